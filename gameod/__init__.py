@@ -1,0 +1,1 @@
+"""A peer-assisted multiplayer framework on Twisted. A game starts from `gameod.game`."""

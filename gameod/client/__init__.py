@@ -1,0 +1,1 @@
+"""A player's state: prediction, motion timers and failover."""

@@ -1,0 +1,67 @@
+"""What a client hands to whoever draws it."""
+
+import enum
+from collections.abc import Mapping
+from typing import Any, Generic
+
+from attrs import frozen
+
+from gameod.game import Body
+
+
+class Status(enum.Enum):
+    CONNECTING = "connecting"
+    WAITING = "waiting"
+    """Admitted by a mirror that has no match yet, or has lost its majority."""
+    PLAYING = "playing"
+    MOVING = "moving"
+    """The home mirror is lost, and the client is looking for another."""
+    CLOSED = "closed"
+
+
+@frozen
+class Shown(Generic[Body]):
+    """A body as it should be drawn in this frame."""
+
+    body: Body
+    """Its state at `tick`, rounded down."""
+    tick: float
+    """Its motion timer, which runs at half or double speed until it meets the reference."""
+    x: float
+    y: float
+    """Its smoothed position, in the game's units."""
+    facing: int
+
+
+@frozen
+class Picture:
+    """Every body at one instant of game time."""
+
+    tick: float
+    bodies: Mapping[int, Shown[Any]]
+
+
+@frozen
+class Chat:
+    player: int
+    name: str
+    text: str
+
+
+@frozen
+class Figures:
+    """How the connection is doing."""
+
+    mirror: str = ""
+    transport: str = "udp"
+    """`udp`, or `tls` where UDP is blocked."""
+    ping_ms: float = 0
+    sur: float = 0
+    """The scene update rate over the last second or so."""
+    mean_sur: float = 0
+    longest_gap_ms: float = 0
+    """The longest wait for an update, since the first."""
+    longest_rest_ms: float = 0
+    """The longest time for which a change of home kept the player from steering."""
+    failovers: int = 0
+    bytes_received: int = 0

@@ -1,0 +1,232 @@
+"""What a game supplies, and what it is given.
+
+A game's rules, world, bodies, commands and scenery items are `attrs` classes of integers, text
+and containers of those. Their encoding, snapshots and updates derive from the annotations.
+"""
+
+import abc
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from attrs import Factory, define, field, frozen
+
+from gameod.space.grid import Extent
+from gameod.space.scenery import Scenery
+
+TICK_RATE = 60
+"""Ticks of game time in a second."""
+
+World = TypeVar("World")
+Body = TypeVar("Body")
+Command = TypeVar("Command")
+T = TypeVar("T")
+
+
+class Pose(NamedTuple):
+    """Where a body is, in the game's own units, and its facing in degrees from the x axis."""
+
+    x: int
+    y: int
+    facing: int = 0
+    radius: int = 0
+
+
+@frozen
+class Player:
+    """Someone with a seat in the room. `skill` is 1 to 3 for a server's bot, and otherwise 0."""
+
+    name: str
+    colour: int = 0
+    skill: int = 0
+    ready: bool = False
+
+
+@frozen
+class Outcome:
+    """Something that every mirror agrees has happened."""
+
+    type: str
+    tick: int
+    actors: tuple[int, ...]
+    weight: int
+    details: Mapping[str, Any]
+    log: Mapping[str, Any] = Factory(dict)
+
+
+@define
+class Step(Generic[Body]):
+    """One settled tick: what `Game.step` reads, and where it puts its decisions.
+
+    Unless `step` spawns or removes it, each body that is not resting then advances by one tick.
+    """
+
+    tick: int
+    players: Mapping[int, Player]
+    bodies: Mapping[int, Body]
+    """Each body at the start of the tick, with the tick's events applied."""
+    scenery: Scenery[Any]
+    resting: set[int] = Factory(set)
+    """Bodies that do not move in this tick: between homes, or within a pruned span."""
+    before: dict[int, Body] = Factory(dict)
+    """For each body that has an event in this tick, its state before the event."""
+    left: dict[int, Body] = Factory(dict)
+    """The last state of each body whose player left in this tick."""
+    outcomes: list[Outcome] = field(init=False, factory=list)
+    placed: dict[int, Body | None] = field(init=False, factory=dict)
+    unreadied: bool = field(init=False, default=False)
+
+    def spawn(self, player: int, body: Body) -> None:
+        """Give a player a new body from the next tick. Events of its old one are ignored."""
+        self.placed[player] = body
+
+    def remove(self, player: int) -> None:
+        self.placed[player] = None
+
+    def unready(self) -> None:
+        """Make everyone but the servers' bots say again that they are ready."""
+        self.unreadied = True
+
+    def outcome(
+        self,
+        type: str,
+        actors: Sequence[int] = (),
+        weight: int = 0,
+        log: Mapping[str, Any] | None = None,
+        **details: Any,
+    ) -> None:
+        """Announce an outcome, with JSON values. Those in `log` go to the match log alone.
+
+        `weight`, from 0 to 100, is how much an audience would want to see it.
+        """
+        self.outcomes.append(Outcome(type, self.tick, tuple(actors), weight, details, log or {}))
+
+
+@define
+class Track(Generic[Body]):
+    """One body on the live timeline."""
+
+    _advance: Callable[[Body, int], Body]
+    epoch: int
+    states: list[tuple[int, Body]]
+    """(tick, body), oldest first: the last settled event, and those that are not yet settled."""
+    resting: bool = False
+    """Whether the body stands still, waiting for a new home."""
+    heard: int = 0
+    """On a mirror, the last tick for which `at` is certain and not a prediction."""
+
+    def at(self, tick: int) -> Body:
+        """The newest state up to `tick`, carried forward to it."""
+        for since, body in reversed(self.states):
+            if since <= tick:
+                return body if self.resting or since == tick else self._advance(body, tick - since)
+        return self.states[0][1]
+
+
+@define
+class Nearby(Generic[World, Body]):
+    """What a mirror or a client knows now: the settled world and the live bodies. Read only."""
+
+    tick: int
+    world: World
+    scenery: Scenery[Any]
+    players: Mapping[int, Player] = Factory(dict)
+    tracks: dict[int, Track[Body]] = Factory(dict)
+    _derived: dict[object, Any] = field(init=False, factory=dict)
+
+    def derived(self, build: "Callable[[Nearby[World, Body]], T]") -> T:
+        """`build(self)`, kept for other callers until the framework moves on."""
+        if build not in self._derived:
+            self._derived[build] = build(self)
+        result: T = self._derived[build]
+        return result
+
+    def _move_on(self, tick: int) -> None:
+        self.tick = tick
+        self._derived.clear()
+
+
+@frozen
+class Run(Generic[Body]):
+    """Consecutive events of one body, as (tick, body). The last would replace the others."""
+
+    player: int
+    events: Sequence[tuple[int, Body]]
+
+
+@frozen
+class Bot(Generic[Body]):
+    """A bot about to think. Its `skill` is 1, 2 or 3."""
+
+    player: int
+    body: Body
+    skill: int
+    random: Random
+
+
+class Game(abc.ABC, Generic[World, Body, Command]):
+    """The rules of a game. An instance keeps no state: that belongs to the world and the bodies.
+
+    `start`, `advance` and `step` must give the same result on every machine: use integers, and
+    neither the clock, `random` nor the order of a set.
+    """
+
+    rules_type: ClassVar[type]
+    """Integers with defaults, which `--set` changes. A validator may raise ValueError."""
+    world_type: ClassVar[type]
+    """May be changed in place by `step`. Fields with `init=False` are caches and are not sent."""
+    body_type: ClassVar[type]
+    command_type: ClassVar[type]
+    item_type: ClassVar[type | None] = None
+    """The class of the items in the scenery, if the game has any."""
+    cell: ClassVar[int] = 1000
+    """The side of a cell of the scenery's grid, in the game's units."""
+    painter: ClassVar[str | None] = None
+    """`module:attribute` of the drawing code, which only clients import."""
+
+    @abc.abstractmethod
+    def start(self, rules: Any, seed: int) -> World:
+        """The first world."""
+
+    @abc.abstractmethod
+    def control(self, body: Body, command: Command, nearby: Nearby[World, Body]) -> Body | None:
+        """Check a command and apply it; runs at the home, and in the client to predict.
+
+        Return `body` to ignore the command, or None to be offered it again in the next tick.
+        The command comes from the network: any integer may stand in any field.
+        """
+
+    @abc.abstractmethod
+    def advance(self, body: Body, ticks: int) -> Body:
+        """The body after `ticks` without a command. Two advances must equal one of their sum."""
+
+    @abc.abstractmethod
+    def step(self, world: World, step: Step[Body]) -> None:
+        """Decide one settled tick."""
+
+    @abc.abstractmethod
+    def pose(self, body: Body) -> Pose:
+        """Where the body is, for smoothing and cameras."""
+
+    def think(self, bot: Bot[Body], nearby: Nearby[World, Body]) -> Command | None:
+        """A bot's next command, if any; asked twenty times a second."""
+        return None
+
+    def critical(self, before: Body, after: Body) -> bool:
+        """Whether every mirror and client needs this change, whatever follows it."""
+        return True
+
+    def obsolete(self, run: Run[Body], nearby: Nearby[World, Body]) -> bool:
+        """Whether all but the last of these events, none of them critical, may be dropped.
+
+        A mirror that gets only the last lets the body rest from the first event's tick until the
+        last one's. Say yes only if that can change no outcome, whatever has not yet been heard.
+        """
+        return False
+
+    def extent(self, item: Any) -> Extent:
+        """The space that a scenery item takes."""
+        raise NotImplementedError(f"{type(self).__name__} has scenery, so it must define extent()")
+
+
+AnyGame = Game[Any, Any, Any]

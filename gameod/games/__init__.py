@@ -1,0 +1,1 @@
+"""The games that ship with gameod. They use its public API alone."""

@@ -1,0 +1,61 @@
+"""The walls as the live timeline has them: those that are settled, and those laid since."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from gameod.game import Nearby, Track
+from gameod.games.racing.state import Car, Race, Wall, stretch
+from gameod.space.geometry import Exact, Line, first_touch
+
+LiveRace = Nearby[Race, Car]
+
+
+def fresh_walls(player: int, track: Track[Car], car: Car) -> Iterator[Wall]:
+    """The walls of a track that may not be settled yet, up to its state `car`."""
+    for (_, before), (_, after) in pairwise(track.states):
+        if after.corners == before.corners + 1 and after.corners <= car.corners:
+            yield Wall.between(player, before, after)
+    yield Wall.behind(player, car, car.distance)
+
+
+class Course:
+    """Every wall, with each car where `cars` has it."""
+
+    def __init__(self, nearby: LiveRace, cars: dict[int, Car]) -> None:
+        self.cars = cars
+        self.positions = {player: car.position for player, car in cars.items()}
+        self._scenery = nearby.scenery
+        self._fresh = []
+        for player, car in cars.items():
+            for wall in fresh_walls(player, nearby.tracks[player], car):
+                x0, y0, x1, y1, _ = wall.extent
+                self._fresh.append((min(x0, x1), max(x0, x1), min(y0, y1), max(y0, y1), wall))
+
+    @classmethod
+    def predicted(cls, nearby: LiveRace) -> "Course":
+        return cls(nearby, {p: track.at(nearby.tick) for p, track in nearby.tracks.items()})
+
+    @classmethod
+    def certain(cls, nearby: LiveRace) -> "Course":
+        return cls(nearby, {p: track.at(track.heard) for p, track in nearby.tracks.items()})
+
+    def touch(self, player: int, index: int, line: Line, start: int, end: int) -> Exact | None:
+        """The first distance in (start, end] at which a wall is in the way along `line`.
+
+        `line` is the player's wall number `index`, which its later walls cannot block.
+        """
+        extent = x0, y0, x1, y1, _ = stretch(line, start, end)
+        left, right, low, high = min(x0, x1), max(x0, x1), min(y0, y1), max(y0, y1)
+        walls: list[Wall] = self._scenery.near(extent)
+        walls += [
+            wall
+            for a, b, c, d, wall in self._fresh
+            if a <= right and b >= left and c <= high and d >= low
+        ]
+        touches = [
+            touch
+            for wall in walls
+            if (wall.owner != player or wall.index < index)
+            and (touch := first_touch(line, start, end, wall.line, wall.length)) is not None
+        ]
+        return min(touches, default=None)

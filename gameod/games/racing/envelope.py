@@ -1,0 +1,35 @@
+"""The envelope test: whether a stretch of a car's path can matter to any outcome."""
+
+from gameod.game import Run
+from gameod.games.racing.course import Course, LiveRace
+from gameod.games.racing.state import MAX_SPEED, Car
+from gameod.space.geometry import UNIT, within
+
+# A heading's vector is rounded, so it may be a little longer than UNIT.
+_TOP_SPEED = MAX_SPEED * (UNIT + 1)
+
+
+def envelope_is_clear(run: Run[Car], nearby: LiveRace) -> bool:
+    """Whether the car touches nothing during the run, and nothing can touch that stretch.
+
+    Cars that crashed meanwhile count through their walls, which end where they crashed.
+    """
+    (_, first), (until, last) = run.events[0], run.events[-1]
+    line, start, end = first.line, first.distance, last.distance
+    race = nearby.world
+    inset = race.inset(until)
+    if not all(inset < at < race.size - inset for at in (*first.position, *last.position)):
+        return False
+    course = nearby.derived(Course.certain)
+    x, y = last.position
+    length = (end - start) * (UNIT + 1)
+    for player, (other_x, other_y) in course.positions.items():
+        reach = (until - nearby.tracks[player].heard) * _TOP_SPEED
+        if (
+            reach > 0
+            and abs(other_x - x) <= reach + length
+            and player != run.player
+            and within(other_x, other_y, reach, line, start, end)
+        ):
+            return False
+    return course.touch(run.player, first.corners, line, start, end) is None

@@ -1,0 +1,189 @@
+"""What a race consists of.
+
+Positions are micrometres, distances millimetres, and speeds millimetres a tick. A car's position
+is its last corner plus a whole distance along its heading, so its wall is exactly straight.
+"""
+
+import enum
+from fractions import Fraction
+from typing import Any
+
+from attrs import Attribute, Factory, define, field, frozen
+
+from gameod.game import Player
+from gameod.space.geometry import UNIT, Exact, Line
+from gameod.space.grid import Extent, Grid
+
+METRE = 1000 * UNIT
+CELL = 16 * METRE
+
+MIN_SPEED = 200
+START_SPEED = 400
+MAX_SPEED = 800
+ACCELERATION = 5
+BRAKING = 10
+TURN_LOSS = 1
+"""Speed lost for each degree of a turn."""
+MAX_TURN = 179
+MAX_IDLE = 6
+"""One push of the throttle counts for the ticks since the last, up to this many."""
+
+
+def _between(low: int, high: int, *, or_zero: bool = False) -> Any:
+    def check(_: object, rule: "Attribute[int]", value: int) -> None:
+        if not (low <= value <= high or (or_zero and value == 0)):
+            raise ValueError(f"the rule {rule.name} must be from {low} to {high}, not {value}")
+
+    return check
+
+
+@frozen
+class Rules:
+    arena_size: int = field(default=0, validator=_between(20, 5000, or_zero=True))
+    """Metres; 0 lets the arena grow with the field."""
+    round_seconds: int = field(default=90, validator=_between(1, 3600))
+    countdown_seconds: int = field(default=3, validator=_between(0, 60))
+    pause_seconds: int = field(default=3, validator=_between(0, 600))
+    lobby_seconds: int = field(default=20, validator=_between(0, 3600))
+    """How long people who are ready wait for those who are not."""
+    win_points: int = field(default=5, validator=_between(0, 1000))
+    cut_points: int = field(default=2, validator=_between(0, 1000))
+    match_points: int = field(default=30, validator=_between(1, 1_000_000))
+    min_players: int = field(default=2, validator=_between(1, 1000))
+    min_people: int = field(default=0, validator=_between(0, 1000))
+    """Ready players, other than the servers' own bots, that a round needs."""
+
+
+@frozen
+class Drive:
+    """A command. `turn` is in degrees to the left; `throttle` is 1 to speed up, -1 to brake."""
+
+    turn: int = 0
+    throttle: int = 0
+
+
+@frozen
+class Car:
+    x: int
+    y: int
+    heading: int
+    distance: int = 0
+    """From the last corner, which is (x, y)."""
+    speed: int = START_SPEED
+    corners: int = 0
+    hold: int = 0
+    """Ticks of countdown left."""
+    idle: int = 0
+    """Ticks since the throttle was last used."""
+
+    @property
+    def line(self) -> Line:
+        return Line(self.x, self.y, self.heading)
+
+    @property
+    def position(self) -> tuple[int, int]:
+        return self.line.point(self.distance)
+
+
+@frozen
+class Wall:
+    """What a car laid between two corners, or between its last corner and its crash."""
+
+    owner: int
+    index: int
+    x: int
+    y: int
+    heading: int
+    numerator: int
+    denominator: int = 1
+    """The length is a fraction where the wall ends in a crash."""
+
+    @classmethod
+    def behind(cls, owner: int, car: Car, length: Exact) -> "Wall":
+        return cls(owner, car.corners, *car.line, length.numerator, length.denominator)
+
+    @classmethod
+    def between(cls, owner: int, car: Car, turned: Car) -> "Wall":
+        """The wall from the corner of `car` to that of `turned`, its next."""
+        dx, dy = Line(0, 0, car.heading).point(1)
+        length = ((turned.x - car.x) * dx + (turned.y - car.y) * dy) // (dx * dx + dy * dy)
+        return cls.behind(owner, car, max(length, 0))
+
+    @property
+    def key(self) -> int:
+        return wall_key(self.owner, self.index)
+
+    @property
+    def line(self) -> Line:
+        return Line(self.x, self.y, self.heading)
+
+    @property
+    def length(self) -> Exact:
+        if self.denominator == 1:
+            return self.numerator
+        return Fraction(self.numerator, self.denominator)
+
+    @property
+    def extent(self) -> Extent:
+        return stretch(self.line, 0, -(-self.numerator // self.denominator))
+
+
+def wall_key(owner: int, index: int) -> int:
+    return owner << 18 | index  # the longest round has fewer ticks, so fewer corners, than this
+
+
+def stretch(line: Line, start: int, end: int) -> Extent:
+    return (*line.point(start), *line.point(end), 0)
+
+
+class Phase(enum.IntEnum):
+    LOBBY = 0
+    """Before a match, and after one: waiting for players to be ready."""
+    RACING = 1
+    """From the start of the countdown to the end of the round."""
+    PAUSE = 2
+    """After a round. The winner drives on, but nothing counts."""
+
+
+@define
+class Heads:
+    """The cells that each car's growing wall may have reached. A cache: it decides nothing."""
+
+    grid: Grid = Factory(lambda: Grid(CELL))
+    filed: dict[int, tuple[Line, int]] = Factory(dict)
+
+
+@define
+class Race:
+    """The world."""
+
+    rules: Rules
+    seed: int
+    phase: Phase = Phase.LOBBY
+    round: int = 0
+    """Counts on from one match to the next."""
+    first_round: int = 1
+    """The round with which this match began."""
+    size: int = 0
+    go: int = 0
+    """The tick at which the countdown ends."""
+    closing: int = 0
+    """The tick at which the rim begins to close."""
+    rim_speed: int = 0
+    ended: int | None = None
+    """The tick at which this round ended."""
+    due: int | None = None
+    """The tick at which the pause ends, or at which the lobby stops waiting."""
+    racers: dict[int, Player] = Factory(dict)
+    """Who started this round, including any who have left since."""
+    scores: dict[int, int] = Factory(dict)
+    winner: int | None = None
+    champion: int | None = None
+    """The winner of the match, from its last round until the next match starts."""
+    heads: Heads = field(init=False, factory=Heads, eq=False, repr=False)
+
+    def inset(self, tick: int) -> int:
+        """How far the rim has closed in from each side by the start of `tick`."""
+        if self.ended is not None:
+            tick = min(tick, self.ended + 1)
+        return max(tick - self.closing, 0) * self.rim_speed

@@ -1,0 +1,1 @@
+"""A server: its event log, pruning, settlement, membership and players."""

@@ -1,0 +1,1 @@
+"""Integer geometry and the cell grid."""

@@ -1,0 +1,52 @@
+"""A cell grid that finds what may lie near a place."""
+
+Extent = tuple[int, int, int, int, int]
+"""(x0, y0, x1, y1, radius): the points within `radius` of a segment."""
+
+
+class Grid:
+    """Integer keys, filed under every cell that their extents touch."""
+
+    def __init__(self, cell: int) -> None:
+        self._cell = cell
+        self._keys: dict[tuple[int, int], set[int]] = {}
+        self._cells: dict[int, set[tuple[int, int]]] = {}
+
+    def add(self, key: int, extent: Extent) -> None:
+        """File `key` under `extent`, as well as wherever it already is."""
+        cells = self._covering(extent)
+        self._cells.setdefault(key, set()).update(cells)
+        for cell in cells:
+            self._keys.setdefault(cell, set()).add(key)
+
+    def discard(self, key: int) -> None:
+        for cell in self._cells.pop(key, ()):
+            self._keys[cell].discard(key)
+
+    def near(self, extent: Extent) -> list[int]:
+        """Every key whose extent touches this one, and some that only come close, in order."""
+        found: set[int] = set()
+        for cell in self._covering(extent):
+            found.update(self._keys.get(cell, ()))
+        return sorted(found)
+
+    def _covering(self, extent: Extent) -> list[tuple[int, int]]:
+        x0, y0, x1, y1, radius = extent
+        size = self._cell
+        if x1 < x0:
+            x0, y0, x1, y1 = x1, y1, x0, y0
+        first, last = (x0 - radius) // size, (x1 + radius) // size
+        cells = []
+        for column in range(first, last + 1):
+            low, high, slack = y0, y1, radius
+            if first != last and x0 != x1:  # only the part of the segment over this column
+                left = max(x0, column * size - radius)
+                right = min(x1, (column + 1) * size + radius)
+                low = y0 + (y1 - y0) * (left - x0) // (x1 - x0)
+                high = y0 + (y1 - y0) * (right - x0) // (x1 - x0)
+                slack += 1
+            if high < low:
+                low, high = high, low
+            for row in range((low - slack) // size, (high + slack) // size + 1):
+                cells.append((column, row))
+        return cells

@@ -1,0 +1,60 @@
+"""The standing things of a world."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Generic, TypeVar
+
+from gameod.space.grid import Extent, Grid
+
+Item = TypeVar("Item")
+
+
+class Scenery(Mapping[int, Item], Generic[Item]):
+    """The things that stand in a world, such as walls, by key and by place.
+
+    A game changes it in `Game.step`; clients are sent the changes.
+    """
+
+    def __init__(self, cell: int, extent: Callable[[Item], Extent]) -> None:
+        self._cell = cell
+        self._extent = extent
+        self._items: dict[int, Item] = {}
+        self._grid = Grid(cell)
+        self._changed: set[int] = set()
+        self.generation = 0
+        """Rises whenever an item is replaced or removed. Until then items are only appended."""
+
+    def __getitem__(self, key: int) -> Item:
+        return self._items[key]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def put(self, key: int, item: Item) -> None:
+        self.remove(key)
+        self._items[key] = item
+        self._grid.add(key, self._extent(item))
+        self._changed.add(key)
+
+    def remove(self, key: int) -> None:
+        if key in self._items:
+            del self._items[key]
+            self._grid.discard(key)
+            self._changed.add(key)
+            self.generation += 1
+
+    def clear(self) -> None:
+        self._changed.update(self._items)
+        self._items, self._grid = {}, Grid(self._cell)
+        self.generation += 1
+
+    def near(self, extent: Extent) -> list[Item]:
+        """Every item that touches `extent`, and some that only come close, in order of key."""
+        return [self._items[key] for key in self._grid.near(extent)]
+
+    def _take_changes(self) -> list[int]:
+        """The keys put or removed since the last call. For the framework, not for games."""
+        changed, self._changed = sorted(self._changed), set()
+        return changed

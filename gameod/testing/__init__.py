@@ -1,0 +1,1 @@
+"""A simulated clock and network for the production code."""

@@ -1,0 +1,1 @@
+"""The pygame toolkit: window, input, text, sound and drawing."""

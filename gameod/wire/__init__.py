@@ -1,0 +1,1 @@
+"""Messages, their encoding, and the encrypted links that carry them."""

@@ -1,0 +1,95 @@
+"""The boundary between gameod's logic and whatever gives it a network and a clock.
+
+A server and a client are both a `Node`. A driver, Twisted's or the simulator's, tells the node
+what happened and when, and after each call carries out the node's `actions`, in order. `now` is
+in seconds on any clock that never steps. A stream is one TLS 1.3 connection.
+"""
+
+from typing import NamedTuple, Protocol
+
+Place = tuple[str, int]
+"""A numeric IP address and a UDP port. An IPv4 address is never in its IPv6-mapped form."""
+
+
+class Security(NamedTuple):
+    """What a finished TLS handshake established."""
+
+    binding: bytes
+    """32 secret bytes from the TLS exporter, equal at both ends and fresh for each connection."""
+    host: str
+    """The other end's numeric IP address."""
+    fingerprint: str = ""
+    """For the end that dialled: the SHA-256 of the other's certificate, in hex."""
+    certified: bool = False
+    """For the end that dialled: whether a trusted CA vouches for the host that was dialled."""
+
+
+class Dial(NamedTuple):
+    """Open a stream. The driver answers with `secured` or `closed`."""
+
+    stream: int
+    host: str
+    port: int
+
+
+class Write(NamedTuple):
+    """Send on a stream. While its buffer is full the driver drops each write whole."""
+
+    stream: int
+    data: bytes
+
+
+class Close(NamedTuple):
+    """Send what was written and close the stream, or give up dialling. Needs no answer."""
+
+    stream: int
+
+
+class Datagram(NamedTuple):
+    """Send by UDP. A failure to send is a loss like any other."""
+
+    data: bytes
+    to: Place
+
+
+class Note(NamedTuple):
+    """One line for the operator's log."""
+
+    text: str
+    warning: bool = False
+
+
+class Entry(NamedTuple):
+    """Line `number` of a match's log, without its newline.
+
+    A mirror that joins a match is given its recent lines, so a file may have this one already.
+    """
+
+    match: str
+    number: int
+    line: bytes
+
+
+Action = Dial | Write | Close | Datagram | Note | Entry
+
+
+class Node(Protocol):
+    """No method raises for anything that came from the network, or for an unknown stream."""
+
+    def accept(self, now: float) -> int:
+        """Name a stream that someone has begun to open. The node closes it if it stays idle."""
+
+    def secured(self, stream: int, security: Security, now: float) -> None: ...
+
+    def received(self, stream: int, data: bytes, now: float) -> None: ...
+
+    def closed(self, stream: int, reason: str, now: float) -> None:
+        """The stream ended or could not be opened; `reason` is a few words for a user."""
+
+    def datagram(self, data: bytes, source: Place, now: float) -> None: ...
+
+    def tick(self, now: float) -> float:
+        """Do what is due, and return when to be called next. An early call does no harm."""
+
+    def actions(self) -> list[Action]:
+        """What to do, since the last call."""
