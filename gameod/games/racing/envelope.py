@@ -21,7 +21,7 @@ def envelope_is_clear(run: Run[Car], nearby: LiveRace) -> bool:
     if not all(inset < at < race.size - inset for at in (*first.position, *last.position)):
         return False
     course = nearby.derived(Course.certain)
-    x, y = last.position
+    x, _ = last.position
     length = (end - start) * (UNIT + 1)
     for player, (other_x, other_y) in course.positions.items():
         reach = (until - nearby.tracks[player].heard) * _TOP_SPEED
