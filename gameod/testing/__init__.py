@@ -1,1 +1,7 @@
-"""A simulated clock and network for the production code."""
+"""Runs the production mirror and client code on a simulated clock and network."""
+
+from gameod.testing.cluster import Cluster
+from gameod.testing.history import Violation
+from gameod.testing.network import Conditions, Network
+
+__all__ = ["Cluster", "Conditions", "Network", "Violation"]

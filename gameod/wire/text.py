@@ -42,3 +42,19 @@ def checked_chat(text: str) -> str:
 def printable(text: str, limit: int = 300) -> str:
     """Another machine's words, made safe for one line of a log, a terminal or a window."""
     return "".join("?" if _unprintable(character) else character for character in text[:limit])
+
+
+class ChatRate:
+    """Allows a burst of lines, and then one a second."""
+
+    BURST = 5
+
+    def __init__(self) -> None:
+        self._clear_at = float("-inf")
+
+    def allow(self, now: float, slack: float = 0) -> bool:
+        """A server gives `slack`, since the network may bunch lines that the client spaced."""
+        if self._clear_at - now > self.BURST - 1 + slack:
+            return False
+        self._clear_at = max(self._clear_at, now) + 1
+        return True

@@ -1,0 +1,250 @@
+"""A player's end of a match."""
+
+import math
+from collections import deque
+from collections.abc import Callable, MutableMapping
+from random import Random
+from typing import Any
+
+from gameod.catalog import installed_game
+from gameod.client.freshness import Freshness
+from gameod.client.glide import Glide
+from gameod.client.lodging import Lodging
+from gameod.client.picture import Chat, Figures, Picture, Status
+from gameod.client.pilot import Pilot
+from gameod.client.replica import Replica
+from gameod.client.visit import MAX_NEWS, Visit
+from gameod.game import TICK_RATE, AnyGame, Bot, Nearby, Outcome, Track
+from gameod.wire.address import Address
+from gameod.wire.admission import PlayerHello
+from gameod.wire.link import SEND_INTERVAL, Link
+from gameod.wire.play import SetReady, Speak, Update
+from gameod.wire.switchboard import Endpoint, Switchboard
+from gameod.wire.text import ChatRate, checked_chat, checked_name
+from gameod.wire.timing import Clock
+
+
+def _lead(link: Link) -> float:
+    """How far the client's clock runs ahead of its home's: transit, gathering and jitter."""
+    timing = link.timing
+    jitter = min(timing.rtt - timing.least_rtt + 2 * timing.variation, 0.15)
+    resend = SEND_INTERVAL * min(link.pacer.loss * 5, 1)
+    return timing.least_rtt / 2 + SEND_INTERVAL + jitter + resend + 1 / TICK_RATE
+
+
+class Client(Endpoint):
+    """With `skill` from 1 to 3 the game's bot plays. `known` maps `host:port` to a fingerprint.
+
+    Its methods take the time from the driver's last call.
+    """
+
+    def __init__(
+        self,
+        address: Address,
+        now: float,
+        *,
+        name: str,
+        random: Random,
+        colour: int = 0,
+        password: str = "",
+        ready: bool = False,
+        skill: int = 0,
+        roam: bool = True,
+        games: Callable[[str], AnyGame] = installed_game,
+        known: MutableMapping[str, str] | None = None,
+    ) -> None:
+        if not (0 <= colour <= 255 and 0 <= skill <= 3):
+            raise ValueError("a colour is from 0 to 255, and a skill from 0 to 3")
+        if len(password) > 1024 or len(address.room) > 255:
+            raise ValueError("a password may have 1,024 characters, and a room's name 255")
+        token = random.randbytes(16)
+        hello = PlayerHello(address.room, checked_name(name), colour, password, token, 0, ready)
+        super().__init__(Switchboard(self._run, None, random, now))
+        known = {} if known is None else known
+        self._lodging = Lodging(self._board, address, hello, known, games, roam, self._updated)
+        self._skill, self._random = skill, Random(random.getrandbits(64))
+        self._status = Status.CONNECTING
+        self._me: int | None = None
+        self._visit: Visit | None = None
+        self._replica: Replica | None = None
+        self._pilot: Pilot | None = None
+        self._clock, self._send_at = Clock(now), now
+        self._freshness, self._chat_rate = Freshness(), ChatRate()
+        self._glides: dict[tuple[int, int], Glide] = {}
+        self._news: deque[Outcome | Chat] = deque(maxlen=MAX_NEWS)
+        self._news_until = "", 0
+        self._outbox: deque[SetReady | Speak] = deque(maxlen=16)
+        self._ready_at = now
+
+    @property
+    def status(self) -> Status:
+        return self._status
+
+    @property
+    def problem(self) -> str | None:
+        """Why the client is closed, in one line, unless by `leave`."""
+        return self._lodging.problem
+
+    @property
+    def me(self) -> int | None:
+        return self._me
+
+    @property
+    def game(self) -> AnyGame | None:
+        return self._visit.game if self._visit else None
+
+    @property
+    def nearby(self) -> Nearby[Any, Any] | None:
+        """The match, once known. A change of home replaces this object."""
+        return self._replica.nearby if self._replica else None
+
+    @property
+    def own_tick(self) -> int:
+        """The tick that a command given now is meant for."""
+        return math.floor(self._time)
+
+    @property
+    def figures(self) -> Figures:
+        home, fresh, now = self._lodging.home, self._freshness, self._board.now
+        return Figures(
+            mirror=home.mirror if home else "",
+            transport="tls" if home and isinstance(home.link.path, int) else "udp",
+            ping_ms=1000 * home.link.timing.rtt if home else 0,
+            sur=fresh.recent_rate(now),
+            mean_sur=fresh.mean_rate(now),
+            longest_gap_ms=1000 * max(fresh.longest_gap, fresh.waiting(now)),
+            longest_rest_ms=1000 * self._pilot.longest_rest / TICK_RATE if self._pilot else 0,
+            failovers=self._lodging.failovers,
+            bytes_received=self._lodging.bytes_received,
+        )
+
+    def command(self, command: Any) -> None:
+        """Steer. The next picture shows the effect. Ignored without a body, or without a home."""
+        if self._pilot and self._replica and self._me and self._status is Status.PLAYING:
+            self._pilot.command(command, self.own_tick)
+            self._pilot.predict(self._replica, self._me)
+
+    def say(self, text: str) -> None:
+        """Raises ValueError, with a line for the user, if the text or the rate is refused."""
+        text = checked_chat(text)
+        if not self._chat_rate.allow(self._board.now):
+            raise ValueError("too many messages: wait a moment")
+        self._outbox.append(Speak(text))
+
+    def set_ready(self, ready: bool) -> None:
+        self._outbox.append(SetReady(ready))
+
+    def news(self) -> list[Outcome | Chat]:
+        """Outcomes and chat since the last call; at most the newest 1,024."""
+        news = list(self._news)
+        self._news.clear()
+        return news
+
+    def picture(self) -> Picture:
+        """Every body, smoothed. Call it once for each frame."""
+        time, replica, glides, bodies = self._time, self._replica, {}, {}
+        if replica and self._visit:
+            for player, track in replica.nearby.tracks.items():
+                life = player, replica.placed[player].born
+                glides[life] = self._glides.get(life) or Glide(self._visit.game, track, time)
+                bodies[player] = glides[life].show(track, time, timed=player != self._me)
+        self._glides = glides
+        return Picture(time, bodies)
+
+    def leave(self) -> None:
+        self._lodging.close()
+        self._status = Status.CLOSED
+
+    @property
+    def _time(self) -> float:
+        return self._clock.time(self._board.now) * TICK_RATE
+
+    def _updated(self, visit: Visit, update: Update, now: float) -> None:
+        time = visit.time.theirs(now)
+        if visit is self._lodging.home and time is not None:
+            age = None if update.age is None else time - update.tick / TICK_RATE + update.age / 1000
+            self._freshness.update(age, now)
+
+    def _run(self, now: float) -> float:
+        if self._status is Status.CLOSED:
+            return now + 1
+        lodging = self._lodging
+        lodging.tick(not (self._replica and self._me in self._replica.confirmed), now)
+        if lodging.problem:
+            self.leave()
+        elif home := lodging.home:
+            self._adopt(home, now)
+            self._send(home, now)
+        hurried = lodging.moving or self._status is not Status.PLAYING
+        return (
+            min(self._send_at, now + 1 / TICK_RATE)
+            if hurried and lodging.home
+            else max(self._send_at, now + 0.005)
+        )
+
+    def _adopt(self, home: Visit, now: float) -> None:
+        """Take the home's state, its time and its news as the client's own."""
+        time, was = home.time.theirs(now), self._status
+        if home.replica and time is not None:
+            if not self._replica or self._replica.match != home.replica.match:
+                self._clock.set(time + _lead(home.link), now)
+                self._me = None
+            self._clock.follow(time + _lead(home.link), now)
+            self._pilot = self._pilot or Pilot(home.game, home.codecs)
+            if home is not self._visit:
+                self._pilot.resend()
+            self._visit, self._replica, self._me = home, home.replica, home.player or self._me
+            self._replica.nearby._move_on(self.own_tick)
+            self._take_news(home, home.replica.match)
+        if home.lost(now):
+            self._status = Status.MOVING
+        elif not home.advice.working:
+            self._status = Status.WAITING
+        elif home is self._visit and home.player is not None:
+            self._status = Status.PLAYING
+        else:
+            self._status = Status.CONNECTING if self._me is None else Status.MOVING
+        if was is Status.PLAYING and self._status is not was:
+            self._stand_still()
+
+    def _take_news(self, home: Visit, match: str) -> None:
+        """Two mirrors may both have told of a tick while the seat passed between them."""
+        heard = self._news_until[1] if self._news_until[0] == match else 0
+        self._news.extend(item for tick, item in home.news if tick > heard)
+        home.news.clear()
+        self._news_until = match, max(heard, home.settled)
+
+    def _stand_still(self) -> None:
+        """Show the player's body waiting, as it will be if its home is cut."""
+        tracks = self._replica.nearby.tracks if self._replica else {}
+        if self._visit and self._me in tracks:
+            track, tick = tracks[self._me], self.own_tick
+            states = [*(state for state in track.states if state[0] < tick), (tick, track.at(tick))]
+            tracks[self._me] = Track(self._visit.game.advance, track.epoch, states, resting=True)
+
+    def _send(self, home: Visit, now: float) -> None:
+        pilot, replica, me = self._pilot, self._replica, self._me
+        due = now >= self._send_at - 0.002
+        if due:
+            self._send_at = max(self._send_at + SEND_INTERVAL, now + SEND_INTERVAL / 2)
+        if pilot and replica and me and self._status is Status.PLAYING:
+            due |= pilot.follow(replica, me, self.own_tick, replay=not self._skill)
+            pilot.predict(replica, me)
+            if due and self._skill:
+                self._think(home.game, replica, me, now)
+            if due and (commands := pilot.take(replica.update.applied)):
+                home.link.put(commands)
+            while self._outbox:
+                home.link.put(self._outbox.popleft())
+        if due and not home.farewell and home.link.ready(now):
+            home.link.send(now)
+
+    def _think(self, game: AnyGame, replica: Replica, me: int, now: float) -> None:
+        nearby = replica.nearby
+        if track := nearby.tracks.get(me):
+            bot = Bot(me, track.at(nearby.tick), self._skill, self._random)
+            if (command := game.think(bot, nearby)) is not None:
+                self.command(command)
+        if me in nearby.players and not nearby.players[me].ready and now > self._ready_at:
+            self._ready_at = now + 1
+            self.set_ready(True)

@@ -1,0 +1,95 @@
+"""The player's own body: commands on their way to the home, and the prediction of their effect."""
+
+from collections import deque
+from typing import Any
+
+from gameod.client.replica import Replica
+from gameod.game import TICK_RATE, AnyGame, Track
+from gameod.wire.codec import GameCodecs
+from gameod.wire.commands import MAX_OVERDUE, CommandQueue, Queued
+from gameod.wire.play import Commands
+
+MAX_HISTORY = 8 * TICK_RATE
+MAX_PER_TICK = MAX_OVERDUE + 2
+
+
+class Pilot:
+    def __init__(self, game: AnyGame, codecs: GameCodecs) -> None:
+        self._game, self._codecs = game, codecs
+        self._life: tuple[str, int, int] | None = None
+        self._epoch = self._wake = self._number = self._sent = 0
+        self._history: deque[Queued] = deque(maxlen=MAX_HISTORY)
+        self._lost: deque[Queued] = deque()
+        """Commands that a change of home undid, to be given again as their new ticks come."""
+        self._announce = False
+        self.longest_rest = 0
+        """Ticks."""
+
+    def follow(self, replica: Replica, me: int, tick: int, replay: bool) -> bool:
+        """Notice a new body or a new home. Returns whether the home should be told at once."""
+        placed = replica.placed.get(me)
+        life = None if placed is None else (replica.match, me, placed.born)
+        if life != self._life or (placed and placed.epoch != self._epoch):
+            self._lost.clear()
+            if placed and placed.resting and life == self._life:
+                rest = tick - placed.tick
+                self.longest_rest = max(self.longest_rest, rest)
+                undone = (q for q in self._history if q.tick >= placed.tick and replay)
+                self._lost.extend(queued._replace(tick=queued.tick + rest) for queued in undone)
+            self._life, self._epoch, self._wake = life, placed.epoch if placed else 0, tick
+            self._history.clear()
+            self._announce = bool(placed and placed.resting)
+        while self._lost and self._lost[0].tick <= tick:
+            self._add(*self._lost.popleft()[1:])
+        return self._announce
+
+    def command(self, command: Any, tick: int) -> None:
+        history = self._history
+        self._codecs.command.encode(command)  # a wrong type should fail here, at its caller
+        flooded = len(history) >= MAX_PER_TICK and history[-MAX_PER_TICK].tick >= tick
+        if self._life and not flooded:
+            self._lost.clear()
+            self._add(tick, command)
+
+    def resend(self) -> None:
+        """There is a new link. The home ignores the commands that it already has."""
+        self._sent, self._announce = 0, self._life is not None
+
+    def take(self, applied: int) -> Commands | None:
+        """The commands gathered since the last call."""
+        first, write = max(self._sent, applied), self._codecs.command.encode
+        fresh = [(q.number, q.tick, write(q.command)) for q in self._pending(first)[-128:]]
+        if not fresh and not self._announce:
+            return None
+        self._sent, self._announce = self._number, False
+        return Commands(self._epoch, self._wake, fresh)
+
+    def predict(self, replica: Replica, me: int) -> None:
+        """Run the commands that the home has not yet applied, just as it will."""
+        confirmed = replica.confirmed.get(me)
+        if confirmed is None or confirmed.epoch != self._epoch:
+            return
+        tick, states = replica.update.tick + 1, list(confirmed.states)
+        if confirmed.resting:
+            tick = max(tick, self._wake)
+            states = [(tick, states[-1][1])]
+        track = replica.nearby.tracks[me] = Track(self._game.advance, self._epoch, states)
+        queue, pending = CommandQueue(self._game), deque(self._pending(replica.update.applied))
+        last = (pending[-1].tick if pending else 0) + MAX_HISTORY
+        while (pending or queue.due is not None) and tick < last:
+            tick = max(tick, pending[0].tick) if queue.due is None else tick
+            while pending and pending[0].tick <= tick:
+                queue.push(pending.popleft())
+            before = track.at(tick)
+            if (after := queue.apply(before, tick, replica.nearby)) != before:
+                states.append((tick, after))
+            tick += 1
+
+    def _add(self, tick: int, command: Any) -> None:
+        self._number += 1
+        latest = self._history[-1].tick if self._history else tick
+        self._history.append(Queued(self._number, max(tick, latest), command))
+
+    def _pending(self, after: int) -> list[Queued]:
+        count = min(self._number - after, len(self._history))
+        return [self._history[-back] for back in range(count, 0, -1)]

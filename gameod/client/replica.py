@@ -1,0 +1,104 @@
+"""A client's copy of the match, built from one mirror's changes and updates."""
+
+import bisect
+from collections import deque
+from typing import Any
+
+from gameod.client.picture import Chat
+from gameod.game import AnyGame, Nearby, Outcome, Player, Track
+from gameod.space.scenery import Scenery
+from gameod.wire.codec import Codec, GameCodecs, Malformed, read_json_object
+from gameod.wire.events import Move
+from gameod.wire.play import Announced, Changes, Placed, Said, Update
+from gameod.wire.text import printable
+
+_PLAYER = Codec(Player)
+MAX_EARLY_MOVES = 2048
+MAX_STATES = 256
+
+
+class Replica:
+    def __init__(
+        self, game: AnyGame, codecs: GameCodecs, whole: Changes, early: deque[Move]
+    ) -> None:
+        if whole.match is None or whole.world is None:
+            raise Malformed("changes came before the state that they change")
+        self._game, self._codecs = game, codecs
+        self.match = whole.match
+        self.players: dict[int, Player] = {}
+        self.nearby: Nearby[Any, Any] = Nearby(
+            whole.tick, None, Scenery(game.cell, game.extent), self.players
+        )
+        self.confirmed: dict[int, Track[Any]] = {}
+        """As the mirror has them. In `nearby`, the player's own track is predicted further."""
+        self.placed: dict[int, Placed] = {}
+        self.update = Update(whole.tick, None, 0, [])
+        self._early = early
+        """Moves that overtook the change which begins their epoch."""
+        self.change(whole)
+
+    def change(self, changes: Changes) -> None:
+        nearby, codecs = self.nearby, self._codecs
+        if changes.world is not None:
+            nearby.world = codecs.world.decode(changes.world)
+        for player, data in changes.players.items():
+            if data is None:
+                self.players.pop(player, None)
+            else:
+                self.players[player] = _PLAYER.decode(data)
+        if changes.cleared:
+            nearby.scenery.clear()
+        for key, item in changes.scenery.items():
+            if item is None:
+                nearby.scenery.remove(key)
+            else:
+                nearby.scenery.put(key, codecs.item.decode(item))
+        nearby.scenery._take_changes()
+        if changes.bodies:
+            self._place(changes.bodies)
+        for track in self.confirmed.values():
+            while len(track.states) > 1 and track.states[1][0] <= changes.tick:
+                del track.states[0]
+
+    def take(self, update: Update) -> None:
+        if update.tick >= self.update.tick:
+            self.update = update
+        for move in update.moves:
+            self._insert(move)
+
+    def _place(self, bodies: dict[int, Placed | None]) -> None:
+        for player, placed in bodies.items():
+            if placed is None:
+                for known in (self.placed, self.confirmed, self.nearby.tracks):
+                    known.pop(player, None)
+                continue
+            first = placed.tick, self._codecs.body.decode(placed.state)
+            track = Track(self._game.advance, placed.epoch, [first], placed.resting)
+            self.placed[player] = placed
+            self.confirmed[player] = self.nearby.tracks[player] = track
+        early = list(self._early)
+        self._early.clear()
+        for move in early:
+            if move.player in self.confirmed or move.tick > self.update.tick - MAX_STATES:
+                self._insert(move)
+
+    def _insert(self, move: Move) -> None:
+        track = self.confirmed.get(move.player)
+        if track is None or move.epoch > track.epoch:
+            self._early.append(move)
+        elif move.epoch == track.epoch and (track.resting or move.tick >= track.states[0][0]):
+            states = track.states
+            if track.resting:
+                states.clear()
+                track.resting = False
+            index = bisect.bisect_left(states, move.tick, key=lambda state: state[0])
+            known = index < len(states) and states[index][0] == move.tick
+            states[index : index + known] = [(move.tick, self._codecs.body.decode(move.state))]
+            del states[:-MAX_STATES]
+
+
+def read_news(item: Announced | Said) -> Outcome | Chat:
+    if isinstance(item, Said):
+        return Chat(item.player, printable(item.name), printable(item.text))
+    details = read_json_object(item.details)
+    return Outcome(item.kind, item.tick, tuple(item.actors), item.weight, details)

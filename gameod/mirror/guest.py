@@ -1,0 +1,86 @@
+"""A player's link to this mirror, and what the player has asked for."""
+
+import hashlib
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from gameod.game import AnyGame
+from gameod.mirror.updates import Updates
+from gameod.wire.admission import PlayerHello
+from gameod.wire.codec import Malformed
+from gameod.wire.commands import CommandQueue
+from gameod.wire.gametime import SharedTime
+from gameod.wire.link import Link
+from gameod.wire.play import Commands, FromPlayer, Mirrors, SetReady, read_from_player
+from gameod.wire.text import ChatRate, checked_chat
+
+SILENT_SECONDS = 15.0
+CLOSED_SECONDS = 3.0
+"""How long a silent player keeps the seat: with its TLS stream open, and with it closed."""
+
+
+def seat_token(secret: bytes) -> bytes:
+    """What mirrors know a seat by. A bot's differs in length, so no client can claim one."""
+    return hashlib.sha256(secret).digest()[:12]
+
+
+class Guest:
+    def __init__(
+        self,
+        hello: PlayerHello,
+        name: str,
+        link: Link,
+        game: AnyGame,
+        on_commands: Callable[["Guest", Commands], None],
+    ) -> None:
+        self.hello, self.name, self.link = hello, name, link
+        self.token = seat_token(hello.token)
+        self.time = SharedTime(link)
+        self.chat: deque[str] = deque(maxlen=ChatRate.BURST)
+        self.ready: bool | None = None
+        """A change that is still to be published."""
+        self.gone = False
+        self.told: Mirrors | None = None
+        self._game, self._on_commands = game, on_commands
+        self._chat_rate = ChatRate()
+        self.reset()
+        link.listener = self
+
+    def reset(self) -> None:
+        """Forget the match: this mirror has left it."""
+        self.player: int | None = None
+        """Set while this mirror is the player's home."""
+        self.announced: int | None = None
+        self.updates: Updates | None = None
+        """Set once the whole state has been sent."""
+        self.asked_at: int | None = None
+        self.queue = CommandQueue(self._game)
+        self.epoch = -1
+        self.wake: int | None = None
+
+    def expired(self, now: float) -> bool:
+        limit = SILENT_SECONDS if self.link.severed_at is None else CLOSED_SECONDS
+        return self.gone or now - self.link.acked_at > limit
+
+    def payload(self, data: bytes, now: float) -> None:
+        raise Malformed("a player sends no payloads")
+
+    def message(self, data: bytes, now: float) -> None:
+        message: FromPlayer = read_from_player(data)
+        if isinstance(message, Commands):
+            self._on_commands(self, message)
+        elif isinstance(message, SetReady):
+            self.ready = message.ready
+        elif self._chat_rate.allow(now, slack=2):
+            try:
+                self.chat.append(checked_chat(message.text))
+            except ValueError as error:
+                raise Malformed(str(error)) from error
+
+    def receipt(self, label: Any, delivered: bool) -> None:
+        updates, marks = label
+        updates.receipt(marks, delivered)
+
+    def ended(self, farewell: str, final: bool, now: float) -> None:
+        self.gone = True

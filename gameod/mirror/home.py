@@ -1,0 +1,186 @@
+"""Makes this mirror's events, from its players' commands and wishes and its bots' thoughts.
+
+Seats are handled by comparing what is settled with what is wanted, so that a change of home,
+a lost mirror or a restart needs no case of its own.
+"""
+
+import hashlib
+from random import Random
+from typing import Any
+
+from msgspec.structs import replace
+
+from gameod.game import TICK_RATE, Bot, Track
+from gameod.mirror.guest import Guest
+from gameod.mirror.match import State
+from gameod.mirror.settings import Settings
+from gameod.mirror.settlement import Seat
+from gameod.wire.admission import Farewell
+from gameod.wire.codec import GameCodecs, Malformed
+from gameod.wire.commands import MAX_QUEUED, CommandQueue, Queued
+from gameod.wire.events import Event, Join, Leave, Member, Move, Ready, Release, Say
+from gameod.wire.play import Commands
+
+THINK_TICKS = 3
+MAX_EARLY = TICK_RATE // 2
+"""A command stamped further ahead than this is taken as stamped this far ahead."""
+MAX_REST = 2 * TICK_RATE
+"""A body that its player does not wake in this time at a new home is woken anyway."""
+
+
+def full(settings: Settings) -> Farewell:
+    return Farewell(f"the server is full: all {settings.max_players} seats are taken")
+
+
+class Home:
+    def __init__(
+        self,
+        settings: Settings,
+        codecs: GameCodecs,
+        me: Member,
+        state: State,
+        guests: dict[bytes, Guest],
+        random: Random,
+    ) -> None:
+        self._settings, self._codecs, self._me, self._guests = settings, codecs, me, guests
+        self._settlement, self._live = state.settlement, state.live
+        self._random = Random(random.getrandbits(64))
+        self._asked: dict[object, int] = {}
+        """The tick of each request that may not be settled yet."""
+        self._driven: list[tuple[int, Seat, Guest | None]] = []
+        self._bots = [self._bot(number) for number in range(1, settings.bots + 1)]
+        self.dismissed: list[tuple[Guest, Farewell]] = []
+        self.changed = True
+        """Set when seats or guests have changed, so that they are compared on the next tick."""
+
+    def _bot(self, number: int) -> Join:
+        settings = self._settings
+        name = f"bot-{settings.name}{number}"
+        token = hashlib.sha256(f"{settings.name}/{number}".encode()).digest()[:8]
+        skill = settings.bot_skill or 1 + number % 3
+        return Join(0, token, 0, name, token[0], skill, True, settings.max_players)
+
+    def take_commands(self, guest: Guest, message: Commands, frontier: int) -> None:
+        """A command is applied at its tick or, if that has been published, at the next."""
+        if len(message.commands) > 8 * MAX_QUEUED:
+            raise Malformed("too many commands at once")
+        track = self._live.nearby.tracks.get(guest.player or 0)
+        if track is None or track.epoch != message.epoch:
+            return
+        latest = frontier + MAX_EARLY
+        if guest.epoch != message.epoch:
+            guest.queue, guest.epoch = CommandQueue(self._settings.game), message.epoch
+            guest.wake = min(message.tick, latest)
+        for number, tick, data in message.commands[-MAX_QUEUED:]:
+            guest.queue.push(Queued(number, min(tick, latest), self._codecs.command.decode(data)))
+
+    def events(self, tick: int, stopping: bool) -> list[Event]:
+        events: list[Event] = []
+        if self.changed or tick % (2 * THINK_TICKS) == 0:
+            self.changed = False
+            self._compare_seats(tick, stopping, events)
+        nearby = self._live.nearby
+        nearby._move_on(tick)
+        for player, seat, guest in self._driven:
+            track = nearby.tracks.get(player)
+            if track and (move := self._drive(player, seat, track, guest, tick)):
+                events.append(move)
+        return events
+
+    def _drive(
+        self, player: int, seat: Seat, track: Track[Any], guest: Guest | None, tick: int
+    ) -> Move | None:
+        game, nearby = self._settings.game, self._live.nearby
+        if guest is None:
+            if not track.resting and (tick + player) % THINK_TICKS:
+                return None
+            before = after = track.at(tick)
+            bot = Bot(player, before, self._settlement.players[player].skill, self._random)
+            if (command := game.think(bot, nearby)) is not None:
+                after = game.control(before, command, nearby)
+        else:
+            current = guest.epoch == track.epoch
+            due = guest.queue.due if current else None
+            if track.resting:
+                due = guest.wake if current else max(seat.homed, seat.born) + MAX_REST
+            if due is None or due > tick:
+                return None
+            before = track.at(tick)
+            after = guest.queue.apply(before, tick, nearby) if current else before
+        after = before if after is None else after
+        if after == before and not track.resting:
+            return None
+        critical = track.resting or game.critical(before, after)
+        return Move(tick, player, track.epoch, self._codecs.body.encode(after), critical)
+
+    def _compare_seats(self, tick: int, stopping: bool, events: list[Event]) -> None:
+        settlement = self._settlement
+        self._asked = {key: at for key, at in self._asked.items() if at > settlement.tick}
+        self._driven = []
+        for player, seat in settlement.seats.items():
+            if seat.home != self._me or player in self._asked:
+                continue
+            guest = self._guests.get(seat.token)
+            if seat.heir:
+                events.append(Release(tick, player))
+            elif guest or settlement.players[player].skill:
+                self._driven.append((player, seat, guest))
+                continue
+            else:
+                events.append(Leave(tick, player))
+            self._asked[player] = tick
+        for guest in self._guests.values():
+            self._serve(guest, tick, stopping, events)
+        if not stopping:
+            self._seat_bots(tick, events)
+
+    def _seat_bots(self, tick: int, events: list[Event]) -> None:
+        """Also takes this mirror's bots back from a survivor that adopted them."""
+        settlement = self._settlement
+        for bot in self._bots:
+            seat = self._seat(bot.token)
+            wanted = (
+                self._me not in (seat.home, seat.heir)
+                if seat
+                else len(settlement.seats) < bot.limit
+            )
+            if wanted and bot.token not in self._asked:
+                self._asked[bot.token] = tick
+                events.append(replace(bot, tick=tick))
+
+    def _seat(self, token: bytes) -> Seat | None:
+        return self._settlement.seats.get(self._settlement.by_token.get(token, 0))
+
+    def _serve(self, guest: Guest, tick: int, stopping: bool, events: list[Event]) -> None:
+        settlement, hello, seat = self._settlement, guest.hello, self._seat(guest.token)
+        if seat and seat.visit > hello.visit:
+            if seat.home != self._me:
+                self.dismissed.append((guest, Farewell("the seat is at another mirror", False)))
+        elif seat and seat.visit == hello.visit and self._me in (seat.home, seat.heir):
+            if seat.home == self._me and guest.updates:
+                self._attend(guest, settlement.by_token[guest.token], tick, events)
+        elif guest.asked_at is None or guest.asked_at <= settlement.tick:
+            if not seat and guest.asked_at is not None and guest.player is None:
+                self.dismissed.append((guest, full(self._settings)))
+            elif not stopping:
+                guest.asked_at, guest.player, limit = tick, None, self._settings.max_players
+                events.append(
+                    Join(
+                        tick,
+                        guest.token,
+                        hello.visit,
+                        guest.name,
+                        hello.colour,
+                        0,
+                        hello.ready,
+                        limit,
+                    )
+                )
+
+    def _attend(self, guest: Guest, player: int, tick: int, events: list[Event]) -> None:
+        guest.player = player
+        if guest.ready is not None:
+            events.append(Ready(tick, player, guest.ready))
+            guest.ready = None
+        if guest.chat:
+            events.append(Say(tick, player, guest.chat.popleft()))

@@ -1,0 +1,81 @@
+"""The match log's lines, their running digest, and which of them a majority agrees on."""
+
+import hashlib
+from collections import deque
+from collections.abc import Iterator
+
+import msgspec
+
+from gameod.game import Outcome
+from gameod.wire.events import Member
+from gameod.wire.mirroring import Digest, View
+
+LOG_FORMAT = 1
+HISTORY_BYTES = 512 << 10
+"""How much of the log is kept for mirrors that join."""
+
+
+class Ledger:
+    def __init__(self, room: str, match: str, count: int, lines: list[tuple[bytes, bytes]]) -> None:
+        self._room, self._match = room, match
+        self.count = count
+        self.lines = deque(lines)
+        """The newest lines, up to number `count`, each with the digest of the log so far."""
+        self._bytes = sum(len(line) for line, _ in lines)
+        self._confirmed = count - len(lines)
+        self._agreed: dict[Member, int] = {}
+        self.differing: dict[Member, Digest] = {}
+
+    @property
+    def digest(self) -> Digest:
+        return Digest(self._match, self.count, self.lines[-1][1] if self.lines else b"")
+
+    def add(self, outcome: Outcome) -> bytes:
+        head = {"type": outcome.type, "room": self._room, "tick": outcome.tick}
+        tail = {"match": self._match, "seq": self.count + 1, "format": LOG_FORMAT}
+        line = msgspec.json.encode({**head, **outcome.details, **outcome.log, **head, **tail})
+        self.lines.append((line, hashlib.sha256(self.digest.digest + line).digest()[:16]))
+        self.count += 1
+        self._bytes += len(line)
+        while self._bytes > HISTORY_BYTES and self.count - len(self.lines) + 64 < self._confirmed:
+            self._bytes -= len(self.lines.popleft()[0])
+        return line
+
+    def compare(self, member: Member, reports: deque[Digest]) -> bool:
+        """Take the reports that this mirror has caught up with. True on the first mismatch."""
+        agreed = member not in self.differing
+        while reports and reports[0].count <= self.count:
+            report = reports.popleft()
+            back = self.count - report.count
+            if report.match != self._match or back >= len(self.lines):
+                continue
+            if self.lines[-1 - back][1] == report.digest:
+                self._agreed[member] = report.count
+            else:
+                self.differing[member] = report
+        return agreed and member in self.differing
+
+    def keep_only(self, members: tuple[Member, ...]) -> None:
+        self._agreed = {m: count for m, count in self._agreed.items() if m in members}
+        self.differing = {m: report for m, report in self.differing.items() if m in members}
+
+    def outvoted(self, view: View) -> bool:
+        """Whether this mirror is the one to be repaired.
+
+        It is if a quorum has another digest. If no digest has a quorum, the lowest name's stands.
+        """
+        differing = self.differing
+        for report in differing.values():
+            if view.is_quorum({member for member in differing if differing[member] == report}):
+                return True
+        rest = set(view.members).difference(differing)
+        return view.members[0] in differing and not view.is_quorum(rest)
+
+    def confirm(self, view: View, me: Member) -> Iterator[tuple[int, bytes]]:
+        """The lines, with their numbers, that a quorum has newly agreed on."""
+        while self._confirmed < self.count:
+            agreeing = {member for member, n in self._agreed.items() if n > self._confirmed}
+            if not view.is_quorum(agreeing | {me}):
+                break
+            self._confirmed += 1
+            yield self._confirmed, self.lines[self._confirmed - self.count - 1][0]

@@ -1,0 +1,85 @@
+"""The live timeline: each body's newest events, which wait for no other mirror."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from gameod.game import AnyGame, Nearby, Track
+from gameod.mirror.settlement import Settlement
+from gameod.mirror.stream import Stream
+from gameod.wire.events import Event, Halt, Member, Move, Release
+
+
+class Live:
+    def __init__(
+        self,
+        game: AnyGame,
+        read_body: Callable[[bytes], Any],
+        settlement: Settlement,
+        streams: Mapping[Member, Stream],
+    ) -> None:
+        self._game, self._read_body = game, read_body
+        self._settlement, self._streams = settlement, streams
+        self.nearby: Nearby[Any, Any] = Nearby(
+            settlement.tick, settlement.world, settlement.scenery, settlement.players
+        )
+        self.moves: dict[int, list[Move]] = {}
+        """The events behind each track's states, as they are passed on to players."""
+        self._stops: dict[int, int] = {}
+        """The tick of an unsettled release or cut, after which a body stands still."""
+        self.replace(settlement.bodies)
+
+    def add(self, member: Member, events: Iterable[Event]) -> None:
+        """Take new events. Those of an epoch still to be settled are found again by `replace`."""
+        for event in events:
+            if isinstance(event, Move):
+                self._extend(event)
+            elif isinstance(event, Release | Halt):
+                for player, seat in self._settlement.seats.items():
+                    if seat.home == member and (isinstance(event, Halt) or event.player == player):
+                        self._stops.setdefault(player, event.tick)
+
+    def replace(self, players: Iterable[int]) -> None:
+        """Start these players' tracks afresh from the settled state."""
+        settlement, tracks = self._settlement, self.nearby.tracks
+        homes = set()
+        for player in players:
+            self._stops.pop(player, None)
+            if player not in settlement.bodies:
+                tracks.pop(player, None)
+                self.moves.pop(player, None)
+                continue
+            seat, first = settlement.seats[player], (settlement.tick + 1, settlement.bodies[player])
+            tracks[player] = Track(self._game.advance, seat.epoch, [first], seat.resting)
+            self.moves[player] = []
+            homes.add(seat.home)
+        for member, stream in self._streams.items():
+            if member in homes:
+                self.add(member, stream.between(settlement.tick, stream.frontier).events)
+
+    def forget_settled(self) -> None:
+        settled = self._settlement.tick
+        for player, track in self.nearby.tracks.items():
+            states, moves = track.states, self.moves[player]
+            while len(states) > 1 and states[1][0] <= settled:
+                del states[0]
+            while moves and moves[0].tick < states[0][0]:
+                del moves[0]
+
+    def as_heard(self, tick: int) -> Nearby[Any, Any]:
+        """`nearby`, with each track saying how far it is certain."""
+        settlement = self._settlement
+        for player, track in self.nearby.tracks.items():
+            home = settlement.seats[player].home
+            heard = (self._streams[home].frontier if home else settlement.tick) + 1
+            track.heard = min(heard, self._stops.get(player, heard))
+        self.nearby._move_on(tick)
+        return self.nearby
+
+    def _extend(self, move: Move) -> None:
+        track, moves = self.nearby.tracks.get(move.player), self.moves.get(move.player, [])
+        if track and track.epoch == move.epoch and not (moves and moves[-1].tick >= move.tick):
+            if track.resting:
+                track.states.clear()
+                track.resting = False
+            track.states.append((move.tick, self._read_body(move.state)))
+            moves.append(move)

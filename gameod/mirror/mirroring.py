@@ -1,0 +1,252 @@
+"""Keeps one room's match in step with the other mirrors, and replaces it when it must."""
+
+import math
+from random import Random
+
+from gameod.game import TICK_RATE
+from gameod.mirror.match import Match
+from gameod.mirror.membership import Membership
+from gameod.mirror.outbox import Outbox
+from gameod.mirror.peers import Peer, Peers
+from gameod.mirror.settings import Settings
+from gameod.wire.codec import GameCodecs, Malformed
+from gameod.wire.events import Join, Member, Release
+from gameod.wire.mirroring import (
+    Decision,
+    Digest,
+    Dissent,
+    FromPeer,
+    Snapshot,
+    Standing,
+    Sync,
+    View,
+    Vote,
+    WantSnapshot,
+)
+from gameod.wire.node import Entry
+from gameod.wire.switchboard import Switchboard
+from gameod.wire.timing import Clock
+
+SEND_TICKS = 3
+HURRY_TICKS = 10
+"""For this long after a change of home begins, mirrors send on every tick, to end it sooner."""
+MAX_UNSETTLED_SECONDS = 8.0
+"""Game time stops this far past what can be settled, which bounds every stream."""
+
+
+class Mirroring:
+    def __init__(
+        self, board: Switchboard, settings: Settings, codecs: GameCodecs, room: str, random: Random
+    ) -> None:
+        self._board, self._settings, self._codecs = board, settings, codecs
+        self._room, self._random = room, random
+        rules = codecs.rules.encode(settings.rules)
+        self.peers = Peers(
+            board, settings, room, rules, self._new_life(), self._sync, self._message
+        )
+        self.membership = Membership(self.peers)
+        self.match: Match | None = None
+        self.clock = Clock(board.now)
+        self.stopping = False
+        """Set to leave the match for good."""
+        self.hurry_until = 0
+        self._resigning = self._was_working = False
+        self._logged = "", 0
+        self._reviewed_at = -math.inf
+
+    def hurry(self) -> None:
+        if self.match:
+            self.hurry_until = self.match.frontier + HURRY_TICKS
+
+    def keep_time(self, now: float) -> int:
+        """Follow the lowest-named member's clock. Returns the tick to publish up to."""
+        match = self.match
+        for peer in self.membership.members if match else self.membership.alive:
+            if not match or peer.member < match.me:
+                reference = peer.time.theirs(now) if peer.standing and peer.standing.view else None
+                if reference is not None:
+                    self.clock.follow(reference, now)
+                    break
+        if match and len(match.view.members) > 1:
+            latest = max(match.settleable, match.view.at) / TICK_RATE + MAX_UNSETTLED_SECONDS
+            if self.clock.time(now) > latest:
+                self.clock.set(latest, now)
+        elif match and self.clock.time(now) > match.frontier / TICK_RATE + MAX_UNSETTLED_SECONDS:
+            self.clock.set(match.frontier / TICK_RATE, now)  # this process was suspended
+        return int(self.clock.time(now) * TICK_RATE + 1e-6)
+
+    def review(self, now: float) -> None:
+        """Look at the links and the members, and act on what has changed."""
+        hurried = self.match and self.match.frontier < self.hurry_until
+        if now - self._reviewed_at < 0.04 and not hurried:
+            return
+        self._reviewed_at = now
+        self.peers.tick(now)
+        membership = self.membership
+        membership.look(self.match, now)
+        if match := self.match:
+            if reason := membership.reason_to_restart(match, now):
+                self._restart(reason)
+            elif membership.change(match, self._leaving, self.clock.time(now), now):
+                self.hurry()
+                self._collect(match)
+        elif not self.stopping and (members := membership.founders(now)):
+            view = View(f"{self._random.getrandbits(64):016x}", 1, 1, members)
+            self._decide(Decision(view, []), now)
+        membership.look(self.match, now)
+        self._tell_standing(now)
+
+    def exchange(self, now: float) -> None:
+        """Send this mirror's events, and log the outcomes that a majority agrees on."""
+        if not (match := self.match):
+            return
+        self._keep_ledger(match)
+        self._share_state(match)
+        tick = match.frontier
+        for member in match.view.members:
+            peer = self.peers.of(member)
+            if peer and peer.outbox is None and peer.link.path is not None:
+                peer.outbox = Outbox(peer.link, match.floor, self._settings.resend == "repeat", now)
+            if not peer or not peer.outbox:
+                continue
+            due = tick >= peer.sync_due or tick < self.hurry_until
+            if (due or now - peer.synced_at > 0.08) and peer.link.ready(now):
+                peer.outbox.send(match.status(member), tick, match.parts, now)
+                peer.sync_due, peer.synced_at = tick - tick % SEND_TICKS + SEND_TICKS, now
+
+    # What peers send
+
+    def _sync(self, peer: Peer, sync: Sync, now: float) -> None:
+        match = self.match
+        if match and match.accepts(peer.member, sync):
+            if sync.ack > max(match.frontier, match.view.at):
+                raise Malformed("an acknowledgement of events that were never published")
+            if peer.outbox:
+                peer.outbox.acknowledged(sync.ack, now)
+            for event in match.receive(peer.member, sync):
+                if isinstance(event, Join | Release):
+                    self.hurry()
+
+    def _message(self, peer: Peer, message: FromPeer, now: float) -> None:
+        match = self.match
+        if isinstance(message, Decision):
+            self._decide(message, now)
+        elif isinstance(message, Dissent):
+            self._board.note(f"the state of mirror {peer.member.name}: {message.state}", True)
+        elif isinstance(message, WantSnapshot):
+            peer.wants_snapshot = message.view
+        elif isinstance(message, Digest):
+            peer.digests.append(message)
+        elif not match or not peer.in_match(match.id):
+            return
+        elif isinstance(message, Snapshot):
+            match.offer_snapshot(message)
+        elif isinstance(message, Vote):
+            match.ballots.receive(peer.member, message, now)
+            self.hurry()
+            self._collect(match)
+
+    def _send(self, member: Member, vote: Vote) -> None:
+        if peer := self.peers.of(member):
+            peer.link.put(vote)
+            peer.link.flush(self._board.now)
+
+    # Views
+
+    @property
+    def _leaving(self) -> bool:
+        return self.stopping or self._resigning
+
+    def _collect(self, match: Match) -> None:
+        if match.ballots.decided:
+            self._decide(match.ballots.decided, self._board.now)
+
+    def _decide(self, decision: Decision, now: float) -> None:
+        view, match, me = decision.view, self.match, self.peers.me
+        if match and (view.match, view.number) == (match.id, match.view.number + 1):
+            self._announce(decision, match.view.members)
+            if me not in view.members:
+                self._restart("the others go on without this mirror")
+                return
+            match.install(decision)
+        elif not match and me in view.members:
+            if view.number == 1:
+                self.clock.set(0, now)
+            self.match = Match(self._settings, self._codecs, self._room, me, decision, self._send)
+            self._announce(decision, ())
+        else:
+            return
+        self.hurry()
+        self.membership.look(self.match, now)
+        names = ", ".join(member.name for member in view.members)
+        self._board.note(f"match {view.match}, view {view.number}: {names}")
+
+    def _announce(self, decision: Decision, last: tuple[Member, ...]) -> None:
+        for member in sorted({*decision.view.members, *last}):
+            if peer := self.peers.of(member):
+                peer.tell(decision)
+                peer.link.flush(self._board.now)
+
+    def _restart(self, reason: str) -> None:
+        self.match, self._resigning, self._was_working, self.hurry_until = None, False, False, 0
+        self.peers.become(self._new_life())
+        self.membership.look(None, self._board.now)
+        if not self.stopping:
+            self._board.note(f"{reason}; joining again as a new member", True)
+
+    def _new_life(self) -> Member:
+        return Member(self._settings.name, self._random.getrandbits(32))
+
+    def _tell_standing(self, now: float) -> None:
+        match, membership = self.match, self.membership
+        if match and self._was_working and not membership.working:
+            self._board.note(
+                "no majority in reach: nothing is settled or logged until there is", True
+            )
+        self._was_working = membership.working
+        standing = Standing(
+            match.view if match else None,
+            membership.working,
+            bool(match and match.state),
+            self._leaving,
+            tuple(peer.member for peer in membership.alive),
+            tuple(peer.contact for peer in membership.alive),
+        )
+        for peer in self.peers.linked.values():
+            if match:
+                peer.time.tell(self.clock, now)
+                if peer.member in match.view.members:  # its link may be newer than the view
+                    peer.tell(match.decision)
+            peer.tell(standing)
+
+    # State
+
+    def _share_state(self, match: Match) -> None:
+        members = self.membership.members
+        donors = (peer for peer in members if peer.standing and peer.standing.has_state)
+        if not match.state and (donor := next(donors, None)):
+            donor.tell(WantSnapshot(match.view.number))
+        for peer in members:
+            if peer.wants_snapshot == match.view.number and (snapshot := match.snapshot()):
+                peer.link.put(snapshot)
+                peer.wants_snapshot = 0
+
+    def _keep_ledger(self, match: Match) -> None:
+        if not match.state:
+            return
+        ledger = match.state.ledger
+        digest = ledger.digest
+        for peer in self.membership.members:
+            peer.tell(digest)
+            if peer.digests and ledger.compare(peer.member, peer.digests):
+                state = match.describe()
+                name = peer.member.name
+                self._board.note(
+                    f"outcomes differ from those of mirror {name}; here: {state}", True
+                )
+                peer.link.put(Dissent(state))
+        self._resigning = self._resigning or ledger.outvoted(match.view)
+        for number, line in ledger.confirm(match.view, match.me):
+            if match.id != self._logged[0] or number > self._logged[1]:
+                self._logged = match.id, number
+                self._board.act(Entry(match.id, number, line))

@@ -1,0 +1,267 @@
+"""Links to the other mirrors: dialling them, proving the secret, and keeping one link to each."""
+
+import hmac
+import math
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from attrs import define
+from msgspec.structs import replace
+
+from gameod.mirror.outbox import Outbox
+from gameod.mirror.settings import Settings
+from gameod.wire.address import Address
+from gameod.wire.admission import Contact, Farewell, Greeting, MirrorHello, prove
+from gameod.wire.codec import Malformed
+from gameod.wire.events import Member
+from gameod.wire.gametime import SharedTime
+from gameod.wire.link import Link
+from gameod.wire.mirroring import Digest, FromPeer, Standing, Sync, read_from_peer, read_sync
+from gameod.wire.play import MAX_FROM_MIRROR, Time
+from gameod.wire.switchboard import Call, Switchboard
+from gameod.wire.text import checked_name
+
+DEAD_LINK_SECONDS = 4.0
+"""A link that has been silent for this long is closed, and dialled again."""
+REDIAL = 0.25, 2.0
+"""The first and the longest wait before dialling again."""
+
+
+class Peer:
+    """Another mirror, and the link to it."""
+
+    def __init__(self, peers: "Peers", member: Member, link: Link, contact: Contact) -> None:
+        self._peers = peers
+        self.member, self.link, self.contact = member, link, contact
+        self.time = SharedTime(link)
+        self.standing: Standing | None = None
+        self.outbox: Outbox | None = None
+        self.sync_due, self.synced_at = 0, -math.inf
+        self.digests: deque[Digest] = deque(maxlen=256)
+        """Its reports that this mirror has not yet caught up with."""
+        self.behind_since = math.inf
+        self.wants_snapshot = 0
+        """The number of the view in which it asked."""
+        self._told: dict[type, FromPeer] = {}
+        link.listener = self
+
+    def alive(self, now: float) -> bool:
+        return self.standing is not None and self.link.proven and not self.link.silent(now)
+
+    def in_match(self, match: str) -> bool:
+        """Whether it is in this match, or in none as yet."""
+        view = self.standing.view if self.standing else None
+        return view is None or view.match == match
+
+    def tell(self, message: FromPeer) -> None:
+        """Send a message, unless it repeats the last of its kind on this link."""
+        if self._told.get(type(message)) != message:
+            self._told[type(message)] = message
+            self.link.put(message)
+
+    def payload(self, data: bytes, now: float) -> None:
+        self._peers.on_sync(self, read_sync(data), now)
+
+    def message(self, data: bytes, now: float) -> None:
+        message: FromPeer = read_from_peer(data)
+        if isinstance(message, Time):
+            self.time.heard = message
+        elif isinstance(message, Standing):
+            self.standing = message
+        else:
+            self._peers.on_message(self, message, now)
+
+    def receipt(self, label: Any, delivered: bool) -> None:
+        if self.outbox and not delivered:
+            self.outbox.lost(label)
+
+    def ended(self, farewell: str, final: bool, now: float) -> None:
+        self._peers.forget(self, farewell if final else "")
+
+
+@define
+class _Target:
+    """An address to keep a link to."""
+
+    address: Address
+    configured: bool
+    name: str = ""
+    call: Call | None = None
+    due: float = 0
+    wait: float = REDIAL[0]
+    complaint: str = ""
+
+
+class Peers:
+    def __init__(
+        self,
+        board: Switchboard,
+        settings: Settings,
+        room: str,
+        rules: bytes,
+        me: Member,
+        on_sync: Callable[[Peer, Sync, float], None],
+        on_message: Callable[[Peer, FromPeer, float], None],
+    ) -> None:
+        self._board, self._settings, self._room, self._rules = board, settings, room, rules
+        self.me, self.on_sync, self.on_message = me, on_sync, on_message
+        self.linked: dict[str, Peer] = {}
+        self._targets = {str(address): _Target(address, True) for address in settings.peers}
+        self._complaints: dict[str, str] = {}
+
+    @property
+    def configured(self) -> int:
+        """How many mirrors the operator named, counting this one, and each only once."""
+        names = {t.name or key for key, t in self._targets.items() if t.configured}
+        return len(names | {self.me.name})
+
+    def of(self, member: Member) -> Peer | None:
+        peer = self.linked.get(member.name)
+        return peer if peer and peer.member == member else None
+
+    def forget(self, peer: Peer, complaint: str = "") -> None:
+        if self.linked.get(peer.member.name) is peer:
+            del self.linked[peer.member.name]
+        if complaint:
+            self._board.note(f"the link to mirror {peer.member.name} closed: {complaint}", True)
+
+    def drop(self, peer: Peer, reason: str) -> None:
+        self._board.hang_up(peer.link, Farewell(reason, final=False))
+        self.forget(peer)
+
+    def become(self, me: Member) -> None:
+        """Start again as a new member, on new links."""
+        self.me = me
+        for peer in list(self.linked.values()):
+            self.drop(peer, "restarting")
+        for target in self._targets.values():
+            if target.call:
+                self._board.hang_up(target.call)
+            target.call, target.due, target.wait = None, 0, REDIAL[0]
+
+    def tick(self, now: float) -> None:
+        for peer in list(self.linked.values()):
+            link = peer.link
+            closed = link.severed_at is not None and link.silent(now)
+            if closed or now - link.acked_at > DEAD_LINK_SECONDS + link.patience:
+                self.drop(peer, "silent")
+        self._learn_targets()
+        for target in self._targets.values():
+            wanted = target.name != self.me.name and target.name not in self.linked
+            if wanted and not target.call and now >= target.due:
+                target.call = self._board.dial(target.address, self, now)
+
+    def _learn_targets(self) -> None:
+        """Also dial the mirrors that peers are linked to, for as long as they are."""
+        known = {self.me.name, *(t.name for t in self._targets.values() if t.configured)}
+        learnt = {
+            contact.name: contact.address(Address(peer.contact.host))
+            for peer in self.linked.values()
+            for contact in (peer.standing.contacts if peer.standing else ())
+            if contact.name not in known
+        }
+        for key, target in list(self._targets.items()):
+            if not target.configured and not target.call and target.name not in learnt:
+                del self._targets[key]
+        for name, address in learnt.items():
+            self._targets.setdefault(str(address), _Target(address, False, name))
+
+    # Admission, as the one who dials
+
+    def secured(self, call: Call, now: float) -> None:
+        assert call.address
+        if call.address.fingerprint in ("", call.security.fingerprint):
+            self._board.say(call, self._hello(call))
+        else:
+            self._board.hang_up(call)
+            self.failed(call, Farewell("its certificate is not the one in its invite"), now)
+
+    def heard(self, call: Call, message: Greeting, now: float) -> None:
+        if not isinstance(message, MirrorHello):
+            raise Malformed("not a mirror's answer")
+        if refusal := self._refusal(call, message):
+            self._board.hang_up(call, refusal)
+            self.failed(call, replace(refusal, mirrors=refusal.mirrors and [message.contact]), now)
+            return
+        target = self._target(call)
+        target.name, target.call = message.contact.name, None
+        target.wait, target.complaint = REDIAL[0], ""
+        target.due = now + target.wait
+        self._add(call, message, now)
+
+    def failed(self, call: Call, farewell: Farewell, now: float) -> None:
+        target = self._target(call)
+        target.call, target.due = None, now + (5 if farewell.final else target.wait)
+        target.wait = min(2 * target.wait, REDIAL[1])
+        if farewell.mirrors:  # not a fault: the address is this mirror, or one that it is linked to
+            target.name = farewell.mirrors[0].name
+        elif farewell.reason != target.complaint:
+            target.complaint = farewell.reason
+            self._board.note(f"cannot link to {target.address}: {farewell.reason}", farewell.final)
+
+    def _target(self, call: Call) -> _Target:
+        return self._targets[str(call.address)]
+
+    # Admission, as the one who is dialled
+
+    def answer(self, call: Call, hello: MirrorHello, now: float) -> None:
+        if refusal := self._refusal(call, hello):
+            self._board.hang_up(call, refusal)
+            host = call.security.host
+            if refusal.final and self._complaints.get(host) != refusal.reason:
+                self._complaints = dict([*self._complaints.items(), (host, refusal.reason)][-64:])
+                self._board.note(f"refused a mirror at {host}: {refusal.reason}", True)
+        else:
+            self._board.say(call, self._hello(call))
+            self._add(call, hello, now)
+
+    # Both
+
+    def _hello(self, call: Call) -> MirrorHello:
+        settings = self._settings
+        proof = prove(settings.secret, call.security.binding, dialler=call.address is not None)
+        return MirrorHello(
+            self._room, self._contact(), self.me.boot, proof, settings.game_name, self._rules
+        )
+
+    def _contact(self) -> Contact:
+        settings = self._settings
+        return Contact(self.me.name, settings.advertise, settings.port, settings.fingerprint)
+
+    def _refusal(self, call: Call, hello: MirrorHello) -> Farewell | None:
+        secret, dialled = self._settings.secret, call.address is not None
+        proof = prove(secret, call.security.binding, dialler=not dialled)
+        if not secret or not hmac.compare_digest(hello.proof, proof):
+            return Farewell("wrong secret: mirrors must have the same text in --secret-file")
+        if (hello.game, hello.rules) != (self._settings.game_name, self._rules):
+            return Farewell("different game or rules: mirrors must have the same --game and --set")
+        try:
+            member = Member(checked_name(hello.contact.name), hello.boot)
+        except ValueError as error:
+            return Farewell(str(error))
+        old = self.linked.get(member.name)
+        if member.name == self.me.name and member != self.me:
+            return Farewell(f"two mirrors are named {member.name}: give each its own --name")
+        if member == self.me or (old and old.member == member and self._prefer(old, dialled)):
+            return Farewell("already linked", False, [self._contact()])
+        if old and old.member != member and old.alive(self._board.now):
+            return Farewell(f"another mirror named {member.name} is still linked", final=False)
+        return None
+
+    def _prefer(self, old: Peer, dialled: bool) -> bool:
+        """Of two links to a mirror keep one that works, or else the one the lower name dialled."""
+        if old.link.proven:
+            return not old.link.silent(self._board.now)
+        return old.link.dialler != dialled and old.link.dialler == (self.me < old.member)
+
+    def _add(self, call: Call, hello: MirrorHello, now: float) -> None:
+        contact = hello.contact
+        if old := self.linked.get(contact.name):
+            self.drop(old, "replaced")
+        if not contact.host:
+            seen = call.address or Address(call.security.host, contact.port)
+            contact = replace(contact, host=seen.host, port=seen.port)
+        link = self._board.link(call, MAX_FROM_MIRROR, now)
+        link.wait_for_timeouts = self._settings.resend == "timeout"
+        self.linked[contact.name] = Peer(self, Member(contact.name, hello.boot), link, contact)

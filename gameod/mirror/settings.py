@@ -1,0 +1,55 @@
+"""What a server is told at its start."""
+
+from typing import Any, Literal
+
+from attrs import Factory, field, frozen
+
+from gameod.game import AnyGame
+from gameod.mirror.pruning import POLICIES, Policy
+from gameod.wire.address import Address
+from gameod.wire.events import Event, Member
+from gameod.wire.mirroring import Decision
+
+
+class Witness:
+    """Sees what a mirror does, for the simulator's checks and the experiments' counts."""
+
+    def published(self, match: str, me: Member, events: list[Event]) -> None:
+        """The mirror's own events of one tick."""
+
+    def packed(self, original: int, kept: int) -> None:
+        """A range was pruned from so many events to so many."""
+
+    def merged(self, match: str, me: Member, source: Member, events: list[Event]) -> None:
+        """Events that moved the frontier of another mirror's stream."""
+
+    def installed(self, decision: Decision) -> None: ...
+
+    def settled(self, match: str, me: Member, tick: int, lines: dict[int, bytes]) -> None:
+        """New lines of the log by number, up to `tick`, before any other mirror has agreed."""
+
+
+@frozen(kw_only=True)
+class Settings:
+    game: AnyGame
+    game_name: str
+    rules: Any
+    name: str
+    port: int
+    fingerprint: str
+    advertise: str = ""
+    peers: tuple[Address, ...] = ()
+    secret: str = field(default="", repr=False)
+    password: str = field(default="", repr=False)
+    bots: int = 0
+    bot_skill: int = 0
+    """1 to 3, or 0 for some of each."""
+    max_players: int = 64
+    policy: Policy = POLICIES["envelope"]
+
+    # For experiments.
+    resend: Literal["repeat", "gap", "timeout"] = "repeat"
+    """Whether a range is repeated unasked, sent again once later ones are acknowledged, or
+    sent again only after a timeout. Each includes those after it."""
+    cut_slow_mirrors: bool = True
+    witness: Witness = Factory(Witness)

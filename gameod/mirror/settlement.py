@@ -1,0 +1,224 @@
+"""The settled timeline: seats, bodies and the game's step, the same on every mirror."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import Factory, define, evolve
+
+from gameod.game import TICK_RATE, AnyGame, Outcome, Player, Step
+from gameod.mirror.stream import Stream
+from gameod.space.scenery import Scenery
+from gameod.wire.codec import Codec, GameCodecs, encode
+from gameod.wire.events import Event, Halt, Join, Leave, Member, Move, Ready, Release, Reseat, Say
+from gameod.wire.play import Said
+
+HOMELESS_TICKS = 5 * TICK_RATE
+"""How long the seat of a lost mirror's player is kept."""
+
+
+@define
+class Seat:
+    token: bytes
+    visit: int
+    home: Member | None
+    heir: Member | None = None
+    """A mirror that has asked to become the home."""
+    orphaned: bool = False
+    """From the cut of its home's stream until it has another home."""
+    homed: int = 0
+    """The tick at which `home` last changed."""
+    epoch: int = 0
+    born: int = 0
+    resting: bool = False
+    """From the loss of a home until the first event from the next, ."""
+    since: int = 0
+    """The tick at which it began to rest."""
+
+
+@define
+class _State:
+    tick: int
+    next_player: int
+    seats: dict[int, Seat]
+    players: dict[int, Player]
+    bodies: dict[int, bytes]
+    world: bytes
+    scenery: dict[int, bytes]
+
+
+_STATE = Codec(_State)
+
+
+@define
+class Settled:
+    """What one tick changed."""
+
+    outcomes: list[Outcome] = Factory(list)
+    said: list[Said] = Factory(list)
+    players: set[int] = Factory(set)
+    """Who came, went or changed."""
+    placed: set[int] = Factory(set)
+    """Whose body was spawned, removed, halted or given to another home."""
+
+
+class Settlement:
+    def __init__(self, game: AnyGame, codecs: GameCodecs, world: Any) -> None:
+        self._game, self._codecs = game, codecs
+        self.tick = 0
+        """The last settled tick. The bodies stand at the start of the next."""
+        self.world = world
+        self.scenery: Scenery[Any] = Scenery(game.cell, game.extent)
+        self.seats: dict[int, Seat] = {}
+        self.players: dict[int, Player] = {}
+        self.bodies: dict[int, Any] = {}
+        self.by_token: dict[bytes, int] = {}
+        self._next_player = 1
+
+    def snapshot(self) -> bytes:
+        codecs = self._codecs
+        bodies = {player: codecs.body.encode(body) for player, body in self.bodies.items()}
+        scenery = {key: codecs.item.encode(item) for key, item in self.scenery.items()}
+        world = codecs.world.encode(self.world)
+        return _STATE.encode(
+            _State(self.tick, self._next_player, self.seats, self.players, bodies, world, scenery)
+        )
+
+    @classmethod
+    def restore(cls, game: AnyGame, codecs: GameCodecs, snapshot: bytes) -> "Settlement":
+        state = _STATE.decode(snapshot)
+        self = cls(game, codecs, codecs.world.decode(state.world))
+        self.tick, self._next_player = state.tick, state.next_player
+        self.seats, self.players = state.seats, state.players
+        self.by_token = {seat.token: player for player, seat in self.seats.items()}
+        self.bodies = {player: codecs.body.decode(body) for player, body in state.bodies.items()}
+        for key, item in state.scenery.items():
+            self.scenery.put(key, codecs.item.decode(item))
+        return self
+
+    def step(self, streams: Mapping[Member, Stream]) -> Settled:
+        """Settle the next tick, which every stream must have reached. They are in name order."""
+        self.tick = tick = self.tick + 1
+        step, settled = Step(tick, self.players, self.bodies, self.scenery), Settled()
+        others: list[tuple[Member, bytes, Event]] = []
+        for member, stream in streams.items():
+            for event in stream.events(tick):
+                if isinstance(event, Move):
+                    self._move(event, step)
+                else:
+                    others.append((member, encode(event), event))
+            step.resting.update(move.player for move in stream.spans(tick) if self._current(move))
+        step.before = dict(sorted(step.before.items()))
+        for member, _, event in sorted(others, key=lambda other: other[:2]):
+            self._apply(member, event, step, settled)
+        for player, seat in list(self.seats.items()):
+            if seat.home is None and tick - seat.homed > HOMELESS_TICKS:
+                self._leave(player, step, settled)
+            elif seat.resting:
+                step.resting.add(player)
+        self._game.step(self.world, step)
+        self._finish(step, settled)
+        return settled
+
+    def _current(self, move: Move) -> bool:
+        """An epoch has one home, so this also checks who wrote the event."""
+        return move.player in self.bodies and self.seats[move.player].epoch == move.epoch
+
+    def _move(self, move: Move, step: Step[Any]) -> None:
+        if self._current(move):
+            step.before[move.player] = self.bodies[move.player]
+            self.bodies[move.player] = self._codecs.body.decode(move.state)
+            self.seats[move.player].resting = False
+
+    def _apply(self, member: Member, event: Event, step: Step[Any], settled: Settled) -> None:
+        match event:
+            case Join():
+                self._join(member, event, settled)
+            case Halt():
+                self._halt(member, settled)
+            case Reseat():
+                self._reseat(member, event.survivors, settled)
+            case _ if event.player not in self.seats or self.seats[event.player].home != member:
+                pass
+            case Leave():
+                self._leave(event.player, step, settled)
+            case Release():
+                self._rehome(event.player, self.seats[event.player].heir or member, settled)
+            case Ready():
+                self.players[event.player] = evolve(self.players[event.player], ready=event.ready)
+                settled.players.add(event.player)
+            case Say():
+                settled.said.append(Said(event.player, self.players[event.player].name, event.text))
+
+    def _join(self, member: Member, join: Join, settled: Settled) -> None:
+        if (player := self.by_token.get(join.token)) is not None:
+            seat = self.seats[player]
+            if join.visit >= seat.visit:
+                seat.visit, seat.heir = join.visit, None if seat.home == member else member
+                settled.players.add(player)
+                if seat.home is None:
+                    self._rehome(player, member, settled)
+        elif len(self.seats) < join.limit:
+            player, self._next_player = self._next_player, self._next_player + 1
+            taken = {other.name.lower() for other in self.players.values()}
+            names = (f"{join.name} {n}" if n > 1 else join.name for n in itertools.count(1))
+            name = next(name for name in names if name.lower() not in taken)
+            self.seats[player] = Seat(join.token, join.visit, member)
+            self.players[player] = Player(name, join.colour, join.skill, join.ready)
+            self.by_token[join.token] = player
+            settled.players.add(player)
+
+    def _leave(self, player: int, step: Step[Any], settled: Settled) -> None:
+        del self.by_token[self.seats.pop(player).token], self.players[player]
+        settled.players.add(player)
+        if player in self.bodies:
+            step.left[player] = self.bodies.pop(player)
+            settled.placed.add(player)
+
+    def _halt(self, lost: Member, settled: Settled) -> None:
+        for player, seat in self.seats.items():
+            if seat.heir == lost:
+                seat.heir = None
+            if seat.home == lost:
+                seat.orphaned = True
+                self._rest(player, settled)
+
+    def _reseat(self, lost: Member, survivors: list[Member], settled: Settled) -> None:
+        """A bot goes to some survivor. A person's seat waits for the mirror that they turn to."""
+        for player, seat in self.seats.items():
+            if seat.home == lost:
+                spare = survivors[player % len(survivors)] if self.players[player].skill else None
+                self._rehome(player, seat.heir or spare, settled)
+
+    def _rehome(self, player: int, home: Member | None, settled: Settled) -> None:
+        seat = self.seats[player]
+        seat.home, seat.heir, seat.homed = home, None, self.tick
+        seat.orphaned = home is None
+        self._rest(player, settled)
+
+    def _rest(self, player: int, settled: Settled) -> None:
+        seat = self.seats[player]
+        if not seat.resting:
+            seat.since = self.tick
+        seat.epoch, seat.resting = seat.epoch + 1, True
+        settled.placed.add(player)
+
+    def _finish(self, step: Step[Any], settled: Settled) -> None:
+        advance, bodies = self._game.advance, self.bodies
+        for player, body in bodies.items():
+            if player not in step.resting:
+                bodies[player] = advance(body, 1)
+        for player, body in step.placed.items():
+            if seat := self.seats.get(player):
+                seat.epoch, seat.born, seat.since = seat.epoch + 1, self.tick, self.tick + 1
+                seat.resting = seat.orphaned
+                settled.placed.add(player)
+                if body is None:
+                    bodies.pop(player, None)
+                else:
+                    bodies[player] = body
+        for player, person in self.players.items() if step.unreadied else ():
+            if not person.skill:
+                self.players[player] = evolve(person, ready=False)
+                settled.players.add(player)
+        settled.outcomes = step.outcomes

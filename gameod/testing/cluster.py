@@ -1,0 +1,217 @@
+"""Mirrors and players of one match, running the production code on a simulated network."""
+
+import itertools
+import json
+from collections.abc import Iterable
+from random import Random
+from typing import Any
+
+from attrs import evolve
+
+from gameod.catalog import read_rules
+from gameod.client.client import Client
+from gameod.client.picture import Status
+from gameod.game import TICK_RATE, AnyGame
+from gameod.mirror.match import Match
+from gameod.mirror.mirroring import MAX_UNSETTLED_SECONDS
+from gameod.mirror.server import Server
+from gameod.mirror.settings import Settings
+from gameod.testing.history import History, Violation
+from gameod.testing.network import Conditions, Host, Network
+from gameod.wire.address import DEFAULT_PORT, Address
+
+MAX_HELD_TICKS = int(2.5 * MAX_UNSETTLED_SECONDS * TICK_RATE)
+MAX_BACKLOG = 1 << 20
+
+
+class Cluster:
+    """The mirrors are named a, b, c and so on. `settings` go to each, as fields of `Settings`."""
+
+    def __init__(
+        self,
+        game: AnyGame,
+        mirrors: int = 3,
+        *,
+        seed: int = 0,
+        rules: Iterable[str] = (),
+        conditions: Conditions | None = None,
+        drift: float = 0,
+        started: bool = True,
+        **settings: Any,
+    ) -> None:
+        self.game, self.network = game, Network(seed, conditions)
+        self.names = [chr(ord("a") + index) for index in range(mirrors)]
+        self._drift = drift
+        parsed = read_rules(game, rules)
+        self._settings = Settings(
+            game=game,
+            game_name=type(game).__name__.lower(),
+            rules=parsed,
+            name="",
+            port=DEFAULT_PORT,
+            fingerprint="",
+            secret="a secret of the simulated mirrors",
+            **{"witness": History(game, parsed), **settings},
+        )
+        assert isinstance(self._settings.witness, History)
+        self.history = self._settings.witness
+        self.mirrors: dict[str, Host[Server]] = {}
+        """Those that are running."""
+        self.players: list[Host[Client]] = []
+        self._ever: list[Host[Server]] = []
+        for name in self.names if started else ():
+            self.start(name)
+        self._watch()
+
+    # What may happen
+
+    def start(self, name: str, **settings: Any) -> Host[Server]:
+        """Start a mirror, or start it again with nothing but its name."""
+        peers = tuple(Address(other) for other in self.names if other != name)
+        own = {"name": name, "fingerprint": Network.fingerprint(name), "peers": peers, **settings}
+        host = self.network.start(
+            name,
+            DEFAULT_PORT,
+            lambda now: Server(evolve(self._settings, **own), self._random(), now),
+            self._some_drift(),
+        )
+        self.mirrors[name] = host
+        self._ever.append(host)
+        return host
+
+    def join(self, mirror: str | Address, name: str = "", **options: Any) -> Host[Client]:
+        """Connect a player, with any of `Client`'s options. Its machine is p1, p2 and so on."""
+        machine = f"p{len(self.players) + 1}"
+        address = Address(mirror) if isinstance(mirror, str) else mirror
+        options = {"ready": True, "roam": False, "games": lambda _: self.game, **options}
+        host = self.network.start(
+            machine,
+            1,
+            lambda now: Client(
+                address, now, name=name or machine, random=self._random(), **options
+            ),
+            self._some_drift(),
+        )
+        self.players.append(host)
+        return host
+
+    def kill(self, name: str, machine: bool = False) -> None:
+        """As `kill -9`; or, for the whole machine, as a power cut."""
+        self.network.stop(self.mirrors.pop(name), machine)
+
+    def drain(self, name: str) -> None:
+        """As SIGTERM: runs until the mirror has handed over, and then ends it."""
+        host = self.mirrors[name]
+        host.node.drain(host.now)
+        if not self.network.run_until(lambda: host.node.drained, 10, step=1 / TICK_RATE):
+            raise Violation(f"mirror {name} did not finish draining")
+        self.kill(name)
+
+    def partition(self, some: Iterable[str], one_way: bool = False) -> None:
+        """Cut these mirrors off from the rest; if `one_way`, they still hear but are not heard."""
+        inside = list(some)
+        for source, target in itertools.product(inside, self.names):
+            if target not in inside:
+                self.network.change(source, target, both=not one_way, up=False)
+
+    def heal(self) -> None:
+        """Bring every link up. Loss and delay stay as they are."""
+        machines = [*self.names, *(host.name for host in self.players)]
+        for source, target in itertools.product(machines, self.names):
+            self.network.change(source, target, up=True)
+
+    def run(self, seconds: float) -> None:
+        self.network.run(seconds)
+
+    # What can be seen
+
+    def match(self, name: str) -> Match | None:
+        return self.mirrors[name].node.room.mirroring.match
+
+    def settled(self, name: str) -> int:
+        match = self.match(name)
+        return match.state.settlement.tick if match and match.state else 0
+
+    def log(self, name: str) -> list[dict[str, Any]]:
+        """The match log of the mirror's present process."""
+        return [json.loads(entry.line) for entry in self.mirrors[name].entries]
+
+    def majority_can_talk(self) -> bool:
+        conditions = self.network.conditions
+        return any(
+            all(conditions(a, b).up for a, b in itertools.permutations(some, 2))
+            for some in itertools.combinations(self.mirrors, len(self.names) // 2 + 1)
+        )
+
+    def whole(self) -> bool:
+        """Whether the running mirrors share one view and its state, and each player has a seat."""
+        matches = [self.match(name) for name in self.mirrors]
+        views = {match.view if match and match.state else None for match in matches}
+        view = views.pop()
+        return (
+            not views
+            and view is not None
+            and set(view.members) == {match.me for match in matches if match}
+            and all(
+                p.node.status in (Status.PLAYING, Status.CLOSED) for p in self.players if p.running
+            )
+        )
+
+    # What must be true
+
+    def expect_progress(self, deadline: float) -> None:
+        """Run until some mirror has settled half a second of what is still to come."""
+        began = self.network.now
+        ahead = {match.id: match.frontier for n in self.mirrors if (match := self.match(n))}
+
+        def progressed() -> bool:
+            return any(
+                (match := self.match(name))
+                and self.settled(name) > ahead.get(match.id, 0) + TICK_RATE // 2
+                for name in self.mirrors
+            )
+
+        if not self.network.run_until(progressed, deadline):
+            raise Violation(f"stall: nothing was settled within {deadline:g} s of {began:.1f} s")
+
+    def expect_whole(self, deadline: float) -> None:
+        if not self.network.run_until(self.whole, deadline):
+            states = {
+                name: match.view if (match := self.match(name)) else None for name in self.mirrors
+            }
+            players = [player.node.status.value for player in self.players]
+            raise Violation(f"stall: not whole within {deadline:g} s: {states}, players {players}")
+
+    def check(self) -> None:
+        """The logs agree and have no gaps, and every outcome is that of a single server."""
+        self.history.check()
+        lines: dict[tuple[str, int], bytes] = {}
+        for host in self._ever:
+            for before, entry in zip([None, *host.entries], host.entries, strict=False):
+                if lines.setdefault((entry.match, entry.number), entry.line) != entry.line:
+                    raise Violation(f"the logs differ at line {entry.number}, on {host.name}")
+                if before and before.match == entry.match and before.number + 1 != entry.number:
+                    raise Violation(f"the log of {host.name} has a gap before line {entry.number}")
+            if faults := [note.text for note in host.notes if "bad input" in note.text]:
+                raise Violation(f"mirror {host.name} says: {faults[0]}")
+
+    def _watch(self) -> None:
+        """Check the bounds on queues, for as long as the cluster runs."""
+        for name, host in self.mirrors.items():
+            room, match = host.node.room, self.match(name)
+            held = (
+                max((s.frontier - s.floor for s in match.streams.values()), default=0)
+                if match
+                else 0
+            )
+            ends = [*room.guests.values(), *room.mirroring.peers.linked.values()]
+            backlog = max((end.link.backlog for end in ends), default=0)  # type: ignore[attr-defined]
+            if (held > MAX_HELD_TICKS and self._settings.cut_slow_mirrors) or backlog > MAX_BACKLOG:
+                raise Violation(f"unbounded queue: {name} holds {held} ticks and {backlog} bytes")
+        self.network.at(self.network.now + 0.5, self._watch)
+
+    def _random(self) -> Random:
+        return Random(self.network.random.getrandbits(64))
+
+    def _some_drift(self) -> float:
+        return self.network.random.uniform(-self._drift, self._drift)

@@ -1,0 +1,182 @@
+"""Everything that simulated mirrors published and settled, and what must be true of it."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from attrs import Factory, define
+
+from gameod.game import AnyGame
+from gameod.mirror.ledger import Ledger
+from gameod.mirror.settings import Witness
+from gameod.mirror.settlement import Settlement
+from gameod.mirror.stream import Stream
+from gameod.wire.address import DEFAULT_ROOM
+from gameod.wire.codec import GameCodecs
+from gameod.wire.events import Event, Member, Move, Range
+from gameod.wire.mirroring import Decision
+
+
+class Violation(AssertionError):
+    """A promise of gameod's was broken in a simulated run."""
+
+
+@define
+class _Match:
+    decisions: dict[int, Decision] = Factory(dict)
+    published: dict[Member, list[Event]] = Factory(lambda: defaultdict(list))
+    received: dict[Member, dict[tuple[Member, int, int], Move]] = Factory(lambda: defaultdict(dict))
+    """For each mirror, the moves that it got, by source, player and tick."""
+    lines: dict[Member, dict[int, bytes]] = Factory(lambda: defaultdict(dict))
+    reached: dict[Member, int] = Factory(dict)
+
+
+def _describe(line: bytes | None) -> str:
+    if line is None:
+        return "nothing"
+    fields = json.loads(line)
+    brief = {key: fields[key] for key in fields if not isinstance(fields[key], list | dict)}
+    extras = ", ".join(f"{k} {v}" for k, v in brief.items() if k not in _ROUTINE)
+    return f"{fields['type']} at tick {fields['tick']} ({extras})"
+
+
+_ROUTINE = {"type", "room", "tick", "match", "seq", "format", "inset"}
+
+
+class History(Witness):
+    def __init__(self, game: AnyGame, rules: Any) -> None:
+        self._game, self._rules, self._codecs = game, rules, GameCodecs(game)
+        self.matches: dict[str, _Match] = defaultdict(_Match)
+        self.offered = self.sent = 0
+        """Events in the ranges that were packed: before pruning, and after."""
+
+    def published(self, match: str, me: Member, events: list[Event]) -> None:
+        self.matches[match].published[me] += events
+
+    def packed(self, original: int, kept: int) -> None:
+        self.offered, self.sent = self.offered + original, self.sent + kept
+
+    def merged(self, match: str, me: Member, source: Member, events: list[Event]) -> None:
+        received = self.matches[match].received[me]
+        received.update({(source, e.player, e.tick): e for e in events if isinstance(e, Move)})
+
+    def installed(self, decision: Decision) -> None:
+        view = decision.view
+        if self.matches[view.match].decisions.setdefault(view.number, decision) != decision:
+            raise Violation(f"two different views were agreed as number {view.number}")
+
+    def settled(self, match: str, me: Member, tick: int, lines: dict[int, bytes]) -> None:
+        self.matches[match].lines[me].update(lines)
+        self.matches[match].reached[me] = tick
+
+    @property
+    def outcomes(self) -> int:
+        return sum(
+            max((max(n, default=0) for n in m.lines.values()), default=0)
+            for m in self.matches.values()
+        )
+
+    def check(self) -> None:
+        """Every mirror settled what one server would have, given the accepted events unpruned."""
+        for key, match in self.matches.items():
+            truth = self._replay(key, max(match.reached.values(), default=0))
+            ticks = [json.loads(line)["tick"] for line in truth]
+            for member, reached in match.reached.items():
+                lines = match.lines[member]
+                due = sum(tick <= reached for tick in ticks)
+                start = min(
+                    lines, default=1 if member in match.decisions[1].view.members else due + 1
+                )
+                for number in range(start, max(due, *lines, 0) + 1):
+                    right = truth[number - 1] if number <= len(truth) else None
+                    if lines.get(number) != right:
+                        raise Violation(
+                            self._explain(key, member, number, lines.get(number), right)
+                        )
+
+    def _replay(
+        self, key: str, until: int, edits: dict[tuple[Member, int, int], Move | None] | None = None
+    ) -> list[bytes]:
+        """The log of one server that is given each stream up to its cut, with some moves edited."""
+        match, streams = self.matches[key], {}
+        cuts = {
+            member: (piece.hi, decision)
+            for _, decision in sorted(match.decisions.items())
+            for member, piece in decision.ranges
+            if member not in decision.view.members
+        }
+        members = {
+            member for decision in match.decisions.values() for member in decision.view.members
+        }
+        for member in sorted(members):
+            end, decision = cuts.get(member, (until, None))
+            events = (
+                (edits or {}).get((member, event.player, event.tick), event)
+                if isinstance(event, Move)
+                else event
+                for event in match.published[member]
+                if event.tick <= end
+            )
+            streams[member] = stream = Stream(0)
+            stream.merge(Range(0, end, [event for event in events if event]))
+            if decision:
+                stream.cut(decision.view.at, decision.survivors)
+        world = self._game.start(self._rules, match.decisions[1].view.seed)
+        settlement, ledger, lines = (
+            Settlement(self._game, self._codecs, world),
+            Ledger(DEFAULT_ROOM, key, 0, []),
+            [],
+        )
+        while settlement.tick < until:
+            lines += [ledger.add(outcome) for outcome in settlement.step(streams).outcomes]
+        return lines
+
+    def _explain(
+        self, key: str, me: Member, number: int, got: bytes | None, right: bytes | None
+    ) -> str:
+        text = (
+            f"outcome {number} on mirror {me.name} is {_describe(got)}, "
+            f"where a single server has {_describe(right)}"
+        )
+        if got and right and _describe(got) == _describe(right):
+            text = (
+                f"outcome {number} on mirror {me.name}, {_describe(got)}, differs in its positions"
+            )
+        until = min(json.loads(line)["tick"] for line in (got, right) if line)
+        drops = self._drops(self.matches[key], me, until)
+        truth = self._replay(key, until)
+
+        def changes(count: int) -> bool:
+            edits = {place: move for drop in drops[:count] for place, move in drop.items()}
+            return self._replay(key, until, edits) != truth
+
+        if not drops or not changes(len(drops)):
+            return f"{text}; pruning does not explain it"
+        innocent, guilty = 0, len(drops)
+        while guilty - innocent > 1:
+            middle = (innocent + guilty) // 2
+            innocent, guilty = (innocent, middle) if changes(middle) else (middle, guilty)
+        source, player, tick = next(iter(drops[guilty - 1]))
+        moves = (e for e in self.matches[key].published[source] if isinstance(e, Move))
+        state = next(move.state for move in moves if (move.player, move.tick) == (player, tick))
+        return (
+            f"{text}; the dropped event behind it is player {player}'s at tick {tick}, "
+            f"from mirror {source.name}: {self._codecs.body.decode(state)}"
+        )
+
+    @staticmethod
+    def _drops(
+        match: _Match, me: Member, until: int
+    ) -> list[dict[tuple[Member, int, int], Move | None]]:
+        """Each run that never reached a mirror, with the replacement that did, oldest first."""
+        received, drops = match.received[me], []
+        for source, events in match.published.items():
+            runs: dict[int, dict[tuple[Member, int, int], Move | None]] = defaultdict(dict)
+            for move in events if source != me else ():
+                if isinstance(move, Move):
+                    place = source, move.player, move.tick
+                    if place in received or move.tick <= until or runs[move.player]:
+                        runs[move.player][place] = received.get(place)
+                    if place in received and len(run := runs.pop(move.player)) > 1:
+                        drops.append(run)
+        return sorted(drops, key=lambda run: next(iter(run))[2])

@@ -1,0 +1,328 @@
+"""A simulated clock and network that drives real nodes. One seed gives one run, exactly."""
+
+import heapq
+import itertools
+from collections import deque
+from collections.abc import Callable
+from random import Random
+from typing import Final, Generic, TypeVar
+
+from attrs import Factory, define, evolve, frozen
+
+from gameod.wire.node import Close, Datagram, Dial, Entry, Node, Note, Place, Security, Write
+from gameod.wire.pacing import IP_HEADERS
+
+N = TypeVar("N", bound=Node)
+Running = TypeVar("Running", bound=Node, covariant=True)
+
+RETRANSMIT = 0.2
+STREAM_TIMEOUT = 30.0
+STREAM_BUFFER = 256
+"""Writes that a stream holds before it drops more, as a driver does."""
+
+
+@frozen
+class Conditions:
+    """One direction between two hosts. Times are seconds."""
+
+    latency: float = 0.001
+    jitter: float = 0
+    """Up to this much more delay for each datagram, which reorders them."""
+    loss: float = 0
+    burst: float = 1
+    """The mean length of a run of losses, if above 1."""
+    duplicates: float = 0
+    rate: float = 0
+    """Bytes a second with IP headers, sent one datagram after another; 0 for no cap."""
+    buffer: float = 2
+    """How long a queue the cap keeps before it drops datagrams."""
+    udp: bool = True
+    up: bool = True
+
+
+@define
+class _Wire:
+    conditions: Conditions
+    busy_until: float = 0
+    losing: bool = False
+    bytes: int = 0
+
+
+@define(eq=False)
+class _End:
+    """One end of a stream, with what it has sent that has not arrived."""
+
+    host: "Host[Node]"
+    stream: int | None = None
+    other: "_End | None" = None
+    sending: deque[tuple[float, Callable[[], None]]] = Factory(deque)
+
+
+class Host(Generic[Running]):
+    """A process, on a machine of its own with a clock of its own."""
+
+    def __init__(
+        self,
+        network: "Network",
+        name: str,
+        port: int,
+        build: Callable[[float], Running],
+        drift: float,
+    ) -> None:
+        self.name, self.place = name, (name, port)
+        self.fingerprint = network.fingerprint(name)
+        self.running = True
+        self.notes: list[Note] = []
+        self.entries: list[Entry] = []
+        self.ends: dict[int, _End] = {}
+        self.paused_until = 0.0
+        self._network, self._speed, self._epoch = network, 1 + drift, network.random.uniform(0, 1e4)
+        self.node: Final = build(self.now)
+
+    @property
+    def now(self) -> float:
+        return self._epoch + self._network.now * self._speed
+
+    def true_time(self, local: float) -> float:
+        return (local - self._epoch) / self._speed
+
+
+class Network:
+    def __init__(self, seed: int = 0, conditions: Conditions | None = None) -> None:
+        self.random = Random(seed)
+        self.now = 0.0
+        self.default = conditions or Conditions()
+        self.tamper: Callable[[bytes, Place, Place], bytes | None] | None = None
+        """Sees each datagram with its source and destination, and may change or drop it."""
+        self._hosts: dict[Place, Host[Node]] = {}
+        self._machines: set[str] = set()
+        self._wires: dict[tuple[str, str], _Wire] = {}
+        self._agenda: list[tuple[float, int, Callable[[], None]]] = []
+        self._order = itertools.count()
+
+    @staticmethod
+    def fingerprint(name: str) -> str:
+        return name.encode().hex().zfill(64)[-64:]
+
+    def start(self, name: str, port: int, build: Callable[[float], N], drift: float = 0) -> Host[N]:
+        """Run the node that `build` makes from the time. `name` serves as its IP address."""
+        host = Host(self, name, port, build, drift)
+        self._hosts[host.place] = host
+        self._machines.add(name)
+        self.at(self.now, lambda: self._tick(host))
+        return host
+
+    def stop(self, host: Host[N], machine: bool = False) -> None:
+        """Kill a process, whose streams are reset; or its whole machine, which just goes silent."""
+        host.running = False
+        del self._hosts[host.place]
+        if machine:
+            self._machines.discard(host.name)
+        for end in [] if machine else list(host.ends.values()):
+            self._hang_up(end, "connection reset")
+
+    def pause(self, host: Host[N], seconds: float) -> None:
+        """The process does not run for a while. What is sent to it waits."""
+        host.paused_until = self.now + seconds
+
+    def rebind(self, host: Host[N], port: int) -> None:
+        """A NAT gives the host another UDP port."""
+        self._hosts[host.name, port] = self._hosts.pop(host.place)
+        host.place = host.name, port
+
+    def conditions(self, source: str, target: str) -> Conditions:
+        return self._wire(source, target).conditions
+
+    def change(self, source: str, target: str, both: bool = True, **changes: float) -> None:
+        """Change some of the `Conditions` from one host to another, and by default back."""
+        for pair in ((source, target), (target, source))[: 1 + both]:
+            wire = self._wire(*pair)
+            wire.conditions = evolve(wire.conditions, **changes)  # type: ignore[arg-type]
+
+    def bytes_sent(self, source: str, target: str) -> int:
+        return self._wire(source, target).bytes
+
+    def at(self, time: float, action: Callable[[], None]) -> None:
+        heapq.heappush(self._agenda, (time, next(self._order), action))
+
+    def run(self, seconds: float) -> None:
+        end, agenda = self.now + seconds, self._agenda
+        while agenda and agenda[0][0] <= end:
+            self.now, _, action = heapq.heappop(agenda)
+            action()
+        self.now = end
+
+    def run_until(self, condition: Callable[[], object], limit: float, step: float = 0.05) -> bool:
+        """Returns whether the condition came true within `limit` seconds."""
+        end = self.now + limit
+        while not condition():
+            if self.now >= end:
+                return False
+            self.run(step)
+        return True
+
+    def poll(self, host: Host[N]) -> None:
+        """Tick a node out of turn, as a game's loop does before each frame."""
+        self._call(host, lambda node, now: node.tick(now))
+
+    def send(self, data: bytes, source: Place, target: Place) -> None:
+        """Put a datagram on the wire."""
+        wire, random = self._wire(source[0], target[0]), self.random
+        conditions = wire.conditions
+        if self.tamper and not (data := self.tamper(data, source, target) or b""):
+            return
+        if (
+            not conditions.up
+            or not conditions.udp
+            or wire.busy_until - self.now > conditions.buffer
+        ):
+            return
+        sent = self._transmit(wire, len(data))
+        if conditions.loss and self._loses(wire):
+            return
+
+        def arrive() -> None:
+            if host := self._hosts.get(target):
+                self._call(host, lambda node, now: node.datagram(data, source, now))
+
+        for _ in range(1 + (random.random() < conditions.duplicates)):
+            self.at(sent + conditions.latency + conditions.jitter * random.random(), arrive)
+
+    def _wire(self, source: str, target: str) -> _Wire:
+        if (source, target) not in self._wires:
+            self._wires[source, target] = _Wire(self.default)
+        return self._wires[source, target]
+
+    def _transmit(self, wire: _Wire, size: int) -> float:
+        wire.bytes += size + IP_HEADERS
+        rate = wire.conditions.rate
+        wire.busy_until = max(wire.busy_until, self.now) + (
+            (size + IP_HEADERS) / rate if rate else 0
+        )
+        return wire.busy_until
+
+    def _loses(self, wire: _Wire) -> bool:
+        """Gilbert's two states, set so that both the share lost and the mean burst come out."""
+        loss, burst = wire.conditions.loss, wire.conditions.burst
+        if burst > 1 and loss < 1:
+            loss = 1 - 1 / burst if wire.losing else loss / (1 - loss) / burst
+        wire.losing = self.random.random() < loss
+        return wire.losing
+
+    # Driving nodes
+
+    def _tick(self, host: Host[Node]) -> None:
+        def tick(node: Node, now: float) -> None:
+            wake = max(host.true_time(node.tick(now)), self.now + 1e-4)
+            self.at(wake, lambda: self._tick(host))
+
+        self._call(host, tick, last=True)
+
+    def _call(self, host: Host[N], call: Callable[[N, float], object], last: bool = False) -> None:
+        if not host.running:
+            return
+        if self.now < host.paused_until:  # a driver reads what has come before it ticks
+            self.at(host.paused_until + 1e-6 * last, lambda: self._call(host, call, last))
+            return
+        call(host.node, host.now)
+        for action in host.node.actions():
+            match action:
+                case Datagram():
+                    self.send(action.data, host.place, action.to)
+                case Write():
+                    self._write(host.ends.get(action.stream), action.data)
+                case Dial():
+                    self._dial(_End(host, action.stream), (action.host, action.port))
+                case Close():
+                    if end := host.ends.get(action.stream):
+                        self._hang_up(end, "connection closed")
+                case Note():
+                    host.notes.append(action)
+                case Entry():
+                    host.entries.append(action)
+
+    # Streams
+
+    def _carry(self, end: _End, target: str, size: int, arrive: Callable[[], None]) -> None:
+        """Deliver in order and without loss: late where a packet is lost, never while cut off."""
+        wire, began = self._wire(end.host.name, target), self.now
+        due = self._transmit(wire, size + 34) + wire.conditions.latency
+        while self.random.random() < min(wire.conditions.loss, 0.9):
+            due += RETRANSMIT + 2 * wire.conditions.latency
+
+        def deliver() -> None:
+            if not (wire.conditions.up and target in self._machines):
+                if self.now - began < STREAM_TIMEOUT:
+                    self.at(self.now + RETRANSMIT, deliver)
+                else:
+                    self._closed(end, "timed out")
+                return
+            while end.sending and end.sending[0][0] <= self.now:
+                end.sending.popleft()[1]()
+
+        end.sending.append((due, arrive))
+        self.at(due, deliver)
+
+    def _dial(self, near: _End, place: Place) -> None:
+        """TCP's handshake and then TLS 1.3's: two round trips for the dialler."""
+        assert near.stream is not None
+        client, binding = near.host, self.random.randbytes(32)
+        client.ends[near.stream] = near
+
+        def reached() -> None:
+            if not (server := self._hosts.get(place)):
+                back = self.conditions(place[0], client.name).latency
+                self.at(self.now + back, lambda: self._closed(near, "connection refused"))
+                return
+            far = near.other = _End(server, None, near)
+            self._carry(
+                far, client.name, 0, lambda: self._carry(near, place[0], 300, lambda: hello(far))
+            )
+
+        def hello(far: _End) -> None:
+            def accept(node: Node, now: float) -> None:
+                far.stream = node.accept(now)
+                far.host.ends[far.stream] = far
+                self._carry(far, client.name, 900, lambda: finished(far))
+
+            if far.host.running:
+                self._call(far.host, accept)
+            else:
+                self._closed(near, "connection reset")
+
+        def finished(far: _End) -> None:
+            if self._is_open(near):
+                theirs = Security(binding, client.name)
+                self._carry(near, place[0], 60, lambda: self._secure(far, theirs))
+                self._secure(near, Security(binding, place[0], far.host.fingerprint))
+
+        self._carry(near, place[0], 0, reached)
+
+    @staticmethod
+    def _is_open(end: _End) -> bool:
+        return end.stream is not None and end.host.ends.get(end.stream) is end
+
+    def _secure(self, end: _End, security: Security) -> None:
+        self._call(end.host, lambda node, now: node.secured(end.stream or 0, security, now))
+
+    def _write(self, end: _End | None, data: bytes) -> None:
+        if not end or not (far := end.other) or len(end.sending) > STREAM_BUFFER:
+            return
+
+        def arrive() -> None:
+            if not far.host.running:
+                self._closed(end, "connection reset")
+            elif self._is_open(far):
+                self._call(far.host, lambda node, now: node.received(far.stream or 0, data, now))
+
+        self._carry(end, far.host.name, len(data), arrive)
+
+    def _hang_up(self, end: _End, reason: str) -> None:
+        del end.host.ends[end.stream or 0]
+        if far := end.other:
+            self._carry(end, far.host.name, 0, lambda: self._closed(far, reason))
+
+    def _closed(self, end: _End, reason: str) -> None:
+        if self._is_open(end):
+            del end.host.ends[end.stream or 0]
+            self._call(end.host, lambda node, now: node.closed(end.stream or 0, reason, now))

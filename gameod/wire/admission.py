@@ -1,0 +1,112 @@
+"""What is said on a TLS stream: a hello, its answer, and perhaps at last a farewell.
+
+Each is framed as `b"gameod"`, two bytes of protocol version, and the message. Those eight bytes
+never change their meaning, so any two versions can at least name their difference.
+"""
+
+import hmac
+from typing import Annotated
+
+from msgspec import Meta
+
+from gameod.wire.address import Address
+from gameod.wire.codec import Malformed, Message, decoder, encode
+from gameod.wire.frames import frame
+
+PROTOCOL = 1
+MAX_FRAME = 8192
+_MAGIC = b"gameod"
+
+Short = Annotated[str, Meta(max_length=255)]
+
+
+class Contact(Message, frozen=True):
+    """How to reach a mirror. An empty host stands for the one that this came from."""
+
+    name: Short
+    host: Annotated[str, Meta(pattern=r"\A[\w.:%-]{0,253}\Z")]
+    port: Annotated[int, Meta(ge=1, le=65535)]
+    fingerprint: Short
+
+    def address(self, sender: Address) -> Address:
+        """A loopback host, too, means the sender's machine and not the receiver's."""
+        local = not self.host or (Address(self.host).is_loopback and not sender.is_loopback)
+        return Address(
+            sender.host if local else self.host, self.port, sender.room, self.fingerprint
+        )
+
+
+class PlayerHello(Message, frozen=True, tag=0):
+    room: Short
+    name: Short
+    colour: Annotated[int, Meta(ge=0, le=255)]
+    password: Annotated[str, Meta(max_length=1024)]
+    token: Annotated[bytes, Meta(min_length=16, max_length=16)]
+    """Chosen by the client. Whoever knows it may take the seat, at any mirror."""
+    visit: Annotated[int, Meta(ge=0)]
+    """Rises with each connection, so that the newest one wins the seat everywhere."""
+    ready: bool
+
+
+class MirrorHello(Message, frozen=True, tag=1):
+    """Sent by both ends: first by the dialler, and as the answer if its proof is good."""
+
+    room: Short
+    contact: Contact
+    boot: int
+    proof: bytes
+    game: Short
+    rules: bytes
+
+
+class TunnelHello(Message, frozen=True, tag=2):
+    """Every later frame on this stream is a datagram."""
+
+
+class Ping(Message, frozen=True, tag=3):
+    """Sent back as it is, to measure which mirror is nearest."""
+
+
+class Welcome(Message, frozen=True, tag=4):
+    mirror: Short
+    game: Short
+
+
+class Farewell(Message, frozen=True, tag=5):
+    """A refusal, or the end of a link. If it is not `final`, another try may succeed."""
+
+    reason: str
+    final: bool = True
+    mirrors: list[Contact] = []  # noqa: RUF012 - msgspec copies it
+    """Others to try; to a mirror that is linked already, whom it has dialled."""
+
+
+Greeting = PlayerHello | MirrorHello | TunnelHello | Ping | Welcome | Farewell
+_read = decoder(Greeting)
+
+
+class WrongVersion(Malformed):
+    pass
+
+
+def write_greeting(message: Greeting) -> bytes:
+    return frame(_MAGIC + PROTOCOL.to_bytes(2) + encode(message))
+
+
+def read_greeting(data: bytes) -> Greeting:
+    if len(data) < 8 or not data.startswith(_MAGIC):
+        raise Malformed("this is not the gameod protocol")
+    version = int.from_bytes(data[6:8])
+    if version != PROTOCOL:
+        raise WrongVersion(
+            f"wrong version: the other end speaks protocol {version} and this one speaks "
+            f"{PROTOCOL}, so the older must be upgraded"
+        )
+    message: Greeting = _read(data[8:])
+    return message
+
+
+def prove(secret: str, binding: bytes, dialler: bool) -> bytes:
+    """Shows knowledge of the secret on one TLS connection, from one end, and nowhere else."""
+    role = b"gameod dialler" if dialler else b"gameod listener"
+    return hmac.digest(secret.encode(), role + binding, "sha256")

@@ -1,0 +1,142 @@
+"""Turns messages and a game's `attrs` classes into bytes and back, as MessagePack arrays."""
+
+import enum
+import types
+import typing
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import attrs
+import msgspec
+
+from gameod.game import AnyGame
+
+T = TypeVar("T")
+
+
+class Malformed(Exception):
+    """Bytes from the network are not what the protocol allows. The only error of any decoder."""
+
+
+class Message(
+    msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unknown_fields=True
+):
+    """The base of everything that gameod itself sends."""
+
+
+encode: Callable[[object], bytes] = msgspec.msgpack.Encoder().encode
+
+
+def decoder(shape: Any) -> Callable[[bytes], Any]:
+    """A function that reads exactly one value of this type, or raises `Malformed`."""
+    return _checked(msgspec.msgpack.Decoder(shape).decode)
+
+
+def _checked(decode: Callable[[bytes], Any]) -> Callable[[bytes], Any]:
+    def checked(data: bytes) -> Any:
+        try:
+            return decode(data)
+        except (msgspec.DecodeError, ValueError, OverflowError, RecursionError) as error:
+            raise Malformed(str(error)) from error
+
+    return checked
+
+
+read_json_object = _checked(msgspec.json.Decoder(dict[str, Any]).decode)
+
+
+class _Form(NamedTuple):
+    """How a type travels: as `shape`, to which `pack` converts and from which `unpack` does."""
+
+    shape: Any
+    pack: Callable[[Any], Any]
+    unpack: Callable[[Any], Any]
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def _form(hint: Any, where: str) -> _Form:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if hint in (int, bool, str, bytes) or isinstance(hint, enum.EnumType | type(Message)):
+        return _Form(hint, _same, _same)
+    if isinstance(hint, type) and attrs.has(hint):
+        return _class_form(hint)
+    if origin in (types.UnionType, typing.Union) and arguments[1:] == (types.NoneType,):
+        shape, pack, unpack = _form(arguments[0], where)
+        return _Form(
+            shape | None,
+            lambda value: None if value is None else pack(value),
+            lambda value: None if value is None else unpack(value),
+        )
+    if origin is list or (origin is tuple and arguments[1:] == (...,)):
+        shape, pack, unpack = _form(arguments[0], where)
+        return _Form(
+            types.GenericAlias(list, shape),
+            lambda values: [pack(value) for value in values],
+            lambda values: origin(unpack(value) for value in values),
+        )
+    if origin is tuple:
+        return _row_form([_form(argument, where) for argument in arguments])
+    if origin is dict and arguments[0] in (int, str):
+        shape, pack, unpack = _form(arguments[1], where)
+        return _Form(
+            types.GenericAlias(dict, (arguments[0], shape)),
+            lambda values: {key: pack(value) for key, value in values.items()},
+            lambda values: {key: unpack(value) for key, value in values.items()},
+        )
+    raise TypeError(
+        f"{where} is {hint}, which mirrors cannot be sure to agree on: use int, bool, str, bytes, "
+        "an enum, an attrs class, or an optional, list, tuple or dict of those"
+    )
+
+
+def _row_form(forms: list[_Form]) -> _Form:
+    shape = types.GenericAlias(tuple, tuple(form.shape for form in forms))
+    if all(form.pack is _same for form in forms):
+        return _Form(shape, _same, _same)
+    return _Form(
+        shape,
+        lambda row: tuple(form.pack(value) for form, value in zip(forms, row, strict=True)),
+        lambda row: tuple(form.unpack(value) for form, value in zip(forms, row, strict=True)),
+    )
+
+
+def _class_form(cls: Any) -> _Form:
+    hints = typing.get_type_hints(cls)
+    names = [field.name for field in attrs.fields(cls) if field.init]
+    shape, pack, unpack = _row_form([_form(hints[n], f"{cls.__name__}.{n}") for n in names])
+    # attrgetter is several times quicker, but gives a tuple only for two names or more.
+    values = attrgetter(*names) if len(names) > 1 else lambda obj: [getattr(obj, n) for n in names]
+    return _Form(shape, lambda obj: pack(values(obj)), lambda row: cls(*unpack(row)))
+
+
+class Codec(Generic[T]):
+    """The encoding of an `attrs` class, derived from its annotations."""
+
+    def __init__(self, cls: type[T]) -> None:
+        shape, self._pack, self._unpack = _form(cls, cls.__name__)
+        self._decode = decoder(shape)
+
+    def encode(self, value: T) -> bytes:
+        return encode(self._pack(value))
+
+    def decode(self, data: bytes) -> T:
+        try:
+            value: T = self._unpack(self._decode(data))
+        except ValueError as error:  # from one of the class's validators
+            raise Malformed(str(error)) from error
+        return value
+
+
+class GameCodecs:
+    """The codec of each of a game's classes."""
+
+    def __init__(self, game: AnyGame) -> None:
+        self.rules: Codec[Any] = Codec(game.rules_type)
+        self.world: Codec[Any] = Codec(game.world_type)
+        self.body: Codec[Any] = Codec(game.body_type)
+        self.command: Codec[Any] = Codec(game.command_type)
+        self.item: Codec[Any] = Codec(game.item_type or int)

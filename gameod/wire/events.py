@@ -1,0 +1,92 @@
+"""Events: what a mirror publishes about the players whose home it is."""
+
+from gameod.wire.codec import Message
+
+
+class Member(Message, frozen=True, order=True):
+    """One life of a mirror. A restart, or a return after being cut, has a new `boot`."""
+
+    name: str
+    boot: int
+
+
+class Move(Message, frozen=True, tag=0):
+    """The absolute state of a body at the start of a tick."""
+
+    tick: int
+    player: int
+    epoch: int
+    state: bytes
+    critical: bool = False
+    span: int = 0
+    """How many ticks before this one the body rests, because their events were dropped."""
+
+
+class Join(Message, frozen=True, tag=1):
+    """Asks for the seat that has this token, or for a new one if none has."""
+
+    tick: int
+    token: bytes
+    visit: int
+    name: str
+    colour: int
+    skill: int
+    ready: bool
+    limit: int
+    """The most seats that the room may then have."""
+
+
+class Leave(Message, frozen=True, tag=2):
+    tick: int
+    player: int
+
+
+class Release(Message, frozen=True, tag=3):
+    """The home gives a seat to the mirror that asked for it.
+
+    Only the home can choose this tick: any other might fall within a pruned span.
+    """
+
+    tick: int
+    player: int
+
+
+class Ready(Message, frozen=True, tag=4):
+    tick: int
+    player: int
+    ready: bool
+
+
+class Say(Message, frozen=True, tag=5):
+    tick: int
+    player: int
+    text: str
+
+
+class Halt(Message, frozen=True, tag=6):
+    """Follows the cut in a lost mirror's stream: its bodies stand still."""
+
+    tick: int
+
+
+class Reseat(Message, frozen=True, tag=7):
+    """Ends a lost mirror's stream: its seats go to the survivors."""
+
+    tick: int
+    survivors: list[Member]
+
+
+Event = Move | Join | Leave | Release | Ready | Say | Halt | Reseat
+
+
+class Range(Message, frozen=True):
+    """All that matters from one mirror in the ticks after `lo`, up to and including `hi`.
+
+    Where that needs several datagrams, each holds the bodies whose id modulo `parts` is `part`.
+    """
+
+    lo: int
+    hi: int
+    events: list[Event] = []  # noqa: RUF012 - msgspec copies it
+    part: int = 0
+    parts: int = 1

@@ -1,0 +1,279 @@
+"""An encrypted datagram session: payloads that may be lost, and messages that may not."""
+
+import hmac
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from attrs import define
+from msgspec.structs import replace
+
+from gameod.wire import channel
+from gameod.wire.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
+from gameod.wire.codec import Malformed, Message, decoder, encode
+from gameod.wire.node import Place
+from gameod.wire.pacing import Pacer
+from gameod.wire.timing import Timing
+
+Path = Place | int
+"""Where datagrams travel: to a UDP address, or through the TLS stream of this number."""
+
+MAX_PAYLOAD = MAX_DATAGRAM - OVERHEAD - 56
+"""What is left of a datagram when every other field of a `Packet` is at its largest."""
+SEND_INTERVAL = 0.05
+KEEPALIVE = 0.1
+MAX_BACKLOG = 16 << 20
+MAX_IN_FLIGHT = 1024
+
+
+class Packet(Message, frozen=True):
+    time: int = 0
+    """Milliseconds since the sender's end of the link began."""
+    ack: int = 0
+    """The highest counter received. `missing` has a bit for each earlier one that was not."""
+    missing: int = 0
+    ack_delay: int = 0
+    payload: bytes = b""
+    chunks: list[channel.Chunk] = []  # noqa: RUF012 - msgspec copies it
+    challenge: bytes = b""
+    response: bytes = b""
+    padding: bytes = b""
+
+
+_read_packet = decoder(Packet)
+_CHALLENGE_BYTES = len(encode(Packet(challenge=bytes(8))))
+
+
+class Listener(Protocol):
+    """Whoever uses a link. Raising `Malformed` from any of these closes it."""
+
+    def payload(self, data: bytes, now: float) -> None: ...
+
+    def message(self, data: bytes, now: float) -> None: ...
+
+    def receipt(self, label: Any, delivered: bool) -> None:
+        """The fate of a labelled payload. One reported lost may yet be reported delivered."""
+
+    def ended(self, farewell: str, final: bool, now: float) -> None:
+        """The other end hung up or broke the protocol; `final` if it wants no further attempt."""
+
+
+@define
+class _Sent:
+    time: float
+    size: int
+    label: Any
+    chunks: list[channel.Chunk]
+    lost: bool = False
+    timed: bool = True
+    """False if its answer may have lain unread, which would spoil the measurement."""
+
+
+class Link:
+    listener: Listener
+
+    def __init__(
+        self,
+        binding: bytes,
+        place: Place | None,
+        output: Callable[[bytes, Path], None],
+        now: float,
+        *,
+        rtt: float,
+        message_limit: int,
+        challenge_key: bytes = b"",
+        first_number: int = 1,
+    ) -> None:
+        """The end that dialled has a `place`; the other has a `challenge_key` of its own."""
+        self.dialler = place is not None
+        self.place = place
+        self.path: Path | None = place
+        self.cipher = Cipher(binding, self.dialler, first_number)
+        self.timing = Timing(rtt)
+        self.pacer = Pacer()
+        self.began = self.acked_at = now
+        self.severed_at: float | None = None
+        """When the TLS stream was lost, until an acknowledgement shows that the link lives on."""
+        self.wait_for_timeouts = False
+        self.bytes_received = self.bytes_sent = 0
+        self._output = output
+        self._challenge_key = challenge_key
+        self._sender = channel.Sender(first_number)
+        self._receiver = channel.Receiver(message_limit, first_number)
+        self._flight: dict[int, _Sent] = {}
+        self._sent_at = now - KEEPALIVE
+        self._newest_at = now
+        self._ack_gap = SEND_INTERVAL
+        self._owed = 0
+
+    # How the link is doing
+
+    @property
+    def proven(self) -> bool:
+        """Whether datagrams have gone both ways."""
+        return self.timing.measured
+
+    @property
+    def patience(self) -> float:
+        """How long a healthy link might go without an acknowledgement."""
+        if not self.proven:
+            return 0.5 + 3 * self.timing.rtt
+        return 0.3 + 4 * self._ack_gap + 2 * self.timing.variation + 2 * self.pacer.loss
+
+    def silent(self, now: float) -> bool:
+        """Whether the other end seems not to hear us, or we not to hear it."""
+        if self.severed_at is not None and now - self.severed_at > 2 * self._ack_gap + 0.02:
+            return True
+        return now - self.acked_at > self.patience
+
+    @property
+    def timeout(self) -> float:
+        return self.timing.rtt + 4 * self.timing.variation + 2 * self._ack_gap
+
+    @property
+    def backlog(self) -> int:
+        return self._sender.backlog
+
+    def their_time(self, now: float) -> float:
+        """The seconds since the other end of a proven link began."""
+        return now + self.timing.offset
+
+    def excuse(self, seconds: float) -> None:
+        """This process did not run for a while, which is no fault of the other end."""
+        self.acked_at += seconds
+        for sent in self._flight.values():
+            sent.timed = False
+
+    # Sending
+
+    def put(self, message: Message | bytes) -> None:
+        """Queue a reliable message. The switchboard closes a link past `MAX_BACKLOG`."""
+        self._sender.put(message if isinstance(message, bytes) else encode(message))
+
+    def ready(self, now: float) -> bool:
+        """Whether to send now. A silent link is only probed, however much is waiting."""
+        if self.path is None or (now - self.acked_at > 1 and self.silent(now)):
+            return self.path is not None and now - self._sent_at >= KEEPALIVE
+        return self.pacer.ready(now)
+
+    def send(self, now: float, payload: bytes = b"", label: Any = None) -> None:
+        """Send a datagram, with whatever reliable chunks fit beside the payload."""
+        assert self.path is not None
+        size = len(payload)
+        chunks = self._sender.take(MAX_PAYLOAD - size, self.pacer.spare(now) - size)
+        counter = self.cipher.counter
+        size = self._emit(self._packet(now, payload, chunks), self.path)
+        self._flight[counter] = _Sent(now, size, label, chunks)
+        if len(self._flight) > MAX_IN_FLIGHT:
+            self._lose(self._flight.pop(next(iter(self._flight))))
+        self.pacer.sent(size, now)
+        self._sent_at, self._owed = now, 0
+
+    def flush(self, now: float) -> None:
+        """Notice timeouts, and send what cannot wait for the next payload."""
+        deadline = now - self.timeout
+        for sent in self._flight.values():
+            if sent.time > deadline:
+                break
+            self._lose(sent)
+        while (
+            self._sender.waiting or self._owed >= WINDOW // 4 or now - self._sent_at >= KEEPALIVE
+        ) and self.ready(now):
+            self.send(now)
+
+    def probe(self, now: float) -> None:
+        """Try UDP while tunnelled. If it works, the challenge that comes back moves the link."""
+        assert self.place
+        self._emit(self._packet(now, b"", []), self.place)
+
+    def _packet(self, now: float, payload: bytes, chunks: list[channel.Chunk]) -> Packet:
+        time, delay = round((now - self.began) * 1000), round((now - self._newest_at) * 1000)
+        return Packet(time, self.cipher.newest, self.cipher.missing, delay, payload, chunks)
+
+    def _emit(self, packet: Packet, path: Path) -> int:
+        plain = encode(packet)
+        if self.dialler and len(plain) < _CHALLENGE_BYTES:  # so that a challenge is no larger
+            plain = encode(replace(packet, padding=bytes(8)))
+        datagram = self.cipher.seal(plain)
+        self.bytes_sent += len(datagram)
+        self._output(datagram, path)
+        return len(datagram)
+
+    # Receiving
+
+    def receive(self, datagram: bytes, path: Path, now: float) -> bool:
+        """Returns whether the datagram was genuine."""
+        opened = self.cipher.open(datagram)
+        if opened is None:
+            return False
+        counter, plain = opened
+        packet: Packet = _read_packet(plain)
+        self.bytes_received += len(datagram)
+        self._owed += 1
+        if counter == self.cipher.newest:
+            self._newest_at = now
+        if self.place and packet.challenge:
+            self.path = self.place
+            response = replace(self._packet(now, b"", []), response=packet.challenge[:8])
+            self._emit(response, self.place)
+        elif not self.dialler and path != self.path:
+            self._consider(path, packet, counter == self.cipher.newest, len(plain))
+        self._take_acks(packet, now)
+        for message in self._receiver.take(packet.chunks):
+            self.listener.message(message, now)
+        if packet.payload:
+            self.listener.payload(packet.payload, now)
+        return True
+
+    def _consider(self, path: Path, packet: Packet, newest: bool, size: int) -> None:
+        """Follow the dialler to a new path, but send nothing large there before it is proven."""
+        if isinstance(path, int):
+            if newest:
+                self.path = path
+            return
+        challenge = hmac.digest(self._challenge_key, repr(path).encode(), "sha256")[:8]
+        if hmac.compare_digest(packet.response, challenge):
+            self.path = path
+        elif newest and size >= _CHALLENGE_BYTES:
+            self._emit(Packet(challenge=challenge), path)
+
+    def _take_acks(self, packet: Packet, now: float) -> None:
+        if packet.ack >= self.cipher.counter:
+            raise Malformed("an acknowledgement of what was never sent")
+        newest = self._flight.get(packet.ack)
+        reordering = 0.005 + 6 * self.pacer.jitter
+        for counter, sent in list(self._flight.items()):
+            age = packet.ack - counter
+            if age < 0:
+                break
+            if age < WINDOW and not packet.missing >> age & 1:
+                del self._flight[counter]
+                self.pacer.delivered(sent.size)
+                self._report(sent, delivered=True)
+            elif self.wait_for_timeouts and not sent.lost:
+                continue
+            elif age >= WINDOW or (newest and newest.time - sent.time > reordering):
+                self.pacer.lost()
+                self._lose(self._flight.pop(counter))
+        if newest and newest.timed:
+            self._measure(newest, packet, now)
+
+    def _measure(self, sent: _Sent, packet: Packet, now: float) -> None:
+        if self.proven:
+            self._ack_gap += (min(max(now - self.acked_at, 0.02), 0.5) - self._ack_gap) / 16
+        if self.severed_at is not None and sent.time > self.severed_at:
+            self.severed_at = None
+        self.acked_at = now
+        answered, arrived = packet.time / 1000, (packet.time - packet.ack_delay) / 1000
+        extra = self.timing.add(sent.time, arrived, answered, now)
+        self.pacer.sample(sent.size, sent.time, arrived, extra, now)
+
+    def _lose(self, sent: _Sent) -> None:
+        if not sent.lost:
+            sent.lost = True
+            self._report(sent, delivered=False)
+
+    def _report(self, sent: _Sent, delivered: bool) -> None:
+        for number, _ in sent.chunks:
+            (self._sender.delivered if delivered else self._sender.lost)(number)
+        if sent.label is not None:
+            self.listener.receipt(sent.label, delivered)

@@ -1,0 +1,128 @@
+"""What two mirrors say on their link."""
+
+from gameod.wire.admission import Contact
+from gameod.wire.codec import Message, decoder
+from gameod.wire.events import Member, Range
+from gameod.wire.play import Time
+
+
+class Sync(Message, frozen=True):
+    """The payload of each datagram: a range of the sender's events, and how far it has got."""
+
+    match: int
+    """Sixteen bits of the match's id."""
+    view: int
+    held: int
+    """The sender's lowest frontier."""
+    ack: int
+    """The sender's frontier of the receiver's stream."""
+    range: Range | None = None
+
+
+read_sync = decoder(Sync)
+
+
+class View(Message, frozen=True):
+    """Who is in a match, from the tick `at`."""
+
+    match: str
+    number: int
+    at: int
+    members: tuple[Member, ...]
+    """In order of name."""
+
+    @property
+    def seed(self) -> int:
+        return int(self.match, 16) >> 1
+
+    def is_quorum(self, some: set[Member]) -> bool:
+        """More than half of the members, or the half that has the lowest name."""
+        twice = 2 * len(some.intersection(self.members))
+        return twice > len(self.members) or (twice == len(self.members) and self.members[0] in some)
+
+
+class Standing(Message, frozen=True, tag=1):
+    """Sent whenever it changes."""
+
+    view: View | None
+    working: bool
+    has_state: bool
+    leaving: bool
+    linked: tuple[Member, ...]
+    contacts: tuple[Contact, ...]
+
+
+class Decision(Message, frozen=True, tag=2):
+    """The next view, with every event that some of its members have and others may lack.
+
+    Each stream of the last view has ranges here. The end of a lost mirror's last one is its cut.
+    """
+
+    view: View
+    ranges: list[tuple[Member, Range]]
+
+    @property
+    def survivors(self) -> list[Member]:
+        return sorted({member for member, _ in self.ranges}.intersection(self.view.members))
+
+
+class Ballot(Message, frozen=True, order=True):
+    view: int
+    number: int
+    proposer: Member
+
+
+class Prepare(Message, frozen=True, tag=3):
+    ballot: Ballot
+    keep: list[Member]
+    frontiers: list[int]
+    """The proposer's, in the order of the view's members."""
+
+
+class Promise(Message, frozen=True, tag=4):
+    ballot: Ballot
+    ranges: list[Range]
+    """For each member's stream, up to the voter's frontier, what the proposer lacks."""
+    accepted: tuple[Ballot, Decision] | None
+
+
+class Accept(Message, frozen=True, tag=5):
+    ballot: Ballot
+    decision: Decision
+
+
+class Accepted(Message, frozen=True, tag=6):
+    ballot: Ballot
+
+
+class Digest(Message, frozen=True, tag=7):
+    """The running digest of a match's first `count` outcomes."""
+
+    match: str
+    count: int
+    digest: bytes
+
+
+class Dissent(Message, frozen=True, tag=8):
+    """The sender's state, as text for the log of a mirror whose digest differs."""
+
+    state: str
+
+
+class WantSnapshot(Message, frozen=True, tag=9):
+    view: int
+
+
+class Snapshot(Message, frozen=True, tag=10):
+    view: int
+    state: bytes
+    pending: list[tuple[Member, Range]]
+    """The unsettled rest of each stream, with the replacement for any body within a span."""
+    count: int
+    lines: list[tuple[bytes, bytes]]
+    """The match log's recent lines, up to number `count`, each with the digest so far."""
+
+
+Vote = Prepare | Promise | Accept | Accepted
+FromPeer = Time | Standing | Decision | Vote | Digest | Dissent | WantSnapshot | Snapshot
+read_from_peer = decoder(FromPeer)

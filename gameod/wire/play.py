@@ -1,0 +1,112 @@
+"""What a player's client and its home say on their link."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from gameod.wire.admission import Contact
+from gameod.wire.codec import Message, decoder
+from gameod.wire.events import Move
+
+MAX_FROM_PLAYER = 8192
+MAX_FROM_MIRROR = 16 << 20
+"""Bytes in one reliable message."""
+
+
+class Commands(Message, frozen=True, tag=0):
+    """Commands as (number, tick, command). The first of an epoch wakes a resting body at `tick`."""
+
+    epoch: int
+    tick: int
+    commands: list[tuple[int, int, bytes]]
+
+
+class SetReady(Message, frozen=True, tag=1):
+    ready: bool
+
+
+class Speak(Message, frozen=True, tag=2):
+    text: str
+
+
+FromPlayer = Commands | SetReady | Speak
+read_from_player = decoder(FromPlayer)
+
+
+class Time(Message, frozen=True, tag=0):
+    """Game time less the sender's link time, in milliseconds."""
+
+    offset: int
+
+
+class Placed(Message, frozen=True):
+    """A body as the settled step put it, at the start of `tick`."""
+
+    tick: int
+    epoch: int
+    born: int
+    """The tick of its spawn, which a change of home leaves as it is."""
+    resting: bool
+    state: bytes
+
+
+class Announced(Message, frozen=True, tag=0):
+    """An outcome, with its details as a JSON object."""
+
+    kind: str
+    tick: int
+    actors: list[int]
+    weight: int
+    details: bytes
+
+
+class Said(Message, frozen=True, tag=1):
+    player: int
+    name: str
+    text: str
+
+
+class Changes(Message, frozen=True, tag=1):
+    """What was settled up to `tick`. None stands for what is gone or, as the world, unchanged."""
+
+    tick: int
+    match: str | None
+    """Given when this is the whole state, and not a difference."""
+    world: bytes | None
+    players: dict[int, bytes | None]
+    bodies: dict[int, Placed | None]
+    cleared: bool
+    scenery: dict[int, bytes | None]
+    news: list[Announced | Said]
+
+
+class Seated(Message, frozen=True, tag=2):
+    """This mirror is now the player's home."""
+
+    player: int
+
+
+class Mirrors(Message, frozen=True, tag=3):
+    """The other mirrors, and whether to move to one: this one is stopping or has no majority."""
+
+    others: Annotated[list[Contact], Meta(max_length=64)]
+    leave: bool
+    working: bool
+
+
+FromMirror = Time | Changes | Seated | Mirrors
+read_from_mirror = decoder(FromMirror)
+
+
+class Update(Message, frozen=True):
+    """The live timeline: the payload of each datagram to a player."""
+
+    tick: int
+    age: int | None
+    """The mean age at `tick`, in ms, of the frontiers vouched for; None if moves are to come."""
+    applied: int
+    """The number of the player's last command that its moves account for."""
+    moves: list[Move]
+
+
+read_update = decoder(Update)

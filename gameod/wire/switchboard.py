@@ -1,0 +1,286 @@
+"""The part of every node that turns TLS streams into links, and finds each datagram's link."""
+
+import itertools
+from collections.abc import Callable
+from random import Random
+from typing import Protocol
+
+from attrs import Factory, define
+
+from gameod.wire import admission
+from gameod.wire.address import Address
+from gameod.wire.admission import Farewell, Greeting, TunnelHello, WrongVersion
+from gameod.wire.cipher import ID_BYTES
+from gameod.wire.codec import Malformed
+from gameod.wire.frames import Frames, frame
+from gameod.wire.link import MAX_BACKLOG, Link, Path
+from gameod.wire.node import Action, Close, Datagram, Dial, Note, Place, Security, Write
+from gameod.wire.text import printable
+
+ADMISSION_SECONDS = 10.0
+MAX_UNADMITTED = 1024
+"""Past this many streams that have not said hello, the oldest is closed."""
+STALL = 0.2
+"""A longer wait between two ticks means that this process was not running."""
+PROBE_SECONDS = 2.0
+_INSECURE = Security(b"", "")
+
+
+class Caller(Protocol):
+    """One side's part in admission."""
+
+    def secured(self, call: "Call", now: float) -> None: ...
+
+    def heard(self, call: "Call", message: Greeting, now: float) -> None: ...
+
+    def failed(self, call: "Call", farewell: Farewell, now: float) -> None: ...
+
+
+@define(eq=False)
+class Call:
+    """A TLS stream. It has a `caller` until it has made a link or become a tunnel."""
+
+    stream: int
+    began: float
+    caller: Caller | None
+    address: Address | None = None
+    """What was dialled."""
+    security: Security = _INSECURE
+    route: "_Route | None" = None
+    tunnel: bool = False
+    frames: Frames = Factory(lambda: Frames(admission.MAX_FRAME))
+
+
+@define(eq=False)
+class _Route:
+    link: Link
+    call: Call
+    tunnel: Call | None = None
+    tried_at: float = 0
+    """When a tunnel was last dialled, or UDP last tried beside one."""
+
+
+class Switchboard:
+    """`run` is the node's own tick, and `answerer` hears whoever dials in."""
+
+    def __init__(
+        self, run: Callable[[float], float], answerer: Caller | None, random: Random, now: float
+    ) -> None:
+        self.now = now
+        """The time of the driver's last call."""
+        self._run = run
+        self._answerer = answerer
+        self._random = random
+        self._ticked = now
+        self._numbers = itertools.count(1)
+        self._calls: dict[int, Call] = {}
+        self._unadmitted: dict[int, Call] = {}
+        self._routes: dict[bytes, _Route] = {}
+        self._actions: list[Action] = []
+
+    # What the driver calls
+
+    def accept(self, now: float) -> int:
+        if len(self._unadmitted) >= MAX_UNADMITTED:
+            self._fail(next(iter(self._unadmitted.values())), Farewell("too busy", False), now)
+        return self._open(self._answerer, now).stream
+
+    def secured(self, stream: int, security: Security, now: float) -> None:
+        self.now = now
+        if call := self._calls.get(stream):
+            call.security = security
+            if call.route:
+                self.say(call, TunnelHello())
+                call.route.link.path = stream
+                del self._unadmitted[stream]
+            elif call.caller:
+                call.caller.secured(call, now)
+
+    def received(self, stream: int, data: bytes, now: float) -> None:
+        self.now = now
+        if not (call := self._calls.get(stream)):
+            return
+        call.frames.feed(data)
+        try:
+            while stream in self._calls and (message := call.frames.take()) is not None:
+                if call.tunnel:
+                    self._deliver(message, call, now)
+                else:
+                    self._hear(call, admission.read_greeting(message), now)
+        except Malformed as error:
+            reason = str(error) if isinstance(error, WrongVersion) else f"bad input: {error}"
+            farewell = Farewell(printable(reason))
+            self.say(call, farewell)
+            self._fail(call, farewell, now)
+
+    def closed(self, stream: int, reason: str, now: float) -> None:
+        self.now = now
+        if not (call := self._calls.get(stream)):
+            return
+        if call.route and not call.tunnel:
+            # A new address or an idle NAT also ends a stream, so the link gets a moment's grace.
+            self._close(call)
+            call.route.link.severed_at = now
+        else:
+            self._fail(call, Farewell(reason, final=False), now)
+
+    def datagram(self, data: bytes, source: Place, now: float) -> None:
+        self.now = now
+        self._deliver(data, source, now)
+
+    def tick(self, now: float) -> float:
+        stalled, self._ticked, self.now = now - self._ticked, now, now
+        if stalled > STALL:
+            for route in self._routes.values():
+                route.link.excuse(min(stalled, now - route.link.acked_at))
+        while call := next(iter(self._unadmitted.values()), None):
+            if now - call.began < ADMISSION_SECONDS:
+                break
+            self._fail(call, Farewell("no answer", final=False), now)
+        due = self._run(now)
+        for route in list(self._routes.values()):
+            if route.link.backlog > MAX_BACKLOG:
+                self._fail(route.call, Farewell("the link cannot keep up", final=False), now)
+                continue
+            route.link.flush(now)
+            if route.link.dialler:
+                self._choose_path(route, now)
+        return due
+
+    def actions(self) -> list[Action]:
+        actions, self._actions = self._actions, []
+        return actions
+
+    # What the node's parts call
+
+    def act(self, action: Action) -> None:
+        self._actions.append(action)
+
+    def note(self, text: str, warning: bool = False) -> None:
+        self.act(Note(printable(text, 100_000), warning))
+
+    def dial(self, address: Address, caller: Caller | None, now: float) -> Call:
+        call = self._open(caller, now)
+        call.address = address
+        self.act(Dial(call.stream, address.host, address.port))
+        return call
+
+    def say(self, call: Call, message: Greeting) -> None:
+        if call.stream in self._calls and call.security.binding:
+            self.act(Write(call.stream, admission.write_greeting(message)))
+
+    def link(self, call: Call, message_limit: int, now: float) -> Link:
+        """Make the link that this stream agreed on. The caller must give it a listener."""
+        link = Link(
+            call.security.binding,
+            (call.security.host, call.address.port) if call.address else None,
+            self._output,
+            now,
+            rtt=(now - call.began) / (3 if call.address else 1),
+            message_limit=message_limit,
+            challenge_key=self._random.randbytes(32),
+        )
+        if link.cipher.id in self._routes:
+            raise Malformed("two links have one id by chance: try again")
+        call.caller, call.route = None, _Route(link, call)
+        self._routes[link.cipher.id] = call.route
+        del self._unadmitted[call.stream]
+        return link
+
+    def hang_up(self, target: Call | Link, farewell: Farewell | None = None) -> None:
+        """End a call or a link, without telling its caller or listener."""
+        if isinstance(target, Link):
+            route = self._routes.get(target.cipher.id)
+            if not route or route.link is not target:
+                return
+            del self._routes[target.cipher.id]
+            if route.tunnel:
+                self._close(route.tunnel)
+            target = route.call
+        if farewell:
+            self.say(target, farewell)
+        self._close(target)
+
+    # Streams
+
+    def _open(self, caller: Caller | None, now: float) -> Call:
+        call = Call(next(self._numbers), now, caller)
+        self._calls[call.stream] = self._unadmitted[call.stream] = call
+        return call
+
+    def _close(self, call: Call) -> None:
+        self._unadmitted.pop(call.stream, None)
+        if self._calls.pop(call.stream, None):
+            self.act(Close(call.stream))
+        if call.route and call.route.tunnel is call:
+            call.route.tunnel = None
+            if call.route.link.path == call.stream:
+                call.route.link.path = call.route.link.place
+
+    def _fail(self, call: Call, farewell: Farewell, now: float) -> None:
+        if call.route and not call.tunnel:
+            self.hang_up(call.route.link)
+            call.route.link.listener.ended(farewell.reason, farewell.final, now)
+        else:
+            self._close(call)
+            if call.caller:
+                call.caller.failed(call, farewell, now)
+
+    def _hear(self, call: Call, message: Greeting, now: float) -> None:
+        if isinstance(message, Farewell):
+            farewell = Farewell(printable(message.reason), message.final, message.mirrors)
+            self._fail(call, farewell, now)
+        elif call.caller is None:
+            raise Malformed("a second hello")
+        elif isinstance(message, TunnelHello) and not call.address:
+            call.caller, call.tunnel = None, True
+        else:
+            call.caller.heard(call, message, now)
+
+    # Datagrams
+
+    def _output(self, datagram: bytes, path: Path) -> None:
+        self.act(
+            Write(path, frame(datagram)) if isinstance(path, int) else Datagram(datagram, path)
+        )
+
+    def _deliver(self, data: bytes, source: Place | Call, now: float) -> None:
+        if not (route := self._routes.get(data[:ID_BYTES])):
+            return
+        try:
+            route.link.receive(data, source.stream if isinstance(source, Call) else source, now)
+        except Malformed as error:
+            farewell = Farewell(printable(f"bad input: {error}"))
+            self.say(route.call, farewell)
+            self._fail(route.call, farewell, now)
+            return
+        if isinstance(source, Call) and not source.route and route.link.path == source.stream:
+            if route.tunnel:
+                self._close(route.tunnel)
+            route.tunnel, source.route = source, route
+            self._unadmitted.pop(source.stream, None)
+
+    def _choose_path(self, route: _Route, now: float) -> None:
+        """Tunnel when UDP has gone quiet, and keep trying UDP while tunnelled."""
+        link, tunnel = route.link, route.tunnel
+        assert link.place
+        if tunnel is None:
+            if now - link.acked_at > 0.6 * link.patience and now - route.tried_at > 1:
+                route.tunnel, route.tried_at = self.dial(Address(*link.place), None, now), now
+                route.tunnel.route, route.tunnel.tunnel = route, True
+        elif link.path == tunnel.stream:
+            if now - route.tried_at > PROBE_SECONDS:
+                route.tried_at = now
+                link.probe(now)
+        elif now - link.acked_at < 0.1:  # UDP works after all
+            self._close(tunnel)
+
+
+class Endpoint:
+    """The `Node` methods of a server or a client, which are its switchboard's."""
+
+    def __init__(self, board: Switchboard) -> None:
+        self._board = board
+        self.accept, self.secured, self.received = board.accept, board.secured, board.received
+        self.closed, self.datagram = board.closed, board.datagram
+        self.tick, self.actions = board.tick, board.actions
