@@ -1,0 +1,52 @@
+"""Finds the command, runs it, and turns its failure into one line and an exit code."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from gameod.cli.failure import Failure
+from gameod.services.arguments import Parser
+from gameod.services.errors import ServiceError, one_line
+
+COMMANDS = {
+    "play": "join a server, or race against bots on this machine",
+    "demo": "race on three mirrors that run on this machine",
+    "bots": "join bots to servers over the network, and report how they fared",
+    "simulate": "run mirrors and clients on a simulated, faulty network",
+    "experiment": "reproduce one of the papers' figures, as CSV and a plot",
+}
+"""Each is the module gameod.cli.NAME, with `add_arguments(parser)` and `run(args) -> int`."""
+
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # pygame greets on standard output, where --json allows nothing else.
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    try:
+        return _run(list(sys.argv[1:] if argv is None else argv))
+    except (Failure, ServiceError) as failure:
+        print(f"gameod: {one_line(failure)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _run(argv: list[str]) -> int:
+    if not argv:
+        return importlib.import_module("gameod.cli.play").menu() or 0
+    parser = Parser("gameod", description="With no command, opens the game's menu.")
+    parser.add_argument("--version", action="version", version=f"gameod {version('gameod')}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == argv[0]:
+            module = importlib.import_module(f"gameod.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    args: argparse.Namespace = parser.parse_args(argv)
+    code: int = args.run(args)
+    return code

@@ -1,0 +1,91 @@
+"""Reads what people give on a command line, and refuses it in one line."""
+
+import argparse
+import functools
+import unicodedata
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn, TypeVar
+
+from gameod.services.errors import ServiceError, explained, one_line
+from gameod.wire.address import Address
+from gameod.wire.text import checked_name, printable
+
+MIN_SECRET = 32
+MAX_SECRET = 65536
+MAX_PASSWORD = 1024
+
+T = TypeVar("T")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {one_line(message)}\n")
+
+
+def argument(read: Callable[[str], T]) -> Callable[[str], T]:
+    """Make `read` an argparse type that keeps the words of its refusal."""
+
+    @functools.wraps(read)
+    def checked(text: str) -> T:
+        try:
+            return read(text)
+        except (ValueError, ServiceError) as error:
+            raise argparse.ArgumentTypeError(str(error)) from error
+
+    return checked
+
+
+address = argument(Address.parse)
+name = argument(checked_name)
+
+
+def whole_number(low: int, high: int | None = None) -> Callable[[str], int]:
+    span = f"of {low} or more" if high is None else f"from {low} to {high}"
+
+    def read(text: str) -> int:
+        try:
+            number = int(text)
+        except ValueError:
+            number = low - 1
+        if number < low or (high is not None and number > high):
+            raise argparse.ArgumentTypeError(f"must be a whole number {span}, not {text!r}")
+        return number
+
+    return read
+
+
+@argument
+def secret_file(path: str) -> str:
+    """Lines are joined, because tools that make secrets wrap them."""
+    secret = "".join(_lines(path, MAX_SECRET))
+    if len(secret) < MIN_SECRET:
+        raise ValueError(f"{path} has {len(secret)} characters; a secret needs {MIN_SECRET}")
+    return secret
+
+
+@argument
+def password_file(path: str) -> str:
+    lines = _lines(path, MAX_PASSWORD)
+    if len(lines) != 1:
+        raise ValueError(f"{path} must hold the password on one line, but has {len(lines)} lines")
+    return lines[0]
+
+
+def _lines(path: str, limit: int) -> list[str]:
+    """The lines that are not blank, without whatever an editor may have put around them."""
+    not_text = ValueError(f"{path} is not plain UTF-8 text; save it as UTF-8")
+    try:
+        with explained(f"cannot read {path}"), Path(path).open(encoding="utf-8-sig") as file:
+            text = file.read(limit + 1)
+    except UnicodeDecodeError:
+        raise not_text from None
+    if "\0" in text:
+        raise not_text
+    if len(text) > limit:
+        raise ValueError(f"{path} has more than {limit} characters")
+    lines = [line.strip() for line in unicodedata.normalize("NFC", text).splitlines()]
+    for character in "".join(lines).replace("\t", ""):
+        if printable(character) != character:
+            raise ValueError(f"{path} holds the invisible character U+{ord(character):04X}")
+    return [line for line in lines if line]

@@ -1,0 +1,73 @@
+"""The process that `LocalMirrors` starts: one mirror, which lives as long as its standard input.
+
+It reads one line of `Orders`, so that no secret is in the process list or on disk, and answers
+with one line: READY, or why it could not start.
+"""
+
+import contextlib
+import os
+import sys
+import threading
+
+import msgspec
+from twisted.internet.defer import Deferred
+
+from gameod.catalog import find_game, read_rules
+from gameod.mirror.settings import Settings
+from gameod.services.clock import steady_reactor
+from gameod.services.errors import ServiceError, one_line
+from gameod.services.local import READY, Orders
+from gameod.services.mirror import MirrorService
+
+
+def _service(orders: Orders) -> MirrorService:
+    game = find_game(orders.game)
+    settings = Settings(
+        game=game,
+        game_name=orders.game,
+        rules=read_rules(game, orders.rules),
+        name=orders.name,
+        port=orders.port,
+        fingerprint=orders.identity.fingerprint,
+        advertise=orders.advertise,
+        peers=orders.peers,
+        secret=orders.secret,
+        password=orders.password,
+        bots=orders.bots,
+        bot_skill=orders.bot_skill,
+        max_players=orders.seats,
+    )
+    return MirrorService(settings, orders.identity, orders.interface)
+
+
+def main() -> None:
+    # The answer has the pipe to itself, whatever a game prints.
+    answer = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
+    if not (line := sys.stdin.buffer.readline()):
+        return
+    try:
+        service = _service(msgspec.json.decode(line, type=Orders))
+    except (ValueError, ServiceError) as error:
+        print(one_line(error), file=answer, flush=True)
+        sys.exit(1)
+    reactor = steady_reactor()
+
+    async def end() -> None:
+        await service.leave(patience=0)  # the others are going too, so nobody can take over
+        reactor.stop()
+
+    def watch_parent() -> None:
+        os.read(0, 1)
+        reactor.callFromThread(lambda: Deferred.fromCoroutine(end()))
+
+    service.startService()
+    reactor.addSystemEventTrigger("before", "shutdown", service.stopService)
+    threading.Thread(target=watch_parent, daemon=True).start()
+    with contextlib.suppress(OSError), answer:  # the parent may be gone already
+        print(READY, file=answer)
+    reactor.run()
+
+
+if __name__ == "__main__":
+    main()

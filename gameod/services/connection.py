@@ -1,0 +1,139 @@
+"""A client for programs with a loop of their own, such as a pygame game.
+
+::
+
+    with connect("example.org:7460", name="ada") as connection:
+        while connection.client.status is not Status.CLOSED:
+            connection.poll(1 / 60)
+"""
+
+import functools
+import random
+import signal
+import threading
+from collections.abc import Callable, Iterator, MutableMapping
+from contextlib import contextmanager
+from typing import Any, Self
+
+from gameod.catalog import installed_game
+from gameod.client.client import Client
+from gameod.game import AnyGame
+from gameod.services.clock import steady_reactor
+from gameod.services.driver import Driver
+from gameod.services.home import KnownServers
+from gameod.wire.address import Address
+
+__all__ = ["Connection", "connect"]
+
+
+class Connection:
+    """Made by `connect`. Use all connections from one thread; polling one serves them all."""
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self._driver = Driver()
+        self._closed = False
+        self._driver.start(client)
+
+    def poll(self, wait: float = 0.0) -> None:
+        """Handle packets as they come for `wait` seconds, then update the client's time."""
+        self._driver.act()
+        _run_reactor(wait)
+        self._driver.tick()
+
+    def close(self) -> None:
+        """Say goodbye, and wait up to a second for that to be sent."""
+        close_all([self])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def connect(
+    address: Address | str,
+    *,
+    name: str,
+    colour: int = 0,
+    password: str = "",
+    ready: bool = False,
+    skill: int = 0,
+    roam: bool = True,
+    games: Callable[[str], AnyGame] = installed_game,
+) -> Connection:
+    """Begin to join, and return at once; `client.status` and `client.problem` tell the rest.
+
+    Raises ValueError for a bad address or name, and ServiceError for a damaged list of servers.
+    """
+    if isinstance(address, str):
+        address = Address.parse(address)
+    # Servers that a game starts for itself have a new port and certificate each time.
+    passing = address.is_loopback and address.fingerprint
+    known: MutableMapping[str, str] = {} if passing else KnownServers()
+    client = Client(
+        address,
+        _reactor().seconds(),
+        name=name,
+        random=random.SystemRandom(),
+        colour=colour,
+        password=password,
+        ready=ready,
+        skill=skill,
+        roam=roam,
+        games=games,
+        known=known,
+    )
+    return Connection(client)
+
+
+def close_all(connections: list[Connection]) -> None:
+    """As `close` for each, with one wait for all."""
+    closing = []
+    for connection in connections:
+        if not connection._closed:
+            connection._closed = True
+            connection.client.leave()
+            closing.append(connection._driver.stop())
+    while not all(stopped.called for stopped in closing):
+        _run_reactor(0.002)
+
+
+@functools.cache
+def _reactor() -> Any:
+    reactor = steady_reactor()
+    # The reactor is only ever paused, so nothing would end the threads that look up names.
+    reactor.getThreadPool().threadFactory = functools.partial(threading.Thread, daemon=True)
+    return reactor
+
+
+def _run_reactor(seconds: float) -> None:
+    """`crash` is Twisted's word for leaving the loop with all connections and timers intact."""
+    reactor = _reactor()
+    pause = reactor.callLater(max(seconds, 0), reactor.crash)
+    with _signals_held(lambda: reactor.callFromThread(lambda: pause.active() and pause.reset(0))):
+        reactor.run(installSignalHandlers=False)
+
+
+@contextmanager
+def _signals_held(hurry: Callable[[], object]) -> Iterator[None]:
+    """Put off the program's signal handlers, since the reactor would swallow what they raise."""
+    caught: list[int] = []
+
+    def hold(number: int, _: object) -> None:
+        caught.append(number)
+        hurry()
+
+    handlers = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if callable(signal.getsignal(number)):
+                handlers[number] = signal.signal(number, hold)
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for held in caught:
+            signal.raise_signal(held)

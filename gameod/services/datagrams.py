@@ -1,0 +1,81 @@
+"""A UDP socket under the reactor, on which every error is just a lost datagram.
+
+Twisted's own UDP port raises on a full buffer or a missing route, and parses the address on
+each write, which doubles the cost.
+"""
+
+import contextlib
+import socket
+from collections.abc import Callable
+
+from twisted.internet.interfaces import IReadDescriptor
+from twisted.logger import Logger
+from zope.interface import implementer
+
+from gameod.services.clock import steady_reactor
+from gameod.services.hosts import family
+from gameod.wire.node import Place
+
+RECEIVE_BUFFER = 4 << 20
+"""Asked for; Linux grants at most net.core.rmem_max."""
+READS_PER_WAKE = 512
+"""So that a flood cannot keep ticks and streams waiting."""
+
+_log = Logger("gameod")
+
+
+def restrict_to_family(sock: socket.socket) -> None:
+    """Systems differ on whether an IPv6 socket also takes IPv4, so each family has its own."""
+    if sock.family == socket.AF_INET6:
+        sock.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
+
+
+@implementer(IReadDescriptor)
+class DatagramSocket:
+    def __init__(self, host: str, port: int, deliver: Callable[[bytes, Place], None]) -> None:
+        self._deliver = deliver
+        self._socket = socket.socket(family(host), socket.SOCK_DGRAM)
+        try:
+            restrict_to_family(self._socket)
+            self._socket.bind(socket.getaddrinfo(host, port, flags=socket.AI_NUMERICHOST)[0][4])
+        except OSError:
+            self._socket.close()
+            raise
+        self._socket.setblocking(False)
+        for size in (RECEIVE_BUFFER // 8, RECEIVE_BUFFER):
+            with contextlib.suppress(OSError):  # macOS refuses what Linux would trim
+                self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, size)
+        steady_reactor().addReader(self)
+
+    def send(self, data: bytes, to: Place) -> None:
+        try:
+            self._socket.sendto(data, to)
+        except OSError:
+            return
+
+    def doRead(self) -> None:
+        for _ in range(READS_PER_WAKE):
+            try:
+                data, source = self._socket.recvfrom(2048)
+            except BlockingIOError:
+                return
+            except OSError:  # an ICMP error, or on Windows an oversized datagram
+                continue
+            try:
+                self._deliver(data, source[:2])
+            except Exception:  # the reactor would close the socket, which everyone shares
+                _log.failure("a datagram could not be handled")
+
+    def close(self) -> None:
+        if self.fileno() != -1:
+            steady_reactor().removeReader(self)
+            self._socket.close()
+
+    def connectionLost(self, reason: object) -> None:
+        self.close()
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def logPrefix(self) -> str:
+        return "gameod"

@@ -1,0 +1,224 @@
+"""Runs any Node on Twisted: gives it sockets and a clock, and carries out its actions."""
+
+import errno
+import socket
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from twisted.internet.defer import Deferred, succeed
+from twisted.internet.error import CannotListenError
+from twisted.logger import Logger, LogLevel
+
+from gameod.services.clock import steady_reactor
+from gameod.services.datagrams import DatagramSocket
+from gameod.services.errors import ServiceError
+from gameod.services.hosts import family
+from gameod.services.identity import Identity
+from gameod.services.streams import Stream, StreamFactory, TcpPort
+from gameod.services.tls import Answering, Dialling
+from gameod.wire.node import (
+    Action,
+    Close,
+    Datagram,
+    Dial,
+    Entry,
+    Node,
+    Note,
+    Place,
+    Security,
+    Write,
+)
+from gameod.wire.text import printable
+
+_EVERYWHERE = {socket.AF_INET: "0.0.0.0", socket.AF_INET6: "::"}
+_LOOPBACK = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
+_NO_IPV6 = (errno.EAFNOSUPPORT, errno.EPROTONOSUPPORT, errno.EADDRNOTAVAIL)
+_RETRY_SECONDS = 0.5
+
+_log = Logger("gameod")
+
+
+def note(text: str, warning: bool = False) -> None:
+    _log.emit(LogLevel.warn if warning else LogLevel.info, "{text}", text=printable(text, 10_000))
+
+
+class Driver:
+    """`listen` if others are to dial the node, then `start` before the reactor next turns."""
+
+    def __init__(self) -> None:
+        self._reactor = steady_reactor()
+        self.now: Callable[[], float] = self._reactor.seconds
+        self._node: Node
+        self._record: Callable[[Entry], None] | None = None
+        self._streams: dict[int, Stream] = {}
+        self._ports: list[Any] = []
+        self._sockets: dict[str, DatagramSocket] = {}
+        self._source: str | None = None
+        self._actions: deque[Action] = deque()
+        self._acting = False
+        self._timer: Any = None
+        self._stopped = False
+        self._waiting: list[Deferred[None]] = []
+
+    def listen(self, identity: Identity, port: int, interface: str = "") -> int:
+        """Take one port number for TCP and UDP, any free one for 0, and return it."""
+        answering = Answering(identity)
+        factory = StreamFactory(lambda: self._accept(answering))
+        if interface not in ("", *_EVERYWHERE.values()):
+            self._source = interface
+        for _ in range(20):  # a free port for the first socket may be taken for another
+            try:
+                return self._bind(factory, port, interface)
+            except ServiceError as error:
+                self._unbind()
+                failure = error
+            if port:
+                break
+        raise failure
+
+    def _bind(self, factory: StreamFactory, port: int, interface: str) -> int:
+        for host in [interface] if interface else _EVERYWHERE.values():
+            kind = "TCP"
+            try:
+                listener = TcpPort(port, factory, socket.SOMAXCONN, host, self._reactor)
+                listener.startListening()
+                self._ports.append(listener)
+                port, kind = listener.socket.getsockname()[1], "UDP"
+                self._sockets[host] = DatagramSocket(host, port, self._datagram)
+            except (CannotListenError, OSError) as error:
+                cause: Any = getattr(error, "socketError", error)
+                if host == "::" and not interface and cause.errno in _NO_IPV6:
+                    continue
+                where = f"{kind} port {port}" + (f" of {interface}" if interface else "")
+                raise ServiceError(f"cannot listen on {where}: {cause.strerror}") from error
+        return port
+
+    def _unbind(self) -> None:
+        while self._ports:
+            self._ports.pop().stopListening()
+        for udp in self._sockets.values():
+            udp.close()
+        self._sockets = {}
+
+    def start(self, node: Node, record: Callable[[Entry], None] | None = None) -> None:
+        self._node, self._record = node, record
+        self.tick()
+
+    def stop(self) -> Deferred[None]:
+        """Carry out the node's last actions and close everything; fires within LINGER_SECONDS."""
+        self.act()
+        self._stopped = True
+        self._set_timer(None)
+        self._unbind()
+        for number in list(self._streams):
+            self._close(number)
+        if not self._streams:
+            return succeed(None)
+        self._waiting.append(Deferred())
+        return self._waiting[-1]
+
+    def tick(self) -> None:
+        """Read first, so that a node which was held up does not take its peers for silent."""
+        if self._stopped:
+            return
+        due = self.now() + _RETRY_SECONDS  # stands if the node raises
+        try:
+            for udp in list(self._sockets.values()):
+                udp.doRead()
+            due = self._node.tick(self.now())
+            self.act()
+        finally:
+            self._set_timer(due)
+
+    def _set_timer(self, due: float | None) -> None:
+        if self._timer and self._timer.active():
+            self._timer.cancel()
+        if due is not None:
+            self._timer = self._reactor.callLater(max(due - self.now(), 0), self.tick)
+
+    def act(self) -> None:
+        """Carry out the node's actions; needed after calling one of its methods directly."""
+        if self._stopped:
+            return
+        self._actions.extend(self._node.actions())
+        if self._acting:  # an action was answered at once; what follows must wait its turn
+            return
+        self._acting = True
+        try:
+            while self._actions:
+                self._carry_out(self._actions.popleft())
+        finally:
+            self._acting = False
+
+    def _carry_out(self, action: Action) -> None:
+        match action:
+            case Datagram(data, to):
+                self._send(data, to)
+            case Write(number, data):
+                if (stream := self._streams.get(number)) and not stream.closing:
+                    stream.write(data)
+            case Dial(number, host, port):
+                self._dial(number, host, port)
+            case Close(number):
+                self._close(number)
+            case Note(text, warning):
+                note(text, warning)
+            case Entry() if self._record:
+                self._record(action)
+
+    def _send(self, data: bytes, to: Place) -> None:
+        kind = family(to[0])
+        local = _EVERYWHERE[kind]
+        udp = self._sockets.get(self._source or local)
+        if udp is None:
+            # A client of this machine opens no port to the network, so no firewall asks about it.
+            if to[0] == _LOOPBACK[kind]:
+                local = to[0]
+            try:
+                udp = self._sockets.get(local) or DatagramSocket(local, 0, self._datagram)
+            except OSError:
+                return
+            self._sockets[local] = udp
+        udp.send(data, to)
+
+    def _datagram(self, data: bytes, source: Place) -> None:
+        self._node.datagram(data, source, self.now())
+        self.act()
+
+    def _accept(self, answering: Answering) -> Stream | None:
+        number = self._node.accept(self.now())
+        self._streams[number] = Stream(self, number, answering)
+        self.act()
+        return self._streams.get(number)
+
+    def _dial(self, number: int, host: str, port: int) -> None:
+        try:
+            stream = self._streams[number] = Stream(self, number, Dialling(host))
+            stream.dial(host, port, self._source)
+        except (ValueError, OSError):
+            self._streams.pop(number, None)
+            self._node.closed(number, "no such host", self.now())
+            self.act()
+
+    def _close(self, number: int) -> None:
+        if (stream := self._streams.get(number)) and not stream.closing:
+            stream.close()
+
+    def secured(self, stream: Stream, security: Security) -> None:
+        if not stream.closing:
+            self._node.secured(stream.number, security, self.now())
+            self.act()
+
+    def received(self, stream: Stream, data: bytes) -> None:
+        if not stream.closing:
+            self._node.received(stream.number, data, self.now())
+            self.act()
+
+    def ended(self, stream: Stream, reason: str) -> None:
+        del self._streams[stream.number]
+        if not stream.closing:
+            self._node.closed(stream.number, reason, self.now())
+            self.act()
+        while self._waiting and not self._streams:
+            self._waiting.pop().callback(None)

@@ -1,0 +1,91 @@
+"""The match log's file: appended as outcomes happen, whole across restarts and a full disk."""
+
+import contextlib
+from pathlib import Path
+
+import msgspec
+
+from gameod.services.driver import note
+from gameod.services.errors import ServiceError, explained
+from gameod.wire.node import Entry
+
+MAX_UNWRITTEN = 16 << 20
+"""Bytes kept for a disk that is full. Later lines are lost, which shows as a gap in `seq`."""
+
+
+class _Line(msgspec.Struct):
+    match: str
+    seq: int
+
+
+_decode = msgspec.json.Decoder(_Line).decode
+
+
+class MatchLog:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._newest: dict[str, int] = {}
+        self._unwritten = bytearray()
+        self._failing = False
+        with explained(f"cannot use {path} as the match log"):
+            if path.is_file():
+                self._resume()
+            self._file = path.open("ab", buffering=0)
+
+    def _resume(self) -> None:
+        """Learn what the file has. A line cut short is removed, to be written again whole."""
+        with self._path.open("r+b") as file:
+            start = 0
+            for text in file:
+                try:
+                    line = _decode(text)
+                except (ValueError, msgspec.DecodeError):
+                    line = None
+                if line:
+                    self._newest[line.match] = max(line.seq, self._newest.get(line.match, line.seq))
+                    if not text.endswith(b"\n"):
+                        self._unwritten += b"\n"
+                elif not text.endswith(b"\n") and (self._newest or _begins_line(text)):
+                    file.truncate(start)
+                elif text.strip() and not self._newest:
+                    raise ServiceError(f"{self._path} is not a match log; name another file")
+                start += len(text)
+
+    def append(self, entry: Entry) -> None:
+        if entry.number <= self._newest.get(entry.match, -1):
+            return
+        self._newest[entry.match] = entry.number
+        if len(self._unwritten) > MAX_UNWRITTEN:
+            self.flush()
+        if len(self._unwritten) <= MAX_UNWRITTEN:
+            self._unwritten += entry.line + b"\n"
+            self.flush()
+
+    def flush(self) -> None:
+        try:
+            while self._unwritten:
+                del self._unwritten[: self._file.write(self._unwritten)]
+        except OSError as error:
+            if not self._failing:
+                note(f"cannot write {self._path}: {error.strerror}; lines wait in memory", True)
+            self._failing = True
+        else:
+            if self._failing:
+                note(f"{self._path} is being written again")
+            self._failing = False
+
+    def close(self) -> None:
+        self.flush()
+        if self._unwritten:
+            note(f"{self._unwritten.count(10)} lines never reached {self._path}", True)
+        with contextlib.suppress(OSError):
+            self._file.close()
+
+
+def _begins_line(text: bytes) -> bool:
+    """Whether this is the start of a JSON object and no more; a power cut may leave zeros."""
+    try:
+        msgspec.json.decode(text)
+    except (ValueError, msgspec.DecodeError):
+        return text.startswith((b"{", b"\0"))
+    return False

@@ -1,0 +1,68 @@
+"""One mirror as a Twisted service: it listens, plays, and hands its players over when stopped."""
+
+import random
+from pathlib import Path
+
+import attrs
+from twisted.application.service import Service
+from twisted.internet.defer import Deferred
+from twisted.internet.task import deferLater
+
+from gameod.mirror.server import Server
+from gameod.mirror.settings import Settings
+from gameod.services.clock import steady_reactor
+from gameod.services.driver import Driver, note
+from gameod.services.hosts import lan_hosts, numeric
+from gameod.services.identity import Identity
+from gameod.services.matchlog import MatchLog
+from gameod.wire.address import Address
+
+DRAIN_SECONDS = 5.0
+
+
+class MirrorService(Service):
+    """Takes its port and opens its log when made, while a failure can still reach the terminal."""
+
+    def __init__(
+        self, settings: Settings, identity: Identity, interface: str, log: Path | None = None
+    ) -> None:
+        self._driver = Driver()
+        port = self._driver.listen(identity, settings.port, interface)
+        self._settings = attrs.evolve(settings, port=port)
+        self._interface = interface
+        self._log = MatchLog(log) if log else None
+        self._server = Server(self._settings, random.SystemRandom(), self._driver.now())
+
+    def startService(self) -> None:
+        self.running = True
+        settings = self._settings
+        note(f"mirror {settings.name} serves {settings.game_name} on port {settings.port}")
+        for host in self._hosts():
+            note(f"invite: {Address(host, settings.port, fingerprint=settings.fingerprint).invite}")
+        self._driver.start(self._server, self._log.append if self._log else None)
+
+    def _hosts(self) -> list[str]:
+        if self._settings.advertise:
+            return [self._settings.advertise]
+        if not (ip := numeric(self._interface)):
+            return lan_hosts()[:4] or ["127.0.0.1"]
+        if not ip.is_unspecified:
+            return [str(ip)]
+        reachable = [host for host in lan_hosts() if (":" in host) == (ip.version == 6)]
+        return reachable[:4] or ["::1" if ip.version == 6 else "127.0.0.1"]
+
+    def stopService(self) -> Deferred[None]:
+        return Deferred.fromCoroutine(self.leave(DRAIN_SECONDS))
+
+    async def leave(self, patience: float) -> None:
+        if not self.running:
+            return
+        self.running = False
+        deadline = self._driver.now() + patience
+        self._server.drain(self._driver.now())
+        self._driver.tick()
+        while not self._server.drained and self._driver.now() < deadline:
+            await deferLater(steady_reactor(), 0.02)
+        await self._driver.stop()
+        if self._log:
+            self._log.close()

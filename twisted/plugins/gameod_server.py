@@ -1,0 +1,10 @@
+"""Lets twistd find `gameod-server`."""
+
+from twisted.application.service import ServiceMaker
+
+server = ServiceMaker(
+    "gameod server",
+    "gameod.services.server",
+    "A game server, alone or as one of several mirrors.",
+    "gameod-server",
+)
