@@ -181,6 +181,8 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     """The class of the items in the scenery, if the game has any."""
     cell: ClassVar[int] = 1000
     """The side of a cell of the scenery's grid, in the game's units."""
+    think_ticks: ClassVar[int] = 3
+    """Ticks between two thoughts of a server's bot."""
     painter: ClassVar[str | None] = None
     """`module:attribute` of the drawing code, which only clients import."""
 
@@ -209,7 +211,7 @@ class Game(abc.ABC, Generic[World, Body, Command]):
         """Where the body is, for smoothing and cameras."""
 
     def think(self, bot: Bot[Body], nearby: Nearby[World, Body]) -> Command | None:
-        """A bot's next command, if any; asked twenty times a second."""
+        """A bot's next command, if any."""
         return None
 
     def critical(self, before: Body, after: Body) -> bool:

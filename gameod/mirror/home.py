@@ -21,7 +21,7 @@ from gameod.wire.commands import MAX_QUEUED, CommandQueue, Queued
 from gameod.wire.events import Event, Join, Leave, Member, Move, Ready, Release, Say
 from gameod.wire.play import Commands
 
-THINK_TICKS = 3
+COMPARE_TICKS = 6
 MAX_EARLY = TICK_RATE // 2
 """A command stamped further ahead than this is taken as stamped this far ahead."""
 MAX_REST = 2 * TICK_RATE
@@ -76,7 +76,7 @@ class Home:
 
     def events(self, tick: int, stopping: bool) -> list[Event]:
         events: list[Event] = []
-        if self.changed or tick % (2 * THINK_TICKS) == 0:
+        if self.changed or tick % COMPARE_TICKS == 0:
             self.changed = False
             self._compare_seats(tick, stopping, events)
         nearby = self._live.nearby
@@ -92,7 +92,7 @@ class Home:
     ) -> Move | None:
         game, nearby = self._settings.game, self._live.nearby
         if guest is None:
-            if not track.resting and (tick + player) % THINK_TICKS:
+            if not track.resting and (tick + player) % game.think_ticks:
                 return None
             before = after = track.at(tick)
             bot = Bot(player, before, self._settlement.players[player].skill, self._random)

@@ -76,6 +76,8 @@ class Match:
             streams = self.streams
             self._held[self.me] = min(streams[member].frontier for member in self.view.members)
         mine = self._held[self.me]
+        if mine <= self._safe:
+            return self._safe
         for tick in sorted({min(held, mine) for held in self._held.values()}, reverse=True):
             if tick <= self._safe:
                 break

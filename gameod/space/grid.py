@@ -25,6 +25,11 @@ class Grid:
 
     def near(self, extent: Extent) -> list[int]:
         """Every key whose extent touches this one, and some that only come close, in order."""
+        x0, y0, x1, y1, radius = extent
+        size = self._cell
+        cell = x0 // size, y0 // size
+        if not radius and cell == (x1 // size, y1 // size):  # nearly every step of a body
+            return sorted(self._keys.get(cell, ()))
         found: set[int] = set()
         for cell in self._covering(extent):
             found.update(self._keys.get(cell, ()))

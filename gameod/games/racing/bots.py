@@ -8,13 +8,16 @@ from gameod.games.racing.course import Course, LiveRace
 from gameod.games.racing.state import MAX_SPEED, METRE, MIN_SPEED, Car, Drive
 from gameod.space.geometry import HEADINGS, UNIT, Line
 
-SIGHT = 70_000
+SIGHT = 60_000
 """Millimetres."""
+PREY_RANGE = 110 * METRE
 
 
 class Style(NamedTuple):
     alertness: float
     """The chance of noticing a wall at each thought."""
+    reaction: int
+    """Ticks before a wall at which it begins to look for a way out."""
     top_speed: int
     turns: tuple[int, ...]
     hunger: float
@@ -24,17 +27,16 @@ class Style(NamedTuple):
 
 
 STYLES = {
-    1: Style(0.55, 520, (90,), 0.03, foresight=False),
-    2: Style(0.9, 660, (45, 90, 135), 0.12, foresight=False),
-    3: Style(1.0, MAX_SPEED, (20, 45, 90, 135, 165), 0.25, foresight=True),
+    1: Style(0.35, 14, 540, (90,), 0.05, foresight=False),
+    2: Style(0.6, 14, 680, (45, 90, 135), 0.2, foresight=False),
+    3: Style(0.95, 14, MAX_SPEED, (20, 45, 90, 135, 165), 0.35, foresight=True),
 }
 
 
 def drive(bot: Bot[Car], nearby: LiveRace) -> Drive | None:
     if bot.body.hold:
         return None
-    driver = _Driver(bot, nearby)
-    turn, throttle = driver.decide()
+    turn, throttle = _Driver(bot, nearby).decide()
     return Drive(turn, throttle) if turn or throttle else None
 
 
@@ -44,24 +46,25 @@ class _Driver:
         self.style = STYLES[bot.skill]
         self.x, self.y = self.car.position
         self.course = nearby.derived(Course.predicted)
-        self.size = nearby.world.size
-        self.inset = nearby.world.inset(nearby.tick + TICK_RATE // 2)
-        reach = SIGHT * UNIT
+        race = nearby.world
+        self.size, self.inset = race.size, race.inset(nearby.tick)
+        self.closing = (race.inset(nearby.tick + TICK_RATE) - self.inset) / TICK_RATE
         self.rivals = [
             (x - self.x, y - self.y, self.course.cars[player])
             for player, (x, y) in self.course.positions.items()
-            if abs(x - self.x) < reach and abs(y - self.y) < reach and player != self.me
+            if abs(x - self.x) < PREY_RANGE and abs(y - self.y) < PREY_RANGE and player != self.me
         ]
 
     def decide(self) -> tuple[int, int]:
-        speed = self.car.speed
+        speed, style = self.car.speed, self.style
         ahead = self._room(0)
-        if ahead < 13 * speed and self.random.random() < self.style.alertness:
+        reaction = style.reaction * (2 if self.closing else 1)
+        if ahead < reaction * speed and self.random.random() < style.alertness:
             return self._escape(ahead), -1
-        turn = self._hunt() if self.random.random() < self.style.hunger else 0
-        if turn and self._room(turn) < 40 * speed:
+        turn = self._hunt() if self.random.random() < style.hunger else 0
+        if turn and self._room(turn) < 35 * speed:
             turn = 0
-        wanted = max(MIN_SPEED, min(self.style.top_speed, ahead // 45))
+        wanted = max(MIN_SPEED, min(style.top_speed, ahead // 45))
         return turn, (wanted > speed + 10) - (wanted < speed - 30)
 
     def _room(self, turn: int) -> int:
@@ -72,11 +75,11 @@ class _Driver:
 
     def _clearance(self, line: Line) -> int:
         room = SIGHT
+        creep = self.closing / self.car.speed  # of the rim, for each millimetre driven
         for at, unit in zip(line[:2], HEADINGS[line.heading], strict=True):
-            if unit:
-                room = min(
-                    room, ((self.size - self.inset if unit > 0 else self.inset) - at) // unit
-                )
+            for gap, towards in ((at - self.inset, -unit), (self.size - self.inset - at, unit)):
+                if towards + creep > 0:
+                    room = min(room, int(gap / (towards + creep)))
         if room <= 0:
             return 0
         touch = self.course.touch(self.me, self.car.corners + 1, line, 0, room)
@@ -107,25 +110,23 @@ class _Driver:
         return best if self._room(best) > ahead else 0
 
     def _hunt(self) -> int:
-        """A turn across the nearest car's path, if this car would be there first."""
-        if self.car.distance < 12_000:
+        """A turn across the nearest car's path if this car would be there first, or after it."""
+        if self.car.distance < 8000:
             return 0
-        if not self.rivals:
-            dx, dy = self.size // 2 - self.x, self.size // 2 - self.y
-            turn = self._turn_towards(dx, dy)
-            return turn if abs(turn) > 80 and self.random.random() < 0.3 else 0
-        dx, dy, rival = min(self.rivals, key=lambda near: near[0] ** 2 + near[1] ** 2)
-        vx, vy = HEADINGS[rival.heading]
-        for ticks in (20, 35, 55, 80):
-            x, y = dx + vx * rival.speed * ticks, dy + vy * rival.speed * ticks
-            if 2 * METRE < math.hypot(x, y) < self.car.speed * UNIT * (ticks - 10) * 0.85:
-                turn = self._turn_towards(x, y)
-                return turn if 10 < abs(turn) <= 135 else 0
-        return 0
+        if self.rivals:
+            dx, dy, rival = min(self.rivals, key=lambda near: near[0] ** 2 + near[1] ** 2)
+            vx, vy = (unit * rival.speed for unit in HEADINGS[rival.heading])
+            for ticks in (15, 25, 40, 60, 90):
+                x, y = dx + vx * ticks, dy + vy * ticks
+                if 2 * METRE < math.hypot(x, y) < self.car.speed * UNIT * (ticks - 4) * 0.9:
+                    return self._turn_towards(x, y)
+            x, y = dx + vx * 90, dy + vy * 90
+        if not self.rivals or self.closing:
+            x, y = self.size // 2 - self.x, self.size // 2 - self.y
+        turn = self._turn_towards(x, y)
+        return turn if abs(turn) > 40 and self.random.random() < 0.25 else 0
 
     def _turn_towards(self, dx: int, dy: int) -> int:
         turn = (round(math.degrees(math.atan2(dy, dx))) - self.car.heading + 180) % 360 - 180
-        return min(
-            (side * t for t in (0, *self.style.turns) for side in (1, -1)),
-            key=lambda option: abs(option - turn),
-        )
+        options = (side * angle for angle in (0, *self.style.turns) for side in (1, -1))
+        return min(options, key=lambda option: abs(option - turn))

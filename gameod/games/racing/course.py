@@ -24,12 +24,16 @@ class Course:
     def __init__(self, nearby: LiveRace, cars: dict[int, Car]) -> None:
         self.cars = cars
         self.positions = {player: car.position for player, car in cars.items()}
-        self._scenery = nearby.scenery
-        self._fresh = []
-        for player, car in cars.items():
-            for wall in fresh_walls(player, nearby.tracks[player], car):
-                x0, y0, x1, y1, _ = wall.extent
-                self._fresh.append((min(x0, x1), max(x0, x1), min(y0, y1), max(y0, y1), wall))
+        self._nearby = nearby
+        self._boxes = []
+        """Around each car's fresh walls, which are built only for a path that comes near."""
+        for player, (x, y) in self.positions.items():
+            xs, ys = [x], [y]
+            for _, car in nearby.tracks[player].states:
+                xs.append(car.x)
+                ys.append(car.y)
+            self._boxes.append((min(xs), max(xs), min(ys), max(ys), player))
+        self._fresh: dict[int, list[Wall]] = {}
 
     @classmethod
     def predicted(cls, nearby: LiveRace) -> "Course":
@@ -46,12 +50,13 @@ class Course:
         """
         extent = x0, y0, x1, y1, _ = stretch(line, start, end)
         left, right, low, high = min(x0, x1), max(x0, x1), min(y0, y1), max(y0, y1)
-        walls: list[Wall] = self._scenery.near(extent)
-        walls += [
-            wall
-            for a, b, c, d, wall in self._fresh
-            if a <= right and b >= left and c <= high and d >= low
-        ]
+        walls: list[Wall] = self._nearby.scenery.near(extent)
+        for a, b, c, d, owner in self._boxes:
+            if a <= right and b >= left and c <= high and d >= low:
+                if owner not in self._fresh:
+                    track = self._nearby.tracks[owner]
+                    self._fresh[owner] = list(fresh_walls(owner, track, self.cars[owner]))
+                walls += self._fresh[owner]
         touches = [
             touch
             for wall in walls

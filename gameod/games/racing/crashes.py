@@ -11,7 +11,7 @@ from typing import NamedTuple
 from attrs import define
 
 from gameod.game import Step
-from gameod.games.racing.state import CELL, Car, Race, Wall, stretch
+from gameod.games.racing.state import CELL, Car, Heads, Race, Wall, stretch
 from gameod.space.geometry import HEADINGS, UNIT, Exact, Line, crossing, first_touch, offset_along
 
 
@@ -32,8 +32,6 @@ class _Sweep:
     start: int
     speed: int
     end: Exact
-    walls: list[Wall]
-    others: list[int]
     crashed: bool = False
 
     def time_at(self, distance: Exact) -> Exact:
@@ -43,17 +41,24 @@ class _Sweep:
         return Crash(time, cause, blame, self.start + self.speed * time)
 
 
+class _Suspect(NamedTuple):
+    """A car that would touch something if nobody crashed, and what it would touch."""
+
+    sweep: _Sweep
+    walls: list[Wall]
+    others: list[_Sweep]
+
+
 def crashes(race: Race, step: Step[Car]) -> list[tuple[int, Crash]]:
     """This tick's crashes, earliest first."""
-    sweeps = _sweeps(race, step)
     rim = race.inset(step.tick), race.inset(step.tick + 1)
-    suspects = [sweep for sweep in sweeps.values() if _may_crash(sweep, sweeps, race.size, rim[1])]
+    suspects = _suspects(race, step, rim[1])
     found: list[tuple[int, Crash]] = []
     # A crash shortens a wall, which may spare a later car: so take the earliest, and look again.
     while candidates := [
-        (sweep, min(contacts, key=_precedence))
-        for sweep in suspects
-        if not sweep.crashed and (contacts := list(_contacts(sweep, sweeps, race.size, rim)))
+        (suspect.sweep, min(contacts, key=_precedence))
+        for suspect in suspects
+        if not suspect.sweep.crashed and (contacts := list(_contacts(*suspect, race.size, rim)))
     ]:
         earliest = min(crash.time for _, crash in candidates)
         for sweep, crash in candidates:
@@ -67,46 +72,44 @@ def _precedence(crash: Crash) -> tuple[Exact, str, int]:
     return crash.time, crash.cause, crash.blame or 0
 
 
-def _sweeps(race: Race, step: Step[Car]) -> dict[int, _Sweep]:
-    heads, sweeps = race.heads, {}
+def _sweeps(heads: Heads, step: Step[Car]) -> dict[int, _Sweep]:
+    sweeps = {}
     for player, car in step.bodies.items():
-        line = car.line
         speed = 0 if car.hold or player in step.resting else car.speed
         end = car.distance + speed
-        filed_line, filed = heads.filed.get(player, (None, 0))
-        if filed_line != line:
+        line, filed = heads.filed.get(player, (None, 0))
+        if line is None or line != (car.x, car.y, car.heading):
             heads.grid.discard(player)
-            filed = 0
+            line, filed = car.line, 0
         if filed <= end:
             reach = end + CELL // UNIT // 2
             heads.grid.add(player, stretch(line, filed, reach))
             heads.filed[player] = line, reach
-        sweeps[player] = _Sweep(player, line, car.distance, speed, end, [], [])
-    for sweep in sweeps.values():
-        if sweep.speed:
-            extent = stretch(sweep.line, sweep.start, sweep.start + sweep.speed)
-            sweep.walls = step.scenery.near(extent)
-            sweep.others = [p for p in heads.grid.near(extent) if p != sweep.player and p in sweeps]
+        sweeps[player] = _Sweep(player, line, car.distance, speed, end)
     return sweeps
 
 
-def _may_crash(sweep: _Sweep, sweeps: dict[int, _Sweep], size: int, inset: int) -> bool:
-    """A quick test in integers that clears nearly every car."""
-    line, start, end = sweep.line, sweep.start, sweep.start + sweep.speed
-    x, y = line.point(end)
-    if not (inset < x < size - inset and inset < y < size - inset):
-        return True
-    for wall in sweep.walls:
-        if first_touch(line, start, end, wall.line, wall.length) is not None:
-            return True
-    for player in sweep.others:
-        if first_touch(line, start, end, sweeps[player].line, sweeps[player].end) is not None:
-            return True
-    return False
+def _suspects(race: Race, step: Step[Car], inset: int) -> list[_Suspect]:
+    """A quick test in integers, which clears nearly every car."""
+    sweeps, suspects, far = _sweeps(race.heads, step), [], race.size - inset
+    for player, sweep in sweeps.items():
+        line, start, end = sweep.line, sweep.start, sweep.start + sweep.speed
+        extent = _, _, x, y, _ = stretch(line, start, end)
+        walls, others = [], []
+        for wall in step.scenery.near(extent):
+            if first_touch(line, start, end, wall.line, wall.length) is not None:
+                walls.append(wall)
+        for key in race.heads.grid.near(extent):
+            other = sweeps.get(key) if key != player else None
+            if other and first_touch(line, start, end, other.line, other.end) is not None:
+                others.append(other)
+        if walls or others or not (inset < x < far and inset < y < far):
+            suspects.append(_Suspect(sweep, walls, others))
+    return suspects
 
 
 def _contacts(
-    sweep: _Sweep, sweeps: dict[int, _Sweep], size: int, rim: tuple[int, int]
+    sweep: _Sweep, walls: list[Wall], others: list[_Sweep], size: int, rim: tuple[int, int]
 ) -> Iterator[Crash]:
     inset, closing = rim[0], rim[1] - rim[0]
     for at, unit in zip(sweep.line.point(sweep.start), HEADINGS[sweep.line.heading], strict=True):
@@ -114,12 +117,12 @@ def _contacts(
             rate = towards * sweep.speed + closing
             if gap <= max(rate, 0):
                 yield sweep.crash(Fraction(gap, rate) if gap > 0 else 0, "rim", None)
-    for wall in sweep.walls:
+    for wall in walls:
         touch = first_touch(sweep.line, sweep.start, sweep.end, wall.line, wall.length)
         if touch is not None:
             yield sweep.crash(sweep.time_at(touch), "wall", wall.owner)
-    for player in sweep.others:
-        if crash := _meeting(sweep, sweeps[player]):
+    for other in others:
+        if crash := _meeting(sweep, other):
             yield crash
 
 

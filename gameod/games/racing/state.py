@@ -11,7 +11,7 @@ from typing import Any
 from attrs import Attribute, Factory, define, field, frozen
 
 from gameod.game import Player
-from gameod.space.geometry import UNIT, Exact, Line
+from gameod.space.geometry import HEADINGS, UNIT, Exact, Line
 from gameod.space.grid import Extent, Grid
 
 METRE = 1000 * UNIT
@@ -82,7 +82,8 @@ class Car:
 
     @property
     def position(self) -> tuple[int, int]:
-        return self.line.point(self.distance)
+        dx, dy = HEADINGS[self.heading]
+        return self.x + dx * self.distance, self.y + dy * self.distance
 
 
 @frozen
@@ -133,7 +134,9 @@ def wall_key(owner: int, index: int) -> int:
 
 
 def stretch(line: Line, start: int, end: int) -> Extent:
-    return (*line.point(start), *line.point(end), 0)
+    x, y, heading = line
+    dx, dy = HEADINGS[heading]
+    return x + dx * start, y + dy * start, x + dx * end, y + dy * end, 0
 
 
 class Phase(enum.IntEnum):

@@ -1,0 +1,129 @@
+"""Races with a backlog but no network: quick enough for thousands of runs.
+
+Each body has a home mirror of its own or shares one. Every home prunes its events in ranges,
+knowing the others' only up to some ticks ago, and `outcomes` settles those ranges as a mirror
+that received them would. The pruning, the streams and both timelines are the production code.
+
+    backlog = Backlog(game, rules, homes=[0, 1, 1])
+    backlog.play(600)  # the game's bots drive; or pass `commands`
+    assert backlog.outcomes(pruned=True) == backlog.outcomes(pruned=False)
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+from random import Random
+from typing import Any
+
+from gameod.game import AnyGame, Bot, Outcome
+from gameod.mirror.live import Live
+from gameod.mirror.pruning import POLICIES, Policy, Pruner
+from gameod.mirror.settlement import Settlement
+from gameod.mirror.stream import Stream
+from gameod.wire.codec import GameCodecs
+from gameod.wire.events import Event, Join, Member, Move, Range
+
+Script = Callable[[int, int], Any]
+"""Gives the command of a player (counted from 1) at a tick, or None."""
+
+
+class _Timelines:
+    def __init__(
+        self, game: AnyGame, codecs: GameCodecs, world: Any, members: list[Member]
+    ) -> None:
+        self.settlement = Settlement(game, codecs, world)
+        self.streams = {member: Stream(0) for member in members}
+        self.live = Live(game, codecs.body.decode, self.settlement, self.streams)
+        self.outcomes: list[Outcome] = []
+
+    def merge(self, member: Member, piece: Range) -> None:
+        self.live.add(member, self.streams[member].merge(piece))
+
+    def settle(self) -> None:
+        while self.settlement.tick < min(stream.frontier for stream in self.streams.values()):
+            settled = self.settlement.step(self.streams)
+            self.live.replace(sorted(settled.placed))
+            self.outcomes += settled.outcomes
+        self.live.forget_settled()
+
+
+class Backlog:
+    """`homes` gives each player's mirror by number. Players get their ids in that order."""
+
+    def __init__(self, game: AnyGame, rules: Any, homes: Sequence[int], seed: int = 0) -> None:
+        self._game, self._rules, self._seed, self._codecs = game, rules, seed, GameCodecs(game)
+        self._homes = {player: Member(f"{home:03}", 0) for player, home in enumerate(homes, 1)}
+        self._members = sorted(set(self._homes.values()))
+        self._original = self._timelines()
+        self.events = self.dropped = 0
+        """Moves, in the last call of `outcomes`."""
+
+    @property
+    def single_server(self) -> list[Outcome]:
+        """The outcomes of the one server on which `play` made the events."""
+        return self._original.outcomes
+
+    def play(self, ticks: int, commands: Script | None = None) -> None:
+        """Seat the players, one a tick, and make their events."""
+        game, original, random = self._game, self._original, Random(self._seed)
+        nearby = original.live.nearby
+        for tick in range(original.settlement.tick + 1, original.settlement.tick + 1 + ticks):
+            events: dict[Member, list[Event]] = {member: [] for member in self._members}
+            if home := self._homes.get(tick):
+                join = Join(tick, bytes([tick]), 0, f"p{tick}", 0, 1 + tick % 3, True, 256)
+                events[home].append(join)
+            nearby._move_on(tick)
+            for player, track in nearby.tracks.items():
+                body, command = track.at(tick), None
+                if commands:
+                    command = commands(player, tick)
+                elif (tick + player) % game.think_ticks == 0:
+                    command = game.think(Bot(player, body, 1 + player % 3, random), nearby)
+                after = None if command is None else game.control(body, command, nearby)
+                if after is not None and after != body:
+                    state, critical = self._codecs.body.encode(after), game.critical(body, after)
+                    events[self._homes[player]].append(
+                        Move(tick, player, track.epoch, state, critical)
+                    )
+            for member, own in events.items():
+                original.merge(member, Range(tick - 1, tick, own))
+            original.settle()
+
+    def outcomes(
+        self,
+        pruned: bool = True,
+        policy: Policy = POLICIES["envelope"],
+        ticks: int = 15,
+        lag: int | Mapping[int, int] = 3,
+        phase: int = 0,
+    ) -> list[Outcome]:
+        """What a mirror settles from ranges of `ticks`, the first `phase` ticks shorter.
+
+        When a home prunes a range it has heard the others up to `lag` ticks before the range's
+        end. A negative lag is a range sent again later. A mapping gives a lag for each home.
+        """
+        pruner = Pruner(
+            self._game, policy if pruned else POLICIES["none"], self._codecs.body.decode
+        )
+        logs, end = self._original.streams, self._original.settlement.tick
+        bounds = [0, *range(ticks - phase % ticks, end, ticks), end]
+        receiver = self._timelines()
+        self.events = self.dropped = 0
+        for member in self._members:
+            sender = self._timelines()
+            behind = lag if isinstance(lag, int) else lag[int(member.name)]
+            for lo, hi in pairwise(bounds):
+                for other, stream in sender.streams.items():
+                    heard = min(hi - min(behind, 0) if other == member else hi - behind, end)
+                    sender.merge(other, logs[other].between(stream.frontier, heard))
+                sender.settle()
+                events = logs[member].between(lo, hi).events
+                kept = pruner.prune(events, sender.live.as_heard(hi))
+                self.events += sum(isinstance(event, Move) for event in events)
+                self.dropped += len(events) - len(kept)
+                receiver.streams[member].merge(Range(lo, hi, kept))
+        receiver.settle()
+        return receiver.outcomes
+
+    def _timelines(self) -> _Timelines:
+        world = self._game.start(self._rules, self._seed)
+        return _Timelines(self._game, self._codecs, world, self._members)
