@@ -1,0 +1,105 @@
+"""`gameod play`, and the menu that the bare command opens."""
+
+import argparse
+import json
+import math
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gameod.cli import arguments
+from gameod.cli.failure import Failure
+from gameod.services.errors import one_line
+from gameod.ui.app import App
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    about = "host:port or an invite; default: a server of your own, with bots"
+    add("address", nargs="?", type=arguments.address, metavar="ADDRESS", help=about)
+    add("--password-file", type=arguments.password_file, dest="password", metavar="FILE")
+    add_shared_arguments(parser)
+
+
+def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+    add, number = parser.add_argument, arguments.whole_number
+    add("--name", type=arguments.name, help="default: the one chosen in the menu")
+    add("--view", choices=("top", "chase"), help="default: the one last used")
+    add("--game", default="racing", metavar="NAME", help="or module:attribute; default: racing")
+    add("--bots", type=number(0, 255), metavar="N", help="on a server of your own")
+    add("--skill", type=number(0, 3), metavar="N", help="of those bots: 1 to 3, or 0 for a mix")
+    add("--set", action="append", default=[], dest="rules", metavar="RULE=VALUE", help="likewise")
+    add("--autopilot", action="store_true", help="let the game's best bot play for you")
+    add("--seconds", type=arguments.positive_number, metavar="S", help="end so long after joining")
+    add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
+    add("--json", action="store_true", help="print load and frame times as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.address and (args.rules or args.bots is not None or args.skill is not None):
+        raise Failure("--bots, --skill and --set are for a server of your own: give no ADDRESS")
+    return play(args)
+
+
+def play(args: argparse.Namespace, mirrors: int = 1) -> int:
+    """Join `args.address` or, without one, start so many mirrors and join the first."""
+    if args.screenshot and (args.screenshot.is_dir() or not args.screenshot.parent.is_dir()):
+        raise Failure(f"cannot write {args.screenshot}: name a file in a folder that exists")
+    with _open(lambda: App(args.game, menus=False, view=args.view or "")) as app:
+        if app.file.problem:
+            print(f"gameod: {one_line(app.file.problem)}", file=sys.stderr)
+        bots = max(app.settings.bots, 1) if args.bots is None else args.bots
+        skill = app.settings.bot_skill if args.skill is None else args.skill
+        app.join(
+            args.address or app.servers(mirrors, args.rules, bots=bots, bot_skill=skill),
+            invites=[args.address.invite] if args.address else [],
+            name=args.name or app.settings.name,
+            password=args.password or "",
+            ready=True,
+            skill=3 * args.autopilot,
+        )
+        app.run(args.seconds or math.inf)
+        if app.problem:
+            raise Failure(app.problem)
+        if app.measures.seconds_to_playable is None and (app.running or args.json):
+            raise Failure(f"no game came from {args.address or 'the server'} before the run ended")
+        if args.screenshot:
+            app.window.save_picture(args.screenshot)
+        if args.json:
+            print(json.dumps(_report(app)))
+    return 0
+
+
+def menu() -> int:
+    with _open(App) as app:
+        app.run()
+    return 0
+
+
+def _open(make: Callable[[], App]) -> App:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        return make()
+    except ValueError as error:
+        raise Failure(str(error)) from error
+
+
+def _report(app: App) -> dict[str, Any]:
+    measures = app.measures
+    median, worst = np.percentile(measures.frame_seconds, (50, 99)) * 1000
+    report = {
+        "seconds_to_playable": round(measures.seconds_to_playable or 0, 3),
+        "bytes_to_playable": measures.bytes_to_playable,
+        "content_bytes": 0,
+        "frame_ms_p50": round(median, 2),
+        "frame_ms_p99": round(worst, 2),
+        "frames": len(measures.frame_seconds),
+    }
+    if app.match:
+        figures = app.match.client.figures
+        report |= {"ping_ms": round(figures.ping_ms, 1), "sur": round(figures.mean_sur, 2)}
+    return report

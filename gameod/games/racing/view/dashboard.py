@@ -1,0 +1,142 @@
+"""The race's instruments: minimap, speed, name tags and announcements."""
+
+import math
+
+import numpy as np
+import pygame
+
+from gameod.game import TICK_RATE
+from gameod.games.racing.state import MAX_SPEED, Phase, Race
+from gameod.games.racing.view.layout import Layout, Racer, split
+from gameod.games.racing.view.scene import FLOOR, LOST_FLOOR
+from gameod.ui import drawing
+from gameod.ui.camera import Camera
+from gameod.ui.canvas import CENTRE, Canvas
+from gameod.ui.hud import MARGIN
+from gameod.ui.painter import Frame
+from gameod.ui.palette import ACCENT, ALARM, GOLD, GOOD, MUTED, TEXT, WHITE, Colour, mix
+
+MAP_SIDE = 132
+WARNING_TICKS = 3 * TICK_RATE
+
+
+class Minimap:
+    """Keeps the settled walls as a picture, and draws only the others in each frame."""
+
+    def __init__(self) -> None:
+        self._walls = pygame.Surface((0, 0))
+        self._edition = self._drawn = -1
+
+    def draw(self, canvas: Canvas, layout: Layout, followed: int | None, rim: Colour) -> None:
+        x, y = canvas.width - MARGIN - MAP_SIDE, canvas.height - MARGIN - MAP_SIDE
+        box, width = canvas.pixels((x, y, MAP_SIDE, MAP_SIDE)), canvas.stroke(0.8)
+        camera = Camera.above(box.size, layout.size / 2, layout.size / 2, layout.size)
+        if (layout.edition, box.size) != (self._edition, self._walls.get_size()):
+            self._walls = pygame.Surface(box.size, depth=32)
+            self._edition, self._drawn = layout.edition, 0
+        if self._drawn < layout.settled:
+            new, self._drawn = layout.walls[self._drawn : layout.settled], layout.settled
+            drawing.lines(self._walls, camera, *split(new), width)
+        picture = pygame.Surface(box.size, depth=32)
+        inset = round(layout.inset / layout.size * box.width)
+        inside = picture.get_rect().inflate(-2 * inset, -2 * inset)
+        picture.fill(LOST_FLOOR)
+        picture.fill(FLOOR, inside)
+        picture.blit(self._walls, (0, 0), special_flags=pygame.BLEND_RGB_MAX)
+        drawing.lines(picture, camera, *split(layout.walls[layout.settled :]), width)
+        pygame.draw.rect(picture, rim, inside, canvas.stroke(1))
+        picture.set_alpha(225)
+        canvas.surface.blit(picture, box)
+        for player, racer in layout.racers.items():
+            at = x + racer.x / layout.size * MAP_SIDE, y + (1 - racer.y / layout.size) * MAP_SIDE
+            if player == followed:
+                turns = np.radians(racer.yaw + np.array([0, 140, -140]))
+                canvas.polygon(
+                    [(at[0] + 6 * math.cos(t), at[1] - 6 * math.sin(t)) for t in turns], WHITE
+                )
+            else:
+                canvas.disc(at, 2.8, mix(racer.colour, WHITE, 0.3))
+
+
+def draw_speed(canvas: Canvas, racer: Racer) -> None:
+    x, y, marks = MARGIN + 54, canvas.height - MARGIN - 46, 18
+    canvas.panel((MARGIN, y - 54, 108, 100), opacity=170)
+    for mark in range(marks):
+        lit = (mark + 0.5) / marks < racer.car.speed / MAX_SPEED
+        colour = mix(racer.colour, WHITE, (mark / marks) ** 3) if lit else (36, 42, 74)
+        first, last = (math.radians(215 - 250 * (mark + part) / marks) for part in (0.15, 0.85))
+        corners = (first, 45), (last, 45), (last, 38), (first, 38)
+        canvas.polygon([(x + r * math.cos(t), y - r * math.sin(t)) for t, r in corners], colour)
+    kmh = racer.car.speed * TICK_RATE * 3.6 / 1000
+    canvas.text(f"{kmh:.0f}", (x, y), 28, TEXT, CENTRE, slanted=True)
+    canvas.text("km/h", (x, y + 26), 11, MUTED, CENTRE)
+
+
+def draw_tags(canvas: Canvas, frame: Frame, layout: Layout, camera: Camera, zoom: int) -> None:
+    """Names over the cars in view, the nearest first, leaving out any that would overlap."""
+    players = [player for player in layout.racers if player in frame.nearby.players]
+    points = np.reshape([(*layout.racers[player][:2], 2.2) for player in players], (-1, 3))
+    depths, seen, taken = camera.depth(points), camera.sees(points), list[pygame.Rect]()
+    for index in sorted(np.flatnonzero(seen), key=lambda k: (players[k] != frame.me, depths[k])):
+        player, racer = players[index], layout.racers[players[index]]
+        mine = player == frame.me
+        if (mine and not racer.car.hold) or (camera.pitch > -90 and depths[index] > 130):
+            continue
+        name = "YOU" if mine else frame.nearby.players[player].name
+        x, y = camera.project(points[index]) * zoom / canvas.scale
+        y -= 12 if camera.pitch > -90 else -22 if racer.car.heading == 90 else 22
+        width = canvas.measure(name, 11, racer.colour)
+        box = pygame.Rect(x - width / 2 - 5, y - 8, width + 10, 16)
+        if box.collidelist(taken) < 0:
+            taken.append(box)
+            canvas.label([(name, racer.colour)], (x, y), 14 if mine else 11, CENTRE)
+
+
+def name_of(frame: Frame, player: int) -> str:
+    known = frame.nearby.players.get(player) or frame.nearby.world.racers.get(player)
+    return known.name if known else "Someone"
+
+
+def draw_announcements(canvas: Canvas, frame: Frame, followed: int | None) -> None:
+    race: Race = frame.nearby.world
+    tick, x = frame.picture.tick, canvas.width / 2
+    middle, below = (x, canvas.height * 0.25), (x, canvas.height * 0.25 + 54)
+    status = [
+        (f"ROUND {race.round - race.first_round + 1} ", TEXT),
+        (f"{len(frame.picture.bodies)} of {len(race.racers)} driving", MUTED),
+    ]
+    canvas.label(status, (x, MARGIN + 10), 13, CENTRE)
+    if race.phase is Phase.PAUSE:
+        winner, prize = (
+            (race.winner, "round") if race.champion is None else (race.champion, "match")
+        )
+        if winner is None:
+            canvas.headline("Nobody survived", middle, 44, MUTED)
+        else:
+            who = "You win" if winner == frame.me else f"{name_of(frame, winner)} wins"
+            canvas.headline(f"{who} the {prize}", middle, 44, frame.colours[winner])
+        return
+    if tick < race.go:
+        canvas.headline(str(math.ceil((race.go - tick) / TICK_RATE)), middle, 96, ACCENT)
+        goal = f"The last car driving wins the round. First to {race.rules.match_points} points."
+        canvas.label([(goal, TEXT)], (x, MARGIN + 36), 12, CENTRE)
+    elif tick < race.go + TICK_RATE * 0.6:
+        canvas.headline("GO!", middle, 96, GOOD)
+    elif race.closing - WARNING_TICKS <= tick < race.closing:
+        seconds = math.ceil((race.closing - tick) / TICK_RATE)
+        canvas.label([(f"The rim closes in {seconds}", GOLD)], (x, MARGIN + 40), 16, CENTRE)
+    elif tick >= race.closing:
+        canvas.label([("THE RIM IS CLOSING", ALARM)], (x, MARGIN + 40), 16, CENTRE)
+    if frame.me in frame.picture.bodies:
+        return
+    if followed == frame.me and frame.me in race.racers:
+        canvas.headline("CRASHED", middle, 52, ALARM)
+    elif followed is not None:
+        keys = f"{frame.controls.hint('left')}/{frame.controls.hint('right')}"
+        line = [
+            ("Watching", TEXT),
+            (name_of(frame, followed), frame.colours[followed]),
+            ("until the next round.", TEXT),
+            (f"{keys}: another car", MUTED),
+        ]
+        canvas.label(line, (below[0], canvas.height - 52), 14, CENTRE)

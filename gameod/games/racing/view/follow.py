@@ -1,0 +1,92 @@
+"""Chooses whom the camera follows, and moves it after them."""
+
+import math
+
+import numpy as np
+
+from gameod.games.racing.state import MAX_SPEED, MIN_SPEED
+from gameod.games.racing.view.layout import Layout, Racer
+from gameod.games.racing.view.steering import SIDES
+from gameod.ui.camera import Camera, Floats, ease, shortest_turn
+from gameod.ui.painter import Frame
+
+LINGER_SECONDS = 1.6
+"""How long the camera stays at the crash of the car that it followed."""
+TOP_SPAN = 115
+
+
+class Follower:
+    def __init__(self) -> None:
+        self.player: int | None = None
+        self.focus = np.zeros(2)
+        self.yaw = 90.0
+        self.shake = 0.0
+        self._offset = np.zeros(2)  # from a newly followed car; it fades
+        self._lead = np.zeros(2)
+        self._alone = math.inf
+        self._time = self._glance = self._pace = 0.0
+        self._lift = 1.0  # 0 behind a car, 1 high over the arena
+
+    def update(self, frame: Frame, layout: Layout) -> None:
+        seconds = frame.seconds
+        self._time += seconds
+        self.shake *= 1 - ease(seconds, 0.18)
+        self._choose(frame, layout.racers)
+        if racer := layout.racers.get(self.player) if self.player is not None else None:
+            self._track(racer, frame)
+            return
+        self._alone += seconds
+        self.yaw += 9 * seconds
+        wide = self._alone > LINGER_SECONDS
+        self._lift += ((1 if wide else 0.2) - self._lift) * ease(seconds, 0.7)
+        if wide:
+            self.focus += (layout.size / 2 - self.focus) * ease(seconds, 0.7)
+
+    def chase(self, size: tuple[int, int]) -> Camera:
+        yaw = self.yaw + self._glance
+        back, up = 11.5 + 2 * self._pace + 55 * self._lift, 7.2 + 26 * self._lift
+        x, y = self.focus - back * _direction(yaw) + self._tremor()
+        fov = math.tan(math.radians(29 + 5 * self._pace)) * max(1, 1.5 * size[1] / size[0])
+        return Camera(size, (x, y, up), yaw, -17, 2 * math.degrees(math.atan(fov)))
+
+    def top(self, size: tuple[int, int], arena: float) -> Camera:
+        span = min(TOP_SPAN + 60 * self._lift, arena + 16) * max(1, size[1] / size[0])
+        reach = np.minimum(np.array(size) / size[1] * span / 2 - span / 8, arena / 2)
+        x, y = np.clip(self.focus + self._lead, reach, arena - reach) + self._tremor() * 2
+        return Camera.above(size, x, y, span)
+
+    def _choose(self, frame: Frame, racers: dict[int, Racer]) -> None:
+        order, chosen = sorted(racers), self.player
+        step = -sum(SIDES.get(action, 0) for action in frame.controls.taps)
+        if frame.me in racers:
+            chosen = frame.me
+        elif chosen in racers:
+            chosen = order[(order.index(chosen) + step) % len(order)]
+        elif racers and self._alone > LINGER_SECONDS:
+            chosen = min(order, key=lambda player: math.dist(racers[player][:2], self.focus))
+        if chosen in racers and (chosen != self.player or self._alone):
+            at = np.array(racers[chosen][:2])
+            self._offset = self.focus - at if self._time > frame.seconds else 0 * at
+        self.player = chosen
+
+    def _track(self, racer: Racer, frame: Frame) -> None:
+        seconds, car, at = frame.seconds, racer.car, np.array(racer[:2])
+        if car.hold and not self._alone and math.dist(at + self._offset, self.focus) > 3:
+            self._offset = self.focus - at  # the last round's winner, put on the new grid
+        self._alone = 0
+        self._offset *= 1 - ease(seconds, 0.2)
+        self.focus = at + self._offset
+        self.yaw += shortest_turn(self.yaw, car.heading) * ease(seconds, 0.3 if car.hold else 0.13)
+        glance = frame.controls.level("glance_left") - frame.controls.level("glance_right")
+        self._glance += (80 * glance - self._glance) * ease(seconds, 0.07)
+        pace = max(car.speed - MIN_SPEED, 0) / (MAX_SPEED - MIN_SPEED)
+        self._pace += (pace - self._pace) * ease(seconds, 0.4)
+        self._lift += (min(car.hold / 200, 1) ** 3 - self._lift) * ease(seconds, 0.2)
+        self._lead += (_direction(car.heading) * (8 + 14 * pace) - self._lead) * ease(seconds, 0.7)
+
+    def _tremor(self) -> Floats:
+        return np.array([math.sin(self._time * 71), math.cos(self._time * 53)]) * self.shake
+
+
+def _direction(degrees: float) -> Floats:
+    return np.array([math.cos(math.radians(degrees)), math.sin(math.radians(degrees))])

@@ -1,0 +1,95 @@
+"""The race in metres and arrays, ready to draw."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from gameod.games.racing.course import fresh_walls
+from gameod.games.racing.state import METRE, Car, Race, Wall
+from gameod.games.racing.view.stops import Stops
+from gameod.space.geometry import HEADINGS
+from gameod.space.scenery import Scenery
+from gameod.ui.camera import Floats, ease, shortest_turn
+from gameod.ui.painter import Frame
+from gameod.ui.palette import Colour
+
+EMPTY_ARENA = 160
+"""Metres of floor to show before the first round has a size."""
+
+
+class Racer(NamedTuple):
+    x: float
+    y: float
+    yaw: float
+    """Follows the heading closely, so that the car swings round."""
+    car: Car
+    colour: Colour
+    stopped: bool
+
+    @property
+    def swing(self) -> float:
+        """The degrees that it has yet to turn to the left."""
+        return shortest_turn(self.yaw, self.car.heading)
+
+
+class Layout:
+    def __init__(self) -> None:
+        self.racers: dict[int, Racer] = {}
+        self.walls = np.empty((0, 9))
+        """A row a wall, the settled ones first: its start, its end and its colour."""
+        self.settled = 0
+        self.edition = 0
+        """Rises whenever the settled walls change other than by growing."""
+        self.size, self.inset = float(EMPTY_ARENA), 0.0
+        self._stops = Stops()
+        self._settled = np.empty((0, 9))
+        self._source: tuple[Scenery[Wall], int, object] | None = None
+
+    def update(self, frame: Frame) -> None:
+        race: Race = frame.nearby.world
+        self.size = race.size / METRE or EMPTY_ARENA
+        self.inset = min(race.inset(int(frame.picture.tick)) / METRE, self.size / 2)
+        self._settle(frame)
+        stopped = self._stops.update(frame.nearby, frame.picture)
+        before, self.racers, live = self.racers, {}, []
+        for player, shown in frame.picture.bodies.items():
+            car: Car = stopped.get(player, shown.body)
+            x, y = (
+                at / METRE for at in (car.position if player in stopped else (shown.x, shown.y))
+            )
+            yaw = before[player].yaw if player in before and not car.hold else car.heading
+            yaw += shortest_turn(yaw, car.heading) * ease(frame.seconds, 0.04)
+            colour = frame.colours[player]
+            self.racers[player] = Racer(x, y, yaw, car, colour, player in stopped)
+            if track := frame.nearby.tracks.get(player):
+                *walls, last = fresh_walls(player, track, car)
+                live += _rows((w for w in walls if w.key not in frame.nearby.scenery), frame)
+                live.append((last.x / METRE, last.y / METRE, 0, x, y, 0, *colour))
+        self.walls = np.vstack([self._settled, np.reshape(live, (-1, 9))])
+
+    def _settle(self, frame: Frame) -> None:
+        scenery, old = frame.nearby.scenery, self._source
+        marks = scenery.generation, frame.colours
+        if old is None or old[0] is not scenery or old[1:] != marks:
+            self._source = scenery, scenery.generation, dict(frame.colours)
+            self._settled, self.edition = self._settled[:0], self.edition + 1
+        if len(scenery) > len(self._settled):
+            new = (scenery[key] for key in islice(scenery, len(self._settled), None))
+            self._settled = np.vstack([self._settled, _rows(new, frame)])
+        self.settled = len(self._settled)
+
+
+def split(walls: Floats) -> tuple[Floats, Floats, Floats]:
+    """The starts, ends and colours."""
+    return walls[:, :3], walls[:, 3:6], walls[:, 6:]
+
+
+def _rows(walls: Iterable[Wall], frame: Frame) -> list[tuple[float, ...]]:
+    rows: list[tuple[float, ...]] = []
+    for wall in walls:
+        (dx, dy), length = HEADINGS[wall.heading], wall.numerator / wall.denominator / METRE
+        x, y = wall.x / METRE, wall.y / METRE
+        rows.append((x, y, 0, x + dx * length, y + dy * length, 0, *frame.colours[wall.owner]))
+    return rows

@@ -1,0 +1,115 @@
+"""Puts the race's steering, scene, instruments and sound together."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from gameod.game import TICK_RATE, Outcome
+from gameod.games.racing.state import Car, Drive, Phase, Race
+from gameod.games.racing.view import dashboard, scene, steering
+from gameod.games.racing.view.follow import Follower
+from gameod.games.racing.view.layout import Layout
+from gameod.games.racing.view.sounds import Soundtrack
+from gameod.ui.canvas import Canvas, Spans
+from gameod.ui.controls import Controls
+from gameod.ui.painter import Frame, Lobby, Painter
+from gameod.ui.palette import GOLD, MUTED, WHITE, Colour, mix
+from gameod.ui.sparks import Sparks
+from gameod.ui.stage import Stage
+
+
+class RacePainter(Painter):
+    title = "Lay walls. Cut them off. Be the last one driving."
+    actions = steering.ACTIONS
+    hints: ClassVar[Mapping[str, Sequence[str]]] = {
+        "steer": ("left", "right"),
+        "90°": ("hard_left", "hard_right"),
+        "speed": ("faster", "slower"),
+        "glance": ("glance_left", "glance_right"),
+    }
+    views = ("chase", "top")
+    hosting_rules = ("min_people=1",)
+
+    def __init__(self) -> None:
+        self._steering, self._layout, self._follower = steering.Steering(), Layout(), Follower()
+        self._stage, self._sparks, self._minimap = Stage(), Sparks(), dashboard.Minimap()
+        self._soundtrack = Soundtrack()
+
+    def commands(self, controls: Controls, tick: int, body: Car | None) -> list[Drive]:
+        return self._steering.commands(controls, tick, body)
+
+    def draw(self, canvas: Canvas, frame: Frame) -> None:
+        layout, follower, rim = self._layout, self._follower, _rim_colour(frame)
+        layout.update(frame)
+        follower.update(frame, layout)
+        self._throw_sparks(frame)
+        racing = frame.nearby.world.phase is not Phase.LOBBY
+        surface = self._stage.begin(canvas.surface)
+        if frame.view == "top" and racing:
+            camera = follower.top(surface.get_size(), layout.size)
+            scene.draw_top(surface, camera, layout, rim)
+        else:
+            camera = follower.chase(surface.get_size())
+            scene.draw_chase(surface, camera, layout, rim)
+        self._sparks.draw(surface, camera)
+        self._stage.show(canvas.surface)
+        frame.speaker.listen(follower.focus[0], follower.focus[1], camera.yaw)
+        self._soundtrack.play(frame, layout.racers)
+        if racing:
+            dashboard.draw_tags(canvas, frame, layout, camera, self._stage.zoom)
+            self._minimap.draw(canvas, layout, follower.player, rim)
+            if follower.player in layout.racers:
+                dashboard.draw_speed(canvas, layout.racers[follower.player])
+            dashboard.draw_announcements(canvas, frame, follower.player)
+
+    def scores(self, frame: Frame) -> Mapping[int, int]:
+        race: Race = frame.nearby.world
+        return race.scores
+
+    def report(self, outcome: Outcome, frame: Frame) -> Spans:
+        if outcome.type != "crash":
+            return ()
+        cause = outcome.details["cause"]
+        who = outcome.details["player"], frame.colours[outcome.actors[0]]
+        if len(outcome.actors) == 1:
+            words = {"rim": "hit the rim", "left": "left the race"}.get(cause, "hit their own wall")
+            return who, (words, MUTED)
+        other = outcome.details["wall_of"], frame.colours[outcome.actors[1]]
+        if cause == "car":
+            return who, ("collided with", MUTED), other
+        return other, ("cut off", MUTED), who, (f"+{frame.nearby.world.rules.cut_points}", GOLD)
+
+    def lobby(self, frame: Frame) -> Lobby | None:
+        race: Race = frame.nearby.world
+        if race.phase is not Phase.LOBBY:
+            return None
+        if race.due is not None:
+            seconds = max(1, math.ceil((race.due - frame.picture.tick) / TICK_RATE))
+            note = f"The match starts in {seconds}"
+        elif len(frame.nearby.players) < race.rules.min_players:
+            note = f"A race needs {race.rules.min_players} players"
+        else:
+            note = "Waiting for players to be ready"
+        if race.champion is None:
+            return Lobby("Lobby", note)
+        who = dashboard.name_of(frame, race.champion)
+        return Lobby("You win!" if race.champion == frame.me else f"{who} wins", note, rematch=True)
+
+    def _throw_sparks(self, frame: Frame) -> None:
+        self._sparks.advance(frame.seconds)
+        for racer in self._layout.racers.values():
+            if racer.stopped or abs(racer.swing) > 25:
+                self._sparks.spray(racer.x, racer.y, racer.colour, 5, 8)
+        for outcome in frame.outcomes:
+            if outcome.type == "crash":
+                x, y = outcome.details["at"]
+                self._sparks.explode(x, y, frame.colours[outcome.actors[0]])
+                jolt = 0.7 / (1 + math.dist((x, y), self._follower.focus) / 8)
+                self._follower.shake = max(self._follower.shake, jolt)
+
+
+def _rim_colour(frame: Frame) -> Colour:
+    race: Race = frame.nearby.world
+    if race.phase is Phase.LOBBY or frame.picture.tick < race.closing - dashboard.WARNING_TICKS:
+        return scene.RIM
+    return mix(scene.CLOSING_RIM, WHITE, 0.15 + 0.15 * math.sin(frame.picture.tick / 6))

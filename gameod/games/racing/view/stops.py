@@ -1,0 +1,65 @@
+"""Finds the cars that seem to have crashed, so that they stop at once and not at the verdict."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from gameod.client.picture import Picture
+from gameod.game import TICK_RATE
+from gameod.games.racing.course import Course, LiveRace, fresh_walls
+from gameod.games.racing.state import Car, Wall
+from gameod.space.geometry import HEADINGS
+
+PATIENCE = TICK_RATE
+"""Ticks after which a car that has had no verdict must have got through."""
+
+
+class Stop(NamedTuple):
+    car: Car
+    """Just short of what it hit."""
+    tick: float
+
+
+class Stops:
+    def __init__(self) -> None:
+        self._checked: dict[int, Car] = {}
+        self._stops: dict[int, Stop] = {}
+
+    def update(self, nearby: LiveRace, picture: Picture) -> dict[int, Car]:
+        """The cars that are stopped in this frame, each where it stands."""
+        cars = {p: shown.body for p, shown in picture.bodies.items() if p in nearby.tracks}
+        stops = {p: stop for p, stop in self._stops.items() if p in cars}
+        course = Course(nearby, cars | {player: stop.car for player, stop in stops.items()})
+        self._stops = {}
+        for player, car in cars.items():
+            walls = list(fresh_walls(player, nearby.tracks[player], car))
+            stop, checked = stops.get(player), self._checked.get(player, car)
+            if stop is None:
+                tick = picture.tick
+            elif 0 <= picture.tick - stop.tick < PATIENCE:  # news may have undone the crash
+                checked, tick = stop
+            else:
+                continue
+            if hit := _first_hit(nearby, course, walls, checked, int(tick)):
+                self._stops[player] = Stop(hit, tick)
+        self._checked = cars
+        return {player: stop.car for player, stop in self._stops.items()}
+
+
+def _first_hit(
+    nearby: LiveRace, course: Course, walls: Iterable[Wall], checked: Car, tick: int
+) -> Car | None:
+    """Where a car's own `walls`, beyond its state `checked`, first meet a wall or the rim."""
+    inset = nearby.world.inset(tick)
+    for wall in walls:
+        if wall.index < checked.corners:
+            continue
+        start, end = checked.distance if wall.line == checked.line else 0, int(wall.length)
+        touch = course.touch(wall.owner, wall.index, wall.line, start, end) if start < end else None
+        hits = [] if touch is None else [-int(-touch // 1) - 1]
+        for at, unit in zip((wall.x, wall.y), HEADINGS[wall.heading], strict=True):
+            rim = nearby.world.size - inset if unit > 0 else inset
+            if unit and (rim - at) // unit < end:
+                hits.append((rim - at) // unit)
+        if hits:
+            return Car(*wall.line, max(min(hits), 0), 0, wall.index)
+    return None

@@ -1,0 +1,246 @@
+"""The program in the window: its loop, and which screen has the player's input."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, Self
+
+import pygame
+from attrs import Factory, define
+
+from gameod.catalog import find_game, installed_game
+from gameod.client.picture import Status
+from gameod.game import AnyGame
+from gameod.services.connection import connect
+from gameod.services.local import LocalMirrors
+from gameod.ui import hud, pages
+from gameod.ui.backdrop import Backdrop, draw_logo
+from gameod.ui.canvas import CENTRE, Canvas
+from gameod.ui.controls import Action, Controls, engravings
+from gameod.ui.match import BANNERS, Match
+from gameod.ui.menu import Menu
+from gameod.ui.painter import painter_of
+from gameod.ui.palette import MUTED, TEXT
+from gameod.ui.session import Session
+from gameod.ui.settings import SettingsFile
+from gameod.ui.sound import tone
+from gameod.ui.widgets import Field
+from gameod.ui.window import Window
+from gameod.wire.address import Address
+
+FRAME_SECONDS = 1 / 60
+STALL_SECONDS = 0.5
+"""Taps that waited longer than this for the loop were meant for a moment that has passed."""
+TICK, CLICK = tone(880, 0.04) * 0.4, tone(660, 0.1, 990) * 0.6
+
+
+@define
+class Measures:
+    seconds_to_playable: float | None = None
+    bytes_to_playable: int = 0
+    frame_seconds: deque[float] = Factory(lambda: deque(maxlen=216_000))
+    """The work of each frame that drew the world, without the wait for the next."""
+
+
+class App:
+    """Plays `game`, a name or `module:attribute`. Without `menus` it ends with its first session.
+
+    Raises ValueError for a game that cannot be shown, and ServiceError if no window opens.
+    """
+
+    def __init__(self, game: str = "racing", *, menus: bool = True, view: str = "") -> None:
+        self._game_name, self._game, self._view = game, find_game(game), view
+        self.painter_type = painter_of(self._game)
+        self.file = SettingsFile()
+        self.settings = self.file.settings
+        self.window, self.controls = Window(self.settings), Controls()
+        self.session: Session | None = None
+        self.match: Match | None = None
+        self.measures = Measures()
+        self.running = True
+        self.problem = ""
+        """Why the last session failed."""
+        self._backdrop = Backdrop()
+        self._front = [pages.start(self)] if menus else []
+        self._overlays: list[Menu] = []
+        self._began = self._due = time.monotonic()
+        self.controls.bind(self.actions, self.settings.keys)
+        self.complain(self.file.problem)
+
+    @property
+    def actions(self) -> Sequence[Action]:
+        return [*(self.match.painter if self.match else self.painter_type).actions, *hud.ACTIONS]
+
+    @property
+    def menu(self) -> Menu | None:
+        menus = self._overlays if self.session else self._front
+        return menus[-1] if menus else None
+
+    def open(self, page: Callable[["App"], Menu]) -> None:
+        (self._overlays if self.session else self._front).append(page(self))
+
+    def back(self) -> None:
+        if self.session:
+            del self._overlays[-1:]
+        elif len(self._front) > 1:
+            self._front.pop()
+        self._save()
+
+    def complain(self, problem: str) -> None:
+        if self.menu:
+            self.menu.problem = problem[:1].upper() + problem[1:]
+
+    def servers(self, count: int = 1, rules: Iterable[str] = (), **options: Any) -> LocalMirrors:
+        """Servers for this game, not yet started, with the player's choice of bots by default."""
+        options = {"bots": self.settings.bots, "bot_skill": self.settings.bot_skill, **options}
+        rules = *self.painter_type.hosting_rules, *rules
+        return LocalMirrors(count, game=self._game_name, rules=rules, **options)
+
+    def join(
+        self, where: Address | LocalMirrors, invites: Iterable[str] = (), **options: Any
+    ) -> None:
+        """Begin a session. The `options` are those of `connect`."""
+        options = {"name": self.settings.name, "colour": self.settings.colour, **options}
+        self._save()
+        self.session = Session(where, partial(connect, games=self._game_called, **options), invites)
+        self.measures, self.problem = Measures(), ""
+
+    def leave(self, problem: str = "") -> None:
+        session, self.session, self.match, self._overlays = self.session, None, None, []
+        self.problem = problem
+        if session:
+            session.close()
+        if not problem:
+            del self._front[1:]
+        self.running &= bool(self._front)
+        self.complain(problem)
+
+    def quit(self) -> None:
+        self.running = False
+
+    def run(self, seconds: float = math.inf) -> None:
+        """Until the player quits, or `seconds` after beginning to connect."""
+        while self.running:
+            self.step()
+            if (since := self.session and self.session.since) and self._began - since >= seconds:
+                return
+
+    def step(self) -> None:
+        """Wait for the next frame, take the input, and draw."""
+        now = time.monotonic()
+        self._due = max(self._due + FRAME_SECONDS, now)
+        if self.session:
+            self.session.poll(self._due - now)
+            self._follow(self.session)
+        else:
+            time.sleep(self._due - now)
+        before, self._began = self._began, time.monotonic()
+        self._take_input(stalled=self._began - before > STALL_SECONDS)
+        if self.match:
+            self.match.steer()
+        self._draw(Canvas(self.window.surface), min(self._began - before, 0.1))
+        pygame.display.flip()
+        self._measure()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self.leave(self.problem)
+        finally:
+            self._save()
+            self.window.close()
+
+    def _game_called(self, name: str) -> AnyGame:
+        """A server may name an installed game, or the one that the player asked for."""
+        return self._game if ":" in self._game_name else installed_game(name)
+
+    def _follow(self, session: Session) -> None:
+        client = session.client
+        if session.problem:
+            self.leave(session.problem)
+        elif client and client.game and client.nearby and client.me is not None and not self.match:
+            try:
+                painter = painter_of(client.game)()
+            except ValueError as error:
+                self.leave(str(error))
+                return
+            rows = partial(pages.in_room, self)
+            self.match = Match(
+                client, painter, self.controls, self.window.speaker, self.settings, rows
+            )
+            if self._view in painter.views:
+                self.match.view = self._view
+
+    def _take_input(self, stalled: bool) -> None:
+        controls, speaker = self.controls, self.window.speaker
+        speaker.next_frame()
+        speaker.volume = (self.settings.volume / 100) ** 2
+        controls.bind(self.actions, self.settings.keys)
+        controls.taps.clear()
+        for event in pygame.event.get():
+            controls.muted = bool(self.menu or (self.match and self.match.typing))
+            self._handle(event, controls.feed(event))
+        if stalled:
+            controls.taps.clear()
+        menu, match = self.menu, self.match
+        controls.muted = bool(menu or (match and match.typing))
+        self.window.set_typing(isinstance(menu.focused, Field) if menu else controls.muted)
+        pygame.mouse.set_visible(bool(menu or not match or match.in_lobby))
+
+    def _handle(self, event: pygame.event.Event, pressed: str | None) -> None:
+        if event.type == pygame.QUIT:
+            self.quit()
+        elif event.type == pygame.KEYMAPCHANGED:
+            engravings.cache_clear()
+        elif pressed == "F11":
+            self.window.toggle_full_screen()
+        elif self.menu:
+            if move := self.menu.handle(event, pressed):
+                self.window.speaker.play(CLICK if move == "press" else TICK)
+            if move == "back":
+                self.back()
+        elif self.match:
+            if self.match.handle(event, pressed):
+                self.open(pages.pause)
+        elif pressed in ("ESCAPE", "pad:b"):
+            self.leave()
+
+    def _draw(self, canvas: Canvas, seconds: float) -> None:
+        menu, x, top = self.menu, canvas.width / 2, canvas.height / 2 - 270
+        if self.match:
+            self.match.draw(canvas, seconds, covered=bool(menu))
+            if menu:
+                canvas.panel((-9, -9, canvas.width + 18, canvas.height + 18), opacity=175)
+        else:
+            self._backdrop.draw(canvas, seconds)
+        if menu and menu.title:
+            canvas.headline(menu.title, (x, top + 62), 44)
+            menu.draw(canvas, top + 108, top + 536)
+        elif menu:
+            draw_logo(canvas, top + 100)
+            menu.draw(canvas, top + 186, top + 536)
+        elif self.session and not self.match:
+            client = self.session.client
+            waiting = client and client.status is Status.WAITING and BANNERS[client.status]
+            draw_logo(canvas, top + 100)
+            line = [(waiting or f"{self.session.doing}…", TEXT), ("Esc cancels", MUTED)]
+            canvas.label(line, (x, top + 330), 18, CENTRE)
+
+    def _measure(self) -> None:
+        if self.match and self.session and self.session.since:
+            measures, now = self.measures, time.monotonic()
+            measures.frame_seconds.append(now - self._began)
+            if measures.seconds_to_playable is None:
+                measures.seconds_to_playable = now - self.session.since
+                measures.bytes_to_playable = self.match.client.figures.bytes_received
+
+    def _save(self) -> None:
+        self.window.remember_size()
+        known = self.file.problem
+        self.file.save()
+        if self.file.problem != known:
+            self.complain(self.file.problem)

@@ -1,0 +1,139 @@
+"""Turns keys and gamepads into named actions.
+
+A key is known by its scancode, which is its place on the keyboard whatever the layout. An input's
+name is that of the key in that place on a US keyboard (`A`, `LEFT`), or begins with `pad:`.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+
+import pygame
+from attrs import frozen
+from pygame._sdl2 import controller
+
+DEAD_ZONE = 0.2
+PRESSED = 0.5
+"""How far a stick or a trigger must move to count as a press."""
+
+_KEYS = {code: name[6:] for name, code in vars(pygame).items() if name.startswith("KSCAN_")}
+_BUTTONS = (
+    *("a", "b", "x", "y", "back", "guide", "start", "ls", "rs", "lb", "rb"),
+    *("up", "down", "left", "right"),
+)
+_AXES = (
+    ("stick_left", "stick_right"),
+    ("stick_up", "stick_down"),
+    ("look_left", "look_right"),
+    ("look_up", "look_down"),
+    (None, "lt"),
+    (None, "rt"),
+)
+INPUTS = frozenset(_KEYS.values()) | {
+    f"pad:{name}" for name in (*_BUTTONS, *(end for axis in _AXES for end in axis)) if name
+}
+
+
+@frozen
+class Action:
+    """Something that a player can do, with the inputs that do it unless they are rebound."""
+
+    name: str
+    label: str
+    inputs: tuple[str, ...]
+
+
+class Controls:
+    def __init__(self) -> None:
+        self.bindings: dict[str, Sequence[str]] = {}
+        self.taps: list[str] = []
+        """The actions begun in this frame, in order, however briefly."""
+        self.on_pad = False
+        """Whether the last press came from a gamepad."""
+        self.muted = False
+        """While a menu or the chat has the keys, no action is held or tapped."""
+        self._levels: dict[str, float] = {}
+        self._pads: list[controller.Controller] = []
+
+    def bind(self, actions: Sequence[Action], changed: Mapping[str, Sequence[str]]) -> None:
+        self.bindings.update((a.name, changed.get(a.name, a.inputs)) for a in actions)
+        for name in self.bindings.keys() - {action.name for action in actions}:
+            del self.bindings[name]
+
+    def level(self, action: str) -> float:
+        """How far an action is held, from 0 to 1."""
+        inputs = () if self.muted else self.bindings.get(action, ())
+        return max((self._levels.get(name, 0) for name in inputs), default=0)
+
+    def hint(self, action: str) -> str:
+        """What to press for an action, on the device in use."""
+        inputs = sorted(self.bindings.get(action, ()), key=lambda name: is_pad(name) != self.on_pad)
+        return caption(inputs[0]) if inputs else "-"
+
+    def release(self) -> None:
+        self._levels.clear()
+        self.taps.clear()
+
+    def feed(self, event: pygame.event.Event) -> str | None:
+        """Take note of an event. Returns the input that it newly presses, if any."""
+        if event.type in (pygame.WINDOWFOCUSLOST, pygame.CONTROLLERDEVICEREMOVED):
+            self.release()
+        elif event.type == pygame.CONTROLLERDEVICEADDED:
+            with suppress(RuntimeError):  # unplugged again already
+                attached = [pad for pad in self._pads if pad.attached()]
+                self._pads = [*attached, controller.Controller(event.device_index)]
+        pressed = None
+        for name, level in _levels(event):
+            if level >= PRESSED > self._levels.get(name, 0):
+                pressed, self.on_pad = name, is_pad(name)
+                bound = [action for action, inputs in self.bindings.items() if name in inputs]
+                self.taps += [] if self.muted else bound
+            self._levels[name] = level
+        return pressed
+
+
+def _levels(event: pygame.event.Event) -> list[tuple[str, float]]:
+    if event.type in (pygame.KEYDOWN, pygame.KEYUP) and (key := key_of(event)):
+        return [(key, event.type == pygame.KEYDOWN)]
+    if event.type in (pygame.CONTROLLERBUTTONDOWN, pygame.CONTROLLERBUTTONUP):
+        down = event.type == pygame.CONTROLLERBUTTONDOWN
+        return [(f"pad:{name}", down) for name in _BUTTONS[event.button : event.button + 1]]
+    if event.type == pygame.CONTROLLERAXISMOTION and event.axis < len(_AXES):
+        return [
+            (
+                f"pad:{name}",
+                max(0, min((sign * event.value / 32767 - DEAD_ZONE) / (1 - DEAD_ZONE), 1)),
+            )
+            for name, sign in zip(_AXES[event.axis], (-1, 1), strict=True)
+            if name
+        ]
+    return []
+
+
+def key_of(event: pygame.event.Event) -> str | None:
+    return _KEYS.get(event.scancode) if event.scancode else None
+
+
+def is_pad(name: str) -> bool:
+    return name.startswith("pad:")
+
+
+def caption(name: str) -> str:
+    """An input as the player knows it: on AZERTY, the key `Q` bears an A."""
+    if is_pad(name):
+        name = name[4:].replace("_", " ")
+        return name.upper() if len(name) < 3 and name != "up" else name.capitalize()
+    return engravings().get(name) or {"ESCAPE": "Esc", "RETURN": "Enter"}.get(name, name.title())
+
+
+@cache
+def engravings() -> dict[str, str]:
+    """The characters on the keys in the present layout."""
+    # Indexing this type by a character is pygame's only way to ask the layout for its scancode.
+    scancodes = pygame.key.ScancodeWrapper(range(512))  # type: ignore[arg-type]
+    latin_greek_cyrillic = [*range(0x21, 0x7F), *range(0xA1, 0x460)]
+    return {
+        _KEYS[scancodes[code]]: chr(code).upper()
+        for code in latin_greek_cyrillic
+        if scancodes[code] and scancodes[code] in _KEYS
+    }

@@ -1,0 +1,114 @@
+"""What every game shows over its world: scores, news, chat, key hints and the connection."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+
+from gameod.client.picture import Chat, Figures
+from gameod.ui.canvas import CENTRE, RIGHT, Canvas, Spans
+from gameod.ui.controls import Action
+from gameod.ui.painter import Frame, Painter
+from gameod.ui.palette import ALARM, GOLD, GOOD, MUTED, NIGHT, TEXT, Colour, mix
+
+ACTIONS = (
+    Action("view", "Change view", ("V", "pad:y")),
+    Action("chat", "Chat", ("T", "RETURN")),
+    Action("scores", "All scores", ("TAB", "pad:back")),
+)
+NEWS_SECONDS = 6
+CHAT_SECONDS = 12
+MARGIN = 12
+ROW = 19
+
+
+class Hud:
+    def __init__(self, painter: Painter) -> None:
+        self._painter = painter
+        self._now = 0.0
+        self._news: deque[tuple[float, Spans]] = deque(maxlen=5)
+        self._chat: deque[tuple[float, Chat]] = deque(maxlen=8)
+
+    def hear(self, chat: Chat) -> None:
+        self._chat.append((self._now, chat))
+
+    def draw(self, canvas: Canvas, frame: Frame, figures: Figures, hints: bool = True) -> None:
+        """The painter's frame, with all but the chat over it."""
+        self._now += frame.seconds
+        painter = self._painter
+        painter.draw(canvas, frame)
+        reports = (painter.report(outcome, frame) for outcome in frame.outcomes)
+        self._news.extend((self._now, report) for report in reports if report)
+        _draw_figures(canvas, figures)
+        if painter.lobby(frame):
+            return
+        _draw_scores(canvas, frame, painter.scores(frame))
+        recent = [spans for since, spans in self._news if self._now - since < NEWS_SECONDS]
+        for row, spans in enumerate(recent):
+            canvas.label(spans, (canvas.width - MARGIN, 46 + 22 * row), 12, RIGHT)
+        if hints:
+            more = {"view": ["view"]} if len(painter.views) > 1 else {}
+            _draw_hints(canvas, frame, {**painter.hints, **more, "chat": ["chat"]})
+
+    def draw_chat(self, canvas: Canvas, frame: Frame, typing: bool, width: float) -> None:
+        y = canvas.height - 158
+        for since, chat in reversed(self._chat):
+            if not typing and self._now - since > CHAT_SECONDS:
+                break
+            first, *rest = canvas.wrap(f"{chat.name}: {chat.text}", 13, width)
+            name = first[: len(chat.name) + 1]
+            lines: list[Spans] = [
+                [(name, frame.colours[chat.player]), (first[len(name) + 1 :], TEXT)]
+            ]
+            for spans in reversed(lines + [[(line, TEXT)] for line in rest]):
+                if y > canvas.height - 330:
+                    canvas.label(spans, (MARGIN, y))
+                y -= 21
+
+
+def ranked(frame: Frame, scores: Mapping[int, int]) -> list[int]:
+    return sorted(frame.nearby.players, key=lambda player: (-scores.get(player, 0), player))
+
+
+def _draw_scores(canvas: Canvas, frame: Frame, scores: Mapping[int, int]) -> None:
+    places = list(enumerate(ranked(frame, scores), 1))
+    if not frame.controls.level("scores"):
+        mine = [entry for entry in places[8:] if entry[1] == frame.me]
+        places = places[: 8 - len(mine)] + mine
+    for column in range(0, min(len(places), 90), 18):
+        rows, x = places[column : column + 18], MARGIN + column // 18 * 184
+        canvas.panel((x, MARGIN, 180, ROW * len(rows) + 10), opacity=170)
+        for row, (place, player) in enumerate(rows):
+            y, colour = MARGIN + 5 + ROW * (row + 0.5), frame.colours[player]
+            playing = player in frame.picture.bodies
+            if player == frame.me:
+                canvas.panel((x + 3, y - ROW / 2, 174, ROW), colour, 55)
+            canvas.text(str(place), (x + 20, y), 11, MUTED, RIGHT)
+            canvas.disc((x + 31, y), 4.5, colour, 0 if playing else 1)
+            ink = TEXT if playing else mix(MUTED, NIGHT, 0.2)
+            canvas.text(frame.nearby.players[player].name, (x + 42, y), 13, ink, fit=102)
+            canvas.text(str(scores.get(player, 0)), (x + 171, y), 13, ink, RIGHT)
+
+
+def _draw_figures(canvas: Canvas, figures: Figures) -> None:
+    ping = GOOD if figures.ping_ms < 100 else GOLD if figures.ping_ms < 250 else ALARM
+    spans = [
+        (f"{figures.ping_ms:.0f} ms", ping),
+        ("ping  ", MUTED),
+        (f"{figures.sur:.0f}", GOOD if figures.sur >= 8 else ALARM),
+        ("updates/s", MUTED),
+    ]
+    if figures.mirror:
+        spans.append((f" {figures.mirror}", TEXT))
+    if figures.transport != "udp":
+        spans.append(("UDP blocked", GOLD))
+    canvas.label(spans, (canvas.width - MARGIN, MARGIN + 9), 11, RIGHT)
+
+
+def _draw_hints(canvas: Canvas, frame: Frame, hints: Mapping[str, Sequence[str]]) -> None:
+    def spans() -> Iterable[tuple[str, Colour]]:
+        for word, actions in hints.items():
+            yield "/".join(map(frame.controls.hint, actions)), TEXT
+            yield word + "  ", MUTED
+        yield "Start" if frame.controls.on_pad else "Esc", TEXT
+        yield "menu", MUTED
+
+    canvas.label(list(spans()), (canvas.width / 2, canvas.height - MARGIN - 8), 11, CENTRE)

@@ -1,0 +1,77 @@
+"""What a game supplies to be played in a window, and what it is given in each frame."""
+
+import abc
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+from attrs import frozen
+
+from gameod.catalog import load
+from gameod.client.picture import Picture
+from gameod.game import AnyGame, Nearby, Outcome
+from gameod.ui.canvas import Canvas, Spans
+from gameod.ui.controls import Action, Controls
+from gameod.ui.palette import Colours
+from gameod.ui.sound import Speaker
+
+
+@frozen
+class Frame:
+    nearby: Nearby[Any, Any]
+    picture: Picture
+    me: int | None
+    colours: Colours
+    controls: Controls
+    speaker: Speaker
+    view: str
+    seconds: float
+    """Since the last frame; short even after a stall."""
+    outcomes: Sequence[Outcome] = ()
+    """Those since the last frame that are recent enough for a sound or an effect."""
+
+
+@frozen
+class Lobby:
+    """What to show while the game waits for players to be ready."""
+
+    title: str
+    note: str
+    rematch: bool = False
+
+
+class Painter(abc.ABC):
+    """Draws one game and reads its controls. The window adds chat, scores, news and menus."""
+
+    title: ClassVar[str] = ""
+    actions: ClassVar[Sequence[Action]] = ()
+    hints: ClassVar[Mapping[str, Sequence[str]]] = {}
+    """The key hints: a word, and the names of the actions that it is for."""
+    views: ClassVar[Sequence[str]] = ("top",)
+    hosting_rules: ClassVar[Sequence[str]] = ()
+    """`RULE=VALUE` settings for a server that the window starts."""
+
+    @abc.abstractmethod
+    def commands(self, controls: Controls, tick: int, body: Any | None) -> Iterable[Any]:
+        """What to send in this frame, given the player's tick and last drawn body."""
+
+    @abc.abstractmethod
+    def draw(self, canvas: Canvas, frame: Frame) -> None:
+        """Draw the world, and the game's own instruments."""
+
+    def scores(self, frame: Frame) -> Mapping[int, int]:
+        return {}
+
+    def report(self, outcome: Outcome, frame: Frame) -> Spans:
+        """An outcome as a line of news; empty to leave it out."""
+        return ()
+
+    def lobby(self, frame: Frame) -> Lobby | None:
+        return None
+
+
+def painter_of(game: AnyGame) -> type[Painter]:
+    """Raises ValueError with a line for the user."""
+    found = game.painter and load(game.painter)
+    if not (isinstance(found, type) and issubclass(found, Painter)):
+        raise ValueError(f"the game {type(game).__name__} has no painter, so it cannot be shown")
+    return found

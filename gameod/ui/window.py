@@ -1,0 +1,121 @@
+"""The window and the clipboard."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pygame
+from pygame._sdl2 import controller
+
+from gameod.services.errors import ServiceError, explained
+from gameod.ui.palette import NIGHT, PLAYERS
+from gameod.ui.settings import Settings
+from gameod.ui.sound import Speaker
+
+SMALLEST = 240, 135
+
+
+class Window:
+    """Raises ServiceError if there is no display."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        try:
+            with _library_chatter_hidden():
+                pygame.display.init()
+                self.speaker = Speaker()
+            driver = pygame.display.get_driver()
+            if driver in ("offscreen", "dummy") and not os.environ.get("SDL_VIDEODRIVER"):
+                raise pygame.error("there is no display (SDL_VIDEODRIVER=dummy runs without one)")
+            pygame.display.set_caption("gameod")
+            pygame.display.set_icon(_icon())
+            self._open()
+        except pygame.error as error:
+            raise ServiceError(f"cannot open a window: {error}") from error
+        with suppress(RuntimeError):  # no gamepads, then
+            controller.init()
+        pygame.key.set_repeat(350, 35)
+        self._typing = True
+
+    @property
+    def surface(self) -> pygame.Surface:
+        """What to draw on. A window too small for a layout shows nothing."""
+        surface = pygame.display.get_surface()
+        if surface and surface.get_width() >= SMALLEST[0] and surface.get_height() >= SMALLEST[1]:
+            return surface
+        return pygame.Surface(SMALLEST)
+
+    def toggle_full_screen(self) -> None:
+        self.remember_size()
+        self._settings.full_screen = not self._settings.full_screen
+        self._open()
+
+    def remember_size(self) -> None:
+        if not self._settings.full_screen and self.surface.get_size() != self._opened:
+            self._settings.window = self.surface.get_size()
+
+    def set_typing(self, typing: bool) -> None:
+        """While nobody types, an input method must not take the keys."""
+        if typing != self._typing:
+            self._typing = typing
+            (pygame.key.start_text_input if typing else pygame.key.stop_text_input)()
+
+    def save_picture(self, path: Path) -> None:
+        with explained(f"cannot write {path}"), path.open("wb") as file:
+            pygame.image.save(self.surface, file, "png")
+
+    def close(self) -> None:
+        controller.quit()
+        pygame.mixer.quit()
+        pygame.display.quit()
+
+    def _open(self) -> None:
+        desktop = pygame.display.get_desktop_sizes()[0]
+        if self._settings.full_screen:
+            pygame.display.set_mode(desktop, pygame.FULLSCREEN)
+        else:
+            size = list(map(max, SMALLEST, self._settings.window))
+            if pygame.display.get_driver() != "dummy":
+                size = list(map(min, size, desktop))
+            pygame.display.set_mode(size, pygame.RESIZABLE)
+        self._opened = self.surface.get_size()
+
+
+def copy(text: str) -> bool:
+    try:
+        pygame.scrap.init()
+        pygame.scrap.put(pygame.SCRAP_TEXT, text.encode())
+    except pygame.error:
+        return False
+    return True
+
+
+def paste() -> str:
+    try:
+        pygame.scrap.init()
+        data = pygame.scrap.get(pygame.SCRAP_TEXT) or b""
+    except pygame.error:
+        return ""
+    return " ".join(data[:8192].rstrip(b"\0").decode(errors="replace").split())
+
+
+def _icon() -> pygame.Surface:
+    icon = pygame.Surface((64, 64))
+    icon.fill(NIGHT)
+    pygame.draw.lines(icon, PLAYERS[0], False, [(56, 12), (12, 12), (12, 52), (34, 52)], 8)
+    pygame.draw.lines(icon, PLAYERS[1], False, [(28, 32), (52, 32), (52, 56)], 8)
+    return icon
+
+
+@contextmanager
+def _library_chatter_hidden() -> Iterator[None]:
+    """ALSA and Wayland write lines to standard error for each device that they do not find."""
+    kept = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
