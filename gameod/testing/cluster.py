@@ -58,7 +58,8 @@ class Cluster:
         self.mirrors: dict[str, Host[Server]] = {}
         """Those that are running."""
         self.players: list[Host[Client]] = []
-        self._ever: list[Host[Server]] = []
+        self.every_mirror: list[Host[Server]] = []
+        """Each process that has run, including those that were stopped."""
         for name in self.names if started else ():
             self.start(name)
         self._watch()
@@ -76,7 +77,7 @@ class Cluster:
             self._some_drift(),
         )
         self.mirrors[name] = host
-        self._ever.append(host)
+        self.every_mirror.append(host)
         return host
 
     def join(self, mirror: str | Address, name: str = "", **options: Any) -> Host[Client]:
@@ -186,7 +187,7 @@ class Cluster:
         """The logs agree and have no gaps, and every outcome is that of a single server."""
         self.history.check()
         lines: dict[tuple[str, int], bytes] = {}
-        for host in self._ever:
+        for host in self.every_mirror:
             for before, entry in zip([None, *host.entries], host.entries, strict=False):
                 if lines.setdefault((entry.match, entry.number), entry.line) != entry.line:
                     raise Violation(f"the logs differ at line {entry.number}, on {host.name}")

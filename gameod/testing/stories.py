@@ -1,0 +1,199 @@
+"""A random story of faults, made from a seed, with every check applied to it."""
+
+import hashlib
+import itertools
+from collections import Counter
+from collections.abc import Iterable
+from random import Random
+from typing import Any
+
+from attrs import Factory, define
+
+from gameod.game import AnyGame
+from gameod.testing.cluster import Cluster
+from gameod.testing.history import Violation
+from gameod.testing.network import Conditions
+
+PROGRESS_SECONDS = 12.0
+"""The deadline for progress once a majority can talk, and for a healed cluster to be whole."""
+ROUND_TRIPS = 60
+"""Added to the deadline, for slow links."""
+
+
+@define
+class Report:
+    seed: int
+    mirrors: int
+    story: list[str] = Factory(list)
+    """What was done to the cluster, and when."""
+    faults: Counter[str] = Factory(Counter)
+    violation: str | None = None
+    seconds: float = 0
+    outcomes: int = 0
+    views: int = 0
+    matches: int = 0
+    events_offered: int = 0
+    events_sent: int = 0
+    digest: str = ""
+    """Of all that every mirror said and logged. The same seed gives the same digest."""
+
+
+def random_conditions(random: Random) -> Conditions:
+    loss = random.choice((0, 0, 0.02, 0.1, 0.2))
+    return Conditions(
+        latency=random.choice((0.0005, 0.005, 0.02, 0.04, 0.08)),
+        jitter=random.choice((0, 0.005, 0.03)),
+        loss=loss,
+        burst=random.choice((1, 1, 3)) if loss < 0.2 else 1,
+        duplicates=random.choice((0, 0.05, 0.25)),
+    )
+
+
+class Storyteller:
+    """The faults, by name. Each picks its own victims."""
+
+    def __init__(self, cluster: Cluster, random: Random) -> None:
+        self._cluster, self._network, self._random = cluster, cluster.network, random
+
+    def _victim(self) -> str:
+        return self._random.choice(sorted(self._cluster.mirrors))
+
+    def _some(self) -> list[str]:
+        names = self._cluster.names
+        return sorted(self._random.sample(names, self._random.randint(1, len(names) // 2)))
+
+    def _stop(self, how: str) -> str:
+        if len(self._cluster.mirrors) == 1:
+            return self.restart()
+        name = self._victim()
+        if how == "drain":
+            self._cluster.drain(name)
+        else:
+            self._cluster.kill(name, machine=how == "power off")
+        return f"{how} {name}"
+
+    def crash(self) -> str:
+        return self._stop(self._random.choice(("kill", "power off")))
+
+    def drain(self) -> str:
+        return self._stop("drain")
+
+    def restart(self) -> str:
+        stopped = [name for name in self._cluster.names if name not in self._cluster.mirrors]
+        name = self._random.choice(stopped) if stopped else self._victim()
+        if not stopped:
+            self._cluster.kill(name)
+        self._cluster.start(name)
+        return f"restart {name}"
+
+    def pause(self) -> str:
+        name, seconds = self._victim(), self._random.uniform(0.1, 2)
+        self._network.pause(self._cluster.mirrors[name], seconds)
+        return f"pause {name} for {seconds:.1f} s"
+
+    def partition(self) -> str:
+        self._cluster.partition(some := self._some())
+        return f"cut off {', '.join(some)}"
+
+    def one_way(self) -> str:
+        some, deaf = self._some(), self._random.random() < 0.5
+        rest = [name for name in self._cluster.names if name not in some]
+        self._cluster.partition(rest if deaf else some, one_way=True)
+        return f"{', '.join(some)} cannot {'hear' if deaf else 'be heard'}"
+
+    def links(self) -> str:
+        """Stop one-way links one by one, and restore them in another order."""
+        pairs = list(itertools.permutations(self._cluster.names, 2))
+        pairs = self._random.sample(pairs, self._random.randint(1, len(pairs)))
+        for up in (False, True):
+            for source, target in self._random.sample(pairs, len(pairs)):
+                self._network.change(source, target, both=False, up=up)
+                self._network.run(self._random.uniform(0, 2 / len(pairs)))
+        return f"stop and restore {len(pairs)} links"
+
+    def narrow(self) -> str:
+        name, rate = self._victim(), self._random.choice((1200, 2500, 8000))
+        for other in self._cluster.names:
+            self._network.change(name, other, both=False, rate=rate)
+        return f"cap {name} at {rate} B/s"
+
+    def block_udp(self) -> str:
+        name = self._victim()
+        for other in self._cluster.names:
+            self._network.change(name, other, udp=False)
+        return f"block UDP at {name}"
+
+    def heal(self) -> str:
+        self._cluster.heal()
+        return "heal"
+
+
+FAULTS = (
+    "crash", "drain", "restart", "pause", "partition", "one_way", "links", "narrow", "block_udp",
+    "heal",
+)  # fmt: skip
+
+
+def simulate(
+    game: AnyGame,
+    seed: int,
+    *,
+    mirrors: int | None = None,
+    conditions: Conditions | None = None,
+    rules: Iterable[str] = (),
+    faults: int = 3,
+    **settings: Any,
+) -> Report:
+    """Run one story. What is not given, the seed chooses. A broken promise is in the report."""
+    random = Random(seed)
+    report = Report(seed, mirrors or random.randint(3, 7))
+    conditions = conditions or random_conditions(random)
+    report.story.append(f"{report.mirrors} mirrors, {conditions}")
+    cluster = Cluster(
+        game, report.mirrors, seed=seed, rules=rules, conditions=conditions, drift=0.002,
+        **{"bots": 1, **settings},
+    )  # fmt: skip
+    try:
+        _tell(
+            cluster, random, report, faults, PROGRESS_SECONDS + ROUND_TRIPS * 2 * conditions.latency
+        )
+    except Violation as violation:
+        report.violation = str(violation)
+    try:
+        cluster.check()
+    except Violation as violation:  # a wrong outcome explains more than the stall that follows it
+        report.violation = str(violation)
+    history = cluster.history
+    report.seconds, report.outcomes = cluster.network.now, history.outcomes
+    report.views = sum(len(match.decisions) for match in history.matches.values())
+    report.matches = len(history.matches)
+    report.events_offered, report.events_sent = history.offered, history.sent
+    said = [(host.notes, host.entries) for host in cluster.every_mirror]
+    report.digest = hashlib.sha256(repr((said, report.story)).encode()).hexdigest()[:16]
+    return report
+
+
+def _tell(cluster: Cluster, random: Random, report: Report, faults: int, deadline: float) -> None:
+    for _ in range(2):
+        cluster.join(random.choice(cluster.names), skill=random.randint(1, 3))
+    cluster.expect_whole(deadline)
+    cluster.expect_progress(deadline)
+    teller = Storyteller(cluster, random)
+    for _ in range(faults):
+        cluster.run(random.choice((0.02, 0.2, 1, 2)) * random.random())
+        fault, began = random.choice(FAULTS), cluster.network.now
+        report.faults[fault] += 1
+        report.story.append(f"{began:.2f} s: {getattr(teller, fault)()}")
+    if cluster.majority_can_talk():
+        cluster.expect_progress(deadline)
+    else:
+        cluster.run(random.uniform(0, 2))
+    report.story.append(f"{cluster.network.now:.2f} s: mend everything")
+    cluster.heal()
+    for source, target in itertools.permutations(cluster.names, 2):
+        cluster.network.change(source, target, rate=0)
+    for name in cluster.names:
+        if name not in cluster.mirrors:
+            cluster.start(name)
+    cluster.expect_whole(deadline)
+    cluster.expect_progress(deadline)
