@@ -122,7 +122,8 @@ def run(args: argparse.Namespace) -> int:
             1 - totals["events_sent"] / totals["events_offered"] if totals["events_sent"] else 0
         )
         print(
-            f"{args.runs - len(failed)} of {args.runs} runs passed: {totals['seconds']} s simulated, "
+            f"{args.runs - len(failed)} of {args.runs} runs passed: "
+            f"{totals['seconds']} s simulated, "
             f"{faults.total()} faults, {totals['views']} views of {totals['matches']} matches, "
             f"{totals['outcomes']} outcomes, {dropped:.0%} of events dropped"
         )

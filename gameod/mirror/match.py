@@ -109,6 +109,9 @@ class Match:
         streams.update(ordered)
         self.ballots: Ballots = Ballots(self.me, view, streams, self._send)
         self._held = {self.me: min(streams[member].frontier for member in view.members)}
+        ends = {member: piece.hi for member, piece in decision.ranges}
+        self._decided = min(ends.values(), default=0)
+        """Every member holds this much of every stream, from the decision itself."""
         self._snapshot = None
         self._packed.clear()
         for member in view.members:
@@ -194,7 +197,9 @@ class Match:
 
     def _forget(self, settled: int) -> None:
         """Keep what is unsettled, and whatever some member may lack: a ballot may need it."""
-        floor = min(settled, *(self._held.get(member, 0) for member in self.view.members))
+        floor = min(
+            settled, *(self._held.get(member, self._decided) for member in self.view.members)
+        )
         self._log.forget(floor)
         for member, stream in list(self.streams.items()):
             stream.forget(floor)

@@ -6,13 +6,13 @@ from gameod.game import TICK_RATE
 from gameod.mirror.match import Match
 from gameod.mirror.peers import Peer, Peers
 from gameod.wire.events import Member
-from gameod.wire.mirroring import View
 
 STRAGGLER_SECONDS = 1.5
 """With a majority linked, how long the founder waits for the rest."""
 BEHIND_SECONDS = 0.75
 LAG_SECONDS = 2.0
 """A mirror whose events are `BEHIND_SECONDS` late, beyond the round trip, for this long is cut."""
+SNAPSHOT_SECONDS = 60
 STUCK_SECONDS = 3.0
 """How long a majority of the configured mirrors, none with a working match, waits to start anew."""
 
@@ -28,14 +28,6 @@ class _Since:
         return now - self._since
 
 
-def _view(peer: Peer) -> View | None:
-    return peer.standing.view if peer.standing else None
-
-
-def _leaving(peer: Peer) -> bool:
-    return bool(peer.standing and peer.standing.leaving)
-
-
 class Membership:
     def __init__(self, peers: Peers) -> None:
         self._peers = peers
@@ -44,6 +36,7 @@ class Membership:
         self.members: list[Peer] = []
         """Those of them who are in this mirror's view."""
         self.working = False
+        self._behind_since: dict[tuple[int, Member], float] = {}
         self._could_found, self._stuck, self._needs_change = _Since(), _Since(), _Since()
 
     def look(self, match: Match | None, now: float) -> None:
@@ -56,7 +49,7 @@ class Membership:
         self.working = bool(
             match
             and match.view.is_quorum({match.me, *(peer.member for peer in self.members)})
-            and (match.state or any(p.standing and p.standing.has_state for p in self.members))
+            and (match.state or any(peer.standing.has_state for peer in self.members))
         )
 
     def founders(self, now: float) -> tuple[Member, ...] | None:
@@ -74,8 +67,8 @@ class Membership:
     def reason_to_restart(self, match: Match, now: float) -> str | None:
         mine = match.view
         for peer in self.alive:
-            theirs = _view(peer)
-            if theirs is None or peer.standing is None:
+            theirs = peer.standing.view
+            if theirs is None:
                 continue
             if theirs.match != mine.match:
                 ours = self.working, len(mine.members), mine.match
@@ -83,6 +76,8 @@ class Membership:
                     return f"mirror {peer.member.name} is in another match, which takes precedence"
             elif theirs.number > mine.number and match.me not in theirs.members:
                 return "the others went on without this mirror"
+        if not match.state and match.frontier - match.floor > SNAPSHOT_SECONDS * TICK_RATE:
+            return "no snapshot came"
         enough = 2 * (1 + len(self.alive)) > self._peers.configured
         stuck = self._stuck(enough and not self.working and not self._any_working(), now)
         if stuck > STUCK_SECONDS + 2 * self._round_trip():
@@ -92,14 +87,17 @@ class Membership:
     def change(self, match: Match, leaving: bool, time: float, now: float) -> bool:
         """Propose a new view if one is needed and it is this mirror's turn; true if it did."""
         view, ballots = match.view, match.ballots
-        sound = [peer for peer in self.members if not self._lags(peer, match, time, now)]
-        staying = [peer for peer in sound if not _leaving(peer)]
+        sound = self._sound(match, time, now)
+        staying = [peer for peer in sound if not peer.standing.leaving]
         keep = {peer.member for peer in staying} | (set() if leaving else {match.me})
         joiners = [] if leaving else self._newcomers(staying)
         joiners = [new for new in joiners if new.name not in {member.name for member in keep}]
         needed = keep != set(view.members) or bool(joiners) or ballots.promised is not None
+        keeps_state = bool(match.state and not leaving) or any(
+            peer.standing.has_state for peer in staying
+        )
         voters = {match.me, *(peer.member for peer in sound)}
-        waited = self._needs_change(needed and bool(keep) and view.is_quorum(voters), now)
+        waited = self._needs_change(needed and keeps_state and view.is_quorum(voters), now)
         # Lower names go first, so that two proposers seldom undo each other's ballots.
         turn = (0.1 + 2 * self._round_trip()) * sum(member < match.me for member in keep)
         retry = 0.25 + 2 * max((peer.link.timeout for peer in self.members), default=0)
@@ -108,34 +106,37 @@ class Membership:
         ballots.propose(keep, joiners, int(time * TICK_RATE), now)
         return True
 
-    def _lags(self, peer: Peer, match: Match, time: float, now: float) -> bool:
-        age = time - match.streams[peer.member].frontier / TICK_RATE
-        link = peer.link
-        allowed = BEHIND_SECONDS + link.timing.least_rtt * (1 + 8 * link.pacer.loss)
-        if age < allowed or peer.member in match.ballots.frozen or now - link.acked_at > 1:
-            peer.behind_since = math.inf
-        else:
-            peer.behind_since = min(peer.behind_since, now)
-        return match.settings.cut_slow_mirrors and now - peer.behind_since > LAG_SECONDS
+    def _sound(self, match: Match, time: float, now: float) -> list[Peer]:
+        """The members in reach that have not lagged for long. A new view or a silence forgives."""
+        sound, behind = [], {}
+        for peer in self.members:
+            link, key = peer.link, (match.view.number, peer.member)
+            age = time - match.streams[peer.member].frontier / TICK_RATE
+            resending = link.timing.least_rtt * (1 + 8 * link.pacer.loss)
+            if age > BEHIND_SECONDS + resending and peer.member not in match.ballots.frozen:
+                behind[key] = self._behind_since.get(key, now)
+            late = now - behind.get(key, now) > LAG_SECONDS + resending
+            if not (late and match.settings.cut_slow_mirrors):
+                sound.append(peer)
+        self._behind_since = behind
+        return sound
 
     def _newcomers(self, members: list[Peer]) -> list[Member]:
         """Mirrors without a match that are linked both ways to these members and to each other."""
         group = list(members)
         for peer in self.alive:
-            if _view(peer) is None and not _leaving(peer) and peer not in self.members:  # noqa: SIM102
-                if self._hears(peer, self._peers.me) and all(
-                    self._hears(peer, other.member) and self._hears(other, peer.member)
-                    for other in group
-                ):
-                    group.append(peer)
+            standing = peer.standing
+            free = standing.view is None and not standing.leaving and peer not in self.members
+            mutual = all(
+                other.member in standing.linked and peer.member in other.standing.linked
+                for other in group
+            )
+            if free and mutual and self._peers.me in standing.linked:
+                group.append(peer)
         return [peer.member for peer in group[len(members) :]]
 
-    @staticmethod
-    def _hears(peer: Peer, member: Member) -> bool:
-        return peer.standing is not None and member in peer.standing.linked
-
     def _any_working(self) -> bool:
-        return any(peer.standing and peer.standing.working for peer in self.alive)
+        return any(peer.standing.working for peer in self.alive)
 
     def _round_trip(self) -> float:
         return max((peer.link.timing.rtt for peer in self.alive), default=0)

@@ -63,7 +63,7 @@ class Mirroring:
         match = self.match
         for peer in self.membership.members if match else self.membership.alive:
             if not match or peer.member < match.me:
-                reference = peer.time.theirs(now) if peer.standing and peer.standing.view else None
+                reference = peer.time.theirs(now) if peer.standing.view else None
                 if reference is not None:
                     self.clock.follow(reference, now)
                     break
@@ -223,7 +223,7 @@ class Mirroring:
 
     def _share_state(self, match: Match) -> None:
         members = self.membership.members
-        donors = (peer for peer in members if peer.standing and peer.standing.has_state)
+        donors = (peer for peer in members if peer.standing.has_state)
         if not match.state and (donor := next(donors, None)):
             donor.tell(WantSnapshot(match.view.number))
         for peer in members:

@@ -26,6 +26,7 @@ DEAD_LINK_SECONDS = 4.0
 """A link that has been silent for this long is closed, and dialled again."""
 REDIAL = 0.25, 2.0
 """The first and the longest wait before dialling again."""
+_UNKNOWN = Standing(None, False, False, False, (), ())
 
 
 class Peer:
@@ -35,23 +36,22 @@ class Peer:
         self._peers = peers
         self.member, self.link, self.contact = member, link, contact
         self.time = SharedTime(link)
-        self.standing: Standing | None = None
+        self.standing = _UNKNOWN
         self.outbox: Outbox | None = None
         self.sync_due, self.synced_at = 0, -math.inf
         self.digests: deque[Digest] = deque(maxlen=256)
         """Its reports that this mirror has not yet caught up with."""
-        self.behind_since = math.inf
         self.wants_snapshot = 0
         """The number of the view in which it asked."""
         self._told: dict[type, FromPeer] = {}
         link.listener = self
 
     def alive(self, now: float) -> bool:
-        return self.standing is not None and self.link.proven and not self.link.silent(now)
+        return self.standing is not _UNKNOWN and self.link.proven and not self.link.silent(now)
 
     def in_match(self, match: str) -> bool:
         """Whether it is in this match, or in none as yet."""
-        view = self.standing.view if self.standing else None
+        view = self.standing.view
         return view is None or view.match == match
 
     def tell(self, message: FromPeer) -> None:
@@ -158,7 +158,7 @@ class Peers:
         learnt = {
             contact.name: contact.address(Address(peer.contact.host))
             for peer in self.linked.values()
-            for contact in (peer.standing.contacts if peer.standing else ())
+            for contact in peer.standing.contacts
             if contact.name not in known
         }
         for key, target in list(self._targets.items()):

@@ -93,7 +93,7 @@ class Room:
 
     def _others(self) -> list[Contact]:
         alive = self.mirroring.membership.alive
-        return [p.contact for p in alive if p.standing and not p.standing.leaving][:64]
+        return [p.contact for p in alive if not p.standing.leaving][:64]
 
     def _follow_state(self) -> None:
         """Begin afresh whenever this mirror gains or loses its copy of the match."""
@@ -180,7 +180,7 @@ class Room:
 
     def _drain(self, waited: float) -> None:
         mirroring = self.mirroring
-        staying = [p for p in mirroring.membership.members if p.standing and not p.standing.leaving]
+        staying = [p for p in mirroring.membership.members if not p.standing.leaving]
         if not self.guests or waited > HANDOVER_SECONDS:
             mirroring.stopping = True
         if not staying or not mirroring.membership.working or waited > DRAIN_SECONDS:

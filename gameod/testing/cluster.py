@@ -202,7 +202,7 @@ class Cluster:
             room, match = host.node.room, self.match(name)
             held = (
                 max((s.frontier - s.floor for s in match.streams.values()), default=0)
-                if match
+                if match and match.state
                 else 0
             )
             ends = [*room.guests.values(), *room.mirroring.peers.linked.values()]

@@ -94,6 +94,8 @@ class Network:
         self.default = conditions or Conditions()
         self.tamper: Callable[[bytes, Place, Place], bytes | None] | None = None
         """Sees each datagram with its source and destination, and may change or drop it."""
+        self.notes: list[tuple[float, str, str]] = []
+        """What any host has logged, with the time and its name."""
         self._hosts: dict[Place, Host[Node]] = {}
         self._machines: set[str] = set()
         self._wires: dict[tuple[str, str], _Wire] = {}
@@ -238,6 +240,7 @@ class Network:
                         self._hang_up(end, "connection closed")
                 case Note():
                     host.notes.append(action)
+                    self.notes.append((self.now, host.name, action.text))
                 case Entry():
                     host.entries.append(action)
 

@@ -25,7 +25,7 @@ class Report:
     seed: int
     mirrors: int
     story: list[str] = Factory(list)
-    """What was done to the cluster, and when."""
+    """What was done to the cluster and what its mirrors said, with the time."""
     faults: Counter[str] = Factory(Counter)
     violation: str | None = None
     seconds: float = 0
@@ -148,7 +148,6 @@ def simulate(
     random = Random(seed)
     report = Report(seed, mirrors or random.randint(3, 7))
     conditions = conditions or random_conditions(random)
-    report.story.append(f"{report.mirrors} mirrors, {conditions}")
     cluster = Cluster(
         game, report.mirrors, seed=seed, rules=rules, conditions=conditions, drift=0.002,
         **{"bots": 1, **settings},
@@ -163,13 +162,15 @@ def simulate(
         cluster.check()
     except Violation as violation:  # a wrong outcome explains more than the stall that follows it
         report.violation = str(violation)
-    history = cluster.history
+    history, notes = cluster.history, sorted(cluster.network.notes, key=lambda note: note[0])
+    report.story = [f"{report.mirrors} mirrors, {conditions}"]
+    report.story += [f"{time:6.2f} s  {who}: {text[:120]}" for time, who, text in notes]
     report.seconds, report.outcomes = cluster.network.now, history.outcomes
     report.views = sum(len(match.decisions) for match in history.matches.values())
     report.matches = len(history.matches)
     report.events_offered, report.events_sent = history.offered, history.sent
-    said = [(host.notes, host.entries) for host in cluster.every_mirror]
-    report.digest = hashlib.sha256(repr((said, report.story)).encode()).hexdigest()[:16]
+    logged = [host.entries for host in cluster.every_mirror]
+    report.digest = hashlib.sha256(repr((logged, report.story)).encode()).hexdigest()[:16]
     return report
 
 
@@ -178,17 +179,17 @@ def _tell(cluster: Cluster, random: Random, report: Report, faults: int, deadlin
         cluster.join(random.choice(cluster.names), skill=random.randint(1, 3))
     cluster.expect_whole(deadline)
     cluster.expect_progress(deadline)
-    teller = Storyteller(cluster, random)
+    teller, notes = Storyteller(cluster, random), cluster.network.notes
     for _ in range(faults):
         cluster.run(random.choice((0.02, 0.2, 1, 2)) * random.random())
         fault, began = random.choice(FAULTS), cluster.network.now
         report.faults[fault] += 1
-        report.story.append(f"{began:.2f} s: {getattr(teller, fault)()}")
+        notes.append((began, "fault", getattr(teller, fault)()))
     if cluster.majority_can_talk():
         cluster.expect_progress(deadline)
     else:
         cluster.run(random.uniform(0, 2))
-    report.story.append(f"{cluster.network.now:.2f} s: mend everything")
+    notes.append((cluster.network.now, "fault", "mend everything"))
     cluster.heal()
     for source, target in itertools.permutations(cluster.names, 2):
         cluster.network.change(source, target, rate=0)

@@ -103,6 +103,8 @@ class Link:
         self._sent_at = now - KEEPALIVE
         self._newest_at = now
         self._ack_gap = SEND_INTERVAL
+        self._longest_gap = 0.0
+        """Between acknowledgements; forgotten over some twenty seconds."""
         self._owed = 0
 
     # How the link is doing
@@ -117,7 +119,10 @@ class Link:
         """How long a healthy link might go without an acknowledgement."""
         if not self.proven:
             return 0.5 + 3 * self.timing.rtt
-        return 0.3 + 4 * self._ack_gap + 2 * self.timing.variation + 2 * self.pacer.loss
+        timing = self.timing
+        usual = 0.3 + 4 * self._ack_gap + 2 * self.pacer.loss + timing.least_rtt / 2
+        retransmission = 0.3 + timing.rtt if isinstance(self.path, int) else 0
+        return max(usual + 2 * timing.variation + retransmission, 1.5 * self._longest_gap)
 
     def silent(self, now: float) -> bool:
         """Whether the other end seems not to hear us, or we not to hear it."""
@@ -259,7 +264,9 @@ class Link:
 
     def _measure(self, sent: _Sent, packet: Packet, now: float) -> None:
         if self.proven:
-            self._ack_gap += (min(max(now - self.acked_at, 0.02), 0.5) - self._ack_gap) / 16
+            gap = now - self.acked_at
+            self._ack_gap += (min(max(gap, 0.02), 0.5) - self._ack_gap) / 16
+            self._longest_gap = max(self._longest_gap * (1 - min(gap, 1) / 20), min(gap, 1.5))
         if self.severed_at is not None and sent.time > self.severed_at:
             self.severed_at = None
         self.acked_at = now

@@ -18,6 +18,7 @@ from gameod.wire.node import Action, Close, Datagram, Dial, Note, Place, Securit
 from gameod.wire.text import printable
 
 ADMISSION_SECONDS = 10.0
+"""For the TLS handshake, and as long again for the hello and its answer."""
 MAX_UNADMITTED = 1024
 """Past this many streams that have not said hello, the oldest is closed."""
 STALL = 0.2
@@ -42,6 +43,7 @@ class Call:
 
     stream: int
     began: float
+    deadline: float
     caller: Caller | None
     address: Address | None = None
     """What was dialled."""
@@ -94,6 +96,8 @@ class Switchboard:
                 call.route.link.path = stream
                 del self._unadmitted[stream]
             elif call.caller:
+                call.deadline = now + ADMISSION_SECONDS
+                self._unadmitted[stream] = self._unadmitted.pop(stream)  # kept in deadline order
                 call.caller.secured(call, now)
 
     def received(self, stream: int, data: bytes, now: float) -> None:
@@ -134,7 +138,7 @@ class Switchboard:
             for route in self._routes.values():
                 route.link.excuse(min(stalled, now - route.link.acked_at))
         while call := next(iter(self._unadmitted.values()), None):
-            if now - call.began < ADMISSION_SECONDS:
+            if now < call.deadline:
                 break
             self._fail(call, Farewell("no answer", final=False), now)
         due = self._run(now)
@@ -204,7 +208,7 @@ class Switchboard:
     # Streams
 
     def _open(self, caller: Caller | None, now: float) -> Call:
-        call = Call(next(self._numbers), now, caller)
+        call = Call(next(self._numbers), now, now + ADMISSION_SECONDS, caller)
         self._calls[call.stream] = self._unadmitted[call.stream] = call
         return call
 
