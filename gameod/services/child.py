@@ -14,10 +14,10 @@ from twisted.internet.defer import Deferred
 
 from gameod.catalog import find_game, read_rules
 from gameod.mirror.settings import Settings
-from gameod.services.clock import steady_reactor
 from gameod.services.errors import ServiceError, one_line
 from gameod.services.local import READY, Orders
 from gameod.services.mirror import MirrorService
+from gameod.services.reactor import steady_reactor
 
 
 def _service(orders: Orders) -> MirrorService:

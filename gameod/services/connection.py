@@ -7,20 +7,16 @@
             connection.poll(1 / 60)
 """
 
-import functools
 import random
-import signal
-import threading
-from collections.abc import Callable, Iterator, MutableMapping
-from contextlib import contextmanager
-from typing import Any, Self
+from collections.abc import Callable, MutableMapping
+from typing import Self
 
 from gameod.catalog import installed_game
 from gameod.client.client import Client
 from gameod.game import AnyGame
-from gameod.services.clock import steady_reactor
 from gameod.services.driver import Driver
 from gameod.services.home import KnownServers
+from gameod.services.reactor import run_reactor, steady_reactor
 from gameod.wire.address import Address
 
 __all__ = ["Connection", "connect"]
@@ -38,7 +34,7 @@ class Connection:
     def poll(self, wait: float = 0.0) -> None:
         """Handle packets as they come for `wait` seconds, then update the client's time."""
         self._driver.act()
-        _run_reactor(wait)
+        run_reactor(wait)
         self._driver.tick()
 
     def close(self) -> None:
@@ -74,7 +70,7 @@ def connect(
     known: MutableMapping[str, str] = {} if passing else KnownServers()
     client = Client(
         address,
-        _reactor().seconds(),
+        steady_reactor().seconds(),
         name=name,
         random=random.SystemRandom(),
         colour=colour,
@@ -97,43 +93,4 @@ def close_all(connections: list[Connection]) -> None:
             connection.client.leave()
             closing.append(connection._driver.stop())
     while not all(stopped.called for stopped in closing):
-        _run_reactor(0.002)
-
-
-@functools.cache
-def _reactor() -> Any:
-    reactor = steady_reactor()
-    # The reactor is only ever paused, so nothing would end the threads that look up names.
-    reactor.getThreadPool().threadFactory = functools.partial(threading.Thread, daemon=True)
-    return reactor
-
-
-def _run_reactor(seconds: float) -> None:
-    """`crash` is Twisted's word for leaving the loop with all connections and timers intact."""
-    reactor = _reactor()
-    pause = reactor.callLater(max(seconds, 0), reactor.crash)
-    with _signals_held(lambda: reactor.callFromThread(lambda: pause.active() and pause.reset(0))):
-        reactor.run(installSignalHandlers=False)
-
-
-@contextmanager
-def _signals_held(hurry: Callable[[], object]) -> Iterator[None]:
-    """Put off the program's signal handlers, since the reactor would swallow what they raise."""
-    caught: list[int] = []
-
-    def hold(number: int, _: object) -> None:
-        caught.append(number)
-        hurry()
-
-    handlers = {}
-    if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGINT, signal.SIGTERM):
-            if callable(signal.getsignal(number)):
-                handlers[number] = signal.signal(number, hold)
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        for held in caught:
-            signal.raise_signal(held)
+        run_reactor(0.002)

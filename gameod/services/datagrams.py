@@ -12,8 +12,8 @@ from twisted.internet.interfaces import IReadDescriptor
 from twisted.logger import Logger
 from zope.interface import implementer
 
-from gameod.services.clock import steady_reactor
 from gameod.services.hosts import family
+from gameod.services.reactor import steady_reactor
 from gameod.wire.node import Place
 
 RECEIVE_BUFFER = 4 << 20

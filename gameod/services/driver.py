@@ -10,11 +10,11 @@ from twisted.internet.defer import Deferred, succeed
 from twisted.internet.error import CannotListenError
 from twisted.logger import Logger, LogLevel
 
-from gameod.services.clock import steady_reactor
 from gameod.services.datagrams import DatagramSocket
 from gameod.services.errors import ServiceError
 from gameod.services.hosts import family
 from gameod.services.identity import Identity
+from gameod.services.reactor import steady_reactor
 from gameod.services.streams import Stream, StreamFactory, TcpPort
 from gameod.services.tls import Answering, Dialling
 from gameod.wire.node import (

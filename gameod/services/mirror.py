@@ -10,11 +10,11 @@ from twisted.internet.task import deferLater
 
 from gameod.mirror.server import Server
 from gameod.mirror.settings import Settings
-from gameod.services.clock import steady_reactor
 from gameod.services.driver import Driver, note
 from gameod.services.hosts import lan_hosts, numeric
 from gameod.services.identity import Identity
 from gameod.services.matchlog import MatchLog
+from gameod.services.reactor import steady_reactor
 from gameod.wire.address import Address
 
 DRAIN_SECONDS = 5.0

@@ -12,9 +12,9 @@ from twisted.protocols.tls import TLSMemoryBIOFactory, TLSMemoryBIOProtocol
 from twisted.python.failure import Failure
 from zope.interface import implementer
 
-from gameod.services.clock import steady_reactor
 from gameod.services.datagrams import restrict_to_family
 from gameod.services.hosts import numeric
+from gameod.services.reactor import steady_reactor
 from gameod.services.tls import Answering, Dialling
 from gameod.wire.node import Security
 

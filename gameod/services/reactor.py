@@ -1,0 +1,64 @@
+"""Twisted's reactor, on a clock that never steps, and run for a while at a time if need be."""
+
+import functools
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+@functools.cache
+def steady_reactor() -> Any:
+    """The global reactor, whose `seconds()` from now on goes forward at a steady rate.
+
+    Twisted times everything by the wall clock, so a step back would stop not only our ticks but
+    its own dialling and closing too. Timers that are already set keep their meaning.
+    """
+    from twisted.internet import reactor as installed
+
+    reactor: Any = installed
+    # Before Python 3.13, time.monotonic moves in steps of 16 ms on Windows.
+    offset = reactor.seconds() - time.perf_counter()
+    reactor.seconds = lambda: time.perf_counter() + offset
+    return reactor
+
+
+@functools.cache
+def _pausable_reactor() -> Any:
+    reactor = steady_reactor()
+    # The reactor is only ever paused, so nothing would end the threads that look up names.
+    reactor.getThreadPool().threadFactory = functools.partial(threading.Thread, daemon=True)
+    return reactor
+
+
+def run_reactor(seconds: float) -> None:
+    """`crash` is Twisted's word for leaving the loop with all connections and timers intact."""
+    reactor = _pausable_reactor()
+    pause = reactor.callLater(max(seconds, 0), reactor.crash)
+    with _signals_held(lambda: reactor.callFromThread(lambda: pause.active() and pause.reset(0))):
+        reactor.run(installSignalHandlers=False)
+
+
+@contextmanager
+def _signals_held(hurry: Callable[[], object]) -> Iterator[None]:
+    """Put off the program's signal handlers, since the reactor would swallow what they raise."""
+    caught: list[int] = []
+
+    def hold(number: int, _: object) -> None:
+        caught.append(number)
+        hurry()
+
+    handlers = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if callable(signal.getsignal(number)):
+                handlers[number] = signal.signal(number, hold)
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for held in caught:
+            signal.raise_signal(held)

@@ -1,0 +1,35 @@
+import pytest
+
+from gameod.services import tls
+from tests.processes import Machine
+from tests.services.nodes import Network, issue
+
+
+@pytest.fixture
+def machine(tmp_path):
+    with Machine(tmp_path) as machine:
+        yield machine
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("GAMEOD_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def network():
+    network = Network()
+    yield network
+    network.stop()
+
+
+@pytest.fixture
+def authority(tmp_path, monkeypatch):
+    """An intermediate CA under a root that this process trusts."""
+    root = issue("root", authority=True)
+    (tmp_path / "roots.pem").write_bytes(root.chain)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "roots.pem"))
+    tls._trusting_context.cache_clear()
+    yield issue("intermediate", root, authority=True)
+    tls._trusting_context.cache_clear()
