@@ -49,7 +49,7 @@ class Backdrop:
         drawing.smooth_lines(surface, camera, *floor, (34, 52, 118))
         sky.draw_haze(surface, camera)
         ribbons.draw(surface)
-        self._stage.show(canvas.surface)
+        self._stage.show(canvas.surface, glow=0.6)
 
 
 def draw_logo(canvas: Canvas, middle: float) -> None:

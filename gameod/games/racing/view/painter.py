@@ -46,13 +46,13 @@ class RacePainter(Painter):
         racing = frame.nearby.world.phase is not Phase.LOBBY
         surface = self._stage.begin(canvas.surface)
         if frame.view == "top" and racing:
-            camera = follower.top(surface.get_size(), layout.size)
+            camera, glow = follower.top(surface.get_size(), layout.size), 1.6
             scene.draw_top(surface, camera, layout, rim)
         else:
-            camera = follower.chase(surface.get_size())
+            camera, glow = follower.chase(surface.get_size()), 0.6
             scene.draw_chase(surface, camera, layout, rim)
         self._sparks.draw(surface, camera)
-        self._stage.show(canvas.surface)
+        self._stage.show(canvas.surface, glow)
         frame.speaker.listen(follower.focus[0], follower.focus[1], camera.yaw)
         self._soundtrack.play(frame, layout.racers)
         if racing:
