@@ -1,0 +1,1 @@
+"""Content on demand: progressive units, packs, and their delivery."""
