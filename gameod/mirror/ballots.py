@@ -13,6 +13,8 @@ from gameod.wire.codec import Malformed
 from gameod.wire.events import Member, Range
 from gameod.wire.mirroring import Accept, Accepted, Ballot, Decision, Prepare, Promise, View, Vote
 
+MAX_FORMER = 32
+
 
 @define
 class _Proposal:
@@ -109,7 +111,8 @@ class Ballots:
             ranges.append((member, max(reports, key=lambda report: report.hi)))
         at = max(view.at, *(piece.hi for _, piece in ranges)) + 1
         members = tuple(sorted([*prepare.keep, *proposal.joiners]))
-        return Decision(View(view.match, view.number + 1, at, members), ranges)
+        former = (*view.former, *(m for m in view.members if m not in members))[-MAX_FORMER:]
+        return Decision(View(view.match, view.number + 1, at, members, former), ranges)
 
     def _broadcast(self, vote: Vote, now: float) -> None:
         self.receive(self._me, vote, now)

@@ -64,7 +64,11 @@ class Membership:
             else None
         )
 
-    def reason_to_restart(self, match: Match, now: float) -> str | None:
+    def reason_to_restart(self, match: Match | None, now: float) -> str | None:
+        if match is None:
+            views = (peer.standing.view for peer in self.alive)
+            cut = any(view and self._peers.me in view.former for view in views)
+            return "the others gave up waiting for this mirror" if cut else None
         mine = match.view
         for peer in self.alive:
             theirs = peer.standing.view
@@ -90,8 +94,10 @@ class Membership:
         sound = self._sound(match, time, now)
         staying = [peer for peer in sound if not peer.standing.leaving]
         keep = {peer.member for peer in staying} | (set() if leaving else {match.me})
+        spent = {*view.members, *view.former}
         joiners = [] if leaving else self._newcomers(staying)
-        joiners = [new for new in joiners if new.name not in {member.name for member in keep}]
+        taken = {member.name for member in keep}
+        joiners = [new for new in joiners if new.name not in taken and new not in spent]
         needed = keep != set(view.members) or bool(joiners) or ballots.promised is not None
         keeps_state = bool(match.state and not leaving) or any(
             peer.standing.has_state for peer in staying

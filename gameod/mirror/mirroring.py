@@ -84,10 +84,10 @@ class Mirroring:
         self.peers.tick(now)
         membership = self.membership
         membership.look(self.match, now)
-        if match := self.match:
-            if reason := membership.reason_to_restart(match, now):
-                self._restart(reason)
-            elif membership.change(match, self._leaving, self.clock.time(now), now):
+        if reason := membership.reason_to_restart(self.match, now):
+            self._restart(reason)
+        elif match := self.match:
+            if membership.change(match, self._leaving, self.clock.time(now), now):
                 self.hurry()
                 self._collect(match)
         elif not self.stopping and (members := membership.founders(now)):

@@ -9,7 +9,7 @@ that received them would. The pruning, the streams and both timelines are the pr
     assert backlog.outcomes(pruned=True) == backlog.outcomes(pruned=False)
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from random import Random
 from typing import Any
@@ -22,6 +22,7 @@ from gameod.mirror.stream import Stream
 from gameod.wire.codec import GameCodecs
 from gameod.wire.events import Event, Join, Member, Move, Range
 
+_SAFE = POLICIES["envelope"]
 Script = Callable[[int, int], Any]
 """Gives the command of a player (counted from 1) at a tick, or None."""
 
@@ -55,7 +56,7 @@ class Backlog:
         self._members = sorted(set(self._homes.values()))
         self._original = self._timelines()
         self.events = self.dropped = 0
-        """Moves, in the last call of `outcomes`."""
+        """Moves, in the last call of `ranges`."""
 
     @property
     def single_server(self) -> list[Outcome]:
@@ -89,38 +90,44 @@ class Backlog:
             original.settle()
 
     def outcomes(
-        self,
-        pruned: bool = True,
-        policy: Policy = POLICIES["envelope"],
-        ticks: int = 15,
-        lag: int | Mapping[int, int] = 3,
-        phase: int = 0,
+        self, pruned: bool = True, policy: Policy = _SAFE, **backlog: Any
     ) -> list[Outcome]:
-        """What a mirror settles from ranges of `ticks`, the first `phase` ticks shorter.
+        """What a mirror settles from `ranges`, which takes the other arguments."""
+        return self.settle(self.ranges(policy if pruned else POLICIES["none"], **backlog))
+
+    def ranges(
+        self, policy: Policy = _SAFE, ticks: int = 15, lag: int = 3, phase: int = 0
+    ) -> list[tuple[Member, Range]]:
+        """Every home's events in pruned ranges of `ticks`, the first `phase` ticks shorter.
 
         When a home prunes a range it has heard the others up to `lag` ticks before the range's
-        end. A negative lag is a range sent again later. A mapping gives a lag for each home.
+        end. A negative lag is a range sent again later.
         """
-        pruner = Pruner(
-            self._game, policy if pruned else POLICIES["none"], self._codecs.body.decode
-        )
+        pruner = Pruner(self._game, policy, self._codecs.body.decode)
         logs, end = self._original.streams, self._original.settlement.tick
         bounds = [0, *range(ticks - phase % ticks, end, ticks), end]
-        receiver = self._timelines()
+        ranges = []
         self.events = self.dropped = 0
         for member in self._members:
             sender = self._timelines()
-            behind = lag if isinstance(lag, int) else lag[int(member.name)]
             for lo, hi in pairwise(bounds):
                 for other, stream in sender.streams.items():
-                    heard = min(hi - min(behind, 0) if other == member else hi - behind, end)
+                    heard = min(hi - min(lag, 0) if other == member else hi - lag, end)
                     sender.merge(other, logs[other].between(stream.frontier, heard))
                 sender.settle()
                 events = logs[member].between(lo, hi).events
                 kept = pruner.prune(events, sender.live.as_heard(hi))
                 self.events += sum(isinstance(event, Move) for event in events)
                 self.dropped += len(events) - len(kept)
-                receiver.streams[member].merge(Range(lo, hi, kept))
+                ranges.append((member, Range(lo, hi, kept)))
+        return ranges
+
+    def settle(self, ranges: Iterable[tuple[Member, Range]]) -> list[Outcome]:
+        """What a mirror settles from ranges that may overlap, repeat and come in any order."""
+        receiver = self._timelines()
+        for member, piece in ranges:
+            receiver.streams[member].offer(piece)
+            receiver.streams[member].take_ready()
         receiver.settle()
         return receiver.outcomes
 

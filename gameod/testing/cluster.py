@@ -66,7 +66,7 @@ class Cluster:
 
     # What may happen
 
-    def start(self, name: str, **settings: Any) -> Host[Server]:
+    def start(self, name: str, /, **settings: Any) -> Host[Server]:
         """Start a mirror, or start it again with nothing but its name."""
         peers = tuple(Address(other) for other in self.names if other != name)
         own = {"name": name, "fingerprint": Network.fingerprint(name), "peers": peers, **settings}

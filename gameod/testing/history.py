@@ -79,6 +79,7 @@ class History(Witness):
     def check(self) -> None:
         """Every mirror settled what one server would have, given the accepted events unpruned."""
         for key, match in self.matches.items():
+            self._check_cuts(match)
             truth = self._replay(key, max(match.reached.values(), default=0))
             ticks = [json.loads(line)["tick"] for line in truth]
             for member, reached in match.reached.items():
@@ -93,6 +94,20 @@ class History(Witness):
                         raise Violation(
                             self._explain(key, member, number, lines.get(number), right)
                         )
+
+    @staticmethod
+    def _check_cuts(match: _Match) -> None:
+        """No mirror that was cut had settled any of what was cut off."""
+        for decision in match.decisions.values():
+            ends = {member: piece.hi for member, piece in decision.ranges}
+            lost = sorted(set(ends).difference(decision.view.members))
+            for member in lost:
+                cut = min(ends[other] for other in lost)
+                if match.reached.get(member, 0) > cut:
+                    raise Violation(
+                        f"mirror {member.name} settled tick {match.reached[member]}, "
+                        f"but view {decision.view.number} has a cut at tick {cut}"
+                    )
 
     def _replay(
         self, key: str, until: int, edits: dict[tuple[Member, int, int], Move | None] | None = None

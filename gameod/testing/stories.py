@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import traceback
 from collections import Counter
 from collections.abc import Iterable
 from random import Random
@@ -158,6 +159,8 @@ def simulate(
         )
     except Violation as violation:
         report.violation = str(violation)
+    except Exception:  # in the framework, the game or the policy: the seed must not be lost
+        report.violation = traceback.format_exc(limit=-4).rstrip()
     try:
         cluster.check()
     except Violation as violation:  # a wrong outcome explains more than the stall that follows it
@@ -192,7 +195,7 @@ def _tell(cluster: Cluster, random: Random, report: Report, faults: int, deadlin
     notes.append((cluster.network.now, "fault", "mend everything"))
     cluster.heal()
     for source, target in itertools.permutations(cluster.names, 2):
-        cluster.network.change(source, target, rate=0)
+        cluster.network.change(source, target, rate=0, udp=True)
     for name in cluster.names:
         if name not in cluster.mirrors:
             cluster.start(name)

@@ -30,6 +30,9 @@ class View(Message, frozen=True):
     at: int
     members: tuple[Member, ...]
     """In order of name."""
+    former: tuple[Member, ...] = ()
+    """Those cut most recently. A stream never reopens, so even one that never learnt that it was
+    a member must come back as a new one."""
 
     @property
     def seed(self) -> int:

@@ -1,0 +1,1 @@
+"""The papers' figures, measured on the production code under a simulated network."""

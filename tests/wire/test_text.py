@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gameod.wire.address import Address
+from gameod.wire.text import checked_chat, checked_name, printable
+
+PRINT = "ab" * 32
+
+
+@pytest.mark.parametrize("text", ["Żółć", "赛车手", "<b>", "%s {0}", "a b"])
+def test_real_names_and_markup_pass_as_they_are(text):
+    assert checked_name(text) == checked_chat(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a\0b", r"U\+0000"),
+        ("a\u200bb", r"U\+200B"),
+        ("\ud800", r"U\+D800"),
+        ("a\nb", r"U\+000A"),
+        ("\x1b[2J", r"U\+001B"),
+        ("\u202eada", r"U\+202E"),
+        ("  ", "empty"),
+        ("\u0301", "empty"),
+        ("x" * 10**6, "at most"),
+    ],
+    ids=lambda value: ascii(value[:9]),
+)
+@pytest.mark.parametrize("check", [checked_name, checked_chat])
+def test_what_cannot_be_shown_is_refused_with_its_cause(check, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        check(text)
+
+
+def test_spaces_and_accents_come_out_in_one_form():
+    assert checked_name("  Z\u0307o\u0301\u00a0 x ") == "Żó x"
+
+
+@given(st.text(st.characters(exclude_categories=())))
+def test_printable_text_is_one_line_that_can_be_encoded(text):
+    assert len(printable(text).encode().decode().splitlines()) <= 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "address"),
+    [
+        ("localhost:9000", Address("localhost", 9000)),
+        (" Example.org\r\n", Address("example.org")),
+        ("[::1]:9000", Address("::1", 9000)),
+        (f"<gameod://h:1/final#{PRINT.upper()}>", Address("h", 1, "final", PRINT)),
+        ("gameod://h:1/#" + ":".join(["AB"] * 32), Address("h", 1, "main", PRINT)),
+    ],
+)
+def test_addresses_are_read_as_people_paste_them(typed, address):
+    assert Address.parse(typed) == address == Address.parse(address.invite)
+
+
+@pytest.mark.parametrize(
+    "typed", ["", "h:0", "h:99999", "h:x", "::1", "a b:1", "http://h:1", "a..b:1", "h:1#abc"]
+)
+def test_a_bad_address_says_what_to_write(typed):
+    with pytest.raises(ValueError, match=r"host:port|cut short"):
+        Address.parse(typed)
