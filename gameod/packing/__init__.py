@@ -1,0 +1,1 @@
+"""Reads artists' files into packs, and packs back into files."""
