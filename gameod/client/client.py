@@ -112,6 +112,7 @@ class Client(Endpoint):
             ping_ms=1000 * home.link.timing.rtt if home else 0,
             sur=fresh.recent_rate(now),
             mean_sur=fresh.mean_rate(now),
+            age_ms=1000 * fresh.age(now),
             longest_gap_ms=1000 * max(fresh.longest_gap, fresh.waiting(now)),
             longest_rest_ms=1000 * self._pilot.longest_rest / TICK_RATE if self._pilot else 0,
             failovers=self._lodging.failovers,

@@ -27,6 +27,9 @@ class Freshness:
     def waiting(self, now: float) -> float:
         return 0 if self._heard_at is None else now - self._heard_at
 
+    def age(self, now: float) -> float:
+        return self._age + self.waiting(now)
+
     def recent_rate(self, now: float) -> float:
         age = max(self._recent, self.waiting(now) / 2)
         return 1 / age if age else 0

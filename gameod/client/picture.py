@@ -59,6 +59,8 @@ class Figures:
     sur: float = 0
     """The scene update rate over the last second or so."""
     mean_sur: float = 0
+    age_ms: float = 0
+    """How old the scene is at this instant. The scene update rate is 1,000 over its mean."""
     longest_gap_ms: float = 0
     """The longest wait for an update, since the first."""
     longest_rest_ms: float = 0
