@@ -18,14 +18,17 @@ STUCK_SECONDS = 3.0
 
 
 class _Since:
-    """How long a condition has held."""
+    """How long a condition has held, overlooking breaks that are shorter than `grace`."""
 
-    def __init__(self) -> None:
-        self._since = math.inf
+    def __init__(self, grace: float = 0) -> None:
+        self._grace, self._since, self._held_at = grace, math.inf, -math.inf
 
     def __call__(self, holds: bool, now: float) -> float:
-        self._since = min(self._since, now) if holds else math.inf
-        return now - self._since
+        if holds:
+            self._since, self._held_at = min(self._since, now), now
+        elif now - self._held_at >= self._grace:
+            self._since = math.inf
+        return now - self._since if holds else -math.inf
 
 
 class Membership:
@@ -36,8 +39,13 @@ class Membership:
         self.members: list[Peer] = []
         """Those of them who are in this mirror's view."""
         self.working = False
+        self.stranded = False
+        """Whether players would do better elsewhere, which is not so while a match is founded."""
+        self._has_worked, self._left_out = False, _Since()
         self._behind_since: dict[tuple[int, Member], float] = {}
         self._could_found, self._stuck, self._needs_change = _Since(), _Since(), _Since()
+        # Each mirror that starts anew drops its links for a moment, which must not delay the rest.
+        self._enough = _Since(grace=STUCK_SECONDS)
 
     def look(self, match: Match | None, now: float) -> None:
         self.alive = [peer for _, peer in sorted(self._peers.linked.items()) if peer.alive(now)]
@@ -51,6 +59,9 @@ class Membership:
             and match.view.is_quorum({match.me, *(peer.member for peer in self.members)})
             and (match.state or any(peer.standing.has_state for peer in self.members))
         )
+        self._has_worked |= self.working
+        left_out = self._left_out(not self.working and self._any_working(), now)
+        self.stranded = not self.working and (self._has_worked or left_out > STRAGGLER_SECONDS)
 
     def founders(self, now: float) -> tuple[Member, ...] | None:
         """Who should start a match now, if this mirror, which has none, is the one to say so."""
@@ -82,9 +93,9 @@ class Membership:
                 return "the others went on without this mirror"
         if not match.state and match.frontier - match.floor > SNAPSHOT_SECONDS * TICK_RATE:
             return "no snapshot came"
-        enough = 2 * (1 + len(self.alive)) > self._peers.configured
-        stuck = self._stuck(enough and not self.working and not self._any_working(), now)
-        if stuck > STUCK_SECONDS + 2 * self._round_trip():
+        enough = self._enough(2 * (1 + len(self.alive)) > self._peers.configured, now)
+        stuck = self._stuck(not self.working and not self._any_working(), now)
+        if min(enough, stuck) > STUCK_SECONDS + 2 * self._round_trip():
             return "too many of the match's mirrors are gone for it to continue"
         return None
 

@@ -138,8 +138,9 @@ class Room:
             return
         # One tick after mirrors send to each other, so that what players get is at its freshest.
         self._update_due, self._updated_at = tick - (tick - 1) % SEND_TICKS + SEND_TICKS, now
-        working = self.mirroring.membership.working
-        advice = Mirrors(self._others(), self._draining_since is not None or not working, working)
+        membership = self.mirroring.membership
+        leave = self._draining_since is not None or membership.stranded
+        advice = Mirrors(self._others(), leave, membership.working)
         for guest in list(self.guests.values()):
             if guest.expired(now) or guest.link.backlog > MAX_PLAYER_BACKLOG:
                 self._dismiss(guest, Farewell("the connection timed out", final=False))

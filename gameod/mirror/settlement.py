@@ -31,7 +31,7 @@ class Seat:
     epoch: int = 0
     born: int = 0
     resting: bool = False
-    """From the loss of a home until the first event from the next, ."""
+    """From the loss of a home until the first event from the next."""
     since: int = 0
     """The tick at which it began to rest."""
 

@@ -8,7 +8,7 @@
 """
 
 import random
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable
 from typing import Self
 
 from gameod.catalog import installed_game
@@ -65,9 +65,6 @@ def connect(
     """
     if isinstance(address, str):
         address = Address.parse(address)
-    # Servers that a game starts for itself have a new port and certificate each time.
-    passing = address.is_loopback and address.fingerprint
-    known: MutableMapping[str, str] = {} if passing else KnownServers()
     client = Client(
         address,
         steady_reactor().seconds(),
@@ -79,7 +76,7 @@ def connect(
         skill=skill,
         roam=roam,
         games=games,
-        known=known,
+        known=KnownServers(),
     )
     return Connection(client)
 

@@ -39,8 +39,8 @@ class _Timelines:
     def merge(self, member: Member, piece: Range) -> None:
         self.live.add(member, self.streams[member].merge(piece))
 
-    def settle(self) -> None:
-        while self.settlement.tick < min(stream.frontier for stream in self.streams.values()):
+    def settle(self, delay: int = 0) -> None:
+        while self.settlement.tick + delay < min(s.frontier for s in self.streams.values()):
             settled = self.settlement.step(self.streams)
             self.live.replace(sorted(settled.placed))
             self.outcomes += settled.outcomes
@@ -63,8 +63,11 @@ class Backlog:
         """The outcomes of the one server on which `play` made the events."""
         return self._original.outcomes
 
-    def play(self, ticks: int, commands: Script | None = None) -> None:
-        """Seat the players, one a tick, and make their events."""
+    def play(self, ticks: int, commands: Script | None = None, delay: int = 0) -> None:
+        """Seat the players, one a tick, and make their events.
+
+        Homes learn of outcomes `delay` ticks late, and until then publish overtaken events.
+        """
         game, original, random = self._game, self._original, Random(self._seed)
         nearby = original.live.nearby
         for tick in range(original.settlement.tick + 1, original.settlement.tick + 1 + ticks):
@@ -87,7 +90,8 @@ class Backlog:
                     )
             for member, own in events.items():
                 original.merge(member, Range(tick - 1, tick, own))
-            original.settle()
+            original.settle(delay)
+        original.settle()
 
     def outcomes(
         self, pruned: bool = True, policy: Policy = _SAFE, **backlog: Any

@@ -9,7 +9,7 @@ from gameod.client.glide import timer_step
 from gameod.client.picture import Status
 from gameod.game import Outcome
 from gameod.games.racing.crossings import Staged
-from gameod.games.racing.state import MAX_SPEED, Drive
+from gameod.games.racing.state import ACCELERATION, MAX_IDLE, MAX_SPEED, TURN_LOSS, Drive
 from gameod.testing import Conditions
 from gameod.wire.codec import encode
 from gameod.wire.play import Commands
@@ -79,8 +79,10 @@ def test_commands_stamped_in_the_past_or_future_rewrite_nothing_and_gain_no_spee
     c.run(1.2)
     now = car(c, "a", host)
     [wall] = c.match("a").state.settlement.scenery.values()
-    assert wall.length > start.distance + (published - c.settled("a") + 72) * start.speed
-    assert now.speed <= start.speed + 5 * 6
+    assert wall.length >= start.distance
+    ticks = c.settled("a") - published
+    assert now.speed <= start.speed + ACCELERATION * (ticks + MAX_IDLE) - 90 * TURN_LOSS
+    assert wall.length + now.distance <= start.distance + (ticks + 1) * (now.speed + 90 * TURN_LOSS)
 
 
 def test_a_player_at_400_ms_cuts_off_one_at_20_ms_with_no_wall_in_published_time():

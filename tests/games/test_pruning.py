@@ -17,6 +17,7 @@ NO_ENVELOPE = Policy(lambda game, run, nearby: True)
 """The shipped policy in all but its envelope test."""
 
 seeds = st.integers(0, 2**32)
+delays = st.integers(0, 12)
 backlogs = st.fixed_dictionaries(
     {"ticks": st.integers(2, 40), "lag": st.integers(-20, 20), "phase": st.integers(0, 39)}
 )
@@ -27,7 +28,7 @@ def crossings(draw):
     crossing = close_crossing(Random(draw(seeds)))
     homes = [draw(st.integers(0, 2)) for _ in crossing.cars]
     backlog = Backlog(Staged(crossing.cars), STAGED_RULES, homes)
-    backlog.play(crossing.ticks, crossing.command)
+    backlog.play(crossing.ticks, crossing.command, draw(delays))
     return backlog
 
 
@@ -43,7 +44,7 @@ def free_races(draw):
         return Drive(turn, random.randint(-1, 1))
 
     backlog = Backlog(Racing(), rules, homes, draw(seeds))
-    backlog.play(260, command)
+    backlog.play(260, command, draw(delays))
     return backlog
 
 
@@ -101,7 +102,7 @@ def test_a_car_that_crashes_into_a_pruned_stretch_still_crashes(lag):
 def test_the_closing_rim_catches_a_car_whose_events_could_be_pruned():
     cars = [Car(5 * METRE, 60 * METRE, 90, speed=200), aimed(0, 0, 200)]
     backlog = Backlog(Staged(cars), Rules(400, 4, 0, 600), [0, 1])
-    backlog.play(240, lambda player, tick: Drive(0, tick % 2 or -1))
+    backlog.play(240, lambda player, tick: Drive(0, tick % 2 or -1), delay=10)
     assert crashes(backlog.single_server) == [("p1", "rim", None)]
     assert backlog.outcomes(ticks=50, lag=30) == backlog.single_server
     assert backlog.outcomes(policy=NO_ENVELOPE, ticks=50, lag=30) != backlog.single_server

@@ -71,7 +71,7 @@ def test_a_name_with_two_families_reaches_whichever_listens(network, monkeypatch
 
     server, client = network.recorder(listening), network.recorder()
     monkeypatch.setattr(client.driver._reactor.nameResolver, "_getaddrinfo", both)
-    assert dial(client, server, "my_server.test").host == listening
+    assert dial(client, server, "my-server.test").host == listening
 
 
 def test_a_machine_without_ipv6_serves_ipv4(network, monkeypatch):

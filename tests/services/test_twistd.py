@@ -87,8 +87,10 @@ def test_a_daemon_finds_its_files_by_relative_paths(machine, authority):
 @posix_only
 def test_a_match_goes_on_when_the_wall_clock_steps_either_way(machine):
     twistd = (sys.executable, "-c", STEPPED_CLOCK, *FOREGROUND[len(TWISTD) :])
-    server = machine.server("--bots", 2, twistd=twistd, rules=[*SHORT_ROUNDS, "round_seconds=1"])
-    with connect(server.invite, name="ada") as ada:
+    server = machine.server(
+        "--bots", 2, twistd=twistd, rules=[*SHORT_ROUNDS, "round_seconds=1", "match_points=999"]
+    )
+    with connect(server.invite, name="ada", ready=True) as ada:
         assert settle(ada) is None
         for steps in (1, 2):
             server.popen.send_signal(signal.SIGUSR2)
