@@ -185,6 +185,8 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     """Ticks between two thoughts of a server's bot."""
     painter: ClassVar[str | None] = None
     """`module:attribute` of the drawing code, which only clients import."""
+    content: ClassVar[str | None] = None
+    """`module:attribute` of a function that makes the pack to serve, unless told of another."""
 
     @abc.abstractmethod
     def start(self, rules: Any, seed: int) -> World:

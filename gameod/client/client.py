@@ -14,6 +14,7 @@ from gameod.client.picture import Chat, Figures, Picture, Status
 from gameod.client.pilot import Pilot
 from gameod.client.replica import Replica
 from gameod.client.visit import MAX_NEWS, Visit
+from gameod.content.library import Library
 from gameod.game import TICK_RATE, AnyGame, Bot, Nearby, Outcome, Track
 from gameod.wire.address import Address
 from gameod.wire.admission import PlayerHello
@@ -35,6 +36,7 @@ def _lead(link: Link) -> float:
 class Client(Endpoint):
     """With `skill` from 1 to 3 the game's bot plays. `known` maps `host:port` to a fingerprint.
 
+    Content is streamed into `content`, if that is given.
     Its methods take the time from the driver's last call.
     """
 
@@ -52,16 +54,24 @@ class Client(Endpoint):
         roam: bool = True,
         games: Callable[[str], AnyGame] = installed_game,
         known: MutableMapping[str, str] | None = None,
+        content: Library | None = None,
     ) -> None:
         if not (0 <= colour <= 255 and 0 <= skill <= 3):
             raise ValueError("a colour is from 0 to 255, and a skill from 0 to 3")
         if len(password) > 1024 or len(address.room) > 255:
             raise ValueError("a password may have 1,024 characters, and a room's name 255")
-        token = random.randbytes(16)
-        hello = PlayerHello(address.room, checked_name(name), colour, password, token, 0, ready)
+        name, token, eager = (
+            checked_name(name),
+            random.randbytes(16),
+            bool(content and content.empty),
+        )
+        hello = PlayerHello(address.room, name, colour, password, token, 0, ready, eager)
+        self.content = content
         super().__init__(Switchboard(self._run, None, random, now))
         known = {} if known is None else known
-        self._lodging = Lodging(self._board, address, hello, known, games, roam, self._updated)
+        self._lodging = Lodging(
+            self._board, address, hello, known, games, roam, content, self._updated
+        )
         self._skill, self._random = skill, Random(random.getrandbits(64))
         self._status = Status.CONNECTING
         self._me: int | None = None
@@ -176,6 +186,8 @@ class Client(Endpoint):
         elif home := lodging.home:
             self._adopt(home, now)
             self._send(home, now)
+            if self.content:
+                self.content.flush(now)
         hurried = lodging.moving or self._status is not Status.PLAYING
         return (
             min(self._send_at, now + 1 / TICK_RATE)

@@ -84,6 +84,7 @@ class Seeker:
         assert call.address
         self.mirrors[message.mirror] = evolve(call.address, fingerprint=call.security.fingerprint)
         self._on_welcome(call, message, now)
+        self._hello = replace(self._hello, eager=False)
         self._calls.clear()
         self._greeted = None
 

@@ -45,6 +45,7 @@ class Visit:
         self.advice = Mirrors([], leave=False, working=True)
         self.news: deque[tuple[int, Outcome | Chat]] = deque(maxlen=MAX_NEWS)
         self.settled = 0
+        self.has_content = False
         self.farewell: Farewell | None = None
         self._on_update = on_update
         self._early: deque[Move] = deque(maxlen=MAX_EARLY_MOVES)

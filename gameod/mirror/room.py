@@ -1,8 +1,10 @@
 """A room: one match, its players at this mirror, and the order of work in a tick."""
 
+import functools
 import hmac
 from random import Random
 
+from gameod.content.depot import Depot
 from gameod.game import TICK_RATE
 from gameod.mirror.changes import Gatherer
 from gameod.mirror.guest import Guest, seat_token
@@ -31,6 +33,7 @@ class Room:
         self.mirroring = Mirroring(board, settings, self._codecs, name, random)
         self.guests: dict[bytes, Guest] = {}
         self.drained = False
+        self._depot = Depot(settings.content, settings.delivery) if settings.content else None
         self._draining_since: float | None = None
         self._home: Home | None = None
         self._gatherer: Gatherer | None = None
@@ -46,13 +49,16 @@ class Room:
             self._board.hang_up(call, refusal)
             return
         settings = self._settings
-        self._board.say(call, Welcome(settings.name, settings.game_name))
+        self._board.say(call, Welcome(settings.name, settings.game_name, bool(self._depot)))
         link = self._board.link(call, MAX_FROM_PLAYER, now)
         guest = Guest(hello, name, link, settings.game, self._take_commands)
         if old := self.guests.get(guest.token):
             self._dismiss(old, Farewell("a newer connection has the seat", final=False))
             guest.queue, guest.epoch, guest.wake = old.queue, old.epoch, old.wake
         self.guests[guest.token] = guest
+        if self._depot:
+            write = functools.partial(self._board.pour, link)
+            self._board.tap(link, self._depot.open(link, write, hello.eager, now))
         if self._home:
             self._home.changed = True
 
@@ -72,6 +78,8 @@ class Room:
                 self._settle(match)
             mirroring.exchange(now)
         self._tend_guests(now)
+        if self._depot:  # after the updates, which must not wait behind content
+            self._depot.tick(now, tick / TICK_RATE)
         if self._draining_since is not None and not self.drained:
             self._drain(now - self._draining_since)
         return now + (tick + 1) / TICK_RATE - max(mirroring.clock.time(now), tick / TICK_RATE)
@@ -174,6 +182,8 @@ class Room:
 
     def _dismiss(self, guest: Guest, farewell: Farewell) -> None:
         self._board.hang_up(guest.link, farewell)
+        if self._depot:
+            self._depot.close(guest.link)
         if self.guests.get(guest.token) is guest:
             del self.guests[guest.token]
         if self._home:

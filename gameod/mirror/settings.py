@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from attrs import Factory, field, frozen
 
+from gameod.content.pack import Pack
+from gameod.content.schedule import Method
 from gameod.game import AnyGame
 from gameod.mirror.pruning import POLICIES, Policy
 from gameod.wire.address import Address
@@ -46,10 +48,12 @@ class Settings:
     """1 to 3, or 0 for some of each."""
     max_players: int = 64
     policy: Policy = POLICIES["envelope"]
+    content: Pack | None = field(default=None, repr=False)
 
     # For experiments.
     resend: Literal["repeat", "gap", "timeout"] = "repeat"
     """Whether a range is repeated unasked, sent again once later ones are acknowledged, or
     sent again only after a timeout. Each includes those after it."""
     cut_slow_mirrors: bool = True
+    delivery: Method = Method.PRIORITISED
     witness: Witness = Factory(Witness)

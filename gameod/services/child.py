@@ -14,7 +14,9 @@ from twisted.internet.defer import Deferred
 
 from gameod.catalog import find_game, read_rules
 from gameod.mirror.settings import Settings
+from gameod.services.arena import served_pack
 from gameod.services.errors import ServiceError, one_line
+from gameod.services.home import home
 from gameod.services.local import READY, Orders
 from gameod.services.mirror import MirrorService
 from gameod.services.reactor import steady_reactor
@@ -36,6 +38,7 @@ def _service(orders: Orders) -> MirrorService:
         bots=orders.bots,
         bot_skill=orders.bot_skill,
         max_players=orders.seats,
+        content=served_pack(orders.content, game, home() / "host"),
     )
     return MirrorService(settings, orders.identity, orders.interface)
 

@@ -13,7 +13,9 @@ from typing import Self
 
 from gameod.catalog import installed_game
 from gameod.client.client import Client
+from gameod.content.library import Library
 from gameod.game import AnyGame
+from gameod.services.cache import LIMIT_MB, DiskCache
 from gameod.services.driver import Driver
 from gameod.services.home import KnownServers
 from gameod.services.reactor import run_reactor, steady_reactor
@@ -58,9 +60,12 @@ def connect(
     skill: int = 0,
     roam: bool = True,
     games: Callable[[str], AnyGame] = installed_game,
+    content: bool = False,
+    cache_mb: int = LIMIT_MB,
 ) -> Connection:
     """Begin to join, and return at once; `client.status` and `client.problem` tell the rest.
 
+    With `content`, the server's pack streams into `client.content`, through the disk cache.
     Raises ValueError for a bad address or name, and ServiceError for a damaged list of servers.
     """
     if isinstance(address, str):
@@ -77,6 +82,7 @@ def connect(
         roam=roam,
         games=games,
         known=KnownServers(),
+        content=Library(DiskCache(cache_mb * 10**6) if cache_mb else None) if content else None,
     )
     return Connection(client)
 

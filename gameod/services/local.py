@@ -41,6 +41,7 @@ class Orders(msgspec.Struct, kw_only=True):
     password: str
     game: str
     rules: tuple[str, ...]
+    content: str
     bots: int
     bot_skill: int
     seats: int
@@ -88,7 +89,7 @@ class LocalMirrors:
     """`count` mirrors of one match, with `bots` shared among them. `with` starts and stops them.
 
     They listen on loopback alone unless `public`, on `port` and those after it, or on any that
-    are free. They end by themselves if this process dies.
+    are free. They end by themselves if this process dies. `content` is as a server's `--content`.
     """
 
     def __init__(
@@ -99,6 +100,7 @@ class LocalMirrors:
         bots: int = 0,
         bot_skill: int = 0,
         rules: Iterable[str] = (),
+        content: str = "",
         password: str = "",
         public: bool = False,
         port: int = 0,
@@ -126,6 +128,7 @@ class LocalMirrors:
                 password=password,
                 game=game,
                 rules=rules,
+                content=content,
                 bots=len(range(index, bots, count)),
                 bot_skill=bot_skill,
                 seats=max(64, bots + 8),

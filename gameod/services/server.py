@@ -16,6 +16,7 @@ from gameod.catalog import find_game, read_rules
 from gameod.mirror.pruning import POLICIES, find_policy
 from gameod.mirror.settings import Settings
 from gameod.services import arguments
+from gameod.services.arena import NONE, served_pack
 from gameod.services.arguments import Parser, argument, whole_number
 from gameod.services.errors import ServiceError, one_line
 from gameod.services.hosts import numeric
@@ -74,6 +75,7 @@ def _parser() -> Parser:
     option("--password-file", "FILE", "asked of players", type=arguments.password_file)
     option("--game", "NAME", "an installed game or module:attribute", default="racing")
     option("--set", "RULE=VALUE", "change one of the game's rules", action="append")
+    option("--content", "PACK", f"serve this in place of the game's own; or {NONE}", default="")
     option("--max-players", "N", "seats, bots included", type=seats, default=64)
     option("--bots", "N", "bots on this mirror", type=whole_number(0, MAX_SEATS), default=0)
     option("--bot-skill", "N", "1 to 3, or 0 for a mix", type=whole_number(0, 3), default=0)
@@ -131,6 +133,7 @@ def _service(args: argparse.Namespace) -> MirrorService:
         bot_skill=args.bot_skill,
         max_players=args.max_players,
         policy=policy,
+        content=served_pack(args.content, game, args.state_dir),
     )
     return MirrorService(settings, identity, args.interface or "", args.match_log)
 

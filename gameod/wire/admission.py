@@ -1,7 +1,8 @@
 """What is said on a TLS stream: a hello, its answer, and perhaps at last a farewell.
 
 Each is framed as `b"gameod"`, two bytes of protocol version, and the message. Those eight bytes
-never change their meaning, so any two versions can at least name their difference.
+never change their meaning, so any two versions can at least name their difference. A frame that
+begins with a zero byte instead is a piece of the content channel.
 """
 
 import hmac
@@ -15,6 +16,7 @@ from gameod.wire.frames import frame
 
 PROTOCOL = 1
 MAX_FRAME = 8192
+CONTENT = b"\0"
 _MAGIC = b"gameod"
 
 Short = Annotated[str, Meta(max_length=255)]
@@ -46,6 +48,8 @@ class PlayerHello(Message, frozen=True, tag=0):
     visit: Annotated[int, Meta(ge=0)]
     """Rises with each connection, so that the newest one wins the seat everywhere."""
     ready: bool
+    eager: bool = False
+    """Whether it wants content and has none, so that the first records may follow the answer."""
 
 
 class MirrorHello(Message, frozen=True, tag=1):
@@ -70,6 +74,8 @@ class Ping(Message, frozen=True, tag=3):
 class Welcome(Message, frozen=True, tag=4):
     mirror: Short
     game: Short
+    content: bool = False
+    """Whether this stream is now a content channel too."""
 
 
 class Farewell(Message, frozen=True, tag=5):

@@ -58,6 +58,7 @@ class _Route:
     link: Link
     call: Call
     tunnel: Call | None = None
+    tap: Callable[[bytes, float], None] | None = None
     tried_at: float = 0
     """When a tunnel was last dialled, or UDP last tried beside one."""
 
@@ -109,6 +110,9 @@ class Switchboard:
             while stream in self._calls and (message := call.frames.take()) is not None:
                 if call.tunnel:
                     self._deliver(message, call, now)
+                elif call.route and message.startswith(admission.CONTENT):
+                    if call.route.tap:
+                        call.route.tap(message[1:], now)
                 else:
                     self._hear(call, admission.read_greeting(message), now)
         except Malformed as error:
@@ -190,6 +194,23 @@ class Switchboard:
         self._routes[link.cipher.id] = call.route
         del self._unadmitted[call.stream]
         return link
+
+    def tap(self, link: Link, reader: Callable[[bytes, float], None]) -> None:
+        """Give `reader` what comes on the link's content channel. It may raise `Malformed`."""
+        if route := self._routes.get(link.cipher.id):
+            route.tap = reader
+
+    def can_pour(self, link: Link) -> bool:
+        """A link outlives its TLS stream, but its content channel does not."""
+        route = self._routes.get(link.cipher.id)
+        return route is not None and route.call.stream in self._calls
+
+    def pour(self, link: Link, data: bytes) -> None:
+        """Write on the link's content channel."""
+        size = admission.MAX_FRAME - 1
+        for start in range(0, len(data), size) if self.can_pour(link) else ():
+            piece = frame(admission.CONTENT + data[start : start + size])
+            self.act(Write(self._routes[link.cipher.id].call.stream, piece))
 
     def hang_up(self, target: Call | Link, farewell: Farewell | None = None) -> None:
         """End a call or a link, without telling its caller or listener."""

@@ -1,0 +1,257 @@
+"""The viewer's end of the content channel: what it has been told of, and what it holds."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Protocol
+
+from gameod.content.files import decode_file
+from gameod.content.messages import (
+    MAX_SUPPLY,
+    MAX_WANTS,
+    Begin,
+    Demand,
+    Described,
+    Got,
+    Have,
+    Look,
+    Named,
+    Opening,
+    Record,
+    Supply,
+    Want,
+    read_supply,
+)
+from gameod.content.scene import FARTHEST, Setting, Thing, read_model
+from gameod.content.unit import Chain, Kind, digest
+from gameod.wire.codec import Malformed, encode
+from gameod.wire.frames import Frames, frame
+
+MAX_HELD = 1 << 30
+"""Bytes of records that a client keeps in memory."""
+MAX_UNITS = 500_000
+LOOK_SECONDS = 0.1
+
+
+class Store(Protocol):
+    """Keeps records from one visit to the next. It need not be trusted: all is checked."""
+
+    @property
+    def empty(self) -> bool: ...
+
+    def load(self, name: bytes) -> Iterable[bytes]: ...
+
+    def save(self, name: bytes, index: int, offset: int, record: bytes) -> None:
+        """`offset` is the size of the `index` records before this one."""
+
+
+class Holding(Chain):
+    """As much of a unit as has come. `bodies` only grows, and is what its decoder takes."""
+
+    def __init__(self, name: bytes) -> None:
+        super().__init__(name)
+        self.bodies: list[bytes] = []
+        self.size = 0
+
+    @property
+    def complete(self) -> bool:
+        return not self.expected
+
+    def keep(self, record: bytes) -> None:
+        self.bodies.append(self.add(record))
+        self.size += len(record)
+
+
+class Library:
+    def __init__(self, store: Store | None = None) -> None:
+        self.setting: Setting | None = None
+        """None until a server with content has answered."""
+        self.things: dict[int, Thing] = {}
+        self.units: dict[bytes, Holding] = {}
+        self.covered = False
+        """Whether every base record that was in sight at the first `look` has come."""
+        self.bytes_received = 0
+        """Of records. Those from the store do not count."""
+        self.arrivals: deque[tuple[float, bytes, int]] = deque(maxlen=256)
+        """The time, unit and size of the newest records."""
+        self.viewer: Look | None = None
+        self._store, self._held = store, 0
+        self._scene = b""
+        self._names: dict[str, bytes | None] = {}
+        self._wanted: dict[str, None] = {}
+        self._expecting: dict[bytes, list[Holding]] = {}
+        self._taken: set[bytes] = set()
+        self._barren = False
+        self._write: Callable[[bytes], None] | None = None
+        self._reset_channel()
+
+    def _reset_channel(self) -> None:
+        self._frames, self._unsent, self._read = Frames(MAX_SUPPLY), bytearray(), 0
+        self._mentioned: set[bytes] = set()
+        self._told: Look | None = None
+        self._told_at = -math.inf
+
+    # What a game calls
+
+    def look(
+        self,
+        x: float,
+        y: float,
+        facing: float,
+        fov: float = 90,
+        capacity: float = 1,
+        busy: float = 0,
+    ) -> None:
+        """Say where the camera is, in the scene's metres and degrees; as often as you like.
+
+        `capacity` is how much detail can be drawn, from 0 to 1, and `busy` a frame's seconds.
+        """
+        x, y = (max(-FARTHEST, min(100 * round(metres), FARTHEST)) for metres in (x, y))
+        self.viewer = Look(
+            int(x),
+            int(y),
+            5 * round(facing / 5) % 360,
+            max(1, min(5 * math.ceil(fov / 5), 360)),
+            max(0, min(10 * round(10 * capacity), 100)),
+            max(0, min(4 * round(250 * busy), 50)),
+        )
+
+    def named(self, name: str) -> Holding | None:
+        """The unit of this name, which is then fetched whole; None until it has begun to come.
+
+        Raises KeyError once the server has said that it has no such unit.
+        """
+        if name in self._names:
+            if not (unit := self._names[name]):
+                raise KeyError(name)
+            return self.units[unit] if self.units[unit].count else None
+        if self._barren:
+            raise KeyError(name)
+        if name not in self._wanted:
+            if len(name) > 255 or len(self._wanted) >= MAX_WANTS:
+                raise ValueError(f"a client may ask for {MAX_WANTS} names of 255 characters")
+            self._say(Want(name))
+            self._wanted[name] = None
+        return None
+
+    def file(self, name: str) -> bytes | None:
+        """A file of the pack, byte for byte; None until all of it has come."""
+        unit = self.named(name)
+        if unit and unit.kind is not Kind.FILE:
+            raise ValueError(f"{name!r} is a {unit.kind.name.lower()}, not a plain file")
+        return decode_file(unit.bodies) if unit and unit.complete else None
+
+    # What the client calls
+
+    @property
+    def empty(self) -> bool:
+        return not self.units and (self._store is None or self._store.empty)
+
+    def attach(self, write: Callable[[bytes], None] | None, begun: bool) -> None:
+        """Go on with a new channel, or None if the server has no content.
+
+        If `begun`, the server was told to start without asking.
+        """
+        self._write, self._barren = write, write is None
+        self.covered |= self._barren
+        self._reset_channel()
+        if not begun:
+            self._say(Begin())
+        for name in self._wanted:
+            self._say(Want(name))
+
+    def flush(self, now: float) -> None:
+        if self.viewer and self.viewer != self._told and now - self._told_at >= LOOK_SECONDS:
+            self._told, self._told_at = self.viewer, now
+            self._say(self.viewer)
+        if self._write and self._unsent:
+            self._write(bytes(self._unsent))
+        self._unsent.clear()
+
+    def received(self, data: bytes, now: float) -> None:
+        """Raises Malformed."""
+        self._frames.feed(data)
+        while (message := self._frames.take()) is not None:
+            self._hear(read_supply(message), now)
+        self._read += len(data)
+        self._say(Got(self._read))
+        self.flush(now)
+
+    def _say(self, message: Demand) -> None:
+        self._unsent += frame(encode(message))
+
+    def _hear(self, message: Supply, now: float) -> None:
+        if isinstance(message, Record):
+            self._take(message.data, now)
+        elif isinstance(message, Described):
+            self._mention(message.thing.model)
+            self.things[message.index] = message.thing
+        elif isinstance(message, Opening):
+            if message.scene != self._scene:
+                self._scene, self.things, self._names = message.scene, {}, {}
+            for name, unit in message.setting.preload.items():
+                self._mention(unit)
+                self._names[name] = unit
+            self.setting = message.setting
+        elif isinstance(message, Named):
+            if message.name not in self._wanted:
+                raise Malformed("an answer to a name that was not asked for")
+            if message.unit:
+                self._mention(message.unit)
+            self._names[message.name] = message.unit
+        else:
+            self.covered = True
+
+    def _mention(self, name: bytes, part: bool = False) -> None:
+        """Tell the server what of this unit is here already, and of its parts."""
+        if name in self._mentioned:
+            return
+        self._mentioned.add(name)
+        unit = self.units.get(name) or self._open(name)
+        if unit.count:
+            self._say(Have(name, unit.count))
+            if not part:
+                self._mention_parts(unit)
+
+    def _mention_parts(self, unit: Holding) -> None:
+        for part in read_model(unit.bodies[0]).parts if unit.kind is Kind.MODEL else ():
+            for name in filter(None, (part.shape, part.texture)):
+                self._mention(name, part=True)
+
+    def _open(self, name: bytes) -> Holding:
+        if len(self.units) >= MAX_UNITS:
+            raise Malformed(f"the scene has more than {MAX_UNITS:,} units")
+        unit = self.units[name] = Holding(name)
+        try:
+            for record in self._store.load(name) if self._store else ():
+                key = unit.expected
+                unit.keep(record)
+                self._taken.add(key)
+        except Malformed:
+            pass  # the rest is fetched again, and saved over the damage
+        self._held += unit.size
+        self._expect(unit)
+        return unit
+
+    def _expect(self, unit: Holding) -> None:
+        if unit.expected:
+            self._expecting.setdefault(unit.expected, []).append(unit)
+
+    def _take(self, record: bytes, now: float) -> None:
+        """One may come twice: units that end alike share records, and clients share a store."""
+        key = digest(record)
+        if key not in self._expecting and key not in self._taken:
+            raise Malformed("a record of content is damaged")
+        self._taken.add(key)
+        self.bytes_received += len(record)
+        for unit in self._expecting.pop(key, ()):
+            self._held += len(record)
+            if self._held > MAX_HELD:
+                raise Malformed(f"the scene takes more than {MAX_HELD >> 20} MiB")
+            index, offset = unit.count, unit.size
+            unit.keep(record)
+            self._expect(unit)
+            self._mention_parts(unit)
+            self.arrivals.append((now, unit.name, len(record)))
+            if self._store:
+                self._store.save(unit.name, index, offset, record)

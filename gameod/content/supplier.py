@@ -1,0 +1,117 @@
+"""The server's end of one content channel."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+
+from gameod.content.atlas import Atlas
+from gameod.content.flow import Flow
+from gameod.content.messages import (
+    MAX_DEMAND,
+    MAX_WANTS,
+    Begin,
+    Covered,
+    Demand,
+    Got,
+    Have,
+    Look,
+    Supply,
+    read_demand,
+)
+from gameod.content.schedule import Method, Plan, Schedule
+from gameod.wire.codec import Malformed, encode
+from gameod.wire.frames import Frames, frame
+from gameod.wire.link import Link
+
+REPLAN_SECONDS = 0.05, 1.0
+"""The shortest time for which a plan stands, and the longest: things move, and links change."""
+
+
+class Supplier:
+    """If `eager`, the viewer has nothing, and is sent the first records without a word from it."""
+
+    def __init__(
+        self,
+        atlas: Atlas,
+        write: Callable[[bytes], None],
+        link: Link,
+        now: float,
+        *,
+        eager: bool,
+        method: Method = Method.PRIORITISED,
+    ) -> None:
+        self._write, self._eager, self._begun = write, eager, eager
+        self._schedule, self._flow = Schedule(atlas, method), Flow(link.timing.rtt, now)
+        self._pacer = link.pacer
+        x, y, facing = atlas.scene.setting.start
+        self._look, self._guessed = Look(x, y, facing % 360), True
+        self._plan: Plan = iter(())
+        self._planned_at, self._stale = -math.inf, False
+        self._frames, self._unsent = Frames(MAX_DEMAND), bytearray()
+        self._unanswered: deque[tuple[int, bytes]] = deque()
+        """Units, each with the place in the channel where it was mentioned."""
+        self._wants, self._playing = 0, False
+        self._queue(atlas.opening)
+
+    def received(self, data: bytes, now: float) -> None:
+        """Raises Malformed."""
+        self._frames.feed(data)
+        while (message := self._frames.take()) is not None:
+            self._hear(read_demand(message), now)
+
+    def pour(self, now: float, seconds: float, allowance: float = math.inf) -> int:
+        """Write what the link has room for, at a game time. Returns the number of bytes."""
+        flow, before = self._flow, self._flow.sent
+        if self._begun and now - self._planned_at >= REPLAN_SECONDS[not self._stale]:
+            self._plan = self._schedule.plan(self._look, self._guessed, flow.rate, seconds)
+            self._planned_at, self._stale = now, False
+        while self._begun and flow.sent - before < allowance:
+            size = flow.size(self._playing)
+            self._fill(1)
+            if not self._unsent or not flow.ready(now):
+                break
+            self._fill(size)
+            data = bytes(self._unsent[:size])
+            del self._unsent[:size]
+            flow.wrote(len(data), now)
+            self._write(data)
+            # Play must not take the delay that content causes for a sign to slow down.
+            self._pacer.rate = max(self._pacer.rate, flow.rate)
+        return flow.sent - before
+
+    def _fill(self, size: int) -> None:
+        while len(self._unsent) < size and (message := next(self._plan, None)):
+            self._queue(message)
+
+    def _queue(self, message: Supply) -> None:
+        self._unsent += frame(encode(message))
+        self._playing |= isinstance(message, Covered)
+        self._note_mentions(0 if self._eager else self._flow.sent + len(self._unsent))
+
+    def _note_mentions(self, place: int) -> None:
+        schedule = self._schedule
+        if place:
+            self._unanswered.extend((place, unit) for unit in schedule.mentions)
+        else:
+            schedule.cleared.update(schedule.mentions)
+        schedule.mentions.clear()
+
+    def _hear(self, message: Demand, now: float) -> None:
+        if isinstance(message, Got):
+            self._flow.credit(message.count, now)
+            self._note_mentions(0)  # the parts of models that it has, which it has answered for
+            while self._unanswered and self._unanswered[0][0] <= message.count:
+                self._schedule.cleared.add(self._unanswered.popleft()[1])
+        elif isinstance(message, Have):
+            self._schedule.have(message.unit, message.records)
+        elif isinstance(message, Begin):
+            self._begun = True
+        elif isinstance(message, Look):
+            self._look, self._stale, self._flow.slack = message, True, message.busy_ms / 2000
+            if self._guessed:
+                self._guessed, self._planned_at = False, -math.inf
+        elif self._wants < MAX_WANTS:
+            self._wants, self._stale = self._wants + 1, True
+            self._schedule.want(message.name)
+        else:
+            raise Malformed(f"more than {MAX_WANTS} units were asked for by name")
