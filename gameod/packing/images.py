@@ -8,7 +8,8 @@ from PIL import Image, ImageOps
 
 from gameod.content.shapes import Pixels
 
-IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tga", ".webp"})
+IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg"})
+_FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "TIFF", "GIF", "TGA")
 
 
 def to_pixels(image: Image.Image) -> Pixels:
@@ -29,7 +30,7 @@ def read_image(path: Path) -> Pixels:
     try:
         with (
             warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning),
-            Image.open(path) as image,
+            Image.open(path, formats=_FORMATS) as image,
         ):
             return to_pixels(image)
     except Image.UnidentifiedImageError as error:

@@ -170,8 +170,9 @@ class NurbsDecoder:
             self.surface = _surface(definition)
         except (ValueError, zlib.error) as error:
             raise Malformed(f"a surface's base is damaged: {error}") from error
-        self.bounds = self.surface.reach()
-        """(2, 3): the least and greatest coordinates, at any time and any level."""
+        low, high = self.surface.reach()
+        self.bounds: tuple[Reals, Reals] = low, high
+        """The lowest and the highest corner, at any time and any level."""
         self.level = BASE_LEVEL
         """The deepest level that has come whole."""
         self._batches = _batches(definition.deepest)[::-1]
