@@ -57,7 +57,7 @@ def _number_rows(rows: Ints) -> tuple[Ints, Ints]:
 def _pair_edges(spot: Ints) -> Ints:
     """For the edge that leaves each corner, the corner whose edge runs back along it, or -1.
 
-    Where many faces share an edge, the nth each way are paired: files keep a solid's faces together.
+    Where many faces share an edge, the nth each way pair up: files keep a solid's faces together.
     """
     each = np.arange(len(spot))
     end = spot[ahead(each)]

@@ -1,0 +1,1 @@
+"""The model file formats. trimesh reads the geometry; materials and checks are here."""

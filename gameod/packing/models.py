@@ -1,0 +1,46 @@
+"""Reads an artist's model file as a few parts, and writes parts as GLB. See docs/meshes.rst."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from gameod.packing.formats.glb import write_glb
+from gameod.packing.formats.gltf import read_gltf
+from gameod.packing.formats.obj import read_obj
+from gameod.packing.formats.parts import SourcePart, gather
+from gameod.packing.formats.ply import read_ply
+from gameod.packing.formats.source import Source
+from gameod.packing.formats.stl import read_stl
+
+__all__ = ["MODEL_SUFFIXES", "SourcePart", "read_model", "write_glb"]
+
+_READERS = {
+    ".glb": read_gltf,
+    ".gltf": read_gltf,
+    ".obj": read_obj,
+    ".ply": read_ply,
+    ".stl": read_stl,
+}
+MODEL_SUFFIXES = frozenset(_READERS)
+"""In lower case."""
+
+
+def read_model(
+    path: Path, warn: Callable[[str], None], used: Callable[[Path], None] = lambda _: None
+) -> list[SourcePart]:
+    """`used` is told the resolved path of each other file that is read: MTL, buffer or texture.
+
+    Raises ValueError with one line, which names the file and the cause.
+    """
+    reader = _READERS.get(path.suffix.lower())
+    if reader is None:
+        raise ValueError(f"{path}: not a model ({' '.join(sorted(MODEL_SUFFIXES))})")
+    source = Source(path, warn, used)
+    try:
+        with np.errstate(all="ignore"):
+            return gather(reader(source), source.warn)
+    except OSError as error:
+        raise ValueError(f"{path}: {error.strerror or error}") from error
+    except ValueError as error:
+        raise ValueError(f"{path}: {' '.join(str(error).split())}") from error
