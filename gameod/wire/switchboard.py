@@ -111,6 +111,7 @@ class Switchboard:
                 if call.tunnel:
                     self._deliver(message, call, now)
                 elif call.route and message.startswith(admission.CONTENT):
+                    call.route.link.bytes_received += len(frame(message))
                     if call.route.tap:
                         call.route.tap(message[1:], now)
                 else:
