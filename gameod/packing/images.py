@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from gameod.content.shapes import Pixels
 
@@ -33,7 +33,7 @@ def read_image(path: Path) -> Pixels:
             Image.open(path, formats=_FORMATS) as image,
         ):
             return to_pixels(image)
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise ValueError(f"{path}: not a PNG or JPEG image") from error
     except (Image.DecompressionBombWarning, Image.DecompressionBombError) as error:
         raise ValueError(f"{path}: the image is too large; scale it down") from error

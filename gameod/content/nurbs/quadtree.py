@@ -24,9 +24,9 @@ def count(level: int) -> int:
 def _order() -> NDArray[np.intp]:
     """(samples, 2): the row and column of each in the finest grid."""
     rows, columns = np.divmod(np.arange(count(MAX_LEVEL)), _SIDE + 1)
-    z = sum(
-        (rows >> b & 1) << 2 * b + 1 | (columns >> b & 1) << 2 * b for b in range(MAX_LEVEL + 1)
-    )
+    z = np.zeros_like(rows)
+    for bit in range(MAX_LEVEL + 1):
+        z |= (2 * (rows >> bit & 1) + (columns >> bit & 1)) << 2 * bit
     either = rows | columns | _SIDE
     spacing = either & -either
     return np.stack([rows, columns], axis=1)[np.lexsort((z, -spacing))]
@@ -35,7 +35,7 @@ def _order() -> NDArray[np.intp]:
 @functools.cache
 def places() -> Reals:
     """(samples, 2): how far down and along the surface each is, from 0 to 1."""
-    return _order() / _SIDE
+    return np.asarray(_order() / _SIDE, np.float64)
 
 
 @functools.cache

@@ -192,7 +192,7 @@ class _Source:
         """Each block's squared error, the worst first."""
         errors = []
         for rows in self._layout(0, _STEP).bands():
-            residual = self._levels[0][rows] - picture[rows].astype(np.int16)
+            residual = np.subtract(self._levels[0][rows], picture[rows], dtype=np.int16)
             errors.append(np.square(by_block(residual, self.channels)).sum((0, 1)))
         return np.sort(np.concatenate(errors))[::-1].astype(np.float64)
 

@@ -1,0 +1,60 @@
+"""`gameod inspect`: checks a pack, and says what it holds."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from gameod.cli.failure import Failure
+from gameod.content.pack import read_pack
+from gameod.packing.summary import summarise
+from gameod.wire.text import printable
+
+_MOST_NAMES = 200
+_FIGURES = ("units", "records", "base_bytes", "bytes")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="PACK")
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    try:
+        report = summarise(read_pack(args.file))
+    except ValueError as error:
+        raise Failure(str(error)) from error
+    if args.json:
+        print(json.dumps(report))
+    else:
+        _show_pack(report)
+    return 0
+
+
+def _show_pack(report: dict[str, Any]) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.print(
+        "pack format {format_version}; arena {arena:g} m; viewer scope {scope:g} m; "
+        "objects placed: {objects:,}".format(**report)
+    )
+    kinds = _table("kind", *(Column(f.replace("_", " "), justify="right") for f in _FIGURES))
+    for kind, figures in (*report["kinds"].items(), ("all", report)):
+        if figures["units"]:
+            kinds.add_row(kind, *(f"{figures[field]:,}" for field in _FIGURES))
+    console.print("", kinds)
+    names = _table(Column("name", overflow="fold"), "kind", Column("bytes", justify="right"), "")
+    for name, unit in list(report["names"].items())[:_MOST_NAMES]:
+        when = "preloaded" if unit["preload"] else ""
+        names.add_row(printable(name), unit["kind"], f"{unit['bytes']:,}", when)
+    if names.rows:
+        console.print("", names)
+    if (more := len(report["names"]) - _MOST_NAMES) > 0:
+        console.print(f"and {more:,} more names, which --json lists")
+
+
+def _table(*columns: Column | str) -> Table:
+    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
