@@ -10,17 +10,17 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Vectors = TypeVar("Vectors", Ints, Floats)
 
-_AHEAD = np.array([1, 1, -2])
-_BEHIND = np.array([2, -1, -1])
+_AHEAD: Ints = np.array([1, 1, -2])
+_BEHIND: Ints = np.array([2, -1, -1])
 
 
 def ahead(corners: Ints) -> Ints:
     """The next corner of each one's face, anticlockwise."""
-    return corners + _AHEAD[corners % 3]
+    return corners + _AHEAD.take(corners % 3)
 
 
 def behind(corners: Ints) -> Ints:
-    return corners + _BEHIND[corners % 3]
+    return corners + _BEHIND.take(corners % 3)
 
 
 def corners_of(faces: Ints) -> Ints:

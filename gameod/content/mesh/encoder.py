@@ -57,14 +57,14 @@ def _checked(mesh: Mesh) -> Mesh:
             raise ValueError(f"a mesh has an array of shape {values.shape}, not {count, width}")
     if faces.min() < 0 or faces.max() >= count:
         raise ValueError("a face names a vertex that the mesh does not have")
-    used, faces = np.unique(faces, return_inverse=True)
+    used, corners = np.unique(faces, return_inverse=True)
     positions = mesh.positions[used].astype(np.float64)
     uv = None if mesh.uv is None else mesh.uv[used].astype(np.float64)
     for name, numbers, limit in ("positions", positions, FARTHEST), ("UVs", uv, FARTHEST_UV):
         if numbers is not None and not (np.abs(numbers) <= limit).all():
             raise ValueError(f"a mesh's {name} must be numbers between -{limit:g} and {limit:g}")
     colours = None if mesh.colours is None else mesh.colours[used].astype(np.uint8)
-    return Mesh(positions, faces.reshape(-1, 3).astype(np.int32), uv, colours)
+    return Mesh(positions, corners.reshape(-1, 3).astype(np.int32), uv, colours)
 
 
 def _batches(efforts: Ints) -> Iterator[Ints]:

@@ -127,7 +127,8 @@ class Reader:
         self._bit += int(widths.sum())
         if self._bit > 8 * self._size:
             raise Malformed("a mesh record is cut short")
-        return self._words[places >> 3] >> (places & 7) & ((1 << widths) - 1)
+        values: Ints = self._words[places >> 3] >> (places & 7) & ((1 << widths) - 1)
+        return values
 
     def field(self, width: int) -> int:
         return int(self.bits(np.array([width]))[0])

@@ -38,7 +38,8 @@ class Fans:
 
     def seat(self, ranks: Ints) -> Ints:
         """One in each fan, counting round from its first."""
-        return self.first + ranks % self.size
+        seats: Ints = self.first + ranks % self.size
+        return seats
 
     def run(self, start: Ints, length: Ints) -> Flags:
         return (self.rank - start[self.fan]) % self.size[self.fan] < length[self.fan]

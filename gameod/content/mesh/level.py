@@ -108,7 +108,7 @@ class Level:
     def read_faces(self, reader: Reader, count: int) -> Ints:
         back = reader.counts(self._names, np.arange(3 * count) % 3)
         new = back == 0
-        point = len(self.places.all) + new.cumsum() - new - back
+        point: Ints = len(self.places.all) + new.cumsum() - new - back
         strides = self._strides.read(reader, self._stride_hints(int(new.sum()))).reshape(3, -1).T
         places = (strides - self._tops).cumsum(0) + self._tops // 2
         if point.min() < 0 or ((places < 0) | (places > self._tops)).any():

@@ -149,7 +149,7 @@ def _quadrics(surface: Surface, places: Floats) -> Floats:
 
     area = np.bincount(shape.point, shape.area.repeat(3) / 3, count)
     for axis in np.eye(3):
-        quadrics += _planes(np.tile(axis, (count, 1)), places, SPRING * area)
+        quadrics += _planes(np.tile(axis, (count, 1)), places, SPRING * area.astype(float))
     return quadrics
 
 

@@ -1,1 +1,1 @@
-"""The model file formats. trimesh reads the geometry; materials and checks are here."""
+"""The model file formats. Each reader gives pieces, which `parts.gather` makes into parts."""

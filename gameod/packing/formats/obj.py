@@ -2,7 +2,7 @@
 
 trimesh's own reader counts negative indices from the end of the file, loses indented lines, and
 drops all of a material's UVs if one face has none. Tidying a file for it is as much work as reading
-the statements, so they are read here, and trimesh makes the vertices.
+the statements, so they are read here.
 """
 
 import io
@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from trimesh.visual.texture import unmerge_faces
 
 from gameod.content.shapes import Mesh
 from gameod.packing.formats.parts import GLOWING, Piece, SourcePart, from_linear, make_mesh, once
@@ -105,11 +104,11 @@ def read_obj(source: Source) -> list[Piece]:
         pieces = []
         for (name, mapped), rows in found.faces.items():
             indices, uv = np.array(rows), None
+            pairs = indices[:, :3] << 32 | (indices[:, 3:] if mapped else 0)
+            vertices, faces = np.unique(pairs, return_inverse=True)
+            used = vertices >> 32
             if mapped and len(uvs):
-                faces, used, used_uvs = unmerge_faces(indices[:, :3], indices[:, 3:])
-                uv = uvs[used_uvs]
-            else:
-                used, faces = np.unique(indices[:, :3], return_inverse=True)
+                uv = uvs[vertices & 0xFFFFFFFF]
             colours = points[used, 3:] if width > 3 else None
             mesh = make_mesh(points[used, :3], faces.reshape(-1, 3), uv, colours)
             if name and materials and name not in materials:

@@ -106,11 +106,11 @@ def _sound(piece: Piece, warn: Callable[[str], None]) -> Piece:
     """Without unused vertices, and without whatever is not a number."""
     part, places = piece
     mesh, image = part.mesh, part.image
-    faces = mesh.faces[np.isfinite(mesh.positions).all(1)[mesh.faces].all(1)]
+    faces = mesh.faces[np.isfinite(mesh.positions.sum(1))[mesh.faces].all(1)]
     finite = [place for place in places if np.isfinite(place).all()]
     if len(faces) < len(mesh.faces) or len(finite) < len(places):
         warn("triangles whose positions are not numbers are left out")
-    used, faces = np.unique(faces, return_inverse=True)
+    used, corners = np.unique(faces, return_inverse=True)
     uv = None if mesh.uv is None else mesh.uv[used]
     if uv is not None and not (fine := np.abs(uv) <= FARTHEST_UV).all():
         warn("UVs that are not numbers are taken as 0")
@@ -119,7 +119,7 @@ def _sound(piece: Piece, warn: Callable[[str], None]) -> Piece:
         warn("a texture is left out, since its triangles have no UVs")
         image = None
     colours = None if mesh.colours is None else mesh.colours[used]
-    mesh = Mesh(mesh.positions[used], faces.reshape(-1, 3).astype(np.int32), uv, colours)
+    mesh = Mesh(mesh.positions[used], corners.reshape(-1, 3).astype(np.int32), uv, colours)
     return evolve(part, mesh=mesh, image=image), finite
 
 
