@@ -7,7 +7,9 @@
 Numbers are big-endian. A unit's base record says how many records it has.
 """
 
+import io
 import os
+import re
 import secrets
 import struct
 from collections.abc import Iterator, Mapping
@@ -31,6 +33,7 @@ MAX_UNITS = 250_000
 MAX_PACK_RECORDS = 2_000_000
 
 _HEADER = struct.Struct(f">II{HASH_BYTES}s")
+_NOT_IN_NAMES = re.compile(r"[\\\x00-\x1f\x7f\ud800-\udfff]")
 _read_scene = decoder(Scene)
 
 
@@ -52,7 +55,7 @@ def read_pack(path: Path | str) -> Pack:
     """Raises ValueError with one line, which names the file and the cause."""
     try:
         with Path(path).open("rb") as file:
-            pack = _read(file)
+            pack = _read(file, os.fstat(file.fileno()).st_size)
         _check(pack)
     except OSError as error:
         raise ValueError(f"{path}: {error.strerror or error}") from error
@@ -73,15 +76,31 @@ def write_pack(pack: Pack, path: Path | str) -> None:
         _check_limits(size, len(scene), len(pack.units), len(records))
         _check(Pack(_read_scene(scene), pack.units))
         with replacing(Path(path)) as file:
-            file.write(MAGIC + FORMAT_VERSION.to_bytes(2))
-            file.write(_HEADER.pack(len(pack.units), len(scene), digest(scene)) + scene)
-            for unit in pack.units.values():
-                file.write(unit.name)
-                file.writelines(len(record).to_bytes(2) + record for record in unit.records)
+            file.writelines(pack_pieces(pack))
     except (OSError, Malformed, ValueError) as error:
         raise ValueError(
             f"cannot write {path}: {getattr(error, 'strerror', None) or error}"
         ) from error
+
+
+def pack_pieces(pack: Pack) -> Iterator[bytes]:
+    """The bytes of its file."""
+    scene = encode(pack.scene)
+    yield MAGIC + FORMAT_VERSION.to_bytes(2)
+    yield _HEADER.pack(len(pack.units), len(scene), digest(scene)) + scene
+    for unit in pack.units.values():
+        yield unit.name
+        yield from (len(record).to_bytes(2) + record for record in unit.records)
+
+
+def parse_pack(data: bytes) -> Pack:
+    """The pack whose file this is, as it came from the network. Raises Malformed."""
+    try:
+        pack = _read(io.BytesIO(data), len(data))
+        _check(pack)
+    except ValueError as error:
+        raise Malformed(str(error)) from error
+    return pack
 
 
 @contextmanager
@@ -107,11 +126,11 @@ def check_name(name: str) -> None:
         raise ValueError(f"the name {name[:40]!r}... has more than 255 characters")
     if {"", ".", ".."} & set(name.split("/")):
         raise ValueError(f"the name {name!r} must be a relative path, without '.' or '..'")
-    if any(c in "\\\x7f" or c < " " or "\ud800" <= c <= "\udfff" for c in name):
+    if _NOT_IN_NAMES.search(name):
         raise ValueError(f"the name {name!r} must be text, with no backslash or control character")
 
 
-def _read(file: BinaryIO) -> Pack:
+def _read(file: BinaryIO, size: int) -> Pack:
     def take(count: int) -> bytes:
         if len(data := file.read(count)) < count:
             raise ValueError("the pack is cut short; copy or pack it again")
@@ -128,7 +147,7 @@ def _read(file: BinaryIO) -> Pack:
     if not version:
         raise Malformed("it has no format version")
     count, scene_size, scene_hash = _HEADER.unpack(take(_HEADER.size))
-    size, total = os.fstat(file.fileno()).st_size, 0
+    total = 0
     _check_limits(size, scene_size, count, total)
     scene = take(scene_size)
     if digest(scene) != scene_hash:
