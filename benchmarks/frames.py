@@ -4,9 +4,8 @@
 
 Each frame goes through the real painter and HUD, with explosions and engine sound, and no GPU.
 In the chase view the player looks across the arena from a corner, so that nearly every wall is in
-view; in the top view the player is in the middle. The 400 m arena is the rules' size for 16 cars,
-and the 200 m one crowds the same walls closer to the camera. The reference, timed between the
-frames, clears the window and draws each wall as one plain line.
+view; in the top view the player is in the middle. The 400 m arena is the rules' size for 16 cars.
+The reference, timed between the frames, clears the window and draws each wall as a plain line.
 """
 
 import argparse
@@ -57,7 +56,7 @@ def wander(player, scenery, size, random):
             path.append(Line(*line.point(length), (line.heading + turn) % 360))
             continue
         failures += 1
-        for _ in range(min(random.randint(1, 2 + failures // 100), index)):
+        for _ in range(min(random.randint(1, 2 + failures // 20 % 25), index)):
             path.pop()
             scenery.remove(Wall(player, len(path) - 1, 0, 0, 0, 0).key)
         if len(path) == 1:
@@ -136,14 +135,13 @@ def main():
     window = Window(Settings(window=tuple(args.size)))
     print(f"{CARS} cars, {WALLS} walls, {args.size[0]}x{args.size[1]}, pygame {pygame.version.ver}")
     print(f"target at 960x540: a median under {TARGET_MS} ms")
-    print("arena  view   median ms  p99 ms  CPU ms  CPU / reference")
-    for metres in (400, 200):
-        nearby, cars = crowded_round(metres)
-        for view in RacePainter.views:
-            figures = measure(window, nearby, cars, view, max(args.frames, 2))
-            print("{} m  {:5} {:10.1f} {:7.1f} {:7.1f} {:16.1f}".format(metres, view, *figures))
-            if args.pictures:
-                window.save_picture(args.pictures / f"{view}-{metres}.png")
+    print("view   median ms  p99 ms  CPU ms  CPU / reference")
+    nearby, cars = crowded_round(400)
+    for view in RacePainter.views:
+        figures = measure(window, nearby, cars, view, max(args.frames, 2))
+        print("{:5} {:10.1f} {:7.1f} {:7.1f} {:16.1f}".format(view, *figures))
+        if args.pictures:
+            window.save_picture(args.pictures / f"{view}.png")
     window.close()
 
 

@@ -41,7 +41,7 @@ class Measures:
     seconds_to_playable: float | None = None
     bytes_to_playable: int = 0
     frame_seconds: deque[float] = Factory(lambda: deque(maxlen=216_000))
-    """The work of each frame that drew the world, without the wait for the next."""
+    """The work of each frame of a match: packets, input, drawing and the flip, but no waiting."""
 
 
 class App:
@@ -65,7 +65,7 @@ class App:
         self._backdrop = Backdrop()
         self._front = [pages.start(self)] if menus else []
         self._overlays: list[Menu] = []
-        self._began = self._due = time.monotonic()
+        self._began = self._due = time.perf_counter()
         self.controls.bind(self.actions, self.settings.keys)
         self.complain(self.file.problem)
 
@@ -129,20 +129,21 @@ class App:
 
     def step(self) -> None:
         """Wait for the next frame, take the input, and draw."""
-        now = time.monotonic()
+        now, cpu = time.perf_counter(), time.thread_time()
         self._due = max(self._due + FRAME_SECONDS, now)
         if self.session:
             self.session.poll(self._due - now)
             self._follow(self.session)
         else:
             time.sleep(self._due - now)
-        before, self._began = self._began, time.monotonic()
+        network = time.thread_time() - cpu  # packets are handled during the wait
+        before, self._began = self._began, time.perf_counter()
         self._take_input(stalled=self._began - before > STALL_SECONDS)
         if self.match:
             self.match.steer()
         self._draw(Canvas(self.window.surface), min(self._began - before, 0.1))
         pygame.display.flip()
-        self._measure()
+        self._measure(network)
 
     def __enter__(self) -> Self:
         return self
@@ -230,10 +231,10 @@ class App:
             line = [(waiting or f"{self.session.doing}…", TEXT), ("Esc cancels", MUTED)]
             canvas.label(line, (x, top + 330), 18, CENTRE)
 
-    def _measure(self) -> None:
+    def _measure(self, network: float) -> None:
         if self.match and self.session and self.session.since:
-            measures, now = self.measures, time.monotonic()
-            measures.frame_seconds.append(now - self._began)
+            measures, now = self.measures, time.perf_counter()
+            measures.frame_seconds.append(network + now - self._began)
             if measures.seconds_to_playable is None:
                 measures.seconds_to_playable = now - self.session.since
                 measures.bytes_to_playable = self.match.client.figures.bytes_received

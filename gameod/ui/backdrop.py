@@ -71,7 +71,9 @@ def _logo(unit: int) -> pygame.Surface:
             for point in points:
                 pygame.draw.circle(large, colour, point, width * fine / 2)
     logo, halo = pygame.transform.smoothscale(large, size), large
-    for blurred in ((40, 10), (80, 20), (160, 40), size):
+    # Each enlargement stretches the picture by one of its pixels, which the last takes back.
+    for blurred in ((40, 10), (80, 20), (160, 40), (size[0] * 96 // 100, size[1] * 84 // 100)):
         halo = pygame.transform.smoothscale(halo, blurred)
-    logo.blit(halo, (0, 0), special_flags=pygame.BLEND_RGB_ADD)
+    box = halo.get_rect(center=logo.get_rect().center)
+    logo.blit(halo, box, special_flags=pygame.BLEND_RGB_ADD)
     return logo

@@ -97,7 +97,7 @@ def _draw_figures(canvas: Canvas, figures: Figures) -> None:
         ("updates/s", MUTED),
     ]
     if figures.mirror:
-        spans.append((f" {figures.mirror}", TEXT))
+        spans += [("  mirror", MUTED), (figures.mirror, TEXT)]
     if figures.transport != "udp":
         spans.append(("UDP blocked", GOLD))
     canvas.label(spans, (canvas.width - MARGIN, MARGIN + 9), 11, RIGHT)

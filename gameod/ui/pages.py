@@ -125,7 +125,12 @@ def keys(app: "App") -> Menu:
 
     def rows() -> list[Row]:
         def shown(action: Action) -> str:
-            inputs = " · ".join(map(caption, bindings.get(action.name, ()))) or "none"
+            bound = bindings.get(action.name, ())
+            board, pad = (
+                ", ".join(caption(name) for name in bound if is_pad(name) == wanted)
+                for wanted in (False, True)
+            )
+            inputs = (board or "no key") + (f"   ·   pad: {pad}" if pad else "")
             return "press a key or a button…" if action in asked else inputs
 
         actions = [Row(action.label, partial(ask, action), shown(action)) for action in app.actions]
@@ -150,7 +155,7 @@ def in_room(app: "App") -> list[Row]:
     def copy() -> None:
         menu = app.menu or (app.match and app.match.lobby_menu)
         if menu:
-            menu.note = f"Copied {invites[0]}" if window.copy(invites[0]) else invites[0]
+            menu.note = "Copied: send it to a friend." if window.copy(invites[0]) else invites[0]
         invites.append(invites.pop(0))  # the next press offers the machine's next address
 
     invites = app.session.invites if app.session else []

@@ -40,7 +40,7 @@ class Session:
             if isinstance(where, LocalMirrors):
                 where.start()
             if (isinstance(where, Address) or where.ready()) and not self._connection:
-                self.since = time.monotonic()
+                self.since = time.perf_counter()
                 address = where if isinstance(where, Address) else where.addresses[0]
                 self._connection = self._join(address)
         except (ServiceError, ValueError) as error:

@@ -1,9 +1,11 @@
 """The window and the clipboard."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import pygame
 from pygame._sdl2 import controller
@@ -15,12 +17,19 @@ from gameod.ui.sound import Speaker
 
 SMALLEST = 240, 135
 
+# pygame-ce has calls for text. pygame takes one type of it, which differs by platform.
+_SCRAP: Any = pygame.scrap
+_TEXT = "text/plain" if sys.platform == "win32" else "text/plain;charset=utf-8"
+
 
 class Window:
     """Raises ServiceError if there is no display."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        if sys.platform == "linux" and not os.environ.get("WAYLAND_DISPLAY"):
+            # Else SDL shows each frame through OpenGL, which is slow without a GPU.
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         try:
             with _library_chatter_hidden():
                 pygame.display.init()
@@ -78,14 +87,19 @@ class Window:
             size = list(map(max, SMALLEST, self._settings.window))
             if pygame.display.get_driver() != "dummy":
                 size = list(map(min, size, desktop))
-            pygame.display.set_mode(size, pygame.RESIZABLE)
+            for _ in range(2):  # on leaving full screen, the first keeps the desktop's size
+                pygame.display.set_mode(size, pygame.RESIZABLE)
+                pygame.event.pump()
         self._opened = self.surface.get_size()
 
 
 def copy(text: str) -> bool:
     try:
-        pygame.scrap.init()
-        pygame.scrap.put(pygame.SCRAP_TEXT, text.encode())
+        if hasattr(_SCRAP, "put_text"):
+            _SCRAP.put_text(text)
+        else:
+            _SCRAP.init()
+            _SCRAP.put(_TEXT, text.encode())
     except pygame.error:
         return False
     return True
@@ -93,11 +107,14 @@ def copy(text: str) -> bool:
 
 def paste() -> str:
     try:
-        pygame.scrap.init()
-        data = pygame.scrap.get(pygame.SCRAP_TEXT) or b""
+        if hasattr(_SCRAP, "get_text"):
+            text = _SCRAP.get_text()
+        else:
+            _SCRAP.init()
+            text = (_SCRAP.get(_TEXT) or b"").rstrip(b"\0").decode(errors="replace")
     except pygame.error:
         return ""
-    return " ".join(data[:8192].rstrip(b"\0").decode(errors="replace").split())
+    return " ".join(text[:8192].split())
 
 
 def _icon() -> pygame.Surface:
