@@ -1,7 +1,9 @@
 """Sends this mirror's events to one other, in ranges that are pruned afresh each time."""
 
+import math
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -40,22 +42,34 @@ def pack(lo: int, hi: int, pruned: Callable[[int, int], list[Event]]) -> list[Ra
     return pack(lo, (lo + hi) // 2, pruned)
 
 
+class _Piece(NamedTuple):
+    """Which part of which range a datagram held."""
+
+    lo: int
+    hi: int
+    part: int
+    parts: int
+
+
 class Outbox:
     def __init__(self, link: Link, acked: int, repeat: bool, now: float) -> None:
         self._link = link
+        link.repeats = repeat
         self._acked = self._sent = acked
         self._acked_at = now
-        self._starts: deque[int] = deque(maxlen=REPEATS if repeat else 0)
-        self._holes: set[tuple[int, int]] = set()
-        self._last_size = 0
+        self._starts: deque[int] = deque(maxlen=REPEATS)
+        """Where the new ticks of the last few ranges began."""
+        self._depth = REPEATS
+        """How many of those the next range tries to repeat."""
+        self._holes: set[_Piece] = set()
 
     def acknowledged(self, frontier: int, now: float) -> None:
         if frontier > self._acked:
             self._acked, self._acked_at = frontier, now
             self._sent = max(self._sent, frontier)
 
-    def lost(self, bounds: tuple[int, int]) -> None:
-        self._holes.add(bounds)
+    def lost(self, piece: _Piece) -> None:
+        self._holes.add(piece)
 
     def send(self, status: Sync, frontier: int, packer: Packer, now: float) -> None:
         """Send what was lost and what is new, as far as the link's rate allows."""
@@ -66,34 +80,49 @@ class Outbox:
             self._sent, self._acked_at = self._acked, now
             self._holes.clear()
         start = self._start(frontier, packer, now)
-        for lo, hi in sorted(self._holes):
-            self._holes.remove((lo, hi))
-            lo = max(lo, self._acked)
-            while lo < min(hi, start) and link.ready(now):
-                lo = self._transmit(status, packer(lo, hi), now)
-            if lo < min(hi, start):
-                self._holes.add((lo, hi))
+        self._mend(status, start, packer, now)
         if start >= frontier:
             link.send(now, encode(status))
         elif start < self._sent or link.ready(now):
             self._starts.append(self._sent)
-            self._sent = max(self._sent, self._transmit(status, packer(start, frontier), now))
+            parts = packer(start, frontier)
+            self._transmit(status, parts, now)
+            self._sent = max(self._sent, parts[0].hi)
 
     def _start(self, frontier: int, packer: Packer, now: float) -> int:
         """Where the next range begins: back among those in flight, if there is room."""
-        spare = self._link.pacer.spare(now)
-        if self._starts and self._last_size < spare:
-            start = max(self._acked, self._starts[0])
-            if start < self._sent:
-                first, *rest = packer(start, frontier)
-                if not rest and first.hi == frontier and len(encode(first)) <= spare:
-                    return start
-                self._last_size = spare
-        return self._sent
+        spare, start = self._link.spare(now), self._sent
+        if not spare or start >= frontier:
+            return start
+        if self._depth and self._starts:
+            start = max(self._acked, list(self._starts)[-self._depth :][0])
+        first, *rest = packer(start, frontier)
+        size = math.inf if rest or first.hi < frontier else len(encode(first))
+        if size > spare:
+            self._depth = max(self._depth - 1, 0)
+            return self._sent
+        if size < 0.8 * spare:
+            self._depth = min(self._depth + 1, REPEATS)
+        return start
 
-    def _transmit(self, status: Sync, parts: list[Range], now: float) -> int:
+    def _mend(self, status: Sync, start: int, packer: Packer, now: float) -> None:
+        """Send again what was lost before `start`: just the part, if the range splits as before."""
+        mended = self._acked
+        for hole in sorted(self._holes):
+            self._holes.remove(hole)
+            lo = max(hole.lo, mended)
+            while lo < min(hole.hi, start) and self._link.ready(now):
+                parts = packer(lo, hole.hi)
+                if (lo, parts[0].hi, len(parts)) == (hole.lo, hole.hi, hole.parts):
+                    parts = [parts[hole.part]]
+                self._transmit(status, parts, now)
+                if len(parts) == parts[0].parts and lo == mended:
+                    mended = parts[0].hi
+                lo = parts[0].hi
+            if lo < min(hole.hi, start):
+                self._holes.add(hole if lo == hole.lo else _Piece(lo, hole.hi, 0, 1))
+
+    def _transmit(self, status: Sync, parts: list[Range], now: float) -> None:
         for part in parts:
-            payload = encode(replace(status, range=part))
-            self._link.send(now, payload, label=(part.lo, part.hi))
-            self._last_size = len(payload)
-        return parts[0].hi
+            label = _Piece(part.lo, part.hi, part.part, part.parts)
+            self._link.send(now, encode(replace(status, range=part)), label)

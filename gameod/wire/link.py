@@ -1,6 +1,7 @@
 """An encrypted datagram session: payloads that may be lost, and messages that may not."""
 
 import hmac
+import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -11,7 +12,7 @@ from gameod.wire import channel
 from gameod.wire.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
 from gameod.wire.codec import Malformed, Message, decoder, encode
 from gameod.wire.node import Place
-from gameod.wire.pacing import Pacer
+from gameod.wire.pacing import Departure, Pacer
 from gameod.wire.timing import Timing
 
 Path = Place | int
@@ -21,6 +22,12 @@ MAX_PAYLOAD = MAX_DATAGRAM - OVERHEAD - 56
 """What is left of a datagram when every other field of a `Packet` is at its largest."""
 SEND_INTERVAL = 0.05
 KEEPALIVE = 0.1
+HEARTBEAT = 0.3
+"""However long the pacer holds a link back, a bare acknowledgement goes this often."""
+MIN_WINDOW = 2 * MAX_DATAGRAM
+GRACE = 0.1
+"""A link with more bytes in flight than that, unanswered for this much too long, is only probed."""
+PROBE_SPACE = 200
 MAX_BACKLOG = 16 << 20
 MAX_IN_FLIGHT = 1024
 
@@ -59,8 +66,7 @@ class Listener(Protocol):
 
 @define
 class _Sent:
-    time: float
-    size: int
+    departure: Departure
     label: Any
     chunks: list[channel.Chunk]
     lost: bool = False
@@ -94,6 +100,7 @@ class Link:
         self.severed_at: float | None = None
         """When the TLS stream was lost, until an acknowledgement shows that the link lives on."""
         self.wait_for_timeouts = False
+        self.repeats = True
         self.bytes_received = self.bytes_sent = 0
         self._output = output
         self._challenge_key = challenge_key
@@ -138,6 +145,10 @@ class Link:
     def backlog(self) -> int:
         return self._sender.backlog
 
+    def spare(self, now: float) -> int:
+        """How large a datagram may be made by repeating what is not yet acknowledged."""
+        return self.pacer.spare(now) if self.repeats else 0
+
     def their_time(self, now: float) -> float:
         """The seconds since the other end of a proven link began."""
         return now + self.timing.offset
@@ -155,35 +166,56 @@ class Link:
         self._sender.put(message if isinstance(message, bytes) else encode(message))
 
     def ready(self, now: float) -> bool:
-        """Whether to send now. A silent link is only probed, however much is waiting."""
-        if self.path is None or (now - self.acked_at > 1 and self.silent(now)):
-            return self.path is not None and now - self._sent_at >= KEEPALIVE
-        return self.pacer.ready(now)
+        """Whether to send now."""
+        return self.path is not None and not self._unanswered(now) and self.pacer.ready(now)
+
+    def _unanswered(self, now: float) -> bool:
+        """Whether much is in flight and its answer is late: it is in a queue, or the link is down.
+
+        The pacer learns of a queue only from answers, which may be in a queue of their own.
+        """
+        oldest = next(iter(self._flight.values()), None)
+        if oldest is None or self.pacer.sent_since(oldest.departure) <= MIN_WINDOW:
+            return False
+        if self.dialler and not self.proven:  # or the challenge's answer would wait behind it all
+            return True
+        return now - oldest.departure.due > self.timeout + GRACE + self.pacer.loss
 
     def send(self, now: float, payload: bytes = b"", label: Any = None) -> None:
         """Send a datagram, with whatever reliable chunks fit beside the payload."""
-        assert self.path is not None
         size = len(payload)
-        chunks = self._sender.take(MAX_PAYLOAD - size, self.pacer.spare(now) - size)
+        self._send(
+            now, payload, label, self._sender.take(MAX_PAYLOAD - size, self.spare(now) - size)
+        )
+
+    def _send(self, now: float, payload: bytes, label: Any, chunks: list[channel.Chunk]) -> None:
+        assert self.path is not None
         counter = self.cipher.counter
         size = self._emit(self._packet(now, payload, chunks), self.path)
-        self._flight[counter] = _Sent(now, size, label, chunks)
+        self._flight[counter] = _Sent(self.pacer.sent(size, now), label, chunks)
         if len(self._flight) > MAX_IN_FLIGHT:
             self._lose(self._flight.pop(next(iter(self._flight))))
-        self.pacer.sent(size, now)
         self._sent_at, self._owed = now, 0
 
     def flush(self, now: float) -> None:
         """Notice timeouts, and send what cannot wait for the next payload."""
         deadline = now - self.timeout
-        for sent in self._flight.values():
-            if sent.time > deadline:
+        # While acknowledgements come they tell what is lost; the rest is only waiting in a queue.
+        overdue = self.wait_for_timeouts or self.acked_at < deadline
+        for sent in self._flight.values() if overdue else ():
+            if sent.departure.due > deadline:
                 break
             self._lose(sent)
         while (
             self._sender.waiting or self._owed >= WINDOW // 4 or now - self._sent_at >= KEEPALIVE
         ) and self.ready(now):
             self.send(now)
+        if self.path is None or now - self._sent_at < KEEPALIVE:
+            return
+        if self.pacer.ready(now):
+            self._send(now, b"", None, self._sender.take(PROBE_SPACE, 0))
+        elif now - self._sent_at >= HEARTBEAT:
+            self._send(now, b"", None, [])
 
     def probe(self, now: float) -> None:
         """Try UDP while tunnelled. If it works, the challenge that comes back moves the link."""
@@ -223,6 +255,9 @@ class Link:
         elif not self.dialler and path != self.path:
             self._consider(path, packet, counter == self.cipher.newest, len(plain))
         self._take_acks(packet, now)
+        if self.proven and counter == self.cipher.newest:
+            # Behind a queue, packets repeat one acknowledgement, yet each says that we are heard.
+            self.acked_at = max(self.acked_at, now - packet.ack_delay / 1000)
         for message in self._receiver.take(packet.chunks):
             self.listener.message(message, now)
         if packet.payload:
@@ -245,24 +280,24 @@ class Link:
         if packet.ack >= self.cipher.counter:
             raise Malformed("an acknowledgement of what was never sent")
         newest = self._flight.get(packet.ack)
-        reordering = 0.005 + 6 * self.pacer.jitter
+        overtaken = newest.departure.time - 0.005 - 6 * self.pacer.jitter if newest else -math.inf
         for counter, sent in list(self._flight.items()):
             age = packet.ack - counter
             if age < 0:
                 break
             if age < WINDOW and not packet.missing >> age & 1:
                 del self._flight[counter]
-                self.pacer.delivered(sent.size)
+                self.pacer.delivered(sent.departure)
                 self._report(sent, delivered=True)
             elif self.wait_for_timeouts and not sent.lost:
                 continue
-            elif age >= WINDOW or (newest and newest.time - sent.time > reordering):
+            elif age >= WINDOW or sent.departure.time < overtaken:
                 self.pacer.lost()
                 self._lose(self._flight.pop(counter))
         if newest and newest.timed:
-            self._measure(newest, packet, now)
+            self._measure(newest.departure, packet, now)
 
-    def _measure(self, sent: _Sent, packet: Packet, now: float) -> None:
+    def _measure(self, sent: Departure, packet: Packet, now: float) -> None:
         if self.proven:
             gap = now - self.acked_at
             self._ack_gap += (min(max(gap, 0.02), 0.5) - self._ack_gap) / 16
@@ -272,7 +307,7 @@ class Link:
         self.acked_at = now
         answered, arrived = packet.time / 1000, (packet.time - packet.ack_delay) / 1000
         extra = self.timing.add(sent.time, arrived, answered, now)
-        self.pacer.sample(sent.size, sent.time, arrived, extra, now)
+        self.pacer.sample(sent, arrived, extra, now)
 
     def _lose(self, sent: _Sent) -> None:
         if not sent.lost:

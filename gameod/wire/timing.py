@@ -5,7 +5,7 @@ import math
 WINDOW_SECONDS = 5.0
 
 
-class _Least:
+class Least:
     """The least of the values seen in the last one to two windows, so that it follows drift."""
 
     def __init__(self) -> None:
@@ -28,7 +28,7 @@ class Timing:
         self.rtt = rtt
         self.variation = rtt / 2
         self.measured = False
-        self._out, self._back = _Least(), _Least()
+        self._out, self._back = Least(), Least()
 
     def add(self, sent: float, arrived: float, answered: float, now: float) -> float:
         """Take one round trip, whose middle times are on the other end's clock.
