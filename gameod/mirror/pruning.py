@@ -68,6 +68,8 @@ class Pruner:
 
     def prune(self, events: list[Event], nearby: Nearby[Any, Any]) -> list[Event]:
         """What must be sent of a range of the original log."""
+        if self._policy.obsolete is _never:
+            return events
         kept: list[Event] = []
         runs: dict[tuple[int, int], list[list[Move]]] = {}
         for event in events:
@@ -89,14 +91,24 @@ class Pruner:
         return kept
 
     def _shrink(self, moves: list[Move], nearby: Nearby[Any, Any]) -> Iterator[Move]:
+        """Replace the whole run if that is allowed, or else the longest stretches that are."""
         if len(moves) < 2:
             yield from moves
             return
-        first, last = moves[0], moves[-1]
-        run = Run(last.player, [(move.tick, self._read_body(move.state)) for move in moves])
-        if self._policy.obsolete(self._game, run, nearby):
+        states = [(move.tick, self._read_body(move.state)) for move in moves]
+
+        def allowed(start: int, end: int) -> bool:
+            return self._policy.obsolete(
+                self._game, Run(moves[0].player, states[start:end]), nearby
+            )
+
+        start = 0
+        while start < len(moves):
+            end, too_far = start + 1, len(moves) + 1
+            tried = len(moves) if start == 0 else start + 2
+            while end + 1 < too_far:
+                end, too_far = (tried, too_far) if allowed(start, tried) else (end, tried)
+                tried = (end + too_far) // 2
+            first, last, start = moves[start], moves[end - 1], end
             span = last.tick - first.tick if self._policy.skip_span else 0
-            yield replace(last, span=span, critical=first.critical)
-        else:  # a shorter stretch may still be clear
-            yield from self._shrink(moves[: (len(moves) + 1) // 2], nearby)
-            yield from self._shrink(moves[(len(moves) + 1) // 2 :], nearby)
+            yield last if last is first else replace(last, span=span, critical=first.critical)

@@ -2,11 +2,17 @@
 
 from gameod.game import Run
 from gameod.games.racing.course import Course, LiveRace
-from gameod.games.racing.state import MAX_SPEED, Car
+from gameod.games.racing.state import ACCELERATION, MAX_SPEED, Car
 from gameod.space.geometry import UNIT, within
 
 # A heading's vector is rounded, so it may be a little longer than UNIT.
-_TOP_SPEED = MAX_SPEED * (UNIT + 1)
+_STEP = UNIT + 1
+
+
+def farthest(car: Car, ticks: int) -> int:
+    """No commands take a car more millimetres than this. Its first push counts its idle ticks."""
+    flat_out = ticks * car.speed + ACCELERATION * (ticks * car.idle + ticks * (ticks - 1) // 2)
+    return min(flat_out, ticks * MAX_SPEED)
 
 
 def envelope_is_clear(run: Run[Car], nearby: LiveRace) -> bool:
@@ -22,14 +28,15 @@ def envelope_is_clear(run: Run[Car], nearby: LiveRace) -> bool:
         return False
     course = nearby.derived(Course.certain)
     x, _ = last.position
-    length = (end - start) * (UNIT + 1)
+    length, top_speed = (end - start) * _STEP, MAX_SPEED * _STEP
     for player, (other_x, other_y) in course.positions.items():
-        reach = (until - nearby.tracks[player].heard) * _TOP_SPEED
+        unheard = until - nearby.tracks[player].heard
         if (
-            reach > 0
-            and abs(other_x - x) <= reach + length
+            unheard > 0
+            and abs(other_x - x) <= unheard * top_speed + length
             and player != run.player
-            and within(other_x, other_y, reach, line, start, end)
         ):
-            return False
+            reach = farthest(course.cars[player], unheard) * _STEP
+            if within(other_x, other_y, reach, line, start, end):
+                return False
     return course.touch(run.player, first.corners, line, start, end) is None
