@@ -59,6 +59,8 @@ class Coordinates:
         self._known = np.zeros(1, np.int64)
 
     def write(self, writer: Writer, hints: Hints, values: Ints) -> None:
+        if not len(values):
+            return
         guess, each = self._guess(hints), np.arange(len(values))
         keys = hints.axis << BITS | values
         order = keys.argsort(kind="stable")
@@ -85,6 +87,8 @@ class Coordinates:
         self._learn(keys)
 
     def read(self, reader: Reader, hints: Hints) -> Ints:
+        if not len(hints.guess):
+            return hints.guess
         symbols = reader.symbols(self._odds, hints.context)
         guess, each = self._guess(hints), np.arange(len(symbols))
         offset = symbols >= _OFFSET
@@ -100,7 +104,7 @@ class Coordinates:
         source = each - repeat * (numbers + 1)
         if ((rank < 0) | (rank >= len(self._known)) | (source < 0)).any():
             raise Malformed("a mesh repeats a coordinate that it never gave")
-        copied = np.vstack([guess, hints.neighbours])[symbols & 3, each]
+        copied = np.concatenate([guess[None], hints.neighbours])[symbols & 3, each]
         values = np.where(offset, guess + signed, copied)
         values = np.where(known, self._known[rank] & ((1 << BITS) - 1), values)[roots(source)]
         if ((values < 0) | (values > self._tops[hints.axis])).any():

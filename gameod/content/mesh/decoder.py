@@ -52,8 +52,8 @@ class MeshDecoder:
                 self._add_faces(reader, count)
             else:
                 raise Malformed("a mesh record has a step of no known kind")
-            if max(self.triangles, len(self._level.places.all) // 3) > MAX_TRIANGLES:
-                raise Malformed(f"a mesh has more than {MAX_TRIANGLES:,} triangles")
+            if self._level.too_large():
+                raise Malformed(f"a mesh is larger than {MAX_TRIANGLES:,} triangles allow")
         reader.finish()
         if not steps:
             raise Malformed("a mesh record is empty")

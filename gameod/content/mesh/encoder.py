@@ -18,15 +18,20 @@ from gameod.content.mesh.level import (
     Step,
 )
 from gameod.content.mesh.paint import Bare
-from gameod.content.mesh.simplify import Pass, simplify
+from gameod.content.mesh.simplify import Pass, Simplifier
 from gameod.content.mesh.surface import Surface, join
 from gameod.content.shapes import Mesh
 
+BASE_BYTES = 381
+"""400 when sealed."""
+BASE_FACES = 100
+"""The most that are tried. With seams, half as many."""
 RECORD_BYTES = 1000
 """A record that has reached this size takes no more steps."""
-EFFORT = 400
+EFFORT = 330
 """How much a record may ask of the decoder, in splits of a bare mesh."""
 STEP_EFFORT = 50
+"""What a step costs however short it is. With paint, it is twice this."""
 
 
 def encode_mesh(mesh: Mesh) -> list[bytes]:
@@ -37,12 +42,18 @@ def encode_mesh(mesh: Mesh) -> list[bytes]:
     mesh = _checked(mesh)
     grid = Grid.around(mesh)
     surface = join(mesh, grid)
-    base, passes = simplify(surface)
-    encoder = _Encoder(surface, grid)
-    encoder.add_faces(base)
-    encoder.end_record()
-    while passes:
-        encoder.undo(passes.pop())
+    simplifier, room = Simplifier(surface), BASE_BYTES - len(grid.header)
+    faces = BASE_FACES // 2 if surface.seam.any() else BASE_FACES
+    while True:
+        simplifier.reduce(faces)
+        encoder = _Encoder(surface, grid)
+        encoder.add_faces(simplifier.faces)
+        encoder.end_record()
+        if len(encoder.records[0]) <= room:
+            break
+        faces = len(simplifier.faces) * room // len(encoder.records[0])
+    while simplifier.passes:
+        encoder.undo(simplifier.passes.pop())
     encoder.end_record()
     return [grid.header + encoder.records[0], *encoder.records[1:]]
 
@@ -88,6 +99,8 @@ class _Encoder:
         """The surface's corner for each of the decoder's."""
 
     def end_record(self) -> None:
+        if self._level.too_large():
+            raise ValueError("a mesh has too many seams for its size; simplify it")
         if self._steps:
             self._writer.field(STEP_BITS, Step.END)
             self.records.append(self._writer.finish())
@@ -150,7 +163,7 @@ class _Encoder:
         return efforts
 
     def _make_room(self, effort: int, urgent: bool = False) -> None:
-        effort += STEP_EFFORT
+        effort += STEP_EFFORT * (2 if self._level.paint else 1)
         full = self._writer.size >= RECORD_BYTES or self._effort + effort > EFFORT
         if full and self.records and not (urgent and effort < EFFORT // 2):
             self.end_record()

@@ -2,8 +2,8 @@
 
     rANS state (4 bytes) | rANS bytes ->          <- plain bits
 
-zlib would spend a tenth of a small record on its tables, and has no contexts. Here the odds carry
-over from record to record. They change only between arrays, which keeps the loop in Python short.
+Records are too small to bring tables of their own, as zlib's would, so the odds carry over from
+record to record. They change only between arrays, which keeps the loop in Python short.
 """
 
 from bisect import bisect_right
@@ -16,6 +16,8 @@ from gameod.wire.codec import Malformed
 PRECISION = 14
 TOTAL = 1 << PRECISION
 LOWEST_STATE = TOTAL << 8
+MAX_SYMBOLS = 20_000
+"""In one record. A likely symbol takes next to no bytes, but it still takes time."""
 WEIGHT = 8
 """What one sighting of a symbol adds to its count."""
 MEMORY = 8192
@@ -102,9 +104,12 @@ class Reader:
         self._state = int.from_bytes(data[:4])
         self._bytes = iter(data[4:])
         self._words: Ints = np.ndarray(len(data) + 1, "<u4", data[::-1] + bytes(4), strides=(1,))
-        self._bit = 0
+        self._bit = self._count = 0
 
     def symbols(self, odds: Odds, contexts: Ints) -> Ints:
+        self._count += len(contexts)
+        if self._count > MAX_SYMBOLS:
+            raise Malformed("a mesh record holds too much")
         tables, state, source, found = odds.edges().tolist(), self._state, self._bytes, []
         try:
             for context in contexts.tolist():

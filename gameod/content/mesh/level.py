@@ -16,7 +16,9 @@ from gameod.content.mesh.grid import Grid
 from gameod.content.mesh.paint import Paint
 from gameod.wire.codec import Malformed
 
-MAX_TRIANGLES = 2_000_000
+MAX_TRIANGLES = 1_000_000
+MAX_VERTICES = 3 * MAX_TRIANGLES + 1
+"""Points, and also wedges, counting those that have fallen out of use."""
 MAX_STEPS = 8
 """In one record."""
 MAX_COUNT = 512
@@ -44,6 +46,10 @@ class Level:
         self._names = Odds(3, [8] * 6 + [1] * 19)
         self._children = Coordinates(6, grid.tops)
         self._strides = Coordinates(1, 2 * grid.tops)
+
+    def too_large(self) -> bool:
+        vertices = max(len(self.places.all), len(self.paint.owner.all) if self.paint else 0)
+        return len(self.point.all) > 3 * MAX_TRIANGLES or vertices > MAX_VERTICES
 
     def fans(self, parents: Ints) -> Fans:
         return Fans(self.point.all, parents, len(self.places.all))
@@ -119,7 +125,7 @@ class Level:
     def _stride_hints(self, points: int) -> Hints:
         axis = np.arange(3).repeat(points)
         still = self._tops[axis]
-        return Hints(axis, still, bit_length(still >> 1), np.stack([still] * 3), 0 * axis)
+        return Hints(axis, still, bit_length(still >> 1), np.array([still] * 3), 0 * axis)
 
 
 def _size_class(fans: Fans) -> Ints:
@@ -129,7 +135,7 @@ def _size_class(fans: Fans) -> Ints:
 
 def _closed(fans: Fans, start: Ints, length: Ints) -> Ints:
     """At which ends of the run two faces meet: a gap that opens there is nearly always filled."""
-    ends = np.stack([start, start + length])
+    ends = np.array([start, start + length])
     meet: Flags = fans.a[fans.seat(ends)] == fans.b[fans.seat(ends - 1)]
     contexts: Ints = meet[0] + 2 * meet[1]
     return contexts
@@ -145,15 +151,15 @@ class _Ring:
     def __init__(self, places: Ints, fans: Fans, cuts: Cuts) -> None:
         self._fans, self._moves = fans, cuts.moves[:, None]
         parent = places[fans.parents]
-        hub = parent[fans.fan]
-        a, b = places[fans.a] - hub, places[fans.b] - hub
+        hub = parent.take(fans.fan, 0)
+        a, b = places.take(fans.a, 0) - hub, places.take(fans.b, 0) - hub
         first, last = a[fans.seat(cuts.start)], b[fans.seat(cuts.start + cuts.length - 1)]
         self._count = fans.sums(self._moves.astype(np.int64)) + 2
         mean = (fans.sums(a * self._moves) + last + self._count // 2) // self._count
         self._normal = fans.sums(cross(a, b) * self._moves)
-        self._spokes, self._last, self._hub = a - mean[fans.fan], last - mean, -mean
+        self._spokes, self._last, self._hub = a - mean.take(fans.fan, 0), last - mean, -mean
         self._centre = parent + mean
-        self._neighbours = np.stack([parent, parent + first, parent + last])
+        self._neighbours = np.array([parent, parent + first, parent + last])
 
         self.row = np.arange(len(parent))[:, None]
         self.up = np.abs(self._normal).argmax(1)[:, None]
@@ -171,7 +177,7 @@ class _Ring:
         steep += steep == 0
         lean = dot(normal[at], across - self._centre[at])[:, None]
         guess = self._centre[self.row, self.up] - (2 * lean + steep) // (2 * steep)
-        off = np.abs(dot(self._spokes, normal[self._fans.fan])) * self._moves[:, 0]
+        off = np.abs(dot(self._spokes, normal.take(self._fans.fan, 0))) * self._moves[:, 0]
         rough = (
             self._fans.sums(off) + np.abs(dot(self._last, normal)) + np.abs(dot(self._hub, normal))
         )

@@ -59,7 +59,7 @@ class Paint:
         wedge = self.wedge.all
         fan, end = np.nonzero(cuts.fills)
         new = len(wedge) + 3 * np.arange(len(fan))
-        ranks = np.stack([cuts.start, cuts.start + cuts.length - 1])
+        ranks = np.array([cuts.start, cuts.start + cuts.length - 1])
         inside = fans.corner[fans.seat(ranks)[end, fan]]
         outside = fans.corner[fans.seat(ranks + np.array([[-1], [1]]))[end, fan]]
         side_inside = np.where(end, behind(inside), ahead(inside))
@@ -81,7 +81,7 @@ class Paint:
             np.concatenate([children[chain[order]], self.owner.all[wedge[near[len(source) :]]]]),
             np.concatenate([head, np.ones(2 * len(fan), np.bool_)]),
             np.concatenate([role, np.array([_PARENT, _SIDE]).repeat(len(fan))]),
-            wedge[np.stack([near, ahead(near), behind(near)])],
+            wedge[np.array([near, ahead(near), behind(near)])],
             wedge[np.concatenate([before, outside, side_outside])],
         )
 
@@ -96,14 +96,14 @@ class Paint:
             point[order],
             leads(point[order]),
             np.full(len(point), _LOOSE),
-            latest[np.stack([order, ahead(order), behind(order)])],
+            latest[np.array([order, ahead(order), behind(order)])],
             latest[ahead(order)],
         )
 
     def write(self, writer: Writer, bare: Bare, places: Ints, values: Ints) -> None:
         each, known = np.arange(len(values)), self.values.all
         offers = [values[each - 1], values[_firsts(bare)], known[bare.near[0]], known[bare.other]]
-        fits = (np.stack([*offers, values]) == values).all(2)
+        fits = (np.array([*offers, values]) == values).all(2)
         fits[:_AS_NEAR, bare.head] = False
         choices = fits.argmax(0)
         writer.symbols(self._choices, self._contexts(bare), choices)
@@ -119,7 +119,7 @@ class Paint:
         self._apply(bare, choices, values.reshape(self.values.all.shape[1], -1).T, len(places))
 
     def _contexts(self, bare: Bare) -> Ints:
-        seam = (self.values.all[bare.near[0]] != self.values.all[bare.other]).any(1)
+        seam = (self.values.all.take(bare.near[0], 0) != self.values.all.take(bare.other, 0)).any(1)
         contexts: Ints = 4 * bare.role + 2 * bare.head + seam
         return contexts
 
@@ -146,7 +146,7 @@ class Paint:
     def _apply(self, bare: Bare, choices: Ints, fresh: Ints, points: int) -> None:
         each = np.arange(len(choices))
         wedge = np.where(choices == _AS_OTHER, bare.other, bare.near[0])
-        values = self.values.all[wedge]
+        values = self.values.all.take(wedge, 0)
         values[choices == _FRESH] = fresh
         new = (choices == _FRESH) | (choices >= _AS_NEAR) & (self.owner.all[wedge] != bare.point)
         wedge[new] = len(self.owner.all) + np.arange(new.sum())

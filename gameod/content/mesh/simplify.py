@@ -23,14 +23,13 @@ from gameod.content.mesh.fans import MAX_FAN
 from gameod.content.mesh.grid import STEPS
 from gameod.content.mesh.surface import Surface
 
-BASE_BYTES = 320
-CHEAPEST = 0.4
+CHEAPEST = 0.5
 """The share of the points that a pass may choose from."""
-RIM = 0.5
+BORDER, SEAM = 2.0, 0.04
 """How firmly borders and seams are held."""
 SPRING = 1e-4
 """Holds points near where they were, so that flat regions lose their short edges first."""
-SHRINK = 0.05
+SHRINK = 1.0
 """The price of lost area, which is all that holds a pole's length."""
 FOLD = 10.0
 """The price of area turned inside out."""
@@ -54,47 +53,45 @@ class Pass:
     """Faces."""
 
 
-def simplify(surface: Surface) -> tuple[Ints, list[Pass]]:
-    """The faces of the base, and the passes that led there."""
-    places = surface.places / STEPS - 0.5
-    quadrics = _quadrics(surface, places)
-    homogeneous = np.column_stack([places, np.ones(len(places))])
-    terms = homogeneous[:, _ROW] * homogeneous[:, _COLUMN] * np.where(_ROW == _COLUMN, 1, 2)
-    faces, passes = np.arange(len(surface.point) // 3), []
-    while _too_big(surface, faces):
-        corners = corners_of(faces)
-        shape = _Shape(surface.point[corners], places)
-        children, parents = shape.choose(quadrics, terms, _colours(surface, corners))
-        target = np.full(len(places), -1)
+class Simplifier:
+    def __init__(self, surface: Surface) -> None:
+        self.faces = np.arange(len(surface.point) // 3)
+        """Those that are left."""
+        self.passes: list[Pass] = []
+        self._surface, self._places = surface, surface.places / STEPS - 0.5
+        self._quadrics = _quadrics(surface, self._places)
+        homogeneous = np.column_stack([self._places, np.ones(len(self._places))])
+        twice = np.where(_ROW == _COLUMN, 1, 2)
+        self._terms = homogeneous[:, _ROW] * homogeneous[:, _COLUMN] * twice
+
+    def reduce(self, faces: int) -> None:
+        """To so many, or a few less."""
+        while len(self.faces) > faces:
+            self._pass((len(self.faces) - faces + 1) // 2)
+
+    def _pass(self, most: int) -> None:
+        surface, faces, corners = self._surface, self.faces, corners_of(self.faces)
+        shape = _Shape(surface.point[corners], self._places)
+        choices = shape.collapses(self._quadrics, self._terms, _colours(surface, corners))
+        children, parents = shape.independent(*choices, most)
+        target = np.full(len(self._places), -1)
         target[children] = parents
         goal = target[shape.point]
         lost = ((goal == shape.next) | (goal == shape.previous)).reshape(-1, 3).any(1)
-        if not len(faces) // 100 < lost.sum() < len(faces):
+        if not min(len(faces) // 100, most - 1) < lost.sum() < len(faces):
             # A tangle, in which every point has too many faces: its smallest faces go as they are.
             children = parents = children[:0]
             goal[:], lost[:] = -1, False
-            lost[shape.area.argsort(kind="stable")[: len(faces) // 4]] = True
-        quadrics[parents] += quadrics[children]
+            lost[shape.area.argsort(kind="stable")[: len(faces) // 8 + 1]] = True
+        self._quadrics[parents] += self._quadrics[children]
         moved = corners[(goal >= 0) & ~lost.repeat(3)]
-        passes.append(
+        self.passes.append(
             Pass(children, parents, moved, surface.point[moved], surface.paint[moved], faces[lost])
         )
         if surface.palette.size:
             _repaint(surface, moved, corners[(goal >= 0) & lost.repeat(3)], target)
         surface.point[moved] = target[surface.point[moved]]
-        faces = faces[~lost]
-    return faces, passes
-
-
-def _too_big(surface: Surface, faces: Ints) -> bool:
-    if len(faces) > BASE_BYTES:
-        return True
-    corners = corners_of(faces)
-    point, paint = surface.point[corners].tolist(), surface.paint[corners].tolist()
-    size = 1.7 * len(faces) + 4.8 * len(set(point))
-    if width := surface.palette.shape[1]:
-        size += 0.8 * len(set(zip(point, paint, strict=True))) + (2 + width / 2) * len(set(paint))
-    return size > BASE_BYTES
+        self.faces = faces[~lost]
 
 
 def _colours(surface: Surface, corners: Ints) -> Floats | None:
@@ -141,10 +138,12 @@ def _quadrics(surface: Surface, places: Floats) -> Floats:
     for corner in range(3):
         quadrics += _sums(shape.point[corner::3], by_face, count)
 
-    rim = np.flatnonzero(surface.rim)
+    rim = np.flatnonzero(surface.border | surface.seam)
     start, end = shape.point[rim], shape.next[rim]
     outwards, length = _unit(cross(places[end] - places[start], shape.normal[rim // 3]))
-    by_edge = _planes(outwards, places[start], RIM * np.minimum(length**2, shape.area[rim // 3]))
+    firmness = np.where(surface.border[rim], BORDER, SEAM)
+    weights = firmness * np.minimum(length**2, shape.area[rim // 3])
+    by_edge = _planes(outwards, places[start], weights)
     quadrics += _sums(start, by_edge, count) + _sums(end, by_edge, count)
 
     area = np.bincount(shape.point, shape.area.repeat(3) / 3, count)
@@ -169,8 +168,10 @@ class _Shape:
         self.first = starts(self.valence)
         self.around = point.argsort(kind="stable")
 
-    def choose(self, quadrics: Floats, terms: Floats, colours: Floats | None) -> tuple[Ints, Ints]:
-        """Children, of which no two share a face, and their parents, all different."""
+    def collapses(
+        self, quadrics: Floats, terms: Floats, colours: Floats | None
+    ) -> tuple[Ints, Ints, Floats]:
+        """The child, parent and cost of every one that is possible."""
         count = len(self.places)
         on_border = np.bincount(self.point, self.next - self.previous, count) != 0
         extra = np.flatnonzero(on_border[self.point])
@@ -194,7 +195,7 @@ class _Shape:
             change = colours[start] - colours[end]
             area = np.bincount(self.point, self.area.repeat(3) / 3, count)
             costs += TINT * dot(change, change) * area[child] ** 2
-        return self._independent(child, parent, costs)
+        return child, parent, costs
 
     def _folded(self, child: Ints, move: Floats) -> Floats:
         sizes = self.valence[child]
@@ -202,11 +203,12 @@ class _Shape:
         areas = self.area[corners // 3] + dot(self.slope.take(corners, 0), move.repeat(sizes, 0))
         return np.add.reduceat(np.minimum(areas, 0), starts(sizes))
 
-    def _independent(self, child: Ints, parent: Ints, costs: Floats) -> tuple[Ints, Ints]:
+    def independent(self, child: Ints, parent: Ints, costs: Floats, most: int) -> tuple[Ints, Ints]:
+        """Cheap children, of which no two share a face, and their parents, all different."""
         least = np.full(len(self.places), np.inf)
         np.minimum.at(least, child, costs)
         points = np.count_nonzero(self.valence)
-        rank = int(CHEAPEST * points)
+        rank, most = int(CHEAPEST * points), min(most, points // 4)
         cheap = np.flatnonzero(costs <= np.partition(least, rank)[rank])
         cheap = cheap[costs[cheap].argsort(kind="stable")]
 
@@ -219,6 +221,6 @@ class _Shape:
                 chosen[p] = q
                 held.add(q)
                 held.update(neighbours[first[q] : first[q] + valence[q]])
-                if 4 * len(chosen) >= points:
+                if len(chosen) >= most:
                     break
         return np.array(list(chosen.values()), np.int64), np.array(list(chosen), np.int64)

@@ -23,8 +23,10 @@ class Surface:
     """Of each corner."""
     paint: Ints
     """Of each corner."""
-    rim: Flags
-    """Whether the edge from each corner to the next is a border, or a seam in the paint."""
+    border: Flags
+    """Whether the edge from each corner to the next has no face beyond it."""
+    seam: Flags
+    """Whether the paint changes across that edge."""
 
 
 def join(mesh: Mesh, grid: Grid) -> Surface:
@@ -40,8 +42,9 @@ def join(mesh: Mesh, grid: Grid) -> Surface:
     palette, paint = _number_rows(grid.snap_paint(mesh))
     paint = paint[vertex]
     following = ahead(np.arange(len(vertex)))
-    rim = (across < 0) | (paint != paint[following[across]]) | (paint[following] != paint[across])
-    return Surface(grid.snap(mesh.positions)[vertex[first]], palette, point, paint, rim)
+    seam = (paint != paint[following[across]]) | (paint[following] != paint[across])
+    places = grid.snap(mesh.positions)[vertex[first]]
+    return Surface(places, palette, point, paint, across < 0, seam & (across >= 0))
 
 
 def _number_rows(rows: Ints) -> tuple[Ints, Ints]:

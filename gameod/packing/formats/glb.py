@@ -40,8 +40,9 @@ class _File:
         if id(mesh) not in self._meshes:
             self._meshes[id(mesh)] = self._primitive(mesh, origin)
         primitive = dict(self._meshes[id(mesh)])
-        plain = part.colour == WHITE and not part.two_sided and not part.glows and mesh.uv is None
-        if not plain or (mesh.colours is not None and mesh.colours[:, 3].min() < 255):
+        plain = part.colour == WHITE and part.image is None and not (part.two_sided or part.glows)
+        # Some readers, trimesh among them, show vertex colours only where there is no material.
+        if not plain or mesh.colours is None or mesh.colours[:, 3].min() < 255:
             primitive["material"] = self._material(part)
         index = self._add("meshes", {"primitives": [primitive]})
         for copy in part.copies or [np.eye(4)[:3].ravel().tolist()]:

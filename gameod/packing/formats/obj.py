@@ -14,6 +14,7 @@ import numpy as np
 
 from gameod.content.shapes import Mesh
 from gameod.packing.formats.parts import GLOWING, Piece, SourcePart, from_linear, make_mesh, once
+from gameod.packing.formats.polygons import triangulate
 from gameod.packing.formats.source import Refusal, Source, damaged
 
 _OPTIONS = re.compile(r"(?:-(?:[ost]|mm)(?:\s+[-+.\de]+(?=\s)){1,3}\s+|-[a-z]+\s+\S+\s+)*")
@@ -48,8 +49,8 @@ class _Statements:
         self.points: list[list[float]] = []
         self.uvs: list[list[float]] = []
         self.libraries: list[str] = []
-        self.faces: dict[tuple[str, bool], list[list[int]]] = {}
-        """By material, and by whether they have UVs: three points, then three UVs if so."""
+        self.faces: dict[tuple[str, bool], tuple[list[int], list[int], list[int]]] = {}
+        """By material, and by whether they have UVs: the polygons' sizes, points and UVs."""
         self._material = ""
         self._highest = [(0, 0), (0, 0)]
         """The highest index of a point and of a UV, each with its line."""
@@ -78,18 +79,15 @@ class _Statements:
 
     def _face(self, number: int, corners: list[list[str]]) -> None:
         mapped = all(len(corner) > 1 and corner[1] for corner in corners)
-        columns = []
+        sizes, *columns = self.faces.setdefault((self._material, mapped), ([], [], []))
+        sizes.append(len(corners))
         for column, given in enumerate((self.points, self.uvs)[: 1 + mapped]):
             indices = [int(corner[column]) for corner in corners]
             indices = [index + len(given) + 1 if index < 0 else index for index in indices]
             if len(indices) < 3 or min(indices) < 1:
                 raise ValueError
             self._highest[column] = max(self._highest[column], (max(indices), number))
-            columns.append(indices)
-        self.faces.setdefault((self._material, mapped), []).extend(
-            [indices[k] - 1 for indices in columns for k in (0, n - 1, n)]
-            for n in range(2, len(corners))
-        )
+            columns[column] += indices
 
 
 def read_obj(source: Source) -> list[Piece]:
@@ -102,15 +100,14 @@ def read_obj(source: Source) -> list[Piece]:
             points[:, 3:] /= 255
         uvs = np.array(found.uvs).reshape(-1, 2) * (1, -1) + (0, 1)
         pieces = []
-        for (name, mapped), rows in found.faces.items():
-            indices, uv = np.array(rows), None
-            pairs = indices[:, :3] << 32 | (indices[:, 3:] if mapped else 0)
-            vertices, faces = np.unique(pairs, return_inverse=True)
-            used = vertices >> 32
-            if mapped and len(uvs):
-                uv = uvs[vertices & 0xFFFFFFFF]
+        for (name, mapped), (sizes, point, texel) in found.faces.items():
+            mapped &= len(uvs) > 0
+            pairs = np.array(point) - 1 << 32 | (np.array(texel) - 1 if mapped else 0)
+            vertices, corners = np.unique(pairs, return_inverse=True)
+            used, uv = vertices >> 32, uvs[vertices & 0xFFFFFFFF] if mapped else None
+            faces = corners[triangulate(points[used[corners], :3], np.array(sizes))]
             colours = points[used, 3:] if width > 3 else None
-            mesh = make_mesh(points[used, :3], faces.reshape(-1, 3), uv, colours)
+            mesh = make_mesh(points[used, :3], faces, uv, colours)
             if name and materials and name not in materials:
                 source.warn(f"the material {name!r} is in none of its MTL files")
             pieces.append(once(_part(source, mesh, *materials.get(name, ({}, source.path)))))

@@ -58,7 +58,7 @@ def to_linear(colour: int) -> list[float]:
 
 
 def make_mesh(positions: Any, faces: Any, uv: Any = None, colours: Any = None) -> Mesh:
-    """From arrays as trimesh gives them. Faces may be polygons, and colours run from 0 to 1."""
+    """From arrays as trimesh gives them. Colours run from 0 to 1."""
     positions, faces = np.asarray(positions, np.float64), np.asarray(faces, np.int64)
     if faces.size and (faces.min() < 0 or faces.max() >= len(positions)):
         raise IndexError("a face names a vertex that is not there")
@@ -68,8 +68,7 @@ def make_mesh(positions: Any, faces: Any, uv: Any = None, colours: Any = None) -
         colours = np.rint(255 * np.nan_to_num(rgba).clip(0, 1)).astype(np.uint8)
     if uv is not None:
         uv = np.asarray(uv, np.float64).reshape(len(positions), 2)
-    fan = [(0, corner - 1, corner) for corner in range(2, faces.shape[1])]
-    triangles = faces[:, np.array(fan, np.int64)].reshape(-1, 3).astype(np.int32)
+    triangles = faces.reshape(-1, 3).astype(np.int32)
     return Mesh(positions.reshape(len(positions), 3), triangles, uv, colours)
 
 
@@ -166,7 +165,7 @@ def _merge(pieces: Sequence[Piece]) -> SourcePart:
     """Of one material."""
     placed = [(part.mesh, place) for part, places in pieces for place in places]
     if (count := sum(len(mesh.faces) for mesh, _ in placed)) > MAX_TRIANGLES:
-        raise ValueError(f"it has {count:,} triangles in one material; {MAX_TRIANGLES:,} at most")
+        raise ValueError(f"it has {count:,} triangles in one material; cut it to {MAX_TRIANGLES:,}")
     positions, faces, first = [], [], 0
     for mesh, place in placed:
         positions.append(_moved(mesh.positions, place))

@@ -1,6 +1,7 @@
 """Reads PLY, binary or text."""
 
 import io
+import struct
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,17 @@ from trimesh.exchange.ply import load_ply
 
 from gameod.content.shapes import Mesh
 from gameod.packing.formats.parts import Piece, SourcePart, make_mesh, once
+from gameod.packing.formats.polygons import triangulate
 from gameod.packing.formats.source import Refusal, Source, damaged
+
+_TYPES = {
+    name: code
+    for names in (
+        "char uchar short ushort int uint float double",
+        "int8 uint8 int16 uint16 int32 uint32 float32 float64",
+    )
+    for name, code in zip(names.split(), "bBhHiIfd", strict=True)
+}
 
 
 def read_ply(source: Source) -> list[Piece]:
@@ -25,14 +36,51 @@ def read_ply(source: Source) -> list[Piece]:
             rows = [row for row in body.splitlines() if row.strip()]
             if len(rows) < sum(counts.values()):
                 raise Refusal(f"it is cut short: {len(rows):,} of {sum(counts.values()):,} rows")
-            body = b"\n" + b"\n".join(rows[: sum(counts.values())])
-        tidy = b"\n".join([b"ply", *map(b" ".join, layout), end + body])
-        loaded = load_ply(io.BytesIO(tidy), fix_texture=False, skip_materials=True)
+            loaded = _load(layout, b"\n".join(rows[: sum(counts.values())]))
+        else:
+            body = body.partition(b"\n")[2]
+            try:
+                loaded = _load(layout, body)
+            except ValueError:  # trimesh reads a binary file only if its faces are of one size
+                loaded = _load([[b"format ascii 1.0"], *layout[1:]], _as_text(layout, body))
+        if all(loaded.get(kind) is not None for kind in ("vertex_colors", "face_colors")):
+            source.warn(
+                "its vertices and its faces both have colours; those of the faces go unused"
+            )
         names = [b" ".join(words[2:]) for words in lines if b"TextureFile" in words[1:2]]
         if len(names) > 1:
             source.warn("only the first of its textures is used; export it as glTF or OBJ")
         image = source.texture(names[0].decode(errors="surrogateescape")) if names else None
         return [once(SourcePart(_mesh(loaded), image))]
+
+
+def _load(layout: list[list[bytes]], body: bytes) -> dict[str, Any]:
+    tidy = b"\n".join([b"ply", *map(b" ".join, layout), b"end_header", body])
+    return load_ply(io.BytesIO(tidy), fix_texture=False, skip_materials=True)
+
+
+def _as_text(layout: list[list[bytes]], body: bytes) -> bytes:
+    order, file = ">" if b"big" in layout[0][1] else "<", io.BytesIO(body)
+
+    def read(kind: bytes, count: int = 1) -> tuple[Any, ...]:
+        form = f"{order}{count}{_TYPES[kind.decode()]}"
+        return struct.unpack(form, file.read(min(struct.calcsize(form), len(body))))
+
+    elements: list[tuple[int, list[list[bytes]]]] = []
+    for words in layout[1:]:
+        if words[0] == b"element":
+            elements.append((int(words[2]), []))
+        else:
+            elements[-1][1].append(words[1:-1])
+    rows = []
+    for count, properties in elements:
+        for _ in range(count if properties else 0):
+            row: list[Any] = []
+            for kinds in properties:
+                size = read(kinds[1]) if kinds[0] == b"list" else ()
+                row += size + read(kinds[-1], *size)
+            rows.append(" ".join(map(str, row)))
+    return "\n".join(rows).encode()
 
 
 def _colours(values: Any) -> Any:
@@ -59,8 +107,7 @@ def _mesh(loaded: dict[str, Any]) -> Mesh:
     if len(sizes) != face["length"] or sizes.min() < 3 or corners.min() < 0:
         raise IndexError("a face is incomplete")
     corners = corners.astype(np.int64)
-    each, firsts = np.arange(len(corners)), (sizes.cumsum() - sizes).repeat(sizes)
-    faces = np.column_stack([firsts, each - 1, each])[each >= firsts + 2]
+    positions = loaded["vertices"][corners].astype(np.float64)
 
     uv = None
     if "texcoord" in face["properties"]:
@@ -69,11 +116,9 @@ def _mesh(loaded: dict[str, Any]) -> Mesh:
         if uv is None and u in vertex["properties"]:
             uv = np.column_stack([vertex["data"][u], vertex["data"][v]])[corners]
     colours = _colours(loaded.get("vertex_colors"))
-    if (by_face := _colours(loaded.get("face_colors"))) is not None and (
-        colours is None or (colours == colours[0]).all()
-    ):
-        colours = by_face.repeat(sizes, 0)
-    elif colours is not None:
+    if colours is not None:
         colours = colours[corners]
+    elif (by_face := _colours(loaded.get("face_colors"))) is not None:
+        colours = by_face.repeat(sizes, 0)
     uv = None if uv is None else uv * (1, -1) + (0, 1)
-    return make_mesh(loaded["vertices"][corners], faces, uv, colours)
+    return make_mesh(positions, triangulate(positions, sizes), uv, colours)
