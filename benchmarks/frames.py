@@ -56,11 +56,10 @@ def wander(player, scenery, size, random):
             path.append(Line(*line.point(length), (line.heading + turn) % 360))
             continue
         failures += 1
-        for _ in range(min(random.randint(1, 2 + failures // 20 % 25), index)):
-            path.pop()
-            scenery.remove(Wall(player, len(path) - 1, 0, 0, 0, 0).key)
-        if len(path) == 1:
-            path = [Line(*(random.randrange(size // 10, size * 9 // 10) for _ in "xy"), 0)]
+        if failures % 6:
+            path[-1] = Line(line.x, line.y, (line.heading + 90) % 360)
+        else:  # boxed in: go on somewhere else
+            path[-1] = Line(*(random.randrange(size // 10, size * 9 // 10) for _ in "xy"), 0)
     return Car(*path[-1], speed=500, corners=len(path) - 1)
 
 

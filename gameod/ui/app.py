@@ -117,6 +117,10 @@ class App:
         self.running &= bool(self._front)
         self.complain(problem)
 
+    def toggle_full_screen(self) -> None:
+        self.window.toggle_full_screen()
+        self.controls.release()  # a new window does not hear keys go up that the old saw go down
+
     def quit(self) -> None:
         self.running = False
 
@@ -198,7 +202,7 @@ class App:
         elif event.type == pygame.KEYMAPCHANGED:
             engravings.cache_clear()
         elif pressed == "F11":
-            self.window.toggle_full_screen()
+            self.toggle_full_screen()
         elif self.menu:
             if move := self.menu.handle(event, pressed):
                 self.window.speaker.play(CLICK if move == "press" else TICK)

@@ -93,9 +93,7 @@ def settings(app: "App") -> Menu:
         return [
             Choice("Volume", chosen, "volume", {v: f"{v} %" for v in range(0, 101, 10)}),
             Choice("Key hints", chosen, "hints", ON_OFF),
-            Row(
-                "Full screen", app.window.toggle_full_screen, f"{ON_OFF[chosen.full_screen]}  (F11)"
-            ),
+            Row("Full screen", app.toggle_full_screen, f"{ON_OFF[chosen.full_screen]}  (F11)"),
             Row("Keys and gamepad", partial(app.open, keys)),
             _back(app),
         ]

@@ -17,7 +17,9 @@ from gameod.ui.sky import HAZE
 
 PIECE = 0.3
 """The length of a piece of wall, as a share of its distance."""
-RANGES = ((75.0, np.inf, 1), (42.0, 75.0, 2), (0.0, 42.0, 6))
+FAR = 150.0
+"""Beyond this distance a wall is a few pixels high, and is drawn as one line."""
+RANGES = ((75.0, FAR, 1), (42.0, 75.0, 2), (0.0, 42.0, 6))
 """From and to what distance walls have how many tiers."""
 
 Prop = tuple[float, Callable[[], None]]
@@ -48,6 +50,10 @@ class Ribbons:
 
     def draw(self, surface: pygame.Surface, props: Sequence[Prop] = ()) -> None:
         eye = self._camera.position[2] / self._height
+        self._draw_far(surface, self._within(FAR, np.inf))
+        for distance, draw in props:
+            if distance >= FAR:
+                draw()
         for nearest, farthest, count in RANGES:
             part = self._within(nearest, farthest)
             edges = [self._edge(part, level / count) for level in range(count + 1)]
@@ -61,6 +67,13 @@ class Ribbons:
                 shine = self._shade[part] * (0.36 + 0.3 * level + 0.25 * level**3)
                 self._fill(surface, low, high, self._fogged(part, self._colours[part] * shine))
             self._crown(surface, part, edges[-1])
+
+    def _draw_far(self, surface: pygame.Surface, part: slice) -> None:
+        colours = mapped(surface, self._fogged(part, self._colours[part] * 0.75 + 25))
+        widths = (self._camera.focal * self._height / self._distance[part] * 0.7 + 1).astype(int)
+        draw, edge = pygame.draw.line, self._edge(part, 0.5)
+        for colour, start, end, width in zip(colours, *edge, widths.tolist(), strict=True):
+            draw(surface, colour, start, end, width)
 
     def _within(self, nearest: float, farthest: float) -> slice:
         return slice(*np.searchsorted(-self._distance, (-farthest, -nearest), "right"))

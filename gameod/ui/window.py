@@ -26,7 +26,7 @@ class Window:
     """Raises ServiceError if there is no display."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self._settings, self._typing = settings, True
         if sys.platform == "linux" and not os.environ.get("WAYLAND_DISPLAY"):
             # Else SDL shows each frame through OpenGL, which is slow without a GPU.
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
@@ -37,15 +37,11 @@ class Window:
             driver = pygame.display.get_driver()
             if driver in ("offscreen", "dummy") and not os.environ.get("SDL_VIDEODRIVER"):
                 raise pygame.error("there is no display (SDL_VIDEODRIVER=dummy runs without one)")
-            pygame.display.set_caption("gameod")
-            pygame.display.set_icon(_icon())
             self._open()
         except pygame.error as error:
             raise ServiceError(f"cannot open a window: {error}") from error
         with suppress(RuntimeError):  # no gamepads, then
             controller.init()
-        pygame.key.set_repeat(350, 35)
-        self._typing = True
 
     @property
     def surface(self) -> pygame.Surface:
@@ -58,6 +54,9 @@ class Window:
     def toggle_full_screen(self) -> None:
         self.remember_size()
         self._settings.full_screen = not self._settings.full_screen
+        if not self._settings.full_screen:  # a window that was full screen keeps that size
+            pygame.display.quit()
+            pygame.display.init()
         self._open()
 
     def remember_size(self) -> None:
@@ -80,6 +79,8 @@ class Window:
         pygame.display.quit()
 
     def _open(self) -> None:
+        pygame.display.set_caption("gameod")
+        pygame.display.set_icon(_icon())
         desktop = pygame.display.get_desktop_sizes()[0]
         if self._settings.full_screen:
             pygame.display.set_mode(desktop, pygame.FULLSCREEN)
@@ -87,10 +88,11 @@ class Window:
             size = list(map(max, SMALLEST, self._settings.window))
             if pygame.display.get_driver() != "dummy":
                 size = list(map(min, size, desktop))
-            for _ in range(2):  # on leaving full screen, the first keeps the desktop's size
-                pygame.display.set_mode(size, pygame.RESIZABLE)
-                pygame.event.pump()
+            pygame.display.set_mode(size, pygame.RESIZABLE)
         self._opened = self.surface.get_size()
+        pygame.key.set_repeat(350, 35)
+        pygame.key.start_text_input()
+        self._typing = True
 
 
 def copy(text: str) -> bool:

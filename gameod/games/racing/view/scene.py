@@ -11,7 +11,7 @@ from gameod.games.racing.view.model import CAR, DISTANT_CAR, NOSE
 from gameod.ui import drawing, sky
 from gameod.ui.camera import Camera, Floats
 from gameod.ui.palette import BLACK, WHITE, Colour, mix
-from gameod.ui.ribbons import Ribbons
+from gameod.ui.ribbons import FAR, Ribbons
 
 WALL_HEIGHT = 1.5
 RIM_HEIGHT = 5.0
@@ -37,7 +37,9 @@ def draw_chase(surface: pygame.Surface, camera: Camera, layout: Layout, rim: Col
         distance = math.dist((racer.x, racer.y, 0), camera.position)
         if distance < 50 and camera.sees((racer.x, racer.y, 0), 3):
             _draw_shadow(surface, camera, racer)
-        props.append((distance, partial(_draw_car, surface, camera, racer, 1, distance < 60)))
+        draw = partial(_draw_car, surface, camera, racer, 1, distance < 60)
+        far = partial(_draw_speck, surface, camera, racer)
+        props.append((distance, draw if distance < FAR else far))
     ribbons.draw(surface, props)
 
 
@@ -121,6 +123,14 @@ def _draw_car(
     position = _placed(racer, [(0, 0)])[0]
     model = CAR if close else DISTANT_CAR
     model.draw(surface, camera, position, racer.colour, racer.yaw, -lean, scale)
+
+
+def _draw_speck(surface: pygame.Surface, camera: Camera, racer: Racer) -> None:
+    if camera.sees(at := (racer.x, racer.y, 0.6), 1):
+        radius = max(1.5, camera.focal / float(camera.depth(at)))
+        pygame.draw.circle(
+            surface, mix(racer.colour, WHITE, 0.5), camera.project(at).tolist(), radius
+        )
 
 
 def _draw_arrow(surface: pygame.Surface, camera: Camera, racer: Racer, width: int) -> None:

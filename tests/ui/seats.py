@@ -1,0 +1,76 @@
+"""Input events, and a player's screen on a simulated network with a ping of 400 ms."""
+
+import pygame
+from pygame.event import Event
+
+from gameod.testing import Conditions
+from gameod.ui import hud
+from gameod.ui.canvas import Canvas
+from gameod.ui.controls import Controls
+from gameod.ui.match import Match
+from gameod.ui.painter import painter_of
+from gameod.ui.settings import Settings
+from gameod.ui.window import Window
+from tests.clusters import ROOMY, cluster, driving
+
+
+def down(name, key=0, mod=0):
+    return Event(pygame.KEYDOWN, scancode=getattr(pygame, f"KSCAN_{name}"), key=key, mod=mod)
+
+
+def tap(*names):
+    return [e for name in names for e in (down(name), Event(pygame.KEYUP, down(name).dict))]
+
+
+def typed(text):
+    return Event(pygame.TEXTINPUT, text=text)
+
+
+def button(number):
+    kinds = pygame.CONTROLLERBUTTONDOWN, pygame.CONTROLLERBUTTONUP
+    return [Event(kind, button=number) for kind in kinds]
+
+
+def give(app, *events):
+    for event in events:
+        pygame.event.post(event)
+    app.step()
+
+
+class Seat:
+    def __init__(self):
+        settings = Settings(window=(320, 180), view="top")
+        self.window, self.controls = Window(settings), Controls()
+        self.cluster = cluster(1, ROOMY, Conditions(latency=0.2))
+        self.host = self.cluster.join("a")
+        driving(self.cluster, self.host)
+        self.client = self.host.node
+        painter = painter_of(self.client.game)()
+        self.controls.bind([*painter.actions, *hud.ACTIONS], {})
+        self.match = Match(self.client, painter, self.controls, self.window.speaker, settings)
+        self.frame()
+        self._first = self.car.heading
+
+    @property
+    def car(self):
+        return self.client.picture().bodies[self.client.me].body
+
+    @property
+    def turned(self):
+        """Degrees to the left since the start."""
+        return (self.car.heading - self._first) % 360
+
+    def frame(self, *events, draw=True):
+        self.cluster.run(1 / 60)
+        self.cluster.network.poll(self.host)
+        self.controls.taps.clear()
+        for event in events:
+            self.controls.muted = self.match.typing
+            self.match.handle(event, self.controls.feed(event))
+        self.match.steer()
+        if draw:
+            self.match.draw(Canvas(self.window.surface), 1 / 60)
+
+    def frames(self, count):
+        for _ in range(count):
+            self.frame(draw=False)

@@ -1,0 +1,77 @@
+import json
+
+import pygame
+import pytest
+
+from gameod.services.local import LocalMirrors
+from gameod.ui import window
+from gameod.ui.app import App
+from tests.processes import until
+from tests.ui.seats import button, down, give, tap, typed
+
+
+def choose(app, label):
+    for _ in range(20):
+        if app.menu.focused.label == label:
+            return give(app, *tap("RETURN"))
+        give(app, *tap("DOWN"))
+    raise AssertionError(f"there is no row {label!r}")
+
+
+def test_a_name_and_rebound_keys_persist(tmp_path):
+    with App() as app:
+        give(app, *tap("UP", "UP"), typed("ż你"))
+        for label in ("Settings", "Keys and gamepad", "Steer left"):
+            choose(app, label)
+        give(app, *tap("E"))
+    assert json.loads((tmp_path / "settings.json").read_bytes())["version"] == 1
+    with App() as app:
+        assert app.settings.name == "Playerż你"
+        assert app.controls.bindings["left"] == ["E", "pad:stick_left"]
+        assert "E" not in app.controls.bindings["hard_right"]
+
+
+@pytest.mark.parametrize(
+    "text", ['{"version": 1, "na', '{"version": 2}', '{"version":1,"bots":-1}']
+)
+def test_settings_that_cannot_be_read_are_named_and_kept(tmp_path, text):
+    (tmp_path / "settings.json").write_text(text)
+    with App() as app:
+        assert "settings.json" in app.menu.problem
+        give(app, *tap("UP", "RIGHT"))
+        assert app.settings.colour == 1
+    assert (tmp_path / "settings.json").read_text() == text
+
+
+def test_a_name_with_an_invisible_character_is_refused(app):
+    give(app, *tap("UP", "UP"), typed("\u200b"))
+    choose(app, "Play alone")
+    assert "U+200B" in app.menu.problem
+
+
+def test_a_gamepad_works_the_menus(app):
+    give(app, *button(pygame.CONTROLLER_BUTTON_DPAD_DOWN), *button(pygame.CONTROLLER_BUTTON_A))
+    assert app.menu.title == "Host a game"
+    give(app, *button(pygame.CONTROLLER_BUTTON_B))
+    assert app.menu.focused.label == "Host a game"
+
+
+def test_joining_by_a_pasted_invite_through_to_a_rematch(app):
+    def wait(condition):
+        until(condition, lambda: app.problem, pause=lambda _: app.step())
+
+    rules = "round_seconds=1", "match_points=1", "pause_seconds=0", "min_people=1", "arena_size=30"
+    with LocalMirrors(bots=2, password="sesame", rules=rules) as servers:
+        until(servers.ready)
+        assert window.copy(servers.invites()[0])
+        choose(app, "Join a game")
+        give(app, down("V", mod=pygame.KMOD_LCTRL), *tap("RETURN"))
+        wait(lambda: not app.session)
+        assert "password" in app.menu.problem
+        give(app, *tap("DOWN", "DOWN"), typed("sesame"), *tap("RETURN"))
+        wait(lambda: app.match and app.match.in_lobby)
+        give(app, *tap("RETURN"))
+        wait(lambda: app.match.ready_row().label == "Rematch")
+        give(app, *tap("ESCAPE"))
+        choose(app, "Leave")
+        assert (app.session, app.menu.title, app.running) == (None, "", True)

@@ -1,0 +1,26 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from tests.processes import GAMEOD, Machine, until
+
+
+@pytest.mark.skipif(not all(map(shutil.which, ("Xvfb", "xdotool"))), reason="needs Xvfb, xdotool")
+def test_real_keys_work_a_real_window(tmp_path):
+    with Machine(tmp_path) as machine:
+        server = machine.run("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-noreset")
+        machine.callback(server.end)
+        env = {"DISPLAY": ":" + server.expect(r"(\d+)\n")[1], "SDL_VIDEODRIVER": "x11"}
+        game = machine.run(*GAMEOD, env=env)
+
+        def xdotool(words):
+            command = [shutil.which("xdotool"), *words.split()]
+            return subprocess.run(command, env=env, capture_output=True, timeout=30).returncode == 0
+
+        pid = game.popen.pid
+        until(lambda: xdotool(f"search --onlyvisible --pid {pid} windowfocus"), lambda: game.err)
+        assert xdotool("sleep 1 key --delay 60 Up Right Right Up Up Return")
+        assert game.wait() == 0, game.err
+    assert json.loads((tmp_path / "home/settings.json").read_bytes())["colour"] == 2
