@@ -4,7 +4,8 @@
 
 Sizes count whole records, hashes included. PSNR is over red, green and blue, and alpha where the
 image has any. "at 1/8" uses only the records within an eighth of the raw RGBA size. Times are CPU
-time. The sheet shows the middle of each image at growing shares of its bytes.
+time; "refine" is the slowest record, in the better of two runs. The sheet shows the
+middle of each image at growing shares of its bytes.
 """
 
 import argparse
@@ -25,16 +26,16 @@ TILE = 256
 ROW = "{:24} {:>11} {:>5} {:>10} {:>7} {:>7} {:>7} {:>7} {:>9} {:>10}"
 
 
-def decode(unit: Unit, size: float) -> tuple[Pixels, float]:
-    """From the records within `size` bytes; and the longest that one of them took."""
+def decode(unit: Unit, size: float) -> tuple[Pixels, list[float]]:
+    """From the records within `size` bytes; and how long each took."""
     count = max(1, int((np.cumsum([len(record) for record in unit.records]) <= size).sum()))
     base, *refinements = unit.bodies()[:count]
-    decoder, longest = TextureDecoder(base), 0.0
+    decoder, times = TextureDecoder(base), [0.0]
     for body in refinements:
         start = time.thread_time()
         decoder.refine(body)
-        longest = max(longest, time.thread_time() - start)
-    return decoder.enlarged(), longest
+        times.append(time.thread_time() - start)
+    return decoder.enlarged(), times
 
 
 def quality(image: Pixels, source: Pixels) -> str:
@@ -67,7 +68,8 @@ def main() -> None:
         unit = seal(Kind.TEXTURE, encode_texture(source))
         seconds = time.process_time() - start
         size = sum(map(len, unit.records))
-        whole, longest = decode(unit, size)
+        whole, times = decode(unit, size)
+        longest = np.minimum(times, decode(unit, size)[1]).max()
         print(
             ROW.format(
                 path.name,

@@ -13,12 +13,10 @@ _SLASHES = 'write paths with forward slashes, as in "models/tower.glb"'
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Raises ValueError with one line."""
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
+    if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path}: a scene file may have at most {MAX_BYTES // 2**20} MiB")
     try:
-        text = data.decode("utf-8-sig")
+        text = path.read_bytes().decode("utf-8-sig")
         return tomllib.loads(text)
     except UnicodeDecodeError as error:
         raise ValueError(f"{path}: not UTF-8 text; save it as UTF-8") from error

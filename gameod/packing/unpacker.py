@@ -1,6 +1,8 @@
 """Turns a pack's units back into files: models as GLB, images as PNG, and the rest as they were."""
 
+import functools
 import io
+import math
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -9,20 +11,21 @@ from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
-from gameod.content.files import decode_file
+from gameod.content.files import FileDecoder, decode_file
 from gameod.content.mesh import MeshDecoder
 from gameod.content.nurbs import NurbsDecoder
 from gameod.content.pack import Pack, check_name, replacing
 from gameod.content.scene import Part
 from gameod.content.shapes import Mesh, Pixels
 from gameod.content.texture import TextureDecoder
-from gameod.content.unit import Kind, Unit
+from gameod.content.unit import Chain, Kind, Unit
 from gameod.packing.models import SourcePart, write_glb
 from gameod.packing.plan import Warn
-from gameod.wire.codec import Malformed
 
-MAX_MODEL_TEXELS = 2**28
-"""In all the textures of one model, which are held together."""
+MAX_UNPACKED = 2**33
+"""Bytes of plain files and of pixels. A small pack can claim far more, by repeating a unit."""
+MAX_AT_ONCE = 2**30
+"""Of the same, in one model."""
 
 _SUFFIXES = {Kind.TEXTURE: ".png", Kind.MESH: ".glb", Kind.NURBS: ".glb", Kind.MODEL: ".glb"}
 
@@ -35,6 +38,7 @@ def unpack(pack: Pack, output: Path, fraction: float, warn: Warn) -> int:
     contents = _contents(pack)
     if not contents:
         raise ValueError("the pack holds nothing")
+    _check_size(pack, contents)
     if len(contents) > 1 or output.is_dir() or not output.suffix:
         return _write_folder(pack, contents, output, fraction, warn)
     [(name, unit)] = contents.items()
@@ -63,6 +67,25 @@ def _contents(pack: Pack) -> dict[str, Unit]:
             seen.add(look)
             contents[next(labels)] = pack.units[name]
     return contents
+
+
+def _check_size(pack: Pack, contents: dict[str, Unit]) -> None:
+    @functools.cache
+    def size(name: bytes) -> int:
+        unit = pack.units[name]
+        if unit.kind is Kind.MODEL:
+            return sum(map(size, {part.texture for part in pack.model(name).parts if part.texture}))
+        base = Chain(name).add(unit.records[0])
+        if unit.kind is Kind.TEXTURE:
+            return 4 * math.prod(TextureDecoder(base).size)
+        return FileDecoder(base).size if unit.kind is Kind.FILE else 0
+
+    sizes = [size(unit.name) for unit in contents.values()]
+    if sum(sizes) > MAX_UNPACKED or max(sizes) > MAX_AT_ONCE:
+        raise ValueError(
+            f"its files and pixels take {sum(sizes):,} bytes, and the limits are "
+            f"{MAX_UNPACKED >> 30} GiB in all and {MAX_AT_ONCE >> 30} GiB for one model"
+        )
 
 
 def _paths(contents: dict[str, Unit]) -> Iterator[tuple[str, Unit]]:
@@ -117,7 +140,7 @@ def _publish(draft: Path, output: Path) -> None:
         shutil.move(path, output)
 
 
-def prefix(unit: Unit, fraction: float) -> list[bytes]:
+def _prefix(unit: Unit, fraction: float) -> list[bytes]:
     """The bodies of the base, and of the records that end within this share of the unit's bytes."""
     ends = list(accumulate(map(len, unit.records)))
     return unit.bodies()[: max(1, sum(end <= fraction * ends[-1] for end in ends))]
@@ -125,18 +148,15 @@ def prefix(unit: Unit, fraction: float) -> list[bytes]:
 
 def _export(pack: Pack, unit: Unit, fraction: float) -> bytes | None:
     if unit.kind is Kind.FILE:
-        bodies = prefix(unit, fraction)
+        bodies = _prefix(unit, fraction)
         return decode_file(bodies) if len(bodies) == len(unit.records) else None
     if unit.kind is Kind.TEXTURE:
         pixels, png = _pixels(unit, fraction), io.BytesIO()
         Image.fromarray(pixels).save(png, "PNG", compress_level=3)
         return png.getvalue()
     parts = pack.model(unit.name).parts if unit.kind is Kind.MODEL else (Part(unit.name),)
-    textures = [pack.units[name] for name in {part.texture for part in parts} if name]
-    sizes = [TextureDecoder(prefix(texture, 0)[0]).size for texture in textures]
-    if sum(width * height for width, height in sizes) > MAX_MODEL_TEXELS:
-        raise Malformed(f"a model's textures have more than {MAX_MODEL_TEXELS:,} texels")
-    images = {texture.name: _pixels(texture, fraction) for texture in textures}
+    textures = {part.texture for part in parts if part.texture}
+    images = {name: _pixels(pack.units[name], fraction) for name in textures}
     meshes = {name: _mesh(pack.units[name], fraction) for name in {part.shape for part in parts}}
     return write_glb(
         [
@@ -154,7 +174,7 @@ def _export(pack: Pack, unit: Unit, fraction: float) -> bytes | None:
 
 
 def _pixels(unit: Unit, fraction: float) -> Pixels:
-    base, *refinements = prefix(unit, fraction)
+    base, *refinements = _prefix(unit, fraction)
     decoder = TextureDecoder(base)
     for body in refinements:
         decoder.refine(body)
@@ -162,7 +182,7 @@ def _pixels(unit: Unit, fraction: float) -> Pixels:
 
 
 def _mesh(unit: Unit, fraction: float) -> Mesh:
-    base, *refinements = prefix(unit, fraction)
+    base, *refinements = _prefix(unit, fraction)
     decoder = MeshDecoder(base) if unit.kind is Kind.MESH else NurbsDecoder(base)
     for body in refinements:
         decoder.refine(body)

@@ -100,6 +100,7 @@ def test_a_flag_waves_from_its_small_base_and_stays_on_its_pole():
     moved = np.linalg.norm(early.positions - late.positions, axis=1)
     assert moved[early.uv[:, 0] == 0].max() == 0
     assert moved.max() > 0.3
+    assert early.positions[:, 1] == pytest.approx(3 * early.uv[:, 0], abs=1e-6)
 
 
 @pytest.mark.filterwarnings("error")

@@ -72,23 +72,23 @@ def _basis(surface: Surface, axis: int, samples: slice) -> Reals:
     return values.clip(0, 1)
 
 
-def coefficients(surface: Surface, samples: slice, factors: Reals) -> Reals:
-    """(samples, control points): how far each sample moves when a control point moves by 1.
+def blend(surface: Surface, samples: slice, factors: Reals, values: Reals) -> Reals:
+    """For each sample, the control points' `values` summed by its deformation coefficients.
 
-    `factors` are each sample's B-splines, down and then along.
+    A coefficient is how far the sample moves when that point moves by 1. Its `factors` are the
+    sample's B-splines, down and then along.
     """
-    (p, q), (_, columns) = surface.degrees, surface.weights.shape
+    p, q = surface.degrees
     down = _spans(surface, 0, samples)[1][:, None, None] + np.arange(-p, 1)[:, None]
     along = _spans(surface, 1, samples)[1][:, None, None] + np.arange(-q, 1)
     near = factors[:, : p + 1, None] * factors[:, None, p + 1 :] * surface.weights[down, along]
-    result = np.zeros((len(factors), surface.weights.size))
-    every = np.arange(len(factors))[:, None, None]
-    result[every, down * columns + along] = near / near.sum((1, 2), keepdims=True)
-    return result
+    coefficients = near / near.sum((1, 2), keepdims=True)
+    blended: Reals = np.einsum("sij,sijv->sv", coefficients, values[down, along])
+    return blended
 
 
 def sample(surface: Surface, samples: slice) -> Reals:
     """A row for each sample: where it rests, and the factors of its coefficients."""
     factors = np.hstack([_basis(surface, axis, samples) for axis in (0, 1)])
-    resting = coefficients(surface, samples, factors) @ surface.points.reshape(-1, 3)
+    resting = blend(surface, samples, factors, surface.points)
     return np.hstack([resting, factors])

@@ -135,10 +135,9 @@ class _Samples:
         self.count = 0
         self._resting = np.empty((quadtree.count(deepest), 3))
         self._pulls = np.empty((quadtree.count(deepest), len(tracks)))
-        members = np.zeros((*surface.weights.shape, len(tracks)))
+        self._members = np.zeros((*surface.weights.shape, len(tracks)))
         for index, track in enumerate(tracks):
-            members[(*np.array(track.points, int).reshape(-1, 2).T, index)] = 1
-        self._members = members.reshape(surface.weights.size, len(tracks))
+            self._members[(*np.array(track.points, int).reshape(-1, 2).T, index)] = 1
         # The tracks' keys lie end to end on one time line, so that one search serves them all.
         self._periods = np.array([track.ms[-1] for track in tracks])
         self._starts = np.cumsum(self._periods + 1) - self._periods - 1
@@ -149,7 +148,7 @@ class _Samples:
     def add(self, rows: Reals) -> None:
         new = slice(self.count, self.count + len(rows))
         self._resting[new] = rows[:, :3]
-        self._pulls[new] = quadtree.coefficients(self._surface, new, rows[:, 3:]) @ self._members
+        self._pulls[new] = quadtree.blend(self._surface, new, rows[:, 3:], self._members)
         self.count = new.stop
 
     def at(self, seconds: float, count: int) -> Reals:

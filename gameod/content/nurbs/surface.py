@@ -125,17 +125,15 @@ def _knots(given: Any, count: int, degree: int) -> Reals:
 
 def waving_flag(width: float = 3, height: float = 2, seconds: float = 2) -> Surface:
     """With z up, it faces along x and flies along y from a pole on the z axis, from z = 0 up."""
-    columns, keys = 6, 8
-    points = [
-        [(0, width * column / (columns - 1), height * (1 - row / 2)) for column in range(columns)]
-        for row in range(3)
-    ]
+    # At the knots' Greville points, in ninths, so that the texture lies evenly.
+    ninths, keys = (0, 1, 3, 6, 8, 9), 8
+    points = [[(0, width * n / 9, height * (1 - row / 2)) for n in ninths] for row in range(3)]
     ms = np.linspace(0, seconds * 1000, keys + 1).round().astype(int).tolist()
     tracks = []
-    for column in range(1, columns):
-        # Each column follows the last a quarter of a wave later. Round numbers deflate well.
-        wave = np.sin((np.arange(keys + 1) - 2 * column) * 2 * np.pi / keys).round(1) + 0.0
-        swing = width * (0.08 if column == 1 else 0.16)
+    for column, n in enumerate(ninths[1:], 1):
+        # The wave travels outwards, a ninth with each key. Round numbers deflate well.
+        wave = np.sin((np.arange(keys + 1) - n) * 2 * np.pi / keys).round(1)
+        swing = width * (0.04 if column == 1 else 0.16)
         offsets = np.outer(wave, (swing, 0, swing / 4)) + 0.0
         tracks.append(Track([(row, column) for row in range(3)], ms, offsets))
     return Surface(points, tracks=tracks)

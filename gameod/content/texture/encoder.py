@@ -19,7 +19,7 @@ from gameod.content.texture.layout import (
     base_level,
     predicted,
 )
-from gameod.content.unit import HASH_BYTES
+from gameod.content.unit import HASH_BYTES, MAX_RECORDS
 
 MAX_BASE = 150
 FLOOR_DB = 35.0
@@ -27,8 +27,8 @@ FLOOR_DB = 35.0
 AIM_DB = 38.0
 """What it reaches where that fits in an eighth of its raw RGBA size."""
 
-_STEP = 3
-_THRIFT = 3.0
+_STEP = 4
+_THRIFT = 5.0
 _MENDING_THRIFT = 10.0
 _BLEMISH = 8.0
 """The RMS error of a block that is mended, however good the rest of the image."""
@@ -42,7 +42,7 @@ _SMALL = 2000
 def encode_texture(pixels: Pixels, exact: bool = False) -> list[bytes]:
     """Bodies for `seal(Kind.TEXTURE, ...)`. Raises ValueError for an image past the limits.
 
-    It ends without loss if `exact`, or if that fits in an eighth of its raw RGBA size.
+    It ends without loss if `exact`, or if that is smaller, or under a bit a texel.
     """
     if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 4 or not pixels.size:
         raise ValueError("a texture is an array of uint8, of the shape (height, width, 4)")
@@ -53,12 +53,11 @@ def encode_texture(pixels: Pixels, exact: bool = False) -> list[bytes]:
             f"{MAX_TEXELS:,} in all; scale it down"
         )
     source = _Source(np.ascontiguousarray(pixels))
-    budget = max(width * height // 2, _SMALL) - HEADER.size - MAX_BASE
-    ending = source.lossless(math.inf if exact else budget)
+    budget = max(width * height // 2, _SMALL) - HEADER.size - MAX_BASE - HASH_BYTES
+    ending = source.lossless(math.inf if exact else max(width * height // 8, _SMALL))
     if ending is None:
         bodies, good = source.lossy(budget)
-        if not good or _cost(bodies) > budget:
-            ending = source.lossless(_cost(bodies) if good else math.inf)
+        ending = source.lossless(_cost(bodies) if good else math.inf)
     if ending is not None:
         room = _cost(ending) / 3
         if _cost(ending) <= budget:
@@ -100,9 +99,7 @@ class _Source:
         for _ in range(base_level(width, height)):
             self._levels.append(_halve(self._levels[-1]))
         self.mean = np.rint(self._levels[-1].mean((0, 1))).astype(np.uint8).tobytes()
-        self._record = (
-            1400 if width * height <= 2**20 else 4000 if width * height <= 2**24 else 8000
-        )
+        self._record = 1400 if width * height <= 2**20 else 4000
 
     def lossless(self, limit: float) -> list[bytes] | None:
         """The last pass, unless it would take more bytes than `limit`."""
@@ -144,9 +141,18 @@ class _Source:
                     break
         for _ in range(_MAX_MENDINGS):
             if self._floor(errors, FLOOR_DB) < math.inf:
-                more, picture = self._distribute(0, picture, self._floor(errors, FLOOR_DB + 0.3))
+                more, picture = self._reach_floor(picture, errors)
                 bodies, errors = bodies + more, self._errors(picture)
         return bodies, self._floor(errors, FLOOR_DB) == math.inf
+
+    def _reach_floor(
+        self, picture: Pixels, errors: NDArray[np.float64]
+    ) -> tuple[list[bytes], Pixels]:
+        """A pass that mends no more than it must, since bytes are short. A trial shows how much."""
+        floor = self._floor(errors, FLOOR_DB)
+        trial = self._errors(self._distribute(0, picture, floor)[1])
+        mended = (errors.sum() - trial.sum()) / errors[errors >= floor].sum()
+        return self._distribute(0, picture, self._floor(errors, FLOOR_DB + 0.2, mended))
 
     def _layout(self, level: int, step: int, chosen: int = 0) -> Pass:
         height, width = self._levels[level].shape[:2]
@@ -154,7 +160,9 @@ class _Source:
 
     def _cut(self, layout: Pass, stream: bytes) -> list[bytes]:
         even = math.ceil(len(stream) / math.ceil(len(stream) / self._record))
-        first, *rest = files.cut(stream, max(even, 1000), layout.most + 1)
+        first, *rest = files.cut(
+            stream, max(even, 1000, 2 * len(stream) // MAX_RECORDS), layout.most + 1
+        )
         return [layout.header + first, *rest]
 
     def _sample_size(self, chosen: int) -> int:
@@ -196,11 +204,13 @@ class _Source:
             errors.append(np.square(by_block(residual, self.channels)).sum((0, 1)))
         return np.sort(np.concatenate(errors))[::-1].astype(np.float64)
 
-    def _floor(self, errors: NDArray[np.float64], decibels: float) -> float:
+    def _floor(
+        self, errors: NDArray[np.float64], decibels: float, mended: float = _MENDED
+    ) -> float:
         """The least error of the blocks to mend, for the image to reach this quality."""
         texels = self._levels[0].size // 4
         excess = errors.sum() - texels * self.channels * 255**2 / 10 ** (decibels / 10)
         if excess <= 0:
             return math.inf
-        last = min(int(np.searchsorted(errors.cumsum() * _MENDED, excess)), len(errors) - 1)
+        last = min(int(np.searchsorted(errors.cumsum() * mended, excess)), len(errors) - 1)
         return max(float(errors[last]), 1.0)

@@ -1,0 +1,72 @@
+"""A pack of each released format must open whole, for ever. Never write these files again."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from gameod.content.files import decode_file
+from gameod.content.mesh import MeshDecoder
+from gameod.content.nurbs import NurbsDecoder
+from gameod.content.pack import read_pack
+from gameod.content.texture import TextureDecoder
+from tests.content.samples import PYRAMID
+
+
+@pytest.fixture(scope="module")
+def pack():
+    return read_pack(Path(__file__).with_name("format-1.pack"))
+
+
+def decode(kind, unit):
+    base, *refinements = unit.bodies()
+    decoder = kind(base)
+    for body in refinements:
+        decoder.refine(body)
+    return decoder
+
+
+def test_the_scene_and_a_file(pack):
+    setting, (still, moving) = pack.scene.setting, pack.scene.things
+    assert (setting.arena, setting.scope, setting.start) == (10000, 15000, (1000, 2000, 90))
+    assert set(setting.preload) == {"floor", "car1"}
+    assert (still.place(0), still.scale, moving.place(2)) == ((110, 50, 0, 180), 2, (20, 0, 5, 45))
+    note = pack.units[pack.scene.names["notes/caf\xe9.txt"]]
+    assert decode_file(note.bodies()) == b"three laps\r\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "digest"),
+    [("floor", (72, 72), "9d7d533a9c4378c5"), ("tiles.png", (30, 20), "9212b9e2b41d44b2")],
+)
+def test_a_lossy_and_a_lossless_texture(pack, name, size, digest):
+    decoder = decode(TextureDecoder, pack.units[pack.scene.names[name]])
+    assert (decoder.size, hashlib.sha256(decoder.pixels()).hexdigest()[:16]) == (size, digest)
+
+
+def test_a_mesh(pack):
+    [part] = pack.model(pack.scene.names["car1"]).parts
+    assert (part.colour, part.texture) == (0xFF8800FF, pack.scene.names["floor"])
+
+    def corners(mesh):
+        return sorted(np.hstack([mesh.positions, mesh.uv])[mesh.faces.ravel()].round(2).tolist())
+
+    assert corners(decode(MeshDecoder, pack.units[part.shape]).mesh()) == corners(PYRAMID)
+
+
+def test_a_coloured_mesh_of_several_records(pack):
+    unit = pack.units[pack.scene.names["hill"]]
+    mesh = decode(MeshDecoder, unit).mesh()
+    x, y, z = mesh.positions.T
+    assert (len(unit.records) > 1, len(mesh.faces)) == (True, 2 * 11 * 11)
+    assert z == pytest.approx(np.sin(x) * np.cos(y), abs=0.002)
+    assert mesh.colours[:, 0] == pytest.approx(20 * x, abs=1)
+
+
+def test_a_surface(pack):
+    [part] = pack.model(pack.scene.things[1].model).parts
+    mesh = decode(NurbsDecoder, pack.units[part.shape]).mesh(seconds=0)
+    assert len(mesh.faces) == 2048
+    assert mesh.positions[1] == pytest.approx([-0.336, 3, 1.916])
+    assert mesh.positions[:, 1].mean() == pytest.approx(1.5)
