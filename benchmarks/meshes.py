@@ -4,9 +4,9 @@
     python benchmarks/meshes.py FOLDER [--pictures DIR]
 
 Bytes are those of sealed records, hashes included. Draco is given each part with the same
-attributes, at 14 bits for positions and UVs, and the better of its levels 7 and 10 counts. The error
-is the RMS distance between the surface and what a tenth of the bytes gives, sampled both ways, as
-a share of the diagonal. Times are CPU time; a record's is the least of three decodings.
+attributes, at 14 bits for positions and UVs, and the better of its levels 7 and 10 counts. The
+error is the RMS distance between the surface and what a tenth of the bytes gives, sampled both
+ways, as a share of the diagonal. Times are CPU time; a record's is the least of three runs.
 """
 
 import argparse
@@ -83,13 +83,16 @@ def error(mesh, coarse):
     return np.sqrt(np.mean(both**2)) / np.linalg.norm(np.ptp(mesh.positions, axis=0))
 
 
-def terrain(triangles):
+def terrain(triangles, rough=1):
     side = round((triangles / 2) ** 0.5) + 1
-    x, y = np.random.default_rng(1).uniform(0, 0.4, (2, side, side)) + np.indices((side, side))
+    x, y = np.random.default_rng(1).uniform(0, 0.4 * rough, (2, side, side)) + np.indices(
+        (side, side)
+    )
     x, y = x.ravel() / side, y.ravel() / side
     a = np.arange(side * side).reshape(side, side)[:-1, :-1].ravel()
     faces = np.column_stack([a, a + side, a + 1, a + 1, a + side, a + side + 1]).reshape(-1, 3)
-    return Mesh(np.column_stack([x, y, np.sin(9 * x) * np.cos(14 * x * y) / 10]), faces)
+    heights = rough * np.sin(9 * x) * np.cos(14 * x * y) / 10
+    return Mesh(np.column_stack([x, y, heights]), faces)
 
 
 def peak_megabytes(function, *arguments):
@@ -199,6 +202,9 @@ def main():
     print(f"\nmedian: {statistics.median(ratio for _, ratio in results):.2f} times Draco's bytes")
     if large := [ratio for triangles, ratio in results if triangles > 1000]:
         print(f"worst above 1,000 triangles: {max(large):.2f}")
+    flat = terrain(5000, rough=0)
+    ours = sum(sizes(encode_mesh(flat)))
+    print(f"a flat, regular grid of 5,000: {ours:,} bytes, {ours / draco_bytes(flat):.2f}")
     scaling()
 
 

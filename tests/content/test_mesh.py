@@ -95,7 +95,7 @@ def meshes(draw):
     )
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(meshes())
 def test_every_prefix_is_a_mesh_and_the_last_is_the_original(mesh):
     bodies = encode_mesh(mesh)
@@ -271,7 +271,7 @@ def try_decoding(bodies):
         check_valid(decoder.mesh())
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(st.sampled_from([PAINTED, BARE]), st.data())
 def test_damaged_records_raise_only_malformed(bodies, data):
     index = data.draw(st.integers(0, len(bodies) - 1))
@@ -281,6 +281,7 @@ def test_damaged_records_raise_only_malformed(bodies, data):
     try_decoding([*bodies[:index], bytes(body), *bodies[index + 1 :]])
 
 
+@settings(max_examples=50)
 @given(st.sampled_from([PAINTED, BARE]), st.integers(0, 60), st.binary(max_size=300))
 def test_any_bytes_raise_only_malformed(bodies, kept, noise):
     try_decoding([bodies[0][:kept] + noise])

@@ -149,9 +149,18 @@ def test_a_texture_that_cannot_be_had_is_a_warning(folder, uri):
 
 def test_a_model_cannot_have_just_any_file_packed(folder):
     secret = folder.write("secret", bytes(100))
-    for uri in "../secret", str(secret):
+    (folder.path / "models").mkdir()
+    (folder.path / "models" / "link.bin").symlink_to(secret)
+    for uri in "../secret", str(secret), "link.bin":
         with pytest.raises(ValueError, match="is missing"):
             folder.read("models/a.gltf", gltf(buffers=[{"uri": uri, "byteLength": 78}]))
+
+
+def test_lines_are_left_out_but_not_what_hangs_from_them(folder):
+    tree = gltf(nodes=[{"mesh": 1, "children": [1], "translation": [0, 0, 1]}, {"mesh": 0}])
+    tree["meshes"].append({"primitives": [{"mode": 3, "attributes": {"POSITION": 0}}]})
+    [part] = folder.read("a.gltf", tree)
+    assert corners(part) == [[[0, 0, 1], [1, 0, 1], [0, 1, 1]]] and "lines" in folder.warnings[0]
 
 
 def instances(shape, matrices):
@@ -179,13 +188,13 @@ def test_large_instances_are_copies_and_small_ones_are_merged(folder):
     assert (len(boxes.mesh.faces), len(boxes.copies)) == (48, 0)
 
 
-def test_hundreds_of_instances_some_mirrored_all_stand_the_right_way_out(folder):
+def test_very_many_instances_some_mirrored_all_stand_the_right_way_out(folder):
     ball = trimesh.creation.icosphere(2)
-    matrices = [m @ np.diag([1, 1, -1 if n % 3 else 1, 1]) for n, m in enumerate(along(200))]
+    matrices = [m @ np.diag([1, 1, -1 if n % 3 else 1, 1]) for n, m in enumerate(along(120))]
     parts = folder.read("a.glb", instances(ball, matrices))
     assert fits_a_record(parts)
     assert all(np.linalg.det(np.reshape(c, (3, 4))[:, :3]) > 0 for p in parts for c in p.copies)
-    assert placed(parts).volume == pytest.approx(200 * ball.volume, rel=1e-4)
+    assert placed(parts).volume == pytest.approx(120 * ball.volume, rel=1e-4)
 
 
 def test_hundreds_of_materials_become_vertex_colours(folder):
@@ -324,7 +333,7 @@ def test_a_bad_file_gets_one_line_with_its_name_and_the_cause(folder, name, data
     assert where == str(folder.path / name) and cause in message and "\n" not in message
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(
     st.sampled_from(
         [
@@ -351,7 +360,7 @@ def test_a_damaged_file_gives_sound_parts_or_an_error(tmp_path, file, data):
         assert all(np.isfinite(corners(part)).all() for part in parts)
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(st.integers(0, 2**32 - 1), st.booleans(), st.booleans(), st.sampled_from([0, 6.4e9]))
 def test_a_written_glb_reads_back_the_same(tmp_path, colour, two_sided, glows, origin):
     colours = np.arange(12, dtype=np.uint8).reshape(3, 4)

@@ -42,7 +42,8 @@ class Fans:
         return seats
 
     def run(self, start: Ints, length: Ints) -> Flags:
-        return (self.rank - start[self.fan]) % self.size[self.fan] < length[self.fan]
+        within: Flags = (self.rank - start[self.fan]) % self.size[self.fan] < length[self.fan]
+        return within
 
     def sums(self, values: Ints) -> Ints:
         return np.add.reduceat(values, self.first)

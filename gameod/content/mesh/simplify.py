@@ -207,7 +207,7 @@ class _Shape:
         """Cheap children, of which no two share a face, and their parents, all different."""
         least = np.full(len(self.places), np.inf)
         np.minimum.at(least, child, costs)
-        points = np.count_nonzero(self.valence)
+        points = int(np.count_nonzero(self.valence))
         rank, most = int(CHEAPEST * points), min(most, points // 4)
         cheap = np.flatnonzero(costs <= np.partition(least, rank)[rank])
         cheap = cheap[costs[cheap].argsort(kind="stable")]

@@ -112,11 +112,15 @@ class _File:
             primitives += drawn
             meshes.append({"primitives": [self._primitive(primitive) for primitive in drawn]})
         kept = ("children", "matrix", "mesh", "rotation", "scale", "translation")
+        nodes = [{k: node[k] for k in kept if k in node} for node in tree.get("nodes", ())]
+        for node in nodes:  # trimesh would lose the node, and so its children
+            if "mesh" in node and not meshes[node["mesh"]]["primitives"]:
+                del node["mesh"]
         return {
             **{k: tree[k] for k in ("accessors", "bufferViews", "scene", "scenes") if tree.get(k)},
             "buffers": [{"uri": str(index)} for index in range(len(self._buffers))],
             "meshes": meshes,
-            "nodes": [{k: node[k] for k in kept if k in node} for node in tree.get("nodes", ())],
+            "nodes": nodes,
         }
 
     def _primitive(self, primitive: Json) -> Json:

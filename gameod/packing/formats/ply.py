@@ -56,7 +56,8 @@ def read_ply(source: Source) -> list[Piece]:
 
 def _load(layout: list[list[bytes]], body: bytes) -> dict[str, Any]:
     tidy = b"\n".join([b"ply", *map(b" ".join, layout), b"end_header", body])
-    return load_ply(io.BytesIO(tidy), fix_texture=False, skip_materials=True)
+    loaded: dict[str, Any] = load_ply(io.BytesIO(tidy), fix_texture=False, skip_materials=True)
+    return loaded
 
 
 def _as_text(layout: list[list[bytes]], body: bytes) -> bytes:

@@ -66,9 +66,8 @@ class Source:
         routes += [(given.name,), ("textures", given.name)]
         for route in routes:
             path = _follow(beside.parent if beside else home, route)
-            if path and (
-                path.resolve().is_relative_to(home.resolve()) or path.suffix.lower() in _ELSEWHERE
-            ):
+            real = path.resolve() if path else None
+            if real and (real.is_relative_to(home.resolve()) or real.suffix.lower() in _ELSEWHERE):
                 return path
         return None
 
