@@ -26,7 +26,7 @@ class Shown(Generic[Body]):
     body: Body
     """Its state at `tick`, rounded down."""
     tick: float
-    """Its motion timer, which runs at half or double speed until it meets the reference."""
+    """Its motion timer, which runs slow or fast until it meets the reference."""
     x: float
     y: float
     """Its smoothed position, in the game's units."""

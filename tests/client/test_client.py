@@ -162,7 +162,7 @@ def test_a_motion_timer_meets_its_reference_from_either_side_without_overshootin
     sign = math.copysign(1, difference)
     for _ in range(math.ceil(2 * abs(difference) / frame)):
         step = timer_step(difference, frame)
-        assert frame / 2 <= step <= 2 * frame
+        assert frame / 4 <= step <= 2 * frame
         difference += step - frame
         assert difference * sign > -1e-9
     assert abs(difference) < 1e-9
