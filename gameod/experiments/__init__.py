@@ -1,6 +1,11 @@
 """The papers' figures, measured on the production code under a simulated network."""
 
-EXPERIMENTS: dict[str, str] = {}
+EXPERIMENTS = {
+    "sur": "the scene update rate on capped links, with pruning and without",
+    "critical": "the delay of critical events under heavy loss, for each way of resending",
+    "timers": "motion timers on and off, on three paths at three latencies",
+    "policies": "the outcomes that each pruning policy changes, and the events that it drops",
+}
 """Each is the module gameod.experiments.NAME, with two things in it:
 
 - `Parameters`, an `attrs` class whose fields are made by `options.option`;

@@ -1,5 +1,6 @@
 """95 % confidence intervals."""
 
+import functools
 import math
 import statistics
 from collections.abc import Sequence
@@ -19,12 +20,17 @@ class Interval(NamedTuple):
         return f"{self.value:{spec}}{bounds}"
 
 
+@functools.cache
+def _t(count: int) -> float:
+    return float(stats.t.ppf(0.975, count - 1))
+
+
 def mean(samples: Sequence[float]) -> Interval:
     """By Student's t. The samples must be independent: one for each seed, not for each tick."""
     value, count = statistics.fmean(samples), len(samples)
     if count < 2:
         return Interval(value, math.nan, math.nan)
-    half = float(stats.t.ppf(0.975, count - 1) * stats.sem(samples))
+    half = _t(count) * math.sqrt(math.fsum((x - value) ** 2 for x in samples) / (count - 1) / count)
     return Interval(value, value - half, value + half)
 
 

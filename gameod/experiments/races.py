@@ -1,17 +1,34 @@
-"""The race that the network experiments share: mirrors far apart, and the bots that load them."""
+"""The race that the network experiments share: mirrors far apart, and the bots that load them.
+
+A race is driven once, on perfect links, and its commands are then replayed in each trial. Bots
+that see a stale scene crash sooner, so live ones would lighten the load of whichever arm lags.
+"""
 
 import itertools
+from collections.abc import Iterator
 from random import Random
+from statistics import fmean
 from typing import Any
+
+from attrs import frozen
 
 from gameod.game import TICK_RATE, Bot
 from gameod.games.racing import Racing
 from gameod.games.racing.course import LiveRace
-from gameod.games.racing.state import MAX_SPEED, MIN_SPEED, Car, Drive, Phase
+from gameod.games.racing.state import MAX_SPEED, MIN_SPEED, Car, Drive
+from gameod.mirror.match import Match
 from gameod.testing import Cluster, Violation
 
+LATENCY = 0.02, 0.06
+"""The range of seconds, one way, from which each pair of mirrors draws its own."""
+RULES = "countdown_seconds=1", "pause_seconds=600"
 KEY_TICKS = 90
 """A held key accelerates for two thirds of this and brakes for one, which is twice as sharp."""
+LEAD_IN = 2.5
+"""Seconds from a round's start to a trial's: the countdown, and the rush as all cars speed up."""
+
+Commands = dict[tuple[int, int], Drive]
+"""By player and tick."""
 
 
 class HeldKey(Racing):
@@ -28,32 +45,92 @@ class HeldKey(Racing):
         return Drive(steering.turn if steering else 0, 1 if faster else -1)
 
 
-WORKLOADS: dict[str, type[Racing]] = {"held-key": HeldKey, "bots": Racing}
+WORKLOADS: dict[str, Racing] = {"held-key": HeldKey(), "bots": Racing()}
 
 
-def racing_cluster(
-    game: Racing, mirrors: int, bots: int, seed: int, latency: tuple[float, float], **settings: Any
-) -> Cluster:
-    """A cluster whose first round has just begun. Each pair's latency is drawn from the range.
+class Taped(Racing):
+    """Writes the commands of `driver` on a tape or, with no driver, plays the tape."""
 
-    No mirror is cut for lagging, since lag is what the experiments measure.
-    """
-    cluster = Cluster(
-        game,
-        mirrors,
-        seed=seed,
-        rules=["countdown_seconds=0"],
-        bots=bots,
-        max_players=mirrors * (bots + 1),
-        cut_slow_mirrors=False,
-        **settings,
-    )
-    pairs = list(itertools.combinations(cluster.names, 2))
-    for (a, b), seconds in zip(pairs, spread(latency, len(pairs), seed), strict=True):
-        cluster.network.change(a, b, latency=seconds)
-    if not cluster.network.run_until(lambda: driving(cluster), 20, step=1 / TICK_RATE):
-        raise Violation("the first round did not start")
-    return cluster
+    def __init__(self, workload: str, tape: Commands | None = None) -> None:
+        self._driver = WORKLOADS[workload] if tape is None else None
+        self.tape = tape or {}
+        self.think_ticks = WORKLOADS[workload].think_ticks  # type: ignore[misc]
+
+    def think(self, bot: Bot[Car], nearby: LiveRace) -> Drive | None:
+        if self._driver and (command := self._driver.think(bot, nearby)):
+            self.tape[bot.player, nearby.tick] = command
+        return self.tape.get((bot.player, nearby.tick))
+
+
+@frozen
+class Field:
+    """Who races, and the seed that decides all else."""
+
+    workload: str
+    mirrors: int
+    bots: int
+    seed: int
+
+
+class Heat:
+    """One run of a race, from the start of its first round."""
+
+    def __init__(self, field: Field, tape: Commands | None = None, **settings: Any) -> None:
+        self.game = Taped(field.workload, tape)
+        self.cluster = cluster = Cluster(
+            self.game,
+            field.mirrors,
+            seed=field.seed,
+            rules=RULES,
+            bots=field.bots,
+            max_players=field.mirrors * (field.bots + 1),
+            cut_slow_mirrors=False,  # lag is what the experiments measure
+            **settings,
+        )
+        self.network = network = cluster.network
+        self.links = list(itertools.permutations(cluster.names, 2))
+        pairs = list(itertools.combinations(cluster.names, 2))
+        for (a, b), seconds in zip(pairs, spread(LATENCY, len(pairs), field.seed), strict=True):
+            network.change(a, b, latency=seconds)
+        if not network.run_until(lambda: cluster.log("a"), 20, step=1 / TICK_RATE):
+            raise Violation("the first round did not start")
+        self.matches: list[Match] = [m for name in cluster.names if (m := cluster.match(name))]
+        first = cluster.mirrors["a"]
+        self._epoch = network.now - first.node.room.mirroring.clock.time(first.now)
+        self.start: dict[str, Any] = cluster.log("a")[0]
+
+    @property
+    def time(self) -> float:
+        """Game time in seconds, had it never waited for a mirror."""
+        return self.network.now - self._epoch
+
+    def lead_in(self) -> None:
+        self.cluster.run(self.start["tick"] / TICK_RATE + LEAD_IN - self.time)
+
+    def ticks(self, seconds: float) -> Iterator[None]:
+        """Run on, and pause once in each tick, at a point that varies so as to favour none."""
+        began, random = self.network.now, Random(0)
+        for tick in range(round(seconds * TICK_RATE)):
+            self.cluster.run(began + (tick + random.random()) / TICK_RATE - self.network.now)
+            yield
+
+    def bytes_sent(self) -> float:
+        """By the mean link between mirrors, so far."""
+        return fmean(self.network.bytes_sent(*link) for link in self.links)
+
+    def trouble(self) -> str:
+        """What spoilt the run, if anything: a lost mirror, or outcomes unlike one server's."""
+        try:
+            self.cluster.check()
+        except Violation as violation:
+            return str(violation)
+        lost = any(match.view.number > 1 for match in self.matches)
+        return "a mirror went silent, and the others went on without it" if lost else ""
+
+    def driving(self) -> int:
+        """The cars that have not crashed, as far as the first mirror has settled."""
+        state = self.matches[0].state
+        return len(state.settlement.bodies) if state else 0
 
 
 def spread(bounds: tuple[float, float], count: int, seed: int) -> list[float]:
@@ -62,10 +139,3 @@ def spread(bounds: tuple[float, float], count: int, seed: int) -> list[float]:
     values = [low + (high - low) * (part + random.random()) / count for part in range(count)]
     random.shuffle(values)
     return values
-
-
-def driving(cluster: Cluster) -> int:
-    """The cars in the round, as the first mirror has settled it."""
-    match = cluster.match(cluster.names[0])
-    settlement = match.state.settlement if match and match.state else None
-    return len(settlement.bodies) if settlement and settlement.world.phase is Phase.RACING else 0

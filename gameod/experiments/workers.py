@@ -1,5 +1,7 @@
 """Runs an experiment's trials on several cores, behind a progress bar."""
 
+import functools
+import gc
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +16,15 @@ Case = TypeVar("Case")
 T = TypeVar("T")
 
 
+def _uncollected(trial: Callable[[Case], T], case: Case) -> T:
+    """A trial keeps every event to its end, so looking for garbage sooner wastes a third of it."""
+    gc.disable()
+    try:
+        return trial(case)
+    finally:
+        gc.enable()
+
+
 @frozen
 class Workers:
     jobs: int = 1
@@ -21,7 +32,7 @@ class Workers:
     def map(self, trial: Callable[[Case], T], cases: Sequence[Case], label: str) -> list[T]:
         """The result of each case, in order. Trials, cases and results must pickle."""
         console, quiet = Console(stderr=True), not sys.stderr.isatty()
-        results = self._results(trial, cases)
+        results = self._results(functools.partial(_uncollected, trial), cases)
         return list(track(results, label, len(cases), console=console, disable=quiet))
 
     def _results(self, trial: Callable[[Case], T], cases: Sequence[Case]) -> Iterator[T]:
