@@ -10,7 +10,7 @@ from gameod.game import AnyGame
 from gameod.mirror.ledger import Ledger
 from gameod.mirror.settings import Witness
 from gameod.mirror.settlement import Settlement
-from gameod.mirror.stream import Stream
+from gameod.mirror.stream import MAX_RANGE, Stream
 from gameod.wire.address import DEFAULT_ROOM
 from gameod.wire.codec import GameCodecs
 from gameod.wire.events import Event, Member, Move, Range
@@ -124,7 +124,8 @@ class History(Witness):
             member for decision in match.decisions.values() for member in decision.view.members
         }
         for member in sorted(members):
-            end, decision = cuts.get(member, (until, None))
+            # A span that covers `until` is named by a later event.
+            end, decision = cuts.get(member, (until + MAX_RANGE, None))
             events = (
                 (edits or {}).get((member, event.player, event.tick), event)
                 if isinstance(event, Move)
