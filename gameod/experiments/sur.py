@@ -67,7 +67,7 @@ def _caps(parameters: Parameters, field: Field) -> list[int]:
 
 
 def summary(parameters: Parameters, rows: Sequence[Row]) -> Result:
-    findings = []
+    findings: list[Finding] = []
     for workload in parameters.workloads:
         findings += _findings(parameters, workload, where(rows, workload=workload))
     troubles = [
