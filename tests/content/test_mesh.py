@@ -79,7 +79,7 @@ def meshes(draw):
 
     places = np.column_stack([each % columns, each // columns, 0 * each]) * 1000
     places += rng.integers(0, draw(st.sampled_from([1, 3, 400, 3000])), (count, 3))
-    places[faces[0, 0]], places[faces[0, 1]] = 0, (STEPS, 0, 0)
+    places[faces.min()], places[faces.max()] = 0, (STEPS, 0, 0)  # so every place is on the grid
     uv = rng.integers(-(2**14), 2**16, (count, 2)) / 2**14
     colours = rng.choice(np.array([0, 77, 255], np.uint8), (count, 4))
     if regions := draw(st.sampled_from([0, 2, 1000])):

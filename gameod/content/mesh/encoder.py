@@ -30,8 +30,8 @@ RECORD_BYTES = 1000
 """A record that has reached this size takes no more steps."""
 EFFORT = 330
 """How much a record may ask of the decoder, in splits of a bare mesh."""
-STEP_EFFORT = 50
-"""What a step costs however short it is. With paint, it is twice this."""
+STEP_EFFORT, PAINT_EFFORT = 70, 35
+"""What a step costs however short it is, and what paint adds to that."""
 
 
 def encode_mesh(mesh: Mesh) -> list[bytes]:
@@ -163,7 +163,7 @@ class _Encoder:
         return efforts
 
     def _make_room(self, effort: int, urgent: bool = False) -> None:
-        effort += STEP_EFFORT * (2 if self._level.paint else 1)
+        effort += STEP_EFFORT + (PAINT_EFFORT if self._level.paint else 0)
         full = self._writer.size >= RECORD_BYTES or self._effort + effort > EFFORT
         if full and self.records and not (urgent and effort < EFFORT // 2):
             self.end_record()

@@ -46,7 +46,8 @@ class Fans:
         return within
 
     def sums(self, values: Ints) -> Ints:
-        return np.add.reduceat(values, self.first)
+        sums: Ints = np.add.reduceat(values, self.first)
+        return sums
 
 
 def _in_turn(entering: Ints, leaving: Ints, longest: int) -> Ints:
@@ -62,7 +63,7 @@ def _in_turn(entering: Ints, leaving: Ints, longest: int) -> Ints:
     depth = (head != each).astype(np.int64)
     for _ in doublings:
         depth, head = depth + depth[head], head[head]
-    return (head << 8 | depth).argsort(kind="stable")
+    return np.argsort(head << 8 | depth, kind="stable")
 
 
 @frozen(eq=False)
