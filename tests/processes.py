@@ -166,6 +166,7 @@ class Machine(contextlib.ExitStack):
         log = self.folder / f"{port}.jsonl"
         command = [*self._prefix, *twistd, "gameod-server", "--port", port, "--interface", host]
         command += ["--state-dir", "state", "--match-log", log, *(f"--set={r}" for r in rules)]
+        command += ["--content", "none"]
         return self._own(Mirror([*command, *options], self._stem("server"), host, port, log))
 
     def mirror(self, port, ports, *options, host="127.0.0.1", **how):

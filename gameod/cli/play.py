@@ -33,6 +33,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     add("--bots", type=number(0, 255), metavar="N", help="on a server of your own")
     add("--skill", type=number(0, 3), metavar="N", help="of those bots: 1 to 3, or 0 for a mix")
     add("--set", action="append", default=[], dest="rules", metavar="RULE=VALUE", help="likewise")
+    add("--content", default="", metavar="PACK", help="likewise: an arena's pack, or none")
     add("--autopilot", action="store_true", help="let the game's best bot play for you")
     add("--seconds", type=arguments.positive_number, metavar="S", help="end so long after joining")
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
@@ -40,8 +41,10 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.address and (args.rules or args.bots is not None or args.skill is not None):
-        raise Failure("--bots, --skill and --set are for a server of your own: give no ADDRESS")
+    if args.address and (args.rules or args.content or {args.bots, args.skill} != {None}):
+        raise Failure(
+            "--bots, --skill, --set and --content are for a server of your own: give no ADDRESS"
+        )
     return play(args)
 
 
@@ -54,8 +57,9 @@ def play(args: argparse.Namespace, mirrors: int = 1) -> int:
             print(f"gameod: {one_line(app.file.problem)}", file=sys.stderr)
         bots = max(app.settings.bots, 1) if args.bots is None else args.bots
         skill = app.settings.bot_skill if args.skill is None else args.skill
+        own = {"bots": bots, "bot_skill": skill, "content": args.content}
         app.join(
-            args.address or app.servers(mirrors, args.rules, bots=bots, bot_skill=skill),
+            args.address or app.servers(mirrors, args.rules, **own),
             invites=[args.address.invite] if args.address else [],
             name=args.name or app.settings.name,
             password=args.password or "",
@@ -65,7 +69,7 @@ def play(args: argparse.Namespace, mirrors: int = 1) -> int:
         app.run(args.seconds or math.inf)
         if app.problem:
             raise Failure(app.problem)
-        if app.measures.seconds_to_playable is None and (app.running or args.json):
+        if not app.measures.frame_seconds and (app.running or args.json):
             raise Failure(f"no game came from {args.address or 'the server'} before the run ended")
         if args.screenshot:
             app.window.save_picture(args.screenshot)
@@ -91,10 +95,11 @@ def _open(make: Callable[[], App]) -> App:
 def _report(app: App) -> dict[str, Any]:
     measures = app.measures
     median, worst = np.percentile(measures.frame_seconds, (50, 99)) * 1000
+    seconds = measures.seconds_to_playable
     report = {
-        "seconds_to_playable": round(measures.seconds_to_playable or 0, 3),
+        "seconds_to_playable": seconds and round(seconds, 3),
         "bytes_to_playable": measures.bytes_to_playable,
-        "content_bytes": 0,
+        "content_bytes": app.match.content.library.bytes_received if app.match else 0,
         "frame_ms_p50": round(median, 2),
         "frame_ms_p99": round(worst, 2),
         "frames": len(measures.frame_seconds),

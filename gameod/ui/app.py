@@ -39,7 +39,8 @@ TICK, CLICK = tone(880, 0.04) * 0.4, tone(660, 0.1, 990) * 0.6
 @define
 class Measures:
     seconds_to_playable: float | None = None
-    bytes_to_playable: int = 0
+    """From connecting until the game and every base record in view were drawn."""
+    bytes_to_playable: int | None = None
     frame_seconds: deque[float] = Factory(lambda: deque(maxlen=216_000))
     """The work of each frame of a match: packets, input, drawing and the flip, but no waiting."""
 
@@ -103,6 +104,7 @@ class App:
     ) -> None:
         """Begin a session. The `options` are those of `connect`."""
         options = {"name": self.settings.name, "colour": self.settings.colour, **options}
+        options = {"content": True, "cache_mb": self.settings.cache_mb, **options}
         self._save()
         self.session = Session(where, partial(connect, games=self._game_called, **options), invites)
         self.measures, self.problem = Measures(), ""
@@ -217,7 +219,8 @@ class App:
     def _draw(self, canvas: Canvas, seconds: float) -> None:
         menu, x, top = self.menu, canvas.width / 2, canvas.height / 2 - 270
         if self.match:
-            self.match.draw(canvas, seconds, covered=bool(menu))
+            worked = self.measures.frame_seconds
+            self.match.draw(canvas, seconds, bool(menu), worked[-1] if worked else 0)
             if menu:
                 canvas.panel((-9, -9, canvas.width + 18, canvas.height + 18), opacity=175)
         else:
@@ -239,7 +242,7 @@ class App:
         if self.match and self.session and self.session.since:
             measures, now = self.measures, time.perf_counter()
             measures.frame_seconds.append(network + now - self._began)
-            if measures.seconds_to_playable is None:
+            if measures.seconds_to_playable is None and self.match.content.complete:
                 measures.seconds_to_playable = now - self.session.since
                 measures.bytes_to_playable = self.match.client.figures.bytes_received
 

@@ -25,7 +25,7 @@ class Camera:
         """Pixels to a metre, at a depth of one metre."""
         turn, tilt = math.radians(yaw), math.radians(pitch)
         cos, sin, flat, rise = math.cos(turn), math.sin(turn), math.cos(tilt), math.sin(tilt)
-        self.right, down, self.forward = self._axes = np.array(
+        self.right, down, self.forward = self.axes = np.array(
             [(sin, -cos, 0), (cos * rise, sin * rise, -flat), (cos * flat, sin * flat, rise)]
         )
         self._centre = np.array(size) / 2
@@ -50,7 +50,7 @@ class Camera:
 
     def project(self, points: ArrayLike) -> Floats:
         """The pixels of points of shape (..., 3), which must lie beyond the near plane."""
-        seen = (np.asarray(points) - self.position) @ self._axes.T
+        seen = (np.asarray(points) - self.position) @ self.axes.T
         pixels: Floats = seen[..., :2] * (self.focal / seen[..., 2:]) + self._centre
         return pixels
 
@@ -58,6 +58,11 @@ class Camera:
         """Which balls are partly in view, and wholly beyond the near plane."""
         slack = radius * np.array([-1, 2, 2, 2, 2])
         return np.asarray((self._inside(np.asarray(points)) + slack > 0).all(axis=-1))
+
+    def touches(self, centres: Floats, radii: Floats) -> NDArray[np.bool_]:
+        """Which balls are at least partly in view. `centres` has a column for each."""
+        reach = np.linalg.norm(self._planes, axis=1)[:, None] * radii
+        return np.asarray((self._planes @ centres + reach > self._offsets[:, None]).all(axis=0))
 
     def clip(self, a: Floats, b: Floats, height: float = 0) -> tuple[Floats, Floats, Indices]:
         """The visible parts of the segments from `a` to `b`, and which segments they are from.

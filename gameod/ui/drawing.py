@@ -50,6 +50,15 @@ def polygon(surface: pygame.Surface, camera: Camera, corners: ArrayLike, colour:
         pygame.draw.polygon(surface, colour, outline)
 
 
+def glass(surface: pygame.Surface, camera: Camera, corners: ArrayLike, colour: Colour) -> None:
+    """A polygon that adds its light to what is behind it."""
+    if outline := camera.outline(corners):
+        low = np.floor(np.min(outline, axis=0))
+        pane = pygame.Surface((np.max(outline, axis=0) - low + 1).tolist(), 0, surface)
+        pygame.draw.polygon(pane, colour, (outline - low).tolist())
+        surface.blit(pane, low.tolist(), special_flags=pygame.BLEND_RGB_ADD)
+
+
 def ring(x: float, y: float, radius: float, z: float = 0, sides: int = 28) -> tuple[Floats, Floats]:
     """The segments of a level circle."""
     angles = np.linspace(0, math.tau, sides + 1)

@@ -8,11 +8,13 @@ from gameod.ui.canvas import CENTRE, RIGHT, Canvas, Spans
 from gameod.ui.controls import Action
 from gameod.ui.painter import Frame, Painter
 from gameod.ui.palette import ALARM, GOLD, GOOD, MUTED, NIGHT, TEXT, Colour, mix
+from gameod.ui.world.overlay import WIDTH, Overlay
 
 ACTIONS = (
     Action("view", "Change view", ("V", "pad:y")),
     Action("chat", "Chat", ("T", "RETURN")),
     Action("scores", "All scores", ("TAB", "pad:back")),
+    Action("streaming", "Show the streaming", ("F3",)),
 )
 NEWS_SECONDS = 6
 CHAT_SECONDS = 12
@@ -24,6 +26,7 @@ class Hud:
     def __init__(self, painter: Painter) -> None:
         self._painter = painter
         self._now = 0.0
+        self.overlay: Overlay | None = None
         self._news: deque[tuple[float, Spans]] = deque(maxlen=5)
         self._chat: deque[tuple[float, Chat]] = deque(maxlen=8)
 
@@ -35,6 +38,11 @@ class Hud:
         self._now += frame.seconds
         painter = self._painter
         painter.draw(canvas, frame)
+        frame.content.end_frame()
+        if self.overlay:
+            self.overlay.draw(
+                canvas, frame.content, (canvas.width - MARGIN - WIDTH, 38), frame.seconds
+            )
         reports = (painter.report(outcome, frame) for outcome in frame.outcomes)
         self._news.extend((self._now, report) for report in reports if report)
         _draw_figures(canvas, figures)
@@ -42,8 +50,9 @@ class Hud:
             return
         _draw_scores(canvas, frame, painter.scores(frame))
         recent = [spans for since, spans in self._news if self._now - since < NEWS_SECONDS]
+        right = canvas.width - MARGIN - (WIDTH + 6 if self.overlay else 0)
         for row, spans in enumerate(recent):
-            canvas.label(spans, (canvas.width - MARGIN, 46 + 22 * row), 12, RIGHT)
+            canvas.label(spans, (right, 46 + 22 * row), 12, RIGHT)
         if hints:
             more = {"view": ["view"]} if len(painter.views) > 1 else {}
             _draw_hints(canvas, frame, {**painter.hints, **more, "chat": ["chat"]})

@@ -17,6 +17,8 @@ from gameod.ui.palette import ACCENT, ALARM, GOLD, Colours
 from gameod.ui.settings import Settings
 from gameod.ui.sound import Speaker, melody
 from gameod.ui.widgets import Field, Row
+from gameod.ui.world import Content
+from gameod.ui.world.overlay import Overlay
 from gameod.wire.text import CHAT_LIMIT
 
 STALE_TICKS = 3 * TICK_RATE // 2
@@ -44,6 +46,7 @@ class Match:
         self.client, self.painter = client, painter
         self._controls, self._speaker, self._settings = controls, speaker, settings
         self._hud, self._colours = hud.Hud(painter), Colours()
+        self.content = Content(client.content)
         self._frame: Frame | None = None
         self._lobby: Lobby | None = None
         self._chat: Field | None = None
@@ -87,6 +90,8 @@ class Match:
         elif pressed in bindings["view"]:
             views = self.painter.views
             self.view = self._settings.view = views[(views.index(self.view) + 1) % len(views)]
+        elif pressed in bindings["streaming"]:
+            self._hud.overlay = None if self._hud.overlay else Overlay()
         return False
 
     def steer(self) -> None:
@@ -95,8 +100,8 @@ class Match:
         for command in self.painter.commands(self._controls, client.own_tick, shown and shown.body):
             client.command(command)
 
-    def draw(self, canvas: Canvas, seconds: float, covered: bool = False) -> None:
-        """`covered` leaves out what a menu would be drawn over."""
+    def draw(self, canvas: Canvas, seconds: float, covered: bool = False, busy: float = 0) -> None:
+        """`covered` leaves out what a menu would be drawn over. `busy` is the last frame's work."""
         client, nearby = self.client, self.client.nearby
         assert nearby, "a match is shown only once its state has come"
         if client.me is not None:
@@ -109,6 +114,7 @@ class Match:
             elif picture.tick - item.tick < STALE_TICKS:
                 outcomes.append(item)
         first = self._frame is None
+        self.content.begin_frame(picture.tick / TICK_RATE, busy)
         frame = self._frame = Frame(
             nearby,
             picture,
@@ -119,6 +125,7 @@ class Match:
             self.view,
             seconds,
             outcomes,
+            self.content,
         )
         self._lobby = self.painter.lobby(frame)
         if first and not self._lobby:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 ON_OFF = {True: "On", False: "Off"}
 PASSWORD_LIMIT = 128
+CACHE_SIZES = 0, 50, 200, 500, 1000, 2000, 5000
 
 
 def start(app: "App") -> Menu:
@@ -88,11 +89,19 @@ def join(app: "App") -> Menu:
 
 
 def settings(app: "App") -> Menu:
+    sizes = sorted({*CACHE_SIZES, app.settings.cache_mb})
+
     def rows() -> list[Row]:
         chosen = app.settings
         return [
             Choice("Volume", chosen, "volume", {v: f"{v} %" for v in range(0, 101, 10)}),
             Choice("Key hints", chosen, "hints", ON_OFF),
+            Choice(
+                "Content cache",
+                chosen,
+                "cache_mb",
+                {mb: f"{mb:,} MB" if mb else "Off" for mb in sizes},
+            ),
             Row("Full screen", app.toggle_full_screen, f"{ON_OFF[chosen.full_screen]}  (F11)"),
             Row("Keys and gamepad", partial(app.open, keys)),
             _back(app),

@@ -4,7 +4,7 @@ import abc
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from gameod.catalog import load
 from gameod.client.picture import Picture
@@ -13,6 +13,7 @@ from gameod.ui.canvas import Canvas, Spans
 from gameod.ui.controls import Action, Controls
 from gameod.ui.palette import Colours
 from gameod.ui.sound import Speaker
+from gameod.ui.world import Content
 
 
 @frozen
@@ -28,6 +29,8 @@ class Frame:
     """Since the last frame; short even after a stall."""
     outcomes: Sequence[Outcome] = ()
     """Those since the last frame that are recent enough for a sound or an effect."""
+    content: Content = Factory(Content)
+    """As much of the server's pack as has come."""
 
 
 @frozen

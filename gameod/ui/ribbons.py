@@ -14,6 +14,7 @@ import pygame
 from gameod.ui.camera import Camera, Floats, Indices
 from gameod.ui.drawing import mapped, pairs
 from gameod.ui.sky import HAZE
+from gameod.ui.world import View
 
 PIECE = 0.3
 """The length of a piece of wall, as a share of its distance."""
@@ -24,6 +25,7 @@ RANGES = ((75.0, FAR, 1), (42.0, 75.0, 2), (0.0, 42.0, 6))
 
 Prop = tuple[float, Callable[[], None]]
 """Something lower than the walls that stands among them: its distance, and how to draw it."""
+_NOTHING = View()
 
 
 class Ribbons:
@@ -48,14 +50,18 @@ class Ribbons:
             colours = self._colours[near] * share * fade + np.array(floor)
             self._fill(surface, self._edge(near, low), self._edge(near, high), colours)
 
-    def draw(self, surface: pygame.Surface, props: Sequence[Prop] = ()) -> None:
-        eye = self._camera.position[2] / self._height
+    def draw(
+        self, surface: pygame.Surface, props: Sequence[Prop] = (), view: View = _NOTHING
+    ) -> None:
+        """The content in `view` is put among the walls, if the camera is above them."""
+        eye, top = self._camera.position[2] / self._height, self._height
+        view.redraw(surface, (-np.inf, top), (FAR, np.inf))
         self._draw_far(surface, self._within(FAR, np.inf))
         for distance, draw in props:
             if distance >= FAR:
                 draw()
         for nearest, farthest, count in RANGES:
-            part = self._within(nearest, farthest)
+            part, done = self._within(nearest, farthest), -np.inf
             edges = [self._edge(part, level / count) for level in range(count + 1)]
             tiers = [((k + 0.5) / count, *pair) for k, pair in enumerate(pairwise(edges))]
             tiers.sort(key=lambda tier: -abs(tier[0] - eye))
@@ -64,9 +70,12 @@ class Ribbons:
                     for distance, draw in sorted(props, key=lambda prop: -prop[0]):
                         if nearest <= distance < farthest:
                             draw()
+                view.redraw(surface, (done, done := level * top), (nearest, farthest))
                 shine = self._shade[part] * (0.36 + 0.3 * level + 0.25 * level**3)
                 self._fill(surface, low, high, self._fogged(part, self._colours[part] * shine))
+            view.redraw(surface, (done, top), (nearest, farthest))
             self._crown(surface, part, edges[-1])
+        view.redraw(surface, (top, np.inf))
 
     def _draw_far(self, surface: pygame.Surface, part: slice) -> None:
         colours = mapped(surface, self._fogged(part, self._colours[part] * 0.75 + 25))

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 
+from gameod.services.cache import LIMIT_MB
 from gameod.services.errors import ServiceError, explained
 from gameod.services.home import home
 from gameod.services.stored import Stored
@@ -29,6 +30,8 @@ class Settings(Stored, forbid_unknown_fields=True):
     address: str = ""
     volume: Annotated[int, msgspec.Meta(ge=0, le=100)] = 70
     hints: bool = True
+    cache_mb: Annotated[int, msgspec.Meta(ge=0, le=1_000_000)] = LIMIT_MB
+    """The most content to keep on disk."""
     full_screen: bool = False
     window: tuple[_Side, _Side] = (960, 540)
     keys: dict[str, list[str]] = msgspec.field(default_factory=dict)

@@ -20,13 +20,13 @@ class Stage:
         """The window's pixels to one of the stage's."""
 
     def begin(self, window: pygame.Surface) -> pygame.Surface:
-        """A 32-bit surface to draw the whole scene on."""
+        """A surface of 0xRRGGBB in 32 bits, to draw the whole scene on."""
         width, height = window.get_size()
         self.zoom = math.ceil(math.sqrt(width * height / MOST_PIXELS))
         size = width // self.zoom, height // self.zoom
         if size != self._spare.get_size():
             self.surface, self._spare = (pygame.Surface(size, depth=32) for _ in range(2))
-        if self.zoom == 1 and window.get_bytesize() == 4:
+        if self.zoom == 1 and window.get_bytesize() == 4 and window.get_shifts()[:3] == (16, 8, 0):
             self.surface = window
         return self.surface
 

@@ -18,6 +18,7 @@ class Racing(Game[Race, Car, Drive]):
     item_type = Wall
     cell = state.CELL
     painter = "gameod.games.racing.view:RacePainter"
+    content = "gameod.games.racing.arena:make"
 
     def start(self, rules: Rules, seed: int) -> Race:
         return Race(rules, seed)

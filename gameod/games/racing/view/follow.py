@@ -47,7 +47,9 @@ class Follower:
         back, up = 11.5 + 2 * self._pace + 55 * self._lift, 7.2 + 26 * self._lift
         x, y = self.focus - back * _direction(yaw) + self._tremor()
         fov = math.tan(math.radians(29 + 5 * self._pace)) * max(1, 1.5 * size[1] / size[0])
-        return Camera(size, (x, y, up), yaw, -17, 2 * math.degrees(math.atan(fov)))
+        return Camera(
+            size, (x, y, up), yaw, -13.5 - 2 * self._lift, 2 * math.degrees(math.atan(fov))
+        )
 
     def top(self, size: tuple[int, int], arena: float) -> Camera:
         span = min(TOP_SPAN + 60 * self._lift, arena + 16) * max(1, size[1] / size[0])

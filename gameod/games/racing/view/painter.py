@@ -47,10 +47,11 @@ class RacePainter(Painter):
         surface = self._stage.begin(canvas.surface)
         if frame.view == "top" and racing:
             camera, glow = follower.top(surface.get_size(), layout.size), 1.6
-            scene.draw_top(surface, camera, layout, rim)
+            scene.draw_top(surface, camera, layout, rim, frame.content)
         else:
             camera, glow = follower.chase(surface.get_size()), 0.6
-            scene.draw_chase(surface, camera, layout, rim)
+            focus = (*follower.focus, 0.6) if follower.player in layout.racers else None
+            scene.draw_chase(surface, camera, layout, rim, frame.content, focus)
         self._sparks.draw(surface, camera)
         self._stage.show(canvas.surface, glow)
         frame.speaker.listen(follower.focus[0], follower.focus[1], camera.yaw)

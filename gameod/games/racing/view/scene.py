@@ -1,10 +1,12 @@
 """Draws the arena, its walls and its cars, from above or in perspective."""
 
 import math
+import re
 from functools import partial
 
 import numpy as np
 import pygame
+from numpy.typing import ArrayLike
 
 from gameod.games.racing.view.layout import Layout, Racer, split
 from gameod.games.racing.view.model import CAR, DISTANT_CAR, NOSE
@@ -12,6 +14,7 @@ from gameod.ui import drawing, sky
 from gameod.ui.camera import Camera, Floats
 from gameod.ui.palette import BLACK, WHITE, Colour, mix
 from gameod.ui.ribbons import FAR, Ribbons
+from gameod.ui.world import NOWHERE, Content, Figure
 
 WALL_HEIGHT = 1.5
 RIM_HEIGHT = 5.0
@@ -20,33 +23,57 @@ GRID = (34, 62, 128)
 LOST_FLOOR = (52, 8, 24)
 RIM = (90, 150, 255)
 CLOSING_RIM = (255, 50, 60)
+FLOOR_TILE = 20
+CAR_NAME = re.compile(r"car[0-9]+")
+CAR_SIZE = 4.2, 2.9, 2.2
+TOP_SCALE = 1.45
+"""Cars are drawn so much larger from above."""
 SIGHT = 300
 """Metres within which the floor has lines and the rim has posts."""
 
 
-def draw_chase(surface: pygame.Surface, camera: Camera, layout: Layout, rim: Colour) -> None:
+def draw_chase(
+    surface: pygame.Surface,
+    camera: Camera,
+    layout: Layout,
+    rim: Colour,
+    content: Content,
+    focus: ArrayLike | None,
+) -> None:
+    """Nothing of the content may hide the point `focus`."""
     ribbons = Ribbons(camera, *split(layout.walls), WALL_HEIGHT)
     sky.draw_sky(surface, camera)
-    _draw_floor(surface, camera, layout)
+    textured = _draw_floor(surface, camera, layout, content)
     ribbons.draw_reflections(surface, FLOOR)
-    _draw_grid(surface, camera, layout, GRID)
+    if not textured:
+        _draw_grid(surface, camera, layout, GRID)
     sky.draw_haze(surface, camera)
-    _draw_fence(surface, camera, layout, rim)
-    props = []
-    for racer in layout.racers.values():
+    props, figures, models = [], [], _models(content, layout)
+    for player, racer in layout.racers.items():
         distance = math.dist((racer.x, racer.y, 0), camera.position)
         if distance < 50 and camera.sees((racer.x, racer.y, 0), 3):
             _draw_shadow(surface, camera, racer)
-        draw = partial(_draw_car, surface, camera, racer, 1, distance < 60)
-        far = partial(_draw_speck, surface, camera, racer)
-        props.append((distance, draw if distance < FAR else far))
-    ribbons.draw(surface, props)
+        if distance >= FAR:
+            props.append((distance, partial(_draw_speck, surface, camera, racer)))
+        elif player in models:
+            figures.append(_figure(models[player], racer, 1))
+        else:
+            props.append((distance, partial(_draw_car, surface, camera, racer, 1, distance < 60)))
+    field = layout.inset, layout.size - layout.inset
+    view = content.render(camera, layout.size, figures, field, focus)
+    view.draw(surface)
+    _draw_fence(surface, camera, layout, rim)
+    ribbons.draw(surface, props, view)
 
 
-def draw_top(surface: pygame.Surface, camera: Camera, layout: Layout, rim: Colour) -> None:
+def draw_top(
+    surface: pygame.Surface, camera: Camera, layout: Layout, rim: Colour, content: Content
+) -> None:
+    """As on a map, the walls and cars are drawn over whatever stands or flies there."""
     surface.fill(sky.GROUND)
-    _draw_floor(surface, camera, layout)
-    _draw_grid(surface, camera, layout, mix(GRID, FLOOR, 0.5))
+    if not _draw_floor(surface, camera, layout, content):
+        _draw_grid(surface, camera, layout, mix(GRID, FLOOR, 0.5))
+    content.render(camera, layout.size, field=NOWHERE).draw(surface)
     unit = max(1, round(min(surface.get_size()) / 540))
     corners = _square(layout.inset, layout.size - layout.inset)
     for colour, width in ((mix(rim, BLACK, 0.65), 9), (rim, 3)):
@@ -54,20 +81,59 @@ def draw_top(surface: pygame.Surface, camera: Camera, layout: Layout, rim: Colou
     starts, ends, colours = split(layout.walls)
     drawing.lines(surface, camera, starts, ends, colours * 0.75, 4 * unit)
     drawing.lines(surface, camera, starts, ends, colours * 0.75 + 90, 2 * unit)
-    for racer in layout.racers.values():
-        _draw_car(surface, camera, racer, 1.45, True)
+    models = _models(content, layout)
+    figures = [_figure(name, layout.racers[player], TOP_SCALE) for player, name in models.items()]
+    content.render_figures(camera, figures).draw(surface)
+    for player, racer in layout.racers.items():
+        if player not in models:
+            _draw_car(surface, camera, racer, TOP_SCALE, True)
         if racer.car.hold:
             _draw_arrow(surface, camera, racer, 2 * unit)
+
+
+def _models(content: Content, layout: Layout) -> dict[int, str]:
+    """The name of each racer's model, if it has come. The players take the pack's cars in turn."""
+    names = sorted(name for name in content.preloaded if CAR_NAME.fullmatch(name))
+    there = {name for name in names if content.has_model(name)}
+    chosen = {player: names[player % len(names)] for player in layout.racers} if names else {}
+    return {player: name for player, name in chosen.items() if name in there}
+
+
+def _figure(name: str, racer: Racer, scale: float) -> Figure:
+    x, y, _ = _placed(racer, [((NOSE - CAR_SIZE[0] / 2) * scale, 0)])[0]
+    length, width, height = (side * scale for side in CAR_SIZE)
+    lift = 0.05 + width / 2 * math.sin(math.radians(abs(_lean(racer))))
+    return Figure(
+        name, (x, y, lift), (length, width, height), racer.yaw, _lean(racer), racer.colour
+    )
+
+
+def _lean(racer: Racer) -> float:
+    return -max(-22, min(racer.swing * 1.6, 22))
 
 
 def _square(low: float, high: float) -> Floats:
     return np.array([(low, low, 0), (high, low, 0), (high, high, 0), (low, high, 0)], float)
 
 
-def _draw_floor(surface: pygame.Surface, camera: Camera, layout: Layout) -> None:
+def _draw_floor(surface: pygame.Surface, camera: Camera, layout: Layout, content: Content) -> bool:
+    """Returns whether it has the pack's texture."""
+    whole, left = _square(0, layout.size), _square(layout.inset, layout.size - layout.inset)
+    textured = content.draw_floor(surface, camera, "floor", FLOOR_TILE, left)
+    if textured:
+        _draw_border(surface, camera, whole, _square(-1e5, 1e5), sky.GROUND)
+    else:
+        drawing.polygon(surface, camera, left, FLOOR)
     if layout.inset:
-        drawing.polygon(surface, camera, _square(0, layout.size), LOST_FLOOR)
-    drawing.polygon(surface, camera, _square(layout.inset, layout.size - layout.inset), FLOOR)
+        _draw_border(surface, camera, left, whole, LOST_FLOOR)
+    return textured
+
+
+def _draw_border(
+    surface: pygame.Surface, camera: Camera, inner: Floats, outer: Floats, colour: Colour
+) -> None:
+    for k in range(4):
+        drawing.polygon(surface, camera, [inner[k - 1], inner[k], outer[k], outer[k - 1]], colour)
 
 
 def _draw_grid(surface: pygame.Surface, camera: Camera, layout: Layout, colour: Colour) -> None:
@@ -87,7 +153,7 @@ def _draw_fence(surface: pygame.Surface, camera: Camera, layout: Layout, rim: Co
         along, sight = b - a, camera.position - a
         if along[0] * sight[1] <= along[1] * sight[0]:
             continue
-        drawing.polygon(surface, camera, [a, b, b + up, a + up], mix(rim, sky.GROUND, 0.8))
+        drawing.glass(surface, camera, [a, b, b + up, a + up], mix(rim, BLACK, 0.84))
         length = float(np.abs(along).sum())
         posts = a + along * (np.arange(-layout.inset % 10, length, 10) / length)[:, None]
         posts = posts[np.abs(posts - camera.position).max(axis=1) < SIGHT]
@@ -119,10 +185,9 @@ def _draw_shadow(surface: pygame.Surface, camera: Camera, racer: Racer) -> None:
 def _draw_car(
     surface: pygame.Surface, camera: Camera, racer: Racer, scale: float, close: bool
 ) -> None:
-    lean = max(-22, min(racer.swing * 1.6, 22))
     position = _placed(racer, [(0, 0)])[0]
     model = CAR if close else DISTANT_CAR
-    model.draw(surface, camera, position, racer.colour, racer.yaw, -lean, scale)
+    model.draw(surface, camera, position, racer.colour, racer.yaw, _lean(racer), scale)
 
 
 def _draw_speck(surface: pygame.Surface, camera: Camera, racer: Racer) -> None:

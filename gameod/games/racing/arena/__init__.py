@@ -1,0 +1,5 @@
+"""The default arena, made from arrays when a server first starts."""
+
+from gameod.games.racing.arena.plan import make
+
+__all__ = ["make"]

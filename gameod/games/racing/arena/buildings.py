@@ -1,0 +1,107 @@
+"""The models that stand around the arena, in metres, each with its front to the race."""
+
+import numpy as np
+
+from gameod.content.builder import PackBuilder
+from gameod.content.nurbs import waving_flag
+from gameod.content.scene import Part
+from gameod.games.racing.arena import pictures
+from gameod.games.racing.arena.forms import box, copy_at, joined, panel, skin, turned
+
+CYAN, PINK, GOLD, VIOLET = 0x30E0FFFF, 0xFF50C8FF, 0xFFC850FF, 0xA070FFFF
+STEEL, CONCRETE = 0x6C68B4FF, 0x3C3278FF
+
+Block = tuple[int, int, int, float, float, float]
+"""The middle of a box's underside, then its depth, width and height."""
+
+
+class Builder:
+    """Much is made of copies of one box, which keeps the first download small."""
+
+    def __init__(self, pack: PackBuilder) -> None:
+        self._pack = pack
+        self._box = pack.mesh(skin(box((-0.5, -0.5, 0), (0.5, 0.5, 1))))
+        self._board = pack.mesh(panel(0.5, (0, 1), (0, 0)))
+
+    def blocks(self, colour: int, *blocks: Block, glows: bool = False) -> Part:
+        copies = tuple(copy_at(x, y, z, size) for x, y, z, *size in blocks)
+        return Part(self._box, None, colour, glows=glows, copies=copies)
+
+    def apron(self) -> bytes:
+        """One side's strip of ground, 10 m wide, mitred at the corners."""
+        strip = skin([[(-10, -110, 0), (-10, 110, 0)], [(0, -100, 0), (0, 100, 0)]], (1, 1))
+        assert strip.uv is not None
+        strip.uv[:, 0] = strip.positions[:, 1] / 20
+        texture = self._pack.texture(pictures.apron())
+        return self._model(Part(self._pack.mesh(strip), texture, glows=True))
+
+    def grandstand(self) -> bytes:
+        """76 m long, in two tiers, with flags along its back."""
+        pack = self._pack
+        seats = joined(panel(38, (-14, 12), (0, 5), 3), panel(38, (-28, 23), (-14, 15), 3))
+        boards = pack.mesh(joined(panel(38, (0, 5), (0, 0.2)), panel(38, (-14, 15), (-14, 12), 2)))
+        outline = [(0, 0), (0, 6), (-13, 13), (-13, 16), (-29, 25), (-29, 0)]
+        spine = [(-1, 0), (-1, 0), (-13, 0), (-13, 0), (-28, 0), (-28, 0)]
+        cheek = skin(
+            [
+                [(x, y, z) for x, z in points]
+                for y, points in ((-1, spine), (-1, outline), (1, outline), (1, spine))
+            ]
+        )
+        masts = [(-29, y, 25, 1, 1, 11) for y in (-30, -4, 22)]
+        return self._model(
+            Part(pack.mesh(seats), pack.texture(pictures.crowd()), glows=True),
+            Part(boards, pack.texture(pictures.hoardings(), exact=True), glows=True),
+            Part(pack.mesh(cheek), None, CONCRETE, True, copies=(copy_at(y=-39), copy_at(y=39))),
+            self.blocks(CONCRETE, (-29, 0, 0, 2, 76, 24), *masts),
+            self.blocks(CYAN, (-28, 0, 24, 1, 80, 1), glows=True),
+            Part(
+                pack.nurbs(waving_flag(9, 6, 1.6)),
+                pack.texture(pictures.flag()),
+                two_sided=True,
+                glows=True,
+                copies=tuple(copy_at(x, y, 30) for x, y, *_ in masts),
+            ),
+        )
+
+    def screen(self) -> bytes:
+        picture = self._pack.texture(pictures.screen())
+        return self._model(
+            Part(self._board, picture, glows=True, copies=(copy_at(2, 0, 12, (1, 40, 20)),)),
+            self.blocks(
+                CONCRETE, (0, 0, 11, 2, 42, 22), (0, -13, 0, 2, 3, 11), (0, 13, 0, 2, 3, 11)
+            ),
+        )
+
+    def light_mast(self) -> bytes:
+        lamps = self._pack.texture(pictures.lamps())
+        return self._model(
+            Part(self._board, lamps, glows=True, copies=(copy_at(2, 0, 37, (1, 12, 6)),)),
+            self.blocks(STEEL, (0, -2, 0, 1, 1, 36), (0, 2, 0, 1, 1, 36), (0, 0, 36, 2, 13, 8)),
+        )
+
+    def tower(self, sides: int, profile: list[tuple[int, int]], neon: int) -> bytes:
+        """`profile` is its radius and height at each step, from the top. A ring lights each."""
+        walls = skin(turned(profile, sides), (4, 1))
+        assert walls.uv is not None
+        walls.uv[:, 1] = -walls.positions[:, 2] / 44
+        steps = {z: radius for radius, z in profile[1:-1]}
+        rings = [
+            skin(turned([(r + 0.4, z + 0.6), (r + 0.4, z - 0.9)], sides)) for z, r in steps.items()
+        ]
+        spire = skin(turned([(0, profile[0][1] + 16), (0.9, profile[0][1] - 2)], 3))
+        texture = self._pack.texture(pictures.windows(), exact=True)
+        return self._model(
+            Part(self._pack.mesh(walls), texture, glows=True),
+            Part(self._pack.mesh(joined(*rings, spire)), None, neon, glows=True),
+        )
+
+    def plinth(self) -> bytes:
+        stone = turned([(0, 8), (8, 8), (9, 6.5), (7, 5.5), (11, 0)], 8)
+        shades = np.array(
+            [(70, 60, 140), (60, 220, 255), (60, 220, 255), (40, 30, 90), (50, 40, 110)]
+        )
+        return self._model(Part(self._pack.mesh(skin(stone, (), shades[:, None]))))
+
+    def _model(self, *parts: Part) -> bytes:
+        return self._pack.model(parts, y_up=False)

@@ -1,0 +1,240 @@
+"""What a painter gets of the pack that is streaming in: its scene, its images and its files."""
+
+import math
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import pygame
+from numpy.typing import ArrayLike
+
+from gameod.content.library import Library
+from gameod.services.errors import one_line
+from gameod.ui.camera import Camera, Floats
+from gameod.ui.palette import WHITE, Colour
+from gameod.ui.world.census import Census
+from gameod.ui.world.faces import Placed, faces_of
+from gameod.ui.world.floor import draw_floor
+from gameod.ui.world.kits import Kit, Kits
+from gameod.ui.world.layer import Layer, Span
+from gameod.ui.world.pace import Pace
+from gameod.ui.world.sheet import SIDE
+from gameod.ui.world.stock import Decoded, File, Image, Stock
+
+DECODING_SECONDS = 0.002
+FIRST_DECODING_SECONDS = 0.008
+"""Of a frame; the second until all in view has been drawn once."""
+MOST_PROBLEMS = 20
+EVERYWHERE, NOWHERE = (-math.inf, math.inf), (math.inf, -math.inf)
+
+_D = TypeVar("_D", bound=Decoded)
+
+
+class Figure(NamedTuple):
+    """A named model that the game places, in metres and degrees."""
+
+    name: str
+    at: tuple[float, float, float]
+    """The middle of its underside."""
+    size: tuple[float, float, float]
+    """It keeps its proportions, and is as large as fits this length, width and height."""
+    yaw: float = 0
+    roll: float = 0
+    tint: Colour = WHITE
+
+
+class View:
+    """One camera's picture of the scene and the figures. Draw it, then the game's own shapes."""
+
+    def __init__(self, *layers: Layer) -> None:
+        self._layers = layers
+
+    def draw(self, surface: pygame.Surface) -> None:
+        for layer in self._layers:
+            layer.draw(surface)
+
+    def redraw(
+        self, surface: pygame.Surface, heights: Span = EVERYWHERE, distances: Span = EVERYWHERE
+    ) -> None:
+        """Draw again what is in the field, within these heights and distances from the camera.
+
+        Seen from above, only what is higher than a shape can hide it. So a game that draws its
+        shapes from the lowest up, and this between them, gets all in order.
+        """
+        for layer in self._layers:
+            layer.redraw(surface, heights, distances)
+
+
+class Content:
+    """Nothing here waits or fails for want of content: what has not come is None, or not drawn."""
+
+    def __init__(self, library: Library | None = None) -> None:
+        if library is None:
+            library = Library()
+            library.attach(None, begun=True)
+        self.library, self.pace = library, Pace()
+        self.problems: list[str] = []
+        """What has been left out, and why. Each also goes to standard error."""
+        self.complete = False
+        """Whether there has been a frame with every base record in view drawn."""
+        self.triangles = 0
+        """Drawn in this frame."""
+        self.seconds = 0.0
+        """The game time, by which things move."""
+        self._stock = Stock(library, self._complain)
+        self._kits, self._census = (
+            Kits(self._stock, self._complain),
+            Census(library, self._complain),
+        )
+        self._lacking = False
+
+    @property
+    def preloaded(self) -> Sequence[str]:
+        """The names that the pack sends unasked."""
+        return list(self.library.setting.preload) if self.library.setting else []
+
+    def image(self, name: str) -> pygame.Surface | None:
+        """The best picture so far, which is small at first. It is shared: do not draw on it."""
+        if image := self._named(name, Image):
+            image.wanted = math.inf
+        return image.surface if image else None
+
+    def file(self, name: str) -> bytes | None:
+        """Byte for byte, once all of it has come."""
+        file = self._named(name, File)
+        return file.data if file else None
+
+    def has_model(self, name: str) -> bool:
+        """Whether a figure of this name can be drawn yet."""
+        return self._kit(name) is not None
+
+    def draw_floor(
+        self, surface: pygame.Surface, camera: Camera, name: str, tile: float, corners: ArrayLike
+    ) -> bool:
+        """Tile the ground with an image, at least within a convex polygon; False if it cannot."""
+        image = self._named(name, Image)
+        if not (image and image.ready and image.slot):
+            return False
+        image.wanted = max(image.wanted, SIDE)
+        if outline := camera.outline(corners):
+            low, high = np.floor(np.min(outline, 0)), np.ceil(np.max(outline, 0))
+            if box := pygame.Rect(*low, *(high - low)).clip(surface.get_rect()):
+                draw_floor(surface, camera, box, self._stock.sheet, image.slot, tile)
+        return True
+
+    def render(
+        self,
+        camera: Camera,
+        arena: float | None = None,
+        figures: Sequence[Figure] = (),
+        field: Span = EVERYWHERE,
+        focus: ArrayLike | None = None,
+    ) -> View:
+        """The scene, scaled to an `arena` of this side, with `figures` in it.
+
+        It also tells the server where the camera is. `field` is the square, from the least
+        coordinate to the greatest, that the game draws its own shapes in. Whatever would hide
+        the point `focus` is cut away.
+        """
+        setting = self.library.setting
+        scale = arena * 100 / setting.arena if arena and setting and setting.arena else 1
+        self._look(camera, scale)
+        things, places = self._census.seen(camera, scale, self.seconds)
+        models = {name: self._kits.get(name) for name in dict.fromkeys(t.model for t in things)}
+        self._lacking |= not (self.library.covered and all(models.values())) or self._census.behind
+        kits, matrices, tints = self._figures(figures)
+        there = [index for index, thing in enumerate(things) if models[thing.model]]
+        kits += [kit for thing in things if (kit := models[thing.model])]
+        sizes = np.array([things[index].scale * scale for index in there])
+        matrices = np.vstack([matrices, _matrices(places[there, :3], places[there, 3], 0, sizes)])
+        return self._view(Placed(kits, matrices, tints), camera, scale, field, focus)
+
+    def render_figures(self, camera: Camera, figures: Sequence[Figure]) -> View:
+        """Without the scene, as for markers that nothing may hide."""
+        return self._view(Placed(*self._figures(figures)), camera, 1, NOWHERE, None)
+
+    def begin_frame(self, seconds: float, busy: float) -> None:
+        """For the window to call, with the game time and the work that the last frame took."""
+        self.pace.note(busy)
+        self._stock.work(DECODING_SECONDS if self.complete else FIRST_DECODING_SECONDS)
+        self.seconds, self._lacking, self.triangles = seconds, False, 0
+
+    def end_frame(self) -> None:
+        self.complete |= not self._lacking
+
+    def _view(
+        self,
+        placed: Placed,
+        camera: Camera,
+        scale: float,
+        field: Span,
+        focus: ArrayLike | None,
+    ) -> View:
+        if not placed.kits:
+            return View()
+        faces = faces_of(placed, camera, self.pace.triangles, self.seconds, max(scale, 1))
+        sheet, zoom = self._stock.sheet, self.pace.zoom
+        if zoom == 1 or len(placed.kits) == len(placed.tints):
+            layers = [Layer(faces, camera, sheet, field, focus)]
+        else:  # the figures stay sharp
+            things, own = (faces.only(np.flatnonzero(faces.own == which)) for which in (0, 1))
+            layers = [Layer(things, camera, sheet, field, focus, zoom)]
+            layers.append(Layer(own, camera, sheet, field, None, behind=layers[0]))
+        self.pace.pixels += sum(layer.pixels for layer in layers)
+        self.triangles += sum(layer.triangles for layer in layers)
+        return View(*layers)
+
+    def _look(self, camera: Camera, scale: float) -> None:
+        # The lower corners of a picture that tilts down reach farther round than its middle.
+        tilt, (width, height) = math.radians(abs(camera.pitch)), camera.size
+        ahead = camera.focal * math.cos(tilt) - height / 2 * math.sin(tilt)
+        fov = 2 * math.degrees(math.atan2(width / 2, ahead)) if ahead > 0 else 360
+        x, y, _ = camera.position / scale
+        self.library.look(x, y, camera.yaw, fov, self.pace.capacity, self.pace.busy)
+
+    def _figures(self, figures: Sequence[Figure]) -> tuple[list[Kit], Floats, Floats]:
+        pairs = [(figure, kit) for figure in figures if (kit := self._kit(figure.name))]
+        rows = [(*f.at, *f.size, *f.tint, *kit.low, *kit.high, f.yaw, f.roll) for f, kit in pairs]
+        table = np.reshape(rows, (-1, 17))
+        at, room, tints, low, high = np.hsplit(table[:, :15], 5)
+        sizes = (room / np.maximum(high - low, 1e-30)).min(1)
+        matrices = _matrices(at, table[:, 15], table[:, 16], sizes)
+        origin = np.hstack([(low + high)[:, :2] / 2, low[:, 2:]])
+        matrices[:, :, 3:] -= matrices[:, :, :3] @ origin[:, :, None]
+        return [kit for _, kit in pairs], matrices, tints / 255
+
+    def _kit(self, name: str) -> Kit | None:
+        unit = self._hash(name)
+        kit = self._kits.get(unit) if unit else None
+        self._lacking |= not kit and name in self.preloaded
+        return kit if kit and kit.pieces else None
+
+    def _named(self, name: str, kind: type[_D]) -> _D | None:
+        unit = self._hash(name)
+        found = self._stock.get(unit, kind) if unit else None
+        self._lacking |= not (found and (found.ready or found.failed)) and name in self.preloaded
+        return found
+
+    def _hash(self, name: str) -> bytes | None:
+        try:
+            holding = self.library.named(name)
+        except KeyError:
+            return None
+        return holding.name if holding else None
+
+    def _complain(self, problem: str) -> None:
+        if problem not in self.problems and len(self.problems) < MOST_PROBLEMS:
+            self.problems.append(problem)
+            print(f"gameod: {one_line(problem)}", file=sys.stderr)
+
+
+def _matrices(at: Floats, yaw: Floats, roll: ArrayLike, sizes: Floats) -> Floats:
+    cos, sin = np.cos(np.radians(yaw)) * sizes, np.sin(np.radians(yaw)) * sizes
+    up, side = np.cos(np.radians(roll)), np.sin(np.radians(roll))
+    rows = [
+        (cos, -sin * up, sin * side, at[:, 0]),
+        (sin, cos * up, -cos * side, at[:, 1]),
+        (0 * sizes, side * sizes, up * sizes, at[:, 2]),
+    ]
+    return np.array(rows).transpose(2, 0, 1)

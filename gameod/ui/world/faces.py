@@ -1,0 +1,157 @@
+"""Turns placed models into lit triangles, each model as detailed as its size on screen deserves."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gameod.ui.camera import NEAR, Camera, Floats, Indices
+from gameod.ui.sky import HAZE
+from gameod.ui.world.census import LARGEST
+from gameod.ui.world.kits import GLOWS, SLOT, TINT, TWO_SIDED, Kit
+from gameod.ui.world.sheet import SIDE
+from gameod.ui.world.stock import Shape, Triangles
+
+DETAILS = (40, 28, 20, 14, 10, 7, 5, 3.5, 2.5, 1.7, 1, 0)
+"""Triangles to a pixel of a piece's radius. A frame has the first that fits its budget."""
+PIECE_COST = 6
+"""What a piece costs besides its triangles, in triangles."""
+MOST_PIECES = 2000
+MOST_MOVING = 12
+"""Surfaces that are deformed in one frame."""
+HAZE_METRES = 520
+
+_AMBIENT = np.array([[0.47], [0.47], [0.6]])
+_LAMPS = np.array([(0.42, 0.36, 0.83), (-0.3, -0.92, 0.25), (-0.9, 0.4, 0.15)])
+_LAMP_COLOURS = np.array([(0.56, 0.56, 0.46), (0.42, 0.2, 0.26), (0.1, 0.24, 0.28)]).T
+
+
+class Placed(NamedTuple):
+    """Models in the world. The first `figures` are the game's own, and the rest are things."""
+
+    kits: Sequence[Kit]
+    matrices: Floats
+    """(models, 3, 4)"""
+    tints: Floats
+    """(figures, 3), from 0 to 1."""
+
+
+class Faces(NamedTuple):
+    """Triangles that face the camera. The last axis of each array counts them."""
+
+    corners: Floats
+    """(3, 3, n): right, down and forwards from the camera, of each corner."""
+    uv: NDArray[np.float32]
+    """(2, 3, n)"""
+    slot: Indices
+    light: Floats
+    """(3, n): what multiplies the texture, from 0 to 255."""
+    haze: Floats
+    """(3, n): what is then added."""
+    own: NDArray[np.bool_]
+    """Whether it belongs to a figure."""
+
+    def only(self, chosen: Indices) -> "Faces":
+        return Faces(*(array.take(chosen, -1) for array in self))
+
+
+def faces_of(placed: Placed, camera: Camera, budget: float, seconds: float, scale: float) -> Faces:
+    """At most `budget` triangles are considered. `scale` stretches the haze."""
+    sizes = np.cumsum([len(kit.pieces) for kit in placed.kits], dtype=np.intp)
+    kits = placed.kits[: max(1, int(sizes.searchsorted(MOST_PIECES, "right")))]
+    owner = np.repeat(np.arange(len(kits)), [len(kit.pieces) for kit in kits])
+    inner = np.concatenate([np.empty((0, 3, 4)), *(kit.matrices for kit in kits)])
+    matrices = placed.matrices[owner, :, :3] @ inner
+    matrices[:, :, 3] += placed.matrices[owner, :, 3]
+    radius = np.sqrt((matrices[:, :, :3] ** 2).sum(1).max(1))
+    seen = camera.touches(matrices[:, :, 3].T, radius) & (radius < LARGEST * scale)
+    matrices[:, :, 3] -= camera.position
+    distance = np.linalg.norm(matrices[:, :, 3], axis=1)
+    pixels = camera.focal * radius / np.maximum(distance, np.maximum(radius, NEAR))
+    own = owner < len(placed.tints)
+    order = np.flatnonzero(seen & (pixels > 0.7))
+    order = order[np.argsort(-(pixels + 1e6 * own)[order])][: int(budget) // (2 * PIECE_COST)]
+
+    every = [piece for kit in kits for piece in kit.pieces]
+    pieces, spans = [every[index] for index in order.tolist()], (pixels * (1 + own))[order].tolist()
+    for (_, image), span in zip(pieces, spans, strict=True):
+        if image and image.wanted < SIDE:
+            image.wanted = min(max(image.wanted, 16 * span), SIDE)
+    columns = _levels([shape for shape, _ in pieces], spans, budget, seconds)
+    order = order[: len(columns)]
+    paints = np.concatenate([np.empty((0, 6)), *(kit.paints for kit in kits)])[order]
+    mine = own[order]
+    whiteness = 0.08 + 0.5 * paints[mine, GLOWS, None]
+    paints[mine, TINT] *= whiteness + (1 - whiteness) * placed.tints[owner[order[mine]]]
+    return _lit(columns, camera.axes @ matrices[order], paints, mine, camera, scale)
+
+
+def _levels(
+    shapes: list[Shape], spans: list[float], budget: float, seconds: float
+) -> list[Triangles]:
+    """The triangles of as many pieces as fit."""
+
+    def chosen(detail: float) -> list[int]:
+        pairs = zip(shapes, spans, strict=True)
+        return [bisect_right(shape.counts, detail * span, 1) - 1 for shape, span in pairs]
+
+    def fits(detail: float) -> bool:
+        total = sum(s.counts[level] for s, level in zip(shapes, chosen(detail), strict=True))
+        return total + PIECE_COST * len(shapes) <= budget
+
+    detail = DETAILS[bisect_right(DETAILS, False, hi=len(DETAILS) - 1, key=fits)]
+    columns: list[Triangles] = []
+    made: dict[tuple[Shape, int], Triangles] = {}
+    left, moving = budget, 0
+    for shape, span, level in zip(shapes, spans, chosen(detail), strict=True):
+        shape.wanted = max(shape.wanted, min(detail * span, budget))
+        if (left := left - shape.counts[level] - PIECE_COST) < 0:
+            break
+        if (shape, level) not in made:
+            moving += shape.moves
+            made[shape, level] = shape.triangles(level, seconds if moving <= MOST_MOVING else None)
+        columns.append(made[shape, level])
+    return columns
+
+
+def _lit(
+    columns: list[Triangles],
+    matrices: Floats,
+    paints: Floats,
+    own: NDArray[np.bool_],
+    camera: Camera,
+    scale: float,
+) -> Faces:
+    counts = [each.shape[1] for each in columns]
+    data = np.concatenate([np.empty((18, 0), np.float32), *columns], axis=1)
+    piece = np.repeat(np.arange(len(columns)), counts)
+    rows = np.repeat(matrices.reshape(-1, 12).T.astype(np.float32), counts, 1).reshape(3, 4, 1, -1)
+    corners = rows[:, 0] * data[0:3] + rows[:, 1] * data[3:6] + rows[:, 2] * data[6:9] + rows[:, 3]
+    normal = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    away = (normal * corners[:, 0]).sum(0)
+    # A mirrored copy turns its triangles inside out.
+    back = np.where(paints[:, TWO_SIDED], 0, np.sign(np.linalg.det(matrices[:, :, :3])))
+    kept = np.flatnonzero((away * back[piece] <= 0) & (away != 0))
+    corners, data, piece = corners.take(kept, 2), data[9:].take(kept, 1), piece[kept]
+    normal, paint = normal.take(kept, 1).astype(float), paints.T.take(piece, 1)
+    normal *= -np.sign(away[kept]) / np.sqrt((normal * normal).sum(0))
+    light = _AMBIENT + _LAMP_COLOURS @ np.maximum(_LAMPS @ camera.axes.T @ normal, 0)
+    light = np.maximum(np.minimum(light, 1), paint[GLOWS])
+    # Haze lies along the ground, so there is none between a map and its camera.
+    depth = corners[2].sum(0) * (np.hypot(*camera.forward[:2]) / (3 * HAZE_METRES * scale))
+    haze = (0.85 - 0.4 * paint[GLOWS]) * (1 - np.exp(-depth * depth))
+    return Faces(
+        corners.astype(float),
+        data[:6].reshape(2, 3, -1),
+        paint[SLOT].astype(np.intp),
+        light * paint[TINT] * data[6:] * (255 * (1 - haze)),
+        np.multiply.outer(HAZE, haze),
+        own[piece],
+    )
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """Along the first axis."""
+    return np.array([a[i] * b[j] - a[j] * b[i] for i, j in ((1, 2), (2, 0), (0, 1))])

@@ -1,0 +1,52 @@
+"""A texture laid on the ground in perspective. Each row of the picture is a straight line on it."""
+
+import math
+from itertools import groupby
+
+import numpy as np
+import pygame
+
+from gameod.ui.camera import Camera
+from gameod.ui.world.sheet import MIPS, SIDE, Sheet
+
+MOST_PIXELS = 950_000
+"""A larger floor is sampled at every second or third pixel."""
+BAND = 32
+
+
+def draw_floor(
+    surface: pygame.Surface, camera: Camera, box: pygame.Rect, sheet: Sheet, slot: int, tile: float
+) -> None:
+    """Fills `box`, which lies below the horizon, with tiles of so many metres. y is up in each."""
+    zoom = math.ceil(math.sqrt(surface.get_width() * surface.get_height() / MOST_PIXELS))
+    size = -(-box.width // zoom), -(-box.height // zoom)
+    target = surface.subsurface(box) if zoom == 1 else pygame.Surface(size, 0, surface)
+    rows = box.top + (np.arange(size[1]) + 0.5) * zoom - camera.size[1] / 2
+    rays = camera.forward + np.outer(rows / camera.focal, camera.axes[1])
+    fall = np.maximum(-rays[:, 2:], 1e-4)
+    depth = camera.position[2] / fall
+    across = depth / camera.focal * zoom / tile
+    first = (box.left + zoom / 2 - camera.size[0] / 2) / zoom
+    step = across * camera.right[:2] * (1, -1)
+    start = (camera.position[:2] + rays[:, :2] * depth) / tile * (1, -1) + step * first
+    # As fractions of 32 bits, the coordinates wrap round by themselves.
+    start, step = ((part % 1 * 2**32).astype(np.int64).astype(np.uint32) for part in (start, step))
+    # A pixel covers more ground away from the camera than across. The level is a compromise.
+    texels = across / np.minimum(fall, 1) ** 0.7 * sheet.mips[1:, slot * MIPS].max()
+    levels = (np.log2(texels[:, 0]) + 0.4).clip(0, MIPS - 1).astype(int).tolist()
+    pixels, x = pygame.surfarray.pixels2d(target).T, np.arange(size[0], dtype=np.uint32)
+    for (level, _), group in groupby(range(size[1]), lambda row: (levels[row], row // BAND)):
+        top, *others = group
+        band = slice(top, top + 1 + len(others))
+        origin, wide, tall = sheet.mips[:, slot * MIPS + level].tolist()
+        u, v = step[band, :1] * x, step[band, 1:] * x
+        u += start[band, :1]
+        v += start[band, 1:]
+        u >>= 33 - wide.bit_length()
+        v >>= 33 - tall.bit_length()
+        v *= SIDE
+        v += u
+        sheet.texels[origin:].take(v, out=pixels[band], mode="clip")
+    del pixels
+    if zoom > 1:
+        surface.blit(pygame.transform.scale_by(target, zoom), box, (0, 0, *box.size))

@@ -1,0 +1,85 @@
+"""Finds the pixels that triangles cover, row by row.
+
+A triangle is three linear functions of the pixel, made from its corners before any division by
+depth. They are all positive just where it is in front of the camera, so one that passes behind
+the camera needs no cutting. Their sum is the inverse of the depth.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gameod.ui.camera import Camera, Floats, Indices
+from gameod.ui.world.faces import cross
+
+MOST_ROWS = 120_000
+MOST_PIXELS = 1_200_000
+"""Of all triangles together. Those past either limit are left out."""
+
+_AHEAD = 1e-6
+
+
+class Spans(NamedTuple):
+    """Level runs of pixels, in the order of their faces."""
+
+    face: Indices
+    y: Floats
+    x: Floats
+    length: Indices
+
+    def only(self, chosen: Indices | slice) -> "Spans":
+        return Spans(self.face[chosen], self.y[chosen], self.x[chosen], self.length[chosen])
+
+
+class Scan(NamedTuple):
+    edges: Floats
+    """(3, 3, n): the factors of x, y and 1 in the function of each corner."""
+    volume: Floats
+    """Twice a triangle's area in pixels, times the depths of its corners."""
+    spans: Spans
+    pixels: int
+    """How many there would be with no limit."""
+
+
+def boxes(corners: Floats, camera: Camera) -> tuple[Floats, Floats]:
+    """(2, n) twice: the least and the greatest x and y, within the picture."""
+    size, depth = np.array(camera.size)[:, None], corners[2]
+    points = corners[:2] * (camera.focal / np.maximum(depth, _AHEAD)) + size[:, None] / 2
+    low, high = points.min(1), points.max(1)
+    if len(cut := np.flatnonzero(depth.min(0) < _AHEAD)):
+        # An edge that passes behind the camera runs out of the picture, on the side where it does.
+        a = corners[:, :, cut]
+        b, ahead = a[:, [1, 2, 0]], a[2] >= _AHEAD
+        crosses = ahead != (b[2] >= _AHEAD)
+        side = a[:2] + (b[:2] - a[:2]) * (a[2] / np.where(crosses, a[2] - b[2], 1))
+        ends = np.hstack([points[:, :, cut], np.copysign(1e9, side)])
+        valid = np.vstack([ahead, crosses])
+        low[:, cut] = ends.min(1, initial=1e9, where=valid)
+        high[:, cut] = ends.max(1, initial=-1e9, where=valid)
+    return np.rint(np.clip(low, 0, size)), np.rint(np.clip(high, 0, size))
+
+
+def scan(corners: Floats, low: Floats, high: Floats, camera: Camera) -> Scan:
+    """The pixels whose centres are within each triangle, and within its box."""
+    width, height = camera.size
+    corners = corners * np.array([camera.focal, camera.focal, 1])[:, None, None]
+    corners[:2] += np.multiply.outer((width / 2 - 0.5, height / 2 - 0.5), corners[2])
+    edges = cross(corners[:, [1, 2, 0]], corners[:, [2, 0, 1]])
+    volume = (edges[:, 0] * corners[:, 0]).sum(0)
+    volume[volume == 0] = 1e-30
+    rows = (high[1] - low[1]).astype(np.intp)
+    rows *= rows.cumsum() <= MOST_ROWS
+    face = np.repeat(np.arange(len(rows)), rows)
+    y = np.arange(len(face)) + (low[1] - rows.cumsum() + rows)[face]
+    # Neighbours get the very same numbers for the edge that they share, so no crack opens.
+    across, down, rest = edges * np.sign(volume)
+    across = np.where(np.abs(across) < 1e-12, np.copysign(1e-12, down), across)
+    x = (-down / across).take(face, 1) * y + (-rest / across).take(face, 1)
+    bound = np.copysign(np.inf, across).take(face, 1)
+    start = np.ceil(np.maximum(np.minimum(x, bound).max(0), low[0][face]))
+    end = np.ceil(np.minimum(np.maximum(x, bound).min(0), high[0][face]))
+    some = np.flatnonzero(end > start)
+    spans = Spans(face[some], y[some], start[some], (end[some] - start[some]).astype(np.intp))
+    if (pixels := int(spans.length.sum())) > MOST_PIXELS:
+        spans = spans.only(slice(spans.length.cumsum().searchsorted(MOST_PIXELS)))
+    return Scan(edges / volume, volume, spans, pixels)
