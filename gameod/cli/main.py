@@ -14,10 +14,11 @@ from gameod.services.errors import ServiceError, one_line
 COMMANDS = {
     "play": "join a server, or race against bots on this machine",
     "demo": "race on three mirrors that run on this machine",
+    "watch": "watch a relay's broadcast, or a recording",
     "bots": "join bots to servers over the network, and report how they fared",
     "pack": "make a pack of content from a model, an image, a folder or a scene file",
     "unpack": "write a pack's models, images and files back out",
-    "inspect": "check a pack, and show what it holds",
+    "inspect": "check a pack or a recording, and show what it holds",
     "simulate": "run mirrors and clients on a simulated, faulty network",
     "experiment": "reproduce one of the papers' figures, as CSV and a plot",
 }

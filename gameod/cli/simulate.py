@@ -17,6 +17,7 @@ from gameod.catalog import find_game, read_rules
 from gameod.cli.arguments import positive_int, whole_number
 from gameod.cli.failure import Failure
 from gameod.mirror.pruning import find_policy
+from gameod.services.arguments import number
 from gameod.testing import Conditions
 from gameod.testing.stories import Report, simulate
 
@@ -29,19 +30,6 @@ QUICK_RACE = (
     "match_points=1000000",
 )
 _NETWORK = ("loss", "duplicates", "latency", "jitter")
-
-
-def _up_to(most: float) -> functools.partial[float]:
-    return functools.partial(_number, most=most)
-
-
-def _number(text: str, most: float) -> float:
-    try:
-        if 0 <= float(text) <= most:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"must be a number from 0 to {most:g}, not {text!r}")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,10 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--jobs", type=positive_int, default=os.cpu_count() or 1, help="processes to run in")
     add("--json", action="store_true", help="print one JSON document")
     add = parser.add_argument_group("the network, which by default the seed chooses").add_argument
-    add("--loss", type=_up_to(0.9), metavar="SHARE")
-    add("--duplicates", type=_up_to(1), metavar="SHARE")
-    add("--latency", type=_up_to(1.5), metavar="SECONDS", help="one way")
-    add("--jitter", type=_up_to(1), metavar="SECONDS")
+    add("--loss", type=number(0, 0.9), metavar="SHARE")
+    add("--duplicates", type=number(0, 1), metavar="SHARE")
+    add("--latency", type=number(0, 1.5), metavar="SECONDS", help="one way")
+    add("--jitter", type=number(0, 1), metavar="SECONDS")
 
 
 def _rules(args: argparse.Namespace) -> list[str]:

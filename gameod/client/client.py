@@ -9,6 +9,7 @@ from typing import Any
 from gameod.catalog import installed_game
 from gameod.client.freshness import Freshness
 from gameod.client.glide import Glide
+from gameod.client.intake import Intake
 from gameod.client.lodging import Lodging
 from gameod.client.picture import Chat, Figures, Picture, Status
 from gameod.client.pilot import Pilot
@@ -36,7 +37,8 @@ def _lead(link: Link) -> float:
 class Client(Endpoint):
     """With `skill` from 1 to 3 the game's bot plays. `known` maps `host:port` to a fingerprint.
 
-    Content is streamed into `content`, if that is given.
+    Content is streamed into `content`, if that is given, and shared at up to `upload` bytes a
+    second.
     Its methods take the time from the driver's last call.
     """
 
@@ -55,22 +57,21 @@ class Client(Endpoint):
         games: Callable[[str], AnyGame] = installed_game,
         known: MutableMapping[str, str] | None = None,
         content: Library | None = None,
+        upload: float = 0,
     ) -> None:
         if not (0 <= colour <= 255 and 0 <= skill <= 3):
             raise ValueError("a colour is from 0 to 255, and a skill from 0 to 3")
         if len(password) > 1024 or len(address.room) > 255:
             raise ValueError("a password may have 1,024 characters, and a room's name 255")
-        name, token, eager = (
-            checked_name(name),
-            random.randbytes(16),
-            bool(content and content.empty),
-        )
-        hello = PlayerHello(address.room, name, colour, password, token, 0, ready, eager)
-        self.content = content
         super().__init__(Switchboard(self._run, None, random, now))
+        self.content = content
+        intake = self._intake = Intake(self._board, content, upload, random) if content else None
+        wishes = ready, bool(intake and intake.eager), bool(intake and intake.shares)
+        token = random.randbytes(16)
+        hello = PlayerHello(address.room, checked_name(name), colour, password, token, 0, *wishes)
         known = {} if known is None else known
         self._lodging = Lodging(
-            self._board, address, hello, known, games, roam, content, self._updated
+            self._board, address, hello, known, games, roam, intake, self._updated
         )
         self._skill, self._random = skill, Random(random.getrandbits(64))
         self._status = Status.CONNECTING
@@ -186,8 +187,8 @@ class Client(Endpoint):
         elif home := lodging.home:
             self._adopt(home, now)
             self._send(home, now)
-            if self.content:
-                self.content.flush(now)
+            if self._intake:
+                self._intake.tick(home, now)
         hurried = lodging.moving or self._status is not Status.PLAYING
         return (
             min(self._send_at, now + 1 / TICK_RATE)

@@ -1,11 +1,10 @@
 """Keeps the player at some mirror. The old link is kept until a new one has the seat."""
 
-import functools
 from collections.abc import Callable, MutableMapping
 
+from gameod.client.intake import Intake
 from gameod.client.seeker import Pinger, Seeker
 from gameod.client.visit import Visit
-from gameod.content.library import Library
 from gameod.game import AnyGame
 from gameod.wire.address import Address
 from gameod.wire.admission import Farewell, PlayerHello, Welcome
@@ -29,12 +28,12 @@ class Lodging:
         known: MutableMapping[str, str],
         games: Callable[[str], AnyGame],
         roam: bool,
-        library: Library | None,
+        intake: Intake | None,
         on_update: Callable[[Visit, Update, float], None],
     ) -> None:
         self._board, self._games, self._on_update = board, games, on_update
         self._seeker = Seeker(board, hello, known, self._welcomed)
-        self._library, self._eager = library, hello.eager
+        self._intake = intake
         self.home: Visit | None = None
         self.problem: str | None = None
         self.failovers = 0
@@ -75,15 +74,10 @@ class Lodging:
             seeker.seek(seeker.mirrors.values(), now)
         elif home and home.advice.leave:
             seeker.seek([a for name, a in seeker.mirrors.items() if name != home.mirror], now)
-        elif home and idle and self._content_is_cut_off(home):
+        elif home and idle and self._intake and self._intake.cut_off(home):
             seeker.seek([home.address], now)
         elif home and (nearer := self._nearer(home, idle, now)):
             seeker.seek([nearer], now)
-
-    def _content_is_cut_off(self, home: Visit) -> bool:
-        """As after a change of address, which ends the TLS stream but not the link."""
-        lives_on = home.link.severed_at is None and not self._board.can_pour(home.link)
-        return bool(self._library and home.has_content and lives_on)
 
     def _hopeless(self, lost: bool, now: float) -> str | None:
         home, seeker = self.home, self._seeker
@@ -108,8 +102,9 @@ class Lodging:
             return
         link = self._board.link(call, MAX_FROM_MIRROR, now)
         link.flush(now)
-        self._next = Visit(call.address, printable(welcome.mirror), link, game, self._on_update)
-        self._next.has_content, self._seeker.refusal = welcome.content, None
+        self._next = Visit(call, printable(welcome.mirror), link, game, self._on_update)
+        self._next.has_content, self._next.has_sharers = welcome.content, welcome.sharers
+        self._seeker.refusal = None
         if self.home is None:  # content may follow the welcome at once
             self._consider_next(now)
 
@@ -119,7 +114,8 @@ class Lodging:
             return
         if home is None or (visit.replica and (visit.player is not None or home.lost(now))):
             self.home, self._next = visit, None
-            self._open_channel(visit, begun=self._eager and home is None)
+            if self._intake:
+                self._intake.open(visit, now)
             if home:
                 self._end(home)
                 self.failovers += home.lost(now) or home.advice.leave
@@ -127,12 +123,6 @@ class Lodging:
             self._next = None
             self._end(visit)
             self._seeker.shun(visit.address, now)
-
-    def _open_channel(self, visit: Visit, begun: bool) -> None:
-        if self._library:
-            write = functools.partial(self._board.pour, visit.link)
-            self._library.attach(write if visit.has_content else None, begun)
-            self._board.tap(visit.link, self._library.received)
 
     def _end(self, visit: Visit) -> None:
         """Without a farewell, which would give up the seat."""

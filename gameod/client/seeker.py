@@ -10,6 +10,7 @@ from gameod.wire.address import Address
 from gameod.wire.admission import Contact, Farewell, Greeting, Ping, PlayerHello, Welcome
 from gameod.wire.codec import Malformed
 from gameod.wire.switchboard import Call, Switchboard
+from gameod.wire.trust import doubt
 
 MAX_MIRRORS = 64
 RETRY_SECONDS = 0.4
@@ -69,9 +70,9 @@ class Seeker:
         self._greeted = None
 
     def secured(self, call: Call, now: float) -> None:
-        if doubt := self._doubt(call):
+        if reason := doubt(call, self._known):
             self._board.hang_up(call)
-            self.failed(call, Farewell(doubt), now)
+            self.failed(call, Farewell(reason), now)
             return
         self.stop(but=call)
         self._greeted = call, now + HELLO_SECONDS + 2 * (now - call.began)
@@ -96,22 +97,6 @@ class Seeker:
         self.shun(call.address, now)
         self.learn(farewell.mirrors, call.address)
         self.refusal = Farewell(f"cannot join {call.address}: {farewell.reason}", farewell.final)
-
-    def _doubt(self, call: Call) -> str | None:
-        """Why the server's certificate is not to be trusted, if it is not."""
-        assert call.address
-        key, shown = str(call.address), call.security.fingerprint
-        if call.address.fingerprint:
-            if shown != call.address.fingerprint:
-                return "its certificate is not the one in the invite"
-            if self._known.get(key, shown) != shown:
-                self._known[key] = shown
-        elif not call.security.certified and self._known.setdefault(key, shown) != shown:
-            return (
-                "its certificate has changed since the first visit; if its operator changed it, "
-                "join once by a new invite"
-            )
-        return None
 
 
 class Pinger:

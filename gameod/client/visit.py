@@ -7,7 +7,6 @@ from typing import Any
 from gameod.client.picture import Chat
 from gameod.client.replica import MAX_EARLY_MOVES, Replica, read_news
 from gameod.game import AnyGame, Outcome
-from gameod.wire.address import Address
 from gameod.wire.admission import Farewell
 from gameod.wire.codec import GameCodecs
 from gameod.wire.events import Move
@@ -18,11 +17,13 @@ from gameod.wire.play import (
     FromMirror,
     Mirrors,
     Seated,
+    Swapper,
     Time,
     Update,
     read_from_mirror,
     read_update,
 )
+from gameod.wire.switchboard import Call
 
 MAX_NEWS = 1024
 
@@ -30,13 +31,15 @@ MAX_NEWS = 1024
 class Visit:
     def __init__(
         self,
-        address: Address,
+        call: Call,
         mirror: str,
         link: Link,
         game: AnyGame,
         on_update: Callable[["Visit", Update, float], None],
     ) -> None:
-        self.address, self.mirror, self.link, self.game = address, mirror, link, game
+        assert call.address
+        self.call, self.address = call, call.address
+        self.mirror, self.link, self.game = mirror, link, game
         self.codecs = GameCodecs(game)
         self.time = SharedTime(link)
         self.replica: Replica | None = None
@@ -45,7 +48,8 @@ class Visit:
         self.advice = Mirrors([], leave=False, working=True)
         self.news: deque[tuple[int, Outcome | Chat]] = deque(maxlen=MAX_NEWS)
         self.settled = 0
-        self.has_content = False
+        self.has_content = self.has_sharers = False
+        self.swappers: deque[Swapper] = deque(maxlen=16)
         self.farewell: Farewell | None = None
         self._on_update = on_update
         self._early: deque[Move] = deque(maxlen=MAX_EARLY_MOVES)
@@ -75,6 +79,8 @@ class Visit:
             self.advice = message
         elif isinstance(message, Seated):
             self.player = message.player
+        elif isinstance(message, Swapper):
+            self.swappers.append(message)
         else:
             self._change(message)
 

@@ -19,7 +19,7 @@ WIDE = 4
 
 class Atlas:
     def __init__(self, pack: Pack) -> None:
-        self.scene, self.units = pack.scene, pack.units
+        self.pack, self.scene, self.units = pack, pack.scene, pack.units
         self.opening = Opening(digest(encode(pack.scene)), pack.scene.setting)
         self._cell = max(pack.scene.setting.scope // 2, 100)
         self._grid = Grid(self._cell)

@@ -49,6 +49,11 @@ class Flow:
         """The bytes a second that content can have."""
         return max(MIN_RATE, min(self._window / (self._rtt + QUEUE + self.slack), MAX_RATE))
 
+    @property
+    def starved(self) -> bool:
+        """Whether it has yielded all that it will, so that any queue is now play's to answer."""
+        return self.rate <= MIN_RATE and min(self._queues, default=0) > 0.2
+
     def size(self, playing: bool) -> int:
         """How many bytes to write at a time."""
         if playing and self.rate < 50 * USUAL and not self._starting:

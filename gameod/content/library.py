@@ -1,5 +1,6 @@
 """The viewer's end of the content channel: what it has been told of, and what it holds."""
 
+import contextlib
 import math
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -12,6 +13,7 @@ from gameod.content.messages import (
     Begin,
     Demand,
     Described,
+    Finished,
     Got,
     Have,
     Look,
@@ -22,6 +24,7 @@ from gameod.content.messages import (
     Want,
     read_supply,
 )
+from gameod.content.pack import Pack
 from gameod.content.scene import FARTHEST, Setting, Thing, read_model
 from gameod.content.unit import Chain, Kind, digest
 from gameod.wire.codec import Malformed, encode
@@ -48,18 +51,30 @@ class Store(Protocol):
 class Holding(Chain):
     """As much of a unit as has come. `bodies` only grows, and is what its decoder takes."""
 
-    def __init__(self, name: bytes) -> None:
+    def __init__(self, name: bytes, records: Iterable[bytes] = ()) -> None:
+        """Keeps as many of `records` as are sound."""
         super().__init__(name)
         self.bodies: list[bytes] = []
+        self._heads: list[bytes] = []
         self.size = 0
+        self.hashes: list[bytes] = []
+        with contextlib.suppress(Malformed):
+            for record in records:
+                self.keep(record)
 
     @property
     def complete(self) -> bool:
         return not self.expected
 
     def keep(self, record: bytes) -> None:
+        key = self.expected
         self.bodies.append(self.add(record))
+        self.hashes.append(key)
+        self._heads.append(record[: len(record) - len(self.bodies[-1])])
         self.size += len(record)
+
+    def record(self, index: int) -> bytes:
+        return self._heads[index] + self.bodies[index]
 
 
 class Library:
@@ -70,7 +85,9 @@ class Library:
         self.units: dict[bytes, Holding] = {}
         self.covered = False
         """Whether every base record that was in sight at the first `look` has come."""
-        self.bytes_received = 0
+        self.finished = False
+        """Whether a relay has said that it has no more to send."""
+        self.bytes_received = self.bytes_from_peers = 0
         """Of records. Those from the store do not count."""
         self.arrivals: deque[tuple[float, bytes, int]] = deque(maxlen=256)
         """The time, unit and size of the newest records."""
@@ -82,12 +99,25 @@ class Library:
         self._expecting: dict[bytes, list[Holding]] = {}
         self._taken: set[bytes] = set()
         self._barren = False
+        self._lent: Holding | None = None
         self._write: Callable[[bytes], None] | None = None
         self._reset_channel()
 
+    @classmethod
+    def of(cls, pack: Pack | None) -> "Library":
+        """One that has all of a pack already."""
+        library = cls()
+        library.attach(None, begun=True)
+        if pack:
+            library.setting, library.things = pack.scene.setting, dict(enumerate(pack.scene.things))
+            library._names = {**pack.scene.names, **pack.scene.setting.preload}
+            for name, unit in pack.units.items():
+                library.units[name] = Holding(name, unit.records)
+        return library
+
     def _reset_channel(self) -> None:
         self._frames, self._unsent, self._read = Frames(MAX_SUPPLY), bytearray(), 0
-        self._mentioned: set[bytes] = set()
+        self._mentioned: dict[bytes, None] = {}
         self._told: Look | None = None
         self._told_at = -math.inf
 
@@ -131,7 +161,7 @@ class Library:
             if len(name) > 255 or len(self._wanted) >= MAX_WANTS:
                 raise ValueError(f"a client may ask for {MAX_WANTS} names of 255 characters")
             self._say(Want(name))
-            self._wanted[name] = None
+            self._wanted[name], self.finished = None, False
         return None
 
     def file(self, name: str) -> bytes | None:
@@ -147,18 +177,52 @@ class Library:
     def empty(self) -> bool:
         return not self.units and (self._store is None or self._store.empty)
 
-    def attach(self, write: Callable[[bytes], None] | None, begun: bool) -> None:
+    def attach(
+        self, write: Callable[[bytes], None] | None, begun: bool, bases_only: bool = False
+    ) -> None:
         """Go on with a new channel, or None if the server has no content.
 
         If `begun`, the server was told to start without asking.
         """
         self._write, self._barren = write, write is None
-        self.covered |= self._barren
+        self.covered, self.finished = self.covered or self._barren, self._barren
         self._reset_channel()
         if not begun:
-            self._say(Begin())
+            self._say(Begin(bases_only))
         for name in self._wanted:
             self._say(Want(name))
+
+    def resume(self) -> None:
+        """Have the server send the refinements that peers have not."""
+        self.finished = False
+        for name in self._mentioned:
+            if self.units[name].count > 1:
+                self._say(Have(name, self.units[name].count))
+        self._say(Begin())
+
+    def unfinished(self) -> list[Holding]:
+        """The units whose base has come, but not all the rest."""
+        units = (self.units[name] for name in self._mentioned)
+        return [unit for unit in units if unit.count and not unit.complete]
+
+    def held(self, name: bytes) -> Holding:
+        """For a peer: as much of any unit as is here or in the store."""
+        if name in self.units:
+            return self.units[name]
+        if not self._lent or self._lent.name != name:
+            self._lent = Holding(name, self._store.load(name) if self._store else ())
+        return self._lent
+
+    def offer(self, record: bytes, now: float) -> bool:
+        """Take a record from a peer, if it is the next of some unit."""
+        if digest(record) not in self._expecting:
+            return False
+        try:
+            self._take(record, now)
+        except Malformed:  # the server will send it too, and be told why not
+            return False
+        self.bytes_from_peers += len(record)
+        return True
 
     def flush(self, now: float) -> None:
         if self.viewer and self.viewer != self._told and now - self._told_at >= LOOK_SECONDS:
@@ -199,6 +263,8 @@ class Library:
             if message.unit:
                 self._mention(message.unit)
             self._names[message.name] = message.unit
+        elif isinstance(message, Finished):
+            self.finished = self._names.keys() >= self._wanted.keys()
         else:
             self.covered = True
 
@@ -206,7 +272,7 @@ class Library:
         """Tell the server what of this unit is here already, and of its parts."""
         if name in self._mentioned:
             return
-        self._mentioned.add(name)
+        self._mentioned[name] = None
         unit = self.units.get(name) or self._open(name)
         if unit.count:
             self._say(Have(name, unit.count))
@@ -221,14 +287,8 @@ class Library:
     def _open(self, name: bytes) -> Holding:
         if len(self.units) >= MAX_UNITS:
             raise Malformed(f"the scene has more than {MAX_UNITS:,} units")
-        unit = self.units[name] = Holding(name)
-        try:
-            for record in self._store.load(name) if self._store else ():
-                key = unit.expected
-                unit.keep(record)
-                self._taken.add(key)
-        except Malformed:
-            pass  # the rest is fetched again, and saved over the damage
+        unit = self.units[name] = Holding(name, self._store.load(name) if self._store else ())
+        self._taken.update(unit.hashes)
         self._held += unit.size
         self._expect(unit)
         return unit

@@ -40,7 +40,11 @@ class Covered(Message, frozen=True, tag=4):
     """Every base record in the viewer's sight has now been sent. Said once."""
 
 
-Supply = Opening | Described | Record | Named | Covered
+class Finished(Message, frozen=True, tag=5):
+    """From a relay, which sends the whole scene in the end: there is no more, unless asked."""
+
+
+Supply = Opening | Described | Record | Named | Covered | Finished
 read_supply = decoder(Supply)
 
 
@@ -59,6 +63,11 @@ class Look(Message, frozen=True, tag=0):
 
 class Begin(Message, frozen=True, tag=1):
     """Start, and send no unit until its mention is acknowledged: I may have it already."""
+
+    bases_only: bool = False
+    """Until the next `Begin`, peers are sending the refinements."""
+    copy: bool = False
+    """Send the pack's file instead, in `Record`s and then `Finished`."""
 
 
 class Got(Message, frozen=True, tag=2):

@@ -11,7 +11,7 @@ from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 from gameod.content.atlas import Atlas
-from gameod.content.messages import Covered, Described, Look, Named, Record, Supply
+from gameod.content.messages import Covered, Described, Finished, Look, Named, Record, Supply
 from gameod.content.scopes import CENTRAL, Region, Sight, optimal
 
 Plan = Iterator[Supply | None]
@@ -35,8 +35,11 @@ class _Item(NamedTuple):
 
 
 class Schedule:
-    def __init__(self, atlas: Atlas, method: Method) -> None:
-        self._atlas, self._method = atlas, method
+    """If `exhaustive`, the rest of the scene follows once the viewer scope is served."""
+
+    def __init__(self, atlas: Atlas, method: Method, exhaustive: bool) -> None:
+        self._atlas, self.method, self._exhaustive = atlas, method, exhaustive
+        self.finished = False
         self.sent: dict[bytes, int] = {}
         """How many records of each unit the viewer has, or is about to get."""
         self.mentions: list[bytes] = list(atlas.opening.setting.preload.values())
@@ -49,12 +52,14 @@ class Schedule:
 
     def have(self, unit: bytes, records: int) -> None:
         """A viewer that has a model tells of its parts in the same breath."""
-        if unit in self._atlas.units and unit not in self.sent:
-            self.sent[unit] = records
-            self.mentions += self._atlas.parts(unit)
+        if unit in self._atlas.units:
+            if unit not in self.sent:
+                self.mentions += self._atlas.parts(unit)
+            self.sent[unit] = max(records, self.sent.get(unit, 0))
 
     def want(self, name: str) -> None:
         self._asked.append(name)
+        self.finished = False
 
     def plan(self, look: Look, guessed: bool, bandwidth: float, seconds: float) -> Plan:
         """`guessed` says that the viewer has not yet told where it is."""
@@ -64,8 +69,10 @@ class Schedule:
                 self._named[unit] = None
                 self.mentions.append(unit)
             yield Named(name, unit)
+        if self.finished:
+            return
         first, second, third = self._queues(look, seconds)
-        if self._method is Method.WHOLE_OBJECTS:
+        if self.method is Method.WHOLE_OBJECTS:
             for item in (*first, *second, *third):
                 yield from self._bases([item])
                 yield from self._refinements([item._replace(thing=None)], look, bandwidth)
@@ -79,11 +86,18 @@ class Schedule:
         yield from self._refinements(second, look, bandwidth)
         yield from self._bases(third)
         yield from self._refinements(third, look, bandwidth)
+        if self._exhaustive and not guessed:
+            rest = [_Item(t.model, CENTRAL, i) for i, t in enumerate(self._atlas.scene.things)]
+            yield from self._bases(rest)
+            yield from self._refinements([i._replace(thing=None) for i in rest], look, bandwidth)
+            self.finished = not self._asked
+            if self.finished:
+                yield Finished()
 
     def _queues(self, look: Look, seconds: float) -> list[list[_Item]]:
         queues: list[list[_Item]] = [[_Item(unit, CENTRAL) for unit in self._named], [], []]
         seen, things = self._atlas.seen(look, seconds), self._atlas.scene.things
-        unordered = self._method is Method.UNORDERED
+        unordered = self.method is Method.UNORDERED
         for sight, index in sorted(seen, key=lambda each: each[1]) if unordered else seen:
             region = Region.VISIBLE if unordered else sight.region
             queues[region - 1].append(_Item(things[index].model, sight, index))
@@ -115,7 +129,7 @@ class Schedule:
     def _refinements(self, items: list[_Item], look: Look, bandwidth: float) -> Plan:
         """One record of each unit in turn. A shared unit is as good as its best thing needs."""
         goals: dict[bytes, int] = {}
-        for item in items if self._method is not Method.BASES_ONLY else ():
+        for item in items if self.method is not Method.BASES_ONLY else ():
             for unit in self._atlas.parts(item.unit) or (item.unit,):
                 goal = len(self._atlas.units[unit].records)
                 if item.thing is not None and self.sent[unit] < goal:
@@ -124,10 +138,10 @@ class Schedule:
                     goals[unit] = max(goal, goals.get(unit, 0))
         turns = sorted((self.sent[unit], order, unit) for order, unit in enumerate(goals))
         while turns:
-            count, order, unit = heapq.heappop(turns)
-            yield self._record(unit)
-            if count + 1 < goals[unit]:
-                heapq.heappush(turns, (count + 1, order, unit))
+            _, order, unit = heapq.heappop(turns)
+            if self.sent[unit] < goals[unit]:
+                yield self._record(unit)
+                heapq.heappush(turns, (self.sent[unit], order, unit))
 
     def _record(self, unit: bytes) -> Record:
         count = self.sent.get(unit, 0)

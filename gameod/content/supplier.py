@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 from gameod.content.atlas import Atlas
 from gameod.content.flow import Flow
@@ -12,37 +13,51 @@ from gameod.content.messages import (
     Begin,
     Covered,
     Demand,
+    Finished,
     Got,
     Have,
     Look,
+    Record,
     Supply,
     read_demand,
 )
+from gameod.content.pack import Pack, pack_pieces
 from gameod.content.schedule import Method, Plan, Schedule
+from gameod.content.unit import MAX_BODY
 from gameod.wire.codec import Malformed, encode
 from gameod.wire.frames import Frames, frame
-from gameod.wire.link import Link
+from gameod.wire.pacing import Pacer
 
 REPLAN_SECONDS = 0.05, 1.0
 """The shortest time for which a plan stands, and the longest: things move, and links change."""
 
 
-class Supplier:
-    """If `eager`, the viewer has nothing, and is sent the first records without a word from it."""
+class Channel(NamedTuple):
+    write: Callable[[bytes], None]
+    rtt: float
+    pacer: Pacer | None = None
+    """Of a link that shares the path."""
+    eager: bool = False
+    """Whether the viewer has nothing, and is sent the first records without a word from it."""
 
+
+def _copy(pack: Pack) -> Plan:
+    for piece in pack_pieces(pack):
+        yield from (Record(piece[at : at + MAX_BODY]) for at in range(0, len(piece), MAX_BODY))
+    yield Finished()
+
+
+class Supplier:
     def __init__(
         self,
         atlas: Atlas,
-        write: Callable[[bytes], None],
-        link: Link,
+        schedule: Schedule,
+        channel: Channel,
         now: float,
-        *,
-        eager: bool,
-        method: Method = Method.PRIORITISED,
     ) -> None:
-        self._write, self._eager, self._begun = write, eager, eager
-        self._schedule, self._flow = Schedule(atlas, method), Flow(link.timing.rtt, now)
-        self._pacer = link.pacer
+        self._atlas, self._schedule, self._method = atlas, schedule, schedule.method
+        self._write, rtt, self._pacer, self._eager = channel
+        self._begun, self._copying, self._flow = self._eager, False, Flow(rtt, now)
         x, y, facing = atlas.scene.setting.start
         self._look, self._guessed = Look(x, y, facing % 360), True
         self._plan: Plan = iter(())
@@ -62,7 +77,8 @@ class Supplier:
     def pour(self, now: float, seconds: float, allowance: float = math.inf) -> int:
         """Write what the link has room for, at a game time. Returns the number of bytes."""
         flow, before = self._flow, self._flow.sent
-        if self._begun and now - self._planned_at >= REPLAN_SECONDS[not self._stale]:
+        due = now - self._planned_at >= REPLAN_SECONDS[not self._stale]
+        if self._begun and due and not self._copying:
             self._plan = self._schedule.plan(self._look, self._guessed, flow.rate, seconds)
             self._planned_at, self._stale = now, False
         while self._begun and flow.sent - before < allowance:
@@ -75,8 +91,8 @@ class Supplier:
             del self._unsent[:size]
             flow.wrote(len(data), now)
             self._write(data)
-            # Play must not take the delay that content causes for a sign to slow down.
-            self._pacer.rate = max(self._pacer.rate, flow.rate)
+            if self._pacer and not flow.starved:
+                self._pacer.shared_at, self._pacer.shared_rate = now, flow.rate
         return flow.sent - before
 
     def _fill(self, size: int) -> None:
@@ -96,6 +112,15 @@ class Supplier:
             schedule.cleared.update(schedule.mentions)
         schedule.mentions.clear()
 
+    def _begin(self, message: Begin) -> None:
+        if message.copy and not self._begun:
+            self._copying, self._plan = True, _copy(self._atlas.pack)
+        self._begun = self._stale = True
+        self._schedule.finished = False
+        self._schedule.method = Method.BASES_ONLY if message.bases_only else self._method
+        if not self._copying:
+            self._plan = iter(())
+
     def _hear(self, message: Demand, now: float) -> None:
         if isinstance(message, Got):
             self._flow.credit(message.count, now)
@@ -105,7 +130,7 @@ class Supplier:
         elif isinstance(message, Have):
             self._schedule.have(message.unit, message.records)
         elif isinstance(message, Begin):
-            self._begun = True
+            self._begin(message)
         elif isinstance(message, Look):
             self._look, self._stale, self._flow.slack = message, True, message.busy_ms / 2000
             if self._guessed:

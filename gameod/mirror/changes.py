@@ -7,7 +7,7 @@ import msgspec
 from gameod.game import TICK_RATE, Player
 from gameod.mirror.match import State
 from gameod.mirror.settlement import Settled
-from gameod.wire.codec import Codec, GameCodecs, encode
+from gameod.wire.codec import Codec, GameCodecs
 from gameod.wire.play import Announced, Changes, Placed, Said
 
 _PLAYER = Codec(Player)
@@ -55,12 +55,11 @@ class Gatherer:
         self._world, self._tick = world, settlement.tick
         return changes
 
-    def whole(self) -> bytes:
+    def whole(self) -> Changes:
         """The state for a newcomer, as of the last `difference`."""
         settlement = self.state.settlement
-        return encode(
-            self._changes(self._match, self._world, settlement.players, settlement.bodies, None, [])
-        )
+        players, bodies = settlement.players, settlement.bodies
+        return self._changes(self._match, self._world, players, bodies, None, [])
 
     def _changes(
         self,

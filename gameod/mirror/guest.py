@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from random import Random
 from typing import Any
 
 from gameod.game import AnyGame
@@ -12,12 +13,13 @@ from gameod.wire.codec import Malformed
 from gameod.wire.commands import CommandQueue
 from gameod.wire.gametime import SharedTime
 from gameod.wire.link import Link
-from gameod.wire.play import Commands, FromPlayer, Mirrors, SetReady, read_from_player
+from gameod.wire.play import Commands, FromPlayer, Mirrors, SetReady, Swapper, read_from_player
 from gameod.wire.text import ChatRate, checked_chat
 
 SILENT_SECONDS = 15.0
 CLOSED_SECONDS = 3.0
 """How long a silent player keeps the seat: with its TLS stream open, and with it closed."""
+SWAPPERS = 3
 
 
 def seat_token(secret: bytes) -> bytes:
@@ -41,6 +43,7 @@ class Guest:
         self.ready: bool | None = None
         """A change that is still to be published."""
         self.gone = False
+        self.introduced = not hello.shares
         self.told: Mirrors | None = None
         self._game, self._on_commands = game, on_commands
         self._chat_rate = ChatRate()
@@ -84,3 +87,14 @@ class Guest:
 
     def ended(self, farewell: str, final: bool, now: float) -> None:
         self.gone = True
+
+
+def introduce(newcomer: Guest, guests: Iterable[Guest], random: Random) -> None:
+    """Tell a player who shares content of a few others who do, and them of the player."""
+    able = [guest for guest in guests if guest.hello.shares and guest.introduced]
+    newcomer.introduced = True
+    for other in random.sample(able, min(SWAPPERS, len(able))):
+        token, here, there = random.randbytes(8), newcomer.link.path, other.link.path
+        if isinstance(here, tuple) and isinstance(there, tuple):
+            other.link.put(Swapper(here, token))
+            newcomer.link.put(Swapper(there, token))

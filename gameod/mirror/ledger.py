@@ -22,7 +22,7 @@ class Ledger:
         self.lines = deque(lines)
         """The newest lines, up to number `count`, each with the digest of the log so far."""
         self._bytes = sum(len(line) for line, _ in lines)
-        self._confirmed = count - len(lines)
+        self.confirmed = count - len(lines)
         self._agreed: dict[Member, int] = {}
         self.differing: dict[Member, Digest] = {}
 
@@ -37,7 +37,7 @@ class Ledger:
         self.lines.append((line, hashlib.sha256(self.digest.digest + line).digest()[:16]))
         self.count += 1
         self._bytes += len(line)
-        while self._bytes > HISTORY_BYTES and self.count - len(self.lines) + 64 < self._confirmed:
+        while self._bytes > HISTORY_BYTES and self.count - len(self.lines) + 64 < self.confirmed:
             self._bytes -= len(self.lines.popleft()[0])
         return line
 
@@ -73,9 +73,9 @@ class Ledger:
 
     def confirm(self, view: View, me: Member) -> Iterator[tuple[int, bytes]]:
         """The lines, with their numbers, that a quorum has newly agreed on."""
-        while self._confirmed < self.count:
-            agreeing = {member for member, n in self._agreed.items() if n > self._confirmed}
+        while self.confirmed < self.count:
+            agreeing = {member for member, n in self._agreed.items() if n > self.confirmed}
             if not view.is_quorum(agreeing | {me}):
                 break
-            self._confirmed += 1
-            yield self._confirmed, self.lines[self._confirmed - self.count - 1][0]
+            self.confirmed += 1
+            yield self.confirmed, self.lines[self.confirmed - self.count - 1][0]

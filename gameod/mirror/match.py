@@ -187,8 +187,8 @@ class Match:
             if settled.placed:
                 state.live.replace(sorted(settled.placed))
             for outcome in settled.outcomes:
-                line = ledger.add(outcome)
-                lines[ledger.count] = line
+                settled.lines.append(ledger.add(outcome))
+                lines[ledger.count] = settled.lines[-1]
             yield settled
         self.settings.witness.settled(self.id, self.me, limit, lines)
         state.live.forget_settled()

@@ -5,18 +5,29 @@ import hmac
 from random import Random
 
 from gameod.content.depot import Depot
+from gameod.content.supplier import Channel
 from gameod.game import TICK_RATE
 from gameod.mirror.changes import Gatherer
-from gameod.mirror.guest import Guest, seat_token
+from gameod.mirror.feed import Feed, Master
+from gameod.mirror.guest import SILENT_SECONDS, Guest, introduce, seat_token
 from gameod.mirror.home import Home, full
 from gameod.mirror.match import Match
 from gameod.mirror.mirroring import SEND_TICKS, Mirroring
 from gameod.mirror.settings import Settings
 from gameod.mirror.updates import Updates
-from gameod.wire.admission import Contact, Farewell, PlayerHello, Welcome
+from gameod.wire.admission import (
+    Contact,
+    Farewell,
+    MasterHello,
+    MasterWelcome,
+    PlayerHello,
+    Welcome,
+    prove,
+)
 from gameod.wire.codec import GameCodecs, encode
 from gameod.wire.events import Join, Release
-from gameod.wire.play import MAX_FROM_PLAYER, Commands, Mirrors, Seated, Update
+from gameod.wire.link import Link
+from gameod.wire.play import MAX_FROM_PLAYER, Changes, Commands, Mirrors, Seated, Update
 from gameod.wire.switchboard import Call, Switchboard
 from gameod.wire.text import checked_name
 
@@ -24,6 +35,7 @@ HANDOVER_SECONDS = 2.0
 DRAIN_SECONDS = 3.0
 """A mirror that is stopping waits so long for its players to move, and so long in all."""
 MAX_PLAYER_BACKLOG = 4 << 20
+MAX_MASTERS = 16
 
 
 class Room:
@@ -37,6 +49,8 @@ class Room:
         self._draining_since: float | None = None
         self._home: Home | None = None
         self._gatherer: Gatherer | None = None
+        self._feed: Feed | None = None
+        self._masters: list[Master] = []
         self._update_due, self._updated_at = 0, board.now
 
     def admit(self, call: Call, hello: PlayerHello, now: float) -> None:
@@ -49,7 +63,10 @@ class Room:
             self._board.hang_up(call, refusal)
             return
         settings = self._settings
-        self._board.say(call, Welcome(settings.name, settings.game_name, bool(self._depot)))
+        sharers = hello.shares and any(guest.hello.shares for guest in self.guests.values())
+        self._board.say(
+            call, Welcome(settings.name, settings.game_name, bool(self._depot), sharers)
+        )
         link = self._board.link(call, MAX_FROM_PLAYER, now)
         guest = Guest(hello, name, link, settings.game, self._take_commands)
         if old := self.guests.get(guest.token):
@@ -57,10 +74,32 @@ class Room:
             guest.queue, guest.epoch, guest.wake = old.queue, old.epoch, old.wake
         self.guests[guest.token] = guest
         if self._depot:
-            write = functools.partial(self._board.pour, link)
-            self._board.tap(link, self._depot.open(link, write, hello.eager, now))
+            self._open_channel(self._depot, call, link, hello.eager, now)
         if self._home:
             self._home.changed = True
+
+    def admit_master(self, call: Call, hello: MasterHello, now: float) -> None:
+        settings, binding = self._settings, call.security.binding
+        proof = prove(settings.secret, binding, dialler=True, master=True)
+        if not settings.secret or not hmac.compare_digest(hello.proof, proof):
+            refusal = Farewell("wrong secret: a master relay needs the mirror's --secret-file")
+        elif self._draining_since is not None or self.mirroring.membership.stranded:
+            refusal = Farewell("this mirror is stopping or has no majority", False, self._others())
+        elif len(self._masters) >= MAX_MASTERS:
+            refusal = Farewell(f"this mirror has {MAX_MASTERS} master relays already", False)
+        else:
+            proof = prove(settings.secret, binding, dialler=False, master=True)
+            scene = self._depot.scene if self._depot else b""
+            self._board.say(call, MasterWelcome(proof, settings.name, settings.game_name, scene))
+            self._masters.append(Master(hello, self._board.link(call, MAX_FROM_PLAYER, now)))
+            if self._depot:
+                self._open_channel(self._depot, call, self._masters[-1].link, False, now)
+            return
+        self._board.hang_up(call, refusal)
+
+    def _open_channel(self, depot: Depot, call: Call, link: Link, eager: bool, now: float) -> None:
+        write = functools.partial(self._board.pour, call)
+        call.tap = depot.open(link, Channel(write, link.timing.rtt, link.pacer, eager), now)
 
     def drain(self, now: float) -> None:
         if self._draining_since is None:
@@ -109,14 +148,16 @@ class Room:
         state = match.state if match else None
         if state is (self._gatherer.state if self._gatherer else None):
             return
-        self._home = self._gatherer = None
+        self._home = self._gatherer = self._feed = None
+        for master in self._masters:
+            master.queue = None
         for guest in self.guests.values():
             guest.reset()
         if match and state:
             settings, codecs = self._settings, self._codecs
             self._home = Home(settings, codecs, match.me, state, self.guests, self._random)
             self._gatherer = Gatherer(match.id, state, codecs)
-            self._update_due = 0
+            self._feed, self._update_due = Feed(match.id, self._gatherer), 0
 
     def _publish(self, match: Match) -> None:
         tick, draining = match.frontier + 1, self._draining_since is not None
@@ -127,8 +168,9 @@ class Room:
 
     def _settle(self, match: Match) -> None:
         for settled in match.settle():
-            if self._home and self._gatherer:
+            if self._home and self._gatherer and self._feed:
                 self._gatherer.add(settled)
+                self._feed.add(settled)
                 if settled.players or settled.placed:
                     self._home.changed = True
 
@@ -155,11 +197,26 @@ class Room:
             elif guest.told != advice:
                 guest.told = advice
                 guest.link.put(advice)
-        if match and self._gatherer:
-            self._update_guests(match, self._gatherer, now)
+            elif not guest.introduced and isinstance(guest.link.path, tuple):
+                introduce(guest, self.guests.values(), self._random)
+        self._tend_masters(advice, now)
+        if match and self._gatherer and self._feed:
+            changes = self._gatherer.difference()
+            self._update_guests(match, self._gatherer, changes, now)
+            self._feed.update(changes, self._masters, match.frontier)
 
-    def _update_guests(self, match: Match, gatherer: Gatherer, now: float) -> None:
-        changes = gatherer.difference()
+    def _tend_masters(self, advice: Mirrors, now: float) -> None:
+        for master in list(self._masters):
+            if master.gone or now - master.link.acked_at > SILENT_SECONDS:
+                self._close(master.link, Farewell("the connection timed out", final=False))
+                self._masters.remove(master)
+            elif master.told != advice:
+                master.told = advice
+                master.link.put(advice)
+
+    def _update_guests(
+        self, match: Match, gatherer: Gatherer, changes: Changes | None, now: float
+    ) -> None:
         if not self.guests:
             return
         difference = encode(changes) if changes else None
@@ -181,13 +238,16 @@ class Room:
                 guest.updates.send(header, gatherer.state.live.moves, guest.player, now)
 
     def _dismiss(self, guest: Guest, farewell: Farewell) -> None:
-        self._board.hang_up(guest.link, farewell)
-        if self._depot:
-            self._depot.close(guest.link)
+        self._close(guest.link, farewell)
         if self.guests.get(guest.token) is guest:
             del self.guests[guest.token]
         if self._home:
             self._home.changed = True
+
+    def _close(self, link: Link, farewell: Farewell) -> None:
+        self._board.hang_up(link, farewell)
+        if self._depot:
+            self._depot.close(link)
 
     def _drain(self, waited: float) -> None:
         mirroring = self.mirroring

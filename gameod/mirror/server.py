@@ -5,7 +5,15 @@ from random import Random
 from gameod.mirror.room import Room
 from gameod.mirror.settings import Settings
 from gameod.wire.address import DEFAULT_ROOM
-from gameod.wire.admission import Farewell, Greeting, MirrorHello, Ping, PlayerHello
+from gameod.wire.admission import (
+    Farewell,
+    Greeting,
+    MasterHello,
+    MirrorHello,
+    Ping,
+    PlayerHello,
+    WatchHello,
+)
 from gameod.wire.codec import Malformed
 from gameod.wire.switchboard import Call, Endpoint, Switchboard
 from gameod.wire.text import printable
@@ -41,11 +49,16 @@ class _Door:
     def heard(self, call: Call, message: Greeting, now: float) -> None:
         if isinstance(message, Ping):
             self.board.say(call, message)
-        elif not isinstance(message, PlayerHello | MirrorHello):
+        elif isinstance(message, WatchHello):
+            reason = "this is a game server and not a relay: join it with `gameod play`"
+            self.board.hang_up(call, Farewell(reason))
+        elif not isinstance(message, PlayerHello | MirrorHello | MasterHello):
             raise Malformed("not a hello")
         elif not (room := self.rooms.get(message.room)):
             self.board.hang_up(call, Farewell(f"there is no room {printable(message.room)!r} here"))
         elif isinstance(message, PlayerHello):
             room.admit(call, message, now)
+        elif isinstance(message, MasterHello):
+            room.admit_master(call, message, now)
         else:
             room.mirroring.peers.answer(call, message, now)

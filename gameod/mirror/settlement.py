@@ -55,6 +55,9 @@ class Settled:
     """What one tick changed."""
 
     outcomes: list[Outcome] = Factory(list)
+    lines: list[bytes] = Factory(list)
+    """Of the match log, one for each outcome."""
+    moves: list[Move] = Factory(list)
     said: list[Said] = Factory(list)
     players: set[int] = Factory(set)
     """Who came, went or changed."""
@@ -104,7 +107,7 @@ class Settlement:
         for member, stream in streams.items():
             for event in stream.events(tick):
                 if isinstance(event, Move):
-                    self._move(event, step)
+                    self._move(event, step, settled)
                 else:
                     others.append((member, encode(event), event))
             step.resting.update(move.player for move in stream.spans(tick) if self._current(move))
@@ -124,8 +127,9 @@ class Settlement:
         """An epoch has one home, so this also checks who wrote the event."""
         return move.player in self.bodies and self.seats[move.player].epoch == move.epoch
 
-    def _move(self, move: Move, step: Step[Any]) -> None:
+    def _move(self, move: Move, step: Step[Any], settled: Settled) -> None:
         if self._current(move):
+            settled.moves.append(move)
             step.before[move.player] = self.bodies[move.player]
             self.bodies[move.player] = self._codecs.body.decode(move.state)
             self.seats[move.player].resting = False

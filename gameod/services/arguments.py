@@ -1,6 +1,7 @@
 """Reads what people give on a command line, and refuses it in one line."""
 
 import argparse
+import contextlib
 import functools
 import unicodedata
 from collections.abc import Callable
@@ -53,6 +54,24 @@ def whole_number(low: int, high: int | None = None) -> Callable[[str], int]:
         return number
 
     return read
+
+
+def number(low: float, high: float) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        with contextlib.suppress(ValueError):
+            if low <= float(text) <= high:
+                return float(text)
+        raise argparse.ArgumentTypeError(f"must be a number from {low:g} to {high:g}, not {text!r}")
+
+    return read
+
+
+@argument
+def path(text: str) -> Path:
+    """Absolute, because twistd may change folder when it becomes a daemon."""
+    if not text:
+        raise ValueError("the path is empty")
+    return Path(text).absolute()
 
 
 @argument

@@ -9,27 +9,35 @@
 
 import random
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Generic, Self
+
+from typing_extensions import TypeVar
 
 from gameod.catalog import installed_game
 from gameod.client.client import Client
+from gameod.client.spectator import Spectator
 from gameod.content.library import Library
 from gameod.game import AnyGame
 from gameod.services.cache import LIMIT_MB, DiskCache
 from gameod.services.driver import Driver
 from gameod.services.home import KnownServers
+from gameod.services.multicast import Multicast
 from gameod.services.reactor import run_reactor, steady_reactor
 from gameod.wire.address import Address
 
-__all__ = ["Connection", "connect"]
+__all__ = ["Connection", "connect", "watch"]
 
 
-class Connection:
-    """Made by `connect`. Use all connections from one thread; polling one serves them all."""
+_ANY_INTERFACE = Multicast()
+End = TypeVar("End", bound=Client | Spectator, default=Client)
 
-    def __init__(self, client: Client) -> None:
-        self.client = client
-        self._driver = Driver()
+
+class Connection(Generic[End]):
+    """Made by `connect` or `watch`. Use all from one thread; polling one serves them all."""
+
+    def __init__(self, client: End, multicast: Multicast | None = None) -> None:
+        self.client: End = client
+        self._driver = Driver(multicast)
         self._closed = False
         self._driver.start(client)
 
@@ -62,10 +70,12 @@ def connect(
     games: Callable[[str], AnyGame] = installed_game,
     content: bool = False,
     cache_mb: int = LIMIT_MB,
-) -> Connection:
+    upload_kb: float = 0,
+) -> Connection[Client]:
     """Begin to join, and return at once; `client.status` and `client.problem` tell the rest.
 
     With `content`, the server's pack streams into `client.content`, through the disk cache.
+    With `upload_kb` a second too, it swaps content with other players who do.
     Raises ValueError for a bad address or name, and ServiceError for a damaged list of servers.
     """
     if isinstance(address, str):
@@ -82,12 +92,47 @@ def connect(
         roam=roam,
         games=games,
         known=KnownServers(),
-        content=Library(DiskCache(cache_mb * 10**6) if cache_mb else None) if content else None,
+        content=_library(cache_mb) if content else None,
+        upload=1000 * upload_kb,
     )
     return Connection(client)
 
 
-def close_all(connections: list[Connection]) -> None:
+def watch(
+    address: Address | str,
+    *,
+    password: str = "",
+    upload_kb: float = 0,
+    peers: bool = True,
+    multicast: Multicast | None = _ANY_INTERFACE,
+    games: Callable[[str], AnyGame] = installed_game,
+    content: bool = False,
+    cache_mb: int = LIMIT_MB,
+) -> Connection[Spectator]:
+    """As `connect`, for a relay's broadcast. `upload_kb` is what it may share in a second.
+
+    Without `peers` no other spectator feeds it, and without `multicast` it joins no group.
+    """
+    spectator = Spectator(
+        Address.parse(address) if isinstance(address, str) else address,
+        steady_reactor().seconds(),
+        random=random.SystemRandom(),
+        password=password,
+        upload=1000 * upload_kb,
+        peers=peers,
+        multicast=multicast is not None,
+        games=games,
+        known=KnownServers(),
+        content=_library(cache_mb) if content else None,
+    )
+    return Connection(spectator, multicast)
+
+
+def _library(cache_mb: int) -> Library:
+    return Library(DiskCache(cache_mb * 10**6) if cache_mb else None)
+
+
+def close_all(connections: list[Connection[Any]]) -> None:
     """As `close` for each, with one wait for all."""
     closing = []
     for connection in connections:

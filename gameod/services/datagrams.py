@@ -17,7 +17,7 @@ from gameod.services.reactor import steady_reactor
 from gameod.wire.node import Place
 
 RECEIVE_BUFFER = 4 << 20
-"""Asked for; Linux grants at most net.core.rmem_max."""
+"""Asked for each way; Linux grants at most net.core.rmem_max and wmem_max."""
 READS_PER_WAKE = 512
 """So that a flood cannot keep ticks and streams waiting."""
 
@@ -30,21 +30,26 @@ def restrict_to_family(sock: socket.socket) -> None:
         sock.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
 
 
+def bound(host: str, port: int) -> socket.socket:
+    sock = socket.socket(family(host), socket.SOCK_DGRAM)
+    try:
+        restrict_to_family(sock)
+        sock.bind(socket.getaddrinfo(host, port, flags=socket.AI_NUMERICHOST)[0][4])
+    except OSError:
+        sock.close()
+        raise
+    return sock
+
+
 @implementer(IReadDescriptor)
 class DatagramSocket:
-    def __init__(self, host: str, port: int, deliver: Callable[[bytes, Place], None]) -> None:
-        self._deliver = deliver
-        self._socket = socket.socket(family(host), socket.SOCK_DGRAM)
-        try:
-            restrict_to_family(self._socket)
-            self._socket.bind(socket.getaddrinfo(host, port, flags=socket.AI_NUMERICHOST)[0][4])
-        except OSError:
-            self._socket.close()
-            raise
+    def __init__(self, sock: socket.socket, deliver: Callable[[bytes, Place], None]) -> None:
+        self._socket, self._deliver = sock, deliver
         self._socket.setblocking(False)
         for size in (RECEIVE_BUFFER // 8, RECEIVE_BUFFER):
             with contextlib.suppress(OSError):  # macOS refuses what Linux would trim
                 self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, size)
+                self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, size)
         steady_reactor().addReader(self)
 
     def send(self, data: bytes, to: Place) -> None:

@@ -10,11 +10,11 @@ from twisted.internet.defer import Deferred, succeed
 from twisted.internet.error import CannotListenError
 from twisted.logger import Logger, LogLevel
 
-from gameod.services.datagrams import DatagramSocket
 from gameod.services.errors import ServiceError
-from gameod.services.hosts import family
 from gameod.services.identity import Identity
+from gameod.services.multicast import Multicast
 from gameod.services.reactor import steady_reactor
+from gameod.services.sockets import EVERYWHERE, Sockets
 from gameod.services.streams import Stream, StreamFactory, TcpPort
 from gameod.services.tls import Answering, Dialling
 from gameod.wire.node import (
@@ -23,6 +23,8 @@ from gameod.wire.node import (
     Datagram,
     Dial,
     Entry,
+    Fanout,
+    Listen,
     Node,
     Note,
     Place,
@@ -31,8 +33,6 @@ from gameod.wire.node import (
 )
 from gameod.wire.text import printable
 
-_EVERYWHERE = {socket.AF_INET: "0.0.0.0", socket.AF_INET6: "::"}
-_LOOPBACK = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
 _NO_IPV6 = (errno.EAFNOSUPPORT, errno.EPROTONOSUPPORT, errno.EADDRNOTAVAIL)
 _RETRY_SECONDS = 0.5
 
@@ -46,15 +46,15 @@ def note(text: str, warning: bool = False) -> None:
 class Driver:
     """`listen` if others are to dial the node, then `start` before the reactor next turns."""
 
-    def __init__(self) -> None:
+    def __init__(self, multicast: Multicast | None = None) -> None:
         self._reactor = steady_reactor()
         self.now: Callable[[], float] = self._reactor.seconds
         self._node: Node
         self._record: Callable[[Entry], None] | None = None
         self._streams: dict[int, Stream] = {}
         self._ports: list[Any] = []
-        self._sockets: dict[str, DatagramSocket] = {}
-        self._source: str | None = None
+        self._udp = Sockets(self._datagram, multicast or Multicast())
+        self.prepare_to_cast = self._udp.prepare_to_cast
         self._actions: deque[Action] = deque()
         self._acting = False
         self._timer: Any = None
@@ -65,8 +65,8 @@ class Driver:
         """Take one port number for TCP and UDP, any free one for 0, and return it."""
         answering = Answering(identity)
         factory = StreamFactory(lambda: self._accept(answering))
-        if interface not in ("", *_EVERYWHERE.values()):
-            self._source = interface
+        if interface not in ("", *EVERYWHERE.values()):
+            self._udp.source = interface
         for _ in range(20):  # a free port for the first socket may be taken for another
             try:
                 return self._bind(factory, port, interface)
@@ -78,14 +78,14 @@ class Driver:
         raise failure
 
     def _bind(self, factory: StreamFactory, port: int, interface: str) -> int:
-        for host in [interface] if interface else _EVERYWHERE.values():
+        for host in [interface] if interface else EVERYWHERE.values():
             kind = "TCP"
             try:
                 listener = TcpPort(port, factory, socket.SOMAXCONN, host, self._reactor)
                 listener.startListening()
                 self._ports.append(listener)
                 port, kind = listener.socket.getsockname()[1], "UDP"
-                self._sockets[host] = DatagramSocket(host, port, self._datagram)
+                self._udp.bind(host, port)
             except (CannotListenError, OSError) as error:
                 cause: Any = getattr(error, "socketError", error)
                 if host == "::" and not interface and cause.errno in _NO_IPV6:
@@ -97,9 +97,7 @@ class Driver:
     def _unbind(self) -> None:
         while self._ports:
             self._ports.pop().stopListening()
-        for udp in self._sockets.values():
-            udp.close()
-        self._sockets = {}
+        self._udp.close()
 
     def start(self, node: Node, record: Callable[[Entry], None] | None = None) -> None:
         self._node, self._record = node, record
@@ -124,8 +122,7 @@ class Driver:
             return
         due = self.now() + _RETRY_SECONDS  # stands if the node raises
         try:
-            for udp in list(self._sockets.values()):
-                udp.doRead()
+            self._udp.read()
             due = self._node.tick(self.now())
             self.act()
         finally:
@@ -154,7 +151,11 @@ class Driver:
     def _carry_out(self, action: Action) -> None:
         match action:
             case Datagram(data, to):
-                self._send(data, to)
+                self._udp.send(data, [to])
+            case Fanout(data, places):
+                self._udp.send(data, places)
+            case Listen(group, join):
+                self._udp.listen(group, join)
             case Write(number, data):
                 if (stream := self._streams.get(number)) and not stream.closing:
                     stream.write(data)
@@ -166,21 +167,6 @@ class Driver:
                 note(text, warning)
             case Entry() if self._record:
                 self._record(action)
-
-    def _send(self, data: bytes, to: Place) -> None:
-        kind = family(to[0])
-        local = _EVERYWHERE[kind]
-        udp = self._sockets.get(self._source or local)
-        if udp is None:
-            # A client of this machine opens no port to the network, so no firewall asks about it.
-            if to[0] == _LOOPBACK[kind]:
-                local = to[0]
-            try:
-                udp = self._sockets.get(local) or DatagramSocket(local, 0, self._datagram)
-            except OSError:
-                return
-            self._sockets[local] = udp
-        udp.send(data, to)
 
     def _datagram(self, data: bytes, source: Place) -> None:
         self._node.datagram(data, source, self.now())
@@ -195,7 +181,7 @@ class Driver:
     def _dial(self, number: int, host: str, port: int) -> None:
         try:
             stream = self._streams[number] = Stream(self, number, Dialling(host))
-            stream.dial(host, port, self._source)
+            stream.dial(host, port, self._udp.source)
         except (ValueError, OSError):
             self._streams.pop(number, None)
             self._node.closed(number, "no such host", self.now())

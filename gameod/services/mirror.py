@@ -10,12 +10,11 @@ from twisted.internet.task import deferLater
 
 from gameod.mirror.server import Server
 from gameod.mirror.settings import Settings
+from gameod.services.daemon import note_invites
 from gameod.services.driver import Driver, note
-from gameod.services.hosts import lan_hosts, numeric
 from gameod.services.identity import Identity
 from gameod.services.matchlog import MatchLog
 from gameod.services.reactor import steady_reactor
-from gameod.wire.address import Address
 
 DRAIN_SECONDS = 5.0
 
@@ -37,19 +36,8 @@ class MirrorService(Service):
         self.running = True
         settings = self._settings
         note(f"mirror {settings.name} serves {settings.game_name} on port {settings.port}")
-        for host in self._hosts():
-            note(f"invite: {Address(host, settings.port, fingerprint=settings.fingerprint).invite}")
+        note_invites(self._interface, settings.advertise, settings.port, settings.fingerprint)
         self._driver.start(self._server, self._log.append if self._log else None)
-
-    def _hosts(self) -> list[str]:
-        if self._settings.advertise:
-            return [self._settings.advertise]
-        if not (ip := numeric(self._interface)):
-            return lan_hosts()[:4] or ["127.0.0.1"]
-        if not ip.is_unspecified:
-            return [str(ip)]
-        reachable = [host for host in lan_hosts() if (":" in host) == (ip.version == 6)]
-        return reachable[:4] or ["::1" if ip.version == 6 else "127.0.0.1"]
 
     def stopService(self) -> Deferred[None]:
         return Deferred.fromCoroutine(self.leave(DRAIN_SECONDS))

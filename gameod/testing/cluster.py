@@ -8,9 +8,12 @@ from typing import Any
 
 from attrs import evolve
 
+from gameod.broadcast.relay import Relay
+from gameod.broadcast.settings import RelaySettings
 from gameod.catalog import read_rules
 from gameod.client.client import Client
 from gameod.client.picture import Status
+from gameod.client.spectator import Spectator
 from gameod.game import TICK_RATE, AnyGame
 from gameod.mirror.match import Match
 from gameod.mirror.mirroring import MAX_UNSETTLED_SECONDS
@@ -58,6 +61,7 @@ class Cluster:
         self.mirrors: dict[str, Host[Server]] = {}
         """Those that are running."""
         self.players: list[Host[Client]] = []
+        self.spectators: list[Host[Spectator]] = []
         self.every_mirror: list[Host[Server]] = []
         """Each process that has run, including those that were stopped."""
         for name in self.names if started else ():
@@ -94,6 +98,32 @@ class Cluster:
             self._some_drift(),
         )
         self.players.append(host)
+        return host
+
+    def relay(self, name: str, upstream: str = "", **settings: Any) -> Host[Relay]:
+        """Start a relay, with fields of `RelaySettings`; without an upstream, a master."""
+        recorder = settings.pop("recorder", None)
+        master = {"servers": (Address(self.names[0]),), "secret": self._settings.secret, "delay": 0}
+        role = {"upstream": Address(upstream)} if upstream else master
+        own = {"port": DEFAULT_PORT, "fingerprint": Network.fingerprint(name), **role, **settings}
+        return self.network.start(
+            name,
+            DEFAULT_PORT,
+            lambda now: Relay(RelaySettings(**own), self._random(), now, recorder),
+            self._some_drift(),
+        )
+
+    def watch(self, relay: str | Address, **options: Any) -> Host[Spectator]:
+        """Connect a spectator, with `Spectator`'s options. Its machine is s1, s2 and so on."""
+        address = Address(relay) if isinstance(relay, str) else relay
+        options = {"games": lambda _: self.game, **options}
+        host = self.network.start(
+            f"s{len(self.spectators) + 1}",
+            1,
+            lambda now: Spectator(address, now, random=self._random(), **options),
+            self._some_drift(),
+        )
+        self.spectators.append(host)
         return host
 
     def kill(self, name: str, machine: bool = False) -> None:

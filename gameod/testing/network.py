@@ -9,8 +9,21 @@ from typing import Final, Generic, TypeVar
 
 from attrs import Factory, define, evolve, frozen
 
-from gameod.wire.node import Close, Datagram, Dial, Entry, Node, Note, Place, Security, Write
+from gameod.wire.node import (
+    Close,
+    Datagram,
+    Dial,
+    Entry,
+    Fanout,
+    Listen,
+    Node,
+    Note,
+    Place,
+    Security,
+    Write,
+)
 from gameod.wire.pacing import IP_HEADERS
+from gameod.wire.places import is_group
 
 N = TypeVar("N", bound=Node)
 Running = TypeVar("Running", bound=Node, covariant=True)
@@ -37,6 +50,8 @@ class Conditions:
     buffer: float = 2
     """How long a queue the cap keeps before it drops datagrams."""
     udp: bool = True
+    multicast_loss: float = 0
+    """Besides `loss`; 1 where multicast is filtered."""
     up: bool = True
 
 
@@ -98,6 +113,7 @@ class Network:
         """What any host has logged, with the time and its name."""
         self._hosts: dict[Place, Host[Node]] = {}
         self._machines: set[str] = set()
+        self._groups: dict[Place, dict[Host[Node], bool]] = {}
         self._wires: dict[tuple[str, str], _Wire] = {}
         self._agenda: list[tuple[float, int, Callable[[], None]]] = []
         self._order = itertools.count()
@@ -190,6 +206,14 @@ class Network:
         for _ in range(1 + (random.random() < conditions.duplicates)):
             self.at(sent + conditions.latency + conditions.jitter * random.random(), arrive)
 
+    def _send_from(self, host: Host[N], data: bytes, target: Place) -> None:
+        if not is_group(target[0]):
+            self.send(data, host.place, target)
+        for member, joined in self._groups.get(target, {}).items():
+            loss = self.conditions(host.name, member.name).multicast_loss
+            if joined and self.random.random() >= loss:
+                self.send(data, host.place, member.place)
+
     def _wire(self, source: str, target: str) -> _Wire:
         if (source, target) not in self._wires:
             self._wires[source, target] = _Wire(self.default)
@@ -227,10 +251,18 @@ class Network:
             self.at(host.paused_until + 1e-6 * last, lambda: self._call(host, call, last))
             return
         call(host.node, host.now)
+        self._act(host)
+
+    def _act(self, host: Host[N]) -> None:
         for action in host.node.actions():
             match action:
                 case Datagram():
-                    self.send(action.data, host.place, action.to)
+                    self._send_from(host, action.data, action.to)
+                case Fanout():
+                    for place in action.to:
+                        self._send_from(host, action.data, place)
+                case Listen(group, join):
+                    self._groups.setdefault(group, {})[host] = join
                 case Write():
                     self._write(host.ends.get(action.stream), action.data)
                 case Dial():

@@ -50,6 +50,8 @@ class PlayerHello(Message, frozen=True, tag=0):
     ready: bool
     eager: bool = False
     """Whether it wants content and has none, so that the first records may follow the answer."""
+    shares: bool = False
+    """Whether it swaps content with other players who do."""
 
 
 class MirrorHello(Message, frozen=True, tag=1):
@@ -76,6 +78,8 @@ class Welcome(Message, frozen=True, tag=4):
     game: Short
     content: bool = False
     """Whether this stream is now a content channel too."""
+    sharers: bool = False
+    """Whether players who share will be introduced."""
 
 
 class Farewell(Message, frozen=True, tag=5):
@@ -87,7 +91,51 @@ class Farewell(Message, frozen=True, tag=5):
     """Others to try; to a mirror that is linked already, whom it has dialled."""
 
 
-Greeting = PlayerHello | MirrorHello | TunnelHello | Ping | Welcome | Farewell
+class MasterHello(Message, frozen=True, tag=6):
+    """From a master relay to a mirror, with how far it has followed which match, if any."""
+
+    room: Short
+    proof: bytes
+    match: Short
+    tick: int
+    count: int
+
+
+class MasterWelcome(Message, frozen=True, tag=7):
+    proof: bytes
+    mirror: Short
+    game: Short
+    scene: bytes
+    """The hash of the scene that it serves, or nothing."""
+
+
+class WatchHello(Message, frozen=True, tag=8):
+    """From a spectator or a relay to a relay."""
+
+
+class Listing(Message, frozen=True, tag=9):
+    """A relay's answer."""
+
+    programme: bytes
+    """The broadcast's signed packet of that kind; nothing while the relay has none."""
+    lineage: Annotated[list[Contact], Meta(max_length=32)]
+    """This relay, and then those above it."""
+    group: tuple[Short, Annotated[int, Meta(ge=1, le=65535)]] | None = None
+    """Where it multicasts."""
+    content: bool = False
+    sharers: bool = False
+    """Whether it knows of peers who serve content."""
+
+
+class Carried(Message, frozen=True, tag=10):
+    """A broadcast's datagram, where UDP is blocked."""
+
+    data: bytes
+
+
+Greeting = (PlayerHello | MirrorHello | TunnelHello | Ping | Welcome | Farewell) | (
+    MasterHello | MasterWelcome | WatchHello | Listing | Carried
+)
 _read = decoder(Greeting)
 
 
@@ -112,7 +160,8 @@ def read_greeting(data: bytes) -> Greeting:
     return message
 
 
-def prove(secret: str, binding: bytes, dialler: bool) -> bytes:
+def prove(secret: str, binding: bytes, dialler: bool, master: bool = False) -> bytes:
     """Shows knowledge of the secret on one TLS connection, from one end, and nowhere else."""
     role = b"gameod dialler" if dialler else b"gameod listener"
+    role = b"master " * master + role
     return hmac.digest(secret.encode(), role + binding, "sha256")

@@ -5,6 +5,7 @@ what happened and when, and after each call carries out the node's `actions`, in
 in seconds on any clock that never steps. A stream is one TLS 1.3 connection.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 Place = tuple[str, int]
@@ -52,6 +53,20 @@ class Datagram(NamedTuple):
     to: Place
 
 
+class Fanout(NamedTuple):
+    """Send one datagram to many."""
+
+    data: bytes
+    to: Sequence[Place]
+
+
+class Listen(NamedTuple):
+    """Join a multicast group, or leave it. A failure to join is like a group that is silent."""
+
+    group: Place
+    join: bool = True
+
+
 class Note(NamedTuple):
     """One line for the operator's log."""
 
@@ -70,7 +85,7 @@ class Entry(NamedTuple):
     line: bytes
 
 
-Action = Dial | Write | Close | Datagram | Note | Entry
+Action = Dial | Write | Close | Datagram | Fanout | Listen | Note | Entry
 
 
 class Node(Protocol):

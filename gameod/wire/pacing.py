@@ -57,6 +57,9 @@ class Pacer:
         self.rate = self._former_rate = START_RATE
         self.loss = 0.0
         self.jitter = 0.0
+        self.shared_at, self.shared_rate = -math.inf, 0.0
+        """When content last went the same way, and how fast. It yields to a queue, so play
+        need not."""
         self._free_at = self._limited_at = self._slowed_at = self._resumed_at = -math.inf
         self._sampled_at: float | None = None
         self._total = self._delivered = self._run = 0
@@ -84,7 +87,8 @@ class Pacer:
         """How large a datagram may be made by repeating things, without delaying what is new."""
         narrow = now - self._limited_at < 0.5 and self.rate < START_RATE
         queueing = self._queues and self._queues[-1] > self._tolerance
-        return 0 if narrow or queueing else int(self.rate / 80)
+        rate = min(self.rate, self.shared_rate) if now - self.shared_at < 1 else self.rate
+        return 0 if narrow or queueing else int(rate / 80)
 
     def sent(self, size: int, now: float) -> Departure:
         size += IP_HEADERS
@@ -132,6 +136,8 @@ class Pacer:
             elif queue < self._tolerance and len(self._samples) > 2:
                 self._answered = 0
                 self._probe(delay - self._wire_time.value > self._tolerance, elapsed, now)
+        elif sent.time - self.shared_at < 1:
+            self._queues.clear()
         elif 0.8 * self._answered < delay < 1.25 * self._answered:
             self._foreign += min(self._queues)
             self._answered, self._boldness = 0, BOLD

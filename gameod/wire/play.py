@@ -7,6 +7,7 @@ from msgspec import Meta
 from gameod.wire.admission import Contact
 from gameod.wire.codec import Message, decoder
 from gameod.wire.events import Move
+from gameod.wire.places import Spot
 
 MAX_FROM_PLAYER = 8192
 MAX_FROM_MIRROR = 16 << 20
@@ -94,7 +95,14 @@ class Mirrors(Message, frozen=True, tag=3):
     working: bool
 
 
-FromMirror = Time | Changes | Seated | Mirrors
+class Swapper(Message, frozen=True, tag=4):
+    """Another player who shares content, and the token that the two know each other by."""
+
+    place: Spot
+    token: bytes
+
+
+FromMirror = Time | Changes | Seated | Mirrors | Swapper
 read_from_mirror = decoder(FromMirror)
 
 

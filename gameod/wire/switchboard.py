@@ -50,6 +50,9 @@ class Call:
     security: Security = _INSECURE
     route: "_Route | None" = None
     tunnel: bool = False
+    tap: Callable[[bytes, float], None] | None = None
+    """Takes what comes on its content channel, and may raise `Malformed`."""
+    received: int = 0
     frames: Frames = Factory(lambda: Frames(admission.MAX_FRAME))
 
 
@@ -58,7 +61,6 @@ class _Route:
     link: Link
     call: Call
     tunnel: Call | None = None
-    tap: Callable[[bytes, float], None] | None = None
     tried_at: float = 0
     """When a tunnel was last dialled, or UDP last tried beside one."""
 
@@ -71,6 +73,8 @@ class Switchboard:
     ) -> None:
         self.now = now
         """The time of the driver's last call."""
+        self.stray: Callable[[bytes, Place, float], None] | None = None
+        """Takes the datagrams that belong to no link."""
         self._run = run
         self._answerer = answerer
         self._random = random
@@ -106,14 +110,16 @@ class Switchboard:
         if not (call := self._calls.get(stream)):
             return
         call.frames.feed(data)
+        call.received += len(data)
         try:
             while stream in self._calls and (message := call.frames.take()) is not None:
                 if call.tunnel:
                     self._deliver(message, call, now)
-                elif call.route and message.startswith(admission.CONTENT):
-                    call.route.link.bytes_received += len(frame(message))
-                    if call.route.tap:
-                        call.route.tap(message[1:], now)
+                elif message.startswith(admission.CONTENT) and stream not in self._unadmitted:
+                    if call.route:
+                        call.route.link.bytes_received += len(frame(message))
+                    if call.tap:
+                        call.tap(message[1:], now)
                 else:
                     self._hear(call, admission.read_greeting(message), now)
         except Malformed as error:
@@ -196,22 +202,18 @@ class Switchboard:
         del self._unadmitted[call.stream]
         return link
 
-    def tap(self, link: Link, reader: Callable[[bytes, float], None]) -> None:
-        """Give `reader` what comes on the link's content channel. It may raise `Malformed`."""
-        if route := self._routes.get(link.cipher.id):
-            route.tap = reader
+    def keep(self, call: Call) -> None:
+        """Admit a stream that makes no link. Its caller goes on hearing it, and must close it."""
+        self._unadmitted.pop(call.stream, None)
 
-    def can_pour(self, link: Link) -> bool:
-        """A link outlives its TLS stream, but its content channel does not."""
-        route = self._routes.get(link.cipher.id)
-        return route is not None and route.call.stream in self._calls
+    def is_open(self, call: Call) -> bool:
+        return call.stream in self._calls
 
-    def pour(self, link: Link, data: bytes) -> None:
-        """Write on the link's content channel."""
+    def pour(self, call: Call, data: bytes) -> None:
+        """Write on an admitted stream's content channel."""
         size = admission.MAX_FRAME - 1
-        for start in range(0, len(data), size) if self.can_pour(link) else ():
-            piece = frame(admission.CONTENT + data[start : start + size])
-            self.act(Write(self._routes[link.cipher.id].call.stream, piece))
+        for start in range(0, len(data), size) if self.is_open(call) else ():
+            self.act(Write(call.stream, frame(admission.CONTENT + data[start : start + size])))
 
     def hang_up(self, target: Call | Link, farewell: Farewell | None = None) -> None:
         """End a call or a link, without telling its caller or listener."""
@@ -272,6 +274,8 @@ class Switchboard:
 
     def _deliver(self, data: bytes, source: Place | Call, now: float) -> None:
         if not (route := self._routes.get(data[:ID_BYTES])):
+            if self.stray and not isinstance(source, Call):
+                self.stray(data, source, now)
             return
         try:
             route.link.receive(data, source.stream if isinstance(source, Call) else source, now)

@@ -20,7 +20,6 @@ from gameod.wire.codec import Malformed, encode
 from gameod.wire.frames import frame
 from tests.clusters import car, driving
 from tests.content.scenes import BROADBAND, LAN, MODEM, SCOPE, Draft, crowd, serving, viewer
-from tests.mirror.test_connections import link_of
 
 
 class Shelf:
@@ -293,7 +292,7 @@ def test_bad_input_on_the_channel_closes_that_connection_alone(data, cause):
     c = serving(crowd(4))
     (bad, _), (good, library) = viewer(c), viewer(c)
     c.run(0.5)
-    bad.node._board.pour(link_of(bad), data)
+    bad.node._board.pour(bad.node._lodging.home.call, data)
     c.run(1)
     assert cause in bad.node.problem
     assert (good.node.status, library.covered) == (Status.PLAYING, True)

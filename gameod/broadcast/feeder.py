@@ -1,0 +1,166 @@
+"""Feeds subscribers the same signed bytes: a relay's audience, or a sharing spectator's few."""
+
+import hmac
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from random import Random
+
+from attrs import define
+
+from gameod.broadcast.packets import Kind, Packet
+from gameod.broadcast.stock import Stock
+from gameod.broadcast.words import (
+    LEASE_SECONDS,
+    MAX_LINEAGE,
+    TAG_BYTES,
+    Answer,
+    Ask,
+    Bye,
+    Cookie,
+    Offer,
+    Word,
+    write_word,
+)
+from gameod.wire.budget import Budget
+from gameod.wire.link import Path
+from gameod.wire.node import Place
+
+MAX_RELAYS = 64
+"""Relays below one relay. They take no spectator's place, so a full tree can still grow."""
+COOKIE_SECONDS = 60
+REPAIR_RATE, REPAIR_BURST = 32_000, 256_000
+"""Bytes a second, and at once, that one subscriber may ask for."""
+
+Send = Callable[[bytes, Sequence[Path]], None]
+
+
+@define(eq=False)
+class Subscriber:
+    path: Path
+    nonce: bytes
+    repairs: Budget
+    expires: float = 0
+    fed: bool = False
+    offer: Offer | None = None
+
+    @property
+    def relay(self) -> bool:
+        return self.offer is not None and self.offer.relay
+
+
+class Feeder:
+    """`budget`, if given, holds back repairs once all that is sent has used it up."""
+
+    def __init__(self, send: Send, room: int, random: Random, budget: Budget | None = None) -> None:
+        self.id = random.getrandbits(32)
+        self.stock = Stock()
+        self.room = room
+        self.above: list[int] = []
+        self.uphill: list[Place] = []
+        """The ids of all who feed this one, and where the nearest relays among them are."""
+        self.subscribers: OrderedDict[Path, Subscriber] = OrderedDict()
+        """In the order in which their leases end."""
+        self.relays: dict[Path, Subscriber] = {}
+        self.bytes_sent = 0
+        self._send, self._budget, self._secret = send, budget, random.randbytes(32)
+        self._fed: list[Path] | None = None
+
+    @property
+    def spectators(self) -> int:
+        return len(self.subscribers) - len(self.relays)
+
+    @property
+    def free(self) -> int:
+        """Places here and below."""
+        below = sum(relay.offer.room for relay in self.relays.values() if relay.offer)
+        return min(max(self.room - self.spectators, 0) + below, 10**9)
+
+    def publish(self, packet: Packet) -> None:
+        if packet.kind == Kind.KEY:
+            self.send(packet.raw, list(self.relays))
+            return
+        if self._fed is None:
+            self._fed = [path for path, each in self.subscribers.items() if each.fed]
+        self.send(packet.raw, self._fed)
+
+    def send(self, data: bytes, paths: Sequence[Path]) -> None:
+        self.bytes_sent += len(data) * len(paths)
+        if self._budget:
+            self._budget.spend(len(data) * len(paths))
+        if paths:
+            self._send(data, paths)
+
+    def tick(self, now: float) -> None:
+        while self.subscribers and (first := next(iter(self.subscribers.values()))).expires < now:
+            self.remove(first.path)
+
+    def remove(self, path: Path) -> None:
+        self.relays.pop(path, None)
+        if self.subscribers.pop(path, None):
+            self._fed = None
+
+    def hear(self, word: Word, path: Path, now: float) -> Subscriber | None:
+        """Returns the subscriber whose lease this renews."""
+        known = self.subscribers.get(path)
+        if isinstance(word, Bye) and known and known.nonce == word.nonce:
+            self.remove(path)
+        if not isinstance(word, Ask):
+            return None
+        cookie = self._cookie(path, now)
+        if not hmac.compare_digest(word.cookie, cookie):
+            self.send(write_word(Cookie(word.nonce, cookie)), [path])  # smaller than any Ask
+            if not hmac.compare_digest(word.cookie, self._cookie(path, now - COOKIE_SECONDS)):
+                return None
+        subscriber, above = self._admit(word, path, known, now), [*self.above, self.id]
+        others = self.uphill[:4] if subscriber else self._below()
+        answer = Answer(
+            word.nonce, bool(subscriber), self.stock.oldest, above[-MAX_LINEAGE:], others
+        )
+        self.send(write_word(answer), [path])
+        if subscriber and (word.seqs or word.key):
+            self._repair(subscriber, word, now)
+        return subscriber
+
+    def _admit(
+        self, ask: Ask, path: Path, known: Subscriber | None, now: float
+    ) -> Subscriber | None:
+        relay = bool(ask.offer and ask.offer.relay)
+        if known and known.relay != relay:
+            self.remove(path)
+            known = None
+        full = len(self.relays) >= MAX_RELAYS if relay else self.spectators >= self.room
+        loop = ask.offer is not None and ask.offer.id in (*self.above, self.id)
+        if loop or (full and not known):
+            self.remove(path)
+            return None
+        each = known or Subscriber(path, ask.nonce, Budget(REPAIR_RATE, REPAIR_BURST, now))
+        if each.fed != ask.fed:
+            self._fed = None
+        each.nonce, each.fed, each.offer = ask.nonce, ask.fed, ask.offer
+        each.expires = now + LEASE_SECONDS
+        self.subscribers[path] = each
+        self.subscribers.move_to_end(path)
+        if relay:
+            self.relays[path] = each
+        return each
+
+    def _below(self) -> list[Place]:
+        roomy = sorted(self.relays.values(), key=lambda each: -each.offer.room if each.offer else 0)
+        paths = [each.path for each in roomy if each.offer and each.offer.room]
+        return [path for path in paths if not isinstance(path, int)][:4]
+
+    def _repair(self, subscriber: Subscriber, ask: Ask, now: float) -> None:
+        packets = self.stock.packets(ask.seqs)
+        if ask.key:
+            packets += self.stock.key_parts(*ask.key) if ask.key[1] else self.stock.welcome()
+        for packet in packets:
+            if not subscriber.repairs.allows(now) or (
+                self._budget and not self._budget.allows(now)
+            ):
+                return
+            subscriber.repairs.spend(len(packet.raw))
+            self.send(packet.raw, [subscriber.path])
+
+    def _cookie(self, path: Path, now: float) -> bytes:
+        text = f"{path} {now // COOKIE_SECONDS}"
+        return hmac.digest(self._secret, text.encode(), "sha256")[:TAG_BYTES]

@@ -1,0 +1,124 @@
+"""The match as a broadcast holds it: frames of 200 ms, and full states between them.
+
+Nothing here knows the game. A frame is deflated with the state before it as the dictionary, so a
+body that has changed a little costs a little.
+"""
+
+import zlib
+
+from msgspec.structs import replace
+
+from gameod.wire.codec import Malformed, Message, decoder, encode
+from gameod.wire.play import Changes, Placed
+
+CHUNK_SECONDS = 0.2
+CHUNK_TICKS = 12
+KEY_CHUNKS = 10
+"""A full state comes before every chunk whose number this divides."""
+MAX_INFLATED = 16 << 20
+_BARE = -15
+
+
+class Cut(Message, frozen=True):
+    """What changed by a tick: first `changes`, and then the bodies' events."""
+
+    tick: int
+    motions: list[tuple[int, int, bytes]]
+    """The player, the ticks before `tick`, and the body's state."""
+    changes: Changes | None = None
+
+
+class Frame(Message, frozen=True):
+    tick: int
+    """The game time at its end. It starts where the last ended, or at a whole state in it."""
+    cuts: list[Cut]
+    live: bool = True
+    """False while the master has no mirror, or the mirrors no majority."""
+
+
+_read_frame, _read_whole = decoder(Frame), decoder(Changes)
+
+
+class State:
+    """The match between two frames, in the game's own encoding."""
+
+    def __init__(self) -> None:
+        self.match, self.tick, self._world = "", 0, b""
+        self._players: dict[int, bytes | None] = {}
+        self._bodies: dict[int, Placed] = {}
+        self._scenery: dict[int, bytes | None] = {}
+
+    @classmethod
+    def from_key(cls, key: bytes) -> "State":
+        state, whole = cls(), _read_whole(_inflate(key, b""))
+        if whole.match is None:
+            raise Malformed("a full state is not whole")
+        state._change(whole)
+        state.tick = whole.tick
+        return state
+
+    def whole(self) -> Changes:
+        bodies: dict[int, Placed | None] = dict(self._bodies)
+        players, scenery = dict(self._players), dict(self._scenery)
+        return Changes(self.tick, self.match, self._world, players, bodies, True, scenery, [])
+
+    def key(self) -> bytes:
+        return zlib.compress(encode(self.whole()), 6, _BARE)
+
+    def write(self, frame: Frame) -> bytes:
+        """The frame's bytes. The state moves on to its end."""
+        deflate = zlib.compressobj(9, wbits=_BARE, zdict=self._primer())
+        self._apply(frame)
+        return deflate.compress(encode(frame)) + deflate.flush()
+
+    def read(self, data: bytes) -> Frame:
+        """The reverse of `write`. Raises Malformed."""
+        frame: Frame = _read_frame(_inflate(data, self._primer()))
+        self._apply(frame)
+        return frame
+
+    def _primer(self) -> bytes:
+        """In order of id, since a state from a key must give the same as one that ran up to it."""
+        bodies = (
+            encode((player, 0, self._bodies[player].state)) for player in sorted(self._bodies)
+        )
+        return (self._world[:4096] + b"".join(bodies))[-32_000:] or b"\0"
+
+    def _apply(self, frame: Frame) -> None:
+        for cut in frame.cuts:
+            if cut.changes:
+                self._change(cut.changes)
+            for player, back, data in cut.motions:
+                if body := self._bodies.get(player):
+                    tick = cut.tick - back
+                    self._bodies[player] = replace(body, tick=tick, resting=False, state=data)
+        self.tick = frame.tick
+
+    def _change(self, changes: Changes) -> None:
+        if changes.match is not None:
+            self.match, self._players, self._bodies = changes.match, {}, {}
+        if changes.world is not None:
+            self._world = changes.world
+        if changes.cleared:
+            self._scenery = {}
+        for held, new in (
+            (self._players, changes.players),
+            (self._bodies, changes.bodies),
+            (self._scenery, changes.scenery),
+        ):
+            for key, value in new.items():
+                if value is None:
+                    held.pop(key, None)
+                else:
+                    held[key] = value  # type: ignore[assignment]
+
+
+def _inflate(data: bytes, primer: bytes) -> bytes:
+    inflate = zlib.decompressobj(_BARE, zdict=primer)
+    try:
+        plain = inflate.decompress(data, MAX_INFLATED)
+    except zlib.error as error:
+        raise Malformed(f"a frame cannot be inflated ({error})") from error
+    if not inflate.eof:
+        raise Malformed(f"a frame is cut short, or has more than {MAX_INFLATED >> 20} MiB")
+    return plain

@@ -1,0 +1,89 @@
+"""A relay's TLS side: it tells of the broadcast, serves content, and carries datagrams."""
+
+import functools
+from collections.abc import Callable
+
+from gameod.content.depot import Depot
+from gameod.content.supplier import Channel
+from gameod.wire.admission import (
+    Carried,
+    Farewell,
+    Greeting,
+    Listing,
+    Ping,
+    PlayerHello,
+    WatchHello,
+)
+from gameod.wire.codec import Malformed
+from gameod.wire.switchboard import Call, Switchboard
+
+IDLE_SECONDS = 30.0
+
+
+class Gate:
+    board: Switchboard
+
+    def __init__(
+        self,
+        most: int,
+        listing: Callable[[], Listing],
+        carried: Callable[[bytes, int, float], None],
+    ) -> None:
+        self.depot: Depot | None = None
+        self._most, self._listing, self._carried = most, listing, carried
+        self._calls: dict[int, Call] = {}
+        self._counts: dict[int, int] = {}
+        self._swept_at = 0.0
+
+    def secured(self, call: Call, now: float) -> None:
+        """Whoever dialled speaks first."""
+
+    def heard(self, call: Call, message: Greeting, now: float) -> None:
+        admitted = call.stream in self._calls
+        if isinstance(message, Ping):
+            self.board.say(call, message)
+        elif isinstance(message, Carried) and admitted:
+            self._carried(message.data, call.stream, now)
+        elif isinstance(message, PlayerHello):
+            reason = "this is a relay and not a game server: watch it with `gameod watch`"
+            self.board.hang_up(call, Farewell(reason))
+        elif not isinstance(message, WatchHello) or admitted:
+            raise Malformed("not a spectator's hello")
+        elif len(self._calls) >= self._most:
+            self.board.hang_up(call, Farewell("the relay is busy", final=False))
+        else:
+            self.board.keep(call)
+            self._calls[call.stream] = call
+            self.board.say(call, self._listing())
+            if self.depot:
+                channel = Channel(functools.partial(self.board.pour, call), now - call.began)
+                call.tap = self.depot.open(call, channel, now)
+
+    def failed(self, call: Call, farewell: Farewell, now: float) -> None:
+        self._calls.pop(call.stream, None)
+        if self.depot:
+            self.depot.close(call)
+
+    def carry(self, data: bytes, stream: int) -> None:
+        if call := self._calls.get(stream):
+            self.board.say(call, Carried(data))
+
+    def tick(self, now: float) -> None:
+        if self.depot:
+            self.depot.tick(now, 0)
+        if now - self._swept_at > IDLE_SECONDS:
+            for stream, call in list(self._calls.items()):
+                if self._counts.get(stream) == call.received:
+                    self._end(call, now)
+            self._counts = {stream: call.received for stream, call in self._calls.items()}
+            self._swept_at = now
+
+    def reset(self, now: float) -> None:
+        for call in list(self._calls.values()):
+            self._end(call, now)
+        self.depot = None
+
+    def _end(self, call: Call, now: float) -> None:
+        farewell = Farewell("the stream is idle, or the broadcast has changed", final=False)
+        self.board.hang_up(call, farewell)
+        self.failed(call, farewell, now)

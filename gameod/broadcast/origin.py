@@ -1,0 +1,80 @@
+"""A TLS stream to a relay that is trusted: the one that the user named, or one above it.
+
+It gives the programme, and so the key that everything else is checked by. It is kept open only
+while it carries content, or the broadcast itself where UDP is blocked.
+"""
+
+from collections.abc import Callable, MutableMapping
+from random import Random
+
+from gameod.wire.address import Address
+from gameod.wire.admission import Carried, Farewell, Greeting, Listing, WatchHello
+from gameod.wire.codec import Malformed
+from gameod.wire.switchboard import Call, Switchboard
+from gameod.wire.trust import doubt
+
+REDIAL = 0.5, 5.0
+"""The first and the longest wait. Each is spread at random, since a crowd redials together."""
+
+
+class Origin:
+    def __init__(
+        self,
+        board: Switchboard,
+        address: Address,
+        known: MutableMapping[str, str],
+        random: Random,
+        on_listing: Callable[[Call, Listing, float], None],
+        on_carried: Callable[[bytes, int, float], None],
+    ) -> None:
+        self._board, self._known, self._random = board, known, random
+        self._on_listing, self._on_carried = on_listing, on_carried
+        self._named, self._addresses = address, [address]
+        self.call: Call | None = None
+        self.refusal: Farewell | None = None
+        """Why the last attempt failed, with the address."""
+        self.answered = False
+        self._listed = False
+        self._due, self._wait = 0.0, REDIAL[0]
+        self._bytes_before = 0
+
+    @property
+    def bytes_received(self) -> int:
+        return self._bytes_before + (self.call.received if self.call else 0)
+
+    def open(self, now: float) -> None:
+        if not self.call and now >= self._due:
+            self.call, self._listed = self._board.dial(self._addresses[0], self, now), False
+
+    def close(self, now: float, useful: bool = True) -> None:
+        """If it was not `useful`, the next try is later, and at another relay."""
+        if self.call:
+            self._board.hang_up(self.call)
+            self.call, self._bytes_before = None, self.bytes_received
+            self._wait = REDIAL[0] if useful else min(1.5 * self._wait, REDIAL[1])
+            self._due = now + self._wait * self._random.uniform(0.5, 1)
+            if not useful:
+                self._addresses.append(self._addresses.pop(0))
+
+    def secured(self, call: Call, now: float) -> None:
+        if reason := doubt(call, self._known):
+            self.failed(call, Farewell(reason), now)
+        else:
+            self._board.say(call, WatchHello())
+
+    def heard(self, call: Call, message: Greeting, now: float) -> None:
+        assert call.address
+        if isinstance(message, Carried) and self._listed:
+            self._on_carried(message.data, call.stream, now)
+        elif isinstance(message, Listing) and not self._listed:
+            self._board.keep(call)
+            self._listed, self.answered, self.refusal = True, True, None
+            above = (contact.address(call.address) for contact in message.lineage[1:])
+            self._addresses = list(dict.fromkeys([call.address, *above, self._named]))
+            self._on_listing(call, message, now)
+        else:
+            raise Malformed("not a relay's answer")
+
+    def failed(self, call: Call, farewell: Farewell, now: float) -> None:
+        self.refusal = Farewell(f"cannot watch {call.address}: {farewell.reason}", farewell.final)
+        self.close(now, useful=False)

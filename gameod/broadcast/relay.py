@@ -1,0 +1,205 @@
+"""A relay, as a `Node`. The master makes the broadcast, and every other passes on its bytes."""
+
+import functools
+from collections.abc import Sequence
+from random import Random
+
+from gameod.broadcast.feeder import MAX_RELAYS, Feeder
+from gameod.broadcast.gate import Gate
+from gameod.broadcast.introducer import Introducer
+from gameod.broadcast.packets import Kind, Packet, Programme, read_programme
+from gameod.broadcast.recording import KEY_EVERY, Recorder
+from gameod.broadcast.seat import Seat
+from gameod.broadcast.settings import RelaySettings
+from gameod.broadcast.shards import Caster
+from gameod.broadcast.stock import Stock
+from gameod.broadcast.studio import Studio
+from gameod.broadcast.tuner import Tuner
+from gameod.broadcast.words import Ask, Meet, Offer, read_word
+from gameod.content.copier import Copier
+from gameod.content.depot import Depot
+from gameod.content.pack import Pack
+from gameod.wire.address import Address
+from gameod.wire.admission import Contact, Listing, MasterWelcome
+from gameod.wire.link import Path
+from gameod.wire.node import Datagram, Fanout, Place
+from gameod.wire.switchboard import Call, Endpoint, Switchboard
+from gameod.wire.text import printable
+
+TICK_SECONDS = 0.05
+
+
+class Relay(Endpoint):
+    def __init__(
+        self, settings: RelaySettings, random: Random, now: float, recorder: Recorder | None = None
+    ) -> None:
+        self.settings, self._recorder = settings, recorder
+        self._gate = Gate(settings.max_spectators + 4 * MAX_RELAYS, self._listing, self._take)
+        super().__init__(board := Switchboard(self._run, self._gate, random, now))
+        self._gate.board, board.stray = board, self._take
+        self.feeder = Feeder(self._send, settings.max_spectators, random)
+        self.programme: Programme | None = None
+        self._introducer = Introducer(self.feeder, random)
+        self._me = Contact(
+            f"{self.feeder.id:08x}", settings.advertise, settings.port, settings.fingerprint
+        )
+        self._raw_programme, self._lineage, self._complaint = b"", [self._me], ""
+        self._caster: Caster | None = None
+        self._studio: Studio | None = None
+        self._seat: Seat | None = None
+        self._tuner: Tuner | None = None
+        if settings.upstream:
+            self._tuner = Tuner(
+                board, settings.upstream, {}, random, self, id=self.feeder.id, relay=True
+            )
+        else:
+            self._studio = studio = Studio(settings.delay, settings.password, random, now)
+            self._seat = Seat(board, settings.servers, settings.secret, studio.cutter, self._seated)
+
+    def close(self, now: float) -> None:
+        if self._tuner:
+            self._tuner.close(now)
+        if self._seat:
+            self._seat.close()
+        if self._recorder:
+            self._recorder.close()
+            self._recorder = None
+
+    def _run(self, now: float) -> float:
+        due, stock = now + TICK_SECONDS, self.feeder.stock
+        if self._studio and self._seat:
+            self._seat.tick(now)
+            for packet in self._studio.tick(now):
+                stock.add(packet, now)
+                self.packet(packet, now)
+            if stock.cursor is None and (key := stock.skip()):
+                self.skipped(key, now)
+            due = min(due, self._studio.due)
+        elif self._tuner:
+            self._follow(self._tuner, now)
+        self._read(now)
+        if self._caster:
+            self._caster.tick(now)
+        self.feeder.tick(now)
+        self._introducer.tick(now)
+        self._gate.tick(now)
+        return due
+
+    # Upwards
+
+    def _seated(self, call: Call, welcome: MasterWelcome, now: float) -> None:
+        assert self._studio
+        if not self.programme:
+            settings, signer = self.settings, self._studio.signer
+            raw = signer.programme(welcome.game, settings.title, settings.delay, welcome.scene[:16])
+            self.tuned(read_programme(raw), raw, self.feeder.stock, now)
+        if self.programme and self.programme.scene == welcome.scene:
+            self._copy(call)
+
+    def _follow(self, tuner: Tuner, now: float) -> None:
+        feeder, lease = self.feeder, tuner.anchor.lease
+        tuner.offer = Offer(feeder.id, True, feeder.free)
+        tuner.tick(now)
+        if lease and lease.answer and lease.answer.admitted:
+            own = [] if isinstance(lease.path, int) else [lease.path]
+            if own and own != feeder.uphill[:1]:
+                self._board.note(f"fed by the relay at {Address(*own[0])}")
+            feeder.above, feeder.uphill = lease.answer.above, [*own, *lease.answer.others]
+        if tuner.origin and tuner.origin.refusal:
+            self._complain(tuner.origin.refusal.reason)
+
+    def _complain(self, text: str) -> None:
+        if text != self._complaint:
+            self._complaint = text
+            self._board.note(text, True)
+
+    def _copy(self, call: Call) -> bool:
+        if self.programme and self.hungry:
+            write = functools.partial(self._board.pour, call)
+            call.tap = Copier(self.programme.scene, write, self._stocked).received
+        return self.hungry
+
+    def _stocked(self, pack: Pack) -> None:
+        self._gate.depot = Depot(pack, exhaustive=True)
+        if self._recorder:
+            self._recorder.pack(pack)
+
+    # As a tuner's audience
+
+    @property
+    def hungry(self) -> bool:
+        return bool(self.programme and self.programme.scene and not self._gate.depot)
+
+    def tuned(self, programme: Programme, raw: bytes, stock: Stock, now: float) -> None:
+        self.programme, self._raw_programme, self.feeder.stock = programme, raw, stock
+        self._gate.reset(now)
+        settings = self.settings
+        self._board.note(f"broadcasting {printable(programme.game)}, {programme.delay:g} s late")
+        if settings.group:
+            self._caster = settings.caster(raw, settings.group, self._cast, settings.parity)
+            invite = Address(*settings.group, fingerprint=programme.key.hex()).invite
+            self._board.note(f"to watch by multicast alone: {invite}")
+        if self._recorder:
+            self._recorder.programme(raw)
+
+    def listed(self, call: Call, listing: Listing, now: float) -> bool:
+        assert call.address
+        if any(contact.name == self._me.name for contact in listing.lineage):
+            self._complain(f"refused a loop: {call.address} gets its broadcast from this relay")
+            return False
+        above = (contact.address(call.address) for contact in listing.lineage[:31])
+        self._lineage = [self._me]
+        for contact, address in zip(listing.lineage, above, strict=False):
+            self._lineage.append(
+                Contact(contact.name, address.host, address.port, contact.fingerprint)
+            )
+        return listing.content and listing.programme == self._raw_programme and self._copy(call)
+
+    def packet(self, packet: Packet, now: float) -> None:
+        self.feeder.publish(packet)
+        if packet.kind == Kind.KEY and (key := self.feeder.stock.key(packet.chunk)):
+            if self._caster:
+                self._caster.key(key, now)
+            if self._recorder and packet.chunk % KEY_EVERY == 0:
+                self._recorder.packets(key)
+
+    def skipped(self, key: list[Packet], now: float) -> None:
+        if self._recorder and key[0].chunk % KEY_EVERY:
+            self._recorder.packets(key)
+
+    def met(self, meet: Meet, place: Place, now: float) -> None:
+        """Relays are not introduced to anyone."""
+
+    # Downwards
+
+    def _read(self, now: float) -> None:
+        for chunk in self.feeder.stock.read():
+            if self._caster:
+                self._caster.chunk(chunk, now)
+            if self._recorder:
+                self._recorder.packets(chunk)
+
+    def _listing(self) -> Listing:
+        content, sharers = self._gate.depot is not None, self._introducer.has_content
+        return Listing(self._raw_programme, self._lineage, self.settings.group, content, sharers)
+
+    def _take(self, data: bytes, path: Path, now: float) -> None:
+        if data[:1] != bytes([Kind.WORD]):
+            if self._tuner and not isinstance(path, int):
+                self._tuner.take(data, path, now)
+        elif word := read_word(data):
+            if (subscriber := self.feeder.hear(word, path, now)) and isinstance(word, Ask):
+                self._introducer.hear(subscriber, word, now)
+            elif self._tuner:
+                self._tuner.hear(word, now)
+
+    def _send(self, data: bytes, paths: Sequence[Path]) -> None:
+        places = [path for path in paths if not isinstance(path, int)]
+        self._board.act(Fanout(data, places))
+        if len(places) < len(paths):
+            for path in paths:
+                if isinstance(path, int):
+                    self._gate.carry(data, path)
+
+    def _cast(self, data: bytes, group: Place) -> None:
+        self._board.act(Datagram(data, group))

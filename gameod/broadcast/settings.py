@@ -1,0 +1,31 @@
+"""What a relay is told at its start."""
+
+from collections.abc import Callable
+
+from attrs import field, frozen
+
+from gameod.broadcast.shards import PARITY, Caster
+from gameod.wire.address import Address
+from gameod.wire.node import Place
+
+DEFAULT_PORT = 7470
+
+
+@frozen(kw_only=True)
+class RelaySettings:
+    """A master has `servers`, and any other relay an `upstream`."""
+
+    port: int
+    fingerprint: str
+    advertise: str = ""
+    upstream: Address | None = None
+    servers: tuple[Address, ...] = ()
+    secret: str = field(default="", repr=False)
+    password: str = field(default="", repr=False)
+    title: str = ""
+    delay: float = 30
+    max_spectators: int = 5000
+    group: Place | None = None
+    parity: float = PARITY
+    caster: Callable[..., Caster] = Caster
+    """For experiments."""

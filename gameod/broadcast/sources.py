@@ -1,0 +1,136 @@
+"""The three ways by which a broadcast comes, each with its own reasons to be given up."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+
+from gameod.broadcast.lease import Lease
+from gameod.broadcast.shards import Catcher, sign_on_group
+from gameod.broadcast.words import MAX_PEER_DEPTH, Answer
+from gameod.wire.link import Path
+from gameod.wire.node import Action, Listen, Place
+
+QUIET_SECONDS = 0.8
+"""Of chunks that come five times a second."""
+STARVED_SECONDS = 3.0
+MAX_CANDIDATES = 16
+
+
+class Anchor:
+    """The relay that feeds, or stands by to. When it fails, the next that is known is tried."""
+
+    def __init__(self, lease: Callable[[Path, float], Lease]) -> None:
+        self.lease: Lease | None = None
+        self.refused = False
+        """Whether the last to answer was full, and knew of no other."""
+        self._new_lease = lease
+        self._candidates: deque[Path] = deque(maxlen=MAX_CANDIDATES)
+        self._due = 0.0
+
+    def consider(self, paths: list[Path], first: bool) -> None:
+        for path in reversed(paths) if first else paths:
+            if first and path in self._candidates:
+                self._candidates.remove(path)
+            if path not in self._candidates and not (self.lease and self.lease.path == path):
+                (self._candidates.appendleft if first else self._candidates.append)(path)
+
+    def forget_streams(self, but: int | None) -> None:
+        for path in [p for p in self._candidates if isinstance(p, int) and p != but]:
+            self._candidates.remove(path)
+
+    def answered(self, answer: Answer, others: list[Path], loop: bool, now: float) -> None:
+        assert self.lease
+        self.lease.answered(answer)
+        self.refused = not answer.admitted and not others and not loop
+        if loop or not answer.admitted:
+            self.give_up()
+            self._due = now + (0 if others and not loop else 0.5)
+        if not loop:
+            self.consider(others, first=not answer.admitted)
+
+    def give_up(self) -> None:
+        if lease := self.lease:
+            self.lease = None
+            lease.end()
+            self._candidates.append(lease.path)
+
+    def tick(self, lag: float, patience: float, now: float) -> None:
+        """`lag` is how long the broadcast has been stuck, whatever its source."""
+        lease = self.lease
+        if lease and self._candidates:
+            silent = lease.unanswered(now) > patience and now - lease.fresh_at > QUIET_SECONDS
+            starved = min(lag, now - max(lease.since, lease.fresh_at)) > STARVED_SECONDS
+            if silent or starved or lease.unanswered(now) > 5 * patience:
+                self.give_up()
+        if not self.lease and self._candidates and now >= self._due:
+            self.lease = self._new_lease(self._candidates.popleft(), now)
+
+
+class Parent:
+    """Another spectator, who feeds this one for as long as it is reachable, quick and honest."""
+
+    MAX_LAPSES = 12
+
+    def __init__(self) -> None:
+        self.lease: Lease | None = None
+        self._seek_at, self._wait = 0.0, 2.0
+        self._lapses = self._lapsed_at = 0.0
+
+    def delivers(self, now: float) -> bool:
+        return self.lease is not None and now - self.lease.fresh_at < QUIET_SECONDS
+
+    def wanted(self, now: float) -> bool:
+        return self.lease is None and now >= self._seek_at
+
+    def answered(self, answer: Answer, own_id: int, now: float) -> None:
+        assert self.lease
+        self.lease.answered(answer)
+        if not answer.admitted or own_id in answer.above or len(answer.above) > MAX_PEER_DEPTH:
+            self.drop(now)
+
+    def lapse(self, now: float) -> None:
+        """The relay had to repair what it left out. One lapse a second is forgiven."""
+        self._lapses = max(self._lapses - (now - self._lapsed_at), 0) + 1
+        self._lapsed_at = now
+        if self._lapses > self.MAX_LAPSES:
+            self.drop(now)
+
+    def tick(self, now: float) -> None:
+        if self.lease and now - max(self.lease.since, self.lease.fresh_at) > STARVED_SECONDS:
+            self.drop(now)
+
+    def drop(self, now: float) -> None:
+        """One who keeps failing to reach anybody asks less and less often."""
+        if lease := self.lease:
+            lease.end()
+            self._wait = 0 if now - lease.since > 10 else min(2 * self._wait + 1, 60)
+            self.lease, self._lapses, self._seek_at = None, 0, now + self._wait
+
+
+class Groups:
+    """The multicast groups. Joining succeeds even where they are filtered, so go by what comes."""
+
+    def __init__(self, group: Place, stream: bytes, act: Callable[[Action], None]) -> None:
+        self.group, self.catcher, self._act = group, Catcher(stream), act
+        self.fresh_at = -math.inf
+        self._signed_on = False
+        self._failed_at, self._penalty = -math.inf, 0.0
+        act(Listen(group))
+
+    def delivers(self, now: float) -> bool:
+        heard = now - self.catcher.heard_at < 1 and now - self.fresh_at < 2 * STARVED_SECONDS
+        return heard and now - self._failed_at >= self._penalty
+
+    def fail(self, now: float) -> None:
+        """Parity was not enough. If that happens often, stay away for longer each time."""
+        again = now - self._failed_at < self._penalty + 30
+        self._failed_at, self._penalty = now, min(2 * self._penalty, 60) if again else 2
+
+    def sign_on(self, wanted: bool) -> None:
+        if wanted != self._signed_on:
+            self._signed_on = wanted
+            self._act(Listen(sign_on_group(self.group), wanted))
+
+    def leave(self) -> None:
+        self.sign_on(False)
+        self._act(Listen(self.group, False))

@@ -1,0 +1,49 @@
+"""The master's delay buffer: frames go in as the match is played, and air when they are due."""
+
+import math
+from random import Random
+
+from gameod.broadcast.cutter import Cutter
+from gameod.broadcast.frames import CHUNK_SECONDS, KEY_CHUNKS, State
+from gameod.broadcast.packets import Kind, Packet, Signer
+from gameod.broadcast.tape import Tape
+
+MAX_HOLD = 3.0
+"""So much of the delay, at most, is spent before takes are cut into frames."""
+MAX_CATCH_UP = 50
+
+
+class Studio:
+    """The buffer's size follows from the delay in seconds, however busy the match is."""
+
+    def __init__(self, delay: float, password: str, random: Random, now: float) -> None:
+        hold = min(delay, MAX_HOLD)
+        self.cutter, self.signer, self.tape = Cutter(hold), Signer(password, random), Tape()
+        self._lead = math.ceil((delay - hold) / CHUNK_SECONDS)
+        self._state = State()
+        self._cut = self._aired = 0
+        """The numbers of the next frame to be cut, and to air."""
+        self.due = now
+
+    def tick(self, now: float) -> list[Packet]:
+        """The packets that air now."""
+        packets: list[Packet] = []
+        if now - self.due > MAX_CATCH_UP * CHUNK_SECONDS:  # this process was suspended
+            self.due = now
+        while self.due <= now:
+            if frame := self.cutter.cut(self.due):
+                if self._cut % KEY_CHUNKS == 0:
+                    self.tape.keys[self._cut] = self._state.key()
+                self.tape.frames[self._cut] = self._state.write(frame)
+                self._cut += 1
+            if self._aired < self._cut - self._lead:
+                packets += self._air(self._aired)
+                self._aired += 1
+            self.due += CHUNK_SECONDS
+        self.tape.forget(self._aired - self._aired % KEY_CHUNKS)
+        return packets
+
+    def _air(self, number: int) -> list[Packet]:
+        key = self.tape.keys.get(number)
+        packets = self.signer.packets(Kind.KEY, number, key) if key else []
+        return packets + self.signer.packets(Kind.CHUNK, number, self.tape.frames[number])

@@ -1,0 +1,32 @@
+"""A run of frames with full states among them, which can be entered anywhere."""
+
+from gameod.broadcast.frames import State
+
+
+class Tape:
+    def __init__(self) -> None:
+        self.frames: dict[int, bytes] = {}
+        self.keys: dict[int, bytes] = {}
+        """The full state before the frame of each of these numbers."""
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, (*self.frames.values(), *self.keys.values())))
+
+    def state_before(self, number: int) -> State:
+        """Raises KeyError if the tape does not reach there."""
+        start = number
+        while start not in self.keys:
+            start -= 1
+            if start not in self.frames:
+                raise KeyError(number)
+        state = State.from_key(self.keys[start])
+        for each in range(start, number):
+            state.read(self.frames[each])
+        return state
+
+    def forget(self, before: int) -> None:
+        """Both are filled in rising order."""
+        for held in (self.frames, self.keys):
+            while held and (oldest := next(iter(held))) < before:
+                del held[oldest]

@@ -1,0 +1,284 @@
+"""Gets every packet of a broadcast, for a spectator or a relay, by whatever way delivers.
+
+One relay is always the anchor. It feeds unless multicast or a peer does, and even then it repairs
+what they miss before that is due to be shown.
+"""
+
+import contextlib
+import math
+from collections.abc import MutableMapping
+from random import Random
+from typing import Protocol
+
+from gameod.broadcast.frames import CHUNK_SECONDS
+from gameod.broadcast.lease import Lease
+from gameod.broadcast.origin import Origin
+from gameod.broadcast.packets import Kind, Packet, Programme, check, read_programme
+from gameod.broadcast.shards import sign_on_group
+from gameod.broadcast.sources import STARVED_SECONDS, Anchor, Groups, Parent
+from gameod.broadcast.stock import BEHIND_SECONDS, Stock
+from gameod.broadcast.words import (
+    TAG_BYTES,
+    Answer,
+    Cookie,
+    Meet,
+    Offer,
+    Role,
+    Seek,
+    Word,
+    read_word,
+)
+from gameod.wire.address import Address
+from gameod.wire.admission import Carried, Listing
+from gameod.wire.codec import Malformed
+from gameod.wire.link import Path
+from gameod.wire.node import Datagram, Place
+from gameod.wire.places import is_group, reachable
+from gameod.wire.switchboard import Call, Switchboard
+
+TAIL_LAG, PEER_LAG, PEER_REPAIR_LAG, PARITY_LAG = 0.5, 0.7, 2.0, 3.1
+"""How overdue a chunk must be before: it is asked for though no later one has come; a peer is
+asked for it; the relay is asked instead of the peer; the relay is asked instead of waiting for
+parity."""
+
+
+class Audience(Protocol):
+    """Whoever a tuner works for."""
+
+    @property
+    def hungry(self) -> bool:
+        """Whether it lacks content."""
+
+    def tuned(self, programme: Programme, raw: bytes, stock: Stock, now: float) -> None:
+        """A broadcast begins, or another replaces it."""
+
+    def listed(self, call: Call, listing: Listing, now: float) -> bool:
+        """A trusted relay has answered. Returns whether its content channel is now in use."""
+
+    def packet(self, packet: Packet, now: float) -> None:
+        """Checked and new, in any order."""
+
+    def skipped(self, key: list[Packet], now: float) -> None:
+        """The stock's cursor starts, or starts again, from this key."""
+
+    def met(self, meet: Meet, place: Place, now: float) -> None:
+        """An introduction to a child or a swapper."""
+
+
+class Tuner:
+    """`address` is a relay's; or a game group's, with the broadcast's key as its fingerprint."""
+
+    def __init__(
+        self,
+        board: Switchboard,
+        address: Address,
+        known: MutableMapping[str, str],
+        random: Random,
+        audience: Audience,
+        *,
+        id: int,
+        relay: bool = False,
+        multicast: bool = False,
+        peers: bool = False,
+    ) -> None:
+        self._board, self._random, self._audience = board, random, audience
+        self._id, self._relay, self._multicast, self._peers = id, relay, multicast, peers
+        self.programme: Programme | None = None
+        self.stock = Stock()
+        self.anchor, self.parent = Anchor(self._lease), Parent()
+        self.origin: Origin | None = None
+        self.groups: Groups | None = None
+        self.offer: Offer | None = None
+        self.seeks_content = False
+        self._key, self._past_keys = b"", set[bytes]()
+        self._rtt, self._tuned_at, self._listed_at = 0.1, board.now, -math.inf
+        self._in_use, self._host = False, ""
+        if is_group(address.host):
+            self._key = bytes.fromhex(address.fingerprint)
+            self.groups = Groups((address.host, address.port), self._key[:2], board.act)
+        else:
+            self.origin = Origin(board, address, known, random, self._listed, self.take)
+
+    def transport(self, now: float) -> str:
+        return (
+            "multicast"
+            if self.groups and (self.groups.delivers(now) or not self.origin)
+            else "unicast"
+        )
+
+    def lag(self, now: float) -> float:
+        """How long the broadcast has been stuck."""
+        started = self.stock.cursor is not None and self.stock.newest >= 0
+        return self.stock.lag(now) if started else now - self._tuned_at
+
+    def close(self, now: float) -> None:
+        self.anchor.give_up()
+        self.parent.drop(now)
+        if self.groups:
+            self.groups.leave()
+        if self.origin:
+            self.origin.close(now)
+
+    # What comes
+
+    def take(self, data: bytes, path: Path, now: float) -> None:
+        if data[:1] == bytes([Kind.WORD]):
+            if word := read_word(data):
+                self.hear(word, now)
+        elif data[:1] != bytes([Kind.SHARD]):
+            self._take_packet(data, path, now)
+        elif self.groups and not isinstance(path, int):
+            for raw in self.groups.catcher.take(data, path, now):
+                packet = self._take_packet(raw, None, now)
+                if packet and packet.kind == Kind.CHUNK and self._age(packet, now) < BEHIND_SECONDS:
+                    self.groups.fresh_at = now
+
+    def hear(self, word: Word, now: float) -> None:
+        """A nonce tells whose word it is: a relay with several addresses may answer from any."""
+        anchor, parent = self.anchor.lease, self.parent.lease
+        lease = next((each for each in (anchor, parent) if each and each.nonce == word.nonce), None)
+        if lease and isinstance(word, Cookie):
+            lease.take_cookie(word.cookie, now)
+            self._ask(now)
+        elif lease and lease is parent and isinstance(word, Answer):
+            self.parent.answered(word, self._id, now)
+        elif lease and isinstance(word, Answer):
+            others: list[Path] = [p for spot in word.others if (p := self._place(spot, lease))]
+            self.anchor.answered(word, others, self._id in word.above, now)
+        elif lease and lease is anchor and isinstance(word, Meet):
+            self._meet(word, self._place(word.place, lease), now)
+
+    def _place(self, spot: Place, teller: Lease) -> Place | None:
+        return reachable(spot, self._host if isinstance(teller.path, int) else teller.path[0])
+
+    def _meet(self, meet: Meet, place: Place | None, now: float) -> None:
+        if place and meet.role is not Role.PARENT:
+            self._audience.met(meet, place, now)
+        elif place and self._peers and self.parent.wanted(now):
+            self.parent.lease = self._lease(place, now, meet.token)
+
+    def _take_packet(self, raw: bytes, path: Path | None, now: float) -> Packet | None:
+        packet, parent = check(self._key, raw) if self._key else None, self.parent.lease
+        if packet is None:
+            if parent and path == parent.path and raw[:1] != bytes([Kind.SWAP]):
+                self.parent.drop(now)
+        elif packet.kind == Kind.PROGRAMME:
+            if self.programme is None:
+                self._tune(read_programme(raw), raw, now)
+        elif self.programme:
+            if self.stock.add(packet, now):
+                self._audience.packet(packet, now)
+            lease = parent if parent and path == parent.path else path and self.anchor.lease
+            if lease and self._age(packet, now) < 1.5:
+                lease.fresh_at = now
+        return packet
+
+    def _age(self, packet: Packet, now: float) -> float:
+        return self.stock.lag(now) + (self.stock.next_chunk - packet.chunk) * CHUNK_SECONDS
+
+    def _listed(self, call: Call, listing: Listing, now: float) -> None:
+        assert call.address
+        self._listed_at, self._host = now, call.security.host
+        self._rtt = (now - call.began) / 3
+        programme = read_programme(listing.programme) if listing.programme else None
+        replaces = self.programme is None or self.lag(now) > STARVED_SECONDS
+        if programme and programme.key not in self._past_keys and replaces:
+            self._tune(programme, listing.programme, now)
+        self._in_use = self._audience.listed(call, listing, now)
+        if not programme or programme.key != self._key:
+            return
+        self.anchor.consider([(self._host, call.address.port), call.stream], first=True)
+        if listing.group and self._multicast and not self.groups:
+            with contextlib.suppress(ValueError):
+                sign_on_group(listing.group)
+                self.groups = Groups(listing.group, self._key[:2], self._board.act)
+        self.tick(now)
+
+    def _tune(self, programme: Programme, raw: bytes, now: float) -> None:
+        if programme.key != self._key and not self.origin:
+            raise Malformed("a programme names another key than its own")
+        if self.groups and self.origin:
+            self.groups.leave()
+            self.groups = None
+        self.anchor.give_up()
+        self.parent.drop(now)
+        self._past_keys.add(programme.key)
+        self.programme, self._key, self._tuned_at = programme, programme.key, now
+        self.stock = Stock()
+        self._audience.tuned(programme, raw, self.stock, now)
+
+    # What to do about it
+
+    def tick(self, now: float) -> None:
+        lag, stuck = self.lag(now), self._hopeless(now)
+        if stuck and (key := self.stock.skip()):
+            self._audience.skipped(key, now)
+            stuck = False
+        if self.groups:
+            self.groups.sign_on(stuck and not self._anchored(now))
+        if self.origin:
+            self._tend_origin(self.origin, lag, now)
+            self.anchor.tick(lag, 0.7 + 2 * self._rtt, now)
+            self.parent.tick(now)
+            self._ask(now)
+
+    def _anchored(self, now: float) -> bool:
+        return self.anchor.lease is not None and self.anchor.lease.unanswered(now) < STARVED_SECONDS
+
+    def _hopeless(self, now: float) -> bool:
+        """Whether nobody will repair the next chunk, so that only a key can help."""
+        lease, cursor, lag = self.anchor.lease, self.stock.cursor, self.lag(now)
+        if cursor is None or (lease and lease.answer and lease.answer.oldest > cursor and lag > 10):
+            return True
+        return lag > (30 if self._anchored(now) or self._relay else PARITY_LAG + 0.2)
+
+    def _tend_origin(self, origin: Origin, lag: float, now: float) -> None:
+        lease, call = self.anchor.lease, origin.call
+        starved = self.programme is None or lag > STARVED_SECONDS + 0.5
+        self.anchor.forget_streams(but=call.stream if call else None)
+        if lease and isinstance(lease.path, int) and not (call and call.stream == lease.path):
+            self.anchor.give_up()
+        elif call is None and (starved or self._audience.hungry):
+            origin.open(now)
+        elif call and self._listed_at > call.began and not (self._in_use and self._audience.hungry):
+            by_udp = lease and lease.answer and not isinstance(lease.path, int)
+            if starved and (self.programme is None or now - self._listed_at > 2 * STARVED_SECONDS):
+                origin.close(now, useful=False)
+            elif by_udp and not starved:
+                origin.close(now, useful=not self._audience.hungry)
+
+    def _ask(self, now: float) -> None:
+        stock, lag, anchor, parent = self.stock, self.lag(now), self.anchor.lease, self.parent.lease
+        by_group, by_peer = self.transport(now) == "multicast", self.parent.delivers(now)
+        if by_group and self.groups:
+            self.parent.drop(now)
+            if lag > PARITY_LAG and stock.cursor is not None:
+                self.groups.fail(now)
+                by_group = False
+        retry = max(self._rtt + 0.05, 0.15) if lag < 2 * BEHIND_SECONDS else 0.6
+        if parent and self.parent.lease and now - parent.since > 0.1:  # its NAT must open first
+            seqs = stock.gaps(True) if PEER_LAG < lag <= PEER_REPAIR_LAG else []
+            parent.ask(now, max(retry, 0.3), fed=True, offer=self.offer, seqs=seqs)
+        if not anchor:
+            return
+        waiting = by_group or (by_peer and lag <= PEER_REPAIR_LAG)
+        seqs = [] if waiting else stock.gaps(beyond=lag > TAIL_LAG)
+        key = stock.key_gaps() if self._relay else None
+        if self._hopeless(now):
+            key, retry = stock.key_gaps() or (0, []), max(retry, 0.3)
+        seek = Seek.CONTENT * self.seeks_content
+        if self._peers and not by_group and lag < 1 and self.parent.wanted(now):
+            seek |= Seek.PEER
+        fed = not (by_group or by_peer)
+        asked = anchor.ask(now, retry, fed=fed, offer=self.offer, seek=seek, seqs=seqs, key=key)
+        if asked and by_peer and seqs:
+            self.parent.lapse(now)
+
+    def _lease(self, path: Path, now: float, token: bytes = b"") -> Lease:
+        return Lease(path, self._random.randbytes(TAG_BYTES), self._send, now, token)
+
+    def _send(self, data: bytes, path: Path) -> None:
+        if not isinstance(path, int):
+            self._board.act(Datagram(data, path))
+        elif self.origin and (call := self.origin.call) and call.stream == path:
+            self._board.say(call, Carried(data))

@@ -1,0 +1,152 @@
+"""`gameod watch`: a relay's broadcast, or a recording, in a window or without one."""
+
+import argparse
+import contextlib
+import importlib
+import json
+import math
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from gameod.catalog import find_game, installed_game
+from gameod.cli import arguments
+from gameod.cli.failure import Failure
+from gameod.cli.recordings import open_recording
+from gameod.client.picture import Status
+from gameod.client.projector import Projector
+from gameod.client.spectator import Spectator
+from gameod.game import AnyGame, Outcome
+from gameod.services.connection import Connection, watch
+from gameod.services.multicast import Multicast
+from gameod.wire.address import Address
+from gameod.wire.text import printable
+
+Games = Callable[[str], AnyGame]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="ADDRESS|RECORDING", help="a relay's host:port or invite, or a file")
+    add("--headless", action="store_true", help="open no window, and print the outcomes")
+    add("--password-file", type=arguments.password_file, dest="password", metavar="FILE")
+    arguments.add_sharing(parser, "feed other spectators, and give them content")
+    add("--no-peers", action="store_true", help="take nothing from other spectators")
+    add("--no-multicast", action="store_true", help="join no multicast group")
+    add("--multicast-interface", default="", metavar="NAME", help="an adapter's name or address")
+    add("--game", metavar="MODULE:ATTRIBUTE", help="for a game that is not installed")
+    add("--view", choices=("top", "chase"), help="default: the one last used")
+    add("--seconds", type=arguments.positive_number, metavar="S", help="end after so long")
+    add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
+    add("--json", action="store_true", help="print what was seen as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.screenshot and (args.screenshot.is_dir() or not args.screenshot.parent.is_dir()):
+        raise Failure(f"cannot write {args.screenshot}: name a file in a folder that exists")
+    seen: list[Outcome] = []
+
+    def show(outcome: Outcome) -> None:
+        if args.json:
+            seen.append(outcome)
+        elif args.headless:
+            print(_in_words(outcome), flush=True)
+
+    try:
+        source = _open(args)
+    except ValueError as error:
+        raise Failure(str(error)) from error
+    viewing = source.client if isinstance(source, Connection) else source
+    with source if isinstance(source, Connection) else contextlib.nullcontext():
+        with contextlib.suppress(KeyboardInterrupt):
+            if args.headless and not args.screenshot:
+                _headless(source, args.seconds or math.inf, show)
+            else:
+                importlib.import_module("gameod.cli.watch_window").run(args, source, show)
+        report = _report(viewing, seen)
+        _judge(viewing, args.source)
+    if args.json:
+        print(json.dumps(report))
+    return 0
+
+
+def _open(args: argparse.Namespace) -> Connection[Spectator] | Projector:
+    game = find_game(args.game) if args.game else None
+
+    def games(name: str) -> AnyGame:
+        return game or installed_game(name)
+
+    path = Path(args.source)
+    looks_like_address = "://" in args.source or ":" in path.name or args.source == "localhost"
+    if path.is_file() or not looks_like_address:
+        return Projector(open_recording(path, args.password or ""), games)
+    return watch(
+        Address.parse(args.source),
+        password=args.password or "",
+        upload_kb=args.upload if args.share else 0,
+        peers=not args.no_peers,
+        multicast=None if args.no_multicast else Multicast(args.multicast_interface),
+        games=games,
+        content=True,
+    )
+
+
+def _headless(
+    source: Connection[Spectator] | Projector, seconds: float, show: Callable[[Outcome], None]
+) -> None:
+    """A recording is played as fast as it can be."""
+    viewing, began = source.client if isinstance(source, Connection) else source, time.monotonic()
+    while True:
+        for outcome in viewing.news():
+            show(outcome)
+        passed = source.seconds if isinstance(source, Projector) else time.monotonic() - began
+        if viewing.status is Status.CLOSED or passed > seconds - 1e-6:
+            return
+        if isinstance(source, Projector):
+            source.advance(min(seconds - passed, 1))
+        else:
+            source.poll(min(seconds - passed, 0.1))
+
+
+def _judge(viewing: Spectator | Projector, source: str) -> None:
+    if viewing.problem:
+        raise Failure(viewing.problem)
+    if isinstance(viewing, Projector):
+        recording = viewing.recording
+        if not recording.seconds:
+            raise Failure(
+                f"{source}: {recording.flaw or 'nothing was broadcast'}: no frame is whole"
+            )
+        if recording.flaw:
+            said = f"{source}: {recording.flaw}; it plays for {recording.seconds:.1f} s"
+            print(f"gameod: {printable(said)}", file=sys.stderr)
+    elif viewing.status is Status.CONNECTING:
+        raise Failure(f"no broadcast came from {source} before the run ended")
+
+
+def _report(viewing: Spectator | Projector, seen: list[Outcome]) -> dict[str, Any]:
+    live, content = isinstance(viewing, Spectator) and viewing, viewing.content
+    return {
+        "transport": viewing.transport,
+        "frames": viewing.frames,
+        "frozen_frames": viewing.frozen_frames,
+        "bytes_received": live.bytes_received if live else 0,
+        "seconds_to_picture": live.seconds_to_picture if live else 0,
+        "fed_by_peer": bool(live and live.fed_by_peer),
+        "feeding": live.feeding if live else 0,
+        "content_bytes": content.bytes_received if content else 0,
+        "content_bytes_from_peers": content.bytes_from_peers if content else 0,
+        "outcomes": [outcome.details for outcome in seen],
+    }
+
+
+def _in_words(outcome: Outcome) -> str:
+    routine = ("type", "room", "tick", "match", "seq", "format")
+    facts = (
+        f"{key} {value}"
+        for key, value in outcome.details.items()
+        if key not in routine and isinstance(value, str | int)
+    )
+    return printable(f"{outcome.type}: {', '.join(facts)}")

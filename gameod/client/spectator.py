@@ -1,0 +1,233 @@
+"""A spectator of a live broadcast, as a `Node`."""
+
+import functools
+from collections.abc import Callable, MutableMapping
+from random import Random
+
+from gameod.broadcast.frames import CHUNK_SECONDS, State
+from gameod.broadcast.packets import Kind, Lock, Packet, Programme
+from gameod.broadcast.shards import sign_on_group
+from gameod.broadcast.sharer import Sharer
+from gameod.broadcast.stock import BEHIND_SECONDS, Stock
+from gameod.broadcast.tuner import Tuner
+from gameod.broadcast.words import Meet, Role, read_word
+from gameod.catalog import installed_game
+from gameod.client.picture import Status
+from gameod.client.playback import Playback
+from gameod.client.viewing import Viewing
+from gameod.content.library import Library
+from gameod.content.swarm import Swarm
+from gameod.game import AnyGame
+from gameod.wire.address import Address
+from gameod.wire.admission import Listing
+from gameod.wire.budget import Budget
+from gameod.wire.codec import Malformed
+from gameod.wire.node import Datagram, Place
+from gameod.wire.places import is_group
+from gameod.wire.switchboard import Call, Endpoint, Switchboard
+from gameod.wire.text import printable
+from gameod.wire.timing import Clock
+
+TICK_SECONDS = 0.05
+GIVE_UP_SECONDS = 60.0
+FULL_SECONDS = 2.0
+
+
+class Spectator(Viewing, Endpoint):
+    """`upload` is the bytes a second that it may share with others; `peers` lets them feed it.
+
+    `address` is a relay's, or a multicast group's with the broadcast's key as its fingerprint.
+    """
+
+    def __init__(
+        self,
+        address: Address,
+        now: float,
+        *,
+        random: Random,
+        password: str = "",
+        upload: float = 0,
+        peers: bool = True,
+        multicast: bool = True,
+        games: Callable[[str], AnyGame] = installed_game,
+        known: MutableMapping[str, str] | None = None,
+        content: Library | None = None,
+    ) -> None:
+        if is_group(address.host):
+            sign_on_group((address.host, address.port))
+            if not address.fingerprint:
+                raise ValueError("to watch by multicast alone, use the invite that the relay logs")
+        Viewing.__init__(self, content)
+        Endpoint.__init__(self, board := Switchboard(self._run, None, random, now))
+        board.stray = self._take
+        self._address, self._password, self._games, self._peers = address, password, games, peers
+        budget = Budget(upload, upload, now) if upload else None
+        self._sharer = Sharer(board, random, upload, budget) if budget else None
+        self._swarm = Swarm(content, self._send, random, budget) if content else None
+        own_id = self._sharer.feeder.id if self._sharer else -1
+        known = {} if known is None else known
+        self._tuner = Tuner(
+            board, address, known, random, self, id=own_id, multicast=multicast, peers=peers
+        )
+        self._lock, self._clock = Lock("", b""), Clock(now)
+        self._position: float | None = None
+        self._began = self._ticked = self._heard_at = now
+        self._datagram_bytes = 0
+        self.seconds_to_picture: float | None = None
+
+    @property
+    def transport(self) -> str:
+        return self._tuner.transport(self._board.now)
+
+    @property
+    def fed_by_peer(self) -> bool:
+        return self._tuner.parent.delivers(self._board.now)
+
+    @property
+    def feeding(self) -> int:
+        return self._sharer.feeder.spectators if self._sharer else 0
+
+    @property
+    def delay(self) -> float:
+        """The seconds by which the picture follows the match."""
+        return BEHIND_SECONDS + (self._tuner.programme.delay if self._tuner.programme else 0)
+
+    @property
+    def bytes_received(self) -> int:
+        origin = self._tuner.origin
+        return self._datagram_bytes + (origin.bytes_received if origin else 0)
+
+    def leave(self) -> None:
+        if self.status is not Status.CLOSED:
+            self._tuner.close(self._board.now)
+            self.status = Status.CLOSED
+
+    # As a tuner's audience
+
+    @property
+    def hungry(self) -> bool:
+        programme, content = self._tuner.programme, self.content
+        swapping = self._swarm is not None and self._swarm.fetching
+        return bool(
+            content and programme and programme.scene and (swapping or not content.finished)
+        )
+
+    def tuned(self, programme: Programme, raw: bytes, stock: Stock, now: float) -> None:
+        self.title, self._position, self.status = printable(programme.title), None, Status.WAITING
+        try:
+            self._lock = Lock.of(programme, self._password)
+            self._playback = Playback(self._games(programme.game))
+        except ValueError as error:
+            self.problem = printable(f"cannot watch {self._address}: {error}")
+        if self._sharer:
+            self._sharer.feeder.stock = stock
+        if self.content:
+            self.content.finished = False
+            if not programme.scene or not self._tuner.origin:
+                self.content.attach(None, begun=True)
+
+    def listed(self, call: Call, listing: Listing, now: float) -> bool:
+        self._heard_at = now
+        if not listing.programme and not self._playback:
+            self.status = Status.WAITING
+        if not (self.content and self._swarm and listing.content and self.hungry):
+            return False
+        if from_peers := self._peers and listing.sharers:
+            self._swarm.begin(now)
+        self.content.attach(functools.partial(self._board.pour, call), False, from_peers)
+        call.tap = self.content.received
+        return True
+
+    def packet(self, packet: Packet, now: float) -> None:
+        self._heard_at = now
+        if self._sharer:
+            self._sharer.publish(packet)
+
+    def skipped(self, key: list[Packet], now: float) -> None:
+        if self._playback:
+            self._playback.start(key[0].chunk, State.from_key(self._open(key)))
+
+    def met(self, meet: Meet, place: Place, now: float) -> None:
+        if meet.role is Role.CHILD and self._sharer:
+            self._sharer.expect(place, meet.token)
+        elif meet.role is Role.SWAPPER and self._swarm:
+            self._swarm.meet(place, meet.token, now)
+
+    # Running
+
+    def _open(self, packets: list[Packet]) -> bytes:
+        data = b"".join(packet.data for packet in packets)
+        return self._lock.open(packets[0].kind, packets[0].chunk, data)
+
+    def _send(self, data: bytes, place: Place) -> None:
+        self._board.act(Datagram(data, place))
+
+    def _take(self, data: bytes, source: Place, now: float) -> None:
+        if self.status is Status.CLOSED or not data:
+            return
+        self._datagram_bytes += len(data)
+        try:
+            if data[0] == Kind.SWAP and self._swarm:
+                self._swarm.take(data, source, now)
+            elif data[0] == Kind.WORD and self._sharer and (word := read_word(data)):
+                self._sharer.hear(word, source, now)
+            self._tuner.take(data, source, now)
+        except Malformed as error:
+            self._spoilt(error)
+
+    def _run(self, now: float) -> float:
+        if self.status is not Status.CLOSED and not self.problem:
+            try:
+                self._follow(now)
+            except Malformed as error:
+                self._spoilt(error)
+            self.problem = self.problem or self._hopeless(now)
+        if self.problem:
+            self.leave()
+        self._ticked = now
+        return now + TICK_SECONDS
+
+    def _spoilt(self, error: Malformed) -> None:
+        self.problem = printable(f"the broadcast from {self._address} cannot be shown: {error}")
+
+    def _follow(self, now: float) -> None:
+        tuner, content = self._tuner, self.content
+        if self._sharer:
+            parent = tuner.parent.lease
+            above = parent.answer.above if parent and parent.answer else []
+            stocked = bool(content and content.finished and content.units)
+            tuner.offer = self._sharer.offer(above, stocked, now)
+        if content and self._swarm:
+            self._swarm.tick(now)
+            tuner.seeks_content = self._swarm.lonely
+            if content.viewer is None:
+                content.look(0, 0, 0, 360)
+            content.flush(now)
+        tuner.tick(now)
+        if self._playback and self._playback.first is not None:
+            for chunk in tuner.stock.read():
+                self._playback.load(chunk[0].chunk, self._open(chunk))
+            self._show(self._playback, self._playback.first, now)
+            if self.nearby and self.seconds_to_picture is None:
+                self.seconds_to_picture = round(now - self._began, 3)
+
+    def _show(self, playback: Playback, first: int, now: float) -> None:
+        """Until the time comes for the first chunk, it is shown as a still."""
+        target = self._tuner.stock.edge(now) * CHUNK_SECONDS - BEHIND_SECONDS
+        if target < first * CHUNK_SECONDS and self._position is None:
+            self._play(playback, first, 0)
+            return
+        self._clock.follow(target, now)
+        seconds = 0 if self._position is None else now - self._ticked
+        self._position = max(self._clock.time(now) / CHUNK_SECONDS, self._position or first)
+        self._play(playback, self._position, seconds)
+
+    def _hopeless(self, now: float) -> str | None:
+        origin, tuner = self._tuner.origin, self._tuner
+        if origin and origin.refusal and not origin.answered:
+            return origin.refusal.reason
+        if tuner.anchor.refused and not self.nearby and now - self._began > FULL_SECONDS:
+            return f"cannot watch {self._address}: the relay is full"
+        if now - self._heard_at > GIVE_UP_SECONDS:
+            return f"nothing has come from {self._address} for {GIVE_UP_SECONDS:g} s"
+        return None

@@ -1,0 +1,94 @@
+"""Gives master relays the settled match, from where each of them left off."""
+
+from collections import deque
+from typing import Any
+
+from msgspec.structs import replace
+
+from gameod.game import TICK_RATE
+from gameod.mirror.changes import Gatherer
+from gameod.mirror.settlement import Settled
+from gameod.wire.admission import MasterHello
+from gameod.wire.codec import Malformed
+from gameod.wire.feed import Motion, Take
+from gameod.wire.link import Link
+from gameod.wire.play import Announced, Changes, Mirrors
+
+KEPT_TICKS = 15 * TICK_RATE
+"""A master that comes from another mirror within this time misses nothing at all."""
+UNSEEN = -1
+"""The weight of an outcome of which only the line is left, without its actors or its picture."""
+
+
+class Master:
+    """A master relay's seat. It takes none from the players, and the match does not know of it."""
+
+    def __init__(self, hello: MasterHello, link: Link) -> None:
+        self.link = link
+        self.match, self.tick, self.count = hello.match, hello.tick, hello.count
+        self.queue: deque[Take] | None = None
+        self.told: Mirrors | None = None
+        self.gone = False
+        link.listener = self
+
+    def payload(self, data: bytes, now: float) -> None:
+        raise Malformed("a master relay only listens")
+
+    message = payload
+
+    def receipt(self, label: Any, delivered: bool) -> None:
+        """Nothing is labelled."""
+
+    def ended(self, farewell: str, final: bool, now: float) -> None:
+        self.gone = True
+
+
+class Feed:
+    """Lasts as long as one copy of the match."""
+
+    def __init__(self, match: str, gatherer: Gatherer) -> None:
+        self._match, self._gatherer, self._ledger = match, gatherer, gatherer.state.ledger
+        self._takes: deque[Take] = deque()
+        self._floor: int | None = None
+        """The tick after which `_takes` has everything."""
+        self._motions: list[Motion] = []
+        self._news: list[Announced] = []
+
+    def add(self, settled: Settled) -> None:
+        self._motions += ((m.player, m.tick, m.state, m.critical) for m in settled.moves)
+        for outcome, line in zip(settled.outcomes, settled.lines, strict=True):
+            actors = list(outcome.actors)
+            self._news.append(Announced(outcome.type, outcome.tick, actors, outcome.weight, line))
+
+    def update(self, changes: Changes | None, masters: list[Master], frontier: int) -> None:
+        """`changes` is the gatherer's difference, taken just now."""
+        tick, takes = self._gatherer.state.settlement.tick, self._takes
+        if self._floor is None:
+            self._floor = tick
+        if changes or not takes or takes[-1].tick < tick:
+            motions = [m for m in self._motions if not changes or m[0] not in changes.bodies]
+            changes = changes and replace(changes, news=[*self._news])
+            takes.append(Take(tick, self._ledger.count, changes, motions))
+            self._motions, self._news = [], []
+            for master in masters:
+                if master.queue is not None:
+                    master.queue.append(takes[-1])
+        while takes[0].tick < tick - KEPT_TICKS:
+            self._floor = takes.popleft().tick
+        for master in masters:
+            if master.queue is None:
+                master.queue = self._resume(master, self._floor)
+            while master.queue and master.queue[0].count <= self._ledger.confirmed:
+                take = master.queue.popleft()
+                master.link.put(replace(take, age=frontier - take.tick))
+                master.match, master.tick, master.count = self._match, take.tick, take.count
+
+    def _resume(self, master: Master, floor: int) -> deque[Take]:
+        ledger, same = self._ledger, master.match == self._match
+        if same and master.tick >= floor:
+            return deque(take for take in self._takes if take.tick > master.tick)
+        missed = ledger.count - (master.count if same else 0) if master.match else 0
+        lines = list(ledger.lines)[-missed:] if missed > 0 else []
+        news: list[Any] = [Announced("", 0, [], UNSEEN, line) for line, _ in lines]
+        whole = replace(self._gatherer.whole(), news=news)
+        return deque([Take(whole.tick, ledger.count, whole, [])])

@@ -1,0 +1,69 @@
+"""What gameod's twistd plugins have in common: where they listen, and who they are."""
+
+import argparse
+from typing import Any
+
+import platformdirs
+
+from gameod.services import arguments
+from gameod.services.driver import note
+from gameod.services.hosts import lan_hosts, numeric
+from gameod.services.identity import Identity, kept_identity, read_identity
+from gameod.wire.address import Address
+
+
+@arguments.argument
+def _interface(text: str) -> str:
+    if not (ip := numeric(text.strip().strip("[]"))):
+        raise ValueError(f"{text!r} is not an IP address, such as 127.0.0.1 or ::1")
+    return str(ip)
+
+
+@arguments.argument
+def _host(text: str) -> str:
+    if ip := numeric(text.strip().strip("[]")):
+        return str(ip)
+    if ":" in text or "/" in text:
+        raise ValueError(f"give a host name or an IP address without a port, not {text!r}")
+    return Address.parse(text).host
+
+
+class Parser(arguments.Parser):
+    """Starts with the options that every daemon has."""
+
+    def __init__(self, program: str, about: str, port: int, kind: str) -> None:
+        super().__init__(program, description=about)
+        option, path = self.option, arguments.path
+        state = platformdirs.user_state_path("gameod", False) / kind
+        option(
+            "--port", "P", "for TCP and UDP", type=arguments.whole_number(0, 65535), default=port
+        )
+        option("--interface", "IP", "use this address alone", type=_interface)
+        option("--advertise", "HOST", f"where others can reach this {kind}", type=_host)
+        option("--state-dir", "DIR", "keeps the certificate", type=path, default=state)
+        option("--certificate", "PEM", "your own certificate, then its chain", type=path)
+        option("--key", "PEM", "the key of --certificate", type=path)
+
+    def option(self, name: str, metavar: str, help: str, **how: Any) -> None:
+        default = " (default: %(default)s)" if how.get("default") else ""
+        self.add_argument(name, metavar=metavar, help=help + default, **how)
+
+
+def identity(args: argparse.Namespace) -> Identity:
+    if bool(args.certificate) != bool(args.key):
+        raise ValueError("--certificate and --key go together")
+    return read_identity(args.certificate, args.key) if args.key else kept_identity(args.state_dir)
+
+
+def note_invites(interface: str, advertise: str, port: int, fingerprint: str) -> None:
+    for host in [advertise] if advertise else _hosts(interface):
+        note(f"invite: {Address(host, port, fingerprint=fingerprint).invite}")
+
+
+def _hosts(interface: str) -> list[str]:
+    if not (ip := numeric(interface)):
+        return lan_hosts()[:4] or ["127.0.0.1"]
+    if not ip.is_unspecified:
+        return [str(ip)]
+    reachable = [host for host in lan_hosts() if (":" in host) == (ip.version == 6)]
+    return reachable[:4] or ["::1" if ip.version == 6 else "127.0.0.1"]

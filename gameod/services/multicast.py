@@ -1,0 +1,75 @@
+"""Sockets for multicast groups, set up directly: Twisted's calls do nothing for IPv6."""
+
+import contextlib
+import socket
+import struct
+import sys
+
+import ifaddr
+from attrs import frozen
+
+from gameod.services.errors import ServiceError
+from gameod.services.hosts import family, numeric
+from gameod.wire.node import Place
+
+_LINUX_MULTICAST_ALL = {socket.AF_INET: 49, socket.AF_INET6: 29}
+_LEVEL = {socket.AF_INET: socket.IPPROTO_IP, socket.AF_INET6: socket.IPPROTO_IPV6}
+
+
+@frozen
+class Multicast:
+    """`interface` is an adapter's name or address; without one, the system's routes choose."""
+
+    interface: str = ""
+    ttl: int = 1
+
+    def sender(self, group: str) -> socket.socket:
+        """Raises ServiceError or OSError."""
+        with contextlib.ExitStack() as failing:
+            sock = failing.enter_context(socket.socket(family(group), socket.SOCK_DGRAM))
+            level, adapter = _LEVEL[sock.family], self._adapter(group)
+            if sock.family == socket.AF_INET6:
+                sock.setsockopt(level, socket.IPV6_MULTICAST_HOPS, self.ttl)
+                sock.setsockopt(level, socket.IPV6_MULTICAST_IF, adapter)
+            else:
+                sock.setsockopt(level, socket.IP_MULTICAST_TTL, self.ttl)
+                sock.setsockopt(level, socket.IP_MULTICAST_IF, adapter)
+            sock.bind(("", 0))
+            failing.pop_all()
+        return sock
+
+    def listener(self, group: Place) -> socket.socket:
+        """One that hears this group alone, beside any others on its port."""
+        with contextlib.ExitStack() as failing:
+            sock = failing.enter_context(socket.socket(family(group[0]), socket.SOCK_DGRAM))
+            level, six = _LEVEL[sock.family], sock.family == socket.AF_INET6
+            sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            if sys.platform == "linux":
+                sock.setsockopt(level, _LINUX_MULTICAST_ALL[sock.family], 0)
+            elif sys.platform == "darwin":
+                sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+            # Windows cannot bind to a group. Elsewhere that keeps unicast to the port away.
+            sock.bind(("" if six or sys.platform == "win32" else group[0], group[1]))
+            request = socket.inet_pton(sock.family, group[0]) + self._adapter(group[0])
+            sock.setsockopt(
+                level, socket.IPV6_JOIN_GROUP if six else socket.IP_ADD_MEMBERSHIP, request
+            )
+            failing.pop_all()
+        return sock
+
+    def _adapter(self, group: str) -> bytes:
+        """As the socket options want it: an index for IPv6, and an address for IPv4."""
+        if not self.interface:
+            return bytes(4)
+        wanted, six = numeric(self.interface), family(group) == socket.AF_INET6
+        for adapter in ifaddr.get_adapters():
+            ips = [
+                numeric(each.ip if isinstance(each.ip, str) else each.ip[0]) for each in adapter.ips
+            ]
+            if self.interface in (adapter.name, adapter.nice_name) or wanted in ips:
+                if six:
+                    return struct.pack("I", adapter.index)
+                for ip in sorted(ips, key=lambda ip: ip != wanted):
+                    if ip and ip.version == 4:
+                        return ip.packed
+        raise ServiceError(f"this machine has no interface {self.interface} for the group {group}")

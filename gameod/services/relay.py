@@ -1,0 +1,176 @@
+"""The options of `twistd gameod-relay`, and the service that they describe."""
+
+import argparse
+import itertools
+import random
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import attrs
+from twisted.application.service import Service
+from twisted.internet.defer import Deferred
+from twisted.python import usage
+
+from gameod.broadcast.recording import Recorder
+from gameod.broadcast.relay import Relay
+from gameod.broadcast.settings import DEFAULT_PORT, RelaySettings
+from gameod.broadcast.shards import MAX_PARITY, PARITY, sign_on_group
+from gameod.services import arguments, daemon
+from gameod.services.arguments import argument, number, whole_number
+from gameod.services.driver import Driver, note
+from gameod.services.errors import ServiceError, explained, one_line
+from gameod.services.hosts import numeric
+from gameod.services.identity import Identity
+from gameod.services.multicast import Multicast
+from gameod.wire.address import Address
+from gameod.wire.node import Place
+from gameod.wire.places import is_group
+from gameod.wire.text import checked_chat
+
+PROGRAM = "gameod-relay"
+MAX_DELAY = 3600
+
+
+class RecordingFile:
+    """Never overwrites: beside `match.rec` it makes `match-2.rec`. A full disk ends it alone."""
+
+    def __init__(self, path: Path) -> None:
+        with explained(f"cannot record to {path}"):
+            for count in itertools.count(1):
+                self.path = path.with_stem(f"{path.stem}-{count}") if count > 1 else path
+                if not self.path.is_file() or not self.path.stat().st_size:
+                    break
+            self._file = self.path.open("wb")
+
+    def write(self, data: bytes) -> None:
+        if self._file.closed:
+            return
+        try:
+            self._file.write(data)
+            self._file.flush()
+        except OSError as error:
+            note(f"the recording {self.path} ends here: {error.strerror}", True)
+            self.close()
+
+    def close(self) -> None:
+        try:
+            self._file.close()
+        except OSError:
+            return  # what is left in its buffer could not be written before either
+
+
+class RelayService(Service):
+    """Takes its port and opens its file when made, while a failure can still reach the terminal."""
+
+    def __init__(
+        self,
+        settings: RelaySettings,
+        identity: Identity,
+        interface: str,
+        multicast: Multicast | None = None,
+        record: Path | None = None,
+    ) -> None:
+        self._driver, self._interface = Driver(multicast), interface
+        port = self._driver.listen(identity, settings.port, interface)
+        if settings.group:
+            self._driver.prepare_to_cast(settings.group)
+        self._file = RecordingFile(record) if record else None
+        recorder = Recorder(self._file.write) if self._file else None
+        settings = attrs.evolve(settings, port=port)
+        self.relay = Relay(settings, random.SystemRandom(), self._driver.now(), recorder)
+
+    def startService(self) -> None:
+        self.running, settings = True, self.relay.settings
+        note(f"{'relay' if settings.upstream else 'master relay'} on port {settings.port}")
+        daemon.note_invites(
+            self._interface, settings.advertise, settings.port, settings.fingerprint
+        )
+        if self._file:
+            note(f"recording to {self._file.path}")
+        self._driver.start(self.relay)
+
+    def stopService(self) -> Deferred[None]:
+        self.running = False
+        self.relay.close(self._driver.now())
+        if self._file:
+            self._file.close()
+        return self._driver.stop()
+
+
+@argument
+def _group(text: str) -> Place:
+    address = Address.parse(text)
+    group = str(numeric(address.host) or address.host), address.port
+    sign_on_group(group)
+    return group
+
+
+def _parser() -> daemon.Parser:
+    about = "Broadcast a match: as the master with --server, or below another with --upstream."
+    parser = daemon.Parser(PROGRAM, about, DEFAULT_PORT, "relay")
+    option, address = parser.option, arguments.address
+    option("--server", "ADDRESS", "mirrors to follow", type=address, action="extend", nargs="+")
+    option("--secret-file", "FILE", "the mirrors' secret", type=arguments.secret_file)
+    option("--delay", "SECONDS", "of a master (default: 30)", type=number(0, MAX_DELAY))
+    option("--password-file", "FILE", "asked of spectators", type=arguments.password_file)
+    option("--title", "TEXT", "shown to spectators", type=argument(checked_chat))
+    option("--upstream", "ADDRESS", "the relay to follow", type=address)
+    option("--max-spectators", "N", "served here", type=whole_number(0, 10**6), default=5000)
+    option("--multicast", "GROUP:PORT", "the game group; the next is for sign-on", type=_group)
+    option(
+        "--multicast-ttl", "N", "routers to cross, plus one", type=whole_number(0, 255), default=1
+    )
+    option("--multicast-interface", "NAME", "an adapter's name or address", default="")
+    option(
+        "--parity",
+        "RATIO",
+        "parity shards to each of data",
+        type=number(0, MAX_PARITY),
+        default=PARITY,
+    )
+    option("--record", "FILE", "write the broadcast there", type=arguments.path)
+    return parser
+
+
+class Options(usage.Options):
+    """twistd follows a UsageError with pages of help, so argparse reads the options instead."""
+
+    def parseOptions(self, options: Sequence[str] | None = None) -> None:
+        self.update(vars(_parser().parse_args(options)))
+
+
+def makeService(options: Options) -> RelayService:
+    try:
+        return _service(argparse.Namespace(**options))
+    except (ValueError, ServiceError) as error:
+        sys.exit(f"{PROGRAM}: {one_line(error)}")
+
+
+def _service(args: argparse.Namespace) -> RelayService:
+    if bool(args.server) == bool(args.upstream):
+        raise ValueError("give either --server, for a master relay, or --upstream")
+    if args.server and not args.secret_file:
+        raise ValueError("--server needs --secret-file, with the mirrors' secret")
+    if args.upstream and is_group(args.upstream.host):
+        raise ValueError("--upstream must be a relay, and not a multicast group")
+    for name in ("delay", "secret_file", "password_file", "title") if args.upstream else ():
+        if getattr(args, name) is not None:
+            raise ValueError(f"--{name.replace('_', '-')} is for the master relay alone")
+    identity = daemon.identity(args)
+    settings = RelaySettings(
+        port=args.port,
+        fingerprint=identity.fingerprint,
+        advertise=args.advertise or "",
+        upstream=args.upstream,
+        servers=tuple(dict.fromkeys(args.server or ())),
+        secret=args.secret_file or "",
+        password=args.password_file or "",
+        title=args.title or "",
+        delay=30 if args.delay is None else args.delay,
+        max_spectators=args.max_spectators,
+        group=args.multicast,
+        parity=args.parity,
+    )
+    multicast = Multicast(args.multicast_interface, args.multicast_ttl)
+    return RelayService(settings, identity, args.interface or "", multicast, args.record)

@@ -1,0 +1,17 @@
+"""A token bucket."""
+
+
+class Budget:
+    """Allows `rate` a second, and `burst` at once."""
+
+    def __init__(self, rate: float, burst: float, now: float) -> None:
+        self._rate, self._burst = rate, burst
+        self._left, self._at = burst, now
+
+    def allows(self, now: float) -> bool:
+        self._left, self._at = min(self._left + self._rate * (now - self._at), self._burst), now
+        return self._left > 0
+
+    def spend(self, amount: float) -> None:
+        """What must be sent may run into debt, of up to a burst."""
+        self._left = max(self._left - amount, -self._burst)

@@ -1,0 +1,26 @@
+"""What a mirror tells a master relay: the settled match, once a majority has agreed on it."""
+
+from gameod.wire.codec import Message, decoder
+from gameod.wire.play import Changes, Mirrors
+
+Motion = tuple[int, int, bytes, bool]
+"""A body's event: the player, the tick, the state, and whether it is critical."""
+
+
+class Take(Message, frozen=True, tag=0):
+    """What was settled since the last take, up to `tick`: first the changes, then the motions.
+
+    The news are outcomes alone, each with its whole line of the match log as its details.
+    """
+
+    tick: int
+    count: int
+    """The number of the log's last line."""
+    changes: Changes | None
+    motions: list[Motion]
+    age: int = 0
+    """Ticks from `tick` to when this was sent."""
+
+
+ToMaster = Take | Mirrors
+read_to_master = decoder(ToMaster)
