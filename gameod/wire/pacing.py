@@ -23,8 +23,10 @@ BURST = 0.016
 """Seconds by which a datagram may go early, since a node sends only on its ticks."""
 QUEUE_LIMIT = 0.015
 MARGIN = 0.97
+"""The share of a measured capacity at which sending resumes."""
 MAX_PAUSE = 3.0
 BOLD = 12.0
+"""Seconds without a queue after which the rate grows at its fastest, as it does at the start."""
 HEAVY_LOSS = 0.4
 LOSS_FLOOR = 4000.0
 """Loss alone never slows a link below this, since it may be a radio's and not a policer's."""
@@ -138,7 +140,7 @@ class Pacer:
                 self._probe(delay - self._wire_time.value > self._tolerance, elapsed, now)
         elif sent.time - self.shared_at < 1:
             self._queues.clear()
-        elif 0.8 * self._answered < delay < 1.25 * self._answered:
+        elif 0.8 * self._answered < delay < 1.25 * self._answered:  # the pause changed nothing
             self._foreign += min(self._queues)
             self._answered, self._boldness = 0, BOLD
             self._queues.clear()
@@ -181,7 +183,10 @@ class Pacer:
         self._free_at = self._resumed_at = max(now, min(empty_at, self._slowed_at + MAX_PAUSE))
 
     def _probe(self, slowish: bool, elapsed: float, now: float) -> None:
-        """Speed up: gently near the rate that last made a queue, and boldly long after."""
+        """Speed up: gently near the rate that last made a queue, and boldly long after.
+
+        While trips are `slowish` the wire may be full, so stay near what it is seen to carry.
+        """
         self._boldness += elapsed
         if now - self._limited_at < 0.25 and self.loss < 0.75 * HEAVY_LOSS:
             growth = min(0.04 + 0.04 * self._boldness**2, 5)
