@@ -132,9 +132,11 @@ def _bandwidth(workload: str, pruned: Sequence[Row], unpruned: Sequence[Row]) ->
     measured, gain = f"{text(*on)}; {text(*off)}", off[0] / on[1]
     if gain:
         measured += f": {'' if on[0] == on[1] and off[0] == off[1] else 'over '}{gain:.1f} x"
-    if workload == "held-key" and gain:
-        return Finding(what, measured, f"{BANDWIDTH_GAIN} x", gain >= BANDWIDTH_GAIN)
-    return Finding(what, measured)
+    if workload != "held-key":
+        return Finding(what, measured)
+    undecided = gain < BANDWIDTH_GAIN and off[1] >= BANDWIDTH_GAIN * on[0]  # by these caps
+    met = None if undecided else gain >= BANDWIDTH_GAIN
+    return Finding(what, measured, f"{BANDWIDTH_GAIN} x", met)
 
 
 def _plot(parameters: Parameters, rows: Sequence[Row]) -> Figure:
