@@ -28,7 +28,7 @@ from gameod.wire.switchboard import Call, Endpoint, Switchboard
 from gameod.wire.text import printable
 from gameod.wire.timing import Clock
 
-TICK_SECONDS = 0.05
+TICK_SECONDS = 0.1
 GIVE_UP_SECONDS = 60.0
 FULL_SECONDS = 2.0
 

@@ -5,6 +5,8 @@ EXPERIMENTS = {
     "critical": "the delay of critical events under heavy loss, for each way of resending",
     "timers": "motion timers on and off, on three paths at three latencies",
     "policies": "the outcomes that each pruning policy changes, and the events that it drops",
+    "multicast": "frozen frames under loss: with parity, with repair, and with full states only",
+    "peers": "how much of a broadcast sharing spectators carry, as they come and go",
 }
 """Each is the module gameod.experiments.NAME, with two things in it:
 
