@@ -1,7 +1,7 @@
 """A relay, as a `Node`. The master makes the broadcast, and every other passes on its bytes."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 
 from gameod.broadcast.feeder import MAX_RELAYS, Feeder
@@ -31,11 +31,16 @@ TICK_SECONDS = 0.05
 
 class Relay(Endpoint):
     def __init__(
-        self, settings: RelaySettings, random: Random, now: float, recorder: Recorder | None = None
+        self,
+        settings: RelaySettings,
+        random: Random,
+        now: float,
+        recorder: Recorder | None = None,
+        switchboard: Callable[..., Switchboard] = Switchboard,
     ) -> None:
         self.settings, self._recorder = settings, recorder
         self._gate = Gate(settings.max_spectators + 4 * MAX_RELAYS, self._listing, self._take)
-        super().__init__(board := Switchboard(self._run, self._gate, random, now))
+        super().__init__(board := switchboard(self._run, self._gate, random, now))
         self._gate.board, board.stray = board, self._take
         self.feeder = Feeder(self._send, settings.max_spectators, random)
         self.programme: Programme | None = None

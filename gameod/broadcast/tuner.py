@@ -28,8 +28,8 @@ from gameod.broadcast.words import (
     Word,
     read_word,
 )
-from gameod.wire.address import Address
-from gameod.wire.admission import Carried, Listing
+from gameod.wire.address import DEFAULT_ROOM, Address
+from gameod.wire.admission import Carried, Farewell, Listing
 from gameod.wire.codec import Malformed
 from gameod.wire.link import Path
 from gameod.wire.node import Datagram, Place
@@ -66,7 +66,10 @@ class Audience(Protocol):
 
 
 class Tuner:
-    """`address` is a relay's; or a game group's, with the broadcast's key as its fingerprint."""
+    """`address` is a relay's; or a game group's, with the broadcast's key as its fingerprint.
+
+    A relay's address may have a key in hex as its room. Then no other broadcast is accepted.
+    """
 
     def __init__(
         self,
@@ -93,6 +96,7 @@ class Tuner:
         self._key, self._past_keys = b"", set[bytes]()
         self._rtt, self._tuned_at, self._listed_at = 0.1, board.now, -math.inf
         self._in_use, self._host = False, ""
+        self._chosen = "" if address.room == DEFAULT_ROOM else address.room.lower()
         if is_group(address.host):
             self._key = bytes.fromhex(address.fingerprint)
             self.groups = Groups((address.host, address.port), self._key[:2], board.act)
@@ -177,10 +181,14 @@ class Tuner:
         return self.stock.lag(now) + (self.stock.next_chunk - packet.chunk) * CHUNK_SECONDS
 
     def _listed(self, call: Call, listing: Listing, now: float) -> None:
-        assert call.address
+        assert call.address and self.origin
+        programme = read_programme(listing.programme) if listing.programme else None
+        if self._chosen and not (programme and programme.key.hex() == self._chosen):
+            self.origin.answered = self.programme is not None
+            self.origin.failed(call, Farewell("it does not carry the broadcast in the invite"), now)
+            return
         self._listed_at, self._host = now, call.security.host
         self._rtt = (now - call.began) / 3
-        programme = read_programme(listing.programme) if listing.programme else None
         replaces = self.programme is None or self.lag(now) > STARVED_SECONDS
         if programme and programme.key not in self._past_keys and replaces:
             self._tune(programme, listing.programme, now)

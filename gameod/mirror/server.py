@@ -1,5 +1,6 @@
 """A server, as a `Node`: it answers hellos, and runs its room."""
 
+from collections.abc import Callable
 from random import Random
 
 from gameod.mirror.room import Room
@@ -20,9 +21,15 @@ from gameod.wire.text import printable
 
 
 class Server(Endpoint):
-    def __init__(self, settings: Settings, random: Random, now: float) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        random: Random,
+        now: float,
+        switchboard: Callable[..., Switchboard] = Switchboard,
+    ) -> None:
         door = _Door()
-        board = Switchboard(lambda now: self.room.tick(now), door, random, now)
+        board = switchboard(lambda now: self.room.tick(now), door, random, now)
         self.room = Room(board, settings, DEFAULT_ROOM, random)
         door.board, door.rooms = board, {DEFAULT_ROOM: self.room}
         super().__init__(board)

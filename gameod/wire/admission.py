@@ -133,8 +133,14 @@ class Carried(Message, frozen=True, tag=10):
     data: bytes
 
 
+class Bulletin(Message, frozen=True, tag=11):
+    """A message to or from a directory, or someone who browses."""
+
+    data: bytes
+
+
 Greeting = (PlayerHello | MirrorHello | TunnelHello | Ping | Welcome | Farewell) | (
-    MasterHello | MasterWelcome | WatchHello | Listing | Carried
+    MasterHello | MasterWelcome | WatchHello | Listing | Carried | Bulletin
 )
 _read = decoder(Greeting)
 
