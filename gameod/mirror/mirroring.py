@@ -22,6 +22,7 @@ from gameod.wire.mirroring import (
     View,
     Vote,
     WantSnapshot,
+    Whereabouts,
 )
 from gameod.wire.node import Entry
 from gameod.wire.switchboard import Switchboard
@@ -210,7 +211,6 @@ class Mirroring:
             bool(match and match.state),
             self._leaving,
             tuple(peer.member for peer in membership.alive),
-            tuple(peer.contact for peer in membership.alive),
         )
         for peer in self.peers.linked.values():
             if match:
@@ -218,6 +218,9 @@ class Mirroring:
                 if peer.member in match.view.members:  # its link may be newer than the view
                     peer.tell(match.decision)
             peer.tell(standing)
+            for other in membership.alive if peer.alive(now) else ():
+                if other is not peer and other.member not in peer.standing.linked:
+                    peer.tell(Whereabouts(other.contact), other.member.name)
 
     # State
 

@@ -17,7 +17,15 @@ from gameod.wire.codec import Malformed
 from gameod.wire.events import Member
 from gameod.wire.gametime import SharedTime
 from gameod.wire.link import Link
-from gameod.wire.mirroring import Digest, FromPeer, Standing, Sync, read_from_peer, read_sync
+from gameod.wire.mirroring import (
+    Digest,
+    FromPeer,
+    Standing,
+    Sync,
+    Whereabouts,
+    read_from_peer,
+    read_sync,
+)
 from gameod.wire.play import MAX_FROM_MIRROR, Time
 from gameod.wire.switchboard import Call, Switchboard
 from gameod.wire.text import checked_name
@@ -26,7 +34,7 @@ DEAD_LINK_SECONDS = 4.0
 """A link that has been silent for this long is closed, and dialled again."""
 REDIAL = 0.25, 2.0
 """The first and the longest wait before dialling again."""
-_UNKNOWN = Standing(None, False, False, False, (), ())
+_UNKNOWN = Standing(None, False, False, False, ())
 
 
 class Peer:
@@ -43,7 +51,9 @@ class Peer:
         """Its reports that this mirror has not yet caught up with."""
         self.wants_snapshot = 0
         """The number of the view in which it asked."""
-        self._told: dict[type, FromPeer] = {}
+        self.contacts: dict[str, Contact] = {}
+        """Of other mirrors, as it told them."""
+        self._told: dict[object, FromPeer] = {}
         link.listener = self
 
     def alive(self, now: float) -> bool:
@@ -54,10 +64,10 @@ class Peer:
         view = self.standing.view
         return view is None or view.match == match
 
-    def tell(self, message: FromPeer) -> None:
-        """Send a message, unless it repeats the last of its kind on this link."""
-        if self._told.get(type(message)) != message:
-            self._told[type(message)] = message
+    def tell(self, message: FromPeer, about: str = "") -> None:
+        """Send a message, unless it repeats the last of its kind and subject on this link."""
+        if self._told.get((type(message), about)) != message:
+            self._told[type(message), about] = message
             self.link.put(message)
 
     def payload(self, data: bytes, now: float) -> None:
@@ -69,6 +79,8 @@ class Peer:
             self.time.heard = message
         elif isinstance(message, Standing):
             self.standing = message
+        elif isinstance(message, Whereabouts):
+            self.contacts[message.contact.name] = message.contact
         else:
             self._peers.on_message(self, message, now)
 
@@ -158,8 +170,8 @@ class Peers:
         learnt = {
             contact.name: contact.address(Address(peer.contact.host))
             for peer in self.linked.values()
-            for contact in peer.standing.contacts
-            if contact.name not in known
+            for member in peer.standing.linked
+            if member.name not in known and (contact := peer.contacts.get(member.name))
         }
         for key, target in list(self._targets.items()):
             if not target.configured and not target.call and target.name not in learnt:

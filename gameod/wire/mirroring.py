@@ -52,7 +52,12 @@ class Standing(Message, frozen=True, tag=1):
     has_state: bool
     leaving: bool
     linked: tuple[Member, ...]
-    contacts: tuple[Contact, ...]
+
+
+class Whereabouts(Message, frozen=True, tag=11):
+    """How to reach a mirror that the sender is linked to. Sent once, since it is long."""
+
+    contact: Contact
 
 
 class Decision(Message, frozen=True, tag=2):
@@ -127,5 +132,7 @@ class Snapshot(Message, frozen=True, tag=10):
 
 
 Vote = Prepare | Promise | Accept | Accepted
-FromPeer = Time | Standing | Decision | Vote | Digest | Dissent | WantSnapshot | Snapshot
+FromPeer = (
+    Time | Standing | Whereabouts | Decision | Vote | Digest | Dissent | WantSnapshot | Snapshot
+)
 read_from_peer = decoder(FromPeer)
