@@ -138,7 +138,47 @@ class Machine(contextlib.ExitStack):
         until(lambda: holder.out or not holder.running)
         if not holder.out:
             pytest.skip(f"cannot make a test network here: {holder.err.strip()}")
-        self._prefix = ("nsenter", "-t", holder.popen.pid, "-U", "-n", "--preserve-credentials")
+        self.enter(holder.popen.pid)
+
+    def behind_nat(self, number):
+        """Another machine, whose router in between masquerades and lets nothing in unasked."""
+        router, inner = (self._nested(f"{kind}{number}") for kind in ("router", "home"))
+        outer, lan = f"10.0.{number}", f"192.168.{number}"
+        for near, far, net in ((self, router, outer), (router, inner, lan)):
+            name = f"down{number}"
+            near.shell(
+                f"ip link add {name} type veth peer name wan netns {far.pid} && "
+                f"ip addr add {net}.1/24 dev {name} && ip link set {name} up"
+            )
+            far.shell(
+                f"ip addr add {net}.2/24 dev wan && ip link set wan up && "
+                f"ip route add default via {net}.1"
+            )
+        router.shell(
+            "echo 1 > /proc/sys/net/ipv4/ip_forward && nft 'add table ip n; "
+            "add chain ip n p { type nat hook postrouting priority 100; }; "
+            "add rule ip n p oifname wan masquerade; "
+            "add chain ip n i { type filter hook input priority 0; policy drop; }'"
+        )
+        return inner
+
+    def _nested(self, name):
+        other = self.enter_context(Machine(self.folder / name))
+        script = "ip link set lo up && echo made && exec cat"
+        holder = self.run("unshare", "-n", "sh", "-c", script, stdin=subprocess.PIPE)
+        self.callback(holder.popen.stdin.close)
+        holder.expect("made")
+        other.enter(holder.popen.pid)
+        return other
+
+    def shell(self, script):
+        process = self.run("sh", "-c", script)
+        if process.wait():
+            pytest.skip(f"this system's test networks cannot do that: {process.err.strip()}")
+
+    def enter(self, pid):
+        self.pid = pid
+        self._prefix = ("nsenter", "-t", pid, "-U", "-n", "--preserve-credentials")
 
     def dropped(self):
         """How many packets the namespace has dropped."""

@@ -98,7 +98,11 @@ def _headless(
 ) -> None:
     """A recording is played as fast as it can be."""
     viewing, began = source.client if isinstance(source, Connection) else source, time.monotonic()
+    announced = False
     while True:
+        if not announced and isinstance(viewing, Spectator) and viewing.nearby:
+            announced = True
+            print(f"gameod: watching, {viewing.delay:g} s behind the match", file=sys.stderr)
         for outcome in viewing.news():
             show(outcome)
         passed = source.seconds if isinstance(source, Projector) else time.monotonic() - began

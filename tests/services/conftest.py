@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from gameod.services import tls
@@ -33,3 +35,19 @@ def authority(tmp_path, monkeypatch):
     tls._trusting_context.cache_clear()
     yield issue("intermediate", root, authority=True)
     tls._trusting_context.cache_clear()
+
+
+@pytest.fixture(scope="module")
+def plays(request, tmp_path_factory):
+    """The chosen scenarios mostly wait, so they run a few at a time."""
+
+    def play(scenario, folder):
+        with Machine(folder) as machine:
+            scenario(machine)
+
+    chosen = [item for item in request.session.items if item.module is request.module]
+    scenarios = [
+        item.callspec.params["scenario"] for item in chosen if "plays" in item.fixturenames
+    ]
+    with ThreadPoolExecutor(3) as pool:
+        yield {s: pool.submit(play, s, tmp_path_factory.mktemp(s.__name__)) for s in scenarios}

@@ -1,11 +1,10 @@
 """Three real mirrors with network bots: one log on any network, and through any one's end."""
 
 import signal
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.processes import SHORT_ROUNDS, Machine, agreed_lines, posix_only, until
+from tests.processes import SHORT_ROUNDS, agreed_lines, posix_only, until
 from tests.racing_log import check_log
 from tests.services.nodes import needs_ipv6
 
@@ -125,20 +124,6 @@ SCENARIOS = [
     pytest.param(with_datagrams_over_1200_bytes_dropped),
     pytest.param(on_ipv6, marks=needs_ipv6),
 ]
-
-
-@pytest.fixture(scope="module")
-def plays(request, tmp_path_factory):
-    """The chosen scenarios mostly wait, so they run a few at a time."""
-
-    def play(scenario, folder):
-        with Machine(folder) as machine:
-            scenario(machine)
-
-    chosen = [item for item in request.session.items if item.module is request.module]
-    scenarios = [item.callspec.params["scenario"] for item in chosen]
-    with ThreadPoolExecutor(3) as pool:
-        yield {s: pool.submit(play, s, tmp_path_factory.mktemp(s.__name__)) for s in scenarios}
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
