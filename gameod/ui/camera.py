@@ -85,8 +85,11 @@ class Camera:
     def outline(self, corners: ArrayLike) -> Sequence[Sequence[float]]:
         """The pixels of the visible part of a convex polygon; empty if there is none."""
         points = np.asarray(corners, float)
-        rows = np.hstack([self._inside(points), points]).tolist()
-        for plane in range(len(self._planes)):
+        margins = self._inside(points)
+        if margins.max(axis=0).min() < 0:
+            return []
+        rows = np.hstack([margins, points]).tolist()
+        for plane in np.flatnonzero(margins.min(axis=0) < 0).tolist():
             cut = []
             for a, b in zip(rows, rows[1:] + rows[:1], strict=True):
                 if a[plane] >= 0:

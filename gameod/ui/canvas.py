@@ -57,7 +57,7 @@ class Canvas:
         widths = [self.measure(words, size, colour) for words, colour in spans]
         width = sum(widths) + size * (0.3 * len(spans) + 0.7)
         x = at[0] - width * align
-        self.panel((x, at[1] - size * 0.8, width, size * 1.6), opacity=170)
+        self.panel((x, at[1] - size * 0.8, width, size * 1.6), opacity=205)
         x += size / 2
         for words, colour in spans:
             x += self.text(words, (x, at[1]), size, colour) + size * 0.3

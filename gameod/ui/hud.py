@@ -84,7 +84,7 @@ def _draw_scores(canvas: Canvas, frame: Frame, scores: Mapping[int, int]) -> Non
         places = places[: 8 - len(mine)] + mine
     for column in range(0, min(len(places), 90), 18):
         rows, x = places[column : column + 18], MARGIN + column // 18 * 184
-        canvas.panel((x, MARGIN, 180, ROW * len(rows) + 10), opacity=170)
+        canvas.panel((x, MARGIN, 180, ROW * len(rows) + 10), opacity=210)
         for row, (place, player) in enumerate(rows):
             y, colour = MARGIN + 5 + ROW * (row + 0.5), frame.colours[player]
             playing = player in frame.picture.bodies

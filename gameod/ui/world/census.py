@@ -15,6 +15,7 @@ MOST_THINGS = 400
 NEW_A_FRAME = 500
 LARGEST = 20_000
 """Metres, of a radius."""
+TOO_LARGE = f"a thing that reaches over {LARGEST // 1000} km is left out"
 
 
 class Census:
@@ -63,7 +64,7 @@ class Census:
 
     def _ball(self, thing: Thing) -> tuple[float, ...]:
         if thing.radius > 100 * LARGEST:
-            self._complain(f"a thing that reaches over {LARGEST // 1000} km is left out")
+            self._complain(TOO_LARGE)
             return 0, 0, 0, 0, 0, -np.inf
         middle, stray = thing.at, 0.0
         if thing.keys:

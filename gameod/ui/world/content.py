@@ -94,6 +94,11 @@ class Content:
         """The names that the pack sends unasked."""
         return list(self.library.setting.preload) if self.library.setting else []
 
+    @property
+    def decoding(self) -> bool:
+        """Whether the next frames will show more of what has already come."""
+        return self._stock.behind or self._census.behind
+
     def image(self, name: str) -> pygame.Surface | None:
         """The best picture so far, which is small at first. It is shared: do not draw on it."""
         if image := self._named(name, Image):
@@ -110,9 +115,18 @@ class Content:
         return self._kit(name) is not None
 
     def draw_floor(
-        self, surface: pygame.Surface, camera: Camera, name: str, tile: float, corners: ArrayLike
+        self,
+        surface: pygame.Surface,
+        camera: Camera,
+        name: str,
+        tile: float,
+        corners: ArrayLike,
+        brightest: int = 255,
     ) -> bool:
-        """Tile the ground with an image, at least within a convex polygon; False if it cannot."""
+        """Tile the ground with an image, at least within a convex polygon; False if it cannot.
+
+        It is dimmed until no channel of its mean colour is above `brightest`.
+        """
         image = self._named(name, Image)
         if not (image and image.ready and image.slot):
             return False
@@ -120,7 +134,7 @@ class Content:
         if outline := camera.outline(corners):
             low, high = np.floor(np.min(outline, 0)), np.ceil(np.max(outline, 0))
             if box := pygame.Rect(*low, *(high - low)).clip(surface.get_rect()):
-                draw_floor(surface, camera, box, self._stock.sheet, image.slot, tile)
+                draw_floor(surface, camera, box, self._stock.sheet, image.slot, tile, brightest)
         return True
 
     def render(
@@ -130,6 +144,7 @@ class Content:
         figures: Sequence[Figure] = (),
         field: Span = EVERYWHERE,
         focus: ArrayLike | None = None,
+        brightness: float = 1,
     ) -> View:
         """The scene, scaled to an `arena` of this side, with `figures` in it.
 
@@ -148,7 +163,7 @@ class Content:
         kits += [kit for thing in things if (kit := models[thing.model])]
         sizes = np.array([things[index].scale * scale for index in there])
         matrices = np.vstack([matrices, _matrices(places[there, :3], places[there, 3], 0, sizes)])
-        return self._view(Placed(kits, matrices, tints), camera, scale, field, focus)
+        return self._view(Placed(kits, matrices, tints, brightness), camera, scale, field, focus)
 
     def render_figures(self, camera: Camera, figures: Sequence[Figure]) -> View:
         """Without the scene, as for markers that nothing may hide."""
@@ -173,7 +188,9 @@ class Content:
     ) -> View:
         if not placed.kits:
             return View()
-        faces = faces_of(placed, camera, self.pace.triangles, self.seconds, max(scale, 1))
+        faces = faces_of(
+            placed, camera, self.pace.triangles, self.seconds, max(scale, 1), self._complain
+        )
         sheet, zoom = self._stock.sheet, self.pace.zoom
         if zoom == 1 or len(placed.kits) == len(placed.tints):
             layers = [Layer(faces, camera, sheet, field, focus)]

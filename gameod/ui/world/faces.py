@@ -1,7 +1,7 @@
 """Turns placed models into lit triangles, each model as detailed as its size on screen deserves."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gameod.ui.camera import NEAR, Camera, Floats, Indices
 from gameod.ui.sky import HAZE
-from gameod.ui.world.census import LARGEST
+from gameod.ui.world.census import LARGEST, TOO_LARGE
 from gameod.ui.world.kits import GLOWS, SLOT, TINT, TWO_SIDED, Kit
 from gameod.ui.world.sheet import SIDE
 from gameod.ui.world.stock import Shape, Triangles
@@ -22,10 +22,13 @@ MOST_PIECES = 2000
 MOST_MOVING = 12
 """Surfaces that are deformed in one frame."""
 HAZE_METRES = 520
+PAINT = 0.16
+"""How much of its tint a figure takes on, however dark its texture."""
 
-_AMBIENT = np.array([[0.47], [0.47], [0.6]])
+# A white face stays short of white, where the stage's glow would wash it out.
+_AMBIENT = np.array([[0.43], [0.42], [0.53]])
 _LAMPS = np.array([(0.42, 0.36, 0.83), (-0.3, -0.92, 0.25), (-0.9, 0.4, 0.15)])
-_LAMP_COLOURS = np.array([(0.56, 0.56, 0.46), (0.42, 0.2, 0.26), (0.1, 0.24, 0.28)]).T
+_LAMP_COLOURS = np.array([(0.46, 0.46, 0.36), (0.36, 0.2, 0.22), (0.12, 0.24, 0.26)]).T
 
 
 class Placed(NamedTuple):
@@ -36,6 +39,7 @@ class Placed(NamedTuple):
     """(models, 3, 4)"""
     tints: Floats
     """(figures, 3), from 0 to 1."""
+    brightness: float = 1
 
 
 class Faces(NamedTuple):
@@ -54,10 +58,17 @@ class Faces(NamedTuple):
     """Whether it belongs to a figure."""
 
     def only(self, chosen: Indices) -> "Faces":
-        return Faces(*(array.take(chosen, -1) for array in self))
+        return Faces._make(array.take(chosen, -1) for array in self)
 
 
-def faces_of(placed: Placed, camera: Camera, budget: float, seconds: float, scale: float) -> Faces:
+def faces_of(
+    placed: Placed,
+    camera: Camera,
+    budget: float,
+    seconds: float,
+    scale: float,
+    complain: Callable[[str], None],
+) -> Faces:
     """At most `budget` triangles are considered. `scale` stretches the haze."""
     sizes = np.cumsum([len(kit.pieces) for kit in placed.kits], dtype=np.intp)
     kits = placed.kits[: max(1, int(sizes.searchsorted(MOST_PIECES, "right")))]
@@ -67,6 +78,8 @@ def faces_of(placed: Placed, camera: Camera, budget: float, seconds: float, scal
     matrices[:, :, 3] += placed.matrices[owner, :, 3]
     radius = np.sqrt((matrices[:, :, :3] ** 2).sum(1).max(1))
     seen = camera.touches(matrices[:, :, 3].T, radius) & (radius < LARGEST * scale)
+    if radius.max(initial=0) >= LARGEST * scale:
+        complain(TOO_LARGE)
     matrices[:, :, 3] -= camera.position
     distance = np.linalg.norm(matrices[:, :, 3], axis=1)
     pixels = camera.focal * radius / np.maximum(distance, np.maximum(radius, NEAR))
@@ -82,9 +95,13 @@ def faces_of(placed: Placed, camera: Camera, budget: float, seconds: float, scal
     columns = _levels([shape for shape, _ in pieces], spans, budget, seconds)
     order = order[: len(columns)]
     paints = np.concatenate([np.empty((0, 6)), *(kit.paints for kit in kits)])[order]
-    mine = own[order]
-    whiteness = 0.08 + 0.5 * paints[mine, GLOWS, None]
-    paints[mine, TINT] *= whiteness + (1 - whiteness) * placed.tints[owner[order[mine]]]
+    mine, tints = own[order], np.zeros((len(order), 3))
+    tints[mine] = placed.tints[owner[order[mine]]]
+    sheen = PAINT * 255 * tints * paints[:, TINT]
+    whiteness = 0.06 + 0.5 * paints[mine, GLOWS, None]
+    paints[mine, TINT] *= whiteness + (1 - whiteness) * tints[mine]
+    paints[:, TINT] *= placed.brightness
+    paints = np.hstack([paints, sheen])
     return _lit(columns, camera.axes @ matrices[order], paints, mine, camera, scale)
 
 
@@ -138,7 +155,7 @@ def _lit(
     normal, paint = normal.take(kept, 1).astype(float), paints.T.take(piece, 1)
     normal *= -np.sign(away[kept]) / np.sqrt((normal * normal).sum(0))
     light = _AMBIENT + _LAMP_COLOURS @ np.maximum(_LAMPS @ camera.axes.T @ normal, 0)
-    light = np.maximum(np.minimum(light, 1), paint[GLOWS])
+    light = np.maximum(np.minimum(light, 0.88), paint[GLOWS])
     # Haze lies along the ground, so there is none between a map and its camera.
     depth = corners[2].sum(0) * (np.hypot(*camera.forward[:2]) / (3 * HAZE_METRES * scale))
     haze = (0.85 - 0.4 * paint[GLOWS]) * (1 - np.exp(-depth * depth))
@@ -147,7 +164,7 @@ def _lit(
         data[:6].reshape(2, 3, -1),
         paint[SLOT].astype(np.intp),
         light * paint[TINT] * data[6:] * (255 * (1 - haze)),
-        np.multiply.outer(HAZE, haze),
+        np.multiply.outer(HAZE, haze) + light * paint[-3:],
         own[piece],
     )
 

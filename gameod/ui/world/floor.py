@@ -1,21 +1,28 @@
 """A texture laid on the ground in perspective. Each row of the picture is a straight line on it."""
 
 import math
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
 import pygame
 
 from gameod.ui.camera import Camera
-from gameod.ui.world.sheet import MIPS, SIDE, Sheet
+from gameod.ui.world.sheet import MIPS, PITCH, Sheet
 
 MOST_PIXELS = 950_000
 """A larger floor is sampled at every second or third pixel."""
-BAND = 32
+BAND = 24
 
 
 def draw_floor(
-    surface: pygame.Surface, camera: Camera, box: pygame.Rect, sheet: Sheet, slot: int, tile: float
+    surface: pygame.Surface,
+    camera: Camera,
+    box: pygame.Rect,
+    sheet: Sheet,
+    slot: int,
+    tile: float,
+    brightest: int,
 ) -> None:
     """Fills `box`, which lies below the horizon, with tiles of so many metres. y is up in each."""
     zoom = math.ceil(math.sqrt(surface.get_width() * surface.get_height() / MOST_PIXELS))
@@ -44,9 +51,20 @@ def draw_floor(
         v += start[band, 1:]
         u >>= 33 - wide.bit_length()
         v >>= 33 - tall.bit_length()
-        v *= SIDE
+        v *= PITCH
         v += u
         sheet.texels[origin:].take(v, out=pixels[band], mode="clip")
     del pixels
+    mean = int(sheet.texels[sheet.mips[0, slot * MIPS + MIPS - 1]])
+    if (peak := max(mean.to_bytes(4)[1:])) > brightest:
+        shade = _shade(surface.get_size(), 255 * brightest // peak)
+        target.blit(shade, (0, 0), special_flags=pygame.BLEND_RGB_MULT)
     if zoom > 1:
         surface.blit(pygame.transform.scale_by(target, zoom), box, (0, 0, *box.size))
+
+
+@lru_cache(1)
+def _shade(size: tuple[int, int], level: int) -> pygame.Surface:
+    shade = pygame.Surface(size, depth=32)
+    shade.fill((level, level, level))
+    return shade

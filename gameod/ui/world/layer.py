@@ -1,10 +1,11 @@
 """The content as one camera sees it, to be drawn among what a game draws for itself."""
 
 import math
+from itertools import product
 
 import numpy as np
 import pygame
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gameod.ui.camera import Camera, Floats
 from gameod.ui.world.faces import Faces
@@ -18,6 +19,8 @@ OUTER, INNER = 0xFE << 24, 0xFF << 24
 """The marks of what is beyond the field of play, and of what may hide some of it."""
 CLEARING = 1.5
 """Metres around the focus that nothing may hide."""
+EDGE = 0.02
+"""Metres by which something may reach into the field, and still be behind it."""
 GROUND = -0.03
 """Metres. Nothing shows below this height."""
 
@@ -61,7 +64,7 @@ class Layer:
         self._left, self._top = int(spans.x.min(initial=right)), int(spans.y.min(initial=bottom))
         self._cells: Cells = np.empty((bottom - self._top, right - self._left), np.int64)
         self._cells[:] = self._ground()[:, None]
-        world = np.tensordot(camera.axes.T[:2], faces.corners, 1)
+        world = (camera.axes.T[:2] @ faces.corners.reshape(3, -1)).reshape(2, 3, -1)
         marks = np.where(self._within(world.min(1), world.max(1)), INNER, OUTER).astype(np.uint32)
         Raster(self._cells, (self._left, self._top), sheet).fill(faces, covered, marks)
         self._colours: Words = self._cells.astype(np.uint32)
@@ -76,15 +79,16 @@ class Layer:
 
     def redraw(self, surface: pygame.Surface, heights: Span, distances: Span) -> None:
         """What is in the field, within these heights and distances from the camera."""
-        if not len(self._heights):
+        if distances[0] > self._reach[1] or distances[1] <= self._reach[0]:
             return
-        chosen = (self._heights >= heights[0]) & (self._heights < heights[1])
-        chosen &= (self._ranges >= distances[0]) & (self._ranges < distances[1])
-        if not len(chosen := np.flatnonzero(chosen)):
+        band = slice(*self._heights.searchsorted(heights))
+        ranges = self._ranges[band]
+        chosen = band.start + ((ranges >= distances[0]) & (ranges < distances[1])).nonzero()[0]
+        if not len(chosen):
             return
         pixels = pygame.surfarray.pixels2d(surface)
         x, y, colours = self._x[chosen], self._y[chosen], self._inner[chosen]
-        for dx, dy in np.ndindex(self._zoom, self._zoom):
+        for dx, dy in product(range(self._zoom), repeat=2):
             part = pixels[dx :: self._zoom, dy :: self._zoom]
             part[np.minimum(x, part.shape[0] - 1), np.minimum(y, part.shape[1] - 1)] = colours
 
@@ -97,12 +101,13 @@ class Layer:
         cells: Cells = nearness.clip(1, 2**30).astype(np.int64) << 32
         return cells
 
-    def _within(self, low: Floats, high: Floats) -> Floats:
+    def _within(self, low: Floats, high: Floats) -> NDArray[np.bool_]:
         """Whether boxes, measured from the camera, are not wholly behind the field."""
         inside = np.full(low.shape[1], self._field[0] <= self._field[1])
         for axis in (0, 1):
             least, most = (side - self._camera.position[axis] for side in self._field)
-            inside &= ((high[axis] >= least) | (least > 0)) & ((low[axis] <= most) | (most < 0))
+            inside &= (high[axis] > least + EDGE) | (least > 0)
+            inside &= (low[axis] < most - EDGE) | (most < 0)
         return inside
 
     def _find_inner(self, behind: "Layer | None") -> None:
@@ -117,9 +122,11 @@ class Layer:
         seen = (x + (1 - camera.size[0]) / 2) * across, (y + (1 - camera.size[1]) / 2) * across
         world = camera.axes.T @ np.array([*seen, depth])
         kept = np.flatnonzero(shown & self._within(world, world))
+        kept = kept[world[2, kept].argsort()]
         self._x, self._y, self._inner = x[kept], y[kept], colours[index[kept]]
         self._heights = world[2, kept] + camera.position[2]
         self._ranges = np.sqrt((world * world).sum(0))[kept]
+        self._reach = self._ranges.min(initial=np.inf), self._ranges.max(initial=0)
 
     def _nearness(self, x: Cells, y: Cells) -> Cells:
         """At the camera's own pixels."""

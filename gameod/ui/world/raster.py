@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from gameod.ui.camera import NEAR, Floats, Indices
 from gameod.ui.world.faces import Faces
 from gameod.ui.world.scan import Scan, Spans
-from gameod.ui.world.sheet import MIPS, SIDE, Sheet, Words
+from gameod.ui.world.sheet import MIPS, PITCH, Sheet, Words
 
 Cells = NDArray[np.int64]
 
@@ -22,7 +22,7 @@ NEARNESS = NEAR * 2**30
 """Of something at a depth of one metre. It falls with the inverse of the depth."""
 RUN = 32
 """Pixels along which a texture is stretched evenly, between two exact points."""
-BATCH = 24_000
+BATCH = 12_000
 """Pixels worked on together, so that they stay in the processor's cache."""
 
 _COUNT = np.arange(BATCH + 2**14)
@@ -85,7 +85,11 @@ class Raster:
             texel, along, masks, starts, lights, hazes = table[:, part].repeat(lengths, 1)
             texel += along * _COUNT32[:count]
             texel &= masks
-            starts += (texel >> 23) + (texel & 0xFFFF) * (SIDE >> 7)
+            starts += texel >> 23
+            texel &= 0xFFFF
+            texel >>= 7
+            texel *= PITCH
+            starts += texel
             colours = sheet.texels.take(starts, mode="clip")
             keys = _ramp(key[part], step[part], lengths, _COUNT[:count])
             if holes:

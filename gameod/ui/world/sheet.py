@@ -12,7 +12,9 @@ Words = NDArray[np.uint32]
 """Colours as 0xAARRGGBB."""
 
 SIDE = 512
-"""The most texels across a texture, and the length of the sheet's rows."""
+"""The most texels across a texture."""
+PITCH = SIDE + 16
+"""The length of the sheet's rows. At a power of two they would crowd the processor's cache."""
 MIPS = 10
 ROWS = 65_536
 SLOTS = 4096
@@ -23,7 +25,7 @@ class Sheet:
     """A texture has a slot. Slot 0 stands for none. Memory is taken only as rows are filled."""
 
     def __init__(self) -> None:
-        self.texels: Words = np.zeros(ROWS * SIDE, np.uint32)
+        self.texels: Words = np.zeros(ROWS * PITCH, np.uint32)
         self.mips = np.ones((3, SLOTS * MIPS), np.int64)
         """The first texel, the width and the height of level `slot * MIPS + n`."""
         self.holes = np.zeros(SLOTS, np.bool_)
@@ -54,13 +56,14 @@ class Sheet:
                 self._places[slot] = self._reserve(rows)
         level = _resized(pixels, width, height)
         yield
-        level = level & 0xFF00FF00 | level >> 16 & 0xFF | (level & 0xFF) << 16
+        swapped = level.byteswap()  # from 0xAABBGGRR to 0xRRGGBBAA
+        level = np.bitwise_or(swapped >> 8, swapped << 24)
         self.holes[slot] = level.min() < 1 << 31
-        row, page = self._places[slot].start, self.texels.reshape(ROWS, SIDE)
+        row, page = self._places[slot].start, self.texels.reshape(ROWS, PITCH)
         for index in range(slot * MIPS, (slot + 1) * MIPS):
             height, width = level.shape
             page[row : row + height, :width] = level
-            self.mips[:, index] = row * SIDE, width, height
+            self.mips[:, index] = row * PITCH, width, height
             row += height * (level.size > 1)
             level = _halved(level)
 

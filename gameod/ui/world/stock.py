@@ -2,6 +2,7 @@
 
 import abc
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -34,6 +35,8 @@ class Decoded(abc.ABC):
         self.wanted: float = 0
         """How much of it has been of use: triangles of a shape, or texels across an image."""
         self.ready = self.failed = False
+        self.turn = 0.0
+        """When it was last worked on."""
         self.steps = self._work()
         """Each says whether it did anything. Raises Malformed."""
 
@@ -170,6 +173,7 @@ class Stock:
         self.sheet = Sheet()
         self._units: dict[tuple[bytes, type], Decoded] = {}
         self._asked: dict[Decoded, None] = {}
+        self._worked = False
 
     def get(self, name: bytes, kind: type[_D]) -> _D | None:
         """None until its base has come. Only what is asked for in a frame is worked on."""
@@ -186,16 +190,24 @@ class Stock:
     def ask(self, units: list[Decoded]) -> None:
         self._asked.update(dict.fromkeys(units))
 
+    @property
+    def behind(self) -> bool:
+        """Whether the last frame's work did anything, or a base is still to be decoded."""
+        return self._worked or not all(unit.ready or unit.failed for unit in self._asked)
+
     def work(self, seconds: float) -> None:
-        """Bases first, then one unit at a time in the order of asking."""
+        """Bases first, then a step of each unit in turn, going on from the last frame."""
         end, asked, self._asked = time.perf_counter() + seconds, self._asked, {}
-        for unit in [unit for unit in asked if not unit.ready]:
-            if self._step(unit) and time.perf_counter() > end:
-                return
-        for unit in asked:
-            while self._step(unit):
-                if time.perf_counter() > end:
-                    return
+        self._worked = False
+        for bases in (True, False):
+            turns = deque(sorted((u for u in asked if u.ready != bases), key=lambda u: u.turn))
+            while turns:
+                if self._step(unit := turns.popleft()):
+                    self._worked, unit.turn = True, time.perf_counter()
+                    if unit.turn > end:
+                        return
+                    if not bases:
+                        turns.append(unit)
 
     def _step(self, unit: Decoded) -> bool:
         try:

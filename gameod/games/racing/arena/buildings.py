@@ -5,6 +5,7 @@ import numpy as np
 from gameod.content.builder import PackBuilder
 from gameod.content.nurbs import waving_flag
 from gameod.content.scene import Part
+from gameod.content.shapes import Mesh, Pixels
 from gameod.games.racing.arena import pictures
 from gameod.games.racing.arena.forms import box, copy_at, joined, panel, skin, turned
 
@@ -27,6 +28,16 @@ class Builder:
         copies = tuple(copy_at(x, y, z, size) for x, y, z, *size in blocks)
         return Part(self._box, None, colour, glows=glows, copies=copies)
 
+    def whole(self, name: str, pixels: Pixels) -> bytes:
+        """A texture that is so much looked at as to be sent in full, whatever the distance."""
+        texture = self._pack.texture(pixels, exact=True)
+        self._pack.name(name, texture, preload=True)
+        return texture
+
+    def _back(self, x: int, z: int, width: int, height: int) -> Part:
+        """A wall that is seen only from behind. A box there would be drawn, only to be hidden."""
+        return Part(self._board, None, CONCRETE, copies=(copy_at(x, 0, z, (-1, width, height)),))
+
     def apron(self) -> bytes:
         """One side's strip of ground, 10 m wide, mitred at the corners."""
         strip = skin([[(-10, -110, 0), (-10, 110, 0)], [(0, -100, 0), (0, 100, 0)]], (1, 1))
@@ -39,7 +50,7 @@ class Builder:
         """76 m long, in two tiers, with flags along its back."""
         pack = self._pack
         seats = joined(panel(38, (-14, 12), (0, 5), 3), panel(38, (-28, 23), (-14, 15), 3))
-        boards = pack.mesh(joined(panel(38, (0, 5), (0, 0.2)), panel(38, (-14, 15), (-14, 12), 2)))
+        boards = pack.mesh(joined(_band(0, 0.2, 5, 2, 0), _band(-14, 12, 15, 3, 0.5)))
         outline = [(0, 0), (0, 6), (-13, 13), (-13, 16), (-29, 25), (-29, 0)]
         spine = [(-1, 0), (-1, 0), (-13, 0), (-13, 0), (-28, 0), (-28, 0)]
         cheek = skin(
@@ -48,13 +59,14 @@ class Builder:
                 for y, points in ((-1, spine), (-1, outline), (1, outline), (1, spine))
             ]
         )
-        masts = [(-29, y, 25, 1, 1, 11) for y in (-30, -4, 22)]
+        masts = [(-29, y, 24, 1, 1, 12) for y in (-30, -4, 22)]
         return self._model(
-            Part(pack.mesh(seats), pack.texture(pictures.crowd()), glows=True),
-            Part(boards, pack.texture(pictures.hoardings(), exact=True), glows=True),
-            Part(pack.mesh(cheek), None, CONCRETE, True, copies=(copy_at(y=-39), copy_at(y=39))),
-            self.blocks(CONCRETE, (-29, 0, 0, 2, 76, 24), *masts),
-            self.blocks(CYAN, (-28, 0, 24, 1, 80, 1), glows=True),
+            Part(pack.mesh(seats), self.whole("crowd", pictures.crowd()), glows=True),
+            Part(boards, self.whole("hoardings", pictures.hoardings()), glows=True),
+            Part(pack.mesh(cheek), None, CONCRETE, copies=(copy_at(y=-39), copy_at(y=39))),
+            self._back(-29, 0, 76, 24),
+            self.blocks(STEEL, *masts),
+            self.blocks(CYAN, (-28, 0, 23, 2, 76, 1), glows=True),
             Part(
                 pack.nurbs(waving_flag(9, 6, 1.6)),
                 pack.texture(pictures.flag()),
@@ -65,12 +77,11 @@ class Builder:
         )
 
     def screen(self) -> bytes:
-        picture = self._pack.texture(pictures.screen())
+        picture = self.whole("screen", pictures.screen())
         return self._model(
-            Part(self._board, picture, glows=True, copies=(copy_at(2, 0, 12, (1, 40, 20)),)),
-            self.blocks(
-                CONCRETE, (0, 0, 11, 2, 42, 22), (0, -13, 0, 2, 3, 11), (0, 13, 0, 2, 3, 11)
-            ),
+            Part(self._board, picture, glows=True, copies=(copy_at(0, 0, 8, (1, 40, 20)),)),
+            self._back(0, 8, 40, 20),
+            self.blocks(STEEL, (0, -21, 0, 2, 2, 30), (0, 21, 0, 2, 2, 30), (0, 0, 7, 2, 40, 1)),
         )
 
     def light_mast(self) -> bytes:
@@ -105,3 +116,11 @@ class Builder:
 
     def _model(self, *parts: Part) -> bytes:
         return self._pack.model(parts, y_up=False)
+
+
+def _band(x: float, low: float, high: float, tiles: int, row: float) -> Mesh:
+    """Along a grandstand, with half of a texture's height, from `row` on."""
+    band = panel(38, (x, high), (x, low), tiles)
+    assert band.uv is not None
+    band.uv[:, 1] = row + band.uv[:, 1] / 2
+    return band

@@ -9,7 +9,7 @@ from gameod.content.scene import Part
 from gameod.content.shapes import Mesh
 from gameod.games.racing.arena.forms import box, joined, lying, skin, turned
 
-DARK, GLASS = 0x485068FF, 0x283050FF
+PAINT, DARK, GLASS = 0xD8D8D8FF, 0x485068FF, 0x283050FF
 
 Rib = tuple[float, float, float, float]
 """Where along the car, half its width there, its bottom and its top."""
@@ -32,7 +32,7 @@ def cars(pack: PackBuilder) -> Iterator[bytes]:
     ) -> bytes:
         """In centimetres: the cockpit's x and z; x, y, z and radius of jets; x, y and radius."""
         parts = [
-            Part(pack.mesh(joined(*body))),
+            Part(pack.mesh(joined(*body)), None, PAINT),
             Part(canopy, None, GLASS, copies=(_at(cockpit[0], 0, cockpit[1], 85, 36, 34),)),
             Part(jet, None, DARK, copies=tuple(_at(x, y, z, 40, r, r) for x, y, z, r in jets)),
             Part(

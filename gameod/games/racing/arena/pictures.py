@@ -22,8 +22,8 @@ def floor() -> Pixels:
     _paint(image, np.minimum(_gap(x, 64), _gap(y, 64)) < 1, (5, 7, 22))
     _paint(image, np.hypot(_gap(x, 64) - 6, _gap(y, 64) - 6) < 1.5, (24, 32, 68))
     seam = np.minimum(_gap(x, 256), _gap(y, 256))
-    _paint(image, np.exp(-seam / 9) * 0.36, (24, 52, 140))
-    _paint(image, 2.6 - seam, (38, 78, 168))
+    _paint(image, np.exp(-seam / 9) * 0.3, (24, 52, 140))
+    _paint(image, 2.6 - seam, (32, 64, 146))
     diamond = _gap(x, 512) + _gap(y, 512)
     _paint(image, 30 - diamond, (13, 14, 44))
     _paint(image, 2.8 - np.abs(diamond - 30), (104, 48, 170))
@@ -63,13 +63,14 @@ def crowd() -> Pixels:
 
 
 def hoardings() -> Pixels:
+    """Two rows of two boards."""
     boards = []
     for word, colour in (("TURBO", GOLD), ("NEON", CYAN), ("APEX", PINK), ("GO GO", VIOLET)):
-        board = _plain(32, 128, np.multiply(colour, 0.13) + NIGHT)
-        _neon(board, distances(word, 128, 32, 16), colour, 16)
-        board[:, :2] = board[:2] = board[-2:] = NIGHT
+        board = _plain(64, 256, np.multiply(colour, 0.13) + NIGHT)
+        _neon(board, distances(word, 256, 64, 32), colour, 32)
+        board[:, :4] = board[:4] = board[-4:] = NIGHT
         boards.append(board)
-    return _pixels(np.hstack(boards))
+    return _pixels(np.vstack([np.hstack(boards[:2]), np.hstack(boards[2:])]))
 
 
 def screen() -> Pixels:

@@ -35,10 +35,10 @@ def _beside(side: int, out: float, along: float = 0, z: float = 0) -> tuple[floa
 def _stadium(pack: PackBuilder, builder: Builder) -> None:
     apron, stand, screen = builder.apron(), builder.grandstand(), builder.screen()
     mast, plinth = builder.light_mast(), builder.plinth()
-    sculptures = [props.knot(pack), props.trophy(pack), props.planet(pack), props.trophy(pack)]
+    sculptures = [props.knot(pack), props.trophy(pack), props.planet(pack), props.crystal(pack)]
     for side, sculpture in zip(range(0, 360, 90), sculptures, strict=True):
         pack.place(apron, _beside(side, 0), side, scope=SMALL)
-        pack.place(screen, _beside(side, 24), side, scope=LARGE)
+        pack.place(screen, _beside(side, 20), side, scope=LARGE)
         for along in (-62, 62):
             pack.place(stand, _beside(side, 10, along), side, scope=LARGE)
         pack.place(mast, _beside(side, 48, 148), side - 45, 1.25, scope=LARGE)

@@ -35,7 +35,7 @@ def trophy(pack: PackBuilder) -> bytes:
     handles = (
         skin(tube(lying(circle(4, 14)) + np.array([0, y, 19]), 0.7, 5, (1, 0, 0))) for y in (-9, 9)
     )
-    return pack.model([Part(pack.mesh(joined(cup, *handles)), None, 0xFFD848FF)], y_up=False)
+    return pack.model([Part(pack.mesh(joined(cup, *handles)), None, 0xFFD030FF)], y_up=False)
 
 
 def planet(pack: PackBuilder) -> bytes:
@@ -53,6 +53,17 @@ def planet(pack: PackBuilder) -> bytes:
     return pack.model(parts, y_up=False)
 
 
+def crystal(pack: PackBuilder) -> bytes:
+    """A twisted star."""
+    z = np.linspace(30, 0, 21)
+    grid = turned(np.stack([9 * np.sin(np.pi * (z / 30) ** 0.75), z], 1), 10)
+    grid[:, 1::2, :2] *= 0.45
+    twisted = (grid[..., 0] + 1j * grid[..., 1]) * np.exp(0.11j * grid[..., 2])
+    grid[..., 0], grid[..., 1] = twisted.real, twisted.imag
+    colours = _blend(grid[..., 2] / 30, (40, 150, 255), (150, 255, 190))
+    return pack.model([Part(pack.mesh(skin(grid, (), colours)))], y_up=False)
+
+
 def airship(pack: PackBuilder, builder: Builder) -> bytes:
     t, around = np.linspace(0, np.pi, 17), np.linspace(0, np.pi, 9)[:, None]
     girth = 7.5 * np.sin(t) ** 0.7 * (1 + 0.12 * np.cos(t))
@@ -64,7 +75,7 @@ def airship(pack: PackBuilder, builder: Builder) -> bytes:
     assert hull.uv is not None
     hull.uv[:, 0] = 0.5 + hull.positions[:, 0] / 50 * np.repeat((-1, 1), len(hull.uv) // 2)
     parts = [
-        Part(pack.mesh(hull), pack.texture(pictures.hull()), glows=True),
+        Part(pack.mesh(hull), builder.whole("airship", pictures.hull()), glows=True),
         builder.blocks(PINK, (-22, 0, -7, 5, 1, 14), (-22, 0, 0, 5, 14, 1)),
         builder.blocks(GOLD, (3, 0, -9, 10, 3, 2), glows=True),
     ]

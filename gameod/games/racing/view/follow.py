@@ -29,6 +29,8 @@ class Follower:
 
     def update(self, frame: Frame, layout: Layout) -> None:
         seconds = frame.seconds
+        if not self._time:
+            self.focus = np.full(2, layout.size / 2)
         self._time += seconds
         self.shake *= 1 - ease(seconds, 0.18)
         self._choose(frame, layout.racers)

@@ -73,7 +73,7 @@ def draw_top(
     surface.fill(sky.GROUND)
     if not _draw_floor(surface, camera, layout, content):
         _draw_grid(surface, camera, layout, mix(GRID, FLOOR, 0.5))
-    content.render(camera, layout.size, field=NOWHERE).draw(surface)
+    content.render(camera, layout.size, field=NOWHERE, brightness=0.5).draw(surface)
     unit = max(1, round(min(surface.get_size()) / 540))
     corners = _square(layout.inset, layout.size - layout.inset)
     for colour, width in ((mix(rim, BLACK, 0.65), 9), (rim, 3)):
@@ -119,7 +119,8 @@ def _square(low: float, high: float) -> Floats:
 def _draw_floor(surface: pygame.Surface, camera: Camera, layout: Layout, content: Content) -> bool:
     """Returns whether it has the pack's texture."""
     whole, left = _square(0, layout.size), _square(layout.inset, layout.size - layout.inset)
-    textured = content.draw_floor(surface, camera, "floor", FLOOR_TILE, left)
+    brightest = 96 if camera.pitch > -90 else 56  # the walls must stand out
+    textured = content.draw_floor(surface, camera, "floor", FLOOR_TILE, left, brightest)
     if textured:
         _draw_border(surface, camera, whole, _square(-1e5, 1e5), sky.GROUND)
     else:
@@ -149,6 +150,7 @@ def _draw_fence(surface: pygame.Surface, camera: Camera, layout: Layout, rim: Co
     """The rim. A side that the camera is outside of would hide the race, so it is only a line."""
     corners, up = _square(layout.inset, layout.size - layout.inset), np.array([0, 0, RIM_HEIGHT])
     ends, width = np.roll(corners, -1, 0), max(1, surface.get_height() // 270)
+    sides, bars = [], []
     for a, b in zip(corners, ends, strict=True):
         along, sight = b - a, camera.position - a
         if along[0] * sight[1] <= along[1] * sight[0]:
@@ -157,11 +159,14 @@ def _draw_fence(surface: pygame.Surface, camera: Camera, layout: Layout, rim: Co
         length = float(np.abs(along).sum())
         posts = a + along * (np.arange(-layout.inset % 10, length, 10) / length)[:, None]
         posts = posts[np.abs(posts - camera.position).max(axis=1) < SIGHT]
-        rails = np.outer((1 / 3, 2 / 3), up)
-        starts, stops = np.vstack([posts, a + rails]), np.vstack([posts + up, b + rails])
-        drawing.lines(surface, camera, starts, stops, mix(rim, sky.GROUND, 0.5), 1)
-        drawing.lines(surface, camera, (a + up)[None], (b + up)[None], mix(rim, WHITE, 0.3), width)
-    drawing.lines(surface, camera, corners, ends, rim, width)
+        bars.append(np.stack([posts, posts + up], 1))
+        sides.append((a + up, b + up))
+    if sides:
+        tops = np.array(sides)
+        thin = np.vstack([*bars, tops - up / 3, tops - up * 2 / 3])
+        drawing.lines(surface, camera, thin[:, 0], thin[:, 1], mix(rim, sky.GROUND, 0.5), 1)
+        drawing.lines(surface, camera, tops[:, 0], tops[:, 1], mix(rim, WHITE, 0.3), width)
+    drawing.lines(surface, camera, corners, ends, mix(rim, WHITE, 0.2), width + 1)
 
 
 def _placed(racer: Racer, points: list[tuple[float, float]]) -> Floats:
