@@ -1,6 +1,5 @@
 """The models that stand around the arena, in metres, each with its front to the race."""
 
-import numpy as np
 
 from gameod.content.builder import PackBuilder
 from gameod.content.nurbs import waving_flag
@@ -108,11 +107,10 @@ class Builder:
         )
 
     def plinth(self) -> bytes:
-        stone = turned([(0, 8), (8, 8), (9, 6.5), (7, 5.5), (11, 0)], 8)
-        shades = np.array(
-            [(70, 60, 140), (60, 220, 255), (60, 220, 255), (40, 30, 90), (50, 40, 110)]
+        return self._model(
+            self.blocks(CONCRETE, (0, 0, 0, 13, 13, 7)),
+            self.blocks(CYAN, (0, 0, 7, 15, 15, 1), glows=True),
         )
-        return self._model(Part(self._pack.mesh(skin(stone, (), shades[:, None]))))
 
     def _model(self, *parts: Part) -> bytes:
         return self._pack.model(parts, y_up=False)

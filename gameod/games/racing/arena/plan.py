@@ -48,9 +48,10 @@ def _stadium(pack: PackBuilder, builder: Builder) -> None:
 
 
 def _city(pack: PackBuilder, builder: Builder) -> None:
+    stepped = [(0, 84), (11, 78), (11, 62), (17, 62), (17, 0)]
     towers = [
-        builder.tower(4, [(0, 84), (11, 78), (11, 62), (17, 62), (17, 0)], CYAN),
-        builder.tower(6, [(0, 74), (15, 68), (15, 56), (12, 0)], PINK),
+        builder.tower(4, stepped, CYAN),
+        builder.tower(4, stepped, PINK),
         builder.tower(4, [(0, 92), (13, 70), (20, 0)], GOLD),
     ]
     for index in range(12):
@@ -61,10 +62,10 @@ def _city(pack: PackBuilder, builder: Builder) -> None:
 
 
 def _traffic(pack: PackBuilder, builder: Builder) -> None:
-    pack.place(props.airship(pack, builder), scope=LARGE, path=_round(150, 52, 120, 12, 0))
+    pack.place(props.airship(pack, builder), scope=LARGE, path=_round(150, 52, 120, 10, 0))
     drone = props.drone(pack, builder)
-    for index in range(4):
-        path = _round(112, 15 + 2 * index, 36 + 5 * index, 6, 90 * index)
+    for index in range(3):
+        path = _round(112, 15 + 2 * index, 36 + 5 * index, 4, 120 * index)
         pack.place(drone, scale=0.25, scope=SMALL, path=path)
 
 

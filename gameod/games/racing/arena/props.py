@@ -42,7 +42,7 @@ def planet(pack: PackBuilder) -> bytes:
     ball = turned([(9 * np.sin(t), 9 * np.cos(t)) for t in np.linspace(0, np.pi, 15)], 22)
     colours = _blend(0.5 + 0.5 * np.sin(ball[..., 2] * 0.9), (255, 90, 170), (255, 205, 120))
     ring, tilt = (
-        turned([(12, 0), (15, 0)], 28),
+        turned([(12, 0), (15, 0)], 16),
         np.array([(1, 0, 0), (0, 0.92, 0.4), (0, -0.4, 0.92)]),
     )
     up = np.array([0, 0, 12])
