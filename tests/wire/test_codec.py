@@ -8,10 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gameod.broadcast import frames, packets, words
+from gameod.content import messages
 from gameod.games.racing import Racing
 from gameod.games.racing.state import Rules
 from gameod.games.tag import Tag
-from gameod.wire import admission, mirroring, play
+from gameod.wire import admission, feed, mirroring, play
 from gameod.wire.cipher import Cipher
 from gameod.wire.codec import Codec, Malformed, Message, decoder, encode, read_json_object
 from gameod.wire.frames import Frames, frame
@@ -23,6 +25,9 @@ MESSAGES = [
     *typing.get_args(mirroring.FromPeer),
     *typing.get_args(play.FromMirror)[1:],
     play.Update,
+    feed.Take,
+    frames.Frame,
+    *typing.get_args(words.Word),
     mirroring.Sync,
     Packet,
 ]
@@ -39,6 +44,13 @@ DECODERS = [
     play.read_update,
     mirroring.read_from_peer,
     mirroring.read_sync,
+    feed.read_to_master,
+    messages.read_supply,
+    messages.read_demand,
+    decoder(words.Word),
+    packets.read_programme,
+    frames.State.from_key,
+    lambda data: frames.State().read(data),
     decoder(Packet),
     read_json_object,
     *(Codec(cls).decode for cls in CLASSES),
@@ -80,8 +92,9 @@ def limited(hint, meta):
     if hint is int:
         return st.integers(meta.ge, meta.le or 2**63 - 1)
     if meta.pattern:
-        return st.sampled_from(["", "::1", "example.org"])
-    return st.binary(min_size=16, max_size=16) if meta.min_length else values(hint)
+        return st.sampled_from(["::1", "example.org"])
+    size = meta.min_length
+    return st.binary(min_size=size, max_size=size) if size else values(hint)
 
 
 @pytest.mark.parametrize("kind", MESSAGES, ids=lambda kind: kind.__name__)
