@@ -15,6 +15,7 @@ COMMANDS = {
     "play": "join a server, or race against bots on this machine",
     "demo": "race on three mirrors that run on this machine",
     "watch": "watch a relay's broadcast, or a recording",
+    "list": "list the games in a directory, or on the local network",
     "bots": "join bots to servers over the network, and report how they fared",
     "pack": "make a pack of content from a model, an image, a folder or a scene file",
     "unpack": "write a pack's models, images and files back out",

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import functools
 import importlib
 import json
 import math
@@ -18,6 +19,7 @@ from gameod.cli.recordings import open_recording
 from gameod.client.picture import Status
 from gameod.client.projector import Projector
 from gameod.client.spectator import Spectator
+from gameod.directory.desk import IS_DIRECTORY
 from gameod.game import AnyGame, Outcome
 from gameod.services.connection import Connection, watch
 from gameod.services.multicast import Multicast
@@ -25,11 +27,12 @@ from gameod.wire.address import Address
 from gameod.wire.text import printable
 
 Games = Callable[[str], AnyGame]
+ANSWER_SECONDS = 5.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", metavar="ADDRESS|RECORDING", help="a relay's host:port or invite, or a file")
+    add("source", metavar="ADDRESS|RECORDING", help="a relay, a directory, or a file")
     add("--headless", action="store_true", help="open no window, and print the outcomes")
     add("--password-file", type=arguments.password_file, dest="password", metavar="FILE")
     arguments.add_sharing(parser, "feed other spectators, and give them content")
@@ -82,8 +85,8 @@ def _open(args: argparse.Namespace) -> Connection[Spectator] | Projector:
     looks_like_address = "://" in args.source or ":" in path.name or args.source == "localhost"
     if path.is_file() or not looks_like_address:
         return Projector(open_recording(path, args.password or ""), games)
-    return watch(
-        Address.parse(args.source),
+    tune = functools.partial(
+        watch,
         password=args.password or "",
         upload_kb=args.upload if args.share else 0,
         peers=not args.no_peers,
@@ -91,6 +94,22 @@ def _open(args: argparse.Namespace) -> Connection[Spectator] | Projector:
         games=games,
         content=True,
     )
+    address, patience = Address.parse(args.source), min(args.seconds or math.inf, ANSWER_SECONDS)
+    connection = _answered(tune(address), patience)
+    if (connection.client.problem or "").endswith(IS_DIRECTORY):
+        for relay in importlib.import_module("gameod.cli.list").sole_broadcast(address)[:3]:
+            connection.close()
+            if not (connection := _answered(tune(relay), patience)).client.problem:
+                break
+    return connection
+
+
+def _answered(connection: Connection[Spectator], patience: float) -> Connection[Spectator]:
+    """Wait to learn whether the address is a relay's."""
+    deadline = time.monotonic() + patience
+    while connection.client.status is Status.CONNECTING and time.monotonic() < deadline:
+        connection.poll(0.005)
+    return connection
 
 
 def _headless(

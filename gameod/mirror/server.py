@@ -30,7 +30,7 @@ class Server(Endpoint):
     ) -> None:
         door = _Door()
         board = switchboard(lambda now: self.room.tick(now), door, random, now)
-        self.room = Room(board, settings, DEFAULT_ROOM, random)
+        self.room: Room = Room(board, settings, DEFAULT_ROOM, random)
         door.board, door.rooms = board, {DEFAULT_ROOM: self.room}
         super().__init__(board)
 

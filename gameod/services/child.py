@@ -40,7 +40,7 @@ def _service(orders: Orders) -> MirrorService:
         max_players=orders.seats,
         content=served_pack(orders.content, game, home() / "host"),
     )
-    return MirrorService(settings, orders.identity, orders.interface)
+    return MirrorService(settings, orders.identity, orders.interface, None, orders.publicity)
 
 
 def main() -> None:

@@ -15,11 +15,13 @@ from typing import Self
 import attrs
 import msgspec
 
+from gameod.directory.listed import Publicity
 from gameod.services.errors import ServiceError, explained
 from gameod.services.home import home
 from gameod.services.hosts import lan_hosts
 from gameod.services.identity import Identity, kept_identity, new_identity
 from gameod.wire.address import Address
+from gameod.wire.text import CHAT_LIMIT, printable
 
 __all__ = ["LocalMirrors"]
 
@@ -45,6 +47,7 @@ class Orders(msgspec.Struct, kw_only=True):
     bots: int
     bot_skill: int
     seats: int
+    publicity: Publicity
 
 
 class _Child:
@@ -90,6 +93,8 @@ class LocalMirrors:
 
     They listen on loopback alone unless `public`, on `port` and those after it, or on any that
     are free. They end by themselves if this process dies. `content` is as a server's `--content`.
+    With `lan` they are public, and announced on the local network. With a `directory` they are
+    listed there. Either way they go by `title`.
     """
 
     def __init__(
@@ -104,13 +109,16 @@ class LocalMirrors:
         password: str = "",
         public: bool = False,
         port: int = 0,
+        lan: bool = False,
+        directory: Address | None = None,
+        title: str = "",
     ) -> None:
         if not 1 <= count <= len(string.ascii_lowercase):
             raise ServiceError(f"there can be 1 to 26 local mirrors, not {count}")
         if not 0 <= port <= 65536 - count:
             raise ServiceError(f"the port must be from 1 to {65536 - count}, not {port}")
         rules = tuple(rules)
-        self._public = public
+        self._public = public = public or lan
         self._children: list[_Child] = []
         identity = kept_identity(home() / "host") if public else new_identity()
         ports = range(port, port + count) if port else free_ports(count)
@@ -132,6 +140,9 @@ class LocalMirrors:
                 bots=len(range(index, bots, count)),
                 bot_skill=bot_skill,
                 seats=max(64, bots + 8),
+                publicity=Publicity(
+                    directory=directory, lan=lan, title=printable(title, CHAT_LIMIT)
+                ),
             )
             for index, address in enumerate(self.addresses)
         ]

@@ -8,12 +8,13 @@ from twisted.application.service import Service
 from twisted.internet.defer import Deferred
 from twisted.internet.task import deferLater
 
-from gameod.mirror.server import Server
+from gameod.directory.listed import ListedServer, Publicity
 from gameod.mirror.settings import Settings
 from gameod.services.daemon import note_invites
 from gameod.services.driver import Driver, note
 from gameod.services.identity import Identity
 from gameod.services.matchlog import MatchLog
+from gameod.services.publicity import Announcement
 from gameod.services.reactor import steady_reactor
 
 DRAIN_SECONDS = 5.0
@@ -23,20 +24,28 @@ class MirrorService(Service):
     """Takes its port and opens its log when made, while a failure can still reach the terminal."""
 
     def __init__(
-        self, settings: Settings, identity: Identity, interface: str, log: Path | None = None
+        self,
+        settings: Settings,
+        identity: Identity,
+        interface: str,
+        log: Path | None = None,
+        publicity: Publicity | None = None,
     ) -> None:
         self._driver = Driver()
         port = self._driver.listen(identity, settings.port, interface)
         self._settings = attrs.evolve(settings, port=port)
         self._interface = interface
         self._log = MatchLog(log) if log else None
-        self._server = Server(self._settings, random.SystemRandom(), self._driver.now())
+        publicity, now = publicity or Publicity(), self._driver.now()
+        self._server = ListedServer(self._settings, publicity, random.SystemRandom(), now)
+        self._announcement = Announcement(publicity.lan, interface, port)
 
     def startService(self) -> None:
         self.running = True
         settings = self._settings
         note(f"mirror {settings.name} serves {settings.game_name} on port {settings.port}")
         note_invites(self._interface, settings.advertise, settings.port, settings.fingerprint)
+        self._announcement.start()
         self._driver.start(self._server, self._log.append if self._log else None)
 
     def stopService(self) -> Deferred[None]:
@@ -49,8 +58,10 @@ class MirrorService(Service):
         deadline = self._driver.now() + patience
         self._server.drain(self._driver.now())
         self._driver.tick()
+        silenced = self._announcement.stop()
         while not self._server.drained and self._driver.now() < deadline:
             await deferLater(steady_reactor(), 0.02)
         await self._driver.stop()
+        await silenced
         if self._log:
             self._log.close()

@@ -13,9 +13,9 @@ from twisted.internet.defer import Deferred
 from twisted.python import usage
 
 from gameod.broadcast.recording import Recorder
-from gameod.broadcast.relay import Relay
 from gameod.broadcast.settings import DEFAULT_PORT, RelaySettings
 from gameod.broadcast.shards import MAX_PARITY, PARITY, sign_on_group
+from gameod.directory.listed import ListedRelay, Publicity
 from gameod.services import arguments, daemon
 from gameod.services.arguments import argument, number, whole_number
 from gameod.services.driver import Driver, note
@@ -23,6 +23,7 @@ from gameod.services.errors import ServiceError, explained, one_line
 from gameod.services.hosts import numeric
 from gameod.services.identity import Identity
 from gameod.services.multicast import Multicast
+from gameod.services.publicity import Announcement, add_options
 from gameod.wire.address import Address
 from gameod.wire.node import Place
 from gameod.wire.places import is_group
@@ -70,6 +71,7 @@ class RelayService(Service):
         interface: str,
         multicast: Multicast | None = None,
         record: Path | None = None,
+        publicity: Publicity | None = None,
     ) -> None:
         self._driver, self._interface = Driver(multicast), interface
         port = self._driver.listen(identity, settings.port, interface)
@@ -78,7 +80,9 @@ class RelayService(Service):
         self._file = RecordingFile(record) if record else None
         recorder = Recorder(self._file.write) if self._file else None
         settings = attrs.evolve(settings, port=port)
-        self.relay = Relay(settings, random.SystemRandom(), self._driver.now(), recorder)
+        publicity, now = publicity or Publicity(), self._driver.now()
+        self.relay = ListedRelay(settings, publicity, random.SystemRandom(), now, recorder)
+        self._announcement = Announcement(publicity.lan, interface, port)
 
     def startService(self) -> None:
         self.running, settings = True, self.relay.settings
@@ -88,6 +92,7 @@ class RelayService(Service):
         )
         if self._file:
             note(f"recording to {self._file.path}")
+        self._announcement.start()
         self._driver.start(self.relay)
 
     def stopService(self) -> Deferred[None]:
@@ -95,7 +100,8 @@ class RelayService(Service):
         self.relay.close(self._driver.now())
         if self._file:
             self._file.close()
-        return self._driver.stop()
+        silenced = self._announcement.stop()
+        return self._driver.stop().addCallback(lambda _: silenced)
 
 
 @argument
@@ -130,6 +136,7 @@ def _parser() -> daemon.Parser:
         default=PARITY,
     )
     option("--record", "FILE", "write the broadcast there", type=arguments.path)
+    add_options(parser)
     return parser
 
 
@@ -173,4 +180,5 @@ def _service(args: argparse.Namespace) -> RelayService:
         parity=args.parity,
     )
     multicast = Multicast(args.multicast_interface, args.multicast_ttl)
-    return RelayService(settings, identity, args.interface or "", multicast, args.record)
+    found = Publicity(directory=args.directory, lan=args.lan)
+    return RelayService(settings, identity, args.interface or "", multicast, args.record, found)

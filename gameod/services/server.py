@@ -10,16 +10,17 @@ from collections.abc import Sequence
 from twisted.python import usage
 
 from gameod.catalog import find_game, read_rules
+from gameod.directory.listed import Publicity
 from gameod.mirror.pruning import POLICIES, find_policy
 from gameod.mirror.settings import Settings
-from gameod.services import arguments, daemon
+from gameod.services import arguments, daemon, publicity
 from gameod.services.arena import NONE, served_pack
 from gameod.services.arguments import whole_number
 from gameod.services.errors import ServiceError, one_line
 from gameod.services.identity import Identity
 from gameod.services.mirror import MirrorService
 from gameod.wire.address import DEFAULT_PORT
-from gameod.wire.text import NAME_LIMIT
+from gameod.wire.text import NAME_LIMIT, checked_chat
 
 PROGRAM = "gameod-server"
 MAX_SEATS = 1000
@@ -42,6 +43,8 @@ def _parser() -> daemon.Parser:
     option("--bot-skill", "N", "1 to 3, or 0 for a mix", type=whole_number(0, 3), default=0)
     option("--match-log", "FILE", "append each outcome as a line of JSON", type=arguments.path)
     option("--prune-policy", "NAME", policies, default="envelope")
+    option("--title", "TEXT", "shown in lists of games", type=arguments.argument(checked_chat))
+    publicity.add_options(parser)
     return parser
 
 
@@ -91,7 +94,8 @@ def _service(args: argparse.Namespace) -> MirrorService:
         policy=policy,
         content=served_pack(args.content, game, args.state_dir),
     )
-    return MirrorService(settings, identity, args.interface or "", args.match_log)
+    found = Publicity(directory=args.directory, lan=args.lan, title=args.title or "")
+    return MirrorService(settings, identity, args.interface or "", args.match_log, found)
 
 
 def _default_name(identity: Identity, interface: str | None, port: int) -> str:

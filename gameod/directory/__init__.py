@@ -1,0 +1,1 @@
+"""Lists matches to join and broadcasts to watch: the directory, its registrants, its browsers."""

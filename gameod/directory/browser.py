@@ -1,0 +1,210 @@
+"""A browser, as a `Node`: it gathers entries, and finds the nearest door of each that has room."""
+
+import math
+from collections.abc import Iterable, MutableMapping
+from random import Random
+
+from attrs import evolve
+
+from gameod.directory import hosts
+from gameod.directory.claims import together
+from gameod.directory.entry import Entry
+from gameod.directory.messages import Door, Figures, Row, Vacancy
+from gameod.directory.probe import Probe
+from gameod.directory.reader import REFRESH_SECONDS, Reader
+from gameod.wire.address import Address
+from gameod.wire.budget import Budget
+from gameod.wire.node import Place
+from gameod.wire.switchboard import Endpoint, Switchboard
+from gameod.wire.text import printable
+
+MAX_PROBES = 16
+"""At once."""
+PROBE_RATE, PROBE_BURST = 4, 64
+REMEASURE_SECONDS = 30.0
+RETRY_SECONDS = 10.0
+MAX_NEIGHBOURS = 256
+TICK_SECONDS = 0.05
+PLAN_SECONDS = 1.0
+
+
+class Browser(Endpoint):
+    def __init__(
+        self,
+        directory: Address | None,
+        now: float,
+        *,
+        random: Random,
+        known: MutableMapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(board := Switchboard(self._run, None, random, now))
+        known = {} if known is None else known
+        self._reader = Reader(board, directory, known) if directory else None
+        self.settled = False
+        """Whether the directory has answered or failed, and the first measurements are over."""
+        self._rows: list[Row] = []
+        self._doors: dict[str, dict[Address, Vacancy]] = {}
+        self._neighbours: list[Address] = []
+        self._running: dict[Address, Probe] = {}
+        self._results: dict[Address, Probe] = {}
+        self._waiting: list[Address] = []
+        """To be probed, from the end."""
+        self._budget = Budget(PROBE_RATE, PROBE_BURST, now)
+        self._plan_at = now
+        self._entries: dict[str, Entry] = {}
+        self._stale: set[str] = set()
+        self._sorted: list[Entry] | None = None
+
+    @property
+    def problem(self) -> str | None:
+        return self._reader.problem if self._reader else None
+
+    @property
+    def entries(self) -> list[Entry]:
+        """Matches first, and in an order that changing figures do not disturb."""
+        if self._stale or self._sorted is None:
+            self._rebuild()
+            self._sorted = sorted(
+                self._entries.values(),
+                key=lambda each: (each.kind, not each.title, each.title.casefold(), each.key),
+            )
+        return self._sorted
+
+    def neighbours(self, places: Iterable[Place]) -> None:
+        """All the servers and relays that announce themselves on the local network."""
+        found = [Address(*place) for place in dict.fromkeys(places) if hosts.is_dialable(place[0])]
+        if found[:MAX_NEIGHBOURS] != self._neighbours:
+            self._neighbours, self._plan_at = found[:MAX_NEIGHBOURS], -math.inf
+            self.settled = False
+
+    # Measuring
+
+    def _run(self, now: float) -> float:
+        reader = self._reader
+        if reader:
+            reader.tick(now)
+            if reader.rows is not self._rows:
+                self._take_rows(reader.rows)
+        for address, probe in list(self._running.items()):
+            probe.tick(now)
+            if probe.done:
+                self._forget(address)
+                self._results[address] = self._running.pop(address)
+                self._touch(address)
+        if now >= self._plan_at:
+            self._plan(now)
+        while self._waiting and len(self._running) < MAX_PROBES and self._budget.allows(now):
+            self._budget.spend(1)
+            address = self._waiting.pop()
+            self._running[address] = Probe(self._board, address, now)
+        if not self.settled and (not reader or reader.answered):
+            spent = len(self._results) >= PROBE_BURST
+            self.settled = spent or all(address in self._results for address in self._running)
+        return now + TICK_SECONDS
+
+    def _take_rows(self, rows: list[Row]) -> None:
+        """Only what has changed is worked out again, since a game's loop is waiting."""
+        before = {row.figures.key: row for row in self._rows}
+        self._rows, self._plan_at = rows, -math.inf
+        for row in rows:
+            if before.pop(key := row.figures.key, None) != row:
+                self._doors[key] = {_address(door): door.vacancy for door in row.doors}
+                self._stale.add(key)
+        for key in before:
+            del self._doors[key]
+        self._stale.update(before)
+
+    def _plan(self, now: float) -> None:
+        """What was never measured goes first, and of that, whatever has a choice of doors."""
+        periods = dict.fromkeys(self._neighbours, REFRESH_SECONDS)
+        for doors in sorted(self._doors.values(), key=lambda doors: len(doors) < 2):
+            periods.update(dict.fromkeys(doors, REMEASURE_SECONDS))
+        for address in [address for address in self._results if address not in periods]:
+            self._forget(address)
+        due = {}
+        for address, period in periods.items():
+            if not (last := self._results.get(address)):
+                due[address] = -math.inf
+            elif last.vacancy is Vacancy.NONE:
+                due[address] = last.began + min(period, RETRY_SECONDS)
+            else:
+                due[address] = last.began + period
+        ripe = [address for address, at in due.items() if at <= now]
+        ripe = [address for address in ripe if address not in self._running]
+        self._waiting = sorted(ripe, key=due.__getitem__)[::-1]
+        self._plan_at = now + PLAN_SECONDS
+
+    def _forget(self, address: Address) -> None:
+        if address in self._results:
+            self._touch(address)
+            del self._results[address]
+
+    def _touch(self, address: Address) -> None:
+        self._stale.update(key for key, doors in self._doors.items() if address in doors)
+        if figures := self._results[address].figures:
+            self._stale.add(figures.key)
+
+    # Showing
+
+    def _rebuild(self) -> None:
+        rows = {row.figures.key: row for row in self._rows}
+        local: dict[str, list[Address]] = {}
+        for address in self._neighbours:
+            if (probe := self._results.get(address)) and probe.figures:
+                local.setdefault(probe.figures.key, []).append(address)
+        for key in self._stale:
+            if key in rows or key in local:
+                self._entries[key] = self._entry(key, rows.get(key), local.get(key, []))
+            else:
+                self._entries.pop(key, None)
+        self._stale.clear()
+
+    def _entry(self, key: str, row: Row | None, local: list[Address]) -> Entry:
+        probes = [self._results[address] for address in local]
+        # One process may be heard at several addresses.
+        distinct = {(p.address.fingerprint, p.address.port): p.figures for p in probes if p.figures}
+        figures = row.figures if row else together(list(distinct.values()))
+        doors = self._doors.get(key, {}) | {a: self._results[a].vacancy for a in local}
+        ranks: dict[Address, tuple[bool, Vacancy, float]] = {}
+        for address, vacancy in doors.items():
+            if not (probe := self._results.get(address)):
+                ranks.setdefault(address, (True, vacancy, math.inf))
+            elif probe.figures and probe.figures.key == key and probe.vacancy is not Vacancy.NONE:
+                ranks[probe.address] = False, max(vacancy, probe.vacancy), probe.rtt
+        best = sorted(ranks, key=ranks.__getitem__)
+        return _entry(
+            figures,
+            best,
+            rtt=ranks[best[0]][2] if best and not ranks[best[0]][0] else None,
+            endpoints=row.size if row else len(distinct),
+            lan=bool(local),
+            full=all(vacancy is Vacancy.NONE for vacancy in doors.values()),
+        )
+
+
+def _address(door: Door) -> Address:
+    return Address(door.host, door.port, fingerprint=door.fingerprint)
+
+
+def _entry(
+    figures: Figures, best: list[Address], rtt: float | None, endpoints: int, lan: bool, full: bool
+) -> Entry:
+    room = figures.room if figures.kind == "join" else figures.key
+    return Entry(
+        key=figures.key,
+        kind=figures.kind,
+        title=printable(figures.title),
+        game=printable(figures.game),
+        room=printable(figures.room),
+        password=figures.password,
+        players=figures.players,
+        bots=figures.bots,
+        spectators=figures.spectators,
+        seats=figures.seats,
+        delay=figures.delay,
+        endpoints=endpoints,
+        lan=lan,
+        full=full,
+        addresses=tuple(evolve(address, room=room) for address in best),
+        rtt=rtt,
+    )

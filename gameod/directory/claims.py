@@ -1,0 +1,95 @@
+"""Who may say that it belongs to a match or a broadcast, and how their figures add up.
+
+A match's key comes from the mirrors' secret, so only a mirror can claim it. Anyone may relay a
+broadcast, but what is shown of it comes from its signed programme, apart from the counts.
+"""
+
+import functools
+import hashlib
+import hmac
+from collections.abc import Sequence
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from msgspec.structs import replace
+
+from gameod.broadcast.packets import read_programme
+from gameod.directory.messages import (
+    LABEL_LIMIT,
+    MAX_COUNT,
+    MAX_DELAY,
+    Claim,
+    Figures,
+    MatchClaim,
+    RelayClaim,
+    Vacancy,
+)
+from gameod.wire.codec import Malformed, encode
+from gameod.wire.text import CHAT_LIMIT
+
+_PURPOSE = b"gameod match claim"
+
+
+@functools.lru_cache(4)
+def stretched(secret: str) -> bytes:
+    """A match's public key lets anyone try guesses at the secret, so each must be slow."""
+    return hashlib.scrypt(secret.encode(), salt=_PURPOSE, n=2**14, r=8, p=1)
+
+
+class MatchKey:
+    def __init__(self, seed: bytes, room: str, match: str) -> None:
+        self.match = match
+        private = hmac.digest(seed, encode((room, match)), "sha256")
+        self._private = Ed25519PrivateKey.from_private_bytes(private)
+        self.public = self._private.public_key().public_bytes_raw().hex()
+
+    def prove(self, binding: bytes) -> bytes:
+        """Good on one TLS connection, so that whoever is shown it cannot use it."""
+        return self._private.sign(_PURPOSE + binding)
+
+
+def checked(claim: Claim, binding: bytes) -> tuple[Figures, Vacancy]:
+    """Raises Malformed if the claim is not its sender's to make."""
+    return _match(claim, binding) if isinstance(claim, MatchClaim) else _relay(claim)
+
+
+def _match(claim: MatchClaim, binding: bytes) -> tuple[Figures, Vacancy]:
+    figures = claim.figures
+    try:
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(figures.key))
+        key.verify(claim.proof, _PURPOSE + binding)
+    except (InvalidSignature, ValueError):
+        raise Malformed("no proof of being a mirror of that match") from None
+    vacancy = Vacancy.HERE if figures.players < figures.seats else Vacancy.NONE
+    return replace(figures, kind="join"), vacancy
+
+
+def _relay(claim: RelayClaim) -> tuple[Figures, Vacancy]:
+    programme = read_programme(claim.programme)
+    if not 0 <= programme.delay <= MAX_DELAY:
+        raise Malformed("the broadcast's delay is out of range")
+    figures = Figures(
+        key=programme.key.hex(),
+        kind="watch",
+        game=programme.game[:LABEL_LIMIT],
+        title=programme.title[:CHAT_LIMIT],
+        password=bool(programme.salt),
+        seats=claim.seats,
+        spectators=claim.spectators,
+        delay=programme.delay,
+    )
+    if claim.spectators < claim.seats:
+        return figures, Vacancy.HERE
+    return figures, Vacancy.BELOW if claim.free else Vacancy.NONE
+
+
+def together(each: Sequence[Figures]) -> Figures:
+    """Every mirror counts the whole match, but a relay counts only its own spectators."""
+    first = each[0]
+    if first.kind == "join":
+        return replace(first, title=next((one.title for one in each if one.title), ""))
+    return replace(
+        first,
+        seats=min(sum(one.seats for one in each), MAX_COUNT),
+        spectators=min(sum(one.spectators for one in each), MAX_COUNT),
+    )

@@ -1,0 +1,163 @@
+"""A directory, as a `Node`. It speaks only on TLS streams, so a forged address gets nothing."""
+
+import hashlib
+from collections import Counter
+from random import Random
+
+from attrs import define
+
+from gameod.directory import hosts
+from gameod.directory.claims import checked, together
+from gameod.directory.messages import (
+    MAX_DOORS,
+    MAX_REGISTRATIONS,
+    Browse,
+    Door,
+    Leased,
+    Page,
+    Register,
+    Row,
+    Vacancy,
+    unwrap,
+    wrap,
+)
+from gameod.directory.registry import MemoryRegistry, Registration, Registry
+from gameod.wire.admission import MAX_FRAME, Bulletin, Farewell, Greeting
+from gameod.wire.budget import Budget
+from gameod.wire.codec import Malformed, encode
+from gameod.wire.switchboard import Call, Endpoint, Switchboard
+
+MAX_PER_ADDRESS = 64
+RENEWAL_RATE, RENEWAL_BURST = 2, 20
+"""For each registration: a second, and at once."""
+PAGE_RATE, PAGE_BURST = 100, 500
+"""For each address."""
+PAGE_BYTES = MAX_FRAME - 64
+TICK_SECONDS = 0.25
+
+IS_DIRECTORY = "this is a directory: see its games with `gameod list` and this address"
+
+
+@define
+class _Tenant:
+    call: Call
+    lease: str
+    renewals: Budget
+
+
+class Directory(Endpoint):
+    def __init__(
+        self,
+        random: Random,
+        now: float,
+        registry: Registry | None = None,
+        *,
+        most: int = MAX_REGISTRATIONS,
+        most_per_address: int = MAX_PER_ADDRESS,
+    ) -> None:
+        self._desk = _Desk(registry or MemoryRegistry(), most, most_per_address, now)
+        self._desk.board = Switchboard(self._desk.tick, self._desk, random, now)
+        super().__init__(self._desk.board)
+
+
+class _Desk:
+    """A lease belongs to a stream. A browser's stream is never admitted, and so soon ends."""
+
+    board: Switchboard
+
+    def __init__(self, registry: Registry, most: int, most_per_address: int, now: float) -> None:
+        self._registry, self._most, self._most_per_address = registry, most, most_per_address
+        self._by_stream: dict[int, _Tenant] = {}
+        self._by_lease: dict[str, _Tenant] = {}
+        self._readers: dict[str, Budget] = {}
+        self._swept_at = now
+
+    def tick(self, now: float) -> float:
+        for lease in self._registry.expire(now):
+            if tenant := self._by_lease.get(lease):
+                self._refuse(tenant.call, "the lease has run out", now)
+        if now - self._swept_at > 60:
+            self._readers, self._swept_at = {}, now
+        return now + TICK_SECONDS
+
+    def secured(self, call: Call, now: float) -> None:
+        """Whoever dialled speaks first."""
+
+    def heard(self, call: Call, message: Greeting, now: float) -> None:
+        if not isinstance(message, Bulletin):
+            self._refuse(call, IS_DIRECTORY, now, final=True)
+        elif isinstance(said := unwrap(message), Register):
+            self._register(call, said, now)
+        elif isinstance(said, Browse):
+            self._browse(call, said.after, now)
+        else:
+            raise Malformed("not a request to a directory")
+
+    def failed(self, call: Call, farewell: Farewell, now: float) -> None:
+        if tenant := self._by_stream.pop(call.stream, None):
+            del self._by_lease[tenant.lease]
+            self._registry.remove(tenant.lease)
+
+    def _refuse(self, call: Call, reason: str, now: float, final: bool = False) -> None:
+        self.board.hang_up(call, farewell := Farewell(reason, final))
+        self.failed(call, farewell, now)
+
+    def _register(self, call: Call, request: Register, now: float) -> None:
+        seen, door = call.security.host, request.door
+        figures, vacancy = checked(request.claim, call.security.binding)
+        if not (host := hosts.named_by(seen, door.host)):
+            self._refuse(call, f"others cannot be sent to {door.host}", now, final=True)
+        elif tenant := self._by_stream.get(call.stream) or self._admit(call, request.token, now):
+            if not tenant.renewals.allows(now):
+                self._refuse(call, "too many renewals", now)
+                return
+            tenant.renewals.spend(1)
+            door = Door(host, door.port, door.fingerprint, vacancy)
+            self._registry.put(tenant.lease, Registration(hosts.source(seen), door, figures), now)
+            self.board.say(call, wrap(Leased()))
+
+    def _admit(self, call: Call, token: bytes, now: float) -> _Tenant | None:
+        lease = hashlib.sha256(token).hexdigest()
+        if old := self._by_lease.get(lease):
+            self._refuse(old.call, "a newer connection has the lease", now)
+        if self._registry.count(hosts.source(call.security.host)) >= self._most_per_address:
+            reason = f"one address may register {self._most_per_address} servers and relays"
+        elif self._registry.count() >= self._most:
+            reason = f"the directory is full, with {self._most} servers and relays"
+        else:
+            self.board.keep(call)
+            tenant = _Tenant(call, lease, Budget(RENEWAL_RATE, RENEWAL_BURST, now))
+            self._by_stream[call.stream] = self._by_lease[lease] = tenant
+            return tenant
+        self._refuse(call, reason, now, final=True)
+        return None
+
+    def _browse(self, call: Call, after: str, now: float) -> None:
+        reader = hosts.source(call.security.host)
+        budget = self._readers.setdefault(reader, Budget(PAGE_RATE, PAGE_BURST, now))
+        if not budget.allows(now):
+            self._refuse(call, "too many requests from this address", now)
+            return
+        budget.spend(1)
+        rows: list[Row] = []
+        left = PAGE_BYTES
+        for group in self._registry.groups(after):
+            row = _row(group, reader)
+            if (left := left - len(encode(row))) < 0:
+                break
+            rows.append(row)
+        self.board.say(call, wrap(Page(rows, more=left < 0)))
+
+
+def _row(group: list[Registration], reader: str) -> Row:
+    """Each address has one door before any has two, and the old come before the new, so that
+    latecomers cannot crowd the others out. One at the reader's own address is likely nearest.
+    """
+    turns = Counter[str]()
+    ranked = []
+    for each in group:
+        if each.door.vacancy is not Vacancy.NONE:
+            ranked.append(((turns[each.source], each.source != reader), each.door))
+            turns[each.source] += 1
+    doors = [door for _, door in sorted(ranked, key=lambda pair: pair[0])[:MAX_DOORS]]
+    return Row(together([each.figures for each in group]), len(group), doors)

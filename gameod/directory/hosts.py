@@ -1,0 +1,37 @@
+"""Which hosts a stranger may point a browser at, and which addresses count as one."""
+
+import ipaddress
+
+IP = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+
+def _ip(host: str) -> IP | None:
+    try:
+        ip = ipaddress.ip_address(host)
+    except ValueError:
+        return None
+    return getattr(ip, "ipv4_mapped", None) or ip
+
+
+def source(host: str) -> str:
+    """One customer has a whole IPv6 network."""
+    ip = _ip(host)
+    return str(ipaddress.IPv6Network((int(ip), 64), False)) if ip and ip.version == 6 else host
+
+
+def is_dialable(host: str) -> bool:
+    ip = _ip(host)
+    return not ip or not (ip.is_multicast or ip.is_unspecified or ip.is_link_local)
+
+
+def named_by(teller: str, host: str) -> str | None:
+    """The host that the machine at `teller` means, or None for one that it may not name.
+
+    Nothing, or loopback, is the teller itself. From the internet, a private address would lead
+    into the browser's own network.
+    """
+    ip, origin = _ip(host), _ip(teller)
+    if not host or host == "localhost" or (ip and ip.is_loopback):
+        return host if host and origin and origin.is_loopback else teller
+    inward = ip and origin and origin.is_global and not ip.is_global
+    return host if is_dialable(host) and not inward else None

@@ -1,0 +1,131 @@
+"""What registrants, browsers and a directory say, each inside a `Bulletin` on a TLS stream.
+
+A server or relay sends a directory `Register`, again and again, and each is answered by `Leased`.
+A browser sends a directory `Browse` for each `Page`, and a server or relay `Inquiry` for a `Claim`.
+"""
+
+import enum
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from gameod.broadcast.packets import MAX_PACKET
+from gameod.wire.admission import Bulletin, Greeting
+from gameod.wire.codec import Malformed, Message, decoder, encode
+from gameod.wire.text import CHAT_LIMIT
+
+DEFAULT_PORT = 7450
+LEASE_SECONDS = 15.0
+MAX_REGISTRATIONS = 4096
+MAX_DOORS = 16
+LABEL_LIMIT = 100
+MAX_DELAY = 86_400
+MAX_COUNT = 10**9
+
+Title = Annotated[str, Meta(max_length=CHAT_LIMIT)]
+Label = Annotated[str, Meta(max_length=LABEL_LIMIT)]
+Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
+Hex = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+Host = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_.:%-]{0,253}\Z")]
+Port = Annotated[int, Meta(ge=1, le=65535)]
+
+
+class Figures(Message, frozen=True, kw_only=True):
+    """What is shown of a match or a broadcast. `key` is its Ed25519 public key, and names it."""
+
+    key: Hex
+    kind: Literal["join", "watch"]
+    game: Label
+    title: Title
+    password: bool
+    seats: Count
+    """For players in a match; for spectators in a broadcast."""
+    room: Label = ""
+    players: Count = 0
+    """With the bots."""
+    bots: Count = 0
+    spectators: Count = 0
+    delay: Annotated[float, Meta(ge=0, le=MAX_DELAY)] = 0.0
+
+
+class Vacancy(enum.IntEnum):
+    """Where a newcomer would find room, from best to worst."""
+
+    HERE = 0
+    BELOW = 1
+    NONE = 2
+
+
+class MatchClaim(Message, frozen=True, tag=0):
+    figures: Figures
+    proof: Annotated[bytes, Meta(max_length=64)]
+    """By the match's key, of the TLS connection that carries this."""
+
+
+class RelayClaim(Message, frozen=True, tag=1):
+    programme: Annotated[bytes, Meta(max_length=MAX_PACKET)]
+    spectators: Count
+    seats: Count
+    free: Count
+    """Places here and below."""
+
+
+Claim = MatchClaim | RelayClaim
+
+
+class Door(Message, frozen=True):
+    """A mirror or a relay. An empty host stands for the one that this came from."""
+
+    host: Host
+    port: Port
+    fingerprint: Hex
+    vacancy: Vacancy = Vacancy.HERE
+
+
+class Register(Message, frozen=True, tag=2):
+    token: Annotated[bytes, Meta(min_length=16, max_length=16)]
+    """Known to the registrant alone, so that only it can take its lease to a new stream."""
+    door: Door
+    claim: Claim
+
+
+class Leased(Message, frozen=True, tag=3):
+    pass
+
+
+class Browse(Message, frozen=True, tag=4):
+    after: Annotated[str, Meta(max_length=64)]
+    """The key of the last row that the browser has."""
+
+
+class Row(Message, frozen=True):
+    figures: Figures
+    size: Count
+    """How many mirrors or relays it has."""
+    doors: Annotated[list[Door], Meta(max_length=MAX_DOORS)]
+    """Some of those that have room."""
+
+
+class Page(Message, frozen=True, tag=5):
+    rows: list[Row]
+    """In the order of their keys."""
+    more: bool
+
+
+class Inquiry(Message, frozen=True, tag=6):
+    pass
+
+
+Said = Claim | Register | Leased | Browse | Page | Inquiry
+_read = decoder(Said)
+
+
+def wrap(said: Said) -> Bulletin:
+    return Bulletin(encode(said))
+
+
+def unwrap(message: Greeting) -> Said:
+    if not isinstance(message, Bulletin):
+        raise Malformed("not a directory's kind of message")
+    said: Said = _read(message.data)
+    return said

@@ -1,0 +1,81 @@
+"""Keeps one server or relay registered with a directory, for as long as it has a claim."""
+
+import math
+from collections.abc import Callable
+from random import Random
+
+from gameod.directory.messages import LEASE_SECONDS, Claim, Door, Leased, Register, unwrap, wrap
+from gameod.wire.address import Address
+from gameod.wire.admission import Farewell, Greeting
+from gameod.wire.codec import Malformed
+from gameod.wire.switchboard import Call, Switchboard
+from gameod.wire.trust import doubt
+
+UPDATE_SECONDS = 1.0
+RENEW_SECONDS = LEASE_SECONDS / 3
+REDIAL = 0.5, 5.0
+"""The first and the longest wait. Each is spread at random, since a fleet redials together."""
+
+
+class Registrar:
+    """`claim` makes the claim for a TLS connection's binding."""
+
+    def __init__(
+        self,
+        board: Switchboard,
+        directory: Address,
+        door: Door,
+        claim: Callable[[bytes], Claim],
+        random: Random,
+    ) -> None:
+        self._board, self._directory, self._door, self._claim = board, directory, door, claim
+        self._random, self._token = random, random.randbytes(16)
+        self._call: Call | None = None
+        self._sent: Claim | None = None
+        self._sent_at = self._heard_at = self._due = -math.inf
+        self._wait = REDIAL[0]
+        self._listed = False
+        self._complaints: set[bool] = set()
+        """Whether this outage has been logged as a failure, and as a refusal."""
+
+    def tick(self, now: float) -> None:
+        if not (call := self._call):
+            if now >= self._due:
+                self._call, self._sent = self._board.dial(self._directory, self, now), None
+                self._heard_at, self._due = now, now + UPDATE_SECONDS
+        elif now - self._heard_at > LEASE_SECONDS:
+            self.failed(call, Farewell("no answer", final=False), now)
+        elif call.security.binding and now >= self._due:
+            self._due, claim = now + UPDATE_SECONDS, self._claim(call.security.binding)
+            if claim != self._sent or now - self._sent_at >= RENEW_SECONDS:
+                self._sent, self._sent_at = claim, now
+                self._board.say(call, wrap(Register(self._token, self._door, claim)))
+
+    def withdraw(self) -> None:
+        if self._call:
+            self._board.hang_up(self._call)
+            self._call = None
+
+    def secured(self, call: Call, now: float) -> None:
+        self._due = now
+        if reason := doubt(call, {}):
+            self.failed(call, Farewell(reason), now)
+
+    def heard(self, call: Call, message: Greeting, now: float) -> None:
+        if not isinstance(unwrap(message), Leased):
+            raise Malformed("not a directory's answer")
+        self._board.keep(call)
+        self._heard_at, self._wait, self._complaints = now, REDIAL[0], set()
+        if not self._listed:
+            self._listed = True
+            self._board.note(f"listed in the directory at {self._directory}")
+
+    def failed(self, call: Call, farewell: Farewell, now: float) -> None:
+        self.withdraw()
+        self._listed = False
+        self._wait = REDIAL[1] if farewell.final else min(1.5 * self._wait, REDIAL[1])
+        self._due = now + self._wait * self._random.uniform(0.5, 1)
+        if farewell.final not in self._complaints:
+            self._complaints.add(farewell.final)
+            where = f"not listed in the directory at {self._directory}"
+            self._board.note(f"{where}: {farewell.reason}; will keep trying", True)

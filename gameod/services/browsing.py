@@ -1,0 +1,107 @@
+"""Matches to join and broadcasts to watch, for programs with a loop of their own.
+
+::
+
+    with browse("example.org", lan=True) as browsing:
+        while not chosen:
+            browsing.poll(1 / 60)
+            draw(browsing.entries, browsing.problem)
+"""
+
+import math
+import random
+from typing import TYPE_CHECKING, Self
+
+from gameod.directory.browser import Browser
+from gameod.directory.entry import Entry
+from gameod.directory.reader import READING_SECONDS
+from gameod.services.driver import Driver
+from gameod.services.errors import ServiceError
+from gameod.services.home import KnownServers
+from gameod.services.publicity import directory_address
+from gameod.services.reactor import run_reactor
+from gameod.wire.address import Address
+
+if TYPE_CHECKING:
+    from gameod.services.lan import Lookout
+
+__all__ = ["Browsing", "Entry", "browse", "directory_address"]
+
+LISTEN_SECONDS = 2.0
+"""Covers two of multicast DNS's queries, and the delay before their answers."""
+_LOOK_SECONDS = 0.1
+
+
+class Browsing:
+    """Made by `browse`. Use it from the thread that polls the connections."""
+
+    def __init__(self, directory: Address | None, lan: bool) -> None:
+        self._driver = driver = Driver()
+        known = KnownServers() if directory else None
+        self._browser = Browser(directory, driver.now(), random=random.SystemRandom(), known=known)
+        self._lookout: Lookout | None = None
+        self._lan_problem: str | None = None
+        if lan:
+            from gameod.services import lan as network  # slow to import, and seldom needed
+
+            try:
+                self._lookout = network.Lookout()
+            except ServiceError as error:
+                self._lan_problem = str(error)
+        self._began, self._looked_at = driver.now(), -math.inf
+        self._closed = False
+        driver.start(self._browser)
+
+    @property
+    def entries(self) -> list[Entry]:
+        """Matches and then broadcasts, each by title. The same list until something changes."""
+        return self._browser.entries
+
+    @property
+    def problem(self) -> str | None:
+        """Why a source cannot be read just now. A directory is tried again by itself."""
+        return self._browser.problem or self._lan_problem
+
+    @property
+    def settled(self) -> bool:
+        """Whether every source has had time to answer, and what it named has been measured."""
+        listening = self._lookout and self._looked_at - self._began < LISTEN_SECONDS
+        return self._browser.settled and not listening
+
+    def poll(self, wait: float = 0.0) -> None:
+        """Handle what comes for `wait` seconds."""
+        run_reactor(wait)
+        if self._lookout and (now := self._driver.now()) - self._looked_at > _LOOK_SECONDS:
+            self._looked_at = now
+            self._browser.neighbours(self._lookout.places)
+        self._driver.tick()
+
+    def settle(self) -> list[Entry]:
+        """Poll until `settled`, and return the entries."""
+        deadline = self._driver.now() + READING_SECONDS + 1  # announcements need never end
+        while not (self.settled or self._closed) and self._driver.now() < deadline:
+            self.poll(0.02)
+        return self.entries
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        self._closed, stopped = True, self._driver.stop()
+        if self._lookout:
+            self._lookout.close()
+        while not stopped.called:
+            run_reactor(0.002)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def browse(directory: Address | str | None = None, lan: bool = False) -> Browsing:
+    """Begin to list a directory, the local network or both, and return at once.
+
+    Raises ValueError for a bad address, and ServiceError for a damaged list of servers.
+    """
+    return Browsing(directory_address(directory) if isinstance(directory, str) else directory, lan)

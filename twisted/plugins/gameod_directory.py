@@ -1,0 +1,10 @@
+"""Lets twistd find `gameod-directory`."""
+
+from twisted.application.service import ServiceMaker
+
+directory = ServiceMaker(
+    "gameod directory",
+    "gameod.services.directory",
+    "Lists matches to join and broadcasts to watch.",
+    "gameod-directory",
+)
