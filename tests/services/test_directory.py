@@ -1,11 +1,14 @@
 """A directory, servers, relays and commands in real processes, on loopback."""
 
+import json
 import re
 import shlex
+import signal
 import socket
 
 import pytest
 
+from gameod.cli.main import main
 from gameod.services.browsing import browse, directory_address
 from gameod.services.local import LocalMirrors
 from gameod.wire.address import Address
@@ -22,63 +25,54 @@ def daemon(machine, kind, *options):
 
 
 @posix_only
-def test_a_match_and_its_broadcast_are_listed_joined_watched_and_withdrawn(machine):
+def test_matches_and_broadcasts_are_listed_watched_and_withdrawn(machine, capsys):
+    def gameod(*words, code=0):
+        assert main([str(word) for word in words]) == code
+        return capsys.readouterr()
+
+    def expect(*kinds):
+        until(lambda: tuple(e.kind for e in browsing.entries) == kinds, pause=browsing.poll)
+
     directory, address = daemon(machine, "directory", "--state-dir=directory")
     with socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.bind((address.host, address.port))  # free, so nothing there answers datagrams
+    assert "Nothing to join or watch" in gameod("list", address).out
+    assert "lists no broadcast" in gameod("watch", address, "--headless", code=1).err
+    assert "this is a directory" in gameod("bots", address, code=1).err
+
     (machine.folder / "secret").write_text(SECRET)
     shared = ["--secret-file=secret", f"--directory={address.invite}"]
     server = machine.server(*shared, "--bots=2", "--title", TITLE)
     master = ["--state-dir=relay", "--server", server.address, "--delay=0", *shared]
     relay, _ = daemon(machine, "relay", *master)
-
-    with browse(address) as browsing:
-
-        def expect(*kinds):
-            until(lambda: tuple(e.kind for e in browsing.entries) == kinds, pause=browsing.poll)
-
-        relay.expect("] listed in the directory")
-        expect("join", "watch")
-        table, listed = (machine.run(*GAMEOD, "list", address, *how) for how in ([], ["--json"]))
-        watcher = machine.run(*GAMEOD, "watch", address, "--headless")
-        match, show = listed.report()["entries"]
-        assert (match["title"], match["bots"], match["invite"]) == (TITLE, 2, server.invite)
+    with browse(str(address)) as browsing:
+        until(lambda: [e.bots for e in browsing.entries] == [2, 0], pause=browsing.poll)
+        match, show = json.loads(gameod("list", address, "--json").out)["entries"]
+        assert (match["title"], match["invite"]) == (TITLE, server.invite)
         assert (show["kind"], show["game"], show["rtt_ms"] > 0) == ("watch", "racing", True)
         assert f"/{show['key']}#" in show["invite"]
-        assert table.wait() == 0
-        assert TITLE in table.out
-        commands = [shlex.split(line) for line in re.findall(r"gameod \w+ .*", table.out)]
-        assert commands == [
-            ["gameod", "play", match["invite"]],
-            ["gameod", "watch", show["invite"]],
-        ]
+        table = gameod("list", address).out
+        assert TITLE in table
+        commands = [shlex.split(line)[1:] for line in re.findall(r"gameod \w+ .*", table)]
+        assert commands == [["play", match["invite"]], ["watch", show["invite"]]]
+        watcher = machine.run(*GAMEOD, "watch", address, "--headless")
         until(lambda: "watching" in watcher.err, lambda: watcher.err)
         watcher.popen.kill()
 
-        second, _ = daemon(machine, "relay", *master)
-        second.expect("] listed in the directory")
-        undecided = machine.run(*GAMEOD, "watch", address, "--headless")
-        assert f"2 broadcasts: see them with `gameod list {address}`" in undecided.complaint()
+        with LocalMirrors(game="tag", directory=address, title="Ada's") as local:
+            second, _ = daemon(machine, "relay", *master)
+            expect("join", "join", "watch", "watch")
+            assert {e.title: e.address for e in browsing.entries}["Ada's"] == local.addresses[0]
+        undecided = gameod("watch", address, "--headless", code=1).err
+        assert f"2 broadcasts: see them with `gameod list {address}`" in undecided
 
-        relay.end()
-        second.popen.kill()
-        expect("join")
+    relay.end()
+    second.end(signal.SIGKILL)
+    until(lambda: len(json.loads(gameod("list", address, "--json").out)["entries"]) == 1)
     directory.end()
     server.expect("not listed in the directory")
     assert "Traceback" not in directory.out + server.out + relay.out
-    assert "connection refused" in machine.run(*GAMEOD, "list", address).complaint()
-
-
-def test_a_player_who_hosts_can_be_listed(machine):
-    _, address = daemon(machine, "directory", "--state-dir=directory")
-    with LocalMirrors(game="tag", directory=address, title="Ada's") as local:
-
-        def look():
-            with browse(str(address)) as browsing:
-                return browsing.settle()
-
-        (entry,) = until(look)
-    assert (entry.title, entry.address) == ("Ada's", local.addresses[0])
+    assert "connection refused" in gameod("list", address, code=1).err
 
 
 @pytest.mark.parametrize(
