@@ -44,7 +44,7 @@ import pygame  # isort: skip  (gameod.ui hides its greeting)
 
 CROWDED, USUAL = (16, 2000, 400), (4, 200, 200)
 """Cars, walls and metres."""
-WARM_UP = 120
+WARM_UP = 90
 GAME = Racing()
 
 

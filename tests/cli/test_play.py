@@ -17,9 +17,10 @@ def gameod(tmp_path):
 
 
 def test_play_reports_its_frames_and_saves_the_last(gameod, tmp_path):
-    report = gameod("play", "--seconds", 3, "--screenshot", "last.png", "--json").report()
+    report = gameod("play", "--seconds", 5, "--screenshot", "last.png", "--json").report()
     assert 0 < report["frame_ms_p50"] <= report["frame_ms_p99"]
     assert report["seconds_to_playable"] > 0 < report["bytes_to_playable"]
+    assert report["content_bytes"] > 5000
     with Image.open(tmp_path / "last.png") as picture:
         assert picture.size == (960, 540)
         assert len(picture.getcolors(1 << 20)) > 500
@@ -28,7 +29,7 @@ def test_play_reports_its_frames_and_saves_the_last(gameod, tmp_path):
 @pytest.mark.skipif(not Path("/proc/thread-self/children").exists(), reason="needs Linux's /proc")
 @pytest.mark.parametrize("interrupted", [False, True])
 def test_demo_leaves_no_process_behind(gameod, interrupted):
-    demo = gameod("demo", "--seconds", 60 if interrupted else 4)
+    demo = gameod("demo", "--content", "none", "--seconds", 60 if interrupted else 4)
     listing = Path(f"/proc/{demo.popen.pid}/task/{demo.popen.pid}/children")
     mirrors = until(lambda: len(found := listing.read_text().split()) == 3 and found)
     code = demo.end(signal.SIGINT) if interrupted else demo.wait()

@@ -1,7 +1,6 @@
 """The content as one camera sees it, to be drawn among what a game draws for itself."""
 
 import math
-from itertools import product
 
 import numpy as np
 import pygame
@@ -21,6 +20,8 @@ CLEARING = 1.5
 """Metres around the focus that nothing may hide."""
 EDGE = 0.02
 """Metres by which something may reach into the field, and still be behind it."""
+INNER_COST = 3
+"""What a pixel in the field costs beyond any other, in pixels."""
 GROUND = -0.03
 """Metres. Nothing shows below this height."""
 
@@ -47,28 +48,25 @@ class Layer:
             camera = Camera(size, camera.position, camera.yaw, camera.pitch, fov)
         self._camera, self._zoom, self._field = camera, zoom, field
         low, high = boxes(faces.corners, camera)
-        wanted = (high > low).all(0)
-        if focus is not None and camera.sees(focus):
-            point, depth = camera.project(focus)[:, None], camera.depth(focus)
-            margin = CLEARING * camera.focal / depth
-            in_line = ((low < point + margin) & (high > point - margin)).all(0)
-            wanted &= faces.own | ~in_line | (faces.corners[2].max(0) > depth)
-        shown = np.flatnonzero(wanted)
+        shown = np.flatnonzero((high > low).all(0) & ~_hiding(faces, low, high, camera, focus))
         faces = faces.only(shown)
         covered = scan(faces.corners, low[:, shown], high[:, shown], camera)
-        self.triangles, self.pixels, spans = len(shown), covered.pixels * zoom**2, covered.spans
-        right, bottom = (
-            int((spans.x + spans.length).max(initial=0)),
-            int(spans.y.max(initial=-1)) + 1,
-        )
+        spans = covered.spans
+        right = int((spans.x + spans.length).max(initial=0))
+        bottom = int(spans.y.max(initial=-1)) + 1
         self._left, self._top = int(spans.x.min(initial=right)), int(spans.y.min(initial=bottom))
         self._cells: Cells = np.empty((bottom - self._top, right - self._left), np.int64)
         self._cells[:] = self._ground()[:, None]
-        world = (camera.axes.T[:2] @ faces.corners.reshape(3, -1)).reshape(2, 3, -1)
-        marks = np.where(self._within(world.min(1), world.max(1)), INNER, OUTER).astype(np.uint32)
+        world = (camera.axes.T @ faces.corners.reshape(3, -1)).reshape(3, 3, -1)
+        least, most = world.min(1), world.max(1)
+        inner = self._within(least, most) & (most[2] + camera.position[2] > EDGE)
+        marks = np.where(inner | (behind is not None), INNER, OUTER).astype(np.uint32)
         Raster(self._cells, (self._left, self._top), sheet).fill(faces, covered, marks)
         self._colours: Words = self._cells.astype(np.uint32)
-        self._find_inner(behind)
+        # What is above the horizon is higher than the camera, and so than the game's shapes.
+        first = 0 if behind else max(int(camera.horizon) - self._top, 0)
+        found = self._find_inner(first if behind or inner.any() else len(self._cells), behind)
+        self.triangles, self.pixels = len(shown), (covered.pixels + INNER_COST * found) * zoom**2
 
     def draw(self, surface: pygame.Surface) -> None:
         """All of it."""
@@ -86,11 +84,12 @@ class Layer:
         chosen = band.start + ((ranges >= distances[0]) & (ranges < distances[1])).nonzero()[0]
         if not len(chosen):
             return
-        pixels = pygame.surfarray.pixels2d(surface)
+        pixels, zoom = pygame.surfarray.pixels2d(surface), self._zoom
         x, y, colours = self._x[chosen], self._y[chosen], self._inner[chosen]
-        for dx, dy in product(range(self._zoom), repeat=2):
-            part = pixels[dx :: self._zoom, dy :: self._zoom]
-            part[np.minimum(x, part.shape[0] - 1), np.minimum(y, part.shape[1] - 1)] = colours
+        if zoom > 1:  # the last block of a row or a column may be cut short
+            x = np.minimum(x * zoom + np.arange(zoom)[:, None, None], pixels.shape[0] - 1)
+            y = np.minimum(y * zoom + np.arange(zoom)[:, None], pixels.shape[1] - 1)
+        pixels[x, y] = colours
 
     def _ground(self) -> Cells:
         """The ground's depth in each row, with no colour."""
@@ -110,23 +109,31 @@ class Layer:
             inside &= (low[axis] < most - EDGE) | (most < 0)
         return inside
 
-    def _find_inner(self, behind: "Layer | None") -> None:
-        camera, colours = self._camera, self._colours.reshape(-1)
-        index = np.flatnonzero(colours >= INNER)
-        y, x = np.divmod(index, max(self._colours.shape[1], 1))
-        x, y, nearness = x + self._left, y + self._top, self._cells.reshape(-1)[index] >> 32
-        shown = nearness > behind._nearness(x, y) if behind else nearness > 0
-        colours[index[~shown]] = 0
-        depth = NEARNESS / nearness
-        across = depth / camera.focal
-        seen = (x + (1 - camera.size[0]) / 2) * across, (y + (1 - camera.size[1]) / 2) * across
-        world = camera.axes.T @ np.array([*seen, depth])
-        kept = np.flatnonzero(shown & self._within(world, world))
-        kept = kept[world[2, kept].argsort()]
+    def _find_inner(self, first: int, behind: "Layer | None") -> int:
+        """Lists the pixels in the field from a row on, lowest first. Returns how many it tried."""
+        camera, colours, width = self._camera, self._colours.reshape(-1), self._colours.shape[1]
+        index = first * width + np.flatnonzero(colours[first * width :] >= INNER)
+        y = index // max(width, 1)
+        x, y = index - y * width + self._left, y + self._top
+        nearness = self._cells.reshape(-1)[index] >> 32
+        depth = (NEARNESS / nearness).astype(np.float32)
+        seen = np.array([x, y, x], np.float32)
+        seen[:2] += (1 - np.array(camera.size, np.float32)[:, None]) / 2
+        seen[2] = camera.focal
+        world = (camera.axes.T / camera.focal).astype(np.float32) @ seen * depth
+        shown = self._within(world, world)
+        if behind:
+            hidden = nearness <= behind._nearness(x, y)
+            colours[index[hidden]] = 0
+            shown &= ~hidden
+        kept = np.flatnonzero(shown)
+        steps = ((world[2, kept] + camera.position[2]) / EDGE).clip(0, 2**15 - 1).astype(np.int16)
+        order = steps.argsort(kind="stable")
+        kept, self._heights = kept[order], steps[order] * EDGE
         self._x, self._y, self._inner = x[kept], y[kept], colours[index[kept]]
-        self._heights = world[2, kept] + camera.position[2]
         self._ranges = np.sqrt((world * world).sum(0))[kept]
         self._reach = self._ranges.min(initial=np.inf), self._ranges.max(initial=0)
+        return len(index)
 
     def _nearness(self, x: Cells, y: Cells) -> Cells:
         """At the camera's own pixels."""
@@ -137,3 +144,15 @@ class Layer:
         cells = self._cells[y[inside], x[inside]]
         nearness[inside] = (cells >> 32) * (cells & OUTER > 0)
         return nearness
+
+
+def _hiding(
+    faces: Faces, low: Floats, high: Floats, camera: Camera, focus: ArrayLike | None
+) -> NDArray[np.bool_]:
+    """The things' triangles that are wholly nearer than the focus, and about in line with it."""
+    if focus is None or not camera.sees(focus):
+        return np.zeros_like(faces.own)
+    point, depth = camera.project(focus)[:, None], camera.depth(focus)
+    margin = CLEARING * camera.focal / depth
+    in_line = ((low < point + margin) & (high > point - margin)).all(0)
+    return np.asarray(in_line & ~faces.own & (faces.corners[2].max(0) < depth))
