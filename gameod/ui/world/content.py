@@ -15,7 +15,7 @@ from gameod.ui.camera import Camera, Floats
 from gameod.ui.palette import WHITE, Colour
 from gameod.ui.world.census import Census
 from gameod.ui.world.faces import Placed, faces_of
-from gameod.ui.world.floor import draw_floor
+from gameod.ui.world.floor import Floor
 from gameod.ui.world.kits import Kit, Kits
 from gameod.ui.world.layer import Layer, Span
 from gameod.ui.world.pace import Pace
@@ -23,7 +23,7 @@ from gameod.ui.world.sheet import SIDE
 from gameod.ui.world.stock import Decoded, File, Image, Stock
 
 DECODING_SECONDS = 0.002
-FIRST_DECODING_SECONDS = 0.008
+FIRST_DECODING_SECONDS = 0.012
 """Of a frame; the second until all in view has been drawn once."""
 MOST_PROBLEMS = 20
 EVERYWHERE, NOWHERE = (-math.inf, math.inf), (math.inf, -math.inf)
@@ -87,7 +87,7 @@ class Content:
             Kits(self._stock, self._complain),
             Census(library, self._complain),
         )
-        self._lacking = False
+        self._floor, self._lacking = Floor(self._stock.sheet), False
 
     @property
     def preloaded(self) -> Sequence[str]:
@@ -134,7 +134,7 @@ class Content:
         if outline := camera.outline(corners):
             low, high = np.floor(np.min(outline, 0)), np.ceil(np.max(outline, 0))
             if box := pygame.Rect(*low, *(high - low)).clip(surface.get_rect()):
-                draw_floor(surface, camera, box, self._stock.sheet, image.slot, tile, brightest)
+                self._floor.draw(surface, camera, box, image.slot, tile, brightest)
         return True
 
     def render(

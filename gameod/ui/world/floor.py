@@ -15,7 +15,48 @@ MOST_PIXELS = 950_000
 BAND = 24
 
 
-def draw_floor(
+class Floor:
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+        self._view: object = None
+        self._kept: pygame.Surface | None = None
+
+    def draw(
+        self,
+        surface: pygame.Surface,
+        camera: Camera,
+        box: pygame.Rect,
+        slot: int,
+        tile: float,
+        brightest: int,
+    ) -> None:
+        """Fills `box`, which lies below the horizon, with tiles of so many metres."""
+        x, y, height = camera.position
+        side = round(tile * camera.focal / height, 2)
+        view = (
+            camera.size,
+            camera.yaw,
+            camera.pitch,
+            side,
+            slot,
+            self._sheet.editions[slot],
+            brightest,
+        )
+        if view != self._view or (camera.yaw, camera.pitch) != (90, -90) or side > 2 * box.height:
+            self._view, self._kept = view, None
+            _lay(surface, camera, box, self._sheet, slot, tile, brightest)
+            return
+        # A map at a steady scale only slides, so one picture, larger by a tile, serves every frame.
+        if self._kept is None:
+            size = camera.size[0] + math.ceil(side), camera.size[1] + math.ceil(side)
+            above = Camera.above(size, size[0] / 2, -size[1] / 2, size[1])
+            self._kept = pygame.Surface(size, 0, surface)
+            _lay(self._kept, above, self._kept.get_rect(), self._sheet, slot, side, brightest)
+        corner = (np.array([x, -y]) / tile * side - np.array(camera.size) / 2) % side
+        surface.blit(self._kept, box, box.move(np.rint(corner).tolist()))
+
+
+def _lay(
     surface: pygame.Surface,
     camera: Camera,
     box: pygame.Rect,
@@ -24,7 +65,6 @@ def draw_floor(
     tile: float,
     brightest: int,
 ) -> None:
-    """Fills `box`, which lies below the horizon, with tiles of so many metres. y is up in each."""
     zoom = math.ceil(math.sqrt(surface.get_width() * surface.get_height() / MOST_PIXELS))
     size = -(-box.width // zoom), -(-box.height // zoom)
     target = surface.subsurface(box) if zoom == 1 else pygame.Surface(size, 0, surface)

@@ -14,6 +14,7 @@ from gameod.content.unit import Kind
 from gameod.ui.canvas import CENTRE, RIGHT, Canvas, Point
 from gameod.ui.palette import ACCENT, ALARM, GOLD, GOOD, MUTED, NIGHT, TEXT, WHITE, Colour, mix
 from gameod.ui.world.content import Content
+from gameod.wire.codec import Malformed
 
 WIDTH, HEIGHT, RADIUS = 216, 346, 88
 REGIONS = (("visible", ACCENT), ("potential", (170, 110, 255)), ("prefetch", (120, 128, 160)))
@@ -119,7 +120,10 @@ def _parts(library: Library, thing: Thing) -> list[Holding | None]:
     model = library.units.get(thing.model)
     if not (model and model.count and model.kind is Kind.MODEL):
         return [None]
-    parts = read_model(model.bodies[0]).parts
+    try:
+        parts = read_model(model.bodies[0]).parts
+    except Malformed:
+        return [None]
     return [library.units.get(name) for p in parts for name in (p.shape, p.texture) if name]
 
 

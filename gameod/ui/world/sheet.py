@@ -30,6 +30,8 @@ class Sheet:
         """The first texel, the width and the height of level `slot * MIPS + n`."""
         self.holes = np.zeros(SLOTS, np.bool_)
         """Which textures are transparent somewhere."""
+        self.editions = np.zeros(SLOTS, np.int64)
+        """Rises when a texture changes."""
         self._places: dict[int, range] = {}
         self._used = 0
 
@@ -66,6 +68,7 @@ class Sheet:
             self.mips[:, index] = row * PITCH, width, height
             row += height * (level.size > 1)
             level = _halved(level)
+        self.editions[slot] += 1
 
     def _reserve(self, rows: int) -> range:
         self._used += rows

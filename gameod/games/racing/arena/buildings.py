@@ -1,6 +1,5 @@
 """The models that stand around the arena, in metres, each with its front to the race."""
 
-
 from gameod.content.builder import PackBuilder
 from gameod.content.nurbs import waving_flag
 from gameod.content.scene import Part

@@ -62,7 +62,7 @@ def _city(pack: PackBuilder, builder: Builder) -> None:
 
 
 def _traffic(pack: PackBuilder, builder: Builder) -> None:
-    pack.place(props.airship(pack, builder), scope=LARGE, path=_round(150, 52, 120, 10, 0))
+    pack.place(props.airship(pack, builder), scope=LARGE, path=_round(172, 46, 120, 10, 0))
     drone = props.drone(pack, builder)
     for index in range(3):
         path = _round(112, 15 + 2 * index, 36 + 5 * index, 4, 120 * index)
