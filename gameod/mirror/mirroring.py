@@ -110,6 +110,7 @@ class Mirroring:
                 peer.outbox = Outbox(peer.link, match.floor, self._settings.resend == "repeat", now)
             if not peer or not peer.outbox:
                 continue
+            peer.outbox.acknowledged(match.floor, now)  # it has that much, or a decision brings it
             due = tick >= peer.sync_due or tick < self.hurry_until
             if (due or now - peer.synced_at > 0.08) and peer.link.ready(now):
                 peer.outbox.send(match.status(member), tick, match.parts, now)

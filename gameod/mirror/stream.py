@@ -18,6 +18,7 @@ class Stream:
         self.frontier = self.floor = frontier
         self.ends: int | None = None
         """For a lost mirror, the tick after which its stream has nothing more to say."""
+        self._forgotten = -1
         self._events: dict[int, list[Event]] = {}
         self._spans: dict[int, list[Move]] = {}
         self._waiting: dict[tuple[int, int, int], dict[int, list[Event]]] = {}
@@ -34,6 +35,8 @@ class Stream:
         return self._spans.get(tick, [])
 
     def between(self, lo: int, hi: int) -> Range:
+        if lo < min(self._forgotten, hi):  # a range with a hole in it would change outcomes
+            raise LookupError(f"the events up to tick {self._forgotten} have been forgotten")
         ticks = range(max(lo, self.floor) + 1, hi + 1)
         return Range(lo, hi, [event for tick in ticks for event in self._events.get(tick, ())])
 
@@ -75,7 +78,7 @@ class Stream:
     def overwrite(self, whole: Range) -> None:
         """Put another mirror's version of the stream in place of this one, up to `whole.hi`."""
         later = self.between(whole.hi, self.frontier).events
-        self._events, self._spans, self.floor = {}, {}, whole.lo
+        self._events, self._spans, self.floor, self._forgotten = {}, {}, whole.lo, -1
         for event in whole.events:
             self._keep(event, whole.lo)
         for event in later:
@@ -90,7 +93,7 @@ class Stream:
     def forget(self, tick: int) -> None:
         """Drop what lies at or before `tick`."""
         while self.floor < tick:
-            self.floor += 1
+            self.floor = self._forgotten = self.floor + 1
             self._events.pop(self.floor, None)
             self._spans.pop(self.floor, None)
 

@@ -1,0 +1,13 @@
+import pytest
+
+from gameod.mirror.stream import Stream
+from gameod.wire.events import Leave, Range
+
+
+def test_a_range_never_silently_lacks_events_that_were_forgotten():
+    stream = Stream(0)
+    stream.merge(Range(0, 9, [Leave(3, 1), Leave(8, 2)]))
+    stream.forget(5)
+    assert stream.between(5, 9).events == [Leave(8, 2)]
+    with pytest.raises(LookupError):
+        stream.between(2, 9)
