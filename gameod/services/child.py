@@ -1,4 +1,4 @@
-"""The process that `LocalMirrors` starts: one mirror, which lives as long as its standard input.
+"""The process that `LocalMirrors` starts: one server, which lives as long as its standard input.
 
 It reads one line of `Orders`, so that no secret is in the process list or on disk, and answers
 with one line: READY, or why it could not start.
@@ -12,17 +12,40 @@ import threading
 import msgspec
 from twisted.internet.defer import Deferred
 
+from gameod.broadcast.settings import RelaySettings
 from gameod.catalog import find_game, read_rules
 from gameod.mirror.settings import Settings
 from gameod.services.arena import served_pack
+from gameod.services.directory import DirectoryService
 from gameod.services.errors import ServiceError, one_line
 from gameod.services.home import home
 from gameod.services.local import READY, Orders
 from gameod.services.mirror import MirrorService
 from gameod.services.reactor import steady_reactor
+from gameod.services.relay import RelayService
 
 
-def _service(orders: Orders) -> MirrorService:
+def _service(orders: Orders) -> MirrorService | RelayService | DirectoryService:
+    if orders.role == "directory":
+        return DirectoryService(orders.identity, orders.port, orders.interface, orders.advertise)
+    return _relay(orders) if orders.role == "relay" else _mirror(orders)
+
+
+def _relay(orders: Orders) -> RelayService:
+    settings = RelaySettings(
+        port=orders.port,
+        fingerprint=orders.identity.fingerprint,
+        advertise=orders.advertise,
+        servers=orders.peers,
+        secret=orders.secret,
+        password=orders.password,
+        title=orders.publicity.title,
+        delay=0,
+    )
+    return RelayService(settings, orders.identity, orders.interface, publicity=orders.publicity)
+
+
+def _mirror(orders: Orders) -> MirrorService:
     game = find_game(orders.game)
     settings = Settings(
         game=game,
@@ -57,7 +80,8 @@ def main() -> None:
     reactor = steady_reactor()
 
     async def end() -> None:
-        await service.leave(patience=0)  # the others are going too, so nobody can take over
+        if isinstance(service, MirrorService):
+            await service.leave(patience=0)  # the others are going too, so nobody can take over
         reactor.stop()
 
     def watch_parent() -> None:

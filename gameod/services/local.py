@@ -10,16 +10,18 @@ import sys
 import threading
 import time
 from collections.abc import Iterable
-from typing import Self
+from typing import Literal, Self
 
 import attrs
 import msgspec
+from msgspec.structs import replace
 
 from gameod.directory.listed import Publicity
 from gameod.services.errors import ServiceError, explained
 from gameod.services.home import home
 from gameod.services.hosts import lan_hosts
 from gameod.services.identity import Identity, kept_identity, new_identity
+from gameod.services.reactor import signals_held
 from gameod.wire.address import Address
 from gameod.wire.text import CHAT_LIMIT, printable
 
@@ -33,6 +35,7 @@ _LOOPBACK = "127.0.0.1"
 class Orders(msgspec.Struct, kw_only=True):
     """What one child is to serve."""
 
+    role: Literal["mirror", "relay", "directory"] = "mirror"
     name: str
     port: int
     interface: str
@@ -94,7 +97,8 @@ class LocalMirrors:
     They listen on loopback alone unless `public`, on `port` and those after it, or on any that
     are free. They end by themselves if this process dies. `content` is as a server's `--content`.
     With `lan` they are public, and announced on the local network. With a `directory` they are
-    listed there. Either way they go by `title`.
+    listed there. Either way they go by `title`. With `broadcast` they have a directory of their
+    own, and a master relay without delay.
     """
 
     def __init__(
@@ -112,6 +116,7 @@ class LocalMirrors:
         lan: bool = False,
         directory: Address | None = None,
         title: str = "",
+        broadcast: bool = False,
     ) -> None:
         if not 1 <= count <= len(string.ascii_lowercase):
             raise ServiceError(f"there can be 1 to 26 local mirrors, not {count}")
@@ -123,7 +128,12 @@ class LocalMirrors:
         identity = kept_identity(home() / "host") if public else new_identity()
         ports = range(port, port + count) if port else free_ports(count)
         self.addresses = [Address(_LOOPBACK, p, fingerprint=identity.fingerprint) for p in ports]
-        secret = secrets.token_hex(32) if count > 1 else ""
+        secret = secrets.token_hex(32)
+        self.relay: Address | None = None
+        if broadcast:
+            spare = [p for p in free_ports(count + 2) if p not in ports]
+            self.relay, directory = (attrs.evolve(self.addresses[0], port=p) for p in spare[:2])
+        self.directory = directory
         self._orders = [
             Orders(
                 name=string.ascii_lowercase[index],
@@ -146,11 +156,17 @@ class LocalMirrors:
             )
             for index, address in enumerate(self.addresses)
         ]
+        if self.relay and directory:
+            first, mirrors = self._orders[0], tuple(self.addresses)
+            self._orders += [
+                replace(first, role="directory", name="directory", port=directory.port),
+                replace(first, role="relay", name="relay", port=self.relay.port, peers=mirrors),
+            ]
 
     def start(self) -> None:
         """Launch the processes, unless they are running, without waiting for them."""
         try:
-            with explained("cannot start a server"):
+            with signals_held(), explained("cannot start a server"):  # or one might be lost
                 for orders in self._orders[len(self._children) :]:
                     self._children.append(_Child(orders))
         except BaseException:
@@ -162,10 +178,10 @@ class LocalMirrors:
         answers = [child.answer for child in self._children]
         for child, answer in zip(self._children, answers, strict=True):
             if answer not in (None, READY):
-                raise ServiceError(answer or f"mirror {child.name} ended while starting")
+                raise ServiceError(answer or f"server {child.name} ended while starting")
         if not answers or None in answers:
             return False
-        if all(child.process.poll() is not None for child in self._children):
+        if all(child.process.poll() is not None for child in self._children[: len(self.addresses)]):
             raise ServiceError("the local server has ended")
         return True
 

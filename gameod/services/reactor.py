@@ -37,13 +37,13 @@ def run_reactor(seconds: float) -> None:
     """`crash` is Twisted's word for leaving the loop with all connections and timers intact."""
     reactor = _pausable_reactor()
     pause = reactor.callLater(max(seconds, 0), reactor.crash)
-    with _signals_held(lambda: reactor.callFromThread(lambda: pause.active() and pause.reset(0))):
+    with signals_held(lambda: reactor.callFromThread(lambda: pause.active() and pause.reset(0))):
         reactor.run(installSignalHandlers=False)
 
 
 @contextmanager
-def _signals_held(hurry: Callable[[], object]) -> Iterator[None]:
-    """Put off the program's signal handlers, since the reactor would swallow what they raise."""
+def signals_held(hurry: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """Put off the program's signal handlers, where what they raise would be swallowed or harm."""
     caught: list[int] = []
 
     def hold(number: int, _: object) -> None:
