@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from gameod.services.connection import connect
+from gameod.services.browsing import browse
+from gameod.services.connection import connect, watch
 from gameod.services.errors import ServiceError
 from gameod.services.local import LocalMirrors
 from gameod.wire.address import Address
@@ -35,7 +36,7 @@ def runs(pid):
 
 
 def test_three_mirrors_share_their_bots_and_a_password(home):
-    with LocalMirrors(3, bots=4, password="sésame") as mirrors:
+    with LocalMirrors(3, bots=4, password="sésame", content="none") as mirrors:
         assert not mirrors.ready()
         until(mirrors.ready)
         with connect(mirrors.addresses[2], name="ada", password="sésame") as ada:
@@ -45,6 +46,20 @@ def test_three_mirrors_share_their_bots_and_a_password(home):
     assert names == {"ada", "bot-a1", "bot-a2", "bot-b1", "bot-c1"}
     assert not home.exists()
     for address in mirrors.addresses:
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection((address.host, address.port))
+
+
+def test_a_local_broadcast_is_in_its_directory_and_can_be_watched():
+    with LocalMirrors(bots=2, content="none", broadcast=True, title="Demo") as servers:
+        until(servers.ready)
+        with browse(servers.directory) as browser:
+            until(lambda: sum(bool(e.address) for e in browser.entries) == 2, pause=browser.poll)
+            entries = {entry.kind: entry for entry in browser.entries}
+        with watch(entries["watch"].address) as spectator:
+            until(lambda: spectator.client.nearby, pause=spectator.poll)
+            assert spectator.client.title == entries["join"].title == "Demo"
+    for address in (servers.relay, servers.directory):
         with pytest.raises(ConnectionRefusedError):
             socket.create_connection((address.host, address.port))
 
