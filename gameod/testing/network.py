@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 from collections import deque
 from collections.abc import Callable
 from random import Random
@@ -155,7 +156,10 @@ class Network:
         """Change some of the `Conditions` from one host to another, and by default back."""
         for pair in ((source, target), (target, source))[: 1 + both]:
             wire = self._wire(*pair)
+            queued = max(wire.busy_until - self.now, 0) * wire.conditions.rate
             wire.conditions = evolve(wire.conditions, **changes)  # type: ignore[arg-type]
+            if queued and "rate" in changes:  # what is queued takes the wire at the new rate
+                wire.busy_until = self.now + queued / (changes["rate"] or math.inf)
 
     def bytes_sent(self, source: str, target: str) -> int:
         return self._wire(source, target).bytes
