@@ -44,7 +44,9 @@ def run(args: argparse.Namespace) -> int:
         raise Failure(f"{problem}; the experiments are {', '.join(EXPERIMENTS)}")
     for package in ("matplotlib", "scipy"):
         if not find_spec(package):
-            raise Failure(f"experiments need {package}: pip install 'gameod[experiments]'")
+            raise Failure(
+                f"experiments need {package}: in gameod's folder, pip install '.[experiments]'"
+            )
     from gameod.experiments.plots import save_plot
 
     experiment = importlib.import_module(f"gameod.experiments.{name}")

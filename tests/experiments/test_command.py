@@ -44,7 +44,7 @@ def test_an_unknown_name_lists_the_names(capsys):
 def test_a_missing_matplotlib_names_the_extra(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert experiment("timers") == 1
-    assert "gameod[experiments]" in capsys.readouterr().err
+    assert ".[experiments]" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
