@@ -19,11 +19,13 @@ Plan = Iterator[Supply | None]
 
 
 class Method(enum.Enum):
-    """The GameOD paper's four ways to send content. All but the first are for comparison."""
+    """The GameOD paper's ways to send content. All but the first are for comparison."""
 
     PRIORITISED = "A"
     WHOLE_OBJECTS = "B"
     UNORDERED = "C"
+    UNORDERED_IN_VIEW = "C1"
+    """The paper says that C sends the visible objects, which may mean only the first region."""
     BASES_ONLY = "D"
 
 
@@ -49,6 +51,8 @@ class Schedule:
         self._asked: list[str] = []
         self._described: set[int] = set()
         self._covered = False
+        self._begun: list[_Item] = []
+        """Half an object is of no use to method B, so a new plan first finishes the last."""
 
     def have(self, unit: bytes, records: int) -> None:
         """A viewer that has a model tells of its parts in the same breath."""
@@ -73,7 +77,8 @@ class Schedule:
             return
         first, second, third = self._queues(look, seconds)
         if self.method is Method.WHOLE_OBJECTS:
-            for item in (*first, *second, *third):
+            for item in (*self._begun, *first, *second, *third):
+                self._begun = [item]
                 yield from self._bases([item])
                 yield from self._refinements([item._replace(thing=None)], look, bandwidth)
             return
@@ -97,7 +102,9 @@ class Schedule:
     def _queues(self, look: Look, seconds: float) -> list[list[_Item]]:
         queues: list[list[_Item]] = [[_Item(unit, CENTRAL) for unit in self._named], [], []]
         seen, things = self._atlas.seen(look, seconds), self._atlas.scene.things
-        unordered = self.method is Method.UNORDERED
+        unordered = self.method in (Method.UNORDERED, Method.UNORDERED_IN_VIEW)
+        if self.method is Method.UNORDERED_IN_VIEW:
+            seen = [each for each in seen if each[0].region is Region.VISIBLE]
         for sight, index in sorted(seen, key=lambda each: each[1]) if unordered else seen:
             region = Region.VISIBLE if unordered else sight.region
             queues[region - 1].append(_Item(things[index].model, sight, index))

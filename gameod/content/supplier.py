@@ -26,10 +26,11 @@ from gameod.content.schedule import Method, Plan, Schedule
 from gameod.content.unit import MAX_BODY
 from gameod.wire.codec import Malformed, encode
 from gameod.wire.frames import Frames, frame
-from gameod.wire.pacing import Pacer
+from gameod.wire.pacing import Departure, Pacer
 
 REPLAN_SECONDS = 0.05, 1.0
 """The shortest time for which a plan stands, and the longest: things move, and links change."""
+_OUTSET = Departure(0, 0, 0, 0)
 
 
 class Channel(NamedTuple):
@@ -65,7 +66,7 @@ class Supplier:
         self._frames, self._unsent = Frames(MAX_DEMAND), bytearray()
         self._unanswered: deque[tuple[int, bytes]] = deque()
         """Units, each with the place in the channel where it was mentioned."""
-        self._wants, self._playing = 0, False
+        self._wants, self._playing, self._shared = 0, False, 0
         self._queue(atlas.opening)
 
     def received(self, data: bytes, now: float) -> None:
@@ -77,6 +78,9 @@ class Supplier:
     def pour(self, now: float, seconds: float, allowance: float = math.inf) -> int:
         """Write what the link has room for, at a game time. Returns the number of bytes."""
         flow, before = self._flow, self._flow.sent
+        if self._pacer:
+            shared, self._shared = self._shared, self._pacer.sent_since(_OUTSET)
+            flow.share(self._shared - shared, now)
         due = now - self._planned_at >= REPLAN_SECONDS[not self._stale]
         if self._begun and due and not self._copying:
             self._plan = self._schedule.plan(self._look, self._guessed, flow.rate, seconds)

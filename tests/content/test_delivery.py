@@ -240,6 +240,28 @@ def test_content_fills_a_link_and_delays_play_by_under_20_ms():
     assert loaded - quiet < 20
 
 
+def test_a_long_round_trip_does_not_leave_the_link_idle():
+    c = serving(crowd())
+    _, library = viewer(c, Conditions(latency=0.15, rate=BROADBAND.rate))
+    c.run(4)
+    before = library.bytes_received
+    c.run(3)
+    assert (library.bytes_received - before) / 3 > 0.75 * BROADBAND.rate
+
+
+def test_on_a_modem_content_takes_what_play_leaves_and_keeps_the_queue_short():
+    c = serving(crowd(), bots=3)
+    host, library = viewer(c, MODEM)
+    assert c.network.run_until(lambda: library.covered, 7)
+    c.run(2)
+    pings, before = [], c.network.bytes_sent("a", host.name)
+    for _ in range(40):
+        c.run(0.1)
+        pings.append(host.node.figures.ping_ms)
+    assert (c.network.bytes_sent("a", host.name) - before) / 4 > 0.85 * MODEM.rate
+    assert max(pings) < 260
+
+
 def test_on_a_modem_play_goes_on_while_the_scene_comes():
     c = serving(crowd(), bots=15)
     host, library = viewer(c, MODEM)
@@ -265,6 +287,22 @@ def test_the_papers_other_methods_differ_as_it_says(method, counts):
     early = [name for name, _ in shelf.saved if name in shapes][: sum(counts)]
     assert tuple(map(early.count, shapes)) == counts
     assert (len(shelf.saved) == 4) == (method is Method.BASES_ONLY)
+
+
+def test_whole_objects_are_finished_once_begun_and_the_narrow_c_sends_only_what_is_in_view():
+    def counts(method):
+        draft = Draft()
+        shapes = [draft.thing(bearing, 20, records=200) for bearing in (0, 180)]
+        c = serving(draft.pack(), delivery=method)
+        _, library = viewer(c)
+        c.run(0.6)
+        early = held(library, shapes[1])
+        library.look(0, 0, 180)
+        c.run(1.5)
+        return early, held(library, shapes[0]) == 200
+
+    assert counts(Method.WHOLE_OBJECTS) == (0, True)
+    assert counts(Method.UNORDERED_IN_VIEW) == (0, False)
 
 
 def test_a_damaged_record_is_refused_in_one_line():
