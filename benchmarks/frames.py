@@ -160,7 +160,7 @@ def measure(window, source, count, done=lambda content: False):
 
 
 def show(label, times, base, content):
-    median, worst = statistics.median(times), statistics.quantiles(times, n=100)[98]
+    median, worst = np.percentile(times, (50, 99))
     figures = median, worst, max(times), median / base, content.triangles, content.pace.capacity
     print(label.ljust(34), "{:6.1f} {:6.1f} {:8.1f} {:12.1f} {:10} {:9.2f}".format(*figures))
 

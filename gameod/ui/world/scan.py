@@ -14,7 +14,8 @@ from gameod.ui.world.faces import cross
 
 MOST_ROWS = 120_000
 MOST_PIXELS = 1_200_000
-"""Of all triangles together. Those past either limit are left out."""
+MOST_LAYERS = 10
+"""Of all triangles together, and as a multiple of the picture. Those past a limit are left out."""
 
 _AHEAD = 1e-6
 
@@ -80,6 +81,7 @@ def scan(corners: Floats, low: Floats, high: Floats, camera: Camera) -> Scan:
     end = np.ceil(np.minimum(np.maximum(x, bound).min(0), high[0][face]))
     some = np.flatnonzero(end > start)
     spans = Spans(face[some], y[some], start[some], (end[some] - start[some]).astype(np.intp))
-    if (pixels := int(spans.length.sum())) > MOST_PIXELS:
-        spans = spans.only(slice(spans.length.cumsum().searchsorted(MOST_PIXELS)))
+    most = min(MOST_PIXELS, MOST_LAYERS * width * height)
+    if (pixels := int(spans.length.sum())) > most:
+        spans = spans.only(slice(spans.length.cumsum().searchsorted(most)))
     return Scan(edges / volume, volume, spans, pixels)
