@@ -122,6 +122,11 @@ class Track(Generic[Body]):
                 return body if self.resting or since == tick else self._advance(body, tick - since)
         return self.states[0][1]
 
+    def _wake(self, tick: int) -> None:
+        """An event is to come at `tick`. The state before it stays, as any other event's does."""
+        if self.resting:
+            self.states[:], self.resting = [(tick - 1, self.states[-1][1])], False
+
 
 @define
 class Nearby(Generic[World, Body]):

@@ -87,10 +87,8 @@ class Replica:
         if track is None or move.epoch > track.epoch:
             self._early.append(move)
         elif move.epoch == track.epoch and (track.resting or move.tick >= track.states[0][0]):
+            track._wake(move.tick)
             states = track.states
-            if track.resting:
-                states.clear()
-                track.resting = False
             index = bisect.bisect_left(states, move.tick, key=lambda state: state[0])
             known = index < len(states) and states[index][0] == move.tick
             states[index : index + known] = [(move.tick, self._codecs.body.decode(move.state))]

@@ -78,8 +78,6 @@ class Live:
     def _extend(self, move: Move) -> None:
         track, moves = self.nearby.tracks.get(move.player), self.moves.get(move.player, [])
         if track and track.epoch == move.epoch and not (moves and moves[-1].tick >= move.tick):
-            if track.resting:
-                track.states.clear()
-                track.resting = False
+            track._wake(move.tick)
             track.states.append((move.tick, self._read_body(move.state)))
             moves.append(move)

@@ -3,9 +3,13 @@ import itertools
 import pytest
 
 from gameod.client.picture import Status
+from gameod.games.racing.course import Course
 from gameod.games.racing.state import Drive
+from gameod.space.geometry import Line
 from gameod.testing import Conditions, Violation
 from gameod.wire.address import Address
+from gameod.wire.codec import GameCodecs
+from gameod.wire.events import Move
 from tests.clusters import ROOMY, assert_one_log, car, cluster, driving, lines, notes
 from tests.racing_log import check_log
 
@@ -97,6 +101,22 @@ def test_the_car_of_a_player_who_does_not_return_stands_still_and_then_leaves():
     assert car(c, "a", host) == stopped
     c.run(2)
     assert [(line["player"], line["cause"]) for line in lines(c, "a", "crash")] == [("ada", "left")]
+
+
+def test_a_car_that_turns_as_it_wakes_keeps_its_wall_in_the_envelope_test():
+    c = cluster(rules=ROOMY)
+    host = c.join("c")
+    driving(c, host)
+    c.network.stop(host)
+    c.kill("c")
+    c.run(1)
+    match, me = c.match("a"), host.node.me
+    live, resting = match.state.live, car(c, "a", host)
+    turned = GameCodecs(c.game).body.encode(c.game.control(resting, Drive(90), None))
+    live.add(match.me, [Move(match.frontier, me, live.nearby.tracks[me].epoch, turned, True)])
+    course = Course(live.nearby, {me: live.nearby.tracks[me].at(match.frontier)})
+    across = Line(*resting.line.point(resting.distance // 2), (resting.heading + 90) % 360)
+    assert course.touch(0, 0, across, -1000, 1000) == 0
 
 
 def test_a_rolling_restart_loses_no_round_and_doubles_no_bot():
