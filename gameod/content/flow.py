@@ -22,6 +22,8 @@ MAX_WINDOW = 128 << 10
 MIN_RATE, NARROW, MAX_RATE = 1500.0, 50_000.0, 4e6
 QUEUE = 0.005
 """Seconds of queue to aim for."""
+LONG_QUEUE = 0.3
+"""More delay than this is never taken for a longer route: play alone may be keeping a queue."""
 EARLY, TICK = 0.004, 1 / 60
 """A write may go a little early, since the next chance may be a tick away."""
 FAR = 0.08
@@ -45,7 +47,7 @@ class Flow:
         self.slack = 0.0
         """How much of a round trip may be the receiver's own delay, and not a queue."""
         self._window, self._rtt, self._target = float(FIRST_WINDOW), rtt, QUEUE
-        self._starting, self._total = True, 0
+        self._starting, self._total, self._best = True, 0, math.inf
         self._flight: deque[_Write] = deque()
         self._least: dict[int, deque[float]] = {}
         """For each size of write, the shortest round trip in this check's time and the last's."""
@@ -55,7 +57,7 @@ class Flow:
         self._free_at = self._checked_at = self._overdue_at = now
         """A write that is overdue, by `MIN_RATE`, goes whatever play has sent."""
         self._limited_at = self._paused_at = -math.inf
-        self._narrow = self._forced = self._shrunk = False
+        self.narrow = self._forced = self._shrunk = False
 
     @property
     def rate(self) -> float:
@@ -66,11 +68,11 @@ class Flow:
     def starved(self) -> bool:
         """Whether it has yielded all that it will, so that any queue is now play's to answer."""
         least = self._forced or self.rate < MIN_RATE + 1
-        return least and bool(self._queues) and self._queues[-1] > 0.3
+        return least and bool(self._queues) and self._queues[-1] > LONG_QUEUE
 
     def size(self, playing: bool) -> int:
         """How many bytes to write at a time."""
-        if playing and self._narrow:
+        if playing and self.narrow:
             if not self._shrunk:  # or their first round trips would hide the queue that is there
                 self._shrunk, self._checked_at = True, -math.inf
             return SMALL
@@ -79,7 +81,7 @@ class Flow:
     def share(self, size: int, now: float) -> None:
         """Play has sent so many more bytes the same way."""
         self._total += size
-        if size and self._narrow:
+        if size and self.narrow:
             self._hold(size / self.rate, now)
 
     def ready(self, now: float) -> bool:
@@ -91,7 +93,7 @@ class Flow:
             for least in self._least.values():
                 least.append(math.inf)
         flying = self.sent - self.acked + HEADERS * len(self._flight)
-        early = max(EARLY, self._target / 2) if self._narrow else EARLY
+        early = max(EARLY, self._target / 2) if self.narrow else EARLY
         if flying < self._window and now + early >= self._free_at:
             return True
         self._limited_at = now
@@ -102,7 +104,7 @@ class Flow:
         self._total += size + HEADERS
         self._flight.append(_Write(self.sent, size, now, self._window, self._total))
         self._forced, start = self._free_at >= self._overdue_at, max(self._free_at, now)
-        if self._narrow:
+        if self.narrow:
             pace = self.rate
         elif self._starting and (self._rtt < FAR or len(self._queues) < 2):
             pace = MAX_RATE
@@ -128,7 +130,8 @@ class Flow:
         rate, rtt, brief = self.rate, now - write.time, QUEUE + self.slack
         least = self._least.setdefault(write.size, deque([rtt], maxlen=2))
         least[-1] = min(least[-1], rtt)
-        self._rtt = min(least)
+        self._best = min(self._best, rtt)
+        self._rtt = min(*least, self._best + LONG_QUEUE)
         self._queues.append(rtt - self._rtt)
         self._landings.append((now, write.total))
         if len(self._queues) == 1:  # there is nothing to compare it with
@@ -137,11 +140,11 @@ class Flow:
         size, limited = write.size + HEADERS, self._limited_at >= write.time
         growing = self._starting and newest <= 2 * brief
         self._starting = growing or (self._starting and queue < brief and newest < 10 * brief)
-        self._narrow = not self._starting and rate < NARROW * (1.3 if self._narrow else 1)
+        self.narrow = not self._starting and rate < NARROW * (1.3 if self.narrow else 1)
         step = min(size / self._window, 1)
         if growing:
             self._window += limited * (FIRST_WINDOW if len(self._queues) == 2 else size)
-        elif self._narrow:
+        elif self.narrow:
             # Until the first view has come, a longer queue is better than an idle wire.
             self._target = max(TICK, (size / 4 if write.size == SMALL else size) / rate)
             if newest <= self._target:

@@ -30,6 +30,9 @@ from gameod.wire.pacing import Departure, Pacer
 
 REPLAN_SECONDS = 0.05, 1.0
 """The shortest time for which a plan stands, and the longest: things move, and links change."""
+OPENING_SECONDS, OPENING_SHARE = 10.0, 0.25
+"""Until a newcomer's first view has been sent, and for so long at most, play may have only this
+share of a narrow link. Its updates are then fewer, which harms less than a queue would."""
 _OUTSET = Departure(0, 0, 0, 0)
 
 
@@ -67,6 +70,7 @@ class Supplier:
         self._unanswered: deque[tuple[int, bytes]] = deque()
         """Units, each with the place in the channel where it was mentioned."""
         self._wants, self._playing, self._shared = 0, False, 0
+        self._opening_until, self._yielding = now + OPENING_SECONDS * self._eager, False
         self._queue(atlas.opening)
 
     def received(self, data: bytes, now: float) -> None:
@@ -79,8 +83,7 @@ class Supplier:
         """Write what the link has room for, at a game time. Returns the number of bytes."""
         flow, before = self._flow, self._flow.sent
         if self._pacer:
-            shared, self._shared = self._shared, self._pacer.sent_since(_OUTSET)
-            flow.share(self._shared - shared, now)
+            self._share(self._pacer, now)
         due = now - self._planned_at >= REPLAN_SECONDS[not self._stale]
         if self._begun and due and not self._copying:
             self._plan = self._schedule.plan(self._look, self._guessed, flow.rate, seconds)
@@ -98,6 +101,15 @@ class Supplier:
             if self._pacer and not flow.starved:
                 self._pacer.shared_at, self._pacer.shared_rate = now, flow.rate
         return flow.sent - before
+
+    def _share(self, pacer: Pacer, now: float) -> None:
+        flow, before = self._flow, self._shared
+        self._shared = pacer.sent_since(_OUTSET)
+        flow.share(self._shared - before, now)
+        if flow.narrow and not (self._guessed or self._playing) and now < self._opening_until:
+            pacer.rate, self._yielding = min(pacer.rate, OPENING_SHARE * flow.rate), True
+        elif self._yielding:
+            pacer.rate, self._yielding = max(pacer.rate, flow.rate), False
 
     def _fill(self, size: int) -> None:
         while len(self._unsent) < size and (message := next(self._plan, None)):

@@ -18,7 +18,7 @@ from gameod.games.racing.state import Drive
 from gameod.testing import Conditions
 from gameod.wire.codec import Malformed, encode
 from gameod.wire.frames import frame
-from tests.clusters import car, driving
+from tests.clusters import car, cluster, driving
 from tests.content.scenes import BROADBAND, LAN, MODEM, SCOPE, Draft, crowd, serving, viewer
 
 
@@ -260,6 +260,24 @@ def test_on_a_modem_content_takes_what_play_leaves_and_keeps_the_queue_short():
         pings.append(host.node.figures.ping_ms)
     assert (c.network.bytes_sent("a", host.name) - before) / 4 > 0.85 * MODEM.rate
     assert max(pings) < 260
+
+
+def test_on_a_modem_play_makes_room_for_the_first_view_and_then_takes_it_back():
+    c = cluster(1, ["countdown_seconds=0"], content=crowd(320, 4), bots=7)
+    c.run(5)
+    (host, library), updates = viewer(c, MODEM), []
+    c.network.tamper = lambda data, source, _: updates.append(source[0]) or data
+
+    def datagrams_in_a_second():
+        updates.clear()
+        c.run(1)
+        return updates.count("a")
+
+    c.run(2.5)
+    assert (4 < datagrams_in_a_second() < 15, library.covered) == (True, False)
+    assert c.network.run_until(lambda: library.covered, 6)
+    c.run(1)
+    assert (datagrams_in_a_second() >= 19, host.node.figures.failovers) == (True, 0)
 
 
 def test_on_a_modem_play_goes_on_while_the_scene_comes():
