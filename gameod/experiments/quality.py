@@ -1,0 +1,139 @@
+"""Perceived quality along a circular walk, for each way of sending: the GameOD paper's figure 7.
+
+Quality is the share of the required bytes that the player can draw. For every method alike, what
+is required is each object in view up to P_opti, at the link's true bandwidth.
+"""
+
+import itertools
+from collections.abc import Sequence
+from functools import partial
+from statistics import fmean
+
+from attrs import frozen
+from matplotlib.figure import Figure
+
+from gameod.content.pack import Pack
+from gameod.content.schedule import Method
+from gameod.content.scopes import optimal
+from gameod.experiments import plots
+from gameod.experiments.gallery import LAP_SECONDS, Gallery, Pose, size, walk
+from gameod.experiments.intervals import Interval, mean
+from gameod.experiments.options import number, option, several, whole_number
+from gameod.experiments.results import Finding, Result, Row, column, where
+from gameod.experiments.visits import Line, Visit
+from gameod.experiments.workers import Workers
+
+METHODS = {
+    Method.PRIORITISED: "gameod",
+    Method.WHOLE_OBJECTS: "whole objects",
+    Method.UNORDERED: "no priorities",
+    Method.UNORDERED_IN_VIEW: "no priorities, only in view",
+    Method.BASES_ONLY: "bases only",
+}
+AIM = 20
+"""Points of lead over B and C."""
+SMOOTHING = 5
+"""Seconds that make one point of the plot."""
+
+
+@frozen
+class Parameters:
+    speeds: tuple[float, ...] = option((56.0, 1500.0), several(number(28, 100_000)), "kbit/s")
+    objects: int = option(150, whole_number(1, 1500), "in the scene")
+    kilobytes: float = option(124.0, number(2, 1000), "of the mean object")
+    seconds: int = option(LAP_SECONDS, whole_number(1, 3600), f"a lap takes {LAP_SECONDS}")
+    seeds: int = option(3, whole_number(1, 1000), "scenes and walks")
+
+    @property
+    def gallery(self) -> Gallery:
+        return Gallery(self.objects, self.kilobytes)
+
+
+def run(parameters: Parameters, workers: Workers) -> Result:
+    p = parameters
+    weight = sum(map(size, p.gallery.pack(0).units.values())) / p.objects / 1000
+    cases = list(itertools.product(p.speeds, METHODS, range(p.seeds)))
+    rows = list(itertools.chain(*workers.map(partial(trial, p), cases, "Walking")))
+    findings = []
+    for speed in p.speeds:
+        scores = {m: _by_seed(where(rows, kilobits=speed, method=m.value)) for m in METHODS}
+        for method, label in METHODS.items():
+            what = f"{Line(speed)}: quality of {method.value}, {label}"
+            findings.append(Finding(what, f"{mean(scores[method]):.2f} %"))
+        ours = scores.pop(Method.PRIORITISED)
+        leads = fmean(ours) > max(map(fmean, scores.values()))
+        findings.append(Finding("  A leads all", "yes" if leads else "no", "yes", leads))
+        for method, theirs in scores.items():
+            lead = mean([a - b for a, b in zip(ours, theirs, strict=True)])
+            aim = AIM if method in (Method.WHOLE_OBJECTS, Method.UNORDERED) else 0
+            what = f"  A's lead over {method.value}"
+            verdict = (f"{aim} points", lead.value >= aim) if aim else ()
+            findings.append(Finding(what, f"{lead:.2f} points", *verdict))
+        best = mean(_by_seed(where(rows, kilobits=speed, method="A"), "ceiling"))
+        findings.append(Finding("  Were every byte that A received in view", f"{best:.1f} %"))
+    seen = column(rows, "in_view")
+    note = (
+        f"{p.objects} objects of {weight:.1f} KB on average; "
+        f"{fmean(seen):.0f} in view on average, from {min(seen)} to {max(seen)}."
+    )
+    return Result(rows, findings, partial(_plot, p, rows), [note])
+
+
+def trial(parameters: Parameters, case: tuple[float, Method, int]) -> list[Row]:
+    """A row for each second since the player began to connect."""
+    speed, method, seed = case
+    pack, line = parameters.gallery.pack(seed), Line(speed)
+    visit = Visit(pack, line, seed, delivery=method)
+    rows: list[Row] = []
+    for second in range(1, parameters.seconds + 1):
+        for _ in visit.steps(1, 0.1):
+            visit.look(walk(seed, visit.seconds))
+        scores = _score(visit, pack, line, method, walk(seed, second))
+        rows.append(
+            {"kilobits": speed, "method": method.value, "seed": seed, "second": second, **scores}
+        )
+    return rows
+
+
+def _score(visit: Visit, pack: Pack, line: Line, method: Method, pose: Pose) -> Row:
+    things, required, drawn = visit.in_view(pose), 0, 0
+    for sight, names in things:
+        units = [pack.units[name] for name in names]
+        whole = all(visit.held(unit.name) == len(unit.records) for unit in units)
+        for unit in units:
+            records = optimal(len(unit.records), sight, line.rate, capacity=1)
+            required += size(unit, records)
+            if whole or method is not Method.WHOLE_OBJECTS:
+                drawn += size(unit, min(records, visit.held(unit.name)))
+    received = visit.library.bytes_received
+    return {
+        "quality": 100 * drawn / required if required else 100.0,
+        "ceiling": min(100 * received / required, 100.0) if required else 100.0,
+        "in_view": len(things),
+        "required_bytes": required,
+        "content_bytes": received,
+    }
+
+
+def _by_seed(rows: Sequence[Row], name: str = "quality") -> list[float]:
+    return [fmean(column(rows, name, seed=seed)) for seed in sorted(set(column(rows, "seed")))]
+
+
+def _plot(parameters: Parameters, rows: Sequence[Row]) -> Figure:
+    title = "Perceived quality along a circular walk, from an empty cache"
+    figure, [row] = plots.panels(title, 1, len(parameters.speeds))
+    figure.set_size_inches(10, 4.2)
+    for axes, speed in zip(row, parameters.speeds, strict=True):
+        for (method, label), colour in zip(METHODS.items(), plots.COLOURS, strict=False):
+            own = where(rows, kilobits=speed, method=method.value)
+            times: list[float] = []
+            points: list[Interval] = []
+            for start in range(0, parameters.seconds, SMOOTHING):
+                some = [row for row in own if 0 < row["second"] - start <= SMOOTHING]
+                times.append(fmean(column(some, "second")))
+                points.append(mean(_by_seed(some)))
+            plots.curve(axes, times, points, colour, f"{method.value}: {label}", marker="")
+        axes.set(title=str(Line(speed)), xlabel="seconds", ylabel="quality (%)")
+        axes.set_ylim(0, min(axes.get_ylim()[1], 101))
+    plots.legend(figure)
+    return figure
