@@ -4,6 +4,7 @@ import math
 from argparse import ArgumentParser, ArgumentTypeError
 
 from gameod.services.arguments import address, name, password_file, whole_number
+from gameod.services.connection import UPLOAD_KB
 
 __all__ = ["address", "name", "password_file", "positive_int", "positive_number", "whole_number"]
 
@@ -13,7 +14,9 @@ positive_int = whole_number(1)
 def add_sharing(parser: ArgumentParser, about: str) -> None:
     parser.add_argument("--share", action="store_true", help=about)
     budget = "with --share, kilobytes a second; default: %(default)s"
-    parser.add_argument("--upload", type=positive_number, default=100, metavar="KB", help=budget)
+    parser.add_argument(
+        "--upload", type=positive_number, default=UPLOAD_KB, metavar="KB", help=budget
+    )
 
 
 def positive_number(text: str) -> float:

@@ -13,7 +13,7 @@ from gameod.services.errors import ServiceError, one_line
 
 COMMANDS = {
     "play": "join a server, or race against bots on this machine",
-    "demo": "race on three mirrors that run on this machine",
+    "demo": "race on three mirrors, with a directory and a relay, all on this machine",
     "watch": "watch a relay's broadcast, or a recording",
     "list": "list the games in a directory, or on the local network",
     "bots": "join bots to servers over the network, and report how they fared",

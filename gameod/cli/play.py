@@ -14,7 +14,9 @@ import numpy as np
 from gameod.cli import arguments
 from gameod.cli.failure import Failure
 from gameod.services.errors import one_line
+from gameod.services.local import LocalMirrors
 from gameod.ui.app import App
+from gameod.ui.match import Match
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     about = "host:port or an invite; default: a server of your own, with bots"
     add("address", nargs="?", type=arguments.address, metavar="ADDRESS", help=about)
     add("--password-file", type=arguments.password_file, dest="password", metavar="FILE")
+    arguments.add_sharing(parser, "swap content with other players who share")
     add_shared_arguments(parser)
 
 
@@ -48,24 +51,31 @@ def run(args: argparse.Namespace) -> int:
     return play(args)
 
 
-def play(args: argparse.Namespace, mirrors: int = 1) -> int:
+def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) -> int:
     """Join `args.address` or, without one, start so many mirrors and join the first."""
     if args.screenshot and (args.screenshot.is_dir() or not args.screenshot.parent.is_dir()):
         raise Failure(f"cannot write {args.screenshot}: name a file in a folder that exists")
-    with _open(lambda: App(args.game, menus=False, view=args.view or "")) as app:
+    with open_app(lambda: App(args.game, menus=False, view=args.view or "")) as app:
         if app.file.problem:
             print(f"gameod: {one_line(app.file.problem)}", file=sys.stderr)
         bots = max(app.settings.bots, 1) if args.bots is None else args.bots
         skill = app.settings.bot_skill if args.skill is None else args.skill
-        own = {"bots": bots, "bot_skill": skill, "content": args.content}
+        own = {"bots": bots, "bot_skill": skill, "content": args.content, "title": "Demo"}
+        where = args.address or app.servers(mirrors, args.rules, broadcast=broadcast, **own)
         app.join(
-            args.address or app.servers(mirrors, args.rules, **own),
+            where,
             invites=[args.address.invite] if args.address else [],
             name=args.name or app.settings.name,
             password=args.password or "",
             ready=True,
             skill=3 * args.autopilot,
+            upload_kb=args.upload if args.share or app.settings.share else 0,
         )
+        if isinstance(where, LocalMirrors) and where.relay and where.directory and not args.json:
+            app.run(args.seconds or math.inf, until=lambda: app.match)
+            for command, address in (("watch", where.relay), ("list", where.directory)):
+                if app.match:
+                    print(f"In another terminal: gameod {command} '{address.invite}'", flush=True)
         app.run(args.seconds or math.inf)
         if app.problem:
             raise Failure(app.problem)
@@ -79,12 +89,12 @@ def play(args: argparse.Namespace, mirrors: int = 1) -> int:
 
 
 def menu() -> int:
-    with _open(App) as app:
+    with open_app(App) as app:
         app.run()
     return 0
 
 
-def _open(make: Callable[[], App]) -> App:
+def open_app(make: Callable[[], App]) -> App:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         return make()
@@ -104,7 +114,8 @@ def _report(app: App) -> dict[str, Any]:
         "frame_ms_p99": round(worst, 2),
         "frames": len(measures.frame_seconds),
     }
-    if app.match:
+    if isinstance(app.match, Match):
+        report["content_bytes_from_peers"] = app.match.content.library.bytes_from_peers
         figures = app.match.client.figures
         report |= {"ping_ms": round(figures.ping_ms, 1), "sur": round(figures.mean_sur, 2)}
     return report

@@ -28,6 +28,8 @@ from gameod.wire.address import Address
 __all__ = ["Connection", "connect", "watch"]
 
 
+UPLOAD_KB = 100
+"""What sharing uses in a second, unless the user says otherwise."""
 _ANY_INTERFACE = Multicast()
 End = TypeVar("End", bound=Client | Spectator, default=Client)
 

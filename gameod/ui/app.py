@@ -13,19 +13,21 @@ from attrs import Factory, define
 from gameod.catalog import find_game, installed_game
 from gameod.client.picture import Status
 from gameod.game import AnyGame
-from gameod.services.connection import connect
+from gameod.services.connection import UPLOAD_KB, connect, watch
+from gameod.services.errors import ServiceError
 from gameod.services.local import LocalMirrors
 from gameod.ui import hud, pages
 from gameod.ui.backdrop import Backdrop, draw_logo
 from gameod.ui.canvas import CENTRE, Canvas
 from gameod.ui.controls import Action, Controls, engravings
-from gameod.ui.match import BANNERS, Match
+from gameod.ui.match import Match
 from gameod.ui.menu import Menu
 from gameod.ui.painter import painter_of
 from gameod.ui.palette import MUTED, TEXT
-from gameod.ui.session import Session
+from gameod.ui.session import Session, Showing
 from gameod.ui.settings import SettingsFile
 from gameod.ui.sound import tone
+from gameod.ui.watching import Watching
 from gameod.ui.widgets import Field
 from gameod.ui.window import Window
 from gameod.wire.address import Address
@@ -57,8 +59,8 @@ class App:
         self.file = SettingsFile()
         self.settings = self.file.settings
         self.window, self.controls = Window(self.settings), Controls()
-        self.session: Session | None = None
-        self.match: Match | None = None
+        self.session: Session | Showing | None = None
+        self.match: Match | Watching | None = None
         self.measures = Measures()
         self.running = True
         self.problem = ""
@@ -86,12 +88,23 @@ class App:
         if self.session:
             del self._overlays[-1:]
         elif len(self._front) > 1:
-            self._front.pop()
+            self._front.pop().close()
         self._save()
 
     def complain(self, problem: str) -> None:
         if self.menu:
             self.menu.problem = problem[:1].upper() + problem[1:]
+
+    def guarded(self, action: Callable[[], object]) -> Callable[[], None]:
+        """The action, with its refusals shown in the menu."""
+
+        def attempt() -> None:
+            try:
+                action()
+            except (ValueError, ServiceError) as error:
+                self.complain(str(error))
+
+        return attempt
 
     def servers(self, count: int = 1, rules: Iterable[str] = (), **options: Any) -> LocalMirrors:
         """Servers for this game, not yet started, with the player's choice of bots by default."""
@@ -104,18 +117,30 @@ class App:
     ) -> None:
         """Begin a session. The `options` are those of `connect`."""
         options = {"name": self.settings.name, "colour": self.settings.colour, **options}
-        options = {"content": True, "cache_mb": self.settings.cache_mb, **options}
+        self.begin(Session(where, partial(connect, **{**self._options(), **options}), invites))
+
+    def watch(self, address: Address, password: str = "") -> None:
+        self.begin(Showing(watch(address, password=password, **self._options())))
+
+    def begin(self, session: Session | Showing) -> None:
         self._save()
-        self.session = Session(where, partial(connect, games=self._game_called, **options), invites)
-        self.measures, self.problem = Measures(), ""
+        self.session, self.measures, self.problem = session, Measures(), ""
+
+    def _options(self) -> dict[str, Any]:
+        return {
+            "games": self._game_called,
+            "content": True,
+            "cache_mb": self.settings.cache_mb,
+            "upload_kb": UPLOAD_KB * self.settings.share,
+        }
 
     def leave(self, problem: str = "") -> None:
         session, self.session, self.match, self._overlays = self.session, None, None, []
         self.problem = problem
         if session:
             session.close()
-        if not problem:
-            del self._front[1:]
+        while not problem and len(self._front) > 1:
+            self._front.pop().close()
         self.running &= bool(self._front)
         self.complain(problem)
 
@@ -126,9 +151,9 @@ class App:
     def quit(self) -> None:
         self.running = False
 
-    def run(self, seconds: float = math.inf) -> None:
+    def run(self, seconds: float = math.inf, until: Callable[[], object] = bool) -> None:
         """Until the player quits, or `seconds` after beginning to connect."""
-        while self.running:
+        while self.running and not until():
             self.step()
             if (since := self.session and self.session.since) and self._began - since >= seconds:
                 return
@@ -140,8 +165,8 @@ class App:
         if self.session:
             self.session.poll(self._due - now)
             self._follow(self.session)
-        else:
-            time.sleep(self._due - now)
+        elif self.menu:
+            self.menu.poll(self._due - now)
         network = time.thread_time() - cpu  # packets are handled during the wait
         before, self._began = self._began, time.perf_counter()
         self._take_input(stalled=self._began - before > STALL_SECONDS)
@@ -158,6 +183,8 @@ class App:
         try:
             self.leave(self.problem)
         finally:
+            for menu in self._front:
+                menu.close()
             self._save()
             self.window.close()
 
@@ -165,22 +192,30 @@ class App:
         """A server may name an installed game, or the one that the player asked for."""
         return self._game if ":" in self._game_name else installed_game(name)
 
-    def _follow(self, session: Session) -> None:
-        client = session.client
+    def _follow(self, session: Session | Showing) -> None:
         if session.problem:
             self.leave(session.problem)
-        elif client and client.game and client.nearby and client.me is not None and not self.match:
-            try:
-                painter = painter_of(client.game)()
-            except ValueError as error:
-                self.leave(str(error))
-                return
-            rows = partial(pages.in_room, self)
-            self.match = Match(
-                client, painter, self.controls, self.window.speaker, self.settings, rows
-            )
-            if self._view in painter.views:
-                self.match.view = self._view
+            return
+        if isinstance(self.match, Watching) and self.match.outdated:
+            self.match = None
+        try:
+            if not self.match and (screen := self._screen(session)):
+                self.match = screen
+                screen.view = self._view if self._view in screen.painter.views else screen.view
+        except ValueError as error:
+            self.leave(str(error))
+        if isinstance(session, Showing) and session.viewing.status is Status.CLOSED:
+            self.quit()  # the recording's last frame is still drawn
+
+    def _screen(self, session: Session | Showing) -> Match | Watching | None:
+        """None until there is something to show. Raises ValueError if the game has no painter."""
+        shared = self.controls, self.window.speaker, self.settings
+        if isinstance(session, Showing):
+            if (game := session.viewing.game) and session.viewing.nearby:
+                return Watching(session.viewing, painter_of(game)(), *shared, session.witness)
+        elif (client := session.client) and client.game and client.nearby and client.me is not None:
+            return Match(client, painter_of(client.game)(), *shared, partial(pages.in_room, self))
+        return None
 
     def _take_input(self, stalled: bool) -> None:
         controls, speaker = self.controls, self.window.speaker
@@ -232,17 +267,16 @@ class App:
             draw_logo(canvas, top + 100)
             menu.draw(canvas, top + 186, top + 536)
         elif self.session and not self.match:
-            client = self.session.client
-            waiting = client and client.status is Status.WAITING and BANNERS[client.status]
             draw_logo(canvas, top + 100)
-            line = [(waiting or f"{self.session.doing}…", TEXT), ("Esc cancels", MUTED)]
+            line = [(f"{self.session.doing}…", TEXT), ("Esc cancels", MUTED)]
             canvas.label(line, (x, top + 330), 18, CENTRE)
 
     def _measure(self, network: float) -> None:
         if self.match and self.session and self.session.since:
             measures, now = self.measures, time.perf_counter()
             measures.frame_seconds.append(network + now - self._began)
-            if measures.seconds_to_playable is None and self.match.content.complete:
+            drawn = measures.seconds_to_playable is None and self.match.content.complete
+            if drawn and isinstance(self.match, Match):
                 measures.seconds_to_playable = now - self.session.since
                 measures.bytes_to_playable = self.match.client.figures.bytes_received
 

@@ -24,7 +24,7 @@ ROW = 19
 
 class Hud:
     def __init__(self, painter: Painter) -> None:
-        self._painter = painter
+        self.painter = painter
         self._now = 0.0
         self.overlay: Overlay | None = None
         self._news: deque[tuple[float, Spans]] = deque(maxlen=5)
@@ -33,10 +33,12 @@ class Hud:
     def hear(self, chat: Chat) -> None:
         self._chat.append((self._now, chat))
 
-    def draw(self, canvas: Canvas, frame: Frame, figures: Figures, hints: bool = True) -> None:
+    def draw(
+        self, canvas: Canvas, frame: Frame, status: Figures | Spans, hints: bool = True
+    ) -> None:
         """The painter's frame, with all but the chat over it."""
         self._now += frame.seconds
-        painter = self._painter
+        painter = self.painter
         painter.draw(canvas, frame)
         frame.content.end_frame()
         if self.overlay:
@@ -45,7 +47,8 @@ class Hud:
             )
         reports = (painter.report(outcome, frame) for outcome in frame.outcomes)
         self._news.extend((self._now, report) for report in reports if report)
-        _draw_figures(canvas, figures)
+        line = _in_words(status) if isinstance(status, Figures) else status
+        canvas.label(line, (canvas.width - MARGIN, MARGIN + 9), 11, RIGHT)
         if painter.lobby(frame):
             return
         _draw_scores(canvas, frame, painter.scores(frame))
@@ -55,7 +58,8 @@ class Hud:
             canvas.label(spans, (right, 46 + 22 * row), 12, RIGHT)
         if hints:
             more = {"view": ["view"]} if len(painter.views) > 1 else {}
-            _draw_hints(canvas, frame, {**painter.hints, **more, "chat": ["chat"]})
+            playing = {**painter.hints, **more, "chat": ["chat"]}
+            _draw_hints(canvas, frame, playing if frame.me else {**more, "scores": ["scores"]})
 
     def draw_chat(self, canvas: Canvas, frame: Frame, typing: bool, width: float) -> None:
         y = canvas.height - 158
@@ -97,7 +101,7 @@ def _draw_scores(canvas: Canvas, frame: Frame, scores: Mapping[int, int]) -> Non
             canvas.text(str(scores.get(player, 0)), (x + 171, y), 13, ink, RIGHT)
 
 
-def _draw_figures(canvas: Canvas, figures: Figures) -> None:
+def _in_words(figures: Figures) -> Spans:
     ping = GOOD if figures.ping_ms < 100 else GOLD if figures.ping_ms < 250 else ALARM
     spans = [
         (f"{figures.ping_ms:.0f} ms", ping),
@@ -109,7 +113,7 @@ def _draw_figures(canvas: Canvas, figures: Figures) -> None:
         spans += [("  mirror", MUTED), (figures.mirror, TEXT)]
     if figures.transport != "udp":
         spans.append(("UDP blocked", GOLD))
-    canvas.label(spans, (canvas.width - MARGIN, MARGIN + 9), 11, RIGHT)
+    return spans
 
 
 def _draw_hints(canvas: Canvas, frame: Frame, hints: Mapping[str, Sequence[str]]) -> None:

@@ -31,6 +31,18 @@ BANNERS = {
 }
 
 
+def switch_display(
+    pressed: str | None, controls: Controls, display: hud.Hud, settings: Settings, view: str
+) -> str:
+    """Act on the keys for the view and the overlay, and return the view."""
+    if pressed in controls.bindings["view"]:
+        views = display.painter.views
+        view = settings.view = views[(views.index(view) + 1) % len(views)]
+    elif pressed in controls.bindings["streaming"]:
+        display.overlay = None if display.overlay else Overlay()
+    return view
+
+
 class Match:
     """`more_rows` are what the lobby offers besides being ready and chatting."""
 
@@ -87,11 +99,10 @@ class Match:
             pass
         elif pressed in bindings["chat"]:
             self._open_chat()
-        elif pressed in bindings["view"]:
-            views = self.painter.views
-            self.view = self._settings.view = views[(views.index(self.view) + 1) % len(views)]
-        elif pressed in bindings["streaming"]:
-            self._hud.overlay = None if self._hud.overlay else Overlay()
+        else:
+            self.view = switch_display(
+                pressed, self._controls, self._hud, self._settings, self.view
+            )
         return False
 
     def steer(self) -> None:

@@ -1,5 +1,6 @@
 """A column of rows, worked by keyboard, mouse or gamepad."""
 
+import time
 from collections.abc import Callable, Sequence
 
 import pygame
@@ -35,6 +36,8 @@ def move_of(event: pygame.event.Event, pressed: str | None) -> str | None:
 class Menu:
     """`rows` is asked afresh each time, so that rows can show what has changed."""
 
+    width = WIDTH
+
     def __init__(
         self, title: str, rows: Callable[[], Sequence[Row]], note: str = "", focus: int = 0
     ) -> None:
@@ -48,6 +51,13 @@ class Menu:
     def focused(self) -> Row:
         rows = self._rows()
         return rows[min(self._focus, len(rows) - 1)]
+
+    def poll(self, wait: float) -> None:
+        """Pass the time until the next frame."""
+        time.sleep(wait)
+
+    def close(self) -> None:
+        """It is no longer shown."""
 
     def handle(self, event: pygame.event.Event, pressed: str | None) -> str | None:
         """Returns the move that was made, if any. Going `back` is left to the caller."""
@@ -84,13 +94,13 @@ class Menu:
 
     def draw(self, canvas: Canvas, top: float, bottom: float) -> None:
         """The rows from `top` down, then the problem or the note, all above `bottom`."""
-        rows, x = self._rows(), (canvas.width - WIDTH) / 2
+        rows, x = self._rows(), (canvas.width - self.width) / 2
         words = self.problem or self.note
         lines = canvas.wrap(words, 14, canvas.width - 120) if words else ()
         pitch = min(38, (bottom - top - 23 * max(len(lines), 1) - 8) / len(rows))
         self._boxes = []
         for index, row in enumerate(rows):
-            box, focused = (x, top + index * pitch, WIDTH, pitch * 0.89), index == self._focus
+            box, focused = (x, top + index * pitch, self.width, pitch * 0.89), index == self._focus
             fill: Colour = mix(NIGHT, ACCENT, 0.22) if focused else NIGHT
             canvas.panel(box, fill, 225, ACCENT if focused else (36, 42, 84))
             row.draw(canvas, box, focused)

@@ -4,21 +4,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from gameod.services.errors import ServiceError
 from gameod.ui import window
+from gameod.ui.browser import Browser
 from gameod.ui.controls import Action, caption, is_pad
 from gameod.ui.lobby import SKILLS
+from gameod.ui.match import Match
 from gameod.ui.menu import Menu
 from gameod.ui.settings import MOST_BOTS
-from gameod.ui.widgets import Choice, Field, Row, Swatches
+from gameod.ui.widgets import ON_OFF, PASSWORD_LIMIT, Choice, Field, Row, Swatches
 from gameod.wire.address import Address
 from gameod.wire.text import NAME_LIMIT, checked_name
 
 if TYPE_CHECKING:
     from gameod.ui.app import App
 
-ON_OFF = {True: "On", False: "Off"}
-PASSWORD_LIMIT = 128
 CACHE_SIZES = 0, 50, 200, 500, 1000, 2000, 5000
 
 
@@ -30,10 +29,15 @@ def start(app: "App") -> Menu:
             app.settings.name = checked_name(name.value)
             action()
 
-        return _guarded(app, go)
+        return app.guarded(go)
 
     def rows() -> list[Row]:
-        pages = {"Play alone": alone, "Host a game": host, "Join a game": join}
+        pages: dict[str, Callable[[App], Menu]] = {
+            "Play alone": alone,
+            "Host a game": host,
+            "Join a game": join,
+            "Find a game": Browser,
+        }
         return [
             name,
             Swatches("Colour", app.settings, "colour"),
@@ -47,7 +51,7 @@ def start(app: "App") -> Menu:
 
 def alone(app: "App") -> Menu:
     app.settings.bots = max(app.settings.bots, 1)
-    go = _guarded(app, lambda: app.join(app.servers(), ready=True))
+    go = app.guarded(lambda: app.join(app.servers(), ready=True))
     return Menu("Play alone", lambda: [Row("Start", go), *_bots(app, 1), _back(app)])
 
 
@@ -56,16 +60,23 @@ def host(app: "App") -> Menu:
         if not (port.value.strip().isdecimal() and 0 < int(port.value) < 65536):
             raise ValueError("the port must be a number from 1 to 65535")
         app.settings.port, secret = int(port.value), password.value.strip()
-        servers = app.servers(public=True, port=app.settings.port, password=secret)
+        servers = app.servers(
+            public=True,
+            port=app.settings.port,
+            password=secret,
+            lan=app.settings.announce,
+            title=f"{app.settings.name}'s game",
+        )
         app.join(servers, password=secret, invites=servers.invites())
 
-    begin = _guarded(app, go)
+    begin = app.guarded(go)
     password = Field("Password", begin, limit=PASSWORD_LIMIT, hint="optional", secret=True)
     port = Field("Port", begin, str(app.settings.port), limit=5)
+    announce = Choice("List on the LAN", app.settings, "announce", ON_OFF)
     note = "Friends on your network can join. From the internet, forward this port (TCP and UDP)."
     return Menu(
         "Host a game",
-        lambda: [Row("Start hosting", begin), password, port, *_bots(app, 0), _back(app)],
+        lambda: [Row("Start hosting", begin), password, port, announce, *_bots(app, 0), _back(app)],
         note,
     )
 
@@ -81,7 +92,7 @@ def join(app: "App") -> Menu:
     def paste() -> None:
         address.value = window.paste()[: address.limit] or address.value
 
-    begin = _guarded(app, go)
+    begin = app.guarded(go)
     address = Field("Address", begin, app.settings.address, hint="an invite, or host:port")
     password = Field("Password", begin, limit=PASSWORD_LIMIT, hint="if it has one", secret=True)
     rows = [address, Row("Paste an invite", paste), password, Row("Join", begin), _back(app)]
@@ -102,6 +113,7 @@ def settings(app: "App") -> Menu:
                 "cache_mb",
                 {mb: f"{mb:,} MB" if mb else "Off" for mb in sizes},
             ),
+            Choice("Help others", chosen, "share", {True: "Share my upload", False: "Off"}),
             Row("Full screen", app.toggle_full_screen, f"{ON_OFF[chosen.full_screen]}  (F11)"),
             Row("Keys and gamepad", partial(app.open, keys)),
             _back(app),
@@ -149,7 +161,7 @@ def keys(app: "App") -> Menu:
 
 def pause(app: "App") -> Menu:
     def rows() -> list[Row]:
-        ready = [app.match.ready_row()] if app.match else []
+        ready = [app.match.ready_row()] if isinstance(app.match, Match) else []
         options = Row("Settings", partial(app.open, settings))
         return [Row("Resume", app.back), *ready, options, *in_room(app)]
 
@@ -160,7 +172,7 @@ def in_room(app: "App") -> list[Row]:
     """The rows that the lobby and the menu of a match share."""
 
     def copy() -> None:
-        menu = app.menu or (app.match and app.match.lobby_menu)
+        menu = app.menu or (isinstance(app.match, Match) and app.match.lobby_menu)
         if menu:
             menu.note = "Copied: send it to a friend." if window.copy(invites[0]) else invites[0]
         invites.append(invites.pop(0))  # the next press offers the machine's next address
@@ -180,13 +192,3 @@ def _bots(app: "App", least: int) -> list[Row]:
 
 def _back(app: "App") -> Row:
     return Row("Back", app.back)
-
-
-def _guarded(app: "App", action: Callable[[], None]) -> Callable[[], None]:
-    def attempt() -> None:
-        try:
-            action()
-        except (ValueError, ServiceError) as error:
-            app.complain(str(error))
-
-    return attempt

@@ -1,13 +1,19 @@
-"""One stay in a room: its connection, and the servers that were started for it."""
+"""One stay in a room or at a broadcast: its connection, and any servers started for it."""
 
 import time
 from collections.abc import Callable, Iterable
 
 from gameod.client.client import Client
+from gameod.client.picture import Status
+from gameod.client.projector import Projector
+from gameod.client.spectator import Spectator
+from gameod.game import Outcome
 from gameod.services.connection import Connection
 from gameod.services.errors import ServiceError
 from gameod.services.local import LocalMirrors
 from gameod.wire.address import Address
+
+Source = Connection[Spectator] | Projector
 
 
 class Session:
@@ -32,6 +38,8 @@ class Session:
 
     @property
     def doing(self) -> str:
+        if self.client and self.client.status is Status.WAITING:
+            return "Waiting for a majority of the mirrors"
         return f"Joining {self._where}" if isinstance(self._where, Address) else "Starting a server"
 
     def poll(self, wait: float) -> None:
@@ -58,3 +66,36 @@ class Session:
         finally:
             if isinstance(self._where, LocalMirrors):
                 self._where.stop()
+
+
+class Showing:
+    """Gives each outcome that is shown to `witness`. Unless it `closes`, the source stays open."""
+
+    def __init__(
+        self, source: Source, witness: Callable[[Outcome], object] = id, closes: bool = True
+    ) -> None:
+        self._source, self.witness, self._closes = source, witness, closes
+        self.viewing = source.client if isinstance(source, Connection) else source
+        self.invites: list[str] = []
+        self.since = self._polled = time.perf_counter()
+
+    @property
+    def problem(self) -> str:
+        return self.viewing.problem or ""
+
+    @property
+    def doing(self) -> str:
+        waiting = self.viewing.status is Status.WAITING
+        return "Waiting for the broadcast to begin" if waiting else "Tuning in"
+
+    def poll(self, wait: float) -> None:
+        if isinstance(self._source, Connection):
+            self._source.poll(wait)
+        else:
+            time.sleep(wait)
+            before, self._polled = self._polled, time.perf_counter()
+            self._source.advance(min(self._polled - before, 0.25))
+
+    def close(self) -> None:
+        if self._closes and isinstance(self._source, Connection):
+            self._source.close()

@@ -28,6 +28,12 @@ class Settings(Stored, forbid_unknown_fields=True):
     bot_skill: Annotated[int, msgspec.Meta(ge=0, le=3)] = 0
     port: Annotated[int, msgspec.Meta(ge=1, le=65535)] = DEFAULT_PORT
     address: str = ""
+    directory: str = ""
+    search_lan: bool = False
+    announce: bool = False
+    """Whether a game that is hosted here is announced on the local network."""
+    share: bool = False
+    """Whether to give other players and spectators content and the broadcast."""
     volume: Annotated[int, msgspec.Meta(ge=0, le=100)] = 70
     hints: bool = True
     cache_mb: Annotated[int, msgspec.Meta(ge=0, le=1_000_000)] = LIMIT_MB

@@ -12,6 +12,8 @@ from gameod.ui.canvas import CENTRE, RIGHT, Box, Canvas
 from gameod.ui.controls import key_of
 from gameod.ui.palette import ACCENT, MUTED, PLAYERS, TEXT, WHITE
 
+ON_OFF = {True: "On", False: "Off"}
+PASSWORD_LIMIT = 128
 PAD = 14
 VALUE = 0.36
 """Where a row's value begins, as a share of its width."""

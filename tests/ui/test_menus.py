@@ -56,6 +56,31 @@ def test_a_gamepad_works_the_menus(app):
     assert app.menu.focused.label == "Host a game"
 
 
+def test_the_browser_lists_a_directorys_games_to_watch_and_to_join(app):
+    def wait(condition):
+        until(condition, lambda: app.problem, pause=lambda _: app.step())
+
+    def pick(kind):
+        wait(lambda: sum(bool(e.address) for e in app.menu._browsing.entries) == 2)
+        while getattr(getattr(app.menu.focused, "entry", None), "kind", "") != kind:
+            give(app, *tap("DOWN"))
+        give(app, *tap("RETURN"))
+        wait(lambda: app.match)
+
+    with LocalMirrors(bots=2, content="none", broadcast=True, title="<b>Łódź</b>") as servers:
+        until(servers.ready)
+        choose(app, "Find a game")
+        give(app, typed(servers.directory.invite), *tap("RETURN"))
+        pick("watch")
+        assert app.match.viewing.title == "<b>Łódź</b>"
+        give(app, *tap("ESCAPE"))
+        choose(app, "Leave")
+        choose(app, "Find a game")
+        app.step()
+        pick("join")
+        assert app.match.client.me is not None
+
+
 def test_joining_by_a_pasted_invite_through_to_a_rematch(app):
     def wait(condition):
         until(condition, lambda: app.problem, pause=lambda _: app.step())

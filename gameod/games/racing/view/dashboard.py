@@ -136,7 +136,7 @@ def draw_announcements(canvas: Canvas, frame: Frame, followed: int | None) -> No
         line = [
             ("Watching", TEXT),
             (name_of(frame, followed), frame.colours[followed]),
-            ("until the next round.", TEXT),
+            ("until the next round." if frame.me else "", TEXT),
             (f"{keys}: another car", MUTED),
         ]
         canvas.label(line, (below[0], canvas.height - 52), 14, CENTRE)
