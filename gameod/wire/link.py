@@ -28,6 +28,8 @@ MIN_WINDOW = 2 * MAX_DATAGRAM
 GRACE = 0.1
 """A link with more bytes in flight than that, unanswered for this much too long, is only probed."""
 PROBE_SPACE = 200
+TUNNEL_QUEUE = 0.6
+"""Seconds that a datagram may wait in a TLS stream before no more are put behind it."""
 MAX_BACKLOG = 16 << 20
 MAX_IN_FLIGHT = 1024
 
@@ -147,7 +149,7 @@ class Link:
 
     def spare(self, now: float) -> int:
         """How large a datagram may be made by repeating what is not yet acknowledged."""
-        return self.pacer.spare(now) if self.repeats else 0
+        return self.pacer.spare(now) if self.repeats and not isinstance(self.path, int) else 0
 
     def their_time(self, now: float) -> float:
         """The seconds since the other end of a proven link began."""
@@ -179,6 +181,8 @@ class Link:
             return False
         if self.dialler and not self.proven:  # or the challenge's answer would wait behind it all
             return True
+        if isinstance(self.path, int):  # TCP loses nothing, so its queue would grow without bound
+            return now - oldest.departure.time > TUNNEL_QUEUE + 2 * self.timing.least_rtt
         return now - oldest.departure.due > self.timeout + GRACE + self.pacer.loss
 
     def send(self, now: float, payload: bytes = b"", label: Any = None) -> None:
