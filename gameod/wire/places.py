@@ -1,5 +1,6 @@
 """UDP addresses that one machine tells another of."""
 
+import functools
 import ipaddress
 from typing import Annotated
 
@@ -13,6 +14,7 @@ Spot = tuple[
 ]
 
 
+@functools.lru_cache(4096)
 def is_group(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_multicast
