@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from random import Random
 
-from attrs import define
+from attrs import Factory, define
 
 from gameod.broadcast.packets import Kind, Packet
 from gameod.broadcast.stock import Stock
@@ -42,6 +42,8 @@ class Subscriber:
     expires: float = 0
     fed: bool = False
     offer: Offer | None = None
+    key: dict[int, Packet] = Factory(dict)
+    """The one that it is fetching, which on a narrow link takes longer than the stock keeps it."""
 
     @property
     def relay(self) -> bool:
@@ -113,11 +115,10 @@ class Feeder:
                 return None
         subscriber, above = self._admit(word, path, known, now), [*self.above, self.id]
         others = self.uphill[:4] if subscriber else self._below()
-        answer = Answer(
-            word.nonce, bool(subscriber), self.stock.oldest, above[-MAX_LINEAGE:], others
-        )
+        held = self.stock.oldest, self.stock.newest_chunk
+        answer = Answer(word.nonce, bool(subscriber), *held, above[-MAX_LINEAGE:], others)
         self.send(write_word(answer), [path])
-        if subscriber and (word.seqs or word.key):
+        if subscriber:
             self._repair(subscriber, word, now)
         return subscriber
 
@@ -150,16 +151,27 @@ class Feeder:
         return [path for path in paths if not isinstance(path, int)][:4]
 
     def _repair(self, subscriber: Subscriber, ask: Ask, now: float) -> None:
-        packets = self.stock.packets(ask.seqs)
-        if ask.key:
-            packets += self.stock.key_parts(*ask.key) if ask.key[1] else self.stock.welcome()
-        for packet in packets:
+        for packet in self.stock.packets(ask.seqs) + self._key_for(subscriber, ask):
             if not subscriber.repairs.allows(now) or (
                 self._budget and not self._budget.allows(now)
             ):
                 return
             subscriber.repairs.spend(len(packet.raw))
             self.send(packet.raw, [subscriber.path])
+
+    def _key_for(self, subscriber: Subscriber, ask: Ask) -> list[Packet]:
+        """One who asks for a key that is gone starts again as a newcomer."""
+        kept, subscriber.key = subscriber.key, {}
+        if not ask.key:
+            return []
+        chunk, parts = ask.key
+        same = any(packet.chunk == chunk for packet in kept.values())
+        if parts and (key := kept if same else self.stock.key_parts(chunk)):
+            subscriber.key = key
+            return [key[part] for part in parts if part in key]
+        if welcome := self.stock.welcome():
+            subscriber.key = self.stock.key_parts(welcome[0].chunk)
+        return welcome
 
     def _cookie(self, path: Path, now: float) -> bytes:
         text = f"{path} {now // COOKIE_SECONDS}"

@@ -17,6 +17,7 @@ class Lease:
         token: bytes = b"",
     ) -> None:
         self.path, self.nonce, self.since = path, nonce, now
+        """`since` is when it was taken or, if later, when its feed was last paused."""
         self.cookie = bytes(TAG_BYTES)
         self.answer: Answer | None = None
         self.fresh_at = -math.inf
@@ -48,6 +49,7 @@ class Lease:
         key: tuple[int, list[int]] | None = None,
     ) -> bool:
         """Renew when it is time; sooner, but not within `retry`, for a want or a change."""
+        self.since = self.since if fed else now
         news = self._said != (fed, offer)
         pressing = seqs or key or news or self._waiting_since is not None
         if now - self._asked_at < (retry if pressing else ASK_SECONDS):

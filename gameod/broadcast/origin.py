@@ -15,6 +15,8 @@ from gameod.wire.trust import doubt
 
 REDIAL = 0.5, 5.0
 """The first and the longest wait. Each is spread at random, since a crowd redials together."""
+STALL_SECONDS = 25.0
+"""A stream that brings nothing for so long is closed. It may rest while peers give content."""
 
 
 class Origin:
@@ -29,14 +31,15 @@ class Origin:
     ) -> None:
         self._board, self._known, self._random = board, known, random
         self._on_listing, self._on_carried = on_listing, on_carried
-        self._named, self._addresses = address, [address]
+        self.named, self._addresses = address, [address]
         self.call: Call | None = None
         self.refusal: Farewell | None = None
         """Why the last attempt failed, with the address."""
         self.answered = False
         self._listed = False
         self._due, self._wait = 0.0, REDIAL[0]
-        self._bytes_before = 0
+        self._bytes_before = self._bytes_seen = 0
+        self._seen_at = 0.0
 
     @property
     def bytes_received(self) -> int:
@@ -45,6 +48,11 @@ class Origin:
     def open(self, now: float) -> None:
         if not self.call and now >= self._due:
             self.call, self._listed = self._board.dial(self._addresses[0], self, now), False
+
+    def stalled(self, now: float) -> bool:
+        if not self.call or self.bytes_received != self._bytes_seen:
+            self._bytes_seen, self._seen_at = self.bytes_received, now
+        return now - self._seen_at > STALL_SECONDS
 
     def close(self, now: float, useful: bool = True) -> None:
         """If it was not `useful`, the next try is later, and at another relay."""
@@ -70,7 +78,7 @@ class Origin:
             self._board.keep(call)
             self._listed, self.answered, self.refusal = True, True, None
             above = (contact.address(call.address) for contact in message.lineage[1:])
-            self._addresses = list(dict.fromkeys([call.address, *above, self._named]))
+            self._addresses = list(dict.fromkeys([call.address, *above, self.named]))
             self._on_listing(call, message, now)
         else:
             raise Malformed("not a relay's answer")

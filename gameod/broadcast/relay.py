@@ -21,6 +21,7 @@ from gameod.content.depot import Depot
 from gameod.content.pack import Pack
 from gameod.wire.address import Address
 from gameod.wire.admission import Contact, Listing, MasterWelcome
+from gameod.wire.feed import Take
 from gameod.wire.link import Path
 from gameod.wire.node import Datagram, Fanout, Place
 from gameod.wire.switchboard import Call, Endpoint, Switchboard
@@ -38,7 +39,7 @@ class Relay(Endpoint):
         recorder: Recorder | None = None,
         switchboard: Callable[..., Switchboard] = Switchboard,
     ) -> None:
-        self.settings, self._recorder = settings, recorder
+        self.settings, self._recorder, self._random = settings, recorder, random
         self._gate = Gate(settings.max_spectators + 4 * MAX_RELAYS, self._listing, self._take)
         super().__init__(board := switchboard(self._run, self._gate, random, now))
         self._gate.board, board.stray = board, self._take
@@ -50,7 +51,9 @@ class Relay(Endpoint):
         )
         self._raw_programme, self._lineage, self._complaint = b"", [self._me], ""
         self._caster: Caster | None = None
-        self._studio: Studio | None = None
+        self._studios: list[Studio] = []
+        """The first is on the air. Another game or arena is a new broadcast, which waits here."""
+        self._source: tuple[Call, MasterWelcome] | None = None
         self._seat: Seat | None = None
         self._tuner: Tuner | None = None
         if settings.upstream:
@@ -58,8 +61,8 @@ class Relay(Endpoint):
                 board, settings.upstream, {}, random, self, id=self.feeder.id, relay=True
             )
         else:
-            self._studio = studio = Studio(settings.delay, settings.password, random, now)
-            self._seat = Seat(board, settings.servers, settings.secret, studio.cutter, self._seated)
+            cutter, secret = self._new_studio(now).cutter, settings.secret
+            self._seat = Seat(board, settings.servers, secret, cutter, self._seated, self._taken)
 
     def close(self, now: float) -> None:
         if self._tuner:
@@ -71,21 +74,18 @@ class Relay(Endpoint):
             self._recorder = None
 
     def _run(self, now: float) -> float:
-        due, stock = now + TICK_SECONDS, self.feeder.stock
-        if self._studio and self._seat:
+        due = now + TICK_SECONDS
+        self.feeder.tick(now)
+        if self._seat:
             self._seat.tick(now)
-            for packet in self._studio.tick(now):
-                stock.add(packet, now)
-                self.packet(packet, now)
-            if stock.cursor is None and (key := stock.skip()):
-                self.skipped(key, now)
-            due = min(due, self._studio.due)
+            for studio in list(self._studios):
+                self._air(studio, now)
+            due = min(due, self._studios[0].due)
         elif self._tuner:
             self._follow(self._tuner, now)
         self._read(now)
         if self._caster:
             self._caster.tick(now)
-        self.feeder.tick(now)
         self._introducer.tick(now)
         self._gate.tick(now)
         return due
@@ -93,13 +93,48 @@ class Relay(Endpoint):
     # Upwards
 
     def _seated(self, call: Call, welcome: MasterWelcome, now: float) -> None:
-        assert self._studio
+        self._source = call, welcome
         if not self.programme:
-            settings, signer = self.settings, self._studio.signer
-            raw = signer.programme(welcome.game, settings.title, settings.delay, welcome.scene[:16])
-            self.tuned(read_programme(raw), raw, self.feeder.stock, now)
-        if self.programme and self.programme.scene == welcome.scene:
+            self._announce(self._studios[0], welcome)
+        self._put_on(self._studios[0], now)
+
+    def _taken(self, take: Take, now: float) -> None:
+        assert self._seat and self._source
+        if take.changes and take.changes.match not in (None, self._seat.cutter.match):
+            last, welcome = read_programme(self._studios[-1].programme), self._source[1]
+            if (last.game, last.scene) != (welcome.game, welcome.scene[:16]):
+                self._announce(studio := self._new_studio(now), welcome)
+                self._seat.cutter = studio.cutter
+        self._seat.cutter.add(take, now)
+
+    def _new_studio(self, now: float) -> Studio:
+        self._studios.append(Studio(self.settings.delay, self.settings.password, self._random, now))
+        return self._studios[-1]
+
+    def _announce(self, studio: Studio, welcome: MasterWelcome) -> None:
+        title, delay = self.settings.title, self.settings.delay
+        studio.programme = studio.signer.programme(welcome.game, title, delay, welcome.scene[:16])
+
+    def _put_on(self, studio: Studio, now: float) -> None:
+        assert self._source
+        programme, (call, welcome) = read_programme(studio.programme), self._source
+        if programme != self.programme:
+            del self._studios[: self._studios.index(studio)]
+            self._read(now)
+            self.tuned(programme, studio.programme, Stock(), now)
+        if programme.scene == welcome.scene:
             self._copy(call)
+
+    def _air(self, studio: Studio, now: float) -> None:
+        packets = studio.tick(now)
+        if packets and studio is not self._studios[0]:
+            self._put_on(studio, now)
+        stock = self.feeder.stock
+        for packet in packets:
+            stock.add(packet, now)
+            self.packet(packet, now)
+        if stock.cursor is None and (key := stock.skip()):
+            self.skipped(key, now)
 
     def _follow(self, tuner: Tuner, now: float) -> None:
         feeder, lease = self.feeder, tuner.anchor.lease

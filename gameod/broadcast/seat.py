@@ -9,7 +9,7 @@ from gameod.broadcast.cutter import Cutter
 from gameod.wire.address import Address
 from gameod.wire.admission import Farewell, Greeting, MasterHello, MasterWelcome, prove
 from gameod.wire.codec import Malformed
-from gameod.wire.feed import ToMaster, read_to_master
+from gameod.wire.feed import Take, ToMaster, read_to_master
 from gameod.wire.link import Link
 from gameod.wire.play import MAX_FROM_MIRROR, Mirrors
 from gameod.wire.switchboard import Call, Switchboard
@@ -30,9 +30,10 @@ class Seat:
         secret: str,
         cutter: Cutter,
         on_welcome: Callable[[Call, MasterWelcome, float], None],
+        on_take: Callable[[Take, float], None],
     ) -> None:
-        self._board, self._secret, self._cutter = board, secret, cutter
-        self._servers, self._on_welcome = tuple(servers), on_welcome
+        self._board, self._secret, self.cutter = board, secret, cutter
+        self._servers, self._on_welcome, self._on_take = tuple(servers), on_welcome, on_take
         self._learnt: dict[str, Address] = {}
         self._calls: dict[Address, Call] = {}
         self._due: dict[Address, float] = {}
@@ -63,7 +64,7 @@ class Seat:
         if reason := doubt(call, {}):
             self._refuse(call, reason, now)
             return
-        cutter, proof = self._cutter, self._proof(call)(dialler=True)
+        cutter, proof = self.cutter, self._proof(call)(dialler=True)
         hello = MasterHello(call.address.room, proof, cutter.match, cutter.tick, cutter.count)
         self._board.say(call, hello)
 
@@ -112,7 +113,7 @@ class Seat:
         if not self._link:
             return
         if not isinstance(message, Mirrors):
-            self._cutter.add(message, now)
+            self._on_take(message, now)
             return
         self._learn(message, self._address)
         if message.leave and message.others:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from gameod.broadcast.lease import Lease
 from gameod.broadcast.shards import Catcher, sign_on_group
-from gameod.broadcast.words import MAX_PEER_DEPTH, Answer
+from gameod.broadcast.words import ASK_SECONDS, MAX_PEER_DEPTH, Answer, Offer
 from gameod.wire.link import Path
 from gameod.wire.node import Action, Listen, Place
 
@@ -14,6 +14,7 @@ QUIET_SECONDS = 0.8
 """Of chunks that come five times a second."""
 STARVED_SECONDS = 3.0
 MAX_CANDIDATES = 16
+SCOUT_SECONDS = 10.0
 
 
 class Anchor:
@@ -21,6 +22,11 @@ class Anchor:
 
     def __init__(self, lease: Callable[[Path, float], Lease]) -> None:
         self.lease: Lease | None = None
+        self.home: Place | None = None
+        """The relay that the user named, to go back to unless it has said that it is full."""
+        self.scout: Lease | None = None
+        """A paused lease at home, while another relay feeds."""
+        self._scouted_at = -math.inf
         self.refused = False
         """Whether the last to answer was full, and knew of no other."""
         self._new_lease = lease
@@ -42,13 +48,45 @@ class Anchor:
         assert self.lease
         self.lease.answered(answer)
         self.refused = not answer.admitted and not others and not loop
+        if not answer.admitted and not loop and self.lease.path == self.home:
+            self.home = None
         if loop or not answer.admitted:
             self.give_up()
             self._due = now + (0 if others and not loop else 0.5)
         if not loop:
             self.consider(others, first=not answer.admitted)
 
+    def look_home(self, offer: Offer | None, flowing: bool, now: float) -> None:
+        """Or else every pause of the broadcast would move an audience up the tree for good."""
+        if self.scout and now - self._scouted_at > ASK_SECONDS:
+            self._recall()
+        away = self.lease is not None and self.lease.path != self.home
+        if self.home and away and flowing and now - self._scouted_at > SCOUT_SECONDS:
+            self.scout, self._scouted_at = self._new_lease(self.home, now), now
+        if self.scout:
+            self.scout.ask(now, 0.5, fed=False, offer=offer)
+
+    def scouted(self, answer: Answer, newest_chunk: int, loop: bool) -> None:
+        """Go back if home is as far on as whoever feeds now."""
+        assert self.scout
+        if not answer.admitted and not loop:
+            self.home = None
+        if answer.admitted and not loop and abs(answer.newest_chunk - newest_chunk) <= 3:
+            scout, self.scout = self.scout, None
+            self.give_up()
+            self.lease = scout
+            scout.answered(answer)
+            if scout.path in self._candidates:
+                self._candidates.remove(scout.path)
+        self._recall()
+
+    def _recall(self) -> None:
+        if self.scout:
+            self.scout.end()
+            self.scout = None
+
     def give_up(self) -> None:
+        self._recall()
         if lease := self.lease:
             self.lease = None
             lease.end()

@@ -23,7 +23,7 @@ class Stock:
         self.next_chunk = 0
         self.oldest = self.newest = -1
         """Of the packets held, by `seq`."""
-        self._newest_chunk = -1
+        self.newest_chunk = -1
         self._packets: dict[int, Packet] = {}
         self._keys: dict[int, dict[int, Packet]] = {}
         self._offsets = deque([math.inf], maxlen=2)
@@ -31,7 +31,7 @@ class Stock:
 
     def add(self, packet: Packet, now: float) -> bool:
         """Returns whether it is new, and recent enough to keep."""
-        if packet.chunk < self._newest_chunk - KEPT_CHUNKS:
+        if packet.chunk < self.newest_chunk - KEPT_CHUNKS:
             return False
         if packet.kind == Kind.KEY:
             return self._add_key(packet)
@@ -40,7 +40,7 @@ class Stock:
         self._packets[packet.seq] = packet
         self.oldest = packet.seq if self.oldest < 0 else min(self.oldest, packet.seq)
         if packet.seq > self.newest:
-            self.newest, self._newest_chunk = packet.seq, packet.chunk
+            self.newest, self.newest_chunk = packet.seq, packet.chunk
             self._time(packet.chunk, now)
             self._forget()
         return True
@@ -100,14 +100,14 @@ class Stock:
     def packets(self, seqs: list[int]) -> list[Packet]:
         return [self._packets[seq] for seq in seqs if seq in self._packets]
 
-    def key_parts(self, chunk: int, parts: list[int]) -> list[Packet]:
-        held = self._keys.get(chunk, {})
-        return [held[part] for part in parts if part in held]
+    def key_parts(self, chunk: int) -> dict[int, Packet]:
+        """As many as have come, by part."""
+        return self._keys.get(chunk, {})
 
     def welcome(self) -> list[Packet]:
         """For a newcomer: a key from before where it will play, and the chunks since."""
         whole = [chunk for chunk in sorted(self._keys) if self.key(chunk)]
-        early = [c for c in whole if c <= self._newest_chunk - BEHIND_SECONDS / CHUNK_SECONDS]
+        early = [c for c in whole if c <= self.newest_chunk - BEHIND_SECONDS / CHUNK_SECONDS]
         if not (key := self.key(max(early, default=min(whole, default=-1)))):
             return []
         return key[:MAX_WANTED] + self.packets(
@@ -130,7 +130,7 @@ class Stock:
         self._offsets[-1] = min(self._offsets[-1], now - chunk * CHUNK_SECONDS)
 
     def _forget(self) -> None:
-        while self._packets[self.oldest].chunk < self._newest_chunk - KEPT_CHUNKS:
+        while self._packets[self.oldest].chunk < self.newest_chunk - KEPT_CHUNKS:
             del self._packets[self.oldest]
             following = self.oldest + 1
             self.oldest = following if following in self._packets else min(self._packets)

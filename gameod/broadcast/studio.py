@@ -6,11 +6,11 @@ from random import Random
 from gameod.broadcast.cutter import Cutter
 from gameod.broadcast.frames import CHUNK_SECONDS, KEY_CHUNKS, State
 from gameod.broadcast.packets import Kind, Packet, Signer
+from gameod.broadcast.stock import KEPT_CHUNKS
 from gameod.broadcast.tape import Tape
 
 MAX_HOLD = 3.0
 """So much of the delay, at most, is spent before takes are cut into frames."""
-MAX_CATCH_UP = 50
 
 
 class Studio:
@@ -24,11 +24,13 @@ class Studio:
         self._cut = self._aired = 0
         """The numbers of the next frame to be cut, and to air."""
         self.due = now
+        self.programme = b""
+        """Signed, once a mirror has said what is played."""
 
     def tick(self, now: float) -> list[Packet]:
         """The packets that air now."""
         packets: list[Packet] = []
-        if now - self.due > MAX_CATCH_UP * CHUNK_SECONDS:  # this process was suspended
+        if now - self.due > KEPT_CHUNKS * CHUNK_SECONDS:  # suspended, and nobody waits any more
             self.due = now
         while self.due <= now:
             if frame := self.cutter.cut(self.due):

@@ -16,8 +16,9 @@ from gameod.broadcast.origin import Origin
 from gameod.broadcast.packets import Kind, Packet, Programme, check, read_programme
 from gameod.broadcast.shards import sign_on_group
 from gameod.broadcast.sources import STARVED_SECONDS, Anchor, Groups, Parent
-from gameod.broadcast.stock import BEHIND_SECONDS, Stock
+from gameod.broadcast.stock import BEHIND_SECONDS, MAX_WANTED, Stock
 from gameod.broadcast.words import (
+    ASK_SECONDS,
     TAG_BYTES,
     Answer,
     Cookie,
@@ -40,6 +41,8 @@ TAIL_LAG, PEER_LAG, PEER_REPAIR_LAG, PARITY_LAG = 0.5, 0.7, 2.0, 3.1
 """How overdue a chunk must be before: it is asked for though no later one has come; a peer is
 asked for it; the relay is asked instead of the peer; the relay is asked instead of waiting for
 parity."""
+SKIP_SECONDS = 10.0
+"""How long a relay that can be reached is given to repair a chunk."""
 
 
 class Audience(Protocol):
@@ -96,6 +99,10 @@ class Tuner:
         self._key, self._past_keys = b"", set[bytes]()
         self._rtt, self._tuned_at, self._listed_at = 0.1, board.now, -math.inf
         self._in_use, self._host = False, ""
+        self._home_group: Place | None = None
+        self._packet_at = self._mended_at = -math.inf
+        self._stuck_at: tuple[int | None, float] = None, board.now
+        """The cursor, and since when it has stood there although packets come."""
         self._chosen = "" if address.room == DEFAULT_ROOM else address.room.lower()
         if is_group(address.host):
             self._key = bytes.fromhex(address.fingerprint)
@@ -139,13 +146,15 @@ class Tuner:
 
     def hear(self, word: Word, now: float) -> None:
         """A nonce tells whose word it is: a relay with several addresses may answer from any."""
-        anchor, parent = self.anchor.lease, self.parent.lease
-        lease = next((each for each in (anchor, parent) if each and each.nonce == word.nonce), None)
+        anchor, scout, parent = leases = self.anchor.lease, self.anchor.scout, self.parent.lease
+        lease = next((each for each in leases if each and each.nonce == word.nonce), None)
         if lease and isinstance(word, Cookie):
             lease.take_cookie(word.cookie, now)
             self._ask(now)
         elif lease and lease is parent and isinstance(word, Answer):
             self.parent.answered(word, self._id, now)
+        elif lease and lease is scout and isinstance(word, Answer):
+            self.anchor.scouted(word, self.stock.newest_chunk, self._id in word.above)
         elif lease and isinstance(word, Answer):
             others: list[Path] = [p for spot in word.others if (p := self._place(spot, lease))]
             self.anchor.answered(word, others, self._id in word.above, now)
@@ -169,8 +178,11 @@ class Tuner:
         elif packet.kind == Kind.PROGRAMME:
             if self.programme is None:
                 self._tune(read_programme(raw), raw, now)
-        elif self.programme:
-            if self.stock.add(packet, now):
+        else:
+            self._packet_at = now
+            if self.stock.add(packet, now) and self.programme:
+                if packet.kind == Kind.KEY or packet.seq < self.stock.newest:
+                    self._mended_at = now
                 self._audience.packet(packet, now)
             lease = parent if parent and path == parent.path else path and self.anchor.lease
             if lease and self._age(packet, now) < 1.5:
@@ -189,17 +201,19 @@ class Tuner:
             return
         self._listed_at, self._host = now, call.security.host
         self._rtt = (now - call.began) / 3
+        if call.address == self.origin.named:
+            self.anchor.home, self._home_group = (self._host, call.address.port), listing.group
         replaces = self.programme is None or self.lag(now) > STARVED_SECONDS
-        if programme and programme.key not in self._past_keys and replaces:
+        if programme and programme.key not in {self._key, *self._past_keys} and replaces:
             self._tune(programme, listing.programme, now)
         self._in_use = self._audience.listed(call, listing, now)
         if not programme or programme.key != self._key:
             return
         self.anchor.consider([(self._host, call.address.port), call.stream], first=True)
-        if listing.group and self._multicast and not self.groups:
+        if (group := self._home_group or listing.group) and self._multicast and not self.groups:
             with contextlib.suppress(ValueError):
-                sign_on_group(listing.group)
-                self.groups = Groups(listing.group, self._key[:2], self._board.act)
+                sign_on_group(group)
+                self.groups = Groups(group, self._key[:2], self._board.act)
         self.tick(now)
 
     def _tune(self, programme: Programme, raw: bytes, now: float) -> None:
@@ -210,16 +224,21 @@ class Tuner:
             self.groups = None
         self.anchor.give_up()
         self.parent.drop(now)
-        self._past_keys.add(programme.key)
+        if self.stock.cursor is not None:  # one that has not begun may be the newer
+            self._past_keys.add(self._key)
         self.programme, self._key, self._tuned_at = programme, programme.key, now
-        self.stock = Stock()
+        if self.origin:  # by multicast alone, packets may have come before their programme
+            self.stock = Stock()
         self._audience.tuned(programme, raw, self.stock, now)
 
     # What to do about it
 
     def tick(self, now: float) -> None:
+        heard_at = max(self._packet_at, self.groups.catcher.heard_at if self.groups else -math.inf)
+        if self.stock.cursor != self._stuck_at[0] or now - heard_at > ASK_SECONDS:
+            self._stuck_at = self.stock.cursor, now
         lag, stuck = self.lag(now), self._hopeless(now)
-        if stuck and (key := self.stock.skip()):
+        if stuck and self.programme and (key := self.stock.skip()):
             self._audience.skipped(key, now)
             stuck = False
         if self.groups:
@@ -236,11 +255,17 @@ class Tuner:
     def _hopeless(self, now: float) -> bool:
         """Whether nobody will repair the next chunk, so that only a key can help."""
         lease, cursor, lag = self.anchor.lease, self.stock.cursor, self.lag(now)
-        if cursor is None or (lease and lease.answer and lease.answer.oldest > cursor and lag > 10):
+        if cursor is None:
             return True
-        return lag > (30 if self._anchored(now) or self._relay else PARITY_LAG + 0.2)
+        if lease and lease.answer and lease.answer.oldest > cursor and lag > SKIP_SECONDS:
+            return True
+        if self.origin:  # after an outage, a relay must first have its chance
+            lag = min(lag, now - self._stuck_at[1])
+        return lag > (SKIP_SECONDS if self._anchored(now) or self._relay else PARITY_LAG + 0.2)
 
     def _tend_origin(self, origin: Origin, lag: float, now: float) -> None:
+        if origin.stalled(now):
+            origin.close(now, useful=False)
         lease, call = self.anchor.lease, origin.call
         starved = self.programme is None or lag > STARVED_SECONDS + 0.5
         self.anchor.forget_streams(but=call.stream if call else None)
@@ -267,13 +292,16 @@ class Tuner:
         if parent and self.parent.lease and now - parent.since > 0.1:  # its NAT must open first
             seqs = stock.gaps(True) if PEER_LAG < lag <= PEER_REPAIR_LAG else []
             parent.ask(now, max(retry, 0.3), fed=True, offer=self.offer, seqs=seqs)
+        self.anchor.look_home(self.offer, lag < PARITY_LAG and stock.cursor is not None, now)
         if not anchor:
             return
         waiting = by_group or (by_peer and lag <= PEER_REPAIR_LAG)
         seqs = [] if waiting else stock.gaps(beyond=lag > TAIL_LAG)
         key = stock.key_gaps() if self._relay else None
-        if self._hopeless(now):
+        if hopeless := self._hopeless(now):
             key, retry = stock.key_gaps() or (0, []), max(retry, 0.3)
+        if (hopeless or len(seqs) > MAX_WANTED // 2) and now - self._mended_at < retry:
+            retry = ASK_SECONDS  # the last answer is still coming through a narrow link
         seek = Seek.CONTENT * self.seeks_content
         if self._peers and not by_group and lag < 1 and self.parent.wanted(now):
             seek |= Seek.PEER

@@ -68,6 +68,7 @@ class Answer(Message, frozen=True, tag=2):
     admitted: bool
     oldest: int
     """The first `seq` that it can repair."""
+    newest_chunk: int
     above: Lineage
     """The ids of those who feed it, and last its own."""
     others: Annotated[list[Spot], Meta(max_length=4)] = []  # noqa: RUF012 - msgspec copies it

@@ -123,6 +123,8 @@ class Spectator(Viewing, Endpoint):
             self._sharer.feeder.stock = stock
         if self.content:
             self.content.finished = False
+            if not programme.scene:
+                self.content.setting, self.content.things = None, {}
             if not programme.scene or not self._tuner.origin:
                 self.content.attach(None, begun=True)
 

@@ -4,6 +4,7 @@ import contextlib
 import socket
 import struct
 import sys
+from ipaddress import IPv4Address, IPv6Address
 
 import ifaddr
 from attrs import frozen
@@ -22,6 +23,11 @@ class Multicast:
 
     interface: str = ""
     ttl: int = 1
+
+    def __attrs_post_init__(self) -> None:
+        """A join that fails later is passed over, so a mistyped name must be caught here."""
+        if self.interface and not self._matches():
+            raise ServiceError(f"this machine has no interface {self.interface}")
 
     def sender(self, group: str) -> socket.socket:
         """Raises ServiceError or OSError."""
@@ -61,15 +67,24 @@ class Multicast:
         """As the socket options want it: an index for IPv6, and an address for IPv4."""
         if not self.interface:
             return bytes(4)
-        wanted, six = numeric(self.interface), family(group) == socket.AF_INET6
-        for adapter in ifaddr.get_adapters():
-            ips = [
-                numeric(each.ip if isinstance(each.ip, str) else each.ip[0]) for each in adapter.ips
-            ]
-            if self.interface in (adapter.name, adapter.nice_name) or wanted in ips:
-                if six:
-                    return struct.pack("I", adapter.index)
-                for ip in sorted(ips, key=lambda ip: ip != wanted):
-                    if ip and ip.version == 4:
-                        return ip.packed
+        wanted = numeric(self.interface)
+        for adapter in self._matches():
+            if family(group) == socket.AF_INET6:
+                return struct.pack("I", adapter.index)
+            for ip in sorted(_addresses(adapter), key=lambda ip: ip != wanted):
+                if ip.version == 4:
+                    return ip.packed
         raise ServiceError(f"this machine has no interface {self.interface} for the group {group}")
+
+    def _matches(self) -> list[ifaddr.Adapter]:
+        return [
+            adapter
+            for adapter in ifaddr.get_adapters()
+            if self.interface in (adapter.name, adapter.nice_name)
+            or numeric(self.interface) in _addresses(adapter)
+        ]
+
+
+def _addresses(adapter: ifaddr.Adapter) -> list[IPv4Address | IPv6Address]:
+    texts = (each.ip if isinstance(each.ip, str) else each.ip[0] for each in adapter.ips)
+    return [ip for text in texts if (ip := numeric(text))]

@@ -8,7 +8,7 @@ GROUP = ("239.1.1.1", 7480)
 
 def show(mirrors=1, warm=7, cluster_options=(), **master):
     """A match of bots, and its master relay `m` with some seconds on the air."""
-    c = cluster(mirrors, **{"bots": 6 // mirrors, **dict(cluster_options)})
+    c = cluster(mirrors, **{"bots": 3 // mirrors, **dict(cluster_options)})
     c.expect_whole(5)
     c.master = c.relay("m", **master)
     c.run(warm)

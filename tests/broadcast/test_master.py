@@ -17,7 +17,7 @@ def said(host):
 
 
 def test_a_spectator_sees_the_logs_outcomes_and_cars_that_glide_along_their_walls():
-    c = show(3)
+    c = show(3, cluster_options={"bots": 2})
     host = watching(c)
     pictures = []
     for _ in range(600):
@@ -125,8 +125,8 @@ def test_spectators_follow_into_a_new_match_and_to_a_restarted_master():
 
 
 def test_a_long_delay_is_buffered_by_time_and_can_be_entered_anywhere():
-    c = show(warm=25, delay=20, cluster_options={"bots": 16})
-    tape = c.master.node._studio.tape
+    c = show(warm=25, delay=20)
+    tape = c.master.node._studios[0].tape
     numbers = list(tape.frames)
     assert 17 * 5 <= len(numbers) <= 20 * 5
     ticks = [tape.state_before(number).tick for number in numbers]

@@ -8,6 +8,8 @@ from gameod.broadcast import erasure
 from gameod.broadcast.packets import Kind, Signer, check, read_programme
 from gameod.broadcast.shards import Caster, Catcher
 from gameod.client.picture import Status
+from gameod.services.errors import ServiceError
+from gameod.services.multicast import Multicast
 from gameod.wire.address import Address
 from tests.broadcast.shows import GROUP, assert_saw_the_log, show, watching
 
@@ -97,6 +99,24 @@ def test_parity_alone_mends_a_fifth_lost():
     c.run(30)
     assert_saw_the_log(c, host)
     assert (c.network.bytes_sent("s1", "m"), host.node.transport) == (0, "multicast")
+
+
+def test_what_comes_before_the_programme_is_kept():
+    c = show(warm=9, group=GROUP)
+    address = Address(*GROUP, fingerprint=c.master.node.programme.key.hex())
+    for number in range(1, 13):
+        c.network.change("m", f"s{number}", loss=0.2)
+        c.watch(address)
+        c.run(0.17)
+    c.run(8)
+    assert [host.node.frozen_frames for host in c.spectators] == [0] * 12
+    assert all(host.node.frames for host in c.spectators)
+
+
+def test_a_mistyped_interface_is_refused():
+    with pytest.raises(ServiceError, match="no interface nowhere0"):
+        Multicast("nowhere0")
+    assert Multicast("127.0.0.1").interface
 
 
 @pytest.mark.parametrize("repair", [True, False])
