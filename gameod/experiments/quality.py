@@ -17,7 +17,7 @@ from gameod.content.schedule import Method
 from gameod.content.scopes import optimal
 from gameod.experiments import plots
 from gameod.experiments.gallery import LAP_SECONDS, Gallery, Pose, size, walk
-from gameod.experiments.intervals import Interval, mean
+from gameod.experiments.intervals import mean
 from gameod.experiments.options import number, option, several, whole_number
 from gameod.experiments.results import Finding, Result, Row, column, where
 from gameod.experiments.visits import Line, Visit
@@ -120,20 +120,24 @@ def _by_seed(rows: Sequence[Row], name: str = "quality") -> list[float]:
 
 
 def _plot(parameters: Parameters, rows: Sequence[Row]) -> Figure:
+    """Walks look different ways at one moment, so only their means are given intervals."""
     title = "Perceived quality along a circular walk, from an empty cache"
-    figure, [row] = plots.panels(title, 1, len(parameters.speeds))
-    figure.set_size_inches(10, 4.2)
-    for axes, speed in zip(row, parameters.speeds, strict=True):
+    figure, grid = plots.panels(title, 2, len(parameters.speeds), height_ratios=(2, 1))
+    figure.set_size_inches(10, 6)
+    for above, below, speed in zip(*grid, parameters.speeds, strict=True):
+        means = []
         for (method, label), colour in zip(METHODS.items(), plots.COLOURS, strict=False):
             own = where(rows, kilobits=speed, method=method.value)
-            times: list[float] = []
-            points: list[Interval] = []
-            for start in range(0, parameters.seconds, SMOOTHING):
-                some = [row for row in own if 0 < row["second"] - start <= SMOOTHING]
-                times.append(fmean(column(some, "second")))
-                points.append(mean(_by_seed(some)))
-            plots.curve(axes, times, points, colour, f"{method.value}: {label}", marker="")
-        axes.set(title=str(Line(speed)), xlabel="seconds", ylabel="quality (%)")
-        axes.set_ylim(0, min(axes.get_ylim()[1], 101))
+            spans = [
+                [row for row in own if 0 < row["second"] - start <= SMOOTHING]
+                for start in range(0, parameters.seconds, SMOOTHING)
+            ]
+            xs, ys = ([fmean(column(s, name)) for s in spans] for name in ("second", "quality"))
+            width = 2.6 if method is Method.PRIORITISED else 1.2
+            above.plot(xs, ys, color=colour, linewidth=width, label=f"{method.value}: {label}")
+            means.append(mean(_by_seed(own)))
+        above.set(title=str(Line(speed)), xlabel="seconds", ylabel="quality (%)", ylim=(0, None))
+        plots.bars(below, [method.value for method in METHODS], means, ".1f")
+        below.set_xlabel("mean quality (%), with its 95 % interval")
     plots.legend(figure)
     return figure
