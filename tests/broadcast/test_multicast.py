@@ -102,7 +102,7 @@ def test_parity_alone_mends_a_fifth_lost():
 
 
 def test_what_comes_before_the_programme_is_kept():
-    c = show(warm=9, group=GROUP)
+    c = show(group=GROUP)
     address = Address(*GROUP, fingerprint=c.master.node.programme.key.hex())
     for number in range(1, 13):
         c.network.change("m", f"s{number}", loss=0.2)
