@@ -25,14 +25,19 @@ class Camera:
         """Pixels to a metre, at a depth of one metre."""
         turn, tilt = math.radians(yaw), math.radians(pitch)
         cos, sin, flat, rise = math.cos(turn), math.sin(turn), math.cos(tilt), math.sin(tilt)
-        self.right, down, self.forward = self.axes = np.array(
-            [(sin, -cos, 0), (cos * rise, sin * rise, -flat), (cos * flat, sin * flat, rise)]
-        )
-        self._centre = np.array(size) / 2
-        wide, high = (self._centre + 2) / self.focal
-        edges = ((wide, self.right), (wide, -self.right), (high, down), (high, -down))
-        self._planes = np.array([self.forward, *(self.forward * k + axis for k, axis in edges)])
-        self._offsets = self._planes @ self.position + (NEAR, 0, 0, 0, 0)
+        right, down = (sin, -cos, 0), (cos * rise, sin * rise, -flat)
+        self.axes = np.array([right, down, (cos * flat, sin * flat, rise)])
+        self.right, self.forward = self.axes[0], self.axes[2]
+        x, y, focal = size[0] / 2, size[1] / 2, self.focal
+        self._centre = np.array([x, y])
+        self._lens = np.array([(focal, 0, x), (0, focal, y), (0, 0, 1)]) @ self.axes
+        wide, high = (x + 2) / focal, (y + 2) / focal
+        planes = (0, 0, 1), (1, 0, wide), (-1, 0, wide), (0, 1, high), (0, -1, high)
+        self._planes = np.array(planes) @ self.axes
+        self._offsets = self._planes @ self.position
+        self._offsets[0] += NEAR
+        self._rows: list[list[float]] = self._lens.tolist()
+        self._eye: list[float] = self.position.tolist()
 
     @classmethod
     def above(cls, size: tuple[int, int], x: float, y: float, span: float) -> "Camera":
@@ -54,6 +59,19 @@ class Camera:
         pixels: Floats = seen[..., :2] * (self.focal / seen[..., 2:]) + self._centre
         return pixels
 
+    def columns(self, points: Floats) -> Floats:
+        """As `project`, but from (..., 3, n) to (..., 2, n), which is faster for many points."""
+        seen = self._lens @ (points - self.position[:, None])
+        pixels: Floats = seen[..., :2, :] / seen[..., 2:, :]
+        return pixels
+
+    def spot(self, point: Sequence[float], radius: float = 0) -> tuple[float, float, float] | None:
+        """The pixel and the depth of one ball, if the camera `sees` it."""
+        x, y, depth = self._seen(point)
+        slack, (width, height) = 2 * (radius * self.focal + depth), self.size
+        within = -slack < x < width * depth + slack and -slack < y < height * depth + slack
+        return (x / depth, y / depth, depth) if within and depth - radius > NEAR else None
+
     def sees(self, points: ArrayLike, radius: float = 0) -> NDArray[np.bool_]:
         """Which balls are partly in view, and wholly beyond the near plane."""
         slack = radius * np.array([-1, 2, 2, 2, 2])
@@ -70,35 +88,52 @@ class Camera:
         With a `height`, each stands for a strip that reaches so far up and down: the part kept
         covers what is in view of the strip, and all of it lies beyond the near plane.
         """
-        slack = (height * np.abs(self._planes[:, 2]) * (-1, 1, 1, 1, 1) - self._offsets)[:, None]
+        slack = -self._offsets[:, None]
+        if height:
+            slack += (height * np.abs(self._planes[:, 2]) * (-1, 1, 1, 1, 1))[:, None]
         at_a, at_b = self._planes @ a.T + slack, self._planes @ b.T + slack
         kept = np.flatnonzero((np.maximum(at_a, at_b) > 0).all(axis=0))
-        at_a, at_b = at_a[:, kept], at_b[:, kept]
+        a, b = (np.asarray(end[kept], float) for end in (a, b))
+        cut = np.flatnonzero(np.minimum(at_a, at_b).min(axis=0).take(kept) < 0)
+        if not len(cut):
+            return a, b, kept
+        at_a, at_b = at_a.take(kept[cut], 1), at_b.take(kept[cut], 1)
         crossing = at_a / np.where(at_a == at_b, 1, at_a - at_b)
         start = np.where(at_a < 0, crossing, 0).max(axis=0)
         end = np.where(at_b < 0, crossing, 1).min(axis=0)
-        some = start < end
-        kept = kept[some]
-        a, along = a[kept], b[kept] - a[kept]
-        return a + along * start[some, None], a + along * end[some, None], kept
+        first = a[cut]
+        along = b[cut] - first
+        a[cut], b[cut] = first + along * start[:, None], first + along * end[:, None]
+        if (start < end).all():
+            return a, b, kept
+        some = np.delete(np.arange(len(kept)), cut[start >= end])
+        return a.take(some, 0), b.take(some, 0), kept[some]
 
     def outline(self, corners: ArrayLike) -> Sequence[Sequence[float]]:
         """The pixels of the visible part of a convex polygon; empty if there is none."""
-        points = np.asarray(corners, float)
-        margins = self._inside(points)
-        if margins.max(axis=0).min() < 0:
-            return []
-        rows = np.hstack([margins, points]).tolist()
-        for plane in np.flatnonzero(margins.min(axis=0) < 0).tolist():
-            cut = []
-            for a, b in zip(rows, rows[1:] + rows[:1], strict=True):
-                if a[plane] >= 0:
-                    cut.append(a)
-                if (a[plane] >= 0) != (b[plane] >= 0):
-                    share = a[plane] / (a[plane] - b[plane])
-                    cut.append([p + (q - p) * share for p, q in zip(a, b, strict=True)])
-            rows = cut
-        return self.project([row[-3:] for row in rows]).tolist() if len(rows) > 2 else []
+        points, (width, height) = list(map(self._seen, np.asarray(corners).tolist())), self.size
+        edges = (1, 0, 2, 0), (-1, 0, width + 2, 0), (0, 1, 2, 0), (0, -1, height + 2, 0)
+        for p, q, r, least in ((0, 0, 1, NEAR), *edges):
+            margins = [p * x + q * y + r * depth - least for x, y, depth in points]
+            if max(margins) < 0:
+                return []
+            if min(margins) >= 0:
+                continue
+            cut, (a, at_a) = [], (points[-1], margins[-1])
+            for b, at_b in zip(points, margins, strict=True):
+                if (at_a >= 0) != (at_b >= 0):
+                    share = at_a / (at_a - at_b)
+                    cut.append([a[k] + (b[k] - a[k]) * share for k in range(3)])
+                if at_b >= 0:
+                    cut.append(b)
+                a, at_a = b, at_b
+            points = cut
+        return [(x / depth, y / depth) for x, y, depth in points]
+
+    def _seen(self, point: Sequence[float]) -> list[float]:
+        """Its pixel times its depth, and its depth. For a few points, numpy would be slower."""
+        x, y, z = point[0] - self._eye[0], point[1] - self._eye[1], point[2] - self._eye[2]
+        return [p * x + q * y + r * z for p, q, r in self._rows]
 
     def _inside(self, points: Floats) -> Floats:
         margins: Floats = points @ self._planes.T - self._offsets

@@ -2,26 +2,29 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 import pygame
 from numpy.typing import ArrayLike
 
+from gameod.ui import strokes
 from gameod.ui.camera import Camera, Floats
-from gameod.ui.palette import Colour
+from gameod.ui.palette import BLACK, Colour
 
+FEW = 40
+"""Up to so many lines are drawn faster one by one."""
 _SUN = np.array([0.35, 0.45, 0.82])
 
 
 def pairs(pixels: Floats) -> Iterator[tuple[float, float]]:
-    """Rows as tuples. Several times faster than `tolist`, whose lists wake the collector."""
-    return zip(pixels[:, 0].tolist(), pixels[:, 1].tolist(), strict=True)
+    """Columns as tuples. Several times faster than `tolist`, whose lists wake the collector."""
+    return zip(*pixels.tolist(), strict=True)
 
 
 def mapped(surface: pygame.Surface, colours: Floats) -> list[int]:
     """Rows of red, green and blue as the pixel values of a 32-bit surface."""
-    weights = 1 << np.array(surface.get_shifts()[:3])
-    values: list[int] = (np.minimum(colours, 255).astype(np.int64) @ weights).tolist()
+    values: list[int] = strokes.words(surface, colours).tolist()
     return values
 
 
@@ -29,20 +32,30 @@ def lines(
     surface: pygame.Surface, camera: Camera, a: Floats, b: Floats, colours: ArrayLike, width: int
 ) -> None:
     """Segments from `a` to `b`, in one colour or one each."""
-    each = np.broadcast_to(np.asarray(colours, float), a.shape)
     a, b, kept = camera.clip(a, b)
-    starts, ends, draw = pairs(camera.project(a)), pairs(camera.project(b)), pygame.draw.line
-    for colour, start, end in zip(mapped(surface, each[kept]), starts, ends, strict=True):
-        draw(surface, colour, start, end, width)
+    if not len(kept):
+        return
+    each = np.asarray(colours, float)
+    paint = strokes.words(surface, each[kept] if each.ndim > 1 else each[None].repeat(len(a), 0))
+    starts, ends = camera.columns(np.array([a.T, b.T]))
+    if len(kept) > FEW:
+        strokes.solid(surface, starts, ends, paint, width)
+        return
+    for colour, start, end in zip(paint.tolist(), pairs(starts), pairs(ends), strict=True):
+        pygame.draw.line(surface, colour, start, end, width)
 
 
 def smooth_lines(
-    surface: pygame.Surface, camera: Camera, a: Floats, b: Floats, colour: Colour
+    surface: pygame.Surface,
+    camera: Camera,
+    a: Floats,
+    b: Floats,
+    colour: Colour,
+    ground: Colour = BLACK,
 ) -> None:
-    """Thin, antialiased segments: several times the cost of `lines`."""
+    """Thin, antialiased segments, lighter than the `ground` that they lie on."""
     a, b, _ = camera.clip(a, b)
-    for start, end in zip(pairs(camera.project(a)), pairs(camera.project(b)), strict=True):
-        pygame.draw.aaline(surface, colour, start, end)
+    strokes.smooth(surface, camera.columns(a.T), camera.columns(b.T), colour, ground)
 
 
 def polygon(surface: pygame.Surface, camera: Camera, corners: ArrayLike, colour: Colour) -> None:
@@ -53,25 +66,32 @@ def polygon(surface: pygame.Surface, camera: Camera, corners: ArrayLike, colour:
 def glass(surface: pygame.Surface, camera: Camera, corners: ArrayLike, colour: Colour) -> None:
     """A polygon that adds its light to what is behind it."""
     if outline := camera.outline(corners):
-        low = np.floor(np.min(outline, axis=0))
-        pane = pygame.Surface((np.max(outline, axis=0) - low + 1).tolist(), 0, surface)
-        pygame.draw.polygon(pane, colour, (outline - low).tolist())
-        surface.blit(pane, low.tolist(), special_flags=pygame.BLEND_RGB_ADD)
+        xs, ys = zip(*outline, strict=True)
+        left, top = int(min(xs)), int(min(ys))
+        pane = pygame.Surface((int(max(xs)) - left + 1, int(max(ys)) - top + 1), 0, surface)
+        pygame.draw.polygon(pane, colour, [(x - left, y - top) for x, y in outline])
+        surface.blit(pane, (left, top), special_flags=pygame.BLEND_RGB_ADD)
 
 
 def ring(x: float, y: float, radius: float, z: float = 0, sides: int = 28) -> tuple[Floats, Floats]:
     """The segments of a level circle."""
-    angles = np.linspace(0, math.tau, sides + 1)
-    points = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1) * radius + (x, y, z)
+    points = _circle(sides) * radius + (x, y, z)
     return points[:-1], points[1:]
+
+
+@cache
+def _circle(sides: int) -> Floats:
+    angles = np.linspace(0, math.tau, sides + 1)
+    return np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1)
 
 
 def grid(low: Sequence[float], high: Sequence[float], step: float) -> tuple[Floats, Floats]:
     """The floor's lines at multiples of `step`, between two corners."""
     xs, ys = (np.arange(math.ceil(low[k] / step) * step, high[k] + 1e-6, step) for k in (0, 1))
-    ends = [(x, low[1], 0, x, high[1], 0) for x in xs] + [(low[0], y, 0, high[0], y, 0) for y in ys]
-    array = np.array(ends, float).reshape(-1, 6)
-    return array[:, :3], array[:, 3:]
+    ends = np.zeros((2, len(xs) + len(ys), 3))
+    ends[0, :, :2], ends[1, :, :2] = low[:2], high[:2]
+    ends[:, : len(xs), 0], ends[:, len(xs) :, 1] = xs, ys
+    return ends[0], ends[1]
 
 
 class Solid:
@@ -91,13 +111,13 @@ class Solid:
         self,
         surface: pygame.Surface,
         camera: Camera,
-        position: ArrayLike,
+        position: Sequence[float],
         tint: Colour,
         yaw: float,
         roll: float = 0,
         scale: float = 1,
     ) -> None:
-        if not camera.sees(position, self.radius * scale):
+        if not camera.spot(position, self.radius * scale):
             return
         cos, sin = math.cos(math.radians(yaw)), math.sin(math.radians(yaw))
         up, side = math.cos(math.radians(roll)), math.sin(math.radians(roll))

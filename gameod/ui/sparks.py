@@ -44,9 +44,8 @@ class Sparks:
         for x, y, colour, age in self._waves:
             wave = drawing.ring(x, y, 16 * age**0.5)
             drawing.lines(surface, camera, *wave, mix(colour, BLACK, age**2 * 0.8), width + 1)
-            if age < 0.3 and camera.sees((x, y, 1), 3):
-                radius = camera.focal / float(camera.depth((x, y, 1))) * 3.2 * (1 - age / 0.3)
-                centre = camera.project((x, y, 1)).tolist()
+            if age < 0.3 and (spot := camera.spot((x, y, 1), 3)):
+                centre, radius = spot[:2], camera.focal / spot[2] * 3.2 * (1 - age / 0.3)
                 pygame.draw.circle(surface, mix(colour, WHITE, 0.3), centre, radius)
                 pygame.draw.circle(surface, WHITE, centre, radius * 0.75)
         if len(sparks := self._sparks):

@@ -33,6 +33,8 @@ class Census:
     def seen(self, camera: Camera, scale: float, seconds: float) -> tuple[list[Thing], Floats]:
         """The largest first, and the x, y, z and turn of each. The scene is enlarged by `scale`."""
         self._take_news()
+        if not self._things:
+            return [], np.empty((0, 4))
         setting = self._library.setting
         sight = VISIBLE * setting.scope / 100 * scale if setting else 0
         balls = self._balls[:, : len(self._things)] * scale

@@ -132,9 +132,12 @@ class Content:
             return False
         image.wanted = max(image.wanted, SIDE)
         if outline := camera.outline(corners):
-            low, high = np.floor(np.min(outline, 0)), np.ceil(np.max(outline, 0))
-            if box := pygame.Rect(*low, *(high - low)).clip(surface.get_rect()):
-                self._floor.draw(surface, camera, box, image.slot, tile, brightest)
+            xs, ys = zip(*outline, strict=True)
+            left, top = math.floor(min(xs)), math.floor(min(ys))
+            box = pygame.Rect(left, top, math.ceil(max(xs)) - left, math.ceil(max(ys)) - top)
+            if box := box.clip(surface.get_rect()):
+                thrifty = self.pace.thrifty
+                self._floor.draw(surface, camera, box, image.slot, tile, brightest, thrifty)
         return True
 
     def render(
@@ -158,6 +161,8 @@ class Content:
         things, places = self._census.seen(camera, scale, self.seconds)
         models = {name: self._kits.get(name) for name in dict.fromkeys(t.model for t in things)}
         self._lacking |= not (self.library.covered and all(models.values())) or self._census.behind
+        if not (things or figures):
+            return View()
         kits, matrices, tints = self._figures(figures)
         there = [index for index, thing in enumerate(things) if models[thing.model]]
         kits += [kit for thing in things if (kit := models[thing.model])]
@@ -167,6 +172,8 @@ class Content:
 
     def render_figures(self, camera: Camera, figures: Sequence[Figure]) -> View:
         """Without the scene, as for markers that nothing may hide."""
+        if not figures:
+            return View()
         return self._view(Placed(*self._figures(figures)), camera, 1, NOWHERE, None)
 
     def begin_frame(self, seconds: float, busy: float) -> None:
@@ -193,7 +200,7 @@ class Content:
         )
         sheet, zoom = self._stock.sheet, self.pace.zoom
         if zoom == 1 or len(placed.kits) == len(placed.tints):
-            layers = [Layer(faces, camera, sheet, field, focus)]
+            layers = [Layer(faces, camera, sheet, field, focus, thrifty=self.pace.thrifty)]
         else:  # the figures stay sharp
             things, own = (faces.only(np.flatnonzero(faces.own == which)) for which in (0, 1))
             layers = [Layer(things, camera, sheet, field, focus, zoom)]
@@ -212,9 +219,9 @@ class Content:
 
     def _figures(self, figures: Sequence[Figure]) -> tuple[list[Kit], Floats, Floats]:
         pairs = [(figure, kit) for figure in figures if (kit := self._kit(figure.name))]
-        rows = [(*f.at, *f.size, *f.tint, *kit.low, *kit.high, f.yaw, f.roll) for f, kit in pairs]
+        rows = [(*f.at, *f.size, *f.tint, *kit.bounds, f.yaw, f.roll) for f, kit in pairs]
         table = np.reshape(rows, (-1, 17))
-        at, room, tints, low, high = np.hsplit(table[:, :15], 5)
+        at, room, tints, low, high = (table[:, k : k + 3] for k in range(0, 15, 3))
         sizes = (room / np.maximum(high - low, 1e-30)).min(1)
         matrices = _matrices(at, table[:, 15], table[:, 16], sizes)
         origin = np.hstack([(low + high)[:, :2] / 2, low[:, 2:]])

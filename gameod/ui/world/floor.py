@@ -2,7 +2,6 @@
 
 import math
 from functools import lru_cache
-from itertools import groupby
 
 import numpy as np
 import pygame
@@ -10,9 +9,10 @@ import pygame
 from gameod.ui.camera import Camera
 from gameod.ui.world.sheet import MIPS, PITCH, Sheet
 
-MOST_PIXELS = 950_000
-"""A larger floor is sampled at every second or third pixel."""
-BAND = 24
+MOST_PIXELS = 950_000, 240_000
+"""Without and with thrift. A larger floor is sampled at every second or third pixel."""
+BAND = 20_000
+"""Pixels worked on together, so that they stay in the processor's cache."""
 
 
 class Floor:
@@ -29,6 +29,7 @@ class Floor:
         slot: int,
         tile: float,
         brightest: int,
+        thrifty: bool,
     ) -> None:
         """Fills `box`, which lies below the horizon, with tiles of so many metres."""
         x, y, height = camera.position
@@ -44,7 +45,7 @@ class Floor:
         )
         if view != self._view or (camera.yaw, camera.pitch) != (90, -90) or side > 2 * box.height:
             self._view, self._kept = view, None
-            _lay(surface, camera, box, self._sheet, slot, tile, brightest)
+            _lay(surface, camera, box, self._sheet, slot, tile, brightest, thrifty)
             return
         # A map at a steady scale only slides, so one picture, larger by a tile, serves every frame.
         if self._kept is None:
@@ -64,8 +65,9 @@ def _lay(
     slot: int,
     tile: float,
     brightest: int,
+    thrifty: bool = False,
 ) -> None:
-    zoom = math.ceil(math.sqrt(surface.get_width() * surface.get_height() / MOST_PIXELS))
+    zoom = math.ceil(math.sqrt(math.prod(surface.get_size()) / MOST_PIXELS[thrifty]))
     size = -(-box.width // zoom), -(-box.height // zoom)
     target = surface.subsurface(box) if zoom == 1 else pygame.Surface(size, 0, surface)
     rows = box.top + (np.arange(size[1]) + 0.5) * zoom - camera.size[1] / 2
@@ -80,27 +82,28 @@ def _lay(
     start, step = ((part % 1 * 2**32).astype(np.int64).astype(np.uint32) for part in (start, step))
     # A pixel covers more ground away from the camera than across. The level is a compromise.
     texels = across / np.minimum(fall, 1) ** 0.7 * sheet.mips[1:, slot * MIPS].max()
-    levels = (np.log2(texels[:, 0]) + 0.4).clip(0, MIPS - 1).astype(int).tolist()
+    levels = (np.log2(texels) + 0.4).clip(0, MIPS - 1).astype(np.intp)
+    mips = sheet.mips.take(slot * MIPS + levels, 1)
+    origin, (across_bits, down_bits) = mips[0], (32 - np.log2(mips[1:])).astype(np.uint32)
     pixels, x = pygame.surfarray.pixels2d(target).T, np.arange(size[0], dtype=np.uint32)
-    for (level, _), group in groupby(range(size[1]), lambda row: (levels[row], row // BAND)):
-        top, *others = group
-        band = slice(top, top + 1 + len(others))
-        origin, wide, tall = sheet.mips[:, slot * MIPS + level].tolist()
+    count = BAND // size[0] + 1
+    for top in range(0, size[1], count):
+        band = slice(top, top + count)
         u, v = step[band, :1] * x, step[band, 1:] * x
         u += start[band, :1]
         v += start[band, 1:]
-        u >>= 33 - wide.bit_length()
-        v >>= 33 - tall.bit_length()
+        u >>= across_bits[band]
+        v >>= down_bits[band]
         v *= PITCH
         v += u
-        sheet.texels[origin:].take(v, out=pixels[band], mode="clip")
+        sheet.texels.take(v + origin[band], out=pixels[band], mode="clip")
     del pixels
     mean = int(sheet.texels[sheet.mips[0, slot * MIPS + MIPS - 1]])
     if (peak := max(mean.to_bytes(4)[1:])) > brightest:
         shade = _shade(surface.get_size(), 255 * brightest // peak)
         target.blit(shade, (0, 0), special_flags=pygame.BLEND_RGB_MULT)
-    if zoom > 1:
-        surface.blit(pygame.transform.scale_by(target, zoom), box, (0, 0, *box.size))
+    if zoom > 1:  # stretched by up to a pixel, which saves a copy
+        pygame.transform.scale(target, box.size, surface.subsurface(box))
 
 
 @lru_cache(1)

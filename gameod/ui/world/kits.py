@@ -38,8 +38,10 @@ class Kit:
         """From each piece's ball of radius 1."""
         self.paints: Floats = np.reshape(paints, (-1, 6))
         reach = (np.abs(self.matrices[:, :, :3]) @ np.reshape(halves, (-1, 3, 1)))[..., 0]
-        self.low: Floats = (self.matrices[:, :, 3] - reach).min(0, initial=1e30)
-        self.high: Floats = (self.matrices[:, :, 3] + reach).max(0, initial=-1e30)
+        low = (self.matrices[:, :, 3] - reach).min(0, initial=1e30)
+        high = (self.matrices[:, :, 3] + reach).max(0, initial=-1e30)
+        self.bounds: list[float] = [*low.tolist(), *high.tolist()]
+        """The least x, y and z, then the greatest."""
 
 
 class Kits:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from gameod.ui.camera import Camera, Floats
 from gameod.ui.world.faces import Faces
 from gameod.ui.world.raster import NEARNESS, Cells, Raster
-from gameod.ui.world.scan import boxes, scan
+from gameod.ui.world.scan import Rows, boxes, scan
 from gameod.ui.world.sheet import Sheet, Words
 
 Span = tuple[float, float]
@@ -29,7 +29,8 @@ GROUND = -0.03
 class Layer:
     """Coarser than the camera's picture by `zoom`, and without what is `behind` another layer.
 
-    `field` and `focus` are as for `Content.render`.
+    `field` and `focus` are as for `Content.render`. If `thrifty`, what is above the horizon has
+    half as many rows.
     """
 
     def __init__(
@@ -41,6 +42,7 @@ class Layer:
         focus: ArrayLike | None,
         zoom: int = 1,
         behind: "Layer | None" = None,
+        thrifty: bool = False,
     ) -> None:
         if zoom > 1:
             size = -(-camera.size[0] // zoom), -(-camera.size[1] // zoom)
@@ -50,36 +52,41 @@ class Layer:
         low, high = boxes(faces.corners, camera)
         shown = np.flatnonzero((high > low).all(0) & ~_hiding(faces, low, high, camera, focus))
         faces = faces.only(shown)
-        covered = scan(faces.corners, low[:, shown], high[:, shown], camera)
-        spans = covered.spans
-        right = int((spans.x + spans.length).max(initial=0))
-        bottom = int(spans.y.max(initial=-1)) + 1
-        self._left, self._top = int(spans.x.min(initial=right)), int(spans.y.min(initial=bottom))
-        self._cells: Cells = np.empty((bottom - self._top, right - self._left), np.int64)
+        low, high, horizon = low.take(shown, 1), high.take(shown, 1), int(camera.horizon)
+        rows = self._rows = Rows(low[1], high[1], camera.size[1], horizon * thrifty)
+        covered = scan(faces.corners, low, high, camera, rows)
+        right = int(high[0].max(initial=0))
+        self._left = int(low[0].min(initial=right))
+        self._cells: Cells = np.empty((len(rows.y), right - self._left), np.int64)
         self._cells[:] = self._ground()[:, None]
         world = (camera.axes.T @ faces.corners.reshape(3, -1)).reshape(3, 3, -1)
         least, most = world.min(1), world.max(1)
         inner = self._within(least, most) & (most[2] + camera.position[2] > EDGE)
         marks = np.where(inner | (behind is not None), INNER, OUTER).astype(np.uint32)
-        Raster(self._cells, (self._left, self._top), sheet).fill(faces, covered, marks)
+        Raster(self._cells, self._left, rows, sheet).fill(faces, covered, marks)
         self._colours: Words = self._cells.astype(np.uint32)
         # What is above the horizon is higher than the camera, and so than the game's shapes.
-        first = 0 if behind else max(int(camera.horizon) - self._top, 0)
+        first = 0 if behind else int(rows.y.searchsorted(horizon))
         found = self._find_inner(first if behind or inner.any() else len(self._cells), behind)
         self.triangles, self.pixels = len(shown), (covered.pixels + INNER_COST * found) * zoom**2
 
     def draw(self, surface: pygame.Surface) -> None:
         """All of it."""
-        if self._colours.size:
-            image = pygame.image.frombuffer(self._colours.data, self._colours.shape[::-1], "BGRA")
-            image = pygame.transform.scale_by(image, self._zoom) if self._zoom > 1 else image
-            surface.blit(image, (self._left * self._zoom, self._top * self._zoom))
+        zoom = self._zoom
+        for band, top, height in self._rows.bands():
+            colours = self._colours[band]
+            colours = colours.repeat(height, 0) if height > 1 else colours
+            image = pygame.image.frombuffer(colours.data, colours.shape[::-1], "BGRA")
+            image = pygame.transform.scale_by(image, zoom) if zoom > 1 else image
+            surface.blit(image, (self._left * zoom, top * zoom))
 
     def redraw(self, surface: pygame.Surface, heights: Span, distances: Span) -> None:
         """What is in the field, within these heights and distances from the camera."""
         if distances[0] > self._reach[1] or distances[1] <= self._reach[0]:
             return
-        band = slice(*self._heights.searchsorted(heights))
+        band = slice(*self._heights.searchsorted(heights).tolist())
+        if band.start >= band.stop:
+            return
         ranges = self._ranges[band]
         chosen = band.start + ((ranges >= distances[0]) & (ranges < distances[1])).nonzero()[0]
         if not len(chosen):
@@ -94,7 +101,7 @@ class Layer:
     def _ground(self) -> Cells:
         """The ground's depth in each row, with no colour."""
         camera = self._camera
-        rows = self._top + np.arange(len(self._cells)) + 0.5 - camera.size[1] / 2
+        rows = self._rows.y + 0.5 - camera.size[1] / 2
         fall = -(camera.forward[2] + camera.axes[1, 2] * rows / camera.focal)
         nearness = fall * NEARNESS / max(camera.position[2] - GROUND, 1e-3)
         cells: Cells = nearness.clip(1, 2**30).astype(np.int64) << 32
@@ -114,7 +121,7 @@ class Layer:
         camera, colours, width = self._camera, self._colours.reshape(-1), self._colours.shape[1]
         index = first * width + np.flatnonzero(colours[first * width :] >= INNER)
         y = index // max(width, 1)
-        x, y = index - y * width + self._left, y + self._top
+        x, y = index - y * width + self._left, self._rows.y.take(y)
         nearness = self._cells.reshape(-1)[index] >> 32
         depth = (NEARNESS / nearness).astype(np.float32)
         seen = np.array([x, y, x], np.float32)
@@ -137,11 +144,10 @@ class Layer:
 
     def _nearness(self, x: Cells, y: Cells) -> Cells:
         """At the camera's own pixels."""
-        x, y = x // self._zoom - self._left, y // self._zoom - self._top
-        rows, columns = self._cells.shape
-        inside = (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
+        x, y = x // self._zoom - self._left, y // self._zoom
+        inside = (x >= 0) & (x < self._cells.shape[1]) & self._rows.taken[y]
         nearness = np.zeros(len(x), np.int64)
-        cells = self._cells[y[inside], x[inside]]
+        cells = self._cells[self._rows.before[y[inside]], x[inside]]
         nearness[inside] = (cells >> 32) * (cells & OUTER > 0)
         return nearness
 
@@ -150,9 +156,10 @@ def _hiding(
     faces: Faces, low: Floats, high: Floats, camera: Camera, focus: ArrayLike | None
 ) -> NDArray[np.bool_]:
     """The things' triangles that are wholly nearer than the focus, and about in line with it."""
-    if focus is None or not camera.sees(focus):
+    spot = None if focus is None else camera.spot(np.asarray(focus).tolist())
+    if not spot:
         return np.zeros_like(faces.own)
-    point, depth = camera.project(focus)[:, None], camera.depth(focus)
+    point, depth = np.array(spot[:2])[:, None], spot[2]
     margin = CLEARING * camera.focal / depth
     in_line = ((low < point + margin) & (high > point - margin)).all(0)
     return np.asarray(in_line & ~faces.own & (faces.corners[2].max(0) < depth))

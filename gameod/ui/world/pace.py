@@ -10,6 +10,8 @@ TRIANGLES = 4000, 14_000
 PIXELS = 300_000, 1_000_000
 """What a frame may have, at a capacity of 0 and of 1."""
 MOST_ZOOM = 4
+THRIFT = 0.25, 0.7
+"""The capacities at which thrift begins and ends: far apart, so that it does not come and go."""
 
 
 class Pace:
@@ -21,6 +23,8 @@ class Pace:
         self._recent: deque[float] = deque(maxlen=9)
         self.zoom = 1
         """How much coarser than the picture the things are drawn."""
+        self.thrifty = False
+        """Whether the floor, the skyline and the glow are drawn more coarsely."""
         self.pixels = 0
         """What this frame has had to fill, were the zoom 1."""
 
@@ -33,6 +37,7 @@ class Pace:
         self.busy = statistics.median(self._recent)
         change = -0.015 if self.busy > SLOW else 0.004 if self.busy < QUICK else 0
         self.capacity = min(max(self.capacity + change, 0), 1)
+        self.thrifty = self.capacity < THRIFT[self.thrifty]
         needed = math.sqrt(self.pixels / (PIXELS[0] + (PIXELS[1] - PIXELS[0]) * self.capacity))
         if not 0.85 * (self.zoom - 1) < needed <= self.zoom:
             self.zoom = min(max(math.ceil(needed), 1), MOST_ZOOM)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from gameod.ui.camera import NEAR, Floats, Indices
 from gameod.ui.world.faces import Faces
-from gameod.ui.world.scan import Scan, Spans
+from gameod.ui.world.scan import Rows, Scan, Spans
 from gameod.ui.world.sheet import MIPS, PITCH, Sheet, Words
 
 Cells = NDArray[np.int64]
@@ -30,10 +30,10 @@ _COUNT32 = _COUNT.astype(np.uint32)
 
 
 class Raster:
-    """Paints the part of a picture from the pixel `origin` on, into `cells`."""
+    """Paints some rows of a picture, from the column `left` on, into `cells`."""
 
-    def __init__(self, cells: Cells, origin: tuple[int, int], sheet: Sheet) -> None:
-        self._cells, self._pitch, self._origin = cells.reshape(-1), cells.shape[1], origin
+    def __init__(self, cells: Cells, left: int, rows: Rows, sheet: Sheet) -> None:
+        self._cells, self._starts = cells.reshape(-1), rows.before * cells.shape[1] - left
         self._sheet = sheet
 
     def fill(self, faces: Faces, scan: Scan, marks: Words) -> None:
@@ -107,9 +107,9 @@ class Raster:
         step = ((last - first) / np.maximum(spans.length - 1, 1)).astype(np.int64) << 32
         batches = list(_batches(spans.length))
         offsets = _offsets(spans.length, batches)
-        cell = (spans.y - self._origin[1]) * self._pitch + spans.x - self._origin[0]
+        cell = self._starts.take(spans.y.astype(np.intp)) + spans.x.astype(np.intp)
         key = (first.astype(np.int64) << 32) - step * offsets
-        return key, step, cell.astype(np.intp) - offsets, batches
+        return key, step, cell - offsets, batches
 
 
 def _runs(spans: Spans) -> Spans:

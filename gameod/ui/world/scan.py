@@ -5,6 +5,8 @@ depth. They are all positive just where it is in front of the camera, so one tha
 the camera needs no cutting. Their sum is the inverse of the depth.
 """
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +32,30 @@ class Spans(NamedTuple):
 
     def only(self, chosen: Indices | slice) -> "Spans":
         return Spans(self.face[chosen], self.y[chosen], self.x[chosen], self.length[chosen])
+
+
+class Rows:
+    """The rows of a picture that are worked on: those that some box reaches into.
+
+    Above the row `coarse`, every second one stands for the next as well.
+    """
+
+    def __init__(self, low: Floats, high: Floats, height: int, coarse: int) -> None:
+        opened, closed = (np.bincount(y.astype(np.intp), None, height + 1) for y in (low, high))
+        taken = (opened - closed).cumsum() > 0
+        self.coarse = coarse = min(max(coarse, 0), height) // 2 * 2
+        taken[1:coarse:2] = False
+        self.y: Indices = np.flatnonzero(taken)
+        self.before: Indices = taken.cumsum() - taken
+        """For each row of the picture, how many above it are worked on."""
+        self.taken = taken
+
+    def bands(self) -> Iterator[tuple[slice, int, int]]:
+        """Unbroken runs of them, each with its top in the picture and the height of its rows."""
+        y, heights = self.y, 1 + (self.y < self.coarse)
+        breaks = np.flatnonzero((y[1:] != (y + heights)[:-1]) | (y[1:] == self.coarse)) + 1
+        for first, end in pairwise([0, *breaks.tolist(), len(y)] if len(y) else []):
+            yield slice(first, end), int(y[first]), int(heights[first])
 
 
 class Scan(NamedTuple):
@@ -60,7 +86,7 @@ def boxes(corners: Floats, camera: Camera) -> tuple[Floats, Floats]:
     return np.rint(np.clip(low, 0, size)), np.rint(np.clip(high, 0, size))
 
 
-def scan(corners: Floats, low: Floats, high: Floats, camera: Camera) -> Scan:
+def scan(corners: Floats, low: Floats, high: Floats, camera: Camera, rows: Rows) -> Scan:
     """The pixels whose centres are within each triangle, and within its box."""
     width, height = camera.size
     corners = corners * np.array([camera.focal, camera.focal, 1])[:, None, None]
@@ -68,17 +94,24 @@ def scan(corners: Floats, low: Floats, high: Floats, camera: Camera) -> Scan:
     edges = cross(corners[:, [1, 2, 0]], corners[:, [2, 0, 1]])
     volume = (edges[:, 0] * corners[:, 0]).sum(0)
     volume[volume == 0] = 1e-30
-    rows = (high[1] - low[1]).astype(np.intp)
-    rows *= rows.cumsum() <= MOST_ROWS
-    face = np.repeat(np.arange(len(rows)), rows)
-    y = np.arange(len(face)) + (low[1] - rows.cumsum() + rows)[face]
+    first, last = rows.before[low[1].astype(np.intp)], rows.before[high[1].astype(np.intp)]
+    counts = last - first
+    counts *= counts.cumsum() <= MOST_ROWS
+    face = np.arange(len(counts)).repeat(counts)
+    row = np.arange(len(face)) + (first - counts.cumsum() + counts).repeat(counts)
+    y = rows.y.astype(float).take(row)
     # Neighbours get the very same numbers for the edge that they share, so no crack opens.
     across, down, rest = edges * np.sign(volume)
     across = np.where(np.abs(across) < 1e-12, np.copysign(1e-12, down), across)
-    x = (-down / across).take(face, 1) * y + (-rest / across).take(face, 1)
-    bound = np.copysign(np.inf, across).take(face, 1)
-    start = np.ceil(np.maximum(np.minimum(x, bound).max(0), low[0][face]))
-    end = np.ceil(np.minimum(np.maximum(x, bound).min(0), high[0][face]))
+    start, end = low[0].take(face), high[0].take(face)
+    for slope, offset, side in zip(-down / across, -rest / across, across > 0, strict=True):
+        x = slope.take(face)
+        x *= y
+        x += offset.take(face)
+        bound = np.where(side, np.inf, -np.inf).take(face)
+        np.maximum(start, np.minimum(x, bound), out=start)
+        np.minimum(end, np.maximum(x, bound, out=x), out=end)
+    start, end = np.ceil(start), np.ceil(end)
     some = np.flatnonzero(end > start)
     spans = Spans(face[some], y[some], start[some], (end[some] - start[some]).astype(np.intp))
     most = min(MOST_PIXELS, MOST_LAYERS * width * height)

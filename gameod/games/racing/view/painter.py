@@ -53,7 +53,7 @@ class RacePainter(Painter):
             focus = (*follower.focus, 0.6) if follower.player in layout.racers else None
             scene.draw_chase(surface, camera, layout, rim, frame.content, focus)
         self._sparks.draw(surface, camera)
-        self._stage.show(canvas.surface, glow)
+        self._stage.show(canvas.surface, glow, frame.content.pace.thrifty)
         frame.speaker.listen(follower.focus[0], follower.focus[1], camera.yaw)
         self._soundtrack.play(frame, layout.racers)
         if racing:

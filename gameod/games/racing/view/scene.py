@@ -2,7 +2,7 @@
 
 import math
 import re
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import pygame
@@ -49,9 +49,10 @@ def draw_chase(
         _draw_grid(surface, camera, layout, GRID)
     sky.draw_haze(surface, camera)
     props, figures, models = [], [], _models(content, layout)
+    eye = camera.position.tolist()
     for player, racer in layout.racers.items():
-        distance = math.dist((racer.x, racer.y, 0), camera.position)
-        if distance < 50 and camera.sees((racer.x, racer.y, 0), 3):
+        distance = math.dist((racer.x, racer.y, 0), eye)
+        if distance < 50 and camera.spot((racer.x, racer.y, 0), 3):
             _draw_shadow(surface, camera, racer)
         if distance >= FAR:
             props.append((distance, partial(_draw_speck, surface, camera, racer)))
@@ -141,44 +142,45 @@ def _draw_grid(surface: pygame.Surface, camera: Camera, layout: Layout, colour: 
     low, high = (np.clip(camera.position + d, 0, layout.size).tolist() for d in (-SIGHT, SIGHT))
     lines = drawing.grid(low, high, 10)
     if camera.pitch > -90:
-        drawing.smooth_lines(surface, camera, *lines, colour)
+        drawing.smooth_lines(surface, camera, *lines, colour, FLOOR)
     else:
         drawing.lines(surface, camera, *lines, colour, 1)
 
 
 def _draw_fence(surface: pygame.Surface, camera: Camera, layout: Layout, rim: Colour) -> None:
     """The rim. A side that the camera is outside of would hide the race, so it is only a line."""
-    corners, up = _square(layout.inset, layout.size - layout.inset), np.array([0, 0, RIM_HEIGHT])
-    ends, width = np.roll(corners, -1, 0), max(1, surface.get_height() // 270)
-    sides, bars = [], []
-    for a, b in zip(corners, ends, strict=True):
-        along, sight = b - a, camera.position - a
-        if along[0] * sight[1] <= along[1] * sight[0]:
-            continue
-        drawing.glass(surface, camera, [a, b, b + up, a + up], mix(rim, BLACK, 0.84))
-        length = float(np.abs(along).sum())
-        posts = a + along * (np.arange(-layout.inset % 10, length, 10) / length)[:, None]
-        posts = posts[np.abs(posts - camera.position).max(axis=1) < SIGHT]
-        bars.append(np.stack([posts, posts + up], 1))
-        sides.append((a + up, b + up))
-    if sides:
-        tops = np.array(sides)
-        thin = np.vstack([*bars, tops - up / 3, tops - up * 2 / 3])
-        drawing.lines(surface, camera, thin[:, 0], thin[:, 1], mix(rim, sky.GROUND, 0.5), 1)
-        drawing.lines(surface, camera, tops[:, 0], tops[:, 1], mix(rim, WHITE, 0.3), width)
-    drawing.lines(surface, camera, corners, ends, mix(rim, WHITE, 0.2), width + 1)
+    low, high, (x, y, _) = layout.inset, layout.size - layout.inset, camera.position.tolist()
+    panes, posts, rails, tops = _fence(low, high, (y > low, x < high, y < high, x > low))
+    tint, width = mix(rim, BLACK, 0.84), max(1, surface.get_height() // 270)
+    for pane in panes:
+        drawing.glass(surface, camera, pane, tint)
+    near = (np.abs(posts[0, :, 0] - x) < SIGHT) & (np.abs(posts[0, :, 1] - y) < SIGHT)
+    thin = np.concatenate([posts.compress(near, 1), rails], 1)
+    drawing.lines(surface, camera, thin[0], thin[1], mix(rim, sky.GROUND, 0.5), 1)
+    drawing.lines(surface, camera, tops[0], tops[1], mix(rim, WHITE, 0.3), width)
+    corners = _square(low, high)
+    drawing.lines(surface, camera, corners, corners[[1, 2, 3, 0]], mix(rim, WHITE, 0.2), width + 1)
 
 
-def _placed(racer: Racer, points: list[tuple[float, float]]) -> Floats:
+@lru_cache(1)
+def _fence(low: float, high: float, sides: tuple[bool, ...]) -> tuple[Floats, ...]:
+    """The panes of those sides; then the starts and ends of their posts, rails and top rails."""
+    corners, up = _square(low, high), np.array([0, 0, RIM_HEIGHT])
+    a, b = corners[list(sides)], corners[[1, 2, 3, 0]][list(sides)]
+    shares = np.arange(-low % 10, high - low, 10) / max(high - low, 1e-9)
+    feet, tops = (a + np.multiply.outer(shares, b - a)).reshape(-1, 3), np.array([a, b]) + up
+    rails = np.hstack([tops - up / 3, tops - up * 2 / 3])
+    return np.stack([a, b, b + up, a + up], 1), np.array([feet, feet + up]), rails, tops
+
+
+def _placed(racer: Racer, points: list[tuple[float, float]]) -> list[tuple[float, float, float]]:
     """Points given as (forwards, left) of a car, on the floor."""
     cos, sin = math.cos(math.radians(racer.yaw)), math.sin(math.radians(racer.yaw))
     back = NOSE if racer.stopped else 0
-    return np.array(
-        [
-            (racer.x + (f - back) * cos - s * sin, racer.y + (f - back) * sin + s * cos, 0)
-            for f, s in points
-        ]
-    )
+    return [
+        (racer.x + (f - back) * cos - s * sin, racer.y + (f - back) * sin + s * cos, 0)
+        for f, s in points
+    ]
 
 
 def _draw_shadow(surface: pygame.Surface, camera: Camera, racer: Racer) -> None:
@@ -196,14 +198,12 @@ def _draw_car(
 
 
 def _draw_speck(surface: pygame.Surface, camera: Camera, racer: Racer) -> None:
-    if camera.sees(at := (racer.x, racer.y, 0.6), 1):
-        radius = max(1.5, camera.focal / float(camera.depth(at)))
-        pygame.draw.circle(
-            surface, mix(racer.colour, WHITE, 0.5), camera.project(at).tolist(), radius
-        )
+    if spot := camera.spot((racer.x, racer.y, 0.6), 1):
+        radius = max(1.5, camera.focal / spot[2])
+        pygame.draw.circle(surface, mix(racer.colour, WHITE, 0.5), spot[:2], radius)
 
 
 def _draw_arrow(surface: pygame.Surface, camera: Camera, racer: Racer, width: int) -> None:
     starts = _placed(racer, [(at, side) for at in (5, 7.5, 10) for side in (1.3, -1.3)])
     tips = _placed(racer, [(at + 1.3, 0) for at in (5, 7.5, 10) for _ in range(2)])
-    drawing.lines(surface, camera, starts, tips, racer.colour, width)
+    drawing.lines(surface, camera, np.array(starts), np.array(tips), racer.colour, width)
