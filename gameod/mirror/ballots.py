@@ -20,6 +20,7 @@ MAX_FORMER = 32
 class _Proposal:
     prepare: Prepare
     joiners: list[Member]
+    earlier: tuple[Ballot, Decision] | None
     promises: dict[Member, Promise] = Factory(dict)
     decision: Decision | None = None
     accepted: set[Member] = Factory(set)
@@ -48,8 +49,9 @@ class Ballots:
         """`tick` numbers the ballot, so that it outbids even those that were never heard here."""
         number = max(tick, self.promised.number + 1 if self.promised else 0)
         frontiers = [self._streams[member].frontier for member in self._view.members]
-        prepare = Prepare(Ballot(self._view.number, number, self._me), sorted(keep), frontiers)
-        self._proposal = _Proposal(prepare, joiners)
+        ballot, earlier = Ballot(self._view.number, number, self._me), self._accepted
+        prepare = Prepare(ballot, sorted(keep), frontiers, earlier[0] if earlier else None)
+        self._proposal = _Proposal(prepare, joiners, earlier)
         self._broadcast(prepare, now)
 
     def receive(self, sender: Member, vote: Vote, now: float) -> None:
@@ -77,6 +79,10 @@ class Ballots:
         if len(vote.frontiers) != len(members):
             raise Malformed("a ballot does not fit its view")
         self.frozen.update(set(members).difference(vote.keep))
+        if self._accepted or vote.accepted:  # an earlier decision stands, so no events are needed
+            mine = self._accepted
+            news = mine and (vote.accepted is None or mine[0] > vote.accepted)
+            return Promise(vote.ballot, [Range(0, 0)] * len(members), mine if news else None)
         streams = (self._streams[member] for member in members)
         ranges = [
             stream.between(min(theirs, stream.frontier), stream.frontier)
@@ -92,7 +98,8 @@ class Ballots:
         voters = set(promises)
         if proposal.decision or not self._view.is_quorum(voters):
             return
-        if earlier := [promise.accepted for promise in promises.values() if promise.accepted]:
+        reported = proposal.earlier, *(promise.accepted for promise in promises.values())
+        if earlier := [accepted for accepted in reported if accepted]:
             proposal.decision = max(earlier, key=lambda accepted: accepted[0])[1]
         elif voters.issuperset(proposal.prepare.keep):
             proposal.decision = self._draft(proposal)

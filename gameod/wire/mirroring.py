@@ -85,6 +85,8 @@ class Prepare(Message, frozen=True, tag=3):
     keep: list[Member]
     frontiers: list[int]
     """The proposer's, in the order of the view's members."""
+    accepted: Ballot | None = None
+    """The last ballot whose decision the proposer has accepted."""
 
 
 class Promise(Message, frozen=True, tag=4):
@@ -92,6 +94,7 @@ class Promise(Message, frozen=True, tag=4):
     ranges: list[Range]
     """For each member's stream, up to the voter's frontier, what the proposer lacks."""
     accepted: tuple[Ballot, Decision] | None
+    """Left out if the proposer has accepted the same or a later one."""
 
 
 class Accept(Message, frozen=True, tag=5):
