@@ -13,6 +13,7 @@ from typing import NamedTuple
 from gameod.content.atlas import Atlas
 from gameod.content.messages import Covered, Described, Finished, Look, Named, Record, Supply
 from gameod.content.scopes import CENTRAL, Region, Sight, optimal
+from gameod.content.unit import Kind
 
 Plan = Iterator[Supply | None]
 """None stands for a wait, until the viewer has said which of the mentioned units it has."""
@@ -42,6 +43,7 @@ class Schedule:
     def __init__(self, atlas: Atlas, method: Method, exhaustive: bool) -> None:
         self._atlas, self.method, self._exhaustive = atlas, method, exhaustive
         self.finished = False
+        self.in_scope = 0
         self.sent: dict[bytes, int] = {}
         """How many records of each unit the viewer has, or is about to get."""
         self.mentions: list[bytes] = list(atlas.opening.setting.preload.values())
@@ -91,6 +93,8 @@ class Schedule:
         yield from self._refinements(second, look, bandwidth)
         yield from self._bases(third)
         yield from self._refinements(third, look, bandwidth)
+        if self.method is Method.PRIORITISED:
+            yield from self._refinements(self._textures(first), look, bandwidth)
         if self._exhaustive and not guessed:
             rest = [_Item(t.model, CENTRAL, i) for i, t in enumerate(self._atlas.scene.things)]
             yield from self._bases(rest)
@@ -102,6 +106,7 @@ class Schedule:
     def _queues(self, look: Look, seconds: float) -> list[list[_Item]]:
         queues: list[list[_Item]] = [[_Item(unit, CENTRAL) for unit in self._named], [], []]
         seen, things = self._atlas.seen(look, seconds), self._atlas.scene.things
+        self.in_scope = len(seen)
         unordered = self.method in (Method.UNORDERED, Method.UNORDERED_IN_VIEW)
         if self.method is Method.UNORDERED_IN_VIEW:
             seen = [each for each in seen if each[0].region is Region.VISIBLE]
@@ -109,6 +114,11 @@ class Schedule:
             region = Region.VISIBLE if unordered else sight.region
             queues[region - 1].append(_Item(things[index].model, sight, index))
         return queues
+
+    def _textures(self, items: list[_Item]) -> list[_Item]:
+        """Whole, since an image shows a pass only once it has all come, and the last is long."""
+        parts = (unit for item in items for unit in self._atlas.parts(item.unit))
+        return [_Item(u, CENTRAL) for u in parts if self._atlas.units[u].kind is Kind.TEXTURE]
 
     def _bases(self, items: list[_Item]) -> Plan:
         while items:

@@ -30,6 +30,8 @@ from gameod.wire.pacing import Departure, Pacer
 
 REPLAN_SECONDS = 0.05, 1.0
 """The shortest time for which a plan stands, and the longest: things move, and links change."""
+USUAL_IN_SCOPE = 150
+"""A plan of more things costs more, and stands for longer in proportion."""
 OPENING_SECONDS, OPENING_SHARE = 10.0, 0.25
 """Until a newcomer's first view has been sent, and for so long at most, play may have only this
 share of a narrow link. Its updates are then fewer, which harms less than a queue would."""
@@ -84,7 +86,8 @@ class Supplier:
         flow, before = self._flow, self._flow.sent
         if self._pacer:
             self._share(self._pacer, now)
-        due = now - self._planned_at >= REPLAN_SECONDS[not self._stale]
+        cost = max(self._schedule.in_scope / USUAL_IN_SCOPE, 1)
+        due = now - self._planned_at >= cost * REPLAN_SECONDS[not self._stale]
         if self._begun and due and not self._copying:
             self._plan = self._schedule.plan(self._look, self._guessed, flow.rate, seconds)
             self._planned_at, self._stale = now, False

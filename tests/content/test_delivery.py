@@ -92,6 +92,17 @@ def test_what_is_sent_grows_with_bandwidth_capacity_and_nearness():
     assert (records(metres=95), records(bearing=180)) == (17, 16)
 
 
+def test_an_idle_link_finishes_the_textures_in_view():
+    draft = Draft()
+    texture = draft.noise(21, Kind.TEXTURE)
+    shape = draft.thing(0, 50, texture=texture, records=21)
+    c = serving(draft.pack())
+    _, library = viewer(c, LAN)
+    library.look(0, 0, 0, capacity=0)
+    c.run(2)
+    assert held(library, shape) < held(library, texture) == 21
+
+
 def test_a_shared_unit_is_sent_once():
     draft = Draft()
     texture, shape = draft.noise(4, Kind.TEXTURE), draft.noise(4)
