@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import attrs
 
 from gameod.mirror.pruning import find_policy
-from gameod.services.arguments import argument, whole_number
+from gameod.services.arguments import argument, number, whole_number
 
 __all__ = ["number", "one_of", "option", "policy_name", "several", "whole_number"]
 
@@ -17,18 +17,6 @@ T = TypeVar("T")
 def option(default: T, read: Callable[[str], T], help: str) -> T:
     """A field of `Parameters`. `read` is its argparse type."""
     return attrs.field(default=default, metadata={"read": read, "help": help})
-
-
-def number(low: float, high: float) -> Callable[[str], float]:
-    def read(text: str) -> float:
-        try:
-            if low <= float(text) <= high:
-                return float(text)
-        except ValueError:
-            pass
-        raise ArgumentTypeError(f"must be a number from {low:g} to {high:g}, not {text!r}")
-
-    return read
 
 
 def one_of(names: Iterable[str]) -> Callable[[str], str]:
