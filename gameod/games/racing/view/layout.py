@@ -56,8 +56,10 @@ class Layout:
         before, self.racers, live = self.racers, {}, []
         for player, shown in frame.picture.bodies.items():
             car: Car = stopped.get(player, shown.body)
+            # Smoothing can carry a car over the rim, and a closing rim can pass one that stands.
             x, y = (
-                at / METRE for at in (car.position if player in stopped else (shown.x, shown.y))
+                min(max(at / METRE, self.inset), self.size - self.inset)
+                for at in (car.position if player in stopped else (shown.x, shown.y))
             )
             yaw = before[player].yaw if player in before and not car.hold else car.heading
             yaw += shortest_turn(yaw, car.heading) * ease(frame.seconds, 0.04)

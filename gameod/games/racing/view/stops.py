@@ -10,7 +10,7 @@ from gameod.games.racing.state import Car, Wall
 from gameod.space.geometry import HEADINGS
 
 PATIENCE = TICK_RATE
-"""Ticks after which a car that has had no verdict must have got through."""
+"""Ticks after which a car that has had no verdict must have got through a wall."""
 
 
 class Stop(NamedTuple):
@@ -32,29 +32,28 @@ class Stops:
         self._stops = {}
         for player, car in cars.items():
             walls = list(fresh_walls(player, nearby.tracks[player], car))
-            stop, checked = stops.get(player), self._checked.get(player, car)
-            if stop is None:
-                tick = picture.tick
-            elif 0 <= picture.tick - stop.tick < PATIENCE:  # news may have undone the crash
-                checked, tick = stop
-            else:
-                continue
-            if hit := _first_hit(nearby, course, walls, checked, int(tick)):
+            stop = stops.get(player)
+            checked, tick = stop or (self._checked.get(player, car), picture.tick)
+            # News may have undone a crash, so a stopped car is checked again in every frame.
+            obstacles = course if abs(picture.tick - tick) < PATIENCE else None
+            if hit := _first_hit(nearby, obstacles, walls, checked, int(tick)):
                 self._stops[player] = Stop(hit, tick)
         self._checked = cars
         return {player: stop.car for player, stop in self._stops.items()}
 
 
 def _first_hit(
-    nearby: LiveRace, course: Course, walls: Iterable[Wall], checked: Car, tick: int
+    nearby: LiveRace, course: Course | None, walls: Iterable[Wall], checked: Car, tick: int
 ) -> Car | None:
-    """Where a car's own `walls`, beyond its state `checked`, first meet a wall or the rim."""
+    """Where a car's own `walls`, beyond its state `checked`, first meet `course` or the rim."""
     inset = nearby.world.inset(tick)
     for wall in walls:
         if wall.index < checked.corners:
             continue
         start, end = checked.distance if wall.line == checked.line else 0, int(wall.length)
-        touch = course.touch(wall.owner, wall.index, wall.line, start, end) if start < end else None
+        touch = None
+        if course and start < end:
+            touch = course.touch(wall.owner, wall.index, wall.line, start, end)
         hits = [] if touch is None else [-int(-touch // 1) - 1]
         for at, unit in zip((wall.x, wall.y), HEADINGS[wall.heading], strict=True):
             rim = nearby.world.size - inset if unit > 0 else inset
