@@ -93,7 +93,7 @@ class Camera:
             slack += (height * np.abs(self._planes[:, 2]) * (-1, 1, 1, 1, 1))[:, None]
         at_a, at_b = self._planes @ a.T + slack, self._planes @ b.T + slack
         kept = np.flatnonzero((np.maximum(at_a, at_b) > 0).all(axis=0))
-        a, b = (np.asarray(end[kept], float) for end in (a, b))
+        a, b = np.asarray(a, float).take(kept, 0), np.asarray(b, float).take(kept, 0)
         cut = np.flatnonzero(np.minimum(at_a, at_b).min(axis=0).take(kept) < 0)
         if not len(cut):
             return a, b, kept
@@ -109,8 +109,8 @@ class Camera:
         some = np.delete(np.arange(len(kept)), cut[start >= end])
         return a.take(some, 0), b.take(some, 0), kept[some]
 
-    def outline(self, corners: ArrayLike) -> Sequence[Sequence[float]]:
-        """The pixels of the visible part of a convex polygon; empty if there is none."""
+    def outline(self, corners: ArrayLike) -> list[tuple[float, float]]:
+        """The pixels of the visible part of a convex polygon or a line; empty if there is none."""
         points, (width, height) = list(map(self._seen, np.asarray(corners).tolist())), self.size
         edges = (1, 0, 2, 0), (-1, 0, width + 2, 0), (0, 1, 2, 0), (0, -1, height + 2, 0)
         for p, q, r, least in ((0, 0, 1, NEAR), *edges):

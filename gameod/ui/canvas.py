@@ -54,13 +54,7 @@ class Canvas:
 
     def label(self, spans: Spans, at: Point, size: float = 13, align: float = LEFT) -> None:
         """A line on a dark strip, which can be read over anything."""
-        widths = [self.measure(words, size, colour) for words, colour in spans]
-        width = sum(widths) + size * (0.3 * len(spans) + 0.7)
-        x = at[0] - width * align
-        self.panel((x, at[1] - size * 0.8, width, size * 1.6), opacity=205)
-        x += size / 2
-        for words, colour in spans:
-            x += self.text(words, (x, at[1]), size, colour) + size * 0.3
+        self._place(_label(tuple(spans), size, self.scale), at, align)
 
     def headline(self, words: str, at: Point, size: float, colour: Colour = ACCENT) -> None:
         """Large, glowing, centred words."""
@@ -90,6 +84,18 @@ class Canvas:
     def _place(self, image: pygame.Surface, at: Point, align: float) -> None:
         x = at[0] * self.scale - image.get_width() * align
         self.surface.blit(image, (round(x), round(at[1] * self.scale - image.get_height() / 2)))
+
+
+@lru_cache(96)
+def _label(spans: Spans, size: float, scale: float) -> pygame.Surface:
+    images = [text.render(words, round(size * scale), colour, False) for words, colour in spans]
+    em = size * scale
+    width = sum(image.get_width() for image in images) + em * (0.3 * len(spans) + 0.7)
+    label, x = _panel((round(width), round(em * 1.6)), NIGHT, 205, None, scale).copy(), em / 2
+    for image in images:
+        label.blit(image, (round(x), round(em * 0.8 - image.get_height() / 2)))
+        x += image.get_width() + em * 0.3
+    return label
 
 
 @lru_cache(96)

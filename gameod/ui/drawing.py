@@ -12,8 +12,8 @@ from gameod.ui import strokes
 from gameod.ui.camera import Camera, Floats
 from gameod.ui.palette import BLACK, Colour
 
-FEW = 40
-"""Up to so many lines are drawn faster one by one."""
+FEW, SOME = 6, 40
+"""Up to so many lines are clipped, and drawn, faster one by one than all at once."""
 _SUN = np.array([0.35, 0.45, 0.82])
 
 
@@ -32,13 +32,18 @@ def lines(
     surface: pygame.Surface, camera: Camera, a: Floats, b: Floats, colours: ArrayLike, width: int
 ) -> None:
     """Segments from `a` to `b`, in one colour or one each."""
+    each = np.asarray(colours, float)
+    if len(a) <= FEW and each.ndim == 1:
+        for ends in zip(a.tolist(), b.tolist(), strict=True):
+            if seen := camera.outline(ends):
+                pygame.draw.line(surface, each.tolist(), min(seen), max(seen), width)
+        return
     a, b, kept = camera.clip(a, b)
     if not len(kept):
         return
-    each = np.asarray(colours, float)
     paint = strokes.words(surface, each[kept] if each.ndim > 1 else each[None].repeat(len(a), 0))
     starts, ends = camera.columns(np.array([a.T, b.T]))
-    if len(kept) > FEW:
+    if len(kept) > SOME:
         strokes.solid(surface, starts, ends, paint, width)
         return
     for colour, start, end in zip(paint.tolist(), pairs(starts), pairs(ends), strict=True):

@@ -21,8 +21,8 @@ PIECE = 0.3
 """The length of a piece of wall, as a share of its distance."""
 FAR = 150.0
 """Beyond this distance a wall is a few pixels high, and is drawn as a plain band."""
-RANGES = ((75.0, FAR, 1), (42.0, 75.0, 2), (0.0, 42.0, 6))
-"""From and to what distance walls have how many tiers."""
+RANGES = ((75.0, FAR, 1, 1), (42.0, 75.0, 2, 2), (0.0, 42.0, 6, 4))
+"""From and to what distance walls have how many tiers, without and with thrift."""
 
 Prop = tuple[float, Callable[[], None]]
 """Something lower than the walls that stands among them: its distance, and how to draw it."""
@@ -50,17 +50,24 @@ class Ribbons:
         fog = (0.8 - 0.8 * np.exp(-((self._distance / 230) ** 2)))[:, None]
         self._clear, self._haze = 1 - fog, fog @ np.array([HAZE], float)
 
-    def draw_reflections(self, surface: pygame.Surface, floor: Sequence[int]) -> None:
+    def draw_reflections(
+        self, surface: pygame.Surface, floor: Sequence[int], thrifty: bool = False
+    ) -> None:
         near = self._within(0, 55)
         if near.start == near.stop:
             return
         colours = self._colours[near] * np.minimum(2.5 - self._distance[near, None] / 22, 1)
-        edges = self._edges(near, np.array([-1, -0.45, 0]))
-        for k, share in enumerate((0.06, 0.13)):
+        levels, shares = ((-0.7, 0), [0.12]) if thrifty else ((-1, -0.45, 0), [0.06, 0.13])
+        edges = self._edges(near, np.array(levels))
+        for k, share in enumerate(shares):
             _fill(surface, edges[k], edges[k + 1], mapped(surface, colours * share + floor))
 
     def draw(
-        self, surface: pygame.Surface, props: Sequence[Prop] = (), view: View = _NOTHING
+        self,
+        surface: pygame.Surface,
+        props: Sequence[Prop] = (),
+        view: View = _NOTHING,
+        thrifty: bool = False,
     ) -> None:
         """The content in `view` is put among the walls, if the camera is above them."""
         view.redraw(surface, (-np.inf, self._height), (FAR, np.inf))
@@ -69,9 +76,9 @@ class Ribbons:
         for distance, draw in props:
             if distance >= FAR:
                 draw()
-        for nearest, farthest, count in RANGES:
+        for nearest, farthest, *counts in RANGES:
             among = [draw for distance, draw in props if nearest <= distance < farthest]
-            self._draw_range(surface, (nearest, farthest), count, among, view)
+            self._draw_range(surface, (nearest, farthest), int(counts[thrifty]), among, view)
         view.redraw(surface, (self._height, np.inf))
 
     def _draw_range(
@@ -83,6 +90,11 @@ class Ribbons:
         view: View,
     ) -> None:
         part, top, done = self._within(*span), self._height, -np.inf
+        if part.start == part.stop:
+            for draw in props:
+                draw()
+            view.redraw(surface, (done, top), span)
+            return
         edges = self._edges(part, np.arange(count + 1) / count)
         levels = [(k + 0.5) / count for k in range(count)]
         along = np.abs(self._ends[1, :2, part] - self._ends[0, :2, part]) + 1e-9

@@ -17,9 +17,9 @@ _SHADES = 16
 
 def words(surface: pygame.Surface, colours: Floats) -> Words:
     """Red, green and blue, along the last axis, as the surface's pixel values."""
-    weights = np.array([1 << shift for shift in surface.get_shifts()[:3]], float)
-    values: Words = (np.floor(np.minimum(colours, 255)) @ weights).astype(np.uint32)
-    return values
+    red, green, blue, _ = surface.get_shifts()
+    whole = np.minimum(colours, 255).astype(np.uint32)
+    return np.asarray(whole[..., 0] << red | whole[..., 1] << green | whole[..., 2] << blue)
 
 
 def solid(surface: pygame.Surface, a: Floats, b: Floats, colours: Words, width: int) -> None:

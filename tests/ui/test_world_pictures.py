@@ -3,7 +3,7 @@
 import numpy as np
 import pygame
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from gameod.content.builder import PackBuilder
@@ -11,8 +11,9 @@ from gameod.content.nurbs import waving_flag
 from gameod.content.scene import Part
 from gameod.content.shapes import Mesh
 from gameod.games.racing.arena.forms import copy_at
-from gameod.ui.camera import Camera
+from gameod.ui.camera import NEAR, Camera
 from gameod.ui.ribbons import Ribbons
+from gameod.ui.stage import Stage
 from gameod.ui.world import Figure
 from tests.ui.stagings import (
     BLACK,
@@ -54,6 +55,10 @@ def nearest_hits(camera, triangles):
 def test_triangles_that_cross_each_other_or_pass_the_camera_match_cast_rays(seed, yaw, pitch):
     triangles = np.random.default_rng(seed).uniform((-20, -20, 1), (20, 20, 39), (3, 3, 3))
     pack, camera = PackBuilder(), Camera(SIZE, (0, 0, 20), yaw, pitch, 90)
+    a, b, c = triangles.swapaxes(0, 1) - camera.position
+    normals = np.cross(b - a, c - a)
+    gaps = np.abs((normals * a).sum(1)) / np.linalg.norm(normals, axis=1)
+    assume(gaps.min() > 2.3 * NEAR)  # depths within the near plane are not told apart
     for corners, colour in zip(triangles, (0xFF0000FF, 0x00FF00FF, 0x0000FFFF), strict=True):
         shape = pack.mesh(Mesh(corners, np.array([[0, 1, 2]], np.int32)))
         pack.place(pack.model([Part(shape, None, colour, True, True)], y_up=False))
@@ -197,3 +202,34 @@ def test_a_thing_is_drawn_once_its_scope_meets_the_visible_region(scope, shows):
     pack = PackBuilder(scope=100)
     pack.place(board(pack), (70, 0), 180, scope=scope)
     assert lit(picture(content_of(pack))).any() == shows
+
+
+def test_slow_frames_coarsen_only_what_is_above_the_horizon_until_they_are_quick_again():
+    pack = PackBuilder()
+    pack.place(ball(pack, 4), (12, 0, 5), scale=4)
+    content, horizon = content_of(pack), int(EYE.horizon)
+
+    def after(busy):
+        for _ in range(300):
+            content.pace.note(busy)
+        return lit(picture(content))
+
+    slow, quick = after(0.03), after(0.005)
+    assert (slow[horizon:] == quick[horizon:]).all()
+    assert (slow[: horizon - 1] == quick[: horizon - 1 : 2].repeat(2, 0)).all()
+    assert (slow != quick).any()
+
+
+def test_a_thrifty_glow_is_the_same_glow_at_most_two_frames_late():
+    def shown(thrifty, places):
+        stage, window = Stage(), pygame.Surface(SIZE, depth=32)
+        for x in places:
+            stage.begin(window).fill(BLACK)
+            stage.surface.fill(WHITE, (x, 40, 10, 10))
+            stage.show(window, 1, thrifty)
+        return pygame.surfarray.array3d(window)
+
+    wanted = shown(False, [100])
+    assert wanted[98, 45].min() > 20
+    for places in [100], [20, 100, 100, 100], [20, 20, 100, 100, 100]:
+        assert (shown(True, places) == wanted).all()

@@ -198,12 +198,12 @@ class Content:
         faces = faces_of(
             placed, camera, self.pace.triangles, self.seconds, max(scale, 1), self._complain
         )
-        sheet, zoom = self._stock.sheet, self.pace.zoom
+        sheet, zoom, thrifty = self._stock.sheet, self.pace.zoom, self.pace.thrifty
         if zoom == 1 or len(placed.kits) == len(placed.tints):
-            layers = [Layer(faces, camera, sheet, field, focus, thrifty=self.pace.thrifty)]
+            layers = [Layer(faces, camera, sheet, field, focus, thrifty=thrifty)]
         else:  # the figures stay sharp
             things, own = (faces.only(np.flatnonzero(faces.own == which)) for which in (0, 1))
-            layers = [Layer(things, camera, sheet, field, focus, zoom)]
+            layers = [Layer(things, camera, sheet, field, focus, zoom, thrifty=thrifty)]
             layers.append(Layer(own, camera, sheet, field, None, behind=layers[0]))
         self.pace.pixels += sum(layer.pixels for layer in layers)
         self.triangles += sum(layer.triangles for layer in layers)

@@ -110,12 +110,13 @@ def _levels(
 ) -> list[Triangles]:
     """The triangles of as many pieces as fit."""
 
+    pairs = [(shape.counts, span) for shape, span in zip(shapes, spans, strict=True)]
+
     def chosen(detail: float) -> list[int]:
-        pairs = zip(shapes, spans, strict=True)
-        return [bisect_right(shape.counts, detail * span, 1) - 1 for shape, span in pairs]
+        return [bisect_right(counts, detail * span, 1) - 1 for counts, span in pairs]
 
     def fits(detail: float) -> bool:
-        total = sum(s.counts[level] for s, level in zip(shapes, chosen(detail), strict=True))
+        total = sum([counts[bisect_right(counts, detail * span, 1) - 1] for counts, span in pairs])
         return total + PIECE_COST * len(shapes) <= budget
 
     detail = DETAILS[bisect_right(DETAILS, False, hi=len(DETAILS) - 1, key=fits)]
@@ -171,4 +172,8 @@ def _lit(
 
 def cross(a: Floats, b: Floats) -> Floats:
     """Along the first axis."""
-    return np.array([a[i] * b[j] - a[j] * b[i] for i, j in ((1, 2), (2, 0), (0, 1))])
+    product = np.empty(a.shape, a.dtype)
+    for row, (i, j) in zip(product, ((1, 2), (2, 0), (0, 1)), strict=True):
+        np.multiply(a[i], b[j], out=row)
+        row -= a[j] * b[i]
+    return product

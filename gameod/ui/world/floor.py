@@ -82,7 +82,7 @@ def _lay(
     start, step = ((part % 1 * 2**32).astype(np.int64).astype(np.uint32) for part in (start, step))
     # A pixel covers more ground away from the camera than across. The level is a compromise.
     texels = across / np.minimum(fall, 1) ** 0.7 * sheet.mips[1:, slot * MIPS].max()
-    levels = (np.log2(texels) + 0.4).clip(0, MIPS - 1).astype(np.intp)
+    levels = (np.log2(texels / zoom**0.3) + 0.4).clip(0, MIPS - 1).astype(np.intp)
     mips = sheet.mips.take(slot * MIPS + levels, 1)
     origin, (across_bits, down_bits) = mips[0], (32 - np.log2(mips[1:])).astype(np.uint32)
     pixels, x = pygame.surfarray.pixels2d(target).T, np.arange(size[0], dtype=np.uint32)
@@ -102,8 +102,11 @@ def _lay(
     if (peak := max(mean.to_bytes(4)[1:])) > brightest:
         shade = _shade(surface.get_size(), 255 * brightest // peak)
         target.blit(shade, (0, 0), special_flags=pygame.BLEND_RGB_MULT)
-    if zoom > 1:  # stretched by up to a pixel, which saves a copy
-        pygame.transform.scale(target, box.size, surface.subsurface(box))
+    if zoom > 1:  # copying rows is faster than scaling them
+        wide = pygame.surfarray.pixels2d(pygame.transform.scale(target, (box.width, size[1]))).T
+        pixels = pygame.surfarray.pixels2d(surface.subsurface(box)).T
+        for row in range(zoom):
+            pixels[row::zoom] = wide[: len(pixels[row::zoom])]
 
 
 @lru_cache(1)

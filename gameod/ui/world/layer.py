@@ -29,8 +29,8 @@ GROUND = -0.03
 class Layer:
     """Coarser than the camera's picture by `zoom`, and without what is `behind` another layer.
 
-    `field` and `focus` are as for `Content.render`. If `thrifty`, what is above the horizon has
-    half as many rows.
+    `field` and `focus` are as for `Content.render`. If `thrifty`, and not zoomed, what is above
+    the horizon has half as many rows.
     """
 
     def __init__(
@@ -53,10 +53,12 @@ class Layer:
         shown = np.flatnonzero((high > low).all(0) & ~_hiding(faces, low, high, camera, focus))
         faces = faces.only(shown)
         low, high, horizon = low.take(shown, 1), high.take(shown, 1), int(camera.horizon)
-        rows = self._rows = Rows(low[1], high[1], camera.size[1], horizon * thrifty)
-        covered = scan(faces.corners, low, high, camera, rows)
-        right = int(high[0].max(initial=0))
-        self._left = int(low[0].min(initial=right))
+        coarse = min(max(horizon, 0), camera.size[1]) // 2 * 2 if thrifty and zoom == 1 else 0
+        covered = scan(faces.corners, low, high, camera, coarse)
+        spans = covered.spans
+        rows = self._rows = Rows(spans, camera.size[1], coarse)
+        right = int((spans.x + spans.length).max(initial=0))
+        self._left = int(spans.x.min(initial=right))
         self._cells: Cells = np.empty((len(rows.y), right - self._left), np.int64)
         self._cells[:] = self._ground()[:, None]
         world = (camera.axes.T @ faces.corners.reshape(3, -1)).reshape(3, 3, -1)
@@ -68,7 +70,10 @@ class Layer:
         # What is above the horizon is higher than the camera, and so than the game's shapes.
         first = 0 if behind else int(rows.y.searchsorted(horizon))
         found = self._find_inner(first if behind or inner.any() else len(self._cells), behind)
-        self.triangles, self.pixels = len(shown), (covered.pixels + INNER_COST * found) * zoom**2
+        spared = int(spans.length[spans.y < horizon].sum()) // 2 if thrifty and zoom > 1 else 0
+        self.triangles = len(shown)
+        self.pixels = (covered.pixels - spared + INNER_COST * found) * zoom**2
+        """What there would be to fill at a zoom of 1."""
 
     def draw(self, surface: pygame.Surface) -> None:
         """All of it."""

@@ -6,8 +6,8 @@ from collections import deque
 
 SLOW, QUICK = 0.0135, 0.0115
 """Seconds of work in a frame, above which detail is given up and below which it is added."""
-TRIANGLES = 4000, 14_000
-PIXELS = 300_000, 1_000_000
+TRIANGLES = 3000, 14_000
+PIXELS = 200_000, 1_000_000
 """What a frame may have, at a capacity of 0 and of 1."""
 MOST_ZOOM = 4
 THRIFT = 0.25, 0.7

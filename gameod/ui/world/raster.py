@@ -34,7 +34,7 @@ class Raster:
 
     def __init__(self, cells: Cells, left: int, rows: Rows, sheet: Sheet) -> None:
         self._cells, self._starts = cells.reshape(-1), rows.before * cells.shape[1] - left
-        self._sheet = sheet
+        self._sheet, self._coarse = sheet, rows.coarse
 
     def fill(self, faces: Faces, scan: Scan, marks: Words) -> None:
         plain, nearness = faces.slot[scan.spans.face] == 0, scan.edges.sum(1)
@@ -67,6 +67,7 @@ class Raster:
         (du, dv), top = faces.uv[:, 1:] - faces.uv[:, :1], faces.slot * MIPS
         density = np.abs((du[0] * dv[1] - du[1] * dv[0]) / volume) * sheet.mips[1:, top].prod(0)
         level = np.log2(density + 1e-30)[face] / 2 - 1.5 * np.log2((first + last) / 2) + 0.6
+        level += 0.5 * (spans.y < self._coarse)
         start, wide, tall = sheet.mips.take(top[face] + level.clip(0, MIPS - 1).astype(np.intp), 1)
         # One word holds both coordinates, each as 9 bits of texels and 7 of a fraction.
         at = stride = np.zeros(len(face), np.int64)

@@ -35,20 +35,18 @@ class Spans(NamedTuple):
 
 
 class Rows:
-    """The rows of a picture that are worked on: those that some box reaches into.
+    """The rows of a picture that have some span.
 
-    Above the row `coarse`, every second one stands for the next as well.
+    Above the row `coarse`, which is even, every second one stands for the next as well.
     """
 
-    def __init__(self, low: Floats, high: Floats, height: int, coarse: int) -> None:
-        opened, closed = (np.bincount(y.astype(np.intp), None, height + 1) for y in (low, high))
-        taken = (opened - closed).cumsum() > 0
-        self.coarse = coarse = min(max(coarse, 0), height) // 2 * 2
-        taken[1:coarse:2] = False
+    def __init__(self, spans: Spans, height: int, coarse: int) -> None:
+        taken = np.zeros(height + 1, np.bool_)
+        taken[spans.y.astype(np.intp)] = True
+        self.taken, self.coarse = taken, coarse
         self.y: Indices = np.flatnonzero(taken)
         self.before: Indices = taken.cumsum() - taken
-        """For each row of the picture, how many above it are worked on."""
-        self.taken = taken
+        """For each row of the picture, how many of them are above it."""
 
     def bands(self) -> Iterator[tuple[slice, int, int]]:
         """Unbroken runs of them, each with its top in the picture and the height of its rows."""
@@ -86,20 +84,26 @@ def boxes(corners: Floats, camera: Camera) -> tuple[Floats, Floats]:
     return np.rint(np.clip(low, 0, size)), np.rint(np.clip(high, 0, size))
 
 
-def scan(corners: Floats, low: Floats, high: Floats, camera: Camera, rows: Rows) -> Scan:
-    """The pixels whose centres are within each triangle, and within its box."""
+def scan(corners: Floats, low: Floats, high: Floats, camera: Camera, coarse: int) -> Scan:
+    """The pixels whose centres are within each triangle, and within its box.
+
+    Above the row `coarse`, the odd rows are left out.
+    """
     width, height = camera.size
     corners = corners * np.array([camera.focal, camera.focal, 1])[:, None, None]
     corners[:2] += np.multiply.outer((width / 2 - 0.5, height / 2 - 0.5), corners[2])
-    edges = cross(corners[:, [1, 2, 0]], corners[:, [2, 0, 1]])
+    edges = cross(corners.take((1, 2, 0), 1), corners.take((2, 0, 1), 1))
     volume = (edges[:, 0] * corners[:, 0]).sum(0)
     volume[volume == 0] = 1e-30
-    first, last = rows.before[low[1].astype(np.intp)], rows.before[high[1].astype(np.intp)]
+    rows = np.append(np.arange(0.0, coarse, 2), np.arange(coarse, height))
+    first, last = (
+        np.maximum(np.ceil(y / 2), y - coarse // 2).astype(np.intp) for y in (low[1], high[1])
+    )
     counts = last - first
     counts *= counts.cumsum() <= MOST_ROWS
     face = np.arange(len(counts)).repeat(counts)
     row = np.arange(len(face)) + (first - counts.cumsum() + counts).repeat(counts)
-    y = rows.y.astype(float).take(row)
+    y = rows.take(row)
     # Neighbours get the very same numbers for the edge that they share, so no crack opens.
     across, down, rest = edges * np.sign(volume)
     across = np.where(np.abs(across) < 1e-12, np.copysign(1e-12, down), across)

@@ -1,6 +1,7 @@
 """The race's instruments: minimap, speed, name tags and announcements."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 import pygame
@@ -11,12 +12,13 @@ from gameod.games.racing.view.layout import Layout, Racer, split
 from gameod.games.racing.view.scene import FLOOR, LOST_FLOOR
 from gameod.ui import drawing
 from gameod.ui.camera import Camera
-from gameod.ui.canvas import CENTRE, Canvas
+from gameod.ui.canvas import CENTRE, Canvas, Point
 from gameod.ui.hud import MARGIN
 from gameod.ui.painter import Frame
 from gameod.ui.palette import ACCENT, ALARM, GOLD, GOOD, MUTED, TEXT, WHITE, Colour, mix
 
 MAP_SIDE = 132
+MARKS = 18
 WARNING_TICKS = 3 * TICK_RATE
 
 
@@ -30,12 +32,12 @@ class Minimap:
     def draw(self, canvas: Canvas, layout: Layout, followed: int | None, rim: Colour) -> None:
         x, y = canvas.width - MARGIN - MAP_SIDE, canvas.height - MARGIN - MAP_SIDE
         box, width = canvas.pixels((x, y, MAP_SIDE, MAP_SIDE)), canvas.stroke(0.8)
-        camera = Camera.above(box.size, layout.size / 2, layout.size / 2, layout.size)
         if (layout.edition, box.size) != (self._edition, self._walls.get_size()):
             self._walls = pygame.Surface(box.size, depth=32)
             self._edition, self._drawn = layout.edition, 0
         if self._drawn < layout.settled:
             new, self._drawn = layout.walls[self._drawn : layout.settled], layout.settled
+            camera = Camera.above(box.size, layout.size / 2, layout.size / 2, layout.size)
             drawing.lines(self._walls, camera, *split(new), width)
         picture = pygame.Surface(box.size, depth=32)
         inset = round(layout.inset / layout.size * box.width)
@@ -43,7 +45,10 @@ class Minimap:
         picture.fill(LOST_FLOOR)
         picture.fill(FLOOR, inside)
         picture.blit(self._walls, (0, 0), special_flags=pygame.BLEND_RGB_MAX)
-        drawing.lines(picture, camera, *split(layout.walls[layout.settled :]), width)
+        factor = box.width / layout.size
+        for x0, y0, _, x1, y1, _, *colour in layout.walls[layout.settled :].tolist():
+            ends = (x0 * factor, box.height - y0 * factor), (x1 * factor, box.height - y1 * factor)
+            pygame.draw.line(picture, colour, *ends, width)
         pygame.draw.rect(picture, rim, inside, canvas.stroke(1))
         picture.set_alpha(225)
         canvas.surface.blit(picture, box)
@@ -59,31 +64,39 @@ class Minimap:
 
 
 def draw_speed(canvas: Canvas, racer: Racer) -> None:
-    x, y, marks = MARGIN + 54, canvas.height - MARGIN - 46, 18
+    x, y = MARGIN + 54, canvas.height - MARGIN - 46
     canvas.panel((MARGIN, y - 54, 108, 100), opacity=170)
-    for mark in range(marks):
-        lit = (mark + 0.5) / marks < racer.car.speed / MAX_SPEED
-        colour = mix(racer.colour, WHITE, (mark / marks) ** 3) if lit else (36, 42, 74)
-        first, last = (math.radians(215 - 250 * (mark + part) / marks) for part in (0.15, 0.85))
-        corners = (first, 45), (last, 45), (last, 38), (first, 38)
-        canvas.polygon([(x + r * math.cos(t), y - r * math.sin(t)) for t, r in corners], colour)
+    lit = max(0, math.ceil(racer.car.speed / MAX_SPEED * MARKS - 0.5))
+    for colour, corners in _dial(x, y, lit, racer.colour):
+        canvas.polygon(corners, colour)
     kmh = racer.car.speed * TICK_RATE * 3.6 / 1000
     canvas.text(f"{kmh:.0f}", (x, y), 28, TEXT, CENTRE, slanted=True)
     canvas.text("km/h", (x, y + 26), 11, MUTED, CENTRE)
 
 
+@lru_cache(MARKS + 1)
+def _dial(x: float, y: float, lit: int, own: Colour) -> list[tuple[Colour, list[Point]]]:
+    marks = []
+    for mark in range(MARKS):
+        colour = mix(own, WHITE, (mark / MARKS) ** 3) if mark < lit else (36, 42, 74)
+        first, last = (math.radians(215 - 250 * (mark + part) / MARKS) for part in (0.15, 0.85))
+        corners = (first, 45), (last, 45), (last, 38), (first, 38)
+        marks.append((colour, [(x + r * math.cos(t), y - r * math.sin(t)) for t, r in corners]))
+    return marks
+
+
 def draw_tags(canvas: Canvas, frame: Frame, layout: Layout, camera: Camera, zoom: int) -> None:
     """Names over the cars in view, the nearest first, leaving out any that would overlap."""
-    players = [player for player in layout.racers if player in frame.nearby.players]
-    points = np.reshape([(*layout.racers[player][:2], 2.2) for player in players], (-1, 3))
-    depths, seen, taken = camera.depth(points), camera.sees(points), list[pygame.Rect]()
-    for index in sorted(np.flatnonzero(seen), key=lambda k: (players[k] != frame.me, depths[k])):
-        player, racer = players[index], layout.racers[players[index]]
-        mine = player == frame.me
-        if (mine and not racer.car.hold) or (camera.pitch > -90 and depths[index] > 130):
+    spots, taken = [], list[pygame.Rect]()
+    for player, racer in layout.racers.items():
+        if player in frame.nearby.players and (spot := camera.spot((racer.x, racer.y, 2.2))):
+            spots.append((player != frame.me, spot[2], player, spot[:2]))
+    for _, depth, player, pixel in sorted(spots):
+        racer, mine = layout.racers[player], player == frame.me
+        if (mine and not racer.car.hold) or (camera.pitch > -90 and depth > 130):
             continue
         name = "YOU" if mine else frame.nearby.players[player].name
-        x, y = camera.project(points[index]) * zoom / canvas.scale
+        x, y = (at * zoom / canvas.scale for at in pixel)
         y -= 12 if camera.pitch > -90 else -22 if racer.car.heading == 90 else 22
         width = canvas.measure(name, 11, racer.colour)
         box = pygame.Rect(x - width / 2 - 5, y - 8, width + 10, 16)

@@ -44,7 +44,7 @@ def draw_chase(
     ribbons = Ribbons(camera, *split(layout.walls), WALL_HEIGHT)
     sky.draw_sky(surface, camera)
     textured = _draw_floor(surface, camera, layout, content)
-    ribbons.draw_reflections(surface, FLOOR)
+    ribbons.draw_reflections(surface, FLOOR, content.pace.thrifty)
     if not textured:
         _draw_grid(surface, camera, layout, GRID)
     sky.draw_haze(surface, camera)
@@ -54,6 +54,8 @@ def draw_chase(
         distance = math.dist((racer.x, racer.y, 0), eye)
         if distance < 50 and camera.spot((racer.x, racer.y, 0), 3):
             _draw_shadow(surface, camera, racer)
+        if distance > 10 and not camera.spot((racer.x, racer.y, 0), 4):
+            continue
         if distance >= FAR:
             props.append((distance, partial(_draw_speck, surface, camera, racer)))
         elif player in models:
@@ -64,7 +66,7 @@ def draw_chase(
     view = content.render(camera, layout.size, figures, field, focus)
     view.draw(surface)
     _draw_fence(surface, camera, layout, rim)
-    ribbons.draw(surface, props, view)
+    ribbons.draw(surface, props, view, content.pace.thrifty)
 
 
 def draw_top(
@@ -186,7 +188,7 @@ def _placed(racer: Racer, points: list[tuple[float, float]]) -> list[tuple[float
 def _draw_shadow(surface: pygame.Surface, camera: Camera, racer: Racer) -> None:
     half = [(-1.7, 1.1), (-1.2, 1.55), (0.6, 1.45), (2.7, 0.4)]
     outline = _placed(racer, half + [(f, -s) for f, s in reversed(half)])
-    pygame.draw.polygon(surface, mix(FLOOR, racer.colour, 0.2), camera.project(outline).tolist())
+    drawing.polygon(surface, camera, outline, mix(FLOOR, racer.colour, 0.2))
 
 
 def _draw_car(
