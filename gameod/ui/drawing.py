@@ -34,9 +34,10 @@ def lines(
     """Segments from `a` to `b`, in one colour or one each."""
     each = np.asarray(colours, float)
     if len(a) <= FEW and each.ndim == 1:
+        ink = each.clip(0, 255).astype(int).tolist()
         for ends in zip(a.tolist(), b.tolist(), strict=True):
             if seen := camera.outline(ends):
-                pygame.draw.line(surface, each.tolist(), min(seen), max(seen), width)
+                pygame.draw.line(surface, ink, min(seen), max(seen), width)
         return
     a, b, kept = camera.clip(a, b)
     if not len(kept):

@@ -21,7 +21,9 @@ PIECE = 0.3
 """The length of a piece of wall, as a share of its distance."""
 FAR = 150.0
 """Beyond this distance a wall is a few pixels high, and is drawn as a plain band."""
-RANGES = ((75.0, FAR, 1, 1), (42.0, 75.0, 2, 2), (0.0, 42.0, 6, 4))
+MIDDLE = 75.0
+"""Beyond this it is a band with a bright edge, and has no tiers."""
+RANGES = ((42.0, MIDDLE, 2, 2), (0.0, 42.0, 6, 4))
 """From and to what distance walls have how many tiers, without and with thrift."""
 
 Prop = tuple[float, Callable[[], None]]
@@ -74,8 +76,11 @@ class Ribbons:
         self._draw_far(surface, self._within(FAR, np.inf))
         props = sorted(props, key=lambda prop: -prop[0])
         for distance, draw in props:
-            if distance >= FAR:
+            if distance >= MIDDLE:
                 draw()
+        view.redraw(surface, (-np.inf, self._height / 2), (MIDDLE, FAR))
+        self._draw_middle(surface, self._within(MIDDLE, FAR))
+        view.redraw(surface, (self._height / 2, self._height), (MIDDLE, FAR))
         for nearest, farthest, *counts in RANGES:
             among = [draw for distance, draw in props if nearest <= distance < farthest]
             self._draw_range(surface, (nearest, farthest), int(counts[thrifty]), among, view)
@@ -97,9 +102,7 @@ class Ribbons:
             return
         edges = self._edges(part, np.arange(count + 1) / count)
         levels = [(k + 0.5) / count for k in range(count)]
-        along = np.abs(self._ends[1, :2, part] - self._ends[0, :2, part]) + 1e-9
-        shade = 0.78 + 0.22 * along[0] / (along[0] + along[1])
-        shines = np.multiply.outer([0.36 + 0.3 * at + 0.25 * at**3 for at in levels], shade)
+        shines = np.multiply.outer([_shine(level) for level in levels], self._shade(part))
         paints = strokes.words(surface, self._fogged(part, self._colours[part] * shines[..., None]))
         eye = self._camera.position[2] / top
         for index, k in enumerate(sorted(range(count), key=lambda k: -abs(levels[k] - eye))):
@@ -119,6 +122,26 @@ class Ribbons:
         a, b = self._camera.columns(self._ends[..., part] + [[0], [0], [0.25 * self._height]])
         strokes.upright(surface, a, b, colours, heights.astype(np.intp))
 
+    def _draw_middle(self, surface: pygame.Surface, part: slice) -> None:
+        if part.start == part.stop:
+            return
+        feet, tops = self._project(part, np.array([0, 1]))
+        colours = self._colours[part]
+        body, crown = colours * (_shine(0.5) * self._shade(part))[:, None], colours * 0.75 + 90
+        body_paint, crown_paint = strokes.words(
+            surface, self._fogged(part, np.array([body, crown]))
+        )
+        heights = ((feet - tops)[:, 1].sum(0) / 2 + 0.9).astype(np.intp)
+        order = heights.argsort(kind="stable")
+        a, b = feet.take(order, 2)
+        strokes.upright(surface, a, b, body_paint[order], heights[order])
+        strokes.solid(surface, tops[0], tops[1], crown_paint, max(1, surface.get_height() // 700))
+
+    def _shade(self, part: slice) -> Floats:
+        along = np.abs(self._ends[1, :2, part] - self._ends[0, :2, part]) + 1e-9
+        shade: Floats = 0.78 + 0.22 * along[0] / (along[0] + along[1])
+        return shade
+
     def _within(self, nearest: float, farthest: float) -> slice:
         return slice(*(-self._distance).searchsorted((-farthest, -nearest), "right").tolist())
 
@@ -126,10 +149,14 @@ class Ribbons:
         fogged: Floats = colours * self._clear[part] + self._haze[part]
         return fogged
 
-    def _edges(self, part: slice, levels: Floats) -> list[Edge]:
+    def _project(self, part: slice, levels: Floats) -> Floats:
+        """(levels, start and end, x and y, pieces)"""
         points = self._ends[None, :, :, part].repeat(len(levels), 0)
         points[:, :, 2] = levels[:, None, None] * self._height
-        return [(list(pairs(a)), list(pairs(b))) for a, b in self._camera.columns(points)]
+        return self._camera.columns(points)
+
+    def _edges(self, part: slice, levels: Floats) -> list[Edge]:
+        return [(list(pairs(a)), list(pairs(b))) for a, b in self._project(part, levels)]
 
     def _crown(self, surface: pygame.Surface, part: slice, edge: Edge) -> None:
         """The bright top edge, which is all there is to see of a wall that runs at the camera."""
@@ -138,6 +165,10 @@ class Ribbons:
         draw = pygame.draw.line
         for colour, start, end, width in zip(colours, *edge, widths.tolist(), strict=True):
             draw(surface, colour, start, end, width)
+
+
+def _shine(level: float) -> float:
+    return 0.36 + 0.3 * level + 0.25 * level**3
 
 
 def _fill(surface: pygame.Surface, low: Edge, high: Edge, colours: list[int]) -> None:
@@ -152,7 +183,7 @@ def _cut(a: Points, b: Points, up: float) -> tuple[Points, Points, Indices]:
     Also which wall each is from. A wall that is far and short stays whole.
     """
     length, distance = np.abs(b - a) + 1e-9, np.abs(a)
-    small = (distance > RANGES[0][0]) & (length < PIECE / 2 * distance)
+    small = (distance > MIDDLE) & (length < PIECE / 2 * distance)
     whole, long = np.flatnonzero(small), np.flatnonzero(~small)
     along = (b[long] - a[long]) / length[long]
     start = (a[long] * along.conj()).real
