@@ -31,7 +31,7 @@ class Camera:
         x, y, focal = size[0] / 2, size[1] / 2, self.focal
         self._centre = np.array([x, y])
         self._lens = np.array([(focal, 0, x), (0, focal, y), (0, 0, 1)]) @ self.axes
-        wide, high = (x + 2) / focal, (y + 2) / focal
+        wide, high = (x + 0.5) / focal, (y + 0.5) / focal
         planes = (0, 0, 1), (1, 0, wide), (-1, 0, wide), (0, 1, high), (0, -1, high)
         self._planes = np.array(planes) @ self.axes
         self._offsets = self._planes @ self.position

@@ -81,13 +81,12 @@ class _Lines:
         step = np.arange(counts.sum(), dtype=np.int32)
         whole = np.array([counts.cumsum() - counts, self._low, self._along, self._across], np.int32)
         begins, index, along, across = whole.repeat(counts, 1)
-        exact, slope, most = np.array([start, self._slope, self._most], np.float32).repeat(
-            counts, 1
-        )
+        parts = np.array([start, self._slope, self._most + 0.99], np.float32)
+        exact, slope, most = parts.repeat(counts, 1)
         step -= begins
         slope *= step.astype(np.float32)
         exact += slope
-        exact.clip(0, None, out=exact)
+        np.maximum(exact, 0, out=exact)
         np.minimum(exact, most, out=exact)
         index += step * along
         index += exact.astype(np.int32) * across
