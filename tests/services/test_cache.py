@@ -6,19 +6,19 @@ import pytest
 from gameod.content.pack import write_pack
 from gameod.services.cache import DiskCache
 from gameod.services.connection import connect
-from tests.content.scenes import Draft, crowd, serving, viewer
+from tests.content.scenes import LAN, Draft, crowd, serving, viewer
 from tests.processes import until
 
 
 def visit(c, limit=10**9):
-    host, library = viewer(c, store=DiskCache(limit))
+    host, library = viewer(c, LAN, DiskCache(limit))
     c.run(2)
     c.network.stop(host)
     return library
 
 
 def contents(home):
-    return {path.name: path.read_bytes() for path in (home / "cache" / "1").iterdir()}
+    return {path.name: path.read_bytes() for path in sorted((home / "cache" / "1").iterdir())}
 
 
 @pytest.mark.parametrize("harm", ["cut", "flip", "empty", "noise after"])
