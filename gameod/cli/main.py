@@ -34,7 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _run(list(sys.argv[1:] if argv is None else argv))
     except (Failure, ServiceError) as failure:
-        print(f"gameod: {one_line(failure)}", file=sys.stderr)
+        hint = ": give it with --password-file" * str(failure).endswith("needs a password")
+        print(f"gameod: {one_line(failure)}{hint}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -16,7 +16,7 @@ from gameod.cli.failure import Failure
 from gameod.services.errors import one_line
 from gameod.services.local import LocalMirrors
 from gameod.ui.app import App
-from gameod.ui.match import Match
+from gameod.ui.match import BANNERS, Match
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -80,7 +80,10 @@ def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) ->
         if app.problem:
             raise Failure(app.problem)
         if not app.measures.frame_seconds and (app.running or args.json):
-            raise Failure(f"no game came from {args.address or 'the server'} before the run ended")
+            why = f" ({app.session.doing.lower()})" if app.session else ""
+            raise Failure(f"no game came from {args.address or 'the server'} in time{why}")
+        if isinstance(app.match, Match) and app.match.client.status in BANNERS:
+            print(f"gameod: at the end: {BANNERS[app.match.client.status]}", file=sys.stderr)
         if args.screenshot:
             app.window.save_picture(args.screenshot)
         if args.json:

@@ -147,6 +147,8 @@ def _judge(viewing: Spectator | Projector, source: str) -> None:
             print(f"gameod: {printable(said)}", file=sys.stderr)
     elif viewing.status is Status.CONNECTING:
         raise Failure(f"no broadcast came from {source} before the run ended")
+    elif not viewing.nearby:
+        print(f"gameod: nothing was shown. {viewing.holdup}", file=sys.stderr)
 
 
 def _report(viewing: Spectator | Projector, seen: list[Outcome]) -> dict[str, Any]:

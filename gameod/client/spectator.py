@@ -93,6 +93,13 @@ class Spectator(Viewing, Endpoint):
         return BEHIND_SECONDS + (self._tuner.programme.delay if self._tuner.programme else 0)
 
     @property
+    def holdup(self) -> str:
+        """Why a relay that has answered gives no picture yet."""
+        if not (programme := self._tuner.programme):
+            return "The relay has yet to reach its match"
+        return f"The broadcast begins {programme.delay:g} s after its match and its master relay"
+
+    @property
     def bytes_received(self) -> int:
         origin = self._tuner.origin
         return self._datagram_bytes + (origin.bytes_received if origin else 0)

@@ -82,7 +82,9 @@ class Room:
         settings, binding = self._settings, call.security.binding
         proof = prove(settings.secret, binding, dialler=True, master=True)
         if not settings.secret or not hmac.compare_digest(hello.proof, proof):
-            refusal = Farewell("wrong secret: a master relay needs the mirror's --secret-file")
+            refusal = Farewell(
+                "wrong secret: the server and its master relay need one --secret-file"
+            )
         elif self._draining_since is not None or self.mirroring.membership.stranded:
             refusal = Farewell("this mirror is stopping or has no majority", False, self._others())
         elif len(self._masters) >= MAX_MASTERS:

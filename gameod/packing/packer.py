@@ -24,6 +24,7 @@ Report = Callable[[str, int, int], None]
 _Z_UP = (".stl", ".ply")
 _EXHIBIT = 16.0
 """In metres: the longest side of a model that no scene places."""
+_ROWS_ALL_ROUND = 3
 _SPACING = 24.0
 
 
@@ -143,15 +144,20 @@ class _Packer:
             self._builder.place(model, spot.at, spot.turn, scale, placed.scope, spot.path)
 
     def _exhibit(self, shapes: list[Shape]) -> None:
-        """In rows beyond the rim that a viewer faces at first."""
+        """In rows beyond the rim, the same on each side, since a car may face any."""
         arena = self._plan.arena
         abreast = min(len(shapes), int(arena // _SPACING))
         for index, shape in enumerate(shapes):
             row, seat = divmod(index, abreast)
-            at = arena + _SPACING * (row + 0.5), arena / 2 + _SPACING * ((abreast - 1) / 2 - seat)
+            east = complex(
+                arena / 2 + _SPACING * (row + 0.5), _SPACING * ((abreast - 1) / 2 - seat)
+            )
             try:
                 model = self._builder.standing(self._unit(shape))
                 size = float(np.ptp(self._builder.bounds(model), axis=0).max())
-                self._builder.place(model, at, 180, _EXHIBIT / (size or 1))
+                for side in range(4 if row < _ROWS_ALL_ROUND else 1):
+                    at = east * 1j**side + complex(arena, arena) / 2
+                    turn = (180 + 90 * side) % 360
+                    self._builder.place(model, (at.real, at.imag), turn, _EXHIBIT / (size or 1))
             except ValueError as error:
                 self._warn(f"{shape.source}: packed, but not shown in the arena: {error}")

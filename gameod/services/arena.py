@@ -15,6 +15,8 @@ NONE = "none"
 
 def served_pack(choice: str, game: AnyGame, folder: Path) -> Pack | None:
     """`choice` is a pack's path, NONE, or "" for the game's own. Raises ValueError."""
+    if choice not in ("", NONE) and Path(choice).is_dir():
+        raise ValueError(f"{choice} is a folder: make a pack of it with `gameod pack`")
     if choice:
         return None if choice == NONE else read_pack(choice)
     return _generated(game.content, folder) if game.content else None

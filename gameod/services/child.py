@@ -5,6 +5,7 @@ with one line: READY, or why it could not start.
 """
 
 import contextlib
+import functools
 import os
 import sys
 import threading
@@ -61,9 +62,11 @@ def _mirror(orders: Orders) -> MirrorService:
         bots=orders.bots,
         bot_skill=orders.bot_skill,
         max_players=orders.seats,
-        content=served_pack(orders.content, game, home() / "host"),
     )
-    return MirrorService(settings, orders.identity, orders.interface, None, orders.publicity)
+    content = functools.partial(served_pack, orders.content, game, home() / "host")
+    return MirrorService(
+        settings, orders.identity, orders.interface, None, orders.publicity, content
+    )
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """One mirror as a Twisted service: it listens, plays, and hands its players over when stopped."""
 
 import random
+from collections.abc import Callable
 from pathlib import Path
 
 import attrs
@@ -8,6 +9,7 @@ from twisted.application.service import Service
 from twisted.internet.defer import Deferred
 from twisted.internet.task import deferLater
 
+from gameod.content.pack import Pack
 from gameod.directory.listed import ListedServer, Publicity
 from gameod.mirror.settings import Settings
 from gameod.services.daemon import note_invites
@@ -30,10 +32,12 @@ class MirrorService(Service):
         interface: str,
         log: Path | None = None,
         publicity: Publicity | None = None,
+        content: Callable[[], Pack | None] = lambda: None,
     ) -> None:
         self._driver = Driver()
         port = self._driver.listen(identity, settings.port, interface)
-        self._settings = attrs.evolve(settings, port=port)
+        # Those who come while the content is made or read wait for it, and are not refused.
+        self._settings = attrs.evolve(settings, port=port, content=content())
         self._interface = interface
         self._log = MatchLog(log) if log else None
         publicity, now = publicity or Publicity(), self._driver.now()

@@ -2,6 +2,7 @@
 
 import argparse
 import base64
+import functools
 import hashlib
 import socket
 import sys
@@ -92,10 +93,10 @@ def _service(args: argparse.Namespace) -> MirrorService:
         bot_skill=args.bot_skill,
         max_players=args.max_players,
         policy=policy,
-        content=served_pack(args.content, game, args.state_dir),
     )
     found = Publicity(directory=args.directory, lan=args.lan, title=args.title or "")
-    return MirrorService(settings, identity, args.interface or "", args.match_log, found)
+    content = functools.partial(served_pack, args.content, game, args.state_dir)
+    return MirrorService(settings, identity, args.interface or "", args.match_log, found, content)
 
 
 def _default_name(identity: Identity, interface: str | None, port: int) -> str:

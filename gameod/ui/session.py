@@ -85,8 +85,9 @@ class Showing:
 
     @property
     def doing(self) -> str:
-        waiting = self.viewing.status is Status.WAITING
-        return "Waiting for the broadcast to begin" if waiting else "Tuning in"
+        if isinstance(self.viewing, Spectator) and self.viewing.status is Status.WAITING:
+            return self.viewing.holdup
+        return "Tuning in"
 
     def poll(self, wait: float) -> None:
         if isinstance(self._source, Connection):

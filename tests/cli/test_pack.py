@@ -51,7 +51,8 @@ def test_a_model_comes_back_in_its_own_axes_and_is_shown_beyond_the_rim(gameod):
     assert surface("a.glb").bounds == pytest.approx(np.array([[4, 1, -1], [6, 5, 1]]), abs=1e-3)
     assert len(surface("a.glb").faces) == 4
     scene = read_pack("a.pack").scene
-    [thing] = scene.things
+    thing, *others = scene.things
+    assert len({each.at for each in others}) == 3
     assert scene.setting.arena < thing.at[0] < scene.setting.arena + 2000
     assert 10 <= 4 * thing.scale <= 20
 
