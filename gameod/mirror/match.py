@@ -85,6 +85,10 @@ class Match:
                 self._safe = tick
         return self._safe
 
+    @property
+    def _held_by_all(self) -> int:
+        return min(self._held.get(member, self._decided) for member in self.view.members)
+
     def mean_age(self, time: float, own: bool = False) -> float:
         """The mean age in seconds of the others' frontiers, and of this mirror's too if `own`."""
         frontiers = [self.streams[m].frontier for m in self.view.members if own or m != self.me]
@@ -197,9 +201,7 @@ class Match:
 
     def _forget(self, settled: int) -> None:
         """Keep what is unsettled, and whatever some member may lack: a ballot may need it."""
-        floor = min(
-            settled, *(self._held.get(member, self._decided) for member in self.view.members)
-        )
+        floor = min(settled, self._held_by_all)
         self._log.forget(floor)
         for member, stream in list(self.streams.items()):
             stream.forget(floor)
@@ -222,9 +224,14 @@ class Match:
             self._snapshot = snapshot
 
     def _restore(self, limit: int) -> State | None:
-        """Use the snapshot once no cut can fall before the end of its pending events."""
-        snapshot = self._snapshot
-        if not snapshot or any(piece.hi > limit for _, piece in snapshot.pending):
+        """Use the snapshot once no cut can fall before the end of its pending events.
+
+        It replaces the events before it too, so no member may still lack any of those.
+        """
+        if not (snapshot := self._snapshot):
+            return None
+        everyone = self._held_by_all
+        if any(piece.hi > limit or piece.lo > everyone for _, piece in snapshot.pending):
             return None
         for member, piece in snapshot.pending:
             self.streams[member].overwrite(piece)

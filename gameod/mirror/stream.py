@@ -78,7 +78,7 @@ class Stream:
     def overwrite(self, whole: Range) -> None:
         """Put another mirror's version of the stream in place of this one, up to `whole.hi`."""
         later = self.between(whole.hi, self.frontier).events
-        self._events, self._spans, self.floor, self._forgotten = {}, {}, whole.lo, -1
+        self._events, self._spans, self.floor, self._forgotten = {}, {}, whole.lo, whole.lo
         for event in whole.events:
             self._keep(event, whole.lo)
         for event in later:

@@ -23,7 +23,7 @@ def story(seed, **options):
     return simulate(Racing(), seed, rules=QUICK_RACE, **options)
 
 
-@pytest.mark.parametrize("seed", [*range(7), 58])
+@pytest.mark.parametrize("seed", [*range(6), 58, 268])
 def test_a_random_story_of_faults_breaks_no_promise(seed):
     report = story(seed)
     assert report.violation is None, "\n".join(report.story)
