@@ -121,7 +121,7 @@ def by_ipv6_multicast_alone(machine):
     assert verdict(server, spectator)["transport"] == "multicast"
 
 
-def from_a_peer_behind_a_nat(machine):
+def from_a_peer_behind_a_nat_until_it_is_killed(machine):
     """The relay's machine routes between two homes, each with a router that masquerades."""
     machine.isolate(
         setup="ip addr add 10.0.0.1/32 dev lo && echo 1 > /proc/sys/net/ipv4/ip_forward"
@@ -133,18 +133,22 @@ def from_a_peer_behind_a_nat(machine):
     cache = first.folder / "first" / "cache" / "1"
     until(lambda: cache.is_dir() and sum(f.stat().st_size for f in cache.iterdir()) > 275_000)
     seconds_pass(server, 1)
-    spectator = watch(second, master.address, home="second")
+    spectator, orphan = (watch(second, master.address, home=home) for home in ("second", "third"))
     seconds_pass(server, 8)
     report = verdict(server, spectator)
     assert report["fed_by_peer"]
     assert report["content_bytes_from_peers"] > 0.8 * report["content_bytes"] > 200_000
-    assert verdict(server, sharer)["content_bytes_from_peers"] == 0
+    sharer.end(signal.SIGKILL)
+    killed_at = len(server.outcomes())
+    seconds_pass(server, 7)
+    report = verdict(server, orphan)
+    assert (report["fed_by_peer"], report["outcomes"][-1]["seq"] > killed_at) == (False, True)
 
 
 SCENARIOS = [
     with_multicast_filtered_and_restored,
     through_a_relay_that_is_killed_and_into_a_recording,
-    from_a_peer_behind_a_nat,
+    from_a_peer_behind_a_nat_until_it_is_killed,
     with_40_percent_of_multicast_lost,
     by_ipv6_multicast_alone,
 ]
