@@ -2,7 +2,9 @@
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
 
+from gameod.cli.failure import Failure
 from gameod.services.arguments import address, name, password_file, whole_number
 from gameod.services.connection import UPLOAD_KB
 
@@ -17,6 +19,12 @@ def add_sharing(parser: ArgumentParser, about: str) -> None:
     parser.add_argument(
         "--upload", type=positive_number, default=UPLOAD_KB, metavar="KB", help=budget
     )
+
+
+def check_screenshot(path: Path | None) -> None:
+    """Before the run, and not after it."""
+    if path and (path.is_dir() or not path.parent.is_dir()):
+        raise Failure(f"cannot write {path}: name a file in a folder that exists")
 
 
 def positive_number(text: str) -> float:

@@ -53,8 +53,7 @@ def run(args: argparse.Namespace) -> int:
 
 def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) -> int:
     """Join `args.address` or, without one, start so many mirrors and join the first."""
-    if args.screenshot and (args.screenshot.is_dir() or not args.screenshot.parent.is_dir()):
-        raise Failure(f"cannot write {args.screenshot}: name a file in a folder that exists")
+    arguments.check_screenshot(args.screenshot)
     with open_app(lambda: App(args.game, menus=False, view=args.view or "")) as app:
         if app.file.problem:
             print(f"gameod: {one_line(app.file.problem)}", file=sys.stderr)

@@ -47,8 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.screenshot and (args.screenshot.is_dir() or not args.screenshot.parent.is_dir()):
-        raise Failure(f"cannot write {args.screenshot}: name a file in a folder that exists")
+    arguments.check_screenshot(args.screenshot)
     seen: list[Outcome] = []
 
     def show(outcome: Outcome) -> None:

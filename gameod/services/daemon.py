@@ -1,12 +1,17 @@
 """What gameod's twistd plugins have in common: where they listen, and who they are."""
 
 import argparse
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import platformdirs
+from twisted.application.service import Service
+from twisted.python import usage
 
 from gameod.services import arguments
 from gameod.services.driver import note
+from gameod.services.errors import ServiceError, one_line
 from gameod.services.hosts import lan_hosts, numeric
 from gameod.services.identity import Identity, kept_identity, read_identity
 from gameod.wire.address import Address
@@ -47,6 +52,26 @@ class Parser(arguments.Parser):
     def option(self, name: str, metavar: str, help: str, **how: Any) -> None:
         default = " (default: %(default)s)" if how.get("default") else ""
         self.add_argument(name, metavar=metavar, help=help + default, **how)
+
+
+def plugin(
+    program: str, parser: Callable[[], Parser], service: Callable[[argparse.Namespace], Service]
+) -> tuple[type[usage.Options], Callable[[usage.Options], Service]]:
+    """The `Options` and `makeService` that twistd looks for in a plugin's module."""
+
+    class Options(usage.Options):
+        """twistd follows a UsageError with pages of help, so argparse reads the options instead."""
+
+        def parseOptions(self, options: Sequence[str] | None = None) -> None:
+            self.update(vars(parser().parse_args(options)))
+
+    def make_service(options: usage.Options) -> Service:
+        try:
+            return service(argparse.Namespace(**options))
+        except (ValueError, ServiceError) as error:
+            sys.exit(f"{program}: {one_line(error)}")
+
+    return Options, make_service
 
 
 def identity(args: argparse.Namespace) -> Identity:

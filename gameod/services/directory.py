@@ -2,19 +2,15 @@
 
 import argparse
 import random
-import sys
-from collections.abc import Sequence
 
 from twisted.application.service import Service
 from twisted.internet.defer import Deferred
-from twisted.python import usage
 
 from gameod.directory.desk import MAX_PER_ADDRESS, Directory
 from gameod.directory.messages import DEFAULT_PORT, MAX_REGISTRATIONS
 from gameod.services import daemon
 from gameod.services.arguments import whole_number
 from gameod.services.driver import Driver, note
-from gameod.services.errors import ServiceError, one_line
 from gameod.services.identity import Identity
 
 PROGRAM = "gameod-directory"
@@ -70,17 +66,9 @@ def _parser() -> daemon.Parser:
     return parser
 
 
-class Options(usage.Options):
-    """twistd follows a UsageError with pages of help, so argparse reads the options instead."""
-
-    def parseOptions(self, options: Sequence[str] | None = None) -> None:
-        self.update(vars(_parser().parse_args(options)))
+def _service(args: argparse.Namespace) -> DirectoryService:
+    place = args.port, args.interface or "", args.advertise or ""
+    return DirectoryService(daemon.identity(args), *place, args.max_per_address)
 
 
-def makeService(options: Options) -> DirectoryService:
-    args = argparse.Namespace(**options)
-    try:
-        place = args.port, args.interface or "", args.advertise or ""
-        return DirectoryService(daemon.identity(args), *place, args.max_per_address)
-    except (ValueError, ServiceError) as error:
-        sys.exit(f"{PROGRAM}: {one_line(error)}")
+Options, makeService = daemon.plugin(PROGRAM, _parser, _service)

@@ -3,14 +3,11 @@
 import argparse
 import itertools
 import random
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 import attrs
 from twisted.application.service import Service
 from twisted.internet.defer import Deferred
-from twisted.python import usage
 
 from gameod.broadcast.recording import Recorder
 from gameod.broadcast.settings import DEFAULT_PORT, RelaySettings
@@ -19,7 +16,7 @@ from gameod.directory.listed import ListedRelay, Publicity
 from gameod.services import arguments, daemon
 from gameod.services.arguments import argument, number, whole_number
 from gameod.services.driver import Driver, note
-from gameod.services.errors import ServiceError, explained, one_line
+from gameod.services.errors import explained
 from gameod.services.hosts import numeric
 from gameod.services.identity import Identity
 from gameod.services.multicast import Multicast
@@ -140,20 +137,6 @@ def _parser() -> daemon.Parser:
     return parser
 
 
-class Options(usage.Options):
-    """twistd follows a UsageError with pages of help, so argparse reads the options instead."""
-
-    def parseOptions(self, options: Sequence[str] | None = None) -> None:
-        self.update(vars(_parser().parse_args(options)))
-
-
-def makeService(options: Options) -> RelayService:
-    try:
-        return _service(argparse.Namespace(**options))
-    except (ValueError, ServiceError) as error:
-        sys.exit(f"{PROGRAM}: {one_line(error)}")
-
-
 def _service(args: argparse.Namespace) -> RelayService:
     if bool(args.server) == bool(args.upstream):
         raise ValueError("give either --server, for a master relay, or --upstream")
@@ -182,3 +165,6 @@ def _service(args: argparse.Namespace) -> RelayService:
     multicast = Multicast(args.multicast_interface, args.multicast_ttl)
     found = Publicity(directory=args.directory, lan=args.lan)
     return RelayService(settings, identity, args.interface or "", multicast, args.record, found)
+
+
+Options, makeService = daemon.plugin(PROGRAM, _parser, _service)

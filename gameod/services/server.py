@@ -5,10 +5,6 @@ import base64
 import functools
 import hashlib
 import socket
-import sys
-from collections.abc import Sequence
-
-from twisted.python import usage
 
 from gameod.catalog import find_game, read_rules
 from gameod.directory.listed import Publicity
@@ -17,7 +13,6 @@ from gameod.mirror.settings import Settings
 from gameod.services import arguments, daemon, publicity
 from gameod.services.arena import NONE, served_pack
 from gameod.services.arguments import whole_number
-from gameod.services.errors import ServiceError, one_line
 from gameod.services.identity import Identity
 from gameod.services.mirror import MirrorService
 from gameod.wire.address import DEFAULT_PORT
@@ -47,20 +42,6 @@ def _parser() -> daemon.Parser:
     option("--title", "TEXT", "shown in lists of games", type=arguments.argument(checked_chat))
     publicity.add_options(parser)
     return parser
-
-
-class Options(usage.Options):
-    """twistd follows a UsageError with pages of help, so argparse reads the options instead."""
-
-    def parseOptions(self, options: Sequence[str] | None = None) -> None:
-        self.update(vars(_parser().parse_args(options)))
-
-
-def makeService(options: Options) -> MirrorService:
-    try:
-        return _service(argparse.Namespace(**options))
-    except (ValueError, ServiceError) as error:
-        sys.exit(f"{PROGRAM}: {one_line(error)}")
 
 
 def _service(args: argparse.Namespace) -> MirrorService:
@@ -103,3 +84,6 @@ def _default_name(identity: Identity, interface: str | None, port: int) -> str:
     """The subject outlasts a renewal, and in a server's own certificate it is random."""
     place = identity.certificate.subject.rfc4514_string(), socket.gethostname(), interface, port
     return base64.b32encode(hashlib.sha256(repr(place).encode()).digest())[:4].decode().lower()
+
+
+Options, makeService = daemon.plugin(PROGRAM, _parser, _service)
