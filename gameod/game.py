@@ -186,6 +186,10 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     """The class of the items in the scenery, if the game has any."""
     cell: ClassVar[int] = 1000
     """The side of a cell of the scenery's grid, in the game's units."""
+    metre: ClassVar[int] = 1000
+    """The game's units in a metre, for cameras."""
+    scope: ClassVar[int] = 0
+    """How far a player hears of bodies and scenery, in the game's units; 0 for no limit."""
     think_ticks: ClassVar[int] = 3
     """Ticks between two thoughts of a server's bot."""
     painter: ClassVar[str | None] = None

@@ -8,6 +8,7 @@ import zlib
 
 from msgspec.structs import replace
 
+from gameod.broadcast.layers import NO_LAYERS, Layers
 from gameod.wire.codec import Malformed, Message, decoder, encode
 from gameod.wire.play import Changes, Placed
 
@@ -34,9 +35,16 @@ class Frame(Message, frozen=True):
     cuts: list[Cut]
     live: bool = True
     """False while the master has no mirror, or the mirrors no majority."""
+    layers: Layers = NO_LAYERS
+    """Never deflated with the rest: they are added later, by `with_layers`."""
 
 
-_read_frame, _read_whole = decoder(Frame), decoder(Changes)
+_read_frame, _read_whole, _read_layers = decoder(Frame), decoder(Changes), decoder(Layers)
+
+
+def with_layers(frame: bytes, layers: Layers) -> bytes:
+    """A chunk's bytes, from a frame's."""
+    return frame if layers == NO_LAYERS else frame + encode(layers)
 
 
 class State:
@@ -50,7 +58,7 @@ class State:
 
     @classmethod
     def from_key(cls, key: bytes) -> "State":
-        state, whole = cls(), _read_whole(_inflate(key, b""))
+        state, whole = cls(), _read_whole(_inflate(key, b"")[0])
         if whole.match is None:
             raise Malformed("a full state is not whole")
         state._change(whole)
@@ -69,13 +77,14 @@ class State:
         """The frame's bytes. The state moves on to its end."""
         deflate = zlib.compressobj(9, wbits=_BARE, zdict=self._primer())
         self._apply(frame)
-        return deflate.compress(encode(frame)) + deflate.flush()
+        return deflate.compress(encode((frame.tick, frame.cuts, frame.live))) + deflate.flush()
 
     def read(self, data: bytes) -> Frame:
         """The reverse of `write`. Raises Malformed."""
-        frame: Frame = _read_frame(_inflate(data, self._primer()))
+        plain, rest = _inflate(data, self._primer())
+        frame: Frame = _read_frame(plain)
         self._apply(frame)
-        return frame
+        return replace(frame, layers=_read_layers(rest)) if rest else frame
 
     def _primer(self) -> bytes:
         """In order of id, since a state from a key must give the same as one that ran up to it."""
@@ -113,7 +122,8 @@ class State:
                     held[key] = value  # type: ignore[assignment]
 
 
-def _inflate(data: bytes, primer: bytes) -> bytes:
+def _inflate(data: bytes, primer: bytes) -> tuple[bytes, bytes]:
+    """The plain bytes, and whatever follows the deflated ones."""
     inflate = zlib.decompressobj(_BARE, zdict=primer)
     try:
         plain = inflate.decompress(data, MAX_INFLATED)
@@ -121,4 +131,4 @@ def _inflate(data: bytes, primer: bytes) -> bytes:
         raise Malformed(f"a frame cannot be inflated ({error})") from error
     if not inflate.eof:
         raise Malformed(f"a frame is cut short, or has more than {MAX_INFLATED >> 20} MiB")
-    return plain
+    return plain, inflate.unused_data

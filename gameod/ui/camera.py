@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gameod.space.viewpoint import Viewpoint
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
@@ -43,6 +45,13 @@ class Camera:
     def above(cls, size: tuple[int, int], x: float, y: float, span: float) -> "Camera":
         """Looks straight down, with y up the screen and `span` metres from top to bottom."""
         return cls(size, (x, y, 10 * span), 90, -90, math.degrees(2 * math.atan(1 / 20)))
+
+    @classmethod
+    def at(cls, size: tuple[int, int], viewpoint: Viewpoint, flat: bool = False) -> "Camera":
+        """A spectator's camera. A `flat` one looks straight down at the same place."""
+        if flat:
+            return cls.above(size, *viewpoint.focus, viewpoint.span)
+        return cls(size, *viewpoint[:4])
 
     @property
     def horizon(self) -> float:

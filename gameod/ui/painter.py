@@ -9,6 +9,7 @@ from attrs import Factory, frozen
 from gameod.catalog import load
 from gameod.client.picture import Picture
 from gameod.game import AnyGame, Nearby, Outcome
+from gameod.space.viewpoint import Viewpoint
 from gameod.ui.canvas import Canvas, Spans
 from gameod.ui.controls import Action, Controls
 from gameod.ui.palette import Colours
@@ -31,6 +32,10 @@ class Frame:
     """Those since the last frame that are recent enough for a sound or an effect."""
     content: Content = Factory(Content)
     """As much of the server's pack as has come."""
+    viewpoint: Viewpoint | None = None
+    """For a spectator, where to draw from. A player's camera is the painter's own choice."""
+    followed: Sequence[int] = ()
+    """The players that `viewpoint` is about, the most important first."""
 
 
 @frozen

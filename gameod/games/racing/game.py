@@ -17,6 +17,7 @@ class Racing(Game[Race, Car, Drive]):
     command_type = Drive
     item_type = Wall
     cell = state.CELL
+    metre = state.METRE
     painter = "gameod.games.racing.view:RacePainter"
     content = "gameod.games.racing.arena:make"
 

@@ -7,6 +7,7 @@ import numpy as np
 from gameod.games.racing.state import MAX_SPEED, MIN_SPEED
 from gameod.games.racing.view.layout import Layout, Racer
 from gameod.games.racing.view.steering import SIDES
+from gameod.space.viewpoint import Viewpoint
 from gameod.ui.camera import Camera, Floats, ease, shortest_turn
 from gameod.ui.painter import Frame
 
@@ -26,9 +27,14 @@ class Follower:
         self._alone = math.inf
         self._time = self._glance = self._pace = 0.0
         self._lift = 1.0  # 0 behind a car, 1 high over the arena
+        self._given: Viewpoint | None = None
 
     def update(self, frame: Frame, layout: Layout) -> None:
-        seconds = frame.seconds
+        seconds, self._given = frame.seconds, frame.viewpoint
+        if self._given:
+            self.player = next(iter(frame.followed), None)
+            self.focus = np.array(self._given.focus)
+            return
         if not self._time:
             self.focus = np.full(2, layout.size / 2)
         self._time += seconds
@@ -45,6 +51,8 @@ class Follower:
             self.focus += (layout.size / 2 - self.focus) * ease(seconds, 0.7)
 
     def chase(self, size: tuple[int, int]) -> Camera:
+        if self._given:
+            return Camera.at(size, self._given)
         yaw = self.yaw + self._glance
         back, up = 11.5 + 2 * self._pace + 55 * self._lift, 7.2 + 26 * self._lift
         x, y = self.focus - back * _direction(yaw) + self._tremor()
@@ -54,6 +62,8 @@ class Follower:
         )
 
     def top(self, size: tuple[int, int], arena: float) -> Camera:
+        if self._given:
+            return Camera.at(size, self._given, flat=True)
         span = min(TOP_SPAN + 60 * self._lift, arena + 16) * max(1, size[1] / size[0])
         reach = np.minimum(np.array(size) / size[1] * span / 2 - span / 8, arena / 2)
         x, y = np.clip(self.focus + self._lead, reach, arena - reach) + self._tremor() * 2
