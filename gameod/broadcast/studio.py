@@ -1,10 +1,13 @@
 """The master's delay buffer: frames go in as the match is played, and air when they are due."""
 
 import math
+from collections.abc import Callable
 from random import Random
 
+from gameod.broadcast.cues import Cue, Framing, Shot
 from gameod.broadcast.cutter import Cutter
-from gameod.broadcast.frames import CHUNK_SECONDS, KEY_CHUNKS, State
+from gameod.broadcast.frames import CHUNK_SECONDS, KEY_CHUNKS, State, with_layers
+from gameod.broadcast.layers import Layers
 from gameod.broadcast.packets import Kind, Packet, Signer
 from gameod.broadcast.stock import KEPT_CHUNKS
 from gameod.broadcast.tape import Tape
@@ -22,10 +25,23 @@ class Studio:
         self._lead = math.ceil((delay - hold) / CHUNK_SECONDS)
         self._state = State()
         self._cut = self._aired = 0
-        """The numbers of the next frame to be cut, and to air."""
         self.due = now
         self.programme = b""
         """Signed, once a mirror has said what is played."""
+        self.cue = Cue(0, Shot(Framing.OVERHEAD))
+        """The automatic cue in force at the chunk being aired."""
+        self.mixer: Callable[[int, Layers], Layers] = lambda number, layers: layers
+        """Given each airing chunk's number and the automatic layers, returns those to air."""
+
+    @property
+    def cut(self) -> int:
+        """The number of the next frame to go on the tape."""
+        return self._cut
+
+    @property
+    def aired(self) -> int:
+        """The number of the next chunk to air."""
+        return self._aired
 
     def tick(self, now: float) -> list[Packet]:
         """The packets that air now."""
@@ -48,4 +64,6 @@ class Studio:
     def _air(self, number: int) -> list[Packet]:
         key = self.tape.keys.get(number)
         packets = self.signer.packets(Kind.KEY, number, key) if key else []
-        return packets + self.signer.packets(Kind.CHUNK, number, self.tape.frames[number])
+        layers = self.mixer(number, Layers(self.cue if key else None))
+        chunk = with_layers(self.tape.frames[number], layers)
+        return packets + self.signer.packets(Kind.CHUNK, number, chunk)
