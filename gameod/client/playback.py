@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from gameod.broadcast.frames import CHUNK_TICKS, Cut, State
+from gameod.broadcast.frames import CHUNK_TICKS, Cut, Frame, State
 from gameod.client.picture import Picture, Shown
 from gameod.client.replica import Replica
+from gameod.client.undo import Undo
 from gameod.game import AnyGame, Nearby, Outcome, Track
 from gameod.wire.codec import GameCodecs, Malformed, read_json_object
 from gameod.wire.play import Announced
@@ -16,7 +17,9 @@ from gameod.wire.play import Announced
 Tracks = dict[int, Track[Any] | None]
 
 
-class _Span(NamedTuple):
+class Span(NamedTuple):
+    """A frame, with the ticks that it runs between."""
+
     chunk: int
     start: int
     end: int
@@ -24,23 +27,38 @@ class _Span(NamedTuple):
     live: bool = True
     playable: bool = True
 
+    @classmethod
+    def of(cls, chunk: int, before: int, frame: Frame) -> "Span":
+        """`before` is the tick of the state that the frame was read from."""
+        wholes = (cut for cut in frame.cuts if cut.changes and cut.changes.match is not None)
+        start = next((cut.tick for cut in wholes), before)
+        return cls(chunk, start, max(start, frame.tick), frame.cuts, frame.live)
+
+    def position(self, cut: Cut) -> float:
+        share = (cut.tick - self.start) / max(self.end - self.start, 1)
+        return self.chunk + max(0, min(share, 0.999))
+
 
 class Playback:
-    """Any method may raise Malformed."""
+    """It can go back by `memory` chunks from the farthest. Any method may raise Malformed."""
 
-    def __init__(self, game: AnyGame) -> None:
+    def __init__(self, game: AnyGame, memory: int = 0) -> None:
         self.game, self._codecs = game, GameCodecs(game)
         self.tick = 0.0
         self.live = True
         self.first: int | None = None
         """The chunk at which it began."""
-        self._state = State()
+        self.state = State()
+        """After the last frame that was loaded."""
         self._replica: Replica | None = None
-        self._loaded: deque[_Span] = deque()
-        self._spans: deque[_Span] = deque()
+        self._loaded: deque[Span] = deque()
+        self._spans: deque[Span] = deque()
         self._staged: deque[tuple[float, Cut, Tracks]] = deque()
         self._lives: dict[int, Track[Any]] = {}
         """Each body's newest track, which may be still to appear."""
+        self._memory, self._farthest = memory, -math.inf
+        self._past: deque[Span] = deque(maxlen=2 * memory)
+        self._done: deque[tuple[float, Cut, Tracks, Undo]] = deque()
 
     @property
     def nearby(self) -> Nearby[Any, Any] | None:
@@ -48,26 +66,34 @@ class Playback:
 
     def start(self, chunk: int, state: State) -> None:
         """Go on from the state before this chunk."""
-        self._state, self.first = state, chunk if self.first is None else self.first
+        self.state, self.first = state, chunk if self.first is None else self.first
         cuts = [Cut(state.tick, [], state.whole())] if state.match else []
-        self._loaded.append(_Span(chunk, state.tick, state.tick, cuts, playable=False))
+        self._loaded.append(Span(chunk, state.tick, state.tick, cuts, playable=False))
 
     def load(self, chunk: int, data: bytes) -> None:
         """The frame that follows the last, or the state."""
-        start, frame = self._state.tick, self._state.read(data)
-        wholes = (cut for cut in frame.cuts if cut.changes and cut.changes.match is not None)
-        start = next((cut.tick for cut in wholes), start)
-        self._loaded.append(_Span(chunk, start, max(start, frame.tick), frame.cuts, frame.live))
+        self.add(Span.of(chunk, self.state.tick, self.state.read(data)))
+
+    def add(self, span: Span) -> None:
+        """In place of `load`, for frames that have been read already."""
+        self._loaded.append(span)
+
+    def remembers(self, position: float) -> bool:
+        return self.first is not None and position >= max(self.first, self._farthest - self._memory)
 
     def advance(self, position: float) -> tuple[list[Outcome], bool]:
         """The outcomes passed on the way, and whether there is a frame for this position."""
         outcomes: list[Outcome] = []
+        self._go_back(position)
         while self._loaded and self._loaded[0].chunk <= position + 1:
             self._stage(self._loaded.popleft())
         while self._staged and self._staged[0][0] <= position:
-            outcomes += self._apply(*self._staged.popleft()[1:])
+            at, cut, born = self._staged.popleft()
+            if self._memory:
+                self._done.append((at, cut, born, Undo(self._replica, cut.changes)))
+            outcomes += self._apply(cut, born)
         while len(self._spans) > 1 and self._spans[1].chunk <= position:
-            self._spans.popleft()
+            self._past.append(self._spans.popleft())
         if not self._spans or (span := self._spans[0]).chunk > position:
             return outcomes, False
         self.tick = span.start + (span.end - span.start) * min(position - span.chunk, 1)
@@ -80,7 +106,18 @@ class Playback:
         tracks = nearby.tracks if (nearby := self.nearby) else {}
         return Picture(self.tick, {player: self._show(track) for player, track in tracks.items()})
 
-    def _stage(self, span: _Span) -> None:
+    def _go_back(self, position: float) -> None:
+        self._farthest = max(self._farthest, position)
+        while self._done and self._done[0][0] < self._farthest - self._memory:
+            self._done.popleft()
+        while self._done and self._done[-1][0] > position:
+            at, cut, born, undo = self._done.pop()
+            self._replica = undo.restored()
+            self._staged.appendleft((at, cut, born))
+        while self._past and self._spans[0].chunk > position:
+            self._spans.appendleft(self._past.pop())
+
+    def _stage(self, span: Span) -> None:
         """Events join their tracks ahead of time, so that the picture can lean towards them."""
         self._spans.append(span)
         for cut in span.cuts:
@@ -96,11 +133,9 @@ class Playback:
                     born[player] = self._lives[player] = track
             for player, back, data in cut.motions:
                 if life := self._lives.get(player):
-                    if life.resting:  # before its first state, a track stands still
-                        life.states, life.resting = [], False
+                    life._wake(cut.tick - back)
                     life.states.append((cut.tick - back, self._codecs.body.decode(data)))
-            share = (cut.tick - span.start) / max(span.end - span.start, 1)
-            self._staged.append((span.chunk + max(0, min(share, 0.999)), cut, born))
+            self._staged.append((span.position(cut), cut, born))
 
     def _apply(self, cut: Cut, born: Tracks) -> list[Outcome]:
         changes = cut.changes
