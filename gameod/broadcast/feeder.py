@@ -64,6 +64,7 @@ class Feeder:
         """In the order in which their leases end."""
         self.relays: dict[Path, Subscriber] = {}
         self.bytes_sent = 0
+        self.chat = True
         self._send, self._budget, self._secret = send, budget, random.randbytes(32)
         self._fed: list[Path] | None = None
 
@@ -116,7 +117,9 @@ class Feeder:
         subscriber, above = self._admit(word, path, known, now), [*self.above, self.id]
         others = self.uphill[:4] if subscriber else self._below()
         held = self.stock.oldest, self.stock.newest_chunk
-        answer = Answer(word.nonce, bool(subscriber), *held, above[-MAX_LINEAGE:], others)
+        answer = Answer(
+            word.nonce, bool(subscriber), *held, above[-MAX_LINEAGE:], others, self.chat
+        )
         self.send(write_word(answer), [path])
         if subscriber:
             self._repair(subscriber, word, now)

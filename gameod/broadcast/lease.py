@@ -3,7 +3,17 @@
 import math
 from collections.abc import Callable
 
-from gameod.broadcast.words import ASK_SECONDS, TAG_BYTES, Answer, Ask, Bye, Offer, write_word
+from gameod.broadcast.words import (
+    ASK_SECONDS,
+    TAG_BYTES,
+    Answer,
+    Ask,
+    Bye,
+    Line,
+    Offer,
+    Say,
+    write_word,
+)
 from gameod.wire.link import Path
 
 
@@ -59,6 +69,9 @@ class Lease:
         ask = Ask(self.nonce, self.cookie, fed, seek, offer, seqs or [], key, self._token)
         self._send(write_word(ask), self.path)
         return True
+
+    def say(self, line: Line) -> None:
+        self._send(write_word(Say(self.nonce, line)), self.path)
 
     def end(self) -> None:
         self._send(write_word(Bye(self.nonce)), self.path)

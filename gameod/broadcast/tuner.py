@@ -10,10 +10,11 @@ from collections.abc import MutableMapping
 from random import Random
 from typing import Protocol
 
+from gameod.broadcast.chat import SPECTATOR, Outbox, allowance, checked_remark, seal
 from gameod.broadcast.frames import CHUNK_SECONDS
 from gameod.broadcast.lease import Lease
 from gameod.broadcast.origin import Origin
-from gameod.broadcast.packets import Kind, Packet, Programme, check, read_programme
+from gameod.broadcast.packets import Kind, Lock, Packet, Programme, check, read_programme
 from gameod.broadcast.shards import sign_on_group
 from gameod.broadcast.sources import STARVED_SECONDS, Anchor, Groups, Parent
 from gameod.broadcast.stock import BEHIND_SECONDS, MAX_WANTED, Stock
@@ -22,6 +23,7 @@ from gameod.broadcast.words import (
     TAG_BYTES,
     Answer,
     Cookie,
+    Heard,
     Meet,
     Offer,
     Role,
@@ -96,6 +98,9 @@ class Tuner:
         self.groups: Groups | None = None
         self.offer: Offer | None = None
         self.seeks_content = False
+        self.lock: Lock | None = None
+        """Set by the audience in `tuned`. Where there is a password, `say` needs it."""
+        self.outbox, self._lines = Outbox(), allowance(SPECTATOR, board.now)
         self._key, self._past_keys = b"", set[bytes]()
         self._rtt, self._tuned_at, self._listed_at = 0.1, board.now, -math.inf
         self._in_use, self._host = False, ""
@@ -121,6 +126,20 @@ class Tuner:
         """How long the broadcast has been stuck."""
         started = self.stock.cursor is not None and self.stock.newest >= 0
         return self.stock.lag(now) if started else now - self._tuned_at
+
+    def say(self, name: str, text: str, now: float) -> None:
+        """Send a line to the spectators' chat. Raises ValueError with a line for the user."""
+        remark, lease = checked_remark(name, text), self.anchor.lease
+        if not (self.programme and lease and lease.answer and self.stock.newest_chunk >= 0):
+            raise ValueError("chat needs a relay that is on the air")
+        if not lease.answer.chat:
+            raise ValueError("this broadcast has no chat")
+        lock = self.lock or Lock.of(self.programme, "")
+        if not self._lines.allows(now):
+            raise ValueError("too many lines: wait a moment")
+        self._lines.spend(1)
+        self.outbox.add(seal(remark, self.stock.newest_chunk, lock, self._random), now)
+        self.outbox.tick(lease, now)
 
     def close(self, now: float) -> None:
         self.anchor.give_up()
@@ -160,6 +179,8 @@ class Tuner:
             self.anchor.answered(word, others, self._id in word.above, now)
         elif lease and lease is anchor and isinstance(word, Meet):
             self._meet(word, self._place(word.place, lease), now)
+        elif lease and lease is anchor and isinstance(word, Heard):
+            self.outbox.heard(word.id)
 
     def _place(self, spot: Place, teller: Lease) -> Place | None:
         return reachable(spot, self._host if isinstance(teller.path, int) else teller.path[0])
@@ -227,6 +248,7 @@ class Tuner:
         if self.stock.cursor is not None:  # one that has not begun may be the newer
             self._past_keys.add(self._key)
         self.programme, self._key, self._tuned_at = programme, programme.key, now
+        self.lock = None
         if self.origin:  # by multicast alone, packets may have come before their programme
             self.stock = Stock()
         self._audience.tuned(programme, raw, self.stock, now)
@@ -247,6 +269,7 @@ class Tuner:
             self._tend_origin(self.origin, lag, now)
             self.anchor.tick(lag, 0.7 + 2 * self._rtt, now)
             self.parent.tick(now)
+            self.outbox.tick(self.anchor.lease, now)
             self._ask(now)
 
     def _anchored(self, now: float) -> bool:

@@ -19,6 +19,7 @@ ASK_SECONDS = 2.0
 MAX_PEER_DEPTH = 8
 MAX_LINEAGE = 64
 TAG_BYTES = 8
+LINE_ID_BYTES = 11
 Tag = Annotated[bytes, Meta(min_length=TAG_BYTES, max_length=TAG_BYTES)]
 Numbers = Annotated[list[int], Meta(max_length=MAX_WANTED)]
 Lineage = Annotated[list[int], Meta(max_length=MAX_LINEAGE)]
@@ -73,6 +74,8 @@ class Answer(Message, frozen=True, tag=2):
     """The ids of those who feed it, and last its own."""
     others: Annotated[list[Spot], Meta(max_length=4)] = []  # noqa: RUF012 - msgspec copies it
     """Where else to go: relays above it or, if it is full, relays below it."""
+    chat: bool = True
+    """Whether the master takes lines of chat."""
 
 
 class Role(enum.IntEnum):
@@ -95,7 +98,25 @@ class Bye(Message, frozen=True, tag=4):
     nonce: Tag
 
 
-Word = Ask | Cookie | Answer | Meet | Bye
+class Line(Message, frozen=True):
+    """A line of chat, which relays pass on unread."""
+
+    id: Annotated[bytes, Meta(min_length=LINE_ID_BYTES, max_length=LINE_ID_BYTES)]
+    """Random. It is also the cipher's nonce."""
+    data: Annotated[bytes, Meta(max_length=800)]
+
+
+class Say(Message, frozen=True, tag=5):
+    nonce: Tag
+    line: Line
+
+
+class Heard(Message, frozen=True, tag=6):
+    nonce: Tag
+    id: bytes
+
+
+Word = Ask | Cookie | Answer | Meet | Bye | Say | Heard
 _read = decoder(Word)
 
 
