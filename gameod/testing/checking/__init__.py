@@ -1,0 +1,46 @@
+"""An author's check of a game: generated stories, settled by the production code."""
+
+from collections.abc import Iterable
+from importlib.util import find_spec
+
+from gameod.catalog import find_game, read_rules
+from gameod.game import TICK_RATE, AnyGame
+from gameod.testing.checking.examiner import Examiner
+from gameod.testing.history import Violation
+from gameod.wire.codec import GameCodecs
+
+
+def check_game(
+    game: AnyGame | type[AnyGame] | str,
+    *,
+    rules: Iterable[str] = (),
+    stories: int = 25,
+    seconds: float = 10,
+    players: int = 6,
+    seed: int = 0,
+) -> None:
+    """Raise `Violation`, with the cause and the smallest story found, if mirrors could disagree.
+
+    `game` is a game, its class, or what `--game` takes, and `rules` are as for `--set`. Each of
+    the `stories` lasts `seconds` and has up to `players`. The same `seed` gives the same stories.
+    """
+    __tracebackhide__ = True
+    if not find_spec("hypothesis"):
+        raise ImportError("check_game needs Hypothesis, from gameod's extra 'check'")
+    from gameod.testing.checking.search import smallest_failure
+
+    if min(stories, players, ticks := round(seconds * TICK_RATE)) < 1:
+        raise ValueError("stories, seconds and players must be above 0")
+    if isinstance(game, str):
+        game = find_game(game)
+    elif isinstance(game, type):
+        game = game()
+    try:
+        GameCodecs(game)
+    except TypeError as error:
+        raise Violation(str(error)) from None
+    examiner = Examiner(game, read_rules(game, rules))
+    if found := smallest_failure(examiner.examine, game, stories, ticks, players, seed):
+        story, fault = found
+        lines = "\n  ".join(story.told(fault.tick, fault.pruned))
+        raise Violation(f"{fault}\n\nThe smallest story found:\n  {lines}") from fault.__cause__

@@ -1,0 +1,139 @@
+"""Plays a story as its homes would, and checks each call of the game on the way."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from random import Random
+from typing import Any
+
+from gameod.game import AnyGame, Bot, Outcome
+from gameod.mirror.stream import Stream
+from gameod.testing.backlog import Backlog
+from gameod.testing.checking.states import difference, misfit, place_of
+from gameod.testing.checking.story import MIRRORS, Fault, Story, Visitor
+from gameod.wire.codec import Codec, Malformed
+from gameod.wire.events import Event, Join, Leave, Member, Move, Range, Ready
+
+ADVANCES = (1, 1), (0, 3), (2, 5), (31, 60)
+SAMPLE_TICKS = 17
+
+
+class Rehearsal(Backlog):
+    def __init__(self, game: AnyGame, rules: Any, story: Story) -> None:
+        super().__init__(game, rules, range(len(MIRRORS)), story.seed)
+        self._story, self._random = story, Random(story.seed)
+        self.tick = 0
+        self.doing = ""
+        """The call of the game that is under way, if it has a command."""
+
+    @property
+    def streams(self) -> dict[Member, Stream]:
+        return self._original.streams
+
+    def perform(self, ticks: int) -> None:
+        original, world = self._original, self._codecs.world
+        for self.tick in range(1, ticks + 1):
+            nearby = original.live.nearby
+            nearby._move_on(self.tick)
+            events: dict[Member, list[Event]] = {member: [] for member in self._members}
+            before = self._sent("world", world, nearby.world, self.tick % SAMPLE_TICKS == 1)
+            for number, visitor in enumerate(self._story.visitors, 1):
+                home = self._members[MIRRORS.index(visitor.mirror)]
+                events[home] += self._events(number, visitor)
+            if world.encode(nearby.world) != before:
+                change = difference("world", world.decode(before), nearby.world)
+                raise Fault(
+                    self.tick, f"control or think changed the world, which only step may: {change}"
+                )
+            for member, own in events.items():
+                original.merge(member, Range(self.tick - 1, self.tick, own))
+            original.settle(self._story.delay)
+        original.settle()
+
+    def ending(self, ranges: list[tuple[Member, Range]]) -> tuple[list[Outcome], Any]:
+        """The outcomes that a mirror settles from these ranges, and its last world."""
+        receiver = self._timelines()
+        for member, piece in ranges:
+            receiver.streams[member].merge(piece)
+        receiver.settle()
+        return receiver.outcomes, receiver.settlement.world
+
+    def _events(self, number: int, visitor: Visitor) -> Iterator[Event]:
+        tick, token, settlement = self.tick, number.to_bytes(2), self._original.settlement
+        if tick == visitor.joins:
+            yield Join(tick, token, 0, f"p{number}", number, visitor.skill, True, 1000)
+        if (player := settlement.by_token.get(token)) is None:
+            return
+        if visitor.stays and tick >= visitor.joins + visitor.stays:
+            yield Leave(tick, player)
+            return
+        if not settlement.players[player].ready:
+            yield Ready(tick, player, True)
+        if move := self._move(player, visitor):
+            yield move
+
+    def _move(self, player: int, visitor: Visitor) -> Move | None:
+        game, nearby, codecs = self._game, self._original.live.nearby, self._codecs
+        if not (track := nearby.tracks.get(player)):
+            return None
+        body, command = track.at(self.tick), None
+        if (self.tick - visitor.joins) % SAMPLE_TICKS == 1 + self._story.delay:
+            self._check_body(body)
+        if not visitor.skill:
+            command = visitor.command(self.tick)
+        elif (self.tick + player) % game.think_ticks == 0:
+            command = game.think(Bot(player, body, visitor.skill, self._random), nearby)
+            if command is not None:
+                self._sent("command", codecs.command, command)
+        if command is None:
+            return None
+        with self._unchanged(body, "control"):
+            self.doing = f"control was given {command}, and any command may come from the network"
+            after = game.control(body, command, nearby)
+        move = None
+        if after is not None and after != body:
+            state = self._sent("body", codecs.body, after)
+            self._sent("body", codecs.body, game.advance(after, 2))
+            move = Move(self.tick, player, track.epoch, state, game.critical(body, after))
+        self.doing = ""
+        return move
+
+    def _check_body(self, body: Any) -> None:
+        advance = self._game.advance
+        self._game.pose(body)
+        with self._unchanged(body, "advance"):
+            advance(body, 1)
+        for first, second in ADVANCES:
+            twice, once = advance(advance(body, first), second), advance(body, first + second)
+            if change := difference("body", twice, once):
+                raise Fault(
+                    self.tick,
+                    f"advance, at {place_of(advance)}, gives one body for {first} and then "
+                    f"{second} ticks, and another for {first + second}: {change}, from {body}",
+                )
+
+    @contextmanager
+    def _unchanged(self, body: Any, method: str) -> Iterator[None]:
+        codec = self._codecs.body
+        before = self._sent("body", codec, body)
+        yield
+        if change := difference("body", codec.decode(before), body):
+            where = place_of(getattr(self._game, method))
+            raise Fault(
+                self.tick, f"{method}, at {where}, must return a new body, not change it: {change}"
+            )
+
+    def _sent(self, name: str, codec: Codec[Any], value: Any, check: bool = True) -> bytes:
+        """The encoding of a value, which must come back from it as it was."""
+        try:
+            data = codec.encode(value)
+            back = codec.decode(data) if check else value
+        except (Malformed, TypeError, OverflowError, AttributeError, ValueError) as error:
+            problem = misfit(name, value, type(value)) or f"the {name} {value!r}: {error}"
+            raise Unsendable(self.tick, problem) from None
+        if back != value and (change := difference(name, value, back)):
+            raise Fault(self.tick, f"the {name} does not come back from a snapshot: {change}")
+        return data
+
+
+class Unsendable(Fault):
+    """A field holds what its annotation does not allow."""
