@@ -14,6 +14,7 @@ from gameod.cli import arguments
 from gameod.cli.failure import Failure
 from gameod.client.client import Client
 from gameod.client.picture import Status
+from gameod.services import badlink
 from gameod.services.connection import Connection, close_all, connect
 from gameod.services.errors import one_line
 
@@ -28,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--password-file", type=arguments.password_file, default=None, metavar="FILE")
     add("--game", metavar="MODULE:ATTRIBUTE", help="for a game that is not installed")
     add("--json", action="store_true", help="print the report as JSON")
+    badlink.add_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -67,6 +69,7 @@ def _connect(args: argparse.Namespace, connections: list[Connection]) -> None:
                 ready=True,
                 skill=args.skill or 1 + (turn + place) % 3,
                 roam=False,
+                link=badlink.from_options(args),
                 games=lambda name: game or installed_game(name),
             )
             connections.append(connection)
@@ -100,6 +103,7 @@ def _report(joined: set[Client]) -> dict[str, Any]:
         "longest_gap_ms": round(max(each.longest_gap_ms for each in figures), 1),
         "longest_rest_ms": round(max(each.longest_rest_ms for each in figures), 1),
         "sur": round(statistics.fmean(each.mean_sur for each in figures), 2),
+        "ping_ms": round(statistics.fmean(each.ping_ms for each in figures), 1),
         "bytes_received": sum(each.bytes_received for each in figures),
         "transports": dict(Counter(each.transport for each in figures)),
     }
@@ -109,7 +113,7 @@ def _in_words(report: dict[str, Any], count: int) -> str:
     transports = ", ".join(f"{n} by {kind.upper()}" for kind, n in report["transports"].items())
     return (
         "{joined} of {count} bots joined ({by}); {connected_at_end} were playing at the end\n"
-        "scene update rate {sur}; {bytes_received:,} bytes received\n"
+        "ping {ping_ms:.0f} ms; scene update rate {sur}; {bytes_received:,} bytes received\n"
         "{failovers} failovers; longest wait for an update {longest_gap_ms:.0f} ms, "
         "longest without steering {longest_rest_ms:.0f} ms"
     ).format(**report, count=count, by=transports)

@@ -13,6 +13,7 @@ import numpy as np
 
 from gameod.cli import arguments
 from gameod.cli.failure import Failure
+from gameod.services import badlink
 from gameod.services.errors import one_line
 from gameod.services.local import LocalMirrors
 from gameod.ui.app import App
@@ -41,6 +42,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seconds", type=arguments.positive_number, metavar="S", help="end so long after joining")
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
     add("--json", action="store_true", help="print load and frame times as JSON")
+    badlink.add_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -67,6 +69,7 @@ def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) ->
             name=args.name or app.settings.name,
             password=args.password or "",
             ready=True,
+            link=badlink.from_options(args),
             skill=3 * args.autopilot,
             upload_kb=args.upload if args.share or app.settings.share else 0,
         )

@@ -65,6 +65,8 @@ class Client(Endpoint):
             raise ValueError("a password may have 1,024 characters, and a room's name 255")
         super().__init__(Switchboard(self._run, None, random, now))
         self.content = content
+        self.updates = 0
+        """How many have come from a home."""
         intake = self._intake = Intake(self._board, content, upload, random) if content else None
         wishes = ready, bool(intake and intake.eager), bool(intake and intake.shares)
         token = random.randbytes(16)
@@ -176,6 +178,7 @@ class Client(Endpoint):
         if visit is self._lodging.home and time is not None:
             age = None if update.age is None else time - update.tick / TICK_RATE + update.age / 1000
             self._freshness.update(age, now)
+            self.updates += 1
 
     def _run(self, now: float) -> float:
         if self._status is Status.CLOSED:

@@ -7,22 +7,24 @@
             connection.poll(1 / 60)
 """
 
+import math
 import random
 from collections.abc import Callable
-from typing import Any, Generic, Self
-
-from typing_extensions import TypeVar
+from functools import partial
+from typing import Any, Self
 
 from gameod.catalog import installed_game
 from gameod.client.client import Client
+from gameod.client.picture import Chat, Picture
 from gameod.client.spectator import Spectator
 from gameod.content.library import Library
-from gameod.game import AnyGame
+from gameod.game import AnyGame, Outcome
+from gameod.services.badlink import BadLink
 from gameod.services.cache import LIMIT_MB, DiskCache
-from gameod.services.driver import Driver
 from gameod.services.home import KnownServers
 from gameod.services.multicast import Multicast
-from gameod.services.reactor import run_reactor, steady_reactor
+from gameod.services.presence import End, Presence
+from gameod.services.reactor import run_reactor
 from gameod.wire.address import Address
 
 __all__ = ["Connection", "connect", "watch"]
@@ -31,23 +33,38 @@ __all__ = ["Connection", "connect", "watch"]
 UPLOAD_KB = 100
 """What sharing uses in a second, unless the user says otherwise."""
 _ANY_INTERFACE = Multicast()
-End = TypeVar("End", bound=Client | Spectator, default=Client)
+_WAIT_SECONDS = 0.005
 
 
-class Connection(Generic[End]):
+class Connection(Presence[End]):
     """Made by `connect` or `watch`. Use all from one thread; polling one serves them all."""
-
-    def __init__(self, client: End, multicast: Multicast | None = None) -> None:
-        self.client: End = client
-        self._driver = Driver(multicast)
-        self._closed = False
-        self._driver.start(client)
 
     def poll(self, wait: float = 0.0) -> None:
         """Handle packets as they come for `wait` seconds, then update the client's time."""
         self._driver.act()
         run_reactor(wait)
         self._driver.tick()
+
+    def seated(self, timeout: float = math.inf) -> None:
+        """Poll until a player has a seat, or a spectator a picture. Raises `Refused`."""
+        self._until(lambda: self._has_seat or self._over, timeout)
+
+    def update(self, timeout: float = math.inf) -> Picture:
+        """Poll until the next word of the match. Raises `Refused` or `Disconnected`."""
+        self._until(self._next_update(), timeout)
+        return self.picture()
+
+    def news(self) -> list[Outcome | Chat]:
+        """Outcomes and chat since the last call."""
+        return list(self.client.news())
+
+    def _until(self, condition: Callable[[], bool], timeout: float) -> None:
+        deadline = self._loop.now() + timeout
+        while not condition():
+            if self._loop.now() >= deadline:
+                raise TimeoutError(f"still {self.client.status.value} after {timeout:g} s")
+            self.poll(_WAIT_SECONDS)
+        self._check()
 
     def close(self) -> None:
         """Say goodbye, and wait up to a second for that to be sent."""
@@ -73,8 +90,10 @@ def connect(
     content: bool = False,
     cache_mb: int = LIMIT_MB,
     upload_kb: float = 0,
+    link: BadLink | None = None,
+    _make: Callable[..., Connection[Client]] = Connection,
 ) -> Connection[Client]:
-    """Begin to join, and return at once; `client.status` and `client.problem` tell the rest.
+    """Begin to join, and return at once; `seated` tells the rest.
 
     With `content`, the server's pack streams into `client.content`, through the disk cache.
     With `upload_kb` a second too, it swaps content with other players who do.
@@ -82,9 +101,9 @@ def connect(
     """
     if isinstance(address, str):
         address = Address.parse(address)
-    client = Client(
+    client = partial(
+        Client,
         address,
-        steady_reactor().seconds(),
         name=name,
         random=random.SystemRandom(),
         colour=colour,
@@ -97,7 +116,7 @@ def connect(
         content=_library(cache_mb) if content else None,
         upload=1000 * upload_kb,
     )
-    return Connection(client)
+    return _make(client, link=link)
 
 
 def watch(
@@ -110,14 +129,16 @@ def watch(
     games: Callable[[str], AnyGame] = installed_game,
     content: bool = False,
     cache_mb: int = LIMIT_MB,
+    link: BadLink | None = None,
+    _make: Callable[..., Connection[Spectator]] = Connection,
 ) -> Connection[Spectator]:
     """As `connect`, for a relay's broadcast. `upload_kb` is what it may share in a second.
 
     Without `peers` no other spectator feeds it, and without `multicast` it joins no group.
     """
-    spectator = Spectator(
+    spectator = partial(
+        Spectator,
         Address.parse(address) if isinstance(address, str) else address,
-        steady_reactor().seconds(),
         random=random.SystemRandom(),
         password=password,
         upload=1000 * upload_kb,
@@ -127,7 +148,7 @@ def watch(
         known=KnownServers(),
         content=_library(cache_mb) if content else None,
     )
-    return Connection(spectator, multicast)
+    return _make(spectator, multicast, link)
 
 
 def _library(cache_mb: int) -> Library:
@@ -136,11 +157,6 @@ def _library(cache_mb: int) -> Library:
 
 def close_all(connections: list[Connection[Any]]) -> None:
     """As `close` for each, with one wait for all."""
-    closing = []
-    for connection in connections:
-        if not connection._closed:
-            connection._closed = True
-            connection.client.leave()
-            closing.append(connection._driver.stop())
+    closing = [connection._stop() for connection in connections]
     while not all(stopped.called for stopped in closing):
         run_reactor(0.002)

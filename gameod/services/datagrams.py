@@ -1,4 +1,4 @@
-"""A UDP socket under the reactor, on which every error is just a lost datagram.
+"""A UDP socket under an event loop, on which every error is just a lost datagram.
 
 Twisted's own UDP port raises on a full buffer or a missing route, and parses the address on
 each write, which doubles the cost.
@@ -13,7 +13,7 @@ from twisted.logger import Logger
 from zope.interface import implementer
 
 from gameod.services.hosts import family
-from gameod.services.reactor import steady_reactor
+from gameod.services.loops import Loop
 from gameod.wire.node import Place
 
 RECEIVE_BUFFER = 4 << 20
@@ -43,14 +43,16 @@ def bound(host: str, port: int) -> socket.socket:
 
 @implementer(IReadDescriptor)
 class DatagramSocket:
-    def __init__(self, sock: socket.socket, deliver: Callable[[bytes, Place], None]) -> None:
-        self._socket, self._deliver = sock, deliver
+    def __init__(
+        self, sock: socket.socket, deliver: Callable[[bytes, Place], None], loop: Loop
+    ) -> None:
+        self._socket, self.deliver, self._loop = sock, deliver, loop
         self._socket.setblocking(False)
         for size in (RECEIVE_BUFFER // 8, RECEIVE_BUFFER):
             with contextlib.suppress(OSError):  # macOS refuses what Linux would trim
                 self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, size)
                 self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, size)
-        steady_reactor().addReader(self)
+        loop.add_reader(self)
 
     def send(self, data: bytes, to: Place) -> None:
         try:
@@ -67,13 +69,16 @@ class DatagramSocket:
             except OSError:  # an ICMP error, or on Windows an oversized datagram
                 continue
             try:
-                self._deliver(data, source[:2])
+                self.deliver(data, source[:2])
             except Exception:  # the reactor would close the socket, which everyone shares
                 _log.failure("a datagram could not be handled")
 
+    def duplicate(self) -> socket.socket:
+        return self._socket.dup()
+
     def close(self) -> None:
         if self.fileno() != -1:
-            steady_reactor().removeReader(self)
+            self._loop.remove_reader(self)
             self._socket.close()
 
     def connectionLost(self, reason: object) -> None:

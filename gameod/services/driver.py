@@ -1,6 +1,7 @@
-"""Runs any Node on Twisted: gives it sockets and a clock, and carries out its actions."""
+"""Runs any Node on an event loop: gives it sockets and a clock, and carries out its actions."""
 
 import errno
+import math
 import socket
 from collections import deque
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from twisted.logger import Logger, LogLevel
 
 from gameod.services.errors import ServiceError
 from gameod.services.identity import Identity
+from gameod.services.loops import Loop, Timer, TwistedLoop
 from gameod.services.multicast import Multicast
 from gameod.services.reactor import steady_reactor
 from gameod.services.sockets import EVERYWHERE, Sockets
@@ -44,20 +46,27 @@ def note(text: str, warning: bool = False) -> None:
 
 
 class Driver:
-    """`listen` if others are to dial the node, then `start` before the reactor next turns."""
+    """`listen` if others are to dial the node, then `start` before the loop next turns.
 
-    def __init__(self, multicast: Multicast | None = None) -> None:
-        self._reactor = steady_reactor()
-        self.now: Callable[[], float] = self._reactor.seconds
+    The loop is Twisted's unless another is given, and only that one can listen. For `redial`
+    seconds, or until some stream is secured, a dial that is refused is tried again.
+    """
+
+    def __init__(
+        self, multicast: Multicast | None = None, loop: Loop | None = None, redial: float = 0
+    ) -> None:
+        self._loop = loop or TwistedLoop()
+        self.now: Callable[[], float] = self._loop.now
+        self._redial_until = self.now() + redial
         self._node: Node
         self._record: Callable[[Entry], None] | None = None
         self._streams: dict[int, Stream] = {}
         self._ports: list[Any] = []
-        self._udp = Sockets(self._datagram, multicast or Multicast())
+        self._udp = Sockets(self._datagram, multicast or Multicast(), self._loop)
         self.prepare_to_cast = self._udp.prepare_to_cast
         self._actions: deque[Action] = deque()
         self._acting = False
-        self._timer: Any = None
+        self._timer: Timer | None = None
         self._stopped = False
         self._waiting: list[Deferred[None]] = []
 
@@ -81,7 +90,7 @@ class Driver:
         for host in [interface] if interface else EVERYWHERE.values():
             kind = "TCP"
             try:
-                listener = TcpPort(port, factory, socket.SOMAXCONN, host, self._reactor)
+                listener = TcpPort(port, factory, socket.SOMAXCONN, host, steady_reactor())
                 listener.startListening()
                 self._ports.append(listener)
                 port, kind = listener.socket.getsockname()[1], "UDP"
@@ -129,10 +138,9 @@ class Driver:
             self._set_timer(due)
 
     def _set_timer(self, due: float | None) -> None:
-        if self._timer and self._timer.active():
-            self._timer.cancel()
+        self._loop.cancel(self._timer)
         if due is not None:
-            self._timer = self._reactor.callLater(max(due - self.now(), 0), self.tick)
+            self._timer = self._loop.call_later(max(due - self.now(), 0), self.tick)
 
     def act(self) -> None:
         """Carry out the node's actions; needed after calling one of its methods directly."""
@@ -174,14 +182,14 @@ class Driver:
 
     def _accept(self, answering: Answering) -> Stream | None:
         number = self._node.accept(self.now())
-        self._streams[number] = Stream(self, number, answering)
+        self._streams[number] = Stream(self, number, answering, self._loop)
         self.act()
         return self._streams.get(number)
 
     def _dial(self, number: int, host: str, port: int) -> None:
         try:
-            stream = self._streams[number] = Stream(self, number, Dialling(host))
-            stream.dial(host, port, self._udp.source)
+            stream = self._streams[number] = Stream(self, number, Dialling(host), self._loop)
+            stream.dial(host, port, self._udp.source, self._redial_until)
         except (ValueError, OSError):
             self._streams.pop(number, None)
             self._node.closed(number, "no such host", self.now())
@@ -192,6 +200,7 @@ class Driver:
             stream.close()
 
     def secured(self, stream: Stream, security: Security) -> None:
+        self._redial_until = -math.inf
         if not stream.closing:
             self._node.secured(stream.number, security, self.now())
             self.act()

@@ -35,6 +35,8 @@ def _pausable_reactor() -> Any:
 
 def run_reactor(seconds: float) -> None:
     """`crash` is Twisted's word for leaving the loop with all connections and timers intact."""
+    if steady_reactor().running:
+        raise RuntimeError("the reactor is running, so nothing can be polled: use join or spectate")
     reactor = _pausable_reactor()
     pause = reactor.callLater(max(seconds, 0), reactor.crash)
     with signals_held(lambda: reactor.callFromThread(lambda: pause.active() and pause.reset(0))):

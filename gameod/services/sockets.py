@@ -3,10 +3,12 @@
 import contextlib
 import socket
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from gameod.services.datagrams import DatagramSocket, bound
 from gameod.services.errors import ServiceError, explained
 from gameod.services.hosts import family, numeric
+from gameod.services.loops import Loop
 from gameod.services.multicast import Multicast
 from gameod.wire.node import Place
 
@@ -17,15 +19,18 @@ MAX_ROUTES = 100_000
 
 
 class Sockets:
-    def __init__(self, deliver: Callable[[bytes, Place], None], multicast: Multicast) -> None:
+    def __init__(
+        self, deliver: Callable[[bytes, Place], None], multicast: Multicast, loop: Loop
+    ) -> None:
         self.source: str | None = None
         """The one address to use, if the node was given one."""
-        self._deliver, self._multicast = deliver, multicast
+        self._open = partial(DatagramSocket, deliver=deliver, loop=loop)
+        self._multicast = multicast
         self._sockets: dict[str | Place, DatagramSocket] = {}
         self._routes: dict[str, DatagramSocket] = {}
 
     def bind(self, host: str, port: int) -> None:
-        self._sockets[host] = DatagramSocket(bound(host, port), self._deliver)
+        self._sockets[host] = self._open(bound(host, port))
 
     def prepare_to_cast(self, group: Place) -> None:
         """Only a node that has done this sends to any group. Raises ServiceError."""
@@ -33,16 +38,14 @@ class Sockets:
             with self._multicast.sender(group[0]) as trial:
                 trial.connect(group)  # sends nothing, but fails without a route
             sender = self._multicast.sender(group[0])
-        self._sockets[_CASTING] = DatagramSocket(sender, self._deliver)
+        self._sockets[_CASTING] = self._open(sender)
 
     def listen(self, group: Place, join: bool) -> None:
         if listener := self._sockets.pop(group, None):
             listener.close()
         if join:
             with contextlib.suppress(OSError, ServiceError):
-                self._sockets[group] = DatagramSocket(
-                    self._multicast.listener(group), self._deliver
-                )
+                self._sockets[group] = self._open(self._multicast.listener(group))
 
     def send(self, data: bytes, places: Sequence[Place]) -> None:
         routes = self._routes

@@ -2,19 +2,21 @@
 
 import socket
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
 
 from OpenSSL import SSL
-from twisted.internet import endpoints, error, protocol, tcp
+from twisted.internet import error, protocol, tcp
 from twisted.internet.defer import Deferred
 from twisted.internet.interfaces import IHandshakeListener, IPushProducer
+from twisted.internet.task import Clock
 from twisted.protocols.tls import TLSMemoryBIOFactory, TLSMemoryBIOProtocol
 from twisted.python.failure import Failure
 from zope.interface import implementer
 
 from gameod.services.datagrams import restrict_to_family
 from gameod.services.hosts import numeric
-from gameod.services.reactor import steady_reactor
+from gameod.services.loops import Loop, Timer
 from gameod.services.tls import Answering, Dialling
 from gameod.wire.node import Security
 
@@ -22,6 +24,7 @@ WRITE_BUFFER = 256 << 10
 """Once about this much waits for a slow reader, writes are dropped until it has caught up."""
 LINGER_SECONDS = 1.0
 """How long a closing stream may take to deliver what was written."""
+_REDIAL_SECONDS = 0.2
 
 _REASONS: dict[type, str] = {
     error.ConnectionRefusedError: "connection refused",
@@ -67,30 +70,33 @@ class StreamFactory(protocol.Factory):
 
 @implementer(IHandshakeListener, IPushProducer)
 class Stream(protocol.Protocol):
-    def __init__(self, owner: Owner, number: int, end: Answering | Dialling) -> None:
+    def __init__(self, owner: Owner, number: int, end: Answering | Dialling, loop: Loop) -> None:
         self.number = number
         self.closing = False
         self._owner = owner
         self._end = end
-        self._reactor = steady_reactor()
+        self._loop = loop
         self._backlog: int | None = None
         self._dialling: Deferred[Any] | None = None
-        self._linger: Any = None
+        self._timer: Timer | None = None
         # The factory's own protocol gathers small writes, which delays each by a reactor turn.
-        wrapping = TLSMemoryBIOFactory(end, isinstance(end, Dialling), protocol.Factory())
+        # Only that one uses the clock, but without one the factory would install the reactor.
+        wrapping = TLSMemoryBIOFactory(end, isinstance(end, Dialling), protocol.Factory(), Clock())
         self.tls: Any = TLSMemoryBIOProtocol(wrapping, self)  # type: ignore[no-untyped-call]
 
-    def dial(self, host: str, port: int, source: str | None) -> None:
-        bind = (source, 0) if source else None
-        endpoint: Any
-        if ip := numeric(host):
-            # HostnameEndpoint would wait for a thread, and report a refusal only after a delay.
-            kind = endpoints.TCP4ClientEndpoint if ip.version == 4 else endpoints.TCP6ClientEndpoint
-            endpoint = kind(self._reactor, str(ip), port, bindAddress=bind)
-        else:
-            endpoint = endpoints.HostnameEndpoint(self._reactor, host, port, 30, bind, 0.1)
-        self._dialling = endpoint.connect(StreamFactory(lambda: self))
-        self._dialling.addErrback(self.connectionLost)
+    def dial(self, host: str, port: int, source: str | None, until: float) -> None:
+        """A refusal that comes before `until` is followed by another attempt."""
+
+        def failed(reason: Failure) -> None:
+            self._dialling = None
+            if isinstance(reason.value, error.ConnectionRefusedError) and self._loop.now() < until:
+                again = partial(self.dial, host, port, source, until)
+                self._timer = self._loop.call_later(_REDIAL_SECONDS, again)
+            else:
+                self.connectionLost(reason)
+
+        self._dialling = self._loop.connect(host, port, source, StreamFactory(lambda: self))
+        self._dialling.addErrback(failed)
 
     def write(self, data: bytes) -> None:
         if self._backlog is not None:
@@ -104,7 +110,7 @@ class Stream(protocol.Protocol):
         self.closing = True
         if self.connected:
             # An orderly TLS close waits for the other end, which may never answer.
-            self._linger = self._reactor.callLater(LINGER_SECONDS, self.tls.abortConnection)
+            self._timer = self._loop.call_later(LINGER_SECONDS, self.tls.abortConnection)
             self.tls.unregisterProducer()
             self.tls.loseConnection()
         elif self._dialling:
@@ -125,8 +131,7 @@ class Stream(protocol.Protocol):
 
     def connectionLost(self, reason: Failure = protocol.connectionDone) -> None:
         self.connected = False
-        if self._linger and self._linger.active():
-            self._linger.cancel()
+        self._loop.cancel(self._timer)
         known = _REASONS.get(type(reason.value))
         self._owner.ended(self, known or reason.getErrorMessage().rstrip("."))
 

@@ -12,7 +12,7 @@ from twisted.logger import capturedLogs, formatEvent
 
 from gameod.services.datagrams import READS_PER_WAKE, RECEIVE_BUFFER
 from gameod.services.local import free_ports
-from gameod.services.reactor import run_reactor
+from gameod.services.reactor import run_reactor, steady_reactor
 from gameod.wire.node import Close, Datagram, Dial, Note, Write
 from tests.services.nodes import issue, needs_ipv6, turn_until
 
@@ -70,7 +70,7 @@ def test_a_name_with_two_families_reaches_whichever_listens(network, monkeypatch
         ]
 
     server, client = network.recorder(listening), network.recorder()
-    monkeypatch.setattr(client.driver._reactor.nameResolver, "_getaddrinfo", both)
+    monkeypatch.setattr(steady_reactor().nameResolver, "_getaddrinfo", both)
     assert dial(client, server, "my-server.test").host == listening
 
 
@@ -166,7 +166,7 @@ def test_a_failed_dial_says_why_and_an_abandoned_one_says_nothing(network, monke
         raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
 
     server, client = network.recorder(HERE), network.recorder()
-    monkeypatch.setattr(client.driver._reactor.nameResolver, "_getaddrinfo", nowhere)
+    monkeypatch.setattr(steady_reactor().nameResolver, "_getaddrinfo", nowhere)
     client.do(Dial(1, HERE, server.port), Close(1), Dial(2, "a.test", 1), Close(2))
     client.do(Dial(3, HERE, free_ports(1)[0]), Dial(4, "a.test", 1), Dial(5, "a..b", 1))
     turn_until(lambda: len(client.reasons) >= 3)
