@@ -16,8 +16,24 @@ class Framing(enum.IntEnum):
 
 
 class Shot(Message, frozen=True):
+    """The crane chooses whatever is left at its default."""
+
     framing: Framing
     actors: tuple[int, ...] = ()
+    """The subject, and then whom else to keep in the picture."""
+    bearing: int | None = None
+    """The way the camera looks, in degrees: from the subject's facing in a chase, from the line
+    to the second actor in a two-shot, and otherwise from the x axis."""
+    pitch: int = 0
+    """Degrees downwards."""
+    reach: int = 0
+    """Decimetres from the camera to what it looks at."""
+    mark: tuple[int, int] | None = None
+    """The place that a camera which stands still is set up for, in decimetres."""
+    sweep: int = 1
+    """1 or -1: the way that an orbit or a dolly moves."""
+    start: int | None = None
+    """The chunk at which the camera's move begins, since a shot may last for several cues."""
 
 
 class Clip(Message, frozen=True):

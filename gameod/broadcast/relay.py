@@ -114,6 +114,8 @@ class Relay(Endpoint):
     def _announce(self, studio: Studio, welcome: MasterWelcome) -> None:
         title, delay = self.settings.title, self.settings.delay
         studio.programme = studio.signer.programme(welcome.game, title, delay, welcome.scene[:16])
+        if hire := self.settings.director:
+            studio.director = hire(welcome.game, lambda text: self._board.note(text, True))
 
     def _put_on(self, studio: Studio, now: float) -> None:
         assert self._source

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from attrs import field, frozen
 
 from gameod.broadcast.shards import PARITY, Caster
+from gameod.broadcast.studio import Directing
 from gameod.wire.address import Address
 from gameod.wire.node import Place
 
@@ -27,5 +28,7 @@ class RelaySettings:
     max_spectators: int = 5000
     group: Place | None = None
     parity: float = PARITY
+    director: Callable[[str, Callable[[str], object]], Directing] | None = None
+    """Makes a master's director, from the game's name and where to complain."""
     caster: Callable[..., Caster] = Caster
     """For experiments."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from random import Random
+from typing import Protocol
 
 from gameod.broadcast.cues import Cue, Framing, Shot
 from gameod.broadcast.cutter import Cutter
@@ -14,6 +15,11 @@ from gameod.broadcast.tape import Tape
 
 MAX_HOLD = 3.0
 """So much of the delay, at most, is spent before takes are cut into frames."""
+
+
+class Directing(Protocol):
+    def cue(self, tape: Tape, number: int, cut: int) -> Cue:
+        """The cue in force at each chunk in turn, from 0. The tape reaches to just before `cut`."""
 
 
 class Studio:
@@ -28,6 +34,8 @@ class Studio:
         self.due = now
         self.programme = b""
         """Signed, once a mirror has said what is played."""
+        self.director: Directing | None = None
+        """To be given before the first chunk airs."""
         self.cue = Cue(0, Shot(Framing.OVERHEAD))
         """The automatic cue in force at the chunk being aired."""
         self.mixer: Callable[[int, Layers], Layers] = lambda number, layers: layers
@@ -64,6 +72,8 @@ class Studio:
     def _air(self, number: int) -> list[Packet]:
         key = self.tape.keys.get(number)
         packets = self.signer.packets(Kind.KEY, number, key) if key else []
-        layers = self.mixer(number, Layers(self.cue if key else None))
+        before = self.cue
+        self.cue = self.director.cue(self.tape, number, self._cut) if self.director else before
+        layers = self.mixer(number, Layers(self.cue if key or self.cue != before else None))
         chunk = with_layers(self.tape.frames[number], layers)
         return packets + self.signer.packets(Kind.CHUNK, number, chunk)

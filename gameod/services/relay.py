@@ -1,6 +1,7 @@
 """The options of `twistd gameod-relay`, and the service that they describe."""
 
 import argparse
+import functools
 import itertools
 import random
 from pathlib import Path
@@ -12,6 +13,9 @@ from twisted.internet.defer import Deferred
 from gameod.broadcast.recording import Recorder
 from gameod.broadcast.settings import DEFAULT_PORT, RelaySettings
 from gameod.broadcast.shards import MAX_PARITY, PARITY, sign_on_group
+from gameod.catalog import find_game
+from gameod.director.director import hire
+from gameod.director.taste import MAX_BYTES, Taste, read_taste
 from gameod.directory.listed import ListedRelay, Publicity
 from gameod.services import arguments, daemon
 from gameod.services.arguments import argument, number, whole_number
@@ -76,7 +80,7 @@ class RelayService(Service):
             self._driver.prepare_to_cast(settings.group)
         self._file = RecordingFile(record) if record else None
         recorder = Recorder(self._file.write) if self._file else None
-        settings = attrs.evolve(settings, port=port)
+        settings = attrs.evolve(settings, port=port, director=settings.director or hire)
         publicity, now = publicity or Publicity(), self._driver.now()
         self.relay = ListedRelay(settings, publicity, random.SystemRandom(), now, recorder)
         self._announcement = Announcement(publicity.lan, interface, port)
@@ -109,6 +113,16 @@ def _group(text: str) -> Place:
     return group
 
 
+@argument
+def _taste(path: str) -> Taste:
+    with explained(f"cannot read {path}"), Path(path).open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    try:
+        return read_taste(data)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
 def _parser() -> daemon.Parser:
     about = "Broadcast a match: as the master with --server, or below another with --upstream."
     parser = daemon.Parser(PROGRAM, about, DEFAULT_PORT, "relay")
@@ -118,6 +132,8 @@ def _parser() -> daemon.Parser:
     option("--delay", "SECONDS", "of a master (default: 30)", type=number(0, MAX_DELAY))
     option("--password-file", "FILE", "asked of spectators", type=arguments.password_file)
     option("--title", "TEXT", "shown to spectators", type=argument(checked_chat))
+    option("--game", "MODULE:ATTRIBUTE", "if it is not installed", type=argument(find_game))
+    option("--taste", "FILE", "the director's rules, in TOML", type=_taste)
     option("--upstream", "ADDRESS", "the relay to follow", type=address)
     option("--max-spectators", "N", "served here", type=whole_number(0, 10**6), default=5000)
     option("--multicast", "GROUP:PORT", "the game group; the next is for sign-on", type=_group)
@@ -144,7 +160,8 @@ def _service(args: argparse.Namespace) -> RelayService:
         raise ValueError("--server needs --secret-file, with the mirrors' secret")
     if args.upstream and is_group(args.upstream.host):
         raise ValueError("--upstream must be a relay, and not a multicast group")
-    for name in ("delay", "secret_file", "password_file", "title") if args.upstream else ():
+    masters_own = "delay", "secret_file", "password_file", "title", "game", "taste"
+    for name in masters_own if args.upstream else ():
         if getattr(args, name) is not None:
             raise ValueError(f"--{name.replace('_', '-')} is for the master relay alone")
     identity = daemon.identity(args)
@@ -161,6 +178,7 @@ def _service(args: argparse.Namespace) -> RelayService:
         max_spectators=args.max_spectators,
         group=args.multicast,
         parity=args.parity,
+        director=functools.partial(hire, game=args.game, taste=args.taste),
     )
     multicast = Multicast(args.multicast_interface, args.multicast_ttl)
     found = Publicity(directory=args.directory, lan=args.lan)

@@ -1,5 +1,6 @@
 """Mirrors and players of one match, running the production code on a simulated network."""
 
+import functools
 import itertools
 import json
 from collections.abc import Iterable
@@ -14,6 +15,7 @@ from gameod.catalog import read_rules
 from gameod.client.client import Client
 from gameod.client.picture import Status
 from gameod.client.spectator import Spectator
+from gameod.director.director import hire
 from gameod.game import TICK_RATE, AnyGame
 from gameod.mirror.match import Match
 from gameod.mirror.mirroring import MAX_UNSETTLED_SECONDS
@@ -104,6 +106,7 @@ class Cluster:
         """Start a relay, with fields of `RelaySettings`; without an upstream, a master."""
         recorder = settings.pop("recorder", None)
         master = {"servers": (Address(self.names[0]),), "secret": self._settings.secret, "delay": 0}
+        master["director"] = functools.partial(hire, game=self.game)
         role = {"upstream": Address(upstream)} if upstream else master
         own = {"port": DEFAULT_PORT, "fingerprint": Network.fingerprint(name), **role, **settings}
         return self.network.start(

@@ -1,0 +1,146 @@
+"""The director's rule file: what it may say, and how it is read."""
+
+import difflib
+import functools
+import tomllib
+from collections.abc import Collection, Mapping
+from importlib.resources import files
+from typing import Any
+
+import attrs
+from attrs import field, frozen
+
+from gameod.broadcast.cues import Framing
+
+VERSION = 1
+MAX_BYTES = 65536
+FRAMINGS = {framing.name.lower(): framing for framing in Framing}
+
+Likes = Mapping[Framing, float]
+
+
+def _between(low: float, high: float) -> Any:
+    return field(metadata={"range": (low, high)})
+
+
+@frozen
+class Cuts:
+    shortest: float = _between(0.4, 10)
+    longest: float = _between(1, 20)
+    before: float = _between(0.4, 6)
+    after: float = _between(0.2, 5)
+    least_turn: float = _between(0, 90)
+    keep_line: bool = field()
+    variety: float = _between(0, 10)
+
+
+@frozen
+class Lens:
+    calm_distance: float = _between(4, 200)
+    drama_distance: float = _between(4, 200)
+    calm_pitch: float = _between(5, 50)
+    drama_pitch: float = _between(5, 50)
+    scenery_height: float = _between(0, 1000)
+
+
+@frozen
+class Replays:
+    share: float = _between(0, 0.5)
+    speed: float = _between(0.2, 1)
+    weight: float = _between(0, 1000)
+    decisive: float = _between(0, 1000)
+    freeze: float = _between(0, 3)
+    reverse: float = _between(0, 1)
+
+
+@frozen
+class Taste:
+    cuts: Cuts
+    camera: Lens
+    replays: Replays
+    calm: Likes
+    action: Likes
+    replay: Likes
+
+
+_RULES = {"cuts": Cuts, "camera": Lens, "replays": Replays}
+_RANGES: dict[str, dict[str, tuple[float, float] | None]] = {
+    **{n: {f.name: f.metadata.get("range") for f in attrs.fields(c)} for n, c in _RULES.items()},
+    **{name: dict.fromkeys(FRAMINGS, (0, 100)) for name in ("calm", "action", "replay")},
+}
+"""By table and key. None stands for true or false."""
+
+
+@functools.cache
+def _shipped() -> dict[str, Any]:
+    return tomllib.loads((files("gameod.director") / "taste.toml").read_text("utf-8"))
+
+
+def read_taste(data: bytes = b"") -> Taste:
+    """The shipped taste, with what this TOML changes. Raises ValueError with one line."""
+    given, parts = _parse(data), dict[str, Any]()
+    if (version := given.pop("version", VERSION)) != VERSION:
+        raise ValueError(f"this gameod reads version = {VERSION}, not {_shown(version)}")
+    for name, table in given.items():
+        if name not in _RANGES:
+            raise ValueError(_unknown(name, _RANGES, "table"))
+        if not isinstance(table, dict):
+            raise ValueError(f"{name} must be a table: write [{name}] on a line above its keys")
+        for key, value in table.items():
+            _check(name, key, value)
+    for name in _RANGES:
+        values = _shipped()[name] | given.get(name, {})
+        if name in _RULES:
+            parts[name] = _RULES[name](**values)
+        elif any(values.values()):
+            parts[name] = {FRAMINGS[key]: like for key, like in values.items() if like}
+        else:
+            raise ValueError(f"[{name}] needs at least one framing above 0")
+    cuts = parts["cuts"]
+    if cuts.longest < cuts.shortest:
+        raise ValueError(
+            f"[cuts] longest ({cuts.longest:g}) must be at least shortest ({cuts.shortest:g})"
+        )
+    return Taste(**parts)
+
+
+def _parse(data: bytes) -> dict[str, Any]:
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"a taste may have at most {MAX_BYTES // 1024} KiB")
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ValueError("not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise ValueError("its lists are nested too deeply") from None
+    except ValueError as error:
+        form = "write lines such as speed = 0.5 or keep_line = true, with plain spaces"
+        raise ValueError(f"not valid TOML: {error}; {form}") from None
+
+
+def _check(table: str, key: str, value: object) -> None:
+    if key not in _RANGES[table]:
+        raise ValueError(f"[{table}] " + _unknown(key, _RANGES[table], "key"))
+    if not (bounds := _RANGES[table][key]):
+        fits, wanted = isinstance(value, bool), "true or false"
+    else:
+        number = isinstance(value, int | float) and not isinstance(value, bool)
+        fits = number and bounds[0] <= value <= bounds[1]  # type: ignore[operator]
+        wanted = f"a number from {bounds[0]:g} to {bounds[1]:g}"
+    if not fits:
+        quotes = ", without quotes" if isinstance(value, str) else ""
+        raise ValueError(f"[{table}] {key} must be {wanted}{quotes}, not {_shown(value)}")
+
+
+def _unknown(word: str, known: Collection[str], noun: str) -> str:
+    if homes := [f"[{name}]" for name, keys in _RANGES.items() if word in keys]:
+        return f"{word} belongs under {' or '.join(homes)}"
+    if word == "version":
+        return "version belongs at the top, above the first table"
+    close = difflib.get_close_matches(word.casefold(), known, n=1)
+    fix = f"did you mean {close[0]}?" if close else f"the {noun}s are {', '.join(known)}"
+    return f"unknown {noun} {_shown(word)}; {fix}"
+
+
+def _shown(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else repr(value)[:60]
