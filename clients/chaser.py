@@ -8,7 +8,8 @@ import contextlib
 import math
 import sys
 
-from gameod.games.tag import Direction
+from tag import Direction
+
 from gameod.services.online import AsyncConnection, Chat, Disconnected, join
 
 

@@ -1,49 +1,158 @@
-"""Finds games by name, and reads their rules as people type them."""
+"""Finds games by name, module or file, and reads their rules as people type them."""
 
+import hashlib
+import importlib.util
 import pkgutil
-from collections.abc import Iterable
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import attrs
 
 from gameod.game import AnyGame, Game
 
+GROUP = "gameod.games"
+
 
 def load(reference: str) -> Any:
-    """The object at `module:attribute`. Raises ValueError with a line for the user."""
-    try:
-        return pkgutil.resolve_name(reference)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise ValueError(f"cannot load {reference!r}: {error}") from error
+    """The object at `module:attribute` or `file.py:attribute`; the current folder is searched last.
+
+    This runs code, so it is never for a server's word. Raises ValueError with a line for the user.
+    """
+    source, _, attribute = reference.rpartition(":")
+    with _loading(reference):
+        if source.endswith(".py"):
+            return getattr(_module_at(Path(source)), attribute)
+        try:
+            return pkgutil.resolve_name(reference)
+        except ModuleNotFoundError:
+            _search(Path.cwd())
+            return pkgutil.resolve_name(reference)
 
 
 def installed_game(name: str) -> AnyGame:
-    """The game of this name in the `gameod.games` entry points; safe for a name from a server."""
-    games = entry_points(group="gameod.games")
+    """Safe for a name from a server: a game that is imported already, or one that is installed."""
+    imported = {_file(kind): kind for kind in _heirs(Game) if kind.__name__.lower() == name}
+    if len(imported) == 1:
+        return _game(imported.popitem()[1], name)
+    games = entry_points(group=GROUP)
     if name not in games.names:
         raise ValueError(
-            f"the game {name!r} is not installed (installed: {', '.join(sorted(games.names))})"
+            f"the game {name!r} is not installed (installed: {', '.join(sorted(games.names))}); "
+            "install it, or give its .py file with --game"
         )
-    return _game_at(games[name].value)
+    return _game(load(games[name].value), games[name].value)
 
 
-def find_game(name: str) -> AnyGame:
-    """An installed game, or the one at `module:attribute`; only for a name that the user gave."""
-    return _game_at(name) if ":" in name else installed_game(name)
+def find_game(reference: str) -> AnyGame:
+    """An installed game, `module:attribute`, or the one in `file.py`; only if the user gave it."""
+    if reference.endswith(".py"):
+        with _loading(reference):
+            module = _module_at(Path(reference))
+        return _game(_only_game(module, reference), reference)
+    return _game(load(reference), reference) if ":" in reference else installed_game(reference)
 
 
-def _game_at(reference: str) -> AnyGame:
-    found = load(reference)
-    game = found() if isinstance(found, type) and issubclass(found, Game) else found
+def game_name(reference: str) -> str:
+    """What a server calls the game: the same on every machine, wherever its file is kept."""
+    if not (":" in reference or reference.endswith(".py")):
+        return reference
+    kind = type(find_game(reference))
+    for entry in entry_points(group=GROUP):
+        if entry.attr == kind.__name__ and f"{kind.__module__}.".startswith(f"{entry.module}."):
+            return entry.name
+    return kind.__name__.lower()
+
+
+def games_with(reference: str | None) -> Callable[[str], AnyGame]:
+    """Finds the game that a server names: the one that the user gave, or else an installed one."""
+    if not reference:
+        return installed_game
+    game, own = find_game(reference), game_name(reference)
+    return lambda name: game if name in (own, reference) else installed_game(name)
+
+
+def _heirs(kind: type) -> Iterator[type]:
+    for heir in kind.__subclasses__():
+        yield heir
+        yield from _heirs(heir)
+
+
+def _file(kind: type) -> object:
+    return getattr(sys.modules.get(kind.__module__), "__file__", kind)
+
+
+@contextmanager
+def _loading(reference: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # whatever the author's module raises
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f" ({f.filename}:{f.lineno})" for f in frames if f.name == "<module>"]
+        raise ValueError(f"cannot load {reference!r}: {error}{''.join(lines[-1:])}") from error
+
+
+def _search(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def _module_at(path: Path) -> ModuleType:
+    """Loads the file once, under its own name unless that is taken. It may import its siblings."""
+    if not (path := path.expanduser().resolve()).is_file():
+        raise ValueError("there is no such file")
+    for module in list(sys.modules.values()):
+        file = getattr(module, "__dict__", {}).get("__file__") or ""
+        if file.endswith(path.name) and Path(file).resolve() == path:
+            return module
+    _search(path.parent)
+    name = path.stem
+    found = name.isidentifier() and name not in sys.modules and importlib.util.find_spec(name)
+    if not (found and Path(found.origin or "").resolve() == path):
+        name = f"game_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module
+
+
+def _only_game(module: ModuleType, file: str) -> type:
+    kinds = [v for v in vars(module).values() if isinstance(v, type) and issubclass(v, Game)]
+    own = [kind for kind in kinds if kind.__module__ == module.__name__]
+    games = own or [kind for kind in kinds if kind is not Game]
+    if not games:
+        raise ValueError(f"{file} has no subclass of gameod.game.Game")
+    if len(games) > 1:
+        choices = " or ".join(f"{file}:{kind.__name__}" for kind in games)
+        raise ValueError(f"{file} has several games: give {choices}")
+    return games[0]
+
+
+def _game(found: Any, reference: str) -> AnyGame:
+    with _loading(reference):
+        game = found() if isinstance(found, type) and issubclass(found, Game) else found
     if not isinstance(game, Game):
         raise ValueError(f"{reference!r} is not a gameod.game.Game")
+    if not all(hasattr(game, f"{part}_type") for part in ("world", "body", "command")):
+        name = type(game).__name__
+        raise ValueError(f"name the classes of {name}: class {name}(Game[World, Body, Command])")
     return game
 
 
 def read_rules(game: AnyGame, settings: Iterable[str]) -> Any:
     """The game's rules with each `RULE=VALUE` applied. Raises ValueError naming a bad one."""
     known = attrs.fields_dict(game.rules_type)
+    listed = f"the rules are {', '.join(known)}" if known else "the game has none"
     values = {}
     for setting in settings:
         name, equals, text = (part.strip() for part in setting.partition("="))
@@ -51,7 +160,7 @@ def read_rules(game: AnyGame, settings: Iterable[str]) -> Any:
         if not equals:
             raise ValueError(f"write a rule as RULE=VALUE, not {setting!r}")
         if name not in known:
-            raise ValueError(f"there is no rule {name!r}; the rules are {', '.join(known)}")
+            raise ValueError(f"there is no rule {name!r}; {listed}")
         try:
             number = float(text)
         except ValueError:

@@ -7,9 +7,9 @@ and containers of those. Their encoding, snapshots and updates derive from the a
 import abc
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, get_args, get_origin
 
-from attrs import Factory, define, field, frozen
+from attrs import Factory, define, field, frozen, has
 
 from gameod.space.grid import Extent
 from gameod.space.scenery import Scenery
@@ -169,14 +169,21 @@ class Bot(Generic[Body]):
     random: Random
 
 
+@frozen
+class NoRules:
+    """For a game with nothing to `--set`."""
+
+
 class Game(abc.ABC, Generic[World, Body, Command]):
     """The rules of a game. An instance keeps no state: that belongs to the world and the bodies.
 
     `start`, `advance` and `step` must give the same result on every machine: use integers, and
     neither the clock, `random` nor the order of a set.
+
+    `Game[World, Body, Command]` as the base sets `world_type`, `body_type` and `command_type`.
     """
 
-    rules_type: ClassVar[type]
+    rules_type: ClassVar[type] = NoRules
     """Integers with defaults, which `--set` changes. A validator may raise ValueError."""
     world_type: ClassVar[type]
     """May be changed in place by `step`. Fields with `init=False` are caches and are not sent."""
@@ -193,9 +200,17 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     think_ticks: ClassVar[int] = 3
     """Ticks between two thoughts of a server's bot."""
     painter: ClassVar[str | None] = None
-    """`module:attribute` of the drawing code, which only clients import."""
+    """The `Painter` or `Sketch`: `module:attribute`, or a name in the game's own module."""
     content: ClassVar[str | None] = None
     """`module:attribute` of a function that makes the pack to serve, unless told of another."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        bases = [base for base in vars(cls).get("__orig_bases__", ()) if get_origin(base) is Game]
+        for base in bases:
+            for part, kind in zip(("world", "body", "command"), get_args(base), strict=True):
+                if has(kind) and f"{part}_type" not in vars(cls):
+                    setattr(cls, f"{part}_type", kind)
 
     @abc.abstractmethod
     def start(self, rules: Any, seed: int) -> World:

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +18,7 @@ from gameod.services.local import free_ports
 TWISTD = (sys.executable, "-c", "from twisted.scripts.twistd import run; run()")
 FOREGROUND = (*TWISTD, "-n", *(["--pidfile="] if os.name == "posix" else []))
 GAMEOD = (sys.executable, "-m", "gameod")
+TAG = str(Path(__file__).parents[1] / "clients" / "tag.py")
 SECRET = "a secret that only the mirrors of this test know"
 SHORT_ROUNDS = ("round_seconds=3", "countdown_seconds=0", "pause_seconds=0", "lobby_seconds=0")
 PATIENCE = 60

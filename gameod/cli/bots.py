@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from typing import Any
 
-from gameod.catalog import find_game, installed_game
+from gameod.catalog import games_with
 from gameod.cli import arguments
 from gameod.cli.failure import Failure
 from gameod.client.client import Client
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--skill", type=arguments.whole_number(0, 3), metavar="N", help="1 to 3; default: a mix")
     add("--name", type=arguments.name, metavar="PREFIX", help="each bot adds its number")
     add("--password-file", type=arguments.password_file, default=None, metavar="FILE")
-    add("--game", metavar="MODULE:ATTRIBUTE", help="for a game that is not installed")
+    add("--game", metavar="GAME", help="a .py file or module:attribute, if not installed")
     add("--json", action="store_true", help="print the report as JSON")
     badlink.add_options(parser)
 
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
 def _connect(args: argparse.Namespace, connections: list[Connection]) -> None:
     prefix = args.name or f"net-{secrets.token_hex(2)}-"
     try:
-        game = find_game(args.game) if args.game else None
+        games = games_with(args.game)
         for index in range(args.count):
             turn, place = divmod(index, len(args.addresses))
             connection = connect(
@@ -70,7 +70,7 @@ def _connect(args: argparse.Namespace, connections: list[Connection]) -> None:
                 skill=args.skill or 1 + (turn + place) % 3,
                 roam=False,
                 link=badlink.from_options(args),
-                games=lambda name: game or installed_game(name),
+                games=games,
             )
             connections.append(connection)
     except ValueError as error:

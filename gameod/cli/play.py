@@ -33,7 +33,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     add, number = parser.add_argument, arguments.whole_number
     add("--name", type=arguments.name, help="default: the one chosen in the menu")
     add("--view", choices=("top", "chase"), help="default: the one last used")
-    add("--game", default="racing", metavar="NAME", help="or module:attribute; default: racing")
+    add("--game", default="racing", help="a name (default: racing), .py file or module:attribute")
     add("--bots", type=number(0, 255), metavar="N", help="on a server of your own")
     add("--skill", type=number(0, 3), metavar="N", help="of those bots: 1 to 3, or 0 for a mix")
     add("--set", action="append", default=[], dest="rules", metavar="RULE=VALUE", help="likewise")

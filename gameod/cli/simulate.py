@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--mirrors", type=whole_number(2, 26), help="by default 3 to 7, by the seed")
     add("--bots", type=whole_number(0, 16), default=1, help="on each mirror (default 1)")
     add("--faults", type=whole_number(0), default=3, help="in each run (default 3)")
-    add("--game", default="racing", help="a name, or module:attribute")
+    add("--game", default="racing", help="a name, a .py file or module:attribute")
     add("--set", action="append", default=[], metavar="RULE=VALUE", help="a rule of the game")
     add("--prune-policy", default="envelope", metavar="NAME", help="a name, or module:attribute")
     add("--jobs", type=positive_int, default=os.cpu_count() or 1, help="processes to run in")

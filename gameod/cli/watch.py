@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gameod.catalog import find_game, installed_game
+from gameod.catalog import games_with
 from gameod.cli import arguments
 from gameod.cli.failure import Failure
 from gameod.cli.recordings import open_recording
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-peers", action="store_true", help="take nothing from other spectators")
     add("--no-multicast", action="store_true", help="join no multicast group")
     add("--multicast-interface", default="", metavar="NAME", help="an adapter's name or address")
-    add("--game", metavar="MODULE:ATTRIBUTE", help="for a game that is not installed")
+    add("--game", metavar="GAME", help="a .py file or module:attribute, if not installed")
     add("--view", choices=("top", "chase"), help="default: the one last used")
     add("--seconds", type=arguments.positive_number, metavar="S", help="end after so long")
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
@@ -75,11 +75,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _open(args: argparse.Namespace) -> Connection[Spectator] | Projector:
-    game = find_game(args.game) if args.game else None
-
-    def games(name: str) -> AnyGame:
-        return game or installed_game(name)
-
+    games = games_with(args.game)
     path = Path(args.source)
     looks_like_address = "://" in args.source or ":" in path.name or args.source == "localhost"
     if path.is_file() or not looks_like_address:

@@ -14,7 +14,7 @@ import msgspec
 from twisted.internet.defer import Deferred
 
 from gameod.broadcast.settings import RelaySettings
-from gameod.catalog import find_game, read_rules
+from gameod.catalog import find_game, game_name, read_rules
 from gameod.mirror.settings import Settings
 from gameod.services.arena import served_pack
 from gameod.services.directory import DirectoryService
@@ -50,7 +50,7 @@ def _mirror(orders: Orders) -> MirrorService:
     game = find_game(orders.game)
     settings = Settings(
         game=game,
-        game_name=orders.game,
+        game_name=game_name(orders.game),
         rules=read_rules(game, orders.rules),
         name=orders.name,
         port=orders.port,

@@ -6,7 +6,7 @@ import functools
 import hashlib
 import socket
 
-from gameod.catalog import find_game, read_rules
+from gameod.catalog import find_game, game_name, read_rules
 from gameod.directory.listed import Publicity
 from gameod.mirror.pruning import POLICIES, find_policy
 from gameod.mirror.settings import Settings
@@ -31,7 +31,7 @@ def _parser() -> daemon.Parser:
     option("--peer", "ADDRESS", "each other mirror", type=arguments.address, action="append")
     option("--secret-file", "FILE", "shared by the mirrors", type=arguments.secret_file)
     option("--password-file", "FILE", "asked of players", type=arguments.password_file)
-    option("--game", "NAME", "an installed game or module:attribute", default="racing")
+    option("--game", "NAME", "an installed game, a .py file or module:attribute", default="racing")
     option("--set", "RULE=VALUE", "change one of the game's rules", action="append")
     option("--content", "PACK", f"serve this in place of the game's own; or {NONE}", default="")
     option("--max-players", "N", "seats, bots included", type=seats, default=64)
@@ -61,7 +61,7 @@ def _service(args: argparse.Namespace) -> MirrorService:
     identity = daemon.identity(args)
     settings = Settings(
         game=game,
-        game_name=args.game,
+        game_name=game_name(args.game),
         rules=rules,
         name=args.name or _default_name(identity, args.interface, args.port),
         port=args.port,

@@ -10,9 +10,8 @@ from typing import Any, Self
 import pygame
 from attrs import Factory, define
 
-from gameod.catalog import find_game, installed_game
+from gameod.catalog import find_game, games_with
 from gameod.client.picture import Status
-from gameod.game import AnyGame
 from gameod.services.connection import UPLOAD_KB, connect, watch
 from gameod.services.errors import ServiceError
 from gameod.services.local import LocalMirrors
@@ -48,7 +47,7 @@ class Measures:
 
 
 class App:
-    """Plays `game`, a name or `module:attribute`. Without `menus` it ends with its first session.
+    """Plays `game`, anything that `--game` takes. Without `menus` it ends with its first session.
 
     Raises ValueError for a game that cannot be shown, and ServiceError if no window opens.
     """
@@ -128,7 +127,7 @@ class App:
 
     def _options(self) -> dict[str, Any]:
         return {
-            "games": self._game_called,
+            "games": games_with(self._game_name),
             "content": True,
             "cache_mb": self.settings.cache_mb,
             "upload_kb": UPLOAD_KB * self.settings.share,
@@ -187,10 +186,6 @@ class App:
                 menu.close()
             self._save()
             self.window.close()
-
-    def _game_called(self, name: str) -> AnyGame:
-        """A server may name an installed game, or the one that the player asked for."""
-        return self._game if ":" in self._game_name else installed_game(name)
 
     def _follow(self, session: Session | Showing) -> None:
         if session.problem:

@@ -13,6 +13,7 @@ from gameod.space.viewpoint import Viewpoint
 from gameod.ui.canvas import Canvas, Spans
 from gameod.ui.controls import Action, Controls
 from gameod.ui.palette import Colours
+from gameod.ui.sketch import Sketch
 from gameod.ui.sound import Speaker
 from gameod.ui.world import Content
 
@@ -79,7 +80,13 @@ class Painter(abc.ABC):
 
 def painter_of(game: AnyGame) -> type[Painter]:
     """Raises ValueError with a line for the user."""
-    found = game.painter and load(game.painter)
+    from gameod.ui.easel import easel_for  # which is a painter itself
+
+    owner = next(kind for kind in type(game).__mro__ if "painter" in vars(kind))
+    reference = game.painter or ""
+    found = reference and load(reference if ":" in reference else f"{owner.__module__}:{reference}")
+    if isinstance(found, type) and issubclass(found, Sketch):
+        return easel_for(game, found)
     if not (isinstance(found, type) and issubclass(found, Painter)):
         raise ValueError(f"the game {type(game).__name__} has no painter, so it cannot be shown")
     return found

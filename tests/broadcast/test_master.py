@@ -3,9 +3,9 @@ from itertools import pairwise
 
 import pytest
 
+from clients.tag import Tag
 from gameod.client.picture import Status
 from gameod.games.racing.state import MAX_SPEED
-from gameod.games.tag import Tag
 from gameod.testing import Cluster
 from gameod.wire.address import Address
 from tests.broadcast.shows import assert_saw_the_log, show, watching

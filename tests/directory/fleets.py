@@ -2,6 +2,7 @@
 
 from random import Random
 
+from clients.tag import Tag
 from gameod.broadcast.packets import Signer
 from gameod.broadcast.settings import RelaySettings
 from gameod.catalog import read_rules
@@ -9,7 +10,6 @@ from gameod.directory.browser import Browser
 from gameod.directory.desk import Directory
 from gameod.directory.listed import ListedRelay, ListedServer, Publicity
 from gameod.directory.messages import Door, Register, RelayClaim, wrap
-from gameod.games.tag import Tag
 from gameod.mirror.settings import Settings
 from gameod.testing import Conditions, Network
 from gameod.wire.address import DEFAULT_PORT, Address

@@ -1,12 +1,12 @@
 import attrs
 import pytest
 
+from clients.tag import Tag
 from gameod.client.picture import Status
 from gameod.client.spectator import Spectator
 from gameod.directory.browser import PROBE_BURST, PROBE_RATE
 from gameod.directory.listed import Publicity
 from gameod.directory.messages import MAX_DOORS, Door, Inquiry, Register, unwrap, wrap
-from gameod.games.tag import Tag
 from gameod.testing import Network
 from gameod.wire.address import DEFAULT_PORT, Address
 from gameod.wire.admission import WatchHello

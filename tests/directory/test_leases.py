@@ -1,10 +1,10 @@
 import pytest
 
+from clients.tag import Tag
 from gameod.client.client import Client
 from gameod.client.picture import Status
 from gameod.directory.listed import Publicity
 from gameod.directory.messages import LEASE_SECONDS
-from gameod.games.tag import Tag
 from gameod.testing import Network
 from gameod.wire.address import Address
 from tests.directory.fleets import DIRECTORY, Fleet

@@ -3,7 +3,8 @@ from collections import Counter
 
 import pytest
 
-from gameod.catalog import find_game, read_rules
+from clients.tag import Tag
+from gameod.catalog import read_rules
 from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
 from gameod.games.racing.state import Phase, Rules
@@ -115,7 +116,7 @@ def test_those_who_are_ready_wait_only_so_long_for_one_who_is_not():
 
 
 def test_tag_runs_on_mirrors_with_no_code_of_its_own():
-    cluster = Cluster(find_game("tag"), 3, bots=1)
+    cluster = Cluster(Tag(), 3, bots=1)
     player = cluster.join("b", skill=3).node
     cluster.run(10)
     cluster.kill("b")

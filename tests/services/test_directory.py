@@ -12,7 +12,7 @@ from gameod.cli.main import main
 from gameod.services.browsing import browse, directory_address
 from gameod.services.local import LocalMirrors
 from gameod.wire.address import Address
-from tests.processes import FOREGROUND, GAMEOD, SECRET, posix_only, until
+from tests.processes import FOREGROUND, GAMEOD, SECRET, TAG, posix_only, until
 
 TITLE = "[bold]Cup $(x) <b>"
 
@@ -59,7 +59,7 @@ def test_matches_and_broadcasts_are_listed_watched_and_withdrawn(machine, capsys
         until(lambda: "watching" in watcher.err, lambda: watcher.err)
         watcher.popen.kill()
 
-        with LocalMirrors(game="tag", directory=address, title="Ada's") as local:
+        with LocalMirrors(game=TAG, directory=address, title="Ada's") as local:
             second, _ = daemon(machine, "relay", *master)
             expect("join", "join", "watch", "watch")
             assert {e.title: e.address for e in browsing.entries}["Ada's"] == local.addresses[0]

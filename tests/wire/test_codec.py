@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from clients.tag import Tag
 from gameod.broadcast import frames, packets, words
 from gameod.content import messages
 from gameod.games.racing import Racing
 from gameod.games.racing.state import Rules
-from gameod.games.tag import Tag
 from gameod.wire import admission, feed, mirroring, play
 from gameod.wire.cipher import Cipher
 from gameod.wire.codec import Codec, Malformed, Message, decoder, encode, read_json_object

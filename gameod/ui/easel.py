@@ -1,0 +1,129 @@
+"""Makes a painter of a sketch."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import pygame
+
+from gameod.game import AnyGame, Outcome
+from gameod.ui.canvas import CENTRE, Canvas, Spans
+from gameod.ui.controls import Action, Controls
+from gameod.ui.painter import Frame, Painter
+from gameod.ui.palette import GOLD, NIGHT, TEXT, WHITE
+from gameod.ui.sketch import Keys, Scene, Sketch
+from gameod.wire.text import printable
+
+MARGIN = 40
+"""Above and below the picture, for the banner and the hints."""
+MAX_ZOOM = 2
+"""A closer shot would show little but large pixels."""
+MOVES = tuple(
+    Action(f"move_{way}", f"Move {way}", (way.upper(), key, f"pad:stick_{way}", f"pad:{way}"))
+    for way, key in zip(("left", "right", "up", "down"), "ADWS", strict=True)
+)
+
+
+def easel_for(game: AnyGame, sketch: type[Sketch]) -> type[Painter]:
+    buttons = [
+        Action(f"button_{name}", name.capitalize(), (keys,) if isinstance(keys, str) else (*keys,))
+        for name, keys in sketch.buttons.items()
+    ]
+    hints = {name: [f"button_{name}"] for name in sketch.buttons}
+    own = {
+        "game": game,
+        "sketch_type": sketch,
+        "title": sketch.title,
+        "actions": (*MOVES, *buttons),
+        "hints": {"move": [move.name for move in MOVES], **hints},
+    }
+    return type(sketch.__name__, (Easel,), own)
+
+
+class Easel(Painter):
+    game: ClassVar[AnyGame]
+    sketch_type: ClassVar[type[Sketch]]
+
+    def __init__(self) -> None:
+        self.sketch = self.sketch_type()
+        self._screen = pygame.Surface(self.sketch.size)
+        self._scene: Scene[Any, Any] | None = None
+        self._shown = self._screen.get_rect()
+        """The pixels of the window that the picture fills."""
+
+    def commands(self, controls: Controls, tick: int, body: Any | None) -> list[Any]:
+        if not (scene := self._scene) or not (track := scene.nearby.tracks.get(scene.me or 0)):
+            return []
+        command, body = self.sketch.command(self._keys(controls)), track.at(tick)
+        idle = command is None or self.game.control(body, command, scene.nearby) == body
+        return [] if idle else [command]
+
+    def draw(self, canvas: Canvas, frame: Frame) -> None:
+        scene = self._scene = _scene(frame)
+        self.sketch.draw(self._screen, scene)
+        room = canvas.pixels((0, MARGIN, canvas.width, canvas.height - 2 * MARGIN))
+        shown = self._shown = self._screen.get_rect().fit(room)
+        left, top, zoom = self._framing(frame)
+        scale = shown.width * zoom / self._screen.get_width()
+        part = pygame.Rect(left, top, shown.width / scale + 2, shown.height / scale + 2)
+        part = part.clip(self._screen.get_rect())
+        x0, y0 = shown.left - left * scale, shown.top - top * scale
+        size = round(part.width * scale), round(part.height * scale)
+        surface, clip = canvas.surface, canvas.surface.get_clip()
+        surface.fill(NIGHT)
+        surface.set_clip(shown)
+        picture = pygame.transform.smoothscale(self._screen.subsurface(part), size)
+        surface.blit(picture, (x0 + part.left * scale, y0 + part.top * scale))
+        for player, (x, y) in scene.places.items():
+            if known := frame.nearby.players.get(player):
+                name, ink = ("YOU", WHITE) if player == frame.me else (known.name, TEXT)
+                reach = self.game.pose(scene.bodies[player]).radius * scale + 14 * canvas.scale
+                row = y0 + y * scale - reach
+                row += 2 * reach * (row < shown.top + 6 * canvas.scale)
+                at = (x0 + x * scale) / canvas.scale, row / canvas.scale
+                canvas.text(name, at, 12, ink, CENTRE)
+        surface.set_clip(clip)
+        if banner := self.sketch.banner(scene):
+            canvas.label([(banner, GOLD)], (canvas.width / 2, MARGIN / 2 + 1), 18, CENTRE)
+
+    def scores(self, frame: Frame) -> Mapping[int, int]:
+        return self.sketch.scores(_scene(frame))
+
+    def report(self, outcome: Outcome, frame: Frame) -> Spans:
+        line = printable(self.sketch.news(outcome), 80)
+        return [(line, frame.colours[outcome.actors[0]] if outcome.actors else TEXT)] * bool(line)
+
+    def _framing(self, frame: Frame) -> tuple[float, float, float]:
+        """The top left pixel in view, and the zoom. Nothing outside the picture is shown."""
+        if not (viewpoint := frame.viewpoint):
+            return 0, 0, 1
+        (width, height), metre = self.sketch.size, self.game.metre
+        zoom = max(1, min(height / max(viewpoint.span * metre, 1), MAX_ZOOM))
+        left, top = (
+            max(0, min(centre * metre - side / zoom / 2, side - side / zoom))
+            for centre, side in zip(viewpoint.focus, (width, height), strict=True)
+        )
+        return left, top, zoom
+
+    def _keys(self, controls: Controls) -> Keys:
+        def down(action: str) -> bool:
+            return controls.level(action) > 0.3 or action in controls.taps
+
+        left, right, up, under = (down(move.name) for move in MOVES)
+        (x, y), shown, names = pygame.mouse.get_pos(), self._shown, self.sketch.buttons
+        scale = self._screen.get_width() / max(shown.width, 1)
+        return Keys(
+            right - left,
+            under - up,
+            frozenset(name for name in names if down(f"button_{name}")),
+            frozenset(name for name in names if f"button_{name}" in controls.taps),
+            (round((x - shown.left) * scale), round((y - shown.top) * scale)),
+        )
+
+
+def _scene(frame: Frame) -> Scene[Any, Any]:
+    shown = frame.picture.bodies
+    bodies = {player: each.body for player, each in shown.items()}
+    places = {player: (each.x, each.y) for player, each in shown.items()}
+    return Scene(
+        frame.nearby, frame.picture.tick, bodies, places, frame.colours, frame.me, frame.outcomes
+    )
