@@ -7,6 +7,7 @@ from gameod.content.depot import Depot
 from gameod.content.supplier import Channel
 from gameod.wire.admission import (
     Carried,
+    ConsoleHello,
     Farewell,
     Greeting,
     Listing,
@@ -15,6 +16,7 @@ from gameod.wire.admission import (
     WatchHello,
 )
 from gameod.wire.codec import Malformed
+from gameod.wire.link import Path
 from gameod.wire.switchboard import Call, Switchboard
 
 IDLE_SECONDS = 30.0
@@ -30,6 +32,8 @@ class Gate:
         carried: Callable[[bytes, int, float], None],
     ) -> None:
         self.depot: Depot | None = None
+        self.booth: Callable[[Call, ConsoleHello, float], None] | None = None
+        """Takes over the streams of consoles."""
         self._most, self._listing, self._carried = most, listing, carried
         self._calls: dict[int, Call] = {}
         self._counts: dict[int, int] = {}
@@ -47,6 +51,12 @@ class Gate:
         elif isinstance(message, PlayerHello):
             reason = "this is a relay and not a game server: watch it with `gameod watch`"
             self.board.hang_up(call, Farewell(reason))
+        elif isinstance(message, ConsoleHello) and not admitted:
+            if self.booth:
+                self.booth(call, message, now)
+            else:
+                reason = "only a master relay that was started with --director-file takes a console"
+                self.board.hang_up(call, Farewell(reason))
         elif not isinstance(message, WatchHello) or admitted:
             raise Malformed("not a spectator's hello")
         elif len(self._calls) >= self._most:
@@ -55,9 +65,19 @@ class Gate:
             self.board.keep(call)
             self._calls[call.stream] = call
             self.board.say(call, self._listing())
-            if self.depot:
-                channel = Channel(functools.partial(self.board.pour, call), now - call.began)
-                call.tap = self.depot.open(call, channel, now)
+            self.supply(call, now - call.began, now)
+
+    def supply(self, call: Call, rtt: float, now: float) -> bool:
+        """Make a stream a content channel, if there is content."""
+        if self.depot:
+            channel = Channel(functools.partial(self.board.pour, call), rtt)
+            call.tap = self.depot.open(call, channel, now)
+        return self.depot is not None
+
+    def host(self, path: Path) -> str:
+        if isinstance(path, int):
+            return call.security.host if (call := self._calls.get(path)) else ""
+        return path[0]
 
     def failed(self, call: Call, farewell: Farewell, now: float) -> None:
         self._calls.pop(call.stream, None)

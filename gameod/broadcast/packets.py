@@ -23,6 +23,7 @@ from cryptography.exceptions import InvalidSignature, InvalidTag
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
+from gameod.content import swarm
 from gameod.wire.admission import Short
 from gameod.wire.codec import Malformed, Message, decoder, encode
 
@@ -41,7 +42,7 @@ class Kind(enum.IntEnum):
     CHUNK = 3
     SHARD = 4
     WORD = 5
-    SWAP = 6
+    SWAP = swarm.SWAP[0]
 
 
 class Packet(NamedTuple):
@@ -134,17 +135,17 @@ class Signer:
         self._private = Ed25519PrivateKey.from_private_bytes(random.randbytes(32))
         self._key = self._private.public_key().public_bytes_raw()
         self._salt = random.randbytes(16) if password else b""
-        self._lock = Lock(password, self._salt)
+        self.lock = Lock(password, self._salt)
         self._seq = 0
 
     def programme(self, game: str, title: str, delay: float, scene: bytes) -> bytes:
-        lock = self._lock.close(Kind.PROGRAMME, 0, b"")
+        lock = self.lock.close(Kind.PROGRAMME, 0, b"")
         programme = Programme(self._key, game, title, delay, scene, self._salt, lock)
         return self._sign(Kind.PROGRAMME, 0, 0, 0, 1, encode(programme)).raw
 
     def packets(self, kind: Kind, chunk: int, plain: bytes) -> list[Packet]:
         """A chunk's key, if it has one, must be signed before the chunk."""
-        data, first, step = self._lock.close(kind, chunk, plain), self._seq, kind is Kind.CHUNK
+        data, first, step = self.lock.close(kind, chunk, plain), self._seq, kind is Kind.CHUNK
         pieces = [data[at : at + MAX_DATA] for at in range(0, len(data), MAX_DATA)]
         self._seq += step * len(pieces)
         return [

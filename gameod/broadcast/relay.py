@@ -4,6 +4,8 @@ import functools
 from collections.abc import Callable, Sequence
 from random import Random
 
+from gameod.broadcast.booth import Booth
+from gameod.broadcast.chat import Forum
 from gameod.broadcast.feeder import MAX_RELAYS, Feeder
 from gameod.broadcast.gate import Gate
 from gameod.broadcast.introducer import Introducer
@@ -15,7 +17,7 @@ from gameod.broadcast.shards import Caster
 from gameod.broadcast.stock import Stock
 from gameod.broadcast.studio import Studio
 from gameod.broadcast.tuner import Tuner
-from gameod.broadcast.words import Ask, Meet, Offer, read_word
+from gameod.broadcast.words import Ask, Meet, Offer, Say, read_word
 from gameod.content.copier import Copier
 from gameod.content.depot import Depot
 from gameod.content.pack import Pack
@@ -44,6 +46,7 @@ class Relay(Endpoint):
         super().__init__(board := switchboard(self._run, self._gate, random, now))
         self._gate.board, board.stray = board, self._take
         self.feeder = Feeder(self._send, settings.max_spectators, random)
+        self.feeder.chat, self._booth = settings.chat, Booth(board, self._gate, settings)
         self.programme: Programme | None = None
         self._introducer = Introducer(self.feeder, random)
         self._me = Contact(
@@ -63,6 +66,7 @@ class Relay(Endpoint):
         else:
             cutter, secret = self._new_studio(now).cutter, settings.secret
             self._seat = Seat(board, settings.servers, secret, cutter, self._seated, self._taken)
+        self._forum = Forum(self.feeder, self._tuner.pass_on if self._tuner else self._booth.remark)
 
     def close(self, now: float) -> None:
         if self._tuner:
@@ -88,6 +92,7 @@ class Relay(Endpoint):
             self._caster.tick(now)
         self._introducer.tick(now)
         self._gate.tick(now)
+        self._booth.tick(now)
         return due
 
     # Upwards
@@ -123,6 +128,7 @@ class Relay(Endpoint):
         if programme != self.programme:
             del self._studios[: self._studios.index(studio)]
             self._read(now)
+            self._booth.put_on(studio, now)
             self.tuned(programme, studio.programme, Stock(), now)
         if programme.scene == welcome.scene:
             self._copy(call)
@@ -147,6 +153,7 @@ class Relay(Endpoint):
             if own and own != feeder.uphill[:1]:
                 self._board.note(f"fed by the relay at {Address(*own[0])}")
             feeder.above, feeder.uphill = lease.answer.above, [*own, *lease.answer.others]
+            feeder.chat = lease.answer.chat
         if tuner.origin and tuner.origin.refusal:
             self._complain(tuner.origin.refusal.reason)
 
@@ -232,6 +239,8 @@ class Relay(Endpoint):
         elif word := read_word(data):
             if (subscriber := self.feeder.hear(word, path, now)) and isinstance(word, Ask):
                 self._introducer.hear(subscriber, word, now)
+            elif isinstance(word, Say):
+                self._forum.hear(word, path, self._gate.host(path), now)
             elif self._tuner:
                 self._tuner.hear(word, now)
 

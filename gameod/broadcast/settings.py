@@ -23,6 +23,9 @@ class RelaySettings:
     servers: tuple[Address, ...] = ()
     secret: str = field(default="", repr=False)
     password: str = field(default="", repr=False)
+    director_secret: str = field(default="", repr=False)
+    """Without it, nobody can direct or speak."""
+    chat: bool = True
     title: str = ""
     delay: float = 30
     max_spectators: int = 5000

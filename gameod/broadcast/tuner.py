@@ -24,6 +24,7 @@ from gameod.broadcast.words import (
     Answer,
     Cookie,
     Heard,
+    Line,
     Meet,
     Offer,
     Role,
@@ -100,7 +101,7 @@ class Tuner:
         self.seeks_content = False
         self.lock: Lock | None = None
         """Set by the audience in `tuned`. Where there is a password, `say` needs it."""
-        self.outbox, self._lines = Outbox(), allowance(SPECTATOR, board.now)
+        self._outbox, self._lines = Outbox(), allowance(SPECTATOR, board.now)
         self._key, self._past_keys = b"", set[bytes]()
         self._rtt, self._tuned_at, self._listed_at = 0.1, board.now, -math.inf
         self._in_use, self._host = False, ""
@@ -138,8 +139,11 @@ class Tuner:
         if not self._lines.allows(now):
             raise ValueError("too many lines: wait a moment")
         self._lines.spend(1)
-        self.outbox.add(seal(remark, self.stock.newest_chunk, lock, self._random), now)
-        self.outbox.tick(lease, now)
+        self.pass_on(seal(remark, self.stock.newest_chunk, lock, self._random), now)
+
+    def pass_on(self, line: Line, now: float) -> None:
+        self._outbox.add(line, now)
+        self._outbox.tick(self.anchor.lease, now)
 
     def close(self, now: float) -> None:
         self.anchor.give_up()
@@ -180,7 +184,7 @@ class Tuner:
         elif lease and lease is anchor and isinstance(word, Meet):
             self._meet(word, self._place(word.place, lease), now)
         elif lease and lease is anchor and isinstance(word, Heard):
-            self.outbox.heard(word.id)
+            self._outbox.heard(word.id)
 
     def _place(self, spot: Place, teller: Lease) -> Place | None:
         return reachable(spot, self._host if isinstance(teller.path, int) else teller.path[0])
@@ -269,7 +273,7 @@ class Tuner:
             self._tend_origin(self.origin, lag, now)
             self.anchor.tick(lag, 0.7 + 2 * self._rtt, now)
             self.parent.tick(now)
-            self.outbox.tick(self.anchor.lease, now)
+            self._outbox.tick(self.anchor.lease, now)
             self._ask(now)
 
     def _anchored(self, now: float) -> bool:

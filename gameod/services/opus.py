@@ -23,7 +23,8 @@ LOOKAHEAD = 312
 _PACKET_SAMPLES = CHUNK_SAMPLES // PACKETS
 
 
-def _av() -> Any:
+def require() -> Any:
+    """PyAV. Raises ServiceError if it is not installed."""
     try:
         import av
     except ImportError as error:
@@ -32,7 +33,7 @@ def _av() -> Any:
 
 
 def _codec(mode: str) -> "av.AudioCodecContext":
-    codec: av.AudioCodecContext = _av().CodecContext.create("libopus", mode)
+    codec: av.AudioCodecContext = require().CodecContext.create("libopus", mode)
     codec.sample_rate, codec.layout, codec.format = RATE, "mono", "s16"
     return codec
 
@@ -46,7 +47,7 @@ class Encoder:
         self._codec.options = {"application": "voip", "frame_duration": "40", "vbr": "off"}
 
     def encode(self, chunk: Samples) -> bytes:
-        frame = _av().AudioFrame.from_ndarray(chunk[None], format="s16", layout="mono")
+        frame = require().AudioFrame.from_ndarray(chunk[None], format="s16", layout="mono")
         frame.sample_rate = RATE
         return join(bytes(packet) for packet in self._codec.encode(frame))
 
@@ -55,7 +56,7 @@ class Decoder:
     """Raises ServiceError without PyAV."""
 
     def __init__(self) -> None:
-        self._av, self._codec = _av(), _codec("r")
+        self._av, self._codec = require(), _codec("r")
         self._header, self._lost = b"", PACKETS
 
     def decode(self, speech: bytes) -> Samples:
@@ -84,7 +85,7 @@ class Decoder:
 
 def read_sound(path: Path) -> Iterator[Samples]:
     """The sound of any file that FFmpeg knows, in pieces. Raises ServiceError."""
-    av = _av()
+    av = require()
     resampler = av.AudioResampler("s16", "mono", RATE)
     with explained(f"cannot read {path}"), path.open("rb") as file:
         try:

@@ -131,6 +131,11 @@ def _parser() -> daemon.Parser:
     option("--secret-file", "FILE", "the mirrors' secret", type=arguments.secret_file)
     option("--delay", "SECONDS", "of a master (default: 30)", type=number(0, MAX_DELAY))
     option("--password-file", "FILE", "asked of spectators", type=arguments.password_file)
+    about = "a secret that lets `gameod direct` and `gameod commentate` in"
+    option("--director-file", "FILE", about, type=arguments.secret_file)
+    parser.add_argument(
+        "--no-chat", action="store_true", default=None, help="take no spectators' chat"
+    )
     option("--title", "TEXT", "shown to spectators", type=argument(checked_chat))
     option("--game", "MODULE:ATTRIBUTE", "if it is not installed", type=argument(find_game))
     option("--taste", "FILE", "the director's rules, in TOML", type=_taste)
@@ -161,9 +166,11 @@ def _service(args: argparse.Namespace) -> RelayService:
     if args.upstream and is_group(args.upstream.host):
         raise ValueError("--upstream must be a relay, and not a multicast group")
     masters_own = "delay", "secret_file", "password_file", "title", "game", "taste"
-    for name in masters_own if args.upstream else ():
+    for name in (*masters_own, "director_file", "no_chat") if args.upstream else ():
         if getattr(args, name) is not None:
             raise ValueError(f"--{name.replace('_', '-')} is for the master relay alone")
+    if args.director_file and args.director_file in (args.secret_file, args.password_file):
+        raise ValueError("--director-file needs a secret of its own, which no other file holds")
     identity = daemon.identity(args)
     settings = RelaySettings(
         port=args.port,
@@ -173,6 +180,8 @@ def _service(args: argparse.Namespace) -> RelayService:
         servers=tuple(dict.fromkeys(args.server or ())),
         secret=args.secret_file or "",
         password=args.password_file or "",
+        director_secret=args.director_file or "",
+        chat=not args.no_chat,
         title=args.title or "",
         delay=30 if args.delay is None else args.delay,
         max_spectators=args.max_spectators,

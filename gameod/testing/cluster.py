@@ -13,6 +13,7 @@ from gameod.broadcast.relay import Relay
 from gameod.broadcast.settings import RelaySettings
 from gameod.catalog import read_rules
 from gameod.client.client import Client
+from gameod.client.console import Console
 from gameod.client.picture import Status
 from gameod.client.spectator import Spectator
 from gameod.director.director import hire
@@ -128,6 +129,16 @@ class Cluster:
         )
         self.spectators.append(host)
         return host
+
+    def console(self, name: str, relay: str, secret: str, **options: Any) -> Host[Console]:
+        """Connect a director or a commentator, with `Console`'s options."""
+        options = {"secret": secret, "games": lambda _: self.game, **options}
+        return self.network.start(
+            name,
+            1,
+            lambda now: Console(Address(relay), now, random=self._random(), **options),
+            self._some_drift(),
+        )
 
     def kill(self, name: str, machine: bool = False) -> None:
         """As `kill -9`; or, for the whole machine, as a power cut."""

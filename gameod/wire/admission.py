@@ -139,8 +139,22 @@ class Bulletin(Message, frozen=True, tag=11):
     data: bytes
 
 
+class ConsoleHello(Message, frozen=True, tag=12):
+    """From a director's or a commentator's console to a master relay, and as its answer."""
+
+    proof: bytes
+
+
+class Talk(Message, frozen=True, tag=13):
+    """The bytes from `at` of a console's stream, and how many have come the other way."""
+
+    at: int
+    got: int
+    data: bytes
+
+
 Greeting = (PlayerHello | MirrorHello | TunnelHello | Ping | Welcome | Farewell) | (
-    MasterHello | MasterWelcome | WatchHello | Listing | Carried | Bulletin
+    MasterHello | MasterWelcome | WatchHello | Listing | Carried | Bulletin | ConsoleHello | Talk
 )
 _read = decoder(Greeting)
 
@@ -171,3 +185,8 @@ def prove(secret: str, binding: bytes, dialler: bool, master: bool = False) -> b
     role = b"gameod dialler" if dialler else b"gameod listener"
     role = b"master " * master + role
     return hmac.digest(secret.encode(), role + binding, "sha256")
+
+
+def prove_director(secret: str, binding: bytes, dialler: bool) -> bytes:
+    """As `prove`, between a console and a master relay."""
+    return prove(secret, b" console " + binding, dialler)

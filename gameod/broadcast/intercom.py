@@ -1,0 +1,104 @@
+"""What a master relay and a console say to each other, on a TLS stream of their own."""
+
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from gameod.broadcast.layers import Layers
+from gameod.broadcast.orders import Number, Order
+from gameod.broadcast.speech import MAX_SPEECH
+from gameod.wire.admission import MAX_FRAME, Talk
+from gameod.wire.codec import Malformed, Message, decoder, encode
+from gameod.wire.frames import Frames, frame
+from gameod.wire.switchboard import Call, Switchboard
+
+WINDOW = 96_000
+"""Bytes in flight. The driver drops writes once much more than this waits for a slow reader."""
+BEAT_SECONDS, SILENT_SECONDS = 0.5, 5.0
+
+
+class Opening(Message, frozen=True, tag="opening"):
+    programme: bytes
+    first: Number
+    key: bytes
+    """The state before the frame `first`."""
+    aired: Number
+    depth: Number
+    """The chunks between the cutting of a frame and its airing."""
+
+
+class Footage(Message, frozen=True, tag="footage"):
+    """The next frame."""
+
+    data: bytes
+
+
+class Aired(Message, frozen=True, tag="aired"):
+    chunk: Number
+    layers: Layers
+
+
+class Supply(Message, frozen=True, tag="supply"):
+    """The stream is now a content channel too."""
+
+
+class Notice(Message, frozen=True, tag="notice"):
+    text: str
+
+
+class Speech(Message, frozen=True, tag="speech"):
+    chunk: Number
+    data: Annotated[bytes, Meta(min_length=1, max_length=MAX_SPEECH)]
+
+
+class Whereabouts(Message, frozen=True, tag="at"):
+    chunk: Number
+
+
+ToConsole = Opening | Footage | Aired | Supply | Notice | Order
+"""An order is one that the master has taken, from any console."""
+FromConsole = Speech | Whereabouts | Order
+
+read_to_console, read_from_console = decoder(ToConsole), decoder(FromConsole)
+
+
+class Intercom:
+    """Messages of up to `limit` bytes, in order, paced by the other end's receipts."""
+
+    def __init__(
+        self, board: Switchboard, call: Call, read: Callable[[bytes], Any], limit: int, now: float
+    ) -> None:
+        self._board, self.call, self._read = board, call, read
+        self._in, self._out = Frames(limit), bytearray()
+        self._sent = self._confirmed = self._got = self._told = 0
+        self._heard_at = self._spoke_at = now
+
+    @property
+    def backlog(self) -> int:
+        return len(self._out)
+
+    def silent(self, now: float) -> bool:
+        return now - self._heard_at > SILENT_SECONDS
+
+    def send(self, message: ToConsole | FromConsole) -> None:
+        self._out += frame(encode(message))
+
+    def flush(self, now: float) -> None:
+        while True:
+            data = bytes(self._out[: min(self._confirmed + WINDOW - self._sent, MAX_FRAME - 64)])
+            owed = self._got - self._told > WINDOW // 4 or now - self._spoke_at > BEAT_SECONDS
+            if not (data or owed):
+                return
+            self._board.say(self.call, Talk(self._sent, self._got, data))
+            del self._out[: len(data)]
+            self._sent, self._told, self._spoke_at = self._sent + len(data), self._got, now
+
+    def hear(self, talk: Talk, now: float) -> Iterator[Any]:
+        """Raises Malformed."""
+        if talk.at != self._got or not self._confirmed <= talk.got <= self._sent:
+            raise Malformed("a part of the console's stream is missing")
+        self._got, self._confirmed, self._heard_at = talk.at + len(talk.data), talk.got, now
+        self._in.feed(talk.data)
+        while (data := self._in.take()) is not None:
+            yield self._read(data)

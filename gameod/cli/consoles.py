@@ -1,0 +1,113 @@
+"""What `gameod direct` and `gameod commentate` have in common."""
+
+import argparse
+import contextlib
+import math
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from gameod.catalog import find_game, installed_game
+from gameod.cli import arguments
+from gameod.cli.failure import Failure
+from gameod.client.console import Console
+from gameod.client.picture import Status
+from gameod.services.arguments import secret_file
+from gameod.services.commentary import SoundFile
+from gameod.services.directing import Directing
+from gameod.services.opus import require
+from gameod.services.slides import read_slide
+from gameod.ui.console.desk import Mouth
+from gameod.ui.console.loop import Loop
+from gameod.ui.console.microphone import Microphone
+from gameod.ui.settings import SettingsFile
+from gameod.ui.window import Window
+from gameod.wire.codec import Malformed
+
+
+def add_arguments(parser: argparse.ArgumentParser, microphone: str) -> None:
+    add, source = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add("address", type=arguments.address, metavar="ADDRESS", help="the master relay")
+    about = "the secret that the master was given"
+    add("--director-file", type=secret_file, required=True, metavar="FILE", help=about)
+    source("--sound", type=Path, metavar="FILE", help="speak from a sound file")
+    source("--microphone", nargs="?", const="", metavar="NAME", help=microphone)
+    add("--game", metavar="MODULE:ATTRIBUTE", help="for a game that is not installed")
+    add("--seconds", type=arguments.positive_number, metavar="S", help="end after so long")
+    add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
+
+
+def run(
+    args: argparse.Namespace, directing: bool, images: Sequence[Path] = (), headless: bool = False
+) -> int:
+    arguments.check_screenshot(args.screenshot)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    slides = [(path.name, read_slide(path)) for path in images]
+    try:
+        with contextlib.ExitStack() as stack:
+            _run(args, stack, directing, slides, headless)
+    except (ValueError, Malformed) as error:
+        raise Failure(str(error)) from error
+    return 0
+
+
+def _run(
+    args: argparse.Namespace,
+    stack: contextlib.ExitStack,
+    directing: bool,
+    slides: list[tuple[str, bytes]],
+    headless: bool,
+) -> None:
+    game = find_game(args.game) if args.game else None
+    speaks = args.sound or args.microphone is not None
+    if speaks:
+        require()
+    file = SoundFile(args.sound) if args.sound else None
+    connection = Directing(
+        args.address,
+        secret=args.director_file,
+        back=10 if directing else math.inf,
+        games=lambda name: game or installed_game(name),
+        content=not headless,
+    )
+    console = stack.enter_context(contextlib.closing(connection)).console
+    end = time.monotonic() + (args.seconds or math.inf)
+    _until(
+        console, end, lambda: console.status is not Status.CONNECTING, lambda: connection.poll(0.01)
+    )
+    window = (
+        None
+        if headless
+        else stack.enter_context(contextlib.closing(Window(SettingsFile().settings)))
+    )
+    mouth = Mouth(console, file or Microphone(args.microphone)) if speaks else None
+    if mouth:
+        stack.callback(mouth.source.close)
+        stack.callback(mouth.commentary.pause)
+    if window:
+        loop = Loop(connection, window, directing, mouth, slides)
+        _until(console, end, lambda: not loop.running, loop.step)
+        if args.screenshot:
+            window.save_picture(args.screenshot)
+    elif mouth:
+        _until(console, end, lambda: mouth.source.ended, lambda: _speak(connection, mouth))
+    if console.status is Status.CONNECTING:
+        raise Failure(f"no answer came from {args.address} before the run ended")
+
+
+def _speak(connection: Directing, mouth: Mouth) -> None:
+    connection.poll(0.02)
+    mouth.tick()
+    while connection.console.notices:
+        print(f"gameod: {connection.console.notices.popleft()}", file=sys.stderr)
+
+
+def _until(
+    console: Console, end: float, done: Callable[[], bool], step: Callable[[], None]
+) -> None:
+    while not (console.problem or done()) and time.monotonic() < end:
+        step()
+    if console.problem:
+        raise Failure(console.problem)

@@ -1,0 +1,215 @@
+"""A director's or a commentator's place in a master relay's delay buffer, as a `Node`."""
+
+import functools
+import hmac
+import math
+from collections import deque
+from collections.abc import Callable, MutableMapping
+from random import Random
+from types import SimpleNamespace
+from typing import Any
+
+from gameod.broadcast.frames import CHUNK_SECONDS, MAX_INFLATED
+from gameod.broadcast.intercom import (
+    Aired,
+    Footage,
+    Intercom,
+    Notice,
+    Opening,
+    Speech,
+    Supply,
+    ToConsole,
+    Whereabouts,
+    read_to_console,
+)
+from gameod.broadcast.orders import Order, checked
+from gameod.broadcast.packets import read_programme
+from gameod.broadcast.stock import BEHIND_SECONDS
+from gameod.catalog import installed_game
+from gameod.client.picture import Status
+from gameod.client.reel import Reel
+from gameod.content.library import Library
+from gameod.game import AnyGame
+from gameod.wire.address import Address
+from gameod.wire.admission import ConsoleHello, Farewell, Greeting, Talk, prove_director
+from gameod.wire.codec import Malformed
+from gameod.wire.switchboard import Call, Endpoint, Switchboard
+from gameod.wire.text import printable
+from gameod.wire.trust import doubt
+
+TICK_SECONDS, REDIAL_SECONDS, GIVE_UP_SECONDS = 0.05, 1.0, 60.0
+MARGIN = 1
+"""The chunks by which it keeps behind the newest frame, so that its picture is smooth."""
+
+
+class Console(Endpoint):
+    """It stands `back` seconds behind the newest frame, but never behind what is airing."""
+
+    def __init__(
+        self,
+        address: Address,
+        now: float,
+        *,
+        secret: str,
+        random: Random,
+        back: float = 10,
+        games: Callable[[str], AnyGame] = installed_game,
+        known: MutableMapping[str, str] | None = None,
+        content: Library | None = None,
+    ) -> None:
+        super().__init__(Switchboard(self._run, None, random, now))
+        self.address, self.content = address, content
+        self.status = Status.CONNECTING
+        """WAITING until there is a picture, and MOVING while the relay is lost."""
+        self.problem: str | None = None
+        self.reel: Reel | None = None
+        self.notices: deque[str] = deque(maxlen=16)
+        """What the master has refused. Take them from the left."""
+        self._secret, self._games, self._known = secret, games, {} if known is None else known
+        self._back = max(back / CHUNK_SECONDS, MARGIN)
+        self._call: Call | None = None
+        self._intercom: Intercom | None = None
+        self._due = self._heard_at = now
+        self._reported = -1
+        self._caller: Any = SimpleNamespace(  # apart, since a node has a `secured` of its own
+            secured=self._greet, heard=self._hear, failed=self._lose
+        )
+
+    @property
+    def position(self) -> float:
+        """Its place. It stands at the first frame until the time for that has come."""
+        return max(self._behind_newest(self._held_back), self.reel.first if self.reel else 0)
+
+    @property
+    def newest(self) -> float:
+        """The position that is entering the buffer."""
+        return self._behind_newest(0)
+
+    @property
+    def airing(self) -> float:
+        """The position that is leaving the master."""
+        return self._behind_newest(self.reel.depth if self.reel else 0)
+
+    @property
+    def audience(self) -> float:
+        """The position that spectators see."""
+        return self.airing - BEHIND_SECONDS / CHUNK_SECONDS
+
+    @property
+    def ahead(self) -> float:
+        """The seconds by which it sees the match before the audience."""
+        return (self.position - self.audience) * CHUNK_SECONDS
+
+    @property
+    def rolling(self) -> bool:
+        """Whether its picture moves, and it can give orders and speak."""
+        reel = self.reel
+        return bool(reel and self._intercom and reel.first < self.position < reel.cut + 1)
+
+    def move(self, seconds: float) -> None:
+        """Go further ahead of the audience or, by a negative time, nearer to it."""
+        back = self.newest - self.position - seconds / CHUNK_SECONDS
+        self._back = max(back, MARGIN)
+
+    def order(self, order: Order) -> None:
+        """Raises ValueError with a line for the user."""
+        if not (self._intercom and self.rolling):
+            raise ValueError("there is no picture to direct yet")
+        self._intercom.send(checked(order))
+        self._intercom.flush(self._board.now)
+
+    def speak(self, chunk: int, speech: bytes) -> None:
+        if self._intercom and self.rolling:
+            self._intercom.send(Speech(chunk, speech))
+            self._intercom.flush(self._board.now)
+
+    def leave(self) -> None:
+        if self._call:
+            self._board.hang_up(self._call, Farewell("it was closed"))
+        self._call, self._intercom, self.status = None, None, Status.CLOSED
+
+    @property
+    def _held_back(self) -> float:
+        return min(self._back, self.reel.depth + MARGIN if self.reel else MARGIN)
+
+    def _behind_newest(self, chunks: float) -> float:
+        return self.reel.clock.time(self._board.now) / CHUNK_SECONDS - chunks if self.reel else 0
+
+    def _run(self, now: float) -> float:
+        if self._call and self._intercom and self._intercom.silent(now):
+            self._board.hang_up(self._call)
+            self._lose(self._call, Farewell("it has gone silent", final=False), now)
+        if not self._call and self.status is not Status.CLOSED and now >= self._due:
+            self._call = self._board.dial(self.address, self._caller, now)
+        if self.reel and self._intercom:
+            self.reel.tick(now)
+            self.status = Status.PLAYING if self.rolling else Status.WAITING
+            if self.rolling and self._reported != (chunk := math.floor(self.position)):
+                self._reported = chunk
+                self._intercom.send(Whereabouts(chunk))
+        if self._intercom:
+            self._intercom.flush(now)
+        if self.content:
+            self.content.flush(now)
+        return now + TICK_SECONDS
+
+    def _greet(self, call: Call, now: float) -> None:
+        if reason := doubt(call, self._known):
+            self._refuse(call, reason, now)
+        else:
+            proof = prove_director(self._secret, call.security.binding, dialler=True)
+            self._board.say(call, ConsoleHello(proof))
+
+    def _hear(self, call: Call, message: Greeting, now: float) -> None:
+        if isinstance(message, Talk) and self._intercom:
+            self._heard_at = now
+            try:
+                for said in self._intercom.hear(message, now):
+                    self._take(said, call, now)
+            except ValueError as error:
+                self._refuse(call, str(error), now)
+        elif not isinstance(message, ConsoleHello) or self._intercom:
+            raise Malformed("not a master relay's answer")
+        elif hmac.compare_digest(
+            message.proof, prove_director(self._secret, call.security.binding, dialler=False)
+        ):
+            self._board.keep(call)
+            self._intercom = Intercom(self._board, call, read_to_console, MAX_INFLATED, now)
+            self.reel, self.status, self._heard_at = None, Status.WAITING, now
+        else:
+            self._refuse(call, "it does not know the secret", now)
+
+    def _take(self, said: ToConsole, call: Call, now: float) -> None:
+        if isinstance(said, Opening):
+            programme = read_programme(said.programme)
+            self.reel = Reel(said, self._games(programme.game), programme, now)
+            if self.content and not programme.scene:
+                self.content.setting, self.content.things = None, {}
+                self.content.attach(None, begun=True)
+        elif not self.reel:
+            raise Malformed("a console must first be sent an opening")
+        elif isinstance(said, Footage):
+            self.reel.add(said.data, now)
+            self.reel.tick(now)
+        elif isinstance(said, Aired):
+            self.reel.add_aired(said)
+        elif isinstance(said, Notice):
+            self.notices.append(printable(said.text))
+        elif not isinstance(said, Supply):
+            self.reel.rundown.add(said)
+        elif self.content:
+            self.content.attach(functools.partial(self._board.pour, call), begun=False)
+            call.tap = self.content.received
+
+    def _refuse(self, call: Call, reason: str, now: float) -> None:
+        self._board.hang_up(call)
+        self._lose(call, Farewell(reason), now)
+
+    def _lose(self, call: Call, farewell: Farewell, now: float) -> None:
+        never = self.status is Status.CONNECTING
+        self._call, self._intercom, self._due = None, None, now + REDIAL_SECONDS
+        if farewell.final or never or now - self._heard_at > GIVE_UP_SECONDS:
+            self.problem = printable(f"cannot join {self.address}: {farewell.reason}")
+            self.status = Status.CLOSED
+        else:
+            self.status = Status.MOVING

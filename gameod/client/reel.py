@@ -1,0 +1,54 @@
+"""A console's copy of the master's delay buffer."""
+
+from gameod.broadcast.frames import CHUNK_SECONDS, KEY_CHUNKS, State, with_layers
+from gameod.broadcast.intercom import (
+    Aired,
+    Opening,
+)
+from gameod.broadcast.orders import Rundown
+from gameod.broadcast.packets import Programme
+from gameod.broadcast.stock import KEPT_CHUNKS
+from gameod.broadcast.tape import Tape
+from gameod.game import AnyGame
+from gameod.wire.codec import Malformed
+from gameod.wire.timing import Clock, Least
+
+
+class Reel:
+    def __init__(self, opening: Opening, game: AnyGame, programme: Programme, now: float) -> None:
+        self.game, self.programme = game, programme
+        self.tape, self.air, self.rundown = Tape(), Tape(), Rundown()
+        """The frames as they were cut; the chunks as they have aired; and everyone's orders."""
+        self.first = self.cut = opening.first
+        self.aired, self.depth = opening.aired, opening.depth
+        self.clock = Clock(now)
+        """The time of the frame that is being cut."""
+        self._state, self._arrivals = State.from_key(opening.key), Least()
+
+    def add(self, frame: bytes, now: float) -> None:
+        number, self.cut = self.cut, self.cut + 1
+        if number % KEY_CHUNKS == 0:
+            self.tape.keys[number] = self._state.key()
+        self._state.read(frame)
+        self.tape.frames[number] = frame
+        self._arrivals.add(now - number * CHUNK_SECONDS, now)
+        if number < self.aired:
+            self._put_on_air(number, frame)
+
+    def add_aired(self, aired: Aired) -> None:
+        if (frame := self.tape.frames.get(aired.chunk)) is None:
+            raise Malformed("a chunk has aired without its frame")
+        self._put_on_air(aired.chunk, with_layers(frame, aired.layers))
+        self.aired = aired.chunk + 1
+        self.rundown.forget(aired.chunk - 2 * KEY_CHUNKS)
+        for tape in (self.tape, self.air):
+            tape.forget(aired.chunk - aired.chunk % KEY_CHUNKS - KEPT_CHUNKS)
+
+    def tick(self, now: float) -> None:
+        if self.cut > self.first:
+            self.clock.follow(now - self._arrivals.value, now)
+
+    def _put_on_air(self, number: int, chunk: bytes) -> None:
+        self.air.frames[number] = chunk
+        if number in self.tape.keys:
+            self.air.keys[number] = self.tape.keys[number]

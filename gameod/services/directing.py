@@ -1,0 +1,40 @@
+"""A console's connection to a master relay, for a program with a loop of its own."""
+
+import random
+from typing import Any
+
+from gameod.client.console import Console
+from gameod.content.library import Library
+from gameod.services.cache import LIMIT_MB, DiskCache
+from gameod.services.driver import Driver
+from gameod.services.home import KnownServers
+from gameod.services.reactor import run_reactor
+from gameod.wire.address import Address
+
+
+class Directing:
+    """Returns at once; the console's `status` and `problem` tell the rest. Takes its `options`."""
+
+    def __init__(self, address: Address, *, content: bool = False, **options: Any) -> None:
+        self._driver = Driver()
+        self.console = Console(
+            address,
+            self._driver.now(),
+            random=random.SystemRandom(),
+            known=KnownServers(),
+            content=Library(DiskCache(LIMIT_MB * 10**6)) if content else None,
+            **options,
+        )
+        self._driver.start(self.console)
+
+    def poll(self, wait: float) -> None:
+        """Handle packets as they come for `wait` seconds, then update the console's time."""
+        self._driver.act()
+        run_reactor(wait)
+        self._driver.tick()
+
+    def close(self) -> None:
+        self.console.leave()
+        stopped = self._driver.stop()
+        while not stopped.called:
+            run_reactor(0.002)

@@ -1,0 +1,1 @@
+"""The window of `gameod direct` and `gameod commentate`."""

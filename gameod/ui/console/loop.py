@@ -1,0 +1,71 @@
+"""Runs a console in a window."""
+
+import time
+from collections.abc import Sequence
+
+import pygame
+
+from gameod.services.directing import Directing
+from gameod.ui.canvas import CENTRE, Canvas
+from gameod.ui.console.desk import Mouth
+from gameod.ui.console.screen import Screen
+from gameod.ui.controls import Controls
+from gameod.ui.palette import MUTED, NIGHT
+from gameod.ui.window import Window
+
+FRAME_SECONDS = 1 / 30
+"""It draws two pictures, and often shares a machine with the master."""
+
+
+class Loop:
+    """`step` raises ValueError for a game that cannot be shown, and Malformed."""
+
+    def __init__(
+        self,
+        connection: Directing,
+        window: Window,
+        directing: bool,
+        mouth: Mouth | None,
+        slides: Sequence[tuple[str, bytes]],
+    ) -> None:
+        self._connection, self._window, self._controls = connection, window, Controls()
+        self._directing, self._mouth, self._slides = directing, mouth, slides
+        self.screen: Screen | None = None
+        self.running = True
+        self._began = time.perf_counter()
+        self._busy = 0.0
+        pygame.display.set_caption("gameod: director" if directing else "gameod: commentator")
+
+    def step(self) -> None:
+        console = self._connection.console
+        self._connection.poll(max(self._began + FRAME_SECONDS - time.perf_counter(), 0))
+        before, self._began = self._began, time.perf_counter()
+        if self._mouth:
+            self._mouth.tick()
+        if console.reel and not (self.screen and self.screen.desk.reel is console.reel):
+            slides = self.screen.desk.slides if self.screen else self._slides
+            self.screen = Screen(console, console.reel, self._directing, self._mouth, slides)
+        self._take_input()
+        canvas = Canvas(self._window.surface)
+        if self.screen and console.reel:
+            self.screen.draw(canvas, min(self._began - before, 0.1), self._busy)
+        else:
+            canvas.surface.fill(NIGHT)
+            words = "Waiting for the master relay to reach its match…"
+            canvas.text(words, (canvas.width / 2, canvas.height / 2), 18, MUTED, CENTRE)
+        pygame.display.flip()
+        self._busy = (time.perf_counter() - self._began) / 2
+
+    def _take_input(self) -> None:
+        screen = self.screen
+        typing = bool(screen and screen.field)
+        for event in pygame.event.get():
+            pressed = self._controls.feed(event)
+            if event.type == pygame.QUIT:
+                self.running = False
+            elif pressed == "F11":
+                self._window.toggle_full_screen()
+                self._controls.release()
+            elif screen and (typing or event.type != pygame.TEXTINPUT):
+                screen.handle(event, pressed)
+        self._window.set_typing(bool(screen and screen.field))

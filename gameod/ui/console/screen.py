@@ -1,0 +1,272 @@
+"""A console's screen: its monitors, and the keys and clicks that reach the desk."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import pygame
+
+from gameod.broadcast.cues import Cue, Framing
+from gameod.broadcast.frames import CHUNK_SECONDS
+from gameod.broadcast.images import pieces
+from gameod.broadcast.orders import Replay, Take, end_of
+from gameod.client.console import Console
+from gameod.client.deck import Deck
+from gameod.client.picture import Status
+from gameod.client.reel import Reel
+from gameod.services.errors import ServiceError
+from gameod.services.slides import read_slide
+from gameod.ui.canvas import CENTRE, RIGHT, Box, Canvas, Spans
+from gameod.ui.console import panels
+from gameod.ui.console.desk import SLOW, Desk, Mouth
+from gameod.ui.controls import caption
+from gameod.ui.painter import painter_of
+from gameod.ui.palette import ACCENT, ALARM, BLACK, GOLD, GOOD, MUTED, NIGHT, TEXT, Colour, Colours
+from gameod.ui.theatre.monitor import Monitor
+from gameod.ui.voice import Voice
+from gameod.ui.widgets import Field
+from gameod.ui.world import Content
+from gameod.wire.text import CHAT_LIMIT
+
+NOTICE_SECONDS = 4.0
+BELOW = 212
+"""The height that the timeline and the panels take."""
+
+Key = tuple[str, str, Callable[[], object]]
+
+
+class Screen:
+    """One that is not `directing` has a single monitor, and gives no orders.
+
+    Raises ValueError if the game has no painter.
+    """
+
+    def __init__(
+        self,
+        console: Console,
+        reel: Reel,
+        directing: bool,
+        mouth: Mouth | None,
+        slides: Sequence[tuple[str, bytes]],
+    ) -> None:
+        self.desk, self._console, self._directing = Desk(console, reel, slides), console, directing
+        self._mouth, self.voice = mouth, Voice()
+        self._content, self._colours = Content(console.content), Colours()
+        self._preview, self._programme = (
+            Monitor(painter_of(reel.game)(), self._content, colours=self._colours) for _ in range(2)
+        )
+        self._surface = pygame.Surface((1, 1))
+        self.field: Field | None = None
+        """The caption that is being typed."""
+        self._notice, self._notice_left = "", 0.0
+        self._clicks: list[tuple[pygame.Rect, Callable[[float], object]]] = []
+
+    # Input
+
+    def handle(self, event: pygame.event.Event, pressed: str | None) -> None:
+        with self._refusals_shown():
+            if self.field and pressed in ("RETURN", "KP_ENTER"):
+                self.desk.caption(self.field.value)
+                self.field = None
+            elif self.field and pressed == "ESCAPE":
+                self.field = None
+            elif self.field:
+                self.field.adjust({"LEFT": -1, "RIGHT": 1}.get(pressed or "", 0))
+                self.field.edit(event)
+            elif event.type == pygame.DROPFILE and self._directing:
+                path = Path(event.file)
+                self.desk.slides.append((path.name, read_slide(path)))
+                self.desk.slide = len(self.desk.slides) - 1
+            elif event.type == pygame.MOUSEBUTTONDOWN and event.button == 1:
+                for rect, click in self._clicks:
+                    if rect.collidepoint(event.pos):
+                        click((event.pos[0] - rect.x) / rect.width)
+            else:
+                for key, _, action in self._keys():
+                    if key == pressed:
+                        action()
+
+    def _keys(self) -> list[Key]:
+        """A key with no words is not listed."""
+        desk, move, mouth = self.desk, self._console.move, self._mouth
+        keys: list[Key] = [
+            ("LEFT", "1 s back", lambda: move(-1)),
+            ("RIGHT", "1 s ahead", lambda: move(1)),
+            ("HOME", "" if self._directing else "to the air", lambda: move(-math.inf)),
+            ("END", "", lambda: move(math.inf)),
+        ]
+        if mouth:
+            keys.append(("SPACE", "mute", lambda: setattr(mouth, "muted", not mouth.muted)))
+        if not self._directing:
+            return keys
+        pick = functools.partial(setattr, desk, "framing")
+        return [
+            ("RETURN", "take camera", desk.take),
+            ("KP_ENTER", "", desk.take),
+            ("A", "hand back", desk.hand_back),
+            ("DOWN", "next player", lambda: desk.next_player(1)),
+            ("UP", "", lambda: desk.next_player(-1)),
+            ("N", "next moment", desk.next_moment),
+            *keys,
+            ("R", "slow replay", lambda: desk.replay(SLOW)),
+            ("B", "in reverse", lambda: desk.replay(-60)),
+            ("F", "freeze", desk.freeze),
+            ("M", "mark to replay", lambda: setattr(desk, "mark", self._console.position)),
+            ("C", "caption", lambda: setattr(self, "field", Field("Caption", limit=CHAT_LIMIT))),
+            ("I", "image on, off", desk.toggle_slide),
+            ("O", "other image", self._next_slide),
+            *((str(n + 1), "", functools.partial(pick, f)) for n, f in enumerate(Framing)),
+        ]
+
+    def _next_slide(self) -> None:
+        self.desk.slide = (self.desk.slide + 1) % max(len(self.desk.slides), 1)
+
+    @contextlib.contextmanager
+    def _refusals_shown(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, ServiceError) as error:
+            self._console.notices.append(str(error))
+
+    # Drawing
+
+    def draw(self, canvas: Canvas, seconds: float, busy: float) -> None:
+        """Raises Malformed."""
+        console, desk = self._console, self.desk
+        canvas.surface.fill(NIGHT)
+        self._clicks = []
+        desk.deck.seek(console.position)
+        if self._directing:
+            self._draw_for_director(canvas, seconds, busy)
+        else:
+            self._draw_for_commentator(canvas, seconds, busy)
+        self._draw_header(canvas)
+        if console.notices:
+            self._notice, self._notice_left = console.notices.popleft(), NOTICE_SECONDS
+        self._notice_left -= seconds
+        lost = "lost the master relay, and looking for it" * (console.status is Status.MOVING)
+        if notice := lost or self._notice * (self._notice_left > 0):
+            line = notice[:1].upper() + notice[1:120]
+            canvas.label([(line, GOLD)], (canvas.width / 2, 90), 16, CENTRE)
+
+    def _draw_for_director(self, canvas: Canvas, seconds: float, busy: float) -> None:
+        desk, console, top = self.desk, self._console, canvas.height - BELOW
+        width, picked = canvas.width / 2 - 15, desk.picked()
+        held, cue = desk.reel.rundown.in_force(desk.chunk), self._ordered(picked)
+        take, replay = held.get(Take), held.get(Replay)
+        if replay and desk.chunk < end_of(replay):
+            state = "your replay", GOLD
+        elif isinstance(take, Take):
+            state = ("taken", GOOD) if take.shot == picked.shot else ("Enter takes it", GOLD)
+            cue = cue if take.shot == picked.shot else self._laid_over(picked, cue)
+        else:
+            state = "the automatic director is on", MUTED
+        title = [("PREVIEW", ACCENT), (panels.describe(desk, cue), TEXT), state]
+        box = 10, 56, width, top - 66
+        self._show(canvas, box, self._preview, desk.deck, cue, seconds, busy, title)
+        self._show_air(canvas, (width + 20, *box[1:]), console.audience, seconds, None)
+        if not self._mouth:  # a commentator would hear an echo
+            self.voice.play(desk.air.layers, console.audience, 1)
+        self._draw_timeline(canvas, (10, top, canvas.width - 20, 32))
+        share, low = (canvas.width - 40) / 92, top + 54
+        choices = panels.draw_choices(canvas, (10, low, 38 * share, 152), desk, self._colours)
+        for place, player in choices:
+            self._clicks.append((canvas.pixels(place), functools.partial(self._pick, player)))
+        panels.draw_moments(canvas, (20 + 38 * share, low, 24 * share, 152), desk, self._colours)
+        panels.draw_keys(canvas, (30 + 62 * share, low, 30 * share, 152), self._listed())
+        if self.field:
+            place = 10, top - 42, canvas.width - 20, 32
+            canvas.panel(place, NIGHT, 255, ACCENT)
+            canvas.text("Caption", (22, top - 26), 15, ACCENT)
+            self.field.draw_value(canvas, (96, top - 42, canvas.width - 120, 32), True)
+
+    def _draw_for_commentator(self, canvas: Canvas, seconds: float, busy: float) -> None:
+        """Ahead of the air, the automatic director has yet to choose, so an understudy does."""
+        desk, position, top = self.desk, self._console.position, canvas.height - 56
+        box = 10, 56, canvas.width - 250, top - 66
+        if position < desk.reel.aired + 1:
+            self._show_air(canvas, box, position, seconds, busy)
+        else:
+            cue = self._ordered(blank := desk.picked())
+            title = [("AHEAD", ACCENT), ("the automatic director may show something else", MUTED)]
+            shown = None if cue is blank else cue
+            self._show(canvas, box, self._preview, desk.deck, shown, seconds, busy, title)
+        self._draw_timeline(canvas, (10, top, canvas.width - 20, 32))
+        panels.draw_moments(canvas, (canvas.width - 230, 56, 220, top - 170), desk, self._colours)
+        panels.draw_keys(canvas, (canvas.width - 230, top - 104, 220, 94), self._listed())
+
+    def _ordered(self, otherwise: Cue) -> Cue:
+        """What the orders show at the console's place. Their image is at hand before it is sent."""
+        rundown, images = self.desk.reel.rundown, self._preview.slides.images
+        cue = rundown.cue(self.desk.chunk, otherwise)
+        if cue.image and not images.get(cue.image):
+            for piece in pieces(rundown.image(self.desk.chunk)):
+                images.add(piece)
+        return cue
+
+    @staticmethod
+    def _laid_over(picked: Cue, ordered: Cue) -> Cue:
+        return Cue(picked.since, picked.shot, None, ordered.caption, ordered.image)
+
+    def _show_air(
+        self, canvas: Canvas, box: Box, position: float, seconds: float, busy: float | None
+    ) -> None:
+        desk = self.desk
+        desk.air.seek(position)
+        cue = desk.air.cue(position)
+        title = [("ON AIR", ALARM), *([(panels.describe(desk, cue), TEXT)] if cue else [])]
+        self._show(canvas, box, self._programme, desk.air, cue, seconds, busy, title)
+
+    def _show(
+        self,
+        canvas: Canvas,
+        box: Box,
+        monitor: Monitor,
+        deck: Deck,
+        cue: Cue | None,
+        seconds: float,
+        busy: float | None,
+        title: Spans,
+    ) -> None:
+        rect = canvas.pixels(box)
+        if self._surface.get_size() != rect.size:
+            self._surface = pygame.Surface(rect.size, depth=32)
+        if not monitor.draw(inner := Canvas(self._surface), deck, cue, seconds, busy):
+            self._surface.fill(BLACK)
+            wait = max(self.desk.reel.first - deck.position, 0) * CHUNK_SECONDS
+            words = f"begins in {math.ceil(wait)} s" if wait else "no picture yet"
+            inner.text(words, (inner.width / 2, inner.height / 2), 32, MUTED, CENTRE)
+        canvas.surface.blit(self._surface, rect)
+        edge: Colour = title[0][1]
+        pygame.draw.rect(canvas.surface, edge, rect, canvas.stroke(1.5))
+        canvas.label(title, (box[0] - 6, box[1] - 12), 13)
+
+    def _draw_timeline(self, canvas: Canvas, box: Box) -> None:
+        start, end = panels.draw_timeline(canvas, box, self.desk, self._colours)
+
+        def go(share: float) -> None:
+            goal = start + (end - start) * share
+            self._console.move((goal - self._console.position) * CHUNK_SECONDS)
+
+        self._clicks.append((canvas.pixels(box), go))
+
+    def _draw_header(self, canvas: Canvas) -> None:
+        console, desk = self._console, self.desk
+        late = (console.airing - console.position) * CHUNK_SECONDS
+        spans = [(f"{console.ahead:.1f} s ahead of the audience", TEXT)]
+        spans += [("  orders air a moment late", GOLD)] if self._directing and late > -0.3 else []
+        canvas.label(spans, (4, 17), 16)
+        right = list(panels.voice_status(self._mouth)) if self._mouth else []
+        if desk.slides:
+            right.insert(0, (f"image: {desk.slides[desk.slide][0][:24]}  ", MUTED))
+        if title := desk.reel.programme.title:
+            right.insert(0, (f"{title[:30]}  ", MUTED))
+        canvas.label(right, (canvas.width - 4, 17), 13, RIGHT)
+
+    def _listed(self) -> list[tuple[str, str]]:
+        return [(caption(key), does) for key, does, _ in self._keys() if does]
+
+    def _pick(self, player: int, share: float) -> None:
+        self.desk.player = player
