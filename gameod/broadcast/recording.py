@@ -4,9 +4,12 @@
 
 An entry is a signed packet, as it was broadcast, or the pack's file, or the end. A programme
 begins a new broadcast. So a password guards a recording too, and damage is found by signature.
+The end may hold the SHA-256 of the entries before it. If that is right, no signature is checked:
+they take a second for each half hour, and prove no more, since a recording brings its own key.
 """
 
 import enum
+import hashlib
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
@@ -14,6 +17,7 @@ from attrs import Factory, define
 
 from gameod.broadcast.frames import CHUNK_SECONDS, KEY_CHUNKS
 from gameod.broadcast.packets import (
+    _HEADER,
     MAX_PACKET,
     Kind,
     Lock,
@@ -31,6 +35,7 @@ from gameod.wire.play import Announced
 MAGIC = b"GAMEODRC"
 FORMAT_VERSION = 1
 KEY_EVERY = 5 * KEY_CHUNKS
+_DAMAGED = "the recording is damaged"
 
 
 class _Entry(enum.IntEnum):
@@ -41,7 +46,7 @@ class _Entry(enum.IntEnum):
 
 class Recorder:
     def __init__(self, write: Callable[[bytes], None]) -> None:
-        self._write = write
+        self._sink, self._digest = write, hashlib.sha256()
         write(MAGIC + FORMAT_VERSION.to_bytes(2))
 
     def programme(self, raw: bytes) -> None:
@@ -54,7 +59,11 @@ class Recorder:
         self._write(b"".join(_entry(_Entry.PACKET, packet.raw) for packet in packets))
 
     def close(self) -> None:
-        self._write(_entry(_Entry.END, b""))
+        self._write(_entry(_Entry.END, self._digest.digest()))
+
+    def _write(self, entries: bytes) -> None:
+        self._digest.update(entries)
+        self._sink(entries)
 
 
 def _entry(kind: _Entry, data: bytes) -> bytes:
@@ -110,29 +119,40 @@ def read_recording(file: BinaryIO, password: str = "") -> Recording:
     version = int.from_bytes(head[len(MAGIC) :]) if len(head) == len(MAGIC) + 2 else FORMAT_VERSION
     if version > FORMAT_VERSION:
         raise ValueError(f"the recording has format {version}; upgrade gameod")
-    recording = Recording(version)
+    entries, sealed, flaw = _entries(file)
+    recording = Recording(version, flaw=flaw)
     parts: dict[tuple[int, int], list[bytes]] = {}
     try:
-        for kind, data in _entries(file):
-            _add(recording, kind, data, parts, password)
-    except EOFError:
-        recording.flaw = "the recording is cut short"
+        for kind, data in entries:
+            _add(recording, kind, data, parts, password, _unchecked if sealed else check)
     except Malformed:
-        recording.flaw = "the recording is damaged"
+        recording.flaw = _DAMAGED
     return recording
 
 
-def _entries(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
+def _entries(file: BinaryIO) -> tuple[list[tuple[int, bytes]], bool, str]:
+    """Those before the end, whether the end vouches for them, and any flaw."""
+    entries: list[tuple[int, bytes]] = []
+    digest = hashlib.sha256()
     while len(head := file.read(5)) == 5:
         kind, size = head[0], int.from_bytes(head[1:])
-        if (kind, size) == (_Entry.END, 0):
-            return
-        if size > (MAX_PACK_BYTES if kind == _Entry.PACK else MAX_PACKET):
-            raise Malformed("an entry is too long")
+        if kind > max(_Entry) or size > (MAX_PACK_BYTES if kind == _Entry.PACK else MAX_PACKET):
+            return entries, False, _DAMAGED
         if len(data := file.read(size)) < size:
             break
-        yield kind, data
-    raise EOFError
+        if kind == _Entry.END:
+            sealed = data == digest.digest()
+            return entries, sealed, "" if sealed or not data else _DAMAGED
+        digest.update(head + data)
+        entries.append((kind, data))
+    return entries, False, "the recording is cut short"
+
+
+def _unchecked(key: bytes, raw: bytes) -> Packet | None:
+    if len(raw) < _HEADER.size:
+        return None
+    kind, _, seq, chunk, part, parts = _HEADER.unpack_from(raw)
+    return Packet(kind, seq, chunk, part, parts, raw)
 
 
 def _add(
@@ -141,6 +161,7 @@ def _add(
     data: bytes,
     parts: dict[tuple[int, int], list[bytes]],
     password: str,
+    read: Callable[[bytes, bytes], Packet | None],
 ) -> None:
     reel = recording.reels[-1] if recording.reels else None
     if kind == _Entry.PACKET and data[:1] == bytes([Kind.PROGRAMME]):
@@ -149,7 +170,7 @@ def _add(
         parts.clear()
     elif reel and kind == _Entry.PACK:
         reel.pack = checked_pack(data, reel.programme.scene)
-    elif reel and kind == _Entry.PACKET and (packet := check(reel.programme.key, data)):
+    elif reel and kind == _Entry.PACKET and (packet := read(reel.programme.key, data)):
         place = packet.kind, packet.chunk
         if len(parts.setdefault(place, [])) != packet.part:
             raise Malformed("packets are out of order")

@@ -15,7 +15,7 @@ from typing import Any
 from gameod.catalog import games_with
 from gameod.cli import arguments
 from gameod.cli.failure import Failure
-from gameod.cli.recordings import open_recording
+from gameod.cli.recordings import check_playable, open_recording
 from gameod.client.picture import Status
 from gameod.client.projector import Projector
 from gameod.client.spectator import Spectator
@@ -34,13 +34,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="ADDRESS|RECORDING", help="a relay, a directory, or a file")
     add("--headless", action="store_true", help="open no window, and print the outcomes")
+    add("--kiosk", action="store_true", help="fill the screen, show no menus, and never give up")
+    add("--name", type=arguments.name, help="in the chat; default: the one chosen in the menu")
     add("--password-file", type=arguments.password_file, dest="password", metavar="FILE")
     arguments.add_sharing(parser, "feed other spectators, and give them content")
     add("--no-peers", action="store_true", help="take nothing from other spectators")
     add("--no-multicast", action="store_true", help="join no multicast group")
     add("--multicast-interface", default="", metavar="NAME", help="an adapter's name or address")
     add("--game", metavar="GAME", help="a .py file or module:attribute, if not installed")
-    add("--view", choices=("top", "chase"), help="default: the one last used")
+    add("--view", choices=("top", "chase"), help="default: the game's first")
     add("--seconds", type=arguments.positive_number, metavar="S", help="end after so long")
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
     add("--json", action="store_true", help="print what was seen as JSON")
@@ -49,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     arguments.check_screenshot(args.screenshot)
     seen: list[Outcome] = []
+    source = _first_source(args)
 
     def show(outcome: Outcome) -> None:
         if args.json:
@@ -56,25 +59,46 @@ def run(args: argparse.Namespace) -> int:
         elif args.headless:
             print(_in_words(outcome), flush=True)
 
+    def retune(problem: str) -> Connection[Spectator] | Projector:
+        nonlocal source
+        try:
+            source = _open(args, ANSWER_SECONDS * problem.endswith(IS_DIRECTORY))
+        except Failure as failure:
+            raise ValueError(failure) from failure
+        return source
+
     try:
-        source = _open(args)
-    except ValueError as error:
-        raise Failure(str(error)) from error
-    viewing = source.client if isinstance(source, Connection) else source
-    with source if isinstance(source, Connection) else contextlib.nullcontext():
         with contextlib.suppress(KeyboardInterrupt):
             if args.headless and not args.screenshot:
                 _headless(source, args.seconds or math.inf, show)
             else:
-                importlib.import_module("gameod.cli.watch_window").run(args, source, show)
+                importlib.import_module("gameod.cli.watch_window").run(args, source, retune, show)
+        viewing = source.client if isinstance(source, Connection) else source
         report = _report(viewing, seen)
-        _judge(viewing, args.source)
+        if not args.kiosk:
+            _judge(viewing, args.source)
+    finally:
+        if isinstance(source, Connection):
+            source.close()
     if args.json:
         print(json.dumps(report))
     return 0
 
 
-def _open(args: argparse.Namespace) -> Connection[Spectator] | Projector:
+def _first_source(args: argparse.Namespace) -> Connection[Spectator] | Projector:
+    if args.kiosk and args.headless:
+        raise Failure("a kiosk needs its window: give --kiosk or --headless")
+    try:
+        source = _open(args, 0 if args.kiosk else min(args.seconds or math.inf, ANSWER_SECONDS))
+    except ValueError as error:
+        raise Failure(str(error)) from error
+    if isinstance(source, Projector):
+        check_playable(source.recording, args.source)
+    return source
+
+
+def _open(args: argparse.Namespace, patience: float) -> Connection[Spectator] | Projector:
+    """`patience` is the seconds to wait, to learn whether the address is a directory's."""
     games = games_with(args.game)
     path = Path(args.source)
     looks_like_address = "://" in args.source or ":" in path.name or args.source == "localhost"
@@ -89,7 +113,7 @@ def _open(args: argparse.Namespace) -> Connection[Spectator] | Projector:
         games=games,
         content=True,
     )
-    address, patience = Address.parse(args.source), min(args.seconds or math.inf, ANSWER_SECONDS)
+    address = Address.parse(args.source)
     connection = _answered(tune(address), patience)
     if (connection.client.problem or "").endswith(IS_DIRECTORY):
         for relay in importlib.import_module("gameod.cli.list").sole_broadcast(address)[:3]:
@@ -132,17 +156,10 @@ def _judge(viewing: Spectator | Projector, source: str) -> None:
     if viewing.problem:
         raise Failure(viewing.problem)
     if isinstance(viewing, Projector):
-        recording = viewing.recording
-        if not recording.seconds:
-            raise Failure(
-                f"{source}: {recording.flaw or 'nothing was broadcast'}: no frame is whole"
-            )
-        if recording.flaw:
-            said = f"{source}: {recording.flaw}; it plays for {recording.seconds:.1f} s"
-            print(f"gameod: {printable(said)}", file=sys.stderr)
-    elif viewing.status is Status.CONNECTING:
+        return
+    if viewing.status is Status.CONNECTING:
         raise Failure(f"no broadcast came from {source} before the run ended")
-    elif not viewing.nearby:
+    if not viewing.nearby:
         print(f"gameod: nothing was shown. {viewing.holdup}", file=sys.stderr)
 
 

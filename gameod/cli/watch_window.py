@@ -9,18 +9,25 @@ from gameod.cli.failure import Failure
 from gameod.cli.play import open_app
 from gameod.game import Outcome
 from gameod.ui.app import App
-from gameod.ui.session import Showing, Source
+from gameod.ui.session import Kiosk, Showing, Source
 
 
-def run(args: argparse.Namespace, source: Source, show: Callable[[Outcome], None]) -> None:
+def run(
+    args: argparse.Namespace,
+    source: Source,
+    retune: Callable[[str], Source],
+    show: Callable[[Outcome], None],
+) -> None:
+    """A kiosk calls `retune` for another source. The caller closes the last."""
     if args.headless:
         os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
-    with open_app(lambda: App(args.game or "racing", menus=False, view=args.view or "")) as app:
-        app.begin(showing := Showing(source, show, closes=False))
+    options = {"menus": False, "view": args.view or "", "kiosk": args.kiosk}
+    with open_app(lambda: App(args.game or "racing", **options)) as app:
+        showing = Kiosk(source, retune, show, False) if args.kiosk else Showing(source, show, False)
+        showing.name = args.name or ""
+        app.begin(showing)
         app.run(args.seconds or math.inf)
-        for outcome in showing.viewing.news():
-            show(outcome)
-        if app.problem or showing.viewing.problem:
-            raise Failure(app.problem or showing.viewing.problem)
+        if problem := app.problem or showing.problem:
+            raise Failure(problem)
         if args.screenshot:
             app.window.save_picture(args.screenshot)

@@ -1,21 +1,35 @@
-"""Plays a recording."""
+"""Plays a recording, from any place and at any speed."""
 
-from collections.abc import Callable, Iterator
+import bisect
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from gameod.broadcast.frames import CHUNK_SECONDS
+from gameod.broadcast.layers import NO_LAYERS, Layers
 from gameod.broadcast.recording import Recording
 from gameod.catalog import installed_game
-from gameod.client.picture import Status
-from gameod.client.playback import Playback
+from gameod.client.deck import Chunk, Deck, Mark
+from gameod.client.picture import Picture, Status
 from gameod.client.viewing import Viewing
 from gameod.content.library import Library
-from gameod.game import AnyGame
+from gameod.game import AnyGame, Nearby, Outcome
 from gameod.wire.codec import Malformed
 from gameod.wire.text import printable
 
 
+class _Run(NamedTuple):
+    before: int
+    """The chunks of the runs before it."""
+    reel: int
+    chunks: range
+
+
 class Projector(Viewing):
-    """Raises ValueError, with a line for the user, if the recording's game is not installed."""
+    """Raises ValueError, with a line for the user, if the recording's game is not installed.
+
+    Its `marks` are found as it plays, or sooner by `survey`. After a leap, `news` waits for them.
+    """
 
     transport = "file"
 
@@ -24,41 +38,107 @@ class Projector(Viewing):
     ) -> None:
         super().__init__(None)
         self.recording = recording
-        self.seconds = 0.0
-        """How much has been played."""
+        self.closes = True
+        """Whether it is closed at the end. If not, it pauses there."""
+        self.layers: dict[int, Layers] = {}
+        """Those surveyed that are not empty, by the chunks from the recording's start."""
         self._games = {reel.programme.game: games(reel.programme.game) for reel in recording.reels}
-        self._chunks = self._load()
-        self._chunk, self._into = 0, 1.0
+        self._runs: list[_Run] = []
+        self._length = 0
+        for index, reel in enumerate(recording.reels):
+            for chunks in reel.runs():
+                self._runs.append(_Run(self._length, index, chunks))
+                self._length += len(chunks)
+        self._deck: Deck | None = None
+        self._marks: list[Mark] = []
+        self._survey, self._surveyed = self._read(), 0
+        self._farthest, self._told = 0.0, 0
         self.advance(0)
 
-    def advance(self, seconds: float) -> None:
-        self._into += seconds / CHUNK_SECONDS
-        try:
-            while self._into >= 1 and self.status is not Status.CLOSED:
-                if self._playback:
-                    self._play(self._playback, self._chunk + 0.9999, 0)
-                if (chunk := next(self._chunks, None)) is None:
-                    seconds -= (self._into - 1) * CHUNK_SECONDS
-                    self._due, self.status = self._due + seconds, Status.CLOSED
-                else:
-                    self._chunk, self._into = chunk, self._into - 1
-            if self._playback and self.status is not Status.CLOSED:
-                self._play(self._playback, self._chunk + self._into, seconds)
-        except Malformed as error:
-            self.problem = printable(f"the recording cannot be shown: {error}")
-            self.status = Status.CLOSED
-        self.seconds = self._due
+    @property
+    def nearby(self) -> Nearby[Any, Any] | None:
+        return self._deck.nearby if self._deck else None
 
-    def _load(self) -> Iterator[int]:
-        """Each chunk's number in turn, with the one after it loaded too."""
-        for reel in self.recording.reels:
-            self.title = printable(reel.programme.title)
-            self.content = Library.of(reel.pack)
-            for run in reel.runs():
-                self._playback = playback = Playback(self._games[reel.programme.game])
-                playback.start(run.start, reel.tape.state_before(run.start))
-                playback.load(run.start, reel.tape.frames[run.start])
-                for chunk in run:
-                    if chunk + 1 in run:
-                        playback.load(chunk + 1, reel.tape.frames[chunk + 1])
-                    yield chunk
+    @property
+    def span(self) -> tuple[float, float]:
+        return 0, self._length * CHUNK_SECONDS
+
+    @property
+    def marks(self) -> Sequence[Mark]:
+        return self._marks
+
+    def picture(self) -> Picture:
+        return self._deck.picture() if self._deck else Picture(0, {})
+
+    def deck(self) -> Deck | None:
+        return self._deck
+
+    def news(self) -> list[Outcome]:
+        start = self._told
+        self._told = bisect.bisect(self._marks, self._farthest, key=lambda mark: mark.at)
+        return [mark.outcome for mark in self._marks[start : self._told]]
+
+    def advance(self, seconds: float) -> None:
+        """So much of the viewer's time has passed."""
+        if self.status is Status.CLOSED:
+            return
+        end, step = self.span[1], 0 if self.paused else seconds * self.speed
+        self._due += min(step, end - self.seconds) / self.speed
+        self.seek(self.seconds + step)
+        if self._surveyed * CHUNK_SECONDS <= self.seconds:
+            self.survey(math.ceil(step / CHUNK_SECONDS) + 1)
+        if self.seconds >= end:
+            self.paused = True
+            if self.closes:
+                self.leave()
+
+    def seek(self, seconds: float) -> None:
+        if self.status is Status.CLOSED or not self._runs:
+            return
+        self.seconds = max(0, min(seconds, self.span[1]))
+        self._farthest = max(self._farthest, self.seconds)
+        place = min(self.seconds / CHUNK_SECONDS, self._length - 1e-4)
+        run = self._runs[bisect.bisect(self._runs, place, key=lambda run: run.before) - 1]
+        reel = self.recording.reels[run.reel]
+        if not (self._deck and self._deck.tape is reel.tape):
+            self.game, self.title = (
+                self._games[reel.programme.game],
+                printable(reel.programme.title),
+            )
+            self.content, self._deck = Library.of(reel.pack), Deck(self.game, reel.tape)
+        try:
+            self._deck.seek(min(run.chunks.start + place - run.before, run.chunks.stop - 1e-4))
+            self.status = Status.PLAYING if self._deck.live else Status.WAITING
+        except Malformed as error:
+            self._spoilt(error)
+
+    def survey(self, chunks: float = math.inf) -> bool:
+        """Find the marks of so many more chunks. Returns whether any are left to read."""
+        until = min(self._surveyed + chunks, self._length)
+        try:
+            while self._surveyed < until:
+                self._marks += next(self._survey)
+                self._surveyed += 1
+        except Malformed as error:
+            self._surveyed = self._length
+            self._spoilt(error)
+        return self._surveyed < self._length
+
+    def leave(self) -> None:
+        """`news` then has all that it owes."""
+        self.survey(self._farthest / CHUNK_SECONDS + 1 - self._surveyed)
+        self.status = Status.CLOSED
+
+    def _spoilt(self, error: Malformed) -> None:
+        self.problem = printable(f"the recording cannot be shown: {error}")
+        self.status = Status.CLOSED
+
+    def _read(self) -> Iterator[list[Mark]]:
+        for before, reel, chunks in self._runs:
+            tape = self.recording.reels[reel].tape
+            state = tape.state_before(chunks.start)
+            for number in chunks:
+                _, layers, marks = Chunk.read(number, state, tape.frames[number])
+                if layers != NO_LAYERS:
+                    self.layers[number - chunks.start + before] = layers
+                yield [Mark((at - chunks.start + before) * CHUNK_SECONDS, o) for at, o in marks]

@@ -1,8 +1,10 @@
 """A spectator of a live broadcast, as a `Node`."""
 
 import functools
-from collections.abc import Callable, MutableMapping
+from collections import deque
+from collections.abc import Callable, MutableMapping, Sequence
 from random import Random
+from typing import Any
 
 from gameod.broadcast.frames import CHUNK_SECONDS, State
 from gameod.broadcast.packets import Kind, Lock, Packet, Programme
@@ -12,12 +14,14 @@ from gameod.broadcast.stock import BEHIND_SECONDS, Stock
 from gameod.broadcast.tuner import Tuner
 from gameod.broadcast.words import Meet, Role, read_word
 from gameod.catalog import installed_game
-from gameod.client.picture import Status
+from gameod.client.deck import Deck, Mark
+from gameod.client.picture import Picture, Status
 from gameod.client.playback import Playback
+from gameod.client.spool import Spool
 from gameod.client.viewing import Viewing
 from gameod.content.library import Library
 from gameod.content.swarm import Swarm
-from gameod.game import AnyGame
+from gameod.game import AnyGame, Nearby, Outcome
 from gameod.wire.address import Address
 from gameod.wire.admission import Listing
 from gameod.wire.budget import Budget
@@ -31,12 +35,16 @@ from gameod.wire.timing import Clock
 TICK_SECONDS = 0.1
 GIVE_UP_SECONDS = 60.0
 FULL_SECONDS = 2.0
+MAX_NEWS = 4096
+_NUDGE = 1e-6
+"""Keeps a chunk's start, turned into seconds and back, from rounding into the chunk before."""
 
 
 class Spectator(Viewing, Endpoint):
     """`upload` is the bytes a second that it may share with others; `peers` lets them feed it.
 
     `address` is a relay's, or a multicast group's with the broadcast's key as its fingerprint.
+    `nearby` and `picture` are always live; only `deck` follows a viewer who has gone back.
     """
 
     def __init__(
@@ -70,10 +78,34 @@ class Spectator(Viewing, Endpoint):
             board, address, known, random, self, id=own_id, multicast=multicast, peers=peers
         )
         self._lock, self._clock = Lock("", b""), Clock(now)
+        self._playback: Playback | None = None
+        self._spool = Spool()
+        self._deck: Deck | None = None
+        self._news: deque[Outcome] = deque(maxlen=MAX_NEWS)
+        self._marks: deque[Mark] = deque(maxlen=MAX_NEWS)
         self._position: float | None = None
+        self._live = 0.0
+        """The place on the timeline of the live picture."""
         self._began = self._ticked = self._heard_at = now
         self._datagram_bytes = 0
         self.seconds_to_picture: float | None = None
+
+    @property
+    def nearby(self) -> Nearby[Any, Any] | None:
+        return self._playback.nearby if self._playback else None
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return min(self._spool.oldest * CHUNK_SECONDS, self._live), self._live
+
+    @property
+    def marks(self) -> Sequence[Mark]:
+        return self._marks
+
+    @property
+    def behind(self) -> float:
+        """The seconds by which the viewer has gone back from the live picture."""
+        return self._live - self.seconds
 
     @property
     def transport(self) -> str:
@@ -104,6 +136,31 @@ class Spectator(Viewing, Endpoint):
         origin = self._tuner.origin
         return self._datagram_bytes + (origin.bytes_received if origin else 0)
 
+    def picture(self) -> Picture:
+        return self._playback.picture() if self._playback else Picture(0, {})
+
+    def news(self) -> list[Outcome]:
+        news = list(self._news)
+        self._news.clear()
+        return news
+
+    def deck(self) -> Deck | None:
+        if self._deck:
+            self._deck.seek(self.seconds / CHUNK_SECONDS + _NUDGE)
+        return self._deck
+
+    def seek(self, seconds: float) -> None:
+        """Whoever reaches the live picture goes on at its speed."""
+        if seconds < self._live:
+            seconds = max(seconds, self._spool.onward(seconds / CHUNK_SECONDS) * CHUNK_SECONDS)
+        self.seconds = min(seconds, self._live)
+        if not self.behind and self.speed > 1:
+            self.speed = 1
+
+    def say(self, name: str, text: str) -> None:
+        """A line for the spectators' chat. Raises ValueError with a line for the user."""
+        self._tuner.say(name, text, self._board.now)
+
     def leave(self) -> None:
         if self.status is not Status.CLOSED:
             self._tuner.close(self._board.now)
@@ -122,8 +179,12 @@ class Spectator(Viewing, Endpoint):
     def tuned(self, programme: Programme, raw: bytes, stock: Stock, now: float) -> None:
         self.title, self._position, self.status = printable(programme.title), None, Status.WAITING
         try:
-            self._lock = Lock.of(programme, self._password)
-            self._playback = Playback(self._games(programme.game))
+            self._lock = self._tuner.lock = Lock.of(programme, self._password)
+            self.game = self._games(programme.game)
+            self._playback, self._spool = Playback(self.game), Spool()
+            self._deck = Deck(self.game, self._spool.tape)
+            self.seconds, self._live, self.paused, self.speed = 0, 0, False, 1
+            self._marks.clear()
         except ValueError as error:
             self.problem = printable(f"cannot watch {self._address}: {error}")
         if self._sharer:
@@ -154,7 +215,8 @@ class Spectator(Viewing, Endpoint):
 
     def skipped(self, key: list[Packet], now: float) -> None:
         if self._playback:
-            self._playback.start(key[0].chunk, State.from_key(self._open(key)))
+            self._playback.start(key[0].chunk, State.from_key(data := self._open(key)))
+            self._spool.tape.keys[key[0].chunk] = data
 
     def met(self, meet: Meet, place: Place, now: float) -> None:
         if meet.role is Role.CHILD and self._sharer:
@@ -215,7 +277,8 @@ class Spectator(Viewing, Endpoint):
         tuner.tick(now)
         if self._playback and self._playback.first is not None:
             for chunk in tuner.stock.read():
-                self._playback.load(chunk[0].chunk, self._open(chunk))
+                self._spool.add(chunk[0].chunk, data := self._open(chunk), self._playback.state)
+                self._playback.load(chunk[0].chunk, data)
             self._show(self._playback, self._playback.first, now)
             if self.nearby and self.seconds_to_picture is None:
                 self.seconds_to_picture = round(now - self._began, 3)
@@ -230,6 +293,19 @@ class Spectator(Viewing, Endpoint):
         seconds = 0 if self._position is None else now - self._ticked
         self._position = max(self._clock.time(now) / CHUNK_SECONDS, self._position or first)
         self._play(playback, self._position, seconds)
+
+    def _play(self, playback: Playback, position: float, seconds: float) -> None:
+        outcomes, decoded = playback.advance(position)
+        self._due, self._frozen = self._due + seconds, self._frozen + (0 if decoded else seconds)
+        if playback.nearby:
+            on_air = Status.PLAYING if playback.live else Status.WAITING
+            self.status = on_air if decoded or not self._due else Status.MOVING
+        stays = not (self.behind or self.paused or self.speed < 1)
+        before, self._live = self._live, position * CHUNK_SECONDS
+        step = 0 if self.paused else (self._live - before) * self.speed
+        self.seek(self._live if stays else self.seconds + step)
+        self._news += outcomes
+        self._marks += (Mark(self._live, outcome) for outcome in outcomes)
 
     def _hopeless(self, now: float) -> str | None:
         origin, tuner = self._tuner.origin, self._tuner

@@ -1,17 +1,22 @@
-"""What a live broadcast and a recording have in common, for whoever shows them."""
+"""What a live broadcast and a recording have in common, for whoever shows them.
 
-from collections import deque
+The viewer has a place on a timeline, in seconds, and may move it at will. `news` takes no notice:
+it gives each outcome once, in order, up to the farthest that the broadcast has come.
+"""
+
+import abc
+from collections.abc import Sequence
 from typing import Any
 
+from gameod.client.deck import Deck, Mark
 from gameod.client.picture import Picture, Status
-from gameod.client.playback import Playback
 from gameod.content.library import Library
 from gameod.game import TICK_RATE, AnyGame, Nearby, Outcome
 
-MAX_NEWS = 4096
+SPEEDS = 0.1, 0.25, 0.5, 1, 2, 4, 8, 16
 
 
-class Viewing:
+class Viewing(abc.ABC):
     def __init__(self, content: Library | None) -> None:
         self.content = content
         self.status = Status.CONNECTING
@@ -19,18 +24,12 @@ class Viewing:
         self.problem: str | None = None
         """Why it is closed, in one line, unless by `leave` or by the end of a recording."""
         self.title = ""
-        self._playback: Playback | None = None
-        self._news: deque[Outcome] = deque(maxlen=MAX_NEWS)
+        self.game: AnyGame | None = None
+        self.paused = False
+        self.speed = 1.0
+        self.seconds = 0.0
+        """The viewer's place. Change it with `seek`."""
         self._due = self._frozen = 0.0
-
-    @property
-    def game(self) -> AnyGame | None:
-        return self._playback.game if self._playback else None
-
-    @property
-    def nearby(self) -> Nearby[Any, Any] | None:
-        """The match, once there is a picture. A full state replaces this object."""
-        return self._playback.nearby if self._playback else None
 
     @property
     def frames(self) -> int:
@@ -41,22 +40,43 @@ class Viewing:
     def frozen_frames(self) -> int:
         return round(self._frozen * TICK_RATE)
 
-    def picture(self) -> Picture:
-        return self._playback.picture() if self._playback else Picture(0, {})
+    @property
+    @abc.abstractmethod
+    def nearby(self) -> Nearby[Any, Any] | None:
+        """The match, once there is a picture. A full state replaces this object."""
 
+    @property
+    @abc.abstractmethod
+    def span(self) -> tuple[float, float]:
+        """The first and the last place that the viewer can go to."""
+
+    @property
+    @abc.abstractmethod
+    def marks(self) -> Sequence[Mark]:
+        """The outcomes so far known, in order, each at its place."""
+
+    @abc.abstractmethod
+    def picture(self) -> Picture: ...
+
+    @abc.abstractmethod
     def news(self) -> list[Outcome]:
-        """The outcomes shown since the last call. The details of each are its line of the log.
+        """The outcomes since the last call. The details of each are its line of the log.
 
         One with a negative weight was missed for too long to have its actors or its picture.
         """
-        news = list(self._news)
-        self._news.clear()
-        return news
 
-    def _play(self, playback: Playback, position: float, seconds: float) -> None:
-        outcomes, decoded = playback.advance(position)
-        self._news += outcomes
-        self._due, self._frozen = self._due + seconds, self._frozen + (0 if decoded else seconds)
-        if playback.nearby:
-            on_air = Status.PLAYING if playback.live else Status.WAITING
-            self.status = on_air if decoded or not self._due else Status.MOVING
+    @abc.abstractmethod
+    def deck(self) -> Deck | None:
+        """The broadcast at the viewer's place. Raises Malformed."""
+
+    @abc.abstractmethod
+    def seek(self, seconds: float) -> None:
+        """Go to the nearest place within the `span`."""
+
+    @abc.abstractmethod
+    def leave(self) -> None: ...
+
+    def shift(self, steps: int) -> None:
+        """Go so many of the `SPEEDS` faster, or slower."""
+        place = min(range(len(SPEEDS)), key=lambda index: abs(SPEEDS[index] - self.speed))
+        self.speed = SPEEDS[max(0, min(place + steps, len(SPEEDS) - 1))]

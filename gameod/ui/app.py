@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, Self
 
+import msgspec
 import pygame
 from attrs import Factory, define
 
 from gameod.catalog import find_game, games_with
-from gameod.client.picture import Status
 from gameod.services.connection import UPLOAD_KB, connect, watch
 from gameod.services.errors import ServiceError
 from gameod.services.local import LocalMirrors
@@ -23,7 +23,7 @@ from gameod.ui.match import Match
 from gameod.ui.menu import Menu
 from gameod.ui.painter import painter_of
 from gameod.ui.palette import MUTED, TEXT
-from gameod.ui.session import Session, Showing
+from gameod.ui.session import Kiosk, Session, Showing
 from gameod.ui.settings import SettingsFile
 from gameod.ui.sound import tone
 from gameod.ui.watching import Watching
@@ -49,14 +49,19 @@ class Measures:
 class App:
     """Plays `game`, anything that `--game` takes. Without `menus` it ends with its first session.
 
+    A `kiosk` fills the screen, takes no key but Esc, which ends it, and keeps no settings.
     Raises ValueError for a game that cannot be shown, and ServiceError if no window opens.
     """
 
-    def __init__(self, game: str = "racing", *, menus: bool = True, view: str = "") -> None:
+    def __init__(
+        self, game: str = "racing", *, menus: bool = True, view: str = "", kiosk: bool = False
+    ) -> None:
         self._game_name, self._game, self._view = game, find_game(game), view
         self.painter_type = painter_of(self._game)
         self.file = SettingsFile()
-        self.settings = self.file.settings
+        self.settings, self._kiosk = self.file.settings, kiosk
+        if kiosk:
+            self.settings = msgspec.structs.replace(self.settings, full_screen=True)
         self.window, self.controls = Window(self.settings), Controls()
         self.session: Session | Showing | None = None
         self.match: Match | Watching | None = None
@@ -65,7 +70,7 @@ class App:
         self.problem = ""
         """Why the last session failed."""
         self._backdrop = Backdrop()
-        self._front = [pages.start(self)] if menus else []
+        self._front = [pages.start(self)] if menus and not kiosk else []
         self._overlays: list[Menu] = []
         self._began = self._due = time.perf_counter()
         self.controls.bind(self.actions, self.settings.keys)
@@ -73,6 +78,8 @@ class App:
 
     @property
     def actions(self) -> Sequence[Action]:
+        if isinstance(self.match, Watching):
+            return [*self.match.actions, *hud.ACTIONS]
         return [*(self.match.painter if self.match else self.painter_type).actions, *hud.ACTIONS]
 
     @property
@@ -119,7 +126,8 @@ class App:
         self.begin(Session(where, partial(connect, **{**self._options(), **options}), invites))
 
     def watch(self, address: Address, password: str = "") -> None:
-        self.begin(Showing(watch(address, password=password, **self._options())))
+        tune = partial(watch, address, password=password, **self._options())
+        self.begin(Kiosk(tune(), lambda _: tune()) if self._kiosk else Showing(tune()))
 
     def begin(self, session: Session | Showing) -> None:
         self._save()
@@ -134,7 +142,8 @@ class App:
         }
 
     def leave(self, problem: str = "") -> None:
-        session, self.session, self.match, self._overlays = self.session, None, None, []
+        self._drop_screen()
+        session, self.session, self._overlays = self.session, None, []
         self.problem = problem
         if session:
             session.close()
@@ -192,22 +201,28 @@ class App:
             self.leave(session.problem)
             return
         if isinstance(self.match, Watching) and self.match.outdated:
-            self.match = None
+            self._drop_screen()
         try:
             if not self.match and (screen := self._screen(session)):
                 self.match = screen
                 screen.view = self._view if self._view in screen.painter.views else screen.view
         except ValueError as error:
             self.leave(str(error))
-        if isinstance(session, Showing) and session.viewing.status is Status.CLOSED:
+        if isinstance(session, Showing) and session.over:
             self.quit()  # the recording's last frame is still drawn
+
+    def _drop_screen(self) -> None:
+        if isinstance(self.match, Watching):
+            self.match.close()
+        self.match = None
 
     def _screen(self, session: Session | Showing) -> Match | Watching | None:
         """None until there is something to show. Raises ValueError if the game has no painter."""
         shared = self.controls, self.window.speaker, self.settings
         if isinstance(session, Showing):
-            if (game := session.viewing.game) and session.viewing.nearby:
-                return Watching(session.viewing, painter_of(game)(), *shared, session.witness)
+            viewing, kiosk = session.viewing, isinstance(session, Kiosk)
+            if viewing.game and viewing.nearby and not viewing.problem:
+                return Watching(viewing, painter_of(viewing.game)(), *shared, kiosk, session.name)
         elif (client := session.client) and client.game and client.nearby and client.me is not None:
             return Match(client, painter_of(client.game)(), *shared, partial(pages.in_room, self))
         return None
@@ -217,20 +232,27 @@ class App:
         speaker.next_frame()
         speaker.volume = (self.settings.volume / 100) ** 2
         controls.bind(self.actions, self.settings.keys)
-        controls.taps.clear()
+        controls.next_frame()
         for event in pygame.event.get():
             controls.muted = bool(self.menu or (self.match and self.match.typing))
             self._handle(event, controls.feed(event))
         if stalled:
-            controls.taps.clear()
+            controls.next_frame()
         menu, match = self.menu, self.match
-        controls.muted = bool(menu or (match and match.typing))
-        self.window.set_typing(isinstance(menu.focused, Field) if menu else controls.muted)
-        pygame.mouse.set_visible(bool(menu or not match or match.in_lobby))
+        controls.muted = bool(menu or (match and match.typing) or self._kiosk)
+        self.window.set_typing(
+            isinstance(menu.focused, Field) if menu else bool(match and match.typing)
+        )
+        pointing = bool(menu or not match or match.in_lobby) and not self._kiosk
+        aiming = isinstance(match, Match) and match.painter.mouse_look
+        wanted = aiming and not (pointing or controls.muted)
+        controls.captured = self.window.set_pointer(pointing or (aiming and not wanted), wanted)
 
     def _handle(self, event: pygame.event.Event, pressed: str | None) -> None:
-        if event.type == pygame.QUIT:
+        if event.type == pygame.QUIT or (self._kiosk and pressed == "ESCAPE"):
             self.quit()
+        elif self._kiosk:
+            pass
         elif event.type == pygame.KEYMAPCHANGED:
             engravings.cache_clear()
         elif pressed == "F11":
@@ -263,8 +285,11 @@ class App:
             menu.draw(canvas, top + 186, top + 536)
         elif self.session and not self.match:
             draw_logo(canvas, top + 100)
-            line = [(f"{self.session.doing}…", TEXT), ("Esc cancels", MUTED)]
-            canvas.label(line, (x, top + 330), 18, CENTRE)
+            *lines, last = canvas.wrap(self.session.doing, 18, canvas.width - 240)
+            for row, line in enumerate(lines):
+                canvas.label([(line, TEXT)], (x, top + 330 + 30 * row), 18, CENTRE)
+            spans = [(f"{last}…", TEXT), *([] if self._kiosk else [("Esc cancels", MUTED)])]
+            canvas.label(spans, (x, top + 330 + 30 * len(lines)), 18, CENTRE)
 
     def _measure(self, network: float) -> None:
         if self.match and self.session and self.session.since:

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 
 from gameod.client.picture import Chat, Figures
-from gameod.ui.canvas import CENTRE, RIGHT, Canvas, Spans
-from gameod.ui.controls import Action
+from gameod.ui.canvas import CENTRE, RIGHT, Box, Canvas, Spans
+from gameod.ui.controls import Action, Controls
 from gameod.ui.painter import Frame, Painter
 from gameod.ui.palette import ALARM, GOLD, GOOD, MUTED, NIGHT, TEXT, Colour, mix
 from gameod.ui.world.overlay import WIDTH, Overlay
@@ -33,9 +33,7 @@ class Hud:
     def hear(self, chat: Chat) -> None:
         self._chat.append((self._now, chat))
 
-    def draw(
-        self, canvas: Canvas, frame: Frame, status: Figures | Spans, hints: bool = True
-    ) -> None:
+    def draw(self, canvas: Canvas, frame: Frame, figures: Figures, hints: bool = True) -> None:
         """The painter's frame, with all but the chat over it."""
         self._now += frame.seconds
         painter = self.painter
@@ -47,11 +45,12 @@ class Hud:
             )
         reports = (painter.report(outcome, frame) for outcome in frame.outcomes)
         self._news.extend((self._now, report) for report in reports if report)
-        line = _in_words(status) if isinstance(status, Figures) else status
-        canvas.label(line, (canvas.width - MARGIN, MARGIN + 9), 11, RIGHT)
+        canvas.label(_in_words(figures), (canvas.width - MARGIN, MARGIN + 9), 11, RIGHT)
         if painter.lobby(frame):
             return
-        _draw_scores(canvas, frame, painter.scores(frame))
+        draw_scores(
+            canvas, frame, painter.scores(frame), frame.me, frame.controls.level("scores") > 0
+        )
         recent = [spans for since, spans in self._news if self._now - since < NEWS_SECONDS]
         right = canvas.width - MARGIN - (WIDTH + 6 if self.overlay else 0)
         for row, spans in enumerate(recent):
@@ -59,7 +58,7 @@ class Hud:
         if hints:
             more = {"view": ["view"]} if len(painter.views) > 1 else {}
             playing = {**painter.hints, **more, "chat": ["chat"]}
-            _draw_hints(canvas, frame, playing if frame.me else {**more, "scores": ["scores"]})
+            draw_hints(canvas, frame.controls, playing, canvas.height - MARGIN - 8)
 
     def draw_chat(self, canvas: Canvas, frame: Frame, typing: bool, width: float) -> None:
         y = canvas.height - 158
@@ -81,10 +80,13 @@ def ranked(frame: Frame, scores: Mapping[int, int]) -> list[int]:
     return sorted(frame.nearby.players, key=lambda player: (-scores.get(player, 0), player))
 
 
-def _draw_scores(canvas: Canvas, frame: Frame, scores: Mapping[int, int]) -> None:
-    places = list(enumerate(ranked(frame, scores), 1))
-    if not frame.controls.level("scores"):
-        mine = [entry for entry in places[8:] if entry[1] == frame.me]
+def draw_scores(
+    canvas: Canvas, frame: Frame, scores: Mapping[int, int], subject: int | None, everyone: bool
+) -> dict[int, Box]:
+    """The best few and the `subject`, or `everyone`. Returns the box of each."""
+    places, boxes = list(enumerate(ranked(frame, scores), 1)), dict[int, Box]()
+    if not everyone:
+        mine = [entry for entry in places[8:] if entry[1] == subject]
         places = places[: 8 - len(mine)] + mine
     for column in range(0, min(len(places), 90), 18):
         rows, x = places[column : column + 18], MARGIN + column // 18 * 184
@@ -92,13 +94,15 @@ def _draw_scores(canvas: Canvas, frame: Frame, scores: Mapping[int, int]) -> Non
         for row, (place, player) in enumerate(rows):
             y, colour = MARGIN + 5 + ROW * (row + 0.5), frame.colours[player]
             playing = player in frame.picture.bodies
-            if player == frame.me:
-                canvas.panel((x + 3, y - ROW / 2, 174, ROW), colour, 55)
+            boxes[player] = x + 3, y - ROW / 2, 174, ROW
+            if player == subject:
+                canvas.panel(boxes[player], colour, 55)
             canvas.text(str(place), (x + 20, y), 11, MUTED, RIGHT)
             canvas.disc((x + 31, y), 4.5, colour, 0 if playing else 1)
             ink = TEXT if playing else mix(MUTED, NIGHT, 0.2)
             canvas.text(frame.nearby.players[player].name, (x + 42, y), 13, ink, fit=102)
             canvas.text(str(scores.get(player, 0)), (x + 171, y), 13, ink, RIGHT)
+    return boxes
 
 
 def _in_words(figures: Figures) -> Spans:
@@ -116,12 +120,19 @@ def _in_words(figures: Figures) -> Spans:
     return spans
 
 
-def _draw_hints(canvas: Canvas, frame: Frame, hints: Mapping[str, Sequence[str]]) -> None:
+def draw_hints(
+    canvas: Canvas,
+    controls: Controls,
+    hints: Mapping[str, Sequence[str]],
+    y: float,
+    menu: bool = True,
+) -> None:
     def spans() -> Iterable[tuple[str, Colour]]:
         for word, actions in hints.items():
-            yield "/".join(map(frame.controls.hint, actions)), TEXT
+            yield "/".join(map(controls.hint, actions)), TEXT
             yield word + "  ", MUTED
-        yield "Start" if frame.controls.on_pad else "Esc", TEXT
-        yield "menu", MUTED
+        if menu:
+            yield "Start" if controls.on_pad else "Esc", TEXT
+            yield "menu", MUTED
 
-    canvas.label(list(spans()), (canvas.width / 2, canvas.height - MARGIN - 8), 11, CENTRE)
+    canvas.label(list(spans()), (canvas.width / 2, y), 11, CENTRE)

@@ -1,5 +1,6 @@
 """The menus: start, play alone, host, join, settings, keys, and the one within a match."""
 
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from gameod.ui.app import App
 
 CACHE_SIZES = 0, 50, 200, 500, 1000, 2000, 5000
+KEYS_A_PAGE = 15
 
 
 def start(app: "App") -> Menu:
@@ -125,6 +127,8 @@ def settings(app: "App") -> Menu:
 def keys(app: "App") -> Menu:
     help_line = "Choose an action, then press its new key or button."
     bindings, asked = app.controls.bindings, list[Action]()
+    listed, size = app.actions, KEYS_A_PAGE
+    pages = deque(enumerate((listed[at : at + size] for at in range(0, len(listed), size)), 1))
 
     def ask(action: Action) -> None:
         asked[:] = [action]
@@ -152,8 +156,11 @@ def keys(app: "App") -> Menu:
             inputs = (board or "no key") + (f"   ·   pad: {pad}" if pad else "")
             return "press a key or a button…" if action in asked else inputs
 
-        actions = [Row(action.label, partial(ask, action), shown(action)) for action in app.actions]
-        return [*actions, Row("Restore the defaults", app.settings.keys.clear), _back(app)]
+        number, page = pages[0]
+        more = Row("More", partial(pages.rotate, -1), f"page {number} of {len(pages)}")
+        actions = [Row(action.label, partial(ask, action), shown(action)) for action in page]
+        restore = Row("Restore the defaults", app.settings.keys.clear)
+        return [*([more] if len(pages) > 1 else []), *actions, restore, _back(app)]
 
     menu = Menu("Keys", rows, help_line)
     return menu

@@ -14,6 +14,8 @@ from gameod.services.local import LocalMirrors
 from gameod.wire.address import Address
 
 Source = Connection[Spectator] | Projector
+RETRY_SECONDS = 2.0
+SURVEY_CHUNKS = 10
 
 
 class Session:
@@ -69,19 +71,28 @@ class Session:
 
 
 class Showing:
-    """Gives each outcome that is shown to `witness`. Unless it `closes`, the source stays open."""
+    """Gives each outcome once to `witness`. Unless it `closes`, a connection stays open."""
 
     def __init__(
         self, source: Source, witness: Callable[[Outcome], object] = id, closes: bool = True
     ) -> None:
-        self._source, self.witness, self._closes = source, witness, closes
-        self.viewing = source.client if isinstance(source, Connection) else source
+        self.source, self._witness, self._closes = source, witness, closes
         self.invites: list[str] = []
+        self.name = ""
+        """In the chat, if not the one in the settings."""
         self.since = self._polled = time.perf_counter()
+
+    @property
+    def viewing(self) -> Spectator | Projector:
+        return self.source.client if isinstance(self.source, Connection) else self.source
 
     @property
     def problem(self) -> str:
         return self.viewing.problem or ""
+
+    @property
+    def over(self) -> bool:
+        return self.viewing.status is Status.CLOSED
 
     @property
     def doing(self) -> str:
@@ -90,13 +101,74 @@ class Showing:
         return "Tuning in"
 
     def poll(self, wait: float) -> None:
-        if isinstance(self._source, Connection):
-            self._source.poll(wait)
+        if isinstance(self.source, Connection):
+            self.source.poll(wait)
         else:
-            time.sleep(wait)
+            due = time.perf_counter() + wait
+            while self.source.survey(SURVEY_CHUNKS) and time.perf_counter() < due:
+                pass
+            time.sleep(max(due - time.perf_counter(), 0))
             before, self._polled = self._polled, time.perf_counter()
-            self._source.advance(min(self._polled - before, 0.25))
+            self.source.advance(min(self._polled - before, 0.25))
+        self._tell()
 
     def close(self) -> None:
-        if self._closes and isinstance(self._source, Connection):
-            self._source.close()
+        if isinstance(self.source, Projector):
+            self.source.leave()
+        elif self._closes:
+            self.source.close()
+        self._tell()
+
+    def _tell(self) -> None:
+        for outcome in self.viewing.news():
+            self._witness(outcome)
+
+
+class Kiosk(Showing):
+    """Never ends: it plays a recording again, and replaces a lost connection.
+
+    `retune` is given why the last was lost, and may raise ValueError or ServiceError.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        retune: Callable[[str], Source],
+        witness: Callable[[Outcome], object] = id,
+        closes: bool = True,
+    ) -> None:
+        super().__init__(source, witness, closes)
+        self._retune, self._why = retune, ""
+        self._due: float | None = None
+        if isinstance(source, Projector):
+            source.closes = False
+
+    @property
+    def problem(self) -> str:
+        return super().problem if isinstance(self.source, Projector) else ""
+
+    @property
+    def over(self) -> bool:
+        return False
+
+    @property
+    def doing(self) -> str:
+        if self._why and self.viewing.status in (Status.CONNECTING, Status.CLOSED):
+            return f"{self._why[:1].upper()}{self._why[1:]}. Trying again"
+        return super().doing
+
+    def poll(self, wait: float) -> None:
+        super().poll(wait)
+        source, now = self.source, time.perf_counter()
+        if isinstance(source, Projector):
+            if source.paused:
+                source.seek(0)
+                source.paused = False
+        elif source.client.problem and self._due is None:
+            source.close()
+            self._why, self._due = source.client.problem, now + RETRY_SECONDS
+        elif self._due is not None and now >= self._due:
+            try:
+                self.source, self._due = self._retune(source.client.problem or ""), None
+            except (ValueError, ServiceError) as error:
+                self._why, self._due = str(error), now + RETRY_SECONDS

@@ -90,19 +90,19 @@ def draw_tags(canvas: Canvas, frame: Frame, layout: Layout, camera: Camera, zoom
     spots, taken = [], list[pygame.Rect]()
     for player, racer in layout.racers.items():
         if player in frame.nearby.players and (spot := camera.spot((racer.x, racer.y, 2.2))):
-            spots.append((player != frame.me, spot[2], player, spot[:2]))
-    for _, depth, player, pixel in sorted(spots):
+            spots.append((player not in (frame.me, *frame.followed), spot[2], player, spot[:2]))
+    for minor, depth, player, pixel in sorted(spots):
         racer, mine = layout.racers[player], player == frame.me
-        if (mine and not racer.car.hold) or (camera.pitch > -90 and depth > 130):
+        if (mine and not racer.car.hold) or (minor and camera.pitch > -90 and depth > 130):
             continue
         name = "YOU" if mine else frame.nearby.players[player].name
         x, y = (at * zoom / canvas.scale for at in pixel)
         y -= 12 if camera.pitch > -90 else -22 if racer.car.heading == 90 else 22
-        width = canvas.measure(name, 11, racer.colour)
+        width = canvas.measure(name, 11 if minor else 14, racer.colour)
         box = pygame.Rect(x - width / 2 - 5, y - 8, width + 10, 16)
         if box.collidelist(taken) < 0:
             taken.append(box)
-            canvas.label([(name, racer.colour)], (x, y), 14 if mine else 11, CENTRE)
+            canvas.label([(name, racer.colour)], (x, y), 11 if minor else 14, CENTRE)
 
 
 def name_of(frame: Frame, player: int) -> str:
@@ -118,6 +118,11 @@ def draw_announcements(canvas: Canvas, frame: Frame, followed: int | None) -> No
         (f"ROUND {race.round - race.first_round + 1} ", TEXT),
         (f"{len(frame.picture.bodies)} of {len(race.racers)} driving", MUTED),
     ]
+    if frame.viewpoint:
+        minutes, seconds = divmod(
+            int(max(min(tick, race.ended or tick) - race.go, 0) / TICK_RATE), 60
+        )
+        status.insert(1, (f"{minutes}:{seconds:02} ", GOLD))
     canvas.label(status, (x, MARGIN + 10), 13, CENTRE)
     if race.phase is Phase.PAUSE:
         winner, prize = (

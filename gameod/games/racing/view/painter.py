@@ -10,6 +10,7 @@ from gameod.games.racing.view import dashboard, scene, steering
 from gameod.games.racing.view.follow import Follower
 from gameod.games.racing.view.layout import Layout
 from gameod.games.racing.view.sounds import Soundtrack
+from gameod.ui.camera import Camera
 from gameod.ui.canvas import Canvas, Spans
 from gameod.ui.controls import Controls
 from gameod.ui.painter import Frame, Lobby, Painter
@@ -29,6 +30,12 @@ class RacePainter(Painter):
     }
     views = ("chase", "top")
     hosting_rules = ("min_people=1",)
+    statistics: ClassVar[Mapping[str, tuple[str, int]]] = {
+        "Takedowns": ("crash", 1),
+        "Crashes": ("crash", 0),
+        "Rounds won": ("round_end", 0),
+        "Matches won": ("match_end", 0),
+    }
 
     def __init__(self) -> None:
         self._steering, self._layout, self._follower = steering.Steering(), Layout(), Follower()
@@ -56,7 +63,9 @@ class RacePainter(Painter):
         self._stage.show(canvas.surface, glow, frame.content.pace.thrifty)
         frame.speaker.listen(follower.focus[0], follower.focus[1], camera.yaw)
         self._soundtrack.play(frame, layout.racers)
-        if racing:
+        if racing and frame.viewpoint:
+            self._draw_for_spectator(canvas, frame, camera, rim)
+        elif racing:
             dashboard.draw_tags(canvas, frame, layout, camera, self._stage.zoom)
             self._minimap.draw(canvas, layout, follower.player, rim)
             if follower.player in layout.racers:
@@ -96,9 +105,22 @@ class RacePainter(Painter):
         who = dashboard.name_of(frame, race.champion)
         return Lobby("You win!" if race.champion == frame.me else f"{who} wins", note, rematch=True)
 
+    def _draw_for_spectator(
+        self, canvas: Canvas, frame: Frame, camera: Camera, rim: Colour
+    ) -> None:
+        """No dial, and no map over what is one already."""
+        dashboard.draw_tags(canvas, frame, self._layout, camera, self._stage.zoom)
+        if frame.followed or camera.pitch > -90:
+            self._minimap.draw(canvas, self._layout, self._follower.player, rim)
+        dashboard.draw_announcements(canvas, frame, None)
+
     def _throw_sparks(self, frame: Frame) -> None:
+        if self._layout.leapt:
+            self._sparks = Sparks()
         self._sparks.advance(frame.seconds)
-        for racer in self._layout.racers.values():
+        tick = frame.picture.tick
+        slow = frame.viewpoint and int(tick) <= int(tick - self._layout.ticks)
+        for racer in () if slow else self._layout.racers.values():
             if racer.stopped or abs(racer.swing) > 25:
                 self._sparks.spray(racer.x, racer.y, racer.colour, 5, 8)
         for outcome in frame.outcomes:

@@ -1,0 +1,77 @@
+"""Draws scenes of a recording picture by picture, with all the detail and none of the hurry."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+
+import pygame
+
+from gameod.broadcast.cues import Cue
+from gameod.broadcast.frames import CHUNK_SECONDS
+from gameod.broadcast.speech import CHUNK_SAMPLES
+from gameod.client.highlights import Scene
+from gameod.client.projector import Projector
+from gameod.services.opus import Samples
+from gameod.ui.canvas import Canvas
+from gameod.ui.painter import painter_of
+from gameod.ui.palette import NIGHT, TEXT
+from gameod.ui.theatre.graphics import draw_graphics
+from gameod.ui.theatre.monitor import Monitor
+from gameod.ui.voice import samples
+from gameod.ui.world import Content
+
+BLOCK, RUN_IN = 50, 2
+"""The chunks of commentary decoded at a time, and those before them that settle the decoder."""
+MOST_DRAFTS = 200
+
+
+class Film:
+    """Its methods raise ValueError, with a line for the user, if the recording cannot be shown."""
+
+    def __init__(
+        self, projector: Projector, scenes: Sequence[Scene], size: tuple[int, int], fps: int
+    ) -> None:
+        projector.survey()
+        self.size, self.fps, self._projector, self._scenes = size, fps, projector, scenes
+        self._places = [(place, scene) for scene in scenes for place in scene.chunks]
+        self.length = math.ceil(round(len(self._places) * CHUNK_SECONDS * fps, 6))
+        """In pictures."""
+        self._canvas = Canvas(pygame.Surface(size, depth=32))
+        self._monitor: tuple[object, Monitor] | None = None
+
+    @property
+    def has_voice(self) -> bool:
+        return any(self._voice(place) for place, _ in self._places)
+
+    def picture(self, number: int) -> pygame.Surface:
+        """The surface is drawn on again by the next call."""
+        index, fraction = divmod(number / self.fps / CHUNK_SECONDS + 1e-6, 1)
+        (place, scene), projector = self._places[int(index)], self._projector
+        projector.seek((place + fraction) * CHUNK_SECONDS)
+        if projector.problem or not (deck := projector.deck()):
+            raise ValueError(projector.problem or "the recording is empty")
+        if not self._monitor or self._monitor[0] is not deck:
+            self._monitor = deck, Monitor(painter_of(deck.game)(), Content(projector.content))
+        monitor, since = self._monitor[1], int(deck.position) - place + scene.chunks.start
+        cue = Cue(since, scene.shot) if scene.shot else deck.cue(deck.position)
+        monitor.content.pace.capacity = 1
+        self._canvas.surface.fill(NIGHT)
+        for _ in range(MOST_DRAFTS):
+            frame = monitor.draw(self._canvas, deck, cue, 1 / self.fps)
+            if not monitor.content.decoding:
+                break
+        if frame and monitor.cue:
+            title = [(projector.title[:40], TEXT)] if projector.title else []
+            draw_graphics(self._canvas, monitor.painter, frame, deck, title, bool(monitor.cue.clip))
+        return self._canvas.surface
+
+    def sound(self) -> Iterator[Samples]:
+        """The commentary, in blocks."""
+        for chunks, _ in self._scenes:
+            for start, stop in itertools.pairwise([*chunks[::BLOCK], chunks.stop]):
+                sound = samples(map(self._voice, range(start - RUN_IN, stop + RUN_IN)))
+                yield sound[RUN_IN * CHUNK_SAMPLES : -RUN_IN * CHUNK_SAMPLES]
+
+    def _voice(self, place: int) -> bytes:
+        layers = self._projector.layers.get(place)
+        return layers.voice if layers else b""
