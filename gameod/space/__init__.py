@@ -1,1 +1,8 @@
-"""Integer geometry and the cell grid."""
+"""Geometry and chance that are the same on every machine, and the cell grid."""
+
+from gameod.space.dice import Dice
+from gameod.space.fixed import Fixed
+from gameod.space.rect import Rect
+from gameod.space.vector import Vector2
+
+__all__ = ["Dice", "Fixed", "Rect", "Vector2"]

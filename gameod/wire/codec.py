@@ -11,6 +11,7 @@ import attrs
 import msgspec
 
 from gameod.game import AnyGame
+from gameod.space.fixed import Fixed, parts
 
 T = TypeVar("T")
 
@@ -62,6 +63,8 @@ def _form(hint: Any, where: str) -> _Form:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if hint in (int, bool, str, bytes) or isinstance(hint, enum.EnumType | type(Message)):
         return _Form(hint, _same, _same)
+    if hint is Fixed:
+        return _Form(int, parts, Fixed.of_parts)
     if isinstance(hint, type) and attrs.has(hint):
         return _class_form(hint)
     if origin in (types.UnionType, typing.Union) and arguments[1:] == (types.NoneType,):
@@ -89,7 +92,7 @@ def _form(hint: Any, where: str) -> _Form:
         )
     raise TypeError(
         f"{where} is {hint}, which mirrors cannot be sure to agree on: use int, bool, str, bytes, "
-        "an enum, an attrs class, or an optional, list, tuple or dict of those"
+        "gameod.space.Fixed, an enum, an attrs class, or an optional, list, tuple or dict of those"
     )
 
 

@@ -18,7 +18,7 @@ from gameod.wire.events import Member, Move, Range
 
 SNAPSHOTS = 7
 """How many times in a story a mirror starts afresh from a snapshot."""
-FLOATS = "Use whole numbers, // and gameod.space.fixed in start, advance and step."
+FLOATS = "Use whole numbers, // and gameod.space.Fixed in start, advance and step."
 
 
 class _Tick(NamedTuple):

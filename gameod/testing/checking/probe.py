@@ -6,6 +6,7 @@ order of insertion would, and can see a float that never reaches a field.
 """
 
 import ast
+import builtins
 import gc
 import inspect
 import linecache
@@ -127,8 +128,9 @@ class Probe:
     def in_place(self, backwards: Container[Site] = ()) -> Iterator[None]:
         """Sets run in order of their items' text, or at the sites `backwards` against it."""
         self._backwards, self.arbitrary, self.floats, self.offence = backwards, {}, {}, None
+        setattr(builtins, NAME, self)
         for function, _, copy in self._swaps:
-            function.__globals__[NAME], function.__code__ = self, copy
+            function.__code__ = copy
         try:
             yield
         finally:  # the name stays, for any closure that was made meanwhile

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import Flaky
 
 from gameod.game import AnyGame
+from gameod.space import Fixed
 from gameod.testing.checking.story import MIRRORS, Fault, Story, Visitor
 
 SHRINK_TICKS = 12_000
@@ -25,6 +26,7 @@ _INTEGERS = st.one_of(
 )
 _PLAIN: dict[type, st.SearchStrategy[Any]] = {
     int: _INTEGERS,
+    Fixed: _INTEGERS.map(Fixed.of_parts) | st.integers(-360, 360).map(Fixed),
     bool: st.booleans(),
     str: st.text(max_size=20),
     bytes: st.binary(max_size=20),
