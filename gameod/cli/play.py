@@ -59,7 +59,8 @@ def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) ->
     with open_app(lambda: App(args.game, menus=False, view=args.view or "")) as app:
         if app.file.problem:
             print(f"gameod: {one_line(app.file.problem)}", file=sys.stderr)
-        bots = max(app.settings.bots, 1) if args.bots is None else args.bots
+        fewest = app.painter_type.hosting_bots
+        bots = max(app.settings.bots, fewest) if args.bots is None else args.bots
         skill = app.settings.bot_skill if args.skill is None else args.skill
         own = {"bots": bots, "bot_skill": skill, "content": args.content, "title": "Demo"}
         where = args.address or app.servers(mirrors, args.rules, broadcast=broadcast, **own)

@@ -1,7 +1,8 @@
-"""Turns keys and gamepads into named actions.
+"""Turns keys, gamepads and a captured mouse into named actions.
 
 A key is known by its scancode, which is its place on the keyboard whatever the layout. An input's
-name is that of the key in that place on a US keyboard (`A`, `LEFT`), or begins with `pad:`.
+name is that of the key in that place on a US keyboard (`A`, `LEFT`), or begins with `pad:` or
+`mouse:`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -29,7 +30,8 @@ _AXES = (
     (None, "lt"),
     (None, "rt"),
 )
-INPUTS = frozenset(_KEYS.values()) | {
+_CLICKS = {1: "mouse:left", 2: "mouse:middle", 3: "mouse:right"}
+INPUTS = frozenset([*_KEYS.values(), *_CLICKS.values()]) | {
     f"pad:{name}" for name in (*_BUTTONS, *(end for axis in _AXES for end in axis)) if name
 }
 
@@ -52,6 +54,10 @@ class Controls:
         """Whether the last press came from a gamepad."""
         self.muted = False
         """While a menu or the chat has the keys, no action is held or tapped."""
+        self.captured = False
+        """Whether the game has the mouse. Otherwise its buttons and motion are the menus'."""
+        self.motion = 0, 0
+        """How far the captured mouse has moved in this frame: to the right, and down."""
         self._levels: dict[str, float] = {}
         self._pads: list[controller.Controller] = []
 
@@ -70,6 +76,11 @@ class Controls:
         inputs = sorted(self.bindings.get(action, ()), key=lambda name: is_pad(name) != self.on_pad)
         return caption(inputs[0]) if inputs else "-"
 
+    def next_frame(self) -> None:
+        """Forget the taps and the motion so far."""
+        self.taps.clear()
+        self.motion = 0, 0
+
     def release(self) -> None:
         self._levels.clear()
         self.taps.clear()
@@ -82,6 +93,10 @@ class Controls:
             with suppress(RuntimeError):  # unplugged again already
                 attached = [pad for pad in self._pads if pad.attached()]
                 self._pads = [*attached, controller.Controller(event.device_index)]
+        elif event.type == pygame.MOUSEMOTION and self.captured and not self.muted:
+            self.motion = self.motion[0] + event.rel[0], self.motion[1] + event.rel[1]
+        elif event.type == pygame.MOUSEBUTTONDOWN and not self.captured:
+            return None
         pressed = None
         for name, level in _levels(event):
             if level >= PRESSED > self._levels.get(name, 0):
@@ -95,6 +110,8 @@ class Controls:
 def _levels(event: pygame.event.Event) -> list[tuple[str, float]]:
     if event.type in (pygame.KEYDOWN, pygame.KEYUP) and (key := key_of(event)):
         return [(key, event.type == pygame.KEYDOWN)]
+    if event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP) and event.button in _CLICKS:
+        return [(_CLICKS[event.button], event.type == pygame.MOUSEBUTTONDOWN)]
     if event.type in (pygame.CONTROLLERBUTTONDOWN, pygame.CONTROLLERBUTTONUP):
         down = event.type == pygame.CONTROLLERBUTTONDOWN
         return [(f"pad:{name}", down) for name in _BUTTONS[event.button : event.button + 1]]
@@ -120,6 +137,8 @@ def is_pad(name: str) -> bool:
 
 def caption(name: str) -> str:
     """An input as the player knows it: on AZERTY, the key `Q` bears an A."""
+    if name in _CLICKS.values():
+        return f"{name.partition(':')[2].capitalize()} click"
     if is_pad(name):
         name = name[4:].replace("_", " ")
         return name.upper() if len(name) < 3 and name != "up" else name.capitalize()

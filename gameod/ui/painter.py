@@ -55,9 +55,13 @@ class Painter(abc.ABC):
     actions: ClassVar[Sequence[Action]] = ()
     hints: ClassVar[Mapping[str, Sequence[str]]] = {}
     """The key hints: a word, and the names of the actions that it is for."""
+    mouse_look: ClassVar[bool] = False
+    """Whether to capture the mouse during play, for `Controls.motion` and the `mouse:` inputs."""
     views: ClassVar[Sequence[str]] = ("top",)
     hosting_rules: ClassVar[Sequence[str]] = ()
     """`RULE=VALUE` settings for a server that the window starts."""
+    hosting_bots: ClassVar[int] = 1
+    """The fewest bots that `gameod play` starts, unless it is told how many."""
 
     @abc.abstractmethod
     def commands(self, controls: Controls, tick: int, body: Any | None) -> Iterable[Any]:

@@ -6,6 +6,7 @@ import pygame
 from gameod.ui import drawing
 from gameod.ui.camera import Camera
 from gameod.ui.palette import BLACK, WHITE, Colour, mix
+from gameod.ui.world import View
 
 MOST_SPARKS = 500
 WAVE_SECONDS = 0.7
@@ -17,9 +18,11 @@ class Sparks:
         self._sparks = np.empty((0, 10))  # position, velocity, colour, seconds left
         self._waves: list[tuple[float, float, Colour, float]] = []
 
-    def spray(self, x: float, y: float, colour: Colour, count: int, speed: float) -> None:
+    def spray(
+        self, x: float, y: float, colour: Colour, count: int, speed: float, z: float = 0.6
+    ) -> None:
         new = np.empty((count, 10))
-        new[:, :3] = x, y, 0.6
+        new[:, :3] = x, y, z
         new[:, 3:6] = self._random.normal((0, 0, speed / 2), speed / 2, (count, 3))
         new[:, 6:9] = np.array(colour) + self._random.random((count, 1)) ** 2 * 220
         new[:, 9] = self._random.uniform(0.02, 0.075, count) * speed
@@ -39,7 +42,8 @@ class Sparks:
         waves = [(x, y, colour, age + seconds / WAVE_SECONDS) for x, y, colour, age in self._waves]
         self._waves = [wave for wave in waves if wave[3] < 1]
 
-    def draw(self, surface: pygame.Surface, camera: Camera) -> None:
+    def draw(self, surface: pygame.Surface, camera: Camera, view: View | None = None) -> None:
+        """Without the sparks that are behind something in `view`."""
         width = max(1, surface.get_height() // 270)
         for x, y, colour, age in self._waves:
             wave = drawing.ring(x, y, 16 * age**0.5)
@@ -48,7 +52,8 @@ class Sparks:
                 centre, radius = spot[:2], camera.focal / spot[2] * 3.2 * (1 - age / 0.3)
                 pygame.draw.circle(surface, mix(colour, WHITE, 0.3), centre, radius)
                 pygame.draw.circle(surface, WHITE, centre, radius * 0.75)
-        if len(sparks := self._sparks):
+        sparks = self._sparks[view.shows(self._sparks[:, :3])] if view else self._sparks
+        if len(sparks):
             colours = np.minimum(sparks[:, 6:9], 255) * np.minimum(0.25 + sparks[:, 9:] * 2, 1)
             tails = sparks[:, :3] - sparks[:, 3:6] * 0.05
             drawing.lines(surface, camera, sparks[:, :3], tails, colours, width)

@@ -41,6 +41,12 @@ class Stage:
 
         If `thrifty`, the work on each blur is spread over two frames.
         """
+        if glow:
+            self._add_glow(glow, thrifty)
+        if self.surface is not window:
+            window.blit(scale(self.surface, window.get_size()), (0, 0))
+
+    def _add_glow(self, glow: float, thrifty: bool) -> None:
         size = width, height = self.surface.get_size()
         columns, rows = max(2, GLOW_ROWS * width // height), GLOW_ROWS
         at_once, self._shown = not thrifty or self._shown != (size, glow), (size, glow)
@@ -54,8 +60,6 @@ class Stage:
             scale(smoothscale(ready, (3 * columns, 3 * rows)), size, self._glow)
             self._blurred = None
         self.surface.blit(self._glow, (0, 0), special_flags=pygame.BLEND_RGB_ADD)
-        if self.surface is not window:
-            window.blit(scale(self.surface, window.get_size()), (0, 0))
 
 
 def _bytes(surface: pygame.Surface) -> NDArray[np.uint8]:

@@ -69,6 +69,17 @@ class Window:
             self._typing = typing
             (pygame.key.start_text_input if typing else pygame.key.stop_text_input)()
 
+    def set_pointer(self, shown: bool, wanted: bool) -> bool:
+        """Returns whether the mouse is captured: if it is `wanted`, and the window has the keys.
+
+        SDL then reports its motion without end, since it is both hidden and confined.
+        """
+        captured = wanted and pygame.key.get_focused()
+        if captured != pygame.event.get_grab():
+            pygame.event.set_grab(captured)
+        pygame.mouse.set_visible(shown or (wanted and not captured))
+        return captured
+
     def save_picture(self, path: Path) -> None:
         with explained(f"cannot write {path}"), path.open("wb") as file:
             pygame.image.save(self.surface, file, "png")

@@ -23,6 +23,8 @@ class Census:
         self._library, self._complain = library, complain
         self._source: object = None
         self._things: list[Thing] = []
+        self.standing: dict[tuple[int, int], Thing] = {}
+        """The things that do not move, by their places on the ground, in centimetres."""
         self._balls: Floats = np.empty((6, 0))
         """Of each thing: the middle of its path, how far it strays, its radius and its scope."""
 
@@ -54,13 +56,15 @@ class Census:
     def _take_news(self) -> None:
         described = self._library.things
         if described is not self._source:
-            self._source, self._things = described, []
+            self._source, self._things, self.standing = described, [], {}
         known, keys = len(self._things), 0
         if len(described) > self._balls.shape[1]:
             self._balls = np.hstack([self._balls, np.empty((6, len(described)))])
         for thing in islice(described.values(), known, known + NEW_A_FRAME) if self.behind else ():
             self._balls[:, len(self._things)] = self._ball(thing)
             self._things.append(thing)
+            if not thing.keys:
+                self.standing[thing.at[:2]] = thing
             if (keys := keys + len(thing.keys)) > 4 * NEW_A_FRAME:
                 break
 

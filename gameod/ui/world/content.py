@@ -7,20 +7,21 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pygame
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gameod.content.library import Library
 from gameod.services.errors import one_line
 from gameod.ui.camera import Camera, Floats
 from gameod.ui.palette import WHITE, Colour
 from gameod.ui.world.census import Census
-from gameod.ui.world.faces import Placed, faces_of
+from gameod.ui.world.faces import Faces, Facets, Placed, faces_from, faces_of
 from gameod.ui.world.floor import Floor
 from gameod.ui.world.kits import Kit, Kits
 from gameod.ui.world.layer import Layer, Span
 from gameod.ui.world.pace import Pace
 from gameod.ui.world.sheet import SIDE
 from gameod.ui.world.stock import Decoded, File, Image, Stock
+from gameod.ui.world.weather import NIGHT, Weather
 
 DECODING_SECONDS = 0.002
 FIRST_DECODING_SECONDS = 0.012
@@ -64,6 +65,13 @@ class View:
         """
         for layer in self._layers:
             layer.redraw(surface, heights, distances)
+
+    def shows(self, points: Floats) -> NDArray[np.bool_]:
+        """Which points, of shape (n, 3), have nothing of this picture in front of them."""
+        shown = np.ones(len(points), np.bool_)
+        for layer in self._layers:
+            shown &= ~layer.hides(points)
+        return shown
 
 
 class Content:
@@ -114,6 +122,12 @@ class Content:
         """Whether a figure of this name can be drawn yet."""
         return self._kit(name) is not None
 
+    def has_thing(self, x: float, y: float) -> bool:
+        """Whether the scene has a thing that stands just here, and it can be drawn yet."""
+        thing = self._census.standing.get((round(100 * x), round(100 * y)))
+        kit = self._kits.get(thing.model) if thing else None
+        return bool(kit and kit.pieces)
+
     def draw_floor(
         self,
         surface: pygame.Surface,
@@ -148,8 +162,10 @@ class Content:
         field: Span = EVERYWHERE,
         focus: ArrayLike | None = None,
         brightness: float = 1,
+        facets: Facets | None = None,
+        weather: Weather = NIGHT,
     ) -> View:
-        """The scene, scaled to an `arena` of this side, with `figures` in it.
+        """The scene, scaled to an `arena` of this side, with `figures` and `facets` in it.
 
         It also tells the server where the camera is. `field` is the square, from the least
         coordinate to the greatest, that the game draws its own shapes in. Whatever would hide
@@ -161,20 +177,25 @@ class Content:
         things, places = self._census.seen(camera, scale, self.seconds)
         models = {name: self._kits.get(name) for name in dict.fromkeys(t.model for t in things)}
         self._lacking |= not (self.library.covered and all(models.values())) or self._census.behind
-        if not (things or figures):
+        if not (things or figures or facets):
             return View()
         kits, matrices, tints = self._figures(figures)
         there = [index for index, thing in enumerate(things) if models[thing.model]]
         kits += [kit for thing in things if (kit := models[thing.model])]
         sizes = np.array([things[index].scale * scale for index in there])
         matrices = np.vstack([matrices, _matrices(places[there, :3], places[there, 3], 0, sizes)])
-        return self._view(Placed(kits, matrices, tints, brightness), camera, scale, field, focus)
+        placed = Placed(kits, matrices, tints, brightness)
+        faces = faces_from(facets, camera, max(scale, 1), weather) if facets else None
+        if kits:
+            scene = self._faces(placed, camera, scale, weather)
+            faces = faces.plus(scene) if faces else scene
+        return self._view(faces, camera, field, focus, bool(there)) if faces else View()
 
     def render_figures(self, camera: Camera, figures: Sequence[Figure]) -> View:
         """Without the scene, as for markers that nothing may hide."""
-        if not figures:
+        if not (figures and (placed := Placed(*self._figures(figures))).kits):
             return View()
-        return self._view(Placed(*self._figures(figures)), camera, 1, NOWHERE, None)
+        return self._view(self._faces(placed, camera, 1, NIGHT), camera, NOWHERE, None, False)
 
     def begin_frame(self, seconds: float, busy: float) -> None:
         """For the window to call, with the game time and the work that the last frame took."""
@@ -185,21 +206,15 @@ class Content:
     def end_frame(self) -> None:
         self.complete |= not self._lacking
 
+    def _faces(self, placed: Placed, camera: Camera, scale: float, weather: Weather) -> Faces:
+        budget, seconds = self.pace.triangles, self.seconds
+        return faces_of(placed, camera, budget, seconds, max(scale, 1), weather, self._complain)
+
     def _view(
-        self,
-        placed: Placed,
-        camera: Camera,
-        scale: float,
-        field: Span,
-        focus: ArrayLike | None,
+        self, faces: Faces, camera: Camera, field: Span, focus: ArrayLike | None, scene: bool
     ) -> View:
-        if not placed.kits:
-            return View()
-        faces = faces_of(
-            placed, camera, self.pace.triangles, self.seconds, max(scale, 1), self._complain
-        )
         sheet, zoom, thrifty = self._stock.sheet, self.pace.zoom, self.pace.thrifty
-        if zoom == 1 or len(placed.kits) == len(placed.tints):
+        if zoom == 1 or not scene:
             layers = [Layer(faces, camera, sheet, field, focus, thrifty=thrifty)]
         else:  # the figures stay sharp
             things, own = (faces.only(np.flatnonzero(faces.own == which)) for which in (0, 1))

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gameod.ui.camera import NEAR, Camera, Floats, Indices
-from gameod.ui.sky import HAZE
 from gameod.ui.world.census import LARGEST, TOO_LARGE
 from gameod.ui.world.kits import GLOWS, SLOT, TINT, TWO_SIDED, Kit
 from gameod.ui.world.sheet import SIDE
 from gameod.ui.world.stock import Shape, Triangles
+from gameod.ui.world.weather import HAZE_METRES, Weather
 
 DETAILS = (40, 28, 20, 14, 10, 7, 5, 3.5, 2.5, 1.7, 1, 0)
 """Triangles to a pixel of a piece's radius. A frame has the first that fits its budget."""
@@ -21,14 +21,23 @@ PIECE_COST = 6
 MOST_PIECES = 2000
 MOST_MOVING = 12
 """Surfaces that are deformed in one frame."""
-HAZE_METRES = 520
 PAINT = 0.16
 """How much of its tint a figure takes on, however dark its texture."""
 
-# A white face stays short of white, where the stage's glow would wash it out.
-_AMBIENT = np.array([[0.43], [0.42], [0.53]])
-_LAMPS = np.array([(0.42, 0.36, 0.83), (-0.3, -0.92, 0.25), (-0.9, 0.4, 0.15)])
-_LAMP_COLOURS = np.array([(0.46, 0.46, 0.36), (0.36, 0.2, 0.22), (0.12, 0.24, 0.26)]).T
+
+class Facets(NamedTuple):
+    """A game's own triangles, in plain colours. They need no content, so they are always there."""
+
+    corners: Floats
+    """(n, 3, 3): in metres, anticlockwise from outside."""
+    colours: Floats
+    """(n, 3): from 0 to 255."""
+    glows: Floats
+    """(n,): the least light on each, from 0 to 1."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Facets"]) -> "Facets":
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Placed(NamedTuple):
@@ -60,6 +69,9 @@ class Faces(NamedTuple):
     def only(self, chosen: Indices) -> "Faces":
         return Faces._make(array.take(chosen, -1) for array in self)
 
+    def plus(self, others: "Faces") -> "Faces":
+        return Faces._make(np.concatenate(pair, -1) for pair in zip(self, others, strict=True))
+
 
 def faces_of(
     placed: Placed,
@@ -67,6 +79,7 @@ def faces_of(
     budget: float,
     seconds: float,
     scale: float,
+    weather: Weather,
     complain: Callable[[str], None],
 ) -> Faces:
     """At most `budget` triangles are considered. `scale` stretches the haze."""
@@ -102,7 +115,24 @@ def faces_of(
     paints[mine, TINT] *= whiteness + (1 - whiteness) * tints[mine]
     paints[:, TINT] *= placed.brightness
     paints = np.hstack([paints, sheen])
-    return _lit(columns, camera.axes @ matrices[order], paints, mine, camera, scale)
+    return _lit(columns, camera.axes @ matrices[order], paints, mine, camera, scale, weather)
+
+
+def faces_from(facets: Facets, camera: Camera, scale: float, weather: Weather) -> Faces:
+    corners = ((facets.corners - camera.position) @ camera.axes.T).T
+    normal = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    kept = np.flatnonzero((normal * corners[:, 0]).sum(0) < 0)
+    corners, normal = corners.take(kept, 2), normal.take(kept, 1)
+    normal /= np.sqrt((normal * normal).sum(0))
+    light, haze = _shade(corners, normal, facets.glows[kept], camera, scale, weather)
+    return Faces(
+        corners,
+        np.zeros((2, 3, len(kept)), np.float32),
+        np.zeros(len(kept), np.intp),
+        light * facets.colours[kept].T * (1 - haze),
+        np.multiply.outer(weather.haze, haze),
+        np.ones(len(kept), np.bool_),
+    )
 
 
 def _levels(
@@ -141,6 +171,7 @@ def _lit(
     own: NDArray[np.bool_],
     camera: Camera,
     scale: float,
+    weather: Weather,
 ) -> Faces:
     counts = [each.shape[1] for each in columns]
     data = np.concatenate([np.empty((18, 0), np.float32), *columns], axis=1)
@@ -155,19 +186,30 @@ def _lit(
     corners, data, piece = corners.take(kept, 2), data[9:].take(kept, 1), piece[kept]
     normal, paint = normal.take(kept, 1).astype(float), paints.T.take(piece, 1)
     normal *= -np.sign(away[kept]) / np.sqrt((normal * normal).sum(0))
-    light = _AMBIENT + _LAMP_COLOURS @ np.maximum(_LAMPS @ camera.axes.T @ normal, 0)
-    light = np.maximum(np.minimum(light, 0.88), paint[GLOWS])
-    # Haze lies along the ground, so there is none between a map and its camera.
-    depth = corners[2].sum(0) * (np.hypot(*camera.forward[:2]) / (3 * HAZE_METRES * scale))
-    haze = (0.85 - 0.4 * paint[GLOWS]) * (1 - np.exp(-depth * depth))
+    light, haze = _shade(corners, normal, paint[GLOWS], camera, scale, weather)
     return Faces(
         corners.astype(float),
         data[:6].reshape(2, 3, -1),
         paint[SLOT].astype(np.intp),
         light * paint[TINT] * data[6:] * (255 * (1 - haze)),
-        np.multiply.outer(HAZE, haze) + light * paint[-3:],
+        np.multiply.outer(weather.haze, haze) + light * paint[-3:],
         own[piece],
     )
+
+
+def _shade(
+    corners: Floats, normal: Floats, glows: Floats, camera: Camera, scale: float, weather: Weather
+) -> tuple[Floats, Floats]:
+    """The light on each triangle, and the share of it that the haze hides."""
+    light = np.maximum(weather.light(camera.axes.T @ normal), glows)
+    if weather.sight:
+        # Both halves of an upright rectangle have the same bounds, so no diagonal shows.
+        upright = np.tensordot(camera.axes.T, corners, 1)
+        middle = (upright.min(1) + upright.max(1)) / 2
+        return light, weather.fog(np.sqrt((middle * middle).sum(0)))
+    # Haze lies along the ground, so there is none between a map and its camera.
+    depth = corners[2].sum(0) * (np.hypot(*camera.forward[:2]) / (3 * HAZE_METRES * scale))
+    return light, (0.85 - 0.4 * glows) * (1 - np.exp(-depth * depth))
 
 
 def cross(a: Floats, b: Floats) -> Floats:

@@ -22,6 +22,8 @@ EDGE = 0.02
 """Metres by which something may reach into the field, and still be behind it."""
 INNER_COST = 3
 """What a pixel in the field costs beyond any other, in pixels."""
+SLACK = 1.04
+"""A point is hidden only by what is nearer by this factor, and so not by a wall that it is on."""
 GROUND = -0.03
 """Metres. Nothing shows below this height."""
 
@@ -64,12 +66,15 @@ class Layer:
         world = (camera.axes.T @ faces.corners.reshape(3, -1)).reshape(3, 3, -1)
         least, most = world.min(1), world.max(1)
         inner = self._within(least, most) & (most[2] + camera.position[2] > EDGE)
-        marks = np.where(inner | (behind is not None), INNER, OUTER).astype(np.uint32)
+        inner |= behind is not None and field[0] <= field[1]
+        marks = np.where(inner, INNER, OUTER).astype(np.uint32)
         Raster(self._cells, self._left, rows, sheet).fill(faces, covered, marks)
         self._colours: Words = self._cells.astype(np.uint32)
         # What is above the horizon is higher than the camera, and so than the game's shapes.
         first = 0 if behind else int(rows.y.searchsorted(horizon))
-        found = self._find_inner(first if behind or inner.any() else len(self._cells), behind)
+        if behind:
+            self._hide(behind)
+        found = self._find_inner(first if inner.any() else len(self._cells))
         spared = int(spans.length[spans.y < horizon].sum()) // 2 if thrifty and zoom > 1 else 0
         self.triangles = len(shown)
         self.pixels = (covered.pixels - spared + INNER_COST * found) * zoom**2
@@ -103,6 +108,15 @@ class Layer:
             y = np.minimum(y * zoom + np.arange(zoom)[:, None], pixels.shape[1] - 1)
         pixels[x, y] = colours
 
+    def hides(self, points: Floats) -> NDArray[np.bool_]:
+        """Which points lie behind something."""
+        camera, hidden = self._camera, np.zeros(len(points), np.bool_)
+        seen = np.flatnonzero(camera.sees(points))
+        pixels = camera.project(points[seen]).clip(0, np.subtract(camera.size, 1))
+        x, y = pixels.astype(np.int64).T * self._zoom
+        hidden[seen] = self._nearness(x, y) * camera.depth(points[seen]) > NEARNESS * SLACK
+        return hidden
+
     def _ground(self) -> Cells:
         """The ground's depth in each row, with no colour."""
         camera = self._camera
@@ -121,7 +135,15 @@ class Layer:
             inside &= (low[axis] < most - EDGE) | (most < 0)
         return inside
 
-    def _find_inner(self, first: int, behind: "Layer | None") -> int:
+    def _hide(self, behind: "Layer") -> None:
+        """Clears the pixels that the other layer has something in front of."""
+        colours, width = self._colours.reshape(-1), max(self._colours.shape[1], 1)
+        index = np.flatnonzero(colours >= OUTER)
+        y, x = np.divmod(index, width)
+        theirs = behind._nearness(x + self._left, self._rows.y.take(y))
+        colours[index[self._cells.reshape(-1).take(index) >> 32 <= theirs]] = 0
+
+    def _find_inner(self, first: int) -> int:
         """Lists the pixels in the field from a row on, lowest first. Returns how many it tried."""
         camera, colours, width = self._camera, self._colours.reshape(-1), self._colours.shape[1]
         index = first * width + np.flatnonzero(colours[first * width :] >= INNER)
@@ -133,12 +155,7 @@ class Layer:
         seen[:2] += (1 - np.array(camera.size, np.float32)[:, None]) / 2
         seen[2] = camera.focal
         world = (camera.axes.T / camera.focal).astype(np.float32) @ seen * depth
-        shown = self._within(world, world)
-        if behind:
-            hidden = nearness <= behind._nearness(x, y)
-            colours[index[hidden]] = 0
-            shown &= ~hidden
-        kept = np.flatnonzero(shown)
+        kept = np.flatnonzero(self._within(world, world))
         steps = ((world[2, kept] + camera.position[2]) / EDGE).clip(0, 2**15 - 1).astype(np.int16)
         order = steps.argsort(kind="stable")
         kept, self._heights = kept[order], steps[order] * EDGE
