@@ -1,0 +1,165 @@
+"""The settled step: damage, pickups, the beacon, spawns, and the start and end of a match.
+
+It reads a position in two places only, `_collect` and `_pulse`. `envelope` must cover both.
+"""
+
+from attrs import evolve
+
+from gameod.game import TICK_RATE, Step
+from gameod.games.brawl import state
+from gameod.games.brawl.ruins.plan import BLOCK, GIFTS, PLAZAS, TILE, Gift, lot
+from gameod.games.brawl.state import Bout, Fighter, Phase, Pickup, Shot, Standing
+
+_STREET = BLOCK * TILE // 2 - TILE // 2
+"""From the middle of a block to the middle of the free tiles along its edge."""
+_GATES = tuple(
+    (sign * out * along + side * (1 - along), sign * out * (1 - along) + side * along, yaw)
+    for along, sign, yaw in ((1, -1, 0), (1, 1, 1800), (0, -1, 900), (0, 1, 2700))
+    for out in (_STREET + 7 * TILE, _STREET + 12 * TILE)
+    for side in (-_STREET, _STREET)
+)
+"""Where fighters appear: in the streets that lead to a plaza, facing it."""
+
+
+def settle(bout: Bout, step: Step[Fighter]) -> None:
+    for player in [player for player in bout.standings if player not in step.players]:
+        del bout.standings[player]
+    if bout.phase is Phase.LOBBY:
+        _wait(bout, step)
+        return
+    _wound(bout, step)
+    for player, body in sorted(step.bodies.items()):
+        if player not in step.resting and player not in step.placed:
+            _collect(bout, step, player, body)
+            _pulse(bout, step, player, body)
+    best = max((standing.score for standing in bout.standings.values()), default=0)
+    if best >= bout.rules.match_points or step.tick >= bout.ends or not step.players:
+        _end(bout, step, best)
+        return
+    if not bout.beacon_stays(step.tick):
+        _move_beacon(bout, step)
+    _spawn(bout, step)
+
+
+def _wait(bout: Bout, step: Step[Fighter]) -> None:
+    rules, players = bout.rules, step.players.values()
+    ready = [player for player in players if player.ready]
+    if not ready or sum(not player.skill for player in ready) < rules.min_people:
+        bout.due = None
+        return
+    earliest = bout.since and bout.since + rules.pause_seconds * TICK_RATE
+    patience = 0 if len(ready) == len(players) else rules.lobby_seconds * TICK_RATE
+    due = max(step.tick + patience, earliest)
+    bout.due = due if bout.due is None else min(bout.due, due)
+    if step.tick < bout.due:
+        return
+    bout.phase, bout.since, bout.due, bout.champion = Phase.FIGHT, step.tick, None, None
+    bout.standings = {}
+    for key, (gift, (x, y)) in enumerate(GIFTS):
+        if step.scenery.get(key) != Pickup(gift, x, y):
+            step.scenery.put(key, Pickup(gift, x, y))
+    step.outcome("match_start", players=sorted(player.name for player in ready))
+    _spawn(bout, step)
+
+
+def _end(bout: Bout, step: Step[Fighter], best: int) -> None:
+    standings = sorted(bout.standings.items())
+    leaders = [player for player, standing in standings if standing.score == best]
+    bout.phase, bout.since = Phase.LOBBY, step.tick
+    bout.champion = leaders[0] if len(leaders) == 1 else None
+    winner = None if bout.champion is None else step.players[bout.champion].name
+    scores = {step.players[player].name: standing.score for player, standing in standings}
+    step.outcome("match_end", leaders, 100, winner=winner, scores=scores)
+    for player in step.bodies:
+        step.remove(player)
+    step.unready()
+
+
+def _spawn(bout: Bout, step: Step[Fighter]) -> None:
+    """A shield, rather than a look at where the others are, keeps a newcomer safe."""
+    for player in sorted(step.players):
+        if player in step.bodies or not step.players[player].ready:
+            continue
+        standing = bout.standings.setdefault(player, Standing())
+        if step.tick >= standing.respawn:
+            bout.lives += 1
+            standing.health, standing.shielded = state.HEALTH, step.tick + state.SHIELD_TICKS
+            x, y, yaw = _GATES[(lot(bout.seed) + 7 * bout.lives) % len(_GATES)]
+            step.spawn(player, Fighter(bout.lives, bout.beacon[0] + x, bout.beacon[1] + y, yaw))
+
+
+def _wound(bout: Bout, step: Step[Fighter]) -> None:
+    """Every shot of a tick counts, so two fighters can fell each other."""
+    for player, before in step.before.items():
+        body = step.bodies.get(player)
+        if not (body and body.shot) or body.shot == before.shot:
+            continue
+        bout.standings[player].shielded = 0
+        for victim, target in step.bodies.items():
+            if target.life == body.shot.victim:
+                _hit(bout, step, player, victim, body.shot)
+
+
+def _hit(bout: Bout, step: Step[Fighter], shooter: int, victim: int, shot: Shot) -> None:
+    mine, theirs, weapon = (
+        bout.standings[shooter],
+        bout.standings[victim],
+        state.WEAPONS[shot.weapon],
+    )
+    if not theirs.health or step.tick < theirs.shielded:
+        return
+    damage = min(weapon.damage * (2 if step.tick < mine.charged else 1), theirs.health)
+    theirs.health -= damage
+    kind, weight = "hit", damage // 3
+    if not theirs.health:
+        kind, weight = "frag", 75 if shot.weapon == state.LANCE else 60
+        mine.score += bout.rules.frag_points
+        theirs.respawn, theirs.charged = step.tick + bout.rules.respawn_seconds * TICK_RATE, 0
+        step.remove(victim)
+    step.outcome(
+        kind,
+        (shooter, victim),
+        weight,
+        player=step.players[shooter].name,
+        victim=step.players[victim].name,
+        weapon=weapon.name,
+        damage=damage,
+    )
+
+
+def _collect(bout: Bout, step: Step[Fighter], player: int, body: Fighter) -> None:
+    standing = bout.standings[player]
+    for pickup in step.scenery.near((body.x, body.y, body.x, body.y, 0)):
+        away = max(abs(pickup.x - body.x), abs(pickup.y - body.y))
+        if away > state.REACH or step.tick < pickup.due:
+            continue
+        if pickup.gift is Gift.CHARGE:
+            standing.charged = step.tick + state.CHARGE_TICKS
+        elif standing.health < state.HEALTH:
+            standing.health = min(standing.health + state.HEALING, state.HEALTH)
+        else:
+            continue
+        key = GIFTS.index((pickup.gift, (pickup.x, pickup.y)))
+        step.scenery.put(key, evolve(pickup, due=step.tick + state.RETURN_TICKS[pickup.gift]))
+        name, gift = step.players[player].name, pickup.gift.name.lower()
+        weight = 30 if pickup.gift is Gift.CHARGE else 8
+        step.outcome("pickup", [player], weight, player=name, gift=gift)
+
+
+def _pulse(bout: Bout, step: Step[Fighter], player: int, body: Fighter) -> None:
+    x, y = bout.beacon
+    inside = (body.x - x) ** 2 + (body.y - y) ** 2 <= state.BEACON_RADIUS**2
+    if inside and not step.tick % state.PULSE_TICKS:
+        bout.standings[player].score += 1
+        step.outcome("point", [player], 5, player=step.players[player].name)
+
+
+def _move_beacon(bout: Bout, step: Step[Fighter]) -> None:
+    x, y = bout.beacon
+    next_door = [
+        index
+        for index, (other_x, other_y) in enumerate(PLAZAS)
+        if abs(other_x - x) + abs(other_y - y) == 3 * BLOCK * TILE
+    ]
+    bout.plaza = next_door[lot(bout.seed, step.tick) % len(next_door)]
+    step.outcome("beacon", plaza=bout.plaza)

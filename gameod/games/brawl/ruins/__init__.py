@@ -1,0 +1,1 @@
+"""The world: one plan, from which both the rules' obstacles and the streamed pack are made."""

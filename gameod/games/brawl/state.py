@@ -1,0 +1,169 @@
+"""What a brawl consists of. Lengths are millimetres, and an aim is in tenths of a degree."""
+
+import enum
+from typing import Any, NamedTuple
+
+from attrs import Attribute, Factory, define, field, frozen
+
+from gameod.game import TICK_RATE, Nearby
+from gameod.games.brawl.ruins.plan import PLAZAS, Gift, Place
+
+METRE = 1000
+SCOPE = 64 * METRE
+
+SPEED = 115
+"""In a tick."""
+STRIDE = 30
+"""The ticks for which one order keeps a fighter walking. It bounds the work of `advance`."""
+GIRTH = 400
+"""Half the side of the square that a fighter takes up."""
+EYES, TALL = 1600, 1900
+FULL_TURN, MAX_PITCH = 3600, 600
+
+HEALTH, HEALING = 100, 40
+REACH = 1200
+"""A pickup is taken from within this, along each axis."""
+CHARGE_TICKS = 12 * TICK_RATE
+SHIELD_TICKS = 2 * TICK_RATE
+RETURN_TICKS = {Gift.HEALTH: 15 * TICK_RATE, Gift.CHARGE: 40 * TICK_RATE}
+BEACON_RADIUS = 7 * METRE
+PULSE_TICKS = 2 * TICK_RATE
+"""The beacon gives a point at each multiple of this tick."""
+
+
+class Weapon(NamedTuple):
+    name: str
+    damage: int
+    reload: int
+    range: int
+
+
+BLASTER, LANCE = 1, 2
+WEAPONS = {
+    BLASTER: Weapon("blaster", 15, 10, 40 * METRE),
+    LANCE: Weapon("lance", 55, 66, 56 * METRE),
+}
+
+
+def _rule(default: int, least: int, most: int) -> Any:
+    def check(_: object, rule: "Attribute[int]", value: int) -> None:
+        if value not in range(least, most + 1):
+            raise ValueError(f"the rule {rule.name} must be from {least} to {most}, not {value}")
+
+    return field(default=default, validator=check)
+
+
+@frozen
+class Rules:
+    match_points: int = _rule(120, 1, 1_000_000)
+    match_seconds: int = _rule(300, 1, 86_400)
+    frag_points: int = _rule(5, 0, 1000)
+    beacon_seconds: int = _rule(50, 1, 86_400)
+    """How long the beacon stays in one plaza."""
+    respawn_seconds: int = _rule(3, 0, 60)
+    pause_seconds: int = _rule(5, 0, 600)
+    """The least time between two matches."""
+    lobby_seconds: int = _rule(20, 0, 3600)
+    """How long people who are ready wait for those who are not."""
+    min_people: int = _rule(0, 0, 1000)
+    """Ready players, other than the servers' own bots, that a match needs."""
+
+
+@frozen
+class Order:
+    """A command: aim so, walk along `heading` (degrees) at `pace` per cent, and perhaps fire."""
+
+    yaw: int = 0
+    pitch: int = 0
+    heading: int = 0
+    pace: int = 0
+    fire: int = 0
+    """A key of `WEAPONS`, or 0."""
+
+
+@frozen
+class Shot:
+    """As the shooter's home decided it, and where it ended."""
+
+    number: int
+    weapon: int
+    victim: int
+    """The `life` that it hit, or 0."""
+    x: int
+    y: int
+    z: int
+
+
+@frozen
+class Fighter:
+    life: int
+    """No two bodies of a room have the same, so a late hit never hurts a player's next one."""
+    x: int
+    y: int
+    yaw: int = 0
+    pitch: int = 0
+    dx: int = 0
+    dy: int = 0
+    stride: int = 0
+    """Ticks of walking left."""
+    reload: int = 0
+    shot: Shot | None = None
+    """The latest."""
+
+
+@frozen
+class Pickup:
+    gift: Gift
+    x: int
+    y: int
+    due: int = 0
+    """It is there from this tick on."""
+
+
+@define
+class Standing:
+    """What the settled step knows of a player. Only a home may change a body, so health is here."""
+
+    score: int = 0
+    health: int = 0
+    respawn: int = 0
+    shielded: int = 0
+    charged: int = 0
+    """These three are ticks: of the next spawn, and until which each effect lasts."""
+
+
+class Phase(enum.IntEnum):
+    LOBBY = 0
+    FIGHT = 1
+
+
+@define
+class Bout:
+    """The world. It goes to everyone, so it holds nobody's position."""
+
+    rules: Rules
+    seed: int
+    phase: Phase = Phase.LOBBY
+    since: int = 0
+    """The tick at which this phase began; 0 before the first match."""
+    due: int | None = None
+    """The tick at which the lobby stops waiting."""
+    plaza: int = len(PLAZAS) // 2
+    lives: int = 0
+    standings: dict[int, Standing] = Factory(dict)
+    champion: int | None = None
+
+    @property
+    def beacon(self) -> Place:
+        return PLAZAS[self.plaza]
+
+    @property
+    def ends(self) -> int:
+        return self.since + self.rules.match_seconds * TICK_RATE
+
+    def beacon_stays(self, tick: int) -> int:
+        """For how many ticks more; 0 in the tick in which it moves."""
+        return (self.since - tick) % (self.rules.beacon_seconds * TICK_RATE)
+
+
+LiveBout = Nearby[Bout, Fighter]

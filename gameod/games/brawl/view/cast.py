@@ -1,0 +1,82 @@
+"""The fighters in scope, as they are drawn, and what they have just done."""
+
+import math
+from typing import NamedTuple
+
+from attrs import define
+
+from gameod.games.brawl.state import METRE, SPEED, Fighter, Shot
+from gameod.ui.camera import ease, shortest_turn
+from gameod.ui.painter import Frame
+from gameod.ui.palette import Colour
+
+WRECK_SECONDS = 2.6
+FLASH_SECONDS = 0.18
+STEP_METRES = 3.4
+"""Of a left and a right step together."""
+
+
+@define
+class Actor:
+    """In metres and degrees."""
+
+    body: Fighter
+    colour: Colour
+    x: float
+    y: float
+    yaw: float
+    walked: float = 0
+    pace: float = 0
+    """From 0 to 1."""
+    flash: float = 0
+    """Falls from 1 to 0 after a hit."""
+
+    @property
+    def phase(self) -> float:
+        return self.walked / STEP_METRES * math.tau
+
+
+class Wreck(NamedTuple):
+    actor: Actor
+    since: float
+
+
+class Cast:
+    """Fighters enter and leave the scope at any time, so only an outcome tells of a death."""
+
+    def __init__(self) -> None:
+        self.now = 0.0
+        self.actors: dict[int, Actor] = {}
+        self.shots: list[tuple[int, Shot]] = []
+        """Those first seen in this frame, with who fired them."""
+        self.wrecks: list[Wreck] = []
+        self._recent: dict[int, tuple[float, Actor]] = {}
+
+    def update(self, frame: Frame) -> None:
+        self.now += frame.seconds
+        before, self.actors, self.shots = self.actors, {}, []
+        for player, shown in frame.picture.bodies.items():
+            body, x, y = shown.body, shown.x / METRE, shown.y / METRE
+            actor = before.get(player)
+            if not actor or actor.body.life != body.life:
+                actor = Actor(body, frame.colours[player], x, y, body.yaw / 10)
+            if body.shot and body.shot.number > (actor.body.shot.number if actor.body.shot else 0):
+                self.shots.append((player, body.shot))
+            moved = math.hypot(x - actor.x, y - actor.y)
+            pace = min(moved * METRE / SPEED / max(frame.seconds * 60, 1e-3), 1)
+            actor.body, actor.x, actor.y, actor.walked = body, x, y, actor.walked + moved
+            actor.pace += (pace - actor.pace) * ease(frame.seconds, 0.1)
+            actor.yaw += shortest_turn(actor.yaw, body.yaw / 10) * ease(frame.seconds, 0.05)
+            actor.flash = max(actor.flash - frame.seconds / FLASH_SECONDS, 0)
+            self.actors[player], self._recent[player] = actor, (self.now, actor)
+        self._recent = {p: seen for p, seen in self._recent.items() if self.now - seen[0] < 0.5}
+        self.wrecks = [wreck for wreck in self.wrecks if self.now - wreck.since < WRECK_SECONDS]
+        for outcome in frame.outcomes:
+            if outcome.type in ("hit", "frag") and (victim := self.last_seen(outcome.actors[1])):
+                victim.flash = 1
+                if outcome.type == "frag":
+                    self.wrecks.append(Wreck(victim, self.now))
+
+    def last_seen(self, player: int) -> Actor | None:
+        """Someone in scope now, or a moment ago: an outcome may come after the body has gone."""
+        return self._recent[player][1] if player in self._recent else None

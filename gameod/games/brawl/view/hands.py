@@ -1,0 +1,101 @@
+"""Turns the mouse, keys and sticks into an aim in every frame, and an order now and then."""
+
+import math
+
+from gameod.game import TICK_RATE
+from gameod.games.brawl import state
+from gameod.games.brawl.state import Fighter, Order
+from gameod.ui.camera import ease, shortest_turn
+from gameod.ui.controls import Action, Controls
+
+ACTIONS = (
+    Action("forward", "Forward", ("W", "UP", "pad:stick_up")),
+    Action("step_left", "Step left", ("A", "pad:stick_left")),
+    Action("backward", "Backward", ("S", "DOWN", "pad:stick_down")),
+    Action("step_right", "Step right", ("D", "pad:stick_right")),
+    Action("turn_left", "Turn left", ("LEFT", "pad:look_left")),
+    Action("turn_right", "Turn right", ("RIGHT", "pad:look_right")),
+    Action("look_up", "Look up", ("PAGEUP", "pad:look_up")),
+    Action("look_down", "Look down", ("PAGEDOWN", "pad:look_down")),
+    Action("blaster", "Blaster", ("mouse:left", "SPACE", "pad:rt")),
+    Action("lance", "Lance", ("mouse:right", "E", "pad:lt")),
+    Action("mouse_slower", "Slower mouse", ("MINUS",)),
+    Action("mouse_faster", "Faster mouse", ("EQUALS",)),
+)
+TRIGGERS = {"lance": state.LANCE, "blaster": state.BLASTER}
+
+ORDER_TICKS = 3
+"""The least ticks between orders that only adjust the aim or the course. Each is an event."""
+MOUSE_DEGREES = 0.11
+TURN_RATE = 190
+"""Degrees a second, which a held key reaches after `WIND_UP` seconds, so that taps aim finely."""
+WIND_UP = 0.3
+IDLE_TICKS = TICK_RATE // 2
+
+
+class Hands:
+    def __init__(self) -> None:
+        self.yaw = self.pitch = 0.0
+        """Degrees. The camera has these at once, ahead of the body."""
+        self.sensitivity = 1.0
+        self._life = self._ordered_at = self._loaded_at = self._touched_at = 0
+        self._order, self._keys = Order(), (0, 0)
+        self._turning = 0.0
+
+    def orders(self, controls: Controls, tick: int, body: Fighter | None) -> list[Order]:
+        change = controls.taps.count("mouse_faster") - controls.taps.count("mouse_slower")
+        self.sensitivity = max(0.1, min(self.sensitivity * 1.25**change, 10))
+        if body is None:
+            return []
+        self._adopt(body)
+        right, down = (MOUSE_DEGREES * self.sensitivity * moved for moved in controls.motion)
+        self._turn(-right, -down)
+        ahead, left = (
+            _axis(controls, "forward", "backward"),
+            _axis(controls, "step_left", "step_right"),
+        )
+        pace = round(min(math.hypot(ahead, left), 1) * 20) * 5
+        heading = round(self.yaw + math.degrees(math.atan2(left, ahead))) % 360 if pace else 0
+        held = (w for name, w in TRIGGERS.items() if controls.level(name) or name in controls.taps)
+        fire = next(held, 0) if tick >= self._loaded_at else 0
+        aim = round(self.yaw * 10) % state.FULL_TURN, round(self.pitch * 10)
+        order, keys = Order(*aim, heading, pace), (int(ahead), int(left))
+        if pace or fire or right or down or self._turning:
+            self._touched_at = tick
+        waited = abs(tick - self._ordered_at)
+        changed = order != self._order and tick - self._touched_at < IDLE_TICKS
+        due = waited >= (ORDER_TICKS if changed else state.STRIDE // 2 if pace else math.inf)
+        if not (due or fire or (keys != self._keys and waited)):
+            return []
+        self._order, self._keys, self._ordered_at = order, keys, tick
+        if fire:
+            self._loaded_at = tick + state.WEAPONS[fire].reload
+        return [Order(*aim, heading, pace, fire)]
+
+    def look(self, controls: Controls, seconds: float, tick: float, body: Fighter) -> None:
+        """Turn by the keys and sticks. While the player does nothing, follow the body's aim."""
+        self._adopt(body)
+        left, up = (
+            _axis(controls, "turn_left", "turn_right"),
+            _axis(controls, "look_up", "look_down"),
+        )
+        self._turning = self._turning + seconds if left or up else 0
+        rate = TURN_RATE * seconds * min(0.2 + self._turning / WIND_UP, 1)
+        self._turn(left * abs(left) * rate, up * abs(up) * rate / 2)
+        if not self._turning and tick - self._touched_at > IDLE_TICKS:  # as under an autopilot
+            share = ease(seconds, 0.08)
+            swing, rise = shortest_turn(self.yaw, body.yaw / 10), body.pitch / 10 - self.pitch
+            self._turn(swing * share, rise * share)
+
+    def _adopt(self, body: Fighter) -> None:
+        if body.life != self._life:
+            self._life, self.yaw, self.pitch, self._loaded_at = body.life, body.yaw / 10, 0, 0
+            self._order, self._keys = Order(body.yaw), (0, 0)
+
+    def _turn(self, left: float, up: float) -> None:
+        most = state.MAX_PITCH / 10
+        self.yaw, self.pitch = (self.yaw + left) % 360, max(-most, min(self.pitch + up, most))
+
+
+def _axis(controls: Controls, more: str, less: str) -> float:
+    return controls.level(more) - controls.level(less)

@@ -1,0 +1,100 @@
+"""Puts the brawl's controls, camera, scene, visor and sound together."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from gameod.game import TICK_RATE, Outcome
+from gameod.games.brawl.ruins.plan import Gift
+from gameod.games.brawl.state import Bout, Fighter, Order, Phase, Standing
+from gameod.games.brawl.view import hands, visor
+from gameod.games.brawl.view.cast import Cast
+from gameod.games.brawl.view.gunfire import Gunfire
+from gameod.games.brawl.view.lens import Lens
+from gameod.games.brawl.view.radar import draw_radar
+from gameod.games.brawl.view.scene import draw_scene
+from gameod.games.brawl.view.shapes import GIFT_COLOURS
+from gameod.games.brawl.view.sounds import Soundtrack
+from gameod.games.brawl.view.weapon import Weapon
+from gameod.ui.canvas import Canvas, Spans
+from gameod.ui.controls import Controls
+from gameod.ui.painter import Frame, Lobby, Painter
+from gameod.ui.palette import MUTED, TEXT
+from gameod.ui.stage import Stage
+
+
+class BrawlPainter(Painter):
+    title = "Find the beacon. Hold it. Fell whoever comes."
+    actions = hands.ACTIONS
+    hints: ClassVar[Mapping[str, Sequence[str]]] = {
+        "walk": ("forward", "step_left", "backward", "step_right"),
+        "blaster": ("blaster",),
+        "lance": ("lance",),
+    }
+    mouse_look = True
+    views = ("eyes",)
+    hosting_rules = ("min_people=1",)
+    hosting_bots = 5
+
+    def __init__(self) -> None:
+        self._hands, self._cast, self._lens = hands.Hands(), Cast(), Lens()
+        self._stage, self._gunfire, self._visor = Stage(), Gunfire(), visor.Visor()
+        self._weapon, self._soundtrack = Weapon(), Soundtrack()
+
+    def commands(self, controls: Controls, tick: int, body: Fighter | None) -> list[Order]:
+        before = self._hands.sensitivity
+        orders = self._hands.orders(controls, tick, body)
+        if self._hands.sensitivity != before:
+            self._visor.announce([(f"Mouse speed {self._hands.sensitivity:.0%}", TEXT)])
+        return orders
+
+    def draw(self, canvas: Canvas, frame: Frame) -> None:
+        bout: Bout = frame.nearby.world
+        cast, lens, gunfire = self._cast, self._lens, self._gunfire
+        surface = self._stage.begin(canvas.surface)
+        cast.update(frame)
+        camera = lens.camera(surface.get_size(), frame, cast, self._hands)
+        gunfire.update(frame, cast, camera, lens.inside)
+        self._visor.update(frame, cast)
+        view = draw_scene(surface, camera, frame, cast, lens)
+        gunfire.draw(surface, camera, view, cast.now)
+        if me := lens.inside:
+            charged = frame.picture.tick < bout.standings.get(frame.me or 0, Standing()).charged
+            colour = GIFT_COLOURS[Gift.CHARGE] if charged else me.colour
+            self._weapon.draw(surface, camera, cast, me, colour, frame.seconds)
+        self._stage.show(canvas.surface, glow=0)
+        x, y, _ = lens.subject or camera.position.tolist()
+        self._soundtrack.play(frame, cast, (x, y), camera.yaw)
+        if bout.phase is Phase.FIGHT:
+            visor.draw_names(canvas, frame, cast, camera, self._stage.zoom)
+            self._visor.draw(canvas, frame, camera, me)
+            visor.draw_fallen(canvas, frame, lens.killer)
+            draw_radar(canvas, frame, cast, camera)
+
+    def scores(self, frame: Frame) -> Mapping[int, int]:
+        bout: Bout = frame.nearby.world
+        return {player: standing.score for player, standing in bout.standings.items()}
+
+    def report(self, outcome: Outcome, frame: Frame) -> Spans:
+        details, colours = outcome.details, [frame.colours[actor] for actor in outcome.actors]
+        if outcome.type == "frag":
+            verb = "lanced" if details["weapon"] == "lance" else "blasted"
+            return (details["player"], colours[0]), (verb, MUTED), (details["victim"], colours[1])
+        if outcome.type == "pickup" and details["gift"] == "charge":
+            return (details["player"], colours[0]), ("has double damage", MUTED)
+        return ()
+
+    def lobby(self, frame: Frame) -> Lobby | None:
+        bout: Bout = frame.nearby.world
+        if bout.phase is not Phase.LOBBY:
+            return None
+        note = "Waiting for players to be ready"
+        if bout.due is not None:
+            seconds = max(1, math.ceil((bout.due - frame.picture.tick) / TICK_RATE))
+            note = f"The match starts in {seconds}"
+        if not bout.standings:
+            return Lobby("Lobby", note)
+        title = "A draw" if bout.champion is None else "The winner has left"
+        if champion := frame.nearby.players.get(bout.champion or 0):
+            title = "You win!" if bout.champion == frame.me else f"{champion.name} wins"
+        return Lobby(title, note, rematch=True)

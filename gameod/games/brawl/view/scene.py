@@ -1,0 +1,163 @@
+"""Draws the ruins, and everyone and everything in them."""
+
+import math
+
+import numpy as np
+import pygame
+
+from gameod.games.brawl.ruins.plan import OBSTACLES, TILE, Form, Gift
+from gameod.games.brawl.state import BEACON_RADIUS, METRE, PULSE_TICKS, Bout, Pickup, Standing
+from gameod.games.brawl.view import desert, shapes
+from gameod.games.brawl.view.cast import Cast
+from gameod.games.brawl.view.lens import Lens
+from gameod.ui import drawing
+from gameod.ui.camera import Camera, Floats
+from gameod.ui.painter import Frame
+from gameod.ui.palette import BLACK, WHITE, mix
+from gameod.ui.world import NOWHERE, Facets, View
+
+STAND_IN = (222, 190, 150)
+SHADOW_METRES = 44
+PICKUP_METRES = 45
+GEM_HEIGHT = 5.5
+ORNAMENTS = {
+    Form.HEAD: (0.8, 6.4),
+    Form.COLUMN: (0.6, 7),
+    Form.OBELISK: (0.6, 9),
+    Form.PALM: (0.2, 6.5),
+}
+"""Half the width, and the height, of what casts a shadow from a plinth."""
+
+_BOXES = (
+    np.array(
+        [(*o.middle, o.width * TILE / 2, o.depth * TILE / 2, o.form.height) for o in OBSTACLES]
+    )
+    / METRE
+)
+"""A row an obstacle: the middle of its foot, half its width and depth, and its height."""
+_ORNAMENTS = np.array(
+    [
+        (x, y, ORNAMENTS[o.form][0], *ORNAMENTS[o.form])
+        for o, (x, y) in zip(OBSTACLES, _BOXES[:, :2].tolist(), strict=True)
+        if o.form in ORNAMENTS
+    ]
+)
+_CASTERS = np.vstack([_BOXES, _ORNAMENTS])
+
+
+def draw_scene(
+    surface: pygame.Surface, camera: Camera, frame: Frame, cast: Cast, lens: Lens
+) -> View:
+    """The fog begins at the camera's subject, however far off a director puts the camera."""
+    bout: Bout = frame.nearby.world
+    away = math.dist(lens.subject, camera.position) if lens.subject else 0
+    sight = (desert.EVENING.sight or 0) + away
+    weather = desert.EVENING._replace(sight=sight)
+    beacon = bout.beacon[0] / METRE, bout.beacon[1] / METRE
+    desert.draw_sky(surface, camera)
+    desert.draw_ground(surface, camera, frame.content)
+    figures = [(actor.x, actor.y, 0.22, 0.22, 1.8) for actor in cast.actors.values()]
+    casters = np.vstack([_within(_CASTERS, camera, SHADOW_METRES + away), *figures])
+    desert.draw_shadows(surface, camera, casters)
+    _draw_ring(surface, camera, beacon, frame.picture.tick)
+    desert.draw_dust(surface, camera, weather)
+    _draw_beam(surface, camera, beacon)
+    facets = [*_stand_ins(camera, frame, sight), *_fighters(camera, frame, cast, lens)]
+    facets += _pickups(camera, frame, cast.now)
+    if math.dist(beacon, camera.position[:2]) < sight:
+        facets.append(shapes.gem((*beacon, GEM_HEIGHT), 1, shapes.BEACON, 50 * cast.now))
+    view = frame.content.render(
+        camera,
+        field=NOWHERE,
+        focus=lens.subject,
+        facets=Facets.joined(facets) if facets else None,
+        weather=weather,
+    )
+    view.draw(surface)
+    return view
+
+
+def _within(boxes: Floats, camera: Camera, metres: float) -> Floats:
+    x, y, _ = camera.position
+    near: Floats = boxes[np.hypot(boxes[:, 0] - x, boxes[:, 1] - y) < metres]
+    return near
+
+
+def _stand_ins(camera: Camera, frame: Frame, sight: float) -> list[Facets]:
+    """A plain box for each obstacle whose model has not come, so that none is ever invisible."""
+    near = _within(_BOXES, camera, min(sight, desert.EVENING.sight or 0))
+    middles, halves = near[:, [0, 1, 4]] * (1, 1, 0.5), near[:, 2:] * (1, 1, 0.5)
+    seen = np.flatnonzero(camera.touches(middles.T, np.linalg.norm(halves, axis=1)))
+    there = frame.content.has_thing
+    missing = seen[[not there(x, y) for x, y in near[seen, :2].tolist()]] if len(seen) else seen
+    return [shapes.boxes(middles[missing], 2 * halves[missing], STAND_IN)] if len(missing) else []
+
+
+def _fighters(camera: Camera, frame: Frame, cast: Cast, lens: Lens) -> list[Facets]:
+    facets, tick = [], frame.picture.tick
+    for player, actor in cast.actors.items():
+        if actor is lens.inside or not _in_view(camera, actor.x, actor.y, 1.5):
+            continue
+        standing = frame.nearby.world.standings.get(player, Standing())
+        shimmer = 0.45 + 0.25 * math.sin(cast.now * 25) if tick < standing.shielded else 0
+        at, step = (actor.x, actor.y, 0), 0.65 * actor.pace * math.sin(actor.phase)
+        pose = actor.yaw, actor.body.pitch / 10, step
+        facets.append(shapes.fighter(at, *pose, actor.colour, max(actor.flash, shimmer)))
+        if tick < standing.charged:
+            colour = shapes.GIFT_COLOURS[Gift.CHARGE]
+            facets.append(shapes.gem((actor.x, actor.y, 2.3), 0.16, colour, 200 * cast.now))
+    for actor, since in cast.wrecks:
+        if _in_view(camera, actor.x, actor.y, 5):
+            facets.append(
+                shapes.wreck((actor.x, actor.y, 0), actor.yaw, actor.colour, cast.now - since)
+            )
+    return facets
+
+
+def _pickups(camera: Camera, frame: Frame, seconds: float) -> list[Facets]:
+    x, y, _ = camera.position.tolist()
+    return [
+        shapes.pickup(pickup.gift, pickup.x / METRE, pickup.y / METRE, seconds)
+        for pickup in pickups_near(frame, x, y, PICKUP_METRES)
+        if camera.spot((pickup.x / METRE, pickup.y / METRE, 0.9), 0.6)
+    ]
+
+
+def pickups_near(frame: Frame, x: float, y: float, metres: float) -> list[Pickup]:
+    """Those that are there to be taken."""
+    at, radius = (round(x * METRE), round(y * METRE)), round(metres * METRE)
+    return [
+        pickup
+        for pickup in frame.nearby.scenery.values()
+        if pickup.due <= frame.picture.tick and math.dist((pickup.x, pickup.y), at) < radius
+    ]
+
+
+def _in_view(camera: Camera, x: float, y: float, radius: float) -> bool:
+    away = math.dist((x, y, 1), camera.position)
+    return away < 3 * radius or (away < 150 and bool(camera.spot((x, y, 1), radius)))
+
+
+def _draw_ring(
+    surface: pygame.Surface, camera: Camera, at: tuple[float, float], tick: float
+) -> None:
+    """The beacon's edge, and a wave that reaches it at each pulse."""
+    if math.dist(at, camera.position[:2]) > 90:
+        return
+    radius = BEACON_RADIUS / METRE
+    wave = radius * (tick % PULSE_TICKS) / PULSE_TICKS
+    for outer, wide, colour in ((radius, 0.3, shapes.BEACON), (wave, 0.07, WHITE)):
+        (a, b), (d, c) = (drawing.ring(*at, r, sides=36) for r in (outer, max(outer - wide, 0)))
+        quads = np.stack([a, b, c, d], 1)
+        for outline in camera.project(quads[camera.depth(quads).min(1) > 0.8]).tolist():
+            pygame.draw.polygon(surface, colour, outline)
+
+
+def _draw_beam(surface: pygame.Surface, camera: Camera, at: tuple[float, float]) -> None:
+    """It shows the way from anywhere, over the fog."""
+    away = math.dist(at, camera.position[:2])
+    foot, top = np.array((*at, GEM_HEIGHT + 1.4)), np.array((*at, 12 + 2 * away))
+    for metres, share in ((0.3, 0.75), (0.1, 0.3)):
+        side = camera.right * metres * (1 + away / 40)
+        corners = [foot - side / 3, foot + side / 3, top + side, top - side]
+        drawing.glass(surface, camera, corners, mix(shapes.BEACON, BLACK, share))
