@@ -27,7 +27,7 @@ from gameod.content.scene import Part
 from gameod.game import Nearby, Outcome, Player, Track
 from gameod.games.racing import Racing, arena
 from gameod.games.racing.arena.forms import skin, turned
-from gameod.games.racing.state import CELL, METRE, Car, Phase, Race, Rules, Wall, stretch
+from gameod.games.racing.state import CELL, METRE, Car, Phase, Race, Rules, Wall
 from gameod.games.racing.view import RacePainter
 from gameod.space.geometry import Line, first_touch
 from gameod.space.scenery import Scenery
@@ -57,7 +57,7 @@ def wander(player, count, scenery, size, random):
         line, index = path[-1], len(path) - 1
         curve = curve if random.random() < 0.75 else random.choice((0, 0, 9, -9))
         length = 1200 if curve else random.randrange(size // 80_000, size // 12_000)
-        walls = scenery.near(stretch(line, 0, length + 1500))
+        walls = scenery.near(line.stretch(0, length + 1500))
         if all(size // 20 < at < size * 19 // 20 for at in line.point(length)) and not any(
             first_touch(line, 0, length + 1500, wall.line, wall.length) for wall in walls
         ):

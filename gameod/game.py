@@ -137,6 +137,8 @@ class Nearby(Generic[World, Body]):
     scenery: Scenery[Any]
     players: Mapping[int, Player] = Factory(dict)
     tracks: dict[int, Track[Body]] = Factory(dict)
+    distant: dict[int, Pose] = Factory(dict)
+    """For a player with a scope in a `coarse` game: roughly where every body was of late."""
     _derived: dict[object, Any] = field(init=False, factory=dict)
 
     def derived(self, build: "Callable[[Nearby[World, Body]], T]") -> T:
@@ -197,6 +199,12 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     """The game's units in a metre, for cameras."""
     scope: ClassVar[int] = 0
     """How far a player hears of bodies and scenery, in the game's units; 0 for no limit."""
+    crowd: ClassVar[int] = 0
+    """In a room of at most so many seats, everyone hears of everything whatever the `scope`."""
+    coarse: ClassVar[bool] = False
+    """Whether players are also told roughly where the bodies beyond their scope are."""
+    leaps: ClassVar[bool] = False
+    """Whether a settled body is advanced only when `step` reads it: quicker, if it reads few."""
     think_ticks: ClassVar[int] = 3
     """Ticks between two thoughts of a server's bot."""
     painter: ClassVar[str | None] = None
@@ -251,6 +259,11 @@ class Game(abc.ABC, Generic[World, Body, Command]):
         last one's. Say yes only if that can change no outcome, whatever has not yet been heard.
         """
         return False
+
+    def reach(self, body: Body) -> Extent:
+        """The space that a body takes, with whatever it trails, for scopes."""
+        x, y, _, radius = self.pose(body)
+        return x, y, x, y, radius
 
     def extent(self, item: Any) -> Extent:
         """The space that a scenery item takes."""

@@ -5,11 +5,11 @@ from collections import deque
 from typing import Any
 
 from gameod.client.picture import Chat
-from gameod.game import AnyGame, Nearby, Outcome, Player, Track
+from gameod.game import AnyGame, Nearby, Outcome, Player, Pose, Track
 from gameod.space.scenery import Scenery
 from gameod.wire.codec import Codec, GameCodecs, Malformed, read_json_object
 from gameod.wire.events import Move
-from gameod.wire.play import Announced, Changes, Placed, Said, Update
+from gameod.wire.play import COARSE_STEPS, Announced, Changes, Placed, Said, Update
 from gameod.wire.text import printable
 
 _PLAYER = Codec(Player)
@@ -35,6 +35,8 @@ class Replica:
         self.update = Update(whole.tick, None, 0, [])
         self._early = early
         """Moves that overtook the change which begins their epoch."""
+        self._gone: dict[int, Track[Any]] = {}
+        """Tracks that left the scope. The moves of a return may have overtaken that news."""
         self.change(whole)
 
     def change(self, changes: Changes) -> None:
@@ -44,6 +46,7 @@ class Replica:
         for player, data in changes.players.items():
             if data is None:
                 self.players.pop(player, None)
+                self._gone.pop(player, None)
             else:
                 self.players[player] = _PLAYER.decode(data)
         if changes.cleared:
@@ -63,17 +66,35 @@ class Replica:
     def take(self, update: Update) -> None:
         if update.tick >= self.update.tick:
             self.update = update
-        for move in update.moves:
-            self._insert(move)
+            if len(update.distant) >= 2:
+                self._place_distant(*update.distant)
+        for moves in update.moves:
+            for move in moves:
+                self._insert(move)
+
+    def _place_distant(self, first: int, end: int, *places: int) -> None:
+        distant, step = self.nearby.distant, max(self._game.scope // COARSE_STEPS, 1)
+        for player in [p for p in distant if p >= first and (p < end or not end)]:
+            del distant[player]
+        for player, x, y in zip(places[::3], places[1::3], places[2::3], strict=False):
+            if player in self.players:
+                distant[player] = Pose(x * step + step // 2, y * step + step // 2)
 
     def _place(self, bodies: dict[int, Placed | None]) -> None:
         for player, placed in bodies.items():
+            old = self.confirmed.get(player) or self._gone.pop(player, None)
             if placed is None:
+                if old and player in self.players:
+                    self._gone[player] = old
                 for known in (self.placed, self.confirmed, self.nearby.tracks):
                     known.pop(player, None)
                 continue
             first = placed.tick, self._codecs.body.decode(placed.state)
             track = Track(self._game.advance, placed.epoch, [first], placed.resting)
+            for state in old.states if old and old.epoch == track.epoch and not old.resting else ():
+                if state[0] >= placed.tick:
+                    track._wake(state[0])
+                    track.states.append(state)
             self.placed[player] = placed
             self.confirmed[player] = self.nearby.tracks[player] = track
         early = list(self._early)

@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from gameod.client.picture import Chat
 from gameod.client.replica import MAX_EARLY_MOVES, Replica, read_news
 from gameod.game import AnyGame, Outcome
@@ -12,6 +14,7 @@ from gameod.wire.codec import GameCodecs
 from gameod.wire.events import Move
 from gameod.wire.gametime import SharedTime
 from gameod.wire.link import Link
+from gameod.wire.patches import patched
 from gameod.wire.play import (
     Changes,
     FromMirror,
@@ -51,7 +54,7 @@ class Visit:
         self.has_content = self.has_sharers = False
         self.swappers: deque[Swapper] = deque(maxlen=16)
         self.farewell: Farewell | None = None
-        self._on_update = on_update
+        self._on_update, self._world = on_update, b""
         self._early: deque[Move] = deque(maxlen=MAX_EARLY_MOVES)
         link.listener = self
 
@@ -69,7 +72,7 @@ class Visit:
             self.replica.take(update)
             self._on_update(self, update, now)
         else:
-            self._early.extend(update.moves)
+            self._early.extend(move for moves in update.moves for move in moves)
 
     def message(self, data: bytes, now: float) -> None:
         message: FromMirror = read_from_mirror(data)
@@ -85,6 +88,9 @@ class Visit:
             self._change(message)
 
     def _change(self, changes: Changes) -> None:
+        if changes.world is not None:
+            self._world, _ = patched(self._world if changes.match is None else b"", changes.world)
+            changes = replace(changes, world=self._world)
         if self.replica is None or changes.match is not None:
             self.replica, self.player = Replica(self.game, self.codecs, changes, self._early), None
         else:

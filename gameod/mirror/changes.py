@@ -55,11 +55,11 @@ class Gatherer:
         self._world, self._tick = world, settlement.tick
         return changes
 
-    def whole(self) -> Changes:
-        """The state for a newcomer, as of the last `difference`."""
+    def whole(self, bare: bool = False) -> Changes:
+        """The state for a newcomer, as of the last `difference`; if `bare`, with nothing in it."""
         settlement = self.state.settlement
-        players, bodies = settlement.players, settlement.bodies
-        return self._changes(self._match, self._world, players, bodies, None, [])
+        bodies, keys = ((), list[int]()) if bare else (settlement.bodies, None)
+        return self._changes(self._match, self._world, settlement.players, bodies, keys, [])
 
     def _changes(
         self,
@@ -77,7 +77,7 @@ class Gatherer:
             match,
             world,
             {p: _PLAYER.encode(roster[p]) if p in roster else None for p in players},
-            {p: self._placement(p) for p in placed},
+            {p: self.placement(p) for p in placed},
             keys is None,
             {
                 k: item(scenery[k]) if k in scenery else None
@@ -86,7 +86,7 @@ class Gatherer:
             news,
         )
 
-    def _placement(self, player: int) -> Placed | None:
+    def placement(self, player: int) -> Placed | None:
         if not (track := self.state.live.nearby.tracks.get(player)):
             return None
         seat, (tick, body) = self.state.settlement.seats[player], track.states[0]

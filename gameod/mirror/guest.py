@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from gameod.game import AnyGame
+from gameod.mirror.scopes import Scope
 from gameod.mirror.updates import Updates
 from gameod.wire.admission import PlayerHello
 from gameod.wire.codec import Malformed
@@ -57,6 +58,7 @@ class Guest:
         self.announced: int | None = None
         self.updates: Updates | None = None
         """Set once the whole state has been sent."""
+        self.scope: Scope | None = None
         self.asked_at: int | None = None
         self.queue = CommandQueue(self._game)
         self.epoch = -1
@@ -82,8 +84,8 @@ class Guest:
                 raise Malformed(str(error)) from error
 
     def receipt(self, label: Any, delivered: bool) -> None:
-        updates, marks = label
-        updates.receipt(marks, delivered)
+        updates, number, players = label
+        updates.receipt(number, players, delivered)
 
     def ended(self, farewell: str, final: bool, now: float) -> None:
         self.gone = True

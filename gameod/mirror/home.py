@@ -47,7 +47,9 @@ class Home:
         self._random = Random(random.getrandbits(64))
         self._asked: dict[object, int] = {}
         """The tick of each request that may not be settled yet."""
-        self._driven: list[tuple[int, Seat, Guest | None]] = []
+        self._driven: dict[int, tuple[Seat, Guest | None]] = {}
+        self._busy: set[int] = set()
+        """Those of them who may have an event: bots, and players with commands or at rest."""
         self._bots = [self._bot(number) for number in range(1, settings.bots + 1)]
         self.dismissed: list[tuple[Guest, Farewell]] = []
         self.changed = True
@@ -73,18 +75,22 @@ class Home:
             guest.wake = min(message.tick, latest)
         for number, tick, data in message.commands[-MAX_QUEUED:]:
             guest.queue.push(Queued(number, min(tick, latest), self._codecs.command.decode(data)))
+        if guest.player in self._driven:
+            self._busy.add(guest.player)
 
     def events(self, tick: int, stopping: bool) -> list[Event]:
         events: list[Event] = []
-        if self.changed or tick % COMPARE_TICKS == 0:
+        if self.changed or tick % (COMPARE_TICKS + len(self._guests) // 16) == 0:
             self.changed = False
             self._compare_seats(tick, stopping, events)
         nearby = self._live.nearby
         nearby._move_on(tick)
-        for player, seat, guest in self._driven:
-            track = nearby.tracks.get(player)
+        for player in sorted(self._busy):
+            (seat, guest), track = self._driven[player], nearby.tracks.get(player)
             if track and (move := self._drive(player, seat, track, guest, tick)):
                 events.append(move)
+            if not track or (guest and guest.queue.due is None and not track.resting):
+                self._busy.remove(player)
         return events
 
     def _drive(
@@ -116,7 +122,7 @@ class Home:
     def _compare_seats(self, tick: int, stopping: bool, events: list[Event]) -> None:
         settlement = self._settlement
         self._asked = {key: at for key, at in self._asked.items() if at > settlement.tick}
-        self._driven = []
+        self._driven, self._busy = {}, set()
         for player, seat in settlement.seats.items():
             if seat.home != self._me or player in self._asked:
                 continue
@@ -124,7 +130,9 @@ class Home:
             if seat.heir:
                 events.append(Release(tick, player))
             elif guest or settlement.players[player].skill:
-                self._driven.append((player, seat, guest))
+                self._driven[player] = seat, guest
+                if not guest or seat.resting or guest.queue.due is not None:
+                    self._busy.add(player)
                 continue
             else:
                 events.append(Leave(tick, player))

@@ -26,7 +26,15 @@ class Live:
         """The events behind each track's states, as they are passed on to players."""
         self._stops: dict[int, int] = {}
         """The tick of an unsettled release or cut, after which a body stands still."""
+        self._fresh: dict[int, list[Move]] = {}
+        self._unsettled: set[int] = set()
+        """Whose tracks have more than one state."""
         self.replace(settlement.bodies)
+
+    def take_fresh(self) -> dict[int, list[Move]]:
+        """Each body's events since the last call."""
+        fresh, self._fresh = self._fresh, {}
+        return fresh
 
     def add(self, member: Member, events: Iterable[Event]) -> None:
         """Take new events. Those of an epoch still to be settled are found again by `replace`."""
@@ -44,6 +52,8 @@ class Live:
         homes = set()
         for player in players:
             self._stops.pop(player, None)
+            self._fresh.pop(player, None)
+            self._unsettled.discard(player)
             if player not in settlement.bodies:
                 tracks.pop(player, None)
                 self.moves.pop(player, None)
@@ -58,12 +68,14 @@ class Live:
 
     def forget_settled(self) -> None:
         settled = self._settlement.tick
-        for player, track in self.nearby.tracks.items():
-            states, moves = track.states, self.moves[player]
+        for player in list(self._unsettled):
+            states, moves = self.nearby.tracks[player].states, self.moves[player]
             while len(states) > 1 and states[1][0] <= settled:
                 del states[0]
             while moves and moves[0].tick < states[0][0]:
                 del moves[0]
+            if len(states) == 1:
+                self._unsettled.remove(player)
 
     def as_heard(self, tick: int) -> Nearby[Any, Any]:
         """`nearby`, with each track saying how far it is certain."""
@@ -81,3 +93,5 @@ class Live:
             track._wake(move.tick)
             track.states.append((move.tick, self._read_body(move.state)))
             moves.append(move)
+            self._fresh.setdefault(move.player, []).append(move)
+            self._unsettled.add(move.player)

@@ -8,13 +8,13 @@ from gameod.content.depot import Depot
 from gameod.content.supplier import Channel
 from gameod.game import TICK_RATE
 from gameod.mirror.changes import Gatherer
+from gameod.mirror.dispatch import Dispatch
 from gameod.mirror.feed import Feed, Master
 from gameod.mirror.guest import SILENT_SECONDS, Guest, introduce, seat_token
 from gameod.mirror.home import Home, full
 from gameod.mirror.match import Match
 from gameod.mirror.mirroring import SEND_TICKS, Mirroring
 from gameod.mirror.settings import Settings
-from gameod.mirror.updates import Updates
 from gameod.wire.admission import (
     Contact,
     Farewell,
@@ -24,10 +24,10 @@ from gameod.wire.admission import (
     Welcome,
     prove,
 )
-from gameod.wire.codec import GameCodecs, encode
+from gameod.wire.codec import GameCodecs
 from gameod.wire.events import Join, Release
 from gameod.wire.link import Link
-from gameod.wire.play import MAX_FROM_PLAYER, Changes, Commands, Mirrors, Seated, Update
+from gameod.wire.play import MAX_FROM_PLAYER, Commands, Mirrors
 from gameod.wire.switchboard import Call, Switchboard
 from gameod.wire.text import checked_name
 
@@ -50,6 +50,7 @@ class Room:
         self._home: Home | None = None
         self._gatherer: Gatherer | None = None
         self._feed: Feed | None = None
+        self._dispatch: Dispatch | None = None
         self._masters: list[Master] = []
         self._update_due, self._updated_at = 0, board.now
 
@@ -150,7 +151,7 @@ class Room:
         state = match.state if match else None
         if state is (self._gatherer.state if self._gatherer else None):
             return
-        self._home = self._gatherer = self._feed = None
+        self._home = self._gatherer = self._feed = self._dispatch = None
         for master in self._masters:
             master.queue = None
         for guest in self.guests.values():
@@ -160,6 +161,7 @@ class Room:
             self._home = Home(settings, codecs, match.me, state, self.guests, self._random)
             self._gatherer = Gatherer(match.id, state, codecs)
             self._feed, self._update_due = Feed(match.id, self._gatherer), 0
+            self._dispatch = Dispatch(settings, self._gatherer)
 
     def _publish(self, match: Match) -> None:
         tick, draining = match.frontier + 1, self._draining_since is not None
@@ -194,6 +196,8 @@ class Room:
         leave = self._draining_since is not None or membership.stranded
         advice = Mirrors(self._others(), leave, membership.working)
         for guest in list(self.guests.values()):
+            if self._dispatch:
+                guest.time.tell(self.mirroring.clock, now)
             if guest.expired(now) or guest.link.backlog > MAX_PLAYER_BACKLOG:
                 self._dismiss(guest, Farewell("the connection timed out", final=False))
             elif guest.told != advice:
@@ -202,10 +206,14 @@ class Room:
             elif not guest.introduced and isinstance(guest.link.path, tuple):
                 introduce(guest, self.guests.values(), self._random)
         self._tend_masters(advice, now)
-        if match and self._gatherer and self._feed:
-            changes = self._gatherer.difference()
-            self._update_guests(match, self._gatherer, changes, now)
-            self._feed.update(changes, self._masters, match.frontier)
+        if match and self._gatherer and self._feed and self._dispatch:
+            guests = self.guests.values()
+            if self._dispatch.changes_due(len(guests)):
+                changes = self._gatherer.difference()
+                self._dispatch.settled(changes, guests, tick)
+                self._feed.update(changes, self._masters, tick)
+            age = round(1000 * match.mean_age(tick / TICK_RATE, own=True))
+            self._dispatch.live(guests, tick, age, now)
 
     def _tend_masters(self, advice: Mirrors, now: float) -> None:
         for master in list(self._masters):
@@ -216,31 +224,10 @@ class Room:
                 master.told = advice
                 master.link.put(advice)
 
-    def _update_guests(
-        self, match: Match, gatherer: Gatherer, changes: Changes | None, now: float
-    ) -> None:
-        if not self.guests:
-            return
-        difference = encode(changes) if changes else None
-        age = round(1000 * match.mean_age(match.frontier / TICK_RATE, own=True))
-        for guest in self.guests.values():
-            link = guest.link
-            guest.time.tell(self.mirroring.clock, now)
-            if guest.updates is None:
-                link.put(gatherer.whole())
-                guest.updates = Updates(link)
-            elif changes and difference:
-                link.put(difference)
-                guest.updates.forget(changes.bodies)
-            if guest.player is not None and guest.player != guest.announced:
-                guest.announced = guest.player
-                link.put(Seated(guest.player))
-            if link.ready(now):
-                header = Update(match.frontier, age, guest.queue.applied, [])
-                guest.updates.send(header, gatherer.state.live.moves, guest.player, now)
-
     def _dismiss(self, guest: Guest, farewell: Farewell) -> None:
         self._close(guest.link, farewell)
+        if self._dispatch:
+            self._dispatch.part(guest)
         if self.guests.get(guest.token) is guest:
             del self.guests[guest.token]
         if self._home:

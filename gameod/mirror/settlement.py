@@ -7,6 +7,7 @@ from typing import Any
 from attrs import Factory, define, evolve
 
 from gameod.game import TICK_RATE, AnyGame, Outcome, Player, Step
+from gameod.mirror.bodies import Leaping, Stepping
 from gameod.mirror.stream import Stream
 from gameod.space.scenery import Scenery
 from gameod.wire.codec import Codec, GameCodecs, encode
@@ -74,9 +75,11 @@ class Settlement:
         self.scenery: Scenery[Any] = Scenery(game.cell, game.extent)
         self.seats: dict[int, Seat] = {}
         self.players: dict[int, Player] = {}
-        self.bodies: dict[int, Any] = {}
+        self.bodies = Leaping(game.advance) if game.leaps else Stepping(game.advance)
         self.by_token: dict[bytes, int] = {}
         self._next_player = 1
+        self._waiting: set[int] = set()
+        """Includes every seat that rests or has no home."""
 
     def snapshot(self) -> bytes:
         codecs = self._codecs
@@ -94,7 +97,8 @@ class Settlement:
         self.tick, self._next_player = state.tick, state.next_player
         self.seats, self.players = state.seats, state.players
         self.by_token = {seat.token: player for player, seat in self.seats.items()}
-        self.bodies = {player: codecs.body.decode(body) for player, body in state.bodies.items()}
+        self.bodies.update((p, codecs.body.decode(body)) for p, body in state.bodies.items())
+        self._waiting = set(self.seats)
         for key, item in state.scenery.items():
             self.scenery.put(key, codecs.item.decode(item))
         return self
@@ -114,8 +118,11 @@ class Settlement:
         step.before = dict(sorted(step.before.items()))
         for member, _, event in sorted(others, key=lambda other: other[:2]):
             self._apply(member, event, step, settled)
-        for player, seat in list(self.seats.items()):
-            if seat.home is None and tick - seat.homed > HOMELESS_TICKS:
+        for player in sorted(self._waiting):
+            seat = self.seats.get(player)
+            if seat is None or (seat.home and not seat.resting):
+                self._waiting.remove(player)
+            elif seat.home is None and tick - seat.homed > HOMELESS_TICKS:
                 self._leave(player, step, settled)
             elif seat.resting:
                 step.resting.add(player)
@@ -205,17 +212,17 @@ class Settlement:
         if not seat.resting:
             seat.since = self.tick
         seat.epoch, seat.resting = seat.epoch + 1, True
+        self._waiting.add(player)
         settled.placed.add(player)
 
     def _finish(self, step: Step[Any], settled: Settled) -> None:
-        advance, bodies = self._game.advance, self.bodies
-        for player, body in bodies.items():
-            if player not in step.resting:
-                bodies[player] = advance(body, 1)
+        bodies = self.bodies
+        bodies.move_on(step.resting)
         for player, body in step.placed.items():
             if seat := self.seats.get(player):
                 seat.epoch, seat.born, seat.since = seat.epoch + 1, self.tick, self.tick + 1
                 seat.resting = seat.orphaned
+                self._waiting.add(player)
                 settled.placed.add(player)
                 if body is None:
                     bodies.pop(player, None)

@@ -4,6 +4,8 @@ import math
 from fractions import Fraction
 from typing import NamedTuple
 
+from gameod.space.grid import Extent
+
 UNIT = 1000
 """The length of a heading's vector: a distance in millimetres gives a position in micrometres."""
 
@@ -27,6 +29,12 @@ class Line(NamedTuple):
     def point(self, distance: int) -> tuple[int, int]:
         dx, dy = HEADINGS[self.heading]
         return self.x + dx * distance, self.y + dy * distance
+
+    def stretch(self, start: int, end: int) -> Extent:
+        """The part between two distances."""
+        x, y, heading = self
+        dx, dy = HEADINGS[heading]
+        return x + dx * start, y + dy * start, x + dx * end, y + dy * end, 0
 
 
 def crossing(a: Line, b: Line) -> tuple[Fraction, Fraction] | None:

@@ -1,7 +1,13 @@
 """A cell grid that finds what may lie near a place."""
 
+from collections.abc import Iterable
+
+Cell = tuple[int, int]
 Extent = tuple[int, int, int, int, int]
 """(x0, y0, x1, y1, radius): the points within `radius` of a segment."""
+
+
+_NONE: set[int] = set()
 
 
 class Grid:
@@ -9,15 +15,16 @@ class Grid:
 
     def __init__(self, cell: int) -> None:
         self._cell = cell
-        self._keys: dict[tuple[int, int], set[int]] = {}
-        self._cells: dict[int, set[tuple[int, int]]] = {}
+        self._keys: dict[Cell, set[int]] = {}
+        self._cells: dict[int, set[Cell]] = {}
 
-    def add(self, key: int, extent: Extent) -> None:
-        """File `key` under `extent`, as well as wherever it already is."""
+    def add(self, key: int, extent: Extent) -> list[Cell]:
+        """File `key` under `extent`, as well as wherever it already is. Returns those cells."""
         cells = self._covering(extent)
         self._cells.setdefault(key, set()).update(cells)
         for cell in cells:
             self._keys.setdefault(cell, set()).add(key)
+        return cells
 
     def discard(self, key: int) -> None:
         for cell in self._cells.pop(key, ()):
@@ -30,17 +37,20 @@ class Grid:
         cell = x0 // size, y0 // size
         if not radius and cell == (x1 // size, y1 // size):  # nearly every step of a body
             return sorted(self._keys.get(cell, ()))
-        found: set[int] = set()
-        for cell in self._covering(extent):
-            found.update(self._keys.get(cell, ()))
-        return sorted(found)
+        return sorted(self.within(self._covering(extent)))
 
-    def _covering(self, extent: Extent) -> list[tuple[int, int]]:
+    def within(self, cells: Iterable[Cell]) -> set[int]:
+        """The keys filed under any of these cells."""
+        return _NONE.union(*filter(None, map(self._keys.get, cells)))
+
+    def _covering(self, extent: Extent) -> list[Cell]:
         x0, y0, x1, y1, radius = extent
         size = self._cell
         if x1 < x0:
             x0, y0, x1, y1 = x1, y1, x0, y0
         first, last = (x0 - radius) // size, (x1 + radius) // size
+        if y0 == y1 and not radius:
+            return [(column, y0 // size) for column in range(first, last + 1)]
         cells = []
         for column in range(first, last + 1):
             low, high, slack = y0, y1, radius

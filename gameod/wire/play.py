@@ -12,6 +12,7 @@ from gameod.wire.places import Spot
 MAX_FROM_PLAYER = 8192
 MAX_FROM_MIRROR = 16 << 20
 """Bytes in one reliable message."""
+COARSE_STEPS = 8
 
 
 class Commands(Message, frozen=True, tag=0):
@@ -68,7 +69,10 @@ class Said(Message, frozen=True, tag=1):
 
 
 class Changes(Message, frozen=True, tag=1):
-    """What was settled up to `tick`. None stands for what is gone or, as the world, unchanged."""
+    """What was settled up to `tick`. None stands for what is gone or, as the world, unchanged.
+
+    To a player the world goes as a patch of the last one.
+    """
 
     tick: int
     match: str | None
@@ -114,7 +118,13 @@ class Update(Message, frozen=True):
     """The mean age at `tick`, in ms, of the frontiers vouched for; None if moves are to come."""
     applied: int
     """The number of the player's last command that its moves account for."""
-    moves: list[Move]
+    moves: list[list[Move]]
+    """By body."""
+    distant: list[int] = []  # noqa: RUF012 - msgspec copies it
+    """If any: two ids, then the id, x and y of each body from the first id until the second.
+
+    A second id of 0 means all the rest. Places are in steps of the scope over `COARSE_STEPS`.
+    """
 
 
 read_update = decoder(Update)

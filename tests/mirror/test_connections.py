@@ -1,6 +1,7 @@
 import pytest
 
 from gameod.client.picture import Chat, Status
+from gameod.games.racing import Racing
 from gameod.games.racing.state import Drive
 from gameod.testing import Conditions, Network
 from gameod.wire import admission
@@ -158,7 +159,10 @@ def test_malformed_input_closes_that_connection_alone(message):
 
 
 def test_no_datagram_is_over_1200_bytes_even_in_a_crowd():
-    c, sizes = cluster(2, bots=60, max_players=200, rules=["countdown_seconds=0"]), []
+    class Boundless(Racing):
+        scope = 0
+
+    c, sizes = cluster(2, ["countdown_seconds=0"], game=Boundless(), bots=60, max_players=200), []
     c.network.tamper = lambda data, source, target: sizes.append(len(data)) or data
     player = c.join("a")
     c.run(2.6)

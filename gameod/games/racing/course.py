@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from gameod.game import Nearby, Track
-from gameod.games.racing.state import Car, Race, Wall, stretch
+from gameod.games.racing.state import Car, Race, Wall
 from gameod.space.geometry import Exact, Line, first_touch
 
 LiveRace = Nearby[Race, Car]
@@ -48,7 +48,7 @@ class Course:
 
         `line` is the player's wall number `index`, which its later walls cannot block.
         """
-        extent = x0, y0, x1, y1, _ = stretch(line, start, end)
+        extent = x0, y0, x1, y1, _ = line.stretch(start, end)
         left, right, low, high = min(x0, x1), max(x0, x1), min(y0, y1), max(y0, y1)
         walls: list[Wall] = self._nearby.scenery.near(extent)
         for a, b, c, d, owner in self._boxes:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from attrs import define
 
 from gameod.game import Step
-from gameod.games.racing.state import CELL, Car, Heads, Race, Wall, stretch
-from gameod.space.geometry import HEADINGS, UNIT, Exact, Line, crossing, first_touch, offset_along
+from gameod.games.racing.state import Car, Race, Wall
+from gameod.space.geometry import HEADINGS, Exact, Line, crossing, first_touch, offset_along
 
 
 class Crash(NamedTuple):
@@ -52,7 +52,7 @@ class _Suspect(NamedTuple):
 def crashes(race: Race, step: Step[Car]) -> list[tuple[int, Crash]]:
     """This tick's crashes, earliest first."""
     rim = race.inset(step.tick), race.inset(step.tick + 1)
-    suspects = _suspects(race, step, rim[1])
+    suspects = _suspects(race, step, rim)
     found: list[tuple[int, Crash]] = []
     # A crash shortens a wall, which may spare a later car: so take the earliest, and look again.
     while candidates := [
@@ -72,39 +72,35 @@ def _precedence(crash: Crash) -> tuple[Exact, str, int]:
     return crash.time, crash.cause, crash.blame or 0
 
 
-def _sweeps(heads: Heads, step: Step[Car]) -> dict[int, _Sweep]:
-    sweeps = {}
-    for player, car in step.bodies.items():
-        speed = 0 if car.hold or player in step.resting else car.speed
-        end = car.distance + speed
-        line, filed = heads.filed.get(player, (None, 0))
-        if line is None or line != (car.x, car.y, car.heading):
-            heads.grid.discard(player)
-            line, filed = car.line, 0
-        if filed <= end:
-            reach = end + CELL // UNIT // 2
-            heads.grid.add(player, stretch(line, filed, reach))
-            heads.filed[player] = line, reach
-        sweeps[player] = _Sweep(player, line, car.distance, speed, end)
-    return sweeps
+def _suspects(race: Race, step: Step[Car], rim: tuple[int, int]) -> list[_Suspect]:
+    """A quick test in integers, of the few cars that the lookout has not cleared."""
+    endangered = race.lookout.endangered(step, race.size, rim[0], race.rim_speed)
+    sweeps: dict[int, _Sweep] = {}
+    suspects, inset, far = [], rim[1], race.size - rim[1]
 
+    def sweep_of(player: int) -> _Sweep:
+        if player not in sweeps:
+            car = step.bodies[player]
+            speed = 0 if car.hold or player in step.resting else car.speed
+            sweeps[player] = _Sweep(player, car.line, car.distance, speed, car.distance + speed)
+        return sweeps[player]
 
-def _suspects(race: Race, step: Step[Car], inset: int) -> list[_Suspect]:
-    """A quick test in integers, which clears nearly every car."""
-    sweeps, suspects, far = _sweeps(race.heads, step), [], race.size - inset
-    for player, sweep in sweeps.items():
+    for sweep in map(sweep_of, endangered):
         line, start, end = sweep.line, sweep.start, sweep.start + sweep.speed
-        extent = _, _, x, y, _ = stretch(line, start, end)
+        extent = _, _, x, y, _ = line.stretch(start, end)
         walls, others = [], []
         for wall in step.scenery.near(extent):
             if first_touch(line, start, end, wall.line, wall.length) is not None:
                 walls.append(wall)
-        for key in race.heads.grid.near(extent):
-            other = sweeps.get(key) if key != player else None
-            if other and first_touch(line, start, end, other.line, other.end) is not None:
+        for other in map(sweep_of, race.lookout.grid.near(extent)):
+            touch = first_touch(line, start, end, other.line, other.end)
+            if other is not sweep and touch is not None:
                 others.append(other)
         if walls or others or not (inset < x < far and inset < y < far):
             suspects.append(_Suspect(sweep, walls, others))
+    if len(suspects) > 1:
+        order = list(step.bodies)
+        suspects.sort(key=lambda suspect: order.index(suspect.sweep.player))
     return suspects
 
 

@@ -18,6 +18,9 @@ class Racing(Game[Race, Car, Drive]):
     item_type = Wall
     cell = state.CELL
     metre = state.METRE
+    scope = 200 * state.METRE
+    crowd = 64
+    coarse = leaps = True
     painter = "gameod.games.racing.view:RacePainter"
     content = "gameod.games.racing.arena:make"
 
@@ -65,6 +68,9 @@ class Racing(Game[Race, Car, Drive]):
 
     def obsolete(self, run: Run[Car], nearby: LiveRace) -> bool:
         return envelope_is_clear(run, nearby)
+
+    def reach(self, body: Car) -> Extent:
+        return body.x, body.y, *body.position, 0
 
     def extent(self, item: Wall) -> Extent:
         return item.extent

@@ -5,7 +5,8 @@ import math
 
 from gameod.game import TICK_RATE, Player, Step
 from gameod.games.racing.crashes import Crash, crashes
-from gameod.games.racing.state import METRE, Car, Heads, Phase, Race, Wall, wall_key
+from gameod.games.racing.lookout import Lookout
+from gameod.games.racing.state import CELL, METRE, Car, Phase, Race, Wall, wall_key
 from gameod.space.geometry import HEADINGS, Exact
 
 GATHER_TICKS = TICK_RATE
@@ -21,18 +22,23 @@ def settle(race: Race, step: Step[Car]) -> None:
     for player, before in step.before.items():
         after = step.bodies[player] if player in step.bodies else step.left[player]
         if after.corners != before.corners:
-            wall = Wall.between(player, before, after)
-            step.scenery.put(wall.key, wall)
+            _lay(race, step, Wall.between(player, before, after))
     for player, car in step.left.items():
         _wreck(race, step, player, car, Crash(0, "left", None, car.distance))
     for player, crash in crashes(race, step):
         _wreck(race, step, player, step.bodies[player], crash)
-    if race.phase is Phase.RACING:
+    if race.phase is Phase.PAUSE:
+        if race.due is not None and step.tick >= race.due:
+            _end_pause(race, step)
+    elif len(step.bodies) - len(step.placed) < 2:
         driving = [player for player in step.bodies if player not in step.placed]
         if len(driving) < min(len(race.racers), 2):
             _end_round(race, step, driving)
-    elif race.due is not None and step.tick >= race.due:
-        _end_pause(race, step)
+
+
+def _lay(race: Race, step: Step[Car], wall: Wall) -> None:
+    step.scenery.put(wall.key, wall)
+    race.lookout.laid(wall.owner, wall.line, wall.length)
 
 
 def _field(race: Race, step: Step[Car]) -> dict[int, Player]:
@@ -68,7 +74,8 @@ def _start_round(race: Race, step: Step[Car], field: dict[int, Player]) -> None:
     rules = race.rules
     ticks = rules.round_seconds * TICK_RATE
     hold = min(rules.countdown_seconds * TICK_RATE, ticks // 3)
-    race.phase, race.round, race.racers, race.heads = Phase.RACING, race.round + 1, field, Heads()
+    race.phase, race.round, race.racers = Phase.RACING, race.round + 1, field
+    race.lookout = Lookout(CELL)
     race.ended = race.due = race.winner = None
     race.size = METRE * (rules.arena_size or max(160, 10 * math.isqrt(100 * len(field))))
     race.go = step.tick + 1 + hold
@@ -110,8 +117,7 @@ def _starting_grid(race: Race, count: int, hold: int) -> list[Car]:
 
 
 def _wreck(race: Race, step: Step[Car], player: int, car: Car, crash: Crash) -> None:
-    wall = Wall.behind(player, car, crash.distance)
-    step.scenery.put(wall.key, wall)
+    _lay(race, step, Wall.behind(player, car, crash.distance))
     step.remove(player)
     if race.phase is not Phase.RACING:
         return

@@ -11,8 +11,9 @@ from typing import Any
 from attrs import Attribute, Factory, define, field, frozen
 
 from gameod.game import Player
+from gameod.games.racing.lookout import Lookout
 from gameod.space.geometry import HEADINGS, UNIT, Exact, Line
-from gameod.space.grid import Extent, Grid
+from gameod.space.grid import Extent
 
 METRE = 1000 * UNIT
 CELL = 16 * METRE
@@ -126,17 +127,11 @@ class Wall:
 
     @property
     def extent(self) -> Extent:
-        return stretch(self.line, 0, -(-self.numerator // self.denominator))
+        return self.line.stretch(0, -(-self.numerator // self.denominator))
 
 
 def wall_key(owner: int, index: int) -> int:
     return owner << 18 | index  # the longest round has fewer ticks, so fewer corners, than this
-
-
-def stretch(line: Line, start: int, end: int) -> Extent:
-    x, y, heading = line
-    dx, dy = HEADINGS[heading]
-    return x + dx * start, y + dy * start, x + dx * end, y + dy * end, 0
 
 
 class Phase(enum.IntEnum):
@@ -146,14 +141,6 @@ class Phase(enum.IntEnum):
     """From the start of the countdown to the end of the round."""
     PAUSE = 2
     """After a round. The winner drives on, but nothing counts."""
-
-
-@define
-class Heads:
-    """The cells that each car's growing wall may have reached. A cache: it decides nothing."""
-
-    grid: Grid = Factory(lambda: Grid(CELL))
-    filed: dict[int, tuple[Line, int]] = Factory(dict)
 
 
 @define
@@ -183,7 +170,7 @@ class Race:
     winner: int | None = None
     champion: int | None = None
     """The winner of the match, from its last round until the next match starts."""
-    heads: Heads = field(init=False, factory=Heads, eq=False, repr=False)
+    lookout: Lookout = field(init=False, factory=lambda: Lookout(CELL), eq=False, repr=False)
 
     def inset(self, tick: int) -> int:
         """How far the rim has closed in from each side by the start of `tick`."""

@@ -1,0 +1,185 @@
+"""Cuts the settled changes down to what is near each player.
+
+A body is heard of from when it, or what it trails, comes within the game's `scope`, until it is
+a fifth further away again. Scenery is told by cells, and a player keeps what it has been told.
+"""
+
+import bisect
+import itertools
+from collections.abc import Iterable
+
+import numpy as np
+from attrs import Factory, define
+
+from gameod.game import AnyGame, Nearby
+from gameod.mirror.changes import Gatherer
+from gameod.space.grid import Cell, Grid
+from gameod.wire.play import COARSE_STEPS, Changes, Placed
+
+SURVEY_TICKS = 12
+LEEWAY = 1.2
+COARSE_BODIES = 8
+"""In each update, in turn."""
+_BLOCK = tuple(itertools.product(range(-2, 3), repeat=2))
+"""Cells are half a scope wide, so these hold all that is in scope from the middle one."""
+
+
+@define(eq=False)
+class Scope:
+    """What one player knows of, and what it is yet to be told."""
+
+    player: int | None = None
+    centre: tuple[int, int] | None = None
+    """Where its body is, or last was."""
+    cell: Cell | None = None
+    cells: set[Cell] = Factory(set)
+    bodies: set[int] = Factory(set)
+    keys: set[int] = Factory(set)
+    placed: dict[int, Placed | None] = Factory(dict)
+    scenery: dict[int, bytes | None] = Factory(dict)
+
+
+class Scopes:
+    def __init__(self, game: AnyGame, gatherer: Gatherer) -> None:
+        self._game, self._gatherer = game, gatherer
+        self._side = max(game.scope // 2, 1)
+        self._grid = Grid(self._side)
+        self._items: dict[int, bytes] = {}
+        self._scopes: set[Scope] = set()
+        self._watchers: dict[Cell, set[Scope]] = {}
+        self._survey_due = 0
+        self._places: list[tuple[int, int, int]] = []
+        self._told_up_to = 0
+        self._take_scenery(gatherer.whole())
+
+    def open(self) -> Scope:
+        self._scopes.add(scope := Scope())
+        self._survey_due = 0
+        return scope
+
+    def close(self, scope: Scope) -> None:
+        self._scopes.discard(scope)
+        self._watch(scope, set())
+
+    def follow(self, scope: Scope, player: int) -> None:
+        scope.player, self._survey_due = player, 0
+
+    def update(self, changes: Changes | None, tick: int) -> None:
+        """Fills each scope's `placed` and `scenery`. `changes` is the gatherer's difference."""
+        if changes:
+            self._take_scenery(changes)
+            self._take_bodies(changes.bodies)
+        if self._scopes and tick >= self._survey_due:
+            self._survey_due = tick + SURVEY_TICKS
+            self._survey(self._gatherer.state.live.nearby, tick)
+
+    def distant(self) -> list[int]:
+        """The next few bodies, coarsely, as `Update.distant` has them."""
+        if not self._game.coarse:
+            return []
+        first, step = self._told_up_to, max(self._game.scope // COARSE_STEPS, 1)
+        start = bisect.bisect_left(self._places, (first,))
+        some = self._places[start : start + COARSE_BODIES]
+        self._told_up_to = some[-1][0] + 1 if start + len(some) < len(self._places) else 0
+        places = (number for player, x, y in some for number in (player, x // step, y // step))
+        return [first, self._told_up_to, *places]
+
+    def _take_bodies(self, bodies: dict[int, Placed | None]) -> None:
+        if any(bodies.values()):
+            self._survey_due = 0
+        for scope in self._scopes if bodies else ():
+            for player in bodies.keys() & scope.bodies:
+                scope.placed[player] = bodies[player]
+                if bodies[player] is None:
+                    scope.bodies.remove(player)
+
+    def _take_scenery(self, changes: Changes) -> None:
+        if changes.cleared:
+            self._grid, self._items = Grid(self._side), {}
+            for scope in self._scopes:
+                scope.keys.clear()
+        scenery = self._gatherer.state.settlement.scenery
+        for key, item in changes.scenery.items():
+            if self._items.pop(key, None) is not None:
+                self._grid.discard(key)
+                for scope in self._scopes:
+                    if key in scope.keys:
+                        scope.keys.remove(key)
+                        scope.scenery[key] = None
+            if item is not None:
+                self._items[key] = item
+                for cell in self._grid.add(key, self._game.extent(scenery[key])):
+                    for scope in self._watchers.get(cell, ()):
+                        scope.keys.add(key)
+                        scope.scenery[key] = item
+
+    def _survey(self, nearby: Nearby[object, object], tick: int) -> None:
+        game, boxes, centres = self._game, [], {}
+        for player, track in nearby.tracks.items():
+            body = track.at(tick)
+            centres[player] = game.pose(body)[:2]
+            x0, y0, x1, y1, radius = game.reach(body)
+            xs, ys = [x0, x1], [y0, y1]
+            for _, earlier in track.states if len(track.states) > 1 else ():
+                x0, y0, x1, y1, _ = game.reach(earlier)
+                xs += x0, x1
+                ys += y0, y1
+            boxes.append((min(xs) - radius, min(ys) - radius, max(xs) + radius, max(ys) + radius))
+        self._places = sorted((player, x, y) for player, (x, y) in centres.items())
+        anywhere = next(iter(centres.values()), None)
+        for scope in self._scopes:
+            scope.centre = centres.get(scope.player or 0) or scope.centre or anywhere
+        scopes = [scope for scope in self._scopes if scope.centre]
+        if scopes and boxes:
+            near = _near([scope.centre for scope in scopes], boxes, list(centres), game.scope)
+            self._tell(scopes, *near)
+
+    def _tell(self, scopes: list[Scope], inner: list[list[int]], outer: list[list[int]]) -> None:
+        placements: dict[int, Placed | None] = {}
+        for scope, within, around in zip(scopes, inner, outer, strict=True):
+            for player in sorted(scope.bodies.difference(around)):
+                scope.bodies.remove(player)
+                scope.placed[player] = None
+            for player in () if scope.bodies.issuperset(within) else within:
+                if player not in scope.bodies:
+                    if player not in placements:
+                        placements[player] = self._gatherer.placement(player)
+                    scope.bodies.add(player)
+                    scope.placed[player] = placements[player]
+            assert scope.centre
+            x, y = scope.centre[0] // self._side, scope.centre[1] // self._side
+            if scope.cell != (x, y):
+                scope.cell = x, y
+                self._watch(scope, {(x + dx, y + dy) for dx, dy in _BLOCK})
+
+    def _watch(self, scope: Scope, cells: set[Cell]) -> None:
+        for cell in scope.cells - cells:
+            self._watchers[cell].remove(scope)
+            if not self._watchers[cell]:
+                del self._watchers[cell]
+        new, scope.cells = cells - scope.cells, cells
+        for cell in new:
+            self._watchers.setdefault(cell, set()).add(scope)
+        for key in sorted(self._grid.within(new) - scope.keys):
+            scope.keys.add(key)
+            scope.scenery[key] = self._items[key]
+
+
+def _near(
+    centres: Iterable[object], boxes: list[tuple[int, int, int, int]], ids: list[int], scope: int
+) -> tuple[list[list[int]], list[list[int]]]:
+    """For each centre, the ids of the boxes within the scope, and of those within the leeway."""
+    x, y = (np.array(centres, float) / scope).astype(np.float32).T[:, :, None]
+    x0, y0, x1, y1 = (np.array(boxes, float) / scope).astype(np.float32).T.copy()
+    rows, columns = np.nonzero((x > x0 - LEEWAY) & (x < x1 + LEEWAY))
+    x, y, count = x[rows, 0], y[rows, 0], len(x)
+    dx = np.maximum(np.maximum(x0[columns] - x, x - x1[columns]), 0)
+    dy = np.maximum(np.maximum(y0[columns] - y, y - y1[columns]), 0)
+    gaps, names = dx * dx + dy * dy, np.array(ids)[columns]
+
+    def within(radius: float) -> list[list[int]]:
+        close = gaps <= radius * radius
+        ends, found = np.searchsorted(rows[close], range(count + 1)).tolist(), names[close].tolist()
+        return [found[start:end] for start, end in itertools.pairwise(ends)]
+
+    return within(1), within(LEEWAY)
