@@ -125,7 +125,7 @@ class _Carrier(asyncio.Protocol):
             self._early += data
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._end = Failure(error.ConnectionLost() if exc else error.ConnectionDone())
+        self._end = Failure(error.ConnectionLost() if exc else error.ConnectionDone())  # type: ignore[no-untyped-call]
         if self._carried:
             self._carried.connectionLost(self._end)
 

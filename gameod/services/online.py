@@ -15,7 +15,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, ParamSpec, Self
 
 from gameod.client.picture import Chat, Picture, Status
-from gameod.client.viewing import MAX_NEWS
+from gameod.client.visit import MAX_NEWS
 from gameod.game import Outcome
 from gameod.services.asyncioloop import AsyncioLoop
 from gameod.services.badlink import BadLink
@@ -117,7 +117,7 @@ def _running_loop() -> Loop:
 def _awaited(name: str, polled: Callable[P, Connection[End]]) -> Callable[P, AsyncConnection[End]]:
     @functools.wraps(polled)
     def begin(*args: P.args, **kwargs: P.kwargs) -> AsyncConnection[End]:
-        kwargs["_make"] = functools.partial(AsyncConnection, loop=_running_loop())
+        kwargs["_make"] = functools.partial(AsyncConnection[Any], loop=_running_loop())
         connection: Any = polled(*args, **kwargs)
         assert isinstance(connection, AsyncConnection)
         return connection
