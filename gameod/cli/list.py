@@ -12,14 +12,13 @@ from rich.table import Table
 from rich.text import Text
 
 from gameod.cli.failure import Failure
-from gameod.services.arguments import argument
-from gameod.services.browsing import Entry, browse, directory_address
+from gameod.services.browsing import Entry, browse
 from gameod.wire.address import Address
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add, address = parser.add_argument, argument(directory_address)
-    add("directory", nargs="?", type=address, metavar="DIRECTORY", help="its host:port or invite")
+    add, about = parser.add_argument, "its host:port or invite; of several, whichever answers"
+    add("directory", nargs="*", metavar="DIRECTORY", help=about)
     add("--lan", action="store_true", help="look on the local network")
     add("--json", action="store_true", help="print the entries as JSON")
 
@@ -27,7 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not (args.directory or args.lan):
         raise Failure("say where to look: give a directory's address, --lan, or both")
-    with browse(args.directory, args.lan) as browsing:
+    try:
+        browsing = browse(args.directory, args.lan)
+    except ValueError as error:
+        raise Failure(str(error)) from error
+    with browsing:
         entries, problem = browsing.settle(), browsing.problem
     if problem and not entries:
         raise Failure(problem)

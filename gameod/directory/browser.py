@@ -8,6 +8,7 @@ from attrs import evolve
 
 from gameod.directory import hosts
 from gameod.directory.claims import together
+from gameod.directory.directories import Directories, directories
 from gameod.directory.entry import Entry
 from gameod.directory.messages import Door, Figures, Row, Vacancy
 from gameod.directory.probe import Probe
@@ -31,7 +32,7 @@ PLAN_SECONDS = 1.0
 class Browser(Endpoint):
     def __init__(
         self,
-        directory: Address | None,
+        directory: Address | Directories | None,
         now: float,
         *,
         random: Random,
@@ -39,7 +40,8 @@ class Browser(Endpoint):
     ) -> None:
         super().__init__(board := Switchboard(self._run, None, random, now))
         known = {} if known is None else known
-        self._reader = Reader(board, directory, known) if directory else None
+        sources = directories(directory)
+        self._reader = Reader(board, sources, known) if sources else None
         self.settled = False
         """Whether the directory has answered or failed, and the first measurements are over."""
         self._rows: list[Row] = []

@@ -1,6 +1,5 @@
 """A directory, as a `Node`. It speaks only on TLS streams, so a forged address gets nothing."""
 
-import hashlib
 from collections import Counter
 from random import Random
 
@@ -18,10 +17,12 @@ from gameod.directory.messages import (
     Register,
     Row,
     Vacancy,
+    Warrant,
     unwrap,
     wrap,
 )
 from gameod.directory.registry import MemoryRegistry, Registration, Registry
+from gameod.directory.warrants import lease_of
 from gameod.wire.admission import MAX_FRAME, Bulletin, Farewell, Greeting
 from gameod.wire.budget import Budget
 from gameod.wire.codec import Malformed, encode
@@ -46,16 +47,19 @@ class _Tenant:
 
 
 class Directory(Endpoint):
+    """With a `key` from `fleet_key`, only those who have its secret may register."""
+
     def __init__(
         self,
         random: Random,
         now: float,
         registry: Registry | None = None,
         *,
+        key: bytes = b"",
         most: int = MAX_REGISTRATIONS,
         most_per_address: int = MAX_PER_ADDRESS,
     ) -> None:
-        self._desk = _Desk(registry or MemoryRegistry(), most, most_per_address, now)
+        self._desk = _Desk(registry or MemoryRegistry(), key, most, most_per_address, now)
         self._desk.board = Switchboard(self._desk.tick, self._desk, random, now)
         super().__init__(self._desk.board)
 
@@ -65,17 +69,24 @@ class _Desk:
 
     board: Switchboard
 
-    def __init__(self, registry: Registry, most: int, most_per_address: int, now: float) -> None:
+    def __init__(
+        self, registry: Registry, key: bytes, most: int, most_per_address: int, now: float
+    ) -> None:
+        self._key = key
         self._registry, self._most, self._most_per_address = registry, most, most_per_address
         self._by_stream: dict[int, _Tenant] = {}
         self._by_lease: dict[str, _Tenant] = {}
         self._readers: dict[str, Budget] = {}
+        self._early: dict[int, tuple[Call, str]] = {}
+        """Browsers that wait for the registry to be ready."""
         self._swept_at = now
 
     def tick(self, now: float) -> float:
         for lease in self._registry.expire(now):
             if tenant := self._by_lease.get(lease):
                 self._refuse(tenant.call, "the lease has run out", now)
+        while self._early and self._registry.ready:
+            self._browse(*self._early.popitem()[1], now)
         if now - self._swept_at > 60:
             self._readers, self._swept_at = {}, now
         return now + TICK_SECONDS
@@ -94,6 +105,7 @@ class _Desk:
             raise Malformed("not a request to a directory")
 
     def failed(self, call: Call, farewell: Farewell, now: float) -> None:
+        self._early.pop(call.stream, None)
         if tenant := self._by_stream.pop(call.stream, None):
             del self._by_lease[tenant.lease]
             self._registry.remove(tenant.lease)
@@ -107,7 +119,7 @@ class _Desk:
         figures, vacancy = checked(request.claim, call.security.binding)
         if not (host := hosts.named_by(seen, door.host)):
             self._refuse(call, f"others cannot be sent to {door.host}", now, final=True)
-        elif tenant := self._by_stream.get(call.stream) or self._admit(call, request.token, now):
+        elif tenant := self._by_stream.get(call.stream) or self._admit(call, request.warrant, now):
             if not tenant.renewals.allows(now):
                 self._refuse(call, "too many renewals", now)
                 return
@@ -116,13 +128,17 @@ class _Desk:
             self._registry.put(tenant.lease, Registration(hosts.source(seen), door, figures), now)
             self.board.say(call, wrap(Leased()))
 
-    def _admit(self, call: Call, token: bytes, now: float) -> _Tenant | None:
-        lease = hashlib.sha256(token).hexdigest()
+    def _admit(self, call: Call, warrant: Warrant, now: float) -> _Tenant | None:
+        try:
+            lease = lease_of(warrant, self._key, call.security.binding)
+        except PermissionError as error:
+            self._refuse(call, str(error), now, final=True)
+            return None
         if old := self._by_lease.get(lease):
             self._refuse(old.call, "a newer connection has the lease", now)
-        if self._registry.count(hosts.source(call.security.host)) >= self._most_per_address:
+        if self._registry.count(hosts.source(call.security.host), lease) >= self._most_per_address:
             reason = f"one address may register {self._most_per_address} servers and relays"
-        elif self._registry.count() >= self._most:
+        elif self._registry.count(None, lease) >= self._most:
             reason = f"the directory is full, with {self._most} servers and relays"
         else:
             self.board.keep(call)
@@ -133,6 +149,9 @@ class _Desk:
         return None
 
     def _browse(self, call: Call, after: str, now: float) -> None:
+        if not self._registry.ready:
+            self._early[call.stream] = call, after
+            return
         reader = hosts.source(call.security.host)
         budget = self._readers.setdefault(reader, Budget(PAGE_RATE, PAGE_BURST, now))
         if not budget.allows(now):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from random import Random
 
-from attrs import frozen
+from attrs import field, frozen
 
 from gameod.broadcast.packets import Programme
 from gameod.broadcast.recording import Recorder
@@ -11,6 +11,7 @@ from gameod.broadcast.relay import Relay
 from gameod.broadcast.settings import RelaySettings
 from gameod.broadcast.stock import Stock
 from gameod.directory.claims import MatchKey, stretched
+from gameod.directory.directories import Directories, directories
 from gameod.directory.messages import (
     LABEL_LIMIT,
     Claim,
@@ -25,7 +26,7 @@ from gameod.directory.messages import (
 from gameod.directory.registrar import Registrar
 from gameod.mirror.server import Server
 from gameod.mirror.settings import Settings
-from gameod.wire.address import DEFAULT_ROOM, Address
+from gameod.wire.address import DEFAULT_ROOM
 from gameod.wire.admission import Bulletin, Farewell, Greeting
 from gameod.wire.switchboard import Call, Caller, Switchboard
 
@@ -35,7 +36,7 @@ MAX_INQUIRY_BYTES = 256
 
 @frozen(kw_only=True)
 class Publicity:
-    directory: Address | None = None
+    directory: Directories | None = field(default=None, converter=directories)
     lan: bool = False
     title: str = ""
     """Of a server. A broadcast's is in its programme."""

@@ -82,9 +82,16 @@ class Door(Message, frozen=True):
     vacancy: Vacancy = Vacancy.HERE
 
 
+class Warrant(Message, frozen=True):
+    owner: Annotated[bytes, Meta(min_length=32, max_length=32)]
+    """The registrant's Ed25519 key, which names its lease in every directory."""
+    signature: Annotated[bytes, Meta(max_length=64)]
+    permit: Annotated[bytes, Meta(max_length=32)]
+    """Proves the directory's secret, if the registrant has one."""
+
+
 class Register(Message, frozen=True, tag=2):
-    token: Annotated[bytes, Meta(min_length=16, max_length=16)]
-    """Known to the registrant alone, so that only it can take its lease to a new stream."""
+    warrant: Warrant
     door: Door
     claim: Claim
 

@@ -1,10 +1,11 @@
-"""Reads a directory's whole list, page by page, and again every few seconds."""
+"""Reads the whole list from whichever directory answers, and again every few seconds."""
 
-from collections.abc import MutableMapping
+from collections.abc import Callable, MutableMapping
 
 from msgspec.structs import replace
 
 from gameod.directory import hosts
+from gameod.directory.directories import Directories
 from gameod.directory.messages import (
     LEASE_SECONDS,
     MAX_REGISTRATIONS,
@@ -24,30 +25,73 @@ REFRESH_SECONDS = 3.0
 ROWS_PER_SECOND = 100
 """A long list is read less often, so that no browser costs the directory more than this."""
 READING_SECONDS = 60.0
+SLOW_SECONDS = 1.0
+"""When a directory takes longer over a page, the next is asked too."""
 
 
 class Reader:
     def __init__(
-        self, board: Switchboard, directory: Address, known: MutableMapping[str, str]
+        self, board: Switchboard, directories: Directories, known: MutableMapping[str, str]
     ) -> None:
-        self._board, self._directory, self._known = board, directory, known
+        self._sources = [_Source(board, each, known, self._read) for each in directories.addresses]
+        """The last to have answered comes first."""
         self.rows: list[Row] = []
         """Replaced whole whenever it changes."""
         self.problem: str | None = None
+        """Why not, while none of them can be read."""
         self.answered = False
         """Whether the first reading has ended, well or not."""
+        self._read_at = board.now
+
+    def tick(self, now: float) -> None:
+        for source in self._sources:
+            source.tick(now)
+            if not (source.problem or source.slow(now)):
+                break
+        if all(problems := [source.problem for source in self._sources]):
+            self.problem, self.answered = "; ".join(problems), True
+        if self.problem and self.rows and now - self._read_at > LEASE_SECONDS:
+            self.rows = []
+
+    def _read(self, source: "_Source", rows: list[Row], now: float) -> None:
+        self.rows, self.problem, self.answered, self._read_at = rows, None, True, now
+        self._sources.sort(key=lambda each: each is not source)
+        for other in self._sources[1:]:
+            other.rest(now)
+
+
+class _Source:
+    """One directory, read page by page."""
+
+    def __init__(
+        self,
+        board: Switchboard,
+        directory: Address,
+        known: MutableMapping[str, str],
+        on_read: Callable[["_Source", list[Row], float], None],
+    ) -> None:
+        self._board, self._directory, self._known, self._on_read = board, directory, known, on_read
+        self.problem = ""
         self._call: Call | None = None
         self._coming: list[Row] = []
         self._progressed = False
-        self._due = self._read_at = board.now
+        self._due = self._asked_at = board.now
+
+    def slow(self, now: float) -> bool:
+        return self._call is not None and now - self._asked_at > SLOW_SECONDS
 
     def tick(self, now: float) -> None:
         if not self._call and now >= self._due:
             self._call, self._progressed = self._board.dial(self._directory, self, now), False
+            self._asked_at, self._due = now, self._due if self._coming else now
         elif self._call and now - self._due > READING_SECONDS:
             self.failed(self._call, Farewell("it is too slow"), now)
-        if self.problem and self.rows and now - self._read_at > LEASE_SECONDS:
-            self.rows = []
+
+    def rest(self, due: float) -> None:
+        """End any reading, and be ready for the next at `due`."""
+        if self._call:
+            self._board.hang_up(self._call)
+        self._call, self._coming, self.problem, self._due = None, [], "", due
 
     def secured(self, call: Call, now: float) -> None:
         if reason := doubt(call, self._known):
@@ -65,19 +109,19 @@ class Reader:
             named = ((hosts.named_by(call.security.host, door.host), door) for door in row.doors)
             doors = [replace(door, host=host) for host, door in named if host]
             self._coming.append(replace(row, doors=doors))
-        self._progressed = True
+        self._progressed, self._asked_at = True, now
         if page.more:
             self._ask(call)
         else:
-            self.rows, self.problem, self._read_at = self._coming, None, now
-            self._finish(call, now)
+            self._on_read(self, self._coming, now)
+            self._finish(now)
 
     def failed(self, call: Call, farewell: Farewell, now: float) -> None:
         if self._progressed and not farewell.final:  # a long list may outlast one stream
             self._call = None
         else:
+            self._finish(now)
             self.problem = f"cannot list {self._directory}: {farewell.reason}"
-            self._finish(call, now)
 
     @property
     def _last(self) -> str:
@@ -86,7 +130,5 @@ class Reader:
     def _ask(self, call: Call) -> None:
         self._board.say(call, wrap(Browse(self._last)))
 
-    def _finish(self, call: Call, now: float) -> None:
-        self._board.hang_up(call)
-        self._due = now + max(REFRESH_SECONDS, len(self._coming) / ROWS_PER_SECOND)
-        self._call, self._coming, self.answered = None, [], True
+    def _finish(self, now: float) -> None:
+        self.rest(now + max(REFRESH_SECONDS, len(self._coming) / ROWS_PER_SECOND))

@@ -1,10 +1,22 @@
-"""Keeps one server or relay registered with a directory, for as long as it has a claim."""
+"""Keeps one server or relay registered with its directories, for as long as it has a claim."""
 
 import math
 from collections.abc import Callable
+from functools import partial
 from random import Random
 
-from gameod.directory.messages import LEASE_SECONDS, Claim, Door, Leased, Register, unwrap, wrap
+from gameod.directory.directories import Directories
+from gameod.directory.messages import (
+    LEASE_SECONDS,
+    Claim,
+    Door,
+    Leased,
+    Register,
+    Warrant,
+    unwrap,
+    wrap,
+)
+from gameod.directory.warrants import fleet_key, warrant
 from gameod.wire.address import Address
 from gameod.wire.admission import Farewell, Greeting
 from gameod.wire.codec import Malformed
@@ -18,7 +30,37 @@ REDIAL = 0.5, 5.0
 
 
 class Registrar:
-    """`claim` makes the claim for a TLS connection's binding."""
+    """`claim` makes the claim for a TLS connection's binding.
+
+    It registers with all at once, since a directory that goes silent is noticed only as the lease
+    runs out: too late to move to another.
+    """
+
+    def __init__(
+        self,
+        board: Switchboard,
+        directories: Directories,
+        door: Door,
+        claim: Callable[[bytes], Claim],
+        random: Random,
+    ) -> None:
+        prove = partial(warrant, random.randbytes(32), fleet_key(directories.secret))
+        self._tenancies = [
+            _Tenancy(board, address, door, claim, prove, random)
+            for address in directories.addresses
+        ]
+
+    def tick(self, now: float) -> None:
+        for tenancy in self._tenancies:
+            tenancy.tick(now)
+
+    def withdraw(self) -> None:
+        for tenancy in self._tenancies:
+            tenancy.withdraw()
+
+
+class _Tenancy:
+    """The registration with one directory."""
 
     def __init__(
         self,
@@ -26,10 +68,11 @@ class Registrar:
         directory: Address,
         door: Door,
         claim: Callable[[bytes], Claim],
+        prove: Callable[[bytes], Warrant],
         random: Random,
     ) -> None:
         self._board, self._directory, self._door, self._claim = board, directory, door, claim
-        self._random, self._token = random, random.randbytes(16)
+        self._prove, self._random = prove, random
         self._call: Call | None = None
         self._sent: Claim | None = None
         self._sent_at = self._heard_at = self._due = -math.inf
@@ -49,7 +92,8 @@ class Registrar:
             self._due, claim = now + UPDATE_SECONDS, self._claim(call.security.binding)
             if claim != self._sent or now - self._sent_at >= RENEW_SECONDS:
                 self._sent, self._sent_at = claim, now
-                self._board.say(call, wrap(Register(self._token, self._door, claim)))
+                request = Register(self._prove(call.security.binding), self._door, claim)
+                self._board.say(call, wrap(request))
 
     def withdraw(self) -> None:
         if self._call:

@@ -18,6 +18,9 @@ class Registration(Message, frozen=True):
 class Registry(Protocol):
     """No method may block, so one that is shared with other directories answers from a copy."""
 
+    ready: bool
+    """False while a list would lack what other directories hold."""
+
     def put(self, lease: str, registration: Registration, now: float) -> None:
         """Add or replace, for LEASE_SECONDS."""
 
@@ -26,14 +29,16 @@ class Registry(Protocol):
     def expire(self, now: float) -> list[str]:
         """Remove the leases that have run out, and name them."""
 
-    def count(self, source: str | None = None) -> int:
-        """How many there are from one source, or from all."""
+    def count(self, source: str | None = None, but: str = "") -> int:
+        """How many there are from one source, or from all, apart from one lease."""
 
     def groups(self, after: str) -> Iterator[list[Registration]]:
         """Those of each key above `after`, in the order of the keys. In each the oldest leads."""
 
 
 class MemoryRegistry:
+    ready = True
+
     def __init__(self) -> None:
         self._leases: OrderedDict[str, tuple[float, Registration]] = OrderedDict()
         """In the order in which they run out."""
@@ -67,8 +72,9 @@ class MemoryRegistry:
             ended.append(first)
         return ended
 
-    def count(self, source: str | None = None) -> int:
-        return len(self._leases) if source is None else self._sources[source]
+    def count(self, source: str | None = None, but: str = "") -> int:
+        excepted = but in self._leases and source in (None, self._leases[but][1].source)
+        return (len(self._leases) if source is None else self._sources[source]) - excepted
 
     def groups(self, after: str) -> Iterator[list[Registration]]:
         for key in sorted(key for key in self._groups if key > after):

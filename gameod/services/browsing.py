@@ -10,15 +10,17 @@
 
 import math
 import random
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Self
 
 from gameod.directory.browser import Browser
+from gameod.directory.directories import Directories, directories
 from gameod.directory.entry import Entry
 from gameod.directory.reader import READING_SECONDS
 from gameod.services.driver import Driver
 from gameod.services.errors import ServiceError
 from gameod.services.home import KnownServers
-from gameod.services.publicity import directory_address
+from gameod.services.publicity import directory_address, directory_addresses
 from gameod.services.reactor import run_reactor
 from gameod.wire.address import Address
 
@@ -35,7 +37,7 @@ _LOOK_SECONDS = 0.1
 class Browsing:
     """Made by `browse`. Use it from the thread that polls the connections."""
 
-    def __init__(self, directory: Address | None, lan: bool) -> None:
+    def __init__(self, directory: Directories | None, lan: bool) -> None:
         self._driver = driver = Driver()
         known = KnownServers() if directory else None
         self._browser = Browser(directory, driver.now(), random=random.SystemRandom(), known=known)
@@ -99,9 +101,15 @@ class Browsing:
         self.close()
 
 
-def browse(directory: Address | str | None = None, lan: bool = False) -> Browsing:
+def browse(
+    directory: Address | str | Iterable[Address | str] | None = None, lan: bool = False
+) -> Browsing:
     """Begin to list a directory, the local network or both, and return at once.
 
+    Of several directories, in a list or with commas between them, it reads whichever answers.
     Raises ValueError for a bad address, and ServiceError for a damaged list of servers.
     """
-    return Browsing(directory_address(directory) if isinstance(directory, str) else directory, lan)
+    addresses: list[Address] = []
+    for each in [directory] if isinstance(directory, Address | str) else directory or ():
+        addresses += directory_addresses(each).addresses if isinstance(each, str) else [each]
+    return Browsing(directories(Directories(addresses)), lan)

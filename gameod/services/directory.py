@@ -2,16 +2,25 @@
 
 import argparse
 import random
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from twisted.application.service import Service
-from twisted.internet.defer import Deferred
+from twisted.internet.defer import Deferred, gatherResults
 
 from gameod.directory.desk import MAX_PER_ADDRESS, Directory
 from gameod.directory.messages import DEFAULT_PORT, MAX_REGISTRATIONS
-from gameod.services import daemon
-from gameod.services.arguments import whole_number
+from gameod.directory.shared import SharedRegistry
+from gameod.directory.warrants import fleet_key
+from gameod.services import daemon, etcd_access
+from gameod.services.arguments import secret_file, whole_number
 from gameod.services.driver import Driver, note
+from gameod.services.errors import ServiceError
+from gameod.services.etcd_access import DEFAULT_PREFIX, Access
 from gameod.services.identity import Identity
+
+if TYPE_CHECKING:
+    from gameod.services.fleet import Fleet
 
 PROGRAM = "gameod-directory"
 
@@ -21,6 +30,15 @@ class _TcpDriver(Driver):
         port = super().listen(identity, port, interface)
         self._udp.close()
         return port
+
+
+def _fleet(urls: Sequence[str], access: Access, prefix: str, registry: SharedRegistry) -> "Fleet":
+    try:
+        from gameod.services.etcd import Etcd
+        from gameod.services.fleet import Fleet
+    except ModuleNotFoundError as error:
+        raise ServiceError("--etcd needs treq: pip install 'gameod[etcd]'") from error
+    return Fleet(Etcd(list(dict.fromkeys(urls)), access), prefix, registry)
 
 
 class DirectoryService(Service):
@@ -33,23 +51,39 @@ class DirectoryService(Service):
         interface: str = "",
         advertise: str = "",
         most_per_address: int = MAX_PER_ADDRESS,
+        *,
+        secret: str = "",
+        etcd: Sequence[str] = (),
+        access: Access | None = None,
+        prefix: str = DEFAULT_PREFIX,
     ) -> None:
         self._driver = driver = _TcpDriver()
+        key = fleet_key(secret)
+        registry = SharedRegistry(key, driver.now()) if etcd else None
+        self._fleet = registry and _fleet(etcd, access or Access(), prefix, registry)
+        self._who = "those who have the secret" if secret else "anyone"
         self.port = driver.listen(identity, port, interface)
         self._invite = interface, advertise, self.port, identity.fingerprint
         self._node = Directory(
-            random.SystemRandom(), driver.now(), most_per_address=most_per_address
+            random.SystemRandom(),
+            driver.now(),
+            registry,
+            key=key,
+            most_per_address=most_per_address,
         )
 
     def startService(self) -> None:
         self.running = True
-        note(f"directory on TCP port {self.port}")
+        note(f"directory on TCP port {self.port}; {self._who} may register")
         daemon.note_invites(*self._invite)
         self._driver.start(self._node)
+        if self._fleet:
+            self._fleet.start()
 
     def stopService(self) -> Deferred[None]:
         self.running = False
-        return self._driver.stop()
+        parts = self._driver, self._fleet
+        return gatherResults([part.stop() for part in parts if part]).addCallback(lambda _: None)
 
 
 def _parser() -> daemon.Parser:
@@ -63,12 +97,23 @@ def _parser() -> daemon.Parser:
         type=whole_number(1, MAX_REGISTRATIONS),
         default=MAX_PER_ADDRESS,
     )
+    parser.option("--secret-file", "FILE", "asked of servers and relays", type=secret_file)
+    etcd_access.add_options(parser)
     return parser
 
 
 def _service(args: argparse.Namespace) -> DirectoryService:
     place = args.port, args.interface or "", args.advertise or ""
-    return DirectoryService(daemon.identity(args), *place, args.max_per_address)
+    access = etcd_access.from_options(args)
+    return DirectoryService(
+        daemon.identity(args),
+        *place,
+        args.max_per_address,
+        secret=args.secret_file or "",
+        etcd=args.etcd or (),
+        access=access,
+        prefix=args.etcd_prefix,
+    )
 
 
 Options, makeService = daemon.plugin(PROGRAM, _parser, _service)

@@ -1,15 +1,17 @@
 """The options by which a server or a relay lets itself be found, and its LAN announcement."""
 
+import argparse
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve
 from twisted.internet.defer import Deferred, succeed
 from twisted.internet.threads import deferToThread
 
+from gameod.directory.directories import Directories
 from gameod.directory.messages import DEFAULT_PORT
 from gameod.services import daemon
-from gameod.services.arguments import argument
+from gameod.services.arguments import argument, secret_file
 from gameod.services.driver import note
 from gameod.services.errors import ServiceError
 from gameod.wire.address import Address
@@ -25,8 +27,29 @@ def directory_address(text: str) -> Address:
     return address if typed else evolve(address, port=DEFAULT_PORT)
 
 
+def directory_addresses(text: str) -> Directories:
+    """One or several, with commas or spaces between them."""
+    return Directories(map(directory_address, text.replace(",", " ").split() or [text]))
+
+
+class _Gather(argparse.Action):
+    """Puts each --directory, and the secret for them, into the one `Directories`."""
+
+    def __call__(self, _: object, args: argparse.Namespace, value: Any, *__: object) -> None:
+        so_far = getattr(args, "directory", None) or Directories()
+        try:
+            if isinstance(value, Directories):
+                args.directory = evolve(so_far, addresses=so_far.addresses + value.addresses)
+            else:
+                args.directory = evolve(so_far, secret=value)
+        except ValueError as error:
+            raise argparse.ArgumentError(self, str(error)) from error
+
+
 def add_options(parser: daemon.Parser) -> None:
-    parser.option("--directory", "ADDRESS", "be listed there", type=argument(directory_address))
+    option, addresses = parser.option, argument(directory_addresses)
+    option("--directory", "ADDRESS", "be listed there; repeatable", type=addresses, action=_Gather)
+    option("--directory-secret-file", "FILE", "if they ask one", type=secret_file, action=_Gather)
     parser.add_argument("--lan", action="store_true", help="be found on the local network")
 
 

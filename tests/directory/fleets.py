@@ -10,6 +10,7 @@ from gameod.directory.browser import Browser
 from gameod.directory.desk import Directory
 from gameod.directory.listed import ListedRelay, ListedServer, Publicity
 from gameod.directory.messages import Door, Register, RelayClaim, wrap
+from gameod.directory.warrants import warrant
 from gameod.mirror.settings import Settings
 from gameod.testing import Conditions, Network
 from gameod.wire.address import DEFAULT_PORT, Address
@@ -94,8 +95,8 @@ class Fleet:
     def pretend(self, name, signed, host="", port=DEFAULT_PORT, fingerprint="", seats=10):
         """Register as a relay of the broadcast with this programme."""
         door = Door(host, port, fingerprint or Network.fingerprint(name))
-        request = Register(self._count.to_bytes(16), door, RelayClaim(signed, 0, seats, seats))
-        return self.script(name, lambda _: [wrap(request)])
+        seed, claim = self._count.to_bytes(32), RelayClaim(signed, 0, seats, seats)
+        return self.script(name, lambda b: [wrap(Register(warrant(seed, b"", b), door, claim))])
 
     def browser(self, name="u", directory=DIRECTORY):
         def build(random, now):

@@ -7,6 +7,7 @@ from gameod.client.spectator import Spectator
 from gameod.directory.browser import PROBE_BURST, PROBE_RATE
 from gameod.directory.listed import Publicity
 from gameod.directory.messages import MAX_DOORS, Door, Inquiry, Register, unwrap, wrap
+from gameod.directory.warrants import warrant
 from gameod.testing import Network
 from gameod.wire.address import DEFAULT_PORT, Address
 from gameod.wire.admission import WatchHello
@@ -121,7 +122,8 @@ def test_a_mirrors_claim_is_of_no_use_to_whoever_is_shown_it():
     spy = fleet.script("x", lambda _: [wrap(Inquiry())], Address("a"))
     fleet.run(0.1)
     door = Door("", DEFAULT_PORT, Network.fingerprint("x"))
-    thief = fleet.script("x", lambda _: [wrap(Register(bytes(16), door, unwrap(spy.answers[0])))])
+    claim = unwrap(spy.answers[0])
+    thief = fleet.script("x", lambda b: [wrap(Register(warrant(bytes(32), b"", b), door, claim))])
     fleet.run(0.1)
     assert "no proof of being a mirror of that match" in thief.farewell
     assert [(entry.endpoints, hosts(entry)) for entry in fleet.look()] == [(1, ["a"])]

@@ -21,6 +21,7 @@ from gameod.directory.messages import (
     wrap,
 )
 from gameod.directory.registry import MemoryRegistry, Registration
+from gameod.directory.warrants import warrant
 from gameod.wire.address import Address
 from gameod.wire.admission import Bulletin, write_greeting
 from gameod.wire.codec import encode
@@ -28,8 +29,11 @@ from gameod.wire.node import Close, Dial, Security, Write
 from tests.directory.fleets import Fleet, programme
 
 DOOR = Door("", 1, "0" * 64)
-REQUEST = Register(bytes(16), DOOR, RelayClaim(programme(), 0, 1, 1))
 SECURITY = Security(bytes(32), "192.0.2.1")
+
+
+def request(binding=SECURITY.binding):
+    return Register(warrant(bytes(32), b"", binding), DOOR, RelayClaim(programme(), 0, 1, 1))
 
 
 def figures(key="0", **changes):
@@ -55,7 +59,7 @@ def test_registrations_are_limited_for_each_address_and_in_all():
 
 def test_a_flood_of_requests_is_refused_and_others_are_still_served():
     fleet = Fleet()
-    renewer = fleet.script("x", lambda _: [wrap(REQUEST)] * 100)
+    renewer = fleet.script("x", lambda binding: [wrap(request(binding))] * 100)
     readers = [fleet.script("y", lambda _: [wrap(Browse(""))] * 200) for _ in range(3)]
     fleet.pretend("y", programme(1))
     fleet.run(0.1)
@@ -123,7 +127,7 @@ def spoilt(draw, said):
 
 
 @settings(max_examples=150)
-@given(st.lists(st.binary(max_size=40) | spoilt(REQUEST) | spoilt(Browse("")), max_size=4))
+@given(st.lists(st.binary(max_size=40) | spoilt(request()) | spoilt(Browse("")), max_size=4))
 def test_any_bytes_get_answers_on_their_own_stream_alone_and_leave_nothing_behind(pieces):
     registry = MemoryRegistry()
     directory = Directory(Random(0), 0, registry)

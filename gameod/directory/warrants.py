@@ -1,0 +1,44 @@
+"""How a registrant shows that a lease is its own, and that it may register at all.
+
+Both proofs are of one TLS connection, so a directory that is shown them cannot use them at another.
+"""
+
+import hmac
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from gameod.directory.claims import stretched
+from gameod.directory.messages import Warrant
+from gameod.wire.codec import Malformed
+
+_PURPOSE = b"gameod directory warrant"
+
+
+def fleet_key(secret: str) -> bytes:
+    """Empty where registration is open."""
+    return hmac.digest(stretched(secret), _PURPOSE, "sha256") if secret else b""
+
+
+def warrant(seed: bytes, key: bytes, binding: bytes) -> Warrant:
+    """`seed` is 32 bytes that the registrant keeps to itself."""
+    private = Ed25519PrivateKey.from_private_bytes(seed)
+    owner = private.public_key().public_bytes_raw()
+    return Warrant(owner, private.sign(_PURPOSE + binding), _permit(key, binding))
+
+
+def lease_of(shown: Warrant, key: bytes, binding: bytes) -> str:
+    """The lease's name. Raises PermissionError without the secret, and Malformed for a forgery."""
+    if key and not shown.permit:
+        raise PermissionError("registering here needs its secret: give --directory-secret-file")
+    if key and not hmac.compare_digest(shown.permit, _permit(key, binding)):
+        raise PermissionError("its secret is not the one in --directory-secret-file")
+    try:
+        Ed25519PublicKey.from_public_bytes(shown.owner).verify(shown.signature, _PURPOSE + binding)
+    except (InvalidSignature, ValueError):
+        raise Malformed("no proof of owning that lease") from None
+    return shown.owner.hex()
+
+
+def _permit(key: bytes, binding: bytes) -> bytes:
+    return hmac.digest(key, _PURPOSE + binding, "sha256") if key else b""
