@@ -22,7 +22,7 @@ def check_game(
     """Raise `Violation`, with the cause and the smallest story found, if mirrors could disagree.
 
     `game` is a game, its class, or what `--game` takes, and `rules` are as for `--set`. Each of
-    the `stories` lasts `seconds` and has up to `players`. The same `seed` gives the same stories.
+    the `stories` lasts `seconds` and has up to `players`. Another `seed` gives other stories.
     """
     __tracebackhide__ = True
     if not find_spec("hypothesis"):

@@ -18,6 +18,7 @@ from gameod.wire.events import Member, Move, Range
 
 SNAPSHOTS = 7
 """How many times in a story a mirror starts afresh from a snapshot."""
+SETS = "Sort by something that never ties, such as the player's number."
 FLOATS = "Use whole numbers, // and gameod.space.Fixed in start, advance and step."
 
 
@@ -42,6 +43,7 @@ class Examiner:
         self._modules = own_modules(game)
         self._probe = Probe(self._modules)
         self._outside = outside(game, self._modules)
+        self._caches: list[str] = []
         self._play: Rehearsal | None = None
 
     def examine(self, story: Story, ticks: int) -> None:
@@ -135,11 +137,8 @@ class Examiner:
         if parting and not self._parting(truth, self._probed()):
             alone = (site for site in arbitrary if self._parting(truth, self._probed([site])))
             site = next(alone, next(iter(arbitrary)))
-            raise Fault(
-                parting[0],
-                f"{parting[1]}, depending on {arbitrary[site]}, at {quoted(site)}\n"
-                "Sort by something that never ties, such as the player's number.",
-            )
+            cause = f"{parting[1]}, depending on {arbitrary[site]}, at {quoted(site)}"
+            raise Fault(parting[0], cause + f"\n{SETS}" * arbitrary[site].endswith("set"))
         if parting := self._parting(truth, self._settle()):
             raise Fault(
                 parting[0], f"the same events settle in two ways: {parting[1]}{self._hidden()}"
@@ -167,7 +166,7 @@ class Examiner:
             raise Fault(
                 parting[0],
                 f"a mirror that joins from a snapshot of tick {last} disagrees: {parting[1]}"
-                f"{self._hidden()}{left_out}",
+                f"{self._hidden() or left_out}",
             )
 
     def _check_pruning(self, play: Rehearsal) -> None:

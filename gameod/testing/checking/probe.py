@@ -18,6 +18,7 @@ import sysconfig
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import partial
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -191,8 +192,13 @@ class Probe:
         elif module in ("itertools", "gameod.game") or (
             name in _LOOPERS and module.partition(".")[0] in sys.stdlib_module_names
         ):
-            return lambda *some, **named: function(*(self.ordered(site, s) for s in some), **named)
+            return lambda *some, **named: function(*(self._given(site, s) for s in some), **named)
         return function
+
+    def _given(self, site: Site, argument: Any) -> Any:
+        if argument is operator.add:
+            return partial(self.compute, site, "add")
+        return self.ordered(site, argument)
 
     def _summed(self, site: Site, items: list[Any]) -> Any:
         for item in items:

@@ -1,15 +1,17 @@
 """Plays a story as its homes would, and checks each call of the game on the way."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from random import Random
 from typing import Any
+
+import attrs
 
 from gameod.game import AnyGame, Bot, Outcome
 from gameod.mirror.stream import Stream
 from gameod.testing.backlog import Backlog
 from gameod.testing.checking.states import difference, misfit, place_of
-from gameod.testing.checking.story import MIRRORS, Fault, Story, Visitor
+from gameod.testing.checking.story import EDGES, MIRRORS, Fault, Story, Visitor
 from gameod.wire.codec import Codec, Malformed
 from gameod.wire.events import Event, Join, Leave, Member, Move, Range, Ready
 
@@ -21,6 +23,7 @@ class Rehearsal(Backlog):
     def __init__(self, game: AnyGame, rules: Any, story: Story) -> None:
         super().__init__(game, rules, range(len(MIRRORS)), story.seed)
         self._story, self._random = story, Random(story.seed)
+        self._provoked: set[int] = set()
         self.tick = 0
         self.doing = ""
         """The call of the game that is under way, if it has a command."""
@@ -86,16 +89,27 @@ class Rehearsal(Backlog):
                 self._sent("command", codecs.command, command)
         if command is None:
             return None
+        if (after := self._control(body, command)) == body:
+            return None
+        if player not in self._provoked:
+            self._provoked.add(player)
+            for extreme in _extremes(command):
+                self._control(self._control(body, extreme), extreme)
+        if self.tick - visitor.joins < 2 * SAMPLE_TICKS:
+            self._check_body(after)
+        state = codecs.body.encode(after)
+        return Move(self.tick, player, track.epoch, state, game.critical(body, after))
+
+    def _control(self, body: Any, command: Any) -> Any:
+        game, codec = self._game, self._codecs.body
         with self._unchanged(body, "control"):
             self.doing = f"control was given {command}, and any command may come from the network"
-            after = game.control(body, command, nearby)
-        move = None
+            after = game.control(body, command, self._original.live.nearby)
         if after is not None and after != body:
-            state = self._sent("body", codecs.body, after)
-            self._sent("body", codecs.body, game.advance(after, 2))
-            move = Move(self.tick, player, track.epoch, state, game.critical(body, after))
+            self._sent("body", codec, after)
+            self._sent("body", codec, game.advance(after, 2))
         self.doing = ""
-        return move
+        return body if after is None else after
 
     def _check_body(self, body: Any) -> None:
         advance = self._game.advance
@@ -133,6 +147,14 @@ class Rehearsal(Backlog):
         if back != value and (change := difference(name, value, back)):
             raise Fault(self.tick, f"the {name} does not come back from a snapshot: {change}")
         return data
+
+
+def _extremes(command: Any) -> Iterator[Any]:
+    """The command with each of its integers in turn at each edge, unless a validator refuses."""
+    for field in attrs.fields(type(command)) if attrs.has(type(command)) else ():
+        for edge in EDGES if field.init and type(getattr(command, field.name)) is int else ():
+            with suppress(ValueError):
+                yield attrs.evolve(command, **{field.alias: edge})
 
 
 class Unsendable(Fault):

@@ -13,16 +13,15 @@ from hypothesis.errors import Flaky
 
 from gameod.game import AnyGame
 from gameod.space import Fixed
-from gameod.testing.checking.story import MIRRORS, Fault, Story, Visitor
+from gameod.testing.checking.story import EDGES, MIRRORS, Fault, Story, Visitor
 
-SHRINK_TICKS = 12_000
+SHRINK_TICKS = 6000
 """Shrinking stops after so many ticks in all, so that a long story fails in seconds."""
-_EDGES = -(2**63), -(2**31), 2**31, 2**63 - 1, 2**64 - 1
 _INTEGERS = st.one_of(
     st.integers(-1, 1),
     st.integers(-3, 3),
     st.integers(-360, 360),
-    st.sampled_from(_EDGES) | st.integers(min(_EDGES), max(_EDGES)),
+    st.sampled_from(EDGES) | st.integers(min(EDGES), max(EDGES)),
 )
 _PLAIN: dict[type, st.SearchStrategy[Any]] = {
     int: _INTEGERS,
@@ -145,4 +144,8 @@ def smallest_failure(
 
     with suppress(Fault, Flaky, _Enough):  # a game that is not deterministic is flaky
         search()
+    for visitor in reversed(found[0].visitors) if found else ():
+        assert found
+        spent, others = 0, tuple(other for other in found[0].visitors if other is not visitor)
+        fails(attrs.evolve(found[0], visitors=others))
     return found

@@ -5,6 +5,8 @@ from typing import Any
 from attrs import frozen
 
 MIRRORS = "abc"
+EDGES = -(2**63), -(2**31), 2**31, 2**63 - 1, 2**64 - 1
+"""Integers that the network can carry, at which a careless game overflows."""
 
 
 class Fault(Exception):
