@@ -36,17 +36,20 @@ def load(reference: str) -> Any:
 
 
 def installed_game(name: str) -> AnyGame:
-    """Safe for a name from a server: a game that is imported already, or one that is installed."""
-    imported = {_file(kind): kind for kind in _heirs(Game) if kind.__name__.lower() == name}
-    if len(imported) == 1:
-        return _game(imported.popitem()[1], name)
+    """Safe for a name from a server: a game that is installed, or else one imported already."""
     games = entry_points(group=GROUP)
-    if name not in games.names:
-        raise ValueError(
-            f"the game {name!r} is not installed (installed: {', '.join(sorted(games.names))}); "
-            "install it, or give its .py file with --game"
-        )
-    return _game(load(games[name].value), games[name].value)
+    try:
+        if name not in games.names:
+            raise ValueError(
+                f"the game {name!r} is not installed (installed: {', '.join(sorted(games.names))});"
+                " install it, or give its .py file with --game"
+            )
+        return _game(load(games[name].value), games[name].value)
+    except ValueError:
+        imported = {_file(kind): kind for kind in _heirs(Game) if kind.__name__.lower() == name}
+        if len(imported) != 1:
+            raise
+        return _game(imported.popitem()[1], name)
 
 
 def find_game(reference: str) -> AnyGame:

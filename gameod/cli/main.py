@@ -23,6 +23,7 @@ COMMANDS = {
     "pack": "make a pack of content from a model, an image, a folder or a scene file",
     "unpack": "write a pack's models, images and files back out",
     "inspect": "check a pack or a recording, and show what it holds",
+    "new": "start a project for a game of your own",
     "simulate": "run mirrors and clients on a simulated, faulty network",
     "experiment": "reproduce one of the papers' figures, as CSV and a plot",
 }
