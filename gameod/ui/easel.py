@@ -15,8 +15,6 @@ from gameod.wire.text import printable
 
 MARGIN = 40
 """Above and below the picture, for the banner and the hints."""
-MAX_ZOOM = 2
-"""A closer shot would show little but large pixels."""
 MOVES = tuple(
     Action(f"move_{way}", f"Move {way}", (way.upper(), key, f"pad:stick_{way}", f"pad:{way}"))
     for way, key in zip(("left", "right", "up", "down"), "ADWS", strict=True)
@@ -97,7 +95,7 @@ class Easel(Painter):
         if not (viewpoint := frame.viewpoint):
             return 0, 0, 1
         (width, height), metre = self.sketch.size, self.game.metre
-        zoom = max(1, min(height / max(viewpoint.span * metre, 1), MAX_ZOOM))
+        zoom = max(1, min(height / max(viewpoint.span * metre, 1), self.sketch.zoom))
         left, top = (
             max(0, min(centre * metre - side / zoom / 2, side - side / zoom))
             for centre, side in zip(viewpoint.focus, (width, height), strict=True)
@@ -124,6 +122,7 @@ def _scene(frame: Frame) -> Scene[Any, Any]:
     shown = frame.picture.bodies
     bodies = {player: each.body for player, each in shown.items()}
     places = {player: (each.x, each.y) for player, each in shown.items()}
+    tick = frame.picture.tick
     return Scene(
-        frame.nearby, frame.picture.tick, bodies, places, frame.colours, frame.me, frame.outcomes
+        frame.nearby, tick, bodies, places, frame.colours, frame.me, frame.outcomes, frame.content
     )

@@ -14,6 +14,8 @@ from gameod.ui.palette import Colour
 
 if TYPE_CHECKING:
     from pygame import Surface
+
+    from gameod.ui.world import Content
 else:
     Surface = Any
 
@@ -51,6 +53,8 @@ class Scene(Generic[World, Body]):
     """None for a spectator."""
     outcomes: Sequence[Outcome]
     """Those that are new in this frame, for sounds and effects."""
+    content: "Content"
+    """The server's pack: `image(name)` and `file(name)` are None until it has streamed in."""
 
     @property
     def world(self) -> World:
@@ -65,6 +69,8 @@ class Sketch(abc.ABC):
 
     size: ClassVar[tuple[int, int]] = (800, 600)
     title: ClassVar[str] = ""
+    zoom: ClassVar[float] = 2
+    """The most by which the director may enlarge the picture."""
     buttons: ClassVar[Mapping[str, Sequence[str]]] = {}
     """Each button's name and its inputs, such as `{"kick": ("SPACE", "pad:a")}`."""
 

@@ -1,0 +1,92 @@
+"""Draws football.py, and reads its keys. Nothing here decides anything, so floats are fine."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+import pygame
+from football import BALL, HEIGHT, NETS, PITCH, PLAYER, TEAMS, WIDTH, Match, Player, Steer, roll
+
+from gameod.game import TICK_RATE, Outcome
+from gameod.ui.sketch import Keys, Scene, Sketch
+
+SHIRTS = (235, 80, 70), (70, 140, 255)
+CHALK, GRASS, SHADE = (215, 235, 220), (36, 116, 64), (24, 84, 48)
+
+
+class FootballSketch(Sketch):
+    size = WIDTH, HEIGHT
+    title = "Hold the kick as you meet the ball."
+    buttons: ClassVar[Mapping[str, Sequence[str]]] = {"kick": ("SPACE", "pad:a")}
+    zoom = 1.25
+
+    def __init__(self) -> None:
+        self.pitch = draw_pitch()
+        self.trail = deque([pygame.Vector2(PITCH.center.xy)], maxlen=7)
+        self.tick = 0.0
+
+    def command(self, keys: Keys) -> Steer:
+        return Steer(keys.x, keys.y, "kick" in keys.held)
+
+    def follow_ball(self, scene: Scene[Match, Player]) -> pygame.Vector2:
+        """Roll the settled ball on to the present, and ease over what that corrects."""
+        world, ball, tracks = scene.world, scene.world.ball, scene.nearby.tracks
+        for tick in range(world.tick + 1, min(int(scene.tick), world.tick + TICK_RATE)):
+            ball = roll(ball, {number: track.at(tick) for number, track in tracks.items()})
+        pos, vel = pygame.Vector2(ball.pos.xy), pygame.Vector2(ball.vel.xy)
+        ticks, self.tick = abs(scene.tick - self.tick), scene.tick
+        pos, expected = pos + vel * (scene.tick % 1), self.trail[-1] + vel * ticks
+        if pos.distance_to(expected) > 120:
+            self.trail.clear()
+            return pos
+        return pos.lerp(expected, 0.7**ticks)
+
+    def draw(self, screen: pygame.Surface, scene: Scene[Match, Player]) -> None:
+        screen.blit(self.pitch, (0, 0))
+        self.trail.append(ball := self.follow_ball(scene))
+        for age, place in enumerate(self.trail):
+            pygame.draw.circle(screen, (70, 145, 95), place, BALL - len(self.trail) + age)
+        for number, spot in scene.places.items():
+            player = scene.bodies[number]
+            pygame.draw.circle(screen, SHADE, (spot[0] + 2, spot[1] + 4), PLAYER + 1)
+            pygame.draw.circle(screen, "white" if player.kicking else "black", spot, PLAYER + 1)
+            pygame.draw.circle(screen, SHIRTS[player.team], spot, PLAYER - 2)
+            pygame.draw.circle(screen, scene.colours[number], spot, 5)
+        pygame.draw.circle(screen, "black", ball, BALL + 1)
+        pygame.draw.circle(screen, "white", ball, BALL - 1)
+
+    def banner(self, scene: Scene[Match, Player]) -> str:
+        world, (red, blue) = scene.world, scene.world.score
+        line = f"Red {red} : {blue} Blue"
+        if world.tick >= world.kick_off:
+            return line
+        won = max(red, blue) >= world.rules.goals
+        return f"{TEAMS[world.scored]} {'wins' if won else 'scores'}!   {line}"
+
+    def scores(self, scene: Scene[Match, Player]) -> dict[int, int]:
+        return scene.world.goals
+
+    def news(self, outcome: Outcome) -> str:
+        if outcome.type == "tackle":
+            return ""
+        team, by = outcome.details["team"], " and ".join(outcome.details.get("by", ()))
+        if outcome.type == "win":
+            return f"{team} wins"
+        return f"{by} scores for {team}" if by else f"An own goal for {team}"
+
+
+def draw_pitch() -> pygame.Surface:
+    image, pitch = pygame.Surface((WIDTH, HEIGHT)), pygame.Rect(PITCH.xywh)
+    image.fill(SHADE)
+    nets = pygame.Rect(NETS.xywh)
+    for shirt, left in zip(SHIRTS, (nets.left, nets.centerx), strict=True):
+        pygame.draw.rect(image, shirt, (left, nets.top, nets.width / 2, nets.height), 4, 10)
+    image.fill(GRASS, pitch)
+    for left in range(pitch.left, pitch.right, 148):
+        image.fill((41, 126, 70), (left, pitch.top, 74, pitch.height))
+    pygame.draw.rect(image, CHALK, pitch, 2)
+    pygame.draw.line(image, CHALK, pitch.midtop, pitch.midbottom, 2)
+    pygame.draw.circle(image, CHALK, pitch.center, 70, 2)
+    for left in (pitch.left, pitch.right - 90):
+        pygame.draw.rect(image, CHALK, (left, pitch.centery - 120, 90, 240), 2)
+    return image

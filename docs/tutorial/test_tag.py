@@ -1,0 +1,7 @@
+from tag import Tag
+
+from gameod.testing import check_game
+
+
+def test_mirrors_cannot_disagree():
+    check_game(Tag, stories=10, seconds=2)

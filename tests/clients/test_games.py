@@ -1,0 +1,153 @@
+"""Tag and football, unchanged, under faults, through a relay and in a window."""
+
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pygame
+import pytest
+from attrs import evolve
+
+from clients import football, football_solo
+from clients.tag import Field, Rules, Runner, Tag
+from gameod.client.picture import Picture, Shown
+from gameod.game import Nearby, Player, Track
+from gameod.space import Vector2
+from gameod.space.viewpoint import Viewpoint
+from gameod.testing import Cluster, Conditions
+from gameod.testing.stories import simulate
+from gameod.ui.canvas import Canvas
+from gameod.ui.controls import Controls
+from gameod.ui.painter import Frame, painter_of
+from gameod.ui.palette import Colours
+from gameod.ui.sound import Speaker
+
+CLIENTS = Path(football.__file__).parent
+GAMES = pytest.mark.parametrize("game", [Tag(), football.Football()], ids=["tag", "football"])
+
+
+@pytest.fixture
+def screen(monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.syspath_prepend(CLIENTS)
+    pygame.display.init()
+    pygame.font.init()
+    return pygame.Surface((960, 540))
+
+
+def test_tag_is_at_most_120_lines():
+    source = (CLIENTS / "tag.py").read_text("utf-8")
+    assert len(source.splitlines()) <= 120
+    assert "fmt:" not in source and "noqa" not in source
+
+
+def test_a_server_that_loads_them_does_not_import_pygame():
+    program = """if True:
+        import sys
+        from gameod.catalog import find_game
+        print([type(find_game(file)).__name__ for file in sys.argv[1:]], "pygame" in sys.modules)
+    """
+    files = CLIENTS / "tag.py", CLIENTS / "football.py"
+    said = subprocess.check_output([sys.executable, "-c", program, *files], text=True)
+    assert said == "['Tag', 'Football'] False\n"
+
+
+@GAMES
+def test_it_passes_the_fault_simulation(game):
+    report = simulate(game, 4, mirrors=3, conditions=Conditions(latency=0.02, loss=0.05))
+    assert report.violation is None
+    assert report.outcomes
+
+
+@GAMES
+def test_a_spectator_sees_its_outcomes_through_a_relay(game):
+    cluster = Cluster(game, 1, bots=4)
+    cluster.relay("master")
+    spectator, seen = cluster.watch("master").node, []
+
+    def shown():
+        spectator.picture()
+        seen.extend((outcome.type, outcome.tick) for outcome in spectator.news())
+        return seen
+
+    assert cluster.network.run_until(shown, 30)
+    assert set(seen) <= {(line["type"], line["tick"]) for line in cluster.log("a")}
+    assert len(spectator.picture().bodies) == 4
+
+
+def frame_of(game, world, body, **more):
+    nearby = Nearby(0, world, None, {1: Player("ada")}, {1: Track(game.advance, 0, [(0, body)])})
+    picture = Picture(more.pop("tick", 0), {1: Shown(body, 0, *game.pose(body)[:3])})
+    colours = Colours({1: (255, 0, 255)})
+    return Frame(nearby, picture, 1, colours, Controls(), Speaker(), "top", 0.02, **more)
+
+
+def blob(screen, colour):
+    (box,) = pygame.mask.from_threshold(screen, colour, (9, 9, 9)).get_bounding_rects()
+    return box
+
+
+def test_the_director_frames_a_sketch(screen):
+    painter, frame = painter_of(Tag())(), frame_of(Tag(), Field(Rules()), Runner(200, 400))
+    painter.draw(Canvas(screen), frame)
+    wide = blob(screen, (255, 0, 255))
+    assert wide.center == pytest.approx((250 + 460 / 3, 40 + 460 * 2 / 3), abs=2)
+    close_up = Viewpoint((0, 0, 9), 0, 0, 60, focus=(10, 20), span=15)
+    painter.draw(Canvas(screen), evolve(frame, viewpoint=close_up))
+    close = blob(screen, (255, 0, 255))
+    assert close.center == pytest.approx((480, 270), abs=2)
+    assert close.width == pytest.approx(2 * wide.width, abs=3)
+
+
+def test_keys_are_sent_only_when_they_change_the_body(screen):
+    game = football.Football()
+    still = football.Player(0, Vector2(100, 100))
+    painter, frame = painter_of(game)(), frame_of(game, game.start(football.Rules(), 0), still)
+    painter.draw(Canvas(screen), frame)
+    frame.controls.bind(painter.actions, {})
+    assert painter.commands(frame.controls, 0, still) == []
+    for key in (pygame.KSCAN_W, pygame.KSCAN_SPACE):
+        frame.controls.feed(pygame.event.Event(pygame.KEYDOWN, scancode=key))
+    (steer,) = painter.commands(frame.controls, 0, still)
+    assert (steer.x, steer.y, steer.kick) == (0, -1, True)
+
+
+def test_a_kick_is_drawn_before_it_is_settled(screen):
+    game = football.Football()
+    world = game.start(football.Rules(), 0)
+    kicker = football.Player(0, world.ball.pos - (25, 0), kicking=True)
+    painter = painter_of(game)()
+    for tick in range(1, 9):
+        painter.draw(Canvas(screen), frame_of(game, world, kicker, tick=tick))
+    assert painter.sketch.trail[-1].x - float(world.ball.pos.x) == pytest.approx(60, abs=8)
+
+
+def test_the_ports_ball_rolls_as_the_originals_did():
+    theirs, kicker = football_solo.Ball(), football_solo.Player()
+    theirs.vel, kicker.pos, kicker.kicking = pygame.Vector2(), theirs.pos - (15, 20), True
+    ours, ported = football.Ball(), football.Player(0, Vector2(*kicker.pos), kicking=True)
+    for _ in range(200):
+        theirs.update(kicker)
+        ours = football.roll(ours, {1: ported})
+        assert ours.pos.xy == pytest.approx(tuple(theirs.pos), abs=0.1)
+    assert theirs.vel.y < 0 < theirs.vel.x
+
+
+def test_a_contested_ball_favours_nobody():
+    ball = football.Ball()
+    left, right = (
+        football.Player(n, ball.pos + Vector2(40 * n - 20, 5), kicking=True) for n in (0, 1)
+    )
+    after = football.roll(ball, {1: left, 2: right})
+    assert after == football.roll(ball, {2: left, 1: right})
+    assert after.vel.x == 0 > after.vel.y
+
+
+def test_the_original_runs(screen, monkeypatch):
+    def flip():
+        assert blob(pygame.display.get_surface(), (235, 80, 70)).width > 20
+        pygame.event.post(pygame.event.Event(pygame.QUIT))
+
+    monkeypatch.setattr(pygame.display, "flip", flip)
+    runpy.run_path(str(CLIENTS / "football_solo.py"), run_name="__main__")
