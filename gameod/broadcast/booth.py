@@ -3,7 +3,7 @@
 import hmac
 import math
 
-from attrs import define
+from attrs import Factory, define
 
 from gameod.broadcast.frames import CHUNK_SECONDS
 from gameod.broadcast.gate import Gate
@@ -17,7 +17,9 @@ from gameod.broadcast.intercom import (
     Opening,
     Speech,
     Supply,
+    Undo,
     Whereabouts,
+    Withdrawn,
     read_from_console,
 )
 from gameod.broadcast.layers import Layers
@@ -47,6 +49,8 @@ class _Console:
     supplied: bool = False
     reach: int = 0
     """The furthest chunk that it has been at, or given an order for."""
+    given: list[Order] = Factory(list)
+    """Its orders that may be still to air."""
     told: tuple[str, float] = "", -math.inf
 
 
@@ -130,8 +134,10 @@ class Booth:
                     console.reach = max(console.reach, min(said.chunk, mixer.studio.cut))
                 elif isinstance(said, Speech):
                     self._speak(console, mixer, said, now)
+                elif isinstance(said, Undo):
+                    self._undo(console, mixer)
                 else:
-                    self._obey(console, mixer.order(said))
+                    self._obey(console, mixer, mixer.order(said))
             except ValueError as error:
                 if console.told[0] != str(error) or now - console.told[1] > 2:
                     console.told = str(error), now
@@ -144,15 +150,23 @@ class Booth:
         if not mixer.speak(speech.chunk, speech.data):
             raise ValueError("some speech came too late to air")
 
-    def _obey(self, console: _Console, order: Order) -> None:
+    def _obey(self, console: _Console, mixer: Mixer, order: Order) -> None:
+        console.given = [*_waiting(console, mixer), order]
         console.reach = max(console.reach, end_of(order), order.chunk + LAST_SHOT)
         if isinstance(order, Take | Overlay):
             self._director = console
         self._tell_all(order)
 
+    def _undo(self, console: _Console, mixer: Mixer) -> None:
+        if not (waiting := _waiting(console, mixer)):
+            raise ValueError("every order has aired already")
+        *console.given, last = waiting
+        mixer.rundown.remove(last)
+        self._tell_all(Withdrawn(last))
+
     # To consoles
 
-    def _tell_all(self, order: Order) -> None:
+    def _tell_all(self, order: Order | Withdrawn) -> None:
         for console in self._consoles.values():
             if console.next is not None:
                 console.intercom.send(order)
@@ -174,10 +188,16 @@ class Booth:
             if (first := next(keys, None)) is None:
                 return
             key, console.next = studio.tape.keys[first], first
-            intercom.send(Opening(studio.programme, first, key, studio.aired, self._depth))
+            intercom.send(
+                Opening(studio.programme, first, key, studio.aired, studio.cut, self._depth)
+            )
             for order in mixer.rundown.orders:
                 intercom.send(order)
             needed = max(needed, studio.aired)
         while console.next < (studio.cut if intercom.backlog < WINDOW else needed):
             intercom.send(Footage(studio.tape.frames[console.next]))
             console.next += 1
+
+
+def _waiting(console: _Console, mixer: Mixer) -> list[Order]:
+    return [order for order in console.given if order.chunk >= mixer.studio.aired]

@@ -96,7 +96,7 @@ class Forum:
         self._feeder.send(write_word(Heard(say.nonce, say.line.id)), [path])  # smaller than a Say
 
     def _budget(self, whose: Path | str, limit: tuple[float, int], now: float) -> Budget:
-        budget = self._budgets[whose] = self._budgets.pop(whose, None) or allowance(limit, now)
+        budget = self._budgets[whose] = self._budgets.pop(whose, allowance(limit, now))
         if len(self._budgets) > MAX_REMEMBERED:
             del self._budgets[next(iter(self._budgets))]
         return budget

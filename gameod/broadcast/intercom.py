@@ -24,6 +24,7 @@ class Opening(Message, frozen=True, tag="opening"):
     key: bytes
     """The state before the frame `first`."""
     aired: Number
+    cut: Number
     depth: Number
     """The chunks between the cutting of a frame and its airing."""
 
@@ -56,9 +57,17 @@ class Whereabouts(Message, frozen=True, tag="at"):
     chunk: Number
 
 
-ToConsole = Opening | Footage | Aired | Supply | Notice | Order
+class Undo(Message, frozen=True, tag="undo"):
+    """Asks to withdraw this console's last order that has yet to air."""
+
+
+class Withdrawn(Message, frozen=True, tag="withdrawn"):
+    order: Order
+
+
+ToConsole = Opening | Footage | Aired | Supply | Notice | Order | Withdrawn
 """An order is one that the master has taken, from any console."""
-FromConsole = Speech | Whereabouts | Order
+FromConsole = Speech | Whereabouts | Order | Undo
 
 read_to_console, read_from_console = decoder(ToConsole), decoder(FromConsole)
 

@@ -86,6 +86,12 @@ class Rundown:
     def add(self, order: Order) -> None:
         bisect.insort(self.orders, order, key=lambda each: each.chunk)
 
+    def remove(self, order: Order) -> None:
+        """Of equal ones, the last to be added."""
+        places = [place for place, each in enumerate(self.orders) if each == order]
+        for place in places[-1:]:
+            del self.orders[place]
+
     def forget(self, before: int) -> None:
         """Drop those that no longer bear on any chunk from there on."""
         kept = list(self.in_force(before).values())

@@ -13,13 +13,16 @@ from gameod.broadcast.frames import CHUNK_SECONDS, MAX_INFLATED
 from gameod.broadcast.intercom import (
     Aired,
     Footage,
+    FromConsole,
     Intercom,
     Notice,
     Opening,
     Speech,
     Supply,
     ToConsole,
+    Undo,
     Whereabouts,
+    Withdrawn,
     read_to_console,
 )
 from gameod.broadcast.orders import Order, checked
@@ -40,6 +43,8 @@ from gameod.wire.trust import doubt
 TICK_SECONDS, REDIAL_SECONDS, GIVE_UP_SECONDS = 0.05, 1.0, 60.0
 MARGIN = 1
 """The chunks by which it keeps behind the newest frame, so that its picture is smooth."""
+SLACK = 5
+"""The chunks by which frames may be late before it gives no more orders or speech."""
 
 
 class Console(Endpoint):
@@ -103,8 +108,9 @@ class Console(Endpoint):
     @property
     def rolling(self) -> bool:
         """Whether its picture moves, and it can give orders and speak."""
-        reel = self.reel
-        return bool(reel and self._intercom and reel.first < self.position < reel.cut + 1)
+        if not (self._intercom and (reel := self.reel) and reel.timed):
+            return False
+        return reel.first < self.position < reel.cut + SLACK
 
     def move(self, seconds: float) -> None:
         """Go further ahead of the audience or, by a negative time, nearer to it."""
@@ -113,20 +119,26 @@ class Console(Endpoint):
 
     def order(self, order: Order) -> None:
         """Raises ValueError with a line for the user."""
-        if not (self._intercom and self.rolling):
-            raise ValueError("there is no picture to direct yet")
-        self._intercom.send(checked(order))
-        self._intercom.flush(self._board.now)
+        self._send(checked(order))
+
+    def undo(self) -> None:
+        """Withdraw its last order that has yet to air. Raises ValueError as `order` does."""
+        self._send(Undo())
 
     def speak(self, chunk: int, speech: bytes) -> None:
-        if self._intercom and self.rolling:
-            self._intercom.send(Speech(chunk, speech))
-            self._intercom.flush(self._board.now)
+        if self.rolling:
+            self._send(Speech(chunk, speech))
 
     def leave(self) -> None:
         if self._call:
             self._board.hang_up(self._call, Farewell("it was closed"))
         self._call, self._intercom, self.status = None, None, Status.CLOSED
+
+    def _send(self, message: FromConsole) -> None:
+        if not (self._intercom and self.rolling):
+            raise ValueError("there is no picture to direct yet")
+        self._intercom.send(message)
+        self._intercom.flush(self._board.now)
 
     @property
     def _held_back(self) -> float:
@@ -195,6 +207,8 @@ class Console(Endpoint):
             self.reel.add_aired(said)
         elif isinstance(said, Notice):
             self.notices.append(printable(said.text))
+        elif isinstance(said, Withdrawn):
+            self.reel.rundown.remove(said.order)
         elif not isinstance(said, Supply):
             self.reel.rundown.add(said)
         elif self.content:
@@ -209,7 +223,9 @@ class Console(Endpoint):
         never = self.status is Status.CONNECTING
         self._call, self._intercom, self._due = None, None, now + REDIAL_SECONDS
         if farewell.final or never or now - self._heard_at > GIVE_UP_SECONDS:
-            self.problem = printable(f"cannot join {self.address}: {farewell.reason}")
+            stranger = never and farewell.reason.startswith("bad input")
+            reason = "it is not a master relay" if stranger else farewell.reason
+            self.problem = printable(f"cannot join {self.address}: {reason}")
             self.status = Status.CLOSED
         else:
             self.status = Status.MOVING

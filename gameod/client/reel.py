@@ -23,7 +23,14 @@ class Reel:
         self.aired, self.depth = opening.aired, opening.depth
         self.clock = Clock(now)
         """The time of the frame that is being cut."""
+        self.clock.set(opening.cut * CHUNK_SECONDS, now)
+        self._fresh = opening.cut
+        """The first frame that is sent as it is cut, and so tells the time."""
         self._state, self._arrivals = State.from_key(opening.key), Least()
+
+    @property
+    def timed(self) -> bool:
+        return self.cut > self._fresh
 
     def add(self, frame: bytes, now: float) -> None:
         number, self.cut = self.cut, self.cut + 1
@@ -31,7 +38,10 @@ class Reel:
             self.tape.keys[number] = self._state.key()
         self._state.read(frame)
         self.tape.frames[number] = frame
-        self._arrivals.add(now - number * CHUNK_SECONDS, now)
+        if number >= self._fresh:
+            self._arrivals.add(now - number * CHUNK_SECONDS, now)
+        if number == self._fresh:
+            self.clock.set(number * CHUNK_SECONDS, now)
         if number < self.aired:
             self._put_on_air(number, frame)
 
@@ -45,7 +55,7 @@ class Reel:
             tape.forget(aired.chunk - aired.chunk % KEY_CHUNKS - KEPT_CHUNKS)
 
     def tick(self, now: float) -> None:
-        if self.cut > self.first:
+        if self.timed:
             self.clock.follow(now - self._arrivals.value, now)
 
     def _put_on_air(self, number: int, chunk: bytes) -> None:

@@ -15,9 +15,10 @@ from gameod.services.opus import LOOKAHEAD, Decoder, Samples
 
 CHANNEL = 1
 """Of pygame's mixer. The hums have the one before."""
-LEAD = (LOOKAHEAD / RATE + 0.012) / CHUNK_SECONDS
-"""Sound is begun so many chunks early, for the codec and for one buffer of the mixer."""
+LEAD = (LOOKAHEAD / RATE + 0.023) / CHUNK_SECONDS
+"""Sound is begun so many chunks early, for the codec and for the mixer's two buffers."""
 TOLERANCE = 0.02 / CHUNK_SECONDS
+JUMP = 0.1 / CHUNK_SECONDS
 
 LayersOf = Callable[[int], Layers | None]
 
@@ -44,7 +45,7 @@ class Voice:
         self._decoded: dict[int, Samples] = {}
         self._queued: int | None = None
         """The chunk that follows the one which sounds."""
-        self._before = 0.0
+        self._late, self._errors = False, 0
 
     def play(self, layers_of: LayersOf, position: float, speed: float) -> None:
         """Call in each frame. `layers_of` must also give the chunks after `position`, if come."""
@@ -52,8 +53,7 @@ class Voice:
             self._stop()
             return
         channel, due = pygame.mixer.Channel(CHANNEL), position + LEAD
-        before, self._before = self._before, due
-        if self._queued is not None and not self._in_step(self._queued, before, due):
+        if self._queued is not None and not self._in_step(self._queued, due):
             self._stop()
         if self._queued is None:
             chunk = math.floor(due)
@@ -69,18 +69,24 @@ class Voice:
     def close(self) -> None:
         self._stop()
 
-    def _in_step(self, queued: int, before: float, due: float) -> bool:
-        """The device has a clock of its own, which shows each time that it begins a chunk."""
+    def _in_step(self, queued: int, due: float) -> bool:
+        """The device has a clock of its own, which shows each time that it begins a chunk.
+
+        One slow frame looks like an error too, so a small one must be seen twice running.
+        """
         channel = pygame.mixer.Channel(CHANNEL)
         if channel.get_queue():
-            return queued - 1 - TOLERANCE < due < queued + TOLERANCE
-        return channel.get_busy() and queued - TOLERANCE < due < queued + 1 and before <= due
+            self._late |= due > queued + TOLERANCE
+            return queued - 1 - JUMP < due < queued + JUMP
+        self._errors = self._errors + 1 if self._late or due < queued - TOLERANCE else 0
+        self._late = False
+        return channel.get_busy() and queued - JUMP < due < queued + 1 and self._errors < 2
 
     def _stop(self) -> None:
         if self._queued is not None and pygame.mixer.get_init():
             channel = pygame.mixer.Channel(CHANNEL)
             channel.play(pygame.mixer.Sound(buffer=bytes(4)))  # `stop` would begin what is queued
-        self._queued = None
+        self._queued, self._late, self._errors = None, False, 0
 
     def _sound(self, layers_of: LayersOf, chunk: int, skipped: float = 0) -> pygame.mixer.Sound:
         rate, _, channels = pygame.mixer.get_init()

@@ -88,7 +88,9 @@ class Desk:
         """The camera in the preview."""
         if self.player not in self.players:
             self.player = next(iter(self.driving), -1)
-        if self._choice != (self.framing, self.player) or self._picked.since > self.chunk:
+        partner = set(self._picked.shot.actors[1:]) & set(self.driving)
+        alone = self.framing in PAIRS and not partner and len(self._actors()) > 1
+        if self._choice != (self.framing, self.player) or self._picked.since > self.chunk or alone:
             self._choice = self.framing, self.player
             self._picked = Cue(self.chunk, Shot(self.framing, self._actors()))
         return self._picked

@@ -1,5 +1,7 @@
 """The system's microphone, as a source of commentary."""
 
+import threading
+import time
 from collections import deque
 
 import numpy as np
@@ -19,6 +21,7 @@ class Microphone:
 
     def __init__(self, wanted: str = "") -> None:
         self._blocks: deque[bytes] = deque(maxlen=RATE // BLOCK)
+        self._closing, self._paused = False, threading.Event()
         try:
             sdl2.init_subsystem(sdl2.INIT_AUDIO)
             names = audio.get_audio_device_names(True)
@@ -43,8 +46,15 @@ class Microphone:
         self._blocks.clear()
 
     def close(self) -> None:
+        """pygame keeps Python's lock while it waits for SDL's thread, which must not want it."""
+        self._closing = True
+        self._paused.wait(1)
+        time.sleep(0.02)
         self._device.close()
 
-    def _captured(self, device: object, memory: memoryview) -> None:
+    def _captured(self, device: audio.AudioDevice, memory: memoryview) -> None:
         """Called in SDL's own thread."""
         self._blocks.append(bytes(memory))
+        if self._closing:
+            device.pause(1)
+            self._paused.set()

@@ -82,7 +82,7 @@ def draw_choices(canvas: Canvas, box: Box, desk: Desk, colours: Colours) -> list
     places, column = [], (width - 84) / 3
     for index, player in enumerate(players[page : page + 3 * rows]):
         left, top = x + 84 + column * (index // rows), y + 16 * (index % rows)
-        places.append((place := (left, top, column - 2, 16), player))
+        places.append((place := (left, top, column - 2, 16.0), player))
         if player == desk.player:
             canvas.panel(place, PANEL, 255, ACCENT)
         colour = colours[player] if player in driving else mix(MUTED, NIGHT, 0.45)

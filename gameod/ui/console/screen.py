@@ -106,6 +106,7 @@ class Screen:
             ("RETURN", "take camera", desk.take),
             ("KP_ENTER", "", desk.take),
             ("A", "hand back", desk.hand_back),
+            ("U", "undo", self._console.undo),
             ("DOWN", "next player", lambda: desk.next_player(1)),
             ("UP", "", lambda: desk.next_player(-1)),
             ("N", "next moment", desk.next_moment),

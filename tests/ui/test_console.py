@@ -1,0 +1,83 @@
+"""The director's window, driven by its keys."""
+
+import pygame
+import pytest
+from PIL import Image
+
+from gameod.broadcast.cues import Framing
+from gameod.broadcast.images import is_fit
+from gameod.broadcast.orders import Caption, HandBack, Overlay, Replay, Take
+from gameod.services.errors import ServiceError
+from gameod.services.relay import Options, makeService
+from gameod.services.slides import read_slide
+from gameod.ui.canvas import Canvas
+from gameod.ui.console.screen import Screen
+from gameod.ui.settings import Settings
+from gameod.ui.window import Window
+from tests.broadcast.booths import DIRECTOR, booth, noise, seated
+
+KEY = pygame.event.Event(pygame.KEYUP)
+
+
+def test_keys_give_orders_which_the_preview_shows_and_a_commentator_gives_none(tmp_path):
+    c = booth(delay=6, warm=10)
+    console, window = seated(c, back=1).node, Window(Settings(window=(480, 270)))
+    screen, other = (Screen(console, console.reel, role, None, []) for role in (True, False))
+    Image.new("RGB", (2000, 1000), "#ff00fe").save(tmp_path / "logo.jpg")
+
+    def press(*keys, on=screen):
+        before = len(console.reel.rundown.orders)
+        for key in keys:
+            on.handle(*((KEY, key) if isinstance(key, str) else (key, None)))
+        c.run(0.15)
+        on.draw(Canvas(window.surface), 0.03, 0)
+        return console.reel.rundown.orders[before:]
+
+    try:
+        assert press("RETURN", "R", "A", on=other) == press("I") == []
+        chosen = screen.desk.player
+        [take] = press("7", "DOWN", "RETURN")
+        assert isinstance(take, Take) and take.shot.framing is Framing.ORBIT
+        assert take.shot.actors == (screen.desk.player,)
+        assert screen.desk.player != chosen or len(screen.desk.driving) == 1
+        assert abs(take.chunk - console.position) < 2
+        replays = press("R", "F", "B")
+        assert [(type(each), each.clip.speed) for each in replays] == [
+            *((Replay, 40), (Replay, 0), (Replay, -60))
+        ]
+        [caption] = press("C", pygame.event.Event(pygame.TEXTINPUT, text="Wow"), "A", "RETURN")
+        assert isinstance(caption, Caption) and caption.text == "Wow"
+        [overlay] = press(pygame.event.Event(pygame.DROPFILE, file=str(tmp_path / "logo.jpg")), "I")
+        assert isinstance(overlay, Overlay)
+        assert window.surface.get_at((122, 94))[:3] == pytest.approx((255, 0, 254), abs=4)
+        assert [type(order) for order in press("I", "A")] == [Overlay, HandBack]
+        assert window.surface.get_at((122, 94))[:3] != pytest.approx((255, 0, 254), abs=4)
+        ahead = console.ahead
+        press("LEFT")
+        assert console.ahead == pytest.approx(ahead - 1)
+    finally:
+        window.close()
+
+
+def test_any_picture_is_made_to_fit_and_anything_else_is_refused(tmp_path):
+    (path := tmp_path / "picture").write_bytes(noise(300, "BMP"))
+    assert is_fit(read_slide(path))
+    path.write_bytes(noise(30)[:900])
+    with pytest.raises(ServiceError, match="picture is damaged"):
+        read_slide(path)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--upstream=localhost:1", "--director-file=secret"], "master relay alone"),
+        (["--upstream=localhost:1", "--no-chat"], "master relay alone"),
+        (["--server=localhost:1", "--secret-file=secret", "--director-file=secret"], "of its own"),
+    ],
+)
+def test_the_directors_secret_is_the_masters_and_its_own(options, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "secret").write_text(DIRECTOR)
+    (parsed := Options()).parseOptions(["--port=0", "--interface=127.0.0.1", *options])
+    with pytest.raises(SystemExit, match=cause):
+        makeService(parsed)
