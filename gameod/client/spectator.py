@@ -145,8 +145,9 @@ class Spectator(Viewing, Endpoint):
         return news
 
     def deck(self) -> Deck | None:
-        if self._deck:
-            self._deck.seek(self.seconds / CHUNK_SECONDS + _NUDGE)
+        position = self.seconds / CHUNK_SECONDS + _NUDGE
+        if self._deck and (self._deck.holds(position) or not self._deck.nearby):
+            self._deck.seek(position)
         return self._deck
 
     def seek(self, seconds: float) -> None:

@@ -226,12 +226,13 @@ class Watching:
             canvas, painter, frame, deck, self._status(), gallery.replay, everyone
         )
         y, moved = canvas.height - 25, viewing.paused or viewing.seconds < viewing.span[1]
-        if self._settings.hints and not self._kiosk and self._idle < HINT_SECONDS:
+        hinted = self._idle < HINT_SECONDS and not (self._timeline.pointed_at and self.in_lobby)
+        if self._settings.hints and not self._kiosk and hinted:
             cameras, time = keys.hints(gallery.mode, live, self._controls.on_pad)
             hud.draw_hints(canvas, self._controls, cameras, y - 44, menu=False)
             hud.draw_hints(canvas, self._controls, time, y - 25)
         if not self._kiosk and (moved or not live or self.in_lobby):
-            self._timeline.draw(canvas, y, live, painter, frame)
+            self._timeline.draw(canvas, y, painter, frame, self.in_lobby)
         else:
             self._timeline.hide()
         if legend := gallery.legend():
@@ -261,8 +262,10 @@ class Watching:
             return [*title, ("RECORDING", GOLD)]
         if viewing.behind:
             return [*title, (f"{graphics.clock(viewing.behind)} BEHIND LIVE", GOLD)]
-        if self._kiosk or self.gallery.replay:
-            return title if self.gallery.replay else [*title, ("LIVE", ALARM)]
+        if self.gallery.replay:
+            return title
+        if self._kiosk or not self.in_lobby:
+            return [*title, ("LIVE", ALARM)]
         way = "a peer" if viewing.fed_by_peer else viewing.transport.replace("unicast", "a relay")
         feeding = [(f"feeding {viewing.feeding}", GOOD)] if viewing.feeding else []
-        return [*title, ("LIVE", ALARM), (f"{viewing.delay:.0f} s, by {way}", MUTED), *feeding]
+        return [("LIVE", ALARM), (f"{viewing.delay:.0f} s behind, by {way}", MUTED), *feeding]

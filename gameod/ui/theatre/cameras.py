@@ -16,7 +16,8 @@ HEIGHTS = 1.0, 2000.0
 TURN = 100
 """Degrees a second."""
 SMALLEST_SPAN = 12
-SURVEY_FOV, SURVEY_PITCH = 40, -80
+SURVEY_FOV, SURVEY_PITCH = 70, -62
+"""Wide and low, since a game may have fog."""
 
 
 class Flight:
@@ -53,10 +54,13 @@ class Flight:
 
 
 class Survey:
-    """Keeps all the bodies and the scenery in view. It widens quickly, and narrows slowly."""
+    """Keeps all the bodies in view, and for a `flat` picture the scenery too.
 
-    def __init__(self, game: AnyGame) -> None:
-        self._game = game
+    It widens quickly and narrows slowly, to no less than the span `least`.
+    """
+
+    def __init__(self, game: AnyGame, flat: bool, least: float) -> None:
+        self._game, self._flat, self._least = game, flat, max(least, SMALLEST_SPAN)
         self._box: Floats | None = None
         """The least x and y, and then the negated greatest."""
         self._scenery: list[tuple[float, float]] = []
@@ -70,7 +74,7 @@ class Survey:
         seconds: float,
     ) -> Viewpoint:
         self._stale -= seconds
-        if self._stale <= 0:
+        if self._flat and self._stale <= 0:
             ends = [self._game.extent(item)[:4] for item in nearby.scenery.values()]
             points = np.reshape(np.array(ends, float), (-1, 2)) / self._game.metre
             self._scenery, self._stale = [points.min(0), points.max(0)] if ends else [], 1
@@ -81,7 +85,7 @@ class Survey:
             self._box = box + (wanted - box) * rate
         left, low, right, high = (0,) * 4 if self._box is None else self._box * (1, 1, -1, -1)
         x, y = (left + right) / 2, (low + high) / 2
-        span = 1.3 * max(high - low, (right - left) / aspect, SMALLEST_SPAN)
+        span = max(1.3 * (high - low), 1.3 * (right - left) / aspect, self._least)
         distance, tilt = (
             span / 2 / math.tan(math.radians(SURVEY_FOV / 2)),
             math.radians(SURVEY_PITCH),

@@ -8,7 +8,7 @@ import pygame
 
 from gameod.broadcast.cues import Cue
 from gameod.broadcast.frames import CHUNK_SECONDS
-from gameod.broadcast.speech import CHUNK_SAMPLES
+from gameod.broadcast.speech import CHUNK_SAMPLES, MAX_BACK, speech_of
 from gameod.client.highlights import Scene
 from gameod.client.projector import Projector
 from gameod.services.opus import Samples
@@ -41,7 +41,7 @@ class Film:
 
     @property
     def has_voice(self) -> bool:
-        return any(self._voice(place) for place, _ in self._places)
+        return any(speech_of(place, self._voice) for place, _ in self._places)
 
     def picture(self, number: int) -> pygame.Surface:
         """The surface is drawn on again by the next call."""
@@ -69,8 +69,8 @@ class Film:
         """The commentary, in blocks."""
         for chunks, _ in self._scenes:
             for start, stop in itertools.pairwise([*chunks[::BLOCK], chunks.stop]):
-                sound = samples(map(self._voice, range(start - RUN_IN, stop + RUN_IN)))
-                yield sound[RUN_IN * CHUNK_SAMPLES : -RUN_IN * CHUNK_SAMPLES]
+                sound = samples(map(self._voice, range(start - RUN_IN, stop + 1 + MAX_BACK)))
+                yield sound[RUN_IN * CHUNK_SAMPLES : (RUN_IN + stop - start) * CHUNK_SAMPLES]
 
     def _voice(self, place: int) -> bytes:
         layers = self._projector.layers.get(place)

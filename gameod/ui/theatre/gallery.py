@@ -32,7 +32,7 @@ class Gallery:
         self._main, self._controls = monitor, controls
         self._inset = Monitor(type(monitor.painter)(), monitor.content, None, monitor.colours)
         self._survey: Survey | None = None
-        self._since = self._seen = 0.0
+        self._since = self._seen = self._shot_span = 0.0
 
     def choose(self, mode: Mode) -> None:
         if not (self.frame and self.frame.viewpoint) or mode is self.mode:
@@ -71,8 +71,9 @@ class Gallery:
             self.flight.steer(self._controls, seconds)
             self.frame = main.shoot(canvas, deck, self.flight.viewpoint, (), seconds, busy)
         elif self.mode is Mode.OVERVIEW:
-            self._survey = self._survey or Survey(deck.game)
-            main.view = "top" if "top" in main.painter.views else self.view
+            flat = "top" in main.painter.views
+            main.view = "top" if flat else self.view
+            self._survey = self._survey or Survey(deck.game, flat, self._shot_span * flat)
             aspect = (canvas.width - 2 * INSET[0]) / canvas.height + 0.2
             aim = partial(self._survey.viewpoint, nearby, aspect=aspect, seconds=seconds)
             self.frame = main.shoot(canvas, deck, aim, (), seconds, busy)
@@ -80,6 +81,8 @@ class Gallery:
         else:
             cue = self._own_cue(deck) or deck.cue(deck.position)
             self.frame = main.draw(canvas, deck, cue, seconds, busy)
+            if self.frame and self.frame.viewpoint:
+                self._shot_span = self.frame.viewpoint.span
             self.replay = bool(main.cue and main.cue.clip)
         return self.frame
 
@@ -104,7 +107,7 @@ class Gallery:
         return Cue(int(self._since), Shot(Framing.CHASE, (self.player,)))
 
     def _draw_inset(self, canvas: Canvas, deck: Deck, seconds: float) -> None:
-        x, y = canvas.width - MARGIN - INSET[0], canvas.height - 84 - INSET[1]
+        x, y = canvas.width - MARGIN - INSET[0], canvas.height - 152 - INSET[1]
         box = canvas.pixels((x, y, *INSET))
         surface = pygame.Surface(box.size, depth=32)
         self._inset.draw(Canvas(surface), deck, deck.cue(deck.position), seconds, None)

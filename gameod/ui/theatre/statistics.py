@@ -47,7 +47,7 @@ def draw_statistics(
         canvas.disc((x + 19, y), 4.5, frame.colours[player])
         canvas.text(frame.nearby.players[player].name, (x + 30, y), 13, fit=NAMES - 20)
     for column, (heading, counts) in enumerate(table.items(), 1):
-        right, best = x + NAMES + COLUMN * column, max(counts.values(), default=0)
+        right, best = x + NAMES + COLUMN * column, max((counts[p] for p in order), default=0)
         canvas.text(heading, (right, top + 41), 11, MUTED, RIGHT, fit=COLUMN - 4)
         for player, y in rows:
             ink = MUTED if not counts[player] else GOLD if counts[player] == best else TEXT

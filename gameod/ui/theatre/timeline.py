@@ -6,6 +6,7 @@ import pygame
 
 from gameod.client.deck import Mark
 from gameod.client.highlights import is_weighty
+from gameod.client.spectator import Spectator
 from gameod.client.viewing import Viewing
 from gameod.ui.canvas import CENTRE, Canvas, Spans
 from gameod.ui.hud import MARGIN
@@ -27,6 +28,10 @@ class Timeline:
         self._mouse = -1, -1
         self.dragged = False
 
+    @property
+    def pointed_at(self) -> bool:
+        return self._bar.inflate(2 * SNAP, self._panel.height).collidepoint(self._mouse)
+
     def to_mark(self, step: int) -> None:
         """Go to just before the next mark or, with -1, the previous."""
         viewing = self._viewing
@@ -42,7 +47,7 @@ class Timeline:
         """Returns whether the event was for the bar."""
         if event.type == pygame.MOUSEMOTION:
             self._mouse = event.pos
-            self.dragged &= bool(event.buttons[0])
+            self.dragged &= bool(event.buttons[0] and self._bar)
             if self.dragged:
                 self._viewing.seek(self._place(event.pos[0]))
             return self.dragged
@@ -59,10 +64,11 @@ class Timeline:
         return True
 
     def hide(self) -> None:
-        self._panel = pygame.Rect(0, 0, 0, 0)
+        self._bar = self._panel = pygame.Rect(0, 0, 0, 0)
 
-    def draw(self, canvas: Canvas, y: float, live: bool, painter: Painter, frame: Frame) -> None:
-        """It leaves the corner at the right to the game. A `live` one counts back from its end."""
+    def draw(self, canvas: Canvas, y: float, painter: Painter, frame: Frame, pointer: bool) -> None:
+        """It leaves the corner at the right to the game. A live one counts back from its end."""
+        live = isinstance(self._viewing, Spectator)
         viewing, width, zero = self._viewing, canvas.width - 2 * MARGIN - 140, self._viewing.span[1]
 
         def named(seconds: float) -> str:
@@ -77,7 +83,7 @@ class Timeline:
         _draw_button(canvas, MARGIN + 14, y, viewing.paused)
         canvas.text(named(viewing.seconds), (MARGIN + 54, y), 13, TEXT, CENTRE)
         canvas.text("live" if live else clock(zero), (MARGIN + width - 25, y), 13, MUTED, CENTRE)
-        bar, here, unit = self._bar, self._x(viewing.seconds), canvas.stroke(1)
+        bar, here, unit = self._bar, self._x(viewing.seconds), canvas.stroke(1.5)
         canvas.surface.fill((56, 64, 110), bar)
         canvas.surface.fill(ACCENT, (bar.x, bar.y, here - bar.x, bar.height))
         for mark in self._marks():
@@ -85,7 +91,7 @@ class Timeline:
             top = bar.y - round((tall + 1) * canvas.scale)
             canvas.surface.fill(colour, (self._x(mark.at), top, unit, round(tall * canvas.scale)))
         canvas.disc((here / canvas.scale, y), 5, WHITE)
-        if bar.inflate(2 * SNAP, self._panel.height).collidepoint(self._mouse):
+        if self.pointed_at and pointer:
             tip: Spans = [(named(self._place(self._mouse[0])), TEXT)]
             if pointed := self._pointed(self._mouse):
                 kind = [(pointed.outcome.type.replace("_", " "), GOLD)]

@@ -9,6 +9,7 @@ import pygame
 from gameod.game import TICK_RATE
 from gameod.games.racing.state import MAX_SPEED, Phase, Race
 from gameod.games.racing.view.layout import Layout, Racer, split
+from gameod.games.racing.view.model import NOSE
 from gameod.games.racing.view.scene import FLOOR, LOST_FLOOR
 from gameod.ui import drawing
 from gameod.ui.camera import Camera
@@ -98,6 +99,8 @@ def draw_tags(canvas: Canvas, frame: Frame, layout: Layout, camera: Camera, zoom
         name = "YOU" if mine else frame.nearby.players[player].name
         x, y = (at * zoom / canvas.scale for at in pixel)
         y -= 12 if camera.pitch > -90 else -22 if racer.car.heading == 90 else 22
+        if frame.viewpoint and camera.pitch > -90:  # from high up, a car reaches above its roof
+            y -= NOSE * camera.forward[2] ** 2 * camera.focal / depth * zoom / canvas.scale
         width = canvas.measure(name, 11 if minor else 14, racer.colour)
         box = pygame.Rect(x - width / 2 - 5, y - 8, width + 10, 16)
         if box.collidelist(taken) < 0:

@@ -1,0 +1,47 @@
+"""One short race on tape, for tests to lay cues, voice and pictures over."""
+
+import functools
+import io
+from random import Random
+
+from gameod.broadcast.frames import State, with_layers
+from gameod.broadcast.layers import NO_LAYERS
+from gameod.broadcast.packets import Kind, Signer
+from gameod.broadcast.recording import Recorder, read_recording
+from gameod.client.projector import Projector
+from tests.broadcast.shows import show
+
+
+@functools.cache
+def race():
+    """Its tape, with the automatic director's cues, and the match log."""
+    file = io.BytesIO()
+    c = show(warm=16, recorder=Recorder(file.write))
+    c.master.node.close(c.master.now)
+    return read_recording(io.BytesIO(file.getvalue())).reels[0].tape, c.log("a")
+
+
+def recording(layers=None, chunks=range(75), key_every=10):
+    """The bytes of a recording of that race, with these layers by chunk, and no others."""
+    tape, file, signer = race()[0], io.BytesIO(), Signer("", Random(1))
+    recorder, reader, writer = Recorder(file.write), tape.state_before(0), State()
+    recorder.programme(signer.programme("racing", "Final", 0, b""))
+    for number in range(chunks.stop):
+        key, frame = writer.key(), writer.write(reader.read(tape.frames[number]))
+        if number in chunks:
+            if number % key_every == 0:
+                recorder.packets(signer.packets(Kind.KEY, number, key))
+            chunk = with_layers(frame, (layers or {}).get(number, NO_LAYERS))
+            recorder.packets(signer.packets(Kind.CHUNK, number, chunk))
+    recorder.close()
+    return file.getvalue()
+
+
+def projector(data=None):
+    return Projector(read_recording(io.BytesIO(data or recording())))
+
+
+def first_crash():
+    """Its mark, at a position."""
+    deck = projector().deck()
+    return next(mark for mark in deck.marks(8, 70) if mark.outcome.type == "crash")

@@ -1,0 +1,118 @@
+"""Seeking, rewinding and changes of speed, in a recording and in a live broadcast."""
+
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gameod.broadcast.cues import Clip, Cue, Framing, Shot
+from gameod.broadcast.layers import Layers
+from gameod.client import spool
+from gameod.client.deck import Deck
+from gameod.client.highlights import Scene, highlights, is_weighty
+from gameod.client.picture import Status
+from gameod.client.viewing import SPEEDS
+from gameod.games.racing import Racing
+from tests.broadcast.footage import first_crash, projector, race, recording
+from tests.broadcast.shows import assert_saw_the_log, show, watching
+
+quick = settings(max_examples=20, deadline=None, derandomize=True)
+
+
+@pytest.fixture(scope="module")
+def data():
+    return recording()
+
+
+def seen(deck):
+    nearby = deck.nearby
+    return deck.picture(), nearby.world, dict(nearby.scenery), dict(nearby.players)
+
+
+@quick
+@given(st.lists(st.floats(-3, 3) | st.floats(-70, 70), max_size=12), st.floats(0, 74))
+def test_a_position_looks_the_same_by_any_way(steps, position):
+    deck = Deck(Racing(), race()[0])
+    for step in steps:
+        position, fresh = max(0, min(position + step, 74.9)), Deck(Racing(), race()[0])
+        assert deck.seek(position) and fresh.seek(position)
+        assert seen(deck) == seen(fresh)
+
+
+def test_reverse_play_retraces_every_picture_without_starting_again():
+    deck, places = Deck(Racing(), race()[0]), [5 + step / 4 for step in range(200)]
+    forwards = [(deck.seek(place), seen(deck), id(deck.nearby)) for place in places]
+    backwards = [(deck.seek(place), seen(deck), id(deck.nearby)) for place in reversed(places)]
+    assert backwards[::-1] == forwards
+    assert len({each[1][1].round for each in forwards}) > 1
+
+
+@quick
+@given(st.lists(st.tuples(st.floats(-5, 20), st.sampled_from(SPEEDS), st.floats(0, 1)), max_size=8))
+def test_a_recording_tells_each_outcome_once_however_it_is_watched(data, moves):
+    player, news = projector(data), []
+    player.closes = False
+    for place, player.speed, seconds in moves:
+        player.seek(place)
+        player.advance(seconds)
+        news += player.news()
+    player.seek(math.inf)
+    player.leave()
+    lines = [outcome.details for outcome in news + player.news()]
+    assert lines == race()[1][: len(list(player.recording.lines()))] != []
+
+
+def test_a_recording_plays_at_its_speed_and_tells_no_outcome_early(data):
+    player = projector(data)
+    player.survey()
+    player.shift(-99)
+    player.advance(10)
+    assert (player.speed, player.seconds) == (0.1, pytest.approx(1))
+    player.shift(99)
+    player.advance(0.25)
+    player.paused = True
+    player.advance(5)
+    assert (player.speed, player.seconds, player.status) == (16, pytest.approx(5), Status.PLAYING)
+    due = [line for line in race()[1] if line["tick"] < player.picture().tick - 3]
+    assert [outcome.details for outcome in player.news()] == due
+
+
+def test_a_spectator_pauses_rewinds_and_catches_up_without_touching_the_news(monkeypatch):
+    monkeypatch.setattr(spool, "KEPT_CHUNKS", 50)
+    c = show()
+    spectator = (host := watching(c)).node
+    c.run(6)
+    then, spectator.paused = spectator.deck().picture(), True
+    assert then.tick == pytest.approx(spectator.picture().tick, abs=0.01)
+    c.run(3)
+    assert (spectator.deck().picture(), spectator.behind) == (then, pytest.approx(3, abs=0.2))
+    spectator.seek(spectator.seconds - 2)
+    assert spectator.deck().picture().tick == pytest.approx(then.tick - 120, abs=4)
+    spectator.paused, spectator.speed = False, 4
+    c.run(2)
+    assert (spectator.behind, spectator.speed) == (0, 1)
+
+    spectator.paused = True  # for longer than the tape lasts
+    c.run(13)
+    assert 5 < spectator.behind < 12
+    assert spectator.deck().holds(spectator.deck().position)
+    assert len(spectator.deck().tape.frames) <= 50 + spool.KEY_EVERY
+    assert_saw_the_log(c, host)
+
+
+def test_highlights_take_the_directors_shot_and_replay_or_else_a_chase(data):
+    at, crash = first_crash()
+    at, shot = int(at), Shot(Framing.ORBIT, crash.actors[:1])
+    live, replay = Cue(0, shot), Cue(60, shot, Clip(100 * (at - 2), 50))
+    cues = {0: live, at + 4: Cue(at + 4, Shot(Framing.OVERHEAD)), 60: replay}
+    cues[70] = Cue(70, Shot(Framing.OVERHEAD))
+    directed = projector(recording({number: Layers(cue) for number, cue in cues.items()}))
+    scenes = highlights(directed, range(75), 30)
+    assert scenes == [Scene(range(max(at - 13, 0), at + 4)), Scene(range(60, 70))]
+
+    plain = projector(data)
+    scenes = highlights(plain, range(75), 45)
+    weighty = [mark.at * 5 for mark in plain.marks if is_weighty(mark.outcome)]
+    assert 20 < sum(len(scene.chunks) for scene in scenes) <= 45
+    assert all(s.shot and any(int(at) in s.chunks for at in weighty) for s in scenes)

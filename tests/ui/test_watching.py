@@ -1,0 +1,175 @@
+import io
+from itertools import pairwise
+
+import pygame
+import pytest
+from PIL import Image
+from pygame.event import Event
+
+from gameod.broadcast import images
+from gameod.broadcast.cues import Clip, Cue, Framing, Shot
+from gameod.broadcast.layers import Layers
+from gameod.client.picture import Status
+from gameod.game import Outcome
+from gameod.services.connection import Connection
+from gameod.services.errors import ServiceError
+from gameod.ui import session
+from gameod.ui.app import App
+from gameod.ui.canvas import Canvas
+from gameod.ui.painter import Painter
+from gameod.ui.palette import BLACK, GOLD
+from gameod.ui.session import Kiosk, Showing
+from gameod.ui.theatre.keys import Mode
+from gameod.ui.theatre.monitor import Monitor
+from gameod.ui.theatre.statistics import tally
+from gameod.ui.world import Content
+from tests.broadcast.footage import first_crash, projector, recording
+from tests.ui.seats import give, tap
+
+
+class Blank(Painter):
+    def commands(self, controls, tick, body):
+        return []
+
+    def draw(self, canvas, frame):
+        canvas.surface.fill(BLACK)
+
+
+def shown(player, positions):
+    """Each frame that the painter is given, and the last picture."""
+    monitor, canvas = Monitor(Blank(), Content()), Canvas(pygame.Surface((480, 270)))
+    deck, frames = player.deck(), []
+    for position in positions:
+        deck.seek(position)
+        frames.append(monitor.draw(canvas, deck, deck.cue(position), 0.1))
+    return frames, canvas.surface
+
+
+def replayed(at, actors):
+    shot, start = Shot(Framing.ORBIT, actors), 100 * (int(at) - 1)
+    clips = {52: Clip(start, 50), 58: Clip(start + 300, 0), 60: Clip(start + 300, -50), 66: None}
+    return {since: Layers(Cue(since, shot, clip)) for since, clip in clips.items()}
+
+
+def test_a_replay_runs_slowly_freezes_and_reverses_with_its_crash_shown_once_more():
+    at, crash = first_crash()
+    player = projector(recording(replayed(at, crash.actors)))
+    frames, picture = shown(player, [52 + step / 2 for step in range(28)])
+    ticks = [frame.picture.tick for frame in frames]
+    steps = [round(after - before) for before, after in pairwise(ticks)]
+    assert steps == [3] * 12 + [0] * 4 + [-3] * 11
+    assert [outcome for frame in frames for outcome in frame.outcomes].count(crash) == 1
+    assert [frames[n].seconds for n in (3, 14)] == pytest.approx([0.05, 0], abs=1e-3)
+    assert (frames[0].followed, picture.get_at((20, 0))[:3]) == (crash.actors, GOLD)
+
+
+def test_who_joined_too_late_for_a_replay_stays_live():
+    at, crash = first_crash()
+    late = projector(recording(replayed(at, crash.actors), range(50, 75)))
+    (frame,), picture = shown(late, [54])
+    assert (frame.picture, picture.get_at((20, 0))[:3]) == (late.deck().picture(), BLACK)
+    assert frame.followed[0] in frame.picture.bodies
+
+
+def test_with_no_director_the_camera_is_on_a_crash_before_it_happens():
+    at, crash = first_crash()
+    frames, _ = shown(projector(), [step / 2 for step in range(1, int(2 * at))])
+    assert frames[-1].followed == crash.actors[:1]
+
+
+def test_a_picture_shows_even_after_seeking_past_its_pieces():
+    Image.new("RGB", (90, 60), (200, 10, 90)).save(file := io.BytesIO(), "png")
+    (piece,), name = images.pieces(file.getvalue()), images.name_of(file.getvalue())
+    layers = {3: Layers(image=piece), 40: Layers(Cue(40, Shot(Framing.OVERHEAD), image=name))}
+    _, picture = shown(projector(recording(layers)), [45])
+    assert picture.get_at((240, 135))[:3] == pytest.approx((200, 10, 90), abs=5)
+
+
+def test_statistics_count_the_last_match_by_the_games_columns_or_by_type():
+    def outcome(kind, *actors, match="new"):
+        return Outcome(kind, 0, actors, 0, {"match": match})
+
+    outcomes = [outcome("hit", 1, match="old"), outcome("hit", 1, 2), outcome("hit", 1)]
+    outcomes += [outcome("round_end", 2), outcome("bell")]
+    assert tally(outcomes, None) == {"Hit": {1: 2}, "Round end": {2: 1}}
+    assert tally(outcomes, {"Caused": ("hit", 1)}) == {"Caused": {2: 1}}
+
+
+@pytest.fixture
+def small(tmp_path):
+    (tmp_path / "settings.json").write_text('{"version": 1, "window": [480, 270]}')
+
+
+def click(app, *at):
+    kinds = pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP
+    give(app, *(Event(kind, pos=at, button=1) for kind in kinds))
+
+
+def test_the_keys_and_the_mouse_choose_cameras_and_places(small):
+    player, told = projector(), []
+    with App(menus=False) as app:
+        app.begin(Showing(player, told.append))
+        app.step()
+        gallery = app.match.gallery
+        give(app, *tap("SPACE"))
+        click(app, 49 + 328 // 5, 260)
+        assert (player.paused, player.seconds) == (True, pytest.approx(3, abs=0.1))
+        give(app, *tap("RIGHT", "EQUALS", "I"))
+        assert (player.seconds, player.speed) == (pytest.approx(8, abs=0.1), 2)
+        give(app, *tap("HOME", "N"))
+        assert any(mark.at == pytest.approx(player.seconds + 3) for mark in player.marks)
+
+        give(app, *tap("2"))
+        first = gallery.frame.followed
+        give(app, *tap("DOWN"))
+        assert (gallery.mode, gallery.frame.followed != first) == (Mode.FOLLOW, True)
+        give(app, *tap("3"))
+        before = gallery.frame.viewpoint
+        give(app, Event(pygame.MOUSEMOTION, pos=(9, 99), rel=(50, 0), buttons=(1, 0, 0)))
+        assert gallery.frame.viewpoint.yaw == pytest.approx(before.yaw - 20)
+        give(app, *tap("4"))
+        view, bodies = gallery.frame.viewpoint, player.deck().figures().values()
+        assert all(abs(body.y - view.focus[1]) < view.span / 2 for body in bodies)
+
+        give(app, *tap("END"))
+        app.step()
+        assert (app.running, player.paused, player.status) == (True, True, Status.PLAYING)
+    assert told == [mark.outcome for mark in player.marks] != []
+
+
+class Unreachable(Connection):
+    """As a connection is once its relay has refused it."""
+
+    def __init__(self):
+        self.client, self.closed = projector(), False
+        self.client.problem, self.client.status = "connection refused", Status.CLOSED
+
+    def poll(self, wait):
+        pass
+
+    def close(self):
+        self.closed = True
+
+
+def test_a_kiosk_tries_until_it_has_a_picture_and_keeps_no_settings(small, tmp_path, monkeypatch):
+    monkeypatch.setattr(session, "RETRY_SECONDS", 0)
+    lost, player = [Unreachable(), Unreachable()], projector()
+    answers = [ServiceError("no network"), lost[1], player]
+
+    def retune(problem):
+        if isinstance(answer := answers.pop(0), Exception):
+            raise answer
+        return answer
+
+    stored = (tmp_path / "settings.json").read_text()
+    with App(kiosk=True) as app:
+        app.begin(Kiosk(lost[0], retune))
+        app.step()
+        assert app.session.doing == "Connection refused. Trying again"
+        app.run(10, until=lambda: app.match)
+        give(app, *tap("SPACE", "4"))
+        assert (app.match.gallery.mode, player.paused, app.menu) == (Mode.DIRECTED, False, None)
+        assert app.settings.full_screen and all(each.closed for each in lost)
+        give(app, *tap("ESCAPE"))
+        assert not app.running
+    assert (tmp_path / "settings.json").read_text() == stored
