@@ -23,6 +23,7 @@ SHOULDER = 35
 """The most that a two-shot looks aside from its actors' line, and still holds both at any gap."""
 ORBIT_RATE = 24
 """Degrees a second."""
+RISE_SECONDS = 1.2
 SMALLEST_RADIUS = 0.4
 EYE_LEVEL = 0.6
 """How high the middle of a body is, in its radii."""
@@ -136,6 +137,7 @@ class Crane:
         self._first, standoff = first, STANDOFF.get(framing, 1)
         reach = abs(shot.reach) / 10 or REACH * subject.size * standoff
         pitch = shot.pitch or (OVERHEAD_PITCH if framing is Framing.OVERHEAD else PITCH)
+        pitch = _risen(shot, pitch, age)
         near, level = reach / standoff, EYE_LEVEL * subject.size
         aim = stand = self._aim.follow(subject[:2], seconds, near / 7)
         bearing = first.facing + 40 if shot.bearing is None else shot.bearing
@@ -177,6 +179,11 @@ class Crane:
         return self._heading.follow(direction(subject[:2], self._other), 2 * seconds * urgency)
 
 
+def _risen(shot: Shot, pitch: float, age: float) -> float:
+    top, by = shot.rise or (pitch, 0)
+    return top + (pitch - top) * _smoothly((by * CHUNK_SECONDS - age) / RISE_SECONDS)
+
+
 def _behind(
     aim: Point, level: float, bearing: float, pitch: float, reach: float
 ) -> tuple[float, float, float]:
@@ -193,5 +200,5 @@ def _towards(eye: tuple[float, float, float], aim: Point, level: float) -> tuple
 
 
 def _smoothly(share: float) -> float:
-    share = min(share, 1)
+    share = max(0, min(share, 1))
     return share * share * (3 - 2 * share)

@@ -78,7 +78,7 @@ class Director:
     ) -> None:
         self._taste, self._cuts, self._random = taste, taste.cuts, Random(0)
         self._shortest = chunks(taste.cuts.shortest)
-        self._scout = Scout(game, complain)
+        self._scout = Scout(game, taste.cuts.notable, complain)
         self._rehearsal, self._replayer = (
             Rehearsal(self._scout, taste, self._random),
             Replayer(taste),
@@ -150,8 +150,14 @@ class Director:
         )
 
     def _moment(self, order: tuple[Moment, ...], now: int) -> _Plan:
-        moment, cuts = order[0], self._cuts
-        end = min(schedule.best_end(moment, cuts), schedule.free_until(order[1:], cuts))
+        """One shot holds the next moments too, while they have the same subject."""
+        cuts, held = self._cuts, [order[0]]
+        for later in order[1:]:
+            if later.life is not held[0].life or later.at > now + chunks(cuts.longest):
+                break
+            held.append(later)
+        moment, rest = max(held, key=lambda each: each.weight), order[len(held) :]
+        end = min(schedule.best_end(held[-1], cuts), schedule.free_until(rest, cuts))
         cues, end = [Cue(now, Shot(Framing.CHASE))], int(max(end, now + self._shortest))
         cast, drama = self._cast(moment, now), min(moment.weight / 100, 1)
         return self._film(Scene(cues, end, cast, self._taste.action, drama, moment.at), moment)
@@ -178,7 +184,8 @@ class Director:
             return None
         moment, cues, end = replay
         cast = self._cast(moment, cues[0].shown(now))
-        return self._film(Scene(cues, end, cast, self._taste.replay, 1, moment.at), moment)
+        scene = Scene(cues, end, cast, self._taste.replay, 1, moment.at, moment.seen_well)
+        return self._film(scene, moment)
 
     def _lull(self, now: int, free: float, opening: float) -> _Plan:
         scout, shortest, longest = self._scout, self._shortest, chunks(self._cuts.longest)
@@ -195,7 +202,7 @@ class Director:
             return self._wide(now, min(end, now + shortest + 5) if limit > end + shortest else end)
         favour = self._favour(now)
         try:
-            height = self._taste.camera.scenery_height
+            height = self._taste.camera.low_scenery
             cast = most_interesting(scout, lives, (now + end) / 2, favour, height)
         except Blind:
             cast = (max(lives, key=lambda life: favour.get(life.player, 1)),)
@@ -226,7 +233,9 @@ class Director:
 
     def _film(self, scene: Scene, moment: Moment | None = None) -> _Plan:
         try:
-            shot = self._rehearsal.best(scene, self._previous)
+            shot, clear = self._rehearsal.best(scene, self._previous)
+            if moment:
+                moment.obscure = not clear
         except Blind:
             shot = Shot(Framing.CHASE, tuple(life.player for life in scene.cast))
         return _Plan([replace(cue, shot=shot) for cue in scene.cues], scene.end, scene.cast, moment)

@@ -33,7 +33,7 @@ def most_interesting(
     subjects, others = np.divmod(np.argsort(-scores, None, "stable")[:PAIRS], len(lives))
     points = np.column_stack([places.real, places.imag, EYE_LEVEL * sizes])
     positions = np.full(len(subjects), position)
-    hidden = scout.obstacles.hiding(points[subjects], points[others], positions, height)
+    hidden = scout.obstacles.clearance(points[subjects], points[others], positions) < height
     best = np.argmax(scores[subjects, others] * (1 - hidden / 2))
     subject, other = subjects[best], others[best]
     near = abs(gaps[subject, other]) < 3 * NEAR * sizes[subject]

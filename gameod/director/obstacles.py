@@ -1,4 +1,4 @@
-"""The scenery as lines on the ground, and how much of a view they hide."""
+"""The scenery as lines on the ground, and how low a line of sight passes over them."""
 
 import math
 
@@ -9,8 +9,9 @@ from gameod.space.grid import Extent
 
 Floats = NDArray[np.float64]
 
-GROWING_CHUNKS = 25
-"""An item may be drawn for a while before it is settled, as a wall is while a car lays it."""
+GROWTH, MOST_GROWING = 2.5, 40
+"""An item may be drawn before it is settled, as a wall is while a car lays it. It is taken to
+grow by so many metres a chunk, for at most so many chunks."""
 TOUCHING = 0.1
 """Metres from a body within which a line, such as its own trail, hides nothing."""
 
@@ -23,12 +24,12 @@ class Obstacles:
         self._standing: set[int] = set()
 
     def put(self, key: int, extent: Extent, metre: int, chunk: int) -> None:
-        since = chunk if key in self._standing else max(chunk - GROWING_CHUNKS, self._cleared)
-        self.remove(key, chunk)
-        self._standing.add(key)
         x0, y0, x1, y1, radius = (at / metre for at in extent)
         a, b = complex(x0, y0), complex(x1, y1)
-        sides = [(a, b)]
+        growing = 0 if key in self._standing else min(abs(b - a) / GROWTH, MOST_GROWING)
+        since, sides = max(chunk - growing, self._cleared), [(a, b)]
+        self.remove(key, chunk)
+        self._standing.add(key)
         if radius:
             along = radius * ((b - a) / abs(b - a) if a != b else 1)
             a, b, across = a - along, b + along, along * 1j
@@ -57,8 +58,8 @@ class Obstacles:
         self._count = len(kept)
         self._lines[: self._count] = kept
 
-    def hiding(self, eyes: Floats, targets: Floats, positions: Floats, height: float) -> Floats:
-        """For each line of sight, from 0 to 1: how far below `height` it passes over a line.
+    def clearance(self, eyes: Floats, targets: Floats, positions: Floats) -> Floats:
+        """For each line of sight, the least height at which it crosses any; or infinity.
 
         Eyes and targets are rows of x, y and z.
         """
@@ -66,8 +67,8 @@ class Obstacles:
         near = (np.maximum(lines[:, :2], lines[:, 2:4]) >= ends.min(0)).all(1)
         near &= (np.minimum(lines[:, :2], lines[:, 2:4]) <= ends.max(0)).all(1)
         near &= (lines[:, 4] <= positions.max()) & (lines[:, 5] >= positions.min())
-        if not height or not near.any():
-            return np.zeros(len(eyes))
+        if not near.any():
+            return np.full(len(eyes), math.inf)
         x0, y0, x1, y1, since, until, _ = lines[near].T
         (x, y, z), (dx, dy, dz) = targets.T[..., None], (eyes - targets).T[..., None]
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -76,5 +77,5 @@ class Obstacles:
             along = ((x0 - x) * dy - (y0 - y) * dx) / cross
             hit = (along >= 0) & (along <= 1) & (out <= 1) & (out * np.hypot(dx, dy) > TOUCHING)
             hit &= (since <= positions[:, None]) & (positions[:, None] <= until)
-            depths: Floats = np.where(hit, 1 - (z + out * dz) / height, 0).max(1).clip(0, 1)
-        return depths
+            heights: Floats = np.where(hit, z + out * dz, math.inf).min(1)
+        return heights

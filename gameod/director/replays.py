@@ -41,14 +41,15 @@ class Replayer:
         """One that is over by the chunk `free`. What was missed live comes before the rest."""
         rules = self._rules
         past = [m for m in moments if m.at + AFTER < now and not (m.replayed or m.aftermath)]
-        past.sort(key=lambda m: (m.weight < rules.decisive, m.seen, -m.weight, m.at))
+        past.sort(key=lambda m: (m.weight < rules.decisive, m.seen, m.seen_well, -m.weight, m.at))
         for moment in past:
             decisive = moment.weight >= rules.decisive
-            if moment.seen and (moment.weight < rules.weight or now - moment.at > FRESH_CHUNKS):
+            stale = moment.seen and now - moment.at > FRESH_CHUNKS
+            if stale or moment.weight < (rules.seen if moment.seen_well else rules.missed):
                 continue
             for replay in self._versions(moment, now):
                 length = replay.end - now
-                needed = 1e-9 if decisive else length + moment.seen * MOST_CREDIT / 3
+                needed = 1e-9 if decisive else length + moment.seen_well * MOST_CREDIT / 3
                 if replay.end <= free and self._credit >= needed and _on_tape(replay):
                     self._credit, moment.replayed = self._credit - length, True
                     return replay
@@ -67,7 +68,7 @@ class Replayer:
                 yield self._timed(moment, now, moment.at - BRINK - approach * speed, parts)
         length = moment.at + AFTER - start
         yield self._timed(moment, now, start, [(speed, math.ceil(length / speed))])
-        if not moment.seen:
+        if not moment.seen_well:
             quick = min(max(length / self._shortest, speed), 1)
             yield self._timed(moment, now, start, [(quick, math.ceil(length / quick))])
 

@@ -52,7 +52,13 @@ class Moment:
     aftermath: bool = False
     """It follows from another of the same tick, as a win does from the last crash."""
     seen: bool = False
+    obscure: bool = False
+    """Much of it was hidden, from every place that was tried."""
     replayed: bool = False
+
+    @property
+    def seen_well(self) -> bool:
+        return self.seen and not self.obscure
 
     @property
     def fatal(self) -> bool:
@@ -65,9 +71,12 @@ class _Span(NamedTuple):
 
 
 class Scout:
-    """`complain` is told of the first failure in the game's code."""
+    """It ignores outcomes lighter than `notable`, and complains of the game's first failure."""
 
-    def __init__(self, game: AnyGame | None, complain: Callable[[str], object]) -> None:
+    def __init__(
+        self, game: AnyGame | None, notable: float, complain: Callable[[str], object]
+    ) -> None:
+        self._notable = notable
         self._game, self._complain, self._complained = game, complain, False
         self.end = 0
         """The next chunk to read."""
@@ -158,7 +167,7 @@ class Scout:
                 before = dict(self._living)
                 self._place(changes, self._position(cut.tick))
                 self._build(changes)
-                news = [n for n in changes.news if isinstance(n, Announced) and n.weight > 0]
+                news = [item for item in changes.news if isinstance(item, Announced)]
                 self._notice(news, self._living | before, airing)
             for player, back, data in cut.motions:
                 if life := self._living.get(player):
@@ -192,7 +201,8 @@ class Scout:
         """Of one tick's outcomes, those that end a body come first: the rest can be seen after."""
         found: list[Moment] = []
         for item in news:
-            if actors := tuple(dict.fromkeys(a for a in item.actors if a in lives))[:2]:
+            actors = tuple(dict.fromkeys(a for a in item.actors if a in lives))[:2]
+            if actors and item.weight >= self._notable:
                 at, life = self._position(item.tick), lives[actors[0]]
                 if life.end < math.inf:
                     life.end = at

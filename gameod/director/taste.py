@@ -27,6 +27,7 @@ def _between(low: float, high: float) -> Any:
 class Cuts:
     shortest: float = _between(0.4, 10)
     longest: float = _between(1, 20)
+    notable: float = _between(1, 1000)
     before: float = _between(0.4, 6)
     after: float = _between(0.2, 5)
     least_turn: float = _between(0, 90)
@@ -40,14 +41,16 @@ class Lens:
     drama_distance: float = _between(4, 200)
     calm_pitch: float = _between(5, 50)
     drama_pitch: float = _between(5, 50)
-    scenery_height: float = _between(0, 1000)
+    low_scenery: float = _between(0, 1000)
+    high_scenery: float = _between(0, 1000)
 
 
 @frozen
 class Replays:
     share: float = _between(0, 0.5)
     speed: float = _between(0.2, 1)
-    weight: float = _between(0, 1000)
+    missed: float = _between(0, 1000)
+    seen: float = _between(0, 1000)
     decisive: float = _between(0, 1000)
     freeze: float = _between(0, 3)
     reverse: float = _between(0, 1)
