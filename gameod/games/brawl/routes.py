@@ -3,14 +3,12 @@
 A set of tiles is one large integer, with a bit for each, so a search spreads by shifting it.
 """
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from gameod.games.brawl.ruins.plan import HEIGHTS, TILE, TILES, Place, is_free, middle_of
 
 LOOK_AHEAD = 7
 """Tiles of a route among which corners are cut."""
-
-_FREE = int("".join("0" if top else "1" for column in HEIGHTS for top in column)[::-1], 2)
 
 
 def waypoint(start: Place, goal: Place) -> Place:
@@ -22,10 +20,10 @@ def waypoint(start: Place, goal: Place) -> Place:
 
 @lru_cache(1024)
 def _next_tile(start: Place, goal: Place) -> Place:
-    rings = [_bit(goal)]
+    rings, free = [_bit(goal)], _free()
     while not rings[-1] & _bit(start):
         near = rings[-1]
-        rings.append(near | (near << 1 | near >> 1 | near << TILES | near >> TILES) & _FREE)
+        rings.append(near | (near << 1 | near >> 1 | near << TILES | near >> TILES) & free)
         if rings[-1] == near:
             return goal
     best = tile = start
@@ -37,6 +35,11 @@ def _next_tile(start: Place, goal: Place) -> Place:
             break
         best = tile
     return best
+
+
+@cache
+def _free() -> int:
+    return int("".join("0" if top else "1" for column in HEIGHTS for top in column)[::-1], 2)
 
 
 def _bit(tile: Place) -> int:

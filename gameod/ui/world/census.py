@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from gameod.content.library import Library
-from gameod.content.scene import Thing
+from gameod.content.scene import Point, Thing
 from gameod.content.scopes import VISIBLE
 from gameod.ui.camera import Camera, Floats, Indices
 
@@ -23,8 +23,8 @@ class Census:
         self._library, self._complain = library, complain
         self._source: object = None
         self._things: list[Thing] = []
-        self.standing: dict[tuple[int, int], Thing] = {}
-        """The things that do not move, by their places on the ground, in centimetres."""
+        self.standing: dict[Point, Thing] = {}
+        """The things that do not move, by their places in centimetres."""
         self._balls: Floats = np.empty((6, 0))
         """Of each thing: the middle of its path, how far it strays, its radius and its scope."""
 
@@ -64,7 +64,7 @@ class Census:
             self._balls[:, len(self._things)] = self._ball(thing)
             self._things.append(thing)
             if not thing.keys:
-                self.standing[thing.at[:2]] = thing
+                self.standing[thing.at] = thing
             if (keys := keys + len(thing.keys)) > 4 * NEW_A_FRAME:
                 break
 

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -122,9 +122,9 @@ class Content:
         """Whether a figure of this name can be drawn yet."""
         return self._kit(name) is not None
 
-    def has_thing(self, x: float, y: float) -> bool:
+    def has_thing(self, at: Sequence[float]) -> bool:
         """Whether the scene has a thing that stands just here, and it can be drawn yet."""
-        thing = self._census.standing.get((round(100 * x), round(100 * y)))
+        thing = self._census.standing.get(_centimetres(at))
         kit = self._kits.get(thing.model) if thing else None
         return bool(kit and kit.pieces)
 
@@ -164,12 +164,14 @@ class Content:
         brightness: float = 1,
         facets: Facets | None = None,
         weather: Weather = NIGHT,
+        without: Iterable[Sequence[float]] = (),
     ) -> View:
         """The scene, scaled to an `arena` of this side, with `figures` and `facets` in it.
 
         It also tells the server where the camera is. `field` is the square, from the least
         coordinate to the greatest, that the game draws its own shapes in. Whatever would hide
-        the point `focus` is cut away.
+        the point `focus` is cut away, and the things that stand at the places `without` are left
+        out.
         """
         setting = self.library.setting
         scale = arena * 100 / setting.arena if arena and setting and setting.arena else 1
@@ -180,8 +182,14 @@ class Content:
         if not (things or figures or facets):
             return View()
         kits, matrices, tints = self._figures(figures)
-        there = [index for index, thing in enumerate(things) if models[thing.model]]
-        kits += [kit for thing in things if (kit := models[thing.model])]
+        unwanted = set(map(_centimetres, without))
+        gaps = np.linalg.norm(places[:, :2] - camera.position[:2], axis=1).tolist()
+        there = []
+        for index, (thing, gap) in enumerate(zip(things, gaps, strict=True)):
+            fogged = weather.sight and gap - thing.radius * scale / 100 > weather.sight
+            if (kit := models[thing.model]) and not fogged and thing.at not in unwanted:
+                there.append(index)
+                kits.append(kit)
         sizes = np.array([things[index].scale * scale for index in there])
         matrices = np.vstack([matrices, _matrices(places[there, :3], places[there, 3], 0, sizes)])
         placed = Placed(kits, matrices, tints, brightness)
@@ -266,6 +274,10 @@ class Content:
         if problem not in self.problems and len(self.problems) < MOST_PROBLEMS:
             self.problems.append(problem)
             print(f"gameod: {one_line(problem)}", file=sys.stderr)
+
+
+def _centimetres(at: Sequence[float]) -> tuple[int, int, int]:
+    return round(100 * at[0]), round(100 * at[1]), round(100 * at[2])
 
 
 def _matrices(at: Floats, yaw: Floats, roll: ArrayLike, sizes: Floats) -> Floats:

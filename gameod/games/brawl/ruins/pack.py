@@ -1,6 +1,5 @@
-"""The pack that streams to players: one thing for each obstacle of the plan, at its middle."""
+"""The pack that streams to players: a thing for each obstacle, and one for what stands on it."""
 
-import math
 from functools import cache
 
 from gameod.content.builder import PackBuilder
@@ -12,53 +11,52 @@ from gameod.games.brawl.ruins.plan import BLOCK, OBSTACLES, PLAZAS, SIDE, TILE, 
 from gameod.games.brawl.state import METRE
 
 GROUND_METRES = 16
-VIEWER_SCOPE = 110
-"""Things are drawn within 0.6 of it, where the fog ends, and fetched ahead within the rest."""
+VIEWER_SCOPE = 130
+"""Things within it are fetched, and those within 0.6 of it can be drawn."""
+SMALL = 4
+"""The scope of each thing, which reaches about as far as the largest does."""
 TINTS = 0xFFF4E4FF, 0xFFC4A4FF, 0xD8E0E8FF
 """Of the stone in each district, so that a player can tell them apart."""
 STONE, TEAL = 0xF0D4ACFF, 0x38A0A8FF
 BASALT, GOLD, BARK, LEAF = 0x9C8C94FF, 0xFFC83CFF, 0x966844FF, 0x5CB444FF
+
+_SURFACES = {
+    Form.CRATE: textures.crate,
+    **dict.fromkeys((Form.HEAD, Form.COLUMN, Form.OBELISK, Form.PALM), textures.glyphs),
+    **dict.fromkeys((Form.PARAPET, Form.WALL, Form.RAMPART), textures.masonry),
+}
 
 
 def make() -> Pack:
     x, y = PLAZAS[len(PLAZAS) // 2]
     pack = PackBuilder(SIDE / METRE, VIEWER_SCOPE, (x / METRE, y / METRE, 0))
     pack.name("ground", pack.texture(textures.ground()), preload=True)
-    model = cache(Mason(pack).model)
+    textures_of = {make: pack.texture(make()) for make in dict.fromkeys(_SURFACES.values())}
+
+    @cache
+    def solid(form: Form, width: int, depth: int, tint: int) -> bytes:
+        """So simple that its base record is all of it: it has its true shape from the first."""
+        surface, height = _SURFACES[form], form.height / METRE
+        repeat = (4, max(height, 3.4)) if surface is textures.masonry else (2, height)
+        mesh = carvings.block(width * TILE / METRE, depth * TILE / METRE, height, *repeat)
+        return pack.model([Part(pack.mesh(mesh), textures_of[surface], tint)], y_up=False)
+
+    ornaments = {
+        form: pack.model(
+            [Part(pack.mesh(mesh), None, colour, colour == LEAF) for mesh, colour in parts], False
+        )
+        for form in Form
+        if (parts := _ornaments(form))
+    }
     for obstacle in OBSTACLES:
         form, column, row, width, depth, turn = obstacle
-        x, y = obstacle.middle
+        x, y = (at / METRE for at in obstacle.middle)
         district = column // (3 * BLOCK) + 2 * (row // (3 * BLOCK))
-        name = model(form, width, depth, TINTS[district % len(TINTS)], turn * (form is Form.HEAD))
-        scope = math.hypot(width, depth) * TILE / METRE / 2 + 2
-        pack.place(name, (x / METRE, y / METRE), scope=scope)
+        tint = TINTS[0 if form is Form.CRATE else district % len(TINTS)]
+        pack.place(solid(form, width, depth, tint), (x, y), scope=SMALL)
+        if form in ornaments:
+            pack.place(ornaments[form], (x, y, form.height / METRE), turn, scope=SMALL)
     return pack.build()
-
-
-class Mason:
-    def __init__(self, pack: PackBuilder) -> None:
-        self._pack = pack
-        self._masonry, self._crate, self._glyphs = (
-            pack.texture(make()) for make in (textures.masonry, textures.crate, textures.glyphs)
-        )
-
-    def model(self, form: Form, width: int, depth: int, tint: int, turn: int) -> bytes:
-        """Its first part is the solid box, which is so simple that its base record is all of it."""
-        size = width * TILE / METRE, depth * TILE / METRE, form.height / METRE
-        if form is Form.CRATE:
-            texture, tint, repeat, tall = self._crate, 0xFFFFFFFF, 2.0, size[2]
-        elif form in (Form.PARAPET, Form.WALL, Form.RAMPART):
-            texture, repeat, tall = self._masonry, 4, max(size[2], 3.4)
-        else:
-            texture, repeat, tall = self._glyphs, 2, size[2]
-        solid = Part(self._pack.mesh(carvings.block(*size, repeat, tall)), texture, tint)
-        cos, sin = round(math.cos(math.radians(turn)), 3), round(math.sin(math.radians(turn)), 3)
-        on_top = ((cos, -sin, 0, 0, sin, cos, 0, 0, 0, 0, 1, size[2]),)
-        ornaments = [
-            Part(self._pack.mesh(mesh), None, colour, two_sided=colour == LEAF, copies=on_top)
-            for mesh, colour in _ornaments(form)
-        ]
-        return self._pack.model([solid, *ornaments], y_up=False)
 
 
 def _ornaments(form: Form) -> list[tuple[Mesh, int]]:

@@ -60,7 +60,8 @@ class Cast:
             actor = before.get(player)
             if not actor or actor.body.life != body.life:
                 actor = Actor(body, frame.colours[player], x, y, body.yaw / 10)
-            if body.shot and body.shot.number > (actor.body.shot.number if actor.body.shot else 0):
+            fired = actor.body.shot.number if actor.body.shot else 0
+            if body.shot and 0 < body.shot.number - fired <= 2:  # more is a jump in a recording
                 self.shots.append((player, body.shot))
             moved = math.hypot(x - actor.x, y - actor.y)
             pace = min(moved * METRE / SPEED / max(frame.seconds * 60, 1e-3), 1)

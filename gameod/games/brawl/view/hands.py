@@ -46,6 +46,7 @@ class Hands:
         change = controls.taps.count("mouse_faster") - controls.taps.count("mouse_slower")
         self.sensitivity = max(0.1, min(self.sensitivity * 1.25**change, 10))
         if body is None:
+            self._life = 0
             return []
         self._adopt(body)
         right, down = (MOUSE_DEGREES * self.sensitivity * moved for moved in controls.motion)

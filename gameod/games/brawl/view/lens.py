@@ -32,6 +32,8 @@ class Lens:
         for outcome in frame.outcomes:
             if outcome.type == "frag" and outcome.actors[1] == frame.me:
                 self.killer = outcome.actors[0]
+        if bout.phase is Phase.LOBBY:
+            self.killer = None
         if frame.viewpoint:
             self.subject = (*frame.viewpoint.focus, 1.2)
             return Camera.at(size, frame.viewpoint)

@@ -28,6 +28,7 @@ class BrawlPainter(Painter):
     actions = hands.ACTIONS
     hints: ClassVar[Mapping[str, Sequence[str]]] = {
         "walk": ("forward", "step_left", "backward", "step_right"),
+        "turn": ("turn_left", "turn_right"),
         "blaster": ("blaster",),
         "lance": ("lance",),
     }
@@ -67,9 +68,11 @@ class BrawlPainter(Painter):
         self._soundtrack.play(frame, cast, (x, y), camera.yaw)
         if bout.phase is Phase.FIGHT:
             visor.draw_names(canvas, frame, cast, camera, self._stage.zoom)
-            self._visor.draw(canvas, frame, camera, me)
             visor.draw_fallen(canvas, frame, lens.killer)
+            self._visor.draw(canvas, frame, camera, me)
             draw_radar(canvas, frame, cast, camera)
+        else:
+            visor.dim(canvas)
 
     def scores(self, frame: Frame) -> Mapping[int, int]:
         bout: Bout = frame.nearby.world

@@ -1,25 +1,37 @@
 """Draws the ruins, and everyone and everything in them."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pygame
 
+from gameod.games.brawl.ruins.pack import VIEWER_SCOPE
 from gameod.games.brawl.ruins.plan import OBSTACLES, TILE, Form, Gift
-from gameod.games.brawl.state import BEACON_RADIUS, METRE, PULSE_TICKS, Bout, Pickup, Standing
+from gameod.games.brawl.state import (
+    BEACON_RADIUS,
+    METRE,
+    PULSE_TICKS,
+    SCOPE,
+    Bout,
+    Pickup,
+    Standing,
+)
 from gameod.games.brawl.view import desert, shapes
 from gameod.games.brawl.view.cast import Cast
 from gameod.games.brawl.view.lens import Lens
 from gameod.ui import drawing
 from gameod.ui.camera import Camera, Floats
 from gameod.ui.painter import Frame
-from gameod.ui.palette import BLACK, WHITE, mix
+from gameod.ui.palette import WHITE, mix
 from gameod.ui.world import NOWHERE, Facets, View
 
 STAND_IN = (222, 190, 150)
 SHADOW_METRES = 44
 PICKUP_METRES = 45
 GEM_HEIGHT = 5.5
+GEM_CLEARANCE = 13
+"""The beacon's gem would fill the picture of a director's camera that is nearer than this."""
 ORNAMENTS = {
     Form.HEAD: (0.8, 6.4),
     Form.COLUMN: (0.6, 7),
@@ -48,10 +60,10 @@ _CASTERS = np.vstack([_BOXES, _ORNAMENTS])
 def draw_scene(
     surface: pygame.Surface, camera: Camera, frame: Frame, cast: Cast, lens: Lens
 ) -> View:
-    """The fog begins at the camera's subject, however far off a director puts the camera."""
+    """A camera that a director puts far from its subject sees farther into the fog."""
     bout: Bout = frame.nearby.world
     away = math.dist(lens.subject, camera.position) if lens.subject else 0
-    sight = (desert.EVENING.sight or 0) + away
+    sight = min(SCOPE / METRE + away, math.hypot(0.6 * VIEWER_SCOPE, camera.position[2]))
     weather = desert.EVENING._replace(sight=sight)
     beacon = bout.beacon[0] / METRE, bout.beacon[1] / METRE
     desert.draw_sky(surface, camera)
@@ -64,12 +76,12 @@ def draw_scene(
     _draw_beam(surface, camera, beacon)
     facets = [*_stand_ins(camera, frame, sight), *_fighters(camera, frame, cast, lens)]
     facets += _pickups(camera, frame, cast.now)
-    if math.dist(beacon, camera.position[:2]) < sight:
+    if (GEM_CLEARANCE if lens.subject else 0) <= math.dist(beacon, camera.position[:2]) < sight:
         facets.append(shapes.gem((*beacon, GEM_HEIGHT), 1, shapes.BEACON, 50 * cast.now))
     view = frame.content.render(
         camera,
         field=NOWHERE,
-        focus=lens.subject,
+        without=_in_the_way(camera, lens.subject) if lens.subject else (),
         facets=Facets.joined(facets) if facets else None,
         weather=weather,
     )
@@ -83,13 +95,26 @@ def _within(boxes: Floats, camera: Camera, metres: float) -> Floats:
     return near
 
 
+def _in_the_way(camera: Camera, subject: Sequence[float]) -> list[list[float]]:
+    """The ornaments that would hide the subject, or fill the picture. Their plinths stay."""
+    near = _within(_ORNAMENTS, camera, math.dist(subject, camera.position))
+    eye, sight = camera.position, subject - camera.position
+    offsets = near[:, :2] - eye[:2]
+    share = (offsets @ sight[:2] / max(sight[:2] @ sight[:2], 1e-6)).clip(0, 1)
+    aside = np.linalg.norm(offsets - np.outer(share, sight[:2]), axis=1)
+    hiding = (aside < 5.5 - 4 * share**0.5) & (eye[2] + share * sight[2] < near[:, 4] + 4)
+    return [[x, y, Form.HEAD.height / METRE] for x, y in near[hiding & (share < 1), :2].tolist()]
+
+
 def _stand_ins(camera: Camera, frame: Frame, sight: float) -> list[Facets]:
     """A plain box for each obstacle whose model has not come, so that none is ever invisible."""
-    near = _within(_BOXES, camera, min(sight, desert.EVENING.sight or 0))
+    near = _within(_BOXES, camera, sight)
     middles, halves = near[:, [0, 1, 4]] * (1, 1, 0.5), near[:, 2:] * (1, 1, 0.5)
     seen = np.flatnonzero(camera.touches(middles.T, np.linalg.norm(halves, axis=1)))
     there = frame.content.has_thing
-    missing = seen[[not there(x, y) for x, y in near[seen, :2].tolist()]] if len(seen) else seen
+    missing = (
+        seen[[not there((x, y, 0)) for x, y in near[seen, :2].tolist()]] if len(seen) else seen
+    )
     return [shapes.boxes(middles[missing], 2 * halves[missing], STAND_IN)] if len(missing) else []
 
 
@@ -107,7 +132,8 @@ def _fighters(camera: Camera, frame: Frame, cast: Cast, lens: Lens) -> list[Face
             colour = shapes.GIFT_COLOURS[Gift.CHARGE]
             facets.append(shapes.gem((actor.x, actor.y, 2.3), 0.16, colour, 200 * cast.now))
     for actor, since in cast.wrecks:
-        if _in_view(camera, actor.x, actor.y, 5):
+        under = math.dist((actor.x, actor.y), camera.position[:2]) < 1  # its parts would blind
+        if not under and _in_view(camera, actor.x, actor.y, 5):
             facets.append(
                 shapes.wreck((actor.x, actor.y, 0), actor.yaw, actor.colour, cast.now - since)
             )
@@ -157,7 +183,7 @@ def _draw_beam(surface: pygame.Surface, camera: Camera, at: tuple[float, float])
     """It shows the way from anywhere, over the fog."""
     away = math.dist(at, camera.position[:2])
     foot, top = np.array((*at, GEM_HEIGHT + 1.4)), np.array((*at, 12 + 2 * away))
-    for metres, share in ((0.3, 0.75), (0.1, 0.3)):
+    for metres, share in ((0.22, 0), (0.08, 0.8)):
         side = camera.right * metres * (1 + away / 40)
         corners = [foot - side / 3, foot + side / 3, top + side, top - side]
-        drawing.glass(surface, camera, corners, mix(shapes.BEACON, BLACK, share))
+        drawing.polygon(surface, camera, corners, mix(shapes.BEACON, WHITE, share))

@@ -125,9 +125,15 @@ def draw_fallen(canvas: Canvas, frame: Frame, killer: int | None) -> None:
     standing = frame.nearby.world.standings.get(frame.me)
     if standing and killer is not None:
         who, middle = frame.nearby.players.get(killer), canvas.width / 2
+        dim(canvas)
         canvas.headline(f"Felled by {who.name}" if who else "Felled", (middle, 130), 34, ALARM)
         if (seconds := math.ceil((standing.respawn - frame.picture.tick) / TICK_RATE)) > 0:
             canvas.label([(f"Back in {seconds}", TEXT)], (middle, 178), 16, CENTRE)
+
+
+def dim(canvas: Canvas) -> None:
+    """So that a headline can be read against the bright sky."""
+    canvas.panel((-9, -9, canvas.width + 18, canvas.height + 18), opacity=110)
 
 
 def _draw_health(canvas: Canvas, standing: Standing, tick: float) -> None:
