@@ -75,16 +75,16 @@ def roll(ball: Ball, players: Mapping[int, Player]) -> Ball:
         if (gap := away.length()) < REACH:
             normal = away.normalize()
             if player.kicking:
-                pushes[number] = normal * max(0, KICK - ball.vel.dot(normal))
+                pushes[number] = normal * max(Fixed(), KICK - ball.vel.dot(normal))
             elif gap < PLAYER + BALL:
-                pushes[number] = normal * max(0, (player.vel - ball.vel).dot(normal)) * 1.25
+                pushes[number] = normal * max(Fixed(), (player.vel - ball.vel).dot(normal)) * 1.25
                 shove += normal * (PLAYER + BALL - gap)
     vel = (ball.vel + sum(pushes.values(), Vector2()) / max(len(pushes), 1)) * FRICTION
     wanted = ball.pos + shove.clamp_magnitude(2 * RUN) + vel
     pos = min(IN_PLAY.nearest(wanted), IN_NETS.nearest(wanted), key=wanted.distance_to)
     if pos != wanted:
         normal = (pos - wanted).normalize()
-        vel -= normal * min(0, vel.dot(normal)) * (1 + Fixed(BOUNCE))
+        vel -= normal * min(Fixed(), vel.dot(normal)) * (1 + Fixed(BOUNCE))
     return Ball(pos, vel, tuple(sorted(pushes)) or ball.touched_by)
 
 

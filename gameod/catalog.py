@@ -81,7 +81,8 @@ def games_with(reference: str | None) -> Callable[[str], AnyGame]:
 
 
 def _heirs(kind: type) -> Iterator[type]:
-    for heir in kind.__subclasses__():
+    heirs: list[type] = kind.__subclasses__()
+    for heir in heirs:
         yield heir
         yield from _heirs(heir)
 

@@ -20,7 +20,8 @@ class Rect:
     @classmethod
     def around(cls, center: Pair, width: Number, height: Number) -> "Rect":
         """In place of assigning to `center`."""
-        return cls(*(center - Vector2(width, height) / 2), width, height)
+        corner = center - Vector2(width, height) / 2
+        return cls(corner.x, corner.y, width, height)
 
     def __repr__(self) -> str:
         return f"Rect({self.left}, {self.top}, {self.width}, {self.height})"

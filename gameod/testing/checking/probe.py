@@ -185,8 +185,7 @@ class Probe:
         elif function is hash or function is id:
             return lambda value: self._number(site, function, value)
         elif name == "pop" and isinstance(owner, set) and len(owner) > 1:
-            first = self.ordered(site, owner)[0]
-            return lambda: owner.remove(first) or first
+            return partial(self._popped, site, owner)
         elif module in ("math", "statistics", "pygame.math") or module.startswith("numpy"):
             return self._watched(site, function, name)
         elif module in ("itertools", "gameod.game") or (
@@ -194,6 +193,10 @@ class Probe:
         ):
             return lambda *some, **named: function(*(self._given(site, s) for s in some), **named)
         return function
+
+    def _popped(self, site: Site, items: set[Any]) -> Any:
+        items.remove(first := self.ordered(site, items)[0])
+        return first
 
     def _given(self, site: Site, argument: Any) -> Any:
         if argument is operator.add:
