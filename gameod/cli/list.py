@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def sole_broadcast(directory: Address) -> tuple[Address, ...]:
+def sole_broadcast(directory: Address | str) -> tuple[Address, ...]:
     """For `gameod watch`: the relays with room, the nearest first, of the only broadcast."""
     with browse(directory) as browsing:
         shows = [entry for entry in browsing.settle() if entry.kind == "watch"]

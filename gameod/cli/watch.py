@@ -32,7 +32,7 @@ ANSWER_SECONDS = 5.0
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", metavar="ADDRESS|RECORDING", help="a relay, a directory, or a file")
+    add("source", metavar="ADDRESS|RECORDING", help="a relay, a file, or directory[,directory]")
     add("--headless", action="store_true", help="open no window, and print the outcomes")
     add("--kiosk", action="store_true", help="fill the screen, show no menus, and never give up")
     add("--name", type=arguments.name, help="in the chat; default: the one chosen in the menu")
@@ -113,13 +113,16 @@ def _open(args: argparse.Namespace, patience: float) -> Connection[Spectator] | 
         games=games,
         content=True,
     )
-    address = Address.parse(args.source)
-    connection = _answered(tune(address), patience)
-    if (connection.client.problem or "").endswith(IS_DIRECTORY):
-        for relay in importlib.import_module("gameod.cli.list").sole_broadcast(address)[:3]:
-            connection.close()
-            if not (connection := _answered(tune(relay), patience)).client.problem:
-                break
+    where = args.source if "," in args.source else Address.parse(args.source)
+    if isinstance(where, Address):
+        connection = _answered(tune(where), patience)
+        if not (connection.client.problem or "").endswith(IS_DIRECTORY):
+            return connection
+        connection.close()
+    for relay in importlib.import_module("gameod.cli.list").sole_broadcast(where)[:3]:
+        if not (connection := _answered(tune(relay), patience)).client.problem:
+            break
+        connection.close()
     return connection
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from gameod.cli.main import main
 from gameod.services.browsing import browse, directory_address
-from gameod.services.local import LocalMirrors
+from gameod.services.local import LocalMirrors, free_ports
 from gameod.wire.address import Address
 from tests.processes import FOREGROUND, GAMEOD, SECRET, TAG, posix_only, until
 
@@ -38,6 +38,8 @@ def test_matches_and_broadcasts_are_listed_watched_and_withdrawn(machine, capsys
         udp.bind((address.host, address.port))  # free, so nothing there answers datagrams
     assert "Nothing to join or watch" in gameod("list", address).out
     assert "lists no broadcast" in gameod("watch", address, "--headless", code=1).err
+    several = f"127.0.0.1:{free_ports(1)[0]},{address}"
+    assert "lists no broadcast" in gameod("watch", several, "--headless", code=1).err
     assert "this is a directory" in gameod("bots", address, code=1).err
 
     (machine.folder / "secret").write_text(SECRET)
