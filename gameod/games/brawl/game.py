@@ -43,7 +43,8 @@ class Brawl(Game[Bout, Fighter, Order]):
         if not weapon or body.reload:
             return body
         others = (track.at(nearby.tick) for track in nearby.tracks.values())
-        return evolve(body, reload=weapon.reload, shot=shoot(body, command.fire, others))
+        shot = shoot(body, command.fire, others, command.mark)
+        return evolve(body, reload=weapon.reload, shot=shot)
 
     def advance(self, body: Fighter, ticks: int) -> Fighter:
         return advanced(body, ticks)

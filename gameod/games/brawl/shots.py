@@ -11,7 +11,10 @@ from gameod.space.geometry import HEADINGS, UNIT
 LENGTH = 10 * UNIT
 """Of a ray's direction on the ground."""
 TARGET = 550
-"""The radius within which a fighter is hit. It is generous, as others are seen a little late."""
+"""The radius within which a fighter is hit."""
+BENEFIT = 1800
+"""The same for the shooter's mark, if it is in plain sight: as far as it can stray from its
+predicted place in an eighth of a second. A false mark wins nothing that a true aim would not."""
 GRAZE = 150
 """By how much a shot may pass over a head, and still hit."""
 
@@ -62,22 +65,25 @@ class Ray(NamedTuple):
             entered = left
         return limit
 
-    def meets(self, body: Fighter) -> int | None:
+    def meets(self, body: Fighter, radius: int = TARGET) -> int | None:
         """The distance at which it would hit a fighter."""
         x, y = body.x - self.x, body.y - self.y
         along, aside = (x * self.dx + y * self.dy) // LENGTH, (x * self.dy - y * self.dx) // LENGTH
-        if along < 0 or abs(aside) > TARGET:
+        if along < 0 or abs(aside) > radius:
             return None
-        half = math.isqrt(TARGET * TARGET - aside * aside)
+        half = math.isqrt(radius * radius - aside * aside)
         near, far = max(along - half, 0), along + half
         return near if min(self.height(near), self.height(far)) <= TALL + GRAZE else None
 
 
-def shoot(body: Fighter, weapon: int, others: Iterable[Fighter]) -> Shot:
+def shoot(body: Fighter, weapon: int, others: Iterable[Fighter], mark: int = 0) -> Shot:
     ray = Ray.aimed(body)
     ends = [(ray.clear(WEAPONS[weapon].range), 0)]
     for other in others:
-        if other.life != body.life and (distance := ray.meets(other)) is not None:
+        distance = ray.meets(other)
+        if distance is None and other.life == mark and in_sight(body.x, body.y, other.x, other.y):
+            distance = ray.meets(other, BENEFIT)
+        if distance is not None and other.life != body.life:
             ends.append((distance, other.life))
     distance, victim = min(ends)
     return Shot(body.shot.number + 1 if body.shot else 1, weapon, victim, *ray.point(distance))

@@ -79,6 +79,8 @@ class Order:
     pace: int = 0
     fire: int = 0
     """A key of `WEAPONS`, or 0."""
+    mark: int = 0
+    """The `life` that the shot hits on the player's screen, where others are seen a little late."""
 
 
 @frozen

@@ -98,15 +98,17 @@ def faces_of(
     pixels = camera.focal * radius / np.maximum(distance, np.maximum(radius, NEAR))
     own = owner < len(placed.tints)
     order = np.flatnonzero(seen & (pixels > 0.7))
-    order = order[np.argsort(-(pixels + 1e6 * own)[order])][: int(budget) // (2 * PIECE_COST)]
+    worth = pixels + 1e6 * own
+    order = order[np.argsort(-worth[order])][: int(budget) // (2 * PIECE_COST)]
 
     every = [piece for kit in kits for piece in kit.pieces]
+    shapes = [every[index][0] for index in order.tolist()]
+    order = order[_affordable(shapes, worth[order], budget)]
     pieces, spans = [every[index] for index in order.tolist()], (pixels * (1 + own))[order].tolist()
     for (_, image), span in zip(pieces, spans, strict=True):
         if image and image.wanted < SIDE:
             image.wanted = min(max(image.wanted, 16 * span), SIDE)
     columns = _levels([shape for shape, _ in pieces], spans, budget, seconds)
-    order = order[: len(columns)]
     paints = np.concatenate([np.empty((0, 6)), *(kit.paints for kit in kits)])[order]
     mine, tints = own[order], np.zeros((len(order), 3))
     tints[mine] = placed.tints[owner[order[mine]]]
@@ -135,10 +137,17 @@ def faces_from(facets: Facets, camera: Camera, scale: float, weather: Weather) -
     )
 
 
+def _affordable(shapes: list[Shape], worth: Floats, budget: float) -> Indices:
+    """If not even their bases fit, a far statue goes before the far wall that costs a tenth."""
+    costs = np.array([shape.counts[0] + PIECE_COST for shape in shapes], float)
+    best = np.argsort(-worth / costs, kind="stable")
+    return np.sort(best[costs[best].cumsum() <= budget])
+
+
 def _levels(
     shapes: list[Shape], spans: list[float], budget: float, seconds: float
 ) -> list[Triangles]:
-    """The triangles of as many pieces as fit."""
+    """The triangles of each piece, as finely as fits."""
 
     pairs = [(shape.counts, span) for shape, span in zip(shapes, spans, strict=True)]
 
@@ -152,11 +161,9 @@ def _levels(
     detail = DETAILS[bisect_right(DETAILS, False, hi=len(DETAILS) - 1, key=fits)]
     columns: list[Triangles] = []
     made: dict[tuple[Shape, int], Triangles] = {}
-    left, moving = budget, 0
+    moving = 0
     for shape, span, level in zip(shapes, spans, chosen(detail), strict=True):
         shape.wanted = max(shape.wanted, min(detail * span, budget))
-        if (left := left - shape.counts[level] - PIECE_COST) < 0:
-            break
         if (shape, level) not in made:
             moving += shape.moves
             made[shape, level] = shape.triangles(level, seconds if moving <= MOST_MOVING else None)

@@ -100,6 +100,17 @@ def test_a_shot_hits_only_whom_it_is_aimed_at(aim, hits):
     assert bool(told(scripted(DUEL, 140, firing(**aim)), "hit")) == hits
 
 
+@pytest.mark.parametrize(("yaw", "mark", "hits"), [(90, 2, True), (90, 7, False), (120, 2, False)])
+def test_a_near_miss_counts_against_whom_the_shooter_saw_it_hit(yaw, mark, hits):
+    assert bool(told(scripted(DUEL, 140, firing(yaw=yaw, mark=mark)), "hit")) == hits
+
+
+def test_a_mark_behind_cover_is_safe():
+    left, bottom, right, _ = box_of(first(Form.CRATE))
+    places = [(left - 500, bottom - 100, EAST), (right + 500, bottom + 900, WEST)]
+    assert not told(scripted(places, 140, firing(mark=2)), "hit")
+
+
 def test_the_nearer_of_two_in_line_is_hit_but_not_while_shielded():
     hits = told(scripted([*DUEL, (X, Y, WEST)], 160, firing(start=0)), "hit")
     assert {hit.actors for hit in hits} == {(1, 3)}

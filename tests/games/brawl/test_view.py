@@ -116,6 +116,7 @@ def test_keys_alone_or_a_gamepad_turn_and_fell_an_opponent(window, turn, fire):
     seat.controls.release()
     seat.frames(75, fire, draw=False)
     seat.frames(2)
+    assert {order.mark for order in seat.orders if order.fire} >= {2}
     assert seat.client.nearby.world.standings[seat.bob.node.me].health == 0
 
 

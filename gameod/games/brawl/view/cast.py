@@ -3,9 +3,10 @@
 import math
 from typing import NamedTuple
 
-from attrs import define
+from attrs import define, evolve
 
-from gameod.games.brawl.state import METRE, SPEED, Fighter, Shot
+from gameod.games.brawl.shots import shoot
+from gameod.games.brawl.state import METRE, SPEED, Fighter, Order, Shot
 from gameod.ui.camera import ease, shortest_turn
 from gameod.ui.painter import Frame
 from gameod.ui.palette import Colour
@@ -77,6 +78,15 @@ class Cast:
                 victim.flash = 1
                 if outcome.type == "frag":
                     self.wrecks.append(Wreck(victim, self.now))
+
+    def marked(self, order: Order, shooter: Fighter) -> Order:
+        """With whom its shot hits among the fighters as they were last drawn."""
+        drawn = [
+            evolve(actor.body, x=round(actor.x * METRE), y=round(actor.y * METRE))
+            for actor in self.actors.values()
+        ]
+        aiming = evolve(shooter, yaw=order.yaw, pitch=order.pitch)
+        return evolve(order, mark=shoot(aiming, order.fire, drawn).victim)
 
     def last_seen(self, player: int) -> Actor | None:
         """Someone in scope now, or a moment ago: an outcome may come after the body has gone."""

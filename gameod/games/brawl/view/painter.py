@@ -47,7 +47,9 @@ class BrawlPainter(Painter):
         orders = self._hands.orders(controls, tick, body)
         if self._hands.sensitivity != before:
             self._visor.announce([(f"Mouse speed {self._hands.sensitivity:.0%}", TEXT)])
-        return orders
+        return [
+            self._cast.marked(order, body) if order.fire and body else order for order in orders
+        ]
 
     def draw(self, canvas: Canvas, frame: Frame) -> None:
         bout: Bout = frame.nearby.world
