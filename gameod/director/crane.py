@@ -16,7 +16,7 @@ from gameod.space.viewpoint import Viewpoint
 FOV = 46.0
 REACH, PITCH = 20, 24
 """Of a shot that gives neither: in the subject's radii, and in degrees."""
-STANDOFF = {Framing.FIXED: 1.7, Framing.ZOOM: 3.0, Framing.OVERHEAD: 3.0}
+STANDOFF = {Framing.FIXED: 1.7, Framing.ZOOM: 2.3, Framing.OVERHEAD: 3.0}
 """These cameras are so many times as far away as the others."""
 OVERHEAD_PITCH = 62
 SHOULDER = 35
@@ -114,8 +114,8 @@ class Crane:
         self, shot: Shot, figures: Mapping[int, Figure], seconds: float, age: float
     ) -> Viewpoint:
         """Of the marked place, turning slowly; or else of everyone, with the y axis up."""
-        pitch, yaw = shot.pitch or OVERHEAD_PITCH, 90.0
-        if shot.mark and shot.reach:
+        pitch, yaw = _within(shot.pitch or OVERHEAD_PITCH), 90.0
+        if shot.mark and shot.reach > 0:
             aim, reach = (shot.mark[0] / 10, shot.mark[1] / 10), shot.reach / 10
             yaw = (shot.bearing or 0) + shot.sweep * age * ORBIT_RATE / 6
         else:
@@ -160,7 +160,7 @@ class Crane:
         distance = math.dist(eye, (*aim, level))
         if framing in (Framing.FIXED, Framing.ZOOM):
             tight = 2 * math.degrees(math.atan(math.tan(math.radians(FOV / 2)) * near / distance))
-            fov = min(tight * (1.25 if framing is Framing.FIXED else 2.4 - 1.4 * ease), FOV + 10)
+            fov = min(tight * (1.25 if framing is Framing.FIXED else 2.2 - 1.2 * ease), FOV + 10)
         yaw, down = _towards(eye, aim, level)
         if framing is Framing.TWO_SHOT and self._other:
             other_yaw, other_down = _towards(eye, self._other, level)
@@ -181,7 +181,11 @@ class Crane:
 
 def _risen(shot: Shot, pitch: float, age: float) -> float:
     top, by = shot.rise or (pitch, 0)
-    return top + (pitch - top) * _smoothly((by * CHUNK_SECONDS - age) / RISE_SECONDS)
+    return _within(top + (pitch - top) * _smoothly((by * CHUNK_SECONDS - age) / RISE_SECONDS))
+
+
+def _within(pitch: float) -> float:
+    return max(1, min(pitch, 89))
 
 
 def _behind(

@@ -63,10 +63,7 @@ def hire(
     try:
         game = game or installed_game(name)
     except Exception as error:  # importing a game runs its code
-        complain(
-            f"{printable(str(error))[:200]}, so the director has only chase shots;"
-            " install the game, or give --game MODULE:ATTRIBUTE"
-        )
+        complain(f"the director has only chase shots: {printable(str(error))[:300]}")
     return Director(game, taste or read_taste(), complain)
 
 
@@ -140,8 +137,9 @@ class Director:
         order = schedule.running_order(scout.moments, now, cuts)
         must = schedule.free_until(order, cuts)
         free = min(schedule.best_start(order[0], cuts), must) if order else math.inf
-        if free < now + self._shortest:
+        if free < now + self._shortest and order[0].life.start <= now:
             return self._replay(now, must) or self._moment(order, now)
+        free = max(free, now + self._shortest)
         opening = next((chunk for chunk in scout.openings if chunk > now), math.inf)
         return (
             self._reaction(now, min(free, opening))

@@ -46,8 +46,8 @@ class _Height(NamedTuple):
 CALM_HEIGHTS = _Height(0, 0, 0, 6), _Height(20, 0, 2, 4)
 CLIMAX_HEIGHTS = (
     _Height(0, 0, 0, 16),
-    _Height(10, 56, 9, 8),
-    _Height(10, 85, 15, 6),
+    _Height(10, 58, 8, 12),
+    _Height(10, 85, 15.5, 6),
 )
 """The camera goes up only when it cannot see from lower down."""
 

@@ -67,7 +67,8 @@ class Replayer:
             if approach > 0:
                 yield self._timed(moment, now, moment.at - BRINK - approach * speed, parts)
         length = moment.at + AFTER - start
-        yield self._timed(moment, now, start, [(speed, math.ceil(length / speed))])
+        if not moment.obscure:
+            yield self._timed(moment, now, start, [(speed, math.ceil(length / speed))])
         if not moment.seen_well:
             quick = min(max(length / self._shortest, speed), 1)
             yield self._timed(moment, now, start, [(quick, math.ceil(length / quick))])

@@ -25,7 +25,8 @@ def latest_start(moment: Moment, cuts: Cuts) -> int:
 
 
 def best_start(moment: Moment, cuts: Cuts) -> int:
-    return min(math.floor(moment.at) - chunks(cuts.before) + 1, latest_start(moment, cuts))
+    start = max(math.floor(moment.at) - chunks(cuts.before) + 1, math.ceil(moment.life.start))
+    return min(start, latest_start(moment, cuts))
 
 
 def earliest_end(moment: Moment, cuts: Cuts) -> int:
@@ -36,9 +37,17 @@ def best_end(moment: Moment, cuts: Cuts) -> int:
     return max(math.floor(moment.at) + chunks(cuts.after), earliest_end(moment, cuts))
 
 
+def _ready(moment: Moment, now: int, cuts: Cuts) -> float:
+    """When its subject can be cut to. Until it is there, another shot is needed."""
+    start = moment.life.start
+    return now if start <= now else max(start, now + chunks(cuts.shortest))
+
+
 def running_order(moments: Iterable[Moment], now: int, cuts: Cuts) -> tuple[Moment, ...]:
     """Those of the most weight together that each leave time to cut to the next."""
-    coming = [m for m in moments if not m.aftermath and latest_start(m, cuts) >= now]
+    coming = [
+        m for m in moments if not m.aftermath and latest_start(m, cuts) >= _ready(m, now, cuts)
+    ]
     coming.sort(key=lambda moment: -moment.weight)
     coming = sorted(coming[:MOST_MOMENTS], key=lambda moment: moment.at)
 

@@ -137,7 +137,7 @@ def _parser() -> daemon.Parser:
         "--no-chat", action="store_true", default=None, help="take no spectators' chat"
     )
     option("--title", "TEXT", "shown to spectators", type=argument(checked_chat))
-    option("--game", "MODULE:ATTRIBUTE", "if it is not installed", type=argument(find_game))
+    option("--game", "GAME", "its .py file or module:attribute", type=argument(find_game))
     option("--taste", "FILE", "the director's rules, in TOML", type=_taste)
     option("--upstream", "ADDRESS", "the relay to follow", type=address)
     option("--max-spectators", "N", "served here", type=whole_number(0, 10**6), default=5000)

@@ -1,0 +1,113 @@
+"""Bot races for a director to work on, and what a spectator would draw of them."""
+
+import io
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gameod.broadcast.frames import State
+from gameod.broadcast.recording import Recorder, read_recording
+from gameod.broadcast.tape import Tape
+from gameod.client.playback import Playback
+from gameod.director.crane import Figure
+from gameod.game import TICK_RATE, Outcome
+from gameod.games.racing import Racing
+from gameod.games.racing.course import fresh_walls
+from gameod.games.racing.state import METRE
+from gameod.testing import Cluster, Violation
+from gameod.ui.camera import Floats
+
+STEPS = 6
+"""Pictures to a chunk, which makes 30 a second."""
+RULES: list[str] = []
+TAIL_SECONDS = 30
+"""The match goes on after the last round that counts, so that its replays have competition."""
+
+
+class Still(NamedTuple):
+    tick: float
+    figures: dict[int, Figure]
+    leader: int | None
+    """The car with the highest score."""
+
+
+class Crash(NamedTuple):
+    outcome: Outcome
+    stills: dict[int, Floats]
+    """For each still of its last second, the walls drawn then: x0, y0, x1, y1."""
+
+
+class Footage(NamedTuple):
+    stills: list[Still]
+    crashes: list[Crash]
+    end: int
+    """The still at which the round after the last that counts begins."""
+
+
+def race(cars: int, rounds: int, seed: int) -> Tape:
+    """A server's bots, at its default rules and mix of skills, as a master relay cuts them."""
+    cluster = Cluster(Racing(), 1, seed=seed, rules=RULES, bots=cars, max_players=cars)
+    file = io.BytesIO()
+    cluster.relay("m", recorder=Recorder(file.write), director=None)
+
+    def ended() -> bool:
+        return sum(line["type"] == "round_end" for line in cluster.log("a")) >= rounds
+
+    if not cluster.network.run_until(ended, 120 * rounds, step=2):
+        raise Violation("the rounds did not end")
+    cluster.network.run(TAIL_SECONDS)
+    file.seek(0)
+    return undirected(read_recording(file).reels[0].tape)
+
+
+def undirected(tape: Tape) -> Tape:
+    """The same frames without their layers."""
+    bare, reader, writer = Tape(), State(), State()
+    bare.frames = {number: writer.write(reader.read(data)) for number, data in tape.frames.items()}
+    return bare
+
+
+def played(tape: Tape) -> Iterator[tuple[Playback, list[Outcome]]]:
+    """A spectator's playback at each still in turn."""
+    playback = Playback(Racing())
+    playback.start(0, State())
+    for chunk, data in tape.frames.items():
+        playback.load(chunk, data)
+    for index in range(len(tape.frames) * STEPS):
+        yield playback, playback.advance(index / STEPS)[0]
+
+
+def figures(playback: Playback) -> dict[int, Figure]:
+    bodies = playback.picture().bodies.items()
+    return {p: Figure(b.x / METRE, b.y / METRE, b.facing, 1.0) for p, b in bodies}
+
+
+def develop(tape: Tape, rounds: int) -> Footage:
+    outcomes = [outcome for _, news in played(tape) for outcome in news]
+    crashes = [Crash(outcome, {}) for outcome in outcomes if outcome.type == "crash"]
+    stills, end = [], 0
+    for index, (playback, news) in enumerate(played(tape)):
+        scores = playback.nearby.world.scores if playback.nearby else {}
+        cars = figures(playback)
+        leader = max(cars, key=lambda player: scores.get(player, 0), default=None)
+        stills.append(Still(playback.tick, cars, leader))
+        for crash in crashes:
+            left = crash.outcome.tick - playback.tick
+            if 0 <= left <= TICK_RATE and crash.outcome.actors[0] in cars:
+                crash.stills[index] = _walls(playback)
+        if any(o.type == "round_start" and o.details["round"] == rounds + 1 for o in news):
+            end = index
+    return Footage(stills, crashes, end)
+
+
+def _walls(playback: Playback) -> Floats:
+    """Those that are settled, and those that the cars are laying."""
+    nearby = playback.nearby
+    assert nearby
+    rows = [[at / METRE for at in wall.extent[:4]] for wall in nearby.scenery.values()]
+    for player, shown in playback.picture().bodies.items():
+        *walls, last = fresh_walls(player, nearby.tracks[player], shown.body)
+        rows += ([at / METRE for at in wall.extent[:4]] for wall in walls)
+        rows.append([at / METRE for at in (last.x, last.y, shown.x, shown.y)])
+    return np.array(rows)

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from gameod.director.crane import Figure
+from gameod.experiments import director, director_footage
+from gameod.experiments.director_judge import SCREEN, in_frame, visible
+from gameod.experiments.results import column
+from gameod.experiments.workers import Workers
+from gameod.ui.camera import Camera
+
+CAR = Figure(0, 0, 90, 1)
+
+
+@pytest.mark.parametrize(("y", "height", "seen"), [(-3, 3, 0), (-3, 30, 9), (3, 3, 9), (0, 3, 3)])
+def test_the_judge_sees_over_a_wall_only_from_high_enough(y, height, seen):
+    assert visible(np.array([0, -20, height]), CAR, np.array([[-9, y, 9, y]])).sum() == seen
+
+
+@pytest.mark.parametrize(("x", "y", "good"), [(0, -38, True), (0, -40, False), (20, -20, False)])
+def test_the_judge_wants_the_car_whole_and_large_enough(x, y, good):
+    assert in_frame(Camera(SCREEN, (x, y, 0.6), 90, 0), CAR, 24) == good
+
+
+def test_the_director_shows_more_crashes_than_the_leader_or_chance(monkeypatch):
+    monkeypatch.setattr(director_footage, "TAIL_SECONDS", 14)
+    monkeypatch.setattr(director_footage, "RULES", ["round_seconds=20", "arena_size=90"])
+    result = director.run(director.Parameters(cars=5, rounds=1, seeds=1, pictures=0), Workers())
+    ours, _, *others = column(result.rows, "shown")
+    assert column(result.rows, "crashes")[0] == 4 >= ours > max(others)
+    assert column(result.rows, "shortest")[:2] == pytest.approx([2, 2], abs=0.7)
+    assert len(result.plot().axes) == 4
