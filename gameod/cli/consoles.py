@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from gameod.catalog import find_game, installed_game
+from gameod.catalog import games_with
 from gameod.cli import arguments
 from gameod.cli.failure import Failure
 from gameod.client.console import Console
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser, microphone: str) -> None:
     add("--director-file", type=secret_file, required=True, metavar="FILE", help=about)
     source("--sound", type=Path, metavar="FILE", help="speak from a sound file")
     source("--microphone", nargs="?", const="", metavar="NAME", help=microphone)
-    add("--game", metavar="MODULE:ATTRIBUTE", help="for a game that is not installed")
+    add("--game", help="a .py file or module:attribute, if not installed")
     add("--seconds", type=arguments.positive_number, metavar="S", help="end after so long")
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
 
@@ -60,7 +60,6 @@ def _run(
     slides: list[tuple[str, bytes]],
     headless: bool,
 ) -> None:
-    game = find_game(args.game) if args.game else None
     speaks = args.sound or args.microphone is not None
     if speaks:
         require()
@@ -69,7 +68,7 @@ def _run(
         args.address,
         secret=args.director_file,
         back=10 if directing else math.inf,
-        games=lambda name: game or installed_game(name),
+        games=games_with(args.game),
         content=not headless,
     )
     console = stack.enter_context(contextlib.closing(connection)).console

@@ -40,7 +40,9 @@ class Reel:
         self.tape.frames[number] = frame
         if number >= self._fresh:
             self._arrivals.add(now - number * CHUNK_SECONDS, now)
-        if number == self._fresh:
+        # Those that came behind the backlog were late, and slewing from them would take seconds.
+        early = number * CHUNK_SECONDS - self.clock.time(now) > CHUNK_SECONDS / 4
+        if number == self._fresh or early:
             self.clock.set(number * CHUNK_SECONDS, now)
         if number < self.aired:
             self._put_on_air(number, frame)
