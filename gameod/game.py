@@ -72,6 +72,11 @@ class Step(Generic[Body]):
     """For each body that has an event in this tick, its state before the event."""
     left: dict[int, Body] = Factory(dict)
     """The last state of each body whose player left in this tick."""
+    held: bool = False
+    """Whether the operator asks that no new round begin."""
+    ordered_rules: Any = None
+    """The rules that the operator has set for later rounds, if any."""
+    round_begun: bool = field(init=False, default=False)
     outcomes: list[Outcome] = field(init=False, factory=list)
     placed: dict[int, Body | None] = field(init=False, factory=dict)
     unreadied: bool = field(init=False, default=False)
@@ -82,6 +87,11 @@ class Step(Generic[Body]):
 
     def remove(self, player: int) -> None:
         self.placed[player] = None
+
+    def begin_round(self, rules: T) -> T:
+        """Say that a round begins. Returns its rules: these, unless the operator changed them."""
+        self.round_begun = True
+        return rules if self.ordered_rules is None else self.ordered_rules
 
     def unready(self) -> None:
         """Make everyone but the servers' bots say again that they are ready."""
@@ -247,6 +257,10 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     def think(self, bot: Bot[Body], nearby: Nearby[World, Body]) -> Command | None:
         """A bot's next command, if any."""
         return None
+
+    def scores(self, world: World) -> Mapping[int, int]:
+        """By player, for scoreboards and the operator's standings. The highest leads."""
+        return {}
 
     def critical(self, before: Body, after: Body) -> bool:
         """Whether every mirror and client needs this change, whatever follows it."""

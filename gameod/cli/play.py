@@ -5,15 +5,18 @@ import json
 import math
 import signal
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from gameod.catalog import game_name
 from gameod.cli import arguments
 from gameod.cli.failure import Failure
 from gameod.services import badlink
+from gameod.services.browsing import quick_match
 from gameod.services.errors import one_line
 from gameod.services.local import LocalMirrors
 from gameod.ui.app import App
@@ -25,6 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     about = "host:port or an invite; default: a server of your own, with bots"
     add("address", nargs="?", type=arguments.address, metavar="ADDRESS", help=about)
     add("--password-file", type=arguments.password_file, dest="password", metavar="FILE")
+    about = "for a private room on a server that has a password too"
+    add("--room-password-file", type=arguments.password_file, metavar="FILE", help=about)
+    add("--quick", metavar="DIRECTORY", help="join the best open match that it lists")
     arguments.add_sharing(parser, "swap content with other players who share")
     add_shared_arguments(parser)
 
@@ -46,11 +52,29 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.address and (args.rules or args.content or {args.bots, args.skill} != {None}):
+    if args.quick and args.address:
+        raise Failure("give an ADDRESS or --quick, not both")
+    if (args.address or args.quick) and (
+        args.rules or args.content or {args.bots, args.skill} != {None}
+    ):
         raise Failure(
             "--bots, --skill, --set and --content are for a server of your own: give no ADDRESS"
         )
-    return play(args)
+    return _quick(args) if args.quick else play(args)
+
+
+def _quick(args: argparse.Namespace, tries: int = 3) -> int:
+    """Someone else may take the last seat first."""
+    try:
+        args.address = quick_match(args.quick, game_name(args.game))
+        return play(args)
+    except ValueError as error:
+        raise Failure(str(error)) from error
+    except Failure as failure:
+        if tries == 1 or "is full" not in str(failure):
+            raise
+    time.sleep(1)
+    return _quick(args, tries - 1)
 
 
 def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) -> int:
@@ -69,6 +93,7 @@ def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) ->
             invites=[args.address.invite] if args.address else [],
             name=args.name or app.settings.name,
             password=args.password or "",
+            room_password=getattr(args, "room_password_file", None) or "",
             ready=True,
             link=badlink.from_options(args),
             skill=3 * args.autopilot,

@@ -51,6 +51,7 @@ class Client(Endpoint):
         random: Random,
         colour: int = 0,
         password: str = "",
+        room_password: str = "",
         ready: bool = False,
         skill: int = 0,
         roam: bool = True,
@@ -61,14 +62,14 @@ class Client(Endpoint):
     ) -> None:
         if not (0 <= colour <= 255 and 0 <= skill <= 3):
             raise ValueError("a colour is from 0 to 255, and a skill from 0 to 3")
-        if len(password) > 1024 or len(address.room) > 255:
+        if max(len(password), len(room_password)) > 1024 or len(address.room) > 255:
             raise ValueError("a password may have 1,024 characters, and a room's name 255")
         super().__init__(Switchboard(self._run, None, random, now))
         self.content = content
         self.updates = 0
         """How many have come from a home."""
         intake = self._intake = Intake(self._board, content, upload, random) if content else None
-        wishes = ready, bool(intake and intake.eager), bool(intake and intake.shares)
+        wishes = ready, bool(intake and intake.eager), bool(intake and intake.shares), room_password
         token = random.randbytes(16)
         hello = PlayerHello(address.room, checked_name(name), colour, password, token, 0, *wishes)
         known = {} if known is None else known

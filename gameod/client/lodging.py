@@ -74,7 +74,7 @@ class Lodging:
             seeker.seek(seeker.mirrors.values(), now)
         elif home and home.advice.leave:
             seeker.seek([a for name, a in seeker.mirrors.items() if name != home.mirror], now)
-        elif home and idle and self._intake and self._intake.cut_off(home):
+        elif home and self._intake and (home.advice.again or (idle and self._intake.cut_off(home))):
             seeker.seek([home.address], now)
         elif home and (nearer := self._nearer(home, idle, now)):
             seeker.seek([nearer], now)

@@ -13,7 +13,7 @@ from gameod.directory.entry import Entry
 from gameod.directory.messages import Door, Figures, Row, Vacancy
 from gameod.directory.probe import Probe
 from gameod.directory.reader import REFRESH_SECONDS, Reader
-from gameod.wire.address import Address
+from gameod.wire.address import DEFAULT_ROOM, Address
 from gameod.wire.budget import Budget
 from gameod.wire.node import Place
 from gameod.wire.switchboard import Endpoint, Switchboard
@@ -171,6 +171,8 @@ class Browser(Endpoint):
         for address, vacancy in doors.items():
             if not (probe := self._results.get(address)):
                 ranks.setdefault(address, (True, vacancy, math.inf))
+            elif probe.figures and figures.room not in ("", DEFAULT_ROOM):
+                ranks[probe.address] = False, vacancy, probe.rtt  # a probe tells of the main room
             elif probe.figures and probe.figures.key == key and probe.vacancy is not Vacancy.NONE:
                 ranks[probe.address] = False, max(vacancy, probe.vacancy), probe.rtt
         best = sorted(ranks, key=ranks.__getitem__)

@@ -38,7 +38,6 @@ def stretched(secret: str) -> bytes:
 
 class MatchKey:
     def __init__(self, seed: bytes, room: str, match: str) -> None:
-        self.match = match
         private = hmac.digest(seed, encode((room, match)), "sha256")
         self._private = Ed25519PrivateKey.from_private_bytes(private)
         self.public = self._private.public_key().public_bytes_raw().hex()

@@ -28,7 +28,7 @@ from gameod.wire.budget import Budget
 from gameod.wire.codec import Malformed, encode
 from gameod.wire.switchboard import Call, Endpoint, Switchboard
 
-MAX_PER_ADDRESS = 64
+MAX_PER_ADDRESS = 256
 RENEWAL_RATE, RENEWAL_BURST = 2, 20
 """For each registration: a second, and at once."""
 PAGE_RATE, PAGE_BURST = 100, 500

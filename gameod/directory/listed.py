@@ -1,6 +1,8 @@
 """A server and a relay that can be found: they register, and tell a browser what they are."""
 
-from collections.abc import Callable
+import functools
+import math
+from collections.abc import Callable, Collection, Mapping
 from random import Random
 
 from attrs import field, frozen
@@ -24,12 +26,14 @@ from gameod.directory.messages import (
     wrap,
 )
 from gameod.directory.registrar import Registrar
+from gameod.mirror.match import State
 from gameod.mirror.server import Server
 from gameod.mirror.settings import Settings
 from gameod.wire.address import DEFAULT_ROOM
 from gameod.wire.admission import Bulletin, Farewell, Greeting
 from gameod.wire.switchboard import Call, Caller, Switchboard
 
+LOOK_SECONDS = 0.04
 MAX_INQUIRY_BYTES = 256
 """On one stream, since each answer costs a signature."""
 
@@ -46,6 +50,10 @@ class Publicity:
         return self.lan or self.directory is not None
 
 
+Claims = Mapping[str, Callable[[bytes], Claim]]
+"""What is to be listed now, by room. Each makes its claim for a TLS connection's binding."""
+
+
 class _Herald:
     """Stands before a node's own door, and takes a turn after its tick."""
 
@@ -54,37 +62,45 @@ class _Herald:
         noun: str,
         settings: Settings | RelaySettings,
         publicity: Publicity,
-        is_open: Callable[[], bool],
-        claim: Callable[[bytes], Claim],
+        claims: Callable[[], Claims],
     ) -> None:
-        self._noun, self._publicity, self._is_open, self._claim = noun, publicity, is_open, claim
+        self._noun, self._publicity, self._claims = noun, publicity, claims
         host = settings.advertise.encode("idna").decode()
         self._me = Door(host, settings.port, settings.fingerprint)
-        self._registrar: Registrar | None = None
-        self._retired = False
+        self._registrars: dict[str, Registrar] = {}
+        self._listed: Claims = {}
+        self._retired, self._due = False, -math.inf
 
     def switchboard(
         self, run: Callable[[float], float], door: Caller, random: Random, now: float
     ) -> Switchboard:
-        self._run, self._door = run, door
+        self._run, self._door, self._random = run, door, random
         self._board = Switchboard(self._tick, self, random, now)
-        if directory := self._publicity.directory:
-            self._registrar = Registrar(self._board, directory, self._me, self._claim, random)
         return self._board
 
     def retire(self) -> None:
         self._retired = True
-        if self._registrar:
-            self._registrar.withdraw()
+        self._keep_only(())
+
+    def _keep_only(self, rooms: Collection[str]) -> None:
+        for room in [room for room in self._registrars if room not in rooms]:
+            self._registrars.pop(room).withdraw()
 
     def _tick(self, now: float) -> float:
-        due = self._run(now)
-        if self._registrar and not self._retired:
-            if self._is_open():
-                self._registrar.tick(now)
-            else:
-                self._registrar.withdraw()
+        due, directory = self._run(now), self._publicity.directory
+        if directory and not self._retired and now >= self._due:
+            self._due, self._listed = now + LOOK_SECONDS, self._claims()
+            self._keep_only(self._listed)
+            for room in self._listed:
+                if room not in self._registrars:
+                    claim = functools.partial(self._claim, room)
+                    registrar = Registrar(self._board, directory, self._me, claim, self._random)
+                    self._registrars[room] = registrar
+                self._registrars[room].tick(now)
         return due
+
+    def _claim(self, room: str, binding: bytes) -> Claim:
+        return self._listed[room](binding)
 
     def secured(self, call: Call, now: float) -> None:
         self._door.secured(call, now)
@@ -93,14 +109,15 @@ class _Herald:
         if not isinstance(message, Bulletin):
             self._door.heard(call, message, now)
             return
+        listed = self._publicity.wanted and not self._retired
         if not isinstance(unwrap(message), Inquiry):
             farewell = Farewell(f"this is a {self._noun} and not a directory")
         elif call.received > MAX_INQUIRY_BYTES:
             farewell = Farewell("too many inquiries")
-        elif self._retired or not (self._publicity.wanted and self._is_open()):
+        elif not (claim := self._claims().get(DEFAULT_ROOM) if listed else None):
             farewell = Farewell(f"this {self._noun} is not listed", final=False)
         else:
-            self._board.say(call, wrap(self._claim(call.security.binding)))
+            self._board.say(call, wrap(claim(call.security.binding)))
             return
         self._board.hang_up(call, farewell)
         self.failed(call, farewell, now)
@@ -110,44 +127,49 @@ class _Herald:
 
 
 class ListedServer(Server):
-    """Listed while it has the match and a majority."""
+    """Each room without a password of its own is listed while it has its match and a majority."""
 
     def __init__(
         self, settings: Settings, publicity: Publicity, random: Random, now: float
     ) -> None:
-        self._settings, self._title = settings, publicity.title
+        self._title, self._in_directory = publicity.title, publicity.directory is not None
         shared = settings.secret and publicity.wanted
-        self._seed = stretched(settings.secret) if shared else random.randbytes(32)
-        self._key: MatchKey | None = None
-        self._herald = _Herald("game server", settings, publicity, self._is_open, self._claim)
+        seed = stretched(settings.secret) if shared else random.randbytes(32)
+        self._key = functools.lru_cache(2048)(functools.partial(MatchKey, seed))
+        self._herald = _Herald("game server", settings, publicity, self._claims)
         super().__init__(settings, random, now, self._herald.switchboard)
 
     def drain(self, now: float) -> None:
         self._herald.retire()
         super().drain(now)
 
-    def _is_open(self) -> bool:
-        mirroring = self.room.mirroring
-        return bool(mirroring.match and mirroring.match.state and mirroring.membership.working)
+    def _claims(self) -> Claims:
+        if self._in_directory:
+            self.rooms.keep_a_spare(self._board.now)
+        return {
+            room.plaque.name: functools.partial(
+                self._claim, room.plaque.name, match.id, match.state
+            )
+            for room in self.rooms
+            if (match := room.mirroring.match) and match.state
+            if room.mirroring.membership.working and not room.plaque.lock
+        }
 
-    def _claim(self, binding: bytes) -> Claim:
-        settings, match = self._settings, self.room.mirroring.match
-        assert match and match.state
-        if not self._key or self._key.match != match.id:
-            self._key = MatchKey(self._seed, DEFAULT_ROOM, match.id)
-        players = match.state.settlement.players.values()
+    def _claim(self, room: str, match: str, state: State, binding: bytes) -> Claim:
+        settings, key, settlement = self.settings, self._key(room, match), state.settlement
+        players, locked = settlement.players.values(), settlement.conduct.roster is not None
         figures = Figures(
-            key=self._key.public,
+            key=key.public,
             kind="join",
             game=settings.game_name[:LABEL_LIMIT],
             title=self._title,
             password=bool(settings.password),
-            seats=settings.max_players,
-            room=DEFAULT_ROOM,
+            seats=len(players) if locked else settings.max_players,
+            room=room,
             players=len(players),
             bots=sum(player.skill > 0 for player in players),
         )
-        return MatchClaim(figures, self._key.prove(binding))
+        return MatchClaim(figures, key.prove(binding))
 
 
 class ListedRelay(Relay):
@@ -164,7 +186,7 @@ class ListedRelay(Relay):
         recorder: Recorder | None = None,
     ) -> None:
         self._signed = b""
-        self._herald = _Herald("relay", settings, publicity, self._is_open, self._claim)
+        self._herald = _Herald("relay", settings, publicity, self._claims)
         super().__init__(settings, random, now, recorder, self._herald.switchboard)
 
     def close(self, now: float) -> None:
@@ -175,10 +197,10 @@ class ListedRelay(Relay):
         self._signed = raw
         super().tuned(programme, raw, stock, now)
 
-    def _is_open(self) -> bool:
+    def _claims(self) -> Claims:
         stock = self.feeder.stock
         stale = stock.newest >= 0 and stock.lag(self._board.now) > self.STALE_SECONDS
-        return bool(self._signed) and not stale
+        return {DEFAULT_ROOM: self._claim} if self._signed and not stale else {}
 
     def _claim(self, binding: bytes) -> Claim:
         feeder = self.feeder

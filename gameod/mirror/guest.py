@@ -32,12 +32,12 @@ class Guest:
     def __init__(
         self,
         hello: PlayerHello,
-        name: str,
+        host: str,
         link: Link,
         game: AnyGame,
         on_commands: Callable[["Guest", Commands], None],
     ) -> None:
-        self.hello, self.name, self.link = hello, name, link
+        self.hello, self.host, self.link = hello, host, link
         self.token = seat_token(hello.token)
         self.time = SharedTime(link)
         self.chat: deque[str] = deque(maxlen=ChatRate.BURST)

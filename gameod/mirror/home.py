@@ -14,11 +14,11 @@ from gameod.game import TICK_RATE, Bot, Track
 from gameod.mirror.guest import Guest
 from gameod.mirror.match import State
 from gameod.mirror.settings import Settings
-from gameod.mirror.settlement import Seat
+from gameod.mirror.settlement import Seat, Settlement
 from gameod.wire.admission import Farewell
 from gameod.wire.codec import GameCodecs, Malformed
 from gameod.wire.commands import MAX_QUEUED, CommandQueue, Queued
-from gameod.wire.events import Event, Join, Leave, Member, Move, Ready, Release, Say
+from gameod.wire.events import Event, Join, Leave, Member, Move, Order, Ready, Release, Say
 from gameod.wire.play import Commands
 
 COMPARE_TICKS = 6
@@ -28,8 +28,10 @@ MAX_REST = 2 * TICK_RATE
 """A body that its player does not wake in this time at a new home is woken anyway."""
 
 
-def full(settings: Settings) -> Farewell:
-    return Farewell(f"the server is full: all {settings.max_players} seats are taken")
+def no_seat(settings: Settings, settlement: Settlement | None, name: str) -> Farewell:
+    if settlement and not settlement.admits(name):
+        return Farewell("the roster is locked")
+    return Farewell(f"the room is full: all {settings.max_players} seats are taken")
 
 
 class Home:
@@ -52,6 +54,7 @@ class Home:
         """Those of them who may have an event: bots, and players with commands or at rest."""
         self._bots = [self._bot(number) for number in range(1, settings.bots + 1)]
         self.dismissed: list[tuple[Guest, Farewell]] = []
+        self.orders: list[Order] = []
         self.changed = True
         """Set when seats or guests have changed, so that they are compared on the next tick."""
 
@@ -79,7 +82,8 @@ class Home:
             self._busy.add(guest.player)
 
     def events(self, tick: int, stopping: bool) -> list[Event]:
-        events: list[Event] = []
+        events: list[Event] = [replace(order, tick=tick) for order in self.orders]
+        self.orders.clear()
         if self.changed or tick % (COMPARE_TICKS + len(self._guests) // 16) == 0:
             self.changed = False
             self._compare_seats(tick, stopping, events)
@@ -150,7 +154,7 @@ class Home:
             wanted = (
                 self._me not in (seat.home, seat.heir)
                 if seat
-                else len(settlement.seats) < bot.limit
+                else len(settlement.seats) < bot.limit and settlement.admits(bot.name)
             )
             if wanted and bot.token not in self._asked:
                 self._asked[bot.token] = tick
@@ -169,7 +173,7 @@ class Home:
                 self._attend(guest, settlement.by_token[guest.token], tick, events)
         elif guest.asked_at is None or guest.asked_at <= settlement.tick:
             if not seat and guest.asked_at is not None and guest.player is None:
-                self.dismissed.append((guest, full(self._settings)))
+                self.dismissed.append((guest, no_seat(self._settings, settlement, hello.name)))
             elif not stopping:
                 guest.asked_at, guest.player, limit = tick, None, self._settings.max_players
                 events.append(
@@ -177,7 +181,7 @@ class Home:
                         tick,
                         guest.token,
                         hello.visit,
-                        guest.name,
+                        hello.name,
                         hello.colour,
                         0,
                         hello.ready,

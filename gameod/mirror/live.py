@@ -67,7 +67,7 @@ class Live:
                 self.add(member, stream.between(settlement.tick, stream.frontier).events)
 
     def forget_settled(self) -> None:
-        settled = self._settlement.tick
+        settled, self.nearby.world = self._settlement.tick, self._settlement.world
         for player in list(self._unsettled):
             states, moves = self.nearby.tracks[player].states, self.moves[player]
             while len(states) > 1 and states[1][0] <= settled:

@@ -4,14 +4,18 @@ import math
 from random import Random
 
 from gameod.game import TICK_RATE
+from gameod.mirror.bans import Bans
 from gameod.mirror.match import Match
 from gameod.mirror.membership import Membership
 from gameod.mirror.outbox import Outbox
 from gameod.mirror.peers import Peer, Peers
+from gameod.mirror.plaque import Plaque
 from gameod.mirror.settings import Settings
+from gameod.wire.address import DEFAULT_ROOM
 from gameod.wire.codec import GameCodecs, Malformed
 from gameod.wire.events import Join, Member, Release
 from gameod.wire.mirroring import (
+    BanList,
     Decision,
     Digest,
     Dissent,
@@ -25,7 +29,6 @@ from gameod.wire.mirroring import (
     Whereabouts,
 )
 from gameod.wire.node import Entry
-from gameod.wire.switchboard import Switchboard
 from gameod.wire.timing import Clock
 
 SEND_TICKS = 3
@@ -37,17 +40,16 @@ MAX_UNSETTLED_SECONDS = 8.0
 
 class Mirroring:
     def __init__(
-        self, board: Switchboard, settings: Settings, codecs: GameCodecs, room: str, random: Random
+        self, plaque: Plaque, settings: Settings, codecs: GameCodecs, bans: Bans, random: Random
     ) -> None:
-        self._board, self._settings, self._codecs = board, settings, codecs
-        self._room, self._random = room, random
+        self._board, self._settings, self._codecs = plaque.board, settings, codecs
+        self._plaque, self._bans, self._random = plaque, bans, random
         rules = codecs.rules.encode(settings.rules)
-        self.peers = Peers(
-            board, settings, room, rules, self._new_life(), self._sync, self._message
-        )
+        hearers = plaque.guarded(self._sync), plaque.guarded(self._message)
+        self.peers = Peers(plaque, settings, rules, self._new_life(), *hearers)
         self.membership = Membership(self.peers)
         self.match: Match | None = None
-        self.clock = Clock(board.now)
+        self.clock = Clock(plaque.board.now)
         self.stopping = False
         """Set to leave the match for good."""
         self.hurry_until = 0
@@ -134,7 +136,9 @@ class Mirroring:
         if isinstance(message, Decision):
             self._decide(message, now)
         elif isinstance(message, Dissent):
-            self._board.note(f"the state of mirror {peer.member.name}: {message.state}", True)
+            self._plaque.note(f"the state of mirror {peer.member.name}: {message.state}", True)
+        elif isinstance(message, BanList):
+            self._bans.merge(message.bans)
         elif isinstance(message, WantSnapshot):
             peer.wants_snapshot = message.view
         elif isinstance(message, Digest):
@@ -174,14 +178,16 @@ class Mirroring:
         elif not match and me in view.members:
             if view.number == 1:
                 self.clock.set(0, now)
-            self.match = Match(self._settings, self._codecs, self._room, me, decision, self._send)
+            self.match = Match(
+                self._settings, self._codecs, self._plaque.name, me, decision, self._send
+            )
             self._announce(decision, ())
         else:
             return
         self.hurry()
         self.membership.look(self.match, now)
         names = ", ".join(member.name for member in view.members)
-        self._board.note(f"match {view.match}, view {view.number}: {names}")
+        self._plaque.note(f"match {view.match}, view {view.number}: {names}")
 
     def _announce(self, decision: Decision, last: tuple[Member, ...]) -> None:
         for member in sorted({*decision.view.members, *last}):
@@ -194,7 +200,7 @@ class Mirroring:
         self.peers.become(self._new_life())
         self.membership.look(None, self._board.now)
         if not self.stopping:
-            self._board.note(f"{reason}; joining again as a new member", True)
+            self._plaque.note(f"{reason}; joining again as a new member", True)
 
     def _new_life(self) -> Member:
         return Member(self._settings.name, self._random.getrandbits(32))
@@ -202,7 +208,7 @@ class Mirroring:
     def _tell_standing(self, now: float) -> None:
         match, membership = self.match, self.membership
         if match and self._was_working and not membership.working:
-            self._board.note(
+            self._plaque.note(
                 "no majority in reach: nothing is settled or logged until there is", True
             )
         self._was_working = membership.working
@@ -219,6 +225,8 @@ class Mirroring:
                 if peer.member in match.view.members:  # its link may be newer than the view
                     peer.tell(match.decision)
             peer.tell(standing)
+            if self._bans.shared.bans and self._plaque.name == DEFAULT_ROOM:
+                peer.tell(self._bans.shared)
             for other in membership.alive if peer.alive(now) else ():
                 if other is not peer and other.member not in peer.standing.linked:
                     peer.tell(Whereabouts(other.contact), other.member.name)
@@ -245,7 +253,7 @@ class Mirroring:
             if peer.digests and ledger.compare(peer.member, peer.digests):
                 state = match.describe()
                 name = peer.member.name
-                self._board.note(
+                self._plaque.note(
                     f"outcomes differ from those of mirror {name}; here: {state}", True
                 )
                 peer.link.put(Dissent(state))

@@ -10,6 +10,7 @@ from attrs import define
 from msgspec.structs import replace
 
 from gameod.mirror.outbox import Outbox
+from gameod.mirror.plaque import ENDED, EndedElsewhere, Plaque
 from gameod.mirror.settings import Settings
 from gameod.wire.address import Address
 from gameod.wire.admission import Contact, Farewell, Greeting, MirrorHello, prove
@@ -27,7 +28,7 @@ from gameod.wire.mirroring import (
     read_sync,
 )
 from gameod.wire.play import MAX_FROM_MIRROR, Time
-from gameod.wire.switchboard import Call, Switchboard
+from gameod.wire.switchboard import Call
 from gameod.wire.text import checked_name
 
 DEAD_LINK_SECONDS = 4.0
@@ -108,15 +109,15 @@ class _Target:
 class Peers:
     def __init__(
         self,
-        board: Switchboard,
+        plaque: Plaque,
         settings: Settings,
-        room: str,
         rules: bytes,
         me: Member,
         on_sync: Callable[[Peer, Sync, float], None],
         on_message: Callable[[Peer, FromPeer, float], None],
     ) -> None:
-        self._board, self._settings, self._room, self._rules = board, settings, room, rules
+        self._plaque, self._board = plaque, plaque.board
+        self._settings, self._rules = settings, rules
         self.me, self.on_sync, self.on_message = me, on_sync, on_message
         self.linked: dict[str, Peer] = {}
         self._targets = {str(address): _Target(address, True) for address in settings.peers}
@@ -135,18 +136,28 @@ class Peers:
     def forget(self, peer: Peer, complaint: str = "") -> None:
         if self.linked.get(peer.member.name) is peer:
             del self.linked[peer.member.name]
-        if complaint:
-            self._board.note(f"the link to mirror {peer.member.name} closed: {complaint}", True)
+        if complaint.startswith(ENDED):
+            self._plaque.fault = EndedElsewhere(f"{complaint}, says mirror {peer.member.name}")
+        elif complaint:
+            self._plaque.note(f"the link to mirror {peer.member.name} closed: {complaint}", True)
 
     def drop(self, peer: Peer, reason: str) -> None:
-        self._board.hang_up(peer.link, Farewell(reason, final=False))
+        self._board.hang_up(peer.link, Farewell(reason, final=reason.startswith(ENDED)))
         self.forget(peer)
 
     def become(self, me: Member) -> None:
         """Start again as a new member, on new links."""
         self.me = me
+        self.close("restarting")
+
+    def flush(self, now: float) -> None:
+        """A switchboard with many links does this too seldom for a mirror's."""
+        for peer in self.linked.values():
+            peer.link.flush(now)
+
+    def close(self, reason: str) -> None:
         for peer in list(self.linked.values()):
-            self.drop(peer, "restarting")
+            self.drop(peer, reason)
         for target in self._targets.values():
             if target.call:
                 self._board.hang_up(target.call)
@@ -210,7 +221,7 @@ class Peers:
             target.name = farewell.mirrors[0].name
         elif farewell.reason != target.complaint:
             target.complaint = farewell.reason
-            self._board.note(f"cannot link to {target.address}: {farewell.reason}", farewell.final)
+            self._plaque.note(f"cannot link to {target.address}: {farewell.reason}", farewell.final)
 
     def _target(self, call: Call) -> _Target:
         return self._targets[str(call.address)]
@@ -223,7 +234,7 @@ class Peers:
             host = call.security.host
             if refusal.final and self._complaints.get(host) != refusal.reason:
                 self._complaints = dict([*self._complaints.items(), (host, refusal.reason)][-64:])
-                self._board.note(f"refused a mirror at {host}: {refusal.reason}", True)
+                self._plaque.note(f"refused a mirror at {host}: {refusal.reason}", True)
         else:
             self._board.say(call, self._hello(call))
             self._add(call, hello, now)
@@ -233,9 +244,8 @@ class Peers:
     def _hello(self, call: Call) -> MirrorHello:
         settings = self._settings
         proof = prove(settings.secret, call.security.binding, dialler=call.address is not None)
-        return MirrorHello(
-            self._room, self._contact(), self.me.boot, proof, settings.game_name, self._rules
-        )
+        room, who = self._plaque, (self._contact(), self.me.boot, proof)
+        return MirrorHello(room.name, *who, settings.game_name, self._rules, room.lock, room.wanted)
 
     def _contact(self) -> Contact:
         settings = self._settings

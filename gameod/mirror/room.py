@@ -1,114 +1,119 @@
 """A room: one match, its players at this mirror, and the order of work in a tick."""
 
-import functools
-import hmac
+from collections.abc import Mapping
 from random import Random
 
+from msgspec.structs import replace
+
 from gameod.content.depot import Depot
-from gameod.content.supplier import Channel
 from gameod.game import TICK_RATE
+from gameod.mirror.bans import Bans, subject_of_host
 from gameod.mirror.changes import Gatherer
 from gameod.mirror.dispatch import Dispatch
-from gameod.mirror.feed import Feed, Master
-from gameod.mirror.guest import SILENT_SECONDS, Guest, introduce, seat_token
-from gameod.mirror.home import Home, full
+from gameod.mirror.feed import Feed
+from gameod.mirror.guest import Guest, introduce, seat_token
+from gameod.mirror.home import Home, no_seat
+from gameod.mirror.masters import Masters
 from gameod.mirror.match import Match
 from gameod.mirror.mirroring import SEND_TICKS, Mirroring
+from gameod.mirror.plaque import Plaque
 from gameod.mirror.settings import Settings
-from gameod.wire.admission import (
-    Contact,
-    Farewell,
-    MasterHello,
-    MasterWelcome,
-    PlayerHello,
-    Welcome,
-    prove,
-)
+from gameod.mirror.settlement import Settlement
+from gameod.mirror.supply import Supply
+from gameod.wire.admission import Contact, Farewell, MasterHello, PlayerHello, Welcome
 from gameod.wire.codec import GameCodecs
-from gameod.wire.events import Join, Release
-from gameod.wire.link import Link
+from gameod.wire.events import Join, Order, Release, Verb
 from gameod.wire.play import MAX_FROM_PLAYER, Commands, Mirrors
-from gameod.wire.switchboard import Call, Switchboard
-from gameod.wire.text import checked_name
+from gameod.wire.switchboard import MANY_LINKS, Call
 
 HANDOVER_SECONDS = 2.0
 DRAIN_SECONDS = 3.0
 """A mirror that is stopping waits so long for its players to move, and so long in all."""
 MAX_PLAYER_BACKLOG = 4 << 20
-MAX_MASTERS = 16
 
 
 class Room:
-    def __init__(self, board: Switchboard, settings: Settings, name: str, random: Random) -> None:
-        self._board, self._settings, self._random = board, settings, random
+    def __init__(
+        self,
+        plaque: Plaque,
+        settings: Settings,
+        depots: Mapping[str, Depot],
+        bans: Bans,
+        random: Random,
+    ) -> None:
+        self.plaque, self._board = plaque, plaque.board
+        self._settings, self._bans, self._random = settings, bans, random
         self._codecs = GameCodecs(settings.game)
-        self.mirroring = Mirroring(board, settings, self._codecs, name, random)
+        self.mirroring = Mirroring(plaque, settings, self._codecs, bans, random)
         self.guests: dict[bytes, Guest] = {}
+        self._supply = Supply(plaque, depots)
+        self.masters = Masters(plaque.board, settings, self._supply)
         self.drained = False
-        self._depot = Depot(settings.content, settings.delivery) if settings.content else None
+        self.due = self._board.now
+        """When it should next tick."""
+        self.tick = plaque.guarded(self._tick)
         self._draining_since: float | None = None
         self._home: Home | None = None
         self._gatherer: Gatherer | None = None
         self._feed: Feed | None = None
         self._dispatch: Dispatch | None = None
-        self._masters: list[Master] = []
-        self._update_due, self._updated_at = 0, board.now
+        self._update_due, self._updated_at = 0, self._board.now
+        self._advice, self._banned = Mirrors([], False, True), bans.shared
+
+    @property
+    def settlement(self) -> Settlement | None:
+        return self._gatherer.state.settlement if self._gatherer else None
+
+    @property
+    def has_people(self) -> bool:
+        players = self.settlement.players.values() if self.settlement else ()
+        return bool(self.guests) or any(not player.skill for player in players)
 
     def admit(self, call: Call, hello: PlayerHello, now: float) -> None:
-        try:
-            name = checked_name(hello.name)
-        except ValueError as error:
-            self._board.hang_up(call, Farewell(str(error)))
-            return
+        """The hello's name has been checked, and its password."""
         if refusal := self._refusal(hello):
             self._board.hang_up(call, refusal)
             return
-        settings = self._settings
+        settings, content = self._settings, bool(self._supply.scene)
         sharers = hello.shares and any(guest.hello.shares for guest in self.guests.values())
-        self._board.say(
-            call, Welcome(settings.name, settings.game_name, bool(self._depot), sharers)
-        )
+        self._board.say(call, Welcome(settings.name, settings.game_name, content, sharers))
         link = self._board.link(call, MAX_FROM_PLAYER, now)
-        guest = Guest(hello, name, link, settings.game, self._take_commands)
+        take = self.plaque.guarded(self._take_commands)
+        guest = Guest(hello, call.security.host, link, settings.game, take)
         if old := self.guests.get(guest.token):
             self._dismiss(old, Farewell("a newer connection has the seat", final=False))
             guest.queue, guest.epoch, guest.wake = old.queue, old.epoch, old.wake
         self.guests[guest.token] = guest
-        if self._depot:
-            self._open_channel(self._depot, call, link, hello.eager, now)
+        self._supply.open(call, link, hello.eager, now)
         if self._home:
             self._home.changed = True
 
     def admit_master(self, call: Call, hello: MasterHello, now: float) -> None:
-        settings, binding = self._settings, call.security.binding
-        proof = prove(settings.secret, binding, dialler=True, master=True)
-        if not settings.secret or not hmac.compare_digest(hello.proof, proof):
-            refusal = Farewell(
-                "wrong secret: the server and its master relay need one --secret-file"
-            )
-        elif self._draining_since is not None or self.mirroring.membership.stranded:
-            refusal = Farewell("this mirror is stopping or has no majority", False, self._others())
-        elif len(self._masters) >= MAX_MASTERS:
-            refusal = Farewell(f"this mirror has {MAX_MASTERS} master relays already", False)
+        if self._draining_since is not None or self.mirroring.membership.stranded:
+            reason = "this mirror is stopping or has no majority"
+            self._board.hang_up(call, Farewell(reason, False, self._others()))
         else:
-            proof = prove(settings.secret, binding, dialler=False, master=True)
-            scene = self._depot.scene if self._depot else b""
-            self._board.say(call, MasterWelcome(proof, settings.name, settings.game_name, scene))
-            self._masters.append(Master(hello, self._board.link(call, MAX_FROM_PLAYER, now)))
-            if self._depot:
-                self._open_channel(self._depot, call, self._masters[-1].link, False, now)
-            return
-        self._board.hang_up(call, refusal)
+            self.masters.admit(call, hello, now)
 
-    def _open_channel(self, depot: Depot, call: Call, link: Link, eager: bool, now: float) -> None:
-        write = functools.partial(self._board.pour, call)
-        call.tap = depot.open(link, Channel(write, link.timing.rtt, link.pacer, eager), now)
+    def order(self, order: Order) -> int:
+        """Returns the tick at which it takes effect. Raises ValueError."""
+        if not (self._home and self.mirroring.match and self.mirroring.membership.working):
+            raise ValueError("this mirror has no majority, so it can change nothing")
+        self._home.orders.append(order)
+        return self.mirroring.match.frontier + 1
 
     def drain(self, now: float) -> None:
         if self._draining_since is None:
             self._draining_since = now
 
-    def tick(self, now: float) -> float:
+    def close(self, farewell: Farewell) -> None:
+        for guest in list(self.guests.values()):
+            self._dismiss(guest, farewell)
+        for master in list(self.masters):
+            self.masters.dismiss(master, Farewell(farewell.reason, final=False))
+        self.mirroring.peers.close(farewell.reason)
+
+    def _tick(self, now: float) -> None:
         mirroring = self.mirroring
         mirroring.review(now)
         tick = mirroring.keep_time(now)
@@ -120,25 +125,30 @@ class Room:
                 self._settle(match)
             mirroring.exchange(now)
         self._tend_guests(now)
-        if self._depot:  # after the updates, which must not wait behind content
-            self._depot.tick(now, tick / TICK_RATE)
+        if settlement := self.settlement:  # after the updates, which must not wait behind content
+            self._supply.tick(settlement.conduct.arena, now, tick / TICK_RATE)
         if self._draining_since is not None and not self.drained:
             self._drain(now - self._draining_since)
-        return now + (tick + 1) / TICK_RATE - max(mirroring.clock.time(now), tick / TICK_RATE)
+        mirroring.peers.flush(now)
+        # With nobody waiting for its events, a room does the ticks between two updates in one go.
+        alone = not (mirroring.peers.linked or self._supply.busy or tick < mirroring.hurry_until)
+        wake = max(self._update_due, tick + 1) if alone and match else tick + 1
+        self.due = now + wake / TICK_RATE - max(mirroring.clock.time(now), tick / TICK_RATE)
 
     def _refusal(self, hello: PlayerHello) -> Farewell | None:
-        password, token = self._settings.password, seat_token(hello.token)
-        if password and not hmac.compare_digest(hello.password.encode(), password.encode()):
-            return Farewell("wrong password" if hello.password else "this server needs a password")
+        token, settlement = seat_token(hello.token), self.settlement
         if self._draining_since is not None:
             return Farewell("the server is stopping", False, self._others())
         if hello.visit > 1 and not self.mirroring.membership.working:
             return Farewell("this mirror has no majority", False, self._others())
         if (old := self.guests.get(token)) and old.hello.visit >= hello.visit:
             return Farewell("a newer connection has the seat", final=False)
-        seated = self._gatherer.state.settlement.by_token if self._gatherer else {}
-        if len({token, *seated, *self.guests}) > self._settings.max_players:
-            return None if token in seated or old else full(self._settings)
+        seated = settlement.by_token if settlement else {}
+        if token in seated or old:
+            return None
+        full = len({*seated, *self.guests}) >= self._settings.max_players
+        if full or (settlement and not settlement.admits(hello.name)):
+            return no_seat(self._settings, settlement, hello.name)
         return None
 
     def _others(self) -> list[Contact]:
@@ -152,7 +162,7 @@ class Room:
         if state is (self._gatherer.state if self._gatherer else None):
             return
         self._home = self._gatherer = self._feed = self._dispatch = None
-        for master in self._masters:
+        for master in self.masters:
             master.queue = None
         for guest in self.guests.values():
             guest.reset()
@@ -167,7 +177,8 @@ class Room:
         tick, draining = match.frontier + 1, self._draining_since is not None
         events = self._home.events(tick, draining) if self._home else []
         match.publish(tick, events)
-        if any(isinstance(event, Join | Release) for event in events):
+        worth_it = self.mirroring.peers.linked or len(self.guests) < MANY_LINKS
+        if worth_it and any(isinstance(event, Join | Release) for event in events):
             self.mirroring.hurry()
 
     def _settle(self, match: Match) -> None:
@@ -177,6 +188,20 @@ class Room:
                 self._feed.add(settled)
                 if settled.players or settled.placed:
                     self._home.changed = True
+            for token, name, order in settled.expelled:
+                if guest := self.guests.get(token):
+                    self._expel(guest, name, order)
+
+    def _expel(self, guest: Guest, name: str, order: Order) -> None:
+        """Only its home knows a player's address."""
+        self.plaque.note(f"removed {name}, who was at {guest.host}")
+        if order.verb is not Verb.KICK:
+            self._bans.set(f"name {name.lower()}", True, order.text)
+        if order.verb is Verb.BAN:
+            self._bans.set(subject_of_host(guest.host), True, order.text)
+        reason = f": {order.text}" if order.text else ""
+        done = "removed you" if order.verb is Verb.KICK else "banned you"
+        self._dismiss(guest, Farewell(f"the operator has {done}{reason}"))
 
     def _take_commands(self, guest: Guest, commands: Commands) -> None:
         if self._home and self.mirroring.match:
@@ -194,49 +219,46 @@ class Room:
         self._update_due, self._updated_at = tick - (tick - 1) % SEND_TICKS + SEND_TICKS, now
         membership = self.mirroring.membership
         leave = self._draining_since is not None or membership.stranded
-        advice = Mirrors(self._others(), leave, membership.working)
+        if self._advice != (advice := Mirrors(self._others(), leave, membership.working)):
+            self._advice = advice
+        self.masters.tend(self._advice, now)
+        guests, dispatch = self.guests.values(), self._dispatch
+        if not dispatch or dispatch.changes_due(len(guests)):
+            self._check_guests(self._advice, now)
+            if dispatch and self._gatherer and self._feed:
+                changes = self._gatherer.difference()
+                dispatch.settled(changes, guests, tick)
+                self._feed.update(changes, self.masters, tick)
+        if match and dispatch:
+            age = round(1000 * match.mean_age(tick / TICK_RATE, own=True))
+            dispatch.live(guests, tick, age, now)
+
+    def _check_guests(self, advice: Mirrors, now: float) -> None:
+        new_bans, self._banned = self._banned is not self._bans.shared, self._bans.shared
         for guest in list(self.guests.values()):
+            link = guest.link
             if self._dispatch:
                 guest.time.tell(self.mirroring.clock, now)
-            if guest.expired(now) or guest.link.backlog > MAX_PLAYER_BACKLOG:
+            own = replace(advice, again=True) if self._supply.outdated(link) else advice
+            if guest.expired(now) or link.backlog > MAX_PLAYER_BACKLOG:
                 self._dismiss(guest, Farewell("the connection timed out", final=False))
-            elif guest.told != advice:
-                guest.told = advice
-                guest.link.put(advice)
-            elif not guest.introduced and isinstance(guest.link.path, tuple):
+            elif new_bans and (reason := self._bans.refusal(guest.hello.name, guest.host)):
+                self._dismiss(guest, Farewell(reason))
+            elif guest.told is not own and guest.told != own:
+                guest.told = own
+                link.put(own)
+            elif not guest.introduced and isinstance(link.path, tuple):
                 introduce(guest, self.guests.values(), self._random)
-        self._tend_masters(advice, now)
-        if match and self._gatherer and self._feed and self._dispatch:
-            guests = self.guests.values()
-            if self._dispatch.changes_due(len(guests)):
-                changes = self._gatherer.difference()
-                self._dispatch.settled(changes, guests, tick)
-                self._feed.update(changes, self._masters, tick)
-            age = round(1000 * match.mean_age(tick / TICK_RATE, own=True))
-            self._dispatch.live(guests, tick, age, now)
-
-    def _tend_masters(self, advice: Mirrors, now: float) -> None:
-        for master in list(self._masters):
-            if master.gone or now - master.link.acked_at > SILENT_SECONDS:
-                self._close(master.link, Farewell("the connection timed out", final=False))
-                self._masters.remove(master)
-            elif master.told != advice:
-                master.told = advice
-                master.link.put(advice)
 
     def _dismiss(self, guest: Guest, farewell: Farewell) -> None:
-        self._close(guest.link, farewell)
+        self._board.hang_up(guest.link, farewell)
+        self._supply.close(guest.link)
         if self._dispatch:
             self._dispatch.part(guest)
         if self.guests.get(guest.token) is guest:
             del self.guests[guest.token]
         if self._home:
             self._home.changed = True
-
-    def _close(self, link: Link, farewell: Farewell) -> None:
-        self._board.hang_up(link, farewell)
-        if self._depot:
-            self._depot.close(link)
 
     def _drain(self, waited: float) -> None:
         mirroring = self.mirroring

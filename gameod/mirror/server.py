@@ -1,12 +1,20 @@
-"""A server, as a `Node`: it answers hellos, and runs its room."""
+"""A server, as a `Node`: it answers hellos, and runs its rooms."""
 
+import hmac
 from collections.abc import Callable
 from random import Random
 
+from msgspec.structs import replace
+
+from gameod.mirror.bans import Bans
+from gameod.mirror.masters import doubt_master
+from gameod.mirror.orders import Orders
 from gameod.mirror.room import Room
+from gameod.mirror.rooms import Rooms
 from gameod.mirror.settings import Settings
-from gameod.wire.address import DEFAULT_ROOM
+from gameod.wire.admin import Office
 from gameod.wire.admission import (
+    AdminHello,
     Farewell,
     Greeting,
     MasterHello,
@@ -14,10 +22,11 @@ from gameod.wire.admission import (
     Ping,
     PlayerHello,
     WatchHello,
+    prove,
 )
 from gameod.wire.codec import Malformed
 from gameod.wire.switchboard import Call, Endpoint, Switchboard
-from gameod.wire.text import printable
+from gameod.wire.text import checked_name, checked_room
 
 
 class Server(Endpoint):
@@ -28,24 +37,48 @@ class Server(Endpoint):
         now: float,
         switchboard: Callable[..., Switchboard] = Switchboard,
     ) -> None:
-        door = _Door()
-        board = switchboard(lambda now: self.room.tick(now), door, random, now)
-        self.room: Room = Room(board, settings, DEFAULT_ROOM, random)
-        door.board, door.rooms = board, {DEFAULT_ROOM: self.room}
-        super().__init__(board)
+        self.settings, self._door = settings, _Door(settings)
+        super().__init__(board := switchboard(self._run, self._door, random, now))
+        bans = Bans(settings.bans, settings.keep_bans)
+        self.rooms = Rooms(board, settings, bans, random)
+        orders = Orders(settings, self.rooms, bans, self._told_to_drain)
+        self.on_drain: Callable[[], object] = lambda: None
+        """Called when an operator has told it to drain."""
+        self._office = Office(board, settings.admin_secret, orders.carry_out)
+        self._door.connect(board, self.rooms, bans, self._office)
+
+    @property
+    def room(self) -> Room:
+        """The main room."""
+        return self.rooms.main
 
     def drain(self, now: float) -> None:
-        """Hand the players to other mirrors, and then leave the match."""
-        self.room.drain(now)
+        """Hand the players to other mirrors, and then leave every match."""
+        self.rooms.draining = True
+        for room in self.rooms:
+            room.drain(now)
 
     @property
     def drained(self) -> bool:
-        return self.room.drained
+        return self.rooms.draining and all(room.drained for room in self.rooms)
+
+    def _told_to_drain(self) -> None:
+        if not self.rooms.draining:
+            self.drain(self._board.now)
+            self.on_drain()
+
+    def _run(self, now: float) -> float:
+        due = self.rooms.tick(now)
+        self._office.tick(now)
+        return due
 
 
 class _Door:
-    board: Switchboard
-    rooms: dict[str, Room]
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def connect(self, board: Switchboard, rooms: Rooms, bans: Bans, office: Office) -> None:
+        self._board, self._rooms, self._bans, self._office = board, rooms, bans, office
 
     def secured(self, call: Call, now: float) -> None:
         """Whoever dialled speaks first."""
@@ -54,18 +87,56 @@ class _Door:
         """Nothing is kept for a stream before its hello."""
 
     def heard(self, call: Call, message: Greeting, now: float) -> None:
+        refusal = None
         if isinstance(message, Ping):
-            self.board.say(call, message)
-        elif isinstance(message, WatchHello):
-            reason = "this is a game server and not a relay: join it with `gameod play`"
-            self.board.hang_up(call, Farewell(reason))
-        elif not isinstance(message, PlayerHello | MirrorHello | MasterHello):
-            raise Malformed("not a hello")
-        elif not (room := self.rooms.get(message.room)):
-            self.board.hang_up(call, Farewell(f"there is no room {printable(message.room)!r} here"))
+            self._board.say(call, message)
         elif isinstance(message, PlayerHello):
-            room.admit(call, message, now)
+            refusal = self._player(call, message, now)
+        elif isinstance(message, MirrorHello):
+            refusal = self._mirror(call, message, now)
         elif isinstance(message, MasterHello):
-            room.admit_master(call, message, now)
+            refusal = self._master(call, message, now)
+        elif isinstance(message, AdminHello):
+            self._office.hear(call, message, now)
+        elif isinstance(message, WatchHello):
+            refusal = Farewell("this is a game server and not a relay: join it with `gameod play`")
         else:
-            room.mirroring.peers.answer(call, message, now)
+            raise Malformed("not a hello")
+        if refusal:
+            self._board.hang_up(call, refusal)
+
+    def _player(self, call: Call, hello: PlayerHello, now: float) -> Farewell | None:
+        try:
+            hello = replace(hello, name=checked_name(hello.name), room=checked_room(hello.room))
+        except ValueError as error:
+            return Farewell(str(error))
+        password, host = self._settings.password, call.security.host
+        if password and not hmac.compare_digest(hello.password.encode(), password.encode()):
+            return Farewell("wrong password" if hello.password else "this server needs a password")
+        if reason := self._bans.refusal(hello.name, host):
+            return Farewell(reason)
+        key = hello.room_password or ("" if password else hello.password)
+        room = self._rooms.for_player(hello.room, key, host, now)
+        if isinstance(room, Farewell):
+            return room
+        room.admit(call, hello, now)
+        return None
+
+    def _mirror(self, call: Call, hello: MirrorHello, now: float) -> Farewell | None:
+        secret, room = self._settings.secret, self._rooms.main
+        proof = prove(secret, call.security.binding, dialler=True)
+        if secret and hmac.compare_digest(hello.proof, proof):  # or the main room will refuse it
+            found = self._rooms.for_mirror(hello.room, hello.lock, hello.wanted, now)
+            if isinstance(found, Farewell):
+                return found
+            room = found
+        room.mirroring.peers.answer(call, hello, now)
+        return None
+
+    def _master(self, call: Call, hello: MasterHello, now: float) -> Farewell | None:
+        if refusal := doubt_master(call, hello, self._settings.secret):
+            return refusal
+        if not (room := self._rooms.named(hello.room.lower())):
+            return Farewell("that room is not open yet", final=False)
+        room.admit_master(call, hello, now)
+        return None

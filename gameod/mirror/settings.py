@@ -1,5 +1,6 @@
 """What a server is told at its start."""
 
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 from attrs import Factory, field, frozen
@@ -10,7 +11,7 @@ from gameod.game import AnyGame
 from gameod.mirror.pruning import POLICIES, Policy
 from gameod.wire.address import Address
 from gameod.wire.events import Event, Member
-from gameod.wire.mirroring import Decision
+from gameod.wire.mirroring import Ban, BanList, Decision
 
 
 class Witness:
@@ -24,6 +25,9 @@ class Witness:
 
     def merged(self, match: str, me: Member, source: Member, events: list[Event]) -> None:
         """Events that moved the frontier of another mirror's stream."""
+
+    def faulted(self, error: Exception) -> None:
+        """An exception is about to end a room."""
 
     def installed(self, decision: Decision) -> None: ...
 
@@ -49,6 +53,16 @@ class Settings:
     max_players: int = 64
     policy: Policy = POLICIES["envelope"]
     content: Pack | None = field(default=None, repr=False)
+    arenas: Mapping[str, Pack] = field(factory=dict, repr=False)
+    """Others that an operator may change to."""
+    rooms: tuple[str, ...] = ()
+    """Those that are always open, beside the main one."""
+    max_rooms: int = 64
+    """Opened by players."""
+    room_bots: int = 0
+    admin_secret: str = field(default="", repr=False)
+    bans: Sequence[Ban] = ()
+    keep_bans: Callable[[BanList], object] = lambda _: None
 
     # For experiments.
     resend: Literal["repeat", "gap", "timeout"] = "repeat"

@@ -1,5 +1,6 @@
 """The settled timeline: seats, bodies and the game's step, the same on every mirror."""
 
+import functools
 import itertools
 from collections.abc import Mapping
 from typing import Any
@@ -8,14 +9,29 @@ from attrs import Factory, define, evolve
 
 from gameod.game import TICK_RATE, AnyGame, Outcome, Player, Step
 from gameod.mirror.bodies import Leaping, Stepping
+from gameod.mirror.conduct import Conduct
 from gameod.mirror.stream import Stream
 from gameod.space.scenery import Scenery
 from gameod.wire.codec import Codec, GameCodecs, encode
-from gameod.wire.events import Event, Halt, Join, Leave, Member, Move, Ready, Release, Reseat, Say
+from gameod.wire.events import (
+    Event,
+    Halt,
+    Join,
+    Leave,
+    Member,
+    Move,
+    Order,
+    Ready,
+    Release,
+    Reseat,
+    Say,
+    Verb,
+)
 from gameod.wire.play import Said
 
 HOMELESS_TICKS = 5 * TICK_RATE
 """How long the seat of a lost mirror's player is kept."""
+OPERATOR = "operator"
 
 
 @define
@@ -46,6 +62,7 @@ class _State:
     bodies: dict[int, bytes]
     world: bytes
     scenery: dict[int, bytes]
+    conduct: Conduct
 
 
 _STATE = Codec(_State)
@@ -64,11 +81,14 @@ class Settled:
     """Who came, went or changed."""
     placed: set[int] = Factory(set)
     """Whose body was spawned, removed, halted or given to another home."""
+    expelled: list[tuple[bytes, str, Order]] = Factory(list)
+    """With each seat's token and name."""
 
 
 class Settlement:
     def __init__(self, game: AnyGame, codecs: GameCodecs, world: Any) -> None:
         self._game, self._codecs = game, codecs
+        self._read_rules = functools.lru_cache(1)(codecs.rules.decode)
         self.tick = 0
         """The last settled tick. The bodies stand at the start of the next."""
         self.world = world
@@ -77,6 +97,7 @@ class Settlement:
         self.players: dict[int, Player] = {}
         self.bodies = Leaping(game.advance) if game.leaps else Stepping(game.advance)
         self.by_token: dict[bytes, int] = {}
+        self.conduct = Conduct()
         self._next_player = 1
         self._waiting: set[int] = set()
         """Includes every seat that rests or has no home."""
@@ -86,22 +107,26 @@ class Settlement:
         bodies = {player: codecs.body.encode(body) for player, body in self.bodies.items()}
         scenery = {key: codecs.item.encode(item) for key, item in self.scenery.items()}
         world = codecs.world.encode(self.world)
-        return _STATE.encode(
-            _State(self.tick, self._next_player, self.seats, self.players, bodies, world, scenery)
-        )
+        roster = self._next_player, self.seats, self.players
+        return _STATE.encode(_State(self.tick, *roster, bodies, world, scenery, self.conduct))
 
     @classmethod
     def restore(cls, game: AnyGame, codecs: GameCodecs, snapshot: bytes) -> "Settlement":
         state = _STATE.decode(snapshot)
         self = cls(game, codecs, codecs.world.decode(state.world))
         self.tick, self._next_player = state.tick, state.next_player
-        self.seats, self.players = state.seats, state.players
+        self.seats, self.players, self.conduct = state.seats, state.players, state.conduct
         self.by_token = {seat.token: player for player, seat in self.seats.items()}
         self.bodies.update((p, codecs.body.decode(body)) for p, body in state.bodies.items())
         self._waiting = set(self.seats)
         for key, item in state.scenery.items():
             self.scenery.put(key, codecs.item.decode(item))
         return self
+
+    def admits(self, name: str) -> bool:
+        """Whether the roster, if it is locked, has a free place for this name."""
+        roster, seated = self.conduct.roster, (p.name.lower() for p in self.players.values())
+        return roster is None or (name.lower() in roster and name.lower() not in seated)
 
     def step(self, streams: Mapping[Member, Stream]) -> Settled:
         """Settle the next tick, which every stream must have reached. They are in name order."""
@@ -126,7 +151,11 @@ class Settlement:
                 self._leave(player, step, settled)
             elif seat.resting:
                 step.resting.add(player)
+        step.held, rules = self.conduct.held, self.conduct.rules
+        step.ordered_rules = None if rules is None else self._read_rules(rules)
         self._game.step(self.world, step)
+        if step.round_begun:
+            self.conduct.arena = self.conduct.next_arena
         self._finish(step, settled)
         return settled
 
@@ -149,6 +178,8 @@ class Settlement:
                 self._halt(member, settled)
             case Reseat():
                 self._reseat(member, event.survivors, settled)
+            case Order():
+                self._obey(event, step, settled)
             case _ if event.player not in self.seats or self.seats[event.player].home != member:
                 pass
             case Leave():
@@ -158,8 +189,37 @@ class Settlement:
             case Ready():
                 self.players[event.player] = evolve(self.players[event.player], ready=event.ready)
                 settled.players.add(event.player)
-            case Say():
+            case Say() if self.players[event.player].name.lower() not in self.conduct.muted:
                 settled.said.append(Said(event.player, self.players[event.player].name, event.text))
+
+    def _obey(self, order: Order, step: Step[Any], settled: Settled) -> None:
+        self.conduct.obey(order, [player.name for player in self.players.values()])
+        match order.verb:
+            case Verb.KICK | Verb.BAN | Verb.BAN_NAME if order.player in self.seats:
+                token, name = self.seats[order.player].token, self.players[order.player].name
+                settled.expelled.append((token, name, order))
+            case Verb.SAY:
+                settled.said.append(Said(0, OPERATOR, order.text))
+            case Verb.MUTE | Verb.UNMUTE:
+                settled.said.append(
+                    Said(0, OPERATOR, f"{order.text} is {order.verb.name.lower()}d")
+                )
+            case Verb.START:
+                self.players.update({p: evolve(who, ready=True) for p, who in self.players.items()})
+                settled.players.update(self.players)
+            case Verb.RESTART:
+                self._restart(order, step, settled)
+
+    def _restart(self, order: Order, step: Step[Any], settled: Settled) -> None:
+        """The seats stay. The game's step then finds what it found in its first tick."""
+        self.world = self._game.start(self._read_rules(order.rules), order.tick)
+        self.conduct.arena = self.conduct.next_arena
+        for player in self.bodies:
+            self.seats[player].epoch += 1
+            settled.placed.add(player)
+        for held in (self.bodies, self.scenery, step.before, step.left):
+            held.clear()
+        settled.said.append(Said(0, OPERATOR, "the match begins anew"))
 
     def _join(self, member: Member, join: Join, settled: Settled) -> None:
         if (player := self.by_token.get(join.token)) is not None:
@@ -169,7 +229,7 @@ class Settlement:
                 settled.players.add(player)
                 if seat.home is None:
                     self._rehome(player, member, settled)
-        elif len(self.seats) < join.limit:
+        elif len(self.seats) < join.limit and self.admits(join.name):
             player, self._next_player = self._next_player, self._next_player + 1
             taken = {other.name.lower() for other in self.players.values()}
             names = (f"{join.name} {n}" if n > 1 else join.name for n in itertools.count(1))

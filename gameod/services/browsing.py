@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Self
 from gameod.directory.browser import Browser
 from gameod.directory.directories import Directories, directories
 from gameod.directory.entry import Entry
+from gameod.directory.quick import best_match
 from gameod.directory.reader import READING_SECONDS
 from gameod.services.driver import Driver
 from gameod.services.errors import ServiceError
@@ -27,7 +28,7 @@ from gameod.wire.address import Address
 if TYPE_CHECKING:
     from gameod.services.lan import Lookout
 
-__all__ = ["Browsing", "Entry", "browse", "directory_address"]
+__all__ = ["Browsing", "Entry", "browse", "directory_address", "quick_match"]
 
 LISTEN_SECONDS = 2.0
 """Covers two of multicast DNS's queries, and the delay before their answers."""
@@ -113,3 +114,15 @@ def browse(
     for each in [directory] if isinstance(directory, Address | str) else directory or ():
         addresses += directory_addresses(each).addresses if isinstance(each, str) else [each]
     return Browsing(directories(Directories(addresses)), lan)
+
+
+def quick_match(directory: Address | str, game: str) -> Address:
+    """Where a directory has a seat for anyone in this game, near and in company.
+
+    Raises as `browse` does, and ServiceError if there is none.
+    """
+    with browse(directory) as browsing:
+        entry, problem = best_match(browsing.settle(), game), browsing.problem
+    if not (entry and entry.address):
+        raise ServiceError(problem or f"the directory lists no open match of {game} just now")
+    return entry.address

@@ -83,6 +83,7 @@ def connect(
     name: str,
     colour: int = 0,
     password: str = "",
+    room_password: str = "",
     ready: bool = False,
     skill: int = 0,
     roam: bool = True,
@@ -95,6 +96,7 @@ def connect(
 ) -> Connection[Client]:
     """Begin to join, and return at once; `seated` tells the rest.
 
+    `password` is the server's or, if that has none, a private room's; else see `room_password`.
     With `content`, the server's pack streams into `client.content`, through the disk cache.
     With `upload_kb` a second too, it swaps content with other players who do.
     Raises ValueError for a bad address or name, and ServiceError for a damaged list of servers.
@@ -108,6 +110,7 @@ def connect(
         random=random.SystemRandom(),
         colour=colour,
         password=password,
+        room_password=room_password,
         ready=ready,
         skill=skill,
         roam=roam,

@@ -51,6 +51,7 @@ class MirrorService(Service):
         note_invites(self._interface, settings.advertise, settings.port, settings.fingerprint)
         self._announcement.start()
         self._driver.start(self._server, self._log.append if self._log else None)
+        self._server.on_drain = lambda: steady_reactor().callLater(0, steady_reactor().stop)
 
     def stopService(self) -> Deferred[None]:
         return Deferred.fromCoroutine(self.leave(DRAIN_SECONDS))

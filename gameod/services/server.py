@@ -5,21 +5,34 @@ import base64
 import functools
 import hashlib
 import socket
+from pathlib import Path
 
 from gameod.catalog import find_game, game_name, read_rules
+from gameod.content.pack import read_pack
 from gameod.directory.listed import Publicity
+from gameod.mirror.orders import FIRST_ARENA
 from gameod.mirror.pruning import POLICIES, find_policy
 from gameod.mirror.settings import Settings
 from gameod.services import arguments, daemon, publicity
 from gameod.services.arena import NONE, served_pack
 from gameod.services.arguments import whole_number
+from gameod.services.bans import BanFile
 from gameod.services.identity import Identity
 from gameod.services.mirror import MirrorService
 from gameod.wire.address import DEFAULT_PORT
-from gameod.wire.text import NAME_LIMIT, checked_chat
+from gameod.wire.text import NAME_LIMIT, checked_chat, checked_name, checked_room
 
 PROGRAM = "gameod-server"
 MAX_SEATS = 1000
+MAX_ROOMS = 1000
+
+
+@arguments.argument
+def _arena(text: str) -> tuple[str, Path]:
+    name, equals, path = (part.strip() for part in text.partition("="))
+    if not equals or not path or name == FIRST_ARENA:
+        raise ValueError(f"write NAME=PACK, with a name other than {FIRST_ARENA}, not {text!r}")
+    return checked_name(name), arguments.path(path)
 
 
 def _parser() -> daemon.Parser:
@@ -40,6 +53,20 @@ def _parser() -> daemon.Parser:
     option("--match-log", "FILE", "append each outcome as a line of JSON", type=arguments.path)
     option("--prune-policy", "NAME", policies, default="envelope")
     option("--title", "TEXT", "shown in lists of games", type=arguments.argument(checked_chat))
+    rooms, room = whole_number(0, MAX_ROOMS), arguments.argument(checked_room)
+    option("--room", "NAME", "always open, beside main", type=room, action="append")
+    option("--max-rooms", "N", "that players may open", type=rooms, default=64)
+    option(
+        "--room-bots",
+        "N",
+        "as --bots, in every other room",
+        type=whole_number(0, MAX_SEATS),
+        default=0,
+    )
+    option(
+        "--arena", "NAME=PACK", "another that an operator may choose", type=_arena, action="append"
+    )
+    option("--admin-file", "FILE", "the secret of `gameod admin`", type=arguments.secret_file)
     publicity.add_options(parser)
     return parser
 
@@ -47,23 +74,24 @@ def _parser() -> daemon.Parser:
 def _service(args: argparse.Namespace) -> MirrorService:
     if args.peer and not args.secret_file:
         raise ValueError("--peer needs --secret-file, with the same secret on every mirror")
-    if args.bots > args.max_players:
-        raise ValueError(
-            f"--bots {args.bots} need more seats than --max-players {args.max_players}"
-        )
-    if args.bots and args.name and len(f"bot-{args.name}{args.bots}") > NAME_LIMIT:
-        raise ValueError(
-            f"shorten --name: bot-{args.name}{args.bots} has more than {NAME_LIMIT} characters"
-        )
+    for option, bots in (("--bots", args.bots), ("--room-bots", args.room_bots)):
+        if bots > args.max_players:
+            raise ValueError(
+                f"{option} {bots} need more seats than --max-players {args.max_players}"
+            )
+        if bots and args.name and len(last := f"bot-{args.name}{bots}") > NAME_LIMIT:
+            raise ValueError(f"shorten --name: {last} has more than {NAME_LIMIT} characters")
     game = find_game(args.game)
     rules = read_rules(game, args.set or ())
     policy = find_policy(args.prune_policy)
     identity = daemon.identity(args)
+    name = args.name or _default_name(identity, args.interface, args.port)
+    bans = BanFile(args.state_dir, name)
     settings = Settings(
         game=game,
         game_name=game_name(args.game),
         rules=rules,
-        name=args.name or _default_name(identity, args.interface, args.port),
+        name=name,
         port=args.port,
         fingerprint=identity.fingerprint,
         advertise=args.advertise or "",
@@ -74,6 +102,13 @@ def _service(args: argparse.Namespace) -> MirrorService:
         bot_skill=args.bot_skill,
         max_players=args.max_players,
         policy=policy,
+        arenas={name: read_pack(path) for name, path in args.arena or ()},
+        rooms=tuple(args.room or ()),
+        max_rooms=args.max_rooms,
+        room_bots=args.room_bots,
+        admin_secret=args.admin_file or "",
+        bans=bans.read(),
+        keep_bans=bans.write,
     )
     found = Publicity(directory=args.directory, lan=args.lan, title=args.title or "")
     content = functools.partial(served_pack, args.content, game, args.state_dir)

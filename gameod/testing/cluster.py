@@ -25,9 +25,11 @@ from gameod.mirror.settings import Settings
 from gameod.testing.history import History, Violation
 from gameod.testing.network import Conditions, Host, Network
 from gameod.wire.address import DEFAULT_PORT, Address
+from gameod.wire.admin import Operator
 
 MAX_HELD_TICKS = int(2.5 * MAX_UNSETTLED_SECONDS * TICK_RATE)
 MAX_BACKLOG = 1 << 20
+ADMIN_SECRET = "a secret of the simulated operator"
 
 
 class Cluster:
@@ -57,7 +59,7 @@ class Cluster:
             port=DEFAULT_PORT,
             fingerprint="",
             secret="a secret of the simulated mirrors",
-            **{"witness": History(game, parsed), **settings},
+            **{"witness": History(game, parsed), "admin_secret": ADMIN_SECRET, **settings},
         )
         assert isinstance(self._settings.witness, History)
         self.history = self._settings.witness
@@ -88,13 +90,13 @@ class Cluster:
         return host
 
     def join(self, mirror: str | Address, name: str = "", **options: Any) -> Host[Client]:
-        """Connect a player, with any of `Client`'s options. Its machine is p1, p2 and so on."""
-        machine = f"p{len(self.players) + 1}"
+        """Connect a player, with any of `Client`'s options. Its `machine` is p1, p2 and so on."""
+        machine = options.pop("machine", f"p{len(self.players) + 1}")
         address = Address(mirror) if isinstance(mirror, str) else mirror
         options = {"ready": True, "roam": False, "games": lambda _: self.game, **options}
         host = self.network.start(
             machine,
-            1,
+            1 + sum(host.name == machine for host in self.players),
             lambda now: Client(
                 address, now, name=name or machine, random=self._random(), **options
             ),
@@ -139,6 +141,22 @@ class Cluster:
             lambda now: Console(Address(relay), now, random=self._random(), **options),
             self._some_drift(),
         )
+
+    def admin(self, host: str | Address, *command: str, secret: str = "") -> dict[str, Any]:
+        """As `gameod admin`: runs until it has the answer. Raises ValueError with a refusal."""
+        address = Address(host) if isinstance(host, str) else host
+        secret = secret or self._settings.admin_secret
+        started = self.network.start(
+            "operator",
+            1,
+            lambda now: Operator(address, secret, [*command], {}, self._random(), now),
+        )
+        operator = started.node
+        self.network.run_until(lambda: operator.answer is not None or bool(operator.problem), 30)
+        self.network.stop(started)
+        if operator.answer is None:
+            raise ValueError(operator.problem)
+        return operator.answer
 
     def kill(self, name: str, machine: bool = False) -> None:
         """As `kill -9`; or, for the whole machine, as a power cut."""
@@ -232,11 +250,13 @@ class Cluster:
         self.history.check()
         lines: dict[tuple[str, int], bytes] = {}
         for host in self.every_mirror:
-            for before, entry in zip([None, *host.entries], host.entries, strict=False):
+            last: dict[str, int] = {}
+            for entry in host.entries:
                 if lines.setdefault((entry.match, entry.number), entry.line) != entry.line:
                     raise Violation(f"the logs differ at line {entry.number}, on {host.name}")
-                if before and before.match == entry.match and before.number + 1 != entry.number:
+                if last.get(entry.match, entry.number - 1) + 1 != entry.number:
                     raise Violation(f"the log of {host.name} has a gap before line {entry.number}")
+                last[entry.match] = entry.number
             if faults := [note.text for note in host.notes if "bad input" in note.text]:
                 raise Violation(f"mirror {host.name} says: {faults[0]}")
 

@@ -60,6 +60,9 @@ class History(Witness):
         received = self.matches[match].received[me]
         received.update({(source, e.player, e.tick): e for e in events if isinstance(e, Move)})
 
+    def faulted(self, error: Exception) -> None:
+        raise error
+
     def installed(self, decision: Decision) -> None:
         view = decision.view
         if self.matches[view.match].decisions.setdefault(view.number, decision) != decision:
@@ -140,12 +143,17 @@ class History(Witness):
         world = self._game.start(self._rules, match.decisions[1].view.seed)
         settlement, ledger, lines = (
             Settlement(self._game, self._codecs, world),
-            Ledger(DEFAULT_ROOM, key, 0, []),
+            Ledger(self._room(match), key, 0, []),
             [],
         )
         while settlement.tick < until:
             lines += [ledger.add(outcome) for outcome in settlement.step(streams).outcomes]
         return lines
+
+    @staticmethod
+    def _room(match: _Match) -> str:
+        lines = (line for logged in match.lines.values() for line in logged.values())
+        return next((str(json.loads(line)["room"]) for line in lines), DEFAULT_ROOM)
 
     def _explain(
         self, key: str, me: Member, number: int, got: bytes | None, right: bytes | None

@@ -52,6 +52,8 @@ class PlayerHello(Message, frozen=True, tag=0):
     """Whether it wants content and has none, so that the first records may follow the answer."""
     shares: bool = False
     """Whether it swaps content with other players who do."""
+    room_password: Annotated[str, Meta(max_length=1024)] = ""
+    """On a server that has no password of its own, `password` serves for this."""
 
 
 class MirrorHello(Message, frozen=True, tag=1):
@@ -63,6 +65,10 @@ class MirrorHello(Message, frozen=True, tag=1):
     proof: bytes
     game: Short
     rules: bytes
+    lock: bytes = b""
+    """With the name, this tells which private room is meant."""
+    wanted: bool = True
+    """Whether a mirror that lacks the room should open it."""
 
 
 class TunnelHello(Message, frozen=True, tag=2):
@@ -153,7 +159,23 @@ class Talk(Message, frozen=True, tag=13):
     data: bytes
 
 
-Greeting = (PlayerHello | MirrorHello | TunnelHello | Ping | Welcome | Farewell) | (
+class AdminHello(Message, frozen=True, tag=14):
+    """An operator's command."""
+
+    proof: bytes
+    room: Short
+    verb: Short
+    words: list[Short]
+
+
+class AdminAnswer(Message, frozen=True, tag=15):
+    proof: bytes
+    data: bytes
+    more: bool
+
+
+_Admin = AdminHello | AdminAnswer
+Greeting = (PlayerHello | MirrorHello | TunnelHello | Ping | Welcome | Farewell | _Admin) | (
     MasterHello | MasterWelcome | WatchHello | Listing | Carried | Bulletin | ConsoleHello | Talk
 )
 _read = decoder(Greeting)

@@ -9,8 +9,11 @@ class Budget:
         self._left, self._at = burst, now
 
     def allows(self, now: float) -> bool:
+        return self.left(now) > 0
+
+    def left(self, now: float) -> float:
         self._left, self._at = min(self._left + self._rate * (now - self._at), self._burst), now
-        return self._left > 0
+        return self._left
 
     def spend(self, amount: float) -> None:
         """What must be sent may run into debt, of up to a burst."""

@@ -1,6 +1,10 @@
 """Events: what a mirror publishes about the players whose home it is."""
 
+import enum
+
 from gameod.wire.codec import Message
+
+MAX_RULES_BYTES = 800
 
 
 class Member(Message, frozen=True, order=True):
@@ -76,7 +80,33 @@ class Reseat(Message, frozen=True, tag=7):
     survivors: list[Member]
 
 
-Event = Move | Join | Leave | Release | Ready | Say | Halt | Reseat
+class Verb(enum.IntEnum):
+    KICK = 0
+    BAN = 1
+    BAN_NAME = 2
+    MUTE = 3
+    UNMUTE = 4
+    SAY = 5
+    RULES = 6
+    ARENA = 7
+    HOLD = 8
+    START = 9
+    RESTART = 10
+    LOCK = 11
+    UNLOCK = 12
+
+
+class Order(Message, frozen=True, tag=8):
+    """An operator's, through any mirror."""
+
+    tick: int
+    verb: Verb
+    player: int = 0
+    text: str = ""
+    rules: bytes = b""
+
+
+Event = Move | Join | Leave | Release | Ready | Say | Halt | Reseat | Order
 
 
 class Range(Message, frozen=True):

@@ -5,6 +5,8 @@ from gameod.wire.codec import Message, decoder
 from gameod.wire.events import Member, Range
 from gameod.wire.play import Time
 
+MAX_BANS = 10_000
+
 
 class Sync(Message, frozen=True):
     """The payload of each datagram: a range of the sender's events, and how far it has got."""
@@ -134,8 +136,19 @@ class Snapshot(Message, frozen=True, tag=10):
     """The match log's recent lines, up to number `count`, each with the digest so far."""
 
 
+class Ban(Message, frozen=True, order=True):
+    subject: str
+    version: int
+    active: bool
+    reason: str
+
+
+class BanList(Message, frozen=True, tag=12):
+    bans: list[Ban]
+
+
 Vote = Prepare | Promise | Accept | Accepted
-FromPeer = (
-    Time | Standing | Whereabouts | Decision | Vote | Digest | Dissent | WantSnapshot | Snapshot
+FromPeer = (Time | Standing | Whereabouts | Decision | Vote | Digest | Dissent) | (
+    WantSnapshot | Snapshot | BanList
 )
 read_from_peer = decoder(FromPeer)

@@ -63,6 +63,8 @@ class Announced(Message, frozen=True, tag=0):
 
 
 class Said(Message, frozen=True, tag=1):
+    """Player 0 is the operator."""
+
     player: int
     name: str
     text: str
@@ -97,6 +99,8 @@ class Mirrors(Message, frozen=True, tag=3):
     others: Annotated[list[Contact], Meta(max_length=64)]
     leave: bool
     working: bool
+    again: bool = False
+    """Whether to connect to this one anew, since the content to stream has changed."""
 
 
 class Swapper(Message, frozen=True, tag=4):

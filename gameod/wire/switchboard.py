@@ -24,6 +24,9 @@ MAX_UNADMITTED = 1024
 STALL = 0.2
 """A longer wait between two ticks means that this process was not running."""
 PROBE_SECONDS = 2.0
+MANY_LINKS = 64
+SWEEP_SECONDS = 0.045
+"""With more links than that, they are flushed this often instead of on every tick."""
 _INSECURE = Security(b"", "")
 
 
@@ -78,7 +81,7 @@ class Switchboard:
         self._run = run
         self._answerer = answerer
         self._random = random
-        self._ticked = now
+        self._ticked = self._swept = now
         self._numbers = itertools.count(1)
         self._calls: dict[int, Call] = {}
         self._unadmitted: dict[int, Call] = {}
@@ -153,6 +156,9 @@ class Switchboard:
                 break
             self._fail(call, Farewell("no answer", final=False), now)
         due = self._run(now)
+        if len(self._routes) > MANY_LINKS and now - self._swept < SWEEP_SECONDS:
+            return due
+        self._swept = now
         for route in list(self._routes.values()):
             if route.link.backlog > MAX_BACKLOG:
                 self._fail(route.call, Farewell("the link cannot keep up", final=False), now)

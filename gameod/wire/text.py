@@ -3,6 +3,7 @@
 import unicodedata
 
 NAME_LIMIT = 20
+ROOM_LIMIT = 40
 CHAT_LIMIT = 160
 
 # Controls, invisible formatting, surrogates, private use and line breaks. These categories do not
@@ -32,6 +33,11 @@ def _checked(text: str, what: str, limit: int) -> str:
 def checked_name(text: str) -> str:
     """The name with its spaces and accents in one form. Raises ValueError saying what is wrong."""
     return _checked(text, "a name", NAME_LIMIT)
+
+
+def checked_room(text: str) -> str:
+    """As `checked_name`, for a room. Capitals make no difference."""
+    return _checked(text, "a room's name", ROOM_LIMIT).lower()
 
 
 def checked_chat(text: str) -> str:

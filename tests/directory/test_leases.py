@@ -23,7 +23,7 @@ def warnings(host):
 
 def test_a_server_is_listed_with_figures_that_follow_its_players():
     fleet = Fleet()
-    fleet.server("a", title="Friday", bots=2, max_players=3, password="open")
+    fleet.server("a", title="Friday", bots=2, max_players=3, max_rooms=0, password="open")
     browser = fleet.browser().node
     fleet.run(4)
     (entry,) = browser.entries

@@ -45,10 +45,10 @@ def test_two_mirrors_asked_for_the_last_seat_at_once_give_it_once():
 
 
 def test_a_wrong_password_room_or_address_is_refused_at_once_with_that_reason():
-    c = cluster(1, password="sesame")
+    c = cluster(1, password="sesame", max_rooms=0)
     assert "wrong password" in refusal(c, "a", password="barley")
     assert "needs a password" in refusal(c, "a")
-    assert "no room 'attic'" in refusal(c, Address("a", room="attic"))
+    assert "no room 'attic'" in refusal(c, Address("a", room="attic"), password="sesame")
     assert "connection refused" in refusal(c, Address("a", 9))
     driving(c, c.join("a", password="sesame"), c.join("a", password="sesame"))
 

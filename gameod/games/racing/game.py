@@ -63,6 +63,9 @@ class Racing(Game[Race, Car, Drive]):
     def think(self, bot: Bot[Car], nearby: LiveRace) -> Drive | None:
         return drive(bot, nearby)
 
+    def scores(self, world: Race) -> dict[int, int]:
+        return world.scores
+
     def critical(self, before: Car, after: Car) -> bool:
         return after.corners != before.corners
 

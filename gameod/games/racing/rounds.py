@@ -28,7 +28,7 @@ def settle(race: Race, step: Step[Car]) -> None:
     for player, crash in crashes(race, step):
         _wreck(race, step, player, step.bodies[player], crash)
     if race.phase is Phase.PAUSE:
-        if race.due is not None and step.tick >= race.due:
+        if race.due is not None and step.tick >= race.due and not step.held:
             _end_pause(race, step)
     elif len(step.bodies) - len(step.placed) < 2:
         driving = [player for player in step.bodies if player not in step.placed]
@@ -44,14 +44,18 @@ def _lay(race: Race, step: Step[Car], wall: Wall) -> None:
 def _field(race: Race, step: Step[Car]) -> dict[int, Player]:
     """Who would start a round now: nobody, if too few are ready."""
     ready = {key: player for key, player in step.players.items() if player.ready}
-    people = sum(not player.skill for player in ready.values())
-    return ready if len(ready) >= race.rules.min_players and people >= race.rules.min_people else {}
+    people, rules = sum(not p.skill for p in ready.values()), step.ordered_rules or race.rules
+    return ready if len(ready) >= rules.min_players and people >= rules.min_people else {}
 
 
 def _wait_in_lobby(race: Race, step: Step[Car]) -> None:
     field = _field(race, step)
     everyone = len(field) == len(step.players)
-    if not field or not (everyone or any(not player.skill for player in field.values())):
+    if (
+        step.held
+        or not field
+        or not (everyone or any(not player.skill for player in field.values()))
+    ):
         race.due = None
         return
     latest = step.tick + (GATHER_TICKS if everyone else race.rules.lobby_seconds * TICK_RATE)
@@ -71,7 +75,7 @@ def _end_pause(race: Race, step: Step[Car]) -> None:
 
 
 def _start_round(race: Race, step: Step[Car], field: dict[int, Player]) -> None:
-    rules = race.rules
+    rules = race.rules = step.begin_round(race.rules)
     ticks = rules.round_seconds * TICK_RATE
     hold = min(rules.countdown_seconds * TICK_RATE, ticks // 3)
     race.phase, race.round, race.racers = Phase.RACING, race.round + 1, field

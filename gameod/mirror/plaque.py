@@ -1,0 +1,59 @@
+"""Which room this is, as the parts of a room need to know."""
+
+import functools
+import traceback
+from collections.abc import Callable
+from typing import ParamSpec
+
+from attrs import define
+
+from gameod.wire.address import DEFAULT_ROOM
+from gameod.wire.codec import Malformed
+from gameod.wire.switchboard import Switchboard
+
+ENDED = "the room has ended"
+"""How the farewell begins with which a mirror ends a room for the others too."""
+Arguments = ParamSpec("Arguments")
+
+
+class EndedElsewhere(Exception):
+    """The game's exception was raised at another mirror, whose log has it."""
+
+
+@define
+class Plaque:
+    board: Switchboard
+    name: str
+    lock: bytes = b""
+    """Of a private room: a keyed hash of its password, the same on every mirror."""
+    wanted: bool = True
+    """Whether it is in use, so that a mirror which lacks it should open it."""
+    fault: Exception | None = None
+
+    def note(self, text: str, warning: bool = False) -> None:
+        """Mirrors leave an unwanted room at slightly different times, which is no news."""
+        if self.name == DEFAULT_ROOM:
+            self.board.note(text, warning)
+        elif self.wanted:
+            self.board.note(f"room {self.name}: {text}", warning)
+
+    def guarded(self, work: Callable[Arguments, object]) -> Callable[Arguments, None]:
+        """`work` may run a game's code, whose exception must end this room and nothing else."""
+
+        @functools.wraps(work)
+        def guarded(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> None:
+            try:
+                if self.fault is None:
+                    work(*arguments, **keywords)
+            except Malformed:
+                raise
+            except Exception as error:
+                self.fault = error
+
+        return guarded
+
+    def report_fault(self, where: str) -> None:
+        assert self.fault
+        self.board.note(f"room {self.name} has ended after an exception, {where}:", True)
+        for line in "".join(traceback.format_exception(self.fault)).splitlines():
+            self.board.note(line, True)

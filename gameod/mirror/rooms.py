@@ -1,0 +1,180 @@
+"""A server's rooms: opened when someone asks for one, and closed when it has stood empty.
+
+A room is known by its name and its lock together. So if two people open one name at two mirrors
+at once, with different passwords, each gets a room of their own and neither sees the other's.
+"""
+
+import hmac
+import itertools
+import math
+import unicodedata
+from collections.abc import Iterator
+from random import Random
+
+from attrs import define, evolve
+
+from gameod.content.depot import Depot
+from gameod.mirror.bans import Bans
+from gameod.mirror.plaque import ENDED, EndedElsewhere, Plaque
+from gameod.mirror.room import Room
+from gameod.mirror.settings import Settings
+from gameod.wire.address import DEFAULT_ROOM
+from gameod.wire.admission import Farewell
+from gameod.wire.switchboard import Switchboard
+
+EMPTY_SECONDS = 30.0
+WANTED_SECONDS = 5.0
+REOPEN_SECONDS = 5.0
+"""After an exception has ended a standing room."""
+_SPARE = "spare"
+WAKES = 120
+"""Several rooms are woken together, at most so often in a second."""
+
+
+@define
+class _Tenant:
+    room: Room
+    opener: str
+    """The host of the player who opened it here."""
+    used_at: float
+
+
+def _spares_last(item: tuple[object, _Tenant]) -> bool:
+    return item[1].opener == _SPARE
+
+
+class Rooms:
+    def __init__(self, board: Switchboard, settings: Settings, bans: Bans, random: Random) -> None:
+        self._board, self._settings, self._bans, self._random = board, settings, bans, random
+        packs = {"": settings.content, **settings.arenas}
+        self.depots = {name: Depot(pack, settings.delivery) for name, pack in packs.items() if pack}
+        self._tenants: dict[tuple[str, bytes], _Tenant] = {}
+        self._standing = dict.fromkeys((DEFAULT_ROOM, *settings.rooms), -math.inf)
+        """Those that are always there, each with the time before which it may not reopen."""
+        self.draining = False
+        self._reviewed_at = board.now
+        self._reopen(board.now)
+        self.main = self._tenants[DEFAULT_ROOM, b""].room
+
+    def __iter__(self) -> Iterator[Room]:
+        return (tenant.room for tenant in self._tenants.values())
+
+    def named(self, name: str) -> Room | None:
+        return next((room for room in self if room.plaque.name == name), None)
+
+    def for_player(self, name: str, password: str, host: str, now: float) -> Room | Farewell:
+        lock = b"" if name in self._standing else self._lock(name, password)
+        if tenant := self._tenants.get((name, lock)):
+            tenant.used_at, tenant.room.plaque.wanted = now, True
+            return tenant.room
+        if (name, b"") in self._tenants:
+            return Farewell("that room is open to all: give no password, or take another name")
+        if self.named(name):
+            return Farewell("wrong password" if password else "this room needs a password")
+        if refusal := self._closed(name):
+            return refusal
+        limit = self._settings.max_rooms
+        if not limit:
+            return Farewell(f"there is no room {name!r} here")
+        if self._at_limit:
+            return Farewell(f"the server has its limit of {limit} rooms: join one of those")
+        share = max(limit // 2, 1)
+        if sum(tenant.opener == host for tenant in self._tenants.values()) >= share:
+            return Farewell(f"your address has opened its limit of {share} rooms")
+        return self._open(name, lock, host, now)
+
+    def for_mirror(self, name: str, lock: bytes, wanted: bool, now: float) -> Room | Farewell:
+        """The other mirror has proved the secret, and has kept to the limit on rooms."""
+        if tenant := self._tenants.get((name, lock)):
+            return tenant.room
+        if refusal := self._closed(name):
+            return refusal
+        return self._open(name, lock, "", now) if wanted else Farewell("no such room", final=False)
+
+    def keep_a_spare(self, now: float) -> None:
+        """For those who will take any room: when the open ones are nearly full, open another.
+
+        Every mirror sees the same seats, and so comes to the same name.
+        """
+        seats, free = self._settings.max_players, 0
+        for (_, lock), tenant in sorted(self._tenants.items(), key=_spares_last):
+            if settlement := tenant.room.settlement:
+                closed = lock or settlement.conduct.roster is not None
+                free += 0 if closed else seats - len(settlement.players)
+            if 4 * free >= seats or not settlement:
+                tenant.used_at = now if tenant.opener == _SPARE else tenant.used_at
+                return
+        name = next(name for n in itertools.count(2) if not self.named(name := f"room-{n}"))
+        if not (self._at_limit or self._closed(name)) and self._settings.room_bots < seats / 4:
+            self._open(name, b"", _SPARE, now)
+
+    @property
+    def _at_limit(self) -> bool:
+        return (
+            sum(name not in self._standing for name, _ in self._tenants) >= self._settings.max_rooms
+        )
+
+    def tick(self, now: float) -> float:
+        several = len(self._tenants) > 1
+        for room in self:
+            if room.due <= now or not several:
+                room.tick(now)
+        if now - self._reviewed_at > 0.25 or any(room.plaque.fault for room in self):
+            self._reviewed_at = now
+            self._review(now)
+        due = min((room.due for room in self), default=now + 0.25)
+        return math.ceil(due * WAKES) / WAKES if several else due
+
+    def _lock(self, name: str, password: str) -> bytes:
+        text = unicodedata.normalize("NFC", f"room\0{name}\0{password}").encode()
+        return hmac.digest(self._settings.secret.encode(), text, "sha256")[:16] if password else b""
+
+    def _closed(self, name: str) -> Farewell | None:
+        if self.draining:
+            return Farewell("the server is stopping", final=False)
+        if name in self._standing:
+            return Farewell("the room has failed, and will reopen in a few seconds", final=False)
+        return None
+
+    def _open(self, name: str, lock: bytes, opener: str, now: float) -> Room:
+        settings = self._settings
+        if name != DEFAULT_ROOM:
+            settings = evolve(settings, bots=settings.room_bots)
+        plaque = Plaque(self._board, name, lock)
+        room = Room(plaque, settings, self.depots, self._bans, self._random)
+        self._tenants[name, lock] = _Tenant(room, opener, now)
+        if name not in self._standing:
+            plaque.note("opened, with a password" if lock else "opened")
+        return room
+
+    def _reopen(self, now: float) -> None:
+        for name, after in self._standing.items():
+            if (name, b"") not in self._tenants and now >= after and not self.draining:
+                room = self._open(name, b"", "", now)
+                self.main = room if name == DEFAULT_ROOM else self.main
+
+    def _review(self, now: float) -> None:
+        for key, tenant in list(self._tenants.items()):
+            room, plaque = tenant.room, tenant.room.plaque
+            if plaque.name in self._standing or room.has_people:
+                tenant.used_at = now
+            plaque.wanted = now - tenant.used_at < WANTED_SECONDS
+            if plaque.fault:
+                self._end(room, plaque.fault, now)
+            elif now - tenant.used_at > EMPTY_SECONDS:
+                self._board.note(f"room {plaque.name}: closed, since it was empty")
+                room.close(Farewell("the room has closed"))
+            else:
+                continue
+            del self._tenants[key]
+        self._reopen(now)
+
+    def _end(self, room: Room, fault: Exception, now: float) -> None:
+        self._settings.witness.faulted(fault)
+        match, settlement = room.mirroring.match, room.settlement
+        at = f"in match {match.id} at tick {settlement.tick}" if match and settlement else ""
+        room.plaque.report_fault(at or "as it began")
+        own = f"{ENDED}: its game raised {type(fault).__name__}"
+        room.close(Farewell(str(fault) if isinstance(fault, EndedElsewhere) else own))
+        if room.plaque.name in self._standing:
+            self._standing[room.plaque.name] = now + REOPEN_SECONDS

@@ -1,0 +1,191 @@
+import pytest
+
+from gameod.client.picture import Chat, Status
+from gameod.content.library import Library
+from gameod.mirror.bans import Bans, subject_of, subject_of_host
+from gameod.wire.address import Address
+from tests.clusters import QUICK, assert_one_log, cluster, driving, lines, notes
+from tests.content.scenes import crowd
+
+ADA, BOB = "192.0.2.1", "198.51.100.2"
+BRIEF = [*QUICK, "round_seconds=2", "min_players=1"]
+
+
+def match(mirrors=3, **options):
+    c = cluster(mirrors, BRIEF, **options)
+    ada, bob = c.join("a", "ada", machine=ADA), c.join(c.names[-1], "bob", machine=BOB)
+    driving(c, ada, bob)
+    return c, ada.node, bob.node
+
+
+def joined(c, mirror, name):
+    client = c.join(mirror, name).node
+    c.run(0.6)
+    return client
+
+
+def chat(client):
+    return [(item.player, item.text) for item in client.news() if isinstance(item, Chat)]
+
+
+def next_round(c):
+    count = len(lines(c, "a", "round_start"))
+    assert c.network.run_until(lambda: len(lines(c, "a", "round_start")) > count, 5)
+    c.run(0.1)
+    return lines(c, "a", "round_start")[-1]
+
+
+def test_nothing_is_done_or_told_without_the_operators_own_secret():
+    c, ada, _ = match(1)
+    for secret in ("a guess", "a secret of the simulated mirrors"):
+        with pytest.raises(ValueError, match="wrong secret"):
+            c.admin("a", "kick", "ada", secret=secret)
+    assert ada.status is Status.PLAYING
+    with pytest.raises(ValueError, match="--admin-file"):
+        cluster(1, admin_secret="").admin("a", "status")
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        (["kick", "zoe"], "nobody in the room main is called 'zoe'"),
+        (["kick", "bot-a1"], "own bots"),
+        (["set", "round_second=9"], "there is no rule 'round_second'"),
+        (["set", "round_seconds=0"], "must be from 1 to 3600"),
+        (["arena", "moon"], "no arena 'moon'; this mirror has default"),
+        (["say", "\x1b[2J"], "U\\+001B"),
+        (["unban", "zoe"], "the name zoe is not banned"),
+        (["hold", "on"], "no command 'hold on'"),
+        (["delay", "5"], "master relay"),
+    ],
+)
+def test_a_bad_command_is_refused_with_its_reason(command, reason):
+    c = cluster(1, bots=1)
+    c.run(0.3)
+    with pytest.raises(ValueError, match=reason):
+        c.admin("a", *command)
+    assert "\x1b" not in notes(c, "a")
+
+
+def test_any_mirror_tells_of_the_players_kicks_mutes_and_speaks():
+    c, ada, bob = match()
+    rows = c.admin("a", "players")["players"]
+    assert {row["name"]: (row["home"], row["address"]) for row in rows} == {
+        "ada": ("a", ADA),
+        "bob": ("c", None),
+    }
+    c.admin("b", "say", "five", "minutes")
+    c.admin("b", "mute", "BOB")
+    bob.say("unheard")
+    c.run(0.5)
+    c.admin("a", "unmute", "bob")
+    bob.say("heard")
+    c.run(0.5)
+    assert [said for said in chat(ada) if "muted" not in said[1]] == [
+        (0, "five minutes"),
+        (bob.me, "heard"),
+    ]
+    c.admin("b", "kick", "bob", "too", "loud")
+    c.run(0.5)
+    assert bob.problem.endswith("the operator has removed you: too loud")
+    assert [player.name for player in ada.nearby.players.values()] == ["ada"]
+    assert joined(c, "c", "bob").status is Status.PLAYING
+    assert_one_log(c)
+
+
+def test_a_ban_holds_at_every_mirror_through_restarts_until_it_is_lifted():
+    kept = []
+    c, ada, bob = match(keep_bans=kept.append)
+    c.admin("a", "ban", "bob", "cheating")
+    c.run(0.5)
+    assert "banned you: cheating" in bob.problem
+    c.kill("b")
+    c.start("b")
+    c.run(1)
+    assert all("banned" in joined(c, mirror, "Bob").problem for mirror in "abc")
+    alias = c.join("b", "robert", machine=BOB).node
+    assert len(c.admin("b", "bans")["bans"]) == 2
+    assert "cheating" in Bans(kept[-1].bans).refusal("carol", BOB)
+    c.admin("b", "unban", "bob")
+    assert "banned" in alias.problem
+    c.run(0.3)
+    assert joined(c, "c", "bob").status is Status.PLAYING
+    c.admin("c", "ban", "192.0.2.0/24")
+    c.run(0.5)
+    assert "banned" in ada.problem
+
+
+def test_a_network_is_banned_whole_and_an_ipv6_player_with_its_64():
+    bans = Bans()
+    bans.set(subject_of("203.0.113.7/24"), True)
+    bans.set(subject_of_host("2001:db8:0:1::5"), True)
+    hosts = "203.0.113.200", "2001:db8:0:1::77", "203.0.114.1", "2001:db8:0:2::5"
+    assert [bool(bans.refusal("ada", host)) for host in hosts] == [True, True, False, False]
+
+
+def test_rules_change_with_the_next_round_and_a_late_mirror_has_them():
+    c, *_ = match()
+    c.admin("b", "set", "arena_size=90")
+    assert lines(c, "a", "round_start")[-1]["size"] == 70
+    c.kill("b")
+    c.start("b")
+    c.admin("a", "set", "win_points=7")
+    assert next_round(c)["size"] == 90
+    rules = c.admin("b", "status")["rooms"][0]["next_rules"]
+    assert (rules["arena_size"], rules["win_points"]) == (90, 7)
+    c.check()
+
+
+def test_a_match_is_held_locked_started_and_restarted():
+    c, ada, bob = match()
+    c.admin("a", "hold")
+    c.admin("b", "lock")
+    c.run(4)
+    assert len(lines(c, "a", "round_start")) == len(lines(c, "a", "round_end")) == 1
+    table = c.admin("c", "standings")["standings"]
+    assert {row["name"]: row["score"] for row in table} == lines(c, "a", "round_end")[0]["scores"]
+    assert table[0]["place"] == 1
+    assert table[0]["score"] > table[1]["score"]
+    bob.leave()
+    assert all("roster is locked" in joined(c, "b", name).problem for name in ("eve", "ada"))
+    late = c.join("b", "bob", ready=False).node
+    c.run(0.5)
+    c.admin("c", "start")
+    c.run(0.3)
+    assert sorted(lines(c, "a", "round_start")[-1]["players"]) == ["ada", "bob"]
+    c.admin("a", "restart")
+    assert next_round(c)["round"] == 1
+    assert set(ada.nearby.world.scores.values()) == {0}
+    assert late.nearby.world == ada.nearby.world
+    c.admin("a", "unlock")
+    assert joined(c, "b", "eve").status is Status.PLAYING
+    assert_one_log(c)
+
+
+def test_the_arena_changes_with_the_next_round_for_players_who_keep_their_seats():
+    c = cluster(2, BRIEF, content=crowd(3, 2), arenas={"dunes": crowd(5, 2)})
+    library = Library()
+    host = c.join("b", content=library)
+    driving(c, host)
+    me = host.node.me
+    c.admin("a", "arena", "dunes")
+    assert len(library.things) == 3
+    next_round(c)
+    c.run(1)
+    assert (len(library.things), host.node.me, host.node.status) == (5, me, Status.PLAYING)
+    c.admin("a", "arena", "default")
+    c.admin("a", "restart")
+    c.run(1)
+    assert len(library.things) == 3
+
+
+def test_an_order_is_for_one_room_and_is_refused_without_a_majority():
+    c, ada, _ = match()
+    eve = joined(c, Address("a", room="attic"), "eve")
+    c.admin(Address("b", room="attic"), "say", "upstairs")
+    c.run(0.3)
+    assert (chat(ada), chat(eve)) == ([], [(0, "upstairs")])
+    c.partition("a")
+    c.run(1.5)
+    with pytest.raises(ValueError, match="no majority"):
+        c.admin("a", "hold")
