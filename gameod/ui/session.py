@@ -15,7 +15,8 @@ from gameod.wire.address import Address
 
 Source = Connection[Spectator] | Projector
 RETRY_SECONDS = 2.0
-SURVEY_CHUNKS = 10
+SURVEY_CHUNKS = 150
+"""At least so many in a frame, so that a slow machine has its marks soon too."""
 
 
 class Session:

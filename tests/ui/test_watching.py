@@ -166,7 +166,7 @@ def test_a_kiosk_tries_until_it_has_a_picture_and_keeps_no_settings(small, tmp_p
         app.begin(Kiosk(lost[0], retune))
         app.step()
         assert app.session.doing == "Connection refused. Trying again"
-        app.run(10, until=lambda: app.match)
+        app.run(120, until=lambda: app.match)
         give(app, *tap("SPACE", "4"))
         assert (app.match.gallery.mode, player.paused, app.menu) == (Mode.DIRECTED, False, None)
         assert app.settings.full_screen and all(each.closed for each in lost)

@@ -17,7 +17,7 @@ from gameod.ui.palette import Colour
 
 EMPTY_ARENA = 160
 """Metres of floor to show before the first round has a size."""
-LEAP_TICKS = 100
+LEAP_TICKS = 40
 
 
 class Racer(NamedTuple):
@@ -46,21 +46,20 @@ class Layout:
         self.size, self.inset = float(EMPTY_ARENA), 0.0
         self.ticks = 0.0
         """Since the last frame. A spectator may stop the time, or turn it back."""
+        self.leapt = False
+        """Whether a spectator has just come to another moment."""
         self._tick = 0.0
         self._stops = Stops()
         self._settled = np.empty((0, 9))
         self._source: tuple[Scenery[Wall], int, object] | None = None
 
-    @property
-    def leapt(self) -> bool:
-        return abs(self.ticks) > LEAP_TICKS
-
     def update(self, frame: Frame) -> None:
         race: Race = frame.nearby.world
         self.ticks, self._tick = frame.picture.tick - self._tick, frame.picture.tick
-        if frame.viewpoint and (self.leapt or self.ticks < 0):
+        self.leapt = frame.viewpoint is not None and abs(self.ticks) > LEAP_TICKS
+        if self.leapt or (frame.viewpoint and self.ticks < 0):
             self._stops = Stops()
-        if frame.viewpoint and self.leapt:
+        if self.leapt:
             self.racers = {}
         self.size = race.size / METRE or EMPTY_ARENA
         self.inset = min(race.inset(int(frame.picture.tick)) / METRE, self.size / 2)

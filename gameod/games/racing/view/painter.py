@@ -7,6 +7,7 @@ from typing import ClassVar
 from gameod.game import TICK_RATE, Outcome
 from gameod.games.racing.state import Car, Drive, Phase, Race
 from gameod.games.racing.view import dashboard, scene, steering
+from gameod.games.racing.view.blasts import Blasts
 from gameod.games.racing.view.follow import Follower
 from gameod.games.racing.view.layout import Layout
 from gameod.games.racing.view.sounds import Soundtrack
@@ -40,7 +41,7 @@ class RacePainter(Painter):
     def __init__(self) -> None:
         self._steering, self._layout, self._follower = steering.Steering(), Layout(), Follower()
         self._stage, self._sparks, self._minimap = Stage(), Sparks(), dashboard.Minimap()
-        self._soundtrack = Soundtrack()
+        self._soundtrack, self._blasts = Soundtrack(), Blasts()
 
     def commands(self, controls: Controls, tick: int, body: Car | None) -> list[Drive]:
         return self._steering.commands(controls, tick, body)
@@ -59,6 +60,7 @@ class RacePainter(Painter):
             camera, glow = follower.chase(surface.get_size()), 0.6
             focus = (*follower.focus, 0.6) if follower.player in layout.racers else None
             scene.draw_chase(surface, camera, layout, rim, frame.content, focus)
+        self._blasts.draw(surface, camera)
         self._sparks.draw(surface, camera)
         self._stage.show(canvas.surface, glow, frame.content.pace.thrifty)
         frame.speaker.listen(follower.focus[0], follower.focus[1], camera.yaw)
@@ -116,7 +118,8 @@ class RacePainter(Painter):
 
     def _throw_sparks(self, frame: Frame) -> None:
         if self._layout.leapt:
-            self._sparks = Sparks()
+            self._sparks, self._blasts = Sparks(), Blasts()
+        self._blasts.advance(frame.seconds)
         self._sparks.advance(frame.seconds)
         tick = frame.picture.tick
         slow = frame.viewpoint and int(tick) <= int(tick - self._layout.ticks)
@@ -126,7 +129,12 @@ class RacePainter(Painter):
         for outcome in frame.outcomes:
             if outcome.type == "crash":
                 x, y = outcome.details["at"]
-                self._sparks.explode(x, y, frame.colours[outcome.actors[0]])
+                colour = frame.colours[outcome.actors[0]]
+                if frame.viewpoint:
+                    self._sparks.spray(x, y, colour, 130, 20)
+                    self._blasts.add(x, y, colour)
+                    continue
+                self._sparks.explode(x, y, colour)
                 jolt = 0.7 / (1 + math.dist((x, y), self._follower.focus) / 8)
                 self._follower.shake = max(self._follower.shake, jolt)
 
