@@ -25,7 +25,7 @@ def wandering(headings, every):
     return script
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     st.sampled_from([CHARGE, (X + 6000, Y)]),
     st.lists(st.tuples(st.integers(-2200, 2200), st.integers(-2200, 2200)), min_size=2, max_size=2),

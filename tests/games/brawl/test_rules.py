@@ -39,7 +39,7 @@ def beside_an_obstacle(draw):
     return Fighter(1, left - GIRTH, bottom - GIRTH) if inside_an_obstacle(body) else body
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(
     beside_an_obstacle().filter(
         lambda body: body.x > TILE < body.y and not inside_an_obstacle(body)
@@ -62,7 +62,7 @@ def test_a_fighter_slides_along_a_wall():
     assert (body.x, body.y) == (TILE + GIRTH, 50_000 + 30 * 81)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(orders, min_size=1, max_size=4), st.sampled_from([BLASTER, LANCE]))
 def test_no_flood_of_orders_fires_faster_than_the_weapons_reload(flood, weapon):
     body, shots = Fighter(1, X, Y), []

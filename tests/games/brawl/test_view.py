@@ -143,6 +143,15 @@ def test_an_obstacle_hides_a_fighter_whether_or_not_its_model_has_come(window, p
     assert seen == [False, True]
 
 
+@pytest.mark.parametrize(("pitch", "sky"), [(-90, False), (60, True)])
+def test_the_sky_is_blue_and_the_ground_is_not_with_the_horizon_out_of_the_picture(
+    window, pitch, sky
+):
+    viewpoint = Viewpoint((X / 1000, Y / 1000 + 15, 2), 180, pitch, 60, (X / 1000, Y / 1000), 10)
+    red, _, blue = picture(Seat(window), Content(), viewpoint)[60:100, 20:55].mean((0, 1))
+    assert (blue > red) == sky
+
+
 @pytest.mark.parametrize("form", list(Form))
 def test_the_base_records_alone_draw_an_obstacle_just_where_it_is_solid(pack, form):
     obstacle = next(each for each in OBSTACLES if each.form is form)

@@ -28,8 +28,8 @@ _SURFACES = {
 
 
 def make() -> Pack:
-    x, y = PLAZAS[len(PLAZAS) // 2]
-    pack = PackBuilder(SIDE / METRE, VIEWER_SCOPE, (x / METRE, y / METRE, 0))
+    x, y = (at / METRE for at in PLAZAS[len(PLAZAS) // 2])
+    pack = PackBuilder(SIDE / METRE, VIEWER_SCOPE, (x, y, 0))
     pack.name("ground", pack.texture(textures.ground()), preload=True)
     textures_of = {make: pack.texture(make()) for make in dict.fromkeys(_SURFACES.values())}
 

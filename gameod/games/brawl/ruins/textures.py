@@ -76,7 +76,8 @@ def _chances(rows: int, columns: int, seed: int) -> Field:
 
 
 def _dyed(shade: Field, colour: ArrayLike) -> Field:
-    return shade[..., None] * np.asarray(colour, float)
+    dyed: Field = np.multiply.outer(shade, np.asarray(colour, float))
+    return dyed
 
 
 def _mixed(under: Field, over: Field, cover: ArrayLike) -> Pixels:

@@ -83,7 +83,9 @@ def draw_dust(surface: pygame.Surface, camera: Camera, weather: Weather) -> None
 
 
 def _below(camera: Camera) -> pygame.Rect:
-    return pygame.Rect((0, 0), camera.size).clip(0, math.floor(camera.horizon), 10**5, 10**6)
+    width, height = camera.size
+    top = max(0, min(math.floor(camera.horizon), height))
+    return pygame.Rect(0, top, width, height - top)
 
 
 @lru_cache(1)

@@ -1,9 +1,7 @@
-"""Where the camera is: in the player's head, over their wreck, behind someone, or as directed."""
+"""Where the camera is: in the player's head, over their wreck, by the beacon, or as directed."""
 
 import math
 
-from gameod.games.brawl.ruins.plan import SIDE
-from gameod.games.brawl.shots import Ray, direction
 from gameod.games.brawl.state import EYES, METRE, Bout, Phase
 from gameod.games.brawl.view.cast import Actor, Cast
 from gameod.games.brawl.view.hands import Hands
@@ -11,8 +9,6 @@ from gameod.ui.camera import Camera, ease, shortest_turn
 from gameod.ui.painter import Frame
 
 FOV = 62
-BEHIND = 5
-"""Metres, of a camera that follows a fighter."""
 
 
 class Lens:
@@ -23,8 +19,6 @@ class Lens:
         """What it looks at from outside, which nothing should hide."""
         self.killer: int | None = None
         self._at, self._yaw, self._pitch = [0.0, 0.0, 0.0], 0.0, 0.0
-        self._followed = 0
-        self._back = 0.0
 
     def camera(self, size: tuple[int, int], frame: Frame, cast: Cast, hands: Hands) -> Camera:
         bout: Bout = frame.nearby.world
@@ -45,8 +39,6 @@ class Lens:
             self._yaw, self._pitch = hands.yaw, hands.pitch
         elif bout.phase is Phase.FIGHT and frame.me and self._at[2]:
             self._rise(frame, cast)
-        elif cast.actors and not frame.me:
-            self._follow(frame, cast)
         else:
             self._circle(bout, cast.now)
         widened = math.tan(math.radians(FOV / 2)) * max(1, 1.5 * size[1] / size[0])
@@ -62,22 +54,6 @@ class Lens:
             self._pitch += (
                 math.degrees(math.atan2(1 - z, math.hypot(dx, dy))) - self._pitch
             ) * share
-
-    def _follow(self, frame: Frame, cast: Cast) -> None:
-        """Over a fighter's shoulder. The keys that turn choose another."""
-        order, taps = sorted(cast.actors), frame.controls.taps
-        index = order.index(self._followed) if self._followed in order else 0
-        index += taps.count("turn_right") - taps.count("turn_left")
-        before, self._followed = self._followed, order[index % len(order)]
-        actor = cast.actors[self._followed]
-        share = ease(frame.seconds, 0.3) if before == self._followed else 1
-        self._yaw += shortest_turn(self._yaw, actor.yaw) * share
-        x, y = (max(0, min(round(at * METRE), SIDE - 1)) for at in (actor.x, actor.y))
-        ray = Ray(x, y, *direction(round(self._yaw * 10) + 1800), rise=3000)
-        room = max(ray.clear(BEHIND * METRE) - METRE // 2, 0)
-        self._back = min(room, self._back + (room - self._back) * share)
-        self._at, self._pitch = [at / METRE for at in ray.point(round(self._back))], -12
-        self._at[2] += 0.5
 
     def _circle(self, bout: Bout, seconds: float) -> None:
         self._yaw, self._pitch = 6 * seconds % 360, -4

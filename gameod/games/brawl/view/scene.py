@@ -182,7 +182,7 @@ def _draw_ring(
 def _draw_beam(surface: pygame.Surface, camera: Camera, at: tuple[float, float]) -> None:
     """It shows the way from anywhere, over the fog."""
     away = math.dist(at, camera.position[:2])
-    foot, top = np.array((*at, GEM_HEIGHT + 1.4)), np.array((*at, 12 + 2 * away))
+    foot, top = np.array((*at, GEM_HEIGHT + 1.4)), np.array((*at, 60 + 8 * away))
     for metres, share in ((0.22, 0), (0.08, 0.8)):
         side = camera.right * metres * (1 + away / 40)
         corners = [foot - side / 3, foot + side / 3, top + side, top - side]

@@ -26,7 +26,7 @@ _PARTS = (
     (0.68, 0, 0.07, 0.44, 0.055, 0.055, 0, _STEEL),
     *((x, 0, 0.07, 0.02, 0.09, 0.09, 0.3, _LIGHT) for x in (0.86, 0.7)),
     (0.3, 0, -0.12, 0.2, 0.17, 0.14, 0, _DARK),
-    (-0.15, 0.1, -0.25, 0.9, 0.15, 0.17, 0.3, _PAINT),
+    (-0.1, 0.1, -0.25, 0.9, 0.15, 0.17, 0.3, _PAINT),
     (-0.12, 0, -0.22, 0.14, 0.1, 0.3, 0, _DARK),
     (0.28, 0, 0.04, 0.44, 0.16, 0.18, 0.4, _STEEL),
     *((x, 0.07, 0.04, 0.04, 0.005, 0.08, 0, _DARK) for x in (0.42, 0.34, 0.26, 0.18)),
@@ -94,7 +94,7 @@ def _picture(
     for *box, taper, paint in _PARTS:
         faces = CUBE * np.array(box[3:])
         faces[..., 1] *= 1 - taper * (faces[..., 2] > 0)
-        Solid(faces + np.array(box[:3]), [paint] * 6).draw(large, eyes, GRIP.tolist(), colour, 0)
+        Solid(faces, [paint] * 6).draw(large, eyes, (GRIP + box[:3]).tolist(), colour, 0)
     large.set_colorkey((0, 0, 0))
     cut = large.get_bounding_rect()
     image = pygame.Surface(cut.size, pygame.SRCALPHA)
