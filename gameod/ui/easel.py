@@ -15,6 +15,8 @@ from gameod.wire.text import printable
 
 MARGIN = 40
 """Above and below the picture, for the banner and the hints."""
+CLOSER = 0.5
+"""A shot of some players is wider than most whole sketches, so only this much of it is shown."""
 MOVES = tuple(
     Action(f"move_{way}", f"Move {way}", (way.upper(), key, f"pad:stick_{way}", f"pad:{way}"))
     for way, key in zip(("left", "right", "up", "down"), "ADWS", strict=True)
@@ -71,15 +73,15 @@ class Easel(Painter):
         surface.set_clip(shown)
         picture = pygame.transform.smoothscale(self._screen.subsurface(part), size)
         surface.blit(picture, (x0 + part.left * scale, y0 + part.top * scale))
+        surface.set_clip(clip)
         for player, (x, y) in scene.places.items():
-            if known := frame.nearby.players.get(player):
+            if (known := frame.nearby.players.get(player)) and part.collidepoint(x, y):
                 name, ink = ("YOU", WHITE) if player == frame.me else (known.name, TEXT)
                 reach = self.game.pose(scene.bodies[player]).radius * scale + 14 * canvas.scale
                 row = y0 + y * scale - reach
                 row += 2 * reach * (row < shown.top + 6 * canvas.scale)
                 at = (x0 + x * scale) / canvas.scale, row / canvas.scale
                 canvas.text(name, at, 12, ink, CENTRE)
-        surface.set_clip(clip)
         if banner := self.sketch.banner(scene):
             canvas.label([(banner, GOLD)], (canvas.width / 2, MARGIN / 2 + 1), 18, CENTRE)
 
@@ -95,10 +97,14 @@ class Easel(Painter):
         if not (viewpoint := frame.viewpoint):
             return 0, 0, 1
         (width, height), metre = self.sketch.size, self.game.metre
-        zoom = max(1, min(height / max(viewpoint.span * metre, 1), self.sketch.zoom))
+        span, (x, y) = viewpoint.span * metre, (centre * metre for centre in viewpoint.focus)
+        if actors := [shown for p in frame.followed if (shown := frame.picture.bodies.get(p))]:
+            farthest = max(max(abs(a.x - x) * height / width, abs(a.y - y)) for a in actors)
+            span = min(span, max(span * CLOSER, 2.5 * farthest))
+        zoom = max(1, min(height / max(span, 1), self.sketch.zoom))
         left, top = (
-            max(0, min(centre * metre - side / zoom / 2, side - side / zoom))
-            for centre, side in zip(viewpoint.focus, (width, height), strict=True)
+            max(0, min(centre - side / zoom / 2, side - side / zoom))
+            for centre, side in ((x, width), (y, height))
         )
         return left, top, zoom
 

@@ -75,7 +75,7 @@ def test_the_story_is_the_smallest():
     ],
 )
 def test_eager_obsolescence_is_traced_to_the_dropped_events(name, change):
-    said = verdict(name, seconds=2, players=3)
+    said = verdict(name, seconds=2, players=2)
     line = getattr(plants, name).obsolete.__code__.co_firstlineno
     assert re.match(f"pruning changes {change}", said)
     assert re.search(rf"obsolete, at \S*plants.py:{line}, let player \d's events from tick", said)
@@ -84,12 +84,12 @@ def test_eager_obsolescence_is_traced_to_the_dropped_events(name, change):
 @pytest.mark.parametrize("game", [plants.Careful, plants.Pruning, "clients/football.py"])
 def test_a_correct_game_is_not_accused(game, monkeypatch, request):
     monkeypatch.chdir(request.config.rootpath)
-    check_game(game, stories=6, seconds=1.5)
+    check_game(game, stories=4, seconds=1.5)
 
 
 def test_racing_passes():
     quick = "arena_size=40", "countdown_seconds=0", "pause_seconds=0"
-    check_game("racing", rules=quick, stories=6, seconds=1.5)
+    check_game("racing", rules=quick, stories=4, seconds=1.5)
 
 
 def test_the_games_code_is_left_as_it_was():

@@ -86,15 +86,21 @@ def _stories(game: AnyGame, ticks: int, players: int) -> st.SearchStrategy[Story
         commands=commands.map(lambda some: tuple(filter(_allowed, some))),
         every=st.sampled_from((1, 2, 5, 13, 40, 90)),
     )
+    # Close calls need a crowd that plays in earnest, which random visitors seldom make.
+    bots = (Visitor(1 + n, None, MIRRORS[n % 3], 3 - n // 3 % 3, (), 1) for n in range(players))
+    crowd = tuple(bots)
+    visitors = st.builds(
+        lambda some, bots: sorted([*some, *crowd[:bots]][:players], key=lambda one: one.joins),
+        st.lists(visitor, max_size=players // 2 + 1),
+        st.sampled_from((0, *range(players // 2, players + 1), players)),
+    )
     return st.builds(
         Story,
-        visitors=st.lists(visitor, max_size=players).map(
-            lambda some: tuple(sorted(some, key=lambda visitor: visitor.joins))
-        ),
+        visitors=visitors.map(tuple),
         seed=st.integers(0, 2**32 - 1),
-        delay=st.sampled_from((0, 3, 12)),
-        backlog=st.sampled_from((120, 45, 15)),
-        lag=st.sampled_from((0, 3, 30)),
+        delay=st.sampled_from((0, 3, 12, 30)),
+        backlog=st.sampled_from((120, 15, 45)),
+        lag=st.sampled_from((3, 120, 0, 30, 120)),
     )
 
 
