@@ -48,7 +48,7 @@ def record(minutes):
     buffers = []
     for _ in range(2 * minutes):
         cluster.run(30)
-        buffers.append(megabytes_a_minute(master.node._studios[-1].tape))
+        buffers.append(megabytes_a_minute(master.node.master.studios[-1].tape))
     master.node.close(master.now)
     tape = spectator.deck().tape
     print(f"master's buffer: {np.mean(buffers):.2f} MB a minute, at most {max(buffers):.2f}")

@@ -5,7 +5,6 @@ import math
 
 from attrs import Factory, define
 
-from gameod.broadcast.frames import CHUNK_SECONDS
 from gameod.broadcast.gate import Gate
 from gameod.broadcast.images import MAX_IMAGE
 from gameod.broadcast.intercom import (
@@ -26,7 +25,7 @@ from gameod.broadcast.layers import Layers
 from gameod.broadcast.mixer import Mixer
 from gameod.broadcast.orders import REPLAY_REACH, HandBack, Order, Overlay, Take, end_of
 from gameod.broadcast.settings import RelaySettings
-from gameod.broadcast.studio import MAX_HOLD, Studio
+from gameod.broadcast.studio import Studio
 from gameod.broadcast.words import Line
 from gameod.wire.admission import ConsoleHello, Farewell, Greeting, Talk, prove_director
 from gameod.wire.codec import Malformed
@@ -59,7 +58,6 @@ class Booth:
         self._board, self._gate, self._secret = board, gate, settings.director_secret
         if self._secret and not settings.upstream:
             gate.booth = self.admit
-        self._depth = math.ceil(max(settings.delay - MAX_HOLD, 0) / CHUNK_SECONDS)
         self._mixer: Mixer | None = None
         self._consoles: dict[Call, _Console] = {}
         self._director: _Console | None = None
@@ -189,7 +187,7 @@ class Booth:
                 return
             key, console.next = studio.tape.keys[first], first
             intercom.send(
-                Opening(studio.programme, first, key, studio.aired, studio.cut, self._depth)
+                Opening(studio.programme, first, key, studio.aired, studio.cut, studio.lead)
             )
             for order in mixer.rundown.orders:
                 intercom.send(order)

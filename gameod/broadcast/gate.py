@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 from gameod.content.depot import Depot
 from gameod.content.supplier import Channel
+from gameod.wire.admin import Office
 from gameod.wire.admission import (
+    AdminHello,
     Carried,
     ConsoleHello,
     Farewell,
@@ -24,6 +26,7 @@ IDLE_SECONDS = 30.0
 
 class Gate:
     board: Switchboard
+    office: Office
 
     def __init__(
         self,
@@ -48,6 +51,8 @@ class Gate:
             self.board.say(call, message)
         elif isinstance(message, Carried) and admitted:
             self._carried(message.data, call.stream, now)
+        elif isinstance(message, AdminHello) and not admitted:
+            self.office.hear(call, message, now)
         elif isinstance(message, PlayerHello):
             reason = "this is a relay and not a game server: watch it with `gameod watch`"
             self.board.hang_up(call, Farewell(reason))

@@ -1,5 +1,6 @@
 """A relay, as a `Node`. The master makes the broadcast, and every other passes on its bytes."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from random import Random
@@ -9,10 +10,10 @@ from gameod.broadcast.chat import Forum
 from gameod.broadcast.feeder import MAX_RELAYS, Feeder
 from gameod.broadcast.gate import Gate
 from gameod.broadcast.introducer import Introducer
+from gameod.broadcast.master import Master
 from gameod.broadcast.packets import Kind, Packet, Programme, read_programme
 from gameod.broadcast.recording import KEY_EVERY, Recorder
-from gameod.broadcast.seat import Seat
-from gameod.broadcast.settings import RelaySettings
+from gameod.broadcast.settings import MAX_DELAY, RelaySettings
 from gameod.broadcast.shards import Caster
 from gameod.broadcast.stock import Stock
 from gameod.broadcast.studio import Studio
@@ -22,8 +23,8 @@ from gameod.content.copier import Copier
 from gameod.content.depot import Depot
 from gameod.content.pack import Pack
 from gameod.wire.address import Address
-from gameod.wire.admission import Contact, Listing, MasterWelcome
-from gameod.wire.feed import Take
+from gameod.wire.admin import Answer, Office
+from gameod.wire.admission import AdminHello, Contact, Listing
 from gameod.wire.link import Path
 from gameod.wire.node import Datagram, Fanout, Place
 from gameod.wire.switchboard import Call, Endpoint, Switchboard
@@ -54,25 +55,22 @@ class Relay(Endpoint):
         )
         self._raw_programme, self._lineage, self._complaint = b"", [self._me], ""
         self._caster: Caster | None = None
-        self._studios: list[Studio] = []
-        """The first is on the air. Another game or arena is a new broadcast, which waits here."""
-        self._source: tuple[Call, MasterWelcome] | None = None
-        self._seat: Seat | None = None
+        self.master: Master | None = None
         self._tuner: Tuner | None = None
         if settings.upstream:
             self._tuner = Tuner(
                 board, settings.upstream, {}, random, self, id=self.feeder.id, relay=True
             )
         else:
-            cutter, secret = self._new_studio(now).cutter, settings.secret
-            self._seat = Seat(board, settings.servers, secret, cutter, self._seated, self._taken)
+            self.master = Master(board, settings, random, self._put_on)
+        self._gate.office = Office(board, settings.admin_secret, self._carry_out)
         self._forum = Forum(self.feeder, self._tuner.pass_on if self._tuner else self._booth.remark)
 
     def close(self, now: float) -> None:
         if self._tuner:
             self._tuner.close(now)
-        if self._seat:
-            self._seat.close()
+        if self.master:
+            self.master.seat.close()
         if self._recorder:
             self._recorder.close()
             self._recorder = None
@@ -80,11 +78,9 @@ class Relay(Endpoint):
     def _run(self, now: float) -> float:
         due = now + TICK_SECONDS
         self.feeder.tick(now)
-        if self._seat:
-            self._seat.tick(now)
-            for studio in list(self._studios):
-                self._air(studio, now)
-            due = min(due, self._studios[0].due)
+        if self.master:
+            self._air(self.master.tick(now), now)
+            due = min(due, self.master.studios[0].due)
         elif self._tuner:
             self._follow(self._tuner, now)
         self._read(now)
@@ -95,48 +91,40 @@ class Relay(Endpoint):
         self._booth.tick(now)
         return due
 
+    def _carry_out(self, hello: AdminHello) -> Answer:
+        """An operator's command. Raises ValueError."""
+        programme, master = self.programme, self.master
+        if hello.verb == "status":
+            return {
+                "relay": "master" if master else f"below {self.settings.upstream}",
+                "game": programme and programme.game,
+                "delay": programme and programme.delay,
+                "next_delay": master and master.delay,
+                "spectators": self.feeder.spectators,
+                "relays_below": len(self.feeder.relays),
+            }
+        if hello.verb != "delay":
+            raise ValueError("this is a relay: it takes status and, if it is the master, delay")
+        if not master:
+            raise ValueError("the delay is set at the master relay")
+        with contextlib.suppress(ValueError):
+            if 0 <= (seconds := float(" ".join(hello.words))) <= MAX_DELAY:
+                if seconds != master.delay:
+                    master.set_delay(seconds, self._board.now)
+                return {"done": f"what is played from now on airs {seconds:g} s later"}
+        raise ValueError(f"a delay is a number of seconds from 0 to {MAX_DELAY}")
+
     # Upwards
 
-    def _seated(self, call: Call, welcome: MasterWelcome, now: float) -> None:
-        self._source = call, welcome
-        if not self.programme:
-            self._announce(self._studios[0], welcome)
-        self._put_on(self._studios[0], now)
-
-    def _taken(self, take: Take, now: float) -> None:
-        assert self._seat and self._source
-        if take.changes and take.changes.match not in (None, self._seat.cutter.match):
-            last, welcome = read_programme(self._studios[-1].programme), self._source[1]
-            if (last.game, last.scene) != (welcome.game, welcome.scene[:16]):
-                self._announce(studio := self._new_studio(now), welcome)
-                self._seat.cutter = studio.cutter
-        self._seat.cutter.add(take, now)
-
-    def _new_studio(self, now: float) -> Studio:
-        self._studios.append(Studio(self.settings.delay, self.settings.password, self._random, now))
-        return self._studios[-1]
-
-    def _announce(self, studio: Studio, welcome: MasterWelcome) -> None:
-        title, delay = self.settings.title, self.settings.delay
-        studio.programme = studio.signer.programme(welcome.game, title, delay, welcome.scene[:16])
-        if hire := self.settings.director:
-            studio.director = hire(welcome.game, lambda text: self._board.note(text, True))
-
-    def _put_on(self, studio: Studio, now: float) -> None:
-        assert self._source
-        programme, (call, welcome) = read_programme(studio.programme), self._source
-        if programme != self.programme:
-            del self._studios[: self._studios.index(studio)]
+    def _put_on(self, studio: Studio, content: Call | None, now: float) -> None:
+        if studio.programme != self._raw_programme:
             self._read(now)
             self._booth.put_on(studio, now)
-            self.tuned(programme, studio.programme, Stock(), now)
-        if programme.scene == welcome.scene:
-            self._copy(call)
+            self.tuned(read_programme(studio.programme), studio.programme, Stock(), now)
+        if content:
+            self._copy(content)
 
-    def _air(self, studio: Studio, now: float) -> None:
-        packets = studio.tick(now)
-        if packets and studio is not self._studios[0]:
-            self._put_on(studio, now)
+    def _air(self, packets: list[Packet], now: float) -> None:
         stock = self.feeder.stock
         for packet in packets:
             stock.add(packet, now)

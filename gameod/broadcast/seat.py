@@ -9,7 +9,7 @@ from gameod.broadcast.cutter import Cutter
 from gameod.wire.address import Address
 from gameod.wire.admission import Farewell, Greeting, MasterHello, MasterWelcome, prove
 from gameod.wire.codec import Malformed
-from gameod.wire.feed import Take, ToMaster, read_to_master
+from gameod.wire.feed import ToMaster, read_to_master
 from gameod.wire.link import Link
 from gameod.wire.play import MAX_FROM_MIRROR, Mirrors
 from gameod.wire.switchboard import Call, Switchboard
@@ -30,10 +30,9 @@ class Seat:
         secret: str,
         cutter: Cutter,
         on_welcome: Callable[[Call, MasterWelcome, float], None],
-        on_take: Callable[[Take, float], None],
     ) -> None:
         self._board, self._secret, self.cutter = board, secret, cutter
-        self._servers, self._on_welcome, self._on_take = tuple(servers), on_welcome, on_take
+        self._servers, self._on_welcome = tuple(servers), on_welcome
         self._learnt: dict[str, Address] = {}
         self._calls: dict[Address, Call] = {}
         self._due: dict[Address, float] = {}
@@ -56,6 +55,12 @@ class Seat:
     def close(self) -> None:
         if self._link:
             self._board.hang_up(self._link, Farewell("the master relay has stopped"))
+
+    def ask_again(self) -> None:
+        """Say hello anew, since the cutter is another."""
+        for target in filter(None, (self._link, *self._calls.values())):
+            self._board.hang_up(target, Farewell("the master relay begins anew", final=False))
+        self._link, self._calls = None, {}
 
     # Admission
 
@@ -113,7 +118,7 @@ class Seat:
         if not self._link:
             return
         if not isinstance(message, Mirrors):
-            self._on_take(message, now)
+            self.cutter.add(message, now)
             return
         self._learn(message, self._address)
         if message.leave and message.others:

@@ -10,6 +10,7 @@ from gameod.wire.address import Address
 from gameod.wire.node import Place
 
 DEFAULT_PORT = 7470
+MAX_DELAY = 3600
 
 
 @frozen(kw_only=True)
@@ -25,6 +26,7 @@ class RelaySettings:
     password: str = field(default="", repr=False)
     director_secret: str = field(default="", repr=False)
     """Without it, nobody can direct or speak."""
+    admin_secret: str = field(default="", repr=False)
     chat: bool = True
     title: str = ""
     delay: float = 30

@@ -28,7 +28,8 @@ class Studio:
     def __init__(self, delay: float, password: str, random: Random, now: float) -> None:
         hold = min(delay, MAX_HOLD)
         self.cutter, self.signer, self.tape = Cutter(hold), Signer(password, random), Tape()
-        self._lead = math.ceil((delay - hold) / CHUNK_SECONDS)
+        self.lead = math.ceil((delay - hold) / CHUNK_SECONDS)
+        """How many frames wait on the tape."""
         self._state = State()
         self._cut = self._aired = 0
         self.due = now
@@ -62,7 +63,7 @@ class Studio:
                     self.tape.keys[self._cut] = self._state.key()
                 self.tape.frames[self._cut] = self._state.write(frame)
                 self._cut += 1
-            if self._aired < self._cut - self._lead:
+            if self._aired < self._cut - self.lead:
                 packets += self._air(self._aired)
                 self._aired += 1
             self.due += CHUNK_SECONDS

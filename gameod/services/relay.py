@@ -11,7 +11,7 @@ from twisted.application.service import Service
 from twisted.internet.defer import Deferred
 
 from gameod.broadcast.recording import Recorder
-from gameod.broadcast.settings import DEFAULT_PORT, RelaySettings
+from gameod.broadcast.settings import DEFAULT_PORT, MAX_DELAY, RelaySettings
 from gameod.broadcast.shards import MAX_PARITY, PARITY, sign_on_group
 from gameod.catalog import find_game
 from gameod.director.director import hire
@@ -31,7 +31,6 @@ from gameod.wire.places import is_group
 from gameod.wire.text import checked_chat
 
 PROGRAM = "gameod-relay"
-MAX_DELAY = 3600
 
 
 class RecordingFile:
@@ -136,6 +135,7 @@ def _parser() -> daemon.Parser:
     parser.add_argument(
         "--no-chat", action="store_true", default=None, help="take no spectators' chat"
     )
+    option("--admin-file", "FILE", "the secret of `gameod admin`", type=arguments.secret_file)
     option("--title", "TEXT", "shown to spectators", type=argument(checked_chat))
     option("--game", "GAME", "its .py file or module:attribute", type=argument(find_game))
     option("--taste", "FILE", "the director's rules, in TOML", type=_taste)
@@ -181,6 +181,7 @@ def _service(args: argparse.Namespace) -> RelayService:
         secret=args.secret_file or "",
         password=args.password_file or "",
         director_secret=args.director_file or "",
+        admin_secret=args.admin_file or "",
         chat=not args.no_chat,
         title=args.title or "",
         delay=30 if args.delay is None else args.delay,

@@ -112,6 +112,7 @@ class Cluster:
         master["director"] = functools.partial(hire, game=self.game)
         role = {"upstream": Address(upstream)} if upstream else master
         own = {"port": DEFAULT_PORT, "fingerprint": Network.fingerprint(name), **role, **settings}
+        own.setdefault("admin_secret", ADMIN_SECRET)
         return self.network.start(
             name,
             DEFAULT_PORT,

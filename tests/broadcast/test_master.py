@@ -126,7 +126,7 @@ def test_spectators_follow_into_a_new_match_and_to_a_restarted_master():
 
 def test_a_long_delay_is_buffered_by_time_and_can_be_entered_anywhere():
     c = show(warm=25, delay=20)
-    tape = c.master.node._studios[0].tape
+    tape = c.master.node.master.studios[0].tape
     numbers = list(tape.frames)
     assert 17 * 5 <= len(numbers) <= 20 * 5
     ticks = [tape.state_before(number).tick for number in numbers]

@@ -1,0 +1,41 @@
+import pytest
+
+from gameod.content.library import Library
+from tests.broadcast.shows import show, watching
+from tests.content.scenes import crowd
+
+
+def unbroken(c, lines):
+    return lines == c.log("a")[lines[0]["seq"] - 1 : lines[-1]["seq"]]
+
+
+def test_an_operator_lengthens_the_delay_and_spectators_below_miss_no_outcome():
+    c = show(warm=5)
+    c.relay("r", "m")
+    c.run(0.5)
+    spectator = watching(c, "r").node
+    c.run(2)
+    assert c.admin("m", "delay", "3")
+    c.run(14)
+    seen = [outcome.details for outcome in spectator.news()]
+    assert unbroken(c, seen)
+    assert 7 <= (c.settled("a") - spectator.picture().tick) / 60 < 8.2
+    assert seen[-1]["tick"] > spectator.picture().tick - 5 * 60
+    assert c.admin("r", "status")["delay"] == 3
+    for where, words, reason in (("r", "9", "at the master"), ("m", "nan", "from 0 to 3600")):
+        with pytest.raises(ValueError, match=reason):
+            c.admin(where, "delay", words)
+
+
+def test_spectators_follow_a_change_of_arena_and_see_the_end_of_the_round_before():
+    packs = {"content": crowd(3, 2), "arenas": {"dunes": crowd(5, 2)}}
+    c = show(warm=5, cluster_options=packs)
+    spectator = watching(c, content=Library()).node
+    c.run(1)
+    assert len(spectator.content.things) == 3
+    c.admin("a", "arena", "dunes")
+    c.run(15)
+    assert len(spectator.content.things) == 5
+    seen = [outcome.details for outcome in spectator.news()]
+    assert unbroken(c, seen)
+    assert seen[-1]["round"] >= 3
