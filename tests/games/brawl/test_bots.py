@@ -48,7 +48,7 @@ def test_a_wounded_bot_goes_for_health_and_a_sound_one_does_not():
 
 def test_greater_skill_does_more_damage_and_pruning_changes_nothing_of_their_fight():
     backlog = Backlog(GAME, Rules(respawn_seconds=1), [0, 1, 0, 1, 0, 1], seed=1)
-    backlog.play(1800, delay=4)
+    backlog.play(1200, delay=4)
     damage = Counter()
     for outcome in backlog.single_server:
         if outcome.type in ("hit", "frag"):

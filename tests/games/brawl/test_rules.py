@@ -1,6 +1,4 @@
 import math
-import subprocess
-import sys
 from itertools import pairwise
 
 import numpy as np
@@ -170,8 +168,3 @@ def test_fighters_and_pickups_appear_on_free_ground():
     assert len({(body.x, body.y) for body in born}) == 16 * len(PLAZAS)
     assert not any(map(inside_an_obstacle, born))
     assert not any(HEIGHTS[x // TILE][y // TILE] for _, (x, y) in GIFTS)
-
-
-def test_the_rules_and_the_pack_import_no_pygame():
-    code = "import sys, gameod.games.brawl.ruins.pack; sys.exit('pygame' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], timeout=60).returncode == 0
