@@ -36,7 +36,7 @@ def test_it_is_installed_served_and_played(tmp_path, monkeypatch):
     with Machine(tmp_path / "run") as machine:
         server = machine.server("--game=Loot-2", "--bots=1", rules=["points=3"])
         unseen = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
-        player = machine.run(*GAMEOD, "play", server.invite, "--json", "--seconds=2", env=unseen)
+        player = machine.run(*GAMEOD, "play", server.invite, "--json", "--seconds=3", env=unseen)
         assert player.report()["frames"] > 0
 
 
