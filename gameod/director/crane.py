@@ -23,7 +23,7 @@ SHOULDER = 35
 """The most that a two-shot looks aside from its actors' line, and still holds both at any gap."""
 ORBIT_RATE = 24
 """Degrees a second."""
-RISE_SECONDS = 1.2
+RISE_SECONDS = 1.1
 SMALLEST_RADIUS = 0.4
 EYE_LEVEL = 0.6
 """How high the middle of a body is, in its radii."""
@@ -136,8 +136,7 @@ class Crane:
         framing, first = shot.framing, self._first or subject
         self._first, standoff = first, STANDOFF.get(framing, 1)
         reach = abs(shot.reach) / 10 or REACH * subject.size * standoff
-        pitch = shot.pitch or (OVERHEAD_PITCH if framing is Framing.OVERHEAD else PITCH)
-        pitch = _risen(shot, pitch, age)
+        pitch = _pitch(shot, age)
         near, level = reach / standoff, EYE_LEVEL * subject.size
         aim = stand = self._aim.follow(subject[:2], seconds, near / 7)
         bearing = first.facing + 40 if shot.bearing is None else shot.bearing
@@ -179,7 +178,8 @@ class Crane:
         return self._heading.follow(direction(subject[:2], self._other), 2 * seconds * urgency)
 
 
-def _risen(shot: Shot, pitch: float, age: float) -> float:
+def _pitch(shot: Shot, age: float) -> float:
+    pitch = shot.pitch or (OVERHEAD_PITCH if shot.framing is Framing.OVERHEAD else PITCH)
     top, by = shot.rise or (pitch, 0)
     return _within(top + (pitch - top) * _smoothly((by * CHUNK_SECONDS - age) / RISE_SECONDS))
 

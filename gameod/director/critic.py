@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +19,11 @@ LEAST_SIZE = 0.055
 """Of the subject, as a share of the picture's height."""
 ASPECT = 4 / 3
 """The narrowest window that is catered for."""
-HIDDEN = 500
-"""The cost of the square of the share of a body, beyond a third, that is hidden at a moment."""
+HIDDEN = 3000
+"""The cost of the cube of the share of a body, beyond a third, that is hidden at a moment."""
 CALM_SWING = 30
 """Degrees a second that a camera may turn without cost."""
-_BODY = np.array([complex(*offset) for offset in product((-1.2, 0.3, 1.5), (-1, 0, 1))])
+_BODY = (np.linspace(-1.2, 1.6, 3)[:, None] + np.linspace(-0.9j, 0.9j, 3)).ravel()
 """Points over a body, which may be longer than it is wide: forwards and left, in its radii."""
 
 
@@ -43,7 +43,7 @@ class Review(NamedTuple):
     cost: float
     """About 1 for a blemish, and over 10 for a moment that cannot be seen."""
     clear: bool
-    """Whether the moment is surely seen well."""
+    """Whether most of the subject can be seen all through the moment."""
 
 
 def size_in(view: Viewpoint, figure: Figure) -> float:
@@ -72,7 +72,7 @@ class Critic:
         self._crucial = np.array([beat.crucial for beat in beats])
         x, y, facing, size = np.array([(*b.subject[:3], b.subject.size) for b in beats]).T
         points = (x + 1j * y)[:, None] + (size * np.exp(1j * np.radians(facing)))[:, None] * _BODY
-        self._rays, spots = np.nonzero(self._crucial[:, None] | (abs(_BODY) < 0.5))
+        self._rays, spots = np.nonzero(self._crucial[:, None] | (abs(_BODY) < 0.4))
         """The beat of each line of sight: one to the middle, or in a crucial beat to each point."""
         ends = points[self._rays, spots]
         self._targets = np.column_stack([ends.real, ends.imag, EYE_LEVEL * size[self._rays]])
@@ -103,8 +103,9 @@ class Critic:
         counts = np.bincount(rays)
         surely = np.bincount(rays, heights < lens.low_scenery) / counts
         maybe = np.bincount(rays, heights < lens.high_scenery) / counts
-        excess = max(surely.max(where=self._crucial, initial=0) - 1 / 3, 0)
-        return Review(8 * surely.mean() + 3 * maybe.mean() + HIDDEN * excess**2, not excess)
+        worst = surely.max(where=self._crucial, initial=0)
+        cost = 8 * surely.mean() + 3 * maybe.mean() + HIDDEN * max(worst - 1 / 3, 0) ** 3
+        return Review(cost, bool(worst < 0.5))
 
     def _parting(self, views: Sequence[Viewpoint], other: int) -> float:
         """For losing the second actor from the picture."""

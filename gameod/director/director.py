@@ -208,7 +208,7 @@ class Director:
 
     def _favour(self, now: int) -> dict[int, float]:
         """Those who have just acted matter more, and those just filmed less."""
-        favour = {}
+        favour: dict[int, float] = {}
         for moment in self._scout.moments:
             if 0 < now - moment.at < OPENING_CHUNKS:
                 favour |= dict.fromkeys(moment.actors, 1 + min(moment.weight, 100) / 200)

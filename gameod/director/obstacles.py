@@ -12,7 +12,7 @@ Floats = NDArray[np.float64]
 GROWTH, MOST_GROWING = 2.5, 40
 """An item may be drawn before it is settled, as a wall is while a car lays it. It is taken to
 grow by so many metres a chunk, for at most so many chunks."""
-TOUCHING = 0.1
+TOUCHING = 0.05
 """Metres from a body within which a line, such as its own trail, hides nothing."""
 
 

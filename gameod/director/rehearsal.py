@@ -41,13 +41,16 @@ class _Height(NamedTuple):
     """The pitch that it rises to for the moment, if it does."""
     dislike: float
     tries: int
+    late: int = 1
+    """Chunks into the last second by which it has risen."""
 
 
 CALM_HEIGHTS = _Height(0, 0, 0, 6), _Height(20, 0, 2, 4)
 CLIMAX_HEIGHTS = (
     _Height(0, 0, 0, 16),
-    _Height(10, 58, 8, 12),
-    _Height(10, 85, 15.5, 6),
+    _Height(10, 58, 9, 10),
+    _Height(10, 85, 15, 3, late=4),
+    _Height(10, 85, 16.5, 5),
 )
 """The camera goes up only when it cannot see from lower down."""
 
@@ -142,7 +145,9 @@ class Rehearsal:
         distance = at.size * (lens.calm_distance * (1 - drama) + lens.drama_distance * drama)
         pitch = round(lens.calm_pitch * (1 - drama) + lens.drama_pitch * drama) + height.steeper
         rise = (
-            (height.top, round(climax[0].position) - start + 1) if height.top and climax else None
+            (height.top, round(climax[0].position) - start + height.late)
+            if height.top and climax
+            else None
         )
         actors, mark = tuple(life.player for life in scene.cast), mark_at(*at[:2])
         for framing, dislike in dislikes.items():

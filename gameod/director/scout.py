@@ -6,7 +6,7 @@ with the fraction that has passed.
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from attrs import Factory, define
 
@@ -19,6 +19,8 @@ from gameod.wire.play import Announced, Changes
 from gameod.wire.text import printable
 
 MAX_METRES = 1e7
+
+T = TypeVar("T")
 
 
 class Blind(Exception):
@@ -137,7 +139,7 @@ class Scout:
     def _put(self, game: AnyGame, codecs: GameCodecs, key: int, data: bytes) -> None:
         self.obstacles.put(key, game.extent(codecs.item.decode(data)), game.metre, self.end)
 
-    def _ask(self, question: Callable[..., Any], *arguments: Any) -> Any:
+    def _ask(self, question: Callable[..., T], *arguments: Any) -> T:
         if not self._game:
             raise Blind
         try:

@@ -23,6 +23,10 @@ def _between(low: float, high: float) -> Any:
     return field(metadata={"range": (low, high)})
 
 
+def _switch() -> Any:
+    return field(metadata={"range": None})
+
+
 @frozen
 class Cuts:
     shortest: float = _between(0.4, 10)
@@ -31,7 +35,7 @@ class Cuts:
     before: float = _between(0.4, 6)
     after: float = _between(0.2, 5)
     least_turn: float = _between(0, 90)
-    keep_line: bool = field()
+    keep_line: bool = _switch()
     variety: float = _between(0, 10)
 
 
@@ -68,7 +72,7 @@ class Taste:
 
 _RULES = {"cuts": Cuts, "camera": Lens, "replays": Replays}
 _RANGES: dict[str, dict[str, tuple[float, float] | None]] = {
-    **{n: {f.name: f.metadata.get("range") for f in attrs.fields(c)} for n, c in _RULES.items()},
+    **{n: {f.name: f.metadata["range"] for f in attrs.fields(c)} for n, c in _RULES.items()},
     **{name: dict.fromkeys(FRAMINGS, (0, 100)) for name in ("calm", "action", "replay")},
 }
 """By table and key. None stands for true or false."""
@@ -83,7 +87,9 @@ def read_taste(data: bytes = b"") -> Taste:
     """The shipped taste, with what this TOML changes. Raises ValueError with one line."""
     given, parts = _parse(data), dict[str, Any]()
     if (version := given.pop("version", VERSION)) != VERSION:
-        raise ValueError(f"this gameod reads version = {VERSION}, not {_shown(version)}")
+        raise ValueError(
+            f"this gameod reads version = {VERSION}, without quotes, not {_shown(version)}"
+        )
     for name, table in given.items():
         if name not in _RANGES:
             raise ValueError(_unknown(name, _RANGES, "table"))

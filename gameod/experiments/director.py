@@ -78,7 +78,7 @@ def run(parameters: Parameters, workers: Workers) -> Result:
 def trial(parameters: Parameters, seed: int) -> tuple[list[Row], Tape, list[Take]]:
     """A row for each way, and what the contact sheet needs."""
     tape = race(parameters.cars, parameters.rounds, seed)
-    footage, rows, sheet = develop(tape, parameters.rounds), list[Row](), []
+    footage, rows, sheet = develop(tape, parameters.rounds), list[Row](), list[Take]()
     directors: list[tuple[Directing, int]] = [
         (hire("racing", print), chunks(max(parameters.delay - MAX_HOLD, 0))),
         (hire("racing", print), 0),
@@ -156,7 +156,8 @@ def _findings(rows: Sequence[Row], way: str) -> list[Finding]:
 def _plot(rows: Sequence[Row], tape: Tape, takes: Sequence[Take]) -> Figure:
     lines = -(-len(takes) // SHEET_COLUMNS)
     figure = Figure(figsize=(13, 2 + 2.05 * lines), layout="constrained")
-    top, sheet = figure.subfigures(2, 1, height_ratios=[2, 2.05 * lines + 0.01])
+    grid = figure.add_gridspec(2, 1, height_ratios=[2, 2.05 * lines + 0.01])
+    top, sheet = (figure.add_subfigure(grid[row]) for row in range(2))
     for axes, (what, (part, whole, _)) in zip(
         top.subplots(1, 4, sharey=True), SHARES.items(), strict=False
     ):

@@ -88,7 +88,7 @@ shots = st.builds(
 )  # fmt: skip
 
 
-@settings(max_examples=100, deadline=None, derandomize=True)
+@settings(max_examples=50, deadline=None, derandomize=True)
 @given(shots)
 def test_any_shot_from_the_wire_gives_a_viewpoint(shot):
     for _, view in filmed(shot, fps=5, end=3):

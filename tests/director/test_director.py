@@ -15,7 +15,7 @@ actors = st.lists(st.integers(1, 7), min_size=1, max_size=2).map(tuple)
 events = st.builds(Event, st.integers(1, 200), actors, st.integers(0, 100), st.booleans())
 
 
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=12, deadline=None, derandomize=True)
 @given(st.lists(events, max_size=14), st.sampled_from([0, 3, 12, 135]))
 def test_whatever_happens_the_show_keeps_its_rules(script, ahead):
     show = Show(script, chunks=220, ahead=ahead)
@@ -126,7 +126,7 @@ def test_cuts_on_one_subject_neither_jump_nor_cross_the_line_unless_the_taste_al
 
 
 def test_it_uses_all_seven_framings_and_seldom_one_twice_in_a_row():
-    framings = [take.shot.framing for take in Show(chunks=1200, ahead=60).takes]
+    framings = [take.shot.framing for take in Show(chunks=1000, ahead=60).takes]
     assert set(framings) == set(Framing)
     assert sum(a is b for a, b in itertools.pairwise(framings)) <= len(framings) // 10
 

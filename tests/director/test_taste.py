@@ -32,7 +32,7 @@ def test_a_file_changes_only_what_it_names_however_it_was_saved():
         (b"[cuts]\nshortest = 8", "longest (6) must be at least shortest (8)"),
         (b"[replays]\nspeed = 0,5", "line 2"),
         (b"[action]\nchase=0\ntwo_shot=0\nfixed=0\ndolly=0\nzoom=0\norbit=0", "at least one"),
-        (b"version = 2", "reads version = 1, not 2"),
+        (b"version = 2", "reads version = 1, without quotes, not 2"),
         ("[cuts]".encode("utf-16"), "save it as UTF-8"),
         pytest.param(b"a = " + b"[" * 5000, "nested too deeply", id="deep"),
         pytest.param(b"#" * 70_000, "at most 64 KiB", id="large"),
