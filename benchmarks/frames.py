@@ -105,7 +105,8 @@ def frames(nearby, cars, view, corner, window, content):
             outcomes.append(Outcome("crash", tick, (2, 3), 80, details))
         picture = Picture(tick, bodies)
         speaker = window.speaker
-        yield Frame(nearby, picture, 1, colours, controls, speaker, view, 1 / 60, outcomes, content)
+        parts = colours, controls, speaker, view, 1 / 60, outcomes, content
+        yield Frame(nearby, picture, 1, *parts, scores=nearby.world.scores)
 
 
 def heavy_pack():

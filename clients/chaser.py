@@ -10,7 +10,7 @@ import sys
 
 from tag import Direction
 
-from gameod.services.online import AsyncConnection, Chat, Disconnected, join
+from gameod.online import AsyncConnection, Chat, Disconnected, join
 
 
 async def run(connection: AsyncConnection) -> None:

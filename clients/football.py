@@ -113,10 +113,14 @@ class Football(Game[Match, Player, Steer]):
         for number in world.ball.touched_by:
             if number in step.bodies and world.teams.get(number) not in had_it:
                 step.outcome("tackle", [number], weight=15, player=step.players[number].name)
+        over = max(world.score) >= world.rules.goals
+        if step.tick == world.kick_off and over and step.held:
+            world.kick_off += 1
         if step.tick == world.kick_off:
             vel = Vector2(0, world.dice.choice((-1, 1))).rotate(world.dice.uniform(-10, 10))
             world.ball = Ball(vel=vel)
-            if max(world.score) >= world.rules.goals:
+            if over:
+                world.rules = step.begin_round(world.rules)
                 world.score, world.goals, world.teams = [0, 0], {}, {}
         elif step.tick > world.kick_off and not PITCH.collidepoint(world.ball.pos):
             score(world, step)
@@ -128,6 +132,9 @@ class Football(Game[Match, Player, Steer]):
                 team = world.teams.setdefault(number, min(0, 1, key=[*world.teams.values()].count))
                 spot = PITCH.center + Vector2(300 * team - 150, world.dice.uniform(-150, 150))
                 step.spawn(number, Player(team, spot))
+
+    def scores(self, world: Match) -> dict[int, int]:
+        return world.goals
 
     def think(self, bot: Bot[Player], nearby: Nearby[Match, Player]) -> Steer | None:
         """The nearest of a team gets behind the ball and shoots, and the others cover."""
@@ -169,6 +176,6 @@ def score(world: Match, step: Step[Player]) -> None:
 
 
 if __name__ == "__main__":
-    from gameod.cli.launch import launch
+    from gameod.launch import launch
 
     launch(__file__)

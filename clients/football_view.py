@@ -8,7 +8,7 @@ import pygame
 from football import BALL, HEIGHT, NETS, PITCH, PLAYER, TEAMS, WIDTH, Match, Player, Steer, roll
 
 from gameod.game import TICK_RATE, Outcome
-from gameod.ui.sketch import Keys, Scene, Sketch
+from gameod.sketch import Keys, Scene, Sketch
 
 SHIRTS = (235, 80, 70), (70, 140, 255)
 CHALK, GRASS, SHADE = (215, 235, 220), (36, 116, 64), (24, 84, 48)
@@ -62,9 +62,6 @@ class FootballSketch(Sketch):
             return line
         won = max(red, blue) >= world.rules.goals
         return f"{TEAMS[world.scored]} {'wins' if won else 'scores'}!   {line}"
-
-    def scores(self, scene: Scene[Match, Player]) -> dict[int, int]:
-        return scene.world.goals
 
     def news(self, outcome: Outcome) -> str:
         if outcome.type == "tackle":

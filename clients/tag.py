@@ -3,7 +3,7 @@
 from attrs import Factory, define, frozen
 
 from gameod.game import TICK_RATE, Bot, Game, Nearby, Outcome, Pose, Step
-from gameod.ui.sketch import Keys, Scene, Sketch, Surface
+from gameod.sketch import Keys, Scene, Sketch, Surface
 
 SIZE, RADIUS, SPEED = 600, 12, 3
 
@@ -75,6 +75,9 @@ class Tag(Game[Field, Runner, Direction]):
                 world.truce_until = step.tick + world.rules.truce_seconds * TICK_RATE
                 return
 
+    def scores(self, world: Field) -> dict[int, int]:
+        return world.tags
+
     def think(self, bot: Bot[Runner], nearby: Nearby[Field, Runner]) -> Direction | None:
         me, it = bot.body, nearby.world.it
         others = {p: t.at(nearby.tick) for p, t in nearby.tracks.items() if p != bot.player}
@@ -107,14 +110,11 @@ class TagSketch(Sketch):
     def banner(self, scene: Scene[Field, Runner]) -> str:
         return "You are it!" if scene.me and scene.me == scene.world.it else ""
 
-    def scores(self, scene: Scene[Field, Runner]) -> dict[int, int]:
-        return scene.world.tags
-
     def news(self, outcome: Outcome) -> str:
         return "{by} tagged {player}".format_map(outcome.details)
 
 
 if __name__ == "__main__":
-    from gameod.cli.launch import launch
+    from gameod.launch import launch
 
     launch(__file__)

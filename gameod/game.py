@@ -14,6 +14,21 @@ from attrs import Factory, define, field, frozen, has
 from gameod.space.grid import Extent
 from gameod.space.scenery import Scenery
 
+__all__ = [
+    "TICK_RATE",
+    "Bot",
+    "Extent",
+    "Game",
+    "Nearby",
+    "Outcome",
+    "Player",
+    "Pose",
+    "Run",
+    "Scenery",
+    "Step",
+    "Track",
+]
+
 TICK_RATE = 60
 """Ticks of game time in a second."""
 

@@ -2,7 +2,8 @@
 
 from gameod.space.dice import Dice
 from gameod.space.fixed import Fixed
+from gameod.space.grid import Grid
 from gameod.space.rect import Rect
 from gameod.space.vector import Vector2
 
-__all__ = ["Dice", "Fixed", "Rect", "Vector2"]
+__all__ = ["Dice", "Fixed", "Grid", "Rect", "Vector2"]

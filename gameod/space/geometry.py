@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from gameod.space.grid import Extent
 
+__all__ = ["HEADINGS", "UNIT", "Exact", "Line", "crossing", "first_touch", "offset_along", "within"]
+
 UNIT = 1000
 """The length of a heading's vector: a distance in millimetres gives a position in micrometres."""
 

@@ -1,6 +1,5 @@
 """Makes a painter of a sketch."""
 
-from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import pygame
@@ -84,9 +83,6 @@ class Easel(Painter):
                 canvas.text(name, at, 12, ink, CENTRE)
         if banner := self.sketch.banner(scene):
             canvas.label([(banner, GOLD)], (canvas.width / 2, MARGIN / 2 + 1), 18, CENTRE)
-
-    def scores(self, frame: Frame) -> Mapping[int, int]:
-        return self.sketch.scores(_scene(frame))
 
     def report(self, outcome: Outcome, frame: Frame) -> Spans:
         line = printable(self.sketch.news(outcome), 80)

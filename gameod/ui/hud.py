@@ -48,9 +48,7 @@ class Hud:
         canvas.label(_in_words(figures), (canvas.width - MARGIN, MARGIN + 9), 11, RIGHT)
         if painter.lobby(frame):
             return
-        draw_scores(
-            canvas, frame, painter.scores(frame), frame.me, frame.controls.level("scores") > 0
-        )
+        draw_scores(canvas, frame, frame.scores, frame.me, frame.controls.level("scores") > 0)
         recent = [spans for since, spans in self._news if self._now - since < NEWS_SECONDS]
         right = canvas.width - MARGIN - (WIDTH + 6 if self.overlay else 0)
         for row, spans in enumerate(recent):

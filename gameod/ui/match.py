@@ -137,6 +137,7 @@ class Match:
             seconds,
             outcomes,
             self.content,
+            scores=client.game.scores(nearby.world) if client.game else {},
         )
         self._lobby = self.painter.lobby(frame)
         if first and not self._lobby:
@@ -147,7 +148,7 @@ class Match:
             self._draw_chat(canvas, frame)
 
     def _draw_notices(self, canvas: Canvas, frame: Frame) -> None:
-        scores, middle = self.painter.scores(frame), canvas.width / 2
+        scores, middle = frame.scores, canvas.width / 2
         if self._lobby:
             bottom = draw_lobby(canvas, frame, self._lobby, scores)
             self.lobby_menu.draw(canvas, bottom + 6, canvas.height - 4)

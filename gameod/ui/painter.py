@@ -37,6 +37,8 @@ class Frame:
     """For a spectator, where to draw from. A player's camera is the painter's own choice."""
     followed: Sequence[int] = ()
     """The players that `viewpoint` is about, the most important first."""
+    scores: Mapping[int, int] = Factory(dict)
+    """What `Game.scores` says of the world."""
 
 
 @frozen
@@ -62,6 +64,9 @@ class Painter(abc.ABC):
     """`RULE=VALUE` settings for a server that the window starts."""
     hosting_bots: ClassVar[int] = 1
     """The fewest bots that `gameod play` starts, unless it is told how many."""
+    statistics: ClassVar[Mapping[str, tuple[str, int]] | None] = None
+    """The columns of a spectator's table: each heading, with the type of outcome that it counts
+    and the player's place among its actors. By default the commonest types, for the first actor."""
 
     @abc.abstractmethod
     def commands(self, controls: Controls, tick: int, body: Any | None) -> Iterable[Any]:
@@ -70,9 +75,6 @@ class Painter(abc.ABC):
     @abc.abstractmethod
     def draw(self, canvas: Canvas, frame: Frame) -> None:
         """Draw the world, and the game's own instruments."""
-
-    def scores(self, frame: Frame) -> Mapping[int, int]:
-        return {}
 
     def report(self, outcome: Outcome, frame: Frame) -> Spans:
         """An outcome as a line of news; empty to leave it out."""

@@ -86,9 +86,6 @@ class Sketch(abc.ABC):
         """A line above the picture."""
         return ""
 
-    def scores(self, scene: Scene[Any, Any]) -> Mapping[int, int]:
-        return {}
-
     def news(self, outcome: Outcome) -> str:
         """An outcome as a line of news; empty to leave it out."""
         return ""

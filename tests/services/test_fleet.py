@@ -14,11 +14,11 @@ from gameod.directory import reader
 from gameod.directory.directories import Directories
 from gameod.directory.messages import Door, RelayClaim
 from gameod.directory.registrar import Registrar
+from gameod.online import connect
 from gameod.services import directory, fleet, server
 from gameod.services.browsing import browse
 from gameod.services.driver import Driver
 from gameod.services.local import free_ports
-from gameod.services.online import connect
 from gameod.services.reactor import run_reactor
 from gameod.wire.address import Address
 from gameod.wire.switchboard import Endpoint, Switchboard

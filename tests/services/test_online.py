@@ -14,9 +14,10 @@ from twisted.internet.defer import CancelledError, Deferred
 from twisted.internet.task import deferLater
 
 from clients.tag import SIZE, Direction
-from gameod.services import online, presence
+from gameod import online
+from gameod.online import BadLink, Chat, Disconnected, Refused
+from gameod.services import presence
 from gameod.services.local import free_ports
-from gameod.services.online import BadLink, Chat, Disconnected, Refused
 from gameod.services.reactor import run_reactor, steady_reactor
 from tests.processes import FOREGROUND, PATIENCE, SECRET, TAG, Machine, until
 from tests.services.nodes import turn_until

@@ -8,7 +8,7 @@ from itertools import pairwise
 from gameod.game import Run
 from gameod.games.brawl.ruins.plan import GIFTS
 from gameod.games.brawl.state import METRE, PULSE_TICKS, REACH, Fighter
-from gameod.space.grid import Grid
+from gameod.space import Grid
 
 _SITES = Grid(16 * METRE)
 for _key, (_, (_x, _y)) in enumerate(GIFTS):

@@ -2,14 +2,13 @@
 
 from attrs import evolve
 
-from gameod.game import Bot, Game, Pose, Run, Step
+from gameod.game import Bot, Extent, Game, Pose, Run, Step
 from gameod.games.brawl import bots, state
 from gameod.games.brawl.envelope import envelope_is_clear
 from gameod.games.brawl.referee import settle
 from gameod.games.brawl.shots import shoot
 from gameod.games.brawl.state import Bout, Fighter, LiveBout, Order, Pickup, Rules
 from gameod.games.brawl.walking import advanced, velocity
-from gameod.space.grid import Extent
 
 PATIENCE = 3
 """A shot ordered up to this many ticks too soon, as after a late one, waits and is not lost."""
@@ -57,6 +56,9 @@ class Brawl(Game[Bout, Fighter, Order]):
 
     def think(self, bot: Bot[Fighter], nearby: LiveBout) -> Order | None:
         return bots.think(bot, nearby)
+
+    def scores(self, world: Bout) -> dict[int, int]:
+        return {player: standing.score for player, standing in world.standings.items()}
 
     def critical(self, before: Fighter, after: Fighter) -> bool:
         return after.shot != before.shot

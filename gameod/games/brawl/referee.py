@@ -42,9 +42,9 @@ def settle(bout: Bout, step: Step[Fighter]) -> None:
 
 
 def _wait(bout: Bout, step: Step[Fighter]) -> None:
-    rules, players = bout.rules, step.players.values()
+    rules, players = step.ordered_rules or bout.rules, step.players.values()
     ready = [player for player in players if player.ready]
-    if not ready or sum(not player.skill for player in ready) < rules.min_people:
+    if step.held or not ready or sum(not player.skill for player in ready) < rules.min_people:
         bout.due = None
         return
     earliest = bout.since and bout.since + rules.pause_seconds * TICK_RATE
@@ -54,7 +54,7 @@ def _wait(bout: Bout, step: Step[Fighter]) -> None:
     if step.tick < bout.due:
         return
     bout.phase, bout.since, bout.due, bout.champion = Phase.FIGHT, step.tick, None, None
-    bout.standings = {}
+    bout.rules, bout.standings = step.begin_round(bout.rules), {}
     for key, (gift, (x, y)) in enumerate(GIFTS):
         if step.scenery.get(key) != Pickup(gift, x, y):
             step.scenery.put(key, Pickup(gift, x, y))

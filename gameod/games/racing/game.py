@@ -1,13 +1,12 @@
 """Racing as a `Game`, and how its cars handle."""
 
-from gameod.game import Bot, Game, Pose, Run, Step
+from gameod.game import Bot, Extent, Game, Pose, Run, Step
 from gameod.games.racing import state
 from gameod.games.racing.bots import drive
 from gameod.games.racing.course import LiveRace
 from gameod.games.racing.envelope import envelope_is_clear
 from gameod.games.racing.rounds import settle
 from gameod.games.racing.state import Car, Drive, Race, Rules, Wall
-from gameod.space.grid import Extent
 
 
 class Racing(Game[Race, Car, Drive]):

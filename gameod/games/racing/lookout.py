@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 from gameod.game import Step
+from gameod.space import Grid
 from gameod.space.geometry import UNIT, Exact, Line, first_touch
-from gameod.space.grid import Grid
 
 AHEAD = 40_000
 """Millimetres."""

@@ -10,10 +10,9 @@ from typing import Any
 
 from attrs import Attribute, Factory, define, field, frozen
 
-from gameod.game import Player
+from gameod.game import Extent, Player
 from gameod.games.racing.lookout import Lookout
 from gameod.space.geometry import HEADINGS, UNIT, Exact, Line
-from gameod.space.grid import Extent
 
 METRE = 1000 * UNIT
 CELL = 16 * METRE

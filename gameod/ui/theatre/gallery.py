@@ -55,7 +55,7 @@ class Gallery:
         """Follow the next player down the scores, or up, who has a body."""
         if not (frame := self.frame):
             return
-        order = ranked(frame, self._main.painter.scores(frame))[::way]
+        order = ranked(frame, frame.scores)[::way]
         subject = self.player if self.mode is Mode.FOLLOW else next(iter(frame.followed), None)
         after = order.index(subject) + 1 if subject in order else 0
         order = order[after:] + order[:after]

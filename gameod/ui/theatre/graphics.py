@@ -40,14 +40,14 @@ def draw_graphics(
     if replay:
         return {}
     if lobby := painter.lobby(frame):
-        draw_lobby(canvas, frame, lobby, painter.scores(frame))
+        draw_lobby(canvas, frame, lobby, frame.scores)
         return {}
     marks = deck.marks(deck.position - hud.NEWS_SECONDS / CHUNK_SECONDS, deck.position)
     reports = [painter.report(mark.outcome, frame) for mark in marks if mark.outcome.weight >= 0]
     for row, spans in enumerate([spans for spans in reports if spans][-NEWS_LINES:]):
         canvas.label(spans, (canvas.width - MARGIN, 48 + 25 * row), 14, RIGHT)
     subject = next(iter(frame.followed), None)
-    return hud.draw_scores(canvas, frame, painter.scores(frame), subject, everyone)
+    return hud.draw_scores(canvas, frame, frame.scores, subject, everyone)
 
 
 def draw_chat(canvas: Canvas, deck: Deck, bottom: float, seconds: float = hud.CHAT_SECONDS) -> None:

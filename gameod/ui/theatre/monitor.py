@@ -103,7 +103,8 @@ class Monitor:
             self.content.begin_frame(picture.tick / TICK_RATE, busy)
         parts = self.colours, self._controls, speaker, self.view, min(max(aged, 1e-6), 0.1)
         viewpoint = aim(deck.figures(picture))
-        frame = Frame(nearby, picture, None, *parts, outcomes, self.content, viewpoint, followed)
+        more = outcomes, self.content, viewpoint, followed, deck.game.scores(nearby.world)
+        frame = Frame(nearby, picture, None, *parts, *more)
         self.painter.draw(canvas, frame)
         self.content.end_frame()
         return frame

@@ -32,9 +32,8 @@ def tally(outcomes: Iterable[Outcome], columns: Columns | None) -> dict[str, Cou
 def draw_statistics(
     canvas: Canvas, painter: Painter, frame: Frame, outcomes: Iterable[Outcome], title: str
 ) -> None:
-    """A painter names the columns in an attribute `statistics`, if it likes."""
-    scores = painter.scores(frame)
-    table = {"Score": Counter(scores), **tally(outcomes, getattr(painter, "statistics", None))}
+    scores = frame.scores
+    table = {"Score": Counter(scores), **tally(outcomes, painter.statistics)}
     order = ranked(frame, scores)
     extra = [player for player in order[MOST_ROWS:] if player in frame.followed[:1]]
     order = order[: MOST_ROWS - len(extra)] + extra

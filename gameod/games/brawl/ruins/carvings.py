@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gameod.content.shapes import Mesh
 from gameod.games.brawl.ruins.textures import Field
+from gameod.packs import Mesh
 
 
 def block(width: float, depth: float, height: float, repeat: float, tall: float) -> Mesh:

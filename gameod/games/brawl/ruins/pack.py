@@ -2,13 +2,10 @@
 
 from functools import cache
 
-from gameod.content.builder import PackBuilder
-from gameod.content.pack import Pack
-from gameod.content.scene import Part
-from gameod.content.shapes import Mesh
 from gameod.games.brawl.ruins import carvings, textures
 from gameod.games.brawl.ruins.plan import BLOCK, OBSTACLES, PLAZAS, SIDE, TILE, Form
 from gameod.games.brawl.state import METRE
+from gameod.packs import Mesh, Pack, PackBuilder, Part
 
 GROUND_METRES = 16
 VIEWER_SCOPE = 130

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gameod.content.shapes import Pixels
+from gameod.packs import Pixels
 
 Field = NDArray[np.float64]
 

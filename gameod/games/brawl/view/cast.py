@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from attrs import define, evolve
 
+from gameod.drawing import ease, shortest_turn
 from gameod.games.brawl.shots import shoot
 from gameod.games.brawl.state import METRE, SPEED, Fighter, Order, Shot
-from gameod.ui.camera import ease, shortest_turn
-from gameod.ui.painter import Frame
-from gameod.ui.palette import Colour
+from gameod.painter import Colour, Frame
 
 WRECK_SECONDS = 2.6
 FLASH_SECONDS = 0.18

@@ -6,13 +6,12 @@ from functools import lru_cache
 import numpy as np
 import pygame
 
+from gameod import drawing
+from gameod.drawing import Camera, Content, Floats, Weather
 from gameod.games.brawl.ruins.pack import GROUND_METRES
 from gameod.games.brawl.ruins.textures import clouds
 from gameod.games.brawl.state import METRE, SCOPE
-from gameod.ui import drawing
-from gameod.ui.camera import Camera, Floats
-from gameod.ui.palette import WHITE
-from gameod.ui.world import Content, Weather
+from gameod.painter import WHITE
 
 DUST, SAND, ZENITH, SHADE = (240, 190, 150), (205, 162, 116), (38, 62, 132), (158, 150, 184)
 SUN = 0.74, 0.45, 0.5

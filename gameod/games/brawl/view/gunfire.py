@@ -6,14 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pygame
 
+from gameod.drawing import Camera, Floats, Sparks, View
 from gameod.games.brawl.state import LANCE, METRE, WEAPONS
 from gameod.games.brawl.view.cast import Actor, Cast
 from gameod.games.brawl.view.weapon import draw_flash, muzzle
-from gameod.ui.camera import Camera, Floats
-from gameod.ui.painter import Frame
-from gameod.ui.palette import GOLD, WHITE, Colour
-from gameod.ui.sparks import Sparks
-from gameod.ui.world import View
+from gameod.painter import GOLD, WHITE, Colour, Frame
 
 PIECES = 24
 """Of a tracer. Each is hidden or shown as a whole."""

@@ -2,11 +2,11 @@
 
 import math
 
+from gameod.drawing import ease, shortest_turn
 from gameod.game import TICK_RATE
 from gameod.games.brawl import state
 from gameod.games.brawl.state import Fighter, Order
-from gameod.ui.camera import ease, shortest_turn
-from gameod.ui.controls import Action, Controls
+from gameod.painter import Action, Controls
 
 ACTIONS = (
     Action("forward", "Forward", ("W", "UP", "pad:stick_up")),

@@ -2,11 +2,11 @@
 
 import math
 
+from gameod.drawing import Camera, ease, shortest_turn
 from gameod.games.brawl.state import EYES, METRE, Bout, Phase
 from gameod.games.brawl.view.cast import Actor, Cast
 from gameod.games.brawl.view.hands import Hands
-from gameod.ui.camera import Camera, ease, shortest_turn
-from gameod.ui.painter import Frame
+from gameod.painter import Frame
 
 FOV = 62
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+from gameod.drawing import Stage
 from gameod.game import TICK_RATE, Outcome
 from gameod.games.brawl.ruins.plan import Gift
 from gameod.games.brawl.state import Bout, Fighter, Order, Phase, Standing
@@ -16,11 +17,7 @@ from gameod.games.brawl.view.scene import draw_scene
 from gameod.games.brawl.view.shapes import GIFT_COLOURS
 from gameod.games.brawl.view.sounds import Soundtrack
 from gameod.games.brawl.view.weapon import Weapon
-from gameod.ui.canvas import Canvas, Spans
-from gameod.ui.controls import Controls
-from gameod.ui.painter import Frame, Lobby, Painter
-from gameod.ui.palette import MUTED, TEXT
-from gameod.ui.stage import Stage
+from gameod.painter import MUTED, TEXT, Canvas, Controls, Frame, Lobby, Painter, Spans
 
 
 class BrawlPainter(Painter):
@@ -36,6 +33,12 @@ class BrawlPainter(Painter):
     views = ("eyes",)
     hosting_rules = ("min_people=1",)
     hosting_bots = 5
+    statistics: ClassVar[Mapping[str, tuple[str, int]]] = {
+        "Frags": ("frag", 0),
+        "Falls": ("frag", 1),
+        "At the beacon": ("point", 0),
+        "Pickups": ("pickup", 0),
+    }
 
     def __init__(self) -> None:
         self._hands, self._cast, self._lens = hands.Hands(), Cast(), Lens()
@@ -75,10 +78,6 @@ class BrawlPainter(Painter):
             draw_radar(canvas, frame, cast, camera)
         else:
             visor.dim(canvas)
-
-    def scores(self, frame: Frame) -> Mapping[int, int]:
-        bout: Bout = frame.nearby.world
-        return {player: standing.score for player, standing in bout.standings.items()}
 
     def report(self, outcome: Outcome, frame: Frame) -> Spans:
         details, colours = outcome.details, [frame.colours[actor] for actor in outcome.actors]

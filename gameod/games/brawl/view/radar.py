@@ -5,15 +5,13 @@ from functools import cache, lru_cache
 
 import pygame
 
+from gameod.drawing import Camera
 from gameod.games.brawl.ruins.plan import OBSTACLES, SIDE, TILE, Form
 from gameod.games.brawl.state import BEACON_RADIUS, METRE
 from gameod.games.brawl.view.cast import Cast
 from gameod.games.brawl.view.scene import pickups_near
 from gameod.games.brawl.view.shapes import BEACON, GIFT_COLOURS
-from gameod.ui.camera import Camera
-from gameod.ui.canvas import Canvas, Point
-from gameod.ui.painter import Frame
-from gameod.ui.palette import MUTED, NIGHT, WHITE
+from gameod.painter import MUTED, NIGHT, WHITE, Canvas, Frame, Point
 
 RADIUS = 64
 METRES = 40

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
+from gameod import drawing
+from gameod.drawing import NOWHERE, Camera, Facets, Floats, View
 from gameod.games.brawl.ruins.pack import VIEWER_SCOPE
 from gameod.games.brawl.ruins.plan import OBSTACLES, TILE, Form, Gift
 from gameod.games.brawl.state import (
@@ -20,11 +22,7 @@ from gameod.games.brawl.state import (
 from gameod.games.brawl.view import desert, shapes
 from gameod.games.brawl.view.cast import Cast
 from gameod.games.brawl.view.lens import Lens
-from gameod.ui import drawing
-from gameod.ui.camera import Camera, Floats
-from gameod.ui.painter import Frame
-from gameod.ui.palette import WHITE, mix
-from gameod.ui.world import NOWHERE, Facets, View
+from gameod.painter import WHITE, Frame, mix
 
 STAND_IN = (222, 190, 150)
 SHADOW_METRES = 44

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gameod.drawing import Facets, Floats
 from gameod.games.brawl.ruins.plan import Gift
-from gameod.ui.camera import Floats
-from gameod.ui.palette import Colour
-from gameod.ui.world import Facets
+from gameod.painter import Colour
 
 GIFT_COLOURS = {Gift.HEALTH: (40, 235, 110), Gift.CHARGE: (215, 70, 255)}
 BEACON = (70, 235, 255)

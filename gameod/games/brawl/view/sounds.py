@@ -4,8 +4,7 @@ import math
 
 from gameod.games.brawl.state import BLASTER, LANCE
 from gameod.games.brawl.view.cast import Cast
-from gameod.ui.painter import Frame
-from gameod.ui.sound import melody, noise, tone
+from gameod.painter import Frame, melody, noise, tone
 
 SHOTS = {
     BLASTER: tone(1300, 0.14, 170) * 0.8 + noise(0.14, 6) * 0.25,

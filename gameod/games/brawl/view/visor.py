@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pygame
 
+from gameod.drawing import Camera
 from gameod.game import TICK_RATE, Outcome
 from gameod.games.brawl import state
 from gameod.games.brawl.ruins.plan import Gift
@@ -14,10 +15,21 @@ from gameod.games.brawl.shots import in_sight
 from gameod.games.brawl.state import METRE, Bout, Standing
 from gameod.games.brawl.view.cast import Actor, Cast
 from gameod.games.brawl.view.shapes import BEACON, GIFT_COLOURS
-from gameod.ui.camera import Camera
-from gameod.ui.canvas import CENTRE, Canvas, Spans
-from gameod.ui.painter import Frame
-from gameod.ui.palette import ALARM, GOLD, GOOD, MUTED, NIGHT, TEXT, WHITE, Colour, mix
+from gameod.painter import (
+    ALARM,
+    CENTRE,
+    GOLD,
+    GOOD,
+    MUTED,
+    NIGHT,
+    TEXT,
+    WHITE,
+    Canvas,
+    Colour,
+    Frame,
+    Spans,
+    mix,
+)
 
 NAME_METRES = 30
 NOTICE_SECONDS = 2

@@ -6,12 +6,11 @@ from functools import lru_cache
 import numpy as np
 import pygame
 
+from gameod.drawing import Camera, Floats, Solid, ease, shortest_turn
 from gameod.games.brawl.state import LANCE
 from gameod.games.brawl.view.cast import Actor, Cast
 from gameod.games.brawl.view.shapes import CUBE
-from gameod.ui.camera import Camera, Floats, ease, shortest_turn
-from gameod.ui.drawing import Solid
-from gameod.ui.palette import WHITE, Colour, mix
+from gameod.painter import WHITE, Colour, mix
 
 GRIP = np.array([1.35, -0.68, -0.62])
 """Where it is held: ahead of the eyes, to their left, and above them."""

@@ -1,11 +1,8 @@
 """The models that stand around the arena, in metres, each with its front to the race."""
 
-from gameod.content.builder import PackBuilder
-from gameod.content.nurbs import waving_flag
-from gameod.content.scene import Part
-from gameod.content.shapes import Mesh, Pixels
 from gameod.games.racing.arena import pictures
 from gameod.games.racing.arena.forms import box, copy_at, joined, panel, skin, turned
+from gameod.packs import Mesh, PackBuilder, Part, Pixels, waving_flag
 
 CYAN, PINK, GOLD, VIOLET = 0x30E0FFFF, 0xFF50C8FF, 0xFFC850FF, 0xA070FFFF
 STEEL, CONCRETE = 0x6C68B4FF, 0x3C3278FF

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gameod.content.builder import PackBuilder
-from gameod.content.scene import Part
-from gameod.content.shapes import Mesh
 from gameod.games.racing.arena.forms import box, joined, lying, skin, turned
+from gameod.packs import Mesh, PackBuilder, Part
 
 PAINT, DARK, GLASS = 0xD8D8D8FF, 0x485068FF, 0x283050FF
 

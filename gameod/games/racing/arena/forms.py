@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gameod.content.shapes import Mesh
+from gameod.packs import Mesh
 
 Floats = NDArray[np.float64]
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gameod.content.shapes import Pixels
 from gameod.games.racing.arena.forms import Floats
 from gameod.games.racing.arena.lettering import distances
+from gameod.packs import Pixels
 
 CYAN, PINK, GOLD, VIOLET = (0, 215, 255), (255, 60, 190), (255, 190, 70), (150, 90, 255)
 WHITE, NIGHT = (255, 255, 255), (12, 9, 34)

@@ -2,11 +2,10 @@
 
 import math
 
-from gameod.content.builder import PackBuilder, Waypoint
-from gameod.content.pack import Pack
 from gameod.games.racing.arena import pictures, props
 from gameod.games.racing.arena.buildings import CYAN, GOLD, PINK, Builder
 from gameod.games.racing.arena.cars import cars
+from gameod.packs import Pack, PackBuilder, Waypoint
 
 SIDE = 200
 SCOPE = 300

@@ -3,8 +3,6 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gameod.content.builder import PackBuilder
-from gameod.content.scene import Part
 from gameod.games.racing.arena import pictures
 from gameod.games.racing.arena.buildings import CYAN, GOLD, PINK, STEEL, Builder
 from gameod.games.racing.arena.forms import (
@@ -17,6 +15,7 @@ from gameod.games.racing.arena.forms import (
     tube,
     turned,
 )
+from gameod.packs import PackBuilder, Part
 
 
 def knot(pack: PackBuilder) -> bytes:

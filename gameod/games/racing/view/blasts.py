@@ -5,9 +5,9 @@ from functools import lru_cache
 import numpy as np
 import pygame
 
-from gameod.ui import drawing
-from gameod.ui.camera import Camera
-from gameod.ui.palette import BLACK, Colour, mix
+from gameod import drawing
+from gameod.drawing import Camera
+from gameod.painter import BLACK, Colour, mix
 
 SECONDS = 0.7
 FLASH, RING = 6, 16

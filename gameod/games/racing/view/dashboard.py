@@ -6,17 +6,29 @@ from functools import lru_cache
 import numpy as np
 import pygame
 
+from gameod import drawing
+from gameod.drawing import Camera
 from gameod.game import TICK_RATE
 from gameod.games.racing.state import MAX_SPEED, Phase, Race
 from gameod.games.racing.view.layout import Layout, Racer, split
 from gameod.games.racing.view.model import NOSE
 from gameod.games.racing.view.scene import FLOOR, LOST_FLOOR
-from gameod.ui import drawing
-from gameod.ui.camera import Camera
-from gameod.ui.canvas import CENTRE, Canvas, Point
-from gameod.ui.hud import MARGIN
-from gameod.ui.painter import Frame
-from gameod.ui.palette import ACCENT, ALARM, GOLD, GOOD, MUTED, TEXT, WHITE, Colour, mix
+from gameod.painter import (
+    ACCENT,
+    ALARM,
+    CENTRE,
+    GOLD,
+    GOOD,
+    MARGIN,
+    MUTED,
+    TEXT,
+    WHITE,
+    Canvas,
+    Colour,
+    Frame,
+    Point,
+    mix,
+)
 
 MAP_SIDE = 132
 MARKS = 18

@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
+from gameod.drawing import Camera, Floats, Viewpoint, ease, shortest_turn
 from gameod.games.racing.state import MAX_SPEED, MIN_SPEED
 from gameod.games.racing.view.layout import Layout, Racer
 from gameod.games.racing.view.steering import SIDES
-from gameod.space.viewpoint import Viewpoint
-from gameod.ui.camera import Camera, Floats, ease, shortest_turn
-from gameod.ui.painter import Frame
+from gameod.painter import Frame
 
 LINGER_SECONDS = 1.6
 """How long the camera stays at the crash of the car that it followed."""

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gameod.drawing import Floats, ease, shortest_turn
+from gameod.game import Scenery
 from gameod.games.racing.course import fresh_walls
 from gameod.games.racing.state import METRE, Car, Race, Wall
 from gameod.games.racing.view.stops import Stops
+from gameod.painter import Colour, Frame
 from gameod.space.geometry import HEADINGS
-from gameod.space.scenery import Scenery
-from gameod.ui.camera import Floats, ease, shortest_turn
-from gameod.ui.painter import Frame
-from gameod.ui.palette import Colour
 
 EMPTY_ARENA = 160
 """Metres of floor to show before the first round has a size."""

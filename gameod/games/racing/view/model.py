@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from gameod.ui.drawing import Solid
+from gameod.drawing import Solid
 
 BODY, TRIM, DARK, GLASS = (0.95, 0.04, 0), (0.3, 0.62, 0), (0.1, 0.1, 0), (0.08, 0.1, 0.9)
 LAMP, FLAME = (0.7, 0.35, 1), (0.3, 0.9, 1)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+from gameod.drawing import Camera, Sparks, Stage
 from gameod.game import TICK_RATE, Outcome
 from gameod.games.racing.state import Car, Drive, Phase, Race
 from gameod.games.racing.view import dashboard, scene, steering
@@ -11,13 +12,19 @@ from gameod.games.racing.view.blasts import Blasts
 from gameod.games.racing.view.follow import Follower
 from gameod.games.racing.view.layout import Layout
 from gameod.games.racing.view.sounds import Soundtrack
-from gameod.ui.camera import Camera
-from gameod.ui.canvas import Canvas, Spans
-from gameod.ui.controls import Controls
-from gameod.ui.painter import Frame, Lobby, Painter
-from gameod.ui.palette import GOLD, MUTED, WHITE, Colour, mix
-from gameod.ui.sparks import Sparks
-from gameod.ui.stage import Stage
+from gameod.painter import (
+    GOLD,
+    MUTED,
+    WHITE,
+    Canvas,
+    Colour,
+    Controls,
+    Frame,
+    Lobby,
+    Painter,
+    Spans,
+    mix,
+)
 
 
 class RacePainter(Painter):
@@ -73,10 +80,6 @@ class RacePainter(Painter):
             if follower.player in layout.racers:
                 dashboard.draw_speed(canvas, layout.racers[follower.player])
             dashboard.draw_announcements(canvas, frame, follower.player)
-
-    def scores(self, frame: Frame) -> Mapping[int, int]:
-        race: Race = frame.nearby.world
-        return race.scores
 
     def report(self, outcome: Outcome, frame: Frame) -> Spans:
         if outcome.type != "crash":

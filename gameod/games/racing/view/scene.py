@@ -8,13 +8,11 @@ import numpy as np
 import pygame
 from numpy.typing import ArrayLike
 
+from gameod import drawing
+from gameod.drawing import NOWHERE, RIBBONS_FAR, Camera, Content, Figure, Floats, Ribbons
 from gameod.games.racing.view.layout import Layout, Racer, split
 from gameod.games.racing.view.model import CAR, DISTANT_CAR, NOSE
-from gameod.ui import drawing, sky
-from gameod.ui.camera import Camera, Floats
-from gameod.ui.palette import BLACK, WHITE, Colour, mix
-from gameod.ui.ribbons import FAR, Ribbons
-from gameod.ui.world import NOWHERE, Content, Figure
+from gameod.painter import BLACK, WHITE, Colour, mix
 
 WALL_HEIGHT = 1.5
 RIM_HEIGHT = 5.0
@@ -42,12 +40,12 @@ def draw_chase(
 ) -> None:
     """Nothing of the content may hide the point `focus`."""
     ribbons = Ribbons(camera, *split(layout.walls), WALL_HEIGHT)
-    sky.draw_sky(surface, camera)
+    drawing.draw_sky(surface, camera)
     textured = _draw_floor(surface, camera, layout, content)
     ribbons.draw_reflections(surface, FLOOR, content.pace.thrifty)
     if not textured:
         _draw_grid(surface, camera, layout, GRID)
-    sky.draw_haze(surface, camera)
+    drawing.draw_haze(surface, camera)
     props, figures, models = [], [], _models(content, layout)
     eye = camera.position.tolist()
     for player, racer in layout.racers.items():
@@ -56,7 +54,7 @@ def draw_chase(
             _draw_shadow(surface, camera, racer)
         if distance > 10 and not camera.spot((racer.x, racer.y, 0), 4):
             continue
-        if distance >= FAR:
+        if distance >= RIBBONS_FAR:
             props.append((distance, partial(_draw_speck, surface, camera, racer)))
         elif player in models:
             figures.append(_figure(models[player], racer, 1))
@@ -73,7 +71,7 @@ def draw_top(
     surface: pygame.Surface, camera: Camera, layout: Layout, rim: Colour, content: Content
 ) -> None:
     """As on a map, the walls and cars are drawn over whatever stands or flies there."""
-    surface.fill(sky.GROUND)
+    surface.fill(drawing.GROUND)
     if not _draw_floor(surface, camera, layout, content):
         _draw_grid(surface, camera, layout, mix(GRID, FLOOR, 0.5))
     content.render(camera, layout.size, field=NOWHERE, brightness=0.5).draw(surface)
@@ -125,7 +123,7 @@ def _draw_floor(surface: pygame.Surface, camera: Camera, layout: Layout, content
     brightest = 96 if camera.pitch > -90 else 56  # the walls must stand out
     textured = content.draw_floor(surface, camera, "floor", FLOOR_TILE, left, brightest)
     if textured:
-        _draw_border(surface, camera, whole, _square(-1e5, 1e5), sky.GROUND)
+        _draw_border(surface, camera, whole, _square(-1e5, 1e5), drawing.GROUND)
     else:
         drawing.polygon(surface, camera, left, FLOOR)
     if layout.inset:
@@ -158,7 +156,7 @@ def _draw_fence(surface: pygame.Surface, camera: Camera, layout: Layout, rim: Co
         drawing.glass(surface, camera, pane, tint)
     near = (np.abs(posts[0, :, 0] - x) < SIGHT) & (np.abs(posts[0, :, 1] - y) < SIGHT)
     thin = np.concatenate([posts.compress(near, 1), rails], 1)
-    drawing.lines(surface, camera, thin[0], thin[1], mix(rim, sky.GROUND, 0.5), 1)
+    drawing.lines(surface, camera, thin[0], thin[1], mix(rim, drawing.GROUND, 0.5), 1)
     drawing.lines(surface, camera, tops[0], tops[1], mix(rim, WHITE, 0.3), width)
     corners = _square(low, high)
     drawing.lines(surface, camera, corners, corners[[1, 2, 3, 0]], mix(rim, WHITE, 0.2), width + 1)

@@ -2,13 +2,12 @@
 
 import math
 
+from gameod.drawing import shortest_turn
 from gameod.game import TICK_RATE
 from gameod.games.racing.state import Phase, Race
 from gameod.games.racing.view.dashboard import WARNING_TICKS
 from gameod.games.racing.view.layout import Racer
-from gameod.ui.camera import shortest_turn
-from gameod.ui.painter import Frame
-from gameod.ui.sound import Hum, melody, noise, tone
+from gameod.painter import Frame, Hum, melody, noise, tone
 
 CRASH = noise(1.1, 70) * 0.7 + noise(1.1, 5) ** 3 * 0.6 + tone(120, 1.1, 28)
 TURN = noise(0.12, 3) * 0.12 + tone(700, 0.12, 260) * 0.7

@@ -1,7 +1,7 @@
 """Turns held and tapped controls into commands."""
 
 from gameod.games.racing.state import MAX_SPEED, MAX_TURN, MIN_SPEED, Car, Drive
-from gameod.ui.controls import Action, Controls
+from gameod.painter import Action, Controls
 
 ACTIONS = (
     Action("left", "Steer left", ("LEFT", "A", "pad:stick_left")),

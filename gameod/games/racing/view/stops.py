@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gameod.client.picture import Picture
 from gameod.game import TICK_RATE
 from gameod.games.racing.course import Course, LiveRace, fresh_walls
 from gameod.games.racing.state import Car, Wall
+from gameod.painter import Picture
 from gameod.space.geometry import HEADINGS
 
 PATIENCE = TICK_RATE

@@ -14,26 +14,38 @@ from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, ParamSpec, Self
 
-from gameod.client.picture import Chat, Picture, Status
+from gameod.client.picture import Chat, Figures, Picture, Shown, Status
 from gameod.client.visit import MAX_NEWS
+from gameod.directory.entry import Entry
 from gameod.game import Outcome
 from gameod.services.asyncioloop import AsyncioLoop
 from gameod.services.badlink import BadLink
+from gameod.services.browsing import Browsing, browse, quick_match
 from gameod.services.connection import Connection, connect, watch
+from gameod.services.errors import ServiceError
 from gameod.services.loops import Loop, TwistedLoop
 from gameod.services.presence import Disconnected, End, Presence, Refused
+from gameod.wire.address import Address
 
 __all__ = [
+    "Address",
     "AsyncConnection",
     "BadLink",
+    "Browsing",
     "Chat",
     "Connection",
     "Disconnected",
+    "Entry",
+    "Figures",
     "Picture",
     "Refused",
+    "ServiceError",
+    "Shown",
     "Status",
+    "browse",
     "connect",
     "join",
+    "quick_match",
     "spectate",
     "watch",
 ]

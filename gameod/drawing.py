@@ -1,0 +1,39 @@
+"""3D in software, for a painter: a camera, shapes, and the content that is streaming in."""
+
+from gameod.space.viewpoint import Viewpoint
+from gameod.ui.camera import Camera, Floats, ease, shortest_turn
+from gameod.ui.drawing import Solid, glass, grid, lines, polygon, ring, smooth_lines
+from gameod.ui.ribbons import FAR as RIBBONS_FAR
+from gameod.ui.ribbons import Ribbons
+from gameod.ui.sky import GROUND, draw_haze, draw_sky
+from gameod.ui.sparks import Sparks
+from gameod.ui.stage import Stage
+from gameod.ui.world import NOWHERE, Content, Facets, Figure, View, Weather
+
+__all__ = [
+    "GROUND",
+    "NOWHERE",
+    "RIBBONS_FAR",
+    "Camera",
+    "Content",
+    "Facets",
+    "Figure",
+    "Floats",
+    "Ribbons",
+    "Solid",
+    "Sparks",
+    "Stage",
+    "View",
+    "Viewpoint",
+    "Weather",
+    "draw_haze",
+    "draw_sky",
+    "ease",
+    "glass",
+    "grid",
+    "lines",
+    "polygon",
+    "ring",
+    "shortest_turn",
+    "smooth_lines",
+]

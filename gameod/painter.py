@@ -1,0 +1,54 @@
+"""The whole window for a game to draw on, with its controls, sounds and colours."""
+
+from gameod.client.picture import Picture, Shown
+from gameod.ui.canvas import CENTRE, LEFT, RIGHT, Canvas, Point, Spans
+from gameod.ui.controls import Action, Controls
+from gameod.ui.hud import MARGIN
+from gameod.ui.painter import Frame, Lobby, Painter
+from gameod.ui.palette import (
+    ACCENT,
+    ALARM,
+    BLACK,
+    GOLD,
+    GOOD,
+    MUTED,
+    NIGHT,
+    TEXT,
+    WHITE,
+    Colour,
+    mix,
+)
+from gameod.ui.sound import Hum, Speaker, melody, noise, tone
+
+__all__ = [
+    "ACCENT",
+    "ALARM",
+    "BLACK",
+    "CENTRE",
+    "GOLD",
+    "GOOD",
+    "LEFT",
+    "MARGIN",
+    "MUTED",
+    "NIGHT",
+    "RIGHT",
+    "TEXT",
+    "WHITE",
+    "Action",
+    "Canvas",
+    "Colour",
+    "Controls",
+    "Frame",
+    "Hum",
+    "Lobby",
+    "Painter",
+    "Picture",
+    "Point",
+    "Shown",
+    "Spans",
+    "Speaker",
+    "melody",
+    "mix",
+    "noise",
+    "tone",
+]

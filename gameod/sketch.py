@@ -1,0 +1,5 @@
+"""The short way to show a flat game. It does not import pygame, so rules may share its file."""
+
+from gameod.ui.sketch import Keys, Scene, Sketch, Surface
+
+__all__ = ["Keys", "Scene", "Sketch", "Surface"]
