@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from gameod.broadcast.layers import NO_LAYERS, Layers
 from gameod.wire.codec import Malformed, Message, decoder, encode
+from gameod.wire.patches import patch, patched
 from gameod.wire.play import Changes, Placed
 
 CHUNK_SECONDS = 0.2
 CHUNK_TICKS = 12
 KEY_CHUNKS = 10
 """A full state comes before every chunk whose number this divides."""
-MAX_INFLATED = 16 << 20
 _BARE = -15
 
 
@@ -58,7 +58,7 @@ class State:
 
     @classmethod
     def from_key(cls, key: bytes) -> "State":
-        state, whole = cls(), _read_whole(_inflate(key, b"")[0])
+        state, whole = cls(), _read_whole(patched(b"", key)[0])
         if whole.match is None:
             raise Malformed("a full state is not whole")
         state._change(whole)
@@ -75,13 +75,13 @@ class State:
 
     def write(self, frame: Frame) -> bytes:
         """The frame's bytes. The state moves on to its end."""
-        deflate = zlib.compressobj(9, wbits=_BARE, zdict=self._primer())
+        primer = self._primer()
         self._apply(frame)
-        return deflate.compress(encode((frame.tick, frame.cuts, frame.live))) + deflate.flush()
+        return patch(primer, encode((frame.tick, frame.cuts, frame.live)), level=9)
 
     def read(self, data: bytes) -> Frame:
         """The reverse of `write`. Raises Malformed."""
-        plain, rest = _inflate(data, self._primer())
+        plain, rest = patched(self._primer(), data)
         frame: Frame = _read_frame(plain)
         self._apply(frame)
         return replace(frame, layers=_read_layers(rest)) if rest else frame
@@ -91,7 +91,7 @@ class State:
         bodies = (
             encode((player, 0, self._bodies[player].state)) for player in sorted(self._bodies)
         )
-        return (self._world[:4096] + b"".join(bodies))[-32_000:] or b"\0"
+        return (self._world[:4096] + b"".join(bodies))[-32_000:]
 
     def _apply(self, frame: Frame) -> None:
         for cut in frame.cuts:
@@ -120,15 +120,3 @@ class State:
                     held.pop(key, None)
                 else:
                     held[key] = value  # type: ignore[assignment]
-
-
-def _inflate(data: bytes, primer: bytes) -> tuple[bytes, bytes]:
-    """The plain bytes, and whatever follows the deflated ones."""
-    inflate = zlib.decompressobj(_BARE, zdict=primer)
-    try:
-        plain = inflate.decompress(data, MAX_INFLATED)
-    except zlib.error as error:
-        raise Malformed(f"a frame cannot be inflated ({error})") from error
-    if not inflate.eof:
-        raise Malformed(f"a frame is cut short, or has more than {MAX_INFLATED >> 20} MiB")
-    return plain, inflate.unused_data

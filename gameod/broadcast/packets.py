@@ -75,19 +75,26 @@ class Programme(Message, frozen=True):
 _read_programme = decoder(Programme)
 
 
-@functools.lru_cache(256)
-def check(key: bytes, raw: bytes) -> Packet | None:
-    """The packet, if that key signed it. Remembered, since one often comes by two ways."""
+def unchecked(key: bytes, raw: bytes) -> Packet | None:
+    """As `check`, but for the signature."""
     if not _HEADER.size + _SIGNATURE <= len(raw) <= MAX_PACKET:
         return None
     kind, stream, seq, chunk, part, parts = _HEADER.unpack_from(raw)
     if stream != key[:2] or not part < parts <= MAX_PARTS:
         return None
+    return Packet(kind, seq, chunk, part, parts, raw)
+
+
+@functools.lru_cache(256)
+def check(key: bytes, raw: bytes) -> Packet | None:
+    """The packet, if that key signed it. Remembered, since one often comes by two ways."""
+    if not (packet := unchecked(key, raw)):
+        return None
     try:
         Ed25519PublicKey.from_public_bytes(key).verify(raw[-_SIGNATURE:], raw[:-_SIGNATURE])
     except (InvalidSignature, ValueError):
         return None
-    return Packet(kind, seq, chunk, part, parts, raw)
+    return packet
 
 
 def read_programme(raw: bytes) -> Programme:

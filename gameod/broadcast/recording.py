@@ -17,7 +17,6 @@ from attrs import Factory, define
 
 from gameod.broadcast.frames import CHUNK_SECONDS, KEY_CHUNKS
 from gameod.broadcast.packets import (
-    _HEADER,
     MAX_PACKET,
     Kind,
     Lock,
@@ -25,6 +24,7 @@ from gameod.broadcast.packets import (
     Programme,
     check,
     read_programme,
+    unchecked,
 )
 from gameod.broadcast.tape import Tape
 from gameod.content.copier import checked_pack
@@ -124,7 +124,7 @@ def read_recording(file: BinaryIO, password: str = "") -> Recording:
     parts: dict[tuple[int, int], list[bytes]] = {}
     try:
         for kind, data in entries:
-            _add(recording, kind, data, parts, password, _unchecked if sealed else check)
+            _add(recording, kind, data, parts, password, unchecked if sealed else check)
     except Malformed:
         recording.flaw = _DAMAGED
     return recording
@@ -146,13 +146,6 @@ def _entries(file: BinaryIO) -> tuple[list[tuple[int, bytes]], bool, str]:
         digest.update(head + data)
         entries.append((kind, data))
     return entries, False, "the recording is cut short"
-
-
-def _unchecked(key: bytes, raw: bytes) -> Packet | None:
-    if len(raw) < _HEADER.size:
-        return None
-    kind, _, seq, chunk, part, parts = _HEADER.unpack_from(raw)
-    return Packet(kind, seq, chunk, part, parts, raw)
 
 
 def _add(

@@ -9,7 +9,7 @@ from random import Random
 from types import SimpleNamespace
 from typing import Any
 
-from gameod.broadcast.frames import CHUNK_SECONDS, MAX_INFLATED
+from gameod.broadcast.frames import CHUNK_SECONDS
 from gameod.broadcast.intercom import (
     Aired,
     Footage,
@@ -36,6 +36,7 @@ from gameod.game import AnyGame
 from gameod.wire.address import Address
 from gameod.wire.admission import ConsoleHello, Farewell, Greeting, Talk, prove_director
 from gameod.wire.codec import Malformed
+from gameod.wire.patches import MAX_INFLATED
 from gameod.wire.switchboard import Call, Endpoint, Switchboard
 from gameod.wire.text import printable
 from gameod.wire.trust import doubt

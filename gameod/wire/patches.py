@@ -1,15 +1,15 @@
-"""A game's world as its difference from the last one sent: deflate, with that as dictionary."""
+"""Bytes as their difference from others that both ends have: deflate, with those as dictionary."""
 
 import zlib
 
 from gameod.wire.codec import Malformed
-from gameod.wire.play import MAX_FROM_MIRROR
 
+MAX_INFLATED = 16 << 20
 _BARE = -15
 
 
-def patch(before: bytes, after: bytes) -> bytes:
-    deflate = zlib.compressobj(6, wbits=_BARE, zdict=before or b"\0")
+def patch(before: bytes, after: bytes, level: int = 6) -> bytes:
+    deflate = zlib.compressobj(level, wbits=_BARE, zdict=before or b"\0")
     return deflate.compress(after) + deflate.flush()
 
 
@@ -17,9 +17,9 @@ def patched(before: bytes, data: bytes) -> tuple[bytes, bytes]:
     """The reverse of `patch`, and whatever follows it in `data`. Raises Malformed."""
     inflate = zlib.decompressobj(_BARE, zdict=before or b"\0")
     try:
-        after = inflate.decompress(data, MAX_FROM_MIRROR)
+        after = inflate.decompress(data, MAX_INFLATED)
     except zlib.error as error:
-        raise Malformed(f"a difference cannot be inflated ({error})") from error
+        raise Malformed(f"the state cannot be inflated ({error})") from error
     if not inflate.eof:
-        raise Malformed(f"a difference is cut short, or has more than {MAX_FROM_MIRROR >> 20} MiB")
+        raise Malformed(f"the state is cut short, or has more than {MAX_INFLATED >> 20} MiB")
     return after, inflate.unused_data
