@@ -15,6 +15,7 @@ from typing import Any
 import attrs
 
 from gameod.game import AnyGame, Game
+from gameod.tomlfile import nearest
 
 GROUP = "gameod.games"
 
@@ -164,7 +165,8 @@ def read_rules(game: AnyGame, settings: Iterable[str]) -> Any:
         if not equals:
             raise ValueError(f"write a rule as RULE=VALUE, not {setting!r}")
         if name not in known:
-            raise ValueError(f"there is no rule {name!r}; {listed}")
+            guess = f" (did you mean {close}?)" if (close := nearest(name, known)) else ""
+            raise ValueError(f"there is no rule {name!r}{guess}; {listed}")
         try:
             number = float(text)
         except ValueError:

@@ -1,6 +1,5 @@
 """The director's rule file: what it may say, and how it is read."""
 
-import difflib
 import functools
 import tomllib
 from collections.abc import Collection, Mapping
@@ -11,9 +10,9 @@ import attrs
 from attrs import field, frozen
 
 from gameod.broadcast.cues import Framing
+from gameod.tomlfile import read_toml, shown, unknown
 
 VERSION = 1
-MAX_BYTES = 65536
 FRAMINGS = {framing.name.lower(): framing for framing in Framing}
 
 Likes = Mapping[Framing, float]
@@ -85,11 +84,8 @@ def _shipped() -> dict[str, Any]:
 
 def read_taste(data: bytes = b"") -> Taste:
     """The shipped taste, with what this TOML changes. Raises ValueError with one line."""
-    given, parts = _parse(data), dict[str, Any]()
-    if (version := given.pop("version", VERSION)) != VERSION:
-        raise ValueError(
-            f"this gameod reads version = {VERSION}, without quotes, not {_shown(version)}"
-        )
+    given = read_toml(data, VERSION, "speed = 0.5 or keep_line = true, with plain spaces")
+    parts: dict[str, Any] = {}
     for name, table in given.items():
         if name not in _RANGES:
             raise ValueError(_unknown(name, _RANGES, "table"))
@@ -113,20 +109,6 @@ def read_taste(data: bytes = b"") -> Taste:
     return Taste(**parts)
 
 
-def _parse(data: bytes) -> dict[str, Any]:
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"a taste may have at most {MAX_BYTES // 1024} KiB")
-    try:
-        return tomllib.loads(data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise ValueError("not UTF-8 text; save it as UTF-8") from None
-    except RecursionError:
-        raise ValueError("its lists are nested too deeply") from None
-    except ValueError as error:
-        form = "write lines such as speed = 0.5 or keep_line = true, with plain spaces"
-        raise ValueError(f"not valid TOML: {error}; {form}") from None
-
-
 def _check(table: str, key: str, value: object) -> None:
     if key not in _RANGES[table]:
         raise ValueError(f"[{table}] " + _unknown(key, _RANGES[table], "key"))
@@ -138,18 +120,10 @@ def _check(table: str, key: str, value: object) -> None:
         wanted = f"a number from {bounds[0]:g} to {bounds[1]:g}"
     if not fits:
         quotes = ", without quotes" if isinstance(value, str) else ""
-        raise ValueError(f"[{table}] {key} must be {wanted}{quotes}, not {_shown(value)}")
+        raise ValueError(f"[{table}] {key} must be {wanted}{quotes}, not {shown(value)}")
 
 
 def _unknown(word: str, known: Collection[str], noun: str) -> str:
     if homes := [f"[{name}]" for name, keys in _RANGES.items() if word in keys]:
         return f"{word} belongs under {' or '.join(homes)}"
-    if word == "version":
-        return "version belongs at the top, above the first table"
-    close = difflib.get_close_matches(word.casefold(), known, n=1)
-    fix = f"did you mean {close[0]}?" if close else f"the {noun}s are {', '.join(known)}"
-    return f"unknown {noun} {_shown(word)}; {fix}"
-
-
-def _shown(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else repr(value)[:60]
+    return unknown(word, known, noun)

@@ -187,7 +187,7 @@ class Mirroring:
         self.hurry()
         self.membership.look(self.match, now)
         names = ", ".join(member.name for member in view.members)
-        self._plaque.note(f"match {view.match}, view {view.number}: {names}")
+        self._plaque.note(f"match {view.match}, view {view.number}: {names}", match=view.match)
 
     def _announce(self, decision: Decision, last: tuple[Member, ...]) -> None:
         for member in sorted({*decision.view.members, *last}):

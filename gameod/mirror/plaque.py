@@ -30,12 +30,12 @@ class Plaque:
     """Whether it is in use, so that a mirror which lacks it should open it."""
     fault: Exception | None = None
 
-    def note(self, text: str, warning: bool = False) -> None:
+    def note(self, text: str, warning: bool = False, /, **fields: str) -> None:
         """Mirrors leave an unwanted room at slightly different times, which is no news."""
         if self.name == DEFAULT_ROOM:
-            self.board.note(text, warning)
+            self.board.note(text, warning, room=self.name, **fields)
         elif self.wanted:
-            self.board.note(f"room {self.name}: {text}", warning)
+            self.board.note(f"room {self.name}: {text}", warning, room=self.name, **fields)
 
     def guarded(self, work: Callable[Arguments, object]) -> Callable[Arguments, None]:
         """`work` may run a game's code, whose exception must end this room and nothing else."""
@@ -54,6 +54,6 @@ class Plaque:
 
     def report_fault(self, where: str) -> None:
         assert self.fault
-        self.board.note(f"room {self.name} has ended after an exception, {where}:", True)
-        for line in "".join(traceback.format_exception(self.fault)).splitlines():
-            self.board.note(line, True)
+        heading = f"room {self.name} has ended after an exception, {where}:"
+        for line in heading, *"".join(traceback.format_exception(self.fault)).splitlines():
+            self.board.note(line, True, room=self.name)

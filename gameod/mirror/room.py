@@ -84,6 +84,7 @@ class Room:
             self._dismiss(old, Farewell("a newer connection has the seat", final=False))
             guest.queue, guest.epoch, guest.wake = old.queue, old.epoch, old.wake
         self.guests[guest.token] = guest
+        self._note(guest, f"has connected from {guest.host}")
         self._supply.open(call, link, hello.eager, now)
         if self._home:
             self._home.changed = True
@@ -194,7 +195,9 @@ class Room:
 
     def _expel(self, guest: Guest, name: str, order: Order) -> None:
         """Only its home knows a player's address."""
-        self.plaque.note(f"removed {name}, who was at {guest.host}")
+        self.plaque.note(
+            f"removed {name}, who was at {guest.host}", player=name, address=guest.host
+        )
         if order.verb is not Verb.KICK:
             self._bans.set(f"name {name.lower()}", True, order.text)
         if order.verb is Verb.BAN:
@@ -250,7 +253,12 @@ class Room:
             elif not guest.introduced and isinstance(link.path, tuple):
                 introduce(guest, self.guests.values(), self._random)
 
+    def _note(self, guest: Guest, text: str) -> None:
+        name = guest.hello.name
+        self.plaque.note(f"player {name!r} {text}", player=name, address=guest.host)
+
     def _dismiss(self, guest: Guest, farewell: Farewell) -> None:
+        self._note(guest, "has left" if guest.gone else f"was disconnected: {farewell.reason}")
         self._board.hang_up(guest.link, farewell)
         self._supply.close(guest.link)
         if self._dispatch:

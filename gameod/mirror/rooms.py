@@ -162,7 +162,9 @@ class Rooms:
             if plaque.fault:
                 self._end(room, plaque.fault, now)
             elif now - tenant.used_at > EMPTY_SECONDS:
-                self._board.note(f"room {plaque.name}: closed, since it was empty")
+                self._board.note(
+                    f"room {plaque.name}: closed, since it was empty", room=plaque.name
+                )
                 room.close(Farewell("the room has closed"))
             else:
                 continue

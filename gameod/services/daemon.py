@@ -1,6 +1,8 @@
 """What gameod's twistd plugins have in common: where they listen, and who they are."""
 
 import argparse
+import functools
+import pkgutil
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,11 +12,25 @@ from twisted.application.service import Service
 from twisted.python import usage
 
 from gameod.services import arguments
+from gameod.services.config import read_options
 from gameod.services.driver import note
 from gameod.services.errors import ServiceError, one_line
 from gameod.services.hosts import lan_hosts, numeric
 from gameod.services.identity import Identity, kept_identity, read_identity
+from gameod.services.logs import log_json
 from gameod.wire.address import Address
+
+
+def _parser_of(kind: str) -> "Parser":
+    parser: Parser = pkgutil.resolve_name(f"gameod.services.{kind}:Options.parser")()
+    return parser
+
+
+_DAEMONS = {
+    f"gameod-{kind}": functools.partial(_parser_of, kind)
+    for kind in ("server", "relay", "directory")
+}
+"""Another daemon's module is imported only to explain a key that this one lacks."""
 
 
 @arguments.argument
@@ -40,14 +56,15 @@ class Parser(arguments.Parser):
         super().__init__(program, description=about)
         option, path = self.option, arguments.path
         state = platformdirs.user_state_path("gameod", False) / kind
-        option(
-            "--port", "P", "for TCP and UDP", type=arguments.whole_number(0, 65535), default=port
-        )
+        ports = arguments.whole_number(0, 65535)
+        option("--config", "FILE", "these options in TOML; the command line wins")
+        option("--port", "P", "for TCP and UDP", type=ports, default=port)
         option("--interface", "IP", "use this address alone", type=_interface)
         option("--advertise", "HOST", f"where others can reach this {kind}", type=_host)
         option("--state-dir", "DIR", "keeps the certificate", type=path, default=state)
         option("--certificate", "PEM", "your own certificate, then its chain", type=path)
         option("--key", "PEM", "the key of --certificate", type=path)
+        option("--log-format", "FORMAT", "text or json", choices=("text", "json"), default="text")
 
     def option(self, name: str, metavar: str, help: str, **how: Any) -> None:
         default = " (default: %(default)s)" if how.get("default") else ""
@@ -55,15 +72,23 @@ class Parser(arguments.Parser):
 
 
 def plugin(
-    program: str, parser: Callable[[], Parser], service: Callable[[argparse.Namespace], Service]
+    program: str, options: Callable[[], Parser], service: Callable[[argparse.Namespace], Service]
 ) -> tuple[type[usage.Options], Callable[[usage.Options], Service]]:
     """The `Options` and `makeService` that twistd looks for in a plugin's module."""
 
     class Options(usage.Options):
         """twistd follows a UsageError with pages of help, so argparse reads the options instead."""
 
+        parser = staticmethod(options)
+
         def parseOptions(self, options: Sequence[str] | None = None) -> None:
-            self.update(vars(parser().parse_args(options)))
+            parser = self.parser()
+            self.update(vars(read_options(parser, options, _DAEMONS)))
+            try:
+                if self["log_format"] == "json" and self.parent is not None:
+                    log_json(program, self.parent)
+            except ValueError as error:
+                parser.error(str(error))
 
     def make_service(options: usage.Options) -> Service:
         try:

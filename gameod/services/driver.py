@@ -41,8 +41,10 @@ _RETRY_SECONDS = 0.5
 _log = Logger("gameod")
 
 
-def note(text: str, warning: bool = False) -> None:
-    _log.emit(LogLevel.warn if warning else LogLevel.info, "{text}", text=printable(text, 10_000))
+def note(text: str, warning: bool = False, /, **fields: str) -> None:
+    level = LogLevel.warn if warning else LogLevel.info
+    about = {name: printable(value) for name, value in fields.items()}
+    _log.emit(level, "{text}", text=printable(text, 10_000), gameod_fields=about)
 
 
 class Driver:
@@ -171,8 +173,8 @@ class Driver:
                 self._dial(number, host, port)
             case Close(number):
                 self._close(number)
-            case Note(text, warning):
-                note(text, warning)
+            case Note(text, warning, fields):
+                note(text, warning, **fields)
             case Entry() if self._record:
                 self._record(action)
 

@@ -12,6 +12,7 @@ from gameod.directory.directories import Directories
 from gameod.directory.messages import DEFAULT_PORT
 from gameod.services import daemon
 from gameod.services.arguments import argument, secret_file
+from gameod.services.config import Repeatable
 from gameod.services.driver import note
 from gameod.services.errors import ServiceError
 from gameod.wire.address import Address
@@ -46,9 +47,15 @@ class _Gather(argparse.Action):
             raise argparse.ArgumentError(self, str(error)) from error
 
 
+class _GatherEach(_Gather, Repeatable):
+    pass
+
+
 def add_options(parser: daemon.Parser) -> None:
     option, addresses = parser.option, argument(directory_addresses)
-    option("--directory", "ADDRESS", "be listed there; repeatable", type=addresses, action=_Gather)
+    option(
+        "--directory", "ADDRESS", "be listed there; repeatable", type=addresses, action=_GatherEach
+    )
     option("--directory-secret-file", "FILE", "if they ask one", type=secret_file, action=_Gather)
     parser.add_argument("--lan", action="store_true", help="be found on the local network")
 

@@ -15,7 +15,7 @@ from gameod.broadcast.settings import DEFAULT_PORT, MAX_DELAY, RelaySettings
 from gameod.broadcast.shards import MAX_PARITY, PARITY, sign_on_group
 from gameod.catalog import find_game
 from gameod.director.director import hire
-from gameod.director.taste import MAX_BYTES, Taste, read_taste
+from gameod.director.taste import Taste, read_taste
 from gameod.directory.listed import ListedRelay, Publicity
 from gameod.services import arguments, daemon
 from gameod.services.arguments import argument, number, whole_number
@@ -25,6 +25,7 @@ from gameod.services.hosts import numeric
 from gameod.services.identity import Identity
 from gameod.services.multicast import Multicast
 from gameod.services.publicity import Announcement, add_options
+from gameod.tomlfile import MAX_BYTES
 from gameod.wire.address import Address
 from gameod.wire.node import Place
 from gameod.wire.places import is_group

@@ -2,9 +2,11 @@
 
 import argparse
 import base64
+import contextlib
 import functools
 import hashlib
 import socket
+from collections.abc import Iterator
 from pathlib import Path
 
 from gameod.catalog import find_game, game_name, read_rules
@@ -44,14 +46,14 @@ def _parser() -> daemon.Parser:
     option("--peer", "ADDRESS", "each other mirror", type=arguments.address, action="append")
     option("--secret-file", "FILE", "shared by the mirrors", type=arguments.secret_file)
     option("--password-file", "FILE", "asked of players", type=arguments.password_file)
-    option("--game", "NAME", "an installed game, a .py file or module:attribute", default="racing")
+    option("--game", "GAME", "an installed game, a .py file or module:attribute", default="racing")
     option("--set", "RULE=VALUE", "change one of the game's rules", action="append")
     option("--content", "PACK", f"serve this in place of the game's own; or {NONE}", default="")
     option("--max-players", "N", "seats, bots included", type=seats, default=64)
     option("--bots", "N", "bots on this mirror", type=whole_number(0, MAX_SEATS), default=0)
     option("--bot-skill", "N", "1 to 3, or 0 for a mix", type=whole_number(0, 3), default=0)
     option("--match-log", "FILE", "append each outcome as a line of JSON", type=arguments.path)
-    option("--prune-policy", "NAME", policies, default="envelope")
+    option("--prune-policy", "POLICY", policies, default="envelope")
     option("--title", "TEXT", "shown in lists of games", type=arguments.argument(checked_chat))
     rooms, room = whole_number(0, MAX_ROOMS), arguments.argument(checked_room)
     option("--room", "NAME", "always open, beside main", type=room, action="append")
@@ -82,7 +84,10 @@ def _service(args: argparse.Namespace) -> MirrorService:
         if bots and args.name and len(last := f"bot-{args.name}{bots}") > NAME_LIMIT:
             raise ValueError(f"shorten --name: {last} has more than {NAME_LIMIT} characters")
     game = find_game(args.game)
-    rules = read_rules(game, args.set or ())
+    with _table(args, "set", [rule.partition("=")[0] for rule in args.set or ()]):
+        rules = read_rules(game, args.set or ())
+    with _table(args, "arena", [name for name, _ in args.arena or ()]):
+        arenas = {name: read_pack(path) for name, path in dict(args.arena or ()).items()}
     policy = find_policy(args.prune_policy)
     identity = daemon.identity(args)
     name = args.name or _default_name(identity, args.interface, args.port)
@@ -102,7 +107,7 @@ def _service(args: argparse.Namespace) -> MirrorService:
         bot_skill=args.bot_skill,
         max_players=args.max_players,
         policy=policy,
-        arenas={name: read_pack(path) for name, path in args.arena or ()},
+        arenas=arenas,
         rooms=tuple(args.room or ()),
         max_rooms=args.max_rooms,
         room_bots=args.room_bots,
@@ -113,6 +118,18 @@ def _service(args: argparse.Namespace) -> MirrorService:
     found = Publicity(directory=args.directory, lan=args.lan, title=args.title or "")
     content = functools.partial(served_pack, args.content, game, args.state_dir)
     return MirrorService(settings, identity, args.interface or "", args.match_log, found, content)
+
+
+@contextlib.contextmanager
+def _table(args: argparse.Namespace, table: str, names: list[str]) -> Iterator[None]:
+    """In TOML, a key that is added at the end of the file falls into its last table."""
+    try:
+        yield
+    except ValueError as error:
+        strays = [name for name in names if args.config and name.replace("-", "_") in args]
+        if not strays:
+            raise
+        raise ValueError(f"{error}; the option {strays[0]} belongs above [{table}]") from error
 
 
 def _default_name(identity: Identity, interface: str | None, port: int) -> str:

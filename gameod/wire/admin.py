@@ -52,7 +52,8 @@ class Office:
         elif not hmac.compare_digest(hello.proof, _proof(self._secret, call, True)):
             board.hang_up(call, Farewell("wrong secret: give the text of its --admin-file"))
         else:
-            board.note(f"the operator at {host} says: {' '.join((hello.verb, *hello.words))}")
+            said = f"the operator at {host} says: {' '.join((hello.verb, *hello.words))}"
+            board.note(said, room=hello.room, address=host, command=hello.verb)
             try:
                 result = self._carry_out(hello)
             except ValueError as error:

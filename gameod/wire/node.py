@@ -5,7 +5,7 @@ what happened and when, and after each call carries out the node's `actions`, in
 in seconds on any clock that never steps. A stream is one TLS 1.3 connection.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 Place = tuple[str, int]
@@ -72,6 +72,8 @@ class Note(NamedTuple):
 
     text: str
     warning: bool = False
+    fields: Mapping[str, str] = {}
+    """What it is about, such as `room` and `player`, for logs that programs read."""
 
 
 class Entry(NamedTuple):

@@ -177,8 +177,8 @@ class Switchboard:
     def act(self, action: Action) -> None:
         self._actions.append(action)
 
-    def note(self, text: str, warning: bool = False) -> None:
-        self.act(Note(printable(text, 100_000), warning))
+    def note(self, text: str, warning: bool = False, /, **fields: str) -> None:
+        self.act(Note(printable(text, 100_000), warning, fields))
 
     def dial(self, address: Address, caller: Caller | None, now: float) -> Call:
         call = self._open(caller, now)

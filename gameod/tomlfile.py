@@ -1,0 +1,46 @@
+"""Reads TOML that a person has written, and says in one line what is wrong with it."""
+
+import difflib
+import tomllib
+from collections.abc import Callable, Collection
+from typing import Any
+
+MAX_BYTES = 65536
+
+
+def read_toml(
+    data: bytes, version: int, example: str, parse_float: Callable[[str], Any] = float
+) -> dict[str, Any]:
+    """All but its optional `version`. Raises ValueError, with `example` for bad syntax."""
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"the file may have at most {MAX_BYTES // 1024} KiB")
+    try:
+        given = tomllib.loads(data.decode("utf-8-sig"), parse_float=parse_float)
+    except UnicodeDecodeError:
+        raise ValueError("not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise ValueError("its lists are nested too deeply") from None
+    except ValueError as error:
+        raise ValueError(f"not valid TOML: {error}; write lines such as {example}") from None
+    if (found := given.pop("version", version)) != version:
+        raise ValueError(
+            f"this gameod reads version = {version}, without quotes, not {shown(found)}"
+        )
+    return given
+
+
+def nearest(word: str, known: Collection[str]) -> str | None:
+    """What a misspelt word may have meant."""
+    return next(iter(difflib.get_close_matches(word.casefold(), known, n=1)), None)
+
+
+def unknown(word: str, known: Collection[str], noun: str) -> str:
+    if word == "version":
+        return "version belongs at the top, above the first table"
+    close = nearest(word, known)
+    fix = f"did you mean {close}?" if close else f"the {noun}s are {', '.join(known)}"
+    return f"unknown {noun} {shown(word)}; {fix}"
+
+
+def shown(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else repr(value)[:60]
