@@ -90,7 +90,7 @@ def main():
         (machine.folder / "secret").write_text(SECRET)
         secret, rules = ("--secret-file", "secret"), ["round_seconds=20", "match_points=1000000"]
         server = machine.server("--bots", 16, "--bot-skill", 3, *secret, rules=rules)
-        seats = "--max-spectators", args.spectators + 3
+        seats = "--max-spectators", args.spectators + 3, "--max-per-address", args.spectators + 3
         master = relay(machine, "--server", server.address, "--delay", 0, *secret, *seats)
         address = Address.parse(master.address)
         server.expect("view 1")

@@ -8,6 +8,7 @@ from random import Random
 from attrs import Factory, define
 
 from gameod.broadcast.packets import Kind, Packet
+from gameod.broadcast.places import MAX_RELAYS, Places
 from gameod.broadcast.stock import Stock
 from gameod.broadcast.words import (
     LEASE_SECONDS,
@@ -25,8 +26,6 @@ from gameod.wire.budget import Budget
 from gameod.wire.link import Path
 from gameod.wire.node import Place
 
-MAX_RELAYS = 64
-"""Relays below one relay. They take no spectator's place, so a full tree can still grow."""
 COOKIE_SECONDS = 60
 REPAIR_RATE, REPAIR_BURST = 32_000, 256_000
 """Bytes a second, and at once, that one subscriber may ask for."""
@@ -65,6 +64,8 @@ class Feeder:
         self.relays: dict[Path, Subscriber] = {}
         self.bytes_sent = 0
         self.chat = True
+        self.places: Places | None = None
+        """A relay's limits for each address."""
         self._send, self._budget, self._secret = send, budget, random.randbytes(32)
         self._fed: list[Path] | None = None
 
@@ -101,6 +102,8 @@ class Feeder:
         self.relays.pop(path, None)
         if self.subscribers.pop(path, None):
             self._fed = None
+        if self.places:
+            self.places.release(path)
 
     def hear(self, word: Word, path: Path, now: float) -> Subscriber | None:
         """Returns the subscriber whose lease this renews."""
@@ -114,12 +117,15 @@ class Feeder:
             self.send(write_word(Cookie(word.nonce, cookie)), [path])  # smaller than any Ask
             if not hmac.compare_digest(word.cookie, self._cookie(path, now - COOKIE_SECONDS)):
                 return None
-        subscriber, above = self._admit(word, path, known, now), [*self.above, self.id]
-        others = self.uphill[:4] if subscriber else self._below()
+        if known and known.relay != word.relay:
+            self.remove(path)
+            known = None
+        why = self.places.claim(word, path, now) if self.places and not known else ""
+        subscriber = None if why else self._admit(word, path, known, now)
+        above = [*self.above, self.id][-MAX_LINEAGE:]
+        others = self.uphill[:4] if subscriber else [] if why else self._below()
         held = self.stock.oldest, self.stock.newest_chunk
-        answer = Answer(
-            word.nonce, bool(subscriber), *held, above[-MAX_LINEAGE:], others, self.chat
-        )
+        answer = Answer(word.nonce, bool(subscriber), *held, above, others, self.chat, why)
         self.send(write_word(answer), [path])
         if subscriber:
             self._repair(subscriber, word, now)
@@ -128,11 +134,7 @@ class Feeder:
     def _admit(
         self, ask: Ask, path: Path, known: Subscriber | None, now: float
     ) -> Subscriber | None:
-        relay = bool(ask.offer and ask.offer.relay)
-        if known and known.relay != relay:
-            self.remove(path)
-            known = None
-        full = len(self.relays) >= MAX_RELAYS if relay else self.spectators >= self.room
+        full = len(self.relays) >= MAX_RELAYS if ask.relay else self.spectators >= self.room
         loop = ask.offer is not None and ask.offer.id in (*self.above, self.id)
         if loop or (full and not known):
             self.remove(path)
@@ -144,7 +146,7 @@ class Feeder:
         each.expires = now + LEASE_SECONDS
         self.subscribers[path] = each
         self.subscribers.move_to_end(path)
-        if relay:
+        if ask.relay:
             self.relays[path] = each
         return each
 

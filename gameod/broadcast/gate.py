@@ -1,8 +1,11 @@
 """A relay's TLS side: it tells of the broadcast, serves content, and carries datagrams."""
 
 import functools
+from collections import Counter
 from collections.abc import Callable
 
+from gameod.broadcast.places import MAX_RELAYS
+from gameod.broadcast.settings import RelaySettings
 from gameod.content.depot import Depot
 from gameod.content.supplier import Channel
 from gameod.wire.admin import Office
@@ -17,11 +20,14 @@ from gameod.wire.admission import (
     PlayerHello,
     WatchHello,
 )
+from gameod.wire.budget import Budget
 from gameod.wire.codec import Malformed
+from gameod.wire.crowds import source, too_many
 from gameod.wire.link import Path
 from gameod.wire.switchboard import Call, Switchboard
 
 IDLE_SECONDS = 30.0
+MESSAGE_RATE, MESSAGE_BURST = 100, 1000
 
 
 class Gate:
@@ -30,14 +36,18 @@ class Gate:
 
     def __init__(
         self,
-        most: int,
+        settings: RelaySettings,
         listing: Callable[[], Listing],
         carried: Callable[[bytes, int, float], None],
     ) -> None:
         self.depot: Depot | None = None
         self.booth: Callable[[Call, ConsoleHello, float], None] | None = None
         """Takes over the streams of consoles."""
-        self._most, self._listing, self._carried = most, listing, carried
+        self._listing, self._carried = listing, carried
+        self._most = settings.max_spectators + 4 * MAX_RELAYS
+        self._per_address = settings.max_per_address
+        self._addresses = Counter[str]()
+        self._budgets: dict[int, Budget] = {}
         self._calls: dict[int, Call] = {}
         self._counts: dict[int, int] = {}
         self._swept_at = 0.0
@@ -46,7 +56,9 @@ class Gate:
         """Whoever dialled speaks first."""
 
     def heard(self, call: Call, message: Greeting, now: float) -> None:
-        admitted = call.stream in self._calls
+        admitted, address = call.stream in self._calls, source(call.security.host)
+        if admitted and not self._budgets[call.stream].take(1, now):
+            raise Malformed(f"over {MESSAGE_RATE} messages a second")
         if isinstance(message, Ping):
             self.board.say(call, message)
         elif isinstance(message, Carried) and admitted:
@@ -66,8 +78,13 @@ class Gate:
             raise Malformed("not a spectator's hello")
         elif len(self._calls) >= self._most:
             self.board.hang_up(call, Farewell("the relay is busy", final=False))
+        elif self._addresses[address] >= self._per_address + MAX_RELAYS:
+            self.board.complain(f"refused {address}: --max-per-address is {self._per_address}", now)
+            self.board.hang_up(call, Farewell(too_many("spectators", self._per_address), False))
         else:
             self.board.keep(call)
+            self._addresses[address] += 1
+            self._budgets[call.stream] = Budget(MESSAGE_RATE, MESSAGE_BURST, now)
             self._calls[call.stream] = call
             self.board.say(call, self._listing())
             self.supply(call, now - call.began, now)
@@ -85,7 +102,11 @@ class Gate:
         return path[0]
 
     def failed(self, call: Call, farewell: Farewell, now: float) -> None:
-        self._calls.pop(call.stream, None)
+        if self._calls.pop(call.stream, None):
+            del self._budgets[call.stream]
+            self._addresses[address := source(call.security.host)] -= 1
+            if not self._addresses[address]:
+                del self._addresses[address]
         if self.depot:
             self.depot.close(call)
 

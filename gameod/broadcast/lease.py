@@ -12,6 +12,7 @@ from gameod.broadcast.words import (
     Line,
     Offer,
     Say,
+    tree_proof,
     write_word,
 )
 from gameod.wire.link import Path
@@ -25,6 +26,7 @@ class Lease:
         send: Callable[[bytes, Path], None],
         now: float,
         token: bytes = b"",
+        secret: str = "",
     ) -> None:
         self.path, self.nonce, self.since = path, nonce, now
         """`since` is when it was taken or, if later, when its feed was last paused."""
@@ -32,7 +34,7 @@ class Lease:
         self.answer: Answer | None = None
         self.fresh_at = -math.inf
         """When it last sent a packet that was not overdue."""
-        self._send, self._token = send, token
+        self._send, self._token, self._secret = send, token, secret
         self._asked_at = -math.inf
         self._waiting_since: float | None = None
         self._said: tuple[bool, Offer | None] | None = None
@@ -66,7 +68,8 @@ class Lease:
             return False
         self._asked_at, self._said = now, (fed, offer)
         self._waiting_since = now if self._waiting_since is None else self._waiting_since
-        ask = Ask(self.nonce, self.cookie, fed, seek, offer, seqs or [], key, self._token)
+        token = tree_proof(self._secret, self.cookie) if self._secret else self._token
+        ask = Ask(self.nonce, self.cookie, fed, seek, offer, seqs or [], key, token)
         self._send(write_word(ask), self.path)
         return True
 

@@ -1,14 +1,15 @@
 """A TLS stream to a relay that is trusted: the one that the user named, or one above it.
 
 It gives the programme, and so the key that everything else is checked by. It is kept open only
-while it carries content, or the broadcast itself where UDP is blocked.
+while it carries content, or the broadcast itself where UDP is blocked, or nothing is on the air.
 """
 
+import math
 from collections.abc import Callable, MutableMapping
 from random import Random
 
 from gameod.wire.address import Address
-from gameod.wire.admission import Carried, Farewell, Greeting, Listing, WatchHello
+from gameod.wire.admission import Carried, Farewell, Greeting, Listing, Ping, WatchHello
 from gameod.wire.codec import Malformed
 from gameod.wire.switchboard import Call, Switchboard
 from gameod.wire.trust import doubt
@@ -17,6 +18,9 @@ REDIAL = 0.5, 5.0
 """The first and the longest wait. Each is spread at random, since a crowd redials together."""
 STALL_SECONDS = 25.0
 """A stream that brings nothing for so long is closed. It may rest while peers give content."""
+HOLD = 6.0, 900.0
+"""How long one relay is waited at for a broadcast, at first and at most."""
+PING_SECONDS = 10.0
 
 
 class Origin:
@@ -40,6 +44,8 @@ class Origin:
         self._due, self._wait = 0.0, REDIAL[0]
         self._bytes_before = self._bytes_seen = 0
         self._seen_at = 0.0
+        self.echoed_at = self._pinged_at = self._waited_at = -math.inf
+        self._hold, self._held_since = HOLD[0], -math.inf
 
     @property
     def bytes_received(self) -> int:
@@ -53,6 +59,22 @@ class Origin:
         if not self.call or self.bytes_received != self._bytes_seen:
             self._bytes_seen, self._seen_at = self.bytes_received, now
         return now - self._seen_at > STALL_SECONDS
+
+    def wait(self, now: float) -> None:
+        """Called on each tick while the relay has nothing to show.
+
+        It ends the stream when a new broadcast begins. Another relay may have one that this one
+        lacks, so they are tried in turn, but ever more rarely.
+        """
+        if now - self._waited_at > 3 * REDIAL[1]:  # something has aired since
+            self._hold = HOLD[0]
+        self._waited_at = now
+        if now - self._held_since > self._hold:
+            self._hold = min(4 * self._hold, HOLD[1])
+            self.close(now, useful=False)
+        elif self.call and now - self._pinged_at > PING_SECONDS:
+            self._pinged_at = now
+            self._board.say(self.call, Ping())
 
     def close(self, now: float, useful: bool = True) -> None:
         """If it was not `useful`, the next try is later, and at another relay."""
@@ -74,9 +96,12 @@ class Origin:
         assert call.address
         if isinstance(message, Carried) and self._listed:
             self._on_carried(message.data, call.stream, now)
+        elif isinstance(message, Ping) and self._listed:
+            self.echoed_at = now
         elif isinstance(message, Listing) and not self._listed:
             self._board.keep(call)
             self._listed, self.answered, self.refusal = True, True, None
+            self._held_since = self._pinged_at = now
             above = (contact.address(call.address) for contact in message.lineage[1:])
             self._addresses = list(dict.fromkeys([call.address, *above, self.named]))
             self._on_listing(call, message, now)

@@ -7,11 +7,12 @@ from random import Random
 
 from gameod.broadcast.booth import Booth
 from gameod.broadcast.chat import Forum
-from gameod.broadcast.feeder import MAX_RELAYS, Feeder
+from gameod.broadcast.feeder import Feeder
 from gameod.broadcast.gate import Gate
 from gameod.broadcast.introducer import Introducer
 from gameod.broadcast.master import Master
 from gameod.broadcast.packets import Kind, Packet, Programme, read_programme
+from gameod.broadcast.places import Places
 from gameod.broadcast.recording import KEY_EVERY, Recorder
 from gameod.broadcast.settings import MAX_DELAY, RelaySettings
 from gameod.broadcast.shards import Caster
@@ -43,10 +44,11 @@ class Relay(Endpoint):
         switchboard: Callable[..., Switchboard] = Switchboard,
     ) -> None:
         self.settings, self._recorder, self._random = settings, recorder, random
-        self._gate = Gate(settings.max_spectators + 4 * MAX_RELAYS, self._listing, self._take)
+        self._gate = Gate(settings, self._listing, self._take)
         super().__init__(board := switchboard(self._run, self._gate, random, now))
         self._gate.board, board.stray = board, self._take
         self.feeder = Feeder(self._send, settings.max_spectators, random)
+        self.feeder.places = Places(settings, self._gate.host, board.complain)
         self.feeder.chat, self._booth = settings.chat, Booth(board, self._gate, settings)
         self.programme: Programme | None = None
         self._introducer = Introducer(self.feeder, random)
@@ -61,6 +63,7 @@ class Relay(Endpoint):
             self._tuner = Tuner(
                 board, settings.upstream, {}, random, self, id=self.feeder.id, relay=True
             )
+            self._tuner.tree_secret = settings.tree_secret
         else:
             self.master = Master(board, settings, random, self._put_on)
         self._gate.office = Office(board, settings.admin_secret, self._carry_out)
@@ -144,6 +147,8 @@ class Relay(Endpoint):
             feeder.chat = lease.answer.chat
         if tuner.origin and tuner.origin.refusal:
             self._complain(tuner.origin.refusal.reason)
+        elif tuner.anchor.refused:
+            self._complain(f"cannot follow {self.settings.upstream}: {tuner.anchor.refused}")
 
     def _complain(self, text: str) -> None:
         if text != self._complaint:

@@ -7,6 +7,7 @@ from attrs import field, frozen
 from gameod.broadcast.shards import PARITY, Caster
 from gameod.broadcast.studio import Directing
 from gameod.wire.address import Address
+from gameod.wire.crowds import MAX_PER_ADDRESS
 from gameod.wire.node import Place
 
 DEFAULT_PORT = 7470
@@ -31,6 +32,9 @@ class RelaySettings:
     title: str = ""
     delay: float = 30
     max_spectators: int = 5000
+    max_per_address: int = MAX_PER_ADDRESS
+    tree_secret: str = field(default="", repr=False)
+    """Without it, anyone may follow this relay as a relay."""
     group: Place | None = None
     parity: float = PARITY
     director: Callable[[str, Callable[[str], object]], Directing] | None = None

@@ -9,6 +9,7 @@ from gameod.broadcast.shards import Catcher, sign_on_group
 from gameod.broadcast.words import ASK_SECONDS, MAX_PEER_DEPTH, Answer, Offer
 from gameod.wire.link import Path
 from gameod.wire.node import Action, Listen, Place
+from gameod.wire.text import printable
 
 QUIET_SECONDS = 0.8
 """Of chunks that come five times a second."""
@@ -27,8 +28,8 @@ class Anchor:
         self.scout: Lease | None = None
         """A paused lease at home, while another relay feeds."""
         self._scouted_at = -math.inf
-        self.refused = False
-        """Whether the last to answer was full, and knew of no other."""
+        self.refused = ""
+        """Why the last to answer refused, if it knew of no other."""
         self._new_lease = lease
         self._candidates: deque[Path] = deque(maxlen=MAX_CANDIDATES)
         self._due = 0.0
@@ -47,7 +48,8 @@ class Anchor:
     def answered(self, answer: Answer, others: list[Path], loop: bool, now: float) -> None:
         assert self.lease
         self.lease.answered(answer)
-        self.refused = not answer.admitted and not others and not loop
+        stranded = not answer.admitted and not others and not loop
+        self.refused = (printable(answer.why) or "the relay is full") if stranded else ""
         if not answer.admitted and not loop and self.lease.path == self.home:
             self.home = None
         if loop or not answer.admitted:

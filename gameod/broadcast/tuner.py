@@ -99,6 +99,7 @@ class Tuner:
         self.groups: Groups | None = None
         self.offer: Offer | None = None
         self.seeks_content = False
+        self.tree_secret = ""
         self.lock: Lock | None = None
         """Set by the audience in `tuned`. Where there is a password, `say` needs it."""
         self._outbox, self._lines = Outbox(), allowance(SPECTATOR, board.now)
@@ -302,8 +303,8 @@ class Tuner:
             origin.open(now)
         elif call and self._listed_at > call.began and not (self._in_use and self._audience.hungry):
             by_udp = lease and lease.answer and not isinstance(lease.path, int)
-            if starved and (self.programme is None or now - self._listed_at > 2 * STARVED_SECONDS):
-                origin.close(now, useful=False)
+            if starved:
+                origin.wait(now)
             elif by_udp and not starved:
                 origin.close(now, useful=not self._audience.hungry)
 
@@ -338,7 +339,8 @@ class Tuner:
             self.parent.lapse(now)
 
     def _lease(self, path: Path, now: float, token: bytes = b"") -> Lease:
-        return Lease(path, self._random.randbytes(TAG_BYTES), self._send, now, token)
+        nonce = self._random.randbytes(TAG_BYTES)
+        return Lease(path, nonce, self._send, now, token, self.tree_secret)
 
     def _send(self, data: bytes, path: Path) -> None:
         if not isinstance(path, int):

@@ -5,6 +5,7 @@ sent to its address. A subscriber believes only answers that repeat its nonce.
 """
 
 import enum
+import hmac
 from typing import Annotated
 
 from msgspec import Meta
@@ -56,7 +57,11 @@ class Ask(Message, frozen=True, tag=0):
     key: tuple[int, Numbers] | None = None
     """A key's chunk and parts; with no parts, whatever a newcomer needs."""
     token: bytes = b""
-    """For a peer: from the introduction."""
+    """For a peer: from the introduction. From a relay: `tree_proof`."""
+
+    @property
+    def relay(self) -> bool:
+        return self.offer is not None and self.offer.relay
 
 
 class Cookie(Message, frozen=True, tag=1):
@@ -76,6 +81,8 @@ class Answer(Message, frozen=True, tag=2):
     """Where else to go: relays above it or, if it is full, relays below it."""
     chat: bool = True
     """Whether the master takes lines of chat."""
+    why: Annotated[str, Meta(max_length=200)] = ""
+    """The reason for a refusal, if it is not that the feeder is full."""
 
 
 class Role(enum.IntEnum):
@@ -118,6 +125,11 @@ class Heard(Message, frozen=True, tag=6):
 
 Word = Ask | Cookie | Answer | Meet | Bye | Say | Heard
 _read = decoder(Word)
+
+
+def tree_proof(secret: str, cookie: bytes) -> bytes:
+    """Shows the relays' secret. Like the cookie, it serves one address for a minute or two."""
+    return hmac.digest(secret.encode(), b"gameod tree" + cookie, "sha256")[:16]
 
 
 def write_word(word: Word) -> bytes:

@@ -87,7 +87,8 @@ class Client(Endpoint):
         self._glides: dict[tuple[int, int], Glide] = {}
         self._news: deque[Outcome | Chat] = deque(maxlen=MAX_NEWS)
         self._news_until = "", 0
-        self._outbox: deque[SetReady | Speak] = deque(maxlen=16)
+        self._outbox: deque[Speak] = deque(maxlen=16)
+        self._readiness: SetReady | None = None
         self._ready_at = now
 
     @property
@@ -147,7 +148,7 @@ class Client(Endpoint):
         self._outbox.append(Speak(text))
 
     def set_ready(self, ready: bool) -> None:
-        self._outbox.append(SetReady(ready))
+        self._readiness = SetReady(ready)
 
     def news(self) -> list[Outcome | Chat]:
         """Outcomes and chat since the last call; at most the newest 1,024."""
@@ -252,6 +253,9 @@ class Client(Endpoint):
                 self._think(home.game, replica, me, now)
             if due and (commands := pilot.take(replica.update.applied)):
                 home.link.put(commands)
+            if due and self._readiness:
+                home.link.put(self._readiness)
+                self._readiness = None
             while self._outbox:
                 home.link.put(self._outbox.popleft())
         if due and not home.farewell and home.link.ready(now):

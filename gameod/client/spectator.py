@@ -1,6 +1,7 @@
 """A spectator of a live broadcast, as a `Node`."""
 
 import functools
+import math
 from collections import deque
 from collections.abc import Callable, MutableMapping, Sequence
 from random import Random
@@ -313,7 +314,7 @@ class Spectator(Viewing, Endpoint):
         if origin and origin.refusal and not origin.answered:
             return origin.refusal.reason
         if tuner.anchor.refused and not self.nearby and now - self._began > FULL_SECONDS:
-            return f"cannot watch {self._address}: the relay is full"
-        if now - self._heard_at > GIVE_UP_SECONDS:
+            return f"cannot watch {self._address}: {tuner.anchor.refused}"
+        if now - max(self._heard_at, origin.echoed_at if origin else -math.inf) > GIVE_UP_SECONDS:
             return f"nothing has come from {self._address} for {GIVE_UP_SECONDS:g} s"
         return None

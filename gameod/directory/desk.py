@@ -26,6 +26,7 @@ from gameod.directory.warrants import lease_of
 from gameod.wire.admission import MAX_FRAME, Bulletin, Farewell, Greeting
 from gameod.wire.budget import Budget
 from gameod.wire.codec import Malformed, encode
+from gameod.wire.crowds import Allowances, source
 from gameod.wire.switchboard import Call, Endpoint, Switchboard
 
 MAX_PER_ADDRESS = 256
@@ -59,7 +60,7 @@ class Directory(Endpoint):
         most: int = MAX_REGISTRATIONS,
         most_per_address: int = MAX_PER_ADDRESS,
     ) -> None:
-        self._desk = _Desk(registry or MemoryRegistry(), key, most, most_per_address, now)
+        self._desk = _Desk(registry or MemoryRegistry(), key, most, most_per_address)
         self._desk.board = Switchboard(self._desk.tick, self._desk, random, now)
         super().__init__(self._desk.board)
 
@@ -69,17 +70,14 @@ class _Desk:
 
     board: Switchboard
 
-    def __init__(
-        self, registry: Registry, key: bytes, most: int, most_per_address: int, now: float
-    ) -> None:
+    def __init__(self, registry: Registry, key: bytes, most: int, most_per_address: int) -> None:
         self._key = key
         self._registry, self._most, self._most_per_address = registry, most, most_per_address
         self._by_stream: dict[int, _Tenant] = {}
         self._by_lease: dict[str, _Tenant] = {}
-        self._readers: dict[str, Budget] = {}
+        self._readers = Allowances(PAGE_RATE, PAGE_BURST)
         self._early: dict[int, tuple[Call, str]] = {}
         """Browsers that wait for the registry to be ready."""
-        self._swept_at = now
 
     def tick(self, now: float) -> float:
         for lease in self._registry.expire(now):
@@ -87,8 +85,6 @@ class _Desk:
                 self._refuse(tenant.call, "the lease has run out", now)
         while self._early and self._registry.ready:
             self._browse(*self._early.popitem()[1], now)
-        if now - self._swept_at > 60:
-            self._readers, self._swept_at = {}, now
         return now + TICK_SECONDS
 
     def secured(self, call: Call, now: float) -> None:
@@ -125,7 +121,7 @@ class _Desk:
                 return
             tenant.renewals.spend(1)
             door = Door(host, door.port, door.fingerprint, vacancy)
-            self._registry.put(tenant.lease, Registration(hosts.source(seen), door, figures), now)
+            self._registry.put(tenant.lease, Registration(source(seen), door, figures), now)
             self.board.say(call, wrap(Leased()))
 
     def _admit(self, call: Call, warrant: Warrant, now: float) -> _Tenant | None:
@@ -136,7 +132,7 @@ class _Desk:
             return None
         if old := self._by_lease.get(lease):
             self._refuse(old.call, "a newer connection has the lease", now)
-        if self._registry.count(hosts.source(call.security.host), lease) >= self._most_per_address:
+        if self._registry.count(source(call.security.host), lease) >= self._most_per_address:
             reason = f"one address may register {self._most_per_address} servers and relays"
         elif self._registry.count(None, lease) >= self._most:
             reason = f"the directory is full, with {self._most} servers and relays"
@@ -152,12 +148,10 @@ class _Desk:
         if not self._registry.ready:
             self._early[call.stream] = call, after
             return
-        reader = hosts.source(call.security.host)
-        budget = self._readers.setdefault(reader, Budget(PAGE_RATE, PAGE_BURST, now))
-        if not budget.allows(now):
+        reader = source(call.security.host)
+        if not self._readers.take(call.security.host, now):
             self._refuse(call, "too many requests from this address", now)
             return
-        budget.spend(1)
         rows: list[Row] = []
         left = PAGE_BYTES
         for group in self._registry.groups(after):

@@ -1,4 +1,4 @@
-"""Which hosts a stranger may point a browser at, and which addresses count as one."""
+"""Which hosts a stranger may point a browser at."""
 
 import ipaddress
 
@@ -11,12 +11,6 @@ def _ip(host: str) -> IP | None:
     except ValueError:
         return None
     return getattr(ip, "ipv4_mapped", None) or ip
-
-
-def source(host: str) -> str:
-    """One customer has a whole IPv6 network."""
-    ip = _ip(host)
-    return str(ipaddress.IPv6Network((int(ip), 64), False)) if ip and ip.version == 6 else host
 
 
 def is_dialable(host: str) -> bool:

@@ -10,8 +10,9 @@ from gameod.game import AnyGame
 from gameod.mirror.scopes import Scope
 from gameod.mirror.updates import Updates
 from gameod.wire.admission import PlayerHello
+from gameod.wire.budget import Budget
 from gameod.wire.codec import Malformed
-from gameod.wire.commands import CommandQueue
+from gameod.wire.commands import MAX_QUEUED, CommandQueue
 from gameod.wire.gametime import SharedTime
 from gameod.wire.link import Link
 from gameod.wire.play import Commands, FromPlayer, Mirrors, SetReady, Swapper, read_from_player
@@ -21,6 +22,8 @@ SILENT_SECONDS = 15.0
 CLOSED_SECONDS = 3.0
 """How long a silent player keeps the seat: with its TLS stream open, and with it closed."""
 SWAPPERS = 3
+MESSAGE_RATE, COMMAND_RATE, BURST_SECONDS = 100, 1500, 10
+"""A second. `Client` stays below both, however often a game calls it."""
 
 
 def seat_token(secret: bytes) -> bytes:
@@ -48,6 +51,8 @@ class Guest:
         self.told: Mirrors | None = None
         self._game, self._on_commands = game, on_commands
         self._chat_rate = ChatRate()
+        self._messages = Budget(MESSAGE_RATE, MESSAGE_RATE * BURST_SECONDS, link.began)
+        self._commands = Budget(COMMAND_RATE, COMMAND_RATE * BURST_SECONDS, link.began)
         self.reset()
         link.listener = self
 
@@ -72,8 +77,12 @@ class Guest:
         raise Malformed("a player sends no payloads")
 
     def message(self, data: bytes, now: float) -> None:
+        if not self._messages.take(1, now):
+            raise Malformed(f"over {MESSAGE_RATE} messages a second")
         message: FromPlayer = read_from_player(data)
         if isinstance(message, Commands):
+            if not self._commands.take(min(len(message.commands), MAX_QUEUED), now):
+                raise Malformed(f"over {COMMAND_RATE} commands a second")
             self._on_commands(self, message)
         elif isinstance(message, SetReady):
             self.ready = message.ready

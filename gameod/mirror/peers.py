@@ -121,7 +121,6 @@ class Peers:
         self.me, self.on_sync, self.on_message = me, on_sync, on_message
         self.linked: dict[str, Peer] = {}
         self._targets = {str(address): _Target(address, True) for address in settings.peers}
-        self._complaints: dict[str, str] = {}
 
     @property
     def configured(self) -> int:
@@ -231,10 +230,9 @@ class Peers:
     def answer(self, call: Call, hello: MirrorHello, now: float) -> None:
         if refusal := self._refusal(call, hello):
             self._board.hang_up(call, refusal)
-            host = call.security.host
-            if refusal.final and self._complaints.get(host) != refusal.reason:
-                self._complaints = dict([*self._complaints.items(), (host, refusal.reason)][-64:])
-                self._plaque.note(f"refused a mirror at {host}: {refusal.reason}", True)
+            if refusal.final:
+                host = call.security.host
+                self._board.complain(f"refused a mirror at {host}: {refusal.reason}", now)
         else:
             self._board.say(call, self._hello(call))
             self._add(call, hello, now)

@@ -20,6 +20,7 @@ from gameod.mirror.room import Room
 from gameod.mirror.settings import Settings
 from gameod.wire.address import DEFAULT_ROOM
 from gameod.wire.admission import Farewell
+from gameod.wire.crowds import source
 from gameod.wire.switchboard import Switchboard
 
 EMPTY_SECONDS = 30.0
@@ -35,7 +36,7 @@ WAKES = 120
 class _Tenant:
     room: Room
     opener: str
-    """The host of the player who opened it here."""
+    """The address of the player who opened it here."""
     used_at: float
 
 
@@ -78,10 +79,10 @@ class Rooms:
             return Farewell(f"there is no room {name!r} here")
         if self._at_limit:
             return Farewell(f"the server has its limit of {limit} rooms: join one of those")
-        share = max(limit // 2, 1)
-        if sum(tenant.opener == host for tenant in self._tenants.values()) >= share:
+        share, address = max(limit // 2, 1), source(host)
+        if sum(tenant.opener == address for tenant in self._tenants.values()) >= share:
             return Farewell(f"your address has opened its limit of {share} rooms")
-        return self._open(name, lock, host, now)
+        return self._open(name, lock, address, now)
 
     def for_mirror(self, name: str, lock: bytes, wanted: bool, now: float) -> Room | Farewell:
         """The other mirror has proved the secret, and has kept to the limit on rooms."""

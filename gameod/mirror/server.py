@@ -25,6 +25,7 @@ from gameod.wire.admission import (
     prove,
 )
 from gameod.wire.codec import Malformed
+from gameod.wire.crowds import source, too_many
 from gameod.wire.switchboard import Call, Endpoint, Switchboard
 from gameod.wire.text import checked_name, checked_room
 
@@ -115,6 +116,11 @@ class _Door:
             return Farewell("wrong password" if hello.password else "this server needs a password")
         if reason := self._bans.refusal(hello.name, host):
             return Farewell(reason)
+        address, limit = source(host), self._settings.max_per_address
+        guests = (guest for room in self._rooms for guest in room.guests.values())
+        if limit <= sum(source(g.host) == address and g.hello.token != hello.token for g in guests):
+            self._board.complain(f"refused {address}: --max-per-address is {limit}", now)
+            return Farewell(too_many("players", limit))
         key = hello.room_password or ("" if password else hello.password)
         room = self._rooms.for_player(hello.room, key, host, now)
         if isinstance(room, Farewell):

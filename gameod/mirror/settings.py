@@ -10,6 +10,7 @@ from gameod.content.schedule import Method
 from gameod.game import AnyGame
 from gameod.mirror.pruning import POLICIES, Policy
 from gameod.wire.address import Address
+from gameod.wire.crowds import MAX_PER_ADDRESS
 from gameod.wire.events import Event, Member
 from gameod.wire.mirroring import Ban, BanList, Decision
 
@@ -51,6 +52,7 @@ class Settings:
     bot_skill: int = 0
     """1 to 3, or 0 for some of each."""
     max_players: int = 64
+    max_per_address: int = MAX_PER_ADDRESS
     policy: Policy = POLICIES["envelope"]
     content: Pack | None = field(default=None, repr=False)
     arenas: Mapping[str, Pack] = field(factory=dict, repr=False)

@@ -3,10 +3,11 @@
 import argparse
 import contextlib
 import functools
+import sys
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from gameod.services.errors import ServiceError, explained, one_line
 from gameod.wire.address import Address
@@ -20,6 +21,16 @@ T = TypeVar("T")
 
 
 class Parser(argparse.ArgumentParser):
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """argparse would take `--password X` for `--password-file X`, and repeat X in its error."""
+        for word in sys.argv[1:] if args is None else args:
+            option = word.partition("=")[0]
+            if f"{option}-file" in self._option_string_actions and (
+                option not in self._option_string_actions
+            ):
+                self.error(f"others can read a command line: use {option}-file FILE, not {option}")
+        return super().parse_known_args(args, namespace)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {one_line(message)}\n")
 

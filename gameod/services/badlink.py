@@ -128,8 +128,8 @@ class Hindered:
         self._collect()
         self._out.release(math.inf)
 
-    def accept(self, now: float) -> int:
-        return self._node.accept(now)
+    def accept(self, now: float, host: str = "") -> int:
+        return self._node.accept(now, host)
 
     def secured(self, stream: int, security: Security, now: float) -> None:
         self._in.stream(0, now, lambda: self._node.secured(stream, security, self._now))

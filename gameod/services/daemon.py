@@ -2,7 +2,9 @@
 
 import argparse
 import functools
+import os
 import pkgutil
+import stat
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,6 +21,7 @@ from gameod.services.hosts import lan_hosts, numeric
 from gameod.services.identity import Identity, kept_identity, read_identity
 from gameod.services.logs import log_json
 from gameod.wire.address import Address
+from gameod.wire.crowds import MAX_PER_ADDRESS
 
 
 def _parser_of(kind: str) -> "Parser":
@@ -66,6 +69,10 @@ class Parser(arguments.Parser):
         option("--key", "PEM", "the key of --certificate", type=path)
         option("--log-format", "FORMAT", "text or json", choices=("text", "json"), default="text")
 
+    def per_address(self, who: str) -> None:
+        about, number = f"{who} behind one IP address", arguments.whole_number(1, 10**6)
+        self.option("--max-per-address", "N", about, type=number, default=MAX_PER_ADDRESS)
+
     def option(self, name: str, metavar: str, help: str, **how: Any) -> None:
         default = " (default: %(default)s)" if how.get("default") else ""
         self.add_argument(name, metavar=metavar, help=help + default, **how)
@@ -102,7 +109,12 @@ def plugin(
 def identity(args: argparse.Namespace) -> Identity:
     if bool(args.certificate) != bool(args.key):
         raise ValueError("--certificate and --key go together")
-    return read_identity(args.certificate, args.key) if args.key else kept_identity(args.state_dir)
+    if not args.key:
+        return kept_identity(args.state_dir)
+    own = read_identity(args.certificate, args.key)
+    if os.name == "posix" and args.key.stat().st_mode & stat.S_IROTH:
+        note(f"every user may read the key {args.key}: run chmod o-r on it", True)
+    return own
 
 
 def note_invites(interface: str, advertise: str, port: int, fingerprint: str) -> None:

@@ -26,8 +26,10 @@ PROGRAM = "gameod-directory"
 
 
 class _TcpDriver(Driver):
-    def listen(self, identity: Identity, port: int, interface: str = "") -> int:
-        port = super().listen(identity, port, interface)
+    def listen(
+        self, identity: Identity, port: int, interface: str = "", per_address: int = MAX_PER_ADDRESS
+    ) -> int:
+        port = super().listen(identity, port, interface, per_address)
         self._udp.close()
         return port
 
@@ -62,7 +64,7 @@ class DirectoryService(Service):
         registry = SharedRegistry(key, driver.now()) if etcd else None
         self._fleet = registry and _fleet(etcd, access or Access(), prefix, registry)
         self._who = "those who have the secret" if secret else "anyone"
-        self.port = driver.listen(identity, port, interface)
+        self.port = driver.listen(identity, port, interface, most_per_address)
         self._invite = interface, advertise, self.port, identity.fingerprint
         self._node = Directory(
             random.SystemRandom(),

@@ -5,20 +5,23 @@ import math
 import socket
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from twisted.internet.defer import Deferred, succeed
 from twisted.internet.error import CannotListenError
 from twisted.logger import Logger, LogLevel
 
+from gameod.services.doorway import Doorway, allow_many_files
 from gameod.services.errors import ServiceError
 from gameod.services.identity import Identity
 from gameod.services.loops import Loop, Timer, TwistedLoop
 from gameod.services.multicast import Multicast
 from gameod.services.reactor import steady_reactor
 from gameod.services.sockets import EVERYWHERE, Sockets
-from gameod.services.streams import Stream, StreamFactory, TcpPort
+from gameod.services.streams import Stream, TcpPort
 from gameod.services.tls import Answering, Dialling
+from gameod.wire.crowds import MAX_PER_ADDRESS
 from gameod.wire.node import (
     Action,
     Close,
@@ -72,10 +75,13 @@ class Driver:
         self._stopped = False
         self._waiting: list[Deferred[None]] = []
 
-    def listen(self, identity: Identity, port: int, interface: str = "") -> int:
+    def listen(
+        self, identity: Identity, port: int, interface: str = "", per_address: int = MAX_PER_ADDRESS
+    ) -> int:
         """Take one port number for TCP and UDP, any free one for 0, and return it."""
-        answering = Answering(identity)
-        factory = StreamFactory(lambda: self._accept(answering))
+        allow_many_files()
+        admit = partial(self._accept, Answering(identity))
+        factory = Doorway(admit, self._loop, note, per_address)
         if interface not in ("", *EVERYWHERE.values()):
             self._udp.source = interface
         for _ in range(20):  # a free port for the first socket may be taken for another
@@ -88,7 +94,7 @@ class Driver:
                 break
         raise failure
 
-    def _bind(self, factory: StreamFactory, port: int, interface: str) -> int:
+    def _bind(self, factory: Doorway, port: int, interface: str) -> int:
         for host in [interface] if interface else EVERYWHERE.values():
             kind = "TCP"
             try:
@@ -107,6 +113,7 @@ class Driver:
 
     def _unbind(self) -> None:
         while self._ports:
+            self._ports[-1].factory.close()
             self._ports.pop().stopListening()
         self._udp.close()
 
@@ -182,8 +189,8 @@ class Driver:
         self._node.datagram(data, source, self.now())
         self.act()
 
-    def _accept(self, answering: Answering) -> Stream | None:
-        number = self._node.accept(self.now())
+    def _accept(self, answering: Answering, host: str) -> Stream | None:
+        number = self._node.accept(self.now(), host)
         self._streams[number] = Stream(self, number, answering, self._loop)
         self.act()
         return self._streams.get(number)

@@ -35,7 +35,7 @@ class MirrorService(Service):
         content: Callable[[], Pack | None] = lambda: None,
     ) -> None:
         self._driver = Driver()
-        port = self._driver.listen(identity, settings.port, interface)
+        port = self._driver.listen(identity, settings.port, interface, settings.max_per_address)
         # Those who come while the content is made or read wait for it, and are not refused.
         self._settings = attrs.evolve(settings, port=port, content=content())
         self._interface = interface

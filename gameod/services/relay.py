@@ -75,7 +75,7 @@ class RelayService(Service):
         publicity: Publicity | None = None,
     ) -> None:
         self._driver, self._interface = Driver(multicast), interface
-        port = self._driver.listen(identity, settings.port, interface)
+        port = self._driver.listen(identity, settings.port, interface, settings.max_per_address)
         if settings.group:
             self._driver.prepare_to_cast(settings.group)
         self._file = RecordingFile(record) if record else None
@@ -142,6 +142,9 @@ def _parser() -> daemon.Parser:
     option("--taste", "FILE", "the director's rules, in TOML", type=_taste)
     option("--upstream", "ADDRESS", "the relay to follow", type=address)
     option("--max-spectators", "N", "served here", type=whole_number(0, 10**6), default=5000)
+    parser.per_address("spectators")
+    about = "a secret asked of relays below, and shown to the one above"
+    option("--tree-file", "FILE", about, type=arguments.secret_file)
     option("--multicast", "GROUP:PORT", "the game group; the next is for sign-on", type=_group)
     option(
         "--multicast-ttl", "N", "routers to cross, plus one", type=whole_number(0, 255), default=1
@@ -187,6 +190,8 @@ def _service(args: argparse.Namespace) -> RelayService:
         title=args.title or "",
         delay=30 if args.delay is None else args.delay,
         max_spectators=args.max_spectators,
+        max_per_address=args.max_per_address,
+        tree_secret=args.tree_file or "",
         group=args.multicast,
         parity=args.parity,
         director=functools.partial(hire, game=args.game, taste=args.taste),

@@ -50,6 +50,7 @@ def _parser() -> daemon.Parser:
     option("--set", "RULE=VALUE", "change one of the game's rules", action="append")
     option("--content", "PACK", f"serve this in place of the game's own; or {NONE}", default="")
     option("--max-players", "N", "seats, bots included", type=seats, default=64)
+    parser.per_address("players")
     option("--bots", "N", "bots on this mirror", type=whole_number(0, MAX_SEATS), default=0)
     option("--bot-skill", "N", "1 to 3, or 0 for a mix", type=whole_number(0, 3), default=0)
     option("--match-log", "FILE", "append each outcome as a line of JSON", type=arguments.path)
@@ -106,6 +107,7 @@ def _service(args: argparse.Namespace) -> MirrorService:
         bots=args.bots,
         bot_skill=args.bot_skill,
         max_players=args.max_players,
+        max_per_address=args.max_per_address,
         policy=policy,
         arenas=arenas,
         rooms=tuple(args.room or ()),

@@ -1,7 +1,6 @@
 """One TLS connection, dialled or accepted, with a bounded write buffer."""
 
 import socket
-from collections.abc import Callable
 from functools import partial
 from typing import Any, Protocol
 
@@ -26,6 +25,12 @@ LINGER_SECONDS = 1.0
 """How long a closing stream may take to deliver what was written."""
 _REDIAL_SECONDS = 0.2
 
+DENIED_ALERT, BUSY_ALERT = (b"\x15\x03\x03\x00\x02\x02" + bytes([code]) for code in (49, 80))
+"""TLS's access_denied and internal_error (RFC 8446, 6): refusals that cost no handshake."""
+_ALERTS = {
+    "alert access denied": "too many connections from your address: try again in a moment",
+    "alert internal error": "it is too busy: try again",
+}
 _REASONS: dict[type, str] = {
     error.ConnectionRefusedError: "connection refused",
     error.DNSLookupError: "no such host",
@@ -56,16 +61,15 @@ class TcpPort(tcp.Port):
 
 
 class StreamFactory(protocol.Factory):
-    """Hands each TCP connection to a stream, or drops it if there is none."""
+    """Hands a dialled TCP connection to its stream."""
 
     noisy = False
 
-    def __init__(self, stream: Callable[[], "Stream | None"]) -> None:
+    def __init__(self, stream: "Stream") -> None:
         self._stream = stream
 
     def buildProtocol(self, addr: object) -> Any:
-        stream = self._stream()
-        return stream and stream.tls
+        return self._stream.tls
 
 
 @implementer(IHandshakeListener, IPushProducer)
@@ -95,7 +99,7 @@ class Stream(protocol.Protocol):
             else:
                 self.connectionLost(reason)
 
-        self._dialling = self._loop.connect(host, port, source, StreamFactory(lambda: self))
+        self._dialling = self._loop.connect(host, port, source, StreamFactory(self))
         self._dialling.addErrback(failed)
 
     def write(self, data: bytes) -> None:
@@ -133,6 +137,7 @@ class Stream(protocol.Protocol):
         self.connected = False
         self._loop.cancel(self._timer)
         known = _REASONS.get(type(reason.value))
+        known = next((text for key, text in _ALERTS.items() if key in str(reason.value)), known)
         self._owner.ended(self, known or reason.getErrorMessage().rstrip("."))
 
     def pauseProducing(self) -> None:

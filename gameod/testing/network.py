@@ -320,7 +320,7 @@ class Network:
 
         def hello(far: _End) -> None:
             def accept(node: Node, now: float) -> None:
-                far.stream = node.accept(now)
+                far.stream = node.accept(now, client.name)
                 far.host.ends[far.stream] = far
                 self._carry(far, client.name, 900, lambda: finished(far))
 

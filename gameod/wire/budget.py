@@ -11,6 +11,12 @@ class Budget:
     def allows(self, now: float) -> bool:
         return self.left(now) > 0
 
+    def take(self, amount: float, now: float) -> bool:
+        """Spend it, if there is that much."""
+        if enough := self.left(now) >= amount:
+            self._left -= amount
+        return enough
+
     def left(self, now: float) -> float:
         self._left, self._at = min(self._left + self._rate * (now - self._at), self._burst), now
         return self._left

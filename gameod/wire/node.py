@@ -93,8 +93,8 @@ Action = Dial | Write | Close | Datagram | Fanout | Listen | Note | Entry
 class Node(Protocol):
     """No method raises for anything that came from the network, or for an unknown stream."""
 
-    def accept(self, now: float) -> int:
-        """Name a stream that someone has begun to open. The node closes it if it stays idle."""
+    def accept(self, now: float, host: str = "") -> int:
+        """Name a stream that `host` has begun to open. The node closes it if it stays idle."""
 
     def secured(self, stream: int, security: Security, now: float) -> None: ...
 

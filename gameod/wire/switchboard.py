@@ -12,6 +12,7 @@ from gameod.wire.address import Address
 from gameod.wire.admission import Farewell, Greeting, TunnelHello, WrongVersion
 from gameod.wire.cipher import ID_BYTES
 from gameod.wire.codec import Malformed
+from gameod.wire.crowds import Complaints, Lobby
 from gameod.wire.frames import Frames, frame
 from gameod.wire.link import MAX_BACKLOG, Link, Path
 from gameod.wire.node import Action, Close, Datagram, Dial, Note, Place, Security, Write
@@ -20,7 +21,8 @@ from gameod.wire.text import printable
 ADMISSION_SECONDS = 10.0
 """For the TLS handshake, and as long again for the hello and its answer."""
 MAX_UNADMITTED = 1024
-"""Past this many streams that have not said hello, the oldest is closed."""
+MAX_UNADMITTED_FRAMES = 1024
+"""Accepted streams that have not been admitted, and what each may send."""
 STALL = 0.2
 """A longer wait between two ticks means that this process was not running."""
 PROBE_SECONDS = 2.0
@@ -56,6 +58,8 @@ class Call:
     tap: Callable[[bytes, float], None] | None = None
     """Takes what comes on its content channel, and may raise `Malformed`."""
     received: int = 0
+    heard: int = 0
+    """Bytes, and frames."""
     frames: Frames = Factory(lambda: Frames(admission.MAX_FRAME))
 
 
@@ -78,6 +82,8 @@ class Switchboard:
         """The time of the driver's last call."""
         self.stray: Callable[[bytes, Place, float], None] | None = None
         """Takes the datagrams that belong to no link."""
+        self.complain = Complaints(self.note)
+        self._lobby = Lobby[Call](MAX_UNADMITTED)
         self._run = run
         self._answerer = answerer
         self._random = random
@@ -90,10 +96,11 @@ class Switchboard:
 
     # What the driver calls
 
-    def accept(self, now: float) -> int:
-        if len(self._unadmitted) >= MAX_UNADMITTED:
-            self._fail(next(iter(self._unadmitted.values())), Farewell("too busy", False), now)
-        return self._open(self._answerer, now).stream
+    def accept(self, now: float, host: str = "") -> int:
+        call = self._open(self._answerer, now)
+        if loser := self._lobby.add(call, host):
+            self._refuse(loser, Farewell("it is too busy: try again", final=False), now)
+        return call.stream
 
     def secured(self, stream: int, security: Security, now: float) -> None:
         self.now = now
@@ -116,6 +123,9 @@ class Switchboard:
         call.received += len(data)
         try:
             while stream in self._calls and (message := call.frames.take()) is not None:
+                call.heard += 1
+                if call.heard > MAX_UNADMITTED_FRAMES and call in self._lobby:
+                    raise Malformed(f"over {MAX_UNADMITTED_FRAMES} messages before a hello")
                 if call.tunnel:
                     self._deliver(message, call, now)
                 elif message.startswith(admission.CONTENT) and stream not in self._unadmitted:
@@ -127,9 +137,7 @@ class Switchboard:
                     self._hear(call, admission.read_greeting(message), now)
         except Malformed as error:
             reason = str(error) if isinstance(error, WrongVersion) else f"bad input: {error}"
-            farewell = Farewell(printable(reason))
-            self.say(call, farewell)
-            self._fail(call, farewell, now)
+            self._refuse(call, Farewell(printable(reason)), now)
 
     def closed(self, stream: int, reason: str, now: float) -> None:
         self.now = now
@@ -205,12 +213,12 @@ class Switchboard:
             raise Malformed("two links have one id by chance: try again")
         call.caller, call.route = None, _Route(link, call)
         self._routes[link.cipher.id] = call.route
-        del self._unadmitted[call.stream]
+        self._stop_waiting(call)
         return link
 
     def keep(self, call: Call) -> None:
         """Admit a stream that makes no link. Its caller goes on hearing it, and must close it."""
-        self._unadmitted.pop(call.stream, None)
+        self._stop_waiting(call)
 
     def is_open(self, call: Call) -> bool:
         return call.stream in self._calls
@@ -242,14 +250,22 @@ class Switchboard:
         self._calls[call.stream] = self._unadmitted[call.stream] = call
         return call
 
-    def _close(self, call: Call) -> None:
+    def _stop_waiting(self, call: Call) -> None:
         self._unadmitted.pop(call.stream, None)
+        self._lobby.discard(call)
+
+    def _close(self, call: Call) -> None:
+        self._stop_waiting(call)
         if self._calls.pop(call.stream, None):
             self.act(Close(call.stream))
         if call.route and call.route.tunnel is call:
             call.route.tunnel = None
             if call.route.link.path == call.stream:
                 call.route.link.path = call.route.link.place
+
+    def _refuse(self, call: Call, farewell: Farewell, now: float) -> None:
+        self.say(call, farewell)
+        self._fail(call, farewell, now)
 
     def _fail(self, call: Call, farewell: Farewell, now: float) -> None:
         if call.route and not call.tunnel:
@@ -294,7 +310,7 @@ class Switchboard:
             if route.tunnel:
                 self._close(route.tunnel)
             route.tunnel, source.route = source, route
-            self._unadmitted.pop(source.stream, None)
+            self._stop_waiting(source)
 
     def _choose_path(self, route: _Route, now: float) -> None:
         """Tunnel when UDP has gone quiet, and keep trying UDP while tunnelled."""

@@ -48,7 +48,7 @@ class Recorder:
         self._actions += actions
         self.driver.act()
 
-    def accept(self, now):
+    def accept(self, now, host):
         return next(self._numbers)
 
     def secured(self, stream, security, now):

@@ -21,7 +21,7 @@ class End:
         self._network, self.todo = network, []
         self.datagrams, self.pieces, self.secured_at, self.closed_at = [], [], None, None
 
-    def accept(self, now):
+    def accept(self, now, host):
         return 1
 
     def secured(self, stream, security, now):
