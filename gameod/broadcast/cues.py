@@ -34,8 +34,11 @@ class Shot(Message, frozen=True):
     """1 or -1: the way that an orbit or a dolly moves."""
     start: int | None = None
     """The chunk at which the camera's move begins, since a shot may last for several cues."""
-    rise: tuple[int, int] | None = None
-    """The pitch that the camera climbs to, and the chunks after `start` by which it is there."""
+    rise: tuple[int, int, int] | None = None
+    """The pitch that the camera climbs to, and from and until when it is there.
+
+    Those are in chunks after `start`.
+    """
 
 
 class Clip(Message, frozen=True):

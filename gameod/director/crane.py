@@ -180,8 +180,9 @@ class Crane:
 
 def _pitch(shot: Shot, age: float) -> float:
     pitch = shot.pitch or (OVERHEAD_PITCH if shot.framing is Framing.OVERHEAD else PITCH)
-    top, by = shot.rise or (pitch, 0)
-    return _within(top + (pitch - top) * _smoothly((by * CHUNK_SECONDS - age) / RISE_SECONDS))
+    top, since, until = shot.rise or (pitch, 0, 0)
+    away = max(since * CHUNK_SECONDS - age, age - until * CHUNK_SECONDS)
+    return _within(top + (pitch - top) * _smoothly(away / RISE_SECONDS))
 
 
 def _within(pitch: float) -> float:

@@ -38,7 +38,7 @@ class _Height(NamedTuple):
     steeper: int
     """Degrees more than the taste's pitch."""
     top: int
-    """The pitch that it rises to for the moment, if it does."""
+    """The pitch that it rises to for the moment, if it does. It sinks again afterwards."""
     dislike: float
     tries: int
     late: int = 1
@@ -48,9 +48,10 @@ class _Height(NamedTuple):
 CALM_HEIGHTS = _Height(0, 0, 0, 6), _Height(20, 0, 2, 4)
 CLIMAX_HEIGHTS = (
     _Height(0, 0, 0, 16),
-    _Height(10, 58, 9, 10),
-    _Height(10, 85, 15, 3, late=4),
-    _Height(10, 85, 16.5, 5),
+    _Height(10, 45, 6, 18),
+    _Height(10, 68, 13, 6, late=4),
+    _Height(10, 68, 15, 6),
+    _Height(10, 85, 19, 3),
 )
 """The camera goes up only when it cannot see from lower down."""
 
@@ -144,11 +145,10 @@ class Rehearsal:
         at = (climax[-1] if climax else beats[len(beats) // 2]).subject
         distance = at.size * (lens.calm_distance * (1 - drama) + lens.drama_distance * drama)
         pitch = round(lens.calm_pitch * (1 - drama) + lens.drama_pitch * drama) + height.steeper
-        rise = (
-            (height.top, round(climax[0].position) - start + height.late)
-            if height.top and climax
-            else None
-        )
+        rise = None
+        if height.top and climax:
+            since, until = (round(beat.position) - start for beat in (climax[0], climax[-1]))
+            rise = height.top, since + height.late, until
         actors, mark = tuple(life.player for life in scene.cast), mark_at(*at[:2])
         for framing, dislike in dislikes.items():
             if rise and framing in STANDOFF:

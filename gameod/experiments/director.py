@@ -29,6 +29,7 @@ SHARES = {
     "Lone crashes live or in replay": ("lone_shown", "lone_crashes", 95),
     "All crashes live": ("live", "crashes", None),
     "All crashes live or in replay": ("shown", "crashes", None),
+    "Live crashes in plain view throughout": ("plain", "live", None),
     "Live crashes from under 30 degrees": ("low", "live", None),
     "Live crashes with both actors in frame": ("both", "pairs", None),
 }
@@ -40,6 +41,7 @@ class Parameters:
     cars: int = option(16, whole_number(2, 64), "bots, of mixed skill")
     rounds: int = option(10, whole_number(1, 100), "in a row, for each seed")
     seeds: int = option(10, whole_number(1, 1000), "broadcasts")
+    first_seed: int = option(100, whole_number(0), "the others follow it")
     delay: float = option(30.0, number(0, 3600), "seconds")
     pictures: int = option(20, whole_number(0, 60), "of consecutive shots, on the contact sheet")
 
@@ -67,7 +69,8 @@ def _by_chance(footage: Footage, random: Random, cue: Cue, number: int) -> int |
 
 
 def run(parameters: Parameters, workers: Workers) -> Result:
-    trials = workers.map(partial(trial, parameters), range(parameters.seeds), "Racing")
+    seeds = range(parameters.first_seed, parameters.first_seed + parameters.seeds)
+    trials = workers.map(partial(trial, parameters), seeds, "Racing")
     rows = [row for rows, _, _ in trials for row in rows]
     crashes, lone = (_total(rows, WAYS[0], name) for name in ("crashes", "lone_crashes"))
     note = f"{crashes:.0f} crashes, of which {lone:.0f} are lone: no other is within 4 s."

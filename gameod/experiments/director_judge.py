@@ -26,8 +26,10 @@ CAR_WIDTH, CAR_MIDDLE = 2.0, 0.6
 """Metres across and above the floor. A car is drawn wider than this from every side."""
 CAR_POINTS = np.array([complex(f, s) for f in (-1.2, 0.2, 1.6) for s in (-0.9, 0, 0.9)])
 """Over its body, forwards and to the left."""
-LOW, STEEP = 30, 55
-"""A picture that looks down by more degrees counts as overhead, whatever its shot is called."""
+MOSTLY, PLAINLY = 5, 7
+"""So many of those are in view on a car that is unhidden, and on one that is in plain view."""
+LOW, STEEP = 30, 50
+"""A camera more degrees above its subject counts as overhead, whatever its shot is called."""
 ALONE_SECONDS = 4
 LINGER_SECONDS = 1.5
 """Longer on a dead car is lingering. The players' own camera stays for 1.6 s."""
@@ -88,11 +90,18 @@ def visible(eye: Floats, car: Figure, walls: Floats) -> NDArray[np.bool_]:
     return np.asarray(~(crosses & (along * abs(sights) > 0.05) & (along < 1)).any(1))
 
 
-def shows(footage: Footage, crash: Crash, take: Take) -> bool:
-    """Whether the car is in frame, large enough, and mostly unhidden."""
+def elevation(viewpoint: Viewpoint) -> float:
+    """Degrees above what it films. It looks down by less, to leave room above the subject."""
+    x, y, z = viewpoint.position
+    return math.degrees(math.atan2(z - CAR_MIDDLE, math.dist((x, y), viewpoint.focus)))
+
+
+def shows(footage: Footage, crash: Crash, take: Take, points: int = MOSTLY) -> bool:
+    """Whether the car is in frame, large enough, and has so many points unhidden."""
     car = footage.stills[take.still].figures[crash.outcome.actors[0]]
     camera, walls = Camera.at(SCREEN, take.viewpoint), crash.stills[take.still]
-    return in_frame(camera, car, LEAST_PIXELS) and visible(camera.position, car, walls).mean() > 0.5
+    seen = int(visible(camera.position, car, walls).sum())
+    return in_frame(camera, car, LEAST_PIXELS) and seen >= points
 
 
 def _showings(crash: Crash, takes: Sequence[Take]) -> Iterator[list[Take]]:
@@ -108,7 +117,7 @@ def _showings(crash: Crash, takes: Sequence[Take]) -> Iterator[list[Take]]:
 def judge(footage: Footage, takes: Sequence[Take]) -> dict[str, float]:
     """Counts, and seconds."""
     counts = dict.fromkeys(("crashes", "live", "shown", "low", "pairs", "both"), 0.0)
-    counts |= dict.fromkeys(("lone_crashes", "lone_live", "lone_shown"), 0.0)
+    counts |= dict.fromkeys(("lone_crashes", "lone_live", "lone_shown", "plain"), 0.0)
     ticks = [crash.outcome.tick for crash in footage.crashes]
     for crash in footage.crashes:
         if max(crash.stills) >= footage.end:
@@ -120,7 +129,8 @@ def judge(footage: Footage, takes: Sequence[Take]) -> dict[str, float]:
             counts[f"{prefix}crashes"] += 1
             counts[f"{prefix}live"] += bool(live)
             counts[f"{prefix}shown"] += bool(good)
-        counts["low"] += bool(live and live[-1].viewpoint.pitch > -LOW)
+        counts["plain"] += bool(live and all(shows(footage, crash, t, PLAINLY) for t in live))
+        counts["low"] += bool(live and elevation(live[-1].viewpoint) < LOW)
         cars, others = footage.stills[max(crash.stills)].figures, crash.outcome.actors[1:]
         if live and others and others[0] in cars:
             counts["pairs"] += 1
@@ -129,7 +139,7 @@ def judge(footage: Footage, takes: Sequence[Take]) -> dict[str, float]:
 
 
 def _from_above(take: Take) -> bool:
-    return take.cue.shot.framing is Framing.OVERHEAD or take.viewpoint.pitch < -STEEP
+    return take.cue.shot.framing is Framing.OVERHEAD or elevation(take.viewpoint) > STEEP
 
 
 def _editing(footage: Footage, takes: Sequence[Take]) -> dict[str, float]:
