@@ -81,10 +81,10 @@ def test_an_orbit_goes_on_through_a_freeze():
 
 
 numbers = st.integers(-(2**63), 2**63 - 1) | st.integers(-400, 400)
-pairs = st.none() | st.tuples(numbers, numbers)
+pairs, triples = (st.none() | st.tuples(*[numbers] * count) for count in (2, 3))
 shots = st.builds(
     Shot, st.sampled_from(Framing), st.lists(st.integers(1, 3), max_size=3).map(tuple),
-    st.none() | numbers, numbers, numbers, pairs, numbers, st.none() | numbers, pairs,
+    st.none() | numbers, numbers, numbers, pairs, numbers, st.none() | numbers, triples,
 )  # fmt: skip
 
 
