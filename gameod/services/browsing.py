@@ -22,7 +22,7 @@ from gameod.services.driver import Driver
 from gameod.services.errors import ServiceError
 from gameod.services.home import KnownServers
 from gameod.services.publicity import directory_address, directory_addresses
-from gameod.services.reactor import run_reactor
+from gameod.services.reactor import run_reactor, run_until_fired
 from gameod.wire.address import Address
 
 if TYPE_CHECKING:
@@ -92,8 +92,7 @@ class Browsing:
         self._closed, stopped = True, self._driver.stop()
         if self._lookout:
             self._lookout.close()
-        while not stopped.called:
-            run_reactor(0.002)
+        run_until_fired(stopped)
 
     def __enter__(self) -> Self:
         return self

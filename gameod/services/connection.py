@@ -24,7 +24,7 @@ from gameod.services.cache import LIMIT_MB, DiskCache
 from gameod.services.home import KnownServers
 from gameod.services.multicast import Multicast
 from gameod.services.presence import End, Presence
-from gameod.services.reactor import run_reactor
+from gameod.services.reactor import run_until_fired
 from gameod.wire.address import Address
 
 __all__ = ["Connection", "connect", "watch"]
@@ -41,9 +41,7 @@ class Connection(Presence[End]):
 
     def poll(self, wait: float = 0.0) -> None:
         """Handle packets as they come for `wait` seconds, then update the client's time."""
-        self._driver.act()
-        run_reactor(wait)
-        self._driver.tick()
+        self._driver.poll(wait)
 
     def seated(self, timeout: float = math.inf) -> None:
         """Poll until a player has a seat, or a spectator a picture. Raises `Refused`."""
@@ -160,6 +158,4 @@ def _library(cache_mb: int) -> Library:
 
 def close_all(connections: list[Connection[Any]]) -> None:
     """As `close` for each, with one wait for all."""
-    closing = [connection._stop() for connection in connections]
-    while not all(stopped.called for stopped in closing):
-        run_reactor(0.002)
+    run_until_fired(*(connection._stop() for connection in connections))

@@ -8,7 +8,7 @@ from gameod.content.library import Library
 from gameod.services.cache import LIMIT_MB, DiskCache
 from gameod.services.driver import Driver
 from gameod.services.home import KnownServers
-from gameod.services.reactor import run_reactor
+from gameod.services.reactor import run_until_fired
 from gameod.wire.address import Address
 
 
@@ -29,12 +29,8 @@ class Directing:
 
     def poll(self, wait: float) -> None:
         """Handle packets as they come for `wait` seconds, then update the console's time."""
-        self._driver.act()
-        run_reactor(wait)
-        self._driver.tick()
+        self._driver.poll(wait)
 
     def close(self) -> None:
         self.console.leave()
-        stopped = self._driver.stop()
-        while not stopped.called:
-            run_reactor(0.002)
+        run_until_fired(self._driver.stop())

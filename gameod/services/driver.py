@@ -17,7 +17,7 @@ from gameod.services.errors import ServiceError
 from gameod.services.identity import Identity
 from gameod.services.loops import Loop, Timer, TwistedLoop
 from gameod.services.multicast import Multicast
-from gameod.services.reactor import steady_reactor
+from gameod.services.reactor import run_reactor, steady_reactor
 from gameod.services.sockets import EVERYWHERE, Sockets
 from gameod.services.streams import Stream, TcpPort
 from gameod.services.tls import Answering, Dialling
@@ -133,6 +133,12 @@ class Driver:
             return succeed(None)
         self._waiting.append(Deferred())
         return self._waiting[-1]
+
+    def poll(self, wait: float) -> None:
+        """For a program with a loop of its own: run Twisted's for so many seconds, then tick."""
+        self.act()
+        run_reactor(wait)
+        self.tick()
 
     def tick(self) -> None:
         """Read first, so that a node which was held up does not take its peers for silent."""

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from twisted.internet.defer import Deferred
+
 
 @functools.cache
 def steady_reactor() -> Any:
@@ -41,6 +43,11 @@ def run_reactor(seconds: float) -> None:
     pause = reactor.callLater(max(seconds, 0), reactor.crash)
     with signals_held(lambda: reactor.callFromThread(lambda: pause.active() and pause.reset(0))):
         reactor.run(installSignalHandlers=False)
+
+
+def run_until_fired(*deferreds: Deferred[None]) -> None:
+    while not all(deferred.called for deferred in deferreds):
+        run_reactor(0.002)
 
 
 @contextmanager
