@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--to", type=_time, default=math.inf, dest="end", metavar="TIME", help="likewise")
     add("--size", type=_size, metavar="WxH", help="default: 1280x720, and 640x360 for a GIF")
     add("--fps", type=arguments.whole_number(1, 60), help="default: 30, and 15 for a GIF")
+    add("--no-game-sounds", action="store_true", help="an MP4 with the commentary alone")
     add("--password-file", type=arguments.password_file, dest="password", metavar="FILE")
     add("--game", metavar="GAME", help="a .py file or module:attribute, if not installed")
 
@@ -69,7 +70,8 @@ def run(args: argparse.Namespace) -> int:
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         projector = Projector(recording, games_with(args.game))
-        _write(film := Film(projector, _scenes(projector, args), size, fps), output)
+        game_sounds = kind == ".mp4" and not args.no_game_sounds
+        _write(film := Film(projector, _scenes(projector, args), size, fps, game_sounds), output)
     except ValueError as error:
         raise Failure(f"{args.recording}: {error}") from error
     finally:

@@ -76,13 +76,18 @@ class Speaker:
         """Play a wave once; a second time in one frame would only be louder."""
         if self.audible and id(wave) not in self._fresh:
             self._fresh.add(id(wave))
-            _sound(wave[:, None] * self._gains(at)).play()
+            self._begin(wave[:, None] * self._gains(at))
 
     def hum(self, hums: Mapping[int, Hum]) -> None:
         """Keep the nearest few of these going, gliding from their last pitch. Call each frame."""
-        if not self.audible or pygame.mixer.Channel(0).get_queue():
-            return
-        mixed, ramp = np.zeros((CHUNK, 2)), np.linspace(0, 1, CHUNK)
+        if self.audible and (hums or self._hums) and not pygame.mixer.Channel(0).get_queue():
+            pygame.mixer.Channel(0).queue(_sound(self._glide(hums, CHUNK)))
+
+    def _begin(self, stereo: Floats) -> None:
+        _sound(stereo).play()
+
+    def _glide(self, hums: Mapping[int, Hum], count: int) -> Floats:
+        mixed, ramp = np.zeros((count, 2)), np.linspace(0, 1, count)
         before, self._hums = self._hums, {}
         nearest = sorted(hums, key=lambda key: math.dist(hums[key].at, self._listener[:2]))[:4]
         for key in {*nearest, *before}:
@@ -94,8 +99,7 @@ class Speaker:
             mixed += wave[:, None] * (gains + (new_gains - gains) * ramp[:, None])
             if loudness:
                 self._hums[key] = phases[-1] % 1, hertz, new_gains
-        if before or self._hums:
-            pygame.mixer.Channel(0).queue(_sound(mixed))
+        return mixed
 
     def _gains(self, at: Place | None) -> Floats:
         x, y, yaw = self._listener

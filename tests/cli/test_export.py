@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from gameod.broadcast.frames import CHUNK_SECONDS
 from gameod.broadcast.layers import Layers
-from gameod.broadcast.speech import CHUNK_SAMPLES, RATE, carried
+from gameod.broadcast.speech import CHUNK_SAMPLES, carried
 from gameod.cli.main import main
 from gameod.games.racing.view import RacePainter
 from gameod.services.opus import Encoder
-from tests.broadcast.footage import recording
+from gameod.ui.sound import RATE
+from tests.broadcast.footage import first_crash, recording
 
 av = pytest.importorskip("av")
 SMALL = ["--size", "240x136", "--fps", "5"]
@@ -24,20 +26,34 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+def levels(path):
+    with av.open(path) as file:
+        return np.abs(np.hstack([frame.to_ndarray()[0] for frame in file.decode(audio=0)]))
+
+
 def test_an_mp4_has_the_commentary_in_step_with_its_picture(folder):
     wave, encoder = np.zeros((75, CHUNK_SAMPLES), np.int16), Encoder()
     wave[20] = 9000 * np.sin(np.arange(CHUNK_SAMPLES) * 0.06)
     layers = {n + 9: Layers(voice=carried(encoder.encode(wave[n]), 9)) for n in range(15, 25)}
     (folder / "a.rec").write_bytes(recording(layers))
-    assert main(["export", "a.rec", "-o", "a.mp4", "--from", "0:03", "--to", "5", *SMALL]) == 0
+    part = ["--from", "0:03", "--to", "5", "--no-game-sounds"]
+    assert main(["export", "a.rec", "-o", "a.mp4", *part, *SMALL]) == 0
     with av.open("a.mp4") as file:
         pictures = [frame.to_ndarray(format="gray") for frame in file.decode(video=0)]
     assert [picture.shape for picture in pictures] == [(136, 240)] * 10
     assert np.abs(pictures[0].astype(int) - pictures[-1]).mean() > 2
-    with av.open("a.mp4") as file:
-        sound = np.hstack([frame.to_ndarray()[0] for frame in file.decode(audio=0)])
-    loud = np.flatnonzero(np.abs(sound) > 0.1) / RATE
+    loud = np.flatnonzero(levels("a.mp4") > 0.1) / RATE
     assert (loud[0], loud[-1]) == pytest.approx((1, 1.2), abs=0.03)
+
+
+def test_an_mp4_has_the_engines_and_a_crash_when_it_is_seen():
+    at = first_crash().at * CHUNK_SECONDS
+    part = ["--from", f"{at - 0.6:.1f}", "--to", f"{at + 0.6:.1f}"]
+    assert main(["export", "a.rec", "-o", "a.mp4", *part, *SMALL]) == 0
+    sound = levels("a.mp4")
+    before, after = (sound[round(start * RATE) :][: RATE // 5].mean() for start in (0.2, 0.8))
+    assert len(sound) / RATE == pytest.approx(1.2, abs=0.03)
+    assert 0.002 < before < after / 1.5
 
 
 def test_highlights_make_a_short_looping_gif():

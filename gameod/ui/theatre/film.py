@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pygame
 
 from gameod.broadcast.cues import Cue
@@ -11,11 +12,13 @@ from gameod.broadcast.frames import CHUNK_SECONDS
 from gameod.broadcast.speech import CHUNK_SAMPLES, MAX_BACK, speech_of
 from gameod.client.highlights import Scene
 from gameod.client.projector import Projector
-from gameod.services.opus import Samples
+from gameod.ui.camera import Floats
 from gameod.ui.canvas import Canvas
 from gameod.ui.painter import painter_of
 from gameod.ui.palette import NIGHT, TEXT
+from gameod.ui.sound import RATE
 from gameod.ui.theatre.graphics import draw_graphics
+from gameod.ui.theatre.mixdown import Mixdown
 from gameod.ui.theatre.monitor import Monitor
 from gameod.ui.voice import samples
 from gameod.ui.world import Content
@@ -23,13 +26,20 @@ from gameod.ui.world import Content
 BLOCK, RUN_IN = 50, 2
 """The chunks of commentary decoded at a time, and those before them that settle the decoder."""
 MOST_DRAFTS = 200
+ALONE, UNDER_VOICE = 0.6, 0.25
+"""The volume of the game's sounds."""
 
 
 class Film:
     """Its methods raise ValueError, with a line for the user, if the recording cannot be shown."""
 
     def __init__(
-        self, projector: Projector, scenes: Sequence[Scene], size: tuple[int, int], fps: int
+        self,
+        projector: Projector,
+        scenes: Sequence[Scene],
+        size: tuple[int, int],
+        fps: int,
+        game_sounds: bool = True,
     ) -> None:
         projector.survey()
         self.size, self.fps, self._projector, self._scenes = size, fps, projector, scenes
@@ -38,10 +48,10 @@ class Film:
         """In pictures."""
         self._canvas = Canvas(pygame.Surface(size, depth=32))
         self._monitor: tuple[object, Monitor] | None = None
-
-    @property
-    def has_voice(self) -> bool:
-        return any(speech_of(place, self._voice) for place, _ in self._places)
+        self.has_voice = any(speech_of(place, self._voice) for place, _ in self._places)
+        self.has_sound = game_sounds or self.has_voice
+        self._mixdown = Mixdown()
+        self._mixdown.volume = game_sounds * (UNDER_VOICE if self.has_voice else ALONE)
 
     def picture(self, number: int) -> pygame.Surface:
         """The surface is drawn on again by the next call."""
@@ -51,7 +61,8 @@ class Film:
         if projector.problem or not (deck := projector.deck()):
             raise ValueError(projector.problem or "the recording is empty")
         if not self._monitor or self._monitor[0] is not deck:
-            self._monitor = deck, Monitor(painter_of(deck.game)(), Content(projector.content))
+            painter, content = painter_of(deck.game)(), Content(projector.content)
+            self._monitor = deck, Monitor(painter, content, self._mixdown)
         monitor, since = self._monitor[1], int(deck.position) - place + scene.chunks.start
         cue = Cue(since, scene.shot) if scene.shot else deck.cue(deck.position)
         monitor.content.pace.capacity = 1
@@ -65,12 +76,24 @@ class Film:
             draw_graphics(self._canvas, monitor.painter, frame, deck, title, bool(monitor.cue.clip))
         return self._canvas.surface
 
-    def sound(self) -> Iterator[Samples]:
-        """The commentary, in blocks."""
+    def sound(self) -> Iterator[Floats]:
+        """Pairs of samples for each picture in turn. Take each after its picture is drawn."""
+        blocks, voice = self._commentary() if self.has_voice else iter(()), np.zeros(0)
+        for number in range(self.length):
+            count = (number + 1) * RATE // self.fps - number * RATE // self.fps
+            while len(voice) < count:
+                voice = np.append(voice, next(blocks, np.zeros(count)))
+            yield np.clip(self._mixdown.take(count) + voice[:count, None], -1, 1)
+            voice = voice[count:]
+
+    def _commentary(self) -> Iterator[Floats]:
+        """In blocks, at the rate of the game's sounds."""
         for chunks, _ in self._scenes:
             for start, stop in itertools.pairwise([*chunks[::BLOCK], chunks.stop]):
                 sound = samples(map(self._voice, range(start - RUN_IN, stop + 1 + MAX_BACK)))
-                yield sound[RUN_IN * CHUNK_SAMPLES : (RUN_IN + stop - start) * CHUNK_SAMPLES]
+                each = round(RATE * CHUNK_SECONDS)
+                times = (RUN_IN + np.arange((stop - start) * each) / each) * CHUNK_SAMPLES
+                yield np.interp(times, np.arange(len(sound)), sound) / 2**15
 
     def _voice(self, place: int) -> bytes:
         layers = self._projector.layers.get(place)

@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 from PIL import Image
 
-from gameod.broadcast.speech import RATE
+from gameod.ui.sound import RATE
 from gameod.ui.theatre.film import Film
 
 BT601 = 6
@@ -25,16 +25,15 @@ def write_mp4(film: Film, path: str) -> Iterator[None]:
         video = file.add_stream("h264", film.fps, {"crf": "23", "preset": "veryfast"})
         (video.width, video.height), video.pix_fmt = film.size, "yuv420p"
         video.codec_context.colorspace = BT601
-        audio = file.add_stream("aac", RATE, layout="mono") if film.has_voice else None
+        audio = file.add_stream("aac", RATE, layout="stereo") if film.has_sound else None
         blocks, heard = film.sound(), 0
         for number in range(film.length):
             frame = av.VideoFrame.from_ndarray(np.asarray(_image(film.picture(number))), "rgb24")
             frame.pts, frame.time_base = number, Fraction(1, film.fps)
             file.mux(video.encode(frame))
-            while audio and heard * film.fps < (number + 1) * RATE:
-                if (block := next(blocks, None)) is None:
-                    break
-                sound = av.AudioFrame.from_ndarray(block[None], "s16", "mono")
+            if audio:
+                block = next(blocks).astype(np.float32)
+                sound = av.AudioFrame.from_ndarray(block.reshape(1, -1), "flt", "stereo")
                 sound.sample_rate, sound.pts, heard = RATE, heard, heard + len(block)
                 file.mux(audio.encode(sound))
             yield
