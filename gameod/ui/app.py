@@ -11,7 +11,7 @@ import msgspec
 import pygame
 from attrs import Factory, define
 
-from gameod.catalog import find_game, games_with
+from gameod.catalog import find_game, game_name, games_with
 from gameod.services.connection import UPLOAD_KB, connect, watch
 from gameod.services.errors import ServiceError
 from gameod.services.local import LocalMirrors
@@ -75,6 +75,11 @@ class App:
         self._began = self._due = time.perf_counter()
         self.controls.bind(self.actions, self.settings.keys)
         self.complain(self.file.problem)
+
+    @property
+    def game_name(self) -> str:
+        """As servers and directories know it."""
+        return game_name(self._game_name)
 
     @property
     def actions(self) -> Sequence[Action]:

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from gameod.directory.quick import best_match
 from gameod.services.browsing import Browsing, Entry, browse
 from gameod.ui.canvas import RIGHT, Box, Canvas
 from gameod.ui.menu import Menu
@@ -83,6 +84,7 @@ class Browser(Menu):
         pages = max(-(-len(entries) // PAGE), 1)
         page = self._page % pages
         rows = [self._directory, Choice("Local network", self._app.settings, "search_lan", ON_OFF)]
+        rows.append(Row("Quick join", self._join_any, "the best open match"))
         rows += (
             _Listed(each, partial(self._choose, each)) for each in entries[page * PAGE :][:PAGE]
         )
@@ -92,6 +94,15 @@ class Browser(Menu):
 
     def _turn(self) -> None:
         self._page += 1
+
+    def _join_any(self) -> None:
+        game = self._app.game_name
+        if not self._browsing:
+            self._app.complain("type a directory's address and Enter, or search your local network")
+        elif entry := best_match(self._browsing.entries, game):
+            self._choose(entry)
+        else:
+            self._app.complain(f"no open match of {game} is listed just now")
 
     def _choose(self, entry: Entry) -> None:
         app, password, address = self._app, self._password.value.strip(), entry.address

@@ -65,12 +65,14 @@ class Hud:
                 break
             first, *rest = canvas.wrap(f"{chat.name}: {chat.text}", 13, width)
             name = first[: len(chat.name) + 1]
-            lines: list[Spans] = [
-                [(name, frame.colours[chat.player]), (first[len(name) + 1 :], TEXT)]
-            ]
-            for spans in reversed(lines + [[(line, TEXT)] for line in rest]):
+            operator = chat.player == 0  # marked in a way that no player's name can imitate
+            tint, ink = (GOLD, GOLD) if operator else (frame.colours[chat.player], TEXT)
+            lines: list[Spans] = [[(name, tint), (first[len(name) + 1 :], ink)]]
+            for spans in reversed(lines + [[(line, ink)] for line in rest]):
                 if y > canvas.height - 330:
                     canvas.label(spans, (MARGIN, y))
+                    if operator:
+                        canvas.surface.fill(GOLD, canvas.pixels((MARGIN - 6, y - 10, 4, 21)))
                 y -= 21
 
 

@@ -3,6 +3,7 @@ import pytest
 from pygame.event import Event
 
 from gameod.client.picture import Status
+from gameod.ui.palette import GOLD
 from gameod.ui.sound import Speaker, tone
 from tests.clusters import car
 from tests.ui.seats import Seat, button, down, tap, typed
@@ -110,3 +111,18 @@ def test_chat_is_shown_or_refused(seat, text, sent):
     seat.frame()
     assert [item.text for item in other.node.news() if hasattr(item, "text")] == [text] * sent
     assert (seat.match.typing, seat.turned) == (not sent, 0)
+
+
+def test_the_operators_chat_has_a_mark_that_a_namesake_lacks(seat):
+    def marked():
+        seat.cluster.run(1.5)
+        seat.frame()
+        margin = pygame.surfarray.array3d(seat.window.surface)[:4]
+        return (margin == GOLD).all(axis=2).any()
+
+    namesake = seat.cluster.join("a", name="operator")
+    seat.cluster.run(3)
+    namesake.node.say("five minutes")
+    assert not marked()
+    seat.cluster.admin("a", "say", "five", "minutes")
+    assert marked()

@@ -79,6 +79,14 @@ def test_the_browser_lists_a_directorys_games_to_watch_and_to_join(app):
         app.step()
         pick("join")
         assert app.match.client.me is not None
+        give(app, *tap("ESCAPE"))
+        choose(app, "Leave")
+        choose(app, "Find a game")
+        choose(app, "Quick join")
+        assert "no open match of racing" in app.menu.problem.lower()
+        wait(lambda: any(e.address and e.kind == "join" for e in app.menu._browsing.entries))
+        choose(app, "Quick join")
+        wait(lambda: app.match and app.match.client.me is not None)
 
 
 def test_joining_by_a_pasted_invite_through_to_a_rematch(app):
