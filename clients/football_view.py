@@ -16,7 +16,7 @@ CHALK, GRASS, SHADE = (215, 235, 220), (36, 116, 64), (24, 84, 48)
 
 class FootballSketch(Sketch):
     size = WIDTH, HEIGHT
-    title = "Hold the kick as you meet the ball."
+    tagline = "Hold the kick as you meet the ball."
     buttons: ClassVar[Mapping[str, Sequence[str]]] = {"kick": ("SPACE", "pad:a")}
     zoom = 1.25
 

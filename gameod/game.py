@@ -94,6 +94,7 @@ class Step(Generic[Body]):
     round_begun: bool = field(init=False, default=False)
     outcomes: list[Outcome] = field(init=False, factory=list)
     placed: dict[int, Body | None] = field(init=False, factory=dict)
+    """What has been spawned in this tick so far, and as None what has been removed."""
     unreadied: bool = field(init=False, default=False)
 
     def spawn(self, player: int, body: Body) -> None:
@@ -101,6 +102,7 @@ class Step(Generic[Body]):
         self.placed[player] = body
 
     def remove(self, player: int) -> None:
+        """Take a player's body away from the next tick. They keep their seat."""
         self.placed[player] = None
 
     def begin_round(self, rules: T) -> T:
@@ -133,6 +135,7 @@ class Track(Generic[Body]):
 
     _advance: Callable[[Body, int], Body]
     epoch: int
+    """Rises when the body is spawned, or gets a new home."""
     states: list[tuple[int, Body]]
     """(tick, body), oldest first: the last settled event, and those that are not yet settled."""
     resting: bool = False

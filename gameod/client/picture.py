@@ -10,6 +10,8 @@ from gameod.game import Body
 
 
 class Status(enum.Enum):
+    """How far a connection has got."""
+
     CONNECTING = "connecting"
     WAITING = "waiting"
     """Admitted by a mirror that has no match yet, or has lost its majority."""
@@ -43,6 +45,8 @@ class Picture:
 
 @frozen
 class Chat:
+    """A line of chat. Player 0 is the operator."""
+
     player: int
     name: str
     text: str

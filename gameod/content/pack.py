@@ -39,6 +39,8 @@ _read_scene = decoder(Scene)
 
 @frozen(eq=False)
 class Pack:
+    """A scene, and every unit that it needs."""
+
     scene: Scene
     units: Mapping[bytes, Unit]
 

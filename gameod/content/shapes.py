@@ -10,6 +10,8 @@ Pixels = NDArray[np.uint8]
 
 @frozen(eq=False)
 class Mesh:
+    """Triangles."""
+
     positions: NDArray[np.float64]
     """(vertices, 3)"""
     faces: NDArray[np.int32]

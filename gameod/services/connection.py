@@ -135,7 +135,7 @@ def watch(
 ) -> Connection[Spectator]:
     """As `connect`, for a relay's broadcast. `upload_kb` is what it may share in a second.
 
-    Without `peers` no other spectator feeds it, and without `multicast` it joins no group.
+    Without `peers` no other spectator feeds it, and with `multicast=None` it joins no group.
     """
     spectator = partial(
         Spectator,

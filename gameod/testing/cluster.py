@@ -33,7 +33,7 @@ ADMIN_SECRET = "a secret of the simulated operator"
 
 
 class Cluster:
-    """The mirrors are named a, b, c and so on. `settings` go to each, as fields of `Settings`."""
+    """The mirrors are named a, b, c and so on. Each runs `bots` bots."""
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class Cluster:
         self.names = [chr(ord("a") + index) for index in range(mirrors)]
         self._drift = drift
         parsed = read_rules(game, rules)
-        self._settings = Settings(
+        self._settings = Settings(  # `settings` are its other fields
             game=game,
             game_name=type(game).__name__.lower(),
             rules=parsed,

@@ -104,6 +104,8 @@ class Host(Generic[Running]):
 
 
 class Network:
+    """The simulated clock, and the links between hosts."""
+
     def __init__(self, seed: int = 0, conditions: Conditions | None = None) -> None:
         self.random = Random(seed)
         self.now = 0.0

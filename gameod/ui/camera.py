@@ -155,4 +155,5 @@ def ease(seconds: float, lag: float) -> float:
 
 
 def shortest_turn(start: float, end: float) -> float:
+    """The degrees from one heading to another, from -180 to 180."""
     return (end - start + 180) % 360 - 180

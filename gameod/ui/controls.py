@@ -46,6 +46,8 @@ class Action:
 
 
 class Controls:
+    """What the player is pressing, by the names of the painter's actions."""
+
     def __init__(self) -> None:
         self.bindings: dict[str, Sequence[str]] = {}
         self.taps: list[str] = []

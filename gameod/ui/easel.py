@@ -31,7 +31,7 @@ def easel_for(game: AnyGame, sketch: type[Sketch]) -> type[Painter]:
     own = {
         "game": game,
         "sketch_type": sketch,
-        "title": sketch.title,
+        "tagline": sketch.tagline,
         "actions": (*MOVES, *buttons),
         "hints": {"move": [move.name for move in MOVES], **hints},
     }

@@ -48,7 +48,7 @@ def start(app: "App") -> Menu:
             Row("Quit", then(app.quit) if name.value.strip() else app.quit),
         ]
 
-    return Menu("", rows, app.painter_type.title, focus=2)
+    return Menu("", rows, app.painter_type.tagline, focus=2)
 
 
 def alone(app: "App") -> Menu:

@@ -20,13 +20,18 @@ from gameod.ui.world import Content
 
 @frozen
 class Frame:
+    """What to draw in one frame."""
+
     nearby: Nearby[Any, Any]
     picture: Picture
     me: int | None
+    """None for a spectator."""
     colours: Colours
+    """By player."""
     controls: Controls
     speaker: Speaker
     view: str
+    """One of the painter's `views`."""
     seconds: float
     """Since the last frame; short even after a stall."""
     outcomes: Sequence[Outcome] = ()
@@ -53,13 +58,15 @@ class Lobby:
 class Painter(abc.ABC):
     """Draws one game and reads its controls. The window adds chat, scores, news and menus."""
 
-    title: ClassVar[str] = ""
+    tagline: ClassVar[str] = ""
+    """A line under the game's name in the menu."""
     actions: ClassVar[Sequence[Action]] = ()
     hints: ClassVar[Mapping[str, Sequence[str]]] = {}
     """The key hints: a word, and the names of the actions that it is for."""
     mouse_look: ClassVar[bool] = False
     """Whether to capture the mouse during play, for `Controls.motion` and the `mouse:` inputs."""
     views: ClassVar[Sequence[str]] = ("top",)
+    """The names of the views that a player can cycle through."""
     hosting_rules: ClassVar[Sequence[str]] = ()
     """`RULE=VALUE` settings for a server that the window starts."""
     hosting_bots: ClassVar[int] = 1
@@ -81,6 +88,7 @@ class Painter(abc.ABC):
         return ()
 
     def lobby(self, frame: Frame) -> Lobby | None:
+        """None during play, and for a game that has no lobby."""
         return None
 
 

@@ -68,7 +68,9 @@ class Sketch(abc.ABC):
     """
 
     size: ClassVar[tuple[int, int]] = (800, 600)
-    title: ClassVar[str] = ""
+    """Of the surface, which is scaled to the window."""
+    tagline: ClassVar[str] = ""
+    """A line under the game's name in the menu."""
     zoom: ClassVar[float] = 2
     """The most by which the director may enlarge the picture."""
     buttons: ClassVar[Mapping[str, Sequence[str]]] = {}

@@ -36,6 +36,7 @@ def tone(hertz: float, seconds: float, end_hertz: float | None = None) -> Floats
 
 
 def melody(hertz: Iterable[float], seconds: float) -> Floats:
+    """Tones, each of `seconds`."""
     return np.concatenate([tone(note, seconds) for note in hertz])
 
 
@@ -51,6 +52,8 @@ def _decay(count: int) -> Floats:
 
 
 class Speaker:
+    """Plays sounds from places around the listener."""
+
     def __init__(self) -> None:
         self.volume = 1.0
         self._listener = 0.0, 0.0, 90.0

@@ -13,6 +13,8 @@ WAVE_SECONDS = 0.7
 
 
 class Sparks:
+    """Sparks in flight. Call `advance` and `draw` in each frame."""
+
     def __init__(self) -> None:
         self._random = np.random.default_rng(1)
         self._sparks = np.empty((0, 10))  # position, velocity, colour, seconds left

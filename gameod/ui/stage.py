@@ -17,6 +17,8 @@ Otherwise every frame asks the system for it again, which takes milliseconds."""
 
 
 class Stage:
+    """Where a scene is drawn, between `begin` and `show`."""
+
     def __init__(self) -> None:
         np.empty(SCRATCH_BYTES, np.uint8)
         self.surface = self._glow = pygame.Surface((1, 1), depth=32)

@@ -76,6 +76,30 @@ def test_a_spectator_sees_its_outcomes_through_a_relay(game):
     assert len(spectator.picture().bodies) == 4
 
 
+@GAMES
+def test_the_operator_gets_its_scores(game):
+    cluster = Cluster(game, 1, bots=4)
+    cluster.run(1)
+    world = cluster.match("a").state.settlement.world
+    assert cluster.network.run_until(lambda: game.scores(world), 60, step=0.1)
+    table = cluster.admin("a", "standings")["standings"]
+    assert sorted(row["score"] for row in table if row["score"]) in ([-1], [1], [1, 1])
+
+
+def test_football_holds_its_next_match_and_takes_new_rules():
+    cluster = Cluster(football.Football(), 1, bots=1, rules=["goals=1"])
+    cluster.run(1)
+    cluster.admin("a", "hold")
+    cluster.admin("a", "set", "goals=3")
+    world = cluster.match("a").state.settlement.world
+    assert cluster.network.run_until(lambda: any(world.score), 60, step=0.1)
+    cluster.run(5)
+    assert (sum(world.score), world.rules.goals) == (1, 1)
+    cluster.admin("a", "start")
+    cluster.run(0.1)
+    assert (sum(world.score), world.rules.goals) == (0, 3)
+
+
 def frame_of(game, world, body, **more):
     nearby = Nearby(0, world, None, {1: Player("ada")}, {1: Track(game.advance, 0, [(0, body)])})
     picture = Picture(more.pop("tick", 0), {1: Shown(body, 0, *game.pose(body)[:3])})

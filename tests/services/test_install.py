@@ -67,6 +67,7 @@ def install_and_serve(way, folder):
         server = machine.server(twistd=(python, *FOREGROUND[1:]))
         where = call(python, "-c", "import gameod; print(gameod.__file__)", cwd=machine.folder)
         assert where.startswith(str(source if way == "editable" else folder / "venv"))
+        assert Path(where.strip()).with_name("py.typed").exists()
         assert call(folder / "venv/bin/gameod", "--version").startswith("gameod ")
         return server.invite
 

@@ -2,6 +2,7 @@ import math
 
 from gameod.games.brawl import Brawl, state
 from gameod.games.brawl.state import BLASTER, Order
+from gameod.testing import Cluster
 from gameod.testing.stories import simulate
 from tests.broadcast.shows import assert_saw_the_log, watching
 from tests.clusters import lines
@@ -73,6 +74,22 @@ def test_a_network_bot_fights_and_a_spectator_sees_it_through_a_relay():
     c.run(4)
     assert_saw_the_log(c, host)
     assert "p1" in {line["player"] for line in lines(c, "a", "hit")}
+
+
+def test_an_operator_holds_the_next_match_changes_its_rules_and_gets_the_scores():
+    places = {f"bot-a{n}": (X + 4000 * side, Y, 0) for n, side in ((1, -1), (2, 1))}
+    c = Cluster(Staged(**places), 1, bots=2, rules=["match_points=1", "pause_seconds=1"])
+    assert c.network.run_until(lambda: lines(c, "a", "match_start"), 5)
+    c.admin("a", "hold")
+    c.admin("a", "set", "match_points=9")
+    assert c.network.run_until(lambda: lines(c, "a", "match_end"), 20, step=0.25)
+    c.run(2)
+    (end,), table = lines(c, "a", "match_end"), c.admin("a", "standings")["standings"]
+    assert {row["name"]: row["score"] for row in table} == end["scores"]
+    assert len(lines(c, "a", "match_start")) == 1
+    c.admin("a", "start")
+    c.run(0.5)
+    assert c.match("a").state.settlement.world.rules.match_points == 9
 
 
 def test_it_passes_the_fault_simulation():

@@ -21,7 +21,7 @@ from gameod.painter import MUTED, TEXT, Canvas, Controls, Frame, Lobby, Painter,
 
 
 class BrawlPainter(Painter):
-    title = "Find the beacon. Hold it. Fell whoever comes."
+    tagline = "Find the beacon. Hold it. Fell whoever comes."
     actions = hands.ACTIONS
     hints: ClassVar[Mapping[str, Sequence[str]]] = {
         "walk": ("forward", "step_left", "backward", "step_right"),

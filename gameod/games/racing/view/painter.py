@@ -28,7 +28,7 @@ from gameod.painter import (
 
 
 class RacePainter(Painter):
-    title = "Lay walls. Cut them off. Be the last one driving."
+    tagline = "Lay walls. Cut them off. Be the last one driving."
     actions = steering.ACTIONS
     hints: ClassVar[Mapping[str, Sequence[str]]] = {
         "steer": ("left", "right"),
