@@ -1,7 +1,9 @@
 """Plays a broadcast's frames. A position is a chunk's number, with the fraction that has passed."""
 
+import bisect
 import math
 from collections import deque
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -134,7 +136,8 @@ class Playback:
             for player, back, data in cut.motions:
                 if life := self._lives.get(player):
                     life._wake(cut.tick - back)
-                    life.states.append((cut.tick - back, self._codecs.body.decode(data)))
+                    state = cut.tick - back, self._codecs.body.decode(data)
+                    bisect.insort(life.states, state, key=itemgetter(0))
             self._staged.append((span.position(cut), cut, born))
 
     def _apply(self, cut: Cut, born: Tracks) -> list[Outcome]:

@@ -7,6 +7,7 @@ Extent = tuple[int, int, int, int, int]
 """(x0, y0, x1, y1, radius): the points within `radius` of a segment."""
 
 
+MAX_CELLS = 4096
 _NONE: set[int] = set()
 
 
@@ -37,7 +38,13 @@ class Grid:
         cell = x0 // size, y0 // size
         if not radius and cell == (x1 // size, y1 // size):  # nearly every step of a body
             return sorted(self._keys.get(cell, ()))
-        return sorted(self.within(self._covering(extent)))
+        return sorted(self._cells if self.sprawls(extent) else self.within(self._covering(extent)))
+
+    def sprawls(self, extent: Extent) -> bool:
+        """Whether it touches too many cells to list."""
+        x0, y0, x1, y1, radius = extent
+        width = 2 * abs(radius) // self._cell + 1
+        return ((abs(x1 - x0) + abs(y1 - y0)) // self._cell + width) * width > MAX_CELLS
 
     def within(self, cells: Iterable[Cell]) -> set[int]:
         """The keys filed under any of these cells."""

@@ -19,6 +19,8 @@ class Scenery(Mapping[int, Item], Generic[Item]):
         self._extent = extent
         self._items: dict[int, Item] = {}
         self._grid = Grid(cell)
+        self._sprawling: set[int] = set()
+        """The keys of items too large for the grid, which count as near everything."""
         self._changed: set[int] = set()
         self.generation = 0
         """Rises whenever an item is replaced or removed. Until then items are only appended."""
@@ -35,24 +37,31 @@ class Scenery(Mapping[int, Item], Generic[Item]):
     def put(self, key: int, item: Item) -> None:
         self.remove(key)
         self._items[key] = item
-        self._grid.add(key, self._extent(item))
+        if self._grid.sprawls(extent := self._extent(item)):
+            self._sprawling.add(key)
+        else:
+            self._grid.add(key, extent)
         self._changed.add(key)
 
     def remove(self, key: int) -> None:
         if key in self._items:
             del self._items[key]
             self._grid.discard(key)
+            self._sprawling.discard(key)
             self._changed.add(key)
             self.generation += 1
 
     def clear(self) -> None:
         self._changed.update(self._items)
-        self._items, self._grid = {}, Grid(self._cell)
+        self._items, self._grid, self._sprawling = {}, Grid(self._cell), set()
         self.generation += 1
 
     def near(self, extent: Extent) -> list[Item]:
         """Every item that touches `extent`, and some that only come close, in order of key."""
-        return [self._items[key] for key in self._grid.near(extent)]
+        keys = self._grid.near(extent)
+        if self._sprawling:
+            keys = sorted(self._sprawling.union(keys))
+        return [self._items[key] for key in keys]
 
     def _take_changes(self) -> list[int]:
         """The keys put or removed since the last call. For the framework, not for games."""

@@ -5,7 +5,7 @@ import types
 import typing
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 import attrs
 import msgspec
@@ -63,6 +63,8 @@ def _form(hint: Any, where: str) -> _Form:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if hint in (int, bool, str, bytes) or isinstance(hint, enum.EnumType | type(Message)):
         return _Form(hint, _same, _same)
+    if origin is Annotated:
+        return _annotated_form(arguments[0], arguments[-1], where)
     if hint is Fixed:
         return _Form(int, parts, Fixed.of_parts)
     if isinstance(hint, type) and attrs.has(hint):
@@ -96,6 +98,15 @@ def _form(hint: Any, where: str) -> _Form:
     )
 
 
+def _annotated_form(hint: Any, note: object, where: str) -> _Form:
+    """A range is checked as the value is read, and so costs the game's own code nothing."""
+    if not isinstance(note, range):
+        return _form(hint, where)
+    if hint is not int or note.step != 1 or not -(2**63) <= note.start < note.stop <= 2**63:
+        raise TypeError(f"{where} has a range, which must be of 64-bit ints, in steps of 1")
+    return _Form(Annotated[int, msgspec.Meta(ge=note.start, le=note.stop - 1)], _same, _same)
+
+
 def _row_form(forms: list[_Form]) -> _Form:
     shape = types.GenericAlias(tuple, tuple(form.shape for form in forms))
     if all(form.pack is _same for form in forms):
@@ -108,7 +119,7 @@ def _row_form(forms: list[_Form]) -> _Form:
 
 
 def _class_form(cls: Any) -> _Form:
-    hints = typing.get_type_hints(cls)
+    hints = typing.get_type_hints(cls, include_extras=True)
     names = [field.name for field in attrs.fields(cls) if field.init]
     shape, pack, unpack = _row_form([_form(hints[n], f"{cls.__name__}.{n}") for n in names])
     # attrgetter is several times quicker, but gives a tuple only for two names or more.

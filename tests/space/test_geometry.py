@@ -66,3 +66,15 @@ def test_scenery_moves_an_item_that_is_put_again():
     scenery.put(1, 500)
     assert (scenery.near((5, 0, 5, 0, 0)), scenery.near((500, 0, 500, 0, 0))) == ([], [500])
     assert scenery.generation > generation
+
+
+def test_scenery_holds_and_finds_an_item_of_any_size():
+    scenery, vast = Scenery(10, lambda extent: extent), 2**62
+    items = (5, 5, 5, 5, 0), (0, 0, vast, 0, 0), (0, -vast, 0, 0, 0), (0, 0, 0, 0, vast)
+    for key, item in enumerate(items):
+        scenery.put(key, item)
+    assert scenery.near((0, 0, 0, 0, 0)) == scenery.near((0, 0, vast, vast, 0)) == list(items)
+    scenery.remove(1)
+    assert items[1] not in scenery.near((0, 0, 0, 0, 0))
+    scenery.clear()
+    assert scenery.near((0, 0, 0, 0, 0)) == []

@@ -13,6 +13,7 @@ from gameod.broadcast import frames, packets, words
 from gameod.content import messages
 from gameod.games.racing import Racing
 from gameod.games.racing.state import Rules
+from gameod.testing.checking.states import misfit
 from gameod.wire import admission, feed, mirroring, play
 from gameod.wire.cipher import Cipher
 from gameod.wire.codec import Codec, Malformed, Message, decoder, encode, read_json_object
@@ -89,6 +90,8 @@ def values(hint):
 
 
 def limited(hint, meta):
+    if isinstance(meta, range):
+        return st.integers(meta[0], meta[-1])
     if hint is int:
         return st.integers(meta.ge, meta.le or 2**63 - 1)
     if meta.pattern:
@@ -111,6 +114,21 @@ def test_every_message_round_trips(kind, data):
 def test_every_class_of_a_game_round_trips(cls, data):
     value, codec = data.draw(values(cls)), Codec(cls)
     assert codec.decode(codec.encode(value)) == value
+
+
+def test_a_field_with_a_range_is_read_only_within_it():
+    def dials(hint):
+        return attrs.define(type("Dials", (), {"__annotations__": {"at": hint}}))
+
+    cls = dials(list[typing.Annotated[int, range(-1, 3)] | None])
+    assert Codec(cls).decode(encode([[-1, None, 2]])) == cls([-1, None, 2])
+    for value in (-2, 3):
+        with pytest.raises(Malformed):
+            Codec(cls).decode(encode([[value]]))
+    assert misfit("dials", cls([2, 3]), cls) == "dials.at[1] is 3, which is not in its range(-1, 3)"
+    for hint, note in (str, range(3)), (int, range(0, 9, 2)), (int, range(0)), (int, range(2**64)):
+        with pytest.raises(TypeError, match=r"Dials\.at has a range"):
+            Codec(dials(typing.Annotated[hint, note]))
 
 
 def feed_every_decoder(data):

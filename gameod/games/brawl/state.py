@@ -1,12 +1,12 @@
 """What a brawl consists of. Lengths are millimetres, and an aim is in tenths of a degree."""
 
 import enum
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from attrs import Attribute, Factory, define, field, frozen
 
 from gameod.game import TICK_RATE, Nearby
-from gameod.games.brawl.ruins.plan import PLAZAS, Gift, Place
+from gameod.games.brawl.ruins.plan import PLAZAS, SIDE, TILE, Gift, Place
 
 METRE = 1000
 SCOPE = 64 * METRE
@@ -17,6 +17,8 @@ STRIDE = 30
 """The ticks for which one order keeps a fighter walking. It bounds the work of `advance`."""
 GIRTH = 400
 """Half the side of the square that a fighter takes up."""
+INSIDE = range(TILE + GIRTH, SIDE - TILE - GIRTH + 1)
+"""Where the rampart lets a fighter stand, along either axis."""
 EYES, TALL = 1600, 1900
 FULL_TURN, MAX_PITCH = 3600, 600
 
@@ -88,7 +90,7 @@ class Shot:
     """As the shooter's home decided it, and where it ended."""
 
     number: int
-    weapon: int
+    weapon: Annotated[int, range(BLASTER, LANCE + 1)]
     victim: int
     """The `life` that it hit, or 0."""
     x: int
@@ -100,13 +102,13 @@ class Shot:
 class Fighter:
     life: int
     """No two bodies of a room have the same, so a late hit never hurts a player's next one."""
-    x: int
-    y: int
+    x: Annotated[int, INSIDE]
+    y: Annotated[int, INSIDE]
     yaw: int = 0
-    pitch: int = 0
-    dx: int = 0
-    dy: int = 0
-    stride: int = 0
+    pitch: Annotated[int, range(-MAX_PITCH, MAX_PITCH + 1)] = 0
+    dx: Annotated[int, range(-SPEED, SPEED + 1)] = 0
+    dy: Annotated[int, range(-SPEED, SPEED + 1)] = 0
+    stride: Annotated[int, range(STRIDE + 1)] = 0
     """Ticks of walking left."""
     reload: int = 0
     shot: Shot | None = None
@@ -150,7 +152,7 @@ class Bout:
     """The tick at which this phase began; 0 before the first match."""
     due: int | None = None
     """The tick at which the lobby stops waiting."""
-    plaza: int = len(PLAZAS) // 2
+    plaza: Annotated[int, range(len(PLAZAS))] = len(PLAZAS) // 2
     lives: int = 0
     standings: dict[int, Standing] = Factory(dict)
     champion: int | None = None

@@ -1,7 +1,7 @@
 """How a fighter moves, and slides along what is in its way."""
 
 from gameod.games.brawl.ruins.plan import HEIGHTS, TILE, is_free
-from gameod.games.brawl.state import GIRTH, SPEED, Fighter
+from gameod.games.brawl.state import GIRTH, INSIDE, SPEED, Fighter
 from gameod.space.geometry import HEADINGS, UNIT
 
 
@@ -38,7 +38,9 @@ def walk(x: int, y: int, dx: int, dy: int, ticks: int) -> tuple[int, int]:
 
 
 def _against(tile: int, step: int) -> int:
-    return tile * TILE - GIRTH if step > 0 else (tile + 1) * TILE + GIRTH
+    """A fighter that a false state has put within an obstacle is never pushed out of the world."""
+    edge = tile * TILE - GIRTH if step > 0 else (tile + 1) * TILE + GIRTH
+    return max(INSIDE.start, min(edge, INSIDE.stop - 1))
 
 
 def advanced(body: Fighter, ticks: int) -> Fighter:

@@ -6,7 +6,7 @@ is its last corner plus a whole distance along its heading, so its wall is exact
 
 import enum
 from fractions import Fraction
-from typing import Any
+from typing import Annotated, Any
 
 from attrs import Attribute, Factory, define, field, frozen
 
@@ -27,6 +27,8 @@ TURN_LOSS = 1
 MAX_TURN = 179
 MAX_IDLE = 6
 """One push of the throttle counts for the ticks since the last, up to this many."""
+
+Heading = Annotated[int, range(360)]
 
 
 def _between(low: int, high: int, *, or_zero: bool = False) -> Any:
@@ -66,10 +68,10 @@ class Drive:
 class Car:
     x: int
     y: int
-    heading: int
+    heading: Heading
     distance: int = 0
     """From the last corner, which is (x, y)."""
-    speed: int = START_SPEED
+    speed: Annotated[int, range(MIN_SPEED, MAX_SPEED + 1)] = START_SPEED
     corners: int = 0
     hold: int = 0
     """Ticks of countdown left."""
@@ -94,9 +96,9 @@ class Wall:
     index: int
     x: int
     y: int
-    heading: int
+    heading: Heading
     numerator: int
-    denominator: int = 1
+    denominator: Annotated[int, range(1, 2**63)] = 1
     """The length is a fraction where the wall ends in a crash."""
 
     @classmethod

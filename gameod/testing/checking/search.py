@@ -4,7 +4,7 @@ import enum
 import typing
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
 
 import attrs
 import hypothesis
@@ -39,12 +39,15 @@ class _Enough(BaseException):
 def values(hint: Any) -> st.SearchStrategy[Any]:
     """Whatever the network can deliver for this annotation."""
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin is Annotated:
+        note = arguments[-1]
+        return st.integers(note[0], note[-1]) if isinstance(note, range) else values(arguments[0])
     if hint in _PLAIN:
         return _PLAIN[hint]
     if isinstance(hint, enum.EnumType):
         return st.sampled_from(list(hint))
     if isinstance(hint, type) and attrs.has(hint):
-        hints = typing.get_type_hints(hint)
+        hints = typing.get_type_hints(hint, include_extras=True)
         fields = [values(hints[field.name]) for field in attrs.fields(hint) if field.init]
         return st.tuples(*fields).map(lambda row: _built(hint, row))
     if origin is list or arguments[1:] == (...,):

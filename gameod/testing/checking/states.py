@@ -6,7 +6,7 @@ import typing
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Annotated, Any
 
 import attrs
 
@@ -53,6 +53,10 @@ def difference(name: str, one: Any, other: Any) -> str | None:
 def misfit(name: str, value: Any, hint: Any) -> str | None:
     """The first field that holds what cannot be sent under its annotation."""
     arguments = typing.get_args(hint)
+    if typing.get_origin(hint) is Annotated:
+        problem, note = misfit(name, value, arguments[0]), arguments[-1]
+        beyond = not problem and isinstance(note, range) and value not in note
+        return f"{name} is {brief(value)}, which is not in its {note}" if beyond else problem
     if type(None) in arguments:
         return None if value is None else misfit(name, value, arguments[0])
     kind, parts = typing.get_origin(hint) or hint, _parts(name, value)
@@ -65,7 +69,7 @@ def misfit(name: str, value: Any, hint: Any) -> str | None:
     if parts is None:
         return None
     if attrs.has(kind):
-        known = typing.get_type_hints(kind)
+        known = typing.get_type_hints(kind, include_extras=True)
         hints = [known[field.name] for field in attrs.fields(kind) if field.init]
     elif kind is tuple and ... not in arguments:
         hints = list(arguments)
