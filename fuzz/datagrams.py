@@ -1,0 +1,7 @@
+"""Datagrams between real nodes: as they travel, inside their tags, and inside their signatures."""
+
+from fuzz import scenes
+from fuzz.liar import Repertoire
+
+repertoire = Repertoire(scenes.WITH_DATAGRAMS, ("datagram", "packet", "payload", "signed"))
+seeds, run = repertoire.seeds, repertoire.run

@@ -1,0 +1,170 @@
+"""Each decoder of datagrams and control messages alone, which is far quicker than in a scene.
+
+An input is a decoder's number and the pieces to give it in turn.
+"""
+
+import contextlib
+import hmac
+import zlib
+from random import Random
+from types import SimpleNamespace
+
+from msgspec import Raw
+
+from fuzz import scenes
+from fuzz.liar import Repertoire, signed_programme
+from fuzz.mutation import encode, read
+from gameod.broadcast import chat, images, speech
+from gameod.broadcast.packets import Kind, Lock, Signer, check, read_programme
+from gameod.broadcast.shards import Caster, Catcher
+from gameod.broadcast.words import Line, read_word
+from gameod.directory.claims import checked
+from gameod.directory.messages import Claim, Door, Register, RelayClaim, unwrap
+from gameod.directory.registry import Registration
+from gameod.directory.shared import SharedRegistry
+from gameod.wire import admission
+from gameod.wire.admission import Bulletin, read_greeting, write_greeting
+from gameod.wire.cipher import Cipher
+from gameod.wire.codec import Malformed
+from gameod.wire.frames import Frames
+from gameod.wire.link import Link, Packet
+from gameod.wire.patches import MAX_INFLATED, patch, patched
+from gameod.wire.text import printable
+
+_KEY = bytes(32)
+_PLACES = ("127.0.0.1", 1), ("127.0.0.2", 1), 7
+_SIGNER = Signer("", Random(1))
+_PROGRAMME = _SIGNER.programme("racing", "final", 3, b"")
+_HEAD = write_greeting(admission.Ping())[4:12]
+
+
+def _link(pieces):
+    """Packets of any counter and source, under a good tag."""
+    dialler = len(pieces) % 2 == 0
+    link = Link(_KEY, _PLACES[0] if dialler else None, _ignore, 0, rtt=0.05, message_limit=100)
+    link.listener = SimpleNamespace(payload=_ignore, message=_ignore, receipt=_ignore)
+    for turn, piece in enumerate(pieces):
+        if not (case := read(piece, tuple[int, int, bytes])):
+            link.receive(link.cipher.id + piece, _PLACES[0], turn / 10)
+            continue
+        link.put(b"hello")
+        link.flush(now := turn / 10)
+        datagram = Cipher(_KEY, not dialler, case[0] % (2**64 - 1)).seal(case[2])
+        link.receive(datagram, _PLACES[case[1] % 3], now + 0.05)
+        assert not link.receive(datagram, _PLACES[0], now + 0.05), "a replay was taken"
+
+
+def _ignore(*_):
+    pass
+
+
+def _stream(pieces):
+    frames = Frames(admission.MAX_FRAME)
+    for piece in pieces:
+        frames.feed(piece)
+        while (message := frames.take()) is not None:
+            read_greeting(message)
+
+
+def _greetings(pieces):
+    for piece in pieces:
+        message = read_greeting(_HEAD + piece)
+        assert read_greeting(write_greeting(message)[4:]) == message
+        if isinstance(message, Bulletin):
+            said = unwrap(message)
+            if isinstance(claim := said.claim if isinstance(said, Register) else said, Claim):
+                checked(claim, _KEY)
+
+
+def _programmes(pieces):
+    """Whatever a directory takes from a signed programme, a browser can read from it."""
+    for piece in pieces:
+        check(read_programme(_PROGRAMME).key, piece)
+        figures, _ = checked(RelayClaim(signed_programme(_SIGNER, piece), 0, 1, 1), _KEY)
+        assert read(encode(figures), type(figures)) == figures
+
+
+def _fleet_records(pieces):
+    registry, learnt = SharedRegistry(_KEY, 0), {}
+    for lease, piece in enumerate(pieces):
+        tag = hmac.digest(_KEY, encode(("gameod record", str(lease), piece)), "sha256")
+        registration = registry.open(str(lease), tag + piece)
+        assert bool(registration) == bool(read(piece, Registration)), "the tag is out of date"
+        learnt |= {str(lease): registration} if registration else {}
+        registry.learn(learnt, 0)
+    assert sum(map(len, registry.groups(""))) == len(learnt)
+
+
+def _shards(pieces):
+    catcher = Catcher(_PROGRAMME[1:3])
+    for piece in pieces:
+        catcher.take(piece, _PLACES[0], 0)
+
+
+def _words(pieces):
+    floor = chat.Floor(Lock("", b""), 0)
+    for number, piece in enumerate(pieces):
+        read_word(bytes([Kind.WORD]) + piece)
+        floor.hear(Line(number.to_bytes(11), piece), 5, number)
+        assert all(printable(line.text, 10_000) == line.text for line in floor.remarks())
+        assert len(speech.split(piece)) == speech.PACKETS
+
+
+def _pictures(pieces):
+    """As pieces, and as files under a good hash."""
+    held = images.Images()
+    for piece in pieces:
+        held.add(piece)
+        for part in images.pieces(piece):
+            held.add(part)
+        assert held.get(images.name_of(piece)) == (piece if images.is_fit(piece) else None)
+
+
+def _patches(pieces):
+    world = b""
+    for piece in pieces:
+        assert patched(world, patch(world, piece)) == (piece, b"")
+        assert len(world := patched(world, piece)[0]) <= MAX_INFLATED
+
+
+_DECODERS = _link, _stream, _greetings, _programmes, _fleet_records, _shards, _words, _pictures
+_DECODERS += (_patches,)
+
+
+def _examples():
+    packets = [Packet(50 * n, n, 0, 1, b"x", [(n, b"\0\0\0\1y")]) for n in range(1, 6)]
+    for count in (4, 5):
+        yield _link, [encode([n + 1, n % 3, encode(p)]) for n, p in enumerate(packets[:count])]
+    repertoire = Repertoire(scenes.ALL, ("greeting", "bulletin", "datagram"))
+    for (layer, kind), example in repertoire.examples():
+        if layer == "bulletin":
+            yield _greetings, [encode(Bulletin(example))]
+        elif layer == "greeting":
+            yield _greetings, [example]
+            yield _stream, [(whole := write_greeting(Raw(example)))[:9], whole[9:]]
+        elif isinstance(kind, bytes):
+            yield _words, [example[1:]]
+    yield _words, [encode((4, "ada", "hello"))]
+    yield _programmes, [encode(read_programme(_PROGRAMME))]
+    figures, _ = checked(RelayClaim(_PROGRAMME, 0, 1, 1), _KEY)
+    yield _fleet_records, [encode(Registration("a", Door("a", 1, "0" * 64), figures))] * 2
+    shards = []
+    caster = Caster(_PROGRAMME, ("239.1.1.1", 1), lambda shard, _: shards.append(shard))
+    caster.key(_SIGNER.packets(Kind.KEY, 0, b"state"), 0)
+    caster.tick(9)
+    yield _shards, shards[2:]
+    yield _pictures, [scenes.PICTURE, *images.pieces(scenes.PICTURE), scenes.noise(4, "WEBP")]
+    yield _patches, [patch(b"", b"a world"), patch(b"a world", b"a new world")]
+    yield _patches, [zlib.compress(bytes(100_000), wbits=-15)]
+
+
+def seeds():
+    return (encode([_DECODERS.index(decoder), pieces]) for decoder, pieces in _examples())
+
+
+def run(data):
+    if not (case := read(data, tuple[int, list[bytes]])) or not case[1]:
+        return False
+    with contextlib.suppress(Malformed):
+        _DECODERS[case[0] % len(_DECODERS)](case[1][:64])
+    return True

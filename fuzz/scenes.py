@@ -1,0 +1,207 @@
+"""Short meetings of every role, on the simulated network. Each is the same every time.
+
+A scene yields its network, the seconds to let pass, and what a user's program does meanwhile.
+"""
+
+import contextlib
+import functools
+from random import Random
+
+from fuzz.audience import Audience
+from gameod.broadcast.cues import Clip, Framing, Shot
+from gameod.broadcast.orders import Caption, HandBack, Overlay, Replay, Take
+from gameod.content.library import Library
+from gameod.games.brawl import Brawl
+from gameod.games.racing import Racing
+from gameod.mirror.settings import Witness
+from gameod.testing import Cluster, Conditions
+from gameod.testing.cluster import ADMIN_SECRET
+from gameod.testing.history import History
+from gameod.wire.address import Address
+from gameod.wire.admin import Operator
+from gameod.wire.codec import Malformed
+from gameod.wire.mirroring import Ban
+from tests.broadcast.booths import DIRECTOR, noise
+from tests.content.scenes import crowd
+from tests.directory.fleets import Fleet
+
+RACE = "arena_size=40", "round_seconds=1", "countdown_seconds=0", "pause_seconds=0"
+COMMANDS = (
+    ("status",),
+    ("players",),
+    ("set", "win_points=7"),
+    ("say", "hello"),
+    ("ban", "192.0.2.0/24", "why"),
+    ("unban", "192.0.2.0/24"),
+    ("mute", "p1"),
+    ("arena", "default"),
+    ("standings",),
+    ("kick", "p1", "why"),
+    ("ban-name", "p2"),
+    ("bans",),
+    ("hold",),
+    ("lock",),
+    ("restart",),
+    ("drain",),
+)
+ARENA = crowd(2, 3)
+PICTURE = noise(8)
+
+
+class Strict(Witness):
+    """An exception that would end a room is a fault."""
+
+    def faulted(self, error):
+        raise error
+
+
+class Trusting(Witness):
+    """Mirrors trust each other: one that lies may end a room, but never a process."""
+
+    def faulted(self, error):
+        if isinstance(error, MemoryError):
+            raise error
+
+
+def cluster(mirrors=1, game=None, witness=Strict, **options):
+    game, rules = game or Racing(), (*(() if game else RACE), "lobby_seconds=0")
+    blind = type("Blind", (witness, History), {name: getattr(witness, name) for name in _SEEN})
+    link = Conditions(latency=0.002)
+    return Cluster(game, mirrors, rules=rules, conditions=link, witness=blind(game, ()), **options)
+
+
+_SEEN = [name for name in vars(Witness) if not name.startswith("_")]
+
+
+def _pause(c, seconds):
+    audience = Audience()
+
+    def look():
+        for host in c.spectators[:1]:
+            with contextlib.suppress(Malformed):
+                audience.watch(host.node.deck())
+        for host in (*c.players, *c.spectators):
+            host.node.picture()
+            host.node.news()
+
+    return c.network, seconds, look
+
+
+def _refusable(action, *arguments):
+    with contextlib.suppress(ValueError):
+        action(*arguments)
+
+
+def player(game=None, udp=True):
+    c = cluster(game=game, bots=1, password="open")
+    c.network.change("p1", "a", udp=udp)
+    client = c.join("a", skill=3, password="open").node
+    client.say("hello")
+    client.set_ready(True)
+    yield _pause(c, 1.6 if udp else 2.2)
+    client.leave()
+    yield _pause(c, 0.1)
+
+
+def streaming():
+    c = cluster(content=ARENA)
+    for _ in range(2):
+        (library := Library()).look(0, 0, 0)
+        library.named("floor")
+        c.join(Address("a", room="attic"), content=library, upload=1e5, room_password="key")
+        yield _pause(c, 0.5)
+    c.players[-1].node.leave()
+    c.join("a", content=library)
+    yield _pause(c, 0.3)
+
+
+def mirrors():
+    """One comes late and is given the state; then a player's home dies."""
+    c = cluster(3, witness=Trusting, bots=1, started=False, bans=[Ban("name eve", 1, True, "")])
+    c.start("a"), c.start("b")
+    yield _pause(c, 0.5)
+    c.join("a").node.say("hello")
+    yield _pause(c, 1.2)
+    c.start("c")
+    yield _pause(c, 1.0)
+    c.kill("a")
+    yield _pause(c, 1.0)
+
+
+def rooms():
+    """A private room opens on two mirrors, which pass on an operator's orders and a seat."""
+    c = cluster(2, witness=Trusting)
+    yield _pause(c, 0.5)
+    clients = [c.join(Address(at, room="attic"), room_password="key").node for at in "ab"]
+    yield _pause(c, 0.7)
+    clients[0].set_ready(False)
+    yield from _commands(c, Address("a", room="attic"), COMMANDS[2:4])
+    clients[0].leave()
+    yield from _commands(c, Address("b"), [("drain",)])
+    yield _pause(c, 0.6)
+
+
+def _commands(c, address, commands):
+    for port, words in enumerate(commands):
+        command = address, ADMIN_SECRET, [*words], {}, Random(port)
+        c.network.start("operator", port + 1, functools.partial(Operator, *command))
+        yield _pause(c, 0.1)
+
+
+def operator():
+    c = cluster()
+    c.join("a"), c.join("a")
+    yield _pause(c, 0.2)
+    yield from _commands(c, Address("a"), COMMANDS)
+
+
+def broadcast():
+    c = cluster(bots=2, content=ARENA)
+    c.relay("m", director=None, group=("239.1.1.1", 7480))
+    yield _pause(c, 0.3)
+    c.relay("r", "m")
+    yield _pause(c, 0.4)
+    c.network.change("s3", "m", udp=False)
+    for relay, upload in ("r", 1e5), ("r", 0), ("m", 0):
+        c.watch(relay, content=Library(), upload=upload, multicast=relay == "m")
+        yield _pause(c, 0.3)
+    _refusable(c.spectators[0].node.say, "ada", "hello")
+    yield _pause(c, 3.6)
+
+
+def console():
+    c = cluster(bots=2, content=ARENA)
+    c.relay("m", director=None, director_secret=DIRECTOR, delay=1)
+    yield _pause(c, 0.3)
+    node = c.console("d", "m", DIRECTOR, content=Library(), back=0).node
+    spectator = c.watch("m").node
+    yield _pause(c, 1.4)
+    shot, soon = Shot(Framing.CHASE, (1,)), min(max(int(node.position), 0), 99) + 2
+    for order in (
+        Take(soon, shot),
+        Replay(soon + 1, shot, Clip(100, 50), 2),
+        Caption(soon, "final", 3),
+        Overlay(soon, PICTURE),
+        HandBack(soon + 3),
+        HandBack(soon + 4),
+    ):
+        _refusable(node.order, order)
+    _refusable(node.undo)
+    _refusable(node.speak, soon - 2, b"\1\2")
+    yield _pause(c, 1.6)
+    spectator.leave()
+    yield from _commands(c, Address("m"), [("status",), ("delay", "2")])
+
+
+def directory():
+    fleet = Fleet()
+    fleet.server("a")
+    fleet.relay("m", director=None)
+    yield fleet.network, 0.6, lambda: None
+    browser = fleet.browser().node
+    yield fleet.network, 0.6, lambda: browser.entries
+
+
+brawler, tunnel = functools.partial(player, Brawl()), functools.partial(player, udp=False)
+WITH_DATAGRAMS = player, brawler, tunnel, streaming, mirrors, broadcast, console
+ALL = *WITH_DATAGRAMS, rooms, operator, directory
