@@ -41,6 +41,8 @@ class Subscriber:
     expires: float = 0
     fed: bool = False
     offer: Offer | None = None
+    cookie: tuple[float, bytes] = (-1, b"")
+    """The last that was made for it, with its period, so that a renewal needs no hashing."""
     key: dict[int, Packet] = Factory(dict)
     """The one that it is fetching, which on a narrow link takes longer than the stock keeps it."""
 
@@ -112,10 +114,12 @@ class Feeder:
             self.remove(path)
         if not isinstance(word, Ask):
             return None
-        cookie = self._cookie(path, now)
+        period = now // COOKIE_SECONDS
+        kept = known and known.cookie[0] == period and known.cookie[1]
+        cookie = kept or self._cookie(path, period)
         if not hmac.compare_digest(word.cookie, cookie):
             self.send(write_word(Cookie(word.nonce, cookie)), [path])  # smaller than any Ask
-            if not hmac.compare_digest(word.cookie, self._cookie(path, now - COOKIE_SECONDS)):
+            if not hmac.compare_digest(word.cookie, self._cookie(path, period - 1)):
                 return None
         if known and known.relay != word.relay:
             self.remove(path)
@@ -128,7 +132,9 @@ class Feeder:
         answer = Answer(word.nonce, bool(subscriber), *held, above, others, self.chat, why)
         self.send(write_word(answer), [path])
         if subscriber:
-            self._repair(subscriber, word, now)
+            subscriber.cookie = period, cookie
+            if word.seqs or word.key or subscriber.key:
+                self._repair(subscriber, word, now)
         return subscriber
 
     def _admit(
@@ -178,6 +184,5 @@ class Feeder:
             subscriber.key = self.stock.key_parts(welcome[0].chunk)
         return welcome
 
-    def _cookie(self, path: Path, now: float) -> bytes:
-        text = f"{path} {now // COOKIE_SECONDS}"
-        return hmac.digest(self._secret, text.encode(), "sha256")[:TAG_BYTES]
+    def _cookie(self, path: Path, period: float) -> bytes:
+        return hmac.digest(self._secret, f"{path} {period}".encode(), "sha256")[:TAG_BYTES]

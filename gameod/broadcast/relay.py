@@ -4,6 +4,7 @@ import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from random import Random
+from typing import cast
 
 from gameod.broadcast.booth import Booth
 from gameod.broadcast.chat import Forum
@@ -226,7 +227,7 @@ class Relay(Endpoint):
         return Listing(self._raw_programme, self._lineage, self.settings.group, content, sharers)
 
     def _take(self, data: bytes, path: Path, now: float) -> None:
-        if data[:1] != bytes([Kind.WORD]):
+        if not data or data[0] != Kind.WORD:
             if self._tuner and not isinstance(path, int):
                 self._tuner.take(data, path, now)
         elif word := read_word(data):
@@ -238,12 +239,13 @@ class Relay(Endpoint):
                 self._tuner.hear(word, now)
 
     def _send(self, data: bytes, paths: Sequence[Path]) -> None:
-        places = [path for path in paths if not isinstance(path, int)]
-        self._board.act(Fanout(data, places))
-        if len(places) < len(paths):
+        places = cast("Sequence[Place]", paths)
+        if int in map(type, paths):
+            places = [path for path in paths if not isinstance(path, int)]
             for path in paths:
                 if isinstance(path, int):
                     self._gate.carry(data, path)
+        self._board.act(Fanout(data, places))
 
     def _cast(self, data: bytes, group: Place) -> None:
         self._board.act(Datagram(data, group))
