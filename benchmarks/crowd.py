@@ -1,0 +1,229 @@
+"""A cheap crowd of racers who speak the real protocol, each on an encrypted link of its own.
+
+Unlike a `Client`, a racer keeps no scene: it follows a planned route, and notes what it is told.
+"""
+
+from collections import Counter
+from random import Random
+
+from benchmarks.routes import HORIZON, Raster
+from gameod.client.freshness import Freshness
+from gameod.game import TICK_RATE
+from gameod.games.racing import Racing
+from gameod.games.racing.state import METRE, START_SPEED, Drive, Wall
+from gameod.services.driver import Driver
+from gameod.space.geometry import HEADINGS, UNIT
+from gameod.space.grid import Grid
+from gameod.wire.admission import PlayerHello
+from gameod.wire.codec import GameCodecs, read_json_object
+from gameod.wire.gametime import SharedTime
+from gameod.wire.link import SEND_INTERVAL
+from gameod.wire.play import (
+    MAX_FROM_MIRROR,
+    Announced,
+    Changes,
+    Commands,
+    Seated,
+    Time,
+    read_from_mirror,
+    read_update,
+)
+from gameod.wire.switchboard import Endpoint, Switchboard
+
+GAME = Racing()
+CODECS = GameCodecs(GAME)
+PER_SOCKET = 10
+LEAD = 24
+"""Ticks by which commands are sent early, so that a pause of this process spoils no route."""
+PUSH_TICKS = 12
+SIGHT = 100 * METRE
+SETTLED = TICK_RATE
+"""A racer must know of every car and wall within sight, if the wall has stood for so long."""
+
+
+class Field:
+    """What all the racers of one room have done, by which each one's knowledge is checked."""
+
+    def __init__(self, random):
+        self.random, self.racers, self.raster = random, [], None
+        self.walls, self.grid = {}, Grid(SIGHT // 4)
+
+    def lay(self, wall, tick):
+        self.walls[wall.key] = tick
+        self.grid.add(wall.key, wall.extent)
+
+
+class Racer:
+    def __init__(self, board, hello, field, counts):
+        self._board, self._hello, self._field, self._counts = board, hello, field, counts
+        self.link = self.me = self.car = None
+        self.freshness, self.tick = Freshness(), 0
+        self._walls, self._bodies, self._number, self._expected = set(), {}, 0, {}
+        self._pushed = 0
+        field.racers.append(self)
+
+    def secured(self, call, now):
+        self._board.say(call, self._hello)
+
+    def heard(self, call, welcome, now):
+        self.link = self._board.link(call, MAX_FROM_MIRROR, now)
+        self.link.listener, self._time = self, SharedTime(self.link)
+
+    def failed(self, call, farewell, now):
+        self.ended(farewell.reason, True, now)
+
+    def ended(self, farewell, final, now):
+        self.link = self.car = None
+        self._counts[f"dropped: {farewell}"] += 1
+
+    def message(self, data, now):
+        message = read_from_mirror(data)
+        if isinstance(message, Changes):
+            self._change(message)
+        elif isinstance(message, Time):
+            self._time.heard = message
+        elif isinstance(message, Seated):
+            self.me = message.player
+
+    def _change(self, changes):
+        self._walls.update(changes.scenery)
+        for news in changes.news:
+            if not self._field.raster and isinstance(news, Announced):
+                size = read_json_object(news.details)["size"]
+                self._field.raster = Raster(round(size * METRE), self._field.random)
+        for player, placed in changes.bodies.items():
+            if placed is None:
+                self._bodies.pop(player, None)
+            else:
+                self._bodies.setdefault(player, 0)
+            if player == self.me and placed is None:
+                self.car = None
+            elif player == self.me and not self._number:
+                self.car, self._at = CODECS.body.decode(placed.state), placed.tick
+                self._epoch, self._route = placed.epoch, self._field.raster.begin(self.car)
+
+    def payload(self, data, now):
+        update, time = read_update(data), self._time.theirs(now)
+        if time is not None:
+            self.tick = update.tick
+            age = None if update.age is None else time - (update.tick / TICK_RATE - update.age / 1e3)
+            self.freshness.update(age, now)
+        for moves in filter(None, update.moves):
+            move = moves[-1]
+            if move.player in self._bodies:
+                self._bodies[move.player] = move.tick
+            if move.player == self.me and self._expected:
+                self._confirm(move, update.applied)
+
+    def _confirm(self, move, applied):
+        """If a command came late, go on from where the car really is."""
+        expected = self._expected.pop(move.tick, None)
+        self._counts["confirmed" if expected == move.state else "surprised"] += 1
+        if applied == self._number:
+            self._expected.clear()
+            if expected != move.state and self.car:
+                self.car, self._at = CODECS.body.decode(move.state), move.tick
+
+    def turn(self, now):
+        """Twenty times a second."""
+        if self.car:
+            for _ in range(min(HORIZON - len(self._route), 4)):
+                self._field.raster.extend(self._route)
+            if commands := self._drive(round(self._time.theirs(now) * TICK_RATE) + LEAD):
+                self.link.put(Commands(self._epoch, self._at, commands))
+        if self.link and self.link.ready(now):
+            self.link.send(now)
+            self._counts["sent"] += 1
+
+    def _drive(self, horizon):
+        """A turn at the end of each leg, and the throttle to win back the speed that it costs."""
+        commands = []
+        while True:
+            car, route = self.car, self._route
+            (x, y), (dx, dy) = self._field.raster.middle(route[0].end), HEADINGS[car.heading]
+            left = ((x - car.x) * dx + (y - car.y) * dy) // UNIT**2 - car.distance
+            corner = self._at + car.hold + max(round(left / car.speed), 1)
+            push = max(self._pushed + PUSH_TICKS, self._at + 1)
+            if car.speed < START_SPEED and push < corner and push <= horizon:
+                self._pushed = push
+                commands.append(self._command(push, Drive(0, 1)))
+            elif corner <= horizon and len(route) > 1:
+                route.popleft()
+                turn = (route[0].heading - car.heading + 180) % 360 - 180
+                commands.append(self._command(corner, Drive(turn)))
+                self._field.lay(Wall.between(self.me, car, self.car), corner)
+                self._counts["turns"] += 1
+            else:
+                return commands
+
+    def _command(self, tick, drive):
+        self.car = GAME.control(GAME.advance(self.car, tick - self._at), drive, None)
+        self._at, self._number = tick, self._number + 1
+        self._expected[tick] = CODECS.body.encode(self.car)
+        self._counts["commands"] += 1
+        return self._number, tick, CODECS.command.encode(drive)
+
+    def audit(self):
+        field, counts, (x, y) = self._field, self._counts, self.car.position
+        for key in field.grid.near((x, y, x, y, SIGHT)):
+            if field.walls[key] < self.tick - SETTLED and field.by_id[key >> 18].car:
+                counts["walls known" if key in self._walls else "walls unknown"] += 1
+        for other in field.racers:
+            if other.car and max(abs(other.car.x - x), abs(other.car.y - y)) < SIGHT:
+                known = self._bodies.get(other.me, -1) >= 0
+                counts["cars known" if known else "cars unknown"] += 1
+        counts["audits"] += 1
+        counts["cars in scope"] += len(self._bodies)
+
+
+class Squad(Endpoint):
+    """The racers of one socket, who send at one moment of every twentieth of a second."""
+
+    def __init__(self, phase):
+        self.driver, self.racers, self._phase = Driver(), [], phase
+        self.board = Switchboard(self._run, None, Random(0), self.driver.now())
+        super().__init__(self.board)
+
+    def _run(self, now):
+        for racer in self.racers:
+            racer.turn(now)
+        return now + SEND_INTERVAL * (1.1 - (now / SEND_INTERVAL - self._phase + 0.1) % 1)
+
+
+class Crowd:
+    def __init__(self, address, count, seats, seed):
+        self.counts, self.racers, self._squads, random = Counter(), [], [], Random(seed)
+        for number in range(count):
+            if number % seats == 0:
+                field, room = Field(random), f"r{number // seats}" if number else "main"
+            if number % PER_SOCKET == 0:
+                self._squads.append(squad := Squad(number / count))
+            hello = PlayerHello(room, f"racer {number}", number % 256, "", random.randbytes(16), 1, True)
+            self.racers.append(racer := Racer(squad.board, hello, field, self.counts))
+            squad.racers.append(racer)
+        self._address, self._random, self._unstarted = address, random, self._squads[::-1]
+
+    def arrive(self):
+        """Lets a squad join if the last has. Returns whether all have cars."""
+        started = self._squads[: len(self._squads) - len(self._unstarted)]
+        for _ in range(5) if not started or all(r.me for r in started[-1].racers) else ():
+            if self._unstarted:
+                squad = self._unstarted.pop()
+                for racer in squad.racers:
+                    squad.board.dial(self._address, racer, squad.driver.now())
+                squad.driver.start(squad)
+        return all(racer.car for racer in self.racers)
+
+    @property
+    def driving(self):
+        return [racer for racer in self.racers if racer.car]
+
+    def audit(self):
+        if driving := self.driving:
+            racer = self._random.choice(driving)
+            racer._field.by_id = {each.me: each for each in racer._field.racers}
+            racer.audit()
+
+    def leave(self):
+        for squad in self._squads:
+            squad.driver.stop()
