@@ -59,7 +59,7 @@ class Racer:
         self.link = self.me = self.car = None
         self.freshness, self.tick = Freshness(), 0
         self._walls, self._bodies, self._number, self._expected = set(), {}, 0, {}
-        self._pushed = 0
+        self._pushed = self._confirmed = 0
         field.racers.append(self)
 
     def secured(self, call, now):
@@ -106,7 +106,9 @@ class Racer:
         update, time = read_update(data), self._time.theirs(now)
         if time is not None:
             self.tick = update.tick
-            age = None if update.age is None else time - (update.tick / TICK_RATE - update.age / 1e3)
+            age = (
+                None if update.age is None else time - (update.tick / TICK_RATE - update.age / 1e3)
+            )
             self.freshness.update(age, now)
         for moves in filter(None, update.moves):
             move = moves[-1]
@@ -117,7 +119,9 @@ class Racer:
 
     def _confirm(self, move, applied):
         """If a command came late, go on from where the car really is."""
-        expected = self._expected.pop(move.tick, None)
+        if move.tick <= self._confirmed:
+            return
+        self._confirmed, expected = move.tick, self._expected.pop(move.tick, None)
         self._counts["confirmed" if expected == move.state else "surprised"] += 1
         if applied == self._number:
             self._expected.clear()
@@ -198,7 +202,9 @@ class Crowd:
                 field, room = Field(random), f"r{number // seats}" if number else "main"
             if number % PER_SOCKET == 0:
                 self._squads.append(squad := Squad(number / count))
-            hello = PlayerHello(room, f"racer {number}", number % 256, "", random.randbytes(16), 1, True)
+            hello = PlayerHello(
+                room, f"racer {number}", number % 256, "", random.randbytes(16), 1, True
+            )
             self.racers.append(racer := Racer(squad.board, hello, field, self.counts))
             squad.racers.append(racer)
         self._address, self._random, self._unstarted = address, random, self._squads[::-1]

@@ -134,6 +134,8 @@ def rows(quick):
         lambda: by_bare(count),
     )
     yield Row("Echoes of one message a packet, a CPU-second", f"{ours:,.0f}")
-    yield Row(f"  beside aioquic's {quic:,.0f}", f"{ours / quic:.2f} x", "at least 3 x", ours >= 3 * quic)
+    yield Row(
+        f"  beside aioquic's {quic:,.0f}", f"{ours / quic:.2f} x", "at least 3 x", ours >= 3 * quic
+    )
     what = f"  cost beside a bare echo's {least:,.0f}"
     yield Row(what, f"{least / ours:.2f} x", "at most 2 x", least <= 2 * ours)

@@ -27,7 +27,12 @@ class Raster:
         self.side = side = size // CELL
         self._taken, self._random = bytearray(side * side), random
         self._strides = {0: 1, 90: side, 180: -1, 270: -side}
-        for rim in (slice(side), slice(-side, None), slice(0, None, side), slice(side - 1, None, side)):
+        for rim in (
+            slice(side),
+            slice(-side, None),
+            slice(0, None, side),
+            slice(side - 1, None, side),
+        ):
             self._taken[rim] = b"\1" * side
 
     def middle(self, cell):

@@ -26,7 +26,7 @@ from gameod.content.schedule import Method, Plan, Schedule
 from gameod.content.unit import MAX_BODY
 from gameod.wire.codec import Malformed, encode
 from gameod.wire.frames import Frames, frame
-from gameod.wire.pacing import Departure, Pacer
+from gameod.wire.pacing import Pacer
 
 REPLAN_SECONDS = 0.05, 1.0
 """The shortest time for which a plan stands, and the longest: things move, and links change."""
@@ -35,7 +35,6 @@ USUAL_IN_SCOPE = 150
 OPENING_SECONDS, OPENING_SHARE = 10.0, 0.25
 """Until a newcomer's first view has been sent, and for so long at most, play may have only this
 share of a narrow link. Its updates are then fewer, which harms less than a queue would."""
-_OUTSET = Departure(0, 0, 0, 0)
 
 
 class Channel(NamedTuple):
@@ -107,7 +106,7 @@ class Supplier:
 
     def _share(self, pacer: Pacer, now: float) -> None:
         flow, before = self._flow, self._shared
-        self._shared = pacer.sent_since(_OUTSET)
+        self._shared = pacer.total
         flow.share(self._shared - before, now)
         if flow.narrow and not (self._guessed or self._playing) and now < self._opening_until:
             pacer.rate, self._yielding = min(pacer.rate, OPENING_SHARE * flow.rate), True

@@ -9,7 +9,6 @@ import socket
 from collections.abc import Callable
 
 from twisted.internet.interfaces import IReadDescriptor
-from twisted.logger import Logger
 from zope.interface import implementer
 
 from gameod.services.hosts import family
@@ -21,7 +20,7 @@ RECEIVE_BUFFER = 4 << 20
 READS_PER_WAKE = 512
 """So that a flood cannot keep ticks and streams waiting."""
 
-_log = Logger("gameod")
+Deliver = Callable[[list[tuple[bytes, Place]]], None]
 
 
 def restrict_to_family(sock: socket.socket) -> None:
@@ -43,9 +42,7 @@ def bound(host: str, port: int) -> socket.socket:
 
 @implementer(IReadDescriptor)
 class DatagramSocket:
-    def __init__(
-        self, sock: socket.socket, deliver: Callable[[bytes, Place], None], loop: Loop
-    ) -> None:
+    def __init__(self, sock: socket.socket, deliver: Deliver, loop: Loop) -> None:
         self._socket, self.deliver, self._loop = sock, deliver, loop
         self._socket.setblocking(False)
         for size in (RECEIVE_BUFFER // 8, RECEIVE_BUFFER):
@@ -61,17 +58,16 @@ class DatagramSocket:
             return
 
     def doRead(self) -> None:
+        arrivals, read = [], self._socket.recvfrom
         for _ in range(READS_PER_WAKE):
             try:
-                data, source = self._socket.recvfrom(2048)
+                arrivals.append(read(2048))
             except BlockingIOError:
-                return
+                break
             except OSError:  # an ICMP error, or on Windows an oversized datagram
                 continue
-            try:
-                self.deliver(data, source[:2])
-            except Exception:  # the reactor would close the socket, which everyone shares
-                _log.failure("a datagram could not be handled")
+        if arrivals:
+            self.deliver(arrivals)
 
     def duplicate(self) -> socket.socket:
         return self._socket.dup()

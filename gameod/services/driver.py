@@ -67,7 +67,7 @@ class Driver:
         self._record: Callable[[Entry], None] | None = None
         self._streams: dict[int, Stream] = {}
         self._ports: list[Any] = []
-        self._udp = Sockets(self._datagram, multicast or Multicast(), self._loop)
+        self._udp = Sockets(self._datagrams, multicast or Multicast(), self._loop)
         self.prepare_to_cast = self._udp.prepare_to_cast
         self._actions: deque[Action] = deque()
         self._acting = False
@@ -164,17 +164,18 @@ class Driver:
         self._actions.extend(self._node.actions())
         if self._acting:  # an action was answered at once; what follows must wait its turn
             return
-        self._acting = True
+        self._acting, actions, send = True, self._actions, self._udp.send_one
         try:
-            while self._actions:
-                self._carry_out(self._actions.popleft())
+            while actions:
+                if type(action := actions.popleft()) is Datagram:
+                    send(action.data, action.to)
+                else:
+                    self._carry_out(action)
         finally:
             self._acting = False
 
     def _carry_out(self, action: Action) -> None:
         match action:
-            case Datagram(data, to):
-                self._udp.send(data, [to])
             case Fanout(data, places):
                 self._udp.send(data, places)
             case Listen(group, join):
@@ -191,9 +192,17 @@ class Driver:
             case Entry() if self._record:
                 self._record(action)
 
-    def _datagram(self, data: bytes, source: Place) -> None:
-        self._node.datagram(data, source, self.now())
-        self.act()
+    def _datagrams(self, arrivals: list[tuple[bytes, Place]]) -> None:
+        now, hear = self.now(), self._node.datagram
+        for data, source in arrivals:
+            try:
+                hear(data, source[:2], now)
+            except Exception:  # the reactor would close the socket, which everyone shares
+                _log.failure("a datagram could not be handled")
+        try:
+            self.act()
+        except Exception:
+            _log.failure("a datagram could not be answered")
 
     def _accept(self, answering: Answering, host: str) -> Stream | None:
         number = self._node.accept(self.now(), host)

@@ -2,10 +2,10 @@
 
 import contextlib
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
-from gameod.services.datagrams import DatagramSocket, bound
+from gameod.services.datagrams import DatagramSocket, Deliver, bound
 from gameod.services.errors import ServiceError, explained
 from gameod.services.hosts import family, numeric
 from gameod.services.loops import Loop
@@ -19,9 +19,7 @@ MAX_ROUTES = 100_000
 
 
 class Sockets:
-    def __init__(
-        self, deliver: Callable[[bytes, Place], None], multicast: Multicast, loop: Loop
-    ) -> None:
+    def __init__(self, deliver: Deliver, multicast: Multicast, loop: Loop) -> None:
         self.source: str | None = None
         """The one address to use, if the node was given one."""
         self._open = partial(DatagramSocket, deliver=deliver, loop=loop)
@@ -46,6 +44,10 @@ class Sockets:
         if join:
             with contextlib.suppress(OSError, ServiceError):
                 self._sockets[group] = self._open(self._multicast.listener(group))
+
+    def send_one(self, data: bytes, place: Place) -> None:
+        if udp := self._routes.get(place[0]) or self._route(place[0]):
+            udp.send(data, place)
 
     def send(self, data: bytes, places: Sequence[Place]) -> None:
         routes = self._routes

@@ -54,7 +54,9 @@ class Cipher:
             plain = self._opener.decrypt(datagram[:12], datagram[12:], None)
         except InvalidTag:
             return None
-        if age >= 0:
+        if age == -1 and not self.missing:
+            self.newest = counter
+        elif age >= 0:
             self.missing ^= 1 << age
         else:
             ahead = min(-age, WINDOW)

@@ -1,6 +1,11 @@
 """Messages on a byte stream: each is four bytes of length, big-endian, and then that many bytes."""
 
+import struct
+from typing import NoReturn
+
 from gameod.wire.codec import Malformed
+
+_size_at = struct.Struct(">I").unpack_from
 
 
 def frame(message: bytes) -> bytes:
@@ -24,9 +29,29 @@ class Frames:
             return None
         size = int.from_bytes(buffer[:4])
         if size > self._limit:
-            raise Malformed(f"a message of {size} bytes is over the limit of {self._limit}")
+            self._refuse(size)
         if len(buffer) < 4 + size:
             return None
         message = bytes(buffer[4 : 4 + size])
         del buffer[: 4 + size]
         return message
+
+    def take_all(self) -> list[bytes]:
+        """As `take` would give them one by one, but quicker."""
+        if (first := self.take()) is None:
+            return []
+        messages, data, at, limit = [first], bytes(self._buffer), 0, self._limit
+        length = len(data)
+        while at + 4 <= length:
+            (size,) = _size_at(data, at)
+            if size > limit:
+                self._refuse(size)
+            if (end := at + 4 + size) > length:
+                break
+            messages.append(data[at + 4 : end])
+            at = end
+        del self._buffer[:at]
+        return messages
+
+    def _refuse(self, size: int) -> NoReturn:
+        raise Malformed(f"a message of {size} bytes is over the limit of {self._limit}")

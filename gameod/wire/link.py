@@ -5,12 +5,13 @@ import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from attrs import define
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gameod.wire import channel
 from gameod.wire.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
 from gameod.wire.codec import Malformed, Message, decoder, encode
+from gameod.wire.frames import frame
 from gameod.wire.node import Place
 from gameod.wire.pacing import Departure, Pacer
 from gameod.wire.timing import Timing
@@ -32,6 +33,8 @@ TUNNEL_QUEUE = 0.6
 """Seconds that a datagram may wait in a TLS stream before no more are put behind it."""
 MAX_BACKLOG = 16 << 20
 MAX_IN_FLIGHT = 1024
+SAMPLE_GAP = 0.004
+"""Answers that come more thickly than this tell nothing new of the delay."""
 
 
 class Packet(Message, frozen=True):
@@ -48,6 +51,8 @@ class Packet(Message, frozen=True):
     padding: bytes = b""
 
 
+_OWED = WINDOW // 4
+"""So many datagrams are acknowledged without waiting for one to send."""
 _read_packet = decoder(Packet)
 _CHALLENGE_BYTES = len(encode(Packet(challenge=bytes(8))))
 
@@ -66,8 +71,7 @@ class Listener(Protocol):
         """The other end hung up or broke the protocol; `final` if it wants no further attempt."""
 
 
-@define
-class _Sent:
+class _Sent(Struct):
     departure: Departure
     label: Any
     chunks: list[channel.Chunk]
@@ -110,7 +114,7 @@ class Link:
         self._receiver = channel.Receiver(message_limit, first_number)
         self._flight: dict[int, _Sent] = {}
         self._sent_at = now - KEEPALIVE
-        self._newest_at = now
+        self._newest_at, self._sampled_at = now, -math.inf
         self._ack_gap = SEND_INTERVAL
         self._longest_gap = 0.0
         """Between acknowledgements; forgotten over some twenty seconds."""
@@ -145,7 +149,7 @@ class Link:
 
     @property
     def backlog(self) -> int:
-        return self._sender.backlog
+        return len(self._sender.unsent)
 
     def spare(self, now: float) -> int:
         """How large a datagram may be made by repeating what is not yet acknowledged."""
@@ -165,19 +169,22 @@ class Link:
 
     def put(self, message: Message | bytes) -> None:
         """Queue a reliable message. The switchboard closes a link past `MAX_BACKLOG`."""
-        self._sender.put(message if isinstance(message, bytes) else encode(message))
+        data = message if isinstance(message, bytes) else encode(message)
+        self._sender.unsent += frame(data)
 
     def ready(self, now: float) -> bool:
         """Whether to send now."""
-        return self.path is not None and not self._unanswered(now) and self.pacer.ready(now)
+        if self.path is None or (len(self._flight) > 1 and self._unanswered(now)):
+            return False
+        return self.pacer.ready(now)
 
     def _unanswered(self, now: float) -> bool:
         """Whether much is in flight and its answer is late: it is in a queue, or the link is down.
 
         The pacer learns of a queue only from answers, which may be in a queue of their own.
         """
-        oldest = next(iter(self._flight.values()), None)
-        if oldest is None or self.pacer.sent_since(oldest.departure) <= MIN_WINDOW:
+        oldest = next(iter(self._flight.values()))
+        if self.pacer.total - oldest.departure.total <= MIN_WINDOW:
             return False
         if self.dialler and not self.proven:  # or the challenge's answer would wait behind it all
             return True
@@ -187,22 +194,25 @@ class Link:
 
     def send(self, now: float, payload: bytes = b"", label: Any = None) -> None:
         """Send a datagram, with whatever reliable chunks fit beside the payload."""
-        size = len(payload)
-        self._send(
-            now, payload, label, self._sender.take(MAX_PAYLOAD - size, self.spare(now) - size)
-        )
+        chunks: list[channel.Chunk] = []
+        if (sender := self._sender).unsent or sender.unacked:
+            chunks = sender.take(MAX_PAYLOAD - len(payload), self.spare(now) - len(payload))
+        self._send(now, payload, label, chunks)
 
     def _send(self, now: float, payload: bytes, label: Any, chunks: list[channel.Chunk]) -> None:
         assert self.path is not None
-        counter = self.cipher.counter
+        counter, flight = self.cipher.counter, self._flight
         size = self._emit(self._packet(now, payload, chunks), self.path)
-        self._flight[counter] = _Sent(self.pacer.sent(size, now), label, chunks)
-        if len(self._flight) > MAX_IN_FLIGHT:
-            self._lose(self._flight.pop(next(iter(self._flight))))
+        flight[counter] = _Sent(self.pacer.sent(size, now), label, chunks)
+        if len(flight) > MAX_IN_FLIGHT:
+            self._lose(flight.pop(next(iter(flight))))
         self._sent_at, self._owed = now, 0
 
     def flush(self, now: float) -> None:
         """Notice timeouts, and send what cannot wait for the next payload."""
+        fresh = now - self._sent_at < KEEPALIVE and now - self.acked_at < 2 * self._ack_gap
+        if fresh and not (self.wait_for_timeouts or self._sender.waiting or self._owed >= _OWED):
+            return
         deadline = now - self.timeout
         # While acknowledgements come they tell what is lost; the rest is only waiting in a queue.
         overdue = self.wait_for_timeouts or self.acked_at < deadline
@@ -211,7 +221,7 @@ class Link:
                 break
             self._lose(sent)
         while (
-            self._sender.waiting or self._owed >= WINDOW // 4 or now - self._sent_at >= KEEPALIVE
+            self._sender.waiting or self._owed >= _OWED or now - self._sent_at >= KEEPALIVE
         ) and self.ready(now):
             self.send(now)
         if self.path is None or now - self._sent_at < KEEPALIVE:
@@ -227,7 +237,7 @@ class Link:
         self._emit(self._packet(now, b"", []), self.place)
 
     def _packet(self, now: float, payload: bytes, chunks: list[channel.Chunk]) -> Packet:
-        time, delay = round((now - self.began) * 1000), round((now - self._newest_at) * 1000)
+        time, delay = int((now - self.began) * 1e3 + 0.5), int((now - self._newest_at) * 1e3 + 0.5)
         return Packet(time, self.cipher.newest, self.cipher.missing, delay, payload, chunks)
 
     def _emit(self, packet: Packet, path: Path) -> int:
@@ -235,9 +245,9 @@ class Link:
         if self.dialler and len(plain) < _CHALLENGE_BYTES:  # so that a challenge is no larger
             plain = encode(replace(packet, padding=bytes(8)))
         datagram = self.cipher.seal(plain)
-        self.bytes_sent += len(datagram)
+        self.bytes_sent += (size := len(datagram))
         self._output(datagram, path)
-        return len(datagram)
+        return size
 
     # Receiving
 
@@ -250,20 +260,23 @@ class Link:
         packet: Packet = _read_packet(plain)
         self.bytes_received += len(datagram)
         self._owed += 1
-        if counter == self.cipher.newest:
+        if newest := counter == self.cipher.newest:
             self._newest_at = now
-        if self.place and packet.challenge:
+        if packet.challenge and self.place:
             self.path = self.place
             response = replace(self._packet(now, b"", []), response=packet.challenge[:8])
             self._emit(response, self.place)
         elif not self.dialler and path != self.path:
-            self._consider(path, packet, counter == self.cipher.newest, len(plain))
+            self._consider(path, packet, newest, len(plain))
         self._take_acks(packet, now)
-        if self.proven and counter == self.cipher.newest:
-            # Behind a queue, packets repeat one acknowledgement, yet each says that we are heard.
-            self.acked_at = max(self.acked_at, now - packet.ack_delay / 1000)
-        for message in self._receiver.take(packet.chunks):
-            self.listener.message(message, now)
+        # Behind a queue, packets repeat one acknowledgement, yet each says that we are heard.
+        heard_at = now - packet.ack_delay / 1000
+        if heard_at > self.acked_at and newest and self.timing.measured:
+            self.acked_at = heard_at
+        if packet.chunks:
+            hear = self.listener.message
+            for message in self._receiver.take(packet.chunks):
+                hear(message, now)
         if packet.payload:
             self.listener.payload(packet.payload, now)
         return True
@@ -281,37 +294,47 @@ class Link:
             self._emit(Packet(challenge=challenge), path)
 
     def _take_acks(self, packet: Packet, now: float) -> None:
-        if packet.ack >= self.cipher.counter:
+        ack, flight = packet.ack, self._flight
+        if ack >= self.cipher.counter:
             raise Malformed("an acknowledgement of what was never sent")
-        newest = self._flight.get(packet.ack)
-        overtaken = newest.departure.time - 0.005 - 6 * self.pacer.jitter if newest else -math.inf
-        for counter, sent in list(self._flight.items()):
-            age = packet.ack - counter
+        newest = flight.get(ack)
+        for counter in [*flight]:
+            age = ack - counter
             if age < 0:
                 break
             if age < WINDOW and not packet.missing >> age & 1:
-                del self._flight[counter]
+                sent = flight.pop(counter)
                 self.pacer.delivered(sent.departure)
-                self._report(sent, delivered=True)
-            elif self.wait_for_timeouts and not sent.lost:
-                continue
-            elif age >= WINDOW or sent.departure.time < overtaken:
+                if sent.chunks or sent.label is not None:
+                    self._report(sent, True)
+            elif self._given_up(flight[counter], age, newest):
                 self.pacer.lost()
-                self._lose(self._flight.pop(counter))
-        if newest and newest.timed:
+                self._lose(flight.pop(counter))
+        if now - self._sampled_at >= SAMPLE_GAP and newest and newest.timed:
             self._measure(newest.departure, packet, now)
 
+    def _given_up(self, missing: _Sent, age: int, newest: _Sent | None) -> bool:
+        if self.wait_for_timeouts and not missing.lost:
+            return False
+        overtaken = newest.departure.time - 0.005 - 6 * self.pacer.jitter if newest else -math.inf
+        return age >= WINDOW or missing.departure.time < overtaken
+
     def _measure(self, sent: Departure, packet: Packet, now: float) -> None:
-        if self.proven:
-            gap = now - self.acked_at
-            self._ack_gap += (min(max(gap, 0.02), 0.5) - self._ack_gap) / 16
-            self._longest_gap = max(self._longest_gap * (1 - min(gap, 1) / 20), min(gap, 1.5))
+        if self.timing.measured:
+            self._note_gap(now - self.acked_at)
         if self.severed_at is not None and sent.time > self.severed_at:
             self.severed_at = None
-        self.acked_at = now
+        self.acked_at = self._sampled_at = now
         answered, arrived = packet.time / 1000, (packet.time - packet.ack_delay) / 1000
         extra = self.timing.add(sent.time, arrived, answered, now)
         self.pacer.sample(sent, arrived, extra, now)
+
+    def _note_gap(self, gap: float) -> None:
+        usual = 0.02 if gap < 0.02 else 0.5 if gap > 0.5 else gap
+        self._ack_gap += (usual - self._ack_gap) / 16
+        self._longest_gap *= 1 - gap / 20 if gap < 1 else 0.95
+        if gap > self._longest_gap:
+            self._longest_gap = min(gap, 1.5)
 
     def _lose(self, sent: _Sent) -> None:
         if not sent.lost:

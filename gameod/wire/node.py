@@ -8,6 +8,8 @@ in seconds on any clock that never steps. A stream is one TLS 1.3 connection.
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from msgspec import Struct
+
 Place = tuple[str, int]
 """A numeric IP address and a UDP port. An IPv4 address is never in its IPv6-mapped form."""
 
@@ -46,8 +48,8 @@ class Close(NamedTuple):
     stream: int
 
 
-class Datagram(NamedTuple):
-    """Send by UDP. A failure to send is a loss like any other."""
+class Datagram(Struct, frozen=True):
+    """Send by UDP. A failure to send is a loss like any other. A struct is the quickest made."""
 
     data: bytes
     to: Place

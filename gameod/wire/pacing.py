@@ -9,7 +9,8 @@ about capacity, so only heavy loss slows a link.
 
 import math
 from collections import deque
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from gameod.wire.timing import Least
 
@@ -34,7 +35,7 @@ LONGEST_RUN = 8
 """More losses in a row than this are an outage, which says nothing of the link afterwards."""
 
 
-class Departure(NamedTuple):
+class Departure(Struct, frozen=True):
     time: float
     size: int
     due: float
@@ -43,7 +44,7 @@ class Departure(NamedTuple):
     """The bytes sent so far, its own included."""
 
 
-class _Sample(NamedTuple):
+class _Sample(Struct, frozen=True):
     """What one acknowledgement told."""
 
     arrived: float
@@ -58,13 +59,15 @@ class Pacer:
     def __init__(self) -> None:
         self.rate = self._former_rate = START_RATE
         self.loss = 0.0
-        self.jitter = 0.0
+        self.jitter, self._tolerance = 0.0, QUEUE_LIMIT
         self.shared_at, self.shared_rate = -math.inf, 0.0
         """When content last went the same way, and how fast. It yields to a queue, so play
         need not."""
         self._free_at = self._limited_at = self._slowed_at = self._resumed_at = -math.inf
         self._sampled_at: float | None = None
-        self._total = self._delivered = self._run = 0
+        self.total = 0
+        """Bytes sent so far."""
+        self._delivered = self._run = 0
         self._wire_time = Least()
         """Of the best trip, at least this much was spent putting the datagram on the wire."""
         self._oldest = math.inf
@@ -94,16 +97,14 @@ class Pacer:
 
     def sent(self, size: int, now: float) -> Departure:
         size += IP_HEADERS
-        self._total += size
-        self._free_at = max(self._free_at, now) + size / self.rate
-        return Departure(now, size, self._free_at, self._total)
-
-    def sent_since(self, sent: Departure) -> int:
-        return self._total - sent.total
+        self.total += size
+        self._free_at = (now if now > self._free_at else self._free_at) + size / self.rate
+        return Departure(now, size, self._free_at, self.total)
 
     def delivered(self, sent: Departure) -> None:
         self._delivered += sent.size
-        self._oldest = min(self._oldest, sent.time)
+        if sent.time < self._oldest:
+            self._oldest = sent.time
         self.loss -= self.loss / 48
         self._run = 0
 
@@ -114,25 +115,26 @@ class Pacer:
 
     def sample(self, sent: Departure, arrived: float, extra: float, now: float) -> None:
         """A datagram arrived (by the other end's clock) `extra` seconds slower than the best."""
-        self._foreign = min(self._foreign, extra)
+        if extra < self._foreign:
+            self._foreign = extra
         self._wire_time.add(sent.size / self.rate, now)
         delay = extra + self._wire_time.value - self._foreign
-        self._record(arrived, delay + max(sent.time - self._oldest, 0))
-        elapsed = min(now - (self._sampled_at or now), 0.25)
-        self._sampled_at = now
+        self._record(arrived, delay + (sent.time - self._oldest if sent.time > self._oldest else 0))
+        elapsed, self._sampled_at = now - (self._sampled_at or now), now
         if sent.time <= self._slowed_at:  # it met the same queue, and tells more of it
             if self._answered and now < self._resumed_at:
                 self.rate = max(self.rate, min(MARGIN * self._capacity(), self._former_rate))
                 self._pause(sent, delay, now)
         elif sent.time >= self._resumed_at - BURST:
-            self._judge(sent, delay, elapsed, now)
+            self._judge(sent, delay, elapsed if elapsed < 0.25 else 0.25, now)
 
     def _judge(self, sent: Departure, delay: float, elapsed: float, now: float) -> None:
-        queue = sent.time + delay - sent.due
-        if self._queues:
-            self.jitter += (max(self._queues[-1] - queue, 0) - self.jitter) / 16
-        self._queues.append(queue)
-        if len(self._queues) < 2 or min(self._queues) <= self._tolerance:
+        queue, queues = sent.time + delay - sent.due, self._queues
+        if queues:
+            self.jitter += ((queues[-1] - queue if queues[-1] > queue else 0) - self.jitter) / 16
+            self._tolerance = QUEUE_LIMIT + 6 * self.jitter
+        queues.append(queue)
+        if queue <= self._tolerance or len(queues) < 2 or queues[0] <= self._tolerance:
             if self.loss > HEAVY_LOSS and self.rate > LOSS_FLOOR and now - self._slowed_at > 0.5:
                 self._slow(max(1.2 * self._throughput(), LOSS_FLOOR), now)
             elif queue < self._tolerance and len(self._samples) > 2:
@@ -149,14 +151,11 @@ class Pacer:
             self._slow(MARGIN * self._capacity(), now)
             self._pause(sent, delay, now)
 
-    @property
-    def _tolerance(self) -> float:
-        return QUEUE_LIMIT + 6 * self.jitter
-
     def _record(self, arrived: float, span: float) -> None:
         """`span` is how long the datagrams since the last sample took to cross the wire."""
         last = self._samples[-1] if self._samples else _Sample(-math.inf, 0, 0)
-        busy = last.busy + min(span, arrived - last.arrived)
+        gap = arrived - last.arrived
+        busy = last.busy + (span if span < gap else gap)
         self._samples.append(_Sample(arrived, self._delivered, busy))
         self._oldest = math.inf
 
@@ -179,7 +178,7 @@ class Pacer:
 
     def _pause(self, sent: Departure, delay: float, now: float) -> None:
         """Wait a little longer than the queue should last, in case the best trip met one too."""
-        empty_at = sent.time + 1.1 * delay + self.sent_since(sent) / self.rate + BURST
+        empty_at = sent.time + 1.1 * delay + (self.total - sent.total) / self.rate + BURST
         self._free_at = self._resumed_at = max(now, min(empty_at, self._slowed_at + MAX_PAUSE))
 
     def _probe(self, slowish: bool, elapsed: float, now: float) -> None:
@@ -191,6 +190,8 @@ class Pacer:
         if now - self._limited_at < 0.25 and self.loss < 0.75 * HEAVY_LOSS:
             growth = min(0.04 + 0.04 * self._boldness**2, 5)
             ceiling = min(1.2 * self._capacity() if slowish else math.inf, MAX_RATE)
+        elif self.rate >= START_RATE:
+            return
         else:
             growth, ceiling = 0.05, START_RATE
         self.rate = min(self.rate * (1 + growth * elapsed), max(ceiling, self.rate))

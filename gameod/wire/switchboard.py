@@ -127,7 +127,7 @@ class Switchboard:
                 if call.heard > MAX_UNADMITTED_FRAMES and call in self._lobby:
                     raise Malformed(f"over {MAX_UNADMITTED_FRAMES} messages before a hello")
                 if call.tunnel:
-                    self._deliver(message, call, now)
+                    self._tunnelled(message, call, now)
                 elif message.startswith(admission.CONTENT) and stream not in self._unadmitted:
                     if call.route:
                         call.route.link.bytes_received += len(frame(message))
@@ -152,7 +152,13 @@ class Switchboard:
 
     def datagram(self, data: bytes, source: Place, now: float) -> None:
         self.now = now
-        self._deliver(data, source, now)
+        if route := self._routes.get(data[:ID_BYTES]):
+            try:
+                route.link.receive(data, source, now)
+            except Malformed as error:
+                self._break_off(route, error, now)
+        elif self.stray:
+            self.stray(data, source, now)
 
     def tick(self, now: float) -> float:
         stalled, self._ticked, self.now = now - self._ticked, now, now
@@ -290,23 +296,24 @@ class Switchboard:
     # Datagrams
 
     def _output(self, datagram: bytes, path: Path) -> None:
-        self.act(
+        self._actions.append(
             Write(path, frame(datagram)) if isinstance(path, int) else Datagram(datagram, path)
         )
 
-    def _deliver(self, data: bytes, source: Place | Call, now: float) -> None:
+    def _break_off(self, route: _Route, error: Malformed, now: float) -> None:
+        farewell = Farewell(printable(f"bad input: {error}"))
+        self.say(route.call, farewell)
+        self._fail(route.call, farewell, now)
+
+    def _tunnelled(self, data: bytes, source: Call, now: float) -> None:
         if not (route := self._routes.get(data[:ID_BYTES])):
-            if self.stray and not isinstance(source, Call):
-                self.stray(data, source, now)
             return
         try:
-            route.link.receive(data, source.stream if isinstance(source, Call) else source, now)
+            route.link.receive(data, source.stream, now)
         except Malformed as error:
-            farewell = Farewell(printable(f"bad input: {error}"))
-            self.say(route.call, farewell)
-            self._fail(route.call, farewell, now)
+            self._break_off(route, error, now)
             return
-        if isinstance(source, Call) and not source.route and route.link.path == source.stream:
+        if not source.route and route.link.path == source.stream:
             if route.tunnel:
                 self._close(route.tunnel)
             route.tunnel, source.route = source, route

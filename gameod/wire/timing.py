@@ -38,7 +38,7 @@ class Timing:
         out, back = arrived - sent, now - answered
         self._out.add(out, now)
         self._back.add(back, now)
-        rtt = max(out + back, 0)
+        rtt = out + back if out > -back else 0
         if self.measured:
             self.variation += (abs(rtt - self.rtt) - self.variation) / 8
             self.rtt += (rtt - self.rtt) / 8
