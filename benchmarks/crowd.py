@@ -3,10 +3,9 @@
 Unlike a `Client`, a racer keeps no scene: it follows a planned route, and notes what it is told.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from random import Random
 
-from benchmarks.routes import HORIZON, Raster
 from gameod.client.freshness import Freshness
 from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
@@ -44,8 +43,8 @@ SETTLED = TICK_RATE
 class Field:
     """What all the racers of one room have done, by which each one's knowledge is checked."""
 
-    def __init__(self, random):
-        self.random, self.racers, self.raster = random, [], None
+    def __init__(self):
+        self.racers, self.size = [], None
         self.walls, self.grid = {}, Grid(SIGHT // 4)
 
     def lay(self, wall, tick):
@@ -59,7 +58,8 @@ class Racer:
         self.link = self.me = self.car = None
         self.freshness, self.tick = Freshness(), 0
         self._walls, self._bodies, self._number, self._expected = set(), {}, 0, {}
-        self._pushed = self._confirmed = 0
+        self._pushed = self._confirmed = self._idle_until = 0
+        self.route = deque()
         field.racers.append(self)
 
     def secured(self, call, now):
@@ -88,9 +88,8 @@ class Racer:
     def _change(self, changes):
         self._walls.update(changes.scenery)
         for news in changes.news:
-            if not self._field.raster and isinstance(news, Announced):
-                size = read_json_object(news.details)["size"]
-                self._field.raster = Raster(round(size * METRE), self._field.random)
+            if not self._field.size and isinstance(news, Announced):
+                self._field.size = round(read_json_object(news.details)["size"] * METRE)
         for player, placed in changes.bodies.items():
             if placed is None:
                 self._bodies.pop(player, None)
@@ -100,7 +99,7 @@ class Racer:
                 self.car = None
             elif player == self.me and not self._number:
                 self.car, self._at = CODECS.body.decode(placed.state), placed.tick
-                self._epoch, self._route = placed.epoch, self._field.raster.begin(self.car)
+                self._epoch, self.go = placed.epoch, placed.tick + self.car.hold
 
     def payload(self, data, now):
         update, time = read_update(data), self._time.theirs(now)
@@ -130,10 +129,9 @@ class Racer:
 
     def turn(self, now):
         """Twenty times a second."""
-        if self.car:
-            for _ in range(min(HORIZON - len(self._route), 4)):
-                self._field.raster.extend(self._route)
-            if commands := self._drive(round(self._time.theirs(now) * TICK_RATE) + LEAD):
+        if self.car and self.route:
+            horizon = round(self._time.theirs(now) * TICK_RATE) + LEAD
+            if horizon >= self._idle_until and (commands := self._drive(horizon)):
                 self.link.put(Commands(self._epoch, self._at, commands))
         if self.link and self.link.ready(now):
             self.link.send(now)
@@ -143,8 +141,8 @@ class Racer:
         """A turn at the end of each leg, and the throttle to win back the speed that it costs."""
         commands = []
         while True:
-            car, route = self.car, self._route
-            (x, y), (dx, dy) = self._field.raster.middle(route[0].end), HEADINGS[car.heading]
+            car, route = self.car, self.route
+            (_, x, y), (dx, dy) = route[0], HEADINGS[car.heading]
             left = ((x - car.x) * dx + (y - car.y) * dy) // UNIT**2 - car.distance
             corner = self._at + car.hold + max(round(left / car.speed), 1)
             push = max(self._pushed + PUSH_TICKS, self._at + 1)
@@ -158,6 +156,7 @@ class Racer:
                 self._field.lay(Wall.between(self.me, car, self.car), corner)
                 self._counts["turns"] += 1
             else:
+                self._idle_until = min(corner, push) if car.speed < START_SPEED else corner
                 return commands
 
     def _command(self, tick, drive):
@@ -169,8 +168,9 @@ class Racer:
 
     def audit(self):
         field, counts, (x, y) = self._field, self._counts, self.car.position
+        driving = {racer.me for racer in field.racers if racer.car}
         for key in field.grid.near((x, y, x, y, SIGHT)):
-            if field.walls[key] < self.tick - SETTLED and field.by_id[key >> 18].car:
+            if field.walls[key] < self.tick - SETTLED and key >> 18 in driving:
                 counts["walls known" if key in self._walls else "walls unknown"] += 1
         for other in field.racers:
             if other.car and max(abs(other.car.x - x), abs(other.car.y - y)) < SIGHT:
@@ -197,9 +197,11 @@ class Squad(Endpoint):
 class Crowd:
     def __init__(self, address, count, seats, seed):
         self.counts, self.racers, self._squads, random = Counter(), [], [], Random(seed)
+        self._fields = []
         for number in range(count):
             if number % seats == 0:
-                field, room = Field(random), f"r{number // seats}" if number else "main"
+                self._fields.append(field := Field())
+                room = f"r{number // seats}" if number else "main"
             if number % PER_SOCKET == 0:
                 self._squads.append(squad := Squad(number / count))
             hello = PlayerHello(
@@ -220,15 +222,19 @@ class Crowd:
                 squad.driver.start(squad)
         return all(racer.car for racer in self.racers)
 
+    def plan(self, planner):
+        """A generator, to be run during the countdown."""
+        for field in self._fields:
+            cars, routes = ([getattr(r, part) for r in field.racers] for part in ("car", "route"))
+            yield from planner(field.size, cars, routes, self._random)
+
     @property
     def driving(self):
         return [racer for racer in self.racers if racer.car]
 
     def audit(self):
         if driving := self.driving:
-            racer = self._random.choice(driving)
-            racer._field.by_id = {each.me: each for each in racer._field.racers}
-            racer.audit()
+            self._random.choice(driving).audit()
 
     def leave(self):
         for squad in self._squads:

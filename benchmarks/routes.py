@@ -1,76 +1,101 @@
-"""Routes that wander all over an arena and never meet, so that a crowd lives through a long round.
+"""Routes for a crowd of cars that never meet, so that it keeps driving among its own walls.
 
-They are self-avoiding walks on a raster, planned a little ahead, and backed out of dead ends.
+A planner fills each car's list with legs. It is a generator, so as to work in short spells.
 """
 
-from collections import deque
+import math
 from typing import NamedTuple
 
 from gameod.games.racing.state import METRE
+from gameod.space.geometry import HEADINGS, UNIT
 
-CELL = 2 * METRE
-LONGEST = 22
-"""Cells in a leg. The mean is about a second's drive."""
-HORIZON = 16
-"""Legs that are planned ahead."""
+CELL = METRE
+LEG = 4, 44
+ROAMING = 560
+"""Metres: of a leg at least and at most, and of a whole route."""
+LANE, LANE_GAP = 48 * METRE, METRE // 2
 
 
 class Leg(NamedTuple):
     heading: int
+    x: int
+    y: int
+    """Where it ends."""
+
+
+def roam(size, cars, routes, random):
+    """Random self-avoiding walks, which cross many others' scopes. They last some 25 s."""
+    raster = _Raster(size // CELL)
+    walks = [[raster.begin(car)] for car in cars]
+    for turn in range(5 * ROAMING):
+        for walk in walks:
+            if walk[-1].total < min(turn / 4, ROAMING):  # in step, or the quick wall in the slow
+                raster.extend(walk, random)
+        yield
+    for walk, route in zip(walks, routes, strict=True):
+        for stretch in walk:
+            y, x = divmod(stretch.end, raster.side)
+            route.append(Leg(stretch.heading, x * CELL + CELL // 2, y * CELL + CELL // 2))
+
+
+def plough(size, cars, routes, random):
+    """To and fro in a plot of one's own, as the room left by a long round forces. For 150 s."""
+    pitch = size * 4 // 5 // (math.isqrt(len(cars) - 1) + 1)
+    for car, route in zip(cars, routes, strict=True):
+        start = complex(car.x, car.y)
+        middle = start + complex(*(pitch / 2 - (at - size // 10) % pitch for at in (car.x, car.y)))
+        ahead = complex(*HEADINGS[car.heading]) / UNIT
+        offset = (middle - start) / ahead
+        side, far = (1 if offset.imag > 0 else -1), offset.real + LANE / 2
+        for lane in range(pitch // 2 // LANE_GAP - 2):
+            back = lane % 2
+            for turn, aside in (180 * back, lane), (90 * side, lane + 1):
+                end = start + ahead * complex(far - back * LANE, side * aside * LANE_GAP)
+                route.append(Leg((car.heading + turn) % 360, round(end.real), round(end.imag)))
+        yield
+
+
+class _Stretch(NamedTuple):
+    heading: int
     start: int
     end: int
-    """Cells by number. The start belongs to the leg before."""
+    """Cells by number. The start belongs to the stretch before."""
+    total: int
 
 
-class Raster:
-    def __init__(self, size, random):
-        self.side = side = size // CELL
-        self._taken, self._random = bytearray(side * side), random
+class _Raster:
+    def __init__(self, side):
+        self.side, self._taken = side, bytearray(side * side)
         self._strides = {0: 1, 90: side, 180: -1, 270: -side}
-        for rim in (
-            slice(side),
-            slice(-side, None),
-            slice(0, None, side),
-            slice(side - 1, None, side),
-        ):
-            self._taken[rim] = b"\1" * side
-
-    def middle(self, cell):
-        y, x = divmod(cell, self.side)
-        return x * CELL + CELL // 2, y * CELL + CELL // 2
+        for first, step in (0, 1), (side * side - side, 1), (0, side), (side - 1, side):
+            self._taken[first : first + side * step : step] = b"\1" * side
 
     def begin(self, car):
-        """The first leg is short, since other cars may not have been heard of yet."""
         cell = car.y // CELL * self.side + car.x // CELL
         self._taken[cell] = 1
-        return deque([self._claim(car.heading, cell, 3)])
+        return self._claim(car.heading, _Stretch(0, cell, cell, 0), 10)
 
-    def extend(self, route):
-        """Adds a leg, or takes some back. The first two are being driven, and stay."""
-        last, random = route[-1], self._random
-        want, side = random.randint(3, LONGEST), random.choice((90, 270))
-        options = [((last.heading + turn) % 360) for turn in (side, 360 - side)]
-        room, heading = max(
-            ((self._room(heading, last.end, want), heading) for heading in options),
-            key=lambda option: option[0],
-        )
-        if room >= 2:
-            route.append(self._claim(heading, last.end, room))
-            return
-        for _ in range(min(int(2 ** random.uniform(0, 4)), len(route) - 2)):
-            self._mark(route.pop(), b"\0")
+    def extend(self, walk, random):
+        """Adds a stretch or, in a dead end, takes some back."""
+        last = walk[-1]
+        heading = (last.heading + random.choice((90, 270))) % 360
+        stride, length = self._strides[heading], random.randint(*LEG)
+        if self._is_free(last.end, stride, length):
+            walk.append(self._claim(heading, last, length))
+        elif random.random() < 0.1:
+            for _ in range(min(int(random.paretovariate(1.3)), len(walk) - 1)):
+                self._mark(walk.pop(), b"\0")
 
-    def _room(self, heading, cell, want):
-        stride = self._strides[heading]
-        ahead = self._taken[cell + stride : max(cell + stride * (want + 1), 0) : stride]
-        return len(ahead) if (blocked := ahead.find(1)) < 0 else blocked
+    def _is_free(self, cell, stride, length):
+        end = cell + stride * (length + 1)
+        return end >= 0 and 1 not in self._taken[cell + stride : end : stride]
 
-    def _claim(self, heading, cell, length):
-        leg = Leg(heading, cell, cell + length * self._strides[heading])
-        self._mark(leg, b"\1")
-        return leg
+    def _claim(self, heading, last, length):
+        end = last.end + length * self._strides[heading]
+        self._mark(stretch := _Stretch(heading, last.end, end, last.total + length), b"\1")
+        return stretch
 
-    def _mark(self, leg, value):
-        stride = self._strides[leg.heading]
-        cells = slice(leg.start + stride, leg.end + stride, stride)
-        self._taken[cells] = value * ((leg.end - leg.start) // stride)
+    def _mark(self, stretch, value):
+        stride = self._strides[stretch.heading]
+        cells = slice(stretch.start + stride, stretch.end + stride, stride)
+        self._taken[cells] = value * ((stretch.end - stretch.start) // stride)

@@ -50,8 +50,8 @@ class Home:
         self._asked: dict[object, int] = {}
         """The tick of each request that may not be settled yet."""
         self._driven: dict[int, tuple[Seat, Guest | None]] = {}
-        self._busy: set[int] = set()
-        """Those of them who may have an event: bots, and players with commands or at rest."""
+        self._busy: dict[int, int] = {}
+        """Those who may have an event, and from when: bots, and players with commands or at rest."""
         self._bots = [self._bot(number) for number in range(1, settings.bots + 1)]
         self.dismissed: list[tuple[Guest, Farewell]] = []
         self.orders: list[Order] = []
@@ -79,7 +79,7 @@ class Home:
         for number, tick, data in message.commands[-MAX_QUEUED:]:
             guest.queue.push(Queued(number, min(tick, latest), self._codecs.command.decode(data)))
         if guest.player in self._driven:
-            self._busy.add(guest.player)
+            self._busy[guest.player] = 0 if track.resting else guest.queue.due or 0
 
     def events(self, tick: int, stopping: bool) -> list[Event]:
         events: list[Event] = [replace(order, tick=tick) for order in self.orders]
@@ -89,12 +89,15 @@ class Home:
             self._compare_seats(tick, stopping, events)
         nearby = self._live.nearby
         nearby._move_on(tick)
-        for player in sorted(self._busy):
+        for player in sorted([player for player, due in self._busy.items() if due <= tick]):
             (seat, guest), track = self._driven[player], nearby.tracks.get(player)
             if track and (move := self._drive(player, seat, track, guest, tick)):
                 events.append(move)
-            if not track or (guest and guest.queue.due is None and not track.resting):
-                self._busy.remove(player)
+            due = guest.queue.due if guest and track and not track.resting else tick
+            if track and due is not None:
+                self._busy[player] = due
+            else:
+                del self._busy[player]
         return events
 
     def _drive(
@@ -126,7 +129,7 @@ class Home:
     def _compare_seats(self, tick: int, stopping: bool, events: list[Event]) -> None:
         settlement = self._settlement
         self._asked = {key: at for key, at in self._asked.items() if at > settlement.tick}
-        self._driven, self._busy = {}, set()
+        self._driven, self._busy = {}, {}
         for player, seat in settlement.seats.items():
             if seat.home != self._me or player in self._asked:
                 continue
@@ -136,7 +139,7 @@ class Home:
             elif guest or settlement.players[player].skill:
                 self._driven[player] = seat, guest
                 if not guest or seat.resting or guest.queue.due is not None:
-                    self._busy.add(player)
+                    self._busy[player] = 0
                 continue
             else:
                 events.append(Leave(tick, player))

@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import gc
 import os
 import pkgutil
 import stat
@@ -99,9 +100,14 @@ def plugin(
 
     def make_service(options: usage.Options) -> Service:
         try:
-            return service(argparse.Namespace(**options))
+            made = service(argparse.Namespace(**options))
         except (ValueError, ServiceError) as error:
             sys.exit(f"{program}: {one_line(error)}")
+        # Python would take one tick's datagrams for lasting objects, and so keep searching the
+        # whole heap for cycles.
+        gc.set_threshold(10_000, 3, 5)
+        gc.freeze()
+        return made
 
     return Options, make_service
 
