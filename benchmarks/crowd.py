@@ -3,6 +3,7 @@
 Unlike a `Client`, a racer keeps no scene: it follows a planned route, and notes what it is told.
 """
 
+import sys
 from collections import Counter, deque
 from random import Random
 
@@ -37,7 +38,7 @@ LEAD = 24
 PUSH_TICKS = 12
 SIGHT = 100 * METRE
 SETTLED = TICK_RATE
-"""A racer must know of every car and wall within sight, if the wall has stood for so long."""
+"""A racer must know of every car within sight, and of each wall and turn that is so old."""
 
 
 class Field:
@@ -57,7 +58,8 @@ class Racer:
         self._board, self._hello, self._field, self._counts = board, hello, field, counts
         self.link = self.me = self.car = None
         self.freshness, self.tick = Freshness(), 0
-        self._walls, self._bodies, self._number, self._expected = set(), {}, 0, {}
+        self._walls, self._bodies, self._latest = set(), set(), {}
+        self._number, self._expected, self._turned = 0, {}, deque([0], 16)
         self._pushed = self._confirmed = self._idle_until = 0
         self.route = deque()
         field.racers.append(self)
@@ -74,7 +76,8 @@ class Racer:
 
     def ended(self, farewell, final, now):
         self.link = self.car = None
-        self._counts[f"dropped: {farewell}"] += 1
+        self._counts["dropped"] += 1
+        print(f"{self._hello.name} was dropped: {farewell}", file=sys.stderr)
 
     def message(self, data, now):
         message = read_from_mirror(data)
@@ -92,9 +95,10 @@ class Racer:
                 self._field.size = round(read_json_object(news.details)["size"] * METRE)
         for player, placed in changes.bodies.items():
             if placed is None:
-                self._bodies.pop(player, None)
+                self._bodies.discard(player)
             else:
-                self._bodies.setdefault(player, 0)
+                self._bodies.add(player)
+                self._latest[player] = max(placed.tick, self._latest.get(player, 0))
             if player == self.me and placed is None:
                 self.car = None
             elif player == self.me and not self._number:
@@ -109,23 +113,21 @@ class Racer:
                 None if update.age is None else time - (update.tick / TICK_RATE - update.age / 1e3)
             )
             self.freshness.update(age, now)
-        for moves in filter(None, update.moves):
-            move = moves[-1]
-            if move.player in self._bodies:
-                self._bodies[move.player] = move.tick
-            if move.player == self.me and self._expected:
-                self._confirm(move, update.applied)
+        for trail in update.trails:
+            self._latest[trail.player] = update.tick - trail.ago
+            if trail.player == self.me and self._expected:
+                self._confirm(update.tick - trail.ago, trail.state, update.applied)
 
-    def _confirm(self, move, applied):
+    def _confirm(self, tick, state, applied):
         """If a command came late, go on from where the car really is."""
-        if move.tick <= self._confirmed:
+        if tick <= self._confirmed:
             return
-        self._confirmed, expected = move.tick, self._expected.pop(move.tick, None)
-        self._counts["confirmed" if expected == move.state else "surprised"] += 1
+        self._confirmed, expected = tick, self._expected.pop(tick, None)
+        self._counts["confirmed" if expected == state else "surprised"] += 1
         if applied == self._number:
             self._expected.clear()
-            if expected != move.state and self.car:
-                self.car, self._at = CODECS.body.decode(move.state), move.tick
+            if expected != state and self.car:
+                self.car, self._at = CODECS.body.decode(state), tick
 
     def turn(self, now):
         """Twenty times a second."""
@@ -135,7 +137,6 @@ class Racer:
                 self.link.put(Commands(self._epoch, self._at, commands))
         if self.link and self.link.ready(now):
             self.link.send(now)
-            self._counts["sent"] += 1
 
     def _drive(self, horizon):
         """A turn at the end of each leg, and the throttle to win back the speed that it costs."""
@@ -154,6 +155,7 @@ class Racer:
                 turn = (route[0].heading - car.heading + 180) % 360 - 180
                 commands.append(self._command(corner, Drive(turn)))
                 self._field.lay(Wall.between(self.me, car, self.car), corner)
+                self._turned.append(corner)
                 self._counts["turns"] += 1
             else:
                 self._idle_until = min(corner, push) if car.speed < START_SPEED else corner
@@ -171,11 +173,12 @@ class Racer:
         driving = {racer.me for racer in field.racers if racer.car}
         for key in field.grid.near((x, y, x, y, SIGHT)):
             if field.walls[key] < self.tick - SETTLED and key >> 18 in driving:
-                counts["walls known" if key in self._walls else "walls unknown"] += 1
+                counts["known" if key in self._walls else "unknown"] += 1
         for other in field.racers:
             if other.car and max(abs(other.car.x - x), abs(other.car.y - y)) < SIGHT:
-                known = self._bodies.get(other.me, -1) >= 0
-                counts["cars known" if known else "cars unknown"] += 1
+                turned = max((at for at in other._turned if at < self.tick - SETTLED), default=0)
+                known = other.me in self._bodies and self._latest[other.me] >= turned
+                counts["known" if known else "unknown"] += 1
         counts["audits"] += 1
         counts["cars in scope"] += len(self._bodies)
 
@@ -195,7 +198,7 @@ class Squad(Endpoint):
 
 
 class Crowd:
-    def __init__(self, address, count, seats, seed):
+    def __init__(self, address, count, seats, seed=1):
         self.counts, self.racers, self._squads, random = Counter(), [], [], Random(seed)
         self._fields = []
         for number in range(count):
@@ -232,10 +235,14 @@ class Crowd:
     def driving(self):
         return [racer for racer in self.racers if racer.car]
 
+    @property
+    def walls(self):
+        return sum(len(field.walls) for field in self._fields)
+
     def audit(self):
         if driving := self.driving:
             self._random.choice(driving).audit()
 
-    def leave(self):
+    def close(self):
         for squad in self._squads:
             squad.driver.stop()

@@ -10,9 +10,8 @@ from gameod.games.racing.state import METRE
 from gameod.space.geometry import HEADINGS, UNIT
 
 CELL = METRE
-LEG = 4, 44
-ROAMING = 560
-"""Metres: of a leg at least and at most, and of a whole route."""
+LONGEST, ROAMING = 56, 560
+"""Metres: of a leg, and of a whole route."""
 LANE, LANE_GAP = 48 * METRE, METRE // 2
 
 
@@ -67,6 +66,7 @@ class _Raster:
     def __init__(self, side):
         self.side, self._taken = side, bytearray(side * side)
         self._strides = {0: 1, 90: side, 180: -1, 270: -side}
+        self._failures = {}
         for first, step in (0, 1), (side * side - side, 1), (0, side), (side - 1, side):
             self._taken[first : first + side * step : step] = b"\1" * side
 
@@ -79,11 +79,14 @@ class _Raster:
         """Adds a stretch or, in a dead end, takes some back."""
         last = walk[-1]
         heading = (last.heading + random.choice((90, 270))) % 360
-        stride, length = self._strides[heading], random.randint(*LEG)
-        if self._is_free(last.end, stride, length):
+        failures = self._failures.pop(walk[0], 0)
+        length = random.randint(2, LONGEST // (1 + failures // 4))
+        if self._is_free(last.end, self._strides[heading], length):
             walk.append(self._claim(heading, last, length))
-        elif random.random() < 0.1:
-            for _ in range(min(int(random.paretovariate(1.3)), len(walk) - 1)):
+        elif failures < 12:
+            self._failures[walk[0]] = failures + 1
+        else:
+            for _ in range(min(int(random.paretovariate(1.2)), len(walk) - 1, 12)):
                 self._mark(walk.pop(), b"\0")
 
     def _is_free(self, cell, stride, length):

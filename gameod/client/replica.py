@@ -68,9 +68,8 @@ class Replica:
             self.update = update
             if len(update.distant) >= 2:
                 self._place_distant(*update.distant)
-        for moves in update.moves:
-            for move in moves:
-                self._insert(move)
+        for move in update.moves():
+            self._insert(move)
 
     def _place_distant(self, first: int, end: int, *places: int) -> None:
         distant, step = self.nearby.distant, max(self._game.scope // COARSE_STEPS, 1)

@@ -72,7 +72,7 @@ class Visit:
             self.replica.take(update)
             self._on_update(self, update, now)
         else:
-            self._early.extend(move for moves in update.moves for move in moves)
+            self._early.extend(update.moves())
 
     def message(self, data: bytes, now: float) -> None:
         message: FromMirror = read_from_mirror(data)

@@ -51,7 +51,7 @@ class Home:
         """The tick of each request that may not be settled yet."""
         self._driven: dict[int, tuple[Seat, Guest | None]] = {}
         self._busy: dict[int, int] = {}
-        """Those who may have an event, and from when: bots, and players with commands or at rest."""
+        """From when each may have an event: bots, and players with commands or at rest."""
         self._bots = [self._bot(number) for number in range(1, settings.bots + 1)]
         self.dismissed: list[tuple[Guest, Farewell]] = []
         self.orders: list[Order] = []

@@ -5,11 +5,13 @@ a fifth further away again. Scenery is told by cells, and a player keeps what it
 """
 
 import bisect
+import functools
 import itertools
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 from attrs import Factory, define
+from numpy.typing import NDArray
 
 from gameod.game import AnyGame, Nearby
 from gameod.mirror.changes import Gatherer
@@ -131,21 +133,20 @@ class Scopes:
             scope.centre = centres.get(scope.player or 0) or scope.centre or anywhere
         scopes = [scope for scope in self._scopes if scope.centre]
         if scopes and boxes:
-            near = _near([scope.centre for scope in scopes], boxes, list(centres), game.scope)
-            self._tell(scopes, *near)
+            self._tell(scopes, list(centres), _gaps([s.centre for s in scopes], boxes, game.scope))
 
-    def _tell(self, scopes: list[Scope], inner: list[list[int]], outer: list[list[int]]) -> None:
-        placements: dict[int, Placed | None] = {}
-        for scope, within, around in zip(scopes, inner, outer, strict=True):
-            for player in sorted(scope.bodies.difference(around)):
-                scope.bodies.remove(player)
-                scope.placed[player] = None
-            for player in () if scope.bodies.issuperset(within) else within:
-                if player not in scope.bodies:
-                    if player not in placements:
-                        placements[player] = self._gatherer.placement(player)
-                    scope.bodies.add(player)
-                    scope.placed[player] = placements[player]
+    def _tell(self, scopes: list[Scope], players: list[int], gaps: NDArray[np.float32]) -> None:
+        column = {player: index for index, player in enumerate(players)}
+        known = np.zeros(gaps.shape, bool)
+        rows = np.repeat(range(len(scopes)), [len(scope.bodies) for scope in scopes])
+        known[rows, [column[player] for scope in scopes for player in scope.bodies]] = True
+        crossed = np.where(known, gaps > LEEWAY * LEEWAY, gaps <= 1)
+        placement = functools.cache(self._gatherer.placement)
+        for index in np.flatnonzero(crossed).tolist():
+            scope, player = scopes[index // len(players)], players[index % len(players)]
+            scope.placed[player] = None if player in scope.bodies else placement(player)
+            scope.bodies ^= {player}
+        for scope in scopes:
             assert scope.centre
             x, y = scope.centre[0] // self._side, scope.centre[1] // self._side
             if scope.cell != (x, y):
@@ -165,21 +166,13 @@ class Scopes:
             scope.scenery[key] = self._items[key]
 
 
-def _near(
-    centres: Iterable[object], boxes: list[tuple[int, int, int, int]], ids: list[int], scope: int
-) -> tuple[list[list[int]], list[list[int]]]:
-    """For each centre, the ids of the boxes within the scope, and of those within the leeway."""
-    x, y = (np.array(centres, float) / scope).astype(np.float32).T[:, :, None]
-    x0, y0, x1, y1 = (np.array(boxes, float) / scope).astype(np.float32).T.copy()
-    rows, columns = np.nonzero((x > x0 - LEEWAY) & (x < x1 + LEEWAY))
-    x, y, count = x[rows, 0], y[rows, 0], len(x)
-    dx = np.maximum(np.maximum(x0[columns] - x, x - x1[columns]), 0)
-    dy = np.maximum(np.maximum(y0[columns] - y, y - y1[columns]), 0)
-    gaps, names = dx * dx + dy * dy, np.array(ids)[columns]
-
-    def within(radius: float) -> list[list[int]]:
-        close = gaps <= radius * radius
-        ends, found = np.searchsorted(rows[close], range(count + 1)).tolist(), names[close].tolist()
-        return [found[start:end] for start, end in itertools.pairwise(ends)]
-
-    return within(1), within(LEEWAY)
+def _gaps(centres: Sequence[object], boxes: Sequence[object], scope: int) -> NDArray[np.float32]:
+    """From each centre to each box: the square of the distance, in scopes."""
+    points = (np.array(centres, float) / scope).astype(np.float32).T[:, :, None]
+    corners = (np.array(boxes, float) / scope).astype(np.float32).T.copy()[:, None, :]
+    apart = np.maximum(points, corners[:2])
+    np.minimum(apart, corners[2:], out=apart)
+    apart -= points
+    apart *= apart
+    gaps: NDArray[np.float32] = apart[0] + apart[1]
+    return gaps

@@ -16,10 +16,15 @@ YOUNG_SECONDS = 2.0
 _SPACE = MAX_PAYLOAD - 32
 
 
-def _due(moves: list[Move]) -> Raw:
-    if len(moves) > 1:
-        moves = [*[move for move in moves[:-1] if move.critical][1 - MAX_MOVES :], moves[-1]]
-    return Raw(encode(moves))
+def _trail(moves: list[Move], tick: int) -> Raw:
+    """A `Trail`, or nothing if there are no moves."""
+    if not moves:
+        return Raw()
+    last = moves[-1]
+    trail = last.player, last.epoch, tick - last.tick, last.state
+    if len(moves) > 1 and (earlier := [(tick - m.tick, m.state) for m in moves[:-1] if m.critical]):
+        return Raw(encode((*trail, earlier[1 - MAX_MOVES :])))
+    return Raw(encode(trail))
 
 
 class Edition:
@@ -35,7 +40,7 @@ class Edition:
         distant: list[int],
     ) -> None:
         self.number, self.tick, self.age, self.distant = number, tick, age, Raw(encode(distant))
-        self.fresh = {player: _due(moves) for player, moves in fresh.items()}
+        self.fresh = {player: _trail(moves, tick) for player, moves in fresh.items()}
         """What each body has done since the last edition."""
         self._since, self._live = fresh, live
         self._whole: dict[int, Raw] = {}
@@ -44,7 +49,7 @@ class Edition:
         """For one who may have missed earlier editions."""
         if player not in self._whole:
             moves = max(self._live.get(player, []), self._since.get(player, []), key=len)
-            self._whole[player] = _due(moves)
+            self._whole[player] = _trail(moves, self.tick)
         return self._whole[player]
 
 
@@ -85,26 +90,37 @@ class Updates:
             owed[player] = 0 if player in unacked else number
             unacked[player] = number
         link.repeats = link.pacer.loss > TRACE_OF_LOSS or now - link.began < YOUNG_SECONDS
-        fresh, space = edition.fresh, _SPACE - len(edition.distant)
+        fresh, whole, space = edition.fresh, edition.whole, _SPACE - len(edition.distant)
         while link.ready(now):
-            batch: dict[int, Raw] = {}
-            if me in unacked:  # prediction needs these beside `applied`
-                batch[me] = fresh[me] if owed.pop(me, 0) == number else edition.whole(me)
-            size, least = sum(map(len, batch.values())), len(batch) + 1
-            for player, lacks in list(owed.items()):
-                moves = fresh[player] if lacks == number else edition.whole(player)
-                size += len(moves)
-                if size > space and len(batch) >= least:
-                    break
-                batch[player] = moves
-                del owed[player]
-            if not owed and link.repeats:
-                self._repeat(edition, batch, min(space, link.spare(now)) - size)
+            batch = {p: fresh[p] if lacks == number else whole(p) for p, lacks in owed.items()}
+            if me in unacked and me not in batch:  # prediction needs these beside `applied`
+                batch[me] = whole(me)
+            size = sum(map(len, batch.values()))
+            if size > space:
+                batch = self._first_of(batch, me, space)
+            else:
+                owed.clear()
+                if link.repeats:
+                    self._repeat(edition, batch, min(space, link.spare(now)) - size)
             age = None if owed else edition.age
-            payload = encode((edition.tick, age, applied, [*batch.values()], edition.distant))
+            trails = [*filter(None, batch.values())]
+            payload = encode((edition.tick, age, applied, trails, edition.distant))
             link.send(now, payload, (self, number, [*batch]) if batch else None)
             if not owed:
                 return
+
+    def _first_of(self, batch: dict[int, Raw], me: int | None, space: int) -> dict[int, Raw]:
+        """The player's own body, and as many others as fit, but at least one."""
+        first = {me: batch.pop(me)} if me in batch else {}
+        size, least = sum(map(len, first.values())), len(first) + 1
+        for player, trail in batch.items():
+            size += len(trail)
+            if size > space and len(first) >= least:
+                break
+            first[player] = trail
+        for player in first:
+            self._owed.pop(player, None)
+        return first
 
     def _repeat(self, edition: Edition, batch: dict[int, Raw], room: int) -> None:
         for player in self._unacked:

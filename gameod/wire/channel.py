@@ -33,6 +33,11 @@ class Sender:
         """Lost chunks, then a new one, in `space` bytes; and repeats, if all stays in `spare`."""
         if not self.unacked and len(self.unsent) + CHUNK_OVERHEAD <= space:
             return self._take_all()
+        if spare <= 0 and not (self.unsent or self._lost):
+            return []
+        return self._choose(space, spare)
+
+    def _choose(self, space: int, spare: int) -> list[Chunk]:
         chosen: dict[int, bytes] = {}
         used = 0
 

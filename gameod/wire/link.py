@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from gameod.wire import channel
 from gameod.wire.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
@@ -54,7 +53,11 @@ class Packet(Message, frozen=True):
 _OWED = WINDOW // 4
 """So many datagrams are acknowledged without waiting for one to send."""
 _read_packet = decoder(Packet)
-_CHALLENGE_BYTES = len(encode(Packet(challenge=bytes(8))))
+_Fields = tuple[object, ...]
+"""The start of a `Packet`, which is sent without the defaults that end it."""
+_BLANK: _Fields = 0, 0, 0, 0, b"", []
+_PADDING = b"", b"", bytes(4)
+_CHALLENGE_BYTES = len(encode((*_BLANK, bytes(8))))
 
 
 class Listener(Protocol):
@@ -236,14 +239,14 @@ class Link:
         assert self.place
         self._emit(self._packet(now, b"", []), self.place)
 
-    def _packet(self, now: float, payload: bytes, chunks: list[channel.Chunk]) -> Packet:
+    def _packet(self, now: float, payload: bytes, chunks: list[channel.Chunk]) -> _Fields:
         time, delay = int((now - self.began) * 1e3 + 0.5), int((now - self._newest_at) * 1e3 + 0.5)
-        return Packet(time, self.cipher.newest, self.cipher.missing, delay, payload, chunks)
+        return time, self.cipher.newest, self.cipher.missing, delay, payload, chunks
 
-    def _emit(self, packet: Packet, path: Path) -> int:
+    def _emit(self, packet: _Fields, path: Path) -> int:
         plain = encode(packet)
         if self.dialler and len(plain) < _CHALLENGE_BYTES:  # so that a challenge is no larger
-            plain = encode(replace(packet, padding=bytes(8)))
+            plain = encode((*packet, *_PADDING))
         datagram = self.cipher.seal(plain)
         self.bytes_sent += (size := len(datagram))
         self._output(datagram, path)
@@ -264,8 +267,7 @@ class Link:
             self._newest_at = now
         if packet.challenge and self.place:
             self.path = self.place
-            response = replace(self._packet(now, b"", []), response=packet.challenge[:8])
-            self._emit(response, self.place)
+            self._emit((*self._packet(now, b"", []), b"", packet.challenge[:8]), self.place)
         elif not self.dialler and path != self.path:
             self._consider(path, packet, newest, len(plain))
         self._take_acks(packet, now)
@@ -291,7 +293,7 @@ class Link:
         if hmac.compare_digest(packet.response, challenge):
             self.path = path
         elif newest and size >= _CHALLENGE_BYTES:
-            self._emit(Packet(challenge=challenge), path)
+            self._emit((*_BLANK, challenge), path)
 
     def _take_acks(self, packet: Packet, now: float) -> None:
         ack, flight = packet.ack, self._flight

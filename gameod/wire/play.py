@@ -1,5 +1,6 @@
 """What a player's client and its home say on their link."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 from msgspec import Meta
@@ -114,6 +115,16 @@ FromMirror = Time | Changes | Seated | Mirrors | Swapper
 read_from_mirror = decoder(FromMirror)
 
 
+class Trail(Message, frozen=True):
+    """One body's newest event and some before it, each so many ticks before an update's."""
+
+    player: int
+    epoch: int
+    ago: int
+    state: bytes
+    earlier: list[tuple[int, bytes]] = []  # noqa: RUF012 - msgspec copies it
+
+
 class Update(Message, frozen=True):
     """The live timeline: the payload of each datagram to a player."""
 
@@ -122,13 +133,17 @@ class Update(Message, frozen=True):
     """The mean age at `tick`, in ms, of the frontiers vouched for; None if moves are to come."""
     applied: int
     """The number of the player's last command that its moves account for."""
-    moves: list[list[Move]]
-    """By body."""
+    trails: list[Trail]
     distant: list[int] = []  # noqa: RUF012 - msgspec copies it
     """If any: two ids, then the id, x and y of each body from the first id until the second.
 
     A second id of 0 means all the rest. Places are in steps of the scope over `COARSE_STEPS`.
     """
+
+    def moves(self) -> Iterator[Move]:
+        for trail in self.trails:
+            for ago, state in (*trail.earlier, (trail.ago, trail.state)):
+                yield Move(self.tick - ago, trail.player, trail.epoch, state)
 
 
 read_update = decoder(Update)

@@ -1,0 +1,229 @@
+"""A real server on one core and a crowd on another, beside a bare echo of the same packets."""
+
+import contextlib
+import gc
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import bare
+from benchmarks.crowd import PER_SOCKET, Crowd
+from benchmarks.pair import run_until
+from benchmarks.routes import plough, roam
+from benchmarks.table import Row
+from gameod.client.freshness import Freshness
+from gameod.game import TICK_RATE
+from gameod.services.local import free_ports
+from gameod.services.reactor import run_reactor, steady_reactor
+from gameod.wire.address import Address
+from gameod.wire.cipher import OVERHEAD
+from gameod.wire.link import SEND_INTERVAL
+from gameod.wire.pacing import IP_HEADERS
+from tests.processes import Machine
+
+ROOT = Path(__file__).parents[1]
+RULES = "round_seconds=3600", "countdown_seconds=8"
+WARM_UP = 3
+
+
+class Spell(NamedTuple):
+    """Some seconds of a round. Rates are for each player and second."""
+
+    cores: float
+    megabytes: float
+    driving: float
+    fresh: float
+    """The share of the players with a SUR of 8 or more."""
+    sur: float
+    updates: float
+    sent: float
+    turns: float
+    commands: float
+    bytes_down: float
+    bytes_up: float
+    """These two without IP and UDP headers."""
+    in_scope: float
+    walls: float
+    checks: float
+    faults: float
+    own_cores: float
+
+    @property
+    def wire(self):
+        return self.bytes_down + IP_HEADERS * self.updates
+
+
+def _cpu(process):
+    return int(Path(f"/proc/{process.popen.pid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def _megabytes(process):
+    status = Path(f"/proc/{process.popen.pid}/status").read_text()
+    return int(status.partition("VmRSS:")[2].split()[0]) / 1024
+
+
+def _totals(crowd):
+    links = [racer.link for racer in crowd.racers if racer.link]
+    each = [(k.cipher.newest, k.cipher.counter, k.bytes_received, k.bytes_sent) for k in links]
+    return [sum(column) for column in zip(*each, strict=True)]
+
+
+def _spell(server, crowd, seconds):
+    clock, counts, racers = steady_reactor().seconds, crowd.counts, crowd.racers
+    counts.clear()
+    for racer in racers:
+        racer.freshness = Freshness()
+    began, cpu, own, before = clock(), _cpu(server), time.process_time(), _totals(crowd)
+    while clock() < began + seconds:
+        run_reactor(0.25)
+        crowd.audit()
+    now = clock()
+    cores, own = (_cpu(server) - cpu) / (now - began), (time.process_time() - own) / (now - began)
+    each = (now - began) * len(racers)
+    updates, sent, down, up = ((b - a) / each for a, b in zip(before, _totals(crowd), strict=True))
+    surs = [racer.freshness.mean_rate(now) for racer in racers]
+    return Spell(
+        cores,
+        _megabytes(server),
+        len(crowd.driving) / len(racers),
+        sum(sur >= 8 for sur in surs) / len(surs),
+        statistics.median(surs),
+        updates,
+        sent,
+        counts["turns"] / each,
+        counts["commands"] / each,
+        down,
+        up,
+        counts["cars in scope"] / max(counts["audits"], 1),
+        crowd.walls,
+        counts["known"] + counts["confirmed"],
+        counts["unknown"] + counts["surprised"] + counts["dropped"],
+        own,
+    )
+
+
+@contextlib.contextmanager
+def _machine():
+    gc.collect()
+    gc.disable()  # a pause of the crowd's would count against the server
+    try:
+        with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
+            yield machine
+    finally:
+        gc.enable()
+
+
+@contextlib.contextmanager
+def race(count, seats, planner):
+    """A server and its crowd, some seconds into a round."""
+    with _machine() as machine:
+        options = "--max-players", seats, "--max-per-address", 2 * count
+        server = machine.server(*options, rules=[*RULES, f"min_players={seats}"])
+        server.expect("view 1")
+        with contextlib.closing(Crowd(Address.parse(server.address), count, seats)) as crowd:
+            run_until(crowd.arrive)
+            rested = time.monotonic()
+            for _ in crowd.plan(planner):
+                if time.monotonic() - rested > 0.01:
+                    run_reactor(0.005)
+                    rested = time.monotonic()
+            run_until(lambda: all(r.tick > r.go + WARM_UP * TICK_RATE for r in crowd.racers))
+            yield server, crowd
+
+
+def roaming(count, seats, seconds):
+    with race(count, seats, roam) as (server, crowd):
+        return _spell(server, crowd, seconds)
+
+
+def long_round(count, seconds):
+    """Its first spell and its last."""
+    with race(count, count, plough) as (server, crowd):
+        first = _spell(server, crowd, 10)
+        run_reactor(seconds - 20 - WARM_UP)
+        return first, _spell(server, crowd, 10)
+
+
+class _Pinger(bare.Sealed):
+    answers = 0
+
+    def opened(self, plain, source):
+        self.answers += 1
+
+    def ping(self, size, to, due):
+        for _ in range(PER_SOCKET):
+            self.send(bytes(size - OVERHEAD), to)
+        reactor, due = steady_reactor(), due + SEND_INTERVAL
+        self.timer = reactor.callLater(max(due - reactor.seconds(), 0), self.ping, size, to, due)
+
+
+def echoing(count, like, seconds):
+    """The cores that a bare echo takes, for packets of a spell's sizes at the crowd's moments."""
+    with _machine() as machine, contextlib.ExitStack() as stack:
+        (port,), clock = free_ports(1), steady_reactor().seconds
+        size = round(like.bytes_down / like.updates)
+        echo = machine.run(
+            sys.executable, "-m", bare.__name__, port, size, env={"PYTHONPATH": ROOT}
+        )
+        echo.expect("listening")
+        pingers = [_Pinger() for _ in range(count // PER_SOCKET)]
+        for index, pinger in enumerate(pingers):
+            stack.callback(pinger.listen().stopListening)
+            due = clock() + SEND_INTERVAL * index / len(pingers)
+            pinger.ping(round(like.bytes_up / like.sent), ("127.0.0.1", port), due)
+            stack.callback(lambda pinger=pinger: pinger.timer.cancel())
+        run_reactor(1)
+        cpu, before = _cpu(echo), sum(pinger.answers for pinger in pingers)
+        run_reactor(seconds)
+        answers = sum(pinger.answers for pinger in pingers) - before
+        return (_cpu(echo) - cpu) / answers * count / SEND_INTERVAL
+
+
+def _held(what, count, spell):
+    lively = min(spell.updates, spell.sent) >= 19.5 and spell.driving >= 0.9
+    met = lively and spell.fresh >= 0.99 and spell.cores < 1 and not spell.faults
+    yield Row(what, f"{count} on {spell.cores:.2f} of a core", "500", met)
+    yield Row("  SUR of 8 or more; the median", f"{spell.fresh:.1%}; {spell.sur:.1f}")
+    yield Row("  packets a second, down; up", f"{spell.updates:.1f}; {spell.sent:.1f}")
+    yield Row("  driving at the end; walls", f"{spell.driving:.0%}; {spell.walls:,.0f}")
+    yield Row("  a second: commands; turns", f"{spell.commands:.1f}; {spell.turns:.1f}")
+    yield Row("  checks failed; passed", f"{spell.faults:.0f}; {spell.checks:,.0f}")
+    yield Row(
+        "  server's memory; crowd's cores", f"{spell.megabytes:.0f} MB; {spell.own_cores:.2f}"
+    )
+
+
+def _median(spells):
+    """Of each figure, but for the faults: none of those is overlooked."""
+    middle = Spell(*map(statistics.median, zip(*spells, strict=True)))
+    return middle._replace(
+        faults=sum(s.faults for s in spells), checks=sum(s.checks for s in spells)
+    )
+
+
+def _ratio(what, ratio, limit):
+    return Row(what, f"{ratio:.2f} x", f"under {limit} x", ratio < limit)
+
+
+def rows(quick):
+    seconds, rounds, echoes = 5 if quick else 14, [], []
+    for _ in range(1 if quick else 3):
+        rounds.append([roaming(*size, seconds) for size in ((200, 200), (500, 500), (512, 16))])
+        echoes.append(echoing(500, rounds[-1][1], seconds / 2))
+    small, large, rooms = map(_median, zip(*rounds, strict=True))
+    echo = statistics.median(echoes)
+    yield from _held("Players in one arena", 500, large)
+    yield from _held("Players in rooms of 16", 512, rooms)
+    yield _ratio("Cost of a player, 500 beside 200", large.cores / 500 / (small.cores / 200), 1.25)
+    yield _ratio(f"  beside a bare echo's {echo:.2f} of a core", large.cores / echo, 3)
+    first, last = long_round(500, length := 30 if quick else 120)
+    yield _ratio(f"Cost of a tick, {length} s into a round", last.cores / first.cores, 2)
+    yield from _held("  players by then", 500, last)
+    for cars, spell, limit in (16, rooms, 4), (500, large, 8):
+        what = f"Bytes down, {cars} cars with {spell.in_scope:.0f} in scope"
+        yield Row(
+            what, f"{spell.wire / 1000:.2f} KB/s", f"{limit} KB/s", spell.wire <= 1000 * limit
+        )
