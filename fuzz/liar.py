@@ -130,7 +130,7 @@ class Liar:
             first = action.data[0]
             kind = action.data[:3] if first == Kind.WORD else first if first < 8 else "sealed"
             if (lie := self._say("datagram", kind, action.data)) != action.data:
-                true(board, action._replace(data=lie))
+                true(board, type(action)(lie, action.to))
         true(board, action)
 
     def _on_put(self, true, link, message):
