@@ -25,6 +25,11 @@ class Cutter:
         self._air: int | None = None
         self._idle = 0
 
+    @property
+    def idle(self) -> bool:
+        """Whether the match has stopped coming."""
+        return self._idle >= OFF_AIR_FRAMES
+
     def add(self, take: Take, now: float) -> None:
         """Takes from two mirrors may overlap. Changes can be made twice, but news only once."""
         changes, whole = take.changes, bool(take.changes and take.changes.match is not None)
@@ -58,7 +63,7 @@ class Cutter:
             if self._takes[0][0] > now:
                 break
             takes.append(self._takes.popleft()[1])
-        return Frame(self._air, _cuts(takes), self._idle < OFF_AIR_FRAMES)
+        return Frame(self._air, _cuts(takes), not self.idle)
 
     def _limit(self, now: float) -> tuple[int, bool]:
         """The last tick that may be shown, and whether a whole state comes next."""

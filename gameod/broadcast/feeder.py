@@ -25,10 +25,13 @@ from gameod.broadcast.words import (
 from gameod.wire.budget import Budget
 from gameod.wire.link import Path
 from gameod.wire.node import Place
+from gameod.wire.tree import MAX_COUNT
 
 COOKIE_SECONDS = 60
 REPAIR_RATE, REPAIR_BURST = 32_000, 256_000
 """Bytes a second, and at once, that one subscriber may ask for."""
+MAX_RECOVERIES = 256
+"""That one request is believed to add."""
 
 Send = Callable[[bytes, Sequence[Path]], None]
 
@@ -43,6 +46,8 @@ class Subscriber:
     offer: Offer | None = None
     cookie: tuple[float, bytes] = (-1, b"")
     """The last that was made for it, with its period, so that a renewal needs no hashing."""
+    recovered: int = MAX_COUNT
+    """Its last report. The first adds nothing, since another relay may have counted that."""
     key: dict[int, Packet] = Factory(dict)
     """The one that it is fetching, which on a narrow link takes longer than the stock keeps it."""
 
@@ -64,7 +69,7 @@ class Feeder:
         self.subscribers: OrderedDict[Path, Subscriber] = OrderedDict()
         """In the order in which their leases end."""
         self.relays: dict[Path, Subscriber] = {}
-        self.bytes_sent = 0
+        self.bytes_sent = self.repairs = self.recoveries = 0
         self.chat = True
         self.places: Places | None = None
         """A relay's limits for each address."""
@@ -149,6 +154,9 @@ class Feeder:
         if each.fed != ask.fed:
             self._fed = None
         each.nonce, each.fed, each.offer = ask.nonce, ask.fed, ask.offer
+        if ask.recovered is not None:
+            self.recoveries += min(max(ask.recovered - each.recovered, 0), MAX_RECOVERIES)
+            each.recovered = ask.recovered
         each.expires = now + LEASE_SECONDS
         self.subscribers[path] = each
         self.subscribers.move_to_end(path)
@@ -162,12 +170,14 @@ class Feeder:
         return [path for path in paths if not isinstance(path, int)][:4]
 
     def _repair(self, subscriber: Subscriber, ask: Ask, now: float) -> None:
-        for packet in self.stock.packets(ask.seqs) + self._key_for(subscriber, ask):
+        missed = self.stock.packets(ask.seqs)
+        for number, packet in enumerate(missed + self._key_for(subscriber, ask)):
             if not subscriber.repairs.allows(now) or (
                 self._budget and not self._budget.allows(now)
             ):
                 return
             subscriber.repairs.spend(len(packet.raw))
+            self.repairs += number < len(missed)
             self.send(packet.raw, [subscriber.path])
 
     def _key_for(self, subscriber: Subscriber, ask: Ask) -> list[Packet]:

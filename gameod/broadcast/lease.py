@@ -59,6 +59,7 @@ class Lease:
         seek: int = 0,
         seqs: list[int] | None = None,
         key: tuple[int, list[int]] | None = None,
+        recovered: int | None = None,
     ) -> bool:
         """Renew when it is time; sooner, but not within `retry`, for a want or a change."""
         self.since = self.since if fed else now
@@ -69,7 +70,7 @@ class Lease:
         self._asked_at, self._said = now, (fed, offer)
         self._waiting_since = now if self._waiting_since is None else self._waiting_since
         token = tree_proof(self._secret, self.cookie) if self._secret else self._token
-        ask = Ask(self.nonce, self.cookie, fed, seek, offer, seqs or [], key, token)
+        ask = Ask(self.nonce, self.cookie, fed, seek, offer, seqs or [], key, token, recovered)
         self._send(write_word(ask), self.path)
         return True
 

@@ -31,8 +31,11 @@ from gameod.wire.link import Path
 from gameod.wire.node import Datagram, Fanout, Place
 from gameod.wire.switchboard import Call, Endpoint, Switchboard
 from gameod.wire.text import printable
+from gameod.wire.tree import Children, Tree, report
 
 TICK_SECONDS = 0.05
+COUNT_SECONDS = 1.0
+"""How often the report of the tree is made anew."""
 
 
 class Relay(Endpoint):
@@ -57,6 +60,7 @@ class Relay(Endpoint):
             f"{self.feeder.id:08x}", settings.advertise, settings.port, settings.fingerprint
         )
         self._raw_programme, self._lineage, self._complaint = b"", [self._me], ""
+        self._tree, self._counted_at = Tree(), now
         self._caster: Caster | None = None
         self.master: Master | None = None
         self._tuner: Tuner | None = None
@@ -70,6 +74,30 @@ class Relay(Endpoint):
         self._gate.office = Office(board, settings.admin_secret, self._carry_out)
         self._forum = Forum(self.feeder, self._tuner.pass_on if self._tuner else self._booth.remark)
 
+    @property
+    def above(self) -> list[str]:
+        """Where the nearest relays above are, the furthest first."""
+        lease = self._tuner.anchor.lease if self._tuner else None
+        if not (lease and lease.answer):
+            return []
+        named = [(contact.host, contact.port) for contact in self._lineage[1:]]
+        places = named if isinstance(lease.path, int) else self.feeder.uphill
+        return [printable(str(Address(*place))) for place in reversed(places)]
+
+    @property
+    def below(self) -> Children:
+        return [
+            (
+                self._gate.host(path) if isinstance(path, int) else str(Address(*path)),
+                (each.offer and each.offer.tree) or Tree(),
+            )
+            for path, each in self.feeder.relays.items()
+        ]
+
+    @property
+    def content_bytes(self) -> int:
+        return self._board.poured
+
     def close(self, now: float) -> None:
         if self._tuner:
             self._tuner.close(now)
@@ -82,8 +110,11 @@ class Relay(Endpoint):
     def _run(self, now: float) -> float:
         due = now + TICK_SECONDS
         self.feeder.tick(now)
+        if now - self._counted_at >= COUNT_SECONDS:
+            self._tree, self._counted_at = report(self.feeder.spectators, self.below), now
         if self.master:
             self._air(self.master.tick(now), now)
+            self.master.seat.report(self._tree)
             due = min(due, self.master.studios[0].due)
         elif self._tuner:
             self._follow(self._tuner, now)
@@ -138,7 +169,7 @@ class Relay(Endpoint):
 
     def _follow(self, tuner: Tuner, now: float) -> None:
         feeder, lease = self.feeder, tuner.anchor.lease
-        tuner.offer = Offer(feeder.id, True, feeder.free)
+        tuner.offer = Offer(feeder.id, True, feeder.free, tree=self._tree)
         tuner.tick(now)
         if lease and lease.answer and lease.answer.admitted:
             own = [] if isinstance(lease.path, int) else [lease.path]

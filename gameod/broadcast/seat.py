@@ -14,6 +14,7 @@ from gameod.wire.link import Link
 from gameod.wire.play import MAX_FROM_MIRROR, Mirrors
 from gameod.wire.switchboard import Call, Switchboard
 from gameod.wire.text import printable
+from gameod.wire.tree import Tree
 from gameod.wire.trust import doubt
 
 MAX_MIRRORS = 64
@@ -38,7 +39,17 @@ class Seat:
         self._due: dict[Address, float] = {}
         self._complaints: dict[Address, str] = {}
         self._link: Link | None = None
-        self._address = self._servers[0]
+        self._address, self._mirror = self._servers[0], ""
+        self._reported = Tree()
+
+    @property
+    def following(self) -> str | None:
+        return f"{self._mirror} at {self._address}" if self._link else None
+
+    def report(self, tree: Tree) -> None:
+        if self._link and tree != self._reported:
+            self._reported = tree
+            self._link.put(tree)
 
     def tick(self, now: float) -> None:
         link = self._link
@@ -58,7 +69,8 @@ class Seat:
 
     def ask_again(self) -> None:
         """Say hello anew, since the cutter is another."""
-        for target in filter(None, (self._link, *self._calls.values())):
+        targets: list[Call | Link | None] = [self._link, *self._calls.values()]
+        for target in filter(None, targets):
             self._board.hang_up(target, Farewell("the master relay begins anew", final=False))
         self._link, self._calls = None, {}
 
@@ -86,7 +98,8 @@ class Seat:
             if other is not call:
                 self._board.hang_up(other)
         self._calls, self._complaints = {}, {}
-        self._board.note(f"following mirror {printable(message.mirror)} at {call.address}")
+        self._mirror, self._reported = printable(message.mirror), Tree()
+        self._board.note(f"following mirror {self.following}")
         self._on_welcome(call, message, now)
 
     def failed(self, call: Call, farewell: Farewell, now: float) -> None:

@@ -12,6 +12,7 @@ full. Its parity goes out among the next block's data, so a burst of loss is sha
 
 import heapq
 import ipaddress
+import itertools
 import math
 import struct
 from collections.abc import Callable, Iterator
@@ -108,7 +109,9 @@ class Caster:
         self._groups = group, sign_on_group(group)
         self._game = _Blocks(programme[1:3], 0, ratio, least=DATA_SHARDS * 3 // 4)
         self._sign_on = _Blocks(programme[1:3], _SIGN_ON, 1, least=12)
-        self._waiting: list[tuple[float, bytes, Place]] = []
+        self._waiting: list[tuple[float, int, bytes, Place]] = []
+        self._turns = itertools.count()
+        """Parity that overtook a block's last data would make every spectator restore that."""
         self._usual = 0.0
 
     def chunk(self, packets: list[Packet], now: float) -> None:
@@ -134,7 +137,7 @@ class Caster:
 
     def tick(self, now: float) -> None:
         while self._waiting and self._waiting[0][0] <= now:
-            self._send(*heapq.heappop(self._waiting)[1:])
+            self._send(*heapq.heappop(self._waiting)[2:])
 
     def _end_block(self, now: float) -> None:
         self._usual += (self._game.length - self._usual) * (0.5 if self._usual else 1)
@@ -145,7 +148,8 @@ class Caster:
 
     def _spread(self, shards: list[bytes], group: Place, now: float, seconds: float) -> None:
         for number, shard in enumerate(shards):
-            heapq.heappush(self._waiting, (now + seconds * number / len(shards), shard, group))
+            due = now + seconds * number / len(shards)
+            heapq.heappush(self._waiting, (due, next(self._turns), shard, group))
 
 
 class _Block:
@@ -155,7 +159,8 @@ class _Block:
         self.checks: dict[int, bytes] = {}
         self._next, self._unread = 0, b""
 
-    def add(self, index: int, k: int, data: bytes) -> None:
+    def add(self, index: int, k: int, data: bytes) -> int:
+        """Returns how many data shards parity has now restored."""
         if not k:
             self.data.setdefault(index, data)
         elif self.k in (0, k) and index + k < erasure.MAX_SHARDS:
@@ -165,6 +170,8 @@ class _Block:
             known = {index: shard for index, shard in self.data.items() if index < self.k}
             if len(known) < self.k <= len(known) + len(self.checks):
                 self.data = dict(enumerate(erasure.restore(self.k, known, self.checks)))
+                return self.k - len(known)
+        return 0
 
     def packets(self) -> Iterator[bytes]:
         while self._next in self.data:
@@ -183,6 +190,7 @@ class Catcher:
         self._blocks: dict[tuple[Place, int, int], _Block] = {}
         self.heard_at = -math.inf
         """On the game group."""
+        self.recovered = 0
 
     def take(self, shard: bytes, source: Place, now: float) -> list[bytes]:
         size = len(shard) - _HEADER.size
@@ -197,5 +205,6 @@ class Catcher:
         self._blocks[source, number, size] = block
         if len(self._blocks) > MAX_BLOCKS:
             del self._blocks[next(iter(self._blocks))]
-        block.add(index, k, shard[_HEADER.size :])
+        restored = block.add(index, k, shard[_HEADER.size :])
+        self.recovered += 0 if number & _SIGN_ON else restored
         return list(block.packets())

@@ -334,7 +334,17 @@ class Tuner:
         if self._peers and not by_group and lag < 1 and self.parent.wanted(now):
             seek |= Seek.PEER
         fed = not (by_group or by_peer)
-        asked = anchor.ask(now, retry, fed=fed, offer=self.offer, seek=seek, seqs=seqs, key=key)
+        recovered = self.groups.catcher.recovered if self.groups else None
+        asked = anchor.ask(
+            now,
+            retry,
+            fed=fed,
+            offer=self.offer,
+            seek=seek,
+            seqs=seqs,
+            key=key,
+            recovered=recovered,
+        )
         if asked and by_peer and seqs:
             self.parent.lapse(now)
 

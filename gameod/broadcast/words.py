@@ -14,6 +14,7 @@ from gameod.broadcast.packets import Kind
 from gameod.broadcast.stock import MAX_WANTED
 from gameod.wire.codec import Malformed, Message, decoder, encode
 from gameod.wire.places import Spot
+from gameod.wire.tree import Count, Tree
 
 LEASE_SECONDS = 7.0
 ASK_SECONDS = 2.0
@@ -37,6 +38,8 @@ class Offer(Message, frozen=True):
     height: Annotated[int, Meta(ge=0, le=MAX_LINEAGE)] = 0
     """How many levels of spectators it feeds."""
     content: bool = False
+    tree: Tree | None = None
+    """Of a relay."""
 
 
 class Seek(enum.IntFlag):
@@ -58,6 +61,8 @@ class Ask(Message, frozen=True, tag=0):
     """A key's chunk and parts; with no parts, whatever a newcomer needs."""
     token: bytes = b""
     """For a peer: from the introduction. From a relay: `tree_proof`."""
+    recovered: Count | None = None
+    """How many multicast shards it has restored from parity so far."""
 
     @property
     def relay(self) -> bool:

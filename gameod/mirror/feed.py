@@ -8,11 +8,13 @@ from msgspec.structs import replace
 from gameod.game import TICK_RATE
 from gameod.mirror.changes import Gatherer
 from gameod.mirror.settlement import Settled
+from gameod.wire.address import Address
 from gameod.wire.admission import MasterHello
 from gameod.wire.codec import Malformed
-from gameod.wire.feed import Motion, Take
+from gameod.wire.feed import Motion, Take, read_from_master
 from gameod.wire.link import Link
 from gameod.wire.play import Announced, Changes, Mirrors
+from gameod.wire.tree import Tree
 
 KEPT_TICKS = 15 * TICK_RATE
 """A master that comes from another mirror within this time misses nothing at all."""
@@ -23,18 +25,23 @@ UNSEEN = -1
 class Master:
     """A master relay's seat. It takes none from the players, and the match does not know of it."""
 
-    def __init__(self, hello: MasterHello, link: Link) -> None:
-        self.link = link
+    def __init__(self, hello: MasterHello, link: Link, host: str) -> None:
+        self.link, self._host, self.tree = link, host, Tree()
         self.match, self.tick, self.count = hello.match, hello.tick, hello.count
         self.queue: deque[Take] | None = None
         self.told: Mirrors | None = None
         self.gone = False
         link.listener = self
 
-    def payload(self, data: bytes, now: float) -> None:
-        raise Malformed("a master relay only listens")
+    @property
+    def place(self) -> str:
+        return str(Address(*self.link.path)) if isinstance(self.link.path, tuple) else self._host
 
-    message = payload
+    def payload(self, data: bytes, now: float) -> None:
+        raise Malformed("a master relay sends no payloads")
+
+    def message(self, data: bytes, now: float) -> None:
+        self.tree = read_from_master(data)
 
     def receipt(self, label: Any, delivered: bool) -> None:
         """Nothing is labelled."""

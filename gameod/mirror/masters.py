@@ -32,7 +32,7 @@ class Masters(list[Master]):
             return
         proof = prove(settings.secret, call.security.binding, dialler=False, master=True)
         board.say(call, MasterWelcome(proof, settings.name, settings.game_name, self._supply.scene))
-        self.append(Master(hello, board.link(call, MAX_FROM_PLAYER, now)))
+        self.append(Master(hello, board.link(call, MAX_FROM_PLAYER, now), call.security.host))
         self._supply.open(call, self[-1].link, False, now)
 
     def tend(self, advice: Mirrors, now: float) -> None:

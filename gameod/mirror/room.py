@@ -1,5 +1,6 @@
 """A room: one match, its players at this mirror, and the order of work in a tick."""
 
+from collections import deque
 from collections.abc import Mapping
 from random import Random
 
@@ -23,13 +24,14 @@ from gameod.mirror.supply import Supply
 from gameod.wire.admission import Contact, Farewell, MasterHello, PlayerHello, Welcome
 from gameod.wire.codec import GameCodecs
 from gameod.wire.events import Join, Order, Release, Verb
-from gameod.wire.play import MAX_FROM_PLAYER, Commands, Mirrors
+from gameod.wire.play import MAX_FROM_PLAYER, Commands, Mirrors, Said
 from gameod.wire.switchboard import MANY_LINKS, Call
 
 HANDOVER_SECONDS = 2.0
 DRAIN_SECONDS = 3.0
 """A mirror that is stopping waits so long for its players to move, and so long in all."""
 MAX_PLAYER_BACKLOG = 4 << 20
+KEPT_CHAT = 20
 
 
 class Room:
@@ -48,6 +50,9 @@ class Room:
         self.guests: dict[bytes, Guest] = {}
         self._supply = Supply(plaque, depots)
         self.masters = Masters(plaque.board, settings, self._supply)
+        self.chat: deque[Said] = deque(maxlen=KEPT_CHAT)
+        self.age = 0.0
+        """The mean age of the frontiers in seconds, over about the last second of updates."""
         self.drained = False
         self.due = self._board.now
         """When it should next tick."""
@@ -189,6 +194,7 @@ class Room:
                 self._feed.add(settled)
                 if settled.players or settled.placed:
                     self._home.changed = True
+            self.chat += settled.said
             for token, name, order in settled.expelled:
                 if guest := self.guests.get(token):
                     self._expel(guest, name, order)
@@ -233,8 +239,9 @@ class Room:
                 dispatch.settled(changes, guests, tick)
                 self._feed.update(changes, self.masters, tick)
         if match and dispatch:
-            age = round(1000 * match.mean_age(tick / TICK_RATE, own=True))
-            dispatch.live(guests, tick, age, now)
+            age = match.mean_age(tick / TICK_RATE, own=True)
+            self.age += (age - self.age) / 20
+            dispatch.live(guests, tick, round(1000 * age), now)
 
     def _check_guests(self, advice: Mirrors, now: float) -> None:
         new_bans, self._banned = self._banned is not self._bans.shared, self._bans.shared

@@ -8,7 +8,7 @@ import pkgutil
 import stat
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import platformdirs
 from twisted.application.service import Service
@@ -20,9 +20,14 @@ from gameod.services.driver import note
 from gameod.services.errors import ServiceError, one_line
 from gameod.services.hosts import lan_hosts, numeric
 from gameod.services.identity import Identity, kept_identity, read_identity
-from gameod.services.logs import log_json
+from gameod.services.logs import JsonLogged
 from gameod.wire.address import Address
 from gameod.wire.crowds import MAX_PER_ADDRESS
+
+if TYPE_CHECKING:
+    from gameod.services.monitor import Daemon
+
+LOOPBACK = "127.0.0.1"
 
 
 def _parser_of(kind: str) -> "Parser":
@@ -68,6 +73,8 @@ class Parser(arguments.Parser):
         option("--state-dir", "DIR", "keeps the certificate", type=path, default=state)
         option("--certificate", "PEM", "your own certificate, then its chain", type=path)
         option("--key", "PEM", "the key of --certificate", type=path)
+        option("--http-port", "P", "serve a status page, /metrics and /healthz", type=ports)
+        option("--http-interface", "IP", f"for those (default: {LOOPBACK})", type=_interface)
         option("--log-format", "FORMAT", "text or json", choices=("text", "json"), default="text")
 
     def per_address(self, who: str) -> None:
@@ -80,7 +87,7 @@ class Parser(arguments.Parser):
 
 
 def plugin(
-    program: str, options: Callable[[], Parser], service: Callable[[argparse.Namespace], Service]
+    program: str, options: Callable[[], Parser], service: Callable[[argparse.Namespace], "Daemon"]
 ) -> tuple[type[usage.Options], Callable[[usage.Options], Service]]:
     """The `Options` and `makeService` that twistd looks for in a plugin's module."""
 
@@ -90,26 +97,37 @@ def plugin(
         parser = staticmethod(options)
 
         def parseOptions(self, options: Sequence[str] | None = None) -> None:
-            parser = self.parser()
-            self.update(vars(read_options(parser, options, _DAEMONS)))
-            try:
-                if self["log_format"] == "json" and self.parent is not None:
-                    log_json(program, self.parent)
-            except ValueError as error:
-                parser.error(str(error))
+            self.update(vars(read_options(self.parser(), options, _DAEMONS)))
 
     def make_service(options: usage.Options) -> Service:
+        args = argparse.Namespace(**options)
         try:
-            made = service(argparse.Namespace(**options))
+            json = args.log_format == "json"
+            logged = JsonLogged(program, options.parent or {}) if json else None
+            made = _monitored(program, args, service)
+            if logged:
+                made.setServiceParent(logged)  # type: ignore[no-untyped-call]
         except (ValueError, ServiceError) as error:
             sys.exit(f"{program}: {one_line(error)}")
         # Python would take one tick's datagrams for lasting objects, and so keep searching the
         # whole heap for cycles.
         gc.set_threshold(10_000, 3, 5)
         gc.freeze()
-        return made
+        return logged or made
 
     return Options, make_service
+
+
+def _monitored(
+    program: str, args: argparse.Namespace, service: Callable[[argparse.Namespace], "Daemon"]
+) -> Service:
+    if args.http_port is None:
+        if args.http_interface:
+            raise ValueError("--http-interface needs --http-port")
+        return cast(Service, service(args))
+    from gameod.services.monitor import Monitor  # slow to import
+
+    return Monitor(program, service(args), args.http_interface or LOOPBACK, args.http_port)
 
 
 def identity(args: argparse.Namespace) -> Identity:

@@ -3,14 +3,16 @@
 import argparse
 import random
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from twisted.application.service import Service
 from twisted.internet.defer import Deferred, gatherResults
 
 from gameod.directory.desk import MAX_PER_ADDRESS, Directory
 from gameod.directory.messages import DEFAULT_PORT, MAX_REGISTRATIONS
+from gameod.directory.registry import MemoryRegistry, Registry
 from gameod.directory.shared import SharedRegistry
+from gameod.directory.status import directory_figures
 from gameod.directory.warrants import fleet_key
 from gameod.services import daemon, etcd_access
 from gameod.services.arguments import secret_file, whole_number
@@ -59,17 +61,18 @@ class DirectoryService(Service):
         access: Access | None = None,
         prefix: str = DEFAULT_PREFIX,
     ) -> None:
-        self._driver = driver = _TcpDriver()
+        self.driver = driver = _TcpDriver()
         key = fleet_key(secret)
         registry = SharedRegistry(key, driver.now()) if etcd else None
         self._fleet = registry and _fleet(etcd, access or Access(), prefix, registry)
+        self._registry: Registry = registry or MemoryRegistry()
         self._who = "those who have the secret" if secret else "anyone"
         self.port = driver.listen(identity, port, interface, most_per_address)
         self._invite = interface, advertise, self.port, identity.fingerprint
         self._node = Directory(
             random.SystemRandom(),
             driver.now(),
-            registry,
+            self._registry,
             key=key,
             most_per_address=most_per_address,
         )
@@ -78,13 +81,23 @@ class DirectoryService(Service):
         self.running = True
         note(f"directory on TCP port {self.port}; {self._who} may register")
         daemon.note_invites(*self._invite)
-        self._driver.start(self._node)
+        self.driver.start(self._node)
         if self._fleet:
             self._fleet.start()
 
+    def trouble(self) -> str | None:
+        """Losing etcd is none: a balancer would drop every directory, though each still serves."""
+        if not self.running:
+            return "stopping"
+        return None if self._registry.ready else "waiting for the list from etcd"
+
+    def figures(self, room: str) -> dict[str, Any]:
+        sharing = self._fleet and bool(self._fleet.working)
+        return {"etcd": sharing, **directory_figures(self._registry)}
+
     def stopService(self) -> Deferred[None]:
         self.running = False
-        parts = self._driver, self._fleet
+        parts = self.driver, self._fleet
         return gatherResults([part.stop() for part in parts if part]).addCallback(lambda _: None)
 
 

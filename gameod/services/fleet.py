@@ -50,7 +50,7 @@ class Fleet:
         self._revision = 0
         self._copies: dict[str, _Copy] = {}
         """By their keys as the gateway spells them, the last written last."""
-        self._working: bool | None = None
+        self.working: bool | None = None
         self._warned = False
         self._reactor = steady_reactor()
         self._rounds = LoopingCall(lambda: Deferred.fromCoroutine(self._round()))
@@ -67,7 +67,7 @@ class Fleet:
 
     async def _round(self) -> None:
         failures = []
-        for _ in range(len(self._etcd.urls) + bool(self._working)):  # once more, for a stale token
+        for _ in range(len(self._etcd.urls) + bool(self.working)):  # once more, for a stale token
             try:
                 await self._renew()
                 await self._read()
@@ -78,16 +78,16 @@ class Fleet:
                 _log.failure("etcd's answer could not be used")
                 return
             else:
-                if not self._working:
+                if not self.working:
                     note(f"sharing the list through etcd at {self._etcd.urls[0]}")
-                self._working = True
+                self.working = True
                 return
             if not self._rounds.running:
                 return
-        if self._working is not False:
+        if self.working is not False:
             why = "; ".join(failures[-len(self._etcd.urls) :])
             note(f"not sharing the list through etcd: {why}; will keep trying", True)
-        self._working = False
+        self.working = False
 
     async def _renew(self) -> None:
         call = self._etcd.call

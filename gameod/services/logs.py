@@ -5,7 +5,8 @@ import sys
 from datetime import UTC, datetime
 from typing import Any
 
-from twisted.logger import FileLogObserver, formatEvent
+from twisted.application.service import MultiService
+from twisted.logger import FileLogObserver, ILogObserver, formatEvent
 from twisted.python.logfile import LogFile
 
 _LEVELS = {"warn": "warning"}
@@ -26,19 +27,24 @@ def json_line(program: str, event: dict[str, Any]) -> str:
     return json.dumps(line) + "\n"
 
 
-def log_json(program: str, runner: dict[str, Any]) -> None:
-    """Change the options of twistd, or of twist, before it begins to log. Raises ValueError."""
+class JsonLogged(MultiService):
+    """Holds a daemon. `runner` is the options of twistd or of twist, which has yet to log."""
 
-    def observer(file: Any) -> FileLogObserver:
-        return FileLogObserver(file, lambda event: json_line(program, event))
+    def __init__(self, program: str, runner: dict[str, Any]) -> None:
+        if runner.get("syslog") or runner.get("logger"):
+            raise ValueError("--log-format json does not go with twistd's --syslog or --logger")
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._program, self._runner = program, runner
 
-    def twistd_observer() -> FileLogObserver:
+    def setServiceParent(self, parent: Any) -> None:
+        super().setServiceParent(parent)  # type: ignore[no-untyped-call]
+        runner = self._runner
+        if "logfile" not in runner:  # twist
+            runner["fileLogObserverFactory"] = self._observer
+            return
         name = runner["logfile"] or ("-" if runner.get("nodaemon", True) else "twistd.log")
-        return observer(sys.stdout if name == "-" else LogFile.fromFullPath(name))  # type: ignore[no-untyped-call]
+        file = sys.stdout if name == "-" else LogFile.fromFullPath(name)  # type: ignore[no-untyped-call]
+        parent.setComponent(ILogObserver, self._observer(file))
 
-    if runner.get("syslog") or runner.get("logger"):
-        raise ValueError("--log-format json does not go with twistd's --syslog or --logger")
-    if "logfile" in runner:
-        runner["logger"] = twistd_observer
-    else:
-        runner["fileLogObserverFactory"] = observer
+    def _observer(self, file: Any) -> FileLogObserver:
+        return FileLogObserver(file, lambda event: json_line(self._program, event))

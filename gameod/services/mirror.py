@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import attrs
 from twisted.application.service import Service
@@ -11,6 +12,7 @@ from twisted.internet.task import deferLater
 
 from gameod.content.pack import Pack
 from gameod.directory.listed import ListedServer, Publicity
+from gameod.mirror.figures import Tally, mirror_figures, mirror_trouble
 from gameod.mirror.settings import Settings
 from gameod.services.daemon import note_invites
 from gameod.services.driver import Driver, note
@@ -34,13 +36,14 @@ class MirrorService(Service):
         publicity: Publicity | None = None,
         content: Callable[[], Pack | None] = lambda: None,
     ) -> None:
-        self._driver = Driver()
-        port = self._driver.listen(identity, settings.port, interface, settings.max_per_address)
+        self.driver = Driver()
+        self._tally = Tally()
+        port = self.driver.listen(identity, settings.port, interface, settings.max_per_address)
         # Those who come while the content is made or read wait for it, and are not refused.
-        self._settings = attrs.evolve(settings, port=port, content=content())
+        self._settings = attrs.evolve(settings, port=port, content=content(), witness=self._tally)
         self._interface = interface
         self._log = MatchLog(log) if log else None
-        publicity, now = publicity or Publicity(), self._driver.now()
+        publicity, now = publicity or Publicity(), self.driver.now()
         self._server = ListedServer(self._settings, publicity, random.SystemRandom(), now)
         self._announcement = Announcement(publicity.lan, interface, port)
 
@@ -50,8 +53,14 @@ class MirrorService(Service):
         note(f"mirror {settings.name} serves {settings.game_name} on port {settings.port}")
         note_invites(self._interface, settings.advertise, settings.port, settings.fingerprint)
         self._announcement.start()
-        self._driver.start(self._server, self._log.append if self._log else None)
+        self.driver.start(self._server, self._log.append if self._log else None)
         self._server.on_drain = lambda: steady_reactor().callLater(0, steady_reactor().stop)
+
+    def trouble(self) -> str | None:
+        return mirror_trouble(self._server)
+
+    def figures(self, room: str) -> dict[str, Any]:
+        return mirror_figures(self._server, self._tally, self.driver.now(), room)
 
     def stopService(self) -> Deferred[None]:
         return Deferred.fromCoroutine(self.leave(DRAIN_SECONDS))
@@ -60,13 +69,13 @@ class MirrorService(Service):
         if not self.running:
             return
         self.running = False
-        deadline = self._driver.now() + patience
-        self._server.drain(self._driver.now())
-        self._driver.tick()
+        deadline = self.driver.now() + patience
+        self._server.drain(self.driver.now())
+        self.driver.tick()
         silenced = self._announcement.stop()
-        while not self._server.drained and self._driver.now() < deadline:
+        while not self._server.drained and self.driver.now() < deadline:
             await deferLater(steady_reactor(), 0.02)
-        await self._driver.stop()
+        await self.driver.stop()
         await silenced
         if self._log:
             self._log.close()

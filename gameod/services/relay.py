@@ -5,6 +5,7 @@ import functools
 import itertools
 import random
 from pathlib import Path
+from typing import Any
 
 import attrs
 from twisted.application.service import Service
@@ -13,6 +14,7 @@ from twisted.internet.defer import Deferred
 from gameod.broadcast.recording import Recorder
 from gameod.broadcast.settings import DEFAULT_PORT, MAX_DELAY, RelaySettings
 from gameod.broadcast.shards import MAX_PARITY, PARITY, sign_on_group
+from gameod.broadcast.status import relay_figures, relay_trouble
 from gameod.catalog import find_game
 from gameod.director.director import hire
 from gameod.director.taste import Taste, read_taste
@@ -74,14 +76,14 @@ class RelayService(Service):
         record: Path | None = None,
         publicity: Publicity | None = None,
     ) -> None:
-        self._driver, self._interface = Driver(multicast), interface
-        port = self._driver.listen(identity, settings.port, interface, settings.max_per_address)
+        self.driver, self._interface = Driver(multicast), interface
+        port = self.driver.listen(identity, settings.port, interface, settings.max_per_address)
         if settings.group:
-            self._driver.prepare_to_cast(settings.group)
+            self.driver.prepare_to_cast(settings.group)
         self._file = RecordingFile(record) if record else None
         recorder = Recorder(self._file.write) if self._file else None
         settings = attrs.evolve(settings, port=port, director=settings.director or hire)
-        publicity, now = publicity or Publicity(), self._driver.now()
+        publicity, now = publicity or Publicity(), self.driver.now()
         self.relay = ListedRelay(settings, publicity, random.SystemRandom(), now, recorder)
         self._announcement = Announcement(publicity.lan, interface, port)
 
@@ -94,15 +96,21 @@ class RelayService(Service):
         if self._file:
             note(f"recording to {self._file.path}")
         self._announcement.start()
-        self._driver.start(self.relay)
+        self.driver.start(self.relay)
+
+    def trouble(self) -> str | None:
+        return relay_trouble(self.relay, self.driver.now()) if self.running else "stopping"
+
+    def figures(self, room: str) -> dict[str, Any]:
+        return relay_figures(self.relay, self.driver.now())
 
     def stopService(self) -> Deferred[None]:
         self.running = False
-        self.relay.close(self._driver.now())
+        self.relay.close(self.driver.now())
         if self._file:
             self._file.close()
         silenced = self._announcement.stop()
-        return self._driver.stop().addCallback(lambda _: silenced)
+        return self.driver.stop().addCallback(lambda _: silenced)
 
 
 @argument

@@ -2,6 +2,7 @@
 
 from gameod.wire.codec import Message, decoder
 from gameod.wire.play import Changes, Mirrors
+from gameod.wire.tree import Tree
 
 Motion = tuple[int, int, bytes, bool]
 """A body's event: the player, the tick, the state, and whether it is critical."""
@@ -24,3 +25,4 @@ class Take(Message, frozen=True, tag=0):
 
 ToMaster = Take | Mirrors
 read_to_master = decoder(ToMaster)
+read_from_master = decoder(Tree)

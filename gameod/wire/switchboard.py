@@ -84,6 +84,8 @@ class Switchboard:
         """Takes the datagrams that belong to no link."""
         self.complain = Complaints(self.note)
         self._lobby = Lobby[Call](MAX_UNADMITTED)
+        self.poured = 0
+        """Bytes written on content channels."""
         self._run = run
         self._answerer = answerer
         self._random = random
@@ -231,6 +233,7 @@ class Switchboard:
 
     def pour(self, call: Call, data: bytes) -> None:
         """Write on an admitted stream's content channel."""
+        self.poured += len(data)
         size = admission.MAX_FRAME - 1
         for start in range(0, len(data), size) if self.is_open(call) else ():
             self.act(Write(call.stream, frame(admission.CONTENT + data[start : start + size])))

@@ -79,6 +79,7 @@ def refusal(tmp_path, monkeypatch, capsys):
         ("--certificate key --key key", "not a certificate"),
         ("--certificate cert --key cert", "not a private key"),
         ("--certificate cert --key key", "is not the key of"),
+        ("--http-interface ::1", "--http-interface needs --http-port"),
         ("--port 0 --match-log missing/log", "as the match log"),
     ],
 )

@@ -1,0 +1,45 @@
+"""What a relay's status page and metrics are made of, as JSON values."""
+
+from typing import Any
+
+from gameod.broadcast.relay import Relay
+from gameod.wire.text import printable
+from gameod.wire.tree import tree_status
+
+STALE_SECONDS = 5.0
+"""Past this lag, the spectators' own buffer has run out."""
+
+
+def relay_trouble(relay: Relay, now: float) -> str | None:
+    """Why it is of no use to a spectator now, if so."""
+    stock, master = relay.feeder.stock, relay.master
+    if not relay.programme:
+        return f"off the air: no {'mirror' if master else 'relay above'} has given it a broadcast"
+    if stock.newest < 0:
+        return "off the air: the broadcast has not begun, or its delay is still filling"
+    if (lag := stock.lag(now)) > STALE_SECONDS:
+        return f"off the air: nothing has come for {lag:.0f} s"
+    if master and master.seat.cutter.idle:
+        return "no mirror is sending the match"
+    return None
+
+
+def relay_figures(relay: Relay, now: float) -> dict[str, Any]:
+    feeder, programme, master = relay.feeder, relay.programme, relay.master
+    return {
+        "master": bool(master),
+        "game": programme and printable(programme.game),
+        "title": programme and printable(programme.title),
+        "delay": programme and programme.delay,
+        "mirror": master and master.seat.following,
+        "above": relay.above,
+        "lag": max(feeder.stock.lag(now), 0) if feeder.stock.newest >= 0 else None,
+        "spectators": feeder.spectators,
+        "seats": feeder.room,
+        "relays": len(feeder.relays),
+        "tree": tree_status(relay.below),
+        "sent_bytes": feeder.bytes_sent,
+        "content_bytes": relay.content_bytes,
+        "repairs": feeder.repairs,
+        "fec_recoveries": feeder.recoveries,
+    }

@@ -1,0 +1,107 @@
+"""What a mirror's status page and metrics are made of, as JSON values. No secret, no address."""
+
+from statistics import fmean
+from typing import Any
+
+from gameod.game import TICK_RATE
+from gameod.mirror import status
+from gameod.mirror.mirroring import SEND_TICKS
+from gameod.mirror.room import Room
+from gameod.mirror.server import Server
+from gameod.mirror.settings import Witness
+from gameod.wire.address import DEFAULT_ROOM
+from gameod.wire.text import printable
+from gameod.wire.tree import tree_status
+
+
+class Tally(Witness):
+    """The counts that outlast any match or room."""
+
+    def __init__(self) -> None:
+        self.offered = self.pruned = self.faults = 0
+
+    def packed(self, original: int, kept: int) -> None:
+        self.offered += original
+        self.pruned += original - kept
+
+    def faulted(self, error: Exception) -> None:
+        self.faults += 1
+
+
+def mirror_trouble(server: Server) -> str | None:
+    """Why it is of no use to a player now, if so. A room that a player opened does not count."""
+    if server.rooms.draining:
+        return "stopping"
+    for name in DEFAULT_ROOM, *server.settings.rooms:
+        if not (room := server.rooms.named(name)):
+            return f"the room {name} has ended after an exception in the game"
+        if not room.mirroring.membership.working:
+            return f"the room {name} has no majority of the mirrors"
+        if not room.settlement:
+            return f"the room {name} is waiting for the state of its match"
+    return None
+
+
+def mirror_figures(server: Server, tally: Tally, now: float, chosen: str = "") -> dict[str, Any]:
+    """With the players and the chat of the `chosen` room alone, since there may be thousands."""
+    settings, room = server.settings, server.rooms.named(chosen)
+    losses = [guest.link.pacer.loss for each in server.rooms for guest in each.guests.values()]
+    rooms = [_room(server, each) for each in server.rooms]
+    return {
+        "name": settings.name,
+        "game": settings.game_name,
+        "seats": settings.max_players,
+        "sur": min((each["sur"] for each in rooms if each["sur"]), default=None),
+        "player_loss": fmean(losses) if losses else None,
+        "mirrors": _mirrors(server, now),
+        "configured": server.room.mirroring.peers.configured,
+        "rooms": rooms,
+        "chosen": room and _inside(server, room),
+        "events_offered": tally.offered,
+        "events_pruned": tally.pruned,
+        "faults": tally.faults,
+        "content_bytes": server.room.plaque.board.poured,
+    }
+
+
+def _room(server: Server, room: Room) -> dict[str, Any]:
+    """A player's picture ages on the way, and then until the next update."""
+    trip = fmean([guest.link.timing.rtt for guest in room.guests.values()] or [0])
+    age = max(room.age, 0) + trip / 2 + SEND_TICKS / TICK_RATE / 2
+    masters = [(master.place, master.tree) for master in room.masters]
+    figures = status.room_status(server.settings, room)
+    return figures | {"sur": 1 / age if room.settlement else None, "tree": tree_status(masters)}
+
+
+def _mirrors(server: Server, now: float) -> list[dict[str, Any]]:
+    """Each with its worst figures of any room."""
+    rows: dict[str, dict[str, Any]] = {}
+
+    def enter(name: str, **figures: float) -> None:
+        row = rows.setdefault(name, dict.fromkeys(("frontier_age", "rtt", "loss")))
+        row |= {key: max(value, row[key] or 0) for key, value in figures.items()}
+
+    enter(server.settings.name)
+    for room in server.rooms:
+        match, time = room.mirroring.match, room.mirroring.clock.time(now)
+        for member, stream in match.streams.items() if match else ():
+            if stream.ends is None:
+                enter(member.name, frontier_age=time - stream.frontier / TICK_RATE)
+        for peer in room.mirroring.membership.alive:
+            enter(peer.member.name, rtt=peer.link.timing.rtt, loss=peer.link.pacer.loss)
+    return [{"name": name, **row} for name, row in sorted(rows.items())]
+
+
+def _inside(server: Server, room: Room) -> dict[str, Any]:
+    players = []
+    if settlement := room.settlement:
+        scores = server.settings.game.scores(settlement.world)
+        for number, row in zip(settlement.players, status.players(room, settlement), strict=True):
+            del row["address"]
+            players.append(row | {"name": printable(row["name"]), "score": scores.get(number, 0)})
+    chat = [{"name": printable(said.name), "text": printable(said.text)} for said in room.chat]
+    return {
+        "room": room.plaque.name,
+        "players": sorted(players, key=lambda row: -row["score"]),
+        "chat": None if room.plaque.lock else chat,
+    }
