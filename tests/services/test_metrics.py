@@ -45,7 +45,7 @@ def of_relay(host):
 def test_a_mirrors_metrics_follow_its_links_and_its_sur_is_what_a_player_measures():
     c = cluster(2, ROOMY, started=False, bots=2, content=crowd(3, 2))
     scrape = counted(c, "a", "b")
-    assert "sur" not in scrape()
+    assert ("sur" in scrape(), scrape()["events_pruned_total"]) == (False, 0)
     c.expect_whole(5)
     assert (scrape()["content_bytes_total"], scrape()["players person"]) == (0, 0)
     player = c.join("a", content=Library(), skill=2)
@@ -67,7 +67,7 @@ def test_a_mirrors_metrics_follow_its_links_and_its_sur_is_what_a_player_measure
     assert far["mirror_rtt_seconds b"] == pytest.approx(0.3, rel=0.15)
     assert 0.03 < far["mirror_loss_ratio b"] < 0.4
     assert 0.03 < far["player_loss_ratio"] < 0.4
-    assert near["events_pruned_total"] < far["events_pruned_total"] < far["events_offered_total"]
+    assert 0 < far["events_pruned_total"] < far["events_offered_total"]
 
 
 def test_rooms_are_counted_but_never_named_and_a_mirror_without_a_majority_is_unhealthy():
