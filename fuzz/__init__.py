@@ -1,8 +1,8 @@
 """Fuzzes each of gameod's parsers with atheris. `python -m fuzz --help` says how.
 
 A harness is a module with `seeds()`, which makes good inputs, and `run(data)`, which raises on a
-fault and returns whether the input got past every tag, signature and hash. Only `fuzz.engine`
-needs atheris.
+fault and returns whether the input got past every tag, signature and hash. It may have
+`fresh(random)`, which makes an input from nothing. Only `fuzz.engine` needs atheris.
 """
 
 from pathlib import Path

@@ -5,4 +5,4 @@ from fuzz.liar import Repertoire
 
 _LAYERS = "stream", "greeting", "bulletin", "message", "world", "content", "talk", "programme"
 repertoire = Repertoire(scenes.ALL, _LAYERS)
-seeds, run = repertoire.seeds, repertoire.run
+seeds, fresh, run = repertoire.seeds, repertoire.fresh, repertoire.run

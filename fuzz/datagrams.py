@@ -4,4 +4,4 @@ from fuzz import scenes
 from fuzz.liar import Repertoire
 
 repertoire = Repertoire(scenes.WITH_DATAGRAMS, ("datagram", "packet", "payload", "signed"))
-seeds, run = repertoire.seeds, repertoire.run
+seeds, fresh, run = repertoire.seeds, repertoire.fresh, repertoire.run

@@ -3,6 +3,7 @@
 It goes on after a fault, and keeps the first input for each place that raises.
 """
 
+import functools
 import importlib
 import os
 import resource
@@ -33,11 +34,13 @@ def _hang(*_):
     raise Hang(f"one input took {HANG_SECONDS} s of CPU time")
 
 
-def _mutate(data, most, seed):
+def _mutate(harness, data, most, seed):
     def scramble(some, random):
         return atheris.Mutate(some, len(some) + 16) if some else random.randbytes(4)
 
     random = Random(seed)
+    if hasattr(harness, "fresh") and random.random() < 0.6:
+        return harness.fresh(random)
     for _ in range(random.choice([1, 1, 1, 2, 3])):
         data = mutated(data, random, scramble)
     return data[:most]
@@ -86,7 +89,8 @@ def main(name, folder, seconds):
 
     flags = [f"-max_len={MAX_INPUT}", f"-artifact_prefix={folder}/faults/", "-len_control=0"]
     flags.append("-report_slow_units=1200")
-    atheris.Setup([name, *flags, str(folder / "corpus")], one, custom_mutator=_mutate)
+    mutate = functools.partial(_mutate, harness)
+    atheris.Setup([name, *flags, str(folder / "corpus")], one, custom_mutator=mutate)
     atheris.Fuzz()
 
 

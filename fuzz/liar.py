@@ -204,6 +204,16 @@ class Repertoire:
                 yield encode([scene, whole, [[number, min(count - 1, 3), example]]])
                 yield encode([scene, whole, [[number, count // 4, number]]])
 
+    def fresh(self, random):
+        """A wild value seldom takes a new branch, so coverage alone would neglect most topics."""
+        counts = [len(self._topics(scene)) for scene in range(len(self._scenes))]
+        [scene] = random.choices(range(len(counts)), counts)
+        lies = [
+            [random.randrange(counts[scene]), random.randrange(30), random.getrandbits(30)]
+            for _ in range(random.randint(1, 4))
+        ]
+        return encode([scene, random.random() < 0.3, lies])
+
     def run(self, data):
         case = read(data, tuple[int, bool, list[tuple[int, int, int | bytes]]])
         if not (case and case[2]):
