@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import bare
-from benchmarks.crowd import PER_SOCKET, Crowd
+from benchmarks.crowd import PER_SOCKET, Cache, Crowd
 from benchmarks.pair import run_until
 from benchmarks.routes import plough, roam
 from benchmarks.table import Row
 from gameod.client.freshness import Freshness
+from gameod.content.pack import write_pack
 from gameod.game import TICK_RATE
+from gameod.games.racing import arena
 from gameod.services.local import free_ports
 from gameod.services.reactor import run_reactor, steady_reactor
 from gameod.wire.address import Address
@@ -117,13 +119,17 @@ def _machine():
 
 
 @contextlib.contextmanager
-def race(count, seats, planner):
+def race(count, seats, planner, pack=None):
     """A server and its crowd, some seconds into a round."""
     with _machine() as machine:
         options = "--max-players", seats, "--max-per-address", 2 * count
+        if pack:
+            write_pack(pack, machine.folder / "arena.pack")
+            options += "--content", "arena.pack"
         server = machine.server(*options, rules=[*RULES, f"min_players={seats}"])
         server.expect("view 1")
-        with contextlib.closing(Crowd(Address.parse(server.address), count, seats)) as crowd:
+        crowd = Crowd(Address.parse(server.address), count, seats, pack and Cache(pack))
+        with contextlib.closing(crowd):
             run_until(crowd.arrive)
             rested = time.monotonic()
             for _ in crowd.plan(planner):
@@ -134,8 +140,8 @@ def race(count, seats, planner):
             yield server, crowd
 
 
-def roaming(count, seats, seconds):
-    with race(count, seats, roam) as (server, crowd):
+def roaming(count, seats, seconds, pack=None):
+    with race(count, seats, roam, pack) as (server, crowd):
         return _spell(server, crowd, seconds)
 
 
@@ -222,6 +228,9 @@ def rows(quick):
     first, last = long_round(500, length := 30 if quick else 120)
     yield _ratio(f"Cost of a tick, {length} s into a round", last.cores / first.cores, 2)
     yield from _held("  players by then", 500, last)
+    viewers = roaming(500, 500, seconds, arena.make())
+    measured = f"{viewers.cores:.2f} of a core; {viewers.fresh:.1%}"
+    yield Row("500 who also view the scenery; SUR of 8", measured)
     for cars, spell, limit in (16, rooms, 4), (500, large, 8):
         what = f"Bytes down, {cars} cars with {spell.in_scope:.0f} in scope"
         yield Row(

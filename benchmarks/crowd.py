@@ -3,11 +3,13 @@
 Unlike a `Client`, a racer keeps no scene: it follows a planned route, and notes what it is told.
 """
 
+import functools
 import sys
 from collections import Counter, deque
 from random import Random
 
 from gameod.client.freshness import Freshness
+from gameod.content.library import Library
 from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
 from gameod.games.racing.state import METRE, START_SPEED, Drive, Wall
@@ -41,6 +43,18 @@ SETTLED = TICK_RATE
 """A racer must know of every car within sight, and of each wall and turn that is so old."""
 
 
+class Cache:
+    """Of someone who has played in this arena before."""
+
+    empty = False
+
+    def __init__(self, pack):
+        self._units = pack.units
+
+    def load(self, name):
+        return list(self._units[name].records)
+
+
 class Field:
     """What all the racers of one room have done, by which each one's knowledge is checked."""
 
@@ -54,14 +68,14 @@ class Field:
 
 
 class Racer:
-    def __init__(self, board, hello, field, counts):
+    def __init__(self, board, hello, field, counts, cache):
         self._board, self._hello, self._field, self._counts = board, hello, field, counts
         self.link = self.me = self.car = None
         self.freshness, self.tick = Freshness(), 0
         self._walls, self._bodies, self._latest = set(), set(), {}
         self._number, self._expected, self._turned = 0, {}, deque([0], 16)
         self._pushed = self._confirmed = self._idle_until = 0
-        self.route = deque()
+        self.route, self._library = deque(), cache and Library(cache)
         field.racers.append(self)
 
     def secured(self, call, now):
@@ -70,6 +84,9 @@ class Racer:
     def heard(self, call, welcome, now):
         self.link = self._board.link(call, MAX_FROM_MIRROR, now)
         self.link.listener, self._time = self, SharedTime(self.link)
+        if self._library:
+            call.tap = self._library.received
+            self._library.attach(functools.partial(self._board.pour, call), begun=False)
 
     def failed(self, call, farewell, now):
         self.ended(farewell.reason, True, now)
@@ -135,6 +152,10 @@ class Racer:
             horizon = round(self._time.theirs(now) * TICK_RATE) + LEAD
             if horizon >= self._idle_until and (commands := self._drive(horizon)):
                 self.link.put(Commands(self._epoch, self._at, commands))
+        if self._library and self.car:
+            x, y = GAME.advance(self.car, self.tick + LEAD - self._at).position
+            self._library.look(x / METRE, y / METRE, self.car.heading)
+            self._library.flush(now)
         if self.link and self.link.ready(now):
             self.link.send(now)
 
@@ -198,7 +219,7 @@ class Squad(Endpoint):
 
 
 class Crowd:
-    def __init__(self, address, count, seats, seed=1):
+    def __init__(self, address, count, seats, cache=None, seed=1):
         self.counts, self.racers, self._squads, random = Counter(), [], [], Random(seed)
         self._fields = []
         for number in range(count):
@@ -210,7 +231,7 @@ class Crowd:
             hello = PlayerHello(
                 room, f"racer {number}", number % 256, "", random.randbytes(16), 1, True
             )
-            self.racers.append(racer := Racer(squad.board, hello, field, self.counts))
+            self.racers.append(racer := Racer(squad.board, hello, field, self.counts, cache))
             squad.racers.append(racer)
         self._address, self._random, self._unstarted = address, random, self._squads[::-1]
 

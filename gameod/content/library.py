@@ -33,7 +33,9 @@ from gameod.wire.frames import Frames, frame
 MAX_HELD = 1 << 30
 """Bytes of records that a client keeps in memory."""
 MAX_UNITS = 500_000
-LOOK_SECONDS = 0.1
+LOOK_SECONDS, IDLE_LOOK_SECONDS = 0.1, 1.0
+IDLE_SECONDS = 3.0
+"""Once nothing has come for so long, a new view is unlikely to need anything at once."""
 
 
 class Store(Protocol):
@@ -119,7 +121,7 @@ class Library:
         self._frames, self._unsent, self._read = Frames(MAX_SUPPLY), bytearray(), 0
         self._mentioned: dict[bytes, None] = {}
         self._told: Look | None = None
-        self._told_at = -math.inf
+        self._told_at, self._heard_at = -math.inf, math.inf
 
     # What a game calls
 
@@ -225,7 +227,8 @@ class Library:
         return True
 
     def flush(self, now: float) -> None:
-        if self.viewer and self.viewer != self._told and now - self._told_at >= LOOK_SECONDS:
+        gap = IDLE_LOOK_SECONDS if now - self._heard_at > IDLE_SECONDS else LOOK_SECONDS
+        if self.viewer and self.viewer != self._told and now - self._told_at >= gap:
             self._told, self._told_at = self.viewer, now
             self._say(self.viewer)
         if self._write and self._unsent:
@@ -237,7 +240,7 @@ class Library:
         self._frames.feed(data)
         while (message := self._frames.take()) is not None:
             self._hear(read_supply(message), now)
-        self._read += len(data)
+        self._read, self._heard_at = self._read + len(data), now
         self._say(Got(self._read))
         self.flush(now)
 

@@ -80,16 +80,33 @@ class Supplier:
         while (message := self._frames.take()) is not None:
             self._hear(read_demand(message), now)
 
-    def pour(self, now: float, seconds: float, allowance: float = math.inf) -> int:
-        """Write what the link has room for, at a game time. Returns the number of bytes."""
+    @property
+    def opening(self) -> bool:
+        """Whether the viewer still waits for its first view."""
+        return not self._playing
+
+    @property
+    def busy(self) -> bool:
+        """Whether it has something to write, and waits only for the link."""
+        return self._begun and bool(self._unsent)
+
+    def plan_is_due(self, now: float) -> bool:
+        cost = max(self._schedule.in_scope / USUAL_IN_SCOPE, 1)
+        due = now - self._planned_at >= cost * REPLAN_SECONDS[not self._stale]
+        return due and self._begun and not self._copying
+
+    def plan(self, now: float, seconds: float) -> int:
+        """Plan anew, at a game time. Returns about how many things that will look at."""
+        if not self._copying:
+            self._plan = self._schedule.plan(self._look, self._guessed, self._flow.rate, seconds)
+        self._planned_at, self._stale = now, False
+        return self._schedule.in_scope
+
+    def pour(self, now: float, allowance: float) -> int:
+        """Write what the link has room for. Returns the number of bytes."""
         flow, before = self._flow, self._flow.sent
         if self._pacer:
             self._share(self._pacer, now)
-        cost = max(self._schedule.in_scope / USUAL_IN_SCOPE, 1)
-        due = now - self._planned_at >= cost * REPLAN_SECONDS[not self._stale]
-        if self._begun and due and not self._copying:
-            self._plan = self._schedule.plan(self._look, self._guessed, flow.rate, seconds)
-            self._planned_at, self._stale = now, False
         while self._begun and flow.sent - before < allowance:
             size = flow.size(self._playing)
             self._fill(1)

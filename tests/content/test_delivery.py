@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from gameod.client.picture import Status
 from gameod.content.atlas import Atlas
+from gameod.content.depot import THINGS, THINGS_AT_ONCE
 from gameod.content.library import Library
 from gameod.content.messages import Got, Look, Want
 from gameod.content.pack import Pack
@@ -374,3 +375,22 @@ def test_arbitrary_messages_never_crash_a_library(messages):
     except Malformed:
         return
     assert library.bytes_received == 0
+
+
+def test_restless_viewers_take_turns_to_be_planned_for_and_a_newcomer_goes_first(monkeypatch):
+    draft = Draft()
+    for bearing in range(0, 360, 3):
+        draft.thing(bearing, 30, records=1)
+    c, looked_at, seen = serving(draft.pack()), [], Atlas.seen
+    restless = [viewer(c, LAN)[1] for _ in range(16)]
+    c.run(1)
+    monkeypatch.setattr(Atlas, "seen", lambda *given: looked_at.append(given[1]) or seen(*given))
+    for step in range(20):
+        for number, library in enumerate(restless):
+            library.look(number, 0, 10 * step)
+        if step == 15:
+            _, newcomer = viewer(c, LAN)
+        c.run(0.1)
+    assert THINGS < 120 * len(looked_at) < 2 * THINGS + THINGS_AT_ONCE
+    assert {look.x for look in looked_at[-40:]} == {100 * number for number in range(16)}
+    assert newcomer.covered
