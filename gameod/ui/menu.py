@@ -46,6 +46,8 @@ class Menu:
         self.capture: Callable[[str], None] | None = None
         """If set, it takes the next key or button in place of the menu."""
         self._boxes: list[pygame.Rect] = []
+        self._hovering = False
+        """Whether the focus is where it is only because the mouse passed."""
 
     @property
     def focused(self) -> Row:
@@ -69,6 +71,8 @@ class Menu:
         row, move = self.focused, move_of(event, pressed)
         if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
             return self._point(event)
+        if pressed or event.type == pygame.TEXTINPUT:
+            self._hovering = False
         if move in ("up", "down"):
             self._focus = (self._focus + (1 if move == "down" else -1)) % len(self._rows())
         elif move in ("left", "right"):
@@ -85,11 +89,11 @@ class Menu:
             if not box.collidepoint(event.pos):
                 continue
             if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
-                self._focus, self.problem = index, ""
+                self._focus, self.problem, self._hovering = index, "", False
                 self.focused.click((event.pos[0] - box.x) / box.width)
                 return "press"
-            if not isinstance(self.focused, Field):  # a nudged mouse must not interrupt typing
-                self._focus = index
+            if self._hovering or not isinstance(self.focused, Field):  # never interrupt typing
+                self._focus, self._hovering = index, True
         return None
 
     def draw(self, canvas: Canvas, top: float, bottom: float) -> None:

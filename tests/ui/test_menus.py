@@ -56,6 +56,19 @@ def test_a_gamepad_works_the_menus(app):
     assert app.menu.focused.label == "Host a game"
 
 
+def test_the_mouse_passes_over_a_field_but_does_not_interrupt_typing_in_it(app):
+    def over(*rows):
+        for row in rows:
+            give(app, pygame.event.Event(pygame.MOUSEMOTION, pos=app.menu._boxes[row].center))
+        return app.menu.focused.label
+
+    app.step()
+    assert over(0, 1) == "Colour"
+    assert over(0) == "Name"
+    give(app, typed("a"))
+    assert over(1) == "Name"
+
+
 def test_the_browser_lists_a_directorys_games_to_watch_and_to_join(app):
     def wait(condition):
         until(condition, lambda: app.problem, pause=lambda _: app.step())
