@@ -10,6 +10,7 @@ from gameod.broadcast.cues import Framing
 from gameod.broadcast.frames import KEY_CHUNKS, State
 from gameod.broadcast.recording import Recorder, read_recording
 from gameod.director.director import hire
+from gameod.game import TICK_RATE
 from gameod.games.brawl import Brawl
 from gameod.testing import Cluster
 from tests.clusters import ROOMY, cluster, driving
@@ -84,6 +85,23 @@ def test_it_follows_the_rounds_and_the_ending_airs_after_the_server_dies():
     assert aired.cues[end + 8].shot.actors == (winner,)
     last = aired.outcomes[-1][0]
     assert any(c.clip and abs(c.shown(n) - last) < 1 for n, c in enumerate(aired.cues))
+
+
+def test_replays_do_not_add_to_a_spectators_delay():
+    c = cluster(1, ["arena_size=60", "round_seconds=12", "countdown_seconds=2"], bots=2)
+    c.relay("m", delay=8)
+    c.run(10)
+    spectator, lags, replays = c.watch("m").node, [], set()
+    c.run(3)
+    for _ in range(40):
+        c.run(1)
+        deck = spectator.deck()
+        if (cue := deck.cue(deck.position)).clip:
+            replays.add(cue.shot)
+        else:
+            lags.append((c.settled("a") - deck.picture().tick) / TICK_RATE)
+    assert len(replays) >= 2
+    assert lags == pytest.approx([8 + 4] * len(lags), abs=0.6)
 
 
 @pytest.mark.parametrize(("game", "kind"), [(Tag, "tag"), (Brawl, "frag")])
