@@ -50,15 +50,23 @@ class Colours(dict[int, Colour]):
         return MUTED
 
     def assign(self, players: Mapping[int, Player], me: int | None) -> None:
-        """Colour the newcomers. Those who left keep their colour, as their walls may stand."""
-        newcomers = players.keys() - self.keys()
-        for key in sorted(newcomers, key=lambda key: (key != me, players[key].skill > 0, key)):
+        """Colour the newcomers. Those who left keep their colour, as their walls may stand.
+
+        A spectator takes them in the order that they came, so as to agree with those who tuned in
+        earlier, and a person then takes their colour from a bot.
+        """
+        bots = {key for key, player in players.items() if player.skill}
+        newcomers = sorted(players.keys() - self.keys())
+        if me is not None:
+            newcomers.sort(key=lambda key: (key != me, key in bots))
+        for key in newcomers:
             taken = [self[other] for other in players if other in self]
             wish = PLAYERS[players[key].colour % len(PLAYERS)]
-            if key == me:
-                for other in [other for other, colour in self.items() if colour == wish]:
+            holders = [other for other, colour in self.items() if colour == wish]
+            if key == me or (me is None and key not in bots and bots.issuperset(holders)):
+                for other in holders:
                     self[other] = _least_like(taken)
-            elif taken and (wish in taken or players[key].skill):
+            elif taken and (wish in taken or key in bots):
                 wish = _least_like(taken or [wish])
             self[key] = wish
 

@@ -10,14 +10,14 @@ from gameod.broadcast import images
 from gameod.broadcast.cues import Clip, Cue, Framing, Shot
 from gameod.broadcast.layers import Layers
 from gameod.client.picture import Status
-from gameod.game import Outcome
+from gameod.game import Outcome, Player
 from gameod.services.connection import Connection
 from gameod.services.errors import ServiceError
 from gameod.ui import session
 from gameod.ui.app import App
 from gameod.ui.canvas import Canvas
 from gameod.ui.painter import Painter
-from gameod.ui.palette import BLACK, GOLD
+from gameod.ui.palette import BLACK, GOLD, PLAYERS, Colours
 from gameod.ui.session import Kiosk, Showing
 from gameod.ui.theatre.keys import Mode
 from gameod.ui.theatre.monitor import Monitor
@@ -173,3 +173,17 @@ def test_a_kiosk_tries_until_it_has_a_picture_and_keeps_no_settings(small, tmp_p
         give(app, *tap("ESCAPE"))
         assert not app.running
     assert (tmp_path / "settings.json").read_text() == stored
+
+
+def test_spectators_agree_on_colours_whenever_they_tuned_in():
+    players, early, late = (
+        {n: Player(f"bot{n}", n, skill=2) for n in range(1, 9)},
+        Colours(),
+        Colours(),
+    )
+    early.assign(players, None)
+    players[9] = Player("ada", PLAYERS.index(early[3]))
+    for colours in (early, late):
+        colours.assign(players, None)
+    assert early == late
+    assert (late[9], len(set(late.values()))) == (PLAYERS[players[9].colour], 9)
