@@ -140,7 +140,7 @@ class Crane:
         near, level = reach / standoff, EYE_LEVEL * subject.size
         aim = stand = self._aim.follow(subject[:2], seconds, near / 7)
         bearing = first.facing + 40 if shot.bearing is None else shot.bearing
-        fov, ease = FOV, _smoothly(age / 2)
+        fov, ease, span = FOV, _smoothly(age / 2), 3.5 * near * standoff**0.5
         match framing:
             case Framing.CHASE:
                 bearing = self._heading.follow(subject.facing, seconds) + (shot.bearing or 0)
@@ -151,7 +151,8 @@ class Crane:
             case Framing.ORBIT:
                 bearing += shot.sweep * ORBIT_RATE * age
             case Framing.DOLLY:
-                reach *= 1 + 0.4 * math.exp(-age / 1.5)
+                back = 1 + 0.4 * math.exp(-age / 1.5)
+                reach, span = reach * back, span * back
                 bearing += shot.sweep * 18 * math.tanh(age / 2 - 1)
             case Framing.FIXED | Framing.ZOOM:
                 stand = (shot.mark[0] / 10, shot.mark[1] / 10) if shot.mark else first[:2]
@@ -159,7 +160,8 @@ class Crane:
         distance = math.dist(eye, (*aim, level))
         if framing in (Framing.FIXED, Framing.ZOOM):
             tight = 2 * math.degrees(math.atan(math.tan(math.radians(FOV / 2)) * near / distance))
-            fov = min(tight * (1.25 if framing is Framing.FIXED else 2.2 - 1.2 * ease), FOV + 10)
+            loose = 1.25 if framing is Framing.FIXED else 2.2 - 1.2 * ease
+            fov, span = min(tight * loose, FOV + 10), 3.5 * near * loose
         yaw, down = _towards(eye, aim, level)
         if framing is Framing.TWO_SHOT and self._other:
             other_yaw, other_down = _towards(eye, self._other, level)
@@ -168,7 +170,7 @@ class Crane:
             fov += 6
         elif framing is not Framing.OVERHEAD:
             down -= fov * (0.17 if framing is Framing.CHASE else 0.1)  # room for what lies beyond
-        return Viewpoint(eye, yaw, -down, fov, aim, 3.5 * near * standoff**0.5)
+        return Viewpoint(eye, yaw, -down, fov, aim, span)
 
     def _line(self, subject: Figure, seconds: float, reach: float) -> float:
         """From the subject to the other actor. It whips round as they pass, so then it waits."""

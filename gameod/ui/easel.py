@@ -14,7 +14,7 @@ from gameod.wire.text import printable
 
 MARGIN = 40
 """Above and below the picture, for the banner and the hints."""
-CLOSER = 0.5
+CLOSER = 0.35
 """A shot of some players is wider than most whole sketches, so only this much of it is shown."""
 MOVES = tuple(
     Action(f"move_{way}", f"Move {way}", (way.upper(), key, f"pad:stick_{way}", f"pad:{way}"))

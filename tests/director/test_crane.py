@@ -94,3 +94,10 @@ def test_any_shot_from_the_wire_gives_a_viewpoint(shot):
     for _, view in filmed(shot, fps=5, end=3):
         assert all(map(math.isfinite, (*view.position, view.yaw, view.pitch, *view.focus)))
         assert (0 < view.fov < 90, view.span > 0) == (True, True)
+
+
+@pytest.mark.parametrize("framing", [Framing.DOLLY, Framing.ZOOM])
+def test_a_shot_that_closes_in_does_so_in_a_flat_picture_too(framing):
+    spans = [view.span for _, view in filmed(Shot(framing, (1,)), fps=5, end=15)]
+    assert spans == sorted(spans, reverse=True)
+    assert spans[-1] < 0.8 * spans[0]
