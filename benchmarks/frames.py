@@ -1,30 +1,32 @@
-"""Times whole frames of a round in both views, with and without the default arena.
+"""Times whole frames of the racing game at 960 by 540, with no GPU.
 
-    python benchmarks/frames.py [--frames N] [--size WIDTH HEIGHT] [--pictures DIR]
+    python -m benchmarks.frames [--quick] [--pictures DIR]
 
-Each frame goes through the real painter and HUD, with explosions and engine sound, and no GPU.
-The crowded round has 16 cars and 2,000 wall segments, and the usual one has 4 and 200, each in the
-rules' arena for so many. In the chase view the player looks across from a corner, so that nearly
-every wall is in view, or from the middle; in the top view the player is in the middle. The last
-case decodes a mesh of 60,000 triangles and a texture of 2048 by 2048, which fill much of the view.
+Each frame goes through the real painter and HUD, with an explosion every second and engine sound.
+The player drives a lap: from a corner, where every wall is in view, through the middle of the
+walls, and back along two sides, under the stands. The crowded round has 16 cars and 2,000 wall
+segments, and the usual one has 4 and 200. The massive one is the crowded one within an arena of
+500 cars, where the others are distant and walls keep leaving the player's scope. The last case
+decodes a mesh of 60,000 triangles and a texture of 2048 by 2048, which fill much of the view.
 The reference, timed between the frames, clears the window and draws 2,000 plain lines.
 """
 
 import argparse
+import math
 import os
-import statistics
 import time
-from itertools import islice, product
+from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
 import numpy as np
 
+from benchmarks.table import Row
 from gameod.client.picture import Figures, Picture, Shown
 from gameod.content.builder import PackBuilder
 from gameod.content.library import Library
 from gameod.content.scene import Part
-from gameod.game import Nearby, Outcome, Player, Track
+from gameod.game import Nearby, Outcome, Player, Pose, Track
 from gameod.games.racing import Racing, arena
 from gameod.games.racing.arena.forms import skin, turned
 from gameod.games.racing.state import CELL, METRE, Car, Phase, Race, Rules, Wall
@@ -42,18 +44,28 @@ from gameod.ui.world import Content
 
 import pygame  # isort: skip  (gameod.ui hides its greeting)
 
-CROWDED, USUAL = (16, 2000, 400), (4, 200, 200)
-"""Cars, walls and metres."""
-WARM_UP = 90
+CROWDED, USUAL, MASSIVE = (16, 2000, 400), (4, 200, 200), (16, 2000, 400, 500)
+"""Cars, walls and metres; and the cars of the whole arena."""
+MEDIAN, WORST = 14, 25
+"""The targets, in milliseconds: the second is for the 99th percentile."""
+SPEED, WARM_UP = 500, 60
 GAME = Racing()
 
 
-def wander(player, count, scenery, size, random):
+def lap(size):
+    """Its three lines, each with its length in millimetres."""
+    near, side = size // 40, (size * 19 // 20 - 3 * METRE) * 1000 // METRE
+    first = Line(near + 3 * METRE, near, 45), int(side * math.sqrt(2))
+    second = Line(*first[0].point(first[1]), 180), side
+    return first, second, (Line(*second[0].point(side), 270), side)
+
+
+def wander(player, share, scenery, size, random):
     """Lay a car's share of the walls, in straights, corners and curves, crossing nothing."""
     column, row = divmod(player - 1, 4)
     path = [Line(size * (2 * column + 1) // 8, size * (2 * row + 1) // 8, 90 * (player % 4))]
     curve = failures = 0
-    while len(path) <= count:
+    while len(path) <= share:
         line, index = path[-1], len(path) - 1
         curve = curve if random.random() < 0.75 else random.choice((0, 0, 9, -9))
         length = 1200 if curve else random.randrange(size // 80_000, size // 12_000)
@@ -71,42 +83,52 @@ def wander(player, count, scenery, size, random):
             path[-1] = Line(line.x, line.y, (line.heading + 90) % 360)
         else:  # boxed in: go on somewhere else
             path[-1] = Line(*(random.randrange(size // 10, size * 9 // 10) for _ in "xy"), 0)
-    return Car(*path[-1], speed=500, corners=len(path) - 1)
+    return Car(*path[-1], speed=SPEED, corners=len(path) - 1)
 
 
-def round_of(count, walls, metres):
+def round_of(near, walls, metres, everyone=0):
     size, random, scenery = metres * METRE, Random(1), Scenery(CELL, GAME.extent)
-    players = {p: Player(f"bot-a{p}", p, skill=2, ready=True) for p in range(1, count + 1)}
-    cars = {player: wander(player, walls // count, scenery, size, random) for player in players}
-    scores = {player: random.randrange(25) for player in players}
-    race = Race(Rules(), 0, Phase.RACING, 3, 1, size, -999, 99_999, racers=players, scores=scores)
+    ids = range(1, max(near, everyone) + 1)
+    players = {p: Player(f"bot-a{p}", p, skill=2, ready=True) for p in ids}
+    route = lap(size)
+    lane = Wall(1, 9999, *route[0][0], route[0][1])  # keeps the others' walls out of the way
+    scenery.put(lane.key, lane)
+    cars = {player: wander(player, walls // near, scenery, size, random) for player in ids[:near]}
+    scenery.remove(lane.key)
     assert len(scenery) == walls
-    return Nearby(0, race, scenery, players), cars
+    scores = {player: random.randrange(25) for player in players}
+    size = max(size, 100 * METRE * math.isqrt(everyone))
+    race = Race(Rules(), 0, Phase.RACING, 3, 1, size, -999, 99_999, racers=players, scores=scores)
+    distant = {p: Pose(random.randrange(size), random.randrange(size)) for p in ids[near:]}
+    return Nearby(0, race, scenery, players, distant=distant), cars, route
 
 
-def frames(nearby, cars, view, corner, window, content):
-    """The cars creep along the clear ends of their paths, and one explodes every second."""
-    controls, colours, size = Controls(), Colours(), nearby.world.size
+def driven(route, stride):
+    """The player's car at every so many ticks of the lap."""
+    for index, (line, length) in enumerate(route):
+        for distance in range(0, length, SPEED * stride):
+            yield Car(*line, distance, SPEED, 9999 + 2 * index)
+
+
+def frames(nearby, cars, own, view, window, content, stride=1):
+    """The others creep along the clear ends of their paths."""
+    controls, colours, scenery = Controls(), Colours(), nearby.scenery
     controls.bind([*RacePainter.actions, *hud.ACTIONS], {})
     colours.assign(nearby.players, 1)
-    start = (size // 40, size // 40, 45) if corner else (size // 2, size // 2, 45)
-    cars = cars | {1: Car(*start, speed=500, corners=9999)}
-    tick = 0
-    while True:
-        tick += 1
-        bodies, outcomes = {}, []
+    for number, mine in enumerate(own):
+        tick, bodies, outcomes = number * stride + 1, {}, []
         for player, car in cars.items():
-            now = Car(*car.line, tick * 10 % 1400, car.speed, car.corners)
+            now = mine if player == 1 else Car(*car.line, tick * 10 % 1400, SPEED, car.corners)
             nearby.tracks[player] = Track(GAME.advance, 0, [(tick, now)])
             bodies[player] = Shown(now, tick, *now.position, now.heading)
-        if tick % 60 == 1:
-            at = start[0] / METRE + 25, start[1] / METRE + 15
+        if (tick - 1) % 60 < stride:
+            at = [side / METRE for side in mine.line.point(mine.distance + 30_000)]
             details = {"player": "bot-a2", "cause": "wall", "wall_of": "bot-a3", "at": at}
             outcomes.append(Outcome("crash", tick, (2, 3), 80, details))
-        picture = Picture(tick, bodies)
-        speaker = window.speaker
-        parts = colours, controls, speaker, view, 1 / 60, outcomes, content
-        yield Frame(nearby, picture, 1, *parts, scores=nearby.world.scores)
+        if nearby.distant and number % 3 == 0:
+            scenery.put(oldest := next(iter(scenery)), scenery[oldest])
+        parts = colours, controls, window.speaker, view, stride / 60, outcomes, content
+        yield Frame(nearby, Picture(tick, bodies), 1, *parts, scores=nearby.world.scores)
 
 
 def heavy_pack():
@@ -138,8 +160,8 @@ def reference(surface, lines):
         pygame.draw.line(surface, (0, 225, 255), start, end)
 
 
-def measure(window, source, count, done=lambda content: False):
-    """The times of up to `count` frames, and the median time of the reference."""
+def measure(window, source):
+    """The time of each frame, and the median time of the reference."""
     surface, display, random = window.surface, hud.Hud(RacePainter()), Random(1)
     starts = [(random.randrange(540), random.randrange(540)) for _ in range(2000)]
     lines = [
@@ -151,54 +173,77 @@ def measure(window, source, count, done=lambda content: False):
         frame.content.begin_frame(frame.picture.tick / 60, ours[-1] / 1000)
         display.draw(Canvas(surface), frame, Figures("a", ping_ms=20, sur=30))
 
-    for frame in islice(source, count):
-        plain.append(timed(reference, surface, lines))
+    for number, frame in enumerate(source):
+        if number % 10 == 0:
+            plain.append(timed(reference, surface, lines))
         window.speaker.next_frame()
         ours.append(timed(draw, frame))
-        if done(frame.content):
-            break
-    return ours[1:], statistics.median(plain)
+    return ours[1:], np.median(plain)
 
 
-def show(label, times, base, content):
-    median, worst = np.percentile(times, (50, 99))
-    figures = median, worst, max(times), median / base, content.triangles, content.pace.capacity
-    print(label.ljust(34), "{:6.1f} {:6.1f} {:8.1f} {:12.1f} {:10} {:9.2f}".format(*figures))
+def drive(window, numbers, view, pack, stride):
+    """A lap, after a wait at its start: the times, the reference's, and the content."""
+    (nearby, cars, route), content = round_of(*numbers), Content(Library.of(pack))
+    own = list(driven(route, stride))
+    source = frames(nearby, cars, own[:1] * WARM_UP + own, view, window, content, stride)
+    times, base = measure(window, source)
+    return times[WARM_UP:], base, content
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--frames", type=int, default=300)
-    parser.add_argument("--size", type=int, nargs=2, default=(960, 540))
-    parser.add_argument("--pictures", type=Path, help="a folder for each case's last frame")
-    args = parser.parse_args()
+def decode(window):
+    (nearby, cars, _), content = round_of(*USUAL), Content(Library.of(heavy_pack()))
+
+    def waiting():
+        for _ in range(5000):
+            if (picture := content.image("picture")) and picture.get_width() == 2048:
+                return
+            yield Car(100 * METRE, 100 * METRE, 45, 0, SPEED, 9999)
+
+    return measure(window, frames(nearby, cars, waiting(), "chase", window, content))[0][3:]
+
+
+def rows(quick: bool, pictures: Path | None = None) -> Iterator[Row]:
     os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
-    window = Window(Settings(window=tuple(args.size)))
-    print(f"{args.size[0]}x{args.size[1]}, pygame {pygame.version.ver}, milliseconds of CPU")
-    print(
-        "targets at 960x540: a median under 12 with no content; 14 and a p99 of 25 with the arena"
-    )
-    print(" " * 34, "median    p99  longest  / reference  triangles  capacity")
-    places = ("chase", "corner"), ("chase", "middle"), ("top", "middle")
-    packs = ("bare", None), ("arena", arena.make())
-    for name, numbers in (("crowded", CROWDED), ("usual", USUAL)):
-        race = round_of(*numbers)
-        for (view, place), (kind, pack) in product(places, packs):
-            content, label = Content(Library.of(pack)), f"{name} {view} {place} {kind}"
-            source = frames(*race, view, place == "corner", window, content)
-            times, base = measure(window, source, WARM_UP + max(args.frames, 2))
-            show(label, times[WARM_UP:], base, content)
-            if args.pictures:
-                window.save_picture(args.pictures / f"{label.replace(' ', '-')}.png")
-
-    def decoded(content):
-        return (picture := content.image("picture")) and picture.get_width() == 2048
-
-    content = Content(Library.of(heavy_pack()))
-    times, base = measure(window, frames(*race, "chase", False, window, content), 5000, decoded)
-    show(f"decoding, for {len(times)} frames", times[3:], base, content)
-    window.close()
+    window, pack = Window(Settings(window=(960, 540))), arena.make()
+    cases = [
+        ("Chase view, 16 cars, 2,000 walls", CROWDED, "chase", pack, 1, True),
+        ("Chase view, 4 cars, 200 walls", USUAL, "chase", pack, 1, True),
+        ("Chase view, 500 cars, 16 of them near", MASSIVE, "chase", pack, 4, False),
+        ("Chase view, 16 cars, no content", CROWDED, "chase", None, 4, False),
+        ("Top view, 16 cars, 2,000 walls", CROWDED, "top", pack, 4, False),
+    ]
+    try:
+        for what, *case, stride, judged in cases[:1] if quick else cases:
+            times, base, content = drive(window, *case, 6 if quick else stride)
+            median, worst = np.percentile(times, (50, 99))
+            figures = f"median {median:.1f} ms, p99 {worst:.1f} ms"
+            if judged:
+                met = bool(median <= MEDIAN and worst <= WORST)
+                yield Row(what, figures, f"{MEDIAN} ms, {WORST} ms", met)
+                seconds = np.array_split(times, len(times) // 60)
+                yield Row(
+                    "  its slowest 60 frames", f"median {max(map(np.median, seconds)):.1f} ms"
+                )
+                yield Row(
+                    "  beside 2,000 plain lines", f"{median / base:.1f} x their {base:.1f} ms"
+                )
+                yield Row("  rendering capacity at the end", f"{content.pace.capacity:.2f}")
+            else:
+                yield Row(what, figures)
+            if pictures:
+                pictures.mkdir(parents=True, exist_ok=True)
+                window.save_picture(pictures / f"{what}.png")
+        if not quick:
+            times = decode(window)
+            figures = f"median {np.median(times):.1f} ms, longest {max(times):.1f} ms"
+            yield Row("Chase view, decoding a large mesh and texture", figures)
+    finally:
+        window.close()
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--pictures", type=Path, help="a folder for each case's last frame")
+    for row in rows(**vars(parser.parse_args())):
+        print(*row, sep=" | ")

@@ -1,31 +1,35 @@
 """One real relay and a crowd, on loopback. Needs Linux.
 
-    python benchmarks/relay.py [--spectators N] [--seconds S]
+    python -m benchmarks.relay [--quick]
 
 A mirror races 16 bots of the highest skill, and a master relay broadcasts it. Each of the crowd is
-a UDP socket that takes a lease, renews it and counts what comes; three more are `gameod watch`,
-whose outcomes are compared with the match log. CPU time is measured with no audience and then with
-the crowd, beside a bare `sendto` loop of as many packets to the same sockets.
+a UDP socket that takes a lease, renews it at a moment of its own, and checks that no packet is
+missing. Three more spectators are `gameod watch`, which decode, and whose outcomes are compared
+with the match log. A round is one renewal by everyone; then a bare `sendto` loop sends them all
+what the relay sent to one of them in that round.
 """
 
-import argparse
 import contextlib
-import os
 import resource
+import signal
 import socket
+import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from benchmarks.table import Row, interleaved
 from gameod.broadcast.packets import Kind
-from gameod.broadcast.words import ASK_SECONDS, Ask, Cookie, read_word, write_word
+from gameod.broadcast.words import ASK_SECONDS, Answer, Ask, Cookie, read_word, write_word
 from gameod.wire.address import Address
 from gameod.wire.pacing import IP_HEADERS
-from tests.processes import SECRET, Machine
-from tests.services.test_broadcast import relay, verdict, watch
+from tests.processes import SECRET, Machine, until
+from tests.services.test_broadcast import relay, watch
+
+SPECTATORS, MOST_RATIO = 10_000, 2
+RULES = "round_seconds=20", "match_points=1000000", "lobby_seconds=0", "countdown_seconds=0"
 
 
 class Listener:
@@ -33,90 +37,143 @@ class Listener:
         self.socket = socket.socket(type=socket.SOCK_DGRAM)
         self.socket.bind(("127.0.0.1", 0))
         self.socket.setblocking(False)
-        self._place, self._cookie = place, bytes(8)
-        self.bytes = self.chunks = 0
+        self._place, self._nonce, self._cookie = place, id(self).to_bytes(8), bytes(8)
+        self.admitted = False
+        self.seq = self.missed = 0
 
-    def turn(self):
+    def read(self):
+        """What has come from the relay."""
+        packets = []
         with contextlib.suppress(BlockingIOError):
-            while data := self.socket.recv(2048):
-                self.bytes += len(data) + IP_HEADERS
-                self.chunks += data[0] == Kind.CHUNK and data[11:13] == b"\0\0"
-                if data[0] == Kind.WORD and isinstance(word := read_word(data), Cookie):
-                    self._cookie = word.cookie
-        self.socket.sendto(write_word(Ask(bytes(8), self._cookie, True)), self._place)
+            while True:
+                data, source = self.socket.recvfrom(2048)
+                if source == self._place:
+                    packets.append(data)
+        for data in packets:
+            if data[0] == Kind.CHUNK:
+                seq = int.from_bytes(data[3:7])
+                self.missed += self.seq and seq - self.seq - 1
+                self.seq = seq
+            elif isinstance(word := read_word(data), Cookie):
+                self._cookie = word.cookie
+            elif isinstance(word, Answer):
+                self.admitted = word.admitted and word.nonce == self._nonce
+        return packets
+
+    def renew(self):
+        self.socket.sendto(write_word(Ask(self._nonce, self._cookie, True)), self._place)
 
 
-def attend(crowd, seconds):
-    """Each has its turn once in a lease's renewal time."""
-    began = time.monotonic()
-    for turn in range(round(seconds / ASK_SECONDS)):
-        for index, listener in enumerate(crowd):
-            early = began + ASK_SECONDS * (turn + index / len(crowd)) - time.monotonic()
-            if early > 0.005:
+class Crowd:
+    def __init__(self, count, master):
+        address = Address.parse(master.address)
+        self.listeners = [Listener((address.host, address.port)) for _ in range(count)]
+        self.cores, self.rates = [], []
+        """In each round: the relay's share of a core, and the bytes a second to one listener."""
+        self._master, self._packets = master, []
+
+    def attend(self):
+        """The relay's seconds of CPU, while each has a turn."""
+        first, count = self.listeners[0], len(self.listeners)
+        first.read()
+        used, began = cpu(self._master), time.monotonic()
+        for index, listener in enumerate(self.listeners):
+            if (early := began + ASK_SECONDS * index / count - time.monotonic()) > 0:
                 time.sleep(early)
-            listener.turn()
-    time.sleep(max(began + seconds - time.monotonic(), 0))
+            listener.read()
+            listener.renew()
+        used, seconds, self._packets = (
+            cpu(self._master) - used,
+            time.monotonic() - began,
+            first.read(),
+        )
+        self.cores.append(used / seconds)
+        self.rates.append(sum(len(data) + IP_HEADERS for data in self._packets) / seconds)
+        return used
+
+    def bare_loop(self):
+        places = [listener.socket.getsockname() for listener in self.listeners]
+        with socket.socket(type=socket.SOCK_DGRAM) as sock:
+            began = time.thread_time()
+            for data in self._packets:
+                for place in places:
+                    sock.sendto(data, place)
+            return time.thread_time() - began
+
+    def close(self):
+        for listener in self.listeners:
+            listener.socket.close()
 
 
 def cpu(process):
-    fields = Path(f"/proc/{process.popen.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """Seconds, of all its threads."""
+    tasks = Path(f"/proc/{process.popen.pid}/task").glob("*/schedstat")
+    return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
 
-def cores(processes, work):
-    before, began = [cpu(process) for process in processes], time.monotonic()
-    work()
-    passed = time.monotonic() - began
-    return [(cpu(p) - earlier) / passed for p, earlier in zip(processes, before, strict=True)]
+def megabytes(process):
+    pages = int(Path(f"/proc/{process.popen.pid}/statm").read_text().split()[1])
+    return pages * resource.getpagesize() / 1e6
 
 
-def bare_loop(crowd, size):
-    places, data = [listener.socket.getsockname() for listener in crowd], bytes(size)
-    with socket.socket(type=socket.SOCK_DGRAM) as sock:
-        began = time.process_time()
-        for _ in range(10):
-            for place in places:
-                sock.sendto(data, place)
-        return (time.process_time() - began) / 2  # ten packets each are two seconds' worth
+def report_of(spectator):
+    spectator.end(signal.SIGINT)
+    return spectator.report()
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--spectators", type=int, default=5000)
-    parser.add_argument("--seconds", type=int, default=30)
-    args = parser.parse_args()
+def true_to(log, seen):
+    return bool(seen) and seen == log[seen[0]["seq"] - 1 : seen[-1]["seq"]]
+
+
+def rows(quick: bool) -> Iterator[Row]:
     resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
     with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
         (machine.folder / "secret").write_text(SECRET)
-        secret, rules = ("--secret-file", "secret"), ["round_seconds=20", "match_points=1000000"]
-        server = machine.server("--bots", 16, "--bot-skill", 3, *secret, rules=rules)
-        seats = "--max-spectators", args.spectators + 3, "--max-per-address", args.spectators + 3
+        secret = "--secret-file", "secret"
+        server = machine.server("--bots", 16, "--bot-skill", 3, *secret, rules=RULES)
+        seats = "--max-spectators", SPECTATORS + 3, "--max-per-address", SPECTATORS + 3
         master = relay(machine, "--server", server.address, "--delay", 0, *secret, *seats)
-        address = Address.parse(master.address)
-        server.expect("view 1")
-        alone = cores([server, master], lambda: time.sleep(args.seconds))
-        crowd = [Listener((address.host, address.port)) for _ in range(args.spectators)]
-        sample = [watch(machine, master.address, "--no-peers") for _ in range(3)]
-        attend(crowd, 3 * ASK_SECONDS)
-        for listener in crowd:
-            listener.bytes = listener.chunks = 0
-        began = time.monotonic()
-        loaded = cores([server, master], lambda: attend(crowd, args.seconds))
-        seconds = time.monotonic() - began
-        reports = [verdict(server, spectator) for spectator in sample]
-    rate = sum(listener.bytes for listener in crowd) / len(crowd) / seconds
-    fewest, bare = (
-        min(each.chunks for each in crowd),
-        bare_loop(crowd, round(rate / 5) - IP_HEADERS),
+        sample = [watch(machine, master.address, "--no-peers") for _ in range(1 if quick else 3)]
+        empty = megabytes(master)
+        with contextlib.closing(Crowd(SPECTATORS, master)) as crowd:
+            until(lambda: crowd.attend() and all(each.admitted for each in crowd.listeners))
+            del crowd.cores[:], crowd.rates[:]
+            ours, bare = interleaved(2 if quick else 15, crowd.attend, crowd.bare_loop)
+            memory, due = megabytes(master), crowd.listeners[0].seq
+            reports = [report_of(spectator) for spectator in sample]
+            for listener in crowd.listeners:
+                listener.read()
+        log = server.outcomes()
+    served = sum(each.admitted and not each.missed and each.seq >= due for each in crowd.listeners)
+    cores = statistics.median(crowd.cores)
+    yield Row(
+        "Spectators of one relay who missed no packet",
+        f"{served:,}, on {cores:.2f} of a core",
+        f"{SPECTATORS:,} on one core",
+        served >= SPECTATORS and cores < 1,
+    )
+    yield Row(
+        "The relay's CPU time beside a bare sendto loop",
+        f"{ours / bare:.2f} x",
+        f"at most {MOST_RATIO} x",
+        ours / bare <= MOST_RATIO,
+    )
+    right = sum(true_to(log, report["outcomes"]) for report in reports)
+    yield Row(
+        "Decoding spectators whose outcomes are the log's",
+        f"{right} of {len(reports)}, with {min(len(r['outcomes']) for r in reports)} or more each",
+        "all",
+        right == len(reports),
     )
     frames, frozen = (sum(report[key] for report in reports) for key in ("frames", "frozen_frames"))
-    print(f"{len(crowd)} spectators, each {rate:.0f} B/s with headers")
-    print(f"the worst served had {fewest} chunks of about {5 * seconds:.0f}")
-    print(f"relay: {loaded[1]:.2f} of a core, {loaded[1] / bare:.1f} times a bare sendto loop")
-    print(f"mirror: {loaded[0]:.3f} of a core, and {alone[0]:.3f} with no audience")
-    print(f"sample: the outcomes are the log's; {frozen} of {frames} frames froze")
-    print(f"first picture after at most {max(r['seconds_to_picture'] for r in reports):.2f} s")
+    yield Row("Their frozen frames", f"{frozen:,} of {frames:,}")
+    yield Row("Their first picture", f"{max(r['seconds_to_picture'] for r in reports):.2f} s")
+    yield Row(
+        "Bytes to a spectator, with headers", f"{statistics.mean(crowd.rates) / 1000:.1f} KB/s"
+    )
+    yield Row("The relay's memory", f"{memory:.0f} MB; {empty:.0f} MB before the crowd came")
 
 
 if __name__ == "__main__":
-    main()
+    for row in rows("--quick" in sys.argv):
+        print(*row, sep=" | ")

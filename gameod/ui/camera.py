@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -38,7 +39,8 @@ class Camera:
         self._planes = np.array(planes) @ self.axes
         self._offsets = self._planes @ self.position
         self._offsets[0] += NEAR
-        self._rows: list[list[float]] = self._lens.tolist()
+        self._lengths = np.array([[math.hypot(*plane)] for plane in planes])
+        self._factors: list[float] = self._lens.ravel().tolist()
         self._eye: list[float] = self.position.tolist()
 
     @classmethod
@@ -88,7 +90,7 @@ class Camera:
 
     def touches(self, centres: Floats, radii: Floats) -> NDArray[np.bool_]:
         """Which balls are at least partly in view. `centres` has a column for each."""
-        reach = np.linalg.norm(self._planes, axis=1)[:, None] * radii
+        reach = self._lengths * radii
         return np.asarray((self._planes @ centres + reach > self._offsets[:, None]).all(axis=0))
 
     def clip(self, a: Floats, b: Floats, height: float = 0) -> tuple[Floats, Floats, Indices]:
@@ -121,8 +123,16 @@ class Camera:
     def outline(self, corners: ArrayLike) -> list[tuple[float, float]]:
         """The pixels of the visible part of a convex polygon or a line; empty if there is none."""
         points, (width, height) = list(map(self._seen, np.asarray(corners).tolist())), self.size
-        edges = (1, 0, 2, 0), (-1, 0, width + 2, 0), (0, 1, 2, 0), (0, -1, height + 2, 0)
-        for p, q, r, least in ((0, 0, 1, NEAR), *edges):
+        wide, high = width + 2, height + 2
+        edges = (1, 0, 2, 0), (-1, 0, wide, 0), (0, 1, 2, 0), (0, -1, high, 0)
+        beyond = [
+            (depth < NEAR, x < -2 * depth, x > wide * depth, y < -2 * depth, y > high * depth)
+            for x, y, depth in points
+        ]
+        sides = list(zip(*beyond, strict=True))
+        if any(map(all, sides)):
+            return []
+        for p, q, r, least in compress(((0, 0, 1, NEAR), *edges), map(any, sides)):
             margins = [p * x + q * y + r * depth - least for x, y, depth in points]
             if max(margins) < 0:
                 return []
@@ -132,17 +142,19 @@ class Camera:
             for b, at_b in zip(points, margins, strict=True):
                 if (at_a >= 0) != (at_b >= 0):
                     share = at_a / (at_a - at_b)
-                    cut.append([a[k] + (b[k] - a[k]) * share for k in range(3)])
+                    (x, y, z), (u, v, w) = a, b
+                    cut.append((x + (u - x) * share, y + (v - y) * share, z + (w - z) * share))
                 if at_b >= 0:
                     cut.append(b)
                 a, at_a = b, at_b
             points = cut
         return [(x / depth, y / depth) for x, y, depth in points]
 
-    def _seen(self, point: Sequence[float]) -> list[float]:
+    def _seen(self, point: Sequence[float]) -> tuple[float, float, float]:
         """Its pixel times its depth, and its depth. For a few points, numpy would be slower."""
         x, y, z = point[0] - self._eye[0], point[1] - self._eye[1], point[2] - self._eye[2]
-        return [p * x + q * y + r * z for p, q, r in self._rows]
+        a, b, c, d, e, f, g, h, i = self._factors
+        return a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
 
     def _inside(self, points: Floats) -> Floats:
         margins: Floats = points @ self._planes.T - self._offsets

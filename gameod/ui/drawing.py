@@ -12,7 +12,7 @@ from gameod.ui import strokes
 from gameod.ui.camera import Camera, Floats
 from gameod.ui.palette import BLACK, Colour
 
-FEW, SOME = 6, 40
+FEW, SOME = 6, 150
 """Up to so many lines are clipped, and drawn, faster one by one than all at once."""
 _SUN = np.array([0.35, 0.45, 0.82])
 

@@ -52,6 +52,7 @@ class View:
         self._layers = layers
 
     def draw(self, surface: pygame.Surface) -> None:
+        """On a surface of 0xRRGGBB in 32 bits, such as a `Stage` gives."""
         for layer in self._layers:
             layer.draw(surface)
 

@@ -163,7 +163,8 @@ def _levels(
     made: dict[tuple[Shape, int], Triangles] = {}
     moving = 0
     for shape, span, level in zip(shapes, spans, chosen(detail), strict=True):
-        shape.wanted = max(shape.wanted, min(detail * span, budget))
+        if shape.wanted < detail * span:
+            shape.wanted = max(shape.wanted, min(detail * span, budget))
         if (shape, level) not in made:
             moving += shape.moves
             made[shape, level] = shape.triangles(level, seconds if moving <= MOST_MOVING else None)
@@ -180,15 +181,19 @@ def _lit(
     scale: float,
     weather: Weather,
 ) -> Faces:
-    counts = [each.shape[1] for each in columns]
+    counts = np.array([each.shape[1] for each in columns], np.intp)
     data = np.concatenate([np.empty((18, 0), np.float32), *columns], axis=1)
     piece = np.repeat(np.arange(len(columns)), counts)
-    rows = np.repeat(matrices.reshape(-1, 12).T.astype(np.float32), counts, 1).reshape(3, 4, 1, -1)
-    corners = rows[:, 0] * data[0:3] + rows[:, 1] * data[3:6] + rows[:, 2] * data[6:9] + rows[:, 3]
+    rows = matrices.reshape(-1, 12).T.astype(np.float32).repeat(counts, 1).reshape(3, 4, 1, -1)
+    corners = rows[:, 0] * data[0:3]
+    corners += rows[:, 1] * data[3:6]
+    corners += rows[:, 2] * data[6:9]
+    corners += rows[:, 3]
     normal = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     away = (normal * corners[:, 0]).sum(0)
     # A mirrored copy turns its triangles inside out.
-    back = np.where(paints[:, TWO_SIDED], 0, np.sign(np.linalg.det(matrices[:, :, :3])))
+    axes = matrices.T
+    back = np.sign((cross(axes[0], axes[1]) * axes[2]).sum(0)) * (paints[:, TWO_SIDED] == 0)
     kept = np.flatnonzero((away * back[piece] <= 0) & (away != 0))
     corners, data, piece = corners.take(kept, 2), data[9:].take(kept, 1), piece[kept]
     normal, paint = normal.take(kept, 1).astype(float), paints.T.take(piece, 1)

@@ -7,7 +7,7 @@ import numpy as np
 import pygame
 
 from gameod.ui.camera import Camera
-from gameod.ui.world.sheet import MIPS, PITCH, Sheet
+from gameod.ui.world.sheet import MIPS, PITCH, Sheet, widened
 
 MOST_PIXELS = 950_000, 240_000
 """Without and with thrift. A larger floor is sampled at every second or third pixel."""
@@ -69,7 +69,6 @@ def _lay(
 ) -> None:
     zoom = math.ceil(math.sqrt(math.prod(surface.get_size()) / MOST_PIXELS[thrifty]))
     size = -(-box.width // zoom), -(-box.height // zoom)
-    target = surface.subsurface(box) if zoom == 1 else pygame.Surface(size, 0, surface)
     rows = box.top + (np.arange(size[1]) + 0.5) * zoom - camera.size[1] / 2
     rays = camera.forward + np.outer(rows / camera.focal, camera.axes[1])
     fall = np.maximum(-rays[:, 2:], 1e-4)
@@ -85,8 +84,11 @@ def _lay(
     levels = (np.log2(texels / zoom**0.3) + 0.4).clip(0, MIPS - 1).astype(np.intp)
     mips = sheet.mips.take(slot * MIPS + levels, 1)
     origin, (across_bits, down_bits) = mips[0], (32 - np.log2(mips[1:])).astype(np.uint32)
-    pixels, x = pygame.surfarray.pixels2d(target).T, np.arange(size[0], dtype=np.uint32)
-    count = BAND // size[0] + 1
+    origin = origin.astype(np.uint32)
+    mean = int(sheet.texels[sheet.mips[0, slot * MIPS + MIPS - 1]])
+    peak = max(mean.to_bytes(4)[1:])
+    pixels = pygame.surfarray.pixels2d(surface.subsurface(box)).T
+    x, count = np.arange(size[0], dtype=np.uint32), BAND // size[0] + 1
     for top in range(0, size[1], count):
         band = slice(top, top + count)
         u, v = step[band, :1] * x, step[band, 1:] * x
@@ -96,21 +98,18 @@ def _lay(
         v >>= down_bits[band]
         v *= PITCH
         v += u
-        sheet.texels.take(v + origin[band], out=pixels[band], mode="clip")
-    del pixels
-    mean = int(sheet.texels[sheet.mips[0, slot * MIPS + MIPS - 1]])
-    if (peak := max(mean.to_bytes(4)[1:])) > brightest:
-        shade = _shade(surface.get_size(), 255 * brightest // peak)
-        target.blit(shade, (0, 0), special_flags=pygame.BLEND_RGB_MULT)
-    if zoom > 1:  # copying rows is faster than scaling them
-        wide = pygame.surfarray.pixels2d(pygame.transform.scale(target, (box.width, size[1]))).T
-        pixels = pygame.surfarray.pixels2d(surface.subsurface(box)).T
+        v += origin[band]
+        sheet.texels.take(v, out=u, mode="clip")
+        if peak > brightest:
+            shade = _shade(surface.get_size(), 255 * brightest // peak)
+            image = pygame.image.frombuffer(u.data, u.shape[::-1], "BGRA")
+            image.blit(shade, (0, 0), special_flags=pygame.BLEND_RGB_MULT)
+        wide = widened(u.reshape(-1), zoom).reshape(len(u), -1)[:, : box.width]
         for row in range(zoom):
-            pixels[row::zoom] = wide[: len(pixels[row::zoom])]
+            rows = pixels[top * zoom + row : (top + count) * zoom : zoom]
+            rows[:] = wide[: len(rows)]
 
 
 @lru_cache(1)
 def _shade(size: tuple[int, int], level: int) -> pygame.Surface:
-    shade = pygame.Surface(size, depth=32)
-    shade.fill((level, level, level))
-    return shade
+    return pygame.image.frombuffer(bytes([level]) * (4 * size[0] * size[1]), size, "BGRA")

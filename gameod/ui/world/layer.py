@@ -1,6 +1,7 @@
 """The content as one camera sees it, to be drawn among what a game draws for itself."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pygame
@@ -10,7 +11,7 @@ from gameod.ui.camera import Camera, Floats
 from gameod.ui.world.faces import Faces
 from gameod.ui.world.raster import NEARNESS, Cells, Raster
 from gameod.ui.world.scan import Rows, boxes, scan
-from gameod.ui.world.sheet import Sheet, Words
+from gameod.ui.world.sheet import Sheet, Words, widened
 
 Span = tuple[float, float]
 
@@ -58,49 +59,56 @@ class Layer:
         coarse = min(max(horizon, 0), camera.size[1]) // 2 * 2 if thrifty and zoom == 1 else 0
         covered = scan(faces.corners, low, high, camera, coarse)
         spans = covered.spans
-        rows = self._rows = Rows(spans, camera.size[1], coarse)
-        right = int((spans.x + spans.length).max(initial=0))
-        self._left = int(spans.x.min(initial=right))
-        self._cells: Cells = np.empty((len(rows.y), right - self._left), np.int64)
-        self._cells[:] = self._ground()[:, None]
+        rows = self._rows = Rows(spans, camera.size, coarse)
         world = (camera.axes.T @ faces.corners.reshape(3, -1)).reshape(3, 3, -1)
         least, most = world.min(1), world.max(1)
         inner = self._within(least, most) & (most[2] + camera.position[2] > EDGE)
         inner |= behind is not None and field[0] <= field[1]
         marks = np.where(inner, INNER, OUTER).astype(np.uint32)
-        Raster(self._cells, self._left, rows, sheet).fill(faces, covered, marks)
+        self._cells: Cells = self._ground().repeat(rows.widths)
+        Raster(self._cells, rows, sheet).fill(faces, covered, marks)
         self._colours: Words = self._cells.astype(np.uint32)
-        # What is above the horizon is higher than the camera, and so than the game's shapes.
-        first = 0 if behind else int(rows.y.searchsorted(horizon))
         if behind:
             self._hide(behind)
-        found = self._find_inner(first if inner.any() else len(self._cells))
-        spared = int(spans.length[spans.y < horizon].sum()) // 2 if thrifty and zoom > 1 else 0
+        self._reach, found = (math.inf, 0.0), 0
+        if inner.any():
+            # What is above the horizon is higher than the camera, and so than the game's shapes.
+            found = self._find_inner(0 if behind else rows.above(horizon))
+        spared = int(spans.length[spans.row < horizon].sum()) // 2 if thrifty and zoom > 1 else 0
         self.triangles = len(shown)
         self.pixels = (covered.pixels - spared + INNER_COST * found) * zoom**2
         """What there would be to fill at a zoom of 1."""
 
     def draw(self, surface: pygame.Surface) -> None:
-        """All of it."""
-        zoom = self._zoom
-        for band, top, height in self._rows.bands():
-            colours = self._colours[band]
-            colours = colours.repeat(height, 0) if height > 1 else colours
-            image = pygame.image.frombuffer(colours.data, colours.shape[::-1], "BGRA")
-            image = pygame.transform.scale_by(image, zoom) if zoom > 1 else image
-            surface.blit(image, (self._left * zoom, top * zoom))
+        """All of it. Its marks make a colour greater than any of the surface's."""
+        zoom, pixels = self._zoom, pygame.surfarray.pixels2d(surface).T
+        for cells, top, height, left, width in self._rows.bands:
+            colours, tall = (
+                widened(self._colours[cells], zoom).reshape(-1, width * zoom),
+                height * zoom,
+            )
+            box = pixels[top * zoom :, left * zoom :][: len(colours) * tall, : width * zoom]
+            box &= 0xFFFFFF
+            for row in range(tall):
+                rows = box[row::tall]
+                np.maximum(rows, colours[: len(rows), : rows.shape[1]], out=rows)
 
     def redraw(self, surface: pygame.Surface, heights: Span, distances: Span) -> None:
         """What is in the field, within these heights and distances from the camera."""
+        if self._reach[0] > self._reach[1]:
+            return
         if distances[0] > self._reach[1] or distances[1] <= self._reach[0]:
             return
         band = slice(*self._heights.searchsorted(heights).tolist())
         if band.start >= band.stop:
             return
-        ranges = self._ranges[band]
-        chosen = band.start + ((ranges >= distances[0]) & (ranges < distances[1])).nonzero()[0]
-        if not len(chosen):
-            return
+        chosen: Cells | slice = band
+        if distances[0] > self._reach[0] or distances[1] <= self._reach[1]:
+            ranges = self._ranges[band]
+            some = ((ranges >= distances[0]) & (ranges < distances[1])).nonzero()[0]
+            if not len(some):
+                return
+            chosen = band.start + some
         pixels, zoom = pygame.surfarray.pixels2d(surface), self._zoom
         x, y, colours = self._x[chosen], self._y[chosen], self._inner[chosen]
         if zoom > 1:  # the last block of a row or a column may be cut short
@@ -129,33 +137,31 @@ class Layer:
     def _within(self, low: Floats, high: Floats) -> NDArray[np.bool_]:
         """Whether boxes, measured from the camera, are not wholly behind the field."""
         inside = np.full(low.shape[1], self._field[0] <= self._field[1])
-        for axis in (0, 1):
-            least, most = (side - self._camera.position[axis] for side in self._field)
-            inside &= (high[axis] > least + EDGE) | (least > 0)
-            inside &= (low[axis] < most - EDGE) | (most < 0)
+        for axis, eye in enumerate(self._camera.position.tolist()[:2]):
+            least, most = self._field[0] - eye, self._field[1] - eye
+            if least <= 0:
+                inside &= high[axis] > least + EDGE
+            if most >= 0:
+                inside &= low[axis] < most - EDGE
         return inside
 
     def _hide(self, behind: "Layer") -> None:
         """Clears the pixels that the other layer has something in front of."""
-        colours, width = self._colours.reshape(-1), max(self._colours.shape[1], 1)
-        index = np.flatnonzero(colours >= OUTER)
-        y, x = np.divmod(index, width)
-        theirs = behind._nearness(x + self._left, self._rows.y.take(y))
-        colours[index[self._cells.reshape(-1).take(index) >> 32 <= theirs]] = 0
+        index = (self._colours >= OUTER).nonzero()[0]
+        theirs = behind._nearness(*self._rows.pixels(index))
+        self._colours[index[self._cells.take(index) >> 32 <= theirs]] = 0
 
     def _find_inner(self, first: int) -> int:
-        """Lists the pixels in the field from a row on, lowest first. Returns how many it tried."""
-        camera, colours, width = self._camera, self._colours.reshape(-1), self._colours.shape[1]
-        index = first * width + np.flatnonzero(colours[first * width :] >= INNER)
-        y = index // max(width, 1)
-        x, y = index - y * width + self._left, self._rows.y.take(y)
-        nearness = self._cells.reshape(-1)[index] >> 32
-        depth = (NEARNESS / nearness).astype(np.float32)
+        """Lists the pixels in the field from a cell on, lowest first. Returns how many it tried."""
+        camera, colours = self._camera, self._colours
+        index = first + (colours[first:] >= INNER).nonzero()[0]
+        x, y = self._rows.pixels(index)
+        depth = (NEARNESS / (self._cells.take(index) >> 32)).astype(np.float32)
         seen = np.array([x, y, x], np.float32)
         seen[:2] += (1 - np.array(camera.size, np.float32)[:, None]) / 2
         seen[2] = camera.focal
-        world = (camera.axes.T / camera.focal).astype(np.float32) @ seen * depth
-        kept = np.flatnonzero(self._within(world, world))
+        world: NDArray[Any] = (camera.axes.T / camera.focal).astype(np.float32) @ seen * depth
+        kept = self._within(world, world).nonzero()[0]
         steps = ((world[2, kept] + camera.position[2]) / EDGE).clip(0, 2**15 - 1).astype(np.int16)
         order = steps.argsort(kind="stable")
         kept, self._heights = kept[order], steps[order] * EDGE
@@ -166,10 +172,10 @@ class Layer:
 
     def _nearness(self, x: Cells, y: Cells) -> Cells:
         """At the camera's own pixels."""
-        x, y = x // self._zoom - self._left, y // self._zoom
-        inside = (x >= 0) & (x < self._cells.shape[1]) & self._rows.taken[y]
+        rows, x, y = self._rows, x // self._zoom, y // self._zoom
+        inside = ((x >= rows.lefts.take(y)) & (x < rows.rights.take(y))).nonzero()[0]
         nearness = np.zeros(len(x), np.int64)
-        cells = self._cells[self._rows.before[y[inside]], x[inside]]
+        cells = self._cells.take((rows.origins.take(y) + x).take(inside))
         nearness[inside] = (cells >> 32) * (cells & OUTER > 0)
         return nearness
 

@@ -4,7 +4,6 @@ A cell of the buffer is one integer: nearness (32 bits) | mark (8) | red, green,
 the greatest is then both the depth test and the painting.
 """
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -30,129 +29,136 @@ _COUNT32 = _COUNT.astype(np.uint32)
 
 
 class Raster:
-    """Paints some rows of a picture, from the column `left` on, into `cells`."""
+    """Paints the `rows` of a picture into `cells`."""
 
-    def __init__(self, cells: Cells, left: int, rows: Rows, sheet: Sheet) -> None:
-        self._cells, self._starts = cells.reshape(-1), rows.before * cells.shape[1] - left
-        self._sheet, self._coarse = sheet, rows.coarse
+    def __init__(self, cells: Cells, rows: Rows, sheet: Sheet) -> None:
+        self._cells, self._rows, self._sheet = cells, rows, sheet
 
     def fill(self, faces: Faces, scan: Scan, marks: Words) -> None:
-        plain, nearness = faces.slot[scan.spans.face] == 0, scan.edges.sum(1)
-        colours = _words(faces.light + faces.haze) | marks
-        self._flat(scan.spans.only(np.flatnonzero(plain)), nearness, colours)
-        if not plain.all():
-            runs = _runs(scan.spans.only(np.flatnonzero(~plain)))
-            self._textured(runs, faces, scan.edges, nearness, scan.volume, marks)
+        plain, nearness = (faces.slot == 0).take(scan.spans.face), scan.edges.sum(1)
+        if len(chosen := plain.nonzero()[0]):
+            self._flat(scan.spans.only(chosen), nearness, _words(faces.light + faces.haze) | marks)
+        if len(chosen := (~plain).nonzero()[0]):
+            self._textured(_runs(scan.spans, chosen), faces, scan, nearness, marks)
 
     def _flat(self, spans: Spans, nearness: Floats, colours: Words) -> None:
-        first, last = _ends(nearness, spans)
-        key, step, cell, batches = self._lines(spans, first, last)
-        key += colours[spans.face]
-        for part, lengths, count in batches:
-            keys = _ramp(key[part], step[part], lengths, _COUNT[:count])
-            np.maximum.at(self._cells, cell[part].repeat(lengths) + _COUNT[:count], keys)
+        batches = _Batches(spans.length)
+        key, step, cell = self._lines(spans, _ends(nearness, spans), batches)
+        key += colours.take(spans.face)
+        for part, lengths, count in batches.each:
+            self._keep(cell[part], lengths, _ramp(key[part], step[part], lengths, count))
 
     def _textured(
-        self,
-        spans: Spans,
-        faces: Faces,
-        edges: Floats,
-        nearness: Floats,
-        volume: Floats,
-        marks: Words,
+        self, spans: Spans, faces: Faces, scan: Scan, nearness: Floats, marks: Words
     ) -> None:
-        sheet, face = self._sheet, spans.face
-        first, last = (np.maximum(end, 1e-9) for end in _ends(nearness, spans))
-        key, step, cell, batches = self._lines(spans, first, last)
+        sheet, face, batches = self._sheet, spans.face, _Batches(spans.length)
+        ends = np.maximum(_ends(nearness, spans), 1e-9)
+        key, step, cell = self._lines(spans, ends, batches)
         (du, dv), top = faces.uv[:, 1:] - faces.uv[:, :1], faces.slot * MIPS
-        density = np.abs((du[0] * dv[1] - du[1] * dv[0]) / volume) * sheet.mips[1:, top].prod(0)
-        level = np.log2(density + 1e-30)[face] / 2 - 1.5 * np.log2((first + last) / 2) + 0.6
-        level += 0.5 * (spans.y < self._coarse)
-        start, wide, tall = sheet.mips.take(top[face] + level.clip(0, MIPS - 1).astype(np.intp), 1)
+        density = np.abs((du[0] * dv[1] - du[1] * dv[0]) / scan.volume)
+        density *= sheet.mips[1].take(top) * sheet.mips[2].take(top)
+        level = (np.log2(density + 1e-30) / 2 + 2.1).take(face) - 1.5 * np.log2(ends[0] + ends[1])
+        level += 0.5 * (spans.row < self._rows.coarse)
+        mips = sheet.mips.take(top.take(face) + _bounded(level, 0, MIPS - 1).astype(np.intp), 1)
         # One word holds both coordinates, each as 9 bits of texels and 7 of a fraction.
-        at = stride = np.zeros(len(face), np.int64)
-        for axis, side in enumerate((wide, tall)):
-            a, b = _ends((edges * faces.uv[axis]).sum(1), spans)
-            a, b = a / first * 128 * side, b / last * 128 * side
-            slope = np.rint((b - a) / np.maximum(spans.length - 1, 1))
-            at, stride = ((at << 16) + _whole(a), (stride << 16) + _whole(slope))
-        at -= stride * _offsets(spans.length, batches)
-        mask = (wide - 1) << 23 | (tall - 1) << 7
-        light, haze = _words(faces.light) | 0xFF000000, _words(faces.haze)
-        table = np.array([at, stride, mask, start, light[face], haze[face]]).astype(np.uint32)
-        key += marks[face]
+        uv = _ends((scan.edges[:, None] * (128 * faces.uv)).sum(2), spans)
+        uv /= ends[:, None]
+        uv *= mips[1:]
+        uv[1] -= uv[0]
+        uv[1] *= batches.shares
+        np.rint(uv[1], out=uv[1])
+        whole = _bounded(uv, -1e15, 1e15).astype(np.int64)
+        table = np.empty((6, len(face)), np.uint32)
+        table[:2] = (whole[:, 0] << 16) + whole[:, 1]
+        table[0] -= table[1] * batches.offsets.astype(np.uint32)
+        table[2], table[3] = (mips[1] - 1) << 23 | (mips[2] - 1) << 7, mips[0]
+        table[4], table[5] = _words(faces.light).take(face), _words(faces.haze).take(face)
+        key += marks.take(face)
         holes = sheet.holes[faces.slot].any()
-        for part, lengths, count in batches:
+        for part, lengths, count in batches.each:
             texel, along, masks, starts, lights, hazes = table[:, part].repeat(lengths, 1)
-            texel += along * _COUNT32[:count]
+            along *= _COUNT32[:count]
+            texel += along
             texel &= masks
-            starts += texel >> 23
+            starts += np.right_shift(texel, 23, out=along)
             texel &= 0xFFFF
             texel >>= 7
             texel *= PITCH
             starts += texel
             colours = sheet.texels.take(starts, mode="clip")
-            keys = _ramp(key[part], step[part], lengths, _COUNT[:count])
+            keys = _ramp(key[part], step[part], lengths, count)
             if holes:
                 keys *= colours >> 31
             _blend(colours, lights, pygame.BLEND_RGB_MULT)
             _blend(colours, hazes, pygame.BLEND_RGB_ADD)
-            keys += colours & 0xFFFFFF
-            np.maximum.at(self._cells, cell[part].repeat(lengths) + _COUNT[:count], keys)
+            colours &= 0xFFFFFF
+            keys += colours
+            self._keep(cell[part], lengths, keys)
 
-    def _lines(
-        self, spans: Spans, first: Floats, last: Floats
-    ) -> tuple[Cells, Cells, Indices, list[tuple[slice, Indices, int]]]:
-        """Each span's key, step and cell, counted from the start of its batch; and the batches."""
-        first, last = ((end * NEARNESS).clip(64, 2**30) for end in (first, last))
-        step = ((last - first) / np.maximum(spans.length - 1, 1)).astype(np.int64) << 32
-        batches = list(_batches(spans.length))
-        offsets = _offsets(spans.length, batches)
-        cell = self._starts.take(spans.y.astype(np.intp)) + spans.x.astype(np.intp)
-        key = (first.astype(np.int64) << 32) - step * offsets
-        return key, step, cell - offsets, batches
+    def _lines(self, spans: Spans, ends: Floats, batches: "_Batches") -> tuple[Cells, ...]:
+        """Each span's key, step and cell, counted from the start of its batch."""
+        first, last = _bounded(ends * NEARNESS, 64, 2**30)
+        last -= first
+        last *= batches.shares
+        step = last.astype(np.int64)
+        key = first.astype(np.int64) - step * batches.offsets
+        cell = self._rows.origins.take(spans.row) + spans.column - batches.offsets
+        return key << 32, step << 32, cell
 
-
-def _runs(spans: Spans) -> Spans:
-    counts = (spans.length + RUN - 1) // RUN
-    span = np.repeat(np.arange(len(counts)), counts)
-    skip = RUN * (np.arange(len(span)) - (counts.cumsum() - counts)[span])
-    length = np.minimum(spans.length[span] - skip, RUN)
-    return Spans(spans.face[span], spans.y[span], spans.x[span] + skip, length)
+    def _keep(self, starts: Indices, lengths: Indices, keys: Cells) -> None:
+        cells = starts.repeat(lengths)
+        cells += _COUNT[: len(cells)]
+        np.maximum.at(self._cells, cells, keys)
 
 
-def _ends(planes: Floats, spans: Spans) -> tuple[Floats, Floats]:
-    """A linear function of each face, at the first and the last pixel of each span."""
-    a, b, c = planes.take(spans.face, 1)
-    first = a * spans.x + b * spans.y + c
-    return first, first + a * (spans.length - 1)
+class _Batches:
+    def __init__(self, lengths: Indices) -> None:
+        ends = lengths.cumsum()
+        self.offsets = ends - lengths
+        """Where each span begins within its batch."""
+        self.shares = 1 / np.maximum(lengths - 1, 1)
+        """How much of each span a step is."""
+        self.each: list[tuple[slice, Indices, int]] = []
+        """Its spans, their lengths and its pixels."""
+        cuts = ends.searchsorted(np.arange(BATCH, ends[-1], BATCH)).tolist()
+        for a, b in pairwise([0, *cuts, len(lengths)]):
+            if a < b:
+                before = int(self.offsets[a])
+                self.offsets[a:b] -= before
+                self.each.append((slice(a, b), lengths[a:b], int(ends[b - 1]) - before))
 
 
-def _batches(lengths: Indices) -> Iterator[tuple[slice, Indices, int]]:
-    ends = lengths.cumsum()
-    cuts = ends.searchsorted(np.arange(BATCH, lengths.sum(), BATCH)).tolist()
-    for a, b in pairwise([0, *cuts, len(lengths)]):
-        if a < b:
-            yield slice(a, b), lengths[a:b], int(ends[b - 1] - ends[a] + lengths[a])
+def _runs(spans: Spans, chosen: Indices) -> Spans:
+    counts = (spans.length.take(chosen) + (RUN - 1)) // RUN
+    span = chosen.repeat(counts)
+    skip = RUN * (np.arange(len(span)) - (counts.cumsum() - counts).repeat(counts))
+    face, row, column, length = spans.only(span)
+    return Spans(face, row, column + skip, np.minimum(length - skip, RUN))
 
 
-def _offsets(lengths: Indices, batches: list[tuple[slice, Indices, int]]) -> Indices:
-    """Where each span begins within its batch."""
-    offsets = lengths.cumsum() - lengths
-    for part, _, _ in batches:
-        offsets[part] -= offsets[part.start]
-    return offsets
+def _ends(planes: Floats, spans: Spans) -> Floats:
+    """Linear functions of each face, at the first and at the last pixel of each span."""
+    parts = planes.take(spans.face, -1)
+    across, first, last = parts
+    first *= spans.row
+    first += last
+    first += across * spans.column
+    np.multiply(across, spans.length - 1, out=last)
+    last += first
+    return parts[1:]
 
 
-def _ramp(starts: Cells, steps: Cells, lengths: Indices, count: Indices) -> Cells:
+def _ramp(starts: Cells, steps: Cells, lengths: Indices, count: int) -> Cells:
     values = steps.repeat(lengths)
-    values *= count
+    values *= _COUNT[:count]
     values += starts.repeat(lengths)
     return values
 
 
-def _whole(values: Floats) -> Cells:
-    return values.clip(-1e15, 1e15).astype(np.int64)
+def _bounded(values: Floats, least: float, most: float) -> Floats:
+    """In place."""
+    np.maximum(values, least, out=values)
+    return np.minimum(values, most, out=values)
 
 
 def _words(colours: Floats) -> Words:

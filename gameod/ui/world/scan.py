@@ -5,8 +5,6 @@ depth. They are all positive just where it is in front of the camera, so one tha
 the camera needs no cutting. Their sum is the inverse of the depth.
 """
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +16,7 @@ MOST_ROWS = 120_000
 MOST_PIXELS = 1_200_000
 MOST_LAYERS = 10
 """Of all triangles together, and as a multiple of the picture. Those past a limit are left out."""
+BAND_ROWS = 64
 
 _AHEAD = 1e-6
 
@@ -26,34 +25,66 @@ class Spans(NamedTuple):
     """Level runs of pixels, in the order of their faces."""
 
     face: Indices
-    y: Floats
-    x: Floats
+    row: Indices
+    column: Indices
     length: Indices
 
     def only(self, chosen: Indices | slice) -> "Spans":
-        return Spans(self.face[chosen], self.y[chosen], self.x[chosen], self.length[chosen])
+        return Spans(self.face[chosen], self.row[chosen], self.column[chosen], self.length[chosen])
+
+
+class Band(NamedTuple):
+    """Rows that are kept as one rectangle. Each stands for `height` rows of the picture."""
+
+    cells: slice
+    top: int
+    height: int
+    left: int
+    width: int
 
 
 class Rows:
-    """The rows of a picture that have some span.
+    """Where a picture's pixels are in a buffer that holds only the bands with some span.
 
-    Above the row `coarse`, which is even, every second one stands for the next as well.
+    Above the row `coarse`, which is even, every second row stands for the next as well.
     """
 
-    def __init__(self, spans: Spans, height: int, coarse: int) -> None:
-        taken = np.zeros(height + 1, np.bool_)
-        taken[spans.y.astype(np.intp)] = True
-        self.taken, self.coarse = taken, coarse
-        self.y: Indices = np.flatnonzero(taken)
-        self.before: Indices = taken.cumsum() - taken
-        """For each row of the picture, how many of them are above it."""
+    def __init__(self, spans: Spans, size: tuple[int, int], coarse: int) -> None:
+        self.coarse = coarse
+        self.lefts, self.rights = np.full(size[1] + 1, size[0]), np.zeros(size[1] + 1, np.intp)
+        """Of each row of the picture: its first column in the buffer, and one past its last."""
+        np.minimum.at(self.lefts, spans.row, spans.column)
+        np.maximum.at(self.rights, spans.row, spans.column + spans.length)
+        y = self.y = self.rights.nonzero()[0]
+        """The rows that are kept."""
+        heights, begins = 1 + (y < coarse), np.ones(len(y), np.bool_)
+        begins[1:] = (y[1:] != (y + heights)[:-1]) | (y[1:] == coarse)
+        begins |= (y > coarse) & (y % BAND_ROWS == 0)
+        firsts, band = begins.nonzero()[0], begins.cumsum() - 1
+        lefts = self.lefts[y] = np.minimum.reduceat(self.lefts[y], firsts)[band]
+        rights = self.rights[y] = np.maximum.reduceat(self.rights[y], firsts)[band]
+        self.widths: Indices = rights - lefts
+        self._ends = self.widths.cumsum()
+        self.origins = np.zeros(size[1] + 1, np.intp)
+        """Of each row of the picture: the cell that its column 0 would have."""
+        self.origins[y] = self._ends - rights
+        table = np.array([self._ends - self.widths, y, heights, lefts, self.widths]).T[firsts]
+        stops = [*table[1:, 0].tolist(), int(self.widths.sum())]
+        self.bands = [
+            Band(slice(start, stop), *rest)
+            for (start, *rest), stop in zip(table.tolist(), stops, strict=False)
+        ]
 
-    def bands(self) -> Iterator[tuple[slice, int, int]]:
-        """Unbroken runs of them, each with its top in the picture and the height of its rows."""
-        y, heights = self.y, 1 + (self.y < self.coarse)
-        breaks = np.flatnonzero((y[1:] != (y + heights)[:-1]) | (y[1:] == self.coarse)) + 1
-        for first, end in pairwise([0, *breaks.tolist(), len(y)] if len(y) else []):
-            yield slice(first, end), int(y[first]), int(heights[first])
+    def above(self, row: int) -> int:
+        """How many cells are."""
+        return int(self.widths[: self.y.searchsorted(row)].sum())
+
+    def pixels(self, cells: Indices) -> tuple[Indices, Indices]:
+        """The x and y of cells, which are in rising order."""
+        ends = cells.searchsorted(self._ends)
+        ends[1:] -= ends[:-1].copy()
+        y = self.y.repeat(ends)
+        return cells - self.origins.take(y), y
 
 
 class Scan(NamedTuple):
@@ -67,7 +98,7 @@ class Scan(NamedTuple):
 
 
 def boxes(corners: Floats, camera: Camera) -> tuple[Floats, Floats]:
-    """(2, n) twice: the least and the greatest x and y, within the picture."""
+    """(2, n) twice: the least and the greatest x and y in the picture; outside it, in reverse."""
     size, depth = np.array(camera.size)[:, None], corners[2]
     points = corners[:2] * (camera.focal / np.maximum(depth, _AHEAD)) + size[:, None] / 2
     low, high = points.min(1), points.max(1)
@@ -81,7 +112,7 @@ def boxes(corners: Floats, camera: Camera) -> tuple[Floats, Floats]:
         valid = np.vstack([ahead, crosses])
         low[:, cut] = ends.min(1, initial=1e9, where=valid)
         high[:, cut] = ends.max(1, initial=-1e9, where=valid)
-    return np.rint(np.clip(low, 0, size)), np.rint(np.clip(high, 0, size))
+    return np.rint(np.maximum(low, 0)), np.rint(np.minimum(high, size))
 
 
 def scan(corners: Floats, low: Floats, high: Floats, camera: Camera, coarse: int) -> Scan:
@@ -95,29 +126,31 @@ def scan(corners: Floats, low: Floats, high: Floats, camera: Camera, coarse: int
     edges = cross(corners.take((1, 2, 0), 1), corners.take((2, 0, 1), 1))
     volume = (edges[:, 0] * corners[:, 0]).sum(0)
     volume[volume == 0] = 1e-30
-    rows = np.append(np.arange(0.0, coarse, 2), np.arange(coarse, height))
-    first, last = (
-        np.maximum(np.ceil(y / 2), y - coarse // 2).astype(np.intp) for y in (low[1], high[1])
-    )
+    half, bounds = coarse // 2, np.array([low[1], high[1]], np.intp)
+    first, last = np.maximum(bounds + 1 >> 1, bounds - half)
     counts = last - first
     counts *= counts.cumsum() <= MOST_ROWS
     face = np.arange(len(counts)).repeat(counts)
-    row = np.arange(len(face)) + (first - counts.cumsum() + counts).repeat(counts)
-    y = rows.take(row)
+    row = (first - counts.cumsum() + counts).take(face)
+    row += np.arange(len(face))
+    row += np.minimum(row, half)
     # Neighbours get the very same numbers for the edge that they share, so no crack opens.
     across, down, rest = edges * np.sign(volume)
     across = np.where(np.abs(across) < 1e-12, np.copysign(1e-12, down), across)
-    start, end = low[0].take(face), high[0].take(face)
-    for slope, offset, side in zip(-down / across, -rest / across, across > 0, strict=True):
-        x = slope.take(face)
+    slopes, offsets, opens = -down / across, -rest / across, across > 0
+    y, start, end = row.astype(float), low[0].take(face), high[0].take(face)
+    for slope, offset, bound in zip(slopes, offsets, np.where(opens, np.inf, -np.inf), strict=True):
+        x, limit = slope.take(face), bound.take(face)
         x *= y
         x += offset.take(face)
-        bound = np.where(side, np.inf, -np.inf).take(face)
-        np.maximum(start, np.minimum(x, bound), out=start)
-        np.minimum(end, np.maximum(x, bound, out=x), out=end)
-    start, end = np.ceil(start), np.ceil(end)
-    some = np.flatnonzero(end > start)
-    spans = Spans(face[some], y[some], start[some], (end[some] - start[some]).astype(np.intp))
+        np.maximum(start, np.minimum(x, limit), out=start)
+        np.minimum(end, np.maximum(x, limit, out=x), out=end)
+    np.ceil(start, out=start)
+    np.ceil(end, out=end)
+    end -= start
+    some = (end > 0).nonzero()[0]
+    column, length = start.take(some).astype(np.intp), end.take(some).astype(np.intp)
+    spans = Spans(face.take(some), row.take(some), column, length)
     most = min(MOST_PIXELS, MOST_LAYERS * width * height)
     if (pixels := int(spans.length.sum())) > most:
         spans = spans.only(slice(spans.length.cumsum().searchsorted(most)))

@@ -75,6 +75,15 @@ class Sheet:
         return range(self._used - rows, self._used)
 
 
+def widened(colours: Words, zoom: int) -> Words:
+    """Each colour so many times."""
+    if zoom != 2:
+        return colours.repeat(zoom) if zoom > 1 else colours
+    pairs = colours.astype(np.uint64)  # several times faster
+    pairs *= 1 << 32 | 1
+    return pairs.view(np.uint32)
+
+
 def _resized(pixels: Pixels, width: int, height: int) -> Words:
     words = pixels.view(np.uint32)[..., 0]
     words = np.ascontiguousarray(

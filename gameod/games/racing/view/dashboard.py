@@ -9,7 +9,7 @@ import pygame
 from gameod import drawing
 from gameod.drawing import Camera
 from gameod.game import TICK_RATE
-from gameod.games.racing.state import MAX_SPEED, Phase, Race
+from gameod.games.racing.state import MAX_SPEED, METRE, Phase, Race
 from gameod.games.racing.view.layout import Layout, Racer, split
 from gameod.games.racing.view.model import NOSE
 from gameod.games.racing.view.scene import FLOOR, LOST_FLOOR
@@ -26,21 +26,24 @@ from gameod.painter import (
     Canvas,
     Colour,
     Frame,
-    Point,
     mix,
 )
 
 MAP_SIDE = 132
 MARKS = 18
+SPECK_FRAMES = 15
+"""The distant cars are known only roughly, and are put on the map once in so many."""
 WARNING_TICKS = 3 * TICK_RATE
 
 
 class Minimap:
-    """Keeps the settled walls as a picture, and draws only the others in each frame."""
+    """Keeps the settled walls and the distant cars as a picture, and draws the rest over it."""
 
     def __init__(self) -> None:
-        self._walls = pygame.Surface((0, 0))
+        self._walls = self._ground = pygame.Surface((0, 0))
         self._edition = self._drawn = -1
+        self._frames = 0
+        self._shown: object = None
 
     def draw(self, canvas: Canvas, layout: Layout, followed: int | None, rim: Colour) -> None:
         x, y = canvas.width - MARGIN - MAP_SIDE, canvas.height - MARGIN - MAP_SIDE
@@ -52,13 +55,18 @@ class Minimap:
             new, self._drawn = layout.walls[self._drawn : layout.settled], layout.settled
             camera = Camera.above(box.size, layout.size / 2, layout.size / 2, layout.size)
             drawing.lines(self._walls, camera, *split(new), width)
-        picture = pygame.Surface(box.size, depth=32)
-        inset = round(layout.inset / layout.size * box.width)
-        inside = picture.get_rect().inflate(-2 * inset, -2 * inset)
-        picture.fill(LOST_FLOOR)
-        picture.fill(FLOOR, inside)
-        picture.blit(self._walls, (0, 0), special_flags=pygame.BLEND_RGB_MAX)
-        factor = box.width / layout.size
+        inset, factor = round(layout.inset / layout.size * box.width), box.width / layout.size
+        inside = self._walls.get_rect().inflate(-2 * inset, -2 * inset)
+        self._frames += bool(layout.distant)
+        specks = layout.distant and 1 + self._frames // SPECK_FRAMES
+        if self._shown != (shown := (self._edition, self._drawn, inside, specks or 0)):
+            self._shown, self._ground = shown, pygame.Surface(box.size, depth=32)
+            self._ground.fill(LOST_FLOOR)
+            self._ground.fill(FLOOR, inside)
+            self._ground.blit(self._walls, (0, 0), special_flags=pygame.BLEND_RGB_MAX)
+            if layout.distant:
+                _draw_specks(self._ground, layout)
+        picture = self._ground.copy()
         for x0, y0, _, x1, y1, _, *colour in layout.walls[layout.settled :].tolist():
             ends = (x0 * factor, box.height - y0 * factor), (x1 * factor, box.height - y1 * factor)
             pygame.draw.line(picture, colour, *ends, width)
@@ -76,26 +84,37 @@ class Minimap:
                 canvas.disc(at, 2.8, mix(racer.colour, WHITE, 0.3))
 
 
+def _draw_specks(surface: pygame.Surface, layout: Layout) -> None:
+    side, poses = surface.get_width(), layout.distant.values()
+    places = np.array([[pose.x for pose in poses], [pose.y for pose in poses]])
+    x, y = (places * (side / layout.size / METRE)).astype(np.intp).clip(0, side - 1)
+    pygame.surfarray.pixels3d(surface)[x, side - 1 - y] = MUTED
+
+
 def draw_speed(canvas: Canvas, racer: Racer) -> None:
     x, y = MARGIN + 54, canvas.height - MARGIN - 46
-    canvas.panel((MARGIN, y - 54, 108, 100), opacity=170)
     lit = max(0, math.ceil(racer.car.speed / MAX_SPEED * MARKS - 0.5))
-    for colour, corners in _dial(x, y, lit, racer.colour):
-        canvas.polygon(corners, colour)
+    canvas.surface.blit(
+        _dial(lit, racer.colour, canvas.scale), canvas.pixels((MARGIN, y - 54, 0, 0))
+    )
     kmh = racer.car.speed * TICK_RATE * 3.6 / 1000
     canvas.text(f"{kmh:.0f}", (x, y), 28, TEXT, CENTRE, slanted=True)
     canvas.text("km/h", (x, y + 26), 11, MUTED, CENTRE)
 
 
 @lru_cache(MARKS + 1)
-def _dial(x: float, y: float, lit: int, own: Colour) -> list[tuple[Colour, list[Point]]]:
-    marks = []
+def _dial(lit: int, own: Colour, scale: float) -> pygame.Surface:
+    """Drawn large and then shrunk, for smooth edges."""
+    size = round(108 * scale), round(100 * scale)
+    canvas = Canvas(pygame.Surface((3 * size[0], 3 * size[1]), pygame.SRCALPHA))
+    canvas.scale = 3 * scale
+    canvas.panel((0, 0, 108, 100), opacity=170)
     for mark in range(MARKS):
         colour = mix(own, WHITE, (mark / MARKS) ** 3) if mark < lit else (36, 42, 74)
         first, last = (math.radians(215 - 250 * (mark + part) / MARKS) for part in (0.15, 0.85))
         corners = (first, 45), (last, 45), (last, 38), (first, 38)
-        marks.append((colour, [(x + r * math.cos(t), y - r * math.sin(t)) for t, r in corners]))
-    return marks
+        canvas.polygon([(54 + r * math.cos(t), 54 - r * math.sin(t)) for t, r in corners], colour)
+    return pygame.transform.smoothscale(canvas.surface, size)
 
 
 def draw_tags(canvas: Canvas, frame: Frame, layout: Layout, camera: Camera, zoom: int) -> None:
@@ -129,9 +148,10 @@ def draw_announcements(canvas: Canvas, frame: Frame, followed: int | None) -> No
     race: Race = frame.nearby.world
     tick, x = frame.picture.tick, canvas.width / 2
     middle, below = (x, canvas.height * 0.25), (x, canvas.height * 0.25 + 54)
+    driving = {*frame.picture.bodies, *frame.nearby.distant}
     status = [
         (f"ROUND {race.round - race.first_round + 1} ", TEXT),
-        (f"{len(frame.picture.bodies)} of {len(race.racers)} driving", MUTED),
+        (f"{len(driving)} of {len(race.racers)} driving", MUTED),
     ]
     if frame.viewpoint:
         minutes, seconds = divmod(

@@ -1,13 +1,13 @@
 """The race in metres and arrays, ready to draw."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Mapping
+from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from gameod.drawing import Floats, ease, shortest_turn
-from gameod.game import Scenery
+from gameod.game import Pose, Scenery
 from gameod.games.racing.course import fresh_walls
 from gameod.games.racing.state import METRE, Car, Race, Wall
 from gameod.games.racing.view.stops import Stops
@@ -42,6 +42,8 @@ class Layout:
         self.settled = 0
         self.edition = 0
         """Rises whenever the settled walls change other than by growing."""
+        self.distant: Mapping[int, Pose] = {}
+        """The cars of which only a rough place is known."""
         self.size, self.inset = float(EMPTY_ARENA), 0.0
         self.ticks = 0.0
         """Since the last frame. A spectator may stop the time, or turn it back."""
@@ -50,6 +52,8 @@ class Layout:
         self._tick = 0.0
         self._stops = Stops()
         self._settled = np.empty((0, 9))
+        self._rowed: list[Wall] = []
+        """What each settled row was made from."""
         self._source: tuple[Scenery[Wall], int, object] | None = None
 
     def update(self, frame: Frame) -> None:
@@ -63,7 +67,8 @@ class Layout:
         self.size = race.size / METRE or EMPTY_ARENA
         self.inset = min(race.inset(int(frame.picture.tick)) / METRE, self.size / 2)
         self._settle(frame)
-        stopped = self._stops.update(frame.nearby, frame.picture)
+        self.distant = frame.nearby.distant
+        stopped = self._stops.update(frame.nearby, frame.picture, frame.me)
         before, self.racers, live = self.racers, {}, []
         for player, shown in frame.picture.bodies.items():
             car: Car = stopped.get(player, shown.body)
@@ -87,11 +92,24 @@ class Layout:
         marks = scenery.generation, frame.colours
         if old is None or old[0] is not scenery or old[1:] != marks:
             self._source = scenery, scenery.generation, dict(frame.colours)
-            self._settled, self.edition = self._settled[:0], self.edition + 1
-        if len(scenery) > len(self._settled):
-            new = (scenery[key] for key in islice(scenery, len(self._settled), None))
+            if old is None or old[2] != frame.colours:
+                self._rowed = []
+            self._renew([scenery[key] for key in scenery], frame)
+        elif len(scenery) > len(self._settled):
+            new = [scenery[key] for key in islice(scenery, len(self._settled), None)]
             self._settled = np.vstack([self._settled, _rows(new, frame)])
+            self._rowed += new
         self.settled = len(self._settled)
+
+    def _renew(self, walls: list[Wall], frame: Frame) -> None:
+        """In a large arena, walls keep going out of scope. The rest keep their rows."""
+        known = dict(zip(map(id, self._rowed), range(len(self._rowed)), strict=True))
+        source = np.fromiter(map(known.get, map(id, walls), repeat(-1)), np.intp, len(walls))
+        new = np.flatnonzero(source < 0)
+        source[new] = len(self._settled) + np.arange(len(new))
+        rows = np.reshape(_rows([walls[index] for index in new.tolist()], frame), (-1, 9))
+        self._settled = np.vstack([self._settled, rows]).take(source, 0)
+        self._rowed, self.edition = walls, self.edition + 1
 
 
 def split(walls: Floats) -> tuple[Floats, Floats, Floats]:

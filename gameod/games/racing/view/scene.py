@@ -39,19 +39,12 @@ def draw_chase(
     focus: ArrayLike | None,
 ) -> None:
     """Nothing of the content may hide the point `focus`."""
-    ribbons = Ribbons(camera, *split(layout.walls), WALL_HEIGHT)
-    drawing.draw_sky(surface, camera)
-    textured = _draw_floor(surface, camera, layout, content)
-    ribbons.draw_reflections(surface, FLOOR, content.pace.thrifty)
-    if not textured:
-        _draw_grid(surface, camera, layout, GRID)
-    drawing.draw_haze(surface, camera)
-    props, figures, models = [], [], _models(content, layout)
+    props, figures, shaded, models = [], [], [], _models(content, layout)
     eye = camera.position.tolist()
     for player, racer in layout.racers.items():
         distance = math.dist((racer.x, racer.y, 0), eye)
         if distance < 50 and camera.spot((racer.x, racer.y, 0), 3):
-            _draw_shadow(surface, camera, racer)
+            shaded.append(racer)
         if distance > 10 and not camera.spot((racer.x, racer.y, 0), 4):
             continue
         if distance >= RIBBONS_FAR:
@@ -62,6 +55,15 @@ def draw_chase(
             props.append((distance, partial(_draw_car, surface, camera, racer, 1, distance < 60)))
     field = layout.inset, layout.size - layout.inset
     view = content.render(camera, layout.size, figures, field, focus)
+    ribbons = Ribbons(camera, *split(layout.walls), WALL_HEIGHT)
+    drawing.draw_sky(surface, camera)
+    textured = _draw_floor(surface, camera, layout, content)
+    ribbons.draw_reflections(surface, FLOOR, content.pace.thrifty)
+    if not textured:
+        _draw_grid(surface, camera, layout, GRID)
+    drawing.draw_haze(surface, camera)
+    for racer in shaded:
+        _draw_shadow(surface, camera, racer)
     view.draw(surface)
     _draw_fence(surface, camera, layout, rim)
     ribbons.draw(surface, props, view, content.pace.thrifty)

@@ -1,16 +1,19 @@
 """Finds the cars that seem to have crashed, so that they stop at once and not at the verdict."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from gameod.game import TICK_RATE
 from gameod.games.racing.course import Course, LiveRace, fresh_walls
-from gameod.games.racing.state import Car, Wall
+from gameod.games.racing.state import METRE, Car, Wall
 from gameod.painter import Picture
 from gameod.space.geometry import HEADINGS
 
 PATIENCE = TICK_RATE
 """Ticks after which a car that has had no verdict must have got through a wall."""
+CLOSE, TURNS = 60 * METRE, 4
+"""A car that is not so close to the player's is checked only in one of so many frames."""
 
 
 class Stop(NamedTuple):
@@ -23,14 +26,20 @@ class Stops:
     def __init__(self) -> None:
         self._checked: dict[int, Car] = {}
         self._stops: dict[int, Stop] = {}
+        self._frames = 0
 
-    def update(self, nearby: LiveRace, picture: Picture) -> dict[int, Car]:
+    def update(self, nearby: LiveRace, picture: Picture, me: int | None) -> dict[int, Car]:
         """The cars that are stopped in this frame, each where it stands."""
         cars = {p: shown.body for p, shown in picture.bodies.items() if p in nearby.tracks}
         stops = {p: stop for p, stop in self._stops.items() if p in cars}
         course = Course(nearby, cars | {player: stop.car for player, stop in stops.items()})
-        self._stops = {}
+        own = course.positions.get(me) if me is not None else None
+        self._stops, self._frames, waiting = {}, self._frames + 1, {}
         for player, car in cars.items():
+            far = own and math.dist(own, course.positions[player]) > CLOSE
+            if far and player not in stops and (self._frames + player) % TURNS:
+                waiting[player] = self._checked.get(player, car)
+                continue
             walls = list(fresh_walls(player, nearby.tracks[player], car))
             stop = stops.get(player)
             checked, tick = stop or (self._checked.get(player, car), picture.tick)
@@ -38,7 +47,7 @@ class Stops:
             obstacles = course if abs(picture.tick - tick) < PATIENCE else None
             if hit := _first_hit(nearby, obstacles, walls, checked, int(tick)):
                 self._stops[player] = Stop(hit, tick)
-        self._checked = cars
+        self._checked = cars | waiting
         return {player: stop.car for player, stop in self._stops.items()}
 
 
