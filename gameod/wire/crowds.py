@@ -35,9 +35,9 @@ class Lobby(Generic[T]):
     """Connections that wait. When it is full a newcomer still gets in, and another makes way."""
 
     def __init__(self, size: int) -> None:
-        self._size = size
+        self._size, self._in_order = size, False
         self._hosts: OrderedDict[T, str] = OrderedDict()
-        self._lines: OrderedDict[str, OrderedDict[T, None]] = OrderedDict()
+        self._lines: dict[str, OrderedDict[T, None]] = {}
         self._crowded: dict[str, None] = {}
         """The few addresses that hold over a quarter of the places."""
 
@@ -54,10 +54,7 @@ class Lobby(Generic[T]):
     def add(self, item: T, host: str) -> T | None:
         """Returns who made way: the oldest of an address that crowds the place, or else of all."""
         address = self._hosts[item] = source(host)
-        if address not in self._lines:
-            self._lines[address] = OrderedDict()
-            self._lines.move_to_end(address, last=False)
-        self._lines[address][item] = None
+        self._lines.setdefault(address, OrderedDict())[item] = None
         if 4 * len(self._lines[address]) > self._size:
             self._crowded[address] = None
         if len(self) <= self._size:
@@ -76,10 +73,16 @@ class Lobby(Generic[T]):
                 del self._lines[address]
 
     def take(self) -> T:
-        """Addresses take turns, each with its newest, so that nobody waits behind a flood."""
-        address, line = next(iter(self._lines.items()))
-        self._lines.move_to_end(address)
-        self.discard(item := next(reversed(line)))
+        """By turns the oldest of all, and the newest of the address that has fewest waiting.
+
+        So nobody waits behind a flood but one who came in the midst of it, from its own address.
+        """
+        self._in_order = not self._in_order
+        if self._in_order:
+            item = next(iter(self._hosts))
+        else:
+            item = next(reversed(min(reversed(self._lines.values()), key=len)))
+        self.discard(item)
         return item
 
 
