@@ -149,7 +149,7 @@ class _Desk:
             self._early[call.stream] = call, after
             return
         reader = source(call.security.host)
-        if not self._readers.take(call.security.host, now):
+        if not self._readers.of(call.security.host, now).take(1, now):
             self._refuse(call, "too many requests from this address", now)
             return
         rows: list[Row] = []

@@ -25,9 +25,12 @@ from gameod.wire.admission import (
     prove,
 )
 from gameod.wire.codec import Malformed
-from gameod.wire.crowds import source, too_many
+from gameod.wire.crowds import MAX_PER_ADDRESS, Allowances, source, too_many
 from gameod.wire.switchboard import Call, Endpoint, Switchboard
 from gameod.wire.text import checked_name, checked_room
+
+JOIN_RATE, JOIN_BURST = 1 / 64, 4
+"""A second and at once, for each player that an address may have. A final refusal counts too."""
 
 
 class Server(Endpoint):
@@ -77,6 +80,8 @@ class Server(Endpoint):
 class _Door:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        places = max(settings.max_per_address, MAX_PER_ADDRESS)
+        self._joins = Allowances(JOIN_RATE * places, JOIN_BURST * places)
 
     def connect(self, board: Switchboard, rooms: Rooms, bans: Bans, office: Office) -> None:
         self._board, self._rooms, self._bans, self._office = board, rooms, bans, office
@@ -92,7 +97,7 @@ class _Door:
         if isinstance(message, Ping):
             self._board.say(call, message)
         elif isinstance(message, PlayerHello):
-            refusal = self._player(call, message, now)
+            refusal = self._join(call, message, now)
         elif isinstance(message, MirrorHello):
             refusal = self._mirror(call, message, now)
         elif isinstance(message, MasterHello):
@@ -105,6 +110,20 @@ class _Door:
             raise Malformed("not a hello")
         if refusal:
             self._board.hang_up(call, refusal)
+
+    def _join(self, call: Call, hello: PlayerHello, now: float) -> Farewell | None:
+        """Bounds guesses at passwords, and the work and the log lines that coming and going make.
+
+        A crowd that retries while a mirror is stopping or has no majority uses nothing up.
+        """
+        joins = self._joins.of(call.security.host, now)
+        if joins.left(now) < 1:
+            self._board.complain(f"refused {source(call.security.host)}: too many joins", now)
+            return Farewell("too many joins from your address: try again in a moment", final=False)
+        refusal = self._player(call, hello, now)
+        if call.route or (refusal and refusal.final):
+            joins.spend(1)
+        return refusal
 
     def _player(self, call: Call, hello: PlayerHello, now: float) -> Farewell | None:
         try:

@@ -103,9 +103,10 @@ class Doorway(protocol.Factory):
 
     def spoke(self, arrival: _Arrival) -> None:
         self._silent.discard(arrival)
+        now = self._loop.now()
         if len(arrival.first) > MAX_FIRST_BYTES:
             arrival.turn_away()
-        elif not self._handshakes.take(arrival.host, now := self._loop.now()):
+        elif not self._handshakes.of(arrival.host, now).take(1, now):
             self._complain(f"refused {source(arrival.host)}: too many handshakes", now)
             arrival.turn_away(DENIED_ALERT)
         else:

@@ -93,13 +93,13 @@ class Allowances:
         self._rate, self._burst, self._most = rate, burst, most
         self._budgets: OrderedDict[str, Budget] = OrderedDict()
 
-    def take(self, host: str, now: float) -> bool:
+    def of(self, host: str, now: float) -> Budget:
         address = source(host)
         budget = self._budgets.pop(address, None) or Budget(self._rate, self._burst, now)
         self._budgets[address] = budget
         if len(self._budgets) > self._most:
             self._budgets.popitem(last=False)
-        return budget.take(1, now)
+        return budget
 
 
 class Complaints:
