@@ -21,6 +21,7 @@ from gameod.services.directory import DirectoryService
 from gameod.services.errors import ServiceError, one_line
 from gameod.services.home import home
 from gameod.services.local import READY, Orders
+from gameod.services.memory import tend_memory
 from gameod.services.mirror import MirrorService
 from gameod.services.reactor import steady_reactor
 from gameod.services.relay import RelayService
@@ -92,6 +93,7 @@ def main() -> None:
         reactor.callFromThread(lambda: Deferred.fromCoroutine(end()))
 
     service.startService()
+    tend_memory()
     reactor.addSystemEventTrigger("before", "shutdown", service.stopService)
     threading.Thread(target=watch_parent, daemon=True).start()
     with contextlib.suppress(OSError), answer:  # the parent may be gone already

@@ -2,7 +2,6 @@
 
 import argparse
 import functools
-import gc
 import os
 import pkgutil
 import stat
@@ -21,6 +20,7 @@ from gameod.services.errors import ServiceError, one_line
 from gameod.services.hosts import lan_hosts, numeric
 from gameod.services.identity import Identity, kept_identity, read_identity
 from gameod.services.logs import JsonLogged
+from gameod.services.memory import tend_memory
 from gameod.wire.address import Address
 from gameod.wire.crowds import MAX_PER_ADDRESS
 
@@ -109,10 +109,7 @@ def plugin(
                 made.setServiceParent(logged)  # type: ignore[no-untyped-call]
         except (ValueError, ServiceError) as error:
             sys.exit(f"{program}: {one_line(error)}")
-        # Python would take one tick's datagrams for lasting objects, and so keep searching the
-        # whole heap for cycles.
-        gc.set_threshold(10_000, 3, 5)
-        gc.freeze()
+        tend_memory()
         return logged or made
 
     return Options, make_service

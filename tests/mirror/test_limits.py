@@ -75,7 +75,7 @@ def test_guesses_at_the_password_run_out_for_that_address_and_for_a_moment():
     c = cluster(1, password="right")
 
     def guess(host, password):
-        hello = PlayerHello("main", "ann", 0, password, bytes(16), 1, False)
+        hello = PlayerHello("main", "ann", 0, password, host.encode().ljust(16), 1, False)
         return getattr(says(c.mirrors["a"], host, hello)[0][0], "reason", "in")
 
     assert {guess("192.0.2.1", "wrong") for _ in range(1024)} == {"wrong password"}

@@ -6,13 +6,16 @@ import socket
 import sys
 
 import pytest
-from twisted.logger import capturedLogs
+from twisted.logger import capturedLogs, formatEvent
 
 from gameod.client.picture import Status
 from gameod.services import doorway
-from gameod.services.connection import close_all, connect
+from gameod.services.connection import connect
 from gameod.services.reactor import run_reactor
-from gameod.wire.node import Dial
+from gameod.wire import switchboard
+from gameod.wire.admission import PlayerHello, Welcome, read_greeting, write_greeting
+from gameod.wire.node import Dial, Write
+from tests.processes import PATIENCE
 from tests.services.nodes import turn_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's 127.0.0.0/8")
@@ -30,6 +33,11 @@ def dial():
         yield dial
 
 
+def lines(logged):
+    """Twisted also logs each pause of this process's reactor."""
+    return [text for text in map(formatEvent, logged) if text != "Main loop terminated."]
+
+
 def is_closed(sock):
     try:
         while sock.recv(4096):
@@ -41,9 +49,11 @@ def is_closed(sock):
     return True
 
 
-def test_a_party_gets_in_through_idle_connections_garbage_and_replays(network, dial):
+def test_a_party_gets_in_through_idle_connections_garbage_and_replays(network, dial, monkeypatch):
     import resource
 
+    for module in doorway, switchboard:
+        monkeypatch.setattr(module, "ADMISSION_SECONDS", PATIENCE)
     if (hard := resource.getrlimit(resource.RLIMIT_NOFILE)[1]) < 4096:
         pytest.skip("needs 4,096 open files")
     resource.setrlimit(resource.RLIMIT_NOFILE, (1024, hard))
@@ -61,14 +71,18 @@ def test_a_party_gets_in_through_idle_connections_garbage_and_replays(network, d
             if number % 100 == 99:
                 run_reactor(0)
         run_reactor(0.05)
-    assert [event for event in logged if "player" not in event.get("text", "")] == []
-    party = [connect(f"127.0.0.1:{port}", name=f"guest{n}") for n in range(200)]
-    try:
-        turn_until(lambda: all(each.client.me or each.client.problem for each in party))
-        assert {each.client.problem for each in party} == {None}
-        turn_until(lambda: player.client.status is Status.PLAYING)
-    finally:
-        close_all([player, *party])
+    assert lines(logged) == []
+    party = network.recorder()
+    party.do(*(Dial(number, "127.0.0.1", port) for number in range(200)))
+    turn_until(lambda: len(party.security) + len(party.reasons) == 200)
+    for number in range(200):
+        hello = PlayerHello("main", f"guest{number}", 0, "", number.to_bytes(16), 1, False)
+        party.do(Write(number, write_greeting(hello)))
+    turn_until(lambda: len(party.data) == 200 or party.reasons)
+    assert party.reasons == {}
+    assert {type(read_greeting(bytes(data[4:]))) for data in party.data.values()} == {Welcome}
+    turn_until(lambda: player.client.status is Status.PLAYING)
+    player.close()
 
 
 def test_silent_connections_make_way_for_each_other_and_are_closed_in_time(
@@ -103,4 +117,4 @@ def test_past_a_limit_on_handshakes_the_dialler_is_told_why(
         turn_until(lambda: len(client.security) + len(client.reasons) == 8)
     assert len(client.security) == secured
     assert all(each.startswith(reason) for each in client.reasons.values())
-    assert len(logged) <= 1
+    assert len(lines(logged)) <= 1

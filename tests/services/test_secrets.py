@@ -65,7 +65,9 @@ def test_no_secret_right_or_wrong_shows_in_a_daemons_log_files_or_process(machin
             assert bool(settle(ada)) == refused
     for address in mirror.address, master.address:
         for kind, code in ("admin", 0), ("secret", 1):
-            assert main(["admin", address, "status", f"--admin-file={machine.folder / kind}"]) == code
+            assert (
+                main(["admin", address, "status", f"--admin-file={machine.folder / kind}"]) == code
+            )
     shown = [Path(f"/proc/{each.popen.pid}/{f}") for each in (mirror, master) for f in SHOWN]
     written = [path for path in machine.folder.rglob("*.*") if path.is_file()]
     assert "opened, with a password" in mirror.out

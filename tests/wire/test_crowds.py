@@ -21,9 +21,10 @@ def test_what_counts_as_one_address(one, other, same):
     assert (source(one) == source(other)) == same
 
 
-@given(st.lists(st.sampled_from("aaaabbcdefgh") | st.integers(0, 20) | st.none(), min_size=30))
-def test_a_lobby_keeps_its_size_and_a_crowding_address_gives_way_first(steps):
+@given(st.randoms(use_true_random=True))
+def test_a_lobby_keeps_its_size_and_a_crowding_address_gives_way_first(random):
     lobby, inside = Lobby(8), {}
+    steps = random.choices([*"aaaabbcdefghijklmn", *range(0, 60, 9), None, None], k=60)
     for item, step in enumerate(steps):
         if isinstance(step, str):
             inside[item] = step
