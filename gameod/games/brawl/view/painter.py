@@ -36,7 +36,7 @@ class BrawlPainter(Painter):
     statistics: ClassVar[Mapping[str, tuple[str, int]]] = {
         "Frags": ("frag", 0),
         "Falls": ("frag", 1),
-        "At the beacon": ("point", 0),
+        "Beacon": ("point", 0),
         "Pickups": ("pickup", 0),
     }
 
