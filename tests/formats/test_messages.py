@@ -22,7 +22,8 @@ from gameod.wire.events import Verb
 from gameod.wire.patches import patched
 
 HERE = Path(__file__).parent
-PAGE = (HERE.parents[1] / "docs/messages.rst").read_text("utf-8")
+ROOT = HERE.parents[1]
+PAGE = (ROOT / "docs/messages.rst").read_text("utf-8")
 DOCUMENTED = {
     f"{module}.{name}": re.findall(r"[^, ]+", row)
     for module, listing in re.findall(r":caption: (\S+)\n\n((?:   .*\n)+)", PAGE)
@@ -37,8 +38,9 @@ BINDING = bytes(range(32))
 
 
 def kinds():
-    for name in DOCUMENTED:
-        importlib.import_module(f"gameod.{name.rpartition('.')[0]}")
+    for path in ROOT.glob("gameod/**/*.py"):
+        if "(Message" in path.read_text("utf-8"):
+            importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
     return {
         f"{kind.__module__.removeprefix('gameod.')}.{kind.__name__.lstrip('_')}": kind
         for kind in Message.__subclasses__()
