@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     verb, (usage, _) = args.verb, VERBS[args.verb]
-    several = "[" in usage or usage.endswith(("TEXT", "..."))
+    several = verb == "unban" or "[" in usage or usage.endswith(("TEXT", "..."))
     if bool(args.words) != bool(usage) or (len(args.words) > 1 and not several):
         raise Failure(f"write: gameod admin ADDRESS {verb} {usage}")
     if args.output and verb not in ("standings", "players", "bans"):

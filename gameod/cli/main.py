@@ -61,6 +61,11 @@ def _run(argv: list[str]) -> int:
             module = importlib.import_module(f"gameod.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    args: argparse.Namespace = parser.parse_args(argv)
+    args: argparse.Namespace
+    args, rest = parser.parse_known_args(argv)
+    if "words" in args and not any(word.startswith("-") for word in rest):
+        args.words = [*args.words, *rest]  # argparse ends a list of words at the first option
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
     code: int = args.run(args)
     return code

@@ -1,6 +1,7 @@
 """Carries out an operator's commands at a mirror. Whatever changes a match becomes an event."""
 
 import functools
+import re
 from collections.abc import Callable
 
 import attrs
@@ -10,7 +11,7 @@ from gameod.mirror import status
 from gameod.mirror.bans import Bans, subject_of
 from gameod.mirror.room import Room
 from gameod.mirror.rooms import Rooms
-from gameod.mirror.settings import Settings
+from gameod.mirror.settings import FIRST_ARENA, Settings
 from gameod.mirror.settlement import Settlement
 from gameod.wire.admin import Answer, Pending
 from gameod.wire.admission import AdminHello
@@ -18,7 +19,7 @@ from gameod.wire.codec import Codec
 from gameod.wire.events import MAX_RULES_BYTES, Order, Verb
 from gameod.wire.text import checked_chat, checked_name, checked_room
 
-FIRST_ARENA = "default"
+_ADDRESS_LIKE = r"\d+\.\d+\.\d+|\[?[0-9a-fA-F]*:[0-9a-fA-F]*:"
 _PLAIN = {
     "hold": "no round will begin until `start`",
     "start": "the hold is lifted, and everyone is ready",
@@ -45,8 +46,10 @@ class Orders:
             case "bans", []:
                 active = self._bans.active
                 return {"bans": [{"banned": b.subject, "reason": b.reason} for b in active]}
-            case "unban", [who]:
-                self._bans.set(subject := subject_of(who), False)
+            case "unban", [_, *_]:
+                who = " ".join(words)
+                shown = who.lower() in (ban.subject for ban in self._bans.active)
+                self._bans.set(subject := who.lower() if shown else subject_of(who), False)
                 return {"done": f"the {subject} may join again"}
             case "delay", _:
                 raise ValueError("this is a game server: a delay is set at the master relay")
@@ -115,6 +118,8 @@ class _Match:
         subject, who = subject_of(who), " ".join(who.split())
         player = None if self._find(who) is None else self._person(who)
         if player is None:
+            if subject.startswith("name ") and re.match(_ADDRESS_LIKE, who):
+                raise ValueError(f"{who} is no IP address or network; give one without a port")
             self.bans.set(subject, True, reason)
             return {"done": f"the {subject} is banned"}
         if verb == "ban-name":

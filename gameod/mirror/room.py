@@ -265,13 +265,13 @@ class Room:
         self.plaque.note(f"player {name!r} {text}", player=name, address=guest.host)
 
     def _dismiss(self, guest: Guest, farewell: Farewell) -> None:
-        self._note(guest, "has left" if guest.gone else f"was disconnected: {farewell.reason}")
         self._board.hang_up(guest.link, farewell)
         self._supply.close(guest.link)
         if self._dispatch:
             self._dispatch.part(guest)
         if self.guests.get(guest.token) is guest:
             del self.guests[guest.token]
+            self._note(guest, "has left" if guest.gone else f"was disconnected: {farewell.reason}")
         if self._home:
             self._home.changed = True
 

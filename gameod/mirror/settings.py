@@ -14,6 +14,9 @@ from gameod.wire.crowds import MAX_PER_ADDRESS
 from gameod.wire.events import Event, Member
 from gameod.wire.mirroring import Ban, BanList, Decision
 
+FIRST_ARENA = "default"
+"""What an operator calls `content`."""
+
 
 class Witness:
     """Sees what a mirror does, for the simulator's checks and the experiments' counts."""

@@ -7,7 +7,7 @@ import attrs
 from gameod.game import TICK_RATE
 from gameod.mirror.room import Room
 from gameod.mirror.rooms import Rooms
-from gameod.mirror.settings import Settings
+from gameod.mirror.settings import FIRST_ARENA, Settings
 from gameod.mirror.settlement import Settlement
 from gameod.wire.codec import Codec
 
@@ -17,7 +17,7 @@ def server_status(settings: Settings, rooms: Rooms) -> dict[str, Any]:
         "mirror": settings.name,
         "game": settings.game_name,
         "draining": rooms.draining,
-        "arenas": sorted(settings.arenas),
+        "arenas": [FIRST_ARENA, *sorted(settings.arenas)],
         "rooms": [room_status(settings, room) for room in rooms],
     }
 
@@ -41,8 +41,8 @@ def room_status(settings: Settings, room: Room) -> dict[str, Any]:
             "bots": bots,
             "held": conduct.held,
             "locked": conduct.roster is not None,
-            "arena": conduct.arena,
-            "next_arena": conduct.next_arena,
+            "arena": conduct.arena or FIRST_ARENA,
+            "next_arena": conduct.next_arena or FIRST_ARENA,
             "next_rules": attrs.asdict(next_rules(settings, settlement)),
         }
     return status

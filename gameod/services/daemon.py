@@ -21,7 +21,7 @@ from gameod.services.hosts import lan_hosts, numeric
 from gameod.services.identity import Identity, kept_identity, read_identity
 from gameod.services.logs import JsonLogged
 from gameod.services.memory import tend_memory
-from gameod.wire.address import Address
+from gameod.wire.address import DEFAULT_ROOM, Address
 from gameod.wire.crowds import MAX_PER_ADDRESS
 
 if TYPE_CHECKING:
@@ -138,9 +138,12 @@ def identity(args: argparse.Namespace) -> Identity:
     return own
 
 
-def note_invites(interface: str, advertise: str, port: int, fingerprint: str) -> None:
+def note_invites(
+    interface: str, advertise: str, port: int, fingerprint: str, rooms: Sequence[str] = ()
+) -> None:
     for host in [advertise] if advertise else _hosts(interface):
-        note(f"invite: {Address(host, port, fingerprint=fingerprint).invite}")
+        for room in dict.fromkeys((DEFAULT_ROOM, *rooms)):
+            note(f"invite: {Address(host, port, room, fingerprint).invite}")
 
 
 def _hosts(interface: str) -> list[str]:

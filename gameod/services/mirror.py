@@ -51,7 +51,9 @@ class MirrorService(Service):
         self.running = True
         settings = self._settings
         note(f"mirror {settings.name} serves {settings.game_name} on port {settings.port}")
-        note_invites(self._interface, settings.advertise, settings.port, settings.fingerprint)
+        note_invites(
+            self._interface, settings.advertise, settings.port, settings.fingerprint, settings.rooms
+        )
         self._announcement.start()
         self.driver.start(self._server, self._log.append if self._log else None)
         self._server.on_drain = lambda: steady_reactor().callLater(0, steady_reactor().stop)

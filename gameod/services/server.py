@@ -12,9 +12,8 @@ from pathlib import Path
 from gameod.catalog import find_game, game_name, read_rules
 from gameod.content.pack import read_pack
 from gameod.directory.listed import Publicity
-from gameod.mirror.orders import FIRST_ARENA
 from gameod.mirror.pruning import POLICIES, find_policy
-from gameod.mirror.settings import Settings
+from gameod.mirror.settings import FIRST_ARENA, Settings
 from gameod.services import arguments, daemon, publicity
 from gameod.services.arena import NONE, served_pack
 from gameod.services.arguments import whole_number

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 from twisted.internet.error import CannotListenError
 from twisted.protocols.policies import WrappingFactory
-from twisted.web.http import HTTPFactory, Request
+from twisted.web.http import HTTPChannel, HTTPFactory, Request
 
 from gameod.services.errors import ServiceError
 from gameod.services.hosts import numeric
@@ -31,12 +31,14 @@ class Reply(NamedTuple):
 
 
 class _Request(Request):
+    channel: Any
+
     def gotLength(self, length: int | None) -> None:
         """Twisted would keep a body of any size on disk."""
         super().gotLength(0)  # type: ignore[no-untyped-call]
 
     def handleContentChunk(self, data: bytes) -> None:
-        self.channel.forceAbortClient()  # type: ignore[no-untyped-call]
+        self.channel.transport.abortConnection()
 
     def process(self) -> None:
         reply = self.channel.factory.answer(self)
@@ -48,17 +50,22 @@ class _Request(Request):
         self.finish()  # type: ignore[no-untyped-call]
 
 
+class _Channel(HTTPChannel):
+    requestFactory = _Request
+    transport: Any
+
+    def timeoutConnection(self) -> None:
+        """Twisted's would log each scraper's idle connection."""
+        self.transport.abortConnection()
+
+
 class _Site(HTTPFactory):
+    protocol = _Channel  # type: ignore[assignment]
     noisy = False
 
     def __init__(self, answer: Callable[[Request], Reply]) -> None:
         super().__init__(timeout=IDLE_SECONDS, reactor=steady_reactor())
         self.answer = answer
-
-    def buildProtocol(self, addr: Any) -> Any:
-        channel: Any = super().buildProtocol(addr)
-        channel.requestFactory = _Request
-        return channel
 
     def log(self, request: Request) -> None:
         """A line for each scrape would bury the daemon's own."""

@@ -55,6 +55,8 @@ def test_nothing_is_done_or_told_without_the_operators_own_secret():
         (["arena", "moon"], "no arena 'moon'; this mirror has default"),
         (["say", "\x1b[2J"], "U\\+001B"),
         (["unban", "zoe"], "the name zoe is not banned"),
+        (["ban", "192.0.2.7:5000"], "no IP address or network"),
+        (["ban", "[2001:db8::1]:5"], "no IP address or network"),
         (["hold", "on"], "no command 'hold on'"),
         (["delay", "5"], "master relay"),
     ],
@@ -113,6 +115,16 @@ def test_a_ban_holds_at_every_mirror_through_restarts_until_it_is_lifted():
     c.admin("c", "ban", "192.0.2.0/24")
     c.run(0.5)
     assert "banned" in ada.problem
+
+
+def test_a_ban_is_lifted_by_the_words_that_list_it():
+    c = cluster(1)
+    c.run(0.3)
+    for who in "Zoe", "203.0.113.7/24":
+        c.admin("a", "ban", who)
+    for ban in c.admin("a", "bans")["bans"]:
+        assert "may join again" in c.admin("a", "unban", *ban["banned"].split())["done"]
+    assert c.admin("a", "bans") == {"bans": []}
 
 
 def test_a_network_is_banned_whole_and_an_ipv6_player_with_its_64():

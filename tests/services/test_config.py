@@ -1,6 +1,10 @@
 """`--config`: the same result as the command line, or one line that says what to mend."""
 
 import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +12,7 @@ from gameod.services import directory, relay, server
 from gameod.wire.address import Address
 from tests.processes import SECRET
 
+DEPLOY = Path(__file__).parents[2] / "docs" / "deploy"
 FILE = """\
 version = 1
 name = "zürich"
@@ -90,6 +95,22 @@ def test_one_file_serves_every_daemon(read):
     ]
     assert (master["server"], master["delay"]) == ([Address("a"), Address("b")], 0.5)
     assert (mirror["set"], master["no_chat"]) == (["win_points=1"], None)
+
+
+def test_the_manuals_file_serves_every_daemon(read, tmp_path):
+    for name in "mirrors", "admin", "relays":
+        (tmp_path / "etc" / f"{name}.secret").write_text(SECRET)
+    text = (DEPLOY / "gameod.toml").read_bytes()
+    ports = [read(text, daemon=each)["http_port"] for each in (server, relay, directory)]
+    assert ports == [9460, 9470, 9450]
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
+def test_systemd_finds_no_fault_in_the_manuals_unit(tmp_path):
+    text, unit = (DEPLOY / "gameod@.service").read_text("utf-8"), tmp_path / "gameod@server.service"
+    unit.write_text(text.replace("/opt/gameod/bin/twistd", sys.executable), "utf-8")
+    done = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
+    assert (done.returncode, "gameod" in done.stderr) == (0, False), done.stderr
 
 
 @pytest.mark.parametrize("daemon", [server, relay, directory])

@@ -44,6 +44,7 @@ port = {2}
 port = {0}
 name = "a"
 bots = 2
+room = "the final"
 content = "none"
 title = '{title}'
 admin-file = "admin"
@@ -149,6 +150,7 @@ def test_text_stays_text_and_no_secret_is_served_or_logged(site):
     assert (line["room"], line["address"], line["level"]) == ("den", "127.0.0.1", "info")
     assert line["message"] == f"room den: player {NAME!r} has connected from 127.0.0.1"
     assert abs(datetime.now(UTC) - datetime.fromisoformat(line["time"])).total_seconds() < 600
+    assert f"invite: gameod://{site.address}/the%20final#" in site.server.process.out
     for kind in "server", "relay", "directory":
         assert {line["daemon"] for line in getattr(site, kind).log()} == {f"gameod-{kind}"}
 

@@ -42,7 +42,7 @@ function table(headings, rows) {
 function tile(label, value, format, kind = "") {
   const trend = [...(trends.get(label) ?? []), value].filter((each) => each != null).slice(-KEPT);
   trends.set(label, trend);
-  const top = Math.max(...trend) || 1;
+  const top = 1.2 * Math.max(...trend) || 1;
   const points = trend.map((each, at) => [KEPT - trend.length + at, 1 - each / top]);
   const floor = [[KEPT - 1, 1], [KEPT - trend.length, 1]];
   return el("div", "tile", el("p", "faint", label), el("b", kind, format(value) ?? "–"),
@@ -206,7 +206,7 @@ function directory(status) {
     tiles: [
       tile("Matches", join.entries, whole), tile("Players", join.people, whole),
       tile("Broadcasts", watch.entries, whole), tile("Spectators", watch.people, whole),
-      tile("Mirrors", join.endpoints, whole), tile("Relays", watch.endpoints, whole),
+      tile("Mirrors of all matches", join.endpoints, whole), tile("Relays", watch.endpoints, whole),
       ...load(status),
     ],
     cards: [list("join", "Matches", "#People", "Mirrors"), list("watch", "Broadcasts", "#Spectators", "Relays")],
