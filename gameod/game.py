@@ -93,6 +93,7 @@ class Step(Generic[Body]):
     """The rules that the operator has set for later rounds, if any."""
     round_begun: bool = field(init=False, default=False)
     outcomes: list[Outcome] = field(init=False, factory=list)
+    """Those announced in this tick so far."""
     placed: dict[int, Body | None] = field(init=False, factory=dict)
     """What has been spawned in this tick so far, and as None what has been removed."""
     unreadied: bool = field(init=False, default=False)
