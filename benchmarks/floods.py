@@ -36,6 +36,7 @@ from gameod.client.picture import Status
 from gameod.services.connection import close_all, connect
 from gameod.services.doorway import allow_many_files
 from gameod.services.reactor import run_reactor
+from gameod.wire.node import Datagram
 from tests.processes import FOREGROUND, Machine, until
 
 PLAYERS = 8
@@ -150,11 +151,16 @@ def flooding(server, kind, genuine, args):
 
 def overheard(connection):
     """A second or so of what this player sends."""
-    udp, genuine = connection._driver._udp, []
-    send = udp.send
-    udp.send = lambda data, places: (genuine.append(data), send(data, places))
+    client, actions, genuine = connection.client, connection.client.actions, []
+
+    def tapped():
+        done = actions()
+        genuine.extend(each.data for each in done if isinstance(each, Datagram))
+        return done
+
+    client.actions = tapped
     until(lambda: len(genuine) > 20, pause=run_reactor)
-    del udp.send
+    client.actions = actions
     return genuine
 
 
@@ -184,8 +190,9 @@ def measure(server, players, seconds):
 def party(server, size):
     began = time.monotonic()
     guests = [connect(server.address, name=f"guest{n}", roam=False) for n in range(size)]
-    until(lambda: all(seated(each) or each.client.problem for each in guests), pause=run_reactor)
-    report = f"{sum(map(seated, guests))} of {size} seated in {time.monotonic() - began:.1f} s"
+    until(lambda: all(each.client.me or each.client.problem for each in guests), pause=run_reactor)
+    count = sum(not each.client.problem for each in guests)
+    report = f"{count} of {size} seated in {time.monotonic() - began:.1f} s"
     close_all(guests)
     return report
 

@@ -6,6 +6,7 @@ few at a time, so that a thousand at once hold up no tick.
 
 import contextlib
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -24,8 +25,8 @@ MAX_FIRST_BYTES = 17 << 10
 HANDSHAKE_RATE, HANDSHAKE_BURST = 0.5, 8
 """A second and at once, for each player or spectator that an address may have."""
 TURN, REST_SECONDS = (4, 32), 0.002
-"""So many handshakes are begun, and then everything else has at least that long. The longer it
-takes, the more are begun next, so that a busy server still lets a crowd in."""
+"""So many handshakes are begun, and then everything else has at least that long. The more CPU time
+that takes, the more are begun next, so that a busy server still lets a crowd in."""
 
 
 def allow_many_files() -> None:
@@ -87,7 +88,7 @@ class Doorway(protocol.Factory):
         places = max(per_address, MAX_PER_ADDRESS)  # mirrors and browsers need handshakes too
         self._handshakes = Allowances(HANDSHAKE_RATE * places, HANDSHAKE_BURST * places)
         self._resting: Timer | None = None
-        self._rested_from = loop.now()
+        self._rested_from = time.thread_time()
         self._sweeping: Timer | None = None
 
     def buildProtocol(self, addr: Any) -> _Arrival:
@@ -127,7 +128,7 @@ class Doorway(protocol.Factory):
         self._resting = None
         if not self._ready:
             return
-        earned = int((self._loop.now() - self._rested_from) / REST_SECONDS)
+        earned = int((time.thread_time() - self._rested_from) / REST_SECONDS)
         try:
             for _ in range(min(max(earned, TURN[0]), TURN[1], len(self._ready))):
                 arrival = self._ready.take()
@@ -136,7 +137,7 @@ class Doorway(protocol.Factory):
                 else:
                     arrival.turn_away(BUSY_ALERT)
         finally:
-            self._rested_from = self._loop.now()
+            self._rested_from = time.thread_time()
             self._resting = self._loop.call_later(REST_SECONDS, self._serve)
 
     def _sweep(self) -> None:

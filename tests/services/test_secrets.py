@@ -1,7 +1,6 @@
 """Secrets stay out of logs, errors and the process list."""
 
 import argparse
-import os
 from pathlib import Path
 
 import pytest
@@ -75,4 +74,4 @@ def test_no_secret_right_or_wrong_shows_in_a_daemons_log_files_or_process(machin
     assert "hunter2" not in "".join(capsys.readouterr())
     keys = [path for path in written if b"PRIVATE KEY" in path.read_bytes()]
     assert len(keys) == 2
-    assert not any(os.stat(path).st_mode & 0o077 for key in keys for path in (key, key.parent))
+    assert not any(path.stat().st_mode & 0o077 for key in keys for path in (key, key.parent))
