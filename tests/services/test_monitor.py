@@ -135,7 +135,7 @@ def test_each_daemon_has_metrics_that_move(site):
         assert site.server.metrics()["gameod_players_connected"] == 1
         until(lambda: site.directory.metrics()["gameod_listed_people join"] == 1)
     until(lambda: site.server.metrics()["gameod_players_connected"] == 0)
-    assert site.directory.metrics()["gameod_registrations join"] == 1
+    until(lambda: site.directory.metrics()["gameod_registrations join"] == 2)
 
 
 def test_text_stays_text_and_no_secret_is_served_or_logged(site):
