@@ -37,17 +37,22 @@ class Plaque:
         elif self.wanted:
             self.board.note(f"room {self.name}: {text}", warning, room=self.name, **fields)
 
-    def guarded(self, work: Callable[Arguments, object]) -> Callable[Arguments, None]:
-        """`work` may run a game's code, whose exception must end this room and nothing else."""
+    def guarded(
+        self, work: Callable[Arguments, object], hearing: bool = True
+    ) -> Callable[Arguments, None]:
+        """`work` may run a game's code, whose exception must end this room and nothing else.
+
+        While `hearing` a link, `Malformed` closes just that link. Later there is none to blame.
+        """
 
         @functools.wraps(work)
         def guarded(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> None:
             try:
                 if self.fault is None:
                     work(*arguments, **keywords)
-            except Malformed:
-                raise
             except Exception as error:
+                if hearing and isinstance(error, Malformed):
+                    raise
                 self.fault = error
 
         return guarded

@@ -56,7 +56,7 @@ class Room:
         self.drained = False
         self.due = self._board.now
         """When it should next tick."""
-        self.tick = plaque.guarded(self._tick)
+        self.tick = plaque.guarded(self._tick, hearing=False)
         self._draining_since: float | None = None
         self._home: Home | None = None
         self._gatherer: Gatherer | None = None

@@ -7,6 +7,7 @@ from gameod.directory.quick import best_match
 from gameod.mirror import rooms
 from gameod.testing import Cluster
 from gameod.wire.address import Address
+from gameod.wire.codec import Malformed
 from tests.clusters import NEAR, notes
 from tests.directory.fleets import Fleet
 
@@ -142,6 +143,19 @@ def test_an_exception_in_a_command_ends_only_the_room_too():
     c.run(0.5)
     assert "ZeroDivisionError" in ada.problem
     assert eve.status is Status.PLAYING
+
+
+def test_a_state_that_cannot_be_read_ends_the_room_and_not_the_process(monkeypatch):
+    c, faults = Cluster(Tag(), 3, conditions=NEAR), []
+    c.history.faulted = faults.append
+    c.run(2)
+    c.kill("b")
+    c.run(1.5)
+    monkeypatch.setattr("gameod.mirror.settlement.Settlement.snapshot", lambda _: b"\x90")
+    c.start("b")
+    c.run(3)
+    assert [type(fault) for fault in faults][:1] == [Malformed]
+    assert "room main has ended" in notes(c, "b")
 
 
 def test_quick_join_fills_one_listed_room_after_another_and_never_a_private_one():
