@@ -111,6 +111,13 @@ def cpu(process):
     return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
 
+def share_of(process, work, *args):
+    """How much of a core the process takes during some work, and the work's result."""
+    used, began = cpu(process), time.monotonic()
+    result = work(*args)
+    return (cpu(process) - used) / (time.monotonic() - began), result
+
+
 def megabytes(process):
     pages = int(Path(f"/proc/{process.popen.pid}/statm").read_text().split()[1])
     return pages * resource.getpagesize() / 1e6
@@ -134,11 +141,13 @@ def rows(quick: bool) -> Iterator[Row]:
         seats = "--max-spectators", SPECTATORS + 3, "--max-per-address", SPECTATORS + 3
         master = relay(machine, "--server", server.address, "--delay", 0, *secret, *seats)
         sample = [watch(machine, master.address, "--no-peers") for _ in range(1 if quick else 3)]
-        empty = megabytes(master)
+        until(lambda: any(each["type"] == "round_start" for each in server.outcomes()))
+        empty, alone = megabytes(master), share_of(server, time.sleep, 1 if quick else 20)[0]
         with contextlib.closing(Crowd(SPECTATORS, master)) as crowd:
             until(lambda: crowd.attend() and all(each.admitted for each in crowd.listeners))
             del crowd.cores[:], crowd.rates[:]
-            ours, bare = interleaved(2 if quick else 15, crowd.attend, crowd.bare_loop)
+            trials = 3 if quick else 15, crowd.attend, crowd.bare_loop
+            watched, (ours, bare) = share_of(server, interleaved, *trials)
             memory, due = megabytes(master), crowd.listeners[0].seq
             reports = [report_of(spectator) for spectator in sample]
             for listener in crowd.listeners:
@@ -156,7 +165,7 @@ def rows(quick: bool) -> Iterator[Row]:
         "The relay's CPU time beside a bare sendto loop",
         f"{ours / bare:.2f} x",
         f"at most {MOST_RATIO} x",
-        ours / bare <= MOST_RATIO,
+        ours / bare <= MOST_RATIO and served >= SPECTATORS,
     )
     right = sum(true_to(log, report["outcomes"]) for report in reports)
     yield Row(
@@ -167,10 +176,10 @@ def rows(quick: bool) -> Iterator[Row]:
     )
     frames, frozen = (sum(report[key] for report in reports) for key in ("frames", "frozen_frames"))
     yield Row("Their frozen frames", f"{frozen:,} of {frames:,}")
-    yield Row("Their first picture", f"{max(r['seconds_to_picture'] for r in reports):.2f} s")
-    yield Row(
-        "Bytes to a spectator, with headers", f"{statistics.mean(crowd.rates) / 1000:.1f} KB/s"
-    )
+    wait, rate = max(r["seconds_to_picture"] for r in reports), statistics.mean(crowd.rates) / 1000
+    yield Row("Their first picture", f"{wait:.2f} s", "2 s", wait <= 2)
+    yield Row("Bytes to a spectator, with headers", f"{rate:.1f} KB/s", "3 KB/s", rate <= 3)
+    yield Row("The mirror's share of a core", f"{watched:.2f}; {alone:.2f} before the crowd came")
     yield Row("The relay's memory", f"{memory:.0f} MB; {empty:.0f} MB before the crowd came")
 
 

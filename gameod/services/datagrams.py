@@ -12,7 +12,7 @@ from twisted.internet.interfaces import IReadDescriptor
 from zope.interface import implementer
 
 from gameod.services.hosts import family
-from gameod.services.loops import Loop
+from gameod.services.loops import Loop, Timer
 from gameod.wire.node import Place
 
 RECEIVE_BUFFER = 4 << 20
@@ -45,6 +45,9 @@ class DatagramSocket:
     def __init__(self, sock: socket.socket, deliver: Deliver, loop: Loop) -> None:
         self._socket, self.deliver, self._loop = sock, deliver, loop
         self._socket.setblocking(False)
+        self.rest = 0.0
+        """Seconds for which datagrams gather after a read. Only for Twisted's loop."""
+        self._resting: Timer | None = None
         for size in (RECEIVE_BUFFER // 8, RECEIVE_BUFFER):
             with contextlib.suppress(OSError):  # macOS refuses what Linux would trim
                 self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, size)
@@ -66,14 +69,22 @@ class DatagramSocket:
                 break
             except OSError:  # an ICMP error, or on Windows an oversized datagram
                 continue
+        if self.rest and 0 < len(arrivals) < READS_PER_WAKE and not self._resting:
+            self._loop.remove_reader(self)
+            self._resting = self._loop.call_later(self.rest, self._wake)
         if arrivals:
             self.deliver(arrivals)
+
+    def _wake(self) -> None:
+        self._resting = None
+        self._loop.add_reader(self)
 
     def duplicate(self) -> socket.socket:
         return self._socket.dup()
 
     def close(self) -> None:
         if self.fileno() != -1:
+            self._loop.cancel(self._resting)
             self._loop.remove_reader(self)
             self._socket.close()
 

@@ -68,7 +68,7 @@ class Driver:
         self._streams: dict[int, Stream] = {}
         self._ports: list[Any] = []
         self._udp = Sockets(self._datagrams, multicast or Multicast(), self._loop)
-        self.prepare_to_cast = self._udp.prepare_to_cast
+        self.prepare_to_cast, self.gather = self._udp.prepare_to_cast, self._udp.gather
         self._actions: deque[Action] = deque()
         self._acting = False
         self._timer: Timer | None = None

@@ -34,6 +34,8 @@ from gameod.wire.places import is_group
 from gameod.wire.text import checked_chat
 
 PROGRAM = "gameod-relay"
+GATHER_SECONDS = 0.005
+"""So that the renewals of a large audience do not each wake the relay."""
 
 
 class RecordingFile:
@@ -78,6 +80,7 @@ class RelayService(Service):
     ) -> None:
         self.driver, self._interface = Driver(multicast), interface
         port = self.driver.listen(identity, settings.port, interface, settings.max_per_address)
+        self.driver.gather(GATHER_SECONDS)
         if settings.group:
             self.driver.prepare_to_cast(settings.group)
         self._file = RecordingFile(record) if record else None

@@ -30,6 +30,11 @@ class Sockets:
     def bind(self, host: str, port: int) -> None:
         self._sockets[host] = self._open(bound(host, port))
 
+    def gather(self, seconds: float) -> None:
+        """Let datagrams wait so long to be read together, at the sockets that are open."""
+        for udp in self._sockets.values():
+            udp.rest = seconds
+
     def prepare_to_cast(self, group: Place) -> None:
         """Only a node that has done this sends to any group. Raises ServiceError."""
         with explained(f"cannot multicast to {group[0]}"):

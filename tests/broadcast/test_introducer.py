@@ -1,0 +1,55 @@
+"""A relay's matchmaking, among more sharers than it looks at for any one seeker."""
+
+from collections import Counter
+from random import Random
+
+from gameod.broadcast.feeder import COOKIE_SECONDS, Feeder
+from gameod.broadcast.introducer import Introducer
+from gameod.broadcast.words import Answer, Ask, Cookie, Meet, Offer, Role, Seek, read_word
+
+SHARERS = [("127.0.0.1", port) for port in range(1, 401)]
+
+
+class Desk:
+    def __init__(self):
+        self.feeder = Feeder(lambda data, _: self.said.append(read_word(data)), 9999, Random(1))
+        self.introducer, self.said = Introducer(self.feeder, Random(2)), []
+
+    def say(self, place, cookie, now=1.0, **what):
+        self.said, ask = [], Ask(bytes(8), cookie, True, **what)
+        if subscriber := self.feeder.hear(ask, place, now):
+            self.introducer.hear(subscriber, ask, now)
+        return self.said
+
+    def join(self, place, **what):
+        return self.say(place, self.say(place, bytes(8))[0].cookie, **what)
+
+    def parents(self, host, count):
+        words = [w for n in range(count) for w in self.join((host, 2000 + n), seek=Seek.PEER)]
+        return Counter(w.place for w in words if isinstance(w, Meet) and w.role is Role.PARENT)
+
+
+def test_each_place_at_a_sharer_is_given_once_and_none_of_one_who_left():
+    desk = Desk()
+    for place in SHARERS:
+        desk.join(place, offer=Offer(place[1], False, 2, content=place[1] == 1))
+    assert desk.introducer.has_content
+    for place in SHARERS[::2]:
+        desk.feeder.remove(place)
+    desk.introducer.tick(1.5)
+    assert not desk.introducer.has_content
+    assert not desk.parents("::1", 5)
+    assert desk.parents("127.0.0.1", 450) == dict.fromkeys(SHARERS[1::2], 2)
+
+
+def test_a_subscribers_cookie_is_replaced_in_time_and_serves_nobody_else():
+    desk, (place, other) = Desk(), SHARERS[:2]
+    cookie = desk.say(place, bytes(8))[0].cookie
+
+    def kinds(where, now):
+        return [type(word) for word in desk.say(where, cookie, now)]
+
+    assert kinds(place, 1.0) == kinds(place, 2.0) == [Answer]
+    assert kinds(other, 2.0) == [Cookie]
+    assert kinds(place, COOKIE_SECONDS + 1.0) == [Cookie, Answer]
+    assert kinds(place, 2 * COOKIE_SECONDS + 1.0) == [Cookie]
