@@ -69,8 +69,9 @@ class Seat:
 
     def ask_again(self) -> None:
         """Say hello anew, since the cutter is another."""
-        targets: list[Call | Link | None] = [self._link, *self._calls.values()]
-        for target in filter(None, targets):
+        targets: list[Call | Link] = [self._link] if self._link else []
+        targets += self._calls.values()
+        for target in targets:
             self._board.hang_up(target, Farewell("the master relay begins anew", final=False))
         self._link, self._calls = None, {}
 

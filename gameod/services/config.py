@@ -51,7 +51,7 @@ def _typed(parser: argparse.ArgumentParser, words: Sequence[str] | None) -> dict
     for action in parser._actions:
         how: Any = {"action": "store_true"} if action.nargs == 0 else {"nargs": action.nargs}
         twin.add_argument(*action.option_strings, dest=action.dest, **how)
-    return vars(twin.parse_known_args(words)[0])
+    return dict(vars(twin.parse_known_args(words)[0]))
 
 
 def _read(path: str) -> dict[str, Any]:

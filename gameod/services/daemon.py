@@ -75,7 +75,15 @@ class Parser(arguments.Parser):
         option("--key", "PEM", "the key of --certificate", type=path)
         option("--http-port", "P", "serve a status page, /metrics and /healthz", type=ports)
         option("--http-interface", "IP", f"for those (default: {LOOPBACK})", type=_interface)
-        option("--log-format", "FORMAT", "text or json", choices=("text", "json"), default="text")
+        formats = "text", "json"
+        option(
+            "--log-format",
+            "FORMAT",
+            "text or json",
+            type=str.lower,
+            choices=formats,
+            default="text",
+        )
 
     def per_address(self, who: str) -> None:
         about, number = f"{who} behind one IP address", arguments.whole_number(1, 10**6)

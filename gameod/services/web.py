@@ -74,6 +74,9 @@ class _Site(HTTPFactory):
 class _Few(WrappingFactory):
     noisy = False
 
+    def logPrefix(self) -> str:
+        return "HTTP"
+
     def buildProtocol(self, addr: Any) -> Any:
         self.close_all_but(MAX_CONNECTIONS - 1)
         return super().buildProtocol(addr)

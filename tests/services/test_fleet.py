@@ -27,6 +27,7 @@ from tests.processes import PATIENCE, SECRET, posix_only, until
 from tests.services.etcds import cluster
 from tests.services.nodes import issue, turn_until
 from tests.services.test_directory import daemon
+from tests.services.test_metrics import samples
 
 pytest.importorskip("treq")
 PASSWORD = "not for any log"
@@ -60,8 +61,8 @@ def made(plugin, *words):
     return plugin.makeService(options)
 
 
-def in_process(stack, *words):
-    service = made(directory, *words)
+def in_process(stack, *words, service=None):
+    service = service or made(directory, *words)
     service.startService()
 
     def stop():
@@ -117,7 +118,9 @@ def test_while_etcd_is_away_play_and_each_directory_go_on_and_then_it_refills(
     (member,) = cluster(machine, 1)
     events = stack.enter_context(capturedLogs())
     shared = [f"--etcd={member.url}", "--secret-file=secret"]
-    a, b = in_process(stack, *shared), in_process(stack, *shared)
+    a, watched = in_process(stack, *shared), made(directory, *shared)
+    b = in_process(stack, service=watched)
+    assert watched.trouble() == "waiting for the list from etcd"
     misconfigured = in_process(stack, f"--etcd={member.url}")
     register(stack, "early", a)
     register(stack, "stranger", misconfigured, secret="")
@@ -127,9 +130,15 @@ def test_while_etcd_is_away_play_and_each_directory_go_on_and_then_it_refills(
     def said(words):
         return sum(words in formatEvent(event) for event in events)
 
+    def etcd_up():
+        assert watched.trouble() is None
+        return samples("gameod-directory", watched.figures(""))["etcd_up"]
+
     turn_until(lambda: titles(at_b) == {"early"} and said("the same --secret-file") == 3)
+    turn_until(etcd_up)
     member.kill(wipe=True)
     turn_until(lambda: said("not sharing the list") == 3)
+    assert etcd_up() == 0
     register(stack, "during", a)
     turn_until(lambda: titles(at_a) == {"early", "during"})
     assert player.update(PATIENCE)

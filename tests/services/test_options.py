@@ -97,6 +97,13 @@ def test_a_port_in_use_is_named(refusal, kind, name):
         assert f"cannot listen on {name} port {port}" in refusal(f"--port={port}")
 
 
+def test_an_http_port_in_use_is_named(refusal):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        line = refusal("--port=0", "--content=none", f"--http-port={port}")
+    assert f"cannot serve HTTP on port {port} of 127.0.0.1" in line
+
+
 @pytest.mark.parametrize("read", [arguments.secret_file, arguments.password_file])
 @pytest.mark.parametrize("form", ["{}", "{}\n", "\ufeff{}\r\n", " {} \t\r\n\r\n", "\n{}\r"])
 def test_a_secret_is_the_same_however_it_was_saved(tmp_path, read, form):
