@@ -103,21 +103,25 @@ class Camera:
         if height:
             slack += (height * np.abs(self._planes[:, 2]) * (-1, 1, 1, 1, 1))[:, None]
         at_a, at_b = self._planes @ a.T + slack, self._planes @ b.T + slack
-        kept = np.flatnonzero((np.maximum(at_a, at_b) > 0).all(axis=0))
+        ins_a, ins_b = at_a >= 0, at_b >= 0
+        whole = np.logical_and.reduce(ins_a & ins_b)
+        kept = np.logical_and.reduce(ins_a | ins_b).nonzero()[0]
         a, b = np.asarray(a, float).take(kept, 0), np.asarray(b, float).take(kept, 0)
-        cut = np.flatnonzero(np.minimum(at_a, at_b).min(axis=0).take(kept) < 0)
+        cut = (~whole.take(kept)).nonzero()[0]
         if not len(cut):
             return a, b, kept
-        at_a, at_b = at_a.take(kept[cut], 1), at_b.take(kept[cut], 1)
+        at_a, at_b = at_a.take(source := kept[cut], 1), at_b.take(source, 1)
         crossing = at_a / np.where(at_a == at_b, 1, at_a - at_b)
-        start = np.where(at_a < 0, crossing, 0).max(axis=0)
-        end = np.where(at_b < 0, crossing, 1).min(axis=0)
+        start = np.maximum.reduce(crossing * (at_a < 0))
+        end = np.minimum.reduce(np.where(at_b < 0, crossing, 1))
         first = a[cut]
         along = b[cut] - first
         a[cut], b[cut] = first + along * start[:, None], first + along * end[:, None]
         if (start < end).all():
             return a, b, kept
-        some = np.delete(np.arange(len(kept)), cut[start >= end])
+        left = np.ones(len(kept), np.bool_)
+        left[cut] = start < end
+        some = left.nonzero()[0]
         return a.take(some, 0), b.take(some, 0), kept[some]
 
     def outline(self, corners: ArrayLike) -> list[tuple[float, float]]:
