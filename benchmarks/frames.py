@@ -9,6 +9,7 @@ segments, and the usual one has 4 and 200. The massive one is the crowded one wi
 500 cars, where the others are distant and walls keep leaving the player's scope. The last case
 decodes a mesh of 60,000 triangles and a texture of 2048 by 2048, which fill much of the view.
 The reference, timed between the frames, clears the window and draws 2,000 plain lines.
+The cases without a target draw every eighth frame of the lap, and a quick run every sixth.
 """
 
 import argparse
@@ -208,9 +209,9 @@ def rows(quick: bool, pictures: Path | None = None) -> Iterator[Row]:
     cases = [
         ("Chase view, 16 cars, 2,000 walls", CROWDED, "chase", pack, 1, True),
         ("Chase view, 4 cars, 200 walls", USUAL, "chase", pack, 1, True),
-        ("Chase view, 500 cars, 16 of them near", MASSIVE, "chase", pack, 4, False),
-        ("Chase view, 16 cars, no content", CROWDED, "chase", None, 4, False),
-        ("Top view, 16 cars, 2,000 walls", CROWDED, "top", pack, 4, False),
+        ("Chase view, 500 cars, 16 of them near", MASSIVE, "chase", pack, 8, False),
+        ("Chase view, 16 cars, no content", CROWDED, "chase", None, 8, False),
+        ("Top view, 16 cars, 2,000 walls", CROWDED, "top", pack, 8, False),
     ]
     try:
         for what, *case, stride, judged in cases[:1] if quick else cases:
