@@ -45,7 +45,7 @@ class _Entry(enum.IntEnum):
 
 
 class Recorder:
-    def __init__(self, write: Callable[[bytes], None]) -> None:
+    def __init__(self, write: Callable[[bytes], object]) -> None:
         self._sink, self._digest = write, hashlib.sha256()
         write(MAGIC + FORMAT_VERSION.to_bytes(2))
 

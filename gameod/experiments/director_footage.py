@@ -52,7 +52,7 @@ def race(cars: int, rounds: int, seed: int) -> Tape:
     cluster.relay("m", recorder=Recorder(file.write), director=None)
 
     def ended() -> bool:
-        return sum(line["type"] == "round_end" for line in cluster.log("a")) >= rounds
+        return [line["type"] for line in cluster.log("a")].count("round_end") >= rounds
 
     if not cluster.network.run_until(ended, 120 * rounds, step=2):
         raise Violation("the rounds did not end")
