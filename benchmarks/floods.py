@@ -7,7 +7,8 @@ datagrams: a third are random, a third are a player's with the counter changed, 
 must try to decrypt them, and a third are a player's as they were. Another opens idle
 connections, all at once, and opens each again when it is closed. These are silent, or silent after
 a TLS handshake, and come from 250 other addresses or from the players' own. A newcomer joins as the
-flood begins and every second after. Last, during one more flood, a party joins from one address.
+flood begins and every second after. Last, a party joins from the players' address, alone and in
+two of the floods.
 
 The server and the floods each have a session of their own, among which Linux shares the cores.
 """
@@ -188,11 +189,13 @@ def measure(server, players, seconds):
 
 
 def party(server, size):
-    began = time.monotonic()
+    began, ours, theirs = time.monotonic(), time.process_time(), cpu(server)
     guests = [connect(server.address, name=f"guest{n}", roam=False) for n in range(size)]
     until(lambda: all(each.client.me or each.client.problem for each in guests), pause=run_reactor)
     count = sum(not each.client.problem for each in guests)
+    ours, theirs = time.process_time() - ours, cpu(server) - theirs
     report = f"{count} of {size} seated in {time.monotonic() - began:.1f} s"
+    report += f"; CPU time of the clients {ours:.1f} s, and of the server {theirs:.1f} s"
     close_all(guests)
     return report
 
@@ -214,8 +217,9 @@ def run(machine, args):
             f" {megabytes:3.0f} {cores:6.2f} {os.getloadavg()[0]:5.1f}",
             flush=True,
         )
-    with flooding(server, FLOODS["TLS, own"], genuine, args):
-        print("party:", party(server, args.party))
+    for name in "none", "silent, own", "TLS, own":
+        with flooding(server, FLOODS.get(name), genuine, args):
+            print(f"a party, with the flood {name!r}:", party(server, args.party), flush=True)
     print(f"{sum(map(seated, players))} of {PLAYERS} players are playing at the end")
     print(f"the server logged {len(server.out.splitlines()) - logged} lines")
     close_all(players)
