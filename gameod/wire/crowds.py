@@ -81,7 +81,8 @@ class Lobby(Generic[T]):
         if self._in_order:
             item = next(iter(self._hosts))
         else:
-            item = next(reversed(min(reversed(self._lines.values()), key=len)))
+            shortest = min(reversed(self._lines.values()), key=len)
+            item = next(reversed(shortest))
         self.discard(item)
         return item
 
