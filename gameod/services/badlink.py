@@ -160,6 +160,9 @@ class Hindered:
         self._collect()
         return min(due, self._in.due, self._out.due, now + self._step)
 
+    def held_up(self, seconds: float, now: float) -> None:
+        self._node.held_up(seconds, now)
+
     def actions(self) -> list[Action]:
         self._collect()
         actions, self._actions = self._actions, []

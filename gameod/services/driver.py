@@ -40,6 +40,7 @@ from gameod.wire.text import printable
 
 _NO_IPV6 = (errno.EAFNOSUPPORT, errno.EPROTONOSUPPORT, errno.EADDRNOTAVAIL)
 _RETRY_SECONDS = 0.5
+_PROMPT = 0.01
 
 _log = Logger("gameod")
 
@@ -72,7 +73,7 @@ class Driver:
         self._actions: deque[Action] = deque()
         self._acting = False
         self._timer: Timer | None = None
-        self._stopped = False
+        self._due, self._stopped = math.inf, False
         self._waiting: list[Deferred[None]] = []
 
     def listen(
@@ -144,17 +145,25 @@ class Driver:
         """Read first, so that a node which was held up does not take its peers for silent."""
         if self._stopped:
             return
-        due = self.now() + _RETRY_SECONDS  # stands if the node raises
+        began = self.now()
+        due = began + _RETRY_SECONDS  # stands if the node raises
         try:
+            self._own_up(began - self._due, began)
             self._udp.read()
             due = self._node.tick(self.now())
             self.act()
+            self._own_up(self.now() - began, began)
         finally:
             self._set_timer(due)
+
+    def _own_up(self, seconds: float, now: float) -> None:
+        if seconds > _PROMPT:
+            self._node.held_up(seconds, now)
 
     def _set_timer(self, due: float | None) -> None:
         self._loop.cancel(self._timer)
         if due is not None:
+            self._due = due
             self._timer = self._loop.call_later(max(due - self.now(), 0), self.tick)
 
     def act(self) -> None:

@@ -3,9 +3,9 @@
 import hmac
 import math
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from gameod.wire import channel
 from gameod.wire.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
@@ -13,7 +13,7 @@ from gameod.wire.codec import Malformed, Message, decoder, encode
 from gameod.wire.frames import frame
 from gameod.wire.node import Place
 from gameod.wire.pacing import Departure, Pacer
-from gameod.wire.timing import Timing
+from gameod.wire.timing import Slack, Timing
 
 Path = Place | int
 """Where datagrams travel: to a UDP address, or through the TLS stream of this number."""
@@ -45,6 +45,8 @@ class Packet(Message, frozen=True):
     ack_delay: int = 0
     payload: bytes = b""
     chunks: list[channel.Chunk] = []  # noqa: RUF012 - msgspec copies it
+    slack: Annotated[int, Meta(ge=0, le=Slack.MOST)] = 0
+    """Milliseconds of delay that may be the sender's own, and no queue in the network."""
     challenge: bytes = b""
     response: bytes = b""
     padding: bytes = b""
@@ -55,7 +57,7 @@ _OWED = WINDOW // 4
 _read_packet = decoder(Packet)
 _Fields = tuple[object, ...]
 """The start of a `Packet`, which is sent without the defaults that end it."""
-_BLANK: _Fields = 0, 0, 0, 0, b"", []
+_BLANK: _Fields = 0, 0, 0, 0, b"", [], 0
 _PADDING = b"", b"", bytes(4)
 _CHALLENGE_BYTES = len(encode((*_BLANK, bytes(8))))
 
@@ -97,6 +99,7 @@ class Link:
         message_limit: int,
         challenge_key: bytes = b"",
         first_number: int = 1,
+        slack: Slack | None = None,
     ) -> None:
         """The end that dialled has a `place`; the other has a `challenge_key` of its own."""
         self.dialler = place is not None
@@ -111,7 +114,7 @@ class Link:
         self.wait_for_timeouts = False
         self.repeats = True
         self.bytes_received = self.bytes_sent = 0
-        self._output = output
+        self._output, self._slack = output, slack or Slack()
         self._challenge_key = challenge_key
         self._sender = channel.Sender(first_number)
         self._receiver = channel.Receiver(message_limit, first_number)
@@ -241,7 +244,7 @@ class Link:
 
     def _packet(self, now: float, payload: bytes, chunks: list[channel.Chunk]) -> _Fields:
         time, delay = int((now - self.began) * 1e3 + 0.5), int((now - self._newest_at) * 1e3 + 0.5)
-        return time, self.cipher.newest, self.cipher.missing, delay, payload, chunks
+        return time, self.cipher.newest, self.cipher.missing, delay, payload, chunks, self._slack.ms
 
     def _emit(self, packet: _Fields, path: Path) -> int:
         plain = encode(packet)
@@ -329,6 +332,7 @@ class Link:
         self.acked_at = self._sampled_at = now
         answered, arrived = packet.time / 1000, (packet.time - packet.ack_delay) / 1000
         extra = self.timing.add(sent.time, arrived, answered, now)
+        self.pacer.slack = (self._slack.ms + packet.slack) / 1000
         self.pacer.sample(sent, arrived, extra, now)
 
     def _note_gap(self, gap: float) -> None:

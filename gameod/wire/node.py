@@ -110,5 +110,8 @@ class Node(Protocol):
     def tick(self, now: float) -> float:
         """Do what is due, and return when to be called next. An early call does no harm."""
 
+    def held_up(self, seconds: float, now: float) -> None:
+        """A tick came so late or took so long, and datagrams have waited for it."""
+
     def actions(self) -> list[Action]:
         """What to do, since the last call."""

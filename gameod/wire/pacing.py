@@ -60,6 +60,8 @@ class Pacer:
         self.rate = self._former_rate = START_RATE
         self.loss = 0.0
         self.jitter, self._tolerance = 0.0, QUEUE_LIMIT
+        self.slack = 0.0
+        """How much delay the two ends may be causing themselves, by being busy."""
         self.shared_at, self.shared_rate = -math.inf, 0.0
         """When content last went the same way, and how fast. It yields to a queue, so play
         need not."""
@@ -132,7 +134,7 @@ class Pacer:
         queue, queues = sent.time + delay - sent.due, self._queues
         if queues:
             self.jitter += ((queues[-1] - queue if queues[-1] > queue else 0) - self.jitter) / 16
-            self._tolerance = QUEUE_LIMIT + 6 * self.jitter
+            self._tolerance = QUEUE_LIMIT + 6 * self.jitter + self.slack
         queues.append(queue)
         if queue <= self._tolerance or len(queues) < 2 or queues[0] <= self._tolerance:
             if self.loss > HEAVY_LOSS and self.rate > LOSS_FLOOR and now - self._slowed_at > 0.5:

@@ -17,6 +17,7 @@ from gameod.wire.frames import Frames, frame
 from gameod.wire.link import MAX_BACKLOG, Link, Path
 from gameod.wire.node import Action, Close, Datagram, Dial, Note, Place, Security, Write
 from gameod.wire.text import printable
+from gameod.wire.timing import Slack
 
 ADMISSION_SECONDS = 10.0
 """For the TLS handshake, and as long again for the hello and its answer."""
@@ -86,7 +87,7 @@ class Switchboard:
         self._lobby = Lobby[Call](MAX_UNADMITTED)
         self.poured = 0
         """Bytes written on content channels."""
-        self._run = run
+        self.slack, self._run = Slack(), run
         self._answerer = answerer
         self._random = random
         self._ticked = self._swept = now
@@ -164,6 +165,7 @@ class Switchboard:
 
     def tick(self, now: float) -> float:
         stalled, self._ticked, self.now = now - self._ticked, now, now
+        self.slack.note(0, now)
         if stalled > STALL:
             for route in self._routes.values():
                 route.link.excuse(min(stalled, now - route.link.acked_at))
@@ -215,6 +217,7 @@ class Switchboard:
             now,
             rtt=(now - call.began) / (3 if call.address else 1),
             message_limit=message_limit,
+            slack=self.slack,
             challenge_key=self._random.randbytes(32),
         )
         if link.cipher.id in self._routes:
@@ -345,4 +348,4 @@ class Endpoint:
         self._board = board
         self.accept, self.secured, self.received = board.accept, board.secured, board.received
         self.closed, self.datagram = board.closed, board.datagram
-        self.tick, self.actions = board.tick, board.actions
+        self.tick, self.held_up, self.actions = board.tick, board.slack.note, board.actions

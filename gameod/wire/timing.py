@@ -21,6 +21,20 @@ class Least:
             self.value = sample
 
 
+class Slack:
+    """By how much a busy process's timestamps may lately have been wrong."""
+
+    LASTS, MOST = 1.0, 1000
+
+    def __init__(self) -> None:
+        self.ms, self._until = 0, -math.inf
+
+    def note(self, seconds: float, now: float) -> None:
+        """With 0 seconds, only forgets what is old."""
+        if seconds * 1000 >= self.ms or now > self._until:
+            self.ms, self._until = min(round(seconds * 1000), self.MOST), now + self.LASTS + seconds
+
+
 class Timing:
     """Each one-way delay below includes the unknown difference between the two clocks."""
 

@@ -67,6 +67,9 @@ class Recorder:
         self.ticks.append(len(self.datagrams))
         return now + 0.02
 
+    def held_up(self, seconds, now):
+        pass
+
     def actions(self):
         actions, self._actions = self._actions, []
         return actions

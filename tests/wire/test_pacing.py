@@ -7,6 +7,7 @@ import pytest
 from gameod.testing import Conditions, Network
 from gameod.wire.link import Link
 from gameod.wire.node import Datagram
+from gameod.wire.timing import Slack
 
 LATENCY = 0.04
 
@@ -17,6 +18,7 @@ class End:
     def __init__(self, network, place, size, burst, now):
         self.size, self.burst, self.arrivals = size, burst, []
         self._network, self._actions, self._ticks, self._waiting = network, [], 0, 0
+        self.slack = Slack()
         self.link = Link(
             bytes(32),
             place,
@@ -25,6 +27,7 @@ class End:
             rtt=2 * LATENCY,
             message_limit=1 << 20,
             challenge_key=b"key",
+            slack=self.slack,
         )
         self.link.listener = self
 
@@ -116,6 +119,15 @@ def test_a_longer_route_is_not_taken_for_a_queue_for_long(latency):
     path.change(latency=latency)
     assert path.run(5).share > 0.5
     assert path.run(2).run(3).share > 0.95
+
+
+@pytest.mark.parametrize("busy", ["near", "far", None])
+def test_delay_that_an_end_owns_up_to_is_not_taken_for_a_queue(busy):
+    path = Path(burst=1).run(3)
+    if busy:
+        getattr(path, busy).slack.note(0.1, path.host.now)
+    path.change(latency=LATENCY + 0.09)
+    assert (path.run(0.6).near.link.pacer.rate > 60_000) == bool(busy)
 
 
 def test_a_link_that_drops_instead_of_queueing_is_not_flooded():
