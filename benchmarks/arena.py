@@ -27,7 +27,7 @@ from gameod.wire.pacing import IP_HEADERS
 from tests.processes import Machine
 
 ROOT = Path(__file__).parents[1]
-RULES = "round_seconds=3600", "countdown_seconds=8"
+RULES = "round_seconds=3600", "countdown_seconds=10"
 WARM_UP = 3
 
 
@@ -133,9 +133,11 @@ def race(count, seats, planner, pack=None):
             run_until(crowd.arrive)
             rested = time.monotonic()
             for _ in crowd.plan(planner):
-                if time.monotonic() - rested > 0.01:
+                if time.monotonic() - rested > 0.02:
                     run_reactor(0.005)
                     rested = time.monotonic()
+            if any(racer.tick >= racer.go for racer in crowd.racers):
+                raise TimeoutError("the routes were not ready in time: is the machine busy?")
             run_until(lambda: all(r.tick > r.go + WARM_UP * TICK_RATE for r in crowd.racers))
             yield server, crowd
 

@@ -1,6 +1,7 @@
 """The colours of the interface and of the players."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 
 from gameod.game import Player
@@ -60,20 +61,20 @@ class Colours(dict[int, Colour]):
         if me is not None:
             newcomers.sort(key=lambda key: (key != me, key in bots))
         for key in newcomers:
-            taken = [self[other] for other in players if other in self]
+            taken = Counter(self[other] for other in players if other in self)
             wish = PLAYERS[players[key].colour % len(PLAYERS)]
             holders = [other for other, colour in self.items() if colour == wish]
             if key == me or (me is None and key not in bots and bots.issuperset(holders)):
                 for other in holders:
                     self[other] = _least_like(taken)
             elif taken and (wish in taken or key in bots):
-                wish = _least_like(taken or [wish])
+                wish = _least_like(taken)
             self[key] = wish
 
 
-def _least_like(taken: list[Colour]) -> Colour:
+def _least_like(taken: Counter[Colour]) -> Colour:
     def merit(colour: Colour) -> tuple[int, bool, float]:
         nearest = min((math.dist(colour, other) for other in taken), default=0)
-        return -taken.count(colour), colour in PLAYERS[:9], nearest  # the vivid ones first
+        return -taken[colour], colour in PLAYERS[:9], nearest  # the vivid ones first
 
     return max(PLAYERS, key=merit)
