@@ -156,17 +156,18 @@ def operator():
 
 
 def broadcast():
+    """Spectators are fed by a relay, by a peer, through a stream, and by multicast."""
     c = cluster(bots=2, content=ARENA)
     c.relay("m", director=None, group=("239.1.1.1", 7480))
     yield _pause(c, 0.3)
     c.relay("r", "m")
     yield _pause(c, 0.4)
     c.network.change("s3", "m", udp=False)
-    for relay, upload in ("r", 1e5), ("r", 0), ("m", 0):
+    for relay, upload in ("r", 1e5), ("r", 0), ("m", 0), ("m", 0):
         c.watch(relay, content=Library(), upload=upload, multicast=relay == "m")
-        yield _pause(c, 0.3)
+        yield _pause(c, 0.2)
     _refusable(c.spectators[0].node.say, "ada", "hello")
-    yield _pause(c, 3.6)
+    yield _pause(c, 3.7)
 
 
 def console():

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import warnings
 from typing import Annotated
 
 from msgspec import Meta
@@ -40,7 +41,10 @@ def pieces(file: bytes) -> list[bytes]:
 def is_fit(file: bytes) -> bool:
     """Whether it is a PNG or a WebP within the limits, so that it is safe to decode."""
     try:
-        with Image.open(io.BytesIO(file), formats=("PNG", "WEBP")) as image:
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(io.BytesIO(file), formats=("PNG", "WEBP")) as image,
+        ):
             return len(file) <= MAX_IMAGE and max(image.size) <= MAX_SIDE
     except (OSError, ValueError, Image.DecompressionBombError):
         return False
