@@ -31,6 +31,8 @@ class Master:
         self.queue: deque[Take] | None = None
         self.told: Mirrors | None = None
         self.gone = False
+        self.current_at = link.began
+        """When its arena was last the room's."""
         link.listener = self
 
     @property

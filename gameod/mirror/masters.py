@@ -11,6 +11,8 @@ from gameod.wire.play import MAX_FROM_PLAYER, Mirrors
 from gameod.wire.switchboard import Call, Switchboard
 
 MAX_MASTERS = 16
+LINGER_SECONDS = 1.0
+"""After a change of arena, so that the old broadcast gets the end of its last round."""
 
 
 def doubt_master(call: Call, hello: MasterHello, secret: str) -> Farewell | None:
@@ -39,9 +41,11 @@ class Masters(list[Master]):
         for master in list(self):
             if master.gone or now - master.link.acked_at > SILENT_SECONDS:
                 self.dismiss(master, Farewell("the connection timed out", final=False))
-            elif self._supply.outdated(master.link):
+            elif not self._supply.outdated(master.link):
+                master.current_at = now
+            elif now - master.current_at > LINGER_SECONDS:
                 self.dismiss(master, Farewell("the arena has changed", final=False))
-            elif master.told != advice:
+            if master in self and master.told != advice:
                 master.told = advice
                 master.link.put(advice)
 

@@ -61,7 +61,7 @@ class Updates:
         self._owed: dict[int, int] = {}
         """Those to send, the longest waiting first, each with the one edition it lacks or 0."""
 
-    def receipt(self, number: int, players: list[int], delivered: bool) -> None:
+    def receipt(self, number: int, players: Iterable[int], delivered: bool) -> None:
         unacked = self._unacked
         for player in players:
             if player in unacked and unacked[player] <= number:
@@ -86,10 +86,26 @@ class Updates:
     ) -> None:
         """Send what the player lacks, oldest first, and repeat the rest if there is room."""
         link, unacked, owed, number = self._link, self._unacked, self._owed, edition.number
+        link.repeats = link.pacer.loss > TRACE_OF_LOSS or now - link.began < YOUNG_SECONDS
+        if not (owed or link.repeats) and link.ready(now):  # as nearly always, on a sound link
+            trails, fresh = [], edition.fresh
+            for player in changed:
+                trails.append(edition.whole(player) if player in unacked else fresh[player])
+            if me in unacked and me not in changed and (own := edition.whole(me)):
+                trails.append(own)
+            payload = encode((edition.tick, edition.age, applied, trails, edition.distant))
+            if len(payload) <= MAX_PAYLOAD:
+                for player in changed:
+                    unacked[player] = number
+                link.send(now, payload, (self, number, changed) if changed else None)
+                return
         for player in changed:
             owed[player] = 0 if player in unacked else number
             unacked[player] = number
-        link.repeats = link.pacer.loss > TRACE_OF_LOSS or now - link.began < YOUNG_SECONDS
+        self._catch_up(edition, me, applied, now)
+
+    def _catch_up(self, edition: Edition, me: int | None, applied: int, now: float) -> None:
+        link, unacked, owed, number = self._link, self._unacked, self._owed, edition.number
         fresh, whole, space = edition.fresh, edition.whole, _SPACE - len(edition.distant)
         while link.ready(now):
             batch = {p: fresh[p] if lacks == number else whole(p) for p, lacks in owed.items()}

@@ -19,11 +19,11 @@ class Sender:
         self._next = first
         self.unacked: dict[int, bytes] = {}
         self._copies: dict[int, int] = {}
-        self._lost: set[int] = set()
+        self.resend: set[int] = set()
 
     @property
     def waiting(self) -> bool:
-        return bool(self._lost) or (bool(self.unsent) and self._window_open)
+        return bool(self.resend) or (bool(self.unsent) and self._window_open)
 
     @property
     def _window_open(self) -> bool:
@@ -33,7 +33,7 @@ class Sender:
         """Lost chunks, then a new one, in `space` bytes; and repeats, if all stays in `spare`."""
         if not self.unacked and len(self.unsent) + CHUNK_OVERHEAD <= space:
             return self._take_all()
-        if spare <= 0 and not (self.unsent or self._lost):
+        if spare <= 0 and not (self.unsent or self.resend):
             return []
         return self._choose(space, spare)
 
@@ -47,10 +47,10 @@ class Sender:
             if used + size <= limit and number not in chosen:
                 chosen[number] = self.unacked[number]
                 used += size
-                self._lost.discard(number)
+                self.resend.discard(number)
                 self._copies[number] += 1
 
-        for number in sorted(self._lost):
+        for number in sorted(self.resend):
             choose(number, space)
         size = min(len(self.unsent), space - used - CHUNK_OVERHEAD)
         if self.unsent and self._window_open and size >= min(len(self.unsent), 64):
@@ -75,11 +75,11 @@ class Sender:
     def delivered(self, number: int) -> None:
         if self.unacked.pop(number, None) is not None:
             del self._copies[number]
-            self._lost.discard(number)
+            self.resend.discard(number)
 
     def lost(self, number: int) -> None:
         if number in self.unacked:
-            self._lost.add(number)
+            self.resend.add(number)
 
 
 class Receiver:

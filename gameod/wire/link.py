@@ -32,7 +32,7 @@ TUNNEL_QUEUE = 0.6
 """Seconds that a datagram may wait in a TLS stream before no more are put behind it."""
 MAX_BACKLOG = 16 << 20
 MAX_IN_FLIGHT = 1024
-SAMPLE_GAP = 0.004
+SAMPLE_GAP, BUSY_GAP = 0.004, 0.13
 """Answers that come more thickly than this tell nothing new of the delay."""
 
 
@@ -120,7 +120,7 @@ class Link:
         self._receiver = channel.Receiver(message_limit, first_number)
         self._flight: dict[int, _Sent] = {}
         self._sent_at = now - KEEPALIVE
-        self._newest_at, self._sampled_at = now, -math.inf
+        self._newest_at, self._sample_at = now, -math.inf
         self._ack_gap = SEND_INTERVAL
         self._longest_gap = 0.0
         """Between acknowledgements; forgotten over some twenty seconds."""
@@ -214,11 +214,18 @@ class Link:
             self._lose(flight.pop(next(iter(flight))))
         self._sent_at, self._owed = now, 0
 
+    def at_rest(self, now: float) -> bool:
+        """Whether `flush` would surely do nothing."""
+        sender = self._sender
+        busy = sender.unsent or sender.resend or self.wait_for_timeouts or self._owed >= _OWED
+        return (
+            not busy
+            and now - self._sent_at < KEEPALIVE
+            and now - self.acked_at < self.timing.rtt + 2 * self._ack_gap
+        )
+
     def flush(self, now: float) -> None:
         """Notice timeouts, and send what cannot wait for the next payload."""
-        fresh = now - self._sent_at < KEEPALIVE and now - self.acked_at < 2 * self._ack_gap
-        if fresh and not (self.wait_for_timeouts or self._sender.waiting or self._owed >= _OWED):
-            return
         deadline = now - self.timeout
         # While acknowledgements come they tell what is lost; the rest is only waiting in a queue.
         overdue = self.wait_for_timeouts or self.acked_at < deadline
@@ -315,7 +322,7 @@ class Link:
             elif self._given_up(flight[counter], age, newest):
                 self.pacer.lost()
                 self._lose(flight.pop(counter))
-        if now - self._sampled_at >= SAMPLE_GAP and newest and newest.timed:
+        if now >= self._sample_at and newest and newest.timed:
             self._measure(newest.departure, packet, now)
 
     def _given_up(self, missing: _Sent, age: int, newest: _Sent | None) -> bool:
@@ -329,7 +336,8 @@ class Link:
             self._note_gap(now - self.acked_at)
         if self.severed_at is not None and sent.time > self.severed_at:
             self.severed_at = None
-        self.acked_at = self._sampled_at = now
+        # A busy process's measurements are both dear and rough, so it takes fewer.
+        self.acked_at, self._sample_at = now, now + (BUSY_GAP if self._slack.ms else SAMPLE_GAP)
         answered, arrived = packet.time / 1000, (packet.time - packet.ack_delay) / 1000
         extra = self.timing.add(sent.time, arrived, answered, now)
         self.pacer.slack = (self._slack.ms + packet.slack) / 1000

@@ -178,11 +178,12 @@ class Switchboard:
             return due
         self._swept = now
         for route in list(self._routes.values()):
-            if route.link.backlog > MAX_BACKLOG:
-                self._fail(route.call, Farewell("the link cannot keep up", final=False), now)
-                continue
-            route.link.flush(now)
-            if route.link.dialler:
+            if not (link := route.link).at_rest(now):
+                if link.backlog > MAX_BACKLOG:
+                    self._fail(route.call, Farewell("the link cannot keep up", final=False), now)
+                    continue
+                link.flush(now)
+            if link.dialler:
                 self._choose_path(route, now)
         return due
 

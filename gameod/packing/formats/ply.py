@@ -119,7 +119,8 @@ def _mesh(loaded: dict[str, Any]) -> Mesh:
     colours = _colours(loaded.get("vertex_colors"))
     if colours is not None:
         colours = colours[corners]
-    elif (by_face := _colours(loaded.get("face_colors"))) is not None:
-        colours = by_face.repeat(sizes, 0)
+    elif loaded.get("face_colors") is not None:  # by polygon or by triangle, as its version has it
+        channels = [c for c in ("red", "green", "blue", "alpha") if c in face["properties"]]
+        colours = _colours(np.column_stack([face["data"][c] for c in channels])).repeat(sizes, 0)
     uv = None if uv is None else uv * (1, -1) + (0, 1)
     return make_mesh(positions, triangulate(positions, sizes), uv, colours)
