@@ -31,8 +31,7 @@ from OpenSSL import SSL
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks.relay import cpu
-from benchmarks.soak import resident_kb
+from benchmarks.processes import cpu, megabytes
 from gameod.client.picture import Status
 from gameod.services.connection import close_all, connect
 from gameod.services.doorway import allow_many_files
@@ -184,8 +183,8 @@ def measure(server, players, seconds):
             newcomer, since = connect(server.address, name=f"new{len(waits)}", roam=False), now
         run_reactor(0.02)
         rates += (each.client.figures.sur for each in players)
-        sizes.append(resident_kb(server))
-    return rates, waits, max(sizes) / 1000, (cpu(server) - used) / (time.monotonic() - began)
+        sizes.append(megabytes(server, files=False))
+    return rates, waits, max(sizes), (cpu(server) - used) / (time.monotonic() - began)
 
 
 def party(server, size):
@@ -210,11 +209,11 @@ def run(machine, args):
     print(f"{'flood':15} datagrams/s  MB/s  opened  SUR  least  slowest join  MB  cores  load")
     for name, kind in [("none", None), *FLOODS.items(), *FLOODS.items()]:
         with flooding(server, kind, genuine, args) as sent:
-            rates, waits, megabytes, cores = measure(server, players, args.seconds)
+            rates, waits, memory, cores = measure(server, players, args.seconds)
         print(
             f"{name:15} {sent[0]:11.0f} {sent[1] / 1e6:5.1f} {sent[2]:7}"
             f" {statistics.harmonic_mean(rates):4.1f} {min(rates):6.1f} {max(waits):11.2f} s"
-            f" {megabytes:3.0f} {cores:6.2f} {os.getloadavg()[0]:5.1f}",
+            f" {memory:3.0f} {cores:6.2f} {os.getloadavg()[0]:5.1f}",
             flush=True,
         )
     for name in "none", "silent, own", "TLS, own":

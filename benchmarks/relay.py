@@ -20,6 +20,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.processes import cpu, megabytes
 from benchmarks.table import Row, interleaved
 from gameod.broadcast.packets import Kind
 from gameod.broadcast.words import ASK_SECONDS, Answer, Ask, Cookie, read_word, write_word
@@ -105,22 +106,11 @@ class Crowd:
             listener.socket.close()
 
 
-def cpu(process):
-    """Seconds, of all its threads."""
-    tasks = Path(f"/proc/{process.popen.pid}/task").glob("*/schedstat")
-    return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
-
-
 def share_of(process, work, *args):
     """How much of a core the process takes during some work, and the work's result."""
     used, began = cpu(process), time.monotonic()
     result = work(*args)
     return (cpu(process) - used) / (time.monotonic() - began), result
-
-
-def megabytes(process):
-    pages = int(Path(f"/proc/{process.popen.pid}/statm").read_text().split()[1])
-    return pages * resource.getpagesize() / 1e6
 
 
 def report_of(spectator):

@@ -22,6 +22,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from benchmarks.processes import megabytes
 from gameod.client.picture import Status
 from gameod.content.pack import write_pack
 from gameod.services.connection import connect, watch
@@ -34,11 +35,6 @@ BOTS, SPECTATORS = 6, 2
 ROOM_SECONDS = 45
 SAMPLE_SECONDS = 5
 RULES = "round_seconds=15", "countdown_seconds=1", "pause_seconds=1", "lobby_seconds=0"
-
-
-def resident_kb(process):
-    status = Path(f"/proc/{process.popen.pid}/status").read_text()
-    return int(status.partition("RssAnon:")[2].split()[0])
 
 
 class Visitors:
@@ -97,7 +93,8 @@ def soak(machine, minutes, warm_up):
         visitors.turn(now := time.monotonic() - began)
         run_reactor(0.2)
         if now >= len(samples) * SAMPLE_SECONDS:
-            samples.append((now / 60, *map(resident_kb, daemons.values())))
+            kilobytes = (round(1000 * megabytes(each, files=False)) for each in daemons.values())
+            samples.append((now / 60, *kilobytes))
             if (len(samples) - 1) * SAMPLE_SECONDS % 60 == 0:
                 sizes = (f"{size:8}" for size in samples[-1][1:])
                 print(f"{now / 60:12.0f}", *sizes, f"{os.getloadavg()[0]:7.1f}", flush=True)

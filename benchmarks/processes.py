@@ -1,0 +1,15 @@
+"""What a process of `tests.processes` takes, as Linux counts it."""
+
+from pathlib import Path
+
+
+def cpu(process):
+    """Seconds, of all its threads."""
+    tasks = Path(f"/proc/{process.popen.pid}/task").glob("*/schedstat")
+    return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
+
+
+def megabytes(process, files=True):
+    """Its resident set, with or without mapped files, in thousands of Linux's kB."""
+    status = Path(f"/proc/{process.popen.pid}/status").read_text()
+    return int(status.partition("VmRSS:" if files else "RssAnon:")[2].split()[0]) / 1000
