@@ -17,6 +17,7 @@ from gameod.broadcast.packets import Kind, Lock
 from gameod.broadcast.words import LINE_ID_BYTES, Heard, Line, Say, write_word
 from gameod.wire.budget import Budget
 from gameod.wire.codec import Malformed, decoder, encode
+from gameod.wire.crowds import source
 from gameod.wire.link import Path
 from gameod.wire.text import checked_chat, checked_name
 
@@ -31,9 +32,9 @@ RESERVED = ("director", "commentator")
 _read = decoder(tuple[int, str, str])
 
 
-def allowance(limit: tuple[float, int], now: float, slack: int = 0) -> Budget:
+def allowance(limit: tuple[float, int], now: float) -> Budget:
     """A budget allows anything while it is above nothing, so it holds just over a line less."""
-    return Budget(limit[0], limit[1] + slack - 0.999, now)
+    return Budget(limit[0], limit[1] - 0.999, now)
 
 
 def checked_remark(name: str, text: str) -> Remark:
@@ -85,7 +86,7 @@ class Forum:
         if not (subscriber and subscriber.nonce == say.nonce and self._feeder.chat):
             return
         if say.line.id not in self._passed:
-            budgets = [self._budget(host, HOST, now)]
+            budgets = [self._budget(source(host), HOST, now)]
             budgets += [] if subscriber.relay else [self._budget(path, SPECTATOR, now)]
             if not all(budget.allows(now) for budget in budgets):
                 return

@@ -102,7 +102,8 @@ def test_lines_are_checked_and_limited_and_no_answer_is_larger():
     answers = [len(data) for data, _, target in heard if target[0] in ("eve", "nobody")]
     assert len(answers) == 3 and max(answers) < asked
 
-    for machine, speakers, most in (("nat", 12, 8), ("own{}", 30, EVERYONE[1])):
+    crowds = ("nat", 12, 8), ("2001:db8::{}", 12, 8), ("own{}", 30, EVERYONE[1])
+    for machine, speakers, most in crowds:
         c.run(5)
         before = len(remarks(viewer))
         crowd = [subscribed(c, (machine.format(n), n + 1)) for n in range(speakers)]
