@@ -47,7 +47,7 @@ class Relay(Endpoint):
         recorder: Recorder | None = None,
         switchboard: Callable[..., Switchboard] = Switchboard,
     ) -> None:
-        self.settings, self._recorder, self._random = settings, recorder, random
+        self.settings, self._recorder = settings, recorder
         self._gate = Gate(settings, self._listing, self._take)
         super().__init__(board := switchboard(self._run, self._gate, random, now))
         self._gate.board, board.stray = board, self._take

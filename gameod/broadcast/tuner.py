@@ -305,7 +305,7 @@ class Tuner:
             by_udp = lease and lease.answer and not isinstance(lease.path, int)
             if starved:
                 origin.wait(now)
-            elif by_udp and not starved:
+            elif by_udp:
                 origin.close(now, useful=not self._audience.hungry)
 
     def _ask(self, now: float) -> None:

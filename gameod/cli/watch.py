@@ -20,13 +20,12 @@ from gameod.client.picture import Status
 from gameod.client.projector import Projector
 from gameod.client.spectator import Spectator
 from gameod.directory.desk import IS_DIRECTORY
-from gameod.game import AnyGame, Outcome
+from gameod.game import Outcome
 from gameod.services.connection import Connection, watch
 from gameod.services.multicast import Multicast
 from gameod.wire.address import Address
 from gameod.wire.text import printable
 
-Games = Callable[[str], AnyGame]
 ANSWER_SECONDS = 5.0
 
 

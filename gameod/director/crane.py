@@ -52,6 +52,11 @@ def direction(start: Point, end: Point) -> float:
     return math.degrees(math.atan2(end[1] - start[1], end[0] - start[0]))
 
 
+def mark_at(x: float, y: float) -> tuple[int, int]:
+    """A place in metres, as a shot's `mark`."""
+    return round(10 * x), round(10 * y)
+
+
 def surround(figures: Mapping[int, Figure]) -> Figure:
     """A circle about them all."""
     xs, ys, _, _ = zip(*figures.values(), strict=True)

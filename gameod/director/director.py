@@ -14,13 +14,12 @@ from gameod.broadcast.frames import KEY_CHUNKS
 from gameod.broadcast.tape import Tape
 from gameod.catalog import installed_game
 from gameod.director import schedule
-from gameod.director.crane import Crane, reach_to_hold, surround
+from gameod.director.crane import Crane, mark_at, reach_to_hold, surround
 from gameod.director.interest import most_interesting
 from gameod.director.rehearsal import Previous, Rehearsal, Scene
 from gameod.director.replays import KEPT_CHUNKS, Replayer
 from gameod.director.schedule import chunks
 from gameod.director.scout import Blind, Life, Moment, Scout
-from gameod.director.staging import mark_at
 from gameod.director.taste import Taste, read_taste
 from gameod.game import AnyGame
 from gameod.wire.text import printable

@@ -16,10 +16,9 @@ from attrs import frozen
 from msgspec.structs import replace
 
 from gameod.broadcast.cues import Cue, Framing, Shot
-from gameod.director.crane import OVERHEAD_PITCH, SHOULDER, STANDOFF, Crane, direction
+from gameod.director.crane import OVERHEAD_PITCH, SHOULDER, STANDOFF, Crane, direction, mark_at
 from gameod.director.critic import Beat, Critic, Review
 from gameod.director.scout import Life, Scout
-from gameod.director.staging import mark_at
 from gameod.director.steadying import turn
 from gameod.director.taste import Likes, Taste
 from gameod.space.viewpoint import Viewpoint

@@ -26,17 +26,12 @@ MODEL_SUFFIXES = frozenset(_READERS)
 """In lower case."""
 
 
-def read_model(
-    path: Path, warn: Callable[[str], None], used: Callable[[Path], None] = lambda _: None
-) -> list[SourcePart]:
-    """`used` is told the resolved path of each other file that is read: MTL, buffer or texture.
-
-    Raises ValueError with one line, which names the file and the cause.
-    """
+def read_model(path: Path, warn: Callable[[str], None]) -> list[SourcePart]:
+    """Raises ValueError with one line, which names the file and the cause."""
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
         raise ValueError(f"{path}: not a model ({' '.join(sorted(MODEL_SUFFIXES))})")
-    source = Source(path, warn, used)
+    source = Source(path, warn)
     try:
         with np.errstate(all="ignore"):
             return gather(reader(source), source.warn)

@@ -77,16 +77,14 @@ class Camera:
         return pixels
 
     def spot(self, point: Sequence[float], radius: float = 0) -> tuple[float, float, float] | None:
-        """The pixel and the depth of one ball, if the camera `sees` it."""
+        """The pixel and depth of a ball that is partly in view, and all beyond the near plane."""
         x, y, depth = self._seen(point)
         slack, (width, height) = 2 * (radius * self.focal + depth), self.size
         within = -slack < x < width * depth + slack and -slack < y < height * depth + slack
         return (x / depth, y / depth, depth) if within and depth - radius > NEAR else None
 
-    def sees(self, points: ArrayLike, radius: float = 0) -> NDArray[np.bool_]:
-        """Which balls are partly in view, and wholly beyond the near plane."""
-        slack = radius * np.array([-1, 2, 2, 2, 2])
-        return np.asarray((self._inside(np.asarray(points)) + slack > 0).all(axis=-1))
+    def sees(self, points: Floats) -> NDArray[np.bool_]:
+        return np.asarray((points @ self._planes.T > self._offsets).all(axis=-1))
 
     def touches(self, centres: Floats, radii: Floats) -> NDArray[np.bool_]:
         """Which balls are at least partly in view. `centres` has a column for each."""
@@ -159,10 +157,6 @@ class Camera:
         x, y, z = point[0] - self._eye[0], point[1] - self._eye[1], point[2] - self._eye[2]
         a, b, c, d, e, f, g, h, i = self._factors
         return a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
-
-    def _inside(self, points: Floats) -> Floats:
-        margins: Floats = points @ self._planes.T - self._offsets
-        return margins
 
 
 def ease(seconds: float, lag: float) -> float:

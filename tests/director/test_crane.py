@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from gameod.broadcast.cues import Clip, Cue, Framing, Shot
 from gameod.director.crane import Crane, Figure
-from gameod.director.staging import stage
 from gameod.director.steadying import turn
 from tests.director.puppets import pixels
 
@@ -30,7 +29,7 @@ def filmed(shot, figures=racers, fps=30, end=15):
 def test_a_bare_or_staged_shot_holds_its_subject_smoothly_and_alike_at_any_frame_rate(
     framing, staged
 ):
-    shot = stage(framing, (1,), racers(0)) if staged else Shot(framing, (1,))
+    shot = Shot(framing, (1, 2), 20, mark=(160, 0)) if staged else Shot(framing, (1,))
     views = filmed(shot)
     assert all(pixels(view, racers(at)[1]) > 12 for at, view in views)
     steps = pairwise(views)

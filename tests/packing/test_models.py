@@ -42,7 +42,7 @@ def png():
 
 class Folder:
     def __init__(self, path):
-        self.path, self.warnings, self.used = path, [], set()
+        self.path, self.warnings = path, []
 
     def write(self, name, data):
         path = self.path / name
@@ -52,7 +52,7 @@ class Folder:
         return path
 
     def read(self, name, data):
-        return read_model(self.write(name, data), self.warnings.append, self.used.add)
+        return read_model(self.write(name, data), self.warnings.append)
 
 
 @pytest.fixture
@@ -112,13 +112,13 @@ def test_an_emissive_material_glows(folder):
 
 
 def test_gltf_textures_are_found_and_their_transform_is_applied(folder):
-    image = folder.write("my paint.png", png())
+    folder.write("my paint.png", png())
     transform = {"offset": [0.25, 0], "scale": [2, 4], "rotation": np.pi / 2}
     material = textured(extensions={"KHR_texture_transform": transform}) | {"alphaMode": "MASK"}
     [part] = folder.read("a.gltf", gltf(material))
     assert (part.image == PIXELS).all()
     assert np.allclose(part.mesh.uv, [[0.25, 0], [0.25, -2], [2.25, 0]])
-    assert (folder.warnings, folder.used) == ([], {image.resolve()})
+    assert folder.warnings == []
 
 
 def test_an_opaque_material_ignores_its_textures_alpha(folder):
@@ -229,7 +229,7 @@ def test_an_obj_reads_the_same_however_it_was_saved(folder, save, name):
     assert corners(part) == [[[0, 0, 0], [1, 0, 0], [1, 1, 0]], [[0, 0, 0], [1, 1, 0], [0, 1, 0]]]
     assert part.mesh.uv[part.mesh.faces[0]].tolist() == [[0, 1], [2, 1], [2, 0]]
     assert (part.image == PIXELS).all() and part.colour == 0xFFFFFF80
-    assert folder.warnings == [] and len(folder.used) == 2
+    assert folder.warnings == []
 
 
 def test_negative_indices_count_back_from_where_they_stand(folder):

@@ -36,10 +36,8 @@ def damaged(kind: str) -> Iterator[None]:
 
 
 class Source:
-    def __init__(
-        self, path: Path, warn: Callable[[str], None], used: Callable[[Path], None]
-    ) -> None:
-        self.path, self._warn, self._used = path, warn, used
+    def __init__(self, path: Path, warn: Callable[[str], None]) -> None:
+        self.path, self._warn = path, warn
         self._warned: set[str] = set()
         self._images: dict[bytes, Pixels | None] = {}
 
@@ -53,7 +51,6 @@ class Source:
         if (path or self.path).stat().st_size > MAX_FILE_BYTES:
             raise Refusal(f"{(path or self.path).name} has more than {MAX_FILE_BYTES:,} bytes")
         if path:
-            self._used(path.resolve())
             return path.read_bytes()
         if not (data := self.path.read_bytes()):
             raise Refusal("the file is empty")

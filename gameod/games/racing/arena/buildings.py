@@ -4,7 +4,7 @@ from gameod.games.racing.arena import pictures
 from gameod.games.racing.arena.forms import box, copy_at, joined, panel, skin, turned
 from gameod.packs import Mesh, PackBuilder, Part, Pixels, waving_flag
 
-CYAN, PINK, GOLD, VIOLET = 0x30E0FFFF, 0xFF50C8FF, 0xFFC850FF, 0xA070FFFF
+CYAN, PINK, GOLD = 0x30E0FFFF, 0xFF50C8FF, 0xFFC850FF
 STEEL, CONCRETE = 0x6C68B4FF, 0x3C3278FF
 
 Block = tuple[int, int, int, float, float, float]

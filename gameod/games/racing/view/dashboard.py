@@ -147,7 +147,7 @@ def name_of(frame: Frame, player: int) -> str:
 def draw_announcements(canvas: Canvas, frame: Frame, followed: int | None) -> None:
     race: Race = frame.nearby.world
     tick, x = frame.picture.tick, canvas.width / 2
-    middle, below = (x, canvas.height * 0.25), (x, canvas.height * 0.25 + 54)
+    middle = x, canvas.height * 0.25
     driving = {*frame.picture.bodies, *frame.nearby.distant}
     status = [
         (f"ROUND {race.round - race.first_round + 1} ", TEXT),
@@ -192,4 +192,4 @@ def draw_announcements(canvas: Canvas, frame: Frame, followed: int | None) -> No
             ("until the next round." if frame.me else "", TEXT),
             (f"{keys}: another car", MUTED),
         ]
-        canvas.label(line, (below[0], canvas.height - 52), 14, CENTRE)
+        canvas.label(line, (x, canvas.height - 52), 14, CENTRE)
