@@ -1,7 +1,7 @@
 """3D in software, for a painter: a camera, shapes, and the content that is streaming in."""
 
-from gameod.space.viewpoint import Viewpoint
-from gameod.ui.camera import Camera, Floats, ease, shortest_turn
+from gameod.space.viewpoint import Viewpoint, shortest_turn
+from gameod.ui.camera import Camera, Floats, ease
 from gameod.ui.drawing import Solid, glass, grid, lines, polygon, ring, smooth_lines
 from gameod.ui.ribbons import FAR as RIBBONS_FAR
 from gameod.ui.ribbons import Ribbons

@@ -32,7 +32,7 @@ class Cutter:
 
     def add(self, take: Take, now: float) -> None:
         """Takes from two mirrors may overlap. Changes can be made twice, but news only once."""
-        changes, whole = take.changes, bool(take.changes and take.changes.match is not None)
+        changes, whole = take.changes, _is_whole(take)
         if changes and changes.match is not None and changes.match != self.match:
             self.match, self.tick, self.count = changes.match, take.tick, 0
         elif take.tick < self.tick + (not whole and not changes) or not self.match:

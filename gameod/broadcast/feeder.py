@@ -84,7 +84,7 @@ class Feeder:
     def free(self) -> int:
         """Places here and below."""
         below = sum(relay.offer.room for relay in self.relays.values() if relay.offer)
-        return min(max(self.room - self.spectators, 0) + below, 10**9)
+        return min(max(self.room - self.spectators, 0) + below, MAX_COUNT)
 
     def publish(self, packet: Packet) -> None:
         if packet.kind == Kind.KEY:

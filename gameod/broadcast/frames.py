@@ -38,6 +38,17 @@ class Frame(Message, frozen=True):
     layers: Layers = NO_LAYERS
     """Never deflated with the rest: they are added later, by `with_layers`."""
 
+    def ticks(self, before: int) -> tuple[int, int]:
+        """Those that it runs between. `before` is the tick of the state that it was read from."""
+        wholes = (cut for cut in self.cuts if cut.changes and cut.changes.match is not None)
+        start = next((cut.tick for cut in wholes), before)
+        return start, max(start, self.tick)
+
+
+def position_of(tick: int, chunk: int, start: int, end: int) -> float:
+    """Within a chunk whose frame runs between the ticks `start` and `end`."""
+    return chunk + max(0, min((tick - start) / max(end - start, 1), 0.999))
+
 
 _read_frame, _read_whole, _read_layers = decoder(Frame), decoder(Changes), decoder(Layers)
 

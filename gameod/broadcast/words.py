@@ -32,7 +32,7 @@ class Offer(Message, frozen=True):
 
     id: int
     relay: bool
-    room: Annotated[int, Meta(ge=0, le=10**9)]
+    room: Count
     above: Lineage = []  # noqa: RUF012 - msgspec copies it
     """The peers that feed it, the furthest first."""
     height: Annotated[int, Meta(ge=0, le=MAX_LINEAGE)] = 0

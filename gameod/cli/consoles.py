@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import math
-import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from gameod.catalog import games_with
 from gameod.cli import arguments
-from gameod.cli.failure import Failure
+from gameod.cli.failure import Failure, exit_on_sigterm
 from gameod.client.console import Console
 from gameod.client.picture import Status
 from gameod.services.arguments import secret_file
@@ -43,7 +42,7 @@ def run(
     args: argparse.Namespace, directing: bool, images: Sequence[Path] = (), headless: bool = False
 ) -> int:
     arguments.check_screenshot(args.screenshot)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    exit_on_sigterm()
     slides = [(path.name, read_slide(path)) for path in images]
     try:
         with contextlib.ExitStack() as stack:

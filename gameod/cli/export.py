@@ -6,7 +6,6 @@ import math
 import os
 import re
 import signal
-import sys
 from pathlib import Path
 
 import pygame
@@ -16,7 +15,7 @@ from rich.progress import track
 from gameod.broadcast.frames import CHUNK_SECONDS
 from gameod.catalog import games_with
 from gameod.cli import arguments
-from gameod.cli.failure import Failure
+from gameod.cli.failure import Failure, exit_on_sigterm
 from gameod.cli.recordings import check_playable, open_recording
 from gameod.client.highlights import Scene, highlights
 from gameod.client.projector import Projector
@@ -67,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
         raise Failure(f"cannot write {output}: it is the recording")
     os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy", SDL_NO_SIGNAL_HANDLERS="1")
     pygame.display.set_mode(SMALLEST)  # a painter may convert its images
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    before = exit_on_sigterm()
     try:
         projector = Projector(recording, games_with(args.game))
         game_sounds = kind == ".mp4" and not args.no_game_sounds

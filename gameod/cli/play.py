@@ -3,7 +3,6 @@
 import argparse
 import json
 import math
-import signal
 import sys
 import time
 from collections.abc import Callable
@@ -14,7 +13,7 @@ import numpy as np
 
 from gameod.catalog import game_name
 from gameod.cli import arguments
-from gameod.cli.failure import Failure
+from gameod.cli.failure import Failure, exit_on_sigterm
 from gameod.services import badlink
 from gameod.services.browsing import quick_match
 from gameod.services.errors import one_line
@@ -126,7 +125,7 @@ def menu() -> int:
 
 
 def open_app(make: Callable[[], App]) -> App:
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    exit_on_sigterm()
     try:
         return make()
     except ValueError as error:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from gameod.broadcast.frames import CHUNK_TICKS, Cut, Frame, State
+from gameod.broadcast.frames import CHUNK_TICKS, Cut, Frame, State, position_of
 from gameod.client.picture import Picture, Shown
 from gameod.client.replica import Replica
 from gameod.client.undo import Undo
@@ -32,13 +32,10 @@ class Span(NamedTuple):
     @classmethod
     def of(cls, chunk: int, before: int, frame: Frame) -> "Span":
         """`before` is the tick of the state that the frame was read from."""
-        wholes = (cut for cut in frame.cuts if cut.changes and cut.changes.match is not None)
-        start = next((cut.tick for cut in wholes), before)
-        return cls(chunk, start, max(start, frame.tick), frame.cuts, frame.live)
+        return cls(chunk, *frame.ticks(before), frame.cuts, frame.live)
 
     def position(self, cut: Cut) -> float:
-        share = (cut.tick - self.start) / max(self.end - self.start, 1)
-        return self.chunk + max(0, min(share, 0.999))
+        return position_of(cut.tick, self.chunk, self.start, self.end)
 
 
 class Playback:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from gameod.broadcast.cues import Cue, Framing, Shot
 from gameod.broadcast.frames import CHUNK_SECONDS
-from gameod.director.steadying import Heading, Tracker, turn
-from gameod.space.viewpoint import Viewpoint
+from gameod.director.steadying import Heading, Tracker
+from gameod.space.viewpoint import Viewpoint, shortest_turn
 
 FOV = 46.0
 REACH, PITCH = 20, 24
@@ -170,7 +170,7 @@ class Crane:
         yaw, down = _towards(eye, aim, level)
         if framing is Framing.TWO_SHOT and self._other:
             other_yaw, other_down = _towards(eye, self._other, level)
-            yaw += max(-SHOULDER, min(turn(yaw, other_yaw), SHOULDER)) / 2
+            yaw += max(-SHOULDER, min(shortest_turn(yaw, other_yaw), SHOULDER)) / 2
             down += max(-30, min(other_down - down, 30)) / 2
             fov += 6
         elif framing is not Framing.OVERHEAD:

@@ -11,9 +11,8 @@ from gameod.broadcast.cues import Cue, Framing
 from gameod.broadcast.frames import CHUNK_SECONDS
 from gameod.director.crane import EYE_LEVEL, Crane, Figure
 from gameod.director.obstacles import Floats, Obstacles
-from gameod.director.steadying import turn
 from gameod.director.taste import Lens
-from gameod.space.viewpoint import Viewpoint
+from gameod.space.viewpoint import Viewpoint, shortest_turn
 
 LEAST_SIZE = 0.055
 """Of the subject, as a share of the picture's height."""
@@ -88,7 +87,7 @@ class Critic:
         cost += 40 * small.max(where=crucial, initial=0)
         cost += 4 * small.mean() * (shot.framing is not Framing.OVERHEAD)
         cost += sum(self._parting(views, other) for other in shot.actors[1:])
-        swing = sum(abs(turn(a.yaw, b.yaw)) for a, b in pairwise(views))
+        swing = sum(abs(shortest_turn(a.yaw, b.yaw)) for a, b in pairwise(views))
         seconds = (beats[-1].position - beats[0].position + 1) * CHUNK_SECONDS
         cost += max(swing / seconds - CALM_SWING, 0) / 10
         low, high = self._ground

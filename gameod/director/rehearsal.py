@@ -19,9 +19,8 @@ from gameod.broadcast.cues import Cue, Framing, Shot
 from gameod.director.crane import OVERHEAD_PITCH, SHOULDER, STANDOFF, Crane, direction, mark_at
 from gameod.director.critic import Beat, Critic, Review
 from gameod.director.scout import Life, Scout
-from gameod.director.steadying import turn
 from gameod.director.taste import Likes, Taste
-from gameod.space.viewpoint import Viewpoint
+from gameod.space.viewpoint import Viewpoint, shortest_turn
 
 CLIMAX_CHUNKS = 5.5
 """The time before a moment in which nothing may be wrong. It is looked at more finely."""
@@ -180,7 +179,7 @@ class Rehearsal:
         if cue.shot.actors[0] not in before.shot.actors:
             return False
         yaw = Crane().viewpoint(cue, first.position, first.figures).yaw
-        if abs(turn(view.yaw, yaw)) < rules.least_turn:
+        if abs(shortest_turn(view.yaw, yaw)) < rules.least_turn:
             return True
         if not rules.keep_line or cue.clip or before.clip:
             return False

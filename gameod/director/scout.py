@@ -6,11 +6,11 @@ with the fraction that has passed.
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from attrs import Factory, define
 
-from gameod.broadcast.frames import CHUNK_TICKS, Frame, State
+from gameod.broadcast.frames import CHUNK_TICKS, Frame, State, position_of
 from gameod.director.crane import Figure
 from gameod.director.obstacles import Obstacles
 from gameod.game import AnyGame
@@ -67,11 +67,6 @@ class Moment:
         return self.life.end <= self.at
 
 
-class _Span(NamedTuple):
-    start: int
-    end: int
-
-
 class Scout:
     """It ignores outcomes lighter than `notable`, and complains of the game's first failure."""
 
@@ -87,16 +82,14 @@ class Scout:
         self.obstacles = Obstacles()
         self.openings: list[int] = []
         """The chunks in which most of the bodies are new, as when a round starts."""
-        self._state, self._spans = State(), dict[int, _Span]()
+        self._state, self._spans = State(), dict[int, tuple[int, int]]()
         self._living: dict[int, Life] = {}
         self._codecs: GameCodecs | None = None
         self._bodies: dict[bytes, Any] = {}
 
     def read(self, data: bytes, airing: int) -> None:
-        start, frame = self._state.tick, self._state.read(data)
-        wholes = (cut for cut in frame.cuts if cut.changes and cut.changes.match is not None)
-        start = next((cut.tick for cut in wholes), start)
-        self._spans[self.end] = _Span(start, max(start, frame.tick))
+        before, frame = self._state.tick, self._state.read(data)
+        self._spans[self.end] = frame.ticks(before)
         self._take(frame, airing)
         new = sum(life.start >= self.end for life in self._living.values())
         if 2 * new > len(self._living):
@@ -160,8 +153,7 @@ class Scout:
         return start + math.floor(ticks + 1e-6)
 
     def _position(self, tick: int) -> float:
-        start, end = self._spans[self.end]
-        return self.end + max(0, min((tick - start) / max(end - start, 1), 0.999))
+        return position_of(tick, self.end, *self._spans[self.end])
 
     def _take(self, frame: Frame, airing: int) -> None:
         for cut in frame.cuts:

@@ -2,10 +2,7 @@
 
 import math
 
-
-def turn(start: float, end: float) -> float:
-    """The shorter way round, in degrees to the left."""
-    return (end - start + 180) % 360 - 180
+from gameod.space.viewpoint import shortest_turn
 
 
 def _settle(gap: float, rate: float, seconds: float, lag: float) -> tuple[float, float]:
@@ -51,7 +48,7 @@ class Heading:
         self._rate = 0.0
 
     def follow(self, degrees: float, seconds: float) -> float:
-        gap = 0 if self._degrees is None else turn(degrees, self._degrees)
+        gap = 0 if self._degrees is None else shortest_turn(degrees, self._degrees)
         gap, self._rate = _settle(gap, self._rate, seconds, self.LAG)
         self._degrees = degrees + gap
         return self._degrees

@@ -1,20 +1,10 @@
 """Which hosts a stranger may point a browser at."""
 
-import ipaddress
-
-IP = ipaddress.IPv4Address | ipaddress.IPv6Address
-
-
-def _ip(host: str) -> IP | None:
-    try:
-        ip = ipaddress.ip_address(host)
-    except ValueError:
-        return None
-    return getattr(ip, "ipv4_mapped", None) or ip
+from gameod.wire.address import numeric
 
 
 def is_dialable(host: str) -> bool:
-    ip = _ip(host)
+    ip = numeric(host)
     return not ip or not (ip.is_multicast or ip.is_unspecified or ip.is_link_local)
 
 
@@ -24,7 +14,7 @@ def named_by(teller: str, host: str) -> str | None:
     Nothing, or loopback, is the teller itself. From the internet, a private address would lead
     into the browser's own network.
     """
-    ip, origin = _ip(host), _ip(teller)
+    ip, origin = numeric(host), numeric(teller)
     if not host or host == "localhost" or (ip and ip.is_loopback):
         return host if host and origin and origin.is_loopback else teller
     inward = ip and origin and origin.is_global and not ip.is_global

@@ -4,6 +4,7 @@ import contextlib
 import ipaddress
 from collections.abc import Callable, Iterable
 
+from gameod.wire.crowds import source
 from gameod.wire.mirroring import MAX_BANS, Ban, BanList
 from gameod.wire.text import checked_name
 
@@ -19,8 +20,7 @@ def subject_of(text: str) -> str:
 
 
 def subject_of_host(host: str) -> str:
-    """One IPv6 customer has a whole /64."""
-    return subject_of(f"{host.partition('%')[0]}/64" if ":" in host else host)
+    return subject_of(source(host))
 
 
 class Bans:

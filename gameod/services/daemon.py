@@ -17,11 +17,11 @@ from gameod.services import arguments
 from gameod.services.config import read_options
 from gameod.services.driver import note
 from gameod.services.errors import ServiceError, one_line
-from gameod.services.hosts import lan_hosts, numeric
+from gameod.services.hosts import lan_hosts
 from gameod.services.identity import Identity, kept_identity, read_identity
 from gameod.services.logs import JsonLogged
 from gameod.services.memory import tend_memory
-from gameod.wire.address import DEFAULT_ROOM, Address
+from gameod.wire.address import DEFAULT_ROOM, Address, numeric
 from gameod.wire.crowds import MAX_PER_ADDRESS
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Any
 
 from gameod.client.console import Console
 from gameod.content.library import Library
-from gameod.services.cache import LIMIT_MB, DiskCache
+from gameod.services.cache import DiskCache
 from gameod.services.driver import Driver
 from gameod.services.home import KnownServers
 from gameod.services.reactor import run_until_fired
@@ -22,7 +22,7 @@ class Directing:
             self._driver.now(),
             random=random.SystemRandom(),
             known=KnownServers(),
-            content=Library(DiskCache(LIMIT_MB * 10**6)) if content else None,
+            content=Library(DiskCache()) if content else None,
             **options,
         )
         self._driver.start(self.console)

@@ -1,4 +1,4 @@
-"""This machine's addresses, and the forms that an IP address takes."""
+"""This machine's addresses, and the family of socket that a host needs."""
 
 import ipaddress
 import socket
@@ -6,15 +6,6 @@ import socket
 import ifaddr
 
 _VIRTUAL = ("docker", "br-", "veth", "virbr", "vmnet", "vboxnet", "tun", "utun", "tap", "wg")
-
-
-def numeric(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    """The IP address that `host` spells, never IPv6-mapped, or None for a name."""
-    try:
-        ip = ipaddress.ip_address(host)
-    except ValueError:
-        return None
-    return getattr(ip, "ipv4_mapped", None) or ip
 
 
 def family(host: str) -> socket.AddressFamily:

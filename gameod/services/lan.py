@@ -17,7 +17,8 @@ from zeroconf import (
 
 from gameod.directory.browser import MAX_NEIGHBOURS
 from gameod.services.errors import ServiceError
-from gameod.services.hosts import lan_hosts, numeric
+from gameod.services.hosts import lan_hosts
+from gameod.wire.address import numeric
 from gameod.wire.node import Place
 
 SERVICE = "_gameod._tcp.local."

@@ -14,8 +14,8 @@ from twisted.internet import endpoints, protocol
 from twisted.internet.defer import Deferred
 from txaio import aio, tx
 
-from gameod.services.hosts import numeric
 from gameod.services.reactor import steady_reactor
+from gameod.wire.address import numeric
 
 DIAL_SECONDS = 30
 NEXT_ADDRESS_SECONDS = 0.1

@@ -10,7 +10,8 @@ import ifaddr
 from attrs import frozen
 
 from gameod.services.errors import ServiceError
-from gameod.services.hosts import family, numeric
+from gameod.services.hosts import family
+from gameod.wire.address import numeric
 from gameod.wire.node import Place
 
 _LINUX_MULTICAST_ALL = {socket.AF_INET: 49, socket.AF_INET6: 29}

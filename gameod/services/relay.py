@@ -23,12 +23,11 @@ from gameod.services import arguments, daemon
 from gameod.services.arguments import argument, number, whole_number
 from gameod.services.driver import Driver, note
 from gameod.services.errors import explained
-from gameod.services.hosts import numeric
 from gameod.services.identity import Identity
 from gameod.services.multicast import Multicast
 from gameod.services.publicity import Announcement, add_options
 from gameod.tomlfile import MAX_BYTES
-from gameod.wire.address import Address
+from gameod.wire.address import Address, numeric
 from gameod.wire.node import Place
 from gameod.wire.places import is_group
 from gameod.wire.text import checked_chat

@@ -7,9 +7,10 @@ from functools import partial
 
 from gameod.services.datagrams import DatagramSocket, Deliver, bound
 from gameod.services.errors import ServiceError, explained
-from gameod.services.hosts import family, numeric
+from gameod.services.hosts import family
 from gameod.services.loops import Loop
 from gameod.services.multicast import Multicast
+from gameod.wire.address import numeric
 from gameod.wire.node import Place
 
 EVERYWHERE = {socket.AF_INET: "0.0.0.0", socket.AF_INET6: "::"}

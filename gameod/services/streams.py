@@ -14,9 +14,9 @@ from twisted.python.failure import Failure
 from zope.interface import implementer
 
 from gameod.services.datagrams import restrict_to_family
-from gameod.services.hosts import numeric
 from gameod.services.loops import Loop, Timer
 from gameod.services.tls import Answering, Dialling
+from gameod.wire.address import numeric
 from gameod.wire.node import Security
 
 WRITE_BUFFER = 256 << 10

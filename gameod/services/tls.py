@@ -15,8 +15,8 @@ from twisted.internet.interfaces import (
 from zope.interface import implementer
 
 from gameod.services.errors import ServiceError
-from gameod.services.hosts import numeric
 from gameod.services.identity import Identity, fingerprint
+from gameod.wire.address import numeric
 from gameod.wire.node import Security
 
 _EXPORTER_LABEL = b"EXPORTER-gameod-binding"

@@ -9,9 +9,8 @@ from twisted.protocols.policies import WrappingFactory
 from twisted.web.http import HTTPChannel, HTTPFactory, Request
 
 from gameod.services.errors import ServiceError
-from gameod.services.hosts import numeric
 from gameod.services.reactor import steady_reactor
-from gameod.wire.address import Address
+from gameod.wire.address import Address, numeric
 
 MAX_CONNECTIONS = 64
 """Past this many, the oldest is closed."""

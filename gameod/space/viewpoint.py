@@ -14,3 +14,8 @@ class Viewpoint(NamedTuple):
     """The place that it looks at."""
     span: float
     """The metres around `focus`, from top to bottom, that a flat picture shows in its place."""
+
+
+def shortest_turn(start: float, end: float) -> float:
+    """The degrees from one heading to another, from -180 to 180."""
+    return (end - start + 180) % 360 - 180

@@ -162,8 +162,3 @@ class Camera:
 def ease(seconds: float, lag: float) -> float:
     """The share of a gap to close in `seconds`, so as to trail by `lag` at any frame rate."""
     return 1 - math.exp(-seconds / lag)
-
-
-def shortest_turn(start: float, end: float) -> float:
-    """The degrees from one heading to another, from -180 to 180."""
-    return (end - start + 180) % 360 - 180

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gameod.broadcast.cues import Clip, Cue, Framing, Shot
 from gameod.director.crane import Crane, Figure
-from gameod.director.steadying import turn
+from gameod.space.viewpoint import shortest_turn
 from tests.director.puppets import pixels
 
 
@@ -36,7 +36,7 @@ def test_a_bare_or_staged_shot_holds_its_subject_smoothly_and_alike_at_any_frame
     assert max(math.dist(a.position, b.position) for (_, a), (_, b) in steps) < 3.5
     slow, fast = (filmed(shot, fps=fps)[-1][1] for fps in (10, 120))
     assert math.dist(slow.position, fast.position) < 1
-    assert abs(turn(slow.yaw, fast.yaw)) < 3
+    assert abs(shortest_turn(slow.yaw, fast.yaw)) < 3
 
 
 @pytest.mark.parametrize("gap", [2, 15, 400])
@@ -76,7 +76,7 @@ def test_an_orbit_goes_on_through_a_freeze():
     crane, shot = Crane(), Shot(Framing.ORBIT, (1,), start=50)
     cues = [Cue(50, shot, Clip(0, 50))] * 5 + [Cue(55, shot, Clip(250, 0))] * 5
     views = [crane.viewpoint(c, at, racers(c.shown(at))) for at, c in enumerate(cues, 50)]
-    assert all(4 < turn(a.yaw, b.yaw) < 6 for a, b in pairwise(views))
+    assert all(4 < shortest_turn(a.yaw, b.yaw) < 6 for a, b in pairwise(views))
 
 
 numbers = st.integers(-(2**63), 2**63 - 1) | st.integers(-400, 400)

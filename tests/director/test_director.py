@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gameod.broadcast.cues import Framing
-from gameod.director.steadying import turn
+from gameod.space.viewpoint import shortest_turn
 from gameod.wire.codec import encode
 from tests.director.puppets import ROW, Event, Fence, Puppet, Puppetry, Show, pixels
 
@@ -121,7 +121,7 @@ def test_cuts_on_one_subject_neither_jump_nor_cross_the_line_unless_the_taste_al
     )
     cuts = [[show.viewpoint(t.start - back).yaw for back in (1e-3, 0)] for t in show.takes[4:]]
     sides = [sorted(math.sin(math.radians(yaw)) for yaw in cut) for cut in cuts]
-    assert any(abs(turn(*cut)) < 29 for cut in cuts) != strict
+    assert any(abs(shortest_turn(*cut)) < 29 for cut in cuts) != strict
     assert any(left < -0.3 and right > 0.3 for left, right in sides) != strict
 
 
