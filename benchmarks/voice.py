@@ -31,10 +31,10 @@ from gameod.broadcast.packets import MAX_DATA, MAX_PACKET
 from gameod.broadcast.speech import RATE
 from gameod.client.deck import Deck
 from gameod.game import TICK_RATE
+from gameod.services.commentary import Mouth
 from gameod.services.connection import watch
 from gameod.services.directing import Directing
 from gameod.ui import sound
-from gameod.ui.console.desk import Mouth
 from gameod.ui.console.microphone import BLOCK, Microphone
 from gameod.ui.voice import Voice
 from gameod.wire.address import Address

@@ -14,11 +14,10 @@ from gameod.cli.failure import Failure, exit_on_sigterm
 from gameod.client.console import Console
 from gameod.client.picture import Status
 from gameod.services.arguments import secret_file
-from gameod.services.commentary import SoundFile
+from gameod.services.commentary import Mouth, SoundFile
 from gameod.services.directing import Directing
 from gameod.services.opus import require
 from gameod.services.slides import read_slide
-from gameod.ui.console.desk import Mouth
 from gameod.ui.console.loop import Loop
 from gameod.ui.console.microphone import Microphone
 from gameod.ui.settings import SettingsFile

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -98,3 +99,33 @@ class SoundFile:
 
     def close(self) -> None:
         self._pieces = iter(())
+
+
+class Source(Protocol):
+    name: str
+    ended: bool
+
+    def speak(self, commentary: Commentary) -> None: ...
+
+    def skip(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Mouth:
+    """A source of sound, and whether it is going out."""
+
+    def __init__(self, console: Console, source: Source) -> None:
+        self._console, self.source, self.commentary = console, source, Commentary(console)
+        self.muted = False
+
+    @property
+    def speaking(self) -> bool:
+        return self._console.rolling and not (self.muted or self.source.ended)
+
+    def tick(self) -> None:
+        if self.speaking:
+            self.source.speak(self.commentary)
+        else:
+            self.source.skip()
+            self.commentary.pause()

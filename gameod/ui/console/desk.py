@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Protocol
 
 from gameod.broadcast.cues import Clip, Cue, Framing, Shot
 from gameod.broadcast.frames import CHUNK_SECONDS
@@ -10,7 +9,6 @@ from gameod.broadcast.orders import REPLAY_REACH, Caption, HandBack, Overlay, Re
 from gameod.client.console import Console
 from gameod.client.deck import Deck, Mark
 from gameod.client.reel import Reel
-from gameod.services.commentary import Commentary
 
 BEFORE, AFTER = 8, 4
 """The chunks around a moment that its replay shows."""
@@ -18,36 +16,6 @@ SLOW, STILL_CHUNKS, CAPTION_CHUNKS = 40, 15, 30
 WARNING = 10
 """The chunks before a moment to which a console jumps."""
 PAIRS = Framing.TWO_SHOT, Framing.DOLLY
-
-
-class Source(Protocol):
-    name: str
-    ended: bool
-
-    def speak(self, commentary: Commentary) -> None: ...
-
-    def skip(self) -> None: ...
-
-    def close(self) -> None: ...
-
-
-class Mouth:
-    """A source of sound, and whether it is going out."""
-
-    def __init__(self, console: Console, source: Source) -> None:
-        self._console, self.source, self.commentary = console, source, Commentary(console)
-        self.muted = False
-
-    @property
-    def speaking(self) -> bool:
-        return self._console.rolling and not (self.muted or self.source.ended)
-
-    def tick(self) -> None:
-        if self.speaking:
-            self.source.speak(self.commentary)
-        else:
-            self.source.skip()
-            self.commentary.pause()
 
 
 class Desk:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import pygame
 
+from gameod.services.commentary import Mouth
 from gameod.services.directing import Directing
 from gameod.ui.canvas import CENTRE, Canvas
-from gameod.ui.console.desk import Mouth
 from gameod.ui.console.screen import Screen
 from gameod.ui.controls import Controls
 from gameod.ui.palette import MUTED, NIGHT

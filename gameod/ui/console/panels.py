@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from gameod.broadcast.cues import Cue, Framing
 from gameod.broadcast.frames import CHUNK_SECONDS
 from gameod.broadcast.orders import Caption, HandBack, Overlay, Replay, Take, end_of
+from gameod.services.commentary import Mouth
 from gameod.ui.canvas import CENTRE, RIGHT, Box, Canvas, Spans
-from gameod.ui.console.desk import Desk, Mouth
+from gameod.ui.console.desk import Desk
 from gameod.ui.palette import ACCENT, ALARM, GOLD, GOOD, MUTED, NIGHT, TEXT, Colours, mix
 
 PANEL = mix(NIGHT, MUTED, 0.12)

@@ -16,11 +16,12 @@ from gameod.client.console import Console
 from gameod.client.deck import Deck
 from gameod.client.picture import Status
 from gameod.client.reel import Reel
+from gameod.services.commentary import Mouth
 from gameod.services.errors import ServiceError
 from gameod.services.slides import read_slide
 from gameod.ui.canvas import CENTRE, RIGHT, Box, Canvas, Spans
 from gameod.ui.console import panels
-from gameod.ui.console.desk import SLOW, Desk, Mouth
+from gameod.ui.console.desk import SLOW, Desk
 from gameod.ui.controls import caption
 from gameod.ui.painter import painter_of
 from gameod.ui.palette import ACCENT, ALARM, BLACK, GOLD, GOOD, MUTED, NIGHT, TEXT, Colour, Colours
