@@ -1,8 +1,8 @@
 """Turns placed models into lit triangles, each model as detailed as its size on screen deserves."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,7 +70,8 @@ class Faces(NamedTuple):
         return Faces._make(array.take(chosen, -1) for array in self)
 
     def plus(self, others: "Faces") -> "Faces":
-        return Faces._make(np.concatenate(pair, -1) for pair in zip(self, others, strict=True))
+        pairs: Iterable[Any] = zip(self, others, strict=True)
+        return Faces._make(np.concatenate(pair, -1) for pair in pairs)
 
 
 def faces_of(
@@ -148,7 +149,6 @@ def _levels(
     shapes: list[Shape], spans: list[float], budget: float, seconds: float
 ) -> list[Triangles]:
     """The triangles of each piece, as finely as fits."""
-
     pairs = [(shape.counts, span) for shape, span in zip(shapes, spans, strict=True)]
 
     def chosen(detail: float) -> list[int]:
