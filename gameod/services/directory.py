@@ -41,7 +41,7 @@ def _fleet(urls: Sequence[str], access: Access, prefix: str, registry: SharedReg
         from gameod.services.etcd import Etcd
         from gameod.services.fleet import Fleet
     except ModuleNotFoundError as error:
-        raise ServiceError("--etcd needs treq: pip install 'gameod[etcd]'") from error
+        raise ServiceError("--etcd needs treq: pip install '.[etcd]'") from error
     return Fleet(Etcd(list(dict.fromkeys(urls)), access), prefix, registry)
 
 

@@ -202,7 +202,7 @@ def test_etcds_tls_and_users(machine, stack):
         (["--etcd=localhost", "--etcd-user=me"], "go together"),
         (["--etcd=etcd.test", "--etcd-user=me", "--etcd-password-file=password"], "use https"),
         (["--etcd=https://localhost", "--etcd-ca=secret"], "not a certificate"),
-        (["--etcd=localhost"], "pip install 'gameod[etcd]'"),
+        (["--etcd=localhost"], "pip install '.[etcd]'"),
     ],
 )
 def test_bad_options_are_refused_in_one_line(words, cause, capsys, monkeypatch):
