@@ -12,12 +12,14 @@ from typing import NamedTuple
 from benchmarks import bare
 from benchmarks.crowd import PER_SOCKET, Cache, Crowd
 from benchmarks.pair import run_until
+from benchmarks.processes import cpu, megabytes
 from benchmarks.routes import plough, roam
 from benchmarks.table import Row
 from gameod.client.freshness import Freshness
 from gameod.content.pack import write_pack
 from gameod.game import TICK_RATE
 from gameod.games.racing import arena
+from gameod.online import connect
 from gameod.services.local import free_ports
 from gameod.services.reactor import run_reactor, steady_reactor
 from gameod.wire.address import Address
@@ -58,15 +60,6 @@ class Spell(NamedTuple):
         return self.bytes_down + IP_HEADERS * self.updates
 
 
-def _cpu(process):
-    return int(Path(f"/proc/{process.popen.pid}/schedstat").read_text().split()[0]) / 1e9
-
-
-def _megabytes(process):
-    status = Path(f"/proc/{process.popen.pid}/status").read_text()
-    return int(status.partition("VmRSS:")[2].split()[0]) / 1024
-
-
 def _totals(crowd):
     links = [racer.link for racer in crowd.racers if racer.link]
     each = [(k.cipher.newest, k.cipher.counter, k.bytes_received, k.bytes_sent) for k in links]
@@ -78,18 +71,18 @@ def _spell(server, crowd, seconds):
     counts.clear()
     for racer in racers:
         racer.freshness = Freshness()
-    began, cpu, own, before = clock(), _cpu(server), time.process_time(), _totals(crowd)
+    began, used, own, before = clock(), cpu(server), time.process_time(), _totals(crowd)
     while clock() < began + seconds:
         run_reactor(0.25)
         crowd.audit()
     now = clock()
-    cores, own = (_cpu(server) - cpu) / (now - began), (time.process_time() - own) / (now - began)
+    cores, own = (cpu(server) - used) / (now - began), (time.process_time() - own) / (now - began)
     each = (now - began) * len(racers)
     updates, sent, down, up = ((b - a) / each for a, b in zip(before, _totals(crowd), strict=True))
     surs = [racer.freshness.mean_rate(now) for racer in racers]
     return Spell(
         cores,
-        _megabytes(server),
+        megabytes(server),
         len(crowd.driving) / len(racers),
         sum(sur >= 8 for sur in surs) / len(surs),
         statistics.median(surs),
@@ -155,6 +148,19 @@ def long_round(count, seconds):
         return first, _spell(server, crowd, 10)
 
 
+def among_bots(seconds):
+    """Bytes a second to one of 16 cars that the game's own bots drive, who are never still."""
+    with _machine() as machine:
+        server = machine.server("--bots", 15, rules=["min_players=16", "countdown_seconds=0"])
+        server.expect("view 1")
+        with connect(server.address, name="ada", skill=3) as connection:
+            client = connection.client
+            run_until(lambda: client.nearby and client.nearby.tracks)
+            before = client.figures.bytes_received + IP_HEADERS * client.updates
+            run_reactor(seconds)
+            return (client.figures.bytes_received + IP_HEADERS * client.updates - before) / seconds
+
+
 class _Pinger(bare.Sealed):
     answers = 0
 
@@ -184,10 +190,10 @@ def echoing(count, like, seconds):
             pinger.ping(round(like.bytes_up / like.sent), ("127.0.0.1", port), due)
             stack.callback(lambda pinger=pinger: pinger.timer.cancel())
         run_reactor(1)
-        cpu, before = _cpu(echo), sum(pinger.answers for pinger in pingers)
+        used, before = cpu(echo), sum(pinger.answers for pinger in pingers)
         run_reactor(seconds)
         answers = sum(pinger.answers for pinger in pingers) - before
-        return (_cpu(echo) - cpu) / answers * count / SEND_INTERVAL
+        return (cpu(echo) - used) / answers * count / SEND_INTERVAL
 
 
 def _held(what, count, spell):
@@ -233,8 +239,9 @@ def rows(quick):
     viewers = roaming(500, 500, seconds, arena.make())
     measured = f"{viewers.cores:.2f} of a core; {viewers.fresh:.1%}"
     yield Row("500 who also view the scenery; SUR of 8", measured)
-    for cars, spell, limit in (16, rooms, 4), (500, large, 8):
-        what = f"Bytes down, {cars} cars with {spell.in_scope:.0f} in scope"
-        yield Row(
-            what, f"{spell.wire / 1000:.2f} KB/s", f"{limit} KB/s", spell.wire <= 1000 * limit
-        )
+    for what, rate, limit in [
+        (f"Bytes down, 500 cars with {large.in_scope:.0f} in scope", large.wire, 8),
+        ("Bytes down, 16 cars", rooms.wire, 4),
+        ("  driven by the game's bots", among_bots(seconds), 4),
+    ]:
+        yield Row(what, f"{rate / 1000:.2f} KB/s", f"{limit} KB/s", rate <= 1000 * limit)
