@@ -59,7 +59,7 @@ class Visitors:
         number = next(self._numbers)
         options = {"content": number % 3 == 0, "cache_mb": 0}
         if place >= BOTS:
-            return watch(self._relays[place % 2].address, multicast=None, **options)
+            return watch(self._relays[place % 2].address, multicast=False, **options)
         room = f"/room{now // ROOM_SECONDS:.0f}" * (place % 2)
         address = self._random.choice(self._mirrors).address + room
         return connect(address, name=f"v{number}", ready=True, skill=1, roam=False, **options)

@@ -87,7 +87,7 @@ def measure(folder, seconds):
     )
     for job, *given in ((speak, mouth_pipe, began, done), (listen, ear_pipe, heard)):
         multiprocessing.Process(target=job, args=given, daemon=True).start()
-    viewer = watch(Address("127.0.0.1", PORTS[-1]), peers=False, multicast=None)
+    viewer = watch(Address("127.0.0.1", PORTS[-1]), peers=False, multicast=False)
     viewer.seated(90)
     directing = Directing(Address("127.0.0.1", PORTS[0]), secret=DIRECTOR, back=math.inf)
     console, spectator = directing.console, viewer.client

@@ -27,6 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--skill", type=arguments.whole_number(0, 3), metavar="N", help="1 to 3; default: a mix")
     add("--name", type=arguments.name, metavar="PREFIX", help="each bot adds its number")
     add("--password-file", type=arguments.password_file, default=None, metavar="FILE")
+    about = "for a private room on a server that has a password too"
+    add("--room-password-file", type=arguments.password_file, metavar="FILE", help=about)
     add("--game", metavar="GAME", help="a .py file or module:attribute, if not installed")
     add("--json", action="store_true", help="print the report as JSON")
     badlink.add_options(parser)
@@ -66,6 +68,7 @@ def _connect(args: argparse.Namespace, connections: list[Connection]) -> None:
                 name=f"{prefix}{index + 1}",
                 colour=index % 256,
                 password=args.password_file or "",
+                room_password=args.room_password_file or "",
                 ready=True,
                 skill=args.skill or 1 + (turn + place) % 3,
                 roam=False,

@@ -13,7 +13,7 @@ from gameod.cli import arguments
 from gameod.cli.failure import Failure, exit_on_sigterm
 from gameod.client.console import Console
 from gameod.client.picture import Status
-from gameod.services.arguments import secret_file
+from gameod.services.arguments import relay_address, secret_file
 from gameod.services.commentary import Mouth, SoundFile
 from gameod.services.directing import Directing
 from gameod.services.opus import require
@@ -27,7 +27,7 @@ from gameod.wire.codec import Malformed
 
 def add_arguments(parser: argparse.ArgumentParser, microphone: str) -> None:
     add, source = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
-    add("address", type=arguments.address, metavar="ADDRESS", help="the master relay")
+    add("address", type=relay_address, metavar="ADDRESS", help="the master relay")
     about = "the secret that the master was given"
     add("--director-file", type=secret_file, required=True, metavar="FILE", help=about)
     source("--sound", type=Path, metavar="FILE", help="speak from a sound file")

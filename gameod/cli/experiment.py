@@ -30,7 +30,7 @@ _VERDICTS = {True: Text("met", "green"), False: Text("MISSED", "bold red"), None
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.usage = "%(prog)s NAME [-o DIR] [OPTION ...]"
-    parser.epilog = "experiments:\n" + "\n".join(f"  {n:12}{s}" for n, s in EXPERIMENTS.items())
+    parser.epilog = "experiments:\n" + "\n".join(f"  {n:14}{s}" for n, s in EXPERIMENTS.items())
     parser.add_argument("name", nargs="?", metavar="NAME", help="one of those below")
     parser.add_argument(
         "options", nargs=argparse.REMAINDER, metavar="OPTION", help="NAME --help lists them"

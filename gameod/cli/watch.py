@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from gameod.broadcast.settings import DEFAULT_PORT
 from gameod.catalog import games_with
 from gameod.cli import arguments
 from gameod.cli.failure import Failure
@@ -22,7 +23,6 @@ from gameod.client.spectator import Spectator
 from gameod.directory.desk import IS_DIRECTORY
 from gameod.game import Outcome
 from gameod.services.connection import Connection, watch
-from gameod.services.multicast import Multicast
 from gameod.wire.address import Address
 from gameod.wire.text import printable
 
@@ -108,11 +108,12 @@ def _open(args: argparse.Namespace, patience: float) -> Connection[Spectator] | 
         password=args.password or "",
         upload_kb=args.upload if args.share else 0,
         peers=not args.no_peers,
-        multicast=None if args.no_multicast else Multicast(args.multicast_interface),
+        multicast=not args.no_multicast,
+        interface=args.multicast_interface,
         games=games,
         content=True,
     )
-    where = args.source if "," in args.source else Address.parse(args.source)
+    where = args.source if "," in args.source else Address.parse(args.source, DEFAULT_PORT)
     if isinstance(where, Address):
         connection = _answered(tune(where), patience)
         if not (connection.client.problem or "").endswith(IS_DIRECTORY):

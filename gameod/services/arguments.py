@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from gameod.broadcast.settings import DEFAULT_PORT as RELAY_PORT
 from gameod.services.errors import ServiceError, explained, one_line
 from gameod.wire.address import Address
 from gameod.wire.text import checked_name, printable
@@ -49,6 +50,7 @@ def argument(read: Callable[[str], T]) -> Callable[[str], T]:
 
 
 address = argument(Address.parse)
+relay_address = argument(lambda text: Address.parse(text, RELAY_PORT))
 name = argument(checked_name)
 
 

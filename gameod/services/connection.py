@@ -13,6 +13,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
+from gameod.broadcast.settings import DEFAULT_PORT as RELAY_PORT
 from gameod.catalog import installed_game
 from gameod.client.client import Client
 from gameod.client.picture import Chat, Picture
@@ -32,7 +33,6 @@ __all__ = ["Connection", "connect", "watch"]
 
 UPLOAD_KB = 100
 """What sharing uses in a second, unless the user says otherwise."""
-_ANY_INTERFACE = Multicast()
 _WAIT_SECONDS = 0.005
 
 
@@ -126,7 +126,8 @@ def watch(
     password: str = "",
     upload_kb: float = 0,
     peers: bool = True,
-    multicast: Multicast | None = _ANY_INTERFACE,
+    multicast: bool = True,
+    interface: str = "",
     games: Callable[[str], AnyGame] = installed_game,
     content: bool = False,
     cache_mb: int = LIMIT_MB,
@@ -135,21 +136,22 @@ def watch(
 ) -> Connection[Spectator]:
     """As `connect`, for a relay's broadcast. `upload_kb` is what it may share in a second.
 
-    Without `peers` no other spectator feeds it, and with `multicast=None` it joins no group.
+    Without `peers` no other spectator feeds it, and without `multicast` it joins no group.
+    `interface` is the name or address of the adapter to join on.
     """
     spectator = partial(
         Spectator,
-        Address.parse(address) if isinstance(address, str) else address,
+        Address.parse(address, RELAY_PORT) if isinstance(address, str) else address,
         random=random.SystemRandom(),
         password=password,
         upload=1000 * upload_kb,
         peers=peers,
-        multicast=multicast is not None,
+        multicast=multicast,
         games=games,
         known=KnownServers(),
         content=_library(cache_mb) if content else None,
     )
-    return _make(spectator, multicast, link)
+    return _make(spectator, Multicast(interface), link)
 
 
 def _library(cache_mb: int) -> Library:

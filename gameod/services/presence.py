@@ -73,14 +73,21 @@ class Presence(Generic[End]):
         self._driver.tick()
         return self.client.picture()
 
-    def command(self: "Presence[Client]", command: Any) -> None:
-        """Steer. Ignored while the player has no body, or no home."""
+    def command(self, command: Any) -> None:
+        """Steer. Ignored without a body or a home, and so for a spectator."""
         self._driver.tick()
-        self.client.command(command)
+        if isinstance(self.client, Client):
+            self.client.command(command)
 
-    def say(self: "Presence[Client]", text: str) -> None:
-        """Raises ValueError, with a line for the user, if the text or the rate is refused."""
-        self.client.say(text)
+    def say(self, text: str, name: str = "spectator") -> None:
+        """Raises ValueError, with a line for the user, if the text or the rate is refused.
+
+        A spectator speaks to the other spectators, under `name`.
+        """
+        if isinstance(self.client, Client):
+            self.client.say(text)
+        else:
+            self.client.say(name, text)
         self._driver.tick()
 
     @property

@@ -1,7 +1,6 @@
 """The options by which a server or a relay lets itself be found, and its LAN announcement."""
 
 import argparse
-import re
 from typing import TYPE_CHECKING, Any
 
 from attrs import evolve
@@ -23,9 +22,7 @@ if TYPE_CHECKING:
 
 def directory_address(text: str) -> Address:
     """As `Address.parse`, but with a directory's port if none is given."""
-    address = Address.parse(text)
-    typed = re.search(rf":0*{address.port}(?![\w:.\]])", text)
-    return address if typed else evolve(address, port=DEFAULT_PORT)
+    return Address.parse(text, DEFAULT_PORT)
 
 
 def directory_addresses(text: str) -> Directories:

@@ -150,7 +150,7 @@ def _parser() -> daemon.Parser:
     option("--title", "TEXT", "shown to spectators", type=argument(checked_chat))
     option("--game", "GAME", "its .py file or module:attribute", type=argument(find_game))
     option("--taste", "FILE", "the director's rules, in TOML", type=_taste)
-    option("--upstream", "ADDRESS", "the relay to follow", type=address)
+    option("--upstream", "ADDRESS", "the relay to follow", type=arguments.relay_address)
     option("--max-spectators", "N", "served here", type=whole_number(0, 10**6), default=5000)
     parser.per_address("spectators")
     about = "a secret asked of relays below, and shown to the one above"

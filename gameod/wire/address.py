@@ -20,7 +20,7 @@ class Address:
     fingerprint: str = ""
 
     @classmethod
-    def parse(cls, text: str) -> "Address":
+    def parse(cls, text: str, default_port: int = DEFAULT_PORT) -> "Address":
         """Read `host:port` or `gameod://host:port/room#fingerprint`, or raise ValueError."""
         typed = text.strip().strip("<>\"'")
         try:
@@ -37,7 +37,7 @@ class Address:
         if not re.fullmatch(r"([0-9a-f]{64})?", fingerprint):
             raise ValueError("the invite is cut short or altered: 64 hex digits must follow the #")
         room = unquote(parts.path.strip("/")) or DEFAULT_ROOM
-        return cls(host, port or DEFAULT_PORT, room, fingerprint)
+        return cls(host, port or default_port, room, fingerprint)
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"

@@ -179,7 +179,7 @@ def test_a_refusal_is_an_exception_with_its_reason(way, served, monkeypatch):
                 for wait in (connection.seated, connection.update):
                     with pytest.raises(Refused, match=f"^cannot join .*{cause}"):
                         await wait()
-        async with way.spectate(f"127.0.0.1:{nobody}", multicast=None) as connection:
+        async with way.spectate(f"127.0.0.1:{nobody}", multicast=False) as connection:
             with pytest.raises(Refused, match="connection refused"):
                 await connection.seated()
 
@@ -221,13 +221,17 @@ def test_without_udp_play_goes_over_tls_and_feels_the_latency(way, invite):
 
 def test_a_spectator_gets_pictures(way, served):
     async def story():
-        async with way.spectate(served[1], multicast=None) as connection:
+        async with way.spectate(served[1], multicast=False) as connection:
             await connection.seated()
             one, two = await connection.update(), await connection.update()
             assert two.tick > one.tick
             while len((await connection.update()).bodies) < 3:
                 pass
             assert connection.me is None
+            connection.command(None)
+            connection.say("good luck", name="ada")
+            with pytest.raises(ValueError, match="name"):
+                connection.say("good luck", name="a" * 99)
 
     way.run(story())
 

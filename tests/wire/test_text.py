@@ -63,3 +63,7 @@ def test_addresses_are_read_as_people_paste_them(typed, address):
 def test_a_bad_address_says_what_to_write(typed):
     with pytest.raises(ValueError, match=r"host:port|cut short"):
         Address.parse(typed)
+
+
+def test_only_an_address_without_a_port_takes_the_default():
+    assert [Address.parse(typed, 7470).port for typed in ("[::1]", "[::1]:7460")] == [7470, 7460]
