@@ -2,13 +2,22 @@
 
 from msgspec.structs import replace
 
+from gameod.game import TICK_RATE
 from gameod.wire.codec import Malformed
 from gameod.wire.events import Event, Halt, Member, Move, Range, Reseat
 
 MAX_RANGE = 120
 """Ticks in a range that travels in a datagram."""
+MAX_LEAP = 120 * TICK_RATE
+"""No true decision or snapshot spans more, and a room would never end going through one."""
 MAX_WAITING = 256
 """Ranges that came early or in part. Past this the oldest is forgotten, and sent again."""
+
+
+def _check_leap(start: int, end: int) -> None:
+    """It comes to light with a view half installed, so this ends the room and not just a link."""
+    if end - start > MAX_LEAP:
+        raise OverflowError(f"another mirror claims a leap from tick {start} to {end}")
 
 
 class Stream:
@@ -70,13 +79,14 @@ class Stream:
         """Join on the part of a range that is past the frontier, and return its events."""
         if whole.lo > self.frontier:
             raise Malformed("a range leaves a gap in its stream")
-        known = self.frontier
+        _check_leap(known := self.frontier, whole.hi)
         new = [self._keep(event, known) for event in whole.events if event.tick > known]
         self.frontier = max(known, whole.hi)
         return new
 
     def overwrite(self, whole: Range) -> None:
         """Put another mirror's version of the stream in place of this one, up to `whole.hi`."""
+        _check_leap(whole.lo, self.frontier)
         later = self.between(whole.hi, self.frontier).events
         self._events, self._spans, self.floor, self._forgotten = {}, {}, whole.lo, whole.lo
         for event in whole.events:

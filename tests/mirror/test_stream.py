@@ -11,3 +11,17 @@ def test_a_range_never_silently_lacks_events_that_were_forgotten():
     assert stream.between(5, 9).events == [Leave(8, 2)]
     with pytest.raises(LookupError):
         stream.between(2, 9)
+
+
+@pytest.mark.parametrize(
+    "leap",
+    [
+        lambda stream: stream.merge(Range(10, 2**32)),
+        lambda stream: stream.cut(2**32, []),
+        lambda stream: stream.overwrite(Range(-(2**32), 5)),
+    ],
+)
+def test_a_leap_that_could_never_be_worked_through_is_refused(leap):
+    with pytest.raises(OverflowError):
+        leap(stream := Stream(10))
+    assert (stream.floor, stream.frontier) == (10, 10)
