@@ -1,10 +1,16 @@
 """What a mirror tells a master relay: the settled match, once a majority has agreed on it."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from gameod.wire.codec import Message, decoder
 from gameod.wire.play import Changes, Mirrors
 from gameod.wire.tree import Tree
 
-Motion = tuple[int, int, bytes, bool]
+Ticks = Annotated[int, Meta(gt=-(1 << 40), lt=1 << 40)]
+"""Centuries, yet their sums and differences can still be encoded."""
+Motion = tuple[int, Ticks, bytes, bool]
 """A body's event: the player, the tick, the state, and whether it is critical."""
 
 
@@ -14,12 +20,12 @@ class Take(Message, frozen=True, tag=0):
     The news are outcomes alone, each with its whole line of the match log as its details.
     """
 
-    tick: int
+    tick: Ticks
     count: int
     """The number of the log's last line."""
     changes: Changes | None
     motions: list[Motion]
-    age: int = 0
+    age: Ticks = 0
     """Ticks from `tick` to when this was sent."""
 
 

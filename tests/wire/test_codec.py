@@ -191,3 +191,11 @@ def test_an_oversized_frame_is_refused_by_its_first_four_bytes():
     frames.feed((101).to_bytes(4))
     with pytest.raises(Malformed, match="over the limit"):
         frames.take()
+
+
+@pytest.mark.parametrize(
+    "take", [(2**64 - 1, 0, None, []), (5, 0, None, [(1, -(2**63), b"", True)])]
+)
+def test_a_take_whose_ticks_could_not_be_reckoned_with_is_malformed(take):
+    with pytest.raises(Malformed):
+        feed.read_to_master(encode(feed.Take(*take)))
