@@ -8,7 +8,7 @@ from gameod.wire.codec import Message, decoder
 from gameod.wire.play import Changes, Mirrors
 from gameod.wire.tree import Tree
 
-Ticks = Annotated[int, Meta(gt=-(1 << 40), lt=1 << 40)]
+Ticks = Annotated[int, Meta(ge=-(1 << 40), le=1 << 40)]
 """Centuries, yet their sums and differences can still be encoded."""
 Motion = tuple[int, Ticks, bytes, bool]
 """A body's event: the player, the tick, the state, and whether it is critical."""
