@@ -19,8 +19,8 @@ def main():
     title = f"{platform.python_implementation()} {platform.python_version()}, {platform.machine()}"
     table = Table("What", "Measured", "Target", "", title=title, box=None)
     for part in args.only or PARTS:
-        print(f"measuring: {part}", file=sys.stderr)
         for row in importlib.import_module(f"benchmarks.{part}").rows(args.quick):
+            print(f"{row.what}: {row.measured}", file=sys.stderr)
             table.add_row(*row[:3], {True: "met", False: "MISSED", None: ""}[row.met])
     Console(width=120, markup=False).print(table)
 
