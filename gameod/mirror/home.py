@@ -81,10 +81,11 @@ class Home:
         if guest.player in self._driven:
             self._busy[guest.player] = 0 if track.resting else guest.queue.due or 0
 
-    def events(self, tick: int, stopping: bool) -> list[Event]:
+    def events(self, tick: int, stopping: bool, links: int = 0) -> list[Event]:
+        """The more `links` the server has, the longer chat and refusals may wait."""
         events: list[Event] = [replace(order, tick=tick) for order in self.orders]
         self.orders.clear()
-        if self.changed or tick % (COMPARE_TICKS + len(self._guests) // 16) == 0:
+        if self.changed or tick % (COMPARE_TICKS + links // 16) == 0:
             self.changed = False
             self._compare_seats(tick, stopping, events)
         nearby = self._live.nearby

@@ -81,7 +81,8 @@ class Mirroring:
     def review(self, now: float) -> None:
         """Look at the links and the members, and act on what has changed."""
         hurried = self.match and self.match.frontier < self.hurry_until
-        if now - self._reviewed_at < 0.04 and not hurried:
+        alone = self.match and self.peers.configured == 1 and not self.peers.linked
+        if now - self._reviewed_at < (0.25 if alone else 0.04) and not hurried:
             return
         self._reviewed_at = now
         self.peers.tick(now)

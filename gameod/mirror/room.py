@@ -181,7 +181,7 @@ class Room:
 
     def _publish(self, match: Match) -> None:
         tick, draining = match.frontier + 1, self._draining_since is not None
-        events = self._home.events(tick, draining) if self._home else []
+        events = self._home.events(tick, draining, self._board.links) if self._home else []
         match.publish(tick, events)
         worth_it = self.mirroring.peers.linked or len(self.guests) < MANY_LINKS
         if worth_it and any(isinstance(event, Join | Release) for event in events):
@@ -232,7 +232,7 @@ class Room:
             self._advice = advice
         self.masters.tend(self._advice, now)
         guests, dispatch = self.guests.values(), self._dispatch
-        if not dispatch or dispatch.changes_due(len(guests)):
+        if not dispatch or dispatch.changes_due(self._board.links):
             self._check_guests(self._advice, now)
             if dispatch and self._gatherer and self._feed:
                 changes = self._gatherer.difference()

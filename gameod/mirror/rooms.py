@@ -28,8 +28,8 @@ WANTED_SECONDS = 5.0
 REOPEN_SECONDS = 5.0
 """After an exception has ended a standing room."""
 _SPARE = "spare"
-WAKES = 120
-"""Several rooms are woken together, at most so often in a second."""
+WAKES, CROWDED_WAKES, CROWD = 120, 40, 256
+"""Several rooms are woken together, at most so often in a second; less with so many links."""
 
 
 @define
@@ -124,7 +124,8 @@ class Rooms:
             self._reviewed_at = now
             self._review(now)
         due = min((room.due for room in self), default=now + 0.25)
-        return math.ceil(due * WAKES) / WAKES if several else due
+        wakes = CROWDED_WAKES if self._board.links > CROWD else WAKES
+        return math.ceil(due * wakes) / wakes if several else due
 
     def _lock(self, name: str, password: str) -> bytes:
         text = unicodedata.normalize("NFC", f"room\0{name}\0{password}").encode()

@@ -45,8 +45,8 @@ class DatagramSocket:
     def __init__(self, sock: socket.socket, deliver: Deliver, loop: Loop) -> None:
         self._socket, self.deliver, self._loop = sock, deliver, loop
         self._socket.setblocking(False)
-        self.rest = 0.0
-        """Seconds for which datagrams gather after a read. Only for Twisted's loop."""
+        self.rest, self.rest_after = 0.0, 1
+        """Seconds for which datagrams gather after a read of so many. Only for Twisted's loop."""
         self._resting: Timer | None = None
         for size in (RECEIVE_BUFFER // 8, RECEIVE_BUFFER):
             with contextlib.suppress(OSError):  # macOS refuses what Linux would trim
@@ -69,7 +69,7 @@ class DatagramSocket:
                 break
             except OSError:  # an ICMP error, or on Windows an oversized datagram
                 continue
-        if self.rest and 0 < len(arrivals) < READS_PER_WAKE and not self._resting:
+        if self.rest and self.rest_after <= len(arrivals) < READS_PER_WAKE and not self._resting:
             self._loop.remove_reader(self)
             self._resting = self._loop.call_later(self.rest, self._wake)
         if arrivals:

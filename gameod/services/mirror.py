@@ -23,6 +23,9 @@ from gameod.services.reactor import steady_reactor
 
 DRAIN_SECONDS = 5.0
 
+GATHER_SECONDS, CROWD = 0.008, 12
+"""When datagrams come so many at a time, waking for each would cost more than the wait."""
+
 
 class MirrorService(Service):
     """Takes its port and opens its log when made, while a failure can still reach the terminal."""
@@ -39,6 +42,7 @@ class MirrorService(Service):
         self.driver = Driver()
         self._tally = Tally()
         port = self.driver.listen(identity, settings.port, interface, settings.max_per_address)
+        self.driver.gather(GATHER_SECONDS, CROWD)
         # Those who come while the content is made or read wait for it, and are not refused.
         self._settings = attrs.evolve(settings, port=port, content=content(), witness=self._tally)
         self._interface = interface

@@ -31,10 +31,10 @@ class Sockets:
     def bind(self, host: str, port: int) -> None:
         self._sockets[host] = self._open(bound(host, port))
 
-    def gather(self, seconds: float) -> None:
-        """Let datagrams wait so long to be read together, at the sockets that are open."""
+    def gather(self, seconds: float, after: int = 1) -> None:
+        """Once so many have come together, let the next wait so long, at the open sockets."""
         for udp in self._sockets.values():
-            udp.rest = seconds
+            udp.rest, udp.rest_after = seconds, after
 
     def prepare_to_cast(self, group: Place) -> None:
         """Only a node that has done this sends to any group. Raises ServiceError."""

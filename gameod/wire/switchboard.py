@@ -232,6 +232,10 @@ class Switchboard:
         """Admit a stream that makes no link. Its caller goes on hearing it, and must close it."""
         self._stop_waiting(call)
 
+    @property
+    def links(self) -> int:
+        return len(self._routes)
+
     def is_open(self, call: Call) -> bool:
         return call.stream in self._calls
 
