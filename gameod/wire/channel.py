@@ -5,7 +5,7 @@ from gameod.wire.frames import Frames
 
 Chunk = tuple[int, bytes]
 
-CHUNK_OVERHEAD = 13
+CHUNK_OVERHEAD, SMALLEST = 13, 64
 WINDOW = 512
 """How far, in chunks, the sender may run ahead of the oldest that is not acknowledged."""
 COPIES = 4
@@ -31,8 +31,11 @@ class Sender:
 
     def take(self, space: int, spare: int) -> list[Chunk]:
         """Lost chunks, then a new one, in `space` bytes; and repeats, if all stays in `spare`."""
-        if not self.unacked and len(self.unsent) + CHUNK_OVERHEAD <= space:
-            return self._take_all()
+        room = space - CHUNK_OVERHEAD
+        if not self.unacked and len(self.unsent) <= room:
+            return self._take_new(room) if self.unsent else []
+        if len(self.unsent) > room >= SMALLEST and not self.resend and self._window_open:
+            return self._take_new(room)
         if spare <= 0 and not (self.unsent or self.resend):
             return []
         return self._choose(space, spare)
@@ -53,7 +56,7 @@ class Sender:
         for number in sorted(self.resend):
             choose(number, space)
         size = min(len(self.unsent), space - used - CHUNK_OVERHEAD)
-        if self.unsent and self._window_open and size >= min(len(self.unsent), 64):
+        if self.unsent and self._window_open and size >= min(len(self.unsent), SMALLEST):
             self.unacked[self._next], self._copies[self._next] = bytes(self.unsent[:size]), 0
             del self.unsent[:size]
             choose(self._next, space)
@@ -64,11 +67,9 @@ class Sender:
                     choose(number, min(space, spare))
         return list(chosen.items())
 
-    def _take_all(self) -> list[Chunk]:
-        if not self.unsent:
-            return []
-        number, data = self._next, bytes(self.unsent)
-        self.unsent.clear()
+    def _take_new(self, size: int) -> list[Chunk]:
+        number, data = self._next, bytes(self.unsent[:size])
+        del self.unsent[:size]
         self.unacked[number], self._copies[number], self._next = data, 1, number + 1
         return [(number, data)]
 

@@ -5,11 +5,12 @@ from typing import NoReturn
 
 from gameod.wire.codec import Malformed
 
-_size_at = struct.Struct(">I").unpack_from
+_SIZE = struct.Struct(">I")
+header, _size_at = _SIZE.pack, _SIZE.unpack_from
 
 
 def frame(message: bytes) -> bytes:
-    return len(message).to_bytes(4) + message
+    return header(len(message)) + message
 
 
 class Frames:
@@ -42,13 +43,13 @@ class Frames:
             return []
         messages, data, at, limit = [first], bytes(self._buffer), 0, self._limit
         length = len(data)
-        while at + 4 <= length:
+        while (start := at + 4) <= length:
             (size,) = _size_at(data, at)
             if size > limit:
                 self._refuse(size)
-            if (end := at + 4 + size) > length:
+            if (end := start + size) > length:
                 break
-            messages.append(data[at + 4 : end])
+            messages.append(data[start:end])
             at = end
         del self._buffer[:at]
         return messages

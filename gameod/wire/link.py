@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from gameod.wire import channel
 from gameod.wire.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
 from gameod.wire.codec import Malformed, Message, decoder, encode
-from gameod.wire.frames import frame
+from gameod.wire.frames import header
 from gameod.wire.node import Place
 from gameod.wire.pacing import Departure, Pacer
 from gameod.wire.timing import Slack, Timing
@@ -175,8 +175,9 @@ class Link:
 
     def put(self, message: Message | bytes) -> None:
         """Queue a reliable message. The switchboard closes a link past `MAX_BACKLOG`."""
-        data = message if isinstance(message, bytes) else encode(message)
-        self._sender.unsent += frame(data)
+        data, unsent = message if type(message) is bytes else encode(message), self._sender.unsent
+        unsent += header(len(data))  # as `frame` would, without its call and its copy
+        unsent += data
 
     def ready(self, now: float) -> bool:
         """Whether to send now."""
