@@ -1,6 +1,6 @@
 """How players fare while their server is flooded. Real processes on loopback; needs Linux.
 
-    python benchmarks/floods.py [--seconds S] [--rate N] [--idle N] [--party N]
+    python -m benchmarks.floods [--seconds S] [--rate N] [--idle N] [--party N]
 
 It starts a server, and eight network bots race there. In each flood one process sends it
 datagrams: a third are random, a third are a player's with the counter changed, so that the server

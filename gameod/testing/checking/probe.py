@@ -112,6 +112,7 @@ class Probe:
             for code in _codes(compile(ast.fix_missing_locations(tree), file, "exec")):
                 # Two lambdas on one line cannot be told apart, so both stay as they are.
                 copies[_key(code)] = None if _key(code) in copies else code
+        gc.unfreeze()  # or the functions that were made before a `freeze` would go unseen
         self._swaps = [
             (function, function.__code__, copy)
             for function in gc.get_objects()
