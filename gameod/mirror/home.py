@@ -81,7 +81,7 @@ class Home:
         if guest.player in self._driven:
             self._busy[guest.player] = 0 if track.resting else guest.queue.due or 0
 
-    def events(self, tick: int, stopping: bool, links: int = 0) -> list[Event]:
+    def events(self, tick: int, stopping: bool, links: int) -> list[Event]:
         """The more `links` the server has, the longer chat and refusals may wait."""
         events: list[Event] = [replace(order, tick=tick) for order in self.orders]
         self.orders.clear()

@@ -33,9 +33,9 @@ class Sender:
         """Lost chunks, then a new one, in `space` bytes; and repeats, if all stays in `spare`."""
         room = space - CHUNK_OVERHEAD
         if not self.unacked and len(self.unsent) <= room:
-            return self._take_new(room) if self.unsent else []
+            return [self._take_new(room)] if self.unsent else []
         if len(self.unsent) > room >= SMALLEST and not self.resend and self._window_open:
-            return self._take_new(room)
+            return [self._take_new(room)]
         if spare <= 0 and not (self.unsent or self.resend):
             return []
         return self._choose(space, spare)
@@ -57,21 +57,20 @@ class Sender:
             choose(number, space)
         size = min(len(self.unsent), space - used - CHUNK_OVERHEAD)
         if self.unsent and self._window_open and size >= min(len(self.unsent), SMALLEST):
-            self.unacked[self._next], self._copies[self._next] = bytes(self.unsent[:size]), 0
-            del self.unsent[:size]
-            choose(self._next, space)
-            self._next += 1
+            number, data = self._take_new(size)
+            chosen[number] = data
+            used += size + CHUNK_OVERHEAD
         if not self.unsent:
             for number, copies in self._copies.items():
                 if copies < COPIES:
                     choose(number, min(space, spare))
         return list(chosen.items())
 
-    def _take_new(self, size: int) -> list[Chunk]:
+    def _take_new(self, size: int) -> Chunk:
         number, data = self._next, bytes(self.unsent[:size])
         del self.unsent[:size]
         self.unacked[number], self._copies[number], self._next = data, 1, number + 1
-        return [(number, data)]
+        return number, data
 
     def delivered(self, number: int) -> None:
         if self.unacked.pop(number, None) is not None:

@@ -28,7 +28,7 @@ class Frames:
         buffer = self._buffer
         if len(buffer) < 4:
             return None
-        size = int.from_bytes(buffer[:4])
+        (size,) = _size_at(buffer)
         if size > self._limit:
             self._refuse(size)
         if len(buffer) < 4 + size:
