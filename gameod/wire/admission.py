@@ -14,7 +14,7 @@ from gameod.wire.address import Address
 from gameod.wire.codec import Malformed, Message, decoder, encode
 from gameod.wire.frames import frame
 
-PROTOCOL = 1
+PROTOCOL = 2
 MAX_FRAME = 8192
 CONTENT = b"\0"
 _MAGIC = b"gameod"

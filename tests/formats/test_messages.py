@@ -1,4 +1,4 @@
-"""Protocol 1, read from stored bytes both by gameod and as the docs say."""
+"""The protocol, read from stored bytes both by gameod and as the docs say."""
 
 import hmac
 import importlib
@@ -31,7 +31,7 @@ DOCUMENTED = {
 }
 SAMPLES = {
     name: (bytes.fromhex(data), meaning)
-    for line in (HERE / "protocol-1.txt").read_text("utf-8").splitlines()
+    for line in (HERE / "protocol.txt").read_text("utf-8").splitlines()
     for name, data, meaning in [line.split(" ", 2)]
 }
 BINDING = bytes(range(32))
@@ -75,7 +75,7 @@ def test_the_verbs_count_as_documented():
 
 
 def test_a_greeting_is_framed_with_the_version():
-    stored = b"\0\0\0\x12" + b"gameod" + b"\0\1" + b"\x95\x04\xa1a\xa3tag\xc2\xc2"
+    stored = b"\0\0\0\x12" + b"gameod" + b"\0\2" + b"\x95\x04\xa1a\xa3tag\xc2\xc2"
     assert write_greeting(Welcome("a", "tag")) == stored
     assert read_greeting(stored[4:]) == Welcome("a", "tag")
 

@@ -129,7 +129,7 @@ def test_bad_input_closes_that_connection_alone(network):
                 plain.setblocking(False)
                 turn_until(lambda plain=plain: _has_ended(plain))
         other = network.recorder()
-        after_tls = [b"\xff" * 4 + bytes(100_000), struct.pack(">I", 9) + b"gameod\0\1\xc1"]
+        after_tls = [b"\xff" * 4 + bytes(100_000), struct.pack(">I", 9) + b"gameod\0\2\xc1"]
         for stream, data in enumerate(after_tls):
             other.do(Dial(stream, HERE, port))
             turn_until(lambda stream=stream: stream in other.security)

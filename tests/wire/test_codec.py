@@ -135,7 +135,7 @@ def feed_every_decoder(data):
     """Returns how many refused; any error but `Malformed` escapes."""
     accepted = 0
     for decode in DECODERS:
-        for attempt in (data, b"gameod\0\1" + data):
+        for attempt in (data, b"gameod\0\2" + data):
             with contextlib.suppress(Malformed):
                 decode(attempt)
                 accepted += 1
