@@ -19,11 +19,13 @@ from gameod.content.messages import (
     Look,
     Record,
     Supply,
+    Want,
     read_demand,
 )
 from gameod.content.pack import Pack, pack_pieces
 from gameod.content.schedule import Method, Plan, Schedule
 from gameod.content.unit import MAX_BODY
+from gameod.wire.budget import Budget
 from gameod.wire.codec import Malformed, encode
 from gameod.wire.frames import Frames, frame
 from gameod.wire.pacing import Pacer
@@ -35,6 +37,10 @@ USUAL_IN_SCOPE = 150
 OPENING_SECONDS, OPENING_SHARE = 10.0, 0.25
 """Until a newcomer's first view has been sent, and for so long at most, play may have only this
 share of a narrow link. Its updates are then fewer, which harms less than a queue would."""
+MESSAGE_RATE, MESSAGE_BURST = 100, 1000
+"""A second and at once, beyond the answers that a viewer owes. A `Library` sends 10 a second."""
+HAVES_PER_UNIT = 3
+"""When it is mentioned, and each time that the viewer turns from its peers to the server."""
 
 
 class Channel(NamedTuple):
@@ -72,13 +78,32 @@ class Supplier:
         """Units, each with the place in the channel where it was mentioned."""
         self._wants, self._playing, self._shared = 0, False, 0
         self._opening_until, self._yielding = now + OPENING_SECONDS * self._eager, False
+        self._messages = Budget(MESSAGE_RATE, MESSAGE_BURST, now)
+        self._owed: dict[type, int] = {
+            Got: 0,
+            Have: HAVES_PER_UNIT * len(atlas.units),
+            Want: MAX_WANTS,
+        }
+        """How many messages of a kind the viewer has cause to send, at any rate."""
         self._queue(atlas.opening)
 
     def received(self, data: bytes, now: float) -> None:
         """Raises Malformed."""
         self._frames.feed(data)
-        while (message := self._frames.take()) is not None:
-            self._hear(read_demand(message), now)
+        messages = self._frames.take_all()
+        if not messages:  # or empty pieces would be free
+            self._charge(now)
+        for encoded in messages:
+            message = read_demand(encoded)
+            if self._owed.get(type(message)):
+                self._owed[type(message)] -= 1
+            else:
+                self._charge(now)
+            self._hear(message, now)
+
+    def _charge(self, now: float) -> None:
+        if not self._messages.take(1, now):
+            raise Malformed(f"over {MESSAGE_RATE} messages a second")
 
     @property
     def opening(self) -> bool:
@@ -116,6 +141,7 @@ class Supplier:
             data = bytes(self._unsent[:size])
             del self._unsent[:size]
             flow.wrote(len(data), now)
+            self._owed[Got] += 1
             self._write(data)
             if self._pacer and not flow.starved:
                 self._pacer.shared_at, self._pacer.shared_rate = now, flow.rate

@@ -1,0 +1,38 @@
+"""What a viewer may send on a content channel."""
+
+import pytest
+
+from gameod.content.depot import Depot
+from gameod.content.messages import Begin, Got, Have, Look
+from gameod.content.supplier import MESSAGE_BURST, Channel
+from gameod.wire.codec import Malformed, encode
+from gameod.wire.frames import frame
+from tests.content.scenes import crowd
+
+
+def channel(pack):
+    """As a mirror or a relay opens it."""
+    return Depot(pack).open("viewer", Channel(lambda data: None, rtt=0.01), 0)
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [frame(encode(m)) for m in (Look(0, 0, 0), Begin(), Got(0), Have(bytes(16), 1))] + [b""],
+    ids=["look", "begin", "got", "have", "empty"],
+)
+def test_a_flood_of_valid_messages_is_refused(piece):
+    received = channel(crowd(4))
+    with pytest.raises(Malformed, match="over 100 messages a second"):
+        for _ in range(MESSAGE_BURST + 100):
+            received(piece, 0)
+
+
+def test_a_returning_viewer_may_tell_of_every_unit_at_once_and_look_about_for_ever():
+    pack, written = crowd(600), []
+    assert 2 * len(pack.units) > MESSAGE_BURST
+    received = Depot(pack).open("viewer", Channel(written.append, rtt=0.01), 0)
+    received(2 * b"".join(frame(encode(Have(unit, 1))) for unit in pack.units), 0)
+    for tenth in range(2 * MESSAGE_BURST):
+        received(frame(encode(Look(0, 0, tenth % 360))), tenth / 10)
+    received(frame(encode(Begin())), 200)
+    assert written
