@@ -5,7 +5,6 @@ Each relay between them sends it again until the next has heard it.
 """
 
 import math
-import unicodedata
 from collections import deque
 from collections.abc import Callable
 from random import Random
@@ -19,6 +18,7 @@ from gameod.wire.budget import Budget
 from gameod.wire.codec import Malformed, decoder, encode
 from gameod.wire.crowds import source
 from gameod.wire.link import Path
+from gameod.wire.names import OPERATOR, look_alike
 from gameod.wire.text import checked_chat, checked_name
 
 SPECTATOR, HOST, EVERYONE = (1 / 3, 3), (1.0, 8), (2.0, 10)
@@ -27,7 +27,7 @@ STALE_CHUNKS = 150
 """An older line is refused, so one that was overheard cannot be said again later."""
 RETRY_SECONDS, GIVE_UP_SECONDS = 0.4, 8.0
 MAX_WAITING, MAX_REMEMBERED = 16, 4096
-RESERVED = ("director", "commentator")
+RESERVED = ("director", "commentator", OPERATOR)
 
 _read = decoder(tuple[int, str, str])
 
@@ -40,7 +40,7 @@ def allowance(limit: tuple[float, int], now: float) -> Budget:
 def checked_remark(name: str, text: str) -> Remark:
     """Raises ValueError with a line for the user."""
     remark = Remark(checked_name(name), checked_chat(text))
-    if unicodedata.normalize("NFKC", remark.name).casefold() in RESERVED:
+    if any(look_alike(remark.name, reserved) for reserved in RESERVED):
         raise ValueError(f"a spectator may not be called {remark.name}")
     return remark
 

@@ -7,7 +7,7 @@ import pygame
 import pygame.freetype
 
 from gameod.ui.palette import Colour
-from gameod.wire.text import printable
+from gameod.wire.text import printable, without_ignorables
 
 # For what pygame's own font lacks: Linux, then Windows, then macOS.
 _FAMILIES = (
@@ -41,7 +41,7 @@ def render(text: str, size: int, colour: Colour, slanted: bool = False) -> pygam
     """One line, `size` pixels to the em. The surface is shared: do not draw on it."""
     style = pygame.freetype.STYLE_OBLIQUE if slanted else pygame.freetype.STYLE_NORMAL
     size, pen, runs = max(size, 1), 0, []
-    for font, characters in groupby(printable(text), _font_for):
+    for font, characters in groupby(without_ignorables(printable(text)), _font_for):
         run = "".join(characters)
         glyphs, box = font.render(run, colour, style=style, size=size)
         runs.append((glyphs, (pen + max(box.x, 0), size - box.y)))
@@ -56,7 +56,7 @@ def render(text: str, size: int, colour: Colour, slanted: bool = False) -> pygam
 def wrap(text: str, size: int, width: int) -> tuple[str, ...]:
     """Lines of at most `width` pixels, broken at a space where there is one."""
     lines, line, used = [], "", 0.0
-    for character in printable(text):
+    for character in without_ignorables(printable(text)):
         if used + _advance(character, size) > width and line:
             head, space, tail = line.rpartition(" ")
             lines.append(head if space else line)

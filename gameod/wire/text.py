@@ -1,6 +1,9 @@
 """The door for text that other people will see: names and chat."""
 
+import re
 import unicodedata
+
+from precis_i18n.unicode import UnicodeData
 
 NAME_LIMIT = 20
 ROOM_LIMIT = 40
@@ -10,20 +13,37 @@ CHAT_LIMIT = 160
 # change between versions of Unicode, so neither does the answer between versions of Python.
 _UNPRINTABLE = {"Cc", "Cf", "Cs", "Co", "Zl", "Zp"}
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
+_SPELLING = re.compile(
+    "[\u200c\u200d]"  # the joiners, of Persian, Indic scripts and emoji
+    "|\U0001f3f4[\U000e0030-\U000e007a]{3,6}\U000e007f"  # a flag such as Scotland's
+)
+"""Formatting characters without which a word or an emoji cannot be written."""
+_UNICODE = UnicodeData()
 
 
-def _unprintable(character: str) -> bool:
-    return unicodedata.category(character) in _UNPRINTABLE or character in _BLANK_LETTERS
+def without_ignorables(text: str) -> str:
+    """Leaves out what has no shape of its own, such as joiners and variation selectors."""
+    return "".join(c for c in text if not _UNICODE.default_ignorable(ord(c)))
+
+
+def _unprintable(text: str) -> list[int]:
+    """The indices of the characters that must not be shown."""
+    spelling = {at for found in _SPELLING.finditer(text) for at in range(*found.span())}
+    return [
+        at
+        for at, character in enumerate(text)
+        if unicodedata.category(character) in _UNPRINTABLE or character in _BLANK_LETTERS
+        if at not in spelling
+    ]
 
 
 def _checked(text: str, what: str, limit: int) -> str:
     if len(text) > 8 * limit:
         raise ValueError(f"{what} may have at most {limit} characters")
-    for character in text:
-        if _unprintable(character):
-            raise ValueError(f"{what} may not contain the character U+{ord(character):04X}")
+    if refused := _unprintable(text):
+        raise ValueError(f"{what} may not contain the character U+{ord(text[refused[0]]):04X}")
     text = " ".join(unicodedata.normalize("NFC", text).split())
-    if all(unicodedata.category(character).startswith(("M", "Z")) for character in text):
+    if all(unicodedata.category(c).startswith(("M", "Z")) for c in without_ignorables(text)):
         raise ValueError(f"{what} may not be empty")
     if len(text) > limit:
         raise ValueError(f"{what} may have at most {limit} characters")
@@ -47,7 +67,10 @@ def checked_chat(text: str) -> str:
 
 def printable(text: str, limit: int = 300) -> str:
     """Another machine's words, made safe for one line of a log, a terminal or a window."""
-    return "".join("?" if _unprintable(character) else character for character in text[:limit])
+    characters = list(text[:limit])
+    for at in _unprintable(text[:limit]):
+        characters[at] = "?"
+    return "".join(characters)
 
 
 class ChatRate:

@@ -6,11 +6,18 @@ from gameod.wire.address import Address
 from gameod.wire.text import checked_chat, checked_name, printable
 
 PRINT = "ab" * 32
+PERSIAN = "\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645"
+SINHALA = "\u0dc1\u0dca\u200d\u0dbb\u0dd3"
+ASTRONAUT, HEART = "\U0001f469\u200d\U0001f680", "\u2764\ufe0f"
+SCOTLAND = "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
 
 
-@pytest.mark.parametrize("text", ["Żółć", "赛车手", "<b>", "%s {0}", "a b"])
+@pytest.mark.parametrize(
+    "text",
+    ["Żółć", "赛车手", "<b>", "%s {0}", "a b", PERSIAN, SINHALA, ASTRONAUT, HEART, SCOTLAND],
+)
 def test_real_names_and_markup_pass_as_they_are(text):
-    assert checked_name(text) == checked_chat(text) == text
+    assert checked_name(text) == checked_chat(text) == printable(text) == text
 
 
 @pytest.mark.parametrize(
@@ -22,6 +29,9 @@ def test_real_names_and_markup_pass_as_they_are(text):
         ("a\nb", r"U\+000A"),
         ("\x1b[2J", r"U\+001B"),
         ("\u202eada", r"U\+202E"),
+        ("\u2067ada", r"U\+2067"),
+        ("ada\U000e0067", r"U\+E0067"),
+        ("\u200d \u200c", "empty"),
         ("  ", "empty"),
         ("\u0301", "empty"),
         ("x" * 10**6, "at most"),
