@@ -23,6 +23,9 @@ MAX_RATE = 4_000_000.0
 BURST = 0.016
 """Seconds by which a datagram may go early, since a node sends only on its ticks."""
 QUEUE_LIMIT = 0.015
+SURE_QUEUE = 0.06
+"""While a link sends far less than its rate, a shorter queue may be a run of jitter, from which
+its capacity would seem tiny. A true one goes on growing."""
 MARGIN = 0.97
 """The share of a measured capacity at which sending resumes."""
 MAX_PAUSE = 3.0
@@ -136,7 +139,9 @@ class Pacer:
             self.jitter += ((queues[-1] - queue if queues[-1] > queue else 0) - self.jitter) / 16
             self._tolerance = QUEUE_LIMIT + 6 * self.jitter + self.slack
         queues.append(queue)
-        if queue <= self._tolerance or len(queues) < 2 or queues[0] <= self._tolerance:
+        unhindered = self.rate >= START_RATE and now - self._limited_at > 1
+        tolerance = max(self._tolerance, SURE_QUEUE) if unhindered else self._tolerance
+        if len(queues) < 2 or min(queues) <= tolerance:
             if self.loss > HEAVY_LOSS and self.rate > LOSS_FLOOR and now - self._slowed_at > 0.5:
                 self._slow(max(1.2 * self._throughput(), LOSS_FLOOR), now)
             elif queue < self._tolerance and len(self._samples) > 2:
