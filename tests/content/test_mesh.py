@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gameod.content.mesh import MAX_TRIANGLES, MeshDecoder, encode_mesh, level
+from gameod.content.mesh.arrays import pair_keys, split_keys
 from gameod.content.shapes import Mesh
 from gameod.content.unit import Kind, seal
 from gameod.wire.codec import Malformed
@@ -302,3 +303,11 @@ def test_records_cannot_grow_a_mesh_past_the_limit(monkeypatch):
     monkeypatch.setattr(level, "MAX_TRIANGLES", 80)
     with pytest.raises(Malformed, match="larger than"):
         list(levels(PAINTED))
+
+
+@given(st.lists(st.tuples(st.integers(0, 2**31 - 1), st.integers(0, 2**31 - 1)), min_size=1))
+def test_pairs_of_32_bit_indices_keep_their_values_and_their_order(pairs):
+    """Such are NumPy's indices in WebAssembly, and its default on Windows before NumPy 2."""
+    high, low = np.array(pairs, np.int32).T
+    sorted_high, sorted_low = split_keys(np.sort(pair_keys(high, low)))
+    assert list(zip(sorted_high.tolist(), sorted_low.tolist(), strict=True)) == sorted(pairs)

@@ -10,8 +10,8 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Vectors = TypeVar("Vectors", Ints, Floats)
 
-_AHEAD: Ints = np.array([1, 1, -2])
-_BEHIND: Ints = np.array([2, -1, -1])
+_AHEAD: Ints = np.array([1, 1, -2], np.int64)
+_BEHIND: Ints = np.array([2, -1, -1], np.int64)
 
 
 def ahead(corners: Ints) -> Ints:
@@ -21,6 +21,19 @@ def ahead(corners: Ints) -> Ints:
 
 def behind(corners: Ints) -> Ints:
     return corners + _BEHIND.take(corners % 3)
+
+
+def pair_keys(high: Ints, low: Ints) -> Ints:
+    """One 64-bit key for each pair of indices, which sorts by `high` and then by `low`.
+
+    NumPy's own results have only 32 bits in WebAssembly, and by default on Windows before NumPy 2.
+    """
+    return high.astype(np.int64) << 32 | low
+
+
+def split_keys(keys: Ints) -> tuple[Ints, Ints]:
+    """The indices that `pair_keys` was given."""
+    return keys >> 32, keys & 0xFFFFFFFF
 
 
 def corners_of(faces: Ints) -> Ints:

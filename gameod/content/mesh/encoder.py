@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gameod.content.mesh.arrays import Ints, Rows, ahead, behind, corners_of
+from gameod.content.mesh.arrays import Ints, Rows, ahead, behind, corners_of, pair_keys, split_keys
 from gameod.content.mesh.entropy import Writer
 from gameod.content.mesh.fans import MAX_FAN, Cuts, Fans
 from gameod.content.mesh.grid import FARTHEST, FARTHEST_UV, Grid
@@ -81,9 +81,9 @@ def _checked(mesh: Mesh) -> Mesh:
 def _batches(efforts: Ints) -> Iterator[Ints]:
     """Shares work out evenly, in order, among as few records as can hold it."""
     if len(efforts):
-        done = efforts.cumsum()
+        done = efforts.cumsum(dtype=np.int64)
         count = -(-int(done[-1]) // (EFFORT - STEP_EFFORT))
-        ends = done.searchsorted(done[-1] * np.arange(1, count) / count)
+        ends = done.searchsorted(done[-1] * np.arange(1, count, dtype=np.int64) / count)
         yield from filter(len, np.split(np.arange(len(efforts)), ends))
 
 
@@ -158,7 +158,7 @@ class _Encoder:
         split = split_of[surface.point[corners]]
         efforts = 1 + np.bincount(split, minlength=splits) // 12
         if width := surface.palette.shape[1]:
-            wedges = np.unique(split << 32 | surface.paint[corners]) >> 32
+            wedges, _ = split_keys(np.unique(pair_keys(split, surface.paint[corners])))
             efforts += np.bincount(wedges, minlength=splits) * (width + 2) // 4
         return efforts
 

@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import frozen
 
-from gameod.content.mesh.arrays import Flags, Ints, ahead, behind, starts
+from gameod.content.mesh.arrays import Flags, Ints, ahead, behind, pair_keys, starts
 from gameod.wire.codec import Malformed
 
 MAX_FAN = 64
@@ -27,10 +27,10 @@ class Fans:
             raise Malformed("a mesh splits a point that has no faces, or too many")
         self.first = starts(self.size)
 
-        leaving = fan << 32 | point[behind(corners)]
+        leaving = pair_keys(fan, point[behind(corners)])
         order = leaving.argsort(kind="stable")
         corners, leaving, self.fan = corners[order], leaving[order], fan[order]
-        entering = self.fan << 32 | point[ahead(corners)]
+        entering = pair_keys(self.fan, point[ahead(corners)])
         self.corner = corners[_in_turn(entering, leaving, int(self.size.max()))]
         self.a, self.b = point[ahead(self.corner)], point[behind(self.corner)]
         """Each seat's face is (parent, a, b). Unless the fan is broken, b is the next seat's a."""
@@ -63,7 +63,7 @@ def _in_turn(entering: Ints, leaving: Ints, longest: int) -> Ints:
     depth = (head != each).astype(np.int64)
     for _ in doublings:
         depth, head = depth + depth[head], head[head]
-    return np.argsort(head << 8 | depth, kind="stable")
+    return np.argsort(pair_keys(head, depth), kind="stable")
 
 
 @frozen(eq=False)

@@ -16,6 +16,7 @@ from gameod.content.mesh.arrays import (
     corners_of,
     cross,
     dot,
+    pair_keys,
     spans,
     starts,
 )
@@ -109,7 +110,8 @@ def _repaint(surface: Surface, moved: Ints, dying: Ints, target: Ints) -> None:
         return
     point, paint = surface.point, surface.paint
     heir = np.where(point[ahead(dying)] == target[point[dying]], ahead(dying), behind(dying))
-    keys, wanted = point[dying] << 32 | paint[dying], point[moved] << 32 | paint[moved]
+    keys = pair_keys(point[dying], paint[dying])
+    wanted = pair_keys(point[moved], paint[moved])
     order = keys.argsort(kind="stable")
     match = order.take(keys[order].searchsorted(wanted), mode="clip")
     paint[moved] = np.where(keys[match] == wanted, paint[heir[match]], paint[moved])

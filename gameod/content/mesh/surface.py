@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import frozen
 
-from gameod.content.mesh.arrays import Flags, Ints, ahead, behind, leads
+from gameod.content.mesh.arrays import Flags, Ints, ahead, behind, leads, pair_keys
 from gameod.content.mesh.grid import Grid
 from gameod.content.shapes import Mesh
 
@@ -65,10 +65,10 @@ def _pair_edges(spot: Ints) -> Ints:
     each = np.arange(len(spot))
     end = spot[ahead(each)]
     sound = (spot != end).reshape(-1, 3).all(1).repeat(3)
-    keys = np.where(sound, spot << 32 | end, -1)
+    keys = np.where(sound, pair_keys(spot, end), -1)
     order = keys.argsort(kind="stable")
     keys = keys[order]
-    back = (end << 32 | spot)[order]
+    back = pair_keys(end, spot)[order]
     nth = each - np.maximum.accumulate(each * leads(keys))
     match = keys.searchsorted(back) + nth
     found = (keys.take(match, mode="clip") == back) & (match < len(keys)) & (keys >= 0)

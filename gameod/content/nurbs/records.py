@@ -139,9 +139,12 @@ class _Samples:
         for index, track in enumerate(tracks):
             self._members[(*np.array(track.points, int).reshape(-1, 2).T, index)] = 1
         # The tracks' keys lie end to end on one time line, so that one search serves them all.
-        self._periods = np.array([track.ms[-1] for track in tracks])
+        self._periods = np.array([track.ms[-1] for track in tracks], np.int64)
         self._starts = np.cumsum(self._periods + 1) - self._periods - 1
-        times = [np.add(t.ms, start) for t, start in zip(tracks, self._starts, strict=True)]
+        times = [
+            np.array(track.ms, np.int64) + start
+            for track, start in zip(tracks, self._starts, strict=True)
+        ]
         self._times = np.concatenate([np.empty(0), *times])
         self._offsets = np.vstack([np.empty((0, 3)), *(track.offsets for track in tracks)]).T.copy()
 

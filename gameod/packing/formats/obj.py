@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gameod.content.mesh.arrays import pair_keys, split_keys
 from gameod.content.shapes import Mesh
 from gameod.packing.formats.parts import GLOWING, Piece, SourcePart, from_linear, make_mesh, once
 from gameod.packing.formats.polygons import triangulate
@@ -102,9 +103,10 @@ def read_obj(source: Source) -> list[Piece]:
         pieces = []
         for (name, mapped), (sizes, point, texel) in found.faces.items():
             mapped &= len(uvs) > 0
-            pairs = np.array(point) - 1 << 32 | (np.array(texel) - 1 if mapped else 0)
+            pairs = pair_keys(np.array(point) - 1, np.array(texel if mapped else [1]) - 1)
             vertices, corners = np.unique(pairs, return_inverse=True)
-            used, uv = vertices >> 32, uvs[vertices & 0xFFFFFFFF] if mapped else None
+            used, used_uvs = split_keys(vertices)
+            uv = uvs[used_uvs] if mapped else None
             faces = corners[triangulate(points[used[corners], :3], np.array(sizes))]
             colours = points[used, 3:] if width > 3 else None
             mesh = make_mesh(points[used, :3], faces, uv, colours)
