@@ -26,6 +26,7 @@ from gameod.broadcast.packets import Kind
 from gameod.broadcast.words import ASK_SECONDS, Answer, Ask, Cookie, read_word, write_word
 from gameod.wire.address import Address
 from gameod.wire.pacing import IP_HEADERS
+from tests.broadcast.shows import public
 from tests.processes import SECRET, Machine, until
 from tests.services.test_broadcast import relay, watch
 
@@ -119,7 +120,7 @@ def report_of(spectator):
 
 
 def true_to(log, seen):
-    return bool(seen) and seen == log[seen[0]["seq"] - 1 : seen[-1]["seq"]]
+    return bool(seen) and seen == public(log)[seen[0]["seq"] - 1 : seen[-1]["seq"]]
 
 
 def rows(quick: bool) -> Iterator[Row]:
@@ -130,7 +131,7 @@ def rows(quick: bool) -> Iterator[Row]:
         server = machine.server("--bots", 16, "--bot-skill", 3, *secret, rules=RULES)
         seats = "--max-spectators", SPECTATORS + 3, "--max-per-address", SPECTATORS + 3
         master = relay(machine, "--server", server.address, "--delay", 0, *secret, *seats)
-        sample = [watch(machine, master.address, "--no-peers") for _ in range(1 if quick else 3)]
+        sample = [watch(machine, master.address) for _ in range(1 if quick else 3)]
         until(lambda: any(each["type"] == "round_start" for each in server.outcomes()))
         empty, alone = megabytes(master), share_of(server, time.sleep, 1 if quick else 20)[0]
         with contextlib.closing(Crowd(SPECTATORS, master)) as crowd:

@@ -18,7 +18,7 @@ from gameod.broadcast.recording import MAGIC, Recorder, read_recording
 from gameod.client.projector import Projector
 from gameod.games.brawl import Brawl
 from gameod.games.racing import Racing
-from gameod.wire.codec import Malformed, read_json_object
+from gameod.wire.codec import Malformed
 
 GAMES = {"racing": Racing(), "brawl": Brawl()}
 Signed = tuple[bytes, bool, list[tuple[bool, int, bytes, bytes]]]
@@ -77,8 +77,7 @@ def run(data):
     except ValueError:
         return False
     with contextlib.suppress(Malformed):
-        for line in recording.lines():
-            read_json_object(line)
+        list(recording.lines())
     projector = Projector(recording, lambda name: GAMES.get(name, GAMES["racing"]))
     projector.closes, audience = False, Audience()
     for seconds in (0.1, 0.5, 1.3, 0.9, 0.2, 9):

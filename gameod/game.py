@@ -67,6 +67,8 @@ class Outcome:
     weight: int
     details: Mapping[str, Any]
     log: Mapping[str, Any] = Factory(dict)
+    line: Mapping[str, Any] = field(factory=dict, eq=False, repr=False)
+    """For a spectator: its line of the match log, without the fields of `log`."""
 
 
 @define

@@ -71,6 +71,8 @@ class Feeder:
         self.relays: dict[Path, Subscriber] = {}
         self.bytes_sent = self.repairs = self.recoveries = 0
         self.chat = True
+        self.trusts_relays = False
+        """Whether the relays below have proved a secret, so that spectators may be sent there."""
         self.places: Places | None = None
         """A relay's limits for each address."""
         self._send, self._budget, self._secret = send, budget, random.randbytes(32)
@@ -83,7 +85,7 @@ class Feeder:
     @property
     def free(self) -> int:
         """Places here and below."""
-        below = sum(relay.offer.room for relay in self.relays.values() if relay.offer)
+        below = sum(self._room_below().values())
         return min(max(self.room - self.spectators, 0) + below, MAX_COUNT)
 
     def publish(self, packet: Packet) -> None:
@@ -165,9 +167,13 @@ class Feeder:
         return each
 
     def _below(self) -> list[Place]:
-        roomy = sorted(self.relays.values(), key=lambda each: -each.offer.room if each.offer else 0)
-        paths = [each.path for each in roomy if each.offer and each.offer.room]
-        return [path for path in paths if not isinstance(path, int)][:4]
+        room = self._room_below()
+        paths = sorted(room, key=lambda path: -room[path])
+        return [path for path in paths if room[path] and not isinstance(path, int)][:4]
+
+    def _room_below(self) -> dict[Path, int]:
+        relays = self.relays.values() if self.trusts_relays else ()
+        return {relay.path: relay.offer.room for relay in relays if relay.offer}
 
     def _repair(self, subscriber: Subscriber, ask: Ask, now: float) -> None:
         missed = self.stock.packets(ask.seqs)

@@ -26,8 +26,7 @@ class Master:
         self.studios = [Studio(self.delay, settings.password, random, board.now)]
         """The first is on the air. Another game, arena or delay is a new broadcast, which waits."""
         self._source: tuple[Call, MasterWelcome] | None = None
-        cutter, secret = self.studios[0].cutter, settings.secret
-        self.seat = Seat(board, settings.servers, secret, cutter, self._seated)
+        self.seat = Seat(board, settings, self.studios[0].cutter, self._seated)
 
     def set_delay(self, seconds: float, now: float) -> None:
         """A longer one leaves a pause in the broadcast, and a shorter one skips ahead."""

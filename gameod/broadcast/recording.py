@@ -10,12 +10,13 @@ they take a second for each half hour, and prove no more, since a recording brin
 
 import enum
 import hashlib
-from collections.abc import Callable, Iterator
-from typing import BinaryIO
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, BinaryIO
 
 from attrs import Factory, define
 
 from gameod.broadcast.frames import CHUNK_SECONDS, KEY_CHUNKS
+from gameod.broadcast.outcomes import read_outcome
 from gameod.broadcast.packets import (
     MAX_PACKET,
     Kind,
@@ -30,7 +31,6 @@ from gameod.broadcast.tape import Tape
 from gameod.content.copier import checked_pack
 from gameod.content.pack import MAX_PACK_BYTES, Pack, pack_pieces
 from gameod.wire.codec import Malformed
-from gameod.wire.play import Announced
 
 MAGIC = b"GAMEODRC"
 FORMAT_VERSION = 1
@@ -101,14 +101,14 @@ class Recording:
     def seconds(self) -> float:
         return CHUNK_SECONDS * sum(len(run) for reel in self.reels for run in reel.runs())
 
-    def lines(self) -> Iterator[bytes]:
+    def lines(self) -> Iterator[Mapping[str, Any]]:
         """Its outcomes, as lines of the match log. Needs no game. Raises Malformed."""
         for reel in self.reels:
             for run in reel.runs():
                 state = reel.tape.state_before(run.start)
                 cuts = (cut for chunk in run for cut in state.read(reel.tape.frames[chunk]).cuts)
                 news = (item for cut in cuts if cut.changes for item in cut.changes.news)
-                yield from (item.details for item in news if isinstance(item, Announced))
+                yield from (read_outcome(item).line for item in news)
 
 
 def read_recording(file: BinaryIO, password: str = "") -> Recording:

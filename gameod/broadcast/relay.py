@@ -53,6 +53,7 @@ class Relay(Endpoint):
         self._gate.board, board.stray = board, self._take
         self.feeder = Feeder(self._send, settings.max_spectators, random)
         self.feeder.places = Places(settings, self._gate.host, board.complain)
+        self.feeder.trusts_relays = bool(settings.tree_secret)
         self.feeder.chat, self._booth = settings.chat, Booth(board, self._gate, settings)
         self.programme: Programme | None = None
         self._introducer = Introducer(self.feeder, random)

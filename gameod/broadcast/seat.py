@@ -2,10 +2,11 @@
 
 import functools
 import hmac
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from gameod.broadcast.cutter import Cutter
+from gameod.broadcast.settings import RelaySettings
 from gameod.wire.address import Address
 from gameod.wire.admission import Farewell, Greeting, MasterHello, MasterWelcome, prove
 from gameod.wire.codec import Malformed
@@ -27,13 +28,13 @@ class Seat:
     def __init__(
         self,
         board: Switchboard,
-        servers: Iterable[Address],
-        secret: str,
+        settings: RelaySettings,
         cutter: Cutter,
         on_welcome: Callable[[Call, MasterWelcome, float], None],
     ) -> None:
-        self._board, self._secret, self.cutter = board, secret, cutter
-        self._servers, self._on_welcome = tuple(servers), on_welcome
+        self._board, self._secret, self.cutter = board, settings.secret, cutter
+        self._servers, self._on_welcome = settings.servers, on_welcome
+        self._may_air_private = bool(settings.password) or settings.open
         self._learnt: dict[str, Address] = {}
         self._calls: dict[Address, Call] = {}
         self._due: dict[Address, float] = {}
@@ -45,6 +46,11 @@ class Seat:
     @property
     def following(self) -> str | None:
         return f"{self._mirror} at {self._address}" if self._link else None
+
+    @property
+    def refusal(self) -> str | None:
+        """Why a mirror last could not be followed, unless one has been since."""
+        return next(map(printable, self._complaints.values()), None)
 
     def report(self, tree: Tree) -> None:
         if self._link and tree != self._reported:
@@ -83,7 +89,14 @@ class Seat:
             self._refuse(call, reason, now)
             return
         cutter, proof = self.cutter, self._proof(call)(dialler=True)
-        hello = MasterHello(call.address.room, proof, cutter.match, cutter.tick, cutter.count)
+        hello = MasterHello(
+            room=call.address.room,
+            proof=proof,
+            match=cutter.match,
+            tick=cutter.tick,
+            count=cutter.count,
+            may_air_private=self._may_air_private,
+        )
         self._board.say(call, hello)
 
     def heard(self, call: Call, message: Greeting, now: float) -> None:

@@ -25,6 +25,8 @@ class RelaySettings:
     servers: tuple[Address, ...] = ()
     secret: str = field(default="", repr=False)
     password: str = field(default="", repr=False)
+    open: bool = False
+    """Whether a master without a password airs even a match that has one."""
     director_secret: str = field(default="", repr=False)
     """Without it, nobody can direct or speak."""
     admin_secret: str = field(default="", repr=False)
@@ -34,7 +36,7 @@ class RelaySettings:
     max_spectators: int = 5000
     max_per_address: int = MAX_PER_ADDRESS
     tree_secret: str = field(default="", repr=False)
-    """Without it, anyone may follow this relay as a relay."""
+    """Without it, anyone may follow this relay as a relay, and none is sent spectators."""
     group: Place | None = None
     parity: float = PARITY
     director: Callable[[str, Callable[[str], object]], Directing] | None = None

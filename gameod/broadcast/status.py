@@ -13,6 +13,8 @@ STALE_SECONDS = 5.0
 def relay_trouble(relay: Relay, now: float) -> str | None:
     """Why it is of no use to a spectator now, if so."""
     stock, master = relay.feeder.stock, relay.master
+    if not relay.programme and master and master.seat.refusal:
+        return f"off the air: no mirror has given it a broadcast: {master.seat.refusal}"
     if not relay.programme:
         return f"off the air: no {'mirror' if master else 'relay above'} has given it a broadcast"
     if stock.newest < 0:

@@ -17,7 +17,7 @@ from gameod.cli.recordings import open_recording
 from gameod.content.pack import read_pack
 from gameod.packing.summary import summarise
 from gameod.services.errors import explained
-from gameod.wire.codec import Malformed, read_json_object
+from gameod.wire.codec import Malformed
 from gameod.wire.text import printable
 
 _MOST_NAMES = 200
@@ -55,7 +55,7 @@ def _summarise_recording(recording: Recording) -> dict[str, Any]:
         "seconds": round(recording.seconds, 1),
         "games": sorted({reel.programme.game for reel in recording.reels}),
         "flaw": recording.flaw or None,
-        "outcomes": [read_json_object(line) for line in recording.lines()],
+        "outcomes": list(recording.lines()),
     }
 
 

@@ -37,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--name", type=arguments.name, help="in the chat; default: the one chosen in the menu")
     add("--password-file", type=arguments.password_file, dest="password", metavar="FILE")
     arguments.add_sharing(parser, "feed other spectators, and give them content")
-    add("--no-peers", action="store_true", help="take nothing from other spectators")
+    about = "be fed by other spectators, who then learn your IP address; default: with --share"
+    add("--peers", action=argparse.BooleanOptionalAction, help=about)
     add("--no-multicast", action="store_true", help="join no multicast group")
     add("--multicast-interface", default="", metavar="NAME", help="an adapter's name or address")
     add("--game", metavar="GAME", help="a .py file or module:attribute, if not installed")
@@ -107,7 +108,7 @@ def _open(args: argparse.Namespace, patience: float) -> Connection[Spectator] | 
         watch,
         password=args.password or "",
         upload_kb=args.upload if args.share else 0,
-        peers=not args.no_peers,
+        peers=args.peers,
         multicast=not args.no_multicast,
         interface=args.multicast_interface,
         games=games,
@@ -178,15 +179,12 @@ def _report(viewing: Spectator | Projector, seen: list[Outcome]) -> dict[str, An
         "feeding": live.feeding if live else 0,
         "content_bytes": content.bytes_received if content else 0,
         "content_bytes_from_peers": content.bytes_from_peers if content else 0,
-        "outcomes": [outcome.details for outcome in seen],
+        "outcomes": [outcome.line for outcome in seen],
     }
 
 
 def _in_words(outcome: Outcome) -> str:
-    routine = ("type", "room", "tick", "match", "seq", "format")
     facts = (
-        f"{key} {value}"
-        for key, value in outcome.details.items()
-        if key not in routine and isinstance(value, str | int)
+        f"{key} {value}" for key, value in outcome.details.items() if isinstance(value, str | int)
     )
     return printable(f"{outcome.type}: {', '.join(facts)}")

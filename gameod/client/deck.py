@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 from gameod.broadcast.cues import Cue
 from gameod.broadcast.frames import KEY_CHUNKS, State
 from gameod.broadcast.layers import Layers
+from gameod.broadcast.outcomes import read_outcome
 from gameod.broadcast.tape import Tape
 from gameod.client.picture import Picture
-from gameod.client.playback import Playback, Span, read_outcome
+from gameod.client.playback import Playback, Span
 from gameod.director.crane import Figure
 from gameod.game import AnyGame, Nearby, Outcome
 

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from gameod.broadcast.frames import CHUNK_TICKS, Cut, Frame, State, position_of
+from gameod.broadcast.outcomes import read_outcome
 from gameod.client.picture import Picture, Shown
 from gameod.client.replica import Replica
 from gameod.client.undo import Undo
 from gameod.game import AnyGame, Nearby, Outcome, Track
-from gameod.wire.codec import GameCodecs, Malformed, read_json_object
-from gameod.wire.play import Announced
+from gameod.wire.codec import GameCodecs
 
 Tracks = dict[int, Track[Any] | None]
 
@@ -169,14 +169,3 @@ class Playback:
             share = max(1 - (until - self.tick) / min(until - since, CHUNK_TICKS), 0)
             x, y = x + (aim.x - guess.x) * share, y + (aim.y - guess.y) * share
         return Shown(body, self.tick, x, y, here.facing)
-
-
-def read_outcome(item: Any) -> Outcome:
-    """Its details are its whole line of the match log."""
-    if not isinstance(item, Announced):
-        raise Malformed("a broadcast's news are outcomes alone")
-    line = read_json_object(item.details)
-    kind, tick = line.get("type"), line.get("tick")
-    if not isinstance(kind, str) or not isinstance(tick, int):
-        raise Malformed("an outcome has no type or tick")
-    return Outcome(kind, tick, tuple(item.actors), item.weight, line)

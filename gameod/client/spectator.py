@@ -44,6 +44,7 @@ _NUDGE = 1e-6
 class Spectator(Viewing, Endpoint):
     """`upload` is the bytes a second that it may share with others; `peers` lets them feed it.
 
+    Either tells other spectators its IP address, so by default only one who shares has peers.
     `address` is a relay's, or a multicast group's with the broadcast's key as its fingerprint.
     `nearby` and `picture` are always live; only `deck` follows a viewer who has gone back.
     """
@@ -56,7 +57,7 @@ class Spectator(Viewing, Endpoint):
         random: Random,
         password: str = "",
         upload: float = 0,
-        peers: bool = True,
+        peers: bool | None = None,
         multicast: bool = True,
         games: Callable[[str], AnyGame] = installed_game,
         known: MutableMapping[str, str] | None = None,
@@ -66,6 +67,8 @@ class Spectator(Viewing, Endpoint):
             sign_on_group((address.host, address.port))
             if not address.fingerprint:
                 raise ValueError("to watch by multicast alone, use the invite that the relay logs")
+        if peers is None:
+            peers = upload > 0
         Viewing.__init__(self, content)
         Endpoint.__init__(self, board := Switchboard(self._run, None, random, now))
         board.stray = self._take

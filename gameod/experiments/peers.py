@@ -54,7 +54,7 @@ class _Crowd:
 
     def arrive(self) -> None:
         shares = self._random.uniform(0, 100) < self._parameters.sharing
-        self.present.append(self.cluster.watch("m", upload=100_000 * shares))
+        self.present.append(self.cluster.watch("m", upload=100_000 * shares, peers=True))
         if self._random.uniform(0, 100) < self._unreachable:
             self._walled.add(self.present[-1].name)
 

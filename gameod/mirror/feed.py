@@ -3,6 +3,7 @@
 from collections import deque
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from gameod.game import TICK_RATE
@@ -19,7 +20,22 @@ from gameod.wire.tree import Tree
 KEPT_TICKS = 15 * TICK_RATE
 """A master that comes from another mirror within this time misses nothing at all."""
 UNSEEN = -1
-"""The weight of an outcome of which only the line is left, without its actors or its picture."""
+"""The weight of an outcome that is sent late, without its actors or its picture."""
+
+
+class _LineHead(msgspec.Struct):
+    type: str
+    room: str
+    tick: int
+    match: str
+    seq: int
+
+
+def _announced(line: bytes, details: bytes, *, actors: list[int], weight: int) -> Announced:
+    """Only the standard fields are taken from the line, since the game's may be private."""
+    head = msgspec.json.decode(line, type=_LineHead)
+    source = head.room, head.match, head.seq
+    return Announced(head.type, head.tick, actors, weight, details, source)
 
 
 class Master:
@@ -66,8 +82,9 @@ class Feed:
     def add(self, settled: Settled) -> None:
         self._motions += ((m.player, m.tick, m.state, m.critical) for m in settled.moves)
         for outcome, line in zip(settled.outcomes, settled.lines, strict=True):
+            details = msgspec.json.encode(dict(outcome.details))
             actors = list(outcome.actors)
-            self._news.append(Announced(outcome.type, outcome.tick, actors, outcome.weight, line))
+            self._news.append(_announced(line, details, actors=actors, weight=outcome.weight))
 
     def update(self, changes: Changes | None, masters: list[Master], frontier: int) -> None:
         """`changes` is the gatherer's difference, taken just now."""
@@ -97,7 +114,10 @@ class Feed:
         if same and master.tick >= floor:
             return deque(take for take in self._takes if take.tick > master.tick)
         missed = ledger.count - (master.count if same else 0) if master.match else 0
-        lines = list(ledger.lines)[-missed:] if missed > 0 else []
-        news: list[Any] = [Announced("", 0, [], UNSEEN, line) for line, _ in lines]
+        kept = list(zip(ledger.lines, ledger.details, strict=True))
+        news: list[Any] = [
+            _announced(line, details, actors=[], weight=UNSEEN)
+            for (line, _), details in (kept[-missed:] if missed > 0 else [])
+        ]
         whole = replace(self._gatherer.whole(), news=news)
         return deque([Take(whole.tick, ledger.count, whole, [])])

@@ -2,25 +2,34 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
 from gameod.game import Outcome
 from gameod.wire.events import Member
+from gameod.wire.log_lines import log_line
 from gameod.wire.mirroring import Digest, View
 
-LOG_FORMAT = 1
 HISTORY_BYTES = 512 << 10
 """How much of the log is kept for mirrors that join."""
 
 
 class Ledger:
-    def __init__(self, room: str, match: str, count: int, lines: list[tuple[bytes, bytes]]) -> None:
+    def __init__(
+        self,
+        room: str,
+        match: str,
+        count: int,
+        lines: list[tuple[bytes, bytes]],
+        details: Iterable[bytes] = (),
+    ) -> None:
         self._room, self._match = room, match
         self.count = count
         self.lines = deque(lines)
         """The newest lines, up to number `count`, each with the digest of the log so far."""
+        self.details = deque(details)
+        """For each of `lines`, the details that players were given, as JSON."""
         self._bytes = sum(len(line) for line, _ in lines)
         self.confirmed = count - len(lines)
         self._agreed: dict[Member, int] = {}
@@ -31,14 +40,15 @@ class Ledger:
         return Digest(self._match, self.count, self.lines[-1][1] if self.lines else b"")
 
     def add(self, outcome: Outcome) -> bytes:
-        head = {"type": outcome.type, "room": self._room, "tick": outcome.tick}
-        tail = {"match": self._match, "seq": self.count + 1, "format": LOG_FORMAT}
-        line = msgspec.json.encode({**head, **outcome.details, **outcome.log, **head, **tail})
+        fields = log_line(outcome, room=self._room, match=self._match, seq=self.count + 1)
+        line = msgspec.json.encode(fields)
+        self.details.append(msgspec.json.encode(dict(outcome.details)))
         self.lines.append((line, hashlib.sha256(self.digest.digest + line).digest()[:16]))
         self.count += 1
         self._bytes += len(line)
         while self._bytes > HISTORY_BYTES and self.count - len(self.lines) + 64 < self.confirmed:
             self._bytes -= len(self.lines.popleft()[0])
+            self.details.popleft()
         return line
 
     def compare(self, member: Member, reports: deque[Digest]) -> bool:

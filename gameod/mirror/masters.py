@@ -22,6 +22,17 @@ def doubt_master(call: Call, hello: MasterHello, secret: str) -> Farewell | None
     return Farewell("wrong secret: the server and its master relay need one --secret-file")
 
 
+def check_privacy(hello: MasterHello, settings: Settings, room_lock: bytes) -> Farewell | None:
+    """A match that needs a password goes only to a master whose operator has thought of that."""
+    if hello.may_air_private or not (settings.password or room_lock):
+        return None
+    what = "server" if settings.password else "room"
+    return Farewell(
+        f"this {what} has a password: give the master relay a --password-file of its own, "
+        "or --open to let anyone watch"
+    )
+
+
 class Masters(list[Master]):
     def __init__(self, board: Switchboard, settings: Settings, supply: Supply) -> None:
         self._board, self._settings, self._supply = board, settings, supply

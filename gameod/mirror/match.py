@@ -217,7 +217,14 @@ class Match:
         settlement, ledger = self.state.settlement, self.state.ledger
         pending = [(m, s.between(settlement.tick, s.frontier)) for m, s in self.streams.items()]
         state = settlement.snapshot()
-        return Snapshot(self.view.number, state, pending, ledger.count, list(ledger.lines))
+        return Snapshot(
+            view=self.view.number,
+            state=state,
+            pending=pending,
+            count=ledger.count,
+            lines=list(ledger.lines),
+            details=list(ledger.details),
+        )
 
     def offer_snapshot(self, snapshot: Snapshot) -> None:
         if not self.state and not self._snapshot and snapshot.view == self.view.number:
@@ -236,7 +243,7 @@ class Match:
         for member, piece in snapshot.pending:
             self.streams[member].overwrite(piece)
         settlement = Settlement.restore(self.settings.game, self._codecs, snapshot.state)
-        ledger = Ledger(self._room, self.id, snapshot.count, snapshot.lines)
+        ledger = Ledger(self._room, self.id, snapshot.count, snapshot.lines, snapshot.details)
         self.state, self._snapshot = State(self, settlement, ledger), None
         return self.state
 

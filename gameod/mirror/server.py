@@ -7,7 +7,7 @@ from random import Random
 from msgspec.structs import replace
 
 from gameod.mirror.bans import Bans
-from gameod.mirror.masters import doubt_master
+from gameod.mirror.masters import check_privacy, doubt_master
 from gameod.mirror.orders import Orders
 from gameod.mirror.room import Room
 from gameod.mirror.rooms import Rooms
@@ -163,5 +163,7 @@ class _Door:
             return refusal
         if not (room := self._rooms.named(hello.room.lower())):
             return Farewell("that room is not open yet", final=False)
+        if refusal := check_privacy(hello, self._settings, room.plaque.lock):
+            return refusal
         room.admit_master(call, hello, now)
         return None

@@ -125,7 +125,7 @@ def watch(
     *,
     password: str = "",
     upload_kb: float = 0,
-    peers: bool = True,
+    peers: bool | None = None,
     multicast: bool = True,
     interface: str = "",
     games: Callable[[str], AnyGame] = installed_game,
@@ -136,7 +136,8 @@ def watch(
 ) -> Connection[Spectator]:
     """As `connect`, for a relay's broadcast. `upload_kb` is what it may share in a second.
 
-    Without `peers` no other spectator feeds it, and without `multicast` it joins no group.
+    With `peers` other spectators may feed it, and so learn its IP address. By default only one
+    who shares has peers. Without `multicast` it joins no group.
     `interface` is the name or address of the adapter to join on.
     """
     spectator = partial(

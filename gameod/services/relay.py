@@ -141,6 +141,8 @@ def _parser() -> daemon.Parser:
     option("--secret-file", "FILE", "the mirrors' secret", type=arguments.secret_file)
     option("--delay", "SECONDS", "of a master (default: 30)", type=number(0, MAX_DELAY))
     option("--password-file", "FILE", "asked of spectators", type=arguments.password_file)
+    about = "let anyone watch, even if the server or the room has a password"
+    parser.add_argument("--open", action="store_true", default=None, help=about)
     about = "a secret that lets `gameod direct` and `gameod commentate` in"
     option("--director-file", "FILE", about, type=arguments.secret_file)
     parser.add_argument(
@@ -153,7 +155,7 @@ def _parser() -> daemon.Parser:
     option("--upstream", "ADDRESS", "the relay to follow", type=arguments.relay_address)
     option("--max-spectators", "N", "served here", type=whole_number(0, 10**6), default=5000)
     parser.per_address("spectators")
-    about = "a secret asked of relays below, and shown to the one above"
+    about = "a secret shared with your other relays, which are then sent the overflow"
     option("--tree-file", "FILE", about, type=arguments.secret_file)
     option("--multicast", "GROUP:PORT", "the game group; the next is for sign-on", type=_group)
     option(
@@ -180,9 +182,11 @@ def _service(args: argparse.Namespace) -> RelayService:
     if args.upstream and is_group(args.upstream.host):
         raise ValueError("--upstream must be a relay, and not a multicast group")
     masters_own = "delay", "secret_file", "password_file", "title", "game", "taste"
-    for name in (*masters_own, "director_file", "no_chat") if args.upstream else ():
+    for name in (*masters_own, "director_file", "no_chat", "open") if args.upstream else ():
         if getattr(args, name) is not None:
             raise ValueError(f"--{name.replace('_', '-')} is for the master relay alone")
+    if args.open and args.password_file:
+        raise ValueError("give either --password-file, or --open to let anyone watch")
     if args.director_file and args.director_file in (args.secret_file, args.password_file):
         raise ValueError("--director-file needs a secret of its own, which no other file holds")
     identity = daemon.identity(args)
@@ -194,6 +198,7 @@ def _service(args: argparse.Namespace) -> RelayService:
         servers=tuple(dict.fromkeys(args.server or ())),
         secret=args.secret_file or "",
         password=args.password_file or "",
+        open=bool(args.open),
         director_secret=args.director_file or "",
         admin_secret=args.admin_file or "",
         chat=not args.no_chat,

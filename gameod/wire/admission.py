@@ -105,6 +105,8 @@ class MasterHello(Message, frozen=True, tag=6):
     match: Short
     tick: int
     count: int
+    may_air_private: bool = False
+    """Whether it has a password of its own, or was told to air even such a match to everyone."""
 
 
 class MasterWelcome(Message, frozen=True, tag=7):

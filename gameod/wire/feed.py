@@ -17,7 +17,7 @@ Motion = tuple[int, Ticks, bytes, bool]
 class Take(Message, frozen=True, tag=0):
     """What was settled since the last take, up to `tick`: first the changes, then the motions.
 
-    The news are outcomes alone, each with its whole line of the match log as its details.
+    The news are outcomes alone, each with its `source`.
     """
 
     tick: Ticks

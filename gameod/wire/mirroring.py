@@ -134,6 +134,8 @@ class Snapshot(Message, frozen=True, tag=10):
     count: int
     lines: list[tuple[bytes, bytes]]
     """The match log's recent lines, up to number `count`, each with the digest so far."""
+    details: list[bytes]
+    """For each of those lines, the details that players were given."""
 
 
 class Ban(Message, frozen=True, order=True):

@@ -61,6 +61,8 @@ class Announced(Message, frozen=True, tag=0):
     actors: list[int]
     weight: int
     details: bytes
+    source: tuple[str, str, int] | None = None
+    """In a broadcast: the room, the match, and the number of its line in the match log."""
 
 
 class Said(Message, frozen=True, tag=1):

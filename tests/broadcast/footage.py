@@ -9,7 +9,7 @@ from gameod.broadcast.layers import NO_LAYERS
 from gameod.broadcast.packets import Kind, Signer
 from gameod.broadcast.recording import Recorder, read_recording
 from gameod.client.projector import Projector
-from tests.broadcast.shows import show
+from tests.broadcast.shows import public_log, show
 
 
 @functools.cache
@@ -18,7 +18,7 @@ def race():
     file = io.BytesIO()
     c = show(warm=16, recorder=Recorder(file.write))
     c.master.node.close(c.master.now)
-    return read_recording(io.BytesIO(file.getvalue())).reels[0].tape, c.log("a")
+    return read_recording(io.BytesIO(file.getvalue())).reels[0].tape, public_log(c, "a")
 
 
 def recording(layers=None, chunks=range(75), key_every=10):

@@ -6,6 +6,16 @@ from tests.clusters import cluster
 GROUP = ("239.1.1.1", 7480)
 
 
+def public(log):
+    """Racing's match log, without what the game gives to the log alone."""
+    private = "inset", "path", "paths"
+    return [{name: line[name] for name in line if name not in private} for line in log]
+
+
+def public_log(c, mirror):
+    return public(c.log(mirror))
+
+
 def show(mirrors=1, warm=7, cluster_options=(), **master):
     """A match of bots, and its master relay `m` with some seconds on the air."""
     c = cluster(mirrors, **{"bots": 3 // mirrors, **dict(cluster_options)})
@@ -26,7 +36,7 @@ def watching(c, relay="m", link=None, **options):
 def assert_saw_the_log(c, host, frozen=0, at_least=4):
     """It has shown an unbroken stretch of the match log, up to near its end, and plays on."""
     spectator = host.node
-    seen, log = [outcome.details for outcome in spectator.news()], c.log(max(c.mirrors))
+    seen, log = [outcome.line for outcome in spectator.news()], public_log(c, max(c.mirrors))
     assert len(seen) >= at_least
     assert seen == log[seen[0]["seq"] - 1 : seen[-1]["seq"]]
     due = [line for line in log if line["tick"] < spectator.picture().tick - 6]

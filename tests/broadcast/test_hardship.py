@@ -6,7 +6,7 @@ import pytest
 
 from gameod.broadcast.frames import State
 from gameod.content.library import Library
-from tests.broadcast.shows import GROUP, assert_saw_the_log, show, watching
+from tests.broadcast.shows import GROUP, assert_saw_the_log, public_log, show, watching
 from tests.content.scenes import crowd
 
 
@@ -113,14 +113,14 @@ def test_another_arena_follows_when_the_old_match_has_aired(things):
     c = show(warm=9, delay=4, cluster_options={"content": crowd(2, 2)})
     host = watching(c, content=Library())
     c.run(2)
-    old = c.log("a")
+    old = public_log(c, "a")
     c.kill("a")
     c.start("a", content=crowd(things, 2) if things else None)
     c.run(4)
     assert len(host.node.content.things) == 2
     c.run(12)
-    seen = [outcome.details for outcome in host.node.news()]
+    seen = [outcome.line for outcome in host.node.news()]
     ending = old[seen[0]["seq"] - 1 :]
     assert seen[: len(ending)] == ending
-    assert seen[len(ending) :] == c.log("a")[: len(seen) - len(ending)] != []
+    assert seen[len(ending) :] == public_log(c, "a")[: len(seen) - len(ending)] != []
     assert len(host.node.content.things) == things

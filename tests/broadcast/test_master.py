@@ -8,7 +8,7 @@ from gameod.client.picture import Status
 from gameod.games.racing.state import MAX_SPEED
 from gameod.testing import Cluster
 from gameod.wire.address import Address
-from tests.broadcast.shows import assert_saw_the_log, show, watching
+from tests.broadcast.shows import assert_saw_the_log, public_log, show, watching
 from tests.clusters import cluster
 
 
@@ -101,10 +101,10 @@ def test_the_ending_airs_after_the_server_has_died():
     c.run(32)
     host = watching(c)
     c.run(5)
-    log = c.log("a")
+    log = public_log(c, "a")
     c.kill("a")
     c.run(38)
-    seen = [outcome.details for outcome in host.node.news()]
+    seen = [outcome.line for outcome in host.node.news()]
     assert seen == log[seen[0]["seq"] - 1 :]
     assert (len(seen) > 25, host.node.frozen_frames, host.node.status) == (True, 0, Status.WAITING)
 
@@ -115,7 +115,7 @@ def test_spectators_follow_into_a_new_match_and_to_a_restarted_master():
     c.kill("a")
     c.start("a")
     c.run(12)
-    assert host.node.news()[-1].details["match"] == c.match("a").id
+    assert host.node.news()[-1].line["match"] == c.match("a").id
     c.network.stop(c.master)
     c.relay("m")
     c.run(14)
@@ -140,9 +140,9 @@ def test_a_minority_mirror_broadcasts_no_outcome():
         c.network.change("m", name, up=False)
     c.partition("a", one_way=True)
     c.run(15)
-    seen = [outcome.details for outcome in host.node.news()]
-    assert seen[-1]["seq"] <= len(c.log("a")) < len(c.log("b")) - 4
-    assert seen == c.log("b")[seen[0]["seq"] - 1 : seen[-1]["seq"]]
+    seen = [outcome.line for outcome in host.node.news()]
+    assert seen[-1]["seq"] <= len(public_log(c, "a")) < len(public_log(c, "b")) - 4
+    assert seen == public_log(c, "b")[seen[0]["seq"] - 1 : seen[-1]["seq"]]
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 import pytest
 
 from gameod.content.library import Library
-from tests.broadcast.shows import show, watching
+from tests.broadcast.shows import public_log, show, watching
 from tests.content.scenes import crowd
 
 
 def unbroken(c, lines):
-    return lines == c.log("a")[lines[0]["seq"] - 1 : lines[-1]["seq"]]
+    return lines == public_log(c, "a")[lines[0]["seq"] - 1 : lines[-1]["seq"]]
 
 
 def test_an_operator_lengthens_the_delay_and_spectators_below_miss_no_outcome():
@@ -17,7 +17,7 @@ def test_an_operator_lengthens_the_delay_and_spectators_below_miss_no_outcome():
     c.run(2)
     assert c.admin("m", "delay", "3")
     c.run(14)
-    seen = [outcome.details for outcome in spectator.news()]
+    seen = [outcome.line for outcome in spectator.news()]
     assert unbroken(c, seen)
     assert 7 <= (c.settled("a") - spectator.picture().tick) / 60 < 8.2
     assert seen[-1]["tick"] > spectator.picture().tick - 5 * 60
@@ -36,6 +36,6 @@ def test_spectators_follow_a_change_of_arena_and_see_the_end_of_the_round_before
     c.admin("a", "arena", "dunes")
     c.run(15)
     assert len(spectator.content.things) == 5
-    seen = [outcome.details for outcome in spectator.news()]
+    seen = [outcome.line for outcome in spectator.news()]
     assert unbroken(c, seen)
     assert seen[-1]["round"] >= 3

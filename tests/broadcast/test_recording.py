@@ -8,7 +8,7 @@ from gameod.broadcast.recording import Recorder, read_recording
 from gameod.client.picture import Status
 from gameod.client.projector import Projector
 from gameod.games.racing import Racing
-from tests.broadcast.shows import show
+from tests.broadcast.shows import public_log, show
 from tests.content.scenes import crowd
 
 
@@ -17,7 +17,7 @@ def played(data, password=""):
     while projector.status is not Status.CLOSED:
         projector.advance(0.5)
     assert projector.problem is None
-    return projector, [outcome.details for outcome in projector.news()]
+    return projector, [outcome.line for outcome in projector.news()]
 
 
 def recorded(seconds, **master):
@@ -25,7 +25,7 @@ def recorded(seconds, **master):
     options = {"content": crowd(2, 2)}
     c = show(warm=seconds, cluster_options=options, recorder=Recorder(file.write), **master)
     c.master.node.close(c.master.now)
-    return c.log("a"), file.getvalue()
+    return public_log(c, "a"), file.getvalue()
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +92,7 @@ def test_a_relay_records_through_loss_and_a_restart_of_the_master():
     c.run(20)
     projector, seen = played(file.getvalue())
     assert [len(list(reel.runs())) for reel in projector.recording.reels] == [1, 1]
-    assert seen == [line for line in c.log("a") if line in seen]
+    assert seen == [line for line in public_log(c, "a") if line in seen]
     assert len(seen) > 20
 
 

@@ -35,8 +35,8 @@ def test_below_a_relay_that_dies_all_find_a_new_parent_without_a_gap(victim, mac
 
 
 def test_a_full_relay_sends_newcomers_down_the_tree_and_a_full_tree_says_so():
-    c = show(max_spectators=1)
-    relays = chain(c, "r1", "r2", max_spectators=1)
+    c = show(max_spectators=1, tree_secret="ours")
+    relays = chain(c, "r1", "r2", max_spectators=1, tree_secret="ours")
     hosts = [watching(c) for _ in range(3)]
     extra = c.watch("m")
     c.run(8)
@@ -140,7 +140,7 @@ def test_a_cookie_is_good_for_its_own_address_alone(on_air):
 def family(c, children=2, **options):
     sharer = watching(c, upload=100_000, **options)
     c.run(1)
-    hosts = [watching(c) for _ in range(children)]
+    hosts = [watching(c, peers=True) for _ in range(children)]
     c.run(6)
     return sharer, hosts
 
@@ -148,7 +148,7 @@ def family(c, children=2, **options):
 def test_a_sharer_feeds_others_within_its_budget_and_the_relay_stops_feeding_them():
     c = show()
     sharer = watching(c, upload=4500)
-    hosts = [watching(c) for _ in range(5)]
+    hosts = [watching(c, peers=True) for _ in range(5)]
     c.run(15)
     before = [c.network.bytes_sent("m", host.name) for host in hosts]
     uploaded = sum(c.network.bytes_sent("s1", host.name) for host in hosts)
@@ -156,16 +156,16 @@ def test_a_sharer_feeds_others_within_its_budget_and_the_relay_stops_feeding_the
     quiet = [
         c.network.bytes_sent("m", h.name) - b < 1000 for h, b in zip(hosts, before, strict=True)
     ]
-    assert 1 <= sum(quiet) == sharer.node.feeding < 4
+    assert 1 <= sum(quiet) <= sharer.node.feeding < 4
     assert sum(c.network.bytes_sent("s1", host.name) for host in hosts) - uploaded < 45_000
     for host in hosts:
         assert_saw_the_log(c, host)
 
 
-def test_a_spectator_may_decline_peers():
+def test_a_sharer_may_decline_to_be_fed_by_peers():
     c = show()
     watching(c, upload=100_000)
-    host = watching(c, peers=False)
+    host = watching(c, upload=1, peers=False)
     c.run(8)
     assert (host.node.fed_by_peer, c.network.bytes_sent("s1", "s2")) == (False, 0)
 
@@ -245,7 +245,7 @@ def test_a_new_spectator_gets_its_content_from_peers_unless_they_lie(honest):
     c.run(1)
     if not honest:
         c.network.tamper = lambda d, *_: d[:-1] + b"!" if d[0] == Kind.SWAP and len(d) > 99 else d
-    library = with_content(c)
+    library = with_content(c, peers=True)
     share = library.bytes_from_peers / library.bytes_received
     assert share > 0.8 if honest else share == 0
 

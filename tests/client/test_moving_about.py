@@ -59,7 +59,7 @@ def test_a_recording_tells_each_outcome_once_however_it_is_watched(data, moves):
         news += player.news()
     player.seek(math.inf)
     player.leave()
-    lines = [outcome.details for outcome in news + player.news()]
+    lines = [outcome.line for outcome in news + player.news()]
     assert lines == race()[1][: len(list(player.recording.lines()))] != []
 
 
@@ -75,7 +75,7 @@ def test_a_recording_plays_at_its_speed_and_tells_no_outcome_early(data):
     player.advance(5)
     assert (player.speed, player.seconds, player.status) == (16, pytest.approx(5), Status.PLAYING)
     due = [line for line in race()[1] if line["tick"] < player.picture().tick - 3]
-    assert [outcome.details for outcome in player.news()] == due
+    assert [outcome.line for outcome in player.news()] == due
 
 
 def test_a_spectator_pauses_rewinds_and_catches_up_without_touching_the_news(monkeypatch):

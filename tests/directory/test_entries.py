@@ -54,10 +54,10 @@ def test_the_mirrors_of_a_match_are_one_entry_and_the_nearest_leads():
 
 
 def test_the_relays_of_a_broadcast_are_one_entry_and_the_nearest_with_room_leads():
-    fleet = on_air(title="Final", max_spectators=0)
+    fleet = on_air(title="Final", max_spectators=0, tree_secret="ours")
     fleet.relay("late", delay=20, password="x", title="Late")
     for name, latency in (("near", 0.002), ("far", 0.03)):
-        fleet.relay(name, "m", max_spectators=1)
+        fleet.relay(name, "m", max_spectators=1, tree_secret="ours")
         fleet.network.change("u", name, latency=latency)
     fleet.run(3)
     final, late = fleet.look()

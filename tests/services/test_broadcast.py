@@ -7,6 +7,7 @@ import pytest
 from gameod.content.pack import write_pack
 from gameod.services.local import free_ports
 from gameod.services.relay import Options, makeService
+from tests.broadcast.shows import public
 from tests.content.scenes import crowd
 from tests.processes import FOREGROUND, GAMEOD, SECRET, SHORT_ROUNDS, posix_only, until
 
@@ -56,7 +57,7 @@ def verdict(server, spectator):
     report = spectator.report()
     seen = report["outcomes"]
     assert len(seen) >= 4
-    assert seen == server.outcomes()[seen[0]["seq"] - 1 : seen[-1]["seq"]]
+    assert seen == public(server.outcomes())[seen[0]["seq"] - 1 : seen[-1]["seq"]]
     assert report["frames"] > 0
     return report
 
@@ -133,7 +134,9 @@ def from_a_peer_behind_a_nat_until_it_is_killed(machine):
     cache = first.folder / "first" / "cache" / "1"
     until(lambda: cache.is_dir() and sum(f.stat().st_size for f in cache.iterdir()) > 275_000)
     seconds_pass(server, 1)
-    spectator, orphan = (watch(second, master.address, home=home) for home in ("second", "third"))
+    spectator, orphan = (
+        watch(second, master.address, "--peers", home=home) for home in ("second", "third")
+    )
     seconds_pass(server, 8)
     report = verdict(server, spectator)
     assert report["fed_by_peer"]
@@ -164,6 +167,7 @@ def test_a_spectator_sees_the_match_log(plays, scenario):
     [
         ([], "either --server"),
         (["--server", "localhost:1"], "--secret-file"),
+        (["--upstream", "localhost:1", "--open"], "master relay alone"),
         (["--upstream", "localhost:1", "--delay", "5"], "master relay alone"),
         (["--upstream", "localhost:1", "--multicast", "10.0.0.1:5"], "not a multicast group"),
         (["--upstream", "localhost:1", "--parity", "nan"], "from 0 to 3"),

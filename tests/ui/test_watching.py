@@ -87,7 +87,7 @@ def test_a_picture_shows_even_after_seeking_past_its_pieces():
 
 def test_statistics_count_the_last_match_by_the_games_columns_or_by_type():
     def outcome(kind, *actors, match="new"):
-        return Outcome(kind, 0, actors, 0, {"match": match})
+        return Outcome(kind, 0, actors, 0, {}, line={"match": match})
 
     outcomes = [outcome("hit", 1, match="old"), outcome("hit", 1, 2), outcome("hit", 1)]
     outcomes += [outcome("round_end", 2), outcome("bell")]

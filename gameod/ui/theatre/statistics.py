@@ -19,7 +19,7 @@ Columns = Mapping[str, tuple[str, int]]
 def tally(outcomes: Iterable[Outcome], columns: Columns | None) -> dict[str, Counter[int]]:
     """Of the last outcome's match. Without `columns`, each type counts for its first actor."""
     known = [outcome for outcome in outcomes if outcome.actors]
-    known = [each for each in known if each.details.get("match") == known[-1].details.get("match")]
+    known = [each for each in known if each.line.get("match") == known[-1].line.get("match")]
     if columns is None:
         kinds = Counter(outcome.type for outcome in known).most_common(MOST_COLUMNS)
         columns = {kind.replace("_", " ").capitalize(): (kind, 0) for kind, _ in kinds}
