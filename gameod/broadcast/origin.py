@@ -12,7 +12,7 @@ from gameod.wire.address import Address
 from gameod.wire.admission import Carried, Farewell, Greeting, Listing, Ping, WatchHello
 from gameod.wire.codec import Malformed
 from gameod.wire.switchboard import Call, Switchboard
-from gameod.wire.trust import doubt
+from gameod.wire.trust import Introductions, doubt
 
 REDIAL = 0.5, 5.0
 """The first and the longest wait. Each is spread at random, since a crowd redials together."""
@@ -35,6 +35,7 @@ class Origin:
     ) -> None:
         self._board, self._known, self._random = board, known, random
         self._on_listing, self._on_carried = on_listing, on_carried
+        self._introductions = Introductions(known)
         self.named, self._addresses = address, [address]
         self.call: Call | None = None
         self.refusal: Farewell | None = None
@@ -102,7 +103,9 @@ class Origin:
             self._board.keep(call)
             self._listed, self.answered, self.refusal = True, True, None
             self._held_since = self._pinged_at = now
-            above = (contact.address(call.address) for contact in message.lineage[1:])
+            above = [contact.address(call.address) for contact in message.lineage[1:]]
+            for address in above:
+                self._introductions.add(address)
             self._addresses = list(dict.fromkeys([call.address, *above, self.named]))
             self._on_listing(call, message, now)
         else:

@@ -21,6 +21,7 @@ COMMANDS = {
     "list": "list the games in a directory, or on the local network",
     "bots": "join bots to servers over the network, and report how they fared",
     "admin": "give a running server or master relay a command",
+    "secret": "write a new secret to a file that only you can read",
     "pack": "make a pack of content from a model, an image, a folder or a scene file",
     "unpack": "write a pack's models, images and files back out",
     "inspect": "check a pack or a recording, and show what it holds",

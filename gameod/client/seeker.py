@@ -10,7 +10,7 @@ from gameod.wire.address import Address
 from gameod.wire.admission import Contact, Farewell, Greeting, Ping, PlayerHello, Welcome
 from gameod.wire.codec import Malformed
 from gameod.wire.switchboard import Call, Switchboard
-from gameod.wire.trust import doubt
+from gameod.wire.trust import Introductions, doubt
 
 MAX_MIRRORS = 64
 RETRY_SECONDS = 0.4
@@ -34,6 +34,7 @@ class Seeker:
         """Every mirror that the client has been told of, by name."""
         self.refusal: Farewell | None = None
         """The last, with the address in its reason."""
+        self._introductions = Introductions(known)
         self._calls: dict[Address, Call] = {}
         self._greeted: tuple[Call, float] | None = None
         self._retry_at: dict[Address, float] = {}
@@ -46,6 +47,7 @@ class Seeker:
         for contact in contacts:
             self.mirrors.pop(contact.name, None)
             self.mirrors[contact.name] = contact.address(sender)
+            self._introductions.add(self.mirrors[contact.name])
             if len(self.mirrors) > MAX_MIRRORS:
                 del self.mirrors[next(iter(self.mirrors))]
 

@@ -187,7 +187,7 @@ class Browser(Endpoint):
 
 
 def _address(door: Door) -> Address:
-    return Address(door.host, door.port, fingerprint=door.fingerprint)
+    return Address(door.host, door.port, fingerprint=door.fingerprint, learnt=True)
 
 
 def _entry(

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, MutableMapping
 from random import Random
 
 from attrs import field, frozen
@@ -63,7 +63,9 @@ class _Herald:
         settings: Settings | RelaySettings,
         publicity: Publicity,
         claims: Callable[[], Claims],
+        known: MutableMapping[str, str] | None = None,
     ) -> None:
+        self._known = {} if known is None else known
         self._noun, self._publicity, self._claims = noun, publicity, claims
         host = settings.advertise.encode("idna").decode()
         self._me = Door(host, settings.port, settings.fingerprint)
@@ -94,8 +96,9 @@ class _Herald:
             for room in self._listed:
                 if room not in self._registrars:
                     claim = functools.partial(self._claim, room)
-                    registrar = Registrar(self._board, directory, self._me, claim, self._random)
-                    self._registrars[room] = registrar
+                    self._registrars[room] = Registrar(
+                        self._board, directory, self._me, claim, self._random, self._known
+                    )
                 self._registrars[room].tick(now)
         return due
 
@@ -130,13 +133,18 @@ class ListedServer(Server):
     """Each room without a password of its own is listed while it has its match and a majority."""
 
     def __init__(
-        self, settings: Settings, publicity: Publicity, random: Random, now: float
+        self,
+        settings: Settings,
+        publicity: Publicity,
+        random: Random,
+        now: float,
+        known: MutableMapping[str, str] | None = None,
     ) -> None:
         self._title, self._in_directory = publicity.title, publicity.directory is not None
         shared = settings.secret and publicity.wanted
         seed = stretched(settings.secret) if shared else random.randbytes(32)
         self._key = functools.lru_cache(2048)(functools.partial(MatchKey, seed))
-        self._herald = _Herald("game server", settings, publicity, self._claims)
+        self._herald = _Herald("game server", settings, publicity, self._claims, known)
         super().__init__(settings, random, now, self._herald.switchboard)
 
     def drain(self, now: float) -> None:

@@ -36,7 +36,7 @@ class Probe:
         if doubt(call, {}):
             self._end()
             return
-        self.address = evolve(self.address, fingerprint=call.security.fingerprint)
+        self.address = evolve(self.address, fingerprint=call.security.fingerprint, learnt=True)
         self._sent_at = now
         self._board.say(call, wrap(Inquiry()))
 

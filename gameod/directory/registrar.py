@@ -1,7 +1,7 @@
 """Keeps one server or relay registered with its directories, for as long as it has a claim."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from functools import partial
 from random import Random
 
@@ -43,10 +43,11 @@ class Registrar:
         door: Door,
         claim: Callable[[bytes], Claim],
         random: Random,
+        known: MutableMapping[str, str],
     ) -> None:
         prove = partial(warrant, random.randbytes(32), fleet_key(directories.secret))
         self._tenancies = [
-            _Tenancy(board, address, door, claim, prove, random)
+            _Tenancy(board, address, door, claim, prove, random, known)
             for address in directories.addresses
         ]
 
@@ -70,9 +71,10 @@ class _Tenancy:
         claim: Callable[[bytes], Claim],
         prove: Callable[[bytes], Warrant],
         random: Random,
+        known: MutableMapping[str, str],
     ) -> None:
         self._board, self._directory, self._door, self._claim = board, directory, door, claim
-        self._prove, self._random = prove, random
+        self._prove, self._random, self._known = prove, random, known
         self._call: Call | None = None
         self._sent: Claim | None = None
         self._sent_at = self._heard_at = self._due = -math.inf
@@ -102,7 +104,7 @@ class _Tenancy:
 
     def secured(self, call: Call, now: float) -> None:
         self._due = now
-        if reason := doubt(call, {}):
+        if reason := doubt(call, self._known):
             self.failed(call, Farewell(reason), now)
 
     def heard(self, call: Call, message: Greeting, now: float) -> None:

@@ -193,7 +193,7 @@ class Peers:
 
     def secured(self, call: Call, now: float) -> None:
         assert call.address
-        if call.address.fingerprint in ("", call.security.fingerprint):
+        if not call.address.fingerprint or call.security.proves(call.address.fingerprint):
             self._board.say(call, self._hello(call))
         else:
             self._board.hang_up(call)

@@ -19,15 +19,17 @@ from gameod.mirror.settings import Settings
 from gameod.services.arena import served_pack
 from gameod.services.directory import DirectoryService
 from gameod.services.errors import ServiceError, one_line
-from gameod.services.home import home
+from gameod.services.home import KnownServers, home, own_fingerprints
 from gameod.services.local import READY, Orders
 from gameod.services.memory import tend_memory
 from gameod.services.mirror import MirrorService
+from gameod.services.output import guard_standard_streams
 from gameod.services.reactor import steady_reactor
 from gameod.services.relay import RelayService
 
 
 def _service(orders: Orders) -> MirrorService | RelayService | DirectoryService:
+    own_fingerprints.add(orders.identity.fingerprint)
     if orders.role == "directory":
         return DirectoryService(orders.identity, orders.port, orders.interface, orders.advertise)
     return _relay(orders) if orders.role == "relay" else _mirror(orders)
@@ -65,8 +67,9 @@ def _mirror(orders: Orders) -> MirrorService:
         max_players=orders.seats,
     )
     content = functools.partial(served_pack, orders.content, game, home() / "host")
+    known = KnownServers() if orders.publicity.directory else None
     return MirrorService(
-        settings, orders.identity, orders.interface, None, orders.publicity, content
+        settings, orders.identity, orders.interface, None, orders.publicity, content, known
     )
 
 
@@ -74,6 +77,7 @@ def main() -> None:
     # The answer has the pipe to itself, whatever a game prints.
     answer = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
+    guard_standard_streams()
     if not (line := sys.stdin.buffer.readline()):
         return
     try:

@@ -2,12 +2,10 @@
 
 import argparse
 import functools
-import os
 import pkgutil
-import stat
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import platformdirs
 from twisted.application.service import Service
@@ -18,9 +16,11 @@ from gameod.services.config import read_options
 from gameod.services.driver import note
 from gameod.services.errors import ServiceError, one_line
 from gameod.services.hosts import lan_hosts
-from gameod.services.identity import Identity, kept_identity, read_identity
-from gameod.services.logs import JsonLogged
+from gameod.services.identity import Identity, kept_identity
+from gameod.services.logs import set_up_logging
 from gameod.services.memory import tend_memory
+from gameod.services.renewal import OperatorCertificate
+from gameod.services.supervisor import Supervisor, on_hangup
 from gameod.wire.address import DEFAULT_ROOM, Address, numeric
 from gameod.wire.crowds import MAX_PER_ADDRESS
 
@@ -110,40 +110,50 @@ def plugin(
     def make_service(options: usage.Options) -> Service:
         args = argparse.Namespace(**options)
         try:
-            json = args.log_format == "json"
-            logged = JsonLogged(program, options.parent or {}) if json else None
-            made = _monitored(program, args, service)
-            if logged:
-                made.setServiceParent(logged)  # type: ignore[no-untyped-call]
+            made = _supervised(program, args, service, options.parent)
         except (ValueError, ServiceError) as error:
             sys.exit(f"{program}: {one_line(error)}")
         tend_memory()
-        return logged or made
+        return made
 
     return Options, make_service
 
 
-def _monitored(
-    program: str, args: argparse.Namespace, service: Callable[[argparse.Namespace], "Daemon"]
+def _supervised(
+    program: str,
+    args: argparse.Namespace,
+    service: Callable[[argparse.Namespace], "Daemon"],
+    runner: usage.Options | None,
 ) -> Service:
-    if args.http_port is None:
-        if args.http_interface:
-            raise ValueError("--http-interface needs --http-port")
-        return cast(Service, service(args))
-    from gameod.services.monitor import Monitor  # slow to import
+    """Without a `runner`, the program that holds the service sees to its own log."""
+    if args.http_interface and args.http_port is None:
+        raise ValueError("--http-interface needs --http-port")
+    log = None
+    if runner:
+        on_hangup(lambda: None)  # making a game's content can take a while
+        log = set_up_logging(program, args.log_format == "json", runner)
+    certificate = args.operator_certificate = _operator_certificate(args)
+    daemon = service(args)
+    child: Any = daemon
+    if args.http_port is not None:
+        from gameod.services.monitor import Monitor  # slow to import
 
-    return Monitor(program, service(args), args.http_interface or LOOPBACK, args.http_port)
+        interface = args.http_interface or LOOPBACK
+        child = Monitor(program, daemon, interface, args.http_port, certificate)
+    supervisor = Supervisor(daemon, certificate, log)
+    child.setServiceParent(supervisor)
+    return supervisor
+
+
+def _operator_certificate(args: argparse.Namespace) -> OperatorCertificate | None:
+    if bool(args.certificate) != bool(args.key):
+        raise ValueError("--certificate and --key go together")
+    return OperatorCertificate(args.certificate, args.key, args.state_dir) if args.key else None
 
 
 def identity(args: argparse.Namespace) -> Identity:
-    if bool(args.certificate) != bool(args.key):
-        raise ValueError("--certificate and --key go together")
-    if not args.key:
-        return kept_identity(args.state_dir)
-    own = read_identity(args.certificate, args.key)
-    if os.name == "posix" and args.key.stat().st_mode & stat.S_IROTH:
-        note(f"every user may read the key {args.key}: run chmod o-r on it", True)
-    return own
+    certificate: OperatorCertificate | None = args.operator_certificate
+    return certificate.identity if certificate else kept_identity(args.state_dir)
 
 
 def note_invites(

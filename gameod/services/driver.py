@@ -81,7 +81,8 @@ class Driver:
     ) -> int:
         """Take one port number for TCP and UDP, any free one for 0, and return it."""
         allow_many_files()
-        admit = partial(self._accept, Answering(identity))
+        self.answering = Answering(identity)
+        admit = partial(self._accept, self.answering)
         factory = Doorway(admit, self._loop, note, per_address)
         if interface not in ("", *EVERYWHERE.values()):
             self._udp.source = interface

@@ -3,15 +3,17 @@
 import logging
 import os
 from collections import UserDict
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 import platformdirs
 
+from gameod.services import disk
 from gameod.services.errors import ServiceError, explained
 from gameod.services.stored import Stored
+from gameod.wire.address import Address
+from gameod.wire.trust import store_key
 
 
 def home() -> Path:
@@ -24,32 +26,58 @@ class _KnownFile(Stored):
     servers: dict[str, Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]]
 
 
-class KnownServers(UserDict[str, str]):
-    """The fingerprint first seen at each `host:port`. Raises ServiceError for a damaged file."""
+own_fingerprints: set[str] = set()
+"""Of the servers that this process runs for itself. Others will take their ports."""
 
-    def __init__(self) -> None:
-        self.path = home() / "known_servers.json"
+
+class KnownServers(UserDict[str, str]):
+    """The fingerprint last verified at each `host:port`. Raises ServiceError for a damaged file.
+
+    It is kept in a daemon's state `folder`, or else in the client's home.
+    """
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.path = (folder or home()) / "known_servers.json"
         self.data = self._read()
+        self._unsaved: dict[str, str] = {}
 
     def __setitem__(self, address: str, fingerprint: str) -> None:
-        self.data[address] = fingerprint
-        self._save({address: fingerprint})
+        if fingerprint not in own_fingerprints:
+            self.data[address] = self._unsaved[address] = fingerprint
+            self._save()
 
     def __delitem__(self, address: str) -> None:
         del self.data[address]
-        self._save({address: ""})
+        self._unsaved[address] = ""
+        self._save()
 
     def _read(self) -> dict[str, str]:
         with explained(f"cannot read {self.path}"):
-            return _KnownFile.read(self.path).servers if self.path.exists() else {}
+            servers = _KnownFile.read(self.path).servers if self.path.exists() else {}
+        return {_respelt(address): fingerprint for address, fingerprint in servers.items()}
 
-    def _save(self, change: Mapping[str, str]) -> None:
+    def _save(self) -> None:
         """Read again first, to keep what other clients have added. A failure must not end play."""
         try:
             before = self._read()
-            after = {address: seen for address, seen in {**before, **change}.items() if seen}
+            merged = before | self._unsaved
+            after = {address: seen for address, seen in merged.items() if seen}
             if after != before:
                 with explained(f"cannot write {self.path}"):
                     _KnownFile(1, after).write(self.path)
         except ServiceError as error:
-            logging.getLogger("gameod").warning("this server will not be remembered: %s", error)
+            if "known_servers" not in disk.failures:
+                logging.getLogger("gameod").warning("this server will not be remembered: %s", error)
+            disk.failed("known_servers", error.__cause__ or error, retry=self._save)
+        else:
+            self._unsaved = {}
+            disk.written("known_servers")
+
+
+def _respelt(address: str) -> str:
+    """A file may have a host as it was typed."""
+    try:
+        parsed = Address.parse(address)
+    except ValueError:
+        return address
+    return store_key(parsed.host, parsed.port)

@@ -1,7 +1,6 @@
 """A server's certificate and key: its own, kept in its state folder, or the operator's."""
 
-import datetime
-import os
+import contextlib
 import secrets
 import shutil
 import tempfile
@@ -10,17 +9,15 @@ from pathlib import Path
 from attrs import field, frozen
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from gameod.services.certificates import fingerprint, lasting_certificate
 from gameod.services.errors import ServiceError, explained
+from gameod.services.private import write_private
 from gameod.services.stored import Stored
 
 _CERTIFICATE, _KEY, _FORMAT = "certificate.pem", "key.pem", "format.json"
-
-
-def fingerprint(certificate: x509.Certificate) -> str:
-    return certificate.fingerprint(hashes.SHA256()).hex()
 
 
 @frozen
@@ -40,17 +37,10 @@ class Identity:
 
 
 def new_identity() -> Identity:
-    """A self-signed certificate. Clients know it by its fingerprint, so it never expires."""
+    """A new key, with a self-signed certificate."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name.from_rfc4514_string(f"CN=gameod {secrets.token_hex(8)}")
-    certificate = x509.CertificateBuilder(
-        issuer_name=name,
-        subject_name=name,
-        public_key=key.public_key(),
-        serial_number=x509.random_serial_number(),
-        not_valid_before=datetime.datetime(2000, 1, 1),
-        not_valid_after=datetime.datetime(9999, 12, 31, 23, 59, 59),
-    ).sign(key, hashes.SHA256())
+    certificate = lasting_certificate(name, key.public_key(), name, key)
     pem = serialization.Encoding.PEM
     return Identity(
         certificate.public_bytes(pem),
@@ -97,12 +87,11 @@ def _create(folder: Path) -> None:
     files = {_CERTIFICATE: identity.chain, _KEY: identity.key, _FORMAT: Stored(1).encoded()}
     try:
         for name, content in files.items():
-            (draft / name).touch(mode=0o600)
-            with (draft / name).open("wb", buffering=0) as file:
-                file.write(content)
-                os.fsync(file.fileno())
+            write_private(draft / name, content)
+        with contextlib.suppress(OSError):  # Windows renames onto no folder, even an empty one
+            folder.rmdir()
         draft.rename(folder)
     except OSError:
         shutil.rmtree(draft, ignore_errors=True)
-        if not folder.exists():
+        if not (folder / _KEY).exists():
             raise

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from gameod.directory.listed import Publicity
 from gameod.services.errors import ServiceError, explained
-from gameod.services.home import home
+from gameod.services.home import home, own_fingerprints
 from gameod.services.hosts import lan_hosts
 from gameod.services.identity import Identity, kept_identity, new_identity
 from gameod.services.reactor import signals_held
@@ -126,6 +126,7 @@ class LocalMirrors:
         self._public = public = public or lan
         self._children: list[_Child] = []
         identity = kept_identity(home() / "host") if public else new_identity()
+        own_fingerprints.add(identity.fingerprint)
         ports = range(port, port + count) if port else free_ports(count)
         self.addresses = [Address(_LOOPBACK, p, fingerprint=identity.fingerprint) for p in ports]
         secret = secrets.token_hex(32)

@@ -1,10 +1,12 @@
 """The match log's file: appended as outcomes happen, whole across restarts and a full disk."""
 
 import contextlib
+import os
 from pathlib import Path
 
 import msgspec
 
+from gameod.services import disk
 from gameod.services.driver import note
 from gameod.services.errors import ServiceError, explained
 from gameod.wire.node import Entry
@@ -26,6 +28,8 @@ class MatchLog:
         self._path = path
         self._newest: dict[str, int] = {}
         self._unwritten = bytearray()
+        self._written = 0
+        """Bytes of the first unwritten line that a full disk did take."""
         self._failing = False
         with explained(f"cannot use {path} as the match log"):
             if path.is_file():
@@ -64,18 +68,38 @@ class MatchLog:
     def flush(self) -> None:
         try:
             while self._unwritten:
-                del self._unwritten[: self._file.write(self._unwritten)]
+                self._written += self._file.write(self._unwritten[self._written :])
+                whole_lines = self._unwritten.rfind(b"\n", 0, self._written) + 1
+                del self._unwritten[:whole_lines]
+                self._written -= whole_lines
         except OSError as error:
             if not self._failing:
                 note(f"cannot write {self._path}: {error.strerror}; lines wait in memory", True)
             self._failing = True
+            disk.failed("match_log", error, retry=self.flush)
         else:
             if self._failing:
                 note(f"{self._path} is being written again")
+                disk.written("match_log")
             self._failing = False
+
+    def reopen(self) -> None:
+        """After the file was renamed. A line that was cut short there is written again whole."""
+        try:
+            new = self._path.open("ab", buffering=0)
+        except OSError as error:
+            note(f"cannot reopen {self._path}: {error.strerror}; the old file is written", True)
+            return
+        old, self._file = self._file, new
+        if not os.path.sameopenfile(old.fileno(), new.fileno()):
+            self._written = 0
+        with contextlib.suppress(OSError):
+            old.close()
+        self.flush()
 
     def close(self) -> None:
         self.flush()
+        disk.written("match_log")
         if self._unwritten:
             note(f"{self._unwritten.count(10)} lines never reached {self._path}", True)
         with contextlib.suppress(OSError):

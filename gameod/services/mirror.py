@@ -1,7 +1,7 @@
 """One mirror as a Twisted service: it listens, plays, and hands its players over when stopped."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,7 @@ class MirrorService(Service):
         log: Path | None = None,
         publicity: Publicity | None = None,
         content: Callable[[], Pack | None] = lambda: None,
+        known: MutableMapping[str, str] | None = None,
     ) -> None:
         self.driver = Driver()
         self._tally = Tally()
@@ -48,7 +49,7 @@ class MirrorService(Service):
         self._interface = interface
         self._log = MatchLog(log) if log else None
         publicity, now = publicity or Publicity(), self.driver.now()
-        self._server = ListedServer(self._settings, publicity, random.SystemRandom(), now)
+        self._server = ListedServer(self._settings, publicity, random.SystemRandom(), now, known)
         self._announcement = Announcement(publicity.lan, interface, port)
 
     def startService(self) -> None:
@@ -61,6 +62,10 @@ class MirrorService(Service):
         self._announcement.start()
         self.driver.start(self._server, self._log.append if self._log else None)
         self._server.on_drain = lambda: steady_reactor().callLater(0, steady_reactor().stop)
+
+    def reopen_files(self) -> None:
+        if self._log:
+            self._log.reopen()
 
     def trouble(self) -> str | None:
         return mirror_trouble(self._server)

@@ -8,12 +8,15 @@ from typing import Any, Protocol
 
 import msgspec
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
-from prometheus_client.core import Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from twisted.application.service import Service
 from twisted.internet.defer import Deferred
 
+from gameod.services import disk
 from gameod.services.driver import Driver, note
 from gameod.services.metrics import METRICS, gauge
+from gameod.services.output import dropped_lines
+from gameod.services.renewal import OperatorCertificate
 from gameod.services.web import Reply, WebPort
 from gameod.wire.address import DEFAULT_ROOM, Address
 
@@ -40,10 +43,30 @@ class Daemon(Protocol):
         """As JSON values. A server adds the players and the chat of this room."""
 
 
+def _upkeep_metrics(certificate: OperatorCertificate | None) -> Iterator[Metric]:
+    about = "Whether the last write to this file failed"
+    failing = GaugeMetricFamily("gameod_write_failing", about, labels=["file"])
+    for kind in disk.KINDS:
+        failing.add_metric([kind], kind in disk.failures)
+    yield failing
+    about = "Lines that a full disk or a stalled reader did not take"
+    yield CounterMetricFamily("gameod_log_lines_dropped", about, dropped_lines())
+    expiry = certificate.expiry.timestamp() if certificate else None
+    yield gauge("certificate_expiry_timestamp_seconds", "When --certificate expires", expiry)
+
+
 class Monitor(Service):
     """Runs a daemon, and answers for it until it has stopped. Takes its port when made."""
 
-    def __init__(self, program: str, daemon: Daemon, interface: str, port: int) -> None:
+    def __init__(
+        self,
+        program: str,
+        daemon: Daemon,
+        interface: str,
+        port: int,
+        certificate: OperatorCertificate | None = None,
+    ) -> None:
+        self._certificate = certificate
         self._program, self._daemon, self._began = program, daemon, time.monotonic()
         self._version = version("gameod")
         self._registry = CollectorRegistry()
@@ -67,8 +90,12 @@ class Monitor(Service):
         return self._daemon.stopService().addCallback(lambda _: self._web.close())
 
     def collect(self) -> Iterator[Metric]:
-        yield gauge("healthy", "Whether /healthz passes", not self._daemon.trouble())
+        yield gauge("healthy", "Whether /healthz passes", not self._trouble())
+        yield from _upkeep_metrics(self._certificate)
         yield from METRICS[self._program](self._daemon.figures(""))
+
+    def _trouble(self) -> str | None:
+        return "; ".join(filter(None, [self._daemon.trouble(), disk.trouble()])) or None
 
     def _timed(self, tick: Callable[[], None]) -> Callable[[], None]:
         def timed() -> None:
@@ -80,7 +107,7 @@ class Monitor(Service):
 
     def _answer(self, path: str, query: dict[str, str]) -> Reply:
         if path == "/healthz":
-            trouble = self._daemon.trouble()
+            trouble = self._trouble()
             return Reply(f"{trouble or 'ok'}\n".encode(), code=503 if trouble else 200)
         if path == "/metrics":
             return Reply(generate_latest(self._registry), "text/plain; version=0.0.4")
@@ -98,7 +125,7 @@ class Monitor(Service):
             "daemon": self._program,
             "version": self._version,
             "uptime": time.monotonic() - self._began,
-            "trouble": self._daemon.trouble(),
+            "trouble": self._trouble(),
             "ticks": own["gameod_tick_seconds_count"],
             "tick_seconds": own["gameod_tick_seconds_sum"],
             "cpu_seconds": time.process_time(),

@@ -18,6 +18,7 @@ from gameod.services import arguments, daemon, publicity
 from gameod.services.arena import NONE, served_pack
 from gameod.services.arguments import whole_number
 from gameod.services.bans import BanFile
+from gameod.services.home import KnownServers
 from gameod.services.identity import Identity
 from gameod.services.mirror import MirrorService
 from gameod.wire.address import DEFAULT_PORT
@@ -118,7 +119,10 @@ def _service(args: argparse.Namespace) -> MirrorService:
     )
     found = Publicity(directory=args.directory, lan=args.lan, title=args.title or "")
     content = functools.partial(served_pack, args.content, game, args.state_dir)
-    return MirrorService(settings, identity, args.interface or "", args.match_log, found, content)
+    known = KnownServers(args.state_dir)
+    return MirrorService(
+        settings, identity, args.interface or "", args.match_log, found, content, known
+    )
 
 
 @contextlib.contextmanager

@@ -14,8 +14,9 @@ from twisted.internet.interfaces import (
 )
 from zope.interface import implementer
 
+from gameod.services.certificates import fingerprint, proven_fingerprints
 from gameod.services.errors import ServiceError
-from gameod.services.identity import Identity, fingerprint
+from gameod.services.identity import Identity
 from gameod.wire.address import numeric
 from gameod.wire.node import Security
 
@@ -53,15 +54,20 @@ class Answering:
     """The end that listens."""
 
     def __init__(self, identity: Identity) -> None:
-        self._context = _context()
+        self.show(identity)
+
+    def show(self, identity: Identity) -> None:
+        """To those who dial from now on."""
+        context = _context()
         own, *issuers = x509.load_pem_x509_certificates(identity.chain)
         try:
-            self._context.use_certificate(own)
+            context.use_certificate(own)
             for issuer in issuers:
-                self._context.add_extra_chain_cert(issuer)
-            self._context.use_privatekey(load_pem_private_key(identity.key, None))  # type: ignore[arg-type]
+                context.add_extra_chain_cert(issuer)
+            context.use_privatekey(load_pem_private_key(identity.key, None))  # type: ignore[arg-type]
         except (SSL.Error, TypeError) as error:
             raise ServiceError(f"TLS cannot use this certificate and key: {error}") from error
+        self._context = context
 
     def serverConnectionForTLS(self, tlsProtocol: object) -> SSL.Connection:
         return SSL.Connection(self._context)
@@ -94,7 +100,14 @@ class Dialling:
         certificate = connection.get_peer_certificate(as_cryptography=True)
         assert certificate is not None
         certified = self._trusted and self._is_named_in(certificate)
-        return Security(_binding(connection), host, fingerprint(certificate), certified)
+        chain = connection.get_peer_cert_chain(as_cryptography=True) or []
+        return Security(
+            binding=_binding(connection),
+            host=host,
+            fingerprint=fingerprint(certificate),
+            certified=certified,
+            aliases=frozenset(proven_fingerprints(certificate, chain[1:])),
+        )
 
     def _is_named_in(self, certificate: x509.Certificate) -> bool:
         try:

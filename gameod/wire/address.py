@@ -4,20 +4,23 @@ import ipaddress
 import re
 from urllib.parse import quote, unquote, urlsplit
 
-from attrs import frozen
+from attrs import field, frozen
 
 DEFAULT_PORT = 7460
 DEFAULT_ROOM = "main"
+_FINGERPRINT = re.compile("[0-9a-f]{64}")
 
 
 @frozen
 class Address:
-    """Where a room is. `fingerprint` is the SHA-256 of the server's certificate in hex, or ""."""
+    """Where a room is. `fingerprint` is the SHA-256 of the server's public key in hex, or ""."""
 
     host: str
     port: int = DEFAULT_PORT
     room: str = DEFAULT_ROOM
     fingerprint: str = ""
+    learnt: bool = field(default=False, eq=False, repr=False, kw_only=True)
+    """Whether a server or a list gave it, and not the user."""
 
     @classmethod
     def parse(cls, text: str, default_port: int = DEFAULT_PORT) -> "Address":
@@ -34,7 +37,7 @@ class Address:
                 f"{text!r} is not an address: write host:port, [IPv6]:port or a gameod:// invite"
             )
         fingerprint = parts.fragment.replace(":", "").lower()
-        if not re.fullmatch(r"([0-9a-f]{64})?", fingerprint):
+        if fingerprint and not _FINGERPRINT.fullmatch(fingerprint):
             raise ValueError("the invite is cut short or altered: 64 hex digits must follow the #")
         room = unquote(parts.path.strip("/")) or DEFAULT_ROOM
         return cls(host, port or default_port, room, fingerprint)
@@ -45,6 +48,10 @@ class Address:
     @property
     def invite(self) -> str:
         return f"gameod://{self}/{quote(self.room)}#{self.fingerprint}".rstrip("#")
+
+    @property
+    def has_valid_fingerprint(self) -> bool:
+        return bool(_FINGERPRINT.fullmatch(self.fingerprint))
 
     @property
     def is_loopback(self) -> bool:

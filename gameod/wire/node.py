@@ -22,9 +22,14 @@ class Security(NamedTuple):
     host: str
     """The other end's numeric IP address."""
     fingerprint: str = ""
-    """For the end that dialled: the SHA-256 of the other's certificate, in hex."""
+    """For the end that dialled: the SHA-256 of the other's public key, in hex."""
     certified: bool = False
     """For the end that dialled: whether a trusted CA vouches for the host that was dialled."""
+    aliases: frozenset[str] = frozenset()
+    """For the end that dialled: fingerprints from before a renewal, which the other has proved."""
+
+    def proves(self, fingerprint: str) -> bool:
+        return fingerprint == self.fingerprint or fingerprint in self.aliases
 
 
 class Dial(NamedTuple):

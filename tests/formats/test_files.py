@@ -20,6 +20,7 @@ from gameod.content.pack import read_pack
 from gameod.online import Status
 from gameod.services.bans import BanFile
 from gameod.services.cache import DiskCache
+from gameod.services.certificates import proven_fingerprints
 from gameod.services.home import KnownServers
 from gameod.services.identity import kept_identity
 from gameod.services.matchlog import MatchLog
@@ -121,7 +122,7 @@ def test_settings_and_known_servers(client):
 
 def test_a_state_folder(server):
     certificate = ssl.PEM_cert_to_DER_cert((server / "identity/certificate.pem").read_text())
-    assert kept_identity(server).fingerprint == FINGERPRINT
+    assert FINGERPRINT in proven_fingerprints(kept_identity(server).certificate, [])
     assert hashlib.sha256(certificate).hexdigest() == FINGERPRINT
     assert BanFile(server, "a").read() == [
         Ban("name mallory", 1, True, "spam"),

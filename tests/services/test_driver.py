@@ -45,7 +45,7 @@ def test_both_ends_share_a_binding_that_is_fresh_for_each_stream(network):
     assert [first.binding, second.binding] == [s.binding for s in server.security.values()]
     assert len(first.binding) == 32
     assert first.binding != second.binding
-    assert first[1:] == (HERE, server.identity.fingerprint, False)
+    assert first[1:4] == (HERE, server.identity.fingerprint, False)
 
 
 @needs_ipv6

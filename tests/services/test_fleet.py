@@ -49,7 +49,7 @@ def register(stack, title, *addresses, secret=SECRET):
     driver, claim = Driver(), RelayClaim(programme(title, title), 0, 1, 1)
     board = Switchboard(lambda now: registrar.tick(now) or now + 0.05, None, random, driver.now())
     where, door = Directories(addresses, secret), Door("", free_ports(1)[0], "0" * 64)
-    registrar = Registrar(board, where, door, lambda _: claim, random.SystemRandom())
+    registrar = Registrar(board, where, door, lambda _: claim, random.SystemRandom(), known={})
     driver.start(Endpoint(board))
     stack.callback(driver.stop)
     return driver
@@ -58,7 +58,8 @@ def register(stack, title, *addresses, secret=SECRET):
 def made(plugin, *words):
     options = plugin.Options()
     options.parseOptions(["--port=0", "--interface=127.0.0.1", "--state-dir=state", *words])
-    return plugin.makeService(options)
+    (service,) = plugin.makeService(options)
+    return service
 
 
 def in_process(stack, *words, service=None):

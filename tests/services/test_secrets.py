@@ -1,15 +1,15 @@
 """Secrets stay out of logs, errors and the process list."""
 
-import argparse
 from pathlib import Path
 
 import pytest
 from twisted.logger import capturedLogs
 
 from gameod.cli.main import main
-from gameod.services import daemon, directory, relay, server
+from gameod.services import directory, relay, server
 from gameod.services.connection import connect
 from gameod.services.identity import new_identity
+from gameod.services.renewal import OperatorCertificate
 from tests.processes import posix_only
 from tests.services import test_broadcast
 from tests.services.test_connection import settle
@@ -43,7 +43,7 @@ def test_an_operators_key_that_everyone_may_read_is_warned_of(tmp_path, mode, wa
     key.write_bytes(identity.key)
     key.chmod(mode)
     with capturedLogs() as logged:
-        daemon.identity(argparse.Namespace(certificate=chain, key=key))
+        OperatorCertificate(chain, key, tmp_path)
     assert ["chmod o-r" in event["text"] for event in logged] == [True] * warnings
 
 

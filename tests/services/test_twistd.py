@@ -7,6 +7,7 @@ import sys
 
 from gameod.client.picture import Status
 from gameod.services.connection import connect
+from gameod.services.home import KnownServers
 from gameod.services.local import free_ports
 from tests.processes import FOREGROUND, SHORT_ROUNDS, TWISTD, posix_only, until
 from tests.services.nodes import issue
@@ -76,8 +77,8 @@ def test_a_daemon_finds_its_files_by_relative_paths(machine, authority):
     )
     assert launcher.wait() == 0, launcher.err
     try:
+        KnownServers()[f"localhost:{port}"] = "0" * 64  # so only a trusted chain gets past
         assert visit(f"localhost:{port}", password="sésame") is None
-        assert not (folder / "home" / "known_servers.json").exists(), "the chain was not trusted"
         until(lambda: "round_start" in (folder / "match.jsonl").read_text())
     finally:
         os.kill(int((folder / "twistd.pid").read_text()), signal.SIGTERM)
