@@ -1,6 +1,7 @@
 """Chance that lives in the world, so that every mirror has the same luck."""
 
 import bisect
+import hashlib
 import itertools
 from collections.abc import MutableSequence, Sequence
 from typing import Any, TypeVar
@@ -11,21 +12,31 @@ from gameod.space.fixed import ONE, Fixed, Number, parts
 
 T = TypeVar("T")
 _WORD = 1 << 64
+_KEY_BYTES = 16
 
 
-def _word(seed: int) -> int:
-    return seed % _WORD
-
-
-@define
+@define(init=False)
 class Dice:
     """Use `Dice(seed)` as `random.Random(seed)`, in `start` and `step`.
 
-    It is SplitMix64, and its sequences will stay as they are. Clients are sent the world, so a
-    player who cares to can foresee the throws.
+    Its throws are secret: players and spectators get an unrelated stand-in. With `public=True`
+    they get it whole, and can predict it. One seed gives unrelated throws in the two kinds.
     """
 
-    state: int = field(default=0, converter=_word)
+    _key: bytes = field(alias="seed", repr=False)
+    public: bool
+    _throws: int
+
+    def __init__(self, seed: int | bytes = 0, *, public: bool = False, throws: int = 0) -> None:
+        """A copy is made from the key of another, as bytes, and its count of `throws`."""
+        if not isinstance(seed, bytes):
+            # Hashed, since a public key must not give away the seed, which other dice share.
+            purpose = b"public dice" if public else b"secret dice"
+            number = (seed % _WORD).to_bytes(8)
+            seed = hashlib.blake2b(number, digest_size=_KEY_BYTES, person=purpose).digest()
+        self._key = seed
+        self.public = public
+        self._throws = throws
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
         choices = range(start) if stop is None else range(start, stop, step)
@@ -73,7 +84,7 @@ class Dice:
         return [left.pop(self.randrange(len(left))) for _ in range(k)]
 
     def _throw(self) -> int:
-        self.state = mixed = (self.state + 0x9E3779B97F4A7C15) % _WORD
-        mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9 % _WORD
-        mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB % _WORD
-        return mixed ^ mixed >> 31
+        """Keyed BLAKE2b of a counter, so that no throw tells anything of another."""
+        count = (self._throws % _WORD).to_bytes(8)
+        self._throws += 1
+        return int.from_bytes(hashlib.blake2b(count, key=self._key, digest_size=8).digest())

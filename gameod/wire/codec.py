@@ -1,6 +1,7 @@
 """Turns messages and a game's `attrs` classes into bytes and back, as MessagePack arrays."""
 
 import enum
+import functools
 import types
 import typing
 from collections.abc import Callable
@@ -11,13 +12,19 @@ import attrs
 import msgspec
 
 from gameod.game import AnyGame
+from gameod.space.dice import Dice
 from gameod.space.fixed import Fixed, parts
+from gameod.wire.fields import field_types, holds, misfit
 
 T = TypeVar("T")
 
 
 class Malformed(Exception):
     """Bytes from the network are not what the protocol allows. The only error of any decoder."""
+
+
+class WrongType(TypeError):
+    """A field of a game's state holds what its annotation does not allow."""
 
 
 class Message(
@@ -59,34 +66,36 @@ def _same(value: Any) -> Any:
     return value
 
 
-def _form(hint: Any, where: str) -> _Form:
+def _form(hint: Any, where: str, public: bool) -> _Form:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if hint in (int, bool, str, bytes) or isinstance(hint, enum.EnumType | type(Message)):
         return _Form(hint, _same, _same)
     if origin is Annotated:
-        return _annotated_form(arguments[0], arguments[-1], where)
+        return _annotated_form(arguments[0], arguments[-1], where, public)
     if hint is Fixed:
         return _Form(int, parts, Fixed.of_parts)
+    if hint is Dice:
+        return _Form(_SentDice | int, _public_dice if public else _whole_dice, _read_dice)
     if isinstance(hint, type) and attrs.has(hint):
-        return _class_form(hint)
+        return _class_form(hint, public)
     if origin in (types.UnionType, typing.Union) and arguments[1:] == (types.NoneType,):
-        shape, pack, unpack = _form(arguments[0], where)
+        shape, pack, unpack = _form(arguments[0], where, public)
         return _Form(
             shape | None,
             lambda value: None if value is None else pack(value),
             lambda value: None if value is None else unpack(value),
         )
     if origin is list or (origin is tuple and arguments[1:] == (...,)):
-        shape, pack, unpack = _form(arguments[0], where)
+        shape, pack, unpack = _form(arguments[0], where, public)
         return _Form(
             types.GenericAlias(list, shape),
             lambda values: [pack(value) for value in values],
             lambda values: origin(unpack(value) for value in values),
         )
     if origin is tuple:
-        return _row_form([_form(argument, where) for argument in arguments])
+        return _row_form([_form(argument, where, public) for argument in arguments])
     if origin is dict and arguments[0] in (int, str):
-        shape, pack, unpack = _form(arguments[1], where)
+        shape, pack, unpack = _form(arguments[1], where, public)
         return _Form(
             types.GenericAlias(dict, (arguments[0], shape)),
             lambda values: {key: pack(value) for key, value in values.items()},
@@ -98,10 +107,32 @@ def _form(hint: Any, where: str) -> _Form:
     )
 
 
-def _annotated_form(hint: Any, note: object, where: str) -> _Form:
+class _SentDice(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    """In a recording of format 1 it has only a number, or a bare seed stands in its place."""
+
+    throws: int
+    key: Annotated[bytes, msgspec.Meta(max_length=64)] = b""
+    public: bool = False
+
+
+def _whole_dice(dice: Dice) -> _SentDice:
+    return _SentDice(dice._throws, dice._key, dice.public)
+
+
+def _public_dice(dice: Dice) -> _SentDice | int:
+    return _whole_dice(dice) if dice.public else 0
+
+
+def _read_dice(sent: _SentDice | int) -> Dice:
+    if isinstance(sent, int) or not sent.key:
+        return Dice(b"stand-in")
+    return Dice(sent.key, public=sent.public, throws=sent.throws)
+
+
+def _annotated_form(hint: Any, note: object, where: str, public: bool) -> _Form:
     """A range is checked as the value is read, and so costs the game's own code nothing."""
     if not isinstance(note, range):
-        return _form(hint, where)
+        return _form(hint, where, public)
     if hint is not int or note.step != 1 or not -(2**63) <= note.start < note.stop <= 2**63:
         raise TypeError(f"{where} has a range, which must be of 64-bit ints, in steps of 1")
     return _Form(Annotated[int, msgspec.Meta(ge=note.start, le=note.stop - 1)], _same, _same)
@@ -118,20 +149,24 @@ def _row_form(forms: list[_Form]) -> _Form:
     )
 
 
-def _class_form(cls: Any) -> _Form:
-    hints = typing.get_type_hints(cls, include_extras=True)
-    names = [field.name for field in attrs.fields(cls) if field.init]
-    shape, pack, unpack = _row_form([_form(hints[n], f"{cls.__name__}.{n}") for n in names])
+def _class_form(cls: Any, public: bool) -> _Form:
+    hints = field_types(cls)
+    names = list(hints)
+    forms = [_form(hint, f"{cls.__name__}.{name}", public) for name, hint in hints.items()]
+    shape, pack, unpack = _row_form(forms)
     # attrgetter is several times quicker, but gives a tuple only for two names or more.
     values = attrgetter(*names) if len(names) > 1 else lambda obj: [getattr(obj, n) for n in names]
     return _Form(shape, lambda obj: pack(values(obj)), lambda row: cls(*unpack(row)))
 
 
 class Codec(Generic[T]):
-    """The encoding of an `attrs` class, derived from its annotations."""
+    """The encoding of an `attrs` class, derived from its annotations.
 
-    def __init__(self, cls: type[T]) -> None:
-        shape, self._pack, self._unpack = _form(cls, cls.__name__)
+    A `public` one leaves out what only mirrors may know. Either reads what the other wrote.
+    """
+
+    def __init__(self, cls: type[T], public: bool = False) -> None:
+        shape, self._pack, self._unpack = _form(cls, cls.__name__, public)
         self._decode = decoder(shape)
 
     def encode(self, value: T) -> bytes:
@@ -145,12 +180,40 @@ class Codec(Generic[T]):
         return value
 
 
+class StateCodec(Codec[T]):
+    """Refuses to write what no reader would take, so that the fault shows where it was made."""
+
+    def __init__(self, cls: type[T], name: str, public: bool) -> None:
+        super().__init__(cls, public)
+        self._cls, self._name = cls, name
+
+    def encode(self, value: T) -> bytes:
+        try:
+            data = encode(self._pack(value))
+            self._decode(data)  # types alone, which msgspec checks far faster than `_pack` runs
+        except (Malformed, TypeError, ValueError, OverflowError, AttributeError) as error:
+            problem = misfit(self._name, value, self._cls) or f"{self._name}: {error}"
+            raise WrongType(problem) from None
+        return data
+
+
 class GameCodecs:
     """The codec of each of a game's classes."""
 
-    def __init__(self, game: AnyGame) -> None:
+    def __init__(self, game: AnyGame, public: bool = False) -> None:
+        self._game = game
         self.rules: Codec[Any] = Codec(game.rules_type)
-        self.world: Codec[Any] = Codec(game.world_type)
-        self.body: Codec[Any] = Codec(game.body_type)
+        self.world: Codec[Any] = StateCodec(game.world_type, "world", public)
+        self.body: Codec[Any] = StateCodec(game.body_type, "body", public)
         self.command: Codec[Any] = Codec(game.command_type)
-        self.item: Codec[Any] = Codec(game.item_type or int)
+        self.item: Codec[Any] = StateCodec(game.item_type or int, "item", public)
+        self._secret_bodies = holds(game.body_type, Dice)
+
+    @functools.cached_property
+    def public(self) -> "GameCodecs":
+        """For all that goes to players, spectators and recordings."""
+        return GameCodecs(self._game, public=True)
+
+    def public_body(self, state: bytes) -> bytes:
+        """The body of an event, as those who are not mirrors may have it."""
+        return self.public.body.encode(self.body.decode(state)) if self._secret_bodies else state

@@ -1,5 +1,6 @@
-"""Fixed point against floats and pygame, and dice against their published sequence."""
+"""Fixed point against floats and pygame, and dice against their definition."""
 
+import hashlib
 import math
 import operator
 from collections import Counter
@@ -99,10 +100,12 @@ def test_a_snapshot_keeps_shapes_and_the_throws_to_come(seed, ball):
     assert copy.dice.sample(range(50), 9) == world.dice.sample(range(50), 9)
 
 
-def test_dice_throw_splitmix64():
+def test_dice_throw_a_keyed_hash_of_their_count():
     dice = Dice(1234567)
-    throws = [dice.randrange(2**64) for _ in range(3)]
-    assert throws == [6457827717110365317, 3203168211198807973, 9817491932198370423]
+    key = hashlib.blake2b((1234567).to_bytes(8), digest_size=16, person=b"secret dice").digest()
+    for count in range(3):
+        digest = hashlib.blake2b(count.to_bytes(8), key=key, digest_size=8).digest()
+        assert dice.randrange(2**64) == int.from_bytes(digest)
 
 
 def test_dice_are_fair_and_keep_to_their_bounds():

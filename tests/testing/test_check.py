@@ -71,7 +71,7 @@ def test_the_story_is_the_smallest():
         ("AlwaysObsolete", "an outcome: lap at tick"),
         ("OnlyTheEnds", "an outcome: lap at tick"),
         ("ForgottenOthers", "an outcome: .*bump at tick"),
-        ("ForgottenPickup", "the world: world.total"),
+        ("ForgottenPickup", r"the world at tick \d+: world.total"),
     ],
 )
 def test_eager_obsolescence_is_traced_to_the_dropped_events(name, change):

@@ -13,10 +13,11 @@ from gameod.broadcast import frames, packets, words
 from gameod.content import messages
 from gameod.games.racing import Racing
 from gameod.games.racing.state import Rules
-from gameod.testing.checking.states import misfit
+from gameod.space import Dice
 from gameod.wire import admission, feed, mirroring, play
 from gameod.wire.cipher import Cipher
 from gameod.wire.codec import Codec, Malformed, Message, decoder, encode, read_json_object
+from gameod.wire.fields import misfit
 from gameod.wire.frames import Frames, frame
 from gameod.wire.link import Packet
 
@@ -81,6 +82,8 @@ def values(hint):
         return st.tuples(*map(values, arguments))
     if hint in SIMPLE:
         return SIMPLE[hint]
+    if hint is Dice:
+        return st.builds(Dice, st.integers(), public=st.booleans(), throws=st.integers(0, 99))
     if issubclass(hint, enum.Enum):
         return st.sampled_from(hint)
     hints = typing.get_type_hints(hint, include_extras=True)

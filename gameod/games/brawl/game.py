@@ -9,6 +9,7 @@ from gameod.games.brawl.referee import settle
 from gameod.games.brawl.shots import shoot
 from gameod.games.brawl.state import Bout, Fighter, LiveBout, Order, Pickup, Rules
 from gameod.games.brawl.walking import advanced, velocity
+from gameod.space import Dice
 
 PATIENCE = 3
 """A shot ordered up to this many ticks too soon, as after a late one, waits and is not lost."""
@@ -24,7 +25,7 @@ class Brawl(Game[Bout, Fighter, Order]):
     content = "gameod.games.brawl.ruins.pack:make"
 
     def start(self, rules: Rules, seed: int) -> Bout:
-        return Bout(rules, seed)
+        return Bout(rules, Dice(seed))
 
     def control(self, body: Fighter, command: Order, nearby: LiveBout) -> Fighter | None:
         weapon = state.WEAPONS.get(command.fire)

@@ -7,7 +7,7 @@ from attrs import evolve
 
 from gameod.game import TICK_RATE, Step
 from gameod.games.brawl import state
-from gameod.games.brawl.ruins.plan import BLOCK, GIFTS, PLAZAS, TILE, Gift, lot
+from gameod.games.brawl.ruins.plan import BLOCK, GIFTS, PLAZAS, TILE, Gift
 from gameod.games.brawl.state import Bout, Fighter, Phase, Pickup, Shot, Standing
 
 _STREET = BLOCK * TILE // 2 - TILE // 2
@@ -77,6 +77,7 @@ def _end(bout: Bout, step: Step[Fighter], best: int) -> None:
 
 def _spawn(bout: Bout, step: Step[Fighter]) -> None:
     """A shield, rather than a look at where the others are, keeps a newcomer safe."""
+    gates: list[int] = []  # shuffled, so that those who come together come apart
     for player in sorted(step.players):
         if player in step.bodies or not step.players[player].ready:
             continue
@@ -84,7 +85,8 @@ def _spawn(bout: Bout, step: Step[Fighter]) -> None:
         if step.tick >= standing.respawn:
             bout.lives += 1
             standing.health, standing.shielded = state.HEALTH, step.tick + state.SHIELD_TICKS
-            x, y, yaw = _GATES[(lot(bout.seed) + 7 * bout.lives) % len(_GATES)]
+            gates = gates or bout.dice.sample(range(len(_GATES)), len(_GATES))
+            x, y, yaw = _GATES[gates.pop()]
             step.spawn(player, Fighter(bout.lives, bout.beacon[0] + x, bout.beacon[1] + y, yaw))
 
 
@@ -161,5 +163,5 @@ def _move_beacon(bout: Bout, step: Step[Fighter]) -> None:
         for index, (other_x, other_y) in enumerate(PLAZAS)
         if abs(other_x - x) + abs(other_y - y) == 3 * BLOCK * TILE
     ]
-    bout.plaza = next_door[lot(bout.seed, step.tick) % len(next_door)]
+    bout.plaza = bout.dice.choice(next_door)
     step.outcome("beacon", plaza=bout.plaza)

@@ -7,6 +7,7 @@ from attrs import Attribute, Factory, define, field, frozen
 
 from gameod.game import TICK_RATE, Nearby
 from gameod.games.brawl.ruins.plan import PLAZAS, SIDE, TILE, Gift, Place
+from gameod.space import Dice
 
 METRE = 1000
 SCOPE = 64 * METRE
@@ -146,7 +147,7 @@ class Bout:
     """The world. It goes to everyone, so it holds nobody's position."""
 
     rules: Rules
-    seed: int
+    dice: Dice
     phase: Phase = Phase.LOBBY
     since: int = 0
     """The tick at which this phase began; 0 before the first match."""

@@ -7,6 +7,7 @@ from gameod.games.racing.course import LiveRace
 from gameod.games.racing.envelope import envelope_is_clear
 from gameod.games.racing.rounds import settle
 from gameod.games.racing.state import Car, Drive, Race, Rules, Wall
+from gameod.space import Dice
 
 
 class Racing(Game[Race, Car, Drive]):
@@ -24,7 +25,7 @@ class Racing(Game[Race, Car, Drive]):
     content = "gameod.games.racing.arena:make"
 
     def start(self, rules: Rules, seed: int) -> Race:
-        return Race(rules, seed)
+        return Race(rules, Dice(seed))
 
     def control(self, body: Car, command: Drive, nearby: LiveRace) -> Car | None:
         car = body

@@ -1,6 +1,5 @@
 """The course of a match: lobby, countdown, crashes, scores and winners."""
 
-import hashlib
 import math
 
 from gameod.game import TICK_RATE, Player, Step
@@ -99,18 +98,13 @@ def _start_round(race: Race, step: Step[Car], field: dict[int, Player]) -> None:
 
 def _starting_grid(race: Race, count: int, hold: int) -> list[Car]:
     """Cars in shuffled cells of a lattice, out of line with each other and facing open floor."""
-
-    def roll(cell: int, purpose: str) -> int:
-        text = f"{race.seed} {race.round} {cell} {purpose}"
-        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
-
     side = math.isqrt(count - 1) + 1
     pitch = race.size * 4 // 5 // side
     cars = []
-    for cell in sorted(range(side * side), key=lambda cell: roll(cell, "order"))[:count]:
+    for cell in race.dice.sample(range(side * side), count):
         x, y = (
-            race.size // 10 + index * pitch + pitch // 4 + roll(cell, axis) % (pitch // 2)
-            for axis, index in zip("xy", divmod(cell, side), strict=True)
+            race.size // 10 + index * pitch + pitch // 4 + race.dice.randrange(pitch // 2)
+            for index in divmod(cell, side)
         )
         if (cell // side + cell % side) % 2:
             heading = 0 if 2 * x < race.size else 180

@@ -12,6 +12,7 @@ from attrs import Attribute, Factory, define, field, frozen
 
 from gameod.game import Extent, Player
 from gameod.games.racing.lookout import Lookout
+from gameod.space import Dice
 from gameod.space.geometry import HEADINGS, UNIT, Exact, Line
 
 METRE = 1000 * UNIT
@@ -149,7 +150,7 @@ class Race:
     """The world."""
 
     rules: Rules
-    seed: int
+    dice: Dice
     phase: Phase = Phase.LOBBY
     round: int = 0
     """Counts on from one match to the next."""

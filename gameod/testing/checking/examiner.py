@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from gameod.game import AnyGame, Game, Outcome
 from gameod.mirror.settlement import Settlement
 from gameod.testing.checking.probe import Probe, Site, own_modules, quoted
-from gameod.testing.checking.rehearsal import Rehearsal, Unsendable
-from gameod.testing.checking.states import caches, difference, misfit, outside, place_of
+from gameod.testing.checking.rehearsal import Ending, Rehearsal, Unsendable
+from gameod.testing.checking.states import caches, difference, outside, place_of
 from gameod.testing.checking.story import Fault, Story
-from gameod.wire.codec import GameCodecs, Malformed
+from gameod.wire.codec import GameCodecs, Malformed, WrongType
 from gameod.wire.events import Member, Move, Range
+from gameod.wire.fields import misfit
 
 SNAPSHOTS = 7
 """How many times in a story a mirror starts afresh from a snapshot."""
@@ -61,6 +62,9 @@ class Examiner:
             raise Fault(fault.tick, f"{fault}{self._origin(fault)}") from None
         except Fault:
             raise
+        except WrongType as error:
+            unsendable = Unsendable(self._play.tick if self._play else 0, str(error))
+            raise Fault(unsendable.tick, f"{error}{self._origin(unsendable)}") from None
         except Exception as error:
             raise self._raised(error) from error
 
@@ -76,7 +80,7 @@ class Examiner:
         doing = f"\n{self._play.doing}" if self._play and self._play.doing else ""
         if "the float" not in str(fault):
             return doing
-        with self._probe.in_place(), suppress(Fault):
+        with self._probe.in_place(), suppress(Fault, WrongType):
             Rehearsal(self._game, self._rules, self._story).perform(fault.tick)
         floats = self._probe.floats
         sites = [site for value, site in floats.items() if f" {value!r}," in str(fault)]
@@ -175,17 +179,17 @@ class Examiner:
             return
         whole = [(home, play.streams[home].between(piece.lo, piece.hi)) for home, piece in pruned]
         truth = play.ending(whole)
-        if not _changed(truth, play.ending(pruned)):
+        if not self._changed(truth, play.ending(pruned)):
             return
         moves = [e for _, piece in pruned for e in piece.events if isinstance(e, Move) and e.span]
         moves.sort(key=lambda move: move.tick)
         innocent, guilty = 0, len(moves)
         while guilty - innocent > 1:
             middle = (innocent + guilty) // 2
-            wrong = _changed(truth, play.ending(_only(moves[:middle], whole)))
+            wrong = self._changed(truth, play.ending(_only(moves[:middle], whole)))
             innocent, guilty = (innocent, middle) if wrong else (middle, guilty)
         move = moves[guilty - 1]
-        tick, change = _changed(truth, play.ending(_only(moves[:guilty], whole))) or (0, "")
+        tick, change = self._changed(truth, play.ending(_only(moves[:guilty], whole))) or (0, "")
         raise Fault(
             max(tick or self._ticks, move.tick),
             f"pruning changes {change}\nobsolete, at {place_of(self._game.obsolete)}, let player "
@@ -194,18 +198,21 @@ class Examiner:
             pruned=True,
         )
 
-
-Ending = tuple[list[Outcome], Any]
-
-
-def _changed(truth: Ending, pruned: Ending) -> tuple[int, str] | None:
-    for pair in itertools.zip_longest(truth[0], pruned[0]):
-        right, wrong = (_told(outcome) if outcome else "nothing" for outcome in pair)
-        if right != wrong:
-            tick = min(outcome.tick for outcome in pair if outcome)
-            return tick, f"an outcome: {right:.200} becomes {wrong:.200}"
-    change = difference("world", truth[1], pruned[1])
-    return (0, f"the world: {change}") if change else None
+    def _changed(self, truth: Ending, pruned: Ending) -> tuple[int, str] | None:
+        """Mirrors compare their states as they go, so these must be equal at every tick."""
+        for pair in itertools.zip_longest(truth.outcomes, pruned.outcomes):
+            right, wrong = (_told(outcome) if outcome else "nothing" for outcome in pair)
+            if right != wrong:
+                tick = min(outcome.tick for outcome in pair if outcome)
+                return tick, f"an outcome: {right:.200} becomes {wrong:.200}"
+        for tick, (ours, theirs) in enumerate(zip(truth.states, pruned.states, strict=True), 1):
+            if ours.world != theirs.world:
+                worlds = (self._codecs.world.decode(each.world) for each in (ours, theirs))
+                change = difference("world", *worlds) or "a dict has another order"
+                return tick, f"the world at tick {tick}: {change}"
+            if change := difference("scenery", ours.scenery, theirs.scenery):
+                return tick, f"the scenery at tick {tick}: {change}"
+        return None
 
 
 def _only(spans: list[Move], whole: list[tuple[Member, Range]]) -> list[tuple[Member, Range]]:

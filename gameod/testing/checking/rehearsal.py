@@ -3,20 +3,34 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 
 from gameod.game import AnyGame, Bot, Outcome
 from gameod.mirror.stream import Stream
 from gameod.testing.backlog import Backlog
-from gameod.testing.checking.states import difference, misfit, place_of
+from gameod.testing.checking.states import difference, place_of
 from gameod.testing.checking.story import EDGES, MIRRORS, Fault, Story, Visitor
 from gameod.wire.codec import Codec, Malformed
 from gameod.wire.events import Event, Join, Leave, Member, Move, Range, Ready
+from gameod.wire.fields import misfit
 
 ADVANCES = (1, 1), (0, 3), (2, 5), (31, 60)
 SAMPLE_TICKS = 17
+
+
+class Shared(NamedTuple):
+    """What every mirror must hold alike after one tick."""
+
+    world: bytes
+    scenery: dict[int, Any]
+    """The items that changed."""
+
+
+class Ending(NamedTuple):
+    outcomes: list[Outcome]
+    states: list[Shared]
 
 
 class Rehearsal(Backlog):
@@ -52,13 +66,18 @@ class Rehearsal(Backlog):
             original.settle(self._story.delay)
         original.settle()
 
-    def ending(self, ranges: list[tuple[Member, Range]]) -> tuple[list[Outcome], Any]:
-        """The outcomes that a mirror settles from these ranges, and its last world."""
+    def ending(self, ranges: list[tuple[Member, Range]]) -> Ending:
+        """What a mirror settles from these ranges."""
         receiver = self._timelines()
         for member, piece in ranges:
             receiver.streams[member].merge(piece)
-        receiver.settle()
-        return receiver.outcomes, receiver.settlement.world
+        settlement, ending = receiver.settlement, Ending([], [])
+        while settlement.tick < self._original.settlement.tick:
+            ending.outcomes.extend(settlement.step(receiver.streams).outcomes)
+            scenery = settlement.scenery
+            changed = {key: scenery.get(key) for key in scenery._take_changes()}
+            ending.states.append(Shared(self._codecs.world.encode(settlement.world), changed))
+        return ending
 
     def _events(self, number: int, visitor: Visitor) -> Iterator[Event]:
         tick, token, settlement = self.tick, number.to_bytes(2), self._original.settlement

@@ -159,12 +159,12 @@ def test_fighters_and_pickups_appear_on_free_ground():
 
     class Watched(Brawl):
         def step(self, world, step):
-            world.plaza = step.tick // 16 % len(PLAZAS)
+            world.plaza = step.tick % len(PLAZAS)
             step.bodies.clear()
             super().step(world, step)
             born.extend(step.placed.values())
 
-    Backlog(Watched(), Rules(), [0]).play(16 * len(PLAZAS), lambda *_: None)
+    Backlog(Watched(), Rules(), [0]).play(200 * len(PLAZAS), lambda *_: None)
     assert len({(body.x, body.y) for body in born}) == 16 * len(PLAZAS)
     assert not any(map(inside_an_obstacle, born))
     assert not any(HEIGHTS[x // TILE][y // TILE] for _, (x, y) in GIFTS)
