@@ -205,10 +205,12 @@ class Client(Endpoint):
         """Take the home's state, its time and its news as the client's own."""
         time, was = home.time.theirs(now), self._status
         if home.replica and time is not None:
+            self._clock.set_speed(home.time.their_speed, now)
+            time += _lead(home.link) * self._clock.speed
             if not self._replica or self._replica.match != home.replica.match:
-                self._clock.set(time + _lead(home.link), now)
+                self._clock.set(time, now)
                 self._me = None
-            self._clock.follow(time + _lead(home.link), now)
+            self._clock.follow(time, now)
             self._pilot = self._pilot or Pilot(home.game, home.codecs)
             if home is not self._visit:
                 self._pilot.resend()

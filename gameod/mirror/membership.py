@@ -6,6 +6,7 @@ from gameod.game import TICK_RATE
 from gameod.mirror.match import Match
 from gameod.mirror.peers import Peer, Peers
 from gameod.wire.events import Member
+from gameod.wire.play import FULL_SPEED
 
 STRAGGLER_SECONDS = 1.5
 """With a majority linked, how long the founder waits for the rest."""
@@ -41,9 +42,16 @@ class Membership:
         self.working = False
         self.stranded = False
         """Whether players would do better elsewhere, which is not so while a match is founded."""
+        self.occupied = False
+        """Whether people play in this mirror's match, or wait here to. The room says so."""
+        self.abandoned = ""
+        self.rivals: list[Peer] = []
+        """Those in another working match that takes precedence, while people keep this one going.
+        Newcomers are sent to them."""
         self._has_worked, self._left_out = False, _Since()
         self._behind_since: dict[tuple[int, Member], float] = {}
         self._could_found, self._stuck, self._needs_change = _Since(), _Since(), _Since()
+        self._idle = _Since()
         # Each mirror that starts anew drops its links for a moment, which must not delay the rest.
         self._enough = _Since(grace=STUCK_SECONDS)
 
@@ -62,6 +70,12 @@ class Membership:
         self._has_worked |= self.working
         left_out = self._left_out(not self.working and self._any_working(), now)
         self.stranded = not self.working and (self._has_worked or left_out > STRAGGLER_SECONDS)
+        self.rivals = [peer for peer in self.alive if match and self._outranks(peer, match)]
+
+    def speed(self, own: float) -> float:
+        """The fastest that a majority can keep up with. A slower member lags, and is cut."""
+        speeds = sorted([own, *(peer.standing.speed / FULL_SPEED for peer in self.members)])
+        return speeds[(len(speeds) - 1) // 2]
 
     def founders(self, now: float) -> tuple[Member, ...] | None:
         """Who should start a match now, if this mirror, which has none, is the one to say so."""
@@ -80,22 +94,24 @@ class Membership:
             views = (peer.standing.view for peer in self.alive)
             cut = any(view and self._peers.me in view.former for view in views)
             return "the others gave up waiting for this mirror" if cut else None
-        mine = match.view
         for peer in self.alive:
             theirs = peer.standing.view
-            if theirs is None:
-                continue
-            if theirs.match != mine.match:
-                ours = self.working, len(mine.members), mine.match
-                if peer.standing.working and (True, len(theirs.members), theirs.match) > ours:
-                    return f"mirror {peer.member.name} is in another match, which takes precedence"
-            elif theirs.number > mine.number and match.me not in theirs.members:
+            later = theirs and theirs.match == match.id and theirs.number > match.view.number
+            if theirs and later and match.me not in theirs.members:
                 return "the others went on without this mirror"
+        # A match that people play is never given up for another, nor for a moment's silence.
+        idle = self._idle(not self.working, now)
+        if self.rivals and (not self.occupied or idle > STUCK_SECONDS):
+            name = self.rivals[0].member.name
+            return f"mirror {name} is in another match, which takes precedence"
         if not match.state and match.frontier - match.floor > SNAPSHOT_SECONDS * TICK_RATE:
             return "no snapshot came"
         enough = self._enough(2 * (1 + len(self.alive)) > self._peers.configured, now)
         stuck = self._stuck(not self.working and not self._any_working(), now)
+        if any(peer.standing.abandoned == match.id for peer in self.alive):
+            enough = math.inf  # that one saw enough mirrors, and now waits for this one
         if min(enough, stuck) > STUCK_SECONDS + 2 * self._round_trip():
+            self.abandoned = match.id
             return "too many of the match's mirrors are gone for it to continue"
         return None
 
@@ -126,6 +142,7 @@ class Membership:
     def _sound(self, match: Match, time: float, now: float) -> list[Peer]:
         """The members in reach that have not lagged for long. A new view or a silence forgives."""
         sound, behind = [], {}
+        time = min(time, (match.frontier + 1) / TICK_RATE)  # all may lag alike under one load
         for peer in self.members:
             link, key = peer.link, (match.view.number, peer.member)
             age = time - match.streams[peer.member].frontier / TICK_RATE
@@ -151,6 +168,14 @@ class Membership:
             if free and mutual and self._peers.me in standing.linked:
                 group.append(peer)
         return [peer.member for peer in group[len(members) :]]
+
+    def _outranks(self, peer: Peer, match: Match) -> bool:
+        """Of two matches, one that works comes first, then one with people, then the larger."""
+        standing = peer.standing
+        if not standing.view or standing.view.match == match.id or not standing.working:
+            return False
+        ours = self.working, self.occupied, len(match.view.members), match.id
+        return (True, standing.occupied, len(standing.view.members), standing.view.match) > ours
 
     def _any_working(self) -> bool:
         return any(peer.standing.working for peer in self.alive)

@@ -29,6 +29,7 @@ from gameod.wire.mirroring import (
     Whereabouts,
 )
 from gameod.wire.node import Entry
+from gameod.wire.play import FULL_SPEED
 from gameod.wire.timing import Clock
 
 SEND_TICKS = 3
@@ -53,7 +54,9 @@ class Mirroring:
         self.stopping = False
         """Set to leave the match for good."""
         self.hurry_until = 0
-        self._resigning = self._was_working = False
+        self.speed = FULL_SPEED
+        """The fastest that this mirror can keep up with."""
+        self._resigning = self._was_working = self._had_rivals = False
         self._logged = "", 0
         self._reviewed_at = -math.inf
 
@@ -63,13 +66,15 @@ class Mirroring:
 
     def keep_time(self, now: float) -> int:
         """Follow the lowest-named member's clock. Returns the tick to publish up to."""
-        match = self.match
+        match, speed = self.match, self.membership.speed(self.speed / FULL_SPEED)
         for peer in self.membership.members if match else self.membership.alive:
             if not match or peer.member < match.me:
                 reference = peer.time.theirs(now) if peer.standing.view else None
                 if reference is not None:
                     self.clock.follow(reference, now)
+                    speed = peer.time.their_speed
                     break
+        self.clock.set_speed(speed, now)
         if match and len(match.view.members) > 1:
             latest = max(match.settleable, match.view.at) / TICK_RATE + MAX_UNSETTLED_SECONDS
             if self.clock.time(now) > latest:
@@ -213,12 +218,22 @@ class Mirroring:
                 "no majority in reach: nothing is settled or logged until there is", True
             )
         self._was_working = membership.working
+        if membership.rivals and not self._had_rivals:
+            self._plaque.note(
+                f"mirror {membership.rivals[0].member.name} is in another match, where newcomers "
+                "are sent; this one goes on until its players have left",
+                True,
+            )
+        self._had_rivals = bool(membership.rivals)
         standing = Standing(
             match.view if match else None,
             membership.working,
             bool(match and match.state),
             self._leaving,
             tuple(peer.member for peer in membership.alive),
+            occupied=membership.occupied,
+            abandoned=membership.abandoned,
+            speed=self.speed,
         )
         for peer in self.peers.linked.values():
             if match:

@@ -5,7 +5,7 @@ class Budget:
     """Allows `rate` a second, and `burst` at once."""
 
     def __init__(self, rate: float, burst: float, now: float) -> None:
-        self._rate, self._burst = rate, burst
+        self.rate, self._burst = rate, burst
         self._left, self._at = burst, now
 
     def allows(self, now: float) -> bool:
@@ -18,7 +18,7 @@ class Budget:
         return enough
 
     def left(self, now: float) -> float:
-        self._left, self._at = min(self._left + self._rate * (now - self._at), self._burst), now
+        self._left, self._at = min(self._left + self.rate * (now - self._at), self._burst), now
         return self._left
 
     def spend(self, amount: float) -> None:

@@ -3,7 +3,7 @@
 from gameod.wire.admission import Contact
 from gameod.wire.codec import Message, decoder
 from gameod.wire.events import Member, Range
-from gameod.wire.play import Time
+from gameod.wire.play import FULL_SPEED, Speed, Time
 
 MAX_BANS = 10_000
 
@@ -54,6 +54,12 @@ class Standing(Message, frozen=True, tag=1):
     has_state: bool
     leaving: bool
     linked: tuple[Member, ...]
+    occupied: bool = False
+    """Whether people have seats in its match, or are asking for them."""
+    abandoned: str = ""
+    """The last match that it gave up for want of a majority."""
+    speed: Speed = FULL_SPEED
+    """The fastest that it can keep up with."""
 
 
 class Whereabouts(Message, frozen=True, tag=11):

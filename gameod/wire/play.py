@@ -14,6 +14,9 @@ MAX_FROM_PLAYER = 8192
 MAX_FROM_MIRROR = 16 << 20
 """Bytes in one reliable message."""
 COARSE_STEPS = 8
+FULL_SPEED = 1000
+Speed = Annotated[int, Meta(ge=1, le=FULL_SPEED)]
+"""Of game time, in thousandths of real time."""
 
 
 class Commands(Message, frozen=True, tag=0):
@@ -37,9 +40,10 @@ read_from_player = decoder(FromPlayer)
 
 
 class Time(Message, frozen=True, tag=0):
-    """Game time less the sender's link time, in milliseconds."""
+    """Game time is `offset` milliseconds, and the sender's link time at `speed`."""
 
     offset: int
+    speed: Speed = FULL_SPEED
 
 
 class Placed(Message, frozen=True):

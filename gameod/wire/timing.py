@@ -77,17 +77,23 @@ class Clock:
     STEP = 0.25
 
     def __init__(self, now: float) -> None:
-        self.offset = -now
+        self.speed = 1.0
+        """Below 1 while an overloaded match is slowed."""
+        self._offset = -now
         self._adjusted = now
 
     def time(self, now: float) -> float:
-        return now + self.offset
+        return self.speed * now + self._offset
+
+    def set_speed(self, speed: float, now: float) -> None:
+        self._offset += (self.speed - speed) * now
+        self.speed = speed
 
     def set(self, time: float, now: float) -> None:
-        self.offset, self._adjusted = time - now, now
+        self._offset, self._adjusted = time - self.speed * now, now
 
     def follow(self, reference: float, now: float) -> None:
         """Run a little fast or slow to close a small difference; step over a large one."""
-        error, most = reference - self.time(now), (now - self._adjusted) * self.SLEW
-        self.offset += error if abs(error) > self.STEP else max(-most, min(error, most))
+        error, most = reference - self.time(now), (now - self._adjusted) * self.speed * self.SLEW
+        self._offset += error if abs(error) > self.STEP else max(-most, min(error, most))
         self._adjusted = now
