@@ -7,7 +7,7 @@ from gameod.client.replica import Replica
 from gameod.game import TICK_RATE, AnyGame, Track
 from gameod.wire.codec import GameCodecs
 from gameod.wire.commands import MAX_OVERDUE, CommandQueue, Queued
-from gameod.wire.play import Commands
+from gameod.wire.play import Commands, Placed
 
 MAX_HISTORY = 8 * TICK_RATE
 MAX_PER_TICK = MAX_OVERDUE + 2
@@ -31,11 +31,10 @@ class Pilot:
         life = None if placed is None else (replica.match, me, placed.born)
         if life != self._life or (placed and placed.epoch != self._epoch):
             self._lost.clear()
-            if placed and placed.resting and life == self._life:
-                rest = tick - placed.tick
-                self.longest_rest = max(self.longest_rest, rest)
-                undone = (q for q in self._history if q.tick >= placed.tick and replay)
-                self._lost.extend(queued._replace(tick=queued.tick + rest) for queued in undone)
+            if placed and life == self._life:
+                self.longest_rest = max(self.longest_rest, tick - placed.tick)
+                if replay:
+                    self._lost.extend(self._undone(placed, tick))
             self._life, self._epoch, self._wake = life, placed.epoch if placed else 0, tick
             self._history.clear()
             self._announce = bool(placed and placed.resting)
@@ -84,6 +83,14 @@ class Pilot:
             if (after := queue.apply(before, tick, replica.nearby)) != before:
                 states.append((tick, after))
             tick += 1
+
+    def _undone(self, placed: Placed, tick: int) -> list[Queued]:
+        """The commands that the last home did not apply, with the ticks to give them again at."""
+        if not placed.resting:  # it drove on, through the tick of its release too
+            return [queued for queued in self._history if queued.tick >= placed.tick - 1]
+        rest = tick - placed.tick
+        undone = (queued for queued in self._history if queued.tick >= placed.tick)
+        return [queued._replace(tick=queued.tick + rest) for queued in undone]
 
     def _add(self, tick: int, command: Any) -> None:
         self._number += 1

@@ -24,8 +24,6 @@ from gameod.wire.play import Commands
 COMPARE_TICKS = 6
 MAX_EARLY = TICK_RATE // 2
 """A command stamped further ahead than this is taken as stamped this far ahead."""
-MAX_REST = 2 * TICK_RATE
-"""A body that its player does not wake in this time at a new home is woken anyway."""
 
 
 def no_seat(settings: Settings, settlement: Settlement | None, name: str) -> Farewell:
@@ -116,7 +114,8 @@ class Home:
             current = guest.epoch == track.epoch
             due = guest.queue.due if current else None
             if track.resting:
-                due = guest.wake if current else max(seat.homed, seat.born) + MAX_REST
+                asked = guest.wake if current else None
+                due = seat.wake_by if asked is None else min(asked, seat.wake_by)
             if due is None or due > tick:
                 return None
             before = track.at(tick)
@@ -136,7 +135,8 @@ class Home:
                 continue
             guest = self._guests.get(seat.token)
             if seat.heir:
-                events.append(Release(tick, player))
+                is_bot = bool(settlement.players[player].skill)
+                events.append(Release(tick, player, rest=stopping or is_bot))
             elif guest or settlement.players[player].skill:
                 self._driven[player] = seat, guest
                 if not guest or seat.resting or guest.queue.due is not None:

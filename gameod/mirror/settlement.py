@@ -31,6 +31,8 @@ from gameod.wire.play import Said
 
 HOMELESS_TICKS = 5 * TICK_RATE
 """How long the seat of a lost mirror's player is kept."""
+MAX_REST = 2 * TICK_RATE
+"""A resting body that its player does not wake in this time at a new home is woken anyway."""
 OPERATOR = "operator"
 
 
@@ -44,13 +46,18 @@ class Seat:
     orphaned: bool = False
     """From the cut of its home's stream until it has another home."""
     homed: int = 0
-    """The tick at which `home` last changed."""
+    """The tick at which `home` last changed, other than by the player's choice."""
     epoch: int = 0
     born: int = 0
     resting: bool = False
     """From the loss of a home until the first event from the next."""
     since: int = 0
     """The tick at which it began to rest."""
+
+    @property
+    def wake_by(self) -> int:
+        """The tick at which a rest ends at the latest. Nothing that a client does puts it off."""
+        return self.homed + MAX_REST
 
 
 @define
@@ -185,7 +192,7 @@ class Settlement:
             case Leave():
                 self._leave(event.player, step, settled)
             case Release():
-                self._rehome(event.player, self.seats[event.player].heir or member, settled)
+                self._release(member, event, settled)
             case Ready():
                 self.players[event.player] = evolve(self.players[event.player], ready=event.ready)
                 settled.players.add(event.player)
@@ -260,6 +267,18 @@ class Settlement:
             if seat.home == lost:
                 spare = survivors[player % len(survivors)] if self.players[player].skill else None
                 self._rehome(player, seat.heir or spare, settled)
+
+    def _release(self, member: Member, release: Release, settled: Settled) -> None:
+        """A player's own move neither begins a rest nor prolongs one: the body goes on moving."""
+        seat = self.seats[release.player]
+        home = seat.heir or member
+        if release.rest:
+            self._rehome(release.player, home, settled)
+            return
+        seat.home, seat.heir = home, None
+        seat.epoch += 1
+        seat.resting = seat.resting and self.tick < seat.wake_by
+        settled.placed.add(release.player)
 
     def _rehome(self, player: int, home: Member | None, settled: Settled) -> None:
         seat = self.seats[player]

@@ -53,6 +53,8 @@ class Release(Message, frozen=True, tag=3):
 
     tick: int
     player: int
+    rest: bool = False
+    """Whether the body waits for its next home. Only for a move that no client chose."""
 
 
 class Ready(Message, frozen=True, tag=4):
