@@ -135,10 +135,12 @@ class Client(Endpoint):
         )
 
     def command(self, command: Any) -> None:
-        """Steer. The next picture shows the effect. Ignored without a body, or without a home."""
+        """Steer. The next picture shows the effect. Ignored with no body, or long with no home."""
         if self._pilot and self._replica and self._me and self._status is Status.PLAYING:
             self._pilot.command(command, self.own_tick)
             self._pilot.predict(self._replica, self._me)
+        elif self._pilot and self._status is Status.MOVING:
+            self._pilot.command_later(command, self.own_tick)
 
     def say(self, text: str) -> None:
         """Raises ValueError, with a line for the user, if the text or the rate is refused."""

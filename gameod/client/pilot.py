@@ -11,6 +11,8 @@ from gameod.wire.play import Commands, Placed
 
 MAX_HISTORY = 8 * TICK_RATE
 MAX_PER_TICK = MAX_OVERDUE + 2
+HANDOVER_TICKS = TICK_RATE // 4
+"""A command given with no home is still obeyed so much later, if the body has kept moving."""
 
 
 class Pilot:
@@ -21,6 +23,8 @@ class Pilot:
         self._history: deque[Queued] = deque(maxlen=MAX_HISTORY)
         self._lost: deque[Queued] = deque()
         """Commands that a change of home undid, to be given again as their new ticks come."""
+        self._homeless: deque[Queued] = deque(maxlen=MAX_PER_TICK)
+        """The newest of the commands given between two homes."""
         self._announce = False
         self.longest_rest = 0
         """Ticks."""
@@ -38,6 +42,9 @@ class Pilot:
             self._life, self._epoch, self._wake = life, placed.epoch if placed else 0, tick
             self._history.clear()
             self._announce = bool(placed and placed.resting)
+        if placed and not placed.resting:
+            self._lost.extend(q for q in self._homeless if tick - q.tick <= HANDOVER_TICKS)
+        self._homeless.clear()
         while self._lost and self._lost[0].tick <= tick:
             self._add(*self._lost.popleft()[1:])
         return self._announce
@@ -49,6 +56,11 @@ class Pilot:
         if self._life and not flooded:
             self._lost.clear()
             self._add(tick, command)
+
+    def command_later(self, command: Any, tick: int) -> None:
+        """The last home has let the player go, and the next has yet to be heard."""
+        self._codecs.command.encode(command)
+        self._homeless.append(Queued(0, tick, command))
 
     def resend(self) -> None:
         """There is a new link. The home ignores the commands that it already has."""

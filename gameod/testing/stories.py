@@ -13,12 +13,15 @@ from attrs import Factory, define
 from gameod.game import AnyGame
 from gameod.testing.cluster import Cluster
 from gameod.testing.history import Violation
+from gameod.testing.hopper import MirrorHopper
 from gameod.testing.network import Conditions
 
 PROGRESS_SECONDS = 12.0
 """The deadline for progress once a majority can talk, and for a healed cluster to be whole."""
 ROUND_TRIPS = 60
 """Added to the deadline, for slow links."""
+HOPPER_STAYS = 0.5
+"""Seconds between the moves of the player who hops. Each costs a handshake and a whole state."""
 
 
 @define
@@ -181,6 +184,7 @@ def _tell(cluster: Cluster, random: Random, report: Report, faults: int, deadlin
     for _ in range(2):
         cluster.join(random.choice(cluster.names), skill=random.randint(1, 3))
     cluster.expect_whole(deadline)
+    hopper = MirrorHopper(cluster, cluster.players[0], stay=HOPPER_STAYS)
     cluster.expect_progress(deadline)
     teller, notes = Storyteller(cluster, random), cluster.network.notes
     for _ in range(faults):
@@ -192,6 +196,7 @@ def _tell(cluster: Cluster, random: Random, report: Report, faults: int, deadlin
         cluster.expect_progress(deadline)
     else:
         cluster.run(random.uniform(0, 2))
+    hopper.stop()
     notes.append((cluster.network.now, "fault", "mend everything"))
     cluster.heal()
     for source, target in itertools.permutations(cluster.names, 2):
