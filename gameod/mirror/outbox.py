@@ -16,6 +16,12 @@ from gameod.wire.mirroring import Sync
 MAX_RANGE_BYTES = MAX_PAYLOAD - 40
 MAX_PARTS = 4
 """A range of several ticks is shortened if it needs more datagrams than this."""
+MAX_PARTS_OF_A_TICK = 64
+"""A tick that needs more goes as one payload, in the link's fragments."""
+LARGE_BODY_BYTES = 200
+"""A larger body goes in fragments: too few of its ticks fit a datagram for a stream to keep up."""
+MAX_FRAGMENTED_BYTES = 512 << 10
+"""A range of several ticks that goes in fragments is shortened if it is larger than this."""
 REPEATS = 3
 """How many later datagrams repeat a range that is not yet acknowledged, if there is room."""
 
@@ -29,8 +35,11 @@ def pack(lo: int, hi: int, pruned: Callable[[int, int], list[Event]]) -> list[Ra
     """
     hi = min(hi, lo + MAX_RANGE)
     events = pruned(lo, hi)
-    parts = 1 + len(encode(events)) // MAX_RANGE_BYTES
-    while parts <= MAX_PARTS or hi == lo + 1:
+    size = len(encode(events))
+    if MAX_RANGE_BYTES < size <= MAX_FRAGMENTED_BYTES and any(map(_is_large, events)):
+        return [Range(lo, hi, events)]
+    parts = 1 + size // MAX_RANGE_BYTES
+    while parts <= (MAX_PARTS_OF_A_TICK if hi == lo + 1 else MAX_PARTS):
         groups: list[list[Event]] = [[] for _ in range(parts)]
         others = 0
         for event in events:
@@ -39,7 +48,13 @@ def pack(lo: int, hi: int, pruned: Callable[[int, int], list[Event]]) -> list[Ra
         if all(len(encode(group)) <= MAX_RANGE_BYTES or len(group) == 1 for group in groups):
             return [Range(lo, hi, group, part, parts) for part, group in enumerate(groups)]
         parts += 1
+    if hi == lo + 1:
+        return [Range(lo, hi, events)]
     return pack(lo, (lo + hi) // 2, pruned)
+
+
+def _is_large(event: Event) -> bool:
+    return isinstance(event, Move) and len(event.state) > LARGE_BODY_BYTES
 
 
 class _Piece(NamedTuple):

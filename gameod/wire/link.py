@@ -2,7 +2,7 @@
 
 import hmac
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Protocol
 
 from msgspec import Meta, Struct
@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from gameod.wire import channel
 from gameod.wire.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
 from gameod.wire.codec import Malformed, Message, decoder, encode
+from gameod.wire.fragments import HISTORY_BYTES, FragmentReceiver, FragmentSender
 from gameod.wire.frames import header
 from gameod.wire.node import Place
 from gameod.wire.pacing import Departure, Pacer
@@ -19,7 +20,9 @@ Path = Place | int
 """Where datagrams travel: to a UDP address, or through the TLS stream of this number."""
 
 MAX_PAYLOAD = MAX_DATAGRAM - OVERHEAD - 56
-"""What is left of a datagram when every other field of a `Packet` is at its largest."""
+"""What is left of a datagram when every other field of a `Packet` is at its largest.
+
+A larger payload goes in fragments."""
 SEND_INTERVAL = 0.05
 KEEPALIVE = 0.1
 HEARTBEAT = 0.3
@@ -50,6 +53,7 @@ class Packet(Message, frozen=True):
     challenge: bytes = b""
     response: bytes = b""
     padding: bytes = b""
+    fragments: list[channel.Chunk] = []  # noqa: RUF012 - msgspec copies it
 
 
 _OWED = WINDOW // 4
@@ -59,6 +63,7 @@ _Fields = tuple[object, ...]
 """The start of a `Packet`, which is sent without the defaults that end it."""
 _BLANK: _Fields = 0, 0, 0, 0, b"", [], 0
 _PADDING = b"", b"", bytes(4)
+_BEFORE_FRAGMENTS = b"", b"", b""
 _CHALLENGE_BYTES = len(encode((*_BLANK, bytes(8))))
 
 
@@ -80,6 +85,7 @@ class _Sent(Struct):
     departure: Departure
     label: Any
     chunks: list[channel.Chunk]
+    fragments: Sequence[channel.Chunk]
     lost: bool = False
     timed: bool = True
     """False if its answer may have lain unread, which would spoil the measurement."""
@@ -118,6 +124,12 @@ class Link:
         self._challenge_key = challenge_key
         self._sender = channel.Sender(first_number)
         self._receiver = channel.Receiver(message_limit, first_number)
+        self._fragments = FragmentSender(first_number)
+        self._reassembly = FragmentReceiver(message_limit, first_number)
+        self._message_limit = message_limit
+        self._largest_unsent = 0
+        self.fragment_above = MAX_PAYLOAD
+        """The simulator lowers it, so that any game's payloads go in fragments."""
         self._flight: dict[int, _Sent] = {}
         self._sent_at = now - KEEPALIVE
         self._newest_at, self._sample_at = now, -math.inf
@@ -155,7 +167,8 @@ class Link:
 
     @property
     def backlog(self) -> int:
-        return len(self._sender.unsent)
+        """Bytes of messages that wait, besides the largest, which may be a whole state."""
+        return max(len(self._sender.unsent) - self._largest_unsent, 0)
 
     def spare(self, now: float) -> int:
         """How large a datagram may be made by repeating what is not yet acknowledged."""
@@ -176,11 +189,16 @@ class Link:
     def put(self, message: Message | bytes) -> None:
         """Queue a reliable message. The switchboard closes a link past `MAX_BACKLOG`."""
         data, unsent = message if type(message) is bytes else encode(message), self._sender.unsent
+        if not unsent or len(data) + 4 > self._largest_unsent:
+            self._largest_unsent = len(data) + 4
         unsent += header(len(data))  # as `frame` would, without its call and its copy
         unsent += data
 
     def ready(self, now: float) -> bool:
-        """Whether to send now."""
+        """Whether to send a payload now."""
+        return not self._fragments.unsent and self._may_send(now)
+
+    def _may_send(self, now: float) -> bool:
         if self.path is None or (len(self._flight) > 1 and self._unanswered(now)):
             return False
         return self.pacer.ready(now)
@@ -201,16 +219,44 @@ class Link:
 
     def send(self, now: float, payload: bytes = b"", label: Any = None) -> None:
         """Send a datagram, with whatever reliable chunks fit beside the payload."""
+        if len(payload) > self.fragment_above:
+            self._fragments.put(payload, label)
+            payload, label = b"", None
+        if self._fragments.unsent or self._fragments.unacked:
+            self._send_with_fragments(now, payload, label)
+            return
         chunks: list[channel.Chunk] = []
         if (sender := self._sender).unsent or sender.unacked:
             chunks = sender.take(MAX_PAYLOAD - len(payload), self.spare(now) - len(payload))
         self._send(now, payload, label, chunks)
 
-    def _send(self, now: float, payload: bytes, label: Any, chunks: list[channel.Chunk]) -> None:
+    def _send_with_fragments(self, now: float, payload: bytes, label: Any) -> None:
+        """Fragments and messages choose first by turns, so that neither starves the other."""
+        senders = [self._fragments, self._sender]
+        if self.cipher.counter % 2:
+            senders.reverse()
+        used = len(payload)
+        taken = {}
+        for sender in senders:
+            taken[sender] = sender.take(MAX_PAYLOAD - used, self.spare(now) - used)
+            used += sum(len(data) + channel.CHUNK_OVERHEAD for _, data in taken[sender])
+        self._send(now, payload, label, taken[self._sender], taken[self._fragments])
+
+    def _send(
+        self,
+        now: float,
+        payload: bytes,
+        label: Any,
+        chunks: list[channel.Chunk],
+        fragments: Sequence[channel.Chunk] = (),
+    ) -> None:
         assert self.path is not None
         counter, flight = self.cipher.counter, self._flight
-        size = self._emit(self._packet(now, payload, chunks), self.path)
-        flight[counter] = _Sent(self.pacer.sent(size, now), label, chunks)
+        packet = self._packet(now, payload, chunks)
+        if fragments:  # they make it longer than a challenge, so `_emit` adds no padding
+            packet = (*packet, *_BEFORE_FRAGMENTS, fragments)
+        size = self._emit(packet, self.path)
+        flight[counter] = _Sent(self.pacer.sent(size, now), label, chunks, fragments)
         if len(flight) > MAX_IN_FLIGHT:
             self._lose(flight.pop(next(iter(flight))))
         self._sent_at, self._owed = now, 0
@@ -221,6 +267,7 @@ class Link:
         busy = sender.unsent or sender.resend or self.wait_for_timeouts or self._owed >= _OWED
         return (
             not busy
+            and not (self._fragments.unsent or self._fragments.resend)
             and now - self._sent_at < KEEPALIVE
             and now - self.acked_at < self.timing.rtt + 2 * self._ack_gap
         )
@@ -235,8 +282,11 @@ class Link:
                 break
             self._lose(sent)
         while (
-            self._sender.waiting or self._owed >= _OWED or now - self._sent_at >= KEEPALIVE
-        ) and self.ready(now):
+            self._sender.waiting
+            or self._fragments.waiting
+            or self._owed >= _OWED
+            or now - self._sent_at >= KEEPALIVE
+        ) and self._may_send(now):
             self.send(now)
         if self.path is None or now - self._sent_at < KEEPALIVE:
             return
@@ -290,9 +340,17 @@ class Link:
             hear = self.listener.message
             for message in self._receiver.take(packet.chunks):
                 hear(message, now)
+        if packet.fragments:
+            self._take_fragments(packet.fragments, now)
         if packet.payload:
             self.listener.payload(packet.payload, now)
         return True
+
+    def _take_fragments(self, fragments: list[channel.Chunk], now: float) -> None:
+        if self._message_limit < HISTORY_BYTES:  # a small delta could inflate far past the limit
+            raise Malformed("this link takes no fragments")
+        for payload in self._reassembly.take(fragments):
+            self.listener.payload(payload, now)
 
     def _consider(self, path: Path, packet: Packet, newest: bool, size: int) -> None:
         """Follow the dialler to a new path, but send nothing large there before it is proven."""
@@ -318,7 +376,7 @@ class Link:
             if age < WINDOW and not packet.missing >> age & 1:
                 sent = flight.pop(counter)
                 self.pacer.delivered(sent.departure)
-                if sent.chunks or sent.label is not None:
+                if sent.chunks or sent.fragments or sent.label is not None:
                     self._report(sent, True)
             elif self._given_up(flight[counter], age, newest):
                 self.pacer.lost()
@@ -361,3 +419,8 @@ class Link:
             (self._sender.delivered if delivered else self._sender.lost)(number)
         if sent.label is not None:
             self.listener.receipt(sent.label, delivered)
+        if sent.fragments:
+            for number, _ in sent.fragments:
+                (self._fragments.delivered if delivered else self._fragments.lost)(number)
+            for label in self._fragments.arrived():
+                self.listener.receipt(label, True)

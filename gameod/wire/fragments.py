@@ -1,0 +1,65 @@
+"""Payloads that are too large for one datagram.
+
+They travel on a reliable channel of their own, so that one lost fragment costs only itself, and
+so that they never wait behind a snapshot. Each is a delta from the ones before it: a large body
+is mostly the same from one event to the next.
+"""
+
+from collections import deque
+from typing import Any
+
+from gameod.wire import channel
+from gameod.wire.delta import apply_delta, make_delta
+from gameod.wire.frames import frame
+
+HISTORY_BYTES = 256 << 10
+"""How much of the earlier payloads a delta may copy from: sixteen of the largest bodies."""
+
+
+def _remember(payload: bytes, history: bytes) -> bytes:
+    """The newest comes first, which is where a delta looks first."""
+    return (payload + history)[:HISTORY_BYTES]
+
+
+class FragmentSender(channel.Sender):
+    def __init__(self, first: int) -> None:
+        super().__init__(first)
+        self._history = b""
+        self._unsent_labels: list[Any] = []
+        self._sent_labels: deque[tuple[int, Any]] = deque()
+        """Each with a chunk number before which the whole of its payload lies."""
+
+    def put(self, payload: bytes, label: Any) -> None:
+        self.unsent += frame(make_delta(self._history, payload))
+        self._history = _remember(payload, self._history)
+        if label is not None:
+            self._unsent_labels.append(label)
+
+    def take(self, space: int, spare: int) -> list[channel.Chunk]:
+        chunks = super().take(space, spare)
+        if not self.unsent:
+            self._sent_labels.extend((self._next, label) for label in self._unsent_labels)
+            self._unsent_labels.clear()
+        return chunks
+
+    def arrived(self) -> list[Any]:
+        """The labels of the payloads that have arrived whole since the last call."""
+        oldest_missing = next(iter(self.unacked), self._next)
+        labels = []
+        while self._sent_labels and self._sent_labels[0][0] <= oldest_missing:
+            labels.append(self._sent_labels.popleft()[1])
+        return labels
+
+
+class FragmentReceiver(channel.Receiver):
+    def __init__(self, limit: int, first: int) -> None:
+        super().__init__(limit, first)
+        self._history = b""
+
+    def take(self, chunks: list[channel.Chunk]) -> list[bytes]:
+        """The payloads that these fragments complete."""
+        payloads = []
+        for delta in super().take(chunks):
+            payloads.append(apply_delta(self._history, delta))
+            self._history = _remember(payloads[-1], self._history)
+        return payloads

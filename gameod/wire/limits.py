@@ -1,0 +1,19 @@
+"""How large a game's things may be, in their encoding. docs/limits.rst lists these."""
+
+MAX_BODY_BYTES = 16 << 10
+"""Each event holds a whole body, and every mirror keeps some seconds of events."""
+MAX_COMMAND_BYTES = 20 << 10
+"""Enough to replace the largest body."""
+MAX_WORLD_BYTES = 15 << 20
+"""A delta's limit, less room for its own framing."""
+MAX_STATE_BYTES = 64 << 20
+"""The world, scenery and bodies together, which a newcomer is sent as one message."""
+
+
+class TooLarge(ValueError):
+    """Says what is over its limit."""
+
+
+def check_size(what: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise TooLarge(f"{what} has {size:,} bytes, over the limit of {limit:,}")
