@@ -8,7 +8,6 @@ from attrs import Factory, define
 from gameod.broadcast.gate import Gate
 from gameod.broadcast.images import MAX_IMAGE
 from gameod.broadcast.intercom import (
-    WINDOW,
     Aired,
     Footage,
     Intercom,
@@ -33,6 +32,8 @@ from gameod.wire.switchboard import Call, Switchboard
 
 MAX_CONSOLES = 8
 MAX_BACKLOG = 32 << 20
+FOOTAGE_AHEAD = 96_000
+"""Bytes of frames that are queued for a console before they are needed."""
 USUAL_RTT = 0.1
 TURN_SECONDS = 1.0
 """Another may speak once the commentator has been silent for so long."""
@@ -192,7 +193,7 @@ class Booth:
             for order in mixer.rundown.orders:
                 intercom.send(order)
             needed = max(needed, studio.aired)
-        while console.next < (studio.cut if intercom.backlog < WINDOW else needed):
+        while console.next < (studio.cut if intercom.backlog < FOOTAGE_AHEAD else needed):
             intercom.send(Footage(studio.tape.frames[console.next]))
             console.next += 1
 

@@ -115,6 +115,7 @@ class Gate:
             self.board.say(call, Carried(data))
 
     def tick(self, now: float) -> None:
+        self.office.tick(now)
         if self.depot:
             self.depot.tick(now, 0)
         if now - self._swept_at > IDLE_SECONDS:

@@ -9,12 +9,11 @@ from gameod.broadcast.layers import Layers
 from gameod.broadcast.orders import Number, Order
 from gameod.broadcast.speech import MAX_SPEECH
 from gameod.wire.admission import MAX_FRAME, Talk
-from gameod.wire.codec import Malformed, Message, decoder, encode
+from gameod.wire.codec import Message, decoder, encode
 from gameod.wire.frames import Frames, frame
 from gameod.wire.switchboard import Call, Switchboard
 
-WINDOW = 96_000
-"""Bytes in flight. The driver drops writes once much more than this waits for a slow reader."""
+_PIECE = MAX_FRAME - 64
 BEAT_SECONDS, SILENT_SECONDS = 0.5, 5.0
 
 
@@ -73,14 +72,13 @@ read_to_console, read_from_console = decoder(ToConsole), decoder(FromConsole)
 
 
 class Intercom:
-    """Messages of up to `limit` bytes, in order, paced by the other end's receipts."""
+    """Messages of up to `limit` bytes, in order, as fast as the stream takes them."""
 
     def __init__(
         self, board: Switchboard, call: Call, read: Callable[[bytes], Any], limit: int, now: float
     ) -> None:
         self._board, self.call, self._read = board, call, read
         self._in, self._out = Frames(limit), bytearray()
-        self._sent = self._confirmed = self._got = self._told = 0
         self._heard_at = self._spoke_at = now
 
     @property
@@ -94,20 +92,16 @@ class Intercom:
         self._out += frame(encode(message))
 
     def flush(self, now: float) -> None:
-        while True:
-            data = bytes(self._out[: min(self._confirmed + WINDOW - self._sent, MAX_FRAME - 64)])
-            owed = self._got - self._told > WINDOW // 4 or now - self._spoke_at > BEAT_SECONDS
-            if not (data or owed):
+        while self._board.writable(self.call):
+            if not self._out and now - self._spoke_at <= BEAT_SECONDS:
                 return
-            self._board.say(self.call, Talk(self._sent, self._got, data))
-            del self._out[: len(data)]
-            self._sent, self._told, self._spoke_at = self._sent + len(data), self._got, now
+            self._board.say(self.call, Talk(bytes(self._out[:_PIECE])))
+            del self._out[:_PIECE]
+            self._spoke_at = now
 
     def hear(self, talk: Talk, now: float) -> Iterator[Any]:
         """Raises Malformed."""
-        if talk.at != self._got or not self._confirmed <= talk.got <= self._sent:
-            raise Malformed("a part of the console's stream is missing")
-        self._got, self._confirmed, self._heard_at = talk.at + len(talk.data), talk.got, now
+        self._heard_at = now
         self._in.feed(talk.data)
         while (data := self._in.take()) is not None:
             yield self._read(data)

@@ -18,7 +18,7 @@ from gameod.wire.pacing import IP_HEADERS
 QUEUE_SECONDS = 2.0
 """A datagram that would wait longer for the rate cap is dropped, as by a modem."""
 MAX_HELD = 8 << 20
-"""Bytes each way. Past it datagrams and writes are dropped, and a stream that brings more ends."""
+"""Bytes each way. Past it datagrams are dropped, and a stream that brings or takes more ends."""
 _STREAM_HEADERS = 34
 """What TCP and a TLS record take, beyond what UDP does."""
 _GRAIN = 0.004
@@ -139,9 +139,7 @@ class Hindered:
         if stream in self._overrun:
             return
         if self._in.full:
-            self._overrun.add(stream)
-            self._actions.append(Close(stream))
-            self.closed(stream, "the link cannot keep up", now)
+            self._end_overrun(stream, now)
             return
         self._in.stream(len(data), now, lambda: self._node.received(stream, data, self._now))
         self._pass(now)
@@ -149,6 +147,9 @@ class Hindered:
     def closed(self, stream: int, reason: str, now: float) -> None:
         self._in.stream(0, now, lambda: self._node.closed(stream, reason, self._now))
         self._pass(now)
+
+    def backpressure(self, stream: int, full: bool, now: float) -> None:
+        self._node.backpressure(stream, full, now)
 
     def datagram(self, data: bytes, source: Place, now: float) -> None:
         self._in.datagram(len(data), now, lambda: self._node.datagram(data, source, self._now))
@@ -168,6 +169,11 @@ class Hindered:
         actions, self._actions = self._actions, []
         return actions
 
+    def _end_overrun(self, stream: int, now: float) -> None:
+        self._overrun.add(stream)
+        self._out.stream(0, now, partial(self._let_go, Close(stream)))
+        self.closed(stream, "the link cannot keep up", now)
+
     def _pass(self, now: float) -> None:
         self._now = now
         self._in.release(now)
@@ -183,9 +189,12 @@ class Hindered:
                     for place in places:
                         one = partial(self._let_go, Datagram(data, place))
                         out.datagram(len(data), now, one)
+                case Write(stream, _) if stream in self._overrun:
+                    pass
+                case Write(stream, _) if out.full:
+                    self._end_overrun(stream, now)
                 case Write(_, data):
-                    if not out.full:
-                        out.stream(len(data), now, go)
+                    out.stream(len(data), now, go)
                 case Dial():  # the handshakes take two round trips; the lanes give the other
                     out.stream(0, now, go, wait=2 * out.delay)
                 case Close():

@@ -244,6 +244,11 @@ class Driver:
             self._node.received(stream.number, data, self.now())
             self.act()
 
+    def backpressure(self, stream: Stream, full: bool) -> None:
+        if not stream.closing:
+            self._node.backpressure(stream.number, full, self.now())
+            self.act()
+
     def ended(self, stream: Stream, reason: str) -> None:
         del self._streams[stream.number]
         if not stream.closing:

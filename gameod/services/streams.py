@@ -17,10 +17,8 @@ from gameod.services.datagrams import restrict_to_family
 from gameod.services.loops import Loop, Timer
 from gameod.services.tls import Answering, Dialling
 from gameod.wire.address import numeric
-from gameod.wire.node import Security
+from gameod.wire.node import STREAM_BUFFER, STREAM_LIMIT, STREAM_OVERRUN, Security
 
-WRITE_BUFFER = 256 << 10
-"""Once about this much waits for a slow reader, writes are dropped until it has caught up."""
 LINGER_SECONDS = 1.0
 """How long a closing stream may take to deliver what was written."""
 _REDIAL_SECONDS = 0.2
@@ -48,6 +46,8 @@ class Owner(Protocol):
     def secured(self, stream: "Stream", security: Security) -> None: ...
 
     def received(self, stream: "Stream", data: bytes) -> None: ...
+
+    def backpressure(self, stream: "Stream", full: bool) -> None: ...
 
     def ended(self, stream: "Stream", reason: str) -> None:
         """Called once for every stream, also after `close`."""
@@ -81,6 +81,8 @@ class Stream(protocol.Protocol):
         self._end = end
         self._loop = loop
         self._backlog: int | None = None
+        """Bytes written since the transport paused this stream; None while it is not paused."""
+        self._full = self._overrun = False
         self._dialling: Deferred[Any] | None = None
         self._timer: Timer | None = None
         # The factory's own protocol gathers small writes, which delays each by a reactor turn.
@@ -103,12 +105,21 @@ class Stream(protocol.Protocol):
         self._dialling.addErrback(failed)
 
     def write(self, data: bytes) -> None:
+        if not self.connected or self._overrun:
+            return
         if self._backlog is not None:
-            if self._backlog > WRITE_BUFFER:
-                return
             self._backlog += len(data)
-        if self.connected:
-            self.tls.write(data)
+            if self._backlog > STREAM_LIMIT:
+                self._overrun = True
+                self.tls.abortConnection()
+                return
+        self.tls.write(data)
+        self._set_full((self._backlog or 0) > STREAM_BUFFER)
+
+    def _set_full(self, full: bool) -> None:
+        if full != self._full:
+            self._full = full
+            self._owner.backpressure(self, full)
 
     def close(self) -> None:
         self.closing = True
@@ -138,6 +149,8 @@ class Stream(protocol.Protocol):
         self._loop.cancel(self._timer)
         known = _REASONS.get(type(reason.value))
         known = next((text for key, text in _ALERTS.items() if key in str(reason.value)), known)
+        if self._overrun:
+            known = STREAM_OVERRUN
         self._owner.ended(self, known or reason.getErrorMessage().rstrip("."))
 
     def pauseProducing(self) -> None:
@@ -145,6 +158,7 @@ class Stream(protocol.Protocol):
 
     def resumeProducing(self) -> None:
         self._backlog = None
+        self._set_full(False)
 
     def stopProducing(self) -> None:
         """`connectionLost` follows."""

@@ -11,6 +11,9 @@ from typing import Final, Generic, TypeVar
 from attrs import Factory, define, evolve, frozen
 
 from gameod.wire.node import (
+    STREAM_BUFFER,
+    STREAM_LIMIT,
+    STREAM_OVERRUN,
     Close,
     Datagram,
     Dial,
@@ -31,8 +34,6 @@ Running = TypeVar("Running", bound=Node, covariant=True)
 
 RETRANSMIT = 0.2
 STREAM_TIMEOUT = 30.0
-STREAM_BUFFER = 256
-"""Writes that a stream holds before it drops more, as a driver does."""
 
 
 @frozen
@@ -72,6 +73,11 @@ class _End:
     stream: int | None = None
     other: "_End | None" = None
     sending: deque[tuple[float, Callable[[], None]]] = Factory(deque)
+    unread: int = 0
+    """Bytes on their way, or waiting for the other end to read them."""
+    full: bool = False
+    written: deque[bytes] = Factory(deque)
+    """What the node wrote and the other end has not read, to check what that does read."""
 
 
 class Host(Generic[Running]):
@@ -91,7 +97,7 @@ class Host(Generic[Running]):
         self.notes: list[Note] = []
         self.entries: list[Entry] = []
         self.ends: dict[int, _End] = {}
-        self.paused_until = 0.0
+        self.paused_until = self.stalled_until = 0.0
         self._network, self._speed, self._epoch = network, 1 + drift, network.random.uniform(0, 1e4)
         self.node: Final = build(self.now)
 
@@ -114,6 +120,12 @@ class Network:
         """Sees each datagram with its source and destination, and may change or drop it."""
         self.notes: list[tuple[float, str, str]] = []
         """What any host has logged, with the time and its name."""
+        self.stream_buffer = STREAM_BUFFER
+        """Unread bytes at which a stream pushes back."""
+        self.full_streams = 0
+        """How often one has."""
+        self.stream_losses: list[str] = []
+        """Each time that a node read something other than the next that was written to it."""
         self._hosts: dict[Place, Host[Node]] = {}
         self._machines: set[str] = set()
         self._groups: dict[Place, dict[Host[Node], bool]] = {}
@@ -145,6 +157,10 @@ class Network:
     def pause(self, host: Host[N], seconds: float) -> None:
         """The process does not run for a while. What is sent to it waits."""
         host.paused_until = self.now + seconds
+
+    def stall(self, host: Host[N], seconds: float) -> None:
+        """The process runs, but reads none of its streams for a while."""
+        host.stalled_until = self.now + seconds
 
     def rebind(self, host: Host[N], port: int) -> None:
         """A NAT gives the host another UDP port."""
@@ -270,7 +286,7 @@ class Network:
                 case Listen(group, join):
                     self._groups.setdefault(group, {})[host] = join
                 case Write():
-                    self._write(host.ends.get(action.stream), action.data)
+                    self._record_write(host.ends.get(action.stream), action.data)
                 case Dial():
                     self._dial(_End(host, action.stream), (action.host, action.port))
                 case Close():
@@ -297,6 +313,9 @@ class Network:
                     self.at(self.now + RETRANSMIT, deliver)
                 else:
                     self._closed(end, "timed out")
+                return
+            if end.other and self.now < end.other.host.stalled_until:
+                self.at(end.other.host.stalled_until, deliver)
                 return
             while end.sending and end.sending[0][0] <= self.now:
                 end.sending.popleft()[1]()
@@ -346,17 +365,46 @@ class Network:
     def _secure(self, end: _End, security: Security) -> None:
         self._call(end.host, lambda node, now: node.secured(end.stream or 0, security, now))
 
-    def _write(self, end: _End | None, data: bytes) -> None:
-        if not end or not (far := end.other) or len(end.sending) > STREAM_BUFFER:
+    def _record_write(self, end: _End | None, data: bytes) -> None:
+        if end and end.other:
+            end.written.append(data)
+            self._write(end, end.other, data)
+
+    def _write(self, end: _End, far: _End, data: bytes) -> None:
+        """As a driver does, this pushes back, and closes the stream of a node that goes on."""
+        if end.unread > STREAM_LIMIT:
+            self._hang_up(end, "connection reset")
+            self._tell(end, lambda node, now: node.closed(end.stream or 0, STREAM_OVERRUN, now))
             return
+
+        def read(node: Node, now: float) -> None:
+            if end.written.popleft() != data:
+                self.stream_losses.append(f"from {end.host.name} to {far.host.name}")
+            end.unread -= len(data)
+            if end.unread <= self.stream_buffer // 2:
+                self._set_full(end, False)
+            node.received(far.stream or 0, data, now)
 
         def arrive() -> None:
             if not far.host.running:
                 self._closed(end, "connection reset")
             elif self._is_open(far):
-                self._call(far.host, lambda node, now: node.received(far.stream or 0, data, now))
+                self._call(far.host, read)
 
         self._carry(end, far.host.name, len(data), arrive)
+        end.unread += len(data)
+        if end.unread > self.stream_buffer:
+            self._set_full(end, True)
+
+    def _set_full(self, end: _End, full: bool) -> None:
+        if full != end.full and self._is_open(end):
+            end.full = full
+            self.full_streams += full
+            self._tell(end, lambda node, now: node.backpressure(end.stream or 0, end.full, now))
+
+    def _tell(self, end: _End, call: Callable[[Node, float], object]) -> None:
+        """Call a node once the actions that it has already given are carried out."""
+        self.at(self.now, lambda: self._call(end.host, call))
 
     def _hang_up(self, end: _End, reason: str) -> None:
         del end.host.ends[end.stream or 0]

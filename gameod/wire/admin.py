@@ -4,6 +4,7 @@ Both ends prove the operator's secret, bound to the stream. The answer is JSON, 
 """
 
 import hmac
+from collections import deque
 from collections.abc import Callable, MutableMapping
 from random import Random
 from typing import Any, NamedTuple
@@ -18,7 +19,9 @@ from gameod.wire.text import printable
 from gameod.wire.trust import doubt
 
 PIECE = 8000
-MAX_ANSWER = 8 << 20
+MAX_ANSWER = 16 << 20
+MAX_READING_SECONDS = 600
+"""For an operator to take a long answer."""
 PATIENCE = 5.0
 """Seconds for an order to be settled."""
 
@@ -44,6 +47,7 @@ class Office:
     ) -> None:
         self._board, self._secret, self._carry_out = board, secret, carry_out
         self._waiting: list[tuple[Call, Pending, float]] = []
+        self._unsent: dict[Call, deque[AdminAnswer]] = {}
 
     def hear(self, call: Call, hello: AdminHello, now: float) -> None:
         board, host = self._board, call.security.host
@@ -62,24 +66,38 @@ class Office:
             if isinstance(result, Pending):
                 self._waiting.append((call, result, now + PATIENCE))
             else:
-                self._answer(call, result)
+                self._answer(call, result, now)
 
     def tick(self, now: float) -> None:
         waiting, self._waiting = self._waiting, []
         for call, pending, deadline in waiting:
             if pending.done():
-                self._answer(call, pending.answer)
+                self._answer(call, pending.answer, now)
             elif now > deadline:
                 reason = "the mirrors have not agreed on it yet; it may still take effect"
                 self._board.hang_up(call, Farewell(reason))
             else:
                 self._waiting.append((call, pending, deadline))
+        for call in list(self._unsent):
+            self._write(call, now)
 
-    def _answer(self, call: Call, answer: Answer) -> None:
+    def _answer(self, call: Call, answer: Answer, now: float) -> None:
         data, proof = msgspec.json.encode(answer), _proof(self._secret, call, False)
-        for at in range(0, len(data), PIECE):
-            self._board.say(call, AdminAnswer(proof, data[at : at + PIECE], at + PIECE < len(data)))
-        self._board.hang_up(call)
+        self._unsent[call] = deque(
+            AdminAnswer(proof, data[at : at + PIECE], more=at + PIECE < len(data))
+            for at in range(0, len(data), PIECE)
+        )
+        self._write(call, now)
+
+    def _write(self, call: Call, now: float) -> None:
+        """The operator hangs up. To do so here could cut off what a slow link has yet to carry."""
+        board, pieces = self._board, self._unsent[call]
+        while pieces and board.writable(call):
+            board.say(call, pieces.popleft())
+        if not board.is_open(call):
+            del self._unsent[call]
+        elif now - call.began < MAX_READING_SECONDS:
+            board.extend(call, now)
 
 
 class Operator(Endpoint):
@@ -112,7 +130,7 @@ class _Request:
         known: MutableMapping[str, str],
     ) -> None:
         self._operator, self._board, self._secret = operator, board, secret
-        self._command, self._known, self._data = command, known, b""
+        self._command, self._known, self._data = command, known, bytearray()
 
     def secured(self, call: Call, now: float) -> None:
         assert call.address
@@ -129,10 +147,11 @@ class _Request:
         if not isinstance(message, AdminAnswer) or not hmac.compare_digest(message.proof, proof):
             raise Malformed("the answer has no proof of the secret")
         self._data += message.data
+        self._board.extend(call, now)
         if len(self._data) > MAX_ANSWER:
             raise Malformed("the answer is too long")
         if not message.more:
-            self._operator.answer = read_json_object(self._data)
+            self._operator.answer = read_json_object(bytes(self._data))
             self._board.hang_up(call)
 
     def failed(self, call: Call, farewell: Farewell, now: float) -> None:

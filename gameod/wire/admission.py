@@ -154,10 +154,8 @@ class ConsoleHello(Message, frozen=True, tag=12):
 
 
 class Talk(Message, frozen=True, tag=13):
-    """The bytes from `at` of a console's stream, and how many have come the other way."""
+    """The next bytes of a console's stream; none, to show that its end is alive."""
 
-    at: int
-    got: int
     data: bytes
 
 

@@ -13,6 +13,11 @@ from msgspec import Struct
 Place = tuple[str, int]
 """A numeric IP address and a UDP port. An IPv4 address is never in its IPv6-mapped form."""
 
+STREAM_BUFFER = 256 << 10
+STREAM_LIMIT = 1 << 20
+"""Unsent bytes at which a stream pushes back, and at which it is closed."""
+STREAM_OVERRUN = "the other end does not read what it is sent"
+
 
 class Security(NamedTuple):
     """What a finished TLS handshake established."""
@@ -41,7 +46,7 @@ class Dial(NamedTuple):
 
 
 class Write(NamedTuple):
-    """Send on a stream. While its buffer is full the driver drops each write whole."""
+    """Send on a stream. No write is dropped: see `Node.backpressure`."""
 
     stream: int
     data: bytes
@@ -109,6 +114,12 @@ class Node(Protocol):
 
     def closed(self, stream: int, reason: str, now: float) -> None:
         """The stream ended or could not be opened; `reason` is a few words for a user."""
+
+    def backpressure(self, stream: int, full: bool, now: float) -> None:
+        """Over `STREAM_BUFFER` bytes wait for the stream's reader, or they have gone.
+
+        A node should not write while it is full. At `STREAM_LIMIT` the driver closes the stream.
+        """
 
     def datagram(self, data: bytes, source: Place, now: float) -> None: ...
 

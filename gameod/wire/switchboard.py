@@ -9,7 +9,7 @@ from attrs import Factory, define
 
 from gameod.wire import admission
 from gameod.wire.address import Address
-from gameod.wire.admission import Farewell, Greeting, TunnelHello, WrongVersion
+from gameod.wire.admission import Carried, Farewell, Greeting, TunnelHello, WrongVersion
 from gameod.wire.cipher import ID_BYTES
 from gameod.wire.codec import Malformed
 from gameod.wire.crowds import Complaints, Lobby
@@ -27,6 +27,8 @@ MAX_UNADMITTED_FRAMES = 1024
 STALL = 0.2
 """A longer wait between two ticks means that this process was not running."""
 PROBE_SECONDS = 2.0
+WRITE_BURST = 128 << 10
+"""What a stream takes at once from a writer that asks. Only then can the driver push back."""
 MANY_LINKS = 64
 SWEEP_SECONDS = 0.045
 """With more links than that, they are flushed this often instead of on every tick."""
@@ -58,6 +60,8 @@ class Call:
     tunnel: bool = False
     tap: Callable[[bytes, float], None] | None = None
     """Takes what comes on its content channel, and may raise `Malformed`."""
+    full: bool = False
+    """Whether the driver is pushing back."""
     received: int = 0
     heard: int = 0
     """Bytes, and frames."""
@@ -96,6 +100,8 @@ class Switchboard:
         self._unadmitted: dict[int, Call] = {}
         self._routes: dict[bytes, _Route] = {}
         self._actions: list[Action] = []
+        self._written: dict[int, int] = {}
+        """Bytes for each stream, of the messages among `_actions`."""
 
     # What the driver calls
 
@@ -114,8 +120,7 @@ class Switchboard:
                 call.route.link.path = stream
                 del self._unadmitted[stream]
             elif call.caller:
-                call.deadline = now + ADMISSION_SECONDS
-                self._unadmitted[stream] = self._unadmitted.pop(stream)  # kept in deadline order
+                self.extend(call, now)
                 call.caller.secured(call, now)
 
     def received(self, stream: int, data: bytes, now: float) -> None:
@@ -153,6 +158,10 @@ class Switchboard:
         else:
             self._fail(call, Farewell(reason, final=False), now)
 
+    def backpressure(self, stream: int, full: bool, now: float) -> None:
+        if call := self._calls.get(stream):
+            call.full = full
+
     def datagram(self, data: bytes, source: Place, now: float) -> None:
         self.now = now
         if route := self._routes.get(data[:ID_BYTES]):
@@ -189,6 +198,7 @@ class Switchboard:
 
     def actions(self) -> list[Action]:
         actions, self._actions = self._actions, []
+        self._written.clear()
         return actions
 
     # What the node's parts call
@@ -206,8 +216,24 @@ class Switchboard:
         return call
 
     def say(self, call: Call, message: Greeting) -> None:
+        """A `Carried` datagram is dropped while the stream is full. Nothing else ever is."""
+        if call.full and isinstance(message, Carried):
+            return
         if call.stream in self._calls and call.security.binding:
-            self.act(Write(call.stream, admission.write_greeting(message)))
+            data = admission.write_greeting(message)
+            self._written[call.stream] = self._written.get(call.stream, 0) + len(data)
+            self.act(Write(call.stream, data))
+
+    def writable(self, call: Call) -> bool:
+        """One who has much to say asks before each message, and again on a later tick."""
+        written = self._written.get(call.stream, 0)
+        return self.is_open(call) and not call.full and written < WRITE_BURST
+
+    def extend(self, call: Call, now: float) -> None:
+        """Give a stream that is not admitted its time anew."""
+        if call.stream in self._unadmitted:
+            call.deadline = now + ADMISSION_SECONDS
+            self._unadmitted[call.stream] = self._unadmitted.pop(call.stream)  # in deadline order
 
     def link(self, call: Call, message_limit: int, now: float) -> Link:
         """Make the link that this stream agreed on. The caller must give it a listener."""
@@ -307,9 +333,11 @@ class Switchboard:
     # Datagrams
 
     def _output(self, datagram: bytes, path: Path) -> None:
-        self._actions.append(
-            Write(path, frame(datagram)) if isinstance(path, int) else Datagram(datagram, path)
-        )
+        """A full tunnel loses datagrams, as any other path does."""
+        if not isinstance(path, int):
+            self._actions.append(Datagram(datagram, path))
+        elif (tunnel := self._calls.get(path)) and not tunnel.full:
+            self._actions.append(Write(path, frame(datagram)))
 
     def _break_off(self, route: _Route, error: Malformed, now: float) -> None:
         farewell = Farewell(printable(f"bad input: {error}"))
@@ -353,4 +381,5 @@ class Endpoint:
         self._board = board
         self.accept, self.secured, self.received = board.accept, board.secured, board.received
         self.closed, self.datagram = board.closed, board.datagram
+        self.backpressure = board.backpressure
         self.tick, self.held_up, self.actions = board.tick, board.slack.note, board.actions

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from gameod.broadcast.cues import Clip, Cue, Framing, Shot
 from gameod.broadcast.images import KEPT_IMAGES, PIECE, Images, name_of, pieces
-from gameod.broadcast.intercom import WINDOW
 from gameod.broadcast.orders import Caption, HandBack, Overlay, Replay, Rundown, Take
 from gameod.client import console as consoles
 from gameod.client.picture import Status
 from gameod.wire.admission import prove
+from gameod.wire.switchboard import WRITE_BURST
 from tests.broadcast.booths import DIRECTOR, aired, booth, cues, noise, seated
 from tests.broadcast.shows import watching
 
@@ -86,7 +86,9 @@ def test_a_console_moves_between_the_air_and_the_newest_frame_and_survives_a_bre
     c.network.change("d", "m", up=True)
     assert c.network.run_until(lambda: console.rolling, 15)
     assert console.ahead == pytest.approx(6.3)
-    for _ in range(2 * WINDOW // len(file := noise(100))):
+    file = noise(100)
+    assert 6 * len(file) > WRITE_BURST
+    for _ in range(6):
         console.order(Overlay(int(console.position), file))
     assert c.network.run_until(lambda: len(console.reel.rundown.orders) == 6, 2)
 

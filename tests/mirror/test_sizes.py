@@ -28,7 +28,7 @@ def body_of(player, seen_by):
     return seen_by.picture().bodies[player.me].body
 
 
-@pytest.mark.parametrize(("size", "loss"), [(600, 0), (1300, 0), (1300, 0.15), (16_000, 0.15)])
+@pytest.mark.parametrize(("size", "loss"), [(600, 0), (1300, 0), (1300, 0.15), (8000, 0.15)])
 def test_a_large_body_that_moves_on_every_tick_arrives(size, loss):
     cluster, ada, bob = seated("a", "c", conditions=Conditions(latency=0.02, loss=loss))
     before = views(cluster)

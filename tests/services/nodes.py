@@ -41,7 +41,7 @@ class Recorder:
     def __init__(self):
         self.driver = Driver()
         self.security, self.data, self.reasons = {}, {}, {}
-        self.datagrams, self.ticks = [], []
+        self.datagrams, self.ticks, self.full = [], [], {}
         self._numbers, self._actions = itertools.count(100), []
 
     def do(self, *actions):
@@ -59,6 +59,9 @@ class Recorder:
 
     def closed(self, stream, reason, now):
         self.reasons[stream] = reason
+
+    def backpressure(self, stream, full, now):
+        self.full[stream] = full
 
     def datagram(self, data, source, now):
         self.datagrams.append((data, source))

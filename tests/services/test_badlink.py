@@ -33,6 +33,9 @@ class End:
     def closed(self, stream, reason, now):
         self.closed_at = self._network.now
 
+    def backpressure(self, stream, full, now):
+        pass
+
     def datagram(self, data, source, now):
         self.datagrams.append(self._network.now)
 
@@ -102,9 +105,11 @@ def test_a_stream_arrives_whole_and_in_order_before_its_close(outward, pieces, m
 
 def test_a_stream_that_outruns_the_link_is_closed():
     pair = Pair(False, latency_ms=100)
-    pair.do(*[Write(1, bytes(MAX_HELD // 4))] * 9)
+    for _ in range(18):  # far faster than the link's delay, but slowly enough for the stream
+        pair.do(Write(1, bytes(MAX_HELD // 8)))
+        pair.network.run(0.001)
     pair.network.run(1)
-    assert len(pair.near.pieces) == 4
+    assert len(pair.near.pieces) == 8
     assert pair.near.closed_at
     assert pair.sender.closed_at
 

@@ -131,21 +131,29 @@ def test_what_was_written_arrives_before_the_close(network):
     assert client.reasons == {}
 
 
-def test_a_full_buffer_drops_whole_writes_and_then_recovers(network):
+def test_a_full_stream_pushes_back_and_loses_nothing(network):
+    server, client = network.recorder(HERE), network.recorder()
+    dial(client, server)
+    writes = [number.to_bytes(4) * 250 for number in range(5000)]
+    waits = 0
+    for data in writes:
+        if client.full.get(1):
+            waits += 1
+            turn_until(lambda: not client.full[1])
+        client.do(Write(1, data))
+    turn_until(lambda: len(server.data.get(100, b"")) == 5_000_000)
+    assert server.data[100] == b"".join(writes)
+    assert waits
+
+
+def test_a_stream_is_closed_if_its_writer_ignores_the_backpressure(network):
     server, client = network.recorder(HERE), network.recorder()
     dial(client, server)
     writes = [number.to_bytes(4) * 250 for number in range(5000)]
     client.do(*(Write(1, data) for data in writes))
-
-    def caught_up():
-        client.do(Write(1, b"!" * 1000))
-        return server.data.get(100, b"").endswith(b"!" * 1000)
-
-    turn_until(caught_up)
-    kept = server.data[100].index(b"!" * 1000) // 1000
-    assert 250 < kept < 400
-    assert server.data[100].startswith(b"".join(writes[:kept]))
-    assert len(server.data[100]) % 1000 == 0
+    assert turn_until(lambda: client.reasons) == {1: "the other end does not read what it is sent"}
+    turn_until(lambda: server.reasons)
+    assert b"".join(writes).startswith(server.data.get(100, b""))
 
 
 def test_a_stream_whose_reader_has_stalled_still_closes(network):
@@ -153,8 +161,9 @@ def test_a_stream_whose_reader_has_stalled_still_closes(network):
     plain = socket.create_connection((HERE, server.port), timeout=30)
     with beside_the_reactor(lambda: trusting_anyone().wrap_socket(plain)):
         turn_until(lambda: server.security)
-        for _ in range(100):
-            server.do(Write(100, bytes(200_000)))
+        for _ in range(1000):
+            if not server.full.get(100):
+                server.do(Write(100, bytes(200_000)))
             run_reactor(0)
         stopped = server.driver.stop()
         assert not stopped.called
