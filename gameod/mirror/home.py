@@ -10,9 +10,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gameod.game import TICK_RATE, Bot, Track
+from gameod.game import TICK_RATE, Track
+from gameod.mirror.bots import BotQueue
 from gameod.mirror.guest import Guest
 from gameod.mirror.match import State
+from gameod.mirror.overload import RoomLoad
 from gameod.mirror.settings import Settings
 from gameod.mirror.settlement import Seat, Settlement
 from gameod.wire.admission import Farewell
@@ -22,6 +24,9 @@ from gameod.wire.events import Event, Join, Leave, Member, Move, Order, Ready, R
 from gameod.wire.play import Commands
 
 COMPARE_TICKS = 6
+"""Between two looks at the seats and the chat, and as many again for each step of batching."""
+ABSENT_TICKS = TICK_RATE
+"""Settled ticks for which a player who went without a farewell may yet prove to have moved."""
 MAX_EARLY = TICK_RATE // 2
 """A command stamped further ahead than this is taken as stamped this far ahead."""
 
@@ -40,16 +45,22 @@ class Home:
         me: Member,
         state: State,
         guests: dict[bytes, Guest],
+        load: RoomLoad,
         random: Random,
     ) -> None:
         self._settings, self._codecs, self._me, self._guests = settings, codecs, me, guests
         self._settlement, self._live = state.settlement, state.live
-        self._random = Random(random.getrandbits(64))
+        self._load, random = load, Random(random.getrandbits(64))
+        self._own_bots = BotQueue(settings.game, load.own_bots, load.work_clock, random)
+        self._adopted_bots = BotQueue(settings.game, load.adopted_bots, load.work_clock, random)
+        self._absent_since: dict[int, int] = {}
+        self.departed: dict[bytes, int] = {}
+        """The tick at which each player left for good, by token, until that tick is settled."""
         self._asked: dict[object, int] = {}
         """The tick of each request that may not be settled yet."""
         self._driven: dict[int, tuple[Seat, Guest | None]] = {}
         self._busy: dict[int, int] = {}
-        """From when each may have an event: bots, and players with commands or at rest."""
+        """From when each may have an event: bodies at rest, and players with commands."""
         self._bots = [self._bot(number) for number in range(1, settings.bots + 1)]
         self.dismissed: list[tuple[Guest, Farewell]] = []
         self.orders: list[Order] = []
@@ -79,37 +90,38 @@ class Home:
         if guest.player in self._driven:
             self._busy[guest.player] = 0 if track.resting else guest.queue.due or 0
 
-    def events(self, tick: int, stopping: bool, links: int) -> list[Event]:
-        """The more `links` the server has, the longer chat and refusals may wait."""
+    def events(self, tick: int, stopping: bool, now: float) -> list[Event]:
         events: list[Event] = [replace(order, tick=tick) for order in self.orders]
         self.orders.clear()
-        if self.changed or tick % (COMPARE_TICKS + links // 16) == 0:
+        if self.changed or tick % (COMPARE_TICKS * (1 + self._load.batch)) == 0:
             self.changed = False
             self._compare_seats(tick, stopping, events)
         nearby = self._live.nearby
         nearby._move_on(tick)
-        for player in sorted([player for player, due in self._busy.items() if due <= tick]):
+        thoughts = self._own_bots.think(nearby, now) | self._adopted_bots.think(nearby, now)
+        busy = [player for player, due in self._busy.items() if due <= tick]
+        for player in sorted({*busy, *thoughts}):
             (seat, guest), track = self._driven[player], nearby.tracks.get(player)
-            if track and (move := self._drive(player, seat, track, guest, tick)):
+            if track and (move := self._drive(player, seat, track, guest, thoughts.get(player))):
                 events.append(move)
-            due = guest.queue.due if guest and track and not track.resting else tick
+            due = guest.queue.due if guest else None
+            if track and track.resting:
+                due = tick
             if track and due is not None:
                 self._busy[player] = due
             else:
-                del self._busy[player]
+                self._busy.pop(player, None)
         return events
 
     def _drive(
-        self, player: int, seat: Seat, track: Track[Any], guest: Guest | None, tick: int
+        self, player: int, seat: Seat, track: Track[Any], guest: Guest | None, thought: Any
     ) -> Move | None:
+        """`thought` is a bot's command, if it has one."""
         game, nearby = self._settings.game, self._live.nearby
+        tick = nearby.tick
         if guest is None:
-            if not track.resting and (tick + player) % game.think_ticks:
-                return None
-            before = after = track.at(tick)
-            bot = Bot(player, before, self._settlement.players[player].skill, self._random)
-            if (command := game.think(bot, nearby)) is not None:
-                after = game.control(before, command, nearby)
+            before = track.at(tick)
+            after = before if thought is None else game.control(before, thought, nearby)
         else:
             current = guest.epoch == track.epoch
             due = guest.queue.due if current else None
@@ -130,6 +142,7 @@ class Home:
         settlement = self._settlement
         self._asked = {key: at for key, at in self._asked.items() if at > settlement.tick}
         self._driven, self._busy = {}, {}
+        absent_since, self._absent_since = self._absent_since, {}
         for player, seat in settlement.seats.items():
             if seat.home != self._me or player in self._asked:
                 continue
@@ -139,16 +152,27 @@ class Home:
                 events.append(Release(tick, player, rest=stopping or is_bot))
             elif guest or settlement.players[player].skill:
                 self._driven[player] = seat, guest
-                if not guest or seat.resting or guest.queue.due is not None:
+                if seat.resting or (guest and guest.queue.due is not None):
                     self._busy[player] = 0
                 continue
             else:
+                since = self._absent_since[player] = absent_since.get(player, tick)
+                if seat.token not in self.departed and settlement.tick < since + ABSENT_TICKS:
+                    continue
                 events.append(Leave(tick, player))
             self._asked[player] = tick
+        self.departed = {token: at for token, at in self.departed.items() if at > settlement.tick}
+        self._assign_bots()
         for guest in self._guests.values():
             self._serve(guest, tick, stopping, events)
         if not stopping:
             self._seat_bots(tick, events)
+
+    def _assign_bots(self) -> None:
+        own = {bot.token for bot in self._bots}
+        bots = {player: seat.token for player, (seat, guest) in self._driven.items() if not guest}
+        self._own_bots.assign([player for player, token in bots.items() if token in own])
+        self._adopted_bots.assign([player for player, token in bots.items() if token not in own])
 
     def _seat_bots(self, tick: int, events: list[Event]) -> None:
         """Also takes this mirror's bots back from a survivor that adopted them."""
@@ -176,7 +200,9 @@ class Home:
             if seat.home == self._me and guest.updates:
                 self._attend(guest, settlement.by_token[guest.token], tick, events)
         elif guest.asked_at is None or guest.asked_at <= settlement.tick:
-            if not seat and guest.asked_at is not None and guest.player is None:
+            full = len(settlement.seats) >= self._settings.max_players
+            closed = full or not settlement.admits(hello.name)
+            if not seat and guest.asked_at is not None and closed:
                 self.dismissed.append((guest, no_seat(self._settings, settlement, hello.name)))
             elif not stopping:
                 guest.asked_at, guest.player, limit = tick, None, self._settings.max_players

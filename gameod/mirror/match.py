@@ -86,6 +86,11 @@ class Match:
         return self._safe
 
     @property
+    def unsettled(self) -> int:
+        """Ticks that could be settled now, and are not."""
+        return max(self.settleable - self.state.settlement.tick, 0) if self.state else 0
+
+    @property
     def _held_by_all(self) -> int:
         return min(self._held.get(member, self._decided) for member in self.view.members)
 
@@ -179,7 +184,8 @@ class Match:
 
     # Settling
 
-    def settle(self) -> Iterator[Settled]:
+    def settle(self, out_of_time: Callable[[], bool]) -> Iterator[Settled]:
+        """Settles at least one tick, if it can."""
         limit = self.settleable
         state = self.state or self._restore(limit)
         if not state or state.settlement.tick >= limit:
@@ -194,7 +200,9 @@ class Match:
                 settled.lines.append(ledger.add(outcome))
                 lines[ledger.count] = settled.lines[-1]
             yield settled
-        self.settings.witness.settled(self.id, self.me, limit, lines)
+            if out_of_time():
+                break
+        self.settings.witness.settled(self.id, self.me, settlement.tick, lines)
         state.live.forget_settled()
         self._packed.clear()
         self._forget(settlement.tick)

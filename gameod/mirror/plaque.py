@@ -20,6 +20,10 @@ class EndedElsewhere(Exception):
     """The game's exception was raised at another mirror, whose log has it."""
 
 
+class Stuck(BaseException):
+    """Raised into a game's method that does not return. Its `except Exception` cannot catch it."""
+
+
 @define
 class Plaque:
     board: Switchboard
@@ -28,7 +32,7 @@ class Plaque:
     """Of a private room: a keyed hash of its password, the same on every mirror."""
     wanted: bool = True
     """Whether it is in use, so that a mirror which lacks it should open it."""
-    fault: Exception | None = None
+    fault: BaseException | None = None
 
     def note(self, text: str, warning: bool = False, /, **fields: str) -> None:
         """Mirrors leave an unwanted room at slightly different times, which is no news."""
@@ -50,7 +54,7 @@ class Plaque:
             try:
                 if self.fault is None:
                     work(*arguments, **keywords)
-            except Exception as error:
+            except (Exception, Stuck) as error:
                 if hearing and isinstance(error, Malformed):
                     raise
                 self.fault = error

@@ -17,6 +17,7 @@ from gameod.mirror.home import Home, no_seat
 from gameod.mirror.masters import Masters
 from gameod.mirror.match import Match
 from gameod.mirror.mirroring import SEND_TICKS, Mirroring
+from gameod.mirror.overload import RoomLoad
 from gameod.mirror.plaque import Plaque
 from gameod.mirror.settings import Settings
 from gameod.mirror.settlement import Settlement
@@ -24,14 +25,16 @@ from gameod.mirror.supply import Supply
 from gameod.wire.admission import Contact, Farewell, MasterHello, PlayerHello, Welcome
 from gameod.wire.codec import GameCodecs
 from gameod.wire.events import Join, Order, Release, Verb
-from gameod.wire.play import MAX_FROM_PLAYER, Commands, Mirrors, Said
-from gameod.wire.switchboard import MANY_LINKS, Call
+from gameod.wire.play import FULL_SPEED, MAX_FROM_PLAYER, Commands, Mirrors, Said
+from gameod.wire.switchboard import Call
 
 HANDOVER_SECONDS = 2.0
 DRAIN_SECONDS = 3.0
 """A mirror that is stopping waits so long for its players to move, and so long in all."""
 MAX_PLAYER_BACKLOG = 4 << 20
 KEPT_CHAT = 20
+LONGEST_SLEEP = 0.08
+"""Seconds between two updates to players, even while game time is slow or stands still."""
 
 
 class Room:
@@ -53,6 +56,7 @@ class Room:
         self.chat: deque[Said] = deque(maxlen=KEPT_CHAT)
         self.age = 0.0
         """The mean age of the frontiers in seconds, over about the last second of updates."""
+        self.load = RoomLoad(settings.work_clock, self._board.now)
         self.drained = False
         self.due = self._board.now
         """When it should next tick."""
@@ -121,14 +125,13 @@ class Room:
 
     def _tick(self, now: float) -> None:
         mirroring = self.mirroring
+        mirroring.speed = round(self.load.speed * FULL_SPEED)
+        mirroring.membership.occupied = self.has_people
         mirroring.review(now)
         tick = mirroring.keep_time(now)
         self._follow_state()
         if match := mirroring.match:
-            self._settle(match)
-            while match.frontier < tick:
-                self._publish(match)
-                self._settle(match)
+            self._catch_up(match, tick, now)
             mirroring.exchange(now)
         self._tend_guests(now)
         if settlement := self.settlement:  # after the updates, which must not wait behind content
@@ -139,7 +142,24 @@ class Room:
         # With nobody waiting for its events, a room does the ticks between two updates in one go.
         alone = not (mirroring.peers.linked or self._supply.busy or tick < mirroring.hurry_until)
         wake = max(self._update_due, tick + 1) if alone and match else tick + 1
-        self.due = now + wake / TICK_RATE - max(mirroring.clock.time(now), tick / TICK_RATE)
+        wait = wake / TICK_RATE - max(mirroring.clock.time(now), tick / TICK_RATE)
+        self.due = (
+            now
+            if match and self.load.lag
+            else now + min(wait / mirroring.clock.speed, LONGEST_SLEEP)
+        )
+
+    def _catch_up(self, match: Match, tick: int, now: float) -> None:
+        """Publish and settle up to `tick`, or until the room's turn is over."""
+        before = match.frontier - match.unsettled
+        self._settle(match)
+        while match.frontier < tick and not match.unsettled:
+            self._publish(match, now)
+            self._settle(match)
+            if self.load.out_of_time():
+                break
+        reached = match.frontier - match.unsettled
+        self.load.progressed(max(reached - before, 0), lag=max(tick - reached, 0))
 
     def _refusal(self, hello: PlayerHello) -> Farewell | None:
         token, settlement = seat_token(hello.token), self.settlement
@@ -152,14 +172,21 @@ class Room:
         seated = settlement.by_token if settlement else {}
         if token in seated or old:
             return None
+        if rivals := self.mirroring.membership.rivals:
+            contacts = [peer.contact for peer in rivals][:64]
+            return Farewell("this mirror's match is ending", final=False, mirrors=contacts)
         full = len({*seated, *self.guests}) >= self._settings.max_players
         if full or (settlement and not settlement.admits(hello.name)):
             return no_seat(self._settings, settlement, hello.name)
         return None
 
     def _others(self) -> list[Contact]:
-        alive = self.mirroring.membership.alive
-        return [p.contact for p in alive if not p.standing.leaving][:64]
+        """The mirrors that a player could move to: while this one works, those of its match."""
+        match, membership = self.mirroring.match, self.mirroring.membership
+        peers = [peer for peer in membership.alive if not peer.standing.leaving]
+        if match and membership.working and self._draining_since is None:
+            peers = [peer for peer in peers if peer.in_match(match.id)]
+        return [peer.contact for peer in peers][:64]
 
     def _follow_state(self) -> None:
         """Begin afresh whenever this mirror gains or loses its copy of the match."""
@@ -174,21 +201,23 @@ class Room:
             guest.reset()
         if match and state:
             settings, codecs = self._settings, self._codecs
-            self._home = Home(settings, codecs, match.me, state, self.guests, self._random)
+            self._home = Home(
+                settings, codecs, match.me, state, self.guests, self.load, self._random
+            )
             self._gatherer = Gatherer(match.id, state, codecs)
             self._feed, self._update_due = Feed(match.id, self._gatherer), 0
             self._dispatch = Dispatch(settings, self._gatherer)
 
-    def _publish(self, match: Match) -> None:
+    def _publish(self, match: Match, now: float) -> None:
         tick, draining = match.frontier + 1, self._draining_since is not None
-        events = self._home.events(tick, draining, self._board.links) if self._home else []
+        events = self._home.events(tick, draining, now) if self._home else []
         match.publish(tick, events)
-        worth_it = self.mirroring.peers.linked or len(self.guests) < MANY_LINKS
+        worth_it = self.mirroring.peers.linked or not self.load.batch
         if worth_it and any(isinstance(event, Join | Release) for event in events):
             self.mirroring.hurry()
 
     def _settle(self, match: Match) -> None:
-        for settled in match.settle():
+        for settled in match.settle(self.load.out_of_time):
             if self._home and self._gatherer and self._feed:
                 self._gatherer.add(settled)
                 self._feed.add(settled)
@@ -222,7 +251,7 @@ class Room:
             self._dismiss(*self._home.dismissed.pop())
         tick = match.frontier if match else 0
         hurried = tick < self.mirroring.hurry_until
-        if tick < self._update_due and not hurried and now - self._updated_at < 0.08:
+        if tick < self._update_due and not hurried and now - self._updated_at < LONGEST_SLEEP:
             return
         # One tick after mirrors send to each other, so that what players get is at its freshest.
         self._update_due, self._updated_at = tick - (tick - 1) % SEND_TICKS + SEND_TICKS, now
@@ -274,6 +303,9 @@ class Room:
             self._note(guest, "has left" if guest.gone else f"was disconnected: {farewell.reason}")
         if self._home:
             self._home.changed = True
+            match = self.mirroring.match
+            if match and (guest.gone or farewell.final or len(match.view.members) == 1):
+                self._home.departed[guest.token] = match.frontier
 
     def _drain(self, waited: float) -> None:
         mirroring = self.mirroring

@@ -15,6 +15,7 @@ from attrs import define, evolve
 
 from gameod.content.depot import Depot
 from gameod.mirror.bans import Bans
+from gameod.mirror.overload import TURN_SECONDS, Overload
 from gameod.mirror.plaque import ENDED, EndedElsewhere, Plaque
 from gameod.mirror.room import Room
 from gameod.mirror.settings import Settings
@@ -28,8 +29,9 @@ WANTED_SECONDS = 5.0
 REOPEN_SECONDS = 5.0
 """After an exception has ended a standing room."""
 _SPARE = "spare"
-WAKES, CROWDED_WAKES, CROWD = 120, 40, 256
-"""Several rooms are woken together, at most so often in a second; less with so many links."""
+WAKES = 120
+"""Several rooms are woken together, at most so often in a second, or less in larger batches."""
+BATCHED_FLUSH_SECONDS = 0.045
 
 
 @define
@@ -44,6 +46,15 @@ def _spares_last(item: tuple[object, _Tenant]) -> bool:
     return item[1].opener == _SPARE
 
 
+def _load_report(room: Room) -> str:
+    name, load = room.plaque.name, room.load
+    if not load.shedding:
+        return f"room {name} no longer overloads the server"
+    return (
+        f"overloaded by room {name}, which takes {load.cost:.0%} of a core: {load.shedding.words}"
+    )
+
+
 class Rooms:
     def __init__(self, board: Switchboard, settings: Settings, bans: Bans, random: Random) -> None:
         self._board, self._settings, self._bans, self._random = board, settings, bans, random
@@ -53,6 +64,7 @@ class Rooms:
         self._standing = dict.fromkeys((DEFAULT_ROOM, *settings.rooms), -math.inf)
         """Those that are always there, each with the time before which it may not reopen."""
         self.draining = False
+        self.overload = Overload(settings.work_clock, board.now)
         self._reviewed_at = board.now
         self._reopen(board.now)
         self.main = self._tenants[DEFAULT_ROOM, b""].room
@@ -117,15 +129,28 @@ class Rooms:
 
     def tick(self, now: float) -> float:
         several = len(self._tenants) > 1
-        for room in self:
-            if room.due <= now or not several:
-                room.tick(now)
+        deadline = self.overload.work_clock() + TURN_SECONDS
+        due_rooms = [room for room in self if room.due <= now or not several]
+        for room in sorted(due_rooms, key=lambda room: room.load.cost):
+            room.load.begin_turn(deadline)
+            room.tick(now)
+            room.load.end_turn()
+        self._shed(now)
         if now - self._reviewed_at > 0.25 or any(room.plaque.fault for room in self):
             self._reviewed_at = now
             self._review(now)
         due = min((room.due for room in self), default=now + 0.25)
-        wakes = CROWDED_WAKES if self._board.links > CROWD else WAKES
+        wakes = WAKES / max(self.overload.batch, 1)
         return math.ceil(due * wakes) / wakes if several else due
+
+    def _shed(self, now: float) -> None:
+        changed = self.overload.review([room.load for room in self], now)
+        self._board.flush_seconds = BATCHED_FLUSH_SECONDS if self.overload.batch else 0
+        for room in self:
+            if room.load in changed:
+                self._board.note(
+                    _load_report(room), bool(room.load.shedding), room=room.plaque.name
+                )
 
     def _lock(self, name: str, password: str) -> bytes:
         text = unicodedata.normalize("NFC", f"room\0{name}\0{password}").encode()
@@ -173,7 +198,7 @@ class Rooms:
             del self._tenants[key]
         self._reopen(now)
 
-    def _end(self, room: Room, fault: Exception, now: float) -> None:
+    def _end(self, room: Room, fault: BaseException, now: float) -> None:
         self._settings.witness.faulted(fault)
         match, settlement = room.mirroring.match, room.settlement
         at = f"in match {match.id} at tick {settlement.tick}" if match and settlement else ""

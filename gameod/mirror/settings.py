@@ -8,6 +8,7 @@ from attrs import Factory, field, frozen
 from gameod.content.pack import Pack
 from gameod.content.schedule import Method
 from gameod.game import AnyGame
+from gameod.mirror.overload import WorkClock
 from gameod.mirror.pruning import POLICIES, Policy
 from gameod.wire.address import Address
 from gameod.wire.crowds import MAX_PER_ADDRESS
@@ -30,7 +31,7 @@ class Witness:
     def merged(self, match: str, me: Member, source: Member, events: list[Event]) -> None:
         """Events that moved the frontier of another mirror's stream."""
 
-    def faulted(self, error: Exception) -> None:
+    def faulted(self, error: BaseException) -> None:
         """An exception is about to end a room."""
 
     def installed(self, decision: Decision) -> None: ...
@@ -69,6 +70,8 @@ class Settings:
     bans: Sequence[Ban] = ()
     keep_bans: Callable[[BanList], object] = lambda _: None
 
+    work_clock: WorkClock = lambda: 0.0
+    """The driver's, by which the load is measured."""
     # For experiments.
     resend: Literal["repeat", "gap", "timeout"] = "repeat"
     """Whether a range is repeated unasked, sent again once later ones are acknowledged, or

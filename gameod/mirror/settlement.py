@@ -189,6 +189,8 @@ class Settlement:
                 self._obey(event, step, settled)
             case _ if event.player not in self.seats or self.seats[event.player].home != member:
                 pass
+            case Leave() if self.seats[event.player].heir:  # the player has only moved
+                self._release(member, Release(event.tick, event.player), settled)
             case Leave():
                 self._leave(event.player, step, settled)
             case Release():
