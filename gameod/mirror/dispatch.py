@@ -14,10 +14,6 @@ from gameod.wire.codec import encode
 from gameod.wire.patches import patch
 from gameod.wire.play import Changes, Seated
 
-LINKS_PER_SKIP = 128
-"""For each so many in all rooms, settled changes wait for one more update, up to `MAX_SKIPS`."""
-MAX_SKIPS = 3
-
 
 class Dispatch:
     """Lasts as long as one copy of the match."""
@@ -29,8 +25,8 @@ class Dispatch:
         self._world, self._number = b"", 0
         self._skipped, self._told_at = 0, 0
 
-    def changes_due(self, links: int) -> bool:
-        due = self._skipped >= min(links // LINKS_PER_SKIP, MAX_SKIPS)
+    def changes_due(self, batch: int) -> bool:
+        due = self._skipped >= batch
         self._skipped = 0 if due else self._skipped + 1
         return due
 

@@ -6,6 +6,7 @@ from typing import Any
 from gameod.game import TICK_RATE
 from gameod.mirror import status
 from gameod.mirror.mirroring import SEND_TICKS
+from gameod.mirror.overload import Shedding
 from gameod.mirror.room import Room
 from gameod.mirror.server import Server
 from gameod.mirror.settings import Witness
@@ -24,7 +25,7 @@ class Tally(Witness):
         self.offered += original
         self.pruned += original - kept
 
-    def faulted(self, error: Exception) -> None:
+    def faulted(self, error: BaseException) -> None:
         self.faults += 1
 
 
@@ -39,6 +40,8 @@ def mirror_trouble(server: Server) -> str | None:
             return f"the room {name} has no majority of the mirrors"
         if not room.settlement:
             return f"the room {name} is waiting for the state of its match"
+        if room.load.shedding is Shedding.CLOCK:
+            return f"overloaded by the room {name}: {room.load.shedding.words}"
     return None
 
 
@@ -60,8 +63,20 @@ def mirror_figures(server: Server, tally: Tally, now: float, chosen: str = "") -
         "events_offered": tally.offered,
         "events_pruned": tally.pruned,
         "faults": tally.faults,
+        "load": server.rooms.overload.load,
+        "shedding": _shedding(server),
         "content_bytes": server.room.plaque.board.poured,
     }
+
+
+def _shedding(server: Server) -> dict[str, int]:
+    """By room. Those that players named share the empty name, so that the labels stay few."""
+    standing = DEFAULT_ROOM, *server.settings.rooms
+    steps = dict.fromkeys(("", *standing), 0)
+    for room in server.rooms:
+        label = room.plaque.name if room.plaque.name in standing else ""
+        steps[label] = max(steps[label], room.load.shedding.value)
+    return steps
 
 
 def _room(server: Server, room: Room) -> dict[str, Any]:

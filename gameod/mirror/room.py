@@ -261,7 +261,7 @@ class Room:
             self._advice = advice
         self.masters.tend(self._advice, now)
         guests, dispatch = self.guests.values(), self._dispatch
-        if not dispatch or dispatch.changes_due(self._board.links):
+        if not dispatch or dispatch.changes_due(self.load.batch):
             self._check_guests(self._advice, now)
             if dispatch and self._gatherer and self._feed:
                 changes = self._gatherer.difference()

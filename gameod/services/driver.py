@@ -21,6 +21,7 @@ from gameod.services.reactor import run_reactor, steady_reactor
 from gameod.services.sockets import EVERYWHERE, Sockets
 from gameod.services.streams import Stream, TcpPort
 from gameod.services.tls import Answering, Dialling
+from gameod.services.work_timer import WorkTimer
 from gameod.wire.crowds import MAX_PER_ADDRESS
 from gameod.wire.node import (
     Action,
@@ -68,13 +69,14 @@ class Driver:
         self._record: Callable[[Entry], None] | None = None
         self._streams: dict[int, Stream] = {}
         self._ports: list[Any] = []
-        self._udp = Sockets(self._datagrams, multicast or Multicast(), self._loop)
+        self._udp = Sockets(self._timed_datagrams, multicast or Multicast(), self._loop)
         self.prepare_to_cast, self.gather = self._udp.prepare_to_cast, self._udp.gather
         self._actions: deque[Action] = deque()
         self._acting = False
         self._timer: Timer | None = None
         self._due, self._stopped = math.inf, False
         self._waiting: list[Deferred[None]] = []
+        self.work = WorkTimer(self.now)
 
     def listen(
         self, identity: Identity, port: int, interface: str = "", per_address: int = MAX_PER_ADDRESS
@@ -149,10 +151,11 @@ class Driver:
         began = self.now()
         due = began + _RETRY_SECONDS  # stands if the node raises
         try:
-            self._own_up(began - self._due, began)
-            self._udp.read()
-            due = self._node.tick(self.now())
-            self.act()
+            with self.work:
+                self._own_up(began - self._due, began)
+                self._udp.read()
+                due = self._node.tick(self.now())
+                self.act()
             self._own_up(self.now() - began, began)
         finally:
             self._set_timer(due)
@@ -201,6 +204,10 @@ class Driver:
                 note(text, warning, **fields)
             case Entry() if self._record:
                 self._record(action)
+
+    def _timed_datagrams(self, *arguments: Any) -> None:
+        with self.work:
+            self._datagrams(*arguments)
 
     def _datagrams(self, arrivals: list[tuple[bytes, Place]]) -> None:
         now, hear = self.now(), self._node.datagram

@@ -45,6 +45,11 @@ def _server(figures: Figures) -> Iterator[Metric]:
     yield by_mirror("mirror_loss_ratio", "Recent loss of datagrams to another mirror", "loss")
     yield gauge("player_loss_ratio", "Mean recent loss to the players", figures["player_loss"])
     yield gauge("mirrors", "Members of the main room's match", _members(rooms))
+    yield gauge("load_ratio", "Share of the time at work, or waiting for a core", figures["load"])
+    about = "Work shed: 0 none, 1 bots' thoughts, 2 batched changes, 3 a slowed clock"
+    yield _gauges("overloaded", about, "room", figures["shedding"])
+    slowest = min((room["speed"] for room in rooms), default=None)
+    yield gauge("game_speed_ratio", "Game time over real time, in the slowest room", slowest)
     yield _gauges("rooms", "Rooms at this mirror", "kind", kinds)
     yield gauge("rooms_stalled", "Rooms without a majority", len(rooms) - total("working"))
     yield _gauges("players", "Seats taken, over all mirrors", "kind", seated)

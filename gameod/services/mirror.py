@@ -20,6 +20,7 @@ from gameod.services.identity import Identity
 from gameod.services.matchlog import MatchLog
 from gameod.services.publicity import Announcement
 from gameod.services.reactor import steady_reactor
+from gameod.services.watchdog import Watchdog
 
 DRAIN_SECONDS = 5.0
 
@@ -45,8 +46,15 @@ class MirrorService(Service):
         port = self.driver.listen(identity, settings.port, interface, settings.max_per_address)
         self.driver.gather(GATHER_SECONDS, CROWD)
         # Those who come while the content is made or read wait for it, and are not refused.
-        self._settings = attrs.evolve(settings, port=port, content=content(), witness=self._tally)
+        self._settings = attrs.evolve(
+            settings,
+            port=port,
+            content=content(),
+            witness=self._tally,
+            work_clock=self.driver.work.seconds,
+        )
         self._interface = interface
+        self._watchdog = Watchdog(settings.game)
         self._log = MatchLog(log) if log else None
         publicity, now = publicity or Publicity(), self.driver.now()
         self._server = ListedServer(self._settings, publicity, random.SystemRandom(), now, known)
@@ -60,6 +68,7 @@ class MirrorService(Service):
             self._interface, settings.advertise, settings.port, settings.fingerprint, settings.rooms
         )
         self._announcement.start()
+        self._watchdog.start()
         self.driver.start(self._server, self._log.append if self._log else None)
         self._server.on_drain = lambda: steady_reactor().callLater(0, steady_reactor().stop)
 
@@ -86,6 +95,7 @@ class MirrorService(Service):
         silenced = self._announcement.stop()
         while not self._server.drained and self.driver.now() < deadline:
             await deferLater(steady_reactor(), 0.02)
+        self._watchdog.stop()
         await self.driver.stop()
         await silenced
         if self._log:

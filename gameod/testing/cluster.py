@@ -29,6 +29,8 @@ from gameod.wire.admin import Operator
 
 MAX_HELD_TICKS = int(2.5 * MAX_UNSETTLED_SECONDS * TICK_RATE)
 MAX_BACKLOG = 1 << 20
+MAX_TURN = 1.0
+"""Seconds for which an overloaded mirror may work without hearing anyone."""
 ADMIN_SECRET = "a secret of the simulated operator"
 
 
@@ -50,6 +52,7 @@ class Cluster:
         self.game, self.network = game, Network(seed, conditions)
         self.names = [chr(ord("a") + index) for index in range(mirrors)]
         self._drift = drift
+        self._costs: dict[tuple[str, str], float] = {}
         parsed = read_rules(game, rules)
         self._settings = Settings(  # `settings` are its other fields
             game=game,
@@ -79,6 +82,7 @@ class Cluster:
         """Start a mirror, or start it again with nothing but its name."""
         peers = tuple(Address(other) for other in self.names if other != name)
         own = {"name": name, "fingerprint": Network.fingerprint(name), "peers": peers, **settings}
+        own["work_clock"] = lambda: self.network.worked[name]
         host = self.network.start(
             name,
             DEFAULT_PORT,
@@ -177,6 +181,27 @@ class Cluster:
         for source, target in itertools.product(inside, self.names):
             if target not in inside:
                 self.network.change(source, target, both=not one_way, up=False)
+
+    def overload(self, name: str, *, think: float = 0, step: float = 0) -> None:
+        """Make each call of the game's `think` and `step` take so many seconds at this mirror."""
+        if not (self._costs or think or step):
+            return
+        if not self._costs:
+            self._charge("think")
+            self._charge("step")
+        self._costs[name, "think"], self._costs[name, "step"] = think, step
+
+    def _charge(self, method: str) -> None:
+        network, call = self.network, getattr(self.game, method)
+
+        def charged(*arguments: Any) -> Any:
+            if host := network.calling:
+                network.spend(self._costs.get((host.name, method), 0))
+                if host.paused_until > network.now + MAX_TURN:
+                    raise Violation(f"stall: mirror {host.name} did not answer for {MAX_TURN:g} s")
+            return call(*arguments)
+
+        setattr(self.game, method, charged)
 
     def heal(self) -> None:
         """Bring every link up. Loss and delay stay as they are."""

@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from random import Random
 from typing import Final, Generic, TypeVar
@@ -126,6 +126,9 @@ class Network:
         """How often one has."""
         self.stream_losses: list[str] = []
         """Each time that a node read something other than the next that was written to it."""
+        self.calling: Host[Node] | None = None
+        self.worked: dict[str, float] = defaultdict(float)
+        """Seconds by machine. Work takes no time, unless it calls `spend`."""
         self._hosts: dict[Place, Host[Node]] = {}
         self._machines: set[str] = set()
         self._groups: dict[Place, dict[Host[Node], bool]] = {}
@@ -161,6 +164,12 @@ class Network:
     def stall(self, host: Host[N], seconds: float) -> None:
         """The process runs, but reads none of its streams for a while."""
         host.stalled_until = self.now + seconds
+
+    def spend(self, seconds: float) -> None:
+        """The node that is being called works for so long, and hears nothing meanwhile."""
+        if host := self.calling:
+            self.worked[host.name] += seconds
+            host.paused_until = max(host.paused_until, self.now) + seconds
 
     def rebind(self, host: Host[N], port: int) -> None:
         """A NAT gives the host another UDP port."""
@@ -272,7 +281,9 @@ class Network:
         if self.now < host.paused_until:  # a driver reads what has come before it ticks
             self.at(host.paused_until + 1e-6 * last, lambda: self._call(host, call, last))
             return
+        self.calling = host
         call(host.node, host.now)
+        self.calling = None
         self._act(host)
 
     def _act(self, host: Host[N]) -> None:

@@ -127,6 +127,15 @@ class Storyteller:
             self._network.change(name, other, udp=False)
         return f"block UDP at {name}"
 
+    def overload(self) -> str:
+        """Bots that would take several cores, or a step that takes two, here or everywhere."""
+        names = self._random.choice(([self._victim()], self._cluster.names))
+        costs = self._random.choice(({"think": 0.1}, {"step": 0.03}))
+        for name in names:
+            self._cluster.overload(name, **costs)
+        self._network.run(self._random.uniform(0.5, 2))
+        return f"overload {', '.join(names)}: {costs}"
+
     def heal(self) -> str:
         self._cluster.heal()
         return "heal"
@@ -134,7 +143,7 @@ class Storyteller:
 
 FAULTS = (
     "crash", "drain", "restart", "pause", "partition", "one_way", "links", "narrow", "block_udp",
-    "heal",
+    "heal", "overload",
 )  # fmt: skip
 
 
@@ -202,6 +211,7 @@ def _tell(cluster: Cluster, random: Random, report: Report, faults: int, deadlin
     for source, target in itertools.permutations(cluster.names, 2):
         cluster.network.change(source, target, rate=0, udp=True)
     for name in cluster.names:
+        cluster.overload(name)
         if name not in cluster.mirrors:
             cluster.start(name)
     cluster.expect_whole(deadline)

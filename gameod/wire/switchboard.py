@@ -29,9 +29,6 @@ STALL = 0.2
 PROBE_SECONDS = 2.0
 WRITE_BURST = 128 << 10
 """What a stream takes at once from a writer that asks. Only then can the driver push back."""
-MANY_LINKS = 64
-SWEEP_SECONDS = 0.045
-"""With more links than that, they are flushed this often instead of on every tick."""
 _INSECURE = Security(b"", "")
 
 
@@ -89,6 +86,8 @@ class Switchboard:
         """Takes the datagrams that belong to no link."""
         self.complain = Complaints(self.note)
         self._lobby = Lobby[Call](MAX_UNADMITTED)
+        self.flush_seconds = 0.0
+        """A busy server flushes its links this often, and not on every tick."""
         self.poured = 0
         """Bytes written on content channels."""
         self.slack, self._run = Slack(), run
@@ -183,7 +182,7 @@ class Switchboard:
                 break
             self._fail(call, Farewell("no answer", final=False), now)
         due = self._run(now)
-        if len(self._routes) > MANY_LINKS and now - self._swept < SWEEP_SECONDS:
+        if now - self._swept < self.flush_seconds:
             return due
         self._swept = now
         for route in list(self._routes.values()):
@@ -257,10 +256,6 @@ class Switchboard:
     def keep(self, call: Call) -> None:
         """Admit a stream that makes no link. Its caller goes on hearing it, and must close it."""
         self._stop_waiting(call)
-
-    @property
-    def links(self) -> int:
-        return len(self._routes)
 
     def is_open(self, call: Call) -> bool:
         return call.stream in self._calls
