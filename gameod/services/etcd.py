@@ -55,7 +55,7 @@ class Etcd:
     def __init__(self, urls: Sequence[str], access: Access) -> None:
         self.urls = list(urls)
         """The one in use comes first."""
-        self._access, self._token = access, ""
+        self.access, self._token = access, ""
         self._reactor = reactor = steady_reactor()
         self._pool: Any = _QuietPool(reactor)  # type: ignore[no-untyped-call]
         agent = client.Agent(reactor, _Policy(access), pool=self._pool)  # type: ignore[no-untyped-call]
@@ -63,7 +63,7 @@ class Etcd:
 
     async def call(self, path: str, **request: Any) -> dict[str, Any]:
         """Raises EtcdError, after which the next member has its turn."""
-        access = self._access
+        access = self.access
         if access.user and not self._token:
             proof = {"name": access.user, "password": access.password}
             self._token = (await self._try("auth/authenticate", proof)).get("token", "")

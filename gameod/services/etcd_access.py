@@ -25,6 +25,7 @@ class Access:
     identity: Identity | None = None
     user: str = ""
     password: str = field(default="", repr=False)
+    compact: bool = True
 
 
 @arguments.argument
@@ -62,6 +63,8 @@ def add_options(parser: daemon.Parser) -> None:
     option("--etcd-key", "PEM", "the key of --etcd-certificate", type=path)
     option("--etcd-user", "NAME", "one of etcd's users")
     option("--etcd-password-file", "FILE", "that user's", type=arguments.password_file)
+    about = "leave etcd's history to its own --auto-compaction-retention"
+    parser.add_argument("--no-etcd-compaction", action="store_true", help=about)
 
 
 def from_options(args: argparse.Namespace) -> Access:
@@ -82,4 +85,5 @@ def from_options(args: argparse.Namespace) -> Access:
         identity=args.etcd_key and read_identity(args.etcd_certificate, args.etcd_key),
         user=args.etcd_user or "",
         password=args.etcd_password_file or "",
+        compact=not args.no_etcd_compaction,
     )

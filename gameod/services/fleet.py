@@ -17,6 +17,7 @@ from twisted.logger import Logger
 from gameod.directory.messages import LEASE_SECONDS
 from gameod.directory.registry import Registration
 from gameod.directory.shared import SharedRegistry
+from gameod.services.compaction import Compactor
 from gameod.services.driver import note
 from gameod.services.etcd import Etcd, EtcdError
 from gameod.services.reactor import steady_reactor
@@ -46,6 +47,7 @@ class Fleet:
     def __init__(self, etcd: Etcd, prefix: str, registry: SharedRegistry) -> None:
         self._etcd, self._registry, self._prefix = etcd, registry, f"{prefix}v1/".encode()
         self._range = {"key": _text(self._prefix), "range_end": _text(self._prefix[:-1] + b"0")}
+        self._compactor = Compactor(etcd) if etcd.access.compact else None
         self._holder = ""
         self._revision = 0
         self._copies: dict[str, _Copy] = {}
@@ -72,6 +74,7 @@ class Fleet:
                 await self._renew()
                 await self._read()
                 await self._write()
+                await self._compact()
             except EtcdError as error:
                 failures.append(str(error))
             except Exception:  # or there would be no further round
@@ -105,6 +108,8 @@ class Fleet:
         for pair in sorted(answer.get("kvs", ()), key=lambda pair: int(pair["mod_revision"])):
             self._copies.pop(pair["key"], None)
             self._copies[pair["key"]] = self._copy(pair)
+            if self._compactor:
+                self._compactor.count(len(pair["key"]) + len(pair.get("value", "")))
         if len(self._copies) != int(answer.get("count", 0)):  # it counts the unchanged too
             answer = await call("kv/range", **self._range, keys_only=True)
             keys = {pair["key"] for pair in answer.get("kvs", ())}
@@ -130,6 +135,11 @@ class Fleet:
         changes = list(itertools.islice(self._changes(), MAX_CHANGES * MAX_TRANSACTIONS))
         for start in range(0, len(changes), MAX_CHANGES):
             await self._etcd.call("kv/txn", success=changes[start : start + MAX_CHANGES])
+
+    async def _compact(self) -> None:
+        if self._compactor:
+            now = self._reactor.seconds()
+            await self._compactor.compact_if_due(self._revision, self._range, now)
 
     def _changes(self) -> Iterator[dict[str, Any]]:
         """From what etcd was seen to hold, so that whatever failed or was lost is written again."""

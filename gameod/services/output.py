@@ -39,6 +39,8 @@ class Output(io.RawIOBase):
     def __init__(self) -> None:
         self.dropped = 0
         self._reported = 0
+        self._cut = False
+        """Whether what was last taken ends in the middle of a line."""
         self.notice: Callable[[int], str] = lambda count: dropped_notice(count) + "\n"
         outputs.append(self)
 
@@ -61,8 +63,11 @@ class Output(io.RawIOBase):
     @abc.abstractmethod
     def write(self, data: Any) -> int: ...
 
+    def _notice_line(self) -> bytes:
+        return b"\n" * self._cut + self.notice(self.dropped - self._reported).encode()
+
     def _drop(self, data: bytes) -> None:
-        self.dropped += len(data.splitlines())
+        self.dropped += data.count(b"\n")
 
 
 class FileOutput(Output):
@@ -71,8 +76,7 @@ class FileOutput(Output):
     def __init__(self, put: Callable[[bytes], int]) -> None:
         super().__init__()
         self._put = put
-        self._cut = False
-        """Whether the file ends in the middle of a line."""
+        self._failing = False
         self._lock = threading.RLock()
 
     def write(self, data: Any) -> int:
@@ -83,20 +87,22 @@ class FileOutput(Output):
                 self._write_all(lines)
             except OSError as error:
                 self._drop(lines)
+                self._failing = True
                 disk.failed("log", error, retry=lambda: self.write(b""))
         return len(lines)
 
     def _write_notice(self) -> None:
-        if self.dropped > self._reported:
-            notice = self.notice(self.dropped - self._reported)
-            self._write_all(b"\n" * self._cut + notice.encode())
+        if self._failing:
+            self._write_all(self._notice_line())
             self._reported = self.dropped
+            self._failing = False
             disk.written("log")
 
     def _write_all(self, data: bytes) -> None:
         while data:
-            data = data[self._put(data) :]
-            self._cut = bool(data)
+            written = self._put(data)
+            self._cut = not data[:written].endswith(b"\n")
+            data = data[written:]
 
 
 class PipeOutput(Output):
@@ -131,6 +137,7 @@ class PipeOutput(Output):
     def _enqueue(self, data: bytes) -> None:
         self._queue.append(data)
         self._queued_bytes += len(data)
+        self._cut = not data.endswith(b"\n")
         self._changed.notify_all()
 
     def _pump(self) -> None:
@@ -146,7 +153,7 @@ class PipeOutput(Output):
                     self._queued_bytes -= len(self._queue.popleft())
                 if self._overflowing and not self._queue:
                     self._overflowing = False
-                    self._enqueue(self.notice(self.dropped - self._reported).encode())
+                    self._enqueue(self._notice_line())
                     self._reported = self.dropped
                 self._changed.notify_all()
 

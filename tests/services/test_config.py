@@ -98,11 +98,14 @@ def test_one_file_serves_every_daemon(read):
 
 
 def test_the_manuals_file_serves_every_daemon(read, tmp_path):
-    for name in "mirrors", "admin", "relays":
+    for name in "mirrors", "admin", "relays", "directory":
         (tmp_path / "etc" / f"{name}.secret").write_text(SECRET)
     text = (DEPLOY / "gameod.toml").read_bytes()
     ports = [read(text, daemon=each)["http_port"] for each in (server, relay, directory)]
     assert ports == [9460, 9470, 9450]
+    asked = read(text, daemon=directory)["secret_file"]
+    assert asked
+    assert read(text, daemon=server)["directory"].secret == asked
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")

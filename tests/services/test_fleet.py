@@ -15,7 +15,7 @@ from gameod.directory.directories import Directories
 from gameod.directory.messages import Door, RelayClaim
 from gameod.directory.registrar import Registrar
 from gameod.online import connect
-from gameod.services import directory, fleet, server
+from gameod.services import compaction, directory, fleet, server
 from gameod.services.browsing import browse
 from gameod.services.driver import Driver
 from gameod.services.local import free_ports
@@ -219,3 +219,30 @@ def test_too_many_directories_are_refused(capsys):
     with pytest.raises(SystemExit):
         made(server, *(f"--directory=localhost:{port}" for port in range(1, 10)))
     assert "at most 8 directories" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_etcds_history_is_compacted_but_not_from_under_its_other_users(
+    machine, stack, monkeypatch, shared
+):
+    monkeypatch.setattr(compaction, "HISTORY_BYTES", 1)
+    (member,) = cluster(machine, 1)
+    if shared:
+        member.call("kv/put", key="eA==", value="eA==")
+    events = stack.enter_context(capturedLogs())
+    address = in_process(stack, f"--etcd={member.url}", "--secret-file=secret")
+
+    def revision():
+        return int(member.call("kv/range", key="eA==")["header"]["revision"])
+
+    first = revision()
+    for number in range(4):
+        before = revision()
+        register(stack, f"relay {number}", address)
+        turn_until(lambda before=before: revision() > before)
+    if shared:
+        assert member.call("kv/range", key="eA==", revision=first)["count"] == "1"
+    else:
+        with pytest.raises(AssertionError, match="has been compacted"):
+            member.call("kv/range", key="eA==", revision=first)
+    assert not [event for event in events if "cannot compact" in event.get("text", "")]
