@@ -67,7 +67,13 @@ class Relay(Endpoint):
         self._tuner: Tuner | None = None
         if settings.upstream:
             self._tuner = Tuner(
-                board, settings.upstream, {}, random, self, id=self.feeder.id, relay=True
+                board,
+                settings.upstream,
+                settings.known,
+                random,
+                self,
+                id=self.feeder.id,
+                relay=True,
             )
             self._tuner.tree_secret = settings.tree_secret
         else:

@@ -16,7 +16,7 @@ from gameod.wire.play import MAX_FROM_MIRROR, Mirrors
 from gameod.wire.switchboard import Call, Switchboard
 from gameod.wire.text import printable
 from gameod.wire.tree import Tree
-from gameod.wire.trust import doubt
+from gameod.wire.trust import Introductions, doubt
 
 MAX_MIRRORS = 64
 RETRY_SECONDS, REFUSED_SECONDS = 0.5, 5.0
@@ -35,6 +35,8 @@ class Seat:
         self._board, self._secret, self.cutter = board, settings.secret, cutter
         self._servers, self._on_welcome = settings.servers, on_welcome
         self._may_air_private = bool(settings.password) or settings.open
+        self._known = settings.known
+        self._introductions = Introductions(settings.known)
         self._learnt: dict[str, Address] = {}
         self._calls: dict[Address, Call] = {}
         self._due: dict[Address, float] = {}
@@ -85,7 +87,7 @@ class Seat:
 
     def secured(self, call: Call, now: float) -> None:
         assert call.address
-        if reason := doubt(call, {}):
+        if reason := doubt(call, self._known):
             self._refuse(call, reason, now)
             return
         cutter, proof = self.cutter, self._proof(call)(dialler=True)
@@ -137,6 +139,7 @@ class Seat:
         for contact in advice.others:
             if contact.name in self._learnt or len(self._learnt) < MAX_MIRRORS:
                 self._learnt[contact.name] = contact.address(sender)
+                self._introductions.add(self._learnt[contact.name])
 
     # The link
 

@@ -1,6 +1,6 @@
 """What a relay is told at its start."""
 
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 
 from attrs import field, frozen
 
@@ -37,6 +37,8 @@ class RelaySettings:
     max_per_address: int = MAX_PER_ADDRESS
     tree_secret: str = field(default="", repr=False)
     """Without it, anyone may follow this relay as a relay, and none is sent spectators."""
+    known: MutableMapping[str, str] = field(factory=dict, eq=False, repr=False)
+    """The fingerprints of the mirrors, relays and directories that it has verified."""
     group: Place | None = None
     parity: float = PARITY
     director: Callable[[str, Callable[[str], object]], Directing] | None = None

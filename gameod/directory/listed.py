@@ -194,7 +194,7 @@ class ListedRelay(Relay):
         recorder: Recorder | None = None,
     ) -> None:
         self._signed = b""
-        self._herald = _Herald("relay", settings, publicity, self._claims)
+        self._herald = _Herald("relay", settings, publicity, self._claims, settings.known)
         super().__init__(settings, random, now, recorder, self._herald.switchboard)
 
     def close(self, now: float) -> None:

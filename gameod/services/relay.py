@@ -23,6 +23,7 @@ from gameod.services import arguments, daemon
 from gameod.services.arguments import argument, number, whole_number
 from gameod.services.driver import Driver, note
 from gameod.services.errors import explained
+from gameod.services.home import KnownServers
 from gameod.services.identity import Identity
 from gameod.services.multicast import Multicast
 from gameod.services.publicity import Announcement, add_options
@@ -207,6 +208,7 @@ def _service(args: argparse.Namespace) -> RelayService:
         max_spectators=args.max_spectators,
         max_per_address=args.max_per_address,
         tree_secret=args.tree_file or "",
+        known=KnownServers(args.state_dir),
         group=args.multicast,
         parity=args.parity,
         director=functools.partial(hire, game=args.game, taste=args.taste),
