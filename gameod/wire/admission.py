@@ -33,9 +33,8 @@ class Contact(Message, frozen=True):
     def address(self, sender: Address) -> Address:
         """A loopback host, too, means the sender's machine and not the receiver's."""
         local = not self.host or (Address(self.host).is_loopback and not sender.is_loopback)
-        return Address(
-            sender.host if local else self.host, self.port, sender.room, self.fingerprint
-        )
+        host = sender.host if local else self.host
+        return Address(host, self.port, sender.room, self.fingerprint, learnt=True)
 
 
 class PlayerHello(Message, frozen=True, tag=0):

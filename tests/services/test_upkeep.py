@@ -167,7 +167,9 @@ def test_a_local_server_goes_on_when_nobody_reads_its_parents_errors(machine, no
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     parent = machine.enter_context(subprocess.Popen([sys.executable, "-c", program], **pipes))
     machine.callback(parent.kill)
-    with connect(parent.stdout.readline().decode(), name="ada", games=lambda _: find_game(str(noisy))) as connection:
+    with connect(
+        parent.stdout.readline().decode(), name="ada", games=lambda _: find_game(str(noisy))
+    ) as connection:
         assert settle(connection) is None
 
 
