@@ -16,6 +16,7 @@ import attrs
 
 from gameod.game import AnyGame, Game
 from gameod.tomlfile import nearest
+from gameod.versions import version_of
 
 GROUP = "gameod.games"
 
@@ -151,6 +152,8 @@ def _game(found: Any, reference: str) -> AnyGame:
     if not all(hasattr(game, f"{part}_type") for part in ("world", "body", "command")):
         name = type(game).__name__
         raise ValueError(f"name the classes of {name}: class {name}(Game[World, Body, Command])")
+    with _loading(reference):
+        version_of(game)  # now, while its file is still what was imported
     return game
 
 

@@ -216,6 +216,10 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     `Game[World, Body, Command]` as the base sets `world_type`, `body_type` and `command_type`.
     """
 
+    title: ClassVar[str] = ""
+    """The game's name as people write it."""
+    version: ClassVar[str] = ""
+    """Copies with different texts here refuse each other, as do any whose rules differ."""
     rules_type: ClassVar[type] = NoRules
     """Integers with defaults, which `--set` changes. A validator may raise ValueError."""
     world_type: ClassVar[type]
@@ -253,7 +257,7 @@ class Game(abc.ABC, Generic[World, Body, Command]):
 
     @abc.abstractmethod
     def start(self, rules: Any, seed: int) -> World:
-        """The first world."""
+        """The first world. `seed` is secret: keep it in a `Dice`, and in no other field."""
 
     @abc.abstractmethod
     def control(self, body: Body, command: Command, nearby: Nearby[World, Body]) -> Body | None:

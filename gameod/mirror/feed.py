@@ -80,7 +80,8 @@ class Feed:
         self._news: list[Announced] = []
 
     def add(self, settled: Settled) -> None:
-        self._motions += ((m.player, m.tick, m.state, m.critical) for m in settled.moves)
+        public = self._gatherer.state.public_body
+        self._motions += ((m.player, m.tick, public(m.state), m.critical) for m in settled.moves)
         for outcome, line in zip(settled.outcomes, settled.lines, strict=True):
             details = msgspec.json.encode(dict(outcome.details))
             actors = list(outcome.actors)

@@ -69,18 +69,6 @@ class Ledger:
         self._agreed = {m: count for m, count in self._agreed.items() if m in members}
         self.differing = {m: report for m, report in self.differing.items() if m in members}
 
-    def outvoted(self, view: View) -> bool:
-        """Whether this mirror is the one to be repaired.
-
-        It is if a quorum has another digest. If no digest has a quorum, the lowest name's stands.
-        """
-        differing = self.differing
-        for report in differing.values():
-            if view.is_quorum({member for member in differing if differing[member] == report}):
-                return True
-        rest = set(view.members).difference(differing)
-        return view.members[0] in differing and not view.is_quorum(rest)
-
     def confirm(self, view: View, me: Member) -> Iterator[tuple[int, bytes]]:
         """The lines, with their numbers, that a quorum has newly agreed on."""
         while self.confirmed < self.count:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from gameod.game import AnyGame, Nearby, Track
 from gameod.mirror.settlement import Settlement
 from gameod.mirror.stream import Stream
@@ -14,10 +16,12 @@ class Live:
         self,
         game: AnyGame,
         read_body: Callable[[bytes], Any],
+        public_body: Callable[[bytes], bytes],
         settlement: Settlement,
         streams: Mapping[Member, Stream],
     ) -> None:
         self._game, self._read_body = game, read_body
+        self._public_body = public_body
         self._settlement, self._streams = settlement, streams
         self.nearby: Nearby[Any, Any] = Nearby(
             settlement.tick, settlement.world, settlement.scenery, settlement.players
@@ -92,6 +96,8 @@ class Live:
         if track and track.epoch == move.epoch and not (moves and moves[-1].tick >= move.tick):
             track._wake(move.tick)
             track.states.append((move.tick, self._read_body(move.state)))
+            if (state := self._public_body(move.state)) is not move.state:
+                move = replace(move, state=state)
             moves.append(move)
             self._fresh.setdefault(move.player, []).append(move)
             self._unsettled.add(move.player)

@@ -8,6 +8,7 @@ import msgspec
 
 from gameod.game import TICK_RATE
 from gameod.mirror.ballots import Ballots
+from gameod.mirror.checksums import Checksums
 from gameod.mirror.ledger import Ledger
 from gameod.mirror.live import Live
 from gameod.mirror.outbox import pack
@@ -25,7 +26,9 @@ class State:
 
     def __init__(self, match: "Match", settlement: Settlement, ledger: Ledger) -> None:
         self.settlement, self.ledger = settlement, ledger
-        self.live = Live(match.settings.game, match.read_body, settlement, match.streams)
+        self.public_body = match.public_body
+        game, streams = match.settings.game, match.streams
+        self.live = Live(game, match.read_body, match.public_body, settlement, streams)
 
 
 class Match:
@@ -43,9 +46,11 @@ class Match:
         self.streams: dict[Member, Stream] = {}
         self.state: State | None = None
         self.read_body: Callable[[bytes], Any] = functools.lru_cache(4096)(codecs.body.decode)
+        self.public_body = codecs.public_body
         self._codecs, self._room, self._send = codecs, room, send
         self._tag = int(self.id[:4], 16)
         self._pruner = Pruner(settings.game, settings.policy, self.read_body)
+        self.checksums = Checksums(settings.game, codecs, self.id, self._pruner.may_drop)
         self._packed: dict[tuple[int, int], list[Range]] = {}
         self._snapshot: Snapshot | None = None
         self._safe = 0
@@ -55,7 +60,7 @@ class Match:
         self._log = Stream(decision.view.at - 1)
         """This mirror's own events, never pruned."""
         if decision.view.number == 1:
-            world = settings.game.start(settings.rules, decision.view.seed)
+            world = settings.game.start(settings.rules, decision.seed)
             settlement = Settlement(settings.game, codecs, world)
             self.state = State(self, settlement, Ledger(room, self.id, 0, []))
 
@@ -127,6 +132,7 @@ class Match:
             self._took(member, streams[member].take_ready())
         if self.state:
             self.state.ledger.keep_only(view.members)
+        self.checksums.keep_only(view.members)
         self.settings.witness.installed(decision)
 
     # Events
@@ -170,7 +176,8 @@ class Match:
         events = self._log.between(lo, hi).events
         if not self.state or not events:
             return events
-        kept = self._pruner.prune(events, self.state.live.nearby)
+        pruning = self.checksums.pruned_until is None
+        kept = self._pruner.prune(events, self.state.live.nearby) if pruning else events
         self.settings.witness.packed(len(events), len(kept))
         return kept
 
@@ -194,6 +201,7 @@ class Match:
         lines = {}
         while settlement.tick < limit:
             settled = settlement.step(self.streams)
+            self.checksums.settled(settlement, self.view)
             if settled.placed:
                 state.live.replace(sorted(settled.placed))
             for outcome in settled.outcomes:

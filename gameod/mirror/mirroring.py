@@ -13,9 +13,10 @@ from gameod.mirror.plaque import Plaque
 from gameod.mirror.settings import Settings
 from gameod.wire.address import DEFAULT_ROOM
 from gameod.wire.codec import GameCodecs, Malformed
-from gameod.wire.events import Join, Member, Release
+from gameod.wire.events import SEED_BITS, Join, Member, Release
 from gameod.wire.mirroring import (
     BanList,
+    Checksum,
     Decision,
     Digest,
     Dissent,
@@ -101,7 +102,7 @@ class Mirroring:
                 self._collect(match)
         elif not self.stopping and (members := membership.founders(now)):
             view = View(f"{self._random.getrandbits(64):016x}", 1, 1, members)
-            self._decide(Decision(view, []), now)
+            self._decide(Decision(view, [], self._random.getrandbits(SEED_BITS)), now)
         membership.look(self.match, now)
         self._tell_standing(now)
 
@@ -109,6 +110,7 @@ class Mirroring:
         """Send this mirror's events, and log the outcomes that a majority agrees on."""
         if not (match := self.match):
             return
+        self._compare_states(match)
         self._keep_ledger(match)
         self._share_state(match)
         tick = match.frontier
@@ -151,6 +153,9 @@ class Mirroring:
             peer.digests.append(message)
         elif not match or not peer.in_match(match.id):
             return
+        elif isinstance(message, Checksum):
+            if peer.member in match.view.members:
+                match.checksums.hear(peer.member, message)
         elif isinstance(message, Snapshot):
             match.offer_snapshot(message)
         elif isinstance(message, Vote):
@@ -259,6 +264,31 @@ class Mirroring:
                 peer.link.put(snapshot)
                 peer.wants_snapshot = 0
 
+    def _compare_states(self, match: Match) -> None:
+        checksums = match.checksums
+        for member, tick, fields in checksums.compare():
+            self._settings.witness.differed(match.id, match.me, member, fields)
+            where = f"at tick {tick}, in {', '.join(fields)}"
+            self._plaque.note(f"the state differs from that of mirror {member.name} {where}", True)
+            self._stop_pruning(match, "the mirrors' states differ")
+        if checksums.others_stopped_pruning:
+            self._stop_pruning(match, "another mirror has found that the states differ")
+        if latest := checksums.latest:
+            for peer in self.membership.members:
+                peer.tell(latest)
+        if not self._resigning and checksums.outvoted(match.view):
+            self._resigning = True
+            self._plaque.note("this mirror's state is outvoted, so it will take the others'", True)
+
+    def _stop_pruning(self, match: Match, reason: str) -> None:
+        if match.checksums.pruned_until is None:
+            match.checksums.pruned_until = match.frontier
+            self._plaque.note(
+                f"pruning is off for the rest of this match, since {reason}: "
+                "check_game shows whether the game's `obsolete` is the cause",
+                True,
+            )
+
     def _keep_ledger(self, match: Match) -> None:
         if not match.state:
             return
@@ -273,7 +303,8 @@ class Mirroring:
                     f"outcomes differ from those of mirror {name}; here: {state}", True
                 )
                 peer.link.put(Dissent(state))
-        self._resigning = self._resigning or ledger.outvoted(match.view)
+                self._stop_pruning(match, "the mirrors' outcomes differ")
+        self._resigning = self._resigning or match.view.outvotes(ledger.differing)
         for number, line in ledger.confirm(match.view, match.me):
             if match.id != self._logged[0] or number > self._logged[1]:
                 self._logged = match.id, number

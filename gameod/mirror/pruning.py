@@ -7,7 +7,7 @@ from attrs import frozen
 from msgspec.structs import replace
 
 from gameod import catalog
-from gameod.game import AnyGame, Nearby, Run
+from gameod.game import AnyGame, Game, Nearby, Run
 from gameod.wire.events import Event, Move
 
 Rule = Callable[[AnyGame, Run[Any], Nearby[Any, Any]], bool]
@@ -65,6 +65,13 @@ class Pruner:
         self._game = game
         self._policy = policy
         self._read_body = read_body
+
+    @property
+    def may_drop(self) -> bool:
+        """Whether this game, under this policy, can ever lose an event."""
+        if self._policy.obsolete is _game_agrees:
+            return type(self._game).obsolete is not Game.obsolete
+        return self._policy.obsolete is not _never
 
     def prune(self, events: list[Event], nearby: Nearby[Any, Any]) -> list[Event]:
         """What must be sent of a range of the original log."""

@@ -24,7 +24,7 @@ from gameod.mirror.settlement import Settlement
 from gameod.mirror.supply import Supply
 from gameod.wire.admission import Contact, Farewell, MasterHello, PlayerHello, Welcome
 from gameod.wire.codec import GameCodecs
-from gameod.wire.events import Join, Order, Release, Verb
+from gameod.wire.events import SEED_BITS, Join, Order, Release, Verb
 from gameod.wire.play import FULL_SPEED, MAX_FROM_PLAYER, Commands, Mirrors, Said
 from gameod.wire.switchboard import Call
 
@@ -109,6 +109,8 @@ class Room:
         """Returns the tick at which it takes effect. Raises ValueError."""
         if not (self._home and self.mirroring.match and self.mirroring.membership.working):
             raise ValueError("this mirror has no majority, so it can change nothing")
+        if order.verb is Verb.RESTART:
+            order = replace(order, seed=self._random.getrandbits(SEED_BITS))
         self._home.orders.append(order)
         return self.mirroring.match.frontier + 1
 
@@ -204,7 +206,7 @@ class Room:
             self._home = Home(
                 settings, codecs, match.me, state, self.guests, self.load, self._random
             )
-            self._gatherer = Gatherer(match.id, state, codecs)
+            self._gatherer = Gatherer(match.id, state, codecs.public)
             self._feed, self._update_due = Feed(match.id, self._gatherer), 0
             self._dispatch = Dispatch(settings, self._gatherer)
 

@@ -31,6 +31,9 @@ class Witness:
     def merged(self, match: str, me: Member, source: Member, events: list[Event]) -> None:
         """Events that moved the frontier of another mirror's stream."""
 
+    def differed(self, match: str, me: Member, other: Member, fields: list[str]) -> None:
+        """Another mirror's settled state has begun to differ from this one's."""
+
     def faulted(self, error: BaseException) -> None:
         """An exception is about to end a room."""
 
@@ -59,6 +62,8 @@ class Settings:
     max_per_address: int = MAX_PER_ADDRESS
     policy: Policy = POLICIES["envelope"]
     content: Pack | None = field(default=None, repr=False)
+    own_content: bool = False
+    """Whether `content` is what the game itself makes."""
     arenas: Mapping[str, Pack] = field(factory=dict, repr=False)
     """Others that an operator may change to."""
     rooms: tuple[str, ...] = ()

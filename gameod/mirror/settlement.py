@@ -221,7 +221,7 @@ class Settlement:
 
     def _restart(self, order: Order, step: Step[Any], settled: Settled) -> None:
         """The seats stay. The game's step then finds what it found in its first tick."""
-        self.world = self._game.start(self._read_rules(order.rules), order.tick)
+        self.world = self._game.start(self._read_rules(order.rules), order.seed)
         self.conduct.arena = self.conduct.next_arena
         for player in self.bodies:
             self.seats[player].epoch += 1

@@ -65,6 +65,7 @@ def _mirror(orders: Orders) -> MirrorService:
         bots=orders.bots,
         bot_skill=orders.bot_skill,
         max_players=orders.seats,
+        own_content=bool(game.content) and not orders.content,
     )
     content = functools.partial(served_pack, orders.content, game, home() / "host")
     known = KnownServers() if orders.publicity.directory else None

@@ -109,6 +109,7 @@ def _service(args: argparse.Namespace) -> MirrorService:
         max_players=args.max_players,
         max_per_address=args.max_per_address,
         policy=policy,
+        own_content=bool(game.content) and not args.content,
         arenas=arenas,
         rooms=tuple(args.room or ()),
         max_rooms=args.max_rooms,

@@ -22,6 +22,8 @@ class Scenery(Mapping[int, Item], Generic[Item]):
         self._sprawling: set[int] = set()
         """The keys of items too large for the grid, which count as near everything."""
         self._changed: set[int] = set()
+        self._unchecked: set[int] | None = None
+        """The keys changed since mirrors last compared it. None stands for all."""
         self.generation = 0
         """Rises whenever an item is replaced or removed. Until then items are only appended."""
 
@@ -41,18 +43,19 @@ class Scenery(Mapping[int, Item], Generic[Item]):
             self._sprawling.add(key)
         else:
             self._grid.add(key, extent)
-        self._changed.add(key)
+        self._touch(key)
 
     def remove(self, key: int) -> None:
         if key in self._items:
             del self._items[key]
             self._grid.discard(key)
             self._sprawling.discard(key)
-            self._changed.add(key)
+            self._touch(key)
             self.generation += 1
 
     def clear(self) -> None:
         self._changed.update(self._items)
+        self._unchecked = None
         self._items, self._grid, self._sprawling = {}, Grid(self._cell), set()
         self.generation += 1
 
@@ -62,6 +65,18 @@ class Scenery(Mapping[int, Item], Generic[Item]):
         if self._sprawling:
             keys = sorted(self._sprawling.union(keys))
         return [self._items[key] for key in keys]
+
+    def _touch(self, key: int) -> None:
+        self._changed.add(key)
+        if self._unchecked is not None:
+            self._unchecked.add(key)
+
+    def _take_unchecked(self) -> set[int] | None:
+        unchecked, self._unchecked = self._unchecked, set()
+        return unchecked
+
+    def _stop_checking(self) -> None:
+        self._unchecked = None
 
     def _take_changes(self) -> list[int]:
         """The keys put or removed since the last call. For the framework, not for games."""

@@ -33,7 +33,9 @@ class _Timelines:
     ) -> None:
         self.settlement = Settlement(game, codecs, world)
         self.streams = {member: Stream(0) for member in members}
-        self.live = Live(game, codecs.body.decode, self.settlement, self.streams)
+        self.live = Live(
+            game, codecs.body.decode, codecs.public_body, self.settlement, self.streams
+        )
         self.outcomes: list[Outcome] = []
 
     def merge(self, member: Member, piece: Range) -> None:

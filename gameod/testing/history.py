@@ -140,7 +140,7 @@ class History(Witness):
             stream.merge(Range(0, end, [event for event in events if event]))
             if decision:
                 stream.cut(decision.view.at, decision.survivors)
-        world = self._game.start(self._rules, match.decisions[1].view.seed)
+        world = self._game.start(self._rules, match.decisions[1].seed)
         settlement, ledger, lines = (
             Settlement(self._game, self._codecs, world),
             Ledger(self._room(match), key, 0, []),

@@ -5,6 +5,8 @@ import enum
 from gameod.wire.codec import Message
 
 MAX_RULES_BYTES = 800
+SEED_BITS = 63
+"""So that a seed fits any `int` field."""
 
 
 class Member(Message, frozen=True, order=True):
@@ -106,6 +108,8 @@ class Order(Message, frozen=True, tag=8):
     player: int = 0
     text: str = ""
     rules: bytes = b""
+    seed: int = 0
+    """For a restart, the secret that the game starts from."""
 
 
 Event = Move | Join | Leave | Release | Ready | Say | Halt | Reseat | Order

@@ -1,5 +1,7 @@
 """What two mirrors say on their link."""
 
+from collections.abc import Mapping
+
 from gameod.wire.admission import Contact
 from gameod.wire.codec import Message, decoder
 from gameod.wire.events import Member, Range
@@ -36,14 +38,21 @@ class View(Message, frozen=True):
     """Those cut most recently. A stream never reopens, so even one that never learnt that it was
     a member must come back as a new one."""
 
-    @property
-    def seed(self) -> int:
-        return int(self.match, 16) >> 1
-
     def is_quorum(self, some: set[Member]) -> bool:
         """More than half of the members, or the half that has the lowest name."""
         twice = 2 * len(some.intersection(self.members))
         return twice > len(self.members) or (twice == len(self.members) and self.members[0] in some)
+
+    def outvotes(self, differing: Mapping[Member, object]) -> bool:
+        """Whether a member that differs from these, who hold these digests, must be repaired.
+
+        It must if a quorum has another digest. If none has a quorum, the lowest name's stands.
+        """
+        for digest in differing.values():
+            if self.is_quorum({member for member in differing if differing[member] == digest}):
+                return True
+        rest = set(self.members).difference(differing)
+        return self.members[0] in differing and not self.is_quorum(rest)
 
 
 class Standing(Message, frozen=True, tag=1):
@@ -76,6 +85,8 @@ class Decision(Message, frozen=True, tag=2):
 
     view: View
     ranges: list[tuple[Member, Range]]
+    seed: int = 0
+    """With the first view, the secret that the game starts from."""
 
     @property
     def survivors(self) -> list[Member]:
@@ -122,6 +133,16 @@ class Digest(Message, frozen=True, tag=7):
     digest: bytes
 
 
+class Checksum(Message, frozen=True, tag=20):
+    """Of the sender's settled state after `tick`: four bytes for each part, as `Checksums` has."""
+
+    match: str
+    tick: int
+    parts: bytes
+    pruned_until: int | None
+    """The last tick of which the sender may have dropped events; None while it prunes."""
+
+
 class Dissent(Message, frozen=True, tag=8):
     """The sender's state, as text for the log of a mirror whose digest differs."""
 
@@ -157,6 +178,6 @@ class BanList(Message, frozen=True, tag=12):
 
 Vote = Prepare | Promise | Accept | Accepted
 FromPeer = (Time | Standing | Whereabouts | Decision | Vote | Digest | Dissent) | (
-    WantSnapshot | Snapshot | BanList
+    WantSnapshot | Snapshot | BanList | Checksum
 )
 read_from_peer = decoder(FromPeer)

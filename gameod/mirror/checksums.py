@@ -1,0 +1,162 @@
+"""Compares the settled state between mirrors, so that a difference shows before any outcome."""
+
+import zlib
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from gameod.game import AnyGame, Player
+from gameod.mirror.settlement import Seat, Settlement
+from gameod.space.scenery import Scenery
+from gameod.wire.codec import Codec, GameCodecs, decoder, encode
+from gameod.wire.events import Member
+from gameod.wire.fields import field_types
+from gameod.wire.mirroring import Checksum, View
+
+CHECKSUM_TICKS = 29
+"""Half a second. Prime, or it would always fall at the end of a range, where pruning is exact."""
+KEPT_CHECKSUMS = 64
+"""Half a minute's. A mirror that is further behind than that has been cut."""
+_CRC_BYTES = 4
+_split_fields = decoder(list[msgspec.Raw])
+_SEAT, _PLAYER = Codec(Seat), Codec(Player)
+
+
+class _SceneryChecksum:
+    """The sum of the items' checksums, so that a change costs only its own size."""
+
+    def __init__(self, item: Codec[Any]) -> None:
+        self._item = item
+        self._checksums: dict[int, int] = {}
+        self._sum = 0
+
+    def update(self, scenery: Scenery[Any]) -> int:
+        changed = scenery._take_unchecked()
+        if changed is None:
+            self._checksums.clear()
+            self._sum = 0
+        for key in scenery if changed is None else changed:
+            self._sum -= self._checksums.pop(key, 0)
+            if key in scenery:
+                checksum = zlib.crc32(encode((key, self._item.encode(scenery[key]))))
+                self._checksums[key] = checksum
+                self._sum += checksum
+        return self._sum
+
+
+class Checksums:
+    """Of one mirror in one match. `prunes` says whether events may ever be dropped."""
+
+    def __init__(self, game: AnyGame, codecs: GameCodecs, match: str, prunes: bool) -> None:
+        self.pruned_until: int | None = None if prunes else 0
+        """The last tick of which this mirror may have dropped events; None while it prunes."""
+        self._codecs, self._match = codecs, match
+        self._exact_bodies = not prunes
+        self._names = [f"world.{name}" for name in field_types(game.world_type)]
+        self._names += ["scenery", "seats", "players", "the operator's orders", "bodies"]
+        self._scenery = _SceneryChecksum(codecs.item)
+        self._own: dict[int, bytes] = {}
+        self._heard: dict[Member, deque[Checksum]] = {}
+        """Reports that this mirror has not yet caught up with."""
+        self._others_pruned_until: dict[Member, int | None] = {}
+        self._differing: dict[int, dict[Member, bytes]] = defaultdict(dict)
+        """By tick, what each member has that has not the same."""
+        self._disputed: set[Member] = set()
+
+    @property
+    def latest(self) -> Checksum | None:
+        tick = next(reversed(self._own), None)
+        if tick is None:
+            return None
+        return Checksum(self._match, tick, self._own[tick], self.pruned_until)
+
+    @property
+    def others_stopped_pruning(self) -> bool:
+        return any(tick is not None for tick in self._others_pruned_until.values())
+
+    def settled(self, settlement: Settlement, view: View) -> None:
+        """Called after each tick."""
+        if settlement.tick % CHECKSUM_TICKS:
+            return
+        if len(view.members) == 1:
+            settlement.scenery._stop_checking()
+            return
+        self._own[settlement.tick] = self._parts(settlement)
+        if len(self._own) > KEPT_CHECKSUMS:
+            oldest = next(iter(self._own))
+            del self._own[oldest]
+            self._differing.pop(oldest, None)
+
+    def hear(self, member: Member, report: Checksum) -> None:
+        if report.match == self._match:
+            self._heard.setdefault(member, deque(maxlen=KEPT_CHECKSUMS)).append(report)
+            self._others_pruned_until[member] = report.pruned_until
+
+    def compare(self) -> Iterator[tuple[Member, int, list[str]]]:
+        """Each member whose state has begun to differ, with the tick and the fields."""
+        newest = next(reversed(self._own), -1)
+        for member, reports in self._heard.items():
+            while reports and reports[0].tick <= newest:
+                report = reports.popleft()
+                own = self._own.get(report.tick)
+                if own == report.parts:
+                    self._disputed.discard(member)
+                elif own is not None:
+                    self._differing[report.tick][member] = report.parts
+                    if member not in self._disputed:
+                        self._disputed.add(member)
+                        yield member, report.tick, self._differing_fields(own, report.parts)
+
+    def outvoted(self, view: View) -> bool:
+        """Whether this mirror is the one to be repaired.
+
+        A difference that pruning made may pass, so only a tick after the end of pruning counts.
+        """
+        if not self._differing:
+            return False
+        pruned_until = 0
+        for tick in self.pruned_until, *self._others_pruned_until.values():
+            if tick is None:
+                return False
+            pruned_until = max(pruned_until, tick)
+        return any(
+            view.outvotes(differing)
+            for tick, differing in self._differing.items()
+            if tick > pruned_until
+        )
+
+    def keep_only(self, members: tuple[Member, ...]) -> None:
+        """A new view begins. A difference that lasts will show again."""
+        self._differing.clear()
+        self._disputed.intersection_update(members)
+        for member in self._heard.keys() - members:
+            del self._heard[member], self._others_pruned_until[member]
+
+    def _parts(self, settlement: Settlement) -> bytes:
+        """One for each of `_names`. Pruned bodies are inexact, so only who has one counts."""
+        codecs = self._codecs
+        fields = _split_fields(codecs.world.encode(settlement.world))
+        seats = {player: _SEAT.encode(seat) for player, seat in settlement.seats.items()}
+        players = {player: _PLAYER.encode(who) for player, who in settlement.players.items()}
+        bodies: object = sorted(settlement.bodies)
+        if self._exact_bodies:
+            bodies = {p: codecs.body.encode(body) for p, body in sorted(settlement.bodies.items())}
+        others = (
+            self._scenery.update(settlement.scenery),
+            seats,
+            players,
+            settlement.conduct,
+            bodies,
+        )
+        parts = [*fields, *map(encode, others)]
+        return b"".join(zlib.crc32(part).to_bytes(_CRC_BYTES) for part in parts)
+
+    def _differing_fields(self, ours: bytes, theirs: bytes) -> list[str]:
+        starts = range(0, len(ours), _CRC_BYTES)
+        return [
+            name
+            for name, at in zip(self._names, starts, strict=True)
+            if ours[at : at + _CRC_BYTES] != theirs[at : at + _CRC_BYTES]
+        ]
