@@ -6,6 +6,7 @@ whole process, and that choice is the program's, so each loop has an instance of
 
 import abc
 import asyncio
+import sys
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any, Protocol
@@ -34,6 +35,10 @@ class Loop(abc.ABC):
         framework: Any = aio if asyncio_loop else tx
         self._txaio = framework.with_config(asyncio_loop)
         self.now = time.perf_counter
+        if sys.platform == "win32":
+            from gameod.services import windows
+
+            windows.use_fine_timers()
 
     def future(self) -> Awaitable[None]:
         future: Awaitable[None] = self._txaio.create_future()

@@ -2,6 +2,7 @@
 
 import functools
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -21,6 +22,10 @@ def steady_reactor() -> Any:
     from twisted.internet import reactor as installed
 
     reactor: Any = installed
+    if sys.platform == "win32":
+        from gameod.services import windows
+
+        windows.lift_socket_limit()
     # Before Python 3.13, time.monotonic moves in steps of 16 ms on Windows.
     offset = reactor.seconds() - time.perf_counter()
     reactor.seconds = lambda: time.perf_counter() + offset
