@@ -238,7 +238,8 @@ class App:
         speaker.volume = (self.settings.volume / 100) ** 2
         controls.bind(self.actions, self.settings.keys)
         controls.next_frame()
-        for event in pygame.event.get():
+        waiting = self.session or self.menu
+        for event in self.window.pump.events(waiting.poll if waiting else None):
             controls.muted = bool(self.menu or (self.match and self.match.typing))
             self._handle(event, controls.feed(event))
         if stalled:

@@ -11,15 +11,18 @@ import pygame
 from pygame._sdl2 import controller
 
 from gameod.services.errors import ServiceError, explained
+from gameod.ui.event_pump import EventPump
 from gameod.ui.palette import NIGHT, PLAYERS
 from gameod.ui.settings import Settings
 from gameod.ui.sound import Speaker
 
 SMALLEST = 240, 135
 
-# pygame-ce has calls for text. pygame takes one type of it, which differs by platform.
+# pygame-ce has calls for text. pygame takes bytes of a named type.
 _SCRAP: Any = pygame.scrap
-_TEXT = "text/plain" if sys.platform == "win32" else "text/plain;charset=utf-8"
+_TEXT = "text/plain;charset=utf-8"
+_ENCODING, _END = ("utf-16-le", "\0") if sys.platform == "win32" else ("utf-8", "")
+"""On Windows that type is CF_UNICODETEXT, whatever its name says."""
 
 
 class Window:
@@ -42,6 +45,7 @@ class Window:
             raise ServiceError(f"cannot open a window: {error}") from error
         with suppress(RuntimeError):  # no gamepads, then
             controller.init()
+        self.pump = EventPump()
 
     @property
     def surface(self) -> pygame.Surface:
@@ -85,6 +89,7 @@ class Window:
             pygame.image.save(self.surface, file, "png")
 
     def close(self) -> None:
+        self.pump.close()
         controller.quit()
         pygame.mixer.quit()
         pygame.display.quit()
@@ -112,7 +117,7 @@ def copy(text: str) -> bool:
             _SCRAP.put_text(text)
         else:
             _SCRAP.init()
-            _SCRAP.put(_TEXT, text.encode())
+            _SCRAP.put(_TEXT, (text + _END).encode(_ENCODING))
     except pygame.error:
         return False
     return True
@@ -124,7 +129,7 @@ def paste() -> str:
             text = _SCRAP.get_text()
         else:
             _SCRAP.init()
-            text = (_SCRAP.get(_TEXT) or b"").rstrip(b"\0").decode(errors="replace")
+            text = (_SCRAP.get(_TEXT) or b"").decode(_ENCODING, "replace").partition("\0")[0]
     except pygame.error:
         return ""
     return " ".join(text[:8192].split())

@@ -38,10 +38,8 @@ class Loop:
 
     def step(self) -> None:
         console = self._connection.console
-        self._connection.poll(max(self._began + FRAME_SECONDS - time.perf_counter(), 0))
+        self._poll(max(self._began + FRAME_SECONDS - time.perf_counter(), 0))
         before, self._began = self._began, time.perf_counter()
-        if self._mouth:
-            self._mouth.tick()
         if console.reel and not (self.screen and self.screen.desk.reel is console.reel):
             slides = self.screen.desk.slides if self.screen else self._slides
             self.screen = Screen(console, console.reel, self._directing, self._mouth, slides)
@@ -56,10 +54,15 @@ class Loop:
         pygame.display.flip()
         self._busy = (time.perf_counter() - self._began) / 2
 
+    def _poll(self, wait: float) -> None:
+        self._connection.poll(wait)
+        if self._mouth:
+            self._mouth.tick()
+
     def _take_input(self) -> None:
         screen = self.screen
         typing = bool(screen and screen.field)
-        for event in pygame.event.get():
+        for event in self._window.pump.events(self._poll):
             pressed = self._controls.feed(event)
             if event.type == pygame.QUIT:
                 self.running = False
