@@ -144,7 +144,7 @@ class Machine(contextlib.ExitStack):
 
     def behind_nat(self, number):
         """Another machine, whose router in between masquerades and lets nothing in unasked."""
-        router, inner = (self._nested(f"{kind}{number}") for kind in ("router", "home"))
+        router, inner = (self.nested(f"{kind}{number}") for kind in ("router", "home"))
         outer, lan = f"10.0.{number}", f"192.168.{number}"
         for near, far, net in ((self, router, outer), (router, inner, lan)):
             name = f"down{number}"
@@ -164,7 +164,7 @@ class Machine(contextlib.ExitStack):
         )
         return inner
 
-    def _nested(self, name):
+    def nested(self, name):
         other = self.enter_context(Machine(self.folder / name))
         script = "ip link set lo up && echo made && exec cat"
         holder = self.run("unshare", "-n", "sh", "-c", script, stdin=subprocess.PIPE)

@@ -26,6 +26,7 @@ def test_its_tests_pass(tmp_path):
 
 
 @posix_only
+@pytest.mark.slow
 def test_it_is_installed_served_and_played(tmp_path, monkeypatch):
     pytest.importorskip("pip")
 

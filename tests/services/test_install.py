@@ -14,7 +14,7 @@ import pytest
 
 from tests.processes import FOREGROUND, Machine, posix_only
 
-pytestmark = posix_only
+pytestmark = [posix_only, pytest.mark.slow]
 
 ROOT = Path(__file__).parents[2]
 WAYS = ["wheel", "editable", "git"]

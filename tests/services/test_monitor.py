@@ -185,6 +185,7 @@ def test_the_port_only_reads_and_outlasts_idle_clients(site):
     assert {line["level"] for line in daemon.log()} == {"info"}
 
 
+@pytest.mark.slow
 def test_the_page_updates_by_itself_and_shows_what_players_wrote_as_text(site, page):
     asked, errors = [], []
     page.on("request", lambda request: asked.append(request.url))

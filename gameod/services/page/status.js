@@ -14,11 +14,13 @@ function fill(node, attributes, children) {
   return node;
 }
 const el = (tag, kind, ...children) => fill(document.createElement(tag), { class: kind }, children);
-const svg = (tag, attributes, ...children) => fill(document.createElementNS(SVG, tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS(SVG, tag), attributes, children);
 const text = (words) => el("bdi", "", words);
 const badge = (words, kind = "faint") => el("span", `badge ${kind}`, words);
 const nothing = (words) => el("p", "faint", words);
-const card = (id, title, body, kind = "") => fill(el("section", kind, el("h2", "", title), body), { id }, []);
+const card = (id, title, body, kind = "") =>
+  fill(el("section", kind, el("h2", "", title), body), { id }, []);
 
 // Changes only what differs, so that a selection, the focus and scrolling outlast an update.
 function patch(parent, fresh) {
@@ -33,10 +35,24 @@ function patch(parent, fresh) {
 
 // A heading that begins with # is of a column of numbers.
 function table(headings, rows) {
-  const cell = (tag, column, value) => el(tag, headings[column][0] === "#" && "number", value ?? "–");
-  return el("table", "",
-    el("tr", "", headings.map((heading, column) => cell("th", column, heading.replace("#", "")))),
-    rows.map((row) => el("tr", "", row.map((value, column) => cell("td", column, value)))));
+  const cell = (tag, column, value) =>
+    el(tag, headings[column][0] === "#" && "number", value ?? "–");
+  return el(
+    "table",
+    "",
+    el(
+      "tr",
+      "",
+      headings.map((heading, column) => cell("th", column, heading.replace("#", ""))),
+    ),
+    rows.map((row) =>
+      el(
+        "tr",
+        "",
+        row.map((value, column) => cell("td", column, value)),
+      ),
+    ),
+  );
 }
 
 function tile(label, value, format, kind = "") {
@@ -44,11 +60,22 @@ function tile(label, value, format, kind = "") {
   trends.set(label, trend);
   const top = 1.2 * Math.max(...trend) || 1;
   const points = trend.map((each, at) => [KEPT - trend.length + at, 1 - each / top]);
-  const floor = [[KEPT - 1, 1], [KEPT - trend.length, 1]];
-  return el("div", "tile", el("p", "faint", label), el("b", kind, format(value) ?? "–"),
-    svg("svg", { viewBox: `0 0 ${KEPT - 1} 1`, preserveAspectRatio: "none", "aria-hidden": "true" },
+  const floor = [
+    [KEPT - 1, 1],
+    [KEPT - trend.length, 1],
+  ];
+  return el(
+    "div",
+    "tile",
+    el("p", "faint", label),
+    el("b", kind, format(value) ?? "–"),
+    svg(
+      "svg",
+      { viewBox: `0 0 ${KEPT - 1} 1`, preserveAspectRatio: "none", "aria-hidden": "true" },
       svg("polygon", { points: [...points, ...floor].join(" ") }),
-      svg("polyline", { points: points.join(" ") })));
+      svg("polyline", { points: points.join(" ") }),
+    ),
+  );
 }
 
 // `rows` are [depth, ...contents], each before those below it.
@@ -70,11 +97,15 @@ const whole = known((value) => Math.round(value).toLocaleString("en"));
 const tenths = known((value) => value.toFixed(1));
 const ms = known((seconds) => `${(1000 * seconds).toFixed(seconds < 0.01 ? 1 : 0)} ms`);
 const percent = known((share) => `${(100 * share).toFixed(1)}%`);
-const bytes = known((count) => (count < 1e6 ? `${whole(count / 1e3)} KB` : `${tenths(count / 1e6)} MB`));
+const bytes = known((count) =>
+  count < 1e6 ? `${whole(count / 1e3)} KB` : `${tenths(count / 1e6)} MB`,
+);
 const flow = known((count) => `${bytes(count)}/s`);
 const some = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const span = known((seconds) => {
-  const [days, hours, minutes] = [seconds / 86400, (seconds / 3600) % 24, (seconds / 60) % 60].map(Math.floor);
+  const [days, hours, minutes] = [seconds / 86400, (seconds / 3600) % 24, (seconds / 60) % 60].map(
+    Math.floor,
+  );
   if (days) return `${days} d ${hours} h`;
   return hours ? `${hours} h ${minutes} min` : `${minutes} min ${Math.floor(seconds % 60)} s`;
 });
@@ -83,7 +114,9 @@ const surKind = (sur) => (sur != null && sur < 8 ? "bad" : "");
 
 // How much `key` has grown for each unit of `per` since the last update.
 function rate(status, key, per = "uptime") {
-  return last && status[per] > last[per] ? (status[key] - last[key]) / (status[per] - last[per]) : null;
+  return last && status[per] > last[per]
+    ? (status[key] - last[key]) / (status[per] - last[per])
+    : null;
 }
 
 const load = (status) => [
@@ -92,58 +125,121 @@ const load = (status) => [
 ];
 
 function relays(report, depth, masters = false) {
-  const rows = report.branches.map((each) => [depth + each.depth, text(each.place),
-    masters && each.depth === 1 && badge("master"), el("span", "faint", some(each.spectators, "spectator"))]);
+  const rows = report.branches.map((each) => [
+    depth + each.depth,
+    text(each.place),
+    masters && each.depth === 1 && badge("master"),
+    el("span", "faint", some(each.spectators, "spectator")),
+  ]);
   const more = report.relays - rows.length;
-  return more > 0 ? [...rows, [depth + 1, el("span", "faint", `and ${some(more, "more relay")} further down`)]] : rows;
+  return more > 0
+    ? [...rows, [depth + 1, el("span", "faint", `and ${some(more, "more relay")} further down`)]]
+    : rows;
 }
 
 // The three daemons
 
 function mirrorsCard(status) {
   const rows = status.mirrors.map((each) => {
-    const state = each.name === status.name ? badge("this one") : each.rtt == null ? badge("silent", "bad")
-      : each.frontier_age == null ? badge("joining", "warn") : badge("linked", "good");
+    const state =
+      each.name === status.name
+        ? badge("this one")
+        : each.rtt == null
+          ? badge("silent", "bad")
+          : each.frontier_age == null
+            ? badge("joining", "warn")
+            : badge("linked", "good");
     return [text(each.name), state, ms(each.frontier_age), ms(each.rtt), percent(each.loss)];
   });
   const missing = status.configured - rows.length;
-  return card("mirrors", "Mirrors", [table(["Name", "State", "#Frontier age", "#Round trip", "#Loss"], rows),
-    missing > 0 && el("p", "bad", `${some(missing, "more mirror")} configured, but out of reach.`)]);
+  return card("mirrors", "Mirrors", [
+    table(["Name", "State", "#Frontier age", "#Round trip", "#Loss"], rows),
+    missing > 0 && el("p", "bad", `${some(missing, "more mirror")} configured, but out of reach.`),
+  ]);
 }
 
 function roomsCard(status) {
   const rows = status.rooms.map((room) => [
-    fill(el("a", "", text(room.room)),
-      { href: `#${encodeURIComponent(room.room)}`, "aria-current": room.room === status.chosen?.room }, []),
-    [room.working ? badge("running", "good") : badge("no majority", "bad"), room.private && badge("private"),
-      room.held && badge("held", "warn"), room.locked && badge("locked", "warn")],
-    text(room.mirrors.join(", ")), whole(room.players), whole(room.players_here), whole(room.bots),
-    whole(room.tree.spectators), el("span", surKind(room.sur), tenths(room.sur)), span(room.seconds),
+    fill(
+      el("a", "", text(room.room)),
+      {
+        href: `#${encodeURIComponent(room.room)}`,
+        "aria-current": room.room === status.chosen?.room,
+      },
+      [],
+    ),
+    [
+      room.working ? badge("running", "good") : badge("no majority", "bad"),
+      room.private && badge("private"),
+      room.held && badge("held", "warn"),
+      room.locked && badge("locked", "warn"),
+    ],
+    text(room.mirrors.join(", ")),
+    whole(room.players),
+    whole(room.players_here),
+    whole(room.bots),
+    whole(room.tree.spectators),
+    el("span", surKind(room.sur), tenths(room.sur)),
+    span(room.seconds),
   ]);
-  const headings = ["Name", "State", "Mirrors", "#People", "#Here", "#Bots", "#Spectators", "#SUR", "#Running for"];
+  const headings = [
+    "Name",
+    "State",
+    "Mirrors",
+    "#People",
+    "#Here",
+    "#Bots",
+    "#Spectators",
+    "#SUR",
+    "#Running for",
+  ];
   return card("rooms", "Rooms", table(headings, rows), "wide");
 }
 
 function insideCards(room) {
-  if (!room) return [card("players", "Players", nothing("That room is not open. Choose one above."), "wide")];
+  if (!room)
+    return [
+      card("players", "Players", nothing("That room is not open. Choose one above."), "wide"),
+    ];
   const rows = room.players.map((each) => [
     [text(each.name), " ", each.bot && badge("bot"), each.muted && badge("muted", "warn")],
-    whole(each.score), each.home && text(each.home), known((ping) => `${ping} ms`)(each.ping_ms),
+    whole(each.score),
+    each.home && text(each.home),
+    known((ping) => `${ping} ms`)(each.ping_ms),
     known((loss) => percent(loss / 100))(each.loss_percent),
   ]);
-  const lines = room.chat?.map((line) => el("li", "", el("b", "", text(line.name)), text(line.text))).reverse();
+  const lines = room.chat
+    ?.map((line) => el("li", "", el("b", "", text(line.name)), text(line.text)))
+    .reverse();
   return [
-    card("players", ["Players in ", text(room.room)],
-      rows.length ? table(["Name", "#Score", "Home", "#Ping", "#Loss"], rows) : nothing("Nobody is here.")),
-    card("chat", "Chat, newest first", lines?.length ? el("ul", "chat", lines)
-      : nothing(lines ? "Nothing has been said." : "A private room's chat is not shown.")),
+    card(
+      "players",
+      ["Players in ", text(room.room)],
+      rows.length
+        ? table(["Name", "#Score", "Home", "#Ping", "#Loss"], rows)
+        : nothing("Nobody is here."),
+    ),
+    card(
+      "chat",
+      "Chat, newest first",
+      lines?.length
+        ? el("ul", "chat", lines)
+        : nothing(lines ? "Nothing has been said." : "A private room's chat is not shown."),
+    ),
   ];
 }
 
 function server(status) {
-  const aired = status.rooms.filter((room) => room.tree.relays).flatMap((room) =>
-    [[0, el("b", "", "Room ", text(room.room)), el("span", "faint", `${some(room.tree.spectators, "spectator")} in all`)],
-      ...relays(room.tree, 0, true)]);
+  const aired = status.rooms
+    .filter((room) => room.tree.relays)
+    .flatMap((room) => [
+      [
+        0,
+        el("b", "", "Room ", text(room.room)),
+        el("span", "faint", `${some(room.tree.spectators, "spectator")} in all`),
+      ],
+      ...relays(room.tree, 0, true),
+    ]);
   return {
     name: `Mirror ${status.name}`,
     about: [status.game, some(status.rooms.length, "room")],
@@ -158,7 +254,11 @@ function server(status) {
     ],
     cards: [
       mirrorsCard(status),
-      card("tree", "Relay tree", aired.length ? tree(aired) : nothing("No master relay follows this mirror.")),
+      card(
+        "tree",
+        "Relay tree",
+        aired.length ? tree(aired) : nothing("No master relay follows this mirror."),
+      ),
       roomsCard(status),
       ...insideCards(status.chosen),
     ],
@@ -166,10 +266,18 @@ function server(status) {
 }
 
 function relay(status) {
-  const above = status.mirror ? [[text(status.mirror), badge("mirror")]] : status.above.map((place) => [text(place)]);
-  const own = [el("b", "", "This relay"), status.master && badge("master"),
-    el("span", "faint", `${some(status.spectators, "spectator")} of ${whole(status.seats)}`)];
-  const rows = [...[...above, own].map((row, depth) => [depth, ...row]), ...relays(status.tree, above.length)];
+  const above = status.mirror
+    ? [[text(status.mirror), badge("mirror")]]
+    : status.above.map((place) => [text(place)]);
+  const own = [
+    el("b", "", "This relay"),
+    status.master && badge("master"),
+    el("span", "faint", `${some(status.spectators, "spectator")} of ${whole(status.seats)}`),
+  ];
+  const rows = [
+    ...[...above, own].map((row, depth) => [depth, ...row]),
+    ...relays(status.tree, above.length),
+  ];
   return {
     name: status.master ? "Master relay" : "Relay",
     about: [status.title, status.game, status.delay != null && `${status.delay} s late`],
@@ -189,27 +297,45 @@ function relay(status) {
 function directory(status) {
   const { join, watch } = status.counts;
   const list = (kind, title, people, doors) => {
-    const rows = status.entries.filter((each) => each.kind === kind).map((each) => [
-      [text(each.title || "Untitled"), " ", each.password && badge("password")],
-      text([each.game, each.room].filter(Boolean).join(", ")), whole(each.people), whole(each.seats),
-      text(each.doors.join(", ")),
-    ]);
+    const rows = status.entries
+      .filter((each) => each.kind === kind)
+      .map((each) => [
+        [text(each.title || "Untitled"), " ", each.password && badge("password")],
+        text([each.game, each.room].filter(Boolean).join(", ")),
+        whole(each.people),
+        whole(each.seats),
+        text(each.doors.join(", ")),
+      ]);
     const more = status.counts[kind].entries - rows.length;
-    return card(kind, title, [
-      rows.length ? table(["Title", "Game", people, "#Seats", doors], rows) : !more && nothing("None is listed."),
-      more > 0 && nothing(`${whole(more)} more are listed.`)], "wide");
+    return card(
+      kind,
+      title,
+      [
+        rows.length
+          ? table(["Title", "Game", people, "#Seats", doors], rows)
+          : !more && nothing("None is listed."),
+        more > 0 && nothing(`${whole(more)} more are listed.`),
+      ],
+      "wide",
+    );
   };
   return {
     name: "Directory",
     about: [status.etcd != null && (status.etcd ? "shared through etcd" : "etcd is out of reach")],
     warning: status.etcd === false && "Serving without etcd",
     tiles: [
-      tile("Matches", join.entries, whole), tile("Players", join.people, whole),
-      tile("Broadcasts", watch.entries, whole), tile("Spectators", watch.people, whole),
-      tile("Mirrors of all matches", join.endpoints, whole), tile("Relays", watch.endpoints, whole),
+      tile("Matches", join.entries, whole),
+      tile("Players", join.people, whole),
+      tile("Broadcasts", watch.entries, whole),
+      tile("Spectators", watch.people, whole),
+      tile("Mirrors of all matches", join.endpoints, whole),
+      tile("Relays", watch.endpoints, whole),
       ...load(status),
     ],
-    cards: [list("join", "Matches", "#People", "Mirrors"), list("watch", "Broadcasts", "#Spectators", "Relays")],
+    cards: [
+      list("join", "Matches", "#People", "Mirrors"),
+      list("watch", "Broadcasts", "#Spectators", "Relays"),
+    ],
   };
 }
 
@@ -225,11 +351,22 @@ function health(words, kind) {
 
 function draw(status) {
   const view = VIEWS[status.daemon](status);
-  const about = [...view.about, `gameod ${status.version}`, `up ${span(status.uptime)}`].filter(Boolean);
+  const about = [...view.about, `gameod ${status.version}`, `up ${span(status.uptime)}`].filter(
+    Boolean,
+  );
   document.title = `${status.trouble ? "⚠ " : ""}${view.name} · gameod`;
   patch(part("name"), [new Text(view.name)]);
-  patch(part("about"), [el("span", "", about.map((each, at) => [at > 0 && " · ", text(each)]))]);
-  health(status.trouble || view.warning || "Healthy", status.trouble ? "bad" : view.warning ? "warn" : "good");
+  patch(part("about"), [
+    el(
+      "span",
+      "",
+      about.map((each, at) => [at > 0 && " · ", text(each)]),
+    ),
+  ]);
+  health(
+    status.trouble || view.warning || "Healthy",
+    status.trouble ? "bad" : view.warning ? "warn" : "good",
+  );
   patch(part("tiles"), view.tiles);
   patch(part("cards"), view.cards);
   last = status;
@@ -241,7 +378,7 @@ async function update() {
     const query = location.hash.length > 1 ? `?room=${location.hash.slice(1)}` : "";
     const answer = await fetch(`status.json${query}`, { signal: AbortSignal.timeout(5000) });
     if (answer.ok) status = await answer.json();
-    else health(await answer.text() || `Error ${answer.status}`, "bad");
+    else health((await answer.text()) || `Error ${answer.status}`, "bad");
   } catch {
     health("No answer from the daemon", "bad");
   }
