@@ -12,7 +12,7 @@ from collections.abc import Iterable
 
 from gameod.game import AnyGame
 from gameod.versions.code import operands, syntax
-from gameod.versions.survey import Survey, layout
+from gameod.versions.survey import NOT_RULES, Survey, layout
 
 Version = dict[str, bytes]
 """Empty if it is unknown, as in a recording of format 1."""
@@ -31,7 +31,11 @@ def version_of(game: AnyGame) -> Version:
     """As the game was when first asked, since its caches fill and its file may be edited."""
     if id(game) not in _known:
         survey, code = _survey_class(type(game))
-        own = [f"{name}={Survey(type(game)).text(value)}" for name, value in vars(game).items()]
+        own = [
+            f"{name}={Survey(type(game)).text(value)}"
+            for name, value in vars(game).items()
+            if name not in NOT_RULES and not callable(value)
+        ]
         state = game.world_type, game.body_type, game.item_type
         _known[id(game)] = {
             "version": _digest([str(game.version)]),
