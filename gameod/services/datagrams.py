@@ -6,7 +6,7 @@ each write, which doubles the cost.
 
 import contextlib
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from twisted.internet.interfaces import IReadDescriptor
 from zope.interface import implementer
@@ -29,15 +29,29 @@ def restrict_to_family(sock: socket.socket) -> None:
         sock.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
 
 
-def bound(host: str, port: int) -> socket.socket:
+def bound(host: str, port: int, beside: socket.socket | None = None) -> socket.socket:
+    """`beside` is a socket that has this port on all addresses."""
     sock = socket.socket(family(host), socket.SOCK_DGRAM)
     try:
         restrict_to_family(sock)
-        sock.bind(socket.getaddrinfo(host, port, flags=socket.AI_NUMERICHOST)[0][4])
+        with _sharing_port(sock, beside) if beside else contextlib.nullcontext():
+            sock.bind(socket.getaddrinfo(host, port, flags=socket.AI_NUMERICHOST)[0][4])
     except OSError:
         sock.close()
         raise
     return sock
+
+
+@contextlib.contextmanager
+def _sharing_port(*sockets: socket.socket) -> Iterator[None]:
+    """Only for the moment of binding, or any other program could take the port's datagrams."""
+    for sock in sockets:
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        yield
+    finally:
+        for sock in sockets:
+            sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
 
 
 @implementer(IReadDescriptor)
@@ -54,11 +68,19 @@ class DatagramSocket:
                 self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, size)
         loop.add_reader(self)
 
-    def send(self, data: bytes, to: Place) -> None:
+    def send(self, data: bytes, to: Place) -> bool:
+        """False if this socket cannot reach that place, as when its own address is gone."""
         try:
             self._socket.sendto(data, to)
+        except BlockingIOError:
+            return True
         except OSError:
-            return
+            return False
+        return True
+
+    def bind_beside(self, host: str) -> socket.socket:
+        """A socket with the same port, which takes over one of this one's addresses."""
+        return bound(host, self._socket.getsockname()[1], beside=self._socket)
 
     def doRead(self) -> None:
         arrivals, read = [], self._socket.recvfrom
