@@ -34,8 +34,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from benchmarks.processes import cpu, megabytes
 from gameod.client.picture import Status
 from gameod.services.connection import close_all, connect
-from gameod.services.doorway import allow_many_files
 from gameod.services.reactor import run_reactor
+from gameod.services.shortages import allow_many_files
 from gameod.wire.node import Datagram
 from tests.processes import FOREGROUND, Machine, until
 

@@ -17,6 +17,12 @@ from gameod.client.picture import Status
 from gameod.services import badlink
 from gameod.services.connection import Connection, close_all, connect
 from gameod.services.errors import one_line
+from gameod.services.shortages import allow_many_files
+
+FILES_PER_BOT = 3
+"""A stream and a UDP socket, and a second stream while it moves to another mirror."""
+SPARE_FILES = 16
+"""For the standard streams, the event loop, and the files that are read."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    needed = FILES_PER_BOT * args.count + SPARE_FILES
+    if (allowed := allow_many_files()) < needed:
+        raise Failure(
+            f"--count {args.count} needs {needed} open files and sockets, and the limit is "
+            f"{allowed}: raise it with ulimit -n"
+        )
     connections: list[Connection] = []
     joined: set[Client] = set()
     try:

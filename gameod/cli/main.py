@@ -10,6 +10,7 @@ from importlib.metadata import version
 from gameod.cli.failure import Failure
 from gameod.services.arguments import Parser
 from gameod.services.errors import ServiceError, one_line
+from gameod.services.shortages import print_failures_in_callbacks, shortages_explained
 
 COMMANDS = {
     "play": "join a server, or race against bots on this machine",
@@ -37,8 +38,10 @@ INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     # pygame greets on standard output, where --json allows nothing else.
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    print_failures_in_callbacks()
     try:
-        return _run(list(sys.argv[1:] if argv is None else argv))
+        with shortages_explained():
+            return _run(list(sys.argv[1:] if argv is None else argv))
     except (Failure, ServiceError) as failure:
         hint = ": give it with --password-file" * str(failure).endswith("needs a password")
         print(f"gameod: {one_line(failure)}{hint}", file=sys.stderr)

@@ -26,6 +26,7 @@ from gameod.services.mirror import MirrorService
 from gameod.services.output import guard_standard_streams
 from gameod.services.reactor import steady_reactor
 from gameod.services.relay import RelayService
+from gameod.services.shortages import print_failures_in_callbacks, shortages_explained
 
 
 def _service(orders: Orders) -> MirrorService | RelayService | DirectoryService:
@@ -81,8 +82,10 @@ def main() -> None:
     guard_standard_streams()
     if not (line := sys.stdin.buffer.readline()):
         return
+    print_failures_in_callbacks()
     try:
-        service = _service(msgspec.json.decode(line, type=Orders))
+        with shortages_explained():
+            service = _service(msgspec.json.decode(line, type=Orders))
     except (ValueError, ServiceError) as error:
         print(one_line(error), file=answer, flush=True)
         sys.exit(1)

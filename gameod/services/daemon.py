@@ -20,6 +20,7 @@ from gameod.services.identity import Identity, kept_identity
 from gameod.services.logs import set_up_logging
 from gameod.services.memory import tend_memory
 from gameod.services.renewal import OperatorCertificate
+from gameod.services.shortages import log_shortages_briefly, shortages_explained
 from gameod.services.supervisor import Supervisor, on_hangup
 from gameod.wire.address import DEFAULT_ROOM, Address, numeric
 from gameod.wire.crowds import MAX_PER_ADDRESS
@@ -109,8 +110,10 @@ def plugin(
 
     def make_service(options: usage.Options) -> Service:
         args = argparse.Namespace(**options)
+        log_shortages_briefly()
         try:
-            made = _supervised(program, args, service, options.parent)
+            with shortages_explained():
+                made = _supervised(program, args, service, options.parent)
         except (ValueError, ServiceError) as error:
             sys.exit(f"{program}: {one_line(error)}")
         tend_memory()

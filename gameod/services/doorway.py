@@ -4,8 +4,6 @@ One that has sent nothing has no TLS state, and cannot push out one that has. Ha
 few at a time, so that a thousand at once hold up no tick.
 """
 
-import contextlib
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -27,18 +25,6 @@ HANDSHAKE_RATE, HANDSHAKE_BURST = 0.5, 8
 TURN, REST_SECONDS = (4, 32), 0.002
 """So many handshakes are begun, and then everything else has at least that long. The more CPU time
 that takes, the more are begun next, so that a busy server still lets a crowd in."""
-
-
-def allow_many_files() -> None:
-    """The usual soft limit would let a thousand idle connections shut everyone else out."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        # Elsewhere Twisted waits with select(), which takes no higher numbers.
-        wanted = hard if sys.platform == "linux" else max(soft, 1024)
-        with contextlib.suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 class _Arrival(protocol.Protocol):

@@ -12,12 +12,13 @@ from twisted.internet.defer import Deferred, succeed
 from twisted.internet.error import CannotListenError
 from twisted.logger import Logger, LogLevel
 
-from gameod.services.doorway import Doorway, allow_many_files
+from gameod.services.doorway import Doorway
 from gameod.services.errors import ServiceError
 from gameod.services.identity import Identity
 from gameod.services.loops import Loop, Timer, TwistedLoop
 from gameod.services.multicast import Multicast
 from gameod.services.reactor import run_reactor, steady_reactor
+from gameod.services.shortages import allow_many_files
 from gameod.services.sockets import EVERYWHERE, Sockets
 from gameod.services.streams import Stream, TcpPort
 from gameod.services.tls import Answering, Dialling
@@ -113,6 +114,7 @@ class Driver:
                     continue
                 where = f"{kind} port {port}" + (f" of {interface}" if interface else "")
                 raise ServiceError(f"cannot listen on {where}: {cause.strerror}") from error
+        self._udp.answer_at_every_address()
         return port
 
     def _unbind(self) -> None:
@@ -242,6 +244,8 @@ class Driver:
 
     def secured(self, stream: Stream, security: Security) -> None:
         self._redial_until = -math.inf
+        if self._ports:
+            self._udp.answer_at(stream.tls.getHost().host)
         if not stream.closing:
             self._node.secured(stream.number, security, self.now())
             self.act()
