@@ -12,10 +12,12 @@ from gameod.wire.play import Changes
 JITTER_TICKS = 6
 """How far frames stay behind what they may show, so that each gets its twelve ticks."""
 OFF_AIR_FRAMES = 10
+GAP_TICKS = TICK_RATE
+"""A whole state that leaps further ahead in the same match has left out a part of it."""
 
 
 class Cutter:
-    """A take waits for `hold` seconds from its tick, which hides a change of mirror."""
+    """A take is due `hold` seconds after its tick, which hides a change of mirror."""
 
     def __init__(self, hold: float) -> None:
         self.match, self.tick, self.count = "", 0, 0
@@ -24,11 +26,32 @@ class Cutter:
         self._takes: deque[tuple[float, Take]] = deque()
         self._air: int | None = None
         self._idle = 0
+        self._has_gap = False
+        self._inherited: Changes | None = None
+        """The state to begin with, if the first take is not a whole one."""
 
     @property
     def idle(self) -> bool:
         """Whether the match has stopped coming."""
         return self._idle >= OFF_AIR_FRAMES
+
+    @property
+    def has_takes(self) -> bool:
+        return bool(self._takes)
+
+    def is_complete(self, at: float) -> bool:
+        """Whether no take that is still to come can change the frame that is cut at this time."""
+        return bool(self._takes) and self._takes[-1][0] > at
+
+    def take_gap(self) -> bool:
+        """Whether a part of the match has been missed since the last call."""
+        has_gap, self._has_gap = self._has_gap, False
+        return has_gap
+
+    def continue_from(self, last: "Cutter", state: Changes) -> None:
+        """`state` is the match after all that `last` has cut."""
+        self.match, self.tick, self.count = last.match, last.tick, last.count
+        self._inherited = last._inherited or (state if last.match else None)
 
     def add(self, take: Take, now: float) -> None:
         """Takes from two mirrors may overlap. Changes can be made twice, but news only once."""
@@ -37,12 +60,18 @@ class Cutter:
             self.match, self.tick, self.count = changes.match, take.tick, 0
         elif take.tick < self.tick + (not whole and not changes) or not self.match:
             return
+        elif whole and take.tick > self.tick + GAP_TICKS:
+            self._has_gap = True
         if changes:
             fresh = max(take.count - self.count, 0)
             changes = replace(changes, news=changes.news[-fresh:] if fresh else [])
         motions = [motion for motion in take.motions if motion[1] > self.tick]
-        self.tick, self.count = take.tick, max(take.count, self.count)
         due = now - max(take.age, 0) / TICK_RATE + self._hold
+        if self._inherited and not whole:
+            lateness = min((take.tick - self.tick) / TICK_RATE, 1)
+            self._takes.append((due - lateness, Take(self.tick, self.count, self._inherited, [])))
+        self._inherited = None
+        self.tick, self.count = take.tick, max(take.count, self.count)
         self._takes.append((due, Take(take.tick, take.count, changes, motions)))
 
     def cut(self, now: float) -> Frame | None:

@@ -9,7 +9,7 @@ from attrs import Factory, define
 
 from gameod.broadcast.packets import Kind, Packet
 from gameod.broadcast.places import MAX_RELAYS, Places
-from gameod.broadcast.stock import Stock
+from gameod.broadcast.stock import FROM_START, Stock
 from gameod.broadcast.words import (
     LEASE_SECONDS,
     MAX_LINEAGE,
@@ -196,7 +196,7 @@ class Feeder:
         if parts and (key := kept if same else self.stock.key_parts(chunk)):
             subscriber.key = key
             return [key[part] for part in parts if part in key]
-        if welcome := self.stock.welcome():
+        if welcome := self.stock.welcome(from_start=chunk == FROM_START):
             subscriber.key = self.stock.key_parts(welcome[0].chunk)
         return welcome
 

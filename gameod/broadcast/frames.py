@@ -4,6 +4,7 @@ Nothing here knows the game. A frame is deflated with the state before it as the
 body that has changed a little costs a little.
 """
 
+import math
 import zlib
 
 from msgspec.structs import replace
@@ -16,7 +17,12 @@ from gameod.wire.play import Changes, Placed
 CHUNK_SECONDS = 0.2
 CHUNK_TICKS = 12
 KEY_CHUNKS = 10
-"""A full state comes before every chunk whose number this divides."""
+"""A small full state comes before every chunk whose number this divides."""
+SMALL_KEY_BYTES = 64_000
+"""A larger key is made more rarely, in proportion. That of a 16-car race has up to 25 KB."""
+MAX_KEY_CHUNKS = 150
+"""Half of what a relay keeps, so that a newcomer has time to fetch a key and the chunks since."""
+_SLOW_DEFLATE_BYTES = 256_000
 _BARE = -15
 
 
@@ -58,6 +64,11 @@ def with_layers(frame: bytes, layers: Layers) -> bytes:
     return frame if layers == NO_LAYERS else frame + encode(layers)
 
 
+def _level(plain: bytes, usual: int) -> int:
+    """Deflate's quickest, where its best would hold up the broadcast."""
+    return usual if len(plain) < _SLOW_DEFLATE_BYTES else 1
+
+
 class State:
     """The match between two frames, in the game's own encoding."""
 
@@ -82,13 +93,15 @@ class State:
         return Changes(self.tick, self.match, self._world, players, bodies, True, scenery, [])
 
     def key(self) -> bytes:
-        return zlib.compress(encode(self.whole()), 6, _BARE)
+        plain = encode(self.whole())
+        return zlib.compress(plain, _level(plain, usual=6), _BARE)
 
     def write(self, frame: Frame) -> bytes:
         """The frame's bytes. The state moves on to its end."""
         primer = self._primer()
         self._apply(frame)
-        return patch(primer, encode((frame.tick, frame.cuts, frame.live)), level=9)
+        plain = encode((frame.tick, frame.cuts, frame.live))
+        return patch(primer, plain, _level(plain, usual=9))
 
     def read(self, data: bytes) -> Frame:
         """The reverse of `write`. Raises Malformed."""
@@ -131,3 +144,18 @@ class State:
                     held.pop(key, None)
                 else:
                     held[key] = value  # type: ignore[assignment]
+
+
+class KeyMaker:
+    """Makes a key at every so many chunks, or more rarely while keys are large."""
+
+    def __init__(self, every: int) -> None:
+        self._every, self._due = every, 0
+
+    def key_if_due(self, number: int, before: State) -> bytes | None:
+        if number % self._every or number < self._due:
+            return None
+        key = before.key()
+        wait = self._every * math.ceil(len(key) / SMALL_KEY_BYTES)
+        self._due = number + min(wait, MAX_KEY_CHUNKS)
+        return key

@@ -41,6 +41,8 @@ class Gate:
         carried: Callable[[bytes, int, float], None],
     ) -> None:
         self.depot: Depot | None = None
+        self.console_depot: Depot | None = None
+        """Another, where `depot` has a sealed pack. Consoles have no password to open that."""
         self.booth: Callable[[Call, ConsoleHello, float], None] | None = None
         """Takes over the streams of consoles."""
         self._listing, self._carried = listing, carried
@@ -87,14 +89,20 @@ class Gate:
             self._budgets[call.stream] = Budget(MESSAGE_RATE, MESSAGE_BURST, now)
             self._calls[call.stream] = call
             self.board.say(call, self._listing())
-            self.supply(call, now - call.began, now)
+            self._supply(self.depot, call, now - call.began, now)
 
     def supply(self, call: Call, rtt: float, now: float) -> bool:
-        """Make a stream a content channel, if there is content."""
-        if self.depot:
+        """Make a console's stream a content channel, if there is content."""
+        return self._supply(self.console_depot or self.depot, call, rtt, now)
+
+    def _supply(self, depot: Depot | None, call: Call, rtt: float, now: float) -> bool:
+        if depot:
             channel = Channel(functools.partial(self.board.pour, call), rtt)
-            call.tap = self.depot.open(call, channel, now)
-        return self.depot is not None
+            call.tap = depot.open(call, channel, now)
+        return depot is not None
+
+    def _depots(self) -> list[Depot]:
+        return [depot for depot in (self.depot, self.console_depot) if depot]
 
     def host(self, path: Path) -> str:
         if isinstance(path, int):
@@ -107,8 +115,8 @@ class Gate:
             self._addresses[address := source(call.security.host)] -= 1
             if not self._addresses[address]:
                 del self._addresses[address]
-        if self.depot:
-            self.depot.close(call)
+        for depot in self._depots():
+            depot.close(call)
 
     def carry(self, data: bytes, stream: int) -> None:
         if call := self._calls.get(stream):
@@ -116,8 +124,8 @@ class Gate:
 
     def tick(self, now: float) -> None:
         self.office.tick(now)
-        if self.depot:
-            self.depot.tick(now, 0)
+        for depot in self._depots():
+            depot.tick(now, 0)
         if now - self._swept_at > IDLE_SECONDS:
             for stream, call in list(self._calls.items()):
                 if self._counts.get(stream) == call.received:
@@ -128,7 +136,7 @@ class Gate:
     def reset(self, now: float) -> None:
         for call in list(self._calls.values()):
             self._end(call, now)
-        self.depot = None
+        self.depot = self.console_depot = None
 
     def _end(self, call: Call, now: float) -> None:
         farewell = Farewell("the stream is idle, or the broadcast has changed", final=False)

@@ -14,7 +14,7 @@ from gameod.broadcast.introducer import Introducer
 from gameod.broadcast.master import Master
 from gameod.broadcast.packets import Kind, Packet, Programme, read_programme
 from gameod.broadcast.places import Places
-from gameod.broadcast.recording import KEY_EVERY, Recorder
+from gameod.broadcast.recording import Recorder, ReelWriter
 from gameod.broadcast.settings import MAX_DELAY, RelaySettings
 from gameod.broadcast.shards import Caster
 from gameod.broadcast.stock import Stock
@@ -63,6 +63,9 @@ class Relay(Endpoint):
         self._raw_programme, self._lineage, self._complaint = b"", [self._me], ""
         self._tree, self._counted_at = Tree(), now
         self._caster: Caster | None = None
+        self._reel: ReelWriter | None = None
+        """Of a relay below another. A master's studios write their own."""
+        self._has_started = False
         self.master: Master | None = None
         self._tuner: Tuner | None = None
         if settings.upstream:
@@ -77,7 +80,7 @@ class Relay(Endpoint):
             )
             self._tuner.tree_secret = settings.tree_secret
         else:
-            self.master = Master(board, settings, random, self._put_on)
+            self.master = Master(board, settings, random, recorder, self._put_on)
         self._gate.office = Office(board, settings.admin_secret, self._carry_out)
         self._forum = Forum(self.feeder, self._tuner.pass_on if self._tuner else self._booth.remark)
 
@@ -109,10 +112,10 @@ class Relay(Endpoint):
         if self._tuner:
             self._tuner.close(now)
         if self.master:
-            self.master.seat.close()
+            self.master.close()
         if self._recorder:
             self._recorder.close()
-            self._recorder = None
+            self._recorder = self._reel = None
 
     def _run(self, now: float) -> float:
         due = now + TICK_SECONDS
@@ -122,7 +125,7 @@ class Relay(Endpoint):
         if self.master:
             self._air(self.master.tick(now), now)
             self.master.seat.report(self._tree)
-            due = min(due, self.master.studios[0].due)
+            due = min(due, self.master.due)
         elif self._tuner:
             self._follow(self._tuner, now)
         self._read(now)
@@ -158,13 +161,15 @@ class Relay(Endpoint):
 
     # Upwards
 
-    def _put_on(self, studio: Studio, content: Call | None, now: float) -> None:
+    def _put_on(self, studio: Studio, now: float) -> None:
         if studio.programme != self._raw_programme:
             self._read(now)
             self._booth.put_on(studio, now)
             self.tuned(read_programme(studio.programme), studio.programme, Stock(), now)
-        if content:
-            self._copy(content)
+        if studio.pack and studio.public_pack and not self._gate.depot:
+            self._stocked(studio.public_pack)
+            if studio.pack is not studio.public_pack and self.settings.director_secret:
+                self._gate.console_depot = Depot(studio.pack, exhaustive=True)
 
     def _air(self, packets: list[Packet], now: float) -> None:
         stock = self.feeder.stock
@@ -197,13 +202,14 @@ class Relay(Endpoint):
     def _copy(self, call: Call) -> bool:
         if self.programme and self.hungry:
             write = functools.partial(self._board.pour, call)
-            call.tap = Copier(self.programme.scene, write, self._stocked).received
+            scene = None if self.programme.salt else self.programme.scene  # a sealed pack hides it
+            call.tap = Copier(scene, write, self._stocked).received
         return self.hungry
 
     def _stocked(self, pack: Pack) -> None:
         self._gate.depot = Depot(pack, exhaustive=True)
-        if self._recorder:
-            self._recorder.pack(pack)
+        if self._reel:
+            self._reel.pack(pack)
 
     # As a tuner's audience
 
@@ -220,8 +226,8 @@ class Relay(Endpoint):
             self._caster = settings.caster(raw, settings.group, self._cast, settings.parity)
             invite = Address(*settings.group, fingerprint=programme.key.hex()).invite
             self._board.note(f"to watch by multicast alone: {invite}")
-        if self._recorder:
-            self._recorder.programme(raw)
+        if self._recorder and not self.master:
+            self._reel, self._has_started = self._recorder.programme(raw), False
 
     def listed(self, call: Call, listing: Listing, now: float) -> bool:
         assert call.address
@@ -241,12 +247,15 @@ class Relay(Endpoint):
         if packet.kind == Kind.KEY and (key := self.feeder.stock.key(packet.chunk)):
             if self._caster:
                 self._caster.key(key, now)
-            if self._recorder and packet.chunk % KEY_EVERY == 0:
-                self._recorder.packets(key)
+            if self._reel:
+                self._reel.signed(key)
 
     def skipped(self, key: list[Packet], now: float) -> None:
-        if self._recorder and key[0].chunk % KEY_EVERY:
-            self._recorder.packets(key)
+        if self._reel:
+            if self._has_started:
+                self._reel.gap()
+            self._reel.start_at(key)
+        self._has_started = True
 
     def met(self, meet: Meet, place: Place, now: float) -> None:
         """Relays are not introduced to anyone."""
@@ -257,8 +266,8 @@ class Relay(Endpoint):
         for chunk in self.feeder.stock.read():
             if self._caster:
                 self._caster.chunk(chunk, now)
-            if self._recorder:
-                self._recorder.packets(chunk)
+            if self._reel:
+                self._reel.signed(chunk)
 
     def _listing(self) -> Listing:
         content, sharers = self._gate.depot is not None, self._introducer.has_content

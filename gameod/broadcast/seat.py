@@ -75,14 +75,6 @@ class Seat:
         if self._link:
             self._board.hang_up(self._link, Farewell("the master relay has stopped"))
 
-    def ask_again(self) -> None:
-        """Say hello anew, since the cutter is another."""
-        targets: list[Call | Link] = [self._link] if self._link else []
-        targets += self._calls.values()
-        for target in targets:
-            self._board.hang_up(target, Farewell("the master relay begins anew", final=False))
-        self._link, self._calls = None, {}
-
     # Admission
 
     def secured(self, call: Call, now: float) -> None:

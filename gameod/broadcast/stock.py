@@ -13,6 +13,8 @@ KEPT_CHUNKS = 300
 KEPT_KEYS = 5
 MAX_WANTED = 64
 """Packets that one request asks for."""
+FROM_START = -1
+"""Asked for in place of a key's chunk by one who saw the last broadcast, and would miss nothing."""
 CLOCK_SECONDS = 20.0
 
 
@@ -52,6 +54,11 @@ class Stock:
     def lag(self, now: float) -> float:
         """The seconds by which the next chunk to be read is overdue."""
         return (self.edge(now) - self.next_chunk) * CHUNK_SECONDS
+
+    @property
+    def has_start(self) -> bool:
+        """Whether the broadcast is so young that its first chunk is still to be kept."""
+        return self.newest_chunk <= KEPT_CHUNKS
 
     # Reading
 
@@ -104,11 +111,14 @@ class Stock:
         """As many as have come, by part."""
         return self._keys.get(chunk, {})
 
-    def welcome(self) -> list[Packet]:
+    def welcome(self, from_start: bool = False) -> list[Packet]:
         """For a newcomer: a key from before where it will play, and the chunks since."""
         whole = [chunk for chunk in sorted(self._keys) if self.key(chunk)]
         early = [c for c in whole if c <= self.newest_chunk - BEHIND_SECONDS / CHUNK_SECONDS]
-        if not (key := self.key(max(early, default=min(whole, default=-1)))):
+        chunk = max(early, default=min(whole, default=-1))
+        if from_start and self.has_start and 0 in whole:
+            chunk = 0
+        if not (key := self.key(chunk)):
             return []
         return key[:MAX_WANTED] + self.packets(
             list(range(key[0].seq, self.newest + 1)[:MAX_WANTED])
@@ -118,8 +128,9 @@ class Stock:
         if packet.part in self._keys.setdefault(packet.chunk, {}):
             return False
         self._keys[packet.chunk][packet.part] = packet
-        if len(self._keys) > KEPT_KEYS:
-            del self._keys[min(self._keys)]
+        recent = [chunk for chunk in self._keys if chunk or not self.has_start]
+        for chunk in sorted(recent)[:-KEPT_KEYS]:
+            del self._keys[chunk]
         return packet.chunk in self._keys
 
     def _time(self, chunk: int, now: float) -> None:

@@ -1,5 +1,7 @@
 """A run of frames with full states among them, which can be entered anywhere."""
 
+from itertools import takewhile
+
 from gameod.broadcast.frames import State
 
 
@@ -24,6 +26,10 @@ class Tape:
         for each in range(start, number):
             state.read(self.frames[each])
         return state
+
+    def trim(self, number: int) -> None:
+        """Forget what is not needed to play from this frame on."""
+        self.forget(max(takewhile(lambda key: key <= number, self.keys), default=0))
 
     def forget(self, before: int) -> None:
         """Both are filled in rising order."""

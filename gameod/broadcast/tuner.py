@@ -17,7 +17,7 @@ from gameod.broadcast.origin import Origin
 from gameod.broadcast.packets import Kind, Lock, Packet, Programme, check, read_programme
 from gameod.broadcast.shards import sign_on_group
 from gameod.broadcast.sources import STARVED_SECONDS, Anchor, Groups, Parent
-from gameod.broadcast.stock import BEHIND_SECONDS, MAX_WANTED, Stock
+from gameod.broadcast.stock import BEHIND_SECONDS, FROM_START, MAX_WANTED, Stock
 from gameod.broadcast.words import (
     ASK_SECONDS,
     TAG_BYTES,
@@ -46,6 +46,8 @@ asked for it; the relay is asked instead of the peer; the relay is asked instead
 parity."""
 SKIP_SECONDS = 10.0
 """How long a relay that can be reached is given to repair a chunk."""
+START_SECONDS = 2.0
+"""How long one who saw the last broadcast waits for the first key of the next."""
 
 
 class Audience(Protocol):
@@ -105,6 +107,7 @@ class Tuner:
         self._outbox, self._lines = Outbox(), allowance(SPECTATOR, board.now)
         self._key, self._past_keys = b"", set[bytes]()
         self._rtt, self._tuned_at, self._listed_at = 0.1, board.now, -math.inf
+        self._saw_the_last = False
         self._in_use, self._host = False, ""
         self._home_group: Place | None = None
         self._packet_at = self._mended_at = -math.inf
@@ -128,6 +131,9 @@ class Tuner:
         """How long the broadcast has been stuck."""
         started = self.stock.cursor is not None and self.stock.newest >= 0
         return self.stock.lag(now) if started else now - self._tuned_at
+
+    def is_tuned_to(self, listing: Listing) -> bool:
+        return bool(listing.programme) and read_programme(listing.programme).key == self._key
 
     def say(self, name: str, text: str, now: float) -> None:
         """Send a line to the spectators' chat. Raises ValueError with a line for the user."""
@@ -252,6 +258,7 @@ class Tuner:
         self.parent.drop(now)
         if self.stock.cursor is not None:  # one that has not begun may be the newer
             self._past_keys.add(self._key)
+            self._saw_the_last = True
         self.programme, self._key, self._tuned_at = programme, programme.key, now
         self.lock = None
         if self.origin:  # by multicast alone, packets may have come before their programme
@@ -265,7 +272,8 @@ class Tuner:
         if self.stock.cursor != self._stuck_at[0] or now - heard_at > ASK_SECONDS:
             self._stuck_at = self.stock.cursor, now
         lag, stuck = self.lag(now), self._hopeless(now)
-        if stuck and self.programme and (key := self.stock.skip()):
+        may_skip = stuck and self.programme and not self._awaits_start(now)
+        if may_skip and (key := self.stock.skip()):
             self._audience.skipped(key, now)
             stuck = False
         if self.groups:
@@ -276,6 +284,13 @@ class Tuner:
             self.parent.tick(now)
             self._outbox.tick(self.anchor.lease, now)
             self._ask(now)
+
+    def _wants_start(self) -> bool:
+        return self._saw_the_last and self.stock.cursor is None and self.stock.has_start
+
+    def _awaits_start(self, now: float) -> bool:
+        is_early = now - self._tuned_at < START_SECONDS
+        return is_early and self._wants_start() and not self.stock.key(0)
 
     def _anchored(self, now: float) -> bool:
         return self.anchor.lease is not None and self.anchor.lease.unanswered(now) < STARVED_SECONDS
@@ -327,7 +342,8 @@ class Tuner:
         seqs = [] if waiting else stock.gaps(beyond=lag > TAIL_LAG)
         key = stock.key_gaps() if self._relay else None
         if hopeless := self._hopeless(now):
-            key, retry = stock.key_gaps() or (0, []), max(retry, 0.3)
+            key = stock.key_gaps() or (FROM_START if self._wants_start() else 0, [])
+            retry = max(retry, 0.3)
         if (hopeless or len(seqs) > MAX_WANTED // 2) and now - self._mended_at < retry:
             retry = ASK_SECONDS  # the last answer is still coming through a narrow link
         seek = Seek.CONTENT * self.seeks_content

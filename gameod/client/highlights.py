@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gameod.broadcast.cues import Cue, Framing, Shot
 from gameod.broadcast.frames import CHUNK_SECONDS
+from gameod.client.deck import CUE_CHUNKS
 from gameod.client.projector import Projector
 from gameod.game import Outcome
 
@@ -66,6 +67,7 @@ def _takes(projector: Projector) -> list[_Take]:
     last: Cue | None = None
     began = 0
     for (start, cue), stop in zip(cues, stops, strict=False):
+        stop = min(stop, start + CUE_CHUNKS)  # a master that was killed left frames without cues
         began = began if cue == last else start
         ends = (cue.shown(cue.since + at - began) - cue.since + began for at in (start, stop))
         shown = list(ends) if cue.clip else []

@@ -1,6 +1,6 @@
 """A console's copy of the master's delay buffer."""
 
-from gameod.broadcast.frames import CHUNK_SECONDS, KEY_CHUNKS, State, with_layers
+from gameod.broadcast.frames import CHUNK_SECONDS, KEY_CHUNKS, KeyMaker, State, with_layers
 from gameod.broadcast.intercom import (
     Aired,
     Opening,
@@ -27,6 +27,7 @@ class Reel:
         self._fresh = opening.cut
         """The first frame that is sent as it is cut, and so tells the time."""
         self._state, self._arrivals = State.from_key(opening.key), Least()
+        self._keys = KeyMaker(KEY_CHUNKS)
 
     @property
     def timed(self) -> bool:
@@ -34,8 +35,8 @@ class Reel:
 
     def add(self, frame: bytes, now: float) -> None:
         number, self.cut = self.cut, self.cut + 1
-        if number % KEY_CHUNKS == 0:
-            self.tape.keys[number] = self._state.key()
+        if key := self._keys.key_if_due(number, self._state):
+            self.tape.keys[number] = key
         self._state.read(frame)
         self.tape.frames[number] = frame
         if number >= self._fresh:
@@ -54,7 +55,7 @@ class Reel:
         self.aired = aired.chunk + 1
         self.rundown.forget(aired.chunk - 2 * KEY_CHUNKS)
         for tape in (self.tape, self.air):
-            tape.forget(aired.chunk - aired.chunk % KEY_CHUNKS - KEPT_CHUNKS)
+            tape.trim(aired.chunk - KEPT_CHUNKS)
 
     def tick(self, now: float) -> None:
         if self.timed:

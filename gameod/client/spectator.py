@@ -1,6 +1,5 @@
 """A spectator of a live broadcast, as a `Node`."""
 
-import functools
 import math
 from collections import deque
 from collections.abc import Callable, MutableMapping, Sequence
@@ -15,13 +14,13 @@ from gameod.broadcast.stock import BEHIND_SECONDS, Stock
 from gameod.broadcast.tuner import Tuner
 from gameod.broadcast.words import Meet, Role, read_word
 from gameod.catalog import installed_game
+from gameod.client.arena_intake import ArenaIntake
 from gameod.client.deck import Deck, Mark
 from gameod.client.picture import Picture, Status
 from gameod.client.playback import Playback
 from gameod.client.spool import Spool
 from gameod.client.viewing import Viewing
 from gameod.content.library import Library
-from gameod.content.swarm import Swarm
 from gameod.game import AnyGame, Nearby, Outcome
 from gameod.wire.address import Address
 from gameod.wire.admission import Listing
@@ -75,7 +74,7 @@ class Spectator(Viewing, Endpoint):
         self._address, self._password, self._games, self._peers = address, password, games, peers
         budget = Budget(upload, upload, now) if upload else None
         self._sharer = Sharer(board, random, upload, budget) if budget else None
-        self._swarm = Swarm(content, self._send, random, budget) if content else None
+        self._intake = ArenaIntake(content, self._send, random, budget) if content else None
         own_id = self._sharer.feeder.id if self._sharer else -1
         known = {} if known is None else known
         self._tuner = Tuner(
@@ -175,13 +174,11 @@ class Spectator(Viewing, Endpoint):
 
     @property
     def hungry(self) -> bool:
-        programme, content = self._tuner.programme, self.content
-        swapping = self._swarm is not None and self._swarm.fetching
-        return bool(
-            content and programme and programme.scene and (swapping or not content.finished)
-        )
+        return self._intake is not None and self._intake.hungry
 
     def tuned(self, programme: Programme, raw: bytes, stock: Stock, now: float) -> None:
+        if self._playback:  # the picture was behind what has come of the last broadcast
+            self._news += self._playback.advance(math.inf)[0]
         self.title, self._position, self.status = printable(programme.title), None, Status.WAITING
         try:
             self._lock = self._tuner.lock = Lock.of(programme, self._password)
@@ -194,23 +191,18 @@ class Spectator(Viewing, Endpoint):
             self.problem = printable(f"cannot watch {self._address}: {error}")
         if self._sharer:
             self._sharer.feeder.stock = stock
-        if self.content:
-            self.content.finished = False
-            if not programme.scene:
-                self.content.setting, self.content.things = None, {}
-            if not programme.scene or not self._tuner.origin:
-                self.content.attach(None, begun=True)
+        if self._intake:
+            self._intake.tune(programme, self._lock, has_relay=self._tuner.origin is not None)
 
     def listed(self, call: Call, listing: Listing, now: float) -> bool:
         self._heard_at = now
         if not listing.programme and not self._playback:
             self.status = Status.WAITING
-        if not (self.content and self._swarm and listing.content and self.hungry):
+        if not (self._intake and listing.content and self.hungry and not self.problem):
             return False
-        if from_peers := self._peers and listing.sharers:
-            self._swarm.begin(now)
-        self.content.attach(functools.partial(self._board.pour, call), False, from_peers)
-        call.tap = self.content.received
+        if not self._tuner.is_tuned_to(listing):
+            return False
+        self._intake.attach(self._board, call, self._peers and listing.sharers, now)
         return True
 
     def packet(self, packet: Packet, now: float) -> None:
@@ -226,8 +218,8 @@ class Spectator(Viewing, Endpoint):
     def met(self, meet: Meet, place: Place, now: float) -> None:
         if meet.role is Role.CHILD and self._sharer:
             self._sharer.expect(place, meet.token)
-        elif meet.role is Role.SWAPPER and self._swarm:
-            self._swarm.meet(place, meet.token, now)
+        elif meet.role is Role.SWAPPER and self._intake:
+            self._intake.swarm.meet(place, meet.token, now)
 
     # Running
 
@@ -243,8 +235,8 @@ class Spectator(Viewing, Endpoint):
             return
         self._datagram_bytes += len(data)
         try:
-            if data[0] == Kind.SWAP and self._swarm:
-                self._swarm.take(data, source, now)
+            if data[0] == Kind.SWAP and self._intake:
+                self._intake.swarm.take(data, source, now)
             elif data[0] == Kind.WORD and self._sharer and (word := read_word(data)):
                 self._sharer.hear(word, source, now)
             self._tuner.take(data, source, now)
@@ -267,18 +259,15 @@ class Spectator(Viewing, Endpoint):
         self.problem = printable(f"the broadcast from {self._address} cannot be shown: {error}")
 
     def _follow(self, now: float) -> None:
-        tuner, content = self._tuner, self.content
+        tuner, intake = self._tuner, self._intake
         if self._sharer:
             parent = tuner.parent.lease
             above = parent.answer.above if parent and parent.answer else []
-            stocked = bool(content and content.finished and content.units)
+            stocked = intake is not None and intake.can_share
             tuner.offer = self._sharer.offer(above, stocked, now)
-        if content and self._swarm:
-            self._swarm.tick(now)
-            tuner.seeks_content = self._swarm.lonely
-            if content.viewer is None:
-                content.look(0, 0, 0, 360)
-            content.flush(now)
+        if intake:
+            intake.tick(now)
+            tuner.seeks_content = intake.swarm.lonely
         tuner.tick(now)
         if self._playback and self._playback.first is not None:
             for chunk in tuner.stock.read():

@@ -2,7 +2,7 @@
 
 import math
 
-from gameod.broadcast.frames import State
+from gameod.broadcast.frames import KeyMaker, State
 from gameod.broadcast.tape import Tape
 
 KEPT_CHUNKS = 3000
@@ -15,6 +15,7 @@ KEY_EVERY = 25
 class Spool:
     def __init__(self) -> None:
         self.tape = Tape()
+        self._keys = KeyMaker(KEY_EVERY)
 
     @property
     def oldest(self) -> int:
@@ -22,8 +23,8 @@ class Spool:
 
     def add(self, number: int, data: bytes, before: State) -> None:
         keys, frames = self.tape.keys, self.tape.frames
-        if number % KEY_EVERY == 0:
-            keys[number] = before.key()
+        if key := self._keys.key_if_due(number, before):
+            keys[number] = key
             while self.oldest < number - KEPT_CHUNKS:
                 self._forget_oldest()
             while len(keys) > 1 and self.tape.size > MOST_BYTES:

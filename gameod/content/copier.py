@@ -18,8 +18,10 @@ def checked_pack(data: bytes, scene: bytes) -> Pack:
 
 
 class Copier:
+    """Without a `scene` to check it by, it takes any sound pack."""
+
     def __init__(
-        self, scene: bytes, write: Callable[[bytes], None], done: Callable[[Pack], None]
+        self, scene: bytes | None, write: Callable[[bytes], None], done: Callable[[Pack], None]
     ) -> None:
         self._scene, self._write, self._done = scene, write, done
         self._frames, self._file, self._read = Frames(MAX_SUPPLY), bytearray(), 0
@@ -36,7 +38,7 @@ class Copier:
                 self._file += message.data
             elif isinstance(message, Finished):
                 file, self._file = bytes(self._file), bytearray()
-                self._done(checked_pack(file, self._scene))
+                self._done(checked_pack(file, self._scene) if self._scene else parse_pack(file))
         if len(self._file) > MAX_PACK_BYTES:
             raise Malformed(f"a pack has more than {MAX_PACK_BYTES:,} bytes")
 

@@ -109,13 +109,18 @@ class Library:
     def of(cls, pack: Pack | None) -> "Library":
         """One that has all of a pack already."""
         library = cls()
-        library.attach(None, begun=True)
-        if pack:
-            library.setting, library.things = pack.scene.setting, dict(enumerate(pack.scene.things))
-            library._names = {**pack.scene.names, **pack.scene.setting.preload}
-            for name, unit in pack.units.items():
-                library.units[name] = Holding(name, unit.records)
+        library.fill(pack)
         return library
+
+    def fill(self, pack: Pack | None) -> None:
+        """Hold all of this pack in place of any other, and ask no server for anything."""
+        self.attach(None, begun=True)
+        self.setting, self.things, self._names, self._scene = None, {}, {}, b""
+        if pack:
+            self.setting, self.things = pack.scene.setting, dict(enumerate(pack.scene.things))
+            self._names = {**pack.scene.names, **pack.scene.setting.preload}
+            for name, unit in pack.units.items():
+                self.units[name] = Holding(name, unit.records)
 
     def _reset_channel(self) -> None:
         self._frames, self._unsent, self._read = Frames(MAX_SUPPLY), bytearray(), 0

@@ -2,7 +2,6 @@
 
 import argparse
 import functools
-import itertools
 import random
 from pathlib import Path
 from typing import Any
@@ -27,6 +26,7 @@ from gameod.services.home import KnownServers
 from gameod.services.identity import Identity
 from gameod.services.multicast import Multicast
 from gameod.services.publicity import Announcement, add_options
+from gameod.services.recording_file import RecordingFile
 from gameod.tomlfile import MAX_BYTES
 from gameod.wire.address import Address, numeric
 from gameod.wire.node import Place
@@ -36,34 +36,6 @@ from gameod.wire.text import checked_chat
 PROGRAM = "gameod-relay"
 GATHER_SECONDS = 0.005
 """So that the renewals of a large audience do not each wake the relay."""
-
-
-class RecordingFile:
-    """Never overwrites: beside `match.rec` it makes `match-2.rec`. A full disk ends it alone."""
-
-    def __init__(self, path: Path) -> None:
-        with explained(f"cannot record to {path}"):
-            for count in itertools.count(1):
-                self.path = path.with_stem(f"{path.stem}-{count}") if count > 1 else path
-                if not self.path.is_file() or not self.path.stat().st_size:
-                    break
-            self._file = self.path.open("wb")
-
-    def write(self, data: bytes) -> None:
-        if self._file.closed:
-            return
-        try:
-            self._file.write(data)
-            self._file.flush()
-        except OSError as error:
-            note(f"the recording {self.path} ends here: {error.strerror}", True)
-            self.close()
-
-    def close(self) -> None:
-        try:
-            self._file.close()
-        except OSError:
-            return  # what is left in its buffer could not be written before either
 
 
 class RelayService(Service):

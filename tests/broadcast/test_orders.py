@@ -1,6 +1,8 @@
 import pytest
 
+from clients.tag import Tag
 from gameod.content.library import Library
+from gameod.testing import Cluster
 from tests.broadcast.shows import public_log, show, watching
 from tests.content.scenes import crowd
 
@@ -39,3 +41,28 @@ def test_spectators_follow_a_change_of_arena_and_see_the_end_of_the_round_before
     seen = [outcome.line for outcome in spectator.news()]
     assert unbroken(c, seen)
     assert seen[-1]["round"] >= 3
+
+
+class Ticking(Tag):
+    def step(self, world, step):
+        step.round_begun = step.tick % 120 == 0
+        if step.tick % 6 == 0:
+            step.outcome("beat")
+
+
+@pytest.mark.parametrize(("delay", "loss"), [(0, 0), (5, 0.05)])
+def test_no_outcome_is_missed_in_the_second_in_which_the_arena_changes(delay, loss):
+    c = Cluster(Ticking(), 1, content=crowd(3, 2), arenas={"dunes": crowd(5, 2)})
+    c.relay("m", delay=delay)
+    c.relay("r1", "m")
+    c.relay("r2", "r1")
+    c.run(delay + 8)
+    spectators = [watching(c, relay, content=Library()).node for relay in ("m", "r2")]
+    c.network.change("r1", "r2", loss=loss)
+    c.admin("a", "arena", "dunes")
+    c.run(delay + 20)
+    for spectator in spectators:
+        news = spectator.news()
+        assert [outcome.tick for outcome in news] == [*range(news[0].tick, news[-1].tick + 1, 6)]
+        assert news[-1].tick > c.settled("a") - 60 * (delay + 6)
+        assert (len(spectator.content.things), {outcome.weight for outcome in news}) == (5, {0})

@@ -68,7 +68,7 @@ def test_a_damaged_recording_plays_up_to_the_damage(race):
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(b"", "not a gameod"), (b"{}" * 9, "not a gameod"), (b"GAMEODRC\0\2", "upgrade")],
+    [(b"", "not a gameod"), (b"{}" * 9, "not a gameod"), (b"GAMEODRC\0\3", "upgrade")],
 )
 def test_another_file_is_refused(data, cause):
     with pytest.raises(ValueError, match=cause):
