@@ -7,6 +7,7 @@ from gameod.client.replica import Replica
 from gameod.game import TICK_RATE, AnyGame, Track
 from gameod.wire.codec import GameCodecs
 from gameod.wire.commands import MAX_OVERDUE, CommandQueue, Queued
+from gameod.wire.limits import MAX_COMMAND_BYTES, check_size
 from gameod.wire.play import Commands, Placed
 
 MAX_HISTORY = 8 * TICK_RATE
@@ -51,7 +52,7 @@ class Pilot:
 
     def command(self, command: Any, tick: int) -> None:
         history = self._history
-        self._codecs.command.encode(command)  # a wrong type should fail here, at its caller
+        self._check(command)
         flooded = len(history) >= MAX_PER_TICK and history[-MAX_PER_TICK].tick >= tick
         if self._life and not flooded:
             self._lost.clear()
@@ -59,7 +60,7 @@ class Pilot:
 
     def command_later(self, command: Any, tick: int) -> None:
         """The last home has let the player go, and the next has yet to be heard."""
-        self._codecs.command.encode(command)
+        self._check(command)
         self._homeless.append(Queued(0, tick, command))
 
     def resend(self) -> None:
@@ -69,10 +70,17 @@ class Pilot:
     def take(self, applied: int) -> Commands | None:
         """The commands gathered since the last call."""
         first, write = max(self._sent, applied), self._codecs.command.encode
-        fresh = [(q.number, q.tick, write(q.command)) for q in self._pending(first)[-128:]]
+        fresh: list[tuple[int, int, bytes]] = []
+        size = 0
+        for queued in self._pending(first)[-128:]:
+            data = write(queued.command)
+            size += len(data)
+            if size > MAX_COMMAND_BYTES:  # the rest go in the next message
+                break
+            fresh.append((queued.number, queued.tick, data))
         if not fresh and not self._announce:
             return None
-        self._sent, self._announce = self._number, False
+        self._sent, self._announce = fresh[-1][0] if fresh else self._number, False
         return Commands(self._epoch, self._wake, fresh)
 
     def predict(self, replica: Replica, me: int) -> None:
@@ -92,7 +100,7 @@ class Pilot:
             while pending and pending[0].tick <= tick:
                 queue.push(pending.popleft())
             before = track.at(tick)
-            if (after := queue.apply(before, tick, replica.nearby)) != before:
+            if (after := queue.apply(before, tick, replica.nearby, self._codecs.body)) != before:
                 states.append((tick, after))
             tick += 1
 
@@ -103,6 +111,10 @@ class Pilot:
         rest = tick - placed.tick
         undone = (queued for queued in self._history if queued.tick >= placed.tick)
         return [queued._replace(tick=queued.tick + rest) for queued in undone]
+
+    def _check(self, command: Any) -> None:
+        """A wrong type or size should fail here, at its caller."""
+        check_size("the command", len(self._codecs.command.encode(command)), MAX_COMMAND_BYTES)
 
     def _add(self, tick: int, command: Any) -> None:
         self._number += 1

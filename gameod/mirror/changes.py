@@ -1,5 +1,6 @@
 """Gathers what has been settled into messages for players, encoded once for all of them."""
 
+import functools
 from collections.abc import Iterable
 
 import msgspec
@@ -8,8 +9,13 @@ from gameod.game import TICK_RATE, Player
 from gameod.mirror.match import State
 from gameod.mirror.settlement import Settled
 from gameod.wire.codec import Codec, GameCodecs
+from gameod.wire.delta import make_delta
+from gameod.wire.limits import MAX_WORLD_BYTES, check_size
 from gameod.wire.play import Announced, Changes, Placed, Said
 
+WORLD_BYTES_PER_TICK = 128 << 10
+"""Only encoding a world shows whether it has changed, so a large one is looked at less often:
+one of 4 MB twice a second."""
 _PLAYER = Codec(Player)
 
 
@@ -20,7 +26,12 @@ class Gatherer:
         self._players: set[int] = set()
         self._placed: set[int] = set()
         self._news: list[Announced | Said] = []
-        self._world, self._tick = b"", 0
+        self.world, self._tick = b"", 0
+        """As of the last `difference`. It is the same object for as long as it is unchanged."""
+        self._world_due = 0
+        self.delta = functools.lru_cache(2)(make_delta)
+        """Between worlds. Players and master relays mostly need the same one."""
+        state.settlement.scenery._take_changes()  # whoever hears of this copy gets it whole first
 
     def add(self, settled: Settled) -> None:
         self._players |= settled.players
@@ -35,31 +46,44 @@ class Gatherer:
     def difference(self) -> Changes | None:
         """What has changed since the last call; None if nothing has, and that was recent."""
         settlement = self.state.settlement
-        keys, world = (
-            settlement.scenery._take_changes(),
-            self._codecs.world.encode(settlement.world),
-        )
-        changed = keys or self._players or self._placed or self._news or world != self._world
+        keys = settlement.scenery._take_changes()
+        world = self._look_at_world()
+        changed = keys or self._players or self._placed or self._news or world is not None
         if not changed and settlement.tick - self._tick < TICK_RATE:
             return None
         cleared = len(keys) > len(settlement.scenery)
         changes = self._changes(
             None,
-            None if world == self._world else world,
+            world,
             sorted(self._players),
             sorted(self._placed),
             None if cleared else keys,
             self._news,
         )
         self._players, self._placed, self._news = set(), set(), []
-        self._world, self._tick = world, settlement.tick
+        self._tick = settlement.tick
+        if cleared:
+            settlement.item_cache.encode(settlement.scenery, keys, self._codecs.item)  # to forget
         return changes
+
+    def _look_at_world(self) -> bytes | None:
+        """The world, if it is time to look and it has changed."""
+        settlement = self.state.settlement
+        if settlement.tick < self._world_due:
+            return None
+        world = self._codecs.world.encode(settlement.world)
+        check_size("the world", len(world), MAX_WORLD_BYTES)
+        self._world_due = settlement.tick + len(world) // WORLD_BYTES_PER_TICK
+        if world == self.world:
+            return None
+        self.world = world
+        return world
 
     def whole(self, bare: bool = False) -> Changes:
         """The state for a newcomer, as of the last `difference`; if `bare`, with nothing in it."""
         settlement = self.state.settlement
         bodies, keys = ((), list[int]()) if bare else (settlement.bodies, None)
-        return self._changes(self._match, self._world, settlement.players, bodies, keys, [])
+        return self._changes(self._match, self.world, settlement.players, bodies, keys, [])
 
     def _changes(
         self,
@@ -70,8 +94,12 @@ class Gatherer:
         keys: list[int] | None,
         news: list[Announced | Said],
     ) -> Changes:
-        settlement, item = self.state.settlement, self._codecs.item.encode
+        settlement = self.state.settlement
         roster, scenery = settlement.players, settlement.scenery
+        items: dict[int, bytes | None] = dict.fromkeys(keys or ())
+        items |= settlement.item_cache.encode(
+            scenery, scenery if keys is None else keys, self._codecs.item
+        )
         return Changes(
             settlement.tick,
             match,
@@ -79,10 +107,7 @@ class Gatherer:
             {p: _PLAYER.encode(roster[p]) if p in roster else None for p in players},
             {p: self.placement(p) for p in placed},
             keys is None,
-            {
-                k: item(scenery[k]) if k in scenery else None
-                for k in (scenery if keys is None else keys)
-            },
+            items,
             news,
         )
 

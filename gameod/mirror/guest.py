@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from gameod.game import AnyGame
+from gameod.mirror.command_reader import CommandReader
 from gameod.mirror.scopes import Scope
 from gameod.mirror.updates import Updates
 from gameod.wire.admission import PlayerHello
@@ -24,6 +25,8 @@ CLOSED_SECONDS = 3.0
 SWAPPERS = 3
 MESSAGE_RATE, COMMAND_RATE, BURST_SECONDS = 100, 1500, 10
 """A second. `Client` stays below both, however often a game calls it."""
+MESSAGE_UNIT = 8192
+"""A message counts once more for each so many of its bytes."""
 
 
 def seat_token(secret: bytes) -> bytes:
@@ -66,6 +69,7 @@ class Guest:
         self.scope: Scope | None = None
         self.asked_at: int | None = None
         self.queue = CommandQueue(self._game)
+        self.reader: CommandReader | None = None
         self.epoch = -1
         self.wake: int | None = None
 
@@ -77,7 +81,7 @@ class Guest:
         raise Malformed("a player sends no payloads")
 
     def message(self, data: bytes, now: float) -> None:
-        if not self._messages.take(1, now):
+        if not self._messages.take(1 + len(data) // MESSAGE_UNIT, now):
             raise Malformed(f"over {MESSAGE_RATE} messages a second")
         message: FromPlayer = read_from_player(data)
         if isinstance(message, Commands):

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from gameod.game import TICK_RATE, Track
 from gameod.mirror.bots import BotQueue
+from gameod.mirror.command_reader import CommandReader
 from gameod.mirror.guest import Guest
 from gameod.mirror.match import State
 from gameod.mirror.overload import RoomLoad
@@ -85,8 +86,10 @@ class Home:
         if guest.epoch != message.epoch:
             guest.queue, guest.epoch = CommandQueue(self._settings.game), message.epoch
             guest.wake = min(message.tick, latest)
+        time = frontier / TICK_RATE
+        reader = guest.reader = guest.reader or CommandReader(self._codecs.command, time)
         for number, tick, data in message.commands[-MAX_QUEUED:]:
-            guest.queue.push(Queued(number, min(tick, latest), self._codecs.command.decode(data)))
+            guest.queue.push(Queued(number, min(tick, latest), reader.read(data, time)))
         if guest.player in self._driven:
             self._busy[guest.player] = 0 if track.resting else guest.queue.due or 0
 
@@ -131,7 +134,7 @@ class Home:
             if due is None or due > tick:
                 return None
             before = track.at(tick)
-            after = guest.queue.apply(before, tick, nearby) if current else before
+            after = guest.queue.apply(before, tick, nearby, self._codecs.body) if current else before
         after = before if after is None else after
         if after == before and not track.resting:
             return None

@@ -20,6 +20,9 @@ from gameod.wire.codec import GameCodecs
 from gameod.wire.events import Event, Member, Range
 from gameod.wire.mirroring import Decision, Snapshot, Sync, View, Vote
 
+ITEMS_PER_LOAD = 400
+"""Of a snapshot's scenery: a few milliseconds' work, so that a joining mirror is never silent."""
+
 
 class State:
     """What a member has once it has founded the match, or been sent a snapshot."""
@@ -53,6 +56,7 @@ class Match:
         self.checksums = Checksums(settings.game, codecs, self.id, self._pruner.may_drop)
         self._packed: dict[tuple[int, int], list[Range]] = {}
         self._snapshot: Snapshot | None = None
+        self._restoring: Settlement | None = None
         self._safe = 0
         for member, piece in decision.ranges:  # a newcomer's streams begin where the decision ends
             self.streams[member] = Stream(piece.hi)
@@ -126,7 +130,7 @@ class Match:
         ends = {member: piece.hi for member, piece in decision.ranges}
         self._decided = min(ends.values(), default=0)
         """Every member holds this much of every stream, from the decision itself."""
-        self._snapshot = None
+        self._snapshot = self._restoring = None
         self._packed.clear()
         for member in view.members:
             self._took(member, streams[member].take_ready())
@@ -253,14 +257,19 @@ class Match:
         """
         if not (snapshot := self._snapshot):
             return None
+        game, codecs = self.settings.game, self._codecs
+        settlement = self._restoring or Settlement.begin_restoring(game, codecs, snapshot.state)
+        self._restoring = settlement
+        if not settlement.load_scenery(ITEMS_PER_LOAD):
+            return None
         everyone = self._held_by_all
         if any(piece.hi > limit or piece.lo > everyone for _, piece in snapshot.pending):
             return None
         for member, piece in snapshot.pending:
             self.streams[member].overwrite(piece)
-        settlement = Settlement.restore(self.settings.game, self._codecs, snapshot.state)
         ledger = Ledger(self._room, self.id, snapshot.count, snapshot.lines, snapshot.details)
-        self.state, self._snapshot = State(self, settlement, ledger), None
+        self.state = State(self, settlement, ledger)
+        self._snapshot = self._restoring = None
         return self.state
 
     def describe(self) -> str:

@@ -12,8 +12,9 @@ from gameod.mirror.peers import Peer, Peers
 from gameod.mirror.plaque import Plaque
 from gameod.mirror.settings import Settings
 from gameod.wire.address import DEFAULT_ROOM
-from gameod.wire.codec import GameCodecs, Malformed
+from gameod.wire.codec import GameCodecs, Malformed, encode
 from gameod.wire.events import SEED_BITS, Join, Member, Release
+from gameod.wire.limits import MAX_STATE_BYTES, TooLarge, check_size
 from gameod.wire.mirroring import (
     BanList,
     Checksum,
@@ -261,8 +262,17 @@ class Mirroring:
             donor.tell(WantSnapshot(match.view.number))
         for peer in members:
             if peer.wants_snapshot == match.view.number and (snapshot := match.snapshot()):
-                peer.link.put(snapshot)
+                self._send_snapshot(peer, encode(snapshot))
                 peer.wants_snapshot = 0
+
+    def _send_snapshot(self, peer: Peer, snapshot: bytes) -> None:
+        try:
+            check_size("the match's state", len(snapshot), MAX_STATE_BYTES)
+        except TooLarge as error:
+            self._plaque.note(f"mirror {peer.member.name} cannot join: {error}", True)
+            peer.link.put(Dissent(str(error)))
+        else:
+            peer.link.put(snapshot)
 
     def _compare_states(self, match: Match) -> None:
         checksums = match.checksums

@@ -278,6 +278,10 @@ class Room:
         new_bans, self._banned = self._banned is not self._bans.shared, self._bans.shared
         for guest in list(self.guests.values()):
             link = guest.link
+            if refusal := guest.queue.refusal:
+                guest.queue.refusal = None
+                who = f"player {guest.hello.name!r} in room {self.plaque.name}"
+                self._board.complain(f"refused a command of {who}: {refusal}", now)
             if self._dispatch:
                 guest.time.tell(self.mirroring.clock, now)
             own = replace(advice, again=True) if self._supply.outdated(link) else advice

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from attrs import Factory, define, evolve
@@ -10,6 +10,7 @@ from attrs import Factory, define, evolve
 from gameod.game import TICK_RATE, AnyGame, Outcome, Player, Step
 from gameod.mirror.bodies import Leaping, Stepping
 from gameod.mirror.conduct import Conduct
+from gameod.mirror.item_cache import ItemCache
 from gameod.mirror.stream import Stream
 from gameod.space.scenery import Scenery
 from gameod.wire.codec import Codec, GameCodecs, encode
@@ -100,6 +101,9 @@ class Settlement:
         """The last settled tick. The bodies stand at the start of the next."""
         self.world = world
         self.scenery: Scenery[Any] = Scenery(game.cell, game.extent)
+        self.item_cache = ItemCache()
+        self._unloaded: Iterator[tuple[int, bytes]] = iter(())
+        """A snapshot's items that are not yet in the scenery."""
         self.seats: dict[int, Seat] = {}
         self.players: dict[int, Player] = {}
         self.bodies = Leaping(game.advance) if game.leaps else Stepping(game.advance)
@@ -112,13 +116,20 @@ class Settlement:
     def snapshot(self) -> bytes:
         codecs = self._codecs
         bodies = {player: codecs.body.encode(body) for player, body in self.bodies.items()}
-        scenery = {key: codecs.item.encode(item) for key, item in self.scenery.items()}
+        scenery = self.item_cache.encode(self.scenery, self.scenery, codecs.item)
         world = codecs.world.encode(self.world)
         roster = self._next_player, self.seats, self.players
         return _STATE.encode(_State(self.tick, *roster, bodies, world, scenery, self.conduct))
 
     @classmethod
     def restore(cls, game: AnyGame, codecs: GameCodecs, snapshot: bytes) -> "Settlement":
+        self = cls.begin_restoring(game, codecs, snapshot)
+        self.load_scenery()
+        return self
+
+    @classmethod
+    def begin_restoring(cls, game: AnyGame, codecs: GameCodecs, snapshot: bytes) -> "Settlement":
+        """It is whole once `load_scenery` says so."""
         state = _STATE.decode(snapshot)
         self = cls(game, codecs, codecs.world.decode(state.world))
         self.tick, self._next_player = state.tick, state.next_player
@@ -126,9 +137,18 @@ class Settlement:
         self.by_token = {seat.token: player for player, seat in self.seats.items()}
         self.bodies.update((p, codecs.body.decode(body)) for p, body in state.bodies.items())
         self._waiting = set(self.seats)
-        for key, item in state.scenery.items():
-            self.scenery.put(key, codecs.item.decode(item))
+        self._unloaded = iter(state.scenery.items())
         return self
+
+    def load_scenery(self, most: int | None = None) -> bool:
+        """Put up to so many of the snapshot's items in place. Returns whether all now are."""
+        count = 0
+        for key, data in itertools.islice(self._unloaded, most):
+            item = self._codecs.item.decode(data)
+            self.scenery.put(key, item)
+            self.item_cache.remember(key, item, data)
+            count += 1
+        return count != most
 
     def admits(self, name: str) -> bool:
         """Whether the roster, if it is locked, has a free place for this name."""

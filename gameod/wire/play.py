@@ -8,10 +8,11 @@ from msgspec import Meta
 from gameod.wire.admission import Contact
 from gameod.wire.codec import Message, decoder
 from gameod.wire.events import Move
+from gameod.wire.limits import MAX_COMMAND_BYTES, MAX_STATE_BYTES
 from gameod.wire.places import Spot
 
-MAX_FROM_PLAYER = 8192
-MAX_FROM_MIRROR = 16 << 20
+MAX_FROM_PLAYER = MAX_COMMAND_BYTES + 4096
+MAX_FROM_MIRROR = MAX_STATE_BYTES
 """Bytes in one reliable message."""
 COARSE_STEPS = 8
 FULL_SPEED = 1000
@@ -80,7 +81,7 @@ class Said(Message, frozen=True, tag=1):
 class Changes(Message, frozen=True, tag=1):
     """What was settled up to `tick`. None stands for what is gone or, as the world, unchanged.
 
-    To a player the world goes as a patch of the last one.
+    To a player the world goes as a delta from the last one.
     """
 
     tick: int
