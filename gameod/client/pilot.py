@@ -100,7 +100,8 @@ class Pilot:
             while pending and pending[0].tick <= tick:
                 queue.push(pending.popleft())
             before = track.at(tick)
-            if (after := queue.apply(before, tick, replica.nearby, self._codecs.body)) != before:
+            after = queue.apply(before, tick, replica.nearby, self._codecs.body)
+            if after != before:
                 states.append((tick, after))
             tick += 1
 

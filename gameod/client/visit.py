@@ -11,10 +11,10 @@ from gameod.client.replica import MAX_EARLY_MOVES, Replica, read_news
 from gameod.game import AnyGame, Outcome
 from gameod.wire.admission import Farewell
 from gameod.wire.codec import GameCodecs
+from gameod.wire.delta import apply_delta
 from gameod.wire.events import Move
 from gameod.wire.gametime import SharedTime
 from gameod.wire.link import Link
-from gameod.wire.patches import patched
 from gameod.wire.play import (
     Changes,
     FromMirror,
@@ -89,7 +89,7 @@ class Visit:
 
     def _change(self, changes: Changes) -> None:
         if changes.world is not None:
-            self._world, _ = patched(self._world if changes.match is None else b"", changes.world)
+            self._world = apply_delta(self._world if changes.match is None else b"", changes.world)
             changes = replace(changes, world=self._world)
         if self.replica is None or changes.match is not None:
             self.replica, self.player = Replica(self.game, self.codecs, changes, self._early), None

@@ -11,7 +11,7 @@ from gameod.mirror.scopes import Scope, Scopes
 from gameod.mirror.settings import Settings
 from gameod.mirror.updates import Edition, Updates
 from gameod.wire.codec import encode
-from gameod.wire.patches import patch
+from gameod.wire.delta import make_delta
 from gameod.wire.play import Changes, Seated
 
 
@@ -23,6 +23,8 @@ class Dispatch:
         scoped = game.scope and settings.max_players > game.crowd
         self._scopes = Scopes(game, gatherer) if scoped else None
         self._world, self._number = b"", 0
+        self._first_delta = b""
+        """The world as a newcomer gets it, once one has come."""
         self._skipped, self._told_at = 0, 0
 
     def changes_due(self, batch: int) -> bool:
@@ -38,8 +40,9 @@ class Dispatch:
         """`changes` is the gatherer's difference, taken just now."""
         told = changes
         if changes and changes.world is not None:
-            told = replace(changes, world=patch(self._world, changes.world) if guests else None)
-            self._world = changes.world
+            delta = self._gatherer.delta(self._world, changes.world) if guests else None
+            told = replace(changes, world=delta)
+            self._world, self._first_delta = changes.world, b""
         if self._scopes:
             self._tell_each(self._scopes, changes, told, guests, tick)
         else:
@@ -64,9 +67,12 @@ class Dispatch:
 
     def _tell_all(self, changes: Changes | None, guests: Collection[Guest]) -> None:
         data = encode(changes) if changes and guests else None
+        whole, whole_data = None, b""
         for guest in guests:
             if guest.updates is None:
-                self._tell(guest, self._whole(self._gatherer.whole()))
+                whole = whole or self._whole(self._gatherer.whole())
+                whole_data = whole_data or encode(whole)
+                self._tell(guest, whole, whole_data)
             elif changes:
                 self._tell(guest, changes, data)
 
@@ -97,7 +103,8 @@ class Dispatch:
                 self._tell(guest, _within(common, scope))
 
     def _whole(self, whole: Changes) -> Changes:
-        return replace(whole, world=patch(b"", self._world))
+        self._first_delta = self._first_delta or make_delta(b"", self._world)
+        return replace(whole, world=self._first_delta)
 
     def _tell(self, guest: Guest, changes: Changes, data: bytes | None = None) -> None:
         guest.link.put(data or changes)

@@ -134,7 +134,9 @@ class Home:
             if due is None or due > tick:
                 return None
             before = track.at(tick)
-            after = guest.queue.apply(before, tick, nearby, self._codecs.body) if current else before
+            after = (
+                guest.queue.apply(before, tick, nearby, self._codecs.body) if current else before
+            )
         after = before if after is None else after
         if after == before and not track.resting:
             return None

@@ -86,12 +86,7 @@ def _form(hint: Any, where: str, public: bool) -> _Form:
             lambda value: None if value is None else unpack(value),
         )
     if origin is list or (origin is tuple and arguments[1:] == (...,)):
-        shape, pack, unpack = _form(arguments[0], where, public)
-        return _Form(
-            types.GenericAlias(list, shape),
-            lambda values: [pack(value) for value in values],
-            lambda values: origin(unpack(value) for value in values),
-        )
+        return _sequence_form(_form(arguments[0], where, public), origin)
     if origin is tuple:
         return _row_form([_form(argument, where, public) for argument in arguments])
     if origin is dict and arguments[0] in (int, str):
@@ -138,6 +133,18 @@ def _annotated_form(hint: Any, note: object, where: str, public: bool) -> _Form:
     return _Form(Annotated[int, msgspec.Meta(ge=note.start, le=note.stop - 1)], _same, _same)
 
 
+def _sequence_form(element: _Form, kind: Any) -> _Form:
+    """A large world is mostly long sequences, so these do as little as they can in Python."""
+    shape = types.GenericAlias(list, element.shape)
+    if element.pack is _same:
+        return _Form(shape, list, kind)
+    return _Form(
+        shape,
+        lambda values: list(map(element.pack, values)),
+        lambda values: kind(map(element.unpack, values)),
+    )
+
+
 def _row_form(forms: list[_Form]) -> _Form:
     shape = types.GenericAlias(tuple, tuple(form.shape for form in forms))
     if all(form.pack is _same for form in forms):
@@ -156,6 +163,8 @@ def _class_form(cls: Any, public: bool) -> _Form:
     shape, pack, unpack = _row_form(forms)
     # attrgetter is several times quicker, but gives a tuple only for two names or more.
     values = attrgetter(*names) if len(names) > 1 else lambda obj: [getattr(obj, n) for n in names]
+    if pack is _same:
+        return _Form(shape, values, lambda row: cls(*row))
     return _Form(shape, lambda obj: pack(values(obj)), lambda row: cls(*unpack(row)))
 
 
@@ -186,11 +195,14 @@ class StateCodec(Codec[T]):
     def __init__(self, cls: type[T], name: str, public: bool) -> None:
         super().__init__(cls, public)
         self._cls, self._name = cls, name
+        self._checked = b""
 
     def encode(self, value: T) -> bytes:
         try:
             data = encode(self._pack(value))
-            self._decode(data)  # types alone, which msgspec checks far faster than `_pack` runs
+            if data != self._checked:
+                self._decode(data)  # types alone, which msgspec checks quickly
+                self._checked = data
         except (Malformed, TypeError, ValueError, OverflowError, AttributeError) as error:
             problem = misfit(self._name, value, self._cls) or f"{self._name}: {error}"
             raise WrongType(problem) from None

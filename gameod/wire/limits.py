@@ -14,6 +14,10 @@ class TooLarge(ValueError):
     """Says what is over its limit."""
 
 
+def too_large(what: str, size: int, limit: int) -> str:
+    return f"{what} has {size:,} bytes, over the limit of {limit:,}"
+
+
 def check_size(what: str, size: int, limit: int) -> None:
     if size > limit:
-        raise TooLarge(f"{what} has {size:,} bytes, over the limit of {limit:,}")
+        raise TooLarge(too_large(what, size, limit))

@@ -12,6 +12,7 @@ from gameod.wire.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
 from gameod.wire.codec import Malformed, Message, decoder, encode
 from gameod.wire.fragments import HISTORY_BYTES, FragmentReceiver, FragmentSender
 from gameod.wire.frames import header
+from gameod.wire.limits import MAX_STATE_BYTES
 from gameod.wire.node import Place
 from gameod.wire.pacing import Departure, Pacer
 from gameod.wire.timing import Slack, Timing
@@ -128,6 +129,8 @@ class Link:
         self._reassembly = FragmentReceiver(message_limit, first_number)
         self._message_limit = message_limit
         self._largest_unsent = 0
+        self.oversize = 0
+        """The size of a message that was too large to send. The switchboard then ends the link."""
         self.fragment_above = MAX_PAYLOAD
         """The simulator lowers it, so that any game's payloads go in fragments."""
         self._flight: dict[int, _Sent] = {}
@@ -189,6 +192,9 @@ class Link:
     def put(self, message: Message | bytes) -> None:
         """Queue a reliable message. The switchboard closes a link past `MAX_BACKLOG`."""
         data, unsent = message if type(message) is bytes else encode(message), self._sender.unsent
+        if self.oversize or len(data) > MAX_STATE_BYTES:
+            self.oversize = self.oversize or len(data)
+            return
         if not unsent or len(data) + 4 > self._largest_unsent:
             self._largest_unsent = len(data) + 4
         unsent += header(len(data))  # as `frame` would, without its call and its copy
@@ -266,7 +272,7 @@ class Link:
         sender = self._sender
         busy = sender.unsent or sender.resend or self.wait_for_timeouts or self._owed >= _OWED
         return (
-            not busy
+            not (busy or self.oversize)
             and not (self._fragments.unsent or self._fragments.resend)
             and now - self._sent_at < KEEPALIVE
             and now - self.acked_at < self.timing.rtt + 2 * self._ack_gap

@@ -14,6 +14,7 @@ from gameod.wire.cipher import ID_BYTES
 from gameod.wire.codec import Malformed
 from gameod.wire.crowds import Complaints, Lobby
 from gameod.wire.frames import Frames, frame
+from gameod.wire.limits import MAX_STATE_BYTES, too_large
 from gameod.wire.link import MAX_BACKLOG, Link, Path
 from gameod.wire.node import Action, Close, Datagram, Dial, Note, Place, Security, Write
 from gameod.wire.text import printable
@@ -187,6 +188,9 @@ class Switchboard:
         self._swept = now
         for route in list(self._routes.values()):
             if not (link := route.link).at_rest(now):
+                if link.oversize:
+                    self._refuse_oversize(route, now)
+                    continue
                 if link.backlog > MAX_BACKLOG:
                     self._fail(route.call, Farewell("the link cannot keep up", final=False), now)
                     continue
@@ -333,6 +337,11 @@ class Switchboard:
             self._actions.append(Datagram(datagram, path))
         elif (tunnel := self._calls.get(path)) and not tunnel.full:
             self._actions.append(Write(path, frame(datagram)))
+
+    def _refuse_oversize(self, route: _Route, now: float) -> None:
+        reason = too_large("the match's state", route.link.oversize, MAX_STATE_BYTES)
+        self.complain(f"refused {route.call.security.host}: {reason}", now)
+        self._refuse(route.call, Farewell(reason), now)
 
     def _break_off(self, route: _Route, error: Malformed, now: float) -> None:
         farewell = Farewell(printable(f"bad input: {error}"))

@@ -100,14 +100,7 @@ def the_cut_is_the_proposers_own_frontier(patch):
 
 
 def a_snapshot_leaves_out_the_walls(patch):
-    restore = Settlement.restore
-
-    def bare(*arguments):
-        settlement = restore(*arguments)
-        settlement.scenery.clear()
-        return settlement
-
-    patch.setattr(Settlement, "restore", bare)
+    patch.setattr(Settlement, "load_scenery", lambda *arguments: True)
 
 
 def a_lost_mirror_is_never_cut(patch):

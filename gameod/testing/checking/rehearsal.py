@@ -15,9 +15,17 @@ from gameod.testing.checking.story import EDGES, MIRRORS, Fault, Story, Visitor
 from gameod.wire.codec import Codec, Malformed
 from gameod.wire.events import Event, Join, Leave, Member, Move, Range, Ready
 from gameod.wire.fields import misfit
+from gameod.wire.limits import (
+    MAX_BODY_BYTES,
+    MAX_COMMAND_BYTES,
+    MAX_STATE_BYTES,
+    MAX_WORLD_BYTES,
+    too_large,
+)
 
 ADVANCES = (1, 1), (0, 3), (2, 5), (31, 60)
 SAMPLE_TICKS = 17
+LIMITS = {"body": MAX_BODY_BYTES, "command": MAX_COMMAND_BYTES, "world": MAX_WORLD_BYTES}
 
 
 class Shared(NamedTuple):
@@ -65,6 +73,11 @@ class Rehearsal(Backlog):
                 original.merge(member, Range(self.tick - 1, self.tick, own))
             original.settle(self._story.delay)
         original.settle()
+        self._check_size("the match's state", len(original.settlement.snapshot()), MAX_STATE_BYTES)
+
+    def _check_size(self, what: str, size: int, limit: int) -> None:
+        if size > limit:
+            raise Fault(self.tick, f"{too_large(what, size, limit)}\n{self.doing}".strip())
 
     def ending(self, ranges: list[tuple[Member, Range]]) -> Ending:
         """What a mirror settles from these ranges."""
@@ -163,6 +176,7 @@ class Rehearsal(Backlog):
         except (Malformed, TypeError, OverflowError, AttributeError, ValueError) as error:
             problem = misfit(name, value, type(value)) or f"the {name} {value!r}: {error}"
             raise Unsendable(self.tick, problem) from None
+        self._check_size(f"the {name}", len(data), LIMITS[name])
         if back != value and (change := difference(name, value, back)):
             raise Fault(self.tick, f"the {name} does not come back from a snapshot: {change}")
         return data
