@@ -83,6 +83,8 @@ class Lodging:
         home, seeker = self.home, self._seeker
         if not lost or self._next:
             return None
+        if seeker.expulsion:
+            return seeker.expulsion
         if home is None and seeker.refusal and (seeker.refusal.final or not seeker.mirrors):
             return seeker.refusal.reason
         if home and home.farewell and home.farewell.final:

@@ -7,7 +7,16 @@ from attrs import evolve
 from msgspec.structs import replace
 
 from gameod.wire.address import Address
-from gameod.wire.admission import Contact, Farewell, Greeting, Ping, PlayerHello, Welcome
+from gameod.wire.admission import (
+    BANNED,
+    REMOVED,
+    Contact,
+    Farewell,
+    Greeting,
+    Ping,
+    PlayerHello,
+    Welcome,
+)
 from gameod.wire.codec import Malformed
 from gameod.wire.switchboard import Call, Switchboard
 from gameod.wire.trust import Introductions, doubt
@@ -35,6 +44,8 @@ class Seeker:
         self.refusal: Farewell | None = None
         """The last, with the address in its reason."""
         self._introductions = Introductions(known)
+        self.expulsion: str | None = None
+        """Why the operator will not have this player, once a mirror has said so."""
         self._calls: dict[Address, Call] = {}
         self._greeted: tuple[Call, float] | None = None
         self._retry_at: dict[Address, float] = {}
@@ -99,6 +110,8 @@ class Seeker:
         self.shun(call.address, now)
         self.learn(farewell.mirrors, call.address)
         self.refusal = Farewell(f"cannot join {call.address}: {farewell.reason}", farewell.final)
+        if farewell.reason.startswith((BANNED, REMOVED)):
+            self.expulsion = self.refusal.reason
 
 
 class Pinger:

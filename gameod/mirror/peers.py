@@ -243,7 +243,9 @@ class Peers:
         settings = self._settings
         proof = prove(settings.secret, call.security.binding, dialler=call.address is not None)
         room, who = self._plaque, (self._contact(), self.me.boot, proof)
-        return MirrorHello(room.name, *who, settings.game_name, self._rules, room.lock, room.wanted)
+        return MirrorHello(
+            room.name, *who, settings.game_name, self._rules, room.lock, room.wanted, room.opener
+        )
 
     def _contact(self) -> Contact:
         settings = self._settings

@@ -30,6 +30,8 @@ class Plaque:
     name: str
     lock: bytes = b""
     """Of a private room: a keyed hash of its password, the same on every mirror."""
+    opener: str = ""
+    """The address of the player who opened it, at whichever mirror."""
     wanted: bool = True
     """Whether it is in use, so that a mirror which lacks it should open it."""
     fault: BaseException | None = None

@@ -1,6 +1,6 @@
 """What a server is told at its start."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from attrs import Factory, field, frozen
@@ -74,6 +74,11 @@ class Settings:
     admin_secret: str = field(default="", repr=False)
     bans: Sequence[Ban] = ()
     keep_bans: Callable[[BanList], object] = lambda _: None
+    """May raise OSError."""
+    ban_clock: Callable[[], int] = lambda: 0
+    results: Iterable[dict[str, Any]] = ()
+    """Of earlier runs, oldest first."""
+    keep_result: Callable[[dict[str, Any]], object] = lambda _: None
 
     work_clock: WorkClock = lambda: 0.0
     """The driver's, by which the load is measured."""

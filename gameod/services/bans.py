@@ -16,6 +16,7 @@ class _Row(msgspec.Struct):
     version: int
     active: bool = True
     reason: str = ""
+    lifted_with: str = ""
 
 
 class _File(Stored):

@@ -29,10 +29,11 @@ Answer = dict[str, Any]
 
 
 class Pending(NamedTuple):
-    """An answer that holds only once `done` says so."""
+    """An answer that holds only once `done` says so. That may refuse, with ValueError."""
 
     answer: Answer
     done: Callable[[], bool]
+    overdue: str = "the mirrors have not agreed on it yet; it may still take effect"
 
 
 def _proof(secret: str, call: Call, dialler: bool) -> bytes:
@@ -71,11 +72,15 @@ class Office:
     def tick(self, now: float) -> None:
         waiting, self._waiting = self._waiting, []
         for call, pending, deadline in waiting:
-            if pending.done():
+            try:
+                done = pending.done()
+            except ValueError as error:
+                self._board.hang_up(call, Farewell(str(error)))
+                continue
+            if done:
                 self._answer(call, pending.answer, now)
             elif now > deadline:
-                reason = "the mirrors have not agreed on it yet; it may still take effect"
-                self._board.hang_up(call, Farewell(reason))
+                self._board.hang_up(call, Farewell(pending.overdue))
             else:
                 self._waiting.append((call, pending, deadline))
         for call in list(self._unsent):

@@ -21,6 +21,9 @@ _MAGIC = b"gameod"
 
 Short = Annotated[str, Meta(max_length=255)]
 
+BANNED, REMOVED = "you are banned from this server", "the operator has removed you"
+"""How the refusals begin that every other mirror would give too."""
+
 
 class Contact(Message, frozen=True):
     """How to reach a mirror. An empty host stands for the one that this came from."""
@@ -68,6 +71,8 @@ class MirrorHello(Message, frozen=True, tag=1):
     """With the name, this tells which private room is meant."""
     wanted: bool = True
     """Whether a mirror that lacks the room should open it."""
+    opener: Short = ""
+    """The address whose share of the rooms it counts towards."""
 
 
 class TunnelHello(Message, frozen=True, tag=2):

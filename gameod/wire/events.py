@@ -40,6 +40,9 @@ class Join(Message, frozen=True, tag=1):
     ready: bool
     limit: int
     """The most seats that the room may then have."""
+    keys: tuple[int, ...] = ()
+    """By which every mirror compares the name with others."""
+    address: str = ""
 
 
 class Leave(Message, frozen=True, tag=2):
@@ -110,6 +113,10 @@ class Order(Message, frozen=True, tag=8):
     rules: bytes = b""
     seed: int = 0
     """For a restart, the secret that the game starts from."""
+    rules_changes: int = 0
+    """How often the rules had been changed when `rules` was made from them."""
+    keys: tuple[int, ...] = ()
+    """Of the name in `text`."""
 
 
 Event = Move | Join | Leave | Release | Ready | Say | Halt | Reseat | Order

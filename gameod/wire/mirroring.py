@@ -170,6 +170,8 @@ class Ban(Message, frozen=True, order=True):
     version: int
     active: bool
     reason: str
+    lifted_with: str = ""
+    """For the address of a banned player, the subject that has the name."""
 
 
 class BanList(Message, frozen=True, tag=12):
