@@ -157,6 +157,28 @@ def test_a_thing_hides_a_figure_unless_that_is_the_focus(x, focus, colour, zoom)
     assert colour_at(settled(content, draw), (10, 0, 5)) == colour
 
 
+@pytest.mark.parametrize("zoom", [1, 3])
+@pytest.mark.parametrize("x", [-30, 0, 1, 30])
+@pytest.mark.parametrize(("height", "cut"), [(4, True), (0.05, False)])
+def test_a_roof_that_reaches_past_the_focus_is_cut_away_but_not_the_road(height, cut, x, zoom):
+    corners = np.array([[-400, -400, 0], [400, -400, 0], [400, 400, 0], [-400, 400, 0]], float)
+    pack = PackBuilder()
+    sheet = Part(pack.mesh(Mesh(corners, np.array([[0, 1, 2], [0, 2, 3]]))), colour=0xFF0000FF)
+    pack.place(pack.model([sheet], y_up=False), (0, 0, height))
+    content, camera = content_of(pack), Camera(SIZE, (x - 12, 0, 7), 0, -20, 60)
+
+    def shown(focus):
+        def draw(surface):
+            content.pace.zoom = zoom
+            content.render(camera, focus=focus).draw(surface)
+
+        surface = settled(content, draw)
+        return [colour_at(surface, (x, y, 0.6), camera) != BLACK for y in (-1, 0, 1)]
+
+    assert shown(None) == [True] * 3
+    assert shown((x, 0, 0.6)) == [not cut] * 3
+
+
 def test_a_figure_is_fitted_to_its_size_and_tinted():
     pack = PackBuilder()
     pack.name("car", board(pack, half=300, low=500, high=800))

@@ -8,7 +8,7 @@ import pygame
 from numpy.typing import ArrayLike, NDArray
 
 from gameod.ui.camera import Camera, Floats
-from gameod.ui.world.faces import Faces
+from gameod.ui.world.faces import Faces, cross
 from gameod.ui.world.raster import NEARNESS, Cells, Raster
 from gameod.ui.world.scan import Rows, boxes, scan
 from gameod.ui.world.sheet import Sheet, Words, widened
@@ -19,6 +19,8 @@ OUTER, INNER = 0xFE << 24, 0xFF << 24
 """The marks of what is beyond the field of play, and of what may hide some of it."""
 CLEARING = 1.5
 """Metres around the focus that nothing may hide."""
+_SIGHT_LINES = CLEARING * np.array([[0, 0, 0], [-1, 0, 0], [1, 0, 0], [0, -1, 0]])
+"""Where they end in the picture: at the focus, to each side of it, and above it."""
 EDGE = 0.02
 """Metres by which something may reach into the field, and still be behind it."""
 INNER_COST = 3
@@ -183,11 +185,30 @@ class Layer:
 def _hiding(
     faces: Faces, low: Floats, high: Floats, camera: Camera, focus: ArrayLike | None
 ) -> NDArray[np.bool_]:
-    """The things' triangles that are wholly nearer than the focus, and about in line with it."""
+    """The things' triangles that stand between the camera and the focus, or nearly so."""
     spot = None if focus is None else camera.spot(np.asarray(focus).tolist())
     if not spot:
         return np.zeros_like(faces.own)
     point, depth = np.array(spot[:2])[:, None], spot[2]
     margin = CLEARING * camera.focal / depth
     in_line = ((low < point + margin) & (high > point - margin)).all(0)
-    return np.asarray(in_line & ~faces.own & (faces.corners[2].max(0) < depth))
+    in_line &= ~faces.own
+    depths = faces.corners[2]
+    hiding: NDArray[np.bool_] = in_line & (depths.max(0) < depth)
+    # A roof or a long wall also reaches past the focus, and so does the road that it is on.
+    reaching = np.flatnonzero(in_line & ~hiding & (depths.min(0) < depth))
+    if len(reaching):
+        centre = camera.axes @ (np.asarray(focus) - camera.position)
+        hiding[reaching] = _blocks(faces.corners.take(reaching, 2), centre + _SIGHT_LINES)
+    return hiding
+
+
+def _blocks(corners: Floats, targets: Floats) -> NDArray[np.bool_]:
+    """Which triangles cross the line from the camera to any of these points of its own space."""
+    a, b, c = corners.swapaxes(0, 1)
+    # Each target as a weighted sum of the corners, times the volume that these span.
+    weights = targets @ np.array([cross(b, c), cross(c, a), cross(a, b)])
+    volume = (a * cross(b, c)).sum(0)
+    weights *= np.sign(volume)
+    crossed = (weights >= 0).all(0) & (weights.sum(0) > np.abs(volume))
+    return np.asarray(crossed.any(0))
