@@ -18,6 +18,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("source", type=Path, metavar="SOURCE", help="a model, an image, a folder or a .toml scene")
     add("-o", "--output", type=Path, required=True, metavar="PACK", help="the pack to write")
     add("--exact", action="store_true", help="keep every pixel of every image, as for pixel art")
+    add(
+        "--root",
+        type=_existing_path,
+        action="append",
+        default=[],
+        dest="roots",
+        metavar="FOLDER",
+        help="let the source name files in this folder too, such as ..; may be repeated",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -32,20 +41,33 @@ def run(args: argparse.Namespace) -> int:
     label = TextColumn("{task.description}", markup=False)
     columns = SpinnerColumn(), BarColumn(), MofNCompleteColumn(), label
     hidden = not console.is_terminal
+    current = str(args.source)
     try:
         with Progress(*columns, console=console, transient=True, disable=hidden) as progress:
             task = progress.add_task("", total=None)
 
             def report(what: str, done: int, total: int) -> None:
+                nonlocal current
+                current = what
                 progress.update(task, description=one_line(what), completed=done, total=total)
 
-            pack = pack_source(args.source, warn, report, args.exact)
+            pack = pack_source(args.source, warn, report, exact=args.exact, roots=args.roots)
+            current = str(args.source)
+            summary = summarise(pack)
             write_pack(pack, args.output)
     except ValueError as error:
         raise Failure(str(error)) from error
+    except MemoryError:
+        raise Failure(f"out of memory while packing {current}; make it smaller") from None
     figures = "{bytes:,} bytes in {records:,} records; {base_bytes:,} bytes of base records"
-    print(one_line(f"{args.output}: {figures.format(**summarise(pack))}"))
+    print(one_line(f"{args.output}: {figures.format(**summary)}"))
     return 0
+
+
+def _existing_path(text: str) -> Path:
+    if not text or not Path(text).exists():
+        raise argparse.ArgumentTypeError(f"there is no folder {text!r}")
+    return Path(text)
 
 
 def _check_output(path: Path) -> None:

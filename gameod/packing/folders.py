@@ -1,6 +1,7 @@
 """Plans a pack of one file, or of all the files in a folder."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,11 @@ from gameod.content.pack import MAGIC, check_name
 from gameod.packing.images import IMAGE_SUFFIXES
 from gameod.packing.models import MODEL_SUFFIXES
 from gameod.packing.plan import Look, Named, Picture, Plan, Shape, Warn
+from gameod.packing.root import Root
+
+_PRIVATE_KEY = re.compile(rb"^-----BEGIN [A-Z ]*PRIVATE KEY", re.MULTILINE)
+_HEAD_BYTES = 16_384
+"""Enough for a key that follows a chain of certificates."""
 
 
 def by_suffix(path: Path, exact: bool) -> Shape | Picture | Path:
@@ -27,9 +33,9 @@ def plan_file(path: Path, exact: bool) -> Plan:
     return Plan(named=[Named("", _name(path, path.parent), what)], exhibits=True)
 
 
-def plan_folder(folder: Path, exact: bool, warn: Warn) -> Plan:
+def plan_folder(folder: Path, root: Root, exact: bool, warn: Warn) -> Plan:
     named: dict[str, Named] = {}
-    for path in _files(folder, warn):
+    for path in _files(folder, root, warn):
         name = _name(path, folder)
         if name in named:
             raise ValueError(f"{path}: another file's name differs only in how accents are stored")
@@ -52,23 +58,29 @@ def _name(path: Path, folder: Path) -> str:
     return name
 
 
-def _files(folder: Path, warn: Warn) -> Iterator[Path]:
+def _files(folder: Path, root: Root, warn: Warn) -> Iterator[Path]:
     """Not hidden ones, such as .git and .DS_Store, nor packs: an earlier output may lie here."""
     waiting = [folder]
     while waiting:
         with os.scandir(waiting.pop()) as entries:
             shown = [Path(entry.path) for entry in entries if not entry.name.startswith(".")]
         for path in shown:
-            if path.is_dir() and not path.is_symlink():
+            # A junction on Windows is a link to a folder, but no symlink.
+            if path.is_dir() and path.resolve() == path.parent.resolve() / path.name:
                 waiting.append(path)
             elif not path.is_file():
                 warn(f"{path}: left out, since it is neither a file nor a real folder")
-            elif _is_pack(path):
-                warn(f"{path}: left out, since it is itself a pack")
+            elif path.is_symlink() and (refusal := root.refusal(path)):
+                warn(f"{path}: left out: {refusal}")
+            elif kind := _unwanted_kind(path):
+                warn(f"{path}: left out, since it is {kind}")
             else:
                 yield path
 
 
-def _is_pack(path: Path) -> bool:
+def _unwanted_kind(path: Path) -> str | None:
     with path.open("rb") as file:
-        return file.read(len(MAGIC)) == MAGIC
+        head = file.read(_HEAD_BYTES)
+    if head.startswith(MAGIC):
+        return "itself a pack"
+    return "a private key" if _PRIVATE_KEY.search(head) else None

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from gameod.packing.formats.glb import write_glb
-from gameod.packing.formats.gltf import read_gltf
+from gameod.packing.formats.gltf.reader import read_gltf
+from gameod.packing.formats.gltf.writer import write_glb
 from gameod.packing.formats.obj import read_obj
-from gameod.packing.formats.parts import SourcePart, gather
+from gameod.packing.formats.parts import SourcePart, gather, is_translucent
 from gameod.packing.formats.ply import read_ply
 from gameod.packing.formats.source import Source
 from gameod.packing.formats.stl import read_stl
+from gameod.packing.root import Root
 
 __all__ = ["MODEL_SUFFIXES", "SourcePart", "read_model", "write_glb"]
 
@@ -26,16 +27,23 @@ MODEL_SUFFIXES = frozenset(_READERS)
 """In lower case."""
 
 
-def read_model(path: Path, warn: Callable[[str], None]) -> list[SourcePart]:
+def read_model(
+    path: Path, warn: Callable[[str], None], root: Root | None = None
+) -> list[SourcePart]:
     """Raises ValueError with one line, which names the file and the cause."""
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
         raise ValueError(f"{path}: not a model ({' '.join(sorted(MODEL_SUFFIXES))})")
-    source = Source(path, warn)
+    source = Source(path, root or Root(path), warn)
     try:
         with np.errstate(all="ignore"):
-            return gather(reader(source), source.warn)
+            parts = gather(reader(source), source.warn)
     except OSError as error:
         raise ValueError(f"{path}: {error.strerror or error}") from error
     except ValueError as error:
         raise ValueError(f"{path}: {' '.join(str(error).split())}") from error
+    if any(map(is_translucent, parts)):
+        source.dropped.add("translucency, as of glass (alpha is drawn as a cut-out, at a half)")
+    if source.dropped:
+        source.warn(f"not kept: {'; '.join(sorted(source.dropped))}")
+    return parts

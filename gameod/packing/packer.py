@@ -1,6 +1,6 @@
 """Turns a model, an image, a folder or a scene file into a pack."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,11 +11,13 @@ from gameod.content.files import MAX_FILE
 from gameod.content.nurbs import Surface
 from gameod.content.pack import Pack
 from gameod.content.scene import Part
+from gameod.content.shapes import Pixels
 from gameod.packing.folders import plan_file, plan_folder
 from gameod.packing.formats.parts import WHITE
-from gameod.packing.images import read_image
+from gameod.packing.images import is_pixel_art, read_image
 from gameod.packing.models import read_model
 from gameod.packing.plan import Look, Picture, Placed, Plan, Shape, Warn
+from gameod.packing.root import Root
 from gameod.packing.scenes import plan_scene
 
 Report = Callable[[str, int, int], None]
@@ -29,20 +31,28 @@ _SPACING = 24.0
 
 
 def pack_source(
-    source: Path, warn: Warn, report: Report = lambda *_: None, exact: bool = False
+    source: Path,
+    warn: Warn,
+    report: Report = lambda *_: None,
+    exact: bool = False,
+    roots: Iterable[Path] = (),
 ) -> Pack:
-    """Raises ValueError with one line, which names the file and the cause."""
+    """Raises ValueError with one line, which names the file and the cause.
+
+    `roots` are further folders and files that the source may draw on.
+    """
     try:
         source.stat()
+        root = Root(source, roots)
         if source.is_dir():
-            plan = plan_folder(source, exact, warn)
+            plan = plan_folder(source, root, exact, warn)
         elif not source.is_file():
             raise ValueError(f"{source}: neither a file nor a folder")
         elif source.suffix.lower() == ".toml":
-            plan = plan_scene(source, exact, warn)
+            plan = plan_scene(source, root, exact, warn)
         else:
             plan = plan_file(source, exact)
-        return _Packer(plan, warn).run(report)
+        return _Packer(plan, root, warn).run(report)
     except OSError as error:
         raise ValueError(f"{error.filename or source}: {error.strerror or error}") from error
 
@@ -61,8 +71,8 @@ def _label(what: Shape | Picture | Path) -> str:
 
 
 class _Packer:
-    def __init__(self, plan: Plan, warn: Warn) -> None:
-        self._plan, self._warn = plan, warn
+    def __init__(self, plan: Plan, root: Root, warn: Warn) -> None:
+        self._plan, self._root, self._warn = plan, root, warn
         self._builder = PackBuilder(plan.arena, plan.scope, plan.start)
         self._done: dict[Shape | Picture | Path, bytes] = {}
 
@@ -91,13 +101,16 @@ class _Packer:
             with what.open("rb") as file, _blame(what):
                 return self._builder.file(file.read(min(what.stat().st_size, MAX_FILE) + 1))
         if isinstance(what, Picture):
-            pixels = read_image(what.source)
+            pixels = read_image(what.source, self._warn)
             with _blame(what.source):
-                return self._builder.texture(pixels, what.exact)
+                return self._image(pixels, what.exact)
         if isinstance(what.source, Surface):
             return self._surface(what.source, what.look)
         y_up = what.source.suffix.lower() not in _Z_UP if what.y_up is None else what.y_up
         return self._model(what.source, what.look, y_up)
+
+    def _image(self, pixels: Pixels, exact: bool) -> bytes:
+        return self._builder.texture(pixels, exact or is_pixel_art(pixels))
 
     def _texture(self, look: Look) -> bytes | None:
         return self._unit(Picture(look.texture, look.exact)) if look.texture else None
@@ -108,7 +121,8 @@ class _Packer:
         return self._builder.model([part], y_up=False)
 
     def _model(self, path: Path, look: Look, y_up: bool) -> bytes:
-        sources, given = read_model(path, self._warn), self._texture(look)
+        sources = read_model(path, self._warn, self._root)
+        given = self._texture(look)
         if given and all(source.mesh.uv is None for source in sources):
             self._warn(f"{path}: it has no UV coordinates, so it cannot show {look.texture}")
         parts = []
@@ -118,7 +132,7 @@ class _Packer:
                 if given and source.mesh.uv is not None:
                     texture, colour = given, WHITE
                 elif source.image is not None:
-                    texture = self._builder.texture(source.image, look.exact)
+                    texture = self._image(source.image, look.exact)
                 parts.append(
                     Part(
                         self._builder.mesh(source.mesh),

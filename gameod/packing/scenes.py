@@ -15,6 +15,7 @@ from gameod.content.scene import FARTHEST, MAX_KEYS, MAX_THINGS
 from gameod.packing.folders import by_suffix
 from gameod.packing.models import MODEL_SUFFIXES
 from gameod.packing.plan import Look, Named, Picture, Placed, Plan, Shape, Spot, Warn
+from gameod.packing.root import Root
 from gameod.packing.tables import Table, read_toml
 
 _FAR = FARTHEST / 100
@@ -31,14 +32,14 @@ _SURFACE = ("points", "degrees", "weights", "knots", "track", *_LOOK, *_PLACING)
 _FLAG = ("size", "seconds", *_LOOK, *_PLACING)
 
 
-def plan_scene(path: Path, exact: bool, warn: Warn) -> Plan:
+def plan_scene(path: Path, root: Root, exact: bool, warn: Warn) -> Plan:
     """With `exact`, every image is, whatever the file says."""
     top = Table(path, str(path), read_toml(path), _TOP)
     plan = Plan(top.number("arena", 1, _FAR, 200), top.number("scope", 1, _FAR, 300))
     if "start" in top:
         start = top.table("start", ("at", "turn"))
         plan.start = *start.place("at")[:2], _turn(start)
-    sources = _Sources(exact, warn)
+    sources = _Sources(root, exact, warn)
     plan.named += sources.named(top)
     room = MAX_THINGS
     for table, shape in sources.shapes(top):
@@ -53,8 +54,8 @@ def plan_scene(path: Path, exact: bool, warn: Warn) -> Plan:
 class _Sources:
     """Reads the keys that name files, and those that say how they look."""
 
-    def __init__(self, exact: bool, warn: Warn) -> None:
-        self._exact, self._warn = exact, warn
+    def __init__(self, root: Root, exact: bool, warn: Warn) -> None:
+        self._root, self._exact, self._warn = root, exact, warn
 
     def named(self, top: Table) -> Iterator[Named]:
         if "floor" in top:
@@ -87,7 +88,7 @@ class _Sources:
         if name in _TOP and not isinstance(value, str | dict):
             files.fail(f"move '{name}' to the top of the file, above the first [table]")
         table = _short(files, name, value, "file", _FILE)
-        what = by_suffix(_existing(table, "file"), self._exact or table.switch("exact"))
+        what = by_suffix(self._existing(table, "file"), self._exact or table.switch("exact"))
         if isinstance(what, Shape):
             what = self._model(table, "file")
         elif extra := [key for key in table if key not in ("file", "preload", "exact")]:
@@ -98,7 +99,8 @@ class _Sources:
         if table.path(key).suffix.lower() not in MODEL_SUFFIXES:
             table.refuse(key, f"a model file ({' '.join(sorted(MODEL_SUFFIXES))})")
         up = table.choice("up", "y", "z")
-        return Shape(_existing(table, key), self._look(table), None if up is None else up == "y")
+        y_up = None if up is None else up == "y"
+        return Shape(self._existing(table, key), self._look(table), y_up)
 
     def _look(self, table: Table) -> Look:
         texture = self._texture(table) if "texture" in table else None
@@ -106,20 +108,24 @@ class _Sources:
         return Look(texture, _colour(table), table.switch("glow"), exact)
 
     def _texture(self, table: Table) -> Path | None:
-        if problem := table.absent("texture"):
+        if problem := self._problem(table, "texture"):
             self._warn(f"{table.where}: {problem} (packed without it)")
         return None if problem else table.path("texture")
+
+    def _existing(self, table: Table, key: str) -> Path:
+        if problem := self._problem(table, key):
+            table.fail(problem)
+        return table.path(key)
+
+    def _problem(self, table: Table, key: str) -> str | None:
+        if refusal := self._root.refusal(table.path(key)):
+            return f"'{key}': {refusal}"
+        return table.absent(key)
 
 
 def _short(outer: Table, label: str, value: object, key: str, keys: tuple[str, ...]) -> Table:
     """A table for which its main value alone may stand."""
     return outer.inner(label, value if isinstance(value, dict) else {key: value}, keys)
-
-
-def _existing(table: Table, key: str) -> Path:
-    if problem := table.absent(key):
-        table.fail(problem)
-    return table.path(key)
 
 
 def _colour(table: Table) -> int | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import trimesh
+from PIL import Image
 
 from gameod.cli.main import main
 from gameod.content import builder
@@ -14,7 +15,7 @@ from gameod.content.pack import Pack, read_pack, write_pack
 from gameod.content.scene import Scene
 from gameod.content.unit import Kind, seal
 from gameod.packing.images import read_image
-from tests.content.samples import ASSETS, decibels, needs_assets
+from tests.content.samples import ASSETS, decibels, needs_assets, photo
 from tests.packing.studio import TOWER, furnish
 
 
@@ -68,6 +69,14 @@ def test_an_image_comes_back_at_its_size_and_better_with_each_fraction(gameod):
     gameod("pack art/sky.png -o a.pack --exact")
     gameod("unpack a.pack -o a.png")
     assert np.array_equal(read_image(Path("a.png")), read_image(Path("art/sky.png")))
+
+
+def test_dithered_pixel_art_comes_back_exactly_with_no_option(gameod):
+    picture = Image.fromarray(photo(150, 200)).convert("RGB")
+    picture.quantize(palette=picture.quantize(200)).save("dithered.png")
+    gameod("pack dithered.png -o a.pack")
+    gameod("unpack a.pack -o a.png")
+    assert np.array_equal(read_image(Path("a.png")), read_image(Path("dithered.png")))
 
 
 def test_a_folder_comes_back_as_a_folder_and_packs_the_same_twice(gameod):
@@ -149,6 +158,40 @@ def test_ctrl_c_leaves_nothing(gameod, monkeypatch):
     monkeypatch.setattr(builder, "encode_texture", interrupt)
     assert main(["pack", "art", "-o", "a.pack"]) == 130
     assert [path.name for path in Path().iterdir()] == ["art"]
+
+
+@pytest.mark.parametrize(
+    ("words", "where", "said"),
+    [
+        ("pack art -o a.pack", "gameod.content.builder.encode_texture", "packing sky.png"),
+        ("pack art -o a.pack", "gameod.packing.formats.obj.triangulate", "packing tower.obj"),
+        ("pack art -o a.pack", "os.fsync", "packing art"),
+        ("unpack a.pack -o out", "gameod.packing.unpacker.write_glb", "memory"),
+        ("inspect a.pack", "gameod.content.pack.digest", "memory"),
+    ],
+)
+def test_running_out_of_memory_is_one_line_and_changes_nothing(
+    gameod, monkeypatch, words, where, said
+):
+    def exhaust(*_):
+        raise MemoryError
+
+    gameod("pack art/models -o a.pack")
+    monkeypatch.setattr(where, exhaust)
+    line = gameod(words, fails=True)
+    assert "memory" in line and said in line
+
+
+def test_the_root_is_widened_by_an_option(gameod):
+    Path("download").mkdir()
+    Path("download/a.mtl").write_text("newmtl a\nmap_Kd ../art/tiles.png\n")
+    Path("download/a.obj").write_text("mtllib a.mtl\nusemtl a\n" + TOWER)
+    gameod("pack download/a.obj -o a.pack")
+    assert "'../art/tiles.png' is left out" in gameod.err
+    assert json.loads(gameod("inspect a.pack --json"))["texture_bytes"] == 0
+    gameod("pack download/a.obj -o a.pack --root art")
+    assert gameod.err == ""
+    assert json.loads(gameod("inspect a.pack --json"))["texture_bytes"] > 0
 
 
 @pytest.mark.parametrize("kind", [Kind.FILE, Kind.MESH, Kind.TEXTURE, Kind.NURBS])

@@ -1,6 +1,4 @@
-import base64
 import io
-import json
 import struct
 
 import numpy as np
@@ -8,19 +6,25 @@ import pytest
 import trimesh
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
 
 from gameod.content.scene import Model, Part
 from gameod.content.shapes import Mesh
 from gameod.content.unit import MAX_BODY
-from gameod.packing.models import SourcePart, read_model, write_glb
+from gameod.packing.models import SourcePart, write_glb
 from gameod.wire.codec import encode
+from tests.packing.files import (
+    CORNERS,
+    PIXELS,
+    POINTS,
+    SQUARE,
+    UV,
+    Folder,
+    corners,
+    gltf,
+    png,
+    textured,
+)
 
-PIXELS = np.array([[[255, 0, 0, 255], [0, 255, 0, 100]]], np.uint8)
-CORNERS = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
-UV = [[0, 0], [1, 0], [0, 0.5]]
-POINTS = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n"
-SQUARE = f"mtllib a b.mtl\n{POINTS}vt 0 0\nvt 2 0\nvt 2 1\nusemtl paint\nf 1/1 2/2 3/3 4/1\n"
 PLY = (
     "ply\nformat ascii 1.0\nelement vertex 5\n"
     "property float x\nproperty float y\nproperty float z\n"
@@ -32,65 +36,6 @@ STL = (
     "solid vertex endsolid\nfacet normal 0 0 1\nouter loop\n"
     "vertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\nendloop\nendfacet\nendsolid\n"
 )
-
-
-def png():
-    file = io.BytesIO()
-    Image.fromarray(PIXELS).save(file, "PNG")
-    return file.getvalue()
-
-
-class Folder:
-    def __init__(self, path):
-        self.path, self.warnings = path, []
-
-    def write(self, name, data):
-        path = self.path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        data = json.dumps(data) if isinstance(data, dict) else data
-        path.write_bytes(data.encode() if isinstance(data, str) else data)
-        return path
-
-    def read(self, name, data):
-        return read_model(self.write(name, data), self.warnings.append)
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return Folder(tmp_path)
-
-
-def gltf(material=None, primitive=None, **more):
-    """One triangle, with UVs and with 16-bit colours."""
-    data = np.array(CORNERS, "<f4").tobytes() + np.array(UV, "<f4").tobytes()
-    data += np.array([[65535, 0, 257 * 7]] * 3, "<u2").tobytes()
-    accessor = {"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}
-    drawn = {"attributes": {"POSITION": 0, "TEXCOORD_0": 1}, "material": 0, **(primitive or {})}
-    return {
-        "asset": {"version": "2.0"},
-        "buffers": [{"uri": "data:;base64," + base64.b64encode(data).decode(), "byteLength": 78}],
-        "bufferViews": [{"buffer": 0, "byteLength": 78}],
-        "accessors": [
-            accessor,
-            accessor | {"byteOffset": 36, "type": "VEC2"},
-            accessor | {"byteOffset": 60, "componentType": 5123, "normalized": True},
-        ],
-        "materials": [material or {}],
-        "textures": [{"source": 0}],
-        "images": [{"uri": "my%20paint.png"}],
-        "meshes": [{"primitives": [drawn]}],
-        "nodes": [{"mesh": 0}],
-        "scenes": [{"nodes": [0]}],
-        **more,
-    }
-
-
-def textured(**texture):
-    return {"pbrMetallicRoughness": {"baseColorTexture": {"index": 0, **texture}}}
-
-
-def corners(part):
-    return part.mesh.positions[part.mesh.faces].tolist()
 
 
 def placed(parts):
@@ -114,7 +59,7 @@ def test_an_emissive_material_glows(folder):
 def test_gltf_textures_are_found_and_their_transform_is_applied(folder):
     folder.write("my paint.png", png())
     transform = {"offset": [0.25, 0], "scale": [2, 4], "rotation": np.pi / 2}
-    material = textured(extensions={"KHR_texture_transform": transform}) | {"alphaMode": "MASK"}
+    material = textured(extensions={"KHR_texture_transform": transform}) | {"alphaMode": "BLEND"}
     [part] = folder.read("a.gltf", gltf(material))
     assert (part.image == PIXELS).all()
     assert np.allclose(part.mesh.uv, [[0.25, 0], [0.25, -2], [2.25, 0]])
@@ -129,7 +74,7 @@ def test_an_opaque_material_ignores_its_textures_alpha(folder):
 
 def test_vertex_colours_beside_a_material_are_kept(folder):
     [part] = folder.read("a.gltf", gltf(primitive={"attributes": {"POSITION": 0, "COLOR_0": 2}}))
-    assert part.mesh.colours.tolist() == [[255, 0, 7, 255]] * 3
+    assert part.mesh.colours.tolist() == [[255, 0, 46, 255]] * 3
 
 
 @pytest.mark.parametrize("mode", [4, 5, 6])
@@ -145,15 +90,6 @@ def test_a_texture_that_cannot_be_had_is_a_warning(folder, uri):
     [part] = folder.read("a.gltf", gltf(textured(), images=[{"uri": uri}]))
     [warning] = folder.warnings
     assert part.image is None and warning.startswith(str(folder.path)) and repr(uri) in warning
-
-
-def test_a_model_cannot_have_just_any_file_packed(folder):
-    secret = folder.write("secret", bytes(100))
-    (folder.path / "models").mkdir()
-    (folder.path / "models" / "link.bin").symlink_to(secret)
-    for uri in "../secret", str(secret), "link.bin":
-        with pytest.raises(ValueError, match="is missing"):
-            folder.read("models/a.gltf", gltf(buffers=[{"uri": uri, "byteLength": 78}]))
 
 
 def test_lines_are_left_out_but_not_what_hangs_from_them(folder):
@@ -220,7 +156,7 @@ def test_hundreds_of_materials_become_vertex_colours(folder):
 )
 @pytest.mark.parametrize(
     "name",
-    ["Textures\\my paint.png", "-s 1 1 -clamp on textures/MY PAINT.png", "C:\\x\\my paint.png"],
+    ["Textures\\my paint.png", "-s 1 1 -clamp off textures/MY PAINT.png", "C:\\x\\my paint.png"],
 )
 def test_an_obj_reads_the_same_however_it_was_saved(folder, save, name):
     folder.write("Textures/my paint.png", png())
@@ -229,7 +165,8 @@ def test_an_obj_reads_the_same_however_it_was_saved(folder, save, name):
     assert corners(part) == [[[0, 0, 0], [1, 0, 0], [1, 1, 0]], [[0, 0, 0], [1, 1, 0], [0, 1, 0]]]
     assert part.mesh.uv[part.mesh.faces[0]].tolist() == [[0, 1], [2, 1], [2, 0]]
     assert (part.image == PIXELS).all() and part.colour == 0xFFFFFF80
-    assert folder.warnings == []
+    [warning] = folder.warnings
+    assert "not kept: translucency" in warning
 
 
 def test_negative_indices_count_back_from_where_they_stand(folder):
@@ -320,9 +257,11 @@ GLB = write_glb([SourcePart(Mesh(np.eye(3), np.array([[0, 1, 2]]), np.array(UV))
         ("a.glb", GLB[:-9], "cut short"),
         ("a.gltf", "[]", "not glTF"),
         ("a.gltf", gltf(asset={"version": "1.0"}), "glTF 1.0"),
+        ("a.gltf", gltf(nodes=[{"mesh": 0, "children": [0]}]), "its own ancestor"),
+        ("a.gltf", gltf(bufferViews=[{"buffer": 0, "byteLength": 30}]), "cut short"),
         ("a.gltf", gltf(primitive={"mode": 0}), "no triangles"),
         ("a.gltf", gltf(buffers=[{"uri": "a.bin"}]), "'a.bin' is missing"),
-        ("a.gltf", gltf(extensionsRequired=["KHR_draco_mesh_compression"]), "without Draco"),
+        ("a.gltf", gltf(extensionsRequired=["EXT_unknown"]), "needs the extension EXT_unknown"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 22 else "",
 )

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from gameod.content.nurbs import NurbsDecoder
 from gameod.content.unit import Kind
 from gameod.packing.packer import pack_source
+from gameod.packing.root import Root
 from gameod.packing.scenes import plan_scene
 from tests.packing.studio import furnish
 
@@ -138,7 +139,7 @@ def test_a_missing_texture_is_a_warning(pack):
         (PLACED.replace('"', "\u201d"), "straight quotes"),
         (PLACED.replace("tower", "towr"), "did you mean tower.obj?"),
         (PLACED.replace(".obj", ".fbx"), "'model' must be a model file (.glb"),
-        (PLACED + 'texture = "horn.wav"', "horn.wav: not a PNG or JPEG"),
+        (PLACED + 'texture = "horn.wav"', "horn.wav: not a PNG, JPEG or WebP"),
         (TOWER + "path = [{ seconds = 1, at = [0, 0] }]", "path 1: 'seconds' must be 0"),
         (SHEET + "degrees = [3, 3]", "surface 1: degrees must be from [1, 1] to [1, 1]"),
         ("[[flag]]\nat = [0, 0]\nsize = [3]", "flag 1: 'size' must be [width, height]"),
@@ -177,6 +178,6 @@ def test_any_value_under_any_key_is_planned_or_refused(studio, data):
     typed = text[: value.start()] + data.draw(st.sampled_from(VALUES)) + text[value.end() :]
     (studio / "any.toml").write_text(typed)
     try:
-        assert plan_scene(studio / "any.toml", False, lambda _: None).arena >= 1
+        assert plan_scene(studio / "any.toml", Root(studio), False, lambda _: None).arena >= 1
     except ValueError as error:
         assert str(error).startswith(f"{studio / 'any.toml'}: ")

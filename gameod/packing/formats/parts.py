@@ -17,6 +17,12 @@ GLOWING = 0.5
 """A material glows if it emits this much."""
 MAX_PLACEMENTS = 96
 """Parts and further copies, together. So many fit in a model's record, with a matrix each."""
+NORMALS = "normals (each triangle is lit as flat)"
+LINES = "points and lines"
+"""Features that several formats have, and a pack does not keep."""
+_FLAT_COSINE = 0.99
+"""Eight degrees: more than a quantized normal or a slightly bent quad is off by."""
+_UV_ROUNDING = 1e-3
 _PART_BYTES, _COPY_BYTES, _TRIANGLE_BYTES = 400, 110, 2
 _MIRROR = np.diag([-1.0, 1, 1, 1])
 
@@ -44,21 +50,20 @@ def once(part: SourcePart) -> Piece:
     return part, [np.eye(4)]
 
 
-def from_linear(red: float, green: float, blue: float, alpha: float = 1.0) -> int:
-    """A colour in linear light, from 0 to 1, as 0xRRGGBBAA in sRGB."""
-    rgba = np.nan_to_num(np.array([red, green, blue, alpha], np.float64)).clip(0, 1)
-    rgb = rgba[:3]
-    rgba[:3] = np.where(rgb <= 0.0031308, 12.92 * rgb, 1.055 * rgb ** (1 / 2.4) - 0.055)
-    return int.from_bytes(np.rint(255 * rgba).astype(np.uint8).tobytes())
+def has_own_normals(corners: NDArray[Any], normals: NDArray[Any]) -> bool:
+    """Whether these normals differ from those of the triangles. Both are (triangles, 3, 3)."""
+    flat = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, None]
+    lengths = np.linalg.norm(flat, axis=2) * np.linalg.norm(normals.astype(np.float64), axis=2)
+    return bool((np.abs((flat * normals).sum(2)) < _FLAT_COSINE * lengths).any())
 
 
-def to_linear(colour: int) -> list[float]:
-    *rgb, alpha = (byte / 255 for byte in colour.to_bytes(4))
-    return [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in rgb] + [alpha]
+def within_image(uv: NDArray[np.float64]) -> bool:
+    """Whether it makes no difference how the texture goes on beyond its edges."""
+    return bool((np.abs(uv - 0.5) <= 0.5 + _UV_ROUNDING).all())
 
 
 def make_mesh(positions: Any, faces: Any, uv: Any = None, colours: Any = None) -> Mesh:
-    """From arrays as trimesh gives them. Colours run from 0 to 1."""
+    """From arrays as trimesh gives them. Colours are sRGB, from 0 to 1."""
     positions, faces = np.asarray(positions, np.float64), np.asarray(faces, np.int64)
     if faces.size and (faces.min() < 0 or faces.max() >= len(positions)):
         raise IndexError("a face names a vertex that is not there")
@@ -99,6 +104,18 @@ def gather(pieces: Iterable[Piece], warn: Callable[[str], None]) -> list[SourceP
         if rest:
             merged.setdefault(_material(part), []).append((part, list(rest.values())))
     return [*map(_merge, merged.values()), *copied]
+
+
+def is_translucent(part: SourcePart) -> bool:
+    """Whether it needs blending. The soft edges of a cut-out do not count."""
+    if part.colour & 255 < 255:
+        return part.colour & 255 > 0
+    if part.mesh.colours is not None and part.mesh.colours[:, 3].min() < 255:
+        return True
+    if part.image is None:
+        return False
+    alpha = part.image[..., 3]
+    return np.count_nonzero(alpha == 255) < np.count_nonzero(alpha) / 2
 
 
 def _sound(piece: Piece, warn: Callable[[str], None]) -> Piece:

@@ -8,7 +8,15 @@ import numpy as np
 from trimesh.exchange.ply import load_ply
 
 from gameod.content.shapes import Mesh
-from gameod.packing.formats.parts import Piece, SourcePart, make_mesh, once
+from gameod.packing.formats.parts import (
+    LINES,
+    NORMALS,
+    Piece,
+    SourcePart,
+    has_own_normals,
+    make_mesh,
+    once,
+)
 from gameod.packing.formats.polygons import triangulate
 from gameod.packing.formats.source import Refusal, Source, damaged
 
@@ -20,6 +28,17 @@ _TYPES = {
     )
     for name, code in zip(names.split(), "bBhHiIfd", strict=True)
 }
+_ALIASES = {
+    b"red": (b"diffuse_red", b"r"),
+    b"green": (b"diffuse_green", b"g"),
+    b"blue": (b"diffuse_blue", b"b"),
+    b"alpha": (b"diffuse_alpha",),
+    b"u": (b"texture_u", b"s"),
+    b"v": (b"texture_v", b"t"),
+    b"vertex_indices": (b"vertex_index",),
+}
+"""What other programs call a property."""
+_READ = {b"x", b"y", b"z", b"nx", b"ny", b"nz", b"texcoord", *_ALIASES}
 
 
 def read_ply(source: Source) -> list[Piece]:
@@ -29,6 +48,7 @@ def read_ply(source: Source) -> list[Piece]:
     with damaged("PLY"):
         lines = [words for line in head.splitlines() if (words := line.split())]
         layout = [words for words in lines if words[0] in (b"format", b"element", b"property")]
+        _rename_properties(layout, source)
         counts = {words[1]: int(words[2]) for words in layout if words[0] == b"element"}
         if not counts.get(b"face") or not counts.get(b"vertex"):
             return []
@@ -44,14 +64,42 @@ def read_ply(source: Source) -> list[Piece]:
             except ValueError:  # trimesh reads a binary file only if its faces are of one size
                 loaded = _load([[b"format ascii 1.0"], *layout[1:]], _as_text(layout, body))
         if all(loaded.get(kind) is not None for kind in ("vertex_colors", "face_colors")):
-            source.warn(
-                "its vertices and its faces both have colours; those of the faces go unused"
-            )
-        names = [b" ".join(words[2:]) for words in lines if b"TextureFile" in words[1:2]]
+            source.dropped.add("the colours of faces (those of the vertices are kept)")
+        names = [b" ".join(words[2:]) for words in lines if _names_texture(words)]
         if len(names) > 1:
-            source.warn("only the first of its textures is used; export it as glTF or OBJ")
+            source.dropped.add("the textures after the first (export it as glTF or OBJ)")
         image = source.texture(names[0].decode(errors="surrogateescape")) if names else None
-        return [once(SourcePart(_mesh(loaded), image))]
+        return [once(SourcePart(_mesh(loaded, source), image))]
+
+
+def _names_texture(words: list[bytes]) -> bool:
+    return len(words) > 2 and words[1].lower() == b"texturefile"
+
+
+def _rename_properties(layout: list[list[bytes]], source: Source) -> None:
+    """Gives the properties their usual names, in place, and notes those that are not read."""
+    elements: dict[bytes, list[list[bytes]]] = {}
+    properties: list[list[bytes]] = []
+    for words in layout:
+        if words[0] == b"property":
+            words[-1] = words[-1].lower()
+            properties.append(words)
+        elif words[0] == b"element":
+            properties = elements.setdefault(words[1], []) if int(words[2]) else []
+    unread = set()
+    for element, properties in elements.items():
+        if element == b"edge":
+            source.dropped.add(LINES)
+        elif element not in (b"vertex", b"face"):
+            unread.add(element)
+        else:
+            by_name = {words[-1]: words for words in properties}
+            for usual, aliases in _ALIASES.items():
+                if given := [by_name[name] for name in (usual, *aliases) if name in by_name]:
+                    given[0][-1] = usual
+            unread |= {words[-1] for words in properties} - _READ
+    if unread:
+        source.dropped.add(f"other data ({b', '.join(sorted(unread)).decode('latin-1')[:100]})")
 
 
 def _load(layout: list[list[bytes]], body: bytes) -> dict[str, Any]:
@@ -99,12 +147,11 @@ def _lists(column: Any) -> tuple[Any, Any]:
     return column.ravel(), np.full(len(column), column.size // len(column))
 
 
-def _mesh(loaded: dict[str, Any]) -> Mesh:
+def _mesh(loaded: dict[str, Any], source: Source) -> Mesh:
     """Each corner gets a vertex of its own, since colours and UVs may belong to faces."""
     raw = loaded["metadata"]["_ply_raw"]
     face, vertex = raw["face"], raw["vertex"]
-    name = "vertex_index" if "vertex_index" in face["properties"] else "vertex_indices"
-    corners, sizes = _lists(face["data"][name])
+    corners, sizes = _lists(face["data"]["vertex_indices"])
     if len(sizes) != face["length"] or sizes.min() < 3 or corners.min() < 0:
         raise IndexError("a face is incomplete")
     corners = corners.astype(np.int64)
@@ -113,9 +160,8 @@ def _mesh(loaded: dict[str, Any]) -> Mesh:
     uv = None
     if "texcoord" in face["properties"]:
         uv = _lists(face["data"]["texcoord"])[0].reshape(-1, 2)
-    for u, v in ("texture_u", "texture_v"), ("u", "v"), ("s", "t"):
-        if uv is None and u in vertex["properties"]:
-            uv = np.column_stack([vertex["data"][u], vertex["data"][v]])[corners]
+    elif "u" in vertex["properties"]:
+        uv = np.column_stack([vertex["data"]["u"], vertex["data"]["v"]])[corners]
     colours = _colours(loaded.get("vertex_colors"))
     if colours is not None:
         colours = colours[corners]
@@ -123,4 +169,9 @@ def _mesh(loaded: dict[str, Any]) -> Mesh:
         channels = [c for c in ("red", "green", "blue", "alpha") if c in face["properties"]]
         colours = _colours(np.column_stack([face["data"][c] for c in channels])).repeat(sizes, 0)
     uv = None if uv is None else uv * (1, -1) + (0, 1)
-    return make_mesh(positions, triangulate(positions, sizes), uv, colours)
+    triangles = triangulate(positions, sizes)
+    if {"nx", "ny", "nz"} <= vertex["properties"].keys():
+        normals = np.column_stack([vertex["data"][name] for name in ("nx", "ny", "nz")])
+        if has_own_normals(positions[triangles], normals[corners[triangles]]):
+            source.dropped.add(NORMALS)
+    return make_mesh(positions, triangles, uv, colours)

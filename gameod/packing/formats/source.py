@@ -2,21 +2,17 @@
 
 import io
 import unicodedata
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 
-from PIL import Image
-
 from gameod.content.shapes import Pixels
-from gameod.packing.images import to_pixels
+from gameod.packing.images import decode_image
+from gameod.packing.root import Root
 
 MAX_FILE_BYTES = 2**30
-_IMAGE_FORMATS = ("PNG", "JPEG", "BMP", "WEBP", "TIFF", "GIF", "TGA")
-_TOO_LARGE = Image.DecompressionBombWarning, Image.DecompressionBombError
 _ELSEWHERE = {".bin", ".mtl", ".png", ".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff", ".webp"}
-"""What may lie outside the model's folder. A downloaded model must not get a key file packed."""
+"""What may lie outside the model's folder. However wide the root, a key file is no buffer."""
 
 
 class Refusal(ValueError):
@@ -25,10 +21,10 @@ class Refusal(ValueError):
 
 @contextmanager
 def damaged(kind: str) -> Iterator[None]:
-    """Around the reading of a file. trimesh raises whatever its parser happened to trip on."""
+    """Around the reading of a file. A parser raises whatever it happened to trip on."""
     try:
         yield
-    except (Refusal, OSError):
+    except (Refusal, OSError, MemoryError):
         raise
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"[:120].rstrip(": ")
@@ -36,8 +32,12 @@ def damaged(kind: str) -> Iterator[None]:
 
 
 class Source:
-    def __init__(self, path: Path, warn: Callable[[str], None]) -> None:
-        self.path, self._warn = path, warn
+    def __init__(self, path: Path, root: Root, warn: Callable[[str], None]) -> None:
+        self.path = path
+        self.dropped: set[str] = set()
+        """The features of the model that a pack does not keep. The user is told of them."""
+        self._root = root
+        self._warn = warn
         self._warned: set[str] = set()
         self._images: dict[bytes, Pixels | None] = {}
 
@@ -56,42 +56,62 @@ class Source:
             raise Refusal("the file is empty")
         return data
 
-    def find(self, name: str, beside: Path | None = None) -> Path | None:
-        """As Windows would, and failing that by its last part: exporters write their own paths."""
-        given, home = PureWindowsPath(name.strip().strip('"')), self.path.parent
-        routes: list[tuple[str, ...]] = [] if given.anchor else [given.parts]
-        routes += [(given.name,), ("textures", given.name)]
-        for route in routes:
-            path = _follow(beside.parent if beside else home, route)
-            real = path.resolve() if path else None
-            if real and (real.is_relative_to(home.resolve()) or real.suffix.lower() in _ELSEWHERE):
+    def exists(self, name: str, beside: Path | None = None) -> bool:
+        """Whether there is such a file, even one that may not be packed."""
+        return any(self._candidates(name, beside))
+
+    def find(self, name: str, beside: Path | None = None) -> Path:
+        """Raises Refusal with the end of a sentence that begins with the name."""
+        refusals = []
+        for path in self._candidates(name, beside):
+            if not (refusal := self._refusal(path)):
                 return path
+            refusals.append(refusal)
+        raise Refusal(f"is left out: {refusals[0]}" if refusals else "is missing")
+
+    def texture(self, name: str, beside: Path | None = None, managed: bool = True) -> Pixels | None:
+        try:
+            return self.image(self.read(self.find(name, beside)), name, managed)
+        except Refusal as refusal:
+            self.warn(f"the texture {name!r} {refusal}")
+        except OSError as error:
+            self.warn(f"the texture {name!r} is left out: {error.strerror}")
         return None
 
-    def texture(self, name: str, beside: Path | None = None) -> Pixels | None:
-        if path := self.find(name, beside):
-            try:
-                return self.image(self.read(path), name)
-            except OSError as error:
-                self.warn(f"the texture {name!r} is left out: {error.strerror}")
-                return None
-        self.warn(f"the texture {name!r} is missing")
-        return None
-
-    def image(self, data: bytes, name: str) -> Pixels | None:
+    def image(self, data: bytes, name: str, managed: bool = True) -> Pixels | None:
         """Equal bytes give the same array, so that materials can be told to be the same."""
+
+        def warn(problem: str) -> None:
+            self.warn(f"the texture {name!r}: {problem}")
+
         if data not in self._images:
             try:
-                with (
-                    warnings.catch_warnings(action="error", category=_TOO_LARGE[0]),
-                    Image.open(io.BytesIO(data), formats=_IMAGE_FORMATS) as image,
-                ):
-                    self._images[data] = to_pixels(image)
-            except (OSError, SyntaxError, ValueError, *_TOO_LARGE) as error:
+                self._images[data] = decode_image(io.BytesIO(data), warn, managed)
+            except ValueError as error:
                 self._images[data] = None
-                cause = "too large" if isinstance(error, _TOO_LARGE) else "damaged, or not an image"
-                self.warn(f"the texture {name!r} is left out: it is {cause}")
+                self.warn(f"the texture {name!r} is left out: {error}")
         return self._images[data]
+
+    def _candidates(self, name: str, beside: Path | None) -> Iterator[Path]:
+        """As Windows would, and failing that by its last part: exporters write their own paths."""
+        name = name.strip().strip('"')
+        given = PureWindowsPath(name)
+        routes: list[tuple[str, ...]] = []
+        if not given.anchor:
+            routes.append(given.parts)
+        elif Path(name).is_absolute() and not given.drive.startswith("\\\\"):  # not another host
+            routes.append(Path(name).parts)
+        routes += [(given.name,), ("textures", given.name)]
+        for route in routes:
+            if path := _follow((beside or self.path).parent, route):
+                yield path
+
+    def _refusal(self, path: Path) -> str | None:
+        real = path.resolve()
+        inside = real.is_relative_to(self.path.parent.resolve())
+        if not inside and real.suffix.lower() not in _ELSEWHERE:
+            return "outside the model's folder, only images, .bin and .mtl files are read"
+        return self._root.refusal(path)
 
 
 def _folded(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import io
 
+import numpy as np
 from trimesh.exchange.stl import load_stl_ascii, load_stl_binary
 
 from gameod.packing.formats.parts import Piece, SourcePart, make_mesh, once
@@ -16,6 +17,9 @@ def read_stl(source: Source) -> list[Piece]:
     with damaged("STL"):
         if size <= len(data) and b"\0" in data[:size]:
             loaded = load_stl_binary(io.BytesIO(data[:size]))
+            facets = np.frombuffer(data, np.uint8, size - _HEADER, _HEADER).reshape(-1, _FACET)
+            if facets[:, -2:].any():  # the attribute word, in which some programs put a colour
+                source.dropped.add("the colours of facets")
         elif b"\0" in data.rstrip(b"\0"):
             raise Refusal("it is cut short, or neither binary STL nor text in UTF-8")
         else:

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gameod.content.shapes import Mesh, Pixels
-from gameod.packing.formats.parts import WHITE, SourcePart, to_linear
+from gameod.packing.colour import srgb_to_linear, to_linear
+from gameod.packing.formats.parts import WHITE, SourcePart
 
-_COMPONENTS = {"|u1": 5121, "<u4": 5125, "<f4": 5126}
+_COMPONENTS = {"<u4": 5125, "<f4": 5126}
 _VERTICES, _INDICES = 34962, 34963
 _UNLIT = "KHR_materials_unlit"
 
@@ -92,7 +93,9 @@ class _File:
         if mesh.uv is not None:
             attributes["TEXCOORD_0"] = self._accessor(mesh.uv.astype("<f4"))
         if mesh.colours is not None:
-            attributes["COLOR_0"] = self._accessor(mesh.colours, normalized=True)
+            colours = mesh.colours / 255
+            colours[:, :3] = srgb_to_linear(colours[:, :3])
+            attributes["COLOR_0"] = self._accessor(colours.astype("<f4"))
         indices = self._accessor(mesh.faces.astype("<u4").ravel())
         return {"attributes": attributes, "indices": indices}
 
