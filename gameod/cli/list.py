@@ -83,7 +83,6 @@ def _show(entries: list[Entry]) -> None:
         ping = "" if entry.rtt is None else f"{1000 * entry.rtt:.0f} ms"
         cells = str(number), entry.kind, entry.title, entry.game, taken, ping, _notes(entry)
         table.add_row(*map(Text, cells))
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     Console().print(table)
     print()
     for number, entry in enumerate(entries, 1):

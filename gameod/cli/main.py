@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -38,6 +39,7 @@ INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     # pygame greets on standard output, where --json allows nothing else.
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    _write_any_text()
     print_failures_in_callbacks()
     try:
         with shortages_explained():
@@ -51,6 +53,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as after `| head`; Python would complain again when it flushes
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+
+
+def _write_any_text() -> None:
+    """Windows would give a file or a pipe its ANSI code page, which lacks most names."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _run(argv: list[str]) -> int:
