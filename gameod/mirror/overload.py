@@ -114,6 +114,9 @@ class RoomLoad:
         self._began = self.work_clock()
         self._deadline = min(self._began + ROOM_SLICE_SECONDS, deadline)
 
+    def extend_turn(self) -> None:
+        self._deadline = self.work_clock() + ROOM_SLICE_SECONDS / 4
+
     def out_of_time(self) -> bool:
         return self.work_clock() > self._deadline
 

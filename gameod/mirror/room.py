@@ -33,6 +33,8 @@ DRAIN_SECONDS = 3.0
 """A mirror that is stopping waits so long for its players to move, and so long in all."""
 MAX_PLAYER_BACKLOG = 4 << 20
 KEPT_CHAT = 20
+MAX_SETTLING_TICKS = 90
+"""A mirror whose settling is further behind stops publishing, and a quicker majority cuts it."""
 LONGEST_SLEEP = 0.08
 """Seconds between two updates to players, even while game time is slow or stands still."""
 
@@ -153,15 +155,22 @@ class Room:
 
     def _catch_up(self, match: Match, tick: int, now: float) -> None:
         """Publish and settle up to `tick`, or until the room's turn is over."""
-        before = match.frontier - match.unsettled
+        before = self._progress(match)
         self._settle(match)
-        while match.frontier < tick and not match.unsettled:
+        while match.frontier < tick and not self.load.out_of_time():
             self._publish(match, now)
             self._settle(match)
+        # The other mirrors wait for this one's events, so a slow step must not hold those back.
+        self.load.extend_turn()
+        while match.frontier < tick and match.unsettled < MAX_SETTLING_TICKS:
+            self._publish(match, now)
             if self.load.out_of_time():
                 break
-        reached = match.frontier - match.unsettled
-        self.load.progressed(max(reached - before, 0), lag=max(tick - reached, 0))
+        lag = max(tick - match.frontier, 0) + match.unsettled
+        self.load.progressed(self._progress(match) - before, lag)
+
+    def _progress(self, match: Match) -> int:
+        return self.settlement.tick if self.settlement else match.frontier
 
     def _refusal(self, hello: PlayerHello) -> Farewell | None:
         token, settlement = seat_token(hello.token), self.settlement

@@ -170,6 +170,7 @@ class Network:
         if host := self.calling:
             self.worked[host.name] += seconds
             host.paused_until = max(host.paused_until, self.now) + seconds
+            host.node.held_up(host.paused_until - self.now, host.now)
 
     def rebind(self, host: Host[N], port: int) -> None:
         """A NAT gives the host another UDP port."""
