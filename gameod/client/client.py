@@ -8,12 +8,12 @@ from typing import Any
 
 from gameod.catalog import installed_game
 from gameod.client.freshness import Freshness
-from gameod.client.glide import Glide
 from gameod.client.intake import Intake
 from gameod.client.lodging import Lodging
 from gameod.client.picture import Chat, Figures, Picture, Status
 from gameod.client.pilot import Pilot
 from gameod.client.replica import Replica
+from gameod.client.smoothing import Smoother
 from gameod.client.visit import MAX_NEWS, Visit
 from gameod.content.library import Library
 from gameod.game import TICK_RATE, AnyGame, Bot, Nearby, Outcome, Track
@@ -84,7 +84,7 @@ class Client(Endpoint):
         self._pilot: Pilot | None = None
         self._clock, self._send_at = Clock(now), now
         self._freshness, self._chat_rate = Freshness(), ChatRate()
-        self._glides: dict[tuple[int, int], Glide] = {}
+        self._smoothers: dict[tuple[int, int], Smoother] = {}
         self._news: deque[Outcome | Chat] = deque(maxlen=MAX_NEWS)
         self._news_until = "", 0
         self._outbox: deque[Speak] = deque(maxlen=16)
@@ -160,13 +160,16 @@ class Client(Endpoint):
 
     def picture(self) -> Picture:
         """Every body, smoothed. Call it once for each frame."""
-        time, replica, glides, bodies = self._time, self._replica, {}, {}
+        time, replica = self._time, self._replica
+        smoothers, bodies = {}, {}
         if replica and self._visit:
             for player, track in replica.nearby.tracks.items():
                 life = player, replica.placed[player].born
-                glides[life] = self._glides.get(life) or Glide(self._visit.game, track, time)
-                bodies[player] = glides[life].show(track, time, timed=player != self._me)
-        self._glides = glides
+                smoothers[life] = self._smoothers.get(life) or Smoother(
+                    self._visit.game, track, time, timed=player != self._me
+                )
+                bodies[player] = smoothers[life].show(track, time, replica.settled.get(player, ()))
+        self._smoothers = smoothers
         return Picture(time, bodies)
 
     def leave(self) -> None:

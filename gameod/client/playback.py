@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from gameod.broadcast.frames import CHUNK_TICKS, Cut, Frame, State, position_of
+from gameod.broadcast.frames import Cut, Frame, State, position_of
 from gameod.broadcast.outcomes import read_outcome
 from gameod.client.picture import Picture, Shown
 from gameod.client.replica import Replica
+from gameod.client.trajectory import Trajectory, states_of
 from gameod.client.undo import Undo
 from gameod.game import AnyGame, Nearby, Outcome, Track
 from gameod.wire.codec import GameCodecs
@@ -55,6 +56,7 @@ class Playback:
         self._staged: deque[tuple[float, Cut, Tracks]] = deque()
         self._lives: dict[int, Track[Any]] = {}
         """Each body's newest track, which may be still to appear."""
+        self._paths: dict[int, Trajectory] = {}
         self._memory, self._farthest = memory, -math.inf
         self._past: deque[Span] = deque(maxlen=2 * memory)
         self._done: deque[tuple[float, Cut, Tracks, Undo]] = deque()
@@ -103,7 +105,9 @@ class Playback:
 
     def picture(self) -> Picture:
         tracks = nearby.tracks if (nearby := self.nearby) else {}
-        return Picture(self.tick, {player: self._show(track) for player, track in tracks.items()})
+        paths = {player: self._path(player, track) for player, track in tracks.items()}
+        self._paths = paths
+        return Picture(self.tick, {player: self._show(path) for player, path in paths.items()})
 
     def _go_back(self, position: float) -> None:
         self._farthest = max(self._farthest, position)
@@ -155,17 +159,10 @@ class Playback:
                 del track.states[0]
         return [read_outcome(item) for item in changes.news] if changes else []
 
-    def _show(self, track: Track[Any]) -> Shown[Any]:
-        """Events between two frames' ends were dropped, so the error is spread over that time."""
-        pose, tick = self.game.pose, math.floor(self.tick)
-        body = track.at(tick)
-        here, then = pose(body), pose(track.at(tick + 1))
-        x = here.x + (then.x - here.x) * (self.tick - tick)
-        y = here.y + (then.y - here.y) * (self.tick - tick)
-        past = [state for state in track.states if state[0] <= tick]
-        if past and len(past) < len(track.states):
-            (since, last), (until, coming) = past[-1], track.states[len(past)]
-            aim, guess = pose(coming), pose(self.game.advance(last, until - since))
-            share = max(1 - (until - self.tick) / min(until - since, CHUNK_TICKS), 0)
-            x, y = x + (aim.x - guess.x) * share, y + (aim.y - guess.y) * share
-        return Shown(body, self.tick, x, y, here.facing)
+    def _path(self, player: int, track: Track[Any]) -> Trajectory:
+        states, known = states_of(track), self._paths.get(player)
+        return known if known and known.states == states else Trajectory(self.game, states)
+
+    def _show(self, path: Trajectory) -> Shown[Any]:
+        body, place = path.body(math.floor(self.tick)), path.position(self.tick)
+        return Shown(body, self.tick, place.real, place.imag, self.game.pose(body).facing)

@@ -15,6 +15,8 @@ from gameod.wire.text import printable
 _PLAYER = Codec(Player)
 MAX_EARLY_MOVES = 2048
 MAX_STATES = 256
+MAX_SETTLED_STATES = 8
+"""Only those that come and are settled between two frames are needed."""
 
 
 class Replica:
@@ -31,6 +33,8 @@ class Replica:
         )
         self.confirmed: dict[int, Track[Any]] = {}
         """As the mirror has them. In `nearby`, the player's own track is predicted further."""
+        self.settled: dict[int, deque[tuple[int, Any]]] = {}
+        """The last states that each track has let go, which may be still to be drawn."""
         self.placed: dict[int, Placed] = {}
         self.update = Update(whole.tick, None, 0, [])
         self._early = early
@@ -59,9 +63,9 @@ class Replica:
         nearby.scenery._take_changes()
         if changes.bodies:
             self._place(changes.bodies)
-        for track in self.confirmed.values():
+        for player, track in self.confirmed.items():
             while len(track.states) > 1 and track.states[1][0] <= changes.tick:
-                del track.states[0]
+                self.settled[player].append(track.states.pop(0))
 
     def take(self, update: Update) -> None:
         if update.tick >= self.update.tick:
@@ -85,7 +89,7 @@ class Replica:
             if placed is None:
                 if old and player in self.players:
                     self._gone[player] = old
-                for known in (self.placed, self.confirmed, self.nearby.tracks):
+                for known in (self.placed, self.confirmed, self.settled, self.nearby.tracks):
                     known.pop(player, None)
                 continue
             first = placed.tick, self._codecs.body.decode(placed.state)
@@ -95,6 +99,7 @@ class Replica:
                     track._wake(state[0])
                     track.states.append(state)
             self.placed[player] = placed
+            self.settled[player] = deque(maxlen=MAX_SETTLED_STATES)
             self.confirmed[player] = self.nearby.tracks[player] = track
         early = list(self._early)
         self._early.clear()

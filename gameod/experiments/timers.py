@@ -10,7 +10,7 @@ from attrs import frozen
 from matplotlib.figure import Figure
 
 from gameod.client.client import Client
-from gameod.client.glide import Glide
+from gameod.client.smoothing import Smoother
 from gameod.experiments import plots
 from gameod.experiments.intervals import mean
 from gameod.experiments.options import number, one_of, option, several, whole_number
@@ -140,7 +140,7 @@ def _frames(
         cluster.network.poll(watcher)
         picture, track = watcher.node.picture(), nearby.tracks[me]
         if off is None:
-            off = Glide(game, track, picture.tick, lambda difference, frame: frame)
+            off = Smoother(game, track, picture.tick, step=lambda difference, frame: frame)
             began = picture.tick - frame
         on, tick = picture.bodies[me], math.floor(picture.tick)
         a, b = (complex(*track.at(at).position) for at in (tick, tick + 1))

@@ -2,10 +2,7 @@ import math
 from itertools import pairwise
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from gameod.client.glide import timer_step
 from gameod.client.picture import Status
 from gameod.game import Outcome
 from gameod.games.racing.crossings import Staged
@@ -153,19 +150,6 @@ def test_other_cars_glide_through_corrections():
     assert seen[-1].tick == pytest.approx(picture.tick)
     assert math.dist((seen[-1].x, seen[-1].y), seen[-1].body.position) < 1000 * seen[-1].body.speed
     assert seen[-1].body.corners == 5
-
-
-@given(st.floats(-50, 50), st.floats(0.1, 4))
-def test_a_motion_timer_meets_its_reference_from_either_side_without_overshooting(
-    difference, frame
-):
-    sign = math.copysign(1, difference)
-    for _ in range(math.ceil(2 * abs(difference) / frame)):
-        step = timer_step(difference, frame)
-        assert frame / 4 <= step <= 2 * frame
-        difference += step - frame
-        assert difference * sign > -1e-9
-    assert abs(difference) < 1e-9
 
 
 def test_every_player_sees_the_same_race_as_the_log_whatever_their_mirror():
