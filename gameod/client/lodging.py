@@ -6,6 +6,7 @@ from gameod.client.intake import Intake
 from gameod.client.seeker import Pinger, Seeker
 from gameod.client.visit import Visit
 from gameod.game import AnyGame
+from gameod.versions import check_version
 from gameod.wire.address import Address
 from gameod.wire.admission import Farewell, PlayerHello, Welcome
 from gameod.wire.play import MAX_FROM_MIRROR, Update
@@ -98,8 +99,9 @@ class Lodging:
         assert call.address
         try:
             game = self.home.game if self.home else self._games(welcome.game)
+            check_version(game, welcome.game, welcome.version, "the server")
         except ValueError as error:
-            self._board.hang_up(call, Farewell("the player lacks the game"))
+            self._board.hang_up(call, Farewell("the player lacks this version of the game"))
             self.problem = printable(f"cannot join {call.address}: {error}")
             return
         link = self._board.link(call, MAX_FROM_MIRROR, now)

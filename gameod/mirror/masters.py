@@ -6,6 +6,7 @@ from gameod.mirror.feed import Master
 from gameod.mirror.guest import SILENT_SECONDS
 from gameod.mirror.settings import Settings
 from gameod.mirror.supply import Supply
+from gameod.versions import version_of
 from gameod.wire.admission import Farewell, MasterHello, MasterWelcome, prove
 from gameod.wire.play import MAX_FROM_PLAYER, Mirrors
 from gameod.wire.switchboard import Call, Switchboard
@@ -44,7 +45,14 @@ class Masters(list[Master]):
             board.hang_up(call, Farewell(f"this mirror has {MAX_MASTERS} master relays", False))
             return
         proof = prove(settings.secret, call.security.binding, dialler=False, master=True)
-        board.say(call, MasterWelcome(proof, settings.name, settings.game_name, self._supply.scene))
+        welcome = MasterWelcome(
+            proof=proof,
+            mirror=settings.name,
+            game=settings.game_name,
+            scene=self._supply.scene,
+            version=version_of(settings.game),
+        )
+        board.say(call, welcome)
         self.append(Master(hello, board.link(call, MAX_FROM_PLAYER, now), call.security.host))
         self._supply.open(call, self[-1].link, False, now)
 

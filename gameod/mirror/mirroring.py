@@ -47,9 +47,8 @@ class Mirroring:
     ) -> None:
         self._board, self._settings, self._codecs = plaque.board, settings, codecs
         self._plaque, self._bans, self._random = plaque, bans, random
-        rules = codecs.rules.encode(settings.rules)
         hearers = plaque.guarded(self._sync), plaque.guarded(self._message)
-        self.peers = Peers(plaque, settings, rules, self._new_life(), *hearers)
+        self.peers = Peers(plaque, settings, self._new_life(), *hearers)
         self.membership = Membership(self.peers)
         self.match: Match | None = None
         self.clock = Clock(plaque.board.now)

@@ -1,5 +1,6 @@
 """Links to the other mirrors: dialling them, proving the secret, and keeping one link to each."""
 
+import functools
 import hmac
 import math
 from collections import deque
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 from gameod.mirror.outbox import Outbox
 from gameod.mirror.plaque import ENDED, EndedElsewhere, Plaque
 from gameod.mirror.settings import Settings
+from gameod.mirror.terms import Terms
 from gameod.wire.address import Address
 from gameod.wire.admission import Contact, Farewell, Greeting, MirrorHello, prove
 from gameod.wire.codec import Malformed
@@ -111,16 +113,19 @@ class Peers:
         self,
         plaque: Plaque,
         settings: Settings,
-        rules: bytes,
         me: Member,
         on_sync: Callable[[Peer, Sync, float], None],
         on_message: Callable[[Peer, FromPeer, float], None],
     ) -> None:
         self._plaque, self._board = plaque, plaque.board
-        self._settings, self._rules = settings, rules
+        self._settings = settings
         self.me, self.on_sync, self.on_message = me, on_sync, on_message
         self.linked: dict[str, Peer] = {}
         self._targets = {str(address): _Target(address, True) for address in settings.peers}
+
+    @functools.cached_property
+    def terms(self) -> Terms:
+        return Terms(self._settings)
 
     @property
     def configured(self) -> int:
@@ -242,9 +247,17 @@ class Peers:
     def _hello(self, call: Call) -> MirrorHello:
         settings = self._settings
         proof = prove(settings.secret, call.security.binding, dialler=call.address is not None)
-        room, who = self._plaque, (self._contact(), self.me.boot, proof)
         return MirrorHello(
-            room.name, *who, settings.game_name, self._rules, room.lock, room.wanted, room.opener
+            room=self._plaque.name,
+            contact=self._contact(),
+            boot=self.me.boot,
+            proof=proof,
+            game=settings.game_name,
+            version=self.terms.version,
+            settings=self.terms.settings(call.security.binding),
+            lock=self._plaque.lock,
+            wanted=self._plaque.wanted,
+            opener=self._plaque.opener,
         )
 
     def _contact(self) -> Contact:
@@ -256,8 +269,8 @@ class Peers:
         proof = prove(secret, call.security.binding, dialler=not dialled)
         if not secret or not hmac.compare_digest(hello.proof, proof):
             return Farewell("wrong secret: mirrors must have the same text in --secret-file")
-        if (hello.game, hello.rules) != (self._settings.game_name, self._rules):
-            return Farewell("different game or rules: mirrors must have the same --game and --set")
+        if reason := self.terms.disagreement(hello, call.security.binding):
+            return Farewell(reason)
         try:
             member = Member(checked_name(hello.contact.name), hello.boot)
         except ValueError as error:

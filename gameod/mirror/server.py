@@ -150,7 +150,9 @@ class _Door:
     def _mirror(self, call: Call, hello: MirrorHello, now: float) -> Farewell | None:
         secret, room = self._settings.secret, self._rooms.main
         proof = prove(secret, call.security.binding, dialler=True)
-        if secret and hmac.compare_digest(hello.proof, proof):  # or the main room will refuse it
+        proven = secret and hmac.compare_digest(hello.proof, proof)
+        # The main room refuses any other, so that no room is opened for it.
+        if proven and not room.mirroring.peers.terms.disagreement(hello, call.security.binding):
             found = self._rooms.for_mirror(hello.room, hello.lock, hello.wanted, now)
             if isinstance(found, Farewell):
                 return found

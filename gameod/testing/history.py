@@ -49,6 +49,10 @@ class History(Witness):
         self.matches: dict[str, _Match] = defaultdict(_Match)
         self.offered = self.sent = 0
         """Events in the ranges that were packed: before pruning, and after."""
+        self.differences: list[tuple[Member, Member, list[str]]] = []
+        """Who found whose state to differ, and in which fields."""
+        self.corrupted: set[Member] = set()
+        """Those whose state was changed on purpose, so that what they settle is not checked."""
 
     def published(self, match: str, me: Member, events: list[Event]) -> None:
         self.matches[match].published[me] += events
@@ -59,6 +63,9 @@ class History(Witness):
     def merged(self, match: str, me: Member, source: Member, events: list[Event]) -> None:
         received = self.matches[match].received[me]
         received.update({(source, e.player, e.tick): e for e in events if isinstance(e, Move)})
+
+    def differed(self, match: str, me: Member, other: Member, fields: list[str]) -> None:
+        self.differences.append((me, other, fields))
 
     def faulted(self, error: Exception) -> None:
         raise error
@@ -86,6 +93,8 @@ class History(Witness):
             truth = self._replay(key, max(match.reached.values(), default=0))
             ticks = [json.loads(line)["tick"] for line in truth]
             for member, reached in match.reached.items():
+                if member in self.corrupted:
+                    continue
                 lines = match.lines[member]
                 due = sum(tick <= reached for tick in ticks)
                 start = min(

@@ -15,6 +15,7 @@ from gameod.testing.cluster import Cluster
 from gameod.testing.history import Violation
 from gameod.testing.hopper import MirrorHopper
 from gameod.testing.network import Conditions
+from gameod.testing.odd_copies import can_corrupt, check_differences, corrupt, restart_oddly
 
 PROGRESS_SECONDS = 12.0
 """The deadline for progress once a majority can talk, and for a healed cluster to be whole."""
@@ -136,6 +137,12 @@ class Storyteller:
         self._network.run(self._random.uniform(0.5, 2))
         return f"overload {', '.join(names)}: {costs}"
 
+    def odd_restart(self) -> str:
+        return restart_oddly(self._cluster, self._victim(), self._random)
+
+    def corrupt(self) -> str:
+        return corrupt(self._cluster) if can_corrupt(self._cluster) else self.odd_restart()
+
     def heal(self) -> str:
         self._cluster.heal()
         return "heal"
@@ -143,7 +150,7 @@ class Storyteller:
 
 FAULTS = (
     "crash", "drain", "restart", "pause", "partition", "one_way", "links", "narrow", "block_udp",
-    "heal", "overload",
+    "heal", "overload", "odd_restart", "corrupt",
 )  # fmt: skip
 
 
@@ -175,6 +182,7 @@ def simulate(
         report.violation = traceback.format_exc(limit=-4).rstrip()
     try:
         cluster.check()
+        check_differences(cluster)
     except Violation as violation:  # a wrong outcome explains more than the stall that follows it
         report.violation = str(violation)
     history, notes = cluster.history, sorted(cluster.network.notes, key=lambda note: note[0])

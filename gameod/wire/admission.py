@@ -66,7 +66,9 @@ class MirrorHello(Message, frozen=True, tag=1):
     boot: int
     proof: bytes
     game: Short
-    rules: bytes
+    version: dict[str, bytes]
+    settings: dict[str, bytes]
+    """A keyed hash of each that must agree, by its option."""
     lock: bytes = b""
     """With the name, this tells which private room is meant."""
     wanted: bool = True
@@ -90,6 +92,7 @@ class Welcome(Message, frozen=True, tag=4):
     """Whether this stream is now a content channel too."""
     sharers: bool = False
     """Whether players who share will be introduced."""
+    version: dict[str, bytes] = {}  # noqa: RUF012 - msgspec copies it
 
 
 class Farewell(Message, frozen=True, tag=5):
@@ -119,6 +122,7 @@ class MasterWelcome(Message, frozen=True, tag=7):
     game: Short
     scene: bytes
     """The hash of the scene that it serves, or nothing."""
+    version: dict[str, bytes] = {}  # noqa: RUF012 - msgspec copies it
 
 
 class WatchHello(Message, frozen=True, tag=8):

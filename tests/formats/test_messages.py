@@ -75,7 +75,7 @@ def test_the_verbs_count_as_documented():
 
 
 def test_a_greeting_is_framed_with_the_version():
-    stored = b"\0\0\0\x12" + b"gameod" + b"\0\2" + b"\x95\x04\xa1a\xa3tag\xc2\xc2"
+    stored = b"\0\0\0\x13" + b"gameod" + b"\0\2" + b"\x96\x04\xa1a\xa3tag\xc2\xc2\x80"
     assert write_greeting(Welcome("a", "tag")) == stored
     assert read_greeting(stored[4:]) == Welcome("a", "tag")
 

@@ -87,7 +87,7 @@ def test_guesses_at_the_password_run_out_for_that_address_and_for_a_moment():
 
 def test_false_mirrors_at_many_addresses_make_ten_lines_of_log():
     server = cluster(1).mirrors["a"]
-    hello = MirrorHello("main", Contact("x", "", 1, ""), 0, b"", "racing", b"")
+    hello = MirrorHello("main", Contact("x", "", 1, ""), 0, b"", "racing", {}, {})
     done = [each for n in range(200) for each in says(server, f"192.0.2.{n}", hello)[1]]
     assert sum("refused a mirror" in getattr(each, "text", "") for each in done) == 10
 
