@@ -27,6 +27,8 @@ from gameod.services.reactor import steady_reactor
 
 ROTATE_BYTES = 1_000_000
 """As twistd does by itself."""
+LOG_MODE = 0o640
+"""A log holds players' addresses, so a new one is not for every user to read."""
 _LEVELS = {"warn": "warning"}
 
 
@@ -52,12 +54,12 @@ class LogFileOutput(FileOutput):
         super().__init__(self._append)
         self._path, self._rotating = path.absolute(), rotating
         with explained(f"cannot log to {path}"):
-            self._file = self._path.open("ab", buffering=0)
+            self._file = self._open()
 
     def reopen(self) -> None:
         """Raises OSError, and then goes on with the old file."""
         with self._lock:
-            old, self._file = self._file, self._path.open("ab", buffering=0)
+            old, self._file = self._file, self._open()
             old.close()
 
     def rotate(self) -> None:
@@ -71,6 +73,9 @@ class LogFileOutput(FileOutput):
                 rotation.rotate()
                 rotation.close()
             self.reopen()
+
+    def _open(self) -> io.FileIO:
+        return io.FileIO(self._path, "a", opener=lambda path, flags: os.open(path, flags, LOG_MODE))
 
     def _append(self, data: bytes) -> int:
         if self._file.closed:

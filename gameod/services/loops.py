@@ -106,5 +106,7 @@ class TwistedLoop(Loop):
             endpoint = endpoints.HostnameEndpoint(
                 self._reactor, host, port, DIAL_SECONDS, bind, NEXT_ADDRESS_SECONDS
             )
+            if "_" in host:  # IDNA forbids it, but containers have such names and DNS serves them
+                endpoint._badHostname = False
         connecting: Deferred[Any] = endpoint.connect(factory)
         return connecting

@@ -1,6 +1,7 @@
 """What a client has verified is remembered, and outlasts a certificate's renewal."""
 
 import json
+import socket
 
 import pytest
 from cryptography.hazmat.primitives import hashes
@@ -10,6 +11,7 @@ from gameod.services.certificates import lasting_certificate, proven_fingerprint
 from gameod.services.home import KnownServers
 from gameod.services.identity import Identity, kept_identity, new_identity
 from gameod.services.local import LocalMirrors
+from gameod.services.reactor import steady_reactor
 from gameod.services.renewal import OperatorCertificate
 from gameod.wire.address import Address
 from tests.processes import until
@@ -113,6 +115,16 @@ def test_showing_anothers_certificates_proves_nothing(network):
     chain = impostor.chain + b"".join(each.public_bytes(Encoding.PEM) for each in extras)
     port = network.server(Identity(chain, impostor.key))[1]
     assert NOT_INVITED in visit(Address("localhost", port, fingerprint=victim.fingerprint))
+
+
+def test_a_name_with_an_underscore_is_dialled_and_remembered(network, monkeypatch):
+    def resolve(host, port, *_):
+        return [(socket.AF_INET, socket.SOCK_STREAM, 6, "", ("127.0.0.1", port))]
+
+    monkeypatch.setattr(steady_reactor().nameResolver, "_getaddrinfo", resolve)
+    port = network.server()[1]
+    assert visit(f"game_server_1:{port}") is None
+    assert f"game_server_1:{port}" in KnownServers()
 
 
 def test_a_programs_own_servers_are_not_remembered():

@@ -18,6 +18,7 @@ from gameod.services.logs import ROTATE_BYTES, LogFileOutput
 from gameod.wire.address import Address
 from tests.processes import FOREGROUND, PATIENCE, TAG, posix_only, until
 from tests.services.nodes import issue
+from tests.services.test_broadcast import broadcast
 from tests.services.test_connection import settle, visit
 from tests.services.test_monitor import Daemon
 from tests.services.test_trust import install
@@ -78,6 +79,7 @@ def test_sighup_has_each_daemon_write_a_new_log(machine, runner, words):
     process.popen.send_signal(signal.SIGHUP)
     wait_for(log, "SIGHUP")
     assert process.running
+    assert log.stat().st_mode & 0o007 == 0
     assert "SIGHUP" not in text_of(machine.folder / "old")
     if "--log-format=json" in words:
         assert json.loads(text_of(log).splitlines()[0])["daemon"] == words[0]
@@ -106,6 +108,19 @@ def test_a_match_log_loses_no_line_to_a_full_disk_or_a_rename_and_health_tells(m
     wait_for(machine.folder / "log", r"\d+ lines were dropped")
     lines = [*text_of(old).splitlines(), *until(server.lines)]
     assert [json.loads(line)["seq"] for line in lines] == list(range(1, len(lines) + 1))
+
+
+def test_a_full_disk_under_a_recording_shows_until_there_is_room(machine):
+    resource = pytest.importorskip("resource")
+    if not hasattr(resource, "prlimit"):
+        pytest.skip("needs Linux's prlimit")
+    master = broadcast(machine, "--record=match.rec", "--http-port=0")[1]
+    daemon, limits = Daemon(master), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.prlimit(master.popen.pid, resource.RLIMIT_FSIZE, (1, limits[1]))
+    until(lambda: metric(daemon, 'write_failing{file="recording"}'))
+    assert "cannot write the recording" in daemon.get("/healthz")[1]
+    resource.prlimit(master.popen.pid, resource.RLIMIT_FSIZE, limits)
+    until(lambda: daemon.get("/healthz")[0] == 200)
 
 
 def test_an_expired_certificate_is_reported_and_its_renewal_taken_up(machine, authority):
