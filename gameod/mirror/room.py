@@ -22,6 +22,7 @@ from gameod.mirror.plaque import Plaque
 from gameod.mirror.settings import Settings
 from gameod.mirror.settlement import Settlement
 from gameod.mirror.supply import Supply
+from gameod.versions import version_of
 from gameod.wire.admission import Contact, Farewell, MasterHello, PlayerHello, Welcome
 from gameod.wire.codec import GameCodecs
 from gameod.wire.events import SEED_BITS, Join, Order, Release, Verb
@@ -87,7 +88,8 @@ class Room:
             return
         settings, content = self._settings, bool(self._supply.scene)
         sharers = hello.shares and any(guest.hello.shares for guest in self.guests.values())
-        self._board.say(call, Welcome(settings.name, settings.game_name, content, sharers))
+        version = version_of(settings.game)
+        self._board.say(call, Welcome(settings.name, settings.game_name, content, sharers, version))
         link = self._board.link(call, MAX_FROM_PLAYER, now)
         take = self.plaque.guarded(self._take_commands)
         guest = Guest(hello, call.security.host, link, settings.game, take)
