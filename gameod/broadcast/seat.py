@@ -5,12 +5,15 @@ import hmac
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from gameod.broadcast.cutter import Cutter
 from gameod.broadcast.settings import RelaySettings
 from gameod.wire.address import Address
 from gameod.wire.admission import Farewell, Greeting, MasterHello, MasterWelcome, prove
 from gameod.wire.codec import Malformed
-from gameod.wire.feed import ToMaster, read_to_master
+from gameod.wire.delta import apply_delta
+from gameod.wire.feed import Take, ToMaster, read_to_master
 from gameod.wire.link import Link
 from gameod.wire.play import MAX_FROM_MIRROR, Mirrors
 from gameod.wire.switchboard import Call, Switchboard
@@ -42,6 +45,8 @@ class Seat:
         self._due: dict[Address, float] = {}
         self._complaints: dict[Address, str] = {}
         self._link: Link | None = None
+        self._world = b""
+        """The last that the link carried."""
         self._address, self._mirror = self._servers[0], ""
         self._reported = Tree()
 
@@ -102,6 +107,7 @@ class Seat:
             return
         self._link, self._address = self._board.link(call, MAX_FROM_MIRROR, now), call.address
         self._link.listener = self
+        self._world = b""
         for other in self._calls.values():
             if other is not call:
                 self._board.hang_up(other)
@@ -140,11 +146,17 @@ class Seat:
         if not self._link:
             return
         if not isinstance(message, Mirrors):
-            self.cutter.add(message, now)
+            self.cutter.add(self._with_whole_world(message), now)
             return
         self._learn(message, self._address)
         if message.leave and message.others:
             self.ended("it is stopping, or has no majority", False, now)
+
+    def _with_whole_world(self, take: Take) -> Take:
+        if take.changes is None or take.changes.world is None:
+            return take
+        self._world = apply_delta(self._world, take.changes.world)
+        return replace(take, changes=replace(take.changes, world=self._world))
 
     def payload(self, data: bytes, now: float) -> None:
         raise Malformed("a mirror sends a master no payloads")

@@ -10,7 +10,7 @@ from gameod.wire.limits import MAX_COMMAND_BYTES, TooLarge, check_size
 
 LARGE_COMMAND_BYTES = 512
 """Smaller commands are limited by their number alone."""
-NEW_BYTES_RATE, NEW_BYTES_BURST = 32 << 10, 128 << 10
+NEW_BYTES_RATE, NEW_BYTES_BURST = 16 << 10, 32 << 10
 """A second, and at once, by which large commands may differ from the one before. What a command
 puts into a body goes to every mirror and player, and only what is new there costs them much."""
 

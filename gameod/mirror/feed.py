@@ -1,7 +1,7 @@
 """Gives master relays the settled match, from where each of them left off."""
 
 from collections import deque
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -19,6 +19,8 @@ from gameod.wire.tree import Tree
 
 KEPT_TICKS = 15 * TICK_RATE
 """A master that comes from another mirror within this time misses nothing at all."""
+MAX_KEPT_WORLD_BYTES = 32 << 20
+"""That time is shorter where the worlds of its takes would come to more than this."""
 UNSEEN = -1
 """The weight of an outcome that is sent late, without its actors or its picture."""
 
@@ -38,13 +40,26 @@ def _announced(line: bytes, details: bytes, *, actors: list[int], weight: int) -
     return Announced(head.type, head.tick, actors, weight, details, source)
 
 
+class _Kept(NamedTuple):
+    take: Take
+    world: bytes
+    """As it was after the take, whether or not that changed it."""
+
+    @property
+    def new_bytes(self) -> int:
+        changes = self.take.changes
+        return len(changes.world or b"") if changes else 0
+
+
 class Master:
     """A master relay's seat. It takes none from the players, and the match does not know of it."""
 
     def __init__(self, hello: MasterHello, link: Link, host: str) -> None:
         self.link, self._host, self.tree = link, host, Tree()
         self.match, self.tick, self.count = hello.match, hello.tick, hello.count
-        self.queue: deque[Take] | None = None
+        self.queue: deque[_Kept] | None = None
+        self.world = b""
+        """The last that was sent on this link."""
         self.told: Mirrors | None = None
         self.gone = False
         self.current_at = link.began
@@ -73,7 +88,8 @@ class Feed:
 
     def __init__(self, match: str, gatherer: Gatherer) -> None:
         self._match, self._gatherer, self._ledger = match, gatherer, gatherer.state.ledger
-        self._takes: deque[Take] = deque()
+        self._takes: deque[_Kept] = deque()
+        self._world_bytes = 0
         self._floor: int | None = None
         """The tick after which `_takes` has everything."""
         self._motions: list[Motion] = []
@@ -92,28 +108,44 @@ class Feed:
         tick, takes = self._gatherer.state.settlement.tick, self._takes
         if self._floor is None:
             self._floor = tick
-        if changes or not takes or takes[-1].tick < tick:
+        if changes or not takes or takes[-1].take.tick < tick:
             motions = [m for m in self._motions if not changes or m[0] not in changes.bodies]
             changes = changes and replace(changes, news=[*self._news])
-            takes.append(Take(tick, self._ledger.count, changes, motions))
+            take = Take(tick, self._ledger.count, changes, motions)
+            takes.append(_Kept(take, self._gatherer.world))
+            self._world_bytes += takes[-1].new_bytes
             self._motions, self._news = [], []
             for master in masters:
                 if master.queue is not None:
                     master.queue.append(takes[-1])
-        while takes[0].tick < tick - KEPT_TICKS:
-            self._floor = takes.popleft().tick
+        while takes[0].take.tick < tick - KEPT_TICKS or self._world_bytes > MAX_KEPT_WORLD_BYTES:
+            oldest = takes.popleft()
+            self._floor = oldest.take.tick
+            self._world_bytes -= oldest.new_bytes
         for master in masters:
             if master.queue is None:
                 master.queue = self._resume(master, self._floor)
-            while master.queue and master.queue[0].count <= self._ledger.confirmed:
-                take = master.queue.popleft()
-                master.link.put(replace(take, age=frontier - take.tick))
-                master.match, master.tick, master.count = self._match, take.tick, take.count
+            while master.queue and master.queue[0].take.count <= self._ledger.confirmed:
+                self._send(master, master.queue.popleft(), frontier)
 
-    def _resume(self, master: Master, floor: int) -> deque[Take]:
+    def _send(self, master: Master, kept: _Kept, frontier: int) -> None:
+        take, changes = kept.take, kept.take.changes
+        if master.match == self._match and take.tick < master.tick:
+            return  # another mirror has taken it further
+        whole = changes is not None and changes.match is not None
+        if whole or kept.world is not master.world:
+            changes = changes or Changes(take.tick, None, None, {}, {}, False, {}, [])
+            changes = replace(changes, world=self._gatherer.delta(master.world, kept.world))
+            master.world = kept.world
+        elif changes:
+            changes = replace(changes, world=None)
+        master.link.put(replace(take, changes=changes, age=frontier - take.tick))
+        master.match, master.tick, master.count = self._match, take.tick, take.count
+
+    def _resume(self, master: Master, floor: int) -> deque[_Kept]:
         ledger, same = self._ledger, master.match == self._match
         if same and master.tick >= floor:
-            return deque(take for take in self._takes if take.tick > master.tick)
+            return deque(kept for kept in self._takes if kept.take.tick > master.tick)
         missed = ledger.count - (master.count if same else 0) if master.match else 0
         kept = list(zip(ledger.lines, ledger.details, strict=True))
         news: list[Any] = [
@@ -121,4 +153,4 @@ class Feed:
             for (line, _), details in (kept[-missed:] if missed > 0 else [])
         ]
         whole = replace(self._gatherer.whole(), news=news)
-        return deque([Take(whole.tick, ledger.count, whole, [])])
+        return deque([_Kept(Take(whole.tick, ledger.count, whole, []), self._gatherer.world)])

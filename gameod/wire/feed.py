@@ -17,7 +17,8 @@ Motion = tuple[int, Ticks, bytes, bool]
 class Take(Message, frozen=True, tag=0):
     """What was settled since the last take, up to `tick`: first the changes, then the motions.
 
-    The news are outcomes alone, each with its `source`.
+    The news are outcomes alone, each with its `source`. On a link, the world is a delta from the
+    last that the link carried.
     """
 
     tick: Ticks

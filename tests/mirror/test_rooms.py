@@ -134,15 +134,15 @@ def test_an_exception_in_the_game_ends_that_room_with_its_traceback_and_no_other
     assert names(enter(c, "a", room, "bob")) == ["bob"]
 
 
-def test_an_exception_in_a_command_ends_only_the_room_too():
+def test_an_exception_in_a_command_refuses_that_command_alone():
     c = group(1, Brittle())
     c.history.faulted = lambda error: None
     ada, eve = enter(c, "a", "attic", games=lambda _: Tag()), enter(c, "a", "main")
     c.run(0.3)
     ada.command(Direction(7, 0))
     c.run(0.5)
-    assert "ZeroDivisionError" in ada.problem
-    assert eve.status is Status.PLAYING
+    assert "in room attic: control raised ZeroDivisionError" in notes(c, "a")
+    assert ada.status is eve.status is Status.PLAYING
 
 
 def test_a_state_that_cannot_be_read_ends_the_room_and_not_the_process(monkeypatch):
