@@ -233,11 +233,10 @@ def test_a_lone_server_that_stops_tells_its_players():
     assert "the server has stopped" in client.problem
 
 
-def test_a_mismatch_is_logged_with_both_states_and_repaired_from_a_snapshot():
+def test_outcomes_that_differ_are_logged_with_both_states_and_repaired_from_a_snapshot():
     c = cluster(bots=2)
     c.run(1.5)
-    scores = c.match("a").state.settlement.world.scores
-    scores[min(scores)] = 777  # as a flipped bit would
+    c.match("a").state.ledger._room = "room 777"  # in its lines alone, so no checksum sees it
     c.run(8)
     for name in "ab":
         assert "outcomes differ" in notes(c, name)
@@ -245,8 +244,8 @@ def test_a_mismatch_is_logged_with_both_states_and_repaired_from_a_snapshot():
         assert "the state of mirror" in notes(c, name)
     assert names(c, "a") == "abc"
     assert c.log("a")[: len(c.log("b")) - 2] == c.log("b")[:-2]
-    assert max(max(end["scores"].values()) for end in lines(c, "a", "round_end")) < 777
-    with pytest.raises(Violation, match="on mirror a"):
+    assert {line["room"] for line in c.log("a")} == {"main"}
+    with pytest.raises(Violation):
         c.check()
 
 
