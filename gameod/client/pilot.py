@@ -6,12 +6,13 @@ from typing import Any
 from gameod.client.replica import Replica
 from gameod.game import TICK_RATE, AnyGame, Track
 from gameod.wire.codec import GameCodecs
-from gameod.wire.commands import MAX_OVERDUE, CommandQueue, Queued
+from gameod.wire.commands import CommandQueue, Queued
 from gameod.wire.limits import MAX_COMMAND_BYTES, check_size
 from gameod.wire.play import Commands, Placed
 
 MAX_HISTORY = 8 * TICK_RATE
-MAX_PER_TICK = MAX_OVERDUE + 2
+MAX_PER_TICK = 16
+"""More than hands can press in a slow frame, and less than a home's limit on the rate."""
 HANDOVER_TICKS = TICK_RATE // 4
 """A command given with no home is still obeyed so much later, if the body has kept moving."""
 

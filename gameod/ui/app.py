@@ -32,8 +32,8 @@ from gameod.ui.window import Window
 from gameod.wire.address import Address
 
 FRAME_SECONDS = 1 / 60
-STALL_SECONDS = 0.5
-"""Taps that waited longer than this for the loop were meant for a moment that has passed."""
+STALL_SECONDS = 2.0
+"""Presses in a frame longer than this were made at a frozen picture, and are dropped."""
 TICK, CLICK = tone(880, 0.04) * 0.4, tone(660, 0.1, 990) * 0.6
 
 

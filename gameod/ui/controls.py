@@ -16,6 +16,8 @@ from pygame._sdl2 import controller
 DEAD_ZONE = 0.2
 PRESSED = 0.5
 """How far a stick or a trigger must move to count as a press."""
+HELD = 0.3
+"""How far to count as held. It is less, so that a stick held aslant holds both its directions."""
 
 _KEYS = {code: name[6:] for name, code in vars(pygame).items() if name.startswith("KSCAN_")}
 _BUTTONS = (
@@ -45,6 +47,14 @@ class Action:
     inputs: tuple[str, ...]
 
 
+@frozen
+class Press:
+    """One press of an input: the actions that it begins, and all that are then held."""
+
+    begun: frozenset[str]
+    held: frozenset[str]
+
+
 class Controls:
     """What the player is pressing, by the names of the painter's actions."""
 
@@ -52,6 +62,8 @@ class Controls:
         self.bindings: dict[str, Sequence[str]] = {}
         self.taps: list[str] = []
         """The actions begun in this frame, in order, however briefly."""
+        self.presses: list[Press] = []
+        """The same, each with what was held at that moment."""
         self.on_pad = False
         """Whether the last press came from a gamepad."""
         self.muted = False
@@ -73,6 +85,10 @@ class Controls:
         inputs = () if self.muted else self.bindings.get(action, ())
         return max((self._levels.get(name, 0) for name in inputs), default=0)
 
+    def held(self) -> frozenset[str]:
+        """The actions that are held now."""
+        return frozenset(action for action in self.bindings if self.level(action) > HELD)
+
     def hint(self, action: str) -> str:
         """What to press for an action, on the device in use."""
         inputs = sorted(self.bindings.get(action, ()), key=lambda name: is_pad(name) != self.on_pad)
@@ -81,11 +97,13 @@ class Controls:
     def next_frame(self) -> None:
         """Forget the taps and the motion so far."""
         self.taps.clear()
+        self.presses.clear()
         self.motion = 0, 0
 
     def release(self) -> None:
         self._levels.clear()
         self.taps.clear()
+        self.presses.clear()
 
     def feed(self, event: pygame.event.Event) -> str | None:
         """Take note of an event. Returns the input that it newly presses, if any."""
@@ -101,12 +119,18 @@ class Controls:
             return None
         pressed = None
         for name, level in _levels(event):
-            if level >= PRESSED > self._levels.get(name, 0):
-                pressed, self.on_pad = name, is_pad(name)
-                bound = [action for action, inputs in self.bindings.items() if name in inputs]
-                self.taps += [] if self.muted else bound
+            before = self._levels.get(name, 0)
             self._levels[name] = level
+            if level >= PRESSED > before:
+                pressed, self.on_pad = name, is_pad(name)
+                self._note_press(name)
         return pressed
+
+    def _note_press(self, name: str) -> None:
+        bound = [action for action, inputs in self.bindings.items() if name in inputs]
+        if bound and not self.muted:
+            self.taps += bound
+            self.presses.append(Press(frozenset(bound), self.held()))
 
 
 def _levels(event: pygame.event.Event) -> list[tuple[str, float]]:

@@ -1,12 +1,13 @@
 """Makes a painter of a sketch."""
 
+from collections import deque
 from typing import Any, ClassVar
 
 import pygame
 
 from gameod.game import AnyGame, Outcome
 from gameod.ui.canvas import CENTRE, Canvas, Spans
-from gameod.ui.controls import Action, Controls
+from gameod.ui.controls import Action, Controls, Press
 from gameod.ui.painter import Frame, Painter
 from gameod.ui.palette import GOLD, NIGHT, TEXT, WHITE
 from gameod.ui.sketch import Keys, Scene, Sketch
@@ -16,6 +17,8 @@ MARGIN = 40
 """Above and below the picture, for the banner and the hints."""
 CLOSER = 0.35
 """A shot of some players is wider than most whole sketches, so only this much of it is shown."""
+MAX_PRESSES = 12
+"""That wait for a tick each. Past this the oldest go, so that control soon returns."""
 MOVES = tuple(
     Action(f"move_{way}", f"Move {way}", (way.upper(), key, f"pad:stick_{way}", f"pad:{way}"))
     for way, key in zip(("left", "right", "up", "down"), "ADWS", strict=True)
@@ -48,13 +51,25 @@ class Easel(Painter):
         self._scene: Scene[Any, Any] | None = None
         self._shown = self._screen.get_rect()
         """The pixels of the window that the picture fills."""
+        self._presses: deque[Press] = deque(maxlen=MAX_PRESSES)
+        self._press: tuple[int, Press] | None = None
+        """The last that the sketch was told of, with its tick."""
+        self._sent: Any = None
 
     def commands(self, controls: Controls, tick: int, body: Any | None) -> list[Any]:
         if not (scene := self._scene) or not (track := scene.nearby.tracks.get(scene.me or 0)):
+            self._presses.clear()
             return []
-        command, body = self.sketch.command(self._keys(controls)), track.at(tick)
-        idle = command is None or self.game.control(body, command, scene.nearby) == body
-        return [] if idle else [command]
+        press = self._next_press(controls, tick)
+        command, body = self.sketch.command(self._keys(press)), track.at(tick)
+        if command is None:
+            return []
+        after = self.game.control(body, command, scene.nearby)
+        waiting_already = after is None and command == self._sent and not press.begun
+        if after == body or waiting_already:
+            return []
+        self._sent = command
+        return [command]
 
     def draw(self, canvas: Canvas, frame: Frame) -> None:
         scene = self._scene = _scene(frame)
@@ -104,18 +119,26 @@ class Easel(Painter):
         )
         return left, top, zoom
 
-    def _keys(self, controls: Controls) -> Keys:
-        def down(action: str) -> bool:
-            return controls.level(action) > 0.3 or action in controls.taps
+    def _next_press(self, controls: Controls, tick: int) -> Press:
+        """Each press has a tick to itself, however brief it was, and whatever shared its frame."""
+        own = {action.name for action in self.actions}
+        self._presses.extend(press for press in controls.presses if press.begun & own)
+        if self._press and self._press[0] == tick:
+            return Press(frozenset(), self._press[1].held)
+        if self._presses:
+            self._press = tick, self._presses.popleft()
+            return self._press[1]
+        return Press(frozenset(), controls.held())
 
-        left, right, up, under = (down(move.name) for move in MOVES)
+    def _keys(self, press: Press) -> Keys:
+        left, right, up, under = (move.name in press.held for move in MOVES)
         (x, y), shown, names = pygame.mouse.get_pos(), self._shown, self.sketch.buttons
         scale = self._screen.get_width() / max(shown.width, 1)
         return Keys(
             right - left,
             under - up,
-            frozenset(name for name in names if down(f"button_{name}")),
-            frozenset(name for name in names if f"button_{name}" in controls.taps),
+            frozenset(name for name in names if f"button_{name}" in press.held),
+            frozenset(name for name in names if f"button_{name}" in press.begun),
             (round((x - shown.left) * scale), round((y - shown.top) * scale)),
         )
 

@@ -33,7 +33,7 @@ class Keys:
     held: frozenset[str] = frozenset()
     """The names of the sketch's `buttons` that are down."""
     tapped: frozenset[str] = frozenset()
-    """Those that went down in this frame."""
+    """Those that have just gone down. Presses that share a frame are told one by one, in order."""
     mouse: tuple[int, int] = (0, 0)
     """The pixel of the sketch under the pointer."""
 

@@ -3,7 +3,8 @@
 import pygame
 from pygame.event import Event
 
-from gameod.testing import Conditions
+from gameod.games.racing import Racing
+from gameod.testing import Cluster, Conditions
 from gameod.ui import hud
 from gameod.ui.canvas import Canvas
 from gameod.ui.controls import Controls
@@ -11,7 +12,7 @@ from gameod.ui.match import Match
 from gameod.ui.painter import painter_of
 from gameod.ui.settings import Settings
 from gameod.ui.window import Window
-from tests.clusters import ROOMY, cluster, driving
+from tests.clusters import ROOMY, driving
 
 
 def down(name, key=0, mod=0):
@@ -38,10 +39,10 @@ def give(app, *events):
 
 
 class Seat:
-    def __init__(self):
+    def __init__(self, game=None, rules=ROOMY):
         settings = Settings(window=(320, 180), view="top")
         self.window, self.controls = Window(settings), Controls()
-        self.cluster = cluster(1, ROOMY, Conditions(latency=0.2))
+        self.cluster = Cluster(game or Racing(), 1, rules=rules, conditions=Conditions(latency=0.2))
         self.host = self.cluster.join("a")
         driving(self.cluster, self.host)
         self.client = self.host.node
@@ -49,7 +50,7 @@ class Seat:
         self.controls.bind([*painter.actions, *hud.ACTIONS], {})
         self.match = Match(self.client, painter, self.controls, self.window.speaker, settings)
         self.frame()
-        self._first = self.car.heading
+        self._first = self.client.game.pose(self.car).facing
 
     @property
     def car(self):
@@ -60,10 +61,10 @@ class Seat:
         """Degrees to the left since the start."""
         return (self.car.heading - self._first) % 360
 
-    def frame(self, *events, draw=True):
-        self.cluster.run(1 / 60)
+    def frame(self, *events, draw=True, seconds=1 / 60):
+        self.cluster.run(seconds)
         self.cluster.network.poll(self.host)
-        self.controls.taps.clear()
+        self.controls.next_frame()
         for event in events:
             self.controls.muted = self.match.typing
             self.match.handle(event, self.controls.feed(event))

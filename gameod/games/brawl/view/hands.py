@@ -1,6 +1,7 @@
 """Turns the mouse, keys and sticks into an aim in every frame, and an order now and then."""
 
 import math
+from collections import deque
 
 from gameod.drawing import ease, shortest_turn
 from gameod.game import TICK_RATE
@@ -23,6 +24,10 @@ ACTIONS = (
     Action("mouse_faster", "Faster mouse", ("EQUALS",)),
 )
 TRIGGERS = {"lance": state.LANCE, "blaster": state.BLASTER}
+STEPS = {"forward": (1, 0), "backward": (-1, 0), "step_left": (0, 1), "step_right": (0, -1)}
+"""Ahead, and to the left."""
+MAX_STEPS = 8
+"""Keys that were up again by the next frame, and wait for a tick each. The oldest then go."""
 
 ORDER_TICKS = 3
 """The least ticks between orders that only adjust the aim or the course. Each is an event."""
@@ -41,24 +46,25 @@ class Hands:
         self._life = self._ordered_at = self._loaded_at = self._touched_at = 0
         self._order, self._keys = Order(), (0, 0)
         self._turning = 0.0
+        self._steps: deque[str] = deque(maxlen=MAX_STEPS)
 
     def orders(self, controls: Controls, tick: int, body: Fighter | None) -> list[Order]:
         change = controls.taps.count("mouse_faster") - controls.taps.count("mouse_slower")
         self.sensitivity = max(0.1, min(self.sensitivity * 1.25**change, 10))
         if body is None:
             self._life = 0
+            self._steps.clear()
             return []
         self._adopt(body)
         right, down = (MOUSE_DEGREES * self.sensitivity * moved for moved in controls.motion)
         self._turn(-right, -down)
-        ahead, left = (
-            _axis(controls, "forward", "backward"),
-            _axis(controls, "step_left", "step_right"),
-        )
+        self._steps.extend(tap for tap in controls.taps if tap in STEPS and not controls.level(tap))
+        step = STEPS[self._steps[0]] if self._steps else (0, 0)
+        ahead = step[0] or _axis(controls, "forward", "backward")
+        left = step[1] or _axis(controls, "step_left", "step_right")
         pace = round(min(math.hypot(ahead, left), 1) * 20) * 5
         heading = round(self.yaw + math.degrees(math.atan2(left, ahead))) % 360 if pace else 0
-        held = (w for name, w in TRIGGERS.items() if controls.level(name) or name in controls.taps)
-        fire = next(held, 0) if tick >= self._loaded_at else 0
+        fire = _trigger(controls) if tick >= self._loaded_at else 0
         aim = round(self.yaw * 10) % state.FULL_TURN, round(self.pitch * 10)
         order, keys = Order(*aim, heading, pace), (int(ahead), int(left))
         if pace or fire or right or down or self._turning:
@@ -66,8 +72,11 @@ class Hands:
         waited = abs(tick - self._ordered_at)
         changed = order != self._order and tick - self._touched_at < IDLE_TICKS
         due = waited >= (ORDER_TICKS if changed else state.STRIDE // 2 if pace else math.inf)
-        if not (due or fire or (keys != self._keys and waited)):
+        stepping = waited and (keys != self._keys or self._steps)
+        if not (due or fire or stepping):
             return []
+        if self._steps:
+            self._steps.popleft()
         self._order, self._keys, self._ordered_at = order, keys, tick
         if fire:
             self._loaded_at = tick + state.WEAPONS[fire].reload
@@ -77,8 +86,8 @@ class Hands:
         """Turn by the keys and sticks. While the player does nothing, follow the body's aim."""
         self._adopt(body)
         left, up = (
-            _axis(controls, "turn_left", "turn_right"),
-            _axis(controls, "look_up", "look_down"),
+            _tapped_axis(controls, "turn_left", "turn_right"),
+            _tapped_axis(controls, "look_up", "look_down"),
         )
         self._turning = self._turning + seconds if left or up else 0
         rate = TURN_RATE * seconds * min(0.2 + self._turning / WIND_UP, 1)
@@ -96,6 +105,17 @@ class Hands:
     def _turn(self, left: float, up: float) -> None:
         most = state.MAX_PITCH / 10
         self.yaw, self.pitch = (self.yaw + left) % 360, max(-most, min(self.pitch + up, most))
+
+
+def _trigger(controls: Controls) -> int:
+    """The weapon whose trigger was pulled first in this frame, or else one that is held."""
+    held = [name for name in TRIGGERS if controls.level(name)]
+    return next((TRIGGERS[name] for name in [*controls.taps, *held] if name in TRIGGERS), 0)
+
+
+def _tapped_axis(controls: Controls, more: str, less: str) -> float:
+    """A key that is up again already counts as held for this frame."""
+    return _axis(controls, more, less) or controls.taps.count(more) - controls.taps.count(less)
 
 
 def _axis(controls: Controls, more: str, less: str) -> float:

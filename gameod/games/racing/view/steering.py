@@ -1,5 +1,7 @@
 """Turns held and tapped controls into commands."""
 
+from collections import deque
+
 from gameod.games.racing.state import MAX_SPEED, MAX_TURN, MIN_SPEED, Car, Drive
 from gameod.painter import Action, Controls
 
@@ -15,6 +17,9 @@ ACTIONS = (
 )
 SIDES = {"left": 1, "right": -1}
 QUICK_TURNS = {"hard_left": 90, "hard_right": -90}
+PEDALS = {"faster": 1, "slower": -1}
+MAX_PUSHES = 4
+"""Taps on the pedals that wait their turn. Past this the oldest go."""
 
 TURN_TICKS = 2
 THROTTLE_TICKS = 3
@@ -29,10 +34,12 @@ class Steering:
         self._side = 0
         self._began = self._turned_at = self._throttled_at = 0
         self._sent, self._wanted = 0, 0.0  # degrees in this hold
+        self._pushes: deque[int] = deque(maxlen=MAX_PUSHES)
 
     def commands(self, controls: Controls, tick: int, car: Car | None) -> list[Drive]:
         if car is None or car.hold:
             self._side = 0
+            self._pushes.clear()
             return []
         turns = []
         for action in controls.taps:
@@ -65,11 +72,14 @@ class Steering:
         return side * step
 
     def _throttle(self, controls: Controls, tick: int, car: Car) -> int:
-        faster, slower = (
-            controls.level(action) > 0 or action in controls.taps for action in ("faster", "slower")
-        )
-        throttle = -(car.speed > MIN_SPEED) if slower else int(faster and car.speed < MAX_SPEED)
-        if not throttle or abs(tick - self._throttled_at) < THROTTLE_TICKS:
+        self._pushes.extend(PEDALS[action] for action in controls.taps if action in PEDALS)
+        if abs(tick - self._throttled_at) < THROTTLE_TICKS:
+            return 0
+        if self._pushes:
+            throttle = self._pushes.popleft()
+        else:
+            throttle = -1 if controls.level("slower") else int(controls.level("faster") > 0)
+        if not throttle or car.speed == (MAX_SPEED if throttle > 0 else MIN_SPEED):
             return 0
         self._throttled_at = tick
         return throttle
