@@ -274,6 +274,8 @@ class Cluster:
     def check(self) -> None:
         """The logs agree and have no gaps, and every outcome is that of a single server."""
         self.history.check()
+        if losses := self.network.stream_losses:
+            raise Violation(f"a stream lost bytes, {losses[0]}")
         lines: dict[tuple[str, int], bytes] = {}
         for host in self.every_mirror:
             last: dict[str, int] = {}

@@ -21,6 +21,8 @@ PROGRESS_SECONDS = 12.0
 """The deadline for progress once a majority can talk, and for a healed cluster to be whole."""
 ROUND_TRIPS = 60
 """Added to the deadline, for slow links."""
+SMALL_STREAM_BUFFER = 1000
+"""Bytes. The little that mirrors send fills it in a fraction of a second."""
 HOPPER_STAYS = 0.5
 """Seconds between the moves of the player who hops. Each costs a handshake and a whole state."""
 
@@ -128,6 +130,27 @@ class Storyteller:
             self._network.change(name, other, udp=False)
         return f"block UDP at {name}"
 
+    def full_stream(self) -> str:
+        """Links go over TLS, where a mirror stops reading until its senders are pushed back."""
+        name, seconds = self._victim(), self._random.uniform(0.3, 2)
+        self._network.stream_buffer = SMALL_STREAM_BUFFER
+        for other in self._cluster.names:
+            self._network.change(name, other, udp=False)
+        self._network.run(0.7)
+        if host := self._cluster.mirrors.get(name):
+            self._network.stall(host, seconds)
+        return f"{name} has no UDP, and reads no stream for {seconds:.1f} s"
+
+    def large_bodies(self) -> str:
+        """Whatever the game, a mirror's events and updates travel as those of large bodies do."""
+        name = self._victim()
+        room = self._cluster.mirrors[name].node.room
+        links = [peer.link for peer in room.mirroring.peers.linked.values()]
+        links += [guest.link for guest in room.guests.values()]
+        for link in links:
+            link.fragment_above = 0
+        return f"{name} sends every payload in fragments"
+
     def overload(self) -> str:
         """Bots that would take several cores, or a step that takes two, here or everywhere."""
         names = self._random.choice(([self._victim()], self._cluster.names))
@@ -150,7 +173,7 @@ class Storyteller:
 
 FAULTS = (
     "crash", "drain", "restart", "pause", "partition", "one_way", "links", "narrow", "block_udp",
-    "heal", "overload", "odd_restart", "corrupt",
+    "heal", "overload", "odd_restart", "corrupt", "full_stream", "large_bodies",
 )  # fmt: skip
 
 

@@ -1,4 +1,6 @@
+import itertools
 import json
+from random import Random
 
 import pytest
 from hypothesis import settings
@@ -14,9 +16,10 @@ from gameod.mirror.membership import Membership
 from gameod.mirror.settlement import Settlement
 from gameod.mirror.stream import Stream
 from gameod.testing import Cluster, Conditions, Network, Violation
-from gameod.testing.stories import simulate
+from gameod.testing.stories import Storyteller, simulate
 from gameod.wire.mirroring import View
 from tests.clusters import cluster
+from tests.mirror.hoard import Hoard
 
 
 def story(seed, **options):
@@ -123,6 +126,36 @@ def test_a_planted_bug_is_caught(plant, symptom, monkeypatch):
     lossy = Conditions(latency=0.02, jitter=0.02, loss=0.15, burst=3)
     violations = (story(seed, mirrors=3, conditions=lossy).violation for seed in range(40))
     assert any(symptom in violation for violation in violations if violation)
+
+
+def test_a_full_stream_pushes_back_and_one_that_drops_writes_is_caught(monkeypatch):
+    def stalled():
+        c = cluster(3)
+        c.expect_whole(10)
+        for _ in range(2):
+            Storyteller(c, Random(0)).full_stream()
+            c.run(2.5)
+        assert c.network.full_streams
+        return c
+
+    stalled().check()
+    write, count = Network._write, itertools.count()
+
+    def drop_some(network, end, far, data):
+        if not (end.unread and next(count) % 20 == 19):
+            write(network, end, far, data)
+
+    monkeypatch.setattr(Network, "_write", drop_some)
+    with pytest.raises(Violation, match="a stream lost bytes"):
+        stalled().check()
+
+
+@pytest.mark.parametrize("seed", [2, *(pytest.param(n, marks=pytest.mark.slow) for n in (0, 1, 3))])
+def test_stories_hold_for_large_bodies_worlds_and_scenery(seed):
+    rules = ["body_bytes=1500", "world_bytes=34000", "change_ticks=30", "items=500"]
+    report = simulate(Hoard(), seed, mirrors=3, rules=rules)
+    assert report.violation is None, "\n".join(report.story)
+    assert report.outcomes
 
 
 def test_a_planted_leak_is_caught(monkeypatch):
