@@ -30,6 +30,10 @@ from gameod.wire.tree import MAX_COUNT
 COOKIE_SECONDS = 60
 REPAIR_RATE, REPAIR_BURST = 32_000, 256_000
 """Bytes a second, and at once, that one subscriber may ask for."""
+MAX_PUSHED = 128
+"""Packets of one key or chunk that are sent unasked. The rest would overflow a socket's buffer."""
+BULK_RATE, BULK_BURST = 2_000_000, 16_000_000
+"""As for repairs, but of a key or a chunk that is larger than that."""
 MAX_RECOVERIES = 256
 """That one request is believed to add."""
 
@@ -41,6 +45,7 @@ class Subscriber:
     path: Path
     nonce: bytes
     repairs: Budget
+    bulk: Budget
     expires: float = 0
     fed: bool = False
     offer: Offer | None = None
@@ -89,6 +94,8 @@ class Feeder:
         return min(max(self.room - self.spectators, 0) + below, MAX_COUNT)
 
     def publish(self, packet: Packet) -> None:
+        if packet.part >= MAX_PUSHED:
+            return
         if packet.kind == Kind.KEY:
             self.send(packet.raw, list(self.relays))
             return
@@ -152,7 +159,12 @@ class Feeder:
         if loop or (full and not known):
             self.remove(path)
             return None
-        each = known or Subscriber(path, ask.nonce, Budget(REPAIR_RATE, REPAIR_BURST, now))
+        each = known or Subscriber(
+            path=path,
+            nonce=ask.nonce,
+            repairs=Budget(REPAIR_RATE, REPAIR_BURST, now),
+            bulk=Budget(BULK_RATE, BULK_BURST, now),
+        )
         if each.fed != ask.fed:
             self._fed = None
         each.nonce, each.fed, each.offer = ask.nonce, ask.fed, ask.offer
@@ -178,11 +190,10 @@ class Feeder:
     def _repair(self, subscriber: Subscriber, ask: Ask, now: float) -> None:
         missed = self.stock.packets(ask.seqs)
         for number, packet in enumerate(missed + self._key_for(subscriber, ask)):
-            if not subscriber.repairs.allows(now) or (
-                self._budget and not self._budget.allows(now)
-            ):
+            own = subscriber.bulk if packet.parts > MAX_PUSHED else subscriber.repairs
+            if not own.allows(now) or (self._budget and not self._budget.allows(now)):
                 return
-            subscriber.repairs.spend(len(packet.raw))
+            own.spend(len(packet.raw))
             self.repairs += number < len(missed)
             self.send(packet.raw, [subscriber.path])
 

@@ -1,7 +1,7 @@
 """The match as a broadcast holds it: frames of 200 ms, and full states between them.
 
 Nothing here knows the game. A frame is deflated with the state before it as the dictionary, so a
-body that has changed a little costs a little.
+body that has changed a little costs a little. What is too large for that goes as a delta.
 """
 
 import math
@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 from gameod.broadcast.layers import NO_LAYERS, Layers
 from gameod.wire.codec import Malformed, Message, decoder, encode
+from gameod.wire.delta import apply_delta, make_delta
+from gameod.wire.limits import MAX_STATE_BYTES
 from gameod.wire.patches import patch, patched
 from gameod.wire.play import Changes, Placed
 
@@ -22,6 +24,10 @@ SMALL_KEY_BYTES = 64_000
 """A larger key is made more rarely, in proportion. That of a 16-car race has up to 25 KB."""
 MAX_KEY_CHUNKS = 150
 """Half of what a relay keeps, so that a newcomer has time to fetch a key and the chunks since."""
+MAX_FRAME_BYTES = MAX_STATE_BYTES + (4 << 20)
+"""Before it is deflated: a whole state, and the changes that follow it."""
+_DELTA_WORLD_BYTES, _DELTA_BODY_BYTES = 4096, 256
+"""A larger one may not be in the dictionary, so it goes as a delta from the last."""
 _SLOW_DEFLATE_BYTES = 256_000
 _BARE = -15
 
@@ -33,6 +39,10 @@ class Cut(Message, frozen=True):
     motions: list[tuple[int, int, bytes]]
     """The player, the ticks before `tick`, and the body's state."""
     changes: Changes | None = None
+    world_delta: bytes | None = None
+    """In place of the world of `changes`. It stays a delta when read, since many cuts are kept."""
+    body_deltas: tuple[int, ...] = ()
+    """The indices of the motions that have a delta for their state. None has, once it is read."""
 
 
 class Frame(Message, frozen=True):
@@ -80,7 +90,7 @@ class State:
 
     @classmethod
     def from_key(cls, key: bytes) -> "State":
-        state, whole = cls(), _read_whole(patched(b"", key)[0])
+        state, whole = cls(), _read_whole(patched(b"", key, MAX_FRAME_BYTES)[0])
         if whole.match is None:
             raise Malformed("a full state is not whole")
         state._change(whole)
@@ -99,16 +109,18 @@ class State:
     def write(self, frame: Frame) -> bytes:
         """The frame's bytes. The state moves on to its end."""
         primer = self._primer()
-        self._apply(frame)
-        plain = encode((frame.tick, frame.cuts, frame.live))
+        cuts = [self._write_cut(cut) for cut in frame.cuts]
+        self.tick = frame.tick
+        plain = encode((frame.tick, cuts, frame.live))
         return patch(primer, plain, _level(plain, usual=9))
 
     def read(self, data: bytes) -> Frame:
         """The reverse of `write`. Raises Malformed."""
-        plain, rest = patched(self._primer(), data)
+        plain, rest = patched(self._primer(), data, MAX_FRAME_BYTES)
         frame: Frame = _read_frame(plain)
-        self._apply(frame)
-        return replace(frame, layers=_read_layers(rest)) if rest else frame
+        cuts = [self._read_cut(cut) for cut in frame.cuts]
+        self.tick = frame.tick
+        return replace(frame, cuts=cuts, layers=_read_layers(rest) if rest else frame.layers)
 
     def _primer(self) -> bytes:
         """In order of id, since a state from a key must give the same as one that ran up to it."""
@@ -117,15 +129,41 @@ class State:
         )
         return (self._world[:4096] + b"".join(bodies))[-32_000:]
 
-    def _apply(self, frame: Frame) -> None:
-        for cut in frame.cuts:
-            if cut.changes:
-                self._change(cut.changes)
-            for player, back, data in cut.motions:
-                if body := self._bodies.get(player):
-                    tick = cut.tick - back
-                    self._bodies[player] = replace(body, tick=tick, resting=False, state=data)
-        self.tick = frame.tick
+    def _write_cut(self, cut: Cut) -> Cut:
+        changes, world_before = cut.changes, self._world
+        self._apply_changes(cut)
+        if changes and changes.match is None and len(changes.world or b"") > _DELTA_WORLD_BYTES:
+            delta = make_delta(world_before, self._world)
+            cut = replace(cut, changes=replace(changes, world=None), world_delta=delta)
+        motions, deltas = list(cut.motions), []
+        for index, (player, back, state) in enumerate(cut.motions):
+            if len(state) > _DELTA_BODY_BYTES and (body := self._bodies.get(player)):
+                motions[index] = player, back, make_delta(body.state, state)
+                deltas.append(index)
+            self._move(player, cut.tick - back, state)
+        return replace(cut, motions=motions, body_deltas=tuple(deltas))
+
+    def _read_cut(self, cut: Cut) -> Cut:
+        self._apply_changes(cut)
+        motions, deltas = [], set(cut.body_deltas)
+        for index, (player, back, state) in enumerate(cut.motions):
+            if index in deltas:
+                if player not in self._bodies:
+                    raise Malformed("a delta is of a body that is not there")
+                state = apply_delta(self._bodies[player].state, state)
+            motions.append((player, back, state))
+            self._move(player, cut.tick - back, state)
+        return replace(cut, motions=motions, body_deltas=()) if deltas else cut
+
+    def _move(self, player: int, tick: int, state: bytes) -> None:
+        if body := self._bodies.get(player):
+            self._bodies[player] = replace(body, tick=tick, resting=False, state=state)
+
+    def _apply_changes(self, cut: Cut) -> None:
+        if cut.changes:
+            self._change(cut.changes)
+        if cut.world_delta is not None:
+            self._world = apply_delta(self._world, cut.world_delta)
 
     def _change(self, changes: Changes) -> None:
         if changes.match is not None:

@@ -31,7 +31,8 @@ _HEADER = struct.Struct(">B2sIIHH")
 _SIGNATURE = 64
 MAX_PACKET = 1180
 MAX_DATA = MAX_PACKET - _HEADER.size - _SIGNATURE
-MAX_PARTS = 16_384
+MAX_PARTS = 65_535
+"""Room for the largest state that a mirror sends."""
 
 
 class Kind(enum.IntEnum):

@@ -121,7 +121,7 @@ class ReelWriter:
             self._write(_Entry.KEY, chunk, data)
 
     def frame(self, chunk: int, data: bytes) -> None:
-        self._bytes_since_key += len(data)
+        self._count(chunk, len(data))
         self._write(_Entry.FRAME, chunk, data)
 
     def layers(self, chunk: int, layers: Layers) -> None:
@@ -132,7 +132,7 @@ class ReelWriter:
         """A whole key or chunk, as a relay has received it."""
         size = sum(len(packet.data) for packet in packets)
         if packets[0].kind != Kind.KEY:
-            self._bytes_since_key += size
+            self._count(packets[0].chunk, size)
         elif not self._keeps_key(packets[0].chunk, size):
             return
         self._recorder.packets(packets)
@@ -150,6 +150,10 @@ class ReelWriter:
     def gap(self) -> None:
         """Say that a part of the match never came."""
         self._recorder._write_to_reel(_Entry.GAP, self._number, 0, b"")
+
+    def _count(self, chunk: int, size: int) -> None:
+        if chunk > 0:  # the first holds the whole state, and so is as good as a key
+            self._bytes_since_key += size
 
     def _keeps_key(self, chunk: int, size: int) -> bool:
         if self._last_key is not None:

@@ -3,9 +3,10 @@
 import math
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 
 from gameod.broadcast.frames import CHUNK_SECONDS
-from gameod.broadcast.packets import Kind, Packet
+from gameod.broadcast.packets import MAX_PARTS, Kind, Packet
 
 BEHIND_SECONDS = 4.0
 """How far spectators play behind the newest chunk, which is their time to mend a loss."""
@@ -91,9 +92,9 @@ class Stock:
         """What is missing from the cursor on; if `beyond`, also what may follow the newest."""
         if self.cursor is None:
             return []
-        start = max(self.cursor, self.newest - 100 * MAX_WANTED)
+        start = max(self.cursor, self.newest - 2 * MAX_PARTS)
         seqs = range(start, max(self.newest + 1, start) + beyond * MAX_WANTED // 4)
-        return [seq for seq in seqs if seq not in self._packets][:MAX_WANTED]
+        return list(islice((seq for seq in seqs if seq not in self._packets), MAX_WANTED))
 
     def key_gaps(self) -> tuple[int, list[int]] | None:
         """The newest key of which only some has come, and its missing parts."""
@@ -101,7 +102,8 @@ class Stock:
             parts = self._keys[chunk]
             total = next(iter(parts.values())).parts
             if len(parts) < total:
-                return chunk, [part for part in range(total) if part not in parts][:MAX_WANTED]
+                missing = (part for part in range(total) if part not in parts)
+                return chunk, list(islice(missing, MAX_WANTED))
         return None
 
     def packets(self, seqs: list[int]) -> list[Packet]:

@@ -108,6 +108,8 @@ class Tuner:
         self._key, self._past_keys = b"", set[bytes]()
         self._rtt, self._tuned_at, self._listed_at = 0.1, board.now, -math.inf
         self._saw_the_last = False
+        self._batch_end: tuple[int, int] | None = None
+        """The kind, and the part or `seq`, of the last of as many packets as can be asked for."""
         self._in_use, self._host = False, ""
         self._home_group: Place | None = None
         self._packet_at = self._mended_at = -math.inf
@@ -219,6 +221,11 @@ class Tuner:
             lease = parent if parent and path == parent.path else path and self.anchor.lease
             if lease and self._age(packet, now) < 1.5:
                 lease.fresh_at = now
+            number = packet.part if packet.kind == Kind.KEY else packet.seq
+            if self._batch_end == (packet.kind, number):
+                self._batch_end = None
+                self._stuck_at = self.stock.cursor, now  # a large chunk is on its way
+                self._ask(now, at_once=True)
         return packet
 
     def _age(self, packet: Packet, now: float) -> float:
@@ -323,7 +330,7 @@ class Tuner:
             elif by_udp:
                 origin.close(now, useful=not self._audience.hungry)
 
-    def _ask(self, now: float) -> None:
+    def _ask(self, now: float, at_once: bool = False) -> None:
         stock, lag, anchor, parent = self.stock, self.lag(now), self.anchor.lease, self.parent.lease
         by_group, by_peer = self.transport(now) == "multicast", self.parent.delivers(now)
         if by_group and self.groups:
@@ -353,7 +360,7 @@ class Tuner:
         recovered = self.groups.catcher.recovered if self.groups else None
         asked = anchor.ask(
             now,
-            retry,
+            0 if at_once else retry,
             fed=fed,
             offer=self.offer,
             seek=seek,
@@ -361,6 +368,10 @@ class Tuner:
             key=key,
             recovered=recovered,
         )
+        if asked and key and len(key[1]) == MAX_WANTED:
+            self._batch_end = Kind.KEY, key[1][-1]
+        elif asked and len(seqs) == MAX_WANTED:
+            self._batch_end = Kind.CHUNK, seqs[-1]
         if asked and by_peer and seqs:
             self.parent.lapse(now)
 

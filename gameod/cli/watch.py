@@ -102,6 +102,9 @@ def _open(args: argparse.Namespace, patience: float) -> Connection[Spectator] | 
     games = games_with(args.game)
     path = Path(args.source)
     looks_like_address = "://" in args.source or ":" in path.name or args.source == "localhost"
+    if not (looks_like_address or path.exists() or path.suffix == ".rec"):
+        example = f"{args.source}:{DEFAULT_PORT}"
+        raise Failure(f"there is no file {args.source}; for a relay, give its port, as {example}")
     if path.is_file() or not looks_like_address:
         return Projector(open_recording(path, args.password or ""), games)
     tune = functools.partial(

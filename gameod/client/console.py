@@ -9,7 +9,7 @@ from random import Random
 from types import SimpleNamespace
 from typing import Any
 
-from gameod.broadcast.frames import CHUNK_SECONDS
+from gameod.broadcast.frames import CHUNK_SECONDS, MAX_FRAME_BYTES
 from gameod.broadcast.intercom import (
     Aired,
     Footage,
@@ -36,7 +36,6 @@ from gameod.game import AnyGame
 from gameod.wire.address import Address
 from gameod.wire.admission import ConsoleHello, Farewell, Greeting, Talk, prove_director
 from gameod.wire.codec import Malformed
-from gameod.wire.patches import MAX_INFLATED
 from gameod.wire.switchboard import Call, Endpoint, Switchboard
 from gameod.wire.text import printable
 from gameod.wire.trust import doubt
@@ -187,7 +186,7 @@ class Console(Endpoint):
             message.proof, prove_director(self._secret, call.security.binding, dialler=False)
         ):
             self._board.keep(call)
-            self._intercom = Intercom(self._board, call, read_to_console, MAX_INFLATED, now)
+            self._intercom = Intercom(self._board, call, read_to_console, MAX_FRAME_BYTES, now)
             self.reel, self.status, self._heard_at = None, Status.WAITING, now
         else:
             self._refuse(call, "it does not know the secret", now)

@@ -78,8 +78,9 @@ class Deck:
             return False
         near = self._playback.remembers(position) and number - self._next < MEMORY
         if not (near and all(self._chunk(each) for each in range(self._next, number))):
-            self._playback, self._next = Playback(self.game, MEMORY), key
-            self._playback.start(key, State.from_key(self.tape.keys[key]))
+            start = key if number - key < MEMORY else number - KEY_CHUNKS  # large keys are rare
+            self._playback, self._next = Playback(self.game, MEMORY), start
+            self._playback.start(start, self.tape.state_before(start))
         while self._next <= number + 1 and (chunk := self._chunk(self._next)):
             self._playback.add(chunk.span)
             self._next += 1

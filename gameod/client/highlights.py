@@ -62,12 +62,14 @@ def highlights(projector: Projector, within: range, length: float) -> list[Scene
 
 def _takes(projector: Projector) -> list[_Take]:
     cues = [(place, layers.cue) for place, layers in projector.layers.items() if layers.cue]
-    stops = [place for place, _ in cues[1:]] + [round(projector.span[1] / CHUNK_SECONDS)]
+    end = round(projector.span[1] / CHUNK_SECONDS)
+    if cues:  # a master that was killed has left frames without cues
+        end = min(end, cues[-1][0] + CUE_CHUNKS)
+    stops = [place for place, _ in cues[1:]] + [end]
     takes: list[_Take] = []
     last: Cue | None = None
     began = 0
     for (start, cue), stop in zip(cues, stops, strict=False):
-        stop = min(stop, start + CUE_CHUNKS)  # a master that was killed left frames without cues
         began = began if cue == last else start
         ends = (cue.shown(cue.since + at - began) - cue.since + began for at in (start, stop))
         shown = list(ends) if cue.clip else []

@@ -16,8 +16,11 @@ from gameod.client.trajectory import Trajectory, states_of
 from gameod.client.undo import Undo
 from gameod.game import AnyGame, Nearby, Outcome, Track
 from gameod.wire.codec import GameCodecs
+from gameod.wire.delta import apply_delta
 
 Tracks = dict[int, Track[Any] | None]
+UNDO_WORLD_BYTES = 16_000_000
+"""It goes back less far than its memory, where so many chunks' worlds would have more."""
 
 
 class Span(NamedTuple):
@@ -57,9 +60,11 @@ class Playback:
         self._lives: dict[int, Track[Any]] = {}
         """Each body's newest track, which may be still to appear."""
         self._paths: dict[int, Trajectory] = {}
-        self._memory, self._farthest = memory, -math.inf
+        self._world = b""
+        self._memory, self._oldest = memory, -math.inf
+        """`_oldest` is the position that it can go back to."""
         self._past: deque[Span] = deque(maxlen=2 * memory)
-        self._done: deque[tuple[float, Cut, Tracks, Undo]] = deque()
+        self._done: deque[tuple[float, Cut, Tracks, Undo, bytes]] = deque()
 
     @property
     def nearby(self) -> Nearby[Any, Any] | None:
@@ -80,7 +85,7 @@ class Playback:
         self._loaded.append(span)
 
     def remembers(self, position: float) -> bool:
-        return self.first is not None and position >= max(self.first, self._farthest - self._memory)
+        return self.first is not None and position >= max(self.first, self._oldest)
 
     def advance(self, position: float) -> tuple[list[Outcome], bool]:
         """The outcomes passed on the way, and whether there is a frame for this position."""
@@ -91,7 +96,7 @@ class Playback:
         while self._staged and self._staged[0][0] <= position:
             at, cut, born = self._staged.popleft()
             if self._memory:
-                self._done.append((at, cut, born, Undo(self._replica, cut.changes)))
+                self._done.append((at, cut, born, Undo(self._replica, cut.changes), self._world))
             outcomes += self._apply(cut, born)
         while len(self._spans) > 1 and self._spans[1].chunk <= position:
             self._past.append(self._spans.popleft())
@@ -110,11 +115,12 @@ class Playback:
         return Picture(self.tick, {player: self._show(path) for player, path in paths.items()})
 
     def _go_back(self, position: float) -> None:
-        self._farthest = max(self._farthest, position)
-        while self._done and self._done[0][0] < self._farthest - self._memory:
+        reach = min(self._memory, UNDO_WORLD_BYTES // max(len(self._world), 1))
+        self._oldest = max(self._oldest, position - reach)
+        while self._done and self._done[0][0] < self._oldest:
             self._done.popleft()
         while self._done and self._done[-1][0] > position:
-            at, cut, born, undo = self._done.pop()
+            at, cut, born, undo, self._world = self._done.pop()
             self._replica = undo.restored()
             self._staged.appendleft((at, cut, born))
         while self._past and self._spans[0].chunk > position:
@@ -143,6 +149,10 @@ class Playback:
 
     def _apply(self, cut: Cut, born: Tracks) -> list[Outcome]:
         changes = cut.changes
+        if changes and cut.world_delta is not None:
+            changes = replace(changes, world=apply_delta(self._world, cut.world_delta))
+        if changes and changes.world is not None:
+            self._world = changes.world
         if changes and changes.match is not None:
             self._replica = Replica(self.game, self._codecs, replace(changes, bodies={}), deque())
         elif changes and self._replica:

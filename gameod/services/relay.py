@@ -162,6 +162,9 @@ def _service(args: argparse.Namespace) -> RelayService:
         raise ValueError("give either --password-file, or --open to let anyone watch")
     if args.director_file and args.director_file in (args.secret_file, args.password_file):
         raise ValueError("--director-file needs a secret of its own, which no other file holds")
+    secrets = args.secret_file, args.admin_file, args.tree_file
+    if args.password_file and args.password_file in secrets:
+        raise ValueError("--password-file is given to spectators, so it may hold no other's secret")
     identity = daemon.identity(args)
     settings = RelaySettings(
         port=args.port,

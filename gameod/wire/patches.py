@@ -13,13 +13,13 @@ def patch(before: bytes, after: bytes, level: int = 6) -> bytes:
     return deflate.compress(after) + deflate.flush()
 
 
-def patched(before: bytes, data: bytes) -> tuple[bytes, bytes]:
+def patched(before: bytes, data: bytes, limit: int = MAX_INFLATED) -> tuple[bytes, bytes]:
     """The reverse of `patch`, and whatever follows it in `data`. Raises Malformed."""
     inflate = zlib.decompressobj(_BARE, zdict=before or b"\0")
     try:
-        after = inflate.decompress(data, MAX_INFLATED)
+        after = inflate.decompress(data, limit)
     except zlib.error as error:
         raise Malformed(f"the state cannot be inflated ({error})") from error
     if not inflate.eof:
-        raise Malformed(f"the state is cut short, or has more than {MAX_INFLATED >> 20} MiB")
+        raise Malformed(f"the state is cut short, or has more than {limit >> 20} MiB")
     return after, inflate.unused_data
