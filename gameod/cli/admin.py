@@ -26,9 +26,9 @@ from gameod.wire.text import printable
 VERBS = {
     "status": ("", "the mirror and its rooms, or the relay"),
     "players": ("", "who is in the room"),
-    "standings": ("", "the scores; with -o, as a .csv or .json file"),
+    "standings": ("", "the scores, or the last result; with -o, as a .csv or .json file"),
     "kick": ("NAME [REASON]", "remove a player, who may come back"),
-    "ban": ("WHO [REASON]", "a player, by name and address; or a name, address or network"),
+    "ban": ("WHO [REASON]", "a player, name, address or network"),
     "unban": ("WHO", "a name, address or network, as `bans` shows it"),
     "bans": ("", "list them"),
     "mute": ("NAME", "drop a player's chat"),
@@ -57,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("words", nargs="*", metavar="WORD")
     add("--admin-file", type=secret, required=True, metavar="FILE", help="as the daemon was given")
     add("--room", metavar="NAME", help="default: the one in the address, or main")
-    add("--name-only", action="store_true", help="for ban: spare others at the same address")
+    add("--name-only", action="store_true", help="for ban: never the player's address too")
     add("-o", "--output", type=Path, metavar="FILE", help="for standings, players and bans")
     add("--json", action="store_true", help="print the answer as JSON")
 
@@ -80,6 +80,8 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(answer))
     elif not args.output:
         _show(answer)
+    elif "of" in answer:
+        _show({"of": answer["of"]})
     return 0
 
 
@@ -126,12 +128,16 @@ def _show(answer: Answer) -> None:
                 print()
                 _show(room)
         elif value and isinstance(value, list) and isinstance(value[0], dict):
+            if key not in VERBS:
+                print(f"\n{_words(key)}:")
             table = Table(
                 *(Column(Text(_words(name))) for name in value[0]), box=None, pad_edge=False
             )
             for row in value:
                 table.add_row(*(Text(_cell(cell)) for cell in row.values()))
             Console().print(table)
+        elif key == "of":
+            print(f"the standings of {_cell(value)}")
         else:
             print(_cell(value) if key == "done" else f"{_words(key)}: {_cell(value) or 'none'}")
 

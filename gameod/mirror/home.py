@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from gameod.game import TICK_RATE, Track
 from gameod.mirror.bots import BotQueue
 from gameod.mirror.command_reader import CommandReader
+from gameod.mirror.conduct import name_keys
 from gameod.mirror.guest import Guest
 from gameod.mirror.match import State
 from gameod.mirror.overload import RoomLoad
@@ -73,7 +74,7 @@ class Home:
         name = f"bot-{settings.name}{number}"
         token = hashlib.sha256(f"{settings.name}/{number}".encode()).digest()[:8]
         skill = settings.bot_skill or 1 + number % 3
-        return Join(0, token, 0, name, token[0], skill, True, settings.max_players)
+        return Join(0, token, 0, name, token[0], skill, True, settings.max_players, name_keys(name))
 
     def take_commands(self, guest: Guest, message: Commands, frontier: int) -> None:
         """A command is applied at its tick or, if that has been published, at the next."""
@@ -213,14 +214,16 @@ class Home:
                 guest.asked_at, guest.player, limit = tick, None, self._settings.max_players
                 events.append(
                     Join(
-                        tick,
-                        guest.token,
-                        hello.visit,
-                        hello.name,
-                        hello.colour,
-                        0,
-                        hello.ready,
-                        limit,
+                        tick=tick,
+                        token=guest.token,
+                        visit=hello.visit,
+                        name=hello.name,
+                        colour=hello.colour,
+                        skill=0,
+                        ready=hello.ready,
+                        limit=limit,
+                        keys=name_keys(hello.name),
+                        address=guest.host,
                     )
                 )
 

@@ -208,6 +208,9 @@ class Match:
             self.checksums.settled(settlement, self.view)
             if settled.placed:
                 state.live.replace(sorted(settled.placed))
+            for outcome in settled.unannounced:
+                line = ledger.add(outcome)
+                lines[ledger.count] = line
             for outcome in settled.outcomes:
                 settled.lines.append(ledger.add(outcome))
                 lines[ledger.count] = settled.lines[-1]

@@ -146,7 +146,7 @@ class Mirroring:
         elif isinstance(message, Dissent):
             self._plaque.note(f"the state of mirror {peer.member.name}: {message.state}", True)
         elif isinstance(message, BanList):
-            self._bans.merge(message.bans)
+            self._bans.hear(peer.member.name, message)
         elif isinstance(message, WantSnapshot):
             peer.wants_snapshot = message.view
         elif isinstance(message, Digest):

@@ -2,13 +2,15 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import attrs
 
 from gameod.catalog import read_rules
 from gameod.mirror import status
-from gameod.mirror.bans import Bans, subject_of
+from gameod.mirror.bans import NAME, BanIndex, Bans, subject_of, subject_of_host, subject_of_name
+from gameod.mirror.conduct import name_keys
+from gameod.mirror.people import Person, people
 from gameod.mirror.room import Room
 from gameod.mirror.rooms import Rooms
 from gameod.mirror.settings import FIRST_ARENA, Settings
@@ -17,9 +19,12 @@ from gameod.wire.admin import Answer, Pending
 from gameod.wire.admission import AdminHello
 from gameod.wire.codec import Codec
 from gameod.wire.events import MAX_RULES_BYTES, Order, Verb
-from gameod.wire.text import checked_chat, checked_name, checked_room
+from gameod.wire.mirroring import Ban
+from gameod.wire.names import look_alike
+from gameod.wire.text import checked_chat, checked_room, checked_shown_name
 
 _ADDRESS_LIKE = r"\d+\.\d+\.\d+|\[?[0-9a-fA-F]*:[0-9a-fA-F]*:"
+_NOT_SPREAD = "it is stored at this mirror alone: the others get it once they are in reach"
 _PLAIN = {
     "hold": "no round will begin until `start`",
     "start": "the hold is lifted, and everyone is ready",
@@ -46,23 +51,108 @@ class Orders:
             case "bans", []:
                 active = self._bans.active
                 return {"bans": [{"banned": b.subject, "reason": b.reason} for b in active]}
+            case "ban" | "ban-name", [who, *reason]:
+                room = self._rooms.named(checked_room(hello.room))
+                return self._ban(room, who, _reason(reason), by_address=verb == "ban")
             case "unban", [_, *_]:
-                who = " ".join(words)
-                shown = who.lower() in (ban.subject for ban in self._bans.active)
-                self._bans.set(subject := who.lower() if shown else subject_of(who), False)
-                return {"done": f"the {subject} may join again"}
+                change = self._bans.lift(" ".join(" ".join(words).split()))
+                return self._once_spread(change, {"done": f"{_subjects(change)} may join again"})
             case "delay", _:
                 raise ValueError("this is a game server: a delay is set at the master relay")
-        room = self._rooms.named(checked_room(hello.room))
-        if not room or not room.settlement:
+        name = checked_room(hello.room)
+        room, result = self._rooms.named(name), self._rooms.results.last.get(name)
+        settlement = room.settlement if room else None
+        if (verb, words) == ("standings", []) and (settlement or result):
+            return status.standings_or_result(settlement, result)
+        if not room or not settlement:
             raise ValueError(f"the room {hello.room!r} has no match at this mirror")
-        return _Match(self._settings, self._bans, room, room.settlement).carry_out(verb, words)
+        return _Match(self._settings, room, settlement).carry_out(verb, words)
+
+    def _ban(self, room: Room | None, who: str, reason: str, by_address: bool) -> Pending:
+        """Mirrors then remove whoever is on the list, so it needs no event and no home."""
+        subjects, everyone = [subject_of(who)], list(people(self._rooms))
+        sharers: list[Person] = []
+        if subjects[0].startswith(NAME) and (person := _seated(room, checked_shown_name(who))):
+            subjects, address = [subject_of_name(person.name)], subject_of_host(person.address)
+            if by_address:
+                sharers = _sharers(person, everyone)
+                subjects += [] if sharers else [address]
+        elif subjects[0].startswith(NAME) and re.match(_ADDRESS_LIKE, who):
+            raise ValueError(f"{who} is no IP address or network; give one without a port")
+        change = self._bans.add(subjects, reason)
+        index = BanIndex(change)
+        removed = [each for each in everyone if index.find(each.name, each.address)]
+        done = f"banned {_subjects(change)}"
+        if removed:
+            done += f", which removes {_names(removed)}"
+        if sharers:
+            done += f"; the {address} is not banned, since {len(sharers)} more are playing from it"
+        rows = [{"name": each.name, "room": each.room, "address": each.address} for each in removed]
+        return self._once_spread(change, {"done": done, "removed": rows})
+
+    def _once_spread(self, change: list[Ban], answer: Answer) -> Pending:
+        return Pending(answer, functools.partial(self._has_spread, change), _NOT_SPREAD)
+
+    def _has_spread(self, change: list[Ban]) -> bool:
+        """Whether the mirrors in reach have it and are a majority, so that it outlasts this one."""
+        mirroring = self._rooms.main.mirroring
+        holders = {self._settings.name, *self._bans.holders(change)}
+        if any(peer.member.name not in holders for peer in mirroring.membership.alive):
+            return False
+        if match := mirroring.match:
+            return match.view.is_quorum({m for m in match.view.members if m.name in holders})
+        return 2 * len(holders) > mirroring.peers.configured
+
+
+def _reason(words: list[str]) -> str:
+    return checked_chat(" ".join(words)) if words else ""
+
+
+def _subjects(change: list[Ban]) -> str:
+    return " and ".join(f"the {ban.subject}" for ban in change)
+
+
+def _names(some: list[Person]) -> str:
+    return ", ".join(person.name for person in some)
+
+
+def _meant(typed: str, names: Iterable[str]) -> str | None:
+    """An operator cannot be expected to type a name's Cyrillic or invisible characters."""
+    alike = [name for name in names if look_alike(name, typed)]
+    candidates = [name for name in alike if name.lower() == typed.lower()] or alike
+    if typed in candidates:
+        return typed
+    if len(candidates) > 1:
+        raise ValueError(f"{typed} could be {' or '.join(candidates)}: copy one from `players`")
+    return candidates[0] if candidates else None
+
+
+def _find(settlement: Settlement, typed: str) -> int | None:
+    numbers = {player.name: number for number, player in settlement.players.items()}
+    if (name := _meant(typed, numbers)) is None:
+        return None
+    if settlement.players[numbers[name]].skill:
+        raise ValueError(f"{name} is one of the server's own bots")
+    return numbers[name]
+
+
+def _seated(room: Room | None, typed: str) -> Person | None:
+    if not (room and room.settlement) or (player := _find(room.settlement, typed)) is None:
+        return None
+    token = room.settlement.seats[player].token
+    return next(person for person in people([room]) if person.token == token)
+
+
+def _sharers(person: Person, everyone: list[Person]) -> list[Person]:
+    """The others at this person's address, but for those whom the ban of the name removes too."""
+    address = subject_of_host(person.address)
+    neighbours = (each for each in everyone if subject_of_host(each.address) == address)
+    return [each for each in neighbours if not look_alike(each.name, person.name)]
 
 
 @attrs.frozen
 class _Match:
     settings: Settings
-    bans: Bans
     room: Room
     settlement: Settlement
 
@@ -70,61 +160,58 @@ class _Match:
         match verb, words:
             case "players", []:
                 return {"players": status.players(self.room, self.settlement)}
-            case "standings", []:
-                return {"standings": status.standings(self.settings, self.settlement)}
-            case "kick" | "ban" | "ban-name", [who, *reason]:
-                return self._expel(verb, who, checked_chat(" ".join(reason)) if reason else "")
-            case "mute" | "unmute", [who]:
-                name = checked_name(who)
-                if name.lower() not in self.settlement.conduct.muted:
-                    self._person(name)
-                return self._order(f"{name} is {verb}d", Verb[verb.upper()], text=name)
+            case "kick", [who, *reason]:
+                player, name = self._person(who)
+                return self._order(f"{name} is out", Order(0, Verb.KICK, player, _reason(reason)))
+            case "mute", [who]:
+                _, name = self._person(who)
+                order = Order(0, Verb.MUTE, text=name, keys=name_keys(name))
+                return self._order(f"{name} is muted", order)
+            case "unmute", [who]:
+                return self._unmute(checked_shown_name(who))
             case "say", [_, *_]:
-                return self._order("said", Verb.SAY, text=checked_chat(" ".join(words)))
+                return self._order("said", Order(0, Verb.SAY, text=checked_chat(" ".join(words))))
             case "set", [_, *_]:
-                done = "the rules change with the next round, or with `restart`"
-                return self._order(done, Verb.RULES, rules=self._rules(words))
+                return self._set(words)
             case "arena", [name]:
                 return self._arena(name)
             case "restart", []:
-                return self._order("the match has begun anew", Verb.RESTART, rules=self._rules([]))
+                order = Order(0, Verb.RESTART, rules=self._rules([]))
+                return self._order("the match has begun anew", order)
             case _, [] if verb in _PLAIN:
-                return self._order(_PLAIN[verb], Verb[verb.upper()])
+                return self._order(_PLAIN[verb], Order(0, Verb[verb.upper()]))
         raise ValueError(f"a game server has no command {' '.join((verb, *words))!r}")
 
-    def _order(
-        self, done: str, verb: Verb, player: int = 0, text: str = "", rules: bytes = b""
-    ) -> Pending:
-        tick = self.room.order(Order(0, verb, player, text, rules))
+    def _order(self, done: str, order: Order) -> Pending:
+        tick = self.room.order(order)
         return Pending({"done": done}, functools.partial(self._reached, tick))
 
     def _reached(self, tick: int) -> bool:
         return self.room.settlement is self.settlement and self.settlement.tick >= tick
 
-    def _find(self, name: str) -> int | None:
-        players = self.settlement.players.items()
-        return next((key for key, player in players if player.name.lower() == name.lower()), None)
+    def _person(self, typed: str) -> tuple[int, str]:
+        if (player := _find(self.settlement, checked_shown_name(typed))) is None:
+            raise ValueError(f"nobody in the room {self.room.plaque.name} is called {typed!r}")
+        return player, self.settlement.players[player].name
 
-    def _person(self, name: str) -> int:
-        if (player := self._find(name)) is None:
-            raise ValueError(f"nobody in the room {self.room.plaque.name} is called {name!r}")
-        if self.settlement.players[player].skill:
-            raise ValueError(f"{name} is one of the server's own bots")
-        return player
+    def _unmute(self, typed: str) -> Pending:
+        player, name = 0, _meant(typed, self.settlement.conduct.muted)
+        if name is None:
+            player, name = self._person(typed)
+        return self._order(f"{name} is unmuted", Order(0, Verb.UNMUTE, player, name))
 
-    def _expel(self, verb: str, who: str, reason: str) -> Answer | Pending:
-        if verb == "kick":
-            return self._order(f"{who} is out", Verb.KICK, self._person(checked_name(who)), reason)
-        subject, who = subject_of(who), " ".join(who.split())
-        player = None if self._find(who) is None else self._person(who)
-        if player is None:
-            if subject.startswith("name ") and re.match(_ADDRESS_LIKE, who):
-                raise ValueError(f"{who} is no IP address or network; give one without a port")
-            self.bans.set(subject, True, reason)
-            return {"done": f"the {subject} is banned"}
-        if verb == "ban-name":
-            return self._order(f"the name {who} is banned", Verb.BAN_NAME, player, reason)
-        return self._order(f"{who} is banned, by name and by address", Verb.BAN, player, reason)
+    def _set(self, changes: list[str]) -> Pending:
+        """An order has all the rules, so it is void if another has changed them meanwhile."""
+        conduct, rules = self.settlement.conduct, self._rules(changes)
+        order = Order(0, Verb.RULES, rules=rules, rules_changes=conduct.rules_changes)
+        pending = self._order("the rules change with the next round, or with `restart`", order)
+
+        def done() -> bool:
+            if pending.done() and self._rules(changes) != conduct.rules:
+                raise ValueError("another command changed the rules just then: give this one again")
+            return pending.done()
+
+        return pending._replace(done=done)
 
     def _rules(self, changes: list[str]) -> bytes:
         game, rules = self.settings.game, status.next_rules(self.settings, self.settlement)
@@ -139,4 +226,4 @@ class _Match:
             known = ", ".join((FIRST_ARENA, *self.settings.arenas))
             raise ValueError(f"there is no arena {name!r}; this mirror has {known}")
         done = "the arena changes with the next round, or with `restart`"
-        return self._order(done, Verb.ARENA, text="" if name == FIRST_ARENA else name)
+        return self._order(done, Order(0, Verb.ARENA, text="" if name == FIRST_ARENA else name))

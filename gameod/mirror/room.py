@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gameod.content.depot import Depot
 from gameod.game import TICK_RATE
-from gameod.mirror.bans import Bans, subject_of_host
+from gameod.mirror.bans import Bans
 from gameod.mirror.changes import Gatherer
 from gameod.mirror.dispatch import Dispatch
 from gameod.mirror.feed import Feed
@@ -19,13 +19,16 @@ from gameod.mirror.match import Match
 from gameod.mirror.mirroring import SEND_TICKS, Mirroring
 from gameod.mirror.overload import RoomLoad
 from gameod.mirror.plaque import Plaque
+from gameod.mirror.results import Results, RoomResults
+from gameod.mirror.scoreboard import STOPPED
 from gameod.mirror.settings import Settings
 from gameod.mirror.settlement import Settlement
 from gameod.mirror.supply import Supply
 from gameod.versions import version_of
-from gameod.wire.admission import Contact, Farewell, MasterHello, PlayerHello, Welcome
+from gameod.wire.admission import REMOVED, Contact, Farewell, MasterHello, PlayerHello, Welcome
 from gameod.wire.codec import GameCodecs
 from gameod.wire.events import SEED_BITS, Join, Order, Release, Verb
+from gameod.wire.mirroring import BanList
 from gameod.wire.play import FULL_SPEED, MAX_FROM_PLAYER, Commands, Mirrors, Said
 from gameod.wire.switchboard import Call
 
@@ -47,6 +50,7 @@ class Room:
         settings: Settings,
         depots: Mapping[str, Depot],
         bans: Bans,
+        results: Results,
         random: Random,
     ) -> None:
         self.plaque, self._board = plaque, plaque.board
@@ -54,6 +58,7 @@ class Room:
         self._codecs = GameCodecs(settings.game)
         self.mirroring = Mirroring(plaque, settings, self._codecs, bans, random)
         self.guests: dict[bytes, Guest] = {}
+        self._results = RoomResults(plaque, results)
         self._supply = Supply(plaque, depots)
         self.masters = Masters(plaque.board, settings, self._supply)
         self.chat: deque[Said] = deque(maxlen=KEPT_CHAT)
@@ -65,12 +70,15 @@ class Room:
         """When it should next tick."""
         self.tick = plaque.guarded(self._tick, hearing=False)
         self._draining_since: float | None = None
+        self._stop_tick: int | None = None
         self._home: Home | None = None
         self._gatherer: Gatherer | None = None
         self._feed: Feed | None = None
         self._dispatch: Dispatch | None = None
         self._update_due, self._updated_at = 0, self._board.now
-        self._advice, self._banned = Mirrors([], False, True), bans.shared
+        self._advice = Mirrors([], False, True)
+        self._banned: BanList | None = bans.shared
+        """The list against which every guest has been checked."""
 
     @property
     def settlement(self) -> Settlement | None:
@@ -80,6 +88,13 @@ class Room:
     def has_people(self) -> bool:
         players = self.settlement.players.values() if self.settlement else ()
         return bool(self.guests) or any(not player.skill for player in players)
+
+    def name_of(self, token: bytes) -> str | None:
+        """The name that is shown for a seat, which may not be the one that was asked for."""
+        settlement = self.settlement
+        if not settlement or token not in settlement.by_token:
+            return None
+        return settlement.players[settlement.by_token[token]].name
 
     def admit(self, call: Call, hello: PlayerHello, now: float) -> None:
         """The hello's name has been checked, and its password."""
@@ -123,6 +138,7 @@ class Room:
             self._draining_since = now
 
     def close(self, farewell: Farewell) -> None:
+        self._results.cut_short("fault" if self.plaque.fault else "closed")
         for guest in list(self.guests.values()):
             self._dismiss(guest, farewell)
         for master in list(self.masters):
@@ -178,6 +194,8 @@ class Room:
         token, settlement = seat_token(hello.token), self.settlement
         if self._draining_since is not None:
             return Farewell("the server is stopping", False, self._others())
+        if reason := self._kick_reason(token):
+            return Farewell(reason)
         if hello.visit > 1 and not self.mirroring.membership.working:
             return Farewell("this mirror has no majority", False, self._others())
         if (old := self.guests.get(token)) and old.hello.visit >= hello.visit:
@@ -213,6 +231,8 @@ class Room:
         for guest in self.guests.values():
             guest.reset()
         if match and state:
+            self._results.follow(match.id, state.settlement)
+            self._banned = None
             settings, codecs = self._settings, self._codecs
             self._home = Home(
                 settings, codecs, match.me, state, self.guests, self.load, self._random
@@ -237,22 +257,28 @@ class Room:
                 if settled.players or settled.placed:
                     self._home.changed = True
             self.chat += settled.said
-            for token, name, order in settled.expelled:
-                if guest := self.guests.get(token):
-                    self._expel(guest, name, order)
+            for result in settled.results:
+                self._results.add(result)
+            if match.state and settled.players:
+                self._remove_unwelcome(match.state.settlement, settled.players)
 
-    def _expel(self, guest: Guest, name: str, order: Order) -> None:
-        """Only its home knows a player's address."""
-        self.plaque.note(
-            f"removed {name}, who was at {guest.host}", player=name, address=guest.host
-        )
-        if order.verb is not Verb.KICK:
-            self._bans.set(f"name {name.lower()}", True, order.text)
-        if order.verb is Verb.BAN:
-            self._bans.set(subject_of_host(guest.host), True, order.text)
-        reason = f": {order.text}" if order.text else ""
-        done = "removed you" if order.verb is Verb.KICK else "banned you"
-        self._dismiss(guest, Farewell(f"the operator has {done}{reason}"))
+    def _remove_unwelcome(self, settlement: Settlement, players: set[int]) -> None:
+        for player in sorted(players):
+            seat = settlement.seats.get(player)
+            guest = self.guests.get(seat.token) if seat else None
+            if guest and (reason := self._reason_to_remove(guest)):
+                self._dismiss(guest, Farewell(reason))
+
+    def _reason_to_remove(self, guest: Guest) -> str | None:
+        if ban := self._bans.find(self.name_of(guest.token) or guest.hello.name, guest.host):
+            return "the operator has banned you" + (ban.reason and f": {ban.reason}")
+        return self._kick_reason(guest.token)
+
+    def _kick_reason(self, token: bytes) -> str | None:
+        settlement = self.settlement
+        if not (settlement and (kick := settlement.conduct.kick_of(token, settlement.tick))):
+            return None
+        return REMOVED + (kick.reason and f": {kick.reason}")
 
     def _take_commands(self, guest: Guest, commands: Commands) -> None:
         if self._home and self.mirroring.match:
@@ -298,7 +324,7 @@ class Room:
             own = replace(advice, again=True) if self._supply.outdated(link) else advice
             if guest.expired(now) or link.backlog > MAX_PLAYER_BACKLOG:
                 self._dismiss(guest, Farewell("the connection timed out", final=False))
-            elif new_bans and (reason := self._bans.refusal(guest.hello.name, guest.host)):
+            elif new_bans and (reason := self._reason_to_remove(guest)):
                 self._dismiss(guest, Farewell(reason))
             elif guest.told is not own and guest.told != own:
                 guest.told = own
@@ -327,10 +353,26 @@ class Room:
     def _drain(self, waited: float) -> None:
         mirroring = self.mirroring
         staying = [p for p in mirroring.membership.members if not p.standing.leaving]
+        if not staying and waited < DRAIN_SECONDS and self._awaits_result():
+            return
         if not self.guests or waited > HANDOVER_SECONDS:
             mirroring.stopping = True
         if not staying or not mirroring.membership.working or waited > DRAIN_SECONDS:
             mirroring.stopping, others = True, self._others()
             for guest in list(self.guests.values()):
                 self._dismiss(guest, Farewell("the server has stopped", not others, others))
+            if mirroring.match and not staying:
+                self._results.cut_short(STOPPED)
             self.drained = True
+
+    def _awaits_result(self) -> bool:
+        """The last mirrors end the match by an event, so that their logs have the same result."""
+        match = self.mirroring.match
+        if not (match and match.state and self._home and self.mirroring.membership.working):
+            return False
+        settlement, ledger = match.state.settlement, match.state.ledger
+        if self._stop_tick is None:
+            if not settlement.scoreboard.scored:
+                return False
+            self._stop_tick = self.order(Order(0, Verb.STOP))
+        return settlement.tick < self._stop_tick or ledger.confirmed < ledger.count

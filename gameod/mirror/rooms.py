@@ -17,18 +17,19 @@ from gameod.content.depot import Depot
 from gameod.mirror.bans import Bans
 from gameod.mirror.overload import TURN_SECONDS, Overload
 from gameod.mirror.plaque import ENDED, EndedElsewhere, Plaque
+from gameod.mirror.results import Results
 from gameod.mirror.room import Room
 from gameod.mirror.settings import Settings
 from gameod.wire.address import DEFAULT_ROOM
-from gameod.wire.admission import Farewell
+from gameod.wire.admission import Farewell, MirrorHello
 from gameod.wire.crowds import source
+from gameod.wire.names import look_alike
 from gameod.wire.switchboard import Switchboard
 
 EMPTY_SECONDS = 30.0
 WANTED_SECONDS = 5.0
 REOPEN_SECONDS = 5.0
 """After an exception has ended a standing room."""
-_SPARE = "spare"
 WAKES = 120
 """Several rooms are woken together, at most so often in a second, or less in larger batches."""
 BATCHED_FLUSH_SECONDS = 0.045
@@ -37,13 +38,12 @@ BATCHED_FLUSH_SECONDS = 0.045
 @define
 class _Tenant:
     room: Room
-    opener: str
-    """The address of the player who opened it here."""
     used_at: float
+    spare: bool
 
 
 def _spares_last(item: tuple[object, _Tenant]) -> bool:
-    return item[1].opener == _SPARE
+    return item[1].spare
 
 
 def _load_report(room: Room) -> str:
@@ -64,6 +64,7 @@ class Rooms:
         self._standing = dict.fromkeys((DEFAULT_ROOM, *settings.rooms), -math.inf)
         """Those that are always there, each with the time before which it may not reopen."""
         self.draining = False
+        self.results = Results(settings.results, settings.keep_result)
         self.overload = Overload(settings.work_clock, board.now)
         self._reviewed_at = board.now
         self._reopen(board.now)
@@ -86,23 +87,36 @@ class Rooms:
             return Farewell("wrong password" if password else "this room needs a password")
         if refusal := self._closed(name):
             return refusal
+        names = (*self._standing, *(other for other, _ in self._tenants))
+        if any(look_alike(name, other) for other in names):
+            return Farewell("another room has a name that looks the same: check the spelling")
         limit = self._settings.max_rooms
         if not limit:
             return Farewell(f"there is no room {name!r} here")
         if self._at_limit:
             return Farewell(f"the server has its limit of {limit} rooms: join one of those")
-        share, address = max(limit // 2, 1), source(host)
-        if sum(tenant.opener == address for tenant in self._tenants.values()) >= share:
-            return Farewell(f"your address has opened its limit of {share} rooms")
-        return self._open(name, lock, address, now)
+        return self._past_share(source(host)) or self._open(name, lock, source(host), now)
 
-    def for_mirror(self, name: str, lock: bytes, wanted: bool, now: float) -> Room | Farewell:
-        """The other mirror has proved the secret, and has kept to the limit on rooms."""
-        if tenant := self._tenants.get((name, lock)):
+    def for_mirror(self, hello: MirrorHello, now: float) -> Room | Farewell:
+        """The other mirror has proved the secret, and has kept to the limit on rooms.
+
+        An address that opens rooms at two mirrors at once is past its share before either knows.
+        """
+        if tenant := self._tenants.get((hello.room, hello.lock)):
             return tenant.room
-        if refusal := self._closed(name):
+        if refusal := self._closed(hello.room):
             return refusal
-        return self._open(name, lock, "", now) if wanted else Farewell("no such room", final=False)
+        if not hello.wanted:
+            return Farewell("no such room", final=False)
+        if hello.opener and self._past_share(hello.opener):
+            return Farewell("the address that opened it has its share of the rooms", final=False)
+        return self._open(hello.room, hello.lock, hello.opener, now)
+
+    def _past_share(self, address: str) -> Farewell | None:
+        share = max(self._settings.max_rooms // 2, 1)
+        if sum(room.plaque.opener == address for room in self) < share:
+            return None
+        return Farewell(f"your address has opened its limit of {share} rooms")
 
     def keep_a_spare(self, now: float) -> None:
         """For those who will take any room: when the open ones are nearly full, open another.
@@ -115,11 +129,11 @@ class Rooms:
                 closed = lock or settlement.conduct.roster is not None
                 free += 0 if closed else seats - len(settlement.players)
             if 4 * free >= seats or not settlement:
-                tenant.used_at = now if tenant.opener == _SPARE else tenant.used_at
+                tenant.used_at = now if tenant.spare else tenant.used_at
                 return
         name = next(name for n in itertools.count(2) if not self.named(name := f"room-{n}"))
         if not (self._at_limit or self._closed(name)) and self._settings.room_bots < seats / 4:
-            self._open(name, b"", _SPARE, now)
+            self._open(name, b"", "", now, spare=True)
 
     @property
     def _at_limit(self) -> bool:
@@ -163,13 +177,13 @@ class Rooms:
             return Farewell("the room has failed, and will reopen in a few seconds", final=False)
         return None
 
-    def _open(self, name: str, lock: bytes, opener: str, now: float) -> Room:
+    def _open(self, name: str, lock: bytes, opener: str, now: float, spare: bool = False) -> Room:
         settings = self._settings
         if name != DEFAULT_ROOM:
             settings = evolve(settings, bots=settings.room_bots)
-        plaque = Plaque(self._board, name, lock)
-        room = Room(plaque, settings, self.depots, self._bans, self._random)
-        self._tenants[name, lock] = _Tenant(room, opener, now)
+        plaque = Plaque(self._board, name, lock, opener)
+        room = Room(plaque, settings, self.depots, self._bans, self.results, self._random)
+        self._tenants[name, lock] = _Tenant(room, used_at=now, spare=spare)
         if name not in self._standing:
             plaque.note("opened, with a password" if lock else "opened")
         return room

@@ -7,8 +7,10 @@ from random import Random
 from msgspec.structs import replace
 
 from gameod.mirror.bans import Bans
+from gameod.mirror.guest import seat_token
 from gameod.mirror.masters import check_privacy, doubt_master
 from gameod.mirror.orders import Orders
+from gameod.mirror.people import check_unreserved, tokens_at
 from gameod.mirror.room import Room
 from gameod.mirror.rooms import Rooms
 from gameod.mirror.settings import Settings
@@ -26,6 +28,7 @@ from gameod.wire.admission import (
 )
 from gameod.wire.codec import Malformed
 from gameod.wire.crowds import MAX_PER_ADDRESS, Allowances, source, too_many
+from gameod.wire.names import skeletons
 from gameod.wire.switchboard import Call, Endpoint, Switchboard
 from gameod.wire.text import checked_name, checked_room
 
@@ -43,7 +46,7 @@ class Server(Endpoint):
     ) -> None:
         self.settings, self._door = settings, _Door(settings)
         super().__init__(board := switchboard(self._run, self._door, random, now))
-        bans = Bans(settings.bans, settings.keep_bans)
+        bans = Bans(settings.bans, settings.keep_bans, settings.ban_clock)
         self.rooms = Rooms(board, settings, bans, random)
         orders = Orders(settings, self.rooms, bans, self._told_to_drain)
         self.on_drain: Callable[[], object] = lambda: None
@@ -80,6 +83,7 @@ class Server(Endpoint):
 class _Door:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        skeletons(settings.name)  # or the first player would wait for Unicode's tables
         places = max(settings.max_per_address, MAX_PER_ADDRESS)
         self._joins = Allowances(JOIN_RATE * places, JOIN_BURST * places)
 
@@ -128,16 +132,19 @@ class _Door:
     def _player(self, call: Call, hello: PlayerHello, now: float) -> Farewell | None:
         try:
             hello = replace(hello, name=checked_name(hello.name), room=checked_room(hello.room))
+            mirrors = self._settings.name, *self._rooms.main.mirroring.peers.linked
+            check_unreserved(hello.name, mirrors)
         except ValueError as error:
             return Farewell(str(error))
         password, host = self._settings.password, call.security.host
         if password and not hmac.compare_digest(hello.password.encode(), password.encode()):
             return Farewell("wrong password" if hello.password else "this server needs a password")
-        if reason := self._bans.refusal(hello.name, host):
+        token = seat_token(hello.token)
+        seated = (room.name_of(token) for room in self._rooms if room.plaque.name == hello.room)
+        if reason := self._bans.refusal(next(filter(None, seated), hello.name), host):
             return Farewell(reason)
         address, limit = source(host), self._settings.max_per_address
-        guests = (guest for room in self._rooms for guest in room.guests.values())
-        if limit <= sum(source(g.host) == address and g.hello.token != hello.token for g in guests):
+        if len(tokens_at(self._rooms, host) - {token}) >= limit:
             self._board.complain(f"refused {address}: --max-per-address is {limit}", now)
             return Farewell(too_many("players", limit))
         key = hello.room_password or ("" if password else hello.password)
@@ -153,7 +160,7 @@ class _Door:
         proven = secret and hmac.compare_digest(hello.proof, proof)
         # The main room refuses any other, so that no room is opened for it.
         if proven and not room.mirroring.peers.terms.disagreement(hello, call.security.binding):
-            found = self._rooms.for_mirror(hello.room, hello.lock, hello.wanted, now)
+            found = self._rooms.for_mirror(hello, now)
             if isinstance(found, Farewell):
                 return found
             room = found

@@ -9,8 +9,9 @@ from attrs import Factory, define, evolve
 
 from gameod.game import TICK_RATE, AnyGame, Outcome, Player, Step
 from gameod.mirror.bodies import Leaping, Stepping
-from gameod.mirror.conduct import Conduct
+from gameod.mirror.conduct import Conduct, name_keys
 from gameod.mirror.item_cache import ItemCache
+from gameod.mirror.scoreboard import STOPPED, Result, Scoreboard
 from gameod.mirror.stream import Stream
 from gameod.space.scenery import Scenery
 from gameod.wire.codec import Codec, GameCodecs, encode
@@ -28,13 +29,13 @@ from gameod.wire.events import (
     Say,
     Verb,
 )
+from gameod.wire.names import OPERATOR
 from gameod.wire.play import Said
 
 HOMELESS_TICKS = 5 * TICK_RATE
 """How long the seat of a lost mirror's player is kept."""
 MAX_REST = 2 * TICK_RATE
 """A resting body that its player does not wake in this time at a new home is woken anyway."""
-OPERATOR = "operator"
 
 
 @define
@@ -71,6 +72,7 @@ class _State:
     world: bytes
     scenery: dict[int, bytes]
     conduct: Conduct
+    scoreboard: Scoreboard
 
 
 _STATE = Codec(_State)
@@ -89,8 +91,13 @@ class Settled:
     """Who came, went or changed."""
     placed: set[int] = Factory(set)
     """Whose body was spawned, removed, halted or given to another home."""
-    expelled: list[tuple[bytes, str, Order]] = Factory(list)
-    """With each seat's token and name."""
+    results: list[Result] = Factory(list)
+    """Of matches that have ended."""
+
+    @property
+    def unannounced(self) -> list[Outcome]:
+        """For the match log alone, before `outcomes`. A game logs its own end of a match."""
+        return [result.outcome for result in self.results if not result.by_the_game]
 
 
 class Settlement:
@@ -109,6 +116,7 @@ class Settlement:
         self.bodies = Leaping(game.advance) if game.leaps else Stepping(game.advance)
         self.by_token: dict[bytes, int] = {}
         self.conduct = Conduct()
+        self.scoreboard = Scoreboard()
         self._next_player = 1
         self._waiting: set[int] = set()
         """Includes every seat that rests or has no home."""
@@ -119,7 +127,8 @@ class Settlement:
         scenery = self.item_cache.encode(self.scenery, self.scenery, codecs.item)
         world = codecs.world.encode(self.world)
         roster = self._next_player, self.seats, self.players
-        return _STATE.encode(_State(self.tick, *roster, bodies, world, scenery, self.conduct))
+        state = _State(self.tick, *roster, bodies, world, scenery, self.conduct, self.scoreboard)
+        return _STATE.encode(state)
 
     @classmethod
     def restore(cls, game: AnyGame, codecs: GameCodecs, snapshot: bytes) -> "Settlement":
@@ -134,6 +143,7 @@ class Settlement:
         self = cls(game, codecs, codecs.world.decode(state.world))
         self.tick, self._next_player = state.tick, state.next_player
         self.seats, self.players, self.conduct = state.seats, state.players, state.conduct
+        self.scoreboard = state.scoreboard
         self.by_token = {seat.token: player for player, seat in self.seats.items()}
         self.bodies.update((p, codecs.body.decode(body)) for p, body in state.bodies.items())
         self._waiting = set(self.seats)
@@ -151,9 +161,8 @@ class Settlement:
         return count != most
 
     def admits(self, name: str) -> bool:
-        """Whether the roster, if it is locked, has a free place for this name."""
-        roster, seated = self.conduct.roster, (p.name.lower() for p in self.players.values())
-        return roster is None or (name.lower() in roster and name.lower() not in seated)
+        """Whether the roster lets this name in. For a newcomer's mirror, and not for the step."""
+        return self.conduct.admits(name_keys(name))
 
     def step(self, streams: Mapping[Member, Stream]) -> Settled:
         """Settle the next tick, which every stream must have reached. They are in name order."""
@@ -174,17 +183,22 @@ class Settlement:
             seat = self.seats.get(player)
             if seat is None or (seat.home and not seat.resting):
                 self._waiting.remove(player)
-            elif seat.home is None and tick - seat.homed > HOMELESS_TICKS:
+            elif seat.home is None and self._given_up(seat):
                 self._leave(player, step, settled)
             elif seat.resting:
                 step.resting.add(player)
         step.held, rules = self.conduct.held, self.conduct.rules
         step.ordered_rules = None if rules is None else self._read_rules(rules)
         self._game.step(self.world, step)
+        settled.results += self.scoreboard.follow(self._game.scores(self.world), step)
         if step.round_begun:
             self.conduct.arena = self.conduct.next_arena
         self._finish(step, settled)
         return settled
+
+    def _given_up(self, seat: Seat) -> bool:
+        kicked = self.conduct.kick_of(seat.token, self.tick) is not None
+        return kicked or self.tick - seat.homed > HOMELESS_TICKS
 
     def _current(self, move: Move) -> bool:
         """An epoch has one home, so this also checks who wrote the event."""
@@ -218,15 +232,16 @@ class Settlement:
             case Ready():
                 self.players[event.player] = evolve(self.players[event.player], ready=event.ready)
                 settled.players.add(event.player)
-            case Say() if self.players[event.player].name.lower() not in self.conduct.muted:
+            case Say() if not self.conduct.occupants[event.player].muted_as:
                 settled.said.append(Said(event.player, self.players[event.player].name, event.text))
 
     def _obey(self, order: Order, step: Step[Any], settled: Settled) -> None:
-        self.conduct.obey(order, [player.name for player in self.players.values()])
+        self.conduct.obey(order)
         match order.verb:
-            case Verb.KICK | Verb.BAN | Verb.BAN_NAME if order.player in self.seats:
-                token, name = self.seats[order.player].token, self.players[order.player].name
-                settled.expelled.append((token, name, order))
+            case Verb.KICK if order.player in self.seats:
+                settled.players.add(order.player)
+            case Verb.STOP:
+                settled.results += self.scoreboard.end(STOPPED, self.tick, self.players)
             case Verb.SAY:
                 settled.said.append(Said(0, OPERATOR, order.text))
             case Verb.MUTE | Verb.UNMUTE:
@@ -241,7 +256,10 @@ class Settlement:
 
     def _restart(self, order: Order, step: Step[Any], settled: Settled) -> None:
         """The seats stay. The game's step then finds what it found in its first tick."""
-        self.world = self._game.start(self._read_rules(order.rules), order.seed)
+        settled.results += self.scoreboard.end("restart", self.tick, self.players)
+        self.scoreboard.round, self.scoreboard.scores = 0, {}
+        rules = self._read_rules(self.conduct.rules or order.rules)
+        self.world = self._game.start(rules, order.seed)
         self.conduct.arena = self.conduct.next_arena
         for player in self.bodies:
             self.seats[player].epoch += 1
@@ -255,21 +273,24 @@ class Settlement:
             seat = self.seats[player]
             if join.visit >= seat.visit:
                 seat.visit, seat.heir = join.visit, None if seat.home == member else member
+                self.conduct.occupants[player].address = join.address
                 settled.players.add(player)
                 if seat.home is None:
                     self._rehome(player, member, settled)
-        elif len(self.seats) < join.limit and self.admits(join.name):
+        elif len(self.seats) < join.limit and self.conduct.admits(join.keys):
             player, self._next_player = self._next_player, self._next_player + 1
-            taken = {other.name.lower() for other in self.players.values()}
-            names = (f"{join.name} {n}" if n > 1 else join.name for n in itertools.count(1))
-            name = next(name for name in names if name.lower() not in taken)
+            name = self.conduct.seat(player, join)
             self.seats[player] = Seat(join.token, join.visit, member)
             self.players[player] = Player(name, join.colour, join.skill, join.ready)
             self.by_token[join.token] = player
             settled.players.add(player)
 
     def _leave(self, player: int, step: Step[Any], settled: Settled) -> None:
-        del self.by_token[self.seats.pop(player).token], self.players[player]
+        del self.by_token[self.seats.pop(player).token], self.conduct.occupants[player]
+        leaver = self.players.pop(player)
+        self.scoreboard.depart(player, leaver)
+        if not leaver.skill and all(other.skill for other in self.players.values()):
+            settled.results += self.scoreboard.end("empty", self.tick, self.players)
         settled.players.add(player)
         if player in self.bodies:
             step.left[player] = self.bodies.pop(player)

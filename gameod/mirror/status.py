@@ -5,11 +5,16 @@ from typing import Any
 import attrs
 
 from gameod.game import TICK_RATE
+from gameod.mirror.results import Record
 from gameod.mirror.room import Room
 from gameod.mirror.rooms import Rooms
+from gameod.mirror.scoreboard import Result, ranked
 from gameod.mirror.settings import FIRST_ARENA, Settings
 from gameod.mirror.settlement import Settlement
 from gameod.wire.codec import Codec
+
+RESULT_TICKS = 60 * TICK_RATE
+"""For so long a finished match stays the standings, though the next may begin within seconds."""
 
 
 def server_status(settings: Settings, rooms: Rooms) -> dict[str, Any]:
@@ -54,18 +59,19 @@ def next_rules(settings: Settings, settlement: Settlement) -> Any:
 
 
 def players(room: Room, settlement: Settlement) -> list[dict[str, Any]]:
-    """Only a player's home knows its address and how its link does."""
+    """Only a player's home knows how its link does."""
     rows = []
     for number, player in settlement.players.items():
         seat = settlement.seats[number]
         guest = room.guests.get(seat.token)
+        occupant = settlement.conduct.occupants[number]
         row = {
             "name": player.name,
             "bot": player.skill > 0,
             "ready": player.ready,
-            "muted": player.name.lower() in settlement.conduct.muted,
+            "muted": bool(occupant.muted_as),
             "home": seat.home.name if seat.home else None,
-            "address": guest and guest.host,
+            "address": occupant.address or None,
             "ping_ms": guest and round(1000 * guest.link.timing.rtt),
             "loss_percent": guest and round(100 * guest.link.pacer.loss, 1),
         }
@@ -73,16 +79,33 @@ def players(room: Room, settlement: Settlement) -> list[dict[str, Any]]:
     return rows
 
 
-def standings(settings: Settings, settlement: Settlement) -> list[dict[str, Any]]:
-    """Equal scores share a place."""
-    scores = settings.game.scores(settlement.world)
-    table = [(scores.get(number, 0), player) for number, player in settlement.players.items()]
-    return [
-        {
-            "place": 1 + sum(other > score for other, _ in table),
-            "name": player.name,
-            "score": score,
-            "bot": player.skill > 0,
-        }
-        for score, player in sorted(table, key=lambda row: (-row[0], row[1].name))
-    ]
+def standings(settlement: Settlement) -> list[dict[str, Any]]:
+    """The scores as they are now."""
+    rows = ranked(settlement.scoreboard.present(settlement.players))
+    return [{key: value for key, value in row.items() if key != "left"} for row in rows]
+
+
+def standings_or_result(settlement: Settlement | None, kept: Record | None) -> dict[str, Any]:
+    """Whichever an operator means now, with the other beside it. `kept` is of an earlier match."""
+    if not settlement:
+        assert kept
+        return {"of": _ended(kept), "standings": kept["standings"]}
+    board, now = settlement.scoreboard, standings(settlement)
+    result, fresh = board.last_by_the_game, True
+    if not _is_fresh(result, settlement):
+        result, fresh = board.last, False
+    last = result.details if result else kept
+    if not last:
+        return {"of": "the match in progress", "standings": now}
+    deserted = all(row["bot"] for row in now) and not all(row["bot"] for row in last["standings"])
+    if fresh or deserted or not board.scored:
+        return {"of": _ended(last), "standings": last["standings"], "in_progress": now}
+    return {"of": "the match in progress", "standings": now, "last_result": last["standings"]}
+
+
+def _is_fresh(result: Result | None, settlement: Settlement) -> bool:
+    return result is not None and settlement.tick - result.tick < RESULT_TICKS
+
+
+def _ended(result: Record) -> str:
+    return f"the last match that ended ({result['reason']})"

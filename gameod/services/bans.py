@@ -1,10 +1,14 @@
-"""The file in which a mirror keeps its bans from one start to the next."""
+"""The files in which mirrors keep their bans from one start to the next."""
 
+import contextlib
+import functools
+import time
 from pathlib import Path
 from urllib.parse import quote
 
 import msgspec
 
+from gameod.services import disk
 from gameod.services.driver import note
 from gameod.services.errors import explained
 from gameod.services.stored import Stored
@@ -23,20 +27,39 @@ class _File(Stored):
     bans: list[_Row]
 
 
+def ban_clock() -> int:
+    """Milliseconds, so that a change outweighs older ones in files that its mirror has not read."""
+    return time.time_ns() // 1_000_000
+
+
 class BanFile:
-    """Named after the mirror, since several may share a state folder."""
+    """Each mirror writes its own, since several may share a state folder, and reads them all.
+
+    So bans do not depend on the mirror's name, which by default changes with its port.
+    """
 
     def __init__(self, folder: Path, mirror: str) -> None:
         self._path = folder / f"bans-{quote(mirror, safe='')}.json"
 
     def read(self) -> list[Ban]:
-        with explained(f"cannot read {self._path}"):
-            rows = _File.read(self._path).bans if self._path.exists() else []
+        rows = []
+        for path in sorted(self._path.parent.glob("bans-*.json")):
+            with explained(f"cannot read {path}"):
+                rows += _File.read(path).bans
         return [Ban(*msgspec.structs.astuple(row)) for row in rows]
 
     def write(self, bans: BanList) -> None:
+        """Raises OSError. The daemon is then unhealthy, and tries again until it succeeds."""
         rows = [_Row(*msgspec.structs.astuple(ban)) for ban in bans.bans]
         try:
             _File(_File.NEWEST, rows).write(self._path)
         except OSError as error:
-            note(f"cannot write {self._path}: {error.strerror}; a restart may forget bans", True)
+            if "bans" not in disk.failures:
+                note(f"cannot write {self._path}: {error.strerror}; bans wait in memory", True)
+            disk.failed("bans", error, retry=functools.partial(self._retry, bans))
+            raise
+        disk.written("bans")
+
+    def _retry(self, bans: BanList) -> None:
+        with contextlib.suppress(OSError):
+            self.write(bans)

@@ -17,10 +17,11 @@ from gameod.mirror.settings import FIRST_ARENA, Settings
 from gameod.services import arguments, daemon, publicity
 from gameod.services.arena import NONE, served_pack
 from gameod.services.arguments import whole_number
-from gameod.services.bans import BanFile
+from gameod.services.bans import BanFile, ban_clock
 from gameod.services.home import KnownServers
 from gameod.services.identity import Identity
 from gameod.services.mirror import MirrorService
+from gameod.services.results import ResultFile
 from gameod.wire.address import DEFAULT_PORT
 from gameod.wire.text import NAME_LIMIT, checked_chat, checked_name, checked_room
 
@@ -93,6 +94,7 @@ def _service(args: argparse.Namespace) -> MirrorService:
     identity = daemon.identity(args)
     name = args.name or _default_name(identity, args.interface, args.port)
     bans = BanFile(args.state_dir, name)
+    results = ResultFile(args.state_dir, name)
     settings = Settings(
         game=game,
         game_name=game_name(args.game),
@@ -117,6 +119,9 @@ def _service(args: argparse.Namespace) -> MirrorService:
         admin_secret=args.admin_file or "",
         bans=bans.read(),
         keep_bans=bans.write,
+        ban_clock=ban_clock,
+        results=results.read(),
+        keep_result=results.append,
     )
     found = Publicity(directory=args.directory, lan=args.lan, title=args.title or "")
     content = functools.partial(served_pack, args.content, game, args.state_dir)

@@ -150,13 +150,15 @@ class History(Witness):
             if decision:
                 stream.cut(decision.view.at, decision.survivors)
         world = self._game.start(self._rules, match.decisions[1].seed)
+        lines: list[bytes]
         settlement, ledger, lines = (
             Settlement(self._game, self._codecs, world),
             Ledger(self._room(match), key, 0, []),
             [],
         )
         while settlement.tick < until:
-            lines += [ledger.add(outcome) for outcome in settlement.step(streams).outcomes]
+            settled = settlement.step(streams)
+            lines += [ledger.add(each) for each in (*settled.unannounced, *settled.outcomes)]
         return lines
 
     @staticmethod

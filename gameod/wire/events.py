@@ -89,18 +89,18 @@ class Reseat(Message, frozen=True, tag=7):
 
 class Verb(enum.IntEnum):
     KICK = 0
-    BAN = 1
-    BAN_NAME = 2
-    MUTE = 3
-    UNMUTE = 4
-    SAY = 5
-    RULES = 6
-    ARENA = 7
-    HOLD = 8
-    START = 9
-    RESTART = 10
-    LOCK = 11
-    UNLOCK = 12
+    MUTE = 1
+    UNMUTE = 2
+    SAY = 3
+    RULES = 4
+    ARENA = 5
+    HOLD = 6
+    START = 7
+    RESTART = 8
+    LOCK = 9
+    UNLOCK = 10
+    STOP = 11
+    """The last mirrors are stopping, and the match with them."""
 
 
 class Order(Message, frozen=True, tag=8):

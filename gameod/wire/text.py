@@ -6,6 +6,8 @@ import unicodedata
 from precis_i18n.unicode import UnicodeData
 
 NAME_LIMIT = 20
+SHOWN_NAME_LIMIT = NAME_LIMIT + len(" 10000")
+"""With the number that tells it from another in the room."""
 ROOM_LIMIT = 40
 CHAT_LIMIT = 160
 
@@ -53,6 +55,11 @@ def _checked(text: str, what: str, limit: int) -> str:
 def checked_name(text: str) -> str:
     """The name with its spaces and accents in one form. Raises ValueError saying what is wrong."""
     return _checked(text, "a name", NAME_LIMIT)
+
+
+def checked_shown_name(text: str) -> str:
+    """As `checked_name`, for one that a room has given."""
+    return _checked(text, "a name", SHOWN_NAME_LIMIT)
 
 
 def checked_room(text: str) -> str:

@@ -126,6 +126,6 @@ def test_a_games_class_is_the_array_of_its_fields():
         verb: Verb
         owner: int | None
 
-    stored, ball = b"\x93\x92\xce\0\1\x80\0\0\5\xc0", Ball(Vector2(1.5, 0), Verb.SAY, None)
+    stored, ball = b"\x93\x92\xce\0\1\x80\0\0\5\xc0", Ball(Vector2(1.5, 0), Verb(5), None)
     assert msgpack.decode(stored) == [[98304, 0], 5, None]
     assert (Codec(Ball).decode(stored), Codec(Ball).encode(ball)) == (ball, stored)

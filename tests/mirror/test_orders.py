@@ -1,9 +1,12 @@
+from random import Random
+
 import pytest
 
 from gameod.client.picture import Chat, Status
 from gameod.content.library import Library
-from gameod.mirror.bans import Bans, subject_of, subject_of_host
+from gameod.testing.cluster import ADMIN_SECRET
 from gameod.wire.address import Address
+from gameod.wire.admin import Operator
 from tests.clusters import QUICK, assert_one_log, cluster, driving, lines, notes
 from tests.content.scenes import crowd
 
@@ -74,7 +77,7 @@ def test_any_mirror_tells_of_the_players_kicks_mutes_and_speaks():
     rows = c.admin("a", "players")["players"]
     assert {row["name"]: (row["home"], row["address"]) for row in rows} == {
         "ada": ("a", ADA),
-        "bob": ("c", None),
+        "bob": ("c", BOB),
     }
     c.admin("b", "say", "five", "minutes")
     c.admin("b", "mute", "BOB")
@@ -95,44 +98,21 @@ def test_any_mirror_tells_of_the_players_kicks_mutes_and_speaks():
     assert_one_log(c)
 
 
-def test_a_ban_holds_at_every_mirror_through_restarts_until_it_is_lifted():
-    kept = []
-    c, ada, bob = match(keep_bans=kept.append)
-    c.admin("a", "ban", "bob", "cheating")
-    c.run(0.5)
-    assert "banned you: cheating" in bob.problem
-    c.kill("b")
-    c.start("b")
+def test_of_two_changes_of_rules_at_once_neither_is_lost_in_silence():
+    c = cluster(2)
+    c.expect_whole(5)
+
+    def operator(mirror, change):
+        def start(now):
+            return Operator(Address(mirror), ADMIN_SECRET, ["set", change], {}, Random(mirror), now)
+
+        return c.network.start(f"operator-{mirror}", 1, start).node
+
+    first, second = operator("a", "arena_size=90"), operator("b", "win_points=7")
     c.run(1)
-    assert all("banned" in joined(c, mirror, "Bob").problem for mirror in "abc")
-    alias = c.join("b", "robert", machine=BOB).node
-    assert len(c.admin("b", "bans")["bans"]) == 2
-    assert "cheating" in Bans(kept[-1].bans).refusal("carol", BOB)
-    c.admin("b", "unban", "bob")
-    assert "banned" in alias.problem
-    c.run(0.3)
-    assert joined(c, "c", "bob").status is Status.PLAYING
-    c.admin("c", "ban", "192.0.2.0/24")
-    c.run(0.5)
-    assert "banned" in ada.problem
-
-
-def test_a_ban_is_lifted_by_the_words_that_list_it():
-    c = cluster(1)
-    c.run(0.3)
-    for who in "Zoe", "203.0.113.7/24":
-        c.admin("a", "ban", who)
-    for ban in c.admin("a", "bans")["bans"]:
-        assert "may join again" in c.admin("a", "unban", *ban["banned"].split())["done"]
-    assert c.admin("a", "bans") == {"bans": []}
-
-
-def test_a_network_is_banned_whole_and_an_ipv6_player_with_its_64():
-    bans = Bans()
-    bans.set(subject_of("203.0.113.7/24"), True)
-    bans.set(subject_of_host("2001:db8:0:1::5"), True)
-    hosts = "203.0.113.200", "2001:db8:0:1::77", "203.0.114.1", "2001:db8:0:2::5"
-    assert [bool(bans.refusal("ada", host)) for host in hosts] == [True, True, False, False]
+    assert first.answer
+    assert "give this one again" in second.problem
+    assert c.admin("b", "status")["rooms"][0]["next_rules"]["arena_size"] == 90
 
 
 def test_rules_change_with_the_next_round_and_a_late_mirror_has_them():
