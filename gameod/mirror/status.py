@@ -22,6 +22,8 @@ def server_status(settings: Settings, rooms: Rooms) -> dict[str, Any]:
         "mirror": settings.name,
         "game": settings.game_name,
         "draining": rooms.draining,
+        "load": round(rooms.overload.load, 2),
+        "overloaded_by": [room.plaque.name for room in rooms if room.load.shedding],
         "arenas": [FIRST_ARENA, *sorted(settings.arenas)],
         "rooms": [room_status(settings, room) for room in rooms],
     }
@@ -37,6 +39,9 @@ def room_status(settings: Settings, room: Room) -> dict[str, Any]:
         "mirrors": [member.name for member in match.view.members] if match else [],
         "players_here": len(room.guests),
         "master_relays": len(room.masters),
+        "load": round(room.load.cost, 2),
+        "shedding": room.load.shedding.name.lower(),
+        "speed": room.mirroring.clock.speed,
     }
     if settlement:
         conduct, bots = settlement.conduct, sum(p.skill > 0 for p in settlement.players.values())
