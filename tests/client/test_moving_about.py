@@ -14,7 +14,7 @@ from gameod.client.highlights import Scene, highlights, is_weighty
 from gameod.client.picture import Status
 from gameod.client.viewing import SPEEDS
 from gameod.games.racing import Racing
-from tests.broadcast.footage import first_crash, projector, race, recording
+from tests.broadcast.footage import projector, race, recording
 from tests.broadcast.shows import assert_saw_the_log, show, watching
 
 quick = settings(max_examples=20, deadline=None, derandomize=True)
@@ -102,7 +102,8 @@ def test_a_spectator_pauses_rewinds_and_catches_up_without_touching_the_news(mon
 
 
 def test_highlights_take_the_directors_shot_and_replay_or_else_a_chase(data):
-    at, crash = first_crash()
+    crashes = (mark for mark in projector().deck().marks(8, 55) if mark.outcome.type == "crash")
+    at, crash = max(crashes, key=lambda mark: mark.outcome.weight)
     at, shot = int(at), Shot(Framing.ORBIT, crash.actors[:1])
     live, replay = Cue(0, shot), Cue(60, shot, Clip(100 * (at - 2), 50))
     cues = {0: live, at + 4: Cue(at + 4, Shot(Framing.OVERHEAD)), 60: replay}

@@ -148,12 +148,31 @@ def from_a_peer_behind_a_nat_until_it_is_killed(machine):
     assert (report["fed_by_peer"], report["outcomes"][-1]["seq"] > killed_at) == (False, True)
 
 
+def in_the_recordings_of_masters_stopped_and_killed_within_their_delay(machine):
+    server, stopped = broadcast(machine, "--delay", 30, "--record", "stopped.rec")
+    killed = relay(
+        machine, "--server", server.address, "--secret-file", "secret", "--record", "killed.rec"
+    )
+    killed.expect("broadcasting")
+    seconds_pass(server, 6)
+    due = server.outcomes()[-1]["seq"]
+    seconds_pass(server, 1)
+    stopped.end()
+    killed.end(signal.SIGKILL)
+    for name, flaw in ("stopped.rec", None), ("killed.rec", "the recording is cut short"):
+        summary = machine.run(*GAMEOD, "inspect", name, "--json").report()
+        seen = summary["outcomes"]
+        assert (summary["flaw"], seen[-1]["seq"] >= due) == (flaw, True)
+        assert seen == public(server.outcomes())[seen[0]["seq"] - 1 : seen[-1]["seq"]]
+
+
 SCENARIOS = [
     with_multicast_filtered_and_restored,
     through_a_relay_that_is_killed_and_into_a_recording,
     from_a_peer_behind_a_nat_until_it_is_killed,
     with_40_percent_of_multicast_lost,
     by_ipv6_multicast_alone,
+    in_the_recordings_of_masters_stopped_and_killed_within_their_delay,
 ]
 
 
@@ -182,3 +201,19 @@ def test_a_relays_bad_option_gives_one_line(options, cause, tmp_path, monkeypatc
         makeService(parsed)
     [line] = (capsys.readouterr().err or exit.value.code).splitlines()
     assert cause in line
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["--open"], "either --password-file, or --open"), ([], "may hold no other's secret")],
+)
+def test_a_password_that_would_mislead_or_give_a_secret_away_is_refused(
+    options, cause, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "secret").write_text(SECRET)
+    master = ["--server=localhost:1", "--secret-file=secret", "--password-file=secret"]
+    parsed = Options()
+    parsed.parseOptions(["--port=0", "--interface=127.0.0.1", "--state-dir=.", *master, *options])
+    with pytest.raises(SystemExit, match=cause):
+        makeService(parsed)
