@@ -88,7 +88,7 @@ class Master:
             self._announce(self.studios[0], welcome)
             self._on_air(self.studios[0], now)
         last = read_programme(self.studios[-1].programme)
-        if (last.game, last.scene) != (welcome.game, scene):
+        if (last.game, last.version, last.scene) != (welcome.game, welcome.version, scene):
             self._begin_anew(welcome, now)
         if scene and not self.studios[-1].pack:
             write = functools.partial(self._board.pour, call)
@@ -106,11 +106,15 @@ class Master:
 
     def _announce(self, studio: Studio, welcome: MasterWelcome) -> None:
         title, scene = self._settings.title, welcome.scene[:16]
-        studio.programme = studio.signer.programme(welcome.game, title, self.delay, scene)
+        studio.programme = studio.signer.programme(
+            welcome.game, title, self.delay, scene, welcome.version
+        )
         if self._recorder:
             studio.reel = self._recorder.programme(studio.programme, studio.signer.lock)
         if hire := self._settings.director:
-            studio.director = hire(welcome.game, lambda text: self._board.note(text, True))
+            studio.director = hire(
+                welcome.game, lambda text: self._board.note(text, True), welcome.version
+            )
 
     def _take_pack(self, scene: bytes, pack: Pack) -> None:
         for studio in self.studios:

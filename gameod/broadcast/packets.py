@@ -24,6 +24,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from gameod.content import swarm
+from gameod.versions import Version
 from gameod.wire.admission import Short
 from gameod.wire.codec import Malformed, Message, decoder, encode
 
@@ -71,6 +72,8 @@ class Programme(Message, frozen=True):
     salt: bytes = b""
     lock: bytes = b""
     """With a password, nothing encrypted: it tells a wrong password from a right one."""
+    version: dict[str, bytes] = {}  # noqa: RUF012 - msgspec copies it
+    """Of the game. A recording of format 1 may lack it."""
 
 
 _read_programme = decoder(Programme)
@@ -146,9 +149,11 @@ class Signer:
         self.lock = Lock(password, self._salt)
         self._seq = 0
 
-    def programme(self, game: str, title: str, delay: float, scene: bytes) -> bytes:
+    def programme(
+        self, game: str, title: str, delay: float, scene: bytes, version: Version | None = None
+    ) -> bytes:
         lock = self.lock.close(Kind.PROGRAMME, 0, b"")
-        programme = Programme(self._key, game, title, delay, scene, self._salt, lock)
+        programme = Programme(self._key, game, title, delay, scene, self._salt, lock, version or {})
         return self._sign(Kind.PROGRAMME, 0, 0, 0, 1, encode(programme)).raw
 
     def packets(self, kind: Kind, chunk: int, plain: bytes) -> list[Packet]:

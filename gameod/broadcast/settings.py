@@ -6,6 +6,7 @@ from attrs import field, frozen
 
 from gameod.broadcast.shards import PARITY, Caster
 from gameod.broadcast.studio import Directing
+from gameod.versions import Version
 from gameod.wire.address import Address
 from gameod.wire.crowds import MAX_PER_ADDRESS
 from gameod.wire.node import Place
@@ -41,7 +42,7 @@ class RelaySettings:
     """The fingerprints of the mirrors, relays and directories that it has verified."""
     group: Place | None = None
     parity: float = PARITY
-    director: Callable[[str, Callable[[str], object]], Directing] | None = None
-    """Makes a master's director, from the game's name and where to complain."""
+    director: Callable[[str, Callable[[str], object], Version], Directing] | None = None
+    """Makes a master's director, from the game's name, where to complain, and its version."""
     caster: Callable[..., Caster] = Caster
     """For experiments."""

@@ -33,6 +33,7 @@ from gameod.client.picture import Status
 from gameod.client.reel import Reel
 from gameod.content.library import Library
 from gameod.game import AnyGame
+from gameod.versions import check_version
 from gameod.wire.address import Address
 from gameod.wire.admission import ConsoleHello, Farewell, Greeting, Talk, prove_director
 from gameod.wire.codec import Malformed
@@ -194,7 +195,9 @@ class Console(Endpoint):
     def _take(self, said: ToConsole, call: Call, now: float) -> None:
         if isinstance(said, Opening):
             programme = read_programme(said.programme)
-            self.reel = Reel(said, self._games(programme.game), programme, now)
+            game = self._games(programme.game)
+            check_version(game, programme.game, programme.version, "the broadcast")
+            self.reel = Reel(said, game, programme, now)
             if self.content and not programme.scene:
                 self.content.setting, self.content.things = None, {}
                 self.content.attach(None, begun=True)

@@ -14,6 +14,7 @@ from gameod.client.picture import Picture, Status
 from gameod.client.viewing import Viewing
 from gameod.content.library import Library
 from gameod.game import AnyGame, Nearby, Outcome
+from gameod.versions import STATE, check_version
 from gameod.wire.codec import Malformed
 from gameod.wire.text import printable
 
@@ -26,7 +27,7 @@ class _Run(NamedTuple):
 
 
 class Projector(Viewing):
-    """Raises ValueError, with a line for the user, if the recording's game is not installed.
+    """Raises ValueError, with a line for the user, if the recording's game is missing or another.
 
     Its `marks` are found as it plays, or sooner by `survey`. After a leap, `news` waits for them.
     """
@@ -43,6 +44,10 @@ class Projector(Viewing):
         self.layers: dict[int, Layers] = {}
         """Those surveyed that are not empty, by the chunks from the recording's start."""
         self._games = {reel.programme.game: games(reel.programme.game) for reel in recording.reels}
+        for programme in (reel.programme for reel in recording.reels):
+            # A recording holds results, so it outlives any change that keeps the classes.
+            classes = {part: digest for part, digest in programme.version.items() if part == STATE}
+            check_version(self._games[programme.game], programme.game, classes, "the recording")
         self._runs: list[_Run] = []
         self._length = 0
         for index, reel in enumerate(recording.reels):
@@ -130,7 +135,10 @@ class Projector(Viewing):
         self.status = Status.CLOSED
 
     def _spoilt(self, error: Malformed) -> None:
-        self.problem = printable(f"the recording cannot be shown: {error}")
+        self.problem = printable(
+            f"the recording cannot be shown: it needs the version of the game that made it, "
+            f"or else is damaged ({error})"
+        )
         self.status = Status.CLOSED
 
     def _read(self) -> Iterator[list[Mark]]:

@@ -22,6 +22,7 @@ from gameod.client.spool import Spool
 from gameod.client.viewing import Viewing
 from gameod.content.library import Library
 from gameod.game import AnyGame, Nearby, Outcome
+from gameod.versions import check_version
 from gameod.wire.address import Address
 from gameod.wire.admission import Listing
 from gameod.wire.budget import Budget
@@ -182,7 +183,9 @@ class Spectator(Viewing, Endpoint):
         self.title, self._position, self.status = printable(programme.title), None, Status.WAITING
         try:
             self._lock = self._tuner.lock = Lock.of(programme, self._password)
-            self.game = self._games(programme.game)
+            game = self._games(programme.game)
+            check_version(game, programme.game, programme.version, "the broadcast")
+            self.game = game
             self._playback, self._spool = Playback(self.game), Spool()
             self._deck = Deck(self.game, self._spool.tape)
             self.seconds, self._live, self.paused, self.speed = 0, 0, False, 1

@@ -22,6 +22,7 @@ from gameod.director.schedule import chunks
 from gameod.director.scout import Blind, Life, Moment, Scout
 from gameod.director.taste import Taste, read_taste
 from gameod.game import AnyGame
+from gameod.versions import Version, check_version
 from gameod.wire.text import printable
 
 SIGHT_BEYOND = 6.0
@@ -55,13 +56,16 @@ class _Plan:
 def hire(
     name: str,
     complain: Callable[[str], object],
+    version: Version | None = None,
     game: AnyGame | None = None,
     taste: Taste | None = None,
 ) -> "Director":
     """A director for the game that a mirror has named, unless the operator gave the `game`."""
     try:
         game = game or installed_game(name)
+        check_version(game, name, version or {}, "the server")
     except Exception as error:  # importing a game runs its code
+        game = None
         complain(f"the director has only chase shots: {printable(str(error))[:300]}")
     return Director(game, taste or read_taste(), complain)
 

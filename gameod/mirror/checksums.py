@@ -19,7 +19,11 @@ CHECKSUM_TICKS = 29
 """Half a second. Prime, or it would always fall at the end of a range, where pruning is exact."""
 KEPT_CHECKSUMS = 64
 """Half a minute's. A mirror that is further behind than that has been cut."""
+ITEMS_A_TICK = 500
+"""Of scenery: about two milliseconds of work."""
 _CRC_BYTES = 4
+_UNKNOWN = bytes(_CRC_BYTES)
+"""Stands for a checksum that is not ready, and differs from none."""
 _split_fields = decoder(list[msgspec.Raw])
 _SEAT, _PLAYER = Codec(Seat), Codec(Player)
 
@@ -31,19 +35,34 @@ class _SceneryChecksum:
         self._item = item
         self._checksums: dict[int, int] = {}
         self._sum = 0
+        self._stale: set[int] = set()
 
-    def update(self, scenery: Scenery[Any]) -> int:
+    @property
+    def checksum(self) -> bytes:
+        return _UNKNOWN if self._stale else _crc(encode(self._sum))
+
+    def update(self, scenery: Scenery[Any], *, due: bool) -> None:
+        """A few changes wait until a checksum is `due`. Very many are spread over the ticks."""
         changed = scenery._take_unchecked()
         if changed is None:
             self._checksums.clear()
             self._sum = 0
-        for key in scenery if changed is None else changed:
+            self._stale = set(scenery)
+        else:
+            self._stale |= changed
+        if not due and len(self._stale) <= ITEMS_A_TICK:
+            return
+        for _ in range(min(len(self._stale), 2 * ITEMS_A_TICK if due else ITEMS_A_TICK)):
+            key = self._stale.pop()
             self._sum -= self._checksums.pop(key, 0)
             if key in scenery:
                 checksum = zlib.crc32(encode((key, self._item.encode(scenery[key]))))
                 self._checksums[key] = checksum
                 self._sum += checksum
-        return self._sum
+
+
+def _crc(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(_CRC_BYTES)
 
 
 class Checksums:
@@ -55,7 +74,7 @@ class Checksums:
         self._codecs, self._match = codecs, match
         self._exact_bodies = not prunes
         self._names = [f"world.{name}" for name in field_types(game.world_type)]
-        self._names += ["scenery", "seats", "players", "the operator's orders", "bodies"]
+        self._names += ["seats", "players", "the operator's orders", "bodies", "scenery"]
         self._scenery = _SceneryChecksum(codecs.item)
         self._own: dict[int, bytes] = {}
         self._heard: dict[Member, deque[Checksum]] = {}
@@ -78,10 +97,12 @@ class Checksums:
 
     def settled(self, settlement: Settlement, view: View) -> None:
         """Called after each tick."""
-        if settlement.tick % CHECKSUM_TICKS:
-            return
         if len(view.members) == 1:
             settlement.scenery._stop_checking()
+            return
+        due = settlement.tick % CHECKSUM_TICKS == 0
+        self._scenery.update(settlement.scenery, due=due)
+        if not due:
             return
         self._own[settlement.tick] = self._parts(settlement)
         if len(self._own) > KEPT_CHECKSUMS:
@@ -101,13 +122,15 @@ class Checksums:
             while reports and reports[0].tick <= newest:
                 report = reports.popleft()
                 own = self._own.get(report.tick)
-                if own == report.parts:
-                    self._disputed.discard(member)
-                elif own is not None:
+                if own is None:
+                    continue
+                if fields := self._differing_fields(own, report.parts):
                     self._differing[report.tick][member] = report.parts
                     if member not in self._disputed:
                         self._disputed.add(member)
-                        yield member, report.tick, self._differing_fields(own, report.parts)
+                        yield member, report.tick, fields
+                else:
+                    self._disputed.discard(member)
 
     def outvoted(self, view: View) -> bool:
         """Whether this mirror is the one to be repaired.
@@ -143,20 +166,13 @@ class Checksums:
         bodies: object = sorted(settlement.bodies)
         if self._exact_bodies:
             bodies = {p: codecs.body.encode(body) for p, body in sorted(settlement.bodies.items())}
-        others = (
-            self._scenery.update(settlement.scenery),
-            seats,
-            players,
-            settlement.conduct,
-            bodies,
-        )
-        parts = [*fields, *map(encode, others)]
-        return b"".join(zlib.crc32(part).to_bytes(_CRC_BYTES) for part in parts)
+        others = seats, players, settlement.conduct, bodies
+        return b"".join([*map(_crc, [*fields, *map(encode, others)]), self._scenery.checksum])
 
     def _differing_fields(self, ours: bytes, theirs: bytes) -> list[str]:
-        starts = range(0, len(ours), _CRC_BYTES)
-        return [
-            name
-            for name, at in zip(self._names, starts, strict=True)
-            if ours[at : at + _CRC_BYTES] != theirs[at : at + _CRC_BYTES]
-        ]
+        differing = []
+        for index, name in enumerate(self._names):
+            part = slice(index * _CRC_BYTES, (index + 1) * _CRC_BYTES)
+            if ours[part] != theirs[part] and _UNKNOWN not in (ours[part], theirs[part]):
+                differing.append(name)
+        return differing

@@ -32,6 +32,7 @@ _GLOBAL_OPCODES = "LOAD_GLOBAL", "LOAD_NAME"
 _MEMBER_OPCODES = "LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "IMPORT_FROM"
 _OPAQUE = "object"
 """Stands for a class, a module or a library's object, whose kind may differ between Pythons."""
+_NESTED_OBJECTS = 2
 _FLOAT_DIGITS = 10
 """Machines differ in the last digits of what `math` gives."""
 
@@ -57,6 +58,13 @@ def layout(hint: Any) -> str:
     return hint.__name__ if isinstance(hint, type) else repr(hint)
 
 
+def _state(value: Any) -> object:
+    kind = type(value)
+    if attrs.has(kind):
+        return [getattr(value, field.name) for field in attrs.fields(kind) if field.init]
+    return object.__getstate__(value)
+
+
 class Survey:
     def __init__(self, game: type) -> None:
         self.functions: list[FunctionType] = []
@@ -78,12 +86,17 @@ class Survey:
         self._unread: deque[FunctionType] = deque()
         self._seen: set[FunctionType] = set()
         self._open: list[object] = []
+        self._depth = 0
+        self._deep_objects: dict[int, object] = {}
+        self._unnoted: deque[object] = deque()
 
     def run(self) -> None:
         self._take_members()
-        while self._unread:
+        while self._unread or self._unnoted:
             while self._unread:
                 self._read(self._unread.popleft())
+            while self._unnoted:
+                self._note("", self._unnoted.popleft())
             self._take_members()
 
     def text(self, value: Any) -> str:
@@ -253,11 +266,23 @@ class Survey:
             return f"{{{','.join(sorted(map(self.text, value)))}}}"
         if isinstance(value, list | tuple | deque | bytearray):
             return f"[{','.join(map(self.text, value))}]"
-        if attrs.has(kind) and (self._is_own(kind) or kind.__module__.startswith("gameod.")):
-            return self.text([getattr(value, f.name) for f in attrs.fields(kind) if f.init])
         if self._is_own(kind):
-            return self.text(object.__getstate__(value))
+            return self._instance(value)
+        if attrs.has(kind) and kind.__module__.startswith("gameod."):
+            return self.text(_state(value))
         return _OPAQUE
+
+    def _instance(self, value: object) -> str:
+        """Objects may refer to each other without end, so one that lies deep is noted apart."""
+        if self._depth == _NESTED_OBJECTS:
+            if id(value) not in self._deep_objects:
+                self._deep_objects[id(value)] = value
+                self._unnoted.append(value)
+            return _OPAQUE
+        self._depth += 1
+        described = self.text(_state(value))
+        self._depth -= 1
+        return described
 
     def _is_path(self, text: str) -> bool:
         """Whether it was made from the place of the game's file, which is no difference."""

@@ -90,6 +90,26 @@ def test_a_cache_that_fills_makes_no_difference(tmp_path, original):
         assert version_of(type(game)()) == original
 
 
+BOARD = """
+class Square:
+    def __init__(self, price):
+        self.price, self.near = price, set()
+
+SQUARES = [Square(7 if n == 150 else n) for n in range(200)]
+for n, square in enumerate(SQUARES):
+    square.near = {SQUARES[n - 1], SQUARES[n - 40], SQUARES[(n + 1) % 200]}
+LEVEL = SQUARES[0]
+_MEMO ="""
+
+
+def test_objects_that_refer_to_each_other_are_compared_too(tmp_path):
+    one, same, other = (
+        version(write(tmp_path / str(index), "_MEMO =", board))
+        for index, board in enumerate([BOARD, BOARD, BOARD.replace("7 if", "8 if")])
+    )
+    assert (difference(one, same), difference(one, other)) == (None, "constants")
+
+
 REPORT = """
 from gameod.games.brawl import Brawl
 from gameod.games.racing import Racing
