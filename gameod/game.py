@@ -31,6 +31,8 @@ __all__ = [
 
 TICK_RATE = 60
 """Ticks of game time in a second."""
+CHECKPOINT_TICKS = 2 * TICK_RATE
+"""A track keeps a body so far back, so that an `advance` that loops stays quick on an idle one."""
 
 World = TypeVar("World")
 Body = TypeVar("Body")
@@ -145,13 +147,31 @@ class Track(Generic[Body]):
     """Whether the body stands still, waiting for a new home."""
     heard: int = 0
     """On a mirror, the last tick for which `at` is certain and not a prediction."""
+    _checkpoint: tuple[Body, int, Body] | None = field(
+        init=False, default=None, eq=False, repr=False
+    )
+    """A body, a number of ticks, and the body after them."""
 
     def at(self, tick: int) -> Body:
         """The newest state up to `tick`, carried forward to it."""
         for since, body in reversed(self.states):
             if since <= tick:
-                return body if self.resting or since == tick else self._advance(body, tick - since)
+                if self.resting or since == tick:
+                    return body
+                if tick - since < 2 * CHECKPOINT_TICKS:
+                    return self._advance(body, tick - since)
+                return self._advance_far(body, tick - since)
         return self.states[0][1]
+
+    def _advance_far(self, body: Body, ticks: int) -> Body:
+        origin, done, advanced = self._checkpoint or (body, 0, body)
+        if origin is not body or done >= ticks:
+            done, advanced = 0, body
+        if ticks - done >= 2 * CHECKPOINT_TICKS:
+            advanced = self._advance(advanced, ticks - CHECKPOINT_TICKS - done)
+            done = ticks - CHECKPOINT_TICKS
+            self._checkpoint = body, done, advanced
+        return self._advance(advanced, ticks - done)
 
     def _wake(self, tick: int) -> None:
         """An event is to come at `tick`. The state before it stays, as any other event's does."""

@@ -14,7 +14,7 @@ from itertools import zip_longest
 from typing import Any
 
 from gameod.client.picture import Shown
-from gameod.client.trajectory import MAX_GAP_TICKS, State, Trajectory, states_of
+from gameod.client.trajectory import State, Trajectory, states_of
 from gameod.game import TICK_RATE, AnyGame, Track
 
 MAX_DIFFERENCE = 2 * TICK_RATE
@@ -136,8 +136,9 @@ class Smoother:
         if changed is None:
             old.states = states
             return
-        new = self._path = Trajectory(self._game, states)
-        ticks = range(max(changed - MAX_GAP_TICKS, oldest), now + 2)
+        new, first = old.revised(states, changed)
+        self._path = new
+        ticks = range(max(first, oldest), now + 2)
         parted = next((tick - 1 for tick in ticks if new.place(tick) != old.place(tick)), None)
         if parted is not None:
             if self._timed:

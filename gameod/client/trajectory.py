@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from gameod.game import AnyGame, Track
+from gameod.game import CHECKPOINT_TICKS, AnyGame, Track
 
 TELEPORT_RATIO = 10
 """A step longer than the body, and this many times the steps beside it, is a teleport."""
@@ -16,7 +16,7 @@ MAX_GAP_TICKS = 12
 """Events are dropped for no longer than this in one frame of a broadcast."""
 MAX_PAUSE_TICKS = 6
 """How long a body may hang at a turning point, as whole units make it at the top of an arc."""
-MAX_CACHED = 512
+MAX_CACHED = 128
 
 
 class State(NamedTuple):
@@ -42,6 +42,17 @@ class Trajectory:
         self._places: dict[int, complex] = {}
         self._gaps: dict[int, int] = {}
         """By the tick of a state, over how many ticks the gap before it is closed."""
+        self._lasting: dict[int, Track[Any]] = {}
+        """A track for each state that has lasted long, since a track advances those cheaply."""
+
+    def revised(self, states: Sequence[State], changed: int) -> "tuple[Trajectory, int]":
+        """With states that differ from tick `changed` on; and the first place that may differ."""
+        new = Trajectory(self._game, states)
+        kept = range(states[0].tick, changed)
+        new._lasting = {tick: track for tick, track in self._lasting.items() if tick in kept}
+        first = min(self._first_affected(changed), new._first_affected(changed))
+        new._places = {tick: place for tick, place in self._places.items() if tick < first}
+        return new, first
 
     def body(self, tick: int) -> Any:
         return self._advanced(self.states[max(self._index(tick), 0)], tick)
@@ -92,14 +103,26 @@ class Trajectory:
         state = self.states[max(index, 0)]
         following = self.states[index + 1] if 0 <= index < len(self.states) - 1 else None
         if following and following.tick - tick < MAX_GAP_TICKS:
-            if following.tick not in self._gaps:
-                self._gaps[following.tick] = self._gap_ticks(state, following)
-            start = max(following.tick - self._gaps[following.tick], state.tick)
+            start = self._gap_start(state, following)
             if start < tick:
                 origin = self._place_from(state, start)
                 target = self._place_from(following, following.tick)
                 return origin + (target - origin) * (tick - start) / (following.tick - start)
         return self._place_from(state, tick)
+
+    def _first_affected(self, tick: int) -> int:
+        """The first tick whose place depends on the states from `tick` on."""
+        index = self._index(tick - 1)
+        if index < 0:
+            return tick - MAX_GAP_TICKS
+        if index == len(self.states) - 1:
+            return tick
+        return min(tick, self._gap_start(self.states[index], self.states[index + 1]) + 1)
+
+    def _gap_start(self, state: State, following: State) -> int:
+        if following.tick not in self._gaps:
+            self._gaps[following.tick] = self._gap_ticks(state, following)
+        return max(following.tick - self._gaps[following.tick], state.tick)
 
     def _gap_ticks(self, state: State, following: State) -> int:
         tick = following.tick
@@ -125,7 +148,11 @@ class Trajectory:
     def _advanced(self, state: State, tick: int) -> Any:
         if state.resting or tick <= state.tick:
             return state.body
-        return self._game.advance(state.body, tick - state.tick)
+        if tick - state.tick < 2 * CHECKPOINT_TICKS:
+            return self._game.advance(state.body, tick - state.tick)
+        if state.tick not in self._lasting:
+            self._lasting[state.tick] = Track(self._game.advance, 0, [(state.tick, state.body)])
+        return self._lasting[state.tick].at(tick)
 
     def _place_from(self, state: State, tick: int) -> complex:
         pose = self._game.pose(self._advanced(state, tick))

@@ -120,6 +120,24 @@ def test_a_body_that_was_shown_past_where_it_came_to_rest_slides_back_and_waits(
     assert xs[-10:] == [30] * 10
 
 
+def test_a_body_that_has_had_no_command_for_an_hour_is_advanced_by_seconds_at_most():
+    asked = []
+
+    class Counting(Acrobats):
+        def advance(self, body, ticks):
+            asked.append(ticks)
+            return super().advance(body, ticks)
+
+    game, hour = Counting(), 3600 * TICK_RATE
+    track = Track(game.advance, 0, [(0, Acrobat(run=-1))])
+    smoother = Smoother(game, track, hour)
+    track.at(hour)
+    asked.clear()
+    for tick in range(hour, hour + 600):
+        assert smoother.show(track, tick).x == track.at(tick).x == -tick
+    assert max(asked) <= 4 * TICK_RATE
+
+
 @given(st.floats(-50, 50), st.floats(0.1, 4))
 def test_a_motion_timer_meets_its_reference_from_either_side_without_overshooting(
     difference, frame
