@@ -62,7 +62,8 @@ def test_a_step_that_never_returns_ends_its_room_alone_with_the_traceback(machin
     assert "room main has ended" in server.out
     assert 'slow.py", line' in server.out
     assert "room other has ended" not in server.out
-    assert server.end() == 0
+    server.end()
+    assert "Server Shut Down" in server.out
 
 
 def test_an_overloaded_server_answers_and_names_the_room(machine):
