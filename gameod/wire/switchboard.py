@@ -10,6 +10,7 @@ from attrs import Factory, define
 from gameod.wire import admission
 from gameod.wire.address import Address
 from gameod.wire.admission import Carried, Farewell, Greeting, TunnelHello, WrongVersion
+from gameod.wire.budget import Budget
 from gameod.wire.cipher import ID_BYTES
 from gameod.wire.codec import Malformed
 from gameod.wire.crowds import Complaints, Lobby
@@ -25,6 +26,8 @@ ADMISSION_SECONDS = 10.0
 MAX_UNADMITTED = 1024
 MAX_UNADMITTED_FRAMES = 1024
 """Accepted streams that have not been admitted, and what each may send."""
+DISCARD_RATE, DISCARD_BURST = 100, 1000
+"""Frames of no use, a second and at once: content where none is served, or false datagrams."""
 STALL = 0.2
 """A longer wait between two ticks means that this process was not running."""
 PROBE_SECONDS = 2.0
@@ -64,6 +67,13 @@ class Call:
     heard: int = 0
     """Bytes, and frames."""
     frames: Frames = Factory(lambda: Frames(admission.MAX_FRAME))
+    discards: Budget | None = None
+
+    def discard_frame(self, now: float) -> None:
+        """Raises Malformed once a stream that was accepted has wasted too much of our time."""
+        self.discards = self.discards or Budget(DISCARD_RATE, DISCARD_BURST, now)
+        if not self.address and not self.discards.take(1, now):
+            raise Malformed(f"over {DISCARD_RATE} messages a second")
 
 
 @define(eq=False)
@@ -141,6 +151,8 @@ class Switchboard:
                         call.route.link.bytes_received += len(frame(message))
                     if call.tap:
                         call.tap(message[1:], now)
+                    else:
+                        call.discard_frame(now)
                 else:
                     self._hear(call, admission.read_greeting(message), now)
         except Malformed as error:
@@ -350,12 +362,15 @@ class Switchboard:
 
     def _tunnelled(self, data: bytes, source: Call, now: float) -> None:
         if not (route := self._routes.get(data[:ID_BYTES])):
+            source.discard_frame(now)
             return
         try:
-            route.link.receive(data, source.stream, now)
+            genuine = route.link.receive(data, source.stream, now)
         except Malformed as error:
             self._break_off(route, error, now)
             return
+        if not genuine:
+            source.discard_frame(now)
         if not source.route and route.link.path == source.stream:
             if route.tunnel:
                 self._close(route.tunnel)

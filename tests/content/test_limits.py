@@ -2,12 +2,14 @@
 
 import pytest
 
+from gameod.client.picture import Status
 from gameod.content.depot import Depot
 from gameod.content.messages import Begin, Got, Have, Look
 from gameod.content.supplier import MESSAGE_BURST, Channel
 from gameod.wire.codec import Malformed, encode
 from gameod.wire.frames import frame
-from tests.content.scenes import crowd
+from tests.clusters import cluster
+from tests.content.scenes import crowd, serving, viewer
 
 
 def channel(pack):
@@ -36,3 +38,15 @@ def test_a_returning_viewer_may_tell_of_every_unit_at_once_and_look_about_for_ev
         received(frame(encode(Look(0, 0, tenth % 360))), tenth / 10)
     received(frame(encode(Begin())), 200)
     assert written
+
+
+@pytest.mark.parametrize("has_content", [True, False])
+def test_a_player_who_floods_the_channel_goes_alone_even_where_there_is_no_content(has_content):
+    c = serving(crowd(4)) if has_content else cluster(1)
+    (bad, _), (good, _) = viewer(c), viewer(c)
+    c.run(0.5)
+    for _ in range(2 * MESSAGE_BURST):
+        bad.node._board.pour(bad.node._lodging.home.call, frame(encode(Look(0, 0, 0))))
+    c.run(1)
+    assert "over 100 messages a second" in bad.node.problem
+    assert good.node.status is Status.PLAYING
