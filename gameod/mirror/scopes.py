@@ -22,6 +22,8 @@ SURVEY_TICKS = 12
 LEEWAY = 1.2
 COARSE_BODIES = 8
 """In each update, in turn."""
+ITEMS_PER_UPDATE = 2000
+"""Of the scenery that a joining mirror begins with. To file it all at once would silence it."""
 _BLOCK = tuple(itertools.product(range(-2, 3), repeat=2))
 """Cells are half a scope wide, so these hold all that is in scope from the middle one."""
 
@@ -52,7 +54,7 @@ class Scopes:
         self._survey_due = 0
         self._places: list[tuple[int, int, int]] = []
         self._told_up_to = 0
-        self._take_scenery(gatherer.whole())
+        self._unfiled = gatherer.whole().scenery
 
     def open(self) -> Scope:
         self._scopes.add(scope := Scope())
@@ -71,6 +73,8 @@ class Scopes:
         if changes:
             self._take_scenery(changes)
             self._take_bodies(changes.bodies)
+        for key in list(itertools.islice(self._unfiled, ITEMS_PER_UPDATE)):
+            self._file(key, self._unfiled.pop(key))
         if self._scopes and tick >= self._survey_due:
             self._survey_due = tick + SURVEY_TICKS
             self._survey(self._gatherer.state.live.nearby, tick)
@@ -97,23 +101,28 @@ class Scopes:
 
     def _take_scenery(self, changes: Changes) -> None:
         if changes.cleared:
-            self._grid, self._items = Grid(self._side), {}
+            self._grid, self._items, self._unfiled = Grid(self._side), {}, {}
             for scope in self._scopes:
                 scope.keys.clear()
-        scenery = self._gatherer.state.settlement.scenery
         for key, item in changes.scenery.items():
+            self._unfiled.pop(key, None)
             if self._items.pop(key, None) is not None:
                 self._grid.discard(key)
                 for scope in self._scopes:
                     if key in scope.keys:
                         scope.keys.remove(key)
                         scope.scenery[key] = None
-            if item is not None:
-                self._items[key] = item
-                for cell in self._grid.add(key, self._game.extent(scenery[key])):
-                    for scope in self._watchers.get(cell, ()):
-                        scope.keys.add(key)
-                        scope.scenery[key] = item
+            self._file(key, item)
+
+    def _file(self, key: int, item: bytes | None) -> None:
+        if item is None:
+            return
+        self._items[key] = item
+        extent = self._game.extent(self._gatherer.state.settlement.scenery[key])
+        for cell in self._grid.add(key, extent):
+            for scope in self._watchers.get(cell, ()):
+                scope.keys.add(key)
+                scope.scenery[key] = item
 
     def _survey(self, nearby: Nearby[object, object], tick: int) -> None:
         game, boxes, centres = self._game, [], {}

@@ -90,12 +90,7 @@ def _form(hint: Any, where: str, public: bool) -> _Form:
     if origin is tuple:
         return _row_form([_form(argument, where, public) for argument in arguments])
     if origin is dict and arguments[0] in (int, str):
-        shape, pack, unpack = _form(arguments[1], where, public)
-        return _Form(
-            types.GenericAlias(dict, (arguments[0], shape)),
-            lambda values: {key: pack(value) for key, value in values.items()},
-            lambda values: {key: unpack(value) for key, value in values.items()},
-        )
+        return _dict_form(arguments[0], _form(arguments[1], where, public))
     raise TypeError(
         f"{where} is {hint}, which mirrors cannot be sure to agree on: use int, bool, str, bytes, "
         "gameod.space.Fixed, an enum, an attrs class, or an optional, list, tuple or dict of those"
@@ -142,6 +137,17 @@ def _sequence_form(element: _Form, kind: Any) -> _Form:
         shape,
         lambda values: list(map(element.pack, values)),
         lambda values: kind(map(element.unpack, values)),
+    )
+
+
+def _dict_form(key_type: type, element: _Form) -> _Form:
+    shape = types.GenericAlias(dict, (key_type, element.shape))
+    if element.pack is _same:
+        return _Form(shape, dict, dict)
+    return _Form(
+        shape,
+        lambda values: {key: element.pack(value) for key, value in values.items()},
+        lambda values: {key: element.unpack(value) for key, value in values.items()},
     )
 
 

@@ -13,6 +13,7 @@ class Rules:
     items: int = 0
     item_bytes: int = 100
     body_bytes: int = 0
+    outcome_bytes: int = 0
     change_ticks: int = 0
     """One byte of the world changes this often."""
 
@@ -84,4 +85,5 @@ class Hoard(Game[Store, Porter, Carry]):
             world.goods = world.goods[:at] + bytes([step.tick % 256]) + world.goods[at + 1 :]
             world.changes += 1
         if step.tick % 60 == 0:
-            step.outcome("count", places=sum(body.x for body in step.bodies.values()))
+            places = sum(body.x for body in step.bodies.values())
+            step.outcome("count", places=places, note="x" * rules.outcome_bytes)

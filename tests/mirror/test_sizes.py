@@ -126,6 +126,21 @@ def test_a_change_of_one_byte_costs_little(size):
     assert master.seat.cutter.tick > cluster.settled("a") - 60
 
 
+def test_large_outcomes_and_items_arrive():
+    cluster, ada = seated("c", outcome_bytes=100_000, items=1, item_bytes=500_000)
+    cluster.run(2)
+    assert len(ada.nearby.scenery[0].contents) == 500_000
+    assert {len(outcome.details["note"]) for outcome in ada.news()} == {100_000}
+    assert len(cluster.log("a")[-1]["note"]) == 100_000
+    assert {view.number for view in views(cluster)} == {1}
+
+
+def test_a_world_past_the_limit_ends_the_room_by_name():
+    cluster = Cluster(Hoard(), 1, rules=["world_bytes=16000000"])
+    with pytest.raises(ValueError, match=r"the world has [0-9,]+ bytes, over the limit"):
+        cluster.run(1)
+
+
 def world_at(cluster, mirror):
     return cluster.match(mirror).state.settlement.world
 

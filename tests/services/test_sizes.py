@@ -1,0 +1,37 @@
+"""Newcomers to a large match, in real processes, where a long pause gets a mirror cut."""
+
+import re
+
+import pytest
+
+from gameod.services.local import free_ports
+from tests.mirror import hoard
+from tests.processes import FOREGROUND, Machine, posix_only, until
+
+
+@posix_only
+@pytest.mark.slow
+@pytest.mark.parametrize("rule", ["items=160000", "world_bytes=4000000"])
+def test_a_mirror_a_player_and_a_master_join_a_large_match_and_nobody_is_cut(tmp_path, rule):
+    ports = free_ports(3)
+    with Machine(tmp_path) as machine:
+
+        def start(port):
+            return machine.mirror(port, ports, "--game", hoard.__file__, rules=[rule])
+
+        first, _ = start(ports[0]), start(ports[1])
+        until(lambda: len(first.lines()) >= 4)
+        before = len(first.out)
+        late = start(ports[2])
+        until(late.lines, lambda: first.out + late.out)
+        bot = machine.bots(late.address, "--game", hoard.__file__, "--seconds", 20)
+        master = machine.run(
+            *(*FOREGROUND, "gameod-relay", "--port", free_ports(1)[0], "--interface", "127.0.0.1"),
+            *("--state-dir", "relay", "--server", first.address, "--game", hoard.__file__),
+            *("--secret-file", f"secret-{ports[0]}", "--delay", 0),
+        )
+        master.expect("following mirror")
+        until(lambda: late.outcomes()[-1]["places"], lambda: bot.err + late.out)
+        assert bot.wait() == 0
+        assert re.findall(r"view \d+: (.*)", first.out[before:]) == ["a, b, c"], first.out
+        assert "lost the mirror" not in master.out
