@@ -15,7 +15,7 @@ from gameod.wire.text import printable
 
 GIVE_UP_SECONDS = 20.0
 NEARER_BY = 0.02
-"""Seconds of round trip that make a move worth its short stop."""
+"""Seconds of round trip that make a move worth the commands that it delays."""
 ROAM_SECONDS = 3.0
 """Later than this after joining, a move to a nearer mirror waits until the player has no body."""
 

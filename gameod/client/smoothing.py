@@ -73,8 +73,8 @@ class Smoother:
         """The body in the next frame. `earlier` are states that the track has lately let go."""
         if (track.states, track.resting) != self._heard:
             self._heard = list(track.states), track.resting
-            first = track.states[0][0]
-            older = [State(tick, body) for tick, body in earlier if tick < first]
+            between = range(self._path.states[0].tick, track.states[0][0])
+            older = [State(tick, body) for tick, body in earlier if tick in between]
             self._revise([*older, *states_of(track)])
         frame = max(reference - self._reference, 0)
         difference = self._timer - (reference - frame)
