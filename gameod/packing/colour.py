@@ -37,7 +37,8 @@ def to_srgb_primaries(chromaticities: Sequence[float]) -> Floats:
     """The matrix that takes linear RGB with these primaries to sRGB's. White stays white."""
     from_xyz = np.linalg.inv(_to_xyz(SRGB_CHROMATICITIES))
     matrix: Floats = from_xyz @ _to_xyz(chromaticities)
-    return matrix / matrix.sum(1, keepdims=True)
+    matrix /= matrix.sum(1, keepdims=True)
+    return matrix
 
 
 def _to_xyz(chromaticities: Sequence[float]) -> Floats:

@@ -47,6 +47,12 @@ def test_an_opacity_map_becomes_the_textures_alpha(folder, statements, pixels, c
     assert (part.colour, folder.warnings) == (colour, [])
 
 
+def test_a_material_that_an_empty_mtl_lacks_is_named(folder):
+    folder.write("a b.mtl", "")
+    folder.read("a.obj", SQUARE)
+    assert "'paint' is in none of its MTL files" in folder.warnings[0]
+
+
 def test_a_textures_gamma_counts(folder):
     folder.write("linear.png", png([[55]], **chunks(gAMA=[1])))
     assert painted(folder, "map_Kd linear.png").image.tolist() == [[[128, 128, 128, 255]]]

@@ -46,6 +46,10 @@ def test_the_documented_examples_pack(pack, studio):
         assert pack(re.sub(r'"[^"]+\.(png|jpg)"', '"tiles.png"', text)).units
 
 
+def test_lone_carriage_returns_end_lines(pack):
+    assert pack(PLACED.replace("\n", "\r")).scene == pack(PLACED).scene
+
+
 def test_the_setting_floor_cars_and_files(pack):
     packed = pack("""
         arena = 150.5

@@ -62,6 +62,7 @@ class Materials:
         """`libraries` are what follows each `mtllib`."""
         self._source = source
         self._materials: dict[str, _Material] = {}
+        self._any_library = False
         self._cut_outs: dict[tuple[int, int, str], Pixels] = {}
         for library in dict.fromkeys(libraries):
             several = re.split(r"(?<=\.mtl)\s+", without_comment(library), flags=re.IGNORECASE)
@@ -70,7 +71,7 @@ class Materials:
 
     def part(self, mesh: Mesh, name: str) -> SourcePart:
         if name not in self._materials:
-            if name and self._materials:
+            if name and self._any_library:
                 self._source.warn(f"the material {name!r} is in none of its MTL files")
             return SourcePart(mesh)
         material = self._materials[name]
@@ -108,6 +109,7 @@ class Materials:
                     values = {}
                     self._materials[name_in(rest)] = _Material(path, values)
                 values[keyword] = rest
+            self._any_library = True
         except (OSError, Refusal) as error:
             self._source.warn(f"the material file {name!r} is left out: {error}")
 
@@ -165,5 +167,7 @@ class Materials:
             )
             image = Image.fromarray(colours).convert("RGB")
             size = max(image.width, mask.width), max(image.height, mask.height)
-            self._cut_outs[key] = np.dstack([image.resize(size), mask.resize(size)])
+            image = image.resize(size)
+            image.putalpha(mask.resize(size))
+            self._cut_outs[key] = np.array(image)
         return self._cut_outs[key]

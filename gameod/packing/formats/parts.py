@@ -115,7 +115,7 @@ def is_translucent(part: SourcePart) -> bool:
     if part.image is None:
         return False
     alpha = part.image[..., 3]
-    return np.count_nonzero(alpha == 255) < np.count_nonzero(alpha) / 2
+    return bool(np.count_nonzero(alpha == 255) < np.count_nonzero(alpha) / 2)
 
 
 def _sound(piece: Piece, warn: Callable[[str], None]) -> Piece:

@@ -47,9 +47,10 @@ class Materials:
         material: Json = {}
         if "material" in primitive:
             material = self._document.item("materials", primitive["material"])
-        model = extension(material, SPECULAR_GLOSSINESS) or material.get("pbrMetallicRoughness", {})
-        *rgb, alpha = model.get("baseColorFactor", model.get("diffuseFactor", [1] * 4))
-        reference = model.get("baseColorTexture", model.get("diffuseTexture", {}))
+        model = extension(material, SPECULAR_GLOSSINESS)
+        model = model or material.get("pbrMetallicRoughness", {})
+        *rgb, alpha = model.get("baseColorFactor") or model.get("diffuseFactor") or [1] * 4
+        reference = model.get("baseColorTexture") or model.get("diffuseTexture") or {}
         self._note_dropped(material | model)
 
         uv = _uv(vertices, reference)
