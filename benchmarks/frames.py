@@ -32,6 +32,7 @@ from gameod.games.racing import Racing, arena
 from gameod.games.racing.arena.forms import skin, turned
 from gameod.games.racing.state import CELL, METRE, Car, Phase, Race, Rules, Wall
 from gameod.games.racing.view import RacePainter
+from gameod.space import Dice
 from gameod.space.geometry import Line, first_touch
 from gameod.space.scenery import Scenery
 from gameod.ui import hud
@@ -99,7 +100,9 @@ def round_of(near, walls, metres, everyone=0):
     assert len(scenery) == walls
     scores = {player: random.randrange(25) for player in players}
     size = max(size, 100 * METRE * math.isqrt(everyone))
-    race = Race(Rules(), 0, Phase.RACING, 3, 1, size, -999, 99_999, racers=players, scores=scores)
+    race = Race(
+        Rules(), Dice(), Phase.RACING, 3, 1, size, -999, 99_999, racers=players, scores=scores
+    )
     distant = {p: Pose(random.randrange(size), random.randrange(size)) for p in ids[near:]}
     return Nearby(0, race, scenery, players, distant=distant), cars, route
 

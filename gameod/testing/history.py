@@ -67,7 +67,7 @@ class History(Witness):
     def differed(self, match: str, me: Member, other: Member, fields: list[str]) -> None:
         self.differences.append((me, other, fields))
 
-    def faulted(self, error: Exception) -> None:
+    def faulted(self, error: BaseException) -> None:
         raise error
 
     def installed(self, decision: Decision) -> None:

@@ -81,7 +81,7 @@ def _spoil(settlement: Settlement) -> tuple[str, Callable[[], bool]]:
         if isinstance(dice, Dice):
             dice.random()
             return f"world.{name}", lambda: getattr(settlement.world, name) is dice  # noqa: B023
-    settlement.conduct.muted.append("nobody")
+    settlement.conduct.held = not settlement.conduct.held
     return "the operator's orders", lambda: True
 
 

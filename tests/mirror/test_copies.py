@@ -1,16 +1,21 @@
 """Copies that differ, in their game, their settings or their state, say so."""
 
 import io
+from random import Random
 
 import pytest
 from attrs import define, evolve
 
+from clients.tag import Tag
 from gameod.broadcast.recording import Recorder, read_recording
 from gameod.client.projector import Projector
 from gameod.content.pack import read_pack
 from gameod.mirror.pruning import POLICIES
+from gameod.mirror.terms import Terms
 from gameod.online import Status
 from gameod.testing import Cluster, Conditions
+from gameod.testing.history import Violation
+from gameod.testing.odd_copies import check_differences, corrupt, restart_oddly
 from tests.formats.test_files import PACK, RECORDING
 from tests.mirror.coins import Chest, Coins, Vault, Walk, said, seated, settlement
 
@@ -225,3 +230,23 @@ def test_the_server_names_a_field_of_the_wrong_type(mistake, named):
     cluster.run(3)
     assert named in said(cluster, "a")
     assert "its game raised WrongType" in ada.problem
+
+
+@pytest.mark.parametrize("game", [Coins(), Tag()])
+def test_the_simulator_sees_a_corruption_repaired(game):
+    cluster, _ = seated(game, 3)
+    before = cluster.match("c").me
+    corrupt(cluster)
+    cluster.expect_whole(5)
+    assert cluster.match("c").me != before
+    check_differences(cluster)
+    cluster.history.corrupted.clear()
+    with pytest.raises(Violation, match="differ in"):
+        check_differences(cluster)
+
+
+def test_the_simulator_sees_an_odd_mirror_that_is_let_in(monkeypatch):
+    monkeypatch.setattr(Terms, "disagreement", lambda *_: None)
+    cluster, _ = seated(Coins(), 3)
+    with pytest.raises(Violation, match="was linked to"):
+        restart_oddly(cluster, "b", Random(1))

@@ -9,6 +9,7 @@ from gameod.game import Nearby, Player, Track
 from gameod.games.racing import Racing
 from gameod.games.racing.state import CELL, METRE, Car, Phase, Race, Rules, Wall
 from gameod.games.racing.view.layout import Layout
+from gameod.space import Dice
 from gameod.space.scenery import Scenery
 from gameod.ui.controls import Controls
 from gameod.ui.painter import Frame
@@ -22,7 +23,7 @@ FAR_AWAY = Car(5 * METRE, 5 * METRE, 0, speed=0)
 def drawn(ticks, walls=(), lead=0, me=1):
     """The x in each frame of a car that drives at the rim of a 100 m arena, and is never judged."""
     players, colours, layout = {1: Player("a", 1), 2: Player("b", 2)}, Colours(), Layout()
-    race = Race(Rules(), 0, Phase.RACING, 1, 1, 100 * METRE, -99, 99_999, racers=players)
+    race = Race(Rules(), Dice(), Phase.RACING, 1, 1, 100 * METRE, -99, 99_999, racers=players)
     nearby = Nearby(0, race, Scenery(CELL, GAME.extent), players)
     nearby.tracks[1] = Track(GAME.advance, 0, [(0, START)])
     nearby.tracks[2] = Track(GAME.advance, 0, [(0, FAR_AWAY)])
@@ -52,7 +53,7 @@ def test_a_car_far_from_the_players_stops_at_the_same_place_a_few_frames_later()
 
 def test_the_walls_shown_are_those_in_scope_as_they_come_and_go():
     players, colours, layout = {1: Player("a", 1), 2: Player("b", 2)}, Colours(), Layout()
-    race = Race(Rules(), 0, Phase.RACING, 1, 1, 100 * METRE, -99, 99_999, racers=players)
+    race = Race(Rules(), Dice(), Phase.RACING, 1, 1, 100 * METRE, -99, 99_999, racers=players)
     nearby, random = Nearby(0, race, Scenery(CELL, GAME.extent), players), Random(1)
     for tick in range(200):
         x, owner = random.randrange(99) * METRE, random.choice((1, 2))

@@ -208,8 +208,8 @@ class Examiner:
         for tick, (ours, theirs) in enumerate(zip(truth.states, pruned.states, strict=True), 1):
             if ours.world != theirs.world:
                 worlds = (self._codecs.world.decode(each.world) for each in (ours, theirs))
-                change = difference("world", *worlds) or "a dict has another order"
-                return tick, f"the world at tick {tick}: {change}"
+                field = difference("world", *worlds) or "a dict has another order"
+                return tick, f"the world at tick {tick}: {field}"
             if change := difference("scenery", ours.scenery, theirs.scenery):
                 return tick, f"the scenery at tick {tick}: {change}"
         return None
