@@ -12,6 +12,9 @@ from gameod.wire.budget import Budget
 from gameod.wire.node import Place
 from gameod.wire.switchboard import Call, Switchboard
 
+FRAME_SECONDS = 0.05
+"""A window answers late while it draws. Unless told so, a relay takes that for a narrow link."""
+
 
 class ArenaIntake:
     """Fills `content`. A sealed pack is fetched apart, and shows only once all of it has come."""
@@ -56,6 +59,7 @@ class ArenaIntake:
             content.finished, content.setting, content.things = False, None, {}
             self._lock, self._opened = lock, b""
             self._fetch_into(Library())
+            self._fetched.look(0, 0, 0, 360, busy=FRAME_SECONDS)
 
     def attach(self, board: Switchboard, call: Call, from_peers: bool, now: float) -> None:
         if from_peers:

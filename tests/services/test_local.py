@@ -125,3 +125,12 @@ def test_a_public_host_has_invites_that_work_and_keeps_its_certificate(machine):
     assert problem is None
     assert [str(Address.parse(i)) for i in invites] == ["192.168.1.9:7460", "172.17.0.1:7460"]
     assert Address.parse(later[0]).fingerprint == Address.parse(invites[0]).fingerprint
+
+
+@pytest.mark.slow
+def test_a_local_broadcast_of_a_match_with_a_password_needs_it():
+    with LocalMirrors(bots=2, content="none", broadcast=True, password="sesame") as servers:
+        until(servers.ready)
+        with watch(servers.relay, password="sesame") as friend, watch(servers.relay) as stranger:
+            until(lambda: friend.client.nearby and stranger.client.problem, pause=friend.poll)
+            assert "needs a password" in stranger.client.problem
