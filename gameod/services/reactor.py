@@ -11,6 +11,12 @@ from typing import Any
 
 from twisted.internet.defer import Deferred
 
+if sys.platform == "win32":
+    from gameod.services import windows
+
+UNPOLLED_SECONDS = 0.03
+"""A program that has not polled for two frames may be held up by the drag of its window."""
+
 
 @functools.cache
 def steady_reactor() -> Any:
@@ -23,8 +29,6 @@ def steady_reactor() -> Any:
 
     reactor: Any = installed
     if sys.platform == "win32":
-        from gameod.services import windows
-
         windows.lift_socket_limit()
     # Before Python 3.13, time.monotonic moves in steps of 16 ms on Windows.
     offset = reactor.seconds() - time.perf_counter()
@@ -48,6 +52,27 @@ def run_reactor(seconds: float) -> None:
     pause = reactor.callLater(max(seconds, 0), reactor.crash)
     with signals_held(lambda: reactor.callFromThread(lambda: pause.active() and pause.reset(0))):
         reactor.run(installSignalHandlers=False)
+    if sys.platform == "win32" and _on_main_thread() and reactor.getDelayedCalls():
+        _drag_timer.set(UNPOLLED_SECONDS)
+
+
+def _run_during_drag() -> None:
+    if not steady_reactor().running:
+        run_reactor(0)
+
+
+if sys.platform == "win32":
+    _drag_timer = windows.MessageTimer(_run_during_drag)
+
+
+def cancel_drag_timer() -> None:
+    """For a program that polls from another thread meanwhile. It holds until the next poll."""
+    if sys.platform == "win32":
+        _drag_timer.cancel()
+
+
+def _on_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
 
 
 def run_until_fired(*deferreds: Deferred[None]) -> None:
@@ -65,7 +90,7 @@ def signals_held(hurry: Callable[[], object] = lambda: None) -> Iterator[None]:
         hurry()
 
     handlers = {}
-    if threading.current_thread() is threading.main_thread():
+    if _on_main_thread():
         for number in (signal.SIGINT, signal.SIGTERM):
             if callable(signal.getsignal(number)):
                 handlers[number] = signal.signal(number, hold)

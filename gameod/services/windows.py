@@ -1,9 +1,9 @@
-"""What an event loop needs on Windows: fine timers, and a `select` for any number of sockets."""
+"""What an event loop needs on Windows: fine timers, many sockets, and turns during a drag."""
 
 import ctypes
 import functools
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 assert sys.platform == "win32"
@@ -18,6 +18,37 @@ PYTHON_SELECT_LIMIT = 512
 _PROCESS_POWER_THROTTLING = 4
 _IGNORE_TIMER_RESOLUTION = 4
 _CURRENT_PROCESS = ctypes.c_void_p(-1)
+
+
+class MessageTimer:
+    """Calls back from whatever loop takes the messages of the thread that set it.
+
+    That includes the system's own loop, in which a thread is kept while its window is dragged.
+    """
+
+    def __init__(self, callback: Callable[[], None]) -> None:
+        self._callback, self._id = callback, 0
+        handle, number = ctypes.c_size_t, ctypes.c_uint
+        procedure_type = ctypes.WINFUNCTYPE(None, handle, number, handle, number)
+        self._procedure = procedure_type(self._fire)
+        self._user32 = ctypes.WinDLL("user32")
+        self._user32.SetTimer.argtypes = handle, handle, number, procedure_type
+        self._user32.SetTimer.restype = handle
+        self._user32.KillTimer.argtypes = handle, handle
+
+    def set(self, seconds: float) -> None:
+        """In place of an earlier setting. It fires once."""
+        self._id = self._user32.SetTimer(0, self._id, round(seconds * 1000), self._procedure)
+
+    def cancel(self) -> None:
+        if self._id:
+            self._user32.KillTimer(0, self._id)
+            self._id = 0
+
+    def _fire(self, *_: int) -> None:
+        if self._id:  # a message may outlast its timer
+            self.cancel()
+            self._callback()
 
 
 @functools.cache

@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 import pygame
 
+from gameod.services.reactor import cancel_drag_timer
+
 BLOCKED_SECONDS = 0.03
 """Taking events is normally a matter of microseconds. Two frames mean that it is blocked."""
 POLL_SECONDS = 0.01
@@ -18,7 +20,8 @@ class EventPump:
     """Windows and macOS do not return from SDL's event pump while a window is dragged or resized.
 
     A second thread polls the connection meanwhile. It does so only while the main thread is inside
-    `events`, so the two never use the connection at once.
+    `events`, so the two never use the connection at once. Unlike the reactor's drag timer, this also
+    works on macOS, and while a button in the title bar is held down.
     """
 
     def __init__(self) -> None:
@@ -31,6 +34,7 @@ class EventPump:
 
     def events(self, poll: Poll | None) -> list[pygame.event.Event]:
         """As `pygame.event.get`. `poll` must not call pygame, and what it raises is raised here."""
+        cancel_drag_timer()
         # Unlike `get`, `wait` lets other threads run. With an event queued, it pumps only once.
         pygame.event.post(pygame.event.Event(pygame.USEREVENT))
         self._began = time.perf_counter()
