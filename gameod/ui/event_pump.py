@@ -20,8 +20,8 @@ class EventPump:
     """Windows and macOS do not return from SDL's event pump while a window is dragged or resized.
 
     A second thread polls the connection meanwhile. It does so only while the main thread is inside
-    `events`, so the two never use the connection at once. Unlike the reactor's drag timer, this also
-    works on macOS, and while a button in the title bar is held down.
+    `events`, so the two never use the connection at once. Unlike the reactor's drag timer, this
+    also works on macOS, and while a button in the title bar is held down.
     """
 
     def __init__(self) -> None:
