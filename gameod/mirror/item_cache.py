@@ -1,8 +1,9 @@
 """Keeps the scenery's encoding, so that a newcomer to a large world does not hold up the match."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
+from gameod.space.scenery import Scenery
 from gameod.wire.codec import Codec
 
 
@@ -14,24 +15,29 @@ class ItemCache:
         self._encodings: dict[int, bytes] = {}
 
     def encode(
-        self, scenery: Mapping[int, Any], keys: Iterable[int], codec: Codec[Any]
+        self, scenery: Scenery[Any], keys: Iterable[int], codec: Codec[Any]
     ) -> dict[int, bytes]:
         """Those of these keys that the scenery has, in their order. The others are forgotten."""
-        known, encodings = self._items, self._encodings
-        encoded = {}
-        for key in keys:
-            try:
-                item = scenery[key]
-            except KeyError:
-                known.pop(key, None)
-                encodings.pop(key, None)
-                continue
-            if known.get(key) is item:
-                encoded[key] = encodings[key]
-            else:
-                encoded[key] = codec.encode(item)
-                self.remember(key, item, encoded[key])
-        return encoded
+        items, known, encodings = scenery._items, self._items, self._encodings
+        if keys is scenery:
+            chosen = items
+        else:
+            chosen = {}
+            for key in keys:
+                if key in items:
+                    chosen[key] = items[key]
+                else:
+                    known.pop(key, None)
+                    encodings.pop(key, None)
+        return {
+            key: encodings[key] if known.get(key) is item else self._add(key, item, codec)
+            for key, item in chosen.items()
+        }
+
+    def _add(self, key: int, item: Any, codec: Codec[Any]) -> bytes:
+        encoding = codec.encode(item)
+        self.remember(key, item, encoding)
+        return encoding
 
     def remember(self, key: int, item: Any, encoding: bytes) -> None:
         try:

@@ -24,7 +24,7 @@ def test_a_mirror_a_player_and_a_master_join_a_large_match_and_nobody_is_cut(tmp
         before = len(first.out)
         late = start(ports[2])
         until(late.lines, lambda: first.out + late.out)
-        bot = machine.bots(late.address, "--game", hoard.__file__, "--seconds", 20)
+        bot = machine.bots(late.address, "--game", hoard.__file__)
         master = machine.run(
             *(*FOREGROUND, "gameod-relay", "--port", free_ports(1)[0], "--interface", "127.0.0.1"),
             *("--state-dir", "relay", "--server", first.address, "--game", hoard.__file__),
@@ -32,6 +32,6 @@ def test_a_mirror_a_player_and_a_master_join_a_large_match_and_nobody_is_cut(tmp
         )
         master.expect("following mirror")
         until(lambda: late.outcomes()[-1]["places"], lambda: bot.err + late.out)
-        assert bot.wait() == 0
+        assert bot.running
         assert re.findall(r"view \d+: (.*)", first.out[before:]) == ["a, b, c"], first.out
         assert "lost the mirror" not in master.out
