@@ -28,6 +28,11 @@ class Follower:
         self._lift = 1.0  # 0 behind a car, 1 high over the arena
         self._given: Viewpoint | None = None
 
+    @property
+    def lingering(self) -> bool:
+        """Whether the camera still looks at where its car crashed."""
+        return 0 < self._alone <= LINGER_SECONDS
+
     def update(self, frame: Frame, layout: Layout) -> None:
         seconds, self._given = frame.seconds, frame.viewpoint
         if self._given:

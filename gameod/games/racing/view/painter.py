@@ -65,7 +65,8 @@ class RacePainter(Painter):
             scene.draw_top(surface, camera, layout, rim, frame.content)
         else:
             camera, glow = follower.chase(surface.get_size()), 0.6
-            focus = (*follower.focus, 0.6) if follower.player in layout.racers else None
+            close_up = follower.player in layout.racers or follower.lingering
+            focus = (*follower.focus, 0.6) if close_up else None
             scene.draw_chase(surface, camera, layout, rim, frame.content, focus)
         self._blasts.draw(surface, camera)
         self._sparks.draw(surface, camera)
