@@ -26,6 +26,7 @@ from gameod.wire import admission
 from gameod.wire.admission import Bulletin, read_greeting, write_greeting
 from gameod.wire.cipher import Cipher
 from gameod.wire.codec import Malformed
+from gameod.wire.delta import apply_delta, make_delta
 from gameod.wire.frames import Frames
 from gameod.wire.link import Link, Packet
 from gameod.wire.patches import MAX_INFLATED, patch, patched
@@ -127,8 +128,15 @@ def _patches(pieces):
         assert len(world := patched(world, piece)[0]) <= MAX_INFLATED
 
 
+def _deltas(pieces):
+    world = b""
+    for piece in pieces:
+        assert apply_delta(world, make_delta(world, piece)) == piece
+        assert len(world := apply_delta(world, piece)) <= MAX_INFLATED
+
+
 _DECODERS = _link, _stream, _greetings, _programmes, _fleet_records, _shards, _words, _pictures
-_DECODERS += (_patches,)
+_DECODERS += _patches, _deltas
 
 
 def _examples():
@@ -155,6 +163,7 @@ def _examples():
     yield _shards, shards[2:]
     yield _pictures, [scenes.PICTURE, *images.pieces(scenes.PICTURE), scenes.noise(4, "WEBP")]
     yield _patches, [patch(b"", b"a world"), patch(b"a world", b"a new world")]
+    yield _deltas, [make_delta(b"", bytes(2000)), make_delta(bytes(2000), bytes(1999) + b"!")]
     yield _patches, [zlib.compress(bytes(100_000), wbits=-15)]
 
 

@@ -23,8 +23,8 @@ from gameod.broadcast.frames import State
 from gameod.broadcast.intercom import Intercom
 from gameod.broadcast.packets import Kind, Signer, read_programme
 from gameod.directory import messages
+from gameod.mirror import changes, dispatch
 from gameod.testing import Network
-from gameod.wire import patches
 from gameod.wire.cipher import Cipher
 from gameod.wire.codec import Malformed
 from gameod.wire.link import MAX_PAYLOAD, Link
@@ -85,8 +85,8 @@ class Liar:
         ):
             yield owner, name, getattr(self, f"_on_{name.strip('_')}")
         yield Intercom, "send", self._on_talk
-        for function, hook in (patches.patch, self._on_patch), (messages.wrap, self._on_wrap):
-            yield from ((module, function.__name__, hook) for module in _users(function))
+        yield from ((module, "make_delta", self._on_world) for module in (changes, dispatch))
+        yield from ((module, "wrap", self._on_wrap) for module in _users(messages.wrap))
 
     def _reprogrammed(self, message):
         """The message, with any programme in it changed and signed anew."""
@@ -113,9 +113,8 @@ class Liar:
         lie = self._say("bulletin", type(said).__name__, encode(self._reprogrammed(said)))
         return true(Raw(lie))
 
-    def _on_patch(self, true, before, after, **options):
-        """A broadcast's frames, which give a level, lie where they are signed."""
-        return true(before, after if options else self._say("world", "", after), **options)
+    def _on_world(self, true, before, after):
+        return true(before, self._say("world", "", after))
 
     def _on_pour(self, true, board, call, data):
         size = 4 + int.from_bytes(data[:4])

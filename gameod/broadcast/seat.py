@@ -12,8 +12,8 @@ from gameod.broadcast.settings import RelaySettings
 from gameod.wire.address import Address
 from gameod.wire.admission import Farewell, Greeting, MasterHello, MasterWelcome, prove
 from gameod.wire.codec import Malformed
-from gameod.wire.delta import apply_delta
-from gameod.wire.feed import Take, ToMaster, read_to_master
+from gameod.wire.delta import DeltaSeries, apply_delta
+from gameod.wire.feed import Take, ToMaster, read_motions, read_to_master
 from gameod.wire.link import Link
 from gameod.wire.play import MAX_FROM_MIRROR, Mirrors
 from gameod.wire.switchboard import Call, Switchboard
@@ -45,6 +45,7 @@ class Seat:
         self._due: dict[Address, float] = {}
         self._complaints: dict[Address, str] = {}
         self._link: Link | None = None
+        self._motions = DeltaSeries()
         self._world = b""
         """The last that the link carried."""
         self._address, self._mirror = self._servers[0], ""
@@ -107,6 +108,7 @@ class Seat:
             return
         self._link, self._address = self._board.link(call, MAX_FROM_MIRROR, now), call.address
         self._link.listener = self
+        self._motions = DeltaSeries()
         self._world = b""
         for other in self._calls.values():
             if other is not call:
@@ -146,13 +148,16 @@ class Seat:
         if not self._link:
             return
         if not isinstance(message, Mirrors):
-            self.cutter.add(self._with_whole_world(message), now)
+            self.cutter.add(self._unpacked(message), now)
             return
         self._learn(message, self._address)
         if message.leave and message.others:
             self.ended("it is stopping, or has no majority", False, now)
 
-    def _with_whole_world(self, take: Take) -> Take:
+    def _unpacked(self, take: Take) -> Take:
+        if take.packed_motions:
+            motions = read_motions(self._motions.unpack(take.packed_motions))
+            take = replace(take, motions=motions, packed_motions=b"")
         if take.changes is None or take.changes.world is None:
             return take
         self._world = apply_delta(self._world, take.changes.world)

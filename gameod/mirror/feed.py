@@ -8,10 +8,12 @@ from msgspec.structs import replace
 
 from gameod.game import TICK_RATE
 from gameod.mirror.changes import Gatherer
+from gameod.mirror.outbox import LARGE_BODY_BYTES
 from gameod.mirror.settlement import Settled
 from gameod.wire.address import Address
 from gameod.wire.admission import MasterHello
-from gameod.wire.codec import Malformed
+from gameod.wire.codec import Malformed, encode
+from gameod.wire.delta import DeltaSeries
 from gameod.wire.feed import Motion, Take, read_from_master
 from gameod.wire.link import Link
 from gameod.wire.play import Announced, Changes, Mirrors
@@ -60,6 +62,7 @@ class Master:
         self.queue: deque[_Kept] | None = None
         self.world = b""
         """The last that was sent on this link."""
+        self.motions = DeltaSeries()
         self.told: Mirrors | None = None
         self.gone = False
         self.current_at = link.began
@@ -139,7 +142,11 @@ class Feed:
             master.world = kept.world
         elif changes:
             changes = replace(changes, world=None)
-        master.link.put(replace(take, changes=changes, age=frontier - take.tick))
+        take = replace(take, changes=changes, age=frontier - take.tick)
+        if any(len(state) > LARGE_BODY_BYTES for _, _, state, _ in take.motions):
+            packed = master.motions.pack(encode(take.motions))
+            take = replace(take, motions=[], packed_motions=packed)
+        master.link.put(take)
         master.match, master.tick, master.count = self._match, take.tick, take.count
 
     def _resume(self, master: Master, floor: int) -> deque[_Kept]:

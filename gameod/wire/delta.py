@@ -15,6 +15,8 @@ from gameod.wire.patches import MAX_INFLATED, patch, patched
 
 MAX_EDITS = 30_000
 """Bounds the time that a delta takes to make. What is left after so many goes as one literal."""
+HISTORY_BYTES = 256 << 10
+"""How much a `DeltaSeries` keeps to copy from: sixteen of the largest bodies."""
 _SMALL_STATE = 1024
 """Deflate's dictionary alone does as well for a state up to this size."""
 _DICTIONARY_BYTES = 32_000
@@ -66,6 +68,24 @@ def apply_delta(before: bytes, delta: bytes) -> bytes:
         after += literal
         after += source[start:end]
     return bytes(after)
+
+
+class DeltaSeries:
+    """One end of a series of messages, each a delta from those before it. None may be lost."""
+
+    def __init__(self) -> None:
+        self._history = b""
+        """The newest comes first, which is where a delta looks first."""
+
+    def pack(self, message: bytes) -> bytes:
+        delta = make_delta(self._history, message)
+        self._history = (message + self._history)[:HISTORY_BYTES]
+        return delta
+
+    def unpack(self, delta: bytes) -> bytes:
+        message = apply_delta(self._history, delta)
+        self._history = (message + self._history)[:HISTORY_BYTES]
+        return message
 
 
 def _edits(before: bytes, after: bytes) -> Iterator[_Edit]:

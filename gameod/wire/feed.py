@@ -28,8 +28,11 @@ class Take(Message, frozen=True, tag=0):
     motions: list[Motion]
     age: Ticks = 0
     """Ticks from `tick` to when this was sent."""
+    packed_motions: bytes = b""
+    """On a link, in place of long `motions`: the next of a `DeltaSeries` of their encodings."""
 
 
 ToMaster = Take | Mirrors
+read_motions = decoder(list[Motion])
 read_to_master = decoder(ToMaster)
 read_from_master = decoder(Tree)

@@ -9,29 +9,20 @@ from collections import deque
 from typing import Any
 
 from gameod.wire import channel
-from gameod.wire.delta import apply_delta, make_delta
+from gameod.wire.delta import DeltaSeries
 from gameod.wire.frames import frame
-
-HISTORY_BYTES = 256 << 10
-"""How much of the earlier payloads a delta may copy from: sixteen of the largest bodies."""
-
-
-def _remember(payload: bytes, history: bytes) -> bytes:
-    """The newest comes first, which is where a delta looks first."""
-    return (payload + history)[:HISTORY_BYTES]
 
 
 class FragmentSender(channel.Sender):
     def __init__(self, first: int) -> None:
         super().__init__(first)
-        self._history = b""
+        self._series = DeltaSeries()
         self._unsent_labels: list[Any] = []
         self._sent_labels: deque[tuple[int, Any]] = deque()
         """Each with a chunk number before which the whole of its payload lies."""
 
     def put(self, payload: bytes, label: Any) -> None:
-        self.unsent += frame(make_delta(self._history, payload))
-        self._history = _remember(payload, self._history)
+        self.unsent += frame(self._series.pack(payload))
         if label is not None:
             self._unsent_labels.append(label)
 
@@ -54,12 +45,8 @@ class FragmentSender(channel.Sender):
 class FragmentReceiver(channel.Receiver):
     def __init__(self, limit: int, first: int) -> None:
         super().__init__(limit, first)
-        self._history = b""
+        self._series = DeltaSeries()
 
     def take(self, chunks: list[channel.Chunk]) -> list[bytes]:
         """The payloads that these fragments complete."""
-        payloads = []
-        for delta in super().take(chunks):
-            payloads.append(apply_delta(self._history, delta))
-            self._history = _remember(payloads[-1], self._history)
-        return payloads
+        return [self._series.unpack(delta) for delta in super().take(chunks)]

@@ -10,7 +10,8 @@ from msgspec import Meta, Struct
 from gameod.wire import channel
 from gameod.wire.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
 from gameod.wire.codec import Malformed, Message, decoder, encode
-from gameod.wire.fragments import HISTORY_BYTES, FragmentReceiver, FragmentSender
+from gameod.wire.delta import HISTORY_BYTES
+from gameod.wire.fragments import FragmentReceiver, FragmentSender
 from gameod.wire.frames import header
 from gameod.wire.limits import MAX_STATE_BYTES
 from gameod.wire.node import Place

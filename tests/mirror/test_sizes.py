@@ -47,6 +47,21 @@ def test_a_large_body_that_moves_on_every_tick_arrives(size, loss):
     cluster.check()
 
 
+def test_a_large_body_costs_a_master_relay_little_and_reaches_its_spectator():
+    cluster, ada = seated("a", mirrors=1, body_bytes=16_000)
+    cluster.relay("m")
+    cluster.run(2)
+    spectator = cluster.watch("m").node
+    before = cluster.network.bytes_sent("a", "m")
+    for tick in range(120):
+        ada.command(Carry(dx=tick % 3))
+        cluster.run(1 / 60)
+    ada.command(Carry(dx=0))
+    cluster.run(5)
+    assert cluster.network.bytes_sent("a", "m") - before < 60_000
+    assert body_of(ada, seen_by=spectator) == body_of(ada, seen_by=ada)
+
+
 def warnings(cluster, mirror="a"):
     return [note.text for note in cluster.mirrors[mirror].notes if note.warning]
 
