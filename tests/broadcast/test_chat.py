@@ -47,7 +47,7 @@ def test_each_line_airs_once_and_soon_through_lossy_relays_multicast_and_peers()
     c.relay("r1", "m"), c.run(1), c.relay("r2", "r1"), c.run(1)
     by_group = watching(c)
     sharer = watching(c, "r2", upload=100_000, multicast=False)
-    by_peer = watching(c, "r2", multicast=False)
+    by_peer = watching(c, "r2", multicast=False, peers=True)
     assert c.network.run_until(
         lambda: by_peer.node.fed_by_peer and by_group.node.transport == "multicast", 12
     )

@@ -17,7 +17,7 @@ from tests.clusters import ROOMY, cluster, driving
 
 
 class Aired:
-    """A master's recording, chunk by chunk."""
+    """What has aired of a master's recording, chunk by chunk."""
 
     def __init__(self, c, **settings):
         self._file = io.BytesIO()
@@ -26,7 +26,8 @@ class Aired:
     def read(self):
         tape, state = read_recording(io.BytesIO(self._file.getvalue())).reels[0].tape, State()
         self.cues, self.bodies, self.outcomes = [], [], []
-        for number, data in tape.frames.items():
+        aired = self.master.node.master.studios[0].aired
+        for number, data in itertools.islice(tape.frames.items(), aired):
             frame = state.read(data)
             assert frame.layers.cue or number % KEY_CHUNKS
             self.cues.append(frame.layers.cue or self.cues[-1])
