@@ -26,7 +26,7 @@ from gameod.wire.text import checked_chat, checked_room, checked_shown_name
 _ADDRESS_LIKE = r"\d+\.\d+\.\d+|\[?[0-9a-fA-F]*:[0-9a-fA-F]*:"
 _NOT_SPREAD = "it is stored at this mirror alone: the others get it once they are in reach"
 _PLAIN = {
-    "hold": "no round will begin until `start`",
+    "hold": "the game is asked to begin no round until `start`",
     "start": "the hold is lifted, and everyone is ready",
     "lock": "only the names that have a seat now can take one",
     "unlock": "anyone can take a seat",

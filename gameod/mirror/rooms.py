@@ -46,6 +46,12 @@ def _spares_last(item: tuple[object, _Tenant]) -> bool:
     return item[1].spare
 
 
+def _is_reserved(room: Room) -> bool:
+    """A hold or a lock would be lost if the room closed while its players were away."""
+    conduct = room.settlement.conduct if room.settlement else None
+    return conduct is not None and (conduct.held or conduct.roster is not None)
+
+
 def _load_report(room: Room) -> str:
     name, load = room.plaque.name, room.load
     if not load.shedding:
@@ -197,7 +203,7 @@ class Rooms:
     def _review(self, now: float) -> None:
         for key, tenant in list(self._tenants.items()):
             room, plaque = tenant.room, tenant.room.plaque
-            if plaque.name in self._standing or room.has_people:
+            if plaque.name in self._standing or room.has_people or _is_reserved(room):
                 tenant.used_at = now
             plaque.wanted = now - tenant.used_at < WANTED_SECONDS
             if plaque.fault:

@@ -181,3 +181,12 @@ def test_an_order_is_for_one_room_and_is_refused_without_a_majority():
     c.run(1.5)
     with pytest.raises(ValueError, match="no majority"):
         c.admin("a", "hold")
+
+
+def test_a_locked_room_stays_locked_while_its_players_are_away():
+    c, attic = cluster(1), Address("a", room="attic")
+    ada = joined(c, attic, "ada")
+    c.admin(attic, "lock")
+    ada.leave()
+    c.run(35)
+    assert "roster is locked" in joined(c, attic, "eve").problem
