@@ -122,13 +122,23 @@ class Easel(Painter):
     def _next_press(self, controls: Controls, tick: int) -> Press:
         """Each press has a tick to itself, however brief it was, and whatever shared its frame."""
         own = {action.name for action in self.actions}
-        self._presses.extend(press for press in controls.presses if press.begun & own)
+        for press in controls.presses:
+            if press.begun & own:
+                self._queue(press)
         if self._press and self._press[0] == tick:
             return Press(frozenset(), self._press[1].held)
         if self._presses:
             self._press = tick, self._presses.popleft()
             return self._press[1]
         return Press(frozenset(), controls.held())
+
+    def _queue(self, press: Press) -> None:
+        """A button need not wait behind a direction that is still held: they act together."""
+        moves = {move.name for move in MOVES}
+        last = self._presses[-1] if self._presses else None
+        if last and last.begun <= moves & press.held and not press.begun & moves:
+            self._presses.pop()
+        self._presses.append(press)
 
     def _keys(self, press: Press) -> Keys:
         left, right, up, under = (move.name in press.held for move in MOVES)
