@@ -46,8 +46,9 @@ def test_under_a_cap_pruning_keeps_the_scene_fresh_and_the_race_the_same(held_ke
     assert pruned["trouble"] == unpruned["trouble"] == ""
 
 
-def test_a_policy_that_changes_the_race_is_reported_with_the_event_behind_it(held_key):
-    trouble = replay(Capped(held_key, f"{__name__}:DROP_TURNS", 85, 0))["trouble"]
+def test_a_policy_that_changes_the_race_is_reported_with_the_event_behind_it():
+    close_call = record(Field("held-key", mirrors=2, bots=6, seed=5), seconds=1)
+    trouble = replay(Capped(close_call, f"{__name__}:DROP_TURNS", 85, 0))["trouble"]
     assert "the dropped event behind it" in trouble
 
 

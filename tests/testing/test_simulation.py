@@ -52,12 +52,21 @@ def drop_everything(game, run, nearby):
     return True
 
 
-@pytest.mark.parametrize("policy", ["heading", f"{__name__}:drop_everything"])
-def test_a_policy_that_changes_an_outcome_is_caught_with_the_event_behind_it(policy, capsys):
+def some_story_fails(policy):
     options = ["--mirrors", "3", "--bots", "3", "--loss", "0.2", "--faults", "1", "--jobs", "1"]
-    assert any(
+    return any(
         main(["simulate", "--seed", str(n), "--prune-policy", policy, *options]) for n in range(30)
     )
+
+
+def test_a_policy_that_moves_a_wall_is_caught(capsys):
+    assert some_story_fails("heading")
+    out = capsys.readouterr().out
+    assert "differ in scenery" in out or "the dropped event behind it" in out
+
+
+def test_a_policy_that_changes_an_outcome_is_caught_with_the_event_behind_it(capsys):
+    assert some_story_fails(f"{__name__}:drop_everything")
     out, err = capsys.readouterr()
     assert "at tick" in out.partition("outcome ")[2]
     assert "the dropped event behind it is player" in out
