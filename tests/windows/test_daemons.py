@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from tests.processes import SECRET, SHORT_ROUNDS
-from tests.services.test_addresses import SECOND_IPV4, behind_a_firewall
+from tests.services.test_addresses import SECOND_IPV6, behind_a_firewall
 
 pytestmark = pytest.mark.slow
 
@@ -85,9 +85,10 @@ except Refused as refusal:
 
 
 def test_a_player_who_dials_a_second_address_from_behind_a_firewall_gets_udp(windows):
+    """By IPv6, since Wine binds an IPv4 UDP socket to the whole adapter, whatever it is asked."""
     home = behind_a_firewall(windows)
-    server = windows.daemon("server", *QUICK, interface="0.0.0.0")
-    report = home.bots(f"{SECOND_IPV4}:{server.port}", "--seconds", 8).report()
+    server = windows.daemon("server", *QUICK, interface="::")
+    report = home.bots(f"[{SECOND_IPV6}]:{server.port}", "--seconds", 8).report()
     assert report["transports"] == {"udp": 1}
 
 
