@@ -72,6 +72,7 @@ def test_a_result_after_a_line_that_was_cut_short_is_whole(tmp_path):
     assert list(ResultFile(tmp_path, "b").read()) == [{"format": 1, **RECORD}]
 
 
+@pytest.mark.slow
 @posix_only
 def test_bans_and_the_result_outlast_sigterm_and_a_change_of_port(tmp_path):
     (tmp_path / "admin").write_text("a secret that only the operator of this test knows")
