@@ -80,10 +80,9 @@ def test_it_follows_the_rounds_and_the_ending_airs_after_the_server_dies():
     c.network.run(30)
     assert aired.read().foreseen("crash") == [True] * crashes
     assert aired.longest_on_nobody() <= 6
-    end, winner = next(
-        (n, item.actors[0]) for n, item in aired.outcomes if item.kind == "round_end"
-    )
-    assert aired.cues[end + 8].shot.actors == (winner,)
+    wins = [(n, item.actors[0]) for n, item in aired.outcomes if item.kind == "round_end"]
+    afterwards = [(aired.cues[end + 8], winner) for end, winner in wins]
+    assert {cue.shot.actors == (winner,) for cue, winner in afterwards if not cue.clip} == {True}
     last = aired.outcomes[-1][0]
     assert any(c.clip and abs(c.shown(n) - last) < 1 for n, c in enumerate(aired.cues))
 
