@@ -1,5 +1,6 @@
 """A game whose bodies, world and scenery are as large as its rules and commands say."""
 
+from hashlib import shake_128
 from random import Random
 
 from attrs import define, evolve, frozen
@@ -11,6 +12,8 @@ from gameod.game import Game, Pose
 class Rules:
     world_bytes: int = 0
     items: int = 0
+    items_per_tick: int = 0
+    """By default the first tick makes them all."""
     item_bytes: int = 100
     body_bytes: int = 0
     outcome_bytes: int = 0
@@ -73,10 +76,10 @@ class Hoard(Game[Store, Porter, Carry]):
 
     def step(self, world, step):
         rules = world.rules
-        if step.tick == 1:
-            random = Random(2)
-            for key in range(rules.items):
-                step.scenery.put(key, Crate(key, random.randbytes(rules.item_bytes)))
+        batch = rules.items_per_tick or rules.items
+        for key in range((step.tick - 1) * batch, min(step.tick * batch, rules.items)):
+            contents = shake_128(key.to_bytes(4)).digest(rules.item_bytes)
+            step.scenery.put(key, Crate(key, contents))
         for player in step.players:
             if player not in step.bodies:
                 step.spawn(player, Porter(load=Random(player).randbytes(rules.body_bytes)))

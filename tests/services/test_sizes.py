@@ -11,16 +11,18 @@ from tests.processes import FOREGROUND, Machine, posix_only, until
 
 @posix_only
 @pytest.mark.slow
-@pytest.mark.parametrize("rule", ["items=160000", "world_bytes=4000000"])
+@pytest.mark.parametrize("rule", ["items=50000", "items=160000", "world_bytes=4000000"])
 def test_a_mirror_a_player_and_a_master_join_a_large_match_and_nobody_is_cut(tmp_path, rule):
     ports = free_ports(3)
     with Machine(tmp_path) as machine:
 
         def start(port):
-            return machine.mirror(port, ports, "--game", hoard.__file__, rules=[rule])
+            rules = [rule, "items_per_tick=200"]
+            return machine.mirror(port, ports, "--game", hoard.__file__, rules=rules)
 
         first, _ = start(ports[0]), start(ports[1])
-        until(lambda: len(first.lines()) >= 4)
+        for seconds in 8, 16:  # until the scenery is made
+            until(lambda seconds=seconds: len(first.lines()) >= seconds)
         before = len(first.out)
         late = start(ports[2])
         until(late.lines, lambda: first.out + late.out)
