@@ -77,7 +77,7 @@ def test_a_secret_is_made_and_a_server_starts_with_an_emptied_identity_folder(wi
     assert making.wait() == 0, making.err
     identity = windows.folder / "server" / "identity"
     identity.mkdir(parents=True)
-    server = windows.daemon("server", "--content", "none", "--secret-file", "secret.txt")
-    status = windows.gameod("admin", server.address, "--secret-file", "secret.txt", "status")
+    server = windows.daemon("server", "--content", "none", "--admin-file", "secret.txt")
+    status = windows.gameod("admin", server.address, "--admin-file", "secret.txt", "status")
     assert status.wait() == 0, status.err
     assert any(identity.iterdir())
