@@ -1,7 +1,6 @@
 """The game's window on a Windows Python."""
 
 import json
-import re
 
 import pytest
 
@@ -83,6 +82,18 @@ with connect(sys.argv[1], name="ada", ready=True) as connection:
         events = pygame.event.get()
         held_up = max(held_up, time.perf_counter() - began)
     assert held_up > 10, "the drag held this loop up"
+    print(connection.client.figures.longest_gap_ms)
+"""
+
+GAMEODS_WINDOW = """
+import sys
+from gameod.ui.app import App
+from gameod.wire.address import Address
+
+with App(menus=False) as app:
+    app.join(Address.parse(sys.argv[1]), name="ada", ready=True)
+    app.run()
+    print(app.session.client.figures.longest_gap_ms)
 """
 
 
@@ -94,20 +105,17 @@ def test_text_in_any_script_is_pasted_and_copied(any_windows):
     assert json.loads(program.out.splitlines()[-1]) == [[text, text] for text in texts]
 
 
-@pytest.mark.parametrize("program", ["gameod play", "a loop of its own"])
+@pytest.mark.parametrize("program", [GAMEODS_WINDOW, OWN_LOOP], ids=["gameod", "own loop"])
 def test_a_player_stays_in_the_match_while_the_window_is_dragged(windows, program):
     """The drag lasts 15 s, in the system's own loop for moving a window."""
     windows.open_display()
     server = windows.server("--bots", 1)
     server.expect_members(1)
-    if program == "gameod play":
-        game = windows.gameod("play", server.address, "--name", "ada")
-    else:
-        game = windows.script(OWN_LOOP, server.address)
+    game = windows.script(program, server.address)
     until(lambda: "'ada' has connected" in server.out, lambda: game.err)
     drag = windows.script(DRAG)
     assert drag.wait() == 0, drag.err
     assert int(drag.out) > 0, "the window has moved"
     assert game.wait() == 0, game.err
-    server.expect("'ada' has left")
-    assert re.findall(r"'ada' (\w+ \w+)", server.out) == ["has connected", "has left"]
+    longest_gap_ms = float(game.out.split()[-1])
+    assert 0 < longest_gap_ms < 7_500
