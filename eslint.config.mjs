@@ -5,7 +5,7 @@ export default [
   { ignores: [".venv/", "build/", "docs/_build/"] },
   js.configs.recommended,
   {
-    files: ["gameod/services/page/*.js"],
+    files: ["gameod/daemons/monitoring/page/*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
     rules: {
       "no-eval": "error",

@@ -15,17 +15,17 @@ from benchmarks.pair import run_until
 from benchmarks.processes import cpu, megabytes
 from benchmarks.routes import plough, roam
 from benchmarks.table import Row
-from gameod.client.freshness import Freshness
-from gameod.content.pack import write_pack
+from gameod.client.net_stats import NetStats
+from gameod.content.pack.file import write_pack
+from gameod.daemons.local import free_ports
 from gameod.game import TICK_RATE
 from gameod.games.racing import arena
+from gameod.net.address import Address
+from gameod.net.cipher import OVERHEAD
+from gameod.net.congestion_control import IP_HEADERS
+from gameod.net.link import SEND_INTERVAL
 from gameod.online import connect
-from gameod.services.local import free_ports
-from gameod.services.reactor import run_reactor, steady_reactor
-from gameod.wire.address import Address
-from gameod.wire.cipher import OVERHEAD
-from gameod.wire.link import SEND_INTERVAL
-from gameod.wire.pacing import IP_HEADERS
+from gameod.runtime.reactor import run_reactor, steady_reactor
 from tests.processes import Machine
 
 ROOT = Path(__file__).parents[1]
@@ -70,7 +70,7 @@ def _spell(server, crowd, seconds):
     clock, counts, racers = steady_reactor().seconds, crowd.counts, crowd.racers
     counts.clear()
     for racer in racers:
-        racer.freshness = Freshness()
+        racer.net_stats = NetStats()
     began, used, own, before = clock(), cpu(server), time.process_time(), _totals(crowd)
     while clock() < began + seconds:
         run_reactor(0.25)
@@ -79,7 +79,7 @@ def _spell(server, crowd, seconds):
     cores, own = (cpu(server) - used) / (now - began), (time.process_time() - own) / (now - began)
     each = (now - began) * len(racers)
     updates, sent, down, up = ((b - a) / each for a, b in zip(before, _totals(crowd), strict=True))
-    surs = [racer.freshness.mean_rate(now) for racer in racers]
+    surs = [racer.net_stats.mean_rate(now) for racer in racers]
     return Spell(
         cores,
         megabytes(server),

@@ -8,19 +8,18 @@ import sys
 from collections import Counter, deque
 from random import Random
 
-from gameod.client.freshness import Freshness
-from gameod.content.library import Library
+from gameod.client.net_stats import NetStats
+from gameod.content.delivery.library import Library
 from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
 from gameod.games.racing.state import METRE, START_SPEED, Drive, Wall
-from gameod.services.driver import Driver
-from gameod.space.geometry import HEADINGS, UNIT
-from gameod.space.grid import Grid
-from gameod.wire.admission import PlayerHello
-from gameod.wire.codec import GameCodecs, read_json_object
-from gameod.wire.gametime import SharedTime
-from gameod.wire.link import SEND_INTERVAL
-from gameod.wire.play import (
+from gameod.net.endpoint import Endpoint, EndpointNode
+from gameod.net.handshake import PlayerHello
+from gameod.net.link import SEND_INTERVAL
+from gameod.net.message import read_json_object
+from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.game_time import SharedTime
+from gameod.protocol.mirror_player import (
     MAX_FROM_MIRROR,
     Announced,
     Changes,
@@ -30,7 +29,9 @@ from gameod.wire.play import (
     read_from_mirror,
     read_update,
 )
-from gameod.wire.switchboard import Endpoint, Switchboard
+from gameod.runtime.driver import Driver
+from gameod.space.geometry import HEADINGS, UNIT
+from gameod.space.grid import Grid
 
 GAME = Racing()
 CODECS = GameCodecs(GAME)
@@ -68,27 +69,29 @@ class Field:
 
 
 class Racer:
-    def __init__(self, board, hello, field, counts, cache):
-        self._board, self._hello, self._field, self._counts = board, hello, field, counts
+    def __init__(self, endpoint, hello, field, counts, cache):
+        self._endpoint, self._hello, self._field, self._counts = endpoint, hello, field, counts
         self.link = self.me = self.car = None
-        self.freshness, self.tick = Freshness(), 0
+        self.net_stats, self.tick = NetStats(), 0
         self._walls, self._bodies, self._latest = set(), set(), {}
         self._number, self._expected, self._turned = 0, {}, deque([0], 16)
         self._pushed = self._confirmed = self._idle_until = 0
         self.route, self._library = deque(), cache and Library(cache)
         field.racers.append(self)
 
-    def secured(self, call, now):
-        self._board.say(call, self._hello)
+    def secured(self, connection, now):
+        self._endpoint.say(connection, self._hello)
 
-    def heard(self, call, welcome, now):
-        self.link = self._board.link(call, MAX_FROM_MIRROR, now)
+    def heard(self, connection, welcome, now):
+        self.link = self._endpoint.link(connection, MAX_FROM_MIRROR, now)
         self.link.listener, self._time = self, SharedTime(self.link)
         if self._library:
-            call.tap = self._library.received
-            self._library.attach(functools.partial(self._board.pour, call), begun=False)
+            connection.tap = self._library.received
+            self._library.attach(
+                functools.partial(self._endpoint.write_content, connection), begun=False
+            )
 
-    def failed(self, call, farewell, now):
+    def failed(self, connection, farewell, now):
         self.ended(farewell.reason, True, now)
 
     def ended(self, farewell, final, now):
@@ -129,7 +132,7 @@ class Racer:
             age = (
                 None if update.age is None else time - (update.tick / TICK_RATE - update.age / 1e3)
             )
-            self.freshness.update(age, now)
+            self.net_stats.update(age, now)
         for trail in update.trails:
             self._latest[trail.player] = update.tick - trail.ago
             if trail.player == self.me and self._expected:
@@ -204,13 +207,13 @@ class Racer:
         counts["cars in scope"] += len(self._bodies)
 
 
-class Squad(Endpoint):
+class Squad(EndpointNode):
     """The racers of one socket, who send at one moment of every twentieth of a second."""
 
     def __init__(self, phase):
         self.driver, self.racers, self._phase = Driver(), [], phase
-        self.board = Switchboard(self._run, None, Random(0), self.driver.now())
-        super().__init__(self.board)
+        self.endpoint = Endpoint(self._run, None, Random(0), self.driver.now())
+        super().__init__(self.endpoint)
 
     def _run(self, now):
         for racer in self.racers:
@@ -231,7 +234,7 @@ class Crowd:
             hello = PlayerHello(
                 room, f"racer {number}", number % 256, "", random.randbytes(16), 1, True
             )
-            self.racers.append(racer := Racer(squad.board, hello, field, self.counts, cache))
+            self.racers.append(racer := Racer(squad.endpoint, hello, field, self.counts, cache))
             squad.racers.append(racer)
         self._address, self._random, self._unstarted = address, random, self._squads[::-1]
 
@@ -242,7 +245,7 @@ class Crowd:
             if self._unstarted:
                 squad = self._unstarted.pop()
                 for racer in squad.racers:
-                    squad.board.dial(self._address, racer, squad.driver.now())
+                    squad.endpoint.dial(self._address, racer, squad.driver.now())
                 squad.driver.start(squad)
         return all(racer.car for racer in self.racers)
 

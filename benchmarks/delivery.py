@@ -31,17 +31,17 @@ from statistics import fmean, median, quantiles
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from gameod.client.picture import Status
-from gameod.content.atlas import Atlas
-from gameod.content.depot import Depot
-from gameod.content.library import Library
-from gameod.content.messages import Look
-from gameod.content.pack import write_pack
-from gameod.content.schedule import Method, Schedule
-from gameod.content.supplier import Channel
+from gameod.content.delivery.library import Library
+from gameod.content.delivery.messages import Look
+from gameod.content.delivery.pack_index import PackIndex
+from gameod.content.delivery.pack_server import PackServer
+from gameod.content.delivery.schedule import Method, Schedule
+from gameod.content.delivery.sender import Channel
+from gameod.content.pack.file import write_pack
 from gameod.experiments.gallery import Gallery, walk
 from gameod.experiments.visits import BOTS, BROADBAND, FRAME, MODEM, RULES
 from gameod.games.racing import arena
-from gameod.services.connection import connect
+from gameod.runtime.connections.connection import connect
 from tests.processes import GAMEOD, PATIENCE, Machine, until
 
 NEAR, FAR, PORT = "10.77.0.1", "10.77.0.2", 7460
@@ -62,24 +62,24 @@ def send_all(pack):
         spent[who] += time.process_time() - began
         return result
 
-    depot, library = timed("server", Depot, pack, Method.PRIORITISED, True), Library()
+    pack_server, library = timed("server", PackServer, pack, Method.PRIORITISED, True), Library()
     library.attach(up.append, begun=True)
     library.look(*walk(0, 0))
-    hear = timed("server", depot.open, None, Channel(down.append, 0.005, eager=True), now)
+    hear = timed("server", pack_server.open, None, Channel(down.append, 0.005, eager=True), now)
     while not library.finished:
         now += 0.005
         for _ in range(len(down)):
             timed("client", library.received, down.popleft(), now)
         for _ in range(len(up)):
             timed("server", hear, up.popleft(), now)
-        timed("server", depot.tick, now, now)
+        timed("server", pack_server.tick, now, now)
     assert library.bytes_received == sum(len(r) for u in pack.units.values() for r in u.records)
-    return (depot, hear), library, spent
+    return (pack_server, hear), library, spent
 
 
 def plan_time(pack):
     """Of the dearest plan: one that goes through all in scope, and finds nothing to send."""
-    schedule, times = Schedule(Atlas(pack), Method.PRIORITISED, False), []
+    schedule, times = Schedule(PackIndex(pack), Method.PRIORITISED, False), []
     schedule.cleared.update(pack.units)
     for _ in range(10):
         began = time.process_time()

@@ -9,8 +9,8 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from benchmarks import bare
 from benchmarks.pair import linked, run_until
 from benchmarks.table import Row, interleaved
-from gameod.services.identity import new_identity
-from gameod.services.local import free_ports
+from gameod.daemons.local import free_ports
+from gameod.runtime.tls.identity import new_identity
 
 MESSAGE = bytes(range(32))
 IN_FLIGHT = 4

@@ -33,10 +33,10 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.processes import cpu, megabytes
 from gameod.client.picture import Status
-from gameod.services.connection import close_all, connect
-from gameod.services.reactor import run_reactor
-from gameod.services.shortages import allow_many_files
-from gameod.wire.node import Datagram
+from gameod.net.node import Datagram
+from gameod.runtime.connections.connection import close_all, connect
+from gameod.runtime.reactor import run_reactor
+from gameod.runtime.shortages import allow_many_files
 from tests.processes import FOREGROUND, Machine, until
 
 PLAYERS = 8
@@ -189,13 +189,15 @@ def measure(server, players, seconds):
 
 def party(server, size):
     began, ours, theirs = time.monotonic(), time.process_time(), cpu(server)
-    guests = [connect(server.address, name=f"guest{n}", roam=False) for n in range(size)]
-    until(lambda: all(each.client.me or each.client.problem for each in guests), pause=run_reactor)
-    count = sum(not each.client.problem for each in guests)
+    sessions = [connect(server.address, name=f"guest{n}", roam=False) for n in range(size)]
+    until(
+        lambda: all(each.client.me or each.client.problem for each in sessions), pause=run_reactor
+    )
+    count = sum(not each.client.problem for each in sessions)
     ours, theirs = time.process_time() - ours, cpu(server) - theirs
     report = f"{count} of {size} seated in {time.monotonic() - began:.1f} s"
     report += f"; CPU time of the clients {ours:.1f} s, and of the server {theirs:.1f} s"
-    close_all(guests)
+    close_all(sessions)
     return report
 
 

@@ -24,9 +24,9 @@ import numpy as np
 
 from benchmarks.table import Row
 from gameod.client.picture import Figures, Picture, Shown
-from gameod.content.builder import PackBuilder
-from gameod.content.library import Library
-from gameod.content.scene import Part
+from gameod.content.delivery.library import Library
+from gameod.content.pack.builder import PackBuilder
+from gameod.content.pack.scene import Part
 from gameod.game import Nearby, Outcome, Player, Pose, Track
 from gameod.games.racing import Racing, arena
 from gameod.games.racing.arena.forms import skin, turned
@@ -35,14 +35,14 @@ from gameod.games.racing.view import RacePainter
 from gameod.space import Dice
 from gameod.space.geometry import Line, first_touch
 from gameod.space.scenery import Scenery
-from gameod.ui import hud
-from gameod.ui.canvas import Canvas
-from gameod.ui.controls import Controls
+from gameod.ui.app import hud
+from gameod.ui.app.settings import UserSettings
 from gameod.ui.painter import Frame
-from gameod.ui.palette import Colours
-from gameod.ui.settings import Settings
-from gameod.ui.window import Window
-from gameod.ui.world import Content
+from gameod.ui.render.world import Content
+from gameod.ui.toolkit.canvas import Canvas
+from gameod.ui.toolkit.controls import Controls
+from gameod.ui.toolkit.palette import Colours
+from gameod.ui.toolkit.window import Window
 
 import pygame  # isort: skip  (gameod.ui hides its greeting)
 
@@ -208,7 +208,7 @@ def decode(window):
 
 def rows(quick: bool, pictures: Path | None = None) -> Iterator[Row]:
     os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
-    window, pack = Window(Settings(window=(960, 540))), arena.make()
+    window, pack = Window(UserSettings(window=(960, 540))), arena.make()
     cases = [
         ("Chase view, 16 cars, 2,000 walls", CROWDED, "chase", pack, 1, True),
         ("Chase view, 4 cars, 200 walls", USUAL, "chase", pack, 1, True),

@@ -22,10 +22,10 @@ import trimesh
 from PIL import Image, ImageDraw
 from scipy.spatial import cKDTree
 
-from gameod.content.mesh import MeshDecoder, encode_mesh
-from gameod.content.shapes import Mesh
-from gameod.content.unit import Kind, seal
-from gameod.packing.models import MODEL_SUFFIXES, read_model
+from gameod.content.codecs.mesh import MeshDecoder, encode_mesh
+from gameod.content.codecs.shapes import Mesh
+from gameod.content.codecs.unit import Kind, seal
+from gameod.content.importers.models import MODEL_SUFFIXES, read_model
 
 SAMPLES, NEAREST = 10_000, 24
 LARGE = 20_000

@@ -5,7 +5,7 @@ import time
 
 from benchmarks.pair import linked, run_until
 from benchmarks.table import Row, interleaved
-from gameod.services.local import free_ports
+from gameod.daemons.local import free_ports
 
 BATCH = 1000
 MESSAGES = [b"%032d" % number for number in range(BATCH)]

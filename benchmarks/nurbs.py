@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 from scipy.interpolate import NdBSpline
 
-from gameod.content.nurbs import NurbsDecoder, Surface, Track, encode_nurbs, waving_flag
+from gameod.content.codecs.nurbs import NurbsDecoder, Surface, Track, encode_nurbs, waving_flag
 
 MOMENTS = np.linspace(0.05, 600, 20)
 ROW = "{:10} {:>5} {:>9} {:>8} {:>9} {:>9} {:>6}"

@@ -17,9 +17,9 @@ import numpy as np
 import trimesh
 from PIL import Image
 
-from gameod.content.pack import read_pack, write_pack
-from gameod.packing.packer import pack_source
-from gameod.packing.unpacker import unpack
+from gameod.content.importers.packer import pack_source
+from gameod.content.importers.unpacker import unpack
+from gameod.content.pack.file import read_pack, write_pack
 
 ROW = "{:8} {:>8} {:>8} {:>6} {:>8} {:>8} {:>6}"
 

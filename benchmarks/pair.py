@@ -3,28 +3,28 @@
 from contextlib import contextmanager
 from random import Random
 
-from gameod.services.driver import Driver
-from gameod.services.identity import new_identity
-from gameod.services.reactor import run_reactor, steady_reactor
-from gameod.wire.address import Address
-from gameod.wire.admission import Ping
-from gameod.wire.switchboard import Endpoint, Switchboard
+from gameod.net.address import Address
+from gameod.net.endpoint import Endpoint, EndpointNode
+from gameod.net.handshake import Ping
+from gameod.runtime.driver import Driver
+from gameod.runtime.reactor import run_reactor, steady_reactor
+from gameod.runtime.tls.identity import new_identity
 
 
-class End(Endpoint):
+class End(EndpointNode):
     """Ticks 60 times a second, as a mirror does."""
 
     def __init__(self, listener):
         self.driver, self.link, self._listener = Driver(), None, listener
-        super().__init__(Switchboard(self._run, _Greeter(self), Random(0), self.driver.now()))
+        super().__init__(Endpoint(self._run, _Greeter(self), Random(0), self.driver.now()))
 
     def _run(self, now):
         if self.link:
             self._listener.tick(now)
         return now + 1 / 60
 
-    def begin(self, call, now):
-        self.link = self._listener.link = self._board.link(call, 1 << 16, now)
+    def begin(self, connection, now):
+        self.link = self._listener.link = self._endpoint.link(connection, 1 << 16, now)
         self.link.listener = self._listener
 
 
@@ -32,13 +32,13 @@ class _Greeter:
     def __init__(self, end):
         self._end = end
 
-    def secured(self, call, now):
-        self._end._board.say(call, Ping())
+    def secured(self, connection, now):
+        self._end._endpoint.say(connection, Ping())
 
-    def heard(self, call, message, now):
-        self._end.begin(call, now)
+    def heard(self, connection, message, now):
+        self._end.begin(connection, now)
 
-    def failed(self, call, farewell, now):
+    def failed(self, connection, farewell, now):
         raise ConnectionError(farewell.reason)
 
 
@@ -47,7 +47,7 @@ def linked(near, far):
     """Each listener gets a `link`, and must have `tick(now)`."""
     dialler, answerer = ends = End(near), End(far)
     port = answerer.driver.listen(new_identity(), 0, "127.0.0.1")
-    dialler._board.dial(Address("127.0.0.1", port), _Greeter(dialler), dialler.driver.now())
+    dialler._endpoint.dial(Address("127.0.0.1", port), _Greeter(dialler), dialler.driver.now())
     for end in ends:
         end.driver.start(end)
     try:

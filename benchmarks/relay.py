@@ -22,13 +22,20 @@ from pathlib import Path
 
 from benchmarks.processes import cpu, megabytes
 from benchmarks.table import Row, interleaved
-from gameod.broadcast.packets import Kind
-from gameod.broadcast.words import ASK_SECONDS, Answer, Ask, Cookie, read_word, write_word
-from gameod.wire.address import Address
-from gameod.wire.pacing import IP_HEADERS
+from gameod.broadcast.format.packets import PacketKind
+from gameod.broadcast.format.subscription_protocol import (
+    ASK_SECONDS,
+    Answer,
+    Ask,
+    Cookie,
+    read_word,
+    write_word,
+)
+from gameod.net.address import Address
+from gameod.net.congestion_control import IP_HEADERS
 from tests.broadcast.shows import public
+from tests.daemons.test_broadcast import relay, watch
 from tests.processes import SECRET, Machine, until
-from tests.services.test_broadcast import relay, watch
 
 SPECTATORS, MOST_RATIO = 10_000, 2
 RULES = "round_seconds=20", "match_points=1000000", "lobby_seconds=0", "countdown_seconds=0"
@@ -52,7 +59,7 @@ class Listener:
                 if source == self._place:
                     packets.append(data)
         for data in packets:
-            if data[0] == Kind.CHUNK:
+            if data[0] == PacketKind.CHUNK:
                 seq = int.from_bytes(data[3:7])
                 self.missed += self.seq and seq - self.seq - 1
                 self.seq = seq

@@ -20,22 +20,22 @@ os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy", PYGAME_HIDE_
 import numpy as np
 import pygame
 
-from gameod.broadcast.frames import CHUNK_SECONDS
-from gameod.broadcast.recording import Recorder, read_recording
-from gameod.client.projector import Projector
+from gameod.broadcast.format.frames import CHUNK_SECONDS
+from gameod.broadcast.format.recording import Recorder, read_recording
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.games.racing import Racing
 from gameod.games.racing.arena import make
 from gameod.games.racing.view import RacePainter
 from gameod.testing import Cluster
-from gameod.ui.canvas import Canvas
-from gameod.ui.theatre.monitor import Monitor
-from gameod.ui.world import Content
+from gameod.ui.render.world import Content
+from gameod.ui.spectator.broadcast_picture import BroadcastPicture
+from gameod.ui.toolkit.canvas import Canvas
 
 DELAY = 30
 
 
-def megabytes_a_minute(tape):
-    return tape.size / 1e6 / (len(tape.frames) * CHUNK_SECONDS / 60)
+def megabytes_a_minute(frame_store):
+    return frame_store.size / 1e6 / (len(frame_store.frames) * CHUNK_SECONDS / 60)
 
 
 def record(minutes):
@@ -48,11 +48,14 @@ def record(minutes):
     buffers = []
     for _ in range(2 * minutes):
         cluster.run(30)
-        buffers.append(megabytes_a_minute(master.node.master.studios[-1].tape))
+        buffers.append(megabytes_a_minute(master.node.master.delay_buffers[-1].frame_store))
     master.node.close(master.now)
-    tape = spectator.deck().tape
+    frame_store = spectator.playhead().frame_store
     print(f"master's buffer: {np.mean(buffers):.2f} MB a minute, at most {max(buffers):.2f}")
-    print(f"spectator's tape: {megabytes_a_minute(tape):.2f} MB a minute, {tape.size / 1e6:.1f} MB")
+    print(
+        f"spectator's buffer: {megabytes_a_minute(frame_store):.2f} MB a minute, "
+        f"{frame_store.size / 1e6:.1f} MB"
+    )
     return file.getvalue()
 
 
@@ -62,10 +65,10 @@ def timed(work, *arguments):
     return 1000 * (time.process_time() - began), result
 
 
-def show(projector, monitor, canvas, seconds):
-    projector.seek(seconds)
-    deck = projector.deck()
-    assert monitor.draw(canvas, deck, deck.cue(deck.position), 1 / 60)
+def show(recording_player, monitor, canvas, seconds):
+    recording_player.seek(seconds)
+    playhead = recording_player.playhead()
+    assert monitor.draw(canvas, playhead, playhead.cue(playhead.position), 1 / 60)
 
 
 def report(what, times):
@@ -81,15 +84,15 @@ def main():
     data = args.keep.read_bytes() if args.keep and args.keep.exists() else record(args.minutes)
     if args.keep:
         args.keep.write_bytes(data)
-    opening, projector = timed(lambda: Projector(read_recording(io.BytesIO(data))))
-    unsealed, _ = timed(lambda: Projector(read_recording(io.BytesIO(data[:-1]))))
-    length = projector.span[1]
+    opening, recording_player = timed(lambda: RecordingPlayer(read_recording(io.BytesIO(data))))
+    unsealed, _ = timed(lambda: RecordingPlayer(read_recording(io.BytesIO(data[:-1]))))
+    length = recording_player.span[1]
     print(f"{length / 60:.1f} minutes in {len(data) / 1e6:.1f} MB")
     print(
         f"opening: {opening:.0f} ms; cut short, so that signatures are checked: {unsealed:.0f} ms"
     )
-    print(f"finding the marks, between frames: {timed(projector.survey)[0]:.0f} ms")
-    parts = projector, Monitor(RacePainter(), Content(projector.content))
+    print(f"finding the marks, between frames: {timed(recording_player.survey)[0]:.0f} ms")
+    parts = recording_player, BroadcastPicture(RacePainter(), Content(recording_player.content))
     parts += (Canvas(pygame.display.set_mode((1280, 720))),)
     for _ in range(100):
         show(*parts, 5)

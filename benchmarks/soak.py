@@ -24,12 +24,12 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.processes import megabytes
 from gameod.client.picture import Status
-from gameod.content.pack import write_pack
-from gameod.services.connection import connect, watch
-from gameod.services.reactor import run_reactor
+from gameod.content.pack.file import write_pack
+from gameod.runtime.connections.connection import connect, watch
+from gameod.runtime.reactor import run_reactor
 from tests.content.scenes import crowd
+from tests.daemons.test_broadcast import relay
 from tests.processes import SECRET, Machine
-from tests.services.test_broadcast import relay
 
 BOTS, SPECTATORS = 6, 2
 ROOM_SECONDS = 45

@@ -16,10 +16,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gameod.content.shapes import Pixels
-from gameod.content.texture import TextureDecoder, encode_texture
-from gameod.content.unit import Kind, Unit, seal
-from gameod.packing.images import read_image
+from gameod.content.codecs.shapes import Pixels
+from gameod.content.codecs.texture import TextureDecoder, encode_texture
+from gameod.content.codecs.unit import Kind, Unit, seal
+from gameod.content.importers.images import read_image
 
 SHARES = (0, 0.01, 0.03, 0.1, 0.3, 1)
 TILE = 256

@@ -26,20 +26,20 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from gameod.broadcast.layers import Layers
-from gameod.broadcast.packets import MAX_DATA, MAX_PACKET
-from gameod.broadcast.speech import RATE
-from gameod.client.deck import Deck
+from gameod.broadcast.format.layers import Layers
+from gameod.broadcast.format.packets import MAX_DATA, MAX_PACKET
+from gameod.broadcast.format.speech import RATE
+from gameod.broadcast.viewer.playhead import Playhead
 from gameod.game import TICK_RATE
-from gameod.services.commentary import Mouth
-from gameod.services.connection import watch
-from gameod.services.directing import Directing
-from gameod.ui import sound
+from gameod.net.address import Address
+from gameod.net.congestion_control import IP_HEADERS
+from gameod.net.message import encode
+from gameod.runtime.connections.commentary import Speaking
+from gameod.runtime.connections.connection import watch
+from gameod.runtime.connections.console import ConsoleConnection
 from gameod.ui.console.microphone import BLOCK, Microphone
-from gameod.ui.voice import Voice
-from gameod.wire.address import Address
-from gameod.wire.codec import encode
-from gameod.wire.pacing import IP_HEADERS
+from gameod.ui.spectator.voice import Voice
+from gameod.ui.toolkit import sound
 from tests.processes import FOREGROUND, SECRET, Machine
 
 PORTS = 7471, 7472, 7473
@@ -89,26 +89,29 @@ def measure(folder, seconds):
         multiprocessing.Process(target=job, args=given, daemon=True).start()
     viewer = watch(Address("127.0.0.1", PORTS[-1]), peers=False, multicast=False)
     viewer.seated(90)
-    directing = Directing(Address("127.0.0.1", PORTS[0]), secret=DIRECTOR, back=math.inf)
+    directing = ConsoleConnection(Address("127.0.0.1", PORTS[0]), secret=DIRECTOR, back=math.inf)
     console, spectator = directing.console, viewer.client
     while not console.rolling:
         assert not console.problem, console.problem
         directing.poll(0.01)
     sound.Speaker()
-    mouth, voice = Mouth(console, Microphone()), Voice()
-    own = Deck(console.reel.game, console.reel.tape)
+    mouth, voice = Speaking(console, Microphone()), Voice()
+    own = Playhead(console.reel.game, console.reel.frame_store)
     said, seen, sizes, start = [], [], {}, time.monotonic()
     while (passed := time.monotonic() - start) < seconds + 7:
         directing.poll(1 / 60)
         viewer.poll()
-        now, deck, mouth.muted = time.monotonic(), spectator.deck(), passed > seconds
+        now, playhead, mouth.muted = time.monotonic(), spectator.playhead(), passed > seconds
         mouth.tick()
-        voice.play(deck.layers, deck.position, 1)
+        voice.play(playhead.layers, playhead.position, 1)
         own.seek(console.position)
         said.append((now, own.picture().tick))
-        seen.append((now, deck.picture().tick))
-        if (layers := deck.layers(number := int(deck.position))) and layers.voice:
-            sizes[number] = len(encode(Layers(voice=layers.voice))), len(deck.tape.frames[number])
+        seen.append((now, playhead.picture().tick))
+        if (layers := playhead.layers(number := int(playhead.position))) and layers.voice:
+            sizes[number] = (
+                len(encode(Layers(voice=layers.voice))),
+                len(playhead.frame_store.frames[number]),
+            )
     mouth.source.close(), done.set(), sound.pygame.mixer.quit()
     clicks = began.value + np.arange(1000) * PERIOD / RATE
     clicks = clicks[(clicks > start + 1) & (clicks < start + seconds - 0.3)]

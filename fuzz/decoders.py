@@ -14,29 +14,30 @@ from msgspec import Raw
 from fuzz import scenes
 from fuzz.liar import Repertoire, signed_programme
 from fuzz.mutation import encode, read
-from gameod.broadcast import chat, images, speech
-from gameod.broadcast.packets import Kind, Lock, Signer, check, read_programme
-from gameod.broadcast.shards import Caster, Catcher
-from gameod.broadcast.words import Line, read_word
+from gameod.broadcast.delivery import chat
+from gameod.broadcast.delivery.fec import FecReceiver, FecSender
+from gameod.broadcast.format import images, speech
+from gameod.broadcast.format.packets import Lock, PacketKind, Signer, check, read_programme
+from gameod.broadcast.format.subscription_protocol import ChatLine, read_word
 from gameod.directory.claims import checked
-from gameod.directory.messages import Claim, Door, Register, RelayClaim, unwrap
+from gameod.directory.messages import Claim, ListedAddress, Register, RelayClaim, unwrap
 from gameod.directory.registry import Registration
 from gameod.directory.shared import SharedRegistry
-from gameod.wire import admission
-from gameod.wire.admission import Bulletin, read_greeting, write_greeting
-from gameod.wire.cipher import Cipher
-from gameod.wire.codec import Malformed
-from gameod.wire.delta import apply_delta, make_delta
-from gameod.wire.frames import Frames
-from gameod.wire.link import Link, Packet
-from gameod.wire.patches import MAX_INFLATED, patch, patched
-from gameod.wire.text import printable
+from gameod.net import handshake
+from gameod.net.cipher import Cipher
+from gameod.net.framing import Frames
+from gameod.net.handshake import DirectoryEnvelope, read_handshake, write_handshake
+from gameod.net.link import Link, Packet
+from gameod.net.message import Malformed
+from gameod.net.text import printable
+from gameod.protocol.delta import apply_delta, make_delta
+from gameod.protocol.patches import MAX_INFLATED, patch, patched
 
 _KEY = bytes(32)
 _PLACES = ("127.0.0.1", 1), ("127.0.0.2", 1), 7
 _SIGNER = Signer("", Random(1))
 _PROGRAMME = _SIGNER.programme("racing", "final", 3, b"")
-_HEAD = write_greeting(admission.Ping())[4:12]
+_HEAD = write_handshake(handshake.Ping())[4:12]
 
 
 def _link(pieces):
@@ -60,18 +61,18 @@ def _ignore(*_):
 
 
 def _stream(pieces):
-    frames = Frames(admission.MAX_FRAME)
+    frames = Frames(handshake.MAX_FRAME)
     for piece in pieces:
         frames.feed(piece)
         while (message := frames.take()) is not None:
-            read_greeting(message)
+            read_handshake(message)
 
 
 def _greetings(pieces):
     for piece in pieces:
-        message = read_greeting(_HEAD + piece)
-        assert read_greeting(write_greeting(message)[4:]) == message
-        if isinstance(message, Bulletin):
+        message = read_handshake(_HEAD + piece)
+        assert read_handshake(write_handshake(message)[4:]) == message
+        if isinstance(message, DirectoryEnvelope):
             said = unwrap(message)
             if isinstance(claim := said.claim if isinstance(said, Register) else said, Claim):
                 checked(claim, _KEY)
@@ -97,16 +98,16 @@ def _fleet_records(pieces):
 
 
 def _shards(pieces):
-    catcher = Catcher(_PROGRAMME[1:3])
+    catcher = FecReceiver(_PROGRAMME[1:3])
     for piece in pieces:
         catcher.take(piece, _PLACES[0], 0)
 
 
 def _words(pieces):
-    floor = chat.Floor(Lock("", b""), 0)
+    floor = chat.ChatQueue(Lock("", b""), 0)
     for number, piece in enumerate(pieces):
-        read_word(bytes([Kind.WORD]) + piece)
-        floor.hear(Line(number.to_bytes(11), piece), 5, number)
+        read_word(bytes([PacketKind.WORD]) + piece)
+        floor.hear(ChatLine(number.to_bytes(11), piece), 5, number)
         assert all(printable(line.text, 10_000) == line.text for line in floor.remarks())
         assert len(speech.split(piece)) == speech.PACKETS
 
@@ -146,19 +147,19 @@ def _examples():
     repertoire = Repertoire(scenes.ALL, ("greeting", "bulletin", "datagram"))
     for (layer, kind), example in repertoire.examples():
         if layer == "bulletin":
-            yield _greetings, [encode(Bulletin(example))]
+            yield _greetings, [encode(DirectoryEnvelope(example))]
         elif layer == "greeting":
             yield _greetings, [example]
-            yield _stream, [(whole := write_greeting(Raw(example)))[:9], whole[9:]]
+            yield _stream, [(whole := write_handshake(Raw(example)))[:9], whole[9:]]
         elif isinstance(kind, bytes):
             yield _words, [example[1:]]
     yield _words, [encode((4, "ada", "hello"))]
     yield _programmes, [encode(read_programme(_PROGRAMME))]
     figures, _ = checked(RelayClaim(_PROGRAMME, 0, 1, 1), _KEY)
-    yield _fleet_records, [encode(Registration("a", Door("a", 1, "0" * 64), figures))] * 2
+    yield _fleet_records, [encode(Registration("a", ListedAddress("a", 1, "0" * 64), figures))] * 2
     shards = []
-    caster = Caster(_PROGRAMME, ("239.1.1.1", 1), lambda shard, _: shards.append(shard))
-    caster.key(_SIGNER.packets(Kind.KEY, 0, b"state"), 0)
+    caster = FecSender(_PROGRAMME, ("239.1.1.1", 1), lambda shard, _: shards.append(shard))
+    caster.key(_SIGNER.packets(PacketKind.KEY, 0, b"state"), 0)
     caster.tick(9)
     yield _shards, shards[2:]
     yield _pictures, [scenes.PICTURE, *images.pieces(scenes.PICTURE), scenes.noise(4, "WEBP")]

@@ -19,17 +19,17 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from fuzz.mutation import encode, mutated, read
-from gameod.broadcast.frames import State
-from gameod.broadcast.intercom import Intercom
-from gameod.broadcast.packets import Kind, Signer, read_programme
+from gameod.broadcast.format.console_protocol import ConsoleChannel
+from gameod.broadcast.format.frames import FrameState
+from gameod.broadcast.format.packets import PacketKind, Signer, read_programme
 from gameod.directory import messages
-from gameod.mirror import changes, dispatch
+from gameod.net.cipher import Cipher
+from gameod.net.endpoint import Endpoint
+from gameod.net.link import MAX_PAYLOAD, Link
+from gameod.net.message import Malformed
+from gameod.net.node import Datagram, Fanout, Write
+from gameod.server.players import changes, dispatch
 from gameod.testing import Network
-from gameod.wire.cipher import Cipher
-from gameod.wire.codec import Malformed
-from gameod.wire.link import MAX_PAYLOAD, Link
-from gameod.wire.node import Datagram, Fanout, Write
-from gameod.wire.switchboard import Switchboard
 
 AFTERMATH = 0.4
 """The seconds for which a scene goes on after its last lie began, unless it is to end."""
@@ -37,7 +37,7 @@ STEP = 0.1
 
 
 def signed_programme(signer, body):
-    return signer._sign(Kind.PROGRAMME, 0, 0, 0, 1, body).raw
+    return signer._sign(PacketKind.PROGRAMME, 0, 0, 0, 1, body).raw
 
 
 class Liar:
@@ -73,18 +73,18 @@ class Liar:
     def _hooks(self):
         for owner, name in (
             (Network, "_call"),
-            (Switchboard, "say"),
-            (Switchboard, "pour"),
-            (Switchboard, "act"),
+            (Endpoint, "say"),
+            (Endpoint, "pour"),
+            (Endpoint, "act"),
             (Link, "put"),
             (Link, "send"),
             (Cipher, "seal"),
-            (State, "write"),
+            (FrameState, "write"),
             (Signer, "packets"),
             (Signer, "_sign"),
         ):
             yield owner, name, getattr(self, f"_on_{name.strip('_')}")
-        yield Intercom, "send", self._on_talk
+        yield ConsoleChannel, "send", self._on_talk
         yield from ((module, "make_delta", self._on_world) for module in (changes, dispatch))
         yield from ((module, "wrap", self._on_wrap) for module in _users(messages.wrap))
 
@@ -105,9 +105,9 @@ class Liar:
         self.speaker = host.name
         true(network, host, *rest, **more)
 
-    def _on_say(self, true, board, call, message):
+    def _on_say(self, true, endpoint, connection, message):
         said = encode(self._reprogrammed(message))
-        true(board, call, Raw(self._say("greeting", type(message).__name__, said)))
+        true(endpoint, connection, Raw(self._say("greeting", type(message).__name__, said)))
 
     def _on_wrap(self, true, said):
         lie = self._say("bulletin", type(said).__name__, encode(self._reprogrammed(said)))
@@ -116,21 +116,21 @@ class Liar:
     def _on_world(self, true, before, after):
         return true(before, self._say("world", "", after))
 
-    def _on_pour(self, true, board, call, data):
+    def _on_pour(self, true, endpoint, connection, data):
         size = 4 + int.from_bytes(data[:4])
         if 5 < size <= len(data):
             data = self._say("content", data[5], data[:size]) + data[size:]
-        true(board, call, data)
+        true(endpoint, connection, data)
 
-    def _on_act(self, true, board, action):
+    def _on_act(self, true, endpoint, action):
         if isinstance(action, Write):
             action = action._replace(data=self._say("stream", "", action.data))
         elif isinstance(action, Datagram | Fanout):
             first = action.data[0]
-            kind = action.data[:3] if first == Kind.WORD else first if first < 8 else "sealed"
+            kind = action.data[:3] if first == PacketKind.WORD else first if first < 8 else "sealed"
             if (lie := self._say("datagram", kind, action.data)) != action.data:
-                true(board, type(action)(lie, action.to))
-        true(board, action)
+                true(endpoint, type(action)(lie, action.to))
+        true(endpoint, action)
 
     def _on_put(self, true, link, message):
         data = message if isinstance(message, bytes) else encode(message)
@@ -153,7 +153,7 @@ class Liar:
         return data
 
     def _on_packets(self, true, signer, kind, chunk, data):
-        if kind is Kind.KEY:
+        if kind is PacketKind.KEY:
             plain, layers = zlib.decompress(data, -15), b""
         else:
             frame = max(filter(data.startswith, self._frames), key=len)
@@ -163,7 +163,7 @@ class Liar:
         return true(signer, kind, chunk, data + (layers and self._say("signed", "layers", layers)))
 
     def _on_sign(self, true, signer, kind, seq, chunk, part, parts, data):
-        if kind is Kind.PROGRAMME:  # the master reads its own, so it cannot lie there
+        if kind is PacketKind.PROGRAMME:  # the master reads its own, so it cannot lie there
             self._signer = signer
             return true(signer, kind, seq, chunk, part, parts, data)
         packet = true(signer, kind, seq, chunk, part, parts, data)

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from fuzz.mutation import encode, read
 from fuzz.records import Bodies, closed, opened
-from gameod.content.builder import PackBuilder
-from gameod.content.depot import Depot
-from gameod.content.library import Library
-from gameod.content.pack import Pack, pack_pieces, parse_pack
-from gameod.content.scene import Part
-from gameod.content.supplier import Channel
-from gameod.content.unit import HASH_BYTES, Kind, digest, seal
-from gameod.packing.summary import summarise
-from gameod.packing.unpacker import unpack
-from gameod.wire.codec import Malformed
+from gameod.content.codecs.unit import HASH_BYTES, Kind, digest, seal
+from gameod.content.delivery.library import Library
+from gameod.content.delivery.pack_server import PackServer
+from gameod.content.delivery.sender import Channel
+from gameod.content.importers.summary import summarise
+from gameod.content.importers.unpacker import unpack
+from gameod.content.pack.builder import PackBuilder
+from gameod.content.pack.file import Pack, pack_pieces, parse_pack
+from gameod.content.pack.scene import Part
+from gameod.net.message import Malformed
 from tests.content.samples import PYRAMID, small_pack, sprite
 
 
@@ -63,8 +63,8 @@ def _file(scene, rows):
 
 def _serve(pack):
     """A viewer must find no fault in what a server has accepted."""
-    library, depot, down, up = Library(), Depot(pack, exhaustive=True), [], []
-    hear = depot.open(1, Channel(down.append, 0.01), 0)
+    library, pack_server, down, up = Library(), PackServer(pack, exhaustive=True), [], []
+    hear = pack_server.open(1, Channel(down.append, 0.01), 0)
     library.attach(up.append, begun=False)
     library.look(0, 0, 0)
     for name in list(pack.scene.names)[:4]:
@@ -73,7 +73,7 @@ def _serve(pack):
         library.flush(now := turn / 2)
         while up:
             hear(up.pop(0), now)
-        depot.tick(now, now)
+        pack_server.tick(now, now)
         while down:
             library.received(down.pop(0), now)
 

@@ -10,15 +10,15 @@ from fuzz import scenes
 from fuzz.audience import Audience
 from fuzz.liar import signed_programme
 from fuzz.mutation import encode, read
-from gameod.broadcast.cues import Clip, Cue, Framing, Shot
-from gameod.broadcast.images import name_of, pieces
-from gameod.broadcast.layers import Layers, Remark
-from gameod.broadcast.packets import Kind, Signer, read_programme
-from gameod.broadcast.recording import MAGIC, Recorder, read_recording
-from gameod.client.projector import Projector
+from gameod.broadcast.format.cues import Clip, Cue, Framing, Shot
+from gameod.broadcast.format.images import name_of, pieces
+from gameod.broadcast.format.layers import Layers, Remark
+from gameod.broadcast.format.packets import PacketKind, Signer, read_programme
+from gameod.broadcast.format.recording import MAGIC, Recorder, read_recording
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.games.brawl import Brawl
 from gameod.games.racing import Racing
-from gameod.wire.codec import Malformed
+from gameod.net.message import Malformed
 
 GAMES = {"racing": Racing(), "brawl": Brawl()}
 Signed = tuple[bytes, bool, list[tuple[bool, int, bytes, bytes]]]
@@ -45,9 +45,9 @@ def seeds():
         yield (data := _recorded(game, **options))
         yield encode([data[_HEAD : -5 - 32]])
         [reel] = read_recording(io.BytesIO(data)).reels
-        state = reel.tape.state_before(first := min(reel.tape.keys))
+        state = reel.frame_store.state_before(first := min(reel.frame_store.keys))
         entries = [(True, first, encode(state.whole()), b"")]
-        for number, each in reel.tape.frames.items():
+        for number, each in reel.frame_store.frames.items():
             entries.append((False, number, encode(state.read(each)), encode(LAYERS[number % 3])))
         programme = Signer("", Random(1)).programme(reel.programme.game, "", 0, b"")
         for count in (4, len(entries)):
@@ -60,7 +60,9 @@ def _signed(programme, ended, entries):
     recorder.programme(signed_programme(signer, programme))
     for key, chunk, plain, layers in entries[:32]:
         data = zlib.compress(plain, 1, -15) + layers
-        recorder.packets(signer.packets(Kind.KEY if key else Kind.CHUNK, chunk % 2**32, data))
+        recorder.packets(
+            signer.packets(PacketKind.KEY if key else PacketKind.CHUNK, chunk % 2**32, data)
+        )
     if ended:
         recorder.close()
     return file.getvalue()
@@ -78,14 +80,14 @@ def run(data):
         return False
     with contextlib.suppress(Malformed):
         list(recording.lines())
-    projector = Projector(recording, lambda name: GAMES.get(name, GAMES["racing"]))
-    projector.closes, audience = False, Audience()
+    recording_player = RecordingPlayer(recording, lambda name: GAMES.get(name, GAMES["racing"]))
+    recording_player.closes, audience = False, Audience()
     for seconds in (0.1, 0.5, 1.3, 0.9, 0.2, 9):
-        projector.seek(seconds)
-        projector.advance(0.05)
-        projector.picture()
-        projector.news()
+        recording_player.seek(seconds)
+        recording_player.advance(0.05)
+        recording_player.picture()
+        recording_player.news()
         with contextlib.suppress(Malformed):
-            audience.watch(projector.deck())
-    projector.leave()
+            audience.watch(recording_player.playhead())
+    recording_player.leave()
     return recording.seconds > 0

@@ -6,16 +6,16 @@ import zlib
 import numpy as np
 
 from fuzz.mutation import encode, read
-from gameod.content.files import BARE, decode_file
-from gameod.content.library import Holding
-from gameod.content.mesh import MeshDecoder, encode_mesh
-from gameod.content.nurbs import NurbsDecoder
-from gameod.content.scene import read_model
-from gameod.content.shapes import Mesh
-from gameod.content.texture import TextureDecoder, encode_texture
-from gameod.content.texture.layout import HEADER
-from gameod.content.unit import MAX_BODY, Kind, seal
-from gameod.wire.codec import Malformed
+from gameod.content.codecs.files import BARE, decode_file
+from gameod.content.codecs.mesh import MeshDecoder, encode_mesh
+from gameod.content.codecs.nurbs import NurbsDecoder
+from gameod.content.codecs.shapes import Mesh
+from gameod.content.codecs.texture import TextureDecoder, encode_texture
+from gameod.content.codecs.texture.layout import HEADER
+from gameod.content.codecs.unit import MAX_BODY, Kind, seal
+from gameod.content.delivery.library import Holding
+from gameod.content.pack.scene import read_model
+from gameod.net.message import Malformed
 from tests.content.samples import photo, small_pack
 
 Bodies = list[bytes | tuple[bytes, bytes]]

@@ -8,20 +8,26 @@ import functools
 from random import Random
 
 from fuzz.audience import Audience
-from gameod.broadcast.cues import Clip, Framing, Shot
-from gameod.broadcast.orders import Caption, HandBack, Overlay, Replay, Take
-from gameod.content.library import Library
+from gameod.broadcast.format.cues import Clip, Framing, Shot
+from gameod.broadcast.format.director_orders import (
+    Caption,
+    CutTo,
+    HandBack,
+    ImageOrder,
+    ReplayOrder,
+)
+from gameod.content.delivery.library import Library
 from gameod.games.brawl import Brawl
 from gameod.games.racing import Racing
-from gameod.mirror.settings import Witness
+from gameod.net.address import Address
+from gameod.net.message import Malformed
+from gameod.protocol.admin import AdminClient
+from gameod.protocol.mirror_mirror import Ban
+from gameod.server.settings import Observer
 from gameod.testing import Cluster, Conditions
 from gameod.testing.cluster import ADMIN_SECRET
 from gameod.testing.history import History
-from gameod.wire.address import Address
-from gameod.wire.admin import Operator
-from gameod.wire.codec import Malformed
-from gameod.wire.mirroring import Ban
-from tests.broadcast.booths import DIRECTOR, noise
+from tests.broadcast.consoles import DIRECTOR, noise
 from tests.content.scenes import crowd
 from tests.directory.fleets import Fleet
 
@@ -48,14 +54,14 @@ ARENA = crowd(2, 3)
 PICTURE = noise(8)
 
 
-class Strict(Witness):
+class Strict(Observer):
     """An exception that would end a room is a fault."""
 
     def faulted(self, error):
         raise error
 
 
-class Trusting(Witness):
+class Trusting(Observer):
     """Mirrors trust each other: one that lies may end a room, but never a process."""
 
     def faulted(self, error):
@@ -63,14 +69,14 @@ class Trusting(Witness):
             raise error
 
 
-def cluster(mirrors=1, game=None, witness=Strict, **options):
+def cluster(mirrors=1, game=None, observer=Strict, **options):
     game, rules = game or Racing(), (*(() if game else RACE), "lobby_seconds=0")
-    blind = type("Blind", (witness, History), {name: getattr(witness, name) for name in _SEEN})
+    blind = type("Blind", (observer, History), {name: getattr(observer, name) for name in _SEEN})
     link = Conditions(latency=0.002)
-    return Cluster(game, mirrors, rules=rules, conditions=link, witness=blind(game, ()), **options)
+    return Cluster(game, mirrors, rules=rules, conditions=link, observer=blind(game, ()), **options)
 
 
-_SEEN = [name for name in vars(Witness) if not name.startswith("_")]
+_SEEN = [name for name in vars(Observer) if not name.startswith("_")]
 
 
 def _pause(c, seconds):
@@ -79,7 +85,7 @@ def _pause(c, seconds):
     def look():
         for host in c.spectators[:1]:
             with contextlib.suppress(Malformed):
-                audience.watch(host.node.deck())
+                audience.watch(host.node.playhead())
         for host in (*c.players, *c.spectators):
             host.node.picture()
             host.node.news()
@@ -117,7 +123,7 @@ def streaming():
 
 def mirrors():
     """One comes late and is given the state; then a player's home dies."""
-    c = cluster(3, witness=Trusting, bots=1, started=False, bans=[Ban("name eve", 1, True, "")])
+    c = cluster(3, observer=Trusting, bots=1, started=False, bans=[Ban("name eve", 1, True, "")])
     c.start("a"), c.start("b")
     yield _pause(c, 0.5)
     c.join("a").node.say("hello")
@@ -130,7 +136,7 @@ def mirrors():
 
 def rooms():
     """A private room opens on two mirrors, which pass on an operator's orders and a seat."""
-    c = cluster(2, witness=Trusting)
+    c = cluster(2, observer=Trusting)
     yield _pause(c, 0.5)
     clients = [c.join(Address(at, room="attic"), room_password="key").node for at in "ab"]
     yield _pause(c, 0.7)
@@ -144,7 +150,7 @@ def rooms():
 def _commands(c, address, commands):
     for port, words in enumerate(commands):
         command = address, ADMIN_SECRET, [*words], {}, Random(port)
-        c.network.start("operator", port + 1, functools.partial(Operator, *command))
+        c.network.start("operator", port + 1, functools.partial(AdminClient, *command))
         yield _pause(c, 0.1)
 
 
@@ -179,10 +185,10 @@ def console():
     yield _pause(c, 1.4)
     shot, soon = Shot(Framing.CHASE, (1,)), min(max(int(node.position), 0), 99) + 2
     for order in (
-        Take(soon, shot),
-        Replay(soon + 1, shot, Clip(100, 50), 2),
+        CutTo(soon, shot),
+        ReplayOrder(soon + 1, shot, Clip(100, 50), 2),
         Caption(soon, "final", 3),
-        Overlay(soon, PICTURE),
+        ImageOrder(soon, PICTURE),
         HandBack(soon + 3),
         HandBack(soon + 4),
     ):

@@ -1,14 +1,14 @@
 """3D in software, for a painter: a camera, shapes, and the content that is streaming in."""
 
 from gameod.space.viewpoint import Viewpoint, shortest_turn
-from gameod.ui.camera import Camera, Floats, ease
-from gameod.ui.drawing import Solid, glass, grid, lines, polygon, ring, smooth_lines
-from gameod.ui.ribbons import FAR as RIBBONS_FAR
-from gameod.ui.ribbons import Ribbons
-from gameod.ui.sky import GROUND, draw_haze, draw_sky
-from gameod.ui.sparks import Sparks
-from gameod.ui.stage import Stage
-from gameod.ui.world import NOWHERE, Content, Facets, Figure, View, Weather
+from gameod.ui.render.camera import Camera, Floats, ease
+from gameod.ui.render.ribbons import FAR as RIBBONS_FAR
+from gameod.ui.render.ribbons import Ribbons
+from gameod.ui.render.shapes import Solid, glass, grid, lines, polygon, ring, smooth_lines
+from gameod.ui.render.sky import GROUND, draw_haze, draw_sky
+from gameod.ui.render.sparks import Sparks
+from gameod.ui.render.stage import Stage
+from gameod.ui.render.world import NOWHERE, Content, Facets, Figure, View, Weather
 
 __all__ = [
     "GROUND",

@@ -14,18 +14,18 @@ from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, ParamSpec, Self
 
+from gameod.client.mirror_session import MAX_NEWS
 from gameod.client.picture import Chat, Figures, Picture, Shown, Status
-from gameod.client.visit import MAX_NEWS
 from gameod.directory.entry import Entry
 from gameod.game import Outcome
-from gameod.services.asyncioloop import AsyncioLoop
-from gameod.services.badlink import BadLink
-from gameod.services.browsing import Browsing, browse, quick_match
-from gameod.services.connection import Connection, connect, watch
-from gameod.services.errors import ServiceError
-from gameod.services.loops import Loop, TwistedLoop
-from gameod.services.presence import Disconnected, End, Presence, Refused
-from gameod.wire.address import Address
+from gameod.net.address import Address
+from gameod.runtime.asyncio_loop import AsyncioLoop
+from gameod.runtime.connections.bad_link import BadLink
+from gameod.runtime.connections.base import BaseConnection, Disconnected, End, Refused
+from gameod.runtime.connections.browsing import Browsing, browse, quick_match
+from gameod.runtime.connections.connection import Connection, connect, watch
+from gameod.runtime.errors import ServiceError
+from gameod.runtime.loops import Loop, TwistedLoop
 
 __all__ = [
     "Address",
@@ -53,7 +53,7 @@ __all__ = [
 P = ParamSpec("P")
 
 
-class AsyncConnection(Presence[End]):
+class AsyncConnection(BaseConnection[End]):
     """Made by `join` or `spectate`. Any number of tasks may wait on it, and may be cancelled."""
 
     def __init__(self, *parts: Any, **named: Any) -> None:

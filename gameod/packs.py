@@ -1,10 +1,10 @@
 """Makes a pack of content from arrays, in a program."""
 
-from gameod.content.builder import PackBuilder, Waypoint
-from gameod.content.nurbs import Surface, Track, waving_flag
-from gameod.content.pack import Pack, read_pack, write_pack
-from gameod.content.scene import Part
-from gameod.content.shapes import Mesh, Pixels
+from gameod.content.codecs.nurbs import Surface, Track, waving_flag
+from gameod.content.codecs.shapes import Mesh, Pixels
+from gameod.content.pack.builder import PackBuilder, Waypoint
+from gameod.content.pack.file import Pack, read_pack, write_pack
+from gameod.content.pack.scene import Part
 
 __all__ = [
     "Mesh",

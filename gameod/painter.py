@@ -1,11 +1,11 @@
 """The whole window for a game to draw on, with its controls, sounds and colours."""
 
 from gameod.client.picture import Picture, Shown
-from gameod.ui.canvas import CENTRE, LEFT, RIGHT, Canvas, Point, Spans
-from gameod.ui.controls import Action, Controls
-from gameod.ui.hud import MARGIN
+from gameod.ui.app.hud import MARGIN
 from gameod.ui.painter import Frame, Lobby, Painter
-from gameod.ui.palette import (
+from gameod.ui.toolkit.canvas import CENTRE, LEFT, RIGHT, Canvas, Point, Spans
+from gameod.ui.toolkit.controls import Action, Controls
+from gameod.ui.toolkit.palette import (
     ACCENT,
     ALARM,
     BLACK,
@@ -18,7 +18,7 @@ from gameod.ui.palette import (
     Colour,
     mix,
 )
-from gameod.ui.sound import Hum, Speaker, melody, noise, tone
+from gameod.ui.toolkit.sound import Hum, Speaker, melody, noise, tone
 
 __all__ = [
     "ACCENT",

@@ -29,7 +29,7 @@ def driving(cluster, *hosts):
 
 def car(cluster, mirror, host):
     """A player's car, as a mirror has settled it."""
-    return cluster.match(mirror).state.settlement.bodies[host.node.me]
+    return cluster.match(mirror).state.timeline.bodies[host.node.me]
 
 
 def notes(cluster, mirror):

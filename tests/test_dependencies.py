@@ -19,7 +19,7 @@ OPTIONAL = {
     "check": ["testing/"],
     "etcd": ["services/etcd"],
     "experiments": ["experiments/"],
-    "media": ["cli/export.py", "services/opus.py", "ui/theatre/video.py"],
+    "media": ["cli/export.py", "runtime/connections/opus.py", "ui/spectator/video.py"],
 }
 """The parts of the package that may import each extra's dependencies."""
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, MutableMapping
 
 from attrs import field, frozen
 
-from gameod.broadcast.shards import PARITY, Caster
-from gameod.broadcast.studio import Directing
+from gameod.broadcast.delivery.fec import PARITY, FecSender
+from gameod.broadcast.master.delay_buffer import ShotChooser
+from gameod.net.address import Address
+from gameod.net.node import Place
+from gameod.net.rate_limits import MAX_PER_ADDRESS
 from gameod.versions import Version
-from gameod.wire.address import Address
-from gameod.wire.crowds import MAX_PER_ADDRESS
-from gameod.wire.node import Place
 
 DEFAULT_PORT = 7470
 MAX_DELAY = 3600
@@ -42,7 +42,7 @@ class RelaySettings:
     """The fingerprints of the mirrors, relays and directories that it has verified."""
     group: Place | None = None
     parity: float = PARITY
-    director: Callable[[str, Callable[[str], object], Version], Directing] | None = None
+    director: Callable[[str, Callable[[str], object], Version], ShotChooser] | None = None
     """Makes a master's director, from the game's name, where to complain, and its version."""
-    caster: Callable[..., Caster] = Caster
+    caster: Callable[..., FecSender] = FecSender
     """For experiments."""

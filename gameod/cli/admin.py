@@ -15,13 +15,13 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from gameod.cli.failure import Failure
-from gameod.services import arguments
-from gameod.services.driver import Driver
-from gameod.services.errors import explained
-from gameod.services.home import KnownServers
-from gameod.services.reactor import run_reactor
-from gameod.wire.admin import Answer, Operator
-from gameod.wire.text import printable
+from gameod.net.text import printable
+from gameod.protocol.admin import AdminClient, Answer
+from gameod.runtime import arguments
+from gameod.runtime.driver import Driver
+from gameod.runtime.errors import explained
+from gameod.runtime.files.user_folder import KnownServers
+from gameod.runtime.reactor import run_reactor
 
 VERBS = {
     "status": ("", "the mirror and its rooms, or the relay"),
@@ -88,7 +88,7 @@ def run(args: argparse.Namespace) -> int:
 def _ask(args: argparse.Namespace, command: list[str]) -> Answer:
     driver, address = Driver(), evolve(args.address, room=args.room or args.address.room)
     try:
-        operator = Operator(
+        operator = AdminClient(
             address, args.admin_file, command, KnownServers(), random.SystemRandom(), driver.now()
         )
     except ValueError as error:

@@ -14,10 +14,10 @@ from gameod.cli import arguments
 from gameod.cli.failure import Failure
 from gameod.client.client import Client
 from gameod.client.picture import Status
-from gameod.services import badlink
-from gameod.services.connection import Connection, close_all, connect
-from gameod.services.errors import one_line
-from gameod.services.shortages import allow_many_files
+from gameod.runtime.connections import bad_link
+from gameod.runtime.connections.connection import Connection, close_all, connect
+from gameod.runtime.errors import one_line
+from gameod.runtime.shortages import allow_many_files
 
 FILES_PER_BOT = 3
 """A stream and a UDP socket, and a second stream while it moves to another mirror."""
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--room-password-file", type=arguments.password_file, metavar="FILE", help=about)
     add("--game", metavar="GAME", help="a .py file or module:attribute, if not installed")
     add("--json", action="store_true", help="print the report as JSON")
-    badlink.add_options(parser)
+    bad_link.add_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -84,7 +84,7 @@ def _connect(args: argparse.Namespace, connections: list[Connection]) -> None:
                 ready=True,
                 skill=args.skill or 1 + (turn + place) % 3,
                 roam=False,
-                link=badlink.from_options(args),
+                link=bad_link.from_options(args),
                 games=games,
             )
             connections.append(connection)

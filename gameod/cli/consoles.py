@@ -8,21 +8,21 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from gameod.broadcast.viewer.console import Console
 from gameod.catalog import games_with
 from gameod.cli import arguments
 from gameod.cli.failure import Failure, exit_on_sigterm
-from gameod.client.console import Console
 from gameod.client.picture import Status
-from gameod.services.arguments import relay_address, secret_file
-from gameod.services.commentary import Mouth, SoundFile
-from gameod.services.directing import Directing
-from gameod.services.opus import require
-from gameod.services.slides import read_slide
-from gameod.ui.console.loop import Loop
+from gameod.net.message import Malformed
+from gameod.runtime.arguments import relay_address, secret_file
+from gameod.runtime.connections.commentary import SoundFile, Speaking
+from gameod.runtime.connections.console import ConsoleConnection
+from gameod.runtime.connections.opus import require
+from gameod.runtime.connections.slides import read_slide
+from gameod.ui.app.settings import SettingsFile
+from gameod.ui.console.loop import ConsoleLoop
 from gameod.ui.console.microphone import Microphone
-from gameod.ui.settings import SettingsFile
-from gameod.ui.window import Window
-from gameod.wire.codec import Malformed
+from gameod.ui.toolkit.window import Window
 
 
 def add_arguments(parser: argparse.ArgumentParser, microphone: str) -> None:
@@ -62,7 +62,7 @@ def _run(
     if speaks:
         require()
     file = SoundFile(args.sound) if args.sound else None
-    connection = Directing(
+    connection = ConsoleConnection(
         args.address,
         secret=args.director_file,
         back=10 if directing else math.inf,
@@ -79,12 +79,12 @@ def _run(
         if headless
         else stack.enter_context(contextlib.closing(Window(SettingsFile().settings)))
     )
-    mouth = Mouth(console, file or Microphone(args.microphone)) if speaks else None
+    mouth = Speaking(console, file or Microphone(args.microphone)) if speaks else None
     if mouth:
         stack.callback(mouth.source.close)
         stack.callback(mouth.commentary.pause)
     if window:
-        loop = Loop(connection, window, directing, mouth, slides)
+        loop = ConsoleLoop(connection, window, directing, mouth, slides)
         _until(console, end, lambda: not loop.running, loop.step)
         if args.screenshot:
             window.save_picture(args.screenshot)
@@ -94,7 +94,7 @@ def _run(
         raise Failure(f"no answer came from {args.address} before the run ended")
 
 
-def _speak(connection: Directing, mouth: Mouth) -> None:
+def _speak(connection: ConsoleConnection, mouth: Speaking) -> None:
     connection.poll(0.02)
     mouth.tick()
     while connection.console.notices:

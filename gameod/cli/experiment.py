@@ -17,8 +17,8 @@ from gameod.cli.failure import Failure
 from gameod.experiments import EXPERIMENTS
 from gameod.experiments.options import add_options, read_options
 from gameod.experiments.workers import Workers
-from gameod.services.arguments import Parser
-from gameod.services.errors import explained
+from gameod.runtime.arguments import Parser
+from gameod.runtime.errors import explained
 from gameod.testing import Violation
 
 if TYPE_CHECKING:

@@ -12,18 +12,18 @@ import pygame
 from rich.console import Console
 from rich.progress import track
 
-from gameod.broadcast.frames import CHUNK_SECONDS
+from gameod.broadcast.format.frames import CHUNK_SECONDS
+from gameod.broadcast.viewer.highlights import Highlight, highlights
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.catalog import games_with
 from gameod.cli import arguments
 from gameod.cli.failure import Failure, exit_on_sigterm
 from gameod.cli.recordings import check_playable, open_recording
-from gameod.client.highlights import Scene, highlights
-from gameod.client.projector import Projector
-from gameod.content.pack import replacing
-from gameod.services.errors import explained, one_line
-from gameod.ui.theatre.film import Film
-from gameod.ui.theatre.graphics import clock
-from gameod.ui.window import SMALLEST
+from gameod.content.pack.file import replacing
+from gameod.runtime.errors import explained, one_line
+from gameod.ui.spectator.film import Film
+from gameod.ui.spectator.graphics import clock
+from gameod.ui.toolkit.window import SMALLEST
 
 DEFAULTS = {".mp4": ((1280, 720), 30), ".gif": ((640, 360), 15)}
 LARGEST = 3840
@@ -68,9 +68,12 @@ def run(args: argparse.Namespace) -> int:
     pygame.display.set_mode(SMALLEST)  # a painter may convert its images
     before = exit_on_sigterm()
     try:
-        projector = Projector(recording, games_with(args.game))
+        recording_player = RecordingPlayer(recording, games_with(args.game))
         game_sounds = kind == ".mp4" and not args.no_game_sounds
-        _write(film := Film(projector, _scenes(projector, args), size, fps, game_sounds), output)
+        _write(
+            film := Film(recording_player, _scenes(recording_player, args), size, fps, game_sounds),
+            output,
+        )
     except ValueError as error:
         raise Failure(f"{args.recording}: {error}") from error
     finally:
@@ -81,24 +84,26 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _scenes(projector: Projector, args: argparse.Namespace) -> list[Scene]:
-    length = projector.span[1]
+def _scenes(recording_player: RecordingPlayer, args: argparse.Namespace) -> list[Highlight]:
+    length = recording_player.span[1]
     start, end = (round(min(at, length) / CHUNK_SECONDS) for at in (args.start, args.end))
     if start >= end:
         raise ValueError(f"nothing lies between --from and --to; it lasts {clock(length)}")
     within = range(start, end)
     if not args.highlights:
-        return [Scene(within)]
+        return [Highlight(within)]
     wanted = args.length or min(len(within) * CHUNK_SECONDS / 4, HIGHLIGHT_SECONDS)
-    if not (scenes := highlights(projector, within, wanted / CHUNK_SECONDS + 1e-6)):
-        raise ValueError(projector.problem or "nothing decisive happens there, so no highlights")
+    if not (scenes := highlights(recording_player, within, wanted / CHUNK_SECONDS + 1e-6)):
+        raise ValueError(
+            recording_player.problem or "nothing decisive happens there, so no highlights"
+        )
     return scenes
 
 
 def _write(film: Film, output: Path) -> None:
     import av
 
-    from gameod.ui.theatre.video import write_gif, write_mp4
+    from gameod.ui.spectator.video import write_gif, write_mp4
 
     write, console = (
         write_gif if output.suffix.lower() == ".gif" else write_mp4,

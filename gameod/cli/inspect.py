@@ -10,15 +10,15 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from gameod.broadcast.recording import MAGIC, Recording
+from gameod.broadcast.format.recording import MAGIC, Recording
 from gameod.cli.arguments import password_file
 from gameod.cli.failure import Failure
 from gameod.cli.recordings import open_recording
-from gameod.content.pack import read_pack
-from gameod.packing.summary import summarise
-from gameod.services.errors import explained
-from gameod.wire.codec import Malformed
-from gameod.wire.text import printable
+from gameod.content.importers.summary import summarise
+from gameod.content.pack.file import read_pack
+from gameod.net.message import Malformed
+from gameod.net.text import printable
+from gameod.runtime.errors import explained
 
 _MOST_NAMES = 200
 _FIGURES = ("units", "records", "base_bytes", "bytes")

@@ -12,8 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from gameod.cli.failure import Failure
-from gameod.services.browsing import Entry, browse
-from gameod.wire.address import Address
+from gameod.net.address import Address
+from gameod.runtime.connections.browsing import Entry, browse
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

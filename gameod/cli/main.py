@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from gameod.cli.failure import Failure
-from gameod.services.arguments import Parser
-from gameod.services.errors import ServiceError, one_line
-from gameod.services.shortages import print_failures_in_callbacks, shortages_explained
+from gameod.runtime.arguments import Parser
+from gameod.runtime.errors import ServiceError, one_line
+from gameod.runtime.shortages import print_failures_in_callbacks, shortages_explained
 
 COMMANDS = {
     "play": "join a server, or race against bots on this machine",

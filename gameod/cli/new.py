@@ -13,7 +13,7 @@ from string import Template
 
 from gameod.catalog import GROUP
 from gameod.cli.failure import Failure
-from gameod.services.errors import explained
+from gameod.runtime.errors import explained
 
 NAME = re.compile(r"[A-Za-z]([A-Za-z0-9_-]{0,30}[A-Za-z0-9])?")
 FILES = {

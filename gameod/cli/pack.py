@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
 
 from gameod.cli.failure import Failure
-from gameod.content.pack import MAGIC, write_pack
-from gameod.packing.packer import pack_source
-from gameod.packing.summary import summarise
-from gameod.services.errors import explained, one_line
+from gameod.content.importers.packer import pack_source
+from gameod.content.importers.summary import summarise
+from gameod.content.pack.file import MAGIC, write_pack
+from gameod.runtime.errors import explained, one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

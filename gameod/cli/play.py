@@ -14,12 +14,12 @@ import numpy as np
 from gameod.catalog import game_name
 from gameod.cli import arguments
 from gameod.cli.failure import Failure, exit_on_sigterm
-from gameod.services import badlink
-from gameod.services.browsing import quick_match
-from gameod.services.errors import one_line
-from gameod.services.local import LocalMirrors
-from gameod.ui.app import App
-from gameod.ui.match import BANNERS, Match
+from gameod.daemons.local import LocalMirrors
+from gameod.runtime.connections import bad_link
+from gameod.runtime.connections.browsing import quick_match
+from gameod.runtime.errors import one_line
+from gameod.ui.app.app import App
+from gameod.ui.app.match_screen import BANNERS, MatchScreen
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +47,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seconds", type=arguments.positive_number, metavar="S", help="end so long after joining")
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
     add("--json", action="store_true", help="print load and frame times as JSON")
-    badlink.add_options(parser)
+    bad_link.add_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -94,7 +94,7 @@ def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) ->
             password=args.password or "",
             room_password=getattr(args, "room_password_file", None) or "",
             ready=True,
-            link=badlink.from_options(args),
+            link=bad_link.from_options(args),
             skill=3 * args.autopilot,
             upload_kb=args.upload if args.share or app.settings.share else 0,
         )
@@ -109,7 +109,7 @@ def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) ->
         if not app.measures.frame_seconds and (app.running or args.json):
             why = f" ({app.session.doing.lower()})" if app.session else ""
             raise Failure(f"no game came from {args.address or 'the server'} in time{why}")
-        if isinstance(app.match, Match) and app.match.client.status in BANNERS:
+        if isinstance(app.match, MatchScreen) and app.match.client.status in BANNERS:
             print(f"gameod: at the end: {BANNERS[app.match.client.status]}", file=sys.stderr)
         if args.screenshot:
             app.window.save_picture(args.screenshot)
@@ -144,7 +144,7 @@ def _report(app: App) -> dict[str, Any]:
         "frame_ms_p99": round(worst, 2),
         "frames": len(measures.frame_seconds),
     }
-    if isinstance(app.match, Match):
+    if isinstance(app.match, MatchScreen):
         report["content_bytes_from_peers"] = app.match.content.library.bytes_from_peers
         figures = app.match.client.figures
         report |= {"ping_ms": round(figures.ping_ms, 1), "sur": round(figures.mean_sur, 2)}

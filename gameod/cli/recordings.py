@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from gameod.broadcast.recording import Recording, read_recording
+from gameod.broadcast.format.recording import Recording, read_recording
 from gameod.cli.failure import Failure
-from gameod.services.errors import explained, one_line
+from gameod.runtime.errors import explained, one_line
 
 
 def open_recording(path: Path, password: str) -> Recording:

@@ -4,8 +4,8 @@ import argparse
 import secrets
 
 from gameod.cli.failure import Failure
-from gameod.services import arguments
-from gameod.services.private import write_private
+from gameod.runtime import arguments
+from gameod.runtime.files.private import write_private
 
 SECRET_BYTES = 32
 

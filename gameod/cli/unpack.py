@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 from gameod.cli.failure import Failure
-from gameod.content.pack import read_pack
-from gameod.packing.unpacker import unpack
-from gameod.services.errors import explained, one_line
-from gameod.wire.codec import Malformed
+from gameod.content.importers.unpacker import unpack
+from gameod.content.pack.file import read_pack
+from gameod.net.message import Malformed
+from gameod.runtime.errors import explained, one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,18 +13,18 @@ from pathlib import Path
 from typing import Any
 
 from gameod.broadcast.settings import DEFAULT_PORT
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
+from gameod.broadcast.viewer.spectator import Spectator
 from gameod.catalog import games_with
 from gameod.cli import arguments
 from gameod.cli.failure import Failure
 from gameod.cli.recordings import check_playable, open_recording
 from gameod.client.picture import Status
-from gameod.client.projector import Projector
-from gameod.client.spectator import Spectator
-from gameod.directory.desk import IS_DIRECTORY
+from gameod.directory.directory import IS_DIRECTORY
 from gameod.game import Outcome
-from gameod.services.connection import Connection, watch
-from gameod.wire.address import Address
-from gameod.wire.text import printable
+from gameod.net.address import Address
+from gameod.net.text import printable
+from gameod.runtime.connections.connection import Connection, watch
 
 ANSWER_SECONDS = 5.0
 
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
         elif args.headless:
             print(_in_words(outcome), flush=True)
 
-    def retune(problem: str) -> Connection[Spectator] | Projector:
+    def retune(problem: str) -> Connection[Spectator] | RecordingPlayer:
         nonlocal source
         try:
             source = _open(args, ANSWER_SECONDS * problem.endswith(IS_DIRECTORY))
@@ -85,19 +85,19 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _first_source(args: argparse.Namespace) -> Connection[Spectator] | Projector:
+def _first_source(args: argparse.Namespace) -> Connection[Spectator] | RecordingPlayer:
     if args.kiosk and args.headless:
         raise Failure("a kiosk needs its window: give --kiosk or --headless")
     try:
         source = _open(args, 0 if args.kiosk else min(args.seconds or math.inf, ANSWER_SECONDS))
     except ValueError as error:
         raise Failure(str(error)) from error
-    if isinstance(source, Projector):
+    if isinstance(source, RecordingPlayer):
         check_playable(source.recording, args.source)
     return source
 
 
-def _open(args: argparse.Namespace, patience: float) -> Connection[Spectator] | Projector:
+def _open(args: argparse.Namespace, patience: float) -> Connection[Spectator] | RecordingPlayer:
     """`patience` is the seconds to wait, to learn whether the address is a directory's."""
     games = games_with(args.game)
     path = Path(args.source)
@@ -106,7 +106,7 @@ def _open(args: argparse.Namespace, patience: float) -> Connection[Spectator] | 
         example = f"{args.source}:{DEFAULT_PORT}"
         raise Failure(f"there is no file {args.source}; for a relay, give its port, as {example}")
     if path.is_file() or not looks_like_address:
-        return Projector(open_recording(path, args.password or ""), games)
+        return RecordingPlayer(open_recording(path, args.password or ""), games)
     tune = functools.partial(
         watch,
         password=args.password or "",
@@ -139,7 +139,7 @@ def _answered(connection: Connection[Spectator], patience: float) -> Connection[
 
 
 def _headless(
-    source: Connection[Spectator] | Projector, seconds: float, show: Callable[[Outcome], None]
+    source: Connection[Spectator] | RecordingPlayer, seconds: float, show: Callable[[Outcome], None]
 ) -> None:
     """A recording is played as fast as it can be."""
     viewing, began = source.client if isinstance(source, Connection) else source, time.monotonic()
@@ -150,19 +150,19 @@ def _headless(
             print(f"gameod: watching, {viewing.delay:g} s behind the match", file=sys.stderr)
         for outcome in viewing.news():
             show(outcome)
-        passed = source.seconds if isinstance(source, Projector) else time.monotonic() - began
+        passed = source.seconds if isinstance(source, RecordingPlayer) else time.monotonic() - began
         if viewing.status is Status.CLOSED or passed > seconds - 1e-6:
             return
-        if isinstance(source, Projector):
+        if isinstance(source, RecordingPlayer):
             source.advance(min(seconds - passed, 1))
         else:
             source.poll(min(seconds - passed, 0.1))
 
 
-def _judge(viewing: Spectator | Projector, source: str) -> None:
+def _judge(viewing: Spectator | RecordingPlayer, source: str) -> None:
     if viewing.problem:
         raise Failure(viewing.problem)
-    if isinstance(viewing, Projector):
+    if isinstance(viewing, RecordingPlayer):
         return
     if viewing.status is Status.CONNECTING:
         raise Failure(f"no broadcast came from {source} before the run ended")
@@ -170,7 +170,7 @@ def _judge(viewing: Spectator | Projector, source: str) -> None:
         print(f"gameod: nothing was shown. {viewing.holdup}", file=sys.stderr)
 
 
-def _report(viewing: Spectator | Projector, seen: list[Outcome]) -> dict[str, Any]:
+def _report(viewing: Spectator | RecordingPlayer, seen: list[Outcome]) -> dict[str, Any]:
     live, content = isinstance(viewing, Spectator) and viewing, viewing.content
     return {
         "transport": viewing.transport,

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from gameod.cli.failure import Failure
 from gameod.cli.play import open_app
 from gameod.game import Outcome
-from gameod.ui.app import App
-from gameod.ui.session import Kiosk, Showing, Source
+from gameod.ui.app.app import App
+from gameod.ui.app.session import Kiosk, Showing, Source
 
 
 def run(

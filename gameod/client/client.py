@@ -7,34 +7,34 @@ from random import Random
 from typing import Any
 
 from gameod.catalog import installed_game
-from gameod.client.freshness import Freshness
-from gameod.client.intake import Intake
-from gameod.client.lodging import Lodging
+from gameod.client.content_download import ContentDownload
+from gameod.client.failover import HomeFailover
+from gameod.client.mirror_session import MAX_NEWS, MirrorSession
+from gameod.client.net_stats import NetStats
 from gameod.client.picture import Chat, Figures, Picture, Status
-from gameod.client.pilot import Pilot
+from gameod.client.prediction import Predictor
 from gameod.client.replica import Replica
 from gameod.client.smoothing import Smoother
-from gameod.client.visit import MAX_NEWS, Visit
-from gameod.content.library import Library
+from gameod.content.delivery.library import Library
 from gameod.game import TICK_RATE, AnyGame, Bot, Nearby, Outcome, Track
-from gameod.wire.address import Address
-from gameod.wire.admission import PlayerHello
-from gameod.wire.link import SEND_INTERVAL, Link
-from gameod.wire.play import SetReady, Speak, Update
-from gameod.wire.switchboard import Endpoint, Switchboard
-from gameod.wire.text import ChatRate, checked_chat, checked_name
-from gameod.wire.timing import Clock
+from gameod.net.address import Address
+from gameod.net.endpoint import Endpoint, EndpointNode
+from gameod.net.handshake import PlayerHello
+from gameod.net.link import SEND_INTERVAL, Link
+from gameod.net.text import ChatRate, checked_chat, checked_name
+from gameod.net.timing import GameClock
+from gameod.protocol.mirror_player import SetReady, Speak, Update
 
 
 def _lead(link: Link) -> float:
     """How far the client's clock runs ahead of its home's: transit, gathering and jitter."""
     timing = link.timing
     jitter = min(timing.rtt - timing.least_rtt + 2 * timing.variation, 0.15)
-    resend = SEND_INTERVAL * min(link.pacer.loss * 5, 1)
+    resend = SEND_INTERVAL * min(link.congestion.loss * 5, 1)
     return timing.least_rtt / 2 + SEND_INTERVAL + jitter + resend + 1 / TICK_RATE
 
 
-class Client(Endpoint):
+class Client(EndpointNode):
     """With `skill` from 1 to 3 the game's bot plays. `known` maps `host:port` to a fingerprint.
 
     Content is streamed into `content`, if that is given, and shared at up to `upload` bytes a
@@ -64,26 +64,33 @@ class Client(Endpoint):
             raise ValueError("a colour is from 0 to 255, and a skill from 0 to 3")
         if max(len(password), len(room_password)) > 1024 or len(address.room) > 255:
             raise ValueError("a password may have 1,024 characters, and a room's name 255")
-        super().__init__(Switchboard(self._run, None, random, now))
+        super().__init__(Endpoint(self._run, None, random, now))
         self.content = content
         self.updates = 0
         """How many have come from a home."""
-        intake = self._intake = Intake(self._board, content, upload, random) if content else None
-        wishes = ready, bool(intake and intake.eager), bool(intake and intake.shares), room_password
+        download = self._download = (
+            ContentDownload(self._endpoint, content, upload, random) if content else None
+        )
+        wishes = (
+            ready,
+            bool(download and download.eager),
+            bool(download and download.shares),
+            room_password,
+        )
         token = random.randbytes(16)
         hello = PlayerHello(address.room, checked_name(name), colour, password, token, 0, *wishes)
         known = {} if known is None else known
-        self._lodging = Lodging(
-            self._board, address, hello, known, games, roam, intake, self._updated
+        self._failover = HomeFailover(
+            self._endpoint, address, hello, known, games, roam, download, self._updated
         )
         self._skill, self._random = skill, Random(random.getrandbits(64))
         self._status = Status.CONNECTING
         self._me: int | None = None
-        self._visit: Visit | None = None
+        self._visit: MirrorSession | None = None
         self._replica: Replica | None = None
-        self._pilot: Pilot | None = None
-        self._clock, self._send_at = Clock(now), now
-        self._freshness, self._chat_rate = Freshness(), ChatRate()
+        self._predictor: Predictor | None = None
+        self._clock, self._send_at = GameClock(now), now
+        self._net_stats, self._chat_rate = NetStats(), ChatRate()
         self._smoothers: dict[tuple[int, int], Smoother] = {}
         self._news: deque[Outcome | Chat] = deque(maxlen=MAX_NEWS)
         self._news_until = "", 0
@@ -98,7 +105,7 @@ class Client(Endpoint):
     @property
     def problem(self) -> str | None:
         """Why the client is closed, in one line, unless by `leave`."""
-        return self._lodging.problem
+        return self._failover.problem
 
     @property
     def me(self) -> int | None:
@@ -120,7 +127,7 @@ class Client(Endpoint):
 
     @property
     def figures(self) -> Figures:
-        home, fresh, now = self._lodging.home, self._freshness, self._board.now
+        home, fresh, now = self._failover.home, self._net_stats, self._endpoint.now
         return Figures(
             mirror=home.mirror if home else "",
             transport="tls" if home and isinstance(home.link.path, int) else "udp",
@@ -129,23 +136,25 @@ class Client(Endpoint):
             mean_sur=fresh.mean_rate(now),
             age_ms=1000 * fresh.age(now),
             longest_gap_ms=1000 * max(fresh.longest_gap, fresh.waiting(now)),
-            longest_rest_ms=1000 * self._pilot.longest_rest / TICK_RATE if self._pilot else 0,
-            failovers=self._lodging.failovers,
-            bytes_received=self._lodging.bytes_received,
+            longest_rest_ms=1000 * self._predictor.longest_rest / TICK_RATE
+            if self._predictor
+            else 0,
+            failovers=self._failover.failovers,
+            bytes_received=self._failover.bytes_received,
         )
 
     def command(self, command: Any) -> None:
         """Steer. The next picture shows the effect. Ignored with no body, or long with no home."""
-        if self._pilot and self._replica and self._me and self._status is Status.PLAYING:
-            self._pilot.command(command, self.own_tick)
-            self._pilot.predict(self._replica, self._me)
-        elif self._pilot and self._status is Status.MOVING:
-            self._pilot.command_later(command, self.own_tick)
+        if self._predictor and self._replica and self._me and self._status is Status.PLAYING:
+            self._predictor.command(command, self.own_tick)
+            self._predictor.predict(self._replica, self._me)
+        elif self._predictor and self._status is Status.MOVING:
+            self._predictor.command_later(command, self.own_tick)
 
     def say(self, text: str) -> None:
         """Raises ValueError, with a line for the user, if the text or the rate is refused."""
         text = checked_chat(text)
-        if not self._chat_rate.allow(self._board.now):
+        if not self._chat_rate.allow(self._endpoint.now):
             raise ValueError("too many messages: wait a moment")
         self._outbox.append(Speak(text))
 
@@ -173,40 +182,40 @@ class Client(Endpoint):
         return Picture(time, bodies)
 
     def leave(self) -> None:
-        self._lodging.close()
+        self._failover.close()
         self._status = Status.CLOSED
 
     @property
     def _time(self) -> float:
-        return self._clock.time(self._board.now) * TICK_RATE
+        return self._clock.time(self._endpoint.now) * TICK_RATE
 
-    def _updated(self, visit: Visit, update: Update, now: float) -> None:
+    def _updated(self, visit: MirrorSession, update: Update, now: float) -> None:
         time = visit.time.theirs(now)
-        if visit is self._lodging.home and time is not None:
+        if visit is self._failover.home and time is not None:
             age = None if update.age is None else time - update.tick / TICK_RATE + update.age / 1000
-            self._freshness.update(age, now)
+            self._net_stats.update(age, now)
             self.updates += 1
 
     def _run(self, now: float) -> float:
         if self._status is Status.CLOSED:
             return now + 1
-        lodging = self._lodging
-        lodging.tick(not (self._replica and self._me in self._replica.confirmed), now)
-        if lodging.problem:
+        failover = self._failover
+        failover.tick(not (self._replica and self._me in self._replica.confirmed), now)
+        if failover.problem:
             self.leave()
-        elif home := lodging.home:
+        elif home := failover.home:
             self._adopt(home, now)
             self._send(home, now)
-            if self._intake:
-                self._intake.tick(home, now)
-        hurried = lodging.moving or self._status is not Status.PLAYING
+            if self._download:
+                self._download.tick(home, now)
+        hurried = failover.moving or self._status is not Status.PLAYING
         return (
             min(self._send_at, now + 1 / TICK_RATE)
-            if hurried and lodging.home
+            if hurried and failover.home
             else max(self._send_at, now + 0.005)
         )
 
-    def _adopt(self, home: Visit, now: float) -> None:
+    def _adopt(self, home: MirrorSession, now: float) -> None:
         """Take the home's state, its time and its news as the client's own."""
         time, was = home.time.theirs(now), self._status
         if home.replica and time is not None:
@@ -216,9 +225,9 @@ class Client(Endpoint):
                 self._clock.set(time, now)
                 self._me = None
             self._clock.follow(time, now)
-            self._pilot = self._pilot or Pilot(home.game, home.codecs)
+            self._predictor = self._predictor or Predictor(home.game, home.codecs)
             if home is not self._visit:
-                self._pilot.resend()
+                self._predictor.resend()
             self._visit, self._replica, self._me = home, home.replica, home.player or self._me
             self._replica.nearby._move_on(self.own_tick)
             self._take_news(home, home.replica.match)
@@ -233,7 +242,7 @@ class Client(Endpoint):
         if was is Status.PLAYING and self._status is not was:
             self._stand_still()
 
-    def _take_news(self, home: Visit, match: str) -> None:
+    def _take_news(self, home: MirrorSession, match: str) -> None:
         """Two mirrors may both have told of a tick while the seat passed between them."""
         heard = self._news_until[1] if self._news_until[0] == match else 0
         self._news.extend(item for tick, item in home.news if tick > heard)
@@ -248,17 +257,17 @@ class Client(Endpoint):
             states = [*(state for state in track.states if state[0] < tick), (tick, track.at(tick))]
             tracks[self._me] = Track(self._visit.game.advance, track.epoch, states, resting=True)
 
-    def _send(self, home: Visit, now: float) -> None:
-        pilot, replica, me = self._pilot, self._replica, self._me
+    def _send(self, home: MirrorSession, now: float) -> None:
+        predictor, replica, me = self._predictor, self._replica, self._me
         due = now >= self._send_at - 0.002
         if due:
             self._send_at = max(self._send_at + SEND_INTERVAL, now + SEND_INTERVAL / 2)
-        if pilot and replica and me and self._status is Status.PLAYING:
-            due |= pilot.follow(replica, me, self.own_tick, replay=not self._skill)
-            pilot.predict(replica, me)
+        if predictor and replica and me and self._status is Status.PLAYING:
+            due |= predictor.follow(replica, me, self.own_tick, replay=not self._skill)
+            predictor.predict(replica, me)
             if due and self._skill:
                 self._think(home.game, replica, me, now)
-            if due and (commands := pilot.take(replica.update.applied)):
+            if due and (commands := predictor.take(replica.update.applied)):
                 home.link.put(commands)
             if due and self._readiness:
                 home.link.put(self._readiness)

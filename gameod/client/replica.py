@@ -6,11 +6,12 @@ from typing import Any
 
 from gameod.client.picture import Chat
 from gameod.game import AnyGame, Nearby, Outcome, Player, Pose, Track
+from gameod.net.message import Malformed, read_json_object
+from gameod.net.text import printable
+from gameod.protocol.events import Move
+from gameod.protocol.game_codec import Codec, GameCodecs
+from gameod.protocol.mirror_player import COARSE_STEPS, Announced, Changes, Placed, Said, Update
 from gameod.space.scenery import Scenery
-from gameod.wire.codec import Codec, GameCodecs, Malformed, read_json_object
-from gameod.wire.events import Move
-from gameod.wire.play import COARSE_STEPS, Announced, Changes, Placed, Said, Update
-from gameod.wire.text import printable
 
 _PLAYER = Codec(Player)
 MAX_EARLY_MOVES = 2048

@@ -10,14 +10,14 @@ from gameod.directory import hosts
 from gameod.directory.claims import together
 from gameod.directory.directories import Directories, directories
 from gameod.directory.entry import Entry
-from gameod.directory.messages import Door, Figures, Row, Vacancy
+from gameod.directory.messages import ListedAddress, Listing, ListRow, Vacancy
 from gameod.directory.probe import Probe
-from gameod.directory.reader import REFRESH_SECONDS, Reader
-from gameod.wire.address import DEFAULT_ROOM, Address
-from gameod.wire.budget import Budget
-from gameod.wire.node import Place
-from gameod.wire.switchboard import Endpoint, Switchboard
-from gameod.wire.text import printable
+from gameod.directory.reader import REFRESH_SECONDS, ListReader
+from gameod.net.address import DEFAULT_ROOM, Address
+from gameod.net.endpoint import Endpoint, EndpointNode
+from gameod.net.node import Place
+from gameod.net.text import printable
+from gameod.net.token_bucket import TokenBucket
 
 MAX_PROBES = 16
 """At once."""
@@ -29,7 +29,7 @@ TICK_SECONDS = 0.05
 PLAN_SECONDS = 1.0
 
 
-class Browser(Endpoint):
+class Browser(EndpointNode):
     def __init__(
         self,
         directory: Address | Directories | None,
@@ -38,20 +38,20 @@ class Browser(Endpoint):
         random: Random,
         known: MutableMapping[str, str] | None = None,
     ) -> None:
-        super().__init__(board := Switchboard(self._run, None, random, now))
+        super().__init__(endpoint := Endpoint(self._run, None, random, now))
         known = {} if known is None else known
         sources = directories(directory)
-        self._reader = Reader(board, sources, known) if sources else None
+        self._reader = ListReader(endpoint, sources, known) if sources else None
         self.settled = False
         """Whether the directory has answered or failed, and the first measurements are over."""
-        self._rows: list[Row] = []
+        self._rows: list[ListRow] = []
         self._doors: dict[str, dict[Address, Vacancy]] = {}
         self._neighbours: list[Address] = []
         self._running: dict[Address, Probe] = {}
         self._results: dict[Address, Probe] = {}
         self._waiting: list[Address] = []
         """To be probed, from the end."""
-        self._budget = Budget(PROBE_RATE, PROBE_BURST, now)
+        self._budget = TokenBucket(PROBE_RATE, PROBE_BURST, now)
         self._plan_at = now
         self._entries: dict[str, Entry] = {}
         self._stale: set[str] = set()
@@ -98,13 +98,13 @@ class Browser(Endpoint):
         while self._waiting and len(self._running) < MAX_PROBES and self._budget.allows(now):
             self._budget.spend(1)
             address = self._waiting.pop()
-            self._running[address] = Probe(self._board, address, now)
+            self._running[address] = Probe(self._endpoint, address, now)
         if not self.settled and (not reader or reader.answered):
             spent = len(self._results) >= PROBE_BURST
             self.settled = spent or all(address in self._results for address in self._running)
         return now + TICK_SECONDS
 
-    def _take_rows(self, rows: list[Row]) -> None:
+    def _take_rows(self, rows: list[ListRow]) -> None:
         """Only what has changed is worked out again, since a game's loop is waiting."""
         before = {row.figures.key: row for row in self._rows}
         self._rows, self._plan_at = rows, -math.inf
@@ -161,7 +161,7 @@ class Browser(Endpoint):
                 self._entries.pop(key, None)
         self._stale.clear()
 
-    def _entry(self, key: str, row: Row | None, local: list[Address]) -> Entry:
+    def _entry(self, key: str, row: ListRow | None, local: list[Address]) -> Entry:
         probes = [self._results[address] for address in local]
         # One process may be heard at several addresses.
         distinct = {(p.address.fingerprint, p.address.port): p.figures for p in probes if p.figures}
@@ -186,12 +186,12 @@ class Browser(Endpoint):
         )
 
 
-def _address(door: Door) -> Address:
+def _address(door: ListedAddress) -> Address:
     return Address(door.host, door.port, fingerprint=door.fingerprint, learnt=True)
 
 
 def _entry(
-    figures: Figures, best: list[Address], rtt: float | None, endpoints: int, lan: bool, full: bool
+    figures: Listing, best: list[Address], rtt: float | None, endpoints: int, lan: bool, full: bool
 ) -> Entry:
     room = figures.room if figures.kind == "join" else figures.key
     return Entry(

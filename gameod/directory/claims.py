@@ -13,19 +13,19 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from msgspec.structs import replace
 
-from gameod.broadcast.packets import read_programme
+from gameod.broadcast.format.packets import read_programme
 from gameod.directory.messages import (
     LABEL_LIMIT,
     MAX_COUNT,
     MAX_DELAY,
     Claim,
-    Figures,
+    Listing,
     MatchClaim,
     RelayClaim,
     Vacancy,
 )
-from gameod.wire.codec import Malformed, encode
-from gameod.wire.text import CHAT_LIMIT
+from gameod.net.message import Malformed, encode
+from gameod.net.text import CHAT_LIMIT
 
 _PURPOSE = b"gameod match claim"
 
@@ -47,12 +47,12 @@ class MatchKey:
         return self._private.sign(_PURPOSE + binding)
 
 
-def checked(claim: Claim, binding: bytes) -> tuple[Figures, Vacancy]:
+def checked(claim: Claim, binding: bytes) -> tuple[Listing, Vacancy]:
     """Raises Malformed if the claim is not its sender's to make."""
     return _match(claim, binding) if isinstance(claim, MatchClaim) else _relay(claim)
 
 
-def _match(claim: MatchClaim, binding: bytes) -> tuple[Figures, Vacancy]:
+def _match(claim: MatchClaim, binding: bytes) -> tuple[Listing, Vacancy]:
     figures = claim.figures
     try:
         key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(figures.key))
@@ -63,11 +63,11 @@ def _match(claim: MatchClaim, binding: bytes) -> tuple[Figures, Vacancy]:
     return replace(figures, kind="join"), vacancy
 
 
-def _relay(claim: RelayClaim) -> tuple[Figures, Vacancy]:
+def _relay(claim: RelayClaim) -> tuple[Listing, Vacancy]:
     programme = read_programme(claim.programme)
     if not 0 <= programme.delay <= MAX_DELAY:
         raise Malformed("the broadcast's delay is out of range")
-    figures = Figures(
+    figures = Listing(
         key=programme.key.hex(),
         kind="watch",
         game=programme.game[:LABEL_LIMIT],
@@ -82,7 +82,7 @@ def _relay(claim: RelayClaim) -> tuple[Figures, Vacancy]:
     return figures, Vacancy.BELOW if claim.free else Vacancy.NONE
 
 
-def together(each: Sequence[Figures]) -> Figures:
+def together(each: Sequence[Listing]) -> Listing:
     """Every mirror counts the whole match, but a relay counts only its own spectators."""
     first = each[0]
     if first.kind == "join":

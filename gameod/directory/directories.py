@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from attrs import field, frozen
 
-from gameod.wire.address import Address
+from gameod.net.address import Address
 
 MAX_DIRECTORIES = 8
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from attrs import frozen
 
-from gameod.wire.address import Address
+from gameod.net.address import Address
 
 
 @frozen(kw_only=True)

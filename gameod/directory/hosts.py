@@ -1,6 +1,6 @@
 """Which hosts a stranger may point a browser at."""
 
-from gameod.wire.address import numeric
+from gameod.net.address import numeric
 
 
 def is_dialable(host: str) -> bool:

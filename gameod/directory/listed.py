@@ -7,31 +7,31 @@ from random import Random
 
 from attrs import field, frozen
 
-from gameod.broadcast.packets import Programme
-from gameod.broadcast.recording import Recorder
-from gameod.broadcast.relay import Relay
+from gameod.broadcast.delivery.packet_history import PacketHistory
+from gameod.broadcast.format.packets import Programme
+from gameod.broadcast.format.recording import Recorder
+from gameod.broadcast.relay.relay import Relay
 from gameod.broadcast.settings import RelaySettings
-from gameod.broadcast.stock import Stock
 from gameod.directory.claims import MatchKey, stretched
 from gameod.directory.directories import Directories, directories
 from gameod.directory.messages import (
     LABEL_LIMIT,
     Claim,
-    Door,
-    Figures,
     Inquiry,
+    ListedAddress,
+    Listing,
     MatchClaim,
     RelayClaim,
     unwrap,
     wrap,
 )
 from gameod.directory.registrar import Registrar
-from gameod.mirror.match import State
-from gameod.mirror.server import Server
-from gameod.mirror.settings import Settings
-from gameod.wire.address import DEFAULT_ROOM
-from gameod.wire.admission import Bulletin, Farewell, Greeting
-from gameod.wire.switchboard import Call, Caller, Switchboard
+from gameod.net.address import DEFAULT_ROOM
+from gameod.net.endpoint import ConnectionHandler, Endpoint, TlsConnection
+from gameod.net.handshake import DirectoryEnvelope, Farewell, HandshakeMessage
+from gameod.server.cluster.match import MatchState
+from gameod.server.server import Server
+from gameod.server.settings import ServerSettings
 
 LOOK_SECONDS = 0.04
 MAX_INQUIRY_BYTES = 256
@@ -60,7 +60,7 @@ class _Herald:
     def __init__(
         self,
         noun: str,
-        settings: Settings | RelaySettings,
+        settings: ServerSettings | RelaySettings,
         publicity: Publicity,
         claims: Callable[[], Claims],
         known: MutableMapping[str, str] | None = None,
@@ -68,17 +68,17 @@ class _Herald:
         self._known = {} if known is None else known
         self._noun, self._publicity, self._claims = noun, publicity, claims
         host = settings.advertise.encode("idna").decode()
-        self._me = Door(host, settings.port, settings.fingerprint)
+        self._me = ListedAddress(host, settings.port, settings.fingerprint)
         self._registrars: dict[str, Registrar] = {}
         self._listed: Claims = {}
         self._retired, self._due = False, -math.inf
 
-    def switchboard(
-        self, run: Callable[[float], float], door: Caller, random: Random, now: float
-    ) -> Switchboard:
+    def make_endpoint(
+        self, run: Callable[[float], float], door: ConnectionHandler, random: Random, now: float
+    ) -> Endpoint:
         self._run, self._door, self._random = run, door, random
-        self._board = Switchboard(self._tick, self, random, now)
-        return self._board
+        self._endpoint = Endpoint(self._tick, self, random, now)
+        return self._endpoint
 
     def retire(self) -> None:
         self._retired = True
@@ -97,7 +97,7 @@ class _Herald:
                 if room not in self._registrars:
                     claim = functools.partial(self._claim, room)
                     self._registrars[room] = Registrar(
-                        self._board, directory, self._me, claim, self._random, self._known
+                        self._endpoint, directory, self._me, claim, self._random, self._known
                     )
                 self._registrars[room].tick(now)
         return due
@@ -105,28 +105,28 @@ class _Herald:
     def _claim(self, room: str, binding: bytes) -> Claim:
         return self._listed[room](binding)
 
-    def secured(self, call: Call, now: float) -> None:
-        self._door.secured(call, now)
+    def secured(self, connection: TlsConnection, now: float) -> None:
+        self._door.secured(connection, now)
 
-    def heard(self, call: Call, message: Greeting, now: float) -> None:
-        if not isinstance(message, Bulletin):
-            self._door.heard(call, message, now)
+    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+        if not isinstance(message, DirectoryEnvelope):
+            self._door.heard(connection, message, now)
             return
         listed = self._publicity.wanted and not self._retired
         if not isinstance(unwrap(message), Inquiry):
             farewell = Farewell(f"this is a {self._noun} and not a directory")
-        elif call.received > MAX_INQUIRY_BYTES:
+        elif connection.received > MAX_INQUIRY_BYTES:
             farewell = Farewell("too many inquiries")
         elif not (claim := self._claims().get(DEFAULT_ROOM) if listed else None):
             farewell = Farewell(f"this {self._noun} is not listed", final=False)
         else:
-            self._board.say(call, wrap(claim(call.security.binding)))
+            self._endpoint.say(connection, wrap(claim(connection.security.binding)))
             return
-        self._board.hang_up(call, farewell)
-        self.failed(call, farewell, now)
+        self._endpoint.disconnect(connection, farewell)
+        self.failed(connection, farewell, now)
 
-    def failed(self, call: Call, farewell: Farewell, now: float) -> None:
-        self._door.failed(call, farewell, now)
+    def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
+        self._door.failed(connection, farewell, now)
 
 
 class ListedServer(Server):
@@ -134,7 +134,7 @@ class ListedServer(Server):
 
     def __init__(
         self,
-        settings: Settings,
+        settings: ServerSettings,
         publicity: Publicity,
         random: Random,
         now: float,
@@ -145,7 +145,7 @@ class ListedServer(Server):
         seed = stretched(settings.secret) if shared else random.randbytes(32)
         self._key = functools.lru_cache(2048)(functools.partial(MatchKey, seed))
         self._herald = _Herald("game server", settings, publicity, self._claims, known)
-        super().__init__(settings, random, now, self._herald.switchboard)
+        super().__init__(settings, random, now, self._herald.make_endpoint)
 
     def drain(self, now: float) -> None:
         self._herald.retire()
@@ -153,20 +153,20 @@ class ListedServer(Server):
 
     def _claims(self) -> Claims:
         if self._in_directory:
-            self.rooms.keep_a_spare(self._board.now)
+            self.rooms.keep_a_spare(self._endpoint.now)
         return {
-            room.plaque.name: functools.partial(
-                self._claim, room.plaque.name, match.id, match.state
+            room.context.name: functools.partial(
+                self._claim, room.context.name, match.id, match.state
             )
             for room in self.rooms
-            if (match := room.mirroring.match) and match.state
-            if room.mirroring.membership.working and not room.plaque.lock
+            if (match := room.failover.match) and match.state
+            if room.failover.membership.working and not room.context.lock
         }
 
-    def _claim(self, room: str, match: str, state: State, binding: bytes) -> Claim:
-        settings, key, settlement = self.settings, self._key(room, match), state.settlement
-        players, locked = settlement.players.values(), settlement.conduct.roster is not None
-        figures = Figures(
+    def _claim(self, room: str, match: str, state: MatchState, binding: bytes) -> Claim:
+        settings, key, timeline = self.settings, self._key(room, match), state.timeline
+        players, locked = timeline.players.values(), timeline.admin_state.roster is not None
+        figures = Listing(
             key=key.public,
             kind="join",
             game=settings.game_name[:LABEL_LIMIT],
@@ -195,21 +195,21 @@ class ListedRelay(Relay):
     ) -> None:
         self._signed = b""
         self._herald = _Herald("relay", settings, publicity, self._claims, settings.known)
-        super().__init__(settings, random, now, recorder, self._herald.switchboard)
+        super().__init__(settings, random, now, recorder, self._herald.make_endpoint)
 
     def close(self, now: float) -> None:
         self._herald.retire()
         super().close(now)
 
-    def tuned(self, programme: Programme, raw: bytes, stock: Stock, now: float) -> None:
+    def tuned(self, programme: Programme, raw: bytes, history: PacketHistory, now: float) -> None:
         self._signed = raw
-        super().tuned(programme, raw, stock, now)
+        super().tuned(programme, raw, history, now)
 
     def _claims(self) -> Claims:
-        stock = self.feeder.stock
-        stale = stock.newest >= 0 and stock.lag(self._board.now) > self.STALE_SECONDS
+        history = self.publisher.history
+        stale = history.newest >= 0 and history.lag(self._endpoint.now) > self.STALE_SECONDS
         return {DEFAULT_ROOM: self._claim} if self._signed and not stale else {}
 
     def _claim(self, binding: bytes) -> Claim:
-        feeder = self.feeder
-        return RelayClaim(self._signed, feeder.spectators, feeder.room, feeder.free)
+        publisher = self.publisher
+        return RelayClaim(self._signed, publisher.spectators, publisher.room, publisher.free)

@@ -1,4 +1,4 @@
-"""What registrants, browsers and a directory say, each inside a `Bulletin` on a TLS stream.
+"""What registrants, browsers and a directory say, each in a `DirectoryEnvelope` on a TLS stream.
 
 A server or relay sends a directory `Register`, again and again, and each is answered by `Leased`.
 A browser sends a directory `Browse` for each `Page`, and a server or relay `Inquiry` for a `Claim`.
@@ -9,10 +9,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from gameod.broadcast.packets import MAX_PACKET
-from gameod.wire.admission import Bulletin, Greeting
-from gameod.wire.codec import Malformed, Message, decoder, encode
-from gameod.wire.text import CHAT_LIMIT
+from gameod.broadcast.format.packets import MAX_PACKET
+from gameod.net.handshake import DirectoryEnvelope, HandshakeMessage
+from gameod.net.message import Malformed, Message, decoder, encode
+from gameod.net.text import CHAT_LIMIT
 
 DEFAULT_PORT = 7450
 LEASE_SECONDS = 15.0
@@ -30,7 +30,7 @@ Host = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_.:%-]{0,253}\Z")]
 Port = Annotated[int, Meta(ge=1, le=65535)]
 
 
-class Figures(Message, frozen=True, kw_only=True):
+class Listing(Message, frozen=True, kw_only=True):
     """What is shown of a match or a broadcast. `key` is its Ed25519 public key, and names it."""
 
     key: Hex
@@ -57,7 +57,7 @@ class Vacancy(enum.IntEnum):
 
 
 class MatchClaim(Message, frozen=True, tag=0):
-    figures: Figures
+    figures: Listing
     proof: Annotated[bytes, Meta(max_length=64)]
     """By the match's key, of the TLS connection that carries this."""
 
@@ -73,7 +73,7 @@ class RelayClaim(Message, frozen=True, tag=1):
 Claim = MatchClaim | RelayClaim
 
 
-class Door(Message, frozen=True):
+class ListedAddress(Message, frozen=True):
     """A mirror or a relay. An empty host stands for the one that this came from."""
 
     host: Host
@@ -92,7 +92,7 @@ class Warrant(Message, frozen=True):
 
 class Register(Message, frozen=True, tag=2):
     warrant: Warrant
-    door: Door
+    door: ListedAddress
     claim: Claim
 
 
@@ -105,16 +105,16 @@ class Browse(Message, frozen=True, tag=4):
     """The key of the last row that the browser has."""
 
 
-class Row(Message, frozen=True):
-    figures: Figures
+class ListRow(Message, frozen=True):
+    figures: Listing
     size: Count
     """How many mirrors or relays it has."""
-    doors: Annotated[list[Door], Meta(max_length=MAX_DOORS)]
+    doors: Annotated[list[ListedAddress], Meta(max_length=MAX_DOORS)]
     """Some of those that have room."""
 
 
 class Page(Message, frozen=True, tag=5):
-    rows: list[Row]
+    rows: list[ListRow]
     """In the order of their keys."""
     more: bool
 
@@ -127,12 +127,12 @@ Said = Claim | Register | Leased | Browse | Page | Inquiry
 _read = decoder(Said)
 
 
-def wrap(said: Said) -> Bulletin:
-    return Bulletin(encode(said))
+def wrap(said: Said) -> DirectoryEnvelope:
+    return DirectoryEnvelope(encode(said))
 
 
-def unwrap(message: Greeting) -> Said:
-    if not isinstance(message, Bulletin):
+def unwrap(message: HandshakeMessage) -> Said:
+    if not isinstance(message, DirectoryEnvelope):
         raise Malformed("not a directory's kind of message")
     said: Said = _read(message.data)
     return said

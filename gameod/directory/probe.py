@@ -5,12 +5,12 @@ import math
 from attrs import evolve
 
 from gameod.directory.claims import checked
-from gameod.directory.messages import Claim, Figures, Inquiry, Vacancy, unwrap, wrap
-from gameod.wire.address import Address
-from gameod.wire.admission import Farewell, Greeting, Ping
-from gameod.wire.codec import Malformed
-from gameod.wire.switchboard import Call, Switchboard
-from gameod.wire.trust import doubt
+from gameod.directory.messages import Claim, Inquiry, Listing, Vacancy, unwrap, wrap
+from gameod.net.address import Address
+from gameod.net.certificate_pinning import check_certificate
+from gameod.net.endpoint import Endpoint, TlsConnection
+from gameod.net.handshake import Farewell, HandshakeMessage, Ping
+from gameod.net.message import Malformed
 
 PINGS = 2
 PROBE_SECONDS = 3.0
@@ -19,42 +19,44 @@ PROBE_SECONDS = 3.0
 class Probe:
     """Once `done`, it has `figures` unless it failed, and `address` has the fingerprint."""
 
-    def __init__(self, board: Switchboard, address: Address, now: float) -> None:
-        self._board, self._left, self._sent_at = board, PINGS, now
+    def __init__(self, endpoint: Endpoint, address: Address, now: float) -> None:
+        self._endpoint, self._left, self._sent_at = endpoint, PINGS, now
         self.address, self.began = address, now
-        self.figures: Figures | None = None
+        self.figures: Listing | None = None
         self.vacancy = Vacancy.NONE
         self.rtt = math.inf
         self.done = False
-        self._call = board.dial(address, self, now)
+        self._connection = endpoint.dial(address, self, now)
 
     def tick(self, now: float) -> None:
         if now - self.began > PROBE_SECONDS:
             self._end()
 
-    def secured(self, call: Call, now: float) -> None:
-        if doubt(call, {}):
+    def secured(self, connection: TlsConnection, now: float) -> None:
+        if check_certificate(connection, {}):
             self._end()
             return
-        self.address = evolve(self.address, fingerprint=call.security.fingerprint, learnt=True)
+        self.address = evolve(
+            self.address, fingerprint=connection.security.fingerprint, learnt=True
+        )
         self._sent_at = now
-        self._board.say(call, wrap(Inquiry()))
+        self._endpoint.say(connection, wrap(Inquiry()))
 
-    def heard(self, call: Call, message: Greeting, now: float) -> None:
+    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
         if self.figures is None:
             if not isinstance(claim := unwrap(message), Claim):
                 raise Malformed("not an answer to an inquiry")
-            self.figures, self.vacancy = checked(claim, call.security.binding)
+            self.figures, self.vacancy = checked(claim, connection.security.binding)
         self.rtt = min(self.rtt, now - self._sent_at)
         if self._left:
             self._left, self._sent_at = self._left - 1, now
-            self._board.say(call, Ping())
+            self._endpoint.say(connection, Ping())
         else:
             self._end()
 
-    def failed(self, call: Call, farewell: Farewell, now: float) -> None:
+    def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         self.done = True
 
     def _end(self) -> None:
-        self._board.hang_up(self._call)
+        self._endpoint.disconnect(self._connection)
         self.done = True

@@ -10,16 +10,16 @@ from gameod.directory.messages import (
     LEASE_SECONDS,
     MAX_REGISTRATIONS,
     Browse,
+    ListRow,
     Page,
-    Row,
     unwrap,
     wrap,
 )
-from gameod.wire.address import Address
-from gameod.wire.admission import Farewell, Greeting
-from gameod.wire.codec import Malformed
-from gameod.wire.switchboard import Call, Switchboard
-from gameod.wire.trust import doubt
+from gameod.net.address import Address
+from gameod.net.certificate_pinning import check_certificate
+from gameod.net.endpoint import Endpoint, TlsConnection
+from gameod.net.handshake import Farewell, HandshakeMessage
+from gameod.net.message import Malformed
 
 REFRESH_SECONDS = 3.0
 ROWS_PER_SECOND = 100
@@ -29,19 +29,21 @@ SLOW_SECONDS = 1.0
 """When a directory takes longer over a page, the next is asked too."""
 
 
-class Reader:
+class ListReader:
     def __init__(
-        self, board: Switchboard, directories: Directories, known: MutableMapping[str, str]
+        self, endpoint: Endpoint, directories: Directories, known: MutableMapping[str, str]
     ) -> None:
-        self._sources = [_Source(board, each, known, self._read) for each in directories.addresses]
+        self._sources = [
+            _Source(endpoint, each, known, self._read) for each in directories.addresses
+        ]
         """The last to have answered comes first."""
-        self.rows: list[Row] = []
+        self.rows: list[ListRow] = []
         """Replaced whole whenever it changes."""
         self.problem: str | None = None
         """Why not, while none of them can be read."""
         self.answered = False
         """Whether the first reading has ended, well or not."""
-        self._read_at = board.now
+        self._read_at = endpoint.now
 
     def tick(self, now: float) -> None:
         for source in self._sources:
@@ -53,7 +55,7 @@ class Reader:
         if self.problem and self.rows and now - self._read_at > LEASE_SECONDS:
             self.rows = []
 
-    def _read(self, source: "_Source", rows: list[Row], now: float) -> None:
+    def _read(self, source: "_Source", rows: list[ListRow], now: float) -> None:
         self.rows, self.problem, self.answered, self._read_at = rows, None, True, now
         self._sources.sort(key=lambda each: each is not source)
         for other in self._sources[1:]:
@@ -65,60 +67,70 @@ class _Source:
 
     def __init__(
         self,
-        board: Switchboard,
+        endpoint: Endpoint,
         directory: Address,
         known: MutableMapping[str, str],
-        on_read: Callable[["_Source", list[Row], float], None],
+        on_read: Callable[["_Source", list[ListRow], float], None],
     ) -> None:
-        self._board, self._directory, self._known, self._on_read = board, directory, known, on_read
+        self._endpoint, self._directory, self._known, self._on_read = (
+            endpoint,
+            directory,
+            known,
+            on_read,
+        )
         self.problem = ""
-        self._call: Call | None = None
-        self._coming: list[Row] = []
+        self._connection: TlsConnection | None = None
+        self._coming: list[ListRow] = []
         self._progressed = False
-        self._due = self._asked_at = board.now
+        self._due = self._asked_at = endpoint.now
 
     def slow(self, now: float) -> bool:
-        return self._call is not None and now - self._asked_at > SLOW_SECONDS
+        return self._connection is not None and now - self._asked_at > SLOW_SECONDS
 
     def tick(self, now: float) -> None:
-        if not self._call and now >= self._due:
-            self._call, self._progressed = self._board.dial(self._directory, self, now), False
+        if not self._connection and now >= self._due:
+            self._connection, self._progressed = (
+                self._endpoint.dial(self._directory, self, now),
+                False,
+            )
             self._asked_at, self._due = now, self._due if self._coming else now
-        elif self._call and now - self._due > READING_SECONDS:
-            self.failed(self._call, Farewell("it is too slow"), now)
+        elif self._connection and now - self._due > READING_SECONDS:
+            self.failed(self._connection, Farewell("it is too slow"), now)
 
     def rest(self, due: float) -> None:
         """End any reading, and be ready for the next at `due`."""
-        if self._call:
-            self._board.hang_up(self._call)
-        self._call, self._coming, self.problem, self._due = None, [], "", due
+        if self._connection:
+            self._endpoint.disconnect(self._connection)
+        self._connection, self._coming, self.problem, self._due = None, [], "", due
 
-    def secured(self, call: Call, now: float) -> None:
-        if reason := doubt(call, self._known):
-            self.failed(call, Farewell(reason), now)
+    def secured(self, connection: TlsConnection, now: float) -> None:
+        if reason := check_certificate(connection, self._known):
+            self.failed(connection, Farewell(reason), now)
         else:
-            self._ask(call)
+            self._ask(connection)
 
-    def heard(self, call: Call, message: Greeting, now: float) -> None:
+    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
         page = unwrap(message)
         if not isinstance(page, Page) or (page.more and not page.rows):
             raise Malformed("not a directory's answer")
         for row in page.rows:
             if row.figures.key <= self._last or len(self._coming) >= MAX_REGISTRATIONS:
                 raise Malformed("the list is out of order, or too long")
-            named = ((hosts.named_by(call.security.host, door.host), door) for door in row.doors)
+            named = (
+                (hosts.named_by(connection.security.host, door.host), door) for door in row.doors
+            )
             doors = [replace(door, host=host) for host, door in named if host]
             self._coming.append(replace(row, doors=doors))
         self._progressed, self._asked_at = True, now
         if page.more:
-            self._ask(call)
+            self._ask(connection)
         else:
             self._on_read(self, self._coming, now)
             self._finish(now)
 
-    def failed(self, call: Call, farewell: Farewell, now: float) -> None:
+    def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         if self._progressed and not farewell.final:  # a long list may outlast one stream
-            self._call = None
+            self._connection = None
         else:
             self._finish(now)
             self.problem = f"cannot list {self._directory}: {farewell.reason}"
@@ -127,8 +139,8 @@ class _Source:
     def _last(self) -> str:
         return self._coming[-1].figures.key if self._coming else ""
 
-    def _ask(self, call: Call) -> None:
-        self._board.say(call, wrap(Browse(self._last)))
+    def _ask(self, connection: TlsConnection) -> None:
+        self._endpoint.say(connection, wrap(Browse(self._last)))
 
     def _finish(self, now: float) -> None:
         self.rest(now + max(REFRESH_SECONDS, len(self._coming) / ROWS_PER_SECOND))

@@ -9,19 +9,19 @@ from gameod.directory.directories import Directories
 from gameod.directory.messages import (
     LEASE_SECONDS,
     Claim,
-    Door,
     Leased,
+    ListedAddress,
     Register,
     Warrant,
     unwrap,
     wrap,
 )
 from gameod.directory.warrants import fleet_key, warrant
-from gameod.wire.address import Address
-from gameod.wire.admission import Farewell, Greeting
-from gameod.wire.codec import Malformed
-from gameod.wire.switchboard import Call, Switchboard
-from gameod.wire.trust import doubt
+from gameod.net.address import Address
+from gameod.net.certificate_pinning import check_certificate
+from gameod.net.endpoint import Endpoint, TlsConnection
+from gameod.net.handshake import Farewell, HandshakeMessage
+from gameod.net.message import Malformed
 
 UPDATE_SECONDS = 1.0
 RENEW_SECONDS = LEASE_SECONDS / 3
@@ -38,16 +38,16 @@ class Registrar:
 
     def __init__(
         self,
-        board: Switchboard,
+        endpoint: Endpoint,
         directories: Directories,
-        door: Door,
+        door: ListedAddress,
         claim: Callable[[bytes], Claim],
         random: Random,
         known: MutableMapping[str, str],
     ) -> None:
         prove = partial(warrant, random.randbytes(32), fleet_key(directories.secret))
         self._tenancies = [
-            _Tenancy(board, address, door, claim, prove, random, known)
+            _Tenancy(endpoint, address, door, claim, prove, random, known)
             for address in directories.addresses
         ]
 
@@ -65,17 +65,17 @@ class _Tenancy:
 
     def __init__(
         self,
-        board: Switchboard,
+        endpoint: Endpoint,
         directory: Address,
-        door: Door,
+        door: ListedAddress,
         claim: Callable[[bytes], Claim],
         prove: Callable[[bytes], Warrant],
         random: Random,
         known: MutableMapping[str, str],
     ) -> None:
-        self._board, self._directory, self._door, self._claim = board, directory, door, claim
+        self._endpoint, self._directory, self._door, self._claim = endpoint, directory, door, claim
         self._prove, self._random, self._known = prove, random, known
-        self._call: Call | None = None
+        self._connection: TlsConnection | None = None
         self._sent: Claim | None = None
         self._sent_at = self._heard_at = self._due = -math.inf
         self._wait = REDIAL[0]
@@ -84,39 +84,39 @@ class _Tenancy:
         """Whether this outage has been logged as a failure, and as a refusal."""
 
     def tick(self, now: float) -> None:
-        if not (call := self._call):
+        if not (connection := self._connection):
             if now >= self._due:
-                self._call, self._sent = self._board.dial(self._directory, self, now), None
+                self._connection, self._sent = self._endpoint.dial(self._directory, self, now), None
                 self._heard_at, self._due = now, now + UPDATE_SECONDS
         elif now - self._heard_at > LEASE_SECONDS:
-            self.failed(call, Farewell("no answer", final=False), now)
-        elif call.security.binding and now >= self._due:
-            self._due, claim = now + UPDATE_SECONDS, self._claim(call.security.binding)
+            self.failed(connection, Farewell("no answer", final=False), now)
+        elif connection.security.binding and now >= self._due:
+            self._due, claim = now + UPDATE_SECONDS, self._claim(connection.security.binding)
             if claim != self._sent or now - self._sent_at >= RENEW_SECONDS:
                 self._sent, self._sent_at = claim, now
-                request = Register(self._prove(call.security.binding), self._door, claim)
-                self._board.say(call, wrap(request))
+                request = Register(self._prove(connection.security.binding), self._door, claim)
+                self._endpoint.say(connection, wrap(request))
 
     def withdraw(self) -> None:
-        if self._call:
-            self._board.hang_up(self._call)
-            self._call = None
+        if self._connection:
+            self._endpoint.disconnect(self._connection)
+            self._connection = None
 
-    def secured(self, call: Call, now: float) -> None:
+    def secured(self, connection: TlsConnection, now: float) -> None:
         self._due = now
-        if reason := doubt(call, self._known):
-            self.failed(call, Farewell(reason), now)
+        if reason := check_certificate(connection, self._known):
+            self.failed(connection, Farewell(reason), now)
 
-    def heard(self, call: Call, message: Greeting, now: float) -> None:
+    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
         if not isinstance(unwrap(message), Leased):
             raise Malformed("not a directory's answer")
-        self._board.keep(call)
+        self._endpoint.keep(connection)
         self._heard_at, self._wait, self._complaints = now, REDIAL[0], set()
         if not self._listed:
             self._listed = True
-            self._board.note(f"listed in the directory at {self._directory}")
+            self._endpoint.note(f"listed in the directory at {self._directory}")
 
-    def failed(self, call: Call, farewell: Farewell, now: float) -> None:
+    def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         self.withdraw()
         self._listed = False
         self._wait = REDIAL[1] if farewell.final else min(1.5 * self._wait, REDIAL[1])
@@ -124,4 +124,4 @@ class _Tenancy:
         if farewell.final not in self._complaints:
             self._complaints.add(farewell.final)
             where = f"not listed in the directory at {self._directory}"
-            self._board.note(f"{where}: {farewell.reason}; will keep trying", True)
+            self._endpoint.note(f"{where}: {farewell.reason}; will keep trying", True)

@@ -4,15 +4,15 @@ from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from typing import Protocol
 
-from gameod.directory.messages import LEASE_SECONDS, Door, Figures
-from gameod.wire.codec import Message
+from gameod.directory.messages import LEASE_SECONDS, ListedAddress, Listing
+from gameod.net.message import Message
 
 
 class Registration(Message, frozen=True):
     source: str
     """The address that it came from; for IPv6, the network."""
-    door: Door
-    figures: Figures
+    door: ListedAddress
+    figures: Listing
 
 
 class Registry(Protocol):

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 
 from gameod.directory.messages import LEASE_SECONDS, MAX_REGISTRATIONS
 from gameod.directory.registry import MemoryRegistry, Registration
-from gameod.wire.codec import Malformed, decoder, encode
+from gameod.net.message import Malformed, decoder, encode
 
 PATIENCE = 3.0
 """How long a directory that has just started keeps browsers waiting for the fleet's records."""

@@ -5,8 +5,8 @@ from typing import Any
 from gameod.directory.claims import together
 from gameod.directory.messages import MAX_DOORS
 from gameod.directory.registry import Registration, Registry
-from gameod.wire.address import Address
-from gameod.wire.text import printable
+from gameod.net.address import Address
+from gameod.net.text import printable
 
 MAX_SHOWN = 200
 """Entries in the list. The counts include the rest."""

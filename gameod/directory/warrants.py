@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 
 from gameod.directory.claims import stretched
 from gameod.directory.messages import Warrant
-from gameod.wire.codec import Malformed
+from gameod.net.message import Malformed
 
 _PURPOSE = b"gameod directory warrant"
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from attrs import asdict, frozen
 
-from gameod.experiments.races import LATENCY, Commands, Field, Heat
+from gameod.experiments.races import LATENCY, Commands, Entrants, Heat
 from gameod.experiments.results import Row
 from gameod.game import TICK_RATE
-from gameod.mirror.pruning import POLICIES, find_policy
+from gameod.protocol.events import Move
+from gameod.server.cluster.pruning import POLICIES, find_policy
 from gameod.testing import Violation
-from gameod.wire.events import Move
 
 WARM_UP = 3.0
 """Seconds under the cap, in which the pacer must find it, before measuring begins."""
@@ -21,9 +21,9 @@ WARM_UP = 3.0
 class Reference:
     """The race as it went with no cap, no loss and no pruning, each event sent once."""
 
-    field: Field
+    field: Entrants
     seconds: float
-    tape: Commands
+    frame_store: Commands
     log: list[dict[str, Any]]
     needs: dict[tuple[str, str], float]
     """Bytes a second that each link carried, with every header down to IP's."""
@@ -39,7 +39,7 @@ class Capped:
     loss: float
 
 
-def record(field: Field, seconds: float) -> Reference:
+def record(field: Entrants, seconds: float) -> Reference:
     heat = Heat(field, policy=POLICIES["none"], resend="gap")
     heat.lead_in()
     before = {link: heat.network.bytes_sent(*link) for link in heat.links}
@@ -59,12 +59,12 @@ def record(field: Field, seconds: float) -> Reference:
         "events_per_car_second": len(moves) / lasted / max(fmean(driving), 1),
         "turn_share": sum(move.critical for move in moves) / max(len(moves), 1),
     }
-    return Reference(field, seconds, heat.game.tape, heat.cluster.log("a"), needs, workload)
+    return Reference(field, seconds, heat.game.frame_store, heat.cluster.log("a"), needs, workload)
 
 
 def replay(case: Capped) -> Row:
     reference = case.reference
-    heat = Heat(reference.field, reference.tape, policy=find_policy(case.policy))
+    heat = Heat(reference.field, reference.frame_store, policy=find_policy(case.policy))
     if heat.start != reference.log[0]:
         raise Violation("a trial did not begin as its recording did")
     network, players = heat.network, []

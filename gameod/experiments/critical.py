@@ -14,14 +14,14 @@ from gameod.experiments import plots
 from gameod.experiments.caps import Reference, record
 from gameod.experiments.intervals import Interval, mean
 from gameod.experiments.options import number, one_of, option, policy_name, whole_number
-from gameod.experiments.races import RULES, WORKLOADS, Field, Heat
+from gameod.experiments.races import RULES, WORKLOADS, Entrants, Heat
 from gameod.experiments.results import Finding, Result, Row, column
 from gameod.experiments.workers import Workers
 from gameod.games.racing import Racing
-from gameod.mirror.pruning import find_policy
+from gameod.protocol.events import Event, Member, Move
+from gameod.server.cluster.pruning import find_policy
 from gameod.testing import Violation
 from gameod.testing.history import History
-from gameod.wire.events import Event, Member, Move
 
 WAYS = {
     "repeat": "repeated unasked (gameod)",
@@ -68,7 +68,7 @@ class _Stopwatch(History):
 
 def run(parameters: Parameters, workers: Workers) -> Result:
     p = parameters
-    fields = [Field(p.workload, p.mirrors, p.bots, seed) for seed in range(p.seeds)]
+    fields = [Entrants(p.workload, p.mirrors, p.bots, seed) for seed in range(p.seeds)]
     references = workers.map(partial(record, seconds=p.seconds), fields, "Recording")
     rows = workers.map(partial(trial, p), list(itertools.product(references, WAYS)), "Racing")
     findings = []
@@ -90,7 +90,7 @@ def run(parameters: Parameters, workers: Workers) -> Result:
 def trial(parameters: Parameters, case: tuple[Reference, str]) -> Row:
     (reference, way), watch = case, _Stopwatch()
     policy = find_policy(parameters.prune_policy)
-    heat = Heat(reference.field, reference.tape, policy=policy, resend=way, witness=watch)
+    heat = Heat(reference.field, reference.frame_store, policy=policy, resend=way, observer=watch)
     network = heat.network
     for link in heat.links:
         network.change(*link, loss=parameters.loss / 100)

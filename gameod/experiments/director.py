@@ -8,15 +8,15 @@ from random import Random
 from attrs import frozen
 from matplotlib.figure import Figure
 
-from gameod.broadcast.cues import Cue, Framing, Shot
-from gameod.broadcast.frames import CHUNK_SECONDS
-from gameod.broadcast.studio import MAX_HOLD, Directing
-from gameod.broadcast.tape import Tape
-from gameod.director.director import hire
-from gameod.director.schedule import chunks
+from gameod.broadcast.director.director import hire
+from gameod.broadcast.director.schedule import chunks
+from gameod.broadcast.format.cues import Cue, Framing, Shot
+from gameod.broadcast.format.frame_store import FrameStore
+from gameod.broadcast.format.frames import CHUNK_SECONDS
+from gameod.broadcast.master.delay_buffer import MAX_HOLD, ShotChooser
 from gameod.experiments import plots
 from gameod.experiments.director_footage import STEPS, Footage, develop, race
-from gameod.experiments.director_judge import LINGER_SECONDS, SECONDS, Take, dub, judge, shoot
+from gameod.experiments.director_judge import LINGER_SECONDS, SECONDS, Verdict, dub, judge, shoot
 from gameod.experiments.director_sheet import pictures
 from gameod.experiments.intervals import Interval, share
 from gameod.experiments.options import number, option, whole_number
@@ -53,7 +53,7 @@ class Follower:
         self._pick = pick
         self._cue = Cue(0, Shot(Framing.OVERHEAD))
 
-    def cue(self, tape: Tape, number: int, cut: int) -> Cue:
+    def cue(self, frame_store: FrameStore, number: int, cut: int) -> Cue:
         car = self._pick(self._cue, number)
         shot = Shot(Framing.OVERHEAD) if car is None else Shot(Framing.CHASE, (car,))
         if shot != self._cue.shot:
@@ -78,23 +78,23 @@ def run(parameters: Parameters, workers: Workers) -> Result:
     return Result(rows, findings, partial(_plot, rows, *trials[0][1:]), [note])
 
 
-def trial(parameters: Parameters, seed: int) -> tuple[list[Row], Tape, list[Take]]:
+def trial(parameters: Parameters, seed: int) -> tuple[list[Row], FrameStore, list[Verdict]]:
     """A row for each way, and what the contact sheet needs."""
-    tape = race(parameters.cars, parameters.rounds, seed)
-    footage, rows, sheet = develop(tape, parameters.rounds), list[Row](), list[Take]()
-    directors: list[tuple[Directing, int]] = [
+    frame_store = race(parameters.cars, parameters.rounds, seed)
+    footage, rows, sheet = develop(frame_store, parameters.rounds), list[Row](), list[Verdict]()
+    directors: list[tuple[ShotChooser, int]] = [
         (hire("racing", print), chunks(max(parameters.delay - MAX_HOLD, 0))),
         (hire("racing", print), 0),
         (Follower(lambda cue, number: footage.stills[number * STEPS].leader), 0),
         (Follower(partial(_by_chance, footage, Random(seed))), 0),
     ]
     for way, (director, ahead) in zip(WAYS, directors, strict=True):
-        cues, size = dub(tape, director, ahead)
+        cues, size = dub(frame_store, director, ahead)
         takes, rate = shoot(footage, cues), size / (len(cues) * CHUNK_SECONDS)
         rows.append({"way": way, "seed": seed, **judge(footage, takes), "bytes_per_second": rate})
         sheet = sheet or _one_of_each_shot(takes[: footage.end], footage)
     last = next((i for i, take in enumerate(sheet) if take.still > _first_end(footage)), len(sheet))
-    return rows, tape, sheet[max(last + 3 - parameters.pictures, 0) :][: parameters.pictures]
+    return rows, frame_store, sheet[max(last + 3 - parameters.pictures, 0) :][: parameters.pictures]
 
 
 def _first_end(footage: Footage) -> int:
@@ -102,7 +102,7 @@ def _first_end(footage: Footage) -> int:
     return max(max(c.stills) for c in footage.crashes if c.outcome.details["round"] == 1)
 
 
-def _one_of_each_shot(takes: Sequence[Take], footage: Footage) -> list[Take]:
+def _one_of_each_shot(takes: Sequence[Verdict], footage: Footage) -> list[Verdict]:
     """Just before its subject crashes, or else its middle."""
     chosen = []
     for shot, group in itertools.groupby(takes, lambda take: take.cue.shot):
@@ -156,7 +156,7 @@ def _findings(rows: Sequence[Row], way: str) -> list[Finding]:
     ]
 
 
-def _plot(rows: Sequence[Row], tape: Tape, takes: Sequence[Take]) -> Figure:
+def _plot(rows: Sequence[Row], frame_store: FrameStore, takes: Sequence[Verdict]) -> Figure:
     lines = -(-len(takes) // SHEET_COLUMNS)
     figure = Figure(figsize=(13, 2 + 2.05 * lines), layout="constrained")
     grid = figure.add_gridspec(2, 1, height_ratios=[2, 2.05 * lines + 0.01])
@@ -166,7 +166,7 @@ def _plot(rows: Sequence[Row], tape: Tape, takes: Sequence[Take]) -> Figure:
     ):
         plots.bars(axes, WAYS, [_percent(rows, way, part, whole) for way in WAYS], ".0f")
         axes.set(title=f"{what} (%)", xlim=(0, 118))
-    for take, pixels in pictures(tape, takes) if takes else ():
+    for take, pixels in pictures(frame_store, takes) if takes else ():
         axes = sheet.add_subplot(lines, SHEET_COLUMNS, takes.index(take) + 1)
         name = take.cue.shot.framing.name.lower().replace("_", "-")
         axes.set_title(f"{takes.index(take) + 1}. {name}" + ", in replay" * bool(take.cue.clip))

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gameod.broadcast.frames import State
-from gameod.broadcast.recording import Recorder, read_recording
-from gameod.broadcast.tape import Tape
-from gameod.client.playback import Playback
-from gameod.director.crane import Figure
+from gameod.broadcast.director.camera import Actor
+from gameod.broadcast.format.frame_store import FrameStore
+from gameod.broadcast.format.frames import FrameState
+from gameod.broadcast.format.recording import Recorder, read_recording
+from gameod.broadcast.viewer.playback import Playback
 from gameod.game import TICK_RATE, Outcome
 from gameod.games.racing import Racing
 from gameod.games.racing.course import fresh_walls
 from gameod.games.racing.state import METRE
 from gameod.testing import Cluster, Violation
-from gameod.ui.camera import Floats
+from gameod.ui.render.camera import Floats
 
 STEPS = 6
 """Pictures to a chunk, which makes 30 a second."""
@@ -27,12 +27,12 @@ TAIL_SECONDS = 30
 
 class Still(NamedTuple):
     tick: float
-    figures: dict[int, Figure]
+    figures: dict[int, Actor]
     leader: int | None
     """The car with the highest score."""
 
 
-class Crash(NamedTuple):
+class FilmedCrash(NamedTuple):
     outcome: Outcome
     stills: dict[int, Floats]
     """For each still of its last second, the walls drawn then: x0, y0, x1, y1."""
@@ -40,12 +40,12 @@ class Crash(NamedTuple):
 
 class Footage(NamedTuple):
     stills: list[Still]
-    crashes: list[Crash]
+    crashes: list[FilmedCrash]
     end: int
     """The still at which the round after the last that counts begins."""
 
 
-def race(cars: int, rounds: int, seed: int) -> Tape:
+def race(cars: int, rounds: int, seed: int) -> FrameStore:
     """A server's bots, at its default rules and mix of skills, as a master relay cuts them."""
     cluster = Cluster(Racing(), 1, seed=seed, rules=RULES, bots=cars, max_players=cars)
     file = io.BytesIO()
@@ -58,36 +58,38 @@ def race(cars: int, rounds: int, seed: int) -> Tape:
         raise Violation("the rounds did not end")
     cluster.network.run(TAIL_SECONDS)
     file.seek(0)
-    return undirected(read_recording(file).reels[0].tape)
+    return undirected(read_recording(file).reels[0].frame_store)
 
 
-def undirected(tape: Tape) -> Tape:
+def undirected(frame_store: FrameStore) -> FrameStore:
     """The same frames without their layers."""
-    bare, reader, writer = Tape(), State(), State()
-    bare.frames = {number: writer.write(reader.read(data)) for number, data in tape.frames.items()}
+    bare, reader, writer = FrameStore(), FrameState(), FrameState()
+    bare.frames = {
+        number: writer.write(reader.read(data)) for number, data in frame_store.frames.items()
+    }
     return bare
 
 
-def played(tape: Tape) -> Iterator[tuple[Playback, list[Outcome]]]:
+def played(frame_store: FrameStore) -> Iterator[tuple[Playback, list[Outcome]]]:
     """A spectator's playback at each still in turn."""
     playback = Playback(Racing())
-    playback.start(0, State())
-    for chunk, data in tape.frames.items():
+    playback.start(0, FrameState())
+    for chunk, data in frame_store.frames.items():
         playback.load(chunk, data)
-    for index in range(len(tape.frames) * STEPS):
+    for index in range(len(frame_store.frames) * STEPS):
         yield playback, playback.advance(index / STEPS)[0]
 
 
-def figures(playback: Playback) -> dict[int, Figure]:
+def figures(playback: Playback) -> dict[int, Actor]:
     bodies = playback.picture().bodies.items()
-    return {p: Figure(b.x / METRE, b.y / METRE, b.facing, 1.0) for p, b in bodies}
+    return {p: Actor(b.x / METRE, b.y / METRE, b.facing, 1.0) for p, b in bodies}
 
 
-def develop(tape: Tape, rounds: int) -> Footage:
-    outcomes = [outcome for _, news in played(tape) for outcome in news]
-    crashes = [Crash(outcome, {}) for outcome in outcomes if outcome.type == "crash"]
+def develop(frame_store: FrameStore, rounds: int) -> Footage:
+    outcomes = [outcome for _, news in played(frame_store) for outcome in news]
+    crashes = [FilmedCrash(outcome, {}) for outcome in outcomes if outcome.type == "crash"]
     stills, end = [], 0
-    for index, (playback, news) in enumerate(played(tape)):
+    for index, (playback, news) in enumerate(played(frame_store)):
         scores = playback.nearby.world.scores if playback.nearby else {}
         cars = figures(playback)
         leader = max(cars, key=lambda player: scores.get(player, 0), default=None)

@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gameod.broadcast.cues import Cue, Framing
-from gameod.broadcast.frames import CHUNK_SECONDS, KEY_CHUNKS, State, with_layers
-from gameod.broadcast.layers import Layers
-from gameod.broadcast.studio import Directing
-from gameod.broadcast.tape import Tape
-from gameod.director.crane import Crane, Figure
-from gameod.experiments.director_footage import STEPS, Crash, Footage
+from gameod.broadcast.director.camera import Actor, CameraRig
+from gameod.broadcast.format.cues import Cue, Framing
+from gameod.broadcast.format.frame_store import FrameStore
+from gameod.broadcast.format.frames import CHUNK_SECONDS, KEY_CHUNKS, FrameState, with_layers
+from gameod.broadcast.format.layers import Layers
+from gameod.broadcast.master.delay_buffer import ShotChooser
+from gameod.experiments.director_footage import STEPS, FilmedCrash, Footage
 from gameod.game import TICK_RATE
 from gameod.games.racing.view.scene import WALL_HEIGHT
 from gameod.space.viewpoint import Viewpoint
-from gameod.ui.camera import Camera, Floats
+from gameod.ui.render.camera import Camera, Floats
 
 SCREEN = 960, 540
 LEAST_PIXELS = 24
@@ -36,7 +36,7 @@ LINGER_SECONDS = 1.5
 SECONDS = CHUNK_SECONDS / STEPS
 
 
-class Take(NamedTuple):
+class Verdict(NamedTuple):
     """One picture of the show."""
 
     cue: Cue
@@ -44,29 +44,29 @@ class Take(NamedTuple):
     viewpoint: Viewpoint
 
 
-def dub(tape: Tape, director: Directing, ahead: int) -> tuple[list[Cue], int]:
+def dub(frame_store: FrameStore, director: ShotChooser, ahead: int) -> tuple[list[Cue], int]:
     """The cue at each chunk as a spectator decodes it, and the bytes that the cues took."""
-    state, cues, size, last = State(), list[Cue](), 0, None
-    for number, frame in tape.frames.items():
-        cue = director.cue(tape, number, min(number + 1 + ahead, len(tape.frames)))
+    state, cues, size, last = FrameState(), list[Cue](), 0, None
+    for number, frame in frame_store.frames.items():
+        cue = director.cue(frame_store, number, min(number + 1 + ahead, len(frame_store.frames)))
         chunk = with_layers(frame, Layers(cue if cue != last or number % KEY_CHUNKS == 0 else None))
         cues.append(state.read(chunk).layers.cue or cues[-1])
         size, last = size + len(chunk) - len(frame), cue
     return cues, size
 
 
-def shoot(footage: Footage, cues: Sequence[Cue]) -> list[Take]:
-    crane, takes = Crane(), []
+def shoot(footage: Footage, cues: Sequence[Cue]) -> list[Verdict]:
+    rig, takes = CameraRig(), []
     for index in range(len(footage.stills)):
         cue, position = cues[index // STEPS], index / STEPS
         still = math.floor(cue.shown(position) * STEPS + 1e-6)
         takes.append(
-            Take(cue, still, crane.viewpoint(cue, position, footage.stills[still].figures))
+            Verdict(cue, still, rig.viewpoint(cue, position, footage.stills[still].figures))
         )
     return takes
 
 
-def in_frame(camera: Camera, car: Figure, pixels: float = 0) -> bool:
+def in_frame(camera: Camera, car: Actor, pixels: float = 0) -> bool:
     """Whether its whole width is inside the picture, and is at least so many pixels."""
     if not (spot := camera.spot((car.x, car.y, CAR_MIDDLE))):
         return False
@@ -75,7 +75,7 @@ def in_frame(camera: Camera, car: Figure, pixels: float = 0) -> bool:
     return across >= pixels and min(x, y, SCREEN[0] - x, SCREEN[1] - y) >= across / 2
 
 
-def visible(eye: Floats, car: Figure, walls: Floats) -> NDArray[np.bool_]:
+def visible(eye: Floats, car: Actor, walls: Floats) -> NDArray[np.bool_]:
     """For each of `CAR_POINTS`, whether the line to the eye clears the walls.
 
     A car's own wall ends in its middle, so what merely touches a point does not hide it.
@@ -96,7 +96,7 @@ def elevation(viewpoint: Viewpoint) -> float:
     return math.degrees(math.atan2(z - CAR_MIDDLE, math.dist((x, y), viewpoint.focus)))
 
 
-def shows(footage: Footage, crash: Crash, take: Take, points: int = MOSTLY) -> bool:
+def shows(footage: Footage, crash: FilmedCrash, take: Verdict, points: int = MOSTLY) -> bool:
     """Whether the car is in frame, large enough, and has so many points unhidden."""
     car = footage.stills[take.still].figures[crash.outcome.actors[0]]
     camera, walls = Camera.at(SCREEN, take.viewpoint), crash.stills[take.still]
@@ -104,7 +104,7 @@ def shows(footage: Footage, crash: Crash, take: Take, points: int = MOSTLY) -> b
     return in_frame(camera, car, LEAST_PIXELS) and seen >= points
 
 
-def _showings(crash: Crash, takes: Sequence[Take]) -> Iterator[list[Take]]:
+def _showings(crash: FilmedCrash, takes: Sequence[Verdict]) -> Iterator[list[Verdict]]:
     """Each unbroken run of pictures that has every still of its last second."""
     first = min(crash.stills)
     later = takes[first : first + round(35 / SECONDS)]
@@ -114,7 +114,7 @@ def _showings(crash: Crash, takes: Sequence[Take]) -> Iterator[list[Take]]:
             yield run
 
 
-def judge(footage: Footage, takes: Sequence[Take]) -> dict[str, float]:
+def judge(footage: Footage, takes: Sequence[Verdict]) -> dict[str, float]:
     """Counts, and seconds."""
     counts = dict.fromkeys(("crashes", "live", "shown", "low", "pairs", "both"), 0.0)
     counts |= dict.fromkeys(("lone_crashes", "lone_live", "lone_shown", "plain"), 0.0)
@@ -138,11 +138,11 @@ def judge(footage: Footage, takes: Sequence[Take]) -> dict[str, float]:
     return counts | _editing(footage, takes[: footage.end])
 
 
-def _from_above(take: Take) -> bool:
+def _from_above(take: Verdict) -> bool:
     return take.cue.shot.framing is Framing.OVERHEAD or elevation(take.viewpoint) > STEEP
 
 
-def _editing(footage: Footage, takes: Sequence[Take]) -> dict[str, float]:
+def _editing(footage: Footage, takes: Sequence[Verdict]) -> dict[str, float]:
     cuts = [
         index
         for index, (a, b) in enumerate(itertools.pairwise(takes), 1)

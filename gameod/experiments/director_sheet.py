@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gameod.broadcast.tape import Tape
-from gameod.content.library import Library
+from gameod.broadcast.format.frame_store import FrameStore
+from gameod.content.delivery.library import Library
 from gameod.experiments.director_footage import played
-from gameod.experiments.director_judge import SCREEN, SECONDS, Take
+from gameod.experiments.director_judge import SCREEN, SECONDS, Verdict
 from gameod.game import TICK_RATE
 from gameod.games.racing import arena
 from gameod.games.racing.view import RacePainter
-from gameod.ui.canvas import Canvas
-from gameod.ui.controls import Controls
 from gameod.ui.painter import Frame
-from gameod.ui.palette import Colours
-from gameod.ui.sound import Speaker
-from gameod.ui.world import Content
+from gameod.ui.render.world import Content
+from gameod.ui.toolkit.canvas import Canvas
+from gameod.ui.toolkit.controls import Controls
+from gameod.ui.toolkit.palette import Colours
+from gameod.ui.toolkit.sound import Speaker
 
 import pygame  # isort: skip  (gameod.ui hides its greeting)
 
@@ -26,13 +26,15 @@ RUN_UP = 8
 MOST_DRAWINGS = 200
 
 
-def pictures(tape: Tape, takes: Sequence[Take]) -> Iterator[tuple[Take, NDArray[np.uint8]]]:
+def pictures(
+    frame_store: FrameStore, takes: Sequence[Verdict]
+) -> Iterator[tuple[Verdict, NDArray[np.uint8]]]:
     """In the order of the match, which for replays is not that of the show."""
     surface, content = pygame.Surface(SCREEN, depth=32), Content(Library.of(arena.make()))
     painter, colours, controls, speaker = RacePainter(), Colours(), Controls(), Speaker()
     controls.bind(painter.actions, {})
     speaker.volume, due = 0, sorted(takes, key=lambda take: -take.still)
-    for index, (playback, outcomes) in enumerate(played(tape)):
+    for index, (playback, outcomes) in enumerate(played(frame_store)):
         while due and index >= due[-1].still - RUN_UP and (nearby := playback.nearby):
             take, seconds = due[-1], SECONDS
             colours.assign(nearby.players, None)

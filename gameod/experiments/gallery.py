@@ -14,13 +14,13 @@ import numpy as np
 from attrs import frozen
 from msgspec.structs import replace
 
-from gameod.content.builder import PackBuilder
-from gameod.content.pack import Pack
-from gameod.content.scene import Model, Part, Scene, Setting, Thing
-from gameod.content.shapes import Mesh, Pixels
-from gameod.content.unit import Kind, Unit, seal
+from gameod.content.codecs.shapes import Mesh, Pixels
+from gameod.content.codecs.unit import Kind, Unit, seal
+from gameod.content.pack.builder import PackBuilder
+from gameod.content.pack.file import Pack
+from gameod.content.pack.scene import Model, PackScene, Part, Setting, Thing
 from gameod.games.racing.arena.forms import skin, turned
-from gameod.wire.codec import encode
+from gameod.net.message import encode
 
 PATH, VERGE = 100, 50
 """Metres: the walk's radius, and how far to either side of it objects stand."""
@@ -31,7 +31,7 @@ GLANCE_SECONDS, GLANCE_DEGREES = 4, 90
 """So often the head reaches a new direction, at most so far from straight on."""
 
 
-class Pose(NamedTuple):
+class Stance(NamedTuple):
     """The arguments of `Library.look`."""
 
     x: float
@@ -56,10 +56,10 @@ class Gallery:
             at = round(out * math.cos(angle)), round(out * math.sin(angle)), 0
             placed.append(replace(thing, at=at, turn=random.randrange(360)))
         setting = Setting(start=(100 * PATH, 0, 90))
-        return Pack(Scene(setting, tuple(placed)), units)
+        return Pack(PackScene(setting, tuple(placed)), units)
 
 
-def walk(seed: int, seconds: float) -> Pose:
+def walk(seed: int, seconds: float) -> Stance:
     """Anticlockwise from a random place, looking straight on at first and then about."""
 
     def glance(number: float) -> float:
@@ -68,7 +68,7 @@ def walk(seed: int, seconds: float) -> Pose:
     angle = math.tau * (Random(f"{seed}").random() + seconds / LAP_SECONDS)
     number, part = divmod(float(seconds) / GLANCE_SECONDS, 1)
     aside = glance(number) * (1 - part) + glance(number + 1) * part
-    return Pose(PATH * math.cos(angle), PATH * math.sin(angle), math.degrees(angle) + 90 + aside)
+    return Stance(PATH * math.cos(angle), PATH * math.sin(angle), math.degrees(angle) + 90 + aside)
 
 
 def size(unit: Unit, records: int | None = None) -> int:

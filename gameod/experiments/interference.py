@@ -15,10 +15,10 @@ from gameod.experiments.gallery import Gallery, walk
 from gameod.experiments.intervals import Interval, mean
 from gameod.experiments.options import number, option, several, whole_number
 from gameod.experiments.results import Finding, Result, Row, column
-from gameod.experiments.visits import BROADBAND, FRAME, Line, Visit
+from gameod.experiments.visits import BROADBAND, FRAME, AccessLink, Visit
 from gameod.experiments.workers import Workers
+from gameod.net.node import Place
 from gameod.testing import Violation
-from gameod.wire.node import Place
 
 PERCENTILES = 10, 25, 50, 75, 90, 95, 99
 MEASURES = {
@@ -51,7 +51,7 @@ def run(parameters: Parameters, workers: Workers) -> Result:
     findings = []
     for speed, busy in itertools.product(p.speeds, p.busy):
         values = partial(column, rows, kilobits=speed, busy_ms=busy)
-        judged, used = Line(speed) == BROADBAND, mean(values("used_percent", content=True))
+        judged, used = AccessLink(speed) == BROADBAND, mean(values("used_percent", content=True))
         verdict = (f"over {FULL} %", used.value > FULL) if judged else ()
         findings.append(Finding(f"{_case(speed, busy)}: link in use", f"{used:.0f} %", *verdict))
         for key, label in MEASURES.items():
@@ -68,10 +68,10 @@ def trial(parameters: Parameters, case: tuple[float, float, bool, int]) -> Row:
     """A delay runs from the server's sending a datagram to the client's reading it."""
     p, (speed, busy, content, seed) = parameters, case
     pack = Gallery(p.objects, p.kilobytes).pack(seed) if content else None
-    visit = Visit(pack, Line(speed), seed)
+    visit = Visit(pack, AccessLink(speed), seed)
     network, client = visit.network, visit.player.node
     if not network.run_until(lambda: visit.playing, 30, FRAME):
-        raise Violation(f"play did not start at {Line(speed)}")
+        raise Violation(f"play did not start at {AccessLink(speed)}")
     departures: dict[bytes, float] = {}
     delays, later, ages, read = [], [], [], client.datagram
 
@@ -99,7 +99,7 @@ def trial(parameters: Parameters, case: tuple[float, float, bool, int]) -> Row:
         "busy_ms": busy,
         "content": content,
         "seed": seed,
-        "used_percent": 100 * (visit.received - before) / p.seconds / Line(speed).rate,
+        "used_percent": 100 * (visit.received - before) / p.seconds / AccessLink(speed).rate,
         "mean_ms": fmean(delays),
         **{f"p{share}_ms": float(np.percentile(delays, share)) for share in PERCENTILES},
         "later_ms": fmean(later) if later else math.nan,
@@ -109,7 +109,7 @@ def trial(parameters: Parameters, case: tuple[float, float, bool, int]) -> Row:
 
 
 def _case(speed: float, busy: float) -> str:
-    return f"{Line(speed)}, client " + (f"busy {busy:g} ms a frame" if busy else "idle")
+    return f"{AccessLink(speed)}, client " + (f"busy {busy:g} ms a frame" if busy else "idle")
 
 
 def _plot(parameters: Parameters, rows: Sequence[Row]) -> Figure:

@@ -7,21 +7,21 @@ from functools import partial
 from attrs import frozen
 from matplotlib.figure import Figure
 
-from gameod.broadcast.packets import Packet
-from gameod.broadcast.relay import Relay
-from gameod.broadcast.shards import MAX_PARITY, PARITY, Caster
-from gameod.client.spectator import Spectator
+from gameod.broadcast.delivery.fec import MAX_PARITY, PARITY, FecSender
+from gameod.broadcast.format.packets import SignedPacket
+from gameod.broadcast.relay.relay import Relay
+from gameod.broadcast.viewer.spectator import Spectator
 from gameod.experiments import plots
 from gameod.experiments.intervals import Interval, mean
 from gameod.experiments.options import number, option, whole_number
 from gameod.experiments.results import Finding, Result, Row, column
 from gameod.experiments.workers import Workers
 from gameod.games.racing import Racing
+from gameod.net.address import Address
+from gameod.net.congestion_control import IP_HEADERS
+from gameod.net.node import Place
 from gameod.testing import Cluster, Conditions
 from gameod.testing.network import Host
-from gameod.wire.address import Address
-from gameod.wire.node import Place
-from gameod.wire.pacing import IP_HEADERS
 
 LOSSES = {"10 % random": (0.1, 1), "20 % random": (0.2, 1), "10 % in bursts of 4": (0.1, 4)}
 WAYS = {
@@ -43,20 +43,20 @@ class Parameters:
     seeds: int = option(4, whole_number(1, 1000), "races")
 
 
-class FullStates(Caster):
+class FullStates(FecSender):
     """The paper's scheme: the bare packets, and a full state whenever it has the bytes to spare."""
 
     def __init__(
         self, programme: bytes, group: Place, send: Callable[[bytes, Place], None], ratio: float
     ) -> None:
-        self._parity = Caster(programme, group, self._count, ratio)
+        self._parity = FecSender(programme, group, self._count, ratio)
         self._programme, self._group, self._send, self._spare = programme, group, send, 0
 
-    def chunk(self, packets: list[Packet], now: float) -> None:
+    def chunk(self, packets: list[SignedPacket], now: float) -> None:
         self._parity.chunk(packets, now)
         self._spend([packet.raw for packet in packets])
 
-    def key(self, packets: list[Packet], now: float) -> None:
+    def key(self, packets: list[SignedPacket], now: float) -> None:
         raws = [self._programme, *(packet.raw for packet in packets)]
         if self._spare >= sum(len(raw) + IP_HEADERS for raw in raws):
             self._spend(raws)

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import attrs
 
-from gameod.mirror.pruning import find_policy
-from gameod.services.arguments import argument, number, whole_number
+from gameod.runtime.arguments import argument, number, whole_number
+from gameod.server.cluster.pruning import find_policy
 
 __all__ = ["number", "one_of", "option", "policy_name", "several", "whole_number"]
 

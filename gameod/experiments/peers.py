@@ -8,19 +8,19 @@ from random import Random
 from attrs import frozen
 from matplotlib.figure import Figure
 
-from gameod.broadcast.packets import Kind
-from gameod.broadcast.words import Ask, read_word
-from gameod.client.spectator import Spectator
+from gameod.broadcast.format.packets import PacketKind
+from gameod.broadcast.format.subscription_protocol import Ask, read_word
+from gameod.broadcast.viewer.spectator import Spectator
 from gameod.experiments import plots
 from gameod.experiments.intervals import mean
 from gameod.experiments.options import number, option, several, whole_number
 from gameod.experiments.results import Finding, Result, Row, column
 from gameod.experiments.workers import Workers
 from gameod.games.racing import Racing
+from gameod.net.congestion_control import IP_HEADERS
+from gameod.net.node import Place
 from gameod.testing import Cluster, Conditions
 from gameod.testing.network import Host
-from gameod.wire.node import Place
-from gameod.wire.pacing import IP_HEADERS
 
 WINDOW = 10
 ARRIVAL_SECONDS, WARM_UP = 10, 30
@@ -76,9 +76,9 @@ class _Crowd:
         )
 
     def _carry(self, data: bytes, source: Place, target: Place) -> bytes | None:
-        if source[0].startswith("s") and data[0] == Kind.CHUNK:
+        if source[0].startswith("s") and data[0] == PacketKind.CHUNK:
             self._from_peers += len(data) + IP_HEADERS
-        asks = target[0] in self._walled and data[0] == Kind.WORD
+        asks = target[0] in self._walled and data[0] == PacketKind.WORD
         return None if asks and isinstance(read_word(data), Ask) else data
 
 

@@ -16,7 +16,7 @@ from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
 from gameod.games.racing.crossings import STAGED_RULES, Staged, close_crossing
 from gameod.games.racing.state import Rules
-from gameod.mirror.pruning import POLICIES, find_policy
+from gameod.server.cluster.pruning import POLICIES, find_policy
 from gameod.testing.backlog import Backlog
 
 CARS = 8

@@ -12,15 +12,15 @@ from statistics import fmean
 from attrs import frozen
 from matplotlib.figure import Figure
 
-from gameod.content.pack import Pack
-from gameod.content.schedule import Method
-from gameod.content.scopes import optimal
+from gameod.content.delivery.schedule import Method
+from gameod.content.delivery.viewer_scope import optimal
+from gameod.content.pack.file import Pack
 from gameod.experiments import plots
-from gameod.experiments.gallery import LAP_SECONDS, Gallery, Pose, size, walk
+from gameod.experiments.gallery import LAP_SECONDS, Gallery, Stance, size, walk
 from gameod.experiments.intervals import mean
 from gameod.experiments.options import number, option, several, whole_number
 from gameod.experiments.results import Finding, Result, Row, column, where
-from gameod.experiments.visits import Line, Visit
+from gameod.experiments.visits import AccessLink, Visit
 from gameod.experiments.workers import Workers
 
 METHODS = {
@@ -58,7 +58,7 @@ def run(parameters: Parameters, workers: Workers) -> Result:
     for speed in p.speeds:
         scores = {m: _by_seed(where(rows, kilobits=speed, method=m.value)) for m in METHODS}
         for method, label in METHODS.items():
-            what = f"{Line(speed)}: quality of {method.value}, {label}"
+            what = f"{AccessLink(speed)}: quality of {method.value}, {label}"
             findings.append(Finding(what, f"{mean(scores[method]):.2f} %"))
         ours = scores.pop(Method.PRIORITISED)
         leads = fmean(ours) > max(map(fmean, scores.values()))
@@ -82,7 +82,7 @@ def run(parameters: Parameters, workers: Workers) -> Result:
 def trial(parameters: Parameters, case: tuple[float, Method, int]) -> list[Row]:
     """A row for each second since the player began to connect."""
     speed, method, seed = case
-    pack, line = parameters.gallery.pack(seed), Line(speed)
+    pack, line = parameters.gallery.pack(seed), AccessLink(speed)
     visit = Visit(pack, line, seed, delivery=method)
     rows: list[Row] = []
     for second in range(1, parameters.seconds + 1):
@@ -95,7 +95,7 @@ def trial(parameters: Parameters, case: tuple[float, Method, int]) -> list[Row]:
     return rows
 
 
-def _score(visit: Visit, pack: Pack, line: Line, method: Method, pose: Pose) -> Row:
+def _score(visit: Visit, pack: Pack, line: AccessLink, method: Method, pose: Stance) -> Row:
     things, required, drawn = visit.in_view(pose), 0, 0
     for sight, names in things:
         units = [pack.units[name] for name in names]
@@ -136,7 +136,9 @@ def _plot(parameters: Parameters, rows: Sequence[Row]) -> Figure:
             width = 2.6 if method is Method.PRIORITISED else 1.2
             above.plot(xs, ys, color=colour, linewidth=width, label=f"{method.value}: {label}")
             means.append(mean(_by_seed(own)))
-        above.set(title=str(Line(speed)), xlabel="seconds", ylabel="quality (%)", ylim=(0, None))
+        above.set(
+            title=str(AccessLink(speed)), xlabel="seconds", ylabel="quality (%)", ylim=(0, None)
+        )
         plots.bars(below, [method.value for method in METHODS], means, ".1f")
         below.set_xlabel("mean quality (%), with its 95 % interval")
     plots.legend(figure)

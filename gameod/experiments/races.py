@@ -16,7 +16,7 @@ from gameod.game import TICK_RATE, Bot
 from gameod.games.racing import Racing
 from gameod.games.racing.course import LiveRace
 from gameod.games.racing.state import MAX_SPEED, MIN_SPEED, Car, Drive
-from gameod.mirror.match import Match
+from gameod.server.cluster.match import Match
 from gameod.testing import Cluster, Violation
 
 LATENCY = 0.02, 0.06
@@ -51,19 +51,19 @@ WORKLOADS: dict[str, Racing] = {"held-key": HeldKey(), "bots": Racing()}
 class Taped(Racing):
     """Writes the commands of `driver` on a tape or, with no driver, plays the tape."""
 
-    def __init__(self, workload: str, tape: Commands | None = None) -> None:
-        self._driver = WORKLOADS[workload] if tape is None else None
-        self.tape = tape or {}
+    def __init__(self, workload: str, frame_store: Commands | None = None) -> None:
+        self._driver = WORKLOADS[workload] if frame_store is None else None
+        self.frame_store = frame_store or {}
         self.think_ticks = WORKLOADS[workload].think_ticks  # type: ignore[misc]
 
     def think(self, bot: Bot[Car], nearby: LiveRace) -> Drive | None:
         if self._driver and (command := self._driver.think(bot, nearby)):
-            self.tape[bot.player, nearby.tick] = command
-        return self.tape.get((bot.player, nearby.tick))
+            self.frame_store[bot.player, nearby.tick] = command
+        return self.frame_store.get((bot.player, nearby.tick))
 
 
 @frozen
-class Field:
+class Entrants:
     """Who races, and the seed that decides all else."""
 
     workload: str
@@ -75,8 +75,10 @@ class Field:
 class Heat:
     """One run of a race, from the start of its first round."""
 
-    def __init__(self, field: Field, tape: Commands | None = None, **settings: Any) -> None:
-        self.game = Taped(field.workload, tape)
+    def __init__(
+        self, field: Entrants, frame_store: Commands | None = None, **settings: Any
+    ) -> None:
+        self.game = Taped(field.workload, frame_store)
         self.cluster = cluster = Cluster(
             self.game,
             field.mirrors,
@@ -96,7 +98,7 @@ class Heat:
             raise Violation("the first round did not start")
         self.matches: list[Match] = [m for name in cluster.names if (m := cluster.match(name))]
         first = cluster.mirrors["a"]
-        self._epoch = network.now - first.node.room.mirroring.clock.time(first.now)
+        self._epoch = network.now - first.node.room.failover.clock.time(first.now)
         self.start: dict[str, Any] = cluster.log("a")[0]
 
     @property
@@ -130,7 +132,7 @@ class Heat:
     def driving(self) -> int:
         """The cars that have not crashed, as far as the first mirror has settled."""
         state = self.matches[0].state
-        return len(state.settlement.bodies) if state else 0
+        return len(state.timeline.bodies) if state else 0
 
 
 def spread(bounds: tuple[float, float], count: int, seed: int) -> list[float]:

@@ -4,11 +4,11 @@ import math
 import time
 from statistics import fmean
 
-from gameod.experiments.gallery import Gallery, Pose, walk
+from gameod.experiments.gallery import Gallery, Stance, walk
 from gameod.experiments.results import Row
 from gameod.experiments.visits import BROADBAND, FRAME, Visit
-from gameod.ui.camera import Camera
-from gameod.ui.world import Content
+from gameod.ui.render.camera import Camera
+from gameod.ui.render.world import Content
 
 import pygame  # isort: skip  (gameod.ui hides its greeting)
 
@@ -25,7 +25,7 @@ class _Screen:
         self.content, self.busy = Content(visit.library), 0.0
         self._surface = pygame.Surface(SIZE, depth=32)
 
-    def draw(self, pose: Pose, seconds: float) -> None:
+    def draw(self, pose: Stance, seconds: float) -> None:
         began = time.thread_time()
         fov = 2 * math.atan(math.tan(math.radians(pose.fov / 2)) * SIZE[1] / SIZE[0])
         camera = Camera(SIZE, (pose.x, pose.y, EYES), pose.facing, 0, math.degrees(fov))

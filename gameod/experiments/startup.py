@@ -13,12 +13,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gameod.experiments import plots
-from gameod.experiments.gallery import Gallery, Pose, size, walk
+from gameod.experiments.gallery import Gallery, Stance, size, walk
 from gameod.experiments.intervals import mean
 from gameod.experiments.options import number, one_of, option, several, whole_number
 from gameod.experiments.results import Finding, Result, Row, column, where
 from gameod.experiments.session import session
-from gameod.experiments.visits import BOTS, Line, Visit
+from gameod.experiments.visits import BOTS, AccessLink, Visit
 from gameod.experiments.workers import Workers
 from gameod.games.racing.arena import plan
 from gameod.testing import Violation
@@ -67,7 +67,7 @@ def run(parameters: Parameters, workers: Workers) -> Result:
             most = TARGETS.get((scene, round(speed)))
             target = (f"{most:g} s", fmean(times) <= most) if most else ()
             measured = f"{mean(times):.2f} s; longest {max(times):.2f}"
-            findings.append(Finding(f"{SCENES[scene]}: {Line(speed)}", measured, *target))
+            findings.append(Finding(f"{SCENES[scene]}: {AccessLink(speed)}", measured, *target))
         seen = column(rows, "in_view", scene=scene)
         notes.append(f"In view, {scene}: {fmean(seen):.0f} objects, {min(seen)} to {max(seen)}.")
     for walked in workers.map(partial(session, p.gallery, p.seconds), range(p.sessions), "Drawing"):
@@ -87,7 +87,7 @@ def trial(parameters: Parameters, case: tuple[str, float, int]) -> Row:
     scene, speed, seed = case
     pack = _arena() if scene == "arena" else parameters.gallery.pack(seed)
     visit, pose, seated = (
-        Visit(pack, Line(speed), seed, parameters.bots),
+        Visit(pack, AccessLink(speed), seed, parameters.bots),
         _pose(scene, seed),
         math.inf,
     )
@@ -104,20 +104,20 @@ def trial(parameters: Parameters, case: tuple[str, float, int]) -> Row:
                 "scene": scene,
                 "kilobits": speed,
                 "seed": seed,
-                "round_trip_ms": 1000 * Line(speed).round_trip,
+                "round_trip_ms": 1000 * AccessLink(speed).round_trip,
                 "seconds": visit.seconds,
                 "seated_seconds": seated,
                 "bytes": visit.received,
                 "in_view": len(things),
             }
-    raise Violation(f"the scene did not come within {PATIENCE} s at {Line(speed)}")
+    raise Violation(f"the scene did not come within {PATIENCE} s at {AccessLink(speed)}")
 
 
-def _pose(scene: str, seed: int) -> Pose:
+def _pose(scene: str, seed: int) -> Stance:
     if scene == "arena":
         angle, half = Random(seed).uniform(0, math.tau), plan.SIDE / 2
         x, y = half * (1 - math.cos(angle)), half * (1 - math.sin(angle))
-        return Pose(x, y, math.degrees(angle), fov=105)  # the chase view's
+        return Stance(x, y, math.degrees(angle), fov=105)  # the chase view's
     pose = walk(seed, 0)
     return pose._replace(facing=pose.facing + 90 * (scene == "across"))
 

@@ -13,7 +13,7 @@ from gameod.experiments import plots
 from gameod.experiments.caps import Capped, record, replay
 from gameod.experiments.intervals import Interval, mean
 from gameod.experiments.options import number, one_of, option, policy_name, several, whole_number
-from gameod.experiments.races import WORKLOADS, Field
+from gameod.experiments.races import WORKLOADS, Entrants
 from gameod.experiments.results import Finding, Result, Row, column, where
 from gameod.experiments.workers import Workers
 
@@ -48,7 +48,7 @@ class Parameters:
 def run(parameters: Parameters, workers: Workers) -> Result:
     p = parameters
     fields = [
-        Field(workload, mirrors, p.bots, seed)
+        Entrants(workload, mirrors, p.bots, seed)
         for mirrors in sorted(p.mirrors, reverse=True)  # the slowest first, to keep workers busy
         for workload, seed in itertools.product(p.workloads, range(p.seeds))
     ]
@@ -61,7 +61,7 @@ def run(parameters: Parameters, workers: Workers) -> Result:
     return summary(p, workers.map(replay, cases, "Racing"))
 
 
-def _caps(parameters: Parameters, field: Field) -> list[int]:
+def _caps(parameters: Parameters, field: Entrants) -> list[int]:
     swept = parameters.caps if field.mirrors == parameters.mirrors[0] else ()
     return sorted({*swept, TARGET_CAPS[field.workload]})
 

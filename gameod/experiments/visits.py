@@ -7,12 +7,12 @@ from typing import Any
 from attrs import frozen
 
 from gameod.client.picture import Status
-from gameod.content.atlas import Atlas
-from gameod.content.library import Library
-from gameod.content.messages import Look
-from gameod.content.pack import Pack
-from gameod.content.scopes import Region, Sight
-from gameod.experiments.gallery import Pose
+from gameod.content.delivery.library import Library
+from gameod.content.delivery.messages import Look
+from gameod.content.delivery.pack_index import PackIndex
+from gameod.content.delivery.viewer_scope import Region, Sight
+from gameod.content.pack.file import Pack
+from gameod.experiments.gallery import Stance
 from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
 from gameod.testing import Cluster, Violation
@@ -25,7 +25,7 @@ FRAME = 1 / 60
 
 
 @frozen
-class Line:
+class AccessLink:
     """A player's link, which has the same speed each way."""
 
     kilobits: float
@@ -44,7 +44,7 @@ class Line:
         return f"{self.kilobits / 1000:g} Mbit/s" if fast else f"{self.kilobits:g} kbit/s"
 
 
-MODEM, BROADBAND = Line(56), Line(1500)
+MODEM, BROADBAND = AccessLink(56), AccessLink(1500)
 
 
 def _between(kilobits: float) -> float:
@@ -55,7 +55,7 @@ class Visit:
     """A bot drives the player's car. The camera is moved apart from it, with `look`."""
 
     def __init__(
-        self, pack: Pack | None, line: Line, seed: int, bots: int = BOTS, **settings: Any
+        self, pack: Pack | None, line: AccessLink, seed: int, bots: int = BOTS, **settings: Any
     ) -> None:
         cluster = Cluster(Racing(), 1, seed=seed, rules=RULES, bots=bots, content=pack, **settings)
         self.network = network = cluster.network
@@ -66,7 +66,7 @@ class Visit:
             cluster.mirrors["a"],
             cluster.join("a", content=self.library, skill=2),
         )
-        self._atlas = Atlas(pack) if pack else None
+        self._atlas = PackIndex(pack) if pack else None
 
     @property
     def seconds(self) -> float:
@@ -90,12 +90,12 @@ class Visit:
                 raise Violation(f"the player could not go on: {problem}")
             yield
 
-    def look(self, pose: Pose, capacity: float = 1, busy: float = 0) -> None:
+    def look(self, pose: Stance, capacity: float = 1, busy: float = 0) -> None:
         """Like a window, it has no camera until the state of the race has come."""
         if self.player.node.nearby:
             self.library.look(*pose, capacity, busy)
 
-    def in_view(self, pose: Pose) -> list[tuple[Sight, tuple[bytes, ...]]]:
+    def in_view(self, pose: Stance) -> list[tuple[Sight, tuple[bytes, ...]]]:
         """Each thing that a camera sees, with its units. What is preloaded is left out."""
         assert self._atlas
         x, y, facing, fov = pose

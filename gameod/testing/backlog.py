@@ -15,12 +15,12 @@ from random import Random
 from typing import Any
 
 from gameod.game import AnyGame, Bot, Outcome
-from gameod.mirror.live import Live
-from gameod.mirror.pruning import POLICIES, Policy, Pruner
-from gameod.mirror.settlement import Settlement
-from gameod.mirror.stream import Stream
-from gameod.wire.codec import GameCodecs
-from gameod.wire.events import Event, Join, Member, Move, Range
+from gameod.protocol.events import Event, Join, Member, Move, Range
+from gameod.protocol.game_codec import GameCodecs
+from gameod.server.cluster.event_log import EventLog
+from gameod.server.cluster.pruning import POLICIES, Policy, Pruner
+from gameod.server.simulation.live_timeline import LiveTimeline
+from gameod.server.simulation.settled_timeline import SettledTimeline
 
 _SAFE = POLICIES["envelope"]
 Script = Callable[[int, int], Any]
@@ -31,10 +31,10 @@ class _Timelines:
     def __init__(
         self, game: AnyGame, codecs: GameCodecs, world: Any, members: list[Member]
     ) -> None:
-        self.settlement = Settlement(game, codecs, world)
-        self.streams = {member: Stream(0) for member in members}
-        self.live = Live(
-            game, codecs.body.decode, codecs.public_body, self.settlement, self.streams
+        self.timeline = SettledTimeline(game, codecs, world)
+        self.streams = {member: EventLog(0) for member in members}
+        self.live = LiveTimeline(
+            game, codecs.body.decode, codecs.public_body, self.timeline, self.streams
         )
         self.outcomes: list[Outcome] = []
 
@@ -42,8 +42,8 @@ class _Timelines:
         self.live.add(member, self.streams[member].merge(piece))
 
     def settle(self, delay: int = 0) -> None:
-        while self.settlement.tick + delay < min(s.frontier for s in self.streams.values()):
-            settled = self.settlement.step(self.streams)
+        while self.timeline.tick + delay < min(s.frontier for s in self.streams.values()):
+            settled = self.timeline.step(self.streams)
             self.live.replace(sorted(settled.placed))
             self.outcomes += settled.outcomes
         self.live.forget_settled()
@@ -72,7 +72,7 @@ class Backlog:
         """
         game, original, random = self._game, self._original, Random(self._seed)
         nearby = original.live.nearby
-        for tick in range(original.settlement.tick + 1, original.settlement.tick + 1 + ticks):
+        for tick in range(original.timeline.tick + 1, original.timeline.tick + 1 + ticks):
             events: dict[Member, list[Event]] = {member: [] for member in self._members}
             if home := self._homes.get(tick):
                 join = Join(tick, bytes([tick]), 0, f"p{tick}", 0, 1 + tick % 3, True, 256)
@@ -110,7 +110,7 @@ class Backlog:
         end. A negative lag is a range sent again later.
         """
         pruner = Pruner(self._game, policy, self._codecs.body.decode)
-        logs, end = self._original.streams, self._original.settlement.tick
+        logs, end = self._original.streams, self._original.timeline.tick
         bounds = [0, *range(ticks - phase % ticks, end, ticks), end]
         ranges = []
         self.events = self.dropped = 0

@@ -9,23 +9,23 @@ from typing import Any
 
 from attrs import evolve
 
-from gameod.broadcast.relay import Relay
+from gameod.broadcast.director.director import hire
+from gameod.broadcast.relay.relay import Relay
 from gameod.broadcast.settings import RelaySettings
+from gameod.broadcast.viewer.console import Console
+from gameod.broadcast.viewer.spectator import Spectator
 from gameod.catalog import read_rules
 from gameod.client.client import Client
-from gameod.client.console import Console
 from gameod.client.picture import Status
-from gameod.client.spectator import Spectator
-from gameod.director.director import hire
 from gameod.game import TICK_RATE, AnyGame
-from gameod.mirror.match import Match
-from gameod.mirror.mirroring import MAX_UNSETTLED_SECONDS
-from gameod.mirror.server import Server
-from gameod.mirror.settings import Settings
+from gameod.net.address import DEFAULT_PORT, Address
+from gameod.protocol.admin import AdminClient
+from gameod.server.cluster.failover import MAX_UNSETTLED_SECONDS
+from gameod.server.cluster.match import Match
+from gameod.server.server import Server
+from gameod.server.settings import ServerSettings
 from gameod.testing.history import History, Violation
 from gameod.testing.network import Conditions, Host, Network
-from gameod.wire.address import DEFAULT_PORT, Address
-from gameod.wire.admin import Operator
 
 MAX_HELD_TICKS = int(2.5 * MAX_UNSETTLED_SECONDS * TICK_RATE)
 MAX_BACKLOG = 1 << 20
@@ -54,7 +54,7 @@ class Cluster:
         self._drift = drift
         self._costs: dict[tuple[str, str], float] = {}
         parsed = read_rules(game, rules)
-        self._settings = Settings(  # `settings` are its other fields
+        self._settings = ServerSettings(  # `settings` are its other fields
             game=game,
             game_name=type(game).__name__.lower(),
             rules=parsed,
@@ -64,8 +64,8 @@ class Cluster:
             secret="a secret of the simulated mirrors",
             **{"witness": History(game, parsed), "admin_secret": ADMIN_SECRET, **settings},
         )
-        assert isinstance(self._settings.witness, History)
-        self.history = self._settings.witness
+        assert isinstance(self._settings.observer, History)
+        self.history = self._settings.observer
         self.mirrors: dict[str, Host[Server]] = {}
         """Those that are running."""
         self.players: list[Host[Client]] = []
@@ -154,7 +154,7 @@ class Cluster:
         started = self.network.start(
             "operator",
             1,
-            lambda now: Operator(address, secret, [*command], {}, self._random(), now),
+            lambda now: AdminClient(address, secret, [*command], {}, self._random(), now),
         )
         operator = started.node
         self.network.run_until(lambda: operator.answer is not None or bool(operator.problem), 30)
@@ -215,11 +215,11 @@ class Cluster:
     # What can be seen
 
     def match(self, name: str) -> Match | None:
-        return self.mirrors[name].node.room.mirroring.match
+        return self.mirrors[name].node.room.failover.match
 
     def settled(self, name: str) -> int:
         match = self.match(name)
-        return match.state.settlement.tick if match and match.state else 0
+        return match.state.timeline.tick if match and match.state else 0
 
     def log(self, name: str) -> list[dict[str, Any]]:
         """The match log of the mirror's present process."""
@@ -297,7 +297,7 @@ class Cluster:
                 if match and match.state
                 else 0
             )
-            ends = [*room.guests.values(), *room.mirroring.peers.linked.values()]
+            ends = [*room.sessions.values(), *room.failover.peers.linked.values()]
             backlog = max((end.link.backlog for end in ends), default=0)  # type: ignore[attr-defined]
             if (held > MAX_HELD_TICKS and self._settings.cut_slow_mirrors) or backlog > MAX_BACKLOG:
                 raise Violation(f"unbounded queue: {name} holds {held} ticks and {backlog} bytes")

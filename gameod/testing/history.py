@@ -7,14 +7,14 @@ from typing import Any
 from attrs import Factory, define
 
 from gameod.game import AnyGame
-from gameod.mirror.ledger import Ledger
-from gameod.mirror.settings import Witness
-from gameod.mirror.settlement import Settlement
-from gameod.mirror.stream import MAX_RANGE, Stream
-from gameod.wire.address import DEFAULT_ROOM
-from gameod.wire.codec import GameCodecs
-from gameod.wire.events import Event, Member, Move, Range
-from gameod.wire.mirroring import Decision
+from gameod.net.address import DEFAULT_ROOM
+from gameod.protocol.events import Event, Member, Move, Range
+from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.mirror_mirror import Decision
+from gameod.server.cluster.event_log import MAX_RANGE, EventLog
+from gameod.server.cluster.match_log import MatchLog
+from gameod.server.settings import Observer
+from gameod.server.simulation.settled_timeline import SettledTimeline
 
 
 class Violation(AssertionError):
@@ -43,7 +43,7 @@ def _describe(line: bytes | None) -> str:
 _ROUTINE = {"type", "room", "tick", "match", "seq", "format", "inset"}
 
 
-class History(Witness):
+class History(Observer):
     def __init__(self, game: AnyGame, rules: Any) -> None:
         self._game, self._rules, self._codecs = game, rules, GameCodecs(game)
         self.matches: dict[str, _Match] = defaultdict(_Match)
@@ -145,20 +145,20 @@ class History(Witness):
                 for event in match.published[member]
                 if event.tick <= end
             )
-            streams[member] = stream = Stream(0)
+            streams[member] = stream = EventLog(0)
             stream.merge(Range(0, end, [event for event in events if event]))
             if decision:
                 stream.cut(decision.view.at, decision.survivors)
         world = self._game.start(self._rules, match.decisions[1].seed)
         lines: list[bytes]
-        settlement, ledger, lines = (
-            Settlement(self._game, self._codecs, world),
-            Ledger(self._room(match), key, 0, []),
+        timeline, match_log, lines = (
+            SettledTimeline(self._game, self._codecs, world),
+            MatchLog(self._room(match), key, 0, []),
             [],
         )
-        while settlement.tick < until:
-            settled = settlement.step(streams)
-            lines += [ledger.add(each) for each in (*settled.unannounced, *settled.outcomes)]
+        while timeline.tick < until:
+            settled = timeline.step(streams)
+            lines += [match_log.add(each) for each in (*settled.unannounced, *settled.outcomes)]
         return lines
 
     @staticmethod

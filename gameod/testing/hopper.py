@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from gameod.client.client import Client
-from gameod.mirror.settlement import HOMELESS_TICKS
+from gameod.server.simulation.settled_timeline import HOMELESS_TICKS
 from gameod.testing.cluster import Cluster
 from gameod.testing.history import Violation
 from gameod.testing.network import Host
@@ -31,7 +31,7 @@ class MirrorHopper:
         if self._stopped:
             return
         network = self._cluster.network
-        home = self._player.node._lodging.home
+        home = self._player.node._failover.home
         if home and home.player is not None and network.now >= self._hop_at:
             home.advice = replace(home.advice, leave=True)  # as if the mirror were stopping
             self._hop_at = network.now + self._stay
@@ -46,11 +46,11 @@ class MirrorHopper:
             match = cluster.match(name)
             if not (match and match.state):
                 continue
-            settlement = match.state.settlement
+            timeline = match.state.timeline
             player = client.me or 0
-            if player not in settlement.bodies or settlement.players[player].skill:
+            if player not in timeline.bodies or timeline.players[player].skill:
                 continue
-            seat = settlement.seats[player]
+            seat = timeline.seats[player]
             if seat.resting and not self._follows_a_loss(match.id, seat.since):
                 raise Violation(
                     f"unfair: player {player} rests from tick {seat.since} on mirror {name}, "

@@ -10,24 +10,24 @@ from typing import Final, Generic, TypeVar
 
 from attrs import Factory, define, evolve, frozen
 
-from gameod.wire.node import (
+from gameod.net.congestion_control import IP_HEADERS
+from gameod.net.node import (
     STREAM_BUFFER,
     STREAM_LIMIT,
     STREAM_OVERRUN,
     Close,
     Datagram,
     Dial,
-    Entry,
     Fanout,
     Listen,
+    LogLine,
+    MatchLogEntry,
     Node,
-    Note,
     Place,
     Security,
     Write,
 )
-from gameod.wire.pacing import IP_HEADERS
-from gameod.wire.places import is_group
+from gameod.net.udp_addresses import is_group
 
 N = TypeVar("N", bound=Node)
 Running = TypeVar("Running", bound=Node, covariant=True)
@@ -94,8 +94,8 @@ class Host(Generic[Running]):
         self.name, self.place = name, (name, port)
         self.fingerprint = network.fingerprint(name)
         self.running = True
-        self.notes: list[Note] = []
-        self.entries: list[Entry] = []
+        self.notes: list[LogLine] = []
+        self.entries: list[MatchLogEntry] = []
         self.ends: dict[int, _End] = {}
         self.paused_until = self.stalled_until = 0.0
         self._network, self._speed, self._epoch = network, 1 + drift, network.random.uniform(0, 1e4)
@@ -155,7 +155,7 @@ class Network:
         if machine:
             self._machines.discard(host.name)
         for end in [] if machine else list(host.ends.values()):
-            self._hang_up(end, "connection reset")
+            self._disconnect(end, "connection reset")
 
     def pause(self, host: Host[N], seconds: float) -> None:
         """The process does not run for a while. What is sent to it waits."""
@@ -303,11 +303,11 @@ class Network:
                     self._dial(_End(host, action.stream), (action.host, action.port))
                 case Close():
                     if end := host.ends.get(action.stream):
-                        self._hang_up(end, "connection closed")
-                case Note():
+                        self._disconnect(end, "connection closed")
+                case LogLine():
                     host.notes.append(action)
                     self.notes.append((self.now, host.name, action.text))
-                case Entry():
+                case MatchLogEntry():
                     host.entries.append(action)
 
     # Streams
@@ -385,7 +385,7 @@ class Network:
     def _write(self, end: _End, far: _End, data: bytes) -> None:
         """As a driver does, this pushes back, and closes the stream of a node that goes on."""
         if end.unread > STREAM_LIMIT:
-            self._hang_up(end, "connection reset")
+            self._disconnect(end, "connection reset")
             self._tell(end, lambda node, now: node.closed(end.stream or 0, STREAM_OVERRUN, now))
             return
 
@@ -418,7 +418,7 @@ class Network:
         """Call a node once the actions that it has already given are carried out."""
         self.at(self.now, lambda: self._call(end.host, call))
 
-    def _hang_up(self, end: _End, reason: str) -> None:
+    def _disconnect(self, end: _End, reason: str) -> None:
         del end.host.ends[end.stream or 0]
         if far := end.other:
             self._carry(end, far.host.name, 0, lambda: self._closed(far, reason))

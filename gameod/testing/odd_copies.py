@@ -6,11 +6,11 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from gameod.mirror.settlement import Settlement
+from gameod.protocol.fields import field_types
+from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.space import Dice
 from gameod.testing.cluster import Cluster
 from gameod.testing.history import Violation
-from gameod.wire.fields import field_types
 
 NOTICE_SECONDS = 20.0
 """The deadline for a refusal or a repair, on the worst links of a story."""
@@ -28,7 +28,7 @@ def restart_oddly(cluster: Cluster, name: str, random: Random) -> str:
     settings, word = random.choice(oddities)
     cluster.kill(name)
     host = cluster.start(name, **settings)
-    peers = host.node.room.mirroring.peers
+    peers = host.node.room.failover.peers
 
     def answered() -> bool:
         return bool(peers.linked) or any(word in note.text for note in host.notes)
@@ -55,7 +55,7 @@ def corrupt(cluster: Cluster) -> str:
     match = cluster.match(name)
     assert match and match.state
     cluster.history.corrupted.add(match.me)
-    field, lasts = _spoil(match.state.settlement)
+    field, lasts = _spoil(match.state.timeline)
     if not cluster.network.run_until(
         lambda: cluster.match(name) is not match or not lasts(), NOTICE_SECONDS
     ):
@@ -74,14 +74,14 @@ def check_differences(cluster: Cluster) -> None:
             raise Violation(f"mirrors {me.name} and {other.name} differ in {', '.join(fields)}")
 
 
-def _spoil(settlement: Settlement) -> tuple[str, Callable[[], bool]]:
+def _spoil(timeline: SettledTimeline) -> tuple[str, Callable[[], bool]]:
     """Returns the field, and a test that the game has not replaced it. Any game can go on."""
-    for name in field_types(type(settlement.world)):
-        dice = getattr(settlement.world, name)
+    for name in field_types(type(timeline.world)):
+        dice = getattr(timeline.world, name)
         if isinstance(dice, Dice):
             dice.random()
-            return f"world.{name}", lambda: getattr(settlement.world, name) is dice  # noqa: B023
-    settlement.conduct.held = not settlement.conduct.held
+            return f"world.{name}", lambda: getattr(timeline.world, name) is dice  # noqa: B023
+    timeline.admin_state.held = not timeline.admin_state.held
     return "the operator's orders", lambda: True
 
 

@@ -56,7 +56,7 @@ def random_conditions(random: Random) -> Conditions:
     )
 
 
-class Storyteller:
+class FaultInjector:
     """The faults, by name. Each picks its own victims."""
 
     def __init__(self, cluster: Cluster, random: Random) -> None:
@@ -145,8 +145,8 @@ class Storyteller:
         """Whatever the game, a mirror's events and updates travel as those of large bodies do."""
         name = self._victim()
         room = self._cluster.mirrors[name].node.room
-        links = [peer.link for peer in room.mirroring.peers.linked.values()]
-        links += [guest.link for guest in room.guests.values()]
+        links = [peer.link for peer in room.failover.peers.linked.values()]
+        links += [session.link for session in room.sessions.values()]
         for link in links:
             link.fragment_above = 0
         return f"{name} sends every payload in fragments"
@@ -226,7 +226,7 @@ def _tell(cluster: Cluster, random: Random, report: Report, faults: int, deadlin
     cluster.expect_whole(deadline)
     hopper = MirrorHopper(cluster, cluster.players[0], stay=HOPPER_STAYS)
     cluster.expect_progress(deadline)
-    teller, notes = Storyteller(cluster, random), cluster.network.notes
+    teller, notes = FaultInjector(cluster, random), cluster.network.notes
     for _ in range(faults):
         cluster.run(random.choice((0.02, 0.2, 1, 2)) * random.random())
         fault, began = random.choice(FAULTS), cluster.network.now

@@ -10,12 +10,12 @@ from gameod.catalog import load
 from gameod.client.picture import Picture
 from gameod.game import AnyGame, Nearby, Outcome
 from gameod.space.viewpoint import Viewpoint
-from gameod.ui.canvas import Canvas, Spans
-from gameod.ui.controls import Action, Controls
-from gameod.ui.palette import Colours
+from gameod.ui.render.world import Content
 from gameod.ui.sketch import Sketch
-from gameod.ui.sound import Speaker
-from gameod.ui.world import Content
+from gameod.ui.toolkit.canvas import Canvas, Spans
+from gameod.ui.toolkit.controls import Action, Controls
+from gameod.ui.toolkit.palette import Colours
+from gameod.ui.toolkit.sound import Speaker
 
 
 @frozen
@@ -94,13 +94,13 @@ class Painter(abc.ABC):
 
 def painter_of(game: AnyGame) -> type[Painter]:
     """Raises ValueError with a line for the user."""
-    from gameod.ui.easel import easel_for  # which is a painter itself
+    from gameod.ui.app.sketch_painter import sketch_painter  # which is a painter itself
 
     owner = next(kind for kind in type(game).__mro__ if "painter" in vars(kind))
     reference = game.painter or ""
     found = reference and load(reference if ":" in reference else f"{owner.__module__}:{reference}")
     if isinstance(found, type) and issubclass(found, Sketch):
-        return easel_for(game, found)
+        return sketch_painter(game, found)
     if not (isinstance(found, type) and issubclass(found, Painter)):
         raise ValueError(f"the game {type(game).__name__} has no painter, so it cannot be shown")
     return found

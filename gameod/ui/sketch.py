@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic
 from attrs import frozen
 
 from gameod.game import Body, Nearby, Outcome, World
-from gameod.ui.palette import Colour
+from gameod.ui.toolkit.palette import Colour
 
 if TYPE_CHECKING:
     from pygame import Surface
 
-    from gameod.ui.world import Content
+    from gameod.ui.render.world import Content
 else:
     Surface = Any
 

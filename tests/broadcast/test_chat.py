@@ -4,12 +4,18 @@ from random import Random
 
 import pytest
 
-from gameod.broadcast.chat import EVERYONE, seal
-from gameod.broadcast.layers import Remark
-from gameod.broadcast.packets import Kind, Lock
-from gameod.broadcast.words import Ask, Cookie, Say, read_word, write_word
-from gameod.wire.address import DEFAULT_PORT
-from tests.broadcast.booths import aired, booth
+from gameod.broadcast.delivery.chat import EVERYONE, seal
+from gameod.broadcast.format.layers import Remark
+from gameod.broadcast.format.packets import Lock, PacketKind
+from gameod.broadcast.format.subscription_protocol import (
+    Ask,
+    ChatBatch,
+    Cookie,
+    read_word,
+    write_word,
+)
+from gameod.net.address import DEFAULT_PORT
+from tests.broadcast.consoles import aired, console_server
 from tests.broadcast.shows import GROUP, watching
 
 MASTER = "m", DEFAULT_PORT
@@ -34,16 +40,16 @@ def subscribed(c, place):
     assert isinstance(cookie, Cookie)
     c.network.send(write_word(Ask(nonce, cookie.cookie, False)), place, MASTER)
     c.run(0.02)
-    return lambda line: c.network.send(write_word(Say(nonce, line)), place, MASTER)
+    return lambda line: c.network.send(write_word(ChatBatch(nonce, line)), place, MASTER)
 
 
 def line(c, text, name="eve", lock=None, age=0):
-    chunk = c.master.node.feeder.stock.newest_chunk - age
+    chunk = c.master.node.publisher.history.newest_chunk - age
     return seal(Remark(name, text), chunk, lock or Lock("", b""), Random(text + name))
 
 
 def test_each_line_airs_once_and_soon_through_lossy_relays_multicast_and_peers():
-    c = booth(delay=5, warm=6, group=GROUP)
+    c = console_server(delay=5, warm=6, group=GROUP)
     c.relay("r1", "m"), c.run(1), c.relay("r2", "r1"), c.run(1)
     by_group = watching(c)
     sharer = watching(c, "r2", upload=100_000, multicast=False)
@@ -63,19 +69,19 @@ def test_each_line_airs_once_and_soon_through_lossy_relays_multicast_and_peers()
     assert not [
         data
         for data, _, target in heard
-        if target[0] == "a" and data[0] == Kind.WORD and b"again" in data
+        if target[0] == "a" and data[0] == PacketKind.WORD and b"again" in data
     ]
     assert "again" not in str(c.log("a"))
     assert not any(layers.cue.caption for layers in aired(by_group).values() if layers.cue)
 
 
 def test_a_password_hides_the_chat_and_keeps_strangers_and_echoes_out():
-    c = booth(password="open sesame")
+    c = console_server(password="open sesame")
     viewer, stranger = watching(c, password="open sesame"), subscribed(c, ("eve", 1))
     programme, heard = c.master.node.programme, overhear(c)
     viewer.node.say("ada", "the plan")
     c.run(0.5)
-    [overheard] = [w.line for data, *_ in heard if isinstance(w := read_word(data), Say)]
+    [overheard] = [w.line for data, *_ in heard if isinstance(w := read_word(data), ChatBatch)]
     assert not any(b"the plan" in data for data, *_ in heard)
     stranger(overheard), stranger(line(c, "clear"))
     stranger(line(c, "guessed", lock=Lock("sesame", programme.salt)))
@@ -86,14 +92,14 @@ def test_a_password_hides_the_chat_and_keeps_strangers_and_echoes_out():
 
 
 def test_lines_are_checked_and_limited_and_no_answer_is_larger():
-    c = booth()
+    c = console_server()
     viewer, one = watching(c), subscribed(c, ("eve", 1))
     for name, text, cause in (("ada", "a\nb", "U\\+000A"), ("Director", "hi", "not be called")):
         with pytest.raises(ValueError, match=cause):
             viewer.node.say(name, text)
         subscribed(c, (name, 1))(line(c, text, name))
     heard = overhear(c)
-    c.network.send(write_word(Say(bytes(8), line(c, "unproved"))), ("nobody", 1), MASTER)
+    c.network.send(write_word(ChatBatch(bytes(8), line(c, "unproved"))), ("nobody", 1), MASTER)
     for number in range(20):
         one(line(c, f"{number}"))
     c.run(0.6)
@@ -118,7 +124,7 @@ def test_lines_are_checked_and_limited_and_no_answer_is_larger():
 
 
 def test_without_chat_a_spectator_is_told_and_nothing_airs():
-    c = booth(chat=False)
+    c = console_server(chat=False)
     c.relay("r", "m"), c.run(1)
     viewer = watching(c, "r")
     with pytest.raises(ValueError, match="no chat"):

@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from gameod.broadcast.frames import State
-from gameod.content.library import Library
+from gameod.broadcast.format.frames import FrameState
+from gameod.content.delivery.library import Library
 from tests.broadcast.shows import GROUP, assert_saw_the_log, public_log, show, watching
 from tests.content.scenes import crowd
 
@@ -15,8 +15,8 @@ def pad_keys(monkeypatch):
     """What follows a deflated key is not read."""
 
     def pad(size):
-        key, padding = State.key, Random(1).randbytes(size)
-        monkeypatch.setattr(State, "key", lambda state: key(state) + padding)
+        key, padding = FrameState.key, Random(1).randbytes(size)
+        monkeypatch.setattr(FrameState, "key", lambda state: key(state) + padding)
 
     return pad
 
@@ -78,9 +78,9 @@ def test_a_venue_goes_back_to_its_own_relay_and_group_when_the_master_has_restar
     c.network.stop(c.master)
     c.run(9)
     master = c.relay("m").node
-    assert c.network.run_until(lambda: master.feeder.spectators, 15)
+    assert c.network.run_until(lambda: master.publisher.spectators, 15)
     c.run(20)
-    assert (master.feeder.spectators, lan.node.feeder.spectators) == (0, 2)
+    assert (master.publisher.spectators, lan.node.publisher.spectators) == (0, 2)
     assert {host.node.transport for host in hosts} == {"multicast"}
 
 

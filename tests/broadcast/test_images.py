@@ -2,8 +2,8 @@ import zlib
 
 import pytest
 
-from gameod.broadcast.images import is_fit
-from tests.broadcast.booths import noise
+from gameod.broadcast.format.images import is_fit
+from tests.broadcast.consoles import noise
 
 
 @pytest.mark.filterwarnings("error")

@@ -3,22 +3,33 @@
 from collections import Counter
 from random import Random
 
-from gameod.broadcast.feeder import COOKIE_SECONDS, Feeder
-from gameod.broadcast.introducer import Introducer
-from gameod.broadcast.words import Answer, Ask, Cookie, Meet, Offer, Role, Seek, read_word
+from gameod.broadcast.delivery.publisher import COOKIE_SECONDS, Publisher
+from gameod.broadcast.format.subscription_protocol import (
+    Answer,
+    Ask,
+    Cookie,
+    Meet,
+    Offer,
+    Role,
+    Seek,
+    read_word,
+)
+from gameod.broadcast.relay.introducer import Introducer
 
 SHARERS = [("127.0.0.1", port) for port in range(1, 401)]
 
 
 class Desk:
     def __init__(self):
-        self.feeder = Feeder(lambda data, _: self.said.append(read_word(data)), 9999, Random(1))
-        self.introducer, self.said = Introducer(self.feeder, Random(2)), []
+        self.publisher = Publisher(
+            lambda data, _: self.said.append(read_word(data)), 9999, Random(1)
+        )
+        self.introducer, self.said = Introducer(self.publisher, Random(2)), []
 
     def say(self, place, cookie, now=1.0, **what):
         self.said, ask = [], Ask(bytes(8), cookie, True, **what)
-        if subscriber := self.feeder.hear(ask, place, now):
-            self.introducer.hear(subscriber, ask, now)
+        if subscription := self.publisher.hear(ask, place, now):
+            self.introducer.hear(subscription, ask, now)
         return self.said
 
     def join(self, place, **what):
@@ -35,7 +46,7 @@ def test_each_place_at_a_sharer_is_given_once_and_none_of_one_who_left():
         desk.join(place, offer=Offer(place[1], False, 2, content=place[1] == 1))
     assert desk.introducer.has_content
     for place in SHARERS[::2]:
-        desk.feeder.remove(place)
+        desk.publisher.remove(place)
     desk.introducer.tick(1.5)
     assert not desk.introducer.has_content
     assert not desk.parents("::1", 5)

@@ -1,14 +1,14 @@
 """What one address, or a stranger, can take from a relay."""
 
-from gameod.broadcast.gate import MESSAGE_BURST
-from gameod.broadcast.places import MAX_RELAYS, RELAYS_PER_ADDRESS
-from gameod.broadcast.words import Ask, Offer, read_word, write_word
+from gameod.broadcast.delivery.admission import MAX_RELAYS, RELAYS_PER_ADDRESS
+from gameod.broadcast.format.subscription_protocol import Ask, Offer, read_word, write_word
+from gameod.broadcast.relay.tls_server import MESSAGE_BURST
 from gameod.client.picture import Status
-from gameod.wire.admission import Farewell, Listing, Ping, WatchHello
-from gameod.wire.node import Dial
+from gameod.net.handshake import Farewell, Ping, RelayWelcome, WatchHello
+from gameod.net.node import Dial
 from tests.broadcast.shows import show, watching
 from tests.clusters import cluster
-from tests.mirror.test_limits import says
+from tests.server.test_limits import says
 
 TREE = "a secret of the simulated relays"
 
@@ -43,7 +43,7 @@ def test_with_a_secret_only_the_operators_relays_follow_and_anyone_may_watch():
     c.relay("own", "m", tree_secret=TREE)
     other = c.relay("other", "m", tree_secret=TREE + "!")
     c.run(8)
-    assert [place[0] for place in c.master.node.feeder.relays] == ["own"]
+    assert [place[0] for place in c.master.node.publisher.relays] == ["own"]
     assert sum("needs its --tree-file" in note.text for note in other.notes) == 1
     watching(c, "own")
 
@@ -51,13 +51,13 @@ def test_with_a_secret_only_the_operators_relays_follow_and_anyone_may_watch():
 def test_an_address_has_so_many_streams_and_each_so_many_messages():
     relay = cluster(1, started=False).relay("m", max_per_address=2)
     answers = [says(relay, "192.0.2.1", WatchHello())[0][0] for _ in range(MAX_RELAYS + 3)]
-    assert [type(each) for each in answers] == [Listing] * (MAX_RELAYS + 2) + [Farewell]
+    assert [type(each) for each in answers] == [RelayWelcome] * (MAX_RELAYS + 2) + [Farewell]
     _, *echoes, last = says(relay, "192.0.2.2", WatchHello(), *[Ping()] * 2000)[0]
     assert (len(echoes), last.reason) == (MESSAGE_BURST, "bad input: over 100 messages a second")
     relay.node.tick(relay.now + 31)
     relay.node.tick(relay.now + 62)
     relay.node.actions()
-    assert isinstance(says(relay, "192.0.2.1", WatchHello())[0][0], Listing)
+    assert isinstance(says(relay, "192.0.2.1", WatchHello())[0][0], RelayWelcome)
 
 
 def test_a_spectator_waits_for_the_broadcast_on_one_stream_and_sees_it_begin():

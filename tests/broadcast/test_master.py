@@ -6,8 +6,8 @@ import pytest
 from clients.tag import Tag
 from gameod.client.picture import Status
 from gameod.games.racing.state import MAX_SPEED
+from gameod.net.address import Address
 from gameod.testing import Cluster
-from gameod.wire.address import Address
 from tests.broadcast.shows import assert_saw_the_log, public_log, show, watching
 from tests.clusters import cluster
 
@@ -84,7 +84,7 @@ def test_nothing_leaves_the_master_before_its_delay():
     c = show(warm=0, delay=8)
     host = c.watch("m")
     c.run(7.9)
-    assert (c.master.node.feeder.stock.newest, host.node.nearby) == (-1, None)
+    assert (c.master.node.publisher.history.newest, host.node.nearby) == (-1, None)
     assert host.node.status is Status.WAITING
     c.run(2)
     assert host.node.nearby
@@ -126,10 +126,10 @@ def test_spectators_follow_into_a_new_match_and_to_a_restarted_master():
 
 def test_a_long_delay_is_buffered_by_time_and_can_be_entered_anywhere():
     c = show(warm=25, delay=20)
-    tape = c.master.node.master.studios[0].tape
-    numbers = list(tape.frames)
+    frame_store = c.master.node.master.delay_buffers[0].frame_store
+    numbers = list(frame_store.frames)
     assert 17 * 5 <= len(numbers) <= 20 * 5
-    ticks = [tape.state_before(number).tick for number in numbers]
+    ticks = [frame_store.state_before(number).tick for number in numbers]
     assert {b - a for a, b in pairwise(ticks[1:])} == {12}
 
 

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gameod.broadcast import erasure
-from gameod.broadcast.packets import Kind, Signer, check, read_programme
-from gameod.broadcast.shards import Caster, Catcher
+from gameod.broadcast.delivery import reed_solomon
+from gameod.broadcast.delivery.fec import FecReceiver, FecSender
+from gameod.broadcast.format.packets import PacketKind, Signer, check, read_programme
 from gameod.client.picture import Status
-from gameod.services.errors import ServiceError
-from gameod.services.multicast import Multicast
-from gameod.wire.address import Address
+from gameod.net.address import Address
+from gameod.runtime.errors import ServiceError
+from gameod.runtime.multicast import Multicast
 from tests.broadcast.shows import GROUP, assert_saw_the_log, show, watching
 
 
@@ -18,10 +18,10 @@ from tests.broadcast.shows import GROUP, assert_saw_the_log, show, watching
 def test_any_k_of_n_shards_restore_the_block(k, extra, size, seed):
     random = Random(seed)
     data = [random.randbytes(size) for _ in range(k)]
-    checks = erasure.parity(data, extra)
+    checks = reed_solomon.parity(data, extra)
     kept = random.sample(range(k + extra), k)
     some = {i: data[i] for i in kept if i < k}, {i - k: checks[i - k] for i in kept if i >= k}
-    assert erasure.restore(k, *some) == data
+    assert reed_solomon.restore(k, *some) == data
 
 
 @settings(max_examples=25)
@@ -29,12 +29,12 @@ def test_any_k_of_n_shards_restore_the_block(k, extra, size, seed):
 def test_packets_of_any_size_come_out_of_shuffled_and_repeated_shards(sizes, ratio, seed):
     signer, shards, random = Signer("", Random(1)), [], Random(seed)
     programme = signer.programme("", "", 0, b"")
-    caster = Caster(programme, GROUP, lambda shard, _: shards.append(shard), ratio)
-    chunks = [signer.packets(Kind.CHUNK, n, bytes(size)) for n, size in enumerate(sizes)]
+    caster = FecSender(programme, GROUP, lambda shard, _: shards.append(shard), ratio)
+    chunks = [signer.packets(PacketKind.CHUNK, n, bytes(size)) for n, size in enumerate(sizes)]
     for number, chunk in enumerate(chunks):
         caster.chunk(chunk, 0.2 * number)
     caster.tick(99)
-    catcher, found = Catcher(programme[1:3]), []
+    catcher, found = FecReceiver(programme[1:3]), []
     order = sorted(enumerate(shards * 2), key=lambda e: e[0] % len(shards) + 30 * random.random())
     for _, shard in order:
         found += catcher.take(shard, ("m", 1), 0)
@@ -45,7 +45,7 @@ def test_packets_of_any_size_come_out_of_shuffled_and_repeated_shards(sizes, rat
 def test_an_altered_packet_never_passes(data):
     signer = Signer("", Random(1))
     key = read_programme(signer.programme("", "", 0, b"")).key
-    [packet] = signer.packets(Kind.CHUNK, 7, b"a frame")
+    [packet] = signer.packets(PacketKind.CHUNK, 7, b"a frame")
     at, flip = data.draw(st.integers(0, len(packet.raw) - 1)), data.draw(st.integers(1, 255))
     altered = packet.raw[:at] + bytes([packet.raw[at] ^ flip]) + packet.raw[at + 1 :]
     assert (check(key, packet.raw), check(key, altered), check(key, packet.raw[:at])) == (
@@ -54,9 +54,9 @@ def test_an_altered_packet_never_passes(data):
 
 
 def unicast_bytes(c, seconds):
-    before = c.master.node.feeder.bytes_sent
+    before = c.master.node.publisher.bytes_sent
     c.run(seconds)
-    return c.master.node.feeder.bytes_sent - before
+    return c.master.node.publisher.bytes_sent - before
 
 
 def test_a_spectator_moves_between_multicast_and_the_relay_without_a_gap():
@@ -140,7 +140,7 @@ def test_repeated_foreign_and_forged_shards_are_never_shown():
     c.relay("foreign", group=GROUP, delay=1)
 
     def forge(data, source, target):
-        if data[0] == Kind.SHARD and source[0] == "m":
+        if data[0] == PacketKind.SHARD and source[0] == "m":
             old.append(data)
             at = random.randrange(1, len(data))
             altered = data[:at] + random.randbytes(1) + data[at + 1 :]

@@ -1,7 +1,7 @@
 import pytest
 
 from clients.tag import Tag
-from gameod.content.library import Library
+from gameod.content.delivery.library import Library
 from gameod.testing import Cluster
 from tests.broadcast.shows import public_log, show, watching
 from tests.content.scenes import crowd

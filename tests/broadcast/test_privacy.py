@@ -5,11 +5,11 @@ import io
 import pytest
 
 from clients.tag import Tag
-from gameod.broadcast.recording import Recorder, read_recording
-from gameod.broadcast.status import relay_trouble
-from gameod.content.library import Library
+from gameod.broadcast.format.recording import Recorder, read_recording
+from gameod.broadcast.relay.status import relay_trouble
+from gameod.content.delivery.library import Library
+from gameod.net.address import Address
 from gameod.testing import Cluster
-from gameod.wire.address import Address
 from tests.broadcast.shows import show, watching
 from tests.broadcast.test_master import said
 from tests.clusters import cluster
@@ -94,5 +94,5 @@ def test_a_strangers_relay_may_follow_and_is_sent_nobody():
     turned_away = c.watch("m").node
     c.run(4)
     assert "full" in turned_away.problem
-    assert (c.network.bytes_sent("s1", "stranger"), c.master.node.feeder.free) == (0, 0)
+    assert (c.network.bytes_sent("s1", "stranger"), c.master.node.publisher.free) == (0, 0)
     watching(c, "stranger")

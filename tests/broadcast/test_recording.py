@@ -4,20 +4,22 @@ from random import Random
 
 import pytest
 
-from gameod.broadcast.recording import Recorder, read_recording
+from gameod.broadcast.format.recording import Recorder, read_recording
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.client.picture import Status
-from gameod.client.projector import Projector
 from gameod.games.racing import Racing
 from tests.broadcast.shows import public_log, show
 from tests.content.scenes import crowd
 
 
 def played(data, password=""):
-    projector = Projector(read_recording(io.BytesIO(data), password), lambda _: Racing())
-    while projector.status is not Status.CLOSED:
-        projector.advance(0.5)
-    assert projector.problem is None
-    return projector, [outcome.line for outcome in projector.news()]
+    recording_player = RecordingPlayer(
+        read_recording(io.BytesIO(data), password), lambda _: Racing()
+    )
+    while recording_player.status is not Status.CLOSED:
+        recording_player.advance(0.5)
+    assert recording_player.problem is None
+    return recording_player, [outcome.line for outcome in recording_player.news()]
 
 
 def recorded(seconds, **master):
@@ -35,16 +37,16 @@ def race():
 
 def test_a_recording_plays_offline_with_its_arena(race):
     log, data = race
-    projector, seen = played(data)
+    recording_player, seen = played(data)
     assert (seen, len(seen) >= len(log) - 2) == (log[: len(seen)], True)
-    assert (projector.recording.flaw, projector.frozen_frames) == ("", 0)
+    assert (recording_player.recording.flaw, recording_player.frozen_frames) == ("", 0)
     assert (
-        projector.seconds
-        == pytest.approx(projector.recording.seconds)
+        recording_player.seconds
+        == pytest.approx(recording_player.recording.seconds)
         == pytest.approx(14, abs=0.5)
     )
-    assert all(unit.complete for unit in projector.content.units.values())
-    assert len(projector.content.things) == 2
+    assert all(unit.complete for unit in recording_player.content.units.values())
+    assert len(recording_player.content.things) == 2
 
 
 def test_a_recording_cut_at_any_byte_plays_up_to_the_cut_and_says_so(race):
@@ -52,9 +54,12 @@ def test_a_recording_cut_at_any_byte_plays_up_to_the_cut_and_says_so(race):
     cuts = sorted({*range(1, 30), *Random(1).sample(range(1, len(data)), 25), len(data) - 1})
     lengths = []
     for cut in cuts:
-        projector, seen = played(data[:cut])
-        assert (projector.recording.flaw, seen) == ("the recording is cut short", log[: len(seen)])
-        lengths.append(projector.recording.seconds)
+        recording_player, seen = played(data[:cut])
+        assert (recording_player.recording.flaw, seen) == (
+            "the recording is cut short",
+            log[: len(seen)],
+        )
+        lengths.append(recording_player.recording.seconds)
     assert lengths == sorted(lengths)
     assert lengths[-1] == played(data)[0].recording.seconds
 
@@ -62,8 +67,8 @@ def test_a_recording_cut_at_any_byte_plays_up_to_the_cut_and_says_so(race):
 def test_a_damaged_recording_plays_up_to_the_damage(race):
     log, data = race
     for at in Random(2).sample(range(10, len(data)), 25):
-        projector, seen = played(data[:at] + bytes([data[at] ^ 4]) + data[at + 1 :])
-        assert (bool(projector.recording.flaw), seen) == (True, log[: len(seen)])
+        recording_player, seen = played(data[:at] + bytes([data[at] ^ 4]) + data[at + 1 :])
+        assert (bool(recording_player.recording.flaw), seen) == (True, log[: len(seen)])
 
 
 @pytest.mark.parametrize(
@@ -90,14 +95,14 @@ def test_a_relay_records_through_loss_and_a_restart_of_the_master():
     c.network.stop(c.master)
     c.relay("m")
     c.run(20)
-    projector, seen = played(file.getvalue())
-    assert [len(list(reel.runs())) for reel in projector.recording.reels] == [1, 1]
+    recording_player, seen = played(file.getvalue())
+    assert [len(list(reel.runs())) for reel in recording_player.recording.reels] == [1, 1]
     assert seen == [line for line in public_log(c, "a") if line in seen]
     assert len(seen) > 20
 
 
 def test_a_recording_of_the_first_format_plays():
-    projector, seen = played((Path(__file__).parent / "format-1.rec").read_bytes())
+    recording_player, seen = played((Path(__file__).parent / "format-1.rec").read_bytes())
     assert [line["type"] for line in seen[:2]] == ["round_start", "crash"]
-    assert (projector.recording.version, projector.recording.flaw) == (1, "")
-    assert len(projector.nearby.scenery) > 0
+    assert (recording_player.recording.version, recording_player.recording.flaw) == (1, "")
+    assert len(recording_player.nearby.scenery) > 0

@@ -4,11 +4,11 @@ import io
 
 import pytest
 
-from gameod.broadcast.recording import Recorder, read_recording
-from gameod.client.deck import Deck
-from gameod.client.projector import Projector
+from gameod.broadcast.format.recording import Recorder, read_recording
+from gameod.broadcast.viewer.playhead import Playhead
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.testing import Cluster, Conditions
-from tests.mirror.hoard import Hoard
+from tests.server.hoard import Hoard
 
 slow = pytest.mark.slow
 
@@ -24,9 +24,9 @@ def on_air(bots=0, loss=0, **rules):
 
 def replay(c, relay):
     recording = read_recording(io.BytesIO(c.files[relay].getvalue()))
-    projector = Projector(recording, lambda _: c.game)
-    projector.seek(recording.seconds)
-    return projector
+    recording_player = RecordingPlayer(recording, lambda _: c.game)
+    recording_player.seek(recording.seconds)
+    return recording_player
 
 
 def viewers(c):
@@ -35,18 +35,18 @@ def viewers(c):
     c.run(15)
     late, console = c.watch("r").node, c.console("desk", "m", "d").node
     c.run(15)
-    deck = Deck(c.game, console.reel.tape)
-    assert deck.seek(console.position)
+    playhead = Playhead(c.game, console.reel.frame_store)
+    assert playhead.seek(console.position)
     ticks = [outcome.tick for outcome in early.news()]
     assert ticks == [*range(ticks[0], ticks[-1] + 1, 60)]
-    found = [early, late, deck, replay(c, "m"), replay(c, "r")]
+    found = [early, late, playhead, replay(c, "m"), replay(c, "r")]
     for viewer in found:
         assert c.settled("a") - viewer.picture().tick < 6 * 60
     return found
 
 
 def goods_after(c, changes, every):
-    goods = bytearray(c.game.start(c.match("a").state.settlement.world.rules, 0).goods)
+    goods = bytearray(c.game.start(c.match("a").state.timeline.world.rules, 0).goods)
     for tick in range(every, every * changes + 1, every):
         goods[tick * 7919 % len(goods)] = tick % 256
     return goods
@@ -71,11 +71,11 @@ def test_a_large_world_arrives_and_a_change_costs_about_its_own_size(size, loss)
 def test_a_viewer_goes_back_through_a_large_world():
     c = on_air(world_bytes=400_000, change_ticks=3)
     c.run(16)
-    projector = replay(c, "m")
+    recording_player = replay(c, "m")
     for seconds in 15, 14.7, 13, 3, 2.9, 15.5:
-        projector.seek(seconds)
-        world = projector.nearby.world
-        assert world.changes == pytest.approx(projector.picture().tick / 3, abs=5)
+        recording_player.seek(seconds)
+        world = recording_player.nearby.world
+        assert world.changes == pytest.approx(recording_player.picture().tick / 3, abs=5)
         assert world.goods == goods_after(c, world.changes, every=3)
 
 
@@ -86,7 +86,7 @@ def test_much_scenery_arrives(items):
     c = on_air(items=items, item_bytes=30, bots=2)
     scenery = None
     for viewer in viewers(c):
-        scenery = scenery or dict(c.match("a").state.settlement.scenery)
+        scenery = scenery or dict(c.match("a").state.timeline.scenery)
         assert len(scenery) == items
         assert dict(viewer.nearby.scenery) == scenery
 
@@ -96,7 +96,7 @@ def test_large_bodies_arrive_and_a_move_costs_about_its_own_size():
     c = on_air(body_bytes=7000, bots=6)
     for viewer in viewers(c):
         loads = {player: shown.body.load for player, shown in viewer.picture().bodies.items()}
-        bodies = c.match("a").state.settlement.bodies
+        bodies = c.match("a").state.timeline.bodies
         assert loads == {player: body.load for player, body in bodies.items()} != {}
     aired = c.network.bytes_sent("r", "s1")
     c.run(5)

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gameod.broadcast.packets import Kind
-from gameod.broadcast.words import Ask, Cookie, Offer, read_word, write_word
+from gameod.broadcast.format.packets import PacketKind
+from gameod.broadcast.format.subscription_protocol import Ask, Cookie, Offer, read_word, write_word
 from gameod.client.picture import Status
-from gameod.content.library import Library
-from gameod.wire.address import DEFAULT_PORT
-from gameod.wire.node import Fanout
+from gameod.content.delivery.library import Library
+from gameod.net.address import DEFAULT_PORT
+from gameod.net.node import Fanout
 from tests.broadcast.shows import assert_saw_the_log, show, watching
 from tests.broadcast.test_master import said
 from tests.content.scenes import crowd, viewer
@@ -40,7 +40,7 @@ def test_a_full_relay_sends_newcomers_down_the_tree_and_a_full_tree_says_so():
     hosts = [watching(c) for _ in range(3)]
     extra = c.watch("m")
     c.run(8)
-    assert [r.node.feeder.spectators for r in (c.master, *relays.values())] == [1, 1, 1]
+    assert [r.node.publisher.spectators for r in (c.master, *relays.values())] == [1, 1, 1]
     assert "full" in extra.node.problem
     for host in hosts:
         assert_saw_the_log(c, host)
@@ -60,7 +60,7 @@ def test_an_orphan_does_not_take_its_own_child_for_a_parent():
     c.network.change("r1", "m", up=False)
     c.network.change("r2", "m", up=False)
     c.run(10)
-    assert not relays["r2"].node.feeder.relays
+    assert not relays["r2"].node.publisher.relays
     c.network.change("r1", "m", up=True)
     c.run(8)
     host = watching(c, "r2")
@@ -80,7 +80,7 @@ def test_a_stalled_spectator_holds_up_nobody_and_catches_up():
     stalled, other = watching(c), watching(c)
     c.network.pause(stalled, 12)
     c.run(11)
-    assert c.master.node.feeder.spectators == 1
+    assert c.master.node.publisher.spectators == 1
     c.run(6)
     assert_saw_the_log(c, other)
     assert_saw_the_log(c, stalled, frozen=13 * 60)
@@ -119,7 +119,7 @@ def test_an_unproven_address_is_sent_no_more_than_came_from_it(on_air, datagrams
     for data in datagrams:
         relay.datagram(data, ("victim", 1), now)
         assert sum(len(action.data) for action in relay.actions()) <= len(data)
-    assert ("victim", 1) not in relay.feeder.subscribers
+    assert ("victim", 1) not in relay.publisher.subscriptions
 
 
 def test_a_cookie_is_good_for_its_own_address_alone(on_air):
@@ -177,7 +177,7 @@ def test_a_bad_peer_is_dropped_without_a_gap_for_those_below(fault):
     assert all(host.node.fed_by_peer for host in hosts)
 
     def meddle(data, source, target):
-        if source[0] != sharer.name or data[0] != Kind.CHUNK:
+        if source[0] != sharer.name or data[0] != PacketKind.CHUNK:
             return data
         return data[:-70] + b"!" + data[-69:] if fault == "lies" else data * (data[6] % 3 > 0)
 
@@ -244,7 +244,9 @@ def test_a_new_spectator_gets_its_content_from_peers_unless_they_lie(honest):
     with_content(c, upload=300_000)
     c.run(1)
     if not honest:
-        c.network.tamper = lambda d, *_: d[:-1] + b"!" if d[0] == Kind.SWAP and len(d) > 99 else d
+        c.network.tamper = lambda d, *_: (
+            d[:-1] + b"!" if d[0] == PacketKind.SWAP and len(d) > 99 else d
+        )
     library = with_content(c, peers=True)
     share = library.bytes_from_peers / library.bytes_received
     assert share > 0.8 if honest else share == 0

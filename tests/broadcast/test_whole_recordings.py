@@ -4,9 +4,9 @@ import io
 
 import pytest
 
-from gameod.broadcast.recording import Recorder, read_recording
-from gameod.client.projector import Projector
-from gameod.content.library import Library
+from gameod.broadcast.format.recording import Recorder, read_recording
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
+from gameod.content.delivery.library import Library
 from tests.broadcast.shows import public_log, show, watching
 from tests.broadcast.test_recording import played
 from tests.content.scenes import crowd
@@ -37,29 +37,29 @@ def stopped(request):
 
 def test_a_master_that_is_stopped_records_its_whole_buffer_with_direction(stopped):
     c, _, data, password = stopped
-    projector, seen = played(data, password)
-    assert projector.recording.flaw == ""
-    assert projector.recording.seconds == pytest.approx(40, abs=0.5)
+    recording_player, seen = played(data, password)
+    assert recording_player.recording.flaw == ""
+    assert recording_player.recording.seconds == pytest.approx(40, abs=0.5)
     assert_has_the_log(c, seen, within=0.3)
-    cues = [projector.layers[chunk].cue for chunk in range(0, 195, 10)]
+    cues = [recording_player.layers[chunk].cue for chunk in range(0, 195, 10)]
     assert len({cue.shot for cue in cues[6:]}) > 4
 
 
 def test_a_master_that_is_killed_loses_under_a_second_and_its_file_says_so(stopped):
     c, data, _, password = stopped
-    projector, seen = played(data, password)
-    assert projector.recording.flaw == "the recording is cut short"
-    assert projector.recording.seconds > 39
+    recording_player, seen = played(data, password)
+    assert recording_player.recording.flaw == "the recording is cut short"
+    assert recording_player.recording.seconds > 39
     assert_has_the_log(c, seen, within=1)
-    assert len(projector.content.things) == 2
+    assert len(recording_player.content.things) == 2
 
 
 def test_a_master_that_is_stopped_airs_nothing_early():
     c, _ = recording_show(warm=4, delay=3)
-    aired = c.master.node.feeder.stock.newest_chunk
+    aired = c.master.node.publisher.history.newest_chunk
     c.master.node.close(c.master.now)
     c.run(1)
-    assert c.master.node.feeder.stock.newest_chunk == aired
+    assert c.master.node.publisher.history.newest_chunk == aired
 
 
 @pytest.mark.parametrize(
@@ -78,11 +78,11 @@ def test_a_change_of_delay_loses_nothing_on_the_air_or_in_the_recording(delays):
     assert (c.settled("a") - spectator.picture().tick) / 60 == pytest.approx(lag + 0.5, abs=0.7)
     assert_has_the_log(c, [outcome.line for outcome in spectator.news()], within=lag + 1.5)
     c.master.node.close(c.master.now)
-    projector, seen = played(file.getvalue())
+    recording_player, seen = played(file.getvalue())
     assert_has_the_log(c, seen, within=0.3)
-    assert projector.recording.flaw == ""
-    assert projector.recording.seconds == pytest.approx(c.settled("a") / 60, abs=1)
-    assert all(mark.outcome.weight >= 0 for mark in projector.marks)
+    assert recording_player.recording.flaw == ""
+    assert recording_player.recording.seconds == pytest.approx(c.settled("a") / 60, abs=1)
+    assert all(mark.outcome.weight >= 0 for mark in recording_player.marks)
 
 
 def test_an_arena_that_has_yet_to_air_is_in_the_recording():
@@ -90,10 +90,10 @@ def test_an_arena_that_has_yet_to_air_is_in_the_recording():
     c, file = recording_show(warm=3, delay=30, director=None, cluster_options=packs)
     c.admin("a", "arena", "dunes")
     c.run(12)
-    projector, seen = played(file.getvalue())
+    recording_player, seen = played(file.getvalue())
     assert_has_the_log(c, seen, within=1)
-    assert [len(reel.pack.scene.things) for reel in projector.recording.reels] == [3, 5]
-    assert projector.recording.seconds == pytest.approx(c.settled("a") / 60, abs=1.5)
+    assert [len(reel.pack.scene.things) for reel in recording_player.recording.reels] == [3, 5]
+    assert recording_player.recording.seconds == pytest.approx(c.settled("a") / 60, abs=1.5)
 
 
 @pytest.mark.parametrize("absent", ["m", pytest.param("r", marks=pytest.mark.slow)])
@@ -135,7 +135,8 @@ def test_a_password_covers_the_arena_at_relays_peers_and_in_recordings():
     c.run(6)
     whole = {name: unit.bodies() for name, unit in pack.units.items()}
     replays = [
-        Projector(read_recording(io.BytesIO(file.getvalue()), "sesame")) for file in files.values()
+        RecordingPlayer(read_recording(io.BytesIO(file.getvalue()), "sesame"))
+        for file in files.values()
     ]
     for viewer in first, second, *replays:
         assert {name: unit.bodies for name, unit in viewer.content.units.items()} == whole

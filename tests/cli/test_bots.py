@@ -6,8 +6,8 @@ import re
 import pytest
 
 from gameod.cli.main import main
-from gameod.services.local import free_ports
-from tests.services.conftest import home, network
+from gameod.daemons.local import free_ports
+from tests.daemons.conftest import home, network
 
 __all__ = ["home", "network"]
 

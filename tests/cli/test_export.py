@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gameod.broadcast.frames import CHUNK_SECONDS
-from gameod.broadcast.layers import Layers
-from gameod.broadcast.speech import CHUNK_SAMPLES, carried
+from gameod.broadcast.format.frames import CHUNK_SECONDS
+from gameod.broadcast.format.layers import Layers
+from gameod.broadcast.format.speech import CHUNK_SAMPLES, carried
 from gameod.cli.main import main
 from gameod.games.racing.view import RacePainter
-from gameod.services.opus import Encoder
-from gameod.ui.sound import RATE
+from gameod.runtime.connections.opus import Encoder
+from gameod.ui.toolkit.sound import RATE
 from tests.broadcast.footage import first_crash, recording
 
 av = pytest.importorskip("av")

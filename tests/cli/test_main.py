@@ -7,7 +7,7 @@ import pytest
 
 from gameod.cli.failure import Failure
 from gameod.cli.main import COMMANDS, main
-from gameod.services.errors import ServiceError
+from gameod.runtime.errors import ServiceError
 
 
 def test_help_lists_every_command(capsys):

@@ -8,8 +8,8 @@ import pytest
 
 from gameod.catalog import find_game
 from gameod.cli.main import main
+from tests.daemons.test_install import call
 from tests.processes import GAMEOD, Machine, posix_only
-from tests.services.test_install import call
 
 
 @pytest.fixture(autouse=True)

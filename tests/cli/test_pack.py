@@ -10,13 +10,13 @@ import trimesh
 from PIL import Image
 
 from gameod.cli.main import main
-from gameod.content import builder
-from gameod.content.pack import Pack, read_pack, write_pack
-from gameod.content.scene import Scene
-from gameod.content.unit import Kind, seal
-from gameod.packing.images import read_image
+from gameod.content.codecs.unit import Kind, seal
+from gameod.content.importers.images import read_image
+from gameod.content.pack import builder
+from gameod.content.pack.file import Pack, read_pack, write_pack
+from gameod.content.pack.scene import PackScene
+from tests.content.importers.studio import TOWER, furnish
 from tests.content.samples import ASSETS, decibels, needs_assets, photo
-from tests.packing.studio import TOWER, furnish
 
 
 @pytest.fixture
@@ -163,11 +163,15 @@ def test_ctrl_c_leaves_nothing(gameod, monkeypatch):
 @pytest.mark.parametrize(
     ("words", "where", "said"),
     [
-        ("pack art -o a.pack", "gameod.content.builder.encode_texture", "packing sky.png"),
-        ("pack art -o a.pack", "gameod.packing.formats.obj.triangulate", "packing tower.obj"),
+        ("pack art -o a.pack", "gameod.content.pack.builder.encode_texture", "packing sky.png"),
+        (
+            "pack art -o a.pack",
+            "gameod.content.importers.formats.obj.triangulate",
+            "packing tower.obj",
+        ),
         ("pack art -o a.pack", "os.fsync", "packing art"),
-        ("unpack a.pack -o out", "gameod.packing.unpacker.write_glb", "memory"),
-        ("inspect a.pack", "gameod.content.pack.digest", "memory"),
+        ("unpack a.pack -o out", "gameod.content.importers.unpacker.write_glb", "memory"),
+        ("inspect a.pack", "gameod.content.pack.file.digest", "memory"),
     ],
 )
 def test_running_out_of_memory_is_one_line_and_changes_nothing(
@@ -197,7 +201,7 @@ def test_the_root_is_widened_by_an_option(gameod):
 @pytest.mark.parametrize("kind", [Kind.FILE, Kind.MESH, Kind.TEXTURE, Kind.NURBS])
 def test_nonsense_with_true_hashes_is_refused(gameod, kind):
     unit = seal(kind, [b"\xff" * 40])
-    write_pack(Pack(Scene(names={"a": unit.name, "b": unit.name}), {unit.name: unit}), "a.pack")
+    write_pack(Pack(PackScene(names={"a": unit.name, "b": unit.name}), {unit.name: unit}), "a.pack")
     assert "a.pack: the pack is damaged" in gameod("unpack a.pack -o out", fails=True)
 
 
@@ -212,7 +216,7 @@ def test_names_that_clash_leave_no_folder(gameod):
 def test_a_small_pack_cannot_fill_the_disk(gameod):
     unit = seal(Kind.FILE, [(2**28).to_bytes(4)])
     names = {str(n): unit.name for n in range(33)}
-    write_pack(Pack(Scene(names=names), {unit.name: unit}), "a.pack")
+    write_pack(Pack(PackScene(names=names), {unit.name: unit}), "a.pack")
     assert "the limits are 8 GiB" in gameod("unpack a.pack -o out", fails=True)
 
 

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from gameod.cli.main import main
-from gameod.services.arguments import secret_file
+from gameod.runtime.arguments import secret_file
 
 
 def test_each_secret_is_new_and_for_its_user_alone(tmp_path, capsys):

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.daemons.conftest import machine
 from tests.processes import FOREGROUND, GAMEOD, posix_only
-from tests.services.conftest import machine
 
 __all__ = ["machine"]
 
@@ -15,7 +15,7 @@ GREEDY = {
 }
 GAME = """
 from gameod.games.racing import Racing
-from gameod.services.reactor import steady_reactor
+from gameod.runtime.reactor import steady_reactor
 
 def take_all():
     {statement}

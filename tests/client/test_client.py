@@ -7,12 +7,12 @@ from gameod.client.picture import Status
 from gameod.game import Outcome
 from gameod.games.racing.crossings import Staged
 from gameod.games.racing.state import ACCELERATION, MAX_IDLE, MAX_SPEED, TURN_LOSS, Drive
+from gameod.net.message import encode
+from gameod.protocol.mirror_player import Commands
 from gameod.testing import Conditions
-from gameod.wire.codec import encode
-from gameod.wire.play import Commands
 from tests.clusters import ROOMY, assert_one_log, car, cluster, driving, lines
 from tests.games.staging import aimed
-from tests.mirror.test_connections import link_of
+from tests.server.test_connections import link_of
 
 
 def frame(c, host):
@@ -75,7 +75,7 @@ def test_commands_stamped_in_the_past_or_future_rewrite_nothing_and_gain_no_spee
     link_of(host).put(Commands(1, 0, [*pushes, (60, published + shift, encode((90, 0)))]))
     c.run(1.2)
     now = car(c, "a", host)
-    [wall] = c.match("a").state.settlement.scenery.values()
+    [wall] = c.match("a").state.timeline.scenery.values()
     assert wall.length >= start.distance
     ticks = c.settled("a") - published
     assert now.speed <= start.speed + ACCELERATION * (ticks + MAX_IDLE) - 90 * TURN_LOSS

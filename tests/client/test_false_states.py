@@ -4,14 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gameod.broadcast.frames import Cut, Frame
-from gameod.client.playback import Playback, Span
+from gameod.broadcast.format.frames import BroadcastFrame, Cut
+from gameod.broadcast.viewer.playback import Playback, Span
 from gameod.games.brawl import Brawl
 from gameod.games.brawl.state import INSIDE, SPEED, STRIDE, Fighter
 from gameod.games.racing import Racing
 from gameod.games.racing.state import Car, Wall
-from gameod.wire.codec import Codec, Malformed
-from gameod.wire.play import Changes, Placed
+from gameod.net.message import Malformed
+from gameod.protocol.game_codec import Codec
+from gameod.protocol.mirror_player import Changes, Placed
 
 
 def written(value):
@@ -23,7 +24,7 @@ def played(game, body, scenery=(), motions=()):
     bodies = {1: Placed(0, 0, 0, False, written(body))}
     whole = Changes(0, "1", world, {}, bodies, True, dict(enumerate(map(written, scenery))), [])
     cuts = [Cut(0, [], whole), Cut(12, [(1, 12 - tick, written(body)) for tick in motions])]
-    (playback := Playback(game)).add(Span.of(0, 0, Frame(12, cuts)))
+    (playback := Playback(game)).add(Span.of(0, 0, BroadcastFrame(12, cuts)))
     playback.advance(0.5)
     return playback
 

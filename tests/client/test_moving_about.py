@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gameod.broadcast.cues import Clip, Cue, Framing, Shot
-from gameod.broadcast.layers import Layers
-from gameod.client import spool
-from gameod.client.deck import Deck
-from gameod.client.highlights import Scene, highlights, is_weighty
+from gameod.broadcast.format.cues import Clip, Cue, Framing, Shot
+from gameod.broadcast.format.layers import Layers
+from gameod.broadcast.viewer import rewind_buffer
+from gameod.broadcast.viewer.highlights import Highlight, highlights, is_weighty
+from gameod.broadcast.viewer.playhead import Playhead
+from gameod.broadcast.viewer.viewing import SPEEDS
 from gameod.client.picture import Status
-from gameod.client.viewing import SPEEDS
 from gameod.games.racing import Racing
-from tests.broadcast.footage import projector, race, recording
+from tests.broadcast.footage import race, recording, recording_player
 from tests.broadcast.shows import assert_saw_the_log, show, watching
 
 quick = settings(max_examples=20, deadline=None, derandomize=True)
@@ -25,25 +25,27 @@ def data():
     return recording()
 
 
-def seen(deck):
-    nearby = deck.nearby
-    return deck.picture(), nearby.world, dict(nearby.scenery), dict(nearby.players)
+def seen(playhead):
+    nearby = playhead.nearby
+    return playhead.picture(), nearby.world, dict(nearby.scenery), dict(nearby.players)
 
 
 @quick
 @given(st.lists(st.floats(-3, 3) | st.floats(-70, 70), max_size=12), st.floats(0, 74))
 def test_a_position_looks_the_same_by_any_way(steps, position):
-    deck = Deck(Racing(), race()[0])
+    playhead = Playhead(Racing(), race()[0])
     for step in steps:
-        position, fresh = max(0, min(position + step, 74.9)), Deck(Racing(), race()[0])
-        assert deck.seek(position) and fresh.seek(position)
-        assert seen(deck) == seen(fresh)
+        position, fresh = max(0, min(position + step, 74.9)), Playhead(Racing(), race()[0])
+        assert playhead.seek(position) and fresh.seek(position)
+        assert seen(playhead) == seen(fresh)
 
 
 def test_reverse_play_retraces_every_picture_without_starting_again():
-    deck, places = Deck(Racing(), race()[0]), [5 + step / 4 for step in range(200)]
-    forwards = [(deck.seek(place), seen(deck), id(deck.nearby)) for place in places]
-    backwards = [(deck.seek(place), seen(deck), id(deck.nearby)) for place in reversed(places)]
+    playhead, places = Playhead(Racing(), race()[0]), [5 + step / 4 for step in range(200)]
+    forwards = [(playhead.seek(place), seen(playhead), id(playhead.nearby)) for place in places]
+    backwards = [
+        (playhead.seek(place), seen(playhead), id(playhead.nearby)) for place in reversed(places)
+    ]
     assert backwards[::-1] == forwards
     assert len({each[1][1].round for each in forwards}) > 1
 
@@ -51,7 +53,7 @@ def test_reverse_play_retraces_every_picture_without_starting_again():
 @quick
 @given(st.lists(st.tuples(st.floats(-5, 20), st.sampled_from(SPEEDS), st.floats(0, 1)), max_size=8))
 def test_a_recording_tells_each_outcome_once_however_it_is_watched(data, moves):
-    player, news = projector(data), []
+    player, news = recording_player(data), []
     player.closes = False
     for place, player.speed, seconds in moves:
         player.seek(place)
@@ -64,7 +66,7 @@ def test_a_recording_tells_each_outcome_once_however_it_is_watched(data, moves):
 
 
 def test_a_recording_plays_at_its_speed_and_tells_no_outcome_early(data):
-    player = projector(data)
+    player = recording_player(data)
     player.survey()
     player.shift(-99)
     player.advance(10)
@@ -79,16 +81,16 @@ def test_a_recording_plays_at_its_speed_and_tells_no_outcome_early(data):
 
 
 def test_a_spectator_pauses_rewinds_and_catches_up_without_touching_the_news(monkeypatch):
-    monkeypatch.setattr(spool, "KEPT_CHUNKS", 50)
+    monkeypatch.setattr(rewind_buffer, "KEPT_CHUNKS", 50)
     c = show()
     spectator = (host := watching(c)).node
     c.run(6)
-    then, spectator.paused = spectator.deck().picture(), True
+    then, spectator.paused = spectator.playhead().picture(), True
     assert then.tick == pytest.approx(spectator.picture().tick, abs=0.01)
     c.run(3)
-    assert (spectator.deck().picture(), spectator.behind) == (then, pytest.approx(3, abs=0.2))
+    assert (spectator.playhead().picture(), spectator.behind) == (then, pytest.approx(3, abs=0.2))
     spectator.seek(spectator.seconds - 2)
-    assert spectator.deck().picture().tick == pytest.approx(then.tick - 120, abs=4)
+    assert spectator.playhead().picture().tick == pytest.approx(then.tick - 120, abs=4)
     spectator.paused, spectator.speed = False, 4
     c.run(2)
     assert (spectator.behind, spectator.speed) == (0, 1)
@@ -96,23 +98,25 @@ def test_a_spectator_pauses_rewinds_and_catches_up_without_touching_the_news(mon
     spectator.paused = True  # for longer than the tape lasts
     c.run(13)
     assert 5 < spectator.behind < 12
-    assert spectator.deck().holds(spectator.deck().position)
-    assert len(spectator.deck().tape.frames) <= 50 + spool.KEY_EVERY
+    assert spectator.playhead().holds(spectator.playhead().position)
+    assert len(spectator.playhead().frame_store.frames) <= 50 + rewind_buffer.KEY_EVERY
     assert_saw_the_log(c, host)
 
 
 def test_highlights_take_the_directors_shot_and_replay_or_else_a_chase(data):
-    crashes = (mark for mark in projector().deck().marks(8, 55) if mark.outcome.type == "crash")
+    crashes = (
+        mark for mark in recording_player().playhead().marks(8, 55) if mark.outcome.type == "crash"
+    )
     at, crash = max(crashes, key=lambda mark: mark.outcome.weight)
     at, shot = int(at), Shot(Framing.ORBIT, crash.actors[:1])
     live, replay = Cue(0, shot), Cue(60, shot, Clip(100 * (at - 2), 50))
     cues = {0: live, at + 4: Cue(at + 4, Shot(Framing.OVERHEAD)), 60: replay}
     cues[70] = Cue(70, Shot(Framing.OVERHEAD))
-    directed = projector(recording({number: Layers(cue) for number, cue in cues.items()}))
+    directed = recording_player(recording({number: Layers(cue) for number, cue in cues.items()}))
     scenes = highlights(directed, range(75), 30)
-    assert scenes == [Scene(range(max(at - 13, 0), at + 4)), Scene(range(60, 70))]
+    assert scenes == [Highlight(range(max(at - 13, 0), at + 4)), Highlight(range(60, 70))]
 
-    plain = projector(data)
+    plain = recording_player(data)
     scenes = highlights(plain, range(75), 45)
     weighty = [mark.at * 5 for mark in plain.marks if is_weighty(mark.outcome)]
     assert 20 < sum(len(scene.chunks) for scene in scenes) <= 45

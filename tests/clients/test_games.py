@@ -17,11 +17,11 @@ from gameod.space import Vector2
 from gameod.space.viewpoint import Viewpoint
 from gameod.testing import Cluster, Conditions
 from gameod.testing.stories import simulate
-from gameod.ui.canvas import Canvas
-from gameod.ui.controls import Controls
 from gameod.ui.painter import Frame, painter_of
-from gameod.ui.palette import Colours
-from gameod.ui.sound import Speaker
+from gameod.ui.toolkit.canvas import Canvas
+from gameod.ui.toolkit.controls import Controls
+from gameod.ui.toolkit.palette import Colours
+from gameod.ui.toolkit.sound import Speaker
 
 CLIENTS = Path(football.__file__).parent
 GAMES = pytest.mark.parametrize("game", [Tag(), football.Football()], ids=["tag", "football"])
@@ -80,7 +80,7 @@ def test_a_spectator_sees_its_outcomes_through_a_relay(game):
 def test_the_operator_gets_its_scores(game):
     cluster = Cluster(game, 1, bots=4)
     cluster.run(1)
-    world = cluster.match("a").state.settlement.world
+    world = cluster.match("a").state.timeline.world
     assert cluster.network.run_until(lambda: game.scores(world), 60, step=0.1)
     table = cluster.admin("a", "standings")["standings"]
     assert sorted(row["score"] for row in table if row["score"]) in ([-1], [1], [1, 1])
@@ -91,7 +91,7 @@ def test_football_holds_its_next_match_and_takes_new_rules():
     cluster.run(1)
     cluster.admin("a", "hold")
     cluster.admin("a", "set", "goals=3")
-    world = cluster.match("a").state.settlement.world
+    world = cluster.match("a").state.timeline.world
     assert cluster.network.run_until(lambda: any(world.score), 60, step=0.1)
     cluster.run(5)
     assert (sum(world.score), world.rules.goals) == (1, 1)

@@ -9,12 +9,12 @@ import pytest
 
 from gameod.catalog import find_game
 from gameod.cli.main import main
-from gameod.content.library import Library
-from gameod.content.pack import read_pack
+from gameod.content.delivery.library import Library
+from gameod.content.pack.file import read_pack
 from gameod.testing import Violation, check_game
-from gameod.ui.canvas import Canvas
 from gameod.ui.painter import painter_of
-from gameod.ui.world import Content
+from gameod.ui.render.world import Content
+from gameod.ui.toolkit.canvas import Canvas
 from tests.clients.test_games import CLIENTS, blob, frame_of, screen
 
 __all__ = ["screen"]

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
-from gameod.content.builder import PackBuilder
-from gameod.content.nurbs import waving_flag
-from gameod.content.scene import Part
-from gameod.content.shapes import Mesh
+from gameod.content.codecs.nurbs import waving_flag
+from gameod.content.codecs.shapes import Mesh
+from gameod.content.pack.builder import PackBuilder
+from gameod.content.pack.scene import Part
 
 ASSETS = Path(__file__).parents[3] / "shared" / "assets"
 needs_assets = pytest.mark.skipif(not ASSETS.is_dir(), reason="../shared/assets is not there")

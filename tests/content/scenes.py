@@ -3,13 +3,13 @@
 import math
 from random import Random
 
-from gameod.content.files import encode_file
-from gameod.content.library import Library
-from gameod.content.pack import Pack
-from gameod.content.scene import Model, Part, Scene, Setting, Thing
-from gameod.content.unit import Kind, seal
+from gameod.content.codecs.files import encode_file
+from gameod.content.codecs.unit import Kind, seal
+from gameod.content.delivery.library import Library
+from gameod.content.pack.file import Pack
+from gameod.content.pack.scene import Model, PackScene, Part, Setting, Thing
+from gameod.net.message import encode
 from gameod.testing import Conditions
-from gameod.wire.codec import encode
 from tests.clusters import ROOMY, cluster
 
 MODEM = Conditions(latency=0.075, rate=7000)
@@ -46,7 +46,7 @@ class Draft:
 
     def pack(self):
         setting = Setting(scope=100 * SCOPE, start=(0, 0, 0), preload=self.preload)
-        return Pack(Scene(setting, tuple(self.things), self.names), self.units)
+        return Pack(PackScene(setting, tuple(self.things), self.names), self.units)
 
 
 def crowd(count=60, records=40):

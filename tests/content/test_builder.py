@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from gameod.content import builder as module
-from gameod.content.builder import PackBuilder
-from gameod.content.scene import Part
-from gameod.content.unit import Kind
+from gameod.content.codecs.unit import Kind
+from gameod.content.pack import builder as module
+from gameod.content.pack.builder import PackBuilder
+from gameod.content.pack.scene import Part
 from tests.content.samples import PYRAMID, sprite
 
 

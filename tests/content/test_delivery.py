@@ -5,20 +5,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gameod.client.picture import Status
-from gameod.content.atlas import Atlas
-from gameod.content.depot import THINGS, THINGS_AT_ONCE
-from gameod.content.library import Library
-from gameod.content.messages import Got, Look, Want
-from gameod.content.pack import Pack
-from gameod.content.scene import Key, Thing
-from gameod.content.schedule import Method
-from gameod.content.scopes import BROADBAND as FULL_SPEED
-from gameod.content.scopes import Region, optimal, sight
-from gameod.content.unit import Kind, Unit
+from gameod.content.codecs.unit import Kind, Unit
+from gameod.content.delivery.library import Library
+from gameod.content.delivery.messages import Got, Look, Want
+from gameod.content.delivery.pack_index import PackIndex
+from gameod.content.delivery.pack_server import THINGS, THINGS_AT_ONCE
+from gameod.content.delivery.schedule import Method
+from gameod.content.delivery.viewer_scope import BROADBAND as FULL_SPEED
+from gameod.content.delivery.viewer_scope import Region, optimal, sight
+from gameod.content.pack.file import Pack
+from gameod.content.pack.scene import Key, Thing
 from gameod.games.racing.state import Drive
+from gameod.net.framing import frame
+from gameod.net.message import Malformed, encode
 from gameod.testing import Conditions
-from gameod.wire.codec import Malformed, encode
-from gameod.wire.frames import frame
 from tests.clusters import car, cluster, driving
 from tests.content.scenes import BROADBAND, LAN, MODEM, SCOPE, Draft, crowd, serving, viewer
 
@@ -134,7 +134,7 @@ places = st.integers(-200_000, 200_000)
 def test_the_grid_finds_exactly_the_things_whose_scopes_meet_the_viewers(spots, x, y):
     draft = Draft()
     draft.things = [Thing(bytes(16), (a, b, 0), scope, 0) for a, b, scope in spots]
-    found = sorted(index for _, index in Atlas(draft.pack()).seen(Look(x, y, 0), 0))
+    found = sorted(index for _, index in PackIndex(draft.pack()).seen(Look(x, y, 0), 0))
     reach = [abs(complex(a - x, b - y)) <= scope + 100 * SCOPE for a, b, scope in spots]
     assert found == [index for index, near in enumerate(reach) if near]
 
@@ -360,7 +360,7 @@ def test_bad_input_on_the_channel_closes_that_connection_alone(data, cause):
     c = serving(crowd(4))
     (bad, _), (good, library) = viewer(c), viewer(c)
     c.run(0.5)
-    bad.node._board.pour(bad.node._lodging.home.call, data)
+    bad.node._endpoint.write_content(bad.node._failover.home.call, data)
     c.run(1)
     assert cause in bad.node.problem
     assert (good.node.status, library.covered) == (Status.PLAYING, True)
@@ -381,10 +381,12 @@ def test_restless_viewers_take_turns_to_be_planned_for_and_a_newcomer_goes_first
     draft = Draft()
     for bearing in range(0, 360, 3):
         draft.thing(bearing, 30, records=1)
-    c, looked_at, seen = serving(draft.pack()), [], Atlas.seen
+    c, looked_at, seen = serving(draft.pack()), [], PackIndex.seen
     restless = [viewer(c, LAN)[1] for _ in range(16)]
     c.run(1)
-    monkeypatch.setattr(Atlas, "seen", lambda *given: looked_at.append(given[1]) or seen(*given))
+    monkeypatch.setattr(
+        PackIndex, "seen", lambda *given: looked_at.append(given[1]) or seen(*given)
+    )
     for step in range(20):
         for number, library in enumerate(restless):
             library.look(number, 0, 10 * step)

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from gameod.content.files import FileDecoder, decode_file, encode_file
-from gameod.content.unit import Kind, seal
-from gameod.wire.codec import Malformed
+from gameod.content.codecs.files import FileDecoder, decode_file, encode_file
+from gameod.content.codecs.unit import Kind, seal
+from gameod.net.message import Malformed
 from tests.content.samples import damaged
 
 BODIES = encode_file(Random(0).randbytes(3000) + bytes(3000))

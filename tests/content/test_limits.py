@@ -3,18 +3,18 @@
 import pytest
 
 from gameod.client.picture import Status
-from gameod.content.depot import Depot
-from gameod.content.messages import Begin, Got, Have, Look
-from gameod.content.supplier import MESSAGE_BURST, Channel
-from gameod.wire.codec import Malformed, encode
-from gameod.wire.frames import frame
+from gameod.content.delivery.messages import Begin, Got, Have, Look
+from gameod.content.delivery.pack_server import PackServer
+from gameod.content.delivery.sender import MESSAGE_BURST, Channel
+from gameod.net.framing import frame
+from gameod.net.message import Malformed, encode
 from tests.clusters import cluster
 from tests.content.scenes import crowd, serving, viewer
 
 
 def channel(pack):
     """As a mirror or a relay opens it."""
-    return Depot(pack).open("viewer", Channel(lambda data: None, rtt=0.01), 0)
+    return PackServer(pack).open("viewer", Channel(lambda data: None, rtt=0.01), 0)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_a_flood_of_valid_messages_is_refused(piece):
 def test_a_returning_viewer_may_tell_of_every_unit_at_once_and_look_about_for_ever():
     pack, written = crowd(600), []
     assert 2 * len(pack.units) > MESSAGE_BURST
-    received = Depot(pack).open("viewer", Channel(written.append, rtt=0.01), 0)
+    received = PackServer(pack).open("viewer", Channel(written.append, rtt=0.01), 0)
     received(2 * b"".join(frame(encode(Have(unit, 1))) for unit in pack.units), 0)
     for tenth in range(2 * MESSAGE_BURST):
         received(frame(encode(Look(0, 0, tenth % 360))), tenth / 10)
@@ -46,7 +46,7 @@ def test_a_player_who_floods_the_channel_goes_alone_even_where_there_is_no_conte
     (bad, _), (good, _) = viewer(c), viewer(c)
     c.run(0.5)
     for _ in range(2 * MESSAGE_BURST):
-        bad.node._board.pour(bad.node._lodging.home.call, frame(encode(Look(0, 0, 0))))
+        bad.node._endpoint.write_content(bad.node._failover.home.call, frame(encode(Look(0, 0, 0))))
     c.run(1)
     assert "over 100 messages a second" in bad.node.problem
     assert good.node.status is Status.PLAYING

@@ -8,11 +8,11 @@ import trimesh
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gameod.content.mesh import MAX_TRIANGLES, MeshDecoder, encode_mesh, level
-from gameod.content.mesh.arrays import pair_keys, split_keys
-from gameod.content.shapes import Mesh
-from gameod.content.unit import Kind, seal
-from gameod.wire.codec import Malformed
+from gameod.content.codecs.mesh import MAX_TRIANGLES, MeshDecoder, encode_mesh, level
+from gameod.content.codecs.mesh.arrays import pair_keys, split_keys
+from gameod.content.codecs.shapes import Mesh
+from gameod.content.codecs.unit import Kind, seal
+from gameod.net.message import Malformed
 
 STEPS = 2**14 - 1
 

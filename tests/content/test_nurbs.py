@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.interpolate import BSpline
 
-from gameod.content.nurbs import NurbsDecoder, Surface, Track, encode_nurbs, waving_flag
-from gameod.wire.codec import Malformed
+from gameod.content.codecs.nurbs import NurbsDecoder, Surface, Track, encode_nurbs, waving_flag
+from gameod.net.message import Malformed
 from tests.content.samples import damaged
 
 FLAG = encode_nurbs(waving_flag())

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gameod.content.pack import Pack, read_pack, write_pack
-from gameod.content.scene import Key, Model, Part, Scene, Thing
-from gameod.content.unit import Kind, digest, seal
-from gameod.wire.codec import encode
+from gameod.content.codecs.unit import Kind, digest, seal
+from gameod.content.pack.file import Pack, read_pack, write_pack
+from gameod.content.pack.scene import Key, Model, PackScene, Part, Thing
+from gameod.net.message import encode
 from tests.content.samples import damaged, small_pack
 
 PACK = small_pack()
@@ -32,7 +32,7 @@ def model(*args):
 
 
 def placing(unit, **more):
-    return Scene(things=(Thing(unit.name, (0, 0, 0), 1, 1, **more),))
+    return PackScene(things=(Thing(unit.name, (0, 0, 0), 1, 1, **more),))
 
 
 WHOLE = forge(PACK.scene, *PACK.units.values())
@@ -65,15 +65,15 @@ def test_any_damage_is_refused_in_one_line(tmp_path, data):
         (WHOLE[:14] + b"\xff" * 4 + WHOLE[18:], "bytes of scene, and the limit"),
         (forge(placing(FILE)), "model .* is missing"),
         (forge(placing(FILE), FILE), "model .* is a file"),
-        (forge(Scene(names={"a": FILE.name})), "named unit .* is missing"),
-        (forge(Scene(), model(MESH.name)), "shape .* is missing"),
-        (forge(Scene(), model(MESH.name, MESH.name), MESH), "texture .* is a mesh"),
-        (forge(Scene(), seal(Kind.MODEL, [b"\xc1"])), "damaged"),
-        (forge(Scene(), seal(Kind.MODEL, [b"", b""])), "more than one record"),
+        (forge(PackScene(names={"a": FILE.name})), "named unit .* is missing"),
+        (forge(PackScene(), model(MESH.name)), "shape .* is missing"),
+        (forge(PackScene(), model(MESH.name, MESH.name), MESH), "texture .* is a mesh"),
+        (forge(PackScene(), seal(Kind.MODEL, [b"\xc1"])), "damaged"),
+        (forge(PackScene(), seal(Kind.MODEL, [b"", b""])), "more than one record"),
         (forge(placing(FILE, scale=float("nan"))), "damaged"),
         (forge(placing(m := model(MESH.name), keys=(Key(5, (0, 0, 0)),)), m, MESH), "keyframes"),
         *(
-            (forge(Scene(names={name: FILE.name}), FILE), "the name")
+            (forge(PackScene(names={name: FILE.name}), FILE), "the name")
             for name in ("../a", "/a", "a/../../b", "..\\a", "a\0", "", "a/", "\x1b[2J")
         ),
     ],

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gameod.content.files import decode_file
-from gameod.content.mesh import MeshDecoder
-from gameod.content.nurbs import NurbsDecoder
-from gameod.content.pack import read_pack
-from gameod.content.texture import TextureDecoder
+from gameod.content.codecs.files import decode_file
+from gameod.content.codecs.mesh import MeshDecoder
+from gameod.content.codecs.nurbs import NurbsDecoder
+from gameod.content.codecs.texture import TextureDecoder
+from gameod.content.pack.file import read_pack
 from tests.content.samples import PYRAMID
 
 

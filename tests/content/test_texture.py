@@ -9,10 +9,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from gameod.content.texture import TextureDecoder, encode_texture
-from gameod.content.unit import Kind, seal
-from gameod.packing.images import read_image
-from gameod.wire.codec import Malformed
+from gameod.content.codecs.texture import TextureDecoder, encode_texture
+from gameod.content.codecs.unit import Kind, seal
+from gameod.content.importers.images import read_image
+from gameod.net.message import Malformed
 from tests.content.samples import ASSETS, damaged, decibels, needs_assets, photo, sprite
 
 PAINTERS = {

@@ -3,49 +3,49 @@
 from random import Random
 
 from clients.tag import Tag
-from gameod.broadcast.packets import Signer
+from gameod.broadcast.format.packets import Signer
 from gameod.broadcast.settings import RelaySettings
 from gameod.catalog import read_rules
 from gameod.directory.browser import Browser
-from gameod.directory.desk import Directory
+from gameod.directory.directory import Directory
 from gameod.directory.listed import ListedRelay, ListedServer, Publicity
-from gameod.directory.messages import Door, Register, RelayClaim, wrap
+from gameod.directory.messages import ListedAddress, Register, RelayClaim, wrap
 from gameod.directory.warrants import warrant
-from gameod.mirror.settings import Settings
+from gameod.net.address import DEFAULT_PORT, Address
+from gameod.net.endpoint import Endpoint, EndpointNode
+from gameod.net.handshake import Farewell
+from gameod.server.settings import ServerSettings
 from gameod.testing import Conditions, Network
-from gameod.wire.address import DEFAULT_PORT, Address
-from gameod.wire.admission import Farewell
-from gameod.wire.switchboard import Endpoint, Switchboard
 
 SECRET = "a secret of the simulated mirrors"
 DIRECTORY = Address("d")
 
 
-class Script(Endpoint):
+class Script(EndpointNode):
     """Dials once, says what `words(binding)` gives, and keeps the answers."""
 
     def __init__(self, address, words, now):
-        super().__init__(Switchboard(lambda now: now + 1, None, Random(0), now))
+        super().__init__(Endpoint(lambda now: now + 1, None, Random(0), now))
         self.answers, self.farewell = [], None
-        self.call = self._board.dial(address, _Ear(self, words), now)
+        self.connection = self._endpoint.dial(address, _Ear(self, words), now)
 
     def say(self, message):
-        self._board.say(self.call, message)
+        self._endpoint.say(self.connection, message)
 
 
 class _Ear:
     def __init__(self, script, words):
         self._script, self._words = script, words
 
-    def secured(self, call, now):
-        self._script._board.keep(call)
-        for message in self._words(call.security.binding):
+    def secured(self, connection, now):
+        self._script._endpoint.keep(connection)
+        for message in self._words(connection.security.binding):
             self._script.say(message)
 
-    def heard(self, call, message, now):
+    def heard(self, connection, message, now):
         self._script.answers.append(message)
 
-    def failed(self, call, farewell: Farewell, now):
+    def failed(self, connection, farewell: Farewell, now):
         self._script.farewell = farewell.reason
 
 
@@ -67,7 +67,7 @@ class Fleet:
         self.directory = self.start("d", lambda random, now: Directory(random, now, **limits))
 
     def server(self, name, peers="", publicity=None, title="", **options):
-        settings = Settings(
+        settings = ServerSettings(
             game=Tag(),
             game_name="tag",
             rules=read_rules(Tag(), ()),
@@ -94,7 +94,7 @@ class Fleet:
 
     def pretend(self, name, signed, host="", port=DEFAULT_PORT, fingerprint="", seats=10):
         """Register as a relay of the broadcast with this programme."""
-        door = Door(host, port, fingerprint or Network.fingerprint(name))
+        door = ListedAddress(host, port, fingerprint or Network.fingerprint(name))
         seed, claim = self._count.to_bytes(32), RelayClaim(signed, 0, seats, seats)
         return self.script(name, lambda b: [wrap(Register(warrant(seed, b"", b), door, claim))])
 

@@ -2,15 +2,15 @@ import attrs
 import pytest
 
 from clients.tag import Tag
+from gameod.broadcast.viewer.spectator import Spectator
 from gameod.client.picture import Status
-from gameod.client.spectator import Spectator
 from gameod.directory.browser import PROBE_BURST, PROBE_RATE
 from gameod.directory.listed import Publicity
-from gameod.directory.messages import MAX_DOORS, Door, Inquiry, Register, unwrap, wrap
+from gameod.directory.messages import MAX_DOORS, Inquiry, ListedAddress, Register, unwrap, wrap
 from gameod.directory.warrants import warrant
+from gameod.net.address import DEFAULT_PORT, Address
+from gameod.net.handshake import WatchHello
 from gameod.testing import Network
-from gameod.wire.address import DEFAULT_PORT, Address
-from gameod.wire.admission import WatchHello
 from tests.directory.fleets import Fleet, programme
 
 
@@ -121,7 +121,7 @@ def test_a_mirrors_claim_is_of_no_use_to_whoever_is_shown_it():
     fleet.run(2)
     spy = fleet.script("x", lambda _: [wrap(Inquiry())], Address("a"))
     fleet.run(0.1)
-    door = Door("", DEFAULT_PORT, Network.fingerprint("x"))
+    door = ListedAddress("", DEFAULT_PORT, Network.fingerprint("x"))
     claim = unwrap(spy.answers[0])
     thief = fleet.script("x", lambda b: [wrap(Register(warrant(bytes(32), b"", b), door, claim))])
     fleet.run(0.1)

@@ -5,8 +5,8 @@ from gameod.client.client import Client
 from gameod.client.picture import Status
 from gameod.directory.listed import Publicity
 from gameod.directory.messages import LEASE_SECONDS
+from gameod.net.address import Address
 from gameod.testing import Network
-from gameod.wire.address import Address
 from tests.directory.fleets import DIRECTORY, Fleet
 
 

@@ -6,29 +6,29 @@ from hypothesis import strategies as st
 
 from gameod.directory import hosts
 from gameod.directory.browser import Browser
-from gameod.directory.desk import PAGE_BURST, PAGE_BYTES, RENEWAL_BURST, Directory
+from gameod.directory.directory import PAGE_BURST, PAGE_BYTES, RENEWAL_BURST, Directory
 from gameod.directory.messages import (
     LABEL_LIMIT,
     LEASE_SECONDS,
     MAX_DOORS,
     Browse,
-    Door,
-    Figures,
+    ListedAddress,
+    Listing,
+    ListRow,
     Page,
     Register,
     RelayClaim,
-    Row,
     wrap,
 )
 from gameod.directory.registry import MemoryRegistry, Registration
 from gameod.directory.warrants import warrant
-from gameod.wire.address import Address
-from gameod.wire.admission import Bulletin, write_greeting
-from gameod.wire.codec import encode
-from gameod.wire.node import Close, Dial, Security, Write
+from gameod.net.address import Address
+from gameod.net.handshake import DirectoryEnvelope, write_handshake
+from gameod.net.message import encode
+from gameod.net.node import Close, Dial, Security, Write
 from tests.directory.fleets import Fleet, programme
 
-DOOR = Door("", 1, "0" * 64)
+DOOR = ListedAddress("", 1, "0" * 64)
 SECURITY = Security(bytes(32), "192.0.2.1")
 
 
@@ -38,7 +38,7 @@ def request(binding=SECURITY.binding):
 
 def figures(key="0", **changes):
     plain = {"kind": "watch", "game": "tag", "title": "", "password": False, "seats": 1}
-    return Figures(key=key * 64, **{**plain, **changes})
+    return Listing(key=key * 64, **{**plain, **changes})
 
 
 def test_registrations_are_limited_for_each_address_and_in_all():
@@ -113,8 +113,8 @@ def test_the_largest_row_fits_a_page():
     wide, many = "\N{CHEQUERED FLAG}", 10**9
     counts = dict.fromkeys(("seats", "players", "bots", "spectators"), many)
     texts = {"title": wide * 160, "game": wide * LABEL_LIMIT, "room": wide * LABEL_LIMIT}
-    doors = [Door("h" * 253, 65535, "0" * 64, 1)] * MAX_DOORS
-    assert len(encode(Row(figures(**counts, **texts, delay=1.5), many, doors))) < PAGE_BYTES
+    doors = [ListedAddress("h" * 253, 65535, "0" * 64, 1)] * MAX_DOORS
+    assert len(encode(ListRow(figures(**counts, **texts, delay=1.5), many, doors))) < PAGE_BYTES
 
 
 @st.composite
@@ -123,7 +123,7 @@ def spoilt(draw, said):
     for _ in range(draw(st.integers(0, 3))):
         at = draw(st.integers(0, len(data) - 1))
         data[at : at + draw(st.integers(0, 2))] = draw(st.binary(max_size=2))
-    return write_greeting(Bulletin(bytes(data)))
+    return write_handshake(DirectoryEnvelope(bytes(data)))
 
 
 @settings(max_examples=150)
@@ -142,7 +142,9 @@ def test_any_bytes_get_answers_on_their_own_stream_alone_and_leave_nothing_behin
     assert (actions[-1], registry.count()) == (Close(stream), 0)
 
 
-PAGE = Page([Row(figures("1"), 1, [DOOR]), Row(figures("2", kind="join"), 1, [DOOR])], False)
+PAGE = Page(
+    [ListRow(figures("1"), 1, [DOOR]), ListRow(figures("2", kind="join"), 1, [DOOR])], False
+)
 
 
 @settings(max_examples=150)

@@ -5,14 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gameod.directory import shared
-from gameod.directory.desk import Directory
 from gameod.directory.directories import Directories
+from gameod.directory.directory import Directory
 from gameod.directory.listed import Publicity
 from gameod.directory.messages import LEASE_SECONDS, Register, RelayClaim, wrap
 from gameod.directory.registry import Registration
 from gameod.directory.shared import SharedRegistry
 from gameod.directory.warrants import fleet_key, warrant
-from gameod.wire.address import Address
+from gameod.net.address import Address
 from tests.directory.fleets import DIRECTORY, SECRET, Fleet, programme
 from tests.directory.test_leases import warnings
 from tests.directory.test_limits import DOOR, figures

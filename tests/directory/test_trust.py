@@ -5,9 +5,9 @@ from random import Random
 import pytest
 
 from gameod.directory.listed import ListedServer, Publicity
+from gameod.net.address import Address
+from gameod.net.certificate_pinning import MAX_LEARNT, Introductions, store_key
 from gameod.testing.network import Network
-from gameod.wire.address import Address
-from gameod.wire.trust import MAX_LEARNT, Introductions, store_key
 from tests.clusters import cluster
 from tests.directory.fleets import DIRECTORY, Fleet
 

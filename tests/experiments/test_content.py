@@ -4,9 +4,9 @@ from statistics import fmean
 import pytest
 from PIL import Image
 
-from gameod.content.mesh import MeshDecoder
-from gameod.content.schedule import Method
-from gameod.content.unit import Kind
+from gameod.content.codecs.mesh import MeshDecoder
+from gameod.content.codecs.unit import Kind
+from gameod.content.delivery.schedule import Method
 from gameod.experiments import interference, quality, startup
 from gameod.experiments.gallery import LAP_SECONDS, Gallery, size, walk
 from gameod.experiments.visits import BROADBAND, MODEM

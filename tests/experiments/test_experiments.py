@@ -8,13 +8,13 @@ import pytest
 from gameod.experiments import critical, policies, sur, timers
 from gameod.experiments.caps import Capped, record, replay
 from gameod.experiments.intervals import mean, share
-from gameod.experiments.races import Field
+from gameod.experiments.races import Entrants
 from gameod.experiments.results import column, where
 from gameod.experiments.workers import Workers
 from gameod.games.racing import Racing
 from gameod.games.racing.envelope import farthest
 from gameod.games.racing.state import MAX_IDLE, MAX_SPEED, MIN_SPEED, Car, Drive
-from gameod.mirror.pruning import Policy
+from gameod.server.cluster.pruning import Policy
 
 
 def always(game, run, nearby):
@@ -26,7 +26,7 @@ DROP_TURNS = Policy(always, keep_critical=False)
 
 @pytest.fixture(scope="module")
 def held_key():
-    return record(Field("held-key", mirrors=2, bots=6, seed=1), seconds=1)
+    return record(Entrants("held-key", mirrors=2, bots=6, seed=1), seconds=1)
 
 
 def test_the_need_is_every_event_once_with_headers_twenty_times_a_second(held_key):
@@ -47,7 +47,7 @@ def test_under_a_cap_pruning_keeps_the_scene_fresh_and_the_race_the_same(held_ke
 
 
 def test_a_policy_that_changes_the_race_is_reported_with_the_event_behind_it():
-    close_call = record(Field("held-key", mirrors=2, bots=6, seed=5), seconds=1)
+    close_call = record(Entrants("held-key", mirrors=2, bots=6, seed=5), seconds=1)
     trouble = replay(Capped(close_call, f"{__name__}:DROP_TURNS", 85, 0))["trouble"]
     assert "the dropped event behind it" in trouble
 

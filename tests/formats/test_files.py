@@ -14,19 +14,19 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from msgspec import msgpack
 
 from clients.tag import Tag
-from gameod.broadcast.recording import read_recording
-from gameod.client.projector import Projector
-from gameod.content.pack import read_pack
+from gameod.broadcast.format.recording import read_recording
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
+from gameod.content.pack.file import read_pack
+from gameod.daemons.storage.bans import BanFile
+from gameod.daemons.storage.match_log import MatchLogFile
+from gameod.net.node import MatchLogEntry
 from gameod.online import Status
-from gameod.services.bans import BanFile
-from gameod.services.cache import DiskCache
-from gameod.services.certificates import proven_fingerprints
-from gameod.services.home import KnownServers
-from gameod.services.identity import kept_identity
-from gameod.services.matchlog import MatchLog
-from gameod.ui.settings import SettingsFile
-from gameod.wire.mirroring import Ban
-from gameod.wire.node import Entry
+from gameod.protocol.mirror_mirror import Ban
+from gameod.runtime.files.content_cache import DiskCache
+from gameod.runtime.files.user_folder import KnownServers
+from gameod.runtime.tls.certificates import proven_fingerprints
+from gameod.runtime.tls.identity import kept_identity
+from gameod.ui.app.settings import SettingsFile
 
 HERE = Path(__file__).parent
 PACK, RECORDING = HERE.parent / "content/format-1.pack", HERE / "tag-1.rec"
@@ -97,11 +97,11 @@ def test_a_recording():
 
 def test_a_recording_plays():
     with RECORDING.open("rb") as file:
-        projector = Projector(read_recording(file), lambda _: Tag())
-    while projector.status is not Status.CLOSED:
-        projector.advance(0.5)
-    assert (projector.problem, projector.recording.flaw) == (None, "")
-    assert [(outcome.type, outcome.tick) for outcome in projector.news()][:2] == [
+        recording_player = RecordingPlayer(read_recording(file), lambda _: Tag())
+    while recording_player.status is not Status.CLOSED:
+        recording_player.advance(0.5)
+    assert (recording_player.problem, recording_player.recording.flaw) == (None, "")
+    assert [(outcome.type, outcome.tick) for outcome in recording_player.news()][:2] == [
         ("tag", 260),
         ("tag", 444),
     ]
@@ -132,10 +132,10 @@ def test_a_state_folder(server):
 
 def test_a_match_log_is_resumed(server):
     path = server / "match.jsonl"
-    before, log = path.read_bytes(), MatchLog(path)
+    before, log = path.read_bytes(), MatchLogFile(path)
     last = json.loads(before.splitlines()[-1])
     assert (last["format"], last["seq"]) == (1, 2)
     for seq in 2, 3:
-        log.append(Entry(match=last["match"], number=seq, line=b'{"seq":%d}' % seq))
+        log.append(MatchLogEntry(match=last["match"], number=seq, line=b'{"seq":%d}' % seq))
     log.close()
     assert path.read_bytes() == before + b'{"seq":3}\n'

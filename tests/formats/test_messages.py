@@ -14,12 +14,13 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from msgspec import msgpack
 
+from gameod.net.cipher import Cipher
+from gameod.net.handshake import Welcome, prove, prove_director, read_handshake, write_handshake
+from gameod.net.message import Message, decoder, encode
+from gameod.protocol.events import Verb
+from gameod.protocol.game_codec import Codec
+from gameod.protocol.patches import patched
 from gameod.space import Vector2
-from gameod.wire.admission import Welcome, prove, prove_director, read_greeting, write_greeting
-from gameod.wire.cipher import Cipher
-from gameod.wire.codec import Codec, Message, decoder, encode
-from gameod.wire.events import Verb
-from gameod.wire.patches import patched
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -76,8 +77,8 @@ def test_the_verbs_count_as_documented():
 
 def test_a_greeting_is_framed_with_the_version():
     stored = b"\0\0\0\x13" + b"gameod" + b"\0\2" + b"\x96\x04\xa1a\xa3tag\xc2\xc2\x80"
-    assert write_greeting(Welcome("a", "tag")) == stored
-    assert read_greeting(stored[4:]) == Welcome("a", "tag")
+    assert write_handshake(Welcome("a", "tag")) == stored
+    assert read_handshake(stored[4:]) == Welcome("a", "tag")
 
 
 @pytest.mark.parametrize(

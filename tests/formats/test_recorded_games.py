@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from clients.football import Football
-from gameod.broadcast.recording import read_recording
-from gameod.client.projector import Projector
+from gameod.broadcast.format.recording import read_recording
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.games.brawl import Brawl
 from gameod.games.racing import Racing
 from gameod.online import Status
@@ -17,10 +17,10 @@ from gameod.online import Status
 )
 def test_it_plays_to_its_end(name, game):
     with (Path(__file__).parent / f"{name}-1.rec").open("rb") as file:
-        projector = Projector(read_recording(file), lambda _: game)
-    projector.advance(4)
-    assert len(projector.picture().bodies) == 2
-    assert projector.nearby.world.dice.randrange(6) in range(6)
-    while projector.status is not Status.CLOSED:
-        projector.advance(0.5)
-    assert projector.problem is None
+        recording_player = RecordingPlayer(read_recording(file), lambda _: game)
+    recording_player.advance(4)
+    assert len(recording_player.picture().bodies) == 2
+    assert recording_player.nearby.world.dice.randrange(6) in range(6)
+    while recording_player.status is not Status.CLOSED:
+        recording_player.advance(0.5)
+    assert recording_player.problem is None

@@ -10,8 +10,8 @@ from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 from msgspec import msgpack
 
 from clients.tag import Tag
-from gameod.broadcast.recording import read_recording
-from gameod.client.projector import Projector
+from gameod.broadcast.format.recording import read_recording
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
 
 DATA = (Path(__file__).parent / "tag-2.rec").read_bytes()
 
@@ -36,13 +36,13 @@ def test_it_is_laid_out_as_documented():
 
 
 def test_it_plays():
-    projector = Projector(read_recording(io.BytesIO(DATA), "sesame"), lambda _: Tag())
-    projector.advance(10)
-    assert (projector.problem, projector.recording.flaw) == (None, "")
-    assert [(outcome.type, outcome.tick) for outcome in projector.news()] == [
+    recording_player = RecordingPlayer(read_recording(io.BytesIO(DATA), "sesame"), lambda _: Tag())
+    recording_player.advance(10)
+    assert (recording_player.problem, recording_player.recording.flaw) == (None, "")
+    assert [(outcome.type, outcome.tick) for outcome in recording_player.news()] == [
         ("tag", 181),
         ("tag", 244),
         ("tag", 368),
         ("tag", 529),
     ]
-    assert len(projector.content.things) == 1
+    assert len(recording_player.content.things) == 1

@@ -7,26 +7,26 @@ import pygame
 import pytest
 
 from gameod.catalog import load
-from gameod.content.library import Library
-from gameod.content.unit import digest
+from gameod.content.codecs.unit import digest
+from gameod.content.delivery.library import Library
 from gameod.games.racing import Racing
 from gameod.games.racing.view import RacePainter
-from gameod.ui import hud
-from gameod.ui.canvas import Canvas
-from gameod.ui.controls import Controls
-from gameod.ui.match import Match
-from gameod.ui.settings import Settings
-from gameod.ui.window import Window
-from gameod.wire.codec import encode
+from gameod.net.message import encode
+from gameod.ui.app import hud
+from gameod.ui.app.match_screen import MatchScreen
+from gameod.ui.app.settings import UserSettings
+from gameod.ui.toolkit.canvas import Canvas
+from gameod.ui.toolkit.controls import Controls
+from gameod.ui.toolkit.window import Window
 from tests.clusters import cluster
 from tests.content.scenes import MODEM
 from tests.ui.seats import tap
 
 ELSEWHERE = """
 import sys
-from gameod.content.unit import digest
+from gameod.content.codecs.unit import digest
 from gameod.games.racing.arena import make
-from gameod.wire.codec import encode
+from gameod.protocol.game_codec import encode
 print(digest(encode(make().scene)).hex(), *sys.modules.keys() & {"pygame", "trimesh", "PIL"})
 """
 
@@ -40,7 +40,7 @@ def pack():
 def window(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
-    window = Window(Settings(window=(320, 180)))
+    window = Window(UserSettings(window=(320, 180)))
     yield window
     window.close()
 
@@ -63,13 +63,13 @@ def test_on_a_modem_all_in_view_is_drawn_within_five_seconds_of_connecting(pack,
     c.expect_whole(5)
     c.network.change("p1", "a", latency=MODEM.latency, rate=MODEM.rate)
     host, match = c.join("a", content=Library(), skill=3), None
-    client, controls, settings = host.node, Controls(), Settings(view=view)
+    client, controls, settings = host.node, Controls(), UserSettings(view=view)
     controls.bind([*RacePainter.actions, *hud.ACTIONS], {})
     for step in range(100):
         c.run(0.05)
         c.network.poll(host)
         if not match and client.nearby and client.me is not None:
-            match = Match(client, RacePainter(), controls, window.speaker, settings)
+            match = MatchScreen(client, RacePainter(), controls, window.speaker, settings)
             for event in tap("F3"):
                 match.handle(event, controls.feed(event))
         if match and step % 3 == 0:

@@ -9,7 +9,7 @@ import pytest
 
 from gameod.games.racing import Racing
 from gameod.games.racing.state import MAX_SPEED, METRE, MIN_SPEED, Car, Drive, Rules
-from gameod.mirror.ledger import Ledger
+from gameod.server.cluster.match_log import MatchLog
 from gameod.space.geometry import Line
 from gameod.testing.backlog import Backlog
 from tests.games.staging import BYSTANDER, CENTRE, aimed, crashes, race
@@ -107,11 +107,14 @@ def recorded_race_digest():
         return Drive(roll[1] - 128 if roll[0] < 6 else 0, roll[2] % 3 - 1)
 
     rules = Rules(arena_size=150, round_seconds=6, countdown_seconds=1, pause_seconds=0)
-    backlog, ledger = Backlog(Racing(), rules, [0, 1, 2] * 3, seed=7), Ledger("main", "0", 0, [])
+    backlog, match_log = (
+        Backlog(Racing(), rules, [0, 1, 2] * 3, seed=7),
+        MatchLog("main", "0", 0, []),
+    )
     backlog.play(1200, command)
     for outcome in backlog.outcomes():
-        ledger.add(outcome)
-    return f"{ledger.count} {ledger.digest.digest.hex()}"
+        match_log.add(outcome)
+    return f"{match_log.count} {match_log.digest.digest.hex()}"
 
 
 @pytest.mark.parametrize("hash_seed", ["0", "1", "4242"])

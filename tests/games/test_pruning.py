@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gameod.games.racing import Racing
 from gameod.games.racing.crossings import STAGED_RULES, Staged, close_crossing
 from gameod.games.racing.state import MAX_SPEED, METRE, Car, Drive, Rules
-from gameod.mirror.pruning import POLICIES, Policy
+from gameod.server.cluster.pruning import POLICIES, Policy
 from gameod.testing.backlog import Backlog
 from tests.games.staging import BYSTANDER, aimed, crashes, race
 

@@ -8,7 +8,7 @@ from gameod.catalog import read_rules
 from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
 from gameod.games.racing.state import Phase, Rules
-from gameod.mirror.ledger import Ledger
+from gameod.server.cluster.match_log import MatchLog
 from gameod.testing import Cluster
 from gameod.testing.backlog import Backlog
 from tests.racing_log import check_log
@@ -17,9 +17,9 @@ QUICK = ["arena_size=60", "round_seconds=4", "countdown_seconds=1", "pause_secon
 
 
 def log_of(rules, bots, seconds, seed=0):
-    backlog, ledger = Backlog(Racing(), rules, [0] * bots, seed), Ledger("main", "0", 0, [])
+    backlog, match_log = Backlog(Racing(), rules, [0] * bots, seed), MatchLog("main", "0", 0, [])
     backlog.play(seconds * TICK_RATE)
-    return [json.loads(ledger.add(outcome)) for outcome in backlog.single_server]
+    return [json.loads(match_log.add(outcome)) for outcome in backlog.single_server]
 
 
 def of_type(log, kind):

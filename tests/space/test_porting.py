@@ -11,9 +11,9 @@ from attrs import define
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gameod.protocol.game_codec import Codec
 from gameod.space import Dice, Fixed, Rect, Vector2
 from gameod.space.fixed import ONE
-from gameod.wire.codec import Codec
 
 STEP = 1 / ONE
 quick = settings(max_examples=50)

@@ -10,16 +10,16 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 from gameod.cli.main import main
 from gameod.cli.simulate import QUICK_RACE
 from gameod.games.racing import Racing
-from gameod.mirror.ballots import Ballots
-from gameod.mirror.match import Match
-from gameod.mirror.membership import Membership
-from gameod.mirror.settlement import Settlement
-from gameod.mirror.stream import Stream
+from gameod.protocol.mirror_mirror import View
+from gameod.server.cluster.event_log import EventLog
+from gameod.server.cluster.match import Match
+from gameod.server.cluster.membership import Membership
+from gameod.server.cluster.view_change import ViewChange
+from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.testing import Cluster, Conditions, Network, Violation
-from gameod.testing.stories import Storyteller, simulate
-from gameod.wire.mirroring import View
+from gameod.testing.stories import FaultInjector, simulate
 from tests.clusters import cluster
-from tests.mirror.hoard import Hoard
+from tests.server.hoard import Hoard
 
 
 def story(seed, **options):
@@ -86,13 +86,13 @@ def any_member_is_a_quorum(patch):
 
 
 def a_gap_in_a_stream_is_skipped(patch):
-    offer = Stream.offer
+    offer = EventLog.offer
 
     def skipping(stream, piece):
         stream.frontier = max(stream.frontier, piece.lo)
         offer(stream, piece)
 
-    patch.setattr(Stream, "offer", skipping)
+    patch.setattr(EventLog, "offer", skipping)
 
 
 def a_mirror_settles_what_no_quorum_holds(patch):
@@ -101,18 +101,18 @@ def a_mirror_settles_what_no_quorum_holds(patch):
 
 
 def the_cut_is_the_proposers_own_frontier(patch):
-    draft = Ballots._draft
+    draft = ViewChange._draft
 
-    def own_only(ballots, proposal):
-        decision = draft(ballots, proposal)
+    def own_only(view_change, proposal):
+        decision = draft(view_change, proposal)
         del decision.ranges[1::2]
         return decision
 
-    patch.setattr(Ballots, "_draft", own_only)
+    patch.setattr(ViewChange, "_draft", own_only)
 
 
 def a_snapshot_leaves_out_the_walls(patch):
-    patch.setattr(Settlement, "load_scenery", lambda *arguments: True)
+    patch.setattr(SettledTimeline, "load_scenery", lambda *arguments: True)
 
 
 def a_lost_mirror_is_never_cut(patch):
@@ -142,7 +142,7 @@ def test_a_full_stream_pushes_back_and_one_that_drops_writes_is_caught(monkeypat
         c = cluster(3)
         c.expect_whole(10)
         for _ in range(2):
-            Storyteller(c, Random(0)).full_stream()
+            FaultInjector(c, Random(0)).full_stream()
             c.run(2.5)
         assert c.network.full_streams
         return c
@@ -168,7 +168,7 @@ def test_stories_hold_for_large_bodies_worlds_and_scenery(seed):
 
 
 def test_a_planted_leak_is_caught(monkeypatch):
-    monkeypatch.setattr(Stream, "forget", lambda stream, tick: None)
+    monkeypatch.setattr(EventLog, "forget", lambda stream, tick: None)
     with pytest.raises(Violation, match="unbounded queue"):
         cluster(2).run(25)
 

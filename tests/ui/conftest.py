@@ -1,6 +1,6 @@
 import pytest
 
-from gameod.ui.app import App
+from gameod.ui.app.app import App
 from tests.ui.seats import Seat
 
 

@@ -5,13 +5,13 @@ from pygame.event import Event
 
 from gameod.games.racing import Racing
 from gameod.testing import Cluster, Conditions
-from gameod.ui import hud
-from gameod.ui.canvas import Canvas
-from gameod.ui.controls import Controls
-from gameod.ui.match import Match
+from gameod.ui.app import hud
+from gameod.ui.app.match_screen import MatchScreen
+from gameod.ui.app.settings import UserSettings
 from gameod.ui.painter import painter_of
-from gameod.ui.settings import Settings
-from gameod.ui.window import Window
+from gameod.ui.toolkit.canvas import Canvas
+from gameod.ui.toolkit.controls import Controls
+from gameod.ui.toolkit.window import Window
 from tests.clusters import ROOMY, driving
 
 
@@ -40,7 +40,7 @@ def give(app, *events):
 
 class Seat:
     def __init__(self, game=None, rules=ROOMY):
-        settings = Settings(window=(320, 180), view="top")
+        settings = UserSettings(window=(320, 180), view="top")
         self.window, self.controls = Window(settings), Controls()
         self.cluster = Cluster(game or Racing(), 1, rules=rules, conditions=Conditions(latency=0.2))
         self.host = self.cluster.join("a")
@@ -48,7 +48,7 @@ class Seat:
         self.client = self.host.node
         painter = painter_of(self.client.game)()
         self.controls.bind([*painter.actions, *hud.ACTIONS], {})
-        self.match = Match(self.client, painter, self.controls, self.window.speaker, settings)
+        self.match = MatchScreen(self.client, painter, self.controls, self.window.speaker, settings)
         self.frame()
         self._first = self.client.game.pose(self.car).facing
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pygame
 
-from gameod.content.builder import PackBuilder
-from gameod.content.library import Library
-from gameod.content.scene import Part
+from gameod.content.delivery.library import Library
+from gameod.content.pack.builder import PackBuilder
+from gameod.content.pack.scene import Part
 from gameod.games.racing.arena.forms import panel, skin, turned
-from gameod.ui.camera import Camera
-from gameod.ui.world import Content
+from gameod.ui.render.camera import Camera
+from gameod.ui.render.world import Content
 
 SIZE = 160, 90
 RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
@@ -23,7 +23,7 @@ def image(rows, side=1):
     return np.array(colours, np.uint8).repeat(side, 0).repeat(side, 1)
 
 
-def board(pack, colour=WHITE, texture=None, half=2, low=3, high=7, **more):
+def endpoint(pack, colour=WHITE, texture=None, half=2, low=3, high=7, **more):
     """An upright, glowing rectangle."""
     shape = pack.mesh(panel(half, (0, high), (0, low)))
     part = Part(shape, texture, int.from_bytes(bytes([*colour, 255])), glows=True, **more)

@@ -4,25 +4,31 @@ import pygame
 import pytest
 from PIL import Image
 
-from gameod.broadcast.cues import Framing
-from gameod.broadcast.images import is_fit
-from gameod.broadcast.orders import Caption, HandBack, Overlay, Replay, Take
-from gameod.services.errors import ServiceError
-from gameod.services.relay import Options, makeService
-from gameod.services.slides import read_slide
-from gameod.ui.canvas import Canvas
-from gameod.ui.console.screen import Screen
-from gameod.ui.settings import Settings
-from gameod.ui.window import Window
-from tests.broadcast.booths import DIRECTOR, booth, noise, seated
+from gameod.broadcast.format.cues import Framing
+from gameod.broadcast.format.director_orders import (
+    Caption,
+    CutTo,
+    HandBack,
+    ImageOrder,
+    ReplayOrder,
+)
+from gameod.broadcast.format.images import is_fit
+from gameod.daemons.relay import Options, makeService
+from gameod.runtime.connections.slides import read_slide
+from gameod.runtime.errors import ServiceError
+from gameod.ui.app.settings import UserSettings
+from gameod.ui.console.screen import ConsoleScreen
+from gameod.ui.toolkit.canvas import Canvas
+from gameod.ui.toolkit.window import Window
+from tests.broadcast.consoles import DIRECTOR, console_server, noise, seated
 
 KEY = pygame.event.Event(pygame.KEYUP)
 
 
 def test_keys_give_orders_which_the_preview_shows_and_a_commentator_gives_none(tmp_path):
-    c = booth(delay=6, warm=10)
-    console, window = seated(c, back=1).node, Window(Settings(window=(480, 270)))
-    screen, other = (Screen(console, console.reel, role, None, []) for role in (True, False))
+    c = console_server(delay=6, warm=10)
+    console, window = seated(c, back=1).node, Window(UserSettings(window=(480, 270)))
+    screen, other = (ConsoleScreen(console, console.reel, role, None, []) for role in (True, False))
     Image.new("RGB", (2000, 1000), "#ff00fe").save(tmp_path / "logo.jpg")
 
     def press(*keys, on=screen):
@@ -37,20 +43,20 @@ def test_keys_give_orders_which_the_preview_shows_and_a_commentator_gives_none(t
         assert press("RETURN", "R", "A", on=other) == press("I") == []
         chosen = screen.desk.player
         [take] = press("7", "DOWN", "RETURN")
-        assert isinstance(take, Take) and take.shot.framing is Framing.ORBIT
+        assert isinstance(take, CutTo) and take.shot.framing is Framing.ORBIT
         assert take.shot.actors == (screen.desk.player,)
         assert screen.desk.player != chosen or len(screen.desk.driving) == 1
         assert abs(take.chunk - console.position) < 2
         replays = press("R", "F", "B")
         assert [(type(each), each.clip.speed) for each in replays] == [
-            *((Replay, 40), (Replay, 0), (Replay, -60))
+            *((ReplayOrder, 40), (ReplayOrder, 0), (ReplayOrder, -60))
         ]
         [caption] = press("C", pygame.event.Event(pygame.TEXTINPUT, text="Wow"), "A", "RETURN")
         assert isinstance(caption, Caption) and caption.text == "Wow"
         [overlay] = press(pygame.event.Event(pygame.DROPFILE, file=str(tmp_path / "logo.jpg")), "I")
-        assert isinstance(overlay, Overlay)
+        assert isinstance(overlay, ImageOrder)
         assert window.surface.get_at((122, 94))[:3] == pytest.approx((255, 0, 254), abs=4)
-        assert [type(order) for order in press("I", "A")] == [Overlay, HandBack]
+        assert [type(order) for order in press("I", "A")] == [ImageOrder, HandBack]
         assert window.surface.get_at((122, 94))[:3] != pytest.approx((255, 0, 254), abs=4)
         ahead = console.ahead
         press("LEFT")

@@ -3,8 +3,8 @@ import pytest
 from pygame.event import Event
 
 from gameod.client.picture import Status
-from gameod.ui.palette import GOLD
-from gameod.ui.sound import Speaker, tone
+from gameod.ui.toolkit.palette import GOLD
+from gameod.ui.toolkit.sound import Speaker, tone
 from tests.clusters import car
 from tests.ui.seats import Seat, button, down, tap, typed
 

@@ -3,14 +3,14 @@ import threading
 import pygame
 import pytest
 
-from gameod.ui.settings import Settings
-from gameod.ui.window import Window
+from gameod.ui.app.settings import UserSettings
+from gameod.ui.toolkit.window import Window
 
 
 @pytest.fixture
 def pump(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    window = Window(Settings())
+    window = Window(UserSettings())
     window.pump.events(None)
     yield window.pump
     window.close()

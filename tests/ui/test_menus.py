@@ -3,9 +3,9 @@ import json
 import pygame
 import pytest
 
-from gameod.services.local import LocalMirrors
-from gameod.ui import window
-from gameod.ui.app import App
+from gameod.daemons.local import LocalMirrors
+from gameod.ui.app.app import App
+from gameod.ui.toolkit import window
 from tests.processes import until
 from tests.ui.seats import button, down, give, tap, typed
 

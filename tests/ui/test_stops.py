@@ -11,9 +11,9 @@ from gameod.games.racing.state import CELL, METRE, Car, Phase, Race, Rules, Wall
 from gameod.games.racing.view.layout import Layout
 from gameod.space import Dice
 from gameod.space.scenery import Scenery
-from gameod.ui.controls import Controls
 from gameod.ui.painter import Frame
-from gameod.ui.palette import Colours
+from gameod.ui.toolkit.controls import Controls
+from gameod.ui.toolkit.palette import Colours
 
 GAME = Racing()
 START = Car(90 * METRE, 50 * METRE, 0, speed=500)

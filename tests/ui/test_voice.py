@@ -11,18 +11,18 @@ import numpy as np
 import pygame
 import pytest
 
-from gameod.broadcast.layers import Layers
-from gameod.broadcast.recording import Recorder, read_recording
-from gameod.broadcast.speech import CHUNK_SAMPLES, RATE, carried, join, split
+from gameod.broadcast.format.layers import Layers
+from gameod.broadcast.format.recording import Recorder, read_recording
+from gameod.broadcast.format.speech import CHUNK_SAMPLES, RATE, carried, join, split
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.cli.main import main
-from gameod.client.projector import Projector
-from gameod.services.commentary import Commentary, SoundFile
-from gameod.services.errors import ServiceError
-from gameod.services.opus import Encoder, read_sound
-from gameod.ui.sound import Speaker
-from gameod.ui.voice import CHANNEL, Voice, samples
-from gameod.wire.codec import encode
-from tests.broadcast.booths import DIRECTOR, aired, booth, seated
+from gameod.net.message import encode
+from gameod.runtime.connections.commentary import Commentary, SoundFile
+from gameod.runtime.connections.opus import Encoder, read_sound
+from gameod.runtime.errors import ServiceError
+from gameod.ui.spectator.voice import CHANNEL, Voice, samples
+from gameod.ui.toolkit.sound import Speaker
+from tests.broadcast.consoles import DIRECTOR, aired, console_server, seated
 from tests.broadcast.shows import watching
 
 pytest.importorskip("av", reason="needs the extra `media`")
@@ -52,7 +52,7 @@ def write_wave(path, sound, rate=RATE, channels=1):
 def test_voice_is_in_step_and_under_16_kbit_after_two_lossy_relays(delay, drift):
     """The microphone's clock is wrong, and every seventh frame it is late."""
     file = io.BytesIO()
-    c = booth(delay=delay, warm=delay + 1)
+    c = console_server(delay=delay, warm=delay + 1)
     c.relay("r1", "m"), c.run(0.5), c.relay("r2", "r1", recorder=Recorder(file.write)), c.run(2)
     viewer, host = watching(c, "r2"), seated(c, back=0)
     for link in (("m", "r1"), ("r1", "r2"), ("r2", viewer.name)):
@@ -72,7 +72,9 @@ def test_voice_is_in_step_and_under_16_kbit_after_two_lossy_relays(delay, drift)
     voices = [layers[n].voice if n in layers else None for n in range(max(layers))]
     assert onsets(samples(voices)) == pytest.approx(clicks, abs=0.03 * RATE)
     assert max(len(encode(Layers(voice=voice or b""))) for voice in voices) * 5 * 8 <= 16_000
-    recorded = Projector(read_recording(io.BytesIO(file.getvalue())), lambda _: c.game).deck()
+    recorded = RecordingPlayer(
+        read_recording(io.BytesIO(file.getvalue())), lambda _: c.game
+    ).playhead()
     first = next(number for number, voice in enumerate(voices) if voice)
     assert [recorded.layers(first + n).voice for n in range(20)] == voices[first : first + 20]
 
@@ -81,7 +83,7 @@ def test_a_sound_file_is_said_whole_and_one_commentator_speaks_at_a_time(tmp_pat
     sound = np.zeros(22_050, np.int16)
     sound[[*range(2205, 2405), *range(19_845, 20_045)]] = np.tile(TONE[:1000:5], 2)
     file = SoundFile(write_wave(tmp_path / "talk.wav", sound, 22_050, channels=2))
-    c = booth()
+    c = console_server()
     viewer, first, second = watching(c), seated(c).node, seated(c, "e").node
     commentary, began = Commentary(first), first.position * CHUNK_SAMPLES
     while not file.ended:

@@ -6,24 +6,24 @@ import pytest
 from PIL import Image
 from pygame.event import Event
 
-from gameod.broadcast import images
-from gameod.broadcast.cues import Clip, Cue, Framing, Shot
-from gameod.broadcast.layers import Layers
+from gameod.broadcast.format import images
+from gameod.broadcast.format.cues import Clip, Cue, Framing, Shot
+from gameod.broadcast.format.layers import Layers
 from gameod.client.picture import Status
 from gameod.game import Outcome, Player
-from gameod.services.connection import Connection
-from gameod.services.errors import ServiceError
-from gameod.ui import session
-from gameod.ui.app import App
-from gameod.ui.canvas import Canvas
+from gameod.runtime.connections.connection import Connection
+from gameod.runtime.errors import ServiceError
+from gameod.ui.app import session
+from gameod.ui.app.app import App
+from gameod.ui.app.session import Kiosk, Showing
 from gameod.ui.painter import Painter
-from gameod.ui.palette import BLACK, GOLD, PLAYERS, Colours
-from gameod.ui.session import Kiosk, Showing
-from gameod.ui.theatre.keys import Mode
-from gameod.ui.theatre.monitor import Monitor
-from gameod.ui.theatre.statistics import tally
-from gameod.ui.world import Content
-from tests.broadcast.footage import first_crash, projector, recording
+from gameod.ui.render.world import Content
+from gameod.ui.spectator.broadcast_picture import BroadcastPicture
+from gameod.ui.spectator.keys import Mode
+from gameod.ui.spectator.statistics import tally
+from gameod.ui.toolkit.canvas import Canvas
+from gameod.ui.toolkit.palette import BLACK, GOLD, PLAYERS, Colours
+from tests.broadcast.footage import first_crash, recording, recording_player
 from tests.ui.seats import give, tap
 
 
@@ -37,11 +37,11 @@ class Blank(Painter):
 
 def shown(player, positions):
     """Each frame that the painter is given, and the last picture."""
-    monitor, canvas = Monitor(Blank(), Content()), Canvas(pygame.Surface((480, 270)))
-    deck, frames = player.deck(), []
+    monitor, canvas = BroadcastPicture(Blank(), Content()), Canvas(pygame.Surface((480, 270)))
+    playhead, frames = player.playhead(), []
     for position in positions:
-        deck.seek(position)
-        frames.append(monitor.draw(canvas, deck, deck.cue(position), 0.1))
+        playhead.seek(position)
+        frames.append(monitor.draw(canvas, playhead, playhead.cue(position), 0.1))
     return frames, canvas.surface
 
 
@@ -53,7 +53,7 @@ def replayed(at, actors):
 
 def test_a_replay_runs_slowly_freezes_and_reverses_with_its_crash_shown_once_more():
     at, crash = first_crash()
-    player = projector(recording(replayed(at, crash.actors)))
+    player = recording_player(recording(replayed(at, crash.actors)))
     frames, picture = shown(player, [52 + step / 2 for step in range(28)])
     ticks = [frame.picture.tick for frame in frames]
     steps = [round(after - before) for before, after in pairwise(ticks)]
@@ -65,15 +65,15 @@ def test_a_replay_runs_slowly_freezes_and_reverses_with_its_crash_shown_once_mor
 
 def test_who_joined_too_late_for_a_replay_stays_live():
     at, crash = first_crash()
-    late = projector(recording(replayed(at, crash.actors), range(50, 75)))
+    late = recording_player(recording(replayed(at, crash.actors), range(50, 75)))
     (frame,), picture = shown(late, [54])
-    assert (frame.picture, picture.get_at((20, 0))[:3]) == (late.deck().picture(), BLACK)
+    assert (frame.picture, picture.get_at((20, 0))[:3]) == (late.playhead().picture(), BLACK)
     assert frame.followed[0] in frame.picture.bodies
 
 
 def test_with_no_director_the_camera_is_on_a_crash_before_it_happens():
     at, crash = first_crash()
-    frames, _ = shown(projector(), [step / 2 for step in range(1, int(2 * at))])
+    frames, _ = shown(recording_player(), [step / 2 for step in range(1, int(2 * at))])
     assert frames[-1].followed == crash.actors[:1]
 
 
@@ -81,7 +81,7 @@ def test_a_picture_shows_even_after_seeking_past_its_pieces():
     Image.new("RGB", (90, 60), (200, 10, 90)).save(file := io.BytesIO(), "png")
     (piece,), name = images.pieces(file.getvalue()), images.name_of(file.getvalue())
     layers = {3: Layers(image=piece), 40: Layers(Cue(40, Shot(Framing.OVERHEAD), image=name))}
-    _, picture = shown(projector(recording(layers)), [45])
+    _, picture = shown(recording_player(recording(layers)), [45])
     assert picture.get_at((240, 135))[:3] == pytest.approx((200, 10, 90), abs=5)
 
 
@@ -106,7 +106,7 @@ def click(app, *at):
 
 
 def test_the_keys_and_the_mouse_choose_cameras_and_places(small):
-    player, told = projector(), []
+    player, told = recording_player(), []
     with App(menus=False) as app:
         app.begin(Showing(player, told.append))
         app.step()
@@ -128,7 +128,7 @@ def test_the_keys_and_the_mouse_choose_cameras_and_places(small):
         give(app, Event(pygame.MOUSEMOTION, pos=(9, 99), rel=(50, 0), buttons=(1, 0, 0)))
         assert gallery.frame.viewpoint.yaw == pytest.approx(before.yaw - 20)
         give(app, *tap("4"))
-        view, bodies = gallery.frame.viewpoint, player.deck().figures().values()
+        view, bodies = gallery.frame.viewpoint, player.playhead().figures().values()
         assert all(abs(body.y - view.focus[1]) < view.span / 2 for body in bodies)
 
         give(app, *tap("END"))
@@ -141,7 +141,7 @@ class Unreachable(Connection):
     """As a connection is once its relay has refused it."""
 
     def __init__(self):
-        self.client, self.closed = projector(), False
+        self.client, self.closed = recording_player(), False
         self.client.problem, self.client.status = "connection refused", Status.CLOSED
 
     def poll(self, wait):
@@ -153,7 +153,7 @@ class Unreachable(Connection):
 
 def test_a_kiosk_tries_until_it_has_a_picture_and_keeps_no_settings(small, tmp_path, monkeypatch):
     monkeypatch.setattr(session, "RETRY_SECONDS", 0)
-    lost, player = [Unreachable(), Unreachable()], projector()
+    lost, player = [Unreachable(), Unreachable()], recording_player()
     answers = [ServiceError("no network"), lost[1], player]
 
     def retune(problem):

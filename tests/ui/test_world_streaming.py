@@ -5,23 +5,23 @@ import pygame
 import pytest
 from msgspec.structs import replace
 
-from gameod.content.builder import PackBuilder
-from gameod.content.library import Holding, Library
-from gameod.content.pack import Pack
-from gameod.content.scene import Model, Part, Thing
-from gameod.content.unit import Kind, seal
-from gameod.ui.camera import Camera
-from gameod.ui.world import Content
-from gameod.wire.codec import encode
+from gameod.content.codecs.unit import Kind, seal
+from gameod.content.delivery.library import Holding, Library
+from gameod.content.pack.builder import PackBuilder
+from gameod.content.pack.file import Pack
+from gameod.content.pack.scene import Model, Part, Thing
+from gameod.net.message import encode
+from gameod.ui.render.camera import Camera
+from gameod.ui.render.world import Content
 from tests.ui.seats import tap
 from tests.ui.stagings import (
     EYE,
     RED,
     SIZE,
     ball,
-    board,
     colour_at,
     content_of,
+    endpoint,
     lit,
     picture,
     settled,
@@ -107,7 +107,7 @@ def test_an_image_sharpens_and_a_file_comes_whole():
 
 def beside_a_red_board(model, *units, count=1, **more):
     builder = PackBuilder()
-    builder.place(board(builder, RED), (10, 0), 180)
+    builder.place(endpoint(builder, RED), (10, 0), 180)
     pack = builder.build()
     thing = Thing(model, **{"at": (3000, 0, 500), "scope": 9000, "radius": 100, **more})
     scene = replace(pack.scene, things=(*pack.scene.things, *[thing] * count))

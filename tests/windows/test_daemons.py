@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from tests.processes import SECRET, SHORT_ROUNDS
-from tests.services.test_addresses import SECOND_IPV6, behind_a_firewall
+from tests.runtime.test_addresses import SECOND_IPV6, behind_a_firewall
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +33,7 @@ def test_a_windows_player_on_asyncio_hosts_a_match_of_its_own(windows):
     player = windows.script("""
 import asyncio, time
 from gameod.online import join
-from gameod.services.local import LocalMirrors
+from gameod.daemons.local import LocalMirrors
 
 async def play(address):
     async with join(address, name="ada", ready=True) as connection:
@@ -65,9 +65,9 @@ def test_a_client_with_that_many_sockets_hears_of_a_refused_connection(windows):
     client = windows.script("""
 import socket
 from gameod.online import Refused, connect
-from gameod.services.datagrams import DatagramSocket, bound
-from gameod.services.local import free_ports
-from gameod.services.loops import TwistedLoop
+from gameod.runtime.datagrams import DatagramSocket, bound
+from gameod.daemons.local import free_ports
+from gameod.runtime.loops import TwistedLoop
 
 loop, heard = TwistedLoop(), []
 sockets = [bound("127.0.0.1", 0) for _ in range(600)]
@@ -97,7 +97,7 @@ def test_a_connection_asks_for_timers_of_one_millisecond(windows):
     client = windows.script("""
 import ctypes
 from gameod.online import connect
-from gameod.services.local import free_ports
+from gameod.daemons.local import free_ports
 
 winmm = ctypes.windll.winmm
 ask = winmm.timeBeginPeriod

@@ -10,8 +10,8 @@ pytestmark = pytest.mark.slow
 
 CLIPBOARD = """
 import ctypes, json, sys
-from gameod.ui.settings import Settings
-from gameod.ui.window import Window, copy, paste
+from gameod.ui.app.settings import Settings
+from gameod.ui.toolkit.window import Window, copy, paste
 
 CF_UNICODETEXT, GMEM_MOVEABLE = 13, 2
 user32, kernel32 = ctypes.WinDLL("user32"), ctypes.WinDLL("kernel32")

@@ -4,7 +4,7 @@ from twisted.application.service import ServiceMaker
 
 directory = ServiceMaker(
     "gameod directory",
-    "gameod.services.directory",
+    "gameod.daemons.directory",
     "Lists matches to join and broadcasts to watch.",
     "gameod-directory",
 )

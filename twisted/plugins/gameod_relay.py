@@ -4,7 +4,7 @@ from twisted.application.service import ServiceMaker
 
 relay = ServiceMaker(
     "gameod relay",
-    "gameod.services.relay",
+    "gameod.daemons.relay",
     "Broadcasts a match to spectators and to other relays.",
     "gameod-relay",
 )

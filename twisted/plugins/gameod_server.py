@@ -4,7 +4,7 @@ from twisted.application.service import ServiceMaker
 
 server = ServiceMaker(
     "gameod server",
-    "gameod.services.server",
+    "gameod.daemons.server",
     "A game server, alone or as one of several mirrors.",
     "gameod-server",
 )

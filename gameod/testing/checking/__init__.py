@@ -5,9 +5,9 @@ from importlib.util import find_spec
 
 from gameod.catalog import find_game, read_rules
 from gameod.game import TICK_RATE, AnyGame
+from gameod.protocol.game_codec import GameCodecs
 from gameod.testing.checking.examiner import Examiner
 from gameod.testing.history import Violation
-from gameod.wire.codec import GameCodecs
 
 
 def check_game(

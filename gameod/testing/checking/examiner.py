@@ -8,14 +8,15 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gameod.game import AnyGame, Game, Outcome
-from gameod.mirror.settlement import Settlement
-from gameod.testing.checking.probe import Probe, Site, own_modules, quoted
-from gameod.testing.checking.rehearsal import Ending, Rehearsal, Unsendable
+from gameod.net.message import Malformed
+from gameod.protocol.events import Member, Move, Range
+from gameod.protocol.fields import misfit
+from gameod.protocol.game_codec import GameCodecs, WrongType
+from gameod.server.simulation.settled_timeline import SettledTimeline
+from gameod.testing.checking.probe import DeterminismProbe, Site, own_modules, quoted
+from gameod.testing.checking.runner import Ending, Runner, Unsendable
 from gameod.testing.checking.states import caches, difference, outside, place_of
 from gameod.testing.checking.story import Fault, Story
-from gameod.wire.codec import GameCodecs, Malformed, WrongType
-from gameod.wire.events import Member, Move, Range
-from gameod.wire.fields import misfit
 
 SNAPSHOTS = 7
 """How many times in a story a mirror starts afresh from a snapshot."""
@@ -42,16 +43,16 @@ class Examiner:
     def __init__(self, game: AnyGame, rules: Any) -> None:
         self._game, self._rules, self._codecs = game, rules, GameCodecs(game)
         self._modules = own_modules(game)
-        self._probe = Probe(self._modules)
+        self._probe = DeterminismProbe(self._modules)
         self._outside = outside(game, self._modules)
         self._caches: list[str] = []
-        self._play: Rehearsal | None = None
+        self._play: Runner | None = None
 
     def examine(self, story: Story, ticks: int) -> None:
         """Raises `Fault`."""
         self._story, self._ticks, self._play = story, ticks, None
         try:
-            self._play = play = Rehearsal(self._game, self._rules, story)
+            self._play = play = Runner(self._game, self._rules, story)
             play.perform(ticks)
             self._streams = play.streams
             truth = self._check_determinism(play)
@@ -81,7 +82,7 @@ class Examiner:
         if "the float" not in str(fault):
             return doing
         with self._probe.in_place(), suppress(Fault, WrongType):
-            Rehearsal(self._game, self._rules, self._story).perform(fault.tick)
+            Runner(self._game, self._rules, self._story).perform(fault.tick)
         floats = self._probe.floats
         sites = [site for value, site in floats.items() if f" {value!r}," in str(fault)]
         sites += reversed(floats.values())
@@ -89,27 +90,27 @@ class Examiner:
 
     def _settle(self, restored_at: Container[int] = ()) -> Iterator[_Tick]:
         game, codecs = self._game, self._codecs
-        settlement = Settlement(game, codecs, game.start(self._rules, self._story.seed))
+        timeline = SettledTimeline(game, codecs, game.start(self._rules, self._story.seed))
         self._started = outside(game, self._modules)
-        while settlement.tick < self._ticks:
-            if settlement.tick in restored_at:
-                self._caches = caches("world", settlement.world)
-                settlement = self._restored(settlement)
-                settlement.scenery._take_changes()
+        while timeline.tick < self._ticks:
+            if timeline.tick in restored_at:
+                self._caches = caches("world", timeline.world)
+                timeline = self._restored(timeline)
+                timeline.scenery._take_changes()
                 game.start(self._rules, self._story.seed)  # as another room in the process may
-            outcomes = [_told(outcome) for outcome in settlement.step(self._streams).outcomes]
-            scenery = {k: settlement.scenery.get(k) for k in settlement.scenery._take_changes()}
-            world = codecs.world.encode(settlement.world)
-            yield _Tick(outcomes, world, dict(settlement.bodies), scenery)
+            outcomes = [_told(outcome) for outcome in timeline.step(self._streams).outcomes]
+            scenery = {k: timeline.scenery.get(k) for k in timeline.scenery._take_changes()}
+            world = codecs.world.encode(timeline.world)
+            yield _Tick(outcomes, world, dict(timeline.bodies), scenery)
 
-    def _restored(self, settlement: Settlement) -> Settlement:
+    def _restored(self, timeline: SettledTimeline) -> SettledTimeline:
         try:
-            return Settlement.restore(self._game, self._codecs, settlement.snapshot())
+            return SettledTimeline.restore(self._game, self._codecs, timeline.snapshot())
         except (Malformed, TypeError, OverflowError) as error:
-            held = [("world", settlement.world), *(("body", b) for b in settlement.bodies.values())]
-            held += [(f"scenery[{key}]", item) for key, item in settlement.scenery.items()]
+            held = [("world", timeline.world), *(("body", b) for b in timeline.bodies.values())]
+            held += [(f"scenery[{key}]", item) for key, item in timeline.scenery.items()]
             problems = (misfit(name, value, type(value)) for name, value in held)
-            raise Unsendable(settlement.tick, next(filter(None, problems), str(error))) from None
+            raise Unsendable(timeline.tick, next(filter(None, problems), str(error))) from None
 
     def _parting(self, truth: list[_Tick], other: Iterable[_Tick]) -> tuple[int, str] | None:
         """The first tick after which two mirrors differ, and how."""
@@ -134,7 +135,7 @@ class Examiner:
                     raise Fault(len(ticks), f"{offence}\n{FLOATS * ('float' in offence)}".strip())
         return ticks
 
-    def _check_determinism(self, play: Rehearsal) -> list[_Tick]:
+    def _check_determinism(self, play: Runner) -> list[_Tick]:
         truth = self._probed()
         arbitrary = self._probe.arbitrary
         parting = self._parting(truth, self._probed(arbitrary)) if arbitrary else None
@@ -173,7 +174,7 @@ class Examiner:
                 f"{self._hidden() or left_out}",
             )
 
-    def _check_pruning(self, play: Rehearsal) -> None:
+    def _check_pruning(self, play: Runner) -> None:
         pruned = play.ranges(ticks=self._story.backlog, lag=self._story.lag)
         if not play.dropped:
             return

@@ -103,7 +103,7 @@ def quoted(site: Site) -> str:
     return f"{place(*site)}\n    {linecache.getline(*site).strip()}"
 
 
-class Probe:
+class DeterminismProbe:
     def __init__(self, modules: list[ModuleType]) -> None:
         copies: dict[object, CodeType | None] = {}
         for file in (str(module.__file__) for module in modules):

@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from gameod.wire.fields import brief, parts_of
+from gameod.protocol.fields import brief, parts_of
 
 
 def place(file: str, line: int | None) -> str:

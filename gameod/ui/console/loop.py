@@ -5,32 +5,32 @@ from collections.abc import Sequence
 
 import pygame
 
-from gameod.services.commentary import Mouth
-from gameod.services.directing import Directing
-from gameod.ui.canvas import CENTRE, Canvas
-from gameod.ui.console.screen import Screen
-from gameod.ui.controls import Controls
-from gameod.ui.palette import MUTED, NIGHT
-from gameod.ui.window import Window
+from gameod.runtime.connections.commentary import Speaking
+from gameod.runtime.connections.console import ConsoleConnection
+from gameod.ui.console.screen import ConsoleScreen
+from gameod.ui.toolkit.canvas import CENTRE, Canvas
+from gameod.ui.toolkit.controls import Controls
+from gameod.ui.toolkit.palette import MUTED, NIGHT
+from gameod.ui.toolkit.window import Window
 
 FRAME_SECONDS = 1 / 30
 """It draws two pictures, and often shares a machine with the master."""
 
 
-class Loop:
+class ConsoleLoop:
     """`step` raises ValueError for a game that cannot be shown, and Malformed."""
 
     def __init__(
         self,
-        connection: Directing,
+        connection: ConsoleConnection,
         window: Window,
         directing: bool,
-        mouth: Mouth | None,
+        mouth: Speaking | None,
         slides: Sequence[tuple[str, bytes]],
     ) -> None:
         self._connection, self._window, self._controls = connection, window, Controls()
         self._directing, self._mouth, self._slides = directing, mouth, slides
-        self.screen: Screen | None = None
+        self.screen: ConsoleScreen | None = None
         self.running = True
         self._began = time.perf_counter()
         self._busy = 0.0
@@ -42,7 +42,7 @@ class Loop:
         before, self._began = self._began, time.perf_counter()
         if console.reel and not (self.screen and self.screen.desk.reel is console.reel):
             slides = self.screen.desk.slides if self.screen else self._slides
-            self.screen = Screen(console, console.reel, self._directing, self._mouth, slides)
+            self.screen = ConsoleScreen(console, console.reel, self._directing, self._mouth, slides)
         self._take_input()
         canvas = Canvas(self._window.surface)
         if self.screen and console.reel:

@@ -7,9 +7,9 @@ from collections import deque
 import numpy as np
 from pygame._sdl2 import audio, sdl2
 
-from gameod.broadcast.speech import RATE
-from gameod.services.commentary import Commentary
-from gameod.services.errors import ServiceError
+from gameod.broadcast.format.speech import RATE
+from gameod.runtime.connections.commentary import Commentary
+from gameod.runtime.errors import ServiceError
 
 BLOCK = 512
 

@@ -2,16 +2,23 @@
 
 from collections.abc import Sequence
 
-from gameod.broadcast.cues import Cue, Framing
-from gameod.broadcast.frames import CHUNK_SECONDS
-from gameod.broadcast.orders import Caption, HandBack, Overlay, Replay, Take, end_of
-from gameod.services.commentary import Mouth
-from gameod.ui.canvas import CENTRE, RIGHT, Box, Canvas, Spans
-from gameod.ui.console.desk import Desk
-from gameod.ui.palette import ACCENT, ALARM, GOLD, GOOD, MUTED, NIGHT, TEXT, Colours, mix
+from gameod.broadcast.format.cues import Cue, Framing
+from gameod.broadcast.format.director_orders import (
+    Caption,
+    CutTo,
+    HandBack,
+    ImageOrder,
+    ReplayOrder,
+    end_of,
+)
+from gameod.broadcast.format.frames import CHUNK_SECONDS
+from gameod.runtime.connections.commentary import Speaking
+from gameod.ui.console.controls import ConsoleControls
+from gameod.ui.toolkit.canvas import CENTRE, RIGHT, Box, Canvas, Spans
+from gameod.ui.toolkit.palette import ACCENT, ALARM, GOLD, GOOD, MUTED, NIGHT, TEXT, Colours, mix
 
 PANEL = mix(NIGHT, MUTED, 0.12)
-ORDERS = {Take: GOOD, Replay: GOLD, Caption: TEXT, Overlay: ACCENT, HandBack: MUTED}
+ORDERS = {CutTo: GOOD, ReplayOrder: GOLD, Caption: TEXT, ImageOrder: ACCENT, HandBack: MUTED}
 LONGEST = 300
 """The most chunks that the timeline shows on either side of the console's place."""
 
@@ -20,17 +27,19 @@ def framing_name(framing: Framing) -> str:
     return framing.name.lower().replace("_", "-")
 
 
-def name_of(desk: Desk, player: int) -> str:
-    nearby = desk.deck.nearby
+def name_of(desk: ConsoleControls, player: int) -> str:
+    nearby = desk.playhead.nearby
     return nearby.players[player].name if nearby and player in nearby.players else "someone"
 
 
-def describe(desk: Desk, cue: Cue) -> str:
+def describe(desk: ConsoleControls, cue: Cue) -> str:
     names = " and ".join(name_of(desk, actor) for actor in cue.shot.actors[:2])
     return f"{framing_name(cue.shot.framing)}{': ' if names else ''}{names}"
 
 
-def draw_timeline(canvas: Canvas, box: Box, desk: Desk, colours: Colours) -> tuple[float, float]:
+def draw_timeline(
+    canvas: Canvas, box: Box, desk: ConsoleControls, colours: Colours
+) -> tuple[float, float]:
     """From the audience to the newest frame. Returns the positions at its two ends."""
     (x, y, width, height), console = box, desk.console
     start = max(console.audience - 10, console.position - LONGEST)
@@ -45,7 +54,7 @@ def draw_timeline(canvas: Canvas, box: Box, desk: Desk, colours: Colours) -> tup
     for order in desk.reel.rundown.orders:
         if end_of(order) >= start and order.chunk <= end:
             left, right = across(order.chunk), across(end_of(order))
-            row = y + height - 6 - 5 * isinstance(order, Caption | Overlay)
+            row = y + height - 6 - 5 * isinstance(order, Caption | ImageOrder)
             bar = left, row, max(right - left, 5), 4
             canvas.surface.fill(ORDERS[type(order)], canvas.pixels(bar))
     for mark in desk.moments(start, end):
@@ -58,7 +67,7 @@ def draw_timeline(canvas: Canvas, box: Box, desk: Desk, colours: Colours) -> tup
     return start, end
 
 
-def draw_moments(canvas: Canvas, box: Box, desk: Desk, colours: Colours) -> None:
+def draw_moments(canvas: Canvas, box: Box, desk: ConsoleControls, colours: Colours) -> None:
     x, y, width, height = _titled(canvas, box, "COMING")
     coming = desk.coming()[: int(height // 16)]
     for row, mark in enumerate(coming):
@@ -72,7 +81,9 @@ def draw_moments(canvas: Canvas, box: Box, desk: Desk, colours: Colours) -> None
         canvas.text("nothing in the buffer", (x, y + 8), 12, MUTED)
 
 
-def draw_choices(canvas: Canvas, box: Box, desk: Desk, colours: Colours) -> list[tuple[Box, int]]:
+def draw_choices(
+    canvas: Canvas, box: Box, desk: ConsoleControls, colours: Colours
+) -> list[tuple[Box, int]]:
     """The cameras and a page of the players. Returns where each player is."""
     x, y, width, height = _titled(canvas, box, "CAMERA AND PLAYER")
     for row, framing in enumerate(Framing):
@@ -101,7 +112,7 @@ def draw_keys(canvas: Canvas, box: Box, keys: Sequence[tuple[str, str]]) -> None
         canvas.text(does, (left + 52, line), 11, TEXT, fit=column - 54)
 
 
-def voice_status(mouth: Mouth) -> Spans:
+def voice_status(mouth: Speaking) -> Spans:
     if mouth.source.ended:
         return [(f"{mouth.source.name[:24]} has ended", MUTED)]
     if not mouth.speaking:

@@ -8,28 +8,39 @@ from pathlib import Path
 
 import pygame
 
-from gameod.broadcast.cues import Cue, Framing
-from gameod.broadcast.frames import CHUNK_SECONDS
-from gameod.broadcast.images import pieces
-from gameod.broadcast.orders import Replay, Take, end_of
-from gameod.client.console import Console
-from gameod.client.deck import Deck
+from gameod.broadcast.format.cues import Cue, Framing
+from gameod.broadcast.format.director_orders import CutTo, ReplayOrder, end_of
+from gameod.broadcast.format.frames import CHUNK_SECONDS
+from gameod.broadcast.format.images import pieces
+from gameod.broadcast.viewer.console import Console
+from gameod.broadcast.viewer.console_buffer import ConsoleBuffer
+from gameod.broadcast.viewer.playhead import Playhead
 from gameod.client.picture import Status
-from gameod.client.reel import Reel
-from gameod.services.commentary import Mouth
-from gameod.services.errors import ServiceError
-from gameod.services.slides import read_slide
-from gameod.ui.canvas import CENTRE, RIGHT, Box, Canvas, Spans
+from gameod.net.text import CHAT_LIMIT
+from gameod.runtime.connections.commentary import Speaking
+from gameod.runtime.connections.slides import read_slide
+from gameod.runtime.errors import ServiceError
 from gameod.ui.console import panels
-from gameod.ui.console.desk import SLOW, Desk
-from gameod.ui.controls import caption
+from gameod.ui.console.controls import SLOW, ConsoleControls
 from gameod.ui.painter import painter_of
-from gameod.ui.palette import ACCENT, ALARM, BLACK, GOLD, GOOD, MUTED, NIGHT, TEXT, Colour, Colours
-from gameod.ui.theatre.monitor import Monitor
-from gameod.ui.voice import Voice
-from gameod.ui.widgets import Field
-from gameod.ui.world import Content
-from gameod.wire.text import CHAT_LIMIT
+from gameod.ui.render.world import Content
+from gameod.ui.spectator.broadcast_picture import BroadcastPicture
+from gameod.ui.spectator.voice import Voice
+from gameod.ui.toolkit.canvas import CENTRE, RIGHT, Box, Canvas, Spans
+from gameod.ui.toolkit.controls import caption
+from gameod.ui.toolkit.palette import (
+    ACCENT,
+    ALARM,
+    BLACK,
+    GOLD,
+    GOOD,
+    MUTED,
+    NIGHT,
+    TEXT,
+    Colour,
+    Colours,
+)
+from gameod.ui.toolkit.widgets import Field
 
 NOTICE_SECONDS = 4.0
 BELOW = 212
@@ -38,7 +49,7 @@ BELOW = 212
 Key = tuple[str, str, Callable[[], object]]
 
 
-class Screen:
+class ConsoleScreen:
     """One that is not `directing` has a single monitor, and gives no orders.
 
     Raises ValueError if the game has no painter.
@@ -47,16 +58,21 @@ class Screen:
     def __init__(
         self,
         console: Console,
-        reel: Reel,
+        reel: ConsoleBuffer,
         directing: bool,
-        mouth: Mouth | None,
+        mouth: Speaking | None,
         slides: Sequence[tuple[str, bytes]],
     ) -> None:
-        self.desk, self._console, self._directing = Desk(console, reel, slides), console, directing
+        self.desk, self._console, self._directing = (
+            ConsoleControls(console, reel, slides),
+            console,
+            directing,
+        )
         self._mouth, self.voice = mouth, Voice()
         self._content, self._colours = Content(console.content), Colours()
         self._preview, self._programme = (
-            Monitor(painter_of(reel.game)(), self._content, colours=self._colours) for _ in range(2)
+            BroadcastPicture(painter_of(reel.game)(), self._content, colours=self._colours)
+            for _ in range(2)
         )
         self._surface = pygame.Surface((1, 1))
         self.field: Field | None = None
@@ -139,7 +155,7 @@ class Screen:
         console, desk = self._console, self.desk
         canvas.surface.fill(NIGHT)
         self._clicks = []
-        desk.deck.seek(console.position)
+        desk.playhead.seek(console.position)
         if self._directing:
             self._draw_for_director(canvas, seconds, busy)
         else:
@@ -157,17 +173,17 @@ class Screen:
         desk, console, top = self.desk, self._console, canvas.height - BELOW
         width, picked = canvas.width / 2 - 15, desk.picked()
         held, cue = desk.reel.rundown.in_force(desk.chunk), self._ordered(picked)
-        take, replay = held.get(Take), held.get(Replay)
+        take, replay = held.get(CutTo), held.get(ReplayOrder)
         if replay and desk.chunk < end_of(replay):
             state = "your replay", GOLD
-        elif isinstance(take, Take):
+        elif isinstance(take, CutTo):
             state = ("taken", GOOD) if take.shot == picked.shot else ("Enter takes it", GOLD)
             cue = cue if take.shot == picked.shot else self._laid_over(picked, cue)
         else:
             state = "the automatic director is on", MUTED
         title = [("PREVIEW", ACCENT), (panels.describe(desk, cue), TEXT), state]
         box = 10, 56, width, top - 66
-        self._show(canvas, box, self._preview, desk.deck, cue, seconds, busy, title)
+        self._show(canvas, box, self._preview, desk.playhead, cue, seconds, busy, title)
         self._show_air(canvas, (width + 20, *box[1:]), console.audience, seconds, None)
         if not self._mouth:  # a commentator would hear an echo
             self.voice.play(desk.air.layers, console.audience, 1)
@@ -194,7 +210,7 @@ class Screen:
             cue = self._ordered(blank := desk.picked())
             title = [("AHEAD", ACCENT), ("the automatic director may show something else", MUTED)]
             shown = None if cue is blank else cue
-            self._show(canvas, box, self._preview, desk.deck, shown, seconds, busy, title)
+            self._show(canvas, box, self._preview, desk.playhead, shown, seconds, busy, title)
         self._draw_timeline(canvas, (10, top, canvas.width - 20, 32))
         panels.draw_moments(canvas, (canvas.width - 230, 56, 220, top - 170), desk, self._colours)
         panels.draw_keys(canvas, (canvas.width - 230, top - 104, 220, 94), self._listed())
@@ -225,8 +241,8 @@ class Screen:
         self,
         canvas: Canvas,
         box: Box,
-        monitor: Monitor,
-        deck: Deck,
+        monitor: BroadcastPicture,
+        playhead: Playhead,
         cue: Cue | None,
         seconds: float,
         busy: float | None,
@@ -235,9 +251,9 @@ class Screen:
         rect = canvas.pixels(box)
         if self._surface.get_size() != rect.size:
             self._surface = pygame.Surface(rect.size, depth=32)
-        if not monitor.draw(inner := Canvas(self._surface), deck, cue, seconds, busy):
+        if not monitor.draw(inner := Canvas(self._surface), playhead, cue, seconds, busy):
             self._surface.fill(BLACK)
-            wait = max(self.desk.reel.first - deck.position, 0) * CHUNK_SECONDS
+            wait = max(self.desk.reel.first - playhead.position, 0) * CHUNK_SECONDS
             words = f"begins in {math.ceil(wait)} s" if wait else "no picture yet"
             inner.text(words, (inner.width / 2, inner.height / 2), 32, MUTED, CENTRE)
         canvas.surface.blit(self._surface, rect)

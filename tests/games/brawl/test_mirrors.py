@@ -55,7 +55,7 @@ def test_a_far_player_is_not_heard_of_until_it_comes_near():
     me, other, nearby = ada.node.me, bob.node.me, ada.node.nearby
     assert set(nearby.players) == {me, other}
     assert set(nearby.tracks) == set(ada.node.picture().bodies) == {me}
-    assert 0 < len(nearby.scenery) < len(c.match("a").state.settlement.scenery) / 2
+    assert 0 < len(nearby.scenery) < len(c.match("a").state.timeline.scenery) / 2
     for _ in range(20):
         bob.node.command(Order(WEST, heading=180, pace=100))
         c.run(0.25)
@@ -89,7 +89,7 @@ def test_an_operator_holds_the_next_match_changes_its_rules_and_gets_the_scores(
     assert len(lines(c, "a", "match_start")) == 1
     c.admin("a", "start")
     c.run(0.5)
-    assert c.match("a").state.settlement.world.rules.match_points == 9
+    assert c.match("a").state.timeline.world.rules.match_points == 9
 
 
 def test_it_passes_the_fault_simulation():

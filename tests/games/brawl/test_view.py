@@ -6,21 +6,21 @@ import pytest
 from pygame.event import Event
 
 from gameod.client.picture import Picture
-from gameod.content.library import Holding, Library
+from gameod.content.delivery.library import Holding, Library
 from gameod.games.brawl.ruins.pack import make
 from gameod.games.brawl.ruins.plan import OBSTACLES, Form
 from gameod.games.brawl.view import BrawlPainter
 from gameod.space.viewpoint import Viewpoint
-from gameod.ui import hud
-from gameod.ui.camera import Camera
-from gameod.ui.canvas import Canvas
-from gameod.ui.controls import Controls
-from gameod.ui.match import Match
+from gameod.ui.app import hud
+from gameod.ui.app.match_screen import MatchScreen
+from gameod.ui.app.settings import UserSettings
 from gameod.ui.painter import Frame
-from gameod.ui.palette import Colours
-from gameod.ui.settings import Settings
-from gameod.ui.window import Window
-from gameod.ui.world import Content
+from gameod.ui.render.camera import Camera
+from gameod.ui.render.world import Content
+from gameod.ui.toolkit.canvas import Canvas
+from gameod.ui.toolkit.controls import Controls
+from gameod.ui.toolkit.palette import Colours
+from gameod.ui.toolkit.window import Window
 from tests.games.brawl.staging import EAST, WEST, Staged, X, Y, box_of, cluster, fighting, first
 from tests.ui.seats import down
 from tests.ui.stagings import lit, settled
@@ -37,7 +37,7 @@ def pack():
 def window(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
-    window = Window(Settings(window=SIZE))
+    window = Window(UserSettings(window=SIZE))
     yield window
     window.close()
 
@@ -52,7 +52,9 @@ class Seat:
         self.client, self.controls, self.painter = self.host.node, Controls(), BrawlPainter()
         self.controls.bind([*self.painter.actions, *hud.ACTIONS], {})
         self.controls.captured = True
-        self.match = Match(self.client, self.painter, self.controls, window.speaker, Settings())
+        self.match = MatchScreen(
+            self.client, self.painter, self.controls, window.speaker, UserSettings()
+        )
         self.orders, give = [], self.client.command
         self.client.command = lambda order: (self.orders.append(order), give(order))
         self.frames(1)

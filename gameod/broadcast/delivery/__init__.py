@@ -1,0 +1,1 @@
+"""How a broadcast travels: subscriptions, repair, FEC multicast and peers."""

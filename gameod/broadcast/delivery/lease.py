@@ -1,0 +1,81 @@
+"""A subscriber's lease at one feeder."""
+
+import math
+from collections.abc import Callable
+
+from gameod.broadcast.format.subscription_protocol import (
+    ASK_SECONDS,
+    TAG_BYTES,
+    Answer,
+    Ask,
+    Bye,
+    ChatBatch,
+    ChatLine,
+    Offer,
+    tree_proof,
+    write_word,
+)
+from gameod.net.link import Path
+
+
+class Lease:
+    def __init__(
+        self,
+        path: Path,
+        nonce: bytes,
+        send: Callable[[bytes, Path], None],
+        now: float,
+        token: bytes = b"",
+        secret: str = "",
+    ) -> None:
+        self.path, self.nonce, self.since = path, nonce, now
+        """`since` is when it was taken or, if later, when its feed was last paused."""
+        self.cookie = bytes(TAG_BYTES)
+        self.answer: Answer | None = None
+        self.fresh_at = -math.inf
+        """When it last sent a packet that was not overdue."""
+        self._send, self._token, self._secret = send, token, secret
+        self._asked_at = -math.inf
+        self._waiting_since: float | None = None
+        self._said: tuple[bool, Offer | None] | None = None
+
+    def unanswered(self, now: float) -> float:
+        return 0 if self._waiting_since is None else now - self._waiting_since
+
+    def answered(self, answer: Answer) -> None:
+        self.answer, self._waiting_since = answer, None
+
+    def take_cookie(self, cookie: bytes, now: float) -> None:
+        if self.cookie != cookie:
+            self.cookie, self._asked_at = cookie, min(self._asked_at, now - ASK_SECONDS)
+
+    def ask(
+        self,
+        now: float,
+        retry: float,
+        *,
+        fed: bool,
+        offer: Offer | None,
+        seek: int = 0,
+        seqs: list[int] | None = None,
+        key: tuple[int, list[int]] | None = None,
+        recovered: int | None = None,
+    ) -> bool:
+        """Renew when it is time; sooner, but not within `retry`, for a want or a change."""
+        self.since = self.since if fed else now
+        news = self._said != (fed, offer)
+        pressing = seqs or key or news or self._waiting_since is not None
+        if now - self._asked_at < (retry if pressing else ASK_SECONDS):
+            return False
+        self._asked_at, self._said = now, (fed, offer)
+        self._waiting_since = now if self._waiting_since is None else self._waiting_since
+        token = tree_proof(self._secret, self.cookie) if self._secret else self._token
+        ask = Ask(self.nonce, self.cookie, fed, seek, offer, seqs or [], key, token, recovered)
+        self._send(write_word(ask), self.path)
+        return True
+
+    def say(self, line: ChatLine) -> None:
+        self._send(write_word(ChatBatch(self.nonce, line)), self.path)
+
+    def end(self) -> None:
+        self._send(write_word(Bye(self.nonce)), self.path)

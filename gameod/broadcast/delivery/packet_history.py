@@ -1,0 +1,149 @@
+"""The last minute of a broadcast's packets: to read in order, and to send again."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+
+from gameod.broadcast.format.frames import CHUNK_SECONDS
+from gameod.broadcast.format.packets import MAX_PARTS, PacketKind, SignedPacket
+
+BEHIND_SECONDS = 4.0
+"""How far spectators play behind the newest chunk, which is their time to mend a loss."""
+KEPT_CHUNKS = 300
+KEPT_KEYS = 5
+MAX_WANTED = 64
+"""Packets that one request asks for."""
+FROM_START = -1
+"""Asked for in place of a key's chunk by one who saw the last broadcast, and would miss nothing."""
+CLOCK_SECONDS = 20.0
+
+
+class PacketHistory:
+    def __init__(self) -> None:
+        self.cursor: int | None = None
+        """The `seq` of the next chunk to be read; None until reading starts at some key."""
+        self.next_chunk = 0
+        self.oldest = self.newest = -1
+        """Of the packets held, by `seq`."""
+        self.newest_chunk = -1
+        self._packets: dict[int, SignedPacket] = {}
+        self._keys: dict[int, dict[int, SignedPacket]] = {}
+        self._offsets = deque([math.inf], maxlen=2)
+        self._offset_at = -math.inf
+
+    def add(self, packet: SignedPacket, now: float) -> bool:
+        """Returns whether it is new, and recent enough to keep."""
+        if packet.chunk < self.newest_chunk - KEPT_CHUNKS:
+            return False
+        if packet.kind == PacketKind.KEY:
+            return self._add_key(packet)
+        if packet.seq in self._packets:
+            return False
+        self._packets[packet.seq] = packet
+        self.oldest = packet.seq if self.oldest < 0 else min(self.oldest, packet.seq)
+        if packet.seq > self.newest:
+            self.newest, self.newest_chunk = packet.seq, packet.chunk
+            self._time(packet.chunk, now)
+            self._forget()
+        return True
+
+    def edge(self, now: float) -> float:
+        """The chunk that should be arriving now, with its fraction; -inf before the first."""
+        return (now - min(self._offsets)) / CHUNK_SECONDS
+
+    def lag(self, now: float) -> float:
+        """The seconds by which the next chunk to be read is overdue."""
+        return (self.edge(now) - self.next_chunk) * CHUNK_SECONDS
+
+    @property
+    def has_start(self) -> bool:
+        """Whether the broadcast is so young that its first chunk is still to be kept."""
+        return self.newest_chunk <= KEPT_CHUNKS
+
+    # Reading
+
+    def key(self, chunk: int) -> list[SignedPacket]:
+        """Nothing unless it is whole."""
+        parts = self._keys.get(chunk, {})
+        whole = parts and len(parts) == next(iter(parts.values())).parts
+        return [packet for _, packet in sorted(parts.items())] if whole else []
+
+    def skip(self) -> list[SignedPacket]:
+        """Go on from the first whole key that is past the cursor, if any, and return it."""
+        for chunk in sorted(self._keys):
+            if (self.cursor is None or chunk > self.next_chunk) and (key := self.key(chunk)):
+                self.cursor, self.next_chunk = key[0].seq, chunk
+                return key
+        return []
+
+    def read(self) -> Iterator[list[SignedPacket]]:
+        """Each whole chunk from the cursor on."""
+        while self.cursor is not None and (first := self._packets.get(self.cursor)):
+            seqs = range(self.cursor, self.cursor + first.parts)
+            if not all(seq in self._packets for seq in seqs):
+                return
+            self.cursor, self.next_chunk = seqs.stop, first.chunk + 1
+            yield [self._packets[seq] for seq in seqs]
+
+    # Repair
+
+    def gaps(self, beyond: bool) -> list[int]:
+        """What is missing from the cursor on; if `beyond`, also what may follow the newest."""
+        if self.cursor is None:
+            return []
+        start = max(self.cursor, self.newest - 2 * MAX_PARTS)
+        seqs = range(start, max(self.newest + 1, start) + beyond * MAX_WANTED // 4)
+        return list(islice((seq for seq in seqs if seq not in self._packets), MAX_WANTED))
+
+    def key_gaps(self) -> tuple[int, list[int]] | None:
+        """The newest key of which only some has come, and its missing parts."""
+        for chunk in sorted(self._keys, reverse=True)[:2]:
+            parts = self._keys[chunk]
+            total = next(iter(parts.values())).parts
+            if len(parts) < total:
+                missing = (part for part in range(total) if part not in parts)
+                return chunk, list(islice(missing, MAX_WANTED))
+        return None
+
+    def packets(self, seqs: list[int]) -> list[SignedPacket]:
+        return [self._packets[seq] for seq in seqs if seq in self._packets]
+
+    def key_parts(self, chunk: int) -> dict[int, SignedPacket]:
+        """As many as have come, by part."""
+        return self._keys.get(chunk, {})
+
+    def welcome(self, from_start: bool = False) -> list[SignedPacket]:
+        """For a newcomer: a key from before where it will play, and the chunks since."""
+        whole = [chunk for chunk in sorted(self._keys) if self.key(chunk)]
+        early = [c for c in whole if c <= self.newest_chunk - BEHIND_SECONDS / CHUNK_SECONDS]
+        chunk = max(early, default=min(whole, default=-1))
+        if from_start and self.has_start and 0 in whole:
+            chunk = 0
+        if not (key := self.key(chunk)):
+            return []
+        return key[:MAX_WANTED] + self.packets(
+            list(range(key[0].seq, self.newest + 1)[:MAX_WANTED])
+        )
+
+    def _add_key(self, packet: SignedPacket) -> bool:
+        if packet.part in self._keys.setdefault(packet.chunk, {}):
+            return False
+        self._keys[packet.chunk][packet.part] = packet
+        recent = [chunk for chunk in self._keys if chunk or not self.has_start]
+        for chunk in sorted(recent)[:-KEPT_KEYS]:
+            del self._keys[chunk]
+        return packet.chunk in self._keys
+
+    def _time(self, chunk: int, now: float) -> None:
+        """The earliest arrivals of late show the master's clock, however late others are."""
+        if now - self._offset_at > CLOCK_SECONDS:
+            self._offsets.append(math.inf)
+            self._offset_at = now
+        self._offsets[-1] = min(self._offsets[-1], now - chunk * CHUNK_SECONDS)
+
+    def _forget(self) -> None:
+        while self._packets[self.oldest].chunk < self.newest_chunk - KEPT_CHUNKS:
+            del self._packets[self.oldest]
+            following = self.oldest + 1
+            self.oldest = following if following in self._packets else min(self._packets)

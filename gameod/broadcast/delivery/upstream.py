@@ -1,0 +1,128 @@
+"""A TLS stream to a relay that is trusted: the one that the user named, or one above it.
+
+It gives the programme, and so the key that everything else is checked by. It is kept open only
+while it carries content, or the broadcast itself where UDP is blocked, or nothing is on the air.
+"""
+
+import math
+from collections.abc import Callable, MutableMapping
+from random import Random
+
+from gameod.net.address import Address
+from gameod.net.certificate_pinning import Introductions, check_certificate
+from gameod.net.endpoint import Endpoint, TlsConnection
+from gameod.net.handshake import (
+    Farewell,
+    HandshakeMessage,
+    Ping,
+    RelayWelcome,
+    TunnelledDatagram,
+    WatchHello,
+)
+from gameod.net.message import Malformed
+
+REDIAL = 0.5, 5.0
+"""The first and the longest wait. Each is spread at random, since a crowd redials together."""
+STALL_SECONDS = 25.0
+"""A stream that brings nothing for so long is closed. It may rest while peers give content."""
+HOLD = 6.0, 900.0
+"""How long one relay is waited at for a broadcast, at first and at most."""
+PING_SECONDS = 10.0
+
+
+class Upstream:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        address: Address,
+        known: MutableMapping[str, str],
+        random: Random,
+        on_listing: Callable[[TlsConnection, RelayWelcome, float], None],
+        on_carried: Callable[[bytes, int, float], None],
+    ) -> None:
+        self._endpoint, self._known, self._random = endpoint, known, random
+        self._on_listing, self._on_carried = on_listing, on_carried
+        self._introductions = Introductions(known)
+        self.named, self._addresses = address, [address]
+        self.connection: TlsConnection | None = None
+        self.refusal: Farewell | None = None
+        """Why the last attempt failed, with the address."""
+        self.answered = False
+        self._listed = False
+        self._due, self._wait = 0.0, REDIAL[0]
+        self._bytes_before = self._bytes_seen = 0
+        self._seen_at = 0.0
+        self.echoed_at = self._pinged_at = self._waited_at = -math.inf
+        self._hold, self._held_since = HOLD[0], -math.inf
+
+    @property
+    def bytes_received(self) -> int:
+        return self._bytes_before + (self.connection.received if self.connection else 0)
+
+    def open(self, now: float) -> None:
+        if not self.connection and now >= self._due:
+            self.connection, self._listed = (
+                self._endpoint.dial(self._addresses[0], self, now),
+                False,
+            )
+
+    def stalled(self, now: float) -> bool:
+        if not self.connection or self.bytes_received != self._bytes_seen:
+            self._bytes_seen, self._seen_at = self.bytes_received, now
+        return now - self._seen_at > STALL_SECONDS
+
+    def wait(self, now: float) -> None:
+        """Called on each tick while the relay has nothing to show.
+
+        It ends the stream when a new broadcast begins. Another relay may have one that this one
+        lacks, so they are tried in turn, but ever more rarely.
+        """
+        if now - self._waited_at > 3 * REDIAL[1]:  # something has aired since
+            self._hold = HOLD[0]
+        self._waited_at = now
+        if now - self._held_since > self._hold:
+            self._hold = min(4 * self._hold, HOLD[1])
+            self.close(now, useful=False)
+        elif self.connection and now - self._pinged_at > PING_SECONDS:
+            self._pinged_at = now
+            self._endpoint.say(self.connection, Ping())
+
+    def close(self, now: float, useful: bool = True) -> None:
+        """If it was not `useful`, the next try is later, and at another relay."""
+        if self.connection:
+            self._endpoint.disconnect(self.connection)
+            self.connection, self._bytes_before = None, self.bytes_received
+            self._wait = REDIAL[0] if useful else min(1.5 * self._wait, REDIAL[1])
+            self._due = now + self._wait * self._random.uniform(0.5, 1)
+            if not useful:
+                self._addresses.append(self._addresses.pop(0))
+
+    def secured(self, connection: TlsConnection, now: float) -> None:
+        if reason := check_certificate(connection, self._known):
+            self.failed(connection, Farewell(reason), now)
+        else:
+            self._endpoint.say(connection, WatchHello())
+
+    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+        assert connection.address
+        if isinstance(message, TunnelledDatagram) and self._listed:
+            self._on_carried(message.data, connection.stream, now)
+        elif isinstance(message, Ping) and self._listed:
+            self.echoed_at = now
+        elif isinstance(message, RelayWelcome) and not self._listed:
+            self._endpoint.keep(connection)
+            self._listed, self.answered, self.refusal = True, True, None
+            self._held_since = self._pinged_at = now
+            above = [contact.address(connection.address) for contact in message.lineage[1:]]
+            for address in above:
+                self._introductions.add(address)
+            self._addresses = list(dict.fromkeys([connection.address, *above, self.named]))
+            self._on_listing(connection, message, now)
+        else:
+            raise Malformed("not a relay's answer")
+
+    def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
+        self.refusal = Farewell(
+            f"cannot watch {connection.address}: {farewell.reason}", farewell.final
+        )
+        self.close(now, useful=False)

@@ -1,0 +1,1 @@
+"""The automatic director: the choice of shots and replays, and the camera."""

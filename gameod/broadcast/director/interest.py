@@ -1,0 +1,44 @@
+"""Whom to film when nothing notable is near: bodies that are close, face and can see each other."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from gameod.broadcast.director.camera import EYE_LEVEL
+from gameod.broadcast.director.lookahead import Life, Lookahead
+
+NEAR = 25
+"""In radii: at this gap a pair is half as interesting as one that touches."""
+PAIRS = 6
+"""So many of the best are checked for what stands between them."""
+
+
+def most_interesting(
+    lookahead: Lookahead,
+    lives: list[Life],
+    position: float,
+    favour: Mapping[int, float],
+    height: float,
+) -> tuple[Life, ...]:
+    """A subject, and its counterpart if it has one near. `favour` multiplies. Raises Blind."""
+    if len(lives) == 1:
+        return (lives[0],)
+    figures = [lookahead.figure(life, position) for life in lives]
+    places, sizes = (
+        np.array([complex(f.x, f.y) for f in figures]),
+        np.array([f.size for f in figures]),
+    )
+    gaps = places[None, :] - places[:, None]
+    facing = (1 + np.cos(np.angle(gaps) - np.radians([[f.facing] for f in figures]))) / 2
+    scores = (1 + 2 * facing + facing.T) / (1 + np.abs(gaps) / (NEAR * sizes[:, None]))
+    scores *= np.array([[favour.get(life.player, 1)] for life in lives])
+    np.fill_diagonal(scores, -math.inf)
+    subjects, others = np.divmod(np.argsort(-scores, None, "stable")[:PAIRS], len(lives))
+    points = np.column_stack([places.real, places.imag, EYE_LEVEL * sizes])
+    positions = np.full(len(subjects), position)
+    hidden = lookahead.obstacles.clearance(points[subjects], points[others], positions) < height
+    best = np.argmax(scores[subjects, others] * (1 - hidden / 2))
+    subject, other = subjects[best], others[best]
+    near = abs(gaps[subject, other]) < 3 * NEAR * sizes[subject]
+    return (lives[subject], lives[other]) if near else (lives[subject],)

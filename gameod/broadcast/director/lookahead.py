@@ -1,0 +1,215 @@
+"""Reads ahead in the delay buffer: who is where, what stands in the way, and what is notable.
+
+This is the only part of the director that calls the game's code. A position is a chunk's number,
+with the fraction that has passed.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from attrs import Factory, define
+
+from gameod.broadcast.director.camera import Actor
+from gameod.broadcast.director.obstacles import Obstacles
+from gameod.broadcast.format.frames import CHUNK_TICKS, BroadcastFrame, FrameState, position_of
+from gameod.game import AnyGame
+from gameod.net.text import printable
+from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.mirror_player import Announced, Changes
+
+MAX_METRES = 1e7
+
+T = TypeVar("T")
+
+
+class Blind(Exception):
+    """There is no pose to be had: the game is missing, or its code failed."""
+
+
+@define(eq=False)
+class Life:
+    """One body, from its spawn until it is removed or spawned again."""
+
+    player: int
+    born: int
+    """As the mirrors have it, in ticks."""
+    start: float
+    end: float = math.inf
+    states: list[tuple[int, bytes, bool]] = Factory(list)
+    """The tick, the state, and whether it rests."""
+
+
+@define(eq=False)
+class Moment:
+    """What an audience would want to see: an outcome, or several that are one event."""
+
+    at: float
+    actors: tuple[int, ...]
+    weight: int
+    life: Life
+    """Of the first actor."""
+    noticed: int
+    """The chunk that was airing when it came into view."""
+    aftermath: bool = False
+    """It follows from another of the same tick, as a win does from the last crash."""
+    seen: bool = False
+    obscure: bool = False
+    """Much of it was hidden, from every place that was tried."""
+    replayed: bool = False
+
+    @property
+    def seen_well(self) -> bool:
+        return self.seen and not self.obscure
+
+    @property
+    def fatal(self) -> bool:
+        return self.life.end <= self.at
+
+
+class Lookahead:
+    """It ignores outcomes lighter than `notable`, and complains of the game's first failure."""
+
+    def __init__(
+        self, game: AnyGame | None, notable: float, complain: Callable[[str], object]
+    ) -> None:
+        self._notable = notable
+        self._game, self._complain, self._complained = game, complain, False
+        self.end = 0
+        """The next chunk to read."""
+        self.lives: list[Life] = []
+        self.moments: list[Moment] = []
+        self.obstacles = Obstacles()
+        self.openings: list[int] = []
+        """The chunks in which most of the bodies are new, as when a round starts."""
+        self._state, self._spans = FrameState(), dict[int, tuple[int, int]]()
+        self._living: dict[int, Life] = {}
+        self._codecs: GameCodecs | None = None
+        self._bodies: dict[bytes, Any] = {}
+
+    def read(self, data: bytes, airing: int) -> None:
+        before, frame = self._state.tick, self._state.read(data)
+        self._spans[self.end] = frame.ticks(before)
+        self._take(frame, airing)
+        new = sum(life.start >= self.end for life in self._living.values())
+        if 2 * new > len(self._living):
+            self.openings.append(self.end)
+        self.end += 1
+
+    def forget(self, before: int) -> None:
+        self._spans = {chunk: span for chunk, span in self._spans.items() if chunk >= before}
+        self.lives = [life for life in self.lives if life.end >= before]
+        self.moments = [moment for moment in self.moments if moment.at >= before]
+        self.openings = [chunk for chunk in self.openings if chunk >= before]
+        self.obstacles.forget(before)
+        self._bodies.clear()
+        tick = self._tick(before)
+        for life in self.lives:
+            while len(life.states) > 1 and life.states[1][0] <= tick:
+                del life.states[0]
+
+    def alive(self, start: float, end: float) -> list[Life]:
+        """Those that are there all that time, for all that is known."""
+        return [life for life in self.lives if life.start <= start and life.end > end]
+
+    def figure(self, life: Life, position: float) -> Actor:
+        """Beyond what has been read, it is where it would go with no command. Raises Blind."""
+        tick = self._tick(max(life.start, min(position, life.end)))
+        since, data, resting = next(
+            (s for s in reversed(life.states) if s[0] <= tick), life.states[0]
+        )
+        return self._ask(self._figure, data, 0 if resting else max(tick - since, 0))
+
+    def _figure(self, game: AnyGame, codecs: GameCodecs, data: bytes, ticks: int) -> Actor:
+        if (body := self._bodies.get(data)) is None:
+            body = self._bodies[data] = codecs.body.decode(data)
+        x, y, facing, radius = game.pose(game.advance(body, ticks) if ticks else body)
+        figure = Actor(x / game.metre, y / game.metre, facing % 360, radius / game.metre)
+        if not sum(map(abs, figure)) < MAX_METRES:
+            raise ValueError(f"a pose is out of all bounds: {figure}")
+        return figure
+
+    def _put(self, game: AnyGame, codecs: GameCodecs, key: int, data: bytes) -> None:
+        self.obstacles.put(key, game.extent(codecs.item.decode(data)), game.metre, self.end)
+
+    def _ask(self, question: Callable[..., T], *arguments: Any) -> T:
+        if not self._game:
+            raise Blind
+        try:
+            self._codecs = self._codecs or GameCodecs(self._game)
+            return question(self._game, self._codecs, *arguments)
+        except Exception as error:
+            if not self._complained:
+                self._complained = True
+                cause = printable(f"{type(error).__name__}: {error}")[:200]
+                self._complain(f"the game's code failed ({cause}), so some shots will be plain")
+            raise Blind from error
+
+    def _tick(self, position: float) -> int:
+        chunk = max(min(math.floor(position), self.end - 1), next(iter(self._spans)))
+        start, end = self._spans[chunk]
+        into = position - chunk
+        ticks = min(into, 1) * (end - start) + max(into - 1, 0) * min(end - start, CHUNK_TICKS)
+        return start + math.floor(ticks + 1e-6)
+
+    def _position(self, tick: int) -> float:
+        return position_of(tick, self.end, *self._spans[self.end])
+
+    def _take(self, frame: BroadcastFrame, airing: int) -> None:
+        for cut in frame.cuts:
+            if changes := cut.changes:
+                before = dict(self._living)
+                self._place(changes, self._position(cut.tick))
+                self._build(changes)
+                news = [item for item in changes.news if isinstance(item, Announced)]
+                self._notice(news, self._living | before, airing)
+            for player, back, data in cut.motions:
+                if life := self._living.get(player):
+                    life.states.append((cut.tick - back, data, False))
+
+    def _place(self, changes: Changes, position: float) -> None:
+        absent = () if changes.match is None else self._living.keys() - changes.bodies.keys()
+        for player, placed in (dict.fromkeys(absent) | changes.bodies).items():
+            life = self._living.get(player)
+            if life and not (placed and placed.born == life.born and changes.match is None):
+                self._living.pop(player).end, life = position, None
+            if placed and not life:
+                life = self._living[player] = Life(player, placed.born, position)
+                self.lives.append(life)
+            if placed and life:
+                life.states.append((placed.tick, placed.state, placed.resting))
+
+    def _build(self, changes: Changes) -> None:
+        if changes.cleared:
+            self.obstacles.clear(self.end)
+        for key, data in changes.scenery.items():
+            try:
+                if data is not None:
+                    self._ask(self._put, key, data)
+                    continue
+            except Blind:
+                pass
+            self.obstacles.remove(key, self.end)
+
+    def _notice(self, news: list[Announced], lives: dict[int, Life], airing: int) -> None:
+        """Of one tick's outcomes, those that end a body come first: the rest can be seen after."""
+        found: list[Moment] = []
+        for item in news:
+            actors = tuple(dict.fromkeys(a for a in item.actors if a in lives))[:2]
+            if actors and item.weight >= self._notable:
+                at, life = self._position(item.tick), lives[actors[0]]
+                if life.end < math.inf:
+                    life.end = at
+                found.append(Moment(at, actors, item.weight, life, airing))
+        found.sort(key=lambda moment: (not moment.fatal, -moment.weight))
+        kept: list[Moment] = []
+        for moment in found:
+            together = [other for other in kept if other.at == moment.at]
+            if twin := next((o for o in together if set(o.actors) == set(moment.actors)), None):
+                twin.weight += moment.weight // 2
+                continue
+            if together and together[0].fatal and not moment.fatal:
+                together[0].weight += moment.weight
+                moment.aftermath = True
+            kept.append(moment)
+        self.moments += kept

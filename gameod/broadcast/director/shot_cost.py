@@ -1,0 +1,117 @@
+"""What is wrong with a shot, as a cost: the real crane films it, and each picture is looked at."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from gameod.broadcast.director.camera import EYE_LEVEL, Actor, CameraRig
+from gameod.broadcast.director.obstacles import Floats, Obstacles
+from gameod.broadcast.director.taste import LensRules
+from gameod.broadcast.format.cues import Cue, Framing
+from gameod.broadcast.format.frames import CHUNK_SECONDS
+from gameod.space.viewpoint import Viewpoint, shortest_turn
+
+LEAST_SIZE = 0.055
+"""Of the subject, as a share of the picture's height."""
+ASPECT = 4 / 3
+"""The narrowest window that is catered for."""
+HIDDEN = 3000
+"""The cost of the cube of the share of a body, beyond a third, that is hidden at a moment."""
+CALM_SWING = 30
+"""Degrees a second that a camera may turn without cost."""
+_BODY = (np.linspace(-1.2, 1.6, 3)[:, None] + np.linspace(-0.9j, 0.9j, 3)).ravel()
+"""Points over a body, which may be longer than it is wide: forwards and left, in its radii."""
+
+
+class Beat(NamedTuple):
+    """One instant of a scene."""
+
+    cue: int
+    position: float
+    shown: float
+    figures: dict[int, Actor]
+    subject: Actor
+    crucial: bool
+    """Whether it is in the last second before the scene's moment."""
+
+
+class Review(NamedTuple):
+    cost: float
+    """About 1 for a blemish, and over 10 for a moment that cannot be seen."""
+    clear: bool
+    """Whether most of the subject can be seen all through the moment."""
+
+
+def size_in(view: Viewpoint, figure: Actor) -> float:
+    """Its width as a share of the picture's height; 0 if it is not well inside the picture."""
+    (x, y, z), yaw, pitch = view.position, math.radians(view.yaw), math.radians(view.pitch)
+    x, y, z = figure.x - x, figure.y - y, EYE_LEVEL * figure.size - z
+    ahead, aside = x * math.cos(yaw) + y * math.sin(yaw), x * math.sin(yaw) - y * math.cos(yaw)
+    half = (ahead * math.cos(pitch) + z * math.sin(pitch)) * math.tan(math.radians(view.fov / 2))
+    up = z * math.cos(pitch) - ahead * math.sin(pitch)
+    return figure.size / half if max(abs(up), abs(aside) / ASPECT) < 0.9 * half else 0
+
+
+class ShotCost:
+    """Of one scene. `ground` has two corners of where bodies have been, and `extras` are all."""
+
+    def __init__(
+        self,
+        beats: Sequence[Beat],
+        extras: Sequence[Actor],
+        obstacles: Obstacles,
+        ground: Floats,
+        lens: LensRules,
+    ) -> None:
+        self._beats, self._extras, self._obstacles = beats, extras, obstacles
+        self._ground, self._lens = ground, lens
+        self._crucial = np.array([beat.crucial for beat in beats])
+        x, y, facing, size = np.array([(*b.subject[:3], b.subject.size) for b in beats]).T
+        points = (x + 1j * y)[:, None] + (size * np.exp(1j * np.radians(facing)))[:, None] * _BODY
+        self._rays, spots = np.nonzero(self._crucial[:, None] | (abs(_BODY) < 0.4))
+        """The beat of each line of sight: one to the middle, or in a crucial beat to each point."""
+        ends = points[self._rays, spots]
+        self._targets = np.column_stack([ends.real, ends.imag, EYE_LEVEL * size[self._rays]])
+        self._shown = np.array([beat.shown for beat in beats])[self._rays]
+
+    def review(self, cues: Sequence[Cue]) -> Review:
+        rig, beats, shot = CameraRig(), self._beats, cues[0].shot
+        views = [rig.viewpoint(cues[b.cue], b.position, b.figures) for b in beats]
+        eyes, crucial = np.array([view.position for view in views]), self._crucial
+        sizes = np.array([size_in(view, b.subject) for view, b in zip(views, beats, strict=True)])
+        small = (1 - sizes / LEAST_SIZE).clip(0)
+        cost, clear = self._hiding(eyes)
+        cost += 40 * small.max(where=crucial, initial=0)
+        cost += 4 * small.mean() * (shot.framing is not Framing.OVERHEAD)
+        cost += sum(self._parting(views, other) for other in shot.actors[1:])
+        swing = sum(abs(shortest_turn(a.yaw, b.yaw)) for a, b in pairwise(views))
+        seconds = (beats[-1].position - beats[0].position + 1) * CHUNK_SECONDS
+        cost += max(swing / seconds - CALM_SWING, 0) / 10
+        low, high = self._ground
+        outside = np.maximum(low - eyes[:, :2], eyes[:, :2] - high).max(1)
+        cost += 4 * (outside / (10 * beats[0].subject.size)).clip(0, 1).mean()
+        company = sum(size_in(views[len(views) // 2], f) > LEAST_SIZE / 4 for f in self._extras)
+        return Review(float(cost + 0.3 * max(min(len(self._extras), 3) - company, 0)), clear)
+
+    def _hiding(self, eyes: Floats) -> Review:
+        rays, lens = self._rays, self._lens
+        heights = self._obstacles.clearance(eyes[rays], self._targets, self._shown)
+        counts = np.bincount(rays)
+        surely = np.bincount(rays, heights < lens.low_scenery) / counts
+        maybe = np.bincount(rays, heights < lens.high_scenery) / counts
+        worst = surely.max(where=self._crucial, initial=0)
+        cost = 8 * surely.mean() + 3 * maybe.mean() + HIDDEN * max(worst - 1 / 3, 0) ** 3
+        return Review(cost, bool(worst < 0.5))
+
+    def _parting(self, views: Sequence[Viewpoint], other: int) -> float:
+        """For losing the second actor from the picture."""
+        climactic = self._crucial.any()
+        lost = [
+            other in beat.figures and not size_in(view, beat.figures[other])
+            for view, beat in zip(views, self._beats, strict=True)
+            if beat.crucial == climactic
+        ]
+        return (8 if climactic else 2) * sum(lost) / len(lost)

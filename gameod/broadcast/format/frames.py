@@ -1,0 +1,199 @@
+"""The match as a broadcast holds it: frames of 200 ms, and full states between them.
+
+Nothing here knows the game. A frame is deflated with the state before it as the dictionary, so a
+body that has changed a little costs a little. What is too large for that goes as a delta.
+"""
+
+import math
+import zlib
+
+from msgspec.structs import replace
+
+from gameod.broadcast.format.layers import NO_LAYERS, Layers
+from gameod.net.message import Malformed, Message, decoder, encode
+from gameod.protocol.delta import apply_delta, make_delta
+from gameod.protocol.limits import MAX_STATE_BYTES
+from gameod.protocol.mirror_player import Changes, Placed
+from gameod.protocol.patches import patch, patched
+
+CHUNK_SECONDS = 0.2
+CHUNK_TICKS = 12
+KEY_CHUNKS = 10
+"""A small full state comes before every chunk whose number this divides."""
+SMALL_KEY_BYTES = 64_000
+"""A larger key is made more rarely, in proportion. That of a 16-car race has up to 25 KB."""
+MAX_KEY_CHUNKS = 150
+"""Half of what a relay keeps, so that a newcomer has time to fetch a key and the chunks since."""
+MAX_FRAME_BYTES = MAX_STATE_BYTES + (4 << 20)
+"""Before it is deflated: a whole state, and the changes that follow it."""
+_DELTA_WORLD_BYTES, _DELTA_BODY_BYTES = 4096, 256
+"""A larger one may not be in the dictionary, so it goes as a delta from the last."""
+_SLOW_DEFLATE_BYTES = 256_000
+_BARE = -15
+
+
+class Cut(Message, frozen=True):
+    """What changed by a tick: first `changes`, and then the bodies' events."""
+
+    tick: int
+    motions: list[tuple[int, int, bytes]]
+    """The player, the ticks before `tick`, and the body's state."""
+    changes: Changes | None = None
+    world_delta: bytes | None = None
+    """In place of the world of `changes`. It stays a delta when read, since many cuts are kept."""
+    body_deltas: tuple[int, ...] = ()
+    """The indices of the motions that have a delta for their state. None has, once it is read."""
+
+
+class BroadcastFrame(Message, frozen=True):
+    tick: int
+    """The game time at its end. It starts where the last ended, or at a whole state in it."""
+    cuts: list[Cut]
+    live: bool = True
+    """False while the master has no mirror, or the mirrors no majority."""
+    layers: Layers = NO_LAYERS
+    """Never deflated with the rest: they are added later, by `with_layers`."""
+
+    def ticks(self, before: int) -> tuple[int, int]:
+        """Those that it runs between. `before` is the tick of the state that it was read from."""
+        wholes = (cut for cut in self.cuts if cut.changes and cut.changes.match is not None)
+        start = next((cut.tick for cut in wholes), before)
+        return start, max(start, self.tick)
+
+
+def position_of(tick: int, chunk: int, start: int, end: int) -> float:
+    """Within a chunk whose frame runs between the ticks `start` and `end`."""
+    return chunk + max(0, min((tick - start) / max(end - start, 1), 0.999))
+
+
+_read_frame, _read_whole, _read_layers = decoder(BroadcastFrame), decoder(Changes), decoder(Layers)
+
+
+def with_layers(frame: bytes, layers: Layers) -> bytes:
+    """A chunk's bytes, from a frame's."""
+    return frame if layers == NO_LAYERS else frame + encode(layers)
+
+
+def _level(plain: bytes, usual: int) -> int:
+    """Deflate's quickest, where its best would hold up the broadcast."""
+    return usual if len(plain) < _SLOW_DEFLATE_BYTES else 1
+
+
+class FrameState:
+    """The match between two frames, in the game's own encoding."""
+
+    def __init__(self) -> None:
+        self.match, self.tick, self._world = "", 0, b""
+        self._players: dict[int, bytes | None] = {}
+        self._bodies: dict[int, Placed] = {}
+        self._scenery: dict[int, bytes | None] = {}
+
+    @classmethod
+    def from_key(cls, key: bytes) -> "FrameState":
+        state, whole = cls(), _read_whole(patched(b"", key, MAX_FRAME_BYTES)[0])
+        if whole.match is None:
+            raise Malformed("a full state is not whole")
+        state._change(whole)
+        state.tick = whole.tick
+        return state
+
+    def whole(self) -> Changes:
+        bodies: dict[int, Placed | None] = dict(self._bodies)
+        players, scenery = dict(self._players), dict(self._scenery)
+        return Changes(self.tick, self.match, self._world, players, bodies, True, scenery, [])
+
+    def key(self) -> bytes:
+        plain = encode(self.whole())
+        return zlib.compress(plain, _level(plain, usual=6), _BARE)
+
+    def write(self, frame: BroadcastFrame) -> bytes:
+        """The frame's bytes. The state moves on to its end."""
+        primer = self._primer()
+        cuts = [self._write_cut(cut) for cut in frame.cuts]
+        self.tick = frame.tick
+        plain = encode((frame.tick, cuts, frame.live))
+        return patch(primer, plain, _level(plain, usual=9))
+
+    def read(self, data: bytes) -> BroadcastFrame:
+        """The reverse of `write`. Raises Malformed."""
+        plain, rest = patched(self._primer(), data, MAX_FRAME_BYTES)
+        frame: BroadcastFrame = _read_frame(plain)
+        cuts = [self._read_cut(cut) for cut in frame.cuts]
+        self.tick = frame.tick
+        return replace(frame, cuts=cuts, layers=_read_layers(rest) if rest else frame.layers)
+
+    def _primer(self) -> bytes:
+        """In order of id, since a state from a key must give the same as one that ran up to it."""
+        bodies = (
+            encode((player, 0, self._bodies[player].state)) for player in sorted(self._bodies)
+        )
+        return (self._world[:4096] + b"".join(bodies))[-32_000:]
+
+    def _write_cut(self, cut: Cut) -> Cut:
+        changes, world_before = cut.changes, self._world
+        self._apply_changes(cut)
+        if changes and changes.match is None and len(changes.world or b"") > _DELTA_WORLD_BYTES:
+            delta = make_delta(world_before, self._world)
+            cut = replace(cut, changes=replace(changes, world=None), world_delta=delta)
+        motions, deltas = list(cut.motions), []
+        for index, (player, back, state) in enumerate(cut.motions):
+            if len(state) > _DELTA_BODY_BYTES and (body := self._bodies.get(player)):
+                motions[index] = player, back, make_delta(body.state, state)
+                deltas.append(index)
+            self._move(player, cut.tick - back, state)
+        return replace(cut, motions=motions, body_deltas=tuple(deltas))
+
+    def _read_cut(self, cut: Cut) -> Cut:
+        self._apply_changes(cut)
+        motions, deltas = [], set(cut.body_deltas)
+        for index, (player, back, state) in enumerate(cut.motions):
+            if index in deltas:
+                if player not in self._bodies:
+                    raise Malformed("a delta is of a body that is not there")
+                state = apply_delta(self._bodies[player].state, state)
+            motions.append((player, back, state))
+            self._move(player, cut.tick - back, state)
+        return replace(cut, motions=motions, body_deltas=()) if deltas else cut
+
+    def _move(self, player: int, tick: int, state: bytes) -> None:
+        if body := self._bodies.get(player):
+            self._bodies[player] = replace(body, tick=tick, resting=False, state=state)
+
+    def _apply_changes(self, cut: Cut) -> None:
+        if cut.changes:
+            self._change(cut.changes)
+        if cut.world_delta is not None:
+            self._world = apply_delta(self._world, cut.world_delta)
+
+    def _change(self, changes: Changes) -> None:
+        if changes.match is not None:
+            self.match, self._players, self._bodies = changes.match, {}, {}
+        if changes.world is not None:
+            self._world = changes.world
+        if changes.cleared:
+            self._scenery = {}
+        for held, new in (
+            (self._players, changes.players),
+            (self._bodies, changes.bodies),
+            (self._scenery, changes.scenery),
+        ):
+            for key, value in new.items():
+                if value is None:
+                    held.pop(key, None)
+                else:
+                    held[key] = value  # type: ignore[assignment]
+
+
+class KeyframeMaker:
+    """Makes a key at every so many chunks, or more rarely while keys are large."""
+
+    def __init__(self, every: int) -> None:
+        self._every, self._due = every, 0
+
+    def key_if_due(self, number: int, before: FrameState) -> bytes | None:
+        if number % self._every or number < self._due:
+            return None
+        key = before.key()
+        wait = self._every * math.ceil(len(key) / SMALL_KEY_BYTES)
+        self._due = number + min(wait, MAX_KEY_CHUNKS)
+        return key

@@ -1,0 +1,149 @@
+"""What a subscriber and its feeder say to each other by UDP, beside the signed packets.
+
+A feeder sends nothing larger than a request until the subscriber has returned a cookie that was
+sent to its address. A subscriber believes only answers that repeat its nonce.
+"""
+
+import enum
+import hmac
+from typing import Annotated
+
+from msgspec import Meta
+
+from gameod.broadcast.delivery.packet_history import MAX_WANTED
+from gameod.broadcast.format.packets import PacketKind
+from gameod.net.message import Malformed, Message, decoder, encode
+from gameod.net.udp_addresses import Spot
+from gameod.protocol.relay_tree import Count, Tree
+
+LEASE_SECONDS = 7.0
+ASK_SECONDS = 2.0
+MAX_PEER_DEPTH = 8
+MAX_LINEAGE = 64
+TAG_BYTES = 8
+LINE_ID_BYTES = 11
+Tag = Annotated[bytes, Meta(min_length=TAG_BYTES, max_length=TAG_BYTES)]
+Numbers = Annotated[list[int], Meta(max_length=MAX_WANTED)]
+Lineage = Annotated[list[int], Meta(max_length=MAX_LINEAGE)]
+
+
+class Offer(Message, frozen=True):
+    """What a relay or a sharing spectator can do for others."""
+
+    id: int
+    relay: bool
+    room: Count
+    above: Lineage = []  # noqa: RUF012 - msgspec copies it
+    """The peers that feed it, the furthest first."""
+    height: Annotated[int, Meta(ge=0, le=MAX_LINEAGE)] = 0
+    """How many levels of spectators it feeds."""
+    content: bool = False
+    tree: Tree | None = None
+    """Of a relay."""
+
+
+class Seek(enum.IntFlag):
+    PEER = 1
+    CONTENT = 2
+
+
+class Ask(Message, frozen=True, tag=0):
+    """Takes or renews a lease."""
+
+    nonce: Tag
+    cookie: Tag
+    fed: bool
+    """False to be sent repairs alone, while multicast or a peer delivers."""
+    seek: Annotated[int, Meta(ge=0, le=3)] = 0
+    offer: Offer | None = None
+    seqs: Numbers = []  # noqa: RUF012 - msgspec copies it
+    key: tuple[int, Numbers] | None = None
+    """A key's chunk and parts; with no parts, whatever a newcomer needs."""
+    token: bytes = b""
+    """For a peer: from the introduction. From a relay: `tree_proof`."""
+    recovered: Count | None = None
+    """How many multicast shards it has restored from parity so far."""
+
+    @property
+    def relay(self) -> bool:
+        return self.offer is not None and self.offer.relay
+
+
+class Cookie(Message, frozen=True, tag=1):
+    nonce: Tag
+    cookie: Tag
+
+
+class Answer(Message, frozen=True, tag=2):
+    nonce: Tag
+    admitted: bool
+    oldest: int
+    """The first `seq` that it can repair."""
+    newest_chunk: int
+    above: Lineage
+    """The ids of those who feed it, and last its own."""
+    others: Annotated[list[Spot], Meta(max_length=4)] = []  # noqa: RUF012 - msgspec copies it
+    """Where else to go: relays above it or, if it is full, relays below it."""
+    chat: bool = True
+    """Whether the master takes lines of chat."""
+    why: Annotated[str, Meta(max_length=200)] = ""
+    """The reason for a refusal, if it is not that the feeder is full."""
+
+
+class Role(enum.IntEnum):
+    PARENT = 0
+    CHILD = 1
+    SWAPPER = 2
+
+
+class Meet(Message, frozen=True, tag=3):
+    """A relay tells two spectators of each other, so that both can open their NATs."""
+
+    nonce: Tag
+    role: Role
+    """The other's."""
+    place: Spot
+    token: Tag
+
+
+class Bye(Message, frozen=True, tag=4):
+    nonce: Tag
+
+
+class ChatLine(Message, frozen=True):
+    """A line of chat, which relays pass on unread."""
+
+    id: Annotated[bytes, Meta(min_length=LINE_ID_BYTES, max_length=LINE_ID_BYTES)]
+    """Random. It is also the cipher's nonce."""
+    data: Annotated[bytes, Meta(max_length=800)]
+
+
+class ChatBatch(Message, frozen=True, tag=5):
+    nonce: Tag
+    line: ChatLine
+
+
+class Heard(Message, frozen=True, tag=6):
+    nonce: Tag
+    id: bytes
+
+
+Word = Ask | Cookie | Answer | Meet | Bye | ChatBatch | Heard
+_read = decoder(Word)
+
+
+def tree_proof(secret: str, cookie: bytes) -> bytes:
+    """Shows the relays' secret. Like the cookie, it serves one address for a minute or two."""
+    return hmac.digest(secret.encode(), b"gameod tree" + cookie, "sha256")[:16]
+
+
+def write_word(word: Word) -> bytes:
+    return bytes([PacketKind.WORD]) + encode(word)
+
+
+def read_word(data: bytes) -> Word | None:
+    try:
+        word: Word = _read(data[1:])
+    except Malformed:
+        return None
+    return word

@@ -1,0 +1,1 @@
+"""The master relay: its delay buffer, and the consoles that steer the show."""

@@ -1,0 +1,228 @@
+"""Where people reach a master's broadcast: consoles that have proved the secret, and the chat."""
+
+import hmac
+import math
+
+from attrs import Factory, define
+
+from gameod.broadcast.format.console_protocol import (
+    Aired,
+    BufferedFrame,
+    ConsoleChannel,
+    ConsoleOpening,
+    ConsolePosition,
+    ContentFollows,
+    Notice,
+    Speech,
+    Undo,
+    Withdrawn,
+    read_from_console,
+)
+from gameod.broadcast.format.director_orders import (
+    REPLAY_REACH,
+    CutTo,
+    HandBack,
+    ImageOrder,
+    Order,
+    end_of,
+)
+from gameod.broadcast.format.images import MAX_IMAGE
+from gameod.broadcast.format.layers import Layers
+from gameod.broadcast.format.subscription_protocol import ChatLine
+from gameod.broadcast.master.delay_buffer import DelayBuffer
+from gameod.broadcast.master.mixer import Mixer
+from gameod.broadcast.relay.tls_server import TlsServer
+from gameod.broadcast.settings import RelaySettings
+from gameod.net.endpoint import Endpoint, TlsConnection
+from gameod.net.handshake import ConsoleHello, Farewell, HandshakeMessage, Talk, prove_director
+from gameod.net.message import Malformed
+
+MAX_CONSOLES = 8
+MAX_BACKLOG = 32 << 20
+FOOTAGE_AHEAD = 96_000
+"""Bytes of frames that are queued for a console before they are needed."""
+USUAL_RTT = 0.1
+TURN_SECONDS = 1.0
+"""Another may speak once the commentator has been silent for so long."""
+LAST_SHOT = 10
+"""The chunks for which the last order of a console that has gone still holds."""
+
+
+@define(eq=False)
+class _Console:
+    intercom: ConsoleChannel
+    next: int | None = None
+    """The frame to send, once it has had its opening."""
+    supplied: bool = False
+    reach: int = 0
+    """The furthest chunk that it has been at, or given an order for."""
+    given: list[Order] = Factory(list)
+    """Its orders that may be still to air."""
+    told: tuple[str, float] = "", -math.inf
+
+
+class ConsoleServer:
+    def __init__(self, endpoint: Endpoint, gate: TlsServer, settings: RelaySettings) -> None:
+        self._endpoint, self._gate, self._secret = endpoint, gate, settings.director_secret
+        if self._secret and not settings.upstream:
+            gate.console_server = self.admit
+        self._mixer: Mixer | None = None
+        self._consoles: dict[TlsConnection, _Console] = {}
+        self._director: _Console | None = None
+        """Who last gave an order that would otherwise hold for ever."""
+        self._speaker: tuple[_Console | None, float] = None, -math.inf
+
+    def put_on(self, delay_buffer: DelayBuffer, now: float) -> None:
+        for connection in list(self._consoles):
+            self._end(connection, "the broadcast has changed", now)
+        self._mixer, delay_buffer.mixer = Mixer(delay_buffer, now), self._mix
+
+    def remark(self, line: ChatLine, now: float) -> None:
+        if self._mixer:
+            self._mixer.floor.hear(line, self._mixer.delay_buffer.aired, now)
+
+    def tick(self, now: float) -> None:
+        for connection, console in list(self._consoles.items()):
+            if console.intercom.silent(now) or console.intercom.backlog > MAX_BACKLOG:
+                self._end(connection, "the console is silent, or cannot keep up", now)
+                continue
+            if self._mixer:
+                self._feed(console, self._mixer, 0)
+            waits = console.next is not None and not console.supplied
+            if waits and self._gate.supply(connection, USUAL_RTT, now):
+                console.supplied = True
+                console.intercom.send(ContentFollows())
+            console.intercom.flush(now)
+
+    # Admission
+
+    def admit(self, connection: TlsConnection, hello: ConsoleHello, now: float) -> None:
+        secret, binding = self._secret, connection.security.binding
+        if not hmac.compare_digest(hello.proof, prove_director(secret, binding, dialler=True)):
+            self._endpoint.disconnect(connection, Farewell("wrong secret"))
+        elif len(self._consoles) >= MAX_CONSOLES:
+            self._endpoint.disconnect(
+                connection, Farewell(f"it has {MAX_CONSOLES} consoles already", False)
+            )
+        else:
+            self._endpoint.keep(connection)
+            self._endpoint.say(
+                connection, ConsoleHello(prove_director(secret, binding, dialler=False))
+            )
+            intercom = ConsoleChannel(
+                self._endpoint, connection, read_from_console, MAX_IMAGE + 1000, now
+            )
+            connection.handler, self._consoles[connection] = self, _Console(intercom)
+            self._endpoint.note(f"a console has joined from {connection.security.host}")
+
+    def secured(self, connection: TlsConnection, now: float) -> None:
+        """The gate has seen to that."""
+
+    def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
+        """Its orders still air, up to where it had come."""
+        console = self._consoles.pop(connection)
+        self._gate.failed(connection, farewell, now)
+        self._endpoint.note(
+            f"the console at {connection.security.host} has left: {farewell.reason}"
+        )
+        if console is self._director and self._mixer:
+            back = HandBack(max(console.reach, self._mixer.delay_buffer.aired))
+            self._mixer.rundown.add(back)
+            self._tell_all(back)
+
+    def _end(self, connection: TlsConnection, reason: str, now: float) -> None:
+        self._endpoint.disconnect(connection, farewell := Farewell(reason, final=False))
+        self.failed(connection, farewell, now)
+
+    # From consoles
+
+    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+        console, mixer = self._consoles[connection], self._mixer
+        if not isinstance(message, Talk):
+            raise Malformed("not a console's message")
+        for said in console.intercom.hear(message, now):
+            if not mixer or console.next is None:
+                raise Malformed("a console spoke before it had a picture")
+            try:
+                if isinstance(said, ConsolePosition):
+                    console.reach = max(console.reach, min(said.chunk, mixer.delay_buffer.cut))
+                elif isinstance(said, Speech):
+                    self._speak(console, mixer, said, now)
+                elif isinstance(said, Undo):
+                    self._undo(console, mixer)
+                else:
+                    self._obey(console, mixer, mixer.order(said))
+            except ValueError as error:
+                if console.told[0] != str(error) or now - console.told[1] > 2:
+                    console.told = str(error), now
+                    console.intercom.send(Notice(str(error)))
+
+    def _speak(self, console: _Console, mixer: Mixer, speech: Speech, now: float) -> None:
+        if self._speaker[0] is not console and now - self._speaker[1] < TURN_SECONDS:
+            raise ValueError("another commentator is speaking")
+        self._speaker = console, now
+        if not mixer.speak(speech.chunk, speech.data):
+            raise ValueError("some speech came too late to air")
+
+    def _obey(self, console: _Console, mixer: Mixer, order: Order) -> None:
+        console.given = [*_waiting(console, mixer), order]
+        console.reach = max(console.reach, end_of(order), order.chunk + LAST_SHOT)
+        if isinstance(order, CutTo | ImageOrder):
+            self._director = console
+        self._tell_all(order)
+
+    def _undo(self, console: _Console, mixer: Mixer) -> None:
+        if not (waiting := _waiting(console, mixer)):
+            raise ValueError("every order has aired already")
+        *console.given, last = waiting
+        mixer.rundown.remove(last)
+        self._tell_all(Withdrawn(last))
+
+    # To consoles
+
+    def _tell_all(self, order: Order | Withdrawn) -> None:
+        for console in self._consoles.values():
+            if console.next is not None:
+                console.intercom.send(order)
+
+    def _mix(self, number: int, automatic: Layers) -> Layers:
+        assert self._mixer
+        layers = self._mixer.mix(number, automatic)
+        for console in self._consoles.values():
+            self._feed(console, self._mixer, number + 1)
+            if console.next is not None:
+                console.intercom.send(Aired(number, layers))
+        return layers
+
+    def _feed(self, console: _Console, mixer: Mixer, needed: int) -> None:
+        """Frames go at the console's pace, but always before they air and leave the tape."""
+        delay_buffer, intercom = mixer.delay_buffer, console.intercom
+        if console.next is None:
+            keys = (
+                key
+                for key in delay_buffer.frame_store.keys
+                if key >= delay_buffer.aired - REPLAY_REACH
+            )
+            if (first := next(keys, None)) is None:
+                return
+            key, console.next = delay_buffer.frame_store.keys[first], first
+            intercom.send(
+                ConsoleOpening(
+                    delay_buffer.programme,
+                    first,
+                    key,
+                    delay_buffer.aired,
+                    delay_buffer.cut,
+                    delay_buffer.lead,
+                )
+            )
+            for order in mixer.rundown.orders:
+                intercom.send(order)
+            needed = max(needed, delay_buffer.aired)
+        while console.next < (delay_buffer.cut if intercom.backlog < FOOTAGE_AHEAD else needed):
+            intercom.send(BufferedFrame(delay_buffer.frame_store.frames[console.next]))
+            console.next += 1
+
+
+def _waiting(console: _Console, mixer: Mixer) -> list[Order]:
+    return [order for order in console.given if order.chunk >= mixer.delay_buffer.aired]

@@ -1,0 +1,179 @@
+"""The master's delay buffer: frames go in as the match is played, and air when they are due."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from random import Random
+from typing import NamedTuple, Protocol
+
+from gameod.broadcast.delivery.packet_history import KEPT_CHUNKS
+from gameod.broadcast.format.cues import Cue, Framing, Shot
+from gameod.broadcast.format.frame_store import FrameStore
+from gameod.broadcast.format.frames import (
+    CHUNK_SECONDS,
+    KEY_CHUNKS,
+    FrameState,
+    KeyframeMaker,
+    with_layers,
+)
+from gameod.broadcast.format.layers import Layers
+from gameod.broadcast.format.packets import PacketKind, SignedPacket, Signer
+from gameod.broadcast.format.recording import BroadcastWriter
+from gameod.broadcast.master.frame_cutter import FrameCutter
+from gameod.content.pack.file import Pack
+
+MAX_HOLD = 3.0
+"""So much of the delay, at most, is left for a frame's takes to come."""
+CATCH_UP_SPEED = 5
+"""Chunks that are overdue air at most this many times as fast as they were played."""
+
+
+class ShotChooser(Protocol):
+    def cue(self, frame_store: FrameStore, number: int, cut: int) -> Cue:
+        """The cue in force at each chunk in turn, from 0. The tape reaches to just before `cut`."""
+
+
+class _Held(NamedTuple):
+    """A frame that has been cut before the time at which it goes on the tape."""
+
+    until: float
+    key: bytes | None
+    frame: bytes
+
+
+class DelayBuffer:
+    """The buffer's size follows from the delay in seconds, however busy the match is."""
+
+    def __init__(self, delay: float, password: str, random: Random, now: float) -> None:
+        hold = min(delay, MAX_HOLD)
+        self.frame_cutter, self.signer, self.frame_store = (
+            FrameCutter(hold),
+            Signer(password, random),
+            FrameStore(),
+        )
+        self.lead = math.ceil((delay - hold) / CHUNK_SECONDS)
+        """How many frames wait on the tape."""
+        self._state, self._keys = FrameState(), KeyframeMaker(KEY_CHUNKS)
+        self._held: deque[_Held] = deque()
+        self._cut = self._aired = self._allowance = 0
+        self._end: int | None = None
+        """After `finish`, the number after that of the last frame which has any of the match."""
+        self.due = now
+        self._next_frame_at = now
+        self.programme = b""
+        """Signed, once a mirror has said what is played."""
+        self.pack: Pack | None = None
+        self.public_pack: Pack | None = None
+        """What relays and spectators are given: `pack`, sealed if there is a password."""
+        self.reel: BroadcastWriter | None = None
+        self.director: ShotChooser | None = None
+        """To be given before the first chunk airs."""
+        self.cue = Cue(0, Shot(Framing.OVERHEAD))
+        """The automatic cue in force at the chunk being aired."""
+        self.mixer: Callable[[int, Layers], Layers] = lambda number, layers: layers
+        """Given each airing chunk's number and the automatic layers, returns those to air."""
+
+    @property
+    def cut(self) -> int:
+        """The number of the next frame to go on the tape."""
+        return self._cut
+
+    @property
+    def aired(self) -> int:
+        """The number of the next chunk to air."""
+        return self._aired
+
+    @property
+    def has_due(self) -> bool:
+        """Whether a chunk has had its delay, and has yet to air."""
+        return self._aired < self._cut - self.lead
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether it is finished, and all of its match has aired."""
+        return self._end is not None and self._aired >= self._end
+
+    def tick(self, now: float) -> None:
+        """Cut each frame as soon as its takes are in, so that a recording has it at once."""
+        if now - self.due > KEPT_CHUNKS * CHUNK_SECONDS:  # suspended, and nobody waits any more
+            self.due = self._next_frame_at = now
+        while self._next_frame_at <= now or self.frame_cutter.is_complete(self._next_frame_at):
+            self._cut_frame()
+        self._release(now)
+        self._allowance = 0
+        while self.due <= now:
+            self.due += CHUNK_SECONDS
+            self._allowance += CATCH_UP_SPEED
+
+    def air(self, hurry: bool) -> list[SignedPacket]:
+        """The packets that air after this tick. A finished studio can `hurry` to its end."""
+        until = self._cut - self.lead
+        if hurry and self._end is not None and self._aired < self._end:
+            self._release(math.inf)
+            until = self._end
+        packets: list[SignedPacket] = []
+        while self._aired < until and self._allowance:
+            self._allowance -= 1
+            number = self._aired
+            if key := self.frame_store.keys.get(number):
+                packets += self.signer.packets(PacketKind.KEY, number, key)
+            chunk = with_layers(self.frame_store.frames[number], self._direct())
+            packets += self.signer.packets(PacketKind.CHUNK, number, chunk)
+        self.frame_store.trim(self._aired)
+        return packets
+
+    def finish(self) -> None:
+        """No more takes will come. Cut those that are left."""
+        while self.frame_cutter.has_takes:
+            self._cut_frame()
+        if self._end is None:
+            self._end = self._cut + len(self._held)
+
+    def continue_from(self, last: "DelayBuffer") -> None:
+        """Go on with the match exactly where that one finishes."""
+        last.finish()
+        self.frame_cutter.continue_from(last.frame_cutter, last._state.whole())
+
+    def record_the_rest(self) -> None:
+        """Direct what is still in the buffer for the recording alone, since it may not air yet."""
+        self.finish()
+        self._release(math.inf)
+        while not self.has_ended:
+            self._direct()
+
+    def _cut_frame(self) -> None:
+        at = self._next_frame_at
+        self._next_frame_at += CHUNK_SECONDS
+        if not (frame := self.frame_cutter.cut(at)):
+            return
+        number = self._cut + len(self._held)
+        key = self._keys.key_if_due(number, self._state)
+        data = self._state.write(frame)
+        self._held.append(_Held(until=at, key=key, frame=data))
+        if self.reel and self._end is None:
+            if key:
+                self.reel.key(number, key)
+            self.reel.frame(number, data)
+            if self.frame_cutter.take_gap():
+                self.reel.gap()
+
+    def _release(self, now: float) -> None:
+        while self._held and self._held[0].until <= now:
+            held = self._held.popleft()
+            if held.key:
+                self.frame_store.keys[self._cut] = held.key
+            self.frame_store.frames[self._cut] = held.frame
+            self._cut += 1
+
+    def _direct(self) -> Layers:
+        """The layers of the next chunk, which then counts as aired."""
+        number, before = self._aired, self.cue
+        self.cue = (
+            self.director.cue(self.frame_store, number, self._cut) if self.director else before
+        )
+        is_repeated = number % KEY_CHUNKS == 0
+        layers = self.mixer(number, Layers(self.cue if is_repeated or self.cue != before else None))
+        if self.reel and not self.has_ended:
+            self.reel.layers(number, layers)
+        self._aired += 1
+        return layers

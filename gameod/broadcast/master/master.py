@@ -1,0 +1,140 @@
+"""What a master relay does beyond any other: it follows a mirror, and runs the studios."""
+
+import functools
+import math
+from collections.abc import Callable
+from random import Random
+
+from gameod.broadcast.format.packets import SignedPacket, read_programme
+from gameod.broadcast.format.recording import Recorder
+from gameod.broadcast.format.sealed_pack import seal_pack
+from gameod.broadcast.master.delay_buffer import DelayBuffer
+from gameod.broadcast.master.mirror_connection import MirrorConnection
+from gameod.broadcast.settings import RelaySettings
+from gameod.content.delivery.copier import Copier
+from gameod.content.pack.file import Pack
+from gameod.net.endpoint import Endpoint, TlsConnection
+from gameod.net.handshake import MasterWelcome
+
+REPAIR_SECONDS = 1.0
+"""A broadcast stays on the air so long after its end, so that its last packets can be repaired."""
+MIN_AIR_SECONDS = 6.0
+"""Relays and spectators take some seconds to find a new broadcast, and would miss a shorter one."""
+
+
+class Master:
+    """`on_air` is told of the studio that is on the air, and again when that has its pack."""
+
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        settings: RelaySettings,
+        random: Random,
+        recorder: Recorder | None,
+        on_air: Callable[[DelayBuffer, float], None],
+    ) -> None:
+        self._endpoint, self._settings, self._random, self._on_air = (
+            endpoint,
+            settings,
+            random,
+            on_air,
+        )
+        self._recorder = recorder
+        self.delay = settings.delay
+        self.delay_buffers = [DelayBuffer(self.delay, settings.password, random, endpoint.now)]
+        """The first is on the air. Another game, arena or delay is a new broadcast, which waits."""
+        self._welcome: MasterWelcome | None = None
+        self._began_at, self._ended_at = -math.inf, math.inf
+        self._closed = False
+        self.seat = MirrorConnection(
+            endpoint, settings, self.delay_buffers[0].frame_cutter, self._seated
+        )
+
+    @property
+    def due(self) -> float:
+        """When it must next tick."""
+        return math.inf if self._closed else self.delay_buffers[0].due
+
+    def set_delay(self, seconds: float, now: float) -> None:
+        """A longer one leaves a pause in the broadcast, and a shorter one makes it hurry."""
+        self.delay = seconds
+        if self._welcome:
+            self._begin_anew(self._welcome, now)
+        else:
+            self.delay_buffers = [DelayBuffer(seconds, self._settings.password, self._random, now)]
+            self.seat.frame_cutter = self.delay_buffers[0].frame_cutter
+
+    def tick(self, now: float) -> list[SignedPacket]:
+        """The packets that air now."""
+        if self._closed:  # the buffer has gone to the recording, and must not air early
+            return []
+        self.seat.tick(now)
+        for delay_buffer in self.delay_buffers:
+            delay_buffer.tick(now)
+        another_is_due = any(delay_buffer.has_due for delay_buffer in self.delay_buffers[1:])
+        if self.delay_buffers[0].has_ended:
+            self._ended_at = min(self._ended_at, now)
+        free_at = max(self._ended_at + REPAIR_SECONDS, self._began_at + MIN_AIR_SECONDS)
+        if another_is_due and now >= free_at:
+            del self.delay_buffers[0]
+            self._began_at, self._ended_at = now, math.inf
+            self._on_air(self.delay_buffers[0], now)
+            return []
+        return self.delay_buffers[0].air(hurry=another_is_due)
+
+    def close(self) -> None:
+        self._closed = True
+        self.seat.close()
+        for delay_buffer in self.delay_buffers:
+            if delay_buffer.reel:
+                delay_buffer.record_the_rest()
+
+    def _seated(self, connection: TlsConnection, welcome: MasterWelcome, now: float) -> None:
+        self._welcome, scene = welcome, welcome.scene[:16]
+        if not self.delay_buffers[0].programme:
+            self._announce(self.delay_buffers[0], welcome)
+            self._on_air(self.delay_buffers[0], now)
+        last = read_programme(self.delay_buffers[-1].programme)
+        if (last.game, last.version, last.scene) != (welcome.game, welcome.version, scene):
+            self._begin_anew(welcome, now)
+        if scene and not self.delay_buffers[-1].pack:
+            write = functools.partial(self._endpoint.write_content, connection)
+            connection.tap = Copier(
+                scene, write, functools.partial(self._take_pack, scene)
+            ).received
+
+    def _begin_anew(self, welcome: MasterWelcome, now: float) -> None:
+        delay_buffer = DelayBuffer(self.delay, self._settings.password, self._random, now)
+        delay_buffer.continue_from(self.delay_buffers[-1])
+        self._announce(delay_buffer, welcome)
+        self.delay_buffers.append(delay_buffer)
+        self.seat.frame_cutter = delay_buffer.frame_cutter
+        for other in self.delay_buffers:
+            if other.pack:
+                self._take_pack(read_programme(other.programme).scene, other.pack)
+
+    def _announce(self, delay_buffer: DelayBuffer, welcome: MasterWelcome) -> None:
+        title, scene = self._settings.title, welcome.scene[:16]
+        delay_buffer.programme = delay_buffer.signer.programme(
+            welcome.game, title, self.delay, scene, welcome.version
+        )
+        if self._recorder:
+            delay_buffer.reel = self._recorder.programme(
+                delay_buffer.programme, delay_buffer.signer.lock
+            )
+        if hire := self._settings.director:
+            delay_buffer.director = hire(
+                welcome.game, lambda text: self._endpoint.note(text, True), welcome.version
+            )
+
+    def _take_pack(self, scene: bytes, pack: Pack) -> None:
+        for delay_buffer in self.delay_buffers:
+            if delay_buffer.pack or read_programme(delay_buffer.programme).scene != scene:
+                continue
+            delay_buffer.pack = delay_buffer.public_pack = pack
+            if self._settings.password:
+                delay_buffer.public_pack = seal_pack(pack, delay_buffer.signer.lock)
+            if delay_buffer.reel:
+                delay_buffer.reel.pack(delay_buffer.public_pack)
+            if delay_buffer is self.delay_buffers[0]:
+                self._on_air(delay_buffer, self._endpoint.now)

@@ -1,0 +1,73 @@
+"""Lays what people add to a broadcast over each chunk as it airs."""
+
+from msgspec.structs import replace
+
+from gameod.broadcast.delivery.chat import ChatQueue
+from gameod.broadcast.format.cues import Cue
+from gameod.broadcast.format.director_orders import MAX_ORDERS, ImageOrder, Order, Rundown, checked
+from gameod.broadcast.format.images import PIECE, pieces
+from gameod.broadcast.format.layers import Layers
+from gameod.broadcast.format.speech import MAX_BACK, carried
+from gameod.broadcast.master.delay_buffer import DelayBuffer
+
+SPARE_CHUNKS = 5
+"""An image is whole so long before its cue."""
+
+
+class Mixer:
+    def __init__(self, delay_buffer: DelayBuffer, now: float) -> None:
+        self.delay_buffer, self.rundown = delay_buffer, Rundown()
+        self.floor = ChatQueue(delay_buffer.signer.lock, now)
+        self._cue: Cue | None = None
+        self._speech: dict[int, bytes] = {}
+        self._sent: dict[ImageOrder, int] = {}
+        """How many pieces of each image have gone out."""
+
+    def order(self, order: Order) -> Order:
+        """Returns it as it will air: at once, if it is late. Raises ValueError for the user."""
+        if order.chunk > self.delay_buffer.cut:
+            raise ValueError("an order cannot be for a part of the match that is still to come")
+        if len(self.rundown.orders) >= MAX_ORDERS:
+            raise ValueError(f"at most {MAX_ORDERS} orders can wait")
+        order = replace(checked(order), chunk=max(order.chunk, self.delay_buffer.aired))
+        self.rundown.add(order)
+        return order
+
+    def speak(self, chunk: int, speech: bytes) -> bool:
+        """Returns whether it has come in time."""
+        if timely := self.delay_buffer.aired - MAX_BACK <= chunk <= self.delay_buffer.cut:
+            self._speech[chunk] = speech
+        return timely
+
+    def mix(self, number: int, automatic: Layers) -> Layers:
+        self.rundown.forget(number)
+        cue = self.rundown.cue(number, self.delay_buffer.cue)
+        piece, whole = self._image(number)
+        if not whole:
+            cue = replace(cue, image=b"")
+        given, self._cue = cue if automatic.cue or cue != self._cue else None, cue
+        return Layers(given, self._voice(number), self.floor.remarks(), piece)
+
+    def _voice(self, number: int) -> bytes:
+        """One piece of speech a chunk, whenever it came, so the voice's rate is bounded."""
+        for chunk in range(number - MAX_BACK, number + 1):
+            if speech := self._speech.pop(chunk, None):
+                return carried(speech, number - chunk)
+        return b""
+
+    def _image(self, number: int) -> tuple[bytes, bool]:
+        """The piece to send, and whether the image that is due has been sent whole."""
+        shown = self.rundown.in_force(number).get(ImageOrder)
+        self._sent = {
+            order: self._sent.get(order, 0)
+            for order in self.rundown.orders
+            if isinstance(order, ImageOrder) and order.file
+            if order.chunk - number <= len(order.file) // PIECE + SPARE_CHUNKS
+        }
+        short = [order for order, sent in self._sent.items() if sent * PIECE < len(order.file)]
+        again = [order for order in self._sent if order == shown and number % 2]
+        for order in [*short, *again][:1]:
+            parts, sent = pieces(order.file), self._sent[order]
+            self._sent[order] += 1
+            return parts[sent % len(parts)], shown not in short
+        return b"", True

@@ -1,0 +1,1 @@
+"""A relay, master or not, as a node."""

@@ -1,0 +1,312 @@
+"""A relay, as a `Node`. The master makes the broadcast, and every other passes on its bytes."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Sequence
+from random import Random
+from typing import cast
+
+from gameod.broadcast.delivery.admission import Admission
+from gameod.broadcast.delivery.chat import ChatReceiver
+from gameod.broadcast.delivery.fec import FecSender
+from gameod.broadcast.delivery.packet_history import PacketHistory
+from gameod.broadcast.delivery.publisher import Publisher
+from gameod.broadcast.delivery.subscriber import Subscriber
+from gameod.broadcast.format.packets import PacketKind, Programme, SignedPacket, read_programme
+from gameod.broadcast.format.recording import BroadcastWriter, Recorder
+from gameod.broadcast.format.subscription_protocol import Ask, ChatBatch, Meet, Offer, read_word
+from gameod.broadcast.master.console_server import ConsoleServer
+from gameod.broadcast.master.delay_buffer import DelayBuffer
+from gameod.broadcast.master.master import Master
+from gameod.broadcast.relay.introducer import Introducer
+from gameod.broadcast.relay.tls_server import TlsServer
+from gameod.broadcast.settings import MAX_DELAY, RelaySettings
+from gameod.content.delivery.copier import Copier
+from gameod.content.delivery.pack_server import PackServer
+from gameod.content.pack.file import Pack
+from gameod.net.address import Address
+from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
+from gameod.net.handshake import AdminHello, Contact, RelayWelcome
+from gameod.net.link import Path
+from gameod.net.node import Datagram, Fanout, Place
+from gameod.net.text import printable
+from gameod.protocol.admin import AdminServer, Answer
+from gameod.protocol.relay_tree import Children, Tree, report
+
+TICK_SECONDS = 0.05
+COUNT_SECONDS = 1.0
+"""How often the report of the tree is made anew."""
+
+
+class Relay(EndpointNode):
+    def __init__(
+        self,
+        settings: RelaySettings,
+        random: Random,
+        now: float,
+        recorder: Recorder | None = None,
+        make_endpoint: Callable[..., Endpoint] = Endpoint,
+    ) -> None:
+        self.settings, self._recorder = settings, recorder
+        self._gate = TlsServer(settings, self._listing, self._take)
+        super().__init__(endpoint := make_endpoint(self._run, self._gate, random, now))
+        self._gate.endpoint, endpoint.stray = endpoint, self._take
+        self.publisher = Publisher(self._send, settings.max_spectators, random)
+        self.publisher.places = Admission(settings, self._gate.host, endpoint.complain)
+        self.publisher.trusts_relays = bool(settings.tree_secret)
+        self.publisher.chat, self._console_server = (
+            settings.chat,
+            ConsoleServer(endpoint, self._gate, settings),
+        )
+        self.programme: Programme | None = None
+        self._introducer = Introducer(self.publisher, random)
+        self._me = Contact(
+            f"{self.publisher.id:08x}", settings.advertise, settings.port, settings.fingerprint
+        )
+        self._raw_programme, self._lineage, self._complaint = b"", [self._me], ""
+        self._tree, self._counted_at = Tree(), now
+        self._caster: FecSender | None = None
+        self._reel: BroadcastWriter | None = None
+        """Of a relay below another. A master's studios write their own."""
+        self._has_started = False
+        self.master: Master | None = None
+        self._subscriber: Subscriber | None = None
+        if settings.upstream:
+            self._subscriber = Subscriber(
+                endpoint,
+                settings.upstream,
+                settings.known,
+                random,
+                self,
+                id=self.publisher.id,
+                relay=True,
+            )
+            self._subscriber.tree_secret = settings.tree_secret
+        else:
+            self.master = Master(endpoint, settings, random, recorder, self._put_on)
+        self._gate.admin_server = AdminServer(endpoint, settings.admin_secret, self._carry_out)
+        self._forum = ChatReceiver(
+            self.publisher,
+            self._subscriber.pass_on if self._subscriber else self._console_server.remark,
+        )
+
+    @property
+    def above(self) -> list[str]:
+        """Where the nearest relays above are, the furthest first."""
+        lease = self._subscriber.anchor.lease if self._subscriber else None
+        if not (lease and lease.answer):
+            return []
+        named = [(contact.host, contact.port) for contact in self._lineage[1:]]
+        places = named if isinstance(lease.path, int) else self.publisher.uphill
+        return [printable(str(Address(*place))) for place in reversed(places)]
+
+    @property
+    def below(self) -> Children:
+        return [
+            (
+                self._gate.host(path) if isinstance(path, int) else str(Address(*path)),
+                (each.offer and each.offer.tree) or Tree(),
+            )
+            for path, each in self.publisher.relays.items()
+        ]
+
+    @property
+    def content_bytes(self) -> int:
+        return self._endpoint.content_bytes
+
+    def close(self, now: float) -> None:
+        if self._subscriber:
+            self._subscriber.close(now)
+        if self.master:
+            self.master.close()
+        if self._recorder:
+            self._recorder.close()
+            self._recorder = self._reel = None
+
+    def _run(self, now: float) -> float:
+        due = now + TICK_SECONDS
+        self.publisher.tick(now)
+        if now - self._counted_at >= COUNT_SECONDS:
+            self._tree, self._counted_at = report(self.publisher.spectators, self.below), now
+        if self.master:
+            self._air(self.master.tick(now), now)
+            self.master.seat.report(self._tree)
+            due = min(due, self.master.due)
+        elif self._subscriber:
+            self._follow(self._subscriber, now)
+        self._read(now)
+        if self._caster:
+            self._caster.tick(now)
+        self._introducer.tick(now)
+        self._gate.tick(now)
+        self._console_server.tick(now)
+        return due
+
+    def _carry_out(self, hello: AdminHello) -> Answer:
+        """An operator's command. Raises ValueError."""
+        programme, master = self.programme, self.master
+        if hello.verb == "status":
+            return {
+                "relay": "master" if master else f"below {self.settings.upstream}",
+                "game": programme and programme.game,
+                "delay": programme and programme.delay,
+                "next_delay": master and master.delay,
+                "spectators": self.publisher.spectators,
+                "relays_below": len(self.publisher.relays),
+            }
+        if hello.verb != "delay":
+            raise ValueError("this is a relay: it takes status and, if it is the master, delay")
+        if not master:
+            raise ValueError("the delay is set at the master relay")
+        with contextlib.suppress(ValueError):
+            if 0 <= (seconds := float(" ".join(hello.words))) <= MAX_DELAY:
+                if seconds != master.delay:
+                    master.set_delay(seconds, self._endpoint.now)
+                return {"done": f"what is played from now on airs {seconds:g} s later"}
+        raise ValueError(f"a delay is a number of seconds from 0 to {MAX_DELAY}")
+
+    # Upwards
+
+    def _put_on(self, delay_buffer: DelayBuffer, now: float) -> None:
+        if delay_buffer.programme != self._raw_programme:
+            self._read(now)
+            self._console_server.put_on(delay_buffer, now)
+            self.tuned(
+                read_programme(delay_buffer.programme), delay_buffer.programme, PacketHistory(), now
+            )
+        if delay_buffer.pack and delay_buffer.public_pack and not self._gate.pack_server:
+            self._stocked(delay_buffer.public_pack)
+            if delay_buffer.pack is not delay_buffer.public_pack and self.settings.director_secret:
+                self._gate.console_depot = PackServer(delay_buffer.pack, exhaustive=True)
+
+    def _air(self, packets: list[SignedPacket], now: float) -> None:
+        history = self.publisher.history
+        for packet in packets:
+            history.add(packet, now)
+            self.packet(packet, now)
+        if history.cursor is None and (key := history.skip()):
+            self.skipped(key, now)
+
+    def _follow(self, subscriber: Subscriber, now: float) -> None:
+        publisher, lease = self.publisher, subscriber.anchor.lease
+        subscriber.offer = Offer(publisher.id, True, publisher.free, tree=self._tree)
+        subscriber.tick(now)
+        if lease and lease.answer and lease.answer.admitted:
+            own = [] if isinstance(lease.path, int) else [lease.path]
+            if own and own != publisher.uphill[:1]:
+                self._endpoint.note(f"fed by the relay at {Address(*own[0])}")
+            publisher.above, publisher.uphill = lease.answer.above, [*own, *lease.answer.others]
+            publisher.chat = lease.answer.chat
+        if subscriber.origin and subscriber.origin.refusal:
+            self._complain(subscriber.origin.refusal.reason)
+        elif subscriber.anchor.refused:
+            self._complain(f"cannot follow {self.settings.upstream}: {subscriber.anchor.refused}")
+
+    def _complain(self, text: str) -> None:
+        if text != self._complaint:
+            self._complaint = text
+            self._endpoint.note(text, True)
+
+    def _copy(self, connection: TlsConnection) -> bool:
+        if self.programme and self.hungry:
+            write = functools.partial(self._endpoint.write_content, connection)
+            scene = None if self.programme.salt else self.programme.scene  # a sealed pack hides it
+            connection.tap = Copier(scene, write, self._stocked).received
+        return self.hungry
+
+    def _stocked(self, pack: Pack) -> None:
+        self._gate.pack_server = PackServer(pack, exhaustive=True)
+        if self._reel:
+            self._reel.pack(pack)
+
+    # As a tuner's audience
+
+    @property
+    def hungry(self) -> bool:
+        return bool(self.programme and self.programme.scene and not self._gate.pack_server)
+
+    def tuned(self, programme: Programme, raw: bytes, history: PacketHistory, now: float) -> None:
+        self.programme, self._raw_programme, self.publisher.history = programme, raw, history
+        self._gate.reset(now)
+        settings = self.settings
+        self._endpoint.note(f"broadcasting {printable(programme.game)}, {programme.delay:g} s late")
+        if settings.group:
+            self._caster = settings.caster(raw, settings.group, self._cast, settings.parity)
+            invite = Address(*settings.group, fingerprint=programme.key.hex()).invite
+            self._endpoint.note(f"to watch by multicast alone: {invite}")
+        if self._recorder and not self.master:
+            self._reel, self._has_started = self._recorder.programme(raw), False
+
+    def listed(self, connection: TlsConnection, listing: RelayWelcome, now: float) -> bool:
+        assert connection.address
+        if any(contact.name == self._me.name for contact in listing.lineage):
+            self._complain(
+                f"refused a loop: {connection.address} gets its broadcast from this relay"
+            )
+            return False
+        above = (contact.address(connection.address) for contact in listing.lineage[:31])
+        self._lineage = [self._me]
+        for contact, address in zip(listing.lineage, above, strict=False):
+            self._lineage.append(
+                Contact(contact.name, address.host, address.port, contact.fingerprint)
+            )
+        return (
+            listing.content and listing.programme == self._raw_programme and self._copy(connection)
+        )
+
+    def packet(self, packet: SignedPacket, now: float) -> None:
+        self.publisher.publish(packet)
+        if packet.kind == PacketKind.KEY and (key := self.publisher.history.key(packet.chunk)):
+            if self._caster:
+                self._caster.key(key, now)
+            if self._reel:
+                self._reel.signed(key)
+
+    def skipped(self, key: list[SignedPacket], now: float) -> None:
+        if self._reel:
+            if self._has_started:
+                self._reel.gap()
+            self._reel.start_at(key)
+        self._has_started = True
+
+    def met(self, meet: Meet, place: Place, now: float) -> None:
+        """Relays are not introduced to anyone."""
+
+    # Downwards
+
+    def _read(self, now: float) -> None:
+        for chunk in self.publisher.history.read():
+            if self._caster:
+                self._caster.chunk(chunk, now)
+            if self._reel:
+                self._reel.signed(chunk)
+
+    def _listing(self) -> RelayWelcome:
+        content, sharers = self._gate.pack_server is not None, self._introducer.has_content
+        return RelayWelcome(
+            self._raw_programme, self._lineage, self.settings.group, content, sharers
+        )
+
+    def _take(self, data: bytes, path: Path, now: float) -> None:
+        if not data or data[0] != PacketKind.WORD:
+            if self._subscriber and not isinstance(path, int):
+                self._subscriber.take(data, path, now)
+        elif word := read_word(data):
+            if (subscription := self.publisher.hear(word, path, now)) and isinstance(word, Ask):
+                self._introducer.hear(subscription, word, now)
+            elif isinstance(word, ChatBatch):
+                self._forum.hear(word, path, self._gate.host(path), now)
+            elif self._subscriber:
+                self._subscriber.hear(word, now)
+
+    def _send(self, data: bytes, paths: Sequence[Path]) -> None:
+        places = cast("Sequence[Place]", paths)
+        if int in map(type, paths):
+            places = [path for path in paths if not isinstance(path, int)]
+            for path in paths:
+                if isinstance(path, int):
+                    self._gate.carry(data, path)
+        self._endpoint.act(Fanout(data, places))
+
+    def _cast(self, data: bytes, group: Place) -> None:
+        self._endpoint.act(Datagram(data, group))

@@ -1,0 +1,154 @@
+"""A relay's TLS side: it tells of the broadcast, serves content, and carries datagrams."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable
+
+from gameod.broadcast.delivery.admission import MAX_RELAYS
+from gameod.broadcast.settings import RelaySettings
+from gameod.content.delivery.pack_server import PackServer
+from gameod.content.delivery.sender import Channel
+from gameod.net.endpoint import Endpoint, TlsConnection
+from gameod.net.handshake import (
+    AdminHello,
+    ConsoleHello,
+    Farewell,
+    HandshakeMessage,
+    Ping,
+    PlayerHello,
+    RelayWelcome,
+    TunnelledDatagram,
+    WatchHello,
+)
+from gameod.net.link import Path
+from gameod.net.message import Malformed
+from gameod.net.rate_limits import source, too_many
+from gameod.net.token_bucket import TokenBucket
+from gameod.protocol.admin import AdminServer
+
+IDLE_SECONDS = 30.0
+MESSAGE_RATE, MESSAGE_BURST = 100, 1000
+
+
+class TlsServer:
+    endpoint: Endpoint
+    admin_server: AdminServer
+
+    def __init__(
+        self,
+        settings: RelaySettings,
+        listing: Callable[[], RelayWelcome],
+        carried: Callable[[bytes, int, float], None],
+    ) -> None:
+        self.pack_server: PackServer | None = None
+        self.console_depot: PackServer | None = None
+        """Another, where `depot` has a sealed pack. Consoles have no password to open that."""
+        self.console_server: Callable[[TlsConnection, ConsoleHello, float], None] | None = None
+        """Takes over the streams of consoles."""
+        self._listing, self._carried = listing, carried
+        self._most = settings.max_spectators + 4 * MAX_RELAYS
+        self._per_address = settings.max_per_address
+        self._addresses = Counter[str]()
+        self._budgets: dict[int, TokenBucket] = {}
+        self._connections: dict[int, TlsConnection] = {}
+        self._counts: dict[int, int] = {}
+        self._swept_at = 0.0
+
+    def secured(self, connection: TlsConnection, now: float) -> None:
+        """Whoever dialled speaks first."""
+
+    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+        admitted, address = connection.stream in self._connections, source(connection.security.host)
+        if admitted and not self._budgets[connection.stream].take(1, now):
+            raise Malformed(f"over {MESSAGE_RATE} messages a second")
+        if isinstance(message, Ping):
+            self.endpoint.say(connection, message)
+        elif isinstance(message, TunnelledDatagram) and admitted:
+            self._carried(message.data, connection.stream, now)
+        elif isinstance(message, AdminHello) and not admitted:
+            self.admin_server.hear(connection, message, now)
+        elif isinstance(message, PlayerHello):
+            reason = "this is a relay and not a game server: watch it with `gameod watch`"
+            self.endpoint.disconnect(connection, Farewell(reason))
+        elif isinstance(message, ConsoleHello) and not admitted:
+            if self.console_server:
+                self.console_server(connection, message, now)
+            else:
+                reason = "only a master relay that was started with --director-file takes a console"
+                self.endpoint.disconnect(connection, Farewell(reason))
+        elif not isinstance(message, WatchHello) or admitted:
+            raise Malformed("not a spectator's hello")
+        elif len(self._connections) >= self._most:
+            self.endpoint.disconnect(connection, Farewell("the relay is busy", final=False))
+        elif self._addresses[address] >= self._per_address + MAX_RELAYS:
+            self.endpoint.complain(
+                f"refused {address}: --max-per-address is {self._per_address}", now
+            )
+            self.endpoint.disconnect(
+                connection, Farewell(too_many("spectators", self._per_address), False)
+            )
+        else:
+            self.endpoint.keep(connection)
+            self._addresses[address] += 1
+            self._budgets[connection.stream] = TokenBucket(MESSAGE_RATE, MESSAGE_BURST, now)
+            self._connections[connection.stream] = connection
+            self.endpoint.say(connection, self._listing())
+            self._supply(self.pack_server, connection, now - connection.began, now)
+
+    def supply(self, connection: TlsConnection, rtt: float, now: float) -> bool:
+        """Make a console's stream a content channel, if there is content."""
+        return self._supply(self.console_depot or self.pack_server, connection, rtt, now)
+
+    def _supply(
+        self, pack_server: PackServer | None, connection: TlsConnection, rtt: float, now: float
+    ) -> bool:
+        if pack_server:
+            channel = Channel(functools.partial(self.endpoint.write_content, connection), rtt)
+            connection.tap = pack_server.open(connection, channel, now)
+        return pack_server is not None
+
+    def _pack_servers(self) -> list[PackServer]:
+        return [
+            pack_server for pack_server in (self.pack_server, self.console_depot) if pack_server
+        ]
+
+    def host(self, path: Path) -> str:
+        if isinstance(path, int):
+            return connection.security.host if (connection := self._connections.get(path)) else ""
+        return path[0]
+
+    def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
+        if self._connections.pop(connection.stream, None):
+            del self._budgets[connection.stream]
+            self._addresses[address := source(connection.security.host)] -= 1
+            if not self._addresses[address]:
+                del self._addresses[address]
+        for pack_server in self._pack_servers():
+            pack_server.close(connection)
+
+    def carry(self, data: bytes, stream: int) -> None:
+        if connection := self._connections.get(stream):
+            self.endpoint.say(connection, TunnelledDatagram(data))
+
+    def tick(self, now: float) -> None:
+        self.admin_server.tick(now)
+        for pack_server in self._pack_servers():
+            pack_server.tick(now, 0)
+        if now - self._swept_at > IDLE_SECONDS:
+            for stream, connection in list(self._connections.items()):
+                if self._counts.get(stream) == connection.received:
+                    self._end(connection, now)
+            self._counts = {
+                stream: connection.received for stream, connection in self._connections.items()
+            }
+            self._swept_at = now
+
+    def reset(self, now: float) -> None:
+        for connection in list(self._connections.values()):
+            self._end(connection, now)
+        self.pack_server = self.console_depot = None
+
+    def _end(self, connection: TlsConnection, now: float) -> None:
+        farewell = Farewell("the stream is idle, or the broadcast has changed", final=False)
+        self.endpoint.disconnect(connection, farewell)
+        self.failed(connection, farewell, now)

@@ -1,0 +1,1 @@
+"""Spectators, consoles and players of recordings."""

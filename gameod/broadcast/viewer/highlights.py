@@ -1,0 +1,107 @@
+"""Picks the stretches of a recording that are worth seeing. Places are counted in chunks."""
+
+import bisect
+import math
+from typing import NamedTuple
+
+from gameod.broadcast.format.cues import Cue, Framing, Shot
+from gameod.broadcast.format.frames import CHUNK_SECONDS
+from gameod.broadcast.viewer.playhead import CUE_CHUNKS
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
+from gameod.game import Outcome
+
+WEIGHTY = 30
+BEFORE, AFTER = 13, 7
+LEAST_BEFORE, LEAST_AFTER = 5, 2
+"""A shot of the director's must cover so much about an outcome, to be used for it."""
+FAVOUR = 12
+"""The weight that an outcome gains if the director showed it, and again if it was replayed."""
+LATEST_REPLAY = 1500
+
+
+class Highlight(NamedTuple):
+    chunks: range
+    shot: Shot | None = None
+    """In place of the director's."""
+
+
+class _Take(NamedTuple):
+    """One live shot of the director's, or one replay with all its changes of speed."""
+
+    chunks: range
+    actors: set[int]
+    replayed: list[float]
+    """The least and the greatest place that a replay shows; empty for a live shot."""
+
+
+def is_weighty(outcome: Outcome) -> bool:
+    return outcome.weight >= WEIGHTY
+
+
+def highlights(recording_player: RecordingPlayer, within: range, length: float) -> list[Highlight]:
+    """The weightiest outcomes that fit in `length` chunks, but at least one, in their order.
+
+    Each is as the director showed and replayed it, or else in a chase of its first actor.
+    """
+    recording_player.survey()
+    takes, moments = _takes(recording_player), []
+    for at, outcome in recording_player.marks:
+        if (place := math.floor(at / CHUNK_SECONDS)) in within and is_weighty(outcome):
+            scenes = _directed(takes, place, outcome, within)
+            merit = outcome.weight + FAVOUR * min(len(scenes), 2)
+            moments.append((-merit, place, scenes or [_chase(place, outcome, within)]))
+    chosen: list[tuple[int, list[Highlight]]] = []
+    taken: set[int] = set()
+    for _, place, scenes in sorted(moments, key=lambda moment: moment[:2]):
+        chunks = {chunk for scene in scenes for chunk in scene.chunks}
+        if not chosen or (taken.isdisjoint(chunks) and len(taken) + len(chunks) <= length):
+            chosen.append((place, scenes))
+            taken |= chunks
+    return [scene for _, scenes in sorted(chosen, key=lambda each: each[0]) for scene in scenes]
+
+
+def _takes(recording_player: RecordingPlayer) -> list[_Take]:
+    cues = [(place, layers.cue) for place, layers in recording_player.layers.items() if layers.cue]
+    end = round(recording_player.span[1] / CHUNK_SECONDS)
+    if cues:  # a master that was killed has left frames without cues
+        end = min(end, cues[-1][0] + CUE_CHUNKS)
+    stops = [place for place, _ in cues[1:]] + [end]
+    takes: list[_Take] = []
+    last: Cue | None = None
+    began = 0
+    for (start, cue), stop in zip(cues, stops, strict=False):
+        began = began if cue == last else start
+        ends = (cue.shown(cue.since + at - began) - cue.since + began for at in (start, stop))
+        shown = list(ends) if cue.clip else []
+        if last and (last.shot, bool(last.clip)) == (cue.shot, bool(cue.clip)):
+            before = takes.pop()
+            start, shown = before.chunks.start, before.replayed + shown
+        replayed = [min(shown), max(shown)] if shown else []
+        takes.append(_Take(range(start, stop), set(cue.shot.actors), replayed))
+        last = cue
+    return takes
+
+
+def _directed(takes: list[_Take], place: int, outcome: Outcome, within: range) -> list[Highlight]:
+    first, last = (
+        bisect.bisect(takes, at, key=lambda take: take.chunks.stop)
+        for at in (place, place + LATEST_REPLAY)
+    )
+    scenes = []
+    for chunks, actors, replayed in takes[first : last + 1]:
+        if not actors.issuperset(outcome.actors[:1]):
+            continue
+        if not replayed and place - LEAST_BEFORE in chunks and place + LEAST_AFTER in chunks:
+            scenes.append(Highlight(_common(range(place - BEFORE, place + AFTER), chunks, within)))
+        elif replayed and replayed[0] <= place <= replayed[1] and chunks[-1] in within:
+            scenes.append(Highlight(_common(chunks, within)))
+    return scenes
+
+
+def _chase(place: int, outcome: Outcome, within: range) -> Highlight:
+    shot = Shot(Framing.CHASE if outcome.actors else Framing.OVERHEAD, outcome.actors[:1])
+    return Highlight(_common(range(place - BEFORE, place + AFTER), within), shot)
+
+
+def _common(*ranges: range) -> range:
+    return range(max(each.start for each in ranges), min(each.stop for each in ranges))

@@ -1,0 +1,138 @@
+"""Shows any position of a tape, in any order, while the tape grows and forgets.
+
+A position is a chunk's number, with the fraction that has passed. Whatever is asked of a position
+depends on the tape alone, and not on the way there.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from gameod.broadcast.director.camera import Actor
+from gameod.broadcast.format.cues import Cue
+from gameod.broadcast.format.frame_store import FrameStore
+from gameod.broadcast.format.frames import KEY_CHUNKS, FrameState
+from gameod.broadcast.format.layers import Layers
+from gameod.broadcast.format.outcomes import read_outcome
+from gameod.broadcast.viewer.playback import Playback, Span
+from gameod.client.picture import Picture
+from gameod.game import AnyGame, Nearby, Outcome
+
+MEMORY = 60
+"""The chunks that it goes back, or forward, without beginning again at a key."""
+KEPT_CHUNKS = 500
+CUE_CHUNKS = 2 * KEY_CHUNKS
+
+
+class Mark(NamedTuple):
+    at: float
+    outcome: Outcome
+
+
+class Chunk(NamedTuple):
+    span: Span
+    layers: Layers
+    marks: list[Mark]
+    """Its outcomes, each at its position."""
+
+    @classmethod
+    def read(cls, number: int, state: FrameState, data: bytes) -> "Chunk":
+        """The state moves on to its end. Raises Malformed."""
+        span = Span.of(number, state.tick, frame := state.read(data))
+        news = ((cut, item) for cut in frame.cuts if cut.changes for item in cut.changes.news)
+        marks = [Mark(span.position(cut), read_outcome(item)) for cut, item in news]
+        return cls(span, frame.layers, marks)
+
+
+class Playhead:
+    """Any method may raise Malformed."""
+
+    def __init__(self, game: AnyGame, frame_store: FrameStore) -> None:
+        self.game, self.frame_store = game, frame_store
+        self.position = -math.inf
+        """Of the last `seek`."""
+        self._playback = Playback(game)
+        self._next = 0
+        """The first chunk that the playback lacks."""
+        self._chunks: dict[int, Chunk] = {}
+        self._cursor = -1, FrameState()
+
+    @property
+    def nearby(self) -> Nearby[Any, Any] | None:
+        """The match, once a `seek` has found it. Any `seek` may replace this object."""
+        return self._playback.nearby
+
+    @property
+    def live(self) -> bool:
+        """False where the match was off the air."""
+        return self._playback.live
+
+    def holds(self, position: float) -> bool:
+        number = math.floor(position)
+        return number in self.frame_store.frames and self._key(number) is not None
+
+    def seek(self, position: float) -> bool:
+        """Returns whether the tape has a frame there. If not, the picture stays as it was."""
+        self.position, number = position, math.floor(position)
+        if (key := self._key(number)) is None:
+            return False
+        near = self._playback.remembers(position) and number - self._next < MEMORY
+        if not (near and all(self._chunk(each) for each in range(self._next, number))):
+            start = key if number - key < MEMORY else number - KEY_CHUNKS  # large keys are rare
+            self._playback, self._next = Playback(self.game, MEMORY), start
+            self._playback.start(start, self.frame_store.state_before(start))
+        while self._next <= number + 1 and (chunk := self._chunk(self._next)):
+            self._playback.add(chunk.span)
+            self._next += 1
+        return self._playback.advance(position)[1]
+
+    def picture(self) -> Picture:
+        return self._playback.picture()
+
+    def figures(self, picture: Picture | None = None) -> dict[int, Actor]:
+        """The bodies as a `Crane` takes them. Give the `picture` if it is at hand."""
+        metre, pose = self.game.metre, self.game.pose
+        return {
+            player: Actor(at.x / metre, at.y / metre, at.facing, pose(at.body).radius / metre)
+            for player, at in (picture or self.picture()).bodies.items()
+        }
+
+    def layers(self, number: int) -> Layers | None:
+        chunk = self._chunk(number)
+        return chunk.layers if chunk else None
+
+    def cue(self, position: float) -> Cue | None:
+        """The director's cue in force there."""
+        number = math.floor(position)
+        earlier = map(self.layers, range(number, number - CUE_CHUNKS, -1))
+        return next((layers.cue for layers in earlier if layers and layers.cue), None)
+
+    def marks(self, start: float, end: float) -> Iterator[Mark]:
+        """The outcomes passed on the way from `start`, exclusive, to `end`."""
+        for number in range(math.floor(start), math.floor(end) + 1):
+            if chunk := self._chunk(number):
+                yield from (mark for mark in chunk.marks if start < mark.at <= end)
+
+    def _key(self, number: int) -> int | None:
+        """The nearest key from which the frames lead to this one."""
+        while number not in self.frame_store.keys:
+            number -= 1
+            if number not in self.frame_store.frames:
+                return None
+        return number
+
+    def _chunk(self, number: int) -> Chunk | None:
+        if number in self._chunks:
+            return self._chunks[number]
+        if number not in self.frame_store.frames or (key := self._key(number)) is None:
+            return None
+        (start, state), self._cursor = self._cursor, (-1, FrameState())
+        if not key <= start <= number:
+            start, state = key, FrameState.from_key(self.frame_store.keys[key])
+        for each in range(start, number + 1):
+            self._chunks.pop(each, None)
+            self._chunks[each] = chunk = Chunk.read(each, state, self.frame_store.frames[each])
+        self._cursor = number + 1, state
+        while len(self._chunks) > KEPT_CHUNKS:
+            del self._chunks[next(iter(self._chunks))]
+        return chunk

@@ -1,0 +1,155 @@
+"""Plays a recording, from any place and at any speed."""
+
+import bisect
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from gameod.broadcast.format.frames import CHUNK_SECONDS
+from gameod.broadcast.format.layers import NO_LAYERS, Layers
+from gameod.broadcast.format.recording import Recording
+from gameod.broadcast.viewer.playhead import Chunk, Mark, Playhead
+from gameod.broadcast.viewer.viewing import Viewing
+from gameod.catalog import installed_game
+from gameod.client.picture import Picture, Status
+from gameod.content.delivery.library import Library
+from gameod.game import AnyGame, Nearby, Outcome
+from gameod.net.message import Malformed
+from gameod.net.text import printable
+from gameod.versions import STATE, check_version
+
+
+class _Run(NamedTuple):
+    before: int
+    """The chunks of the runs before it."""
+    reel: int
+    chunks: range
+
+
+class RecordingPlayer(Viewing):
+    """Raises ValueError, with a line for the user, if the recording's game is missing or another.
+
+    Its `marks` are found as it plays, or sooner by `survey`. After a leap, `news` waits for them.
+    """
+
+    transport = "file"
+
+    def __init__(
+        self, recording: Recording, games: Callable[[str], AnyGame] = installed_game
+    ) -> None:
+        super().__init__(None)
+        self.recording = recording
+        self.closes = True
+        """Whether it is closed at the end. If not, it pauses there."""
+        self.layers: dict[int, Layers] = {}
+        """Those surveyed that are not empty, by the chunks from the recording's start."""
+        self._games = {reel.programme.game: games(reel.programme.game) for reel in recording.reels}
+        for programme in (reel.programme for reel in recording.reels):
+            # A recording holds results, so it outlives any change that keeps the classes.
+            classes = {part: digest for part, digest in programme.version.items() if part == STATE}
+            check_version(self._games[programme.game], programme.game, classes, "the recording")
+        self._runs: list[_Run] = []
+        self._length = 0
+        for index, reel in enumerate(recording.reels):
+            for chunks in reel.runs():
+                self._runs.append(_Run(self._length, index, chunks))
+                self._length += len(chunks)
+        self._playhead: Playhead | None = None
+        self._marks: list[Mark] = []
+        self._survey, self._surveyed = self._read(), 0
+        self._farthest, self._told = 0.0, 0
+        self.advance(0)
+
+    @property
+    def nearby(self) -> Nearby[Any, Any] | None:
+        return self._playhead.nearby if self._playhead else None
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return 0, self._length * CHUNK_SECONDS
+
+    @property
+    def marks(self) -> Sequence[Mark]:
+        return self._marks
+
+    def picture(self) -> Picture:
+        return self._playhead.picture() if self._playhead else Picture(0, {})
+
+    def playhead(self) -> Playhead | None:
+        return self._playhead
+
+    def news(self) -> list[Outcome]:
+        start = self._told
+        self._told = bisect.bisect(self._marks, self._farthest, key=lambda mark: mark.at)
+        return [mark.outcome for mark in self._marks[start : self._told]]
+
+    def advance(self, seconds: float) -> None:
+        """So much of the viewer's time has passed."""
+        if self.status is Status.CLOSED:
+            return
+        end, step = self.span[1], 0 if self.paused else seconds * self.speed
+        self._due += min(step, end - self.seconds) / self.speed
+        self.seek(self.seconds + step)
+        if self._surveyed * CHUNK_SECONDS <= self.seconds:
+            self.survey(math.ceil(step / CHUNK_SECONDS) + 1)
+        if self.seconds >= end:
+            self.paused = True
+            if self.closes:
+                self.leave()
+
+    def seek(self, seconds: float) -> None:
+        if self.status is Status.CLOSED or not self._runs:
+            return
+        self.seconds = max(0, min(seconds, self.span[1]))
+        self._farthest = max(self._farthest, self.seconds)
+        place = min(self.seconds / CHUNK_SECONDS, self._length - 1e-4)
+        run = self._runs[bisect.bisect(self._runs, place, key=lambda run: run.before) - 1]
+        reel = self.recording.reels[run.reel]
+        if not (self._playhead and self._playhead.frame_store is reel.frame_store):
+            self.game, self.title = (
+                self._games[reel.programme.game],
+                printable(reel.programme.title),
+            )
+            self.content, self._playhead = (
+                Library.of(reel.pack),
+                Playhead(self.game, reel.frame_store),
+            )
+        try:
+            self._playhead.seek(min(run.chunks.start + place - run.before, run.chunks.stop - 1e-4))
+            self.status = Status.PLAYING if self._playhead.live else Status.WAITING
+        except Malformed as error:
+            self._spoilt(error)
+
+    def survey(self, chunks: float = math.inf) -> bool:
+        """Find the marks of so many more chunks. Returns whether any are left to read."""
+        until = min(self._surveyed + chunks, self._length)
+        try:
+            while self._surveyed < until:
+                self._marks += next(self._survey)
+                self._surveyed += 1
+        except Malformed as error:
+            self._surveyed = self._length
+            self._spoilt(error)
+        return self._surveyed < self._length
+
+    def leave(self) -> None:
+        """`news` then has all that it owes."""
+        self.survey(self._farthest / CHUNK_SECONDS + 1 - self._surveyed)
+        self.status = Status.CLOSED
+
+    def _spoilt(self, error: Malformed) -> None:
+        self.problem = printable(
+            f"the recording cannot be shown: it needs the version of the game that made it, "
+            f"or else is damaged ({error})"
+        )
+        self.status = Status.CLOSED
+
+    def _read(self) -> Iterator[list[Mark]]:
+        for before, reel, chunks in self._runs:
+            frame_store = self.recording.reels[reel].frame_store
+            state = frame_store.state_before(chunks.start)
+            for number in chunks:
+                _, layers, marks = Chunk.read(number, state, frame_store.frames[number])
+                if layers != NO_LAYERS:
+                    self.layers[number - chunks.start + before] = layers
+                yield [Mark((at - chunks.start + before) * CHUNK_SECONDS, o) for at, o in marks]

@@ -1,0 +1,105 @@
+"""A client's link to one mirror, and what that mirror has told it."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from gameod.client.picture import Chat
+from gameod.client.replica import MAX_EARLY_MOVES, Replica, read_news
+from gameod.game import AnyGame, Outcome
+from gameod.net.endpoint import TlsConnection
+from gameod.net.handshake import Farewell
+from gameod.net.link import Link
+from gameod.protocol.delta import apply_delta
+from gameod.protocol.events import Move
+from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.game_time import SharedTime
+from gameod.protocol.mirror_player import (
+    Changes,
+    ContentPeer,
+    FromMirror,
+    MirrorList,
+    Seated,
+    Time,
+    Update,
+    read_from_mirror,
+    read_update,
+)
+
+MAX_NEWS = 1024
+
+
+class MirrorSession:
+    def __init__(
+        self,
+        connection: TlsConnection,
+        mirror: str,
+        link: Link,
+        game: AnyGame,
+        on_update: Callable[["MirrorSession", Update, float], None],
+    ) -> None:
+        assert connection.address
+        self.connection, self.address = connection, connection.address
+        self.mirror, self.link, self.game = mirror, link, game
+        self.codecs = GameCodecs(game)
+        self.time = SharedTime(link)
+        self.replica: Replica | None = None
+        self.player: int | None = None
+        """Set while this mirror is the home."""
+        self.advice = MirrorList([], leave=False, working=True)
+        self.news: deque[tuple[int, Outcome | Chat]] = deque(maxlen=MAX_NEWS)
+        self.settled = 0
+        self.has_content = self.has_sharers = False
+        self.swappers: deque[ContentPeer] = deque(maxlen=16)
+        self.farewell: Farewell | None = None
+        self._on_update, self._world = on_update, b""
+        self._early: deque[Move] = deque(maxlen=MAX_EARLY_MOVES)
+        link.listener = self
+
+    def lost(self, now: float) -> bool:
+        link = self.link
+        # A link that has yet to prove itself may still be opening its tunnel.
+        patient = (
+            not link.proven and link.severed_at is None and now - link.began < 2 + 4 * link.patience
+        )
+        return self.farewell is not None or (link.silent(now) and not patient)
+
+    def payload(self, data: bytes, now: float) -> None:
+        update: Update = read_update(data)
+        if self.replica:
+            self.replica.take(update)
+            self._on_update(self, update, now)
+        else:
+            self._early.extend(update.moves())
+
+    def message(self, data: bytes, now: float) -> None:
+        message: FromMirror = read_from_mirror(data)
+        if isinstance(message, Time):
+            self.time.heard = message
+        elif isinstance(message, MirrorList):
+            self.advice = message
+        elif isinstance(message, Seated):
+            self.player = message.player
+        elif isinstance(message, ContentPeer):
+            self.swappers.append(message)
+        else:
+            self._change(message)
+
+    def _change(self, changes: Changes) -> None:
+        if changes.world is not None:
+            self._world = apply_delta(self._world if changes.match is None else b"", changes.world)
+            changes = replace(changes, world=self._world)
+        if self.replica is None or changes.match is not None:
+            self.replica, self.player = Replica(self.game, self.codecs, changes, self._early), None
+        else:
+            self.replica.change(changes)
+        self.settled = changes.tick
+        self.news.extend((changes.tick, read_news(item)) for item in changes.news)
+
+    def receipt(self, label: Any, delivered: bool) -> None:
+        """A client labels nothing."""
+
+    def ended(self, farewell: str, final: bool, now: float) -> None:
+        self.farewell = Farewell(farewell, final)

@@ -1,0 +1,1 @@
+"""Progressive encodings of meshes, textures, NURBS surfaces and files."""

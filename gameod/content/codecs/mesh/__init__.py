@@ -1,0 +1,7 @@
+"""Progressive meshes: a small base, and records that split its points. See docs/meshes.rst."""
+
+from gameod.content.codecs.mesh.decoder import MeshDecoder
+from gameod.content.codecs.mesh.encoder import encode_mesh
+from gameod.content.codecs.mesh.level import MAX_TRIANGLES
+
+__all__ = ["MAX_TRIANGLES", "MeshDecoder", "encode_mesh"]

@@ -1,0 +1,191 @@
+"""A mesh at one level of detail, and the two kinds of step that refine it.
+
+The encoder grows a level just as the decoder will, so each `write` here has its `read` beside it.
+All arithmetic is on whole numbers: every machine must make the same guesses.
+"""
+
+import enum
+
+import numpy as np
+
+from gameod.content.codecs.mesh.arrays import Flags, Ints, RowIndex, bit_length, cross, dot
+from gameod.content.codecs.mesh.coordinates import Coordinates, Hints
+from gameod.content.codecs.mesh.entropy import EntropyReader, EntropyWriter, Odds
+from gameod.content.codecs.mesh.fans import Cuts, Fans
+from gameod.content.codecs.mesh.grid import Quantiser
+from gameod.content.codecs.mesh.paint import Paint
+from gameod.net.message import Malformed
+
+MAX_TRIANGLES = 1_000_000
+MAX_VERTICES = 3 * MAX_TRIANGLES + 1
+"""Points, and also wedges, counting those that have fallen out of use."""
+MAX_STEPS = 8
+"""In one record."""
+MAX_COUNT = 512
+"""Splits and loose faces in one record."""
+STEP_BITS, COUNT_BITS = 2, 9
+
+
+class Refinement(enum.IntEnum):
+    END = 0
+    SPLITS = 1
+    FACES = 2
+
+
+class Level:
+    def __init__(self, grid: Quantiser) -> None:
+        self.places = RowIndex(3)
+        """Of each point."""
+        self.point = RowIndex()
+        """Of each corner."""
+        self.paint = Paint(grid.paint_tops) if len(grid.paint_tops) else None
+        self._tops = grid.tops
+        self._gaps = Odds(1, [8] * 5 + [1] * 19)
+        self._lengths = Odds(8, [2, 6, 8, 8, 6, 4, 2, 1] + [1] * 57)
+        self._fills = Odds(4, [1, 2, 2, 8, 1, 1, 1, 1])
+        self._names = Odds(3, [8] * 6 + [1] * 19)
+        self._children = Coordinates(6, grid.tops)
+        self._strides = Coordinates(1, 2 * grid.tops)
+
+    def too_large(self) -> bool:
+        vertices = max(len(self.places.all), len(self.paint.owner.all) if self.paint else 0)
+        return len(self.point.all) > 3 * MAX_TRIANGLES or vertices > MAX_VERTICES
+
+    def fans(self, parents: Ints) -> Fans:
+        return Fans(self.point.all, parents, len(self.places.all))
+
+    def write_splits(self, writer: EntropyWriter, fans: Fans, cuts: Cuts, places: Ints) -> None:
+        gaps = fans.parents.copy()
+        gaps[1:] -= fans.parents[:-1] + 1
+        writer.counts(self._gaps, np.zeros_like(gaps), gaps)
+        writer.bits(bit_length(fans.size - 1), cuts.start)
+        writer.symbols(self._lengths, _size_class(fans), cuts.length)
+        tangled = fans.sums((cuts.moves != fans.run(cuts.start, cuts.length)).astype(np.int64)) > 0
+        shapes = cuts.fills[:, 0] + 2 * cuts.fills[:, 1] + 4 * tangled
+        writer.symbols(self._fills, _closed(fans, cuts.start, cuts.length), shapes)
+        writer.bits(tangled[fans.fan].astype(np.int64), cuts.moves.astype(np.int64))
+
+        ring = _Ring(self.places.all, fans, cuts)
+        across = places[ring.row, ring.across]
+        self._children.write(writer, ring.across_hints(), across.ravel())
+        self._children.write(writer, ring.height_hints(across), places[ring.row, ring.up].ravel())
+        self.places.add(places)
+
+    def read_splits(self, reader: EntropyReader, count: int) -> tuple[Fans, Cuts]:
+        parents = (reader.counts(self._gaps, np.zeros(count, np.int64)) + 1).cumsum() - 1
+        if parents[-1] >= len(self.places.all):
+            raise Malformed("a mesh splits a point that it does not have")
+        fans = self.fans(parents)
+        start = reader.bits(bit_length(fans.size - 1))
+        length = reader.symbols(self._lengths, _size_class(fans))
+        shapes = reader.symbols(self._fills, _closed(fans, start, length))
+        tangled = (shapes >> 2)[fans.fan]
+        moves = np.where(tangled, reader.bits(tangled) > 0, fans.run(start, length))
+        cuts = Cuts(start, length, moves, shapes[:, None] & np.array([1, 2]) > 0)
+
+        ring = _Ring(self.places.all, fans, cuts)
+        places = np.empty((count, 3), np.int64)
+        across = self._children.read(reader, ring.across_hints()).reshape(-1, 2)
+        places[ring.row, ring.across] = across
+        places[ring.row, ring.up] = self._children.read(reader, ring.height_hints(across))[:, None]
+        self.places.add(places)
+        return fans, cuts
+
+    def children(self, fans: Fans) -> Ints:
+        """The points that the splits just written or read have added."""
+        return np.arange(len(self.places.all) - len(fans.parents), len(self.places.all))
+
+    def open(self, fans: Fans, cuts: Cuts) -> None:
+        """Ends a step of splits: moves the corners, and adds the faces."""
+        children = self.children(fans)
+        self.point.all[fans.corner[cuts.moves]] = children[fans.fan[cuts.moves]]
+        a, b = fans.a[fans.seat(cuts.start)], fans.b[fans.seat(cuts.start + cuts.length - 1)]
+        faces = np.array([[children, fans.parents, a], [children, b, fans.parents]])
+        self.point.add(faces.transpose(2, 0, 1)[cuts.fills].ravel())
+
+    def write_faces(self, writer: EntropyWriter, point: Ints, places: Ints) -> None:
+        """New points are numbered in the order of their first use, and lie at `places`."""
+        known = np.maximum.accumulate(np.concatenate([[len(self.places.all)], point[:-1] + 1]))
+        writer.counts(self._names, np.arange(len(point)) % 3, known - point)
+        strides = np.diff(places, axis=0, prepend=self._tops[None] // 2) + self._tops
+        self._strides.write(writer, self._stride_hints(len(places)), strides.T.ravel())
+        self.places.add(places)
+
+    def read_faces(self, reader: EntropyReader, count: int) -> Ints:
+        back = reader.counts(self._names, np.arange(3 * count) % 3)
+        new = back == 0
+        point: Ints = len(self.places.all) + new.cumsum() - new - back
+        strides = self._strides.read(reader, self._stride_hints(int(new.sum()))).reshape(3, -1).T
+        places = (strides - self._tops).cumsum(0) + self._tops // 2
+        if point.min() < 0 or ((places < 0) | (places > self._tops)).any():
+            raise Malformed("a mesh has a face outside its bounds, or on a point that it lacks")
+        self.places.add(places)
+        return point
+
+    def _stride_hints(self, points: int) -> Hints:
+        axis = np.arange(3).repeat(points)
+        still = self._tops[axis]
+        return Hints(axis, still, bit_length(still >> 1), np.array([still] * 3), 0 * axis)
+
+
+def _size_class(fans: Fans) -> Ints:
+    classes: Ints = np.minimum(np.maximum(fans.size - 2, 0), 7)
+    return classes
+
+
+def _closed(fans: Fans, start: Ints, length: Ints) -> Ints:
+    """At which ends of the run two faces meet: a gap that opens there is nearly always filled."""
+    ends = np.array([start, start + length])
+    meet: Flags = fans.a[fans.seat(ends)] == fans.b[fans.seat(ends - 1)]
+    contexts: Ints = meet[0] + 2 * meet[1]
+    return contexts
+
+
+class _Ring:
+    """Guesses where each child lies from the points that will surround it.
+
+    Two coordinates, across the ring, are guessed from its mean. The third is then guessed from
+    its plane. That is the one along which the ring faces most.
+    """
+
+    def __init__(self, places: Ints, fans: Fans, cuts: Cuts) -> None:
+        self._fans, self._moves = fans, cuts.moves[:, None]
+        parent = places[fans.parents]
+        hub = parent.take(fans.fan, 0)
+        a, b = places.take(fans.a, 0) - hub, places.take(fans.b, 0) - hub
+        first, last = a[fans.seat(cuts.start)], b[fans.seat(cuts.start + cuts.length - 1)]
+        self._count = fans.sums(self._moves.astype(np.int64)) + 2
+        mean = (fans.sums(a * self._moves) + last + self._count // 2) // self._count
+        self._normal = fans.sums(cross(a, b) * self._moves)
+        self._spokes, self._last, self._hub = a - mean.take(fans.fan, 0), last - mean, -mean
+        self._centre = parent + mean
+        self._neighbours = np.array([parent, parent + first, parent + last])
+
+        self.row = np.arange(len(parent))[:, None]
+        self.up = np.abs(self._normal).argmax(1)[:, None]
+        self.across = np.array([[1, 2], [0, 2], [0, 1]])[self.up[:, 0]]
+
+    def across_hints(self) -> Hints:
+        reach = self._fans.sums(np.abs(self._spokes) * self._moves)
+        reach = (reach + np.abs(self._last) + np.abs(self._hub)) // self._count
+        at = self.row, self.across
+        return self._hints(self.across, self._centre[at], reach[at], 0)
+
+    def height_hints(self, across: Ints) -> Hints:
+        normal, at = self._normal, (self.row, self.across)
+        steep = normal[self.row, self.up]
+        steep += steep == 0
+        lean = dot(normal[at], across - self._centre[at])[:, None]
+        guess = self._centre[self.row, self.up] - (2 * lean + steep) // (2 * steep)
+        off = np.abs(dot(self._spokes, normal.take(self._fans.fan, 0))) * self._moves[:, 0]
+        rough = (
+            self._fans.sums(off) + np.abs(dot(self._last, normal)) + np.abs(dot(self._hub, normal))
+        )
+        return self._hints(self.up, guess, rough[:, None] // np.abs(steep * self._count), 3)
+
+    def _hints(self, axis: Ints, guess: Ints, reach: Ints, context: int) -> Hints:
+        spread = bit_length(reach).ravel()
+        neighbours = self._neighbours[:, self.row, axis].reshape(3, -1)
+        return Hints(
+            axis.ravel(), guess.ravel(), spread, neighbours, context + (spread > 0) + (spread > 4)
+        )

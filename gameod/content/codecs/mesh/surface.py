@@ -1,0 +1,91 @@
+"""Joins a mesh's triangles into a surface, whichever vertices its file happened to share."""
+
+import numpy as np
+from attrs import frozen
+
+from gameod.content.codecs.mesh.arrays import Flags, Ints, ahead, behind, leads, pair_keys
+from gameod.content.codecs.mesh.grid import Quantiser
+from gameod.content.codecs.shapes import Mesh
+
+_WELD_BITS = 20
+"""Finer than the grid, so that a tiny triangle keeps three corners."""
+
+
+@frozen(eq=False)
+class Topology:
+    """Simplifying changes `point` and `paint` in place."""
+
+    places: Ints
+    """(points, 3), on the grid."""
+    palette: Ints
+    """Each paint that occurs. It has no columns if the mesh is bare."""
+    point: Ints
+    """Of each corner."""
+    paint: Ints
+    """Of each corner."""
+    border: Flags
+    """Whether the edge from each corner to the next has no face beyond it."""
+    seam: Flags
+    """Whether the paint changes across that edge."""
+
+
+def join(mesh: Mesh, grid: Quantiser) -> Topology:
+    """A point is one fan of corners, so solids that only touch stay apart."""
+    vertex = mesh.faces.ravel().astype(np.int64)
+    low = mesh.positions.min(0)
+    side = (mesh.positions - low).max() or 1
+    fine = np.rint((mesh.positions - low) / side * (1 << _WELD_BITS)).astype(np.int64)
+    spot = _number_rows(fine)[1][vertex]
+    across = _pair_edges(spot)
+    first, point = np.unique(_fans(across), return_inverse=True)
+
+    palette, paint = _number_rows(grid.snap_paint(mesh))
+    paint = paint[vertex]
+    following = ahead(np.arange(len(vertex)))
+    seam = (paint != paint[following[across]]) | (paint[following] != paint[across])
+    places = grid.snap(mesh.positions)[vertex[first]]
+    return Topology(places, palette, point, paint, across < 0, seam & (across >= 0))
+
+
+def _number_rows(rows: Ints) -> tuple[Ints, Ints]:
+    """The distinct rows, and which of them each row is."""
+    order = np.lexsort([np.arange(len(rows)), *rows.T])
+    new = np.ones(len(rows), np.bool_)
+    new[1:] = (rows[order[1:]] != rows[order[:-1]]).any(1)
+    numbers = np.empty(len(rows), np.int64)
+    numbers[order] = new.cumsum() - 1
+    return rows[order[new]], numbers
+
+
+def _pair_edges(spot: Ints) -> Ints:
+    """For the edge that leaves each corner, the corner whose edge runs back along it, or -1.
+
+    Where many faces share an edge, the nth each way pair up: files keep a solid's faces together.
+    """
+    each = np.arange(len(spot))
+    end = spot[ahead(each)]
+    sound = (spot != end).reshape(-1, 3).all(1).repeat(3)
+    keys = np.where(sound, pair_keys(spot, end), -1)
+    order = keys.argsort(kind="stable")
+    keys = keys[order]
+    back = pair_keys(end, spot)[order]
+    nth = each - np.maximum.accumulate(each * leads(keys))
+    match = keys.searchsorted(back) + nth
+    found = (keys.take(match, mode="clip") == back) & (match < len(keys)) & (keys >= 0)
+    across = np.full(len(spot), -1)
+    across[order[found]] = order[match[found]]
+    return across
+
+
+def _fans(across: Ints) -> Ints:
+    """The lowest corner that each can reach by turning about its point."""
+    each = np.arange(len(across))
+    left = across[behind(each)]
+    left = np.where(left < 0, each, left)
+    right = np.where(across < 0, each, ahead(across))
+    lowest = each
+    while True:
+        lower: Ints = np.minimum(lowest, np.minimum(lowest[left], lowest[right]))
+        if (lower == lowest).all():
+            return lower
+        lowest, left, right = lower, left[left], right[right]

@@ -1,0 +1,1 @@
+"""Streaming a pack to viewers, nearest things first."""

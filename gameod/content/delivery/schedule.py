@@ -1,0 +1,174 @@
+"""Decides what one viewer is sent next.
+
+Every base record in sight goes first, then those that a turn or a step would bring into sight,
+then their refinements, and last the same for the rest of the viewer scope. Nothing is queued
+ahead of need: a plan is a generator over what has been sent, so a new one can start at any time.
+"""
+
+import enum
+import heapq
+from collections.abc import Generator, Iterator
+from typing import NamedTuple
+
+from gameod.content.codecs.unit import Kind
+from gameod.content.delivery.messages import (
+    Covered,
+    Described,
+    Finished,
+    Look,
+    Named,
+    Record,
+    Supply,
+)
+from gameod.content.delivery.pack_index import PackIndex
+from gameod.content.delivery.viewer_scope import CENTRAL, Region, Sight, optimal
+
+Plan = Iterator[Supply | None]
+"""None stands for a wait, until the viewer has said which of the mentioned units it has."""
+
+
+class Method(enum.Enum):
+    """The GameOD paper's ways to send content. All but the first are for comparison."""
+
+    PRIORITISED = "A"
+    WHOLE_OBJECTS = "B"
+    UNORDERED = "C"
+    UNORDERED_IN_VIEW = "C1"
+    """The paper says that C sends the visible objects, which may mean only the first region."""
+    BASES_ONLY = "D"
+
+
+class _Item(NamedTuple):
+    unit: bytes
+    sight: Sight
+    thing: int | None = None
+    """The index of the thing that shows it. Without one, it is sent whole."""
+
+
+class Schedule:
+    """If `exhaustive`, the rest of the scene follows once the viewer scope is served."""
+
+    def __init__(self, atlas: PackIndex, method: Method, exhaustive: bool) -> None:
+        self._atlas, self.method, self._exhaustive = atlas, method, exhaustive
+        self.finished = False
+        self.in_scope = 0
+        self.sent: dict[bytes, int] = {}
+        """How many records of each unit the viewer has, or is about to get."""
+        self.mentions: list[bytes] = list(atlas.opening.setting.preload.values())
+        """Units newly made known to the viewer, for the supplier to put in `cleared` in time."""
+        self.cleared: set[bytes] = set()
+        self._named = dict.fromkeys(self.mentions)
+        self._asked: list[str] = []
+        self._described: set[int] = set()
+        self._covered = False
+        self._begun: list[_Item] = []
+        """Half an object is of no use to method B, so a new plan first finishes the last."""
+
+    def have(self, unit: bytes, records: int) -> None:
+        """A viewer that has a model tells of its parts in the same breath."""
+        if unit in self._atlas.units:
+            if unit not in self.sent:
+                self.mentions += self._atlas.parts(unit)
+            self.sent[unit] = max(records, self.sent.get(unit, 0))
+
+    def want(self, name: str) -> None:
+        self._asked.append(name)
+        self.finished = False
+
+    def plan(self, look: Look, guessed: bool, bandwidth: float, seconds: float) -> Plan:
+        """`guessed` says that the viewer has not yet told where it is."""
+        while self._asked:
+            name = self._asked.pop(0)
+            if unit := self._atlas.scene.names.get(name):
+                self._named[unit] = None
+                self.mentions.append(unit)
+            yield Named(name, unit)
+        if self.finished:
+            return
+        first, second, third = self._queues(look, seconds)
+        if self.method is Method.WHOLE_OBJECTS:
+            for item in (*self._begun, *first, *second, *third):
+                self._begun = [item]
+                yield from self._bases([item])
+                yield from self._refinements([item._replace(thing=None)], look, bandwidth)
+            return
+        yield from self._bases(first)
+        if not guessed and not self._covered:
+            self._covered = True
+            yield Covered()
+        yield from self._bases(second)
+        yield from self._refinements(first, look, bandwidth)
+        yield from self._refinements(second, look, bandwidth)
+        yield from self._bases(third)
+        yield from self._refinements(third, look, bandwidth)
+        if self.method is Method.PRIORITISED:
+            yield from self._refinements(self._textures(first), look, bandwidth)
+        if self._exhaustive and not guessed:
+            rest = [_Item(t.model, CENTRAL, i) for i, t in enumerate(self._atlas.scene.things)]
+            yield from self._bases(rest)
+            yield from self._refinements([i._replace(thing=None) for i in rest], look, bandwidth)
+            self.finished = not self._asked
+            if self.finished:
+                yield Finished()
+
+    def _queues(self, look: Look, seconds: float) -> list[list[_Item]]:
+        queues: list[list[_Item]] = [[_Item(unit, CENTRAL) for unit in self._named], [], []]
+        seen, things = self._atlas.seen(look, seconds), self._atlas.scene.things
+        self.in_scope = len(seen)
+        unordered = self.method in (Method.UNORDERED, Method.UNORDERED_IN_VIEW)
+        if self.method is Method.UNORDERED_IN_VIEW:
+            seen = [each for each in seen if each[0].region is Region.VISIBLE]
+        for sight, index in sorted(seen, key=lambda each: each[1]) if unordered else seen:
+            region = Region.VISIBLE if unordered else sight.region
+            queues[region - 1].append(_Item(things[index].model, sight, index))
+        return queues
+
+    def _textures(self, items: list[_Item]) -> list[_Item]:
+        """Whole, since an image shows a pass only once it has all come, and the last is long."""
+        parts = (unit for item in items for unit in self._atlas.parts(item.unit))
+        return [_Item(u, CENTRAL) for u in parts if self._atlas.units[u].kind is Kind.TEXTURE]
+
+    def _bases(self, items: list[_Item]) -> Plan:
+        while items:
+            waiting = []
+            for item in items:
+                if not (yield from self._base(item)):
+                    waiting.append(item)
+            if items := waiting:
+                yield None
+
+    def _base(self, item: _Item) -> Generator[Supply, None, bool]:
+        """Returns whether the item can now be drawn."""
+        if item.thing is not None and item.thing not in self._described:
+            self._described.add(item.thing)
+            self.mentions.append(item.unit)
+            yield Described(item.thing, self._atlas.scene.things[item.thing])
+        for unit in (item.unit, *self._atlas.parts(item.unit)):
+            if unit not in self.sent:
+                if unit not in self.cleared:
+                    return False
+                self.mentions += self._atlas.parts(unit)
+                yield self._record(unit)
+        return True
+
+    def _refinements(self, items: list[_Item], look: Look, bandwidth: float) -> Plan:
+        """One record of each unit in turn. A shared unit is as good as its best thing needs."""
+        goals: dict[bytes, int] = {}
+        for item in items if self.method is not Method.BASES_ONLY else ():
+            for unit in self._atlas.parts(item.unit) or (item.unit,):
+                goal = len(self._atlas.units[unit].records)
+                if item.thing is not None and self.sent[unit] < goal:
+                    goal = optimal(goal, item.sight, bandwidth, look.capacity / 100)
+                if self.sent[unit] < goal:
+                    goals[unit] = max(goal, goals.get(unit, 0))
+        turns = sorted((self.sent[unit], order, unit) for order, unit in enumerate(goals))
+        while turns:
+            _, order, unit = heapq.heappop(turns)
+            if self.sent[unit] < goals[unit]:
+                yield self._record(unit)
+                heapq.heappush(turns, (self.sent[unit], order, unit))
+
+    def _record(self, unit: bytes) -> Record:
+        count = self.sent.get(unit, 0)
+        self.sent[unit] = count + 1
+        return Record(self._atlas.units[unit].records[count])

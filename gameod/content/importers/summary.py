@@ -1,0 +1,46 @@
+"""What a pack holds, in figures."""
+
+from typing import Any
+
+from gameod.content.codecs.unit import Kind
+from gameod.content.pack.file import FORMAT_VERSION, Pack
+
+
+def summarise(pack: Pack) -> dict[str, Any]:
+    """Bytes are those of whole records, as they travel."""
+    sizes = {name: sum(map(len, unit.records)) for name, unit in pack.units.items()}
+    kinds = {}
+    for kind in Kind:
+        units = [unit for unit in pack.units.values() if unit.kind is kind]
+        kinds[kind.name.lower()] = {
+            "units": len(units),
+            "records": sum(len(unit.records) for unit in units),
+            "base_bytes": sum(len(unit.records[0]) for unit in units),
+            "bytes": sum(sizes[unit.name] for unit in units),
+        }
+    setting, names = pack.scene.setting, {}
+    labelled = {**setting.preload, **pack.scene.names}
+    for name in set(labelled.values()):
+        parts = pack.model(name).parts if pack.units[name].kind is Kind.MODEL else ()
+        needed = {name, *(each for part in parts for each in (part.shape, part.texture) if each)}
+        names[name] = {
+            "kind": pack.units[name].kind.name.lower(),
+            "bytes": sum(sizes[each] for each in needed),
+        }
+    return {
+        "format_version": FORMAT_VERSION,
+        "geometry_bytes": kinds["mesh"]["bytes"] + kinds["nurbs"]["bytes"],
+        "texture_bytes": kinds["texture"]["bytes"],
+        **{
+            field: sum(kind[field] for kind in kinds.values())
+            for field in ("base_bytes", "records", "units", "bytes")
+        },
+        "objects": len(pack.scene.things),
+        "arena": setting.arena / 100,
+        "scope": setting.scope / 100,
+        "kinds": kinds,
+        "names": {
+            label: {**names[name], "preload": label in setting.preload}
+            for label, name in labelled.items()
+        },
+    }

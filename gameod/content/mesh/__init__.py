@@ -1,7 +1,0 @@
-"""Progressive meshes: a small base, and records that split its points. See docs/meshes.rst."""
-
-from gameod.content.mesh.decoder import MeshDecoder
-from gameod.content.mesh.encoder import encode_mesh
-from gameod.content.mesh.level import MAX_TRIANGLES
-
-__all__ = ["MAX_TRIANGLES", "MeshDecoder", "encode_mesh"]

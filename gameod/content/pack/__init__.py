@@ -1,0 +1,1 @@
+"""Packs: their file, their scene, and making one from arrays."""

@@ -1,0 +1,1 @@
+"""The server, the relay and the directory as twistd services."""

@@ -1,0 +1,1 @@
+"""Sharing a directory's list through etcd."""

@@ -1,0 +1,222 @@
+"""Mirrors in processes of their own on this machine, for playing alone, hosting and demos."""
+
+import contextlib
+import os
+import secrets
+import socket
+import string
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterable
+from typing import Literal, Self
+
+import attrs
+import msgspec
+from msgspec.structs import replace
+
+from gameod.directory.listed import Publicity
+from gameod.net.address import Address
+from gameod.net.text import CHAT_LIMIT, printable
+from gameod.runtime.errors import ServiceError, explained
+from gameod.runtime.files.user_folder import home, own_fingerprints
+from gameod.runtime.hosts import lan_hosts
+from gameod.runtime.reactor import signals_held
+from gameod.runtime.tls.identity import Identity, kept_identity, new_identity
+
+__all__ = ["LocalMirrors"]
+
+READY = "ready"
+STOP_SECONDS = 3.0
+_LOOPBACK = "127.0.0.1"
+
+
+class ChildSettings(msgspec.Struct, kw_only=True):
+    """What one child is to serve."""
+
+    role: Literal["mirror", "relay", "directory"] = "mirror"
+    name: str
+    port: int
+    interface: str
+    advertise: str
+    identity: Identity
+    peers: tuple[Address, ...]
+    secret: str
+    password: str
+    game: str
+    rules: tuple[str, ...]
+    content: str
+    bots: int
+    bot_skill: int
+    seats: int
+    publicity: Publicity
+
+
+class _Child:
+    def __init__(self, orders: ChildSettings) -> None:
+        self.name = orders.name
+        self.answer: str | None = None
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "gameod.daemons.child"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            bufsize=0,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            # Ctrl-C is for the parent alone, which then stops its children.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        self._talk = threading.Thread(target=self._instruct, args=[orders], daemon=True)
+        self._talk.start()
+
+    def _instruct(self, orders: ChildSettings) -> None:
+        assert self.process.stdin and self.process.stdout
+        with contextlib.suppress(OSError, ValueError):  # it has ended, or is being stopped
+            self.process.stdin.write(msgspec.json.encode(orders) + b"\n")
+        with self.process.stdout as pipe:
+            self.answer = pipe.readline().decode().strip()
+
+    def dismiss(self) -> None:
+        assert self.process.stdin
+        if self.answer != READY:
+            self.process.kill()
+        self.process.stdin.close()
+
+    def reap(self, deadline: float) -> None:
+        try:
+            self.process.wait(max(deadline - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+
+
+class LocalMirrors:
+    """`count` mirrors of one match, with `bots` shared among them. `with` starts and stops them.
+
+    They listen on loopback alone unless `public`, on `port` and those after it, or on any that
+    are free. They end by themselves if this process dies. `content` is as a server's `--content`.
+    With `lan` they are public, and announced on the local network. With a `directory` they are
+    listed there. Either way they go by `title`. With `broadcast` they have a directory of their
+    own, and a master relay without delay.
+    """
+
+    def __init__(
+        self,
+        count: int = 1,
+        *,
+        game: str = "racing",
+        bots: int = 0,
+        bot_skill: int = 0,
+        rules: Iterable[str] = (),
+        content: str = "",
+        password: str = "",
+        public: bool = False,
+        port: int = 0,
+        lan: bool = False,
+        directory: Address | None = None,
+        title: str = "",
+        broadcast: bool = False,
+    ) -> None:
+        if not 1 <= count <= len(string.ascii_lowercase):
+            raise ServiceError(f"there can be 1 to 26 local mirrors, not {count}")
+        if not 0 <= port <= 65536 - count:
+            raise ServiceError(f"the port must be from 1 to {65536 - count}, not {port}")
+        rules = tuple(rules)
+        self._public = public = public or lan
+        self._children: list[_Child] = []
+        identity = kept_identity(home() / "host") if public else new_identity()
+        own_fingerprints.add(identity.fingerprint)
+        ports = range(port, port + count) if port else free_ports(count)
+        self.addresses = [Address(_LOOPBACK, p, fingerprint=identity.fingerprint) for p in ports]
+        secret = secrets.token_hex(32)
+        self.relay: Address | None = None
+        if broadcast:
+            spare = [p for p in free_ports(count + 2) if p not in ports]
+            self.relay, directory = (attrs.evolve(self.addresses[0], port=p) for p in spare[:2])
+        self.directory = directory
+        self._orders = [
+            ChildSettings(
+                name=string.ascii_lowercase[index],
+                port=address.port,
+                interface="" if public else _LOOPBACK,
+                advertise=self._hosts()[0],
+                identity=identity,
+                peers=tuple(other for other in self.addresses if other != address),
+                secret=secret,
+                password=password,
+                game=game,
+                rules=rules,
+                content=content,
+                bots=len(range(index, bots, count)),
+                bot_skill=bot_skill,
+                seats=max(64, bots + 8),
+                publicity=Publicity(
+                    directory=directory, lan=lan, title=printable(title, CHAT_LIMIT)
+                ),
+            )
+            for index, address in enumerate(self.addresses)
+        ]
+        if self.relay and directory:
+            first, mirrors = self._orders[0], tuple(self.addresses)
+            self._orders += [
+                replace(first, role="directory", name="directory", port=directory.port),
+                replace(first, role="relay", name="relay", port=self.relay.port, peers=mirrors),
+            ]
+
+    def start(self) -> None:
+        """Launch the processes, unless they are running, without waiting for them."""
+        try:
+            with signals_held(), explained("cannot start a server"):  # or one might be lost
+                for orders in self._orders[len(self._children) :]:
+                    self._children.append(_Child(orders))
+        except BaseException:
+            self.stop()
+            raise
+
+    def ready(self) -> bool:
+        """Whether all are listening. Raises ServiceError if one could not start, or all ended."""
+        answers = [child.answer for child in self._children]
+        for child, answer in zip(self._children, answers, strict=True):
+            if answer not in (None, READY):
+                raise ServiceError(answer or f"server {child.name} ended while starting")
+        if not answers or None in answers:
+            return False
+        if all(child.process.poll() is not None for child in self._children[: len(self.addresses)]):
+            raise ServiceError("the local server has ended")
+        return True
+
+    def invites(self) -> list[str]:
+        """For each of this machine's addresses, the likeliest first, an invite to the match."""
+        return [attrs.evolve(self.addresses[0], host=host).invite for host in self._hosts()]
+
+    def _hosts(self) -> list[str]:
+        return (self._public and lan_hosts()) or [_LOOPBACK]
+
+    def stop(self) -> None:
+        children, self._children = self._children, []
+        for child in children:
+            child.dismiss()
+        deadline = time.monotonic() + STOP_SECONDS
+        for child in children:
+            child.reap(deadline)
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+
+def free_ports(count: int) -> list[int]:
+    """Different port numbers that are free just now, for both TCP and UDP."""
+    ports: list[int] = []
+    with explained("cannot find a free port"), contextlib.ExitStack() as held:
+        while len(ports) < count:
+            tcp = held.enter_context(socket.socket())
+            tcp.bind((_LOOPBACK, 0))
+            with contextlib.suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as udp:
+                udp.bind(tcp.getsockname())
+                ports.append(tcp.getsockname()[1])
+    return ports

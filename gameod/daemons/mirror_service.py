@@ -1,0 +1,102 @@
+"""One mirror as a Twisted service: it listens, plays, and hands its players over when stopped."""
+
+import random
+from collections.abc import Callable, MutableMapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+from twisted.application.service import Service
+from twisted.internet.defer import Deferred
+from twisted.internet.task import deferLater
+
+from gameod.content.pack.file import Pack
+from gameod.daemons.daemon import note_invites
+from gameod.daemons.publicity import Announcement
+from gameod.daemons.storage.match_log import MatchLogFile
+from gameod.daemons.watchdog import Watchdog
+from gameod.directory.listed import ListedServer, Publicity
+from gameod.runtime.driver import Driver, note
+from gameod.runtime.reactor import steady_reactor
+from gameod.runtime.tls.identity import Identity
+from gameod.server.admin.monitoring import Counters, mirror_figures, mirror_trouble
+from gameod.server.settings import ServerSettings
+
+DRAIN_SECONDS = 5.0
+
+GATHER_SECONDS, CROWD = 0.008, 12
+"""When datagrams come so many at a time, waking for each would cost more than the wait."""
+
+
+class MirrorService(Service):
+    """Takes its port and opens its log when made, while a failure can still reach the terminal."""
+
+    def __init__(
+        self,
+        settings: ServerSettings,
+        identity: Identity,
+        interface: str,
+        log: Path | None = None,
+        publicity: Publicity | None = None,
+        content: Callable[[], Pack | None] = lambda: None,
+        known: MutableMapping[str, str] | None = None,
+    ) -> None:
+        self.driver = Driver()
+        self._tally = Counters()
+        port = self.driver.listen(identity, settings.port, interface, settings.max_per_address)
+        self.driver.gather(GATHER_SECONDS, CROWD)
+        # Those who come while the content is made or read wait for it, and are not refused.
+        self._settings = attrs.evolve(
+            settings,
+            port=port,
+            content=content(),
+            observer=self._tally,
+            work_clock=self.driver.work.seconds,
+        )
+        self._interface = interface
+        self._watchdog = Watchdog(settings.game)
+        self._log = MatchLogFile(log) if log else None
+        publicity, now = publicity or Publicity(), self.driver.now()
+        self._server = ListedServer(self._settings, publicity, random.SystemRandom(), now, known)
+        self._announcement = Announcement(publicity.lan, interface, port)
+
+    def startService(self) -> None:
+        self.running = True
+        settings = self._settings
+        note(f"mirror {settings.name} serves {settings.game_name} on port {settings.port}")
+        note_invites(
+            self._interface, settings.advertise, settings.port, settings.fingerprint, settings.rooms
+        )
+        self._announcement.start()
+        self._watchdog.start()
+        self.driver.start(self._server, self._log.append if self._log else None)
+        self._server.on_drain = lambda: steady_reactor().callLater(0, steady_reactor().stop)
+
+    def reopen_files(self) -> None:
+        if self._log:
+            self._log.reopen()
+
+    def trouble(self) -> str | None:
+        return mirror_trouble(self._server)
+
+    def figures(self, room: str) -> dict[str, Any]:
+        return mirror_figures(self._server, self._tally, self.driver.now(), room)
+
+    def stopService(self) -> Deferred[None]:
+        return Deferred.fromCoroutine(self.leave(DRAIN_SECONDS))
+
+    async def leave(self, patience: float) -> None:
+        if not self.running:
+            return
+        self.running = False
+        deadline = self.driver.now() + patience
+        self._server.drain(self.driver.now())
+        self.driver.tick()
+        silenced = self._announcement.stop()
+        while not self._server.drained and self.driver.now() < deadline:
+            await deferLater(steady_reactor(), 0.02)
+        self._watchdog.stop()
+        await self.driver.stop()
+        await silenced
+        if self._log:
+            self._log.close()

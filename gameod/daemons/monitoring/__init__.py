@@ -1,0 +1,1 @@
+"""A daemon's logs, metrics, health and status page."""

@@ -1,0 +1,153 @@
+"""The options of `twistd gameod-server`, and the service that they describe."""
+
+import argparse
+import base64
+import contextlib
+import functools
+import hashlib
+import socket
+from collections.abc import Iterator
+from pathlib import Path
+
+from gameod.catalog import find_game, game_name, read_rules
+from gameod.content.pack.file import read_pack
+from gameod.daemons import daemon, publicity
+from gameod.daemons.arena import NONE, served_pack
+from gameod.daemons.mirror_service import MirrorService
+from gameod.daemons.storage.bans import BanFile, ban_clock
+from gameod.daemons.storage.results import ResultFile
+from gameod.directory.listed import Publicity
+from gameod.net.address import DEFAULT_PORT
+from gameod.net.text import NAME_LIMIT, checked_chat, checked_name, checked_room
+from gameod.runtime import arguments
+from gameod.runtime.arguments import whole_number
+from gameod.runtime.files.user_folder import KnownServers
+from gameod.runtime.tls.identity import Identity
+from gameod.server.cluster.pruning import POLICIES, find_policy
+from gameod.server.settings import FIRST_ARENA, ServerSettings
+
+PROGRAM = "gameod-server"
+MAX_SEATS = 1000
+MAX_ROOMS = 1000
+
+
+@arguments.argument
+def _arena(text: str) -> tuple[str, Path]:
+    name, equals, path = (part.strip() for part in text.partition("="))
+    if not equals or not path or name == FIRST_ARENA:
+        raise ValueError(f"write NAME=PACK, with a name other than {FIRST_ARENA}, not {text!r}")
+    return checked_name(name), arguments.path(path)
+
+
+def _parser() -> daemon.DaemonParser:
+    about = "Serve a game, alone or as one of several mirrors."
+    parser = daemon.DaemonParser(PROGRAM, about, DEFAULT_PORT, "server")
+    option, seats = parser.option, whole_number(1, MAX_SEATS)
+    policies = f"{', '.join(POLICIES)} or module:attribute"
+    option("--name", "NAME", "different for each mirror", type=arguments.name)
+    option("--peer", "ADDRESS", "each other mirror", type=arguments.address, action="append")
+    option("--secret-file", "FILE", "shared by the mirrors", type=arguments.secret_file)
+    option("--password-file", "FILE", "asked of players", type=arguments.password_file)
+    option("--game", "GAME", "an installed game, a .py file or module:attribute", default="racing")
+    option("--set", "RULE=VALUE", "change one of the game's rules", action="append")
+    option("--content", "PACK", f"serve this in place of the game's own; or {NONE}", default="")
+    option("--max-players", "N", "seats, bots included", type=seats, default=64)
+    parser.per_address("players")
+    option("--bots", "N", "bots on this mirror", type=whole_number(0, MAX_SEATS), default=0)
+    option("--bot-skill", "N", "1 to 3, or 0 for a mix", type=whole_number(0, 3), default=0)
+    option("--match-log", "FILE", "append each outcome as a line of JSON", type=arguments.path)
+    option("--prune-policy", "POLICY", policies, default="envelope")
+    option("--title", "TEXT", "shown in lists of games", type=arguments.argument(checked_chat))
+    rooms, room = whole_number(0, MAX_ROOMS), arguments.argument(checked_room)
+    option("--room", "NAME", "always open, beside main", type=room, action="append")
+    option("--max-rooms", "N", "that players may open", type=rooms, default=64)
+    option(
+        "--room-bots",
+        "N",
+        "as --bots, in every other room",
+        type=whole_number(0, MAX_SEATS),
+        default=0,
+    )
+    option(
+        "--arena", "NAME=PACK", "another that an operator may choose", type=_arena, action="append"
+    )
+    option("--admin-file", "FILE", "the secret of `gameod admin`", type=arguments.secret_file)
+    publicity.add_options(parser)
+    return parser
+
+
+def _service(args: argparse.Namespace) -> MirrorService:
+    if args.peer and not args.secret_file:
+        raise ValueError("--peer needs --secret-file, with the same secret on every mirror")
+    for option, bots in (("--bots", args.bots), ("--room-bots", args.room_bots)):
+        if bots > args.max_players:
+            raise ValueError(
+                f"{option} {bots} need more seats than --max-players {args.max_players}"
+            )
+        if bots and args.name and len(last := f"bot-{args.name}{bots}") > NAME_LIMIT:
+            raise ValueError(f"shorten --name: {last} has more than {NAME_LIMIT} characters")
+    game = find_game(args.game)
+    with _table(args, "set", [rule.partition("=")[0] for rule in args.set or ()]):
+        rules = read_rules(game, args.set or ())
+    with _table(args, "arena", [name for name, _ in args.arena or ()]):
+        arenas = {name: read_pack(path) for name, path in dict(args.arena or ()).items()}
+    policy = find_policy(args.prune_policy)
+    identity = daemon.identity(args)
+    name = args.name or _default_name(identity, args.interface, args.port)
+    bans = BanFile(args.state_dir, name)
+    results = ResultFile(args.state_dir, name)
+    settings = ServerSettings(
+        game=game,
+        game_name=game_name(args.game),
+        rules=rules,
+        name=name,
+        port=args.port,
+        fingerprint=identity.fingerprint,
+        advertise=args.advertise or "",
+        peers=tuple(dict.fromkeys(args.peer or ())),
+        secret=args.secret_file or "",
+        password=args.password_file or "",
+        bots=args.bots,
+        bot_skill=args.bot_skill,
+        max_players=args.max_players,
+        max_per_address=args.max_per_address,
+        policy=policy,
+        own_content=bool(game.content) and not args.content,
+        arenas=arenas,
+        rooms=tuple(args.room or ()),
+        max_rooms=args.max_rooms,
+        room_bots=args.room_bots,
+        admin_secret=args.admin_file or "",
+        bans=bans.read(),
+        keep_bans=bans.write,
+        ban_clock=ban_clock,
+        results=results.read(),
+        keep_result=results.append,
+    )
+    found = Publicity(directory=args.directory, lan=args.lan, title=args.title or "")
+    content = functools.partial(served_pack, args.content, game, args.state_dir)
+    known = KnownServers(args.state_dir)
+    return MirrorService(
+        settings, identity, args.interface or "", args.match_log, found, content, known
+    )
+
+
+@contextlib.contextmanager
+def _table(args: argparse.Namespace, table: str, names: list[str]) -> Iterator[None]:
+    """In TOML, a key that is added at the end of the file falls into its last table."""
+    try:
+        yield
+    except ValueError as error:
+        strays = [name for name in names if args.config and name.replace("-", "_") in args]
+        if not strays:
+            raise
+        raise ValueError(f"{error}; the option {strays[0]} belongs above [{table}]") from error
+
+
+def _default_name(identity: Identity, interface: str | None, port: int) -> str:
+    """The subject outlasts a renewal, and in a server's own certificate it is random."""
+    place = identity.certificate.subject.rfc4514_string(), socket.gethostname(), interface, port
+    return base64.b32encode(hashlib.sha256(repr(place).encode()).digest())[:4].decode().lower()
+
+
+Options, makeService = daemon.plugin(PROGRAM, _parser, _service)

@@ -1,0 +1,115 @@
+"""The match log's file: appended as outcomes happen, whole across restarts and a full disk."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import msgspec
+
+from gameod.net.node import MatchLogEntry
+from gameod.runtime.driver import note
+from gameod.runtime.errors import ServiceError, explained
+from gameod.runtime.files import disk
+
+MAX_UNWRITTEN = 16 << 20
+"""Bytes kept for a disk that is full. Later lines are lost, which shows as a gap in `seq`."""
+
+
+class _Line(msgspec.Struct):
+    match: str
+    seq: int
+
+
+_decode = msgspec.json.Decoder(_Line).decode
+
+
+class MatchLogFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._newest: dict[str, int] = {}
+        self._unwritten = bytearray()
+        self._written = 0
+        """Bytes of the first unwritten line that a full disk did take."""
+        self._failing = False
+        with explained(f"cannot use {path} as the match log"):
+            if path.is_file():
+                self._resume()
+            self._file = path.open("ab", buffering=0)
+
+    def _resume(self) -> None:
+        """Learn what the file has. A line cut short is removed, to be written again whole."""
+        with self._path.open("r+b") as file:
+            start = 0
+            for text in file:
+                try:
+                    line = _decode(text)
+                except (ValueError, msgspec.DecodeError):
+                    line = None
+                if line:
+                    self._newest[line.match] = max(line.seq, self._newest.get(line.match, line.seq))
+                    if not text.endswith(b"\n"):
+                        self._unwritten += b"\n"
+                elif not text.endswith(b"\n") and (self._newest or _begins_line(text)):
+                    file.truncate(start)
+                elif text.strip() and not self._newest:
+                    raise ServiceError(f"{self._path} is not a match log; name another file")
+                start += len(text)
+
+    def append(self, entry: MatchLogEntry) -> None:
+        if entry.number <= self._newest.get(entry.match, -1):
+            return
+        self._newest[entry.match] = entry.number
+        if len(self._unwritten) > MAX_UNWRITTEN:
+            self.flush()
+        if len(self._unwritten) <= MAX_UNWRITTEN:
+            self._unwritten += entry.line + b"\n"
+            self.flush()
+
+    def flush(self) -> None:
+        try:
+            while self._unwritten:
+                self._written += self._file.write(self._unwritten[self._written :])
+                whole_lines = self._unwritten.rfind(b"\n", 0, self._written) + 1
+                del self._unwritten[:whole_lines]
+                self._written -= whole_lines
+        except OSError as error:
+            if not self._failing:
+                note(f"cannot write {self._path}: {error.strerror}; lines wait in memory", True)
+            self._failing = True
+            disk.failed("match_log", error, retry=self.flush)
+        else:
+            if self._failing:
+                note(f"{self._path} is being written again")
+                disk.written("match_log")
+            self._failing = False
+
+    def reopen(self) -> None:
+        """After the file was renamed. A line that was cut short there is written again whole."""
+        try:
+            new = self._path.open("ab", buffering=0)
+        except OSError as error:
+            note(f"cannot reopen {self._path}: {error.strerror}; the old file is written", True)
+            return
+        old, self._file = self._file, new
+        if not os.path.sameopenfile(old.fileno(), new.fileno()):
+            self._written = 0
+        with contextlib.suppress(OSError):
+            old.close()
+        self.flush()
+
+    def close(self) -> None:
+        self.flush()
+        disk.written("match_log")
+        if self._unwritten:
+            note(f"{self._unwritten.count(10)} lines never reached {self._path}", True)
+        with contextlib.suppress(OSError):
+            self._file.close()
+
+
+def _begins_line(text: bytes) -> bool:
+    """Whether this is the start of a JSON object and no more; a power cut may leave zeros."""
+    try:
+        msgspec.json.decode(text)
+    except (ValueError, msgspec.DecodeError):
+        return text.startswith((b"{", b"\0"))
+    return False

@@ -1,0 +1,80 @@
+"""Interrupts a game's method that does not return, so that only its room ends.
+
+A timer samples the main thread's stack. Nothing is added to the calls that do return.
+"""
+
+import _thread
+import inspect
+import signal
+import sys
+import threading
+import time
+from types import CodeType, FrameType
+
+from gameod.game import AnyGame, Scenery
+from gameod.server.room_context import Stuck
+
+SAMPLE_SECONDS = 0.1
+STUCK_SECONDS = 1.4
+"""With the sampling and the farewells, a stuck room has ended within two seconds."""
+START_SECONDS = 10.0
+"""For `Game.start`, which may build a large world."""
+
+if sys.platform == "win32":
+    _SIGNAL = signal.SIGABRT  # one of the few that Windows has, and nothing else here uses it
+else:
+    _SIGNAL = signal.SIGALRM
+
+
+def _methods(game: AnyGame) -> dict[CodeType, str]:
+    return {
+        function.__code__: name
+        for name, function in inspect.getmembers(type(game), inspect.isfunction)
+    }
+
+
+class Watchdog:
+    """Start and stop it in the main thread, which is the only one that Python can interrupt."""
+
+    def __init__(self, game: AnyGame) -> None:
+        self._methods = _methods(game)
+        self._stopped = threading.Event()
+        self._call: FrameType | None = None
+        self._seconds = self._cpu = 0.0
+        self._line: tuple[CodeType, int] | None = None
+
+    def start(self) -> None:
+        signal.signal(_SIGNAL, self._sample)
+        if sys.platform == "win32":
+            threading.Thread(target=self._keep_time, daemon=True).start()
+        else:
+            signal.setitimer(signal.ITIMER_REAL, SAMPLE_SECONDS, SAMPLE_SECONDS)
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if sys.platform != "win32":
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def _keep_time(self) -> None:
+        while not self._stopped.wait(SAMPLE_SECONDS):
+            _thread.interrupt_main(_SIGNAL)
+
+    def _sample(self, _: int, frame: FrameType | None) -> None:
+        stack = []
+        while frame:
+            stack.append(frame)
+            frame = frame.f_back
+        call = next((each for each in reversed(stack) if each.f_code in self._methods), None)
+        cpu = time.thread_time()
+        line = (stack[0].f_code, stack[0].f_lineno) if stack else None
+        if call is not self._call:
+            self._seconds = 0
+        elif not any(each.f_code is Scenery.put.__code__ for each in stack):
+            # A call that moves on is charged its CPU time, since a starved process is not stuck.
+            self._seconds += SAMPLE_SECONDS if line == self._line else cpu - self._cpu
+        self._call, self._cpu, self._line = call, cpu, line
+        if call:
+            name = self._methods[call.f_code]
+            limit = START_SECONDS if name == "start" else STUCK_SECONDS
+            if self._seconds >= limit:
+                raise Stuck(f"the game's {name}() has not returned in {limit:g} s")

@@ -1,1 +1,0 @@
-"""Makes a show of any game: chooses the shots and the replays, and places the camera."""

@@ -1,1 +1,0 @@
-"""A server: its event log, pruning, settlement, membership and players."""

@@ -1,0 +1,1 @@
+"""The transport, which knows no game or role: nodes, TLS connections and encrypted links."""

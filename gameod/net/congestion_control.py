@@ -1,0 +1,204 @@
+"""Finds how fast a link can send, from its delay and its loss.
+
+The aim is an empty queue in the network: a backlog that stays with the sender can be pruned, and
+one in a router cannot. The pacer pictures the path as a wire that carries one datagram after
+another at `rate`. When datagrams arrive later than that picture says, it takes the rate from how
+long the real wire was busy with them, and pauses until the queue has gone. Random loss says little
+about capacity, so only heavy loss slows a link.
+"""
+
+import math
+from collections import deque
+
+from msgspec import Struct
+
+from gameod.net.timing import WindowedMinimum
+
+IP_HEADERS = 28
+START_RATE = 64_000.0
+MIN_RATE = 600.0
+MAX_RATE = 4_000_000.0
+"""Bytes a second, with IP and UDP headers."""
+
+BURST = 0.016
+"""Seconds by which a datagram may go early, since a node sends only on its ticks."""
+QUEUE_LIMIT = 0.015
+SURE_QUEUE = 0.06
+"""While a link sends far less than its rate, a shorter queue may be a run of jitter, from which
+its capacity would seem tiny. A true one goes on growing."""
+MARGIN = 0.97
+"""The share of a measured capacity at which sending resumes."""
+MAX_PAUSE = 3.0
+BOLD = 12.0
+"""Seconds without a queue after which the rate grows at its fastest, as it does at the start."""
+HEAVY_LOSS = 0.4
+LOSS_FLOOR = 4000.0
+"""Loss alone never slows a link below this, since it may be a radio's and not a policer's."""
+LONGEST_RUN = 8
+"""More losses in a row than this are an outage, which says nothing of the link afterwards."""
+
+
+class Departure(Struct, frozen=True):
+    time: float
+    size: int
+    due: float
+    """When the wire should have finished with it."""
+    total: int
+    """The bytes sent so far, its own included."""
+
+
+class _Sample(Struct, frozen=True):
+    """What one acknowledgement told."""
+
+    arrived: float
+    """On the other end's clock."""
+    delivered: int
+    """Bytes so far."""
+    busy: float
+    """The seconds so far that the wire took to carry them, or a little more."""
+
+
+class CongestionController:
+    def __init__(self) -> None:
+        self.rate = self._former_rate = START_RATE
+        self.loss = 0.0
+        self.jitter, self._tolerance = 0.0, QUEUE_LIMIT
+        self.slack = 0.0
+        """How much delay the two ends may be causing themselves, by being busy."""
+        self.shared_at, self.shared_rate = -math.inf, 0.0
+        """When content last went the same way, and how fast. It yields to a queue, so play
+        need not."""
+        self._free_at = self._limited_at = self._slowed_at = self._resumed_at = -math.inf
+        self._sampled_at: float | None = None
+        self.total = 0
+        """Bytes sent so far."""
+        self._delivered = self._run = 0
+        self._wire_time = WindowedMinimum()
+        """Of the best trip, at least this much was spent putting the datagram on the wire."""
+        self._oldest = math.inf
+        """When the first datagram that was delivered since the last sample left."""
+        self._samples: deque[_Sample] = deque(maxlen=12)
+        self._queues: deque[float] = deque(maxlen=2)
+        self._seconds_clear = BOLD
+        """Seconds for which no queue has been seen."""
+        self._answered = 0.0
+        """The delay that the last pause should have removed, until it is seen to have gone."""
+        self._foreign = 0.0
+        """Delay that pausing does not cure: a longer route, or a queue of other people's."""
+
+    def ready(self, now: float) -> bool:
+        """Whether a datagram may go now. Ask only when there is one to send."""
+        if now + BURST >= self._free_at:
+            return True
+        self._limited_at = now
+        return False
+
+    def spare(self, now: float) -> int:
+        """How large a datagram may be made by repeating things, without delaying what is new."""
+        narrow = now - self._limited_at < 0.5 and self.rate < START_RATE
+        queueing = self._queues and self._queues[-1] > self._tolerance
+        rate = min(self.rate, self.shared_rate) if now - self.shared_at < 1 else self.rate
+        return 0 if narrow or queueing else int(rate / 80)
+
+    def sent(self, size: int, now: float) -> Departure:
+        size += IP_HEADERS
+        self.total += size
+        self._free_at = (now if now > self._free_at else self._free_at) + size / self.rate
+        return Departure(now, size, self._free_at, self.total)
+
+    def delivered(self, sent: Departure) -> None:
+        self._delivered += sent.size
+        if sent.time < self._oldest:
+            self._oldest = sent.time
+        self.loss -= self.loss / 48
+        self._run = 0
+
+    def lost(self) -> None:
+        self._run += 1
+        if self._run <= LONGEST_RUN:
+            self.loss += (1 - self.loss) / 48
+
+    def sample(self, sent: Departure, arrived: float, extra: float, now: float) -> None:
+        """A datagram arrived (by the other end's clock) `extra` seconds slower than the best."""
+        if extra < self._foreign:
+            self._foreign = extra
+        self._wire_time.add(sent.size / self.rate, now)
+        delay = extra + self._wire_time.value - self._foreign
+        self._record(arrived, delay + (sent.time - self._oldest if sent.time > self._oldest else 0))
+        elapsed, self._sampled_at = now - (self._sampled_at or now), now
+        if sent.time <= self._slowed_at:  # it met the same queue, and tells more of it
+            if self._answered and now < self._resumed_at:
+                self.rate = max(self.rate, min(MARGIN * self._capacity(), self._former_rate))
+                self._pause(sent, delay, now)
+        elif sent.time >= self._resumed_at - BURST:
+            self._judge(sent, delay, elapsed if elapsed < 0.25 else 0.25, now)
+
+    def _judge(self, sent: Departure, delay: float, elapsed: float, now: float) -> None:
+        queue, queues = sent.time + delay - sent.due, self._queues
+        if queues:
+            self.jitter += ((queues[-1] - queue if queues[-1] > queue else 0) - self.jitter) / 16
+            self._tolerance = QUEUE_LIMIT + 6 * self.jitter + self.slack
+        queues.append(queue)
+        unhindered = self.rate >= START_RATE and now - self._limited_at > 1
+        tolerance = max(self._tolerance, SURE_QUEUE) if unhindered else self._tolerance
+        if len(queues) < 2 or min(queues) <= tolerance:
+            if self.loss > HEAVY_LOSS and self.rate > LOSS_FLOOR and now - self._slowed_at > 0.5:
+                self._slow(max(1.2 * self._throughput(), LOSS_FLOOR), now)
+            elif queue < self._tolerance and len(self._samples) > 2:
+                self._answered = 0
+                self._probe(delay - self._wire_time.value > self._tolerance, elapsed, now)
+        elif sent.time - self.shared_at < 1:
+            self._queues.clear()
+        elif 0.8 * self._answered < delay < 1.25 * self._answered:  # the pause changed nothing
+            self._foreign += min(self._queues)
+            self._answered, self._seconds_clear = 0, BOLD
+            self._queues.clear()
+        else:
+            self._answered = delay
+            self._slow(MARGIN * self._capacity(), now)
+            self._pause(sent, delay, now)
+
+    def _record(self, arrived: float, span: float) -> None:
+        """`span` is how long the datagrams since the last sample took to cross the wire."""
+        last = self._samples[-1] if self._samples else _Sample(-math.inf, 0, 0)
+        gap = arrived - last.arrived
+        busy = last.busy + (span if span < gap else gap)
+        self._samples.append(_Sample(arrived, self._delivered, busy))
+        self._oldest = math.inf
+
+    def _throughput(self) -> float:
+        first, last = self._samples[0], self._samples[-1]
+        seconds = last.arrived - first.arrived
+        return (last.delivered - first.delivered) / seconds if seconds > 0 else self.rate
+
+    def _capacity(self) -> float:
+        """The wire's rate while it was busy, which may be far more than was sent on average."""
+        first, last = self._samples[-min(len(self._samples), 3)], self._samples[-1]
+        seconds = last.busy - first.busy
+        return (last.delivered - first.delivered) / seconds if seconds > 0 else math.inf
+
+    def _slow(self, rate: float, now: float) -> None:
+        self._former_rate, self.rate = self.rate, max(MIN_RATE, min(rate, self.rate))
+        self._slowed_at = self._resumed_at = now
+        self._seconds_clear = 0
+        self._queues.clear()
+
+    def _pause(self, sent: Departure, delay: float, now: float) -> None:
+        """Wait a little longer than the queue should last, in case the best trip met one too."""
+        empty_at = sent.time + 1.1 * delay + (self.total - sent.total) / self.rate + BURST
+        self._free_at = self._resumed_at = max(now, min(empty_at, self._slowed_at + MAX_PAUSE))
+
+    def _probe(self, slowish: bool, elapsed: float, now: float) -> None:
+        """Speed up: gently near the rate that last made a queue, and boldly long after.
+
+        While trips are `slowish` the wire may be full, so stay near what it is seen to carry.
+        """
+        self._seconds_clear += elapsed
+        if now - self._limited_at < 0.25 and self.loss < 0.75 * HEAVY_LOSS:
+            growth = min(0.04 + 0.04 * self._seconds_clear**2, 5)
+            ceiling = min(1.2 * self._capacity() if slowish else math.inf, MAX_RATE)
+        elif self.rate >= START_RATE:
+            return
+        else:
+            growth, ceiling = 0.05, START_RATE
+        self.rate = min(self.rate * (1 + growth * elapsed), max(ceiling, self.rate))

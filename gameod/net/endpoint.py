@@ -1,0 +1,426 @@
+"""The part of every node that turns TLS streams into links, and finds each datagram's link."""
+
+import itertools
+from collections.abc import Callable
+from random import Random
+from typing import Protocol
+
+from attrs import Factory, define
+
+from gameod.net import handshake
+from gameod.net.address import Address
+from gameod.net.cipher import ID_BYTES
+from gameod.net.framing import Frames, frame
+from gameod.net.handshake import (
+    Farewell,
+    HandshakeMessage,
+    TunnelHello,
+    TunnelledDatagram,
+    WrongVersion,
+)
+from gameod.net.link import MAX_BACKLOG, Link, Path
+from gameod.net.message import Malformed
+from gameod.net.node import Action, Close, Datagram, Dial, LogLine, Place, Security, Write
+from gameod.net.rate_limits import WaitingLine, WarningLimiter
+from gameod.net.text import printable
+from gameod.net.timing import ProcessingDelay
+from gameod.net.token_bucket import TokenBucket
+from gameod.protocol.limits import MAX_STATE_BYTES, too_large
+
+ADMISSION_SECONDS = 10.0
+"""For the TLS handshake, and as long again for the hello and its answer."""
+MAX_UNADMITTED = 1024
+MAX_UNADMITTED_FRAMES = 1024
+"""Accepted streams that have not been admitted, and what each may send."""
+DISCARD_RATE, DISCARD_BURST = 100, 1000
+"""Frames of no use, a second and at once: content where none is served, or false datagrams."""
+STALL = 0.2
+"""A longer wait between two ticks means that this process was not running."""
+PROBE_SECONDS = 2.0
+WRITE_BURST = 128 << 10
+"""What a stream takes at once from a writer that asks. Only then can the driver push back."""
+_INSECURE = Security(b"", "")
+
+
+class ConnectionHandler(Protocol):
+    """One side's part in admission."""
+
+    def secured(self, connection: "TlsConnection", now: float) -> None: ...
+
+    def heard(self, connection: "TlsConnection", message: HandshakeMessage, now: float) -> None: ...
+
+    def failed(self, connection: "TlsConnection", farewell: Farewell, now: float) -> None: ...
+
+
+@define(eq=False)
+class TlsConnection:
+    """A TLS stream. It has a `caller` until it has made a link or become a tunnel."""
+
+    stream: int
+    began: float
+    deadline: float
+    handler: ConnectionHandler | None
+    address: Address | None = None
+    """What was dialled."""
+    security: Security = _INSECURE
+    route: "_Route | None" = None
+    tunnel: bool = False
+    tap: Callable[[bytes, float], None] | None = None
+    """Takes what comes on its content channel, and may raise `Malformed`."""
+    full: bool = False
+    """Whether the driver is pushing back."""
+    received: int = 0
+    heard: int = 0
+    """Bytes, and frames."""
+    frames: Frames = Factory(lambda: Frames(handshake.MAX_FRAME))
+    discards: TokenBucket | None = None
+
+    def discard_frame(self, now: float) -> None:
+        """Raises Malformed once a stream that was accepted has wasted too much of our time."""
+        self.discards = self.discards or TokenBucket(DISCARD_RATE, DISCARD_BURST, now)
+        if not self.address and not self.discards.take(1, now):
+            raise Malformed(f"over {DISCARD_RATE} messages a second")
+
+
+@define(eq=False)
+class _Route:
+    link: Link
+    connection: TlsConnection
+    tunnel: TlsConnection | None = None
+    tried_at: float = 0
+    """When a tunnel was last dialled, or UDP last tried beside one."""
+
+
+class Endpoint:
+    """`run` is the node's own tick, and `answerer` hears whoever dials in."""
+
+    def __init__(
+        self,
+        run: Callable[[float], float],
+        answerer: ConnectionHandler | None,
+        random: Random,
+        now: float,
+    ) -> None:
+        self.now = now
+        """The time of the driver's last call."""
+        self.stray: Callable[[bytes, Place, float], None] | None = None
+        """Takes the datagrams that belong to no link."""
+        self.complain = WarningLimiter(self.note)
+        self._lobby = WaitingLine[TlsConnection](MAX_UNADMITTED)
+        self.flush_seconds = 0.0
+        """A busy server flushes its links this often, and not on every tick."""
+        self.content_bytes = 0
+        """Bytes written on content channels."""
+        self.slack, self._run = ProcessingDelay(), run
+        self._answerer = answerer
+        self._random = random
+        self._ticked = self._swept = now
+        self._numbers = itertools.count(1)
+        self._connections: dict[int, TlsConnection] = {}
+        self._unadmitted: dict[int, TlsConnection] = {}
+        self._routes: dict[bytes, _Route] = {}
+        self._actions: list[Action] = []
+        self._written: dict[int, int] = {}
+        """Bytes for each stream, of the messages among `_actions`."""
+
+    # What the driver calls
+
+    def accept(self, now: float, host: str = "") -> int:
+        connection = self._open(self._answerer, now)
+        if loser := self._lobby.add(connection, host):
+            self._refuse(loser, Farewell("it is too busy: try again", final=False), now)
+        return connection.stream
+
+    def secured(self, stream: int, security: Security, now: float) -> None:
+        self.now = now
+        if connection := self._connections.get(stream):
+            connection.security = security
+            if connection.route:
+                self.say(connection, TunnelHello())
+                connection.route.link.path = stream
+                del self._unadmitted[stream]
+            elif connection.handler:
+                self.extend(connection, now)
+                connection.handler.secured(connection, now)
+
+    def received(self, stream: int, data: bytes, now: float) -> None:
+        self.now = now
+        if not (connection := self._connections.get(stream)):
+            return
+        connection.frames.feed(data)
+        connection.received += len(data)
+        try:
+            while stream in self._connections and (message := connection.frames.take()) is not None:
+                connection.heard += 1
+                if connection.heard > MAX_UNADMITTED_FRAMES and connection in self._lobby:
+                    raise Malformed(f"over {MAX_UNADMITTED_FRAMES} messages before a hello")
+                if connection.tunnel:
+                    self._tunnelled(message, connection, now)
+                elif message.startswith(handshake.CONTENT) and stream not in self._unadmitted:
+                    if connection.route:
+                        connection.route.link.bytes_received += len(frame(message))
+                    if connection.tap:
+                        connection.tap(message[1:], now)
+                    else:
+                        connection.discard_frame(now)
+                else:
+                    self._hear(connection, handshake.read_handshake(message), now)
+        except Malformed as error:
+            reason = str(error) if isinstance(error, WrongVersion) else f"bad input: {error}"
+            self._refuse(connection, Farewell(printable(reason)), now)
+
+    def closed(self, stream: int, reason: str, now: float) -> None:
+        self.now = now
+        if not (connection := self._connections.get(stream)):
+            return
+        if connection.route and not connection.tunnel:
+            # A new address or an idle NAT also ends a stream, so the link gets a moment's grace.
+            self._close(connection)
+            connection.route.link.severed_at = now
+        else:
+            self._fail(connection, Farewell(reason, final=False), now)
+
+    def backpressure(self, stream: int, full: bool, now: float) -> None:
+        if connection := self._connections.get(stream):
+            connection.full = full
+
+    def datagram(self, data: bytes, source: Place, now: float) -> None:
+        self.now = now
+        if route := self._routes.get(data[:ID_BYTES]):
+            try:
+                route.link.receive(data, source, now)
+            except Malformed as error:
+                self._break_off(route, error, now)
+        elif self.stray:
+            self.stray(data, source, now)
+
+    def tick(self, now: float) -> float:
+        stalled, self._ticked, self.now = now - self._ticked, now, now
+        self.slack.note(0, now)
+        if stalled > STALL:
+            for route in self._routes.values():
+                route.link.excuse(min(stalled, now - route.link.acked_at))
+        while connection := next(iter(self._unadmitted.values()), None):
+            if now < connection.deadline:
+                break
+            self._fail(connection, Farewell("no answer", final=False), now)
+        due = self._run(now)
+        if now - self._swept < self.flush_seconds:
+            return due
+        self._swept = now
+        for route in list(self._routes.values()):
+            if not (link := route.link).at_rest(now):
+                if link.oversize:
+                    self._refuse_oversize(route, now)
+                    continue
+                if link.backlog > MAX_BACKLOG:
+                    self._fail(
+                        route.connection, Farewell("the link cannot keep up", final=False), now
+                    )
+                    continue
+                link.flush(now)
+            if link.dialler:
+                self._choose_path(route, now)
+        return due
+
+    def actions(self) -> list[Action]:
+        actions, self._actions = self._actions, []
+        self._written.clear()
+        return actions
+
+    # What the node's parts call
+
+    def act(self, action: Action) -> None:
+        self._actions.append(action)
+
+    def note(self, text: str, warning: bool = False, /, **fields: str) -> None:
+        self.act(LogLine(printable(text, 100_000), warning, fields))
+
+    def dial(
+        self, address: Address, handler: ConnectionHandler | None, now: float
+    ) -> TlsConnection:
+        connection = self._open(handler, now)
+        connection.address = address
+        self.act(Dial(connection.stream, address.host, address.port))
+        return connection
+
+    def say(self, connection: TlsConnection, message: HandshakeMessage) -> None:
+        """A `TunnelledDatagram` is dropped while the stream is full. Nothing else ever is."""
+        if connection.full and isinstance(message, TunnelledDatagram):
+            return
+        if connection.stream in self._connections and connection.security.binding:
+            data = handshake.write_handshake(message)
+            self._written[connection.stream] = self._written.get(connection.stream, 0) + len(data)
+            self.act(Write(connection.stream, data))
+
+    def writable(self, connection: TlsConnection) -> bool:
+        """One who has much to say asks before each message, and again on a later tick."""
+        written = self._written.get(connection.stream, 0)
+        return self.is_open(connection) and not connection.full and written < WRITE_BURST
+
+    def extend(self, connection: TlsConnection, now: float) -> None:
+        """Give a stream that is not admitted its time anew."""
+        if connection.stream in self._unadmitted:
+            connection.deadline = now + ADMISSION_SECONDS
+            self._unadmitted[connection.stream] = self._unadmitted.pop(
+                connection.stream
+            )  # in deadline order
+
+    def link(self, connection: TlsConnection, message_limit: int, now: float) -> Link:
+        """Make the link that this stream agreed on. The caller must give it a listener."""
+        link = Link(
+            connection.security.binding,
+            (connection.security.host, connection.address.port) if connection.address else None,
+            self._output,
+            now,
+            rtt=(now - connection.began) / (3 if connection.address else 1),
+            message_limit=message_limit,
+            slack=self.slack,
+            challenge_key=self._random.randbytes(32),
+        )
+        if link.cipher.id in self._routes:
+            raise Malformed("two links have one id by chance: try again")
+        connection.handler, connection.route = None, _Route(link, connection)
+        self._routes[link.cipher.id] = connection.route
+        self._stop_waiting(connection)
+        return link
+
+    def keep(self, connection: TlsConnection) -> None:
+        """Admit a stream that makes no link. Its caller goes on hearing it, and must close it."""
+        self._stop_waiting(connection)
+
+    def is_open(self, connection: TlsConnection) -> bool:
+        return connection.stream in self._connections
+
+    def write_content(self, connection: TlsConnection, data: bytes) -> None:
+        """Write on an admitted stream's content channel."""
+        self.content_bytes += len(data)
+        size = handshake.MAX_FRAME - 1
+        for start in range(0, len(data), size) if self.is_open(connection) else ():
+            self.act(
+                Write(connection.stream, frame(handshake.CONTENT + data[start : start + size]))
+            )
+
+    def disconnect(self, target: TlsConnection | Link, farewell: Farewell | None = None) -> None:
+        """End a call or a link, without telling its caller or listener."""
+        if isinstance(target, Link):
+            route = self._routes.get(target.cipher.id)
+            if not route or route.link is not target:
+                return
+            del self._routes[target.cipher.id]
+            if route.tunnel:
+                self._close(route.tunnel)
+            target = route.connection
+        if farewell:
+            self.say(target, farewell)
+        self._close(target)
+
+    # Streams
+
+    def _open(self, handler: ConnectionHandler | None, now: float) -> TlsConnection:
+        connection = TlsConnection(next(self._numbers), now, now + ADMISSION_SECONDS, handler)
+        self._connections[connection.stream] = self._unadmitted[connection.stream] = connection
+        return connection
+
+    def _stop_waiting(self, connection: TlsConnection) -> None:
+        self._unadmitted.pop(connection.stream, None)
+        self._lobby.discard(connection)
+
+    def _close(self, connection: TlsConnection) -> None:
+        self._stop_waiting(connection)
+        if self._connections.pop(connection.stream, None):
+            self.act(Close(connection.stream))
+        if connection.route and connection.route.tunnel is connection:
+            connection.route.tunnel = None
+            if connection.route.link.path == connection.stream:
+                connection.route.link.path = connection.route.link.place
+
+    def _refuse(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
+        self.say(connection, farewell)
+        self._fail(connection, farewell, now)
+
+    def _fail(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
+        if connection.route and not connection.tunnel:
+            self.disconnect(connection.route.link)
+            connection.route.link.listener.ended(farewell.reason, farewell.final, now)
+        else:
+            self._close(connection)
+            if connection.handler:
+                connection.handler.failed(connection, farewell, now)
+
+    def _hear(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+        if isinstance(message, Farewell):
+            farewell = Farewell(printable(message.reason), message.final, message.mirrors)
+            self._fail(connection, farewell, now)
+        elif connection.handler is None:
+            raise Malformed("a second hello")
+        elif isinstance(message, TunnelHello) and not connection.address:
+            connection.handler, connection.tunnel = None, True
+        else:
+            connection.handler.heard(connection, message, now)
+
+    # Datagrams
+
+    def _output(self, datagram: bytes, path: Path) -> None:
+        """A full tunnel loses datagrams, as any other path does."""
+        if not isinstance(path, int):
+            self._actions.append(Datagram(datagram, path))
+        elif (tunnel := self._connections.get(path)) and not tunnel.full:
+            self._actions.append(Write(path, frame(datagram)))
+
+    def _refuse_oversize(self, route: _Route, now: float) -> None:
+        reason = too_large("the match's state", route.link.oversize, MAX_STATE_BYTES)
+        self.complain(f"refused {route.connection.security.host}: {reason}", now)
+        self._refuse(route.connection, Farewell(reason), now)
+
+    def _break_off(self, route: _Route, error: Malformed, now: float) -> None:
+        farewell = Farewell(printable(f"bad input: {error}"))
+        self.say(route.connection, farewell)
+        self._fail(route.connection, farewell, now)
+
+    def _tunnelled(self, data: bytes, source: TlsConnection, now: float) -> None:
+        if not (route := self._routes.get(data[:ID_BYTES])):
+            source.discard_frame(now)
+            return
+        try:
+            genuine = route.link.receive(data, source.stream, now)
+        except Malformed as error:
+            self._break_off(route, error, now)
+            return
+        if not genuine:
+            source.discard_frame(now)
+        if not source.route and route.link.path == source.stream:
+            if route.tunnel:
+                self._close(route.tunnel)
+            route.tunnel, source.route = source, route
+            self._stop_waiting(source)
+
+    def _choose_path(self, route: _Route, now: float) -> None:
+        """Tunnel when UDP has gone quiet, and keep trying UDP while tunnelled."""
+        link, tunnel = route.link, route.tunnel
+        assert link.place
+        if tunnel is None:
+            if now - link.acked_at > 0.6 * link.patience and now - route.tried_at > 1:
+                route.tunnel, route.tried_at = self.dial(Address(*link.place), None, now), now
+                route.tunnel.route, route.tunnel.tunnel = route, True
+        elif link.path == tunnel.stream:
+            if now - route.tried_at > PROBE_SECONDS:
+                route.tried_at = now
+                link.probe(now)
+        elif now - link.acked_at < 0.1:  # UDP works after all
+            self._close(tunnel)
+
+
+class EndpointNode:
+    """The `Node` methods of a server or a client, which are its switchboard's."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self.accept, self.secured, self.received = (
+            endpoint.accept,
+            endpoint.secured,
+            endpoint.received,
+        )
+        self.closed, self.datagram = endpoint.closed, endpoint.datagram
+        self.backpressure = endpoint.backpressure
+        self.tick, self.held_up, self.actions = endpoint.tick, endpoint.slack.note, endpoint.actions

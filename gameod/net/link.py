@@ -1,0 +1,435 @@
+"""An encrypted datagram session: payloads that may be lost, and messages that may not."""
+
+import hmac
+import math
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Protocol
+
+from msgspec import Meta, Struct
+
+from gameod.net import reliable_channel
+from gameod.net.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
+from gameod.net.congestion_control import CongestionController, Departure
+from gameod.net.fragments import FragmentReceiver, FragmentSender
+from gameod.net.framing import header
+from gameod.net.message import Malformed, Message, decoder, encode
+from gameod.net.node import Place
+from gameod.net.timing import ProcessingDelay, RttEstimator
+from gameod.protocol.delta import HISTORY_BYTES
+from gameod.protocol.limits import MAX_STATE_BYTES
+
+Path = Place | int
+"""Where datagrams travel: to a UDP address, or through the TLS stream of this number."""
+
+MAX_PAYLOAD = MAX_DATAGRAM - OVERHEAD - 56
+"""What is left of a datagram when every other field of a `Packet` is at its largest.
+
+A larger payload goes in fragments."""
+SEND_INTERVAL = 0.05
+KEEPALIVE = 0.1
+HEARTBEAT = 0.3
+"""However long the pacer holds a link back, a bare acknowledgement goes this often."""
+MIN_WINDOW = 2 * MAX_DATAGRAM
+GRACE = 0.1
+"""A link with more bytes in flight than that, unanswered for this much too long, is only probed."""
+PROBE_SPACE = 200
+TUNNEL_QUEUE = 0.6
+"""Seconds that a datagram may wait in a TLS stream before no more are put behind it."""
+MAX_BACKLOG = 16 << 20
+MAX_IN_FLIGHT = 1024
+SAMPLE_GAP, BUSY_GAP = 0.004, 0.13
+"""Answers that come more thickly than this tell nothing new of the delay."""
+
+
+class Packet(Message, frozen=True):
+    time: int = 0
+    """Milliseconds since the sender's end of the link began."""
+    ack: int = 0
+    """The highest counter received. `missing` has a bit for each earlier one that was not."""
+    missing: int = 0
+    ack_delay: int = 0
+    payload: bytes = b""
+    chunks: list[reliable_channel.Chunk] = []  # noqa: RUF012 - msgspec copies it
+    slack: Annotated[int, Meta(ge=0, le=ProcessingDelay.MOST)] = 0
+    """Milliseconds of delay that may be the sender's own, and no queue in the network."""
+    challenge: bytes = b""
+    response: bytes = b""
+    padding: bytes = b""
+    fragments: list[reliable_channel.Chunk] = []  # noqa: RUF012 - msgspec copies it
+
+
+_OWED = WINDOW // 4
+"""So many datagrams are acknowledged without waiting for one to send."""
+_read_packet = decoder(Packet)
+_Fields = tuple[object, ...]
+"""The start of a `Packet`, which is sent without the defaults that end it."""
+_BLANK: _Fields = 0, 0, 0, 0, b"", [], 0
+_PADDING = b"", b"", bytes(4)
+_BEFORE_FRAGMENTS = b"", b"", b""
+_CHALLENGE_BYTES = len(encode((*_BLANK, bytes(8))))
+
+
+class Listener(Protocol):
+    """Whoever uses a link. Raising `Malformed` from any of these closes it."""
+
+    def payload(self, data: bytes, now: float) -> None: ...
+
+    def message(self, data: bytes, now: float) -> None: ...
+
+    def receipt(self, label: Any, delivered: bool) -> None:
+        """The fate of a labelled payload. One reported lost may yet be reported delivered."""
+
+    def ended(self, farewell: str, final: bool, now: float) -> None:
+        """The other end hung up or broke the protocol; `final` if it wants no further attempt."""
+
+
+class _Sent(Struct):
+    departure: Departure
+    label: Any
+    chunks: list[reliable_channel.Chunk]
+    fragments: Sequence[reliable_channel.Chunk]
+    lost: bool = False
+    timed: bool = True
+    """False if its answer may have lain unread, which would spoil the measurement."""
+
+
+class Link:
+    listener: Listener
+
+    def __init__(
+        self,
+        binding: bytes,
+        place: Place | None,
+        output: Callable[[bytes, Path], None],
+        now: float,
+        *,
+        rtt: float,
+        message_limit: int,
+        challenge_key: bytes = b"",
+        first_number: int = 1,
+        slack: ProcessingDelay | None = None,
+    ) -> None:
+        """The end that dialled has a `place`; the other has a `challenge_key` of its own."""
+        self.dialler = place is not None
+        self.place = place
+        self.path: Path | None = place
+        self.cipher = Cipher(binding, self.dialler, first_number)
+        self.timing = RttEstimator(rtt)
+        self.congestion = CongestionController()
+        self.began = self.acked_at = now
+        self.severed_at: float | None = None
+        """When the TLS stream was lost, until an acknowledgement shows that the link lives on."""
+        self.wait_for_timeouts = False
+        self.repeats = True
+        self.bytes_received = self.bytes_sent = 0
+        self._output, self._slack = output, slack or ProcessingDelay()
+        self._challenge_key = challenge_key
+        self._sender = reliable_channel.Sender(first_number)
+        self._receiver = reliable_channel.Receiver(message_limit, first_number)
+        self._fragments = FragmentSender(first_number)
+        self._reassembly = FragmentReceiver(message_limit, first_number)
+        self._message_limit = message_limit
+        self._largest_unsent = 0
+        self.oversize = 0
+        """The size of a message that was too large to send. The switchboard then ends the link."""
+        self.fragment_above = MAX_PAYLOAD
+        """The simulator lowers it, so that any game's payloads go in fragments."""
+        self._flight: dict[int, _Sent] = {}
+        self._sent_at = now - KEEPALIVE
+        self._newest_at, self._sample_at = now, -math.inf
+        self._ack_gap = SEND_INTERVAL
+        self._longest_gap = 0.0
+        """Between acknowledgements; forgotten over some twenty seconds."""
+        self._owed = 0
+
+    # How the link is doing
+
+    @property
+    def proven(self) -> bool:
+        """Whether datagrams have gone both ways."""
+        return self.timing.measured
+
+    @property
+    def patience(self) -> float:
+        """How long a healthy link might go without an acknowledgement."""
+        if not self.proven:
+            return 0.5 + 3 * self.timing.rtt
+        timing = self.timing
+        usual = 0.3 + 4 * self._ack_gap + 2 * self.congestion.loss + timing.least_rtt / 2
+        retransmission = 0.3 + timing.rtt if isinstance(self.path, int) else 0
+        return max(usual + 2 * timing.variation + retransmission, 1.5 * self._longest_gap)
+
+    def silent(self, now: float) -> bool:
+        """Whether the other end seems not to hear us, or we not to hear it."""
+        if self.severed_at is not None and now - self.severed_at > 2 * self._ack_gap + 0.02:
+            return True
+        return now - self.acked_at > self.patience
+
+    @property
+    def timeout(self) -> float:
+        return self.timing.rtt + 4 * self.timing.variation + 2 * self._ack_gap
+
+    @property
+    def backlog(self) -> int:
+        """Bytes of messages that wait, besides the largest, which may be a whole state."""
+        return max(len(self._sender.unsent) - self._largest_unsent, 0)
+
+    def spare(self, now: float) -> int:
+        """How large a datagram may be made by repeating what is not yet acknowledged."""
+        return self.congestion.spare(now) if self.repeats and not isinstance(self.path, int) else 0
+
+    def their_time(self, now: float) -> float:
+        """The seconds since the other end of a proven link began."""
+        return now + self.timing.offset
+
+    def excuse(self, seconds: float) -> None:
+        """This process did not run for a while, which is no fault of the other end."""
+        self.acked_at += seconds
+        for sent in self._flight.values():
+            sent.timed = False
+
+    # Sending
+
+    def put(self, message: Message | bytes) -> None:
+        """Queue a reliable message. The switchboard closes a link past `MAX_BACKLOG`."""
+        data, unsent = message if type(message) is bytes else encode(message), self._sender.unsent
+        if self.oversize or len(data) > MAX_STATE_BYTES:
+            self.oversize = self.oversize or len(data)
+            return
+        if not unsent or len(data) + 4 > self._largest_unsent:
+            self._largest_unsent = len(data) + 4
+        unsent += header(len(data))  # as `frame` would, without its call and its copy
+        unsent += data
+
+    def ready(self, now: float) -> bool:
+        """Whether to send a payload now."""
+        return not self._fragments.unsent and self._may_send(now)
+
+    def _may_send(self, now: float) -> bool:
+        if self.path is None or (len(self._flight) > 1 and self._unanswered(now)):
+            return False
+        return self.congestion.ready(now)
+
+    def _unanswered(self, now: float) -> bool:
+        """Whether much is in flight and its answer is late: it is in a queue, or the link is down.
+
+        The pacer learns of a queue only from answers, which may be in a queue of their own.
+        """
+        oldest = next(iter(self._flight.values()))
+        if self.congestion.total - oldest.departure.total <= MIN_WINDOW:
+            return False
+        if self.dialler and not self.proven:  # or the challenge's answer would wait behind it all
+            return True
+        if isinstance(self.path, int):  # TCP loses nothing, so its queue would grow without bound
+            return now - oldest.departure.time > TUNNEL_QUEUE + 2 * self.timing.least_rtt
+        return now - oldest.departure.due > self.timeout + GRACE + self.congestion.loss
+
+    def send(self, now: float, payload: bytes = b"", label: Any = None) -> None:
+        """Send a datagram, with whatever reliable chunks fit beside the payload."""
+        if len(payload) > self.fragment_above:
+            self._fragments.put(payload, label)
+            payload, label = b"", None
+        if self._fragments.unsent or self._fragments.unacked:
+            self._send_with_fragments(now, payload, label)
+            return
+        chunks: list[reliable_channel.Chunk] = []
+        if (sender := self._sender).unsent or sender.unacked:
+            chunks = sender.take(MAX_PAYLOAD - len(payload), self.spare(now) - len(payload))
+        self._send(now, payload, label, chunks)
+
+    def _send_with_fragments(self, now: float, payload: bytes, label: Any) -> None:
+        """Fragments and messages choose first by turns, so that neither starves the other."""
+        senders = [self._fragments, self._sender]
+        if self.cipher.counter % 2:
+            senders.reverse()
+        used = len(payload)
+        taken = {}
+        for sender in senders:
+            taken[sender] = sender.take(MAX_PAYLOAD - used, self.spare(now) - used)
+            used += sum(len(data) + reliable_channel.CHUNK_OVERHEAD for _, data in taken[sender])
+        self._send(now, payload, label, taken[self._sender], taken[self._fragments])
+
+    def _send(
+        self,
+        now: float,
+        payload: bytes,
+        label: Any,
+        chunks: list[reliable_channel.Chunk],
+        fragments: Sequence[reliable_channel.Chunk] = (),
+    ) -> None:
+        assert self.path is not None
+        counter, flight = self.cipher.counter, self._flight
+        packet = self._packet(now, payload, chunks)
+        if fragments:  # they make it longer than a challenge, so `_emit` adds no padding
+            packet = (*packet, *_BEFORE_FRAGMENTS, fragments)
+        size = self._emit(packet, self.path)
+        flight[counter] = _Sent(self.congestion.sent(size, now), label, chunks, fragments)
+        if len(flight) > MAX_IN_FLIGHT:
+            self._lose(flight.pop(next(iter(flight))))
+        self._sent_at, self._owed = now, 0
+
+    def at_rest(self, now: float) -> bool:
+        """Whether `flush` would surely do nothing."""
+        sender = self._sender
+        busy = sender.unsent or sender.resend or self.wait_for_timeouts or self._owed >= _OWED
+        return (
+            not (busy or self.oversize)
+            and not (self._fragments.unsent or self._fragments.resend)
+            and now - self._sent_at < KEEPALIVE
+            and now - self.acked_at < self.timing.rtt + 2 * self._ack_gap
+        )
+
+    def flush(self, now: float) -> None:
+        """Notice timeouts, and send what cannot wait for the next payload."""
+        deadline = now - self.timeout
+        # While acknowledgements come they tell what is lost; the rest is only waiting in a queue.
+        overdue = self.wait_for_timeouts or self.acked_at < deadline
+        for sent in self._flight.values() if overdue else ():
+            if sent.departure.due > deadline:
+                break
+            self._lose(sent)
+        while (
+            self._sender.waiting
+            or self._fragments.waiting
+            or self._owed >= _OWED
+            or now - self._sent_at >= KEEPALIVE
+        ) and self._may_send(now):
+            self.send(now)
+        if self.path is None or now - self._sent_at < KEEPALIVE:
+            return
+        if self.congestion.ready(now):
+            self._send(now, b"", None, self._sender.take(PROBE_SPACE, 0))
+        elif now - self._sent_at >= HEARTBEAT:
+            self._send(now, b"", None, [])
+
+    def probe(self, now: float) -> None:
+        """Try UDP while tunnelled. If it works, the challenge that comes back moves the link."""
+        assert self.place
+        self._emit(self._packet(now, b"", []), self.place)
+
+    def _packet(self, now: float, payload: bytes, chunks: list[reliable_channel.Chunk]) -> _Fields:
+        time, delay = int((now - self.began) * 1e3 + 0.5), int((now - self._newest_at) * 1e3 + 0.5)
+        return time, self.cipher.newest, self.cipher.missing, delay, payload, chunks, self._slack.ms
+
+    def _emit(self, packet: _Fields, path: Path) -> int:
+        plain = encode(packet)
+        if self.dialler and len(plain) < _CHALLENGE_BYTES:  # so that a challenge is no larger
+            plain = encode((*packet, *_PADDING))
+        datagram = self.cipher.seal(plain)
+        self.bytes_sent += (size := len(datagram))
+        self._output(datagram, path)
+        return size
+
+    # Receiving
+
+    def receive(self, datagram: bytes, path: Path, now: float) -> bool:
+        """Returns whether the datagram was genuine."""
+        opened = self.cipher.open(datagram)
+        if opened is None:
+            return False
+        counter, plain = opened
+        packet: Packet = _read_packet(plain)
+        self.bytes_received += len(datagram)
+        self._owed += 1
+        if newest := counter == self.cipher.newest:
+            self._newest_at = now
+        if packet.challenge and self.place:
+            self.path = self.place
+            self._emit((*self._packet(now, b"", []), b"", packet.challenge[:8]), self.place)
+        elif not self.dialler and path != self.path:
+            self._consider(path, packet, newest, len(plain))
+        self._take_acks(packet, now)
+        # Behind a queue, packets repeat one acknowledgement, yet each says that we are heard.
+        heard_at = now - packet.ack_delay / 1000
+        if heard_at > self.acked_at and newest and self.timing.measured:
+            self.acked_at = heard_at
+        if packet.chunks:
+            hear = self.listener.message
+            for message in self._receiver.take(packet.chunks):
+                hear(message, now)
+        if packet.fragments:
+            self._take_fragments(packet.fragments, now)
+        if packet.payload:
+            self.listener.payload(packet.payload, now)
+        return True
+
+    def _take_fragments(self, fragments: list[reliable_channel.Chunk], now: float) -> None:
+        if self._message_limit < HISTORY_BYTES:  # a small delta could inflate far past the limit
+            raise Malformed("this link takes no fragments")
+        for payload in self._reassembly.take(fragments):
+            self.listener.payload(payload, now)
+
+    def _consider(self, path: Path, packet: Packet, newest: bool, size: int) -> None:
+        """Follow the dialler to a new path, but send nothing large there before it is proven."""
+        if isinstance(path, int):
+            if newest:
+                self.path = path
+            return
+        challenge = hmac.digest(self._challenge_key, repr(path).encode(), "sha256")[:8]
+        if hmac.compare_digest(packet.response, challenge):
+            self.path = path
+        elif newest and size >= _CHALLENGE_BYTES:
+            self._emit((*_BLANK, challenge), path)
+
+    def _take_acks(self, packet: Packet, now: float) -> None:
+        ack, flight = packet.ack, self._flight
+        if ack >= self.cipher.counter:
+            raise Malformed("an acknowledgement of what was never sent")
+        newest = flight.get(ack)
+        for counter in [*flight]:
+            age = ack - counter
+            if age < 0:
+                break
+            if age < WINDOW and not packet.missing >> age & 1:
+                sent = flight.pop(counter)
+                self.congestion.delivered(sent.departure)
+                if sent.chunks or sent.fragments or sent.label is not None:
+                    self._report(sent, True)
+            elif self._given_up(flight[counter], age, newest):
+                self.congestion.lost()
+                self._lose(flight.pop(counter))
+        if now >= self._sample_at and newest and newest.timed:
+            self._measure(newest.departure, packet, now)
+
+    def _given_up(self, missing: _Sent, age: int, newest: _Sent | None) -> bool:
+        if self.wait_for_timeouts and not missing.lost:
+            return False
+        overtaken = (
+            newest.departure.time - 0.005 - 6 * self.congestion.jitter if newest else -math.inf
+        )
+        return age >= WINDOW or missing.departure.time < overtaken
+
+    def _measure(self, sent: Departure, packet: Packet, now: float) -> None:
+        if self.timing.measured:
+            self._note_gap(now - self.acked_at)
+        if self.severed_at is not None and sent.time > self.severed_at:
+            self.severed_at = None
+        # A busy process's measurements are both dear and rough, so it takes fewer.
+        self.acked_at, self._sample_at = now, now + (BUSY_GAP if self._slack.ms else SAMPLE_GAP)
+        answered, arrived = packet.time / 1000, (packet.time - packet.ack_delay) / 1000
+        extra = self.timing.add(sent.time, arrived, answered, now)
+        self.congestion.slack = (self._slack.ms + packet.slack) / 1000
+        self.congestion.sample(sent, arrived, extra, now)
+
+    def _note_gap(self, gap: float) -> None:
+        usual = 0.02 if gap < 0.02 else 0.5 if gap > 0.5 else gap
+        self._ack_gap += (usual - self._ack_gap) / 16
+        self._longest_gap *= 1 - gap / 20 if gap < 1 else 0.95
+        if gap > self._longest_gap:
+            self._longest_gap = min(gap, 1.5)
+
+    def _lose(self, sent: _Sent) -> None:
+        if not sent.lost:
+            sent.lost = True
+            self._report(sent, delivered=False)
+
+    def _report(self, sent: _Sent, delivered: bool) -> None:
+        for number, _ in sent.chunks:
+            (self._sender.delivered if delivered else self._sender.lost)(number)
+        if sent.label is not None:
+            self.listener.receipt(sent.label, delivered)
+        if sent.fragments:
+            for number, _ in sent.fragments:
+                (self._fragments.delivered if delivered else self._fragments.lost)(number)
+            for label in self._fragments.arrived():
+                self.listener.receipt(label, True)

@@ -1,0 +1,167 @@
+"""An operator's command and its answer, on a TLS stream of their own.
+
+Both ends prove the operator's secret, bound to the stream. The answer is JSON, in pieces.
+"""
+
+import hmac
+from collections import deque
+from collections.abc import Callable, MutableMapping
+from random import Random
+from typing import Any, NamedTuple
+
+import msgspec
+
+from gameod.net.address import Address
+from gameod.net.certificate_pinning import check_certificate
+from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
+from gameod.net.handshake import AdminAnswer, AdminHello, Farewell, HandshakeMessage, prove
+from gameod.net.message import Malformed, read_json_object
+from gameod.net.text import printable
+
+PIECE = 8000
+MAX_ANSWER = 16 << 20
+MAX_READING_SECONDS = 600
+"""For an operator to take a long answer."""
+PATIENCE = 5.0
+"""Seconds for an order to be settled."""
+
+Answer = dict[str, Any]
+
+
+class Pending(NamedTuple):
+    """An answer that holds only once `done` says so. That may refuse, with ValueError."""
+
+    answer: Answer
+    done: Callable[[], bool]
+    overdue: str = "the mirrors have not agreed on it yet; it may still take effect"
+
+
+def _proof(secret: str, connection: TlsConnection, dialler: bool) -> bytes:
+    return prove(secret, b" admin " + connection.security.binding, dialler)
+
+
+class AdminServer:
+    """A daemon's end. `carry_out` raises ValueError with a line for the operator."""
+
+    def __init__(
+        self, endpoint: Endpoint, secret: str, carry_out: Callable[[AdminHello], Answer | Pending]
+    ) -> None:
+        self._endpoint, self._secret, self._carry_out = endpoint, secret, carry_out
+        self._waiting: list[tuple[TlsConnection, Pending, float]] = []
+        self._unsent: dict[TlsConnection, deque[AdminAnswer]] = {}
+
+    def hear(self, connection: TlsConnection, hello: AdminHello, now: float) -> None:
+        endpoint, host = self._endpoint, connection.security.host
+        if not self._secret:
+            endpoint.disconnect(
+                connection, Farewell("it takes no commands: start it with --admin-file")
+            )
+        elif not hmac.compare_digest(hello.proof, _proof(self._secret, connection, True)):
+            endpoint.disconnect(
+                connection, Farewell("wrong secret: give the text of its --admin-file")
+            )
+        else:
+            said = f"the operator at {host} says: {' '.join((hello.verb, *hello.words))}"
+            endpoint.note(said, room=hello.room, address=host, command=hello.verb)
+            try:
+                result = self._carry_out(hello)
+            except ValueError as error:
+                endpoint.disconnect(connection, Farewell(str(error)))
+                return
+            if isinstance(result, Pending):
+                self._waiting.append((connection, result, now + PATIENCE))
+            else:
+                self._answer(connection, result, now)
+
+    def tick(self, now: float) -> None:
+        waiting, self._waiting = self._waiting, []
+        for connection, pending, deadline in waiting:
+            try:
+                done = pending.done()
+            except ValueError as error:
+                self._endpoint.disconnect(connection, Farewell(str(error)))
+                continue
+            if done:
+                self._answer(connection, pending.answer, now)
+            elif now > deadline:
+                self._endpoint.disconnect(connection, Farewell(pending.overdue))
+            else:
+                self._waiting.append((connection, pending, deadline))
+        for connection in list(self._unsent):
+            self._write(connection, now)
+
+    def _answer(self, connection: TlsConnection, answer: Answer, now: float) -> None:
+        data, proof = msgspec.json.encode(answer), _proof(self._secret, connection, False)
+        self._unsent[connection] = deque(
+            AdminAnswer(proof, data[at : at + PIECE], more=at + PIECE < len(data))
+            for at in range(0, len(data), PIECE)
+        )
+        self._write(connection, now)
+
+    def _write(self, connection: TlsConnection, now: float) -> None:
+        """The operator hangs up. To do so here could cut off what a slow link has yet to carry."""
+        endpoint, pieces = self._endpoint, self._unsent[connection]
+        while pieces and endpoint.writable(connection):
+            endpoint.say(connection, pieces.popleft())
+        if not endpoint.is_open(connection):
+            del self._unsent[connection]
+        elif now - connection.began < MAX_READING_SECONDS:
+            endpoint.extend(connection, now)
+
+
+class AdminClient(EndpointNode):
+    """The operator's end, as a `Node`. It is finished once it has an `answer` or a `problem`."""
+
+    def __init__(
+        self,
+        address: Address,
+        secret: str,
+        command: list[str],
+        known: MutableMapping[str, str],
+        random: Random,
+        now: float,
+    ) -> None:
+        if len(command) > 64 or any(len(word) > 255 for word in command):
+            raise ValueError("a command may have 64 words, of 255 characters each")
+        super().__init__(Endpoint(lambda now: now + 0.1, None, random, now))
+        self.answer: Answer | None = None
+        self.problem: str | None = None
+        self._endpoint.dial(address, _Request(self, self._endpoint, secret, command, known), now)
+
+
+class _Request:
+    def __init__(
+        self,
+        operator: AdminClient,
+        endpoint: Endpoint,
+        secret: str,
+        command: list[str],
+        known: MutableMapping[str, str],
+    ) -> None:
+        self._operator, self._endpoint, self._secret = operator, endpoint, secret
+        self._command, self._known, self._data = command, known, bytearray()
+
+    def secured(self, connection: TlsConnection, now: float) -> None:
+        assert connection.address
+        if reason := check_certificate(connection, self._known):
+            self._endpoint.disconnect(connection)
+            self.failed(connection, Farewell(reason), now)
+            return
+        verb, *words = self._command
+        proof = _proof(self._secret, connection, True)
+        self._endpoint.say(connection, AdminHello(proof, connection.address.room, verb, words))
+
+    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+        proof = _proof(self._secret, connection, False)
+        if not isinstance(message, AdminAnswer) or not hmac.compare_digest(message.proof, proof):
+            raise Malformed("the answer has no proof of the secret")
+        self._data += message.data
+        self._endpoint.extend(connection, now)
+        if len(self._data) > MAX_ANSWER:
+            raise Malformed("the answer is too long")
+        if not message.more:
+            self._operator.answer = read_json_object(bytes(self._data))
+            self._endpoint.disconnect(connection)
+
+    def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
+        self._operator.problem = printable(f"{connection.address}: {farewell.reason}", 1000)

@@ -1,0 +1,135 @@
+"""Events: what a mirror publishes about the players whose home it is."""
+
+import enum
+
+from gameod.net.message import Message
+
+MAX_RULES_BYTES = 800
+SEED_BITS = 63
+"""So that a seed fits any `int` field."""
+
+
+class Member(Message, frozen=True, order=True):
+    """One life of a mirror. A restart, or a return after being cut, has a new `boot`."""
+
+    name: str
+    boot: int
+
+
+class Move(Message, frozen=True, tag=0):
+    """The absolute state of a body at the start of a tick."""
+
+    tick: int
+    player: int
+    epoch: int
+    state: bytes
+    critical: bool = False
+    span: int = 0
+    """How many ticks before this one the body rests, because their events were dropped."""
+
+
+class Join(Message, frozen=True, tag=1):
+    """Asks for the seat that has this token, or for a new one if none has."""
+
+    tick: int
+    token: bytes
+    visit: int
+    name: str
+    colour: int
+    skill: int
+    ready: bool
+    limit: int
+    """The most seats that the room may then have."""
+    keys: tuple[int, ...] = ()
+    """By which every mirror compares the name with others."""
+    address: str = ""
+
+
+class Leave(Message, frozen=True, tag=2):
+    tick: int
+    player: int
+
+
+class Release(Message, frozen=True, tag=3):
+    """The home gives a seat to the mirror that asked for it.
+
+    Only the home can choose this tick: any other might fall within a pruned span.
+    """
+
+    tick: int
+    player: int
+    rest: bool = False
+    """Whether the body waits for its next home. Only for a move that no client chose."""
+
+
+class Ready(Message, frozen=True, tag=4):
+    tick: int
+    player: int
+    ready: bool
+
+
+class Say(Message, frozen=True, tag=5):
+    tick: int
+    player: int
+    text: str
+
+
+class Halt(Message, frozen=True, tag=6):
+    """Follows the cut in a lost mirror's stream: its bodies stand still."""
+
+    tick: int
+
+
+class Reseat(Message, frozen=True, tag=7):
+    """Ends a lost mirror's stream: its seats go to the survivors."""
+
+    tick: int
+    survivors: list[Member]
+
+
+class Verb(enum.IntEnum):
+    KICK = 0
+    MUTE = 1
+    UNMUTE = 2
+    SAY = 3
+    RULES = 4
+    ARENA = 5
+    HOLD = 6
+    START = 7
+    RESTART = 8
+    LOCK = 9
+    UNLOCK = 10
+    STOP = 11
+    """The last mirrors are stopping, and the match with them."""
+
+
+class AdminEvent(Message, frozen=True, tag=8):
+    """An operator's, through any mirror."""
+
+    tick: int
+    verb: Verb
+    player: int = 0
+    text: str = ""
+    rules: bytes = b""
+    seed: int = 0
+    """For a restart, the secret that the game starts from."""
+    rules_changes: int = 0
+    """How often the rules had been changed when `rules` was made from them."""
+    keys: tuple[int, ...] = ()
+    """Of the name in `text`."""
+
+
+Event = Move | Join | Leave | Release | Ready | Say | Halt | Reseat | AdminEvent
+
+
+class Range(Message, frozen=True):
+    """All that matters from one mirror in the ticks after `lo`, up to and including `hi`.
+
+    Where that needs several datagrams, each holds the bodies whose id modulo `parts` is `part`.
+    """
+
+    lo: int
+    hi: int
+    events: list[Event] = []  # noqa: RUF012 - msgspec copies it
+    part: int = 0
+    parts: int = 1

@@ -1,0 +1,32 @@
+"""Passes game time along a link."""
+
+import math
+
+from gameod.net.link import Link
+from gameod.net.timing import GameClock
+from gameod.protocol.mirror_player import FULL_SPEED, Time
+
+
+class SharedTime:
+    """One end's part: it tells the other its game time, or reckons the other's, or both."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._told, self._told_at, self._told_speed = math.inf, -math.inf, 1.0
+        self.heard: Time | None = None
+
+    def tell(self, clock: GameClock, now: float) -> None:
+        offset = clock.time(self._link.began)
+        drifted = abs(offset - self._told) > 0.002 and now - self._told_at > 0.2
+        if drifted or clock.speed != self._told_speed:
+            self._told, self._told_at, self._told_speed = offset, now, clock.speed
+            self._link.put(Time(round(offset * 1000), round(clock.speed * FULL_SPEED)))
+
+    def theirs(self, now: float) -> float | None:
+        if self.heard is None or not self._link.proven:
+            return None
+        return self.their_speed * self._link.their_time(now) + self.heard.offset / 1000
+
+    @property
+    def their_speed(self) -> float:
+        return self.heard.speed / FULL_SPEED if self.heard else 1

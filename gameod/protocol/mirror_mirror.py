@@ -1,0 +1,185 @@
+"""What two mirrors say on their link."""
+
+from collections.abc import Mapping
+
+from gameod.net.handshake import Contact
+from gameod.net.message import Message, decoder
+from gameod.protocol.events import Member, Range
+from gameod.protocol.mirror_player import FULL_SPEED, Speed, Time
+
+MAX_BANS = 10_000
+
+
+class Sync(Message, frozen=True):
+    """The payload of each datagram: a range of the sender's events, and how far it has got."""
+
+    match: int
+    """Sixteen bits of the match's id."""
+    view: int
+    held: int
+    """The sender's lowest frontier."""
+    ack: int
+    """The sender's frontier of the receiver's stream."""
+    range: Range | None = None
+
+
+read_sync = decoder(Sync)
+
+
+class View(Message, frozen=True):
+    """Who is in a match, from the tick `at`."""
+
+    match: str
+    number: int
+    at: int
+    members: tuple[Member, ...]
+    """In order of name."""
+    former: tuple[Member, ...] = ()
+    """Those cut most recently. A stream never reopens, so even one that never learnt that it was
+    a member must come back as a new one."""
+
+    def is_quorum(self, some: set[Member]) -> bool:
+        """More than half of the members, or the half that has the lowest name."""
+        twice = 2 * len(some.intersection(self.members))
+        return twice > len(self.members) or (twice == len(self.members) and self.members[0] in some)
+
+    def outvotes(self, differing: Mapping[Member, object]) -> bool:
+        """Whether a member that differs from these, who hold these digests, must be repaired.
+
+        It must if a quorum has another digest. If none has a quorum, the lowest name's stands.
+        """
+        for digest in differing.values():
+            if self.is_quorum({member for member in differing if differing[member] == digest}):
+                return True
+        rest = set(self.members).difference(differing)
+        return self.members[0] in differing and not self.is_quorum(rest)
+
+
+class MirrorStatus(Message, frozen=True, tag=1):
+    """Sent whenever it changes."""
+
+    view: View | None
+    working: bool
+    has_state: bool
+    leaving: bool
+    linked: tuple[Member, ...]
+    occupied: bool = False
+    """Whether people have seats in its match, or are asking for them."""
+    abandoned: str = ""
+    """The last match that it gave up for want of a majority."""
+    speed: Speed = FULL_SPEED
+    """The fastest that it can keep up with."""
+
+
+class MirrorAddress(Message, frozen=True, tag=11):
+    """How to reach a mirror that the sender is linked to. Sent once, since it is long."""
+
+    contact: Contact
+
+
+class Decision(Message, frozen=True, tag=2):
+    """The next view, with every event that some of its members have and others may lack.
+
+    Each stream of the last view has ranges here. The end of a lost mirror's last one is its cut.
+    """
+
+    view: View
+    ranges: list[tuple[Member, Range]]
+    seed: int = 0
+    """With the first view, the secret that the game starts from."""
+
+    @property
+    def survivors(self) -> list[Member]:
+        return sorted({member for member, _ in self.ranges}.intersection(self.view.members))
+
+
+class Ballot(Message, frozen=True, order=True):
+    view: int
+    number: int
+    proposer: Member
+
+
+class Prepare(Message, frozen=True, tag=3):
+    ballot: Ballot
+    keep: list[Member]
+    frontiers: list[int]
+    """The proposer's, in the order of the view's members."""
+    accepted: Ballot | None = None
+    """The last ballot whose decision the proposer has accepted."""
+
+
+class Promise(Message, frozen=True, tag=4):
+    ballot: Ballot
+    ranges: list[Range]
+    """For each member's stream, up to the voter's frontier, what the proposer lacks."""
+    accepted: tuple[Ballot, Decision] | None
+    """Left out if the proposer has accepted the same or a later one."""
+
+
+class Accept(Message, frozen=True, tag=5):
+    ballot: Ballot
+    decision: Decision
+
+
+class Accepted(Message, frozen=True, tag=6):
+    ballot: Ballot
+
+
+class Digest(Message, frozen=True, tag=7):
+    """The running digest of a match's first `count` outcomes."""
+
+    match: str
+    count: int
+    digest: bytes
+
+
+class Checksum(Message, frozen=True, tag=20):
+    """Of the sender's settled state after `tick`: four bytes for each part, as `Checksums` has."""
+
+    match: str
+    tick: int
+    parts: bytes
+    pruned_until: int | None
+    """The last tick of which the sender may have dropped events; None while it prunes."""
+
+
+class StateDump(Message, frozen=True, tag=8):
+    """The sender's state, as text for the log of a mirror whose digest differs."""
+
+    state: str
+
+
+class WantSnapshot(Message, frozen=True, tag=9):
+    view: int
+
+
+class Snapshot(Message, frozen=True, tag=10):
+    view: int
+    state: bytes
+    pending: list[tuple[Member, Range]]
+    """The unsettled rest of each stream, with the replacement for any body within a span."""
+    count: int
+    lines: list[tuple[bytes, bytes]]
+    """The match log's recent lines, up to number `count`, each with the digest so far."""
+    details: list[bytes]
+    """For each of those lines, the details that players were given."""
+
+
+class Ban(Message, frozen=True, order=True):
+    subject: str
+    version: int
+    active: bool
+    reason: str
+    lifted_with: str = ""
+    """For the address of a banned player, the subject that has the name."""
+
+
+class BanList(Message, frozen=True, tag=12):
+    bans: list[Ban]
+
+
+Vote = Prepare | Promise | Accept | Accepted
+FromPeer = (Time | MirrorStatus | MirrorAddress | Decision | Vote | Digest | StateDump) | (
+    WantSnapshot | Snapshot | BanList | Checksum
+)
+read_from_peer = decoder(FromPeer)

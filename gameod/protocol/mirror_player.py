@@ -1,0 +1,156 @@
+"""What a player's client and its home say on their link."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from msgspec import Meta
+
+from gameod.net.handshake import Contact
+from gameod.net.message import Message, decoder
+from gameod.net.udp_addresses import Spot
+from gameod.protocol.events import Move
+from gameod.protocol.limits import MAX_COMMAND_BYTES, MAX_STATE_BYTES
+
+MAX_FROM_PLAYER = MAX_COMMAND_BYTES + 4096
+MAX_FROM_MIRROR = MAX_STATE_BYTES
+"""Bytes in one reliable message."""
+COARSE_STEPS = 8
+FULL_SPEED = 1000
+Speed = Annotated[int, Meta(ge=1, le=FULL_SPEED)]
+"""Of game time, in thousandths of real time."""
+
+
+class Commands(Message, frozen=True, tag=0):
+    """Commands as (number, tick, command). The first of an epoch wakes a resting body at `tick`."""
+
+    epoch: int
+    tick: int
+    commands: list[tuple[int, int, bytes]]
+
+
+class SetReady(Message, frozen=True, tag=1):
+    ready: bool
+
+
+class Speak(Message, frozen=True, tag=2):
+    text: str
+
+
+FromPlayer = Commands | SetReady | Speak
+read_from_player = decoder(FromPlayer)
+
+
+class Time(Message, frozen=True, tag=0):
+    """Game time is `offset` milliseconds, and the sender's link time at `speed`."""
+
+    offset: int
+    speed: Speed = FULL_SPEED
+
+
+class Placed(Message, frozen=True):
+    """A body as the settled step put it, at the start of `tick`."""
+
+    tick: int
+    epoch: int
+    born: int
+    """The tick of its spawn, which a change of home leaves as it is."""
+    resting: bool
+    state: bytes
+
+
+class Announced(Message, frozen=True, tag=0):
+    """An outcome, with its details as a JSON object."""
+
+    kind: str
+    tick: int
+    actors: list[int]
+    weight: int
+    details: bytes
+    source: tuple[str, str, int] | None = None
+    """In a broadcast: the room, the match, and the number of its line in the match log."""
+
+
+class Said(Message, frozen=True, tag=1):
+    """Player 0 is the operator."""
+
+    player: int
+    name: str
+    text: str
+
+
+class Changes(Message, frozen=True, tag=1):
+    """What was settled up to `tick`. None stands for what is gone or, as the world, unchanged.
+
+    To a player the world goes as a delta from the last one.
+    """
+
+    tick: int
+    match: str | None
+    """Given when this is the whole state, and not a difference."""
+    world: bytes | None
+    players: dict[int, bytes | None]
+    bodies: dict[int, Placed | None]
+    cleared: bool
+    scenery: dict[int, bytes | None]
+    news: list[Announced | Said]
+
+
+class Seated(Message, frozen=True, tag=2):
+    """This mirror is now the player's home."""
+
+    player: int
+
+
+class MirrorList(Message, frozen=True, tag=3):
+    """The other mirrors, and whether to move to one: this one is stopping or has no majority."""
+
+    others: Annotated[list[Contact], Meta(max_length=64)]
+    leave: bool
+    working: bool
+    again: bool = False
+    """Whether to connect to this one anew, since the content to stream has changed."""
+
+
+class ContentPeer(Message, frozen=True, tag=4):
+    """Another player who shares content, and the token that the two know each other by."""
+
+    place: Spot
+    token: bytes
+
+
+FromMirror = Time | Changes | Seated | MirrorList | ContentPeer
+read_from_mirror = decoder(FromMirror)
+
+
+class Trail(Message, frozen=True):
+    """One body's newest event and some before it, each so many ticks before an update's."""
+
+    player: int
+    epoch: int
+    ago: int
+    state: bytes
+    earlier: list[tuple[int, bytes]] = []  # noqa: RUF012 - msgspec copies it
+
+
+class Update(Message, frozen=True):
+    """The live timeline: the payload of each datagram to a player."""
+
+    tick: int
+    age: int | None
+    """The mean age at `tick`, in ms, of the frontiers vouched for; None if moves are to come."""
+    applied: int
+    """The number of the player's last command that its moves account for."""
+    trails: list[Trail]
+    distant: list[int] = []  # noqa: RUF012 - msgspec copies it
+    """If any: two ids, then the id, x and y of each body from the first id until the second.
+
+    A second id of 0 means all the rest. Places are in steps of the scope over `COARSE_STEPS`.
+    """
+
+    def moves(self) -> Iterator[Move]:
+        for trail in self.trails:
+            for ago, state in (*trail.earlier, (trail.ago, trail.state)):
+                yield Move(self.tick - ago, trail.player, trail.epoch, state)
+
+
+read_update = decoder(Update)

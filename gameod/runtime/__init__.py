@@ -1,0 +1,1 @@
+"""Sockets, timers and event loops, which drive the nodes."""

@@ -1,0 +1,146 @@
+"""Where accepted TCP connections wait for their TLS handshake, which is what costs time and memory.
+
+One that has sent nothing has no TLS state, and cannot push out one that has. Handshakes are done a
+few at a time, so that a thousand at once hold up no tick.
+"""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from twisted.internet import protocol
+from twisted.python.failure import Failure
+
+from gameod.net.endpoint import ADMISSION_SECONDS
+from gameod.net.rate_limits import (
+    MAX_PER_ADDRESS,
+    AddressBuckets,
+    WaitingLine,
+    WarningLimiter,
+    source,
+)
+from gameod.runtime.loops import Loop, Timer
+from gameod.runtime.streams import BUSY_ALERT, DENIED_ALERT, TlsStream
+
+MAX_WAITING = 2048
+"""Of those that have sent nothing, and as many again of those that have."""
+MAX_FIRST_BYTES = 17 << 10
+"""A TLS record."""
+HANDSHAKE_RATE, HANDSHAKE_BURST = 0.5, 8
+"""A second and at once, for each player or spectator that an address may have."""
+TURN, REST_SECONDS = (4, 32), 0.002
+"""So many handshakes are begun, and then everything else has at least that long. The more CPU time
+that takes, the more are begun next, so that a busy server still lets a crowd in."""
+
+
+class _Arrival(protocol.Protocol):
+    transport: Any
+
+    def __init__(self, accept_queue: "AcceptQueue", host: str, deadline: float) -> None:
+        self._accept_queue, self.host, self.deadline = accept_queue, host, deadline
+        self.first = b""
+
+    def connectionMade(self) -> None:
+        self._accept_queue.came(self)
+
+    def dataReceived(self, data: bytes) -> None:
+        self.first = data
+        self.transport.pauseProducing()
+        self._accept_queue.spoke(self)
+
+    def connectionLost(self, reason: Failure = protocol.connectionDone) -> None:
+        self._accept_queue.forget(self)
+
+    def turn_away(self, alert: bytes = b"") -> None:
+        self._accept_queue.forget(self)
+        self.transport.write(alert)
+        self.transport.loseConnection()
+
+    def hand_to(self, tls: Any) -> None:
+        self.transport.protocol = tls
+        self.transport.resumeProducing()
+        tls.makeConnection(self.transport)
+        tls.dataReceived(self.first)
+
+
+class AcceptQueue(protocol.Factory):
+    """`admit` makes the stream for a connection from a host, when its turn has come."""
+
+    noisy = False
+
+    def __init__(
+        self,
+        admit: Callable[[str], TlsStream | None],
+        loop: Loop,
+        note: Callable[[str, bool], None],
+        per_address: int = MAX_PER_ADDRESS,
+    ) -> None:
+        self._admit, self._loop, self._complain = admit, loop, WarningLimiter(note)
+        self._silent, self._ready = (
+            WaitingLine[_Arrival](MAX_WAITING),
+            WaitingLine[_Arrival](MAX_WAITING),
+        )
+        places = max(per_address, MAX_PER_ADDRESS)  # mirrors and browsers need handshakes too
+        self._handshakes = AddressBuckets(HANDSHAKE_RATE * places, HANDSHAKE_BURST * places)
+        self._resting: Timer | None = None
+        self._rested_from = time.thread_time()
+        self._sweeping: Timer | None = None
+
+    def buildProtocol(self, addr: Any) -> _Arrival:
+        return _Arrival(self, addr.host, self._loop.now() + ADMISSION_SECONDS)
+
+    def close(self) -> None:
+        self._loop.cancel(self._resting)
+        self._loop.cancel(self._sweeping)
+        self._expire(float("inf"))
+
+    def came(self, arrival: _Arrival) -> None:
+        if loser := self._silent.add(arrival, arrival.host):
+            loser.turn_away()
+        self._sweeping = self._sweeping or self._loop.call_later(1, self._sweep)
+
+    def spoke(self, arrival: _Arrival) -> None:
+        self._silent.discard(arrival)
+        now = self._loop.now()
+        if len(arrival.first) > MAX_FIRST_BYTES:
+            arrival.turn_away()
+        elif not self._handshakes.of(arrival.host, now).take(1, now):
+            self._complain(f"refused {source(arrival.host)}: too many handshakes", now)
+            arrival.turn_away(DENIED_ALERT)
+        else:
+            arrival.deadline = now + ADMISSION_SECONDS
+            if loser := self._ready.add(arrival, arrival.host):
+                self._complain("refused a connection: too many wait for their handshake", now)
+                loser.turn_away(BUSY_ALERT)
+            if not self._resting:
+                self._serve()
+
+    def forget(self, arrival: _Arrival) -> None:
+        self._silent.discard(arrival)
+        self._ready.discard(arrival)
+
+    def _serve(self) -> None:
+        self._resting = None
+        if not self._ready:
+            return
+        earned = int((time.thread_time() - self._rested_from) / REST_SECONDS)
+        try:
+            for _ in range(min(max(earned, TURN[0]), TURN[1], len(self._ready))):
+                arrival = self._ready.take()
+                if stream := self._admit(arrival.host):
+                    arrival.hand_to(stream.tls)
+                else:
+                    arrival.turn_away(BUSY_ALERT)
+        finally:
+            self._rested_from = time.thread_time()
+            self._resting = self._loop.call_later(REST_SECONDS, self._serve)
+
+    def _sweep(self) -> None:
+        self._expire(self._loop.now())
+        waiting = self._silent or self._ready
+        self._sweeping = self._loop.call_later(1, self._sweep) if waiting else None
+
+    def _expire(self, now: float) -> None:
+        for lobby, alert in ((self._silent, b""), (self._ready, BUSY_ALERT)):
+            while (arrival := lobby.oldest) and arrival.deadline <= now:
+                arrival.turn_away(alert)

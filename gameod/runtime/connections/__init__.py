@@ -1,0 +1,1 @@
+"""A player, spectator, console or browser together with its driver."""

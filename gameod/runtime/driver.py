@@ -1,0 +1,269 @@
+"""Runs any Node on an event loop: gives it sockets and a clock, and carries out its actions."""
+
+import errno
+import math
+import socket
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from twisted.internet.defer import Deferred, succeed
+from twisted.internet.error import CannotListenError
+from twisted.logger import Logger, LogLevel
+
+from gameod.net.node import (
+    Action,
+    Close,
+    Datagram,
+    Dial,
+    Fanout,
+    Listen,
+    LogLine,
+    MatchLogEntry,
+    Node,
+    Place,
+    Security,
+    Write,
+)
+from gameod.net.rate_limits import MAX_PER_ADDRESS
+from gameod.net.text import printable
+from gameod.runtime.accept_queue import AcceptQueue
+from gameod.runtime.errors import ServiceError
+from gameod.runtime.loops import Loop, Timer, TwistedLoop
+from gameod.runtime.multicast import Multicast
+from gameod.runtime.reactor import run_reactor, steady_reactor
+from gameod.runtime.shortages import allow_many_files
+from gameod.runtime.sockets import EVERYWHERE, Sockets
+from gameod.runtime.streams import TcpPort, TlsStream
+from gameod.runtime.tls.contexts import Answering, Dialling
+from gameod.runtime.tls.identity import Identity
+from gameod.runtime.work_timer import WorkTimer
+
+_NO_IPV6 = (errno.EAFNOSUPPORT, errno.EPROTONOSUPPORT, errno.EADDRNOTAVAIL)
+_RETRY_SECONDS = 0.5
+_PROMPT = 0.01
+
+_log = Logger("gameod")
+
+
+def note(text: str, warning: bool = False, /, **fields: str) -> None:
+    level = LogLevel.warn if warning else LogLevel.info
+    about = {name: printable(value) for name, value in fields.items()}
+    _log.emit(level, "{text}", text=printable(text, 10_000), gameod_fields=about)
+
+
+class Driver:
+    """`listen` if others are to dial the node, then `start` before the loop next turns.
+
+    The loop is Twisted's unless another is given, and only that one can listen. For `redial`
+    seconds, or until some stream is secured, a dial that is refused is tried again.
+    """
+
+    def __init__(
+        self, multicast: Multicast | None = None, loop: Loop | None = None, redial: float = 0
+    ) -> None:
+        self._loop = loop or TwistedLoop()
+        self.now: Callable[[], float] = self._loop.now
+        self._redial_until = self.now() + redial
+        self._node: Node
+        self._record: Callable[[MatchLogEntry], None] | None = None
+        self._streams: dict[int, TlsStream] = {}
+        self._ports: list[Any] = []
+        self._udp = Sockets(self._timed_datagrams, multicast or Multicast(), self._loop)
+        self.prepare_to_cast, self.gather = self._udp.prepare_to_cast, self._udp.gather
+        self._actions: deque[Action] = deque()
+        self._acting = False
+        self._timer: Timer | None = None
+        self._due, self._stopped = math.inf, False
+        self._waiting: list[Deferred[None]] = []
+        self.work = WorkTimer(self.now)
+
+    def listen(
+        self, identity: Identity, port: int, interface: str = "", per_address: int = MAX_PER_ADDRESS
+    ) -> int:
+        """Take one port number for TCP and UDP, any free one for 0, and return it."""
+        allow_many_files()
+        self.answering = Answering(identity)
+        admit = partial(self._accept, self.answering)
+        factory = AcceptQueue(admit, self._loop, note, per_address)
+        if interface not in ("", *EVERYWHERE.values()):
+            self._udp.source = interface
+        for _ in range(20):  # a free port for the first socket may be taken for another
+            try:
+                return self._bind(factory, port, interface)
+            except ServiceError as error:
+                self._unbind()
+                failure = error
+            if port:
+                break
+        raise failure
+
+    def _bind(self, factory: AcceptQueue, port: int, interface: str) -> int:
+        for host in [interface] if interface else EVERYWHERE.values():
+            kind = "TCP"
+            try:
+                listener = TcpPort(port, factory, socket.SOMAXCONN, host, steady_reactor())
+                listener.startListening()
+                self._ports.append(listener)
+                port, kind = listener.socket.getsockname()[1], "UDP"
+                self._udp.bind(host, port)
+            except (CannotListenError, OSError) as error:
+                cause: Any = getattr(error, "socketError", error)
+                if host == "::" and not interface and cause.errno in _NO_IPV6:
+                    continue
+                where = f"{kind} port {port}" + (f" of {interface}" if interface else "")
+                raise ServiceError(f"cannot listen on {where}: {cause.strerror}") from error
+        self._udp.answer_at_every_address()
+        return port
+
+    def _unbind(self) -> None:
+        while self._ports:
+            self._ports[-1].factory.close()
+            self._ports.pop().stopListening()
+        self._udp.close()
+
+    def start(self, node: Node, record: Callable[[MatchLogEntry], None] | None = None) -> None:
+        self._node, self._record = node, record
+        self.tick()
+
+    def stop(self) -> Deferred[None]:
+        """Carry out the node's last actions and close everything; fires within LINGER_SECONDS."""
+        self.act()
+        self._stopped = True
+        self._set_timer(None)
+        self._unbind()
+        for number in list(self._streams):
+            self._close(number)
+        if not self._streams:
+            return succeed(None)
+        self._waiting.append(Deferred())
+        return self._waiting[-1]
+
+    def poll(self, wait: float) -> None:
+        """For a program with a loop of its own: run Twisted's for so many seconds, then tick."""
+        self.act()
+        run_reactor(wait)
+        self.tick()
+
+    def tick(self) -> None:
+        """Read first, so that a node which was held up does not take its peers for silent."""
+        if self._stopped:
+            return
+        began = self.now()
+        due = began + _RETRY_SECONDS  # stands if the node raises
+        try:
+            with self.work:
+                self._own_up(began - self._due, began)
+                self._udp.read()
+                due = self._node.tick(self.now())
+                self.act()
+            self._own_up(self.now() - began, began)
+        finally:
+            self._set_timer(due)
+
+    def _own_up(self, seconds: float, now: float) -> None:
+        if seconds > _PROMPT:
+            self._node.held_up(seconds, now)
+
+    def _set_timer(self, due: float | None) -> None:
+        self._loop.cancel(self._timer)
+        if due is not None:
+            self._due = due
+            self._timer = self._loop.call_later(max(due - self.now(), 0), self.tick)
+
+    def act(self) -> None:
+        """Carry out the node's actions; needed after calling one of its methods directly."""
+        if self._stopped:
+            return
+        self._actions.extend(self._node.actions())
+        if self._acting:  # an action was answered at once; what follows must wait its turn
+            return
+        self._acting, actions, send = True, self._actions, self._udp.send_one
+        try:
+            while actions:
+                if type(action := actions.popleft()) is Datagram:
+                    send(action.data, action.to)
+                else:
+                    self._carry_out(action)
+        finally:
+            self._acting = False
+
+    def _carry_out(self, action: Action) -> None:
+        match action:
+            case Fanout(data, places):
+                self._udp.send(data, places)
+            case Listen(group, join):
+                self._udp.listen(group, join)
+            case Write(number, data):
+                if (stream := self._streams.get(number)) and not stream.closing:
+                    stream.write(data)
+            case Dial(number, host, port):
+                self._dial(number, host, port)
+            case Close(number):
+                self._close(number)
+            case LogLine(text, warning, fields):
+                note(text, warning, **fields)
+            case MatchLogEntry() if self._record:
+                self._record(action)
+
+    def _timed_datagrams(self, *arguments: Any) -> None:
+        with self.work:
+            self._datagrams(*arguments)
+
+    def _datagrams(self, arrivals: list[tuple[bytes, Place]]) -> None:
+        now, hear = self.now(), self._node.datagram
+        for data, source in arrivals:
+            try:
+                hear(data, source[:2], now)
+            except Exception:  # the reactor would close the socket, which everyone shares
+                _log.failure("a datagram could not be handled")
+        try:
+            self.act()
+        except Exception:
+            _log.failure("a datagram could not be answered")
+
+    def _accept(self, answering: Answering, host: str) -> TlsStream | None:
+        number = self._node.accept(self.now(), host)
+        self._streams[number] = TlsStream(self, number, answering, self._loop)
+        self.act()
+        return self._streams.get(number)
+
+    def _dial(self, number: int, host: str, port: int) -> None:
+        try:
+            stream = self._streams[number] = TlsStream(self, number, Dialling(host), self._loop)
+            stream.dial(host, port, self._udp.source, self._redial_until)
+        except (ValueError, OSError):
+            self._streams.pop(number, None)
+            self._node.closed(number, "no such host", self.now())
+            self.act()
+
+    def _close(self, number: int) -> None:
+        if (stream := self._streams.get(number)) and not stream.closing:
+            stream.close()
+
+    def secured(self, stream: TlsStream, security: Security) -> None:
+        self._redial_until = -math.inf
+        if self._ports:
+            self._udp.answer_at(stream.tls.getHost().host)
+        if not stream.closing:
+            self._node.secured(stream.number, security, self.now())
+            self.act()
+
+    def received(self, stream: TlsStream, data: bytes) -> None:
+        if not stream.closing:
+            self._node.received(stream.number, data, self.now())
+            self.act()
+
+    def backpressure(self, stream: TlsStream, full: bool) -> None:
+        if not stream.closing:
+            self._node.backpressure(stream.number, full, self.now())
+            self.act()
+
+    def ended(self, stream: TlsStream, reason: str) -> None:
+        del self._streams[stream.number]
+        if not stream.closing:
+            self._node.closed(stream.number, reason, self.now())
+            self.act()
+        while self._waiting and not self._streams:
+            self._waiting.pop().callback(None)

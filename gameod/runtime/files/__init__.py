@@ -1,0 +1,1 @@
+"""Files that clients and daemons keep."""

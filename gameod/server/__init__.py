@@ -1,0 +1,1 @@
+"""A mirror: its rooms, and what it does under overload."""

@@ -1,0 +1,242 @@
+"""Carries out an operator's commands at a mirror. Whatever changes a match becomes an event."""
+
+import functools
+import re
+from collections.abc import Callable, Iterable
+
+import attrs
+
+from gameod.catalog import read_rules
+from gameod.net.handshake import AdminHello
+from gameod.net.text import checked_chat, checked_room, checked_shown_name
+from gameod.protocol.admin import Answer, Pending
+from gameod.protocol.events import MAX_RULES_BYTES, AdminEvent, Verb
+from gameod.protocol.game_codec import Codec
+from gameod.protocol.mirror_mirror import Ban
+from gameod.protocol.names import look_alike
+from gameod.server.admin import status
+from gameod.server.admin.admin_state import name_keys
+from gameod.server.admin.bans import (
+    NAME,
+    BanIndex,
+    Bans,
+    subject_of,
+    subject_of_host,
+    subject_of_name,
+)
+from gameod.server.admin.people import Person, people
+from gameod.server.room import Room
+from gameod.server.rooms import Rooms
+from gameod.server.settings import FIRST_ARENA, ServerSettings
+from gameod.server.simulation.settled_timeline import SettledTimeline
+
+_ADDRESS_LIKE = r"\d+\.\d+\.\d+|\[?[0-9a-fA-F]*:[0-9a-fA-F]*:"
+_NOT_SPREAD = "it is stored at this mirror alone: the others get it once they are in reach"
+_PLAIN = {
+    "hold": "the game is asked to begin no round until `start`",
+    "start": "the hold is lifted, and everyone is ready",
+    "lock": "only the names that have a seat now can take one",
+    "unlock": "anyone can take a seat",
+}
+
+
+class AdminCommands:
+    def __init__(
+        self, settings: ServerSettings, rooms: Rooms, bans: Bans, drain: Callable[[], None]
+    ) -> None:
+        self._settings, self._rooms, self._bans, self._drain = settings, rooms, bans, drain
+
+    def carry_out(self, hello: AdminHello) -> Answer | Pending:
+        """Raises ValueError with a line for the operator."""
+        verb, words = hello.verb, hello.words
+        match verb, words:
+            case "status", []:
+                return status.server_status(self._settings, self._rooms)
+            case "drain", []:
+                self._drain()
+                return {"done": "the mirror is handing its players over, and will then stop"}
+            case "bans", []:
+                active = self._bans.active
+                return {"bans": [{"banned": b.subject, "reason": b.reason} for b in active]}
+            case "ban" | "ban-name", [who, *reason]:
+                room = self._rooms.named(checked_room(hello.room))
+                return self._ban(room, who, _reason(reason), by_address=verb == "ban")
+            case "unban", [_, *_]:
+                change = self._bans.lift(" ".join(" ".join(words).split()))
+                return self._once_spread(change, {"done": f"{_subjects(change)} may join again"})
+            case "delay", _:
+                raise ValueError("this is a game server: a delay is set at the master relay")
+        name = checked_room(hello.room)
+        room, result = self._rooms.named(name), self._rooms.results.last.get(name)
+        timeline = room.timeline if room else None
+        if (verb, words) == ("standings", []) and (timeline or result):
+            return status.standings_or_result(timeline, result)
+        if not room or not timeline:
+            raise ValueError(f"the room {hello.room!r} has no match at this mirror")
+        return _Match(self._settings, room, timeline).carry_out(verb, words)
+
+    def _ban(self, room: Room | None, who: str, reason: str, by_address: bool) -> Pending:
+        """Mirrors then remove whoever is on the list, so it needs no event and no home."""
+        subjects, everyone = [subject_of(who)], list(people(self._rooms))
+        sharers: list[Person] = []
+        if subjects[0].startswith(NAME) and (person := _seated(room, checked_shown_name(who))):
+            subjects, address = [subject_of_name(person.name)], subject_of_host(person.address)
+            if by_address:
+                sharers = _sharers(person, everyone)
+                subjects += [] if sharers else [address]
+        elif subjects[0].startswith(NAME) and re.match(_ADDRESS_LIKE, who):
+            raise ValueError(f"{who} is no IP address or network; give one without a port")
+        change = self._bans.add(subjects, reason)
+        index = BanIndex(change)
+        removed = [each for each in everyone if index.find(each.name, each.address)]
+        done = f"banned {_subjects(change)}"
+        if removed:
+            done += f", which removes {_names(removed)}"
+        if sharers:
+            done += f"; the {address} is not banned, since {len(sharers)} more are playing from it"
+        rows = [{"name": each.name, "room": each.room, "address": each.address} for each in removed]
+        return self._once_spread(change, {"done": done, "removed": rows})
+
+    def _once_spread(self, change: list[Ban], answer: Answer) -> Pending:
+        return Pending(answer, functools.partial(self._has_spread, change), _NOT_SPREAD)
+
+    def _has_spread(self, change: list[Ban]) -> bool:
+        """Whether the mirrors in reach have it and are a majority, so that it outlasts this one."""
+        failover = self._rooms.main.failover
+        holders = {self._settings.name, *self._bans.holders(change)}
+        if any(peer.member.name not in holders for peer in failover.membership.alive):
+            return False
+        if match := failover.match:
+            return match.view.is_quorum({m for m in match.view.members if m.name in holders})
+        return 2 * len(holders) > failover.peers.configured
+
+
+def _reason(words: list[str]) -> str:
+    return checked_chat(" ".join(words)) if words else ""
+
+
+def _subjects(change: list[Ban]) -> str:
+    return " and ".join(f"the {ban.subject}" for ban in change)
+
+
+def _names(some: list[Person]) -> str:
+    return ", ".join(person.name for person in some)
+
+
+def _meant(typed: str, names: Iterable[str]) -> str | None:
+    """An operator cannot be expected to type a name's Cyrillic or invisible characters."""
+    alike = [name for name in names if look_alike(name, typed)]
+    candidates = [name for name in alike if name.lower() == typed.lower()] or alike
+    if typed in candidates:
+        return typed
+    if len(candidates) > 1:
+        raise ValueError(f"{typed} could be {' or '.join(candidates)}: copy one from `players`")
+    return candidates[0] if candidates else None
+
+
+def _find(timeline: SettledTimeline, typed: str) -> int | None:
+    numbers = {player.name: number for number, player in timeline.players.items()}
+    if (name := _meant(typed, numbers)) is None:
+        return None
+    if timeline.players[numbers[name]].skill:
+        raise ValueError(f"{name} is one of the server's own bots")
+    return numbers[name]
+
+
+def _seated(room: Room | None, typed: str) -> Person | None:
+    if not (room and room.timeline) or (player := _find(room.timeline, typed)) is None:
+        return None
+    token = room.timeline.seats[player].token
+    return next(person for person in people([room]) if person.token == token)
+
+
+def _sharers(person: Person, everyone: list[Person]) -> list[Person]:
+    """The others at this person's address, but for those whom the ban of the name removes too."""
+    address = subject_of_host(person.address)
+    neighbours = (each for each in everyone if subject_of_host(each.address) == address)
+    return [each for each in neighbours if not look_alike(each.name, person.name)]
+
+
+@attrs.frozen
+class _Match:
+    settings: ServerSettings
+    room: Room
+    timeline: SettledTimeline
+
+    def carry_out(self, verb: str, words: list[str]) -> Answer | Pending:
+        match verb, words:
+            case "players", []:
+                return {"players": status.players(self.room, self.timeline)}
+            case "kick", [who, *reason]:
+                player, name = self._person(who)
+                return self._order(
+                    f"{name} is out", AdminEvent(0, Verb.KICK, player, _reason(reason))
+                )
+            case "mute", [who]:
+                _, name = self._person(who)
+                order = AdminEvent(0, Verb.MUTE, text=name, keys=name_keys(name))
+                return self._order(f"{name} is muted", order)
+            case "unmute", [who]:
+                return self._unmute(checked_shown_name(who))
+            case "say", [_, *_]:
+                return self._order(
+                    "said", AdminEvent(0, Verb.SAY, text=checked_chat(" ".join(words)))
+                )
+            case "set", [_, *_]:
+                return self._set(words)
+            case "arena", [name]:
+                return self._arena(name)
+            case "restart", []:
+                order = AdminEvent(0, Verb.RESTART, rules=self._rules([]))
+                return self._order("the match has begun anew", order)
+            case _, [] if verb in _PLAIN:
+                return self._order(_PLAIN[verb], AdminEvent(0, Verb[verb.upper()]))
+        raise ValueError(f"a game server has no command {' '.join((verb, *words))!r}")
+
+    def _order(self, done: str, order: AdminEvent) -> Pending:
+        tick = self.room.order(order)
+        return Pending({"done": done}, functools.partial(self._reached, tick))
+
+    def _reached(self, tick: int) -> bool:
+        return self.room.timeline is self.timeline and self.timeline.tick >= tick
+
+    def _person(self, typed: str) -> tuple[int, str]:
+        if (player := _find(self.timeline, checked_shown_name(typed))) is None:
+            raise ValueError(f"nobody in the room {self.room.context.name} is called {typed!r}")
+        return player, self.timeline.players[player].name
+
+    def _unmute(self, typed: str) -> Pending:
+        player, name = 0, _meant(typed, self.timeline.admin_state.muted)
+        if name is None:
+            player, name = self._person(typed)
+        return self._order(f"{name} is unmuted", AdminEvent(0, Verb.UNMUTE, player, name))
+
+    def _set(self, changes: list[str]) -> Pending:
+        """An order has all the rules, so it is void if another has changed them meanwhile."""
+        admin_state, rules = self.timeline.admin_state, self._rules(changes)
+        order = AdminEvent(0, Verb.RULES, rules=rules, rules_changes=admin_state.rules_changes)
+        pending = self._order("the rules change with the next round, or with `restart`", order)
+
+        def done() -> bool:
+            if pending.done() and self._rules(changes) != admin_state.rules:
+                raise ValueError("another command changed the rules just then: give this one again")
+            return pending.done()
+
+        return pending._replace(done=done)
+
+    def _rules(self, changes: list[str]) -> bytes:
+        game, rules = self.settings.game, status.next_rules(self.settings, self.timeline)
+        present = [f"{name}={int(value)}" for name, value in attrs.asdict(rules).items()]
+        data = Codec(game.rules_type).encode(read_rules(game, [*present, *changes]))
+        if len(data) > MAX_RULES_BYTES:
+            raise ValueError(f"rules of more than {MAX_RULES_BYTES} bytes cannot be changed")
+        return data
+
+    def _arena(self, name: str) -> Pending:
+        if name != FIRST_ARENA and name not in self.settings.arenas:
+            known = ", ".join((FIRST_ARENA, *self.settings.arenas))
+            raise ValueError(f"there is no arena {name!r}; this mirror has {known}")
+        done = "the arena changes with the next round, or with `restart`"
+        return self._order(
+            done, AdminEvent(0, Verb.ARENA, text="" if name == FIRST_ARENA else name)
+        )

@@ -1,0 +1,65 @@
+"""Logs and stores each match's result, and keeps every room's last for after the room has gone."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from gameod.server.admin.scoreboard import Result
+from gameod.server.room_context import RoomContext
+from gameod.server.simulation.settled_timeline import SettledTimeline
+
+MAX_ROOMS_KEPT = 1024
+LOGGED_PLACES = 16
+"""In the daemon's own log. The stored result has them all."""
+
+Record = dict[str, Any]
+"""A result as JSON values, with its `room`, `match` and `tick`."""
+
+
+class Results:
+    """A server's."""
+
+    def __init__(self, kept: Iterable[Record], keep: Callable[[Record], object]) -> None:
+        self._keep = keep
+        self.last: dict[str, Record] = {}
+        """By the room's name."""
+        for record in kept:
+            self._remember(record)
+
+    def add(self, record: Record) -> None:
+        self._remember(record)
+        self._keep(record)
+
+    def _remember(self, record: Record) -> None:
+        self.last.pop(record["room"], None)
+        self.last[record["room"]] = record
+        if len(self.last) > MAX_ROOMS_KEPT:
+            del self.last[next(iter(self.last))]
+
+
+class RoomResults:
+    def __init__(self, context: RoomContext, results: Results) -> None:
+        self._context, self._results = context, results
+        self._match = ""
+        self._timeline: SettledTimeline | None = None
+
+    def follow(self, match: str, timeline: SettledTimeline) -> None:
+        """This mirror has a new copy of a match."""
+        if match != self._match:
+            self.cut_short("lost")
+        self._match, self._timeline = match, timeline
+
+    def add(self, result: Result) -> None:
+        room, details = self._context.name, result.details
+        self._results.add({"room": room, "match": self._match, "tick": result.tick, **details})
+        leaders = details["standings"][:LOGGED_PLACES]
+        table = ", ".join(f"{row['name']} {row['score']}" for row in leaders)
+        text = f"the result in room {room} ({result.reason}): {table}"
+        self._context.endpoint.note(text, room=room, match=self._match, reason=result.reason)
+
+    def cut_short(self, reason: str) -> None:
+        """The match ends outside its settled timeline, so the match log can have no line of it."""
+        timeline, self._timeline = self._timeline, None
+        if timeline:
+            result = timeline.scoreboard.so_far(reason, timeline.tick, timeline.players)
+            if result:
+                self.add(result)

@@ -1,0 +1,1 @@
+"""Mirrors among themselves: event logs, pruning, membership and failover."""

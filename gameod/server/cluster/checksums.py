@@ -1,0 +1,179 @@
+"""Compares the settled state between mirrors, so that a difference shows before any outcome."""
+
+import zlib
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from gameod.game import AnyGame, Player
+from gameod.net.message import decoder, encode
+from gameod.protocol.events import Member
+from gameod.protocol.fields import field_types
+from gameod.protocol.game_codec import Codec, GameCodecs
+from gameod.protocol.mirror_mirror import Checksum, View
+from gameod.server.simulation.settled_timeline import Seat, SettledTimeline
+from gameod.space.scenery import Scenery
+
+CHECKSUM_TICKS = 29
+"""Half a second. Prime, or it would always fall at the end of a range, where pruning is exact."""
+KEPT_CHECKSUMS = 64
+"""Half a minute's. A mirror that is further behind than that has been cut."""
+ITEMS_A_TICK = 500
+"""Of scenery: about two milliseconds of work."""
+_CRC_BYTES = 4
+_UNKNOWN = bytes(_CRC_BYTES)
+"""Stands for a checksum that is not ready, and differs from none."""
+_split_fields = decoder(list[msgspec.Raw])
+_SEAT, _PLAYER = Codec(Seat), Codec(Player)
+
+
+class _SceneryChecksum:
+    """The sum of the items' checksums, so that a change costs only its own size."""
+
+    def __init__(self, item: Codec[Any]) -> None:
+        self._item = item
+        self._checksums: dict[int, int] = {}
+        self._sum = 0
+        self._stale: set[int] = set()
+
+    @property
+    def checksum(self) -> bytes:
+        return _UNKNOWN if self._stale else _crc(encode(self._sum))
+
+    def update(self, scenery: Scenery[Any], *, due: bool) -> None:
+        """A few changes wait until a checksum is `due`. Very many are spread over the ticks."""
+        changed = scenery._take_unchecked()
+        if changed is None:
+            self._checksums.clear()
+            self._sum = 0
+            self._stale = set(scenery)
+        else:
+            self._stale |= changed
+        if not due and len(self._stale) <= ITEMS_A_TICK:
+            return
+        for _ in range(min(len(self._stale), 2 * ITEMS_A_TICK if due else ITEMS_A_TICK)):
+            key = self._stale.pop()
+            self._sum -= self._checksums.pop(key, 0)
+            if key in scenery:
+                checksum = zlib.crc32(encode((key, self._item.encode(scenery[key]))))
+                self._checksums[key] = checksum
+                self._sum += checksum
+
+
+def _crc(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(_CRC_BYTES)
+
+
+class Checksums:
+    """Of one mirror in one match. `prunes` says whether events may ever be dropped."""
+
+    def __init__(self, game: AnyGame, codecs: GameCodecs, match: str, prunes: bool) -> None:
+        self.pruned_until: int | None = None if prunes else 0
+        """The last tick of which this mirror may have dropped events; None while it prunes."""
+        self._codecs, self._match = codecs, match
+        self._exact_bodies = not prunes
+        self._names = [f"world.{name}" for name in field_types(game.world_type)]
+        self._names += ["seats", "players", "the operator's orders", "bodies", "scenery"]
+        self._scenery = _SceneryChecksum(codecs.item)
+        self._own: dict[int, bytes] = {}
+        self._heard: dict[Member, deque[Checksum]] = {}
+        """Reports that this mirror has not yet caught up with."""
+        self._others_pruned_until: dict[Member, int | None] = {}
+        self._differing: dict[int, dict[Member, bytes]] = defaultdict(dict)
+        """By tick, what each member has that has not the same."""
+        self._disputed: set[Member] = set()
+
+    @property
+    def latest(self) -> Checksum | None:
+        tick = next(reversed(self._own), None)
+        if tick is None:
+            return None
+        return Checksum(self._match, tick, self._own[tick], self.pruned_until)
+
+    @property
+    def others_stopped_pruning(self) -> bool:
+        return any(tick is not None for tick in self._others_pruned_until.values())
+
+    def settled(self, timeline: SettledTimeline, view: View) -> None:
+        """Called after each tick."""
+        if len(view.members) == 1:
+            timeline.scenery._stop_checking()
+            return
+        due = timeline.tick % CHECKSUM_TICKS == 0
+        self._scenery.update(timeline.scenery, due=due)
+        if not due:
+            return
+        self._own[timeline.tick] = self._parts(timeline)
+        if len(self._own) > KEPT_CHECKSUMS:
+            oldest = next(iter(self._own))
+            del self._own[oldest]
+            self._differing.pop(oldest, None)
+
+    def hear(self, member: Member, report: Checksum) -> None:
+        if report.match == self._match:
+            self._heard.setdefault(member, deque(maxlen=KEPT_CHECKSUMS)).append(report)
+            self._others_pruned_until[member] = report.pruned_until
+
+    def compare(self) -> Iterator[tuple[Member, int, list[str]]]:
+        """Each member whose state has begun to differ, with the tick and the fields."""
+        newest = next(reversed(self._own), -1)
+        for member, reports in self._heard.items():
+            while reports and reports[0].tick <= newest:
+                report = reports.popleft()
+                own = self._own.get(report.tick)
+                if own is None:
+                    continue
+                if fields := self._differing_fields(own, report.parts):
+                    self._differing[report.tick][member] = report.parts
+                    if member not in self._disputed:
+                        self._disputed.add(member)
+                        yield member, report.tick, fields
+                else:
+                    self._disputed.discard(member)
+
+    def outvoted(self, view: View) -> bool:
+        """Whether this mirror is the one to be repaired.
+
+        A difference that pruning made may pass, so only a tick after the end of pruning counts.
+        """
+        if not self._differing:
+            return False
+        pruned_until = 0
+        for tick in self.pruned_until, *self._others_pruned_until.values():
+            if tick is None:
+                return False
+            pruned_until = max(pruned_until, tick)
+        return any(
+            view.outvotes(differing)
+            for tick, differing in self._differing.items()
+            if tick > pruned_until
+        )
+
+    def keep_only(self, members: tuple[Member, ...]) -> None:
+        """A new view begins. A difference that lasts will show again."""
+        self._differing.clear()
+        self._disputed.intersection_update(members)
+        for member in self._heard.keys() - members:
+            del self._heard[member], self._others_pruned_until[member]
+
+    def _parts(self, timeline: SettledTimeline) -> bytes:
+        """One for each of `_names`. Pruned bodies are inexact, so only who has one counts."""
+        codecs = self._codecs
+        fields = _split_fields(codecs.world.encode(timeline.world))
+        seats = {player: _SEAT.encode(seat) for player, seat in timeline.seats.items()}
+        players = {player: _PLAYER.encode(who) for player, who in timeline.players.items()}
+        bodies: object = sorted(timeline.bodies)
+        if self._exact_bodies:
+            bodies = {p: codecs.body.encode(body) for p, body in sorted(timeline.bodies.items())}
+        others = seats, players, timeline.admin_state, bodies
+        return b"".join([*map(_crc, [*fields, *map(encode, others)]), self._scenery.checksum])
+
+    def _differing_fields(self, ours: bytes, theirs: bytes) -> list[str]:
+        differing = []
+        for index, name in enumerate(self._names):
+            part = slice(index * _CRC_BYTES, (index + 1) * _CRC_BYTES)
+            if ours[part] != theirs[part] and _UNKNOWN not in (ours[part], theirs[part]):
+                differing.append(name)
+        return differing

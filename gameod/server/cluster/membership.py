@@ -1,0 +1,184 @@
+"""Judges the other mirrors: whom to found a match with, keep, admit, or start again for."""
+
+import math
+
+from gameod.game import TICK_RATE
+from gameod.protocol.events import Member
+from gameod.protocol.mirror_player import FULL_SPEED
+from gameod.server.cluster.match import Match
+from gameod.server.cluster.peers import Peer, Peers
+
+STRAGGLER_SECONDS = 1.5
+"""With a majority linked, how long the founder waits for the rest."""
+BEHIND_SECONDS = 0.75
+LAG_SECONDS = 2.0
+"""A mirror whose events are `BEHIND_SECONDS` late, beyond the round trip, for this long is cut."""
+SNAPSHOT_SECONDS = 60
+STUCK_SECONDS = 3.0
+"""How long a majority of the configured mirrors, none with a working match, waits to start anew."""
+
+
+class _Since:
+    """How long a condition has held, overlooking breaks that are shorter than `grace`."""
+
+    def __init__(self, grace: float = 0) -> None:
+        self._grace, self._since, self._held_at = grace, math.inf, -math.inf
+
+    def __call__(self, holds: bool, now: float) -> float:
+        if holds:
+            self._since, self._held_at = min(self._since, now), now
+        elif now - self._held_at >= self._grace:
+            self._since = math.inf
+        return now - self._since if holds else -math.inf
+
+
+class Membership:
+    def __init__(self, peers: Peers) -> None:
+        self._peers = peers
+        self.alive: list[Peer] = []
+        """In order of name."""
+        self.members: list[Peer] = []
+        """Those of them who are in this mirror's view."""
+        self.working = False
+        self.stranded = False
+        """Whether players would do better elsewhere, which is not so while a match is founded."""
+        self.occupied = False
+        """Whether people play in this mirror's match, or wait here to. The room says so."""
+        self.abandoned = ""
+        self.rivals: list[Peer] = []
+        """Those in another working match that takes precedence, while people keep this one going.
+        Newcomers are sent to them."""
+        self._has_worked, self._left_out = False, _Since()
+        self._behind_since: dict[tuple[int, Member], float] = {}
+        self._could_found, self._stuck, self._needs_change = _Since(), _Since(), _Since()
+        self._idle = _Since()
+        # Each mirror that starts anew drops its links for a moment, which must not delay the rest.
+        self._enough = _Since(grace=STUCK_SECONDS)
+
+    def look(self, match: Match | None, now: float) -> None:
+        self.alive = [peer for _, peer in sorted(self._peers.linked.items()) if peer.alive(now)]
+        self.members = [
+            peer
+            for peer in self.alive
+            if match and peer.member in match.view.members and peer.in_match(match.id)
+        ]
+        self.working = bool(
+            match
+            and match.view.is_quorum({match.me, *(peer.member for peer in self.members)})
+            and (match.state or any(peer.standing.has_state for peer in self.members))
+        )
+        self._has_worked |= self.working
+        left_out = self._left_out(not self.working and self._any_working(), now)
+        self.stranded = not self.working and (self._has_worked or left_out > STRAGGLER_SECONDS)
+        self.rivals = [peer for peer in self.alive if match and self._outranks(peer, match)]
+
+    def speed(self, own: float) -> float:
+        """The fastest that a majority can keep up with. A slower member lags, and is cut."""
+        speeds = sorted([own, *(peer.standing.speed / FULL_SPEED for peer in self.members)])
+        return speeds[(len(speeds) - 1) // 2]
+
+    def founders(self, now: float) -> tuple[Member, ...] | None:
+        """Who should start a match now, if this mirror, which has none, is the one to say so."""
+        me, configured = self._peers.me, self._peers.configured
+        group = sorted([me, *self._newcomers([])])
+        possible = 2 * len(group) > configured and group[0] == me and not self._any_working()
+        waited = self._could_found(possible, now)
+        return (
+            tuple(group)
+            if waited >= (STRAGGLER_SECONDS if len(group) < configured else 0)
+            else None
+        )
+
+    def reason_to_restart(self, match: Match | None, now: float) -> str | None:
+        if match is None:
+            views = (peer.standing.view for peer in self.alive)
+            cut = any(view and self._peers.me in view.former for view in views)
+            return "the others gave up waiting for this mirror" if cut else None
+        for peer in self.alive:
+            theirs = peer.standing.view
+            later = theirs and theirs.match == match.id and theirs.number > match.view.number
+            if theirs and later and match.me not in theirs.members:
+                return "the others went on without this mirror"
+        # A match that people play is never given up for another, nor for a moment's silence.
+        idle = self._idle(not self.working, now)
+        if self.rivals and (not self.occupied or idle > STUCK_SECONDS):
+            name = self.rivals[0].member.name
+            return f"mirror {name} is in another match, which takes precedence"
+        if not match.state and match.frontier - match.floor > SNAPSHOT_SECONDS * TICK_RATE:
+            return "no snapshot came"
+        enough = self._enough(2 * (1 + len(self.alive)) > self._peers.configured, now)
+        stuck = self._stuck(not self.working and not self._any_working(), now)
+        if any(peer.standing.abandoned == match.id for peer in self.alive):
+            enough = math.inf  # that one saw enough mirrors, and now waits for this one
+        if min(enough, stuck) > STUCK_SECONDS + 2 * self._round_trip():
+            self.abandoned = match.id
+            return "too many of the match's mirrors are gone for it to continue"
+        return None
+
+    def change(self, match: Match, leaving: bool, time: float, now: float) -> bool:
+        """Propose a new view if one is needed and it is this mirror's turn; true if it did."""
+        view, view_change = match.view, match.view_change
+        sound = self._sound(match, time, now)
+        staying = [peer for peer in sound if not peer.standing.leaving]
+        keep = {peer.member for peer in staying} | (set() if leaving else {match.me})
+        spent = {*view.members, *view.former}
+        joiners = [] if leaving else self._newcomers(staying)
+        taken = {member.name for member in keep}
+        joiners = [new for new in joiners if new.name not in taken and new not in spent]
+        needed = keep != set(view.members) or bool(joiners) or view_change.promised is not None
+        keeps_state = bool(match.state and not leaving) or any(
+            peer.standing.has_state for peer in staying
+        )
+        voters = {match.me, *(peer.member for peer in sound)}
+        waited = self._needs_change(needed and keeps_state and view.is_quorum(voters), now)
+        # Lower names go first, so that two proposers seldom undo each other's ballots.
+        turn = (0.1 + 2 * self._round_trip()) * sum(member < match.me for member in keep)
+        retry = 0.25 + 2 * max((peer.link.timeout for peer in self.members), default=0)
+        if waited < (0 if leaving else turn) or now - view_change.active_at < retry + turn:
+            return False
+        view_change.propose(keep, joiners, int(time * TICK_RATE), now)
+        return True
+
+    def _sound(self, match: Match, time: float, now: float) -> list[Peer]:
+        """The members in reach that have not lagged for long. A new view or a silence forgives."""
+        sound, behind = [], {}
+        time = min(time, (match.frontier + 1) / TICK_RATE)  # all may lag alike under one load
+        for peer in self.members:
+            link, key = peer.link, (match.view.number, peer.member)
+            age = time - match.streams[peer.member].frontier / TICK_RATE
+            resending = link.timing.least_rtt * (1 + 8 * link.congestion.loss)
+            if age > BEHIND_SECONDS + resending and peer.member not in match.view_change.frozen:
+                behind[key] = self._behind_since.get(key, now)
+            late = now - behind.get(key, now) > LAG_SECONDS + resending
+            if not (late and match.settings.cut_slow_mirrors):
+                sound.append(peer)
+        self._behind_since = behind
+        return sound
+
+    def _newcomers(self, members: list[Peer]) -> list[Member]:
+        """Mirrors without a match that are linked both ways to these members and to each other."""
+        group = list(members)
+        for peer in self.alive:
+            standing = peer.standing
+            free = standing.view is None and not standing.leaving and peer not in self.members
+            mutual = all(
+                other.member in standing.linked and peer.member in other.standing.linked
+                for other in group
+            )
+            if free and mutual and self._peers.me in standing.linked:
+                group.append(peer)
+        return [peer.member for peer in group[len(members) :]]
+
+    def _outranks(self, peer: Peer, match: Match) -> bool:
+        """Of two matches, one that works comes first, then one with people, then the larger."""
+        standing = peer.standing
+        if not standing.view or standing.view.match == match.id or not standing.working:
+            return False
+        ours = self.working, self.occupied, len(match.view.members), match.id
+        return (True, standing.occupied, len(standing.view.members), standing.view.match) > ours
+
+    def _any_working(self) -> bool:
+        return any(peer.standing.working for peer in self.alive)
+
+    def _round_trip(self) -> float:
+        return max((peer.link.timing.rtt for peer in self.alive), default=0)

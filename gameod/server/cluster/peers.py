@@ -1,0 +1,310 @@
+"""Links to the other mirrors: dialling them, proving the secret, and keeping one link to each."""
+
+import functools
+import hmac
+import math
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from attrs import define
+from msgspec.structs import replace
+
+from gameod.net.address import Address
+from gameod.net.endpoint import TlsConnection
+from gameod.net.handshake import Contact, Farewell, HandshakeMessage, MirrorHello, prove
+from gameod.net.link import Link
+from gameod.net.message import Malformed
+from gameod.net.text import checked_name
+from gameod.protocol.events import Member
+from gameod.protocol.game_time import SharedTime
+from gameod.protocol.mirror_mirror import (
+    Digest,
+    FromPeer,
+    MirrorAddress,
+    MirrorStatus,
+    Sync,
+    read_from_peer,
+    read_sync,
+)
+from gameod.protocol.mirror_player import MAX_FROM_MIRROR, Time
+from gameod.server.cluster.agreement import Terms
+from gameod.server.cluster.event_sender import EventSender
+from gameod.server.room_context import ENDED, EndedElsewhere, RoomContext
+from gameod.server.settings import ServerSettings
+
+DEAD_LINK_SECONDS = 4.0
+"""A link that has been silent for this long is closed, and dialled again."""
+REDIAL = 0.25, 2.0
+"""The first and the longest wait before dialling again."""
+_UNKNOWN = MirrorStatus(None, False, False, False, ())
+
+
+class Peer:
+    """Another mirror, and the link to it."""
+
+    def __init__(self, peers: "Peers", member: Member, link: Link, contact: Contact) -> None:
+        self._peers = peers
+        self.member, self.link, self.contact = member, link, contact
+        self.time = SharedTime(link)
+        self.standing = _UNKNOWN
+        self.outbox: EventSender | None = None
+        self.sync_due, self.synced_at = 0, -math.inf
+        self.digests: deque[Digest] = deque(maxlen=256)
+        """Its reports that this mirror has not yet caught up with."""
+        self.wants_snapshot = 0
+        """The number of the view in which it asked."""
+        self.contacts: dict[str, Contact] = {}
+        """Of other mirrors, as it told them."""
+        self._told: dict[object, FromPeer] = {}
+        link.listener = self
+
+    def alive(self, now: float) -> bool:
+        return self.standing is not _UNKNOWN and self.link.proven and not self.link.silent(now)
+
+    def in_match(self, match: str) -> bool:
+        """Whether it is in this match, or in none as yet."""
+        view = self.standing.view
+        return view is None or view.match == match
+
+    def tell(self, message: FromPeer, about: str = "") -> None:
+        """Send a message, unless it repeats the last of its kind and subject on this link."""
+        if self._told.get((type(message), about)) != message:
+            self._told[type(message), about] = message
+            self.link.put(message)
+
+    def payload(self, data: bytes, now: float) -> None:
+        self._peers.on_sync(self, read_sync(data), now)
+
+    def message(self, data: bytes, now: float) -> None:
+        message: FromPeer = read_from_peer(data)
+        if isinstance(message, Time):
+            self.time.heard = message
+        elif isinstance(message, MirrorStatus):
+            self.standing = message
+        elif isinstance(message, MirrorAddress):
+            self.contacts[message.contact.name] = message.contact
+        else:
+            self._peers.on_message(self, message, now)
+
+    def receipt(self, label: Any, delivered: bool) -> None:
+        if self.outbox and not delivered:
+            self.outbox.lost(label)
+
+    def ended(self, farewell: str, final: bool, now: float) -> None:
+        self._peers.forget(self, farewell if final else "")
+
+
+@define
+class _Target:
+    """An address to keep a link to."""
+
+    address: Address
+    configured: bool
+    name: str = ""
+    connection: TlsConnection | None = None
+    due: float = 0
+    wait: float = REDIAL[0]
+    complaint: str = ""
+
+
+class Peers:
+    def __init__(
+        self,
+        context: RoomContext,
+        settings: ServerSettings,
+        me: Member,
+        on_sync: Callable[[Peer, Sync, float], None],
+        on_message: Callable[[Peer, FromPeer, float], None],
+    ) -> None:
+        self._context, self._endpoint = context, context.endpoint
+        self._settings = settings
+        self.me, self.on_sync, self.on_message = me, on_sync, on_message
+        self.linked: dict[str, Peer] = {}
+        self._targets = {str(address): _Target(address, True) for address in settings.peers}
+
+    @functools.cached_property
+    def terms(self) -> Terms:
+        return Terms(self._settings)
+
+    @property
+    def configured(self) -> int:
+        """How many mirrors the operator named, counting this one, and each only once."""
+        names = {t.name or key for key, t in self._targets.items() if t.configured}
+        return len(names | {self.me.name})
+
+    def of(self, member: Member) -> Peer | None:
+        peer = self.linked.get(member.name)
+        return peer if peer and peer.member == member else None
+
+    def forget(self, peer: Peer, complaint: str = "") -> None:
+        if self.linked.get(peer.member.name) is peer:
+            del self.linked[peer.member.name]
+        if complaint.startswith(ENDED):
+            self._context.fault = EndedElsewhere(f"{complaint}, says mirror {peer.member.name}")
+        elif complaint:
+            self._context.note(f"the link to mirror {peer.member.name} closed: {complaint}", True)
+
+    def drop(self, peer: Peer, reason: str) -> None:
+        self._endpoint.disconnect(peer.link, Farewell(reason, final=reason.startswith(ENDED)))
+        self.forget(peer)
+
+    def become(self, me: Member) -> None:
+        """Start again as a new member, on new links."""
+        self.me = me
+        self.close("restarting")
+
+    def flush(self, now: float) -> None:
+        """A switchboard with many links does this too seldom for a mirror's."""
+        for peer in self.linked.values():
+            peer.link.flush(now)
+
+    def close(self, reason: str) -> None:
+        for peer in list(self.linked.values()):
+            self.drop(peer, reason)
+        for target in self._targets.values():
+            if target.connection:
+                self._endpoint.disconnect(target.connection)
+            target.connection, target.due, target.wait = None, 0, REDIAL[0]
+
+    def tick(self, now: float) -> None:
+        for peer in list(self.linked.values()):
+            link = peer.link
+            closed = link.severed_at is not None and link.silent(now)
+            if closed or now - link.acked_at > DEAD_LINK_SECONDS + link.patience:
+                self.drop(peer, "silent")
+        self._learn_targets()
+        for target in self._targets.values():
+            wanted = target.name != self.me.name and target.name not in self.linked
+            if wanted and not target.connection and now >= target.due:
+                target.connection = self._endpoint.dial(target.address, self, now)
+
+    def _learn_targets(self) -> None:
+        """Also dial the mirrors that peers are linked to, for as long as they are."""
+        known = {self.me.name, *(t.name for t in self._targets.values() if t.configured)}
+        learnt = {
+            contact.name: contact.address(Address(peer.contact.host))
+            for peer in self.linked.values()
+            for member in peer.standing.linked
+            if member.name not in known and (contact := peer.contacts.get(member.name))
+        }
+        for key, target in list(self._targets.items()):
+            if not target.configured and not target.connection and target.name not in learnt:
+                del self._targets[key]
+        for name, address in learnt.items():
+            self._targets.setdefault(str(address), _Target(address, False, name))
+
+    # Admission, as the one who dials
+
+    def secured(self, connection: TlsConnection, now: float) -> None:
+        assert connection.address
+        if not connection.address.fingerprint or connection.security.proves(
+            connection.address.fingerprint
+        ):
+            self._endpoint.say(connection, self._hello(connection))
+        else:
+            self._endpoint.disconnect(connection)
+            self.failed(connection, Farewell("its certificate is not the one in its invite"), now)
+
+    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+        if not isinstance(message, MirrorHello):
+            raise Malformed("not a mirror's answer")
+        if refusal := self._refusal(connection, message):
+            self._endpoint.disconnect(connection, refusal)
+            self.failed(
+                connection, replace(refusal, mirrors=refusal.mirrors and [message.contact]), now
+            )
+            return
+        target = self._target(connection)
+        target.name, target.connection = message.contact.name, None
+        target.wait, target.complaint = REDIAL[0], ""
+        target.due = now + target.wait
+        self._add(connection, message, now)
+
+    def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
+        target = self._target(connection)
+        target.connection, target.due = None, now + (5 if farewell.final else target.wait)
+        target.wait = min(2 * target.wait, REDIAL[1])
+        if farewell.mirrors:  # not a fault: the address is this mirror, or one that it is linked to
+            target.name = farewell.mirrors[0].name
+        elif farewell.reason != target.complaint:
+            target.complaint = farewell.reason
+            self._context.note(
+                f"cannot link to {target.address}: {farewell.reason}", farewell.final
+            )
+
+    def _target(self, connection: TlsConnection) -> _Target:
+        return self._targets[str(connection.address)]
+
+    # Admission, as the one who is dialled
+
+    def answer(self, connection: TlsConnection, hello: MirrorHello, now: float) -> None:
+        if refusal := self._refusal(connection, hello):
+            self._endpoint.disconnect(connection, refusal)
+            if refusal.final:
+                host = connection.security.host
+                self._endpoint.complain(f"refused a mirror at {host}: {refusal.reason}", now)
+        else:
+            self._endpoint.say(connection, self._hello(connection))
+            self._add(connection, hello, now)
+
+    # Both
+
+    def _hello(self, connection: TlsConnection) -> MirrorHello:
+        settings = self._settings
+        proof = prove(
+            settings.secret, connection.security.binding, dialler=connection.address is not None
+        )
+        return MirrorHello(
+            room=self._context.name,
+            contact=self._contact(),
+            boot=self.me.boot,
+            proof=proof,
+            game=settings.game_name,
+            version=self.terms.version,
+            settings=self.terms.settings(connection.security.binding),
+            lock=self._context.lock,
+            wanted=self._context.wanted,
+            opener=self._context.opener,
+        )
+
+    def _contact(self) -> Contact:
+        settings = self._settings
+        return Contact(self.me.name, settings.advertise, settings.port, settings.fingerprint)
+
+    def _refusal(self, connection: TlsConnection, hello: MirrorHello) -> Farewell | None:
+        secret, dialled = self._settings.secret, connection.address is not None
+        proof = prove(secret, connection.security.binding, dialler=not dialled)
+        if not secret or not hmac.compare_digest(hello.proof, proof):
+            return Farewell("wrong secret: mirrors must have the same text in --secret-file")
+        if reason := self.terms.disagreement(hello, connection.security.binding):
+            return Farewell(reason)
+        try:
+            member = Member(checked_name(hello.contact.name), hello.boot)
+        except ValueError as error:
+            return Farewell(str(error))
+        old = self.linked.get(member.name)
+        if member.name == self.me.name and member != self.me:
+            return Farewell(f"two mirrors are named {member.name}: give each its own --name")
+        if member == self.me or (old and old.member == member and self._prefer(old, dialled)):
+            return Farewell("already linked", False, [self._contact()])
+        if old and old.member != member and old.alive(self._endpoint.now):
+            return Farewell(f"another mirror named {member.name} is still linked", final=False)
+        return None
+
+    def _prefer(self, old: Peer, dialled: bool) -> bool:
+        """Of two links to a mirror keep one that works, or else the one the lower name dialled."""
+        if old.link.proven:
+            return not old.link.silent(self._endpoint.now)
+        return old.link.dialler != dialled and old.link.dialler == (self.me < old.member)
+
+    def _add(self, connection: TlsConnection, hello: MirrorHello, now: float) -> None:
+        contact = hello.contact
+        if old := self.linked.get(contact.name):
+            self.drop(old, "replaced")
+        if not contact.host:
+            seen = connection.address or Address(connection.security.host, contact.port)
+            contact = replace(contact, host=seen.host, port=seen.port)
+        link = self._endpoint.link(connection, MAX_FROM_MIRROR, now)
+        link.wait_for_timeouts = self._settings.resend == "timeout"
+        self.linked[contact.name] = Peer(self, Member(contact.name, hello.boot), link, contact)

@@ -1,0 +1,143 @@
+"""Agreement on the next view: one round of Paxos among the members of the last.
+
+A promise freezes the streams that may be cut, so nobody can hold more of one than it reported,
+and the furthest report is a cut that no member has settled beyond.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from attrs import Factory, define
+
+from gameod.net.message import Malformed
+from gameod.protocol.events import Member, Range
+from gameod.protocol.mirror_mirror import (
+    Accept,
+    Accepted,
+    Ballot,
+    Decision,
+    Prepare,
+    Promise,
+    View,
+    Vote,
+)
+from gameod.server.cluster.event_log import EventLog
+
+MAX_FORMER = 32
+
+
+@define
+class _Proposal:
+    prepare: Prepare
+    joiners: list[Member]
+    earlier: tuple[Ballot, Decision] | None
+    promises: dict[Member, Promise] = Factory(dict)
+    decision: Decision | None = None
+    accepted: set[Member] = Factory(set)
+
+
+class ViewChange:
+    """This member's part in choosing the view that follows `view`."""
+
+    def __init__(
+        self,
+        me: Member,
+        view: View,
+        streams: Mapping[Member, EventLog],
+        send: Callable[[Member, Vote], None],
+    ) -> None:
+        self._me, self._view, self._streams, self._send_to_peer = me, view, streams, send
+        self.promised: Ballot | None = None
+        self.frozen: set[Member] = set()
+        self.decided: Decision | None = None
+        self.active_at = float("-inf")
+        """When a ballot last made progress here."""
+        self._accepted: tuple[Ballot, Decision] | None = None
+        self._proposal: _Proposal | None = None
+
+    def propose(self, keep: Iterable[Member], joiners: list[Member], tick: int, now: float) -> None:
+        """`tick` numbers the ballot, so that it outbids even those that were never heard here."""
+        number = max(tick, self.promised.number + 1 if self.promised else 0)
+        frontiers = [self._streams[member].frontier for member in self._view.members]
+        ballot, earlier = Ballot(self._view.number, number, self._me), self._accepted
+        prepare = Prepare(ballot, sorted(keep), frontiers, earlier[0] if earlier else None)
+        self._proposal = _Proposal(prepare, joiners, earlier)
+        self._broadcast(prepare, now)
+
+    def receive(self, sender: Member, vote: Vote, now: float) -> None:
+        if vote.ballot.view != self._view.number or sender not in self._view.members:
+            return
+        proposal = self._proposal
+        if isinstance(vote, Prepare | Accept):
+            if self.promised is None or vote.ballot >= self.promised:
+                self.promised, self.active_at = vote.ballot, now
+                self._send(sender, self._answer(vote), now)
+        elif proposal and vote.ballot == proposal.prepare.ballot:
+            self.active_at = now
+            if isinstance(vote, Promise):
+                self._count_promise(proposal, sender, vote, now)
+            else:
+                proposal.accepted.add(sender)
+                if self._view.is_quorum(proposal.accepted):
+                    self.decided = proposal.decision
+
+    def _answer(self, vote: Prepare | Accept) -> Vote:
+        if isinstance(vote, Accept):
+            self._accepted = vote.ballot, vote.decision
+            return Accepted(vote.ballot)
+        members = self._view.members
+        if len(vote.frontiers) != len(members):
+            raise Malformed("a ballot does not fit its view")
+        self.frozen.update(set(members).difference(vote.keep))
+        if self._accepted or vote.accepted:  # an earlier decision stands, so no events are needed
+            mine = self._accepted
+            news = mine and (vote.accepted is None or mine[0] > vote.accepted)
+            return Promise(vote.ballot, [Range(0, 0)] * len(members), mine if news else None)
+        streams = (self._streams[member] for member in members)
+        ranges = [
+            stream.between(min(theirs, stream.frontier), stream.frontier)
+            for stream, theirs in zip(streams, vote.frontiers, strict=True)
+        ]
+        return Promise(vote.ballot, ranges, self._accepted)
+
+    def _count_promise(self, proposal: _Proposal, voter: Member, vote: Promise, now: float) -> None:
+        if len(vote.ranges) != len(self._view.members):
+            raise Malformed("a promise does not fit its view")
+        promises = proposal.promises
+        promises[voter] = vote
+        voters = set(promises)
+        if proposal.decision or not self._view.is_quorum(voters):
+            return
+        reported = proposal.earlier, *(promise.accepted for promise in promises.values())
+        if earlier := [accepted for accepted in reported if accepted]:
+            proposal.decision = max(earlier, key=lambda accepted: accepted[0])[1]
+        elif voters.issuperset(proposal.prepare.keep):
+            proposal.decision = self._draft(proposal)
+        else:
+            return
+        self._broadcast(Accept(vote.ballot, proposal.decision), now)
+
+    def _draft(self, proposal: _Proposal) -> Decision:
+        view, prepare = self._view, proposal.prepare
+        ranges: list[tuple[Member, Range]] = []
+        for index, member in enumerate(view.members):
+            reports = [promise.ranges[index] for promise in proposal.promises.values()]
+            mine = prepare.frontiers[index]
+            least = min(mine, *(report.hi for report in reports))
+            ranges.append((member, self._streams[member].between(least, mine)))
+            ranges.append((member, max(reports, key=lambda report: report.hi)))
+        at = max(view.at, *(piece.hi for _, piece in ranges)) + 1
+        members = tuple(sorted([*prepare.keep, *proposal.joiners]))
+        former = (*view.former, *(m for m in view.members if m not in members))[-MAX_FORMER:]
+        return Decision(View(view.match, view.number + 1, at, members, former), ranges)
+
+    def _broadcast(self, vote: Vote, now: float) -> None:
+        self.receive(self._me, vote, now)
+        for member in self._view.members:
+            if member != self._me:
+                self._send_to_peer(member, vote)
+
+    def _send(self, member: Member, vote: Vote, now: float) -> None:
+        if member == self._me:
+            self.receive(member, vote, now)
+        else:
+            self._send_to_peer(member, vote)

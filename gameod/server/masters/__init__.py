@@ -1,0 +1,1 @@
+"""A mirror as the source of a broadcast."""

@@ -1,0 +1,1 @@
+"""A mirror as its players' home: sessions, bots, interest management and updates."""

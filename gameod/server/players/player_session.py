@@ -1,0 +1,122 @@
+"""A player's link to this mirror, and what the player has asked for."""
+
+import hashlib
+from collections import deque
+from collections.abc import Callable, Iterable
+from random import Random
+from typing import Any
+
+from gameod.game import AnyGame
+from gameod.net.handshake import PlayerHello
+from gameod.net.link import Link
+from gameod.net.message import Malformed
+from gameod.net.text import ChatRate, checked_chat
+from gameod.net.token_bucket import TokenBucket
+from gameod.protocol.commands import MAX_QUEUED, CommandQueue
+from gameod.protocol.game_time import SharedTime
+from gameod.protocol.mirror_player import (
+    Commands,
+    ContentPeer,
+    FromPlayer,
+    MirrorList,
+    SetReady,
+    read_from_player,
+)
+from gameod.server.players.command_reader import CommandReader
+from gameod.server.players.interest_management import Interest
+from gameod.server.players.live_updates import UpdateSender
+
+SILENT_SECONDS = 15.0
+CLOSED_SECONDS = 3.0
+"""How long a silent player keeps the seat: with its TLS stream open, and with it closed."""
+SWAPPERS = 3
+MESSAGE_RATE, COMMAND_RATE, BURST_SECONDS = 100, 1500, 10
+"""A second. `Client` stays below both, however often a game calls it."""
+MESSAGE_UNIT = 8192
+"""A message counts once more for each so many of its bytes."""
+
+
+def seat_token(secret: bytes) -> bytes:
+    """What mirrors know a seat by. A bot's differs in length, so no client can claim one."""
+    return hashlib.sha256(secret).digest()[:12]
+
+
+class PlayerSession:
+    def __init__(
+        self,
+        hello: PlayerHello,
+        host: str,
+        link: Link,
+        game: AnyGame,
+        on_commands: Callable[["PlayerSession", Commands], None],
+    ) -> None:
+        self.hello, self.host, self.link = hello, host, link
+        self.token = seat_token(hello.token)
+        self.time = SharedTime(link)
+        self.chat: deque[str] = deque(maxlen=ChatRate.BURST)
+        self.ready: bool | None = None
+        """A change that is still to be published."""
+        self.gone = False
+        self.introduced = not hello.shares
+        self.told: MirrorList | None = None
+        self._game, self._on_commands = game, on_commands
+        self._chat_rate = ChatRate()
+        self._messages = TokenBucket(MESSAGE_RATE, MESSAGE_RATE * BURST_SECONDS, link.began)
+        self._commands = TokenBucket(COMMAND_RATE, COMMAND_RATE * BURST_SECONDS, link.began)
+        self.reset()
+        link.listener = self
+
+    def reset(self) -> None:
+        """Forget the match: this mirror has left it."""
+        self.player: int | None = None
+        """Set while this mirror is the player's home."""
+        self.announced: int | None = None
+        self.updates: UpdateSender | None = None
+        """Set once the whole state has been sent."""
+        self.scope: Interest | None = None
+        self.asked_at: int | None = None
+        self.queue = CommandQueue(self._game)
+        self.reader: CommandReader | None = None
+        self.epoch = -1
+        self.wake: int | None = None
+
+    def expired(self, now: float) -> bool:
+        limit = SILENT_SECONDS if self.link.severed_at is None else CLOSED_SECONDS
+        return self.gone or now - self.link.acked_at > limit
+
+    def payload(self, data: bytes, now: float) -> None:
+        raise Malformed("a player sends no payloads")
+
+    def message(self, data: bytes, now: float) -> None:
+        if not self._messages.take(1 + len(data) // MESSAGE_UNIT, now):
+            raise Malformed(f"over {MESSAGE_RATE} messages a second")
+        message: FromPlayer = read_from_player(data)
+        if isinstance(message, Commands):
+            if not self._commands.take(min(len(message.commands), MAX_QUEUED), now):
+                raise Malformed(f"over {COMMAND_RATE} commands a second")
+            self._on_commands(self, message)
+        elif isinstance(message, SetReady):
+            self.ready = message.ready
+        elif self._chat_rate.allow(now, slack=2):
+            try:
+                self.chat.append(checked_chat(message.text))
+            except ValueError as error:
+                raise Malformed(str(error)) from error
+
+    def receipt(self, label: Any, delivered: bool) -> None:
+        updates, number, players = label
+        updates.receipt(number, players, delivered)
+
+    def ended(self, farewell: str, final: bool, now: float) -> None:
+        self.gone = True
+
+
+def introduce(newcomer: PlayerSession, sessions: Iterable[PlayerSession], random: Random) -> None:
+    """Tell a player who shares content of a few others who do, and them of the player."""
+    able = [session for session in sessions if session.hello.shares and session.introduced]
+    newcomer.introduced = True
+    for other in random.sample(able, min(SWAPPERS, len(able))):
+        token, here, there = random.randbytes(8), newcomer.link.path, other.link.path
+        if isinstance(here, tuple) and isinstance(there, tuple):
+            other.link.put(ContentPeer(here, token))
+            newcomer.link.put(ContentPeer(there, token))

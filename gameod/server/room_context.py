@@ -1,0 +1,70 @@
+"""Which room this is, as the parts of a room need to know."""
+
+import functools
+import traceback
+from collections.abc import Callable
+from typing import ParamSpec
+
+from attrs import define
+
+from gameod.net.address import DEFAULT_ROOM
+from gameod.net.endpoint import Endpoint
+from gameod.net.message import Malformed
+
+ENDED = "the room has ended"
+"""How the farewell begins with which a mirror ends a room for the others too."""
+Arguments = ParamSpec("Arguments")
+
+
+class EndedElsewhere(Exception):
+    """The game's exception was raised at another mirror, whose log has it."""
+
+
+class Stuck(BaseException):
+    """Raised into a game's method that does not return. Its `except Exception` cannot catch it."""
+
+
+@define
+class RoomContext:
+    endpoint: Endpoint
+    name: str
+    lock: bytes = b""
+    """Of a private room: a keyed hash of its password, the same on every mirror."""
+    opener: str = ""
+    """The address of the player who opened it, at whichever mirror."""
+    wanted: bool = True
+    """Whether it is in use, so that a mirror which lacks it should open it."""
+    fault: BaseException | None = None
+
+    def note(self, text: str, warning: bool = False, /, **fields: str) -> None:
+        """Mirrors leave an unwanted room at slightly different times, which is no news."""
+        if self.name == DEFAULT_ROOM:
+            self.endpoint.note(text, warning, room=self.name, **fields)
+        elif self.wanted:
+            self.endpoint.note(f"room {self.name}: {text}", warning, room=self.name, **fields)
+
+    def guarded(
+        self, work: Callable[Arguments, object], hearing: bool = True
+    ) -> Callable[Arguments, None]:
+        """`work` may run a game's code, whose exception must end this room and nothing else.
+
+        While `hearing` a link, `Malformed` closes just that link. Later there is none to blame.
+        """
+
+        @functools.wraps(work)
+        def guarded(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> None:
+            try:
+                if self.fault is None:
+                    work(*arguments, **keywords)
+            except (Exception, Stuck) as error:
+                if hearing and isinstance(error, Malformed):
+                    raise
+                self.fault = error
+
+        return guarded
+
+    def report_fault(self, where: str) -> None:
+        assert self.fault
+        heading = f"room {self.name} has ended after an exception, {where}:"
+        for line in heading, *"".join(traceback.format_exception(self.fault)).splitlines():
+            self.endpoint.note(line, True, room=self.name)

@@ -1,0 +1,233 @@
+"""A server's rooms: opened when someone asks for one, and closed when it has stood empty.
+
+A room is known by its name and its lock together. So if two people open one name at two mirrors
+at once, with different passwords, each gets a room of their own and neither sees the other's.
+"""
+
+import hmac
+import itertools
+import math
+import unicodedata
+from collections.abc import Iterator
+from random import Random
+
+from attrs import define, evolve
+
+from gameod.content.delivery.pack_server import PackServer
+from gameod.net.address import DEFAULT_ROOM
+from gameod.net.endpoint import Endpoint
+from gameod.net.handshake import Farewell, MirrorHello
+from gameod.net.rate_limits import source
+from gameod.protocol.names import look_alike
+from gameod.server.admin.bans import Bans
+from gameod.server.admin.results import Results
+from gameod.server.overload import TURN_SECONDS, Overload
+from gameod.server.room import Room
+from gameod.server.room_context import ENDED, EndedElsewhere, RoomContext
+from gameod.server.settings import ServerSettings
+
+EMPTY_SECONDS = 30.0
+WANTED_SECONDS = 5.0
+REOPEN_SECONDS = 5.0
+"""After an exception has ended a standing room."""
+WAKES = 120
+"""Several rooms are woken together, at most so often in a second, or less in larger batches."""
+BATCHED_FLUSH_SECONDS = 0.045
+
+
+@define
+class _Tenant:
+    room: Room
+    used_at: float
+    spare: bool
+
+
+def _spares_last(item: tuple[object, _Tenant]) -> bool:
+    return item[1].spare
+
+
+def _is_reserved(room: Room) -> bool:
+    """A hold or a lock would be lost if the room closed while its players were away."""
+    admin_state = room.timeline.admin_state if room.timeline else None
+    return admin_state is not None and (admin_state.held or admin_state.roster is not None)
+
+
+def _load_report(room: Room) -> str:
+    name, load = room.context.name, room.load
+    if not load.shedding:
+        return f"room {name} no longer overloads the server"
+    return (
+        f"overloaded by room {name}, which takes {load.cost:.0%} of a core: {load.shedding.words}"
+    )
+
+
+class Rooms:
+    def __init__(
+        self, endpoint: Endpoint, settings: ServerSettings, bans: Bans, random: Random
+    ) -> None:
+        self._endpoint, self._settings, self._bans, self._random = endpoint, settings, bans, random
+        packs = {"": settings.content, **settings.arenas}
+        self.pack_servers = {
+            name: PackServer(pack, settings.delivery) for name, pack in packs.items() if pack
+        }
+        self._tenants: dict[tuple[str, bytes], _Tenant] = {}
+        self._standing = dict.fromkeys((DEFAULT_ROOM, *settings.rooms), -math.inf)
+        """Those that are always there, each with the time before which it may not reopen."""
+        self.draining = False
+        self.results = Results(settings.results, settings.keep_result)
+        self.overload = Overload(settings.work_clock, endpoint.now)
+        self._reviewed_at = endpoint.now
+        self._reopen(endpoint.now)
+        self.main = self._tenants[DEFAULT_ROOM, b""].room
+
+    def __iter__(self) -> Iterator[Room]:
+        return (tenant.room for tenant in self._tenants.values())
+
+    def named(self, name: str) -> Room | None:
+        return next((room for room in self if room.context.name == name), None)
+
+    def for_player(self, name: str, password: str, host: str, now: float) -> Room | Farewell:
+        lock = b"" if name in self._standing else self._lock(name, password)
+        if tenant := self._tenants.get((name, lock)):
+            tenant.used_at, tenant.room.context.wanted = now, True
+            return tenant.room
+        if (name, b"") in self._tenants:
+            return Farewell("that room is open to all: give no password, or take another name")
+        if self.named(name):
+            return Farewell("wrong password" if password else "this room needs a password")
+        if refusal := self._closed(name):
+            return refusal
+        names = (*self._standing, *(other for other, _ in self._tenants))
+        if any(look_alike(name, other) for other in names):
+            return Farewell("another room has a name that looks the same: check the spelling")
+        limit = self._settings.max_rooms
+        if not limit:
+            return Farewell(f"there is no room {name!r} here")
+        if self._at_limit:
+            return Farewell(f"the server has its limit of {limit} rooms: join one of those")
+        return self._past_share(source(host)) or self._open(name, lock, source(host), now)
+
+    def for_mirror(self, hello: MirrorHello, now: float) -> Room | Farewell:
+        """The other mirror has proved the secret, and has kept to the limit on rooms.
+
+        An address that opens rooms at two mirrors at once is past its share before either knows.
+        """
+        if tenant := self._tenants.get((hello.room, hello.lock)):
+            return tenant.room
+        if refusal := self._closed(hello.room):
+            return refusal
+        if not hello.wanted:
+            return Farewell("no such room", final=False)
+        if hello.opener and self._past_share(hello.opener):
+            return Farewell("the address that opened it has its share of the rooms", final=False)
+        return self._open(hello.room, hello.lock, hello.opener, now)
+
+    def _past_share(self, address: str) -> Farewell | None:
+        share = max(self._settings.max_rooms // 2, 1)
+        if sum(room.context.opener == address for room in self) < share:
+            return None
+        return Farewell(f"your address has opened its limit of {share} rooms")
+
+    def keep_a_spare(self, now: float) -> None:
+        """For those who will take any room: when the open ones are nearly full, open another.
+
+        Every mirror sees the same seats, and so comes to the same name.
+        """
+        seats, free = self._settings.max_players, 0
+        for (_, lock), tenant in sorted(self._tenants.items(), key=_spares_last):
+            if timeline := tenant.room.timeline:
+                closed = lock or timeline.admin_state.roster is not None
+                free += 0 if closed else seats - len(timeline.players)
+            if 4 * free >= seats or not timeline:
+                tenant.used_at = now if tenant.spare else tenant.used_at
+                return
+        name = next(name for n in itertools.count(2) if not self.named(name := f"room-{n}"))
+        if not (self._at_limit or self._closed(name)) and self._settings.room_bots < seats / 4:
+            self._open(name, b"", "", now, spare=True)
+
+    @property
+    def _at_limit(self) -> bool:
+        return (
+            sum(name not in self._standing for name, _ in self._tenants) >= self._settings.max_rooms
+        )
+
+    def tick(self, now: float) -> float:
+        several = len(self._tenants) > 1
+        deadline = self.overload.work_clock() + TURN_SECONDS
+        due_rooms = [room for room in self if room.due <= now or not several]
+        for room in sorted(due_rooms, key=lambda room: room.load.cost):
+            room.load.begin_turn(deadline)
+            room.tick(now)
+            room.load.end_turn()
+        self._shed(now)
+        if now - self._reviewed_at > 0.25 or any(room.context.fault for room in self):
+            self._reviewed_at = now
+            self._review(now)
+        due = min((room.due for room in self), default=now + 0.25)
+        wakes = WAKES / max(self.overload.batch, 1)
+        return math.ceil(due * wakes) / wakes if several else due
+
+    def _shed(self, now: float) -> None:
+        changed = self.overload.review([room.load for room in self], now)
+        self._endpoint.flush_seconds = BATCHED_FLUSH_SECONDS if self.overload.batch else 0
+        for room in self:
+            if room.load in changed:
+                self._endpoint.note(
+                    _load_report(room), bool(room.load.shedding), room=room.context.name
+                )
+
+    def _lock(self, name: str, password: str) -> bytes:
+        text = unicodedata.normalize("NFC", f"room\0{name}\0{password}").encode()
+        return hmac.digest(self._settings.secret.encode(), text, "sha256")[:16] if password else b""
+
+    def _closed(self, name: str) -> Farewell | None:
+        if self.draining:
+            return Farewell("the server is stopping", final=False)
+        if name in self._standing:
+            return Farewell("the room has failed, and will reopen in a few seconds", final=False)
+        return None
+
+    def _open(self, name: str, lock: bytes, opener: str, now: float, spare: bool = False) -> Room:
+        settings = self._settings
+        if name != DEFAULT_ROOM:
+            settings = evolve(settings, bots=settings.room_bots)
+        context = RoomContext(self._endpoint, name, lock, opener)
+        room = Room(context, settings, self.pack_servers, self._bans, self.results, self._random)
+        self._tenants[name, lock] = _Tenant(room, used_at=now, spare=spare)
+        if name not in self._standing:
+            context.note("opened, with a password" if lock else "opened")
+        return room
+
+    def _reopen(self, now: float) -> None:
+        for name, after in self._standing.items():
+            if (name, b"") not in self._tenants and now >= after and not self.draining:
+                room = self._open(name, b"", "", now)
+                self.main = room if name == DEFAULT_ROOM else self.main
+
+    def _review(self, now: float) -> None:
+        for key, tenant in list(self._tenants.items()):
+            room, context = tenant.room, tenant.room.context
+            if context.name in self._standing or room.has_people or _is_reserved(room):
+                tenant.used_at = now
+            context.wanted = now - tenant.used_at < WANTED_SECONDS
+            if context.fault:
+                self._end(room, context.fault, now)
+            elif now - tenant.used_at > EMPTY_SECONDS:
+                self._endpoint.note(
+                    f"room {context.name}: closed, since it was empty", room=context.name
+                )
+                room.close(Farewell("the room has closed"))
+            else:
+                continue
+            del self._tenants[key]
+        self._reopen(now)
+
+    def _end(self, room: Room, fault: BaseException, now: float) -> None:
+        self._settings.observer.faulted(fault)
+        match, timeline = room.failover.match, room.timeline
+        at = f"in match {match.id} at tick {timeline.tick}" if match and timeline else ""
+        room.context.report_fault(at or "as it began")
+        own = f"{ENDED}: its game raised {type(fault).__name__}"
+        room.close(Farewell(str(fault) if isinstance(fault, EndedElsewhere) else own))
+        if room.context.name in self._standing:
+            self._standing[room.context.name] = now + REOPEN_SECONDS

@@ -1,0 +1,189 @@
+"""A server, as a `Node`: it answers hellos, and runs its rooms."""
+
+import hmac
+from collections.abc import Callable
+from random import Random
+
+from msgspec.structs import replace
+
+from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
+from gameod.net.handshake import (
+    AdminHello,
+    Farewell,
+    HandshakeMessage,
+    MasterHello,
+    MirrorHello,
+    Ping,
+    PlayerHello,
+    WatchHello,
+    prove,
+)
+from gameod.net.message import Malformed
+from gameod.net.rate_limits import MAX_PER_ADDRESS, AddressBuckets, source, too_many
+from gameod.net.text import checked_name, checked_room
+from gameod.protocol.admin import AdminServer
+from gameod.protocol.names import skeletons
+from gameod.server.admin.bans import Bans
+from gameod.server.admin.commands import AdminCommands
+from gameod.server.admin.people import check_unreserved, tokens_at
+from gameod.server.masters.master_sessions import check_master, check_privacy
+from gameod.server.players.player_session import seat_token
+from gameod.server.room import Room
+from gameod.server.rooms import Rooms
+from gameod.server.settings import ServerSettings
+
+JOIN_RATE, JOIN_BURST = 1 / 64, 4
+"""A second and at once, for each player that an address may have. A final refusal counts too."""
+
+
+class Server(EndpointNode):
+    def __init__(
+        self,
+        settings: ServerSettings,
+        random: Random,
+        now: float,
+        make_endpoint: Callable[..., Endpoint] = Endpoint,
+    ) -> None:
+        self.settings, self._door = settings, _Door(settings)
+        super().__init__(endpoint := make_endpoint(self._run, self._door, random, now))
+        bans = Bans(settings.bans, settings.keep_bans, settings.ban_clock)
+        self.rooms = Rooms(endpoint, settings, bans, random)
+        orders = AdminCommands(settings, self.rooms, bans, self._told_to_drain)
+        self.on_drain: Callable[[], object] = lambda: None
+        """Called when an operator has told it to drain."""
+        self._admin_server = AdminServer(endpoint, settings.admin_secret, orders.carry_out)
+        self._door.connect(endpoint, self.rooms, bans, self._admin_server)
+
+    @property
+    def room(self) -> Room:
+        """The main room."""
+        return self.rooms.main
+
+    def drain(self, now: float) -> None:
+        """Hand the players to other mirrors, and then leave every match."""
+        self.rooms.draining = True
+        for room in self.rooms:
+            room.drain(now)
+
+    @property
+    def drained(self) -> bool:
+        return self.rooms.draining and all(room.drained for room in self.rooms)
+
+    def _told_to_drain(self) -> None:
+        if not self.rooms.draining:
+            self.drain(self._endpoint.now)
+            self.on_drain()
+
+    def _run(self, now: float) -> float:
+        due = self.rooms.tick(now)
+        self._admin_server.tick(now)
+        return due
+
+
+class _Door:
+    def __init__(self, settings: ServerSettings) -> None:
+        self._settings = settings
+        skeletons(settings.name)  # or the first player would wait for Unicode's tables
+        places = max(settings.max_per_address, MAX_PER_ADDRESS)
+        self._joins = AddressBuckets(JOIN_RATE * places, JOIN_BURST * places)
+
+    def connect(
+        self, endpoint: Endpoint, rooms: Rooms, bans: Bans, admin_server: AdminServer
+    ) -> None:
+        self._endpoint, self._rooms, self._bans, self._admin_server = (
+            endpoint,
+            rooms,
+            bans,
+            admin_server,
+        )
+
+    def secured(self, connection: TlsConnection, now: float) -> None:
+        """Whoever dialled speaks first."""
+
+    def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
+        """Nothing is kept for a stream before its hello."""
+
+    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+        refusal = None
+        if isinstance(message, Ping):
+            self._endpoint.say(connection, message)
+        elif isinstance(message, PlayerHello):
+            refusal = self._join(connection, message, now)
+        elif isinstance(message, MirrorHello):
+            refusal = self._mirror(connection, message, now)
+        elif isinstance(message, MasterHello):
+            refusal = self._master(connection, message, now)
+        elif isinstance(message, AdminHello):
+            self._admin_server.hear(connection, message, now)
+        elif isinstance(message, WatchHello):
+            refusal = Farewell("this is a game server and not a relay: join it with `gameod play`")
+        else:
+            raise Malformed("not a hello")
+        if refusal:
+            self._endpoint.disconnect(connection, refusal)
+
+    def _join(self, connection: TlsConnection, hello: PlayerHello, now: float) -> Farewell | None:
+        """Bounds guesses at passwords, and the work and the log lines that coming and going make.
+
+        A crowd that retries while a mirror is stopping or has no majority uses nothing up.
+        """
+        joins = self._joins.of(connection.security.host, now)
+        if joins.left(now) < 1:
+            self._endpoint.complain(
+                f"refused {source(connection.security.host)}: too many joins", now
+            )
+            return Farewell("too many joins from your address: try again in a moment", final=False)
+        refusal = self._player(connection, hello, now)
+        if connection.route or (refusal and refusal.final):
+            joins.spend(1)
+        return refusal
+
+    def _player(self, connection: TlsConnection, hello: PlayerHello, now: float) -> Farewell | None:
+        try:
+            hello = replace(hello, name=checked_name(hello.name), room=checked_room(hello.room))
+            mirrors = self._settings.name, *self._rooms.main.failover.peers.linked
+            check_unreserved(hello.name, mirrors)
+        except ValueError as error:
+            return Farewell(str(error))
+        password, host = self._settings.password, connection.security.host
+        if password and not hmac.compare_digest(hello.password.encode(), password.encode()):
+            return Farewell("wrong password" if hello.password else "this server needs a password")
+        token = seat_token(hello.token)
+        seated = (room.name_of(token) for room in self._rooms if room.context.name == hello.room)
+        if reason := self._bans.refusal(next(filter(None, seated), hello.name), host):
+            return Farewell(reason)
+        address, limit = source(host), self._settings.max_per_address
+        if len(tokens_at(self._rooms, host) - {token}) >= limit:
+            self._endpoint.complain(f"refused {address}: --max-per-address is {limit}", now)
+            return Farewell(too_many("players", limit))
+        key = hello.room_password or ("" if password else hello.password)
+        room = self._rooms.for_player(hello.room, key, host, now)
+        if isinstance(room, Farewell):
+            return room
+        room.admit(connection, hello, now)
+        return None
+
+    def _mirror(self, connection: TlsConnection, hello: MirrorHello, now: float) -> Farewell | None:
+        secret, room = self._settings.secret, self._rooms.main
+        proof = prove(secret, connection.security.binding, dialler=True)
+        proven = secret and hmac.compare_digest(hello.proof, proof)
+        # The main room refuses any other, so that no room is opened for it.
+        if proven and not room.failover.peers.terms.disagreement(
+            hello, connection.security.binding
+        ):
+            found = self._rooms.for_mirror(hello, now)
+            if isinstance(found, Farewell):
+                return found
+            room = found
+        room.failover.peers.answer(connection, hello, now)
+        return None
+
+    def _master(self, connection: TlsConnection, hello: MasterHello, now: float) -> Farewell | None:
+        if refusal := check_master(connection, hello, self._settings.secret):
+            return refusal
+        if not (room := self._rooms.named(hello.room.lower())):
+            return Farewell("that room is not open yet", final=False)
+        if refusal := check_privacy(hello, self._settings, room.context.lock):
+            return refusal
+        room.admit_master(connection, hello, now)
+        return None

@@ -1,0 +1,91 @@
+"""What a server is told at its start."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+from attrs import Factory, field, frozen
+
+from gameod.content.delivery.schedule import Method
+from gameod.content.pack.file import Pack
+from gameod.game import AnyGame
+from gameod.net.address import Address
+from gameod.net.rate_limits import MAX_PER_ADDRESS
+from gameod.protocol.events import Event, Member
+from gameod.protocol.mirror_mirror import Ban, BanList, Decision
+from gameod.server.cluster.pruning import POLICIES, Policy
+from gameod.server.overload import WorkClock
+
+FIRST_ARENA = "default"
+"""What an operator calls `content`."""
+
+
+class Observer:
+    """Sees what a mirror does, for the simulator's checks and the experiments' counts."""
+
+    def published(self, match: str, me: Member, events: list[Event]) -> None:
+        """The mirror's own events of one tick."""
+
+    def packed(self, original: int, kept: int) -> None:
+        """A range was pruned from so many events to so many."""
+
+    def merged(self, match: str, me: Member, source: Member, events: list[Event]) -> None:
+        """Events that moved the frontier of another mirror's stream."""
+
+    def differed(self, match: str, me: Member, other: Member, fields: list[str]) -> None:
+        """Another mirror's settled state has begun to differ from this one's."""
+
+    def faulted(self, error: BaseException) -> None:
+        """An exception is about to end a room."""
+
+    def installed(self, decision: Decision) -> None: ...
+
+    def settled(self, match: str, me: Member, tick: int, lines: dict[int, bytes]) -> None:
+        """New lines of the log by number, up to `tick`, before any other mirror has agreed."""
+
+
+@frozen(kw_only=True)
+class ServerSettings:
+    game: AnyGame
+    game_name: str
+    rules: Any
+    name: str
+    port: int
+    fingerprint: str
+    advertise: str = ""
+    peers: tuple[Address, ...] = ()
+    secret: str = field(default="", repr=False)
+    password: str = field(default="", repr=False)
+    bots: int = 0
+    bot_skill: int = 0
+    """1 to 3, or 0 for some of each."""
+    max_players: int = 64
+    max_per_address: int = MAX_PER_ADDRESS
+    policy: Policy = POLICIES["envelope"]
+    content: Pack | None = field(default=None, repr=False)
+    own_content: bool = False
+    """Whether `content` is what the game itself makes."""
+    arenas: Mapping[str, Pack] = field(factory=dict, repr=False)
+    """Others that an operator may change to."""
+    rooms: tuple[str, ...] = ()
+    """Those that are always open, beside the main one."""
+    max_rooms: int = 64
+    """Opened by players."""
+    room_bots: int = 0
+    admin_secret: str = field(default="", repr=False)
+    bans: Sequence[Ban] = ()
+    keep_bans: Callable[[BanList], object] = lambda _: None
+    """May raise OSError."""
+    ban_clock: Callable[[], int] = lambda: 0
+    results: Iterable[dict[str, Any]] = ()
+    """Of earlier runs, oldest first."""
+    keep_result: Callable[[dict[str, Any]], object] = lambda _: None
+
+    work_clock: WorkClock = lambda: 0.0
+    """The driver's, by which the load is measured."""
+    # For experiments.
+    resend: Literal["repeat", "gap", "timeout"] = "repeat"
+    """Whether a range is repeated unasked, sent again once later ones are acknowledged, or
+    sent again only after a timeout. Each includes those after it."""
+    cut_slow_mirrors: bool = True
+    delivery: Method = Method.PRIORITISED
+    observer: Observer = Factory(Observer)

@@ -1,0 +1,1 @@
+"""The two timelines of a match: settled and live."""

@@ -1,0 +1,362 @@
+"""The settled timeline: seats, bodies and the game's step, the same on every mirror."""
+
+import functools
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from attrs import Factory, define, evolve
+
+from gameod.game import TICK_RATE, AnyGame, Outcome, Player, Step
+from gameod.net.message import encode
+from gameod.protocol.events import (
+    AdminEvent,
+    Event,
+    Halt,
+    Join,
+    Leave,
+    Member,
+    Move,
+    Ready,
+    Release,
+    Reseat,
+    Say,
+    Verb,
+)
+from gameod.protocol.game_codec import Codec, GameCodecs
+from gameod.protocol.mirror_player import Said
+from gameod.protocol.names import OPERATOR
+from gameod.server.admin.admin_state import AdminState, name_keys
+from gameod.server.admin.scoreboard import STOPPED, Result, Scoreboard
+from gameod.server.cluster.event_log import EventLog
+from gameod.server.players.item_cache import ItemCache
+from gameod.server.simulation.bodies import Leaping, Stepping
+from gameod.space.scenery import Scenery
+
+HOMELESS_TICKS = 5 * TICK_RATE
+"""How long the seat of a lost mirror's player is kept."""
+MAX_REST = 2 * TICK_RATE
+"""A resting body that its player does not wake in this time at a new home is woken anyway."""
+
+
+@define
+class Seat:
+    token: bytes
+    visit: int
+    home: Member | None
+    heir: Member | None = None
+    """A mirror that has asked to become the home."""
+    orphaned: bool = False
+    """From the cut of its home's stream until it has another home."""
+    homed: int = 0
+    """The tick at which `home` last changed, other than by the player's choice."""
+    epoch: int = 0
+    born: int = 0
+    resting: bool = False
+    """From the loss of a home until the first event from the next."""
+    since: int = 0
+    """The tick at which it began to rest."""
+
+    @property
+    def wake_by(self) -> int:
+        """The tick at which a rest ends at the latest. Nothing that a client does puts it off."""
+        return self.homed + MAX_REST
+
+
+@define
+class _State:
+    tick: int
+    next_player: int
+    seats: dict[int, Seat]
+    players: dict[int, Player]
+    bodies: dict[int, bytes]
+    world: bytes
+    scenery: dict[int, bytes]
+    admin_state: AdminState
+    scoreboard: Scoreboard
+
+
+_STATE = Codec(_State)
+
+
+@define
+class SettledTick:
+    """What one tick changed."""
+
+    outcomes: list[Outcome] = Factory(list)
+    lines: list[bytes] = Factory(list)
+    """Of the match log, one for each outcome."""
+    moves: list[Move] = Factory(list)
+    said: list[Said] = Factory(list)
+    players: set[int] = Factory(set)
+    """Who came, went or changed."""
+    placed: set[int] = Factory(set)
+    """Whose body was spawned, removed, halted or given to another home."""
+    results: list[Result] = Factory(list)
+    """Of matches that have ended."""
+
+    @property
+    def unannounced(self) -> list[Outcome]:
+        """For the match log alone, before `outcomes`. A game logs its own end of a match."""
+        return [result.outcome for result in self.results if not result.by_the_game]
+
+
+class SettledTimeline:
+    def __init__(self, game: AnyGame, codecs: GameCodecs, world: Any) -> None:
+        self._game, self._codecs = game, codecs
+        self._read_rules = functools.lru_cache(1)(codecs.rules.decode)
+        self.tick = 0
+        """The last settled tick. The bodies stand at the start of the next."""
+        self.world = world
+        self.scenery: Scenery[Any] = Scenery(game.cell, game.extent)
+        self.item_cache = ItemCache()
+        self._unloaded: Iterator[tuple[int, bytes]] = iter(())
+        """A snapshot's items that are not yet in the scenery."""
+        self.seats: dict[int, Seat] = {}
+        self.players: dict[int, Player] = {}
+        self.bodies = Leaping(game.advance) if game.leaps else Stepping(game.advance)
+        self.by_token: dict[bytes, int] = {}
+        self.admin_state = AdminState()
+        self.scoreboard = Scoreboard()
+        self._next_player = 1
+        self._waiting: set[int] = set()
+        """Includes every seat that rests or has no home."""
+
+    def snapshot(self) -> bytes:
+        codecs = self._codecs
+        bodies = {player: codecs.body.encode(body) for player, body in self.bodies.items()}
+        scenery = self.item_cache.encode(self.scenery, self.scenery, codecs.item)
+        world = codecs.world.encode(self.world)
+        roster = self._next_player, self.seats, self.players
+        state = _State(
+            self.tick, *roster, bodies, world, scenery, self.admin_state, self.scoreboard
+        )
+        return _STATE.encode(state)
+
+    @classmethod
+    def restore(cls, game: AnyGame, codecs: GameCodecs, snapshot: bytes) -> "SettledTimeline":
+        self = cls.begin_restoring(game, codecs, snapshot)
+        self.load_scenery()
+        return self
+
+    @classmethod
+    def begin_restoring(
+        cls, game: AnyGame, codecs: GameCodecs, snapshot: bytes
+    ) -> "SettledTimeline":
+        """It is whole once `load_scenery` says so."""
+        state = _STATE.decode(snapshot)
+        self = cls(game, codecs, codecs.world.decode(state.world))
+        self.tick, self._next_player = state.tick, state.next_player
+        self.seats, self.players, self.admin_state = state.seats, state.players, state.admin_state
+        self.scoreboard = state.scoreboard
+        self.by_token = {seat.token: player for player, seat in self.seats.items()}
+        self.bodies.update((p, codecs.body.decode(body)) for p, body in state.bodies.items())
+        self._waiting = set(self.seats)
+        self._unloaded = iter(state.scenery.items())
+        return self
+
+    def load_scenery(self, most: int | None = None) -> bool:
+        """Put up to so many of the snapshot's items in place. Returns whether all now are."""
+        count = 0
+        for key, data in itertools.islice(self._unloaded, most):
+            item = self._codecs.item.decode(data)
+            self.scenery.put(key, item)
+            self.item_cache.remember(key, item, data)
+            count += 1
+        return count != most
+
+    def admits(self, name: str) -> bool:
+        """Whether the roster lets this name in. For a newcomer's mirror, and not for the step."""
+        return self.admin_state.admits(name_keys(name))
+
+    def step(self, streams: Mapping[Member, EventLog]) -> SettledTick:
+        """Settle the next tick, which every stream must have reached. They are in name order."""
+        self.tick = tick = self.tick + 1
+        step, settled = Step(tick, self.players, self.bodies, self.scenery), SettledTick()
+        others: list[tuple[Member, bytes, Event]] = []
+        for member, stream in streams.items():
+            for event in stream.events(tick):
+                if isinstance(event, Move):
+                    self._move(event, step, settled)
+                else:
+                    others.append((member, encode(event), event))
+            step.resting.update(move.player for move in stream.spans(tick) if self._current(move))
+        step.before = dict(sorted(step.before.items()))
+        for member, _, event in sorted(others, key=lambda other: other[:2]):
+            self._apply(member, event, step, settled)
+        for player in sorted(self._waiting):
+            seat = self.seats.get(player)
+            if seat is None or (seat.home and not seat.resting):
+                self._waiting.remove(player)
+            elif seat.home is None and self._given_up(seat):
+                self._leave(player, step, settled)
+            elif seat.resting:
+                step.resting.add(player)
+        step.held, rules = self.admin_state.held, self.admin_state.rules
+        step.ordered_rules = None if rules is None else self._read_rules(rules)
+        self._game.step(self.world, step)
+        settled.results += self.scoreboard.follow(self._game.scores(self.world), step)
+        if step.round_begun:
+            self.admin_state.arena = self.admin_state.next_arena
+        self._finish(step, settled)
+        return settled
+
+    def _given_up(self, seat: Seat) -> bool:
+        kicked = self.admin_state.kick_of(seat.token, self.tick) is not None
+        return kicked or self.tick - seat.homed > HOMELESS_TICKS
+
+    def _current(self, move: Move) -> bool:
+        """An epoch has one home, so this also checks who wrote the event."""
+        return move.player in self.bodies and self.seats[move.player].epoch == move.epoch
+
+    def _move(self, move: Move, step: Step[Any], settled: SettledTick) -> None:
+        if self._current(move):
+            settled.moves.append(move)
+            step.before[move.player] = self.bodies[move.player]
+            self.bodies[move.player] = self._codecs.body.decode(move.state)
+            self.seats[move.player].resting = False
+
+    def _apply(self, member: Member, event: Event, step: Step[Any], settled: SettledTick) -> None:
+        match event:
+            case Join():
+                self._join(member, event, settled)
+            case Halt():
+                self._halt(member, settled)
+            case Reseat():
+                self._reseat(member, event.survivors, settled)
+            case AdminEvent():
+                self._obey(event, step, settled)
+            case _ if event.player not in self.seats or self.seats[event.player].home != member:
+                pass
+            case Leave() if self.seats[event.player].heir:  # the player has only moved
+                self._release(member, Release(event.tick, event.player), settled)
+            case Leave():
+                self._leave(event.player, step, settled)
+            case Release():
+                self._release(member, event, settled)
+            case Ready():
+                self.players[event.player] = evolve(self.players[event.player], ready=event.ready)
+                settled.players.add(event.player)
+            case Say() if not self.admin_state.occupants[event.player].muted_as:
+                settled.said.append(Said(event.player, self.players[event.player].name, event.text))
+
+    def _obey(self, order: AdminEvent, step: Step[Any], settled: SettledTick) -> None:
+        self.admin_state.obey(order)
+        match order.verb:
+            case Verb.KICK if order.player in self.seats:
+                settled.players.add(order.player)
+            case Verb.STOP:
+                settled.results += self.scoreboard.end(STOPPED, self.tick, self.players)
+            case Verb.SAY:
+                settled.said.append(Said(0, OPERATOR, order.text))
+            case Verb.MUTE | Verb.UNMUTE:
+                settled.said.append(
+                    Said(0, OPERATOR, f"{order.text} is {order.verb.name.lower()}d")
+                )
+            case Verb.START:
+                self.players.update({p: evolve(who, ready=True) for p, who in self.players.items()})
+                settled.players.update(self.players)
+            case Verb.RESTART:
+                self._restart(order, step, settled)
+
+    def _restart(self, order: AdminEvent, step: Step[Any], settled: SettledTick) -> None:
+        """The seats stay. The game's step then finds what it found in its first tick."""
+        settled.results += self.scoreboard.end("restart", self.tick, self.players)
+        self.scoreboard.round, self.scoreboard.scores = 0, {}
+        rules = self._read_rules(self.admin_state.rules or order.rules)
+        self.world = self._game.start(rules, order.seed)
+        self.admin_state.arena = self.admin_state.next_arena
+        for player in self.bodies:
+            self.seats[player].epoch += 1
+            settled.placed.add(player)
+        for held in (self.bodies, self.scenery, step.before, step.left):
+            held.clear()
+        settled.said.append(Said(0, OPERATOR, "the match begins anew"))
+
+    def _join(self, member: Member, join: Join, settled: SettledTick) -> None:
+        if (player := self.by_token.get(join.token)) is not None:
+            seat = self.seats[player]
+            if join.visit >= seat.visit:
+                seat.visit, seat.heir = join.visit, None if seat.home == member else member
+                self.admin_state.occupants[player].address = join.address
+                settled.players.add(player)
+                if seat.home is None:
+                    self._rehome(player, member, settled)
+        elif len(self.seats) < join.limit and self.admin_state.admits(join.keys):
+            player, self._next_player = self._next_player, self._next_player + 1
+            name = self.admin_state.seat(player, join)
+            self.seats[player] = Seat(join.token, join.visit, member)
+            self.players[player] = Player(name, join.colour, join.skill, join.ready)
+            self.by_token[join.token] = player
+            settled.players.add(player)
+
+    def _leave(self, player: int, step: Step[Any], settled: SettledTick) -> None:
+        del self.by_token[self.seats.pop(player).token], self.admin_state.occupants[player]
+        leaver = self.players.pop(player)
+        self.scoreboard.depart(player, leaver)
+        if not leaver.skill and all(other.skill for other in self.players.values()):
+            settled.results += self.scoreboard.end("empty", self.tick, self.players)
+        settled.players.add(player)
+        if player in self.bodies:
+            step.left[player] = self.bodies.pop(player)
+            settled.placed.add(player)
+
+    def _halt(self, lost: Member, settled: SettledTick) -> None:
+        for player, seat in self.seats.items():
+            if seat.heir == lost:
+                seat.heir = None
+            if seat.home == lost:
+                seat.orphaned = True
+                self._rest(player, settled)
+
+    def _reseat(self, lost: Member, survivors: list[Member], settled: SettledTick) -> None:
+        """A bot goes to some survivor. A person's seat waits for the mirror that they turn to."""
+        for player, seat in self.seats.items():
+            if seat.home == lost:
+                spare = survivors[player % len(survivors)] if self.players[player].skill else None
+                self._rehome(player, seat.heir or spare, settled)
+
+    def _release(self, member: Member, release: Release, settled: SettledTick) -> None:
+        """A player's own move neither begins a rest nor prolongs one: the body goes on moving."""
+        seat = self.seats[release.player]
+        home = seat.heir or member
+        if release.rest:
+            self._rehome(release.player, home, settled)
+            return
+        seat.home, seat.heir = home, None
+        seat.epoch += 1
+        seat.resting = seat.resting and self.tick < seat.wake_by
+        settled.placed.add(release.player)
+
+    def _rehome(self, player: int, home: Member | None, settled: SettledTick) -> None:
+        seat = self.seats[player]
+        seat.home, seat.heir, seat.homed = home, None, self.tick
+        seat.orphaned = home is None
+        self._rest(player, settled)
+
+    def _rest(self, player: int, settled: SettledTick) -> None:
+        seat = self.seats[player]
+        if not seat.resting:
+            seat.since = self.tick
+        seat.epoch, seat.resting = seat.epoch + 1, True
+        self._waiting.add(player)
+        settled.placed.add(player)
+
+    def _finish(self, step: Step[Any], settled: SettledTick) -> None:
+        bodies = self.bodies
+        bodies.move_on(step.resting)
+        for player, body in step.placed.items():
+            if seat := self.seats.get(player):
+                seat.epoch, seat.born, seat.since = seat.epoch + 1, self.tick, self.tick + 1
+                seat.resting = seat.orphaned
+                self._waiting.add(player)
+                settled.placed.add(player)
+                if body is None:
+                    bodies.pop(player, None)
+                else:
+                    bodies[player] = body
+        for player, person in self.players.items() if step.unreadied else ():
+            if not person.skill:
+                self.players[player] = evolve(person, ready=False)
+                settled.players.add(player)
+        settled.outcomes = step.outcomes

@@ -1,1 +1,0 @@
-"""Twisted protocols and services that give the logic its sockets and its clock."""

@@ -1,0 +1,195 @@
+"""Plays a story as its homes would, and checks each call of the game on the way."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from random import Random
+from typing import Any, NamedTuple
+
+import attrs
+
+from gameod.game import AnyGame, Bot, Outcome
+from gameod.net.message import Malformed
+from gameod.protocol.events import Event, Join, Leave, Member, Move, Range, Ready
+from gameod.protocol.fields import misfit
+from gameod.protocol.game_codec import Codec
+from gameod.protocol.limits import (
+    MAX_BODY_BYTES,
+    MAX_COMMAND_BYTES,
+    MAX_STATE_BYTES,
+    MAX_WORLD_BYTES,
+    too_large,
+)
+from gameod.server.cluster.event_log import EventLog
+from gameod.testing.backlog import Backlog
+from gameod.testing.checking.states import difference, place_of
+from gameod.testing.checking.story import EDGES, MIRRORS, Fault, Story, Visitor
+
+ADVANCES = (1, 1), (0, 3), (2, 5), (31, 60)
+SAMPLE_TICKS = 17
+LIMITS = {"body": MAX_BODY_BYTES, "command": MAX_COMMAND_BYTES, "world": MAX_WORLD_BYTES}
+
+
+class Shared(NamedTuple):
+    """What every mirror must hold alike after one tick."""
+
+    world: bytes
+    scenery: dict[int, Any]
+    """The items that changed."""
+
+
+class Ending(NamedTuple):
+    outcomes: list[Outcome]
+    states: list[Shared]
+
+
+class Runner(Backlog):
+    def __init__(self, game: AnyGame, rules: Any, story: Story) -> None:
+        super().__init__(game, rules, range(len(MIRRORS)), story.seed)
+        self._story, self._random = story, Random(story.seed)
+        self._provoked: set[int] = set()
+        self.tick = 0
+        self.doing = ""
+        """The call of the game that is under way, if it has a command."""
+
+    @property
+    def streams(self) -> dict[Member, EventLog]:
+        return self._original.streams
+
+    def perform(self, ticks: int) -> None:
+        original, world = self._original, self._codecs.world
+        for self.tick in range(1, ticks + 1):
+            nearby = original.live.nearby
+            nearby._move_on(self.tick)
+            events: dict[Member, list[Event]] = {member: [] for member in self._members}
+            before = self._sent("world", world, nearby.world, self.tick % SAMPLE_TICKS == 1)
+            for number, visitor in enumerate(self._story.visitors, 1):
+                home = self._members[MIRRORS.index(visitor.mirror)]
+                events[home] += self._events(number, visitor)
+            if world.encode(nearby.world) != before:
+                change = difference("world", world.decode(before), nearby.world)
+                raise Fault(
+                    self.tick, f"control or think changed the world, which only step may: {change}"
+                )
+            for member, own in events.items():
+                original.merge(member, Range(self.tick - 1, self.tick, own))
+            original.settle(self._story.delay)
+        original.settle()
+        self._check_size("the match's state", len(original.timeline.snapshot()), MAX_STATE_BYTES)
+
+    def _check_size(self, what: str, size: int, limit: int) -> None:
+        if size > limit:
+            raise Fault(self.tick, f"{too_large(what, size, limit)}\n{self.doing}".strip())
+
+    def ending(self, ranges: list[tuple[Member, Range]]) -> Ending:
+        """What a mirror settles from these ranges."""
+        receiver = self._timelines()
+        for member, piece in ranges:
+            receiver.streams[member].merge(piece)
+        timeline, ending = receiver.timeline, Ending([], [])
+        while timeline.tick < self._original.timeline.tick:
+            ending.outcomes.extend(timeline.step(receiver.streams).outcomes)
+            scenery = timeline.scenery
+            changed = {key: scenery.get(key) for key in scenery._take_changes()}
+            ending.states.append(Shared(self._codecs.world.encode(timeline.world), changed))
+        return ending
+
+    def _events(self, number: int, visitor: Visitor) -> Iterator[Event]:
+        tick, token, timeline = self.tick, number.to_bytes(2), self._original.timeline
+        if tick == visitor.joins:
+            yield Join(tick, token, 0, f"p{number}", number, visitor.skill, True, 1000)
+        if (player := timeline.by_token.get(token)) is None:
+            return
+        if visitor.stays and tick >= visitor.joins + visitor.stays:
+            yield Leave(tick, player)
+            return
+        if not timeline.players[player].ready:
+            yield Ready(tick, player, True)
+        if move := self._move(player, visitor):
+            yield move
+
+    def _move(self, player: int, visitor: Visitor) -> Move | None:
+        game, nearby, codecs = self._game, self._original.live.nearby, self._codecs
+        if not (track := nearby.tracks.get(player)):
+            return None
+        body, command = track.at(self.tick), None
+        if (self.tick - visitor.joins) % SAMPLE_TICKS == 1 + self._story.delay:
+            self._check_body(body)
+        if not visitor.skill:
+            command = visitor.command(self.tick)
+        elif (self.tick + player) % game.think_ticks == 0:
+            command = game.think(Bot(player, body, visitor.skill, self._random), nearby)
+            if command is not None:
+                self._sent("command", codecs.command, command)
+        if command is None:
+            return None
+        if (after := self._control(body, command)) == body:
+            return None
+        if player not in self._provoked:
+            self._provoked.add(player)
+            for extreme in _extremes(command):
+                self._control(self._control(body, extreme), extreme)
+        if self.tick - visitor.joins < 2 * SAMPLE_TICKS:
+            self._check_body(after)
+        state = codecs.body.encode(after)
+        return Move(self.tick, player, track.epoch, state, game.critical(body, after))
+
+    def _control(self, body: Any, command: Any) -> Any:
+        game, codec = self._game, self._codecs.body
+        with self._unchanged(body, "control"):
+            self.doing = f"control was given {command}, and any command may come from the network"
+            after = game.control(body, command, self._original.live.nearby)
+        if after is not None and after != body:
+            self._sent("body", codec, after)
+            self._sent("body", codec, game.advance(after, 2))
+        self.doing = ""
+        return body if after is None else after
+
+    def _check_body(self, body: Any) -> None:
+        advance = self._game.advance
+        self._game.pose(body)
+        with self._unchanged(body, "advance"):
+            advance(body, 1)
+        for first, second in ADVANCES:
+            twice, once = advance(advance(body, first), second), advance(body, first + second)
+            if change := difference("body", twice, once):
+                raise Fault(
+                    self.tick,
+                    f"advance, at {place_of(advance)}, gives one body for {first} and then "
+                    f"{second} ticks, and another for {first + second}: {change}, from {body}",
+                )
+
+    @contextmanager
+    def _unchanged(self, body: Any, method: str) -> Iterator[None]:
+        codec = self._codecs.body
+        before = self._sent("body", codec, body)
+        yield
+        if change := difference("body", codec.decode(before), body):
+            where = place_of(getattr(self._game, method))
+            raise Fault(
+                self.tick, f"{method}, at {where}, must return a new body, not change it: {change}"
+            )
+
+    def _sent(self, name: str, codec: Codec[Any], value: Any, check: bool = True) -> bytes:
+        """The encoding of a value, which must come back from it as it was."""
+        try:
+            data = codec.encode(value)
+            back = codec.decode(data) if check else value
+        except (Malformed, TypeError, OverflowError, AttributeError, ValueError) as error:
+            problem = misfit(name, value, type(value)) or f"the {name} {value!r}: {error}"
+            raise Unsendable(self.tick, problem) from None
+        self._check_size(f"the {name}", len(data), LIMITS[name])
+        if back != value and (change := difference(name, value, back)):
+            raise Fault(self.tick, f"the {name} does not come back from a snapshot: {change}")
+        return data
+
+
+def _extremes(command: Any) -> Iterator[Any]:
+    """The command with each of its integers in turn at each edge, unless a validator refuses."""
+    for field in attrs.fields(type(command)) if attrs.has(type(command)) else ():
+        for edge in EDGES if field.init and type(getattr(command, field.name)) is int else ():
+            with suppress(ValueError):
+                yield attrs.evolve(command, **{field.alias: edge})
+
+
+class Unsendable(Fault):
+    """A field holds what its annotation does not allow."""

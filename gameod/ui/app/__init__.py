@@ -1,0 +1,1 @@
+"""The program in the window: its menus and a player's screen."""

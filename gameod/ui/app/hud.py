@@ -1,0 +1,138 @@
+"""What every game shows over its world: scores, news, chat, key hints and the connection."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+
+from gameod.client.picture import Chat, Figures
+from gameod.ui.painter import Frame, Painter
+from gameod.ui.render.world.overlay import WIDTH, StreamingOverlay
+from gameod.ui.toolkit.canvas import CENTRE, RIGHT, Box, Canvas, Spans
+from gameod.ui.toolkit.controls import Action, Controls
+from gameod.ui.toolkit.palette import ALARM, GOLD, GOOD, MUTED, NIGHT, TEXT, Colour, mix
+
+ACTIONS = (
+    Action("view", "Change view", ("V", "pad:y")),
+    Action("chat", "Chat", ("T", "RETURN")),
+    Action("scores", "All scores", ("TAB", "pad:back")),
+    Action("streaming", "Show the streaming", ("F3",)),
+)
+NEWS_SECONDS = 6
+CHAT_SECONDS = 12
+MARGIN = 12
+ROW = 19
+
+
+class Hud:
+    def __init__(self, painter: Painter) -> None:
+        self.painter = painter
+        self._now = 0.0
+        self.overlay: StreamingOverlay | None = None
+        self._news: deque[tuple[float, Spans]] = deque(maxlen=5)
+        self._chat: deque[tuple[float, Chat]] = deque(maxlen=8)
+
+    def hear(self, chat: Chat) -> None:
+        self._chat.append((self._now, chat))
+
+    def draw(self, canvas: Canvas, frame: Frame, figures: Figures, hints: bool = True) -> None:
+        """The painter's frame, with all but the chat over it."""
+        self._now += frame.seconds
+        painter = self.painter
+        painter.draw(canvas, frame)
+        frame.content.end_frame()
+        if self.overlay:
+            self.overlay.draw(
+                canvas, frame.content, (canvas.width - MARGIN - WIDTH, 38), frame.seconds
+            )
+        reports = (painter.report(outcome, frame) for outcome in frame.outcomes)
+        self._news.extend((self._now, report) for report in reports if report)
+        canvas.label(_in_words(figures), (canvas.width - MARGIN, MARGIN + 9), 11, RIGHT)
+        if painter.lobby(frame):
+            return
+        draw_scores(canvas, frame, frame.scores, frame.me, frame.controls.level("scores") > 0)
+        recent = [spans for since, spans in self._news if self._now - since < NEWS_SECONDS]
+        right = canvas.width - MARGIN - (WIDTH + 6 if self.overlay else 0)
+        for row, spans in enumerate(recent):
+            canvas.label(spans, (right, 46 + 22 * row), 12, RIGHT)
+        if hints:
+            more = {"view": ["view"]} if len(painter.views) > 1 else {}
+            playing = {**painter.hints, **more, "chat": ["chat"]}
+            draw_hints(canvas, frame.controls, playing, canvas.height - MARGIN - 8)
+
+    def draw_chat(self, canvas: Canvas, frame: Frame, typing: bool, width: float) -> None:
+        y = canvas.height - 158
+        for since, chat in reversed(self._chat):
+            if not typing and self._now - since > CHAT_SECONDS:
+                break
+            first, *rest = canvas.wrap(f"{chat.name}: {chat.text}", 13, width)
+            name = first[: len(chat.name) + 1]
+            operator = chat.player == 0  # marked in a way that no player's name can imitate
+            tint, ink = (GOLD, GOLD) if operator else (frame.colours[chat.player], TEXT)
+            lines: list[Spans] = [[(name, tint), (first[len(name) + 1 :], ink)]]
+            for spans in reversed(lines + [[(line, ink)] for line in rest]):
+                if y > canvas.height - 330:
+                    canvas.label(spans, (MARGIN, y))
+                    if operator:
+                        canvas.surface.fill(GOLD, canvas.pixels((MARGIN - 6, y - 10, 4, 21)))
+                y -= 21
+
+
+def ranked(frame: Frame, scores: Mapping[int, int]) -> list[int]:
+    return sorted(frame.nearby.players, key=lambda player: (-scores.get(player, 0), player))
+
+
+def draw_scores(
+    canvas: Canvas, frame: Frame, scores: Mapping[int, int], subject: int | None, everyone: bool
+) -> dict[int, Box]:
+    """The best few and the `subject`, or `everyone`. Returns the box of each."""
+    places, boxes = list(enumerate(ranked(frame, scores), 1)), dict[int, Box]()
+    if not everyone:
+        mine = [entry for entry in places[8:] if entry[1] == subject]
+        places = places[: 8 - len(mine)] + mine
+    for column in range(0, min(len(places), 90), 18):
+        rows, x = places[column : column + 18], MARGIN + column // 18 * 184
+        canvas.panel((x, MARGIN, 180, ROW * len(rows) + 10), opacity=210)
+        for row, (place, player) in enumerate(rows):
+            y, colour = MARGIN + 5 + ROW * (row + 0.5), frame.colours[player]
+            playing = player in frame.picture.bodies or player in frame.nearby.distant
+            boxes[player] = x + 3, y - ROW / 2, 174, ROW
+            if player == subject:
+                canvas.panel(boxes[player], colour, 55)
+            canvas.text(str(place), (x + 20, y), 11, MUTED, RIGHT)
+            canvas.disc((x + 31, y), 4.5, colour, 0 if playing else 1)
+            ink = TEXT if playing else mix(MUTED, NIGHT, 0.2)
+            canvas.text(frame.nearby.players[player].name, (x + 42, y), 13, ink, fit=102)
+            canvas.text(str(scores.get(player, 0)), (x + 171, y), 13, ink, RIGHT)
+    return boxes
+
+
+def _in_words(figures: Figures) -> Spans:
+    ping = GOOD if figures.ping_ms < 100 else GOLD if figures.ping_ms < 250 else ALARM
+    spans = [
+        (f"{figures.ping_ms:.0f} ms", ping),
+        ("ping  ", MUTED),
+        (f"{figures.sur:.0f}", GOOD if figures.sur >= 8 else ALARM),
+        ("updates/s", MUTED),
+    ]
+    if figures.mirror:
+        spans += [("  mirror", MUTED), (figures.mirror, TEXT)]
+    if figures.transport != "udp":
+        spans.append(("UDP blocked", GOLD))
+    return spans
+
+
+def draw_hints(
+    canvas: Canvas,
+    controls: Controls,
+    hints: Mapping[str, Sequence[str]],
+    y: float,
+    menu: bool = True,
+) -> None:
+    def spans() -> Iterable[tuple[str, Colour]]:
+        for word, actions in hints.items():
+            yield "/".join(map(controls.hint, actions)), TEXT
+            yield word + "  ", MUTED
+        if menu:
+            yield "Start" if controls.on_pad else "Esc", TEXT
+            yield "menu", MUTED
+
+    canvas.label(list(spans()), (canvas.width / 2, y), 11, CENTRE)

@@ -1,0 +1,185 @@
+"""The screen of a player in a room: steering, the game's picture, the lobby and chat."""
+
+from collections.abc import Callable
+
+import pygame
+
+from gameod.client.client import Client
+from gameod.client.picture import Chat, Status
+from gameod.game import TICK_RATE
+from gameod.net.text import CHAT_LIMIT
+from gameod.ui.app import hud
+from gameod.ui.app.lobby import draw_lobby
+from gameod.ui.app.settings import UserSettings
+from gameod.ui.painter import Frame, Lobby, Painter
+from gameod.ui.render.world import Content
+from gameod.ui.render.world.overlay import StreamingOverlay
+from gameod.ui.toolkit.canvas import CENTRE, Canvas
+from gameod.ui.toolkit.controls import Controls
+from gameod.ui.toolkit.menu import Menu, move_of
+from gameod.ui.toolkit.palette import ACCENT, ALARM, GOLD, Colours
+from gameod.ui.toolkit.sound import Speaker, melody
+from gameod.ui.toolkit.widgets import Field, Row
+
+STALE_TICKS = 3 * TICK_RATE // 2
+"""An outcome older than this, as after a stall, makes no sound and no effect."""
+CHIME = melody((1175, 1568), 0.06) * 0.5
+BANNERS = {
+    Status.CONNECTING: "Joining…",
+    Status.WAITING: "Waiting for a majority of the mirrors…",
+    Status.MOVING: "Lost the server. Looking for another mirror…",
+}
+
+
+def switch_display(
+    pressed: str | None, controls: Controls, display: hud.Hud, settings: UserSettings, view: str
+) -> str:
+    """Act on the keys for the view and the overlay, and return the view."""
+    if pressed in controls.bindings["view"]:
+        views = display.painter.views
+        view = settings.view = views[(views.index(view) + 1) % len(views)]
+    elif pressed in controls.bindings["streaming"]:
+        display.overlay = None if display.overlay else StreamingOverlay()
+    return view
+
+
+class MatchScreen:
+    """`more_rows` are what the lobby offers besides being ready and chatting."""
+
+    def __init__(
+        self,
+        client: Client,
+        painter: Painter,
+        controls: Controls,
+        speaker: Speaker,
+        settings: UserSettings,
+        more_rows: Callable[[], list[Row]] = list,
+    ) -> None:
+        self.client, self.painter = client, painter
+        self._controls, self._speaker, self._settings = controls, speaker, settings
+        self._hud, self._colours = hud.Hud(painter), Colours()
+        self.content = Content(client.content)
+        self._frame: Frame | None = None
+        self._lobby: Lobby | None = None
+        self._chat: Field | None = None
+        self._refusal = ""
+        self.view = settings.view if settings.view in painter.views else painter.views[0]
+        self.lobby_menu = Menu(
+            "", lambda: [self.ready_row(), Row("Chat", self._open_chat), *more_rows()]
+        )
+
+    @property
+    def typing(self) -> bool:
+        return self._chat is not None
+
+    @property
+    def in_lobby(self) -> bool:
+        return self._lobby is not None
+
+    @property
+    def _ready(self) -> bool:
+        nearby, me = self.client.nearby, self.client.me
+        return bool(nearby and me is not None and me in nearby.players and nearby.players[me].ready)
+
+    def ready_row(self) -> Row:
+        if self._lobby:
+            labels = "Rematch" if self._lobby.rematch else "Ready", "Not ready"
+        else:
+            labels = "Join the next round", "Sit out from the next round"
+        return Row(labels[self._ready], lambda: self.client.set_ready(not self._ready))
+
+    def handle(self, event: pygame.event.Event, pressed: str | None) -> bool:
+        """Returns whether the player wants the menu."""
+        bindings = self._controls.bindings
+        if self._chat:
+            self._type(self._chat, event, move_of(event, pressed))
+        elif pressed in ("ESCAPE", "pad:start"):
+            return True
+        elif self._lobby and self.lobby_menu.handle(event, pressed):
+            pass
+        elif pressed in bindings["chat"]:
+            self._open_chat()
+        else:
+            self.view = switch_display(
+                pressed, self._controls, self._hud, self._settings, self.view
+            )
+        return False
+
+    def steer(self) -> None:
+        client, frame = self.client, self._frame
+        shown = frame.picture.bodies.get(client.me) if frame and client.me is not None else None
+        for command in self.painter.commands(self._controls, client.own_tick, shown and shown.body):
+            client.command(command)
+
+    def draw(self, canvas: Canvas, seconds: float, covered: bool = False, busy: float = 0) -> None:
+        """`covered` leaves out what a menu would be drawn over. `busy` is the last frame's work."""
+        client, nearby = self.client, self.client.nearby
+        assert nearby, "a match is shown only once its state has come"
+        if client.me is not None:
+            self._colours.assign(nearby.players, client.me)
+        picture, outcomes = client.picture(), []
+        for item in client.news():
+            if isinstance(item, Chat):
+                self._hud.hear(item)
+                self._speaker.play(CHIME)
+            elif picture.tick - item.tick < STALE_TICKS:
+                outcomes.append(item)
+        first = self._frame is None
+        self.content.begin_frame(picture.tick / TICK_RATE, busy)
+        frame = self._frame = Frame(
+            nearby,
+            picture,
+            client.me,
+            self._colours,
+            self._controls,
+            self._speaker,
+            self.view,
+            seconds,
+            outcomes,
+            self.content,
+            scores=client.game.scores(nearby.world) if client.game else {},
+        )
+        self._lobby = self.painter.lobby(frame)
+        if first and not self._lobby:
+            client.set_ready(True)  # whoever joins a match under way has come to play
+        self._hud.draw(canvas, frame, client.figures, self._settings.hints)
+        if not covered:
+            self._draw_notices(canvas, frame)
+            self._draw_chat(canvas, frame)
+
+    def _draw_notices(self, canvas: Canvas, frame: Frame) -> None:
+        scores, middle = frame.scores, canvas.width / 2
+        if self._lobby:
+            bottom = draw_lobby(canvas, frame, self._lobby, scores)
+            self.lobby_menu.draw(canvas, bottom + 6, canvas.height - 4)
+        elif not (self._ready or frame.me in scores or frame.me in frame.picture.bodies):
+            line = "You are sitting out. Join the next round from the menu."
+            canvas.label([(line, GOLD)], (middle, canvas.height - 80), 14, CENTRE)
+        if banner := BANNERS.get(self.client.status):
+            canvas.label([(banner, GOLD)], (middle, canvas.height * 0.42), 22, CENTRE)
+
+    def _draw_chat(self, canvas: Canvas, frame: Frame) -> None:
+        width = min(380, canvas.width / 2 - 235) if self._lobby else 380
+        self._hud.draw_chat(canvas, frame, self.typing, width)
+        if self._chat:
+            x, y = hud.MARGIN, canvas.height - 143
+            canvas.panel((x, y, width + 16, 26), opacity=230, edge=ACCENT)
+            self._chat.draw_value(canvas, (x + 8, y, width, 26), focused=True)
+            if self._refusal:
+                canvas.label([(self._refusal, ALARM)], (x, y + 40))
+
+    def _open_chat(self) -> None:
+        self._chat, self._refusal = Field("", limit=CHAT_LIMIT, hint="Enter sends, Esc cancels"), ""
+
+    def _type(self, chat: Field, event: pygame.event.Event, move: str | None) -> None:
+        if move in ("left", "right"):
+            chat.adjust(1 if move == "right" else -1)
+        elif move in ("press", "back"):
+            try:
+                if move == "press" and chat.value.strip():
+                    self.client.say(chat.value)
+                self._chat = None
+            except ValueError as error:
+                self._refusal = str(error)
+        else:
+            chat.edit(event)

@@ -1,0 +1,1 @@
+"""A spectator's screen, and films of recordings."""

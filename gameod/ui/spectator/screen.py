@@ -1,0 +1,273 @@
+"""The screen of a spectator: a broadcast or a recording, drawn by the game's own painter."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import pygame
+
+from gameod.broadcast.viewer.playhead import Playhead
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
+from gameod.broadcast.viewer.spectator import Spectator
+from gameod.client.picture import Status
+from gameod.net.message import Malformed
+from gameod.net.text import CHAT_LIMIT, printable
+from gameod.ui.app import hud
+from gameod.ui.app.settings import UserSettings
+from gameod.ui.painter import Frame, Painter
+from gameod.ui.render.world import Content
+from gameod.ui.render.world.overlay import WIDTH, StreamingOverlay
+from gameod.ui.spectator import graphics, keys
+from gameod.ui.spectator.broadcast_picture import BroadcastPicture
+from gameod.ui.spectator.camera_choice import CameraChoice
+from gameod.ui.spectator.keys import Mode
+from gameod.ui.spectator.statistics import draw_statistics
+from gameod.ui.spectator.timeline import Timeline
+from gameod.ui.spectator.voice import Voice
+from gameod.ui.toolkit.canvas import CENTRE, Box, Canvas, Spans
+from gameod.ui.toolkit.controls import Action, Controls, key_of
+from gameod.ui.toolkit.menu import move_of
+from gameod.ui.toolkit.palette import ACCENT, ALARM, GOLD, GOOD, MUTED, TEXT
+from gameod.ui.toolkit.sound import Speaker
+from gameod.ui.toolkit.widgets import Field
+
+BANNERS = {
+    Status.WAITING: "The match is off the air. Waiting for it…",
+    Status.MOVING: "Lost the broadcast. Looking for it…",
+}
+BANNER_SECONDS = 0.7
+"""A shorter freeze is not worth a banner."""
+SKIP_SECONDS = 5
+POINTER_SECONDS = 3
+HINT_SECONDS = 10
+"""The hints go so long after the last key or move of the mouse."""
+DRAG_DEGREES = 0.2
+
+
+class SpectatorScreen:
+    """A `kiosk` shows the director's picture, with nothing that invites a key."""
+
+    actions: Sequence[Action] = keys.ACTIONS
+
+    def __init__(
+        self,
+        viewing: Spectator | RecordingPlayer,
+        painter: Painter,
+        controls: Controls,
+        speaker: Speaker,
+        settings: UserSettings,
+        kiosk: bool = False,
+        name: str = "",
+    ) -> None:
+        self.viewing, self.painter, self.game = viewing, painter, viewing.game
+        self._controls, self._speaker, self._settings = controls, speaker, settings
+        self.content, self._library = Content(viewing.content), viewing.content
+        self.monitor = BroadcastPicture(painter, self.content, speaker)
+        self.gallery, self._timeline = CameraChoice(self.monitor, controls), Timeline(viewing)
+        self.view = painter.views[0]
+        self._kiosk, self._name, self._voice = kiosk, name or settings.name, Voice()
+        self._overlay: StreamingOverlay | None = None
+        self._chat: Field | None = None
+        self._rows: Mapping[int, Box] = {}
+        self._statistics, self._refusal, self._scale = False, "", 1.0
+        self._troubled, self._idle, self._mouse_still = 0.0, 0.0, math.inf
+
+    @property
+    def typing(self) -> bool:
+        return self._chat is not None
+
+    @property
+    def in_lobby(self) -> bool:
+        """Whether the mouse's pointer is wanted."""
+        return self._mouse_still < POINTER_SECONDS
+
+    @property
+    def outdated(self) -> bool:
+        """Whether the broadcast that this was made for is lost, or another has taken its place."""
+        viewing = self.viewing
+        same = viewing.game is self.game and viewing.content is self._library
+        return bool(viewing.problem) or not (same and viewing.nearby)
+
+    def close(self) -> None:
+        self._voice.close()
+
+    # Input
+
+    def handle(self, event: pygame.event.Event, pressed: str | None) -> bool:
+        """Returns whether the spectator wants the menu."""
+        before = self._handling
+        if self._chat:
+            self._type(self._chat, event, move_of(event, pressed))
+        elif pressed in ("ESCAPE", "pad:start"):
+            return True
+        elif not self._timeline.handle(event):
+            self._point(event)
+            held = key_of(event) if event.type == pygame.KEYDOWN else None
+            for action, inputs in self._controls.bindings.items():
+                if (held or pressed if action in ("watch_back", "watch_on") else pressed) in inputs:
+                    self._commands().get(action, bool)()
+        if isinstance(self.viewing, RecordingPlayer) and self._handling != before:
+            self.viewing.closes = False  # whoever moves about in it may want to go back at its end
+        if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
+            self._mouse_still = self._idle = 0
+        elif pressed:
+            self._idle = 0
+        return False
+
+    def steer(self) -> None:
+        """A spectator sends no commands."""
+
+    @property
+    def _handling(self) -> tuple[float, ...]:
+        return self.viewing.seconds, self.viewing.speed, self.viewing.paused
+
+    def _commands(self) -> Mapping[str, Callable[[], object]]:
+        viewing, gallery, modes = self.viewing, self.gallery, list(Mode)
+        following = modes[(modes.index(gallery.mode) + 1) % len(modes)]
+        return {
+            **{mode.value: partial(gallery.choose, mode) for mode in modes},
+            "watch_camera": partial(gallery.choose, following),
+            "watch_previous": partial(gallery.step, -1),
+            "watch_next": partial(gallery.step, 1),
+            "watch_pause": self._pause,
+            "watch_back": partial(viewing.seek, viewing.seconds - SKIP_SECONDS),
+            "watch_on": partial(viewing.seek, viewing.seconds + SKIP_SECONDS),
+            "watch_earlier": partial(self._timeline.to_mark, -1),
+            "watch_later": partial(self._timeline.to_mark, 1),
+            "watch_slower": partial(viewing.shift, -1),
+            "watch_faster": partial(viewing.shift, 1),
+            "watch_start": partial(viewing.seek, 0),
+            "watch_live": self._to_end,
+            "watch_statistics": self._toggle_statistics,
+            "streaming": self._toggle_overlay,
+            "view": self._next_view,
+            "chat": self._open_chat,
+        }
+
+    def _pause(self) -> None:
+        viewing = self.viewing
+        if isinstance(viewing, RecordingPlayer) and viewing.seconds >= viewing.span[1]:
+            viewing.seek(0)
+        viewing.paused = not viewing.paused
+
+    def _to_end(self) -> None:
+        self.viewing.paused, self.viewing.speed = False, 1
+        self.viewing.seek(math.inf)
+
+    def _toggle_statistics(self) -> None:
+        self._statistics = not self._statistics
+
+    def _toggle_overlay(self) -> None:
+        self._overlay = None if self._overlay else StreamingOverlay()
+
+    def _next_view(self) -> None:
+        views = self.painter.views
+        self.view = views[(views.index(self.view) + 1) % len(views)]
+
+    def _open_chat(self) -> None:
+        if isinstance(self.viewing, Spectator):
+            self._chat = Field("", limit=CHAT_LIMIT, hint="To spectators only. Enter sends")
+            self._refusal = ""
+
+    def _type(self, chat: Field, event: pygame.event.Event, move: str | None) -> None:
+        if move in ("left", "right"):
+            chat.adjust(1 if move == "right" else -1)
+        elif move in ("press", "back"):
+            try:
+                if move == "press" and chat.value.strip() and isinstance(self.viewing, Spectator):
+                    self.viewing.say(self._name, chat.value)
+                self._chat = None
+            except ValueError as error:
+                self._refusal = str(error)
+        else:
+            chat.edit(event)
+
+    def _point(self, event: pygame.event.Event) -> None:
+        flight = self.gallery.flight
+        if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+            at = [side / self._scale for side in event.pos]
+            for player, box in self._rows.items():
+                if pygame.Rect(box).collidepoint(at):
+                    self.gallery.follow(player)
+        elif flight and event.type == pygame.MOUSEMOTION and any(event.buttons):
+            flight.look(*(step * DRAG_DEGREES / self._scale for step in event.rel))
+        elif flight and event.type == pygame.MOUSEWHEEL:
+            flight.climb(-0.15 * event.y)
+
+    # Drawing
+
+    def draw(self, canvas: Canvas, seconds: float, covered: bool = False, busy: float = 0) -> None:
+        """`covered` leaves out what a menu would be drawn over. `busy` is the last frame's work."""
+        viewing, self._scale, self.gallery.view = self.viewing, canvas.scale, self.view
+        self._mouse_still, self._idle = self._mouse_still + seconds, self._idle + seconds
+        try:
+            if (playhead := viewing.playhead()) and (
+                frame := self.gallery.draw(canvas, playhead, seconds, busy)
+            ):
+                self._voice.volume = self._speaker.volume
+                self._voice.play(
+                    playhead.layers, playhead.position, 0 if viewing.paused else viewing.speed
+                )
+                if not covered:
+                    self._draw_graphics(canvas, playhead, frame)
+        except Malformed as error:
+            viewing.problem = printable(f"the broadcast cannot be shown: {error}")
+        behind = isinstance(viewing, Spectator) and viewing.behind
+        banner = None if behind else BANNERS.get(viewing.status)
+        self._troubled = self._troubled + seconds if banner else 0
+        if banner and self._troubled > BANNER_SECONDS and not covered:
+            canvas.label([(banner, GOLD)], (canvas.width / 2, canvas.height * 0.72), 22, CENTRE)
+        if self._overlay:
+            at = canvas.width - hud.MARGIN - WIDTH, 38
+            self._overlay.draw(canvas, self.content, at, seconds)
+
+    def _draw_graphics(self, canvas: Canvas, playhead: Playhead, frame: Frame) -> None:
+        viewing, painter, gallery = self.viewing, self.painter, self.gallery
+        live, everyone = isinstance(viewing, Spectator), bool(self._controls.level("scores"))
+        self._rows = graphics.draw_graphics(
+            canvas, painter, frame, playhead, self._status(), gallery.replay, everyone
+        )
+        y, moved = canvas.height - 25, viewing.paused or viewing.seconds < viewing.span[1]
+        hinted = self._idle < HINT_SECONDS and not (self._timeline.pointed_at and self.in_lobby)
+        if self._settings.hints and not self._kiosk and hinted:
+            cameras, time = keys.hints(gallery.mode, live, self._controls.on_pad)
+            hud.draw_hints(canvas, self._controls, cameras, y - 44, menu=False)
+            hud.draw_hints(canvas, self._controls, time, y - 25)
+        if not self._kiosk and (moved or not live or self.in_lobby):
+            self._timeline.draw(canvas, y, painter, frame, self.in_lobby)
+        else:
+            self._timeline.hide()
+        if legend := gallery.legend():
+            canvas.label(legend, (hud.MARGIN, y - 27), 13)
+        self._draw_chat(canvas, playhead)
+        if self._statistics:
+            known = (mark.outcome for mark in viewing.marks if mark.at <= viewing.seconds)
+            title = "Statistics, since you tuned in" if live else "Statistics, up to here"
+            draw_statistics(canvas, painter, frame, known, title)
+
+    def _draw_chat(self, canvas: Canvas, playhead: Playhead) -> None:
+        x, y, width = hud.MARGIN, canvas.height - 108, graphics.CHAT_WIDTH
+        graphics.draw_chat(canvas, playhead, y - 14, 60 if self._chat else hud.CHAT_SECONDS)
+        if self._chat:
+            canvas.panel((x, y, width + 16, 26), opacity=230, edge=ACCENT)
+            self._chat.draw_value(canvas, (x + 8, y, width, 26), focused=True)
+            if self._refusal:
+                canvas.label([(self._refusal, ALARM)], (x + width + 22, y + 13))
+
+    def _status(self) -> Spans:
+        viewing = self.viewing
+        title = [(viewing.title[:24] + " ", TEXT)] if viewing.title else []
+        if viewing.paused or viewing.speed != 1:
+            pace = "PAUSED" if viewing.paused else f"SPEED {viewing.speed:g}"
+            return [*title, (pace, GOLD)]
+        if isinstance(viewing, RecordingPlayer):
+            return [*title, ("RECORDING", GOLD)]
+        if viewing.behind:
+            return [*title, (f"{graphics.clock(viewing.behind)} BEHIND LIVE", GOLD)]
+        if self.gallery.replay:
+            return title
+        if self._kiosk or not self.in_lobby:
+            return [*title, ("LIVE", ALARM)]
+        way = "a peer" if viewing.fed_by_peer else viewing.transport.replace("unicast", "a relay")
+        feeding = [(f"feeding {viewing.feeding}", GOOD)] if viewing.feeding else []
+        return [("LIVE", ALARM), (f"{viewing.delay:.0f} s behind, by {way}", MUTED), *feeding]

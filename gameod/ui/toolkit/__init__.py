@@ -1,0 +1,1 @@
+"""The window, input, text, widgets and sound."""

@@ -1,0 +1,127 @@
+"""Draws text and panels in layout units, which scale with the window."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import pygame
+
+from gameod.ui.toolkit import text
+from gameod.ui.toolkit.palette import ACCENT, BLACK, NIGHT, TEXT, WHITE, Colour, mix
+
+Point = tuple[float, float]
+Box = tuple[float, float, float, float]
+Spans = Sequence[tuple[str, Colour]]
+"""Pieces of one line, each with its colour."""
+
+LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
+
+
+class Canvas:
+    """A surface that is at least 960 units wide and 540 high, whatever its pixels."""
+
+    def __init__(self, surface: pygame.Surface) -> None:
+        self.surface = surface
+        self.scale = min(surface.get_width() / 960, surface.get_height() / 540)
+        self.width = surface.get_width() / self.scale
+        self.height = surface.get_height() / self.scale
+
+    def pixels(self, box: Box) -> pygame.Rect:
+        return pygame.Rect([round(side * self.scale) for side in box])
+
+    def text(
+        self,
+        words: str,
+        at: Point,
+        size: float = 14,
+        colour: Colour = TEXT,
+        align: float = LEFT,
+        fit: float = 2000,
+        slanted: bool = False,
+    ) -> float:
+        """Draw a line with its middle at the height of `at`, within `fit`. Returns its width."""
+        image = text.render(words, round(size * self.scale), colour, slanted)
+        if image.get_width() > fit * self.scale:
+            shown = text.wrap(words, round(size * self.scale), round((fit - size) * self.scale))[0]
+            image = text.render(shown + "…", round(size * self.scale), colour, slanted)
+        self._place(image, at, align)
+        return image.get_width() / self.scale
+
+    def measure(self, words: str, size: float, colour: Colour = TEXT) -> float:
+        return text.render(words, round(size * self.scale), colour, False).get_width() / self.scale
+
+    def wrap(self, words: str, size: float, width: float) -> Sequence[str]:
+        return text.wrap(words, round(size * self.scale), round(width * self.scale))
+
+    def label(self, spans: Spans, at: Point, size: float = 13, align: float = LEFT) -> None:
+        """A line on a dark strip, which can be read over anything."""
+        self._place(_label(tuple(spans), size, self.scale), at, align)
+
+    def headline(self, words: str, at: Point, size: float, colour: Colour = ACCENT) -> None:
+        """Large, glowing, centred words."""
+        halo, letters = _glowing(words, round(size * self.scale), colour, self.surface.get_width())
+        self._place(halo, at, CENTRE)
+        self._place(letters, at, CENTRE)
+
+    def panel(
+        self, box: Box, colour: Colour = NIGHT, opacity: int = 200, edge: Colour | None = None
+    ) -> None:
+        rect = self.pixels(box)
+        self.surface.blit(_panel(rect.size, colour, opacity, edge, self.scale), rect)
+
+    def disc(self, at: Point, radius: float, colour: Colour, width: float = 0) -> None:
+        centre = at[0] * self.scale, at[1] * self.scale
+        stroke = width and self.stroke(width)
+        pygame.draw.circle(self.surface, colour, centre, radius * self.scale, int(stroke))
+
+    def polygon(self, points: Sequence[Point], colour: Colour) -> None:
+        corners = [(x * self.scale, y * self.scale) for x, y in points]
+        pygame.draw.polygon(self.surface, colour, corners)
+        pygame.draw.aalines(self.surface, colour, True, corners)
+
+    def stroke(self, width: float) -> int:
+        return max(1, round(width * self.scale))
+
+    def _place(self, image: pygame.Surface, at: Point, align: float) -> None:
+        x = at[0] * self.scale - image.get_width() * align
+        self.surface.blit(image, (round(x), round(at[1] * self.scale - image.get_height() / 2)))
+
+
+@lru_cache(96)
+def _label(spans: Spans, size: float, scale: float) -> pygame.Surface:
+    images = [text.render(words, round(size * scale), colour, False) for words, colour in spans]
+    em = size * scale
+    width = sum(image.get_width() for image in images) + em * (0.3 * len(spans) + 0.7)
+    label, x = _panel((round(width), round(em * 1.6)), NIGHT, 205, None, scale).copy(), em / 2
+    for image in images:
+        label.blit(image, (round(x), round(em * 0.8 - image.get_height() / 2)))
+        x += image.get_width() + em * 0.3
+    return label
+
+
+@lru_cache(96)
+def _panel(
+    size: tuple[int, int], colour: Colour, opacity: int, edge: Colour | None, scale: float
+) -> pygame.Surface:
+    panel, radius = pygame.Surface(size, pygame.SRCALPHA), round(5 * scale)
+    pygame.draw.rect(panel, (*colour, opacity), panel.get_rect(), 0, radius)
+    if edge:
+        pygame.draw.rect(panel, edge, panel.get_rect(), max(1, round(scale)), radius)
+    return panel
+
+
+@lru_cache(16)
+def _glowing(
+    words: str, size: int, colour: Colour, widest: int
+) -> tuple[pygame.Surface, pygame.Surface]:
+    size = min(size, size * widest * 9 // 10 // max(text.render(words, size, BLACK).get_width(), 1))
+    letters = text.render(words, size, mix(colour, WHITE, 0.8), True)
+    box = letters.get_rect().inflate(size + 1, size + 1)
+    halo = pygame.Surface(box.size, pygame.SRCALPHA)
+    halo.fill((*colour, 0))
+    halo.blit(text.render(words, size, colour, True), (size // 2, size // 2))
+    small = pygame.transform.smoothscale_by(halo, min(7 / max(size, 1), 1))
+    for _ in range(2):
+        small = pygame.transform.smoothscale_by(small, 2)
+    halo = pygame.transform.smoothscale(small, box.size)
+    pygame.surfarray.pixels3d(halo)[:] = colour
+    return halo, letters

@@ -1,0 +1,116 @@
+"""Generates sounds, and plays them from a place. Without an audio device it is silent."""
+
+import math
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+import pygame
+
+from gameod.ui.render.camera import Floats
+
+RATE = 44_100
+CHUNK = 2600
+"""Samples of the hums made at a time: a few frames, so a stalled loop falls silent by itself."""
+
+_PHASE = np.linspace(0, math.tau, 1024, endpoint=False)
+_ENGINE = sum(np.sin(k * _PHASE + k * k) / k**1.1 for k in (1, 2, 3, 4, 6, 8, 12)) / 2.5
+
+Place = tuple[float, float]
+
+
+class Hum(NamedTuple):
+    """A lasting sound, such as an engine."""
+
+    hertz: float
+    loudness: float
+    at: Place
+
+
+def tone(hertz: float, seconds: float, end_hertz: float | None = None) -> Floats:
+    """A bright note that dies away, gliding if it has another pitch to end on."""
+    count = int(seconds * RATE)
+    phase = np.cumsum(np.geomspace(hertz, end_hertz or hertz, count)) * math.tau / RATE
+    return (np.sin(phase) + 0.3 * np.sin(2 * phase) + 0.15 * np.sin(3 * phase)) * _decay(count) / 3
+
+
+def melody(hertz: Iterable[float], seconds: float) -> Floats:
+    """Tones, each of `seconds`."""
+    return np.concatenate([tone(note, seconds) for note in hertz])
+
+
+def noise(seconds: float, dullness: int) -> Floats:
+    """A hiss, or with more `dullness` a rumble, that dies away."""
+    count = int(seconds * RATE)
+    points = np.random.default_rng(1).uniform(-1, 1, count // dullness + 2)
+    return np.interp(np.arange(count) / dullness, np.arange(len(points)), points) * _decay(count)
+
+
+def _decay(count: int) -> Floats:
+    return np.minimum(np.arange(count) / 150, 1) * np.linspace(1, 0, count) ** 2
+
+
+class Speaker:
+    """Plays sounds from places around the listener."""
+
+    def __init__(self) -> None:
+        self.volume = 1.0
+        self._listener = 0.0, 0.0, 90.0
+        self._fresh: set[int] = set()
+        self._hums: dict[int, tuple[float, float, Floats]] = {}  # phase, pitch, gains
+        with suppress(pygame.error, NotImplementedError):
+            pygame.mixer.init(RATE, -16, 2, 512, allowedchanges=0)
+            pygame.mixer.set_num_channels(12)
+            pygame.mixer.set_reserved(1)
+
+    @property
+    def audible(self) -> bool:
+        return bool(self.volume and pygame.mixer and pygame.mixer.get_init())
+
+    def listen(self, x: float, y: float, yaw: float) -> None:
+        """Where the ears are, in metres, and which way they face."""
+        self._listener = x, y, yaw
+
+    def next_frame(self) -> None:
+        self._fresh.clear()
+
+    def play(self, wave: Floats, at: Place | None = None) -> None:
+        """Play a wave once; a second time in one frame would only be louder."""
+        if self.audible and id(wave) not in self._fresh:
+            self._fresh.add(id(wave))
+            self._begin(wave[:, None] * self._gains(at))
+
+    def hum(self, hums: Mapping[int, Hum]) -> None:
+        """Keep the nearest few of these going, gliding from their last pitch. Call each frame."""
+        if self.audible and (hums or self._hums) and not pygame.mixer.Channel(0).get_queue():
+            pygame.mixer.Channel(0).queue(_sound(self._glide(hums, CHUNK)))
+
+    def _begin(self, stereo: Floats) -> None:
+        _sound(stereo).play()
+
+    def _glide(self, hums: Mapping[int, Hum], count: int) -> Floats:
+        mixed, ramp = np.zeros((count, 2)), np.linspace(0, 1, count)
+        before, self._hums = self._hums, {}
+        nearest = sorted(hums, key=lambda key: math.dist(hums[key].at, self._listener[:2]))[:4]
+        for key in {*nearest, *before}:
+            phase, pitch, gains = before.get(key) or (0, hums[key].hertz, np.zeros(2))
+            hertz, loudness, at = hums[key] if key in nearest else (pitch, 0, None)
+            new_gains = self._gains(at) * loudness
+            phases = phase + np.cumsum(pitch + (hertz - pitch) * ramp) / RATE
+            wave = np.take(_ENGINE, (phases * len(_PHASE)).astype(int) % len(_PHASE))
+            mixed += wave[:, None] * (gains + (new_gains - gains) * ramp[:, None])
+            if loudness:
+                self._hums[key] = phases[-1] % 1, hertz, new_gains
+        return mixed
+
+    def _gains(self, at: Place | None) -> Floats:
+        x, y, yaw = self._listener
+        dx, dy = (at[0] - x, at[1] - y) if at else (0, 0)
+        distance, angle = math.hypot(dx, dy), math.radians(yaw)
+        right = (dx * math.sin(angle) - dy * math.cos(angle)) / (distance + 3)
+        return np.sqrt([(1 - right) / 2, (1 + right) / 2]) * self.volume / (1 + distance / 25)
+
+
+def _sound(stereo: Floats) -> pygame.mixer.Sound:
+    return pygame.mixer.Sound(buffer=(np.clip(stereo, -1, 1) * 32_000).astype(np.int16).tobytes())

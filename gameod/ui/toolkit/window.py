@@ -1,0 +1,156 @@
+"""The window and the clipboard."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pygame
+from pygame._sdl2 import controller
+
+from gameod.runtime.errors import ServiceError, explained
+from gameod.ui.app.settings import UserSettings
+from gameod.ui.toolkit.event_pump import EventPump
+from gameod.ui.toolkit.palette import NIGHT, PLAYERS
+from gameod.ui.toolkit.sound import Speaker
+
+SMALLEST = 240, 135
+
+# pygame-ce has calls for text. pygame takes bytes of a named type.
+_SCRAP: Any = pygame.scrap
+_TEXT = "text/plain;charset=utf-8"
+_ENCODING, _END = ("utf-16-le", "\0") if sys.platform == "win32" else ("utf-8", "")
+"""On Windows that type is CF_UNICODETEXT, whatever its name says."""
+
+
+class Window:
+    """Raises ServiceError if there is no display."""
+
+    def __init__(self, settings: UserSettings) -> None:
+        self._settings, self._typing = settings, True
+        if sys.platform == "linux" and not os.environ.get("WAYLAND_DISPLAY"):
+            # Else SDL shows each frame through OpenGL, which is slow without a GPU.
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
+        try:
+            with _library_chatter_hidden():
+                pygame.display.init()
+                self.speaker = Speaker()
+            driver = pygame.display.get_driver()
+            if driver in ("offscreen", "dummy") and not os.environ.get("SDL_VIDEODRIVER"):
+                raise pygame.error("there is no display (SDL_VIDEODRIVER=dummy runs without one)")
+            self._open()
+        except pygame.error as error:
+            raise ServiceError(f"cannot open a window: {error}") from error
+        with suppress(RuntimeError):  # no gamepads, then
+            controller.init()
+        self.pump = EventPump()
+
+    @property
+    def surface(self) -> pygame.Surface:
+        """What to draw on. A window too small for a layout shows nothing."""
+        surface = pygame.display.get_surface()
+        if surface and surface.get_width() >= SMALLEST[0] and surface.get_height() >= SMALLEST[1]:
+            return surface
+        return pygame.Surface(SMALLEST)
+
+    def toggle_full_screen(self) -> None:
+        self.remember_size()
+        self._settings.full_screen = not self._settings.full_screen
+        if not self._settings.full_screen:  # a window that was full screen keeps that size
+            pygame.display.quit()
+            pygame.display.init()
+        self._open()
+
+    def remember_size(self) -> None:
+        if not self._settings.full_screen and self.surface.get_size() != self._opened:
+            self._settings.window = self.surface.get_size()
+
+    def set_typing(self, typing: bool) -> None:
+        """While nobody types, an input method must not take the keys."""
+        if typing != self._typing:
+            self._typing = typing
+            (pygame.key.start_text_input if typing else pygame.key.stop_text_input)()
+
+    def set_pointer(self, shown: bool, wanted: bool) -> bool:
+        """Returns whether the mouse is captured: if it is `wanted`, and the window has the keys.
+
+        SDL then reports its motion without end, since it is both hidden and confined.
+        """
+        captured = wanted and pygame.key.get_focused()
+        if captured != pygame.event.get_grab():
+            pygame.event.set_grab(captured)
+        pygame.mouse.set_visible(shown or (wanted and not captured))
+        return captured
+
+    def save_picture(self, path: Path) -> None:
+        with explained(f"cannot write {path}"), path.open("wb") as file:
+            pygame.image.save(self.surface, file, "png")
+
+    def close(self) -> None:
+        self.pump.close()
+        controller.quit()
+        pygame.mixer.quit()
+        pygame.display.quit()
+
+    def _open(self) -> None:
+        pygame.display.set_caption("gameod")
+        pygame.display.set_icon(_icon())
+        desktop = pygame.display.get_desktop_sizes()[0]
+        if self._settings.full_screen:
+            pygame.display.set_mode(desktop, pygame.FULLSCREEN)
+        else:
+            size = list(map(max, SMALLEST, self._settings.window))
+            if pygame.display.get_driver() != "dummy":
+                size = list(map(min, size, desktop))
+            pygame.display.set_mode(size, pygame.RESIZABLE)
+        self._opened = self.surface.get_size()
+        pygame.key.set_repeat(350, 35)
+        pygame.key.start_text_input()
+        self._typing = True
+
+
+def copy(text: str) -> bool:
+    try:
+        if hasattr(_SCRAP, "put_text"):
+            _SCRAP.put_text(text)
+        else:
+            _SCRAP.init()
+            _SCRAP.put(_TEXT, (text + _END).encode(_ENCODING))
+    except pygame.error:
+        return False
+    return True
+
+
+def paste() -> str:
+    try:
+        if hasattr(_SCRAP, "get_text"):
+            text = _SCRAP.get_text()
+        else:
+            _SCRAP.init()
+            text = (_SCRAP.get(_TEXT) or b"").decode(_ENCODING, "replace").partition("\0")[0]
+    except pygame.error:
+        return ""
+    return " ".join(text[:8192].split())
+
+
+def _icon() -> pygame.Surface:
+    icon = pygame.Surface((64, 64))
+    icon.fill(NIGHT)
+    pygame.draw.lines(icon, PLAYERS[0], False, [(56, 12), (12, 12), (12, 52), (34, 52)], 8)
+    pygame.draw.lines(icon, PLAYERS[1], False, [(28, 32), (52, 32), (52, 56)], 8)
+    return icon
+
+
+@contextmanager
+def _library_chatter_hidden() -> Iterator[None]:
+    """ALSA and Wayland write lines to standard error for each device that they do not find."""
+    kept = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
