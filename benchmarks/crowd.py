@@ -13,17 +13,18 @@ from gameod.content.delivery.library import Library
 from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
 from gameod.games.racing.state import METRE, START_SPEED, Drive, Wall
-from gameod.net.endpoint import Endpoint, EndpointNode
-from gameod.net.handshake import PlayerHello
+from gameod.net.endpoint import EndpointNode
 from gameod.net.link import SEND_INTERVAL
 from gameod.net.message import read_json_object
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.game_time import SharedTime
+from gameod.protocol.handshake import new_endpoint
 from gameod.protocol.mirror_player import (
     MAX_FROM_MIRROR,
     Announced,
     Changes,
     Commands,
+    PlayerHello,
     Seated,
     Time,
     read_from_mirror,
@@ -80,24 +81,24 @@ class Racer:
         field.racers.append(self)
 
     def secured(self, connection, now):
-        self._endpoint.say(connection, self._hello)
+        self._endpoint.send(connection, self._hello)
 
-    def heard(self, connection, welcome, now):
+    def message_received(self, connection, welcome, now):
         self.link = self._endpoint.link(connection, MAX_FROM_MIRROR, now)
         self.link.listener, self._time = self, SharedTime(self.link)
         if self._library:
-            connection.tap = self._library.received
+            connection.on_content = self._library.received
             self._library.attach(
                 functools.partial(self._endpoint.write_content, connection), begun=False
             )
 
     def failed(self, connection, farewell, now):
-        self.ended(farewell.reason, True, now)
+        self.ended(farewell, now)
 
-    def ended(self, farewell, final, now):
+    def ended(self, farewell, now):
         self.link = self.car = None
         self._counts["dropped"] += 1
-        print(f"{self._hello.name} was dropped: {farewell}", file=sys.stderr)
+        print(f"{self._hello.name} was dropped: {farewell.reason}", file=sys.stderr)
 
     def message(self, data, now):
         message = read_from_mirror(data)
@@ -154,7 +155,7 @@ class Racer:
         if self.car and self.route:
             horizon = round(self._time.theirs(now) * TICK_RATE) + LEAD
             if horizon >= self._idle_until and (commands := self._drive(horizon)):
-                self.link.put(Commands(self._epoch, self._at, commands))
+                self.link.send_message(Commands(self._epoch, self._at, commands))
         if self._library and self.car:
             x, y = GAME.advance(self.car, self.tick + LEAD - self._at).position
             self._library.look(x / METRE, y / METRE, self.car.heading)
@@ -212,7 +213,7 @@ class Squad(EndpointNode):
 
     def __init__(self, phase):
         self.driver, self.racers, self._phase = Driver(), [], phase
-        self.endpoint = Endpoint(self._run, None, Random(0), self.driver.now())
+        self.endpoint = new_endpoint(self._run, None, Random(0), self.driver.now())
         super().__init__(self.endpoint)
 
     def _run(self, now):

@@ -36,7 +36,7 @@ class Source:
     def tick(self, now):
         if self.batches and not self.link.backlog:
             self.batches -= 1
-            put = self.link.put
+            put = self.link.send_message
             for message in MESSAGES:
                 put(message)
 

@@ -4,8 +4,9 @@ from contextlib import contextmanager
 from random import Random
 
 from gameod.net.address import Address
-from gameod.net.endpoint import Endpoint, EndpointNode
+from gameod.net.endpoint import EndpointNode
 from gameod.net.handshake import Ping
+from gameod.protocol.handshake import new_endpoint
 from gameod.runtime.driver import Driver
 from gameod.runtime.reactor import run_reactor, steady_reactor
 from gameod.runtime.tls.identity import new_identity
@@ -16,7 +17,7 @@ class End(EndpointNode):
 
     def __init__(self, listener):
         self.driver, self.link, self._listener = Driver(), None, listener
-        super().__init__(Endpoint(self._run, _Greeter(self), Random(0), self.driver.now()))
+        super().__init__(new_endpoint(self._run, _Greeter(self), Random(0), self.driver.now()))
 
     def _run(self, now):
         if self.link:
@@ -33,9 +34,9 @@ class _Greeter:
         self._end = end
 
     def secured(self, connection, now):
-        self._end._endpoint.say(connection, Ping())
+        self._end._endpoint.send(connection, Ping())
 
-    def heard(self, connection, message, now):
+    def message_received(self, connection, message, now):
         self._end.begin(connection, now)
 
     def failed(self, connection, farewell, now):

@@ -25,13 +25,15 @@ from gameod.directory.registry import Registration
 from gameod.directory.shared import SharedRegistry
 from gameod.net import handshake
 from gameod.net.cipher import Cipher
+from gameod.net.delta import apply_delta, make_delta
 from gameod.net.framing import Frames
-from gameod.net.handshake import DirectoryEnvelope, read_handshake, write_handshake
+from gameod.net.handshake import write_handshake
 from gameod.net.link import Link, Packet
 from gameod.net.message import Malformed
+from gameod.net.patches import MAX_INFLATED, patch, patched
 from gameod.net.text import printable
-from gameod.protocol.delta import apply_delta, make_delta
-from gameod.protocol.patches import MAX_INFLATED, patch, patched
+from gameod.protocol.directory_client import DirectoryEnvelope
+from gameod.protocol.handshake import read_handshake
 
 _KEY = bytes(32)
 _PLACES = ("127.0.0.1", 1), ("127.0.0.2", 1), 7
@@ -49,7 +51,7 @@ def _link(pieces):
         if not (case := read(piece, tuple[int, int, bytes])):
             link.receive(link.cipher.id + piece, _PLACES[0], turn / 10)
             continue
-        link.put(b"hello")
+        link.send_message(b"hello")
         link.flush(now := turn / 10)
         datagram = Cipher(_KEY, not dialler, case[0] % (2**64 - 1)).seal(case[2])
         link.receive(datagram, _PLACES[case[1] % 3], now + 0.05)

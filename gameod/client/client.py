@@ -18,12 +18,12 @@ from gameod.client.smoothing import Smoother
 from gameod.content.delivery.library import Library
 from gameod.game import TICK_RATE, AnyGame, Bot, Nearby, Outcome, Track
 from gameod.net.address import Address
-from gameod.net.endpoint import Endpoint, EndpointNode
-from gameod.net.handshake import PlayerHello
+from gameod.net.endpoint import EndpointNode
 from gameod.net.link import SEND_INTERVAL, Link
-from gameod.net.text import ChatRate, checked_chat, checked_name
+from gameod.net.text import chat_bucket, checked_chat, checked_name
 from gameod.net.timing import GameClock
-from gameod.protocol.mirror_player import SetReady, Speak, Update
+from gameod.protocol.handshake import new_endpoint
+from gameod.protocol.mirror_player import PlayerHello, SetReady, Speak, Update
 
 
 def _lead(link: Link) -> float:
@@ -64,7 +64,7 @@ class Client(EndpointNode):
             raise ValueError("a colour is from 0 to 255, and a skill from 0 to 3")
         if max(len(password), len(room_password)) > 1024 or len(address.room) > 255:
             raise ValueError("a password may have 1,024 characters, and a room's name 255")
-        super().__init__(Endpoint(self._run, None, random, now))
+        super().__init__(new_endpoint(self._run, None, random, now))
         self.content = content
         self.updates = 0
         """How many have come from a home."""
@@ -90,7 +90,7 @@ class Client(EndpointNode):
         self._replica: Replica | None = None
         self._predictor: Predictor | None = None
         self._clock, self._send_at = GameClock(now), now
-        self._net_stats, self._chat_rate = NetStats(), ChatRate()
+        self._net_stats, self._chat_rate = NetStats(), chat_bucket(now)
         self._smoothers: dict[tuple[int, int], Smoother] = {}
         self._news: deque[Outcome | Chat] = deque(maxlen=MAX_NEWS)
         self._news_until = "", 0
@@ -154,7 +154,7 @@ class Client(EndpointNode):
     def say(self, text: str) -> None:
         """Raises ValueError, with a line for the user, if the text or the rate is refused."""
         text = checked_chat(text)
-        if not self._chat_rate.allow(self._endpoint.now):
+        if not self._chat_rate.take(1, self._endpoint.now):
             raise ValueError("too many messages: wait a moment")
         self._outbox.append(Speak(text))
 
@@ -268,12 +268,12 @@ class Client(EndpointNode):
             if due and self._skill:
                 self._think(home.game, replica, me, now)
             if due and (commands := predictor.take(replica.update.applied)):
-                home.link.put(commands)
+                home.link.send_message(commands)
             if due and self._readiness:
-                home.link.put(self._readiness)
+                home.link.send_message(self._readiness)
                 self._readiness = None
             while self._outbox:
-                home.link.put(self._outbox.popleft())
+                home.link.send_message(self._outbox.popleft())
         if due and not home.farewell and home.link.ready(now):
             home.link.send(now)
 

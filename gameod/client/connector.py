@@ -9,17 +9,9 @@ from msgspec.structs import replace
 from gameod.net.address import Address
 from gameod.net.certificate_pinning import Introductions, check_certificate
 from gameod.net.endpoint import Endpoint, TlsConnection
-from gameod.net.handshake import (
-    BANNED,
-    REMOVED,
-    Contact,
-    Farewell,
-    HandshakeMessage,
-    Ping,
-    PlayerHello,
-    Welcome,
-)
-from gameod.net.message import Malformed
+from gameod.net.handshake import Contact, Farewell, Ping
+from gameod.net.message import Malformed, Message
+from gameod.protocol.mirror_player import BANNED, REMOVED, PlayerHello, Welcome
 
 MAX_MIRRORS = 64
 RETRY_SECONDS = 0.4
@@ -95,9 +87,9 @@ class Connector:
         self.stop(but=connection)
         self._greeted = connection, now + HELLO_SECONDS + 2 * (now - connection.began)
         self._hello = replace(self._hello, visit=self._hello.visit + 1)
-        self._endpoint.say(connection, self._hello)
+        self._endpoint.send(connection, self._hello)
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         if not isinstance(message, Welcome):
             raise Malformed("not a server's answer")
         assert connection.address
@@ -135,9 +127,9 @@ class Pinger:
 
     def secured(self, connection: TlsConnection, now: float) -> None:
         self._sent_at = now
-        self._endpoint.say(connection, Ping())
+        self._endpoint.send(connection, Ping())
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         self.rtt, self._left = min(self.rtt, now - self._sent_at), self._left - 1
         if self._left:
             self.secured(connection, now)

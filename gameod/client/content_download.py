@@ -19,7 +19,7 @@ class ContentDownload:
         self._peer_exchange = PeerExchange(
             library, self._send, random, TokenBucket(upload, upload, endpoint.now)
         )
-        endpoint.stray = self._take
+        endpoint.on_stray_datagram = self._take
 
     def open(self, home: MirrorSession, now: float) -> None:
         write = (
@@ -31,11 +31,11 @@ class ContentDownload:
         if from_peers := self.shares and home.has_content and home.has_sharers:
             self._peer_exchange.begin(now)
         self._library.attach(write, self.eager, from_peers)
-        home.connection.tap, self.eager = self._library.received, False
+        home.connection.on_content, self.eager = self._library.received, False
 
     def cut_off(self, home: MirrorSession) -> bool:
         """As after a change of address, which ends the TLS stream but not the link."""
-        lives_on = home.link.severed_at is None and not self._endpoint.is_open(home.connection)
+        lives_on = home.link.stream_lost_at is None and not self._endpoint.is_open(home.connection)
         return home.has_content and lives_on
 
     def tick(self, home: MirrorSession, now: float) -> None:

@@ -8,9 +8,9 @@ from gameod.client.mirror_session import MirrorSession
 from gameod.game import AnyGame
 from gameod.net.address import Address
 from gameod.net.endpoint import Endpoint, TlsConnection
-from gameod.net.handshake import Farewell, PlayerHello, Welcome
+from gameod.net.handshake import Farewell
 from gameod.net.text import printable
-from gameod.protocol.mirror_player import MAX_FROM_MIRROR, Update
+from gameod.protocol.mirror_player import MAX_FROM_MIRROR, PlayerHello, Update, Welcome
 from gameod.versions import check_version
 
 GIVE_UP_SECONDS = 20.0

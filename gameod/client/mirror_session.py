@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from gameod.client.picture import Chat
 from gameod.client.replica import MAX_EARLY_MOVES, Replica, read_news
 from gameod.game import AnyGame, Outcome
+from gameod.net.delta import apply_delta
 from gameod.net.endpoint import TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.link import Link
-from gameod.protocol.delta import apply_delta
 from gameod.protocol.events import Move
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.game_time import SharedTime
@@ -62,7 +62,9 @@ class MirrorSession:
         link = self.link
         # A link that has yet to prove itself may still be opening its tunnel.
         patient = (
-            not link.proven and link.severed_at is None and now - link.began < 2 + 4 * link.patience
+            not link.proven
+            and link.stream_lost_at is None
+            and now - link.began < 2 + 4 * link.silence_limit
         )
         return self.farewell is not None or (link.silent(now) and not patient)
 
@@ -101,5 +103,5 @@ class MirrorSession:
     def receipt(self, label: Any, delivered: bool) -> None:
         """A client labels nothing."""
 
-    def ended(self, farewell: str, final: bool, now: float) -> None:
-        self.farewell = Farewell(farewell, final)
+    def ended(self, farewell: Farewell, now: float) -> None:
+        self.farewell = farewell

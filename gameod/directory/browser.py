@@ -14,10 +14,11 @@ from gameod.directory.messages import ListedAddress, Listing, ListRow, Vacancy
 from gameod.directory.probe import Probe
 from gameod.directory.reader import REFRESH_SECONDS, ListReader
 from gameod.net.address import DEFAULT_ROOM, Address
-from gameod.net.endpoint import Endpoint, EndpointNode
+from gameod.net.endpoint import EndpointNode
 from gameod.net.node import Place
 from gameod.net.text import printable
 from gameod.net.token_bucket import TokenBucket
+from gameod.protocol.handshake import new_endpoint
 
 MAX_PROBES = 16
 """At once."""
@@ -38,7 +39,7 @@ class Browser(EndpointNode):
         random: Random,
         known: MutableMapping[str, str] | None = None,
     ) -> None:
-        super().__init__(endpoint := Endpoint(self._run, None, random, now))
+        super().__init__(endpoint := new_endpoint(self._run, None, random, now))
         known = {} if known is None else known
         sources = directories(directory)
         self._reader = ListReader(endpoint, sources, known) if sources else None

@@ -24,10 +24,12 @@ from gameod.directory.messages import (
 from gameod.directory.registry import MemoryRegistry, Registration, Registry
 from gameod.directory.warrants import lease_of
 from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
-from gameod.net.handshake import MAX_FRAME, DirectoryEnvelope, Farewell, HandshakeMessage
-from gameod.net.message import Malformed, encode
+from gameod.net.handshake import MAX_FRAME, Farewell
+from gameod.net.message import Malformed, Message, encode
 from gameod.net.rate_limits import AddressBuckets, source
 from gameod.net.token_bucket import TokenBucket
+from gameod.protocol.directory_client import DirectoryEnvelope
+from gameod.protocol.handshake import new_endpoint
 
 MAX_PER_ADDRESS = 256
 RENEWAL_RATE, RENEWAL_BURST = 2, 20
@@ -61,7 +63,7 @@ class Directory(EndpointNode):
         most_per_address: int = MAX_PER_ADDRESS,
     ) -> None:
         self._desk = _Desk(registry or MemoryRegistry(), key, most, most_per_address)
-        self._desk.endpoint = Endpoint(self._desk.tick, self._desk, random, now)
+        self._desk.endpoint = new_endpoint(self._desk.tick, self._desk, random, now)
         super().__init__(self._desk.endpoint)
 
 
@@ -90,7 +92,7 @@ class _Desk:
     def secured(self, connection: TlsConnection, now: float) -> None:
         """Whoever dialled speaks first."""
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         if not isinstance(message, DirectoryEnvelope):
             self._refuse(connection, IS_DIRECTORY, now, final=True)
         elif isinstance(said := unwrap(message), Register):
@@ -126,7 +128,7 @@ class _Desk:
             tenant.renewals.spend(1)
             door = ListedAddress(host, door.port, door.fingerprint, vacancy)
             self._registry.put(tenant.lease, Registration(source(seen), door, figures), now)
-            self.endpoint.say(connection, wrap(Leased()))
+            self.endpoint.send(connection, wrap(Leased()))
 
     def _admit(self, connection: TlsConnection, warrant: Warrant, now: float) -> _Tenant | None:
         try:
@@ -141,7 +143,7 @@ class _Desk:
         elif self._registry.count(None, lease) >= self._most:
             reason = f"the directory is full, with {self._most} servers and relays"
         else:
-            self.endpoint.keep(connection)
+            self.endpoint.admit(connection)
             tenant = _Tenant(connection, lease, TokenBucket(RENEWAL_RATE, RENEWAL_BURST, now))
             self._by_stream[connection.stream] = self._by_lease[lease] = tenant
             return tenant
@@ -163,7 +165,7 @@ class _Desk:
             if (left := left - len(encode(row))) < 0:
                 break
             rows.append(row)
-        self.endpoint.say(connection, wrap(Page(rows, more=left < 0)))
+        self.endpoint.send(connection, wrap(Page(rows, more=left < 0)))
 
 
 def _row(group: list[Registration], reader: str) -> ListRow:

@@ -28,7 +28,10 @@ from gameod.directory.messages import (
 from gameod.directory.registrar import Registrar
 from gameod.net.address import DEFAULT_ROOM
 from gameod.net.endpoint import ConnectionHandler, Endpoint, TlsConnection
-from gameod.net.handshake import DirectoryEnvelope, Farewell, HandshakeMessage
+from gameod.net.handshake import Farewell
+from gameod.net.message import Message
+from gameod.protocol.directory_client import DirectoryEnvelope
+from gameod.protocol.handshake import new_endpoint
 from gameod.server.cluster.match import MatchState
 from gameod.server.server import Server
 from gameod.server.settings import ServerSettings
@@ -77,7 +80,7 @@ class _Herald:
         self, run: Callable[[float], float], door: ConnectionHandler, random: Random, now: float
     ) -> Endpoint:
         self._run, self._door, self._random = run, door, random
-        self._endpoint = Endpoint(self._tick, self, random, now)
+        self._endpoint = new_endpoint(self._tick, self, random, now)
         return self._endpoint
 
     def retire(self) -> None:
@@ -108,9 +111,9 @@ class _Herald:
     def secured(self, connection: TlsConnection, now: float) -> None:
         self._door.secured(connection, now)
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         if not isinstance(message, DirectoryEnvelope):
-            self._door.heard(connection, message, now)
+            self._door.message_received(connection, message, now)
             return
         listed = self._publicity.wanted and not self._retired
         if not isinstance(unwrap(message), Inquiry):
@@ -120,7 +123,7 @@ class _Herald:
         elif not (claim := self._claims().get(DEFAULT_ROOM) if listed else None):
             farewell = Farewell(f"this {self._noun} is not listed", final=False)
         else:
-            self._endpoint.say(connection, wrap(claim(connection.security.binding)))
+            self._endpoint.send(connection, wrap(claim(connection.security.binding)))
             return
         self._endpoint.disconnect(connection, farewell)
         self.failed(connection, farewell, now)

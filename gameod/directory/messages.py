@@ -10,9 +10,9 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from gameod.broadcast.format.packets import MAX_PACKET
-from gameod.net.handshake import DirectoryEnvelope, HandshakeMessage
 from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.net.text import CHAT_LIMIT
+from gameod.protocol.directory_client import DirectoryEnvelope
 
 DEFAULT_PORT = 7450
 LEASE_SECONDS = 15.0
@@ -131,7 +131,7 @@ def wrap(said: Said) -> DirectoryEnvelope:
     return DirectoryEnvelope(encode(said))
 
 
-def unwrap(message: HandshakeMessage) -> Said:
+def unwrap(message: Message) -> Said:
     if not isinstance(message, DirectoryEnvelope):
         raise Malformed("not a directory's kind of message")
     said: Said = _read(message.data)

@@ -9,8 +9,8 @@ from gameod.directory.messages import Claim, Inquiry, Listing, Vacancy, unwrap, 
 from gameod.net.address import Address
 from gameod.net.certificate_pinning import check_certificate
 from gameod.net.endpoint import Endpoint, TlsConnection
-from gameod.net.handshake import Farewell, HandshakeMessage, Ping
-from gameod.net.message import Malformed
+from gameod.net.handshake import Farewell, Ping
+from gameod.net.message import Malformed, Message
 
 PINGS = 2
 PROBE_SECONDS = 3.0
@@ -40,9 +40,9 @@ class Probe:
             self.address, fingerprint=connection.security.fingerprint, learnt=True
         )
         self._sent_at = now
-        self._endpoint.say(connection, wrap(Inquiry()))
+        self._endpoint.send(connection, wrap(Inquiry()))
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         if self.figures is None:
             if not isinstance(claim := unwrap(message), Claim):
                 raise Malformed("not an answer to an inquiry")
@@ -50,7 +50,7 @@ class Probe:
         self.rtt = min(self.rtt, now - self._sent_at)
         if self._left:
             self._left, self._sent_at = self._left - 1, now
-            self._endpoint.say(connection, Ping())
+            self._endpoint.send(connection, Ping())
         else:
             self._end()
 

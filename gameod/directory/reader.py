@@ -18,8 +18,8 @@ from gameod.directory.messages import (
 from gameod.net.address import Address
 from gameod.net.certificate_pinning import check_certificate
 from gameod.net.endpoint import Endpoint, TlsConnection
-from gameod.net.handshake import Farewell, HandshakeMessage
-from gameod.net.message import Malformed
+from gameod.net.handshake import Farewell
+from gameod.net.message import Malformed, Message
 
 REFRESH_SECONDS = 3.0
 ROWS_PER_SECOND = 100
@@ -109,7 +109,7 @@ class _Source:
         else:
             self._ask(connection)
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         page = unwrap(message)
         if not isinstance(page, Page) or (page.more and not page.rows):
             raise Malformed("not a directory's answer")
@@ -140,7 +140,7 @@ class _Source:
         return self._coming[-1].figures.key if self._coming else ""
 
     def _ask(self, connection: TlsConnection) -> None:
-        self._endpoint.say(connection, wrap(Browse(self._last)))
+        self._endpoint.send(connection, wrap(Browse(self._last)))
 
     def _finish(self, now: float) -> None:
         self.rest(now + max(REFRESH_SECONDS, len(self._coming) / ROWS_PER_SECOND))

@@ -20,8 +20,8 @@ from gameod.directory.warrants import fleet_key, warrant
 from gameod.net.address import Address
 from gameod.net.certificate_pinning import check_certificate
 from gameod.net.endpoint import Endpoint, TlsConnection
-from gameod.net.handshake import Farewell, HandshakeMessage
-from gameod.net.message import Malformed
+from gameod.net.handshake import Farewell
+from gameod.net.message import Malformed, Message
 
 UPDATE_SECONDS = 1.0
 RENEW_SECONDS = LEASE_SECONDS / 3
@@ -95,7 +95,7 @@ class _Tenancy:
             if claim != self._sent or now - self._sent_at >= RENEW_SECONDS:
                 self._sent, self._sent_at = claim, now
                 request = Register(self._prove(connection.security.binding), self._door, claim)
-                self._endpoint.say(connection, wrap(request))
+                self._endpoint.send(connection, wrap(request))
 
     def withdraw(self) -> None:
         if self._connection:
@@ -107,14 +107,14 @@ class _Tenancy:
         if reason := check_certificate(connection, self._known):
             self.failed(connection, Farewell(reason), now)
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         if not isinstance(unwrap(message), Leased):
             raise Malformed("not a directory's answer")
-        self._endpoint.keep(connection)
+        self._endpoint.admit(connection)
         self._heard_at, self._wait, self._complaints = now, REDIAL[0], set()
         if not self._listed:
             self._listed = True
-            self._endpoint.note(f"listed in the directory at {self._directory}")
+            self._endpoint.log(f"listed in the directory at {self._directory}")
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         self.withdraw()
@@ -124,4 +124,4 @@ class _Tenancy:
         if farewell.final not in self._complaints:
             self._complaints.add(farewell.final)
             where = f"not listed in the directory at {self._directory}"
-            self._endpoint.note(f"{where}: {farewell.reason}; will keep trying", True)
+            self._endpoint.log(f"{where}: {farewell.reason}; will keep trying", True)

@@ -6,26 +6,20 @@ from random import Random
 from typing import Protocol
 
 from attrs import Factory, define
+from msgspec.structs import replace
 
 from gameod.net import handshake
 from gameod.net.address import Address
 from gameod.net.cipher import ID_BYTES
 from gameod.net.framing import Frames, frame
-from gameod.net.handshake import (
-    Farewell,
-    HandshakeMessage,
-    TunnelHello,
-    TunnelledDatagram,
-    WrongVersion,
-)
-from gameod.net.link import MAX_BACKLOG, Link, Path
-from gameod.net.message import Malformed
+from gameod.net.handshake import Farewell, TunnelHello, TunnelledDatagram, WrongVersion
+from gameod.net.link import MAX_BACKLOG, MAX_MESSAGE_BYTES, Link, Path
+from gameod.net.message import Malformed, Message
 from gameod.net.node import Action, Close, Datagram, Dial, LogLine, Place, Security, Write
 from gameod.net.rate_limits import WaitingLine, WarningLimiter
 from gameod.net.text import printable
 from gameod.net.timing import ProcessingDelay
 from gameod.net.token_bucket import TokenBucket
-from gameod.protocol.limits import MAX_STATE_BYTES, too_large
 
 ADMISSION_SECONDS = 10.0
 """For the TLS handshake, and as long again for the hello and its answer."""
@@ -47,7 +41,9 @@ class ConnectionHandler(Protocol):
 
     def secured(self, connection: "TlsConnection", now: float) -> None: ...
 
-    def heard(self, connection: "TlsConnection", message: HandshakeMessage, now: float) -> None: ...
+    def message_received(
+        self, connection: "TlsConnection", message: Message, now: float
+    ) -> None: ...
 
     def failed(self, connection: "TlsConnection", farewell: Farewell, now: float) -> None: ...
 
@@ -65,7 +61,7 @@ class TlsConnection:
     security: Security = _INSECURE
     route: "_Route | None" = None
     tunnel: bool = False
-    tap: Callable[[bytes, float], None] | None = None
+    on_content: Callable[[bytes, float], None] | None = None
     """Takes what comes on its content channel, and may raise `Malformed`."""
     full: bool = False
     """Whether the driver is pushing back."""
@@ -100,12 +96,16 @@ class Endpoint:
         answerer: ConnectionHandler | None,
         random: Random,
         now: float,
+        *,
+        read: Callable[[bytes], Message],
+        largest_message: str,
     ) -> None:
+        self._read, self._largest_message = read, largest_message
         self.now = now
         """The time of the driver's last call."""
-        self.stray: Callable[[bytes, Place, float], None] | None = None
+        self.on_stray_datagram: Callable[[bytes, Place, float], None] | None = None
         """Takes the datagrams that belong to no link."""
-        self.complain = WarningLimiter(self.note)
+        self.warn = WarningLimiter(self.log)
         self._lobby = WaitingLine[TlsConnection](MAX_UNADMITTED)
         self.flush_seconds = 0.0
         """A busy server flushes its links this often, and not on every tick."""
@@ -136,7 +136,7 @@ class Endpoint:
         if connection := self._connections.get(stream):
             connection.security = security
             if connection.route:
-                self.say(connection, TunnelHello())
+                self.send(connection, TunnelHello())
                 connection.route.link.path = stream
                 del self._unadmitted[stream]
             elif connection.handler:
@@ -159,12 +159,12 @@ class Endpoint:
                 elif message.startswith(handshake.CONTENT) and stream not in self._unadmitted:
                     if connection.route:
                         connection.route.link.bytes_received += len(frame(message))
-                    if connection.tap:
-                        connection.tap(message[1:], now)
+                    if connection.on_content:
+                        connection.on_content(message[1:], now)
                     else:
                         connection.discard_frame(now)
                 else:
-                    self._hear(connection, handshake.read_handshake(message), now)
+                    self._hear(connection, self._read(message), now)
         except Malformed as error:
             reason = str(error) if isinstance(error, WrongVersion) else f"bad input: {error}"
             self._refuse(connection, Farewell(printable(reason)), now)
@@ -176,7 +176,7 @@ class Endpoint:
         if connection.route and not connection.tunnel:
             # A new address or an idle NAT also ends a stream, so the link gets a moment's grace.
             self._close(connection)
-            connection.route.link.severed_at = now
+            connection.route.link.stream_lost_at = now
         else:
             self._fail(connection, Farewell(reason, final=False), now)
 
@@ -191,8 +191,8 @@ class Endpoint:
                 route.link.receive(data, source, now)
             except Malformed as error:
                 self._break_off(route, error, now)
-        elif self.stray:
-            self.stray(data, source, now)
+        elif self.on_stray_datagram:
+            self.on_stray_datagram(data, source, now)
 
     def tick(self, now: float) -> float:
         stalled, self._ticked, self.now = now - self._ticked, now, now
@@ -233,7 +233,7 @@ class Endpoint:
     def act(self, action: Action) -> None:
         self._actions.append(action)
 
-    def note(self, text: str, warning: bool = False, /, **fields: str) -> None:
+    def log(self, text: str, warning: bool = False, /, **fields: str) -> None:
         self.act(LogLine(printable(text, 100_000), warning, fields))
 
     def dial(
@@ -244,7 +244,7 @@ class Endpoint:
         self.act(Dial(connection.stream, address.host, address.port))
         return connection
 
-    def say(self, connection: TlsConnection, message: HandshakeMessage) -> None:
+    def send(self, connection: TlsConnection, message: Message) -> None:
         """A `TunnelledDatagram` is dropped while the stream is full. Nothing else ever is."""
         if connection.full and isinstance(message, TunnelledDatagram):
             return
@@ -285,7 +285,7 @@ class Endpoint:
         self._stop_waiting(connection)
         return link
 
-    def keep(self, connection: TlsConnection) -> None:
+    def admit(self, connection: TlsConnection) -> None:
         """Admit a stream that makes no link. Its caller goes on hearing it, and must close it."""
         self._stop_waiting(connection)
 
@@ -312,7 +312,7 @@ class Endpoint:
                 self._close(route.tunnel)
             target = route.connection
         if farewell:
-            self.say(target, farewell)
+            self.send(target, farewell)
         self._close(target)
 
     # Streams
@@ -336,28 +336,28 @@ class Endpoint:
                 connection.route.link.path = connection.route.link.place
 
     def _refuse(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
-        self.say(connection, farewell)
+        self.send(connection, farewell)
         self._fail(connection, farewell, now)
 
     def _fail(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         if connection.route and not connection.tunnel:
             self.disconnect(connection.route.link)
-            connection.route.link.listener.ended(farewell.reason, farewell.final, now)
+            connection.route.link.listener.ended(farewell, now)
         else:
             self._close(connection)
             if connection.handler:
                 connection.handler.failed(connection, farewell, now)
 
-    def _hear(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def _hear(self, connection: TlsConnection, message: Message, now: float) -> None:
         if isinstance(message, Farewell):
-            farewell = Farewell(printable(message.reason), message.final, message.mirrors)
+            farewell = replace(message, reason=printable(message.reason))
             self._fail(connection, farewell, now)
         elif connection.handler is None:
             raise Malformed("a second hello")
         elif isinstance(message, TunnelHello) and not connection.address:
             connection.handler, connection.tunnel = None, True
         else:
-            connection.handler.heard(connection, message, now)
+            connection.handler.message_received(connection, message, now)
 
     # Datagrams
 
@@ -369,13 +369,16 @@ class Endpoint:
             self._actions.append(Write(path, frame(datagram)))
 
     def _refuse_oversize(self, route: _Route, now: float) -> None:
-        reason = too_large("the match's state", route.link.oversize, MAX_STATE_BYTES)
-        self.complain(f"refused {route.connection.security.host}: {reason}", now)
+        reason = (
+            f"{self._largest_message} has {route.link.oversize:,} bytes, "
+            f"over the limit of {MAX_MESSAGE_BYTES:,}"
+        )
+        self.warn(f"refused {route.connection.security.host}: {reason}", now)
         self._refuse(route.connection, Farewell(reason), now)
 
     def _break_off(self, route: _Route, error: Malformed, now: float) -> None:
         farewell = Farewell(printable(f"bad input: {error}"))
-        self.say(route.connection, farewell)
+        self.send(route.connection, farewell)
         self._fail(route.connection, farewell, now)
 
     def _tunnelled(self, data: bytes, source: TlsConnection, now: float) -> None:
@@ -400,7 +403,7 @@ class Endpoint:
         link, tunnel = route.link, route.tunnel
         assert link.place
         if tunnel is None:
-            if now - link.acked_at > 0.6 * link.patience and now - route.tried_at > 1:
+            if now - link.acked_at > 0.6 * link.silence_limit and now - route.tried_at > 1:
                 route.tunnel, route.tried_at = self.dial(Address(*link.place), None, now), now
                 route.tunnel.route, route.tunnel.tunnel = route, True
         elif link.path == tunnel.stream:

@@ -9,8 +9,8 @@ from collections import deque
 from typing import Any
 
 from gameod.net import reliable_channel
+from gameod.net.delta import DeltaSeries
 from gameod.net.framing import frame
-from gameod.protocol.delta import DeltaSeries
 
 
 class FragmentSender(reliable_channel.Sender):

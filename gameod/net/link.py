@@ -10,13 +10,13 @@ from msgspec import Meta, Struct
 from gameod.net import reliable_channel
 from gameod.net.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
 from gameod.net.congestion_control import CongestionController, Departure
+from gameod.net.delta import HISTORY_BYTES
 from gameod.net.fragments import FragmentReceiver, FragmentSender
 from gameod.net.framing import header
+from gameod.net.handshake import Farewell
 from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.net.node import Place
 from gameod.net.timing import ProcessingDelay, RttEstimator
-from gameod.protocol.delta import HISTORY_BYTES
-from gameod.protocol.limits import MAX_STATE_BYTES
 
 Path = Place | int
 """Where datagrams travel: to a UDP address, or through the TLS stream of this number."""
@@ -35,6 +35,7 @@ GRACE = 0.1
 PROBE_SPACE = 200
 TUNNEL_QUEUE = 0.6
 """Seconds that a datagram may wait in a TLS stream before no more are put behind it."""
+MAX_MESSAGE_BYTES = 64 << 20
 MAX_BACKLOG = 16 << 20
 MAX_IN_FLIGHT = 1024
 SAMPLE_GAP, BUSY_GAP = 0.004, 0.13
@@ -79,7 +80,7 @@ class Listener(Protocol):
     def receipt(self, label: Any, delivered: bool) -> None:
         """The fate of a labelled payload. One reported lost may yet be reported delivered."""
 
-    def ended(self, farewell: str, final: bool, now: float) -> None:
+    def ended(self, farewell: Farewell, now: float) -> None:
         """The other end hung up or broke the protocol; `final` if it wants no further attempt."""
 
 
@@ -117,7 +118,7 @@ class Link:
         self.timing = RttEstimator(rtt)
         self.congestion = CongestionController()
         self.began = self.acked_at = now
-        self.severed_at: float | None = None
+        self.stream_lost_at: float | None = None
         """When the TLS stream was lost, until an acknowledgement shows that the link lives on."""
         self.wait_for_timeouts = False
         self.repeats = True
@@ -150,7 +151,7 @@ class Link:
         return self.timing.measured
 
     @property
-    def patience(self) -> float:
+    def silence_limit(self) -> float:
         """How long a healthy link might go without an acknowledgement."""
         if not self.proven:
             return 0.5 + 3 * self.timing.rtt
@@ -161,9 +162,9 @@ class Link:
 
     def silent(self, now: float) -> bool:
         """Whether the other end seems not to hear us, or we not to hear it."""
-        if self.severed_at is not None and now - self.severed_at > 2 * self._ack_gap + 0.02:
+        if self.stream_lost_at is not None and now - self.stream_lost_at > 2 * self._ack_gap + 0.02:
             return True
-        return now - self.acked_at > self.patience
+        return now - self.acked_at > self.silence_limit
 
     @property
     def timeout(self) -> float:
@@ -190,10 +191,10 @@ class Link:
 
     # Sending
 
-    def put(self, message: Message | bytes) -> None:
+    def send_message(self, message: Message | bytes) -> None:
         """Queue a reliable message. The switchboard closes a link past `MAX_BACKLOG`."""
         data, unsent = message if type(message) is bytes else encode(message), self._sender.unsent
-        if self.oversize or len(data) > MAX_STATE_BYTES:
+        if self.oversize or len(data) > MAX_MESSAGE_BYTES:
             self.oversize = self.oversize or len(data)
             return
         if not unsent or len(data) + 4 > self._largest_unsent:
@@ -402,8 +403,8 @@ class Link:
     def _measure(self, sent: Departure, packet: Packet, now: float) -> None:
         if self.timing.measured:
             self._note_gap(now - self.acked_at)
-        if self.severed_at is not None and sent.time > self.severed_at:
-            self.severed_at = None
+        if self.stream_lost_at is not None and sent.time > self.stream_lost_at:
+            self.stream_lost_at = None
         # A busy process's measurements are both dear and rough, so it takes fewer.
         self.acked_at, self._sample_at = now, now + (BUSY_GAP if self._slack.ms else SAMPLE_GAP)
         answered, arrived = packet.time / 1000, (packet.time - packet.ack_delay) / 1000

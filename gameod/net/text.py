@@ -1,10 +1,14 @@
-"""The door for text that other people will see: names and chat."""
+"""Checks on text that other people will see: names and chat."""
 
 import re
 import unicodedata
 
 from precis_i18n.unicode import UnicodeData
 
+from gameod.net.token_bucket import TokenBucket
+
+CHAT_RATE, CHAT_BURST = 1, 5
+"""Lines of chat a second, and at once."""
 NAME_LIMIT = 20
 SHOWN_NAME_LIMIT = NAME_LIMIT + len(" 10000")
 """With the number that tells it from another in the room."""
@@ -80,17 +84,6 @@ def printable(text: str, limit: int = 300) -> str:
     return "".join(characters)
 
 
-class ChatRate:
-    """Allows a burst of lines, and then one a second."""
-
-    BURST = 5
-
-    def __init__(self) -> None:
-        self._clear_at = float("-inf")
-
-    def allow(self, now: float, slack: float = 0) -> bool:
-        """A server gives `slack`, since the network may bunch lines that the client spaced."""
-        if self._clear_at - now > self.BURST - 1 + slack:
-            return False
-        self._clear_at = max(self._clear_at, now) + 1
-        return True
+def chat_bucket(now: float, slack: int = 0) -> TokenBucket:
+    """A server gives some lines of `slack`, since the network may bunch what a client spaced."""
+    return TokenBucket(CHAT_RATE, CHAT_BURST + slack, now)

@@ -14,9 +14,11 @@ import msgspec
 from gameod.net.address import Address
 from gameod.net.certificate_pinning import check_certificate
 from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
-from gameod.net.handshake import AdminAnswer, AdminHello, Farewell, HandshakeMessage, prove
-from gameod.net.message import Malformed, read_json_object
+from gameod.net.handshake import Farewell, prove
+from gameod.net.message import Malformed, Message, read_json_object
 from gameod.net.text import printable
+from gameod.protocol.handshake import new_endpoint
+from gameod.protocol.operator_daemon import AdminAnswer, AdminHello
 
 PIECE = 8000
 MAX_ANSWER = 16 << 20
@@ -62,7 +64,7 @@ class AdminServer:
             )
         else:
             said = f"the operator at {host} says: {' '.join((hello.verb, *hello.words))}"
-            endpoint.note(said, room=hello.room, address=host, command=hello.verb)
+            endpoint.log(said, room=hello.room, address=host, command=hello.verb)
             try:
                 result = self._carry_out(hello)
             except ValueError as error:
@@ -102,7 +104,7 @@ class AdminServer:
         """The operator hangs up. To do so here could cut off what a slow link has yet to carry."""
         endpoint, pieces = self._endpoint, self._unsent[connection]
         while pieces and endpoint.writable(connection):
-            endpoint.say(connection, pieces.popleft())
+            endpoint.send(connection, pieces.popleft())
         if not endpoint.is_open(connection):
             del self._unsent[connection]
         elif now - connection.began < MAX_READING_SECONDS:
@@ -123,7 +125,7 @@ class AdminClient(EndpointNode):
     ) -> None:
         if len(command) > 64 or any(len(word) > 255 for word in command):
             raise ValueError("a command may have 64 words, of 255 characters each")
-        super().__init__(Endpoint(lambda now: now + 0.1, None, random, now))
+        super().__init__(new_endpoint(lambda now: now + 0.1, None, random, now))
         self.answer: Answer | None = None
         self.problem: str | None = None
         self._endpoint.dial(address, _Request(self, self._endpoint, secret, command, known), now)
@@ -149,9 +151,9 @@ class _Request:
             return
         verb, *words = self._command
         proof = _proof(self._secret, connection, True)
-        self._endpoint.say(connection, AdminHello(proof, connection.address.room, verb, words))
+        self._endpoint.send(connection, AdminHello(proof, connection.address.room, verb, words))
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         proof = _proof(self._secret, connection, False)
         if not isinstance(message, AdminAnswer) or not hmac.compare_digest(message.proof, proof):
             raise Malformed("the answer has no proof of the secret")

@@ -20,7 +20,7 @@ class SharedTime:
         drifted = abs(offset - self._told) > 0.002 and now - self._told_at > 0.2
         if drifted or clock.speed != self._told_speed:
             self._told, self._told_at, self._told_speed = offset, now, clock.speed
-            self._link.put(Time(round(offset * 1000), round(clock.speed * FULL_SPEED)))
+            self._link.send_message(Time(round(offset * 1000), round(clock.speed * FULL_SPEED)))
 
     def theirs(self, now: float) -> float | None:
         if self.heard is None or not self._link.proven:

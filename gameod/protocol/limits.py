@@ -1,12 +1,14 @@
 """How large a game's things may be, in their encoding. docs/limits.rst lists these."""
 
+from gameod.net.link import MAX_MESSAGE_BYTES
+
 MAX_BODY_BYTES = 16 << 10
 """Each event holds a whole body, and every mirror keeps some seconds of events."""
 MAX_COMMAND_BYTES = 20 << 10
 """Enough to replace the largest body."""
 MAX_WORLD_BYTES = 15 << 20
 """A delta's limit, less room for its own framing."""
-MAX_STATE_BYTES = 64 << 20
+MAX_STATE_BYTES = MAX_MESSAGE_BYTES
 """The world, scenery and bodies together, which a newcomer is sent as one message."""
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from gameod.net.handshake import Short, prove
 from gameod.net.message import Message, decoder
 from gameod.protocol.mirror_player import Changes, MirrorList
 from gameod.protocol.relay_tree import Tree
@@ -12,6 +13,32 @@ Ticks = Annotated[int, Meta(ge=-(1 << 40), le=1 << 40)]
 """Centuries, yet their sums and differences can still be encoded."""
 Motion = tuple[int, Ticks, bytes, bool]
 """A body's event: the player, the tick, the state, and whether it is critical."""
+
+
+class MasterHello(Message, frozen=True, tag=6):
+    """From a master relay to a mirror, with how far it has followed which match, if any."""
+
+    room: Short
+    proof: bytes
+    match: Short
+    tick: int
+    count: int
+    may_air_private: bool = False
+    """Whether it has a password of its own, or was told to air even such a match to everyone."""
+
+
+class MasterWelcome(Message, frozen=True, tag=7):
+    proof: bytes
+    mirror: Short
+    game: Short
+    scene: bytes
+    """The hash of the scene that it serves, or nothing."""
+    version: dict[str, bytes] = {}  # noqa: RUF012 - msgspec copies it
+
+
+def prove_master(secret: str, binding: bytes, dialler: bool) -> bytes:
+    """As `prove`, between a master relay and a mirror."""
+    return prove(secret, binding, dialler, prefix=b"master ")
 
 
 class FeedUpdate(Message, frozen=True, tag=0):

@@ -2,12 +2,35 @@
 
 from collections.abc import Mapping
 
-from gameod.net.handshake import Contact
+from gameod.net.handshake import Contact, Farewell, Short
 from gameod.net.message import Message, decoder
 from gameod.protocol.events import Member, Range
 from gameod.protocol.mirror_player import FULL_SPEED, Speed, Time
 
 MAX_BANS = 10_000
+
+
+class MirrorHello(Message, frozen=True, tag=1):
+    """Sent by both ends: first by the dialler, and as the answer if its proof is good."""
+
+    room: Short
+    contact: Contact
+    boot: int
+    proof: bytes
+    game: Short
+    version: dict[str, bytes]
+    settings: dict[str, bytes]
+    """A keyed hash of each that must agree, by its option."""
+    lock: bytes = b""
+    """With the name, this tells which private room is meant."""
+    wanted: bool = True
+    """Whether a mirror that lacks the room should open it."""
+    opener: Short = ""
+    """The address whose share of the rooms it counts towards."""
+
+
+class RoomEnded(Farewell, frozen=True, tag=16):
+    """The game has raised an error. Every mirror runs the same code, so each ends the room."""
 
 
 class Sync(Message, frozen=True):

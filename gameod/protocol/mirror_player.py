@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gameod.net.handshake import Contact
+from gameod.net.handshake import Contact, Short
 from gameod.net.message import Message, decoder
 from gameod.net.udp_addresses import Spot
 from gameod.protocol.events import Move
@@ -14,10 +14,40 @@ from gameod.protocol.limits import MAX_COMMAND_BYTES, MAX_STATE_BYTES
 MAX_FROM_PLAYER = MAX_COMMAND_BYTES + 4096
 MAX_FROM_MIRROR = MAX_STATE_BYTES
 """Bytes in one reliable message."""
+BANNED, REMOVED = "you are banned from this server", "the operator has removed you"
+"""How the refusals begin that every other mirror would give too."""
 COARSE_STEPS = 8
 FULL_SPEED = 1000
 Speed = Annotated[int, Meta(ge=1, le=FULL_SPEED)]
 """Of game time, in thousandths of real time."""
+
+
+class PlayerHello(Message, frozen=True, tag=0):
+    room: Short
+    name: Short
+    colour: Annotated[int, Meta(ge=0, le=255)]
+    password: Annotated[str, Meta(max_length=1024)]
+    token: Annotated[bytes, Meta(min_length=16, max_length=16)]
+    """Chosen by the client. Whoever knows it may take the seat, at any mirror."""
+    visit: Annotated[int, Meta(ge=0)]
+    """Rises with each connection, so that the newest one wins the seat everywhere."""
+    ready: bool
+    eager: bool = False
+    """Whether it wants content and has none, so that the first records may follow the answer."""
+    shares: bool = False
+    """Whether it swaps content with other players who do."""
+    room_password: Annotated[str, Meta(max_length=1024)] = ""
+    """On a server that has no password of its own, `password` serves for this."""
+
+
+class Welcome(Message, frozen=True, tag=4):
+    mirror: Short
+    game: Short
+    content: bool = False
+    """Whether this stream is now a content channel too."""
+    sharers: bool = False
+    """Whether players who share will be introduced."""
+    version: dict[str, bytes] = {}  # noqa: RUF012 - msgspec copies it
 
 
 class Commands(Message, frozen=True, tag=0):

@@ -9,11 +9,21 @@ from msgspec.structs import replace
 from gameod.content.delivery.pack_server import PackServer
 from gameod.game import TICK_RATE
 from gameod.net.endpoint import TlsConnection
-from gameod.net.handshake import REMOVED, Contact, Farewell, MasterHello, PlayerHello, Welcome
+from gameod.net.handshake import Contact, Farewell
 from gameod.protocol.events import SEED_BITS, AdminEvent, Join, Release, Verb
 from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.mirror_master import MasterHello
 from gameod.protocol.mirror_mirror import BanList
-from gameod.protocol.mirror_player import FULL_SPEED, MAX_FROM_PLAYER, Commands, MirrorList, Said
+from gameod.protocol.mirror_player import (
+    FULL_SPEED,
+    MAX_FROM_PLAYER,
+    REMOVED,
+    Commands,
+    MirrorList,
+    PlayerHello,
+    Said,
+    Welcome,
+)
 from gameod.server.admin.bans import Bans
 from gameod.server.admin.results import Results, RoomResults
 from gameod.server.admin.scoreboard import STOPPED
@@ -104,7 +114,7 @@ class Room:
         settings, content = self._settings, bool(self._supply.scene)
         sharers = hello.shares and any(session.hello.shares for session in self.sessions.values())
         version = version_of(settings.game)
-        self._endpoint.say(
+        self._endpoint.send(
             connection, Welcome(settings.name, settings.game_name, content, sharers, version)
         )
         link = self._endpoint.link(connection, MAX_FROM_PLAYER, now)
@@ -145,7 +155,7 @@ class Room:
             self._dismiss(session, farewell)
         for master in list(self.masters):
             self.masters.dismiss(master, Farewell(farewell.reason, final=False))
-        self.failover.peers.close(farewell.reason)
+        self.failover.peers.close(farewell)
 
     def _tick(self, now: float) -> None:
         failover = self.failover
@@ -320,7 +330,7 @@ class Room:
             if refusal := session.queue.refusal:
                 session.queue.refusal = None
                 who = f"player {session.hello.name!r} in room {self.context.name}"
-                self._endpoint.complain(f"refused a command of {who}: {refusal}", now)
+                self._endpoint.warn(f"refused a command of {who}: {refusal}", now)
             if self._dispatch:
                 session.time.tell(self.failover.clock, now)
             own = replace(advice, again=True) if self._supply.outdated(link) else advice
@@ -330,7 +340,7 @@ class Room:
                 self._dismiss(session, Farewell(reason))
             elif session.told is not own and session.told != own:
                 session.told = own
-                link.put(own)
+                link.send_message(own)
             elif not session.introduced and isinstance(link.path, tuple):
                 introduce(session, self.sessions.values(), self._random)
 

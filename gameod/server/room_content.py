@@ -33,7 +33,7 @@ class RoomContent:
         if self._pack_server:
             write = functools.partial(self._context.endpoint.write_content, connection)
             channel = Channel(write, link.timing.rtt, link.congestion, eager)
-            connection.tap = self._pack_server.open(link, channel, now)
+            connection.on_content = self._pack_server.open(link, channel, now)
 
     def close(self, link: Link) -> None:
         self._links.discard(link)

@@ -11,8 +11,6 @@ from gameod.net.address import DEFAULT_ROOM
 from gameod.net.endpoint import Endpoint
 from gameod.net.message import Malformed
 
-ENDED = "the room has ended"
-"""How the farewell begins with which a mirror ends a room for the others too."""
 Arguments = ParamSpec("Arguments")
 
 
@@ -39,9 +37,9 @@ class RoomContext:
     def note(self, text: str, warning: bool = False, /, **fields: str) -> None:
         """Mirrors leave an unwanted room at slightly different times, which is no news."""
         if self.name == DEFAULT_ROOM:
-            self.endpoint.note(text, warning, room=self.name, **fields)
+            self.endpoint.log(text, warning, room=self.name, **fields)
         elif self.wanted:
-            self.endpoint.note(f"room {self.name}: {text}", warning, room=self.name, **fields)
+            self.endpoint.log(f"room {self.name}: {text}", warning, room=self.name, **fields)
 
     def guarded(
         self, work: Callable[Arguments, object], hearing: bool = True
@@ -67,4 +65,4 @@ class RoomContext:
         assert self.fault
         heading = f"room {self.name} has ended after an exception, {where}:"
         for line in heading, *"".join(traceback.format_exception(self.fault)).splitlines():
-            self.endpoint.note(line, True, room=self.name)
+            self.endpoint.log(line, True, room=self.name)

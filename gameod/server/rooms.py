@@ -16,14 +16,15 @@ from attrs import define, evolve
 from gameod.content.delivery.pack_server import PackServer
 from gameod.net.address import DEFAULT_ROOM
 from gameod.net.endpoint import Endpoint
-from gameod.net.handshake import Farewell, MirrorHello
+from gameod.net.handshake import Farewell
 from gameod.net.rate_limits import source
+from gameod.protocol.mirror_mirror import MirrorHello, RoomEnded
 from gameod.protocol.names import look_alike
 from gameod.server.admin.bans import Bans
 from gameod.server.admin.results import Results
 from gameod.server.overload import TURN_SECONDS, Overload
 from gameod.server.room import Room
-from gameod.server.room_context import ENDED, EndedElsewhere, RoomContext
+from gameod.server.room_context import EndedElsewhere, RoomContext
 from gameod.server.settings import ServerSettings
 
 EMPTY_SECONDS = 30.0
@@ -172,7 +173,7 @@ class Rooms:
         self._endpoint.flush_seconds = BATCHED_FLUSH_SECONDS if self.overload.batch else 0
         for room in self:
             if room.load in changed:
-                self._endpoint.note(
+                self._endpoint.log(
                     _load_report(room), bool(room.load.shedding), room=room.context.name
                 )
 
@@ -213,7 +214,7 @@ class Rooms:
             if context.fault:
                 self._end(room, context.fault, now)
             elif now - tenant.used_at > EMPTY_SECONDS:
-                self._endpoint.note(
+                self._endpoint.log(
                     f"room {context.name}: closed, since it was empty", room=context.name
                 )
                 room.close(Farewell("the room has closed"))
@@ -227,7 +228,7 @@ class Rooms:
         match, timeline = room.failover.match, room.timeline
         at = f"in match {match.id} at tick {timeline.tick}" if match and timeline else ""
         room.context.report_fault(at or "as it began")
-        own = f"{ENDED}: its game raised {type(fault).__name__}"
-        room.close(Farewell(str(fault) if isinstance(fault, EndedElsewhere) else own))
+        own = f"the room has ended: its game raised {type(fault).__name__}"
+        room.close(RoomEnded(str(fault) if isinstance(fault, EndedElsewhere) else own))
         if room.context.name in self._standing:
             self._standing[room.context.name] = now + REOPEN_SECONDS

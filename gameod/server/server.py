@@ -7,22 +7,17 @@ from random import Random
 from msgspec.structs import replace
 
 from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
-from gameod.net.handshake import (
-    AdminHello,
-    Farewell,
-    HandshakeMessage,
-    MasterHello,
-    MirrorHello,
-    Ping,
-    PlayerHello,
-    WatchHello,
-    prove,
-)
-from gameod.net.message import Malformed
+from gameod.net.handshake import Farewell, Ping, prove
+from gameod.net.message import Malformed, Message
 from gameod.net.rate_limits import MAX_PER_ADDRESS, AddressBuckets, source, too_many
 from gameod.net.text import checked_name, checked_room
 from gameod.protocol.admin import AdminServer
+from gameod.protocol.mirror_master import MasterHello
+from gameod.protocol.mirror_mirror import MirrorHello
+from gameod.protocol.mirror_player import PlayerHello
 from gameod.protocol.names import skeletons
+from gameod.protocol.operator_daemon import AdminHello
+from gameod.protocol.relay_viewer import WatchHello
 from gameod.server.admin.bans import Bans
 from gameod.server.admin.commands import AdminCommands
 from gameod.server.admin.people import check_unreserved, tokens_at
@@ -103,10 +98,10 @@ class _Door:
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         """Nothing is kept for a stream before its hello."""
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         refusal = None
         if isinstance(message, Ping):
-            self._endpoint.say(connection, message)
+            self._endpoint.send(connection, message)
         elif isinstance(message, PlayerHello):
             refusal = self._join(connection, message, now)
         elif isinstance(message, MirrorHello):
@@ -129,9 +124,7 @@ class _Door:
         """
         joins = self._joins.of(connection.security.host, now)
         if joins.left(now) < 1:
-            self._endpoint.complain(
-                f"refused {source(connection.security.host)}: too many joins", now
-            )
+            self._endpoint.warn(f"refused {source(connection.security.host)}: too many joins", now)
             return Farewell("too many joins from your address: try again in a moment", final=False)
         refusal = self._player(connection, hello, now)
         if connection.route or (refusal and refusal.final):
@@ -154,7 +147,7 @@ class _Door:
             return Farewell(reason)
         address, limit = source(host), self._settings.max_per_address
         if len(tokens_at(self._rooms, host) - {token}) >= limit:
-            self._endpoint.complain(f"refused {address}: --max-per-address is {limit}", now)
+            self._endpoint.warn(f"refused {address}: --max-per-address is {limit}", now)
             return Farewell(too_many("players", limit))
         key = hello.room_password or ("" if password else hello.password)
         room = self._rooms.for_player(hello.room, key, host, now)

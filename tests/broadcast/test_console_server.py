@@ -18,6 +18,7 @@ from gameod.broadcast.viewer import console as consoles
 from gameod.client.picture import Status
 from gameod.net.endpoint import WRITE_BURST
 from gameod.net.handshake import prove
+from gameod.protocol.mirror_master import prove_master
 from tests.broadcast.consoles import DIRECTOR, aired, console_server, cues, noise, seated
 from tests.broadcast.shows import watching
 
@@ -132,7 +133,7 @@ def test_without_the_directors_secret_nobody_sees_steers_or_speaks(guarded, rela
     "proof",
     [
         lambda secret, binding, dialler: prove(secret, binding, dialler),
-        lambda secret, binding, dialler: prove(secret, binding, dialler, master=True),
+        lambda secret, binding, dialler: prove_master(secret, binding, dialler),
         lambda secret, binding, dialler, own=consoles.prove_director: own(secret, binding, False),
         lambda secret, binding, dialler, own=consoles.prove_director: own(secret, bytes(32), True),
     ],

@@ -4,8 +4,9 @@ from gameod.broadcast.delivery.admission import MAX_RELAYS, RELAYS_PER_ADDRESS
 from gameod.broadcast.format.subscription_protocol import Ask, Offer, read_word, write_word
 from gameod.broadcast.relay.tls_server import MESSAGE_BURST
 from gameod.client.picture import Status
-from gameod.net.handshake import Farewell, Ping, RelayWelcome, WatchHello
+from gameod.net.handshake import Farewell, Ping
 from gameod.net.node import Dial
+from gameod.protocol.relay_viewer import RelayWelcome, WatchHello
 from tests.broadcast.shows import show, watching
 from tests.clusters import cluster
 from tests.server.test_limits import says

@@ -18,8 +18,9 @@ from gameod.directory.directories import Directories
 from gameod.directory.messages import ListedAddress, RelayClaim
 from gameod.directory.registrar import Registrar
 from gameod.net.address import Address
-from gameod.net.endpoint import Endpoint, EndpointNode
+from gameod.net.endpoint import EndpointNode
 from gameod.online import connect
+from gameod.protocol.handshake import new_endpoint
 from gameod.runtime.connections.browsing import browse
 from gameod.runtime.driver import Driver
 from gameod.runtime.reactor import run_reactor
@@ -48,7 +49,9 @@ def stack(machine, monkeypatch):
 def register(stack, title, *addresses, secret=SECRET):
     """Stands in for a relay. Returns its driver."""
     driver, claim = Driver(), RelayClaim(programme(title, title), 0, 1, 1)
-    endpoint = Endpoint(lambda now: registrar.tick(now) or now + 0.05, None, random, driver.now())
+    endpoint = new_endpoint(
+        lambda now: registrar.tick(now) or now + 0.05, None, random, driver.now()
+    )
     where, door = Directories(addresses, secret), ListedAddress("", free_ports(1)[0], "0" * 64)
     registrar = Registrar(endpoint, where, door, lambda _: claim, random.SystemRandom(), known={})
     driver.start(EndpointNode(endpoint))

@@ -12,8 +12,9 @@ from gameod.directory.listed import ListedRelay, ListedServer, Publicity
 from gameod.directory.messages import ListedAddress, Register, RelayClaim, wrap
 from gameod.directory.warrants import warrant
 from gameod.net.address import DEFAULT_PORT, Address
-from gameod.net.endpoint import Endpoint, EndpointNode
+from gameod.net.endpoint import EndpointNode
 from gameod.net.handshake import Farewell
+from gameod.protocol.handshake import new_endpoint
 from gameod.server.settings import ServerSettings
 from gameod.testing import Conditions, Network
 
@@ -25,12 +26,12 @@ class Script(EndpointNode):
     """Dials once, says what `words(binding)` gives, and keeps the answers."""
 
     def __init__(self, address, words, now):
-        super().__init__(Endpoint(lambda now: now + 1, None, Random(0), now))
+        super().__init__(new_endpoint(lambda now: now + 1, None, Random(0), now))
         self.answers, self.farewell = [], None
         self.connection = self._endpoint.dial(address, _Ear(self, words), now)
 
     def say(self, message):
-        self._endpoint.say(self.connection, message)
+        self._endpoint.send(self.connection, message)
 
 
 class _Ear:
@@ -38,11 +39,11 @@ class _Ear:
         self._script, self._words = script, words
 
     def secured(self, connection, now):
-        self._script._endpoint.keep(connection)
+        self._script._endpoint.admit(connection)
         for message in self._words(connection.security.binding):
             self._script.say(message)
 
-    def heard(self, connection, message, now):
+    def message_received(self, connection, message, now):
         self._script.answers.append(message)
 
     def failed(self, connection, farewell: Farewell, now):

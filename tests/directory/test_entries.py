@@ -9,7 +9,7 @@ from gameod.directory.listed import Publicity
 from gameod.directory.messages import MAX_DOORS, Inquiry, ListedAddress, Register, unwrap, wrap
 from gameod.directory.warrants import warrant
 from gameod.net.address import DEFAULT_PORT, Address
-from gameod.net.handshake import WatchHello
+from gameod.protocol.relay_viewer import WatchHello
 from gameod.testing import Network
 from tests.directory.fleets import Fleet, programme
 

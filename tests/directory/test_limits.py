@@ -23,9 +23,10 @@ from gameod.directory.messages import (
 from gameod.directory.registry import MemoryRegistry, Registration
 from gameod.directory.warrants import warrant
 from gameod.net.address import Address
-from gameod.net.handshake import DirectoryEnvelope, write_handshake
+from gameod.net.handshake import write_handshake
 from gameod.net.message import encode
 from gameod.net.node import Close, Dial, Security, Write
+from gameod.protocol.directory_client import DirectoryEnvelope
 from tests.directory.fleets import Fleet, programme
 
 DOOR = ListedAddress("", 1, "0" * 64)

@@ -15,11 +15,15 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from msgspec import msgpack
 
 from gameod.net.cipher import Cipher
-from gameod.net.handshake import Welcome, prove, prove_director, read_handshake, write_handshake
+from gameod.net.handshake import Farewell, prove, write_handshake
 from gameod.net.message import Message, decoder, encode
+from gameod.net.patches import patched
 from gameod.protocol.events import Verb
 from gameod.protocol.game_codec import Codec
-from gameod.protocol.patches import patched
+from gameod.protocol.handshake import read_handshake
+from gameod.protocol.master_console import prove_director
+from gameod.protocol.mirror_master import prove_master
+from gameod.protocol.mirror_player import Welcome
 from gameod.space import Vector2
 
 HERE = Path(__file__).parent
@@ -44,7 +48,8 @@ def kinds():
             importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
     return {
         f"{kind.__module__.removeprefix('gameod.')}.{kind.__name__.lstrip('_')}": kind
-        for kind in Message.__subclasses__()
+        for base in (Message, Farewell)
+        for kind in base.__subclasses__()
         if kind.__module__.startswith("gameod.")
     }
 
@@ -85,7 +90,7 @@ def test_a_greeting_is_framed_with_the_version():
     ("who", "proof"),
     [
         ("Two mirrors", lambda dialler: prove("sé", BINDING, dialler)),
-        ("A master relay", lambda dialler: prove("sé", BINDING, dialler, master=True)),
+        ("A master relay", lambda dialler: prove_master("sé", BINDING, dialler)),
         ("A console", lambda dialler: prove_director("sé", BINDING, dialler)),
     ],
 )

@@ -75,8 +75,8 @@ def test_messages_arrive_once_and_in_order_through_loss_repeats_and_reordering(
 ):
     pair, messages = Pair(first_number), [random.randbytes(size) for size in sizes]
     for message in messages:
-        pair.client.link.put(message)
-        pair.server.link.put(message)
+        pair.client.link.send_message(message)
+        pair.server.link.send_message(message)
     pair.run(20, lambda: [random.random() / 5 for _ in range(2) if random.random() ** 2 > loss])
     assert pair.server.messages == pair.client.messages == messages
     assert pair.largest <= MAX_DATAGRAM
@@ -85,8 +85,8 @@ def test_messages_arrive_once_and_in_order_through_loss_repeats_and_reordering(
 @pytest.mark.parametrize("wrap", [2**8, 2**16, 2**32])
 def test_a_channel_may_idle_while_the_counters_pass_a_power_of_two(wrap):
     pair = Pair(wrap - 10)
-    pair.client.link.put(b"before")
-    pair.run(5).client.link.put(b"after")
+    pair.client.link.send_message(b"before")
+    pair.run(5).client.link.send_message(b"after")
     assert pair.client.link.cipher.counter > wrap
     assert pair.run(1).server.messages == [b"before", b"after"]
 
@@ -102,7 +102,7 @@ def test_the_largest_payload_beside_the_largest_counters_fits_a_datagram():
     pair = Pair(2**63).run(1)
     link = pair.client.link
     link.cipher.missing = 2**64 - 2
-    link.put(bytes(5000))
+    link.send_message(bytes(5000))
     link.send(2.0**40, bytes(MAX_PAYLOAD))
     link.send(2.0**40, bytes(300))
     assert [1150 < len(datagram) <= MAX_DATAGRAM for datagram, _ in pair.client.take()] == [1, 1]
@@ -149,7 +149,7 @@ def test_each_direction_and_each_connection_has_its_own_key():
 def test_a_new_address_is_challenged_and_then_followed():
     pair = Pair().run(1)
     pair.address = ELSEWHERE
-    pair.server.link.put(b"still here")
+    pair.server.link.send_message(b"still here")
     assert pair.run(1).client.messages == [b"still here"]
     assert pair.server.link.path == ELSEWHERE
 
@@ -157,7 +157,7 @@ def test_a_new_address_is_challenged_and_then_followed():
 @pytest.mark.parametrize("established", [False, True])
 def test_an_unproven_address_gets_no_more_bytes_than_it_sent(established):
     pair = Pair().run(1 if established else 0)
-    pair.server.link.put(Random(0).randbytes(50_000))
+    pair.server.link.send_message(Random(0).randbytes(50_000))
     for _ in range(20):
         pair.now += 0.05
         pair.client.link.send(pair.now)

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gameod.net.delta import apply_delta, make_delta
 from gameod.net.message import Malformed, encode
-from gameod.protocol.delta import apply_delta, make_delta
-from gameod.protocol.patches import patch
+from gameod.net.patches import patch
 
 
 def noise(random, size):

@@ -6,7 +6,7 @@ from gameod.games.racing.state import Drive
 from gameod.net import handshake
 from gameod.net.address import Address
 from gameod.net.cipher import MAX_DATAGRAM
-from gameod.protocol.mirror_player import Commands, Speak
+from gameod.protocol.mirror_player import Commands, PlayerHello, Speak
 from gameod.testing import Conditions, Network
 from tests.clusters import ROOMY, assert_one_log, car, cluster, driving, lines, notes
 
@@ -58,11 +58,7 @@ def test_a_wrong_version_is_refused_at_once_with_that_reason(monkeypatch):
 
     def from_the_future(message):
         data = write(message)
-        return (
-            data[:10] + b"\0\x63" + data[12:]
-            if isinstance(message, handshake.PlayerHello)
-            else data
-        )
+        return data[:10] + b"\0\x63" + data[12:] if isinstance(message, PlayerHello) else data
 
     monkeypatch.setattr(handshake, "write_handshake", from_the_future)
     assert "wrong version" in refusal(cluster(1), "a")

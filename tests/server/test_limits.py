@@ -5,17 +5,11 @@ import pytest
 from gameod.client.picture import Status
 from gameod.net.address import Address
 from gameod.net.endpoint import MAX_UNADMITTED, MAX_UNADMITTED_FRAMES
-from gameod.net.handshake import (
-    Contact,
-    Farewell,
-    MirrorHello,
-    Ping,
-    PlayerHello,
-    read_handshake,
-    write_handshake,
-)
+from gameod.net.handshake import Contact, Farewell, Ping, write_handshake
 from gameod.net.node import Close, Security, Write
-from gameod.protocol.mirror_player import Commands, SetReady
+from gameod.protocol.handshake import read_handshake
+from gameod.protocol.mirror_mirror import MirrorHello
+from gameod.protocol.mirror_player import Commands, PlayerHello, SetReady
 from gameod.server.players.player_session import BURST_SECONDS, MESSAGE_RATE
 from tests.clusters import ROOMY, cluster, driving, notes
 from tests.server.test_connections import link_of, refusal

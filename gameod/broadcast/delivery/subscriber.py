@@ -51,11 +51,12 @@ from gameod.broadcast.format.subscription_protocol import (
 )
 from gameod.net.address import DEFAULT_ROOM, Address
 from gameod.net.endpoint import Endpoint, TlsConnection
-from gameod.net.handshake import Farewell, RelayWelcome, TunnelledDatagram
+from gameod.net.handshake import Farewell, TunnelledDatagram
 from gameod.net.link import Path
 from gameod.net.message import Malformed
 from gameod.net.node import Datagram, Place
 from gameod.net.udp_addresses import is_group, reachable
+from gameod.protocol.relay_viewer import RelayWelcome
 
 TAIL_LAG, PEER_LAG, PEER_REPAIR_LAG, PARITY_LAG = 0.5, 0.7, 2.0, 3.1
 """How overdue a chunk must be before: it is asked for though no later one has come; a peer is
@@ -426,4 +427,4 @@ class Subscriber:
         if not isinstance(path, int):
             self._endpoint.act(Datagram(data, path))
         elif self.origin and (connection := self.origin.connection) and connection.stream == path:
-            self._endpoint.say(connection, TunnelledDatagram(data))
+            self._endpoint.send(connection, TunnelledDatagram(data))

@@ -11,15 +11,9 @@ from random import Random
 from gameod.net.address import Address
 from gameod.net.certificate_pinning import Introductions, check_certificate
 from gameod.net.endpoint import Endpoint, TlsConnection
-from gameod.net.handshake import (
-    Farewell,
-    HandshakeMessage,
-    Ping,
-    RelayWelcome,
-    TunnelledDatagram,
-    WatchHello,
-)
-from gameod.net.message import Malformed
+from gameod.net.handshake import Farewell, Ping, TunnelledDatagram
+from gameod.net.message import Malformed, Message
+from gameod.protocol.relay_viewer import RelayWelcome, WatchHello
 
 REDIAL = 0.5, 5.0
 """The first and the longest wait. Each is spread at random, since a crowd redials together."""
@@ -85,7 +79,7 @@ class Upstream:
             self.close(now, useful=False)
         elif self.connection and now - self._pinged_at > PING_SECONDS:
             self._pinged_at = now
-            self._endpoint.say(self.connection, Ping())
+            self._endpoint.send(self.connection, Ping())
 
     def close(self, now: float, useful: bool = True) -> None:
         """If it was not `useful`, the next try is later, and at another relay."""
@@ -101,16 +95,16 @@ class Upstream:
         if reason := check_certificate(connection, self._known):
             self.failed(connection, Farewell(reason), now)
         else:
-            self._endpoint.say(connection, WatchHello())
+            self._endpoint.send(connection, WatchHello())
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         assert connection.address
         if isinstance(message, TunnelledDatagram) and self._listed:
             self._on_carried(message.data, connection.stream, now)
         elif isinstance(message, Ping) and self._listed:
             self.echoed_at = now
         elif isinstance(message, RelayWelcome) and not self._listed:
-            self._endpoint.keep(connection)
+            self._endpoint.admit(connection)
             self._listed, self.answered, self.refusal = True, True, None
             self._held_since = self._pinged_at = now
             above = [contact.address(connection.address) for contact in message.lineage[1:]]

@@ -10,8 +10,9 @@ from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.format.speech import MAX_SPEECH
 from gameod.net.endpoint import Endpoint, TlsConnection
 from gameod.net.framing import Frames, frame
-from gameod.net.handshake import MAX_FRAME, Talk
+from gameod.net.handshake import MAX_FRAME
 from gameod.net.message import Message, decoder, encode
+from gameod.protocol.master_console import Talk
 
 _PIECE = MAX_FRAME - 64
 BEAT_SECONDS, SILENT_SECONDS = 0.5, 5.0
@@ -100,7 +101,7 @@ class ConsoleChannel:
         while self._endpoint.writable(self.connection):
             if not self._out and now - self._spoke_at <= BEAT_SECONDS:
                 return
-            self._endpoint.say(self.connection, Talk(bytes(self._out[:_PIECE])))
+            self._endpoint.send(self.connection, Talk(bytes(self._out[:_PIECE])))
             del self._out[:_PIECE]
             self._spoke_at = now
 

@@ -10,11 +10,11 @@ import zlib
 from msgspec.structs import replace
 
 from gameod.broadcast.format.layers import NO_LAYERS, Layers
+from gameod.net.delta import apply_delta, make_delta
 from gameod.net.message import Malformed, Message, decoder, encode
-from gameod.protocol.delta import apply_delta, make_delta
+from gameod.net.patches import patch, patched
 from gameod.protocol.limits import MAX_STATE_BYTES
 from gameod.protocol.mirror_player import Changes, Placed
-from gameod.protocol.patches import patch, patched
 
 CHUNK_SECONDS = 0.2
 CHUNK_TICKS = 12

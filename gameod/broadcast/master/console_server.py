@@ -34,8 +34,9 @@ from gameod.broadcast.master.mixer import Mixer
 from gameod.broadcast.relay.tls_server import TlsServer
 from gameod.broadcast.settings import RelaySettings
 from gameod.net.endpoint import Endpoint, TlsConnection
-from gameod.net.handshake import ConsoleHello, Farewell, HandshakeMessage, Talk, prove_director
-from gameod.net.message import Malformed
+from gameod.net.handshake import Farewell
+from gameod.net.message import Malformed, Message
+from gameod.protocol.master_console import ConsoleHello, Talk, prove_director
 
 MAX_CONSOLES = 8
 MAX_BACKLOG = 32 << 20
@@ -105,15 +106,15 @@ class ConsoleServer:
                 connection, Farewell(f"it has {MAX_CONSOLES} consoles already", False)
             )
         else:
-            self._endpoint.keep(connection)
-            self._endpoint.say(
+            self._endpoint.admit(connection)
+            self._endpoint.send(
                 connection, ConsoleHello(prove_director(secret, binding, dialler=False))
             )
             intercom = ConsoleChannel(
                 self._endpoint, connection, read_from_console, MAX_IMAGE + 1000, now
             )
             connection.handler, self._consoles[connection] = self, _Console(intercom)
-            self._endpoint.note(f"a console has joined from {connection.security.host}")
+            self._endpoint.log(f"a console has joined from {connection.security.host}")
 
     def secured(self, connection: TlsConnection, now: float) -> None:
         """The gate has seen to that."""
@@ -122,9 +123,7 @@ class ConsoleServer:
         """Its orders still air, up to where it had come."""
         console = self._consoles.pop(connection)
         self._gate.failed(connection, farewell, now)
-        self._endpoint.note(
-            f"the console at {connection.security.host} has left: {farewell.reason}"
-        )
+        self._endpoint.log(f"the console at {connection.security.host} has left: {farewell.reason}")
         if console is self._director and self._mixer:
             back = HandBack(max(console.reach, self._mixer.delay_buffer.aired))
             self._mixer.rundown.add(back)
@@ -136,7 +135,7 @@ class ConsoleServer:
 
     # From consoles
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         console, mixer = self._consoles[connection], self._mixer
         if not isinstance(message, Talk):
             raise Malformed("not a console's message")

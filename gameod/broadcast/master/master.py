@@ -14,7 +14,7 @@ from gameod.broadcast.settings import RelaySettings
 from gameod.content.delivery.copier import Copier
 from gameod.content.pack.file import Pack
 from gameod.net.endpoint import Endpoint, TlsConnection
-from gameod.net.handshake import MasterWelcome
+from gameod.protocol.mirror_master import MasterWelcome
 
 REPAIR_SECONDS = 1.0
 """A broadcast stays on the air so long after its end, so that its last packets can be repaired."""
@@ -99,7 +99,7 @@ class Master:
             self._begin_anew(welcome, now)
         if scene and not self.delay_buffers[-1].pack:
             write = functools.partial(self._endpoint.write_content, connection)
-            connection.tap = Copier(
+            connection.on_content = Copier(
                 scene, write, functools.partial(self._take_pack, scene)
             ).received
 
@@ -124,7 +124,7 @@ class Master:
             )
         if hire := self._settings.director:
             delay_buffer.director = hire(
-                welcome.game, lambda text: self._endpoint.note(text, True), welcome.version
+                welcome.game, lambda text: self._endpoint.log(text, True), welcome.version
             )
 
     def _take_pack(self, scene: bytes, pack: Pack) -> None:

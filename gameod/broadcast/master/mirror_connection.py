@@ -11,13 +11,21 @@ from gameod.broadcast.master.frame_cutter import FrameCutter
 from gameod.broadcast.settings import RelaySettings
 from gameod.net.address import Address
 from gameod.net.certificate_pinning import Introductions, check_certificate
+from gameod.net.delta import DeltaSeries, apply_delta
 from gameod.net.endpoint import Endpoint, TlsConnection
-from gameod.net.handshake import Farewell, HandshakeMessage, MasterHello, MasterWelcome, prove
+from gameod.net.handshake import Farewell
 from gameod.net.link import Link
-from gameod.net.message import Malformed
+from gameod.net.message import Malformed, Message
 from gameod.net.text import printable
-from gameod.protocol.delta import DeltaSeries, apply_delta
-from gameod.protocol.mirror_master import FeedUpdate, ToMaster, read_motions, read_to_master
+from gameod.protocol.mirror_master import (
+    FeedUpdate,
+    MasterHello,
+    MasterWelcome,
+    ToMaster,
+    prove_master,
+    read_motions,
+    read_to_master,
+)
 from gameod.protocol.mirror_player import MAX_FROM_MIRROR, MirrorList
 from gameod.protocol.relay_tree import Tree
 
@@ -63,12 +71,12 @@ class MirrorConnection:
     def report(self, tree: Tree) -> None:
         if self._link and tree != self._reported:
             self._reported = tree
-            self._link.put(tree)
+            self._link.send_message(tree)
 
     def tick(self, now: float) -> None:
         link = self._link
         if link and link.silent(now) and (link.proven or now - link.began > 3):
-            self.ended("it has gone silent", False, now)
+            self.ended(Farewell("it has gone silent", final=False), now)
         if self._link:
             return
         known = {str(address): address for address in (*self._learnt.values(), *self._servers)}
@@ -97,9 +105,9 @@ class MirrorConnection:
             count=frame_cutter.count,
             may_air_private=self._may_air_private,
         )
-        self._endpoint.say(connection, hello)
+        self._endpoint.send(connection, hello)
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         assert connection.address
         if not isinstance(message, MasterWelcome):
             raise Malformed("not a mirror's answer")
@@ -118,7 +126,7 @@ class MirrorConnection:
                 self._endpoint.disconnect(other)
         self._connections, self._complaints = {}, {}
         self._mirror, self._reported = printable(message.mirror), Tree()
-        self._endpoint.note(f"following mirror {self.following}")
+        self._endpoint.log(f"following mirror {self.following}")
         self._on_welcome(connection, message, now)
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
@@ -129,14 +137,14 @@ class MirrorConnection:
         self._learn(MirrorList(farewell.mirrors, True, False), address)
         if self._complaints.get(address) != farewell.reason:
             self._complaints[address] = farewell.reason
-            self._endpoint.note(f"cannot follow {address}: {farewell.reason}", farewell.final)
+            self._endpoint.log(f"cannot follow {address}: {farewell.reason}", farewell.final)
 
     def _refuse(self, connection: TlsConnection, reason: str, now: float) -> None:
         self._endpoint.disconnect(connection)
         self.failed(connection, Farewell(reason), now)
 
     def _proof(self, connection: TlsConnection) -> Callable[..., bytes]:
-        return functools.partial(prove, self._secret, connection.security.binding, master=True)
+        return functools.partial(prove_master, self._secret, connection.security.binding)
 
     def _learn(self, advice: MirrorList, sender: Address) -> None:
         for contact in advice.others:
@@ -155,7 +163,7 @@ class MirrorConnection:
             return
         self._learn(message, self._address)
         if message.leave and message.others:
-            self.ended("it is stopping, or has no majority", False, now)
+            self.ended(Farewell("it is stopping, or has no majority", final=False), now)
 
     def _unpacked(self, take: FeedUpdate) -> FeedUpdate:
         if take.packed_motions:
@@ -172,10 +180,10 @@ class MirrorConnection:
     def receipt(self, label: Any, delivered: bool) -> None:
         """Nothing is labelled."""
 
-    def ended(self, farewell: str, final: bool, now: float) -> None:
+    def ended(self, farewell: Farewell, now: float) -> None:
         if self._link:
             self._endpoint.disconnect(
                 self._link, Farewell("the master relay is moving", final=False)
             )
-            self._endpoint.note(f"lost the mirror at {self._address}: {farewell}", True)
+            self._endpoint.log(f"lost the mirror at {self._address}: {farewell.reason}", True)
             self._link, self._due[self._address] = None, now + RETRY_SECONDS

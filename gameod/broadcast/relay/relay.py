@@ -26,12 +26,14 @@ from gameod.content.delivery.pack_server import PackServer
 from gameod.content.pack.file import Pack
 from gameod.net.address import Address
 from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
-from gameod.net.handshake import AdminHello, Contact, RelayWelcome
+from gameod.net.handshake import Contact
 from gameod.net.link import Path
 from gameod.net.node import Datagram, Fanout, Place
 from gameod.net.text import printable
 from gameod.protocol.admin import AdminServer, Answer
+from gameod.protocol.operator_daemon import AdminHello
 from gameod.protocol.relay_tree import Children, Tree, report
+from gameod.protocol.relay_viewer import RelayWelcome
 
 TICK_SECONDS = 0.05
 COUNT_SECONDS = 1.0
@@ -50,9 +52,9 @@ class Relay(EndpointNode):
         self.settings, self._recorder = settings, recorder
         self._gate = TlsServer(settings, self._listing, self._take)
         super().__init__(endpoint := make_endpoint(self._run, self._gate, random, now))
-        self._gate.endpoint, endpoint.stray = endpoint, self._take
+        self._gate.endpoint, endpoint.on_stray_datagram = endpoint, self._take
         self.publisher = Publisher(self._send, settings.max_spectators, random)
-        self.publisher.places = Admission(settings, self._gate.host, endpoint.complain)
+        self.publisher.places = Admission(settings, self._gate.host, endpoint.warn)
         self.publisher.trusts_relays = bool(settings.tree_secret)
         self.publisher.chat, self._console_server = (
             settings.chat,
@@ -194,7 +196,7 @@ class Relay(EndpointNode):
         if lease and lease.answer and lease.answer.admitted:
             own = [] if isinstance(lease.path, int) else [lease.path]
             if own and own != publisher.uphill[:1]:
-                self._endpoint.note(f"fed by the relay at {Address(*own[0])}")
+                self._endpoint.log(f"fed by the relay at {Address(*own[0])}")
             publisher.above, publisher.uphill = lease.answer.above, [*own, *lease.answer.others]
             publisher.chat = lease.answer.chat
         if subscriber.origin and subscriber.origin.refusal:
@@ -205,13 +207,13 @@ class Relay(EndpointNode):
     def _complain(self, text: str) -> None:
         if text != self._complaint:
             self._complaint = text
-            self._endpoint.note(text, True)
+            self._endpoint.log(text, True)
 
     def _copy(self, connection: TlsConnection) -> bool:
         if self.programme and self.hungry:
             write = functools.partial(self._endpoint.write_content, connection)
             scene = None if self.programme.salt else self.programme.scene  # a sealed pack hides it
-            connection.tap = Copier(scene, write, self._stocked).received
+            connection.on_content = Copier(scene, write, self._stocked).received
         return self.hungry
 
     def _stocked(self, pack: Pack) -> None:
@@ -229,11 +231,11 @@ class Relay(EndpointNode):
         self.programme, self._raw_programme, self.publisher.history = programme, raw, history
         self._gate.reset(now)
         settings = self.settings
-        self._endpoint.note(f"broadcasting {printable(programme.game)}, {programme.delay:g} s late")
+        self._endpoint.log(f"broadcasting {printable(programme.game)}, {programme.delay:g} s late")
         if settings.group:
             self._caster = settings.caster(raw, settings.group, self._cast, settings.parity)
             invite = Address(*settings.group, fingerprint=programme.key.hex()).invite
-            self._endpoint.note(f"to watch by multicast alone: {invite}")
+            self._endpoint.log(f"to watch by multicast alone: {invite}")
         if self._recorder and not self.master:
             self._reel, self._has_started = self._recorder.programme(raw), False
 

@@ -9,22 +9,16 @@ from gameod.broadcast.settings import RelaySettings
 from gameod.content.delivery.pack_server import PackServer
 from gameod.content.delivery.sender import Channel
 from gameod.net.endpoint import Endpoint, TlsConnection
-from gameod.net.handshake import (
-    AdminHello,
-    ConsoleHello,
-    Farewell,
-    HandshakeMessage,
-    Ping,
-    PlayerHello,
-    RelayWelcome,
-    TunnelledDatagram,
-    WatchHello,
-)
+from gameod.net.handshake import Farewell, Ping, TunnelledDatagram
 from gameod.net.link import Path
-from gameod.net.message import Malformed
+from gameod.net.message import Malformed, Message
 from gameod.net.rate_limits import source, too_many
 from gameod.net.token_bucket import TokenBucket
 from gameod.protocol.admin import AdminServer
+from gameod.protocol.master_console import ConsoleHello
+from gameod.protocol.mirror_player import PlayerHello
+from gameod.protocol.operator_daemon import AdminHello
+from gameod.protocol.relay_viewer import RelayWelcome, WatchHello
 
 IDLE_SECONDS = 30.0
 MESSAGE_RATE, MESSAGE_BURST = 100, 1000
@@ -57,12 +51,12 @@ class TlsServer:
     def secured(self, connection: TlsConnection, now: float) -> None:
         """Whoever dialled speaks first."""
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         admitted, address = connection.stream in self._connections, source(connection.security.host)
         if admitted and not self._budgets[connection.stream].take(1, now):
             raise Malformed(f"over {MESSAGE_RATE} messages a second")
         if isinstance(message, Ping):
-            self.endpoint.say(connection, message)
+            self.endpoint.send(connection, message)
         elif isinstance(message, TunnelledDatagram) and admitted:
             self._carried(message.data, connection.stream, now)
         elif isinstance(message, AdminHello) and not admitted:
@@ -81,18 +75,16 @@ class TlsServer:
         elif len(self._connections) >= self._most:
             self.endpoint.disconnect(connection, Farewell("the relay is busy", final=False))
         elif self._addresses[address] >= self._per_address + MAX_RELAYS:
-            self.endpoint.complain(
-                f"refused {address}: --max-per-address is {self._per_address}", now
-            )
+            self.endpoint.warn(f"refused {address}: --max-per-address is {self._per_address}", now)
             self.endpoint.disconnect(
                 connection, Farewell(too_many("spectators", self._per_address), False)
             )
         else:
-            self.endpoint.keep(connection)
+            self.endpoint.admit(connection)
             self._addresses[address] += 1
             self._budgets[connection.stream] = TokenBucket(MESSAGE_RATE, MESSAGE_BURST, now)
             self._connections[connection.stream] = connection
-            self.endpoint.say(connection, self._listing())
+            self.endpoint.send(connection, self._listing())
             self._supply(self.pack_server, connection, now - connection.began, now)
 
     def supply(self, connection: TlsConnection, rtt: float, now: float) -> bool:
@@ -104,7 +96,7 @@ class TlsServer:
     ) -> bool:
         if pack_server:
             channel = Channel(functools.partial(self.endpoint.write_content, connection), rtt)
-            connection.tap = pack_server.open(connection, channel, now)
+            connection.on_content = pack_server.open(connection, channel, now)
         return pack_server is not None
 
     def _pack_servers(self) -> list[PackServer]:
@@ -128,7 +120,7 @@ class TlsServer:
 
     def carry(self, data: bytes, stream: int) -> None:
         if connection := self._connections.get(stream):
-            self.endpoint.say(connection, TunnelledDatagram(data))
+            self.endpoint.send(connection, TunnelledDatagram(data))
 
     def tick(self, now: float) -> None:
         self.admin_server.tick(now)

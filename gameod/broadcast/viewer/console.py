@@ -35,10 +35,12 @@ from gameod.content.delivery.library import Library
 from gameod.game import AnyGame
 from gameod.net.address import Address
 from gameod.net.certificate_pinning import check_certificate
-from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
-from gameod.net.handshake import ConsoleHello, Farewell, HandshakeMessage, Talk, prove_director
-from gameod.net.message import Malformed
+from gameod.net.endpoint import EndpointNode, TlsConnection
+from gameod.net.handshake import Farewell
+from gameod.net.message import Malformed, Message
 from gameod.net.text import printable
+from gameod.protocol.handshake import new_endpoint
+from gameod.protocol.master_console import ConsoleHello, Talk, prove_director
 from gameod.versions import check_version
 
 TICK_SECONDS, REDIAL_SECONDS, GIVE_UP_SECONDS = 0.05, 1.0, 60.0
@@ -63,7 +65,7 @@ class Console(EndpointNode):
         known: MutableMapping[str, str] | None = None,
         content: Library | None = None,
     ) -> None:
-        super().__init__(Endpoint(self._run, None, random, now))
+        super().__init__(new_endpoint(self._run, None, random, now))
         self.address, self.content = address, content
         self.status = Status.CONNECTING
         """WAITING until there is a picture, and MOVING while the relay is lost."""
@@ -78,7 +80,7 @@ class Console(EndpointNode):
         self._due = self._heard_at = now
         self._reported = -1
         self._handler: Any = SimpleNamespace(  # apart, since a node has a `secured` of its own
-            secured=self._greet, heard=self._hear, failed=self._lose
+            secured=self._greet, message_received=self._hear, failed=self._lose
         )
 
     @property
@@ -171,9 +173,9 @@ class Console(EndpointNode):
             self._refuse(connection, reason, now)
         else:
             proof = prove_director(self._secret, connection.security.binding, dialler=True)
-            self._endpoint.say(connection, ConsoleHello(proof))
+            self._endpoint.send(connection, ConsoleHello(proof))
 
-    def _hear(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def _hear(self, connection: TlsConnection, message: Message, now: float) -> None:
         if isinstance(message, Talk) and self._intercom:
             self._heard_at = now
             try:
@@ -186,7 +188,7 @@ class Console(EndpointNode):
         elif hmac.compare_digest(
             message.proof, prove_director(self._secret, connection.security.binding, dialler=False)
         ):
-            self._endpoint.keep(connection)
+            self._endpoint.admit(connection)
             self._intercom = ConsoleChannel(
                 self._endpoint, connection, read_to_console, MAX_FRAME_BYTES, now
             )
@@ -220,7 +222,7 @@ class Console(EndpointNode):
             self.content.attach(
                 functools.partial(self._endpoint.write_content, connection), begun=False
             )
-            connection.tap = self.content.received
+            connection.on_content = self.content.received
 
     def _refuse(self, connection: TlsConnection, reason: str, now: float) -> None:
         self._endpoint.disconnect(connection)

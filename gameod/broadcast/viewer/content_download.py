@@ -69,7 +69,7 @@ class ArenaDownload:
         self._fetched.attach(
             functools.partial(endpoint.write_content, connection), False, from_peers
         )
-        connection.tap = self._fetched.received
+        connection.on_content = self._fetched.received
 
     def tick(self, now: float) -> None:
         """Raises Malformed."""

@@ -15,7 +15,7 @@ from gameod.client.picture import Picture, Shown
 from gameod.client.replica import Replica
 from gameod.client.trajectory import Trajectory, states_of
 from gameod.game import AnyGame, Nearby, Outcome, Track
-from gameod.protocol.delta import apply_delta
+from gameod.net.delta import apply_delta
 from gameod.protocol.game_codec import GameCodecs
 
 Tracks = dict[int, Track[Any] | None]

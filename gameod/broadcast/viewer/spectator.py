@@ -23,14 +23,15 @@ from gameod.client.picture import Picture, Status
 from gameod.content.delivery.library import Library
 from gameod.game import AnyGame, Nearby, Outcome
 from gameod.net.address import Address
-from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
-from gameod.net.handshake import RelayWelcome
+from gameod.net.endpoint import EndpointNode, TlsConnection
 from gameod.net.message import Malformed
 from gameod.net.node import Datagram, Place
 from gameod.net.text import printable
 from gameod.net.timing import GameClock
 from gameod.net.token_bucket import TokenBucket
 from gameod.net.udp_addresses import is_group
+from gameod.protocol.handshake import new_endpoint
+from gameod.protocol.relay_viewer import RelayWelcome
 from gameod.versions import check_version
 
 TICK_SECONDS = 0.1
@@ -70,8 +71,8 @@ class Spectator(Viewing, EndpointNode):
         if peers is None:
             peers = upload > 0
         Viewing.__init__(self, content)
-        EndpointNode.__init__(self, endpoint := Endpoint(self._run, None, random, now))
-        endpoint.stray = self._take
+        EndpointNode.__init__(self, endpoint := new_endpoint(self._run, None, random, now))
+        endpoint.on_stray_datagram = self._take
         self._address, self._password, self._games, self._peers = address, password, games, peers
         budget = TokenBucket(upload, upload, now) if upload else None
         self._sharer = Sharer(endpoint, random, upload, budget) if budget else None

@@ -4,10 +4,10 @@ import functools
 import ipaddress
 from collections.abc import Callable, Iterable
 
-from gameod.net.handshake import BANNED
 from gameod.net.rate_limits import source
 from gameod.net.text import checked_shown_name
 from gameod.protocol.mirror_mirror import MAX_BANS, Ban, BanList
+from gameod.protocol.mirror_player import BANNED
 from gameod.protocol.names import skeletons
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable
 import attrs
 
 from gameod.catalog import read_rules
-from gameod.net.handshake import AdminHello
 from gameod.net.text import checked_chat, checked_room, checked_shown_name
 from gameod.protocol.admin import Answer, Pending
 from gameod.protocol.events import MAX_RULES_BYTES, AdminEvent, Verb
 from gameod.protocol.game_codec import Codec
 from gameod.protocol.mirror_mirror import Ban
 from gameod.protocol.names import look_alike
+from gameod.protocol.operator_daemon import AdminHello
 from gameod.server.admin import status
 from gameod.server.admin.admin_state import name_keys
 from gameod.server.admin.bans import (

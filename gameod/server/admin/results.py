@@ -54,7 +54,7 @@ class RoomResults:
         leaders = details["standings"][:LOGGED_PLACES]
         table = ", ".join(f"{row['name']} {row['score']}" for row in leaders)
         text = f"the result in room {room} ({result.reason}): {table}"
-        self._context.endpoint.note(text, room=room, match=self._match, reason=result.reason)
+        self._context.endpoint.log(text, room=room, match=self._match, reason=result.reason)
 
     def cut_short(self, reason: str) -> None:
         """The match ends outside its settled timeline, so the match log can have no line of it."""

@@ -7,9 +7,9 @@ import hashlib
 import hmac
 
 from gameod.content.pack.file import Pack
-from gameod.net.handshake import MirrorHello
 from gameod.net.message import encode
 from gameod.protocol.game_codec import Codec
+from gameod.protocol.mirror_mirror import MirrorHello
 from gameod.server.settings import ServerSettings
 from gameod.versions import difference, version_of
 

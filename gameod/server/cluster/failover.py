@@ -173,7 +173,7 @@ class Failover:
 
     def _send(self, member: Member, vote: Vote) -> None:
         if peer := self.peers.of(member):
-            peer.link.put(vote)
+            peer.link.send_message(vote)
             peer.link.flush(self._endpoint.now)
 
     # Views
@@ -277,9 +277,9 @@ class Failover:
             check_size("the match's state", len(snapshot), MAX_STATE_BYTES)
         except TooLarge as error:
             self._context.note(f"mirror {peer.member.name} cannot join: {error}", True)
-            peer.link.put(StateDump(str(error)))
+            peer.link.send_message(StateDump(str(error)))
         else:
-            peer.link.put(snapshot)
+            peer.link.send_message(snapshot)
 
     def _compare_states(self, match: Match) -> None:
         checksums = match.checksums
@@ -319,7 +319,7 @@ class Failover:
                 self._context.note(
                     f"outcomes differ from those of mirror {name}; here: {state}", True
                 )
-                peer.link.put(StateDump(state))
+                peer.link.send_message(StateDump(state))
                 self._stop_pruning(match, "the mirrors' outcomes differ")
         self._resigning = self._resigning or match.view.outvotes(match_log.differing)
         for number, line in match_log.confirm(match.view, match.me):

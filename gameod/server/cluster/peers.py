@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from gameod.net.address import Address
 from gameod.net.endpoint import TlsConnection
-from gameod.net.handshake import Contact, Farewell, HandshakeMessage, MirrorHello, prove
+from gameod.net.handshake import Contact, Farewell, prove
 from gameod.net.link import Link
-from gameod.net.message import Malformed
+from gameod.net.message import Malformed, Message
 from gameod.net.text import checked_name
 from gameod.protocol.events import Member
 from gameod.protocol.game_time import SharedTime
@@ -22,7 +22,9 @@ from gameod.protocol.mirror_mirror import (
     Digest,
     FromPeer,
     MirrorAddress,
+    MirrorHello,
     MirrorStatus,
+    RoomEnded,
     Sync,
     read_from_peer,
     read_sync,
@@ -30,7 +32,7 @@ from gameod.protocol.mirror_mirror import (
 from gameod.protocol.mirror_player import MAX_FROM_MIRROR, Time
 from gameod.server.cluster.agreement import Terms
 from gameod.server.cluster.event_sender import EventSender
-from gameod.server.room_context import ENDED, EndedElsewhere, RoomContext
+from gameod.server.room_context import EndedElsewhere, RoomContext
 from gameod.server.settings import ServerSettings
 
 DEAD_LINK_SECONDS = 4.0
@@ -71,7 +73,7 @@ class Peer:
         """Send a message, unless it repeats the last of its kind and subject on this link."""
         if self._told.get((type(message), about)) != message:
             self._told[type(message), about] = message
-            self.link.put(message)
+            self.link.send_message(message)
 
     def payload(self, data: bytes, now: float) -> None:
         self._peers.on_sync(self, read_sync(data), now)
@@ -91,8 +93,8 @@ class Peer:
         if self.outbox and not delivered:
             self.outbox.lost(label)
 
-    def ended(self, farewell: str, final: bool, now: float) -> None:
-        self._peers.forget(self, farewell if final else "")
+    def ended(self, farewell: Farewell, now: float) -> None:
+        self._peers.forget(self, farewell)
 
 
 @define
@@ -137,31 +139,38 @@ class Peers:
         peer = self.linked.get(member.name)
         return peer if peer and peer.member == member else None
 
-    def forget(self, peer: Peer, complaint: str = "") -> None:
+    def forget(self, peer: Peer, farewell: Farewell | None = None) -> None:
         if self.linked.get(peer.member.name) is peer:
             del self.linked[peer.member.name]
-        if complaint.startswith(ENDED):
-            self._context.fault = EndedElsewhere(f"{complaint}, says mirror {peer.member.name}")
-        elif complaint:
-            self._context.note(f"the link to mirror {peer.member.name} closed: {complaint}", True)
+        if isinstance(farewell, RoomEnded):
+            self._context.fault = EndedElsewhere(
+                f"{farewell.reason}, says mirror {peer.member.name}"
+            )
+        elif farewell and farewell.final:
+            self._context.note(
+                f"the link to mirror {peer.member.name} closed: {farewell.reason}", True
+            )
 
     def drop(self, peer: Peer, reason: str) -> None:
-        self._endpoint.disconnect(peer.link, Farewell(reason, final=reason.startswith(ENDED)))
+        self._endpoint.disconnect(peer.link, Farewell(reason, final=False))
         self.forget(peer)
 
     def become(self, me: Member) -> None:
         """Start again as a new member, on new links."""
         self.me = me
-        self.close("restarting")
+        self.close(Farewell("restarting"))
 
     def flush(self, now: float) -> None:
         """A switchboard with many links does this too seldom for a mirror's."""
         for peer in self.linked.values():
             peer.link.flush(now)
 
-    def close(self, reason: str) -> None:
-        for peer in list(self.linked.values()):
-            self.drop(peer, reason)
+    def close(self, farewell: Farewell) -> None:
+        if not isinstance(farewell, RoomEnded):
+            farewell = Farewell(farewell.reason, final=False)
+        for peer in self.linked.values():
+            self._endpoint.disconnect(peer.link, farewell)
+        self.linked.clear()
         for target in self._targets.values():
             if target.connection:
                 self._endpoint.disconnect(target.connection)
@@ -170,8 +179,8 @@ class Peers:
     def tick(self, now: float) -> None:
         for peer in list(self.linked.values()):
             link = peer.link
-            closed = link.severed_at is not None and link.silent(now)
-            if closed or now - link.acked_at > DEAD_LINK_SECONDS + link.patience:
+            closed = link.stream_lost_at is not None and link.silent(now)
+            if closed or now - link.acked_at > DEAD_LINK_SECONDS + link.silence_limit:
                 self.drop(peer, "silent")
         self._learn_targets()
         for target in self._targets.values():
@@ -201,12 +210,12 @@ class Peers:
         if not connection.address.fingerprint or connection.security.proves(
             connection.address.fingerprint
         ):
-            self._endpoint.say(connection, self._hello(connection))
+            self._endpoint.send(connection, self._hello(connection))
         else:
             self._endpoint.disconnect(connection)
             self.failed(connection, Farewell("its certificate is not the one in its invite"), now)
 
-    def heard(self, connection: TlsConnection, message: HandshakeMessage, now: float) -> None:
+    def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         if not isinstance(message, MirrorHello):
             raise Malformed("not a mirror's answer")
         if refusal := self._refusal(connection, message):
@@ -243,9 +252,9 @@ class Peers:
             self._endpoint.disconnect(connection, refusal)
             if refusal.final:
                 host = connection.security.host
-                self._endpoint.complain(f"refused a mirror at {host}: {refusal.reason}", now)
+                self._endpoint.warn(f"refused a mirror at {host}: {refusal.reason}", now)
         else:
-            self._endpoint.say(connection, self._hello(connection))
+            self._endpoint.send(connection, self._hello(connection))
             self._add(connection, hello, now)
 
     # Both

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from gameod.game import TICK_RATE
 from gameod.net.address import Address
-from gameod.net.handshake import MasterHello
+from gameod.net.delta import DeltaSeries
+from gameod.net.handshake import Farewell
 from gameod.net.link import Link
 from gameod.net.message import Malformed, encode
-from gameod.protocol.delta import DeltaSeries
-from gameod.protocol.mirror_master import FeedUpdate, Motion, read_from_master
+from gameod.protocol.mirror_master import FeedUpdate, MasterHello, Motion, read_from_master
 from gameod.protocol.mirror_player import Announced, Changes, MirrorList
 from gameod.protocol.relay_tree import Tree
 from gameod.server.cluster.event_sender import LARGE_BODY_BYTES
@@ -82,7 +82,7 @@ class MasterSession:
     def receipt(self, label: Any, delivered: bool) -> None:
         """Nothing is labelled."""
 
-    def ended(self, farewell: str, final: bool, now: float) -> None:
+    def ended(self, farewell: Farewell, now: float) -> None:
         self.gone = True
 
 
@@ -146,7 +146,7 @@ class Feed:
         if any(len(state) > LARGE_BODY_BYTES for _, _, state, _ in take.motions):
             packed = master.motions.pack(encode(take.motions))
             take = replace(take, motions=[], packed_motions=packed)
-        master.link.put(take)
+        master.link.send_message(take)
         master.match, master.tick, master.count = self._match, take.tick, take.count
 
     def _resume(self, master: MasterSession, floor: int) -> deque[_Kept]:

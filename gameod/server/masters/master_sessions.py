@@ -3,7 +3,8 @@
 import hmac
 
 from gameod.net.endpoint import Endpoint, TlsConnection
-from gameod.net.handshake import Farewell, MasterHello, MasterWelcome, prove
+from gameod.net.handshake import Farewell
+from gameod.protocol.mirror_master import MasterHello, MasterWelcome, prove_master
 from gameod.protocol.mirror_player import MAX_FROM_PLAYER, MirrorList
 from gameod.server.masters.feed import MasterSession
 from gameod.server.players.player_session import SILENT_SECONDS
@@ -17,7 +18,7 @@ LINGER_SECONDS = 1.0
 
 
 def check_master(connection: TlsConnection, hello: MasterHello, secret: str) -> Farewell | None:
-    proof = prove(secret, connection.security.binding, dialler=True, master=True)
+    proof = prove_master(secret, connection.security.binding, dialler=True)
     if secret and hmac.compare_digest(hello.proof, proof):
         return None
     return Farewell("wrong secret: the server and its master relay need one --secret-file")
@@ -48,7 +49,7 @@ class MasterSessions(list[MasterSession]):
                 connection, Farewell(f"this mirror has {MAX_MASTERS} master relays", False)
             )
             return
-        proof = prove(settings.secret, connection.security.binding, dialler=False, master=True)
+        proof = prove_master(settings.secret, connection.security.binding, dialler=False)
         welcome = MasterWelcome(
             proof=proof,
             mirror=settings.name,
@@ -56,7 +57,7 @@ class MasterSessions(list[MasterSession]):
             scene=self._supply.scene,
             version=version_of(settings.game),
         )
-        endpoint.say(connection, welcome)
+        endpoint.send(connection, welcome)
         self.append(
             MasterSession(
                 hello, endpoint.link(connection, MAX_FROM_PLAYER, now), connection.security.host
@@ -74,7 +75,7 @@ class MasterSessions(list[MasterSession]):
                 self.dismiss(master, Farewell("the arena has changed", final=False))
             if master in self and master.told != advice:
                 master.told = advice
-                master.link.put(advice)
+                master.link.send_message(advice)
 
     def dismiss(self, master: MasterSession, farewell: Farewell) -> None:
         self._endpoint.disconnect(master.link, farewell)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import msgspec
 
 from gameod.game import TICK_RATE, Player
-from gameod.protocol.delta import make_delta
+from gameod.net.delta import make_delta
 from gameod.protocol.game_codec import Codec, GameCodecs
 from gameod.protocol.limits import MAX_WORLD_BYTES, check_size
 from gameod.protocol.mirror_player import Announced, Changes, Placed, Said

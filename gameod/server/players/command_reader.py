@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from gameod.net.delta import make_delta
 from gameod.net.message import Malformed
 from gameod.net.token_bucket import TokenBucket
 from gameod.protocol.commands import Refused, describe_error
-from gameod.protocol.delta import make_delta
 from gameod.protocol.game_codec import Codec
 from gameod.protocol.limits import MAX_COMMAND_BYTES, TooLarge, check_size
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from gameod.game import TICK_RATE
+from gameod.net.delta import make_delta
 from gameod.net.message import encode
-from gameod.protocol.delta import make_delta
 from gameod.protocol.mirror_player import Changes, Seated
 from gameod.server.players.changes import ChangeTracker
 from gameod.server.players.interest_management import Interest, InterestManager
@@ -52,7 +52,7 @@ class Dispatcher:
         for session in sessions:
             if session.player is not None and session.player != session.announced:
                 session.announced = session.player
-                session.link.put(Seated(session.player))
+                session.link.send_message(Seated(session.player))
 
     def live(self, sessions: Collection[PlayerSession], tick: int, age: int, now: float) -> None:
         live = self._tracker.state.live
@@ -109,7 +109,7 @@ class Dispatcher:
         return replace(whole, world=self._first_delta)
 
     def _tell(self, session: PlayerSession, changes: Changes, data: bytes | None = None) -> None:
-        session.link.put(data or changes)
+        session.link.send_message(data or changes)
         session.updates = updates = session.updates or UpdateSender(session.link)
         if bodies := changes.bodies:
             updates.forget(bodies)

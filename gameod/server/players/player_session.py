@@ -7,10 +7,10 @@ from random import Random
 from typing import Any
 
 from gameod.game import AnyGame
-from gameod.net.handshake import PlayerHello
+from gameod.net.handshake import Farewell
 from gameod.net.link import Link
 from gameod.net.message import Malformed
-from gameod.net.text import ChatRate, checked_chat
+from gameod.net.text import CHAT_BURST, chat_bucket, checked_chat
 from gameod.net.token_bucket import TokenBucket
 from gameod.protocol.commands import MAX_QUEUED, CommandQueue
 from gameod.protocol.game_time import SharedTime
@@ -19,6 +19,7 @@ from gameod.protocol.mirror_player import (
     ContentPeer,
     FromPlayer,
     MirrorList,
+    PlayerHello,
     SetReady,
     read_from_player,
 )
@@ -53,14 +54,14 @@ class PlayerSession:
         self.hello, self.host, self.link = hello, host, link
         self.token = seat_token(hello.token)
         self.time = SharedTime(link)
-        self.chat: deque[str] = deque(maxlen=ChatRate.BURST)
+        self.chat: deque[str] = deque(maxlen=CHAT_BURST)
         self.ready: bool | None = None
         """A change that is still to be published."""
         self.gone = False
         self.introduced = not hello.shares
         self.told: MirrorList | None = None
         self._game, self._on_commands = game, on_commands
-        self._chat_rate = ChatRate()
+        self._chat_rate = chat_bucket(link.began, slack=2)
         self._messages = TokenBucket(MESSAGE_RATE, MESSAGE_RATE * BURST_SECONDS, link.began)
         self._commands = TokenBucket(COMMAND_RATE, COMMAND_RATE * BURST_SECONDS, link.began)
         self.reset()
@@ -81,7 +82,7 @@ class PlayerSession:
         self.wake: int | None = None
 
     def expired(self, now: float) -> bool:
-        limit = SILENT_SECONDS if self.link.severed_at is None else CLOSED_SECONDS
+        limit = SILENT_SECONDS if self.link.stream_lost_at is None else CLOSED_SECONDS
         return self.gone or now - self.link.acked_at > limit
 
     def payload(self, data: bytes, now: float) -> None:
@@ -97,7 +98,7 @@ class PlayerSession:
             self._on_commands(self, message)
         elif isinstance(message, SetReady):
             self.ready = message.ready
-        elif self._chat_rate.allow(now, slack=2):
+        elif self._chat_rate.take(1, now):
             try:
                 self.chat.append(checked_chat(message.text))
             except ValueError as error:
@@ -107,7 +108,7 @@ class PlayerSession:
         updates, number, players = label
         updates.receipt(number, players, delivered)
 
-    def ended(self, farewell: str, final: bool, now: float) -> None:
+    def ended(self, farewell: Farewell, now: float) -> None:
         self.gone = True
 
 
@@ -118,5 +119,5 @@ def introduce(newcomer: PlayerSession, sessions: Iterable[PlayerSession], random
     for other in random.sample(able, min(SWAPPERS, len(able))):
         token, here, there = random.randbytes(8), newcomer.link.path, other.link.path
         if isinstance(here, tuple) and isinstance(there, tuple):
-            other.link.put(ContentPeer(here, token))
-            newcomer.link.put(ContentPeer(there, token))
+            other.link.send_message(ContentPeer(here, token))
+            newcomer.link.send_message(ContentPeer(there, token))

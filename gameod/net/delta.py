@@ -11,7 +11,7 @@ from typing import Annotated, Literal, NamedTuple
 from msgspec import Meta
 
 from gameod.net.message import Malformed, decoder, encode
-from gameod.protocol.patches import MAX_INFLATED, patch, patched
+from gameod.net.patches import MAX_INFLATED, patch, patched
 
 MAX_EDITS = 30_000
 """Bounds the time that a delta takes to make. What is left after so many goes as one literal."""
