@@ -62,7 +62,7 @@ class Cluster:
             port=DEFAULT_PORT,
             fingerprint="",
             secret="a secret of the simulated mirrors",
-            **{"witness": History(game, parsed), "admin_secret": ADMIN_SECRET, **settings},
+            **{"observer": History(game, parsed), "admin_secret": ADMIN_SECRET, **settings},
         )
         assert isinstance(self._settings.observer, History)
         self.history = self._settings.observer
