@@ -9,12 +9,12 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import bare
-from benchmarks.crowd import PER_SOCKET, Cache, Crowd
-from benchmarks.pair import run_until
-from benchmarks.processes import cpu, megabytes
-from benchmarks.routes import plough, roam
-from benchmarks.table import Row
+from benchmarks.support import bare
+from benchmarks.support.crowd import PER_SOCKET, Cache, Crowd
+from benchmarks.support.pair import run_until
+from benchmarks.support.processes import cpu, megabytes
+from benchmarks.support.routes import plough, roam
+from benchmarks.support.table import Row
 from gameod.client.net_stats import NetStats
 from gameod.content.pack.file import write_pack
 from gameod.daemons.local import free_ports

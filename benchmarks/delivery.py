@@ -31,6 +31,7 @@ from statistics import fmean, median, quantiles
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from gameod.client.picture import Status
+from gameod.connections.connection import connect
 from gameod.content.delivery.library import Library
 from gameod.content.delivery.messages import Look
 from gameod.content.delivery.pack_index import PackIndex
@@ -38,10 +39,9 @@ from gameod.content.delivery.pack_server import PackServer
 from gameod.content.delivery.schedule import Method, Schedule
 from gameod.content.delivery.sender import Channel
 from gameod.content.pack.file import write_pack
-from gameod.experiments.gallery import Gallery, walk
-from gameod.experiments.visits import BOTS, BROADBAND, FRAME, MODEM, RULES
+from gameod.experiments.workloads.gallery import Gallery, walk
+from gameod.experiments.workloads.late_join import BOTS, BROADBAND, FRAME, MODEM, RULES
 from gameod.games.racing import arena
-from gameod.runtime.connections.connection import connect
 from tests.processes import GAMEOD, PATIENCE, Machine, until
 
 NEAR, FAR, PORT = "10.77.0.1", "10.77.0.2", 7460

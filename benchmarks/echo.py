@@ -6,9 +6,9 @@ import time
 
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from benchmarks import bare
-from benchmarks.pair import linked, run_until
-from benchmarks.table import Row, interleaved
+from benchmarks.support import bare
+from benchmarks.support.pair import linked, run_until
+from benchmarks.support.table import Row, interleaved
 from gameod.daemons.local import free_ports
 from gameod.runtime.tls.identity import new_identity
 

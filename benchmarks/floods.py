@@ -31,10 +31,10 @@ from OpenSSL import SSL
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks.processes import cpu, megabytes
+from benchmarks.support.processes import cpu, megabytes
 from gameod.client.picture import Status
+from gameod.connections.connection import close_all, connect
 from gameod.net.node import Datagram
-from gameod.runtime.connections.connection import close_all, connect
 from gameod.runtime.reactor import run_reactor
 from gameod.runtime.shortages import allow_many_files
 from tests.processes import FOREGROUND, Machine, until

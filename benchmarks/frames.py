@@ -22,7 +22,7 @@ from random import Random
 
 import numpy as np
 
-from benchmarks.table import Row
+from benchmarks.support.table import Row
 from gameod.client.picture import Figures, Picture, Shown
 from gameod.content.delivery.library import Library
 from gameod.content.pack.builder import PackBuilder
@@ -35,13 +35,13 @@ from gameod.games.racing.view import RacePainter
 from gameod.space import Dice
 from gameod.space.geometry import Line, first_touch
 from gameod.space.scenery import Scenery
-from gameod.ui.app import hud
-from gameod.ui.app.settings import UserSettings
+from gameod.ui import hud
 from gameod.ui.painter import Frame
 from gameod.ui.render.world import Content
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.controls import Controls
 from gameod.ui.toolkit.palette import Colours
+from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.window import Window
 
 import pygame  # isort: skip  (gameod.ui hides its greeting)

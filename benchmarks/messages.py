@@ -3,8 +3,8 @@
 import contextlib
 import time
 
-from benchmarks.pair import linked, run_until
-from benchmarks.table import Row, interleaved
+from benchmarks.support.pair import linked, run_until
+from benchmarks.support.table import Row, interleaved
 from gameod.daemons.local import free_ports
 
 BATCH = 1000

@@ -20,8 +20,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.processes import cpu, megabytes
-from benchmarks.table import Row, interleaved
+from benchmarks.support.processes import cpu, megabytes
+from benchmarks.support.table import Row, interleaved
 from gameod.broadcast.format.packets import PacketKind
 from gameod.broadcast.format.subscription_protocol import (
     ASK_SECONDS,

@@ -22,10 +22,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks.processes import megabytes
+from benchmarks.support.processes import megabytes
 from gameod.client.picture import Status
+from gameod.connections.connection import connect, watch
 from gameod.content.pack.file import write_pack
-from gameod.runtime.connections.connection import connect, watch
 from gameod.runtime.reactor import run_reactor
 from tests.content.scenes import crowd
 from tests.daemons.test_broadcast import relay

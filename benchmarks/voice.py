@@ -30,13 +30,13 @@ from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.format.packets import MAX_DATA, MAX_PACKET
 from gameod.broadcast.format.speech import RATE
 from gameod.broadcast.viewer.playhead import Playhead
+from gameod.connections.commentary import Speaking
+from gameod.connections.connection import watch
+from gameod.connections.console import ConsoleConnection
 from gameod.game import TICK_RATE
 from gameod.net.address import Address
 from gameod.net.congestion_control import IP_HEADERS
 from gameod.net.message import encode
-from gameod.runtime.connections.commentary import Speaking
-from gameod.runtime.connections.connection import watch
-from gameod.runtime.connections.console import ConsoleConnection
 from gameod.ui.console.microphone import BLOCK, Microphone
 from gameod.ui.spectator.voice import Voice
 from gameod.ui.toolkit import sound

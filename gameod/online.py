@@ -16,15 +16,15 @@ from typing import Any, ParamSpec, Self
 
 from gameod.client.mirror_session import MAX_NEWS
 from gameod.client.picture import Chat, Figures, Picture, Shown, Status
+from gameod.connections.bad_link import BadLink
+from gameod.connections.base import BaseConnection, Disconnected, End, Refused
+from gameod.connections.browsing import Browsing, browse, quick_match
+from gameod.connections.connection import Connection, connect, watch
 from gameod.directory.entry import Entry
+from gameod.errors import ServiceError
 from gameod.game import Outcome
 from gameod.net.address import Address
 from gameod.runtime.asyncio_loop import AsyncioLoop
-from gameod.runtime.connections.bad_link import BadLink
-from gameod.runtime.connections.base import BaseConnection, Disconnected, End, Refused
-from gameod.runtime.connections.browsing import Browsing, browse, quick_match
-from gameod.runtime.connections.connection import Connection, connect, watch
-from gameod.runtime.errors import ServiceError
 from gameod.runtime.loops import Loop, TwistedLoop
 
 __all__ = [

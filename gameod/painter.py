@@ -1,7 +1,7 @@
 """The whole window for a game to draw on, with its controls, sounds and colours."""
 
 from gameod.client.picture import Picture, Shown
-from gameod.ui.app.hud import MARGIN
+from gameod.ui.hud import MARGIN
 from gameod.ui.painter import Frame, Lobby, Painter
 from gameod.ui.toolkit.canvas import CENTRE, LEFT, RIGHT, Canvas, Point, Spans
 from gameod.ui.toolkit.controls import Action, Controls

@@ -17,9 +17,9 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["
 EXTRAS = PROJECT["optional-dependencies"]
 OPTIONAL = {
     "check": ["testing/"],
-    "etcd": ["services/etcd"],
+    "etcd": ["daemons/etcd/"],
     "experiments": ["experiments/"],
-    "media": ["cli/export.py", "runtime/connections/opus.py", "ui/spectator/video.py"],
+    "media": ["cli/commands/export.py", "connections/opus.py", "ui/spectator/video.py"],
 }
 """The parts of the package that may import each extra's dependencies."""
 

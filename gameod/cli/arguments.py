@@ -5,8 +5,8 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 from gameod.cli.failure import Failure
+from gameod.connections.connection import UPLOAD_KB
 from gameod.runtime.arguments import address, name, password_file, whole_number
-from gameod.runtime.connections.connection import UPLOAD_KB
 
 __all__ = ["address", "name", "password_file", "positive_int", "positive_number", "whole_number"]
 

@@ -13,15 +13,16 @@ from gameod.catalog import games_with
 from gameod.cli import arguments
 from gameod.cli.failure import Failure, exit_on_sigterm
 from gameod.client.picture import Status
+from gameod.connections.addresses import relay_address
+from gameod.connections.commentary import SoundFile, Speaking
+from gameod.connections.console import ConsoleConnection
+from gameod.connections.opus import require
+from gameod.connections.slides import read_slide
 from gameod.net.message import Malformed
-from gameod.runtime.arguments import relay_address, secret_file
-from gameod.runtime.connections.commentary import SoundFile, Speaking
-from gameod.runtime.connections.console import ConsoleConnection
-from gameod.runtime.connections.opus import require
-from gameod.runtime.connections.slides import read_slide
-from gameod.ui.app.settings import SettingsFile
+from gameod.runtime.arguments import secret_file
 from gameod.ui.console.loop import ConsoleLoop
 from gameod.ui.console.microphone import Microphone
+from gameod.ui.toolkit.settings import SettingsFile
 from gameod.ui.toolkit.window import Window
 
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from gameod.cli.failure import Failure
+from gameod.errors import ServiceError, one_line
 from gameod.runtime.arguments import Parser
-from gameod.runtime.errors import ServiceError, one_line
 from gameod.runtime.shortages import print_failures_in_callbacks, shortages_explained
 
 COMMANDS = {
@@ -31,7 +31,7 @@ COMMANDS = {
     "simulate": "run mirrors and clients on a simulated, faulty network",
     "experiment": "reproduce one of the papers' figures, as CSV and a plot",
 }
-"""Each is the module gameod.cli.NAME, with `add_arguments(parser)` and `run(args) -> int`."""
+"""Each is the module commands.NAME, with `add_arguments(parser)` and `run(args) -> int`."""
 
 INTERRUPTED = 130
 
@@ -65,14 +65,14 @@ def _write_any_text() -> None:
 
 def _run(argv: list[str]) -> int:
     if not argv:
-        return importlib.import_module("gameod.cli.play").menu() or 0
+        return importlib.import_module("gameod.cli.commands.play").menu() or 0
     parser = Parser("gameod", description="With no command, opens the game's menu.")
     parser.add_argument("--version", action="version", version=f"gameod {version('gameod')}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name == argv[0]:
-            module = importlib.import_module(f"gameod.cli.{name}")
+            module = importlib.import_module(f"gameod.cli.commands.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     args: argparse.Namespace

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gameod.broadcast.format.recording import Recording, read_recording
 from gameod.cli.failure import Failure
-from gameod.runtime.errors import explained, one_line
+from gameod.errors import explained, one_line
 
 
 def open_recording(path: Path, password: str) -> Recording:

@@ -15,14 +15,14 @@ from twisted.internet.defer import Deferred
 
 from gameod.broadcast.settings import RelaySettings
 from gameod.catalog import find_game, game_name, read_rules
-from gameod.daemons.arena import served_pack
+from gameod.daemons.common.arena import served_pack
+from gameod.daemons.common.garbage_collection import tend_memory
 from gameod.daemons.directory import DirectoryService
 from gameod.daemons.local import READY, ChildSettings
-from gameod.daemons.memory import tend_memory
 from gameod.daemons.mirror_service import MirrorService
 from gameod.daemons.monitoring.output import guard_standard_streams
 from gameod.daemons.relay import RelayService
-from gameod.runtime.errors import ServiceError, one_line
+from gameod.errors import ServiceError, one_line
 from gameod.runtime.files.user_folder import KnownServers, home, own_fingerprints
 from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.shortages import print_failures_in_callbacks, shortages_explained

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from twisted.application.service import Service
 from twisted.internet.defer import Deferred, gatherResults
 
-from gameod.daemons import daemon
+from gameod.daemons.common import daemon
 from gameod.daemons.etcd import etcd_options
 from gameod.daemons.etcd.etcd_options import DEFAULT_PREFIX, Access
 from gameod.directory.directory import MAX_PER_ADDRESS, Directory
@@ -17,9 +17,9 @@ from gameod.directory.registry import MemoryRegistry, Registry
 from gameod.directory.shared import SharedRegistry
 from gameod.directory.status import directory_figures
 from gameod.directory.warrants import fleet_key
+from gameod.errors import ServiceError
 from gameod.runtime.arguments import secret_file, whole_number
 from gameod.runtime.driver import Driver, note
-from gameod.runtime.errors import ServiceError
 from gameod.runtime.tls.identity import Identity
 
 if TYPE_CHECKING:

@@ -17,9 +17,9 @@ import msgspec
 from msgspec.structs import replace
 
 from gameod.directory.listed import Publicity
+from gameod.errors import ServiceError, explained
 from gameod.net.address import Address
 from gameod.net.text import CHAT_LIMIT, printable
-from gameod.runtime.errors import ServiceError, explained
 from gameod.runtime.files.user_folder import home, own_fingerprints
 from gameod.runtime.hosts import lan_hosts
 from gameod.runtime.reactor import signals_held

@@ -11,8 +11,8 @@ from twisted.internet.defer import Deferred
 from twisted.internet.task import deferLater
 
 from gameod.content.pack.file import Pack
-from gameod.daemons.daemon import note_invites
-from gameod.daemons.publicity import Announcement
+from gameod.daemons.common.daemon import note_invites
+from gameod.daemons.common.discovery import Announcement
 from gameod.daemons.storage.match_log import MatchLogFile
 from gameod.daemons.watchdog import Watchdog
 from gameod.directory.listed import ListedServer, Publicity

@@ -17,10 +17,12 @@ from gameod.broadcast.format.recording import Recorder
 from gameod.broadcast.relay.status import relay_figures, relay_trouble
 from gameod.broadcast.settings import DEFAULT_PORT, MAX_DELAY, RelaySettings
 from gameod.catalog import find_game
-from gameod.daemons import daemon
-from gameod.daemons.publicity import Announcement, add_options
+from gameod.connections.addresses import relay_address
+from gameod.daemons.common import daemon
+from gameod.daemons.common.discovery import Announcement, add_options
 from gameod.daemons.storage.recording_file import RecordingFile
 from gameod.directory.listed import ListedRelay, Publicity
+from gameod.errors import explained
 from gameod.net.address import Address, numeric
 from gameod.net.node import Place
 from gameod.net.text import checked_chat
@@ -28,7 +30,6 @@ from gameod.net.udp_addresses import is_group
 from gameod.runtime import arguments
 from gameod.runtime.arguments import argument, number, whole_number
 from gameod.runtime.driver import Driver, note
-from gameod.runtime.errors import explained
 from gameod.runtime.files.user_folder import KnownServers
 from gameod.runtime.multicast import Multicast
 from gameod.runtime.tls.identity import Identity
@@ -126,7 +127,7 @@ def _parser() -> daemon.DaemonParser:
     option("--title", "TEXT", "shown to spectators", type=argument(checked_chat))
     option("--game", "GAME", "its .py file or module:attribute", type=argument(find_game))
     option("--taste", "FILE", "the director's rules, in TOML", type=_taste)
-    option("--upstream", "ADDRESS", "the relay to follow", type=arguments.relay_address)
+    option("--upstream", "ADDRESS", "the relay to follow", type=relay_address)
     option("--max-spectators", "N", "served here", type=whole_number(0, 10**6), default=5000)
     parser.per_address("spectators")
     about = "a secret shared with your other relays, which are then sent the overflow"

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from gameod.catalog import find_game, game_name, read_rules
 from gameod.content.pack.file import read_pack
-from gameod.daemons import daemon, publicity
-from gameod.daemons.arena import NONE, served_pack
+from gameod.daemons.common import daemon, discovery
+from gameod.daemons.common.arena import NONE, served_pack
 from gameod.daemons.mirror_service import MirrorService
 from gameod.daemons.storage.bans import BanFile, ban_clock
 from gameod.daemons.storage.results import ResultFile
@@ -72,7 +72,7 @@ def _parser() -> daemon.DaemonParser:
         "--arena", "NAME=PACK", "another that an operator may choose", type=_arena, action="append"
     )
     option("--admin-file", "FILE", "the secret of `gameod admin`", type=arguments.secret_file)
-    publicity.add_options(parser)
+    discovery.add_options(parser)
     return parser
 
 

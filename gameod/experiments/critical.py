@@ -10,13 +10,13 @@ from attrs import frozen
 from matplotlib.figure import Figure
 
 from gameod.catalog import read_rules
-from gameod.experiments import plots
-from gameod.experiments.caps import Reference, record
-from gameod.experiments.intervals import Interval, mean
-from gameod.experiments.options import number, one_of, option, policy_name, whole_number
-from gameod.experiments.races import RULES, WORKLOADS, Entrants, Heat
-from gameod.experiments.results import Finding, Result, Row, column
-from gameod.experiments.workers import Workers
+from gameod.experiments.harness import plots
+from gameod.experiments.harness.intervals import Interval, mean
+from gameod.experiments.harness.options import number, one_of, option, policy_name, whole_number
+from gameod.experiments.harness.results import Finding, Result, Row, column
+from gameod.experiments.harness.workers import Workers
+from gameod.experiments.workloads.capped_race import Reference, record
+from gameod.experiments.workloads.races import RULES, WORKLOADS, Entrants, Heat
 from gameod.games.racing import Racing
 from gameod.protocol.events import Event, Member, Move
 from gameod.server.cluster.pruning import find_policy

@@ -14,14 +14,21 @@ from gameod.broadcast.format.cues import Cue, Framing, Shot
 from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.master.delay_buffer import MAX_HOLD, ShotChooser
-from gameod.experiments import plots
-from gameod.experiments.director_footage import STEPS, Footage, develop, race
-from gameod.experiments.director_judge import LINGER_SECONDS, SECONDS, Verdict, dub, judge, shoot
-from gameod.experiments.director_sheet import pictures
-from gameod.experiments.intervals import Interval, share
-from gameod.experiments.options import number, option, whole_number
-from gameod.experiments.results import Finding, Result, Row, column
-from gameod.experiments.workers import Workers
+from gameod.experiments.harness import plots
+from gameod.experiments.harness.intervals import Interval, share
+from gameod.experiments.harness.options import number, option, whole_number
+from gameod.experiments.harness.results import Finding, Result, Row, column
+from gameod.experiments.harness.workers import Workers
+from gameod.experiments.workloads.contact_sheet import pictures
+from gameod.experiments.workloads.race_footage import STEPS, Footage, develop, race
+from gameod.experiments.workloads.shot_judge import (
+    LINGER_SECONDS,
+    SECONDS,
+    Verdict,
+    dub,
+    judge,
+    shoot,
+)
 
 WAYS = "the director", "with no delay", "following the leader", "choosing at random"
 SHARES = {

@@ -10,13 +10,13 @@ import numpy as np
 from attrs import frozen
 from matplotlib.figure import Figure
 
-from gameod.experiments import plots
-from gameod.experiments.gallery import Gallery, walk
-from gameod.experiments.intervals import Interval, mean
-from gameod.experiments.options import number, option, several, whole_number
-from gameod.experiments.results import Finding, Result, Row, column
-from gameod.experiments.visits import BROADBAND, FRAME, AccessLink, Visit
-from gameod.experiments.workers import Workers
+from gameod.experiments.harness import plots
+from gameod.experiments.harness.intervals import Interval, mean
+from gameod.experiments.harness.options import number, option, several, whole_number
+from gameod.experiments.harness.results import Finding, Result, Row, column
+from gameod.experiments.harness.workers import Workers
+from gameod.experiments.workloads.gallery import Gallery, walk
+from gameod.experiments.workloads.late_join import BROADBAND, FRAME, AccessLink, Visit
 from gameod.net.node import Place
 from gameod.testing import Violation
 

@@ -11,11 +11,11 @@ from gameod.broadcast.delivery.fec import MAX_PARITY, PARITY, FecSender
 from gameod.broadcast.format.packets import SignedPacket
 from gameod.broadcast.relay.relay import Relay
 from gameod.broadcast.viewer.spectator import Spectator
-from gameod.experiments import plots
-from gameod.experiments.intervals import Interval, mean
-from gameod.experiments.options import number, option, whole_number
-from gameod.experiments.results import Finding, Result, Row, column
-from gameod.experiments.workers import Workers
+from gameod.experiments.harness import plots
+from gameod.experiments.harness.intervals import Interval, mean
+from gameod.experiments.harness.options import number, option, whole_number
+from gameod.experiments.harness.results import Finding, Result, Row, column
+from gameod.experiments.harness.workers import Workers
 from gameod.games.racing import Racing
 from gameod.net.address import Address
 from gameod.net.congestion_control import IP_HEADERS

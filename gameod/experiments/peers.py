@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from gameod.broadcast.format.packets import PacketKind
 from gameod.broadcast.format.subscription_protocol import Ask, read_word
 from gameod.broadcast.viewer.spectator import Spectator
-from gameod.experiments import plots
-from gameod.experiments.intervals import mean
-from gameod.experiments.options import number, option, several, whole_number
-from gameod.experiments.results import Finding, Result, Row, column
-from gameod.experiments.workers import Workers
+from gameod.experiments.harness import plots
+from gameod.experiments.harness.intervals import mean
+from gameod.experiments.harness.options import number, option, several, whole_number
+from gameod.experiments.harness.results import Finding, Result, Row, column
+from gameod.experiments.harness.workers import Workers
 from gameod.games.racing import Racing
 from gameod.net.congestion_control import IP_HEADERS
 from gameod.net.node import Place

@@ -7,11 +7,11 @@ from random import Random
 from attrs import frozen
 from matplotlib.figure import Figure
 
-from gameod.experiments import plots
-from gameod.experiments.intervals import Interval, mean, share
-from gameod.experiments.options import option, policy_name, several, whole_number
-from gameod.experiments.results import Finding, Result, Row, column
-from gameod.experiments.workers import Workers
+from gameod.experiments.harness import plots
+from gameod.experiments.harness.intervals import Interval, mean, share
+from gameod.experiments.harness.options import option, policy_name, several, whole_number
+from gameod.experiments.harness.results import Finding, Result, Row, column
+from gameod.experiments.harness.workers import Workers
 from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
 from gameod.games.racing.crossings import STAGED_RULES, Staged, close_crossing

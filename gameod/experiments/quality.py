@@ -15,13 +15,13 @@ from matplotlib.figure import Figure
 from gameod.content.delivery.schedule import Method
 from gameod.content.delivery.viewer_scope import optimal
 from gameod.content.pack.file import Pack
-from gameod.experiments import plots
-from gameod.experiments.gallery import LAP_SECONDS, Gallery, Stance, size, walk
-from gameod.experiments.intervals import mean
-from gameod.experiments.options import number, option, several, whole_number
-from gameod.experiments.results import Finding, Result, Row, column, where
-from gameod.experiments.visits import AccessLink, Visit
-from gameod.experiments.workers import Workers
+from gameod.experiments.harness import plots
+from gameod.experiments.harness.intervals import mean
+from gameod.experiments.harness.options import number, option, several, whole_number
+from gameod.experiments.harness.results import Finding, Result, Row, column, where
+from gameod.experiments.harness.workers import Workers
+from gameod.experiments.workloads.gallery import LAP_SECONDS, Gallery, Stance, size, walk
+from gameod.experiments.workloads.late_join import AccessLink, Visit
 
 METHODS = {
     Method.PRIORITISED: "gameod",

@@ -12,14 +12,14 @@ from attrs import frozen
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gameod.experiments import plots
-from gameod.experiments.gallery import Gallery, Stance, size, walk
-from gameod.experiments.intervals import mean
-from gameod.experiments.options import number, one_of, option, several, whole_number
-from gameod.experiments.results import Finding, Result, Row, column, where
-from gameod.experiments.session import session
-from gameod.experiments.visits import BOTS, AccessLink, Visit
-from gameod.experiments.workers import Workers
+from gameod.experiments.harness import plots
+from gameod.experiments.harness.intervals import mean
+from gameod.experiments.harness.options import number, one_of, option, several, whole_number
+from gameod.experiments.harness.results import Finding, Result, Row, column, where
+from gameod.experiments.harness.workers import Workers
+from gameod.experiments.workloads.gallery import Gallery, Stance, size, walk
+from gameod.experiments.workloads.late_join import BOTS, AccessLink, Visit
+from gameod.experiments.workloads.walkthrough import session
 from gameod.games.racing.arena import plan
 from gameod.testing import Violation
 

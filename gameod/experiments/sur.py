@@ -9,13 +9,20 @@ from attrs import frozen
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gameod.experiments import plots
-from gameod.experiments.caps import Capped, record, replay
-from gameod.experiments.intervals import Interval, mean
-from gameod.experiments.options import number, one_of, option, policy_name, several, whole_number
-from gameod.experiments.races import WORKLOADS, Entrants
-from gameod.experiments.results import Finding, Result, Row, column, where
-from gameod.experiments.workers import Workers
+from gameod.experiments.harness import plots
+from gameod.experiments.harness.intervals import Interval, mean
+from gameod.experiments.harness.options import (
+    number,
+    one_of,
+    option,
+    policy_name,
+    several,
+    whole_number,
+)
+from gameod.experiments.harness.results import Finding, Result, Row, column, where
+from gameod.experiments.harness.workers import Workers
+from gameod.experiments.workloads.capped_race import Capped, record, replay
+from gameod.experiments.workloads.races import WORKLOADS, Entrants
 
 PLAYABLE = 8
 """The paper's floor."""

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 
 from gameod.client.client import Client
 from gameod.client.smoothing import Smoother
-from gameod.experiments import plots
-from gameod.experiments.intervals import mean
-from gameod.experiments.options import number, one_of, option, several, whole_number
-from gameod.experiments.results import Finding, Result, Row, column, where
-from gameod.experiments.workers import Workers
+from gameod.experiments.harness import plots
+from gameod.experiments.harness.intervals import mean
+from gameod.experiments.harness.options import number, one_of, option, several, whole_number
+from gameod.experiments.harness.results import Finding, Result, Row, column, where
+from gameod.experiments.harness.workers import Workers
 from gameod.game import TICK_RATE
 from gameod.games.racing.crossings import Staged
 from gameod.games.racing.state import MAX_SPEED, METRE, MIN_SPEED, Car, Drive

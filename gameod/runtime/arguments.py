@@ -9,10 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from gameod.broadcast.settings import DEFAULT_PORT as RELAY_PORT
+from gameod.errors import ServiceError, explained, one_line
 from gameod.net.address import Address
 from gameod.net.text import checked_name, printable
-from gameod.runtime.errors import ServiceError, explained, one_line
 
 MIN_SECRET = 32
 MAX_SECRET = 65536
@@ -50,7 +49,6 @@ def argument(read: Callable[[str], T]) -> Callable[[str], T]:
 
 
 address = argument(Address.parse)
-relay_address = argument(lambda text: Address.parse(text, RELAY_PORT))
 name = argument(checked_name)
 
 

@@ -12,6 +12,7 @@ from twisted.internet.defer import Deferred, succeed
 from twisted.internet.error import CannotListenError
 from twisted.logger import Logger, LogLevel
 
+from gameod.errors import ServiceError
 from gameod.net.node import (
     Action,
     Close,
@@ -29,7 +30,6 @@ from gameod.net.node import (
 from gameod.net.rate_limits import MAX_PER_ADDRESS
 from gameod.net.text import printable
 from gameod.runtime.accept_queue import AcceptQueue
-from gameod.runtime.errors import ServiceError
 from gameod.runtime.loops import Loop, Timer, TwistedLoop
 from gameod.runtime.multicast import Multicast
 from gameod.runtime.reactor import run_reactor, steady_reactor

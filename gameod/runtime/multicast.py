@@ -9,9 +9,9 @@ from ipaddress import IPv4Address, IPv6Address
 import ifaddr
 from attrs import frozen
 
+from gameod.errors import ServiceError
 from gameod.net.address import numeric
 from gameod.net.node import Place
-from gameod.runtime.errors import ServiceError
 from gameod.runtime.hosts import family
 
 _LINUX_MULTICAST_ALL = {socket.AF_INET: 49, socket.AF_INET6: 29}

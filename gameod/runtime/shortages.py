@@ -15,7 +15,7 @@ from typing import Any
 
 from twisted.logger import LogLevel, eventAsText, globalLogBeginner, globalLogPublisher
 
-from gameod.runtime.errors import ServiceError
+from gameod.errors import ServiceError
 
 if sys.platform != "win32":
     import resource

@@ -5,10 +5,10 @@ import socket
 from collections.abc import Sequence
 from functools import partial
 
+from gameod.errors import ServiceError, explained
 from gameod.net.address import numeric
 from gameod.net.node import Place
 from gameod.runtime.datagrams import DatagramSocket, Deliver, bound
-from gameod.runtime.errors import ServiceError, explained
 from gameod.runtime.hosts import family, own_hosts
 from gameod.runtime.loops import Loop
 from gameod.runtime.multicast import Multicast

@@ -6,12 +6,10 @@ from typing import Any, ClassVar
 
 from attrs import Factory, frozen
 
-from gameod.catalog import load
 from gameod.client.picture import Picture
-from gameod.game import AnyGame, Nearby, Outcome
+from gameod.game import Nearby, Outcome
 from gameod.space.viewpoint import Viewpoint
 from gameod.ui.render.world import Content
-from gameod.ui.sketch import Sketch
 from gameod.ui.toolkit.canvas import Canvas, Spans
 from gameod.ui.toolkit.controls import Action, Controls
 from gameod.ui.toolkit.palette import Colours
@@ -90,17 +88,3 @@ class Painter(abc.ABC):
     def lobby(self, frame: Frame) -> Lobby | None:
         """None during play, and for a game that has no lobby."""
         return None
-
-
-def painter_of(game: AnyGame) -> type[Painter]:
-    """Raises ValueError with a line for the user."""
-    from gameod.ui.app.sketch_painter import sketch_painter  # which is a painter itself
-
-    owner = next(kind for kind in type(game).__mro__ if "painter" in vars(kind))
-    reference = game.painter or ""
-    found = reference and load(reference if ":" in reference else f"{owner.__module__}:{reference}")
-    if isinstance(found, type) and issubclass(found, Sketch):
-        return sketch_painter(game, found)
-    if not (isinstance(found, type) and issubclass(found, Painter)):
-        raise ValueError(f"the game {type(game).__name__} has no painter, so it cannot be shown")
-    return found

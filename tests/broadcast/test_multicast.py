@@ -8,8 +8,8 @@ from gameod.broadcast.delivery import reed_solomon
 from gameod.broadcast.delivery.fec import FecReceiver, FecSender
 from gameod.broadcast.format.packets import PacketKind, Signer, check, read_programme
 from gameod.client.picture import Status
+from gameod.errors import ServiceError
 from gameod.net.address import Address
-from gameod.runtime.errors import ServiceError
 from gameod.runtime.multicast import Multicast
 from tests.broadcast.shows import GROUP, assert_saw_the_log, show, watching
 

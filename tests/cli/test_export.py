@@ -8,8 +8,8 @@ from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.format.speech import CHUNK_SAMPLES, carried
 from gameod.cli.main import main
+from gameod.connections.opus import Encoder
 from gameod.games.racing.view import RacePainter
-from gameod.runtime.connections.opus import Encoder
 from gameod.ui.toolkit.sound import RATE
 from tests.broadcast.footage import first_crash, recording
 

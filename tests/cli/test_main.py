@@ -7,7 +7,7 @@ import pytest
 
 from gameod.cli.failure import Failure
 from gameod.cli.main import COMMANDS, main
-from gameod.runtime.errors import ServiceError
+from gameod.errors import ServiceError
 
 
 def test_help_lists_every_command(capsys):
@@ -48,5 +48,5 @@ def test_whatever_ends_the_menu_leaves_no_traceback(monkeypatch, capsys, raised,
     def menu():
         raise raised
 
-    monkeypatch.setitem(sys.modules, "gameod.cli.play", types.SimpleNamespace(menu=menu))
+    monkeypatch.setitem(sys.modules, "gameod.cli.commands.play", types.SimpleNamespace(menu=menu))
     assert (main([]), capsys.readouterr().err) == (code, said)

@@ -44,10 +44,10 @@ def test_bots_take_all_the_descriptors_that_are_allowed_and_ask_for_no_more(mach
 def test_a_shortage_in_a_command_is_its_one_line(machine, kind):
     statement, words = GREEDY[kind]
     program = f"""
-import sys, gameod.cli.inspect, gameod.cli.main
+import sys, gameod.cli.commands.inspect, gameod.cli.main
 def run(args):
     {statement}
-gameod.cli.inspect.run = run
+gameod.cli.commands.inspect.run = run
 sys.exit(gameod.cli.main.main(["inspect", "any"]))
 """
     (machine.folder / "program.py").write_text(program)

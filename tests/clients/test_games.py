@@ -17,7 +17,8 @@ from gameod.space import Vector2
 from gameod.space.viewpoint import Viewpoint
 from gameod.testing import Cluster, Conditions
 from gameod.testing.stories import simulate
-from gameod.ui.painter import Frame, painter_of
+from gameod.ui.painter import Frame
+from gameod.ui.sketch_painter import painter_of
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.controls import Controls
 from gameod.ui.toolkit.palette import Colours

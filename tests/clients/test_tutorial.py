@@ -12,8 +12,8 @@ from gameod.cli.main import main
 from gameod.content.delivery.library import Library
 from gameod.content.pack.file import read_pack
 from gameod.testing import Violation, check_game
-from gameod.ui.painter import painter_of
 from gameod.ui.render.world import Content
+from gameod.ui.sketch_painter import painter_of
 from gameod.ui.toolkit.canvas import Canvas
 from tests.clients.test_games import CLIENTS, blob, frame_of, screen
 

@@ -9,9 +9,10 @@ import socket
 import pytest
 
 from gameod.cli.main import main
+from gameod.connections.addresses import directory_address
+from gameod.connections.browsing import browse
 from gameod.daemons.local import LocalMirrors, free_ports
 from gameod.net.address import Address
-from gameod.runtime.connections.browsing import browse, directory_address
 from tests.processes import FOREGROUND, GAMEOD, SECRET, TAG, posix_only, until
 
 TITLE = "[bold]Cup $(x) <b>"

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from gameod.connections.browsing import browse
+from gameod.connections.connection import connect, watch
 from gameod.daemons.local import LocalMirrors
+from gameod.errors import ServiceError
 from gameod.net.address import Address
-from gameod.runtime.connections.browsing import browse
-from gameod.runtime.connections.connection import connect, watch
-from gameod.runtime.errors import ServiceError
+from tests.connections.test_connection import settle
 from tests.processes import until
-from tests.runtime.test_connection import settle
 
 SHOWN = ("cmdline", "environ")
 needs_proc = pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="needs /proc")
@@ -111,7 +111,7 @@ def test_a_public_host_has_invites_that_work_and_keeps_its_certificate(machine):
     machine.isolate(setup=f"{adapters} && ip link set docker0 up && {addresses}")
     program = """if True:
         import json, time
-        from gameod.runtime.connections.connection import connect
+        from gameod.connections.connection import connect
         from gameod.daemons.local import LocalMirrors
         with LocalMirrors(public=True, port=7460) as host:
             while not host.ready():

@@ -8,8 +8,8 @@ import pytest
 
 from gameod.daemons.local import free_ports
 from gameod.daemons.server import Options, makeService
+from gameod.errors import ServiceError
 from gameod.runtime import arguments
-from gameod.runtime.errors import ServiceError
 from gameod.runtime.reactor import run_reactor
 from gameod.runtime.tls.identity import kept_identity, new_identity
 from tests.processes import SECRET

@@ -6,14 +6,14 @@ import pytest
 from twisted.logger import capturedLogs
 
 from gameod.cli.main import main
+from gameod.connections.connection import connect
 from gameod.daemons import directory, relay, server
-from gameod.daemons.renewal import OperatorCertificate
-from gameod.runtime.connections.connection import connect
+from gameod.daemons.storage.certificate_renewal import OperatorCertificate
 from gameod.runtime.tls.identity import new_identity
+from tests.connections.test_connection import settle
 from tests.daemons import test_broadcast
 from tests.daemons.test_local import SHOWN, needs_proc
 from tests.processes import posix_only
-from tests.runtime.test_connection import settle
 
 
 @pytest.mark.parametrize("words", [["--{}", "hunter2"], ["--{}=hunter2"]])

@@ -8,15 +8,15 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.serialization import Encoding, load_pem_private_key
 
 from gameod.daemons.local import LocalMirrors
-from gameod.daemons.renewal import OperatorCertificate
+from gameod.daemons.storage.certificate_renewal import OperatorCertificate
 from gameod.net.address import Address
 from gameod.runtime.files.user_folder import KnownServers
 from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.tls.certificates import lasting_certificate, proven_fingerprints, rollover
 from gameod.runtime.tls.identity import Identity, kept_identity, new_identity
+from tests.connections.test_connection import replace_server, visit
 from tests.processes import until
 from tests.runtime.nodes import issue
-from tests.runtime.test_connection import replace_server, visit
 
 CHANGED = "certificate has changed"
 NOT_INVITED = "not the one in the invite"

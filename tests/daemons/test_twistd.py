@@ -6,12 +6,12 @@ import signal
 import sys
 
 from gameod.client.picture import Status
+from gameod.connections.connection import connect
 from gameod.daemons.local import free_ports
-from gameod.runtime.connections.connection import connect
 from gameod.runtime.files.user_folder import KnownServers
+from tests.connections.test_connection import settle, visit
 from tests.processes import FOREGROUND, SHORT_ROUNDS, TWISTD, posix_only, until
 from tests.runtime.nodes import issue
-from tests.runtime.test_connection import settle, visit
 
 TWIST = (sys.executable, "-m", "twisted", "--log-format=text")
 STEPPED_CLOCK = """if True:

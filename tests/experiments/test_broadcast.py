@@ -1,6 +1,6 @@
 from gameod.experiments import multicast, peers
-from gameod.experiments.results import column
-from gameod.experiments.workers import Workers
+from gameod.experiments.harness.results import column
+from gameod.experiments.harness.workers import Workers
 
 
 def test_parity_keeps_the_picture_where_full_states_of_the_same_bytes_do_not():

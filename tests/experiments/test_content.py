@@ -8,8 +8,8 @@ from gameod.content.codecs.mesh import MeshDecoder
 from gameod.content.codecs.unit import Kind
 from gameod.content.delivery.schedule import Method
 from gameod.experiments import interference, quality, startup
-from gameod.experiments.gallery import LAP_SECONDS, Gallery, size, walk
-from gameod.experiments.visits import BROADBAND, MODEM
+from gameod.experiments.workloads.gallery import LAP_SECONDS, Gallery, size, walk
+from gameod.experiments.workloads.late_join import BROADBAND, MODEM
 from tests.experiments.test_command import experiment
 
 SMALL = {"objects": 60, "kilobytes": 6.0}

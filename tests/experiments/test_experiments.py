@@ -6,11 +6,11 @@ from random import Random
 import pytest
 
 from gameod.experiments import critical, policies, sur, timers
-from gameod.experiments.caps import Capped, record, replay
-from gameod.experiments.intervals import mean, share
-from gameod.experiments.races import Entrants
-from gameod.experiments.results import column, where
-from gameod.experiments.workers import Workers
+from gameod.experiments.harness.intervals import mean, share
+from gameod.experiments.harness.results import column, where
+from gameod.experiments.harness.workers import Workers
+from gameod.experiments.workloads.capped_race import Capped, record, replay
+from gameod.experiments.workloads.races import Entrants
 from gameod.games.racing import Racing
 from gameod.games.racing.envelope import farthest
 from gameod.games.racing.state import MAX_IDLE, MAX_SPEED, MIN_SPEED, Car, Drive

@@ -26,7 +26,7 @@ from gameod.runtime.files.content_cache import DiskCache
 from gameod.runtime.files.user_folder import KnownServers
 from gameod.runtime.tls.certificates import proven_fingerprints
 from gameod.runtime.tls.identity import kept_identity
-from gameod.ui.app.settings import SettingsFile
+from gameod.ui.toolkit.settings import SettingsFile
 
 HERE = Path(__file__).parent
 PACK, RECORDING = HERE.parent / "content/format-1.pack", HERE / "tag-1.rec"

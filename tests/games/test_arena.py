@@ -12,11 +12,11 @@ from gameod.content.delivery.library import Library
 from gameod.games.racing import Racing
 from gameod.games.racing.view import RacePainter
 from gameod.net.message import encode
-from gameod.ui.app import hud
+from gameod.ui import hud
 from gameod.ui.app.match_screen import MatchScreen
-from gameod.ui.app.settings import UserSettings
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.controls import Controls
+from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.window import Window
 from tests.clusters import cluster
 from tests.content.scenes import MODEM

@@ -9,13 +9,13 @@ import pytest
 from twisted.logger import capturedLogs, formatEvent
 
 from gameod.client.picture import Status
+from gameod.connections.connection import connect
 from gameod.net import endpoint
 from gameod.net.handshake import write_handshake
 from gameod.net.node import Dial, Write
 from gameod.protocol.handshake import read_handshake
 from gameod.protocol.mirror_player import PlayerHello, Welcome
 from gameod.runtime import accept_queue
-from gameod.runtime.connections.connection import connect
 from gameod.runtime.reactor import run_reactor
 from tests.processes import PATIENCE
 from tests.runtime.nodes import turn_until

@@ -3,8 +3,8 @@ from random import Random
 
 import pytest
 
+from gameod.connections.connection import connect
 from gameod.content.pack.file import write_pack
-from gameod.runtime.connections.connection import connect
 from gameod.runtime.files.content_cache import DiskCache
 from tests.content.scenes import LAN, Draft, crowd, serving, viewer
 from tests.processes import until

@@ -7,8 +7,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
+from gameod.cli.commands.simulate import QUICK_RACE
 from gameod.cli.main import main
-from gameod.cli.simulate import QUICK_RACE
 from gameod.games.racing import Racing
 from gameod.protocol.mirror_mirror import View
 from gameod.server.cluster.event_log import EventLog

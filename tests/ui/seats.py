@@ -5,12 +5,12 @@ from pygame.event import Event
 
 from gameod.games.racing import Racing
 from gameod.testing import Cluster, Conditions
-from gameod.ui.app import hud
+from gameod.ui import hud
 from gameod.ui.app.match_screen import MatchScreen
-from gameod.ui.app.settings import UserSettings
-from gameod.ui.painter import painter_of
+from gameod.ui.sketch_painter import painter_of
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.controls import Controls
+from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.window import Window
 from tests.clusters import ROOMY, driving
 

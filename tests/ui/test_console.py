@@ -13,12 +13,12 @@ from gameod.broadcast.format.director_orders import (
     ReplayOrder,
 )
 from gameod.broadcast.format.images import is_fit
+from gameod.connections.slides import read_slide
 from gameod.daemons.relay import Options, makeService
-from gameod.runtime.connections.slides import read_slide
-from gameod.runtime.errors import ServiceError
-from gameod.ui.app.settings import UserSettings
+from gameod.errors import ServiceError
 from gameod.ui.console.screen import ConsoleScreen
 from gameod.ui.toolkit.canvas import Canvas
+from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.window import Window
 from tests.broadcast.consoles import DIRECTOR, console_server, noise, seated
 

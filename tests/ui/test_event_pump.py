@@ -3,7 +3,7 @@ import threading
 import pygame
 import pytest
 
-from gameod.ui.app.settings import UserSettings
+from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.window import Window
 
 

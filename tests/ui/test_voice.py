@@ -16,10 +16,10 @@ from gameod.broadcast.format.recording import Recorder, read_recording
 from gameod.broadcast.format.speech import CHUNK_SAMPLES, RATE, carried, join, split
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.cli.main import main
+from gameod.connections.commentary import Commentary, SoundFile
+from gameod.connections.opus import Encoder, read_sound
+from gameod.errors import ServiceError
 from gameod.net.message import encode
-from gameod.runtime.connections.commentary import Commentary, SoundFile
-from gameod.runtime.connections.opus import Encoder, read_sound
-from gameod.runtime.errors import ServiceError
 from gameod.ui.spectator.voice import CHANNEL, Voice, samples
 from gameod.ui.toolkit.sound import Speaker
 from tests.broadcast.consoles import DIRECTOR, aired, console_server, seated

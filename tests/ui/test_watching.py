@@ -10,9 +10,9 @@ from gameod.broadcast.format import images
 from gameod.broadcast.format.cues import Clip, Cue, Framing, Shot
 from gameod.broadcast.format.layers import Layers
 from gameod.client.picture import Status
+from gameod.connections.connection import Connection
+from gameod.errors import ServiceError
 from gameod.game import Outcome, Player
-from gameod.runtime.connections.connection import Connection
-from gameod.runtime.errors import ServiceError
 from gameod.ui.app import session
 from gameod.ui.app.app import App
 from gameod.ui.app.session import Kiosk, Showing

@@ -6,7 +6,7 @@ import av
 import pytest
 import trimesh
 
-from gameod.runtime.connections.connection import connect
+from gameod.connections.connection import connect
 from tests.broadcast.footage import recording
 from tests.processes import GAMEOD, until
 from tests.windows.wine import ROOT, WindowsMachine, windows_path

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.slow
 
 CLIPBOARD = """
 import ctypes, json, sys
-from gameod.ui.app.settings import Settings
+from gameod.ui.toolkit.settings import Settings
 from gameod.ui.toolkit.window import Window, copy, paste
 
 CF_UNICODETEXT, GMEM_MOVEABLE = 13, 2

@@ -16,7 +16,7 @@ from twisted.web.iweb import IPolicyForHTTPS
 from zope.interface import implementer
 
 from gameod.daemons.etcd.etcd_options import Access
-from gameod.runtime.errors import one_line
+from gameod.errors import one_line
 from gameod.runtime.reactor import steady_reactor
 
 CALL_SECONDS = 2.0

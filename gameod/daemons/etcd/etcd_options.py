@@ -9,10 +9,10 @@ from cryptography import x509
 from OpenSSL import crypto
 from twisted.internet.ssl import Certificate
 
-from gameod.daemons import daemon
+from gameod.daemons.common import daemon
+from gameod.errors import explained
 from gameod.net.address import Address
 from gameod.runtime import arguments
-from gameod.runtime.errors import explained
 from gameod.runtime.tls.identity import Identity, read_identity
 
 DEFAULT_PORT = 2379

@@ -27,7 +27,7 @@ from gameod.daemons.monitoring.output import (
     dropped_notice,
     guard_standard_streams,
 )
-from gameod.runtime.errors import explained
+from gameod.errors import explained
 from gameod.runtime.reactor import steady_reactor
 
 ROTATE_BYTES = 1_000_000

@@ -15,7 +15,7 @@ from twisted.internet.defer import Deferred
 from gameod.daemons.monitoring.metrics import METRICS, gauge
 from gameod.daemons.monitoring.output import dropped_lines
 from gameod.daemons.monitoring.web import Reply, WebPort
-from gameod.daemons.renewal import OperatorCertificate
+from gameod.daemons.storage.certificate_renewal import OperatorCertificate
 from gameod.net.address import DEFAULT_ROOM, Address
 from gameod.runtime.driver import Driver, note
 from gameod.runtime.files import disk

@@ -8,8 +8,8 @@ from twisted.internet.error import CannotListenError
 from twisted.protocols.policies import WrappingFactory
 from twisted.web.http import HTTPChannel, HTTPFactory, Request
 
+from gameod.errors import ServiceError
 from gameod.net.address import Address, numeric
-from gameod.runtime.errors import ServiceError
 from gameod.runtime.reactor import steady_reactor
 
 MAX_CONNECTIONS = 64

@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 import msgspec
 
+from gameod.errors import explained
 from gameod.protocol.mirror_mirror import Ban, BanList
 from gameod.runtime.driver import note
-from gameod.runtime.errors import explained
 from gameod.runtime.files import disk
 from gameod.runtime.files.versioned import VersionedFile
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
+from gameod.errors import ServiceError, explained
 from gameod.net.node import MatchLogEntry
 from gameod.runtime.driver import note
-from gameod.runtime.errors import ServiceError, explained
 from gameod.runtime.files import disk
 
 MAX_UNWRITTEN = 16 << 20

@@ -4,8 +4,8 @@ import contextlib
 import itertools
 from pathlib import Path
 
+from gameod.errors import explained
 from gameod.runtime.driver import note
-from gameod.runtime.errors import explained
 from gameod.runtime.files import disk
 
 MAX_UNWRITTEN = 64 << 20

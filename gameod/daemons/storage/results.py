@@ -8,8 +8,8 @@ from pathlib import Path
 
 import msgspec
 
+from gameod.errors import explained
 from gameod.runtime.driver import note
-from gameod.runtime.errors import explained
 from gameod.runtime.files import disk
 from gameod.server.admin.results import Record
 

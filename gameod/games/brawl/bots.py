@@ -9,9 +9,9 @@ from typing import NamedTuple
 from gameod.game import Bot
 from gameod.games.brawl import state
 from gameod.games.brawl.routes import waypoint
-from gameod.games.brawl.ruins.plan import TILE, Gift, Place, lot, middle_of
+from gameod.games.brawl.ruins.plan import METRE, TILE, Gift, Place, lot, middle_of
 from gameod.games.brawl.shots import in_sight
-from gameod.games.brawl.state import METRE, Fighter, LiveBout, Order, Standing
+from gameod.games.brawl.state import Fighter, LiveBout, Order, Standing
 from gameod.games.brawl.walking import velocity, walk
 
 

@@ -6,8 +6,8 @@ Hits need no test: the shooter's home decides them, and says so in a critical ev
 from itertools import pairwise
 
 from gameod.game import Run
-from gameod.games.brawl.ruins.plan import GIFTS
-from gameod.games.brawl.state import METRE, PULSE_TICKS, REACH, Fighter
+from gameod.games.brawl.ruins.plan import GIFTS, METRE
+from gameod.games.brawl.state import PULSE_TICKS, REACH, Fighter
 from gameod.space import Grid
 
 _SITES = Grid(16 * METRE)

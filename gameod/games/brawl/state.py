@@ -6,10 +6,9 @@ from typing import Annotated, Any, NamedTuple
 from attrs import Attribute, Factory, define, field, frozen
 
 from gameod.game import TICK_RATE, Nearby
-from gameod.games.brawl.ruins.plan import PLAZAS, SIDE, TILE, Gift, Place
+from gameod.games.brawl.ruins.plan import METRE, PLAZAS, SIDE, TILE, Gift, Place
 from gameod.space import Dice
 
-METRE = 1000
 SCOPE = 64 * METRE
 
 SPEED = 115

@@ -9,9 +9,9 @@ from typing import Annotated
 import msgspec
 import platformdirs
 
+from gameod.errors import ServiceError, explained
 from gameod.net.address import Address
 from gameod.net.certificate_pinning import store_key
-from gameod.runtime.errors import ServiceError, explained
 from gameod.runtime.files import disk
 from gameod.runtime.files.versioned import VersionedFile
 

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import msgspec
 
-from gameod.runtime.errors import ServiceError
+from gameod.errors import ServiceError
 
 
 class VersionedFile(msgspec.Struct):

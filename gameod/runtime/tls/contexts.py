@@ -14,9 +14,9 @@ from twisted.internet.interfaces import (
 )
 from zope.interface import implementer
 
+from gameod.errors import ServiceError
 from gameod.net.address import numeric
 from gameod.net.node import Security
-from gameod.runtime.errors import ServiceError
 from gameod.runtime.tls.certificates import fingerprint, proven_fingerprints
 from gameod.runtime.tls.identity import Identity
 

@@ -12,7 +12,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from gameod.runtime.errors import ServiceError, explained
+from gameod.errors import ServiceError, explained
 from gameod.runtime.files.private import write_private
 from gameod.runtime.files.versioned import VersionedFile
 from gameod.runtime.tls.certificates import fingerprint, lasting_certificate

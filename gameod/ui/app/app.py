@@ -12,21 +12,22 @@ import pygame
 from attrs import Factory, define
 
 from gameod.catalog import find_game, game_name, games_with
+from gameod.connections.connection import UPLOAD_KB, connect, watch
 from gameod.daemons.local import LocalMirrors
+from gameod.errors import ServiceError
 from gameod.net.address import Address
-from gameod.runtime.connections.connection import UPLOAD_KB, connect, watch
-from gameod.runtime.errors import ServiceError
-from gameod.ui.app import hud, pages
+from gameod.ui import hud
+from gameod.ui.app import pages
 from gameod.ui.app.backdrop import Backdrop, draw_logo
 from gameod.ui.app.match_screen import MatchScreen
 from gameod.ui.app.session import Kiosk, Session, Showing
-from gameod.ui.app.settings import SettingsFile
-from gameod.ui.painter import painter_of
+from gameod.ui.sketch_painter import painter_of
 from gameod.ui.spectator.screen import SpectatorScreen
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
 from gameod.ui.toolkit.controls import Action, Controls, engravings
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.palette import MUTED, TEXT
+from gameod.ui.toolkit.settings import SettingsFile
 from gameod.ui.toolkit.sound import tone
 from gameod.ui.toolkit.widgets import Field
 from gameod.ui.toolkit.window import Window

@@ -9,8 +9,8 @@ import pygame
 
 from gameod.ui.render import shapes, sky
 from gameod.ui.render.camera import Camera
-from gameod.ui.render.ribbons import Ribbons
 from gameod.ui.render.stage import Stage
+from gameod.ui.render.world.ribbons import Ribbons
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.palette import PLAYERS, WHITE, mix
 

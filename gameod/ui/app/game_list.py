@@ -3,8 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from gameod.connections.browsing import Browsing, Entry, browse
 from gameod.directory.quick import best_match
-from gameod.runtime.connections.browsing import Browsing, Entry, browse
 from gameod.ui.toolkit.canvas import RIGHT, Box, Canvas
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.palette import ACCENT, GOLD, GOOD, MUTED, TEXT, WHITE

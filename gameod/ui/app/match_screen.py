@@ -8,9 +8,8 @@ from gameod.client.client import Client
 from gameod.client.picture import Chat, Status
 from gameod.game import TICK_RATE
 from gameod.net.text import CHAT_LIMIT
-from gameod.ui.app import hud
-from gameod.ui.app.lobby import draw_lobby
-from gameod.ui.app.settings import UserSettings
+from gameod.ui import hud
+from gameod.ui.lobby import draw_lobby
 from gameod.ui.painter import Frame, Lobby, Painter
 from gameod.ui.render.world import Content
 from gameod.ui.render.world.overlay import StreamingOverlay
@@ -18,6 +17,7 @@ from gameod.ui.toolkit.canvas import CENTRE, Canvas
 from gameod.ui.toolkit.controls import Controls
 from gameod.ui.toolkit.menu import Menu, move_of
 from gameod.ui.toolkit.palette import ACCENT, ALARM, GOLD, Colours
+from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.sound import Speaker, melody
 from gameod.ui.toolkit.widgets import Field, Row
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from gameod.net.address import Address
 from gameod.net.text import NAME_LIMIT, checked_name
 from gameod.ui.app.game_list import GameList
-from gameod.ui.app.lobby import SKILLS
 from gameod.ui.app.match_screen import MatchScreen
-from gameod.ui.app.settings import MOST_BOTS
+from gameod.ui.lobby import SKILLS
 from gameod.ui.toolkit import window
 from gameod.ui.toolkit.controls import Action, caption, is_pad
 from gameod.ui.toolkit.menu import Menu
+from gameod.ui.toolkit.settings import MOST_BOTS
 from gameod.ui.toolkit.widgets import ON_OFF, PASSWORD_LIMIT, Choice, Field, Row, Swatches
 
 if TYPE_CHECKING:
@@ -149,11 +149,11 @@ def keys(app: "App") -> Menu:
     def rows() -> list[Row]:
         def shown(action: Action) -> str:
             bound = bindings.get(action.name, ())
-            endpoint, pad = (
+            keyboard, pad = (
                 ", ".join(caption(name) for name in bound if is_pad(name) == wanted)
                 for wanted in (False, True)
             )
-            inputs = (endpoint or "no key") + (f"   ·   pad: {pad}" if pad else "")
+            inputs = (keyboard or "no key") + (f"   ·   pad: {pad}" if pad else "")
             return "press a key or a button…" if action in asked else inputs
 
         number, page = pages[0]

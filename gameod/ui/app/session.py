@@ -7,11 +7,11 @@ from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.broadcast.viewer.spectator import Spectator
 from gameod.client.client import Client
 from gameod.client.picture import Status
+from gameod.connections.connection import Connection
 from gameod.daemons.local import LocalMirrors
+from gameod.errors import ServiceError
 from gameod.game import Outcome
 from gameod.net.address import Address
-from gameod.runtime.connections.connection import Connection
-from gameod.runtime.errors import ServiceError
 
 Source = Connection[Spectator] | RecordingPlayer
 RETRY_SECONDS = 2.0

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import pygame
 
-from gameod.runtime.connections.commentary import Speaking
-from gameod.runtime.connections.console import ConsoleConnection
+from gameod.connections.commentary import Speaking
+from gameod.connections.console import ConsoleConnection
 from gameod.ui.console.screen import ConsoleScreen
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
 from gameod.ui.toolkit.controls import Controls

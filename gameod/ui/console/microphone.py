@@ -8,8 +8,8 @@ import numpy as np
 from pygame._sdl2 import audio, sdl2
 
 from gameod.broadcast.format.speech import RATE
-from gameod.runtime.connections.commentary import Commentary
-from gameod.runtime.errors import ServiceError
+from gameod.connections.commentary import Commentary
+from gameod.errors import ServiceError
 
 BLOCK = 512
 

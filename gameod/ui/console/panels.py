@@ -12,7 +12,7 @@ from gameod.broadcast.format.director_orders import (
     end_of,
 )
 from gameod.broadcast.format.frames import CHUNK_SECONDS
-from gameod.runtime.connections.commentary import Speaking
+from gameod.connections.commentary import Speaking
 from gameod.ui.console.controls import ConsoleControls
 from gameod.ui.toolkit.canvas import CENTRE, RIGHT, Box, Canvas, Spans
 from gameod.ui.toolkit.palette import ACCENT, ALARM, GOLD, GOOD, MUTED, NIGHT, TEXT, Colours, mix

@@ -16,14 +16,14 @@ from gameod.broadcast.viewer.console import Console
 from gameod.broadcast.viewer.console_buffer import ConsoleBuffer
 from gameod.broadcast.viewer.playhead import Playhead
 from gameod.client.picture import Status
+from gameod.connections.commentary import Speaking
+from gameod.connections.slides import read_slide
+from gameod.errors import ServiceError
 from gameod.net.text import CHAT_LIMIT
-from gameod.runtime.connections.commentary import Speaking
-from gameod.runtime.connections.slides import read_slide
-from gameod.runtime.errors import ServiceError
 from gameod.ui.console import panels
 from gameod.ui.console.controls import SLOW, ConsoleControls
-from gameod.ui.painter import painter_of
 from gameod.ui.render.world import Content
+from gameod.ui.sketch_painter import painter_of
 from gameod.ui.spectator.broadcast_picture import BroadcastPicture
 from gameod.ui.spectator.voice import Voice
 from gameod.ui.toolkit.canvas import CENTRE, RIGHT, Box, Canvas, Spans

@@ -6,7 +6,7 @@ import pygame
 
 from gameod.broadcast.format.cues import Cue, Framing, Shot
 from gameod.broadcast.viewer.playhead import Playhead
-from gameod.ui.app.hud import MARGIN, ranked
+from gameod.ui.hud import MARGIN, ranked
 from gameod.ui.painter import Frame
 from gameod.ui.spectator.broadcast_picture import BroadcastPicture
 from gameod.ui.spectator.cameras import FreeCamera, OverviewCamera

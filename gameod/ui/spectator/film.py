@@ -12,9 +12,9 @@ from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.format.speech import CHUNK_SAMPLES, MAX_BACK, speech_of
 from gameod.broadcast.viewer.highlights import Highlight
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
-from gameod.ui.painter import painter_of
 from gameod.ui.render.camera import Floats
 from gameod.ui.render.world import Content
+from gameod.ui.sketch_painter import painter_of
 from gameod.ui.spectator.broadcast_picture import BroadcastPicture
 from gameod.ui.spectator.graphics import draw_graphics
 from gameod.ui.spectator.mixdown import Mixdown

@@ -6,9 +6,9 @@ from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.viewer.playhead import Playhead
 from gameod.game import TICK_RATE
 from gameod.net.text import CHAT_LIMIT, NAME_LIMIT
-from gameod.ui.app import hud
-from gameod.ui.app.hud import MARGIN
-from gameod.ui.app.lobby import draw_lobby
+from gameod.ui import hud
+from gameod.ui.hud import MARGIN
+from gameod.ui.lobby import draw_lobby
 from gameod.ui.painter import Frame, Painter
 from gameod.ui.toolkit.canvas import RIGHT, Box, Canvas, Spans
 from gameod.ui.toolkit.palette import ACCENT, TEXT

@@ -12,8 +12,7 @@ from gameod.broadcast.viewer.spectator import Spectator
 from gameod.client.picture import Status
 from gameod.net.message import Malformed
 from gameod.net.text import CHAT_LIMIT, printable
-from gameod.ui.app import hud
-from gameod.ui.app.settings import UserSettings
+from gameod.ui import hud
 from gameod.ui.painter import Frame, Painter
 from gameod.ui.render.world import Content
 from gameod.ui.render.world.overlay import WIDTH, StreamingOverlay
@@ -28,6 +27,7 @@ from gameod.ui.toolkit.canvas import CENTRE, Box, Canvas, Spans
 from gameod.ui.toolkit.controls import Action, Controls, key_of
 from gameod.ui.toolkit.menu import move_of
 from gameod.ui.toolkit.palette import ACCENT, ALARM, GOLD, GOOD, MUTED, TEXT
+from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.sound import Speaker
 from gameod.ui.toolkit.widgets import Field
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from gameod.game import Outcome
-from gameod.ui.app.hud import ranked
+from gameod.ui.hud import ranked
 from gameod.ui.painter import Frame, Painter
 from gameod.ui.toolkit.canvas import RIGHT, Canvas
 from gameod.ui.toolkit.palette import ACCENT, GOLD, MUTED, TEXT

@@ -8,7 +8,7 @@ from gameod.broadcast.viewer.highlights import is_weighty
 from gameod.broadcast.viewer.playhead import Mark
 from gameod.broadcast.viewer.spectator import Spectator
 from gameod.broadcast.viewer.viewing import Viewing
-from gameod.ui.app.hud import MARGIN
+from gameod.ui.hud import MARGIN
 from gameod.ui.painter import Frame, Painter
 from gameod.ui.spectator.graphics import clock
 from gameod.ui.toolkit.canvas import CENTRE, Canvas, Spans

@@ -10,8 +10,8 @@ import pygame
 from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.format.speech import CHUNK_SAMPLES, RATE, speech_of
-from gameod.runtime.connections.opus import LOOKAHEAD, Decoder, Samples
-from gameod.runtime.errors import ServiceError
+from gameod.connections.opus import LOOKAHEAD, Decoder, Samples
+from gameod.errors import ServiceError
 
 CHANNEL = 1
 """Of pygame's mixer. The hums have the one before."""

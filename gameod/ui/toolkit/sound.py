@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pygame
+from numpy.typing import NDArray
 
-from gameod.ui.render.camera import Floats
+Floats = NDArray[np.float64]
 
 RATE = 44_100
 CHUNK = 2600

@@ -10,10 +10,10 @@ from typing import Any
 import pygame
 from pygame._sdl2 import controller
 
-from gameod.runtime.errors import ServiceError, explained
-from gameod.ui.app.settings import UserSettings
+from gameod.errors import ServiceError, explained
 from gameod.ui.toolkit.event_pump import EventPump
 from gameod.ui.toolkit.palette import NIGHT, PLAYERS
+from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.sound import Speaker
 
 SMALLEST = 240, 135

@@ -3,11 +3,12 @@ import pytest
 
 from gameod.broadcast.director.camera import Actor
 from gameod.broadcast.format.cues import Cue, Framing, Shot
-from gameod.experiments import director, director_footage
-from gameod.experiments.director_footage import STEPS, Footage, Still
-from gameod.experiments.director_judge import SCREEN, in_frame, judge, shoot, visible
-from gameod.experiments.results import column
-from gameod.experiments.workers import Workers
+from gameod.experiments import director
+from gameod.experiments.harness.results import column
+from gameod.experiments.harness.workers import Workers
+from gameod.experiments.workloads import race_footage
+from gameod.experiments.workloads.race_footage import STEPS, Footage, Still
+from gameod.experiments.workloads.shot_judge import SCREEN, in_frame, judge, shoot, visible
 from gameod.ui.render.camera import Camera
 
 CAR = Actor(0, 0, 90, 1)
@@ -34,8 +35,8 @@ def test_the_judge_finds_a_short_shot_a_dead_car_and_a_high_camera_by_any_name(p
 
 
 def test_the_director_shows_more_crashes_than_the_leader_or_chance(monkeypatch):
-    monkeypatch.setattr(director_footage, "TAIL_SECONDS", 14)
-    monkeypatch.setattr(director_footage, "RULES", ["round_seconds=20", "arena_size=90"])
+    monkeypatch.setattr(race_footage, "TAIL_SECONDS", 14)
+    monkeypatch.setattr(race_footage, "RULES", ["round_seconds=20", "arena_size=90"])
     result = director.run(director.Parameters(cars=5, rounds=1, seeds=1, pictures=0), Workers())
     ours, _, *others = column(result.rows, "shown")
     assert column(result.rows, "crashes")[0] == 4 >= ours > max(others)

@@ -11,17 +11,17 @@ from pathlib import Path
 import pytest
 
 from gameod.catalog import find_game
+from gameod.connections.connection import connect
 from gameod.daemons.local import free_ports
 from gameod.daemons.monitoring import output
 from gameod.daemons.monitoring.logs import ROTATE_BYTES, LogFileOutput
 from gameod.net.address import Address
-from gameod.runtime.connections.connection import connect
+from tests.connections.test_connection import settle, visit
 from tests.daemons.monitoring.test_monitor import Daemon
 from tests.daemons.test_broadcast import broadcast
 from tests.daemons.test_trust import install
 from tests.processes import FOREGROUND, PATIENCE, TAG, posix_only, until
 from tests.runtime.nodes import issue
-from tests.runtime.test_connection import settle, visit
 
 pytestmark = posix_only
 

@@ -11,15 +11,15 @@ from gameod.games.brawl.ruins.pack import make
 from gameod.games.brawl.ruins.plan import OBSTACLES, Form
 from gameod.games.brawl.view import BrawlPainter
 from gameod.space.viewpoint import Viewpoint
-from gameod.ui.app import hud
+from gameod.ui import hud
 from gameod.ui.app.match_screen import MatchScreen
-from gameod.ui.app.settings import UserSettings
 from gameod.ui.painter import Frame
 from gameod.ui.render.camera import Camera
 from gameod.ui.render.world import Content
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.controls import Controls
 from gameod.ui.toolkit.palette import Colours
+from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.window import Window
 from tests.games.brawl.staging import EAST, WEST, Staged, X, Y, box_of, cluster, fighting, first
 from tests.ui.seats import down

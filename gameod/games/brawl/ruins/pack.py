@@ -3,8 +3,7 @@
 from functools import cache
 
 from gameod.games.brawl.ruins import carvings, textures
-from gameod.games.brawl.ruins.plan import BLOCK, OBSTACLES, PLAZAS, SIDE, TILE, Form
-from gameod.games.brawl.state import METRE
+from gameod.games.brawl.ruins.plan import BLOCK, METRE, OBSTACLES, PLAZAS, SIDE, TILE, Form
 from gameod.packs import Mesh, Pack, PackBuilder, Part
 
 GROUND_METRES = 16

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+METRE = 1000
 TILE = 2000
 BLOCK = 16
 """Tiles along a side of a block. Its outermost tiles are left free, as streets."""

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from attrs import define, evolve
 
 from gameod.drawing import ease, shortest_turn
+from gameod.games.brawl.ruins.plan import METRE
 from gameod.games.brawl.shots import shoot
-from gameod.games.brawl.state import METRE, SPEED, Fighter, Order, Shot
+from gameod.games.brawl.state import SPEED, Fighter, Order, Shot
 from gameod.painter import Colour, Frame
 
 WRECK_SECONDS = 2.6

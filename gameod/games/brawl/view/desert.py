@@ -9,8 +9,9 @@ import pygame
 from gameod import drawing
 from gameod.drawing import Camera, Content, Floats, Weather
 from gameod.games.brawl.ruins.pack import GROUND_METRES
+from gameod.games.brawl.ruins.plan import METRE
 from gameod.games.brawl.ruins.textures import clouds
-from gameod.games.brawl.state import METRE, SCOPE
+from gameod.games.brawl.state import SCOPE
 from gameod.painter import WHITE
 
 DUST, SAND, ZENITH, SHADE = (240, 190, 150), (205, 162, 116), (38, 62, 132), (158, 150, 184)

@@ -7,7 +7,8 @@ import numpy as np
 import pygame
 
 from gameod.drawing import Camera, Floats, Sparks, View
-from gameod.games.brawl.state import LANCE, METRE, WEAPONS
+from gameod.games.brawl.ruins.plan import METRE
+from gameod.games.brawl.state import LANCE, WEAPONS
 from gameod.games.brawl.view.cast import Actor, Cast
 from gameod.games.brawl.view.weapon import draw_flash, muzzle
 from gameod.painter import GOLD, WHITE, Colour, Frame

@@ -3,7 +3,8 @@
 import math
 
 from gameod.drawing import Camera, ease, shortest_turn
-from gameod.games.brawl.state import EYES, METRE, Bout, Phase
+from gameod.games.brawl.ruins.plan import METRE
+from gameod.games.brawl.state import EYES, Bout, Phase
 from gameod.games.brawl.view.cast import Actor, Cast
 from gameod.games.brawl.view.hands import Hands
 from gameod.painter import Frame

@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 import pygame
 
 from gameod.drawing import Camera
-from gameod.games.brawl.ruins.plan import OBSTACLES, SIDE, TILE, Form
-from gameod.games.brawl.state import BEACON_RADIUS, METRE
+from gameod.games.brawl.ruins.plan import METRE, OBSTACLES, SIDE, TILE, Form
+from gameod.games.brawl.state import BEACON_RADIUS
 from gameod.games.brawl.view.cast import Cast
 from gameod.games.brawl.view.scene import pickups_near
 from gameod.games.brawl.view.shapes import BEACON, GIFT_COLOURS

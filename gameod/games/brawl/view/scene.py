@@ -9,16 +9,8 @@ import pygame
 from gameod import drawing
 from gameod.drawing import NOWHERE, Camera, Facets, Floats, View
 from gameod.games.brawl.ruins.pack import VIEWER_SCOPE
-from gameod.games.brawl.ruins.plan import OBSTACLES, TILE, Form, Gift
-from gameod.games.brawl.state import (
-    BEACON_RADIUS,
-    METRE,
-    PULSE_TICKS,
-    SCOPE,
-    Bout,
-    Pickup,
-    Standing,
-)
+from gameod.games.brawl.ruins.plan import METRE, OBSTACLES, TILE, Form, Gift
+from gameod.games.brawl.state import BEACON_RADIUS, PULSE_TICKS, SCOPE, Bout, Pickup, Standing
 from gameod.games.brawl.view import desert, shapes
 from gameod.games.brawl.view.cast import Cast
 from gameod.games.brawl.view.lens import Lens

@@ -10,9 +10,9 @@ import pygame
 from gameod.drawing import Camera
 from gameod.game import TICK_RATE, Outcome
 from gameod.games.brawl import state
-from gameod.games.brawl.ruins.plan import Gift
+from gameod.games.brawl.ruins.plan import METRE, Gift
 from gameod.games.brawl.shots import in_sight
-from gameod.games.brawl.state import METRE, Bout, Standing
+from gameod.games.brawl.state import Bout, Standing
 from gameod.games.brawl.view.cast import Actor, Cast
 from gameod.games.brawl.view.shapes import BEACON, GIFT_COLOURS
 from gameod.painter import (

@@ -10,7 +10,7 @@ import pygame
 from numpy.typing import ArrayLike, NDArray
 
 from gameod.content.delivery.library import Library
-from gameod.runtime.errors import one_line
+from gameod.errors import one_line
 from gameod.ui.render.camera import Camera, Floats
 from gameod.ui.render.world.culling import Culling
 from gameod.ui.render.world.decoding import DecodeCache, Decoded, DecodedFile, DecodedImage

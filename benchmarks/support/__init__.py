@@ -1,0 +1,1 @@
+"""What the benchmarks share: simulated crowds, links, process figures and the table."""

@@ -1,0 +1,155 @@
+"""`gameod admin`: one command to a running server or master relay."""
+
+import argparse
+import csv
+import io
+import json
+import random
+import sys
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from gameod.cli.failure import Failure
+from gameod.errors import explained
+from gameod.net.text import printable
+from gameod.protocol.admin import AdminClient, Answer
+from gameod.runtime import arguments
+from gameod.runtime.driver import Driver
+from gameod.runtime.files.user_folder import KnownServers
+from gameod.runtime.reactor import run_reactor
+
+VERBS = {
+    "status": ("", "the mirror and its rooms, or the relay"),
+    "players": ("", "who is in the room"),
+    "standings": ("", "the scores, or the last result; with -o, as a .csv or .json file"),
+    "kick": ("NAME [REASON]", "remove a player, who may come back"),
+    "ban": ("WHO [REASON]", "a player, name, address or network"),
+    "unban": ("WHO", "a name, address or network, as `bans` shows it"),
+    "bans": ("", "list them"),
+    "mute": ("NAME", "drop a player's chat"),
+    "unmute": ("NAME", "pass it on again"),
+    "say": ("TEXT", "to everyone in the room"),
+    "set": ("RULE=VALUE...", "from the next round"),
+    "arena": ("NAME", "one of the server's --arena, or default; from the next round"),
+    "hold": ("", "begin no new round"),
+    "start": ("", "lift the hold, and count everyone as ready"),
+    "restart": ("", "begin the match anew, with the same players"),
+    "lock": ("", "seat only those who are here now"),
+    "unlock": ("", "seat anyone"),
+    "drain": ("", "hand the players to other mirrors, and stop"),
+    "delay": ("SECONDS", "of a master relay"),
+}
+_FORMULA = ("=", "+", "-", "@")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    lines = (f"  {f'{verb} {words}':<22}{about}" for verb, (words, about) in VERBS.items())
+    parser.epilog = "commands:\n" + "\n".join(lines)
+    add, secret = parser.add_argument, arguments.secret_file
+    add("address", type=arguments.address, metavar="ADDRESS", help="any mirror, or a master relay")
+    add("verb", choices=VERBS, metavar="COMMAND", help="see below")
+    add("words", nargs="*", metavar="WORD")
+    add("--admin-file", type=secret, required=True, metavar="FILE", help="as the daemon was given")
+    add("--room", metavar="NAME", help="default: the one in the address, or main")
+    add("--name-only", action="store_true", help="for ban: never the player's address too")
+    add("-o", "--output", type=Path, metavar="FILE", help="for standings, players and bans")
+    add("--json", action="store_true", help="print the answer as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    verb, (usage, _) = args.verb, VERBS[args.verb]
+    several = verb == "unban" or "[" in usage or usage.endswith(("TEXT", "..."))
+    if bool(args.words) != bool(usage) or (len(args.words) > 1 and not several):
+        raise Failure(f"write: gameod admin ADDRESS {verb} {usage}")
+    if args.output and verb not in ("standings", "players", "bans"):
+        raise Failure("-o is for standings, players and bans")
+    if args.output and args.output.suffix.lower() not in (".csv", ".json"):
+        raise Failure(f"name a .csv or a .json file, not {args.output}")
+    if args.name_only and verb != "ban":
+        raise Failure("--name-only is for ban")
+    answer = _ask(args, ["ban-name" if args.name_only else verb, *args.words])
+    if args.output:
+        _save(answer.get(verb, []), args.output)
+    if args.json:
+        print(json.dumps(answer))
+    elif not args.output:
+        _show(answer)
+    elif "of" in answer:
+        _show({"of": answer["of"]})
+    return 0
+
+
+def _ask(args: argparse.Namespace, command: list[str]) -> Answer:
+    driver, address = Driver(), evolve(args.address, room=args.room or args.address.room)
+    try:
+        operator = AdminClient(
+            address, args.admin_file, command, KnownServers(), random.SystemRandom(), driver.now()
+        )
+    except ValueError as error:
+        raise Failure(str(error)) from error
+    driver.start(operator)
+    while operator.answer is None and operator.problem is None:
+        run_reactor(0.01)
+    driver.stop()
+    if operator.answer is None:
+        raise Failure(operator.problem)
+    return operator.answer
+
+
+def _save(rows: list[dict[str, Any]], path: Path) -> None:
+    """A spreadsheet would run a name that begins like a formula, so that gets an apostrophe."""
+    text = io.StringIO()
+    if path.suffix.lower() == ".json":
+        json.dump(rows, text, indent=2)
+    elif rows:
+        text.write("\ufeff")
+        csv.writer(text).writerows(
+            [
+                f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA) else cell
+                for cell in row
+            ]
+            for row in (rows[0], *(row.values() for row in rows))
+        )
+    with explained(f"cannot write {path}"):
+        path.write_text(text.getvalue(), encoding="utf-8", newline="")
+
+
+def _show(answer: Answer) -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    for key, value in answer.items():
+        if key == "rooms":
+            for room in value:
+                print()
+                _show(room)
+        elif value and isinstance(value, list) and isinstance(value[0], dict):
+            if key not in VERBS:
+                print(f"\n{_words(key)}:")
+            table = Table(
+                *(Column(Text(_words(name))) for name in value[0]), box=None, pad_edge=False
+            )
+            for row in value:
+                table.add_row(*(Text(_cell(cell)) for cell in row.values()))
+            Console().print(table)
+        elif key == "of":
+            print(f"the standings of {_cell(value)}")
+        else:
+            print(_cell(value) if key == "done" else f"{_words(key)}: {_cell(value) or 'none'}")
+
+
+def _words(key: str) -> str:
+    return printable(key).replace("_", " ")
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, dict):
+        value = [f"{key}={each}" for key, each in value.items()]
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return "" if value is None else printable(text, 2000)

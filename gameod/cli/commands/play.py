@@ -1,0 +1,151 @@
+"""`gameod play`, and the menu that the bare command opens."""
+
+import argparse
+import json
+import math
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gameod.catalog import game_name
+from gameod.cli import arguments
+from gameod.cli.failure import Failure, exit_on_sigterm
+from gameod.connections import bad_link
+from gameod.connections.browsing import quick_match
+from gameod.daemons.local import LocalMirrors
+from gameod.errors import one_line
+from gameod.ui.app.app import App
+from gameod.ui.app.match_screen import BANNERS, MatchScreen
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    about = "host:port or an invite; default: a server of your own, with bots"
+    add("address", nargs="?", type=arguments.address, metavar="ADDRESS", help=about)
+    add("--password-file", type=arguments.password_file, dest="password", metavar="FILE")
+    about = "for a private room on a server that has a password too"
+    add("--room-password-file", type=arguments.password_file, metavar="FILE", help=about)
+    add("--quick", metavar="DIRECTORY", help="join the best open match that it lists")
+    arguments.add_sharing(parser, "swap content with other players who share")
+    add_shared_arguments(parser)
+
+
+def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+    add, number = parser.add_argument, arguments.whole_number
+    add("--name", type=arguments.name, help="default: the one chosen in the menu")
+    add("--view", choices=("top", "chase"), help="default: the one last used")
+    add("--game", default="racing", help="a name (default: racing), .py file or module:attribute")
+    add("--bots", type=number(0, 255), metavar="N", help="on a server of your own")
+    add("--skill", type=number(0, 3), metavar="N", help="of those bots: 1 to 3, or 0 for a mix")
+    add("--set", action="append", default=[], dest="rules", metavar="RULE=VALUE", help="likewise")
+    add("--content", default="", metavar="PACK", help="likewise: an arena's pack, or none")
+    add("--autopilot", action="store_true", help="let the game's best bot play for you")
+    add("--seconds", type=arguments.positive_number, metavar="S", help="end so long after joining")
+    add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
+    add("--json", action="store_true", help="print load and frame times as JSON")
+    bad_link.add_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.quick and args.address:
+        raise Failure("give an ADDRESS or --quick, not both")
+    if (args.address or args.quick) and (
+        args.rules or args.content or {args.bots, args.skill} != {None}
+    ):
+        raise Failure(
+            "--bots, --skill, --set and --content are for a server of your own: give no ADDRESS"
+        )
+    return _quick(args) if args.quick else play(args)
+
+
+def _quick(args: argparse.Namespace, tries: int = 3) -> int:
+    """Someone else may take the last seat first."""
+    try:
+        args.address = quick_match(args.quick, game_name(args.game))
+        return play(args)
+    except ValueError as error:
+        raise Failure(str(error)) from error
+    except Failure as failure:
+        if tries == 1 or "is full" not in str(failure):
+            raise
+    time.sleep(1)
+    return _quick(args, tries - 1)
+
+
+def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) -> int:
+    """Join `args.address` or, without one, start so many mirrors and join the first."""
+    arguments.check_screenshot(args.screenshot)
+    with open_app(lambda: App(args.game, menus=False, view=args.view or "")) as app:
+        if app.file.problem:
+            print(f"gameod: {one_line(app.file.problem)}", file=sys.stderr)
+        fewest = app.painter_type.hosting_bots
+        bots = max(app.settings.bots, fewest) if args.bots is None else args.bots
+        skill = app.settings.bot_skill if args.skill is None else args.skill
+        own = {"bots": bots, "bot_skill": skill, "content": args.content, "title": "Demo"}
+        where = args.address or app.servers(mirrors, args.rules, broadcast=broadcast, **own)
+        app.join(
+            where,
+            invites=[args.address.invite] if args.address else [],
+            name=args.name or app.settings.name,
+            password=args.password or "",
+            room_password=getattr(args, "room_password_file", None) or "",
+            ready=True,
+            link=bad_link.from_options(args),
+            skill=3 * args.autopilot,
+            upload_kb=args.upload if args.share or app.settings.share else 0,
+        )
+        if isinstance(where, LocalMirrors) and where.relay and where.directory and not args.json:
+            app.run(args.seconds or math.inf, until=lambda: app.match)
+            for command, address in (("watch", where.relay), ("list", where.directory)):
+                if app.match:
+                    print(f"In another terminal: gameod {command} '{address.invite}'", flush=True)
+        app.run(args.seconds or math.inf)
+        if app.problem:
+            raise Failure(app.problem)
+        if not app.measures.frame_seconds and (app.running or args.json):
+            why = f" ({app.session.doing.lower()})" if app.session else ""
+            raise Failure(f"no game came from {args.address or 'the server'} in time{why}")
+        if isinstance(app.match, MatchScreen) and app.match.client.status in BANNERS:
+            print(f"gameod: at the end: {BANNERS[app.match.client.status]}", file=sys.stderr)
+        if args.screenshot:
+            app.window.save_picture(args.screenshot)
+        if args.json:
+            print(json.dumps(_report(app)))
+    return 0
+
+
+def menu() -> int:
+    with open_app(App) as app:
+        app.run()
+    return 0
+
+
+def open_app(make: Callable[[], App]) -> App:
+    exit_on_sigterm()
+    try:
+        return make()
+    except ValueError as error:
+        raise Failure(str(error)) from error
+
+
+def _report(app: App) -> dict[str, Any]:
+    measures = app.measures
+    median, worst = np.percentile(measures.frame_seconds, (50, 99)) * 1000
+    seconds = measures.seconds_to_playable
+    report = {
+        "seconds_to_playable": seconds and round(seconds, 3),
+        "bytes_to_playable": measures.bytes_to_playable,
+        "content_bytes": app.match.content.library.bytes_received if app.match else 0,
+        "frame_ms_p50": round(median, 2),
+        "frame_ms_p99": round(worst, 2),
+        "frames": len(measures.frame_seconds),
+    }
+    if isinstance(app.match, MatchScreen):
+        report["content_bytes_from_peers"] = app.match.content.library.bytes_from_peers
+        figures = app.match.client.figures
+        report |= {"ping_ms": round(figures.ping_ms, 1), "sur": round(figures.mean_sur, 2)}
+    return report

@@ -1,0 +1,33 @@
+"""The window of `gameod watch`, apart so that a headless spectator never loads pygame."""
+
+import argparse
+import math
+import os
+from collections.abc import Callable
+
+from gameod.cli.commands.play import open_app
+from gameod.cli.failure import Failure
+from gameod.game import Outcome
+from gameod.ui.app.app import App
+from gameod.ui.app.session import Kiosk, Showing, Source
+
+
+def run(
+    args: argparse.Namespace,
+    source: Source,
+    retune: Callable[[str], Source],
+    show: Callable[[Outcome], None],
+) -> None:
+    """A kiosk calls `retune` for another source. The caller closes the last."""
+    if args.headless:
+        os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
+    options = {"menus": False, "view": args.view or "", "kiosk": args.kiosk}
+    with open_app(lambda: App(args.game or "racing", **options)) as app:
+        showing = Kiosk(source, retune, show, False) if args.kiosk else Showing(source, show, False)
+        showing.name = args.name or ""
+        app.begin(showing)
+        app.run(args.seconds or math.inf)
+        if problem := app.problem or showing.problem:
+            raise Failure(problem)
+        if args.screenshot:
+            app.window.save_picture(args.screenshot)

@@ -1,0 +1,124 @@
+"""A player or a spectator with its driver: what a polled and an awaited connection share."""
+
+import random
+from collections.abc import Callable
+from typing import Any, Generic
+
+from twisted.internet.defer import Deferred
+from typing_extensions import TypeVar
+
+from gameod.broadcast.viewer.spectator import Spectator
+from gameod.client.client import Client
+from gameod.client.picture import Picture, Status
+from gameod.connections.bad_link import BadLink, Hindered
+from gameod.errors import ServiceError
+from gameod.game import Nearby
+from gameod.runtime.driver import Driver
+from gameod.runtime.loops import Loop, TwistedLoop
+from gameod.runtime.multicast import Multicast
+
+REDIAL_SECONDS = 2.0
+"""For so long a first connection that is refused is tried again: the server may be starting."""
+
+End = TypeVar("End", bound=Client | Spectator, default=Client)
+
+
+class Disconnected(ServiceError):
+    """The connection is over. The message is one line for the user."""
+
+
+class Refused(Disconnected):
+    """It was over before there was a seat."""
+
+
+class _TellingDriver(Driver):
+    changed: Callable[[], None]
+
+    def act(self) -> None:
+        super().act()
+        self.changed()
+
+
+class BaseConnection(Generic[End]):
+    def __init__(
+        self,
+        build: Callable[[float], End],
+        multicast: Multicast | None = None,
+        link: BadLink | None = None,
+        loop: Loop | None = None,
+    ) -> None:
+        """`build` makes the client from the time."""
+        self._loop = loop = loop or TwistedLoop()
+        self.client: End = build(loop.now())
+        self._has_seat = self._left = False
+        self._hindered = link and Hindered(self.client, link, random.Random(), loop.now())
+        self._driver = _TellingDriver(multicast, loop, REDIAL_SECONDS)
+        self._driver.changed = self._changed
+        self._driver.start(self._hindered or self.client)
+
+    @property
+    def me(self) -> int | None:
+        """The player's number in pictures and in `nearby`. None for a spectator."""
+        return self.client.me if isinstance(self.client, Client) else None
+
+    @property
+    def nearby(self) -> Nearby[Any, Any]:
+        """The world, the scenery and the players. Read it afresh after each wait."""
+        if not (nearby := self.client.nearby):
+            raise RuntimeError("the match is not known yet: wait until seated")
+        return nearby
+
+    def picture(self) -> Picture:
+        """Every body at this instant, smoothed."""
+        self._driver.tick()
+        return self.client.picture()
+
+    def command(self, command: Any) -> None:
+        """Steer. Ignored without a body or a home, and so for a spectator."""
+        self._driver.tick()
+        if isinstance(self.client, Client):
+            self.client.command(command)
+
+    def say(self, text: str, name: str = "spectator") -> None:
+        """Raises ValueError, with a line for the user, if the text or the rate is refused.
+
+        A spectator speaks to the other spectators, under `name`.
+        """
+        if isinstance(self.client, Client):
+            self.client.say(text)
+        else:
+            self.client.say(name, text)
+        self._driver.tick()
+
+    @property
+    def _over(self) -> bool:
+        return self.client.status is Status.CLOSED
+
+    def _changed(self) -> None:
+        if not self._has_seat and (nearby := self.client.nearby):
+            playing = self.client.status is Status.PLAYING and self.me in nearby.players
+            self._has_seat = playing or not isinstance(self.client, Client)
+
+    def _check(self) -> None:
+        if self._over:
+            problem = self.client.problem
+            kind = Refused if problem and not self._has_seat else Disconnected
+            raise kind(problem or "this connection has been closed")
+
+    def _next_update(self) -> Callable[[], bool]:
+        """A condition that comes true with it, or with the end."""
+        last = self._progress()
+        return lambda: self._over or (self._has_seat and self._progress() != last)
+
+    def _progress(self) -> int | None:
+        if isinstance(self.client, Client):
+            return self.client.updates
+        return self.client.nearby.tick if self.client.nearby else None
+
+    def _stop(self) -> Deferred[None]:
+        if not self._left:
+            self._left = True
+            self.client.leave()
+            if self._hindered:
+                self._hindered.flush()
+        return self._driver.stop()

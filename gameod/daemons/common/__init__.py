@@ -1,0 +1,1 @@
+"""What the daemons share: options, configuration files, signals and discovery."""

@@ -1,0 +1,70 @@
+"""The options by which a server or a relay lets itself be found, and its LAN announcement."""
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from attrs import evolve
+from twisted.internet.defer import Deferred, succeed
+from twisted.internet.threads import deferToThread
+
+from gameod.connections.addresses import directory_addresses
+from gameod.daemons.common import daemon
+from gameod.daemons.common.config import Repeatable
+from gameod.directory.directories import Directories
+from gameod.errors import ServiceError
+from gameod.runtime.arguments import argument, secret_file
+from gameod.runtime.driver import note
+
+if TYPE_CHECKING:
+    from gameod.connections.lan import LanAnnouncer
+
+
+class _Gather(argparse.Action):
+    """Puts each --directory, and the secret for them, into the one `Directories`."""
+
+    def __call__(self, _: object, args: argparse.Namespace, value: Any, *__: object) -> None:
+        so_far = getattr(args, "directory", None) or Directories()
+        try:
+            if isinstance(value, Directories):
+                args.directory = evolve(so_far, addresses=so_far.addresses + value.addresses)
+            else:
+                args.directory = evolve(so_far, secret=value)
+        except ValueError as error:
+            raise argparse.ArgumentError(self, str(error)) from error
+
+
+class _GatherEach(_Gather, Repeatable):
+    pass
+
+
+def add_options(parser: daemon.DaemonParser) -> None:
+    option, addresses = parser.option, argument(directory_addresses)
+    option(
+        "--directory", "ADDRESS", "be listed there; repeatable", type=addresses, action=_GatherEach
+    )
+    option("--directory-secret-file", "FILE", "if they ask one", type=secret_file, action=_Gather)
+    parser.add_argument("--lan", action="store_true", help="be found on the local network")
+
+
+class Announcement:
+    """Started with its service, since threads do not survive twistd's becoming a daemon."""
+
+    def __init__(self, wanted: bool, interface: str, port: int) -> None:
+        self._wanted, self._interface, self._port = wanted, interface, port
+        self._announcer: LanAnnouncer | None = None
+
+    def start(self) -> None:
+        if not self._wanted:
+            return
+        from gameod.connections.lan import LanAnnouncer  # slow to import, and seldom needed
+
+        try:
+            self._announcer = LanAnnouncer(self._interface, self._port)
+        except ServiceError as error:
+            note(str(error), True)
+        else:
+            note("announced on the local network")
+
+    def stop(self) -> Deferred[None]:
+        announcer, self._announcer = self._announcer, None
+        return deferToThread(announcer.close) if announcer else succeed(None)

@@ -1,0 +1,1 @@
+"""What every experiment uses: options, worker processes, intervals, results and plots."""

@@ -1,0 +1,1 @@
+"""The races, walks and shows that the experiments measure."""

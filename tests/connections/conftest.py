@@ -1,0 +1,1 @@
+from tests.fixtures import authority, home, machine, network, plays  # noqa: F401
