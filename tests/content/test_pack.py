@@ -20,7 +20,7 @@ MESH = seal(Kind.MESH, [b"x"])
 
 
 def forge(scene, *units):
-    """A pack as docs/packs.rst describes it, with true hashes and no other check."""
+    """A pack as docs/formats.rst describes it, with true hashes and no other check."""
     body = encode(scene)
     head = b"GAMEODPK" + struct.pack(">HII", 1, len(units), len(body)) + digest(body) + body
     records = (u.name + b"".join(len(r).to_bytes(2) + r for r in u.records) for u in units)

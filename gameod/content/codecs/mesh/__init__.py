@@ -1,4 +1,4 @@
-"""Progressive meshes: a small base, and records that split its points. See docs/meshes.rst."""
+"""Progressive meshes: a small base, and records that split its points. See docs/formats.rst."""
 
 from gameod.content.codecs.mesh.decoder import MeshDecoder
 from gameod.content.codecs.mesh.encoder import encode_mesh

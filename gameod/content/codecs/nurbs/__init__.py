@@ -1,4 +1,4 @@
-"""Progressive, deformable NURBS surfaces. docs/textures.rst gives the format."""
+"""Progressive, deformable NURBS surfaces. docs/formats.rst gives the format."""
 
 from gameod.content.codecs.nurbs.records import NurbsDecoder, encode_nurbs
 from gameod.content.codecs.nurbs.surface import Surface, Track, waving_flag

@@ -1,4 +1,4 @@
-"""Progressive textures in the colour-distribution code. docs/textures.rst gives the format."""
+"""Progressive textures in the colour-distribution code. docs/formats.rst gives the format."""
 
 from gameod.content.codecs.texture.decoder import TextureDecoder
 from gameod.content.codecs.texture.encoder import encode_texture
