@@ -12,6 +12,7 @@ from gameod.net.message import Malformed, Message
 from gameod.net.rate_limits import MAX_PER_ADDRESS, AddressBuckets, source, too_many
 from gameod.net.text import checked_name, checked_room
 from gameod.protocol.admin import AdminServer
+from gameod.protocol.handshake import new_endpoint
 from gameod.protocol.mirror_master import MasterHello
 from gameod.protocol.mirror_mirror import MirrorHello
 from gameod.protocol.mirror_player import PlayerHello
@@ -37,7 +38,7 @@ class Server(EndpointNode):
         settings: ServerSettings,
         random: Random,
         now: float,
-        make_endpoint: Callable[..., Endpoint] = Endpoint,
+        make_endpoint: Callable[..., Endpoint] = new_endpoint,
     ) -> None:
         self.settings, self._door = settings, _Door(settings)
         super().__init__(endpoint := make_endpoint(self._run, self._door, random, now))
