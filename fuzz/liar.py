@@ -73,10 +73,9 @@ class Liar:
     def _hooks(self):
         for owner, name in (
             (Network, "_call"),
-            (Endpoint, "say"),
-            (Endpoint, "pour"),
+            (Endpoint, "write_content"),
             (Endpoint, "act"),
-            (Link, "put"),
+            (Link, "send_message"),
             (Link, "send"),
             (Cipher, "seal"),
             (FrameState, "write"),
@@ -84,6 +83,7 @@ class Liar:
             (Signer, "_sign"),
         ):
             yield owner, name, getattr(self, f"_on_{name.strip('_')}")
+        yield Endpoint, "send", self._on_stream_message
         yield ConsoleChannel, "send", self._on_talk
         yield from ((module, "make_delta", self._on_world) for module in (changes, dispatch))
         yield from ((module, "wrap", self._on_wrap) for module in _users(messages.wrap))
@@ -105,7 +105,7 @@ class Liar:
         self.speaker = host.name
         true(network, host, *rest, **more)
 
-    def _on_say(self, true, endpoint, connection, message):
+    def _on_stream_message(self, true, endpoint, connection, message):
         said = encode(self._reprogrammed(message))
         true(endpoint, connection, Raw(self._say("greeting", type(message).__name__, said)))
 
@@ -116,7 +116,7 @@ class Liar:
     def _on_world(self, true, before, after):
         return true(before, self._say("world", "", after))
 
-    def _on_pour(self, true, endpoint, connection, data):
+    def _on_write_content(self, true, endpoint, connection, data):
         size = 4 + int.from_bytes(data[:4])
         if 5 < size <= len(data):
             data = self._say("content", data[5], data[:size]) + data[size:]
@@ -132,7 +132,7 @@ class Liar:
                 true(endpoint, type(action)(lie, action.to))
         true(endpoint, action)
 
-    def _on_put(self, true, link, message):
+    def _on_send_message(self, true, link, message):
         data = message if isinstance(message, bytes) else encode(message)
         true(link, self._say("message", type(message).__name__, data))
 

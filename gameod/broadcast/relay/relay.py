@@ -31,6 +31,7 @@ from gameod.net.link import Path
 from gameod.net.node import Datagram, Fanout, Place
 from gameod.net.text import printable
 from gameod.protocol.admin import AdminServer, Answer
+from gameod.protocol.handshake import new_endpoint
 from gameod.protocol.operator_daemon import AdminHello
 from gameod.protocol.relay_tree import Children, Tree, report
 from gameod.protocol.relay_viewer import RelayWelcome
@@ -47,7 +48,7 @@ class Relay(EndpointNode):
         random: Random,
         now: float,
         recorder: Recorder | None = None,
-        make_endpoint: Callable[..., Endpoint] = Endpoint,
+        make_endpoint: Callable[..., Endpoint] = new_endpoint,
     ) -> None:
         self.settings, self._recorder = settings, recorder
         self._gate = TlsServer(settings, self._listing, self._take)
