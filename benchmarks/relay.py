@@ -28,8 +28,8 @@ from gameod.broadcast.format.subscription_protocol import (
     Answer,
     Ask,
     Cookie,
-    read_word,
-    write_word,
+    read_control,
+    write_control,
 )
 from gameod.net.address import Address
 from gameod.net.congestion_control import IP_HEADERS
@@ -63,14 +63,14 @@ class Listener:
                 seq = int.from_bytes(data[3:7])
                 self.missed += self.seq and seq - self.seq - 1
                 self.seq = seq
-            elif isinstance(word := read_word(data), Cookie):
+            elif isinstance(word := read_control(data), Cookie):
                 self._cookie = word.cookie
             elif isinstance(word, Answer):
                 self.admitted = word.admitted and word.nonce == self._nonce
         return packets
 
     def renew(self):
-        self.socket.sendto(write_word(Ask(self._nonce, self._cookie, True)), self._place)
+        self.socket.sendto(write_control(Ask(self._nonce, self._cookie, True)), self._place)
 
 
 class Crowd:

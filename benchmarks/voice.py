@@ -96,7 +96,7 @@ def measure(folder, seconds):
         directing.poll(0.01)
     sound.Speaker()
     mouth, voice = Speaking(console, Microphone()), Voice()
-    own = Playhead(console.reel.game, console.reel.frame_store)
+    own = Playhead(console.buffer.game, console.buffer.frame_store)
     said, seen, sizes, start = [], [], {}, time.monotonic()
     while (passed := time.monotonic() - start) < seconds + 7:
         directing.poll(1 / 60)

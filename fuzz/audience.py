@@ -25,5 +25,5 @@ class Audience:
         if cue.clip and playhead.holds(cue.shown(cue.since)):
             replay = Playhead(playhead.game, playhead.frame_store)
             playhead = replay if replay.seek(cue.shown(position)) else playhead
-        view = self._rig.viewpoint(cue, position, playhead.figures())
+        view = self._rig.viewpoint(cue, position, playhead.actors())
         assert all(map(math.isfinite, (*view.position, view.yaw, view.pitch, view.fov)))

@@ -18,7 +18,7 @@ from gameod.broadcast.delivery import chat
 from gameod.broadcast.delivery.fec import FecReceiver, FecSender
 from gameod.broadcast.format import images, speech
 from gameod.broadcast.format.packets import Lock, PacketKind, Signer, check, read_programme
-from gameod.broadcast.format.subscription_protocol import ChatLine, read_word
+from gameod.broadcast.format.subscription_protocol import ChatLine, read_control
 from gameod.directory.claims import checked
 from gameod.directory.messages import Claim, ListedAddress, Register, RelayClaim, unwrap
 from gameod.directory.registry import Registration
@@ -108,7 +108,7 @@ def _shards(pieces):
 def _words(pieces):
     floor = chat.ChatQueue(Lock("", b""), 0)
     for number, piece in enumerate(pieces):
-        read_word(bytes([PacketKind.WORD]) + piece)
+        read_control(bytes([PacketKind.CONTROL]) + piece)
         floor.hear(ChatLine(number.to_bytes(11), piece), 5, number)
         assert all(printable(line.text, 10_000) == line.text for line in floor.remarks())
         assert len(speech.split(piece)) == speech.PACKETS
@@ -160,9 +160,9 @@ def _examples():
     figures, _ = checked(RelayClaim(_PROGRAMME, 0, 1, 1), _KEY)
     yield _fleet_records, [encode(Registration("a", ListedAddress("a", 1, "0" * 64), figures))] * 2
     shards = []
-    caster = FecSender(_PROGRAMME, ("239.1.1.1", 1), lambda shard, _: shards.append(shard))
-    caster.key(_SIGNER.packets(PacketKind.KEY, 0, b"state"), 0)
-    caster.tick(9)
+    fec_sender = FecSender(_PROGRAMME, ("239.1.1.1", 1), lambda shard, _: shards.append(shard))
+    fec_sender.keyframe(_SIGNER.packets(PacketKind.KEYFRAME, 0, b"state"), 0)
+    fec_sender.tick(9)
     yield _shards, shards[2:]
     yield _pictures, [scenes.PICTURE, *images.pieces(scenes.PICTURE), scenes.noise(4, "WEBP")]
     yield _patches, [patch(b"", b"a world"), patch(b"a world", b"a new world")]

@@ -127,7 +127,9 @@ class Liar:
             action = action._replace(data=self._say("stream", "", action.data))
         elif isinstance(action, Datagram | Fanout):
             first = action.data[0]
-            kind = action.data[:3] if first == PacketKind.WORD else first if first < 8 else "sealed"
+            kind = (
+                action.data[:3] if first == PacketKind.CONTROL else first if first < 8 else "sealed"
+            )
             if (lie := self._say("datagram", kind, action.data)) != action.data:
                 true(endpoint, type(action)(lie, action.to))
         true(endpoint, action)
@@ -153,7 +155,7 @@ class Liar:
         return data
 
     def _on_packets(self, true, signer, kind, chunk, data):
-        if kind is PacketKind.KEY:
+        if kind is PacketKind.KEYFRAME:
             plain, layers = zlib.decompress(data, -15), b""
         else:
             frame = max(filter(data.startswith, self._frames), key=len)

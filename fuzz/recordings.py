@@ -44,8 +44,8 @@ def seeds():
     for game, options in (None, {}), (Brawl(), {}), (None, {"content": scenes.ARENA}):
         yield (data := _recorded(game, **options))
         yield encode([data[_HEAD : -5 - 32]])
-        [reel] = read_recording(io.BytesIO(data)).reels
-        state = reel.frame_store.state_before(first := min(reel.frame_store.keys))
+        [reel] = read_recording(io.BytesIO(data)).broadcasts
+        state = reel.frame_store.state_before(first := min(reel.frame_store.keyframes))
         entries = [(True, first, encode(state.whole()), b"")]
         for number, each in reel.frame_store.frames.items():
             entries.append((False, number, encode(state.read(each)), encode(LAYERS[number % 3])))
@@ -61,7 +61,7 @@ def _signed(programme, ended, entries):
     for key, chunk, plain, layers in entries[:32]:
         data = zlib.compress(plain, 1, -15) + layers
         recorder.packets(
-            signer.packets(PacketKind.KEY if key else PacketKind.CHUNK, chunk % 2**32, data)
+            signer.packets(PacketKind.KEYFRAME if key else PacketKind.CHUNK, chunk % 2**32, data)
         )
     if ended:
         recorder.close()

@@ -1,18 +1,26 @@
 """What a relay is told at its start."""
 
 from collections.abc import Callable, MutableMapping
+from typing import Protocol
 
 from attrs import field, frozen
 
 from gameod.broadcast.delivery.fec import PARITY, FecSender
-from gameod.broadcast.master.delay_buffer import ShotChooser
+from gameod.broadcast.format.cues import Cue
+from gameod.broadcast.format.frame_store import FrameStore
 from gameod.net.address import Address
 from gameod.net.node import Place
 from gameod.net.rate_limits import MAX_PER_ADDRESS
 from gameod.versions import Version
 
-DEFAULT_PORT = 7470
 MAX_DELAY = 3600
+
+
+class ShotChooser(Protocol):
+    """What a master relay needs of an automatic director."""
+
+    def cue(self, frame_store: FrameStore, number: int, cut: int) -> Cue:
+        """The cue in force at each chunk in turn, from 0. Frames before `cut` may be read."""
 
 
 @frozen(kw_only=True)
@@ -44,5 +52,5 @@ class RelaySettings:
     parity: float = PARITY
     director: Callable[[str, Callable[[str], object], Version], ShotChooser] | None = None
     """Makes a master's director, from the game's name, where to complain, and its version."""
-    caster: Callable[..., FecSender] = FecSender
+    fec_sender: Callable[..., FecSender] = FecSender
     """For experiments."""

@@ -5,7 +5,7 @@ from random import Random
 
 from gameod.client.mirror_session import MirrorSession
 from gameod.content.delivery.library import Library
-from gameod.content.delivery.peer_exchange import SWAP, PeerExchange
+from gameod.content.delivery.peer_exchange import PEER_PREFIX, PeerExchange
 from gameod.net.endpoint import Endpoint
 from gameod.net.node import Datagram, Place
 from gameod.net.token_bucket import TokenBucket
@@ -47,7 +47,7 @@ class ContentDownload:
         self._library.flush(now)
 
     def _take(self, data: bytes, source: Place, now: float) -> None:
-        if data.startswith(SWAP):
+        if data.startswith(PEER_PREFIX):
             self._peer_exchange.take(data, source, now)
 
     def _send(self, data: bytes, place: Place) -> None:

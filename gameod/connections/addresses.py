@@ -1,15 +1,14 @@
 """Reads the address of a relay or a directory, whose usual port may be left out."""
 
-from gameod.broadcast.settings import DEFAULT_PORT as RELAY_PORT
 from gameod.directory.directories import Directories
 from gameod.directory.messages import DEFAULT_PORT as DIRECTORY_PORT
-from gameod.net.address import Address
+from gameod.net.address import DEFAULT_RELAY_PORT, Address
 from gameod.runtime.arguments import argument
 
 
 @argument
 def relay_address(text: str) -> Address:
-    return Address.parse(text, RELAY_PORT)
+    return Address.parse(text, DEFAULT_RELAY_PORT)
 
 
 def directory_address(text: str) -> Address:

@@ -13,7 +13,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
-from gameod.broadcast.settings import DEFAULT_PORT as RELAY_PORT
 from gameod.broadcast.viewer.spectator import Spectator
 from gameod.catalog import installed_game
 from gameod.client.client import Client
@@ -22,7 +21,7 @@ from gameod.connections.bad_link import BadLink
 from gameod.connections.base import BaseConnection, End
 from gameod.content.delivery.library import Library
 from gameod.game import AnyGame, Outcome
-from gameod.net.address import Address
+from gameod.net.address import DEFAULT_RELAY_PORT, Address
 from gameod.runtime.files.content_cache import LIMIT_MB, DiskCache
 from gameod.runtime.files.user_folder import KnownServers
 from gameod.runtime.multicast import Multicast
@@ -142,7 +141,7 @@ def watch(
     """
     spectator = partial(
         Spectator,
-        Address.parse(address, RELAY_PORT) if isinstance(address, str) else address,
+        Address.parse(address, DEFAULT_RELAY_PORT) if isinstance(address, str) else address,
         random=random.SystemRandom(),
         password=password,
         upload=1000 * upload_kb,

@@ -11,11 +11,11 @@ from twisted.application.service import Service
 from twisted.internet.defer import Deferred
 
 from gameod.broadcast.delivery.fec import MAX_PARITY, PARITY, sign_on_group
-from gameod.broadcast.director.director import hire
+from gameod.broadcast.director.director import make_director
 from gameod.broadcast.director.taste import Taste, read_taste
 from gameod.broadcast.format.recording import Recorder
 from gameod.broadcast.relay.status import relay_figures, relay_trouble
-from gameod.broadcast.settings import DEFAULT_PORT, MAX_DELAY, RelaySettings
+from gameod.broadcast.settings import MAX_DELAY, RelaySettings
 from gameod.catalog import find_game
 from gameod.connections.addresses import relay_address
 from gameod.daemons.common import daemon
@@ -23,7 +23,7 @@ from gameod.daemons.common.discovery import Announcement, add_options
 from gameod.daemons.storage.recording_file import RecordingFile
 from gameod.directory.listed import ListedRelay, Publicity
 from gameod.errors import explained
-from gameod.net.address import Address, numeric
+from gameod.net.address import DEFAULT_RELAY_PORT, Address, numeric
 from gameod.net.node import Place
 from gameod.net.text import checked_chat
 from gameod.net.udp_addresses import is_group
@@ -59,7 +59,7 @@ class RelayService(Service):
             self.driver.prepare_to_cast(settings.group)
         self._file = RecordingFile(record) if record else None
         recorder = Recorder(self._file.write) if self._file else None
-        settings = attrs.evolve(settings, port=port, director=settings.director or hire)
+        settings = attrs.evolve(settings, port=port, director=settings.director or make_director)
         publicity, now = publicity or Publicity(), self.driver.now()
         self.relay = ListedRelay(settings, publicity, random.SystemRandom(), now, recorder)
         self._announcement = Announcement(publicity.lan, interface, port)
@@ -110,7 +110,7 @@ def _taste(path: str) -> Taste:
 
 def _parser() -> daemon.DaemonParser:
     about = "Broadcast a match: as the master with --server, or below another with --upstream."
-    parser = daemon.DaemonParser(PROGRAM, about, DEFAULT_PORT, "relay")
+    parser = daemon.DaemonParser(PROGRAM, about, DEFAULT_RELAY_PORT, "relay")
     option, address = parser.option, arguments.address
     option("--server", "ADDRESS", "mirrors to follow", type=address, action="extend", nargs="+")
     option("--secret-file", "FILE", "the mirrors' secret", type=arguments.secret_file)
@@ -188,7 +188,7 @@ def _service(args: argparse.Namespace) -> RelayService:
         known=KnownServers(args.state_dir),
         group=args.multicast,
         parity=args.parity,
-        director=functools.partial(hire, game=args.game, taste=args.taste),
+        director=functools.partial(make_director, game=args.game, taste=args.taste),
     )
     multicast = Multicast(args.multicast_interface, args.multicast_ttl)
     found = Publicity(directory=args.directory, lan=args.lan)

@@ -204,9 +204,11 @@ class ListedRelay(Relay):
         self._herald.retire()
         super().close(now)
 
-    def tuned(self, programme: Programme, raw: bytes, history: PacketHistory, now: float) -> None:
+    def broadcast_began(
+        self, programme: Programme, raw: bytes, history: PacketHistory, now: float
+    ) -> None:
         self._signed = raw
-        super().tuned(programme, raw, history, now)
+        super().broadcast_began(programme, raw, history, now)
 
     def _claims(self) -> Claims:
         history = self.publisher.history

@@ -8,12 +8,13 @@ from random import Random
 from attrs import frozen
 from matplotlib.figure import Figure
 
-from gameod.broadcast.director.director import hire
+from gameod.broadcast.director.director import make_director
 from gameod.broadcast.director.schedule import chunks
 from gameod.broadcast.format.cues import Cue, Framing, Shot
 from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import CHUNK_SECONDS
-from gameod.broadcast.master.delay_buffer import MAX_HOLD, ShotChooser
+from gameod.broadcast.master.delay_buffer import MAX_HOLD
+from gameod.broadcast.settings import ShotChooser
 from gameod.experiments.harness import plots
 from gameod.experiments.harness.intervals import Interval, share
 from gameod.experiments.harness.options import number, option, whole_number
@@ -90,8 +91,8 @@ def trial(parameters: Parameters, seed: int) -> tuple[list[Row], FrameStore, lis
     frame_store = race(parameters.cars, parameters.rounds, seed)
     footage, rows, sheet = develop(frame_store, parameters.rounds), list[Row](), list[Verdict]()
     directors: list[tuple[ShotChooser, int]] = [
-        (hire("racing", print), chunks(max(parameters.delay - MAX_HOLD, 0))),
-        (hire("racing", print), 0),
+        (make_director("racing", print), chunks(max(parameters.delay - MAX_HOLD, 0))),
+        (make_director("racing", print), 0),
         (Follower(lambda cue, number: footage.stills[number * STEPS].leader), 0),
         (Follower(partial(_by_chance, footage, Random(seed))), 0),
     ]

@@ -56,7 +56,7 @@ class FullStates(FecSender):
         self._parity.chunk(packets, now)
         self._spend([packet.raw for packet in packets])
 
-    def key(self, packets: list[SignedPacket], now: float) -> None:
+    def keyframe(self, packets: list[SignedPacket], now: float) -> None:
         raws = [self._programme, *(packet.raw for packet in packets)]
         if self._spare >= sum(len(raw) + IP_HEADERS for raw in raws):
             self._spend(raws)
@@ -112,7 +112,7 @@ def trial(parameters: Parameters, seed: int) -> list[Row]:
         "parity": cluster.relay("m", group=groups[0], parity=parameters.parity),
         "no parity": cluster.relay("bare", "m", group=groups[1], parity=0),
         "full states": cluster.relay(
-            "paper", "m", group=groups[2], parity=parameters.parity, caster=FullStates
+            "paper", "m", group=groups[2], parity=parameters.parity, fec_sender=FullStates
         ),
     }
     network.run(2)

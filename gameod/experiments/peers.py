@@ -9,7 +9,7 @@ from attrs import frozen
 from matplotlib.figure import Figure
 
 from gameod.broadcast.format.packets import PacketKind
-from gameod.broadcast.format.subscription_protocol import Ask, read_word
+from gameod.broadcast.format.subscription_protocol import Ask, read_control
 from gameod.broadcast.viewer.spectator import Spectator
 from gameod.experiments.harness import plots
 from gameod.experiments.harness.intervals import mean
@@ -78,8 +78,8 @@ class _Crowd:
     def _carry(self, data: bytes, source: Place, target: Place) -> bytes | None:
         if source[0].startswith("s") and data[0] == PacketKind.CHUNK:
             self._from_peers += len(data) + IP_HEADERS
-        asks = target[0] in self._walled and data[0] == PacketKind.WORD
-        return None if asks and isinstance(read_word(data), Ask) else data
+        asks = target[0] in self._walled and data[0] == PacketKind.CONTROL
+        return None if asks and isinstance(read_control(data), Ask) else data
 
 
 def run(parameters: Parameters, workers: Workers) -> Result:

@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote, urlsplit
 from attrs import field, frozen
 
 DEFAULT_PORT = 7460
+DEFAULT_RELAY_PORT = 7470
 DEFAULT_ROOM = "main"
 _FINGERPRINT = re.compile("[0-9a-f]{64}")
 

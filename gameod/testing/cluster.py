@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import evolve
 
-from gameod.broadcast.director.director import hire
+from gameod.broadcast.director.director import make_director
 from gameod.broadcast.relay.relay import Relay
 from gameod.broadcast.settings import RelaySettings
 from gameod.broadcast.viewer.console import Console
@@ -113,7 +113,7 @@ class Cluster:
         """Start a relay, with fields of `RelaySettings`; without an upstream, a master."""
         recorder = settings.pop("recorder", None)
         master = {"servers": (Address(self.names[0]),), "secret": self._settings.secret, "delay": 0}
-        master["director"] = functools.partial(hire, game=self.game)
+        master["director"] = functools.partial(make_director, game=self.game)
         role = {"upstream": Address(upstream)} if upstream else master
         own = {"port": DEFAULT_PORT, "fingerprint": Network.fingerprint(name), **role, **settings}
         own.setdefault("admin_secret", ADMIN_SECRET)

@@ -18,7 +18,7 @@ def race():
     file = io.BytesIO()
     c = show(warm=16, recorder=Recorder(file.write))
     c.master.node.close(c.master.now)
-    return read_recording(io.BytesIO(file.getvalue())).reels[0].frame_store, public_log(c, "a")
+    return read_recording(io.BytesIO(file.getvalue())).broadcasts[0].frame_store, public_log(c, "a")
 
 
 def recording(layers=None, chunks=range(75), key_every=10):
@@ -27,10 +27,10 @@ def recording(layers=None, chunks=range(75), key_every=10):
     recorder, reader, writer = Recorder(file.write), frame_store.state_before(0), FrameState()
     recorder.programme(signer.programme("racing", "Final", 0, b""))
     for number in range(chunks.stop):
-        key, frame = writer.key(), writer.write(reader.read(frame_store.frames[number]))
+        key, frame = writer.keyframe(), writer.write(reader.read(frame_store.frames[number]))
         if number in chunks:
             if number % key_every == 0:
-                recorder.packets(signer.packets(PacketKind.KEY, number, key))
+                recorder.packets(signer.packets(PacketKind.KEYFRAME, number, key))
             chunk = with_layers(frame, (layers or {}).get(number, NO_LAYERS))
             recorder.packets(signer.packets(PacketKind.CHUNK, number, chunk))
     recorder.close()

@@ -11,8 +11,8 @@ from gameod.broadcast.format.subscription_protocol import (
     Ask,
     ChatBatch,
     Cookie,
-    read_word,
-    write_word,
+    read_control,
+    write_control,
 )
 from gameod.net.address import DEFAULT_PORT
 from tests.broadcast.consoles import aired, console_server
@@ -34,13 +34,13 @@ def overhear(c):
 def subscribed(c, place):
     """A bare lease at the master, which keeps to no limit of its own. Returns how it speaks."""
     heard, nonce = overhear(c), bytes(8)
-    c.network.send(write_word(Ask(nonce, nonce, False)), place, MASTER)
+    c.network.send(write_control(Ask(nonce, nonce, False)), place, MASTER)
     c.run(0.02)
-    [cookie] = [read_word(data) for data, _, target in heard if target == place]
+    [cookie] = [read_control(data) for data, _, target in heard if target == place]
     assert isinstance(cookie, Cookie)
-    c.network.send(write_word(Ask(nonce, cookie.cookie, False)), place, MASTER)
+    c.network.send(write_control(Ask(nonce, cookie.cookie, False)), place, MASTER)
     c.run(0.02)
-    return lambda line: c.network.send(write_word(ChatBatch(nonce, line)), place, MASTER)
+    return lambda line: c.network.send(write_control(ChatBatch(nonce, line)), place, MASTER)
 
 
 def line(c, text, name="eve", lock=None, age=0):
@@ -69,7 +69,7 @@ def test_each_line_airs_once_and_soon_through_lossy_relays_multicast_and_peers()
     assert not [
         data
         for data, _, target in heard
-        if target[0] == "a" and data[0] == PacketKind.WORD and b"again" in data
+        if target[0] == "a" and data[0] == PacketKind.CONTROL and b"again" in data
     ]
     assert "again" not in str(c.log("a"))
     assert not any(layers.cue.caption for layers in aired(by_group).values() if layers.cue)
@@ -81,7 +81,7 @@ def test_a_password_hides_the_chat_and_keeps_strangers_and_echoes_out():
     programme, heard = c.master.node.programme, overhear(c)
     viewer.node.say("ada", "the plan")
     c.run(0.5)
-    [overheard] = [w.line for data, *_ in heard if isinstance(w := read_word(data), ChatBatch)]
+    [overheard] = [w.line for data, *_ in heard if isinstance(w := read_control(data), ChatBatch)]
     assert not any(b"the plan" in data for data, *_ in heard)
     stranger(overheard), stranger(line(c, "clear"))
     stranger(line(c, "guessed", lock=Lock("sesame", programme.salt)))
@@ -99,7 +99,7 @@ def test_lines_are_checked_and_limited_and_no_answer_is_larger():
             viewer.node.say(name, text)
         subscribed(c, (name, 1))(line(c, text, name))
     heard = overhear(c)
-    c.network.send(write_word(ChatBatch(bytes(8), line(c, "unproved"))), ("nobody", 1), MASTER)
+    c.network.send(write_control(ChatBatch(bytes(8), line(c, "unproved"))), ("nobody", 1), MASTER)
     for number in range(20):
         one(line(c, f"{number}"))
     c.run(0.6)

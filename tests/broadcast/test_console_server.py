@@ -38,7 +38,7 @@ def test_orders_air_at_the_consoles_place_and_a_dead_console_hands_back():
         console.order(order)
     console.order(CutTo(at + 1, ZOOM)), console.undo()
     c.run(1)
-    assert len(console.reel.rundown.orders) == 3
+    assert len(console.buffer.rundown.orders) == 3
     console.order(ReplayOrder(at + 5, ZOOM, Clip(100 * at, 40), 4))
     c.run(3)
     last = int(console.position)
@@ -65,7 +65,7 @@ def test_with_no_delay_an_order_airs_at_once_and_an_image_when_it_is_whole():
     viewer, console, file = watching(c), seated(c).node, noise(40)
     console.order(CutTo(0, ORBIT))
     console.order(ImageOrder(0, file))
-    now = console.reel.aired
+    now = console.buffer.aired
     c.run(2.5)
     console.order(HandBack(int(console.position)))
     console.order(CutTo(10**6, ZOOM))
@@ -100,7 +100,7 @@ def test_a_console_moves_between_the_air_and_the_newest_frame_and_survives_a_bre
     assert 6 * len(file) > WRITE_BURST
     for _ in range(6):
         console.order(ImageOrder(int(console.position), file))
-    assert c.network.run_until(lambda: len(console.reel.rundown.orders) == 6, 2)
+    assert c.network.run_until(lambda: len(console.buffer.rundown.orders) == 6, 2)
 
 
 @pytest.fixture(scope="module")
@@ -126,7 +126,7 @@ def test_without_the_directors_secret_nobody_sees_steers_or_speaks(guarded, rela
     console = guarded.console(f"{relay}-{len(secret)}", relay, secret).node
     guarded.run(0.3)
     assert cause in console.problem
-    assert (console.status, console.reel, console.rolling) == (Status.CLOSED, None, False)
+    assert (console.status, console.buffer, console.rolling) == (Status.CLOSED, None, False)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_the_master_refuses_a_bad_order_even_from_its_director(guarded, monkeypa
     host.node.order(order)
     guarded.run(0.2)
     guarded.network.stop(host)
-    assert not host.node.reel.rundown.orders
+    assert not host.node.buffer.rundown.orders
     assert list(host.node.notices) == [str(refusal.value)]
 
 

@@ -104,8 +104,8 @@ def test_content_comes_from_another_relay_when_its_source_hangs():
     c.network.change("r", "s1", rate=5000)
     c.network.pause(relay, 100)
     c.run(20)
-    assert host.node.hungry
-    assert c.network.run_until(lambda: not host.node.hungry, 12)
+    assert host.node.needs_content
+    assert c.network.run_until(lambda: not host.node.needs_content, 12)
 
 
 @pytest.mark.parametrize("things", [3, 0])

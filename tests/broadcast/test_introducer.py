@@ -12,7 +12,7 @@ from gameod.broadcast.format.subscription_protocol import (
     Offer,
     Role,
     Seek,
-    read_word,
+    read_control,
 )
 from gameod.broadcast.relay.introducer import Introducer
 
@@ -22,7 +22,7 @@ SHARERS = [("127.0.0.1", port) for port in range(1, 401)]
 class Desk:
     def __init__(self):
         self.publisher = Publisher(
-            lambda data, _: self.said.append(read_word(data)), 9999, Random(1)
+            lambda data, _: self.said.append(read_control(data)), 9999, Random(1)
         )
         self.introducer, self.said = Introducer(self.publisher, Random(2)), []
 

@@ -1,7 +1,7 @@
 """What one address, or a stranger, can take from a relay."""
 
 from gameod.broadcast.delivery.admission import MAX_RELAYS, RELAYS_PER_ADDRESS
-from gameod.broadcast.format.subscription_protocol import Ask, Offer, read_word, write_word
+from gameod.broadcast.format.subscription_protocol import Ask, Offer, read_control, write_control
 from gameod.broadcast.relay.tls_server import MESSAGE_BURST
 from gameod.client.picture import Status
 from gameod.net.handshake import Farewell, Ping
@@ -18,8 +18,8 @@ def asks(relay, place, offer=None):
     """The answer to one who asks for a lease, and then again with the cookie."""
     cookie = bytes(8)
     for _ in range(2):
-        relay.node.datagram(write_word(Ask(bytes(8), cookie, False, 0, offer)), place, relay.now)
-        word = read_word(relay.node.actions()[-1].data)
+        relay.node.datagram(write_control(Ask(bytes(8), cookie, False, 0, offer)), place, relay.now)
+        word = read_control(relay.node.actions()[-1].data)
         cookie = getattr(word, "cookie", None)
     return word
 

@@ -29,11 +29,11 @@ def test_any_k_of_n_shards_restore_the_block(k, extra, size, seed):
 def test_packets_of_any_size_come_out_of_shuffled_and_repeated_shards(sizes, ratio, seed):
     signer, shards, random = Signer("", Random(1)), [], Random(seed)
     programme = signer.programme("", "", 0, b"")
-    caster = FecSender(programme, GROUP, lambda shard, _: shards.append(shard), ratio)
+    fec_sender = FecSender(programme, GROUP, lambda shard, _: shards.append(shard), ratio)
     chunks = [signer.packets(PacketKind.CHUNK, n, bytes(size)) for n, size in enumerate(sizes)]
     for number, chunk in enumerate(chunks):
-        caster.chunk(chunk, 0.2 * number)
-    caster.tick(99)
+        fec_sender.chunk(chunk, 0.2 * number)
+    fec_sender.tick(99)
     catcher, found = FecReceiver(programme[1:3]), []
     order = sorted(enumerate(shards * 2), key=lambda e: e[0] % len(shards) + 30 * random.random())
     for _, shard in order:

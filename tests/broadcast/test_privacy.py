@@ -83,7 +83,7 @@ def test_a_spectator_is_introduced_to_nobody_unless_it_asks():
     c.run(3)
     host = watching(c, content=Library())
     c.run(6)
-    assert not host.node.hungry
+    assert not host.node.needs_content
     assert c.network.bytes_sent("s1", "s2") == c.network.bytes_sent("s2", "s1") == 0
 
 

@@ -96,7 +96,10 @@ def test_a_relay_records_through_loss_and_a_restart_of_the_master():
     c.relay("m")
     c.run(20)
     recording_player, seen = played(file.getvalue())
-    assert [len(list(reel.runs())) for reel in recording_player.recording.reels] == [1, 1]
+    assert [len(list(broadcast.runs())) for broadcast in recording_player.recording.broadcasts] == [
+        1,
+        1,
+    ]
     assert seen == [line for line in public_log(c, "a") if line in seen]
     assert len(seen) > 20
 

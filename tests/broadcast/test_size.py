@@ -35,7 +35,7 @@ def viewers(c):
     c.run(15)
     late, console = c.watch("r").node, c.console("desk", "m", "d").node
     c.run(15)
-    playhead = Playhead(c.game, console.reel.frame_store)
+    playhead = Playhead(c.game, console.buffer.frame_store)
     assert playhead.seek(console.position)
     ticks = [outcome.tick for outcome in early.news()]
     assert ticks == [*range(ticks[0], ticks[-1] + 1, 60)]

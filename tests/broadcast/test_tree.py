@@ -3,7 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gameod.broadcast.format.packets import PacketKind
-from gameod.broadcast.format.subscription_protocol import Ask, Cookie, Offer, read_word, write_word
+from gameod.broadcast.format.subscription_protocol import (
+    Ask,
+    Cookie,
+    Offer,
+    read_control,
+    write_control,
+)
 from gameod.client.picture import Status
 from gameod.content.delivery.library import Library
 from gameod.net.address import DEFAULT_PORT
@@ -113,7 +119,7 @@ def on_air():
     return show()
 
 
-@given(st.lists(asks.map(write_word) | st.binary(max_size=50), max_size=4))
+@given(st.lists(asks.map(write_control) | st.binary(max_size=50), max_size=4))
 def test_an_unproven_address_is_sent_no_more_than_came_from_it(on_air, datagrams):
     relay, now = on_air.master.node, on_air.master.now
     for data in datagrams:
@@ -126,11 +132,11 @@ def test_a_cookie_is_good_for_its_own_address_alone(on_air):
     relay, now = on_air.master.node, on_air.master.now
 
     def answers(cookie, place):
-        relay.datagram(write_word(Ask(bytes(8), cookie, False, key=(0, []))), place, now)
+        relay.datagram(write_control(Ask(bytes(8), cookie, False, keyframe=(0, []))), place, now)
         return [action.data for action in relay.actions() if isinstance(action, Fanout)]
 
-    [offered] = map(read_word, answers(bytes(8), ("mine", 1)))
-    assert [type(read_word(data)) for data in answers(offered.cookie, ("victim", 1))] == [Cookie]
+    [offered] = map(read_control, answers(bytes(8), ("mine", 1)))
+    assert [type(read_control(data)) for data in answers(offered.cookie, ("victim", 1))] == [Cookie]
     assert len(answers(offered.cookie, ("mine", 1))) > 20
 
 
@@ -209,7 +215,7 @@ def test_sharers_form_a_tree_and_never_a_ring():
 def test_a_sharer_feeds_nobody_whom_the_relay_did_not_introduce():
     c = show()
     sharer = watching(c, upload=100_000)
-    c.network.send(write_word(Ask(bytes(8), bytes(8), True)), ("stranger", 1), sharer.place)
+    c.network.send(write_control(Ask(bytes(8), bytes(8), True)), ("stranger", 1), sharer.place)
     c.run(1)
     assert c.network.bytes_sent(sharer.name, "stranger") == 0
 
@@ -222,7 +228,7 @@ WHOLE = {name: unit.bodies() for name, unit in PACK.units.items()}
 
 def with_content(c, relay="m", store=None, **options):
     host = watching(c, relay, content=Library(store), **options)
-    assert c.network.run_until(lambda: not host.node.hungry, 15)
+    assert c.network.run_until(lambda: not host.node.needs_content, 15)
     assert {name: unit.bodies for name, unit in host.node.content.units.items()} == WHOLE
     return host.node.content
 
@@ -245,7 +251,7 @@ def test_a_new_spectator_gets_its_content_from_peers_unless_they_lie(honest):
     c.run(1)
     if not honest:
         c.network.tamper = lambda d, *_: (
-            d[:-1] + b"!" if d[0] == PacketKind.SWAP and len(d) > 99 else d
+            d[:-1] + b"!" if d[0] == PacketKind.PEER_CONTENT and len(d) > 99 else d
         )
     library = with_content(c, peers=True)
     share = library.bytes_from_peers / library.bytes_received

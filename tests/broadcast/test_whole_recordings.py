@@ -92,7 +92,9 @@ def test_an_arena_that_has_yet_to_air_is_in_the_recording():
     c.run(12)
     recording_player, seen = played(file.getvalue())
     assert_has_the_log(c, seen, within=1)
-    assert [len(reel.pack.scene.things) for reel in recording_player.recording.reels] == [3, 5]
+    assert [
+        len(broadcast.pack.scene.things) for broadcast in recording_player.recording.broadcasts
+    ] == [3, 5]
     assert recording_player.recording.seconds == pytest.approx(c.settled("a") / 60, abs=1.5)
 
 

@@ -99,7 +99,7 @@ def test_a_spectator_pauses_rewinds_and_catches_up_without_touching_the_news(mon
     c.run(13)
     assert 5 < spectator.behind < 12
     assert spectator.playhead().holds(spectator.playhead().position)
-    assert len(spectator.playhead().frame_store.frames) <= 50 + rewind_buffer.KEY_EVERY
+    assert len(spectator.playhead().frame_store.frames) <= 50 + rewind_buffer.KEYFRAME_EVERY
     assert_saw_the_log(c, host)
 
 

@@ -27,8 +27,8 @@ def test_it_is_laid_out_as_documented():
     salt = msgpack.decode(programme[15:-64])[5]
     cipher = ChaCha20Poly1305(hashlib.scrypt(b"sesame", salt=salt, n=2**14, r=8, p=1)[:32])
     for kind, data in middle:
-        checksum, reel, chunk = struct.unpack_from(">III", data)
-        assert (checksum, reel) == (zlib.crc32(bytes([kind]) + data[4:]), 0)
+        checksum, broadcast, chunk = struct.unpack_from(">III", data)
+        assert (checksum, broadcast) == (zlib.crc32(bytes([kind]) + data[4:]), 0)
         if kind == 6:
             assert data[12:].startswith(b"GAMEODPK")
         else:

@@ -52,7 +52,7 @@ DECODERS = [
     messages.read_demand,
     decoder(subscription_protocol.Word),
     packets.read_programme,
-    frames.FrameState.from_key,
+    frames.FrameState.from_keyframe,
     lambda data: frames.FrameState().read(data),
     decoder(Packet),
     read_json_object,

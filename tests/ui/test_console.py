@@ -28,16 +28,18 @@ KEY = pygame.event.Event(pygame.KEYUP)
 def test_keys_give_orders_which_the_preview_shows_and_a_commentator_gives_none(tmp_path):
     c = console_server(delay=6, warm=10)
     console, window = seated(c, back=1).node, Window(UserSettings(window=(480, 270)))
-    screen, other = (ConsoleScreen(console, console.reel, role, None, []) for role in (True, False))
+    screen, other = (
+        ConsoleScreen(console, console.buffer, role, None, []) for role in (True, False)
+    )
     Image.new("RGB", (2000, 1000), "#ff00fe").save(tmp_path / "logo.jpg")
 
     def press(*keys, on=screen):
-        before = len(console.reel.rundown.orders)
+        before = len(console.buffer.rundown.orders)
         for key in keys:
             on.handle(*((KEY, key) if isinstance(key, str) else (key, None)))
         c.run(0.15)
         on.draw(Canvas(window.surface), 0.03, 0)
-        return console.reel.rundown.orders[before:]
+        return console.buffer.rundown.orders[before:]
 
     try:
         assert press("RETURN", "R", "A", on=other) == press("I") == []

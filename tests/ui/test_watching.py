@@ -128,7 +128,7 @@ def test_the_keys_and_the_mouse_choose_cameras_and_places(small):
         give(app, Event(pygame.MOUSEMOTION, pos=(9, 99), rel=(50, 0), buttons=(1, 0, 0)))
         assert gallery.frame.viewpoint.yaw == pytest.approx(before.yaw - 20)
         give(app, *tap("4"))
-        view, bodies = gallery.frame.viewpoint, player.playhead().figures().values()
+        view, bodies = gallery.frame.viewpoint, player.playhead().actors().values()
         assert all(abs(body.y - view.focus[1]) < view.span / 2 for body in bodies)
 
         give(app, *tap("END"))

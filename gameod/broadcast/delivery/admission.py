@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable
 
 from gameod.broadcast.format.subscription_protocol import Ask, tree_proof
-from gameod.broadcast.settings import RelaySettings
 from gameod.net.link import Path
 from gameod.net.rate_limits import WarningLimiter, source, too_many
 
@@ -17,9 +16,9 @@ RELAYS_PER_ADDRESS = 8
 
 class Admission:
     def __init__(
-        self, settings: RelaySettings, host: Callable[[Path], str], complain: WarningLimiter
+        self, secret: str, per_address: int, host: Callable[[Path], str], complain: WarningLimiter
     ) -> None:
-        self._secret, self._per_address = settings.tree_secret, settings.max_per_address
+        self._secret, self._per_address = secret, per_address
         self._host, self._complain = host, complain
         self._held: dict[Path, tuple[str, bool]] = {}
         self._counts = Counter[tuple[str, bool]]()

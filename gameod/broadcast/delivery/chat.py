@@ -18,7 +18,7 @@ from gameod.broadcast.format.subscription_protocol import (
     ChatBatch,
     ChatLine,
     Heard,
-    write_word,
+    write_control,
 )
 from gameod.net.link import Path
 from gameod.net.message import Malformed, decoder, encode
@@ -53,7 +53,7 @@ def checked_remark(name: str, text: str) -> Remark:
 
 def seal(remark: Remark, chunk: int, lock: Lock, random: Random) -> ChatLine:
     id, plain = random.randbytes(LINE_ID_BYTES), encode((chunk, remark.name, remark.text))
-    return ChatLine(id, lock.close(PacketKind.WORD, int.from_bytes(id), plain))
+    return ChatLine(id, lock.close(PacketKind.CONTROL, int.from_bytes(id), plain))
 
 
 class ChatSender:
@@ -101,7 +101,7 @@ class ChatReceiver:
             self._passed.append(say.line.id)
             self._pass_on(say.line, now)
         self._publisher.send(
-            write_word(Heard(say.nonce, say.line.id)), [path]
+            write_control(Heard(say.nonce, say.line.id)), [path]
         )  # smaller than a Say
 
     def _budget(self, whose: Path | str, limit: tuple[float, int], now: float) -> TokenBucket:
@@ -123,7 +123,7 @@ class ChatQueue:
     def hear(self, line: ChatLine, chunk: int, now: float) -> None:
         try:
             stamp, name, text = _read(
-                self._lock.open(PacketKind.WORD, int.from_bytes(line.id), line.data)
+                self._lock.open(PacketKind.CONTROL, int.from_bytes(line.id), line.data)
             )
             remark = checked_remark(name, text)
         except (Malformed, ValueError):

@@ -18,7 +18,7 @@ import struct
 from collections.abc import Callable, Iterator
 
 from gameod.broadcast.delivery import reed_solomon
-from gameod.broadcast.format.frames import KEY_CHUNKS
+from gameod.broadcast.format.frames import KEYFRAME_CHUNKS
 from gameod.broadcast.format.packets import PacketKind, SignedPacket
 from gameod.net.node import Place
 from gameod.net.udp_addresses import is_group
@@ -98,7 +98,7 @@ def _shard_size(length: float, shards: int) -> int:
 
 
 class FecSender:
-    """Sends a broadcast to the game group, and its programme and keys to the sign-on group."""
+    """Sends a broadcast to the game group, and its programme and keyframes to the sign-on group."""
 
     def __init__(
         self,
@@ -122,11 +122,11 @@ class FecSender:
             if not self._game.fits(packet.raw):
                 self._end_block(now)
             self._spread(self._game.add(packet.raw), self._groups[0], now, 0)
-        if (packets[0].chunk + 1) % KEY_CHUNKS == 0:
+        if (packets[0].chunk + 1) % KEYFRAME_CHUNKS == 0:
             self._end_block(now)
         self.tick(now)
 
-    def key(self, packets: list[SignedPacket], now: float) -> None:
+    def keyframe(self, packets: list[SignedPacket], now: float) -> None:
         blocks, raws = self._sign_on, [self._programme, *(packet.raw for packet in packets)]
         shards: list[bytes] = []
         blocks.size = _shard_size(sum(map(len, raws)), 12)

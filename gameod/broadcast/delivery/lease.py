@@ -13,7 +13,7 @@ from gameod.broadcast.format.subscription_protocol import (
     ChatLine,
     Offer,
     tree_proof,
-    write_word,
+    write_control,
 )
 from gameod.net.link import Path
 
@@ -58,24 +58,24 @@ class Lease:
         offer: Offer | None,
         seek: int = 0,
         seqs: list[int] | None = None,
-        key: tuple[int, list[int]] | None = None,
+        keyframe: tuple[int, list[int]] | None = None,
         recovered: int | None = None,
     ) -> bool:
         """Renew when it is time; sooner, but not within `retry`, for a want or a change."""
         self.since = self.since if fed else now
         news = self._said != (fed, offer)
-        pressing = seqs or key or news or self._waiting_since is not None
+        pressing = seqs or keyframe or news or self._waiting_since is not None
         if now - self._asked_at < (retry if pressing else ASK_SECONDS):
             return False
         self._asked_at, self._said = now, (fed, offer)
         self._waiting_since = now if self._waiting_since is None else self._waiting_since
         token = tree_proof(self._secret, self.cookie) if self._secret else self._token
-        ask = Ask(self.nonce, self.cookie, fed, seek, offer, seqs or [], key, token, recovered)
-        self._send(write_word(ask), self.path)
+        ask = Ask(self.nonce, self.cookie, fed, seek, offer, seqs or [], keyframe, token, recovered)
+        self._send(write_control(ask), self.path)
         return True
 
     def say(self, line: ChatLine) -> None:
-        self._send(write_word(ChatBatch(self.nonce, line)), self.path)
+        self._send(write_control(ChatBatch(self.nonce, line)), self.path)
 
     def end(self) -> None:
-        self._send(write_word(Bye(self.nonce)), self.path)
+        self._send(write_control(Bye(self.nonce)), self.path)

@@ -7,28 +7,27 @@ from itertools import islice
 
 from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.format.packets import MAX_PARTS, PacketKind, SignedPacket
+from gameod.broadcast.format.subscription_protocol import MAX_WANTED
 
 BEHIND_SECONDS = 4.0
 """How far spectators play behind the newest chunk, which is their time to mend a loss."""
 KEPT_CHUNKS = 300
-KEPT_KEYS = 5
-MAX_WANTED = 64
-"""Packets that one request asks for."""
+KEPT_KEYFRAMES = 5
 FROM_START = -1
-"""Asked for in place of a key's chunk by one who saw the last broadcast, and would miss nothing."""
+"""Asked for as a keyframe's chunk by one who saw the last broadcast, and would miss nothing."""
 CLOCK_SECONDS = 20.0
 
 
 class PacketHistory:
     def __init__(self) -> None:
         self.cursor: int | None = None
-        """The `seq` of the next chunk to be read; None until reading starts at some key."""
+        """The `seq` of the next chunk to be read; None until reading starts at some keyframe."""
         self.next_chunk = 0
         self.oldest = self.newest = -1
         """Of the packets held, by `seq`."""
         self.newest_chunk = -1
         self._packets: dict[int, SignedPacket] = {}
-        self._keys: dict[int, dict[int, SignedPacket]] = {}
+        self._keyframes: dict[int, dict[int, SignedPacket]] = {}
         self._offsets = deque([math.inf], maxlen=2)
         self._offset_at = -math.inf
 
@@ -36,8 +35,8 @@ class PacketHistory:
         """Returns whether it is new, and recent enough to keep."""
         if packet.chunk < self.newest_chunk - KEPT_CHUNKS:
             return False
-        if packet.kind == PacketKind.KEY:
-            return self._add_key(packet)
+        if packet.kind == PacketKind.KEYFRAME:
+            return self._add_keyframe(packet)
         if packet.seq in self._packets:
             return False
         self._packets[packet.seq] = packet
@@ -63,18 +62,20 @@ class PacketHistory:
 
     # Reading
 
-    def key(self, chunk: int) -> list[SignedPacket]:
+    def keyframe(self, chunk: int) -> list[SignedPacket]:
         """Nothing unless it is whole."""
-        parts = self._keys.get(chunk, {})
+        parts = self._keyframes.get(chunk, {})
         whole = parts and len(parts) == next(iter(parts.values())).parts
         return [packet for _, packet in sorted(parts.items())] if whole else []
 
     def skip(self) -> list[SignedPacket]:
-        """Go on from the first whole key that is past the cursor, if any, and return it."""
-        for chunk in sorted(self._keys):
-            if (self.cursor is None or chunk > self.next_chunk) and (key := self.key(chunk)):
-                self.cursor, self.next_chunk = key[0].seq, chunk
-                return key
+        """Go on from the first whole keyframe that is past the cursor, if any, and return it."""
+        for chunk in sorted(self._keyframes):
+            if (self.cursor is None or chunk > self.next_chunk) and (
+                keyframe := self.keyframe(chunk)
+            ):
+                self.cursor, self.next_chunk = keyframe[0].seq, chunk
+                return keyframe
         return []
 
     def read(self) -> Iterator[list[SignedPacket]]:
@@ -96,10 +97,10 @@ class PacketHistory:
         seqs = range(start, max(self.newest + 1, start) + beyond * MAX_WANTED // 4)
         return list(islice((seq for seq in seqs if seq not in self._packets), MAX_WANTED))
 
-    def key_gaps(self) -> tuple[int, list[int]] | None:
-        """The newest key of which only some has come, and its missing parts."""
-        for chunk in sorted(self._keys, reverse=True)[:2]:
-            parts = self._keys[chunk]
+    def keyframe_gaps(self) -> tuple[int, list[int]] | None:
+        """The newest keyframe of which only some has come, and its missing parts."""
+        for chunk in sorted(self._keyframes, reverse=True)[:2]:
+            parts = self._keyframes[chunk]
             total = next(iter(parts.values())).parts
             if len(parts) < total:
                 missing = (part for part in range(total) if part not in parts)
@@ -109,31 +110,31 @@ class PacketHistory:
     def packets(self, seqs: list[int]) -> list[SignedPacket]:
         return [self._packets[seq] for seq in seqs if seq in self._packets]
 
-    def key_parts(self, chunk: int) -> dict[int, SignedPacket]:
+    def keyframe_parts(self, chunk: int) -> dict[int, SignedPacket]:
         """As many as have come, by part."""
-        return self._keys.get(chunk, {})
+        return self._keyframes.get(chunk, {})
 
     def welcome(self, from_start: bool = False) -> list[SignedPacket]:
-        """For a newcomer: a key from before where it will play, and the chunks since."""
-        whole = [chunk for chunk in sorted(self._keys) if self.key(chunk)]
+        """For a newcomer: a keyframe from before where it will play, and the chunks since."""
+        whole = [chunk for chunk in sorted(self._keyframes) if self.keyframe(chunk)]
         early = [c for c in whole if c <= self.newest_chunk - BEHIND_SECONDS / CHUNK_SECONDS]
         chunk = max(early, default=min(whole, default=-1))
         if from_start and self.has_start and 0 in whole:
             chunk = 0
-        if not (key := self.key(chunk)):
+        if not (keyframe := self.keyframe(chunk)):
             return []
-        return key[:MAX_WANTED] + self.packets(
-            list(range(key[0].seq, self.newest + 1)[:MAX_WANTED])
+        return keyframe[:MAX_WANTED] + self.packets(
+            list(range(keyframe[0].seq, self.newest + 1)[:MAX_WANTED])
         )
 
-    def _add_key(self, packet: SignedPacket) -> bool:
-        if packet.part in self._keys.setdefault(packet.chunk, {}):
+    def _add_keyframe(self, packet: SignedPacket) -> bool:
+        if packet.part in self._keyframes.setdefault(packet.chunk, {}):
             return False
-        self._keys[packet.chunk][packet.part] = packet
-        recent = [chunk for chunk in self._keys if chunk or not self.has_start]
-        for chunk in sorted(recent)[:-KEPT_KEYS]:
-            del self._keys[chunk]
-        return packet.chunk in self._keys
+        self._keyframes[packet.chunk][packet.part] = packet
+        recent = [chunk for chunk in self._keyframes if chunk or not self.has_start]
+        for chunk in sorted(recent)[:-KEPT_KEYFRAMES]:
+            del self._keyframes[chunk]
+        return packet.chunk in self._keyframes
 
     def _time(self, chunk: int, now: float) -> None:
         """The earliest arrivals of late show the master's clock, however late others are."""

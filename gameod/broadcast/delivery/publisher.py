@@ -17,10 +17,10 @@ from gameod.broadcast.format.subscription_protocol import (
     Answer,
     Ask,
     Bye,
+    ControlMessage,
     Cookie,
     Offer,
-    Word,
-    write_word,
+    write_control,
 )
 from gameod.net.link import Path
 from gameod.net.node import Place
@@ -31,9 +31,9 @@ COOKIE_SECONDS = 60
 REPAIR_RATE, REPAIR_BURST = 32_000, 256_000
 """Bytes a second, and at once, that one subscriber may ask for."""
 MAX_PUSHED = 128
-"""Packets of one key or chunk that are sent unasked. The rest would overflow a socket's buffer."""
+"""Packets of one keyframe or chunk that are sent unasked. More would overflow a socket buffer."""
 BULK_RATE, BULK_BURST = 2_000_000, 16_000_000
-"""As for repairs, but of a key or a chunk that is larger than that."""
+"""As for repairs, but of a keyframe or a chunk that is larger than that."""
 MAX_RECOVERIES = 256
 """That one request is believed to add."""
 
@@ -53,8 +53,8 @@ class Subscription:
     """The last that was made for it, with its period, so that a renewal needs no hashing."""
     recovered: int = MAX_COUNT
     """Its last report. The first adds nothing, since another relay may have counted that."""
-    key: dict[int, SignedPacket] = Factory(dict)
-    """The one that it is fetching, which on a narrow link takes longer than the stock keeps it."""
+    keyframe: dict[int, SignedPacket] = Factory(dict)
+    """The one that it is fetching. On a narrow link that outlasts the history's copy."""
 
     @property
     def relay(self) -> bool:
@@ -98,7 +98,7 @@ class Publisher:
     def publish(self, packet: SignedPacket) -> None:
         if packet.part >= MAX_PUSHED:
             return
-        if packet.kind == PacketKind.KEY:
+        if packet.kind == PacketKind.KEYFRAME:
             self.send(packet.raw, list(self.relays))
             return
         if self._fed is None:
@@ -125,34 +125,34 @@ class Publisher:
         if self.places:
             self.places.release(path)
 
-    def hear(self, word: Word, path: Path, now: float) -> Subscription | None:
+    def hear(self, message: ControlMessage, path: Path, now: float) -> Subscription | None:
         """Returns the subscriber whose lease this renews."""
         known = self.subscriptions.get(path)
-        if isinstance(word, Bye) and known and known.nonce == word.nonce:
+        if isinstance(message, Bye) and known and known.nonce == message.nonce:
             self.remove(path)
-        if not isinstance(word, Ask):
+        if not isinstance(message, Ask):
             return None
         period = now // COOKIE_SECONDS
         kept = known and known.cookie[0] == period and known.cookie[1]
         cookie = kept or self._cookie(path, period)
-        if not hmac.compare_digest(word.cookie, cookie):
-            self.send(write_word(Cookie(word.nonce, cookie)), [path])  # smaller than any Ask
-            if not hmac.compare_digest(word.cookie, self._cookie(path, period - 1)):
+        if not hmac.compare_digest(message.cookie, cookie):
+            self.send(write_control(Cookie(message.nonce, cookie)), [path])  # smaller than any Ask
+            if not hmac.compare_digest(message.cookie, self._cookie(path, period - 1)):
                 return None
-        if known and known.relay != word.relay:
+        if known and known.relay != message.relay:
             self.remove(path)
             known = None
-        why = self.places.claim(word, path, now) if self.places and not known else ""
-        subscription = None if why else self._admit(word, path, known, now)
+        why = self.places.claim(message, path, now) if self.places and not known else ""
+        subscription = None if why else self._admit(message, path, known, now)
         above = [*self.above, self.id][-MAX_LINEAGE:]
         others = self.uphill[:4] if subscription else [] if why else self._below()
         held = self.history.oldest, self.history.newest_chunk
-        answer = Answer(word.nonce, bool(subscription), *held, above, others, self.chat, why)
-        self.send(write_word(answer), [path])
+        answer = Answer(message.nonce, bool(subscription), *held, above, others, self.chat, why)
+        self.send(write_control(answer), [path])
         if subscription:
             subscription.cookie = period, cookie
-            if word.seqs or word.key or subscription.key:
-                self._repair(subscription, word, now)
+            if message.seqs or message.keyframe or subscription.keyframe:
+                self._repair(subscription, message, now)
         return subscription
 
     def _admit(
@@ -193,7 +193,7 @@ class Publisher:
 
     def _repair(self, subscription: Subscription, ask: Ask, now: float) -> None:
         missed = self.history.packets(ask.seqs)
-        for number, packet in enumerate(missed + self._key_for(subscription, ask)):
+        for number, packet in enumerate(missed + self._keyframe_for(subscription, ask)):
             own = subscription.bulk if packet.parts > MAX_PUSHED else subscription.repairs
             if not own.allows(now) or (self._budget and not self._budget.allows(now)):
                 return
@@ -201,18 +201,18 @@ class Publisher:
             self.repairs += number < len(missed)
             self.send(packet.raw, [subscription.path])
 
-    def _key_for(self, subscription: Subscription, ask: Ask) -> list[SignedPacket]:
-        """One who asks for a key that is gone starts again as a newcomer."""
-        kept, subscription.key = subscription.key, {}
-        if not ask.key:
+    def _keyframe_for(self, subscription: Subscription, ask: Ask) -> list[SignedPacket]:
+        """One who asks for a keyframe that is gone starts again as a newcomer."""
+        kept, subscription.keyframe = subscription.keyframe, {}
+        if not ask.keyframe:
             return []
-        chunk, parts = ask.key
+        chunk, parts = ask.keyframe
         same = any(packet.chunk == chunk for packet in kept.values())
-        if parts and (key := kept if same else self.history.key_parts(chunk)):
-            subscription.key = key
-            return [key[part] for part in parts if part in key]
+        if parts and (keyframe := kept if same else self.history.keyframe_parts(chunk)):
+            subscription.keyframe = keyframe
+            return [keyframe[part] for part in parts if part in keyframe]
         if welcome := self.history.welcome(from_start=chunk == FROM_START):
-            subscription.key = self.history.key_parts(welcome[0].chunk)
+            subscription.keyframe = self.history.keyframe_parts(welcome[0].chunk)
         return welcome
 
     def _cookie(self, path: Path, period: float) -> bytes:

@@ -5,7 +5,7 @@ from random import Random
 
 from gameod.broadcast.delivery.publisher import Publisher
 from gameod.broadcast.format.packets import PacketKind, SignedPacket
-from gameod.broadcast.format.subscription_protocol import MAX_PEER_DEPTH, Ask, Offer, Word
+from gameod.broadcast.format.subscription_protocol import MAX_PEER_DEPTH, Ask, ControlMessage, Offer
 from gameod.net.congestion_control import IP_HEADERS
 from gameod.net.endpoint import Endpoint
 from gameod.net.link import Path
@@ -44,14 +44,14 @@ class Sharer:
 
     def expect(self, place: Place, token: bytes) -> None:
         self._tokens = dict.fromkeys([*self._tokens, token][-MAX_TOKENS:])
-        self._send(bytes([PacketKind.SWAP]), [place])  # opens this end's NAT
+        self._send(bytes([PacketKind.PEER_CONTENT]), [place])  # opens this end's NAT
 
-    def hear(self, word: Word, path: Path, now: float) -> None:
-        if isinstance(word, Ask):
-            welcome = path in self.publisher.subscriptions or word.token in self._tokens
-            if not welcome or (word.offer and word.offer.relay):
+    def hear(self, message: ControlMessage, path: Path, now: float) -> None:
+        if isinstance(message, Ask):
+            welcome = path in self.publisher.subscriptions or message.token in self._tokens
+            if not welcome or (message.offer and message.offer.relay):
                 return
-        self.publisher.hear(word, path, now)
+        self.publisher.hear(message, path, now)
 
     def publish(self, packet: SignedPacket) -> None:
         if packet.kind == PacketKind.CHUNK:

@@ -15,7 +15,7 @@ QUIET_SECONDS = 0.8
 """Of chunks that come five times a second."""
 STARVED_SECONDS = 3.0
 MAX_CANDIDATES = 16
-SCOUT_SECONDS = 10.0
+PROBE_SECONDS = 10.0
 
 
 class RelaySource:
@@ -25,9 +25,9 @@ class RelaySource:
         self.lease: Lease | None = None
         self.home: Place | None = None
         """The relay that the user named, to go back to unless it has said that it is full."""
-        self.lookahead: Lease | None = None
+        self.home_probe: Lease | None = None
         """A paused lease at home, while another relay feeds."""
-        self._scouted_at = -math.inf
+        self._probed_at = -math.inf
         self.refused = ""
         """Why the last to answer refused, if it knew of no other."""
         self._new_lease = lease
@@ -58,37 +58,37 @@ class RelaySource:
         if not loop:
             self.consider(others, first=not answer.admitted)
 
-    def look_home(self, offer: Offer | None, flowing: bool, now: float) -> None:
+    def probe_home(self, offer: Offer | None, flowing: bool, now: float) -> None:
         """Or else every pause of the broadcast would move an audience up the tree for good."""
-        if self.lookahead and now - self._scouted_at > ASK_SECONDS:
-            self._recall()
+        if self.home_probe and now - self._probed_at > ASK_SECONDS:
+            self._end_probe()
         away = self.lease is not None and self.lease.path != self.home
-        if self.home and away and flowing and now - self._scouted_at > SCOUT_SECONDS:
-            self.lookahead, self._scouted_at = self._new_lease(self.home, now), now
-        if self.lookahead:
-            self.lookahead.ask(now, 0.5, fed=False, offer=offer)
+        if self.home and away and flowing and now - self._probed_at > PROBE_SECONDS:
+            self.home_probe, self._probed_at = self._new_lease(self.home, now), now
+        if self.home_probe:
+            self.home_probe.ask(now, 0.5, fed=False, offer=offer)
 
-    def scouted(self, answer: Answer, newest_chunk: int, loop: bool) -> None:
+    def probe_answered(self, answer: Answer, newest_chunk: int, loop: bool) -> None:
         """Go back if home is as far on as whoever feeds now."""
-        assert self.lookahead
+        assert self.home_probe
         if not answer.admitted and not loop:
             self.home = None
         if answer.admitted and not loop and abs(answer.newest_chunk - newest_chunk) <= 3:
-            lookahead, self.lookahead = self.lookahead, None
+            home_probe, self.home_probe = self.home_probe, None
             self.give_up()
-            self.lease = lookahead
-            lookahead.answered(answer)
-            if lookahead.path in self._candidates:
-                self._candidates.remove(lookahead.path)
-        self._recall()
+            self.lease = home_probe
+            home_probe.answered(answer)
+            if home_probe.path in self._candidates:
+                self._candidates.remove(home_probe.path)
+        self._end_probe()
 
-    def _recall(self) -> None:
-        if self.lookahead:
-            self.lookahead.end()
-            self.lookahead = None
+    def _end_probe(self) -> None:
+        if self.home_probe:
+            self.home_probe.end()
+            self.home_probe = None
 
     def give_up(self) -> None:
-        self._recall()
+        self._end_probe()
         if lease := self.lease:
             self.lease = None
             lease.end()
@@ -151,14 +151,14 @@ class MulticastSource:
     """The multicast groups. Joining succeeds even where they are filtered, so go by what comes."""
 
     def __init__(self, group: Place, stream: bytes, act: Callable[[Action], None]) -> None:
-        self.group, self.catcher, self._act = group, FecReceiver(stream), act
+        self.group, self.fec_receiver, self._act = group, FecReceiver(stream), act
         self.fresh_at = -math.inf
         self._signed_on = False
         self._failed_at, self._penalty = -math.inf, 0.0
         act(Listen(group))
 
     def delivers(self, now: float) -> bool:
-        heard = now - self.catcher.heard_at < 1 and now - self.fresh_at < 2 * STARVED_SECONDS
+        heard = now - self.fec_receiver.heard_at < 1 and now - self.fresh_at < 2 * STARVED_SECONDS
         return heard and now - self._failed_at >= self._penalty
 
     def fail(self, now: float) -> None:

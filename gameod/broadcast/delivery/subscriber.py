@@ -1,7 +1,7 @@
 """Gets every packet of a broadcast, for a spectator or a relay, by whatever way delivers.
 
-One relay is always the anchor. It feeds unless multicast or a peer does, and even then it repairs
-what they miss before that is due to be shown.
+It always has a lease at one relay, which feeds unless multicast or a peer does, and even then it
+repairs what they miss before that is due to be shown.
 """
 
 import contextlib
@@ -13,12 +13,7 @@ from typing import Protocol
 from gameod.broadcast.delivery.chat import SPECTATOR, ChatSender, allowance, checked_remark, seal
 from gameod.broadcast.delivery.fec import sign_on_group
 from gameod.broadcast.delivery.lease import Lease
-from gameod.broadcast.delivery.packet_history import (
-    BEHIND_SECONDS,
-    FROM_START,
-    MAX_WANTED,
-    PacketHistory,
-)
+from gameod.broadcast.delivery.packet_history import BEHIND_SECONDS, FROM_START, PacketHistory
 from gameod.broadcast.delivery.sources import (
     STARVED_SECONDS,
     MulticastSource,
@@ -37,17 +32,18 @@ from gameod.broadcast.format.packets import (
 )
 from gameod.broadcast.format.subscription_protocol import (
     ASK_SECONDS,
+    MAX_WANTED,
     TAG_BYTES,
     Answer,
     ChatLine,
+    ControlMessage,
     Cookie,
     Heard,
     Meet,
     Offer,
     Role,
     Seek,
-    Word,
-    read_word,
+    read_control,
 )
 from gameod.net.address import DEFAULT_ROOM, Address
 from gameod.net.endpoint import Endpoint, TlsConnection
@@ -65,17 +61,19 @@ parity."""
 SKIP_SECONDS = 10.0
 """How long a relay that can be reached is given to repair a chunk."""
 START_SECONDS = 2.0
-"""How long one who saw the last broadcast waits for the first key of the next."""
+"""How long one who saw the last broadcast waits for the first keyframe of the next."""
 
 
 class SubscriberListener(Protocol):
-    """Whoever a tuner works for."""
+    """Whoever a subscriber works for."""
 
     @property
-    def hungry(self) -> bool:
+    def needs_content(self) -> bool:
         """Whether it lacks content."""
 
-    def tuned(self, programme: Programme, raw: bytes, history: PacketHistory, now: float) -> None:
+    def broadcast_began(
+        self, programme: Programme, raw: bytes, history: PacketHistory, now: float
+    ) -> None:
         """A broadcast begins, or another replaces it."""
 
     def listed(self, connection: TlsConnection, listing: RelayWelcome, now: float) -> bool:
@@ -84,11 +82,11 @@ class SubscriberListener(Protocol):
     def packet(self, packet: SignedPacket, now: float) -> None:
         """Checked and new, in any order."""
 
-    def skipped(self, key: list[SignedPacket], now: float) -> None:
-        """The stock's cursor starts, or starts again, from this key."""
+    def skipped(self, keyframe: list[SignedPacket], now: float) -> None:
+        """The history's cursor starts, or starts again, from this keyframe."""
 
     def met(self, meet: Meet, place: Place, now: float) -> None:
-        """An introduction to a child or a swapper."""
+        """An introduction to a child or a content peer."""
 
 
 class Subscriber:
@@ -103,61 +101,63 @@ class Subscriber:
         address: Address,
         known: MutableMapping[str, str],
         random: Random,
-        audience: SubscriberListener,
+        listener: SubscriberListener,
         *,
         id: int,
         relay: bool = False,
         multicast: bool = False,
         peers: bool = False,
     ) -> None:
-        self._endpoint, self._random, self._audience = endpoint, random, audience
+        self._endpoint, self._random, self._listener = endpoint, random, listener
         self._id, self._relay, self._multicast, self._peers = id, relay, multicast, peers
         self.programme: Programme | None = None
         self.history = PacketHistory()
-        self.anchor, self.parent = RelaySource(self._lease), PeerSource()
-        self.origin: Upstream | None = None
-        self.groups: MulticastSource | None = None
+        self.relay_source, self.peer_source = RelaySource(self._lease), PeerSource()
+        self.upstream: Upstream | None = None
+        self.multicast_source: MulticastSource | None = None
         self.offer: Offer | None = None
         self.seeks_content = False
         self.tree_secret = ""
         self.lock: Lock | None = None
-        """Set by the audience in `tuned`. Where there is a password, `say` needs it."""
+        """Set by the listener in `broadcast_began`. Where there is a password, `say` needs it."""
         self._outbox, self._lines = ChatSender(), allowance(SPECTATOR, endpoint.now)
-        self._key, self._past_keys = b"", set[bytes]()
-        self._rtt, self._tuned_at, self._listed_at = 0.1, endpoint.now, -math.inf
+        self._public_key, self._past_keys = b"", set[bytes]()
+        self._rtt, self._began_at, self._listed_at = 0.1, endpoint.now, -math.inf
         self._saw_the_last = False
         self._batch_end: tuple[int, int] | None = None
         """The kind, and the part or `seq`, of the last of as many packets as can be asked for."""
         self._in_use, self._host = False, ""
         self._home_group: Place | None = None
-        self._packet_at = self._mended_at = -math.inf
+        self._packet_at = self._repaired_at = -math.inf
         self._stuck_at: tuple[int | None, float] = None, endpoint.now
         """The cursor, and since when it has stood there although packets come."""
         self._chosen = "" if address.room == DEFAULT_ROOM else address.room.lower()
         if is_group(address.host):
-            self._key = bytes.fromhex(address.fingerprint)
-            self.groups = MulticastSource((address.host, address.port), self._key[:2], endpoint.act)
+            self._public_key = bytes.fromhex(address.fingerprint)
+            self.multicast_source = MulticastSource(
+                (address.host, address.port), self._public_key[:2], endpoint.act
+            )
         else:
-            self.origin = Upstream(endpoint, address, known, random, self._listed, self.take)
+            self.upstream = Upstream(endpoint, address, known, random, self._listed, self.take)
 
     def transport(self, now: float) -> str:
         return (
             "multicast"
-            if self.groups and (self.groups.delivers(now) or not self.origin)
+            if self.multicast_source and (self.multicast_source.delivers(now) or not self.upstream)
             else "unicast"
         )
 
     def lag(self, now: float) -> float:
         """How long the broadcast has been stuck."""
         started = self.history.cursor is not None and self.history.newest >= 0
-        return self.history.lag(now) if started else now - self._tuned_at
+        return self.history.lag(now) if started else now - self._began_at
 
-    def is_tuned_to(self, listing: RelayWelcome) -> bool:
-        return bool(listing.programme) and read_programme(listing.programme).key == self._key
+    def is_following(self, listing: RelayWelcome) -> bool:
+        return bool(listing.programme) and read_programme(listing.programme).key == self._public_key
 
     def say(self, name: str, text: str, now: float) -> None:
         """Send a line to the spectators' chat. Raises ValueError with a line for the user."""
-        remark, lease = checked_remark(name, text), self.anchor.lease
+        remark, lease = checked_remark(name, text), self.relay_source.lease
         if not (self.programme and lease and lease.answer and self.history.newest_chunk >= 0):
             raise ValueError("chat needs a relay that is on the air")
         if not lease.answer.chat:
@@ -170,84 +170,89 @@ class Subscriber:
 
     def pass_on(self, line: ChatLine, now: float) -> None:
         self._outbox.add(line, now)
-        self._outbox.tick(self.anchor.lease, now)
+        self._outbox.tick(self.relay_source.lease, now)
 
     def close(self, now: float) -> None:
-        self.anchor.give_up()
-        self.parent.drop(now)
-        if self.groups:
-            self.groups.leave()
-        if self.origin:
-            self.origin.close(now)
+        self.relay_source.give_up()
+        self.peer_source.drop(now)
+        if self.multicast_source:
+            self.multicast_source.leave()
+        if self.upstream:
+            self.upstream.close(now)
 
     # What comes
 
     def take(self, data: bytes, path: Path, now: float) -> None:
-        if data[:1] == bytes([PacketKind.WORD]):
-            if word := read_word(data):
-                self.hear(word, now)
+        if data[:1] == bytes([PacketKind.CONTROL]):
+            if message := read_control(data):
+                self.hear(message, now)
         elif data[:1] != bytes([PacketKind.SHARD]):
             self._take_packet(data, path, now)
-        elif self.groups and not isinstance(path, int):
-            for raw in self.groups.catcher.take(data, path, now):
+        elif self.multicast_source and not isinstance(path, int):
+            for raw in self.multicast_source.fec_receiver.take(data, path, now):
                 packet = self._take_packet(raw, None, now)
                 if (
                     packet
                     and packet.kind == PacketKind.CHUNK
                     and self._age(packet, now) < BEHIND_SECONDS
                 ):
-                    self.groups.fresh_at = now
+                    self.multicast_source.fresh_at = now
 
-    def hear(self, word: Word, now: float) -> None:
-        """A nonce tells whose word it is: a relay with several addresses may answer from any."""
-        anchor, lookahead, parent = leases = (
-            self.anchor.lease,
-            self.anchor.lookahead,
-            self.parent.lease,
+    def hear(self, message: ControlMessage, now: float) -> None:
+        """A nonce tells whose message it is: a relay with several addresses may answer from any."""
+        relay_lease, home_probe, parent = leases = (
+            self.relay_source.lease,
+            self.relay_source.home_probe,
+            self.peer_source.lease,
         )
-        lease = next((each for each in leases if each and each.nonce == word.nonce), None)
-        if lease and isinstance(word, Cookie):
-            lease.take_cookie(word.cookie, now)
+        lease = next((each for each in leases if each and each.nonce == message.nonce), None)
+        if lease and isinstance(message, Cookie):
+            lease.take_cookie(message.cookie, now)
             self._ask(now)
-        elif lease and lease is parent and isinstance(word, Answer):
-            self.parent.answered(word, self._id, now)
-        elif lease and lease is lookahead and isinstance(word, Answer):
-            self.anchor.scouted(word, self.history.newest_chunk, self._id in word.above)
-        elif lease and isinstance(word, Answer):
-            others: list[Path] = [p for spot in word.others if (p := self._place(spot, lease))]
-            self.anchor.answered(word, others, self._id in word.above, now)
-        elif lease and lease is anchor and isinstance(word, Meet):
-            self._meet(word, self._place(word.place, lease), now)
-        elif lease and lease is anchor and isinstance(word, Heard):
-            self._outbox.heard(word.id)
+        elif lease and lease is parent and isinstance(message, Answer):
+            self.peer_source.answered(message, self._id, now)
+        elif lease and lease is home_probe and isinstance(message, Answer):
+            self.relay_source.probe_answered(
+                message, self.history.newest_chunk, self._id in message.above
+            )
+        elif lease and isinstance(message, Answer):
+            others: list[Path] = [p for spot in message.others if (p := self._place(spot, lease))]
+            self.relay_source.answered(message, others, self._id in message.above, now)
+        elif lease and lease is relay_lease and isinstance(message, Meet):
+            self._meet(message, self._place(message.place, lease), now)
+        elif lease and lease is relay_lease and isinstance(message, Heard):
+            self._outbox.heard(message.id)
 
     def _place(self, spot: Place, teller: Lease) -> Place | None:
         return reachable(spot, self._host if isinstance(teller.path, int) else teller.path[0])
 
     def _meet(self, meet: Meet, place: Place | None, now: float) -> None:
         if place and meet.role is not Role.PARENT:
-            self._audience.met(meet, place, now)
-        elif place and self._peers and self.parent.wanted(now):
-            self.parent.lease = self._lease(place, now, meet.token)
+            self._listener.met(meet, place, now)
+        elif place and self._peers and self.peer_source.wanted(now):
+            self.peer_source.lease = self._lease(place, now, meet.token)
 
     def _take_packet(self, raw: bytes, path: Path | None, now: float) -> SignedPacket | None:
-        packet, parent = check(self._key, raw) if self._key else None, self.parent.lease
+        packet, parent = (
+            check(self._public_key, raw) if self._public_key else None,
+            self.peer_source.lease,
+        )
         if packet is None:
-            if parent and path == parent.path and raw[:1] != bytes([PacketKind.SWAP]):
-                self.parent.drop(now)
+            if parent and path == parent.path and raw[:1] != bytes([PacketKind.PEER_CONTENT]):
+                self.peer_source.drop(now)
         elif packet.kind == PacketKind.PROGRAMME:
             if self.programme is None:
-                self._tune(read_programme(raw), raw, now)
+                self._begin_broadcast(read_programme(raw), raw, now)
         else:
             self._packet_at = now
             if self.history.add(packet, now) and self.programme:
-                if packet.kind == PacketKind.KEY or packet.seq < self.history.newest:
-                    self._mended_at = now
-                self._audience.packet(packet, now)
-            lease = parent if parent and path == parent.path else path and self.anchor.lease
+                if packet.kind == PacketKind.KEYFRAME or packet.seq < self.history.newest:
+                    self._repaired_at = now
+                self._listener.packet(packet, now)
+            lease = parent if parent and path == parent.path else path and self.relay_source.lease
             if lease and self._age(packet, now) < 1.5:
                 lease.fresh_at = now
-            number = packet.part if packet.kind == PacketKind.KEY else packet.seq
+            number = packet.part if packet.kind == PacketKind.KEYFRAME else packet.seq
             if self._batch_end == (packet.kind, number):
                 self._batch_end = None
                 self._stuck_at = self.history.cursor, now  # a large chunk is on its way
@@ -258,166 +263,184 @@ class Subscriber:
         return self.history.lag(now) + (self.history.next_chunk - packet.chunk) * CHUNK_SECONDS
 
     def _listed(self, connection: TlsConnection, listing: RelayWelcome, now: float) -> None:
-        assert connection.address and self.origin
+        assert connection.address and self.upstream
         programme = read_programme(listing.programme) if listing.programme else None
         if self._chosen and not (programme and programme.key.hex() == self._chosen):
-            self.origin.answered = self.programme is not None
-            self.origin.failed(
+            self.upstream.answered = self.programme is not None
+            self.upstream.failed(
                 connection, Farewell("it does not carry the broadcast in the invite"), now
             )
             return
         self._listed_at, self._host = now, connection.security.host
         self._rtt = (now - connection.began) / 3
-        if connection.address == self.origin.named:
-            self.anchor.home, self._home_group = (
+        if connection.address == self.upstream.named:
+            self.relay_source.home, self._home_group = (
                 (self._host, connection.address.port),
                 listing.group,
             )
         replaces = self.programme is None or self.lag(now) > STARVED_SECONDS
-        if programme and programme.key not in {self._key, *self._past_keys} and replaces:
-            self._tune(programme, listing.programme, now)
-        self._in_use = self._audience.listed(connection, listing, now)
-        if not programme or programme.key != self._key:
+        if programme and programme.key not in {self._public_key, *self._past_keys} and replaces:
+            self._begin_broadcast(programme, listing.programme, now)
+        self._in_use = self._listener.listed(connection, listing, now)
+        if not programme or programme.key != self._public_key:
             return
-        self.anchor.consider([(self._host, connection.address.port), connection.stream], first=True)
-        if (group := self._home_group or listing.group) and self._multicast and not self.groups:
+        self.relay_source.consider(
+            [(self._host, connection.address.port), connection.stream], first=True
+        )
+        if (
+            (group := self._home_group or listing.group)
+            and self._multicast
+            and not self.multicast_source
+        ):
             with contextlib.suppress(ValueError):
                 sign_on_group(group)
-                self.groups = MulticastSource(group, self._key[:2], self._endpoint.act)
+                self.multicast_source = MulticastSource(
+                    group, self._public_key[:2], self._endpoint.act
+                )
         self.tick(now)
 
-    def _tune(self, programme: Programme, raw: bytes, now: float) -> None:
-        if programme.key != self._key and not self.origin:
+    def _begin_broadcast(self, programme: Programme, raw: bytes, now: float) -> None:
+        if programme.key != self._public_key and not self.upstream:
             raise Malformed("a programme names another key than its own")
-        if self.groups and self.origin:
-            self.groups.leave()
-            self.groups = None
-        self.anchor.give_up()
-        self.parent.drop(now)
+        if self.multicast_source and self.upstream:
+            self.multicast_source.leave()
+            self.multicast_source = None
+        self.relay_source.give_up()
+        self.peer_source.drop(now)
         if self.history.cursor is not None:  # one that has not begun may be the newer
-            self._past_keys.add(self._key)
+            self._past_keys.add(self._public_key)
             self._saw_the_last = True
-        self.programme, self._key, self._tuned_at = programme, programme.key, now
+        self.programme, self._public_key, self._began_at = programme, programme.key, now
         self.lock = None
-        if self.origin:  # by multicast alone, packets may have come before their programme
+        if self.upstream:  # by multicast alone, packets may have come before their programme
             self.history = PacketHistory()
-        self._audience.tuned(programme, raw, self.history, now)
+        self._listener.broadcast_began(programme, raw, self.history, now)
 
     # What to do about it
 
     def tick(self, now: float) -> None:
-        heard_at = max(self._packet_at, self.groups.catcher.heard_at if self.groups else -math.inf)
+        heard_at = max(
+            self._packet_at,
+            self.multicast_source.fec_receiver.heard_at if self.multicast_source else -math.inf,
+        )
         if self.history.cursor != self._stuck_at[0] or now - heard_at > ASK_SECONDS:
             self._stuck_at = self.history.cursor, now
         lag, stuck = self.lag(now), self._hopeless(now)
         may_skip = stuck and self.programme and not self._awaits_start(now)
-        if may_skip and (key := self.history.skip()):
-            self._audience.skipped(key, now)
+        if may_skip and (keyframe := self.history.skip()):
+            self._listener.skipped(keyframe, now)
             stuck = False
-        if self.groups:
-            self.groups.sign_on(stuck and not self._anchored(now))
-        if self.origin:
-            self._tend_origin(self.origin, lag, now)
-            self.anchor.tick(lag, 0.7 + 2 * self._rtt, now)
-            self.parent.tick(now)
-            self._outbox.tick(self.anchor.lease, now)
+        if self.multicast_source:
+            self.multicast_source.sign_on(stuck and not self._has_relay(now))
+        if self.upstream:
+            self._tend_upstream(self.upstream, lag, now)
+            self.relay_source.tick(lag, 0.7 + 2 * self._rtt, now)
+            self.peer_source.tick(now)
+            self._outbox.tick(self.relay_source.lease, now)
             self._ask(now)
 
     def _wants_start(self) -> bool:
         return self._saw_the_last and self.history.cursor is None and self.history.has_start
 
     def _awaits_start(self, now: float) -> bool:
-        is_early = now - self._tuned_at < START_SECONDS
-        return is_early and self._wants_start() and not self.history.key(0)
+        is_early = now - self._began_at < START_SECONDS
+        return is_early and self._wants_start() and not self.history.keyframe(0)
 
-    def _anchored(self, now: float) -> bool:
-        return self.anchor.lease is not None and self.anchor.lease.unanswered(now) < STARVED_SECONDS
+    def _has_relay(self, now: float) -> bool:
+        return (
+            self.relay_source.lease is not None
+            and self.relay_source.lease.unanswered(now) < STARVED_SECONDS
+        )
 
     def _hopeless(self, now: float) -> bool:
-        """Whether nobody will repair the next chunk, so that only a key can help."""
-        lease, cursor, lag = self.anchor.lease, self.history.cursor, self.lag(now)
+        """Whether nobody will repair the next chunk, so that only a keyframe can help."""
+        lease, cursor, lag = self.relay_source.lease, self.history.cursor, self.lag(now)
         if cursor is None:
             return True
         if lease and lease.answer and lease.answer.oldest > cursor and lag > SKIP_SECONDS:
             return True
-        if self.origin:  # after an outage, a relay must first have its chance
+        if self.upstream:  # after an outage, a relay must first have its chance
             lag = min(lag, now - self._stuck_at[1])
-        return lag > (SKIP_SECONDS if self._anchored(now) or self._relay else PARITY_LAG + 0.2)
+        return lag > (SKIP_SECONDS if self._has_relay(now) or self._relay else PARITY_LAG + 0.2)
 
-    def _tend_origin(self, origin: Upstream, lag: float, now: float) -> None:
-        if origin.stalled(now):
-            origin.close(now, useful=False)
-        lease, connection = self.anchor.lease, origin.connection
+    def _tend_upstream(self, upstream: Upstream, lag: float, now: float) -> None:
+        if upstream.stalled(now):
+            upstream.close(now, useful=False)
+        lease, connection = self.relay_source.lease, upstream.connection
         starved = self.programme is None or lag > STARVED_SECONDS + 0.5
-        self.anchor.forget_streams(but=connection.stream if connection else None)
+        self.relay_source.forget_streams(but=connection.stream if connection else None)
         if (
             lease
             and isinstance(lease.path, int)
             and not (connection and connection.stream == lease.path)
         ):
-            self.anchor.give_up()
-        elif connection is None and (starved or self._audience.hungry):
-            origin.open(now)
+            self.relay_source.give_up()
+        elif connection is None and (starved or self._listener.needs_content):
+            upstream.open(now)
         elif (
             connection
             and self._listed_at > connection.began
-            and not (self._in_use and self._audience.hungry)
+            and not (self._in_use and self._listener.needs_content)
         ):
             by_udp = lease and lease.answer and not isinstance(lease.path, int)
             if starved:
-                origin.wait(now)
+                upstream.wait(now)
             elif by_udp:
-                origin.close(now, useful=not self._audience.hungry)
+                upstream.close(now, useful=not self._listener.needs_content)
 
     def _ask(self, now: float, at_once: bool = False) -> None:
-        history, lag, anchor, parent = (
+        history, lag, relay_lease, parent = (
             self.history,
             self.lag(now),
-            self.anchor.lease,
-            self.parent.lease,
+            self.relay_source.lease,
+            self.peer_source.lease,
         )
-        by_group, by_peer = self.transport(now) == "multicast", self.parent.delivers(now)
-        if by_group and self.groups:
-            self.parent.drop(now)
+        by_group, by_peer = self.transport(now) == "multicast", self.peer_source.delivers(now)
+        if by_group and self.multicast_source:
+            self.peer_source.drop(now)
             if lag > PARITY_LAG and history.cursor is not None:
-                self.groups.fail(now)
+                self.multicast_source.fail(now)
                 by_group = False
         retry = max(self._rtt + 0.05, 0.15) if lag < 2 * BEHIND_SECONDS else 0.6
-        if parent and self.parent.lease and now - parent.since > 0.1:  # its NAT must open first
+        if (
+            parent and self.peer_source.lease and now - parent.since > 0.1
+        ):  # its NAT must open first
             seqs = history.gaps(True) if PEER_LAG < lag <= PEER_REPAIR_LAG else []
             parent.ask(now, max(retry, 0.3), fed=True, offer=self.offer, seqs=seqs)
-        self.anchor.look_home(self.offer, lag < PARITY_LAG and history.cursor is not None, now)
-        if not anchor:
+        self.relay_source.probe_home(
+            self.offer, lag < PARITY_LAG and history.cursor is not None, now
+        )
+        if not relay_lease:
             return
         waiting = by_group or (by_peer and lag <= PEER_REPAIR_LAG)
         seqs = [] if waiting else history.gaps(beyond=lag > TAIL_LAG)
-        key = history.key_gaps() if self._relay else None
+        keyframe = history.keyframe_gaps() if self._relay else None
         if hopeless := self._hopeless(now):
-            key = history.key_gaps() or (FROM_START if self._wants_start() else 0, [])
+            keyframe = history.keyframe_gaps() or (FROM_START if self._wants_start() else 0, [])
             retry = max(retry, 0.3)
-        if (hopeless or len(seqs) > MAX_WANTED // 2) and now - self._mended_at < retry:
+        if (hopeless or len(seqs) > MAX_WANTED // 2) and now - self._repaired_at < retry:
             retry = ASK_SECONDS  # the last answer is still coming through a narrow link
         seek = Seek.CONTENT * self.seeks_content
-        if self._peers and not by_group and lag < 1 and self.parent.wanted(now):
+        if self._peers and not by_group and lag < 1 and self.peer_source.wanted(now):
             seek |= Seek.PEER
         fed = not (by_group or by_peer)
-        recovered = self.groups.catcher.recovered if self.groups else None
-        asked = anchor.ask(
+        recovered = self.multicast_source.fec_receiver.recovered if self.multicast_source else None
+        asked = relay_lease.ask(
             now,
             0 if at_once else retry,
             fed=fed,
             offer=self.offer,
             seek=seek,
             seqs=seqs,
-            key=key,
+            keyframe=keyframe,
             recovered=recovered,
         )
-        if asked and key and len(key[1]) == MAX_WANTED:
-            self._batch_end = PacketKind.KEY, key[1][-1]
+        if asked and keyframe and len(keyframe[1]) == MAX_WANTED:
+            self._batch_end = PacketKind.KEYFRAME, keyframe[1][-1]
         elif asked and len(seqs) == MAX_WANTED:
             self._batch_end = PacketKind.CHUNK, seqs[-1]
         if asked and by_peer and seqs:
-            self.parent.lapse(now)
+            self.peer_source.lapse(now)
 
     def _lease(self, path: Path, now: float, token: bytes = b"") -> Lease:
         nonce = self._random.randbytes(TAG_BYTES)
@@ -426,5 +449,7 @@ class Subscriber:
     def _send(self, data: bytes, path: Path) -> None:
         if not isinstance(path, int):
             self._endpoint.act(Datagram(data, path))
-        elif self.origin and (connection := self.origin.connection) and connection.stream == path:
+        elif (
+            self.upstream and (connection := self.upstream.connection) and connection.stream == path
+        ):
             self._endpoint.send(connection, TunnelledDatagram(data))

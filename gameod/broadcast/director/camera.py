@@ -1,6 +1,6 @@
 """Turns a shot into a viewpoint, from frame to frame.
 
-A viewpoint follows from the cue, the figures and a little smoothing, which forgets within a second
+A viewpoint follows from the cue, the actors and a little smoothing, which forgets within a second
 or two. So all spectators see the same, whatever their frame rates and whenever they came.
 """
 
@@ -57,11 +57,11 @@ def mark_at(x: float, y: float) -> tuple[int, int]:
     return round(10 * x), round(10 * y)
 
 
-def surround(figures: Mapping[int, Actor]) -> Actor:
+def surround(actors: Mapping[int, Actor]) -> Actor:
     """A circle about them all."""
-    xs, ys, _, _ = zip(*figures.values(), strict=True)
+    xs, ys, _, _ = zip(*actors.values(), strict=True)
     radius = max(max(xs) - min(xs), max(ys) - min(ys)) / 2
-    radius += 12 * max(figure.size for figure in figures.values())
+    radius += 12 * max(actor.size for actor in actors.values())
     return Actor((min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2, 90, radius)
 
 
@@ -79,8 +79,8 @@ class CameraRig:
         """Where it was last seen: the camera stays on the place where it vanished."""
         self._cut()
 
-    def viewpoint(self, cue: Cue, position: float, figures: Mapping[int, Actor]) -> Viewpoint:
-        """`position` is the broadcast's, and `figures` are as of `cue.shown(position)`."""
+    def viewpoint(self, cue: Cue, position: float, actors: Mapping[int, Actor]) -> Viewpoint:
+        """`position` is the broadcast's, and `actors` are as of `cue.shown(position)`."""
         shot, shown = cue.shot, cue.shown(position)
         seconds, played = (position - self._position) * CHUNK_SECONDS, shown - self._shown
         played = abs(played) * CHUNK_SECONDS
@@ -89,10 +89,10 @@ class CameraRig:
             self._cut()
         self._shot, self._position, self._shown = shot, position, shown
         age = max(position - (cue.since if shot.start is None else shot.start), 0) * CHUNK_SECONDS
-        subject = self._find(shot, figures, played)
+        subject = self._find(shot, actors, played)
         if not subject:
-            return self._overview(shot, figures, seconds, age)
-        other = figures.get(shot.actors[1]) if len(shot.actors) > 1 else None
+            return self._overview(shot, actors, seconds, age)
+        other = actors.get(shot.actors[1]) if len(shot.actors) > 1 else None
         return self._frame(shot, subject, other, seconds, age)
 
     def _cut(self) -> None:
@@ -101,10 +101,10 @@ class CameraRig:
         self._other: Point | None = None
         self._radius: float | None = None
 
-    def _find(self, shot: Shot, figures: Mapping[int, Actor], played: float) -> Actor | None:
+    def _find(self, shot: Shot, actors: Mapping[int, Actor], played: float) -> Actor | None:
         """A subject that is put elsewhere is followed there, unless the shot is of a place."""
         last = self._subject
-        if shot.actors and (subject := figures.get(shot.actors[0])):
+        if shot.actors and (subject := actors.get(shot.actors[0])):
             if not last or math.dist(last[:2], subject[:2]) > TOP_SPEED * played + 5 * last.size:
                 if last and shot.mark:
                     return last
@@ -116,7 +116,7 @@ class CameraRig:
         return self._subject
 
     def _overview(
-        self, shot: Shot, figures: Mapping[int, Actor], seconds: float, age: float
+        self, shot: Shot, actors: Mapping[int, Actor], seconds: float, age: float
     ) -> Viewpoint:
         """Of the marked place, turning slowly; or else of everyone, with the y axis up."""
         pitch, yaw = _within(shot.pitch or OVERHEAD_PITCH), 90.0
@@ -124,11 +124,11 @@ class CameraRig:
             aim, reach = (shot.mark[0] / 10, shot.mark[1] / 10), shot.reach / 10
             yaw = (shot.bearing or 0) + shot.sweep * age * ORBIT_RATE / 6
         else:
-            x, y, _, radius = surround(figures) if figures else self._everyone
+            x, y, _, radius = surround(actors) if actors else self._everyone
             share, old = 1 - math.exp(-seconds / 0.8), self._everyone
             if self._radius is not None:
                 x, y = old.x + (x - old.x) * share, old.y + (y - old.y) * share
-                off = (max(abs(f.x - x), abs(f.y - y)) + 2 * f.size for f in figures.values())
+                off = (max(abs(f.x - x), abs(f.y - y)) + 2 * f.size for f in actors.values())
                 radius = max([self._radius + (radius - self._radius) * share, *off])
             self._everyone, self._radius = Actor(x, y, 90, radius), radius
             aim, reach = (x, y), reach_to_hold(radius, pitch)

@@ -19,7 +19,7 @@ from gameod.broadcast.director.shot_planner import Previous, ShotPlanner, Subjec
 from gameod.broadcast.director.taste import Taste, read_taste
 from gameod.broadcast.format.cues import Cue, Framing, Shot
 from gameod.broadcast.format.frame_store import FrameStore
-from gameod.broadcast.format.frames import KEY_CHUNKS
+from gameod.broadcast.format.frames import KEYFRAME_CHUNKS
 from gameod.catalog import installed_game
 from gameod.game import AnyGame
 from gameod.net.text import printable
@@ -53,7 +53,7 @@ class _Plan:
         return not self.cues[0].clip
 
 
-def hire(
+def make_director(
     name: str,
     complain: Callable[[str], object],
     version: Version | None = None,
@@ -79,7 +79,7 @@ class Director:
         self._taste, self._cuts, self._random = taste, taste.cuts, Random(0)
         self._shortest = chunks(taste.cuts.shortest)
         self._lookahead = Lookahead(game, taste.cuts.notable, complain)
-        self._rehearsal, self._replayer = (
+        self._shot_planner, self._replayer = (
             ShotPlanner(self._lookahead, taste, self._random),
             Replayer(taste),
         )
@@ -91,11 +91,11 @@ class Director:
         """The chunk at which the last wide shot ended."""
 
     def cue(self, frame_store: FrameStore, number: int, cut: int) -> Cue:
-        """The cue in force at each chunk in turn, from 0. The tape reaches to just before `cut`."""
+        """The cue in force at each chunk in turn, from 0. Frames before `cut` may be read."""
         lookahead = self._lookahead
         while lookahead.end < min(cut, number + chunks(self._cuts.longest + SIGHT_BEYOND)):
             lookahead.read(frame_store.frames[lookahead.end], number)
-        if number % KEY_CHUNKS == 0:
+        if number % KEYFRAME_CHUNKS == 0:
             lookahead.forget(number - KEPT_CHUNKS)
         self._replayer.earn()
         if self._plans:
@@ -132,8 +132,8 @@ class Director:
         self._previous, shown = None, cue.shown(now + 1)
         with contextlib.suppress(Blind):
             cast = (life for life in plan.cast if life.start <= shown <= life.end)
-            figures = {life.player: self._lookahead.figure(life, shown) for life in cast}
-            self._previous = Previous(cue, self._rig.viewpoint(cue, now + 1, figures))
+            actors = {life.player: self._lookahead.actor(life, shown) for life in cast}
+            self._previous = Previous(cue, self._rig.viewpoint(cue, now + 1, actors))
 
     def _next(self, now: int) -> _Plan:
         lookahead, cuts = self._lookahead, self._cuts
@@ -185,8 +185,8 @@ class Director:
             return None
         moment, cues, end = replay
         cast = self._cast(moment, cues[0].shown(now))
-        scene = Subject(cues, end, cast, self._taste.replay, 1, moment.at, moment.seen_well)
-        return self._film(scene, moment)
+        subject = Subject(cues, end, cast, self._taste.replay, 1, moment.at, moment.seen_well)
+        return self._film(subject, moment)
 
     def _lull(self, now: int, free: float, opening: float) -> _Plan:
         lookahead, shortest, longest = self._lookahead, self._shortest, chunks(self._cuts.longest)
@@ -224,7 +224,7 @@ class Director:
         lookahead, shot, self._established = self._lookahead, Shot(Framing.OVERHEAD), end
         with contextlib.suppress(Blind):
             if lives := lookahead.alive(end - 1, end - 1):
-                x, y, _, radius = surround({k.player: lookahead.figure(k, end - 1) for k in lives})
+                x, y, _, radius = surround({k.player: lookahead.actor(k, end - 1) for k in lives})
                 reach = round(10 * reach_to_hold(radius, WIDE_PITCH))
                 bearing, sweep = self._random.randrange(45, 135), self._random.choice((-1, 1))
                 shot = Shot(Framing.OVERHEAD, (), bearing, WIDE_PITCH, reach, mark_at(x, y), sweep)
@@ -232,11 +232,13 @@ class Director:
             return _Plan(self._plans[-1].cues, end)
         return _Plan([Cue(now, shot)], end)
 
-    def _film(self, scene: Subject, moment: Moment | None = None) -> _Plan:
+    def _film(self, subject: Subject, moment: Moment | None = None) -> _Plan:
         try:
-            shot, clear = self._rehearsal.best(scene, self._previous)
+            shot, clear = self._shot_planner.best(subject, self._previous)
             if moment:
                 moment.obscure = not clear
         except Blind:
-            shot = Shot(Framing.CHASE, tuple(life.player for life in scene.cast))
-        return _Plan([replace(cue, shot=shot) for cue in scene.cues], scene.end, scene.cast, moment)
+            shot = Shot(Framing.CHASE, tuple(life.player for life in subject.cast))
+        return _Plan(
+            [replace(cue, shot=shot) for cue in subject.cues], subject.end, subject.cast, moment
+        )

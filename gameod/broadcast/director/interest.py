@@ -24,13 +24,13 @@ def most_interesting(
     """A subject, and its counterpart if it has one near. `favour` multiplies. Raises Blind."""
     if len(lives) == 1:
         return (lives[0],)
-    figures = [lookahead.figure(life, position) for life in lives]
+    actors = [lookahead.actor(life, position) for life in lives]
     places, sizes = (
-        np.array([complex(f.x, f.y) for f in figures]),
-        np.array([f.size for f in figures]),
+        np.array([complex(f.x, f.y) for f in actors]),
+        np.array([f.size for f in actors]),
     )
     gaps = places[None, :] - places[:, None]
-    facing = (1 + np.cos(np.angle(gaps) - np.radians([[f.facing] for f in figures]))) / 2
+    facing = (1 + np.cos(np.angle(gaps) - np.radians([[f.facing] for f in actors]))) / 2
     scores = (1 + 2 * facing + facing.T) / (1 + np.abs(gaps) / (NEAR * sizes[:, None]))
     scores *= np.array([[favour.get(life.player, 1)] for life in lives])
     np.fill_diagonal(scores, -math.inf)

@@ -112,22 +112,22 @@ class Lookahead:
         """Those that are there all that time, for all that is known."""
         return [life for life in self.lives if life.start <= start and life.end > end]
 
-    def figure(self, life: Life, position: float) -> Actor:
+    def actor(self, life: Life, position: float) -> Actor:
         """Beyond what has been read, it is where it would go with no command. Raises Blind."""
         tick = self._tick(max(life.start, min(position, life.end)))
         since, data, resting = next(
             (s for s in reversed(life.states) if s[0] <= tick), life.states[0]
         )
-        return self._ask(self._figure, data, 0 if resting else max(tick - since, 0))
+        return self._ask(self._actor, data, 0 if resting else max(tick - since, 0))
 
-    def _figure(self, game: AnyGame, codecs: GameCodecs, data: bytes, ticks: int) -> Actor:
+    def _actor(self, game: AnyGame, codecs: GameCodecs, data: bytes, ticks: int) -> Actor:
         if (body := self._bodies.get(data)) is None:
             body = self._bodies[data] = codecs.body.decode(data)
         x, y, facing, radius = game.pose(game.advance(body, ticks) if ticks else body)
-        figure = Actor(x / game.metre, y / game.metre, facing % 360, radius / game.metre)
-        if not sum(map(abs, figure)) < MAX_METRES:
-            raise ValueError(f"a pose is out of all bounds: {figure}")
-        return figure
+        actor = Actor(x / game.metre, y / game.metre, facing % 360, radius / game.metre)
+        if not sum(map(abs, actor)) < MAX_METRES:
+            raise ValueError(f"a pose is out of all bounds: {actor}")
+        return actor
 
     def _put(self, game: AnyGame, codecs: GameCodecs, key: int, data: bytes) -> None:
         self.obstacles.put(key, game.extent(codecs.item.decode(data)), game.metre, self.end)

@@ -10,7 +10,7 @@ from gameod.broadcast.director.taste import Taste
 from gameod.broadcast.format.cues import Clip, Cue, Framing, Shot
 
 KEPT_CHUNKS = 150
-"""Spectators draw a replay from their own tape, so it is of what aired in the last 30 s."""
+"""Spectators draw a replay from their own frame store, so it is of what aired in the last 30 s."""
 FRESH_CHUNKS = 60
 """What was shown live is not worth showing again after this."""
 BEFORE, AFTER = 6, 2
@@ -50,7 +50,7 @@ class Replayer:
             for replay in self._versions(moment, now):
                 length = replay.end - now
                 needed = 1e-9 if decisive else length + moment.seen_well * MOST_CREDIT / 3
-                if replay.end <= free and self._credit >= needed and _on_tape(replay):
+                if replay.end <= free and self._credit >= needed and _is_still_kept(replay):
                     self._credit, moment.replayed = self._credit - length, True
                     return replay
         return None
@@ -84,6 +84,6 @@ class Replayer:
         return PlannedReplay(moment, cues, max(since, now + self._shortest))
 
 
-def _on_tape(replay: PlannedReplay) -> bool:
+def _is_still_kept(replay: PlannedReplay) -> bool:
     oldest = min(cue.shown(cue.since) for cue in replay.cues)
     return oldest >= max(replay.end - KEPT_CHUNKS, 0)

@@ -1,4 +1,4 @@
-"""What is wrong with a shot, as a cost: the real crane films it, and each picture is looked at."""
+"""What is wrong with a shot, as a cost: the camera rig films it, and each picture is judged."""
 
 import math
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ class Beat(NamedTuple):
     cue: int
     position: float
     shown: float
-    figures: dict[int, Actor]
+    actors: dict[int, Actor]
     subject: Actor
     crucial: bool
     """Whether it is in the last second before the scene's moment."""
@@ -45,14 +45,14 @@ class Review(NamedTuple):
     """Whether most of the subject can be seen all through the moment."""
 
 
-def size_in(view: Viewpoint, figure: Actor) -> float:
+def size_in(view: Viewpoint, actor: Actor) -> float:
     """Its width as a share of the picture's height; 0 if it is not well inside the picture."""
     (x, y, z), yaw, pitch = view.position, math.radians(view.yaw), math.radians(view.pitch)
-    x, y, z = figure.x - x, figure.y - y, EYE_LEVEL * figure.size - z
+    x, y, z = actor.x - x, actor.y - y, EYE_LEVEL * actor.size - z
     ahead, aside = x * math.cos(yaw) + y * math.sin(yaw), x * math.sin(yaw) - y * math.cos(yaw)
     half = (ahead * math.cos(pitch) + z * math.sin(pitch)) * math.tan(math.radians(view.fov / 2))
     up = z * math.cos(pitch) - ahead * math.sin(pitch)
-    return figure.size / half if max(abs(up), abs(aside) / ASPECT) < 0.9 * half else 0
+    return actor.size / half if max(abs(up), abs(aside) / ASPECT) < 0.9 * half else 0
 
 
 class ShotCost:
@@ -79,7 +79,7 @@ class ShotCost:
 
     def review(self, cues: Sequence[Cue]) -> Review:
         rig, beats, shot = CameraRig(), self._beats, cues[0].shot
-        views = [rig.viewpoint(cues[b.cue], b.position, b.figures) for b in beats]
+        views = [rig.viewpoint(cues[b.cue], b.position, b.actors) for b in beats]
         eyes, crucial = np.array([view.position for view in views]), self._crucial
         sizes = np.array([size_in(view, b.subject) for view, b in zip(views, beats, strict=True)])
         small = (1 - sizes / LEAST_SIZE).clip(0)
@@ -110,7 +110,7 @@ class ShotCost:
         """For losing the second actor from the picture."""
         climactic = self._crucial.any()
         lost = [
-            other in beat.figures and not size_in(view, beat.figures[other])
+            other in beat.actors and not size_in(view, beat.actors[other])
             for view, beat in zip(views, self._beats, strict=True)
             if beat.crucial == climactic
         ]

@@ -1,4 +1,4 @@
-"""Chooses how to film a subject: tries shots with the real crane on what is to come.
+"""Chooses how to film a subject: tries shots with the real camera rig on what is to come.
 
 A shot's cost is its dislike, plus what is wrong with it. Shots are tried in order of dislike, so
 most need never be tried.
@@ -91,43 +91,43 @@ class ShotPlanner:
         self._ground = np.array([[math.inf] * 2, [-math.inf] * 2])
         """The corners of where bodies have been. What stands outside them is unknown."""
 
-    def best(self, scene: Subject, previous: Previous | None) -> tuple[Shot, bool]:
+    def best(self, subject: Subject, previous: Previous | None) -> tuple[Shot, bool]:
         """The shot, and whether it shows the moment clearly. Raises Blind."""
-        beats, lookahead = list(self._beats(scene)), self._lookahead
+        beats, lookahead = list(self._beats(subject)), self._lookahead
         middle = beats[len(beats) // 2]
         extras = [
-            lookahead.figure(life, middle.shown) for life in lookahead.alive(*[middle.shown] * 2)
+            lookahead.actor(life, middle.shown) for life in lookahead.alive(*[middle.shown] * 2)
         ]
         places = np.array([*(f[:2] for f in extras), *(beat.subject[:2] for beat in beats)])
         low, high = self._ground
         self._ground = np.array([np.minimum(low, places.min(0)), np.maximum(high, places.max(0))])
-        critic = ShotCost(beats, extras, lookahead.obstacles, self._ground, self._taste.camera)
-        dislikes, least = dict(self._dislikes(scene)), math.inf
+        shot_cost = ShotCost(beats, extras, lookahead.obstacles, self._ground, self._taste.camera)
+        dislikes, least = dict(self._dislikes(subject)), math.inf
         chosen = Shot(Framing.CHASE), False
-        heights = CLIMAX_HEIGHTS[: 2 if scene.again else None]
-        for height in CALM_HEIGHTS if scene.climax is None else heights:
+        heights = CLIMAX_HEIGHTS[: 2 if subject.again else None]
+        for height in CALM_HEIGHTS if subject.climax is None else heights:
             tries = height.tries
             if least < height.dislike + min(dislikes.values()) + GOOD_ENOUGH:
                 break
             for dislike, shot in sorted(
-                self._shots(scene, beats, dislikes, height), key=itemgetter(0)
+                self._shots(subject, beats, dislikes, height), key=itemgetter(0)
             ):
                 if least < dislike + GOOD_ENOUGH or not tries:
                     break
-                cues = [replace(cue, shot=shot) for cue in scene.cues]
+                cues = [replace(cue, shot=shot) for cue in subject.cues]
                 if previous and self._jars(cues[0], beats, previous):
                     review = Review(FORBIDDEN, False)
                 else:
-                    review, tries = critic.review(cues), tries - 1
+                    review, tries = shot_cost.review(cues), tries - 1
                 if dislike + review.cost < least:
                     least, chosen = dislike + review.cost, (shot, review.clear)
         self._recent.append(chosen[0].framing)
         return chosen
 
-    def _beats(self, scene: Subject) -> Iterator[Beat]:
-        lookahead, climax = self._lookahead, math.inf if scene.climax is None else scene.climax
-        ends = [*(cue.since for cue in scene.cues[1:]), scene.end]
-        for index, (cue, end) in enumerate(zip(scene.cues, ends, strict=True)):
+    def _beats(self, subject: Subject) -> Iterator[Beat]:
+        lookahead, climax = self._lookahead, math.inf if subject.climax is None else subject.climax
+        ends = [*(cue.since for cue in subject.cues[1:]), subject.end]
+        for index, (cue, end) in enumerate(zip(subject.cues, ends, strict=True)):
             for chunk in range(cue.since, end):
                 shown = cue.shown(chunk)
                 speed = cue.shown(chunk + 1) - shown
@@ -138,17 +138,17 @@ class ShotPlanner:
                     positions.add(chunk + (climax - shown) / speed)
                 for position in sorted(positions):
                     at = cue.shown(position)
-                    cast = [(life, lookahead.figure(life, at)) for life in scene.cast]
-                    figures = {life.player: f for life, f in cast if at <= life.end + 1e-6}
+                    cast = [(life, lookahead.actor(life, at)) for life in subject.cast]
+                    actors = {life.player: f for life, f in cast if at <= life.end + 1e-6}
                     crucial = -1e-6 <= climax - at <= CLIMAX_CHUNKS
-                    yield Beat(index, position, at, figures, cast[0][1], crucial)
+                    yield Beat(index, position, at, actors, cast[0][1], crucial)
 
     def _shots(
-        self, scene: Subject, beats: list[Beat], dislikes: dict[Framing, float], height: _Height
+        self, subject: Subject, beats: list[Beat], dislikes: dict[Framing, float], height: _Height
     ) -> Iterator[tuple[float, Shot]]:
         """Each with its dislike."""
-        random, lens, drama = self._random, self._taste.camera, scene.drama
-        climax, start = [beat for beat in beats if beat.crucial], scene.cues[0].since
+        random, lens, drama = self._random, self._taste.camera, subject.drama
+        climax, start = [beat for beat in beats if beat.crucial], subject.cues[0].since
         at = (climax[-1] if climax else beats[len(beats) // 2]).subject
         distance = at.size * (lens.calm_distance * (1 - drama) + lens.drama_distance * drama)
         pitch = round(lens.calm_pitch * (1 - drama) + lens.drama_pitch * drama) + height.steeper
@@ -156,7 +156,7 @@ class ShotPlanner:
         if height.top and climax:
             since, until = (round(beat.position) - start for beat in (climax[0], climax[-1]))
             rise = height.top, since + height.late, until
-        actors, mark = tuple(life.player for life in scene.cast), mark_at(*at[:2])
+        actors, mark = tuple(life.player for life in subject.cast), mark_at(*at[:2])
         for framing, dislike in dislikes.items():
             if rise and framing in STANDOFF:
                 continue
@@ -171,14 +171,14 @@ class ShotPlanner:
                 shot = Shot(framing, actors, bearing, down, reach, mark, sweep, start, rise)
                 yield dislike + height.dislike + 2 * random.random(), shot
 
-    def _dislikes(self, scene: Subject) -> Iterator[tuple[Framing, float]]:
+    def _dislikes(self, subject: Subject) -> Iterator[tuple[Framing, float]]:
         """With Gumbel's noise, the least dislike falls to each framing as often as it is liked."""
-        for framing, like in scene.likes.items():
+        for framing, like in subject.likes.items():
             dislike = math.log(self._random.expovariate(1) + 1e-3) - math.log(like)
             worn = sum(0.5**age for age, f in enumerate(reversed(self._recent)) if f is framing)
-            unfit = (framing is Framing.TWO_SHOT and len(scene.cast) < 2) or (
+            unfit = (framing is Framing.TWO_SHOT and len(subject.cast) < 2) or (
                 framing in (Framing.FIXED, Framing.ZOOM)
-                and scene.cues[-1].shown(scene.end) > self._lookahead.end + 5
+                and subject.cues[-1].shown(subject.end) > self._lookahead.end + 5
             )
             yield framing, dislike + 3 * self._taste.cuts.variety * worn + 20 * unfit
 
@@ -187,13 +187,13 @@ class ShotPlanner:
         rules, first, (before, view) = self._taste.cuts, beats[0], previous
         if cue.shot.actors[0] not in before.shot.actors:
             return False
-        yaw = CameraRig().viewpoint(cue, first.position, first.figures).yaw
+        yaw = CameraRig().viewpoint(cue, first.position, first.actors).yaw
         if abs(shortest_turn(view.yaw, yaw)) < rules.least_turn:
             return True
         if not rules.keep_line or cue.clip or before.clip:
             return False
-        if len(first.figures) == 2 and set(cue.shot.actors) == set(before.shot.actors):
-            line = direction(*(figure[:2] for figure in first.figures.values()))
+        if len(first.actors) == 2 and set(cue.shot.actors) == set(before.shot.actors):
+            line = direction(*(actor[:2] for actor in first.actors.values()))
         elif (here := first.subject[:2]) != (there := beats[1].subject[:2]):
             line = direction(here, there)
         else:

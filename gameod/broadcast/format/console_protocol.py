@@ -21,7 +21,7 @@ BEAT_SECONDS, SILENT_SECONDS = 0.5, 5.0
 class ConsoleOpening(Message, frozen=True, tag="opening"):
     programme: bytes
     first: Number
-    key: bytes
+    keyframe: bytes
     """The state before the frame `first`."""
     aired: Number
     cut: Number

@@ -16,7 +16,7 @@ class Framing(enum.IntEnum):
 
 
 class Shot(Message, frozen=True):
-    """The crane chooses whatever is left at its default."""
+    """The camera rig chooses whatever is left at its default."""
 
     framing: Framing
     actors: tuple[int, ...] = ()

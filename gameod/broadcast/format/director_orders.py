@@ -113,11 +113,11 @@ class Rundown:
 
     def cue(self, number: int, automatic: Cue) -> Cue:
         held, cue = self.in_force(number), automatic
-        take, replay, caption = map(held.get, (CutTo, ReplayOrder, Caption))
+        cut_to, replay, caption = map(held.get, (CutTo, ReplayOrder, Caption))
         if isinstance(replay, ReplayOrder) and number < end_of(replay):
             cue = Cue(replay.chunk, replay.shot, replay.clip)
-        elif isinstance(take, CutTo):
-            cue = Cue(end_of(replay or take), take.shot)
+        elif isinstance(cut_to, CutTo):
+            cue = Cue(end_of(replay or cut_to), cut_to.shot)
         if isinstance(caption, Caption) and caption.text and number < end_of(caption):
             cue = replace(cue, caption=caption.text)
         return replace(cue, image=name_of(file)) if (file := self.image(number)) else cue

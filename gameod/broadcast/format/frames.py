@@ -18,12 +18,12 @@ from gameod.protocol.mirror_player import Changes, Placed
 
 CHUNK_SECONDS = 0.2
 CHUNK_TICKS = 12
-KEY_CHUNKS = 10
+KEYFRAME_CHUNKS = 10
 """A small full state comes before every chunk whose number this divides."""
-SMALL_KEY_BYTES = 64_000
-"""A larger key is made more rarely, in proportion. That of a 16-car race has up to 25 KB."""
-MAX_KEY_CHUNKS = 150
-"""Half of what a relay keeps, so that a newcomer has time to fetch a key and the chunks since."""
+SMALL_KEYFRAME_BYTES = 64_000
+"""A larger keyframe is made more rarely, in proportion. That of a 16-car race has up to 25 KB."""
+MAX_KEYFRAME_CHUNKS = 150
+"""Half of what a relay keeps, so that a newcomer can fetch a keyframe and the chunks since."""
 MAX_FRAME_BYTES = MAX_STATE_BYTES + (4 << 20)
 """Before it is deflated: a whole state, and the changes that follow it."""
 _DELTA_WORLD_BYTES, _DELTA_BODY_BYTES = 4096, 256
@@ -89,8 +89,8 @@ class FrameState:
         self._scenery: dict[int, bytes | None] = {}
 
     @classmethod
-    def from_key(cls, key: bytes) -> "FrameState":
-        state, whole = cls(), _read_whole(patched(b"", key, MAX_FRAME_BYTES)[0])
+    def from_keyframe(cls, keyframe: bytes) -> "FrameState":
+        state, whole = cls(), _read_whole(patched(b"", keyframe, MAX_FRAME_BYTES)[0])
         if whole.match is None:
             raise Malformed("a full state is not whole")
         state._change(whole)
@@ -102,7 +102,7 @@ class FrameState:
         players, scenery = dict(self._players), dict(self._scenery)
         return Changes(self.tick, self.match, self._world, players, bodies, True, scenery, [])
 
-    def key(self) -> bytes:
+    def keyframe(self) -> bytes:
         plain = encode(self.whole())
         return zlib.compress(plain, _level(plain, usual=6), _BARE)
 
@@ -123,7 +123,7 @@ class FrameState:
         return replace(frame, cuts=cuts, layers=_read_layers(rest) if rest else frame.layers)
 
     def _primer(self) -> bytes:
-        """In order of id, since a state from a key must give the same as one that ran up to it."""
+        """In order of id, so that a state from a keyframe gives the same as one that ran there."""
         bodies = (
             encode((player, 0, self._bodies[player].state)) for player in sorted(self._bodies)
         )
@@ -177,23 +177,23 @@ class FrameState:
             (self._bodies, changes.bodies),
             (self._scenery, changes.scenery),
         ):
-            for key, value in new.items():
+            for id, value in new.items():
                 if value is None:
-                    held.pop(key, None)
+                    held.pop(id, None)
                 else:
-                    held[key] = value  # type: ignore[assignment]
+                    held[id] = value  # type: ignore[assignment]
 
 
 class KeyframeMaker:
-    """Makes a key at every so many chunks, or more rarely while keys are large."""
+    """Makes a keyframe at every so many chunks, or more rarely while keyframes are large."""
 
     def __init__(self, every: int) -> None:
         self._every, self._due = every, 0
 
-    def key_if_due(self, number: int, before: FrameState) -> bytes | None:
+    def keyframe_if_due(self, number: int, before: FrameState) -> bytes | None:
         if number % self._every or number < self._due:
             return None
-        key = before.key()
-        wait = self._every * math.ceil(len(key) / SMALL_KEY_BYTES)
-        self._due = number + min(wait, MAX_KEY_CHUNKS)
-        return key
+        keyframe = before.keyframe()
+        wait = self._every * math.ceil(len(keyframe) / SMALL_KEYFRAME_BYTES)
+        self._due = number + min(wait, MAX_KEYFRAME_CHUNKS)
+        return keyframe

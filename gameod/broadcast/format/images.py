@@ -18,14 +18,14 @@ KEPT_IMAGES = 64
 NAME_BYTES = 16
 
 
-class _Piece(Message, frozen=True):
+class _ImagePiece(Message, frozen=True):
     name: Annotated[bytes, Meta(min_length=NAME_BYTES, max_length=NAME_BYTES)]
     part: Annotated[int, Meta(ge=0, lt=MAX_PIECES)]
     parts: Annotated[int, Meta(ge=1, le=MAX_PIECES)]
     data: Annotated[bytes, Meta(max_length=PIECE)]
 
 
-_read = decoder(_Piece)
+_read = decoder(_ImagePiece)
 
 
 def name_of(file: bytes) -> bytes:
@@ -35,7 +35,9 @@ def name_of(file: bytes) -> bytes:
 
 def pieces(file: bytes) -> list[bytes]:
     name, starts = name_of(file), range(0, len(file), PIECE)
-    return [encode(_Piece(name, at // PIECE, len(starts), file[at : at + PIECE])) for at in starts]
+    return [
+        encode(_ImagePiece(name, at // PIECE, len(starts), file[at : at + PIECE])) for at in starts
+    ]
 
 
 def is_fit(file: bytes) -> bool:
@@ -59,7 +61,7 @@ class Images:
     def add(self, data: bytes) -> None:
         """Takes a chunk's `Layers.image`, and ignores whatever is not a piece."""
         try:
-            piece: _Piece = _read(data)
+            piece: _ImagePiece = _read(data)
         except Malformed:
             return
         held = self._held[piece.name] = self._held.pop(piece.name, {})

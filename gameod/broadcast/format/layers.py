@@ -13,7 +13,7 @@ class Remark(Message, frozen=True):
 
 class Layers(Message, frozen=True):
     cue: Cue | None = None
-    """Given when it changes, and in each chunk that has a key."""
+    """Given when it changes, and in each chunk that has a keyframe."""
     voice: bytes = b""
     """The commentary of these 200 ms."""
     remarks: tuple[Remark, ...] = ()

@@ -5,10 +5,10 @@
     | 1    | 2      | 4   | 4     | 2    | 2     |      | 64        |
     +------+--------+-----+-------+------+-------+------+-----------+
 
-A chunk is one frame, in as many packets as it needs; `seq` counts those packets. A key is the full
-state before a chunk, and has that chunk's number and first `seq`. Each packet has its own Ed25519
-signature, so a forged one spoils nothing. A master makes a new signing key whenever it starts, so
-nothing can be replayed from another broadcast.
+A chunk is one frame, in as many packets as it needs; `seq` counts those packets. A keyframe is the
+full state before a chunk, and has that chunk's number and first `seq`. Each packet has its own
+Ed25519 signature, so a forged one spoils nothing. A master makes a new signing key whenever it
+starts, so nothing can be replayed from another broadcast.
 """
 
 import enum
@@ -40,11 +40,11 @@ class PacketKind(enum.IntEnum):
     """The first byte of every datagram of a broadcast. Only the first three are signed."""
 
     PROGRAMME = 1
-    KEY = 2
+    KEYFRAME = 2
     CHUNK = 3
     SHARD = 4
-    WORD = 5
-    SWAP = peer_exchange.SWAP[0]
+    CONTROL = 5
+    PEER_CONTENT = peer_exchange.PEER_PREFIX[0]
 
 
 class SignedPacket(NamedTuple):
@@ -110,7 +110,7 @@ def read_programme(raw: bytes) -> Programme:
 
 
 class Lock:
-    """Encrypts frames and keys under a password. Without one it changes nothing."""
+    """Encrypts frames and keyframes under a password. Without one it changes nothing."""
 
     def __init__(self, password: str, salt: bytes) -> None:
         self._cipher = None
@@ -157,7 +157,7 @@ class Signer:
         return self._sign(PacketKind.PROGRAMME, 0, 0, 0, 1, encode(programme)).raw
 
     def packets(self, kind: PacketKind, chunk: int, plain: bytes) -> list[SignedPacket]:
-        """A chunk's key, if it has one, must be signed before the chunk."""
+        """A chunk's keyframe, if it has one, must be signed before the chunk."""
         data, first, step = self.lock.close(kind, chunk, plain), self._seq, kind is PacketKind.CHUNK
         pieces = [data[at : at + MAX_DATA] for at in range(0, len(data), MAX_DATA)]
         self._seq += step * len(pieces)

@@ -4,7 +4,7 @@
 
 A relay writes the signed packets that it receives. A master writes each frame as soon as it is cut,
 so that its delay buffer is on disk too, and the frame's layers when it airs. Either way a password
-guards the recording. A programme begins a reel, which is one broadcast.
+guards the recording. A programme begins a broadcast, which is one broadcast.
 
 The end may hold the SHA-256 of the entries before it. If that is right, no signature is checked:
 they take a second for each half hour, and prove no more, since a recording brings its own key.
@@ -20,7 +20,7 @@ from typing import Any, BinaryIO
 from attrs import Factory, define
 
 from gameod.broadcast.format.frame_store import FrameStore
-from gameod.broadcast.format.frames import CHUNK_SECONDS, KEY_CHUNKS, SMALL_KEY_BYTES
+from gameod.broadcast.format.frames import CHUNK_SECONDS, KEYFRAME_CHUNKS, SMALL_KEYFRAME_BYTES
 from gameod.broadcast.format.layers import NO_LAYERS, Layers
 from gameod.broadcast.format.outcomes import read_outcome
 from gameod.broadcast.format.packets import (
@@ -40,26 +40,26 @@ from gameod.net.message import Malformed, encode
 
 MAGIC = b"GAMEODRC"
 FORMAT_VERSION = 2
-KEY_EVERY = 5 * KEY_CHUNKS
-LARGE_KEY_EVERY = 1500
-"""A large key is written once the frames have taken as much room, or after five minutes."""
+KEYFRAME_EVERY = 5 * KEYFRAME_CHUNKS
+LARGE_KEYFRAME_EVERY = 1500
+"""A large keyframe is written once the frames have taken as much room, or after five minutes."""
 _DAMAGED = "the recording is damaged"
 _HAS_GAP = "a part of the match is missing from the recording"
 _NO_ARENA = "the arena is missing from the recording"
 _PLACE = struct.Struct(">II")
-"""A reel's number, and a chunk's."""
+"""A broadcast's number, and a chunk's."""
 _NONCE_KINDS = 0x80
 """Added to an entry's kind, so that it shares no nonce with a packet."""
 
 
 class _Entry(enum.IntEnum):
-    """From KEY on, the data is: CRC-32 of the kind and the rest (4) | `_PLACE` | payload."""
+    """From KEYFRAME on, the data is: CRC-32 of the kind and the rest (4) | `_PLACE` | payload."""
 
     END = 0
     PACKET = 1
     PLAIN_PACK = 2
     """Of format 1 alone."""
-    KEY = 3
+    KEYFRAME = 3
     FRAME = 4
     LAYERS = 5
     PACK = 6
@@ -69,33 +69,33 @@ class _Entry(enum.IntEnum):
 class Recorder:
     def __init__(self, write: Callable[[bytes], object]) -> None:
         self._sink, self._digest = write, hashlib.sha256()
-        self._reels = 0
+        self._broadcasts = 0
         self._scenes: set[bytes] = set()
         write(MAGIC + FORMAT_VERSION.to_bytes(2))
 
     def programme(self, raw: bytes, lock: Lock | None = None) -> "BroadcastWriter":
-        """Begin a reel. A master gives the `lock` that is to encrypt its frames."""
+        """Begin a broadcast. A master gives the `lock` that is to encrypt its frames."""
         self._write(_Entry.PACKET, raw)
-        self._reels += 1
-        return BroadcastWriter(self, self._reels - 1, lock or Lock("", b""))
+        self._broadcasts += 1
+        return BroadcastWriter(self, self._broadcasts - 1, lock or Lock("", b""))
 
     def packets(self, packets: list[SignedPacket]) -> None:
-        """Of the last reel."""
+        """Of the last broadcast."""
         for packet in packets:
             self._write(_Entry.PACKET, packet.raw)
 
     def close(self) -> None:
         self._write(_Entry.END, self._digest.digest())
 
-    def _write_to_reel(self, kind: _Entry, reel: int, chunk: int, payload: bytes) -> None:
-        data = _PLACE.pack(reel, chunk) + payload
+    def _write_to_broadcast(self, kind: _Entry, broadcast: int, chunk: int, payload: bytes) -> None:
+        data = _PLACE.pack(broadcast, chunk) + payload
         self._write(kind, _checksum(kind, data) + data)
 
-    def _write_pack(self, reel: int, pack: Pack) -> None:
+    def _write_pack(self, broadcast: int, pack: Pack) -> None:
         scene = hashlib.sha256(encode(pack.scene)).digest()
         if scene not in self._scenes:
             self._scenes.add(scene)
-            self._write_to_reel(_Entry.PACK, reel, 0, b"".join(pack_pieces(pack)))
+            self._write_to_broadcast(_Entry.PACK, broadcast, 0, b"".join(pack_pieces(pack)))
 
     def _write(self, kind: _Entry, data: bytes) -> None:
         entry = bytes([kind]) + len(data).to_bytes(4) + data
@@ -112,13 +112,13 @@ class BroadcastWriter:
 
     def __init__(self, recorder: Recorder, number: int, lock: Lock) -> None:
         self._recorder, self._number, self._lock = recorder, number, lock
-        self._last_key: int | None = None
-        self._bytes_since_key = 0
+        self._last_keyframe: int | None = None
+        self._bytes_since_keyframe = 0
 
-    def key(self, chunk: int, data: bytes) -> None:
+    def keyframe(self, chunk: int, data: bytes) -> None:
         """Only as many are kept as seeking needs."""
-        if self._keeps_key(chunk, len(data)):
-            self._write(_Entry.KEY, chunk, data)
+        if self._keeps_keyframe(chunk, len(data)):
+            self._write(_Entry.KEYFRAME, chunk, data)
 
     def frame(self, chunk: int, data: bytes) -> None:
         self._count(chunk, len(data))
@@ -129,19 +129,19 @@ class BroadcastWriter:
             self._write(_Entry.LAYERS, chunk, encode(layers))
 
     def signed(self, packets: list[SignedPacket]) -> None:
-        """A whole key or chunk, as a relay has received it."""
+        """A whole keyframe or chunk, as a relay has received it."""
         size = sum(len(packet.data) for packet in packets)
-        if packets[0].kind != PacketKind.KEY:
+        if packets[0].kind != PacketKind.KEYFRAME:
             self._count(packets[0].chunk, size)
-        elif not self._keeps_key(packets[0].chunk, size):
+        elif not self._keeps_keyframe(packets[0].chunk, size):
             return
         self._recorder.packets(packets)
 
-    def start_at(self, key: list[SignedPacket]) -> None:
-        """A relay's chunks begin, or go on after a gap, from this key."""
-        if self._last_key != key[0].chunk:
-            self._last_key = None
-            self.signed(key)
+    def start_at(self, keyframe: list[SignedPacket]) -> None:
+        """A relay's chunks begin, or go on after a gap, from this keyframe."""
+        if self._last_keyframe != keyframe[0].chunk:
+            self._last_keyframe = None
+            self.signed(keyframe)
 
     def pack(self, pack: Pack) -> None:
         """As it is broadcast, and so sealed if there is a password. Each is written once."""
@@ -149,23 +149,23 @@ class BroadcastWriter:
 
     def gap(self) -> None:
         """Say that a part of the match never came."""
-        self._recorder._write_to_reel(_Entry.GAP, self._number, 0, b"")
+        self._recorder._write_to_broadcast(_Entry.GAP, self._number, 0, b"")
 
     def _count(self, chunk: int, size: int) -> None:
-        if chunk > 0:  # the first holds the whole state, and so is as good as a key
-            self._bytes_since_key += size
+        if chunk > 0:  # the first holds the whole state, and so is as good as a keyframe
+            self._bytes_since_keyframe += size
 
-    def _keeps_key(self, chunk: int, size: int) -> bool:
-        if self._last_key is not None:
-            cheap = size <= max(SMALL_KEY_BYTES, self._bytes_since_key)
-            if chunk - self._last_key < (KEY_EVERY if cheap else LARGE_KEY_EVERY):
+    def _keeps_keyframe(self, chunk: int, size: int) -> bool:
+        if self._last_keyframe is not None:
+            cheap = size <= max(SMALL_KEYFRAME_BYTES, self._bytes_since_keyframe)
+            if chunk - self._last_keyframe < (KEYFRAME_EVERY if cheap else LARGE_KEYFRAME_EVERY):
                 return False
-        self._last_key, self._bytes_since_key = chunk, 0
+        self._last_keyframe, self._bytes_since_keyframe = chunk, 0
         return True
 
     def _write(self, kind: _Entry, chunk: int, plain: bytes) -> None:
         payload = self._lock.close(_NONCE_KINDS + kind, chunk, plain)
-        self._recorder._write_to_reel(kind, self._number, chunk, payload)
+        self._recorder._write_to_broadcast(kind, self._number, chunk, payload)
 
 
 @define
@@ -178,9 +178,9 @@ class RecordedBroadcast:
     pack: Pack | None = None
 
     def runs(self) -> Iterator[range]:
-        """Each stretch of frames that can be played, from a key."""
+        """Each stretch of frames that can be played, from a keyframe."""
         end = -1
-        for start in sorted(self.frame_store.keys):
+        for start in sorted(self.frame_store.keyframes):
             if start > end and start in self.frame_store.frames:
                 end = start
                 while end in self.frame_store.frames:
@@ -191,21 +191,25 @@ class RecordedBroadcast:
 @define
 class Recording:
     version: int
-    reels: list[RecordedBroadcast] = Factory(list)
+    broadcasts: list[RecordedBroadcast] = Factory(list)
     flaw: str = ""
     """Why it is not whole, if it is not."""
 
     @property
     def seconds(self) -> float:
-        return CHUNK_SECONDS * sum(len(run) for reel in self.reels for run in reel.runs())
+        return CHUNK_SECONDS * sum(
+            len(run) for broadcast in self.broadcasts for run in broadcast.runs()
+        )
 
     def lines(self) -> Iterator[Mapping[str, Any]]:
         """Its outcomes, each as `Outcome.line`. Needs no game. Raises Malformed."""
-        for reel in self.reels:
-            for run in reel.runs():
-                state = reel.frame_store.state_before(run.start)
+        for broadcast in self.broadcasts:
+            for run in broadcast.runs():
+                state = broadcast.frame_store.state_before(run.start)
                 cuts = (
-                    cut for chunk in run for cut in state.read(reel.frame_store.frames[chunk]).cuts
+                    cut
+                    for chunk in run
+                    for cut in state.read(broadcast.frame_store.frames[chunk]).cuts
                 )
                 news = (item for cut in cuts if cut.changes for item in cut.changes.news)
                 yield from (read_outcome(item).line for item in news)
@@ -220,15 +224,15 @@ def read_recording(file: BinaryIO, password: str = "") -> Recording:
     if version > FORMAT_VERSION:
         raise ValueError(f"the recording has format {version}; upgrade gameod")
     entries, sealed, flaw = _entries(file)
-    reader = _Reader(password, check_signatures=not sealed)
+    reader = _EntryReader(password, check_signatures=not sealed)
     try:
         for kind, data in entries:
             reader.add(kind, data)
     except Malformed:
         flaw = _DAMAGED
-    for reel in reader.reels:
-        reel.pack = reader.packs.get(reel.programme.scene)
-    return Recording(version, reader.reels, flaw or reader.what_is_missing())
+    for broadcast in reader.broadcasts:
+        broadcast.pack = reader.packs.get(broadcast.programme.scene)
+    return Recording(version, reader.broadcasts, flaw or reader.what_is_missing())
 
 
 def _entries(file: BinaryIO) -> tuple[list[tuple[int, bytes]], bool, str]:
@@ -249,9 +253,9 @@ def _entries(file: BinaryIO) -> tuple[list[tuple[int, bytes]], bool, str]:
     return entries, False, "the recording is cut short"
 
 
-class _Reader:
+class _EntryReader:
     def __init__(self, password: str, check_signatures: bool) -> None:
-        self.reels: list[RecordedBroadcast] = []
+        self.broadcasts: list[RecordedBroadcast] = []
         self.packs: dict[bytes, Pack] = {}
         """By the hash of the scene."""
         self._password = password
@@ -263,26 +267,30 @@ class _Reader:
         """Raises Malformed."""
         if kind == _Entry.PACKET and data[:1] == bytes([PacketKind.PROGRAMME]):
             programme = read_programme(data)
-            self.reels.append(RecordedBroadcast(programme, Lock.of(programme, self._password)))
+            self.broadcasts.append(RecordedBroadcast(programme, Lock.of(programme, self._password)))
             self._parts.clear()
-        elif not self.reels:
+        elif not self.broadcasts:
             raise Malformed("an entry is not part of a broadcast")
         elif kind == _Entry.PACKET:
-            self._add_packet(self.reels[-1], data)
+            self._add_packet(self.broadcasts[-1], data)
         elif kind == _Entry.PLAIN_PACK:
-            scene = self.reels[-1].programme.scene
+            scene = self.broadcasts[-1].programme.scene
             self.packs[scene] = checked_pack(data, scene)
         else:
-            self._add_to_reel(kind, data)
+            self._add_to_broadcast(kind, data)
 
     def what_is_missing(self) -> str:
         if self._has_gap:
             return _HAS_GAP
-        shown = (reel for reel in self.reels if reel.frame_store.frames)
-        return _NO_ARENA if any(reel.programme.scene and not reel.pack for reel in shown) else ""
+        shown = (broadcast for broadcast in self.broadcasts if broadcast.frame_store.frames)
+        return (
+            _NO_ARENA
+            if any(broadcast.programme.scene and not broadcast.pack for broadcast in shown)
+            else ""
+        )
 
-    def _add_packet(self, reel: RecordedBroadcast, raw: bytes) -> None:
-        if not (packet := self._read_packet(reel.programme.key, raw)):
+    def _add_packet(self, broadcast: RecordedBroadcast, raw: bytes) -> None:
+        if not (packet := self._read_packet(broadcast.programme.key, raw)):
             raise Malformed("a packet is not part of the broadcast")
         place = packet.kind, packet.chunk
         if len(self._parts.setdefault(place, [])) != packet.part:
@@ -290,34 +298,40 @@ class _Reader:
         self._parts[place].append(packet.data)
         if packet.part + 1 == packet.parts:
             held = (
-                reel.frame_store.keys if packet.kind == PacketKind.KEY else reel.frame_store.frames
+                broadcast.frame_store.keyframes
+                if packet.kind == PacketKind.KEYFRAME
+                else broadcast.frame_store.frames
             )
-            held[packet.chunk] = reel.lock.open(*place, b"".join(self._parts.pop(place)))
+            held[packet.chunk] = broadcast.lock.open(*place, b"".join(self._parts.pop(place)))
 
-    def _add_to_reel(self, kind: int, data: bytes) -> None:
+    def _add_to_broadcast(self, kind: int, data: bytes) -> None:
         checksum, data = data[:4], data[4:]
         if len(data) < _PLACE.size or checksum != _checksum(kind, data):
             raise Malformed("an entry is damaged")
         number, chunk = _PLACE.unpack_from(data)
-        if number >= len(self.reels):
+        if number >= len(self.broadcasts):
             raise Malformed("an entry is not part of a broadcast")
-        reel, payload = self.reels[number], data[_PLACE.size :]
+        broadcast, payload = self.broadcasts[number], data[_PLACE.size :]
         if kind == _Entry.GAP:
             self._has_gap = True
         elif kind == _Entry.PACK:
-            self.packs[reel.programme.scene] = _read_pack(reel, payload)
-        elif kind == _Entry.LAYERS and chunk not in reel.frame_store.frames:
+            self.packs[broadcast.programme.scene] = _read_pack(broadcast, payload)
+        elif kind == _Entry.LAYERS and chunk not in broadcast.frame_store.frames:
             raise Malformed("layers come before their frame")
         else:
-            plain = reel.lock.open(_NONCE_KINDS + kind, chunk, payload)
-            held = reel.frame_store.keys if kind == _Entry.KEY else reel.frame_store.frames
+            plain = broadcast.lock.open(_NONCE_KINDS + kind, chunk, payload)
+            held = (
+                broadcast.frame_store.keyframes
+                if kind == _Entry.KEYFRAME
+                else broadcast.frame_store.frames
+            )
             held[chunk] = held[chunk] + plain if kind == _Entry.LAYERS else plain
 
 
-def _read_pack(reel: RecordedBroadcast, file: bytes) -> Pack:
-    if not reel.programme.salt:
-        return checked_pack(file, reel.programme.scene)
+def _read_pack(broadcast: RecordedBroadcast, file: bytes) -> Pack:
+    if not broadcast.programme.salt:
+        return checked_pack(file, broadcast.programme.scene)
     sealed = parse_pack(file)
     names = sealed.scene.setting.preload
     pieces = {name: sealed.units[unit].bodies() for name, unit in names.items()}
-    return open_pack(pieces, reel.lock, reel.programme.scene)
+    return open_pack(pieces, broadcast.lock, broadcast.programme.scene)

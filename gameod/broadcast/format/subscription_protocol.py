@@ -10,7 +10,6 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gameod.broadcast.delivery.packet_history import MAX_WANTED
 from gameod.broadcast.format.packets import PacketKind
 from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.net.udp_addresses import Spot
@@ -18,6 +17,8 @@ from gameod.protocol.relay_tree import Count, Tree
 
 LEASE_SECONDS = 7.0
 ASK_SECONDS = 2.0
+MAX_WANTED = 64
+"""Packets that one request asks for."""
 MAX_PEER_DEPTH = 8
 MAX_LINEAGE = 64
 TAG_BYTES = 8
@@ -57,8 +58,8 @@ class Ask(Message, frozen=True, tag=0):
     seek: Annotated[int, Meta(ge=0, le=3)] = 0
     offer: Offer | None = None
     seqs: Numbers = []  # noqa: RUF012 - msgspec copies it
-    key: tuple[int, Numbers] | None = None
-    """A key's chunk and parts; with no parts, whatever a newcomer needs."""
+    keyframe: tuple[int, Numbers] | None = None
+    """A keyframe's chunk and parts; with no parts, whatever a newcomer needs."""
     token: bytes = b""
     """For a peer: from the introduction. From a relay: `tree_proof`."""
     recovered: Count | None = None
@@ -93,7 +94,7 @@ class Answer(Message, frozen=True, tag=2):
 class Role(enum.IntEnum):
     PARENT = 0
     CHILD = 1
-    SWAPPER = 2
+    CONTENT_PEER = 2
 
 
 class Meet(Message, frozen=True, tag=3):
@@ -128,8 +129,8 @@ class Heard(Message, frozen=True, tag=6):
     id: bytes
 
 
-Word = Ask | Cookie | Answer | Meet | Bye | ChatBatch | Heard
-_read = decoder(Word)
+ControlMessage = Ask | Cookie | Answer | Meet | Bye | ChatBatch | Heard
+_read = decoder(ControlMessage)
 
 
 def tree_proof(secret: str, cookie: bytes) -> bytes:
@@ -137,13 +138,13 @@ def tree_proof(secret: str, cookie: bytes) -> bytes:
     return hmac.digest(secret.encode(), b"gameod tree" + cookie, "sha256")[:16]
 
 
-def write_word(word: Word) -> bytes:
-    return bytes([PacketKind.WORD]) + encode(word)
+def write_control(message: ControlMessage) -> bytes:
+    return bytes([PacketKind.CONTROL]) + encode(message)
 
 
-def read_word(data: bytes) -> Word | None:
+def read_control(data: bytes) -> ControlMessage | None:
     try:
-        word: Word = _read(data[1:])
+        message: ControlMessage = _read(data[1:])
     except Malformed:
         return None
-    return word
+    return message

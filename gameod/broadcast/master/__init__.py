@@ -1,1 +1,1 @@
-"""The master relay: its delay buffer, and the consoles that steer the show."""
+"""The master relay: it cuts a mirror's feed into frames, delays them and mixes in the layers."""

@@ -4,14 +4,14 @@ import math
 from collections import deque
 from collections.abc import Callable
 from random import Random
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from gameod.broadcast.delivery.packet_history import KEPT_CHUNKS
 from gameod.broadcast.format.cues import Cue, Framing, Shot
 from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import (
     CHUNK_SECONDS,
-    KEY_CHUNKS,
+    KEYFRAME_CHUNKS,
     FrameState,
     KeyframeMaker,
     with_layers,
@@ -20,24 +20,20 @@ from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.format.packets import PacketKind, SignedPacket, Signer
 from gameod.broadcast.format.recording import BroadcastWriter
 from gameod.broadcast.master.frame_cutter import FrameCutter
+from gameod.broadcast.settings import ShotChooser
 from gameod.content.pack.file import Pack
 
 MAX_HOLD = 3.0
-"""So much of the delay, at most, is left for a frame's takes to come."""
+"""So much of the delay, at most, is left for a frame's updates to come."""
 CATCH_UP_SPEED = 5
 """Chunks that are overdue air at most this many times as fast as they were played."""
 
 
-class ShotChooser(Protocol):
-    def cue(self, frame_store: FrameStore, number: int, cut: int) -> Cue:
-        """The cue in force at each chunk in turn, from 0. The tape reaches to just before `cut`."""
-
-
 class _Held(NamedTuple):
-    """A frame that has been cut before the time at which it goes on the tape."""
+    """A frame that has been cut before the time at which it goes in the frame store."""
 
     until: float
-    key: bytes | None
+    keyframe: bytes | None
     frame: bytes
 
 
@@ -52,8 +48,8 @@ class DelayBuffer:
             FrameStore(),
         )
         self.lead = math.ceil((delay - hold) / CHUNK_SECONDS)
-        """How many frames wait on the tape."""
-        self._state, self._keys = FrameState(), KeyframeMaker(KEY_CHUNKS)
+        """How many frames wait in the frame store."""
+        self._state, self._keyframes = FrameState(), KeyframeMaker(KEYFRAME_CHUNKS)
         self._held: deque[_Held] = deque()
         self._cut = self._aired = self._allowance = 0
         self._end: int | None = None
@@ -65,7 +61,7 @@ class DelayBuffer:
         self.pack: Pack | None = None
         self.public_pack: Pack | None = None
         """What relays and spectators are given: `pack`, sealed if there is a password."""
-        self.reel: BroadcastWriter | None = None
+        self.writer: BroadcastWriter | None = None
         self.director: ShotChooser | None = None
         """To be given before the first chunk airs."""
         self.cue = Cue(0, Shot(Framing.OVERHEAD))
@@ -75,7 +71,7 @@ class DelayBuffer:
 
     @property
     def cut(self) -> int:
-        """The number of the next frame to go on the tape."""
+        """The number of the next frame to go in the frame store."""
         return self._cut
 
     @property
@@ -94,7 +90,7 @@ class DelayBuffer:
         return self._end is not None and self._aired >= self._end
 
     def tick(self, now: float) -> None:
-        """Cut each frame as soon as its takes are in, so that a recording has it at once."""
+        """Cut each frame as soon as its updates are in, so that a recording has it at once."""
         if now - self.due > KEPT_CHUNKS * CHUNK_SECONDS:  # suspended, and nobody waits any more
             self.due = self._next_frame_at = now
         while self._next_frame_at <= now or self.frame_cutter.is_complete(self._next_frame_at):
@@ -106,7 +102,7 @@ class DelayBuffer:
             self._allowance += CATCH_UP_SPEED
 
     def air(self, hurry: bool) -> list[SignedPacket]:
-        """The packets that air after this tick. A finished studio can `hurry` to its end."""
+        """The packets that air after this tick. A finished delay buffer can `hurry` to its end."""
         until = self._cut - self.lead
         if hurry and self._end is not None and self._aired < self._end:
             self._release(math.inf)
@@ -115,16 +111,16 @@ class DelayBuffer:
         while self._aired < until and self._allowance:
             self._allowance -= 1
             number = self._aired
-            if key := self.frame_store.keys.get(number):
-                packets += self.signer.packets(PacketKind.KEY, number, key)
+            if keyframe := self.frame_store.keyframes.get(number):
+                packets += self.signer.packets(PacketKind.KEYFRAME, number, keyframe)
             chunk = with_layers(self.frame_store.frames[number], self._direct())
             packets += self.signer.packets(PacketKind.CHUNK, number, chunk)
         self.frame_store.trim(self._aired)
         return packets
 
     def finish(self) -> None:
-        """No more takes will come. Cut those that are left."""
-        while self.frame_cutter.has_takes:
+        """No more updates will come. Cut those that are left."""
+        while self.frame_cutter.has_updates:
             self._cut_frame()
         if self._end is None:
             self._end = self._cut + len(self._held)
@@ -147,21 +143,21 @@ class DelayBuffer:
         if not (frame := self.frame_cutter.cut(at)):
             return
         number = self._cut + len(self._held)
-        key = self._keys.key_if_due(number, self._state)
+        keyframe = self._keyframes.keyframe_if_due(number, self._state)
         data = self._state.write(frame)
-        self._held.append(_Held(until=at, key=key, frame=data))
-        if self.reel and self._end is None:
-            if key:
-                self.reel.key(number, key)
-            self.reel.frame(number, data)
-            if self.frame_cutter.take_gap():
-                self.reel.gap()
+        self._held.append(_Held(until=at, keyframe=keyframe, frame=data))
+        if self.writer and self._end is None:
+            if keyframe:
+                self.writer.keyframe(number, keyframe)
+            self.writer.frame(number, data)
+            if self.frame_cutter.pop_gap():
+                self.writer.gap()
 
     def _release(self, now: float) -> None:
         while self._held and self._held[0].until <= now:
             held = self._held.popleft()
-            if held.key:
-                self.frame_store.keys[self._cut] = held.key
+            if held.keyframe:
+                self.frame_store.keyframes[self._cut] = held.keyframe
             self.frame_store.frames[self._cut] = held.frame
             self._cut += 1
 
@@ -171,9 +167,9 @@ class DelayBuffer:
         self.cue = (
             self.director.cue(self.frame_store, number, self._cut) if self.director else before
         )
-        is_repeated = number % KEY_CHUNKS == 0
+        is_repeated = number % KEYFRAME_CHUNKS == 0
         layers = self.mixer(number, Layers(self.cue if is_repeated or self.cue != before else None))
-        if self.reel and not self.has_ended:
-            self.reel.layers(number, layers)
+        if self.writer and not self.has_ended:
+            self.writer.layers(number, layers)
         self._aired += 1
         return layers

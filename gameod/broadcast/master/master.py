@@ -1,4 +1,4 @@
-"""What a master relay does beyond any other: it follows a mirror, and runs the studios."""
+"""What a master relay does beyond any other: it follows a mirror, and runs the delay buffers."""
 
 import functools
 import math
@@ -23,7 +23,7 @@ MIN_AIR_SECONDS = 6.0
 
 
 class Master:
-    """`on_air` is told of the studio that is on the air, and again when that has its pack."""
+    """`on_air` is told of the delay buffer that is on the air, and again when that has its pack."""
 
     def __init__(
         self,
@@ -46,7 +46,7 @@ class Master:
         self._welcome: MasterWelcome | None = None
         self._began_at, self._ended_at = -math.inf, math.inf
         self._closed = False
-        self.seat = MirrorConnection(
+        self.mirror_connection = MirrorConnection(
             endpoint, settings, self.delay_buffers[0].frame_cutter, self._seated
         )
 
@@ -62,13 +62,13 @@ class Master:
             self._begin_anew(self._welcome, now)
         else:
             self.delay_buffers = [DelayBuffer(seconds, self._settings.password, self._random, now)]
-            self.seat.frame_cutter = self.delay_buffers[0].frame_cutter
+            self.mirror_connection.frame_cutter = self.delay_buffers[0].frame_cutter
 
     def tick(self, now: float) -> list[SignedPacket]:
         """The packets that air now."""
         if self._closed:  # the buffer has gone to the recording, and must not air early
             return []
-        self.seat.tick(now)
+        self.mirror_connection.tick(now)
         for delay_buffer in self.delay_buffers:
             delay_buffer.tick(now)
         another_is_due = any(delay_buffer.has_due for delay_buffer in self.delay_buffers[1:])
@@ -84,9 +84,9 @@ class Master:
 
     def close(self) -> None:
         self._closed = True
-        self.seat.close()
+        self.mirror_connection.close()
         for delay_buffer in self.delay_buffers:
-            if delay_buffer.reel:
+            if delay_buffer.writer:
                 delay_buffer.record_the_rest()
 
     def _seated(self, connection: TlsConnection, welcome: MasterWelcome, now: float) -> None:
@@ -108,7 +108,7 @@ class Master:
         delay_buffer.continue_from(self.delay_buffers[-1])
         self._announce(delay_buffer, welcome)
         self.delay_buffers.append(delay_buffer)
-        self.seat.frame_cutter = delay_buffer.frame_cutter
+        self.mirror_connection.frame_cutter = delay_buffer.frame_cutter
         for other in self.delay_buffers:
             if other.pack:
                 self._take_pack(read_programme(other.programme).scene, other.pack)
@@ -119,11 +119,11 @@ class Master:
             welcome.game, title, self.delay, scene, welcome.version
         )
         if self._recorder:
-            delay_buffer.reel = self._recorder.programme(
+            delay_buffer.writer = self._recorder.programme(
                 delay_buffer.programme, delay_buffer.signer.lock
             )
-        if hire := self._settings.director:
-            delay_buffer.director = hire(
+        if make_director := self._settings.director:
+            delay_buffer.director = make_director(
                 welcome.game, lambda text: self._endpoint.log(text, True), welcome.version
             )
 
@@ -134,7 +134,7 @@ class Master:
             delay_buffer.pack = delay_buffer.public_pack = pack
             if self._settings.password:
                 delay_buffer.public_pack = seal_pack(pack, delay_buffer.signer.lock)
-            if delay_buffer.reel:
-                delay_buffer.reel.pack(delay_buffer.public_pack)
+            if delay_buffer.writer:
+                delay_buffer.writer.pack(delay_buffer.public_pack)
             if delay_buffer is self.delay_buffers[0]:
                 self._on_air(delay_buffer, self._endpoint.now)

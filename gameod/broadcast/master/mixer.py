@@ -17,7 +17,7 @@ SPARE_CHUNKS = 5
 class Mixer:
     def __init__(self, delay_buffer: DelayBuffer, now: float) -> None:
         self.delay_buffer, self.rundown = delay_buffer, Rundown()
-        self.floor = ChatQueue(delay_buffer.signer.lock, now)
+        self.chat_queue = ChatQueue(delay_buffer.signer.lock, now)
         self._cue: Cue | None = None
         self._speech: dict[int, bytes] = {}
         self._sent: dict[ImageOrder, int] = {}
@@ -46,7 +46,7 @@ class Mixer:
         if not whole:
             cue = replace(cue, image=b"")
         given, self._cue = cue if automatic.cue or cue != self._cue else None, cue
-        return Layers(given, self._voice(number), self.floor.remarks(), piece)
+        return Layers(given, self._voice(number), self.chat_queue.remarks(), piece)
 
     def _voice(self, number: int) -> bytes:
         """One piece of speech a chunk, whenever it came, so the voice's rate is bounded."""

@@ -14,16 +14,16 @@ from gameod.broadcast.format.subscription_protocol import (
     Meet,
     Role,
     Seek,
-    write_word,
+    write_control,
 )
 from gameod.net.node import Place
 
 SAMPLE = 16
 SWAPPERS = 3
 MOST_LOOKS = 128
-"""Sharers that are considered for one seeker, however many there are."""
+"""Sharers that are considered for one requester, however many there are."""
 PAUSE_SECONDS = 1.5
-"""Between two introductions of one seeker."""
+"""Between two introductions of one requester."""
 MAX_UNTAKEN = 3
 SHUN_SECONDS = 120.0
 """A sharer whom so many in a row did not reach is offered to nobody for this long."""
@@ -74,14 +74,14 @@ class Introducer:
     def __init__(self, publisher: Publisher, random: Random) -> None:
         self._publisher, self._random = publisher, random
         self._sharers: dict[Place, _Sharer] = {}
-        self._roomy, self._stocked = (_Pool(), _Pool()), (_Pool(), _Pool())
+        self._with_room, self._with_content = (_Pool(), _Pool()), (_Pool(), _Pool())
         """Those who can take a child, and those who have content: on IPv4, and on IPv6."""
         self._served: dict[Place, float] = {}
         self._swept_at = 0.0
 
     @property
     def has_content(self) -> bool:
-        return any(self._stocked)
+        return any(self._with_content)
 
     def hear(self, subscription: Subscription, ask: Ask, now: float) -> None:
         place = subscription.path
@@ -92,14 +92,14 @@ class Introducer:
             if ask.offer.room < sharer.room:
                 sharer.untaken, sharer.shunned_until = 0, 0
             sharer.subscription, sharer.room, sharer.promised = subscription, ask.offer.room, 0
-            roomy = sharer.room > 0 and now >= sharer.shunned_until
-            self._file(sharer, place, roomy, ask.offer.content)
+            with_room = sharer.room > 0 and now >= sharer.shunned_until
+            self._file(sharer, place, with_room, ask.offer.content)
         if ask.seek and now >= self._served.get(place, 0):
             self._served[place] = now + PAUSE_SECONDS
             if ask.seek & Seek.PEER:
                 self._find_parent(subscription, place, now)
             if ask.seek & Seek.CONTENT:
-                self._find_swappers(subscription, place, now)
+                self._find_content_peers(subscription, place, now)
 
     def tick(self, now: float) -> None:
         if now - self._swept_at > 1:
@@ -108,20 +108,20 @@ class Introducer:
                 self._file(self._sharers.pop(place), place, False, False)
             self._served = {place: at for place, at in self._served.items() if at > now}
 
-    def _file(self, sharer: _Sharer, place: Place, roomy: bool, stocked: bool) -> None:
-        self._roomy[":" in place[0]].keep(sharer, roomy)
-        self._stocked[":" in place[0]].keep(sharer, stocked)
+    def _file(self, sharer: _Sharer, place: Place, with_room: bool, has_content: bool) -> None:
+        self._with_room[":" in place[0]].keep(sharer, with_room)
+        self._with_content[":" in place[0]].keep(sharer, has_content)
 
     def _others(self, pool: _Pool, place: Place, now: float) -> Iterator[_Sharer]:
         for sharer in islice(pool.shuffled(self._random), MOST_LOOKS):
             if sharer.subscription.path != place and now >= sharer.shunned_until:
                 yield sharer
 
-    def _find_parent(self, seeker: Subscription, place: Place, now: float) -> None:
+    def _find_parent(self, requester: Subscription, place: Place, now: float) -> None:
         """Sharers go high in the trees, where they make more room; the rest go low."""
-        own = seeker.offer
+        own = requester.offer
         deepest = MAX_PEER_DEPTH - (1 + max(own.height, 1) if own else 1)
-        pool = self._roomy[":" in place[0]]
+        pool = self._with_room[":" in place[0]]
         depths = (
             (len(offer.above), sharer)
             for sharer in self._others(pool, place, now)
@@ -136,18 +136,18 @@ class Introducer:
         if parent.untaken >= MAX_UNTAKEN:
             parent.shunned_until = now + SHUN_SECONDS * (parent.untaken - MAX_UNTAKEN + 1)
         pool.keep(parent, parent.room > parent.promised and now >= parent.shunned_until)
-        self._introduce(parent.subscription, Role.PARENT, seeker, Role.CHILD)
+        self._introduce(parent.subscription, Role.PARENT, requester, Role.CHILD)
 
-    def _find_swappers(self, seeker: Subscription, place: Place, now: float) -> None:
-        others = self._others(self._stocked[":" in place[0]], place, now)
+    def _find_content_peers(self, requester: Subscription, place: Place, now: float) -> None:
+        others = self._others(self._with_content[":" in place[0]], place, now)
         able = (sharer.subscription for sharer in others if sharer.subscription.offer)
-        for swapper in islice(able, SWAPPERS):
-            self._introduce(swapper, Role.SWAPPER, seeker, Role.SWAPPER)
+        for content_peer in islice(able, SWAPPERS):
+            self._introduce(content_peer, Role.CONTENT_PEER, requester, Role.CONTENT_PEER)
 
     def _introduce(
-        self, sharer: Subscription, role: Role, seeker: Subscription, other: Role
+        self, sharer: Subscription, role: Role, requester: Subscription, other: Role
     ) -> None:
         token = self._random.randbytes(TAG_BYTES)
-        for told, part, of in ((sharer, other, seeker), (seeker, role, sharer)):
+        for told, part, of in ((sharer, other, requester), (requester, role, sharer)):
             assert not isinstance(of.path, int)
-            self._publisher.send(write_word(Meet(told.nonce, part, of.path, token)), [told.path])
+            self._publisher.send(write_control(Meet(told.nonce, part, of.path, token)), [told.path])

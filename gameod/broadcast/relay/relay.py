@@ -14,10 +14,10 @@ from gameod.broadcast.delivery.publisher import Publisher
 from gameod.broadcast.delivery.subscriber import Subscriber
 from gameod.broadcast.format.packets import PacketKind, Programme, SignedPacket, read_programme
 from gameod.broadcast.format.recording import BroadcastWriter, Recorder
-from gameod.broadcast.format.subscription_protocol import Ask, ChatBatch, Meet, Offer, read_word
-from gameod.broadcast.master.console_server import ConsoleServer
+from gameod.broadcast.format.subscription_protocol import Ask, ChatBatch, Meet, Offer, read_control
 from gameod.broadcast.master.delay_buffer import DelayBuffer
 from gameod.broadcast.master.master import Master
+from gameod.broadcast.relay.console_server import ConsoleServer
 from gameod.broadcast.relay.introducer import Introducer
 from gameod.broadcast.relay.tls_server import TlsServer
 from gameod.broadcast.settings import MAX_DELAY, RelaySettings
@@ -51,15 +51,17 @@ class Relay(EndpointNode):
         make_endpoint: Callable[..., Endpoint] = new_endpoint,
     ) -> None:
         self.settings, self._recorder = settings, recorder
-        self._gate = TlsServer(settings, self._listing, self._take)
-        super().__init__(endpoint := make_endpoint(self._run, self._gate, random, now))
-        self._gate.endpoint, endpoint.on_stray_datagram = endpoint, self._take
+        self._tls_server = TlsServer(settings, self._listing, self._take)
+        super().__init__(endpoint := make_endpoint(self._run, self._tls_server, random, now))
+        self._tls_server.endpoint, endpoint.on_stray_datagram = endpoint, self._take
         self.publisher = Publisher(self._send, settings.max_spectators, random)
-        self.publisher.places = Admission(settings, self._gate.host, endpoint.warn)
+        self.publisher.places = Admission(
+            settings.tree_secret, settings.max_per_address, self._tls_server.host, endpoint.warn
+        )
         self.publisher.trusts_relays = bool(settings.tree_secret)
         self.publisher.chat, self._console_server = (
             settings.chat,
-            ConsoleServer(endpoint, self._gate, settings),
+            ConsoleServer(endpoint, self._tls_server, settings),
         )
         self.programme: Programme | None = None
         self._introducer = Introducer(self.publisher, random)
@@ -68,9 +70,9 @@ class Relay(EndpointNode):
         )
         self._raw_programme, self._lineage, self._complaint = b"", [self._me], ""
         self._tree, self._counted_at = Tree(), now
-        self._caster: FecSender | None = None
-        self._reel: BroadcastWriter | None = None
-        """Of a relay below another. A master's studios write their own."""
+        self._fec_sender: FecSender | None = None
+        self._writer: BroadcastWriter | None = None
+        """Of a relay below another. A master's delay buffers write their own."""
         self._has_started = False
         self.master: Master | None = None
         self._subscriber: Subscriber | None = None
@@ -87,8 +89,10 @@ class Relay(EndpointNode):
             self._subscriber.tree_secret = settings.tree_secret
         else:
             self.master = Master(endpoint, settings, random, recorder, self._put_on)
-        self._gate.admin_server = AdminServer(endpoint, settings.admin_secret, self._carry_out)
-        self._forum = ChatReceiver(
+        self._tls_server.admin_server = AdminServer(
+            endpoint, settings.admin_secret, self._carry_out
+        )
+        self._chat_receiver = ChatReceiver(
             self.publisher,
             self._subscriber.pass_on if self._subscriber else self._console_server.remark,
         )
@@ -96,7 +100,7 @@ class Relay(EndpointNode):
     @property
     def above(self) -> list[str]:
         """Where the nearest relays above are, the furthest first."""
-        lease = self._subscriber.anchor.lease if self._subscriber else None
+        lease = self._subscriber.relay_source.lease if self._subscriber else None
         if not (lease and lease.answer):
             return []
         named = [(contact.host, contact.port) for contact in self._lineage[1:]]
@@ -107,7 +111,7 @@ class Relay(EndpointNode):
     def below(self) -> Children:
         return [
             (
-                self._gate.host(path) if isinstance(path, int) else str(Address(*path)),
+                self._tls_server.host(path) if isinstance(path, int) else str(Address(*path)),
                 (each.offer and each.offer.tree) or Tree(),
             )
             for path, each in self.publisher.relays.items()
@@ -124,7 +128,7 @@ class Relay(EndpointNode):
             self.master.close()
         if self._recorder:
             self._recorder.close()
-            self._recorder = self._reel = None
+            self._recorder = self._writer = None
 
     def _run(self, now: float) -> float:
         due = now + TICK_SECONDS
@@ -133,15 +137,15 @@ class Relay(EndpointNode):
             self._tree, self._counted_at = report(self.publisher.spectators, self.below), now
         if self.master:
             self._air(self.master.tick(now), now)
-            self.master.seat.report(self._tree)
+            self.master.mirror_connection.report(self._tree)
             due = min(due, self.master.due)
         elif self._subscriber:
             self._follow(self._subscriber, now)
         self._read(now)
-        if self._caster:
-            self._caster.tick(now)
+        if self._fec_sender:
+            self._fec_sender.tick(now)
         self._introducer.tick(now)
-        self._gate.tick(now)
+        self._tls_server.tick(now)
         self._console_server.tick(now)
         return due
 
@@ -174,24 +178,26 @@ class Relay(EndpointNode):
         if delay_buffer.programme != self._raw_programme:
             self._read(now)
             self._console_server.put_on(delay_buffer, now)
-            self.tuned(
+            self.broadcast_began(
                 read_programme(delay_buffer.programme), delay_buffer.programme, PacketHistory(), now
             )
-        if delay_buffer.pack and delay_buffer.public_pack and not self._gate.pack_server:
-            self._stocked(delay_buffer.public_pack)
+        if delay_buffer.pack and delay_buffer.public_pack and not self._tls_server.pack_server:
+            self._serve_pack(delay_buffer.public_pack)
             if delay_buffer.pack is not delay_buffer.public_pack and self.settings.director_secret:
-                self._gate.console_depot = PackServer(delay_buffer.pack, exhaustive=True)
+                self._tls_server.console_pack_server = PackServer(
+                    delay_buffer.pack, exhaustive=True
+                )
 
     def _air(self, packets: list[SignedPacket], now: float) -> None:
         history = self.publisher.history
         for packet in packets:
             history.add(packet, now)
             self.packet(packet, now)
-        if history.cursor is None and (key := history.skip()):
-            self.skipped(key, now)
+        if history.cursor is None and (keyframe := history.skip()):
+            self.skipped(keyframe, now)
 
     def _follow(self, subscriber: Subscriber, now: float) -> None:
-        publisher, lease = self.publisher, subscriber.anchor.lease
+        publisher, lease = self.publisher, subscriber.relay_source.lease
         subscriber.offer = Offer(publisher.id, True, publisher.free, tree=self._tree)
         subscriber.tick(now)
         if lease and lease.answer and lease.answer.admitted:
@@ -200,10 +206,12 @@ class Relay(EndpointNode):
                 self._endpoint.log(f"fed by the relay at {Address(*own[0])}")
             publisher.above, publisher.uphill = lease.answer.above, [*own, *lease.answer.others]
             publisher.chat = lease.answer.chat
-        if subscriber.origin and subscriber.origin.refusal:
-            self._complain(subscriber.origin.refusal.reason)
-        elif subscriber.anchor.refused:
-            self._complain(f"cannot follow {self.settings.upstream}: {subscriber.anchor.refused}")
+        if subscriber.upstream and subscriber.upstream.refusal:
+            self._complain(subscriber.upstream.refusal.reason)
+        elif subscriber.relay_source.refused:
+            self._complain(
+                f"cannot follow {self.settings.upstream}: {subscriber.relay_source.refused}"
+            )
 
     def _complain(self, text: str) -> None:
         if text != self._complaint:
@@ -211,34 +219,36 @@ class Relay(EndpointNode):
             self._endpoint.log(text, True)
 
     def _copy(self, connection: TlsConnection) -> bool:
-        if self.programme and self.hungry:
+        if self.programme and self.needs_content:
             write = functools.partial(self._endpoint.write_content, connection)
             scene = None if self.programme.salt else self.programme.scene  # a sealed pack hides it
-            connection.on_content = Copier(scene, write, self._stocked).received
-        return self.hungry
+            connection.on_content = Copier(scene, write, self._serve_pack).received
+        return self.needs_content
 
-    def _stocked(self, pack: Pack) -> None:
-        self._gate.pack_server = PackServer(pack, exhaustive=True)
-        if self._reel:
-            self._reel.pack(pack)
+    def _serve_pack(self, pack: Pack) -> None:
+        self._tls_server.pack_server = PackServer(pack, exhaustive=True)
+        if self._writer:
+            self._writer.pack(pack)
 
-    # As a tuner's audience
+    # As a subscriber's listener
 
     @property
-    def hungry(self) -> bool:
-        return bool(self.programme and self.programme.scene and not self._gate.pack_server)
+    def needs_content(self) -> bool:
+        return bool(self.programme and self.programme.scene and not self._tls_server.pack_server)
 
-    def tuned(self, programme: Programme, raw: bytes, history: PacketHistory, now: float) -> None:
+    def broadcast_began(
+        self, programme: Programme, raw: bytes, history: PacketHistory, now: float
+    ) -> None:
         self.programme, self._raw_programme, self.publisher.history = programme, raw, history
-        self._gate.reset(now)
+        self._tls_server.reset(now)
         settings = self.settings
         self._endpoint.log(f"broadcasting {printable(programme.game)}, {programme.delay:g} s late")
         if settings.group:
-            self._caster = settings.caster(raw, settings.group, self._cast, settings.parity)
+            self._fec_sender = settings.fec_sender(raw, settings.group, self._cast, settings.parity)
             invite = Address(*settings.group, fingerprint=programme.key.hex()).invite
             self._endpoint.log(f"to watch by multicast alone: {invite}")
         if self._recorder and not self.master:
-            self._reel, self._has_started = self._recorder.programme(raw), False
+            self._writer, self._has_started = self._recorder.programme(raw), False
 
     def listed(self, connection: TlsConnection, listing: RelayWelcome, now: float) -> bool:
         assert connection.address
@@ -259,17 +269,19 @@ class Relay(EndpointNode):
 
     def packet(self, packet: SignedPacket, now: float) -> None:
         self.publisher.publish(packet)
-        if packet.kind == PacketKind.KEY and (key := self.publisher.history.key(packet.chunk)):
-            if self._caster:
-                self._caster.key(key, now)
-            if self._reel:
-                self._reel.signed(key)
+        if packet.kind == PacketKind.KEYFRAME and (
+            keyframe := self.publisher.history.keyframe(packet.chunk)
+        ):
+            if self._fec_sender:
+                self._fec_sender.keyframe(keyframe, now)
+            if self._writer:
+                self._writer.signed(keyframe)
 
-    def skipped(self, key: list[SignedPacket], now: float) -> None:
-        if self._reel:
+    def skipped(self, keyframe: list[SignedPacket], now: float) -> None:
+        if self._writer:
             if self._has_started:
-                self._reel.gap()
-            self._reel.start_at(key)
+                self._writer.gap()
+            self._writer.start_at(keyframe)
         self._has_started = True
 
     def met(self, meet: Meet, place: Place, now: float) -> None:
@@ -279,28 +291,30 @@ class Relay(EndpointNode):
 
     def _read(self, now: float) -> None:
         for chunk in self.publisher.history.read():
-            if self._caster:
-                self._caster.chunk(chunk, now)
-            if self._reel:
-                self._reel.signed(chunk)
+            if self._fec_sender:
+                self._fec_sender.chunk(chunk, now)
+            if self._writer:
+                self._writer.signed(chunk)
 
     def _listing(self) -> RelayWelcome:
-        content, sharers = self._gate.pack_server is not None, self._introducer.has_content
+        content, sharers = self._tls_server.pack_server is not None, self._introducer.has_content
         return RelayWelcome(
             self._raw_programme, self._lineage, self.settings.group, content, sharers
         )
 
     def _take(self, data: bytes, path: Path, now: float) -> None:
-        if not data or data[0] != PacketKind.WORD:
+        if not data or data[0] != PacketKind.CONTROL:
             if self._subscriber and not isinstance(path, int):
                 self._subscriber.take(data, path, now)
-        elif word := read_word(data):
-            if (subscription := self.publisher.hear(word, path, now)) and isinstance(word, Ask):
-                self._introducer.hear(subscription, word, now)
-            elif isinstance(word, ChatBatch):
-                self._forum.hear(word, path, self._gate.host(path), now)
+        elif message := read_control(data):
+            if (subscription := self.publisher.hear(message, path, now)) and isinstance(
+                message, Ask
+            ):
+                self._introducer.hear(subscription, message, now)
+            elif isinstance(message, ChatBatch):
+                self._chat_receiver.hear(message, path, self._tls_server.host(path), now)
             elif self._subscriber:
-                self._subscriber.hear(word, now)
+                self._subscriber.hear(message, now)
 
     def _send(self, data: bytes, paths: Sequence[Path]) -> None:
         places = cast("Sequence[Place]", paths)
@@ -308,7 +322,7 @@ class Relay(EndpointNode):
             places = [path for path in paths if not isinstance(path, int)]
             for path in paths:
                 if isinstance(path, int):
-                    self._gate.carry(data, path)
+                    self._tls_server.carry(data, path)
         self._endpoint.act(Fanout(data, places))
 
     def _cast(self, data: bytes, group: Place) -> None:

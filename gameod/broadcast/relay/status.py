@@ -13,15 +13,17 @@ STALE_SECONDS = 5.0
 def relay_trouble(relay: Relay, now: float) -> str | None:
     """Why it is of no use to a spectator now, if so."""
     history, master = relay.publisher.history, relay.master
-    if not relay.programme and master and master.seat.refusal:
-        return f"off the air: no mirror has given it a broadcast: {master.seat.refusal}"
+    if not relay.programme and master and master.mirror_connection.refusal:
+        return (
+            f"off the air: no mirror has given it a broadcast: {master.mirror_connection.refusal}"
+        )
     if not relay.programme:
         return f"off the air: no {'mirror' if master else 'relay above'} has given it a broadcast"
     if history.newest < 0:
         return "off the air: the broadcast has not begun, or its delay is still filling"
     if (lag := history.lag(now)) > STALE_SECONDS:
         return f"off the air: nothing has come for {lag:.0f} s"
-    if master and master.seat.frame_cutter.idle:
+    if master and master.mirror_connection.frame_cutter.idle:
         return "no mirror is sending the match"
     return None
 
@@ -33,7 +35,7 @@ def relay_figures(relay: Relay, now: float) -> dict[str, Any]:
         "game": programme and printable(programme.game),
         "title": programme and printable(programme.title),
         "delay": programme and programme.delay,
-        "mirror": master and master.seat.following,
+        "mirror": master and master.mirror_connection.following,
         "above": relay.above,
         "lag": max(publisher.history.lag(now), 0) if publisher.history.newest >= 0 else None,
         "spectators": publisher.spectators,

@@ -35,8 +35,8 @@ class TlsServer:
         carried: Callable[[bytes, int, float], None],
     ) -> None:
         self.pack_server: PackServer | None = None
-        self.console_depot: PackServer | None = None
-        """Another, where `depot` has a sealed pack. Consoles have no password to open that."""
+        self.console_pack_server: PackServer | None = None
+        """For consoles, which have no password, if `pack_server` has a sealed pack."""
         self.console_server: Callable[[TlsConnection, ConsoleHello, float], None] | None = None
         """Takes over the streams of consoles."""
         self._listing, self._carried = listing, carried
@@ -89,7 +89,7 @@ class TlsServer:
 
     def supply(self, connection: TlsConnection, rtt: float, now: float) -> bool:
         """Make a console's stream a content channel, if there is content."""
-        return self._supply(self.console_depot or self.pack_server, connection, rtt, now)
+        return self._supply(self.console_pack_server or self.pack_server, connection, rtt, now)
 
     def _supply(
         self, pack_server: PackServer | None, connection: TlsConnection, rtt: float, now: float
@@ -101,7 +101,9 @@ class TlsServer:
 
     def _pack_servers(self) -> list[PackServer]:
         return [
-            pack_server for pack_server in (self.pack_server, self.console_depot) if pack_server
+            pack_server
+            for pack_server in (self.pack_server, self.console_pack_server)
+            if pack_server
         ]
 
     def host(self, path: Path) -> str:
@@ -138,7 +140,7 @@ class TlsServer:
     def reset(self, now: float) -> None:
         for connection in list(self._connections.values()):
             self._end(connection, now)
-        self.pack_server = self.console_depot = None
+        self.pack_server = self.console_pack_server = None
 
     def _end(self, connection: TlsConnection, now: float) -> None:
         farewell = Farewell("the stream is idle, or the broadcast has changed", final=False)

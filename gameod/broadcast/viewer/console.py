@@ -70,13 +70,13 @@ class Console(EndpointNode):
         self.status = Status.CONNECTING
         """WAITING until there is a picture, and MOVING while the relay is lost."""
         self.problem: str | None = None
-        self.reel: ConsoleBuffer | None = None
+        self.buffer: ConsoleBuffer | None = None
         self.notices: deque[str] = deque(maxlen=16)
         """What the master has refused. Take them from the left."""
         self._secret, self._games, self._known = secret, games, {} if known is None else known
         self._back = max(back / CHUNK_SECONDS, MARGIN)
         self._connection: TlsConnection | None = None
-        self._intercom: ConsoleChannel | None = None
+        self._channel: ConsoleChannel | None = None
         self._due = self._heard_at = now
         self._reported = -1
         self._handler: Any = SimpleNamespace(  # apart, since a node has a `secured` of its own
@@ -86,7 +86,7 @@ class Console(EndpointNode):
     @property
     def position(self) -> float:
         """Its place. It stands at the first frame until the time for that has come."""
-        return max(self._behind_newest(self._held_back), self.reel.first if self.reel else 0)
+        return max(self._behind_newest(self._held_back), self.buffer.first if self.buffer else 0)
 
     @property
     def newest(self) -> float:
@@ -96,7 +96,7 @@ class Console(EndpointNode):
     @property
     def airing(self) -> float:
         """The position that is leaving the master."""
-        return self._behind_newest(self.reel.depth if self.reel else 0)
+        return self._behind_newest(self.buffer.depth if self.buffer else 0)
 
     @property
     def audience(self) -> float:
@@ -111,9 +111,9 @@ class Console(EndpointNode):
     @property
     def rolling(self) -> bool:
         """Whether its picture moves, and it can give orders and speak."""
-        if not (self._intercom and (reel := self.reel) and reel.timed):
+        if not (self._channel and (buffer := self.buffer) and buffer.timed):
             return False
-        return reel.first < self.position < reel.cut + SLACK
+        return buffer.first < self.position < buffer.cut + SLACK
 
     def move(self, seconds: float) -> None:
         """Go further ahead of the audience or, by a negative time, nearer to it."""
@@ -135,35 +135,39 @@ class Console(EndpointNode):
     def leave(self) -> None:
         if self._connection:
             self._endpoint.disconnect(self._connection, Farewell("it was closed"))
-        self._connection, self._intercom, self.status = None, None, Status.CLOSED
+        self._connection, self._channel, self.status = None, None, Status.CLOSED
 
     def _send(self, message: FromConsole) -> None:
-        if not (self._intercom and self.rolling):
+        if not (self._channel and self.rolling):
             raise ValueError("there is no picture to direct yet")
-        self._intercom.send(message)
-        self._intercom.flush(self._endpoint.now)
+        self._channel.send(message)
+        self._channel.flush(self._endpoint.now)
 
     @property
     def _held_back(self) -> float:
-        return min(self._back, self.reel.depth + MARGIN if self.reel else MARGIN)
+        return min(self._back, self.buffer.depth + MARGIN if self.buffer else MARGIN)
 
     def _behind_newest(self, chunks: float) -> float:
-        return self.reel.clock.time(self._endpoint.now) / CHUNK_SECONDS - chunks if self.reel else 0
+        return (
+            self.buffer.clock.time(self._endpoint.now) / CHUNK_SECONDS - chunks
+            if self.buffer
+            else 0
+        )
 
     def _run(self, now: float) -> float:
-        if self._connection and self._intercom and self._intercom.silent(now):
+        if self._connection and self._channel and self._channel.silent(now):
             self._endpoint.disconnect(self._connection)
             self._lose(self._connection, Farewell("it has gone silent", final=False), now)
         if not self._connection and self.status is not Status.CLOSED and now >= self._due:
             self._connection = self._endpoint.dial(self.address, self._handler, now)
-        if self.reel and self._intercom:
-            self.reel.tick(now)
+        if self.buffer and self._channel:
+            self.buffer.tick(now)
             self.status = Status.PLAYING if self.rolling else Status.WAITING
             if self.rolling and self._reported != (chunk := math.floor(self.position)):
                 self._reported = chunk
-                self._intercom.send(ConsolePosition(chunk))
-        if self._intercom:
-            self._intercom.flush(now)
+                self._channel.send(ConsolePosition(chunk))
+        if self._channel:
+            self._channel.flush(now)
         if self.content:
             self.content.flush(now)
         return now + TICK_SECONDS
@@ -176,23 +180,23 @@ class Console(EndpointNode):
             self._endpoint.send(connection, ConsoleHello(proof))
 
     def _hear(self, connection: TlsConnection, message: Message, now: float) -> None:
-        if isinstance(message, Talk) and self._intercom:
+        if isinstance(message, Talk) and self._channel:
             self._heard_at = now
             try:
-                for said in self._intercom.hear(message, now):
+                for said in self._channel.hear(message, now):
                     self._take(said, connection, now)
             except ValueError as error:
                 self._refuse(connection, str(error), now)
-        elif not isinstance(message, ConsoleHello) or self._intercom:
+        elif not isinstance(message, ConsoleHello) or self._channel:
             raise Malformed("not a master relay's answer")
         elif hmac.compare_digest(
             message.proof, prove_director(self._secret, connection.security.binding, dialler=False)
         ):
             self._endpoint.admit(connection)
-            self._intercom = ConsoleChannel(
+            self._channel = ConsoleChannel(
                 self._endpoint, connection, read_to_console, MAX_FRAME_BYTES, now
             )
-            self.reel, self.status, self._heard_at = None, Status.WAITING, now
+            self.buffer, self.status, self._heard_at = None, Status.WAITING, now
         else:
             self._refuse(connection, "it does not know the secret", now)
 
@@ -201,23 +205,23 @@ class Console(EndpointNode):
             programme = read_programme(said.programme)
             game = self._games(programme.game)
             check_version(game, programme.game, programme.version, "the broadcast")
-            self.reel = ConsoleBuffer(said, game, programme, now)
+            self.buffer = ConsoleBuffer(said, game, programme, now)
             if self.content and not programme.scene:
                 self.content.setting, self.content.things = None, {}
                 self.content.attach(None, begun=True)
-        elif not self.reel:
+        elif not self.buffer:
             raise Malformed("a console must first be sent an opening")
         elif isinstance(said, BufferedFrame):
-            self.reel.add(said.data, now)
-            self.reel.tick(now)
+            self.buffer.add(said.data, now)
+            self.buffer.tick(now)
         elif isinstance(said, Aired):
-            self.reel.add_aired(said)
+            self.buffer.add_aired(said)
         elif isinstance(said, Notice):
             self.notices.append(printable(said.text))
         elif isinstance(said, Withdrawn):
-            self.reel.rundown.remove(said.order)
+            self.buffer.rundown.remove(said.order)
         elif not isinstance(said, ContentFollows):
-            self.reel.rundown.add(said)
+            self.buffer.rundown.add(said)
         elif self.content:
             self.content.attach(
                 functools.partial(self._endpoint.write_content, connection), begun=False
@@ -230,7 +234,7 @@ class Console(EndpointNode):
 
     def _lose(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         never = self.status is Status.CONNECTING
-        self._connection, self._intercom, self._due = None, None, now + REDIAL_SECONDS
+        self._connection, self._channel, self._due = None, None, now + REDIAL_SECONDS
         if farewell.final or never or now - self._heard_at > GIVE_UP_SECONDS:
             stranger = never and farewell.reason.startswith("bad input")
             reason = "it is not a master relay" if stranger else farewell.reason

@@ -6,7 +6,7 @@ from gameod.broadcast.format.director_orders import Rundown
 from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import (
     CHUNK_SECONDS,
-    KEY_CHUNKS,
+    KEYFRAME_CHUNKS,
     FrameState,
     KeyframeMaker,
     with_layers,
@@ -31,8 +31,8 @@ class ConsoleBuffer:
         self.clock.set(opening.cut * CHUNK_SECONDS, now)
         self._fresh = opening.cut
         """The first frame that is sent as it is cut, and so tells the time."""
-        self._state, self._arrivals = FrameState.from_key(opening.key), WindowedMinimum()
-        self._keys = KeyframeMaker(KEY_CHUNKS)
+        self._state, self._arrivals = FrameState.from_keyframe(opening.keyframe), WindowedMinimum()
+        self._keyframes = KeyframeMaker(KEYFRAME_CHUNKS)
 
     @property
     def timed(self) -> bool:
@@ -40,8 +40,8 @@ class ConsoleBuffer:
 
     def add(self, frame: bytes, now: float) -> None:
         number, self.cut = self.cut, self.cut + 1
-        if key := self._keys.key_if_due(number, self._state):
-            self.frame_store.keys[number] = key
+        if keyframe := self._keyframes.keyframe_if_due(number, self._state):
+            self.frame_store.keyframes[number] = keyframe
         self._state.read(frame)
         self.frame_store.frames[number] = frame
         if number >= self._fresh:
@@ -58,7 +58,7 @@ class ConsoleBuffer:
             raise Malformed("a chunk has aired without its frame")
         self._put_on_air(aired.chunk, with_layers(frame, aired.layers))
         self.aired = aired.chunk + 1
-        self.rundown.forget(aired.chunk - 2 * KEY_CHUNKS)
+        self.rundown.forget(aired.chunk - 2 * KEYFRAME_CHUNKS)
         for frame_store in (self.frame_store, self.air):
             frame_store.trim(aired.chunk - KEPT_CHUNKS)
 
@@ -68,5 +68,5 @@ class ConsoleBuffer:
 
     def _put_on_air(self, number: int, chunk: bytes) -> None:
         self.air.frames[number] = chunk
-        if number in self.frame_store.keys:
-            self.air.keys[number] = self.frame_store.keys[number]
+        if number in self.frame_store.keyframes:
+            self.air.keyframes[number] = self.frame_store.keyframes[number]

@@ -27,8 +27,10 @@ class ArenaDownload:
         budget: TokenBucket | None,
     ) -> None:
         self._content = self._fetched = content
-        self._new_swarm = functools.partial(PeerExchange, send=send, random=random, budget=budget)
-        self.peer_exchange = self._new_swarm(content)
+        self._new_peer_exchange = functools.partial(
+            PeerExchange, send=send, random=random, budget=budget
+        )
+        self.peer_exchange = self._new_peer_exchange(content)
         self._scene = b""
         self._lock: Lock | None = None
         """While a sealed pack is being fetched."""
@@ -36,14 +38,14 @@ class ArenaDownload:
         """The scene of the sealed pack that `content` holds, if it holds one."""
 
     @property
-    def hungry(self) -> bool:
+    def needs_content(self) -> bool:
         return bool(self._scene) and (self.peer_exchange.fetching or not self._fetched.finished)
 
     @property
     def can_share(self) -> bool:
         return self._fetched.finished and bool(self._fetched.units)
 
-    def tune(self, programme: Programme, lock: Lock, has_relay: bool) -> None:
+    def begin(self, programme: Programme, lock: Lock, has_relay: bool) -> None:
         content = self._content
         self._scene, self._lock = programme.scene, None
         if not programme.scene or not has_relay:
@@ -91,4 +93,4 @@ class ArenaDownload:
 
     def _fetch_into(self, library: Library) -> None:
         if library is not self._fetched:
-            self._fetched, self.peer_exchange = library, self._new_swarm(library)
+            self._fetched, self.peer_exchange = library, self._new_peer_exchange(library)

@@ -25,7 +25,7 @@ class Highlight(NamedTuple):
     """In place of the director's."""
 
 
-class _Take(NamedTuple):
+class _AiredShot(NamedTuple):
     """One live shot of the director's, or one replay with all its changes of speed."""
 
     chunks: range
@@ -44,29 +44,29 @@ def highlights(recording_player: RecordingPlayer, within: range, length: float) 
     Each is as the director showed and replayed it, or else in a chase of its first actor.
     """
     recording_player.survey()
-    takes, moments = _takes(recording_player), []
+    aired_shots, moments = _aired_shots(recording_player), []
     for at, outcome in recording_player.marks:
         if (place := math.floor(at / CHUNK_SECONDS)) in within and is_weighty(outcome):
-            scenes = _directed(takes, place, outcome, within)
+            scenes = _directed(aired_shots, place, outcome, within)
             merit = outcome.weight + FAVOUR * min(len(scenes), 2)
             moments.append((-merit, place, scenes or [_chase(place, outcome, within)]))
     chosen: list[tuple[int, list[Highlight]]] = []
-    taken: set[int] = set()
+    used: set[int] = set()
     for _, place, scenes in sorted(moments, key=lambda moment: moment[:2]):
         chunks = {chunk for scene in scenes for chunk in scene.chunks}
-        if not chosen or (taken.isdisjoint(chunks) and len(taken) + len(chunks) <= length):
+        if not chosen or (used.isdisjoint(chunks) and len(used) + len(chunks) <= length):
             chosen.append((place, scenes))
-            taken |= chunks
+            used |= chunks
     return [scene for _, scenes in sorted(chosen, key=lambda each: each[0]) for scene in scenes]
 
 
-def _takes(recording_player: RecordingPlayer) -> list[_Take]:
+def _aired_shots(recording_player: RecordingPlayer) -> list[_AiredShot]:
     cues = [(place, layers.cue) for place, layers in recording_player.layers.items() if layers.cue]
     end = round(recording_player.span[1] / CHUNK_SECONDS)
     if cues:  # a master that was killed has left frames without cues
         end = min(end, cues[-1][0] + CUE_CHUNKS)
     stops = [place for place, _ in cues[1:]] + [end]
-    takes: list[_Take] = []
+    aired_shots: list[_AiredShot] = []
     last: Cue | None = None
     began = 0
     for (start, cue), stop in zip(cues, stops, strict=False):
@@ -74,21 +74,23 @@ def _takes(recording_player: RecordingPlayer) -> list[_Take]:
         ends = (cue.shown(cue.since + at - began) - cue.since + began for at in (start, stop))
         shown = list(ends) if cue.clip else []
         if last and (last.shot, bool(last.clip)) == (cue.shot, bool(cue.clip)):
-            before = takes.pop()
+            before = aired_shots.pop()
             start, shown = before.chunks.start, before.replayed + shown
         replayed = [min(shown), max(shown)] if shown else []
-        takes.append(_Take(range(start, stop), set(cue.shot.actors), replayed))
+        aired_shots.append(_AiredShot(range(start, stop), set(cue.shot.actors), replayed))
         last = cue
-    return takes
+    return aired_shots
 
 
-def _directed(takes: list[_Take], place: int, outcome: Outcome, within: range) -> list[Highlight]:
+def _directed(
+    aired_shots: list[_AiredShot], place: int, outcome: Outcome, within: range
+) -> list[Highlight]:
     first, last = (
-        bisect.bisect(takes, at, key=lambda take: take.chunks.stop)
+        bisect.bisect(aired_shots, at, key=lambda aired_shot: aired_shot.chunks.stop)
         for at in (place, place + LATEST_REPLAY)
     )
     scenes = []
-    for chunks, actors, replayed in takes[first : last + 1]:
+    for chunks, actors, replayed in aired_shots[first : last + 1]:
         if not actors.issuperset(outcome.actors[:1]):
             continue
         if not replayed and place - LEAST_BEFORE in chunks and place + LEAST_AFTER in chunks:

@@ -1,7 +1,7 @@
-"""Shows any position of a tape, in any order, while the tape grows and forgets.
+"""Shows any position of a frame store, in any order, while the frame store grows and forgets.
 
 A position is a chunk's number, with the fraction that has passed. Whatever is asked of a position
-depends on the tape alone, and not on the way there.
+depends in the frame store alone, and not on the way there.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from gameod.broadcast.director.camera import Actor
 from gameod.broadcast.format.cues import Cue
 from gameod.broadcast.format.frame_store import FrameStore
-from gameod.broadcast.format.frames import KEY_CHUNKS, FrameState
+from gameod.broadcast.format.frames import KEYFRAME_CHUNKS, FrameState
 from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.format.outcomes import read_outcome
 from gameod.broadcast.viewer.playback import Playback, Span
@@ -19,9 +19,9 @@ from gameod.client.picture import Picture
 from gameod.game import AnyGame, Nearby, Outcome
 
 MEMORY = 60
-"""The chunks that it goes back, or forward, without beginning again at a key."""
+"""The chunks that it goes back, or forward, without beginning again at a keyframe."""
 KEPT_CHUNKS = 500
-CUE_CHUNKS = 2 * KEY_CHUNKS
+CUE_CHUNKS = 2 * KEYFRAME_CHUNKS
 
 
 class Mark(NamedTuple):
@@ -69,16 +69,18 @@ class Playhead:
 
     def holds(self, position: float) -> bool:
         number = math.floor(position)
-        return number in self.frame_store.frames and self._key(number) is not None
+        return number in self.frame_store.frames and self._keyframe(number) is not None
 
     def seek(self, position: float) -> bool:
-        """Returns whether the tape has a frame there. If not, the picture stays as it was."""
+        """Returns whether there is a frame there. If not, the picture stays as it was."""
         self.position, number = position, math.floor(position)
-        if (key := self._key(number)) is None:
+        if (keyframe := self._keyframe(number)) is None:
             return False
         near = self._playback.remembers(position) and number - self._next < MEMORY
         if not (near and all(self._chunk(each) for each in range(self._next, number))):
-            start = key if number - key < MEMORY else number - KEY_CHUNKS  # large keys are rare
+            start = (
+                keyframe if number - keyframe < MEMORY else number - KEYFRAME_CHUNKS
+            )  # large keyframes are rare
             self._playback, self._next = Playback(self.game, MEMORY), start
             self._playback.start(start, self.frame_store.state_before(start))
         while self._next <= number + 1 and (chunk := self._chunk(self._next)):
@@ -89,8 +91,8 @@ class Playhead:
     def picture(self) -> Picture:
         return self._playback.picture()
 
-    def figures(self, picture: Picture | None = None) -> dict[int, Actor]:
-        """The bodies as a `Crane` takes them. Give the `picture` if it is at hand."""
+    def actors(self, picture: Picture | None = None) -> dict[int, Actor]:
+        """The bodies as a `CameraRig` takes them. Give the `picture` if it is at hand."""
         metre, pose = self.game.metre, self.game.pose
         return {
             player: Actor(at.x / metre, at.y / metre, at.facing, pose(at.body).radius / metre)
@@ -113,9 +115,9 @@ class Playhead:
             if chunk := self._chunk(number):
                 yield from (mark for mark in chunk.marks if start < mark.at <= end)
 
-    def _key(self, number: int) -> int | None:
-        """The nearest key from which the frames lead to this one."""
-        while number not in self.frame_store.keys:
+    def _keyframe(self, number: int) -> int | None:
+        """The nearest keyframe from which the frames lead to this one."""
+        while number not in self.frame_store.keyframes:
             number -= 1
             if number not in self.frame_store.frames:
                 return None
@@ -124,11 +126,11 @@ class Playhead:
     def _chunk(self, number: int) -> Chunk | None:
         if number in self._chunks:
             return self._chunks[number]
-        if number not in self.frame_store.frames or (key := self._key(number)) is None:
+        if number not in self.frame_store.frames or (keyframe := self._keyframe(number)) is None:
             return None
         (start, state), self._cursor = self._cursor, (-1, FrameState())
-        if not key <= start <= number:
-            start, state = key, FrameState.from_key(self.frame_store.keys[key])
+        if not keyframe <= start <= number:
+            start, state = keyframe, FrameState.from_keyframe(self.frame_store.keyframes[keyframe])
         for each in range(start, number + 1):
             self._chunks.pop(each, None)
             self._chunks[each] = chunk = Chunk.read(each, state, self.frame_store.frames[each])

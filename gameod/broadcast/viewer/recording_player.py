@@ -22,7 +22,7 @@ from gameod.versions import STATE, check_version
 class _Run(NamedTuple):
     before: int
     """The chunks of the runs before it."""
-    reel: int
+    broadcast: int
     chunks: range
 
 
@@ -43,15 +43,18 @@ class RecordingPlayer(Viewing):
         """Whether it is closed at the end. If not, it pauses there."""
         self.layers: dict[int, Layers] = {}
         """Those surveyed that are not empty, by the chunks from the recording's start."""
-        self._games = {reel.programme.game: games(reel.programme.game) for reel in recording.reels}
-        for programme in (reel.programme for reel in recording.reels):
+        self._games = {
+            broadcast.programme.game: games(broadcast.programme.game)
+            for broadcast in recording.broadcasts
+        }
+        for programme in (broadcast.programme for broadcast in recording.broadcasts):
             # A recording holds results, so it outlives any change that keeps the classes.
             classes = {part: digest for part, digest in programme.version.items() if part == STATE}
             check_version(self._games[programme.game], programme.game, classes, "the recording")
         self._runs: list[_Run] = []
         self._length = 0
-        for index, reel in enumerate(recording.reels):
-            for chunks in reel.runs():
+        for index, broadcast in enumerate(recording.broadcasts):
+            for chunks in broadcast.runs():
                 self._runs.append(_Run(self._length, index, chunks))
                 self._length += len(chunks)
         self._playhead: Playhead | None = None
@@ -104,21 +107,21 @@ class RecordingPlayer(Viewing):
         self._farthest = max(self._farthest, self.seconds)
         place = min(self.seconds / CHUNK_SECONDS, self._length - 1e-4)
         run = self._runs[bisect.bisect(self._runs, place, key=lambda run: run.before) - 1]
-        reel = self.recording.reels[run.reel]
-        if not (self._playhead and self._playhead.frame_store is reel.frame_store):
+        broadcast = self.recording.broadcasts[run.broadcast]
+        if not (self._playhead and self._playhead.frame_store is broadcast.frame_store):
             self.game, self.title = (
-                self._games[reel.programme.game],
-                printable(reel.programme.title),
+                self._games[broadcast.programme.game],
+                printable(broadcast.programme.title),
             )
             self.content, self._playhead = (
-                Library.of(reel.pack),
-                Playhead(self.game, reel.frame_store),
+                Library.of(broadcast.pack),
+                Playhead(self.game, broadcast.frame_store),
             )
         try:
             self._playhead.seek(min(run.chunks.start + place - run.before, run.chunks.stop - 1e-4))
             self.status = Status.PLAYING if self._playhead.live else Status.WAITING
         except Malformed as error:
-            self._spoilt(error)
+            self._fail(error)
 
     def survey(self, chunks: float = math.inf) -> bool:
         """Find the marks of so many more chunks. Returns whether any are left to read."""
@@ -129,7 +132,7 @@ class RecordingPlayer(Viewing):
                 self._surveyed += 1
         except Malformed as error:
             self._surveyed = self._length
-            self._spoilt(error)
+            self._fail(error)
         return self._surveyed < self._length
 
     def leave(self) -> None:
@@ -137,7 +140,7 @@ class RecordingPlayer(Viewing):
         self.survey(self._farthest / CHUNK_SECONDS + 1 - self._surveyed)
         self.status = Status.CLOSED
 
-    def _spoilt(self, error: Malformed) -> None:
+    def _fail(self, error: Malformed) -> None:
         self.problem = printable(
             f"the recording cannot be shown: it needs the version of the game that made it, "
             f"or else is damaged ({error})"
@@ -145,8 +148,8 @@ class RecordingPlayer(Viewing):
         self.status = Status.CLOSED
 
     def _read(self) -> Iterator[list[Mark]]:
-        for before, reel, chunks in self._runs:
-            frame_store = self.recording.reels[reel].frame_store
+        for before, broadcast, chunks in self._runs:
+            frame_store = self.recording.broadcasts[broadcast].frame_store
             state = frame_store.state_before(chunks.start)
             for number in chunks:
                 _, layers, marks = Chunk.read(number, state, frame_store.frames[number])

@@ -12,7 +12,7 @@ from gameod.broadcast.delivery.sharer import Sharer
 from gameod.broadcast.delivery.subscriber import Subscriber
 from gameod.broadcast.format.frames import CHUNK_SECONDS, FrameState
 from gameod.broadcast.format.packets import Lock, PacketKind, Programme, SignedPacket
-from gameod.broadcast.format.subscription_protocol import Meet, Role, read_word
+from gameod.broadcast.format.subscription_protocol import Meet, Role, read_control
 from gameod.broadcast.viewer.content_download import ArenaDownload
 from gameod.broadcast.viewer.playback import Playback
 from gameod.broadcast.viewer.playhead import Mark, Playhead
@@ -118,7 +118,7 @@ class Spectator(Viewing, EndpointNode):
 
     @property
     def fed_by_peer(self) -> bool:
-        return self._subscriber.parent.delivers(self._endpoint.now)
+        return self._subscriber.peer_source.delivers(self._endpoint.now)
 
     @property
     def feeding(self) -> int:
@@ -140,8 +140,8 @@ class Spectator(Viewing, EndpointNode):
 
     @property
     def bytes_received(self) -> int:
-        origin = self._subscriber.origin
-        return self._datagram_bytes + (origin.bytes_received if origin else 0)
+        upstream = self._subscriber.upstream
+        return self._datagram_bytes + (upstream.bytes_received if upstream else 0)
 
     def picture(self) -> Picture:
         return self._playback.picture() if self._playback else Picture(0, {})
@@ -176,13 +176,15 @@ class Spectator(Viewing, EndpointNode):
             self._subscriber.close(self._endpoint.now)
             self.status = Status.CLOSED
 
-    # As a tuner's audience
+    # As a subscriber's listener
 
     @property
-    def hungry(self) -> bool:
-        return self._download is not None and self._download.hungry
+    def needs_content(self) -> bool:
+        return self._download is not None and self._download.needs_content
 
-    def tuned(self, programme: Programme, raw: bytes, history: PacketHistory, now: float) -> None:
+    def broadcast_began(
+        self, programme: Programme, raw: bytes, history: PacketHistory, now: float
+    ) -> None:
         if self._playback:  # the picture was behind what has come of the last broadcast
             self._news += self._playback.advance(math.inf)[0]
         self.title, self._position, self.status = printable(programme.title), None, Status.WAITING
@@ -200,17 +202,17 @@ class Spectator(Viewing, EndpointNode):
         if self._sharer:
             self._sharer.publisher.history = history
         if self._download:
-            self._download.tune(
-                programme, self._lock, has_relay=self._subscriber.origin is not None
+            self._download.begin(
+                programme, self._lock, has_relay=self._subscriber.upstream is not None
             )
 
     def listed(self, connection: TlsConnection, listing: RelayWelcome, now: float) -> bool:
         self._heard_at = now
         if not listing.programme and not self._playback:
             self.status = Status.WAITING
-        if not (self._download and listing.content and self.hungry and not self.problem):
+        if not (self._download and listing.content and self.needs_content and not self.problem):
             return False
-        if not self._subscriber.is_tuned_to(listing):
+        if not self._subscriber.is_following(listing):
             return False
         self._download.attach(self._endpoint, connection, self._peers and listing.sharers, now)
         return True
@@ -220,15 +222,17 @@ class Spectator(Viewing, EndpointNode):
         if self._sharer:
             self._sharer.publish(packet)
 
-    def skipped(self, key: list[SignedPacket], now: float) -> None:
+    def skipped(self, keyframe: list[SignedPacket], now: float) -> None:
         if self._playback:
-            self._playback.start(key[0].chunk, FrameState.from_key(data := self._open(key)))
-            self._rewind_buffer.frame_store.keys[key[0].chunk] = data
+            self._playback.start(
+                keyframe[0].chunk, FrameState.from_keyframe(data := self._open(keyframe))
+            )
+            self._rewind_buffer.frame_store.keyframes[keyframe[0].chunk] = data
 
     def met(self, meet: Meet, place: Place, now: float) -> None:
         if meet.role is Role.CHILD and self._sharer:
             self._sharer.expect(place, meet.token)
-        elif meet.role is Role.SWAPPER and self._download:
+        elif meet.role is Role.CONTENT_PEER and self._download:
             self._download.peer_exchange.meet(place, meet.token, now)
 
     # Running
@@ -245,39 +249,39 @@ class Spectator(Viewing, EndpointNode):
             return
         self._datagram_bytes += len(data)
         try:
-            if data[0] == PacketKind.SWAP and self._download:
+            if data[0] == PacketKind.PEER_CONTENT and self._download:
                 self._download.peer_exchange.take(data, source, now)
-            elif data[0] == PacketKind.WORD and self._sharer and (word := read_word(data)):
-                self._sharer.hear(word, source, now)
+            elif data[0] == PacketKind.CONTROL and self._sharer and (message := read_control(data)):
+                self._sharer.hear(message, source, now)
             self._subscriber.take(data, source, now)
         except Malformed as error:
-            self._spoilt(error)
+            self._fail(error)
 
     def _run(self, now: float) -> float:
         if self.status is not Status.CLOSED and not self.problem:
             try:
                 self._follow(now)
             except Malformed as error:
-                self._spoilt(error)
+                self._fail(error)
             self.problem = self.problem or self._hopeless(now)
         if self.problem:
             self.leave()
         self._ticked = now
         return now + TICK_SECONDS
 
-    def _spoilt(self, error: Malformed) -> None:
+    def _fail(self, error: Malformed) -> None:
         self.problem = printable(f"the broadcast from {self._address} cannot be shown: {error}")
 
     def _follow(self, now: float) -> None:
         subscriber, download = self._subscriber, self._download
         if self._sharer:
-            parent = subscriber.parent.lease
+            parent = subscriber.peer_source.lease
             above = parent.answer.above if parent and parent.answer else []
-            stocked = download is not None and download.can_share
-            subscriber.offer = self._sharer.offer(above, stocked, now)
+            has_content = download is not None and download.can_share
+            subscriber.offer = self._sharer.offer(above, has_content, now)
         if download:
             download.tick(now)
-            subscriber.seeks_content = download.peer_exchange.lonely
+            subscriber.seeks_content = download.peer_exchange.needs_peers
         subscriber.tick(now)
         if self._playback and self._playback.first is not None:
             for chunk in subscriber.history.read():
@@ -314,11 +318,14 @@ class Spectator(Viewing, EndpointNode):
         self._marks += (Mark(self._live, outcome) for outcome in outcomes)
 
     def _hopeless(self, now: float) -> str | None:
-        origin, subscriber = self._subscriber.origin, self._subscriber
-        if origin and origin.refusal and not origin.answered:
-            return origin.refusal.reason
-        if subscriber.anchor.refused and not self.nearby and now - self._began > FULL_SECONDS:
-            return f"cannot watch {self._address}: {subscriber.anchor.refused}"
-        if now - max(self._heard_at, origin.echoed_at if origin else -math.inf) > GIVE_UP_SECONDS:
+        upstream, subscriber = self._subscriber.upstream, self._subscriber
+        if upstream and upstream.refusal and not upstream.answered:
+            return upstream.refusal.reason
+        if subscriber.relay_source.refused and not self.nearby and now - self._began > FULL_SECONDS:
+            return f"cannot watch {self._address}: {subscriber.relay_source.refused}"
+        if (
+            now - max(self._heard_at, upstream.echoed_at if upstream else -math.inf)
+            > GIVE_UP_SECONDS
+        ):
             return f"nothing has come from {self._address} for {GIVE_UP_SECONDS:g} s"
         return None

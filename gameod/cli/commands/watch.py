@@ -12,7 +12,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gameod.broadcast.settings import DEFAULT_PORT
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.broadcast.viewer.spectator import Spectator
 from gameod.catalog import games_with
@@ -23,7 +22,7 @@ from gameod.client.picture import Status
 from gameod.connections.connection import Connection, watch
 from gameod.directory.directory import IS_DIRECTORY
 from gameod.game import Outcome
-from gameod.net.address import Address
+from gameod.net.address import DEFAULT_RELAY_PORT, Address
 from gameod.net.text import printable
 
 ANSWER_SECONDS = 5.0
@@ -105,7 +104,7 @@ def _open(args: argparse.Namespace, patience: float) -> Connection[Spectator] | 
     path = Path(args.source)
     looks_like_address = "://" in args.source or ":" in path.name or args.source == "localhost"
     if not (looks_like_address or path.exists() or path.suffix == ".rec"):
-        example = f"{args.source}:{DEFAULT_PORT}"
+        example = f"{args.source}:{DEFAULT_RELAY_PORT}"
         raise Failure(f"there is no file {args.source}; for a relay, give its port, as {example}")
     if path.is_file() or not looks_like_address:
         return RecordingPlayer(open_recording(path, args.password or ""), games)
@@ -119,7 +118,7 @@ def _open(args: argparse.Namespace, patience: float) -> Connection[Spectator] | 
         games=games,
         content=True,
     )
-    where = args.source if "," in args.source else Address.parse(args.source, DEFAULT_PORT)
+    where = args.source if "," in args.source else Address.parse(args.source, DEFAULT_RELAY_PORT)
     if isinstance(where, Address):
         connection = _answered(tune(where), patience)
         if not (connection.client.problem or "").endswith(IS_DIRECTORY):

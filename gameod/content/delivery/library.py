@@ -100,7 +100,7 @@ class Library:
         self._wanted: dict[str, None] = {}
         self._expecting: dict[bytes, list[Holding]] = {}
         self._taken: set[bytes] = set()
-        self._barren = False
+        self._has_no_server = False
         self._lent: Holding | None = None
         self._write: Callable[[bytes], None] | None = None
         self._reset_channel()
@@ -162,7 +162,7 @@ class Library:
             if not (unit := self._names[name]):
                 raise KeyError(name)
             return self.units[unit] if self.units[unit].count else None
-        if self._barren:
+        if self._has_no_server:
             raise KeyError(name)
         if name not in self._wanted:
             if len(name) > 255 or len(self._wanted) >= MAX_WANTS:
@@ -191,8 +191,8 @@ class Library:
 
         If `begun`, the server was told to start without asking.
         """
-        self._write, self._barren = write, write is None
-        self.covered, self.finished = self.covered or self._barren, self._barren
+        self._write, self._has_no_server = write, write is None
+        self.covered, self.finished = self.covered or self._has_no_server, self._has_no_server
         self._reset_channel()
         if not begun:
             self._say(Begin(bases_only))

@@ -1,4 +1,4 @@
-"""What a supplier and a library say on the content channel, which is a reliable byte stream."""
+"""What a sender and a library say on the content channel, which is a reliable byte stream."""
 
 from typing import Annotated
 

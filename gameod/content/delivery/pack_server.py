@@ -27,9 +27,9 @@ class PackServer:
     def __init__(
         self, pack: Pack, method: Method = Method.PRIORITISED, exhaustive: bool = False
     ) -> None:
-        self._atlas, self._method, self._exhaustive = PackIndex(pack), method, exhaustive
-        self.scene = self._atlas.opening.scene
-        self._suppliers: OrderedDict[object, ContentSender] = OrderedDict()
+        self._pack_index, self._method, self._exhaustive = PackIndex(pack), method, exhaustive
+        self.scene = self._pack_index.opening.scene
+        self._senders: OrderedDict[object, ContentSender] = OrderedDict()
         self._budget, self._seconds = TokenBucket(RATE, BURST, -math.inf), 0.0
         self._busy: dict[object, ContentSender] = {}
         self._planning = TokenBucket(THINGS, THINGS_AT_ONCE, -math.inf)
@@ -39,7 +39,7 @@ class PackServer:
     def branch(self) -> "PackServer":
         """For another room: it has its own viewers and game time, but shares the budgets."""
         branch = copy.copy(self)
-        branch._suppliers, branch._busy = OrderedDict(), {}
+        branch._senders, branch._busy = OrderedDict(), {}
         return branch
 
     @property
@@ -49,23 +49,23 @@ class PackServer:
     def open(self, key: object, channel: Channel, now: float) -> Callable[[bytes, float], None]:
         """Returns what takes the channel's bytes. A viewer that never speaks costs nothing."""
 
-        def supplier(now: float) -> ContentSender:
-            if key not in self._suppliers:
-                schedule = Schedule(self._atlas, self._method, self._exhaustive)
-                self._suppliers[key] = ContentSender(self._atlas, schedule, channel, now)
-            return self._suppliers[key]
+        def sender(now: float) -> ContentSender:
+            if key not in self._senders:
+                schedule = Schedule(self._pack_index, self._method, self._exhaustive)
+                self._senders[key] = ContentSender(self._pack_index, schedule, channel, now)
+            return self._senders[key]
 
         def received(data: bytes, now: float) -> None:
-            supplier(now).received(data, now)
+            sender(now).received(data, now)
             self._serve(key, now)
 
         if channel.eager:
-            supplier(now)
+            sender(now)
             self._serve(key, now)
         return received
 
     def close(self, key: object) -> None:
-        for held in (self._suppliers, self._busy, self._unplanned):
+        for held in (self._senders, self._busy, self._unplanned):
             held.pop(key, None)
 
     def tick(self, now: float, seconds: float) -> None:
@@ -75,28 +75,28 @@ class PackServer:
             key, branch = self._unplanned.popitem(last=False)
             branch._plan(key, now)
             branch._write_content(key, now)
-        for key in {**self._busy, **dict.fromkeys(itertools.islice(self._suppliers, VISITS))}:
+        for key in {**self._busy, **dict.fromkeys(itertools.islice(self._senders, VISITS))}:
             if not self._budget.allows(now):
                 break
             self._serve(key, now)
-            self._suppliers.move_to_end(key)
+            self._senders.move_to_end(key)
 
     def _serve(self, key: object, now: float) -> None:
-        supplier = self._suppliers[key]
-        if key not in self._unplanned and supplier.plan_is_due(now):
+        sender = self._senders[key]
+        if key not in self._unplanned and sender.plan_is_due(now):
             if self._planning.allows(now) and not self._unplanned:
                 self._plan(key, now)
             else:
                 self._unplanned[key] = self
-                self._unplanned.move_to_end(key, last=not supplier.opening)
+                self._unplanned.move_to_end(key, last=not sender.opening)
         self._write_content(key, now)
 
     def _plan(self, key: object, now: float) -> None:
-        self._planning.spend(PLAN_COST + self._suppliers[key].plan(now, self._seconds))
+        self._planning.spend(PLAN_COST + self._senders[key].plan(now, self._seconds))
 
     def _write_content(self, key: object, now: float) -> None:
-        supplier = self._suppliers[key]
-        self._budget.spend(supplier.write_content(now, self._budget.left(now)))
+        sender = self._senders[key]
+        self._budget.spend(sender.write_content(now, self._budget.left(now)))
         self._busy.pop(key, None)
-        if supplier.busy or not self._budget.allows(now):
-            self._busy[key] = supplier
+        if sender.busy or not self._budget.allows(now):
+            self._busy[key] = sender

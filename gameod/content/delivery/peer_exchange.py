@@ -20,7 +20,7 @@ from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.net.node import Place
 from gameod.net.token_bucket import TokenBucket
 
-SWAP = b"\6"
+PEER_PREFIX = b"\6"
 PIECE = 1100
 MAX_PIECES = -(-MAX_RECORD // PIECE)
 WINDOW = 6
@@ -29,8 +29,8 @@ RETRY_SECONDS = 0.4
 STALL_SECONDS = 2.0
 MAX_SECONDS = 20.0
 """With no progress for so long, or after so long in all, the server sends the rest."""
-MAX_FRIENDS = 32
-FRIEND_SECONDS = 60.0
+MAX_PEERS = 32
+PEER_SECONDS = 60.0
 
 
 class _Need(Message, frozen=True, tag=0):
@@ -41,7 +41,7 @@ class _Need(Message, frozen=True, tag=0):
     piece: Annotated[int, Meta(ge=0, lt=MAX_PIECES)]
 
 
-class _Piece(Message, frozen=True, tag=1):
+class _RecordPiece(Message, frozen=True, tag=1):
     number: int
     piece: Annotated[int, Meta(ge=0, lt=MAX_PIECES)]
     pieces: Annotated[int, Meta(ge=0, le=MAX_PIECES)]
@@ -49,11 +49,11 @@ class _Piece(Message, frozen=True, tag=1):
     data: Annotated[bytes, Meta(max_length=PIECE)]
 
 
-_read = decoder(_Need | _Piece)
+_read = decoder(_Need | _RecordPiece)
 
 
 @define
-class _Friend:
+class _Peer:
     token: bytes
     expires: float
     lacks: set[bytes] = Factory(set)
@@ -82,27 +82,27 @@ class PeerExchange:
         budget: TokenBucket | None,
     ) -> None:
         self._library, self._send, self._random, self._budget = library, send, random, budget
-        self._friends: dict[Place, _Friend] = {}
+        self._peers: dict[Place, _Peer] = {}
         self._fetches: dict[int, _Fetch] = {}
         self._turns: deque[Holding] = deque()
         self.fetching = False
         self._began = self._progress_at = self._start_at = 0.0
 
     @property
-    def lonely(self) -> bool:
-        return self.fetching and not self._friends
+    def needs_peers(self) -> bool:
+        return self.fetching and not self._peers
 
     def begin(self, now: float) -> None:
         """The server has been told to send base records only."""
         self.fetching, self._began, self._progress_at = True, now, now + 1
 
     def meet(self, place: Place, token: bytes, now: float) -> None:
-        self._friends.pop(place, None)
-        self._friends[place] = _Friend(token, now + FRIEND_SECONDS)
-        if len(self._friends) > MAX_FRIENDS:
-            del self._friends[next(iter(self._friends))]
+        self._peers.pop(place, None)
+        self._peers[place] = _Peer(token, now + PEER_SECONDS)
+        if len(self._peers) > MAX_PEERS:
+            del self._peers[next(iter(self._peers))]
         if not self.fetching:  # opens this end's NAT before the fetcher's first request comes
-            self._send(SWAP, place)
+            self._send(PEER_PREFIX, place)
         self._start_at = now + 0.1
 
     def take(self, data: bytes, source: Place, now: float) -> None:
@@ -110,11 +110,11 @@ class PeerExchange:
             message = _read(data[1:])
         except Malformed:
             return
-        friend = self._friends.get(source)
-        if isinstance(message, _Piece):
-            if friend and (fetch := self._fetches.get(message.number)) and fetch.place == source:
-                self._take_piece(message, fetch, friend, now)
-        elif friend and message.token == friend.token and now < friend.expires:
+        peer = self._peers.get(source)
+        if isinstance(message, _RecordPiece):
+            if peer and (fetch := self._fetches.get(message.number)) and fetch.place == source:
+                self._take_piece(message, fetch, peer, now)
+        elif peer and message.token == peer.token and now < peer.expires:
             self._serve(message, source, now)
 
     def tick(self, now: float) -> None:
@@ -127,9 +127,9 @@ class PeerExchange:
         for number, fetch in list(self._fetches.items()):
             if now - fetch.asked_at > RETRY_SECONDS:
                 del self._fetches[number]
-                if friend := self._friends.get(fetch.place):
-                    friend.misses += 1
-        if self._friends and now >= self._start_at:
+                if peer := self._peers.get(fetch.place):
+                    peer.misses += 1
+        if self._peers and now >= self._start_at:
             self._fill(now)
 
     def _fill(self, now: float) -> None:
@@ -138,25 +138,25 @@ class PeerExchange:
             self._turns.extend(self._library.unfinished())
         while self._turns and len(self._fetches) < WINDOW:
             unit = self._turns.popleft()
-            able = [item for item in self._friends.items() if unit.name not in item[1].lacks]
+            able = [item for item in self._peers.items() if unit.name not in item[1].lacks]
             if able and not unit.complete and unit.name not in busy:
-                fewest = min(friend.misses for _, friend in able)
-                place = self._random.choice([p for p, friend in able if friend.misses == fewest])
+                fewest = min(peer.misses for _, peer in able)
+                place = self._random.choice([p for p, peer in able if peer.misses == fewest])
                 number = self._random.getrandbits(32)
                 self._fetches[number] = _Fetch(unit, unit.count, place)
                 self._request(number, range(1), now)
 
     def _request(self, number: int, pieces: range, now: float) -> None:
         fetch = self._fetches[number]
-        fetch.asked_at, token = now, self._friends[fetch.place].token
+        fetch.asked_at, token = now, self._peers[fetch.place].token
         for piece in pieces:
             need = _Need(token, number, fetch.unit.name, fetch.index, piece)
-            self._send(SWAP + encode(need), fetch.place)
+            self._send(PEER_PREFIX + encode(need), fetch.place)
 
-    def _take_piece(self, message: _Piece, fetch: _Fetch, friend: _Friend, now: float) -> None:
-        friend.misses = 0
+    def _take_piece(self, message: _RecordPiece, fetch: _Fetch, peer: _Peer, now: float) -> None:
+        peer.misses = 0
         if not message.pieces:
-            friend.lacks.add(fetch.unit.name)
+            peer.lacks.add(fetch.unit.name)
         else:
             if not fetch.pieces:
                 fetch.total = message.pieces
@@ -168,7 +168,7 @@ class PeerExchange:
             if self._library.offer(record, now):
                 self._progress_at = now
             elif fetch.unit.count == fetch.index:
-                del self._friends[fetch.place]
+                del self._peers[fetch.place]
         del self._fetches[message.number]
         self._fill(now)
 
@@ -177,6 +177,8 @@ class PeerExchange:
             unit = self._library.held(need.unit)
             record = unit.record(need.index) if need.index < unit.count else b""
             data = record[need.piece * PIECE :][:PIECE]
-            piece = SWAP + encode(_Piece(need.number, need.piece, -(-len(record) // PIECE), data))
+            piece = PEER_PREFIX + encode(
+                _RecordPiece(need.number, need.piece, -(-len(record) // PIECE), data)
+            )
             self._budget.spend(len(piece))
             self._send(piece, place)

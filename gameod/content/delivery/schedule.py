@@ -48,14 +48,14 @@ class _Item(NamedTuple):
 class Schedule:
     """If `exhaustive`, the rest of the scene follows once the viewer scope is served."""
 
-    def __init__(self, atlas: PackIndex, method: Method, exhaustive: bool) -> None:
-        self._atlas, self.method, self._exhaustive = atlas, method, exhaustive
+    def __init__(self, pack_index: PackIndex, method: Method, exhaustive: bool) -> None:
+        self._pack_index, self.method, self._exhaustive = pack_index, method, exhaustive
         self.finished = False
         self.in_scope = 0
         self.sent: dict[bytes, int] = {}
         """How many records of each unit the viewer has, or is about to get."""
-        self.mentions: list[bytes] = list(atlas.opening.setting.preload.values())
-        """Units newly made known to the viewer, for the supplier to put in `cleared` in time."""
+        self.mentions: list[bytes] = list(pack_index.opening.setting.preload.values())
+        """Units newly made known to the viewer, for the sender to put in `cleared` in time."""
         self.cleared: set[bytes] = set()
         self._named = dict.fromkeys(self.mentions)
         self._asked: list[str] = []
@@ -66,9 +66,9 @@ class Schedule:
 
     def have(self, unit: bytes, records: int) -> None:
         """A viewer that has a model tells of its parts in the same breath."""
-        if unit in self._atlas.units:
+        if unit in self._pack_index.units:
             if unit not in self.sent:
-                self.mentions += self._atlas.parts(unit)
+                self.mentions += self._pack_index.parts(unit)
             self.sent[unit] = max(records, self.sent.get(unit, 0))
 
     def want(self, name: str) -> None:
@@ -79,7 +79,7 @@ class Schedule:
         """`guessed` says that the viewer has not yet told where it is."""
         while self._asked:
             name = self._asked.pop(0)
-            if unit := self._atlas.scene.names.get(name):
+            if unit := self._pack_index.scene.names.get(name):
                 self._named[unit] = None
                 self.mentions.append(unit)
             yield Named(name, unit)
@@ -104,7 +104,7 @@ class Schedule:
         if self.method is Method.PRIORITISED:
             yield from self._refinements(self._textures(first), look, bandwidth)
         if self._exhaustive and not guessed:
-            rest = [_Item(t.model, CENTRAL, i) for i, t in enumerate(self._atlas.scene.things)]
+            rest = [_Item(t.model, CENTRAL, i) for i, t in enumerate(self._pack_index.scene.things)]
             yield from self._bases(rest)
             yield from self._refinements([i._replace(thing=None) for i in rest], look, bandwidth)
             self.finished = not self._asked
@@ -113,7 +113,7 @@ class Schedule:
 
     def _queues(self, look: Look, seconds: float) -> list[list[_Item]]:
         queues: list[list[_Item]] = [[_Item(unit, CENTRAL) for unit in self._named], [], []]
-        seen, things = self._atlas.seen(look, seconds), self._atlas.scene.things
+        seen, things = self._pack_index.seen(look, seconds), self._pack_index.scene.things
         self.in_scope = len(seen)
         unordered = self.method in (Method.UNORDERED, Method.UNORDERED_IN_VIEW)
         if self.method is Method.UNORDERED_IN_VIEW:
@@ -125,8 +125,8 @@ class Schedule:
 
     def _textures(self, items: list[_Item]) -> list[_Item]:
         """Whole, since an image shows a pass only once it has all come, and the last is long."""
-        parts = (unit for item in items for unit in self._atlas.parts(item.unit))
-        return [_Item(u, CENTRAL) for u in parts if self._atlas.units[u].kind is Kind.TEXTURE]
+        parts = (unit for item in items for unit in self._pack_index.parts(item.unit))
+        return [_Item(u, CENTRAL) for u in parts if self._pack_index.units[u].kind is Kind.TEXTURE]
 
     def _bases(self, items: list[_Item]) -> Plan:
         while items:
@@ -142,12 +142,12 @@ class Schedule:
         if item.thing is not None and item.thing not in self._described:
             self._described.add(item.thing)
             self.mentions.append(item.unit)
-            yield Described(item.thing, self._atlas.scene.things[item.thing])
-        for unit in (item.unit, *self._atlas.parts(item.unit)):
+            yield Described(item.thing, self._pack_index.scene.things[item.thing])
+        for unit in (item.unit, *self._pack_index.parts(item.unit)):
             if unit not in self.sent:
                 if unit not in self.cleared:
                     return False
-                self.mentions += self._atlas.parts(unit)
+                self.mentions += self._pack_index.parts(unit)
                 yield self._record(unit)
         return True
 
@@ -155,8 +155,8 @@ class Schedule:
         """One record of each unit in turn. A shared unit is as good as its best thing needs."""
         goals: dict[bytes, int] = {}
         for item in items if self.method is not Method.BASES_ONLY else ():
-            for unit in self._atlas.parts(item.unit) or (item.unit,):
-                goal = len(self._atlas.units[unit].records)
+            for unit in self._pack_index.parts(item.unit) or (item.unit,):
+                goal = len(self._pack_index.units[unit].records)
                 if item.thing is not None and self.sent[unit] < goal:
                     goal = optimal(goal, item.sight, bandwidth, look.capacity / 100)
                 if self.sent[unit] < goal:
@@ -171,4 +171,4 @@ class Schedule:
     def _record(self, unit: bytes) -> Record:
         count = self.sent.get(unit, 0)
         self.sent[unit] = count + 1
-        return Record(self._atlas.units[unit].records[count])
+        return Record(self._pack_index.units[unit].records[count])

@@ -61,15 +61,15 @@ def _copy(pack: Pack) -> Plan:
 class ContentSender:
     def __init__(
         self,
-        atlas: PackIndex,
+        pack_index: PackIndex,
         schedule: Schedule,
         channel: Channel,
         now: float,
     ) -> None:
-        self._atlas, self._schedule, self._method = atlas, schedule, schedule.method
+        self._pack_index, self._schedule, self._method = pack_index, schedule, schedule.method
         self._write, rtt, self._congestion, self._eager = channel
         self._begun, self._copying, self._flow = self._eager, False, FlowControl(rtt, now)
-        x, y, facing = atlas.scene.setting.start
+        x, y, facing = pack_index.scene.setting.start
         self._look, self._guessed = Look(x, y, facing % 360), True
         self._plan: Plan = iter(())
         self._planned_at, self._stale = -math.inf, False
@@ -81,11 +81,11 @@ class ContentSender:
         self._messages = TokenBucket(MESSAGE_RATE, MESSAGE_BURST, now)
         self._owed: dict[type, int] = {
             Got: 0,
-            Have: HAVES_PER_UNIT * len(atlas.units),
+            Have: HAVES_PER_UNIT * len(pack_index.units),
             Want: MAX_WANTS,
         }
         """How many messages of a kind the viewer has cause to send, at any rate."""
-        self._queue(atlas.opening)
+        self._queue(pack_index.opening)
 
     def received(self, data: bytes, now: float) -> None:
         """Raises Malformed."""
@@ -175,7 +175,7 @@ class ContentSender:
 
     def _begin(self, message: Begin) -> None:
         if message.copy and not self._begun:
-            self._copying, self._plan = True, _copy(self._atlas.pack)
+            self._copying, self._plan = True, _copy(self._pack_index.pack)
         self._begun = self._stale = True
         self._schedule.finished = False
         self._schedule.method = Method.BASES_ONLY if message.bases_only else self._method

@@ -58,7 +58,7 @@ def race(cars: int, rounds: int, seed: int) -> FrameStore:
         raise Violation("the rounds did not end")
     cluster.network.run(TAIL_SECONDS)
     file.seek(0)
-    return undirected(read_recording(file).reels[0].frame_store)
+    return undirected(read_recording(file).broadcasts[0].frame_store)
 
 
 def undirected(frame_store: FrameStore) -> FrameStore:

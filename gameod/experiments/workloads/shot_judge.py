@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from gameod.broadcast.director.camera import Actor, CameraRig
 from gameod.broadcast.format.cues import Cue, Framing
 from gameod.broadcast.format.frame_store import FrameStore
-from gameod.broadcast.format.frames import CHUNK_SECONDS, KEY_CHUNKS, FrameState, with_layers
+from gameod.broadcast.format.frames import CHUNK_SECONDS, KEYFRAME_CHUNKS, FrameState, with_layers
 from gameod.broadcast.format.layers import Layers
-from gameod.broadcast.master.delay_buffer import ShotChooser
+from gameod.broadcast.settings import ShotChooser
 from gameod.experiments.workloads.race_footage import STEPS, FilmedCrash, Footage
 from gameod.game import TICK_RATE
 from gameod.games.racing.view.scene import WALL_HEIGHT
@@ -49,7 +49,9 @@ def dub(frame_store: FrameStore, director: ShotChooser, ahead: int) -> tuple[lis
     state, cues, size, last = FrameState(), list[Cue](), 0, None
     for number, frame in frame_store.frames.items():
         cue = director.cue(frame_store, number, min(number + 1 + ahead, len(frame_store.frames)))
-        chunk = with_layers(frame, Layers(cue if cue != last or number % KEY_CHUNKS == 0 else None))
+        chunk = with_layers(
+            frame, Layers(cue if cue != last or number % KEYFRAME_CHUNKS == 0 else None)
+        )
         cues.append(state.read(chunk).layers.cue or cues[-1])
         size, last = size + len(chunk) - len(frame), cue
     return cues, size

@@ -29,14 +29,14 @@ class ConsoleControls:
     """Each order raises ValueError with a line for the user."""
 
     def __init__(
-        self, console: Console, reel: ConsoleBuffer, slides: Sequence[tuple[str, bytes]]
+        self, console: Console, buffer: ConsoleBuffer, slides: Sequence[tuple[str, bytes]]
     ) -> None:
-        self.console, self.reel, self.slides = console, reel, list(slides)
+        self.console, self.buffer, self.slides = console, buffer, list(slides)
         self.playhead, self.air = (
-            Playhead(reel.game, reel.frame_store),
-            Playhead(reel.game, reel.air),
+            Playhead(buffer.game, buffer.frame_store),
+            Playhead(buffer.game, buffer.air),
         )
-        self._lookahead = Playhead(reel.game, reel.frame_store)
+        self._lookahead = Playhead(buffer.game, buffer.frame_store)
         self.framing, self.player, self.slide = Framing.CHASE, -1, 0
         self.mark: float | None = None
         """The moment to replay, if it is not the last outcome."""
@@ -56,7 +56,7 @@ class ConsoleControls:
         return sorted(self.playhead.nearby.tracks) if self.playhead.nearby else []
 
     def moments(self, start: float, end: float) -> list[Mark]:
-        marks = self._lookahead.marks(max(start, self.reel.first - 1), min(end, self.reel.cut))
+        marks = self._lookahead.marks(max(start, self.buffer.first - 1), min(end, self.buffer.cut))
         return [mark for mark in marks if mark.outcome.weight > 0 and mark.outcome.actors]
 
     def coming(self) -> list[Mark]:
@@ -90,7 +90,7 @@ class ConsoleControls:
 
     def _actors(self) -> tuple[int, ...]:
         """A shot of two takes the nearest as the second."""
-        figures = self.playhead.figures()
+        figures = self.playhead.actors()
         if self.player < 0 or self.framing is Framing.OVERHEAD:
             return ()
         if self.framing not in PAIRS or not (first := figures.pop(self.player, None)):
@@ -112,7 +112,7 @@ class ConsoleControls:
         at = now - AFTER if self.mark is None else self.mark
         if self.mark is None and (past := self.moments(now - REPLAY_REACH + 2 * BEFORE, now)):
             at, shot = past[-1].at, Shot(self.framing, past[-1].outcome.actors[:2])
-        start, end = max(at - BEFORE, self.reel.first), min(at + AFTER, now)
+        start, end = max(at - BEFORE, self.buffer.first), min(at + AFTER, now)
         if end <= start:
             raise ValueError("a replay must be of something that has happened")
         clip = Clip(round(100 * (start if speed > 0 else end)), speed)
@@ -132,5 +132,5 @@ class ConsoleControls:
         if not self.slides:
             raise ValueError("there is no image: drop one on this window, or use --image")
         file = self.slides[self.slide][1]
-        removed = self.reel.rundown.image(self.chunk) == file
+        removed = self.buffer.rundown.image(self.chunk) == file
         self.console.order(ImageOrder(self.chunk, b"" if removed else file))

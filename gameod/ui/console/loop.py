@@ -40,12 +40,14 @@ class ConsoleLoop:
         console = self._connection.console
         self._poll(max(self._began + FRAME_SECONDS - time.perf_counter(), 0))
         before, self._began = self._began, time.perf_counter()
-        if console.reel and not (self.screen and self.screen.desk.reel is console.reel):
+        if console.buffer and not (self.screen and self.screen.desk.buffer is console.buffer):
             slides = self.screen.desk.slides if self.screen else self._slides
-            self.screen = ConsoleScreen(console, console.reel, self._directing, self._mouth, slides)
+            self.screen = ConsoleScreen(
+                console, console.buffer, self._directing, self._mouth, slides
+            )
         self._take_input()
         canvas = Canvas(self._window.surface)
-        if self.screen and console.reel:
+        if self.screen and console.buffer:
             self.screen.draw(canvas, min(self._began - before, 0.1), self._busy)
         else:
             canvas.surface.fill(NIGHT)

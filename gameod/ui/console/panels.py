@@ -51,7 +51,7 @@ def draw_timeline(
     canvas.panel(box, PANEL, 255)
     aired = x, y, across(console.airing) - x, height
     canvas.surface.fill(mix(PANEL, ALARM, 0.16), canvas.pixels(aired))
-    for order in desk.reel.rundown.orders:
+    for order in desk.buffer.rundown.orders:
         if end_of(order) >= start and order.chunk <= end:
             left, right = across(order.chunk), across(end_of(order))
             row = y + height - 6 - 5 * isinstance(order, Caption | ImageOrder)

@@ -58,20 +58,20 @@ class ConsoleScreen:
     def __init__(
         self,
         console: Console,
-        reel: ConsoleBuffer,
+        buffer: ConsoleBuffer,
         directing: bool,
         mouth: Speaking | None,
         slides: Sequence[tuple[str, bytes]],
     ) -> None:
         self.desk, self._console, self._directing = (
-            ConsoleControls(console, reel, slides),
+            ConsoleControls(console, buffer, slides),
             console,
             directing,
         )
         self._mouth, self.voice = mouth, Voice()
         self._content, self._colours = Content(console.content), Colours()
         self._preview, self._programme = (
-            BroadcastPicture(painter_of(reel.game)(), self._content, colours=self._colours)
+            BroadcastPicture(painter_of(buffer.game)(), self._content, colours=self._colours)
             for _ in range(2)
         )
         self._surface = pygame.Surface((1, 1))
@@ -172,7 +172,7 @@ class ConsoleScreen:
     def _draw_for_director(self, canvas: Canvas, seconds: float, busy: float) -> None:
         desk, console, top = self.desk, self._console, canvas.height - BELOW
         width, picked = canvas.width / 2 - 15, desk.picked()
-        held, cue = desk.reel.rundown.in_force(desk.chunk), self._ordered(picked)
+        held, cue = desk.buffer.rundown.in_force(desk.chunk), self._ordered(picked)
         take, replay = held.get(CutTo), held.get(ReplayOrder)
         if replay and desk.chunk < end_of(replay):
             state = "your replay", GOLD
@@ -204,7 +204,7 @@ class ConsoleScreen:
         """Ahead of the air, the automatic director has yet to choose, so an understudy does."""
         desk, position, top = self.desk, self._console.position, canvas.height - 56
         box = 10, 56, canvas.width - 250, top - 66
-        if position < desk.reel.aired + 1:
+        if position < desk.buffer.aired + 1:
             self._show_air(canvas, box, position, seconds, busy)
         else:
             cue = self._ordered(blank := desk.picked())
@@ -217,7 +217,7 @@ class ConsoleScreen:
 
     def _ordered(self, otherwise: Cue) -> Cue:
         """What the orders show at the console's place. Their image is at hand before it is sent."""
-        rundown, images = self.desk.reel.rundown, self._preview.slides.images
+        rundown, images = self.desk.buffer.rundown, self._preview.slides.images
         cue = rundown.cue(self.desk.chunk, otherwise)
         if cue.image and not images.get(cue.image):
             for piece in pieces(rundown.image(self.desk.chunk)):
@@ -253,7 +253,7 @@ class ConsoleScreen:
             self._surface = pygame.Surface(rect.size, depth=32)
         if not monitor.draw(inner := Canvas(self._surface), playhead, cue, seconds, busy):
             self._surface.fill(BLACK)
-            wait = max(self.desk.reel.first - playhead.position, 0) * CHUNK_SECONDS
+            wait = max(self.desk.buffer.first - playhead.position, 0) * CHUNK_SECONDS
             words = f"begins in {math.ceil(wait)} s" if wait else "no picture yet"
             inner.text(words, (inner.width / 2, inner.height / 2), 32, MUTED, CENTRE)
         canvas.surface.blit(self._surface, rect)
@@ -279,7 +279,7 @@ class ConsoleScreen:
         right = list(panels.voice_status(self._mouth)) if self._mouth else []
         if desk.slides:
             right.insert(0, (f"image: {desk.slides[desk.slide][0][:24]}  ", MUTED))
-        if title := desk.reel.programme.title:
+        if title := desk.buffer.programme.title:
             right.insert(0, (f"{title[:30]}  ", MUTED))
         canvas.label(right, (canvas.width - 4, 17), 13, RIGHT)
 

@@ -107,7 +107,7 @@ class BroadcastPicture:
         if busy is not None:
             self.content.begin_frame(picture.tick / TICK_RATE, busy)
         parts = self.colours, self._controls, speaker, self.view, min(max(aged, 1e-6), 0.1)
-        viewpoint = aim(playhead.figures(picture))
+        viewpoint = aim(playhead.actors(picture))
         more = outcomes, self.content, viewpoint, followed, playhead.game.scores(nearby.world)
         frame = Frame(nearby, picture, None, *parts, *more)
         self.painter.draw(canvas, frame)

@@ -6,9 +6,9 @@ import itertools
 import pytest
 
 from clients.tag import Tag
-from gameod.broadcast.director.director import hire
+from gameod.broadcast.director.director import make_director
 from gameod.broadcast.format.cues import Framing
-from gameod.broadcast.format.frames import KEY_CHUNKS, FrameState
+from gameod.broadcast.format.frames import KEYFRAME_CHUNKS, FrameState
 from gameod.broadcast.format.recording import Recorder, read_recording
 from gameod.game import TICK_RATE
 from gameod.games.brawl import Brawl
@@ -25,14 +25,14 @@ class Aired:
 
     def read(self):
         frame_store, state = (
-            read_recording(io.BytesIO(self._file.getvalue())).reels[0].frame_store,
+            read_recording(io.BytesIO(self._file.getvalue())).broadcasts[0].frame_store,
             FrameState(),
         )
         self.cues, self.bodies, self.outcomes = [], [], []
         aired = self.master.node.master.delay_buffers[0].aired
         for number, data in itertools.islice(frame_store.frames.items(), aired):
             frame = state.read(data)
-            assert frame.layers.cue or number % KEY_CHUNKS
+            assert frame.layers.cue or number % KEYFRAME_CHUNKS
             self.cues.append(frame.layers.cue or self.cues[-1])
             self.bodies.append(set(state.whole().bodies))
             news = (item for cut in frame.cuts if cut.changes for item in cut.changes.news)
@@ -121,7 +121,7 @@ def test_it_directs_other_games(game, kind):
 def test_a_master_without_the_game_says_so_once_and_chases_the_actors():
     c = Cluster(Tag(), 1, bots=4, started=False)
     c.start("a", game_name="unknown")
-    aired = Aired(c, delay=8, director=hire)
+    aired = Aired(c, delay=8, director=make_director)
     c.run(25)
     [line] = [note.text for note in aired.master.notes if "director" in note.text]
     assert "'unknown' is not installed" in line

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from gameod.broadcast.delivery.packet_history import MAX_WANTED
 from gameod.broadcast.format.packets import MAX_PACKET
-from gameod.broadcast.format.subscription_protocol import Ask, Offer, write_word
+from gameod.broadcast.format.subscription_protocol import MAX_WANTED, Ask, Offer, write_control
 from gameod.broadcast.relay.status import relay_figures, relay_trouble
 from gameod.content.delivery.library import Library
 from gameod.daemons.monitoring.metrics import METRICS
@@ -171,4 +170,6 @@ def test_any_report_can_be_read_and_fits_a_datagram_beside_the_largest_request(t
     assert decoder(Tree)(encode(tree)) == tree
     offer, tag = Offer(2**32 - 1, True, MAX_COUNT, tree=tree), bytes(8)
     key = 2**31, [255] * MAX_WANTED
-    assert len(write_word(Ask(tag, tag, True, 3, offer, [2**31] * MAX_WANTED, key))) <= MAX_PACKET
+    assert (
+        len(write_control(Ask(tag, tag, True, 3, offer, [2**31] * MAX_WANTED, key))) <= MAX_PACKET
+    )

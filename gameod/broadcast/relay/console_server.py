@@ -51,7 +51,7 @@ LAST_SHOT = 10
 
 @define(eq=False)
 class _Console:
-    intercom: ConsoleChannel
+    channel: ConsoleChannel
     next: int | None = None
     """The frame to send, once it has had its opening."""
     supplied: bool = False
@@ -63,10 +63,14 @@ class _Console:
 
 
 class ConsoleServer:
-    def __init__(self, endpoint: Endpoint, gate: TlsServer, settings: RelaySettings) -> None:
-        self._endpoint, self._gate, self._secret = endpoint, gate, settings.director_secret
+    def __init__(self, endpoint: Endpoint, tls_server: TlsServer, settings: RelaySettings) -> None:
+        self._endpoint, self._tls_server, self._secret = (
+            endpoint,
+            tls_server,
+            settings.director_secret,
+        )
         if self._secret and not settings.upstream:
-            gate.console_server = self.admit
+            tls_server.console_server = self.admit
         self._mixer: Mixer | None = None
         self._consoles: dict[TlsConnection, _Console] = {}
         self._director: _Console | None = None
@@ -80,20 +84,20 @@ class ConsoleServer:
 
     def remark(self, line: ChatLine, now: float) -> None:
         if self._mixer:
-            self._mixer.floor.hear(line, self._mixer.delay_buffer.aired, now)
+            self._mixer.chat_queue.hear(line, self._mixer.delay_buffer.aired, now)
 
     def tick(self, now: float) -> None:
         for connection, console in list(self._consoles.items()):
-            if console.intercom.silent(now) or console.intercom.backlog > MAX_BACKLOG:
+            if console.channel.silent(now) or console.channel.backlog > MAX_BACKLOG:
                 self._end(connection, "the console is silent, or cannot keep up", now)
                 continue
             if self._mixer:
                 self._feed(console, self._mixer, 0)
             waits = console.next is not None and not console.supplied
-            if waits and self._gate.supply(connection, USUAL_RTT, now):
+            if waits and self._tls_server.supply(connection, USUAL_RTT, now):
                 console.supplied = True
-                console.intercom.send(ContentFollows())
-            console.intercom.flush(now)
+                console.channel.send(ContentFollows())
+            console.channel.flush(now)
 
     # Admission
 
@@ -110,19 +114,19 @@ class ConsoleServer:
             self._endpoint.send(
                 connection, ConsoleHello(prove_director(secret, binding, dialler=False))
             )
-            intercom = ConsoleChannel(
+            channel = ConsoleChannel(
                 self._endpoint, connection, read_from_console, MAX_IMAGE + 1000, now
             )
-            connection.handler, self._consoles[connection] = self, _Console(intercom)
+            connection.handler, self._consoles[connection] = self, _Console(channel)
             self._endpoint.log(f"a console has joined from {connection.security.host}")
 
     def secured(self, connection: TlsConnection, now: float) -> None:
-        """The gate has seen to that."""
+        """The tls_server has seen to that."""
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         """Its orders still air, up to where it had come."""
         console = self._consoles.pop(connection)
-        self._gate.failed(connection, farewell, now)
+        self._tls_server.failed(connection, farewell, now)
         self._endpoint.log(f"the console at {connection.security.host} has left: {farewell.reason}")
         if console is self._director and self._mixer:
             back = HandBack(max(console.reach, self._mixer.delay_buffer.aired))
@@ -139,7 +143,7 @@ class ConsoleServer:
         console, mixer = self._consoles[connection], self._mixer
         if not isinstance(message, Talk):
             raise Malformed("not a console's message")
-        for said in console.intercom.hear(message, now):
+        for said in console.channel.hear(message, now):
             if not mixer or console.next is None:
                 raise Malformed("a console spoke before it had a picture")
             try:
@@ -154,7 +158,7 @@ class ConsoleServer:
             except ValueError as error:
                 if console.told[0] != str(error) or now - console.told[1] > 2:
                     console.told = str(error), now
-                    console.intercom.send(Notice(str(error)))
+                    console.channel.send(Notice(str(error)))
 
     def _speak(self, console: _Console, mixer: Mixer, speech: Speech, now: float) -> None:
         if self._speaker[0] is not console and now - self._speaker[1] < TURN_SECONDS:
@@ -182,7 +186,7 @@ class ConsoleServer:
     def _tell_all(self, order: Order | Withdrawn) -> None:
         for console in self._consoles.values():
             if console.next is not None:
-                console.intercom.send(order)
+                console.channel.send(order)
 
     def _mix(self, number: int, automatic: Layers) -> Layers:
         assert self._mixer
@@ -190,36 +194,36 @@ class ConsoleServer:
         for console in self._consoles.values():
             self._feed(console, self._mixer, number + 1)
             if console.next is not None:
-                console.intercom.send(Aired(number, layers))
+                console.channel.send(Aired(number, layers))
         return layers
 
     def _feed(self, console: _Console, mixer: Mixer, needed: int) -> None:
-        """Frames go at the console's pace, but always before they air and leave the tape."""
-        delay_buffer, intercom = mixer.delay_buffer, console.intercom
+        """Frames go at the console's pace, but always before they air and leave the frame store."""
+        delay_buffer, channel = mixer.delay_buffer, console.channel
         if console.next is None:
-            keys = (
-                key
-                for key in delay_buffer.frame_store.keys
-                if key >= delay_buffer.aired - REPLAY_REACH
+            keyframes = (
+                keyframe
+                for keyframe in delay_buffer.frame_store.keyframes
+                if keyframe >= delay_buffer.aired - REPLAY_REACH
             )
-            if (first := next(keys, None)) is None:
+            if (first := next(keyframes, None)) is None:
                 return
-            key, console.next = delay_buffer.frame_store.keys[first], first
-            intercom.send(
+            keyframe, console.next = delay_buffer.frame_store.keyframes[first], first
+            channel.send(
                 ConsoleOpening(
                     delay_buffer.programme,
                     first,
-                    key,
+                    keyframe,
                     delay_buffer.aired,
                     delay_buffer.cut,
                     delay_buffer.lead,
                 )
             )
             for order in mixer.rundown.orders:
-                intercom.send(order)
+                channel.send(order)
             needed = max(needed, delay_buffer.aired)
-        while console.next < (delay_buffer.cut if intercom.backlog < FOOTAGE_AHEAD else needed):
-            intercom.send(BufferedFrame(delay_buffer.frame_store.frames[console.next]))
+        while console.next < (delay_buffer.cut if channel.backlog < FOOTAGE_AHEAD else needed):
+            channel.send(BufferedFrame(delay_buffer.frame_store.frames[console.next]))
             console.next += 1
 
 
