@@ -3,6 +3,7 @@
 import ast
 import importlib
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -10,14 +11,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-_, *PARTS = re.split(r"\.\. automodule:: (.*)", (ROOT / "docs/api.rst").read_text("utf-8"))
+GENERATOR = runpy.run_path(str(ROOT / "docs/make_api.py"))
 REFERENCE = {
-    module: {
-        name
-        for signatures in re.findall(r"(?m)^\.\. \w+:: (.*(?:\n {10,}\w+$)*)", text)
-        for name in re.findall(r"(?m)^ *(\w+)", signatures)
-    }
-    for module, text in zip(PARTS[::2], PARTS[1::2], strict=True)
+    module: {name for name in names if "." not in name}
+    for module, names in GENERATOR["PUBLIC"].items()
 }
 AUTHORS = [
     *ROOT.glob("gameod/games/**/*.py"),
@@ -31,6 +28,11 @@ AUTHORS = [
 def test_the_reference_lists_just_the_public_names(module):
     found = importlib.import_module(module)
     assert REFERENCE[module] == set(found.__all__) <= set(vars(found))
+
+
+def test_the_reference_is_up_to_date():
+    page = (ROOT / "docs/api.rst").read_text("utf-8")
+    assert page.splitlines() == GENERATOR["render"]().splitlines(), "run python docs/make_api.py"
 
 
 def taken(source):

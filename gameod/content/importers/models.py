@@ -1,4 +1,4 @@
-"""Reads an artist's model file as a few parts, and writes parts as GLB. See docs/meshes.rst."""
+"""Reads an artist's model file as a few parts, and writes parts as GLB. See docs/content.rst."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Plans a pack from a TOML scene file. docs/packs.rst is the reference for its keys."""
+"""Plans a pack from a TOML scene file. docs/content.rst is the reference for its keys."""
 
 import itertools
 import math

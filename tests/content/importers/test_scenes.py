@@ -19,7 +19,7 @@ from tests.content.importers.studio import furnish
 TOWER = '[[object]]\nmodel = "models/tower.obj"\n'
 PLACED = TOWER + "at = [1, 2]\n"
 SHEET = "[[surface]]\npoints = [[[0, 0, 1], [0, 1, 1]], [[0, 0, 0], [0, 1, 0]]]\n"
-DOCS = (Path(__file__).parents[3] / "docs" / "packs.rst").read_text("utf-8")
+DOCS = (Path(__file__).parents[3] / "docs" / "content.rst").read_text("utf-8")
 DOCUMENTED = [
     textwrap.dedent(block) for block in re.findall(r"code-block:: toml\n((?:\n|   .*\n)+)", DOCS)
 ]
