@@ -5,7 +5,9 @@ and containers of those. Their encoding, snapshots and updates derive from the a
 """
 
 import abc
+import bisect
 from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
 from random import Random
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, get_args, get_origin
 
@@ -172,6 +174,26 @@ class Track(Generic[Body]):
             done = ticks - CHECKPOINT_TICKS
             self._checkpoint = body, done, advanced
         return self._advance(advanced, ticks - done)
+
+    def _add(self, tick: int, body: Body, replacing: bool = False) -> None:
+        """Put an event in its place: after any of the same tick, or `replacing` that."""
+        self._wake(tick)
+        states = self.states
+        if tick > states[-1][0]:
+            states.append((tick, body))
+        elif replacing:
+            index = bisect.bisect_left(states, tick, key=itemgetter(0))
+            is_known = states[index][0] == tick
+            states[index : index + is_known] = [(tick, body)]
+        else:
+            bisect.insort(states, (tick, body), key=itemgetter(0))
+
+    def _settle(self, tick: int) -> list[tuple[int, Body]]:
+        """Drop and return the states that `at` does not need from `tick` on."""
+        dropped = []
+        while len(self.states) > 1 and self.states[1][0] <= tick:
+            dropped.append(self.states.pop(0))
+        return dropped
 
     def _wake(self, tick: int) -> None:
         """An event is to come at `tick`. The state before it stays, as any other event's does."""

@@ -1,16 +1,16 @@
 """A client's copy of the match, built from one mirror's changes and updates."""
 
-import bisect
 from collections import deque
 from typing import Any
 
 from gameod.client.picture import Chat
 from gameod.game import AnyGame, Nearby, Outcome, Player, Pose, Track
-from gameod.net.message import Malformed, read_json_object
+from gameod.net.message import Malformed
 from gameod.net.text import printable
 from gameod.protocol.events import Move
 from gameod.protocol.game_codec import Codec, GameCodecs
 from gameod.protocol.mirror_player import COARSE_STEPS, Announced, Changes, Placed, Said, Update
+from gameod.protocol.outcomes import read_outcome
 from gameod.space.scenery import Scenery
 
 _PLAYER = Codec(Player)
@@ -18,6 +18,11 @@ MAX_EARLY_MOVES = 2048
 MAX_STATES = 256
 MAX_SETTLED_STATES = 8
 """Only those that come and are settled between two frames are needed."""
+
+
+def track_of(placed: Placed, game: AnyGame, codecs: GameCodecs) -> Track[Any]:
+    first = placed.tick, codecs.body.decode(placed.state)
+    return Track(game.advance, placed.epoch, [first], placed.resting)
 
 
 class Replica:
@@ -65,8 +70,8 @@ class Replica:
         if changes.bodies:
             self._place(changes.bodies)
         for player, track in self.confirmed.items():
-            while len(track.states) > 1 and track.states[1][0] <= changes.tick:
-                self.settled[player].append(track.states.pop(0))
+            if len(track.states) > 1:
+                self.settled[player] += track._settle(changes.tick)
 
     def take(self, update: Update) -> None:
         if update.tick >= self.update.tick:
@@ -93,12 +98,11 @@ class Replica:
                 for known in (self.placed, self.confirmed, self.settled, self.nearby.tracks):
                     known.pop(player, None)
                 continue
-            first = placed.tick, self._codecs.body.decode(placed.state)
-            track = Track(self._game.advance, placed.epoch, [first], placed.resting)
-            for state in old.states if old and old.epoch == track.epoch and not old.resting else ():
-                if state[0] >= placed.tick:
-                    track._wake(state[0])
-                    track.states.append(state)
+            track = track_of(placed, self._game, self._codecs)
+            if old and old.epoch == track.epoch and not old.resting:
+                for tick, body in old.states:
+                    if tick >= placed.tick:
+                        track._add(tick, body)
             self.placed[player] = placed
             self.settled[player] = deque(maxlen=MAX_SETTLED_STATES)
             self.confirmed[player] = self.nearby.tracks[player] = track
@@ -113,16 +117,11 @@ class Replica:
         if track is None or move.epoch > track.epoch:
             self._early.append(move)
         elif move.epoch == track.epoch and (track.resting or move.tick >= track.states[0][0]):
-            track._wake(move.tick)
-            states = track.states
-            index = bisect.bisect_left(states, move.tick, key=lambda state: state[0])
-            known = index < len(states) and states[index][0] == move.tick
-            states[index : index + known] = [(move.tick, self._codecs.body.decode(move.state))]
-            del states[:-MAX_STATES]
+            track._add(move.tick, self._codecs.body.decode(move.state), replacing=True)
+            del track.states[:-MAX_STATES]
 
 
 def read_news(item: Announced | Said) -> Outcome | Chat:
     if isinstance(item, Said):
         return Chat(item.player, printable(item.name), printable(item.text))
-    details = read_json_object(item.details)
-    return Outcome(item.kind, item.tick, tuple(item.actors), item.weight, details)
+    return read_outcome(item)

@@ -126,8 +126,9 @@ def test_spectators_follow_into_a_new_match_and_to_a_restarted_master():
 
 def test_a_long_delay_is_buffered_by_time_and_can_be_entered_anywhere():
     c = show(warm=25, delay=20)
-    frame_store = c.master.node.master.delay_buffers[0].frame_store
-    numbers = list(frame_store.frames)
+    buffer = c.master.node.master.delay_buffers[0]
+    frame_store = buffer.frame_store
+    numbers = [number for number in frame_store.frames if number < buffer.cut]
     assert 17 * 5 <= len(numbers) <= 20 * 5
     ticks = [frame_store.state_before(number).tick for number in numbers]
     assert {b - a for a, b in pairwise(ticks[1:])} == {12}

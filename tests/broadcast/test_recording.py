@@ -96,7 +96,10 @@ def test_a_relay_records_through_loss_and_a_restart_of_the_master():
     c.relay("m")
     c.run(20)
     recording_player, seen = played(file.getvalue())
-    assert [len(list(broadcast.runs())) for broadcast in recording_player.recording.broadcasts] == [
+    assert [
+        len(list(broadcast.frame_store.runs()))
+        for broadcast in recording_player.recording.broadcasts
+    ] == [
         1,
         1,
     ]

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gameod.broadcast.format.chunks import Chunk
 from gameod.broadcast.format.frames import BroadcastFrame, Cut
-from gameod.broadcast.viewer.playback import Playback, Span
+from gameod.broadcast.viewer.playback import Playback
 from gameod.games.brawl import Brawl
 from gameod.games.brawl.state import INSIDE, SPEED, STRIDE, Fighter
 from gameod.games.racing import Racing
@@ -24,7 +25,7 @@ def played(game, body, scenery=(), motions=()):
     bodies = {1: Placed(0, 0, 0, False, written(body))}
     whole = Changes(0, "1", world, {}, bodies, True, dict(enumerate(map(written, scenery))), [])
     cuts = [Cut(0, [], whole), Cut(12, [(1, 12 - tick, written(body)) for tick in motions])]
-    (playback := Playback(game)).add(Span.of(0, 0, BroadcastFrame(12, cuts)))
+    (playback := Playback(game)).add(Chunk(0, 0, 12, BroadcastFrame(12, cuts)))
     playback.advance(0.5)
     return playback
 

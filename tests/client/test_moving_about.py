@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gameod.broadcast.format.cues import Clip, Cue, Framing, Shot
 from gameod.broadcast.format.layers import Layers
-from gameod.broadcast.viewer import rewind_buffer
+from gameod.broadcast.viewer import spectator as spectator_module
 from gameod.broadcast.viewer.highlights import Highlight, highlights, is_weighty
 from gameod.broadcast.viewer.playhead import Playhead
 from gameod.broadcast.viewer.viewing import SPEEDS
@@ -81,7 +81,7 @@ def test_a_recording_plays_at_its_speed_and_tells_no_outcome_early(data):
 
 
 def test_a_spectator_pauses_rewinds_and_catches_up_without_touching_the_news(monkeypatch):
-    monkeypatch.setattr(rewind_buffer, "KEPT_CHUNKS", 50)
+    monkeypatch.setattr(spectator_module, "REWIND_CHUNKS", 50)
     c = show()
     spectator = (host := watching(c)).node
     c.run(6)
@@ -95,11 +95,11 @@ def test_a_spectator_pauses_rewinds_and_catches_up_without_touching_the_news(mon
     c.run(2)
     assert (spectator.behind, spectator.speed) == (0, 1)
 
-    spectator.paused = True  # for longer than the tape lasts
+    spectator.paused = True  # for longer than frames are kept
     c.run(13)
     assert 5 < spectator.behind < 12
     assert spectator.playhead().holds(spectator.playhead().position)
-    assert len(spectator.playhead().frame_store.frames) <= 50 + rewind_buffer.KEYFRAME_EVERY
+    assert len(spectator.playhead().frame_store.frames) <= 50 + spectator_module.KEYFRAME_EVERY
     assert_saw_the_log(c, host)
 
 

@@ -1,19 +1,19 @@
 """Reads ahead in the delay buffer: who is where, what stands in the way, and what is notable.
 
-This is the only part of the director that calls the game's code. A position is a chunk's number,
-with the fraction that has passed.
+This is the only part of the director that calls the game's code.
 """
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from attrs import Factory, define
+from attrs import define
 
 from gameod.broadcast.director.camera import Actor
 from gameod.broadcast.director.obstacles import Obstacles
-from gameod.broadcast.format.frames import CHUNK_TICKS, BroadcastFrame, FrameState, position_of
-from gameod.game import AnyGame
+from gameod.broadcast.format.chunks import Chunk
+from gameod.broadcast.format.frames import CHUNK_TICKS, FrameState
+from gameod.game import AnyGame, Track
 from gameod.net.text import printable
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.mirror_player import Announced, Changes
@@ -27,6 +27,17 @@ class Blind(Exception):
     """There is no pose to be had: the game is missing, or its code failed."""
 
 
+class _LazyBody(NamedTuple):
+    """A body that is decoded and advanced only if its pose is needed. Most never are."""
+
+    data: bytes
+    resting: bool = False
+    ticks: int = 0
+
+    def advance(self, ticks: int) -> "_LazyBody":
+        return self if self.resting else _LazyBody(self.data, False, self.ticks + ticks)
+
+
 @define(eq=False)
 class Life:
     """One body, from its spawn until it is removed or spawned again."""
@@ -35,9 +46,8 @@ class Life:
     born: int
     """As the mirrors have it, in ticks."""
     start: float
+    track: Track[_LazyBody]
     end: float = math.inf
-    states: list[tuple[int, bytes, bool]] = Factory(list)
-    """The tick, the state, and whether it rests."""
 
 
 @define(eq=False)
@@ -88,9 +98,9 @@ class Lookahead:
         self._bodies: dict[bytes, Any] = {}
 
     def read(self, data: bytes, airing: int) -> None:
-        before, frame = self._state.tick, self._state.read(data)
-        self._spans[self.end] = frame.ticks(before)
-        self._take(frame, airing)
+        chunk = Chunk.read(self.end, self._state, data)
+        self._spans[self.end] = chunk.start, chunk.end
+        self._take(chunk, airing)
         new = sum(life.start >= self.end for life in self._living.values())
         if 2 * new > len(self._living):
             self.openings.append(self.end)
@@ -105,8 +115,7 @@ class Lookahead:
         self._bodies.clear()
         tick = self._tick(before)
         for life in self.lives:
-            while len(life.states) > 1 and life.states[1][0] <= tick:
-                del life.states[0]
+            life.track._settle(tick)
 
     def alive(self, start: float, end: float) -> list[Life]:
         """Those that are there all that time, for all that is known."""
@@ -115,10 +124,8 @@ class Lookahead:
     def actor(self, life: Life, position: float) -> Actor:
         """Beyond what has been read, it is where it would go with no command. Raises Blind."""
         tick = self._tick(max(life.start, min(position, life.end)))
-        since, data, resting = next(
-            (s for s in reversed(life.states) if s[0] <= tick), life.states[0]
-        )
-        return self._ask(self._actor, data, 0 if resting else max(tick - since, 0))
+        body = life.track.at(tick)
+        return self._ask(self._actor, body.data, body.ticks)
 
     def _actor(self, game: AnyGame, codecs: GameCodecs, data: bytes, ticks: int) -> Actor:
         if (body := self._bodies.get(data)) is None:
@@ -152,32 +159,34 @@ class Lookahead:
         ticks = min(into, 1) * (end - start) + max(into - 1, 0) * min(end - start, CHUNK_TICKS)
         return start + math.floor(ticks + 1e-6)
 
-    def _position(self, tick: int) -> float:
-        return position_of(tick, self.end, *self._spans[self.end])
-
-    def _take(self, frame: BroadcastFrame, airing: int) -> None:
-        for cut in frame.cuts:
+    def _take(self, chunk: Chunk, airing: int) -> None:
+        for cut in chunk.frame.cuts:
             if changes := cut.changes:
                 before = dict(self._living)
-                self._place(changes, self._position(cut.tick))
+                self._place(changes, chunk.position(cut.tick))
                 self._build(changes)
                 news = [item for item in changes.news if isinstance(item, Announced)]
-                self._notice(news, self._living | before, airing)
+                self._notice(chunk, news, self._living | before, airing)
             for player, back, data in cut.motions:
                 if life := self._living.get(player):
-                    life.states.append((cut.tick - back, data, False))
+                    life.track._add(cut.tick - back, _LazyBody(data))
 
     def _place(self, changes: Changes, position: float) -> None:
         absent = () if changes.match is None else self._living.keys() - changes.bodies.keys()
         for player, placed in (dict.fromkeys(absent) | changes.bodies).items():
             life = self._living.get(player)
             if life and not (placed and placed.born == life.born and changes.match is None):
-                self._living.pop(player).end, life = position, None
-            if placed and not life:
-                life = self._living[player] = Life(player, placed.born, position)
-                self.lives.append(life)
-            if placed and life:
-                life.states.append((placed.tick, placed.state, placed.resting))
+                self._living.pop(player).end = position
+                life = None
+            if not placed:
+                continue
+            body = _LazyBody(placed.state, placed.resting)
+            if life:
+                life.track._add(placed.tick, body)
+            else:
+                track = Track(_LazyBody.advance, placed.epoch, [(placed.tick, body)])
+                self._living[player] = Life(player, placed.born, position, track)
+                self.lives.append(self._living[player])
 
     def _build(self, changes: Changes) -> None:
         if changes.cleared:
@@ -191,13 +200,15 @@ class Lookahead:
                 pass
             self.obstacles.remove(key, self.end)
 
-    def _notice(self, news: list[Announced], lives: dict[int, Life], airing: int) -> None:
+    def _notice(
+        self, chunk: Chunk, news: list[Announced], lives: dict[int, Life], airing: int
+    ) -> None:
         """Of one tick's outcomes, those that end a body come first: the rest can be seen after."""
         found: list[Moment] = []
         for item in news:
             actors = tuple(dict.fromkeys(a for a in item.actors if a in lives))[:2]
             if actors and item.weight >= self._notable:
-                at, life = self._position(item.tick), lives[actors[0]]
+                at, life = chunk.position(item.tick), lives[actors[0]]
                 if life.end < math.inf:
                     life.end = at
                 found.append(Moment(at, actors, item.weight, life, airing))

@@ -4,7 +4,6 @@ Nothing here knows the game. A frame is deflated with the state before it as the
 body that has changed a little costs a little. What is too large for that goes as a delta.
 """
 
-import math
 import zlib
 
 from msgspec.structs import replace
@@ -20,15 +19,13 @@ CHUNK_SECONDS = 0.2
 CHUNK_TICKS = 12
 KEYFRAME_CHUNKS = 10
 """A small full state comes before every chunk whose number this divides."""
-SMALL_KEYFRAME_BYTES = 64_000
-"""A larger keyframe is made more rarely, in proportion. That of a 16-car race has up to 25 KB."""
-MAX_KEYFRAME_CHUNKS = 150
-"""Half of what a relay keeps, so that a newcomer can fetch a keyframe and the chunks since."""
 MAX_FRAME_BYTES = MAX_STATE_BYTES + (4 << 20)
 """Before it is deflated: a whole state, and the changes that follow it."""
 _DELTA_WORLD_BYTES, _DELTA_BODY_BYTES = 4096, 256
 """A larger one may not be in the dictionary, so it goes as a delta from the last."""
 _SLOW_DEFLATE_BYTES = 256_000
+_DICTIONARY_BYTES = 32_000
+"""About as far back as deflate can refer."""
 _BARE = -15
 
 
@@ -53,17 +50,6 @@ class BroadcastFrame(Message, frozen=True):
     """False while the master has no mirror, or the mirrors no majority."""
     layers: Layers = NO_LAYERS
     """Never deflated with the rest: they are added later, by `with_layers`."""
-
-    def ticks(self, before: int) -> tuple[int, int]:
-        """Those that it runs between. `before` is the tick of the state that it was read from."""
-        wholes = (cut for cut in self.cuts if cut.changes and cut.changes.match is not None)
-        start = next((cut.tick for cut in wholes), before)
-        return start, max(start, self.tick)
-
-
-def position_of(tick: int, chunk: int, start: int, end: int) -> float:
-    """Within a chunk whose frame runs between the ticks `start` and `end`."""
-    return chunk + max(0, min((tick - start) / max(end - start, 1), 0.999))
 
 
 _read_frame, _read_whole, _read_layers = decoder(BroadcastFrame), decoder(Changes), decoder(Layers)
@@ -127,7 +113,7 @@ class FrameState:
         bodies = (
             encode((player, 0, self._bodies[player].state)) for player in sorted(self._bodies)
         )
-        return (self._world[:4096] + b"".join(bodies))[-32_000:]
+        return (self._world[:_DELTA_WORLD_BYTES] + b"".join(bodies))[-_DICTIONARY_BYTES:]
 
     def _write_cut(self, cut: Cut) -> Cut:
         changes, world_before = cut.changes, self._world
@@ -182,18 +168,3 @@ class FrameState:
                     held.pop(id, None)
                 else:
                     held[id] = value  # type: ignore[assignment]
-
-
-class KeyframeMaker:
-    """Makes a keyframe at every so many chunks, or more rarely while keyframes are large."""
-
-    def __init__(self, every: int) -> None:
-        self._every, self._due = every, 0
-
-    def keyframe_if_due(self, number: int, before: FrameState) -> bytes | None:
-        if number % self._every or number < self._due:
-            return None
-        keyframe = before.keyframe()
-        wait = self._every * math.ceil(len(keyframe) / SMALL_KEYFRAME_BYTES)
-        self._due = number + min(wait, MAX_KEYFRAME_CHUNKS)
-        return keyframe

@@ -4,7 +4,7 @@
 
 A relay writes the signed packets that it receives. A master writes each frame as soon as it is cut,
 so that its delay buffer is on disk too, and the frame's layers when it airs. Either way a password
-guards the recording. A programme begins a broadcast, which is one broadcast.
+guards the recording. A programme begins each broadcast in it.
 
 The end may hold the SHA-256 of the entries before it. If that is right, no signature is checked:
 they take a second for each half hour, and prove no more, since a recording brings its own key.
@@ -19,10 +19,9 @@ from typing import Any, BinaryIO
 
 from attrs import Factory, define
 
-from gameod.broadcast.format.frame_store import FrameStore
-from gameod.broadcast.format.frames import CHUNK_SECONDS, KEYFRAME_CHUNKS, SMALL_KEYFRAME_BYTES
+from gameod.broadcast.format.frame_store import SMALL_KEYFRAME_BYTES, FrameStore
+from gameod.broadcast.format.frames import CHUNK_SECONDS, KEYFRAME_CHUNKS
 from gameod.broadcast.format.layers import NO_LAYERS, Layers
-from gameod.broadcast.format.outcomes import read_outcome
 from gameod.broadcast.format.packets import (
     MAX_PACKET,
     Lock,
@@ -177,16 +176,6 @@ class RecordedBroadcast:
     frame_store: FrameStore = Factory(FrameStore)
     pack: Pack | None = None
 
-    def runs(self) -> Iterator[range]:
-        """Each stretch of frames that can be played, from a keyframe."""
-        end = -1
-        for start in sorted(self.frame_store.keyframes):
-            if start > end and start in self.frame_store.frames:
-                end = start
-                while end in self.frame_store.frames:
-                    end += 1
-                yield range(start, end)
-
 
 @define
 class Recording:
@@ -197,22 +186,15 @@ class Recording:
 
     @property
     def seconds(self) -> float:
-        return CHUNK_SECONDS * sum(
-            len(run) for broadcast in self.broadcasts for run in broadcast.runs()
-        )
+        runs = (run for broadcast in self.broadcasts for run in broadcast.frame_store.runs())
+        return CHUNK_SECONDS * sum(map(len, runs))
 
     def lines(self) -> Iterator[Mapping[str, Any]]:
         """Its outcomes, each as `Outcome.line`. Needs no game. Raises Malformed."""
         for broadcast in self.broadcasts:
-            for run in broadcast.runs():
-                state = broadcast.frame_store.state_before(run.start)
-                cuts = (
-                    cut
-                    for chunk in run
-                    for cut in state.read(broadcast.frame_store.frames[chunk]).cuts
-                )
-                news = (item for cut in cuts if cut.changes for item in cut.changes.news)
-                yield from (read_outcome(item).line for item in news)
+            for run in broadcast.frame_store.runs():
+                for chunk in broadcast.frame_store.chunks(run):
+                    yield from (mark.outcome.line for mark in chunk.marks)
 
 
 def read_recording(file: BinaryIO, password: str = "") -> Recording:

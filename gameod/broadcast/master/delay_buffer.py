@@ -4,7 +4,6 @@ import math
 from collections import deque
 from collections.abc import Callable
 from random import Random
-from typing import NamedTuple
 
 from gameod.broadcast.delivery.packet_history import KEPT_CHUNKS
 from gameod.broadcast.format.cues import Cue, Framing, Shot
@@ -13,7 +12,6 @@ from gameod.broadcast.format.frames import (
     CHUNK_SECONDS,
     KEYFRAME_CHUNKS,
     FrameState,
-    KeyframeMaker,
     with_layers,
 )
 from gameod.broadcast.format.layers import Layers
@@ -29,14 +27,6 @@ CATCH_UP_SPEED = 5
 """Chunks that are overdue air at most this many times as fast as they were played."""
 
 
-class _Held(NamedTuple):
-    """A frame that has been cut before the time at which it goes in the frame store."""
-
-    until: float
-    keyframe: bytes | None
-    frame: bytes
-
-
 class DelayBuffer:
     """The buffer's size follows from the delay in seconds, however busy the match is."""
 
@@ -48,10 +38,15 @@ class DelayBuffer:
             FrameStore(),
         )
         self.lead = math.ceil((delay - hold) / CHUNK_SECONDS)
-        """How many frames wait in the frame store."""
-        self._state, self._keyframes = FrameState(), KeyframeMaker(KEYFRAME_CHUNKS)
-        self._held: deque[_Held] = deque()
-        self._cut = self._aired = self._allowance = 0
+        """How many released frames wait to air."""
+        self._state = FrameState()
+        self._held: deque[float] = deque()
+        """When each frame from `cut` on is released. They were cut early, for the recording."""
+        self.cut = 0
+        """The number of the next frame to be released to the director and the consoles."""
+        self.aired = 0
+        """The number of the next chunk to air."""
+        self._allowance = 0
         self._end: int | None = None
         """After `finish`, the number after that of the last frame which has any of the match."""
         self.due = now
@@ -70,24 +65,14 @@ class DelayBuffer:
         """Given each airing chunk's number and the automatic layers, returns those to air."""
 
     @property
-    def cut(self) -> int:
-        """The number of the next frame to go in the frame store."""
-        return self._cut
-
-    @property
-    def aired(self) -> int:
-        """The number of the next chunk to air."""
-        return self._aired
-
-    @property
     def has_due(self) -> bool:
         """Whether a chunk has had its delay, and has yet to air."""
-        return self._aired < self._cut - self.lead
+        return self.aired < self.cut - self.lead
 
     @property
     def has_ended(self) -> bool:
         """Whether it is finished, and all of its match has aired."""
-        return self._end is not None and self._aired >= self._end
+        return self._end is not None and self.aired >= self._end
 
     def tick(self, now: float) -> None:
         """Cut each frame as soon as its updates are in, so that a recording has it at once."""
@@ -103,19 +88,19 @@ class DelayBuffer:
 
     def air(self, hurry: bool) -> list[SignedPacket]:
         """The packets that air after this tick. A finished delay buffer can `hurry` to its end."""
-        until = self._cut - self.lead
-        if hurry and self._end is not None and self._aired < self._end:
+        until = self.cut - self.lead
+        if hurry and self._end is not None and self.aired < self._end:
             self._release(math.inf)
             until = self._end
         packets: list[SignedPacket] = []
-        while self._aired < until and self._allowance:
+        while self.aired < until and self._allowance:
             self._allowance -= 1
-            number = self._aired
+            number = self.aired
             if keyframe := self.frame_store.keyframes.get(number):
                 packets += self.signer.packets(PacketKind.KEYFRAME, number, keyframe)
             chunk = with_layers(self.frame_store.frames[number], self._direct())
             packets += self.signer.packets(PacketKind.CHUNK, number, chunk)
-        self.frame_store.trim(self._aired)
+        self.frame_store.trim(self.aired)
         return packets
 
     def finish(self) -> None:
@@ -123,7 +108,7 @@ class DelayBuffer:
         while self.frame_cutter.has_updates:
             self._cut_frame()
         if self._end is None:
-            self._end = self._cut + len(self._held)
+            self._end = self.cut + len(self._held)
 
     def continue_from(self, last: "DelayBuffer") -> None:
         """Go on with the match exactly where that one finishes."""
@@ -142,34 +127,30 @@ class DelayBuffer:
         self._next_frame_at += CHUNK_SECONDS
         if not (frame := self.frame_cutter.cut(at)):
             return
-        number = self._cut + len(self._held)
-        keyframe = self._keyframes.keyframe_if_due(number, self._state)
-        data = self._state.write(frame)
-        self._held.append(_Held(until=at, keyframe=keyframe, frame=data))
+        number = self.cut + len(self._held)
+        self.frame_store.add_keyframe_if_due(number, self._state)
+        data = self.frame_store.frames[number] = self._state.write(frame)
+        self._held.append(at)
         if self.writer and self._end is None:
-            if keyframe:
+            if keyframe := self.frame_store.keyframes.get(number):
                 self.writer.keyframe(number, keyframe)
             self.writer.frame(number, data)
             if self.frame_cutter.pop_gap():
                 self.writer.gap()
 
     def _release(self, now: float) -> None:
-        while self._held and self._held[0].until <= now:
-            held = self._held.popleft()
-            if held.keyframe:
-                self.frame_store.keyframes[self._cut] = held.keyframe
-            self.frame_store.frames[self._cut] = held.frame
-            self._cut += 1
+        while self._held and self._held[0] <= now:
+            self._held.popleft()
+            self.cut += 1
 
     def _direct(self) -> Layers:
         """The layers of the next chunk, which then counts as aired."""
-        number, before = self._aired, self.cue
-        self.cue = (
-            self.director.cue(self.frame_store, number, self._cut) if self.director else before
-        )
+        number, before = self.aired, self.cue
+        if self.director:
+            self.cue = self.director.cue(self.frame_store, number, self.cut)
         is_repeated = number % KEYFRAME_CHUNKS == 0
         layers = self.mixer(number, Layers(self.cue if is_repeated or self.cue != before else None))
         if self.writer and not self.has_ended:
             self.writer.layers(number, layers)
-        self._aired += 1
+        self.aired += 1
         return layers

@@ -198,32 +198,28 @@ class ConsoleServer:
         return layers
 
     def _feed(self, console: _Console, mixer: Mixer, needed: int) -> None:
-        """Frames go at the console's pace, but always before they air and leave the frame store."""
-        delay_buffer, channel = mixer.delay_buffer, console.channel
+        """Frames go at the console's pace, but always before they air and are forgotten."""
+        buffer, channel = mixer.delay_buffer, console.channel
         if console.next is None:
-            keyframes = (
-                keyframe
-                for keyframe in delay_buffer.frame_store.keyframes
-                if keyframe >= delay_buffer.aired - REPLAY_REACH
-            )
-            if (first := next(keyframes, None)) is None:
+            keyframes = buffer.frame_store.keyframes
+            usable = range(buffer.aired - REPLAY_REACH, buffer.cut)
+            console.next = next((number for number in keyframes if number in usable), None)
+            if console.next is None:
                 return
-            keyframe, console.next = delay_buffer.frame_store.keyframes[first], first
-            channel.send(
-                ConsoleOpening(
-                    delay_buffer.programme,
-                    first,
-                    keyframe,
-                    delay_buffer.aired,
-                    delay_buffer.cut,
-                    delay_buffer.lead,
-                )
+            opening = ConsoleOpening(
+                programme=buffer.programme,
+                first=console.next,
+                keyframe=keyframes[console.next],
+                aired=buffer.aired,
+                cut=buffer.cut,
+                depth=buffer.lead,
             )
+            channel.send(opening)
             for order in mixer.rundown.orders:
                 channel.send(order)
-            needed = max(needed, delay_buffer.aired)
-        while console.next < (delay_buffer.cut if channel.backlog < FOOTAGE_AHEAD else needed):
-            channel.send(BufferedFrame(delay_buffer.frame_store.frames[console.next]))
+            needed = max(needed, buffer.aired)
+        while console.next < (buffer.cut if channel.backlog < FOOTAGE_AHEAD else needed):
+            channel.send(BufferedFrame(buffer.frame_store.frames[console.next]))
             console.next += 1
 
 

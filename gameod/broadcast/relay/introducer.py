@@ -1,6 +1,6 @@
 """A relay's matchmaking: which sharing spectator is to feed whom, or give them content."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from random import Random
 
@@ -9,7 +9,6 @@ from attrs import define
 from gameod.broadcast.delivery.publisher import Publisher, Subscription
 from gameod.broadcast.format.subscription_protocol import (
     MAX_PEER_DEPTH,
-    TAG_BYTES,
     Ask,
     Meet,
     Role,
@@ -17,9 +16,9 @@ from gameod.broadcast.format.subscription_protocol import (
     write_control,
 )
 from gameod.net.node import Place
+from gameod.protocol.introductions import CONTENT_PEERS, introductions
 
 SAMPLE = 16
-SWAPPERS = 3
 MOST_LOOKS = 128
 """Sharers that are considered for one requester, however many there are."""
 PAUSE_SECONDS = 1.5
@@ -136,18 +135,19 @@ class Introducer:
         if parent.untaken >= MAX_UNTAKEN:
             parent.shunned_until = now + SHUN_SECONDS * (parent.untaken - MAX_UNTAKEN + 1)
         pool.keep(parent, parent.room > parent.promised and now >= parent.shunned_until)
-        self._introduce(parent.subscription, Role.PARENT, requester, Role.CHILD)
+        self._introduce(requester, Role.CHILD, [parent.subscription], Role.PARENT)
 
     def _find_content_peers(self, requester: Subscription, place: Place, now: float) -> None:
         others = self._others(self._with_content[":" in place[0]], place, now)
         able = (sharer.subscription for sharer in others if sharer.subscription.offer)
-        for content_peer in islice(able, SWAPPERS):
-            self._introduce(content_peer, Role.CONTENT_PEER, requester, Role.CONTENT_PEER)
+        self._introduce(
+            requester, Role.CONTENT_PEER, islice(able, CONTENT_PEERS), Role.CONTENT_PEER
+        )
 
     def _introduce(
-        self, sharer: Subscription, role: Role, requester: Subscription, other: Role
+        self, requester: Subscription, role: Role, peers: Iterable[Subscription], peers_role: Role
     ) -> None:
-        token = self._random.randbytes(TAG_BYTES)
-        for told, part, of in ((sharer, other, requester), (requester, role, sharer)):
-            assert not isinstance(of.path, int)
-            self._publisher.send(write_control(Meet(told.nonce, part, of.path, token)), [told.path])
+        for told, other, token in introductions(requester, peers, self._random):
+            assert not isinstance(other.path, int)
+            meet = Meet(told.nonce, role if other is requester else peers_role, other.path, token)
+            self._publisher.send(write_control(meet), [told.path])

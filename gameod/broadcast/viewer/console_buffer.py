@@ -8,7 +8,6 @@ from gameod.broadcast.format.frames import (
     CHUNK_SECONDS,
     KEYFRAME_CHUNKS,
     FrameState,
-    KeyframeMaker,
     with_layers,
 )
 from gameod.broadcast.format.packets import Programme
@@ -32,7 +31,6 @@ class ConsoleBuffer:
         self._fresh = opening.cut
         """The first frame that is sent as it is cut, and so tells the time."""
         self._state, self._arrivals = FrameState.from_keyframe(opening.keyframe), WindowedMinimum()
-        self._keyframes = KeyframeMaker(KEYFRAME_CHUNKS)
 
     @property
     def timed(self) -> bool:
@@ -40,10 +38,7 @@ class ConsoleBuffer:
 
     def add(self, frame: bytes, now: float) -> None:
         number, self.cut = self.cut, self.cut + 1
-        if keyframe := self._keyframes.keyframe_if_due(number, self._state):
-            self.frame_store.keyframes[number] = keyframe
-        self._state.read(frame)
-        self.frame_store.frames[number] = frame
+        self.frame_store.add(number, frame, self._state)
         if number >= self._fresh:
             self._arrivals.add(now - number * CHUNK_SECONDS, now)
         # Those that came behind the backlog were late, and slewing from them would take seconds.

@@ -1,20 +1,18 @@
-"""Plays a broadcast's frames. A position is a chunk's number, with the fraction that has passed."""
+"""Plays a broadcast's frames."""
 
-import bisect
 import math
 from collections import deque
-from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec.structs import replace
 
-from gameod.broadcast.format.frames import BroadcastFrame, Cut, FrameState, position_of
-from gameod.broadcast.format.outcomes import read_outcome
+from gameod.broadcast.format.chunks import Chunk
+from gameod.broadcast.format.frames import BroadcastFrame, Cut, FrameState
 from gameod.broadcast.viewer.reverse import ReverseStep
 from gameod.client.picture import Picture, Shown
-from gameod.client.replica import Replica
+from gameod.client.replica import Replica, track_of
 from gameod.client.trajectory import Trajectory, states_of
-from gameod.game import AnyGame, Nearby, Outcome, Track
+from gameod.game import AnyGame, Nearby, Track
 from gameod.net.delta import apply_delta
 from gameod.protocol.game_codec import GameCodecs
 
@@ -23,23 +21,8 @@ UNDO_WORLD_BYTES = 16_000_000
 """It goes back less far than its memory, where so many chunks' worlds would have more."""
 
 
-class Span(NamedTuple):
-    """A frame, with the ticks that it runs between."""
-
-    chunk: int
-    start: int
-    end: int
-    cuts: list[Cut]
-    live: bool = True
-    playable: bool = True
-
-    @classmethod
-    def of(cls, chunk: int, before: int, frame: BroadcastFrame) -> "Span":
-        """`before` is the tick of the state that the frame was read from."""
-        return cls(chunk, *frame.ticks(before), frame.cuts, frame.live)
-
-    def position(self, cut: Cut) -> float:
-        return position_of(cut.tick, self.chunk, self.start, self.end)
+class _Still(Chunk):
+    """A full state, which is shown until the frame that follows it has come."""
 
 
 class Playback:
@@ -51,64 +34,58 @@ class Playback:
         self.live = True
         self.first: int | None = None
         """The chunk at which it began."""
-        self.state = FrameState()
-        """After the last frame that was loaded."""
         self._replica: Replica | None = None
-        self._loaded: deque[Span] = deque()
-        self._spans: deque[Span] = deque()
+        self._loaded: deque[Chunk] = deque()
+        self._chunks: deque[Chunk] = deque()
         self._staged: deque[tuple[float, Cut, Tracks]] = deque()
-        self._lives: dict[int, Track[Any]] = {}
+        self._newest: dict[int, Track[Any]] = {}
         """Each body's newest track, which may be still to appear."""
         self._paths: dict[int, Trajectory] = {}
         self._world = b""
         self._memory, self._oldest = memory, -math.inf
         """`_oldest` is the position that it can go back to."""
-        self._past: deque[Span] = deque(maxlen=2 * memory)
+        self._past: deque[Chunk] = deque(maxlen=2 * memory)
         self._done: deque[tuple[float, Cut, Tracks, ReverseStep, bytes]] = deque()
 
     @property
     def nearby(self) -> Nearby[Any, Any] | None:
         return self._replica.nearby if self._replica else None
 
-    def start(self, chunk: int, state: FrameState) -> None:
+    def start(self, number: int, state: FrameState) -> None:
         """Go on from the state before this chunk."""
-        self.state, self.first = state, chunk if self.first is None else self.first
+        if self.first is None:
+            self.first = number
         cuts = [Cut(state.tick, [], state.whole())] if state.match else []
-        self._loaded.append(Span(chunk, state.tick, state.tick, cuts, playable=False))
+        self.add(_Still(number, state.tick, state.tick, BroadcastFrame(state.tick, cuts)))
 
-    def load(self, chunk: int, data: bytes) -> None:
-        """The frame that follows the last, or the state."""
-        self.add(Span.of(chunk, self.state.tick, self.state.read(data)))
-
-    def add(self, span: Span) -> None:
-        """In place of `load`, for frames that have been read already."""
-        self._loaded.append(span)
+    def add(self, chunk: Chunk) -> None:
+        """The chunk that follows the last, or the state."""
+        self._loaded.append(chunk)
 
     def remembers(self, position: float) -> bool:
         return self.first is not None and position >= max(self.first, self._oldest)
 
-    def advance(self, position: float) -> tuple[list[Outcome], bool]:
-        """The outcomes passed on the way, and whether there is a frame for this position."""
-        outcomes: list[Outcome] = []
+    def advance(self, position: float) -> bool:
+        """Returns whether there is a frame for this position."""
         self._go_back(position)
-        while self._loaded and self._loaded[0].chunk <= position + 1:
+        while self._loaded and self._loaded[0].number <= position + 1:
             self._stage(self._loaded.popleft())
         while self._staged and self._staged[0][0] <= position:
             at, cut, born = self._staged.popleft()
             if self._memory:
-                self._done.append(
-                    (at, cut, born, ReverseStep(self._replica, cut.changes), self._world)
-                )
-            outcomes += self._apply(cut, born)
-        while len(self._spans) > 1 and self._spans[1].chunk <= position:
-            self._past.append(self._spans.popleft())
-        if not self._spans or (span := self._spans[0]).chunk > position:
-            return outcomes, False
-        self.tick = span.start + (span.end - span.start) * min(position - span.chunk, 1)
-        self.live = span.live
+                undo = ReverseStep(self._replica, cut.changes)
+                self._done.append((at, cut, born, undo, self._world))
+            self._apply(cut, born)
+        while len(self._chunks) > 1 and self._chunks[1].number <= position:
+            self._past.append(self._chunks.popleft())
+        if not self._chunks or self._chunks[0].number > position:
+            return False
+        chunk = self._chunks[0]
+        self.tick = chunk.start + (chunk.end - chunk.start) * min(position - chunk.number, 1)
+        self.live = chunk.frame.live
         if nearby := self.nearby:
             nearby._move_on(math.floor(self.tick))
-        return outcomes, span.playable and position < span.chunk + 1
+        return not isinstance(chunk, _Still) and position < chunk.number + 1
 
     def picture(self) -> Picture:
         tracks = nearby.tracks if (nearby := self.nearby) else {}
@@ -125,31 +102,27 @@ class Playback:
             at, cut, born, undo, self._world = self._done.pop()
             self._replica = undo.restored()
             self._staged.appendleft((at, cut, born))
-        while self._past and self._spans[0].chunk > position:
-            self._spans.appendleft(self._past.pop())
+        while self._past and self._chunks[0].number > position:
+            self._chunks.appendleft(self._past.pop())
 
-    def _stage(self, span: Span) -> None:
+    def _stage(self, chunk: Chunk) -> None:
         """Events join their tracks ahead of time, so that the picture can lean towards them."""
-        self._spans.append(span)
-        for cut in span.cuts:
+        self._chunks.append(chunk)
+        for cut in chunk.frame.cuts:
             born: Tracks = {}
             if cut.changes and cut.changes.match is not None:
-                self._lives = {}
+                self._newest = {}
             for player, placed in cut.changes.bodies.items() if cut.changes else ():
                 born[player] = None
-                self._lives.pop(player, None)
+                self._newest.pop(player, None)
                 if placed:
-                    first = placed.tick, self._codecs.body.decode(placed.state)
-                    track = Track(self.game.advance, placed.epoch, [first], placed.resting)
-                    born[player] = self._lives[player] = track
+                    born[player] = self._newest[player] = track_of(placed, self.game, self._codecs)
             for player, back, data in cut.motions:
-                if life := self._lives.get(player):
-                    life._wake(cut.tick - back)
-                    state = cut.tick - back, self._codecs.body.decode(data)
-                    bisect.insort(life.states, state, key=itemgetter(0))
-            self._staged.append((span.position(cut), cut, born))
+                if track := self._newest.get(player):
+                    track._add(cut.tick - back, self._codecs.body.decode(data))
+            self._staged.append((chunk.position(cut.tick), cut, born))
 
-    def _apply(self, cut: Cut, born: Tracks) -> list[Outcome]:
+    def _apply(self, cut: Cut, born: Tracks) -> None:
         changes = cut.changes
         if changes and cut.world_delta is not None:
             changes = replace(changes, world=apply_delta(self._world, cut.world_delta))
@@ -160,16 +133,14 @@ class Playback:
         elif changes and self._replica:
             self._replica.change(replace(changes, bodies={}))
         if not (nearby := self.nearby):
-            return []
+            return
         for player, track in born.items():
             if track:
                 nearby.tracks[player] = track
             else:
                 nearby.tracks.pop(player, None)
         for track in nearby.tracks.values():
-            while len(track.states) > 1 and track.states[1][0] <= cut.tick:
-                del track.states[0]
-        return [read_outcome(item) for item in changes.news] if changes else []
+            track._settle(cut.tick)
 
     def _path(self, player: int, track: Track[Any]) -> Trajectory:
         states, known = states_of(track), self._paths.get(player)

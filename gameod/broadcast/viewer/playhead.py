@@ -6,42 +6,22 @@ depends in the frame store alone, and not on the way there.
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from gameod.broadcast.director.camera import Actor
+from gameod.broadcast.format.chunks import Chunk, Mark
 from gameod.broadcast.format.cues import Cue
 from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import KEYFRAME_CHUNKS, FrameState
 from gameod.broadcast.format.layers import Layers
-from gameod.broadcast.format.outcomes import read_outcome
-from gameod.broadcast.viewer.playback import Playback, Span
+from gameod.broadcast.viewer.playback import Playback
 from gameod.client.picture import Picture
-from gameod.game import AnyGame, Nearby, Outcome
+from gameod.game import AnyGame, Nearby
 
 MEMORY = 60
 """The chunks that it goes back, or forward, without beginning again at a keyframe."""
 KEPT_CHUNKS = 500
 CUE_CHUNKS = 2 * KEYFRAME_CHUNKS
-
-
-class Mark(NamedTuple):
-    at: float
-    outcome: Outcome
-
-
-class Chunk(NamedTuple):
-    span: Span
-    layers: Layers
-    marks: list[Mark]
-    """Its outcomes, each at its position."""
-
-    @classmethod
-    def read(cls, number: int, state: FrameState, data: bytes) -> "Chunk":
-        """The state moves on to its end. Raises Malformed."""
-        span = Span.of(number, state.tick, frame := state.read(data))
-        news = ((cut, item) for cut in frame.cuts if cut.changes for item in cut.changes.news)
-        marks = [Mark(span.position(cut), read_outcome(item)) for cut, item in news]
-        return cls(span, frame.layers, marks)
 
 
 class Playhead:
@@ -69,12 +49,14 @@ class Playhead:
 
     def holds(self, position: float) -> bool:
         number = math.floor(position)
-        return number in self.frame_store.frames and self._keyframe(number) is not None
+        return (
+            number in self.frame_store.frames and self.frame_store.keyframe_for(number) is not None
+        )
 
     def seek(self, position: float) -> bool:
         """Returns whether there is a frame there. If not, the picture stays as it was."""
         self.position, number = position, math.floor(position)
-        if (keyframe := self._keyframe(number)) is None:
+        if (keyframe := self.frame_store.keyframe_for(number)) is None:
             return False
         near = self._playback.remembers(position) and number - self._next < MEMORY
         if not (near and all(self._chunk(each) for each in range(self._next, number))):
@@ -84,9 +66,9 @@ class Playhead:
             self._playback, self._next = Playback(self.game, MEMORY), start
             self._playback.start(start, self.frame_store.state_before(start))
         while self._next <= number + 1 and (chunk := self._chunk(self._next)):
-            self._playback.add(chunk.span)
+            self._playback.add(chunk)
             self._next += 1
-        return self._playback.advance(position)[1]
+        return self._playback.advance(position)
 
     def picture(self) -> Picture:
         return self._playback.picture()
@@ -101,7 +83,7 @@ class Playhead:
 
     def layers(self, number: int) -> Layers | None:
         chunk = self._chunk(number)
-        return chunk.layers if chunk else None
+        return chunk.frame.layers if chunk else None
 
     def cue(self, position: float) -> Cue | None:
         """The director's cue in force there."""
@@ -115,18 +97,13 @@ class Playhead:
             if chunk := self._chunk(number):
                 yield from (mark for mark in chunk.marks if start < mark.at <= end)
 
-    def _keyframe(self, number: int) -> int | None:
-        """The nearest keyframe from which the frames lead to this one."""
-        while number not in self.frame_store.keyframes:
-            number -= 1
-            if number not in self.frame_store.frames:
-                return None
-        return number
-
     def _chunk(self, number: int) -> Chunk | None:
         if number in self._chunks:
             return self._chunks[number]
-        if number not in self.frame_store.frames or (keyframe := self._keyframe(number)) is None:
+        if (
+            number not in self.frame_store.frames
+            or (keyframe := self.frame_store.keyframe_for(number)) is None
+        ):
             return None
         (start, state), self._cursor = self._cursor, (-1, FrameState())
         if not keyframe <= start <= number:

@@ -5,10 +5,11 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from gameod.broadcast.format.chunks import Mark
 from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.format.layers import NO_LAYERS, Layers
 from gameod.broadcast.format.recording import Recording
-from gameod.broadcast.viewer.playhead import Chunk, Mark, Playhead
+from gameod.broadcast.viewer.playhead import Playhead
 from gameod.broadcast.viewer.viewing import Viewing
 from gameod.catalog import installed_game
 from gameod.client.picture import Picture, Status
@@ -54,7 +55,7 @@ class RecordingPlayer(Viewing):
         self._runs: list[_Run] = []
         self._length = 0
         for index, broadcast in enumerate(recording.broadcasts):
-            for chunks in broadcast.runs():
+            for chunks in broadcast.frame_store.runs():
                 self._runs.append(_Run(self._length, index, chunks))
                 self._length += len(chunks)
         self._playhead: Playhead | None = None
@@ -148,11 +149,9 @@ class RecordingPlayer(Viewing):
         self.status = Status.CLOSED
 
     def _read(self) -> Iterator[list[Mark]]:
-        for before, broadcast, chunks in self._runs:
-            frame_store = self.recording.broadcasts[broadcast].frame_store
-            state = frame_store.state_before(chunks.start)
-            for number in chunks:
-                _, layers, marks = Chunk.read(number, state, frame_store.frames[number])
-                if layers != NO_LAYERS:
-                    self.layers[number - chunks.start + before] = layers
-                yield [Mark((at - chunks.start + before) * CHUNK_SECONDS, o) for at, o in marks]
+        for run in self._runs:
+            for chunk in self.recording.broadcasts[run.broadcast].frame_store.chunks(run.chunks):
+                first = run.chunks.start
+                if chunk.frame.layers != NO_LAYERS:
+                    self.layers[chunk.number - first + run.before] = chunk.frame.layers
+                yield [Mark((at - first + run.before) * CHUNK_SECONDS, o) for at, o in chunk.marks]

@@ -10,13 +10,14 @@ from gameod.broadcast.delivery.fec import sign_on_group
 from gameod.broadcast.delivery.packet_history import BEHIND_SECONDS, PacketHistory
 from gameod.broadcast.delivery.sharer import Sharer
 from gameod.broadcast.delivery.subscriber import Subscriber
+from gameod.broadcast.format.chunks import Mark
+from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import CHUNK_SECONDS, FrameState
 from gameod.broadcast.format.packets import Lock, PacketKind, Programme, SignedPacket
 from gameod.broadcast.format.subscription_protocol import Meet, Role, read_control
 from gameod.broadcast.viewer.content_download import ArenaDownload
 from gameod.broadcast.viewer.playback import Playback
-from gameod.broadcast.viewer.playhead import Mark, Playhead
-from gameod.broadcast.viewer.rewind_buffer import RewindBuffer
+from gameod.broadcast.viewer.playhead import Playhead
 from gameod.broadcast.viewer.viewing import Viewing
 from gameod.catalog import installed_game
 from gameod.client.picture import Picture, Status
@@ -40,6 +41,10 @@ FULL_SECONDS = 2.0
 MAX_NEWS = 4096
 _NUDGE = 1e-6
 """Keeps a chunk's start, turned into seconds and back, from rounding into the chunk before."""
+REWIND_CHUNKS, REWIND_BYTES = 3000, 64_000_000
+"""What is kept for replays and for a viewer who goes back: ten minutes, if they fit."""
+KEYFRAME_EVERY = 25
+"""Relays send a keyframe only to who needs one, so a spectator makes its own."""
 
 
 class Spectator(Viewing, EndpointNode):
@@ -47,7 +52,7 @@ class Spectator(Viewing, EndpointNode):
 
     Either tells other spectators its IP address, so by default only one who shares has peers.
     `address` is a relay's, or a multicast group's with the broadcast's key as its fingerprint.
-    `nearby` and `picture` are always live; only `deck` follows a viewer who has gone back.
+    `nearby` and `picture` are always live; only `playhead` follows a viewer who has gone back.
     """
 
     def __init__(
@@ -84,7 +89,11 @@ class Spectator(Viewing, EndpointNode):
         )
         self._lock, self._clock = Lock("", b""), GameClock(now)
         self._playback: Playback | None = None
-        self._rewind_buffer = RewindBuffer()
+        self._frame_store = FrameStore()
+        self._state = FrameState()
+        """After the last chunk that has come."""
+        self._coming: deque[Mark] = deque()
+        """The outcomes that have come, but that the picture has yet to reach."""
         self._playhead: Playhead | None = None
         self._news: deque[Outcome] = deque(maxlen=MAX_NEWS)
         self._marks: deque[Mark] = deque(maxlen=MAX_NEWS)
@@ -101,7 +110,7 @@ class Spectator(Viewing, EndpointNode):
 
     @property
     def span(self) -> tuple[float, float]:
-        return min(self._rewind_buffer.oldest * CHUNK_SECONDS, self._live), self._live
+        return min(self._frame_store.oldest * CHUNK_SECONDS, self._live), self._live
 
     @property
     def marks(self) -> Sequence[Mark]:
@@ -161,7 +170,7 @@ class Spectator(Viewing, EndpointNode):
         """Whoever reaches the live picture goes on at its speed."""
         if seconds < self._live:
             seconds = max(
-                seconds, self._rewind_buffer.onward(seconds / CHUNK_SECONDS) * CHUNK_SECONDS
+                seconds, self._frame_store.playable_from(seconds / CHUNK_SECONDS) * CHUNK_SECONDS
             )
         self.seconds = min(seconds, self._live)
         if not self.behind and self.speed > 1:
@@ -185,16 +194,17 @@ class Spectator(Viewing, EndpointNode):
     def broadcast_began(
         self, programme: Programme, raw: bytes, history: PacketHistory, now: float
     ) -> None:
-        if self._playback:  # the picture was behind what has come of the last broadcast
-            self._news += self._playback.advance(math.inf)[0]
+        self._news += (mark.outcome for mark in self._coming)  # of the last broadcast
+        self._coming.clear()
         self.title, self._position, self.status = printable(programme.title), None, Status.WAITING
         try:
             self._lock = self._subscriber.lock = Lock.of(programme, self._password)
             game = self._games(programme.game)
             check_version(game, programme.game, programme.version, "the broadcast")
             self.game = game
-            self._playback, self._rewind_buffer = Playback(self.game), RewindBuffer()
-            self._playhead = Playhead(self.game, self._rewind_buffer.frame_store)
+            self._playback = Playback(game)
+            self._frame_store = FrameStore(KEYFRAME_EVERY)
+            self._playhead = Playhead(game, self._frame_store)
             self.seconds, self._live, self.paused, self.speed = 0, 0, False, 1
             self._marks.clear()
         except ValueError as error:
@@ -224,10 +234,10 @@ class Spectator(Viewing, EndpointNode):
 
     def skipped(self, keyframe: list[SignedPacket], now: float) -> None:
         if self._playback:
-            self._playback.start(
-                keyframe[0].chunk, FrameState.from_keyframe(data := self._open(keyframe))
-            )
-            self._rewind_buffer.frame_store.keyframes[keyframe[0].chunk] = data
+            number, data = keyframe[0].chunk, self._open(keyframe)
+            self._state = FrameState.from_keyframe(data)
+            self._frame_store.keyframes[number] = data
+            self._playback.start(number, self._state)
 
     def met(self, meet: Meet, place: Place, now: float) -> None:
         if meet.role is Role.CHILD and self._sharer:
@@ -284,14 +294,18 @@ class Spectator(Viewing, EndpointNode):
             subscriber.seeks_content = download.peer_exchange.needs_peers
         subscriber.tick(now)
         if self._playback and self._playback.first is not None:
-            for chunk in subscriber.history.read():
-                self._rewind_buffer.add(
-                    chunk[0].chunk, data := self._open(chunk), self._playback.state
-                )
-                self._playback.load(chunk[0].chunk, data)
+            for packets in subscriber.history.read():
+                self._load(self._playback, packets)
             self._show(self._playback, self._playback.first, now)
             if self.nearby and self.seconds_to_picture is None:
                 self.seconds_to_picture = round(now - self._began, 3)
+
+    def _load(self, playback: Playback, packets: list[SignedPacket]) -> None:
+        chunk = self._frame_store.add(packets[0].chunk, self._open(packets), self._state)
+        if chunk.number in self._frame_store.keyframes:
+            self._frame_store.limit(chunk.number - REWIND_CHUNKS, REWIND_BYTES)
+        playback.add(chunk)
+        self._coming += chunk.marks
 
     def _show(self, playback: Playback, first: int, now: float) -> None:
         """Until the time comes for the first chunk, it is shown as a still."""
@@ -305,7 +319,7 @@ class Spectator(Viewing, EndpointNode):
         self._play(playback, self._position, seconds)
 
     def _play(self, playback: Playback, position: float, seconds: float) -> None:
-        outcomes, decoded = playback.advance(position)
+        decoded = playback.advance(position)
         self._due, self._frozen = self._due + seconds, self._frozen + (0 if decoded else seconds)
         if playback.nearby:
             on_air = Status.PLAYING if playback.live else Status.WAITING
@@ -314,8 +328,10 @@ class Spectator(Viewing, EndpointNode):
         before, self._live = self._live, position * CHUNK_SECONDS
         step = 0 if self.paused else (self._live - before) * self.speed
         self.seek(self._live if stays else self.seconds + step)
-        self._news += outcomes
-        self._marks += (Mark(self._live, outcome) for outcome in outcomes)
+        while self._coming and self._coming[0].at <= position:
+            outcome = self._coming.popleft().outcome
+            self._news.append(outcome)
+            self._marks.append(Mark(self._live, outcome))
 
     def _hopeless(self, now: float) -> str | None:
         upstream, subscriber = self._subscriber.upstream, self._subscriber

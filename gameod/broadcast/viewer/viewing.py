@@ -8,7 +8,8 @@ import abc
 from collections.abc import Sequence
 from typing import Any
 
-from gameod.broadcast.viewer.playhead import Mark, Playhead
+from gameod.broadcast.format.chunks import Mark
+from gameod.broadcast.viewer.playhead import Playhead
 from gameod.client.picture import Picture, Status
 from gameod.content.delivery.library import Library
 from gameod.game import TICK_RATE, AnyGame, Nearby, Outcome

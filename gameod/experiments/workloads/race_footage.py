@@ -1,12 +1,14 @@
 """Bot races for a director to work on, and what a spectator would draw of them."""
 
 import io
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from gameod.broadcast.director.camera import Actor
+from gameod.broadcast.format.chunks import Chunk, Mark
 from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import FrameState
 from gameod.broadcast.format.recording import Recorder, read_recording
@@ -74,10 +76,17 @@ def played(frame_store: FrameStore) -> Iterator[tuple[Playback, list[Outcome]]]:
     """A spectator's playback at each still in turn."""
     playback = Playback(Racing())
     playback.start(0, FrameState())
-    for chunk, data in frame_store.frames.items():
-        playback.load(chunk, data)
+    state, coming = FrameState(), deque[Mark]()
+    for number, data in frame_store.frames.items():
+        chunk = Chunk.read(number, state, data)
+        playback.add(chunk)
+        coming += chunk.marks
     for index in range(len(frame_store.frames) * STEPS):
-        yield playback, playback.advance(index / STEPS)[0]
+        playback.advance(index / STEPS)
+        news = []
+        while coming and coming[0].at <= index / STEPS:
+            news.append(coming.popleft().outcome)
+        yield playback, news
 
 
 def figures(playback: Playback) -> dict[int, Actor]:

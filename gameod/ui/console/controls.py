@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from gameod.broadcast.format.chunks import Mark
 from gameod.broadcast.format.cues import Clip, Cue, Framing, Shot
 from gameod.broadcast.format.director_orders import (
     REPLAY_REACH,
@@ -15,7 +16,7 @@ from gameod.broadcast.format.director_orders import (
 from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.viewer.console import Console
 from gameod.broadcast.viewer.console_buffer import ConsoleBuffer
-from gameod.broadcast.viewer.playhead import Mark, Playhead
+from gameod.broadcast.viewer.playhead import Playhead
 
 BEFORE, AFTER = 8, 4
 """The chunks around a moment that its replay shows."""

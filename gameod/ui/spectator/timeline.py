@@ -4,8 +4,8 @@ import bisect
 
 import pygame
 
+from gameod.broadcast.format.chunks import Mark
 from gameod.broadcast.viewer.highlights import is_weighty
-from gameod.broadcast.viewer.playhead import Mark
 from gameod.broadcast.viewer.spectator import Spectator
 from gameod.broadcast.viewer.viewing import Viewing
 from gameod.ui.hud import MARGIN
