@@ -19,7 +19,7 @@ from gameod.directory.listed import ListedServer, Publicity
 from gameod.runtime.driver import Driver, note
 from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.tls.identity import Identity
-from gameod.server.admin.monitoring import Counters, mirror_figures, mirror_trouble
+from gameod.server.monitoring import Counters, mirror_figures, mirror_trouble
 from gameod.server.settings import ServerSettings
 
 DRAIN_SECONDS = 5.0

@@ -23,7 +23,7 @@ from gameod.runtime import arguments
 from gameod.runtime.arguments import whole_number
 from gameod.runtime.files.user_folder import KnownServers
 from gameod.runtime.tls.identity import Identity
-from gameod.server.cluster.pruning import POLICIES, find_policy
+from gameod.server.events.pruning import POLICY_NAMES, find_policy
 from gameod.server.settings import FIRST_ARENA, ServerSettings
 
 PROGRAM = "gameod-server"
@@ -43,7 +43,7 @@ def _parser() -> daemon.DaemonParser:
     about = "Serve a game, alone or as one of several mirrors."
     parser = daemon.DaemonParser(PROGRAM, about, DEFAULT_PORT, "server")
     option, seats = parser.option, whole_number(1, MAX_SEATS)
-    policies = f"{', '.join(POLICIES)} or module:attribute"
+    policies = f"{', '.join(POLICY_NAMES)} or module:attribute"
     option("--name", "NAME", "different for each mirror", type=arguments.name)
     option("--peer", "ADDRESS", "each other mirror", type=arguments.address, action="append")
     option("--secret-file", "FILE", "shared by the mirrors", type=arguments.secret_file)

@@ -17,9 +17,10 @@ from gameod.experiments.harness.results import Finding, Result, Row, column
 from gameod.experiments.harness.workers import Workers
 from gameod.experiments.workloads.capped_race import Reference, record
 from gameod.experiments.workloads.races import RULES, WORKLOADS, Entrants, Heat
+from gameod.experiments.workloads.resending import SENDERS
 from gameod.games.racing import Racing
 from gameod.protocol.events import Event, Member, Move
-from gameod.server.cluster.pruning import find_policy
+from gameod.server.events.pruning import find_policy
 from gameod.testing import Violation
 from gameod.testing.history import History
 
@@ -90,7 +91,13 @@ def run(parameters: Parameters, workers: Workers) -> Result:
 def trial(parameters: Parameters, case: tuple[Reference, str]) -> Row:
     (reference, way), watch = case, _Stopwatch()
     policy = find_policy(parameters.prune_policy)
-    heat = Heat(reference.field, reference.frame_store, policy=policy, resend=way, observer=watch)
+    heat = Heat(
+        reference.field,
+        reference.frame_store,
+        policy=policy,
+        make_event_sender=SENDERS[way],
+        observer=watch,
+    )
     network = heat.network
     for link in heat.links:
         network.change(*link, loss=parameters.loss / 100)

@@ -16,18 +16,16 @@ from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
 from gameod.games.racing.crossings import STAGED_RULES, Staged, close_crossing
 from gameod.games.racing.state import Rules
-from gameod.server.cluster.pruning import POLICIES, find_policy
+from gameod.server.events.pruning import UNSAFE_POLICIES, find_policy
 from gameod.testing.backlog import Backlog
 
 CARS = 8
-UNSAFE = "heading", "keep-turns", "envelope-coast"
-"""Shipped to show what goes wrong. Any other policy is held to the promise."""
 
 
 @frozen
 class Parameters:
     prune_policy: tuple[str, ...] = option(
-        tuple(POLICIES)[1:], several(policy_name), "names, or module:attribute"
+        (*UNSAFE_POLICIES, "envelope"), several(policy_name), "names, or module:attribute"
     )
     races: int = option(44, whole_number(1, 100_000), f"rounds of {CARS} bots on two mirrors")
     seconds: int = option(15, whole_number(2, 600), "the longest that a round may last")
@@ -45,7 +43,7 @@ def run(parameters: Parameters, workers: Workers) -> Result:
         for kind in ("race", "crossing"):
             changed = column(rows, "changed", policy=policy, kind=kind)
             text = f"{sum(changed)} of {len(changed)}: {_changed(rows, policy, kind):.1%}"
-            target = ("", None) if policy in UNSAFE else ("0", not any(changed))
+            target = ("", None) if policy in UNSAFE_POLICIES else ("0", not any(changed))
             findings.append(Finding(f"{policy}: {kind}s changed", text, *target))
         findings.append(Finding("  events dropped in races", f"{_dropped(rows, policy):.0%}"))
     return Result(rows, findings, partial(_plot, parameters, rows))

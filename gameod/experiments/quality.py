@@ -12,6 +12,7 @@ from statistics import fmean
 from attrs import frozen
 from matplotlib.figure import Figure
 
+from gameod.content.delivery.pack_server import PackServer
 from gameod.content.delivery.schedule import Method
 from gameod.content.delivery.viewer_scope import optimal
 from gameod.content.pack.file import Pack
@@ -83,7 +84,7 @@ def trial(parameters: Parameters, case: tuple[float, Method, int]) -> list[Row]:
     """A row for each second since the player began to connect."""
     speed, method, seed = case
     pack, line = parameters.gallery.pack(seed), AccessLink(speed)
-    visit = Visit(pack, line, seed, delivery=method)
+    visit = Visit(pack, line, seed, make_pack_server=partial(PackServer, method=method))
     rows: list[Row] = []
     for second in range(1, parameters.seconds + 1):
         for _ in visit.steps(1, 0.1):

@@ -11,7 +11,7 @@ from gameod.server.room_context import RoomContext
 
 
 class RoomContent:
-    """`depots` are the server's, by the arena's name. The first arena's is ""."""
+    """`pack_servers` are the server's, by the arena's name. The first arena's is ""."""
 
     def __init__(self, context: RoomContext, pack_servers: Mapping[str, PackServer]) -> None:
         self._context, self._pack_servers = context, pack_servers
@@ -47,13 +47,10 @@ class RoomContent:
         if arena != self._arena:
             self._arena = arena
             if arena in self._pack_servers or not arena:
-                self._pack_server = (
-                    self._pack_servers[arena].branch() if arena in self._pack_servers else None
-                )
+                source = self._pack_servers.get(arena)
+                self._pack_server = source.branch() if source else None
                 self._links = set()
             else:
-                self._context.note(
-                    f"this mirror has no --arena {arena}, so it keeps the last", True
-                )
+                self._context.warn(f"this mirror has no --arena {arena}, so it keeps the last")
         if self._pack_server:
             self._pack_server.tick(now, seconds)

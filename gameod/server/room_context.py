@@ -32,21 +32,26 @@ class RoomContext:
     """The address of the player who opened it, at whichever mirror."""
     wanted: bool = True
     """Whether it is in use, so that a mirror which lacks it should open it."""
+    draining: bool = False
+    """Whether it is handing its players over, since the mirror is stopping."""
     fault: BaseException | None = None
 
-    def note(self, text: str, warning: bool = False, /, **fields: str) -> None:
+    def log(self, text: str, warning: bool = False, /, **fields: str) -> None:
         """Mirrors leave an unwanted room at slightly different times, which is no news."""
         if self.name == DEFAULT_ROOM:
             self.endpoint.log(text, warning, room=self.name, **fields)
         elif self.wanted:
             self.endpoint.log(f"room {self.name}: {text}", warning, room=self.name, **fields)
 
+    def warn(self, text: str) -> None:
+        self.log(text, True)
+
     def guarded(
-        self, work: Callable[Arguments, object], hearing: bool = True
+        self, work: Callable[Arguments, object], from_link: bool = True
     ) -> Callable[Arguments, None]:
         """`work` may run a game's code, whose exception must end this room and nothing else.
 
-        While `hearing` a link, `Malformed` closes just that link. Later there is none to blame.
+        In work that comes `from_link`, `Malformed` closes just that link.
         """
 
         @functools.wraps(work)
@@ -55,7 +60,7 @@ class RoomContext:
                 if self.fault is None:
                     work(*arguments, **keywords)
             except (Exception, Stuck) as error:
-                if hearing and isinstance(error, Malformed):
+                if from_link and isinstance(error, Malformed):
                     raise
                 self.fault = error
 

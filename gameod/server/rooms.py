@@ -13,38 +13,38 @@ from random import Random
 
 from attrs import define, evolve
 
-from gameod.content.delivery.pack_server import PackServer
 from gameod.net.address import DEFAULT_ROOM
 from gameod.net.endpoint import Endpoint
 from gameod.net.handshake import Farewell
 from gameod.net.rate_limits import source
 from gameod.protocol.mirror_mirror import MirrorHello, RoomEnded
 from gameod.protocol.names import look_alike
-from gameod.server.admin.bans import Bans
-from gameod.server.admin.results import Results
+from gameod.server.bans import Bans
 from gameod.server.overload import TURN_SECONDS, Overload
+from gameod.server.results import Results
 from gameod.server.room import Room
 from gameod.server.room_context import EndedElsewhere, RoomContext
 from gameod.server.settings import ServerSettings
 
 EMPTY_SECONDS = 30.0
+"""An empty room stays open so long, for players who come back."""
 WANTED_SECONDS = 5.0
+"""After so long empty, other mirrors no longer open it, or it could never close."""
+REVIEW_SECONDS = 0.25
+"""Between two looks for rooms to close or reopen."""
 REOPEN_SECONDS = 5.0
-"""After an exception has ended a standing room."""
+"""After an exception has ended a permanent room."""
 WAKES = 120
 """Several rooms are woken together, at most so often in a second, or less in larger batches."""
 BATCHED_FLUSH_SECONDS = 0.045
+"""Under overload, links are flushed about once an update."""
 
 
 @define
-class _Tenant:
+class _OpenRoom:
     room: Room
     used_at: float
     spare: bool
-
-
-def _spares_last(item: tuple[object, _Tenant]) -> bool:
-    return item[1].spare
 
 
 def _is_reserved(room: Room) -> bool:
@@ -63,42 +63,43 @@ def _load_report(room: Room) -> str:
 
 
 class Rooms:
+    """Opens and closes rooms, and gives each its turn at the core."""
+
     def __init__(
         self, endpoint: Endpoint, settings: ServerSettings, bans: Bans, random: Random
     ) -> None:
         self._endpoint, self._settings, self._bans, self._random = endpoint, settings, bans, random
         packs = {"": settings.content, **settings.arenas}
-        self.pack_servers = {
-            name: PackServer(pack, settings.delivery) for name, pack in packs.items() if pack
-        }
-        self._tenants: dict[tuple[str, bytes], _Tenant] = {}
-        self._standing = dict.fromkeys((DEFAULT_ROOM, *settings.rooms), -math.inf)
+        make = settings.make_pack_server
+        self.pack_servers = {name: make(pack) for name, pack in packs.items() if pack}
+        self._open_rooms: dict[tuple[str, bytes], _OpenRoom] = {}
+        self._permanent = dict.fromkeys((DEFAULT_ROOM, *settings.rooms), -math.inf)
         """Those that are always there, each with the time before which it may not reopen."""
         self.draining = False
         self.results = Results(settings.results, settings.keep_result)
         self.overload = Overload(settings.work_clock, endpoint.now)
         self._reviewed_at = endpoint.now
         self._reopen(endpoint.now)
-        self.main = self._tenants[DEFAULT_ROOM, b""].room
+        self.main = self._open_rooms[DEFAULT_ROOM, b""].room
 
     def __iter__(self) -> Iterator[Room]:
-        return (tenant.room for tenant in self._tenants.values())
+        return (entry.room for entry in self._open_rooms.values())
 
     def named(self, name: str) -> Room | None:
         return next((room for room in self if room.context.name == name), None)
 
     def for_player(self, name: str, password: str, host: str, now: float) -> Room | Farewell:
-        lock = b"" if name in self._standing else self._lock(name, password)
-        if tenant := self._tenants.get((name, lock)):
-            tenant.used_at, tenant.room.context.wanted = now, True
-            return tenant.room
-        if (name, b"") in self._tenants:
+        lock = b"" if name in self._permanent else self._lock(name, password)
+        if entry := self._open_rooms.get((name, lock)):
+            entry.used_at, entry.room.context.wanted = now, True
+            return entry.room
+        if (name, b"") in self._open_rooms:
             return Farewell("that room is open to all: give no password, or take another name")
         if self.named(name):
             return Farewell("wrong password" if password else "this room needs a password")
         if refusal := self._closed(name):
             return refusal
-        names = (*self._standing, *(other for other, _ in self._tenants))
+        names = (*self._permanent, *(other for other, _ in self._open_rooms))
         if any(look_alike(name, other) for other in names):
             return Farewell("another room has a name that looks the same: check the spelling")
         limit = self._settings.max_rooms
@@ -113,8 +114,8 @@ class Rooms:
 
         An address that opens rooms at two mirrors at once is past its share before either knows.
         """
-        if tenant := self._tenants.get((hello.room, hello.lock)):
-            return tenant.room
+        if entry := self._open_rooms.get((hello.room, hello.lock)):
+            return entry.room
         if refusal := self._closed(hello.room):
             return refusal
         if not hello.wanted:
@@ -135,25 +136,25 @@ class Rooms:
         Every mirror sees the same seats, and so comes to the same name.
         """
         seats, free = self._settings.max_players, 0
-        for (_, lock), tenant in sorted(self._tenants.items(), key=_spares_last):
-            if timeline := tenant.room.timeline:
-                closed = lock or timeline.admin_state.roster is not None
+        for entry in sorted(self._open_rooms.values(), key=lambda entry: entry.spare):
+            if timeline := entry.room.timeline:
+                closed = entry.room.context.lock or timeline.admin_state.roster is not None
                 free += 0 if closed else seats - len(timeline.players)
             if 4 * free >= seats or not timeline:
-                tenant.used_at = now if tenant.spare else tenant.used_at
+                entry.used_at = now if entry.spare else entry.used_at
                 return
-        name = next(name for n in itertools.count(2) if not self.named(name := f"room-{n}"))
+        names = (f"room-{number}" for number in itertools.count(2))
+        name = next(name for name in names if not self.named(name))
         if not (self._at_limit or self._closed(name)) and self._settings.room_bots < seats / 4:
             self._open(name, b"", "", now, spare=True)
 
     @property
     def _at_limit(self) -> bool:
-        return (
-            sum(name not in self._standing for name, _ in self._tenants) >= self._settings.max_rooms
-        )
+        opened = sum(name not in self._permanent for name, _ in self._open_rooms)
+        return opened >= self._settings.max_rooms
 
     def tick(self, now: float) -> float:
-        several = len(self._tenants) > 1
+        several = len(self._open_rooms) > 1
         deadline = self.overload.work_clock() + TURN_SECONDS
         due_rooms = [room for room in self if room.due <= now or not several]
         for room in sorted(due_rooms, key=lambda room: room.load.cost):
@@ -161,10 +162,10 @@ class Rooms:
             room.tick(now)
             room.load.end_turn()
         self._shed(now)
-        if now - self._reviewed_at > 0.25 or any(room.context.fault for room in self):
+        if now - self._reviewed_at > REVIEW_SECONDS or any(room.context.fault for room in self):
             self._reviewed_at = now
             self._review(now)
-        due = min((room.due for room in self), default=now + 0.25)
+        due = min((room.due for room in self), default=now + REVIEW_SECONDS)
         wakes = WAKES / max(self.overload.batch, 1)
         return math.ceil(due * wakes) / wakes if several else due
 
@@ -173,9 +174,8 @@ class Rooms:
         self._endpoint.flush_seconds = BATCHED_FLUSH_SECONDS if self.overload.batch else 0
         for room in self:
             if room.load in changed:
-                self._endpoint.log(
-                    _load_report(room), bool(room.load.shedding), room=room.context.name
-                )
+                warning = bool(room.load.shedding)
+                self._endpoint.log(_load_report(room), warning, room=room.context.name)
 
     def _lock(self, name: str, password: str) -> bytes:
         text = unicodedata.normalize("NFC", f"room\0{name}\0{password}").encode()
@@ -184,7 +184,7 @@ class Rooms:
     def _closed(self, name: str) -> Farewell | None:
         if self.draining:
             return Farewell("the server is stopping", final=False)
-        if name in self._standing:
+        if name in self._permanent:
             return Farewell("the room has failed, and will reopen in a few seconds", final=False)
         return None
 
@@ -194,33 +194,32 @@ class Rooms:
             settings = evolve(settings, bots=settings.room_bots)
         context = RoomContext(self._endpoint, name, lock, opener)
         room = Room(context, settings, self.pack_servers, self._bans, self.results, self._random)
-        self._tenants[name, lock] = _Tenant(room, used_at=now, spare=spare)
-        if name not in self._standing:
-            context.note("opened, with a password" if lock else "opened")
+        self._open_rooms[name, lock] = _OpenRoom(room, used_at=now, spare=spare)
+        if name not in self._permanent:
+            context.log("opened, with a password" if lock else "opened")
         return room
 
     def _reopen(self, now: float) -> None:
-        for name, after in self._standing.items():
-            if (name, b"") not in self._tenants and now >= after and not self.draining:
+        for name, after in self._permanent.items():
+            if (name, b"") not in self._open_rooms and now >= after and not self.draining:
                 room = self._open(name, b"", "", now)
                 self.main = room if name == DEFAULT_ROOM else self.main
 
     def _review(self, now: float) -> None:
-        for key, tenant in list(self._tenants.items()):
-            room, context = tenant.room, tenant.room.context
-            if context.name in self._standing or room.has_people or _is_reserved(room):
-                tenant.used_at = now
-            context.wanted = now - tenant.used_at < WANTED_SECONDS
+        for key, entry in list(self._open_rooms.items()):
+            room, context = entry.room, entry.room.context
+            if context.name in self._permanent or room.has_people or _is_reserved(room):
+                entry.used_at = now
+            context.wanted = now - entry.used_at < WANTED_SECONDS
             if context.fault:
                 self._end(room, context.fault, now)
-            elif now - tenant.used_at > EMPTY_SECONDS:
-                self._endpoint.log(
-                    f"room {context.name}: closed, since it was empty", room=context.name
-                )
+            elif now - entry.used_at > EMPTY_SECONDS:
+                text = f"room {context.name}: closed, since it was empty"
+                self._endpoint.log(text, room=context.name)
                 room.close(Farewell("the room has closed"))
             else:
                 continue
-            del self._tenants[key]
+            del self._open_rooms[key]
         self._reopen(now)
 
     def _end(self, room: Room, fault: BaseException, now: float) -> None:
@@ -230,5 +229,5 @@ class Rooms:
         room.context.report_fault(at or "as it began")
         own = f"the room has ended: its game raised {type(fault).__name__}"
         room.close(RoomEnded(str(fault) if isinstance(fault, EndedElsewhere) else own))
-        if room.context.name in self._standing:
-            self._standing[room.context.name] = now + REOPEN_SECONDS
+        if room.context.name in self._permanent:
+            self._permanent[room.context.name] = now + REOPEN_SECONDS

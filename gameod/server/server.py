@@ -19,9 +19,9 @@ from gameod.protocol.mirror_player import PlayerHello
 from gameod.protocol.names import skeletons
 from gameod.protocol.operator_daemon import AdminHello
 from gameod.protocol.relay_viewer import WatchHello
-from gameod.server.admin.bans import Bans
 from gameod.server.admin.commands import AdminCommands
 from gameod.server.admin.people import check_unreserved, tokens_at
+from gameod.server.bans import Bans
 from gameod.server.masters.master_sessions import check_master, check_privacy
 from gameod.server.players.player_session import seat_token
 from gameod.server.room import Room
@@ -33,6 +33,8 @@ JOIN_RATE, JOIN_BURST = 1 / 64, 4
 
 
 class Server(EndpointNode):
+    """One mirror, with all its rooms."""
+
     def __init__(
         self,
         settings: ServerSettings,
@@ -40,15 +42,17 @@ class Server(EndpointNode):
         now: float,
         make_endpoint: Callable[..., Endpoint] = new_endpoint,
     ) -> None:
-        self.settings, self._door = settings, _Door(settings)
-        super().__init__(endpoint := make_endpoint(self._run, self._door, random, now))
+        self.settings = settings
+        admission = _Admission(settings)
+        endpoint = make_endpoint(self._run, admission, random, now)
+        super().__init__(endpoint)
         bans = Bans(settings.bans, settings.keep_bans, settings.ban_clock)
         self.rooms = Rooms(endpoint, settings, bans, random)
-        orders = AdminCommands(settings, self.rooms, bans, self._told_to_drain)
+        commands = AdminCommands(settings, self.rooms, bans, self._told_to_drain)
         self.on_drain: Callable[[], object] = lambda: None
         """Called when an operator has told it to drain."""
-        self._admin_server = AdminServer(endpoint, settings.admin_secret, orders.carry_out)
-        self._door.connect(endpoint, self.rooms, bans, self._admin_server)
+        self._admin_server = AdminServer(endpoint, settings.admin_secret, commands.execute)
+        admission.connect(endpoint, self.rooms, bans, self._admin_server)
 
     @property
     def room(self) -> Room:
@@ -76,7 +80,9 @@ class Server(EndpointNode):
         return due
 
 
-class _Door:
+class _Admission:
+    """Answers each hello: refuses it, or hands the connection to a room or the admin server."""
+
     def __init__(self, settings: ServerSettings) -> None:
         self._settings = settings
         skeletons(settings.name)  # or the first player would wait for Unicode's tables
@@ -86,12 +92,8 @@ class _Door:
     def connect(
         self, endpoint: Endpoint, rooms: Rooms, bans: Bans, admin_server: AdminServer
     ) -> None:
-        self._endpoint, self._rooms, self._bans, self._admin_server = (
-            endpoint,
-            rooms,
-            bans,
-            admin_server,
-        )
+        self._endpoint, self._rooms = endpoint, rooms
+        self._bans, self._admin_server = bans, admin_server
 
     def secured(self, connection: TlsConnection, now: float) -> None:
         """Whoever dialled speaks first."""
@@ -143,7 +145,8 @@ class _Door:
         if password and not hmac.compare_digest(hello.password.encode(), password.encode()):
             return Farewell("wrong password" if hello.password else "this server needs a password")
         token = seat_token(hello.token)
-        seated = (room.name_of(token) for room in self._rooms if room.context.name == hello.room)
+        rooms = (room for room in self._rooms if room.context.name == hello.room)
+        seated = (room.players.name_of(token) for room in rooms)
         if reason := self._bans.refusal(next(filter(None, seated), hello.name), host):
             return Farewell(reason)
         address, limit = source(host), self._settings.max_per_address
@@ -154,17 +157,14 @@ class _Door:
         room = self._rooms.for_player(hello.room, key, host, now)
         if isinstance(room, Farewell):
             return room
-        room.admit(connection, hello, now)
+        room.players.admit(connection, hello, now)
         return None
 
     def _mirror(self, connection: TlsConnection, hello: MirrorHello, now: float) -> Farewell | None:
-        secret, room = self._settings.secret, self._rooms.main
-        proof = prove(secret, connection.security.binding, dialler=True)
-        proven = secret and hmac.compare_digest(hello.proof, proof)
-        # The main room refuses any other, so that no room is opened for it.
-        if proven and not room.failover.peers.terms.disagreement(
-            hello, connection.security.binding
-        ):
+        secret, binding = self._settings.secret, connection.security.binding
+        proven = secret and hmac.compare_digest(hello.proof, prove(secret, binding, dialler=True))
+        room = self._rooms.main  # which refuses any other mirror, so that none is opened for it
+        if proven and not room.failover.peers.terms.disagreement(hello, binding):
             found = self._rooms.for_mirror(hello, now)
             if isinstance(found, Farewell):
                 return found

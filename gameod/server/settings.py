@@ -1,18 +1,21 @@
 """What a server is told at its start."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from attrs import Factory, field, frozen
 
-from gameod.content.delivery.schedule import Method
+from gameod.content.delivery.pack_server import PackServer
 from gameod.content.pack.file import Pack
 from gameod.game import AnyGame
 from gameod.net.address import Address
+from gameod.net.link import Link
 from gameod.net.rate_limits import MAX_PER_ADDRESS
 from gameod.protocol.events import Event, Member
 from gameod.protocol.mirror_mirror import Ban, BanList, Decision
-from gameod.server.cluster.pruning import POLICIES, Policy
+from gameod.server.events.event_sender import EventSender
+from gameod.server.events.packer import Packer
+from gameod.server.events.pruning import POLICIES, Policy
 from gameod.server.overload import WorkClock
 
 FIRST_ARENA = "default"
@@ -29,7 +32,7 @@ class Observer:
         """A range was pruned from so many events to so many."""
 
     def merged(self, match: str, me: Member, source: Member, events: list[Event]) -> None:
-        """Events that moved the frontier of another mirror's stream."""
+        """Events that moved the frontier of another mirror's event log."""
 
     def differed(self, match: str, me: Member, other: Member, fields: list[str]) -> None:
         """Another mirror's settled state has begun to differ from this one's."""
@@ -82,10 +85,8 @@ class ServerSettings:
 
     work_clock: WorkClock = lambda: 0.0
     """The driver's, by which the load is measured."""
-    # For experiments.
-    resend: Literal["repeat", "gap", "timeout"] = "repeat"
-    """Whether a range is repeated unasked, sent again once later ones are acknowledged, or
-    sent again only after a timeout. Each includes those after it."""
-    cut_slow_mirrors: bool = True
-    delivery: Method = Method.PRIORITISED
+    max_lag_seconds: float = 2.0
+    """For how long another mirror's events may come late before this one would cut it."""
+    make_event_sender: Callable[[Link, Packer, float], EventSender] = EventSender
+    make_pack_server: Callable[[Pack], PackServer] = PackServer
     observer: Observer = Factory(Observer)

@@ -17,8 +17,8 @@ from typing import Any
 from gameod.game import AnyGame, Bot, Outcome
 from gameod.protocol.events import Event, Join, Member, Move, Range
 from gameod.protocol.game_codec import GameCodecs
-from gameod.server.cluster.event_log import EventLog
-from gameod.server.cluster.pruning import POLICIES, Policy, Pruner
+from gameod.server.events.event_log import EventLog
+from gameod.server.events.pruning import POLICIES, Policy, Pruner
 from gameod.server.simulation.live_timeline import LiveTimeline
 from gameod.server.simulation.settled_timeline import SettledTimeline
 

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import json
+import math
 from collections.abc import Iterable
 from random import Random
 from typing import Any
@@ -293,13 +294,14 @@ class Cluster:
         for name, host in self.mirrors.items():
             room, match = host.node.room, self.match(name)
             held = (
-                max((s.frontier - s.floor for s in match.streams.values()), default=0)
+                max((s.frontier - s.floor for s in match.event_logs.values()), default=0)
                 if match and match.state
                 else 0
             )
-            ends = [*room.sessions.values(), *room.failover.peers.linked.values()]
+            ends = [*room.players.sessions.values(), *room.failover.peers.linked.values()]
             backlog = max((end.link.backlog for end in ends), default=0)  # type: ignore[attr-defined]
-            if (held > MAX_HELD_TICKS and self._settings.cut_slow_mirrors) or backlog > MAX_BACKLOG:
+            cuts = math.isfinite(self._settings.max_lag_seconds)
+            if (held > MAX_HELD_TICKS and cuts) or backlog > MAX_BACKLOG:
                 raise Violation(f"unbounded queue: {name} holds {held} ticks and {backlog} bytes")
         self.network.at(self.network.now + 0.5, self._watch)
 

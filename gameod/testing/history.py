@@ -11,8 +11,8 @@ from gameod.net.address import DEFAULT_ROOM
 from gameod.protocol.events import Event, Member, Move, Range
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.mirror_mirror import Decision
-from gameod.server.cluster.event_log import MAX_RANGE, EventLog
 from gameod.server.cluster.match_log import MatchLog
+from gameod.server.events.event_log import MAX_RANGE, EventLog
 from gameod.server.settings import Observer
 from gameod.server.simulation.settled_timeline import SettledTimeline
 

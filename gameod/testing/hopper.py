@@ -40,7 +40,7 @@ class MirrorHopper:
 
     def _check_rest(self) -> None:
         cluster, client = self._cluster, self._player.node
-        if any(host.node.room._draining_since is not None for host in cluster.every_mirror):
+        if any(host.node.room.context.draining for host in cluster.every_mirror):
             return  # a mirror that is stopping hands its bodies over at rest
         for name in cluster.mirrors:
             match = cluster.match(name)

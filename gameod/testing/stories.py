@@ -146,7 +146,7 @@ class FaultInjector:
         name = self._victim()
         room = self._cluster.mirrors[name].node.room
         links = [peer.link for peer in room.failover.peers.linked.values()]
-        links += [session.link for session in room.sessions.values()]
+        links += [session.link for session in room.players.sessions.values()]
         for link in links:
             link.fragment_above = 0
         return f"{name} sends every payload in fragments"

@@ -1,4 +1,5 @@
 import statistics
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,7 @@ from gameod.content.codecs.unit import Kind, Unit
 from gameod.content.delivery.library import Library
 from gameod.content.delivery.messages import Got, Look, Want
 from gameod.content.delivery.pack_index import PackIndex
-from gameod.content.delivery.pack_server import THINGS, THINGS_AT_ONCE
+from gameod.content.delivery.pack_server import THINGS, THINGS_AT_ONCE, PackServer
 from gameod.content.delivery.schedule import Method
 from gameod.content.delivery.viewer_scope import BROADBAND as FULL_SPEED
 from gameod.content.delivery.viewer_scope import Region, optimal, sight
@@ -311,7 +312,7 @@ def test_on_a_modem_play_goes_on_while_the_scene_comes():
 def test_the_papers_other_methods_differ_as_it_says(method, counts):
     draft, shelf = Draft(), Shelf()
     shapes = [draft.thing(bearing, 20, records=40) for bearing in (180, 0)]
-    c = serving(draft.pack(), delivery=method)
+    c = serving(draft.pack(), make_pack_server=partial(PackServer, method=method))
     viewer(c, store=shelf)
     c.run(2)
     early = [name for name, _ in shelf.saved if name in shapes][: sum(counts)]
@@ -323,7 +324,7 @@ def test_whole_objects_are_finished_once_begun_and_the_narrow_c_sends_only_what_
     def counts(method):
         draft = Draft()
         shapes = [draft.thing(bearing, 20, records=200) for bearing in (0, 180)]
-        c = serving(draft.pack(), delivery=method)
+        c = serving(draft.pack(), make_pack_server=partial(PackServer, method=method))
         _, library = viewer(c)
         c.run(0.6)
         early = held(library, shapes[1])

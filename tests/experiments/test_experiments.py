@@ -14,7 +14,7 @@ from gameod.experiments.workloads.races import Entrants
 from gameod.games.racing import Racing
 from gameod.games.racing.envelope import farthest
 from gameod.games.racing.state import MAX_IDLE, MAX_SPEED, MIN_SPEED, Car, Drive
-from gameod.server.cluster.pruning import Policy
+from gameod.server.events.pruning import Policy
 
 
 def always(game, run, nearby):

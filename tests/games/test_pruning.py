@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gameod.games.racing import Racing
 from gameod.games.racing.crossings import STAGED_RULES, Staged, close_crossing
 from gameod.games.racing.state import MAX_SPEED, METRE, Car, Drive, Rules
-from gameod.server.cluster.pruning import POLICIES, Policy
+from gameod.server.events.pruning import POLICIES, Policy, find_policy
 from gameod.testing.backlog import Backlog
 from tests.games.staging import BYSTANDER, aimed, crashes, race
 
@@ -86,7 +86,7 @@ def test_two_cars_that_brake_short_of_one_crossing_and_are_both_pruned_never_mee
     backlog, all_heard = race(cars, commands, ticks=33), {"ticks": 120, "lag": 0}
     assert crashes(backlog.single_server) == crashes(backlog.outcomes(**all_heard)) == []
     assert backlog.dropped == 60
-    assert len(crashes(backlog.outcomes(policy=POLICIES["envelope-coast"], **all_heard))) == 2
+    assert len(crashes(backlog.outcomes(policy=find_policy("envelope-coast"), **all_heard))) == 2
 
 
 @pytest.mark.parametrize("lag", [-30, 0, 8, 30])

@@ -7,7 +7,7 @@ import pytest
 from gameod.client.picture import Status
 from gameod.net.address import Address
 from gameod.protocol.mirror_mirror import MAX_BANS, Ban
-from gameod.server.admin.bans import Bans, subject_of, subject_of_host
+from gameod.server.bans import Bans, subject_of, subject_of_host
 from tests.clusters import ROOMY, cluster
 
 HALL, HOUSE = "192.0.2.1", "198.51.100.2"

@@ -11,8 +11,8 @@ from gameod.broadcast.format.recording import Recorder, read_recording
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.content.pack.file import read_pack
 from gameod.online import Status
-from gameod.server.cluster.agreement import Terms
-from gameod.server.cluster.pruning import POLICIES
+from gameod.server.cluster.agreement import SharedSettings
+from gameod.server.events.pruning import POLICIES
 from gameod.testing import Cluster, Conditions
 from gameod.testing.history import Violation
 from gameod.testing.odd_copies import check_differences, corrupt, restart_oddly
@@ -248,7 +248,7 @@ def test_the_simulator_sees_a_corruption_repaired(game):
 
 
 def test_the_simulator_sees_an_odd_mirror_that_is_let_in(monkeypatch):
-    monkeypatch.setattr(Terms, "disagreement", lambda *_: None)
+    monkeypatch.setattr(SharedSettings, "disagreement", lambda *_: None)
     cluster, _ = seated(Coins(), 3)
     with pytest.raises(Violation, match="was linked to"):
         restart_oddly(cluster, "b", Random(1))

@@ -1,7 +1,7 @@
 import pytest
 
 from gameod.protocol.events import Leave, Range
-from gameod.server.cluster.event_log import EventLog
+from gameod.server.events.event_log import EventLog
 
 
 def test_a_range_never_silently_lacks_events_that_were_forgotten():

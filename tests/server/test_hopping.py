@@ -28,9 +28,9 @@ def reconnect(c, host):
     """To the same mirror, having given up the old connection's commands."""
     failover = host.node._failover
     failover._seeker.seek([failover.home.address], host.now)
-    sessions = c.mirrors[failover.home.mirror].node.room.sessions
+    sessions = c.mirrors[failover.home.mirror].node.room.players.sessions
     for session in sessions.values():
-        session.epoch = -1  # as when the old connection ends in the tick of the new one's hello
+        session.input.epoch = -1  # as when the old connection ends as the new one's hello comes
 
 
 def ticks_at_rest(c, mirror, host, story):

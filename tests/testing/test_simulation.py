@@ -11,10 +11,10 @@ from gameod.cli.commands.simulate import QUICK_RACE
 from gameod.cli.main import main
 from gameod.games.racing import Racing
 from gameod.protocol.mirror_mirror import View
-from gameod.server.cluster.event_log import EventLog
 from gameod.server.cluster.match import Match
 from gameod.server.cluster.membership import Membership
 from gameod.server.cluster.view_change import ViewChange
+from gameod.server.events.event_log import EventLog
 from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.testing import Cluster, Conditions, Network, Violation
 from gameod.testing.stories import FaultInjector, simulate

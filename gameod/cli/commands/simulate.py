@@ -17,7 +17,7 @@ from gameod.catalog import find_game, read_rules
 from gameod.cli.arguments import positive_int, whole_number
 from gameod.cli.failure import Failure
 from gameod.runtime.arguments import number
-from gameod.server.cluster.pruning import find_policy
+from gameod.server.events.pruning import find_policy
 from gameod.testing import Conditions
 from gameod.testing.stories import Report, simulate
 

@@ -11,7 +11,7 @@ import msgspec
 from gameod.errors import explained
 from gameod.runtime.driver import note
 from gameod.runtime.files import disk
-from gameod.server.admin.results import Record
+from gameod.server.results import Record
 
 FORMAT = 1
 MAX_UNWRITTEN = 1024

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import attrs
 
 from gameod.runtime.arguments import argument, number, whole_number
-from gameod.server.cluster.pruning import find_policy
+from gameod.server.events.pruning import find_policy
 
 __all__ = ["number", "one_of", "option", "policy_name", "several", "whole_number"]
 

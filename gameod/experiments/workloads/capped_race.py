@@ -8,9 +8,10 @@ from attrs import asdict, frozen
 
 from gameod.experiments.harness.results import Row
 from gameod.experiments.workloads.races import LATENCY, Commands, Entrants, Heat
+from gameod.experiments.workloads.resending import ResendOnGap
 from gameod.game import TICK_RATE
 from gameod.protocol.events import Move
-from gameod.server.cluster.pruning import POLICIES, find_policy
+from gameod.server.events.pruning import POLICIES, find_policy
 from gameod.testing import Violation
 
 WARM_UP = 3.0
@@ -40,7 +41,7 @@ class Capped:
 
 
 def record(field: Entrants, seconds: float) -> Reference:
-    heat = Heat(field, policy=POLICIES["none"], resend="gap")
+    heat = Heat(field, policy=POLICIES["none"], make_event_sender=ResendOnGap)
     heat.lead_in()
     before = {link: heat.network.bytes_sent(*link) for link in heat.links}
     first = heat.matches[0].frontier
@@ -103,7 +104,7 @@ def _dropped(heat: Heat, first: int) -> float:
     """Of the events after a tick that lie behind a mirror's frontiers, the share it never got."""
     history, kept = heat.cluster.history.matches[heat.matches[0].id], []
     for match, source in itertools.permutations(heat.matches, 2):
-        received, stream = history.received[match.me], match.streams.get(source.me)
+        received, stream = history.received[match.me], match.event_logs.get(source.me)
         frontier = stream.frontier if stream else first
         kept += [
             (source.me, event.player, event.tick) in received

@@ -5,6 +5,7 @@ that see a stale scene crash sooner, so live ones would lighten the load of whic
 """
 
 import itertools
+import math
 from collections.abc import Iterator
 from random import Random
 from statistics import fmean
@@ -86,7 +87,7 @@ class Heat:
             rules=RULES,
             bots=field.bots,
             max_players=field.mirrors * (field.bots + 1),
-            cut_slow_mirrors=False,  # lag is what the experiments measure
+            max_lag_seconds=math.inf,  # lag is what the experiments measure
             **settings,
         )
         self.network = network = cluster.network

@@ -1,1 +1,1 @@
-"""What an operator sees and commands: status, bans and results."""
+"""What an operator sees and commands: status and commands."""

@@ -15,8 +15,8 @@ from gameod.protocol.mirror_mirror import Ban
 from gameod.protocol.names import look_alike
 from gameod.protocol.operator_daemon import AdminHello
 from gameod.server.admin import status
-from gameod.server.admin.admin_state import name_keys
-from gameod.server.admin.bans import (
+from gameod.server.admin.people import Person, people
+from gameod.server.bans import (
     NAME,
     BanIndex,
     Bans,
@@ -24,10 +24,10 @@ from gameod.server.admin.bans import (
     subject_of_host,
     subject_of_name,
 )
-from gameod.server.admin.people import Person, people
 from gameod.server.room import Room
 from gameod.server.rooms import Rooms
 from gameod.server.settings import FIRST_ARENA, ServerSettings
+from gameod.server.simulation.admin_state import name_keys
 from gameod.server.simulation.settled_timeline import SettledTimeline
 
 _ADDRESS_LIKE = r"\d+\.\d+\.\d+|\[?[0-9a-fA-F]*:[0-9a-fA-F]*:"
@@ -41,12 +41,14 @@ _PLAIN = {
 
 
 class AdminCommands:
+    """Those for the whole server. It passes the rest on to a room's match."""
+
     def __init__(
         self, settings: ServerSettings, rooms: Rooms, bans: Bans, drain: Callable[[], None]
     ) -> None:
         self._settings, self._rooms, self._bans, self._drain = settings, rooms, bans, drain
 
-    def carry_out(self, hello: AdminHello) -> Answer | Pending:
+    def execute(self, hello: AdminHello) -> Answer | Pending:
         """Raises ValueError with a line for the operator."""
         verb, words = hello.verb, hello.words
         match verb, words:
@@ -73,7 +75,7 @@ class AdminCommands:
             return status.standings_or_result(timeline, result)
         if not room or not timeline:
             raise ValueError(f"the room {hello.room!r} has no match at this mirror")
-        return _Match(self._settings, room, timeline).carry_out(verb, words)
+        return _MatchCommands(self._settings, room, timeline).execute(verb, words)
 
     def _ban(self, room: Room | None, who: str, reason: str, by_address: bool) -> Pending:
         """Mirrors then remove whoever is on the list, so it needs no event and no home."""
@@ -158,43 +160,41 @@ def _sharers(person: Person, everyone: list[Person]) -> list[Person]:
 
 
 @attrs.frozen
-class _Match:
+class _MatchCommands:
     settings: ServerSettings
     room: Room
     timeline: SettledTimeline
 
-    def carry_out(self, verb: str, words: list[str]) -> Answer | Pending:
+    def execute(self, verb: str, words: list[str]) -> Answer | Pending:
         match verb, words:
             case "players", []:
                 return {"players": status.players(self.room, self.timeline)}
             case "kick", [who, *reason]:
                 player, name = self._person(who)
-                return self._order(
-                    f"{name} is out", AdminEvent(0, Verb.KICK, player, _reason(reason))
-                )
+                event = AdminEvent(0, Verb.KICK, player, _reason(reason))
+                return self._submit(f"{name} is out", event)
             case "mute", [who]:
                 _, name = self._person(who)
-                order = AdminEvent(0, Verb.MUTE, text=name, keys=name_keys(name))
-                return self._order(f"{name} is muted", order)
+                event = AdminEvent(0, Verb.MUTE, text=name, keys=name_keys(name))
+                return self._submit(f"{name} is muted", event)
             case "unmute", [who]:
                 return self._unmute(checked_shown_name(who))
             case "say", [_, *_]:
-                return self._order(
-                    "said", AdminEvent(0, Verb.SAY, text=checked_chat(" ".join(words)))
-                )
+                event = AdminEvent(0, Verb.SAY, text=checked_chat(" ".join(words)))
+                return self._submit("said", event)
             case "set", [_, *_]:
                 return self._set(words)
             case "arena", [name]:
                 return self._arena(name)
             case "restart", []:
-                order = AdminEvent(0, Verb.RESTART, rules=self._rules([]))
-                return self._order("the match has begun anew", order)
+                event = AdminEvent(0, Verb.RESTART, rules=self._rules([]))
+                return self._submit("the match has begun anew", event)
             case _, [] if verb in _PLAIN:
-                return self._order(_PLAIN[verb], AdminEvent(0, Verb[verb.upper()]))
+                return self._submit(_PLAIN[verb], AdminEvent(0, Verb[verb.upper()]))
         raise ValueError(f"a game server has no command {' '.join((verb, *words))!r}")
 
-    def _order(self, done: str, order: AdminEvent) -> Pending:
-        tick = self.room.order(order)
+    def _submit(self, done: str, event: AdminEvent) -> Pending:
+        tick = self.room.submit(event)
         return Pending({"done": done}, functools.partial(self._reached, tick))
 
     def _reached(self, tick: int) -> bool:
@@ -209,13 +209,13 @@ class _Match:
         player, name = 0, _meant(typed, self.timeline.admin_state.muted)
         if name is None:
             player, name = self._person(typed)
-        return self._order(f"{name} is unmuted", AdminEvent(0, Verb.UNMUTE, player, name))
+        return self._submit(f"{name} is unmuted", AdminEvent(0, Verb.UNMUTE, player, name))
 
     def _set(self, changes: list[str]) -> Pending:
-        """An order has all the rules, so it is void if another has changed them meanwhile."""
+        """The event has all the rules, so it is void if another has changed them meanwhile."""
         admin_state, rules = self.timeline.admin_state, self._rules(changes)
-        order = AdminEvent(0, Verb.RULES, rules=rules, rules_changes=admin_state.rules_changes)
-        pending = self._order("the rules change with the next round, or with `restart`", order)
+        event = AdminEvent(0, Verb.RULES, rules=rules, rules_changes=admin_state.rules_changes)
+        pending = self._submit("the rules change with the next round, or with `restart`", event)
 
         def done() -> bool:
             if pending.done() and self._rules(changes) != admin_state.rules:
@@ -237,6 +237,5 @@ class _Match:
             known = ", ".join((FIRST_ARENA, *self.settings.arenas))
             raise ValueError(f"there is no arena {name!r}; this mirror has {known}")
         done = "the arena changes with the next round, or with `restart`"
-        return self._order(
-            done, AdminEvent(0, Verb.ARENA, text="" if name == FIRST_ARENA else name)
-        )
+        event = AdminEvent(0, Verb.ARENA, text="" if name == FIRST_ARENA else name)
+        return self._submit(done, event)

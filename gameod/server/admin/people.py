@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gameod.net.rate_limits import source
 from gameod.protocol.names import OPERATOR, look_alike, skeletons
-from gameod.server.admin.bans import network_of
+from gameod.server.bans import network_of
 from gameod.server.room import Room
 
 _NUMBER_SKELETON = "[l2-9][ol2-9]*"
@@ -23,7 +23,7 @@ def people(rooms: Iterable[Room]) -> Iterator[Person]:
     """Those who have a seat, and those at this mirror who are about to."""
     for room in rooms:
         timeline = room.timeline
-        for token, session in room.sessions.items():
+        for token, session in room.players.sessions.items():
             if not timeline or token not in timeline.by_token:
                 yield Person(session.hello.name, room.context.name, session.host, token)
         if timeline:
@@ -37,7 +37,9 @@ def tokens_at(rooms: Iterable[Room], host: str) -> set[bytes]:
     """Of the people at one address. Quicker than `people`, since each join asks."""
     address, tokens = source(host), set[bytes]()
     for room in rooms:
-        tokens.update(t for t, session in room.sessions.items() if source(session.host) == address)
+        tokens.update(
+            t for t, session in room.players.sessions.items() if source(session.host) == address
+        )
         occupants = room.timeline.admin_state.occupants.values() if room.timeline else ()
         tokens.update(each.token for each in occupants if source(each.address) == address)
     return tokens

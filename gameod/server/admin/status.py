@@ -6,11 +6,11 @@ import attrs
 
 from gameod.game import TICK_RATE
 from gameod.protocol.game_codec import Codec
-from gameod.server.admin.results import Record
-from gameod.server.admin.scoreboard import Result, ranked
+from gameod.server.results import Record
 from gameod.server.room import Room
 from gameod.server.rooms import Rooms
 from gameod.server.settings import FIRST_ARENA, ServerSettings
+from gameod.server.simulation.scoreboard import Result, ranked
 from gameod.server.simulation.settled_timeline import SettledTimeline
 
 RESULT_TICKS = 60 * TICK_RATE
@@ -37,17 +37,15 @@ def room_status(settings: ServerSettings, room: Room) -> dict[str, Any]:
         "working": bool(timeline and room.failover.membership.working),
         "match": match.id if match else None,
         "mirrors": [member.name for member in match.view.members] if match else [],
-        "players_here": len(room.sessions),
+        "players_here": len(room.players.sessions),
         "master_relays": len(room.masters),
         "load": round(room.load.cost, 2),
         "shedding": room.load.shedding.name.lower(),
         "speed": room.failover.clock.speed,
     }
     if timeline:
-        admin_state, bots = (
-            timeline.admin_state,
-            sum(p.skill > 0 for p in timeline.players.values()),
-        )
+        admin_state = timeline.admin_state
+        bots = sum(player.skill > 0 for player in timeline.players.values())
         status |= {
             "seconds": timeline.tick // TICK_RATE,
             "players": len(timeline.players) - bots,
@@ -71,7 +69,7 @@ def players(room: Room, timeline: SettledTimeline) -> list[dict[str, Any]]:
     rows = []
     for number, player in timeline.players.items():
         seat = timeline.seats[number]
-        session = room.sessions.get(seat.token)
+        session = room.players.sessions.get(seat.token)
         occupant = timeline.admin_state.occupants[number]
         row = {
             "name": player.name,
@@ -98,15 +96,15 @@ def standings_or_result(timeline: SettledTimeline | None, kept: Record | None) -
     if not timeline:
         assert kept
         return {"of": _ended(kept), "standings": kept["standings"]}
-    endpoint, now = timeline.scoreboard, standings(timeline)
-    result, fresh = endpoint.last_by_the_game, True
+    scoreboard, now = timeline.scoreboard, standings(timeline)
+    result, fresh = scoreboard.last_by_the_game, True
     if not _is_fresh(result, timeline):
-        result, fresh = endpoint.last, False
+        result, fresh = scoreboard.last, False
     last = result.details if result else kept
     if not last:
         return {"of": "the match in progress", "standings": now}
     deserted = all(row["bot"] for row in now) and not all(row["bot"] for row in last["standings"])
-    if fresh or deserted or not endpoint.scored:
+    if fresh or deserted or not scoreboard.scored:
         return {"of": _ended(last), "standings": last["standings"], "in_progress": now}
     return {"of": "the match in progress", "standings": now, "last_result": last["standings"]}
 

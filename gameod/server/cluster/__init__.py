@@ -1,1 +1,1 @@
-"""Mirrors among themselves: event logs, pruning, membership and failover."""
+"""Mirrors among themselves: links, membership, view changes and failover."""

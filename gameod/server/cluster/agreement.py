@@ -16,7 +16,9 @@ from gameod.versions import difference, version_of
 _DIGEST_BYTES = 8
 
 
-class Terms:
+class SharedSettings:
+    """This mirror's side of the comparison."""
+
     def __init__(self, settings: ServerSettings) -> None:
         self.game, self._secret = settings.game_name, settings.secret
         self.version = version_of(settings.game)
@@ -33,7 +35,7 @@ class Terms:
             "--arena": sorted((name, _pack_digest(pack)) for name, pack in settings.arenas.items()),
             "--prune-policy": (rule, policy.keep_critical, policy.skip_span),
         }
-        if settings.admin_secret:  # a mirror without one takes no orders, which harms nobody
+        if settings.admin_secret:  # a mirror without one takes no commands, which harms nobody
             values["--admin-file"] = settings.admin_secret
         self._values = {option: encode((option, value)) for option, value in values.items()}
 

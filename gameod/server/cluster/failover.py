@@ -5,6 +5,7 @@ from random import Random
 
 from gameod.game import TICK_RATE
 from gameod.net.address import DEFAULT_ROOM
+from gameod.net.handshake import Contact
 from gameod.net.message import Malformed, encode
 from gameod.net.node import MatchLogEntry
 from gameod.net.timing import GameClock
@@ -27,22 +28,26 @@ from gameod.protocol.mirror_mirror import (
     WantSnapshot,
 )
 from gameod.protocol.mirror_player import FULL_SPEED
-from gameod.server.admin.bans import Bans
-from gameod.server.cluster.event_sender import EventSender
+from gameod.server.bans import Bans
 from gameod.server.cluster.match import Match
 from gameod.server.cluster.membership import Membership
 from gameod.server.cluster.peers import Peer, Peers
 from gameod.server.room_context import RoomContext
 from gameod.server.settings import ServerSettings
 
-SEND_TICKS = 3
 HURRY_TICKS = 10
 """For this long after a change of home begins, mirrors send on every tick, to end it sooner."""
 MAX_UNSETTLED_SECONDS = 8.0
-"""Game time stops this far past what can be settled, which bounds every stream."""
+"""Game time stops this far past what can be settled, which bounds every event log."""
+REVIEW_SECONDS, LONE_REVIEW_SECONDS = 0.04, 0.25
+"""Between looks at the members: little beside a link's silence, and more for a lone mirror."""
+MAX_CONTACTS = 64
+"""The most mirrors that one message may list."""
 
 
 class Failover:
+    """Founds, joins and leaves matches, and carries their messages to and from the peers."""
+
     def __init__(
         self,
         context: RoomContext,
@@ -53,9 +58,9 @@ class Failover:
     ) -> None:
         self._endpoint, self._settings, self._codecs = context.endpoint, settings, codecs
         self._context, self._bans, self._random = context, bans, random
-        hearers = context.guarded(self._sync), context.guarded(self._message)
-        self.peers = Peers(context, settings, self._new_life(), *hearers)
-        self.membership = Membership(self.peers)
+        handlers = context.guarded(self._sync_received), context.guarded(self._message_received)
+        self.peers = Peers(context, settings, self._new_member(), *handlers)
+        self.membership = Membership(self.peers, settings.max_lag_seconds)
         self.match: Match | None = None
         self.clock = GameClock(context.endpoint.now)
         self.stopping = False
@@ -71,12 +76,19 @@ class Failover:
         if self.match:
             self.hurry_until = self.match.frontier + HURRY_TICKS
 
+    def alternatives(self) -> list[Contact]:
+        """The mirrors that a player could move to: while this one works, those of its match."""
+        peers = [peer for peer in self.membership.alive if not peer.status.leaving]
+        if self.match and self.membership.working and not self._context.draining:
+            peers = [peer for peer in peers if peer.in_match(self.match.id)]
+        return [peer.contact for peer in peers[:MAX_CONTACTS]]
+
     def keep_time(self, now: float) -> int:
         """Follow the lowest-named member's clock. Returns the tick to publish up to."""
         match, speed = self.match, self.membership.speed(self.speed / FULL_SPEED)
         for peer in self.membership.members if match else self.membership.alive:
             if not match or peer.member < match.me:
-                reference = peer.time.theirs(now) if peer.standing.view else None
+                reference = peer.time.theirs(now) if peer.status.view else None
                 if reference is not None:
                     self.clock.follow(reference, now)
                     speed = peer.time.their_speed
@@ -94,7 +106,8 @@ class Failover:
         """Look at the links and the members, and act on what has changed."""
         hurried = self.match and self.match.frontier < self.hurry_until
         alone = self.match and self.peers.configured == 1 and not self.peers.linked
-        if now - self._reviewed_at < (0.25 if alone else 0.04) and not hurried:
+        interval = LONE_REVIEW_SECONDS if alone else REVIEW_SECONDS
+        if now - self._reviewed_at < interval and not hurried:
             return
         self._reviewed_at = now
         self.peers.tick(now)
@@ -105,54 +118,50 @@ class Failover:
         elif match := self.match:
             if membership.change(match, self._leaving, self.clock.time(now), now):
                 self.hurry()
-                self._collect(match)
+                self._follow_vote(match)
         elif not self.stopping and (members := membership.founders(now)):
-            view = View(f"{self._random.getrandbits(64):016x}", 1, 1, members)
+            match_id = f"{self._random.getrandbits(64):016x}"
+            view = View(match=match_id, number=1, at=1, members=members)
             self._decide(Decision(view, [], self._random.getrandbits(SEED_BITS)), now)
         membership.look(self.match, now)
-        self._tell_standing(now)
+        self._log_changes()
+        self._send_status(now)
 
-    def exchange(self, now: float) -> None:
+    def exchange(self, match: Match, now: float) -> None:
         """Send this mirror's events, and log the outcomes that a majority agrees on."""
-        if not (match := self.match):
-            return
         self._compare_states(match)
-        self._keep_ledger(match)
+        self._confirm_outcomes(match)
         self._share_state(match)
-        tick = match.frontier
+        hurried = match.frontier < self.hurry_until
         for member in match.view.members:
-            peer = self.peers.of(member)
-            if peer and peer.outbox is None and peer.link.path is not None:
-                peer.outbox = EventSender(
-                    peer.link, match.floor, self._settings.resend == "repeat", now
-                )
-            if not peer or not peer.outbox:
+            if not (peer := self.peers.of(member)):
                 continue
-            peer.outbox.acknowledged(match.floor, now)  # it has that much, or a decision brings it
-            due = tick >= peer.sync_due or tick < self.hurry_until
-            if (due or now - peer.synced_at > 0.08) and peer.link.ready(now):
-                peer.outbox.send(match.status(member), tick, match.parts, now)
-                peer.sync_due, peer.synced_at = tick - tick % SEND_TICKS + SEND_TICKS, now
+            if peer.event_sender is None and peer.link.path is not None:
+                peer.event_sender = self._settings.make_event_sender(peer.link, match.packer, now)
+            if sender := peer.event_sender:
+                sender.acknowledged(match.floor, now)  # it has that much, or a decision brings it
+                if (hurried or sender.due(now)) and peer.link.ready(now):
+                    sender.send(match.status(member), now)
 
     # What peers send
 
-    def _sync(self, peer: Peer, sync: Sync, now: float) -> None:
+    def _sync_received(self, peer: Peer, sync: Sync, now: float) -> None:
         match = self.match
         if match and match.accepts(peer.member, sync):
             if sync.ack > max(match.frontier, match.view.at):
                 raise Malformed("an acknowledgement of events that were never published")
-            if peer.outbox:
-                peer.outbox.acknowledged(sync.ack, now)
+            if peer.event_sender:
+                peer.event_sender.acknowledged(sync.ack, now)
             for event in match.receive(peer.member, sync):
                 if isinstance(event, Join | Release):
                     self.hurry()
 
-    def _message(self, peer: Peer, message: FromPeer, now: float) -> None:
+    def _message_received(self, peer: Peer, message: FromPeer, now: float) -> None:
         match = self.match
         if isinstance(message, Decision):
             self._decide(message, now)
         elif isinstance(message, StateDump):
-            self._context.note(f"the state of mirror {peer.member.name}: {message.state}", True)
+            self._context.warn(f"the state of mirror {peer.member.name}: {message.state}")
         elif isinstance(message, BanList):
             self._bans.hear(peer.member.name, message)
         elif isinstance(message, WantSnapshot):
@@ -169,9 +178,9 @@ class Failover:
         elif isinstance(message, Vote):
             match.view_change.receive(peer.member, message, now)
             self.hurry()
-            self._collect(match)
+            self._follow_vote(match)
 
-    def _send(self, member: Member, vote: Vote) -> None:
+    def _send_vote(self, member: Member, vote: Vote) -> None:
         if peer := self.peers.of(member):
             peer.link.send_message(vote)
             peer.link.flush(self._endpoint.now)
@@ -182,7 +191,7 @@ class Failover:
     def _leaving(self) -> bool:
         return self.stopping or self._resigning
 
-    def _collect(self, match: Match) -> None:
+    def _follow_vote(self, match: Match) -> None:
         if match.view_change.decided:
             self._decide(match.view_change.decided, self._endpoint.now)
 
@@ -198,7 +207,7 @@ class Failover:
             if view.number == 1:
                 self.clock.set(0, now)
             self.match = Match(
-                self._settings, self._codecs, self._context.name, me, decision, self._send
+                self._settings, self._codecs, self._context.name, me, decision, self._send_vote
             )
             self._announce(decision, ())
         else:
@@ -206,44 +215,45 @@ class Failover:
         self.hurry()
         self.membership.look(self.match, now)
         names = ", ".join(member.name for member in view.members)
-        self._context.note(f"match {view.match}, view {view.number}: {names}", match=view.match)
+        self._context.log(f"match {view.match}, view {view.number}: {names}", match=view.match)
 
     def _announce(self, decision: Decision, last: tuple[Member, ...]) -> None:
         for member in sorted({*decision.view.members, *last}):
             if peer := self.peers.of(member):
-                peer.tell(decision)
+                peer.send_if_changed(decision)
                 peer.link.flush(self._endpoint.now)
 
     def _restart(self, reason: str) -> None:
-        self.match, self._resigning, self._was_working, self.hurry_until = None, False, False, 0
-        self.peers.become(self._new_life())
+        self.match, self.hurry_until = None, 0
+        self._resigning = self._was_working = False
+        self.peers.become(self._new_member())
         self.membership.look(None, self._endpoint.now)
         if not self.stopping:
-            self._context.note(f"{reason}; joining again as a new member", True)
+            self._context.warn(f"{reason}; joining again as a new member")
 
-    def _new_life(self) -> Member:
+    def _new_member(self) -> Member:
         return Member(self._settings.name, self._random.getrandbits(32))
 
-    def _tell_standing(self, now: float) -> None:
+    def _log_changes(self) -> None:
         match, membership = self.match, self.membership
         if match and self._was_working and not membership.working:
-            self._context.note(
-                "no majority in reach: nothing is settled or logged until there is", True
-            )
+            self._context.warn("no majority in reach: nothing is settled or logged until there is")
         self._was_working = membership.working
         if membership.rivals and not self._had_rivals:
-            self._context.note(
+            self._context.warn(
                 f"mirror {membership.rivals[0].member.name} is in another match, where newcomers "
-                "are sent; this one goes on until its players have left",
-                True,
+                "are sent; this one goes on until its players have left"
             )
         self._had_rivals = bool(membership.rivals)
-        standing = MirrorStatus(
-            match.view if match else None,
-            membership.working,
-            bool(match and match.state),
-            self._leaving,
-            tuple(peer.member for peer in membership.alive),
+
+    def _send_status(self, now: float) -> None:
+        match, membership = self.match, self.membership
+        status = MirrorStatus(
+            view=match.view if match else None,
+            working=membership.working,
+            has_state=bool(match and match.state),
+            leaving=self._leaving,
+            linked=tuple(peer.member for peer in membership.alive),
             occupied=membership.occupied,
             abandoned=membership.abandoned,
             speed=self.speed,
@@ -252,21 +262,21 @@ class Failover:
             if match:
                 peer.time.tell(self.clock, now)
                 if peer.member in match.view.members:  # its link may be newer than the view
-                    peer.tell(match.decision)
-            peer.tell(standing)
+                    peer.send_if_changed(match.decision)
+            peer.send_if_changed(status)
             if self._bans.shared.bans and self._context.name == DEFAULT_ROOM:
-                peer.tell(self._bans.shared)
+                peer.send_if_changed(self._bans.shared)
             for other in membership.alive if peer.alive(now) else ():
-                if other is not peer and other.member not in peer.standing.linked:
-                    peer.tell(MirrorAddress(other.contact), other.member.name)
+                if other is not peer and other.member not in peer.status.linked:
+                    peer.send_if_changed(MirrorAddress(other.contact), other.member.name)
 
     # State
 
     def _share_state(self, match: Match) -> None:
         members = self.membership.members
-        donors = (peer for peer in members if peer.standing.has_state)
+        donors = (peer for peer in members if peer.status.has_state)
         if not match.state and (donor := next(donors, None)):
-            donor.tell(WantSnapshot(match.view.number))
+            donor.send_if_changed(WantSnapshot(match.view.number))
         for peer in members:
             if peer.wants_snapshot == match.view.number and (snapshot := match.snapshot()):
                 self._send_snapshot(peer, encode(snapshot))
@@ -276,7 +286,7 @@ class Failover:
         try:
             check_size("the match's state", len(snapshot), MAX_STATE_BYTES)
         except TooLarge as error:
-            self._context.note(f"mirror {peer.member.name} cannot join: {error}", True)
+            self._context.warn(f"mirror {peer.member.name} cannot join: {error}")
             peer.link.send_message(StateDump(str(error)))
         else:
             peer.link.send_message(snapshot)
@@ -286,39 +296,36 @@ class Failover:
         for member, tick, fields in checksums.compare():
             self._settings.observer.differed(match.id, match.me, member, fields)
             where = f"at tick {tick}, in {', '.join(fields)}"
-            self._context.note(f"the state differs from that of mirror {member.name} {where}", True)
+            self._context.warn(f"the state differs from that of mirror {member.name} {where}")
             self._stop_pruning(match, "the mirrors' states differ")
         if checksums.others_stopped_pruning:
             self._stop_pruning(match, "another mirror has found that the states differ")
         if latest := checksums.latest:
             for peer in self.membership.members:
-                peer.tell(latest)
+                peer.send_if_changed(latest)
         if not self._resigning and checksums.outvoted(match.view):
             self._resigning = True
-            self._context.note("this mirror's state is outvoted, so it will take the others'", True)
+            self._context.warn("this mirror's state is outvoted, so it will take the others'")
 
     def _stop_pruning(self, match: Match, reason: str) -> None:
-        if match.checksums.pruned_until is None:
-            match.checksums.pruned_until = match.frontier
-            self._context.note(
+        if match.packer.pruning:
+            match.stop_pruning()
+            self._context.warn(
                 f"pruning is off for the rest of this match, since {reason}: "
-                "check_game shows whether the game's `obsolete` is the cause",
-                True,
+                "check_game shows whether the game's `obsolete` is the cause"
             )
 
-    def _keep_ledger(self, match: Match) -> None:
+    def _confirm_outcomes(self, match: Match) -> None:
         if not match.state:
             return
         match_log = match.state.match_log
         digest = match_log.digest
         for peer in self.membership.members:
-            peer.tell(digest)
+            peer.send_if_changed(digest)
             if peer.digests and match_log.compare(peer.member, peer.digests):
                 state = match.describe()
                 name = peer.member.name
-                self._context.note(
-                    f"outcomes differ from those of mirror {name}; here: {state}", True
-                )
+                self._context.warn(f"outcomes differ from those of mirror {name}; here: {state}")
                 peer.link.send_message(StateDump(state))
                 self._stop_pruning(match, "the mirrors' outcomes differ")
         self._resigning = self._resigning or match.view.outvotes(match_log.differing)

@@ -13,9 +13,13 @@ from gameod.protocol.mirror_mirror import Digest, View
 
 HISTORY_BYTES = 512 << 10
 """How much of the log is kept for mirrors that join."""
+KEPT_CONFIRMED = 64
+"""Lines that stay however large they are, to compare with a peer whose report is behind."""
 
 
 class MatchLog:
+    """A line is written out only once it is `confirmed`, so a wrong mirror logs nothing."""
+
     def __init__(
         self,
         room: str,
@@ -46,7 +50,8 @@ class MatchLog:
         self.lines.append((line, hashlib.sha256(self.digest.digest + line).digest()[:16]))
         self.count += 1
         self._bytes += len(line)
-        while self._bytes > HISTORY_BYTES and self.count - len(self.lines) + 64 < self.confirmed:
+        least = self.count - self.confirmed + KEPT_CONFIRMED
+        while self._bytes > HISTORY_BYTES and len(self.lines) > least:
             self._bytes -= len(self.lines.popleft()[0])
             self.details.popleft()
         return line

@@ -11,9 +11,13 @@ from gameod.server.cluster.peers import Peer, Peers
 STRAGGLER_SECONDS = 1.5
 """With a majority linked, how long the founder waits for the rest."""
 BEHIND_SECONDS = 0.75
-LAG_SECONDS = 2.0
-"""A mirror whose events are `BEHIND_SECONDS` late, beyond the round trip, for this long is cut."""
+"""A mirror whose events are so late, beyond the round trip, for `max_lag_seconds` is cut."""
+TRIPS_AT_FULL_LOSS = 8
+"""Resending makes events late too: each eighth of the datagrams lost excuses a round trip."""
+TURN_SECONDS, RETRY_SECONDS = 0.1, 0.25
+"""Beyond the network's delays: the wait for each lower name to propose, and for a ballot to end."""
 SNAPSHOT_SECONDS = 60
+"""A joiner that has no state after so long starts again."""
 STUCK_SECONDS = 3.0
 """How long a majority of the configured mirrors, none with a working match, waits to start anew."""
 
@@ -33,13 +37,16 @@ class _Since:
 
 
 class Membership:
-    def __init__(self, peers: Peers) -> None:
-        self._peers = peers
+    """What this mirror makes of its peers. `look` brings the attributes up to date."""
+
+    def __init__(self, peers: Peers, max_lag_seconds: float) -> None:
+        self._peers, self._max_lag_seconds = peers, max_lag_seconds
         self.alive: list[Peer] = []
         """In order of name."""
         self.members: list[Peer] = []
         """Those of them who are in this mirror's view."""
         self.working = False
+        """Whether a quorum of the view is in reach, and one of them has the state."""
         self.stranded = False
         """Whether players would do better elsewhere, which is not so while a match is founded."""
         self.occupied = False
@@ -65,7 +72,7 @@ class Membership:
         self.working = bool(
             match
             and match.view.is_quorum({match.me, *(peer.member for peer in self.members)})
-            and (match.state or any(peer.standing.has_state for peer in self.members))
+            and (match.state or any(peer.status.has_state for peer in self.members))
         )
         self._has_worked |= self.working
         left_out = self._left_out(not self.working and self._any_working(), now)
@@ -74,7 +81,7 @@ class Membership:
 
     def speed(self, own: float) -> float:
         """The fastest that a majority can keep up with. A slower member lags, and is cut."""
-        speeds = sorted([own, *(peer.standing.speed / FULL_SPEED for peer in self.members)])
+        speeds = sorted([own, *(peer.status.speed / FULL_SPEED for peer in self.members)])
         return speeds[(len(speeds) - 1) // 2]
 
     def founders(self, now: float) -> tuple[Member, ...] | None:
@@ -83,19 +90,16 @@ class Membership:
         group = sorted([me, *self._newcomers([])])
         possible = 2 * len(group) > configured and group[0] == me and not self._any_working()
         waited = self._could_found(possible, now)
-        return (
-            tuple(group)
-            if waited >= (STRAGGLER_SECONDS if len(group) < configured else 0)
-            else None
-        )
+        wait = STRAGGLER_SECONDS if len(group) < configured else 0
+        return tuple(group) if waited >= wait else None
 
     def reason_to_restart(self, match: Match | None, now: float) -> str | None:
         if match is None:
-            views = (peer.standing.view for peer in self.alive)
+            views = (peer.status.view for peer in self.alive)
             cut = any(view and self._peers.me in view.former for view in views)
             return "the others gave up waiting for this mirror" if cut else None
         for peer in self.alive:
-            theirs = peer.standing.view
+            theirs = peer.status.view
             later = theirs and theirs.match == match.id and theirs.number > match.view.number
             if theirs and later and match.me not in theirs.members:
                 return "the others went on without this mirror"
@@ -108,7 +112,7 @@ class Membership:
             return "no snapshot came"
         enough = self._enough(2 * (1 + len(self.alive)) > self._peers.configured, now)
         stuck = self._stuck(not self.working and not self._any_working(), now)
-        if any(peer.standing.abandoned == match.id for peer in self.alive):
+        if any(peer.status.abandoned == match.id for peer in self.alive):
             enough = math.inf  # that one saw enough mirrors, and now waits for this one
         if min(enough, stuck) > STUCK_SECONDS + 2 * self._round_trip():
             self.abandoned = match.id
@@ -118,67 +122,65 @@ class Membership:
     def change(self, match: Match, leaving: bool, time: float, now: float) -> bool:
         """Propose a new view if one is needed and it is this mirror's turn; true if it did."""
         view, view_change = match.view, match.view_change
-        sound = self._sound(match, time, now)
-        staying = [peer for peer in sound if not peer.standing.leaving]
+        healthy = self._healthy(match, time, now)
+        staying = [peer for peer in healthy if not peer.status.leaving]
         keep = {peer.member for peer in staying} | (set() if leaving else {match.me})
         spent = {*view.members, *view.former}
         joiners = [] if leaving else self._newcomers(staying)
         taken = {member.name for member in keep}
         joiners = [new for new in joiners if new.name not in taken and new not in spent]
         needed = keep != set(view.members) or bool(joiners) or view_change.promised is not None
-        keeps_state = bool(match.state and not leaving) or any(
-            peer.standing.has_state for peer in staying
-        )
-        voters = {match.me, *(peer.member for peer in sound)}
+        keeps_state = any(peer.status.has_state for peer in staying)
+        keeps_state |= bool(match.state and not leaving)
+        voters = {match.me, *(peer.member for peer in healthy)}
         waited = self._needs_change(needed and keeps_state and view.is_quorum(voters), now)
         # Lower names go first, so that two proposers seldom undo each other's ballots.
-        turn = (0.1 + 2 * self._round_trip()) * sum(member < match.me for member in keep)
-        retry = 0.25 + 2 * max((peer.link.timeout for peer in self.members), default=0)
+        turn = (TURN_SECONDS + 2 * self._round_trip()) * sum(member < match.me for member in keep)
+        retry = RETRY_SECONDS + 2 * max((peer.link.timeout for peer in self.members), default=0)
         if waited < (0 if leaving else turn) or now - view_change.active_at < retry + turn:
             return False
         view_change.propose(keep, joiners, int(time * TICK_RATE), now)
         return True
 
-    def _sound(self, match: Match, time: float, now: float) -> list[Peer]:
+    def _healthy(self, match: Match, time: float, now: float) -> list[Peer]:
         """The members in reach that have not lagged for long. A new view or a silence forgives."""
-        sound, behind = [], {}
+        healthy, behind = [], {}
         time = min(time, (match.frontier + 1) / TICK_RATE)  # all may lag alike under one load
         for peer in self.members:
             link, key = peer.link, (match.view.number, peer.member)
-            age = time - match.streams[peer.member].frontier / TICK_RATE
-            resending = link.timing.least_rtt * (1 + 8 * link.congestion.loss)
+            age = time - match.event_logs[peer.member].frontier / TICK_RATE
+            resending = link.timing.least_rtt * (1 + TRIPS_AT_FULL_LOSS * link.congestion.loss)
             if age > BEHIND_SECONDS + resending and peer.member not in match.view_change.frozen:
                 behind[key] = self._behind_since.get(key, now)
-            late = now - behind.get(key, now) > LAG_SECONDS + resending
-            if not (late and match.settings.cut_slow_mirrors):
-                sound.append(peer)
+            if now - behind.get(key, now) <= self._max_lag_seconds + resending:
+                healthy.append(peer)
         self._behind_since = behind
-        return sound
+        return healthy
 
     def _newcomers(self, members: list[Peer]) -> list[Member]:
         """Mirrors without a match that are linked both ways to these members and to each other."""
         group = list(members)
         for peer in self.alive:
-            standing = peer.standing
-            free = standing.view is None and not standing.leaving and peer not in self.members
+            status = peer.status
+            free = status.view is None and not status.leaving and peer not in self.members
             mutual = all(
-                other.member in standing.linked and peer.member in other.standing.linked
+                other.member in status.linked and peer.member in other.status.linked
                 for other in group
             )
-            if free and mutual and self._peers.me in standing.linked:
+            if free and mutual and self._peers.me in status.linked:
                 group.append(peer)
         return [peer.member for peer in group[len(members) :]]
 
     def _outranks(self, peer: Peer, match: Match) -> bool:
         """Of two matches, one that works comes first, then one with people, then the larger."""
-        standing = peer.standing
-        if not standing.view or standing.view.match == match.id or not standing.working:
+        status = peer.status
+        if not status.view or status.view.match == match.id or not status.working:
             return False
         ours = self.working, self.occupied, len(match.view.members), match.id
-        return (True, standing.occupied, len(standing.view.members), standing.view.match) > ours
+        return (True, status.occupied, len(status.view.members), status.view.match) > ours
 
     def _any_working(self) -> bool:
-        return any(peer.standing.working for peer in self.alive)
+        return any(peer.status.working for peer in self.alive)
 
     def _round_trip(self) -> float:
         return max((peer.link.timing.rtt for peer in self.alive), default=0)

@@ -2,7 +2,6 @@
 
 import functools
 import hmac
-import math
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -30,8 +29,8 @@ from gameod.protocol.mirror_mirror import (
     read_sync,
 )
 from gameod.protocol.mirror_player import MAX_FROM_MIRROR, Time
-from gameod.server.cluster.agreement import Terms
-from gameod.server.cluster.event_sender import EventSender
+from gameod.server.cluster.agreement import SharedSettings
+from gameod.server.events.event_sender import EventSender
 from gameod.server.room_context import EndedElsewhere, RoomContext
 from gameod.server.settings import ServerSettings
 
@@ -49,9 +48,8 @@ class Peer:
         self._peers = peers
         self.member, self.link, self.contact = member, link, contact
         self.time = SharedTime(link)
-        self.standing = _UNKNOWN
-        self.outbox: EventSender | None = None
-        self.sync_due, self.synced_at = 0, -math.inf
+        self.status = _UNKNOWN
+        self.event_sender: EventSender | None = None
         self.digests: deque[Digest] = deque(maxlen=256)
         """Its reports that this mirror has not yet caught up with."""
         self.wants_snapshot = 0
@@ -62,14 +60,14 @@ class Peer:
         link.listener = self
 
     def alive(self, now: float) -> bool:
-        return self.standing is not _UNKNOWN and self.link.proven and not self.link.silent(now)
+        return self.status is not _UNKNOWN and self.link.proven and not self.link.silent(now)
 
     def in_match(self, match: str) -> bool:
         """Whether it is in this match, or in none as yet."""
-        view = self.standing.view
+        view = self.status.view
         return view is None or view.match == match
 
-    def tell(self, message: FromPeer, about: str = "") -> None:
+    def send_if_changed(self, message: FromPeer, about: str = "") -> None:
         """Send a message, unless it repeats the last of its kind and subject on this link."""
         if self._told.get((type(message), about)) != message:
             self._told[type(message), about] = message
@@ -83,15 +81,15 @@ class Peer:
         if isinstance(message, Time):
             self.time.heard = message
         elif isinstance(message, MirrorStatus):
-            self.standing = message
+            self.status = message
         elif isinstance(message, MirrorAddress):
             self.contacts[message.contact.name] = message.contact
         else:
             self._peers.on_message(self, message, now)
 
     def receipt(self, label: Any, delivered: bool) -> None:
-        if self.outbox and not delivered:
-            self.outbox.lost(label)
+        if self.event_sender and not delivered:
+            self.event_sender.lost(label)
 
     def ended(self, farewell: Farewell, now: float) -> None:
         self._peers.forget(self, farewell)
@@ -126,8 +124,8 @@ class Peers:
         self._targets = {str(address): _Target(address, True) for address in settings.peers}
 
     @functools.cached_property
-    def terms(self) -> Terms:
-        return Terms(self._settings)
+    def terms(self) -> SharedSettings:
+        return SharedSettings(self._settings)
 
     @property
     def configured(self) -> int:
@@ -147,9 +145,7 @@ class Peers:
                 f"{farewell.reason}, says mirror {peer.member.name}"
             )
         elif farewell and farewell.final:
-            self._context.note(
-                f"the link to mirror {peer.member.name} closed: {farewell.reason}", True
-            )
+            self._context.warn(f"the link to mirror {peer.member.name} closed: {farewell.reason}")
 
     def drop(self, peer: Peer, reason: str) -> None:
         self._endpoint.disconnect(peer.link, Farewell(reason, final=False))
@@ -194,7 +190,7 @@ class Peers:
         learnt = {
             contact.name: contact.address(Address(peer.contact.host))
             for peer in self.linked.values()
-            for member in peer.standing.linked
+            for member in peer.status.linked
             if member.name not in known and (contact := peer.contacts.get(member.name))
         }
         for key, target in list(self._targets.items()):
@@ -238,9 +234,7 @@ class Peers:
             target.name = farewell.mirrors[0].name
         elif farewell.reason != target.complaint:
             target.complaint = farewell.reason
-            self._context.note(
-                f"cannot link to {target.address}: {farewell.reason}", farewell.final
-            )
+            self._context.log(f"cannot link to {target.address}: {farewell.reason}", farewell.final)
 
     def _target(self, connection: TlsConnection) -> _Target:
         return self._targets[str(connection.address)]
@@ -315,5 +309,4 @@ class Peers:
             seen = connection.address or Address(connection.security.host, contact.port)
             contact = replace(contact, host=seen.host, port=seen.port)
         link = self._endpoint.link(connection, MAX_FROM_MIRROR, now)
-        link.wait_for_timeouts = self._settings.resend == "timeout"
         self.linked[contact.name] = Peer(self, Member(contact.name, hello.boot), link, contact)

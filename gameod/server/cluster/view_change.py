@@ -1,7 +1,10 @@
 """Agreement on the next view: one round of Paxos among the members of the last.
 
-A promise freezes the streams that may be cut, so nobody can hold more of one than it reported,
-and the furthest report is a cut that no member has settled beyond.
+At most one decision is made, since any two quorums share a member, and a proposer adopts the
+latest decision that one of its voters has accepted.
+
+No cut falls before a settled tick. A mirror settles only what a quorum holds (`Match.settleable`),
+a promise freezes the logs that may be cut, and each is cut at the furthest that a quorum reports.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -20,13 +23,16 @@ from gameod.protocol.mirror_mirror import (
     View,
     Vote,
 )
-from gameod.server.cluster.event_log import EventLog
+from gameod.server.events.event_log import EventLog
 
 MAX_FORMER = 32
+"""Cut members that a view lists. One that was cut longer ago has long since restarted."""
 
 
 @define
 class _Proposal:
+    """This member's own ballot, and the answers to it so far."""
+
     prepare: Prepare
     joiners: list[Member]
     earlier: tuple[Ballot, Decision] | None
@@ -42,12 +48,14 @@ class ViewChange:
         self,
         me: Member,
         view: View,
-        streams: Mapping[Member, EventLog],
+        event_logs: Mapping[Member, EventLog],
         send: Callable[[Member, Vote], None],
     ) -> None:
-        self._me, self._view, self._streams, self._send_to_peer = me, view, streams, send
+        self._me, self._view = me, view
+        self._event_logs, self._send_to_peer = event_logs, send
         self.promised: Ballot | None = None
         self.frozen: set[Member] = set()
+        """Whose logs may not grow. No ballot thaws one, since an earlier may yet be decided."""
         self.decided: Decision | None = None
         self.active_at = float("-inf")
         """When a ballot last made progress here."""
@@ -57,8 +65,9 @@ class ViewChange:
     def propose(self, keep: Iterable[Member], joiners: list[Member], tick: int, now: float) -> None:
         """`tick` numbers the ballot, so that it outbids even those that were never heard here."""
         number = max(tick, self.promised.number + 1 if self.promised else 0)
-        frontiers = [self._streams[member].frontier for member in self._view.members]
-        ballot, earlier = Ballot(self._view.number, number, self._me), self._accepted
+        frontiers = [self._event_logs[member].frontier for member in self._view.members]
+        ballot = Ballot(self._view.number, number, self._me)
+        earlier = self._accepted
         prepare = Prepare(ballot, sorted(keep), frontiers, earlier[0] if earlier else None)
         self._proposal = _Proposal(prepare, joiners, earlier)
         self._broadcast(prepare, now)
@@ -92,12 +101,12 @@ class ViewChange:
             mine = self._accepted
             news = mine and (vote.accepted is None or mine[0] > vote.accepted)
             return Promise(vote.ballot, [Range(0, 0)] * len(members), mine if news else None)
-        streams = (self._streams[member] for member in members)
+        event_logs = (self._event_logs[member] for member in members)
         ranges = [
-            stream.between(min(theirs, stream.frontier), stream.frontier)
-            for stream, theirs in zip(streams, vote.frontiers, strict=True)
+            log.between(min(theirs, log.frontier), log.frontier)
+            for log, theirs in zip(event_logs, vote.frontiers, strict=True)
         ]
-        return Promise(vote.ballot, ranges, self._accepted)
+        return Promise(vote.ballot, ranges, accepted=None)
 
     def _count_promise(self, proposal: _Proposal, voter: Member, vote: Promise, now: float) -> None:
         if len(vote.ranges) != len(self._view.members):
@@ -110,20 +119,21 @@ class ViewChange:
         reported = proposal.earlier, *(promise.accepted for promise in promises.values())
         if earlier := [accepted for accepted in reported if accepted]:
             proposal.decision = max(earlier, key=lambda accepted: accepted[0])[1]
-        elif voters.issuperset(proposal.prepare.keep):
+        elif voters.issuperset(proposal.prepare.keep):  # so it knows what each survivor lacks
             proposal.decision = self._draft(proposal)
         else:
             return
         self._broadcast(Accept(vote.ballot, proposal.decision), now)
 
     def _draft(self, proposal: _Proposal) -> Decision:
+        """Two ranges of each log take every voter from its own frontier to the furthest."""
         view, prepare = self._view, proposal.prepare
         ranges: list[tuple[Member, Range]] = []
         for index, member in enumerate(view.members):
             reports = [promise.ranges[index] for promise in proposal.promises.values()]
             mine = prepare.frontiers[index]
             least = min(mine, *(report.hi for report in reports))
-            ranges.append((member, self._streams[member].between(least, mine)))
+            ranges.append((member, self._event_logs[member].between(least, mine)))
             ranges.append((member, max(reports, key=lambda report: report.hi)))
         at = max(view.at, *(piece.hi for _, piece in ranges)) + 1
         members = tuple(sorted([*prepare.keep, *proposal.joiners]))

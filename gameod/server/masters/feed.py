@@ -1,6 +1,7 @@
 """Gives master relays the settled match, from where each of them left off."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -15,14 +16,15 @@ from gameod.net.message import Malformed, encode
 from gameod.protocol.mirror_master import FeedUpdate, MasterHello, Motion, read_from_master
 from gameod.protocol.mirror_player import Announced, Changes, MirrorList
 from gameod.protocol.relay_tree import Tree
-from gameod.server.cluster.event_sender import LARGE_BODY_BYTES
-from gameod.server.players.changes import ChangeTracker
+from gameod.server.cluster.match import MatchState
+from gameod.server.events.packer import LARGE_BODY_BYTES
+from gameod.server.players.changes import ChangeTracker, no_changes
 from gameod.server.simulation.settled_timeline import SettledTick
 
 KEPT_TICKS = 15 * TICK_RATE
 """A master that comes from another mirror within this time misses nothing at all."""
 MAX_KEPT_WORLD_BYTES = 32 << 20
-"""That time is shorter where the worlds of its takes would come to more than this."""
+"""That time is shorter where the worlds of its updates would come to more than this."""
 UNSEEN = -1
 """The weight of an outcome that is sent late, without its actors or its picture."""
 
@@ -43,13 +45,13 @@ def _announced(line: bytes, details: bytes, *, actors: list[int], weight: int) -
 
 
 class _Kept(NamedTuple):
-    take: FeedUpdate
+    update: FeedUpdate
     world: bytes
-    """As it was after the take, whether or not that changed it."""
+    """As it was after the update, whether or not that changed it."""
 
     @property
     def new_bytes(self) -> int:
-        changes = self.take.changes
+        changes = self.update.changes
         return len(changes.world or b"") if changes else 0
 
 
@@ -63,7 +65,7 @@ class MasterSession:
         self.world = b""
         """The last that was sent on this link."""
         self.motions = DeltaSeries()
-        self.told: MirrorList | None = None
+        self.mirror_list: MirrorList | None = None
         self.gone = False
         self.current_at = link.began
         """When its arena was last the room's."""
@@ -87,19 +89,22 @@ class MasterSession:
 
 
 class Feed:
-    """Lasts as long as one copy of the match."""
+    """Keeps the last seconds' updates, and sends each once a majority has its outcomes."""
 
-    def __init__(self, match: str, tracker: ChangeTracker) -> None:
-        self._match, self._tracker, self._match_log = match, tracker, tracker.state.match_log
-        self._takes: deque[_Kept] = deque()
+    def __init__(
+        self, state: MatchState, tracker: ChangeTracker, public_body: Callable[[bytes], bytes]
+    ) -> None:
+        self._match, self._timeline, self._match_log = state.match, state.timeline, state.match_log
+        self._tracker, self._public_body = tracker, public_body
+        self._history: deque[_Kept] = deque()
         self._world_bytes = 0
         self._floor: int | None = None
-        """The tick after which `_takes` has everything."""
+        """The tick after which `_history` has everything."""
         self._motions: list[Motion] = []
         self._news: list[Announced] = []
 
     def add(self, settled: SettledTick) -> None:
-        public = self._tracker.state.public_body
+        public = self._public_body
         self._motions += ((m.player, m.tick, public(m.state), m.critical) for m in settled.moves)
         for outcome, line in zip(settled.outcomes, settled.lines, strict=True):
             details = msgspec.json.encode(dict(outcome.details))
@@ -107,52 +112,53 @@ class Feed:
             self._news.append(_announced(line, details, actors=actors, weight=outcome.weight))
 
     def update(self, changes: Changes | None, masters: list[MasterSession], frontier: int) -> None:
-        """`changes` is the gatherer's difference, taken just now."""
-        tick, takes = self._tracker.state.timeline.tick, self._takes
+        """`changes` is the tracker's difference, taken just now."""
+        tick, history = self._timeline.tick, self._history
         if self._floor is None:
             self._floor = tick
-        if changes or not takes or takes[-1].take.tick < tick:
+        if changes or not history or history[-1].update.tick < tick:
             motions = [m for m in self._motions if not changes or m[0] not in changes.bodies]
             changes = changes and replace(changes, news=[*self._news])
-            take = FeedUpdate(tick, self._match_log.count, changes, motions)
-            takes.append(_Kept(take, self._tracker.world))
-            self._world_bytes += takes[-1].new_bytes
+            update = FeedUpdate(tick, self._match_log.count, changes, motions)
+            history.append(_Kept(update, self._tracker.world))
+            self._world_bytes += history[-1].new_bytes
             self._motions, self._news = [], []
             for master in masters:
                 if master.queue is not None:
-                    master.queue.append(takes[-1])
-        while takes[0].take.tick < tick - KEPT_TICKS or self._world_bytes > MAX_KEPT_WORLD_BYTES:
-            oldest = takes.popleft()
-            self._floor = oldest.take.tick
+                    master.queue.append(history[-1])
+        horizon = tick - KEPT_TICKS
+        while history[0].update.tick < horizon or self._world_bytes > MAX_KEPT_WORLD_BYTES:
+            oldest = history.popleft()
+            self._floor = oldest.update.tick
             self._world_bytes -= oldest.new_bytes
         for master in masters:
             if master.queue is None:
                 master.queue = self._resume(master, self._floor)
-            while master.queue and master.queue[0].take.count <= self._match_log.confirmed:
+            while master.queue and master.queue[0].update.count <= self._match_log.confirmed:
                 self._send(master, master.queue.popleft(), frontier)
 
     def _send(self, master: MasterSession, kept: _Kept, frontier: int) -> None:
-        take, changes = kept.take, kept.take.changes
-        if master.match == self._match and take.tick < master.tick:
+        update, changes = kept.update, kept.update.changes
+        if master.match == self._match and update.tick < master.tick:
             return  # another mirror has taken it further
         whole = changes is not None and changes.match is not None
         if whole or kept.world is not master.world:
-            changes = changes or Changes(take.tick, None, None, {}, {}, False, {}, [])
+            changes = changes or no_changes(update.tick)
             changes = replace(changes, world=self._tracker.delta(master.world, kept.world))
             master.world = kept.world
         elif changes:
             changes = replace(changes, world=None)
-        take = replace(take, changes=changes, age=frontier - take.tick)
-        if any(len(state) > LARGE_BODY_BYTES for _, _, state, _ in take.motions):
-            packed = master.motions.pack(encode(take.motions))
-            take = replace(take, motions=[], packed_motions=packed)
-        master.link.send_message(take)
-        master.match, master.tick, master.count = self._match, take.tick, take.count
+        update = replace(update, changes=changes, age=frontier - update.tick)
+        if any(len(state) > LARGE_BODY_BYTES for _, _, state, _ in update.motions):
+            packed = master.motions.pack(encode(update.motions))
+            update = replace(update, motions=[], packed_motions=packed)
+        master.link.send_message(update)
+        master.match, master.tick, master.count = self._match, update.tick, update.count
 
     def _resume(self, master: MasterSession, floor: int) -> deque[_Kept]:
         match_log, same = self._match_log, master.match == self._match
         if same and master.tick >= floor:
-            return deque(kept for kept in self._takes if kept.take.tick > master.tick)
+            return deque(kept for kept in self._history if kept.update.tick > master.tick)
         missed = match_log.count - (master.count if same else 0) if master.match else 0
         kept = list(zip(match_log.lines, match_log.details, strict=True))
         news: list[Any] = [
@@ -160,6 +166,5 @@ class Feed:
             for (line, _), details in (kept[-missed:] if missed > 0 else [])
         ]
         whole = replace(self._tracker.whole(), news=news)
-        return deque(
-            [_Kept(FeedUpdate(whole.tick, match_log.count, whole, []), self._tracker.world)]
-        )
+        update = FeedUpdate(whole.tick, match_log.count, whole, [])
+        return deque([_Kept(update, self._tracker.world)])

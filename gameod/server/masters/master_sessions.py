@@ -38,46 +38,42 @@ def check_privacy(
 
 
 class MasterSessions(list[MasterSession]):
-    def __init__(self, endpoint: Endpoint, settings: ServerSettings, supply: RoomContent) -> None:
-        self._endpoint, self._settings, self._supply = endpoint, settings, supply
+    def __init__(self, endpoint: Endpoint, settings: ServerSettings, content: RoomContent) -> None:
+        self._endpoint, self._settings, self._content = endpoint, settings, content
 
     def admit(self, connection: TlsConnection, hello: MasterHello, now: float) -> None:
         """It has proved the secret."""
         endpoint, settings = self._endpoint, self._settings
         if len(self) >= MAX_MASTERS:
-            endpoint.disconnect(
-                connection, Farewell(f"this mirror has {MAX_MASTERS} master relays", False)
-            )
+            reason = f"this mirror has {MAX_MASTERS} master relays"
+            endpoint.disconnect(connection, Farewell(reason, final=False))
             return
         proof = prove_master(settings.secret, connection.security.binding, dialler=False)
         welcome = MasterWelcome(
             proof=proof,
             mirror=settings.name,
             game=settings.game_name,
-            scene=self._supply.scene,
+            scene=self._content.scene,
             version=version_of(settings.game),
         )
         endpoint.send(connection, welcome)
-        self.append(
-            MasterSession(
-                hello, endpoint.link(connection, MAX_FROM_PLAYER, now), connection.security.host
-            )
-        )
-        self._supply.open(connection, self[-1].link, False, now)
+        link = endpoint.link(connection, MAX_FROM_PLAYER, now)
+        self.append(MasterSession(hello, link, connection.security.host))
+        self._content.open(connection, link, eager=False, now=now)
 
-    def tend(self, advice: MirrorList, now: float) -> None:
+    def review(self, mirror_list: MirrorList, now: float) -> None:
         for master in list(self):
             if master.gone or now - master.link.acked_at > SILENT_SECONDS:
-                self.dismiss(master, Farewell("the connection timed out", final=False))
-            elif not self._supply.outdated(master.link):
+                self.disconnect(master, Farewell("the connection timed out", final=False))
+            elif not self._content.outdated(master.link):
                 master.current_at = now
             elif now - master.current_at > LINGER_SECONDS:
-                self.dismiss(master, Farewell("the arena has changed", final=False))
-            if master in self and master.told != advice:
-                master.told = advice
-                master.link.send_message(advice)
+                self.disconnect(master, Farewell("the arena has changed", final=False))
+            if master in self and master.mirror_list != mirror_list:
+                master.mirror_list = mirror_list
+                master.link.send_message(mirror_list)
 
-    def dismiss(self, master: MasterSession, farewell: Farewell) -> None:
+    def disconnect(self, master: MasterSession, farewell: Farewell) -> None:
         self._endpoint.disconnect(master.link, farewell)
-        self._supply.close(master.link)
+        self._content.close(master.link)
         self.remove(master)

@@ -1,9 +1,10 @@
-"""Gathers what has been settled into messages for players, encoded once for all of them."""
+"""Collects what has been settled into messages for players, encoded once for all of them."""
 
 import functools
 from collections.abc import Iterable
 
 import msgspec
+from msgspec.structs import replace
 
 from gameod.game import TICK_RATE, Player
 from gameod.net.delta import make_delta
@@ -19,14 +20,20 @@ one of 4 MB twice a second."""
 _PLAYER = Codec(Player)
 
 
+def no_changes(tick: int) -> Changes:
+    return Changes(tick, None, None, players={}, bodies={}, cleared=False, scenery={}, news=[])
+
+
 class ChangeTracker:
-    def __init__(self, match: str, state: MatchState, codecs: GameCodecs) -> None:
-        self.state = state
-        self._match, self._codecs = match, codecs
+    """All that viewers get of the settled timeline is encoded here, with the public codecs."""
+
+    def __init__(self, state: MatchState, codecs: GameCodecs) -> None:
+        self._state, self._timeline, self._codecs = state, state.timeline, codecs
         self._players: set[int] = set()
         self._placed: set[int] = set()
         self._news: list[Announced | Said] = []
-        self.world, self._tick = b"", 0
+        self._tick = 0
+        self.world = b""
         """As of the last `difference`. It is the same object for as long as it is unchanged."""
         self._world_due = 0
         self.delta = functools.lru_cache(2)(make_delta)
@@ -45,7 +52,7 @@ class ChangeTracker:
 
     def difference(self) -> Changes | None:
         """What has changed since the last call; None if nothing has, and that was recent."""
-        timeline = self.state.timeline
+        timeline = self._timeline
         keys = timeline.scenery._take_changes()
         world = self._look_at_world()
         changed = keys or self._players or self._placed or self._news or world is not None
@@ -53,13 +60,9 @@ class ChangeTracker:
             return None
         cleared = len(keys) > len(timeline.scenery)
         changes = self._changes(
-            None,
-            world,
-            sorted(self._players),
-            sorted(self._placed),
-            None if cleared else keys,
-            self._news,
+            world, sorted(self._players), sorted(self._placed), None if cleared else keys
         )
+        changes = replace(changes, news=self._news)
         self._players, self._placed, self._news = set(), set(), []
         self._tick = timeline.tick
         if cleared:
@@ -68,7 +71,7 @@ class ChangeTracker:
 
     def _look_at_world(self) -> bytes | None:
         """The world, if it is time to look and it has changed."""
-        timeline = self.state.timeline
+        timeline = self._timeline
         if timeline.tick < self._world_due:
             return None
         world = self._codecs.world.encode(timeline.world)
@@ -81,41 +84,40 @@ class ChangeTracker:
 
     def whole(self, bare: bool = False) -> Changes:
         """The state for a newcomer, as of the last `difference`; if `bare`, with nothing in it."""
-        timeline = self.state.timeline
+        timeline = self._timeline
         bodies, keys = ((), list[int]()) if bare else (timeline.bodies, None)
-        return self._changes(self._match, self.world, timeline.players, bodies, keys, [])
+        changes = self._changes(self.world, timeline.players, bodies, keys)
+        return replace(changes, match=self._state.match)
 
     def _changes(
         self,
-        match: str | None,
         world: bytes | None,
         players: Iterable[int],
         placed: Iterable[int],
         keys: list[int] | None,
-        news: list[Announced | Said],
     ) -> Changes:
-        timeline = self.state.timeline
+        """With no `keys`, it has the whole scenery."""
+        timeline = self._timeline
         roster, scenery = timeline.players, timeline.scenery
         items: dict[int, bytes | None] = dict.fromkeys(keys or ())
         items |= timeline.item_cache.encode(
             scenery, scenery if keys is None else keys, self._codecs.item
         )
         return Changes(
-            timeline.tick,
-            match,
-            world,
-            {p: _PLAYER.encode(roster[p]) if p in roster else None for p in players},
-            {p: self.placement(p) for p in placed},
-            keys is None,
-            items,
-            news,
+            tick=timeline.tick,
+            match=None,
+            world=world,
+            players={p: _PLAYER.encode(roster[p]) if p in roster else None for p in players},
+            bodies={p: self.placement(p) for p in placed},
+            cleared=keys is None,
+            scenery=items,
+            news=[],
         )
 
     def placement(self, player: int) -> Placed | None:
-        if not (track := self.state.live.nearby.tracks.get(player)):
+        if not (track := self._state.live.nearby.tracks.get(player)):
             return None
-        seat, (tick, body) = self.state.timeline.seats[player], track.states[0]
-        state = self._codecs.body.encode(body)
-        return Placed(
-            seat.since if track.resting else tick, track.epoch, seat.born, track.resting, state
-        )
+        seat = self._timeline.seats[player]
+        tick, body = track.states[0]
+        since = seat.since if track.resting else tick
+        return Placed(since, track.epoch, seat.born, track.resting, self._codecs.body.encode(body))

@@ -11,15 +11,19 @@ from collections.abc import Sequence
 
 import numpy as np
 from attrs import Factory, define
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from gameod.game import AnyGame, Nearby
 from gameod.protocol.mirror_player import COARSE_STEPS, Changes, Placed
+from gameod.server.cluster.match import MatchState
 from gameod.server.players.changes import ChangeTracker
 from gameod.space.grid import Cell, Grid
 
 SURVEY_TICKS = 12
+"""Between two measurements of every distance, which cost players times bodies."""
 LEEWAY = 1.2
+"""Hysteresis, so that a body at the edge does not come and go."""
 COARSE_BODIES = 8
 """In each update, in turn."""
 ITEMS_PER_UPDATE = 2000
@@ -42,87 +46,96 @@ class Interest:
     placed: dict[int, Placed | None] = Factory(dict)
     scenery: dict[int, bytes | None] = Factory(dict)
 
+    def take(self, common: Changes) -> Changes:
+        """What all players get, with this one's own bodies and scenery, which count as sent."""
+        changes = replace(common, bodies=self.placed, scenery=self.scenery)
+        self.placed, self.scenery = {}, {}
+        return changes
+
 
 class InterestManager:
-    def __init__(self, game: AnyGame, tracker: ChangeTracker) -> None:
-        self._game, self._tracker = game, tracker
+    """Keeps the `Interest` of every player at this mirror up to date."""
+
+    def __init__(self, game: AnyGame, state: MatchState, tracker: ChangeTracker) -> None:
+        self._game, self._state, self._tracker = game, state, tracker
         self._side = max(game.scope // 2, 1)
         self._grid = Grid(self._side)
         self._items: dict[int, bytes] = {}
-        self._scopes: set[Interest] = set()
+        self._interests: set[Interest] = set()
         self._watchers: dict[Cell, set[Interest]] = {}
         self._survey_due = 0
         self._places: list[tuple[int, int, int]] = []
-        self._told_up_to = 0
+        self._next_distant = 0
         self._unfiled = tracker.whole().scenery
 
     def open(self) -> Interest:
-        self._scopes.add(scope := Interest())
+        interest = Interest()
+        self._interests.add(interest)
         self._survey_due = 0
-        return scope
+        return interest
 
-    def close(self, scope: Interest) -> None:
-        self._scopes.discard(scope)
-        self._watch(scope, set())
+    def close(self, interest: Interest) -> None:
+        self._interests.discard(interest)
+        self._watch(interest, set())
 
-    def follow(self, scope: Interest, player: int) -> None:
-        scope.player, self._survey_due = player, 0
+    def follow(self, interest: Interest, player: int) -> None:
+        interest.player, self._survey_due = player, 0
 
     def update(self, changes: Changes | None, tick: int) -> None:
-        """Fills each scope's `placed` and `scenery`. `changes` is the gatherer's difference."""
+        """Fills each interest's `placed` and `scenery`. `changes` is the tracker's difference."""
         if changes:
             self._take_scenery(changes)
             self._take_bodies(changes.bodies)
         for key in list(itertools.islice(self._unfiled, ITEMS_PER_UPDATE)):
             self._file(key, self._unfiled.pop(key))
-        if self._scopes and tick >= self._survey_due:
+        if self._interests and tick >= self._survey_due:
             self._survey_due = tick + SURVEY_TICKS
-            self._survey(self._tracker.state.live.nearby, tick)
+            self._survey(self._state.live.nearby, tick)
 
     def distant(self) -> list[int]:
         """The next few bodies, coarsely, as `Update.distant` has them."""
         if not self._game.coarse:
             return []
-        first, step = self._told_up_to, max(self._game.scope // COARSE_STEPS, 1)
+        first, step = self._next_distant, max(self._game.scope // COARSE_STEPS, 1)
         start = bisect.bisect_left(self._places, (first,))
         some = self._places[start : start + COARSE_BODIES]
-        self._told_up_to = some[-1][0] + 1 if start + len(some) < len(self._places) else 0
+        self._next_distant = some[-1][0] + 1 if start + len(some) < len(self._places) else 0
         places = (number for player, x, y in some for number in (player, x // step, y // step))
-        return [first, self._told_up_to, *places]
+        return [first, self._next_distant, *places]
 
     def _take_bodies(self, bodies: dict[int, Placed | None]) -> None:
         if any(bodies.values()):
             self._survey_due = 0
-        for scope in self._scopes if bodies else ():
-            for player in bodies.keys() & scope.bodies:
-                scope.placed[player] = bodies[player]
+        for interest in self._interests if bodies else ():
+            for player in bodies.keys() & interest.bodies:
+                interest.placed[player] = bodies[player]
                 if bodies[player] is None:
-                    scope.bodies.remove(player)
+                    interest.bodies.remove(player)
 
     def _take_scenery(self, changes: Changes) -> None:
         if changes.cleared:
             self._grid, self._items, self._unfiled = Grid(self._side), {}, {}
-            for scope in self._scopes:
-                scope.keys.clear()
+            for interest in self._interests:
+                interest.keys.clear()
         for key, item in changes.scenery.items():
             self._unfiled.pop(key, None)
             if self._items.pop(key, None) is not None:
                 self._grid.discard(key)
-                for scope in self._scopes:
-                    if key in scope.keys:
-                        scope.keys.remove(key)
-                        scope.scenery[key] = None
+                for interest in self._interests:
+                    if key in interest.keys:
+                        interest.keys.remove(key)
+                        interest.scenery[key] = None
             self._file(key, item)
 
     def _file(self, key: int, item: bytes | None) -> None:
         if item is None:
             return
         self._items[key] = item
-        extent = self._game.extent(self._tracker.state.timeline.scenery[key])
+        extent = self._game.extent(self._state.timeline.scenery[key])
         for cell in self._grid.add(key, extent):
-            for scope in self._watchers.get(cell, ()):
-                scope.keys.add(key)
-                scope.scenery[key] = item
+            for interest in self._watchers.get(cell, ()):
+                interest.keys.add(key)
+                interest.scenery[key] = item
 
     def _survey(self, nearby: Nearby[object, object], tick: int) -> None:
         game, boxes, centres = self._game, [], {}
@@ -138,41 +151,45 @@ class InterestManager:
             boxes.append((min(xs) - radius, min(ys) - radius, max(xs) + radius, max(ys) + radius))
         self._places = sorted((player, x, y) for player, (x, y) in centres.items())
         anywhere = next(iter(centres.values()), None)
-        for scope in self._scopes:
-            scope.centre = centres.get(scope.player or 0) or scope.centre or anywhere
-        scopes = [scope for scope in self._scopes if scope.centre]
-        if scopes and boxes:
-            self._tell(scopes, list(centres), _gaps([s.centre for s in scopes], boxes, game.scope))
+        for interest in self._interests:
+            interest.centre = centres.get(interest.player or 0) or interest.centre or anywhere
+        interests = [interest for interest in self._interests if interest.centre]
+        if interests and boxes:
+            gaps = _gaps([interest.centre for interest in interests], boxes, game.scope)
+            self._update_interests(interests, list(centres), gaps)
 
-    def _tell(self, scopes: list[Interest], players: list[int], gaps: NDArray[np.float32]) -> None:
+    def _update_interests(
+        self, interests: list[Interest], players: list[int], gaps: NDArray[np.float32]
+    ) -> None:
         column = {player: index for index, player in enumerate(players)}
         known = np.zeros(gaps.shape, bool)
-        rows = np.repeat(range(len(scopes)), [len(scope.bodies) for scope in scopes])
-        known[rows, [column[player] for scope in scopes for player in scope.bodies]] = True
+        rows = np.repeat(range(len(interests)), [len(interest.bodies) for interest in interests])
+        known[rows, [column[player] for each in interests for player in each.bodies]] = True
         crossed = np.where(known, gaps > LEEWAY * LEEWAY, gaps <= 1)
         placement = functools.cache(self._tracker.placement)
         for index in np.flatnonzero(crossed).tolist():
-            scope, player = scopes[index // len(players)], players[index % len(players)]
-            scope.placed[player] = None if player in scope.bodies else placement(player)
-            scope.bodies ^= {player}
-        for scope in scopes:
-            assert scope.centre
-            x, y = scope.centre[0] // self._side, scope.centre[1] // self._side
-            if scope.cell != (x, y):
-                scope.cell = x, y
-                self._watch(scope, {(x + dx, y + dy) for dx, dy in _BLOCK})
+            interest = interests[index // len(players)]
+            player = players[index % len(players)]
+            interest.placed[player] = None if player in interest.bodies else placement(player)
+            interest.bodies ^= {player}
+        for interest in interests:
+            assert interest.centre
+            x, y = interest.centre[0] // self._side, interest.centre[1] // self._side
+            if interest.cell != (x, y):
+                interest.cell = x, y
+                self._watch(interest, {(x + dx, y + dy) for dx, dy in _BLOCK})
 
-    def _watch(self, scope: Interest, cells: set[Cell]) -> None:
-        for cell in scope.cells - cells:
-            self._watchers[cell].remove(scope)
+    def _watch(self, interest: Interest, cells: set[Cell]) -> None:
+        for cell in interest.cells - cells:
+            self._watchers[cell].remove(interest)
             if not self._watchers[cell]:
                 del self._watchers[cell]
-        new, scope.cells = cells - scope.cells, cells
+        new, interest.cells = cells - interest.cells, cells
         for cell in new:
-            self._watchers.setdefault(cell, set()).add(scope)
-        for key in sorted(self._grid.within(new) - scope.keys):
-            scope.keys.add(key)
-            scope.scenery[key] = self._items[key]
+            self._watchers.setdefault(cell, set()).add(interest)
+        for key in sorted(self._grid.within(new) - interest.keys):
+            interest.keys.add(key)
+            interest.scenery[key] = self._items[key]
 
 
 def _gaps(centres: Sequence[object], boxes: Sequence[object], scope: int) -> NDArray[np.float32]:

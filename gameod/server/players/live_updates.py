@@ -14,6 +14,7 @@ TRACE_OF_LOSS = 1e-4
 """A link repeats things unasked while it is young, and for some ten seconds after a loss."""
 YOUNG_SECONDS = 2.0
 _SPACE = MAX_PAYLOAD - 32
+"""For trails. The rest is for an update's own fields."""
 
 
 def _trail(moves: list[Move], tick: int) -> Raw:
@@ -41,12 +42,12 @@ class SharedUpdate:
     ) -> None:
         self.number, self.tick, self.age, self.distant = number, tick, age, Raw(encode(distant))
         self.fresh = {player: _trail(moves, tick) for player, moves in fresh.items()}
-        """What each body has done since the last edition."""
+        """What each body has done since the last update."""
         self._since, self._live = fresh, live
         self._whole: dict[int, Raw] = {}
 
     def whole(self, player: int) -> Raw:
-        """For one who may have missed earlier editions."""
+        """For one who may have missed earlier updates."""
         if player not in self._whole:
             moves = max(self._live.get(player, []), self._since.get(player, []), key=len)
             self._whole[player] = _trail(moves, self.tick)
@@ -54,12 +55,14 @@ class SharedUpdate:
 
 
 class UpdateSender:
+    """Knows, from the link's receipts, of which bodies one player may lack news."""
+
     def __init__(self, link: Link) -> None:
         self._link = link
         self._unacked: dict[int, int] = {}
-        """For each body that the player may lack news of, the edition of its last change."""
+        """For each body that the player may lack news of, the update of its last change."""
         self._owed: dict[int, int] = {}
-        """Those to send, the longest waiting first, each with the one edition it lacks or 0."""
+        """Those to send, the longest waiting first, each with the one update it lacks or 0."""
 
     def receipt(self, number: int, players: Iterable[int], delivered: bool) -> None:
         unacked = self._unacked
@@ -83,22 +86,22 @@ class UpdateSender:
 
     def send(
         self,
-        edition: SharedUpdate,
+        update: SharedUpdate,
         changed: Collection[int],
         me: int | None,
         applied: int,
         now: float,
     ) -> None:
         """Send what the player lacks, oldest first, and repeat the rest if there is room."""
-        link, unacked, owed, number = self._link, self._unacked, self._owed, edition.number
+        link, unacked, owed, number = self._link, self._unacked, self._owed, update.number
         link.repeats = link.congestion.loss > TRACE_OF_LOSS or now - link.began < YOUNG_SECONDS
         if not (owed or link.repeats) and link.ready(now):  # as nearly always, on a sound link
-            trails, fresh = [], edition.fresh
+            trails, fresh = [], update.fresh
             for player in changed:
-                trails.append(edition.whole(player) if player in unacked else fresh[player])
-            if me in unacked and me not in changed and (own := edition.whole(me)):
+                trails.append(update.whole(player) if player in unacked else fresh[player])
+            if me in unacked and me not in changed and (own := update.whole(me)):
                 trails.append(own)
-            payload = encode((edition.tick, edition.age, applied, trails, edition.distant))
+            payload = encode((update.tick, update.age, applied, trails, update.distant))
             if len(payload) <= MAX_PAYLOAD:
                 for player in changed:
                     unacked[player] = number
@@ -107,11 +110,11 @@ class UpdateSender:
         for player in changed:
             owed[player] = 0 if player in unacked else number
             unacked[player] = number
-        self._catch_up(edition, me, applied, now)
+        self._catch_up(update, me, applied, now)
 
-    def _catch_up(self, edition: SharedUpdate, me: int | None, applied: int, now: float) -> None:
-        link, unacked, owed, number = self._link, self._unacked, self._owed, edition.number
-        fresh, whole, space = edition.fresh, edition.whole, _SPACE - len(edition.distant)
+    def _catch_up(self, update: SharedUpdate, me: int | None, applied: int, now: float) -> None:
+        link, unacked, owed, number = self._link, self._unacked, self._owed, update.number
+        fresh, whole, space = update.fresh, update.whole, _SPACE - len(update.distant)
         while link.ready(now):
             batch = {p: fresh[p] if lacks == number else whole(p) for p, lacks in owed.items()}
             if me in unacked and me not in batch:  # prediction needs these beside `applied`
@@ -122,10 +125,10 @@ class UpdateSender:
             else:
                 owed.clear()
                 if link.repeats:
-                    self._repeat(edition, batch, min(space, link.spare(now)) - size)
-            age = None if owed else edition.age
+                    self._repeat(update, batch, min(space, link.spare(now)) - size)
+            age = None if owed else update.age
             trails = [*filter(None, batch.values())]
-            payload = encode((edition.tick, age, applied, trails, edition.distant))
+            payload = encode((update.tick, age, applied, trails, update.distant))
             link.send(now, payload, (self, number, [*batch]) if batch else None)
             if not owed:
                 return
@@ -143,7 +146,7 @@ class UpdateSender:
             self._owed.pop(player, None)
         return first
 
-    def _repeat(self, edition: SharedUpdate, batch: dict[int, Raw], room: int) -> None:
+    def _repeat(self, update: SharedUpdate, batch: dict[int, Raw], room: int) -> None:
         for player in self._unacked:
-            if player not in batch and len(moves := edition.whole(player)) <= room:
+            if player not in batch and len(moves := update.whole(player)) <= room:
                 batch[player], room = moves, room - len(moves)

@@ -1,18 +1,16 @@
-"""A player's link to this mirror, and what the player has asked for."""
+"""A player's link to this mirror."""
 
 import hashlib
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from random import Random
 from typing import Any
 
-from gameod.game import AnyGame
 from gameod.net.handshake import Farewell
 from gameod.net.link import Link
 from gameod.net.message import Malformed
-from gameod.net.text import CHAT_BURST, chat_bucket, checked_chat
+from gameod.net.text import chat_bucket, checked_chat
 from gameod.net.token_bucket import TokenBucket
-from gameod.protocol.commands import MAX_QUEUED, CommandQueue
+from gameod.protocol.commands import MAX_QUEUED
 from gameod.protocol.game_time import SharedTime
 from gameod.protocol.mirror_player import (
     Commands,
@@ -23,14 +21,16 @@ from gameod.protocol.mirror_player import (
     SetReady,
     read_from_player,
 )
-from gameod.server.players.command_reader import CommandReader
 from gameod.server.players.interest_management import Interest
 from gameod.server.players.live_updates import UpdateSender
+from gameod.server.players.player_input import PlayerInput
+from gameod.server.room_context import RoomContext
 
 SILENT_SECONDS = 15.0
 CLOSED_SECONDS = 3.0
 """How long a silent player keeps the seat: with its TLS stream open, and with it closed."""
-SWAPPERS = 3
+CONTENT_PEERS = 3
+"""With how many others a player who shares content is put in touch."""
 MESSAGE_RATE, COMMAND_RATE, BURST_SECONDS = 100, 1500, 10
 """A second. `Client` stays below both, however often a game calls it."""
 MESSAGE_UNIT = 8192
@@ -43,24 +43,25 @@ def seat_token(secret: bytes) -> bytes:
 
 
 class PlayerSession:
+    """Checks what arrives and puts it in `input`. The dispatcher does the sending."""
+
     def __init__(
         self,
+        context: RoomContext,
         hello: PlayerHello,
         host: str,
         link: Link,
-        game: AnyGame,
-        on_commands: Callable[["PlayerSession", Commands], None],
+        player_input: PlayerInput,
     ) -> None:
         self.hello, self.host, self.link = hello, host, link
         self.token = seat_token(hello.token)
         self.time = SharedTime(link)
-        self.chat: deque[str] = deque(maxlen=CHAT_BURST)
-        self.ready: bool | None = None
-        """A change that is still to be published."""
+        self.input = player_input
+        self._add_commands = context.guarded(player_input.add_commands)
         self.gone = False
         self.introduced = not hello.shares
-        self.told: MirrorList | None = None
-        self._game, self._on_commands = game, on_commands
+        self.mirror_list: MirrorList | None = None
+        """The last that was sent."""
         self._chat_rate = chat_bucket(link.began, slack=2)
         self._messages = TokenBucket(MESSAGE_RATE, MESSAGE_RATE * BURST_SECONDS, link.began)
         self._commands = TokenBucket(COMMAND_RATE, COMMAND_RATE * BURST_SECONDS, link.began)
@@ -68,18 +69,11 @@ class PlayerSession:
         link.listener = self
 
     def reset(self) -> None:
-        """Forget the match: this mirror has left it."""
-        self.player: int | None = None
-        """Set while this mirror is the player's home."""
-        self.announced: int | None = None
+        """Forget what was sent of a match: this mirror has lost its copy."""
+        self.seated_as: int | None = None
         self.updates: UpdateSender | None = None
         """Set once the whole state has been sent."""
-        self.scope: Interest | None = None
-        self.asked_at: int | None = None
-        self.queue = CommandQueue(self._game)
-        self.reader: CommandReader | None = None
-        self.epoch = -1
-        self.wake: int | None = None
+        self.interest: Interest | None = None
 
     def expired(self, now: float) -> bool:
         limit = SILENT_SECONDS if self.link.stream_lost_at is None else CLOSED_SECONDS
@@ -95,12 +89,12 @@ class PlayerSession:
         if isinstance(message, Commands):
             if not self._commands.take(min(len(message.commands), MAX_QUEUED), now):
                 raise Malformed(f"over {COMMAND_RATE} commands a second")
-            self._on_commands(self, message)
+            self._add_commands(message)
         elif isinstance(message, SetReady):
-            self.ready = message.ready
+            self.input.ready = message.ready
         elif self._chat_rate.take(1, now):
             try:
-                self.chat.append(checked_chat(message.text))
+                self.input.chat.append(checked_chat(message.text))
             except ValueError as error:
                 raise Malformed(str(error)) from error
 
@@ -116,7 +110,7 @@ def introduce(newcomer: PlayerSession, sessions: Iterable[PlayerSession], random
     """Tell a player who shares content of a few others who do, and them of the player."""
     able = [session for session in sessions if session.hello.shares and session.introduced]
     newcomer.introduced = True
-    for other in random.sample(able, min(SWAPPERS, len(able))):
+    for other in random.sample(able, min(CONTENT_PEERS, len(able))):
         token, here, there = random.randbytes(8), newcomer.link.path, other.link.path
         if isinstance(here, tuple) and isinstance(there, tuple):
             other.link.send_message(ContentPeer(here, token))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gameod.game import AnyGame, Nearby, Track
 from gameod.protocol.events import Event, Halt, Member, Move, Release
-from gameod.server.cluster.event_log import EventLog
+from gameod.server.events.event_log import EventLog
 from gameod.server.simulation.settled_timeline import SettledTimeline
 
 
@@ -18,11 +18,11 @@ class LiveTimeline:
         read_body: Callable[[bytes], Any],
         public_body: Callable[[bytes], bytes],
         timeline: SettledTimeline,
-        streams: Mapping[Member, EventLog],
+        event_logs: Mapping[Member, EventLog],
     ) -> None:
         self._game, self._read_body = game, read_body
         self._public_body = public_body
-        self._timeline, self._streams = timeline, streams
+        self._timeline, self._event_logs = timeline, event_logs
         self.nearby: Nearby[Any, Any] = Nearby(
             timeline.tick, timeline.world, timeline.scenery, timeline.players
         )
@@ -66,9 +66,9 @@ class LiveTimeline:
             tracks[player] = Track(self._game.advance, seat.epoch, [first], seat.resting)
             self.moves[player] = []
             homes.add(seat.home)
-        for member, stream in self._streams.items():
+        for member, log in self._event_logs.items():
             if member in homes:
-                self.add(member, stream.between(timeline.tick, stream.frontier).events)
+                self.add(member, log.between(timeline.tick, log.frontier).events)
 
     def forget_settled(self) -> None:
         settled, self.nearby.world = self._timeline.tick, self._timeline.world
@@ -86,7 +86,7 @@ class LiveTimeline:
         timeline = self._timeline
         for player, track in self.nearby.tracks.items():
             home = timeline.seats[player].home
-            heard = (self._streams[home].frontier if home else timeline.tick) + 1
+            heard = (self._event_logs[home].frontier if home else timeline.tick) + 1
             track.heard = min(heard, self._stops.get(player, heard))
         self.nearby._move_on(tick)
         return self.nearby

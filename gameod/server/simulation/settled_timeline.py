@@ -26,11 +26,11 @@ from gameod.protocol.events import (
 from gameod.protocol.game_codec import Codec, GameCodecs
 from gameod.protocol.mirror_player import Said
 from gameod.protocol.names import OPERATOR
-from gameod.server.admin.admin_state import AdminState, name_keys
-from gameod.server.admin.scoreboard import STOPPED, Result, Scoreboard
-from gameod.server.cluster.event_log import EventLog
-from gameod.server.players.item_cache import ItemCache
+from gameod.server.events.event_log import EventLog
+from gameod.server.simulation.admin_state import AdminState, name_keys
 from gameod.server.simulation.bodies import Leaping, Stepping
+from gameod.server.simulation.item_cache import ItemCache
+from gameod.server.simulation.scoreboard import STOPPED, Result, Scoreboard
 from gameod.space.scenery import Scenery
 
 HOMELESS_TICKS = 5 * TICK_RATE
@@ -41,13 +41,15 @@ MAX_REST = 2 * TICK_RATE
 
 @define
 class Seat:
+    """A player's place in the match. Each `epoch` of its body has one home, which moves it."""
+
     token: bytes
     visit: int
     home: Member | None
     heir: Member | None = None
     """A mirror that has asked to become the home."""
     orphaned: bool = False
-    """From the cut of its home's stream until it has another home."""
+    """From the cut of its home's event log until it has another home."""
     homed: int = 0
     """The tick at which `home` last changed, other than by the player's choice."""
     epoch: int = 0
@@ -102,6 +104,8 @@ class SettledTick:
 
 
 class SettledTimeline:
+    """Never rolled back. It changes only in `step`, and by nothing but the events."""
+
     def __init__(self, game: AnyGame, codecs: GameCodecs, world: Any) -> None:
         self._game, self._codecs = game, codecs
         self._read_rules = functools.lru_cache(1)(codecs.rules.decode)
@@ -126,10 +130,16 @@ class SettledTimeline:
         codecs = self._codecs
         bodies = {player: codecs.body.encode(body) for player, body in self.bodies.items()}
         scenery = self.item_cache.encode(self.scenery, self.scenery, codecs.item)
-        world = codecs.world.encode(self.world)
-        roster = self._next_player, self.seats, self.players
         state = _State(
-            self.tick, *roster, bodies, world, scenery, self.admin_state, self.scoreboard
+            tick=self.tick,
+            next_player=self._next_player,
+            seats=self.seats,
+            players=self.players,
+            bodies=bodies,
+            world=codecs.world.encode(self.world),
+            scenery=scenery,
+            admin_state=self.admin_state,
+            scoreboard=self.scoreboard,
         )
         return _STATE.encode(state)
 
@@ -169,18 +179,18 @@ class SettledTimeline:
         """Whether the roster lets this name in. For a newcomer's mirror, and not for the step."""
         return self.admin_state.admits(name_keys(name))
 
-    def step(self, streams: Mapping[Member, EventLog]) -> SettledTick:
-        """Settle the next tick, which every stream must have reached. They are in name order."""
+    def step(self, event_logs: Mapping[Member, EventLog]) -> SettledTick:
+        """Settle the next tick, which every log must have reached. They are in name order."""
         self.tick = tick = self.tick + 1
         step, settled = Step(tick, self.players, self.bodies, self.scenery), SettledTick()
         others: list[tuple[Member, bytes, Event]] = []
-        for member, stream in streams.items():
-            for event in stream.events(tick):
+        for member, log in event_logs.items():
+            for event in log.events(tick):
                 if isinstance(event, Move):
                     self._move(event, step, settled)
                 else:
                     others.append((member, encode(event), event))
-            step.resting.update(move.player for move in stream.spans(tick) if self._current(move))
+            step.resting.update(move.player for move in log.spans(tick) if self._current(move))
         step.before = dict(sorted(step.before.items()))
         for member, _, event in sorted(others, key=lambda other: other[:2]):
             self._apply(member, event, step, settled)
@@ -225,7 +235,7 @@ class SettledTimeline:
             case Reseat():
                 self._reseat(member, event.survivors, settled)
             case AdminEvent():
-                self._obey(event, step, settled)
+                self._apply_admin(event, step, settled)
             case _ if event.player not in self.seats or self.seats[event.player].home != member:
                 pass
             case Leave() if self.seats[event.player].heir:  # the player has only moved
@@ -240,31 +250,30 @@ class SettledTimeline:
             case Say() if not self.admin_state.occupants[event.player].muted_as:
                 settled.said.append(Said(event.player, self.players[event.player].name, event.text))
 
-    def _obey(self, order: AdminEvent, step: Step[Any], settled: SettledTick) -> None:
-        self.admin_state.obey(order)
-        match order.verb:
-            case Verb.KICK if order.player in self.seats:
-                settled.players.add(order.player)
+    def _apply_admin(self, event: AdminEvent, step: Step[Any], settled: SettledTick) -> None:
+        self.admin_state.apply(event)
+        match event.verb:
+            case Verb.KICK if event.player in self.seats:
+                settled.players.add(event.player)
             case Verb.STOP:
                 settled.results += self.scoreboard.end(STOPPED, self.tick, self.players)
             case Verb.SAY:
-                settled.said.append(Said(0, OPERATOR, order.text))
+                settled.said.append(Said(0, OPERATOR, event.text))
             case Verb.MUTE | Verb.UNMUTE:
-                settled.said.append(
-                    Said(0, OPERATOR, f"{order.text} is {order.verb.name.lower()}d")
-                )
+                text = f"{event.text} is {event.verb.name.lower()}d"
+                settled.said.append(Said(0, OPERATOR, text))
             case Verb.START:
                 self.players.update({p: evolve(who, ready=True) for p, who in self.players.items()})
                 settled.players.update(self.players)
             case Verb.RESTART:
-                self._restart(order, step, settled)
+                self._restart(event, step, settled)
 
-    def _restart(self, order: AdminEvent, step: Step[Any], settled: SettledTick) -> None:
+    def _restart(self, event: AdminEvent, step: Step[Any], settled: SettledTick) -> None:
         """The seats stay. The game's step then finds what it found in its first tick."""
         settled.results += self.scoreboard.end("restart", self.tick, self.players)
         self.scoreboard.round, self.scoreboard.scores = 0, {}
-        rules = self._read_rules(self.admin_state.rules or order.rules)
-        self.world = self._game.start(rules, order.seed)
+        rules = self._read_rules(self.admin_state.rules or event.rules)
+        self.world = self._game.start(rules, event.seed)
         self.admin_state.arena = self.admin_state.next_arena
         for player in self.bodies:
             self.seats[player].epoch += 1
@@ -277,13 +286,15 @@ class SettledTimeline:
         if (player := self.by_token.get(join.token)) is not None:
             seat = self.seats[player]
             if join.visit >= seat.visit:
-                seat.visit, seat.heir = join.visit, None if seat.home == member else member
+                seat.visit = join.visit
+                seat.heir = None if seat.home == member else member
                 self.admin_state.occupants[player].address = join.address
                 settled.players.add(player)
                 if seat.home is None:
                     self._rehome(player, member, settled)
         elif len(self.seats) < join.limit and self.admin_state.admits(join.keys):
-            player, self._next_player = self._next_player, self._next_player + 1
+            player = self._next_player
+            self._next_player += 1
             name = self.admin_state.seat(player, join)
             self.seats[player] = Seat(join.token, join.visit, member)
             self.players[player] = Player(name, join.colour, join.skill, join.ready)
@@ -338,7 +349,8 @@ class SettledTimeline:
         seat = self.seats[player]
         if not seat.resting:
             seat.since = self.tick
-        seat.epoch, seat.resting = seat.epoch + 1, True
+        seat.epoch += 1
+        seat.resting = True
         self._waiting.add(player)
         settled.placed.add(player)
 
@@ -347,7 +359,8 @@ class SettledTimeline:
         bodies.move_on(step.resting)
         for player, body in step.placed.items():
             if seat := self.seats.get(player):
-                seat.epoch, seat.born, seat.since = seat.epoch + 1, self.tick, self.tick + 1
+                seat.epoch += 1
+                seat.born, seat.since = self.tick, self.tick + 1
                 seat.resting = seat.orphaned
                 self._waiting.add(player)
                 settled.placed.add(player)

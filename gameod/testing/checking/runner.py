@@ -19,7 +19,7 @@ from gameod.protocol.limits import (
     MAX_WORLD_BYTES,
     too_large,
 )
-from gameod.server.cluster.event_log import EventLog
+from gameod.server.events.event_log import EventLog
 from gameod.testing.backlog import Backlog
 from gameod.testing.checking.states import difference, place_of
 from gameod.testing.checking.story import EDGES, MIRRORS, Fault, Story, Visitor

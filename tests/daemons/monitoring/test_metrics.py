@@ -11,7 +11,7 @@ from gameod.content.delivery.library import Library
 from gameod.daemons.monitoring.metrics import METRICS
 from gameod.net.message import decoder, encode
 from gameod.protocol.relay_tree import MAX_COUNT, Tree, report
-from gameod.server.admin.monitoring import Counters, mirror_figures, mirror_trouble
+from gameod.server.monitoring import Counters, mirror_figures, mirror_trouble
 from gameod.testing import Cluster
 from tests.broadcast.shows import GROUP, show, watching
 from tests.clusters import NEAR, ROOMY, cluster, driving

@@ -9,7 +9,7 @@ import pytest
 from gameod.daemons.storage.bans import BanFile, ban_clock
 from gameod.daemons.storage.results import ResultFile
 from gameod.runtime.files import disk
-from gameod.server.admin.bans import Bans
+from gameod.server.bans import Bans
 from tests.processes import GAMEOD, SHORT_ROUNDS, Machine, posix_only, until
 
 RELEASED = Path(__file__).parents[2] / "formats/server-1/bans-a.json"

@@ -8,7 +8,7 @@ from gameod.net.address import DEFAULT_ROOM
 from gameod.net.text import printable
 from gameod.protocol.relay_tree import tree_status
 from gameod.server.admin import status
-from gameod.server.cluster.failover import SEND_TICKS
+from gameod.server.events.event_sender import SEND_TICKS
 from gameod.server.overload import Shedding
 from gameod.server.room import Room
 from gameod.server.server import Server
@@ -45,11 +45,15 @@ def mirror_trouble(server: Server) -> str | None:
     return None
 
 
-def mirror_figures(server: Server, tally: Counters, now: float, chosen: str = "") -> dict[str, Any]:
+def mirror_figures(
+    server: Server, counters: Counters, now: float, chosen: str = ""
+) -> dict[str, Any]:
     """With the players and the chat of the `chosen` room alone, since there may be thousands."""
     settings, room = server.settings, server.rooms.named(chosen)
     losses = [
-        session.link.congestion.loss for each in server.rooms for session in each.sessions.values()
+        session.link.congestion.loss
+        for each in server.rooms
+        for session in each.players.sessions.values()
     ]
     rooms = [_room(server, each) for each in server.rooms]
     return {
@@ -62,9 +66,9 @@ def mirror_figures(server: Server, tally: Counters, now: float, chosen: str = ""
         "configured": server.room.failover.peers.configured,
         "rooms": rooms,
         "chosen": room and _inside(server, room),
-        "events_offered": tally.offered,
-        "events_pruned": tally.pruned,
-        "faults": tally.faults,
+        "events_offered": counters.offered,
+        "events_pruned": counters.pruned,
+        "faults": counters.faults,
         "load": server.rooms.overload.load,
         "shedding": _shedding(server),
         "content_bytes": server.room.context.endpoint.content_bytes,
@@ -73,17 +77,17 @@ def mirror_figures(server: Server, tally: Counters, now: float, chosen: str = ""
 
 def _shedding(server: Server) -> dict[str, int]:
     """By room. Those that players named share the empty name, so that the labels stay few."""
-    standing = DEFAULT_ROOM, *server.settings.rooms
-    steps = dict.fromkeys(("", *standing), 0)
+    permanent = DEFAULT_ROOM, *server.settings.rooms
+    steps = dict.fromkeys(("", *permanent), 0)
     for room in server.rooms:
-        label = room.context.name if room.context.name in standing else ""
+        label = room.context.name if room.context.name in permanent else ""
         steps[label] = max(steps[label], room.load.shedding.value)
     return steps
 
 
 def _room(server: Server, room: Room) -> dict[str, Any]:
     """A player's picture ages on the way, and then until the next update."""
-    trip = fmean([session.link.timing.rtt for session in room.sessions.values()] or [0])
+    trip = fmean([session.link.timing.rtt for session in room.players.sessions.values()] or [0])
     age = max(room.age, 0) + trip / 2 + SEND_TICKS / TICK_RATE / 2
     masters = [(master.place, master.tree) for master in room.masters]
     figures = status.room_status(server.settings, room)
@@ -101,9 +105,9 @@ def _mirrors(server: Server, now: float) -> list[dict[str, Any]]:
     enter(server.settings.name)
     for room in server.rooms:
         match, time = room.failover.match, room.failover.clock.time(now)
-        for member, stream in match.streams.items() if match else ():
-            if stream.ends is None:
-                enter(member.name, frontier_age=time - stream.frontier / TICK_RATE)
+        for member, log in match.event_logs.items() if match else ():
+            if log.ends is None:
+                enter(member.name, frontier_age=time - log.frontier / TICK_RATE)
         for peer in room.failover.membership.alive:
             enter(peer.member.name, rtt=peer.link.timing.rtt, loss=peer.link.congestion.loss)
     return [{"name": name, **row} for name, row in sorted(rows.items())]

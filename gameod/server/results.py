@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from gameod.server.admin.scoreboard import Result
 from gameod.server.room_context import RoomContext
+from gameod.server.simulation.scoreboard import Result
 from gameod.server.simulation.settled_timeline import SettledTimeline
 
 MAX_ROOMS_KEPT = 1024

@@ -85,39 +85,39 @@ class AdminState:
         recent = (kick for kick in self.kicks if tick - kick.tick < KICK_TICKS)
         return next((kick for kick in recent if kick.token == token), None)
 
-    def obey(self, order: AdminEvent) -> None:
-        match order.verb:
-            case Verb.KICK if occupant := self.occupants.get(order.player):
-                self.kicks = [kick for kick in self.kicks if order.tick - kick.tick < KICK_TICKS]
-                self.kicks.append(Kick(occupant.token, order.tick, order.text))
+    def apply(self, event: AdminEvent) -> None:
+        match event.verb:
+            case Verb.KICK if occupant := self.occupants.get(event.player):
+                self.kicks = [kick for kick in self.kicks if event.tick - kick.tick < KICK_TICKS]
+                self.kicks.append(Kick(occupant.token, event.tick, event.text))
             case Verb.MUTE:
-                self._mute(order)
+                self._mute(event)
             case Verb.UNMUTE:
-                self._unmute(order)
+                self._unmute(event)
             case Verb.LOCK:
                 self.roster = sorted(occupant.keys[0] for occupant in self.occupants.values())
             case Verb.UNLOCK:
                 self.roster = None
             case Verb.HOLD | Verb.START:
-                self.held = order.verb is Verb.HOLD
-            case Verb.RULES if order.rules_changes == self.rules_changes:
-                self.rules = order.rules
+                self.held = event.verb is Verb.HOLD
+            case Verb.RULES if event.rules_changes == self.rules_changes:
+                self.rules = event.rules
                 self.rules_changes += 1
             case Verb.RESTART if self.rules is None:
-                self.rules = order.rules
+                self.rules = event.rules
             case Verb.ARENA:
-                self.next_arena = order.text
+                self.next_arena = event.text
 
-    def _mute(self, order: AdminEvent) -> None:
-        self.muted[order.text] = order.keys
+    def _mute(self, event: AdminEvent) -> None:
+        self.muted[event.text] = event.keys
         for occupant in self.occupants.values():
-            if set(order.keys).intersection(occupant.keys):
-                occupant.muted_as = order.text
+            if set(event.keys).intersection(occupant.keys):
+                occupant.muted_as = event.text
 
-    def _unmute(self, order: AdminEvent) -> None:
-        self.muted.pop(order.text, None)
+    def _unmute(self, event: AdminEvent) -> None:
+        self.muted.pop(event.text, None)
         for player, occupant in self.occupants.items():
-            if player == order.player or occupant.muted_as == order.text:
+            if player == event.player or occupant.muted_as == event.text:
                 occupant.muted_as = ""
 
     def _free_suffix(self, keys: Keys) -> str:

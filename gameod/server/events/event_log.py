@@ -26,15 +26,11 @@ class EventLog:
     def __init__(self, frontier: int) -> None:
         self.frontier = self.floor = frontier
         self.ends: int | None = None
-        """For a lost mirror, the tick after which its stream has nothing more to say."""
+        """For a lost mirror, the tick after which its log has nothing more to say."""
         self._forgotten = -1
         self._events: dict[int, list[Event]] = {}
         self._spans: dict[int, list[Move]] = {}
         self._waiting: dict[tuple[int, int, int], dict[int, list[Event]]] = {}
-
-    @property
-    def waiting(self) -> int:
-        return len(self._waiting)
 
     def events(self, tick: int) -> list[Event]:
         return self._events.get(tick, [])
@@ -78,14 +74,15 @@ class EventLog:
     def merge(self, whole: Range) -> list[Event]:
         """Join on the part of a range that is past the frontier, and return its events."""
         if whole.lo > self.frontier:
-            raise Malformed("a range leaves a gap in its stream")
-        _check_leap(known := self.frontier, whole.hi)
+            raise Malformed("a range leaves a gap in its log")
+        known = self.frontier
+        _check_leap(known, whole.hi)
         new = [self._keep(event, known) for event in whole.events if event.tick > known]
         self.frontier = max(known, whole.hi)
         return new
 
     def overwrite(self, whole: Range) -> None:
-        """Put another mirror's version of the stream in place of this one, up to `whole.hi`."""
+        """Put another mirror's version of the log in place of this one, up to `whole.hi`."""
         _check_leap(whole.lo, self.frontier)
         later = self.between(whole.hi, self.frontier).events
         self._events, self._spans, self.floor, self._forgotten = {}, {}, whole.lo, whole.lo
@@ -95,7 +92,7 @@ class EventLog:
             self._keep(event, whole.hi)
 
     def cut(self, at: int, survivors: list[Member]) -> None:
-        """End a lost mirror's stream at its frontier, for a view that begins at tick `at`."""
+        """End a lost mirror's log at its frontier, for a view that begins at tick `at`."""
         self.merge(Range(self.frontier, at, [Halt(self.frontier + 1), Reseat(at, survivors)]))
         self.ends = at
         self._waiting.clear()

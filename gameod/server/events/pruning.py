@@ -1,4 +1,13 @@
-"""Drops obsolete events from a range that is about to be sent."""
+"""Drops obsolete events from a range that is about to be sent.
+
+Mirrors get differently pruned versions of one log, and must settle the same outcomes. So:
+
+- Only a `Move` is dropped, and only for a later one of the same body and epoch. That holds the
+  whole state, so the body is exact again from its tick, and at the end of every range.
+- A critical move is a run of its own, so it is never dropped.
+- The move that is kept carries its `span`, in which the receiver lets the body rest. The game's
+  `obsolete` has vouched that the body touches nothing then, by either version.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -15,7 +24,7 @@ Rule = Callable[[AnyGame, Run[Any], Nearby[Any, Any]], bool]
 
 @frozen
 class Policy:
-    """When events may be dropped. Of the built-in ones only `none` and `envelope` are safe."""
+    """When events may be dropped. It is unsafe without both of its defaults."""
 
     obsolete: Rule
     """Whether the last event of a run may replace the others."""
@@ -29,38 +38,35 @@ def _never(game: AnyGame, run: Run[Any], nearby: Nearby[Any, Any]) -> bool:
     return False
 
 
-def _same_heading(game: AnyGame, run: Run[Any], nearby: Nearby[Any, Any]) -> bool:
-    return len({game.pose(body).facing for _, body in run.events}) == 1
-
-
-def _game_agrees(game: AnyGame, run: Run[Any], nearby: Nearby[Any, Any]) -> bool:
+def game_agrees(game: AnyGame, run: Run[Any], nearby: Nearby[Any, Any]) -> bool:
     return game.obsolete(run, nearby)
 
 
-POLICIES = {
-    "none": Policy(_never),
-    "heading": Policy(_same_heading, keep_critical=False, skip_span=False),
-    "keep-turns": Policy(_same_heading, skip_span=False),
-    "envelope-coast": Policy(_game_agrees, skip_span=False),
-    "envelope": Policy(_game_agrees),
-}
+POLICIES = {"none": Policy(_never), "envelope": Policy(game_agrees)}
+UNSAFE_POLICIES = "heading", "keep-turns", "envelope-coast"
+"""The names of the experiments' policies, which are loaded only when asked for."""
+POLICY_NAMES = *POLICIES, *UNSAFE_POLICIES
 
 
 def find_policy(name: str) -> Policy:
     """A built-in policy, or the `Policy` or plain rule at `module:attribute`."""
     if name in POLICIES:
         return POLICIES[name]
-    if ":" not in name:
-        raise ValueError(
-            f"there is no prune policy {name!r}: use {', '.join(POLICIES)} or module:attribute"
-        )
-    found = catalog.load(name)
+    if name in UNSAFE_POLICIES:
+        found = catalog.load("gameod.experiments.unsafe_policies:POLICIES")[name]
+    elif ":" in name:
+        found = catalog.load(name)
+    else:
+        names = ", ".join(POLICY_NAMES)
+        raise ValueError(f"there is no prune policy {name!r}: use {names} or module:attribute")
     if not (isinstance(found, Policy) or callable(found)):
         raise ValueError(f"{name!r} is neither a Policy nor a function of (game, run, nearby)")
     return found if isinstance(found, Policy) else Policy(found)
 
 
 class Pruner:
+    """Applies a policy to one game's events."""
+
     def __init__(self, game: AnyGame, policy: Policy, read_body: Callable[[bytes], Any]) -> None:
         self._game = game
         self._policy = policy
@@ -69,7 +75,7 @@ class Pruner:
     @property
     def may_drop(self) -> bool:
         """Whether this game, under this policy, can ever lose an event."""
-        if self._policy.obsolete is _game_agrees:
+        if self._policy.obsolete is game_agrees:
             return type(self._game).obsolete is not Game.obsolete
         return self._policy.obsolete is not _never
 
@@ -105,17 +111,26 @@ class Pruner:
         states = [(move.tick, self._read_body(move.state)) for move in moves]
 
         def allowed(start: int, end: int) -> bool:
-            return self._policy.obsolete(
-                self._game, Run(moves[0].player, states[start:end]), nearby
-            )
+            run = Run(moves[0].player, states[start:end])
+            return self._policy.obsolete(self._game, run, nearby)
 
         start = 0
         while start < len(moves):
-            end, too_far = start + 1, len(moves) + 1
-            tried = len(moves) if start == 0 else start + 2
-            while end + 1 < too_far:
-                end, too_far = (tried, too_far) if allowed(start, tried) else (end, tried)
-                tried = (end + too_far) // 2
-            first, last, start = moves[start], moves[end - 1], end
+            end = _search_longest(allowed, start, len(moves))
+            first, last = moves[start], moves[end - 1]
             span = last.tick - first.tick if self._policy.skip_span else 0
             yield last if last is first else replace(last, span=span, critical=first.critical)
+            start = end
+
+
+def _search_longest(allowed: Callable[[int, int], bool], start: int, count: int) -> int:
+    """A binary search for the end of the longest allowed stretch. One move always is allowed."""
+    end, too_far = start + 1, count + 1
+    guess = count if start == 0 else start + 2  # mostly all is allowed; where not, little is
+    while end + 1 < too_far:
+        if allowed(start, guess):
+            end = guess
+        else:
+            too_far = guess
+        guess = (end + too_far) // 2
+    return end

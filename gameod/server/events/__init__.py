@@ -1,0 +1,1 @@
+"""Event logs, and how a mirror prunes, packs and sends its own."""
