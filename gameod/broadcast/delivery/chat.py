@@ -80,7 +80,7 @@ class ChatSender:
 
 
 class ChatReceiver:
-    """A relay's ear. It hears only those who hold a lease, and so have proved their address."""
+    """Takes lines at a relay, only from those whose lease proves their address."""
 
     def __init__(self, publisher: Publisher, pass_on: Callable[[ChatLine, float], None]) -> None:
         self._publisher, self._pass_on = publisher, pass_on
@@ -100,9 +100,8 @@ class ChatReceiver:
                 budget.spend(1)
             self._passed.append(say.line.id)
             self._pass_on(say.line, now)
-        self._publisher.send(
-            write_control(Heard(say.nonce, say.line.id)), [path]
-        )  # smaller than a Say
+        heard = Heard(say.nonce, say.line.id)  # smaller than what it answers
+        self._publisher.send(write_control(heard), [path])
 
     def _budget(self, whose: Path | str, limit: tuple[float, int], now: float) -> TokenBucket:
         budget = self._budgets[whose] = self._budgets.pop(whose, allowance(limit, now))

@@ -26,9 +26,11 @@ from gameod.net.udp_addresses import is_group
 _HEADER = struct.Struct(">B2sHBB")
 _SIGN_ON = 0x8000
 """The top bit of a block's number."""
-DATA_SHARDS = 40
+DATA_SHARDS, SIGN_ON_SHARDS = 40, 12
+"""Shards are sized to give a block about so many: on the game group, and on the sign-on group."""
 SHARD_SIZES = 32, 1150
 PARITY = 0.65
+"""Parity shards for each data shard."""
 MAX_PARITY = 3.0
 PARITY_SECONDS = 1.0
 MAX_BLOCKS = 16
@@ -45,7 +47,7 @@ def sign_on_group(game_group: Place) -> Place:
     raise ValueError(f"{host} is not a multicast group, such as 239.255.74.60 or ff15::7460")
 
 
-class _Blocks:
+class _BlockEncoder:
     """Makes one group's datagrams."""
 
     def __init__(self, stream: bytes, flag: int, ratio: float, least: int) -> None:
@@ -109,8 +111,8 @@ class FecSender:
     ) -> None:
         self._programme, self._send = programme, send
         self._groups = group, sign_on_group(group)
-        self._game = _Blocks(programme[1:3], 0, ratio, least=DATA_SHARDS * 3 // 4)
-        self._sign_on = _Blocks(programme[1:3], _SIGN_ON, 1, least=12)
+        self._game = _BlockEncoder(programme[1:3], 0, ratio, least=DATA_SHARDS * 3 // 4)
+        self._sign_on = _BlockEncoder(programme[1:3], _SIGN_ON, 1, least=SIGN_ON_SHARDS)
         self._waiting: list[tuple[float, int, bytes, Place]] = []
         self._turns = itertools.count()
         """Parity that overtook a block's last data would make every spectator restore that."""
@@ -129,7 +131,7 @@ class FecSender:
     def keyframe(self, packets: list[SignedPacket], now: float) -> None:
         blocks, raws = self._sign_on, [self._programme, *(packet.raw for packet in packets)]
         shards: list[bytes] = []
-        blocks.size = _shard_size(sum(map(len, raws)), 12)
+        blocks.size = _shard_size(sum(map(len, raws)), SIGN_ON_SHARDS)
         for raw in raws:
             if not blocks.fits(raw):
                 shards += (shard for some in blocks.close() for shard in some)
@@ -154,7 +156,9 @@ class FecSender:
             heapq.heappush(self._waiting, (due, next(self._turns), shard, group))
 
 
-class _Block:
+class _BlockDecoder:
+    """One block at a receiver: the shards that have come, and the packets in them."""
+
     def __init__(self, size: int) -> None:
         self.size, self.k = size, 0
         self.data: dict[int, bytes] = {}
@@ -189,7 +193,7 @@ class FecReceiver:
 
     def __init__(self, stream: bytes) -> None:
         self._stream = stream
-        self._blocks: dict[tuple[Place, int, int], _Block] = {}
+        self._blocks: dict[tuple[Place, int, int], _BlockDecoder] = {}
         self.heard_at = -math.inf
         """On the game group."""
         self.recovered = 0
@@ -203,7 +207,7 @@ class FecReceiver:
             return []
         if not number & _SIGN_ON:
             self.heard_at = now
-        block = self._blocks.pop((source, number, size), None) or _Block(size)
+        block = self._blocks.pop((source, number, size), None) or _BlockDecoder(size)
         self._blocks[source, number, size] = block
         if len(self._blocks) > MAX_BLOCKS:
             del self._blocks[next(iter(self._blocks))]

@@ -1,4 +1,4 @@
-"""A subscriber's lease at one feeder."""
+"""A subscriber's lease at one publisher."""
 
 import math
 from collections.abc import Callable

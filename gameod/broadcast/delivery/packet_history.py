@@ -16,6 +16,7 @@ KEPT_KEYFRAMES = 5
 FROM_START = -1
 """Asked for as a keyframe's chunk by one who saw the last broadcast, and would miss nothing."""
 CLOCK_SECONDS = 20.0
+"""The master's clock is read from the arrivals of the last two such periods."""
 
 
 class PacketHistory:
@@ -43,7 +44,7 @@ class PacketHistory:
         self.oldest = packet.seq if self.oldest < 0 else min(self.oldest, packet.seq)
         if packet.seq > self.newest:
             self.newest, self.newest_chunk = packet.seq, packet.chunk
-            self._time(packet.chunk, now)
+            self._observe_clock(packet.chunk, now)
             self._forget()
         return True
 
@@ -123,9 +124,8 @@ class PacketHistory:
             chunk = 0
         if not (keyframe := self.keyframe(chunk)):
             return []
-        return keyframe[:MAX_WANTED] + self.packets(
-            list(range(keyframe[0].seq, self.newest + 1)[:MAX_WANTED])
-        )
+        seqs = range(keyframe[0].seq, self.newest + 1)[:MAX_WANTED]
+        return keyframe[:MAX_WANTED] + self.packets(list(seqs))
 
     def _add_keyframe(self, packet: SignedPacket) -> bool:
         if packet.part in self._keyframes.setdefault(packet.chunk, {}):
@@ -136,7 +136,7 @@ class PacketHistory:
             del self._keyframes[chunk]
         return packet.chunk in self._keyframes
 
-    def _time(self, chunk: int, now: float) -> None:
+    def _observe_clock(self, chunk: int, now: float) -> None:
         """The earliest arrivals of late show the master's clock, however late others are."""
         if now - self._offset_at > CLOCK_SECONDS:
             self._offsets.append(math.inf)

@@ -13,6 +13,7 @@ from gameod.broadcast.format.packets import PacketKind, SignedPacket
 from gameod.broadcast.format.subscription_protocol import (
     LEASE_SECONDS,
     MAX_LINEAGE,
+    MAX_OTHERS,
     TAG_BYTES,
     Answer,
     Ask,
@@ -42,6 +43,8 @@ Send = Callable[[bytes, Sequence[Path]], None]
 
 @define(eq=False)
 class Subscription:
+    """One subscriber's lease, as its publisher sees it."""
+
     path: Path
     nonce: bytes
     repairs: TokenBucket
@@ -71,7 +74,7 @@ class Publisher:
         self.history = PacketHistory()
         self.room = room
         self.above: list[int] = []
-        self.uphill: list[Place] = []
+        self.relays_above: list[Place] = []
         """The ids of all who feed this one, and where the nearest relays among them are."""
         self.subscriptions: OrderedDict[Path, Subscription] = OrderedDict()
         """In the order in which their leases end."""
@@ -80,9 +83,11 @@ class Publisher:
         self.chat = True
         self.trusts_relays = False
         """Whether the relays below have proved a secret, so that spectators may be sent there."""
-        self.places: Admission | None = None
+        self.admission: Admission | None = None
         """A relay's limits for each address."""
-        self._send, self._budget, self._secret = send, budget, random.randbytes(32)
+        self._send = send
+        self._budget = budget
+        self._secret = random.randbytes(32)
         self._fed: list[Path] | None = None
 
     @property
@@ -113,17 +118,18 @@ class Publisher:
             self._send(data, paths)
 
     def tick(self, now: float) -> None:
-        while (
-            self.subscriptions and (first := next(iter(self.subscriptions.values()))).expires < now
-        ):
+        while self.subscriptions:
+            first = next(iter(self.subscriptions.values()))
+            if first.expires >= now:
+                break
             self.remove(first.path)
 
     def remove(self, path: Path) -> None:
         self.relays.pop(path, None)
         if self.subscriptions.pop(path, None):
             self._fed = None
-        if self.places:
-            self.places.release(path)
+        if self.admission:
+            self.admission.release(path)
 
     def hear(self, message: ControlMessage, path: Path, now: float) -> Subscription | None:
         """Returns the subscriber whose lease this renews."""
@@ -142,10 +148,10 @@ class Publisher:
         if known and known.relay != message.relay:
             self.remove(path)
             known = None
-        why = self.places.claim(message, path, now) if self.places and not known else ""
+        why = self.admission.claim(message, path, now) if self.admission and not known else ""
         subscription = None if why else self._admit(message, path, known, now)
         above = [*self.above, self.id][-MAX_LINEAGE:]
-        others = self.uphill[:4] if subscription else [] if why else self._below()
+        others = self.relays_above[:MAX_OTHERS] if subscription else [] if why else self._below()
         held = self.history.oldest, self.history.newest_chunk
         answer = Answer(message.nonce, bool(subscription), *held, above, others, self.chat, why)
         self.send(write_control(answer), [path])
@@ -185,7 +191,7 @@ class Publisher:
     def _below(self) -> list[Place]:
         room = self._room_below()
         paths = sorted(room, key=lambda path: -room[path])
-        return [path for path in paths if room[path] and not isinstance(path, int)][:4]
+        return [path for path in paths if room[path] and not isinstance(path, int)][:MAX_OTHERS]
 
     def _room_below(self) -> dict[Path, int]:
         relays = self.relays.values() if self.trusts_relays else ()

@@ -12,7 +12,9 @@ from gameod.net.link import Path
 from gameod.net.node import Fanout, Place
 from gameod.net.token_bucket import TokenBucket
 
-STREAMS = 4
+MAX_CHILDREN = 4
+UPLOAD_MARGIN = 1.5
+"""A child is taken only with so much upload to spare, so that a busy minute drops none."""
 MAX_TOKENS = 16
 USUAL_RATE = 3000.0
 """Bytes a second that a broadcast is taken to need until it has been measured."""
@@ -31,8 +33,9 @@ class Sharer:
 
     def offer(self, above: list[int], content: bool, now: float) -> Offer:
         publisher = self.publisher
-        fit = min(self._upload / self._rate, 1.5 * STREAMS)  # a child is taken only with a margin
-        publisher.above, publisher.room = above, max(min(publisher.room, int(fit)), int(fit / 1.5))
+        streams = min(self._upload / self._rate, UPLOAD_MARGIN * MAX_CHILDREN)
+        publisher.above = above
+        publisher.room = max(min(publisher.room, int(streams)), int(streams / UPLOAD_MARGIN))
         publisher.tick(now)
         while len(publisher.subscriptions) > publisher.room:
             publisher.remove(next(iter(publisher.subscriptions)))
@@ -40,7 +43,14 @@ class Sharer:
             each.offer.height if each.offer else 0 for each in publisher.subscriptions.values()
         )
         height = min(max(below, default=-1) + 1, MAX_PEER_DEPTH)
-        return Offer(publisher.id, False, publisher.free, above, height, content)
+        return Offer(
+            publisher.id,
+            relay=False,
+            room=publisher.free,
+            above=above,
+            height=height,
+            content=content,
+        )
 
     def expect(self, place: Place, token: bytes) -> None:
         self._tokens = dict.fromkeys([*self._tokens, token][-MAX_TOKENS:])
@@ -55,6 +65,7 @@ class Sharer:
 
     def publish(self, packet: SignedPacket) -> None:
         if packet.kind == PacketKind.CHUNK:
+            # The mean over about 20 s; the first packet of a chunk marks a fifth of a second.
             self._rate += (len(packet.raw) + IP_HEADERS - (packet.part == 0) * self._rate / 5) / 20
             self.publisher.publish(packet)
 

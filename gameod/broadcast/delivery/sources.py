@@ -14,8 +14,14 @@ from gameod.net.text import printable
 QUIET_SECONDS = 0.8
 """Of chunks that come five times a second."""
 STARVED_SECONDS = 3.0
+"""A source that brings nothing for so long is left, before the spectators' 4 s have run out."""
 MAX_CANDIDATES = 16
 PROBE_SECONDS = 10.0
+"""Between tries of the home relay, while another feeds."""
+CLOSE_CHUNKS = 3
+"""Two relays that differ by no more are equally far on."""
+MAX_BACKOFF_SECONDS = 60
+"""The longest that peers, or multicast, are left alone after failures."""
 
 
 class RelaySource:
@@ -73,7 +79,7 @@ class RelaySource:
         assert self.home_probe
         if not answer.admitted and not loop:
             self.home = None
-        if answer.admitted and not loop and abs(answer.newest_chunk - newest_chunk) <= 3:
+        if answer.admitted and not loop and abs(answer.newest_chunk - newest_chunk) <= CLOSE_CHUNKS:
             home_probe, self.home_probe = self.home_probe, None
             self.give_up()
             self.lease = home_probe
@@ -143,15 +149,21 @@ class PeerSource:
         """One who keeps failing to reach anybody asks less and less often."""
         if lease := self.lease:
             lease.end()
-            self._wait = 0 if now - lease.since > 10 else min(2 * self._wait + 1, 60)
-            self.lease, self._lapses, self._seek_at = None, 0, now + self._wait
+            self._wait = (
+                0 if now - lease.since > 10 else min(2 * self._wait + 1, MAX_BACKOFF_SECONDS)
+            )
+            self.lease = None
+            self._lapses = 0
+            self._seek_at = now + self._wait
 
 
 class MulticastSource:
     """The multicast groups. Joining succeeds even where they are filtered, so go by what comes."""
 
     def __init__(self, group: Place, stream: bytes, act: Callable[[Action], None]) -> None:
-        self.group, self.fec_receiver, self._act = group, FecReceiver(stream), act
+        self.group = group
+        self.fec_receiver = FecReceiver(stream)
+        self._act = act
         self.fresh_at = -math.inf
         self._signed_on = False
         self._failed_at, self._penalty = -math.inf, 0.0
@@ -164,7 +176,8 @@ class MulticastSource:
     def fail(self, now: float) -> None:
         """Parity was not enough. If that happens often, stay away for longer each time."""
         again = now - self._failed_at < self._penalty + 30
-        self._failed_at, self._penalty = now, min(2 * self._penalty, 60) if again else 2
+        self._failed_at = now
+        self._penalty = min(2 * self._penalty, MAX_BACKOFF_SECONDS) if again else 2
 
     def sign_on(self, wanted: bool) -> None:
         if wanted != self._signed_on:

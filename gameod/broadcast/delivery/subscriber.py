@@ -54,10 +54,16 @@ from gameod.net.node import Datagram, Place
 from gameod.net.udp_addresses import is_group, reachable
 from gameod.protocol.relay_viewer import RelayWelcome
 
-TAIL_LAG, PEER_LAG, PEER_REPAIR_LAG, PARITY_LAG = 0.5, 0.7, 2.0, 3.1
-"""How overdue a chunk must be before: it is asked for though no later one has come; a peer is
-asked for it; the relay is asked instead of the peer; the relay is asked instead of waiting for
-parity."""
+TAIL_LAG = 0.5
+"""A chunk that is so overdue is asked for, though no later one has come to show a gap."""
+PEER_LAG, PEER_REPAIR_LAG = 0.7, 2.0
+"""Between these a peer is asked for repairs, and after them the relay."""
+PARITY_LAG = 3.1
+"""By now a block of 2 s and its second of parity have been sent, so the relay is asked."""
+FRESH_SECONDS = 1.5
+"""A packet that is less overdue shows that its sender keeps up."""
+RETRY_SECONDS, SLOW_RETRY_SECONDS, OUTAGE_RETRY_SECONDS = 0.15, 0.3, 0.6
+"""The least time between requests: as a rule, to a peer or for a keyframe, and when far behind."""
 SKIP_SECONDS = 10.0
 """How long a relay that can be reached is given to repair a chunk."""
 START_SECONDS = 2.0
@@ -122,7 +128,9 @@ class Subscriber:
         """Set by the listener in `broadcast_began`. Where there is a password, `say` needs it."""
         self._outbox, self._lines = ChatSender(), allowance(SPECTATOR, endpoint.now)
         self._public_key, self._past_keys = b"", set[bytes]()
-        self._rtt, self._began_at, self._listed_at = 0.1, endpoint.now, -math.inf
+        self._rtt = 0.1
+        self._began_at = endpoint.now
+        self._listed_at = -math.inf
         self._saw_the_last = False
         self._batch_end: tuple[int, int] | None = None
         """The kind, and the part or `seq`, of the last of as many packets as can be asked for."""
@@ -141,11 +149,9 @@ class Subscriber:
             self.upstream = Upstream(endpoint, address, known, random, self._listed, self.take)
 
     def transport(self, now: float) -> str:
-        return (
-            "multicast"
-            if self.multicast_source and (self.multicast_source.delivers(now) or not self.upstream)
-            else "unicast"
-        )
+        multicast = self.multicast_source
+        is_used = multicast and (multicast.delivers(now) or not self.upstream)
+        return "multicast" if is_used else "unicast"
 
     def lag(self, now: float) -> float:
         """How long the broadcast has been stuck."""
@@ -188,40 +194,35 @@ class Subscriber:
                 self.hear(message, now)
         elif data[:1] != bytes([PacketKind.SHARD]):
             self._take_packet(data, path, now)
-        elif self.multicast_source and not isinstance(path, int):
-            for raw in self.multicast_source.fec_receiver.take(data, path, now):
+        elif (multicast := self.multicast_source) and not isinstance(path, int):
+            for raw in multicast.fec_receiver.take(data, path, now):
                 packet = self._take_packet(raw, None, now)
-                if (
-                    packet
-                    and packet.kind == PacketKind.CHUNK
-                    and self._age(packet, now) < BEHIND_SECONDS
-                ):
-                    self.multicast_source.fresh_at = now
+                is_chunk = packet is not None and packet.kind == PacketKind.CHUNK
+                if packet and is_chunk and self._age(packet, now) < BEHIND_SECONDS:
+                    multicast.fresh_at = now
 
     def hear(self, message: ControlMessage, now: float) -> None:
-        """A nonce tells whose message it is: a relay with several addresses may answer from any."""
-        relay_lease, home_probe, parent = leases = (
-            self.relay_source.lease,
-            self.relay_source.home_probe,
-            self.peer_source.lease,
-        )
+        """A nonce tells who speaks: a relay with several addresses may answer from any."""
+        relay, peer = self.relay_source, self.peer_source
+        leases = relay.lease, relay.home_probe, peer.lease
         lease = next((each for each in leases if each and each.nonce == message.nonce), None)
-        if lease and isinstance(message, Cookie):
-            lease.take_cookie(message.cookie, now)
-            self._ask(now)
-        elif lease and lease is parent and isinstance(message, Answer):
-            self.peer_source.answered(message, self._id, now)
-        elif lease and lease is home_probe and isinstance(message, Answer):
-            self.relay_source.probe_answered(
-                message, self.history.newest_chunk, self._id in message.above
-            )
-        elif lease and isinstance(message, Answer):
-            others: list[Path] = [p for spot in message.others if (p := self._place(spot, lease))]
-            self.relay_source.answered(message, others, self._id in message.above, now)
-        elif lease and lease is relay_lease and isinstance(message, Meet):
-            self._meet(message, self._place(message.place, lease), now)
-        elif lease and lease is relay_lease and isinstance(message, Heard):
-            self._outbox.heard(message.id)
+        if not lease:
+            return
+        match message:
+            case Cookie():
+                lease.take_cookie(message.cookie, now)
+                self._ask(now)
+            case Answer() if lease is peer.lease:
+                peer.answered(message, self._id, now)
+            case Answer() if lease is relay.home_probe:
+                relay.probe_answered(message, self.history.newest_chunk, self._id in message.above)
+            case Answer():
+                others: list[Path] = [p for at in message.others if (p := self._place(at, lease))]
+                relay.answered(message, others, self._id in message.above, now)
+            case Meet() if lease is relay.lease:
+                self._meet(message, self._place(message.place, lease), now)
+            case Heard() if lease is relay.lease:
+                self._outbox.heard(message.id)
 
     def _place(self, spot: Place, teller: Lease) -> Place | None:
         return reachable(spot, self._host if isinstance(teller.path, int) else teller.path[0])
@@ -233,10 +234,8 @@ class Subscriber:
             self.peer_source.lease = self._lease(place, now, meet.token)
 
     def _take_packet(self, raw: bytes, path: Path | None, now: float) -> SignedPacket | None:
-        packet, parent = (
-            check(self._public_key, raw) if self._public_key else None,
-            self.peer_source.lease,
-        )
+        packet = check(self._public_key, raw) if self._public_key else None
+        parent = self.peer_source.lease
         if packet is None:
             if parent and path == parent.path and raw[:1] != bytes([PacketKind.PEER_CONTENT]):
                 self.peer_source.drop(now)
@@ -250,7 +249,7 @@ class Subscriber:
                     self._repaired_at = now
                 self._listener.packet(packet, now)
             lease = parent if parent and path == parent.path else path and self.relay_source.lease
-            if lease and self._age(packet, now) < 1.5:
+            if lease and self._age(packet, now) < FRESH_SECONDS:
                 lease.fresh_at = now
             number = packet.part if packet.kind == PacketKind.KEYFRAME else packet.seq
             if self._batch_end == (packet.kind, number):
@@ -274,10 +273,8 @@ class Subscriber:
         self._listed_at, self._host = now, connection.security.host
         self._rtt = (now - connection.began) / 3
         if connection.address == self.upstream.named:
-            self.relay_source.home, self._home_group = (
-                (self._host, connection.address.port),
-                listing.group,
-            )
+            self.relay_source.home = (self._host, connection.address.port)
+            self._home_group = listing.group
         replaces = self.programme is None or self.lag(now) > STARVED_SECONDS
         if programme and programme.key not in {self._public_key, *self._past_keys} and replaces:
             self._begin_broadcast(programme, listing.programme, now)
@@ -319,13 +316,12 @@ class Subscriber:
     # What to do about it
 
     def tick(self, now: float) -> None:
-        heard_at = max(
-            self._packet_at,
-            self.multicast_source.fec_receiver.heard_at if self.multicast_source else -math.inf,
-        )
+        heard_at = self._packet_at
+        if self.multicast_source:
+            heard_at = max(heard_at, self.multicast_source.fec_receiver.heard_at)
         if self.history.cursor != self._stuck_at[0] or now - heard_at > ASK_SECONDS:
             self._stuck_at = self.history.cursor, now
-        lag, stuck = self.lag(now), self._hopeless(now)
+        lag, stuck = self.lag(now), self._needs_keyframe(now)
         may_skip = stuck and self.programme and not self._awaits_start(now)
         if may_skip and (keyframe := self.history.skip()):
             self._listener.skipped(keyframe, now)
@@ -333,7 +329,7 @@ class Subscriber:
         if self.multicast_source:
             self.multicast_source.sign_on(stuck and not self._has_relay(now))
         if self.upstream:
-            self._tend_upstream(self.upstream, lag, now)
+            self._manage_upstream(self.upstream, lag, now)
             self.relay_source.tick(lag, 0.7 + 2 * self._rtt, now)
             self.peer_source.tick(now)
             self._outbox.tick(self.relay_source.lease, now)
@@ -352,7 +348,7 @@ class Subscriber:
             and self.relay_source.lease.unanswered(now) < STARVED_SECONDS
         )
 
-    def _hopeless(self, now: float) -> bool:
+    def _needs_keyframe(self, now: float) -> bool:
         """Whether nobody will repair the next chunk, so that only a keyframe can help."""
         lease, cursor, lag = self.relay_source.lease, self.history.cursor, self.lag(now)
         if cursor is None:
@@ -363,7 +359,7 @@ class Subscriber:
             lag = min(lag, now - self._stuck_at[1])
         return lag > (SKIP_SECONDS if self._has_relay(now) or self._relay else PARITY_LAG + 0.2)
 
-    def _tend_upstream(self, upstream: Upstream, lag: float, now: float) -> None:
+    def _manage_upstream(self, upstream: Upstream, lag: float, now: float) -> None:
         if upstream.stalled(now):
             upstream.close(now, useful=False)
         lease, connection = self.relay_source.lease, upstream.connection
@@ -389,24 +385,24 @@ class Subscriber:
                 upstream.close(now, useful=not self._listener.needs_content)
 
     def _ask(self, now: float, at_once: bool = False) -> None:
-        history, lag, relay_lease, parent = (
-            self.history,
-            self.lag(now),
-            self.relay_source.lease,
-            self.peer_source.lease,
-        )
+        history = self.history
+        lag = self.lag(now)
+        relay_lease = self.relay_source.lease
+        parent = self.peer_source.lease
         by_group, by_peer = self.transport(now) == "multicast", self.peer_source.delivers(now)
         if by_group and self.multicast_source:
             self.peer_source.drop(now)
             if lag > PARITY_LAG and history.cursor is not None:
                 self.multicast_source.fail(now)
                 by_group = False
-        retry = max(self._rtt + 0.05, 0.15) if lag < 2 * BEHIND_SECONDS else 0.6
+        retry = max(self._rtt + 0.05, RETRY_SECONDS)
+        if lag >= 2 * BEHIND_SECONDS:
+            retry = OUTAGE_RETRY_SECONDS
         if (
             parent and self.peer_source.lease and now - parent.since > 0.1
         ):  # its NAT must open first
             seqs = history.gaps(True) if PEER_LAG < lag <= PEER_REPAIR_LAG else []
-            parent.ask(now, max(retry, 0.3), fed=True, offer=self.offer, seqs=seqs)
+            parent.ask(now, max(retry, SLOW_RETRY_SECONDS), fed=True, offer=self.offer, seqs=seqs)
         self.relay_source.probe_home(
             self.offer, lag < PARITY_LAG and history.cursor is not None, now
         )
@@ -415,10 +411,10 @@ class Subscriber:
         waiting = by_group or (by_peer and lag <= PEER_REPAIR_LAG)
         seqs = [] if waiting else history.gaps(beyond=lag > TAIL_LAG)
         keyframe = history.keyframe_gaps() if self._relay else None
-        if hopeless := self._hopeless(now):
+        if needs_keyframe := self._needs_keyframe(now):
             keyframe = history.keyframe_gaps() or (FROM_START if self._wants_start() else 0, [])
-            retry = max(retry, 0.3)
-        if (hopeless or len(seqs) > MAX_WANTED // 2) and now - self._repaired_at < retry:
+            retry = max(retry, SLOW_RETRY_SECONDS)
+        if (needs_keyframe or len(seqs) > MAX_WANTED // 2) and now - self._repaired_at < retry:
             retry = ASK_SECONDS  # the last answer is still coming through a narrow link
         seek = Seek.CONTENT * self.seeks_content
         if self._peers and not by_group and lag < 1 and self.peer_source.wanted(now):

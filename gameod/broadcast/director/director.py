@@ -76,13 +76,13 @@ class Director:
     def __init__(
         self, game: AnyGame | None, taste: Taste, complain: Callable[[str], object]
     ) -> None:
-        self._taste, self._cuts, self._random = taste, taste.cuts, Random(0)
+        self._taste = taste
+        self._cuts = taste.cuts
+        self._random = Random(0)
         self._shortest = chunks(taste.cuts.shortest)
         self._lookahead = Lookahead(game, taste.cuts.notable, complain)
-        self._shot_planner, self._replayer = (
-            ShotPlanner(self._lookahead, taste, self._random),
-            Replayer(taste),
-        )
+        self._shot_planner = ShotPlanner(self._lookahead, taste, self._random)
+        self._replayer = Replayer(taste)
         self._plans: deque[_Plan] = deque(maxlen=4)
         """The last is on the air."""
         self._rig = CameraRig()
@@ -221,7 +221,9 @@ class Director:
         return favour
 
     def _wide(self, now: int, end: int) -> _Plan:
-        lookahead, shot, self._established = self._lookahead, Shot(Framing.OVERHEAD), end
+        lookahead = self._lookahead
+        shot = Shot(Framing.OVERHEAD)
+        self._established = end
         with contextlib.suppress(Blind):
             if lives := lookahead.alive(end - 1, end - 1):
                 x, y, _, radius = surround({k.player: lookahead.actor(k, end - 1) for k in lives})

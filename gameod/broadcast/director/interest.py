@@ -25,10 +25,8 @@ def most_interesting(
     if len(lives) == 1:
         return (lives[0],)
     actors = [lookahead.actor(life, position) for life in lives]
-    places, sizes = (
-        np.array([complex(f.x, f.y) for f in actors]),
-        np.array([f.size for f in actors]),
-    )
+    places = np.array([complex(f.x, f.y) for f in actors])
+    sizes = np.array([f.size for f in actors])
     gaps = places[None, :] - places[:, None]
     facing = (1 + np.cos(np.angle(gaps) - np.radians([[f.facing] for f in actors]))) / 2
     scores = (1 + 2 * facing + facing.T) / (1 + np.abs(gaps) / (NEAR * sizes[:, None]))

@@ -84,7 +84,9 @@ class Lookahead:
         self, game: AnyGame | None, notable: float, complain: Callable[[str], object]
     ) -> None:
         self._notable = notable
-        self._game, self._complain, self._complained = game, complain, False
+        self._game = game
+        self._complain = complain
+        self._complained = False
         self.end = 0
         """The next chunk to read."""
         self.lives: list[Life] = []

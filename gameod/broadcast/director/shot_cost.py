@@ -26,8 +26,8 @@ _BODY = (np.linspace(-1.2, 1.6, 3)[:, None] + np.linspace(-0.9j, 0.9j, 3)).ravel
 """Points over a body, which may be longer than it is wide: forwards and left, in its radii."""
 
 
-class Beat(NamedTuple):
-    """One instant of a scene."""
+class ShotSample(NamedTuple):
+    """One instant of a shot."""
 
     cue: int
     position: float
@@ -35,7 +35,7 @@ class Beat(NamedTuple):
     actors: dict[int, Actor]
     subject: Actor
     crucial: bool
-    """Whether it is in the last second before the scene's moment."""
+    """Whether it is in the last second before the shot's moment."""
 
 
 class Review(NamedTuple):
@@ -56,43 +56,43 @@ def size_in(view: Viewpoint, actor: Actor) -> float:
 
 
 class ShotCost:
-    """Of one scene. `ground` has two corners of where bodies have been, and `extras` are all."""
+    """Of one subject. `ground` has two corners of where bodies have been."""
 
     def __init__(
         self,
-        beats: Sequence[Beat],
-        extras: Sequence[Actor],
+        samples: Sequence[ShotSample],
+        everyone: Sequence[Actor],
         obstacles: Obstacles,
         ground: Floats,
         lens: LensRules,
     ) -> None:
-        self._beats, self._extras, self._obstacles = beats, extras, obstacles
+        self._samples, self._extras, self._obstacles = samples, everyone, obstacles
         self._ground, self._lens = ground, lens
-        self._crucial = np.array([beat.crucial for beat in beats])
-        x, y, facing, size = np.array([(*b.subject[:3], b.subject.size) for b in beats]).T
+        self._crucial = np.array([sample.crucial for sample in samples])
+        x, y, facing, size = np.array([(*b.subject[:3], b.subject.size) for b in samples]).T
         points = (x + 1j * y)[:, None] + (size * np.exp(1j * np.radians(facing)))[:, None] * _BODY
         self._rays, spots = np.nonzero(self._crucial[:, None] | (abs(_BODY) < 0.4))
-        """The beat of each line of sight: one to the middle, or in a crucial beat to each point."""
+        """The sample of each line of sight: one to the middle or, if crucial, to each point."""
         ends = points[self._rays, spots]
         self._targets = np.column_stack([ends.real, ends.imag, EYE_LEVEL * size[self._rays]])
-        self._shown = np.array([beat.shown for beat in beats])[self._rays]
+        self._shown = np.array([sample.shown for sample in samples])[self._rays]
 
     def review(self, cues: Sequence[Cue]) -> Review:
-        rig, beats, shot = CameraRig(), self._beats, cues[0].shot
-        views = [rig.viewpoint(cues[b.cue], b.position, b.actors) for b in beats]
+        rig, samples, shot = CameraRig(), self._samples, cues[0].shot
+        views = [rig.viewpoint(cues[b.cue], b.position, b.actors) for b in samples]
         eyes, crucial = np.array([view.position for view in views]), self._crucial
-        sizes = np.array([size_in(view, b.subject) for view, b in zip(views, beats, strict=True)])
+        sizes = np.array([size_in(view, b.subject) for view, b in zip(views, samples, strict=True)])
         small = (1 - sizes / LEAST_SIZE).clip(0)
         cost, clear = self._hiding(eyes)
         cost += 40 * small.max(where=crucial, initial=0)
         cost += 4 * small.mean() * (shot.framing is not Framing.OVERHEAD)
         cost += sum(self._parting(views, other) for other in shot.actors[1:])
         swing = sum(abs(shortest_turn(a.yaw, b.yaw)) for a, b in pairwise(views))
-        seconds = (beats[-1].position - beats[0].position + 1) * CHUNK_SECONDS
+        seconds = (samples[-1].position - samples[0].position + 1) * CHUNK_SECONDS
         cost += max(swing / seconds - CALM_SWING, 0) / 10
         low, high = self._ground
         outside = np.maximum(low - eyes[:, :2], eyes[:, :2] - high).max(1)
-        cost += 4 * (outside / (10 * beats[0].subject.size)).clip(0, 1).mean()
+        cost += 4 * (outside / (10 * samples[0].subject.size)).clip(0, 1).mean()
         company = sum(size_in(views[len(views) // 2], f) > LEAST_SIZE / 4 for f in self._extras)
         return Review(float(cost + 0.3 * max(min(len(self._extras), 3) - company, 0)), clear)
 
@@ -110,8 +110,8 @@ class ShotCost:
         """For losing the second actor from the picture."""
         climactic = self._crucial.any()
         lost = [
-            other in beat.actors and not size_in(view, beat.actors[other])
-            for view, beat in zip(views, self._beats, strict=True)
-            if beat.crucial == climactic
+            other in sample.actors and not size_in(view, sample.actors[other])
+            for view, sample in zip(views, self._samples, strict=True)
+            if sample.crucial == climactic
         ]
         return (8 if climactic else 2) * sum(lost) / len(lost)

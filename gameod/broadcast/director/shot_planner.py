@@ -24,7 +24,7 @@ from gameod.broadcast.director.camera import (
     mark_at,
 )
 from gameod.broadcast.director.lookahead import Life, Lookahead
-from gameod.broadcast.director.shot_cost import Beat, Review, ShotCost
+from gameod.broadcast.director.shot_cost import Review, ShotCost, ShotSample
 from gameod.broadcast.director.taste import Likes, Taste
 from gameod.broadcast.format.cues import Cue, Framing, Shot
 from gameod.space.viewpoint import Viewpoint, shortest_turn
@@ -93,15 +93,17 @@ class ShotPlanner:
 
     def best(self, subject: Subject, previous: Previous | None) -> tuple[Shot, bool]:
         """The shot, and whether it shows the moment clearly. Raises Blind."""
-        beats, lookahead = list(self._beats(subject)), self._lookahead
-        middle = beats[len(beats) // 2]
-        extras = [
+        samples, lookahead = list(self._samples(subject)), self._lookahead
+        middle = samples[len(samples) // 2]
+        everyone = [
             lookahead.actor(life, middle.shown) for life in lookahead.alive(*[middle.shown] * 2)
         ]
-        places = np.array([*(f[:2] for f in extras), *(beat.subject[:2] for beat in beats)])
+        places = np.array([*(f[:2] for f in everyone), *(sample.subject[:2] for sample in samples)])
         low, high = self._ground
         self._ground = np.array([np.minimum(low, places.min(0)), np.maximum(high, places.max(0))])
-        shot_cost = ShotCost(beats, extras, lookahead.obstacles, self._ground, self._taste.camera)
+        shot_cost = ShotCost(
+            samples, everyone, lookahead.obstacles, self._ground, self._taste.camera
+        )
         dislikes, least = dict(self._dislikes(subject)), math.inf
         chosen = Shot(Framing.CHASE), False
         heights = CLIMAX_HEIGHTS[: 2 if subject.again else None]
@@ -110,12 +112,12 @@ class ShotPlanner:
             if least < height.dislike + min(dislikes.values()) + GOOD_ENOUGH:
                 break
             for dislike, shot in sorted(
-                self._shots(subject, beats, dislikes, height), key=itemgetter(0)
+                self._shots(subject, samples, dislikes, height), key=itemgetter(0)
             ):
                 if least < dislike + GOOD_ENOUGH or not tries:
                     break
                 cues = [replace(cue, shot=shot) for cue in subject.cues]
-                if previous and self._jars(cues[0], beats, previous):
+                if previous and self._jars(cues[0], samples, previous):
                     review = Review(FORBIDDEN, False)
                 else:
                     review, tries = shot_cost.review(cues), tries - 1
@@ -124,7 +126,7 @@ class ShotPlanner:
         self._recent.append(chosen[0].framing)
         return chosen
 
-    def _beats(self, subject: Subject) -> Iterator[Beat]:
+    def _samples(self, subject: Subject) -> Iterator[ShotSample]:
         lookahead, climax = self._lookahead, math.inf if subject.climax is None else subject.climax
         ends = [*(cue.since for cue in subject.cues[1:]), subject.end]
         for index, (cue, end) in enumerate(zip(subject.cues, ends, strict=True)):
@@ -141,20 +143,24 @@ class ShotPlanner:
                     cast = [(life, lookahead.actor(life, at)) for life in subject.cast]
                     actors = {life.player: f for life, f in cast if at <= life.end + 1e-6}
                     crucial = -1e-6 <= climax - at <= CLIMAX_CHUNKS
-                    yield Beat(index, position, at, actors, cast[0][1], crucial)
+                    yield ShotSample(index, position, at, actors, cast[0][1], crucial)
 
     def _shots(
-        self, subject: Subject, beats: list[Beat], dislikes: dict[Framing, float], height: _Height
+        self,
+        subject: Subject,
+        samples: list[ShotSample],
+        dislikes: dict[Framing, float],
+        height: _Height,
     ) -> Iterator[tuple[float, Shot]]:
         """Each with its dislike."""
         random, lens, drama = self._random, self._taste.camera, subject.drama
-        climax, start = [beat for beat in beats if beat.crucial], subject.cues[0].since
-        at = (climax[-1] if climax else beats[len(beats) // 2]).subject
+        climax, start = [sample for sample in samples if sample.crucial], subject.cues[0].since
+        at = (climax[-1] if climax else samples[len(samples) // 2]).subject
         distance = at.size * (lens.calm_distance * (1 - drama) + lens.drama_distance * drama)
         pitch = round(lens.calm_pitch * (1 - drama) + lens.drama_pitch * drama) + height.steeper
         rise = None
         if height.top and climax:
-            since, until = (round(beat.position) - start for beat in (climax[0], climax[-1]))
+            since, until = (round(sample.position) - start for sample in (climax[0], climax[-1]))
             rise = height.top, since + height.late, until
         actors, mark = tuple(life.player for life in subject.cast), mark_at(*at[:2])
         for framing, dislike in dislikes.items():
@@ -182,9 +188,9 @@ class ShotPlanner:
             )
             yield framing, dislike + 3 * self._taste.cuts.variety * worn + 20 * unfit
 
-    def _jars(self, cue: Cue, beats: list[Beat], previous: Previous) -> bool:
+    def _jars(self, cue: Cue, samples: list[ShotSample], previous: Previous) -> bool:
         """Whether the cut would be a jump cut, or cross the line."""
-        rules, first, (before, view) = self._taste.cuts, beats[0], previous
+        rules, first, (before, view) = self._taste.cuts, samples[0], previous
         if cue.shot.actors[0] not in before.shot.actors:
             return False
         yaw = CameraRig().viewpoint(cue, first.position, first.actors).yaw
@@ -194,7 +200,7 @@ class ShotPlanner:
             return False
         if len(first.actors) == 2 and set(cue.shot.actors) == set(before.shot.actors):
             line = direction(*(actor[:2] for actor in first.actors.values()))
-        elif (here := first.subject[:2]) != (there := beats[1].subject[:2]):
+        elif (here := first.subject[:2]) != (there := samples[1].subject[:2]):
             line = direction(here, there)
         else:
             line = first.subject.facing

@@ -69,7 +69,9 @@ class FrameState:
     """The match between two frames, in the game's own encoding."""
 
     def __init__(self) -> None:
-        self.match, self.tick, self._world = "", 0, b""
+        self.match = ""
+        self.tick = 0
+        self._world = b""
         self._players: dict[int, bytes | None] = {}
         self._bodies: dict[int, Placed] = {}
         self._scenery: dict[int, bytes | None] = {}
@@ -153,7 +155,9 @@ class FrameState:
 
     def _change(self, changes: Changes) -> None:
         if changes.match is not None:
-            self.match, self._players, self._bodies = changes.match, {}, {}
+            self.match = changes.match
+            self._players = {}
+            self._bodies = {}
         if changes.world is not None:
             self._world = changes.world
         if changes.cleared:

@@ -69,9 +69,8 @@ class Images:
             held[piece.part] = piece.data
             if all(part in held for part in range(piece.parts)):
                 file = b"".join(held[part] for part in range(piece.parts))
-                self._held[piece.name] = (
-                    file if name_of(file) == piece.name and is_fit(file) else {}
-                )
+                is_sound = name_of(file) == piece.name and is_fit(file)
+                self._held[piece.name] = file if is_sound else {}
         if len(self._held) > KEPT_IMAGES:
             del self._held[next(iter(self._held))]
 

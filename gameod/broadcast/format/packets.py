@@ -48,6 +48,8 @@ class PacketKind(enum.IntEnum):
 
 
 class SignedPacket(NamedTuple):
+    """A packet as it travels, with the fields of its header."""
+
     kind: int
     seq: int
     chunk: int
@@ -142,6 +144,8 @@ def _nonce(kind: int, chunk: int) -> bytes:
 
 
 class Signer:
+    """A master's signing key for one broadcast, and the numbering of its packets."""
+
     def __init__(self, password: str, random: Random) -> None:
         self._private = Ed25519PrivateKey.from_private_bytes(random.randbytes(32))
         self._key = self._private.public_key().public_bytes_raw()
@@ -158,7 +162,8 @@ class Signer:
 
     def packets(self, kind: PacketKind, chunk: int, plain: bytes) -> list[SignedPacket]:
         """A chunk's keyframe, if it has one, must be signed before the chunk."""
-        data, first, step = self.lock.close(kind, chunk, plain), self._seq, kind is PacketKind.CHUNK
+        data, first = self.lock.close(kind, chunk, plain), self._seq
+        step = 1 if kind is PacketKind.CHUNK else 0
         pieces = [data[at : at + MAX_DATA] for at in range(0, len(data), MAX_DATA)]
         self._seq += step * len(pieces)
         return [

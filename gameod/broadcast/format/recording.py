@@ -66,6 +66,8 @@ class _Entry(enum.IntEnum):
 
 
 class Recorder:
+    """Writes a recording's file."""
+
     def __init__(self, write: Callable[[bytes], object]) -> None:
         self._sink, self._digest = write, hashlib.sha256()
         self._broadcasts = 0
@@ -236,6 +238,8 @@ def _entries(file: BinaryIO) -> tuple[list[tuple[int, bytes]], bool, str]:
 
 
 class _EntryReader:
+    """Builds a recording's broadcasts from its entries, in order."""
+
     def __init__(self, password: str, check_signatures: bool) -> None:
         self.broadcasts: list[RecordedBroadcast] = []
         self.packs: dict[bytes, Pack] = {}
@@ -279,11 +283,8 @@ class _EntryReader:
             raise Malformed("packets are out of order")
         self._parts[place].append(packet.data)
         if packet.part + 1 == packet.parts:
-            held = (
-                broadcast.frame_store.keyframes
-                if packet.kind == PacketKind.KEYFRAME
-                else broadcast.frame_store.frames
-            )
+            store = broadcast.frame_store
+            held = store.keyframes if packet.kind == PacketKind.KEYFRAME else store.frames
             held[packet.chunk] = broadcast.lock.open(*place, b"".join(self._parts.pop(place)))
 
     def _add_to_broadcast(self, kind: int, data: bytes) -> None:
@@ -302,11 +303,8 @@ class _EntryReader:
             raise Malformed("layers come before their frame")
         else:
             plain = broadcast.lock.open(_NONCE_KINDS + kind, chunk, payload)
-            held = (
-                broadcast.frame_store.keyframes
-                if kind == _Entry.KEYFRAME
-                else broadcast.frame_store.frames
-            )
+            store = broadcast.frame_store
+            held = store.keyframes if kind == _Entry.KEYFRAME else store.frames
             held[chunk] = held[chunk] + plain if kind == _Entry.LAYERS else plain
 
 

@@ -1,6 +1,6 @@
-"""What a subscriber and its feeder say to each other by UDP, beside the signed packets.
+"""What a subscriber and its publisher say to each other by UDP, beside the signed packets.
 
-A feeder sends nothing larger than a request until the subscriber has returned a cookie that was
+A publisher sends nothing larger than a request until the subscriber has returned a cookie that was
 sent to its address. A subscriber believes only answers that repeat its nonce.
 """
 
@@ -13,15 +13,18 @@ from msgspec import Meta
 from gameod.broadcast.format.packets import PacketKind
 from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.net.udp_addresses import Spot
+from gameod.protocol.introductions import TOKEN_BYTES
 from gameod.protocol.relay_tree import Count, Tree
 
-LEASE_SECONDS = 7.0
-ASK_SECONDS = 2.0
+LEASE_SECONDS, ASK_SECONDS = 7.0, 2.0
+"""How long a lease lasts, and how often it is renewed: it outlives two lost renewals."""
+MAX_OTHERS = 4
+"""Other relays that one answer names."""
 MAX_WANTED = 64
 """Packets that one request asks for."""
 MAX_PEER_DEPTH = 8
 MAX_LINEAGE = 64
-TAG_BYTES = 8
+TAG_BYTES = TOKEN_BYTES
 LINE_ID_BYTES = 11
 Tag = Annotated[bytes, Meta(min_length=TAG_BYTES, max_length=TAG_BYTES)]
 Numbers = Annotated[list[int], Meta(max_length=MAX_WANTED)]
@@ -83,12 +86,12 @@ class Answer(Message, frozen=True, tag=2):
     newest_chunk: int
     above: Lineage
     """The ids of those who feed it, and last its own."""
-    others: Annotated[list[Spot], Meta(max_length=4)] = []  # noqa: RUF012 - msgspec copies it
+    others: Annotated[list[Spot], Meta(max_length=MAX_OTHERS)] = []  # noqa: RUF012 - msgspec copies it
     """Where else to go: relays above it or, if it is full, relays below it."""
     chat: bool = True
     """Whether the master takes lines of chat."""
     why: Annotated[str, Meta(max_length=200)] = ""
-    """The reason for a refusal, if it is not that the feeder is full."""
+    """The reason for a refusal, if it is not that the publisher is full."""
 
 
 class Role(enum.IntEnum):

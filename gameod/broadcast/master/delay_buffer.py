@@ -32,11 +32,9 @@ class DelayBuffer:
 
     def __init__(self, delay: float, password: str, random: Random, now: float) -> None:
         hold = min(delay, MAX_HOLD)
-        self.frame_cutter, self.signer, self.frame_store = (
-            FrameCutter(hold),
-            Signer(password, random),
-            FrameStore(),
-        )
+        self.frame_cutter = FrameCutter(hold)
+        self.signer = Signer(password, random)
+        self.frame_store = FrameStore()
         self.lead = math.ceil((delay - hold) / CHUNK_SECONDS)
         """How many released frames wait to air."""
         self._state = FrameState()

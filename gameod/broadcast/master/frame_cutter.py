@@ -12,6 +12,7 @@ from gameod.protocol.mirror_player import Changes
 JITTER_TICKS = 6
 """How far frames stay behind what they may show, so that each gets its twelve ticks."""
 OFF_AIR_FRAMES = 10
+"""Two seconds without progress are an outage, and not jitter."""
 GAP_TICKS = TICK_RATE
 """A whole state that leaps further ahead in the same match has left out a part of it."""
 
@@ -24,7 +25,7 @@ class FrameCutter:
         """How far the updates have come."""
         self._hold = hold
         self._updates: deque[tuple[float, FeedUpdate]] = deque()
-        self._air: int | None = None
+        self._shown: int | None = None
         self._idle = 0
         self._has_gap = False
         self._inherited: Changes | None = None
@@ -57,7 +58,9 @@ class FrameCutter:
         """Takes from two mirrors may overlap. Changes can be made twice, but news only once."""
         changes, whole = update.changes, _is_whole(update)
         if changes and changes.match is not None and changes.match != self.match:
-            self.match, self.tick, self.count = changes.match, update.tick, 0
+            self.match = changes.match
+            self.tick = update.tick
+            self.count = 0
         elif update.tick < self.tick + (not whole and not changes) or not self.match:
             return
         elif whole and update.tick > self.tick + GAP_TICKS:
@@ -81,28 +84,28 @@ class FrameCutter:
         updates: list[FeedUpdate] = []
         if self._updates and self._updates[0][0] <= now and _is_whole(self._updates[0][1]):
             updates.append(self._updates.popleft()[1])
-            self._air = updates[0].tick - JITTER_TICKS
-        if self._air is None:
+            self._shown = updates[0].tick - JITTER_TICKS
+        if self._shown is None:
             return None
         limit, barrier = self._limit(now)
-        behind = limit - self._air - CHUNK_TICKS - JITTER_TICKS
+        behind = limit - self._shown - CHUNK_TICKS - JITTER_TICKS
         step = CHUNK_TICKS + (behind // 4 if behind > JITTER_TICKS else 0)
-        air = limit if barrier and behind <= 0 else min(self._air + step, limit)
-        self._idle = 0 if air > self._air or updates else self._idle + 1
-        self._air = max(air, self._air, *(update.tick for update in updates))
+        shown = limit if barrier and behind <= 0 else min(self._shown + step, limit)
+        self._idle = 0 if shown > self._shown or updates else self._idle + 1
+        self._shown = max(shown, self._shown, *(update.tick for update in updates))
         while (
             self._updates
             and not _is_whole(update := self._updates[0][1])
-            and update.tick <= self._air
+            and update.tick <= self._shown
         ):
             if self._updates[0][0] > now:
                 break
             updates.append(self._updates.popleft()[1])
-        return BroadcastFrame(self._air, _cuts(updates), not self.idle)
+        return BroadcastFrame(self._shown, _cuts(updates), not self.idle)
 
     def _limit(self, now: float) -> tuple[int, bool]:
         """The last tick that may be shown, and whether a whole state comes next."""
-        limit = self._air or 0
+        limit = self._shown or 0
         for due, update in self._updates:
             if due > now or _is_whole(update):
                 return limit, due <= now

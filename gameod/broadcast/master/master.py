@@ -33,12 +33,10 @@ class Master:
         recorder: Recorder | None,
         on_air: Callable[[DelayBuffer, float], None],
     ) -> None:
-        self._endpoint, self._settings, self._random, self._on_air = (
-            endpoint,
-            settings,
-            random,
-            on_air,
-        )
+        self._endpoint = endpoint
+        self._settings = settings
+        self._random = random
+        self._on_air = on_air
         self._recorder = recorder
         self.delay = settings.delay
         self.delay_buffers = [DelayBuffer(self.delay, settings.password, random, endpoint.now)]
@@ -47,7 +45,7 @@ class Master:
         self._began_at, self._ended_at = -math.inf, math.inf
         self._closed = False
         self.mirror_connection = MirrorConnection(
-            endpoint, settings, self.delay_buffers[0].frame_cutter, self._seated
+            endpoint, settings, self.delay_buffers[0].frame_cutter, self._welcomed
         )
 
     @property
@@ -69,9 +67,9 @@ class Master:
         if self._closed:  # the buffer has gone to the recording, and must not air early
             return []
         self.mirror_connection.tick(now)
-        for delay_buffer in self.delay_buffers:
-            delay_buffer.tick(now)
-        another_is_due = any(delay_buffer.has_due for delay_buffer in self.delay_buffers[1:])
+        for buffer in self.delay_buffers:
+            buffer.tick(now)
+        another_is_due = any(buffer.has_due for buffer in self.delay_buffers[1:])
         if self.delay_buffers[0].has_ended:
             self._ended_at = min(self._ended_at, now)
         free_at = max(self._ended_at + REPAIR_SECONDS, self._began_at + MIN_AIR_SECONDS)
@@ -85,11 +83,11 @@ class Master:
     def close(self) -> None:
         self._closed = True
         self.mirror_connection.close()
-        for delay_buffer in self.delay_buffers:
-            if delay_buffer.writer:
-                delay_buffer.record_the_rest()
+        for buffer in self.delay_buffers:
+            if buffer.writer:
+                buffer.record_the_rest()
 
-    def _seated(self, connection: TlsConnection, welcome: MasterWelcome, now: float) -> None:
+    def _welcomed(self, connection: TlsConnection, welcome: MasterWelcome, now: float) -> None:
         self._welcome, scene = welcome, welcome.scene[:16]
         if not self.delay_buffers[0].programme:
             self._announce(self.delay_buffers[0], welcome)
@@ -104,37 +102,35 @@ class Master:
             ).received
 
     def _begin_anew(self, welcome: MasterWelcome, now: float) -> None:
-        delay_buffer = DelayBuffer(self.delay, self._settings.password, self._random, now)
-        delay_buffer.continue_from(self.delay_buffers[-1])
-        self._announce(delay_buffer, welcome)
-        self.delay_buffers.append(delay_buffer)
-        self.mirror_connection.frame_cutter = delay_buffer.frame_cutter
+        buffer = DelayBuffer(self.delay, self._settings.password, self._random, now)
+        buffer.continue_from(self.delay_buffers[-1])
+        self._announce(buffer, welcome)
+        self.delay_buffers.append(buffer)
+        self.mirror_connection.frame_cutter = buffer.frame_cutter
         for other in self.delay_buffers:
             if other.pack:
                 self._take_pack(read_programme(other.programme).scene, other.pack)
 
-    def _announce(self, delay_buffer: DelayBuffer, welcome: MasterWelcome) -> None:
+    def _announce(self, buffer: DelayBuffer, welcome: MasterWelcome) -> None:
         title, scene = self._settings.title, welcome.scene[:16]
-        delay_buffer.programme = delay_buffer.signer.programme(
+        buffer.programme = buffer.signer.programme(
             welcome.game, title, self.delay, scene, welcome.version
         )
         if self._recorder:
-            delay_buffer.writer = self._recorder.programme(
-                delay_buffer.programme, delay_buffer.signer.lock
-            )
+            buffer.writer = self._recorder.programme(buffer.programme, buffer.signer.lock)
         if make_director := self._settings.director:
-            delay_buffer.director = make_director(
+            buffer.director = make_director(
                 welcome.game, lambda text: self._endpoint.log(text, True), welcome.version
             )
 
     def _take_pack(self, scene: bytes, pack: Pack) -> None:
-        for delay_buffer in self.delay_buffers:
-            if delay_buffer.pack or read_programme(delay_buffer.programme).scene != scene:
+        for buffer in self.delay_buffers:
+            if buffer.pack or read_programme(buffer.programme).scene != scene:
                 continue
-            delay_buffer.pack = delay_buffer.public_pack = pack
+            buffer.pack = buffer.public_pack = pack
             if self._settings.password:
-                delay_buffer.public_pack = seal_pack(pack, delay_buffer.signer.lock)
-            if delay_buffer.writer:
-                delay_buffer.writer.pack(delay_buffer.public_pack)
-            if delay_buffer is self.delay_buffers[0]:
-                self._on_air(delay_buffer, self._endpoint.now)
+                buffer.public_pack = seal_pack(pack, buffer.signer.lock)
+            if buffer.writer:
+                buffer.writer.pack(buffer.public_pack)
+            if buffer is self.delay_buffers[0]:
+                self._on_air(buffer, self._endpoint.now)

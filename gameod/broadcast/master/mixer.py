@@ -45,7 +45,8 @@ class Mixer:
         piece, whole = self._image(number)
         if not whole:
             cue = replace(cue, image=b"")
-        given, self._cue = cue if automatic.cue or cue != self._cue else None, cue
+        given = cue if automatic.cue or cue != self._cue else None
+        self._cue = cue
         return Layers(given, self._voice(number), self.chat_queue.remarks(), piece)
 
     def _voice(self, number: int) -> bytes:
@@ -66,8 +67,9 @@ class Mixer:
         }
         short = [order for order, sent in self._sent.items() if sent * PIECE < len(order.file)]
         again = [order for order in self._sent if order == shown and number % 2]
-        for order in [*short, *again][:1]:
-            parts, sent = pieces(order.file), self._sent[order]
-            self._sent[order] += 1
-            return parts[sent % len(parts)], shown not in short
-        return b"", True
+        if not (short or again):
+            return b"", True
+        order = (short or again)[0]
+        parts, sent = pieces(order.file), self._sent[order]
+        self._sent[order] += 1
+        return parts[sent % len(parts)], shown not in short

@@ -40,7 +40,7 @@ from gameod.protocol.master_console import ConsoleHello, Talk, prove_director
 
 MAX_CONSOLES = 8
 MAX_BACKLOG = 32 << 20
-FOOTAGE_AHEAD = 96_000
+PREFETCH_BYTES = 96_000
 """Bytes of frames that are queued for a console before they are needed."""
 USUAL_RTT = 0.1
 TURN_SECONDS = 1.0
@@ -50,7 +50,9 @@ LAST_SHOT = 10
 
 
 @define(eq=False)
-class _Console:
+class _ConsoleSession:
+    """One connected console."""
+
     channel: ConsoleChannel
     next: int | None = None
     """The frame to send, once it has had its opening."""
@@ -64,20 +66,18 @@ class _Console:
 
 class ConsoleServer:
     def __init__(self, endpoint: Endpoint, tls_server: TlsServer, settings: RelaySettings) -> None:
-        self._endpoint, self._tls_server, self._secret = (
-            endpoint,
-            tls_server,
-            settings.director_secret,
-        )
+        self._endpoint = endpoint
+        self._tls_server = tls_server
+        self._secret = settings.director_secret
         if self._secret and not settings.upstream:
             tls_server.console_server = self.admit
         self._mixer: Mixer | None = None
-        self._consoles: dict[TlsConnection, _Console] = {}
-        self._director: _Console | None = None
+        self._consoles: dict[TlsConnection, _ConsoleSession] = {}
+        self._director: _ConsoleSession | None = None
         """Who last gave an order that would otherwise hold for ever."""
-        self._speaker: tuple[_Console | None, float] = None, -math.inf
+        self._speaker: tuple[_ConsoleSession | None, float] = None, -math.inf
 
-    def put_on(self, delay_buffer: DelayBuffer, now: float) -> None:
+    def go_on_air(self, delay_buffer: DelayBuffer, now: float) -> None:
         for connection in list(self._consoles):
             self._end(connection, "the broadcast has changed", now)
         self._mixer, delay_buffer.mixer = Mixer(delay_buffer, now), self._mix
@@ -117,7 +117,7 @@ class ConsoleServer:
             channel = ConsoleChannel(
                 self._endpoint, connection, read_from_console, MAX_IMAGE + 1000, now
             )
-            connection.handler, self._consoles[connection] = self, _Console(channel)
+            connection.handler, self._consoles[connection] = self, _ConsoleSession(channel)
             self._endpoint.log(f"a console has joined from {connection.security.host}")
 
     def secured(self, connection: TlsConnection, now: float) -> None:
@@ -160,21 +160,21 @@ class ConsoleServer:
                     console.told = str(error), now
                     console.channel.send(Notice(str(error)))
 
-    def _speak(self, console: _Console, mixer: Mixer, speech: Speech, now: float) -> None:
+    def _speak(self, console: _ConsoleSession, mixer: Mixer, speech: Speech, now: float) -> None:
         if self._speaker[0] is not console and now - self._speaker[1] < TURN_SECONDS:
             raise ValueError("another commentator is speaking")
         self._speaker = console, now
         if not mixer.speak(speech.chunk, speech.data):
             raise ValueError("some speech came too late to air")
 
-    def _obey(self, console: _Console, mixer: Mixer, order: Order) -> None:
+    def _obey(self, console: _ConsoleSession, mixer: Mixer, order: Order) -> None:
         console.given = [*_waiting(console, mixer), order]
         console.reach = max(console.reach, end_of(order), order.chunk + LAST_SHOT)
         if isinstance(order, CutTo | ImageOrder):
             self._director = console
         self._tell_all(order)
 
-    def _undo(self, console: _Console, mixer: Mixer) -> None:
+    def _undo(self, console: _ConsoleSession, mixer: Mixer) -> None:
         if not (waiting := _waiting(console, mixer)):
             raise ValueError("every order has aired already")
         *console.given, last = waiting
@@ -197,7 +197,7 @@ class ConsoleServer:
                 console.channel.send(Aired(number, layers))
         return layers
 
-    def _feed(self, console: _Console, mixer: Mixer, needed: int) -> None:
+    def _feed(self, console: _ConsoleSession, mixer: Mixer, needed: int) -> None:
         """Frames go at the console's pace, but always before they air and are forgotten."""
         buffer, channel = mixer.delay_buffer, console.channel
         if console.next is None:
@@ -218,10 +218,10 @@ class ConsoleServer:
             for order in mixer.rundown.orders:
                 channel.send(order)
             needed = max(needed, buffer.aired)
-        while console.next < (buffer.cut if channel.backlog < FOOTAGE_AHEAD else needed):
+        while console.next < (buffer.cut if channel.backlog < PREFETCH_BYTES else needed):
             channel.send(BufferedFrame(buffer.frame_store.frames[console.next]))
             console.next += 1
 
 
-def _waiting(console: _Console, mixer: Mixer) -> list[Order]:
+def _waiting(console: _ConsoleSession, mixer: Mixer) -> list[Order]:
     return [order for order in console.given if order.chunk >= mixer.delay_buffer.aired]

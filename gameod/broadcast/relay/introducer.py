@@ -19,6 +19,7 @@ from gameod.net.node import Place
 from gameod.protocol.introductions import CONTENT_PEERS, introductions
 
 SAMPLE = 16
+"""A parent is the best placed of so many that fit, drawn at random."""
 MOST_LOOKS = 128
 """Sharers that are considered for one requester, however many there are."""
 PAUSE_SECONDS = 1.5
@@ -30,6 +31,8 @@ SHUN_SECONDS = 120.0
 
 @define(eq=False)
 class _Sharer:
+    """A spectator who offers to feed others, and how its introductions have gone."""
+
     subscription: Subscription
     room: int = 0
     """As it last said."""
@@ -90,9 +93,11 @@ class Introducer:
             sharer = self._sharers.setdefault(place, _Sharer(subscription, ask.offer.room))
             if ask.offer.room < sharer.room:
                 sharer.untaken, sharer.shunned_until = 0, 0
-            sharer.subscription, sharer.room, sharer.promised = subscription, ask.offer.room, 0
+            sharer.subscription = subscription
+            sharer.room = ask.offer.room
+            sharer.promised = 0
             with_room = sharer.room > 0 and now >= sharer.shunned_until
-            self._file(sharer, place, with_room, ask.offer.content)
+            self._update_pools(sharer, place, with_room, ask.offer.content)
         if ask.seek and now >= self._served.get(place, 0):
             self._served[place] = now + PAUSE_SECONDS
             if ask.seek & Seek.PEER:
@@ -104,10 +109,12 @@ class Introducer:
         if now - self._swept_at > 1:
             self._swept_at, present = now, self._publisher.subscriptions
             for place in [place for place in self._sharers if place not in present]:
-                self._file(self._sharers.pop(place), place, False, False)
+                self._update_pools(self._sharers.pop(place), place, False, False)
             self._served = {place: at for place, at in self._served.items() if at > now}
 
-    def _file(self, sharer: _Sharer, place: Place, with_room: bool, has_content: bool) -> None:
+    def _update_pools(
+        self, sharer: _Sharer, place: Place, with_room: bool, has_content: bool
+    ) -> None:
         self._with_room[":" in place[0]].keep(sharer, with_room)
         self._with_content[":" in place[0]].keep(sharer, has_content)
 

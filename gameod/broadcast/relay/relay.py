@@ -55,20 +55,20 @@ class Relay(EndpointNode):
         super().__init__(endpoint := make_endpoint(self._run, self._tls_server, random, now))
         self._tls_server.endpoint, endpoint.on_stray_datagram = endpoint, self._take
         self.publisher = Publisher(self._send, settings.max_spectators, random)
-        self.publisher.places = Admission(
+        self.publisher.admission = Admission(
             settings.tree_secret, settings.max_per_address, self._tls_server.host, endpoint.warn
         )
         self.publisher.trusts_relays = bool(settings.tree_secret)
-        self.publisher.chat, self._console_server = (
-            settings.chat,
-            ConsoleServer(endpoint, self._tls_server, settings),
-        )
+        self.publisher.chat = settings.chat
+        self._console_server = ConsoleServer(endpoint, self._tls_server, settings)
         self.programme: Programme | None = None
         self._introducer = Introducer(self.publisher, random)
         self._me = Contact(
             f"{self.publisher.id:08x}", settings.advertise, settings.port, settings.fingerprint
         )
-        self._raw_programme, self._lineage, self._complaint = b"", [self._me], ""
+        self._raw_programme = b""
+        self._lineage = [self._me]
+        self._complaint = ""
         self._tree, self._counted_at = Tree(), now
         self._fec_sender: FecSender | None = None
         self._writer: BroadcastWriter | None = None
@@ -88,9 +88,9 @@ class Relay(EndpointNode):
             )
             self._subscriber.tree_secret = settings.tree_secret
         else:
-            self.master = Master(endpoint, settings, random, recorder, self._put_on)
+            self.master = Master(endpoint, settings, random, recorder, self._go_on_air)
         self._tls_server.admin_server = AdminServer(
-            endpoint, settings.admin_secret, self._carry_out
+            endpoint, settings.admin_secret, self._admin_command
         )
         self._chat_receiver = ChatReceiver(
             self.publisher,
@@ -104,18 +104,16 @@ class Relay(EndpointNode):
         if not (lease and lease.answer):
             return []
         named = [(contact.host, contact.port) for contact in self._lineage[1:]]
-        places = named if isinstance(lease.path, int) else self.publisher.uphill
+        places = named if isinstance(lease.path, int) else self.publisher.relays_above
         return [printable(str(Address(*place))) for place in reversed(places)]
 
     @property
     def below(self) -> Children:
-        return [
-            (
-                self._tls_server.host(path) if isinstance(path, int) else str(Address(*path)),
-                (each.offer and each.offer.tree) or Tree(),
-            )
-            for path, each in self.publisher.relays.items()
-        ]
+        children: Children = []
+        for path, relay in self.publisher.relays.items():
+            name = self._tls_server.host(path) if isinstance(path, int) else str(Address(*path))
+            children.append((name, (relay.offer and relay.offer.tree) or Tree()))
+        return children
 
     @property
     def content_bytes(self) -> int:
@@ -149,7 +147,7 @@ class Relay(EndpointNode):
         self._console_server.tick(now)
         return due
 
-    def _carry_out(self, hello: AdminHello) -> Answer:
+    def _admin_command(self, hello: AdminHello) -> Answer:
         """An operator's command. Raises ValueError."""
         programme, master = self.programme, self.master
         if hello.verb == "status":
@@ -174,10 +172,10 @@ class Relay(EndpointNode):
 
     # Upwards
 
-    def _put_on(self, delay_buffer: DelayBuffer, now: float) -> None:
+    def _go_on_air(self, delay_buffer: DelayBuffer, now: float) -> None:
         if delay_buffer.programme != self._raw_programme:
             self._read(now)
-            self._console_server.put_on(delay_buffer, now)
+            self._console_server.go_on_air(delay_buffer, now)
             self.broadcast_began(
                 read_programme(delay_buffer.programme), delay_buffer.programme, PacketHistory(), now
             )
@@ -202,9 +200,12 @@ class Relay(EndpointNode):
         subscriber.tick(now)
         if lease and lease.answer and lease.answer.admitted:
             own = [] if isinstance(lease.path, int) else [lease.path]
-            if own and own != publisher.uphill[:1]:
+            if own and own != publisher.relays_above[:1]:
                 self._endpoint.log(f"fed by the relay at {Address(*own[0])}")
-            publisher.above, publisher.uphill = lease.answer.above, [*own, *lease.answer.others]
+            publisher.above, publisher.relays_above = (
+                lease.answer.above,
+                [*own, *lease.answer.others],
+            )
             publisher.chat = lease.answer.chat
         if subscriber.upstream and subscriber.upstream.refusal:
             self._complain(subscriber.upstream.refusal.reason)
@@ -244,7 +245,9 @@ class Relay(EndpointNode):
         settings = self.settings
         self._endpoint.log(f"broadcasting {printable(programme.game)}, {programme.delay:g} s late")
         if settings.group:
-            self._fec_sender = settings.fec_sender(raw, settings.group, self._cast, settings.parity)
+            self._fec_sender = settings.fec_sender(
+                raw, settings.group, self._multicast, settings.parity
+            )
             invite = Address(*settings.group, fingerprint=programme.key.hex()).invite
             self._endpoint.log(f"to watch by multicast alone: {invite}")
         if self._recorder and not self.master:
@@ -325,5 +328,5 @@ class Relay(EndpointNode):
                     self._tls_server.carry(data, path)
         self._endpoint.act(Fanout(data, places))
 
-    def _cast(self, data: bytes, group: Place) -> None:
+    def _multicast(self, data: bytes, group: Place) -> None:
         self._endpoint.act(Datagram(data, group))

@@ -58,7 +58,9 @@ class ArenaDownload:
         elif programme.scene == self._opened:
             self._fetch_into(Library.of(None))
         else:
-            content.finished, content.setting, content.things = False, None, {}
+            content.finished = False
+            content.setting = None
+            content.things = {}
             self._lock, self._opened = lock, b""
             self._fetch_into(Library())
             self._fetched.look(0, 0, 0, 360, busy=FRAME_SECONDS)

@@ -5,8 +5,8 @@ from gameod.broadcast.viewer.playhead import Playhead
 
 AHEAD = 15
 """The chunks before an outcome at which it goes to its actor. A spectator has 20 in hand."""
-SHORTEST = 12
-LINGER = 6
+SHORTEST, LINGER = 12, 6
+"""Chunks that a shot lasts at least, and that it stays where its actor has vanished."""
 
 
 class FallbackShots:

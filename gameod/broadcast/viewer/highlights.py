@@ -12,11 +12,13 @@ from gameod.game import Outcome
 
 WEIGHTY = 30
 BEFORE, AFTER = 13, 7
+"""Chunks that a highlight shows around its outcome."""
 LEAST_BEFORE, LEAST_AFTER = 5, 2
 """A shot of the director's must cover so much about an outcome, to be used for it."""
 FAVOUR = 12
 """The weight that an outcome gains if the director showed it, and again if it was replayed."""
 LATEST_REPLAY = 1500
+"""A replay of an outcome is looked for over so many chunks after it."""
 
 
 class Highlight(NamedTuple):
@@ -47,17 +49,17 @@ def highlights(recording_player: RecordingPlayer, within: range, length: float) 
     aired_shots, moments = _aired_shots(recording_player), []
     for at, outcome in recording_player.marks:
         if (place := math.floor(at / CHUNK_SECONDS)) in within and is_weighty(outcome):
-            scenes = _directed(aired_shots, place, outcome, within)
-            merit = outcome.weight + FAVOUR * min(len(scenes), 2)
-            moments.append((-merit, place, scenes or [_chase(place, outcome, within)]))
+            parts = _directed(aired_shots, place, outcome, within)
+            merit = outcome.weight + FAVOUR * min(len(parts), 2)
+            moments.append((-merit, place, parts or [_chase(place, outcome, within)]))
     chosen: list[tuple[int, list[Highlight]]] = []
     used: set[int] = set()
-    for _, place, scenes in sorted(moments, key=lambda moment: moment[:2]):
-        chunks = {chunk for scene in scenes for chunk in scene.chunks}
+    for _, place, parts in sorted(moments, key=lambda moment: moment[:2]):
+        chunks = {chunk for part in parts for chunk in part.chunks}
         if not chosen or (used.isdisjoint(chunks) and len(used) + len(chunks) <= length):
-            chosen.append((place, scenes))
+            chosen.append((place, parts))
             used |= chunks
-    return [scene for _, scenes in sorted(chosen, key=lambda each: each[0]) for scene in scenes]
+    return [part for _, parts in sorted(chosen, key=lambda each: each[0]) for part in parts]
 
 
 def _aired_shots(recording_player: RecordingPlayer) -> list[_AiredShot]:
@@ -89,15 +91,15 @@ def _directed(
         bisect.bisect(aired_shots, at, key=lambda aired_shot: aired_shot.chunks.stop)
         for at in (place, place + LATEST_REPLAY)
     )
-    scenes = []
+    parts = []
     for chunks, actors, replayed in aired_shots[first : last + 1]:
         if not actors.issuperset(outcome.actors[:1]):
             continue
         if not replayed and place - LEAST_BEFORE in chunks and place + LEAST_AFTER in chunks:
-            scenes.append(Highlight(_common(range(place - BEFORE, place + AFTER), chunks, within)))
+            parts.append(Highlight(_common(range(place - BEFORE, place + AFTER), chunks, within)))
         elif replayed and replayed[0] <= place <= replayed[1] and chunks[-1] in within:
-            scenes.append(Highlight(_common(chunks, within)))
-    return scenes
+            parts.append(Highlight(_common(chunks, within)))
+    return parts
 
 
 def _chase(place: int, outcome: Outcome, within: range) -> Highlight:

@@ -1,7 +1,6 @@
 """Shows any position of a frame store, in any order, while the frame store grows and forgets.
 
-A position is a chunk's number, with the fraction that has passed. Whatever is asked of a position
-depends in the frame store alone, and not on the way there.
+Whatever is asked of a position depends on the frames alone, and not on the way there.
 """
 
 import math
@@ -21,7 +20,9 @@ from gameod.game import AnyGame, Nearby
 MEMORY = 60
 """The chunks that it goes back, or forward, without beginning again at a keyframe."""
 KEPT_CHUNKS = 500
+"""Decoded, so that the timeline and a replay decode nothing twice."""
 CUE_CHUNKS = 2 * KEYFRAME_CHUNKS
+"""A cue is repeated at each interval of keyframes, so the one in force is within this reach."""
 
 
 class Playhead:

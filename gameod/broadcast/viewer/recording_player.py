@@ -110,14 +110,10 @@ class RecordingPlayer(Viewing):
         run = self._runs[bisect.bisect(self._runs, place, key=lambda run: run.before) - 1]
         broadcast = self.recording.broadcasts[run.broadcast]
         if not (self._playhead and self._playhead.frame_store is broadcast.frame_store):
-            self.game, self.title = (
-                self._games[broadcast.programme.game],
-                printable(broadcast.programme.title),
-            )
-            self.content, self._playhead = (
-                Library.of(broadcast.pack),
-                Playhead(self.game, broadcast.frame_store),
-            )
+            self.game = self._games[broadcast.programme.game]
+            self.title = printable(broadcast.programme.title)
+            self.content = Library.of(broadcast.pack)
+            self._playhead = Playhead(self.game, broadcast.frame_store)
         try:
             self._playhead.seek(min(run.chunks.start + place - run.before, run.chunks.stop - 1e-4))
             self.status = Status.PLAYING if self._playhead.live else Status.WAITING

@@ -38,6 +38,7 @@ from gameod.versions import check_version
 TICK_SECONDS = 0.1
 GIVE_UP_SECONDS = 60.0
 FULL_SECONDS = 2.0
+"""How long a newcomer that is refused keeps trying, in case another relay takes it."""
 MAX_NEWS = 4096
 _NUDGE = 1e-6
 """Keeps a chunk's start, turned into seconds and back, from rounding into the chunk before."""
@@ -136,9 +137,8 @@ class Spectator(Viewing, EndpointNode):
     @property
     def delay(self) -> float:
         """The seconds by which the picture follows the match."""
-        return BEHIND_SECONDS + (
-            self._subscriber.programme.delay if self._subscriber.programme else 0
-        )
+        programme = self._subscriber.programme
+        return BEHIND_SECONDS + (programme.delay if programme else 0)
 
     @property
     def holdup(self) -> str:
@@ -196,7 +196,9 @@ class Spectator(Viewing, EndpointNode):
     ) -> None:
         self._news += (mark.outcome for mark in self._coming)  # of the last broadcast
         self._coming.clear()
-        self.title, self._position, self.status = printable(programme.title), None, Status.WAITING
+        self.title = printable(programme.title)
+        self._position = None
+        self.status = Status.WAITING
         try:
             self._lock = self._subscriber.lock = Lock.of(programme, self._password)
             game = self._games(programme.game)
@@ -205,7 +207,10 @@ class Spectator(Viewing, EndpointNode):
             self._playback = Playback(game)
             self._frame_store = FrameStore(KEYFRAME_EVERY)
             self._playhead = Playhead(game, self._frame_store)
-            self.seconds, self._live, self.paused, self.speed = 0, 0, False, 1
+            self.seconds = 0
+            self._live = 0
+            self.paused = False
+            self.speed = 1
             self._marks.clear()
         except ValueError as error:
             self.problem = printable(f"cannot watch {self._address}: {error}")
@@ -273,7 +278,7 @@ class Spectator(Viewing, EndpointNode):
                 self._follow(now)
             except Malformed as error:
                 self._fail(error)
-            self.problem = self.problem or self._hopeless(now)
+            self.problem = self.problem or self._reason_to_give_up(now)
         if self.problem:
             self.leave()
         self._ticked = now
@@ -333,7 +338,7 @@ class Spectator(Viewing, EndpointNode):
             self._news.append(outcome)
             self._marks.append(Mark(self._live, outcome))
 
-    def _hopeless(self, now: float) -> str | None:
+    def _reason_to_give_up(self, now: float) -> str | None:
         upstream, subscriber = self._subscriber.upstream, self._subscriber
         if upstream and upstream.refusal and not upstream.answered:
             return upstream.refusal.reason

@@ -32,7 +32,9 @@ class Copier:
         self, scene: bytes | None, write: Callable[[bytes], None], done: Callable[[Pack], None]
     ) -> None:
         self._scene, self._write, self._done = scene, write, done
-        self._frames, self._file, self._read = Frames(MAX_SUPPLY), bytearray(), 0
+        self._frames = Frames(MAX_SUPPLY)
+        self._file = bytearray()
+        self._read = 0
         self._say(Begin(copy=True))
 
     def received(self, data: bytes, now: float) -> None:

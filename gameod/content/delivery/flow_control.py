@@ -46,8 +46,12 @@ class FlowControl:
         self.sent = self.acked = 0
         self.slack = 0.0
         """How much of a round trip may be the receiver's own delay, and not a queue."""
-        self._window, self._rtt, self._target = float(FIRST_WINDOW), rtt, QUEUE
-        self._starting, self._total, self._best = True, 0, math.inf
+        self._window = float(FIRST_WINDOW)
+        self._rtt = rtt
+        self._target = QUEUE
+        self._starting = True
+        self._total = 0
+        self._best = math.inf
         self._flight: deque[_Write] = deque()
         self._least: dict[int, deque[float]] = {}
         """For each size of write, the shortest round trip in this check's time and the last's."""

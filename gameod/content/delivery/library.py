@@ -115,7 +115,10 @@ class Library:
     def fill(self, pack: Pack | None) -> None:
         """Hold all of this pack in place of any other, and ask no server for anything."""
         self.attach(None, begun=True)
-        self.setting, self.things, self._names, self._scene = None, {}, {}, b""
+        self.setting = None
+        self.things = {}
+        self._names = {}
+        self._scene = b""
         if pack:
             self.setting, self.things = pack.scene.setting, dict(enumerate(pack.scene.things))
             self._names = {**pack.scene.names, **pack.scene.setting.preload}
@@ -123,7 +126,9 @@ class Library:
                 self.units[name] = Holding(name, unit.records)
 
     def _reset_channel(self) -> None:
-        self._frames, self._unsent, self._read = Frames(MAX_SUPPLY), bytearray(), 0
+        self._frames = Frames(MAX_SUPPLY)
+        self._unsent = bytearray()
+        self._read = 0
         self._mentioned: dict[bytes, None] = {}
         self._told: Look | None = None
         self._told_at, self._heard_at = -math.inf, math.inf
@@ -260,7 +265,9 @@ class Library:
             self.things[message.index] = message.thing
         elif isinstance(message, Opening):
             if message.scene != self._scene:
-                self._scene, self.things, self._names = message.scene, {}, {}
+                self._scene = message.scene
+                self.things = {}
+                self._names = {}
             for name, unit in message.setting.preload.items():
                 self._mention(unit)
                 self._names[name] = unit

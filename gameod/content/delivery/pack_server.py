@@ -27,7 +27,9 @@ class PackServer:
     def __init__(
         self, pack: Pack, method: Method = Method.PRIORITISED, exhaustive: bool = False
     ) -> None:
-        self._pack_index, self._method, self._exhaustive = PackIndex(pack), method, exhaustive
+        self._pack_index = PackIndex(pack)
+        self._method = method
+        self._exhaustive = exhaustive
         self.scene = self._pack_index.opening.scene
         self._senders: OrderedDict[object, ContentSender] = OrderedDict()
         self._budget, self._seconds = TokenBucket(RATE, BURST, -math.inf), 0.0

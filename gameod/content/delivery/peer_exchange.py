@@ -94,7 +94,9 @@ class PeerExchange:
 
     def begin(self, now: float) -> None:
         """The server has been told to send base records only."""
-        self.fetching, self._began, self._progress_at = True, now, now + 1
+        self.fetching = True
+        self._began = now
+        self._progress_at = now + 1
 
     def meet(self, place: Place, token: bytes, now: float) -> None:
         self._peers.pop(place, None)

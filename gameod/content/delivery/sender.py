@@ -68,7 +68,9 @@ class ContentSender:
     ) -> None:
         self._pack_index, self._schedule, self._method = pack_index, schedule, schedule.method
         self._write, rtt, self._congestion, self._eager = channel
-        self._begun, self._copying, self._flow = self._eager, False, FlowControl(rtt, now)
+        self._begun = self._eager
+        self._copying = False
+        self._flow = FlowControl(rtt, now)
         x, y, facing = pack_index.scene.setting.start
         self._look, self._guessed = Look(x, y, facing % 360), True
         self._plan: Plan = iter(())
@@ -76,7 +78,9 @@ class ContentSender:
         self._frames, self._unsent = Frames(MAX_DEMAND), bytearray()
         self._unanswered: deque[tuple[int, bytes]] = deque()
         """Units, each with the place in the channel where it was mentioned."""
-        self._wants, self._playing, self._shared = 0, False, 0
+        self._wants = 0
+        self._playing = False
+        self._shared = 0
         self._opening_until, self._yielding = now + OPENING_SECONDS * self._eager, False
         self._messages = TokenBucket(MESSAGE_RATE, MESSAGE_BURST, now)
         self._owed: dict[type, int] = {
@@ -193,7 +197,9 @@ class ContentSender:
         elif isinstance(message, Begin):
             self._begin(message)
         elif isinstance(message, Look):
-            self._look, self._stale, self._flow.slack = message, True, message.busy_ms / 2000
+            self._look = message
+            self._stale = True
+            self._flow.slack = message.busy_ms / 2000
             if self._guessed:
                 self._guessed, self._planned_at = False, -math.inf
         elif self._wants < MAX_WANTS:
