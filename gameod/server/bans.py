@@ -86,7 +86,7 @@ class Bans:
         self._keep, self._clock = keep, clock
         self._entries: dict[str, Ban] = {}
         self._index = BanIndex(())
-        self._heard: dict[str, BanList] = {}
+        self._received: dict[str, BanList] = {}
         self.shared = BanList([])
         """Replaced whenever it changes. Lifted bans stay in it, so that the lifting spreads."""
         self._unstored = ""
@@ -127,15 +127,15 @@ class Bans:
         version = self._next_version()
         return self._change([Ban(each, version, False, "") for each in subjects])
 
-    def hear(self, mirror: str, theirs: BanList) -> None:
-        self._heard[mirror] = theirs
+    def receive(self, mirror: str, theirs: BanList) -> None:
+        self._received[mirror] = theirs
         if self._merge(theirs.bans):
             self._store()
 
     def holders(self, change: list[Ban]) -> set[str]:
-        """The other mirrors that have told of having these entries."""
-        heard = self._heard.items()
-        return {mirror for mirror, theirs in heard if all(ban in theirs.bans for ban in change)}
+        """The other mirrors that have reported these entries."""
+        received = self._received.items()
+        return {mirror for mirror, theirs in received if all(ban in theirs.bans for ban in change)}
 
     def _next_version(self) -> int:
         newest = max((ban.version for ban in self._entries.values()), default=0)

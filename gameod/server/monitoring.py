@@ -41,7 +41,7 @@ def mirror_trouble(server: Server) -> str | None:
         if not room.timeline:
             return f"the room {name} is waiting for the state of its match"
         if room.load.shedding is Shedding.CLOCK:
-            return f"overloaded by the room {name}: {room.load.shedding.words}"
+            return f"overloaded by the room {name}: {room.load.shedding.description}"
     return None
 
 

@@ -21,6 +21,7 @@ WorkClock = Callable[[], float]
 """Seconds that the process has worked so far. It stands still while the process is idle."""
 
 REVIEW_SECONDS = 0.25
+"""Between two measurements: long enough to hold several turns of every room."""
 TARGET_LOAD = 0.8
 """Leaves room for joins, the operator and bursts."""
 LEAST_BOT_SHARE = 0.1
@@ -28,6 +29,7 @@ LEAST_BOT_SHARE = 0.1
 ADOPTED_BOT_SHARE = 0.15
 """The most that a room spends on another mirror's bots, which may be what overloaded that one."""
 BOT_BURST_SECONDS = 0.04
+"""The work that bots may save up: less than the time between two updates."""
 MAX_BATCH = 3
 """Updates for which settled changes may wait."""
 EASY_LOAD = 0.45
@@ -56,7 +58,7 @@ class Shedding(enum.IntEnum):
     CLOCK = 3
 
     @property
-    def words(self) -> str:
+    def description(self) -> str:
         return (
             "nothing is shed",
             "its bots think less often",
@@ -72,7 +74,7 @@ class ThinkingTime:
         self._bucket = TokenBucket(share, BOT_BURST_SECONDS, now)
         self.spent = 0.0
         self.short = False
-        """Whether a thought has had to wait since the last review."""
+        """Whether a bot has had to wait since the last review."""
 
     def allows(self, now: float) -> bool:
         allowed = self._bucket.allows(now)
@@ -130,7 +132,7 @@ class RoomLoad:
         self._worked += self.work_clock() - self._began
 
     def review(self, seconds: float, load: float) -> None:
-        """`seconds` have passed since the last review. `load` leaves out the bots' thoughts."""
+        """`seconds` have passed since the last review. `load` leaves out the bots' work."""
         self.cost += (self._worked / seconds - self.cost) / 2
         self._reviews_behind = 0 if self._caught_up else self._reviews_behind + 1
         if self._reviews_behind > 1:  # once may be a pause of the whole process
@@ -140,7 +142,8 @@ class RoomLoad:
         elif self._caught_up:
             self.speed *= max(TARGET_LOAD / max(load, TARGET_LOAD / 2), PROBE_GROWTH)
         self.speed = max(LEAST_SPEED, min(self.speed, 1))
-        self._worked, self._ticks, self._caught_up = 0.0, 0, self.lag == 0
+        self._worked, self._ticks = 0.0, 0
+        self._caught_up = self.lag == 0
 
     def report(self, now: float) -> bool:
         """Brings `shedding` up to date. Returns whether it has changed."""
@@ -152,7 +155,8 @@ class RoomLoad:
         wait = REPORT_SECONDS if shedding > self.shedding else CLEAR_SECONDS
         if shedding != self.shedding and now - self._steady_at < wait:
             return False
-        changed, self.shedding, self._steady_at = shedding != self.shedding, shedding, now
+        changed = shedding != self.shedding
+        self.shedding, self._steady_at = shedding, now
         return changed
 
 

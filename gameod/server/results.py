@@ -16,7 +16,7 @@ Record = dict[str, Any]
 
 
 class Results:
-    """A server's."""
+    """The last result of each of a server's rooms. `keep` stores each new one."""
 
     def __init__(self, kept: Iterable[Record], keep: Callable[[Record], object]) -> None:
         self._keep = keep
@@ -37,6 +37,8 @@ class Results:
 
 
 class RoomResults:
+    """Reports one room's results, that of a match which is cut short included."""
+
     def __init__(self, context: RoomContext, results: Results) -> None:
         self._context, self._results = context, results
         self._match = ""

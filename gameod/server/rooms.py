@@ -57,9 +57,8 @@ def _load_report(room: Room) -> str:
     name, load = room.context.name, room.load
     if not load.shedding:
         return f"room {name} no longer overloads the server"
-    return (
-        f"overloaded by room {name}, which takes {load.cost:.0%} of a core: {load.shedding.words}"
-    )
+    cost = f"takes {load.cost:.0%} of a core"
+    return f"overloaded by room {name}, which {cost}: {load.shedding.description}"
 
 
 class Rooms:

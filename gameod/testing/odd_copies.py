@@ -82,7 +82,7 @@ def _spoil(timeline: SettledTimeline) -> tuple[str, Callable[[], bool]]:
             dice.random()
             return f"world.{name}", lambda: getattr(timeline.world, name) is dice  # noqa: B023
     timeline.admin_state.held = not timeline.admin_state.held
-    return "the operator's orders", lambda: True
+    return "the admin state", lambda: True
 
 
 def _clear(cluster: Cluster, names: list[str]) -> bool:

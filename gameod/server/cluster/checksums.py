@@ -75,10 +75,10 @@ class Checksums:
         self._codecs, self._match = codecs, match
         self._exact_bodies = not prunes
         self._names = [f"world.{name}" for name in field_types(game.world_type)]
-        self._names += ["seats", "players", "the operator's orders", "bodies", "scenery"]
+        self._names += ["seats", "players", "the admin state", "bodies", "scenery"]
         self._scenery = _SceneryChecksum(codecs.item)
         self._own: dict[int, bytes] = {}
-        self._heard: dict[Member, deque[Checksum]] = {}
+        self._received: dict[Member, deque[Checksum]] = {}
         """Reports that this mirror has not yet caught up with."""
         self._others_pruned_until: dict[Member, int | None] = {}
         self._differing: dict[int, dict[Member, bytes]] = defaultdict(dict)
@@ -111,15 +111,15 @@ class Checksums:
             del self._own[oldest]
             self._differing.pop(oldest, None)
 
-    def hear(self, member: Member, report: Checksum) -> None:
+    def receive(self, member: Member, report: Checksum) -> None:
         if report.match == self._match:
-            self._heard.setdefault(member, deque(maxlen=KEPT_CHECKSUMS)).append(report)
+            self._received.setdefault(member, deque(maxlen=KEPT_CHECKSUMS)).append(report)
             self._others_pruned_until[member] = report.pruned_until
 
     def compare(self) -> Iterator[tuple[Member, int, list[str]]]:
         """Each member whose state has begun to differ, with the tick and the fields."""
         newest = next(reversed(self._own), -1)
-        for member, reports in self._heard.items():
+        for member, reports in self._received.items():
             while reports and reports[0].tick <= newest:
                 report = reports.popleft()
                 own = self._own.get(report.tick)
@@ -155,8 +155,8 @@ class Checksums:
         """A new view begins. A difference that lasts will show again."""
         self._differing.clear()
         self._disputed.intersection_update(members)
-        for member in self._heard.keys() - members:
-            del self._heard[member], self._others_pruned_until[member]
+        for member in self._received.keys() - members:
+            del self._received[member], self._others_pruned_until[member]
 
     def _parts(self, timeline: SettledTimeline) -> bytes:
         """One for each of `_names`. Pruned bodies are inexact, so only who has one counts."""

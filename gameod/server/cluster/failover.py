@@ -85,14 +85,16 @@ class Failover:
 
     def keep_time(self, now: float) -> int:
         """Follow the lowest-named member's clock. Returns the tick to publish up to."""
-        match, speed = self.match, self.membership.speed(self.speed / FULL_SPEED)
-        for peer in self.membership.members if match else self.membership.alive:
-            if not match or peer.member < match.me:
-                reference = peer.time.theirs(now) if peer.status.view else None
-                if reference is not None:
-                    self.clock.follow(reference, now)
-                    speed = peer.time.their_speed
-                    break
+        match = self.match
+        speed = self.membership.speed(self.speed / FULL_SPEED)
+        leaders = self.membership.alive
+        if match:
+            leaders = [peer for peer in self.membership.members if peer.member < match.me]
+        for peer in leaders:
+            if peer.status.view and (reference := peer.time.theirs(now)) is not None:
+                self.clock.follow(reference, now)
+                speed = peer.time.their_speed
+                break
         self.clock.set_speed(speed, now)
         if match and len(match.view.members) > 1:
             latest = max(match.settleable, match.view.at) / TICK_RATE + MAX_UNSETTLED_SECONDS
@@ -163,7 +165,7 @@ class Failover:
         elif isinstance(message, StateDump):
             self._context.warn(f"the state of mirror {peer.member.name}: {message.state}")
         elif isinstance(message, BanList):
-            self._bans.hear(peer.member.name, message)
+            self._bans.receive(peer.member.name, message)
         elif isinstance(message, WantSnapshot):
             peer.wants_snapshot = message.view
         elif isinstance(message, Digest):
@@ -172,7 +174,7 @@ class Failover:
             return
         elif isinstance(message, Checksum):
             if peer.member in match.view.members:
-                match.checksums.hear(peer.member, message)
+                match.checksums.receive(peer.member, message)
         elif isinstance(message, Snapshot):
             match.offer_snapshot(message)
         elif isinstance(message, Vote):

@@ -38,6 +38,8 @@ def check_privacy(
 
 
 class MasterSessions(list[MasterSession]):
+    """Admits and disconnects master relays. `Feed` sends them the match."""
+
     def __init__(self, endpoint: Endpoint, settings: ServerSettings, content: RoomContent) -> None:
         self._endpoint, self._settings, self._content = endpoint, settings, content
 

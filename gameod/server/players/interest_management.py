@@ -1,7 +1,7 @@
 """Cuts the settled changes down to what is near each player.
 
-A body is heard of from when it, or what it trails, comes within the game's `scope`, until it is
-a fifth further away again. Scenery is told by cells, and a player keeps what it has been told.
+A body is sent from when it, or what it trails, comes within the game's `scope`, until it is
+a fifth further away again. Scenery is sent by cells, and a player keeps what it has been sent.
 """
 
 import bisect
@@ -27,14 +27,14 @@ LEEWAY = 1.2
 COARSE_BODIES = 8
 """In each update, in turn."""
 ITEMS_PER_UPDATE = 2000
-"""Of the scenery that a joining mirror begins with. To file it all at once would silence it."""
+"""Of the scenery that a joining mirror begins with. To index it all at once would silence it."""
 _BLOCK = tuple(itertools.product(range(-2, 3), repeat=2))
 """Cells are half a scope wide, so these hold all that is in scope from the middle one."""
 
 
 @define(eq=False)
 class Interest:
-    """What one player knows of, and what it is yet to be told."""
+    """What one player knows of, and what it is yet to be sent."""
 
     player: int | None = None
     centre: tuple[int, int] | None = None
@@ -66,7 +66,7 @@ class InterestManager:
         self._survey_due = 0
         self._places: list[tuple[int, int, int]] = []
         self._next_distant = 0
-        self._unfiled = tracker.whole().scenery
+        self._unindexed = tracker.whole().scenery
 
     def open(self) -> Interest:
         interest = Interest()
@@ -86,8 +86,8 @@ class InterestManager:
         if changes:
             self._take_scenery(changes)
             self._take_bodies(changes.bodies)
-        for key in list(itertools.islice(self._unfiled, ITEMS_PER_UPDATE)):
-            self._file(key, self._unfiled.pop(key))
+        for key in list(itertools.islice(self._unindexed, ITEMS_PER_UPDATE)):
+            self._index(key, self._unindexed.pop(key))
         if self._interests and tick >= self._survey_due:
             self._survey_due = tick + SURVEY_TICKS
             self._survey(self._state.live.nearby, tick)
@@ -114,20 +114,20 @@ class InterestManager:
 
     def _take_scenery(self, changes: Changes) -> None:
         if changes.cleared:
-            self._grid, self._items, self._unfiled = Grid(self._side), {}, {}
+            self._grid, self._items, self._unindexed = Grid(self._side), {}, {}
             for interest in self._interests:
                 interest.keys.clear()
         for key, item in changes.scenery.items():
-            self._unfiled.pop(key, None)
+            self._unindexed.pop(key, None)
             if self._items.pop(key, None) is not None:
                 self._grid.discard(key)
                 for interest in self._interests:
                     if key in interest.keys:
                         interest.keys.remove(key)
                         interest.scenery[key] = None
-            self._file(key, item)
+            self._index(key, item)
 
-    def _file(self, key: int, item: bytes | None) -> None:
+    def _index(self, key: int, item: bytes | None) -> None:
         if item is None:
             return
         self._items[key] = item

@@ -1,4 +1,4 @@
-"""Who has a seat under which name, and what an operator has ordered, in one match.
+"""Who has a seat under which name, and what an operator has set, in one match.
 
 All of it follows from events, so every mirror has the same. That is why names are compared by the
 keys that an event carries: another mirror's Unicode tables might give other keys.
@@ -56,6 +56,8 @@ class Kick:
 
 @define
 class AdminState:
+    """The part of the settled state that is the framework's, and that `AdminEvent`s change."""
+
     occupants: dict[int, Occupant] = Factory(dict)
     muted: dict[str, Keys] = Factory(dict)
     kicks: list[Kick] = Factory(list)

@@ -7,6 +7,8 @@ Advance = Callable[[Any, int], Any]
 
 
 class Stepping(dict[int, Any]):
+    """Advances every body on every tick."""
+
     def __init__(self, advance: Advance) -> None:
         self._advance = advance
 
@@ -18,6 +20,8 @@ class Stepping(dict[int, Any]):
 
 
 class Leaping(MutableMapping[int, Any]):
+    """Advances a body when it is read, by all the ticks since it last was."""
+
     def __init__(self, advance: Advance) -> None:
         self._advance, self._time = advance, 0
         self._states: dict[int, tuple[int, Any]] = {}
