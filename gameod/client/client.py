@@ -25,21 +25,29 @@ from gameod.net.timing import GameClock
 from gameod.protocol.handshake import new_endpoint
 from gameod.protocol.mirror_player import PlayerHello, SetReady, Speak, Update
 
+MAX_JITTER_LEAD = 0.15
+"""Seconds. Every command is delayed by the lead, so it does not follow wilder jitter."""
+RESEND_LEAD_PER_LOSS = 5
+"""At a fifth of datagrams lost, the lead has room for a whole resend."""
+MAX_UNSENT_CHAT = 16
+SHORTEST_SLEEP, TIMER_SLACK = 0.005, 0.002
+"""Seconds. A timer may fire a little early, which must not put a send off."""
+
 
 def _lead(link: Link) -> float:
     """How far the client's clock runs ahead of its home's: transit, gathering and jitter."""
     timing = link.timing
-    jitter = min(timing.rtt - timing.least_rtt + 2 * timing.variation, 0.15)
-    resend = SEND_INTERVAL * min(link.congestion.loss * 5, 1)
+    jitter = min(timing.rtt - timing.least_rtt + 2 * timing.variation, MAX_JITTER_LEAD)
+    resend = SEND_INTERVAL * min(link.congestion.loss * RESEND_LEAD_PER_LOSS, 1)
     return timing.least_rtt / 2 + SEND_INTERVAL + jitter + resend + 1 / TICK_RATE
 
 
 class Client(EndpointNode):
-    """With `skill` from 1 to 3 the game's bot plays. `known` maps `host:port` to a fingerprint.
+    """A player, as a `Node`: it takes commands, and gives a picture of the match and its news.
 
+    With `skill` from 1 to 3 the game's bot plays. `known` maps `host:port` to a fingerprint.
     Content is streamed into `content`, if that is given, and shared at up to `upload` bytes a
-    second.
-    Its methods take the time from the driver's last call.
+    second. Its methods take the time from the driver's last call.
     """
 
     def __init__(
@@ -68,33 +76,43 @@ class Client(EndpointNode):
         self.content = content
         self.updates = 0
         """How many have come from a home."""
-        download = self._download = (
-            ContentDownload(self._endpoint, content, upload, random) if content else None
+        download = ContentDownload(self._endpoint, content, upload, random) if content else None
+        self._download = download
+        hello = PlayerHello(
+            room=address.room,
+            name=checked_name(name),
+            colour=colour,
+            password=password,
+            token=random.randbytes(16),
+            visit=0,
+            ready=ready,
+            eager=bool(download and download.eager),
+            shares=bool(download and download.shares),
+            room_password=room_password,
         )
-        wishes = (
-            ready,
-            bool(download and download.eager),
-            bool(download and download.shares),
-            room_password,
-        )
-        token = random.randbytes(16)
-        hello = PlayerHello(address.room, checked_name(name), colour, password, token, 0, *wishes)
-        known = {} if known is None else known
         self._failover = HomeFailover(
-            self._endpoint, address, hello, known, games, roam, download, self._updated
+            self._endpoint,
+            address,
+            hello,
+            known={} if known is None else known,
+            games=games,
+            roam=roam,
+            download=download,
+            on_update=self._updated,
         )
         self._skill, self._random = skill, Random(random.getrandbits(64))
         self._status = Status.CONNECTING
         self._me: int | None = None
-        self._visit: MirrorSession | None = None
+        self._session: MirrorSession | None = None
+        """The home whose state is shown. It lags the failover's until that knows the time."""
         self._replica: Replica | None = None
         self._predictor: Predictor | None = None
         self._clock, self._send_at = GameClock(now), now
-        self._net_stats, self._chat_rate = NetStats(), chat_bucket(now)
+        self._net_stats, self._chat_bucket = NetStats(), chat_bucket(now)
         self._smoothers: dict[tuple[int, int], Smoother] = {}
         self._news: deque[Outcome | Chat] = deque(maxlen=MAX_NEWS)
         self._news_until = "", 0
-        self._outbox: deque[Speak] = deque(maxlen=16)
+        self._unsent_chat: deque[Speak] = deque(maxlen=MAX_UNSENT_CHAT)
         self._readiness: SetReady | None = None
         self._ready_at = now
 
@@ -113,7 +131,7 @@ class Client(EndpointNode):
 
     @property
     def game(self) -> AnyGame | None:
-        return self._visit.game if self._visit else None
+        return self._session.game if self._session else None
 
     @property
     def nearby(self) -> Nearby[Any, Any] | None:
@@ -127,18 +145,17 @@ class Client(EndpointNode):
 
     @property
     def figures(self) -> Figures:
-        home, fresh, now = self._failover.home, self._net_stats, self._endpoint.now
+        home, stats, now = self._failover.home, self._net_stats, self._endpoint.now
+        longest_rest = self._predictor.longest_rest if self._predictor else 0
         return Figures(
             mirror=home.mirror if home else "",
-            transport="tls" if home and isinstance(home.link.path, int) else "udp",
+            transport="tls" if home and home.link.tunnelled else "udp",
             ping_ms=1000 * home.link.timing.rtt if home else 0,
-            sur=fresh.recent_rate(now),
-            mean_sur=fresh.mean_rate(now),
-            age_ms=1000 * fresh.age(now),
-            longest_gap_ms=1000 * max(fresh.longest_gap, fresh.waiting(now)),
-            longest_rest_ms=1000 * self._predictor.longest_rest / TICK_RATE
-            if self._predictor
-            else 0,
+            sur=stats.recent_rate(now),
+            mean_sur=stats.mean_rate(now),
+            age_ms=1000 * stats.age(now),
+            longest_gap_ms=1000 * max(stats.longest_gap, stats.waiting(now)),
+            longest_rest_ms=1000 * longest_rest / TICK_RATE,
             failovers=self._failover.failovers,
             bytes_received=self._failover.bytes_received,
         )
@@ -154,9 +171,9 @@ class Client(EndpointNode):
     def say(self, text: str) -> None:
         """Raises ValueError, with a line for the user, if the text or the rate is refused."""
         text = checked_chat(text)
-        if not self._chat_rate.take(1, self._endpoint.now):
+        if not self._chat_bucket.take(1, self._endpoint.now):
             raise ValueError("too many messages: wait a moment")
-        self._outbox.append(Speak(text))
+        self._unsent_chat.append(Speak(text))
 
     def set_ready(self, ready: bool) -> None:
         self._readiness = SetReady(ready)
@@ -171,11 +188,11 @@ class Client(EndpointNode):
         """Every body, smoothed. Call it once for each frame."""
         time, replica = self._time, self._replica
         smoothers, bodies = {}, {}
-        if replica and self._visit:
+        if replica and self._session:
             for player, track in replica.nearby.tracks.items():
                 life = player, replica.placed[player].born
                 smoothers[life] = self._smoothers.get(life) or Smoother(
-                    self._visit.game, track, time, timed=player != self._me
+                    self._session.game, track, time, timed=player != self._me
                 )
                 bodies[player] = smoothers[life].show(track, time, replica.settled.get(player, ()))
         self._smoothers = smoothers
@@ -189,9 +206,9 @@ class Client(EndpointNode):
     def _time(self) -> float:
         return self._clock.time(self._endpoint.now) * TICK_RATE
 
-    def _updated(self, visit: MirrorSession, update: Update, now: float) -> None:
-        time = visit.time.theirs(now)
-        if visit is self._failover.home and time is not None:
+    def _updated(self, session: MirrorSession, update: Update, now: float) -> None:
+        time = session.time.theirs(now)
+        if session is self._failover.home and time is not None:
             age = None if update.age is None else time - update.tick / TICK_RATE + update.age / 1000
             self._net_stats.update(age, now)
             self.updates += 1
@@ -200,7 +217,8 @@ class Client(EndpointNode):
         if self._status is Status.CLOSED:
             return now + 1
         failover = self._failover
-        failover.tick(not (self._replica and self._me in self._replica.confirmed), now)
+        has_body = self._replica is not None and self._me in self._replica.confirmed
+        failover.tick(idle=not has_body, now=now)
         if failover.problem:
             self.leave()
         elif home := failover.home:
@@ -208,12 +226,9 @@ class Client(EndpointNode):
             self._send(home, now)
             if self._download:
                 self._download.tick(home, now)
-        hurried = failover.moving or self._status is not Status.PLAYING
-        return (
-            min(self._send_at, now + 1 / TICK_RATE)
-            if hurried and failover.home
-            else max(self._send_at, now + 0.005)
-        )
+        if failover.home and (failover.moving or self._status is not Status.PLAYING):
+            return min(self._send_at, now + 1 / TICK_RATE)
+        return max(self._send_at, now + SHORTEST_SLEEP)
 
     def _adopt(self, home: MirrorSession, now: float) -> None:
         """Take the home's state, its time and its news as the client's own."""
@@ -226,16 +241,17 @@ class Client(EndpointNode):
                 self._me = None
             self._clock.follow(time, now)
             self._predictor = self._predictor or Predictor(home.game, home.codecs)
-            if home is not self._visit:
+            if home is not self._session:
                 self._predictor.resend()
-            self._visit, self._replica, self._me = home, home.replica, home.player or self._me
+            self._session, self._replica = home, home.replica
+            self._me = home.player or self._me
             self._replica.nearby._move_on(self.own_tick)
             self._take_news(home, home.replica.match)
         if home.lost(now):
             self._status = Status.MOVING
         elif not home.advice.working:
             self._status = Status.WAITING
-        elif home is self._visit and home.player is not None:
+        elif home is self._session and home.player is not None:
             self._status = Status.PLAYING
         else:
             self._status = Status.CONNECTING if self._me is None else Status.MOVING
@@ -252,18 +268,19 @@ class Client(EndpointNode):
     def _stand_still(self) -> None:
         """Show the player's body waiting, as it will be if its home is cut."""
         tracks = self._replica.nearby.tracks if self._replica else {}
-        if self._visit and self._me in tracks:
+        if self._session and self._me in tracks:
             track, tick = tracks[self._me], self.own_tick
             states = [*(state for state in track.states if state[0] < tick), (tick, track.at(tick))]
-            tracks[self._me] = Track(self._visit.game.advance, track.epoch, states, resting=True)
+            tracks[self._me] = Track(self._session.game.advance, track.epoch, states, resting=True)
 
     def _send(self, home: MirrorSession, now: float) -> None:
         predictor, replica, me = self._predictor, self._replica, self._me
-        due = now >= self._send_at - 0.002
+        due = now >= self._send_at - TIMER_SLACK
         if due:
             self._send_at = max(self._send_at + SEND_INTERVAL, now + SEND_INTERVAL / 2)
         if predictor and replica and me and self._status is Status.PLAYING:
-            due |= predictor.follow(replica, me, self.own_tick, replay=not self._skill)
+            urgent = predictor.follow(replica, me, self.own_tick, replay=not self._skill)
+            due = due or urgent
             predictor.predict(replica, me)
             if due and self._skill:
                 self._think(home.game, replica, me, now)
@@ -272,8 +289,8 @@ class Client(EndpointNode):
             if due and self._readiness:
                 home.link.send_message(self._readiness)
                 self._readiness = None
-            while self._outbox:
-                home.link.send_message(self._outbox.popleft())
+            while self._unsent_chat:
+                home.link.send_message(self._unsent_chat.popleft())
         if due and not home.farewell and home.link.ready(now):
             home.link.send(now)
 

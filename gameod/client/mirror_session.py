@@ -13,6 +13,7 @@ from gameod.net.delta import apply_delta
 from gameod.net.endpoint import TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.link import Link
+from gameod.net.text import printable
 from gameod.protocol.events import Move
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.game_time import SharedTime
@@ -24,25 +25,31 @@ from gameod.protocol.mirror_player import (
     Seated,
     Time,
     Update,
+    Welcome,
     read_from_mirror,
     read_update,
 )
 
 MAX_NEWS = 1024
+TUNNEL_SECONDS = 2.0
+"""A link that has yet to prove itself gets so much longer, as it may be opening its tunnel."""
 
 
 class MirrorSession:
+    """Listens to one link. A client has two while it moves from one home to the next."""
+
     def __init__(
         self,
         connection: TlsConnection,
-        mirror: str,
+        welcome: Welcome,
         link: Link,
         game: AnyGame,
         on_update: Callable[["MirrorSession", Update, float], None],
     ) -> None:
         assert connection.address
         self.connection, self.address = connection, connection.address
-        self.mirror, self.link, self.game = mirror, link, game
+        self.mirror = printable(welcome.mirror)
+        self.link, self.game = link, game
         self.codecs = GameCodecs(game)
         self.time = SharedTime(link)
         self.replica: Replica | None = None
@@ -51,7 +58,7 @@ class MirrorSession:
         self.advice = MirrorList([], leave=False, working=True)
         self.news: deque[tuple[int, Outcome | Chat]] = deque(maxlen=MAX_NEWS)
         self.settled = 0
-        self.has_content = self.has_sharers = False
+        self.has_content, self.has_sharers = welcome.content, welcome.sharers
         self.swappers: deque[ContentPeer] = deque(maxlen=16)
         self.farewell: Farewell | None = None
         self._on_update, self._world = on_update, b""
@@ -60,13 +67,10 @@ class MirrorSession:
 
     def lost(self, now: float) -> bool:
         link = self.link
-        # A link that has yet to prove itself may still be opening its tunnel.
-        patient = (
-            not link.proven
-            and link.stream_lost_at is None
-            and now - link.began < 2 + 4 * link.silence_limit
-        )
-        return self.farewell is not None or (link.silent(now) and not patient)
+        opening = not link.proven and link.stream_lost_at is None
+        if opening and now - link.began < TUNNEL_SECONDS + 4 * link.silence_limit:
+            return self.farewell is not None
+        return self.farewell is not None or link.silent(now)
 
     def payload(self, data: bytes, now: float) -> None:
         update: Update = read_update(data)

@@ -11,6 +11,8 @@ from gameod.protocol.limits import MAX_COMMAND_BYTES, check_size
 from gameod.protocol.mirror_player import Commands, Placed
 
 MAX_HISTORY = 8 * TICK_RATE
+"""Commands that are kept: one a tick, for longer than a failover takes."""
+MAX_PER_MESSAGE = 128
 MAX_PER_TICK = 16
 """More than hands can press in a slow frame, and less than a home's limit on the rate."""
 HANDOVER_TICKS = TICK_RATE // 4
@@ -18,10 +20,15 @@ HANDOVER_TICKS = TICK_RATE // 4
 
 
 class Predictor:
+    """Numbers and keeps the player's commands, and runs them ahead of the home's last update."""
+
     def __init__(self, game: AnyGame, codecs: GameCodecs) -> None:
         self._game, self._codecs = game, codecs
         self._life: tuple[str, int, int] | None = None
-        self._epoch = self._wake = self._number = self._sent = 0
+        """The match, the player and the tick of birth, of the body that is steered."""
+        self._epoch = self._wake = 0
+        self._number = self._sent = 0
+        """Of the last command given, and of the last sent on this link."""
         self._history: deque[Queued] = deque(maxlen=MAX_HISTORY)
         self._lost: deque[Queued] = deque()
         """Commands that a change of home undid, to be given again as their new ticks come."""
@@ -41,14 +48,16 @@ class Predictor:
                 self.longest_rest = max(self.longest_rest, tick - placed.tick)
                 if replay:
                     self._lost.extend(self._undone(placed, tick))
-            self._life, self._epoch, self._wake = life, placed.epoch if placed else 0, tick
+            self._life, self._wake = life, tick
+            self._epoch = placed.epoch if placed else 0
             self._history.clear()
             self._announce = bool(placed and placed.resting)
         if placed and not placed.resting:
             self._lost.extend(q for q in self._homeless if tick - q.tick <= HANDOVER_TICKS)
         self._homeless.clear()
         while self._lost and self._lost[0].tick <= tick:
-            self._add(*self._lost.popleft()[1:])
+            queued = self._lost.popleft()
+            self._add(queued.tick, queued.command)
         return self._announce
 
     def command(self, command: Any, tick: int) -> None:
@@ -73,7 +82,7 @@ class Predictor:
         first, write = max(self._sent, applied), self._codecs.command.encode
         fresh: list[tuple[int, int, bytes]] = []
         size = 0
-        for queued in self._pending(first)[-128:]:
+        for queued in self._pending(first)[-MAX_PER_MESSAGE:]:
             data = write(queued.command)
             size += len(data)
             if size > MAX_COMMAND_BYTES:  # the rest go in the next message
@@ -81,7 +90,8 @@ class Predictor:
             fresh.append((queued.number, queued.tick, data))
         if not fresh and not self._announce:
             return None
-        self._sent, self._announce = fresh[-1][0] if fresh else self._number, False
+        self._sent = fresh[-1][0] if fresh else self._number
+        self._announce = False
         return Commands(self._epoch, self._wake, fresh)
 
     def predict(self, replica: Replica, me: int) -> None:
@@ -94,10 +104,12 @@ class Predictor:
             tick = max(tick, self._wake)
             states = [(tick, states[-1][1])]
         track = replica.nearby.tracks[me] = Track(self._game.advance, self._epoch, states)
-        queue, pending = CommandQueue(self._game), deque(self._pending(replica.update.applied))
+        queue = CommandQueue(self._game)
+        pending = deque(self._pending(replica.update.applied))
         last = (pending[-1].tick if pending else 0) + MAX_HISTORY
         while (pending or queue.due is not None) and tick < last:
-            tick = max(tick, pending[0].tick) if queue.due is None else tick
+            if queue.due is None:  # nothing happens until the next command
+                tick = max(tick, pending[0].tick)
             while pending and pending[0].tick <= tick:
                 queue.push(pending.popleft())
             before = track.at(tick)

@@ -16,7 +16,7 @@ from gameod.directory.messages import (
     wrap,
 )
 from gameod.net.address import Address
-from gameod.net.certificate_pinning import check_certificate
+from gameod.net.dialler import Dialler
 from gameod.net.endpoint import Endpoint, TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.message import Malformed, Message
@@ -30,6 +30,8 @@ SLOW_SECONDS = 1.0
 
 
 class ListReader:
+    """Keeps `rows` fresh, from the first of its directories that is quick and sound."""
+
     def __init__(
         self, endpoint: Endpoint, directories: Directories, known: MutableMapping[str, str]
     ) -> None:
@@ -62,7 +64,7 @@ class ListReader:
             other.rest(now)
 
 
-class _Source:
+class _Source(Dialler):
     """One directory, read page by page."""
 
     def __init__(
@@ -72,42 +74,32 @@ class _Source:
         known: MutableMapping[str, str],
         on_read: Callable[["_Source", list[ListRow], float], None],
     ) -> None:
-        self._endpoint, self._directory, self._known, self._on_read = (
-            endpoint,
-            directory,
-            known,
-            on_read,
-        )
+        super().__init__(endpoint, directory, known)
+        self._on_read = on_read
         self.problem = ""
-        self._connection: TlsConnection | None = None
         self._coming: list[ListRow] = []
         self._progressed = False
-        self._due = self._asked_at = endpoint.now
+        self._began = self._asked_at = endpoint.now
 
     def slow(self, now: float) -> bool:
-        return self._connection is not None and now - self._asked_at > SLOW_SECONDS
+        return self.connection is not None and now - self._asked_at > SLOW_SECONDS
 
     def tick(self, now: float) -> None:
-        if not self._connection and now >= self._due:
-            self._connection, self._progressed = (
-                self._endpoint.dial(self._directory, self, now),
-                False,
-            )
-            self._asked_at, self._due = now, self._due if self._coming else now
-        elif self._connection and now - self._due > READING_SECONDS:
-            self.failed(self._connection, Farewell("it is too slow"), now)
+        if self.dial(now):
+            self._progressed, self._asked_at = False, now
+            if not self._coming:
+                self._began = now
+        elif self.connection and now - self._began > READING_SECONDS:
+            self.failed(self.connection, Farewell("it is too slow"), now)
 
     def rest(self, due: float) -> None:
         """End any reading, and be ready for the next at `due`."""
-        if self._connection:
-            self._endpoint.disconnect(self._connection)
-        self._connection, self._coming, self.problem, self._due = None, [], "", due
+        self.disconnect()
+        self.redial_at = due
+        self._coming, self.problem = [], ""
 
-    def secured(self, connection: TlsConnection, now: float) -> None:
-        if reason := check_certificate(connection, self._known):
-            self.failed(connection, Farewell(reason), now)
-        else:
-            self._ask(connection)
+    def greet(self, connection: TlsConnection, now: float) -> None:
+        self._endpoint.send(connection, wrap(Browse(self._last)))
 
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         page = unwrap(message)
@@ -123,24 +115,21 @@ class _Source:
             self._coming.append(replace(row, doors=doors))
         self._progressed, self._asked_at = True, now
         if page.more:
-            self._ask(connection)
+            self.greet(connection, now)
         else:
             self._on_read(self, self._coming, now)
             self._finish(now)
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         if self._progressed and not farewell.final:  # a long list may outlast one stream
-            self._connection = None
+            self.disconnect()
         else:
             self._finish(now)
-            self.problem = f"cannot list {self._directory}: {farewell.reason}"
+            self.problem = f"cannot list {self.address}: {farewell.reason}"
 
     @property
     def _last(self) -> str:
         return self._coming[-1].figures.key if self._coming else ""
-
-    def _ask(self, connection: TlsConnection) -> None:
-        self._endpoint.send(connection, wrap(Browse(self._last)))
 
     def _finish(self, now: float) -> None:
         self.rest(now + max(REFRESH_SECONDS, len(self._coming) / ROWS_PER_SECOND))

@@ -18,15 +18,14 @@ from gameod.directory.messages import (
 )
 from gameod.directory.warrants import fleet_key, warrant
 from gameod.net.address import Address
-from gameod.net.certificate_pinning import check_certificate
+from gameod.net.dialler import Backoff, Dialler
 from gameod.net.endpoint import Endpoint, TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.message import Malformed, Message
 
 UPDATE_SECONDS = 1.0
 RENEW_SECONDS = LEASE_SECONDS / 3
-REDIAL = 0.5, 5.0
-"""The first and the longest wait. Each is spread at random, since a fleet redials together."""
+REDIAL = Backoff(0.75, growth=1.5, longest=5, refused=5)
 
 
 class Registrar:
@@ -57,10 +56,10 @@ class Registrar:
 
     def withdraw(self) -> None:
         for tenancy in self._tenancies:
-            tenancy.withdraw()
+            tenancy.disconnect()
 
 
-class _Tenancy:
+class _Tenancy(Dialler):
     """The registration with one directory."""
 
     def __init__(
@@ -73,55 +72,46 @@ class _Tenancy:
         random: Random,
         known: MutableMapping[str, str],
     ) -> None:
-        self._endpoint, self._directory, self._door, self._claim = endpoint, directory, door, claim
-        self._prove, self._random, self._known = prove, random, known
-        self._connection: TlsConnection | None = None
+        super().__init__(endpoint, directory, known, REDIAL, random)
+        self._door, self._claim, self._prove = door, claim, prove
         self._sent: Claim | None = None
-        self._sent_at = self._heard_at = self._due = -math.inf
-        self._wait = REDIAL[0]
+        self._sent_at = self._heard_at = self._update_at = -math.inf
         self._listed = False
-        self._complaints: set[bool] = set()
+        self._logged: set[bool] = set()
         """Whether this outage has been logged as a failure, and as a refusal."""
 
     def tick(self, now: float) -> None:
-        if not (connection := self._connection):
-            if now >= self._due:
-                self._connection, self._sent = self._endpoint.dial(self._directory, self, now), None
-                self._heard_at, self._due = now, now + UPDATE_SECONDS
+        if not (connection := self.connection):
+            if self.dial(now):
+                self._sent, self._heard_at = None, now
         elif now - self._heard_at > LEASE_SECONDS:
             self.failed(connection, Farewell("no answer", final=False), now)
-        elif connection.security.binding and now >= self._due:
-            self._due, claim = now + UPDATE_SECONDS, self._claim(connection.security.binding)
+        elif (binding := connection.security.binding) and now >= self._update_at:
+            self._update_at = now + UPDATE_SECONDS
+            claim = self._claim(binding)
             if claim != self._sent or now - self._sent_at >= RENEW_SECONDS:
                 self._sent, self._sent_at = claim, now
-                request = Register(self._prove(connection.security.binding), self._door, claim)
+                request = Register(self._prove(binding), self._door, claim)
                 self._endpoint.send(connection, wrap(request))
 
-    def withdraw(self) -> None:
-        if self._connection:
-            self._endpoint.disconnect(self._connection)
-            self._connection = None
-
-    def secured(self, connection: TlsConnection, now: float) -> None:
-        self._due = now
-        if reason := check_certificate(connection, self._known):
-            self.failed(connection, Farewell(reason), now)
+    def greet(self, connection: TlsConnection, now: float) -> None:
+        self._update_at = now
 
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         if not isinstance(unwrap(message), Leased):
             raise Malformed("not a directory's answer")
         self._endpoint.admit(connection)
-        self._heard_at, self._wait, self._complaints = now, REDIAL[0], set()
+        self._heard_at = now
+        self.reset_backoff()
+        self._logged.clear()
         if not self._listed:
             self._listed = True
-            self._endpoint.log(f"listed in the directory at {self._directory}")
+            self._endpoint.log(f"listed in the directory at {self.address}")
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
-        self.withdraw()
+        super().failed(connection, farewell, now)
         self._listed = False
-        self._wait = REDIAL[1] if farewell.final else min(1.5 * self._wait, REDIAL[1])
-        self._due = now + self._wait * self._random.uniform(0.5, 1)
-        if farewell.final not in self._complaints:
-            self._complaints.add(farewell.final)
-            where = f"not listed in the directory at {self._directory}"
+        if farewell.final not in self._logged:
+            self._logged.add(farewell.final)
+            where = f"not listed in the directory at {self.address}"
             self._endpoint.log(f"{where}: {farewell.reason}; will keep trying", True)

@@ -1,8 +1,8 @@
 """Finds how fast a link can send, from its delay and its loss.
 
 The aim is an empty queue in the network: a backlog that stays with the sender can be pruned, and
-one in a router cannot. The pacer pictures the path as a wire that carries one datagram after
-another at `rate`. When datagrams arrive later than that picture says, it takes the rate from how
+one in a router cannot. The controller models the path as a wire that carries one datagram after
+another at `rate`. When datagrams arrive later than that model says, it takes the rate from how
 long the real wire was busy with them, and pauses until the queue has gone. Random loss says little
 about capacity, so only heavy loss slows a link.
 """
@@ -22,15 +22,27 @@ MAX_RATE = 4_000_000.0
 
 BURST = 0.016
 """Seconds by which a datagram may go early, since a node sends only on its ticks."""
-QUEUE_LIMIT = 0.015
+QUEUE_LIMIT, QUEUE_JITTERS = 0.015, 6
+"""A delay of more than these seconds and these mean jitters, twice in a row, is a queue."""
 SURE_QUEUE = 0.06
 """While a link sends far less than its rate, a shorter queue may be a run of jitter, from which
 its capacity would seem tiny. A true one goes on growing."""
 MARGIN = 0.97
 """The share of a measured capacity at which sending resumes."""
-MAX_PAUSE = 3.0
-BOLD = 12.0
+MAX_PAUSE, PAUSE_FACTOR = 3.0, 1.1
+"""A pause outlasts the queue a little, in case the best trip met one too."""
+FAST_GROWTH_AFTER = 12.0
 """Seconds without a queue after which the rate grows at its fastest, as it does at the start."""
+GROWTH, MAX_GROWTH = 0.04, 5
+"""Of the rate, in a second: at first after a queue, and at most. It rises with the time squared."""
+IDLE_GROWTH = 0.05
+"""By which a link that does not use its rate returns to `START_RATE`."""
+HEADROOM = 1.2
+"""How far above a measured rate it may send, so that more capacity can show."""
+REPEAT_DIVISOR = 80
+"""Repeats may fill a datagram to the rate over this: a quarter of the rate, at 20 a second."""
+LOSS_DATAGRAMS, JITTER_SAMPLES = 48, 16
+"""Over about how many each moving average goes."""
 HEAVY_LOSS = 0.4
 LOSS_FLOOR = 4000.0
 """Loss alone never slows a link below this, since it may be a radio's and not a policer's."""
@@ -39,6 +51,8 @@ LONGEST_RUN = 8
 
 
 class Departure(Struct, frozen=True):
+    """When a datagram left, and what the model expected of it."""
+
     time: float
     size: int
     due: float
@@ -59,6 +73,8 @@ class _Sample(Struct, frozen=True):
 
 
 class CongestionController:
+    """Paces one link. It is told of each datagram sent, delivered or lost, and of its delay."""
+
     def __init__(self) -> None:
         self.rate = self._former_rate = START_RATE
         self.loss = 0.0
@@ -72,18 +88,18 @@ class CongestionController:
         self._sampled_at: float | None = None
         self.total = 0
         """Bytes sent so far."""
-        self._delivered = self._run = 0
+        self._delivered = self._loss_run = 0
         self._wire_time = WindowedMinimum()
         """Of the best trip, at least this much was spent putting the datagram on the wire."""
         self._oldest = math.inf
         """When the first datagram that was delivered since the last sample left."""
         self._samples: deque[_Sample] = deque(maxlen=12)
         self._queues: deque[float] = deque(maxlen=2)
-        self._seconds_clear = BOLD
+        self._seconds_clear = FAST_GROWTH_AFTER
         """Seconds for which no queue has been seen."""
-        self._answered = 0.0
+        self._paused_for = 0.0
         """The delay that the last pause should have removed, until it is seen to have gone."""
-        self._foreign = 0.0
+        self._standing_delay = 0.0
         """Delay that pausing does not cure: a longer route, or a queue of other people's."""
 
     def ready(self, now: float) -> bool:
@@ -98,7 +114,7 @@ class CongestionController:
         narrow = now - self._limited_at < 0.5 and self.rate < START_RATE
         queueing = self._queues and self._queues[-1] > self._tolerance
         rate = min(self.rate, self.shared_rate) if now - self.shared_at < 1 else self.rate
-        return 0 if narrow or queueing else int(rate / 80)
+        return 0 if narrow or queueing else int(rate / REPEAT_DIVISOR)
 
     def sent(self, size: int, now: float) -> Departure:
         size += IP_HEADERS
@@ -110,51 +126,55 @@ class CongestionController:
         self._delivered += sent.size
         if sent.time < self._oldest:
             self._oldest = sent.time
-        self.loss -= self.loss / 48
-        self._run = 0
+        self.loss -= self.loss / LOSS_DATAGRAMS
+        self._loss_run = 0
 
     def lost(self) -> None:
-        self._run += 1
-        if self._run <= LONGEST_RUN:
-            self.loss += (1 - self.loss) / 48
+        self._loss_run += 1
+        if self._loss_run <= LONGEST_RUN:
+            self.loss += (1 - self.loss) / LOSS_DATAGRAMS
 
     def sample(self, sent: Departure, arrived: float, extra: float, now: float) -> None:
         """A datagram arrived (by the other end's clock) `extra` seconds slower than the best."""
-        if extra < self._foreign:
-            self._foreign = extra
+        if extra < self._standing_delay:
+            self._standing_delay = extra
         self._wire_time.add(sent.size / self.rate, now)
-        delay = extra + self._wire_time.value - self._foreign
-        self._record(arrived, delay + (sent.time - self._oldest if sent.time > self._oldest else 0))
-        elapsed, self._sampled_at = now - (self._sampled_at or now), now
+        delay = extra + self._wire_time.value - self._standing_delay
+        since_oldest = sent.time - self._oldest if sent.time > self._oldest else 0
+        self._record(arrived, delay + since_oldest)
+        elapsed = now - (self._sampled_at or now)
+        self._sampled_at = now
         if sent.time <= self._slowed_at:  # it met the same queue, and tells more of it
-            if self._answered and now < self._resumed_at:
+            if self._paused_for and now < self._resumed_at:
                 self.rate = max(self.rate, min(MARGIN * self._capacity(), self._former_rate))
                 self._pause(sent, delay, now)
         elif sent.time >= self._resumed_at - BURST:
-            self._judge(sent, delay, elapsed if elapsed < 0.25 else 0.25, now)
+            self._adjust_rate(sent, delay, elapsed if elapsed < 0.25 else 0.25, now)
 
-    def _judge(self, sent: Departure, delay: float, elapsed: float, now: float) -> None:
+    def _adjust_rate(self, sent: Departure, delay: float, elapsed: float, now: float) -> None:
+        """Slow down for a queue or for heavy loss, or else try a higher rate."""
         queue, queues = sent.time + delay - sent.due, self._queues
         if queues:
-            self.jitter += ((queues[-1] - queue if queues[-1] > queue else 0) - self.jitter) / 16
-            self._tolerance = QUEUE_LIMIT + 6 * self.jitter + self.slack
+            fall = queues[-1] - queue if queues[-1] > queue else 0  # a rise may be a queue
+            self.jitter += (fall - self.jitter) / JITTER_SAMPLES
+            self._tolerance = QUEUE_LIMIT + QUEUE_JITTERS * self.jitter + self.slack
         queues.append(queue)
         unhindered = self.rate >= START_RATE and now - self._limited_at > 1
         tolerance = max(self._tolerance, SURE_QUEUE) if unhindered else self._tolerance
         if len(queues) < 2 or min(queues) <= tolerance:
             if self.loss > HEAVY_LOSS and self.rate > LOSS_FLOOR and now - self._slowed_at > 0.5:
-                self._slow(max(1.2 * self._throughput(), LOSS_FLOOR), now)
+                self._slow(max(HEADROOM * self._throughput(), LOSS_FLOOR), now)
             elif queue < self._tolerance and len(self._samples) > 2:
-                self._answered = 0
+                self._paused_for = 0
                 self._probe(delay - self._wire_time.value > self._tolerance, elapsed, now)
-        elif sent.time - self.shared_at < 1:
+        elif sent.time - self.shared_at < 1:  # the content made the queue, and will yield
             self._queues.clear()
-        elif 0.8 * self._answered < delay < 1.25 * self._answered:  # the pause changed nothing
-            self._foreign += min(self._queues)
-            self._answered, self._seconds_clear = 0, BOLD
+        elif 0.8 * self._paused_for < delay < 1.25 * self._paused_for:  # the pause changed nothing
+            self._standing_delay += min(self._queues)
+            self._paused_for, self._seconds_clear = 0, FAST_GROWTH_AFTER
             self._queues.clear()
         else:
-            self._answered = delay
+            self._paused_for = delay
             self._slow(MARGIN * self._capacity(), now)
             self._pause(sent, delay, now)
 
@@ -178,27 +198,28 @@ class CongestionController:
         return (last.delivered - first.delivered) / seconds if seconds > 0 else math.inf
 
     def _slow(self, rate: float, now: float) -> None:
-        self._former_rate, self.rate = self.rate, max(MIN_RATE, min(rate, self.rate))
+        self._former_rate = self.rate
+        self.rate = max(MIN_RATE, min(rate, self.rate))
         self._slowed_at = self._resumed_at = now
         self._seconds_clear = 0
         self._queues.clear()
 
     def _pause(self, sent: Departure, delay: float, now: float) -> None:
-        """Wait a little longer than the queue should last, in case the best trip met one too."""
-        empty_at = sent.time + 1.1 * delay + (self.total - sent.total) / self.rate + BURST
+        """Send nothing until the queue that `sent` met should have drained."""
+        empty_at = sent.time + PAUSE_FACTOR * delay + (self.total - sent.total) / self.rate + BURST
         self._free_at = self._resumed_at = max(now, min(empty_at, self._slowed_at + MAX_PAUSE))
 
-    def _probe(self, slowish: bool, elapsed: float, now: float) -> None:
-        """Speed up: gently near the rate that last made a queue, and boldly long after.
+    def _probe(self, delayed: bool, elapsed: float, now: float) -> None:
+        """Speed up: gently near the rate that last made a queue, and quickly long after.
 
-        While trips are `slowish` the wire may be full, so stay near what it is seen to carry.
+        While trips are `delayed` the wire may be full, so stay near what it is seen to carry.
         """
         self._seconds_clear += elapsed
         if now - self._limited_at < 0.25 and self.loss < 0.75 * HEAVY_LOSS:
-            growth = min(0.04 + 0.04 * self._seconds_clear**2, 5)
-            ceiling = min(1.2 * self._capacity() if slowish else math.inf, MAX_RATE)
+            growth = min(GROWTH + GROWTH * self._seconds_clear**2, MAX_GROWTH)
+            ceiling = min(HEADROOM * self._capacity() if delayed else math.inf, MAX_RATE)
         elif self.rate >= START_RATE:
             return
         else:
-            growth, ceiling = 0.05, START_RATE
+            growth, ceiling = IDLE_GROWTH, START_RATE
         self.rate = min(self.rate * (1 + growth * elapsed), max(ceiling, self.rate))

@@ -1,6 +1,7 @@
 """The part of every node that turns TLS streams into links, and finds each datagram's link."""
 
 import itertools
+from collections import OrderedDict
 from collections.abc import Callable
 from random import Random
 from typing import Protocol
@@ -13,7 +14,7 @@ from gameod.net.address import Address
 from gameod.net.cipher import ID_BYTES
 from gameod.net.framing import Frames, frame
 from gameod.net.handshake import Farewell, TunnelHello, TunnelledDatagram, WrongVersion
-from gameod.net.link import MAX_BACKLOG, MAX_MESSAGE_BYTES, Link, Path
+from gameod.net.link import KEEPALIVE, MAX_BACKLOG, MAX_MESSAGE_BYTES, Link, Path
 from gameod.net.message import Malformed, Message
 from gameod.net.node import Action, Close, Datagram, Dial, LogLine, Place, Security, Write
 from gameod.net.rate_limits import WaitingLine, WarningLimiter
@@ -30,14 +31,19 @@ DISCARD_RATE, DISCARD_BURST = 100, 1000
 """Frames of no use, a second and at once: content where none is served, or false datagrams."""
 STALL = 0.2
 """A longer wait between two ticks means that this process was not running."""
-PROBE_SECONDS = 2.0
+TUNNEL_AFTER = 0.6
+"""The share of a link's `silence_limit` after which a tunnel is dialled, in time to save it."""
+TUNNEL_RETRY_SECONDS, PROBE_SECONDS = 1.0, 2.0
+"""Between attempts at a tunnel, and between tries of UDP beside one."""
+DIAL_ROUND_TRIPS = 3
+"""TCP, TLS and the hello take one each. They give a link its first estimate of the RTT."""
 WRITE_BURST = 128 << 10
 """What a stream takes at once from a writer that asks. Only then can the driver push back."""
 _INSECURE = Security(b"", "")
 
 
 class ConnectionHandler(Protocol):
-    """One side's part in admission."""
+    """Hears a TLS stream until it has made a link. `message_received` may raise `Malformed`."""
 
     def secured(self, connection: "TlsConnection", now: float) -> None: ...
 
@@ -50,7 +56,7 @@ class ConnectionHandler(Protocol):
 
 @define(eq=False)
 class TlsConnection:
-    """A TLS stream. It has a `caller` until it has made a link or become a tunnel."""
+    """A TLS stream. It has a `handler` until it has made a link or become a tunnel."""
 
     stream: int
     began: float
@@ -66,10 +72,18 @@ class TlsConnection:
     full: bool = False
     """Whether the driver is pushing back."""
     received: int = 0
-    heard: int = 0
+    frames_received: int = 0
     """Bytes, and frames."""
     frames: Frames = Factory(lambda: Frames(handshake.MAX_FRAME))
     discards: TokenBucket | None = None
+
+    def take_content(self, message: bytes, now: float) -> None:
+        if self.route:
+            self.route.link.bytes_received += len(frame(message))
+        if self.on_content:
+            self.on_content(message.removeprefix(handshake.CONTENT), now)
+        else:
+            self.discard_frame(now)
 
     def discard_frame(self, now: float) -> None:
         """Raises Malformed once a stream that was accepted has wasted too much of our time."""
@@ -80,6 +94,8 @@ class TlsConnection:
 
 @define(eq=False)
 class _Route:
+    """A link, the stream that made it, and the stream that carries it where UDP does not."""
+
     link: Link
     connection: TlsConnection
     tunnel: TlsConnection | None = None
@@ -88,12 +104,16 @@ class _Route:
 
 
 class Endpoint:
-    """`run` is the node's own tick, and `answerer` hears whoever dials in."""
+    """Owns a node's streams and links, and gathers its actions for the driver.
+
+    `run` is the node's own tick, and `acceptor` handles whoever dials in. `read` decodes a stream's
+    frames, and `largest_message` names, for a refusal, the only thing that can outgrow a link.
+    """
 
     def __init__(
         self,
         run: Callable[[float], float],
-        answerer: ConnectionHandler | None,
+        acceptor: ConnectionHandler | None,
         random: Random,
         now: float,
         *,
@@ -106,18 +126,21 @@ class Endpoint:
         self.on_stray_datagram: Callable[[bytes, Place, float], None] | None = None
         """Takes the datagrams that belong to no link."""
         self.warn = WarningLimiter(self.log)
-        self._lobby = WaitingLine[TlsConnection](MAX_UNADMITTED)
+        """Logs a warning that a stranger can cause, within a rate limit."""
+        self._accept_queue = WaitingLine[TlsConnection](MAX_UNADMITTED)
         self.flush_seconds = 0.0
         """A busy server flushes its links this often, and not on every tick."""
         self.content_bytes = 0
         """Bytes written on content channels."""
-        self.slack, self._run = ProcessingDelay(), run
-        self._answerer = answerer
+        self.processing_delay = ProcessingDelay()
+        self._run = run
+        self._acceptor = acceptor
         self._random = random
         self._ticked = self._swept = now
         self._numbers = itertools.count(1)
         self._connections: dict[int, TlsConnection] = {}
-        self._unadmitted: dict[int, TlsConnection] = {}
+        self._unadmitted: OrderedDict[int, TlsConnection] = OrderedDict()
+        """In the order of their deadlines."""
         self._routes: dict[bytes, _Route] = {}
         self._actions: list[Action] = []
         self._written: dict[int, int] = {}
@@ -126,9 +149,9 @@ class Endpoint:
     # What the driver calls
 
     def accept(self, now: float, host: str = "") -> int:
-        connection = self._open(self._answerer, now)
-        if loser := self._lobby.add(connection, host):
-            self._refuse(loser, Farewell("it is too busy: try again", final=False), now)
+        connection = self._open(self._acceptor, now)
+        if evicted := self._accept_queue.add(connection, host):
+            self._refuse(evicted, Farewell("it is too busy: try again", final=False), now)
         return connection.stream
 
     def secured(self, stream: int, security: Security, now: float) -> None:
@@ -151,20 +174,18 @@ class Endpoint:
         connection.received += len(data)
         try:
             while stream in self._connections and (message := connection.frames.take()) is not None:
-                connection.heard += 1
-                if connection.heard > MAX_UNADMITTED_FRAMES and connection in self._lobby:
+                connection.frames_received += 1
+                if (
+                    connection.frames_received > MAX_UNADMITTED_FRAMES
+                    and connection in self._accept_queue
+                ):
                     raise Malformed(f"over {MAX_UNADMITTED_FRAMES} messages before a hello")
                 if connection.tunnel:
                     self._tunnelled(message, connection, now)
                 elif message.startswith(handshake.CONTENT) and stream not in self._unadmitted:
-                    if connection.route:
-                        connection.route.link.bytes_received += len(frame(message))
-                    if connection.on_content:
-                        connection.on_content(message[1:], now)
-                    else:
-                        connection.discard_frame(now)
+                    connection.take_content(message, now)
                 else:
-                    self._hear(connection, self._read(message), now)
+                    self._dispatch(connection, self._read(message), now)
         except Malformed as error:
             reason = str(error) if isinstance(error, WrongVersion) else f"bad input: {error}"
             self._refuse(connection, Farewell(printable(reason)), now)
@@ -190,16 +211,17 @@ class Endpoint:
             try:
                 route.link.receive(data, source, now)
             except Malformed as error:
-                self._break_off(route, error, now)
+                self._refuse_malformed(route, error, now)
         elif self.on_stray_datagram:
             self.on_stray_datagram(data, source, now)
 
     def tick(self, now: float) -> float:
-        stalled, self._ticked, self.now = now - self._ticked, now, now
-        self.slack.note(0, now)
+        stalled = now - self._ticked
+        self._ticked = self.now = now
+        self.processing_delay.note(0, now)
         if stalled > STALL:
             for route in self._routes.values():
-                route.link.excuse(min(stalled, now - route.link.acked_at))
+                route.link.forgive_stall(min(stalled, now - route.link.acked_at))
         while connection := next(iter(self._unadmitted.values()), None):
             if now < connection.deadline:
                 break
@@ -214,9 +236,8 @@ class Endpoint:
                     self._refuse_oversize(route, now)
                     continue
                 if link.backlog > MAX_BACKLOG:
-                    self._fail(
-                        route.connection, Farewell("the link cannot keep up", final=False), now
-                    )
+                    farewell = Farewell("the link cannot keep up", final=False)
+                    self._fail(route.connection, farewell, now)
                     continue
                 link.flush(now)
             if link.dialler:
@@ -254,7 +275,7 @@ class Endpoint:
             self.act(Write(connection.stream, data))
 
     def writable(self, connection: TlsConnection) -> bool:
-        """One who has much to say asks before each message, and again on a later tick."""
+        """A writer with much to send asks before each message, and again on a later tick."""
         written = self._written.get(connection.stream, 0)
         return self.is_open(connection) and not connection.full and written < WRITE_BURST
 
@@ -262,9 +283,7 @@ class Endpoint:
         """Give a stream that is not admitted its time anew."""
         if connection.stream in self._unadmitted:
             connection.deadline = now + ADMISSION_SECONDS
-            self._unadmitted[connection.stream] = self._unadmitted.pop(
-                connection.stream
-            )  # in deadline order
+            self._unadmitted.move_to_end(connection.stream)
 
     def link(self, connection: TlsConnection, message_limit: int, now: float) -> Link:
         """Make the link that this stream agreed on. The caller must give it a listener."""
@@ -273,9 +292,9 @@ class Endpoint:
             (connection.security.host, connection.address.port) if connection.address else None,
             self._output,
             now,
-            rtt=(now - connection.began) / (3 if connection.address else 1),
+            rtt=(now - connection.began) / (DIAL_ROUND_TRIPS if connection.address else 1),
             message_limit=message_limit,
-            slack=self.slack,
+            slack=self.processing_delay,
             challenge_key=self._random.randbytes(32),
         )
         if link.cipher.id in self._routes:
@@ -286,7 +305,7 @@ class Endpoint:
         return link
 
     def admit(self, connection: TlsConnection) -> None:
-        """Admit a stream that makes no link. Its caller goes on hearing it, and must close it."""
+        """Admit a stream that makes no link. Its handler goes on hearing it, and must close it."""
         self._stop_waiting(connection)
 
     def is_open(self, connection: TlsConnection) -> bool:
@@ -296,13 +315,13 @@ class Endpoint:
         """Write on an admitted stream's content channel."""
         self.content_bytes += len(data)
         size = handshake.MAX_FRAME - 1
-        for start in range(0, len(data), size) if self.is_open(connection) else ():
-            self.act(
-                Write(connection.stream, frame(handshake.CONTENT + data[start : start + size]))
-            )
+        if self.is_open(connection):
+            for start in range(0, len(data), size):
+                piece = handshake.CONTENT + data[start : start + size]
+                self.act(Write(connection.stream, frame(piece)))
 
     def disconnect(self, target: TlsConnection | Link, farewell: Farewell | None = None) -> None:
-        """End a call or a link, without telling its caller or listener."""
+        """End a stream or a link, without telling its handler or listener."""
         if isinstance(target, Link):
             route = self._routes.get(target.cipher.id)
             if not route or route.link is not target:
@@ -324,7 +343,7 @@ class Endpoint:
 
     def _stop_waiting(self, connection: TlsConnection) -> None:
         self._unadmitted.pop(connection.stream, None)
-        self._lobby.discard(connection)
+        self._accept_queue.discard(connection)
 
     def _close(self, connection: TlsConnection) -> None:
         self._stop_waiting(connection)
@@ -348,7 +367,7 @@ class Endpoint:
             if connection.handler:
                 connection.handler.failed(connection, farewell, now)
 
-    def _hear(self, connection: TlsConnection, message: Message, now: float) -> None:
+    def _dispatch(self, connection: TlsConnection, message: Message, now: float) -> None:
         if isinstance(message, Farewell):
             farewell = replace(message, reason=printable(message.reason))
             self._fail(connection, farewell, now)
@@ -376,10 +395,8 @@ class Endpoint:
         self.warn(f"refused {route.connection.security.host}: {reason}", now)
         self._refuse(route.connection, Farewell(reason), now)
 
-    def _break_off(self, route: _Route, error: Malformed, now: float) -> None:
-        farewell = Farewell(printable(f"bad input: {error}"))
-        self.send(route.connection, farewell)
-        self._fail(route.connection, farewell, now)
+    def _refuse_malformed(self, route: _Route, error: Malformed, now: float) -> None:
+        self._refuse(route.connection, Farewell(printable(f"bad input: {error}")), now)
 
     def _tunnelled(self, data: bytes, source: TlsConnection, now: float) -> None:
         if not (route := self._routes.get(data[:ID_BYTES])):
@@ -388,7 +405,7 @@ class Endpoint:
         try:
             genuine = route.link.receive(data, source.stream, now)
         except Malformed as error:
-            self._break_off(route, error, now)
+            self._refuse_malformed(route, error, now)
             return
         if not genuine:
             source.discard_frame(now)
@@ -403,27 +420,26 @@ class Endpoint:
         link, tunnel = route.link, route.tunnel
         assert link.place
         if tunnel is None:
-            if now - link.acked_at > 0.6 * link.silence_limit and now - route.tried_at > 1:
-                route.tunnel, route.tried_at = self.dial(Address(*link.place), None, now), now
+            quiet = now - link.acked_at > TUNNEL_AFTER * link.silence_limit
+            if quiet and now - route.tried_at > TUNNEL_RETRY_SECONDS:
+                route.tried_at = now
+                route.tunnel = self.dial(Address(*link.place), None, now)
                 route.tunnel.route, route.tunnel.tunnel = route, True
         elif link.path == tunnel.stream:
             if now - route.tried_at > PROBE_SECONDS:
                 route.tried_at = now
                 link.probe(now)
-        elif now - link.acked_at < 0.1:  # UDP works after all
+        elif now - link.acked_at < KEEPALIVE:  # UDP works after all
             self._close(tunnel)
 
 
 class EndpointNode:
-    """The `Node` methods of a server or a client, which are its switchboard's."""
+    """The `Node` methods of a server or a client, which are its endpoint's."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self.accept, self.secured, self.received = (
-            endpoint.accept,
-            endpoint.secured,
-            endpoint.received,
-        )
-        self.closed, self.datagram = endpoint.closed, endpoint.datagram
-        self.backpressure = endpoint.backpressure
-        self.tick, self.held_up, self.actions = endpoint.tick, endpoint.slack.note, endpoint.actions
+        self.accept, self.secured = endpoint.accept, endpoint.secured
+        self.received, self.closed = endpoint.received, endpoint.closed
+        self.datagram, self.backpressure = endpoint.datagram, endpoint.backpressure
+        self.tick, self.actions = endpoint.tick, endpoint.actions
+        self.held_up = endpoint.processing_delay.note

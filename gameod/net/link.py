@@ -26,23 +26,39 @@ MAX_PAYLOAD = MAX_DATAGRAM - OVERHEAD - 56
 
 A larger payload goes in fragments."""
 SEND_INTERVAL = 0.05
+"""Between payloads, and so between acknowledgements until that is measured."""
 KEEPALIVE = 0.1
+"""An idle link sends this often, so that its loss is noticed within half a second."""
 HEARTBEAT = 0.3
-"""However long the pacer holds a link back, a bare acknowledgement goes this often."""
+"""However long congestion control holds a link back, a bare acknowledgement goes this often."""
 MIN_WINDOW = 2 * MAX_DATAGRAM
 GRACE = 0.1
 """A link with more bytes in flight than that, unanswered for this much too long, is only probed."""
 PROBE_SPACE = 200
+"""Bytes of chunks in such a probe: a short message gets through, and adds little to a queue."""
 TUNNEL_QUEUE = 0.6
 """Seconds that a datagram may wait in a TLS stream before no more are put behind it."""
 MAX_MESSAGE_BYTES = 64 << 20
 MAX_BACKLOG = 16 << 20
 MAX_IN_FLIGHT = 1024
+"""Datagrams. Past this, the oldest counts as lost."""
 SAMPLE_GAP, BUSY_GAP = 0.004, 0.13
 """Answers that come more thickly than this tell nothing new of the delay."""
+MIN_SILENCE, FIRST_SILENCE = 0.3, 0.5
+"""The least `silence_limit`, three keepalives; and the least before any round trip is measured."""
+TCP_RETRANSMISSION = 0.3
+"""What one lost segment may cost a tunnel, beyond a round trip."""
+MIN_ACK_GAP, MAX_ACK_GAP = 0.02, 0.5
+"""A gap is clamped to these in the mean, so that a burst or an outage does not sway it."""
+MAX_LONGEST_GAP, GAP_MEMORY_SECONDS = 1.5, 20
+"""A link that has stalled is allowed as long again for a while, since a radio stalls often."""
+REORDER_SECONDS, REORDER_JITTERS = 0.005, 6
+"""A datagram is lost once another has arrived that was sent so much later."""
 
 
 class Packet(Message, frozen=True):
+    """What a datagram holds, under its encryption."""
+
     time: int = 0
     """Milliseconds since the sender's end of the link began."""
     ack: int = 0
@@ -81,10 +97,12 @@ class Listener(Protocol):
         """The fate of a labelled payload. One reported lost may yet be reported delivered."""
 
     def ended(self, farewell: Farewell, now: float) -> None:
-        """The other end hung up or broke the protocol; `final` if it wants no further attempt."""
+        """The other end hung up or broke the protocol."""
 
 
 class _Sent(Struct):
+    """A datagram in flight."""
+
     departure: Departure
     label: Any
     chunks: list[reliable_channel.Chunk]
@@ -95,6 +113,8 @@ class _Sent(Struct):
 
 
 class Link:
+    """One end of a session: it acknowledges, resends, paces, and follows a change of address."""
+
     listener: Listener
 
     def __init__(
@@ -132,7 +152,7 @@ class Link:
         self._message_limit = message_limit
         self._largest_unsent = 0
         self.oversize = 0
-        """The size of a message that was too large to send. The switchboard then ends the link."""
+        """The size of a message that was too large to send. The endpoint then ends the link."""
         self.fragment_above = MAX_PAYLOAD
         """The simulator lowers it, so that any game's payloads go in fragments."""
         self._flight: dict[int, _Sent] = {}
@@ -140,8 +160,9 @@ class Link:
         self._newest_at, self._sample_at = now, -math.inf
         self._ack_gap = SEND_INTERVAL
         self._longest_gap = 0.0
-        """Between acknowledgements; forgotten over some twenty seconds."""
+        """Between acknowledgements."""
         self._owed = 0
+        """Datagrams received since the last was sent."""
 
     # How the link is doing
 
@@ -151,18 +172,25 @@ class Link:
         return self.timing.measured
 
     @property
+    def tunnelled(self) -> bool:
+        return isinstance(self.path, int)
+
+    @property
     def silence_limit(self) -> float:
         """How long a healthy link might go without an acknowledgement."""
-        if not self.proven:
-            return 0.5 + 3 * self.timing.rtt
         timing = self.timing
-        usual = 0.3 + 4 * self._ack_gap + 2 * self.congestion.loss + timing.least_rtt / 2
-        retransmission = 0.3 + timing.rtt if isinstance(self.path, int) else 0
+        if not self.proven:
+            return FIRST_SILENCE + 3 * timing.rtt
+        usual = MIN_SILENCE + 4 * self._ack_gap + 2 * self.congestion.loss + timing.least_rtt / 2
+        retransmission = TCP_RETRANSMISSION + timing.rtt if self.tunnelled else 0
         return max(usual + 2 * timing.variation + retransmission, 1.5 * self._longest_gap)
 
     def silent(self, now: float) -> bool:
         """Whether the other end seems not to hear us, or we not to hear it."""
-        if self.stream_lost_at is not None and now - self.stream_lost_at > 2 * self._ack_gap + 0.02:
+        if (
+            self.stream_lost_at is not None
+            and now - self.stream_lost_at > 2 * self._ack_gap + MIN_ACK_GAP
+        ):
             return True
         return now - self.acked_at > self.silence_limit
 
@@ -183,7 +211,7 @@ class Link:
         """The seconds since the other end of a proven link began."""
         return now + self.timing.offset
 
-    def excuse(self, seconds: float) -> None:
+    def forgive_stall(self, seconds: float) -> None:
         """This process did not run for a while, which is no fault of the other end."""
         self.acked_at += seconds
         for sent in self._flight.values():
@@ -192,8 +220,9 @@ class Link:
     # Sending
 
     def send_message(self, message: Message | bytes) -> None:
-        """Queue a reliable message. The switchboard closes a link past `MAX_BACKLOG`."""
-        data, unsent = message if type(message) is bytes else encode(message), self._sender.unsent
+        """Queue a reliable message. The endpoint closes a link past `MAX_BACKLOG`."""
+        data = message if type(message) is bytes else encode(message)
+        unsent = self._sender.unsent
         if self.oversize or len(data) > MAX_MESSAGE_BYTES:
             self.oversize = self.oversize or len(data)
             return
@@ -214,14 +243,14 @@ class Link:
     def _unanswered(self, now: float) -> bool:
         """Whether much is in flight and its answer is late: it is in a queue, or the link is down.
 
-        The pacer learns of a queue only from answers, which may be in a queue of their own.
+        Congestion control learns of a queue only from answers, which may be queued too.
         """
         oldest = next(iter(self._flight.values()))
         if self.congestion.total - oldest.departure.total <= MIN_WINDOW:
             return False
         if self.dialler and not self.proven:  # or the challenge's answer would wait behind it all
             return True
-        if isinstance(self.path, int):  # TCP loses nothing, so its queue would grow without bound
+        if self.tunnelled:  # TCP loses nothing, so its queue would grow without bound
             return now - oldest.departure.time > TUNNEL_QUEUE + 2 * self.timing.least_rtt
         return now - oldest.departure.due > self.timeout + GRACE + self.congestion.loss
 
@@ -261,9 +290,9 @@ class Link:
         assert self.path is not None
         counter, flight = self.cipher.counter, self._flight
         packet = self._packet(now, payload, chunks)
-        if fragments:  # they make it longer than a challenge, so `_emit` adds no padding
+        if fragments:  # they make it longer than a challenge, so it gets no padding
             packet = (*packet, *_BEFORE_FRAGMENTS, fragments)
-        size = self._emit(packet, self.path)
+        size = self._seal_and_send(packet, self.path)
         flight[counter] = _Sent(self.congestion.sent(size, now), label, chunks, fragments)
         if len(flight) > MAX_IN_FLIGHT:
             self._lose(flight.pop(next(iter(flight))))
@@ -284,11 +313,11 @@ class Link:
         """Notice timeouts, and send what cannot wait for the next payload."""
         deadline = now - self.timeout
         # While acknowledgements come they tell what is lost; the rest is only waiting in a queue.
-        overdue = self.wait_for_timeouts or self.acked_at < deadline
-        for sent in self._flight.values() if overdue else ():
-            if sent.departure.due > deadline:
-                break
-            self._lose(sent)
+        if self.wait_for_timeouts or self.acked_at < deadline:
+            for sent in self._flight.values():
+                if sent.departure.due > deadline:
+                    break
+                self._lose(sent)
         while (
             self._sender.waiting
             or self._fragments.waiting
@@ -306,18 +335,20 @@ class Link:
     def probe(self, now: float) -> None:
         """Try UDP while tunnelled. If it works, the challenge that comes back moves the link."""
         assert self.place
-        self._emit(self._packet(now, b"", []), self.place)
+        self._seal_and_send(self._packet(now, b"", []), self.place)
 
     def _packet(self, now: float, payload: bytes, chunks: list[reliable_channel.Chunk]) -> _Fields:
-        time, delay = int((now - self.began) * 1e3 + 0.5), int((now - self._newest_at) * 1e3 + 0.5)
+        time = int((now - self.began) * 1e3 + 0.5)
+        delay = int((now - self._newest_at) * 1e3 + 0.5)
         return time, self.cipher.newest, self.cipher.missing, delay, payload, chunks, self._slack.ms
 
-    def _emit(self, packet: _Fields, path: Path) -> int:
+    def _seal_and_send(self, packet: _Fields, path: Path) -> int:
         plain = encode(packet)
         if self.dialler and len(plain) < _CHALLENGE_BYTES:  # so that a challenge is no larger
             plain = encode((*packet, *_PADDING))
         datagram = self.cipher.seal(plain)
-        self.bytes_sent += (size := len(datagram))
+        size = len(datagram)
+        self.bytes_sent += size
         self._output(datagram, path)
         return size
 
@@ -336,18 +367,20 @@ class Link:
             self._newest_at = now
         if packet.challenge and self.place:
             self.path = self.place
-            self._emit((*self._packet(now, b"", []), b"", packet.challenge[:8]), self.place)
+            self._seal_and_send(
+                (*self._packet(now, b"", []), b"", packet.challenge[:8]), self.place
+            )
         elif not self.dialler and path != self.path:
-            self._consider(path, packet, newest, len(plain))
+            self._follow_path(path, packet, newest, len(plain))
         self._take_acks(packet, now)
         # Behind a queue, packets repeat one acknowledgement, yet each says that we are heard.
         heard_at = now - packet.ack_delay / 1000
         if heard_at > self.acked_at and newest and self.timing.measured:
             self.acked_at = heard_at
         if packet.chunks:
-            hear = self.listener.message
+            deliver = self.listener.message
             for message in self._receiver.take(packet.chunks):
-                hear(message, now)
+                deliver(message, now)
         if packet.fragments:
             self._take_fragments(packet.fragments, now)
         if packet.payload:
@@ -360,7 +393,7 @@ class Link:
         for payload in self._reassembly.take(fragments):
             self.listener.payload(payload, now)
 
-    def _consider(self, path: Path, packet: Packet, newest: bool, size: int) -> None:
+    def _follow_path(self, path: Path, packet: Packet, newest: bool, size: int) -> None:
         """Follow the dialler to a new path, but send nothing large there before it is proven."""
         if isinstance(path, int):
             if newest:
@@ -370,7 +403,7 @@ class Link:
         if hmac.compare_digest(packet.response, challenge):
             self.path = path
         elif newest and size >= _CHALLENGE_BYTES:
-            self._emit((*_BLANK, challenge), path)
+            self._seal_and_send((*_BLANK, challenge), path)
 
     def _take_acks(self, packet: Packet, now: float) -> None:
         ack, flight = packet.ack, self._flight
@@ -386,19 +419,21 @@ class Link:
                 self.congestion.delivered(sent.departure)
                 if sent.chunks or sent.fragments or sent.label is not None:
                     self._report(sent, True)
-            elif self._given_up(flight[counter], age, newest):
+            elif self._is_lost(flight[counter], age, newest):
                 self.congestion.lost()
                 self._lose(flight.pop(counter))
         if now >= self._sample_at and newest and newest.timed:
             self._measure(newest.departure, packet, now)
 
-    def _given_up(self, missing: _Sent, age: int, newest: _Sent | None) -> bool:
+    def _is_lost(self, missing: _Sent, age: int, newest: _Sent | None) -> bool:
         if self.wait_for_timeouts and not missing.lost:
             return False
-        overtaken = (
-            newest.departure.time - 0.005 - 6 * self.congestion.jitter if newest else -math.inf
-        )
-        return age >= WINDOW or missing.departure.time < overtaken
+        if age >= WINDOW:
+            return True
+        if newest is None:
+            return False
+        reordering = REORDER_JITTERS * self.congestion.jitter
+        return missing.departure.time < newest.departure.time - REORDER_SECONDS - reordering
 
     def _measure(self, sent: Departure, packet: Packet, now: float) -> None:
         if self.timing.measured:
@@ -406,18 +441,19 @@ class Link:
         if self.stream_lost_at is not None and sent.time > self.stream_lost_at:
             self.stream_lost_at = None
         # A busy process's measurements are both dear and rough, so it takes fewer.
-        self.acked_at, self._sample_at = now, now + (BUSY_GAP if self._slack.ms else SAMPLE_GAP)
+        self._sample_at = now + (BUSY_GAP if self._slack.ms else SAMPLE_GAP)
+        self.acked_at = now
         answered, arrived = packet.time / 1000, (packet.time - packet.ack_delay) / 1000
         extra = self.timing.add(sent.time, arrived, answered, now)
         self.congestion.slack = (self._slack.ms + packet.slack) / 1000
         self.congestion.sample(sent, arrived, extra, now)
 
     def _note_gap(self, gap: float) -> None:
-        usual = 0.02 if gap < 0.02 else 0.5 if gap > 0.5 else gap
+        usual = MIN_ACK_GAP if gap < MIN_ACK_GAP else min(gap, MAX_ACK_GAP)
         self._ack_gap += (usual - self._ack_gap) / 16
-        self._longest_gap *= 1 - gap / 20 if gap < 1 else 0.95
+        self._longest_gap *= 1 - (gap if gap < 1 else 1) / GAP_MEMORY_SECONDS
         if gap > self._longest_gap:
-            self._longest_gap = min(gap, 1.5)
+            self._longest_gap = min(gap, MAX_LONGEST_GAP)
 
     def _lose(self, sent: _Sent) -> None:
         if not sent.lost:

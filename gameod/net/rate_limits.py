@@ -60,8 +60,8 @@ class WaitingLine(Generic[T]):
         if len(self) <= self._size:
             return None
         longest = max((self._lines[each] for each in self._crowded), key=len, default=self._hosts)
-        self.discard(loser := next(iter(longest)))
-        return loser
+        self.discard(evicted := next(iter(longest)))
+        return evicted
 
     def discard(self, item: T) -> None:
         if (address := self._hosts.pop(item, None)) is not None:
@@ -88,36 +88,38 @@ class WaitingLine(Generic[T]):
 
 
 class AddressBuckets:
-    """A budget for each of the `most` addresses that were seen last."""
+    """A token bucket for each of the `most` addresses that were seen last."""
 
     def __init__(self, rate: float, burst: float, most: int = 16384) -> None:
         self._rate, self._burst, self._most = rate, burst, most
-        self._budgets: OrderedDict[str, TokenBucket] = OrderedDict()
+        self._buckets: OrderedDict[str, TokenBucket] = OrderedDict()
 
     def of(self, host: str, now: float) -> TokenBucket:
         address = source(host)
-        budget = self._budgets.pop(address, None) or TokenBucket(self._rate, self._burst, now)
-        self._budgets[address] = budget
-        if len(self._budgets) > self._most:
-            self._budgets.popitem(last=False)
-        return budget
+        bucket = self._buckets.pop(address, None) or TokenBucket(self._rate, self._burst, now)
+        self._buckets[address] = bucket
+        if len(self._buckets) > self._most:
+            self._buckets.popitem(last=False)
+        return bucket
 
 
 class WarningLimiter:
     """Warnings that a stranger can cause. Those that are left out are counted in the next."""
 
-    def __init__(self, note: Callable[[str, bool], None]) -> None:
-        self._note, self._left_out = note, 0
-        self._budget = TokenBucket(COMPLAINT_RATE, COMPLAINT_BURST, -math.inf)
-        self._said: dict[str, float] = {}
+    def __init__(self, log: Callable[[str, bool], None]) -> None:
+        self._log, self._left_out = log, 0
+        self._bucket = TokenBucket(COMPLAINT_RATE, COMPLAINT_BURST, -math.inf)
+        self._logged_at: dict[str, float] = {}
 
     def __call__(self, text: str, now: float) -> None:
-        repeated = now - self._said.get(text, -math.inf) < REPEAT_SECONDS
-        if repeated or not self._budget.take(1, now):
+        repeated = now - self._logged_at.get(text, -math.inf) < REPEAT_SECONDS
+        if repeated or not self._bucket.take(1, now):
             self._left_out += 1
             return
-        self._said = {old: at for old, at in self._said.items() if now - at < REPEAT_SECONDS}
-        self._said[text] = now
+        self._logged_at = {
+            old: at for old, at in self._logged_at.items() if now - at < REPEAT_SECONDS
+        }
+        self._logged_at[text] = now
         others = f" ({self._left_out} earlier refusals were not logged)" if self._left_out else ""
         self._left_out = 0
-        self._note(text + others, True)
+        self._log(text + others, True)

@@ -5,7 +5,10 @@ from gameod.net.message import Malformed
 
 Chunk = tuple[int, bytes]
 
-CHUNK_OVERHEAD, SMALLEST = 13, 64
+CHUNK_OVERHEAD = 13
+"""The most bytes that MessagePack adds to a chunk's data."""
+SMALLEST = 64
+"""A message is not cut into smaller chunks, which would be mostly overhead."""
 WINDOW = 512
 """How far, in chunks, the sender may run ahead of the oldest that is not acknowledged."""
 COPIES = 4
@@ -13,6 +16,8 @@ COPIES = 4
 
 
 class Sender:
+    """Cuts a stream of frames into chunks, and keeps each until it is acknowledged."""
+
     def __init__(self, first: int = 0) -> None:
         self.unsent = bytearray()
         """Frames that wait for their first datagram."""
@@ -69,7 +74,9 @@ class Sender:
     def _take_new(self, size: int) -> Chunk:
         number, data = self._next, bytes(self.unsent[:size])
         del self.unsent[:size]
-        self.unacked[number], self._copies[number], self._next = data, 1, number + 1
+        self.unacked[number] = data
+        self._copies[number] = 1
+        self._next += 1
         return number, data
 
     def delivered(self, number: int) -> None:
@@ -83,6 +90,8 @@ class Sender:
 
 
 class Receiver:
+    """Puts chunks in order. A message may have up to `limit` bytes."""
+
     def __init__(self, limit: int, first: int = 0) -> None:
         self._frames = Frames(limit)
         self._next = first

@@ -3,6 +3,9 @@
 import math
 
 WINDOW_SECONDS = 5.0
+"""Long enough to hold one trip that met no queue, and too short for clocks to drift much."""
+RTT_SAMPLES = 8
+"""Over about how many the moving averages go, as in TCP."""
 
 
 class WindowedMinimum:
@@ -25,6 +28,7 @@ class ProcessingDelay:
     """By how much a busy process's timestamps may lately have been wrong."""
 
     LASTS, MOST = 1.0, 1000
+    """The seconds for which a delay counts, and the most milliseconds that are believed."""
 
     def __init__(self) -> None:
         self.ms, self._until = 0, -math.inf
@@ -32,11 +36,12 @@ class ProcessingDelay:
     def note(self, seconds: float, now: float) -> None:
         """With 0 seconds, only forgets what is old."""
         if seconds * 1000 >= self.ms or now > self._until:
-            self.ms, self._until = min(round(seconds * 1000), self.MOST), now + self.LASTS + seconds
+            self.ms = min(round(seconds * 1000), self.MOST)
+            self._until = now + self.LASTS + seconds
 
 
 class RttEstimator:
-    """Each one-way delay below includes the unknown difference between the two clocks."""
+    """A link's smoothed RTT. Its one-way delays include the difference between the two clocks."""
 
     def __init__(self, rtt: float) -> None:
         self.rtt = rtt
@@ -54,10 +59,11 @@ class RttEstimator:
         self._back.add(back, now)
         rtt = out + back if out > -back else 0
         if self.measured:
-            self.variation += (abs(rtt - self.rtt) - self.variation) / 8
-            self.rtt += (rtt - self.rtt) / 8
+            self.variation += (abs(rtt - self.rtt) - self.variation) / RTT_SAMPLES
+            self.rtt += (rtt - self.rtt) / RTT_SAMPLES
         else:
-            self.rtt, self.variation, self.measured = rtt, min(rtt / 4, 0.02), True
+            self.rtt, self.measured = rtt, True
+            self.variation = min(rtt / 4, 0.02)
         return out - self._out.value
 
     @property
@@ -73,8 +79,8 @@ class RttEstimator:
 class GameClock:
     """Game time in seconds, which follows a reference without trusting any wall clock."""
 
-    SLEW = 0.1
-    STEP = 0.25
+    SLEW, STEP = 0.1, 0.25
+    """The share by which it runs fast or slow, and the seconds of error that it steps over."""
 
     def __init__(self, now: float) -> None:
         self.speed = 1.0
@@ -94,6 +100,7 @@ class GameClock:
 
     def follow(self, reference: float, now: float) -> None:
         """Run a little fast or slow to close a small difference; step over a large one."""
-        error, most = reference - self.time(now), (now - self._adjusted) * self.speed * self.SLEW
+        error = reference - self.time(now)
+        most = (now - self._adjusted) * self.speed * self.SLEW
         self._offset += error if abs(error) > self.STEP else max(-most, min(error, most))
         self._adjusted = now

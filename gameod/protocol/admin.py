@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from gameod.net.address import Address
-from gameod.net.certificate_pinning import check_certificate
+from gameod.net.dialler import Dialler
 from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
 from gameod.net.handshake import Farewell, prove
 from gameod.net.message import Malformed, Message, read_json_object
@@ -128,30 +128,28 @@ class AdminClient(EndpointNode):
         super().__init__(new_endpoint(lambda now: now + 0.1, None, random, now))
         self.answer: Answer | None = None
         self.problem: str | None = None
-        self._endpoint.dial(address, _Request(self, self._endpoint, secret, command, known), now)
+        _Request(self, address, secret, command, known).dial(now)
 
 
-class _Request:
+class _Request(Dialler):
+    """One command, and the pieces of its answer."""
+
     def __init__(
         self,
         operator: AdminClient,
-        endpoint: Endpoint,
+        address: Address,
         secret: str,
         command: list[str],
         known: MutableMapping[str, str],
     ) -> None:
-        self._operator, self._endpoint, self._secret = operator, endpoint, secret
-        self._command, self._known, self._data = command, known, bytearray()
+        super().__init__(operator._endpoint, address, known)
+        self._operator, self._secret, self._command = operator, secret, command
+        self._data = bytearray()
 
-    def secured(self, connection: TlsConnection, now: float) -> None:
-        assert connection.address
-        if reason := check_certificate(connection, self._known):
-            self._endpoint.disconnect(connection)
-            self.failed(connection, Farewell(reason), now)
-            return
+    def greet(self, connection: TlsConnection, now: float) -> None:
         verb, *words = self._command
         proof = _proof(self._secret, connection, True)
-        self._endpoint.send(connection, AdminHello(proof, connection.address.room, verb, words))
+        self._endpoint.send(connection, AdminHello(proof, self.address.room, verb, words))
 
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         proof = _proof(self._secret, connection, False)
@@ -166,4 +164,5 @@ class _Request:
             self._endpoint.disconnect(connection)
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
+        self.disconnect()
         self._operator.problem = printable(f"{connection.address}: {farewell.reason}", 1000)

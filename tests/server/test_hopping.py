@@ -27,7 +27,7 @@ def always_wake_later(host):
 def reconnect(c, host):
     """To the same mirror, having given up the old connection's commands."""
     failover = host.node._failover
-    failover._seeker.seek([failover.home.address], host.now)
+    failover._connector.connect([failover.home.address], host.now)
     sessions = c.mirrors[failover.home.mirror].node.room.players.sessions
     for session in sessions.values():
         session.input.epoch = -1  # as when the old connection ends as the new one's hello comes

@@ -9,14 +9,16 @@ from collections.abc import Callable, MutableMapping
 from random import Random
 
 from gameod.net.address import Address
-from gameod.net.certificate_pinning import Introductions, check_certificate
+from gameod.net.certificate_pinning import Introductions
+from gameod.net.dialler import Backoff, Dialler
 from gameod.net.endpoint import Endpoint, TlsConnection
 from gameod.net.handshake import Farewell, Ping, TunnelledDatagram
 from gameod.net.message import Malformed, Message
 from gameod.protocol.relay_viewer import RelayWelcome, WatchHello
 
-REDIAL = 0.5, 5.0
-"""The first and the longest wait. Each is spread at random, since a crowd redials together."""
+REDIAL = Backoff(0.75, growth=1.5, longest=5)
+REOPEN_SECONDS = 0.5
+"""The least rest after a stream that has served its purpose."""
 STALL_SECONDS = 25.0
 """A stream that brings nothing for so long is closed. It may rest while peers give content."""
 HOLD = 6.0, 900.0
@@ -24,7 +26,9 @@ HOLD = 6.0, 900.0
 PING_SECONDS = 10.0
 
 
-class Upstream:
+class Upstream(Dialler):
+    """Dials the named relay and those above it, in turn."""
+
     def __init__(
         self,
         endpoint: Endpoint,
@@ -34,16 +38,14 @@ class Upstream:
         on_listing: Callable[[TlsConnection, RelayWelcome, float], None],
         on_carried: Callable[[bytes, int, float], None],
     ) -> None:
-        self._endpoint, self._known, self._random = endpoint, known, random
+        super().__init__(endpoint, address, known, REDIAL, random)
         self._on_listing, self._on_carried = on_listing, on_carried
         self._introductions = Introductions(known)
         self.named, self._addresses = address, [address]
-        self.connection: TlsConnection | None = None
         self.refusal: Farewell | None = None
         """Why the last attempt failed, with the address."""
         self.answered = False
         self._listed = False
-        self._due, self._wait = 0.0, REDIAL[0]
         self._bytes_before = self._bytes_seen = 0
         self._seen_at = 0.0
         self.echoed_at = self._pinged_at = self._waited_at = -math.inf
@@ -54,11 +56,9 @@ class Upstream:
         return self._bytes_before + (self.connection.received if self.connection else 0)
 
     def open(self, now: float) -> None:
-        if not self.connection and now >= self._due:
-            self.connection, self._listed = (
-                self._endpoint.dial(self._addresses[0], self, now),
-                False,
-            )
+        self.address = self._addresses[0]
+        if self.dial(now):
+            self._listed = False
 
     def stalled(self, now: float) -> bool:
         if not self.connection or self.bytes_received != self._bytes_seen:
@@ -71,7 +71,7 @@ class Upstream:
         It ends the stream when a new broadcast begins. Another relay may have one that this one
         lacks, so they are tried in turn, but ever more rarely.
         """
-        if now - self._waited_at > 3 * REDIAL[1]:  # something has aired since
+        if now - self._waited_at > 3 * REDIAL.longest:  # something has aired since
             self._hold = HOLD[0]
         self._waited_at = now
         if now - self._held_since > self._hold:
@@ -83,19 +83,19 @@ class Upstream:
 
     def close(self, now: float, useful: bool = True) -> None:
         """If it was not `useful`, the next try is later, and at another relay."""
-        if self.connection:
-            self._endpoint.disconnect(self.connection)
-            self.connection, self._bytes_before = None, self.bytes_received
-            self._wait = REDIAL[0] if useful else min(1.5 * self._wait, REDIAL[1])
-            self._due = now + self._wait * self._random.uniform(0.5, 1)
-            if not useful:
-                self._addresses.append(self._addresses.pop(0))
-
-    def secured(self, connection: TlsConnection, now: float) -> None:
-        if reason := check_certificate(connection, self._known):
-            self.failed(connection, Farewell(reason), now)
+        if not self.connection:
+            return
+        self._bytes_before = self.bytes_received
+        self.disconnect()
+        if useful:
+            self.reset_backoff()
+            self.pause(REOPEN_SECONDS, now)
         else:
-            self._endpoint.send(connection, WatchHello())
+            self.back_off(now)
+            self._addresses.append(self._addresses.pop(0))
+
+    def greet(self, connection: TlsConnection, now: float) -> None:
+        self._endpoint.send(connection, WatchHello())
 
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         assert connection.address

@@ -1,6 +1,5 @@
 """A master relay's seat at a mirror, which moves to another when that one is lost or stopping."""
 
-import functools
 import hmac
 from collections.abc import Callable
 from typing import Any
@@ -10,8 +9,8 @@ from msgspec.structs import replace
 from gameod.broadcast.master.frame_cutter import FrameCutter
 from gameod.broadcast.settings import RelaySettings
 from gameod.net.address import Address
-from gameod.net.certificate_pinning import Introductions, check_certificate
 from gameod.net.delta import DeltaSeries, apply_delta
+from gameod.net.dialler import Backoff, DiallerGroup
 from gameod.net.endpoint import Endpoint, TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.link import Link
@@ -29,8 +28,9 @@ from gameod.protocol.mirror_master import (
 from gameod.protocol.mirror_player import MAX_FROM_MIRROR, MirrorList
 from gameod.protocol.relay_tree import Tree
 
-MAX_MIRRORS = 64
-RETRY_SECONDS, REFUSED_SECONDS = 0.5, 5.0
+REDIAL = Backoff(0.5, refused=5)
+PROVE_SECONDS = 3.0
+"""A new link may be silent for so long, since it may be opening its tunnel."""
 
 
 class MirrorConnection:
@@ -46,11 +46,7 @@ class MirrorConnection:
         self._endpoint, self._secret, self.frame_cutter = endpoint, settings.secret, frame_cutter
         self._servers, self._on_welcome = settings.servers, on_welcome
         self._may_air_private = bool(settings.password) or settings.open
-        self._known = settings.known
-        self._introductions = Introductions(settings.known)
-        self._learnt: dict[str, Address] = {}
-        self._connections: dict[Address, TlsConnection] = {}
-        self._due: dict[Address, float] = {}
+        self._diallers = DiallerGroup(endpoint, self, settings.known, REDIAL)
         self._complaints: dict[Address, str] = {}
         self._link: Link | None = None
         self._motions = DeltaSeries()
@@ -75,15 +71,11 @@ class MirrorConnection:
 
     def tick(self, now: float) -> None:
         link = self._link
-        if link and link.silent(now) and (link.proven or now - link.began > 3):
+        if link and link.silent(now) and (link.proven or now - link.began > PROVE_SECONDS):
             self.ended(Farewell("it has gone silent", final=False), now)
-        if self._link:
-            return
-        known = {str(address): address for address in (*self._learnt.values(), *self._servers)}
-        self._due = {address: due for address, due in self._due.items() if due > now}
-        for address in known.values():
-            if address not in self._connections and address not in self._due:
-                self._connections[address] = self._endpoint.dial(address, self, now)
+        if not self._link:
+            addresses = *self._diallers.contacts.values(), *self._servers
+            self._diallers.dial({str(address): address for address in addresses}.values(), now)
 
     def close(self) -> None:
         if self._link:
@@ -93,13 +85,10 @@ class MirrorConnection:
 
     def secured(self, connection: TlsConnection, now: float) -> None:
         assert connection.address
-        if reason := check_certificate(connection, self._known):
-            self._refuse(connection, reason, now)
-            return
-        frame_cutter, proof = self.frame_cutter, self._proof(connection)(dialler=True)
+        frame_cutter = self.frame_cutter
         hello = MasterHello(
             room=connection.address.room,
-            proof=proof,
+            proof=prove_master(self._secret, connection.security.binding, dialler=True),
             match=frame_cutter.match,
             tick=frame_cutter.tick,
             count=frame_cutter.count,
@@ -111,20 +100,17 @@ class MirrorConnection:
         assert connection.address
         if not isinstance(message, MasterWelcome):
             raise Malformed("not a mirror's answer")
-        if not hmac.compare_digest(message.proof, self._proof(connection)(dialler=False)):
-            self._refuse(connection, "wrong secret", now)
+        proof = prove_master(self._secret, connection.security.binding, dialler=False)
+        if not hmac.compare_digest(message.proof, proof):
+            self._diallers.fail(connection, Farewell("wrong secret"), now)
             return
-        self._link, self._address = (
-            self._endpoint.link(connection, MAX_FROM_MIRROR, now),
-            connection.address,
-        )
+        self._address = connection.address
+        self._link = self._endpoint.link(connection, MAX_FROM_MIRROR, now)
         self._link.listener = self
         self._motions = DeltaSeries()
         self._world = b""
-        for other in self._connections.values():
-            if other is not connection:
-                self._endpoint.disconnect(other)
-        self._connections, self._complaints = {}, {}
+        self._diallers.release(connection)
+        self._complaints.clear()
         self._mirror, self._reported = printable(message.mirror), Tree()
         self._endpoint.log(f"following mirror {self.following}")
         self._on_welcome(connection, message, now)
@@ -132,25 +118,10 @@ class MirrorConnection:
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         address = connection.address
         assert address
-        self._connections.pop(address, None)
-        self._due[address] = now + (REFUSED_SECONDS if farewell.final else RETRY_SECONDS)
-        self._learn(MirrorList(farewell.mirrors, True, False), address)
+        self._diallers.learn(farewell.mirrors, address)
         if self._complaints.get(address) != farewell.reason:
             self._complaints[address] = farewell.reason
             self._endpoint.log(f"cannot follow {address}: {farewell.reason}", farewell.final)
-
-    def _refuse(self, connection: TlsConnection, reason: str, now: float) -> None:
-        self._endpoint.disconnect(connection)
-        self.failed(connection, Farewell(reason), now)
-
-    def _proof(self, connection: TlsConnection) -> Callable[..., bytes]:
-        return functools.partial(prove_master, self._secret, connection.security.binding)
-
-    def _learn(self, advice: MirrorList, sender: Address) -> None:
-        for contact in advice.others:
-            if contact.name in self._learnt or len(self._learnt) < MAX_MIRRORS:
-                self._learnt[contact.name] = contact.address(sender)
-                self._introductions.add(self._learnt[contact.name])
 
     # The link
 
@@ -161,18 +132,18 @@ class MirrorConnection:
         if not isinstance(message, MirrorList):
             self.frame_cutter.add(self._unpacked(message), now)
             return
-        self._learn(message, self._address)
+        self._diallers.learn(message.others, self._address)
         if message.leave and message.others:
             self.ended(Farewell("it is stopping, or has no majority", final=False), now)
 
-    def _unpacked(self, take: FeedUpdate) -> FeedUpdate:
-        if take.packed_motions:
-            motions = read_motions(self._motions.unpack(take.packed_motions))
-            take = replace(take, motions=motions, packed_motions=b"")
-        if take.changes is None or take.changes.world is None:
-            return take
-        self._world = apply_delta(self._world, take.changes.world)
-        return replace(take, changes=replace(take.changes, world=self._world))
+    def _unpacked(self, update: FeedUpdate) -> FeedUpdate:
+        if update.packed_motions:
+            motions = read_motions(self._motions.unpack(update.packed_motions))
+            update = replace(update, motions=motions, packed_motions=b"")
+        if update.changes is None or update.changes.world is None:
+            return update
+        self._world = apply_delta(self._world, update.changes.world)
+        return replace(update, changes=replace(update.changes, world=self._world))
 
     def payload(self, data: bytes, now: float) -> None:
         raise Malformed("a mirror sends a master no payloads")
@@ -186,4 +157,5 @@ class MirrorConnection:
                 self._link, Farewell("the master relay is moving", final=False)
             )
             self._endpoint.log(f"lost the mirror at {self._address}: {farewell.reason}", True)
-            self._link, self._due[self._address] = None, now + RETRY_SECONDS
+            self._link = None
+            self._diallers[self._address].back_off(now)

@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from attrs import define
 from msgspec.structs import replace
 
 from gameod.net.address import Address
+from gameod.net.dialler import Backoff, ForwardingDialler
 from gameod.net.endpoint import TlsConnection
 from gameod.net.handshake import Contact, Farewell, prove
 from gameod.net.link import Link
@@ -36,8 +36,7 @@ from gameod.server.settings import ServerSettings
 
 DEAD_LINK_SECONDS = 4.0
 """A link that has been silent for this long is closed, and dialled again."""
-REDIAL = 0.25, 2.0
-"""The first and the longest wait before dialling again."""
+REDIAL = Backoff(0.25, growth=2, longest=2, refused=5)
 _UNKNOWN = MirrorStatus(None, False, False, False, ())
 
 
@@ -95,20 +94,20 @@ class Peer:
         self._peers.forget(self, farewell)
 
 
-@define
-class _Target:
-    """An address to keep a link to."""
+class _Target(ForwardingDialler):
+    """An address to keep a link to. One that came with no `name` is the operator's."""
 
-    address: Address
-    configured: bool
-    name: str = ""
-    connection: TlsConnection | None = None
-    due: float = 0
-    wait: float = REDIAL[0]
-    complaint: str = ""
+    def __init__(self, peers: "Peers", address: Address, name: str = "") -> None:
+        super().__init__(peers._endpoint, address, backoff=REDIAL)
+        self.handler = peers
+        self.name, self.configured = name, not name
+        self.logged = ""
+        """The last reason for a failure, which is not logged twice in a row."""
 
 
 class Peers:
+    """One room's links to the other mirrors, whichever end dialled."""
+
     def __init__(
         self,
         context: RoomContext,
@@ -121,7 +120,7 @@ class Peers:
         self._settings = settings
         self.me, self.on_sync, self.on_message = me, on_sync, on_message
         self.linked: dict[str, Peer] = {}
-        self._targets = {str(address): _Target(address, True) for address in settings.peers}
+        self._targets = {str(address): _Target(self, address) for address in settings.peers}
 
     @functools.cached_property
     def terms(self) -> SharedSettings:
@@ -157,7 +156,7 @@ class Peers:
         self.close(Farewell("restarting"))
 
     def flush(self, now: float) -> None:
-        """A switchboard with many links does this too seldom for a mirror's."""
+        """An endpoint with many links does this too seldom for a mirror's."""
         for peer in self.linked.values():
             peer.link.flush(now)
 
@@ -168,9 +167,9 @@ class Peers:
             self._endpoint.disconnect(peer.link, farewell)
         self.linked.clear()
         for target in self._targets.values():
-            if target.connection:
-                self._endpoint.disconnect(target.connection)
-            target.connection, target.due, target.wait = None, 0, REDIAL[0]
+            target.disconnect()
+            target.reset_backoff()
+            target.redial_at = 0
 
     def tick(self, now: float) -> None:
         for peer in list(self.linked.values()):
@@ -180,9 +179,8 @@ class Peers:
                 self.drop(peer, "silent")
         self._learn_targets()
         for target in self._targets.values():
-            wanted = target.name != self.me.name and target.name not in self.linked
-            if wanted and not target.connection and now >= target.due:
-                target.connection = self._endpoint.dial(target.address, self, now)
+            if target.name != self.me.name and target.name not in self.linked:
+                target.dial(now)
 
     def _learn_targets(self) -> None:
         """Also dial the mirrors that peers are linked to, for as long as they are."""
@@ -197,43 +195,35 @@ class Peers:
             if not target.configured and not target.connection and target.name not in learnt:
                 del self._targets[key]
         for name, address in learnt.items():
-            self._targets.setdefault(str(address), _Target(address, False, name))
+            if str(address) not in self._targets:
+                self._targets[str(address)] = _Target(self, address, name)
 
     # Admission, as the one who dials
 
     def secured(self, connection: TlsConnection, now: float) -> None:
-        assert connection.address
-        if not connection.address.fingerprint or connection.security.proves(
-            connection.address.fingerprint
-        ):
-            self._endpoint.send(connection, self._hello(connection))
-        else:
-            self._endpoint.disconnect(connection)
-            self.failed(connection, Farewell("its certificate is not the one in its invite"), now)
+        self._endpoint.send(connection, self._hello(connection))
 
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         if not isinstance(message, MirrorHello):
             raise Malformed("not a mirror's answer")
-        if refusal := self._refusal(connection, message):
-            self._endpoint.disconnect(connection, refusal)
-            self.failed(
-                connection, replace(refusal, mirrors=refusal.mirrors and [message.contact]), now
-            )
-            return
         target = self._target(connection)
-        target.name, target.connection = message.contact.name, None
-        target.wait, target.complaint = REDIAL[0], ""
-        target.due = now + target.wait
+        if refusal := self._refusal(connection, message):
+            target.disconnect(refusal)
+            linked_to = [message.contact] if refusal.mirrors else []
+            target.failed(connection, replace(refusal, mirrors=linked_to), now)
+            return
+        target.name, target.logged = message.contact.name, ""
+        target.connection = None  # it becomes the link
+        target.reset_backoff()
+        target.pause(REDIAL.first, now)
         self._add(connection, message, now)
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         target = self._target(connection)
-        target.connection, target.due = None, now + (5 if farewell.final else target.wait)
-        target.wait = min(2 * target.wait, REDIAL[1])
         if farewell.mirrors:  # not a fault: the address is this mirror, or one that it is linked to
             target.name = farewell.mirrors[0].name
-        elif farewell.reason != target.complaint:
-            target.complaint = farewell.reason
+        elif farewell.reason != target.logged:
+            target.logged = farewell.reason
             self._context.log(f"cannot link to {target.address}: {farewell.reason}", farewell.final)
 
     def _target(self, connection: TlsConnection) -> _Target:
