@@ -72,7 +72,7 @@ def test_commands_stamped_in_the_past_or_future_rewrite_nothing_and_gain_no_spee
     c, host = alone()
     published, start = c.match("a").frontier, car(c, "a", host)
     pushes = [(n, published + shift + n, encode((0, 1))) for n in range(1, 60)]
-    link_of(host).put(Commands(1, 0, [*pushes, (60, published + shift, encode((90, 0)))]))
+    link_of(host).send_message(Commands(1, 0, [*pushes, (60, published + shift, encode((90, 0)))]))
     c.run(1.2)
     now = car(c, "a", host)
     [wall] = c.match("a").state.timeline.scenery.values()

@@ -361,7 +361,7 @@ def test_bad_input_on_the_channel_closes_that_connection_alone(data, cause):
     c = serving(crowd(4))
     (bad, _), (good, library) = viewer(c), viewer(c)
     c.run(0.5)
-    bad.node._endpoint.write_content(bad.node._failover.home.call, data)
+    bad.node._endpoint.write_content(bad.node._failover.home.connection, data)
     c.run(1)
     assert cause in bad.node.problem
     assert (good.node.status, library.covered) == (Status.PLAYING, True)

@@ -46,7 +46,9 @@ def test_a_player_who_floods_the_channel_goes_alone_even_where_there_is_no_conte
     (bad, _), (good, _) = viewer(c), viewer(c)
     c.run(0.5)
     for _ in range(2 * MESSAGE_BURST):
-        bad.node._endpoint.write_content(bad.node._failover.home.call, frame(encode(Look(0, 0, 0))))
+        bad.node._endpoint.write_content(
+            bad.node._failover.home.connection, frame(encode(Look(0, 0, 0)))
+        )
     c.run(1)
     assert "over 100 messages a second" in bad.node.problem
     assert good.node.status is Status.PLAYING

@@ -129,7 +129,7 @@ def test_chat_reaches_every_mirror_once_and_is_limited():
     with pytest.raises(ValueError, match="too many"):
         talker.node.say("more")
     for _ in range(100):
-        link_of(talker).put(Speak("flood"))
+        link_of(talker).send_message(Speak("flood"))
     c.run(1)
     heard = [news for news in listener.node.news() if isinstance(news, Chat)]
     assert {(chat.name, chat.text) for chat in heard} <= {
@@ -148,7 +148,7 @@ def test_malformed_input_closes_that_connection_alone(message):
     c = cluster(1, rules=ROOMY)
     bad, good = c.join("a"), c.join("a")
     driving(c, bad, good)
-    link_of(bad).put(message)
+    link_of(bad).send_message(message)
     c.run(1)
     assert "bad input" in bad.node.problem
     assert (good.node.status, good.node.figures.longest_gap_ms < 60) == (Status.PLAYING, True)
@@ -244,7 +244,7 @@ def test_a_client_that_stops_reading_and_one_that_floods_cost_the_others_nothing
     driving(c, *hosts)
     c.network.pause(deaf, 60)
     commands = [(number, 0, b"\x92\x01\x01") for number in range(1, 401)]
-    link_of(flooder).put(Commands(1, 0, commands))
+    link_of(flooder).send_message(Commands(1, 0, commands))
     c.run(3)
     before = c.network.bytes_sent("a", deaf.name)
     c.run(5)

@@ -97,7 +97,7 @@ def test_a_player_who_sends_too_much_is_told_so(message, count, reason):
     c = cluster(1, rules=ROOMY)
     driving(c, host := c.join("a"))
     for _ in range(count):
-        link_of(host).put(message)
+        link_of(host).send_message(message)
     assert c.network.run_until(lambda: host.node.problem, 20)
     assert reason in host.node.problem
 
