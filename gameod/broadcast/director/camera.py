@@ -71,6 +71,8 @@ def reach_to_hold(radius: float, pitch: float) -> float:
 
 
 class CameraRig:
+    """One camera, with the smoothing that it carries from frame to frame."""
+
     def __init__(self) -> None:
         self._shot: Shot | None = None
         self._position = self._shown = 0.0

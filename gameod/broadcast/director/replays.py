@@ -18,9 +18,12 @@ BEFORE, AFTER = 6, 2
 BRINK = 0.3
 """So many chunks before the moment, a decisive replay freezes."""
 MOST_CREDIT = 50
+"""Chunks. A long lull must not pay for a long run of replays."""
 
 
 class PlannedReplay(NamedTuple):
+    """A moment, and the cues that show it again."""
+
     moment: Moment
     cues: list[Cue]
     end: int

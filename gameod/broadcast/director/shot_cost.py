@@ -20,6 +20,9 @@ ASPECT = 4 / 3
 """The narrowest window that is catered for."""
 HIDDEN = 3000
 """The cost of the cube of the share of a body, beyond a third, that is hidden at a moment."""
+SMALL_AT_MOMENT, SMALL, OUTSIDE, EACH_MISSING = 40, 4, 4, 0.3
+"""Costs: a subject too small at the moment, or throughout; a camera outside where bodies have
+been, where unknown things may stand; and each of up to three bodies that is not in the picture."""
 CALM_SWING = 30
 """Degrees a second that a camera may turn without cost."""
 _BODY = (np.linspace(-1.2, 1.6, 3)[:, None] + np.linspace(-0.9j, 0.9j, 3)).ravel()
@@ -39,6 +42,8 @@ class ShotSample(NamedTuple):
 
 
 class Review(NamedTuple):
+    """The judgement of one shot."""
+
     cost: float
     """About 1 for a blemish, and over 10 for a moment that cannot be seen."""
     clear: bool
@@ -84,15 +89,15 @@ class ShotCost:
         sizes = np.array([size_in(view, b.subject) for view, b in zip(views, samples, strict=True)])
         small = (1 - sizes / LEAST_SIZE).clip(0)
         cost, clear = self._hiding(eyes)
-        cost += 40 * small.max(where=crucial, initial=0)
-        cost += 4 * small.mean() * (shot.framing is not Framing.OVERHEAD)
+        cost += SMALL_AT_MOMENT * small.max(where=crucial, initial=0)
+        cost += SMALL * small.mean() * (shot.framing is not Framing.OVERHEAD)
         cost += sum(self._parting(views, other) for other in shot.actors[1:])
         swing = sum(abs(shortest_turn(a.yaw, b.yaw)) for a, b in pairwise(views))
         seconds = (samples[-1].position - samples[0].position + 1) * CHUNK_SECONDS
         cost += max(swing / seconds - CALM_SWING, 0) / 10
         low, high = self._ground
         outside = np.maximum(low - eyes[:, :2], eyes[:, :2] - high).max(1)
-        cost += 4 * (outside / (10 * samples[0].subject.size)).clip(0, 1).mean()
+        cost += OUTSIDE * (outside / (10 * samples[0].subject.size)).clip(0, 1).mean()
         company = sum(size_in(views[len(views) // 2], f) > LEAST_SIZE / 4 for f in self._extras)
         return Review(float(cost + 0.3 * max(min(len(self._extras), 3) - company, 0)), clear)
 

@@ -40,6 +40,8 @@ GOOD_ENOUGH = 1.0
 
 
 class _Height(NamedTuple):
+    """A height from which to try shots."""
+
     steeper: int
     """Degrees more than the taste's pitch."""
     top: int

@@ -28,6 +28,8 @@ class CutTo(Message, frozen=True, tag="take"):
 
 
 class ReplayOrder(Message, frozen=True, tag="replay"):
+    """Show a clip for so many chunks."""
+
     chunk: Number
     shot: Shot
     clip: Clip
@@ -35,6 +37,8 @@ class ReplayOrder(Message, frozen=True, tag="replay"):
 
 
 class Caption(Message, frozen=True, tag="caption"):
+    """Lay a line of text over the picture."""
+
     chunk: Number
     text: str
     """Nothing removes the last."""
@@ -42,6 +46,8 @@ class Caption(Message, frozen=True, tag="caption"):
 
 
 class ImageOrder(Message, frozen=True, tag="overlay"):
+    """Lay an image over the picture."""
+
     chunk: Number
     file: bytes
     """Shown until the next. Nothing removes the last."""

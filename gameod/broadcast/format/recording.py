@@ -181,6 +181,8 @@ class RecordedBroadcast:
 
 @define
 class Recording:
+    """A file that has been read."""
+
     version: int
     broadcasts: list[RecordedBroadcast] = Factory(list)
     flaw: str = ""

@@ -55,7 +55,7 @@ class FrameCutter:
         self._inherited = last._inherited or (state if last.match else None)
 
     def add(self, update: FeedUpdate, now: float) -> None:
-        """Takes from two mirrors may overlap. Changes can be made twice, but news only once."""
+        """Updates from two mirrors may overlap. Changes can be made twice, but news only once."""
         changes, whole = update.changes, _is_whole(update)
         if changes and changes.match is not None and changes.match != self.match:
             self.match = changes.match

@@ -4,6 +4,8 @@ import functools
 from collections import Counter
 from collections.abc import Callable
 
+from attrs import define
+
 from gameod.broadcast.delivery.admission import MAX_RELAYS
 from gameod.broadcast.settings import RelaySettings
 from gameod.content.delivery.pack_server import PackServer
@@ -22,6 +24,16 @@ from gameod.protocol.relay_viewer import RelayWelcome, WatchHello
 
 IDLE_SECONDS = 30.0
 MESSAGE_RATE, MESSAGE_BURST = 100, 1000
+
+
+@define
+class _WatchStream:
+    """The stream of a spectator, or of a relay below."""
+
+    connection: TlsConnection
+    messages: TokenBucket
+    received: int | None = None
+    """Its bytes as of the last search for idle streams."""
 
 
 class TlsServer:
@@ -43,17 +55,15 @@ class TlsServer:
         self._most = settings.max_spectators + 4 * MAX_RELAYS
         self._per_address = settings.max_per_address
         self._addresses = Counter[str]()
-        self._budgets: dict[int, TokenBucket] = {}
-        self._connections: dict[int, TlsConnection] = {}
-        self._counts: dict[int, int] = {}
+        self._streams: dict[int, _WatchStream] = {}
         self._swept_at = 0.0
 
     def secured(self, connection: TlsConnection, now: float) -> None:
         """Whoever dialled speaks first."""
 
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
-        admitted, address = connection.stream in self._connections, source(connection.security.host)
-        if admitted and not self._budgets[connection.stream].take(1, now):
+        admitted = self._streams.get(connection.stream)
+        if admitted and not admitted.messages.take(1, now):
             raise Malformed(f"over {MESSAGE_RATE} messages a second")
         if isinstance(message, Ping):
             self.endpoint.send(connection, message)
@@ -72,18 +82,22 @@ class TlsServer:
                 self.endpoint.disconnect(connection, Farewell(reason))
         elif not isinstance(message, WatchHello) or admitted:
             raise Malformed("not a spectator's hello")
-        elif len(self._connections) >= self._most:
+        else:
+            self._admit(connection, now)
+
+    def _admit(self, connection: TlsConnection, now: float) -> None:
+        address = source(connection.security.host)
+        if len(self._streams) >= self._most:
             self.endpoint.disconnect(connection, Farewell("the relay is busy", final=False))
         elif self._addresses[address] >= self._per_address + MAX_RELAYS:
             self.endpoint.warn(f"refused {address}: --max-per-address is {self._per_address}", now)
-            self.endpoint.disconnect(
-                connection, Farewell(too_many("spectators", self._per_address), False)
-            )
+            reason = too_many("spectators", self._per_address)
+            self.endpoint.disconnect(connection, Farewell(reason, final=False))
         else:
             self.endpoint.admit(connection)
             self._addresses[address] += 1
-            self._budgets[connection.stream] = TokenBucket(MESSAGE_RATE, MESSAGE_BURST, now)
-            self._connections[connection.stream] = connection
+            messages = TokenBucket(MESSAGE_RATE, MESSAGE_BURST, now)
+            self._streams[connection.stream] = _WatchStream(connection, messages)
             self.endpoint.send(connection, self._listing())
             self._supply(self.pack_server, connection, now - connection.began, now)
 
@@ -100,20 +114,15 @@ class TlsServer:
         return pack_server is not None
 
     def _pack_servers(self) -> list[PackServer]:
-        return [
-            pack_server
-            for pack_server in (self.pack_server, self.console_pack_server)
-            if pack_server
-        ]
+        return [each for each in (self.pack_server, self.console_pack_server) if each]
 
     def host(self, path: Path) -> str:
         if isinstance(path, int):
-            return connection.security.host if (connection := self._connections.get(path)) else ""
+            return self._streams[path].connection.security.host if path in self._streams else ""
         return path[0]
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
-        if self._connections.pop(connection.stream, None):
-            del self._budgets[connection.stream]
+        if self._streams.pop(connection.stream, None):
             self._addresses[address := source(connection.security.host)] -= 1
             if not self._addresses[address]:
                 del self._addresses[address]
@@ -121,25 +130,23 @@ class TlsServer:
             pack_server.close(connection)
 
     def carry(self, data: bytes, stream: int) -> None:
-        if connection := self._connections.get(stream):
-            self.endpoint.send(connection, TunnelledDatagram(data))
+        if watcher := self._streams.get(stream):
+            self.endpoint.send(watcher.connection, TunnelledDatagram(data))
 
     def tick(self, now: float) -> None:
         self.admin_server.tick(now)
         for pack_server in self._pack_servers():
             pack_server.tick(now, 0)
         if now - self._swept_at > IDLE_SECONDS:
-            for stream, connection in list(self._connections.items()):
-                if self._counts.get(stream) == connection.received:
-                    self._end(connection, now)
-            self._counts = {
-                stream: connection.received for stream, connection in self._connections.items()
-            }
+            for stream in list(self._streams.values()):
+                if stream.received == stream.connection.received:
+                    self._end(stream.connection, now)
+                stream.received = stream.connection.received
             self._swept_at = now
 
     def reset(self, now: float) -> None:
-        for connection in list(self._connections.values()):
-            self._end(connection, now)
+        for stream in list(self._streams.values()):
+            self._end(stream.connection, now)
         self.pack_server = self.console_pack_server = None
 
     def _end(self, connection: TlsConnection, now: float) -> None:

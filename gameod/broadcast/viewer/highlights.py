@@ -22,6 +22,8 @@ LATEST_REPLAY = 1500
 
 
 class Highlight(NamedTuple):
+    """A stretch of a recording to show."""
+
     chunks: range
     shot: Shot | None = None
     """In place of the director's."""

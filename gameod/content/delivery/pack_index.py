@@ -12,9 +12,9 @@ from gameod.space.grid import Grid
 
 MAX_IN_SCOPE = 1000
 """Of more things than this in a viewer's scope, the least important wait until it moves."""
-REFILE_SECONDS = 0.5
+REINDEX_SECONDS = 0.5
 WIDE = 4
-"""A scope with a radius of more cells than this is not filed, but tried for every viewer."""
+"""A scope with a radius of more cells than this is not indexed, but tried for every viewer."""
 
 
 class PackIndex:
@@ -26,10 +26,10 @@ class PackIndex:
         self._wide: list[int] = []
         self._places: dict[int, tuple[int, int]] = {}
         self._moving = [index for index, thing in enumerate(pack.scene.things) if thing.keys]
-        self._filed_at = 0.0
+        self._indexed_at = 0.0
         self._parts: dict[bytes, tuple[bytes, ...]] = {}
         for index, thing in enumerate(pack.scene.things):
-            self._file(index)
+            self._index(index)
             if thing.scope > WIDE * self._cell:
                 self._wide.append(index)
 
@@ -44,18 +44,18 @@ class PackIndex:
 
     def seen(self, look: Look, seconds: float) -> list[tuple[Sight, int]]:
         """The things in a viewer's scope at a game time, by index, the most important first."""
-        if abs(seconds - self._filed_at) >= REFILE_SECONDS:
-            self._filed_at = seconds
+        if abs(seconds - self._indexed_at) >= REINDEX_SECONDS:
+            self._indexed_at = seconds
             for index in self._moving:
-                self._file(index)
+                self._index(index)
         things, scope = self.scene.things, self.scene.setting.scope
         near = self._wide + self._grid.near((look.x, look.y, look.x, look.y, scope))
         sights = ((sight(look, scope, things[i], *self._places[i]), i) for i in near)
         return heapq.nsmallest(MAX_IN_SCOPE, ((seen, i) for seen, i in sights if seen))
 
-    def _file(self, index: int) -> None:
+    def _index(self, index: int) -> None:
         thing = self.scene.things[index]
-        x, y = (round(100 * metres) for metres in thing.place(self._filed_at)[:2])
+        x, y = (round(100 * metres) for metres in thing.place(self._indexed_at)[:2])
         self._places[index] = x, y
         if thing.scope <= WIDE * self._cell:
             self._grid.discard(index)

@@ -54,6 +54,8 @@ _read = decoder(_Need | _RecordPiece)
 
 @define
 class _Peer:
+    """A client that this one has been introduced to."""
+
     token: bytes
     expires: float
     lacks: set[bytes] = Factory(set)
@@ -63,6 +65,8 @@ class _Peer:
 
 @define
 class _Fetch:
+    """A record that is on its way from a peer."""
+
     unit: Holding
     index: int
     place: Place

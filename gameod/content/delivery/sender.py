@@ -44,6 +44,8 @@ HAVES_PER_UNIT = 3
 
 
 class Channel(NamedTuple):
+    """The stream to one viewer."""
+
     write: Callable[[bytes], None]
     rtt: float
     congestion: CongestionController | None = None
