@@ -71,7 +71,7 @@ class ShotCost:
         ground: Floats,
         lens: LensRules,
     ) -> None:
-        self._samples, self._extras, self._obstacles = samples, everyone, obstacles
+        self._samples, self._everyone, self._obstacles = samples, everyone, obstacles
         self._ground, self._lens = ground, lens
         self._crucial = np.array([sample.crucial for sample in samples])
         x, y, facing, size = np.array([(*b.subject[:3], b.subject.size) for b in samples]).T
@@ -98,8 +98,9 @@ class ShotCost:
         low, high = self._ground
         outside = np.maximum(low - eyes[:, :2], eyes[:, :2] - high).max(1)
         cost += OUTSIDE * (outside / (10 * samples[0].subject.size)).clip(0, 1).mean()
-        company = sum(size_in(views[len(views) // 2], f) > LEAST_SIZE / 4 for f in self._extras)
-        return Review(float(cost + 0.3 * max(min(len(self._extras), 3) - company, 0)), clear)
+        company = sum(size_in(views[len(views) // 2], f) > LEAST_SIZE / 4 for f in self._everyone)
+        cost += EACH_MISSING * max(min(len(self._everyone), 3) - company, 0)
+        return Review(float(cost), clear)
 
     def _hiding(self, eyes: Floats) -> Review:
         rays, lens = self._rays, self._lens
