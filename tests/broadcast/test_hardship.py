@@ -11,12 +11,12 @@ from tests.content.scenes import crowd
 
 
 @pytest.fixture
-def pad_keys(monkeypatch):
+def pad_keyframes(monkeypatch):
     """What follows a deflated key is not read."""
 
     def pad(size):
-        key, padding = FrameState.key, Random(1).randbytes(size)
-        monkeypatch.setattr(FrameState, "key", lambda state: key(state) + padding)
+        key, padding = FrameState.keyframe, Random(1).randbytes(size)
+        monkeypatch.setattr(FrameState, "keyframe", lambda state: key(state) + padding)
 
     return pad
 
@@ -26,8 +26,10 @@ def pad_keys(monkeypatch):
     [(20_000, {"rate": 7000, "latency": 0.075}, 6), (500_000, {}, 12)],
     ids=["modem", "huge"],
 )
-def test_a_newcomer_gets_a_key_that_takes_longer_than_it_is_kept(pad_keys, size, link, seconds):
-    pad_keys(size)
+def test_a_newcomer_gets_a_keyframe_that_takes_longer_than_it_is_kept(
+    pad_keyframes, size, link, seconds
+):
+    pad_keyframes(size)
     c = show(warm=10)
     c.network.change("m", "s1", **link)
     host = c.watch("m")
@@ -36,8 +38,8 @@ def test_a_newcomer_gets_a_key_that_takes_longer_than_it_is_kept(pad_keys, size,
     assert_saw_the_log(c, host, frozen=3 * 60)
 
 
-def test_a_newcomer_who_is_cut_off_with_half_a_key_gets_another(pad_keys):
-    pad_keys(100_000)
+def test_a_newcomer_who_is_cut_off_with_half_a_keyframe_gets_another(pad_keyframes):
+    pad_keyframes(100_000)
     c = show()
     host = c.watch("m")
     assert c.network.run_until(lambda: host.node.bytes_received > 10_000, 1, step=0.01)

@@ -212,12 +212,9 @@ class Match:
             self.checksums.settled(timeline, self.view)
             if settled.placed:
                 state.live.replace(sorted(settled.placed))
-            for outcome in settled.unannounced:
+            for outcome in (*settled.unannounced, *settled.outcomes):
                 line = match_log.add(outcome)
                 lines[match_log.count] = line
-            for outcome in settled.outcomes:
-                settled.lines.append(match_log.add(outcome))
-                lines[match_log.count] = settled.lines[-1]
             yield settled
             if out_of_time():
                 break

@@ -28,7 +28,7 @@ class MatchLog:
         lines: list[tuple[bytes, bytes]],
         details: Iterable[bytes] = (),
     ) -> None:
-        self._room, self._match = room, match
+        self.room, self._match = room, match
         self.count = count
         self.lines = deque(lines)
         """The newest lines, up to number `count`, each with the digest of the log so far."""
@@ -44,7 +44,7 @@ class MatchLog:
         return Digest(self._match, self.count, self.lines[-1][1] if self.lines else b"")
 
     def add(self, outcome: Outcome) -> bytes:
-        fields = log_line(outcome, room=self._room, match=self._match, seq=self.count + 1)
+        fields = log_line(outcome, room=self.room, match=self._match, seq=self.count + 1)
         line = msgspec.json.encode(fields)
         self.details.append(msgspec.json.encode(dict(outcome.details)))
         self.lines.append((line, hashlib.sha256(self.digest.digest + line).digest()[:16]))

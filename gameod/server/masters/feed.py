@@ -15,6 +15,7 @@ from gameod.net.link import Link
 from gameod.net.message import Malformed, encode
 from gameod.protocol.mirror_master import FeedUpdate, MasterHello, Motion, read_from_master
 from gameod.protocol.mirror_player import Announced, Changes, MirrorList
+from gameod.protocol.outcomes import announce
 from gameod.protocol.relay_tree import Tree
 from gameod.server.cluster.match import MatchState
 from gameod.server.events.packer import LARGE_BODY_BYTES
@@ -37,11 +38,11 @@ class _LineHead(msgspec.Struct):
     seq: int
 
 
-def _announced(line: bytes, details: bytes, *, actors: list[int], weight: int) -> Announced:
+def _announce_late(line: bytes, details: bytes) -> Announced:
     """Only the standard fields are taken from the line, since the game's may be private."""
     head = msgspec.json.decode(line, type=_LineHead)
     source = head.room, head.match, head.seq
-    return Announced(head.type, head.tick, actors, weight, details, source)
+    return Announced(head.type, head.tick, [], UNSEEN, details, source)
 
 
 class _Kept(NamedTuple):
@@ -104,12 +105,13 @@ class Feed:
         self._news: list[Announced] = []
 
     def add(self, settled: SettledTick) -> None:
+        """Call it before the next tick is settled, while its outcomes end the match log."""
         public = self._public_body
         self._motions += ((m.player, m.tick, public(m.state), m.critical) for m in settled.moves)
-        for outcome, line in zip(settled.outcomes, settled.lines, strict=True):
-            details = msgspec.json.encode(dict(outcome.details))
-            actors = list(outcome.actors)
-            self._news.append(_announced(line, details, actors=actors, weight=outcome.weight))
+        first = self._match_log.count - len(settled.outcomes) + 1
+        for seq, outcome in enumerate(settled.outcomes, first):
+            source = self._match_log.room, self._match, seq
+            self._news.append(replace(announce(outcome), source=source))
 
     def update(self, changes: Changes | None, masters: list[MasterSession], frontier: int) -> None:
         """`changes` is the tracker's difference, taken just now."""
@@ -162,7 +164,7 @@ class Feed:
         missed = match_log.count - (master.count if same else 0) if master.match else 0
         kept = list(zip(match_log.lines, match_log.details, strict=True))
         news: list[Any] = [
-            _announced(line, details, actors=[], weight=UNSEEN)
+            _announce_late(line, details)
             for (line, _), details in (kept[-missed:] if missed > 0 else [])
         ]
         whole = replace(self._tracker.whole(), news=news)

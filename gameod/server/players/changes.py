@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Iterable
 
-import msgspec
 from msgspec.structs import replace
 
 from gameod.game import TICK_RATE, Player
@@ -11,6 +10,7 @@ from gameod.net.delta import make_delta
 from gameod.protocol.game_codec import Codec, GameCodecs
 from gameod.protocol.limits import MAX_WORLD_BYTES, check_size
 from gameod.protocol.mirror_player import Announced, Changes, Placed, Said
+from gameod.protocol.outcomes import announce
 from gameod.server.cluster.match import MatchState
 from gameod.server.simulation.settled_timeline import SettledTick
 
@@ -44,11 +44,7 @@ class ChangeTracker:
         self._players |= settled.players
         self._placed |= settled.placed
         self._news += settled.said
-        for outcome in settled.outcomes:
-            details = msgspec.json.encode(dict(outcome.details))
-            self._news.append(
-                Announced(outcome.type, outcome.tick, list(outcome.actors), outcome.weight, details)
-            )
+        self._news += map(announce, settled.outcomes)
 
     def difference(self) -> Changes | None:
         """What has changed since the last call; None if nothing has, and that was recent."""

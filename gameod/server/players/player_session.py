@@ -12,6 +12,7 @@ from gameod.net.text import chat_bucket, checked_chat
 from gameod.net.token_bucket import TokenBucket
 from gameod.protocol.commands import MAX_QUEUED
 from gameod.protocol.game_time import SharedTime
+from gameod.protocol.introductions import CONTENT_PEERS, introductions
 from gameod.protocol.mirror_player import (
     Commands,
     ContentPeer,
@@ -29,8 +30,6 @@ from gameod.server.room_context import RoomContext
 SILENT_SECONDS = 15.0
 CLOSED_SECONDS = 3.0
 """How long a silent player keeps the seat: with its TLS stream open, and with it closed."""
-CONTENT_PEERS = 3
-"""With how many others a player who shares content is put in touch."""
 MESSAGE_RATE, COMMAND_RATE, BURST_SECONDS = 100, 1500, 10
 """A second. `Client` stays below both, however often a game calls it."""
 MESSAGE_UNIT = 8192
@@ -110,8 +109,7 @@ def introduce(newcomer: PlayerSession, sessions: Iterable[PlayerSession], random
     """Tell a player who shares content of a few others who do, and them of the player."""
     able = [session for session in sessions if session.hello.shares and session.introduced]
     newcomer.introduced = True
-    for other in random.sample(able, min(CONTENT_PEERS, len(able))):
-        token, here, there = random.randbytes(8), newcomer.link.path, other.link.path
-        if isinstance(here, tuple) and isinstance(there, tuple):
-            other.link.send_message(ContentPeer(here, token))
-            newcomer.link.send_message(ContentPeer(there, token))
+    peers = random.sample(able, min(CONTENT_PEERS, len(able)))
+    for told, other, token in introductions(newcomer, peers, random):
+        if isinstance(told.link.path, tuple) and isinstance(other.link.path, tuple):
+            told.link.send_message(ContentPeer(other.link.path, token))

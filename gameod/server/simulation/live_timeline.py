@@ -73,12 +73,11 @@ class LiveTimeline:
     def forget_settled(self) -> None:
         settled, self.nearby.world = self._timeline.tick, self._timeline.world
         for player in list(self._unsettled):
-            states, moves = self.nearby.tracks[player].states, self.moves[player]
-            while len(states) > 1 and states[1][0] <= settled:
-                del states[0]
-            while moves and moves[0].tick < states[0][0]:
+            track, moves = self.nearby.tracks[player], self.moves[player]
+            track._settle(settled)
+            while moves and moves[0].tick < track.states[0][0]:
                 del moves[0]
-            if len(states) == 1:
+            if len(track.states) == 1:
                 self._unsettled.remove(player)
 
     def as_heard(self, tick: int) -> Nearby[Any, Any]:
@@ -94,8 +93,7 @@ class LiveTimeline:
     def _extend(self, move: Move) -> None:
         track, moves = self.nearby.tracks.get(move.player), self.moves.get(move.player, [])
         if track and track.epoch == move.epoch and not (moves and moves[-1].tick >= move.tick):
-            track._wake(move.tick)
-            track.states.append((move.tick, self._read_body(move.state)))
+            track._add(move.tick, self._read_body(move.state))
             if (state := self._public_body(move.state)) is not move.state:
                 move = replace(move, state=state)
             moves.append(move)

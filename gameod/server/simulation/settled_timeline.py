@@ -86,8 +86,6 @@ class SettledTick:
     """What one tick changed."""
 
     outcomes: list[Outcome] = Factory(list)
-    lines: list[bytes] = Factory(list)
-    """Of the match log, one for each outcome."""
     moves: list[Move] = Factory(list)
     said: list[Said] = Factory(list)
     players: set[int] = Factory(set)
