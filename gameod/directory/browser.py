@@ -1,4 +1,4 @@
-"""A browser, as a `Node`: it gathers entries, and finds the nearest door of each that has room."""
+"""A browser, as a `Node`: it gathers entries, and finds the nearest server with room in each."""
 
 import math
 from collections.abc import Iterable, MutableMapping
@@ -31,6 +31,8 @@ PLAN_SECONDS = 1.0
 
 
 class Browser(EndpointNode):
+    """Lists what the directories and the local network offer, and probes each for its RTT."""
+
     def __init__(
         self,
         directory: Address | Directories | None,
@@ -46,13 +48,13 @@ class Browser(EndpointNode):
         self.settled = False
         """Whether the directory has answered or failed, and the first measurements are over."""
         self._rows: list[ListRow] = []
-        self._doors: dict[str, dict[Address, Vacancy]] = {}
+        self._contacts: dict[str, dict[Address, Vacancy]] = {}
         self._neighbours: list[Address] = []
         self._running: dict[Address, Probe] = {}
         self._results: dict[Address, Probe] = {}
         self._waiting: list[Address] = []
         """To be probed, from the end."""
-        self._budget = TokenBucket(PROBE_RATE, PROBE_BURST, now)
+        self._probe_bucket = TokenBucket(PROBE_RATE, PROBE_BURST, now)
         self._plan_at = now
         self._entries: dict[str, Entry] = {}
         self._stale: set[str] = set()
@@ -96,8 +98,8 @@ class Browser(EndpointNode):
                 self._touch(address)
         if now >= self._plan_at:
             self._plan(now)
-        while self._waiting and len(self._running) < MAX_PROBES and self._budget.allows(now):
-            self._budget.spend(1)
+        while self._waiting and len(self._running) < MAX_PROBES and self._probe_bucket.allows(now):
+            self._probe_bucket.spend(1)
             address = self._waiting.pop()
             self._running[address] = Probe(self._endpoint, address, now)
         if not self.settled and (not reader or reader.answered):
@@ -107,21 +109,23 @@ class Browser(EndpointNode):
 
     def _take_rows(self, rows: list[ListRow]) -> None:
         """Only what has changed is worked out again, since a game's loop is waiting."""
-        before = {row.figures.key: row for row in self._rows}
+        before = {row.listing.key: row for row in self._rows}
         self._rows, self._plan_at = rows, -math.inf
         for row in rows:
-            if before.pop(key := row.figures.key, None) != row:
-                self._doors[key] = {_address(door): door.vacancy for door in row.doors}
+            if before.pop(key := row.listing.key, None) != row:
+                self._contacts[key] = {
+                    _address(contact): contact.vacancy for contact in row.contacts
+                }
                 self._stale.add(key)
         for key in before:
-            del self._doors[key]
+            del self._contacts[key]
         self._stale.update(before)
 
     def _plan(self, now: float) -> None:
-        """What was never measured goes first, and of that, whatever has a choice of doors."""
+        """What was never measured goes first, and of that, whatever has a choice of servers."""
         periods = dict.fromkeys(self._neighbours, REFRESH_SECONDS)
-        for doors in sorted(self._doors.values(), key=lambda doors: len(doors) < 2):
-            periods.update(dict.fromkeys(doors, REMEASURE_SECONDS))
+        for contacts in sorted(self._contacts.values(), key=lambda contacts: len(contacts) < 2):
+            periods.update(dict.fromkeys(contacts, REMEASURE_SECONDS))
         for address in [address for address in self._results if address not in periods]:
             self._forget(address)
         due = {}
@@ -143,18 +147,18 @@ class Browser(EndpointNode):
             del self._results[address]
 
     def _touch(self, address: Address) -> None:
-        self._stale.update(key for key, doors in self._doors.items() if address in doors)
-        if figures := self._results[address].figures:
-            self._stale.add(figures.key)
+        self._stale.update(key for key, contacts in self._contacts.items() if address in contacts)
+        if listing := self._results[address].listing:
+            self._stale.add(listing.key)
 
     # Showing
 
     def _rebuild(self) -> None:
-        rows = {row.figures.key: row for row in self._rows}
+        rows = {row.listing.key: row for row in self._rows}
         local: dict[str, list[Address]] = {}
         for address in self._neighbours:
-            if (probe := self._results.get(address)) and probe.figures:
-                local.setdefault(probe.figures.key, []).append(address)
+            if (probe := self._results.get(address)) and probe.listing:
+                local.setdefault(probe.listing.key, []).append(address)
         for key in self._stale:
             if key in rows or key in local:
                 self._entries[key] = self._entry(key, rows.get(key), local.get(key, []))
@@ -165,48 +169,48 @@ class Browser(EndpointNode):
     def _entry(self, key: str, row: ListRow | None, local: list[Address]) -> Entry:
         probes = [self._results[address] for address in local]
         # One process may be heard at several addresses.
-        distinct = {(p.address.fingerprint, p.address.port): p.figures for p in probes if p.figures}
-        figures = row.figures if row else together(list(distinct.values()))
-        doors = self._doors.get(key, {}) | {a: self._results[a].vacancy for a in local}
+        distinct = {(p.address.fingerprint, p.address.port): p.listing for p in probes if p.listing}
+        listing = row.listing if row else together(list(distinct.values()))
+        contacts = self._contacts.get(key, {}) | {a: self._results[a].vacancy for a in local}
         ranks: dict[Address, tuple[bool, Vacancy, float]] = {}
-        for address, vacancy in doors.items():
+        for address, vacancy in contacts.items():
             if not (probe := self._results.get(address)):
                 ranks.setdefault(address, (True, vacancy, math.inf))
-            elif probe.figures and figures.room not in ("", DEFAULT_ROOM):
+            elif probe.listing and listing.room not in ("", DEFAULT_ROOM):
                 ranks[probe.address] = False, vacancy, probe.rtt  # a probe tells of the main room
-            elif probe.figures and probe.figures.key == key and probe.vacancy is not Vacancy.NONE:
+            elif probe.listing and probe.listing.key == key and probe.vacancy is not Vacancy.NONE:
                 ranks[probe.address] = False, max(vacancy, probe.vacancy), probe.rtt
         best = sorted(ranks, key=ranks.__getitem__)
         return _entry(
-            figures,
+            listing,
             best,
             rtt=ranks[best[0]][2] if best and not ranks[best[0]][0] else None,
             endpoints=row.size if row else len(distinct),
             lan=bool(local),
-            full=all(vacancy is Vacancy.NONE for vacancy in doors.values()),
+            full=all(vacancy is Vacancy.NONE for vacancy in contacts.values()),
         )
 
 
-def _address(door: ListedAddress) -> Address:
-    return Address(door.host, door.port, fingerprint=door.fingerprint, learnt=True)
+def _address(contact: ListedAddress) -> Address:
+    return Address(contact.host, contact.port, fingerprint=contact.fingerprint, learnt=True)
 
 
 def _entry(
-    figures: Listing, best: list[Address], rtt: float | None, endpoints: int, lan: bool, full: bool
+    listing: Listing, best: list[Address], rtt: float | None, endpoints: int, lan: bool, full: bool
 ) -> Entry:
-    room = figures.room if figures.kind == "join" else figures.key
+    room = listing.room if listing.kind == "join" else listing.key
     return Entry(
-        key=figures.key,
-        kind=figures.kind,
-        title=printable(figures.title),
-        game=printable(figures.game),
-        room=printable(figures.room),
-        password=figures.password,
-        players=figures.players,
-        bots=figures.bots,
-        spectators=figures.spectators,
-        seats=figures.seats,
-        delay=figures.delay,
+        key=listing.key,
+        kind=listing.kind,
+        title=printable(listing.title),
+        game=printable(listing.game),
+        room=printable(listing.room),
+        password=listing.password,
+        players=listing.players,
+        bots=listing.bots,
+        spectators=listing.spectators,
+        seats=listing.seats,
+        delay=listing.delay,
         endpoints=endpoints,
         lan=lan,
         full=full,

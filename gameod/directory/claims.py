@@ -53,21 +53,21 @@ def checked(claim: Claim, binding: bytes) -> tuple[Listing, Vacancy]:
 
 
 def _match(claim: MatchClaim, binding: bytes) -> tuple[Listing, Vacancy]:
-    figures = claim.figures
+    listing = claim.listing
     try:
-        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(figures.key))
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(listing.key))
         key.verify(claim.proof, _PURPOSE + binding)
     except (InvalidSignature, ValueError):
         raise Malformed("no proof of being a mirror of that match") from None
-    vacancy = Vacancy.HERE if figures.players < figures.seats else Vacancy.NONE
-    return replace(figures, kind="join"), vacancy
+    vacancy = Vacancy.HERE if listing.players < listing.seats else Vacancy.NONE
+    return replace(listing, kind="join"), vacancy
 
 
 def _relay(claim: RelayClaim) -> tuple[Listing, Vacancy]:
     programme = read_programme(claim.programme)
     if not 0 <= programme.delay <= MAX_DELAY:
         raise Malformed("the broadcast's delay is out of range")
-    figures = Listing(
+    listing = Listing(
         key=programme.key.hex(),
         kind="watch",
         game=programme.game[:LABEL_LIMIT],
@@ -78,8 +78,8 @@ def _relay(claim: RelayClaim) -> tuple[Listing, Vacancy]:
         delay=programme.delay,
     )
     if claim.spectators < claim.seats:
-        return figures, Vacancy.HERE
-    return figures, Vacancy.BELOW if claim.free else Vacancy.NONE
+        return listing, Vacancy.HERE
+    return listing, Vacancy.BELOW if claim.free else Vacancy.NONE
 
 
 def together(each: Sequence[Listing]) -> Listing:

@@ -7,22 +7,22 @@ from attrs import define
 
 from gameod.directory import hosts
 from gameod.directory.claims import checked, together
+from gameod.directory.credentials import lease_of
 from gameod.directory.messages import (
-    MAX_DOORS,
+    MAX_CONTACTS,
     MAX_REGISTRATIONS,
     Browse,
+    Credentials,
     Leased,
     ListedAddress,
     ListRow,
     Page,
     Register,
     Vacancy,
-    Warrant,
     unwrap,
     wrap,
 )
 from gameod.directory.registry import MemoryRegistry, Registration, Registry
-from gameod.directory.warrants import lease_of
 from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
 from gameod.net.handshake import MAX_FRAME, Farewell
 from gameod.net.message import Malformed, Message, encode
@@ -43,7 +43,9 @@ IS_DIRECTORY = "this is a directory: see its games with `gameod list` and this a
 
 
 @define
-class _Tenant:
+class _Registrant:
+    """A server or relay that holds a lease."""
+
     connection: TlsConnection
     lease: str
     renewals: TokenBucket
@@ -62,12 +64,12 @@ class Directory(EndpointNode):
         most: int = MAX_REGISTRATIONS,
         most_per_address: int = MAX_PER_ADDRESS,
     ) -> None:
-        self._desk = _Desk(registry or MemoryRegistry(), key, most, most_per_address)
-        self._desk.endpoint = new_endpoint(self._desk.tick, self._desk, random, now)
-        super().__init__(self._desk.endpoint)
+        self._handler = _RequestHandler(registry or MemoryRegistry(), key, most, most_per_address)
+        self._handler.endpoint = new_endpoint(self._handler.tick, self._handler, random, now)
+        super().__init__(self._handler.endpoint)
 
 
-class _Desk:
+class _RequestHandler:
     """A lease belongs to a stream. A browser's stream is never admitted, and so soon ends."""
 
     endpoint: Endpoint
@@ -75,16 +77,16 @@ class _Desk:
     def __init__(self, registry: Registry, key: bytes, most: int, most_per_address: int) -> None:
         self._key = key
         self._registry, self._most, self._most_per_address = registry, most, most_per_address
-        self._by_stream: dict[int, _Tenant] = {}
-        self._by_lease: dict[str, _Tenant] = {}
+        self._by_stream: dict[int, _Registrant] = {}
+        self._by_lease: dict[str, _Registrant] = {}
         self._readers = AddressBuckets(PAGE_RATE, PAGE_BURST)
         self._early: dict[int, tuple[TlsConnection, str]] = {}
         """Browsers that wait for the registry to be ready."""
 
     def tick(self, now: float) -> float:
         for lease in self._registry.expire(now):
-            if tenant := self._by_lease.get(lease):
-                self._refuse(tenant.connection, "the lease has run out", now)
+            if registrant := self._by_lease.get(lease):
+                self._refuse(registrant.connection, "the lease has run out", now)
         while self._early and self._registry.ready:
             self._browse(*self._early.popitem()[1], now)
         return now + TICK_SECONDS
@@ -95,18 +97,18 @@ class _Desk:
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         if not isinstance(message, DirectoryEnvelope):
             self._refuse(connection, IS_DIRECTORY, now, final=True)
-        elif isinstance(said := unwrap(message), Register):
-            self._register(connection, said, now)
-        elif isinstance(said, Browse):
-            self._browse(connection, said.after, now)
+        elif isinstance(body := unwrap(message), Register):
+            self._register(connection, body, now)
+        elif isinstance(body, Browse):
+            self._browse(connection, body.after, now)
         else:
             raise Malformed("not a request to a directory")
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         self._early.pop(connection.stream, None)
-        if tenant := self._by_stream.pop(connection.stream, None):
-            del self._by_lease[tenant.lease]
-            self._registry.remove(tenant.lease)
+        if registrant := self._by_stream.pop(connection.stream, None):
+            del self._by_lease[registrant.lease]
+            self._registry.remove(registrant.lease)
 
     def _refuse(
         self, connection: TlsConnection, reason: str, now: float, final: bool = False
@@ -115,24 +117,26 @@ class _Desk:
         self.failed(connection, farewell, now)
 
     def _register(self, connection: TlsConnection, request: Register, now: float) -> None:
-        seen, door = connection.security.host, request.door
-        figures, vacancy = checked(request.claim, connection.security.binding)
-        if not (host := hosts.named_by(seen, door.host)):
-            self._refuse(connection, f"others cannot be sent to {door.host}", now, final=True)
-        elif tenant := self._by_stream.get(connection.stream) or self._admit(
-            connection, request.warrant, now
+        seen, contact = connection.security.host, request.contact
+        listing, vacancy = checked(request.claim, connection.security.binding)
+        if not (host := hosts.named_by(seen, contact.host)):
+            self._refuse(connection, f"others cannot be sent to {contact.host}", now, final=True)
+        elif registrant := self._by_stream.get(connection.stream) or self._admit(
+            connection, request.credentials, now
         ):
-            if not tenant.renewals.allows(now):
+            if not registrant.renewals.allows(now):
                 self._refuse(connection, "too many renewals", now)
                 return
-            tenant.renewals.spend(1)
-            door = ListedAddress(host, door.port, door.fingerprint, vacancy)
-            self._registry.put(tenant.lease, Registration(source(seen), door, figures), now)
+            registrant.renewals.spend(1)
+            contact = ListedAddress(host, contact.port, contact.fingerprint, vacancy)
+            self._registry.put(registrant.lease, Registration(source(seen), contact, listing), now)
             self.endpoint.send(connection, wrap(Leased()))
 
-    def _admit(self, connection: TlsConnection, warrant: Warrant, now: float) -> _Tenant | None:
+    def _admit(
+        self, connection: TlsConnection, credentials: Credentials, now: float
+    ) -> _Registrant | None:
         try:
-            lease = lease_of(warrant, self._key, connection.security.binding)
+            lease = lease_of(credentials, self._key, connection.security.binding)
         except PermissionError as error:
             self._refuse(connection, str(error), now, final=True)
             return None
@@ -144,9 +148,11 @@ class _Desk:
             reason = f"the directory is full, with {self._most} servers and relays"
         else:
             self.endpoint.admit(connection)
-            tenant = _Tenant(connection, lease, TokenBucket(RENEWAL_RATE, RENEWAL_BURST, now))
-            self._by_stream[connection.stream] = self._by_lease[lease] = tenant
-            return tenant
+            registrant = _Registrant(
+                connection, lease, TokenBucket(RENEWAL_RATE, RENEWAL_BURST, now)
+            )
+            self._by_stream[connection.stream] = self._by_lease[lease] = registrant
+            return registrant
         self._refuse(connection, reason, now, final=True)
         return None
 
@@ -169,14 +175,14 @@ class _Desk:
 
 
 def _row(group: list[Registration], reader: str) -> ListRow:
-    """Each address has one door before any has two, and the old come before the new, so that
+    """Each address has one contact before any has two, and the old come before the new, so that
     latecomers cannot crowd the others out. One at the reader's own address is likely nearest.
     """
     turns = Counter[str]()
     ranked = []
     for each in group:
-        if each.door.vacancy is not Vacancy.NONE:
-            ranked.append(((turns[each.source], each.source != reader), each.door))
+        if each.contact.vacancy is not Vacancy.NONE:
+            ranked.append(((turns[each.source], each.source != reader), each.contact))
             turns[each.source] += 1
-    doors = [door for _, door in sorted(ranked, key=lambda pair: pair[0])[:MAX_DOORS]]
-    return ListRow(together([each.figures for each in group]), len(group), doors)
+    contacts = [contact for _, contact in sorted(ranked, key=lambda pair: pair[0])[:MAX_CONTACTS]]
+    return ListRow(together([each.listing for each in group]), len(group), contacts)

@@ -36,7 +36,7 @@ from gameod.server.cluster.match import MatchState
 from gameod.server.server import Server
 from gameod.server.settings import ServerSettings
 
-LOOK_SECONDS = 0.04
+CLAIMS_SECONDS = 0.04
 MAX_INQUIRY_BYTES = 256
 """On one stream, since each answer costs a signature."""
 
@@ -57,8 +57,8 @@ Claims = Mapping[str, Callable[[bytes], Claim]]
 """What is to be listed now, by room. Each makes its claim for a TLS connection's binding."""
 
 
-class _Herald:
-    """Stands before a node's own door, and takes a turn after its tick."""
+class _Announcer:
+    """Wraps a node's acceptor, to answer inquiries, and its tick, to keep it registered."""
 
     def __init__(
         self,
@@ -77,9 +77,9 @@ class _Herald:
         self._retired, self._due = False, -math.inf
 
     def make_endpoint(
-        self, run: Callable[[float], float], door: ConnectionHandler, random: Random, now: float
+        self, run: Callable[[float], float], acceptor: ConnectionHandler, random: Random, now: float
     ) -> Endpoint:
-        self._run, self._door, self._random = run, door, random
+        self._run, self._acceptor, self._random = run, acceptor, random
         self._endpoint = new_endpoint(self._tick, self, random, now)
         return self._endpoint
 
@@ -94,7 +94,7 @@ class _Herald:
     def _tick(self, now: float) -> float:
         due, directory = self._run(now), self._publicity.directory
         if directory and not self._retired and now >= self._due:
-            self._due, self._listed = now + LOOK_SECONDS, self._claims()
+            self._due, self._listed = now + CLAIMS_SECONDS, self._claims()
             self._keep_only(self._listed)
             for room in self._listed:
                 if room not in self._registrars:
@@ -109,11 +109,11 @@ class _Herald:
         return self._listed[room](binding)
 
     def secured(self, connection: TlsConnection, now: float) -> None:
-        self._door.secured(connection, now)
+        self._acceptor.secured(connection, now)
 
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         if not isinstance(message, DirectoryEnvelope):
-            self._door.message_received(connection, message, now)
+            self._acceptor.message_received(connection, message, now)
             return
         listed = self._publicity.wanted and not self._retired
         if not isinstance(unwrap(message), Inquiry):
@@ -129,7 +129,7 @@ class _Herald:
         self.failed(connection, farewell, now)
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
-        self._door.failed(connection, farewell, now)
+        self._acceptor.failed(connection, farewell, now)
 
 
 class ListedServer(Server):
@@ -147,11 +147,11 @@ class ListedServer(Server):
         shared = settings.secret and publicity.wanted
         seed = stretched(settings.secret) if shared else random.randbytes(32)
         self._key = functools.lru_cache(2048)(functools.partial(MatchKey, seed))
-        self._herald = _Herald("game server", settings, publicity, self._claims, known)
-        super().__init__(settings, random, now, self._herald.make_endpoint)
+        self._announcer = _Announcer("game server", settings, publicity, self._claims, known)
+        super().__init__(settings, random, now, self._announcer.make_endpoint)
 
     def drain(self, now: float) -> None:
-        self._herald.retire()
+        self._announcer.retire()
         super().drain(now)
 
     def _claims(self) -> Claims:
@@ -169,7 +169,7 @@ class ListedServer(Server):
     def _claim(self, room: str, match: str, state: MatchState, binding: bytes) -> Claim:
         settings, key, timeline = self.settings, self._key(room, match), state.timeline
         players, locked = timeline.players.values(), timeline.admin_state.roster is not None
-        figures = Listing(
+        listing = Listing(
             key=key.public,
             kind="join",
             game=settings.game_name[:LABEL_LIMIT],
@@ -180,7 +180,7 @@ class ListedServer(Server):
             players=len(players),
             bots=sum(player.skill > 0 for player in players),
         )
-        return MatchClaim(figures, key.prove(binding))
+        return MatchClaim(listing, key.prove(binding))
 
 
 class ListedRelay(Relay):
@@ -197,11 +197,11 @@ class ListedRelay(Relay):
         recorder: Recorder | None = None,
     ) -> None:
         self._signed = b""
-        self._herald = _Herald("relay", settings, publicity, self._claims, settings.known)
-        super().__init__(settings, random, now, recorder, self._herald.make_endpoint)
+        self._announcer = _Announcer("relay", settings, publicity, self._claims, settings.known)
+        super().__init__(settings, random, now, recorder, self._announcer.make_endpoint)
 
     def close(self, now: float) -> None:
-        self._herald.retire()
+        self._announcer.retire()
         super().close(now)
 
     def broadcast_began(

@@ -17,7 +17,7 @@ from gameod.protocol.directory_client import DirectoryEnvelope
 DEFAULT_PORT = 7450
 LEASE_SECONDS = 15.0
 MAX_REGISTRATIONS = 4096
-MAX_DOORS = 16
+MAX_CONTACTS = 16
 LABEL_LIMIT = 100
 MAX_DELAY = 86_400
 MAX_COUNT = 10**9
@@ -57,7 +57,7 @@ class Vacancy(enum.IntEnum):
 
 
 class MatchClaim(Message, frozen=True, tag=0):
-    figures: Listing
+    listing: Listing
     proof: Annotated[bytes, Meta(max_length=64)]
     """By the match's key, of the TLS connection that carries this."""
 
@@ -82,7 +82,7 @@ class ListedAddress(Message, frozen=True):
     vacancy: Vacancy = Vacancy.HERE
 
 
-class Warrant(Message, frozen=True):
+class Credentials(Message, frozen=True):
     owner: Annotated[bytes, Meta(min_length=32, max_length=32)]
     """The registrant's Ed25519 key, which names its lease in every directory."""
     signature: Annotated[bytes, Meta(max_length=64)]
@@ -91,8 +91,8 @@ class Warrant(Message, frozen=True):
 
 
 class Register(Message, frozen=True, tag=2):
-    warrant: Warrant
-    door: ListedAddress
+    credentials: Credentials
+    contact: ListedAddress
     claim: Claim
 
 
@@ -106,10 +106,10 @@ class Browse(Message, frozen=True, tag=4):
 
 
 class ListRow(Message, frozen=True):
-    figures: Listing
+    listing: Listing
     size: Count
     """How many mirrors or relays it has."""
-    doors: Annotated[list[ListedAddress], Meta(max_length=MAX_DOORS)]
+    contacts: Annotated[list[ListedAddress], Meta(max_length=MAX_CONTACTS)]
     """Some of those that have room."""
 
 
@@ -123,16 +123,16 @@ class Inquiry(Message, frozen=True, tag=6):
     pass
 
 
-Said = Claim | Register | Leased | Browse | Page | Inquiry
-_read = decoder(Said)
+DirectoryMessage = Claim | Register | Leased | Browse | Page | Inquiry
+_read = decoder(DirectoryMessage)
 
 
-def wrap(said: Said) -> DirectoryEnvelope:
-    return DirectoryEnvelope(encode(said))
+def wrap(body: DirectoryMessage) -> DirectoryEnvelope:
+    return DirectoryEnvelope(encode(body))
 
 
-def unwrap(message: Message) -> Said:
+def unwrap(message: Message) -> DirectoryMessage:
     if not isinstance(message, DirectoryEnvelope):
         raise Malformed("not a directory's kind of message")
-    said: Said = _read(message.data)
-    return said
+    body: DirectoryMessage = _read(message.data)
+    return body

@@ -13,12 +13,12 @@ PROBE_SECONDS = 3.0
 
 
 class Probe(Pinger):
-    """Once `done`, it has `figures` unless it failed, and `address` has the fingerprint."""
+    """Once `done`, it has a `listing` unless it failed, and `address` has the fingerprint."""
 
     def __init__(self, endpoint: Endpoint, address: Address, now: float) -> None:
         super().__init__(endpoint, address, now)
         self.began = now
-        self.figures: Listing | None = None
+        self.listing: Listing | None = None
         self.vacancy = Vacancy.NONE
 
     def tick(self, now: float) -> None:
@@ -31,8 +31,8 @@ class Probe(Pinger):
         self._ask(connection, wrap(Inquiry()), now)
 
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
-        if self.figures is None:
+        if self.listing is None:
             if not isinstance(claim := unwrap(message), Claim):
                 raise Malformed("not an answer to an inquiry")
-            self.figures, self.vacancy = checked(claim, connection.security.binding)
+            self.listing, self.vacancy = checked(claim, connection.security.binding)
         super().message_received(connection, message, now)

@@ -106,13 +106,14 @@ class _Source(Dialler):
         if not isinstance(page, Page) or (page.more and not page.rows):
             raise Malformed("not a directory's answer")
         for row in page.rows:
-            if row.figures.key <= self._last or len(self._coming) >= MAX_REGISTRATIONS:
+            if row.listing.key <= self._last or len(self._coming) >= MAX_REGISTRATIONS:
                 raise Malformed("the list is out of order, or too long")
             named = (
-                (hosts.named_by(connection.security.host, door.host), door) for door in row.doors
+                (hosts.named_by(connection.security.host, contact.host), contact)
+                for contact in row.contacts
             )
-            doors = [replace(door, host=host) for host, door in named if host]
-            self._coming.append(replace(row, doors=doors))
+            contacts = [replace(contact, host=host) for host, contact in named if host]
+            self._coming.append(replace(row, contacts=contacts))
         self._progressed, self._asked_at = True, now
         if page.more:
             self.greet(connection, now)
@@ -129,7 +130,7 @@ class _Source(Dialler):
 
     @property
     def _last(self) -> str:
-        return self._coming[-1].figures.key if self._coming else ""
+        return self._coming[-1].listing.key if self._coming else ""
 
     def _finish(self, now: float) -> None:
         self.rest(now + max(REFRESH_SECONDS, len(self._coming) / ROWS_PER_SECOND))

@@ -5,18 +5,18 @@ from collections.abc import Callable, MutableMapping
 from functools import partial
 from random import Random
 
+from gameod.directory.credentials import fleet_key, make_credentials
 from gameod.directory.directories import Directories
 from gameod.directory.messages import (
     LEASE_SECONDS,
     Claim,
+    Credentials,
     Leased,
     ListedAddress,
     Register,
-    Warrant,
     unwrap,
     wrap,
 )
-from gameod.directory.warrants import fleet_key, warrant
 from gameod.net.address import Address
 from gameod.net.dialler import Backoff, Dialler
 from gameod.net.endpoint import Endpoint, TlsConnection
@@ -39,41 +39,41 @@ class Registrar:
         self,
         endpoint: Endpoint,
         directories: Directories,
-        door: ListedAddress,
+        contact: ListedAddress,
         claim: Callable[[bytes], Claim],
         random: Random,
         known: MutableMapping[str, str],
     ) -> None:
-        prove = partial(warrant, random.randbytes(32), fleet_key(directories.secret))
-        self._tenancies = [
-            _Tenancy(endpoint, address, door, claim, prove, random, known)
+        prove = partial(make_credentials, random.randbytes(32), fleet_key(directories.secret))
+        self._leases = [
+            _Lease(endpoint, address, contact, claim, prove, random, known)
             for address in directories.addresses
         ]
 
     def tick(self, now: float) -> None:
-        for tenancy in self._tenancies:
-            tenancy.tick(now)
+        for lease in self._leases:
+            lease.tick(now)
 
     def withdraw(self) -> None:
-        for tenancy in self._tenancies:
-            tenancy.disconnect()
+        for lease in self._leases:
+            lease.disconnect()
 
 
-class _Tenancy(Dialler):
+class _Lease(Dialler):
     """The registration with one directory."""
 
     def __init__(
         self,
         endpoint: Endpoint,
         directory: Address,
-        door: ListedAddress,
+        contact: ListedAddress,
         claim: Callable[[bytes], Claim],
-        prove: Callable[[bytes], Warrant],
+        prove: Callable[[bytes], Credentials],
         random: Random,
         known: MutableMapping[str, str],
     ) -> None:
         super().__init__(endpoint, directory, known, REDIAL, random)
-        self._door, self._claim, self._prove = door, claim, prove
+        self._contact, self._claim, self._prove = contact, claim, prove
         self._sent: Claim | None = None
         self._sent_at = self._heard_at = self._update_at = -math.inf
         self._listed = False
@@ -91,7 +91,7 @@ class _Tenancy(Dialler):
             claim = self._claim(binding)
             if claim != self._sent or now - self._sent_at >= RENEW_SECONDS:
                 self._sent, self._sent_at = claim, now
-                request = Register(self._prove(binding), self._door, claim)
+                request = Register(self._prove(binding), self._contact, claim)
                 self._endpoint.send(connection, wrap(request))
 
     def greet(self, connection: TlsConnection, now: float) -> None:

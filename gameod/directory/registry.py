@@ -11,8 +11,8 @@ from gameod.net.message import Message
 class Registration(Message, frozen=True):
     source: str
     """The address that it came from; for IPv6, the network."""
-    door: ListedAddress
-    figures: Listing
+    contact: ListedAddress
+    listing: Listing
 
 
 class Registry(Protocol):
@@ -48,16 +48,16 @@ class MemoryRegistry:
     def put(self, lease: str, registration: Registration, now: float) -> None:
         if held := self._leases.get(lease):
             old = held[1]
-            if (old.source, old.figures.key) != (registration.source, registration.figures.key):
+            if (old.source, old.listing.key) != (registration.source, registration.listing.key):
                 self.remove(lease)
         self._sources[registration.source] += lease not in self._leases
         self._leases[lease] = now + LEASE_SECONDS, registration
         self._leases.move_to_end(lease)
-        self._groups.setdefault(registration.figures.key, {})[lease] = registration
+        self._groups.setdefault(registration.listing.key, {})[lease] = registration
 
     def remove(self, lease: str) -> None:
         if held := self._leases.pop(lease, None):
-            source, key = held[1].source, held[1].figures.key
+            source, key = held[1].source, held[1].listing.key
             del self._groups[key][lease]
             if not self._groups[key]:
                 del self._groups[key]

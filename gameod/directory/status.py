@@ -3,7 +3,7 @@
 from typing import Any
 
 from gameod.directory.claims import together
-from gameod.directory.messages import MAX_DOORS
+from gameod.directory.messages import MAX_CONTACTS
 from gameod.directory.registry import Registration, Registry
 from gameod.net.address import Address
 from gameod.net.text import printable
@@ -23,21 +23,23 @@ def directory_figures(registry: Registry) -> dict[str, Any]:
     shown = entries[:MAX_SHOWN]
     for entry in shown:
         entry |= {key: printable(entry[key]) for key in ("title", "game", "room")}
-        entry["doors"] = [str(Address(each.door.host, each.door.port)) for each in entry["doors"]]
+        entry["doors"] = [
+            str(Address(each.contact.host, each.contact.port)) for each in entry["doors"]
+        ]
     return {"counts": counts, "entries": shown}
 
 
 def _entry(group: list[Registration]) -> dict[str, Any]:
-    figures = together([each.figures for each in group])
+    listing = together([each.listing for each in group])
     return {
-        "kind": figures.kind,
-        "title": figures.title,
-        "game": figures.game,
-        "room": figures.room,
-        "password": figures.password,
-        "people": max(figures.players - figures.bots, 0) + figures.spectators,
-        "bots": figures.bots,
-        "seats": figures.seats,
+        "kind": listing.kind,
+        "title": listing.title,
+        "game": listing.game,
+        "room": listing.room,
+        "password": listing.password,
+        "people": max(listing.players - listing.bots, 0) + listing.spectators,
+        "bots": listing.bots,
+        "seats": listing.seats,
         "endpoints": len(group),
-        "doors": group[:MAX_DOORS],
+        "doors": group[:MAX_CONTACTS],
     }

@@ -19,7 +19,7 @@ class Queued(NamedTuple):
     command: Any
 
 
-class Refused(NamedTuple):
+class CommandRefused(NamedTuple):
     """Stands for a command that is not applied, and yet counts as dealt with."""
 
     reason: str
@@ -68,7 +68,7 @@ class CommandQueue:
 
     def _control(self, body: Any, command: Any, nearby: Nearby[Any, Any], codec: Codec[Any]) -> Any:
         """A command that fails leaves the body as it was: no player may end a room."""
-        if isinstance(command, Refused):
+        if isinstance(command, CommandRefused):
             self.refusal = command.reason
             return body
         try:

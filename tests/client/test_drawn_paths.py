@@ -46,7 +46,7 @@ def true_places(c, player, began):
     moves = {e.tick: e.state for e in events if hasattr(e, "state") and e.player == player}
     body, places = c.game.body_type(), []
     for tick in range(began, c.settled("a")):
-        body = c.match("a").read_body(moves[tick]) if tick in moves else body
+        body = c.match("a")._read_body(moves[tick]) if tick in moves else body
         places.append(c.game.pose(body)[:2])
         body = c.game.advance(body, 1)
     return places

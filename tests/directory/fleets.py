@@ -7,10 +7,10 @@ from gameod.broadcast.format.packets import Signer
 from gameod.broadcast.settings import RelaySettings
 from gameod.catalog import read_rules
 from gameod.directory.browser import Browser
+from gameod.directory.credentials import make_credentials
 from gameod.directory.directory import Directory
 from gameod.directory.listed import ListedRelay, ListedServer, Publicity
 from gameod.directory.messages import ListedAddress, Register, RelayClaim, wrap
-from gameod.directory.warrants import warrant
 from gameod.net.address import DEFAULT_PORT, Address
 from gameod.net.endpoint import EndpointNode
 from gameod.net.handshake import Farewell
@@ -95,9 +95,11 @@ class Fleet:
 
     def pretend(self, name, signed, host="", port=DEFAULT_PORT, fingerprint="", seats=10):
         """Register as a relay of the broadcast with this programme."""
-        door = ListedAddress(host, port, fingerprint or Network.fingerprint(name))
+        contact = ListedAddress(host, port, fingerprint or Network.fingerprint(name))
         seed, claim = self._count.to_bytes(32), RelayClaim(signed, 0, seats, seats)
-        return self.script(name, lambda b: [wrap(Register(warrant(seed, b"", b), door, claim))])
+        return self.script(
+            name, lambda b: [wrap(Register(make_credentials(seed, b"", b), contact, claim))]
+        )
 
     def browser(self, name="u", directory=DIRECTORY):
         def build(random, now):

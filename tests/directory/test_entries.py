@@ -5,9 +5,9 @@ from clients.tag import Tag
 from gameod.broadcast.viewer.spectator import Spectator
 from gameod.client.picture import Status
 from gameod.directory.browser import PROBE_BURST, PROBE_RATE
+from gameod.directory.credentials import make_credentials
 from gameod.directory.listed import Publicity
-from gameod.directory.messages import MAX_DOORS, Inquiry, ListedAddress, Register, unwrap, wrap
-from gameod.directory.warrants import warrant
+from gameod.directory.messages import MAX_CONTACTS, Inquiry, ListedAddress, Register, unwrap, wrap
 from gameod.net.address import DEFAULT_PORT, Address
 from gameod.protocol.relay_viewer import WatchHello
 from gameod.testing import Network
@@ -107,7 +107,7 @@ def test_a_stranger_cannot_hide_a_relay_by_naming_it_or_by_numbers():
     fleet = on_air()
     signed = signed_programme(fleet)
     fleet.pretend("x", signed, "m", fingerprint=Network.fingerprint("m"), seats=0)
-    for number in range(2 * MAX_DOORS):
+    for number in range(2 * MAX_CONTACTS):
         fleet.pretend("x", signed, port=number + 1)
     fleet.run(0.5)
     fleet.relay("r", "m")
@@ -121,9 +121,11 @@ def test_a_mirrors_claim_is_of_no_use_to_whoever_is_shown_it():
     fleet.run(2)
     spy = fleet.script("x", lambda _: [wrap(Inquiry())], Address("a"))
     fleet.run(0.1)
-    door = ListedAddress("", DEFAULT_PORT, Network.fingerprint("x"))
+    contact = ListedAddress("", DEFAULT_PORT, Network.fingerprint("x"))
     claim = unwrap(spy.answers[0])
-    thief = fleet.script("x", lambda b: [wrap(Register(warrant(bytes(32), b"", b), door, claim))])
+    thief = fleet.script(
+        "x", lambda b: [wrap(Register(make_credentials(bytes(32), b"", b), contact, claim))]
+    )
     fleet.run(0.1)
     assert "no proof of being a mirror of that match" in thief.farewell
     assert [(entry.endpoints, hosts(entry)) for entry in fleet.look()] == [(1, ["a"])]

@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 
 from gameod.directory import hosts
 from gameod.directory.browser import Browser
+from gameod.directory.credentials import make_credentials
 from gameod.directory.directory import PAGE_BURST, PAGE_BYTES, RENEWAL_BURST, Directory
 from gameod.directory.messages import (
     LABEL_LIMIT,
     LEASE_SECONDS,
-    MAX_DOORS,
+    MAX_CONTACTS,
     Browse,
     ListedAddress,
     Listing,
@@ -21,7 +22,6 @@ from gameod.directory.messages import (
     wrap,
 )
 from gameod.directory.registry import MemoryRegistry, Registration
-from gameod.directory.warrants import warrant
 from gameod.net.address import Address
 from gameod.net.handshake import write_handshake
 from gameod.net.message import encode
@@ -34,7 +34,9 @@ SECURITY = Security(bytes(32), "192.0.2.1")
 
 
 def request(binding=SECURITY.binding):
-    return Register(warrant(bytes(32), b"", binding), DOOR, RelayClaim(programme(), 0, 1, 1))
+    return Register(
+        make_credentials(bytes(32), b"", binding), DOOR, RelayClaim(programme(), 0, 1, 1)
+    )
 
 
 def figures(key="0", **changes):
@@ -114,8 +116,8 @@ def test_the_largest_row_fits_a_page():
     wide, many = "\N{CHEQUERED FLAG}", 10**9
     counts = dict.fromkeys(("seats", "players", "bots", "spectators"), many)
     texts = {"title": wide * 160, "game": wide * LABEL_LIMIT, "room": wide * LABEL_LIMIT}
-    doors = [ListedAddress("h" * 253, 65535, "0" * 64, 1)] * MAX_DOORS
-    assert len(encode(ListRow(figures(**counts, **texts, delay=1.5), many, doors))) < PAGE_BYTES
+    contacts = [ListedAddress("h" * 253, 65535, "0" * 64, 1)] * MAX_CONTACTS
+    assert len(encode(ListRow(figures(**counts, **texts, delay=1.5), many, contacts))) < PAGE_BYTES
 
 
 @st.composite
@@ -176,7 +178,7 @@ def test_the_registry_holds_exactly_the_leases_that_are_running(steps):
         else:
             model[lease] = now, Registration(source, DOOR, figures(key))
             registry.put(lease, model[lease][1], now)
-        held = sorted((each.figures.key, each.source) for _, each in model.values())
-        groups = [sorted((e.figures.key, e.source) for e in g) for g in registry.groups("")]
+        held = sorted((each.listing.key, each.source) for _, each in model.values())
+        groups = [sorted((e.listing.key, e.source) for e in g) for g in registry.groups("")]
         assert [pair for group in groups for pair in group] == held
         assert registry.count("x") == sum(source == "x" for _, source in held)

@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gameod.directory import shared
+from gameod.directory.credentials import fleet_key, make_credentials
 from gameod.directory.directories import Directories
 from gameod.directory.directory import Directory
 from gameod.directory.listed import Publicity
 from gameod.directory.messages import LEASE_SECONDS, Register, RelayClaim, wrap
 from gameod.directory.registry import Registration
 from gameod.directory.shared import SharedRegistry
-from gameod.directory.warrants import fleet_key, warrant
 from gameod.net.address import Address
 from tests.directory.fleets import DIRECTORY, SECRET, Fleet, programme
 from tests.directory.test_leases import warnings
@@ -68,7 +68,7 @@ def test_a_warrant_is_good_on_its_own_connection_alone(key):
 
     def register(title):
         def words(binding):
-            shown.append(warrant(bytes(32), key, binding))
+            shown.append(make_credentials(bytes(32), key, binding))
             claim = RelayClaim(programme(title=title), 0, 1, 1)
             return [wrap(Register(shown[0], DOOR, claim))]
 
@@ -90,7 +90,7 @@ def test_a_new_directory_answers_once_it_has_the_fleets_records_and_counts_them_
     browser = fleet.browser().node
     fleet.run(1)
     assert not browser.settled
-    lease = warrant(fleet._count.to_bytes(32), b"", b"").owner.hex()
+    lease = make_credentials(fleet._count.to_bytes(32), b"", b"").owner.hex()
     registry.learn({lease: entry()}, fleet.directory.now)
     assert fleet.network.run_until(lambda: browser.entries, 0.5)
     same = fleet.pretend("x", programme())

@@ -34,7 +34,7 @@ from gameod.client.picture import Status
 from gameod.content.delivery.library import Library
 from gameod.game import AnyGame
 from gameod.net.address import Address
-from gameod.net.certificate_pinning import check_certificate
+from gameod.net.dialler import Backoff, ForwardingDialler
 from gameod.net.endpoint import EndpointNode, TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.message import Malformed, Message
@@ -43,7 +43,8 @@ from gameod.protocol.handshake import new_endpoint
 from gameod.protocol.master_console import ConsoleHello, Talk, prove_director
 from gameod.versions import check_version
 
-TICK_SECONDS, REDIAL_SECONDS, GIVE_UP_SECONDS = 0.05, 1.0, 60.0
+REDIAL = Backoff(1.0)
+TICK_SECONDS, GIVE_UP_SECONDS = 0.05, 60.0
 MARGIN = 1
 """The chunks by which it keeps behind the newest frame, so that its picture is smooth."""
 SLACK = 5
@@ -73,15 +74,18 @@ class Console(EndpointNode):
         self.buffer: ConsoleBuffer | None = None
         self.notices: deque[str] = deque(maxlen=16)
         """What the master has refused. Take them from the left."""
-        self._secret, self._games, self._known = secret, games, {} if known is None else known
+        self._secret, self._games = secret, games
         self._back = max(back / CHUNK_SECONDS, MARGIN)
-        self._connection: TlsConnection | None = None
         self._channel: ConsoleChannel | None = None
-        self._due = self._heard_at = now
+        self._heard_at = now
         self._reported = -1
-        self._handler: Any = SimpleNamespace(  # apart, since a node has a `secured` of its own
+        handler: Any = SimpleNamespace(  # apart, since a node has a `secured` of its own
             secured=self._greet, message_received=self._hear, failed=self._lose
         )
+        self._dialler = ForwardingDialler(
+            self._endpoint, address, {} if known is None else known, REDIAL
+        )
+        self._dialler.handler = handler
 
     @property
     def position(self) -> float:
@@ -133,9 +137,8 @@ class Console(EndpointNode):
             self._send(Speech(chunk, speech))
 
     def leave(self) -> None:
-        if self._connection:
-            self._endpoint.disconnect(self._connection, Farewell("it was closed"))
-        self._connection, self._channel, self.status = None, None, Status.CLOSED
+        self._dialler.disconnect(Farewell("it was closed"))
+        self._channel, self.status = None, Status.CLOSED
 
     def _send(self, message: FromConsole) -> None:
         if not (self._channel and self.rolling):
@@ -155,11 +158,11 @@ class Console(EndpointNode):
         )
 
     def _run(self, now: float) -> float:
-        if self._connection and self._channel and self._channel.silent(now):
-            self._endpoint.disconnect(self._connection)
-            self._lose(self._connection, Farewell("it has gone silent", final=False), now)
-        if not self._connection and self.status is not Status.CLOSED and now >= self._due:
-            self._connection = self._endpoint.dial(self.address, self._handler, now)
+        connection = self._dialler.connection
+        if connection and self._channel and self._channel.silent(now):
+            self._dialler.failed(connection, Farewell("it has gone silent", final=False), now)
+        if self.status is not Status.CLOSED:
+            self._dialler.dial(now)
         if self.buffer and self._channel:
             self.buffer.tick(now)
             self.status = Status.PLAYING if self.rolling else Status.WAITING
@@ -173,11 +176,8 @@ class Console(EndpointNode):
         return now + TICK_SECONDS
 
     def _greet(self, connection: TlsConnection, now: float) -> None:
-        if reason := check_certificate(connection, self._known):
-            self._refuse(connection, reason, now)
-        else:
-            proof = prove_director(self._secret, connection.security.binding, dialler=True)
-            self._endpoint.send(connection, ConsoleHello(proof))
+        proof = prove_director(self._secret, connection.security.binding, dialler=True)
+        self._endpoint.send(connection, ConsoleHello(proof))
 
     def _hear(self, connection: TlsConnection, message: Message, now: float) -> None:
         if isinstance(message, Talk) and self._channel:
@@ -186,7 +186,7 @@ class Console(EndpointNode):
                 for said in self._channel.hear(message, now):
                     self._take(said, connection, now)
             except ValueError as error:
-                self._refuse(connection, str(error), now)
+                self._dialler.failed(connection, Farewell(str(error)), now)
         elif not isinstance(message, ConsoleHello) or self._channel:
             raise Malformed("not a master relay's answer")
         elif hmac.compare_digest(
@@ -198,7 +198,7 @@ class Console(EndpointNode):
             )
             self.buffer, self.status, self._heard_at = None, Status.WAITING, now
         else:
-            self._refuse(connection, "it does not know the secret", now)
+            self._dialler.failed(connection, Farewell("it does not know the secret"), now)
 
     def _take(self, said: ToConsole, connection: TlsConnection, now: float) -> None:
         if isinstance(said, ConsoleOpening):
@@ -228,13 +228,9 @@ class Console(EndpointNode):
             )
             connection.on_content = self.content.received
 
-    def _refuse(self, connection: TlsConnection, reason: str, now: float) -> None:
-        self._endpoint.disconnect(connection)
-        self._lose(connection, Farewell(reason), now)
-
     def _lose(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         never = self.status is Status.CONNECTING
-        self._connection, self._channel, self._due = None, None, now + REDIAL_SECONDS
+        self._channel = None
         if farewell.final or never or now - self._heard_at > GIVE_UP_SECONDS:
             stranger = never and farewell.reason.startswith("bad input")
             reason = "it is not a master relay" if stranger else farewell.reason

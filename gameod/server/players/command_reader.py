@@ -5,7 +5,7 @@ from typing import Any
 from gameod.net.delta import make_delta
 from gameod.net.message import Malformed
 from gameod.net.token_bucket import TokenBucket
-from gameod.protocol.commands import Refused, describe_error
+from gameod.protocol.commands import CommandRefused, describe_error
 from gameod.protocol.game_codec import Codec
 from gameod.protocol.limits import MAX_COMMAND_BYTES, TooLarge, check_size
 
@@ -23,7 +23,7 @@ class CommandReader:
         self._last_large = b""
 
     def read(self, data: bytes, now: float) -> Any:
-        """The command, or `Refused` in its place. Raises Malformed."""
+        """The command, or `CommandRefused` in its place. Raises Malformed."""
         try:
             if len(data) > LARGE_COMMAND_BYTES:
                 self._charge(data, now)
@@ -31,7 +31,7 @@ class CommandReader:
         except Malformed:
             raise
         except Exception as error:  # also any from a validator of the game's
-            return Refused(describe_error(error))
+            return CommandRefused(describe_error(error))
 
     def _charge(self, data: bytes, now: float) -> None:
         check_size("it", len(data), MAX_COMMAND_BYTES)

@@ -52,8 +52,10 @@ def register(stack, title, *addresses, secret=SECRET):
     endpoint = new_endpoint(
         lambda now: registrar.tick(now) or now + 0.05, None, random, driver.now()
     )
-    where, door = Directories(addresses, secret), ListedAddress("", free_ports(1)[0], "0" * 64)
-    registrar = Registrar(endpoint, where, door, lambda _: claim, random.SystemRandom(), known={})
+    where, contact = Directories(addresses, secret), ListedAddress("", free_ports(1)[0], "0" * 64)
+    registrar = Registrar(
+        endpoint, where, contact, lambda _: claim, random.SystemRandom(), known={}
+    )
     driver.start(EndpointNode(endpoint))
     stack.callback(driver.stop)
     return driver

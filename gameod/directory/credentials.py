@@ -9,7 +9,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from gameod.directory.claims import stretched
-from gameod.directory.messages import Warrant
+from gameod.directory.messages import Credentials
 from gameod.net.message import Malformed
 
 _PURPOSE = b"gameod directory warrant"
@@ -20,14 +20,14 @@ def fleet_key(secret: str) -> bytes:
     return hmac.digest(stretched(secret), _PURPOSE, "sha256") if secret else b""
 
 
-def warrant(seed: bytes, key: bytes, binding: bytes) -> Warrant:
+def make_credentials(seed: bytes, key: bytes, binding: bytes) -> Credentials:
     """`seed` is 32 bytes that the registrant keeps to itself."""
     private = Ed25519PrivateKey.from_private_bytes(seed)
     owner = private.public_key().public_bytes_raw()
-    return Warrant(owner, private.sign(_PURPOSE + binding), _permit(key, binding))
+    return Credentials(owner, private.sign(_PURPOSE + binding), _permit(key, binding))
 
 
-def lease_of(shown: Warrant, key: bytes, binding: bytes) -> str:
+def lease_of(shown: Credentials, key: bytes, binding: bytes) -> str:
     """The lease's name. Raises PermissionError without the secret, and Malformed for a forgery."""
     if key and not shown.permit:
         raise PermissionError("registering here needs its secret: give --directory-secret-file")
