@@ -39,10 +39,10 @@ class ContentDownload:
         return home.has_content and lives_on
 
     def tick(self, home: MirrorSession, now: float) -> None:
-        while home.swappers:
-            swapper = home.swappers.popleft()
-            if self.shares and (place := reachable(swapper.place, home.connection.security.host)):
-                self._peer_exchange.meet(place, swapper.token, now)
+        while home.content_peers:
+            peer = home.content_peers.popleft()
+            if self.shares and (place := reachable(peer.place, home.connection.security.host)):
+                self._peer_exchange.meet(place, peer.token, now)
         self._peer_exchange.tick(now)
         self._library.flush(now)
 

@@ -59,7 +59,7 @@ class MirrorSession:
         self.news: deque[tuple[int, Outcome | Chat]] = deque(maxlen=MAX_NEWS)
         self.settled = 0
         self.has_content, self.has_sharers = welcome.content, welcome.sharers
-        self.swappers: deque[ContentPeer] = deque(maxlen=16)
+        self.content_peers: deque[ContentPeer] = deque(maxlen=16)
         self.farewell: Farewell | None = None
         self._on_update, self._world = on_update, b""
         self._early: deque[Move] = deque(maxlen=MAX_EARLY_MOVES)
@@ -89,7 +89,7 @@ class MirrorSession:
         elif isinstance(message, Seated):
             self.player = message.player
         elif isinstance(message, ContentPeer):
-            self.swappers.append(message)
+            self.content_peers.append(message)
         else:
             self._change(message)
 

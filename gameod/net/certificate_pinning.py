@@ -10,7 +10,7 @@ from gameod.net.address import Address, numeric
 from gameod.net.endpoint import TlsConnection
 
 MAX_LEARNT = 64
-"""Servers that one visit may add to the store without dialling them, so that none can fill it."""
+"""Servers that one client may add to the store without dialling them, so that none can fill it."""
 _LOCALHOST = "127.0.0.1", "::1"
 
 

@@ -42,7 +42,7 @@ def prove_master(secret: str, binding: bytes, dialler: bool) -> bytes:
 
 
 class FeedUpdate(Message, frozen=True, tag=0):
-    """What was settled since the last take, up to `tick`: first the changes, then the motions.
+    """What was settled since the last update, up to `tick`: the changes, then the motions.
 
     The news are outcomes alone, each with its `source`. On a link, the world is a delta from the
     last that the link carried.
