@@ -137,7 +137,7 @@ def test_an_exception_in_the_game_ends_that_room_with_its_traceback_and_no_other
 def test_an_exception_in_a_command_refuses_that_command_alone():
     c = group(1, Brittle())
     c.history.faulted = lambda error: None
-    ada, eve = enter(c, "a", "attic", games=lambda _: Tag()), enter(c, "a", "main")
+    ada, eve = enter(c, "a", "attic"), enter(c, "a", "main")
     c.run(0.3)
     ada.command(Direction(7, 0))
     c.run(0.5)
