@@ -28,7 +28,7 @@ from gameod.space import Vector2
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
-PAGE = (ROOT / "docs/messages.rst").read_text("utf-8")
+PAGE = (ROOT / "docs/protocol.rst").read_text("utf-8")
 DOCUMENTED = {
     f"{module}.{name}": re.findall(r"[^, ]+", row)
     for module, listing in re.findall(r":caption: (\S+)\n\n((?:   .*\n)+)", PAGE)
