@@ -164,7 +164,7 @@ class _Admission:
         secret, binding = self._settings.secret, connection.security.binding
         proven = secret and hmac.compare_digest(hello.proof, prove(secret, binding, dialler=True))
         room = self._rooms.main  # which refuses any other mirror, so that none is opened for it
-        if proven and not room.failover.peers.terms.disagreement(hello, binding):
+        if proven and not room.failover.peers.shared_settings.disagreement(hello, binding):
             found = self._rooms.for_mirror(hello, now)
             if isinstance(found, Farewell):
                 return found

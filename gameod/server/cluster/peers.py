@@ -54,8 +54,8 @@ class Peer:
         self.wants_snapshot = 0
         """The number of the view in which it asked."""
         self.contacts: dict[str, Contact] = {}
-        """Of other mirrors, as it told them."""
-        self._told: dict[object, FromPeer] = {}
+        """Of other mirrors, as it reported them."""
+        self._last_sent: dict[object, FromPeer] = {}
         link.listener = self
 
     def alive(self, now: float) -> bool:
@@ -68,8 +68,8 @@ class Peer:
 
     def send_if_changed(self, message: FromPeer, about: str = "") -> None:
         """Send a message, unless it repeats the last of its kind and subject on this link."""
-        if self._told.get((type(message), about)) != message:
-            self._told[type(message), about] = message
+        if self._last_sent.get((type(message), about)) != message:
+            self._last_sent[type(message), about] = message
             self.link.send_message(message)
 
     def payload(self, data: bytes, now: float) -> None:
@@ -123,7 +123,7 @@ class Peers:
         self._targets = {str(address): _Target(self, address) for address in settings.peers}
 
     @functools.cached_property
-    def terms(self) -> SharedSettings:
+    def shared_settings(self) -> SharedSettings:
         return SharedSettings(self._settings)
 
     @property
@@ -254,8 +254,8 @@ class Peers:
             boot=self.me.boot,
             proof=proof,
             game=settings.game_name,
-            version=self.terms.version,
-            settings=self.terms.settings(connection.security.binding),
+            version=self.shared_settings.version,
+            settings=self.shared_settings.settings(connection.security.binding),
             lock=self._context.lock,
             wanted=self._context.wanted,
             opener=self._context.opener,
@@ -270,7 +270,7 @@ class Peers:
         proof = prove(secret, connection.security.binding, dialler=not dialled)
         if not secret or not hmac.compare_digest(hello.proof, proof):
             return Farewell("wrong secret: mirrors must have the same text in --secret-file")
-        if reason := self.terms.disagreement(hello, connection.security.binding):
+        if reason := self.shared_settings.disagreement(hello, connection.security.binding):
             return Farewell(reason)
         try:
             member = Member(checked_name(hello.contact.name), hello.boot)
