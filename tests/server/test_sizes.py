@@ -138,7 +138,7 @@ def test_a_change_of_one_byte_costs_little(size):
     for target, sent in zip(("p1", "m"), before, strict=True):
         assert network.bytes_sent("a", target) - sent < 15_000
     assert network.run_until(lambda: ada.nearby.world == world_at(cluster, "a"), 2)
-    assert master.delay_buffers[0].frame_cutter.tick > cluster.settled("a") - 60
+    assert master.mirror_connection.frame_cutter.tick > cluster.settled("a") - 60
 
 
 def test_large_outcomes_and_items_arrive():
@@ -179,10 +179,10 @@ def test_a_player_a_mirror_and_a_master_get_into_a_large_match(rule):
     cluster.start("c")
     for _ in range(40):
         cluster.expect_progress(1)
-        if cluster.whole() and master.delay_buffers[0].frame_cutter.match:
+        if cluster.whole() and master.mirror_connection.frame_cutter.match:
             break
     assert cluster.whole()
-    assert master.delay_buffers[0].frame_cutter.match
+    assert master.mirror_connection.frame_cutter.match
     held = cluster.match("a").state.timeline
     assert (ada.nearby.world, dict(ada.nearby.scenery)) == (held.world, dict(held.scenery))
     assert list(cluster.match("c").state.timeline.scenery.items()) == list(held.scenery.items())
