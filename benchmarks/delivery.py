@@ -4,7 +4,7 @@
     python benchmarks/delivery.py sockets [--repeats N] [--seconds S]
 
 `scale` sends the experiments' gallery, and one with ten times the objects on the same ground, from
-a depot straight to a library. It gives CPU time, and the memory that Python allocates.
+a pack server straight to a library. It gives CPU time, and the memory that Python allocates.
 
 `sockets` checks the simulated experiments with real processes, TCP, TLS and a disk cache. It needs
 Linux, and runs in a network namespace of its own, where a TUN device holds each packet as a line
@@ -53,7 +53,7 @@ TUNSETIFF, TUN_WITHOUT_HEADER, UDP = 0x400454CA, 0x1001, 17
 
 
 def send_all(pack):
-    """The depot, the library, and the seconds that each took."""
+    """The pack server, the library, and the seconds that each took."""
     spent, down, up, now = Counter(), deque(), deque(), 0.0
 
     def timed(who, work, *args):
@@ -155,7 +155,7 @@ def carrying(tun, line):
         process.join()
 
 
-def visit(folder, seed, done, content=True, busy=0):
+def late_join(folder, seed, done, content=True, busy=0):
     """The seconds from connecting until `done(client, seconds)`, and the mean age of its scene."""
     os.environ["GAMEOD_HOME"] = tempfile.mkdtemp(dir=folder)
     began, ages = time.monotonic(), []
@@ -202,12 +202,12 @@ def sockets(folder, repeats, seconds):
     with serving(folder, Gallery().pack(0)):
         for line in (BROADBAND, MODEM):
             with carrying(tun, line):
-                times = [visit(folder, seed, started)[0] for seed in range(repeats)]
+                times = [late_join(folder, seed, started)[0] for seed in range(repeats)]
             show(f"start, gallery, {line}", times)
         print(f"{BROADBAND}: busy ms  content  link used  delay ms: mean   p99  age ms")
         for busy, content in ((0, False), (0, True), (12, False), (12, True)):
             with carrying(tun, BROADBAND) as answer:
-                age = visit(folder, 0, lambda _, t: t > seconds, content, busy / 1000)[1]
+                age = late_join(folder, 0, lambda _, t: t > seconds, content, busy / 1000)[1]
             used, delays = answer[0] / seconds / BROADBAND.rate, answer[1]
             figures = busy, str(content), used, fmean(delays), quantiles(delays, n=100)[98], age
             print("{:19} {:>8} {:10.0%} {:15.1f} {:5.1f} {:7.1f}".format(*figures))

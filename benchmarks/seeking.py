@@ -1,4 +1,4 @@
-"""Opening a long recording, seeking in it, and the size of a broadcast's tape.
+"""Opening a long recording, seeking in it, and the size of a broadcast's frame store.
 
     python benchmarks/seeking.py [--minutes M] [--keep FILE]
 

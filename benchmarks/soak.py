@@ -6,7 +6,7 @@ Three mirrors race a bot each, with a master relay and a relay below it. This pr
 network bots and two spectators there. Each stays for some seconds and is replaced by another of a
 new name, and one bot in five vanishes without a farewell. Half of the bots go to the main room and
 half to a room whose name changes every 45 s, so rooms open and close all the time. Some stream the
-arena. Memory is the resident set that is no file's, and the slope is fitted after the warm-up.
+arena. Memory is anonymous RSS, and the slope is fitted after the warm-up.
 """
 
 import argparse
@@ -42,7 +42,7 @@ class Visitors:
         self._mirrors, self._relays = mirrors, relays
         self._random, self._numbers = random.Random(1), itertools.count()
         self._present = {}
-        self.tally = Counter()
+        self.counters = Counter()
 
     def turn(self, now):
         for place in range(BOTS + SPECTATORS):
@@ -66,7 +66,7 @@ class Visitors:
 
     def _leave(self, connection, kind):
         served = connection.client.status is Status.PLAYING
-        self.tally[kind if served else f"{kind} not served ({connection.client.problem})"] += 1
+        self.counters[kind if served else f"{kind} not served ({connection.client.problem})"] += 1
         if served and kind == "bots" and self._random.random() < 0.2:
             connection._driver.stop()
         else:
@@ -101,7 +101,7 @@ def soak(machine, minutes, warm_up):
     times, *columns = zip(*(row for row in samples if row[0] >= warm_up), strict=True)
     slopes = (statistics.linear_regression(times, column).slope for column in columns)
     print(f"{'kB a minute':12}", *(f"{slope:8.1f}" for slope in slopes))
-    print("came and went:", dict(visitors.tally))
+    print("came and went:", dict(visitors.counters))
     events = ": opened", ": closed, since", "Traceback"
     print({e: sum(each.out.count(e) for each in daemons.values()) for e in events})
 

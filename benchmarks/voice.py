@@ -30,7 +30,7 @@ from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.format.packets import MAX_DATA, MAX_PACKET
 from gameod.broadcast.format.speech import RATE
 from gameod.broadcast.viewer.playhead import Playhead
-from gameod.connections.commentary import Speaking
+from gameod.connections.commentary import Commentator
 from gameod.connections.connection import watch
 from gameod.connections.console import ConsoleConnection
 from gameod.game import TICK_RATE
@@ -76,16 +76,16 @@ def listen(path, heard):
 
 def measure(folder, seconds):
     """Runs inside the namespace."""
-    mouth_pipe, ear_pipe = folder / "mouth", folder / "ear"
-    os.mkfifo(mouth_pipe), os.mkfifo(ear_pipe)
+    microphone_pipe, speaker_pipe = folder / "mouth", folder / "ear"
+    os.mkfifo(microphone_pipe), os.mkfifo(speaker_pipe)
     os.environ.update(SDL_AUDIODRIVER="disk", SDL_DISKAUDIODELAY="0")
-    os.environ.update(SDL_DISKAUDIOFILEIN=str(mouth_pipe), SDL_DISKAUDIOFILE=str(ear_pipe))
+    os.environ.update(SDL_DISKAUDIOFILEIN=str(microphone_pipe), SDL_DISKAUDIOFILE=str(speaker_pipe))
     began, done, heard = (
         multiprocessing.Value("d"),
         multiprocessing.Event(),
         multiprocessing.Queue(),
     )
-    for job, *given in ((speak, mouth_pipe, began, done), (listen, ear_pipe, heard)):
+    for job, *given in ((speak, microphone_pipe, began, done), (listen, speaker_pipe, heard)):
         multiprocessing.Process(target=job, args=given, daemon=True).start()
     viewer = watch(Address("127.0.0.1", PORTS[-1]), peers=False, multicast=False)
     viewer.seated(90)
@@ -95,14 +95,14 @@ def measure(folder, seconds):
         assert not console.problem, console.problem
         directing.poll(0.01)
     sound.Speaker()
-    mouth, voice = Speaking(console, Microphone()), Voice()
+    commentator, voice = Commentator(console, Microphone()), Voice()
     own = Playhead(console.buffer.game, console.buffer.frame_store)
     said, seen, sizes, start = [], [], {}, time.monotonic()
     while (passed := time.monotonic() - start) < seconds + 7:
         directing.poll(1 / 60)
         viewer.poll()
-        now, playhead, mouth.muted = time.monotonic(), spectator.playhead(), passed > seconds
-        mouth.tick()
+        now, playhead, commentator.muted = time.monotonic(), spectator.playhead(), passed > seconds
+        commentator.tick()
         voice.play(playhead.layers, playhead.position, 1)
         own.seek(console.position)
         said.append((now, own.picture().tick))
@@ -112,7 +112,7 @@ def measure(folder, seconds):
                 len(encode(Layers(voice=layers.voice))),
                 len(playhead.frame_store.frames[number]),
             )
-    mouth.source.close(), done.set(), sound.pygame.mixer.quit()
+    commentator.source.close(), done.set(), sound.pygame.mixer.quit()
     clicks = began.value + np.arange(1000) * PERIOD / RATE
     clicks = clicks[(clicks > start + 1) & (clicks < start + seconds - 0.3)]
     spoken = np.interp(clicks, *np.transpose(said))

@@ -14,7 +14,7 @@ from gameod.cli import arguments
 from gameod.cli.failure import Failure, exit_on_sigterm
 from gameod.client.picture import Status
 from gameod.connections.addresses import relay_address
-from gameod.connections.commentary import SoundFile, Speaking
+from gameod.connections.commentary import Commentator, SoundFile
 from gameod.connections.console import ConsoleConnection
 from gameod.connections.opus import require
 from gameod.connections.slides import read_slide
@@ -80,24 +80,26 @@ def _run(
         if headless
         else stack.enter_context(contextlib.closing(Window(SettingsFile().settings)))
     )
-    mouth = Speaking(console, file or Microphone(args.microphone)) if speaks else None
-    if mouth:
-        stack.callback(mouth.source.close)
-        stack.callback(mouth.commentary.pause)
+    commentator = Commentator(console, file or Microphone(args.microphone)) if speaks else None
+    if commentator:
+        stack.callback(commentator.source.close)
+        stack.callback(commentator.commentary.pause)
     if window:
-        loop = ConsoleLoop(connection, window, directing, mouth, slides)
+        loop = ConsoleLoop(connection, window, directing, commentator, slides)
         _until(console, end, lambda: not loop.running, loop.step)
         if args.screenshot:
             window.save_picture(args.screenshot)
-    elif mouth:
-        _until(console, end, lambda: mouth.source.ended, lambda: _speak(connection, mouth))
+    elif commentator:
+        _until(
+            console, end, lambda: commentator.source.ended, lambda: _speak(connection, commentator)
+        )
     if console.status is Status.CONNECTING:
         raise Failure(f"no answer came from {args.address} before the run ended")
 
 
-def _speak(connection: ConsoleConnection, mouth: Speaking) -> None:
+def _speak(connection: ConsoleConnection, commentator: Commentator) -> None:
     connection.poll(0.02)
-    mouth.tick()
+    commentator.tick()
     while connection.console.notices:
         print(f"gameod: {connection.console.notices.popleft()}", file=sys.stderr)
 

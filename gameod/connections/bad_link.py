@@ -111,7 +111,7 @@ class _Lane:
         heapq.heappush(self._held, (due, next(self._order), size, arrive))
 
 
-class Hindered:
+class BadLinkNode:
     """A `Node` that is `node` behind `link`."""
 
     def __init__(self, node: Node, link: BadLink, random: Random, now: float) -> None:

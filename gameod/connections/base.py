@@ -10,7 +10,7 @@ from typing_extensions import TypeVar
 from gameod.broadcast.viewer.spectator import Spectator
 from gameod.client.client import Client
 from gameod.client.picture import Picture, Status
-from gameod.connections.bad_link import BadLink, Hindered
+from gameod.connections.bad_link import BadLink, BadLinkNode
 from gameod.errors import ServiceError
 from gameod.game import Nearby
 from gameod.runtime.driver import Driver
@@ -31,7 +31,7 @@ class Refused(Disconnected):
     """It was over before there was a seat."""
 
 
-class _TellingDriver(Driver):
+class _NotifyingDriver(Driver):
     changed: Callable[[], None]
 
     def act(self) -> None:
@@ -51,10 +51,10 @@ class BaseConnection(Generic[End]):
         self._loop = loop = loop or TwistedLoop()
         self.client: End = build(loop.now())
         self._has_seat = self._left = False
-        self._hindered = link and Hindered(self.client, link, random.Random(), loop.now())
-        self._driver = _TellingDriver(multicast, loop, REDIAL_SECONDS)
+        self._bad_link_node = link and BadLinkNode(self.client, link, random.Random(), loop.now())
+        self._driver = _NotifyingDriver(multicast, loop, REDIAL_SECONDS)
         self._driver.changed = self._changed
-        self._driver.start(self._hindered or self.client)
+        self._driver.start(self._bad_link_node or self.client)
 
     @property
     def me(self) -> int | None:
@@ -119,6 +119,6 @@ class BaseConnection(Generic[End]):
         if not self._left:
             self._left = True
             self.client.leave()
-            if self._hindered:
-                self._hindered.flush()
+            if self._bad_link_node:
+                self._bad_link_node.flush()
         return self._driver.stop()

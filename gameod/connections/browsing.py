@@ -42,7 +42,7 @@ class Browsing:
         self._driver = driver = Driver()
         known = KnownServers() if directory else None
         self._browser = Browser(directory, driver.now(), random=random.SystemRandom(), known=known)
-        self._lookout: LanBrowser | None = None
+        self._lan_browser: LanBrowser | None = None
         self._lan_problem: str | None = None
         if lan:
             from gameod.connections import (
@@ -50,7 +50,7 @@ class Browsing:
             )
 
             try:
-                self._lookout = network.LanBrowser()
+                self._lan_browser = network.LanBrowser()
             except ServiceError as error:
                 self._lan_problem = str(error)
         self._began, self._looked_at = driver.now(), -math.inf
@@ -70,15 +70,15 @@ class Browsing:
     @property
     def settled(self) -> bool:
         """Whether every source has had time to answer, and what it named has been measured."""
-        listening = self._lookout and self._looked_at - self._began < LISTEN_SECONDS
+        listening = self._lan_browser and self._looked_at - self._began < LISTEN_SECONDS
         return self._browser.settled and not listening
 
     def poll(self, wait: float = 0.0) -> None:
         """Handle what comes for `wait` seconds."""
         run_reactor(wait)
-        if self._lookout and (now := self._driver.now()) - self._looked_at > _LOOK_SECONDS:
+        if self._lan_browser and (now := self._driver.now()) - self._looked_at > _LOOK_SECONDS:
             self._looked_at = now
-            self._browser.neighbours(self._lookout.places)
+            self._browser.neighbours(self._lan_browser.places)
         self._driver.tick()
 
     def settle(self) -> list[Entry]:
@@ -92,8 +92,8 @@ class Browsing:
         if self._closed:
             return
         self._closed, stopped = True, self._driver.stop()
-        if self._lookout:
-            self._lookout.close()
+        if self._lan_browser:
+            self._lan_browser.close()
         run_until_fired(stopped)
 
     def __enter__(self) -> Self:

@@ -112,7 +112,7 @@ class SoundSource(Protocol):
     def close(self) -> None: ...
 
 
-class Speaking:
+class Commentator:
     """A source of sound, and whether it is going out."""
 
     def __init__(self, console: Console, source: SoundSource) -> None:

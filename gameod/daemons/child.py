@@ -16,7 +16,7 @@ from twisted.internet.defer import Deferred
 from gameod.broadcast.settings import RelaySettings
 from gameod.catalog import find_game, game_name, read_rules
 from gameod.daemons.common.arena import served_pack
-from gameod.daemons.common.garbage_collection import tend_memory
+from gameod.daemons.common.garbage_collection import tune_garbage_collection
 from gameod.daemons.directory import DirectoryService
 from gameod.daemons.local import READY, ChildSettings
 from gameod.daemons.mirror_service import MirrorService
@@ -29,49 +29,49 @@ from gameod.runtime.shortages import print_failures_in_callbacks, shortages_expl
 from gameod.server.settings import ServerSettings
 
 
-def _service(orders: ChildSettings) -> MirrorService | RelayService | DirectoryService:
-    own_fingerprints.add(orders.identity.fingerprint)
-    if orders.role == "directory":
-        return DirectoryService(orders.identity, orders.port, orders.interface, orders.advertise)
-    return _relay(orders) if orders.role == "relay" else _mirror(orders)
+def _service(child: ChildSettings) -> MirrorService | RelayService | DirectoryService:
+    own_fingerprints.add(child.identity.fingerprint)
+    if child.role == "directory":
+        return DirectoryService(child.identity, child.port, child.interface, child.advertise)
+    return _relay(child) if child.role == "relay" else _mirror(child)
 
 
-def _relay(orders: ChildSettings) -> RelayService:
+def _relay(child: ChildSettings) -> RelayService:
     settings = RelaySettings(
-        port=orders.port,
-        fingerprint=orders.identity.fingerprint,
-        advertise=orders.advertise,
-        servers=orders.peers,
-        secret=orders.secret,
-        password=orders.password,
-        title=orders.publicity.title,
+        port=child.port,
+        fingerprint=child.identity.fingerprint,
+        advertise=child.advertise,
+        servers=child.peers,
+        secret=child.secret,
+        password=child.password,
+        title=child.publicity.title,
         delay=0,
     )
-    return RelayService(settings, orders.identity, orders.interface, publicity=orders.publicity)
+    return RelayService(settings, child.identity, child.interface, publicity=child.publicity)
 
 
-def _mirror(orders: ChildSettings) -> MirrorService:
-    game = find_game(orders.game)
+def _mirror(child: ChildSettings) -> MirrorService:
+    game = find_game(child.game)
     settings = ServerSettings(
         game=game,
-        game_name=game_name(orders.game),
-        rules=read_rules(game, orders.rules),
-        name=orders.name,
-        port=orders.port,
-        fingerprint=orders.identity.fingerprint,
-        advertise=orders.advertise,
-        peers=orders.peers,
-        secret=orders.secret,
-        password=orders.password,
-        bots=orders.bots,
-        bot_skill=orders.bot_skill,
-        max_players=orders.seats,
-        own_content=bool(game.content) and not orders.content,
+        game_name=game_name(child.game),
+        rules=read_rules(game, child.rules),
+        name=child.name,
+        port=child.port,
+        fingerprint=child.identity.fingerprint,
+        advertise=child.advertise,
+        peers=child.peers,
+        secret=child.secret,
+        password=child.password,
+        bots=child.bots,
+        bot_skill=child.bot_skill,
+        max_players=child.seats,
+        own_content=bool(game.content) and not child.content,
     )
-    content = functools.partial(served_pack, orders.content, game, home() / "host")
-    known = KnownServers() if orders.publicity.directory else None
+    content = functools.partial(served_pack, child.content, game, home() / "host")
+    known = KnownServers() if child.publicity.directory else None
     return MirrorService(
-        settings, orders.identity, orders.interface, None, orders.publicity, content, known
+        settings, child.identity, child.interface, None, child.publicity, content, known
     )
 
 
@@ -101,7 +101,7 @@ def main() -> None:
         reactor.callFromThread(lambda: Deferred.fromCoroutine(end()))
 
     service.startService()
-    tend_memory()
+    tune_garbage_collection()
     reactor.addSystemEventTrigger("before", "shutdown", service.stopService)
     threading.Thread(target=watch_parent, daemon=True).start()
     with contextlib.suppress(OSError), answer:  # the parent may be gone already

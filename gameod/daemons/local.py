@@ -54,8 +54,8 @@ class ChildSettings(msgspec.Struct, kw_only=True):
 
 
 class _Child:
-    def __init__(self, orders: ChildSettings) -> None:
-        self.name = orders.name
+    def __init__(self, settings: ChildSettings) -> None:
+        self.name = settings.name
         self.answer: str | None = None
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "gameod.daemons.child"],
@@ -67,13 +67,13 @@ class _Child:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        self._talk = threading.Thread(target=self._instruct, args=[orders], daemon=True)
+        self._talk = threading.Thread(target=self._instruct, args=[settings], daemon=True)
         self._talk.start()
 
-    def _instruct(self, orders: ChildSettings) -> None:
+    def _instruct(self, settings: ChildSettings) -> None:
         assert self.process.stdin and self.process.stdout
         with contextlib.suppress(OSError, ValueError):  # it has ended, or is being stopped
-            self.process.stdin.write(msgspec.json.encode(orders) + b"\n")
+            self.process.stdin.write(msgspec.json.encode(settings) + b"\n")
         with self.process.stdout as pipe:
             self.answer = pipe.readline().decode().strip()
 
@@ -135,7 +135,7 @@ class LocalMirrors:
             spare = [p for p in free_ports(count + 2) if p not in ports]
             self.relay, directory = (attrs.evolve(self.addresses[0], port=p) for p in spare[:2])
         self.directory = directory
-        self._orders = [
+        self._settings = [
             ChildSettings(
                 name=string.ascii_lowercase[index],
                 port=address.port,
@@ -158,8 +158,8 @@ class LocalMirrors:
             for index, address in enumerate(self.addresses)
         ]
         if self.relay and directory:
-            first, mirrors = self._orders[0], tuple(self.addresses)
-            self._orders += [
+            first, mirrors = self._settings[0], tuple(self.addresses)
+            self._settings += [
                 replace(first, role="directory", name="directory", port=directory.port),
                 replace(first, role="relay", name="relay", port=self.relay.port, peers=mirrors),
             ]
@@ -168,8 +168,8 @@ class LocalMirrors:
         """Launch the processes, unless they are running, without waiting for them."""
         try:
             with signals_held(), explained("cannot start a server"):  # or one might be lost
-                for orders in self._orders[len(self._children) :]:
-                    self._children.append(_Child(orders))
+                for settings in self._settings[len(self._children) :]:
+                    self._children.append(_Child(settings))
         except BaseException:
             self.stop()
             raise

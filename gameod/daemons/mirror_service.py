@@ -42,7 +42,7 @@ class MirrorService(Service):
         known: MutableMapping[str, str] | None = None,
     ) -> None:
         self.driver = Driver()
-        self._tally = Counters()
+        self._counters = Counters()
         port = self.driver.listen(identity, settings.port, interface, settings.max_per_address)
         self.driver.gather(GATHER_SECONDS, CROWD)
         # Those who come while the content is made or read wait for it, and are not refused.
@@ -50,7 +50,7 @@ class MirrorService(Service):
             settings,
             port=port,
             content=content(),
-            observer=self._tally,
+            observer=self._counters,
             work_clock=self.driver.work.seconds,
         )
         self._interface = interface
@@ -80,7 +80,7 @@ class MirrorService(Service):
         return mirror_trouble(self._server)
 
     def figures(self, room: str) -> dict[str, Any]:
-        return mirror_figures(self._server, self._tally, self.driver.now(), room)
+        return mirror_figures(self._server, self._counters, self.driver.now(), room)
 
     def stopService(self) -> Deferred[None]:
         return Deferred.fromCoroutine(self.leave(DRAIN_SECONDS))

@@ -14,6 +14,6 @@ EXPERIMENTS = {
 }
 """Each is the module gameod.experiments.NAME, with two things in it:
 
-- `Parameters`, an `attrs` class whose fields are made by `options.option`;
-- `run(parameters, workers) -> Result`, which gives its trials to `workers.map`.
+- `Parameters`, an `attrs` class whose fields are made by `harness.options.option`;
+- `run(parameters, workers) -> ExperimentResult`, which gives its trials to `workers.map`.
 """

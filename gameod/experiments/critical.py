@@ -13,7 +13,7 @@ from gameod.catalog import read_rules
 from gameod.experiments.harness import plots
 from gameod.experiments.harness.intervals import Interval, mean
 from gameod.experiments.harness.options import number, one_of, option, policy_name, whole_number
-from gameod.experiments.harness.results import Finding, Result, Row, column
+from gameod.experiments.harness.results import ExperimentResult, Finding, Row, column
 from gameod.experiments.harness.workers import Workers
 from gameod.experiments.workloads.capped_race import Reference, record
 from gameod.experiments.workloads.races import RULES, WORKLOADS, Entrants, Heat
@@ -67,7 +67,7 @@ class _Stopwatch(History):
                 self.delays.append(self.now() - self.started[event.player, event.tick])
 
 
-def run(parameters: Parameters, workers: Workers) -> Result:
+def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     p = parameters
     fields = [Entrants(p.workload, p.mirrors, p.bots, seed) for seed in range(p.seeds)]
     references = workers.map(partial(record, seconds=p.seconds), fields, "Recording")
@@ -85,7 +85,7 @@ def run(parameters: Parameters, workers: Workers) -> Result:
     arrivals = f"{lost} of {lost + sum(column(rows, 'arrived')):,}"
     findings.append(Finding("Turns that never reached a mirror", arrivals, "0", not lost))
     troubles = [f"seed {r['seed']}, {r['resend']}: {r['trouble']}" for r in rows if r["trouble"]]
-    return Result(rows, findings, partial(_plot, p, rows), troubles[:3])
+    return ExperimentResult(rows, findings, partial(_plot, p, rows), troubles[:3])
 
 
 def trial(parameters: Parameters, case: tuple[Reference, str]) -> Row:
@@ -93,7 +93,7 @@ def trial(parameters: Parameters, case: tuple[Reference, str]) -> Row:
     policy = find_policy(parameters.prune_policy)
     heat = Heat(
         reference.field,
-        reference.frame_store,
+        reference.script,
         policy=policy,
         make_event_sender=SENDERS[way],
         observer=watch,

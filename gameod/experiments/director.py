@@ -18,7 +18,7 @@ from gameod.broadcast.settings import ShotChooser
 from gameod.experiments.harness import plots
 from gameod.experiments.harness.intervals import Interval, share
 from gameod.experiments.harness.options import number, option, whole_number
-from gameod.experiments.harness.results import Finding, Result, Row, column
+from gameod.experiments.harness.results import ExperimentResult, Finding, Row, column
 from gameod.experiments.harness.workers import Workers
 from gameod.experiments.workloads.contact_sheet import pictures
 from gameod.experiments.workloads.race_footage import STEPS, Footage, develop, race
@@ -54,7 +54,7 @@ class Parameters:
     pictures: int = option(20, whole_number(0, 60), "of consecutive shots, on the contact sheet")
 
 
-class Follower:
+class ChaseDirector:
     """A chase of the car that `pick` names. It moves on at once from a crash."""
 
     def __init__(self, pick: Callable[[Cue, int], int | None]) -> None:
@@ -76,14 +76,14 @@ def _by_chance(footage: Footage, random: Random, cue: Cue, number: int) -> int |
     return random.choice(sorted(cars.keys() - set(actors)) or [*cars] or [None])
 
 
-def run(parameters: Parameters, workers: Workers) -> Result:
+def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     seeds = range(parameters.first_seed, parameters.first_seed + parameters.seeds)
     trials = workers.map(partial(trial, parameters), seeds, "Racing")
     rows = [row for rows, _, _ in trials for row in rows]
     crashes, lone = (_total(rows, WAYS[0], name) for name in ("crashes", "lone_crashes"))
     note = f"{crashes:.0f} crashes, of which {lone:.0f} are lone: no other is within 4 s."
     findings = [finding for way in WAYS for finding in _findings(rows, way)]
-    return Result(rows, findings, partial(_plot, rows, *trials[0][1:]), [note])
+    return ExperimentResult(rows, findings, partial(_plot, rows, *trials[0][1:]), [note])
 
 
 def trial(parameters: Parameters, seed: int) -> tuple[list[Row], FrameStore, list[Verdict]]:
@@ -93,8 +93,8 @@ def trial(parameters: Parameters, seed: int) -> tuple[list[Row], FrameStore, lis
     directors: list[tuple[ShotChooser, int]] = [
         (make_director("racing", print), chunks(max(parameters.delay - MAX_HOLD, 0))),
         (make_director("racing", print), 0),
-        (Follower(lambda cue, number: footage.stills[number * STEPS].leader), 0),
-        (Follower(partial(_by_chance, footage, Random(seed))), 0),
+        (ChaseDirector(lambda cue, number: footage.stills[number * STEPS].leader), 0),
+        (ChaseDirector(partial(_by_chance, footage, Random(seed))), 0),
     ]
     for way, (director, ahead) in zip(WAYS, directors, strict=True):
         cues, size = dub(frame_store, director, ahead)

@@ -13,10 +13,10 @@ from matplotlib.figure import Figure
 from gameod.experiments.harness import plots
 from gameod.experiments.harness.intervals import Interval, mean
 from gameod.experiments.harness.options import number, option, several, whole_number
-from gameod.experiments.harness.results import Finding, Result, Row, column
+from gameod.experiments.harness.results import ExperimentResult, Finding, Row, column
 from gameod.experiments.harness.workers import Workers
 from gameod.experiments.workloads.gallery import Gallery, walk
-from gameod.experiments.workloads.late_join import BROADBAND, FRAME, AccessLink, Visit
+from gameod.experiments.workloads.late_join import BROADBAND, FRAME, AccessLink, LateJoin
 from gameod.net.node import Place
 from gameod.testing import Violation
 
@@ -43,7 +43,7 @@ class Parameters:
     seeds: int = option(3, whole_number(1, 1000), "races")
 
 
-def run(parameters: Parameters, workers: Workers) -> Result:
+def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     p = parameters
     Gallery(p.objects, p.kilobytes).pack(0)  # encoded once, for workers that are forked
     cases = list(itertools.product(p.speeds, p.busy, (False, True), range(p.seeds)))
@@ -61,16 +61,16 @@ def run(parameters: Parameters, workers: Workers) -> Result:
             verdict = (f"under {MOST_RISE} ms", rise.value < MOST_RISE) if judged else ()
             findings.append(Finding(what, f"{rise:.1f} ms", *verdict))
     note = "Age is that of the newest update at each frame, so it counts waits in the server too."
-    return Result(rows, findings, partial(_plot, p, rows), [note])
+    return ExperimentResult(rows, findings, partial(_plot, p, rows), [note])
 
 
 def trial(parameters: Parameters, case: tuple[float, float, bool, int]) -> Row:
     """A delay runs from the server's sending a datagram to the client's reading it."""
     p, (speed, busy, content, seed) = parameters, case
     pack = Gallery(p.objects, p.kilobytes).pack(seed) if content else None
-    visit = Visit(pack, AccessLink(speed), seed)
-    network, client = visit.network, visit.player.node
-    if not network.run_until(lambda: visit.playing, 30, FRAME):
+    late_join = LateJoin(pack, AccessLink(speed), seed)
+    network, client = late_join.network, late_join.player.node
+    if not network.run_until(lambda: late_join.playing, 30, FRAME):
         raise Violation(f"play did not start at {AccessLink(speed)}")
     departures: dict[bytes, float] = {}
     delays, later, ages, read = [], [], [], client.datagram
@@ -82,24 +82,24 @@ def trial(parameters: Parameters, case: tuple[float, float, bool, int]) -> Row:
     def arrives(data: bytes, source: Place, now: float) -> None:
         if data in departures:
             delays.append(1000 * (network.now - departures[data]))
-            if visit.library.covered:
+            if late_join.library.covered:
                 later.append(delays[-1])
         read(data, source, now)
 
-    network.tamper, before = leaves, visit.received
+    network.tamper, before = leaves, late_join.received
     client.datagram = arrives
     # A display is not in step with the server, so the frames drift against its ticks.
-    for _ in visit.steps(p.seconds, 1.01 * FRAME):
-        visit.look(walk(seed, visit.seconds), busy=busy / 1000)
-        network.poll(visit.player)
+    for _ in late_join.steps(p.seconds, 1.01 * FRAME):
+        late_join.look(walk(seed, late_join.seconds), busy=busy / 1000)
+        network.poll(late_join.player)
         ages.append(client.figures.age_ms)
-        network.pause(visit.player, busy / 1000)
+        network.pause(late_join.player, busy / 1000)
     return {
         "kilobits": speed,
         "busy_ms": busy,
         "content": content,
         "seed": seed,
-        "used_percent": 100 * (visit.received - before) / p.seconds / AccessLink(speed).rate,
+        "used_percent": 100 * (late_join.received - before) / p.seconds / AccessLink(speed).rate,
         "mean_ms": fmean(delays),
         **{f"p{share}_ms": float(np.percentile(delays, share)) for share in PERCENTILES},
         "later_ms": fmean(later) if later else math.nan,

@@ -14,7 +14,7 @@ from gameod.broadcast.viewer.spectator import Spectator
 from gameod.experiments.harness import plots
 from gameod.experiments.harness.intervals import Interval, mean
 from gameod.experiments.harness.options import number, option, whole_number
-from gameod.experiments.harness.results import Finding, Result, Row, column
+from gameod.experiments.harness.results import ExperimentResult, Finding, Row, column
 from gameod.experiments.harness.workers import Workers
 from gameod.games.racing import Racing
 from gameod.net.address import Address
@@ -73,7 +73,7 @@ class FullStates(FecSender):
             self._send(raw, self._group)
 
 
-def run(parameters: Parameters, workers: Workers) -> Result:
+def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     trials = workers.map(partial(trial, parameters), range(parameters.seeds), "Broadcasting")
     rows = [row for rows in trials for row in rows]
     findings = []
@@ -95,7 +95,7 @@ def run(parameters: Parameters, workers: Workers) -> Result:
         Finding("  to the same without parity", f"{ratio:.2f} times", "at most 1.7", ratio <= 1.7),
         Finding("  the full states' scheme", f"{sent['full states']:,.0f} B/s"),
     ]
-    return Result(rows, findings, partial(_plot, rows))
+    return ExperimentResult(rows, findings, partial(_plot, rows))
 
 
 _CASTS = ("parity", "no parity", "full states")

@@ -14,7 +14,7 @@ from gameod.broadcast.viewer.spectator import Spectator
 from gameod.experiments.harness import plots
 from gameod.experiments.harness.intervals import mean
 from gameod.experiments.harness.options import number, option, several, whole_number
-from gameod.experiments.harness.results import Finding, Result, Row, column
+from gameod.experiments.harness.results import ExperimentResult, Finding, Row, column
 from gameod.experiments.harness.workers import Workers
 from gameod.games.racing import Racing
 from gameod.net.congestion_control import IP_HEADERS
@@ -82,7 +82,7 @@ class _Crowd:
         return None if asks and isinstance(read_control(data), Ask) else data
 
 
-def run(parameters: Parameters, workers: Workers) -> Result:
+def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     cases = list(itertools.product(parameters.unreachable, range(parameters.seeds)))
     rows = [
         row for rows in workers.map(partial(trial, parameters), cases, "Watching") for row in rows
@@ -101,7 +101,7 @@ def run(parameters: Parameters, workers: Workers) -> Result:
             Finding("  frozen frames", f"{frozen.value:.3f} %", "under 0.5 %", frozen.value < 0.5),
         ]
     note = f"Intervals are over windows of {WINDOW} s, which are not wholly independent."
-    return Result(rows, findings, partial(_plot, parameters, rows), [note])
+    return ExperimentResult(rows, findings, partial(_plot, parameters, rows), [note])
 
 
 def trial(parameters: Parameters, case: tuple[float, int]) -> list[Row]:

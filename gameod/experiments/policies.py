@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from gameod.experiments.harness import plots
 from gameod.experiments.harness.intervals import Interval, mean, share
 from gameod.experiments.harness.options import option, policy_name, several, whole_number
-from gameod.experiments.harness.results import Finding, Result, Row, column
+from gameod.experiments.harness.results import ExperimentResult, Finding, Row, column
 from gameod.experiments.harness.workers import Workers
 from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
@@ -34,7 +34,7 @@ class Parameters:
     lag: int = option(100, whole_number(0, 2000), "ms by which news of other mirrors is late")
 
 
-def run(parameters: Parameters, workers: Workers) -> Result:
+def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     trials = workers.map(partial(race, parameters), range(parameters.races), "Races")
     trials += workers.map(partial(crossing, parameters), range(parameters.crossings), "Crossings")
     rows = [row for trial in trials for row in trial]
@@ -46,7 +46,7 @@ def run(parameters: Parameters, workers: Workers) -> Result:
             target = ("", None) if policy in UNSAFE_POLICIES else ("0", not any(changed))
             findings.append(Finding(f"{policy}: {kind}s changed", text, *target))
         findings.append(Finding("  events dropped in races", f"{_dropped(rows, policy):.0%}"))
-    return Result(rows, findings, partial(_plot, parameters, rows))
+    return ExperimentResult(rows, findings, partial(_plot, parameters, rows))
 
 
 def race(parameters: Parameters, seed: int) -> list[Row]:

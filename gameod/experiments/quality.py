@@ -19,10 +19,10 @@ from gameod.content.pack.file import Pack
 from gameod.experiments.harness import plots
 from gameod.experiments.harness.intervals import mean
 from gameod.experiments.harness.options import number, option, several, whole_number
-from gameod.experiments.harness.results import Finding, Result, Row, column, where
+from gameod.experiments.harness.results import ExperimentResult, Finding, Row, column, where
 from gameod.experiments.harness.workers import Workers
-from gameod.experiments.workloads.gallery import LAP_SECONDS, Gallery, Stance, size, walk
-from gameod.experiments.workloads.late_join import AccessLink, Visit
+from gameod.experiments.workloads.gallery import LAP_SECONDS, Gallery, WalkerPose, size, walk
+from gameod.experiments.workloads.late_join import AccessLink, LateJoin
 
 METHODS = {
     Method.PRIORITISED: "gameod",
@@ -50,7 +50,7 @@ class Parameters:
         return Gallery(self.objects, self.kilobytes)
 
 
-def run(parameters: Parameters, workers: Workers) -> Result:
+def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     p = parameters
     weight = sum(map(size, p.gallery.pack(0).units.values())) / p.objects / 1000
     cases = list(itertools.product(p.speeds, METHODS, range(p.seeds)))
@@ -77,36 +77,38 @@ def run(parameters: Parameters, workers: Workers) -> Result:
         f"{p.objects} objects of {weight:.1f} KB on average; "
         f"{fmean(seen):.0f} in view on average, from {min(seen)} to {max(seen)}."
     )
-    return Result(rows, findings, partial(_plot, p, rows), [note])
+    return ExperimentResult(rows, findings, partial(_plot, p, rows), [note])
 
 
 def trial(parameters: Parameters, case: tuple[float, Method, int]) -> list[Row]:
     """A row for each second since the player began to connect."""
     speed, method, seed = case
     pack, line = parameters.gallery.pack(seed), AccessLink(speed)
-    visit = Visit(pack, line, seed, make_pack_server=partial(PackServer, method=method))
+    late_join = LateJoin(pack, line, seed, make_pack_server=partial(PackServer, method=method))
     rows: list[Row] = []
     for second in range(1, parameters.seconds + 1):
-        for _ in visit.steps(1, 0.1):
-            visit.look(walk(seed, visit.seconds))
-        scores = _score(visit, pack, line, method, walk(seed, second))
+        for _ in late_join.steps(1, 0.1):
+            late_join.look(walk(seed, late_join.seconds))
+        scores = _score(late_join, pack, line, method, walk(seed, second))
         rows.append(
             {"kilobits": speed, "method": method.value, "seed": seed, "second": second, **scores}
         )
     return rows
 
 
-def _score(visit: Visit, pack: Pack, line: AccessLink, method: Method, pose: Stance) -> Row:
-    things, required, drawn = visit.in_view(pose), 0, 0
+def _score(
+    late_join: LateJoin, pack: Pack, line: AccessLink, method: Method, pose: WalkerPose
+) -> Row:
+    things, required, drawn = late_join.in_view(pose), 0, 0
     for sight, names in things:
         units = [pack.units[name] for name in names]
-        whole = all(visit.held(unit.name) == len(unit.records) for unit in units)
+        whole = all(late_join.held(unit.name) == len(unit.records) for unit in units)
         for unit in units:
             records = optimal(len(unit.records), sight, line.rate, capacity=1)
             required += size(unit, records)
             if whole or method is not Method.WHOLE_OBJECTS:
-                drawn += size(unit, min(records, visit.held(unit.name)))
-    received = visit.library.bytes_received
+                drawn += size(unit, min(records, late_join.held(unit.name)))
+    received = late_join.library.bytes_received
     return {
         "quality": 100 * drawn / required if required else 100.0,
         "ceiling": min(100 * received / required, 100.0) if required else 100.0,

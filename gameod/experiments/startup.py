@@ -15,10 +15,10 @@ from matplotlib.figure import Figure
 from gameod.experiments.harness import plots
 from gameod.experiments.harness.intervals import mean
 from gameod.experiments.harness.options import number, one_of, option, several, whole_number
-from gameod.experiments.harness.results import Finding, Result, Row, column, where
+from gameod.experiments.harness.results import ExperimentResult, Finding, Row, column, where
 from gameod.experiments.harness.workers import Workers
-from gameod.experiments.workloads.gallery import Gallery, Stance, size, walk
-from gameod.experiments.workloads.late_join import BOTS, AccessLink, Visit
+from gameod.experiments.workloads.gallery import Gallery, WalkerPose, size, walk
+from gameod.experiments.workloads.late_join import BOTS, AccessLink, LateJoin
 from gameod.experiments.workloads.walkthrough import session
 from gameod.games.racing.arena import plan
 from gameod.testing import Violation
@@ -55,7 +55,7 @@ class Parameters:
         return Gallery(self.objects, self.kilobytes)
 
 
-def run(parameters: Parameters, workers: Workers) -> Result:
+def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     p = parameters
     weight = sum(map(size, p.gallery.pack(0).units.values())) / p.objects / 1000
     cases = list(itertools.product(p.scenes, p.speeds, range(p.seeds)))
@@ -79,45 +79,48 @@ def run(parameters: Parameters, workers: Workers) -> Result:
             Finding("Session: all in view also decoded and drawn", f"{drawn:.2f} s"),
             Finding("  Frames a second of CPU", f"{fmean(rates):.0f}; least {min(rates):.0f}"),
         ]
-    return Result(rows, findings, partial(_plot, p, rows), notes)
+    return ExperimentResult(rows, findings, partial(_plot, p, rows), notes)
 
 
 def trial(parameters: Parameters, case: tuple[str, float, int]) -> Row:
     """From the first packet until the player has a seat, the race, and every base in view."""
     scene, speed, seed = case
     pack = _arena() if scene == "arena" else parameters.gallery.pack(seed)
-    visit, pose, seated = (
-        Visit(pack, AccessLink(speed), seed, parameters.bots),
+    late_join, pose, seated = (
+        LateJoin(pack, AccessLink(speed), seed, parameters.bots),
         _pose(scene, seed),
         math.inf,
     )
-    preloaded = [visit.units(unit) for unit in pack.scene.setting.preload.values()]
+    preloaded = [late_join.units(unit) for unit in pack.scene.setting.preload.values()]
     checked = -1
-    for _ in visit.steps(PATIENCE, 0.005):
-        visit.look(pose)
-        if not visit.playing or visit.library.bytes_received == checked:
+    for _ in late_join.steps(PATIENCE, 0.005):
+        late_join.look(pose)
+        if not late_join.playing or late_join.library.bytes_received == checked:
             continue
-        checked = visit.library.bytes_received
-        seated, things = min(seated, visit.seconds), [units for _, units in visit.in_view(pose)]
-        if all(map(visit.held, itertools.chain(*things, *preloaded))):
+        checked = late_join.library.bytes_received
+        seated, things = (
+            min(seated, late_join.seconds),
+            [units for _, units in late_join.in_view(pose)],
+        )
+        if all(map(late_join.held, itertools.chain(*things, *preloaded))):
             return {
                 "scene": scene,
                 "kilobits": speed,
                 "seed": seed,
                 "round_trip_ms": 1000 * AccessLink(speed).round_trip,
-                "seconds": visit.seconds,
+                "seconds": late_join.seconds,
                 "seated_seconds": seated,
-                "bytes": visit.received,
+                "bytes": late_join.received,
                 "in_view": len(things),
             }
     raise Violation(f"the scene did not come within {PATIENCE} s at {AccessLink(speed)}")
 
 
-def _pose(scene: str, seed: int) -> Stance:
+def _pose(scene: str, seed: int) -> WalkerPose:
     if scene == "arena":
         angle, half = Random(seed).uniform(0, math.tau), plan.SIDE / 2
         x, y = half * (1 - math.cos(angle)), half * (1 - math.sin(angle))
-        return Stance(x, y, math.degrees(angle), fov=105)  # the chase view's
+        return WalkerPose(x, y, math.degrees(angle), fov=105)  # the chase view's
     pose = walk(seed, 0)
     return pose._replace(facing=pose.facing + 90 * (scene == "across"))
 

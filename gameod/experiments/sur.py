@@ -19,7 +19,7 @@ from gameod.experiments.harness.options import (
     several,
     whole_number,
 )
-from gameod.experiments.harness.results import Finding, Result, Row, column, where
+from gameod.experiments.harness.results import ExperimentResult, Finding, Row, column, where
 from gameod.experiments.harness.workers import Workers
 from gameod.experiments.workloads.capped_race import Capped, record, replay
 from gameod.experiments.workloads.races import WORKLOADS, Entrants
@@ -52,7 +52,7 @@ class Parameters:
     seeds: int = option(3, whole_number(1, 1000), "races for each point")
 
 
-def run(parameters: Parameters, workers: Workers) -> Result:
+def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     p = parameters
     fields = [
         Entrants(workload, mirrors, p.bots, seed)
@@ -73,7 +73,7 @@ def _caps(parameters: Parameters, field: Entrants) -> list[int]:
     return sorted({*swept, TARGET_CAPS[field.workload]})
 
 
-def summary(parameters: Parameters, rows: Sequence[Row]) -> Result:
+def summary(parameters: Parameters, rows: Sequence[Row]) -> ExperimentResult:
     findings: list[Finding] = []
     for workload in parameters.workloads:
         findings += _findings(parameters, workload, where(rows, workload=workload))
@@ -85,7 +85,7 @@ def summary(parameters: Parameters, rows: Sequence[Row]) -> Result:
     ]
     same = f"{len(rows) - len(troubles)} of {len(rows)}, {sum(column(rows, 'outcomes')):,} outcomes"
     findings.append(Finding("Trials that equal the unpruned replay", same, "all", not troubles))
-    return Result(rows, findings, partial(_plot, parameters, rows), troubles[:3])
+    return ExperimentResult(rows, findings, partial(_plot, parameters, rows), troubles[:3])
 
 
 def _findings(parameters: Parameters, workload: str, rows: Sequence[Row]) -> Iterator[Finding]:

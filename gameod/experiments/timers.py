@@ -14,7 +14,7 @@ from gameod.client.smoothing import Smoother
 from gameod.experiments.harness import plots
 from gameod.experiments.harness.intervals import mean
 from gameod.experiments.harness.options import number, one_of, option, several, whole_number
-from gameod.experiments.harness.results import Finding, Result, Row, column, where
+from gameod.experiments.harness.results import ExperimentResult, Finding, Row, column, where
 from gameod.experiments.harness.workers import Workers
 from gameod.game import TICK_RATE
 from gameod.games.racing.crossings import Staged
@@ -57,7 +57,7 @@ class Parameters:
     seeds: int = option(10, whole_number(1, 1000), "trials of each case")
 
 
-def run(parameters: Parameters, workers: Workers) -> Result:
+def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     cases = list(itertools.product(parameters.paths, parameters.latencies, range(parameters.seeds)))
     trials = workers.map(trial, cases, "Driving")
     rows = [row for frames in trials for row in frames]
@@ -83,7 +83,7 @@ def run(parameters: Parameters, workers: Workers) -> Result:
         Finding("Largest step on screen, in the car's own", f"{step:.1f}", f"{JUMP}", step <= JUMP),
         Finding("  drawing the predictor as it is", f"{bare:.1f}"),
     ]
-    return Result(rows, findings, partial(_plot, parameters, rows))
+    return ExperimentResult(rows, findings, partial(_plot, parameters, rows))
 
 
 def settling_seconds(frames: Sequence[Row]) -> float:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gameod.cli.main import main
-from gameod.connections.bad_link import MAX_HELD, QUEUE_SECONDS, BadLink, Hindered
+from gameod.connections.bad_link import MAX_HELD, QUEUE_SECONDS, BadLink, BadLinkNode
 from gameod.net.congestion_control import IP_HEADERS
 from gameod.net.node import Close, Datagram, Dial, Write
 from gameod.testing import Conditions, Network
@@ -53,7 +53,7 @@ class Pair:
         self.near, far = End(network), End(network)
         link = BadLink(**asked)
         self._hosts = {
-            self.near: network.start("a", 1, lambda t: Hindered(self.near, link, Random(0), t)),
+            self.near: network.start("a", 1, lambda t: BadLinkNode(self.near, link, Random(0), t)),
             far: network.start("b", 1, lambda _: far),
         }
         self.sender, self.receiver = (self.near, far) if outward else (far, self.near)

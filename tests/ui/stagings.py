@@ -23,7 +23,7 @@ def image(rows, side=1):
     return np.array(colours, np.uint8).repeat(side, 0).repeat(side, 1)
 
 
-def endpoint(pack, colour=WHITE, texture=None, half=2, low=3, high=7, **more):
+def board(pack, colour=WHITE, texture=None, half=2, low=3, high=7, **more):
     """An upright, glowing rectangle."""
     shape = pack.mesh(panel(half, (0, high), (0, low)))
     part = Part(shape, texture, int.from_bytes(bytes([*colour, 255])), glows=True, **more)

@@ -43,11 +43,11 @@ def test_keys_give_orders_which_the_preview_shows_and_a_commentator_gives_none(t
 
     try:
         assert press("RETURN", "R", "A", on=other) == press("I") == []
-        chosen = screen.desk.player
+        chosen = screen.controls.player
         [take] = press("7", "DOWN", "RETURN")
         assert isinstance(take, CutTo) and take.shot.framing is Framing.ORBIT
-        assert take.shot.actors == (screen.desk.player,)
-        assert screen.desk.player != chosen or len(screen.desk.driving) == 1
+        assert take.shot.actors == (screen.controls.player,)
+        assert screen.controls.player != chosen or len(screen.controls.driving) == 1
         assert abs(take.chunk - console.position) < 2
         replays = press("R", "F", "B")
         assert [(type(each), each.clip.speed) for each in replays] == [

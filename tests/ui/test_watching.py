@@ -15,7 +15,7 @@ from gameod.errors import ServiceError
 from gameod.game import Outcome, Player
 from gameod.ui.app import session
 from gameod.ui.app.app import App
-from gameod.ui.app.session import Kiosk, Showing
+from gameod.ui.app.session import Kiosk, SpectatorSession
 from gameod.ui.painter import Painter
 from gameod.ui.render.world import Content
 from gameod.ui.spectator.broadcast_picture import BroadcastPicture
@@ -37,11 +37,14 @@ class Blank(Painter):
 
 def shown(player, positions):
     """Each frame that the painter is given, and the last picture."""
-    monitor, canvas = BroadcastPicture(Blank(), Content()), Canvas(pygame.Surface((480, 270)))
+    broadcast_picture, canvas = (
+        BroadcastPicture(Blank(), Content()),
+        Canvas(pygame.Surface((480, 270))),
+    )
     playhead, frames = player.playhead(), []
     for position in positions:
         playhead.seek(position)
-        frames.append(monitor.draw(canvas, playhead, playhead.cue(position), 0.1))
+        frames.append(broadcast_picture.draw(canvas, playhead, playhead.cue(position), 0.1))
     return frames, canvas.surface
 
 
@@ -108,9 +111,9 @@ def click(app, *at):
 def test_the_keys_and_the_mouse_choose_cameras_and_places(small):
     player, told = recording_player(), []
     with App(menus=False) as app:
-        app.begin(Showing(player, told.append))
+        app.begin(SpectatorSession(player, told.append))
         app.step()
-        gallery = app.match.gallery
+        camera_choice = app.match.camera_choice
         give(app, *tap("SPACE"))
         click(app, 49 + 328 // 5, 260)
         assert (player.paused, player.seconds) == (True, pytest.approx(3, abs=0.1))
@@ -120,15 +123,15 @@ def test_the_keys_and_the_mouse_choose_cameras_and_places(small):
         assert any(mark.at == pytest.approx(player.seconds + 3) for mark in player.marks)
 
         give(app, *tap("2"))
-        first = gallery.frame.followed
+        first = camera_choice.frame.followed
         give(app, *tap("DOWN"))
-        assert (gallery.mode, gallery.frame.followed != first) == (Mode.FOLLOW, True)
+        assert (camera_choice.mode, camera_choice.frame.followed != first) == (Mode.FOLLOW, True)
         give(app, *tap("3"))
-        before = gallery.frame.viewpoint
+        before = camera_choice.frame.viewpoint
         give(app, Event(pygame.MOUSEMOTION, pos=(9, 99), rel=(50, 0), buttons=(1, 0, 0)))
-        assert gallery.frame.viewpoint.yaw == pytest.approx(before.yaw - 20)
+        assert camera_choice.frame.viewpoint.yaw == pytest.approx(before.yaw - 20)
         give(app, *tap("4"))
-        view, bodies = gallery.frame.viewpoint, player.playhead().actors().values()
+        view, bodies = camera_choice.frame.viewpoint, player.playhead().actors().values()
         assert all(abs(body.y - view.focus[1]) < view.span / 2 for body in bodies)
 
         give(app, *tap("END"))
@@ -156,19 +159,23 @@ def test_a_kiosk_tries_until_it_has_a_picture_and_keeps_no_settings(small, tmp_p
     lost, player = [Unreachable(), Unreachable()], recording_player()
     answers = [ServiceError("no network"), lost[1], player]
 
-    def retune(problem):
+    def reconnect(problem):
         if isinstance(answer := answers.pop(0), Exception):
             raise answer
         return answer
 
     stored = (tmp_path / "settings.json").read_text()
     with App(kiosk=True) as app:
-        app.begin(Kiosk(lost[0], retune))
+        app.begin(Kiosk(lost[0], reconnect))
         app.step()
         assert app.session.doing == "Connection refused. Trying again"
         app.run(120, until=lambda: app.match)
         give(app, *tap("SPACE", "4"))
-        assert (app.match.gallery.mode, player.paused, app.menu) == (Mode.DIRECTED, False, None)
+        assert (app.match.camera_choice.mode, player.paused, app.menu) == (
+            Mode.DIRECTED,
+            False,
+            None,
+        )
         assert app.settings.full_screen and all(each.closed for each in lost)
         give(app, *tap("ESCAPE"))
         assert not app.running

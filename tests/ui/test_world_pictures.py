@@ -24,9 +24,9 @@ from tests.ui.stagings import (
     SIZE,
     WHITE,
     ball,
+    board,
     colour_at,
     content_of,
-    endpoint,
     image,
     lit,
     picture,
@@ -78,7 +78,7 @@ def test_a_closed_mesh_has_no_cracks():
 @pytest.mark.parametrize("turn", [180, 125])
 def test_a_texture_is_upright_and_in_perspective(turn):
     pack = PackBuilder()
-    pack.place(endpoint(pack, texture=pack.texture(image(QUARTERS, 32)), half=4), (7, 0), turn)
+    pack.place(board(pack, texture=pack.texture(image(QUARTERS, 32)), half=4), (7, 0), turn)
     surface, right = picture(content_of(pack)), np.radians(turn + 90)
     for row, z in enumerate((5.6, 4.4)):
         for column, along in enumerate((-1, 1)):
@@ -88,8 +88,8 @@ def test_a_texture_is_upright_and_in_perspective(turn):
 
 def test_what_is_behind_shows_through_a_transparent_texel():
     pack = PackBuilder()
-    pack.place(endpoint(pack, texture=pack.texture(image([[RED, (*RED, 0)]], 16))), (10, 0), 180)
-    pack.place(endpoint(pack, BLUE), (11, 0), 180)
+    pack.place(board(pack, texture=pack.texture(image([[RED, (*RED, 0)]], 16))), (10, 0), 180)
+    pack.place(board(pack, BLUE), (11, 0), 180)
     surface = picture(content_of(pack))
     assert [colour_at(surface, (10, y, 5)) for y in (1, -1)] == [RED, BLUE]
 
@@ -105,7 +105,7 @@ def test_what_is_behind_shows_through_a_transparent_texel():
 )
 def test_a_face_is_seen_from_its_front_even_in_a_mirrored_copy(turn, options, shows):
     pack = PackBuilder()
-    pack.place(endpoint(pack, **options), (10, 0), turn)
+    pack.place(board(pack, **options), (10, 0), turn)
     assert lit(picture(content_of(pack))).any() == shows
 
 
@@ -126,7 +126,7 @@ def test_the_floor_repeats_with_the_top_of_its_image_towards_y(camera):
 @pytest.mark.parametrize(("gap", "colour"), [(-1, RED), (1, GREEN)])
 def test_the_nearer_of_a_thing_and_a_wall_hides_the_other(gap, colour, distance, zoom):
     pack = PackBuilder()
-    pack.place(endpoint(pack, RED, low=0, high=4), (distance + gap * distance / 7, 0), 180)
+    pack.place(board(pack, RED, low=0, high=4), (distance + gap * distance / 7, 0), 180)
     pitch = -np.degrees(np.arctan2(6, distance))
     content, camera = content_of(pack), Camera(SIZE, (0, 0, 7), 0, pitch, 600 / distance)
     ends = np.array([[(distance, -9, 0)], [(distance, 9, 0)]], float)
@@ -146,8 +146,8 @@ def test_the_nearer_of_a_thing_and_a_wall_hides_the_other(gap, colour, distance,
 )
 def test_a_thing_hides_a_figure_unless_that_is_the_focus(x, focus, colour, zoom):
     pack = PackBuilder()
-    pack.place(endpoint(pack, RED), (x, 0), 180)
-    pack.name("car", endpoint(pack, GREEN))
+    pack.place(board(pack, RED), (x, 0), 180)
+    pack.name("car", board(pack, GREEN))
     content, car = content_of(pack), Figure("car", (10, 0, 4), (2, 2, 2), 180)
 
     def draw(surface):
@@ -163,8 +163,8 @@ def test_a_thing_hides_a_figure_unless_that_is_the_focus(x, focus, colour, zoom)
 def test_a_roof_that_reaches_past_the_focus_is_cut_away_but_not_the_road(height, cut, x, zoom):
     corners = np.array([[-400, -400, 0], [400, -400, 0], [400, 400, 0], [-400, 400, 0]], float)
     pack = PackBuilder()
-    sheet = Part(pack.mesh(Mesh(corners, np.array([[0, 1, 2], [0, 2, 3]]))), colour=0xFF0000FF)
-    pack.place(pack.model([sheet], y_up=False), (0, 0, height))
+    atlas = Part(pack.mesh(Mesh(corners, np.array([[0, 1, 2], [0, 2, 3]]))), colour=0xFF0000FF)
+    pack.place(pack.model([atlas], y_up=False), (0, 0, height))
     content, camera = content_of(pack), Camera(SIZE, (x - 12, 0, 7), 0, -20, 60)
 
     def shown(focus):
@@ -181,7 +181,7 @@ def test_a_roof_that_reaches_past_the_focus_is_cut_away_but_not_the_road(height,
 
 def test_a_figure_is_fitted_to_its_size_and_tinted():
     pack = PackBuilder()
-    pack.name("car", endpoint(pack, half=300, low=500, high=800))
+    pack.name("car", board(pack, half=300, low=500, high=800))
     car = Figure("car", (10, 0, 4), (9, 4, 9), 180, tint=RED)
     surface = picture(content_of(pack), figures=[car])
     rows, columns = np.nonzero(lit(surface))
@@ -193,7 +193,7 @@ def test_a_figure_is_fitted_to_its_size_and_tinted():
 
 def test_a_thing_is_where_its_keyframes_put_it_at_the_game_time():
     pack = PackBuilder()
-    pack.place(endpoint(pack), path=[(0, (20, 100), 180), (10, (20, -100), 180)])
+    pack.place(board(pack), path=[(0, (20, 100), 180), (10, (20, -100), 180)])
     content = content_of(pack)
     assert not lit(picture(content, seconds=0)).any()
     assert colour_at(picture(content, seconds=15.5), (20, -10, 5)) == WHITE
@@ -211,7 +211,7 @@ def test_a_flag_waves():
 
 def test_the_scene_is_scaled_to_the_arena_and_the_server_is_told_the_unscaled_place():
     pack = PackBuilder(arena=100)
-    pack.place(endpoint(pack), (30, 10), 180)
+    pack.place(board(pack), (30, 10), 180)
     content, camera = content_of(pack), Camera(SIZE, (60, 30, 15), 0, 0)
     surface = picture(content, camera, arena=300)
     assert [colour_at(surface, (90, y, 20), camera) for y in (35, 37)] == [WHITE, BLACK]
@@ -222,7 +222,7 @@ def test_the_scene_is_scaled_to_the_arena_and_the_server_is_told_the_unscaled_pl
 @pytest.mark.parametrize(("scope", "shows"), [(9, False), (11, True)])
 def test_a_thing_is_drawn_once_its_scope_meets_the_visible_region(scope, shows):
     pack = PackBuilder(scope=100)
-    pack.place(endpoint(pack), (70, 0), 180, scope=scope)
+    pack.place(board(pack), (70, 0), 180, scope=scope)
     assert lit(picture(content_of(pack))).any() == shows
 
 

@@ -19,9 +19,9 @@ from tests.ui.stagings import (
     RED,
     SIZE,
     ball,
+    board,
     colour_at,
     content_of,
-    endpoint,
     lit,
     picture,
     settled,
@@ -107,7 +107,7 @@ def test_an_image_sharpens_and_a_file_comes_whole():
 
 def beside_a_red_board(model, *units, count=1, **more):
     builder = PackBuilder()
-    builder.place(endpoint(builder, RED), (10, 0), 180)
+    builder.place(board(builder, RED), (10, 0), 180)
     pack = builder.build()
     thing = Thing(model, **{"at": (3000, 0, 500), "scope": 9000, "radius": 100, **more})
     scene = replace(pack.scene, things=(*pack.scene.things, *[thing] * count))

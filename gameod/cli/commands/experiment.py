@@ -22,7 +22,7 @@ from gameod.runtime.arguments import Parser
 from gameod.testing import Violation
 
 if TYPE_CHECKING:
-    from gameod.experiments.harness.results import Result
+    from gameod.experiments.harness.results import ExperimentResult
 
 _VERDICTS = {True: Text("met", "green"), False: Text("MISSED", "bold red"), None: Text()}
 
@@ -77,7 +77,7 @@ def _parser(name: str, parameters: type) -> Parser:
     return parser
 
 
-def _print(result: "Result") -> None:
+def _print(result: "ExperimentResult") -> None:
     table = Table("", "Measured (95 % interval)", "Target", "", box=box.SIMPLE_HEAD)
     for finding in result.findings:
         texts = map(Text, (finding.what, finding.measured, finding.target))

@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         elif args.headless:
             print(_in_words(outcome), flush=True)
 
-    def retune(problem: str) -> Connection[Spectator] | RecordingPlayer:
+    def reconnect(problem: str) -> Connection[Spectator] | RecordingPlayer:
         nonlocal source
         try:
             source = _open(args, ANSWER_SECONDS * problem.endswith(IS_DIRECTORY))
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
                 _headless(source, args.seconds or math.inf, show)
             else:
                 importlib.import_module("gameod.cli.commands.watch_window").run(
-                    args, source, retune, show
+                    args, source, reconnect, show
                 )
         viewing = source.client if isinstance(source, Connection) else source
         report = _report(viewing, seen)
@@ -108,7 +108,7 @@ def _open(args: argparse.Namespace, patience: float) -> Connection[Spectator] | 
         raise Failure(f"there is no file {args.source}; for a relay, give its port, as {example}")
     if path.is_file() or not looks_like_address:
         return RecordingPlayer(open_recording(path, args.password or ""), games)
-    tune = functools.partial(
+    connect_to = functools.partial(
         watch,
         password=args.password or "",
         upload_kb=args.upload if args.share else 0,
@@ -120,12 +120,12 @@ def _open(args: argparse.Namespace, patience: float) -> Connection[Spectator] | 
     )
     where = args.source if "," in args.source else Address.parse(args.source, DEFAULT_RELAY_PORT)
     if isinstance(where, Address):
-        connection = _answered(tune(where), patience)
+        connection = _answered(connect_to(where), patience)
         if not (connection.client.problem or "").endswith(IS_DIRECTORY):
             return connection
         connection.close()
     for relay in importlib.import_module("gameod.cli.commands.list").sole_broadcast(where)[:3]:
-        if not (connection := _answered(tune(relay), patience)).client.problem:
+        if not (connection := _answered(connect_to(relay), patience)).client.problem:
             break
         connection.close()
     return connection

@@ -12,7 +12,7 @@ from twisted.application.service import Service
 from twisted.python import usage
 
 from gameod.daemons.common.config import read_options
-from gameod.daemons.common.garbage_collection import tend_memory
+from gameod.daemons.common.garbage_collection import tune_garbage_collection
 from gameod.daemons.common.supervisor import Supervisor, on_hangup
 from gameod.daemons.monitoring.logs import set_up_logging
 from gameod.daemons.storage.certificate_renewal import OperatorCertificate
@@ -118,7 +118,7 @@ def plugin(
                 made = _supervised(program, args, service, options.parent)
         except (ValueError, ServiceError) as error:
             sys.exit(f"{program}: {one_line(error)}")
-        tend_memory()
+        tune_garbage_collection()
         return made
 
     return Options, make_service

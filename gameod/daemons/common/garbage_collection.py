@@ -10,7 +10,7 @@ SWEEP_SHARE = 1 / 2000
 """Of the time. So the larger the heap, the rarer the sweeps."""
 
 
-def tend_memory() -> None:
+def tune_garbage_collection() -> None:
     """Call once, when all that lasts has been made."""
     # Python would take one tick's datagrams for lasting objects, and so keep searching the
     # whole heap for cycles.

@@ -70,7 +70,7 @@ class _Site(HTTPFactory):
         """A line for each scrape would bury the daemon's own."""
 
 
-class _Few(WrappingFactory):
+class _ConnectionLimit(WrappingFactory):
     noisy = False
 
     def logPrefix(self) -> str:
@@ -99,7 +99,7 @@ class WebPort:
         private: Collection[str],
     ) -> None:
         self._answer, self._private = answer, private if Address(interface).is_loopback else ()
-        self._factory = _Few(_Site(self._reply))  # type: ignore[no-untyped-call]
+        self._factory = _ConnectionLimit(_Site(self._reply))  # type: ignore[no-untyped-call]
         try:
             self._port = steady_reactor().listenTCP(port, self._factory, interface=interface)
         except CannotListenError as error:

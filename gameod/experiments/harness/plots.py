@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gameod.experiments.harness.intervals import Interval
-from gameod.experiments.harness.results import Result
+from gameod.experiments.harness.results import ExperimentResult
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
@@ -33,7 +33,7 @@ _STYLE: Any = {
 }
 
 
-def save_plot(result: Result, path: Path) -> None:
+def save_plot(result: ExperimentResult, path: Path) -> None:
     with rc_context(_STYLE):
         result.plot().savefig(path, dpi=110)
 

@@ -23,7 +23,7 @@ class Finding:
 
 
 @frozen
-class Result:
+class ExperimentResult:
     rows: Sequence[Row]
     findings: Sequence[Finding]
     plot: Callable[[], Figure]

@@ -24,7 +24,7 @@ class Reference:
 
     field: Entrants
     seconds: float
-    frame_store: Commands
+    script: Commands
     log: list[dict[str, Any]]
     needs: dict[tuple[str, str], float]
     """Bytes a second that each link carried, with every header down to IP's."""
@@ -60,12 +60,12 @@ def record(field: Entrants, seconds: float) -> Reference:
         "events_per_car_second": len(moves) / lasted / max(fmean(driving), 1),
         "turn_share": sum(move.critical for move in moves) / max(len(moves), 1),
     }
-    return Reference(field, seconds, heat.game.frame_store, heat.cluster.log("a"), needs, workload)
+    return Reference(field, seconds, heat.game.script, heat.cluster.log("a"), needs, workload)
 
 
 def replay(case: Capped) -> Row:
     reference = case.reference
-    heat = Heat(reference.field, reference.frame_store, policy=find_policy(case.policy))
+    heat = Heat(reference.field, reference.script, policy=find_policy(case.policy))
     if heat.start != reference.log[0]:
         raise Violation("a trial did not begin as its recording did")
     network, players = heat.network, []

@@ -31,7 +31,7 @@ GLANCE_SECONDS, GLANCE_DEGREES = 4, 90
 """So often the head reaches a new direction, at most so far from straight on."""
 
 
-class Stance(NamedTuple):
+class WalkerPose(NamedTuple):
     """The arguments of `Library.look`."""
 
     x: float
@@ -59,7 +59,7 @@ class Gallery:
         return Pack(PackScene(setting, tuple(placed)), units)
 
 
-def walk(seed: int, seconds: float) -> Stance:
+def walk(seed: int, seconds: float) -> WalkerPose:
     """Anticlockwise from a random place, looking straight on at first and then about."""
 
     def glance(number: float) -> float:
@@ -68,7 +68,9 @@ def walk(seed: int, seconds: float) -> Stance:
     angle = math.tau * (Random(f"{seed}").random() + seconds / LAP_SECONDS)
     number, part = divmod(float(seconds) / GLANCE_SECONDS, 1)
     aside = glance(number) * (1 - part) + glance(number + 1) * part
-    return Stance(PATH * math.cos(angle), PATH * math.sin(angle), math.degrees(angle) + 90 + aside)
+    return WalkerPose(
+        PATH * math.cos(angle), PATH * math.sin(angle), math.degrees(angle) + 90 + aside
+    )
 
 
 def size(unit: Unit, records: int | None = None) -> int:

@@ -12,7 +12,7 @@ from gameod.content.delivery.messages import Look
 from gameod.content.delivery.pack_index import PackIndex
 from gameod.content.delivery.viewer_scope import Region, Sight
 from gameod.content.pack.file import Pack
-from gameod.experiments.workloads.gallery import Stance
+from gameod.experiments.workloads.gallery import WalkerPose
 from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
 from gameod.testing import Cluster, Violation
@@ -51,7 +51,7 @@ def _between(kilobits: float) -> float:
     return math.log(kilobits / MODEM.kilobits, BROADBAND.kilobits / MODEM.kilobits)
 
 
-class Visit:
+class LateJoin:
     """A bot drives the player's car. The camera is moved apart from it, with `look`."""
 
     def __init__(
@@ -90,12 +90,12 @@ class Visit:
                 raise Violation(f"the player could not go on: {problem}")
             yield
 
-    def look(self, pose: Stance, capacity: float = 1, busy: float = 0) -> None:
+    def look(self, pose: WalkerPose, capacity: float = 1, busy: float = 0) -> None:
         """Like a window, it has no camera until the state of the race has come."""
         if self.player.node.nearby:
             self.library.look(*pose, capacity, busy)
 
-    def in_view(self, pose: Stance) -> list[tuple[Sight, tuple[bytes, ...]]]:
+    def in_view(self, pose: WalkerPose) -> list[tuple[Sight, tuple[bytes, ...]]]:
         """Each thing that a camera sees, with its units. What is preloaded is left out."""
         assert self._atlas
         x, y, facing, fov = pose

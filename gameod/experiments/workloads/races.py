@@ -49,18 +49,18 @@ class HeldKey(Racing):
 WORKLOADS: dict[str, Racing] = {"held-key": HeldKey(), "bots": Racing()}
 
 
-class Taped(Racing):
-    """Writes the commands of `driver` on a tape or, with no driver, plays the tape."""
+class ScriptedRacing(Racing):
+    """Records the bots' commands as a script or, given a script, replays it."""
 
-    def __init__(self, workload: str, frame_store: Commands | None = None) -> None:
-        self._driver = WORKLOADS[workload] if frame_store is None else None
-        self.frame_store = frame_store or {}
+    def __init__(self, workload: str, script: Commands | None = None) -> None:
+        self._driver = WORKLOADS[workload] if script is None else None
+        self.script = script or {}
         self.think_ticks = WORKLOADS[workload].think_ticks  # type: ignore[misc]
 
     def think(self, bot: Bot[Car], nearby: LiveRace) -> Drive | None:
         if self._driver and (command := self._driver.think(bot, nearby)):
-            self.frame_store[bot.player, nearby.tick] = command
-        return self.frame_store.get((bot.player, nearby.tick))
+            self.script[bot.player, nearby.tick] = command
+        return self.script.get((bot.player, nearby.tick))
 
 
 @frozen
@@ -76,10 +76,8 @@ class Entrants:
 class Heat:
     """One run of a race, from the start of its first round."""
 
-    def __init__(
-        self, field: Entrants, frame_store: Commands | None = None, **settings: Any
-    ) -> None:
-        self.game = Taped(field.workload, frame_store)
+    def __init__(self, field: Entrants, script: Commands | None = None, **settings: Any) -> None:
+        self.game = ScriptedRacing(field.workload, script)
         self.cluster = cluster = Cluster(
             self.game,
             field.mirrors,

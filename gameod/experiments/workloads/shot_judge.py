@@ -1,4 +1,4 @@
-"""Judges a show from its cues, through the crane and the camera that a spectator uses."""
+"""Judges a show from its cues, through the camera rig and the camera that a spectator uses."""
 
 import itertools
 import math

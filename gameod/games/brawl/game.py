@@ -6,6 +6,7 @@ from gameod.game import Bot, Extent, Game, Pose, Run, Step
 from gameod.games.brawl import bots, state
 from gameod.games.brawl.envelope import envelope_is_clear
 from gameod.games.brawl.referee import settle
+from gameod.games.brawl.ruins.plan import METRE
 from gameod.games.brawl.shots import shoot
 from gameod.games.brawl.state import Bout, Fighter, LiveBout, Order, Pickup, Rules
 from gameod.games.brawl.walking import advanced, velocity
@@ -18,8 +19,8 @@ PATIENCE = 3
 class Brawl(Game[Bout, Fighter, Order]):
     rules_type = Rules
     item_type = Pickup
-    cell = 16 * state.METRE
-    metre = state.METRE
+    cell = 16 * METRE
+    metre = METRE
     scope = state.SCOPE
     painter = "gameod.games.brawl.view:BrawlPainter"
     content = "gameod.games.brawl.ruins.pack:make"

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from gameod.catalog import find_game, read_rules
 from gameod.game import TICK_RATE, AnyGame
 from gameod.protocol.game_codec import GameCodecs
-from gameod.testing.checking.examiner import Examiner
+from gameod.testing.checking.story_checker import StoryChecker
 from gameod.testing.history import Violation
 
 
@@ -39,8 +39,8 @@ def check_game(
         GameCodecs(game)
     except TypeError as error:
         raise Violation(str(error)) from None
-    examiner = Examiner(game, read_rules(game, rules))
-    if found := smallest_failure(examiner.examine, game, stories, ticks, players, seed):
+    checker = StoryChecker(game, read_rules(game, rules))
+    if found := smallest_failure(checker.check, game, stories, ticks, players, seed):
         story, fault = found
         lines = "\n  ".join(story.told(fault.tick, fault.pruned))
         raise Violation(f"{fault}\n\nThe smallest story found:\n  {lines}") from fault.__cause__

@@ -108,7 +108,7 @@ def _stories(game: AnyGame, ticks: int, players: int) -> st.SearchStrategy[Story
 
 
 def smallest_failure(
-    examine: Callable[[Story, int], None],
+    check: Callable[[Story, int], None],
     game: AnyGame,
     stories: int,
     ticks: int,
@@ -130,7 +130,7 @@ def smallest_failure(
             length = min(ticks, found[1].tick + story.delay + story.backlog * found[1].pruned)
             spent += length + 30
         try:
-            examine(story, length)
+            check(story, length)
         except Fault as fault:
             found = story, fault
             return True

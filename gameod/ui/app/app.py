@@ -20,7 +20,7 @@ from gameod.ui import hud
 from gameod.ui.app import pages
 from gameod.ui.app.backdrop import Backdrop, draw_logo
 from gameod.ui.app.match_screen import MatchScreen
-from gameod.ui.app.session import Kiosk, Session, Showing
+from gameod.ui.app.session import Kiosk, Session, SpectatorSession
 from gameod.ui.sketch_painter import painter_of
 from gameod.ui.spectator.screen import SpectatorScreen
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
@@ -64,7 +64,7 @@ class App:
         if kiosk:
             self.settings = msgspec.structs.replace(self.settings, full_screen=True)
         self.window, self.controls = Window(self.settings), Controls()
-        self.session: Session | Showing | None = None
+        self.session: Session | SpectatorSession | None = None
         self.match: MatchScreen | SpectatorScreen | None = None
         self.measures = Measures()
         self.running = True
@@ -132,10 +132,14 @@ class App:
         self.begin(Session(where, partial(connect, **{**self._options(), **options}), invites))
 
     def watch(self, address: Address, password: str = "") -> None:
-        tune = partial(watch, address, password=password, **self._options())
-        self.begin(Kiosk(tune(), lambda _: tune()) if self._kiosk else Showing(tune()))
+        connect_to = partial(watch, address, password=password, **self._options())
+        self.begin(
+            Kiosk(connect_to(), lambda _: connect_to())
+            if self._kiosk
+            else SpectatorSession(connect_to())
+        )
 
-    def begin(self, session: Session | Showing) -> None:
+    def begin(self, session: Session | SpectatorSession) -> None:
         self._save()
         self.session, self.measures, self.problem = session, Measures(), ""
 
@@ -202,7 +206,7 @@ class App:
             self._save()
             self.window.close()
 
-    def _follow(self, session: Session | Showing) -> None:
+    def _follow(self, session: Session | SpectatorSession) -> None:
         if session.problem:
             self.leave(session.problem)
             return
@@ -214,7 +218,7 @@ class App:
                 screen.view = self._view if self._view in screen.painter.views else screen.view
         except ValueError as error:
             self.leave(str(error))
-        if isinstance(session, Showing) and session.over:
+        if isinstance(session, SpectatorSession) and session.over:
             self.quit()  # the recording's last frame is still drawn
 
     def _drop_screen(self) -> None:
@@ -222,10 +226,10 @@ class App:
             self.match.close()
         self.match = None
 
-    def _screen(self, session: Session | Showing) -> MatchScreen | SpectatorScreen | None:
+    def _screen(self, session: Session | SpectatorSession) -> MatchScreen | SpectatorScreen | None:
         """None until there is something to show. Raises ValueError if the game has no painter."""
         shared = self.controls, self.window.speaker, self.settings
-        if isinstance(session, Showing):
+        if isinstance(session, SpectatorSession):
             viewing, kiosk = session.viewing, isinstance(session, Kiosk)
             if viewing.game and viewing.nearby and not viewing.problem:
                 return SpectatorScreen(

@@ -71,8 +71,8 @@ class Session:
                 self._where.stop()
 
 
-class Showing:
-    """Gives each outcome once to `witness`. Unless it `closes`, a connection stays open."""
+class SpectatorSession:
+    """Gives each outcome once to `observer`. Unless it `closes`, a connection stays open."""
 
     def __init__(
         self, source: Source, observer: Callable[[Outcome], object] = id, closes: bool = True
@@ -125,21 +125,21 @@ class Showing:
             self._observer(outcome)
 
 
-class Kiosk(Showing):
+class Kiosk(SpectatorSession):
     """Never ends: it plays a recording again, and replaces a lost connection.
 
-    `retune` is given why the last was lost, and may raise ValueError or ServiceError.
+    `reconnect` is given why the last was lost, and may raise ValueError or ServiceError.
     """
 
     def __init__(
         self,
         source: Source,
-        retune: Callable[[str], Source],
+        reconnect: Callable[[str], Source],
         observer: Callable[[Outcome], object] = id,
         closes: bool = True,
     ) -> None:
         super().__init__(source, observer, closes)
-        self._retune, self._why = retune, ""
+        self._reconnect, self._why = reconnect, ""
         self._due: float | None = None
         if isinstance(source, RecordingPlayer):
             source.closes = False
@@ -170,6 +170,6 @@ class Kiosk(Showing):
             self._why, self._due = source.client.problem, now + RETRY_SECONDS
         elif self._due is not None and now >= self._due:
             try:
-                self.source, self._due = self._retune(source.client.problem or ""), None
+                self.source, self._due = self._reconnect(source.client.problem or ""), None
             except (ValueError, ServiceError) as error:
                 self._why, self._due = str(error), now + RETRY_SECONDS

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pygame
 
-from gameod.connections.commentary import Speaking
+from gameod.connections.commentary import Commentator
 from gameod.connections.console import ConsoleConnection
 from gameod.ui.console.screen import ConsoleScreen
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
@@ -25,11 +25,11 @@ class ConsoleLoop:
         connection: ConsoleConnection,
         window: Window,
         directing: bool,
-        mouth: Speaking | None,
+        commentator: Commentator | None,
         slides: Sequence[tuple[str, bytes]],
     ) -> None:
         self._connection, self._window, self._controls = connection, window, Controls()
-        self._directing, self._mouth, self._slides = directing, mouth, slides
+        self._directing, self._commentator, self._slides = directing, commentator, slides
         self.screen: ConsoleScreen | None = None
         self.running = True
         self._began = time.perf_counter()
@@ -40,10 +40,10 @@ class ConsoleLoop:
         console = self._connection.console
         self._poll(max(self._began + FRAME_SECONDS - time.perf_counter(), 0))
         before, self._began = self._began, time.perf_counter()
-        if console.buffer and not (self.screen and self.screen.desk.buffer is console.buffer):
-            slides = self.screen.desk.slides if self.screen else self._slides
+        if console.buffer and not (self.screen and self.screen.controls.buffer is console.buffer):
+            slides = self.screen.controls.slides if self.screen else self._slides
             self.screen = ConsoleScreen(
-                console, console.buffer, self._directing, self._mouth, slides
+                console, console.buffer, self._directing, self._commentator, slides
             )
         self._take_input()
         canvas = Canvas(self._window.surface)
@@ -58,8 +58,8 @@ class ConsoleLoop:
 
     def _poll(self, wait: float) -> None:
         self._connection.poll(wait)
-        if self._mouth:
-            self._mouth.tick()
+        if self._commentator:
+            self._commentator.tick()
 
     def _take_input(self) -> None:
         screen = self.screen

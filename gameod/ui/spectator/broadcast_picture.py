@@ -31,7 +31,7 @@ CAPTION_WIDTH = 440
 
 
 class BroadcastPicture:
-    """Give it a painter of its own, and a deck that has been sought. Raises Malformed.
+    """Give it a painter of its own, and a playhead that has been sought. Raises Malformed.
 
     Without a `speaker` it is silent. Monitors of one window share `content` and `colours`.
     """
@@ -63,7 +63,7 @@ class BroadcastPicture:
         seconds: float,
         busy: float | None = 0,
     ) -> Frame | None:
-        """What the cue asks for at the deck's position; None if the deck has no picture yet.
+        """What the cue asks for at the playhead; None if there is no picture yet.
 
         `seconds` have passed since the last picture, whose work took `busy`. That is None for all
         but the first picture of a frame.

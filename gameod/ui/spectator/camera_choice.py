@@ -21,17 +21,20 @@ LINGER = 8
 
 
 class CameraChoice:
-    def __init__(self, monitor: BroadcastPicture, controls: Controls) -> None:
-        self.mode, self.view = Mode.DIRECTED, monitor.view
+    def __init__(self, broadcast_picture: BroadcastPicture, controls: Controls) -> None:
+        self.mode, self.view = Mode.DIRECTED, broadcast_picture.view
         self.frame: Frame | None = None
         """The last that filled the screen."""
         self.replay = False
         """Whether that was of a replay."""
-        self.flight: FreeCamera | None = None
+        self.free_camera: FreeCamera | None = None
         self.player: int | None = None
-        self._main, self._controls = monitor, controls
+        self._main, self._controls = broadcast_picture, controls
         self._inset = BroadcastPicture(
-            type(monitor.painter)(), monitor.content, None, monitor.colours
+            type(broadcast_picture.painter)(),
+            broadcast_picture.content,
+            None,
+            broadcast_picture.colours,
         )
         self._survey: OverviewCamera | None = None
         self._since = self._seen = self._shot_span = 0.0
@@ -47,10 +50,10 @@ class CameraChoice:
                 self.follow(subject)
             return
         self.mode, self._survey = mode, None
-        self.flight = FreeCamera(self.frame.viewpoint) if mode is Mode.FLY else None
+        self.free_camera = FreeCamera(self.frame.viewpoint) if mode is Mode.FLY else None
 
     def follow(self, player: int) -> None:
-        self.mode, self.player, self.flight = Mode.FOLLOW, player, None
+        self.mode, self.player, self.free_camera = Mode.FOLLOW, player, None
         self._since = self._seen = float("inf")
 
     def step(self, way: int) -> None:
@@ -69,9 +72,9 @@ class CameraChoice:
         main.view = self._inset.view = self.view
         if not nearby:
             return None
-        if self.flight:
-            self.flight.steer(self._controls, seconds)
-            self.frame = main.shoot(canvas, playhead, self.flight.viewpoint, (), seconds, busy)
+        if self.free_camera:
+            self.free_camera.steer(self._controls, seconds)
+            self.frame = main.shoot(canvas, playhead, self.free_camera.viewpoint, (), seconds, busy)
         elif self.mode is Mode.OVERVIEW:
             flat = "top" in main.painter.views
             main.view = "top" if flat else self.view

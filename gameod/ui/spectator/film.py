@@ -52,7 +52,7 @@ class Film:
         self.length = math.ceil(round(len(self._places) * CHUNK_SECONDS * fps, 6))
         """In pictures."""
         self._canvas = Canvas(pygame.Surface(size, depth=32))
-        self._monitor: tuple[object, BroadcastPicture] | None = None
+        self._broadcast_picture: tuple[object, BroadcastPicture] | None = None
         self.has_voice = any(speech_of(place, self._voice) for place, _ in self._places)
         self.has_sound = game_sounds or self.has_voice
         self._mixdown = Mixdown()
@@ -65,21 +65,29 @@ class Film:
         recording_player.seek((place + fraction) * CHUNK_SECONDS)
         if recording_player.problem or not (playhead := recording_player.playhead()):
             raise ValueError(recording_player.problem or "the recording is empty")
-        if not self._monitor or self._monitor[0] is not playhead:
+        if not self._broadcast_picture or self._broadcast_picture[0] is not playhead:
             painter, content = painter_of(playhead.game)(), Content(recording_player.content)
-            self._monitor = playhead, BroadcastPicture(painter, content, self._mixdown)
-        monitor, since = self._monitor[1], int(playhead.position) - place + scene.chunks.start
+            self._broadcast_picture = playhead, BroadcastPicture(painter, content, self._mixdown)
+        broadcast_picture, since = (
+            self._broadcast_picture[1],
+            int(playhead.position) - place + scene.chunks.start,
+        )
         cue = Cue(since, scene.shot) if scene.shot else playhead.cue(playhead.position)
-        monitor.content.pace.capacity = 1
+        broadcast_picture.content.pace.capacity = 1
         self._canvas.surface.fill(NIGHT)
         for _ in range(MOST_DRAFTS):
-            frame = monitor.draw(self._canvas, playhead, cue, 1 / self.fps)
-            if not monitor.content.decoding:
+            frame = broadcast_picture.draw(self._canvas, playhead, cue, 1 / self.fps)
+            if not broadcast_picture.content.decoding:
                 break
-        if frame and monitor.cue:
+        if frame and broadcast_picture.cue:
             title = [(recording_player.title[:40], TEXT)] if recording_player.title else []
             draw_graphics(
-                self._canvas, monitor.painter, frame, playhead, title, bool(monitor.cue.clip)
+                self._canvas,
+                broadcast_picture.painter,
+                frame,
+                playhead,
+                title,
+                bool(broadcast_picture.cue.clip),
             )
         return self._canvas.surface
 

@@ -62,8 +62,11 @@ class SpectatorScreen:
         self.viewing, self.painter, self.game = viewing, painter, viewing.game
         self._controls, self._speaker, self._settings = controls, speaker, settings
         self.content, self._library = Content(viewing.content), viewing.content
-        self.monitor = BroadcastPicture(painter, self.content, speaker)
-        self.gallery, self._timeline = CameraChoice(self.monitor, controls), Timeline(viewing)
+        self.broadcast_picture = BroadcastPicture(painter, self.content, speaker)
+        self.camera_choice, self._timeline = (
+            CameraChoice(self.broadcast_picture, controls),
+            Timeline(viewing),
+        )
         self.view = painter.views[0]
         self._kiosk, self._name, self._voice = kiosk, name or settings.name, Voice()
         self._overlay: StreamingOverlay | None = None
@@ -122,13 +125,13 @@ class SpectatorScreen:
         return self.viewing.seconds, self.viewing.speed, self.viewing.paused
 
     def _commands(self) -> Mapping[str, Callable[[], object]]:
-        viewing, gallery, modes = self.viewing, self.gallery, list(Mode)
-        following = modes[(modes.index(gallery.mode) + 1) % len(modes)]
+        viewing, camera_choice, modes = self.viewing, self.camera_choice, list(Mode)
+        following = modes[(modes.index(camera_choice.mode) + 1) % len(modes)]
         return {
-            **{mode.value: partial(gallery.choose, mode) for mode in modes},
-            "watch_camera": partial(gallery.choose, following),
-            "watch_previous": partial(gallery.step, -1),
-            "watch_next": partial(gallery.step, 1),
+            **{mode.value: partial(camera_choice.choose, mode) for mode in modes},
+            "watch_camera": partial(camera_choice.choose, following),
+            "watch_previous": partial(camera_choice.step, -1),
+            "watch_next": partial(camera_choice.step, 1),
             "watch_pause": self._pause,
             "watch_back": partial(viewing.seek, viewing.seconds - SKIP_SECONDS),
             "watch_on": partial(viewing.seek, viewing.seconds + SKIP_SECONDS),
@@ -183,26 +186,26 @@ class SpectatorScreen:
             chat.edit(event)
 
     def _point(self, event: pygame.event.Event) -> None:
-        flight = self.gallery.flight
+        free_camera = self.camera_choice.free_camera
         if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
             at = [side / self._scale for side in event.pos]
             for player, box in self._rows.items():
                 if pygame.Rect(box).collidepoint(at):
-                    self.gallery.follow(player)
-        elif flight and event.type == pygame.MOUSEMOTION and any(event.buttons):
-            flight.look(*(step * DRAG_DEGREES / self._scale for step in event.rel))
-        elif flight and event.type == pygame.MOUSEWHEEL:
-            flight.climb(-0.15 * event.y)
+                    self.camera_choice.follow(player)
+        elif free_camera and event.type == pygame.MOUSEMOTION and any(event.buttons):
+            free_camera.look(*(step * DRAG_DEGREES / self._scale for step in event.rel))
+        elif free_camera and event.type == pygame.MOUSEWHEEL:
+            free_camera.climb(-0.15 * event.y)
 
     # Drawing
 
     def draw(self, canvas: Canvas, seconds: float, covered: bool = False, busy: float = 0) -> None:
         """`covered` leaves out what a menu would be drawn over. `busy` is the last frame's work."""
-        viewing, self._scale, self.gallery.view = self.viewing, canvas.scale, self.view
+        viewing, self._scale, self.camera_choice.view = self.viewing, canvas.scale, self.view
         self._mouse_still, self._idle = self._mouse_still + seconds, self._idle + seconds
         try:
             if (playhead := viewing.playhead()) and (
-                frame := self.gallery.draw(canvas, playhead, seconds, busy)
+                frame := self.camera_choice.draw(canvas, playhead, seconds, busy)
             ):
                 self._voice.volume = self._speaker.volume
                 self._voice.play(
@@ -222,22 +225,22 @@ class SpectatorScreen:
             self._overlay.draw(canvas, self.content, at, seconds)
 
     def _draw_graphics(self, canvas: Canvas, playhead: Playhead, frame: Frame) -> None:
-        viewing, painter, gallery = self.viewing, self.painter, self.gallery
+        viewing, painter, camera_choice = self.viewing, self.painter, self.camera_choice
         live, everyone = isinstance(viewing, Spectator), bool(self._controls.level("scores"))
         self._rows = graphics.draw_graphics(
-            canvas, painter, frame, playhead, self._status(), gallery.replay, everyone
+            canvas, painter, frame, playhead, self._status(), camera_choice.replay, everyone
         )
         y, moved = canvas.height - 25, viewing.paused or viewing.seconds < viewing.span[1]
         hinted = self._idle < HINT_SECONDS and not (self._timeline.pointed_at and self.in_lobby)
         if self._settings.hints and not self._kiosk and hinted:
-            cameras, time = keys.hints(gallery.mode, live, self._controls.on_pad)
+            cameras, time = keys.hints(camera_choice.mode, live, self._controls.on_pad)
             hud.draw_hints(canvas, self._controls, cameras, y - 44, menu=False)
             hud.draw_hints(canvas, self._controls, time, y - 25)
         if not self._kiosk and (moved or not live or self.in_lobby):
             self._timeline.draw(canvas, y, painter, frame, self.in_lobby)
         else:
             self._timeline.hide()
-        if legend := gallery.legend():
+        if legend := camera_choice.legend():
             canvas.label(legend, (hud.MARGIN, y - 27), 13)
         self._draw_chat(canvas, playhead)
         if self._statistics:
@@ -264,7 +267,7 @@ class SpectatorScreen:
             return [*title, ("RECORDING", GOLD)]
         if viewing.behind:
             return [*title, (f"{graphics.clock(viewing.behind)} BEHIND LIVE", GOLD)]
-        if self.gallery.replay:
+        if self.camera_choice.replay:
             return title
         if self._kiosk or not self.in_lobby:
             return [*title, ("LIVE", ALARM)]

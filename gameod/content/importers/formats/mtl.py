@@ -62,7 +62,7 @@ class _Map:
         return self.pair("s", 1), self.pair("o", 0)
 
 
-class Materials:
+class MtlMaterials:
     def __init__(self, source: Source, libraries: list[str]) -> None:
         """`libraries` are what follows each `mtllib`."""
         self._source = source

@@ -9,7 +9,7 @@ import numpy as np
 from attrs import Factory, define
 
 from gameod.content.codecs.mesh.arrays import pair_keys, split_keys
-from gameod.content.importers.formats.mtl import Materials
+from gameod.content.importers.formats.mtl import MtlMaterials
 from gameod.content.importers.formats.parts import (
     LINES,
     NORMALS,
@@ -115,7 +115,7 @@ def _normal(rest: str) -> list[float]:
 def read_obj(source: Source) -> list[Piece]:
     with damaged("OBJ"):
         found = _Statements(source)
-        materials = Materials(source, found.libraries)
+        materials = MtlMaterials(source, found.libraries)
         width = max(map(len, found.points), default=3)
         points = np.array([row + [np.nan] * (width - len(row)) for row in found.points], np.float64)
         if width > 3:

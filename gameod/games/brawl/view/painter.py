@@ -16,7 +16,7 @@ from gameod.games.brawl.view.radar import draw_radar
 from gameod.games.brawl.view.scene import draw_scene
 from gameod.games.brawl.view.shapes import GIFT_COLOURS
 from gameod.games.brawl.view.sounds import Soundtrack
-from gameod.games.brawl.view.weapon import Weapon
+from gameod.games.brawl.view.weapon import HeldWeapon
 from gameod.painter import MUTED, TEXT, Canvas, Controls, Frame, Lobby, Painter, Spans
 
 
@@ -43,7 +43,7 @@ class BrawlPainter(Painter):
     def __init__(self) -> None:
         self._hands, self._cast, self._lens = hands.Hands(), Cast(), Lens()
         self._stage, self._gunfire, self._visor = Stage(), Gunfire(), visor.Visor()
-        self._weapon, self._soundtrack = Weapon(), Soundtrack()
+        self._weapon, self._soundtrack = HeldWeapon(), Soundtrack()
 
     def commands(self, controls: Controls, tick: int, body: Fighter | None) -> list[Order]:
         before = self._hands.sensitivity

@@ -38,7 +38,7 @@ _PARTS = (
 )
 
 
-class Weapon:
+class HeldWeapon:
     def __init__(self) -> None:
         self._kick = self._sway = self._yaw = 0.0
         self._fired = -math.inf

@@ -17,7 +17,7 @@ class Builder:
     def __init__(self, pack: PackBuilder) -> None:
         self._pack = pack
         self._box = pack.mesh(skin(box((-0.5, -0.5, 0), (0.5, 0.5, 1))))
-        self._endpoint = pack.mesh(panel(0.5, (0, 1), (0, 0)))
+        self._board = pack.mesh(panel(0.5, (0, 1), (0, 0)))
 
     def blocks(self, colour: int, *blocks: Block, glows: bool = False) -> Part:
         copies = tuple(copy_at(x, y, z, size) for x, y, z, *size in blocks)
@@ -31,7 +31,7 @@ class Builder:
 
     def _back(self, x: int, z: int, width: int, height: int) -> Part:
         """A wall that is seen only from behind. A box there would be drawn, only to be hidden."""
-        return Part(self._endpoint, None, CONCRETE, copies=(copy_at(x, 0, z, (-1, width, height)),))
+        return Part(self._board, None, CONCRETE, copies=(copy_at(x, 0, z, (-1, width, height)),))
 
     def apron(self) -> bytes:
         """One side's strip of ground, 10 m wide, mitred at the corners."""
@@ -74,7 +74,7 @@ class Builder:
     def screen(self) -> bytes:
         picture = self.whole("screen", pictures.screen())
         return self._model(
-            Part(self._endpoint, picture, glows=True, copies=(copy_at(0, 0, 8, (1, 40, 20)),)),
+            Part(self._board, picture, glows=True, copies=(copy_at(0, 0, 8, (1, 40, 20)),)),
             self._back(0, 8, 40, 20),
             self.blocks(STEEL, (0, -21, 0, 2, 2, 30), (0, 21, 0, 2, 2, 30), (0, 0, 7, 2, 40, 1)),
         )
@@ -82,7 +82,7 @@ class Builder:
     def light_mast(self) -> bytes:
         lamps = self._pack.texture(pictures.lamps())
         return self._model(
-            Part(self._endpoint, lamps, glows=True, copies=(copy_at(2, 0, 37, (1, 12, 6)),)),
+            Part(self._board, lamps, glows=True, copies=(copy_at(2, 0, 37, (1, 12, 6)),)),
             self.blocks(STEEL, (0, -2, 0, 1, 1, 36), (0, 2, 0, 1, 1, 36), (0, 0, 36, 2, 13, 8)),
         )
 

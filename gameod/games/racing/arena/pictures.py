@@ -66,10 +66,10 @@ def hoardings() -> Pixels:
     """Two rows of two boards."""
     boards = []
     for word, colour in (("TURBO", GOLD), ("NEON", CYAN), ("APEX", PINK), ("GO GO", VIOLET)):
-        endpoint = _plain(64, 256, np.multiply(colour, 0.13) + NIGHT)
-        _neon(endpoint, distances(word, 256, 64, 32), colour, 32)
-        endpoint[:, :4] = endpoint[:4] = endpoint[-4:] = NIGHT
-        boards.append(endpoint)
+        board = _plain(64, 256, np.multiply(colour, 0.13) + NIGHT)
+        _neon(board, distances(word, 256, 64, 32), colour, 32)
+        board[:, :4] = board[:4] = board[-4:] = NIGHT
+        boards.append(board)
     return _pixels(np.vstack([np.hstack(boards[:2]), np.hstack(boards[2:])]))
 
 

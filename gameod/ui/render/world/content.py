@@ -18,7 +18,7 @@ from gameod.ui.render.world.faces import Faces, Facets, Instances, faces_from, f
 from gameod.ui.render.world.floor import Floor
 from gameod.ui.render.world.layer import Layer, Span
 from gameod.ui.render.world.level_of_detail import LevelOfDetail
-from gameod.ui.render.world.model_arrays import Kit, Kits
+from gameod.ui.render.world.model_arrays import ModelArrays, ModelCache
 from gameod.ui.render.world.texture_atlas import SIDE
 from gameod.ui.render.world.weather import NIGHT, Weather
 from gameod.ui.toolkit.palette import WHITE, Colour
@@ -92,11 +92,11 @@ class Content:
         self.seconds = 0.0
         """The game time, by which things move."""
         self._decoded = DecodeCache(library, self._complain)
-        self._kits, self._culling = (
-            Kits(self._decoded, self._complain),
+        self._model_arrays, self._culling = (
+            ModelCache(self._decoded, self._complain),
             Culling(library, self._complain),
         )
-        self._floor, self._lacking = Floor(self._decoded.sheet), False
+        self._floor, self._lacking = Floor(self._decoded.atlas), False
 
     @property
     def preloaded(self) -> Sequence[str]:
@@ -121,13 +121,13 @@ class Content:
 
     def has_model(self, name: str) -> bool:
         """Whether a figure of this name can be drawn yet."""
-        return self._kit(name) is not None
+        return self._arrays(name) is not None
 
     def has_thing(self, at: Sequence[float]) -> bool:
         """Whether the scene has a thing that stands just here, and it can be drawn yet."""
         thing = self._culling.standing.get(_centimetres(at))
-        kit = self._kits.get(thing.model) if thing else None
-        return bool(kit and kit.pieces)
+        arrays = self._model_arrays.get(thing.model) if thing else None
+        return bool(arrays and arrays.pieces)
 
     def draw_floor(
         self,
@@ -178,31 +178,33 @@ class Content:
         scale = arena * 100 / setting.arena if arena and setting and setting.arena else 1
         self._look(camera, scale)
         things, places = self._culling.seen(camera, scale, self.seconds)
-        models = {name: self._kits.get(name) for name in dict.fromkeys(t.model for t in things)}
+        models = {
+            name: self._model_arrays.get(name) for name in dict.fromkeys(t.model for t in things)
+        }
         self._lacking |= not (self.library.covered and all(models.values())) or self._culling.behind
         if not (things or figures or facets):
             return View()
-        kits, matrices, tints = self._figures(figures)
+        model_arrays, matrices, tints = self._figures(figures)
         unwanted = set(map(_centimetres, without))
         gaps = np.linalg.norm(places[:, :2] - camera.position[:2], axis=1).tolist()
         there = []
         for index, (thing, gap) in enumerate(zip(things, gaps, strict=True)):
             fogged = weather.sight and gap - thing.radius * scale / 100 > weather.sight
-            if (kit := models[thing.model]) and not fogged and thing.at not in unwanted:
+            if (arrays := models[thing.model]) and not fogged and thing.at not in unwanted:
                 there.append(index)
-                kits.append(kit)
+                model_arrays.append(arrays)
         sizes = np.array([things[index].scale * scale for index in there])
         matrices = np.vstack([matrices, _matrices(places[there, :3], places[there, 3], 0, sizes)])
-        placed = Instances(kits, matrices, tints, brightness)
+        placed = Instances(model_arrays, matrices, tints, brightness)
         faces = faces_from(facets, camera, max(scale, 1), weather) if facets else None
-        if kits:
+        if model_arrays:
             scene = self._faces(placed, camera, scale, weather)
             faces = faces.plus(scene) if faces else scene
         return self._view(faces, camera, field, focus, bool(there)) if faces else View()
 
     def render_figures(self, camera: Camera, figures: Sequence[Figure]) -> View:
         """Without the scene, as for markers that nothing may hide."""
-        if not (figures and (placed := Instances(*self._figures(figures))).kits):
+        if not (figures and (placed := Instances(*self._figures(figures))).model_arrays):
             return View()
         return self._view(self._faces(placed, camera, 1, NIGHT), camera, NOWHERE, None, False)
 
@@ -222,13 +224,13 @@ class Content:
     def _view(
         self, faces: Faces, camera: Camera, field: Span, focus: ArrayLike | None, scene: bool
     ) -> View:
-        sheet, zoom, thrifty = self._decoded.sheet, self.pace.zoom, self.pace.thrifty
+        atlas, zoom, thrifty = self._decoded.atlas, self.pace.zoom, self.pace.thrifty
         if zoom == 1 or not scene:
-            layers = [Layer(faces, camera, sheet, field, focus, thrifty=thrifty)]
+            layers = [Layer(faces, camera, atlas, field, focus, thrifty=thrifty)]
         else:  # the figures stay sharp
             things, own = (faces.only(np.flatnonzero(faces.own == which)) for which in (0, 1))
-            layers = [Layer(things, camera, sheet, field, focus, zoom, thrifty=thrifty)]
-            layers.append(Layer(own, camera, sheet, field, None, behind=layers[0]))
+            layers = [Layer(things, camera, atlas, field, focus, zoom, thrifty=thrifty)]
+            layers.append(Layer(own, camera, atlas, field, None, behind=layers[0]))
         self.pace.pixels += sum(layer.pixels for layer in layers)
         self.triangles += sum(layer.triangles for layer in layers)
         return View(*layers)
@@ -241,22 +243,22 @@ class Content:
         x, y, _ = camera.position / scale
         self.library.look(x, y, camera.yaw, fov, self.pace.capacity, self.pace.busy)
 
-    def _figures(self, figures: Sequence[Figure]) -> tuple[list[Kit], Floats, Floats]:
-        pairs = [(figure, kit) for figure in figures if (kit := self._kit(figure.name))]
-        rows = [(*f.at, *f.size, *f.tint, *kit.bounds, f.yaw, f.roll) for f, kit in pairs]
+    def _figures(self, figures: Sequence[Figure]) -> tuple[list[ModelArrays], Floats, Floats]:
+        pairs = [(figure, arrays) for figure in figures if (arrays := self._arrays(figure.name))]
+        rows = [(*f.at, *f.size, *f.tint, *arrays.bounds, f.yaw, f.roll) for f, arrays in pairs]
         table = np.reshape(rows, (-1, 17))
         at, room, tints, low, high = (table[:, k : k + 3] for k in range(0, 15, 3))
         sizes = (room / np.maximum(high - low, 1e-30)).min(1)
         matrices = _matrices(at, table[:, 15], table[:, 16], sizes)
         origin = np.hstack([(low + high)[:, :2] / 2, low[:, 2:]])
         matrices[:, :, 3:] -= matrices[:, :, :3] @ origin[:, :, None]
-        return [kit for _, kit in pairs], matrices, tints / 255
+        return [arrays for _, arrays in pairs], matrices, tints / 255
 
-    def _kit(self, name: str) -> Kit | None:
+    def _arrays(self, name: str) -> ModelArrays | None:
         unit = self._hash(name)
-        kit = self._kits.get(unit) if unit else None
-        self._lacking |= not kit and name in self.preloaded
-        return kit if kit and kit.pieces else None
+        arrays = self._model_arrays.get(unit) if unit else None
+        self._lacking |= not arrays and name in self.preloaded
+        return arrays if arrays and arrays.pieces else None
 
     def _named(self, name: str, kind: type[_D]) -> _D | None:
         unit = self._hash(name)

@@ -30,8 +30,8 @@ LEVEL_RATIO = 1.4
 class Decoded(abc.ABC):
     """One unit. Each step of its work is short."""
 
-    def __init__(self, holding: Holding, sheet: TextureAtlas) -> None:
-        self.holding, self._sheet = holding, sheet
+    def __init__(self, holding: Holding, atlas: TextureAtlas) -> None:
+        self.holding, self._atlas = holding, atlas
         self.wanted: float = 0
         """How much of it has been of use: triangles of a shape, or texels across an image."""
         self.ready = self.failed = False
@@ -58,8 +58,8 @@ class Decoded(abc.ABC):
 class DecodedShape(Decoded):
     """A mesh or a NURBS surface, moved and scaled to fit a ball of radius 1 at the origin."""
 
-    def __init__(self, holding: Holding, sheet: TextureAtlas) -> None:
-        super().__init__(holding, sheet)
+    def __init__(self, holding: Holding, atlas: TextureAtlas) -> None:
+        super().__init__(holding, atlas)
         self.counts: list[int] = []
         """The triangles of each level, rising."""
         self.centre, self.half, self.radius = np.zeros(3), np.zeros(3), 1.0
@@ -117,8 +117,8 @@ class DecodedShape(Decoded):
 
 
 class DecodedImage(Decoded):
-    def __init__(self, holding: Holding, sheet: TextureAtlas) -> None:
-        super().__init__(holding, sheet)
+    def __init__(self, holding: Holding, atlas: TextureAtlas) -> None:
+        super().__init__(holding, atlas)
         self.slot = 0
         self.size = 0, 0
         self.surface: pygame.Surface | None = None
@@ -127,7 +127,7 @@ class DecodedImage(Decoded):
     def _work(self) -> Iterator[bool]:
         decoder = TextureDecoder(self._base(Kind.TEXTURE))
         self.size, shown = decoder.size, decoder.pixels()
-        self.slot = self._sheet.new_slot()
+        self.slot = self._atlas.new_slot()
         for _ in self._show(shown):
             pass
         self.ready = True
@@ -147,7 +147,7 @@ class DecodedImage(Decoded):
     def _show(self, pixels: Pixels, on_sheet: bool = True) -> Iterator[None]:
         self.surface = pygame.image.frombuffer(pixels.data, pixels.shape[1::-1], "RGBA")
         if self.slot and on_sheet:
-            yield from self._sheet.put(self.slot, pixels, self.size)
+            yield from self._atlas.put(self.slot, pixels, self.size)
         yield
 
 
@@ -170,7 +170,7 @@ _D = TypeVar("_D", bound=Decoded)
 class DecodeCache:
     def __init__(self, library: Library, complain: Callable[[str], None]) -> None:
         self.library, self._complain = library, complain
-        self.sheet = TextureAtlas()
+        self.atlas = TextureAtlas()
         self._units: dict[tuple[bytes, type], Decoded] = {}
         self._asked: dict[Decoded, None] = {}
         self._worked = False
@@ -182,7 +182,7 @@ class DecodeCache:
             holding = self.library.units.get(name)
             if not (holding and holding.count):
                 return None
-            unit = self._units[name, kind] = kind(holding, self.sheet)
+            unit = self._units[name, kind] = kind(holding, self.atlas)
         self._asked[unit] = None
         assert isinstance(unit, kind)
         return unit

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gameod.ui.render.camera import NEAR, Camera, Floats, Indices
 from gameod.ui.render.world.culling import LARGEST, TOO_LARGE
 from gameod.ui.render.world.decoding import DecodedShape, Triangles
-from gameod.ui.render.world.model_arrays import GLOWS, SLOT, TINT, TWO_SIDED, Kit
+from gameod.ui.render.world.model_arrays import GLOWS, SLOT, TINT, TWO_SIDED, ModelArrays
 from gameod.ui.render.world.texture_atlas import SIDE
 from gameod.ui.render.world.weather import HAZE_METRES, Weather
 
@@ -43,7 +43,7 @@ class Facets(NamedTuple):
 class Instances(NamedTuple):
     """Models in the world. The first `figures` are the game's own, and the rest are things."""
 
-    kits: Sequence[Kit]
+    model_arrays: Sequence[ModelArrays]
     matrices: Floats
     """(models, 3, 4)"""
     tints: Floats
@@ -84,10 +84,10 @@ def faces_of(
     complain: Callable[[str], None],
 ) -> Faces:
     """At most `budget` triangles are considered. `scale` stretches the haze."""
-    sizes = np.cumsum([len(kit.pieces) for kit in placed.kits], dtype=np.intp)
-    kits = placed.kits[: max(1, int(sizes.searchsorted(MOST_PIECES, "right")))]
-    owner = np.repeat(np.arange(len(kits)), [len(kit.pieces) for kit in kits])
-    inner = np.concatenate([np.empty((0, 3, 4)), *(kit.matrices for kit in kits)])
+    sizes = np.cumsum([len(arrays.pieces) for arrays in placed.model_arrays], dtype=np.intp)
+    model_arrays = placed.model_arrays[: max(1, int(sizes.searchsorted(MOST_PIECES, "right")))]
+    owner = np.repeat(np.arange(len(model_arrays)), [len(arrays.pieces) for arrays in model_arrays])
+    inner = np.concatenate([np.empty((0, 3, 4)), *(arrays.matrices for arrays in model_arrays)])
     matrices = placed.matrices[owner, :, :3] @ inner
     matrices[:, :, 3] += placed.matrices[owner, :, 3]
     radius = np.sqrt((matrices[:, :, :3] ** 2).sum(1).max(1))
@@ -102,7 +102,7 @@ def faces_of(
     worth = pixels + 1e6 * own
     order = order[np.argsort(-worth[order])][: int(budget) // (2 * PIECE_COST)]
 
-    every = [piece for kit in kits for piece in kit.pieces]
+    every = [piece for arrays in model_arrays for piece in arrays.pieces]
     shapes = [every[index][0] for index in order.tolist()]
     order = order[_affordable(shapes, worth[order], budget)]
     pieces, spans = [every[index] for index in order.tolist()], (pixels * (1 + own))[order].tolist()
@@ -110,7 +110,7 @@ def faces_of(
         if image and image.wanted < SIDE:
             image.wanted = min(max(image.wanted, 16 * span), SIDE)
     columns = _levels([shape for shape, _ in pieces], spans, budget, seconds)
-    paints = np.concatenate([np.empty((0, 6)), *(kit.paints for kit in kits)])[order]
+    paints = np.concatenate([np.empty((0, 6)), *(arrays.paints for arrays in model_arrays)])[order]
     mine, tints = own[order], np.zeros((len(order), 3))
     tints[mine] = placed.tints[owner[order[mine]]]
     sheen = PAINT * 255 * tints * paints[:, TINT]

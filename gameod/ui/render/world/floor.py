@@ -16,8 +16,8 @@ BAND = 20_000
 
 
 class Floor:
-    def __init__(self, sheet: TextureAtlas) -> None:
-        self._sheet = sheet
+    def __init__(self, atlas: TextureAtlas) -> None:
+        self._atlas = atlas
         self._view: object = None
         self._kept: pygame.Surface | None = None
 
@@ -40,19 +40,19 @@ class Floor:
             camera.pitch,
             side,
             slot,
-            self._sheet.editions[slot],
+            self._atlas.editions[slot],
             brightest,
         )
         if view != self._view or (camera.yaw, camera.pitch) != (90, -90) or side > 2 * box.height:
             self._view, self._kept = view, None
-            _lay(surface, camera, box, self._sheet, slot, tile, brightest, thrifty)
+            _lay(surface, camera, box, self._atlas, slot, tile, brightest, thrifty)
             return
         # A map at a steady scale only slides, so one picture, larger by a tile, serves every frame.
         if self._kept is None:
             size = camera.size[0] + math.ceil(side), camera.size[1] + math.ceil(side)
             above = Camera.above(size, size[0] / 2, -size[1] / 2, size[1])
             self._kept = pygame.Surface(size, 0, surface)
-            _lay(self._kept, above, self._kept.get_rect(), self._sheet, slot, side, brightest)
+            _lay(self._kept, above, self._kept.get_rect(), self._atlas, slot, side, brightest)
         corner = (np.array([x, -y]) / tile * side - np.array(camera.size) / 2) % side
         surface.blit(self._kept, box, box.move(np.rint(corner).tolist()))
 
@@ -61,7 +61,7 @@ def _lay(
     surface: pygame.Surface,
     camera: Camera,
     box: pygame.Rect,
-    sheet: TextureAtlas,
+    atlas: TextureAtlas,
     slot: int,
     tile: float,
     brightest: int,
@@ -80,12 +80,12 @@ def _lay(
     # As fractions of 32 bits, the coordinates wrap round by themselves.
     start, step = ((part % 1 * 2**32).astype(np.int64).astype(np.uint32) for part in (start, step))
     # A pixel covers more ground away from the camera than across. The level is a compromise.
-    texels = across / np.minimum(fall, 1) ** 0.7 * sheet.mips[1:, slot * MIPS].max()
+    texels = across / np.minimum(fall, 1) ** 0.7 * atlas.mips[1:, slot * MIPS].max()
     levels = (np.log2(texels / zoom**0.3) + 0.4).clip(0, MIPS - 1).astype(np.intp)
-    mips = sheet.mips.take(slot * MIPS + levels, 1)
+    mips = atlas.mips.take(slot * MIPS + levels, 1)
     origin, (across_bits, down_bits) = mips[0], (32 - np.log2(mips[1:])).astype(np.uint32)
     origin = origin.astype(np.uint32)
-    mean = int(sheet.texels[sheet.mips[0, slot * MIPS + MIPS - 1]])
+    mean = int(atlas.texels[atlas.mips[0, slot * MIPS + MIPS - 1]])
     peak = max(mean.to_bytes(4)[1:])
     pixels = pygame.surfarray.pixels2d(surface.subsurface(box)).T
     x, count = np.arange(size[0], dtype=np.uint32), BAND // size[0] + 1
@@ -99,7 +99,7 @@ def _lay(
         v *= PITCH
         v += u
         v += origin[band]
-        sheet.texels.take(v, out=u, mode="clip")
+        atlas.texels.take(v, out=u, mode="clip")
         if peak > brightest:
             shade = _shade(surface.get_size(), 255 * brightest // peak)
             image = pygame.image.frombuffer(u.data, u.shape[::-1], "BGRA")

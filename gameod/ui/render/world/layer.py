@@ -42,7 +42,7 @@ class Layer:
         self,
         faces: Faces,
         camera: Camera,
-        sheet: TextureAtlas,
+        atlas: TextureAtlas,
         field: Span,
         focus: ArrayLike | None,
         zoom: int = 1,
@@ -68,7 +68,7 @@ class Layer:
         inner |= behind is not None and field[0] <= field[1]
         marks = np.where(inner, INNER, OUTER).astype(np.uint32)
         self._cells: Cells = self._ground().repeat(rows.widths)
-        Raster(self._cells, rows, sheet).fill(faces, covered, marks)
+        Raster(self._cells, rows, atlas).fill(faces, covered, marks)
         self._colours: Words = self._cells.astype(np.uint32)
         if behind:
             self._hide(behind)

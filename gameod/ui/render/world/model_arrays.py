@@ -16,7 +16,7 @@ TINT, SLOT, TWO_SIDED, GLOWS = slice(0, 3), 3, 4, 5
 _AS_IT_IS = (1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0)
 
 
-class Kit:
+class ModelArrays:
     """A model whose bases are decoded, in its own units along its forwards, left and up."""
 
     def __init__(
@@ -46,17 +46,17 @@ class Kit:
         """The least x, y and z, then the greatest."""
 
 
-class Kits:
+class ModelCache:
     def __init__(self, decoded: DecodeCache, complain: Callable[[str], None]) -> None:
         self._decoded, self._complain = decoded, complain
-        self._kits: dict[bytes, Kit] = {}
+        self._model_arrays: dict[bytes, ModelArrays] = {}
         self._waiting: dict[bytes, tuple[list[Part], bool]] = {}
 
-    def get(self, name: bytes) -> Kit | None:
+    def get(self, name: bytes) -> ModelArrays | None:
         """None until every base has come and been decoded. What is damaged is left out."""
-        if kit := self._kits.get(name):
-            self._decoded.ask(kit.units)
-            return kit
+        if arrays := self._model_arrays.get(name):
+            self._decoded.ask(arrays.units)
+            return arrays
         if name not in self._waiting and not self._open(name):
             return None
         parts, y_up = self._waiting[name]
@@ -69,9 +69,9 @@ class Kits:
             if shape and shape.ready:
                 usable.append((part, shape, image if image and image.ready else None))
         if complete:
-            self._kits[name] = Kit(usable, y_up)
+            self._model_arrays[name] = ModelArrays(usable, y_up)
             del self._waiting[name]
-        return self._kits.get(name)
+        return self._model_arrays.get(name)
 
     def _open(self, name: bytes) -> bool:
         holding = self._decoded.library.units.get(name)

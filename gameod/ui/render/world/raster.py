@@ -31,8 +31,8 @@ _COUNT32 = _COUNT.astype(np.uint32)
 class Raster:
     """Paints the `rows` of a picture into `cells`."""
 
-    def __init__(self, cells: Cells, rows: Rows, sheet: TextureAtlas) -> None:
-        self._cells, self._rows, self._sheet = cells, rows, sheet
+    def __init__(self, cells: Cells, rows: Rows, atlas: TextureAtlas) -> None:
+        self._cells, self._rows, self._atlas = cells, rows, atlas
 
     def fill(self, faces: Faces, scan: Scan, marks: Words) -> None:
         plain, nearness = (faces.slot == 0).take(scan.spans.face), scan.edges.sum(1)
@@ -51,15 +51,15 @@ class Raster:
     def _textured(
         self, spans: Spans, faces: Faces, scan: Scan, nearness: Floats, marks: Words
     ) -> None:
-        sheet, face, batches = self._sheet, spans.face, _Batches(spans.length)
+        atlas, face, batches = self._atlas, spans.face, _Batches(spans.length)
         ends = np.maximum(_ends(nearness, spans), 1e-9)
         key, step, cell = self._lines(spans, ends, batches)
         (du, dv), top = faces.uv[:, 1:] - faces.uv[:, :1], faces.slot * MIPS
         density = np.abs((du[0] * dv[1] - du[1] * dv[0]) / scan.volume)
-        density *= sheet.mips[1].take(top) * sheet.mips[2].take(top)
+        density *= atlas.mips[1].take(top) * atlas.mips[2].take(top)
         level = (np.log2(density + 1e-30) / 2 + 2.1).take(face) - 1.5 * np.log2(ends[0] + ends[1])
         level += 0.5 * (spans.row < self._rows.coarse)
-        mips = sheet.mips.take(top.take(face) + _bounded(level, 0, MIPS - 1).astype(np.intp), 1)
+        mips = atlas.mips.take(top.take(face) + _bounded(level, 0, MIPS - 1).astype(np.intp), 1)
         # One word holds both coordinates, each as 9 bits of texels and 7 of a fraction.
         uv = _ends((scan.edges[:, None] * (128 * faces.uv)).sum(2), spans)
         uv /= ends[:, None]
@@ -74,7 +74,7 @@ class Raster:
         table[2], table[3] = (mips[1] - 1) << 23 | (mips[2] - 1) << 7, mips[0]
         table[4], table[5] = _words(faces.light).take(face), _words(faces.haze).take(face)
         key += marks.take(face)
-        holes = sheet.holes[faces.slot].any()
+        holes = atlas.holes[faces.slot].any()
         for part, lengths, count in batches.each:
             texel, along, masks, starts, lights, hazes = table[:, part].repeat(lengths, 1)
             along *= _COUNT32[:count]
@@ -85,7 +85,7 @@ class Raster:
             texel >>= 7
             texel *= PITCH
             starts += texel
-            colours = sheet.texels.take(starts, mode="clip")
+            colours = atlas.texels.take(starts, mode="clip")
             keys = _ramp(key[part], step[part], lengths, count)
             if holes:
                 keys *= colours >> 31

@@ -34,7 +34,7 @@ _DROPPED_MAPS = {
 }
 
 
-class Materials:
+class GltfMaterials:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._source = document.source

@@ -13,7 +13,7 @@ from gameod.content.importers.formats.gltf.materials import (
     TEXTURE_TRANSFORM,
     UNLIT,
     WEBP,
-    Materials,
+    GltfMaterials,
 )
 from gameod.content.importers.formats.gltf.nodes import INSTANCING, VISIBILITY, Nodes
 from gameod.content.importers.formats.parts import (
@@ -84,7 +84,7 @@ class _Reader:
         self._document = document
         self._dropped = document.source.dropped
         self._nodes = Nodes(document)
-        self._materials = Materials(document)
+        self._materials = GltfMaterials(document)
 
     def pieces(self) -> Iterator[Piece]:
         poses = self._poses()

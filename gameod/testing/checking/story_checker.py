@@ -39,7 +39,7 @@ def _told(outcome: Outcome) -> str:
     return f"{outcome.type} at tick {outcome.tick} of players {list(outcome.actors)} {details}"
 
 
-class Examiner:
+class StoryChecker:
     def __init__(self, game: AnyGame, rules: Any) -> None:
         self._game, self._rules, self._codecs = game, rules, GameCodecs(game)
         self._modules = own_modules(game)
@@ -48,7 +48,7 @@ class Examiner:
         self._caches: list[str] = []
         self._play: Runner | None = None
 
-    def examine(self, story: Story, ticks: int) -> None:
+    def check(self, story: Story, ticks: int) -> None:
         """Raises `Fault`."""
         self._story, self._ticks, self._play = story, ticks, None
         try:
