@@ -7,19 +7,19 @@ import pygame
 from gameod.client.client import Client
 from gameod.client.picture import Chat, Status
 from gameod.game import TICK_RATE
-from gameod.net.text import CHAT_LIMIT
 from gameod.ui import hud
+from gameod.ui.chat_box import ChatBox
 from gameod.ui.lobby import draw_lobby
 from gameod.ui.painter import Frame, Lobby, Painter
 from gameod.ui.render.world import Content
 from gameod.ui.render.world.overlay import StreamingOverlay
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
 from gameod.ui.toolkit.controls import Controls
-from gameod.ui.toolkit.menu import Menu, move_of
-from gameod.ui.toolkit.palette import ACCENT, ALARM, GOLD, Colours
+from gameod.ui.toolkit.menu import Menu
+from gameod.ui.toolkit.palette import GOLD, Colours
 from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.sound import Speaker, melody
-from gameod.ui.toolkit.widgets import Field, Row
+from gameod.ui.toolkit.widgets import Row
 
 STALE_TICKS = 3 * TICK_RATE // 2
 """An outcome older than this, as after a stall, makes no sound and no effect."""
@@ -29,18 +29,6 @@ BANNERS = {
     Status.WAITING: "Waiting for a majority of the mirrors…",
     Status.MOVING: "Lost the server. Looking for another mirror…",
 }
-
-
-def switch_display(
-    pressed: str | None, controls: Controls, display: hud.Hud, settings: UserSettings, view: str
-) -> str:
-    """Act on the keys for the view and the overlay, and return the view."""
-    if pressed in controls.bindings["view"]:
-        views = display.painter.views
-        view = settings.view = views[(views.index(view) + 1) % len(views)]
-    elif pressed in controls.bindings["streaming"]:
-        display.overlay = None if display.overlay else StreamingOverlay()
-    return view
 
 
 class MatchScreen:
@@ -61,8 +49,7 @@ class MatchScreen:
         self.content = Content(client.content)
         self._frame: Frame | None = None
         self._lobby: Lobby | None = None
-        self._chat: Field | None = None
-        self._refusal = ""
+        self._chat: ChatBox | None = None
         self.view = settings.view if settings.view in painter.views else painter.views[0]
         self.lobby_menu = Menu(
             "", lambda: [self.ready_row(), Row("Chat", self._open_chat), *more_rows()]
@@ -92,17 +79,19 @@ class MatchScreen:
         """Returns whether the player wants the menu."""
         bindings = self._controls.bindings
         if self._chat:
-            self._type(self._chat, event, move_of(event, pressed))
+            if not self._chat.handle(event, pressed):
+                self._chat = None
         elif pressed in ("ESCAPE", "pad:start"):
             return True
         elif self._lobby and self.lobby_menu.handle(event, pressed):
             pass
         elif pressed in bindings["chat"]:
             self._open_chat()
-        else:
-            self.view = switch_display(
-                pressed, self._controls, self._hud, self._settings, self.view
-            )
+        elif pressed in bindings["view"]:
+            views = self.painter.views
+            self.view = self._settings.view = views[(views.index(self.view) + 1) % len(views)]
+        elif pressed in bindings["streaming"]:
+            self._hud.overlay = None if self._hud.overlay else StreamingOverlay()
         return False
 
     def steer(self) -> None:
@@ -163,23 +152,7 @@ class MatchScreen:
         self._hud.draw_chat(canvas, frame, self.typing, width)
         if self._chat:
             x, y = hud.MARGIN, canvas.height - 143
-            canvas.panel((x, y, width + 16, 26), opacity=230, edge=ACCENT)
-            self._chat.draw_value(canvas, (x + 8, y, width, 26), focused=True)
-            if self._refusal:
-                canvas.label([(self._refusal, ALARM)], (x, y + 40))
+            self._chat.draw(canvas, (x, y), width, refusal_at=(x, y + 40))
 
     def _open_chat(self) -> None:
-        self._chat, self._refusal = Field("", limit=CHAT_LIMIT, hint="Enter sends, Esc cancels"), ""
-
-    def _type(self, chat: Field, event: pygame.event.Event, move: str | None) -> None:
-        if move in ("left", "right"):
-            chat.adjust(1 if move == "right" else -1)
-        elif move in ("press", "back"):
-            try:
-                if move == "press" and chat.value.strip():
-                    self.client.say(chat.value)
-                self._chat = None
-            except ValueError as error:
-                self._refusal = str(error)
-        else:
-            chat.edit(event)
+        self._chat = ChatBox(self.client.say, hint="Enter sends, Esc cancels")

@@ -11,8 +11,9 @@ from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.broadcast.viewer.spectator import Spectator
 from gameod.client.picture import Status
 from gameod.net.message import Malformed
-from gameod.net.text import CHAT_LIMIT, printable
+from gameod.net.text import printable
 from gameod.ui import hud
+from gameod.ui.chat_box import ChatBox
 from gameod.ui.painter import Frame, Painter
 from gameod.ui.render.world import Content
 from gameod.ui.render.world.overlay import WIDTH, StreamingOverlay
@@ -25,11 +26,9 @@ from gameod.ui.spectator.timeline import Timeline
 from gameod.ui.spectator.voice import Voice
 from gameod.ui.toolkit.canvas import CENTRE, Box, Canvas, Spans
 from gameod.ui.toolkit.controls import Action, Controls, key_of
-from gameod.ui.toolkit.menu import move_of
-from gameod.ui.toolkit.palette import ACCENT, ALARM, GOLD, GOOD, MUTED, TEXT
+from gameod.ui.toolkit.palette import ALARM, GOLD, GOOD, MUTED, TEXT
 from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.sound import Speaker
-from gameod.ui.toolkit.widgets import Field
 
 BANNERS = {
     Status.WAITING: "The match is off the air. Waiting for it…",
@@ -70,9 +69,9 @@ class SpectatorScreen:
         self.view = painter.views[0]
         self._kiosk, self._name, self._voice = kiosk, name or settings.name, Voice()
         self._overlay: StreamingOverlay | None = None
-        self._chat: Field | None = None
+        self._chat: ChatBox | None = None
         self._rows: Mapping[int, Box] = {}
-        self._statistics, self._refusal, self._scale = False, "", 1.0
+        self._statistics, self._scale = False, 1.0
         self._troubled, self._idle, self._mouse_still = 0.0, 0.0, math.inf
 
     @property
@@ -100,7 +99,8 @@ class SpectatorScreen:
         """Returns whether the spectator wants the menu."""
         before = self._handling
         if self._chat:
-            self._type(self._chat, event, move_of(event, pressed))
+            if not self._chat.handle(event, pressed):
+                self._chat = None
         elif pressed in ("ESCAPE", "pad:start"):
             return True
         elif not self._timeline.handle(event):
@@ -169,21 +169,8 @@ class SpectatorScreen:
 
     def _open_chat(self) -> None:
         if isinstance(self.viewing, Spectator):
-            self._chat = Field("", limit=CHAT_LIMIT, hint="To spectators only. Enter sends")
-            self._refusal = ""
-
-    def _type(self, chat: Field, event: pygame.event.Event, move: str | None) -> None:
-        if move in ("left", "right"):
-            chat.adjust(1 if move == "right" else -1)
-        elif move in ("press", "back"):
-            try:
-                if move == "press" and chat.value.strip() and isinstance(self.viewing, Spectator):
-                    self.viewing.say(self._name, chat.value)
-                self._chat = None
-            except ValueError as error:
-                self._refusal = str(error)
-        else:
-            chat.edit(event)
+            say = partial(self.viewing.say, self._name)
+            self._chat = ChatBox(say, hint="To spectators only. Enter sends")
 
     def _point(self, event: pygame.event.Event) -> None:
         free_camera = self.camera_choice.free_camera
@@ -252,10 +239,7 @@ class SpectatorScreen:
         x, y, width = hud.MARGIN, canvas.height - 108, graphics.CHAT_WIDTH
         graphics.draw_chat(canvas, playhead, y - 14, 60 if self._chat else hud.CHAT_SECONDS)
         if self._chat:
-            canvas.panel((x, y, width + 16, 26), opacity=230, edge=ACCENT)
-            self._chat.draw_value(canvas, (x + 8, y, width, 26), focused=True)
-            if self._refusal:
-                canvas.label([(self._refusal, ALARM)], (x + width + 22, y + 13))
+            self._chat.draw(canvas, (x, y), width, refusal_at=(x + width + 22, y + 13))
 
     def _status(self) -> Spans:
         viewing = self.viewing
