@@ -1,7 +1,7 @@
 """Content delivery at ten times the scene, and over real sockets.
 
-    python benchmarks/delivery.py scale
-    python benchmarks/delivery.py sockets [--repeats N] [--seconds S]
+    python -m benchmarks.delivery scale
+    python -m benchmarks.delivery sockets [--repeats N] [--seconds S]
 
 `scale` sends the experiments' gallery, and one with ten times the objects on the same ground, from
 a pack server straight to a library. It gives CPU time, and the memory that Python allocates.

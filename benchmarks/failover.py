@@ -1,6 +1,6 @@
 """Ends one of three real mirrors in mid-round, and reports what the players noticed.
 
-    python benchmarks/failover.py [--repeats N]
+    python -m benchmarks.failover [--repeats N]
 
 Each run starts three twistd processes with two bots each and six network bots, on loopback. Two
 seconds into a round, one mirror gets SIGKILL or SIGTERM; runs without a signal give the noise.
@@ -11,12 +11,9 @@ client could not steer. `crashes` counts those within two seconds of the signal.
 import argparse
 import signal
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.processes import Machine, agreed_lines, until
 from tests.racing_log import check_log

@@ -22,14 +22,11 @@ import random
 import selectors
 import socket
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 from OpenSSL import SSL
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.support.processes import cpu, megabytes
 from gameod.client.picture import Status

@@ -1,7 +1,7 @@
 """Measures the mesh codec on a folder of models: bytes against Draco's, error, time and memory.
 
     pip install -e '.[benchmarks]'
-    python benchmarks/meshes.py FOLDER [--pictures DIR]
+    python -m benchmarks.meshes FOLDER [--pictures DIR]
 
 Bytes are those of sealed records, hashes included. Draco is given each part with the same
 attributes, at 14 bits for positions and UVs, and the better of its levels 7 and 10 counts. The

@@ -1,6 +1,6 @@
 """Compares a deformed NURBS surface with direct evaluation by scipy, in error and in CPU time.
 
-    python benchmarks/nurbs.py
+    python -m benchmarks.nurbs
 
 Both sides move the control points along their tracks and give the same vertices. scipy's NdBSpline
 evaluates the surface in homogeneous coordinates. The error is the largest over 20 moments, as a

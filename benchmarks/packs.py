@@ -1,6 +1,6 @@
 """Packs, writes, reads and unpacks a scene, and then one ten times as large.
 
-    python benchmarks/packs.py [--models N]
+    python -m benchmarks.packs [--models N]
 
 The scene file places N different models 50 times each. Each has 1,280 triangles, and comes with an
 image of 128 by 128 pixels. Times are CPU time. Memory is the peak that tracemalloc sees, which

@@ -1,6 +1,6 @@
 """Opening a long recording, seeking in it, and the size of a broadcast's frame store.
 
-    python benchmarks/seeking.py [--minutes M] [--keep FILE]
+    python -m benchmarks.seeking [--minutes M] [--keep FILE]
 
 Sixteen bots of the highest skill race on the simulated network, with a master relay that records
 and a spectator. Making 30 minutes takes some minutes; `--keep` saves the recording, or uses it if

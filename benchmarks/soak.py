@@ -1,6 +1,6 @@
 """Whether memory grows while people come and go. Real processes on loopback; needs Linux.
 
-    python benchmarks/soak.py [--minutes M] [--warm-up M]
+    python -m benchmarks.soak [--minutes M] [--warm-up M]
 
 Three mirrors race a bot each, with a master relay and a relay below it. This process keeps six
 network bots and two spectators there. Each stays for some seconds and is replaced by another of a
@@ -14,13 +14,10 @@ import itertools
 import os
 import random
 import statistics
-import sys
 import tempfile
 import time
 from collections import Counter
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.support.processes import megabytes
 from gameod.client.picture import Status

@@ -1,6 +1,6 @@
 """Measures the texture code on images: size, quality, and the time to encode and to refine.
 
-    python benchmarks/textures.py IMAGE... [--sheet PNG]
+    python -m benchmarks.textures IMAGE... [--sheet PNG]
 
 Sizes count whole records, hashes included. PSNR is over red, green and blue, and alpha where the
 image has any. "at 1/8" uses only the records within an eighth of the raw RGBA size. Times are CPU

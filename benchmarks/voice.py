@@ -1,6 +1,6 @@
 """How far commentary is from its picture after two relays that lose packets. Needs Linux.
 
-    python benchmarks/voice.py [--seconds S] [--delay S] [--loss PERCENT]
+    python -m benchmarks.voice [--seconds S] [--delay S] [--loss PERCENT]
 
 A mirror with 16 bots, a master and two relays in a row run in a network namespace of their own,
 which drops TCP and UDP packets to and from the relays. A click each second goes into a console's

@@ -15,6 +15,7 @@ _PARSERS = {
         "broadcast/format": "images packets speech subscription_protocol",
         "directory": "claims messages shared",
         "net": "cipher framing handshake link patches reliable_channel",
+        "protocol": "game_codec handshake",
     },
     "datagrams": {
         "broadcast/delivery": "chat fec lease packet_history publisher subscriber",
@@ -22,7 +23,7 @@ _PARSERS = {
         "broadcast/viewer": "playback",
         "client": "replica",
         "content/delivery": "peer_exchange",
-        "protocol": "game_codec events",
+        "protocol": "events",
         "server/cluster": "match",
         "server/events": "event_log",
     },

@@ -31,7 +31,9 @@ def read_toml(
 
 def nearest(word: str, known: Collection[str]) -> str | None:
     """What a misspelt word may have meant."""
-    return next(iter(difflib.get_close_matches(word.casefold(), known, n=1)), None)
+    folded = {each.casefold(): each for each in known}
+    close = difflib.get_close_matches(word.casefold(), folded, n=1)
+    return folded[close[0]] if close else None
 
 
 def unknown(word: str, known: Collection[str], noun: str) -> str:

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import math
-import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from pathlib import Path
 from gameod.broadcast.viewer.console import Console
 from gameod.catalog import games_with
 from gameod.cli import arguments
-from gameod.cli.failure import Failure, exit_on_sigterm
+from gameod.cli.failure import Failure, exit_on_sigterm, tell
 from gameod.client.picture import Status
 from gameod.connections.addresses import relay_address
 from gameod.connections.commentary import Commentator, SoundFile
@@ -101,7 +100,7 @@ def _speak(connection: ConsoleConnection, commentator: Commentator) -> None:
     connection.poll(0.02)
     commentator.tick()
     while connection.console.notices:
-        print(f"gameod: {connection.console.notices.popleft()}", file=sys.stderr)
+        tell(connection.console.notices.popleft())
 
 
 def _until(

@@ -1,19 +1,15 @@
 """Opens a recording for a command."""
 
-import sys
 from pathlib import Path
 
 from gameod.broadcast.format.recording import Recording, read_recording
-from gameod.cli.failure import Failure
-from gameod.errors import explained, one_line
+from gameod.cli.failure import Failure, bad_input, tell
+from gameod.errors import explained
 
 
 def open_recording(path: Path, password: str) -> Recording:
-    try:
-        with explained(f"cannot read {path}"), path.open("rb") as file:
-            return read_recording(file, password)
-    except ValueError as error:
-        raise Failure(f"{path}: {error}") from error
+    with bad_input(path), explained(f"cannot read {path}"), path.open("rb") as file:
+        return read_recording(file, password)
 
 
 def check_playable(recording: Recording, path: Path | str) -> None:
@@ -21,5 +17,4 @@ def check_playable(recording: Recording, path: Path | str) -> None:
     if not recording.seconds:
         raise Failure(f"{path}: {recording.flaw or 'nothing was broadcast'}: no frame is whole")
     if recording.flaw:
-        said = f"{path}: {recording.flaw}; it plays for {recording.seconds:.1f} s"
-        print(f"gameod: {one_line(said)}", file=sys.stderr)
+        tell(f"{path}: {recording.flaw}; it plays for {recording.seconds:.1f} s")

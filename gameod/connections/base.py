@@ -40,6 +40,8 @@ class _NotifyingDriver(Driver):
 
 
 class BaseConnection(Generic[End]):
+    """What a polled and an awaited connection can both do."""
+
     def __init__(
         self,
         build: Callable[[float], End],

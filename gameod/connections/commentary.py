@@ -102,6 +102,8 @@ class SoundFile:
 
 
 class SoundSource(Protocol):
+    """A microphone or a sound file."""
+
     name: str
     ended: bool
 

@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 
 class Parser(argparse.ArgumentParser):
+    """Fails in one line, and refuses a secret on the command line."""
+
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         """argparse would take `--password X` for `--password-file X`, and repeat X in its error."""
         for word in sys.argv[1:] if args is None else args:

@@ -20,6 +20,8 @@ from gameod.runtime.loops import DIAL_SECONDS, NEXT_ADDRESS_SECONDS, Loop
 
 
 class AsyncioLoop(Loop):
+    """A `Loop` on asyncio."""
+
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         super().__init__(loop)
         self._loop = loop

@@ -24,10 +24,14 @@ NEXT_ADDRESS_SECONDS = 0.1
 
 
 class Timer(Protocol):
+    """A scheduled call that can be cancelled."""
+
     def cancel(self) -> None: ...
 
 
 class Loop(abc.ABC):
+    """The clock, timers and sockets of an event loop."""
+
     now: Callable[[], float]
     """Seconds, on a clock that never steps."""
 
@@ -73,6 +77,8 @@ class Loop(abc.ABC):
 
 
 class TwistedLoop(Loop):
+    """A `Loop` on Twisted's reactor."""
+
     def __init__(self) -> None:
         super().__init__(None)
         self._reactor = steady_reactor()

@@ -43,6 +43,8 @@ _REASONS: dict[type, str] = {
 
 
 class Owner(Protocol):
+    """Whom a stream tells what happens to it."""
+
     def secured(self, stream: "TlsStream", security: Security) -> None: ...
 
     def received(self, stream: "TlsStream", data: bytes) -> None: ...

@@ -29,6 +29,8 @@ HOPPER_STAYS = 0.5
 
 @define
 class Report:
+    """What happened in one simulated run, and any check that failed."""
+
     seed: int
     mirrors: int
     story: list[str] = Factory(list)

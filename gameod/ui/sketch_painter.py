@@ -55,6 +55,8 @@ def sketch_painter(game: AnyGame, sketch: type[Sketch]) -> type[Painter]:
 
 
 class SketchPainter(Painter):
+    """Runs a `Sketch` as a `Painter`."""
+
     game: ClassVar[AnyGame]
     sketch_type: ClassVar[type[Sketch]]
 

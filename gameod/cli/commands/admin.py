@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from gameod.cli.failure import Failure
+from gameod.cli.failure import Failure, bad_input
 from gameod.errors import explained
 from gameod.net.text import printable
 from gameod.protocol.admin import AdminClient, Answer
@@ -87,12 +87,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _ask(args: argparse.Namespace, command: list[str]) -> Answer:
     driver, address = Driver(), evolve(args.address, room=args.room or args.address.room)
-    try:
+    with bad_input():
         operator = AdminClient(
             address, args.admin_file, command, KnownServers(), random.SystemRandom(), driver.now()
         )
-    except ValueError as error:
-        raise Failure(str(error)) from error
     driver.start(operator)
     while operator.answer is None and operator.problem is None:
         run_reactor(0.01)

@@ -4,14 +4,13 @@ import argparse
 import json
 import secrets
 import statistics
-import sys
 import time
 from collections import Counter
 from typing import Any
 
 from gameod.catalog import games_with
 from gameod.cli import arguments
-from gameod.cli.failure import Failure
+from gameod.cli.failure import Failure, bad_input, tell
 from gameod.client.client import Client
 from gameod.client.picture import Status
 from gameod.connections import bad_link
@@ -64,14 +63,14 @@ def run(args: argparse.Namespace) -> int:
     finally:
         close_all(connections)
     for problem, count in problems.items():
-        print(f"gameod: {count} of {args.count} bots: {problem}", file=sys.stderr)
+        tell(f"{count} of {args.count} bots: {problem}")
     print(json.dumps(report) if args.json else _in_words(report, args.count))
     return 0
 
 
 def _connect(args: argparse.Namespace, connections: list[Connection]) -> None:
     prefix = args.name or f"net-{secrets.token_hex(2)}-"
-    try:
+    with bad_input():
         games = games_with(args.game)
         for index in range(args.count):
             turn, place = divmod(index, len(args.addresses))
@@ -88,8 +87,6 @@ def _connect(args: argparse.Namespace, connections: list[Connection]) -> None:
                 games=games,
             )
             connections.append(connection)
-    except ValueError as error:
-        raise Failure(str(error)) from error
 
 
 def _play(connections: list[Connection], joined: set[Client], seconds: float) -> None:

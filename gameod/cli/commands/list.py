@@ -3,7 +3,6 @@
 import argparse
 import json
 import shlex
-import sys
 from typing import Any
 
 import attrs
@@ -11,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from gameod.cli.failure import Failure
+from gameod.cli.failure import Failure, bad_input, tell
 from gameod.connections.browsing import Entry, browse
 from gameod.net.address import Address
 
@@ -26,16 +25,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not (args.directory or args.lan):
         raise Failure("say where to look: give a directory's address, --lan, or both")
-    try:
+    with bad_input():
         browsing = browse(args.directory, args.lan)
-    except ValueError as error:
-        raise Failure(str(error)) from error
     with browsing:
         entries, problem = browsing.settle(), browsing.problem
     if problem and not entries:
         raise Failure(problem)
     if problem:
-        print(f"gameod: {problem}", file=sys.stderr)
+        tell(problem)
     if args.json:
         print(json.dumps({"entries": [_report(entry) for entry in entries]}))
     elif entries:

@@ -3,9 +3,7 @@
 import argparse
 import json
 import math
-import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +11,10 @@ import numpy as np
 
 from gameod.catalog import game_name
 from gameod.cli import arguments
-from gameod.cli.failure import Failure, exit_on_sigterm
+from gameod.cli.failure import Failure, bad_input, exit_on_sigterm, tell
 from gameod.connections import bad_link
 from gameod.connections.browsing import quick_match
 from gameod.daemons.local import LocalMirrors
-from gameod.errors import one_line
 from gameod.ui.app.app import App
 from gameod.ui.app.match_screen import BANNERS, MatchScreen
 
@@ -79,9 +76,9 @@ def _quick(args: argparse.Namespace, tries: int = 3) -> int:
 def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) -> int:
     """Join `args.address` or, without one, start so many mirrors and join the first."""
     arguments.check_screenshot(args.screenshot)
-    with open_app(lambda: App(args.game, menus=False, view=args.view or "")) as app:
+    with open_app(args.game, menus=False, view=args.view or "") as app:
         if app.file.problem:
-            print(f"gameod: {one_line(app.file.problem)}", file=sys.stderr)
+            tell(app.file.problem)
         fewest = app.painter_type.hosting_bots
         bots = max(app.settings.bots, fewest) if args.bots is None else args.bots
         skill = app.settings.bot_skill if args.skill is None else args.skill
@@ -110,7 +107,7 @@ def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) ->
             why = f" ({app.session.doing.lower()})" if app.session else ""
             raise Failure(f"no game came from {args.address or 'the server'} in time{why}")
         if isinstance(app.match, MatchScreen) and app.match.client.status in BANNERS:
-            print(f"gameod: at the end: {BANNERS[app.match.client.status]}", file=sys.stderr)
+            tell(f"at the end: {BANNERS[app.match.client.status]}")
         if args.screenshot:
             app.window.save_picture(args.screenshot)
         if args.json:
@@ -119,17 +116,15 @@ def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) ->
 
 
 def menu() -> int:
-    with open_app(App) as app:
+    with open_app() as app:
         app.run()
     return 0
 
 
-def open_app(make: Callable[[], App]) -> App:
+def open_app(*args: Any, **options: Any) -> App:
     exit_on_sigterm()
-    try:
-        return make()
-    except ValueError as error:
-        raise Failure(str(error)) from error
+    with bad_input():
+        return App(*args, **options)
 
 
 def _report(app: App) -> dict[str, Any]:

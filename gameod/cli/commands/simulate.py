@@ -15,7 +15,7 @@ from rich.progress import track
 
 from gameod.catalog import find_game, read_rules
 from gameod.cli.arguments import positive_int, whole_number
-from gameod.cli.failure import Failure
+from gameod.cli.failure import Failure, bad_input
 from gameod.runtime.arguments import number
 from gameod.server.events.pruning import find_policy
 from gameod.testing import Conditions
@@ -83,11 +83,9 @@ def _reports(args: argparse.Namespace) -> Iterator[Report]:
 
 
 def run(args: argparse.Namespace) -> int:
-    try:
+    with bad_input():
         read_rules(find_game(args.game), _rules(args))
         find_policy(args.prune_policy)
-    except ValueError as error:
-        raise Failure(str(error)) from error
     reports = []
     quiet = not sys.stderr.isatty()
     console = Console(stderr=True)

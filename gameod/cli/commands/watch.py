@@ -6,7 +6,6 @@ import functools
 import importlib
 import json
 import math
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +15,7 @@ from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.broadcast.viewer.spectator import Spectator
 from gameod.catalog import games_with
 from gameod.cli import arguments
-from gameod.cli.failure import Failure
+from gameod.cli.failure import Failure, bad_input, tell
 from gameod.cli.recordings import check_playable, open_recording
 from gameod.client.picture import Status
 from gameod.connections.connection import Connection, watch
@@ -89,10 +88,8 @@ def run(args: argparse.Namespace) -> int:
 def _first_source(args: argparse.Namespace) -> Connection[Spectator] | RecordingPlayer:
     if args.kiosk and args.headless:
         raise Failure("a kiosk needs its window: give --kiosk or --headless")
-    try:
+    with bad_input():
         source = _open(args, 0 if args.kiosk else min(args.seconds or math.inf, ANSWER_SECONDS))
-    except ValueError as error:
-        raise Failure(str(error)) from error
     if isinstance(source, RecordingPlayer):
         check_playable(source.recording, args.source)
     return source
@@ -148,7 +145,7 @@ def _headless(
     while True:
         if not announced and isinstance(viewing, Spectator) and viewing.nearby:
             announced = True
-            print(f"gameod: watching, {viewing.delay:g} s behind the match", file=sys.stderr)
+            tell(f"watching, {viewing.delay:g} s behind the match")
         for outcome in viewing.news():
             show(outcome)
         passed = source.seconds if isinstance(source, RecordingPlayer) else time.monotonic() - began
@@ -168,7 +165,7 @@ def _judge(viewing: Spectator | RecordingPlayer, source: str) -> None:
     if viewing.status is Status.CONNECTING:
         raise Failure(f"no broadcast came from {source} before the run ended")
     if not viewing.nearby:
-        print(f"gameod: nothing was shown. {viewing.holdup}", file=sys.stderr)
+        tell(f"nothing was shown. {viewing.holdup}")
 
 
 def _report(viewing: Spectator | RecordingPlayer, seen: list[Outcome]) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from gameod.cli.commands.play import open_app
 from gameod.cli.failure import Failure
 from gameod.game import Outcome
-from gameod.ui.app.app import App
 from gameod.ui.app.session import Kiosk, Source, SpectatorSession
 
 
@@ -22,7 +21,7 @@ def run(
     if args.headless:
         os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
     options = {"menus": False, "view": args.view or "", "kiosk": args.kiosk}
-    with open_app(lambda: App(args.game or "racing", **options)) as app:
+    with open_app(args.game or "racing", **options) as app:
         session = (
             Kiosk(source, reconnect, show, False)
             if args.kiosk

@@ -35,6 +35,8 @@ def digest(record: bytes) -> bytes:
 
 @frozen
 class Unit:
+    """One progressively sent file, mesh, texture, surface or model."""
+
     name: bytes
     kind: Kind
     records: Sequence[bytes]

@@ -24,6 +24,8 @@ class PlannedMaterial:
 
 @frozen
 class PlannedShape:
+    """A mesh or surface to encode."""
+
     source: Path | Surface
     look: PlannedMaterial = PlannedMaterial()
     y_up: bool | None = None
@@ -32,12 +34,16 @@ class PlannedShape:
 
 @frozen
 class PlannedImage:
+    """An image to encode."""
+
     source: Path
     exact: bool = False
 
 
 @frozen
 class PlannedModel:
+    """Content that the game asks for by name."""
+
     where: str
     """What to blame in a message: empty, if the file's own path says it all."""
     name: str
@@ -47,6 +53,8 @@ class PlannedModel:
 
 @frozen
 class Spot:
+    """Where a thing stands, or the path that it follows."""
+
     at: Sequence[float]
     turn: float = 0
     path: Sequence[Waypoint] = ()
@@ -54,6 +62,8 @@ class Spot:
 
 @frozen
 class PlannedThing:
+    """Content that the scene places, at one or more spots."""
+
     where: str
     what: PlannedShape
     spots: Sequence[Spot]
@@ -67,6 +77,8 @@ class PlannedThing:
 
 @define
 class Plan:
+    """All that goes into one pack."""
+
     arena: float = 200
     scope: float = 300
     start: tuple[float, float, float] | None = None

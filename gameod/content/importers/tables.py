@@ -1,11 +1,12 @@
 """Reads the values of a TOML file that a person typed. Each error names the key and the fix."""
 
-import difflib
 import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
+
+from gameod.tomlfile import nearest, shown
 
 MAX_BYTES = 2**24
 _SLASHES = 'write paths with forward slashes, as in "models/tower.glb"'
@@ -40,12 +41,6 @@ def _hint(text: str, error: str) -> str:
     return f"; look at: {line.strip()[:60]}" if line.strip() else ""
 
 
-def _suggestion(word: str, known: Collection[str]) -> str | None:
-    folded = {each.casefold(): each for each in known}
-    close = difflib.get_close_matches(word.casefold(), folded, n=1)
-    return folded[close[0]] if close else None
-
-
 class Table:
     """One table of the file, which may have only these keys."""
 
@@ -68,7 +63,7 @@ class Table:
             if keys is not None and key not in keys:
                 if key in top_keys:
                     self.fail(f"move '{key}' to the top of the file, above the first [table]")
-                close = _suggestion(key, keys)
+                close = nearest(key, keys)
                 fix = f"did you mean '{close}'?" if close else f"the keys are {', '.join(keys)}"
                 self.fail(f"unknown key {key!r}; {fix}")
 
@@ -92,9 +87,7 @@ class Table:
     def refuse(self, key: str, wanted: str) -> NoReturn:
         if key not in self:
             self.fail(f"'{key}' is missing; it must be {wanted}")
-        value = self._values[key]
-        shown = str(value).lower() if isinstance(value, bool) else repr(value)
-        self.fail(f"'{key}' must be {wanted}, not {shown[:60]}")
+        self.fail(f"'{key}' must be {wanted}, not {shown(self._values[key])}")
 
     def either(self, first: str, *others: str) -> None:
         for other in others:
@@ -162,7 +155,7 @@ class Table:
         if path.is_file():
             return None
         beside = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
-        close = None if path.exists() else _suggestion(path.name, beside)
+        close = None if path.exists() else nearest(path.name, beside)
         return f"'{key}': there is no file {path}" + (f"; did you mean {close}?" if close else "")
 
     def table(self, key: str, keys: Collection[str] | None) -> "Table":

@@ -107,6 +107,8 @@ class Setting(Message, frozen=True):
 
 
 class PackScene(Message, frozen=True):
+    """A pack's setting, placed things and named units."""
+
     setting: Setting = Setting()
     things: Annotated[tuple[Thing, ...], Meta(max_length=MAX_THINGS)] = ()
     names: Annotated[dict[Name, Hash], Meta(max_length=MAX_NAMES)] = {}  # noqa: RUF012

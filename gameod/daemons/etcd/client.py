@@ -52,6 +52,8 @@ class _QuietPool(client.HTTPConnectionPool):
 
 
 class Etcd:
+    """An HTTP client for one etcd cluster."""
+
     def __init__(self, urls: Sequence[str], access: Access) -> None:
         self.urls = list(urls)
         """The one in use comes first."""

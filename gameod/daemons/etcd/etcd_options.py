@@ -21,6 +21,8 @@ DEFAULT_PREFIX = "gameod/"
 
 @frozen(kw_only=True)
 class Access:
+    """The credentials with which a directory uses etcd."""
+
     authorities: tuple[Certificate, ...] = ()
     """If none, the system's."""
     identity: Identity | None = None

@@ -44,6 +44,8 @@ def _text(data: bytes) -> str:
 
 
 class Fleet:
+    """Publishes this directory's registrations, and follows the others'."""
+
     def __init__(self, etcd: Etcd, prefix: str, registry: SharedRegistry) -> None:
         self._etcd, self._registry, self._prefix = etcd, registry, f"{prefix}v1/".encode()
         self._range = {"key": _text(self._prefix), "range_end": _text(self._prefix[:-1] + b"0")}

@@ -29,6 +29,8 @@ _PAGE = {
 
 
 class Daemon(Protocol):
+    """What the monitor and the supervisor need of a service."""
+
     @property
     def driver(self) -> Driver: ...
 

@@ -24,6 +24,8 @@ _HEADERS = {
 
 
 class Reply(NamedTuple):
+    """The answer to one HTTP request."""
+
     body: bytes
     kind: str = "text/plain"
     code: int = 200

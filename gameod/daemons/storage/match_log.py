@@ -24,6 +24,8 @@ _decode = msgspec.json.Decoder(_Line).decode
 
 
 class MatchLogFile:
+    """Appends each line of each match once."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._newest: dict[str, int] = {}

@@ -10,6 +10,8 @@ from scipy import stats  # type: ignore[import-untyped]
 
 
 class Interval(NamedTuple):
+    """An estimate with its bounds."""
+
     value: float
     low: float
     high: float

@@ -24,6 +24,8 @@ class Finding:
 
 @frozen
 class ExperimentResult:
+    """All that one run of an experiment found."""
+
     rows: Sequence[Row]
     findings: Sequence[Finding]
     plot: Callable[[], Figure]

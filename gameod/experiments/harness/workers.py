@@ -27,6 +27,8 @@ def _uncollected(trial: Callable[[Case], T], case: Case) -> T:
 
 @frozen
 class Workers:
+    """Maps a trial over cases in up to `jobs` processes."""
+
     jobs: int = 1
 
     def map(self, trial: Callable[[Case], T], cases: Sequence[Case], label: str) -> list[T]:

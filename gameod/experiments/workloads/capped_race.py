@@ -33,6 +33,8 @@ class Reference:
 
 @frozen
 class Capped:
+    """One trial: a recorded race replayed under a bandwidth cap."""
+
     reference: Reference
     policy: str
     cap: int

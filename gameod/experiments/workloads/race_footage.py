@@ -41,6 +41,8 @@ class FilmedCrash(NamedTuple):
 
 
 class Footage(NamedTuple):
+    """A whole race as a spectator would draw it, with its crashes."""
+
     stills: list[Still]
     crashes: list[FilmedCrash]
     end: int

@@ -16,6 +16,8 @@ from gameod.games.brawl.walking import velocity, walk
 
 
 class Skill(NamedTuple):
+    """How well a bot sees, aims and moves."""
+
     sight: int
     field: int
     """Degrees to either side within which it notices a fighter who has not hit it."""

@@ -14,6 +14,8 @@ PREY_RANGE = 110 * METRE
 
 
 class Style(NamedTuple):
+    """How well a bot drives."""
+
     alertness: float
     """The chance of noticing a wall at each thought."""
     reaction: int

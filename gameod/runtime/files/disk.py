@@ -8,6 +8,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 class WriteFailure(NamedTuple):
+    """Why a file cannot be written, and how to try again."""
+
     reason: str
     retry: Callable[[], object] | None
 

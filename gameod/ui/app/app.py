@@ -40,6 +40,8 @@ TICK, CLICK = tone(880, 0.04) * 0.4, tone(660, 0.1, 990) * 0.6
 
 @define
 class Measures:
+    """Load and frame times, for `gameod play --json`."""
+
     seconds_to_playable: float | None = None
     """From connecting until the game and every base record in view were drawn."""
     bytes_to_playable: int | None = None

@@ -80,6 +80,8 @@ class Choice(Row):
 
 
 class Swatches(Choice):
+    """A choice of colour."""
+
     def __init__(self, label: str, target: object, name: str) -> None:
         super().__init__(label, target, name, dict.fromkeys(range(len(PLAYERS)), ""))
 

@@ -51,6 +51,8 @@ class Odds:
 
 
 class EntropyWriter:
+    """Packs symbols and bits into one record."""
+
     def __init__(self) -> None:
         self._shares: list[tuple[int, int]] = []
         self._widths: list[Ints] = []
@@ -99,6 +101,8 @@ class EntropyWriter:
 
 
 class EntropyReader:
+    """Reads a record in the order in which `EntropyWriter` wrote it."""
+
     def __init__(self, data: bytes) -> None:
         self._size = len(data)
         self._state = int.from_bytes(data[:4])

@@ -32,6 +32,8 @@ def _layout(flags: int) -> struct.Struct:
 
 @frozen(eq=False)
 class Quantiser:
+    """Converts between a mesh's real numbers and whole ones."""
+
     header: bytes
     origin: Floats
     step: float

@@ -27,6 +27,8 @@ STEP_BITS, COUNT_BITS = 2, 9
 
 
 class Refinement(enum.IntEnum):
+    """What the next step of a record does to the mesh."""
+
     END = 0
     SPLITS = 1
     FACES = 2

@@ -63,6 +63,8 @@ class _Map:
 
 
 class MtlMaterials:
+    """The materials that one OBJ file names."""
+
     def __init__(self, source: Source, libraries: list[str]) -> None:
         """`libraries` are what follows each `mtllib`."""
         self._source = source

@@ -18,6 +18,8 @@ PIECES = 24
 
 
 class Tracer(NamedTuple):
+    """The streak that one shot leaves."""
+
     start: Floats
     end: Floats
     colour: Colour

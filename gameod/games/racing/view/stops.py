@@ -17,6 +17,8 @@ CLOSE, TURNS = 60 * METRE, 4
 
 
 class Stop(NamedTuple):
+    """Where and when a car seems to have crashed."""
+
     car: Car
     """Just short of what it hit."""
     tick: float

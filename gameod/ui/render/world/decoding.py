@@ -168,6 +168,8 @@ _D = TypeVar("_D", bound=Decoded)
 
 
 class DecodeCache:
+    """The decoded form of each unit that is in use."""
+
     def __init__(self, library: Library, complain: Callable[[str], None]) -> None:
         self.library, self._complain = library, complain
         self.atlas = TextureAtlas()

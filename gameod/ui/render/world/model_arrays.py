@@ -47,6 +47,8 @@ class ModelArrays:
 
 
 class ModelCache:
+    """Builds each model's arrays once its units are decoded."""
+
     def __init__(self, decoded: DecodeCache, complain: Callable[[str], None]) -> None:
         self._decoded, self._complain = decoded, complain
         self._model_arrays: dict[bytes, ModelArrays] = {}

@@ -88,6 +88,8 @@ class Rows:
 
 
 class Scan(NamedTuple):
+    """The rows of pixels that a batch of triangles covers."""
+
     edges: Floats
     """(3, 3, n): the factors of x, y and 1 in the function of each corner."""
     volume: Floats

@@ -35,6 +35,8 @@ _DROPPED_MAPS = {
 
 
 class GltfMaterials:
+    """The materials of one glTF file."""
+
     def __init__(self, document: Document) -> None:
         self._document = document
         self._source = document.source
