@@ -6,7 +6,7 @@ and containers of those. Their encoding, snapshots and updates derive from the a
 
 import abc
 import bisect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import itemgetter
 from random import Random
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, get_args, get_origin
@@ -100,6 +100,8 @@ class Step(Generic[Body]):
     round_begun: bool = field(init=False, default=False)
     outcomes: list[Outcome] = field(init=False, factory=list)
     """Those announced in this tick so far."""
+    told: list[tuple[int, Outcome]] = field(init=False, factory=list)
+    """What has been told in this tick so far, and to whom."""
     placed: dict[int, Body | None] = field(init=False, factory=dict)
     """What has been spawned in this tick so far, and as None what has been removed."""
     unreadied: bool = field(init=False, default=False)
@@ -134,6 +136,15 @@ class Step(Generic[Body]):
         `weight`, from 0 to 100, is how much an audience would want to see it.
         """
         self.outcomes.append(Outcome(type, self.tick, tuple(actors), weight, details, log or {}))
+
+    def tell(self, players: int | Iterable[int], type: str, /, **details: Any) -> None:
+        """Send an outcome to these players alone, once each, even if their mirror is lost.
+
+        It follows the tick's other outcomes. It is neither broadcast nor in the match log.
+        """
+        outcome = Outcome(type, self.tick, (), 0, details)
+        recipients = [players] if isinstance(players, int) else sorted(set(players))
+        self.told += ((player, outcome) for player in recipients)
 
 
 @define
@@ -328,6 +339,21 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     def scores(self, world: World) -> Mapping[int, int]:
         """By player, for scoreboards and the operator's standings. The highest leads."""
         return {}
+
+    def view(self, world: World, viewer: int | None) -> World:
+        """The world as a player, or with None the audience, may know it. Nothing else is sent.
+
+        `world` is a copy: take the secrets out of it and return it.
+        """
+        return world
+
+    def visible(self, world: World, viewer: int | None, player: int) -> bool:
+        """Whether a viewer is told of another player's body. `world` has its secrets."""
+        return True
+
+    def visible_item(self, world: World, viewer: int | None, item: Any) -> bool:
+        """Whether a viewer is told of this item of the scenery."""
+        return True
 
     def critical(self, before: Body, after: Body) -> bool:
         """Whether every mirror and client needs this change, whatever follows it."""

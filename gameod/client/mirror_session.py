@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -24,6 +24,7 @@ from gameod.protocol.mirror_player import (
     MirrorList,
     Seated,
     Time,
+    Told,
     Update,
     Welcome,
     read_from_mirror,
@@ -33,6 +34,13 @@ from gameod.protocol.mirror_player import (
 MAX_NEWS = 1024
 TUNNEL_SECONDS = 2.0
 """A link that has yet to prove itself gets so much longer, as it may be opening its tunnel."""
+
+
+class Heard(NamedTuple):
+    tick: int
+    """That of the message which brought it, or its own if it was `told`."""
+    item: Outcome | Chat
+    told: bool
 
 
 class MirrorSession:
@@ -56,7 +64,7 @@ class MirrorSession:
         self.player: int | None = None
         """Set while this mirror is the home."""
         self.advice = MirrorList([], leave=False, working=True)
-        self.news: deque[tuple[int, Outcome | Chat]] = deque(maxlen=MAX_NEWS)
+        self.news: deque[Heard] = deque(maxlen=MAX_NEWS)
         self.settled = 0
         self.has_content, self.has_sharers = welcome.content, welcome.sharers
         self.content_peers: deque[ContentPeer] = deque(maxlen=16)
@@ -102,7 +110,9 @@ class MirrorSession:
         else:
             self.replica.change(changes)
         self.settled = changes.tick
-        self.news.extend((changes.tick, read_news(item)) for item in changes.news)
+        for item in changes.news:
+            tick = item.tick if isinstance(item, Told) else changes.tick
+            self.news.append(Heard(tick, read_news(item), told=isinstance(item, Told)))
 
     def receipt(self, label: Any, delivered: bool) -> None:
         """A client labels nothing."""

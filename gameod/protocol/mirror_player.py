@@ -108,6 +108,17 @@ class Said(Message, frozen=True, tag=1):
     text: str
 
 
+class Told(Message, frozen=True, tag=2):
+    """An outcome for one player. A new home repeats the recent ones, which `tick` tells apart."""
+
+    kind: str
+    tick: int
+    details: bytes
+
+
+News = Announced | Said | Told
+
+
 class Changes(Message, frozen=True, tag=1):
     """What was settled up to `tick`. None stands for what is gone or, as the world, unchanged.
 
@@ -122,7 +133,7 @@ class Changes(Message, frozen=True, tag=1):
     bodies: dict[int, Placed | None]
     cleared: bool
     scenery: dict[int, bytes | None]
-    news: list[Announced | Said]
+    news: list[News]
 
 
 class Seated(Message, frozen=True, tag=2):

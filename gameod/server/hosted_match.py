@@ -4,6 +4,7 @@ from collections.abc import Collection
 from random import Random
 
 from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.secrets import has_secrets
 from gameod.server.cluster.match import Match, MatchState
 from gameod.server.masters.feed import Feed, MasterSession
 from gameod.server.overload import RoomLoad
@@ -11,8 +12,11 @@ from gameod.server.players.changes import ChangeTracker
 from gameod.server.players.dispatch import Dispatcher
 from gameod.server.players.home import Home
 from gameod.server.players.player_session import PlayerSession
+from gameod.server.players.view_dispatch import ViewDispatcher
+from gameod.server.players.view_tracker import ViewTracker
 from gameod.server.settings import ServerSettings
 from gameod.server.simulation.settled_timeline import SettledTick
+from gameod.server.simulation.views import Views
 
 
 class HostedMatch:
@@ -28,20 +32,32 @@ class HostedMatch:
         random: Random,
     ) -> None:
         self.state = state
-        self.home = Home(settings, codecs, match, state, load, random)
-        self._tracker = ChangeTracker(state, codecs.public)
+        state.timeline.scenery._take_changes()  # whoever hears of this copy gets it whole first
+        game = settings.game
+        self._views = views = Views(game, codecs, state.timeline) if has_secrets(game) else None
+        self.home = Home(settings, codecs, match, state, load, random, views)
+        self.dispatcher: Dispatcher | ViewDispatcher
+        if views:
+            self._tracker: ChangeTracker = ViewTracker(state, codecs.public, views, viewer=None)
+            self.dispatcher = ViewDispatcher(settings, codecs.public, state, views)
+        else:
+            self._tracker = ChangeTracker(state, codecs.public)
+            self.dispatcher = Dispatcher(settings, state, self._tracker)
         self._feed = Feed(state, self._tracker, codecs.public_body)
-        self.dispatcher = Dispatcher(settings, state, self._tracker)
         self._skipped = 0
 
     def add(self, settled: SettledTick) -> None:
         self._tracker.add(settled)
         self._feed.add(settled)
+        if isinstance(self.dispatcher, ViewDispatcher):
+            self.dispatcher.add(settled)
         if settled.players or settled.placed:
             self.home.seats_changed = True
 
     def settled_due(self, batch: int) -> bool:
         """Ask once in each update. Under overload, settled changes skip `batch` of them."""
+        if self._views and self._views.hides_bodies:
+            return True  # or the live updates would go on showing a body that has been hidden
         due = self._skipped >= batch
         self._skipped = 0 if due else self._skipped + 1
         return due
@@ -49,6 +65,15 @@ class HostedMatch:
     def send_settled(
         self, sessions: Collection[PlayerSession], masters: list[MasterSession], tick: int
     ) -> None:
-        changes = self._tracker.difference()
-        self.dispatcher.send_settled(changes, sessions, tick)
+        keys = self.state.timeline.scenery._take_changes()
+        changes = self._tracker.difference(keys)
+        if isinstance(self.dispatcher, ViewDispatcher):
+            self.dispatcher.send_settled(keys, sessions, tick)
+        else:
+            self.dispatcher.send_settled(changes, sessions, tick)
         self._feed.update(changes, masters, tick)
+
+    def send_live(
+        self, sessions: Collection[PlayerSession], tick: int, age: int, now: float
+    ) -> None:
+        self.dispatcher.send_live(self.state.live.take_fresh(), sessions, tick, age, now)

@@ -116,7 +116,7 @@ def _mirrors(server: Server, now: float) -> list[dict[str, Any]]:
 def _inside(server: Server, room: Room) -> dict[str, Any]:
     players = []
     if timeline := room.timeline:
-        scores = server.settings.game.scores(timeline.world)
+        scores = timeline.scoreboard.scores
         for number, row in zip(timeline.players, status.players(room, timeline), strict=True):
             del row["address"]
             players.append(row | {"name": printable(row["name"]), "score": scores.get(number, 0)})

@@ -225,7 +225,7 @@ class Room:
             hosted.send_settled(sessions, self.masters, tick)
         age = match.mean_age(tick / TICK_RATE, own=True)
         self.age += (age - self.age) / UPDATES_A_SECOND
-        hosted.dispatcher.send_live(sessions, tick, round(1000 * age), now)
+        hosted.send_live(sessions, tick, round(1000 * age), now)
 
     def _drain(self, waited: float) -> None:
         failover = self.failover

@@ -119,7 +119,8 @@ class Feed:
         if self._floor is None:
             self._floor = tick
         if changes or not history or history[-1].update.tick < tick:
-            motions = [m for m in self._motions if not changes or m[0] not in changes.bodies]
+            placed, shows = changes.bodies if changes else {}, self._tracker.shows
+            motions = [m for m in self._motions if m[0] not in placed and shows(m[0])]
             changes = changes and replace(changes, news=[*self._news])
             update = FeedUpdate(tick, self._match_log.count, changes, motions)
             history.append(_Kept(update, self._tracker.world))
@@ -160,7 +161,11 @@ class Feed:
     def _resume(self, master: MasterSession, floor: int) -> deque[_Kept]:
         match_log, same = self._match_log, master.match == self._match
         if same and master.tick >= floor:
-            return deque(kept for kept in self._history if kept.update.tick > master.tick)
+            queue = deque(kept for kept in self._history if kept.update.tick > master.tick)
+            if changes := self._tracker.restatement():
+                update = FeedUpdate(changes.tick, match_log.count, changes, [])
+                queue.append(_Kept(update, self._tracker.world))
+            return queue
         missed = match_log.count - (master.count if same else 0) if master.match else 0
         kept = list(zip(match_log.lines, match_log.details, strict=True))
         news: list[Any] = [

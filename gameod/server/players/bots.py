@@ -5,15 +5,24 @@ from typing import Any
 
 from gameod.game import AnyGame, Bot, Nearby
 from gameod.server.overload import ThinkingTime, WorkClock
+from gameod.server.simulation.views import View, Views
 
 
 class BotQueue:
     """Bots think every `think_ticks`. When their time runs out, the longest waiting goes next."""
 
     def __init__(
-        self, game: AnyGame, time: ThinkingTime, work_clock: WorkClock, random: Random
+        self,
+        game: AnyGame,
+        time: ThinkingTime,
+        work_clock: WorkClock,
+        random: Random,
+        views: Views | None,
     ) -> None:
         self._game, self._time, self._work_clock, self._random = game, time, work_clock, random
+        self._views = views
+        self._view_of: dict[int, View] = {}
+        """In a game that has secrets, a bot knows no more than a person in its seat would."""
         self._by_phase: dict[int, list[int]] = {}
         self._waiting: dict[int, None] = {}
 
@@ -21,6 +30,8 @@ class BotQueue:
         self._by_phase = {}
         for player in players:
             self._by_phase.setdefault(-player % self._game.think_ticks, []).append(player)
+        if views := self._views:
+            self._view_of = {p: self._view_of.get(p) or View(views, p) for p in players}
         kept = set(players)
         self._waiting = {player: None for player in self._waiting if player in kept}
 
@@ -36,7 +47,8 @@ class BotQueue:
                 began = self._work_clock()
                 skill = nearby.players[player].skill
                 bot = Bot(player, track.at(nearby.tick), skill, self._random)
-                if (command := self._game.think(bot, nearby)) is not None:
+                known = self._view_of[player].nearby(nearby) if self._views else nearby
+                if (command := self._game.think(bot, known)) is not None:
                     commands[player] = command
                 self._time.spend(self._work_clock() - began)
         return commands

@@ -1,15 +1,17 @@
 """Collects what has been settled into messages for players, encoded once for all of them."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 from msgspec.structs import replace
 
-from gameod.game import TICK_RATE, Player
+from gameod.game import TICK_RATE, Nearby, Player
 from gameod.net.delta import make_delta
+from gameod.protocol.events import Move
 from gameod.protocol.game_codec import Codec, GameCodecs
 from gameod.protocol.limits import MAX_WORLD_BYTES, check_size
-from gameod.protocol.mirror_player import Announced, Changes, Placed, Said
+from gameod.protocol.mirror_player import Changes, News, Placed
 from gameod.protocol.outcomes import announce
 from gameod.server.cluster.match import MatchState
 from gameod.server.simulation.settled_timeline import SettledTick
@@ -25,52 +27,96 @@ def no_changes(tick: int) -> Changes:
 
 
 class ChangeTracker:
-    """All that viewers get of the settled timeline is encoded here, with the public codecs."""
+    """All that viewers get of the settled timeline is encoded here, with the public codecs.
+
+    This one shows everything. `ViewTracker` is for a game that has secrets.
+    """
 
     def __init__(self, state: MatchState, codecs: GameCodecs) -> None:
         self._state, self._timeline, self._codecs = state, state.timeline, codecs
         self._players: set[int] = set()
         self._placed: set[int] = set()
-        self._news: list[Announced | Said] = []
+        self._scenery, self._item_cache = state.timeline.scenery, state.timeline.item_cache
+        self._news: list[tuple[int | None, News]] = []
+        """Each with the one player whom it is for, or None."""
+        self.private_news: dict[int, list[News]] = {}
+        """For those who have news of their own in the last `difference`: all their news."""
         self._tick = 0
         self.world = b""
         """As of the last `difference`. It is the same object for as long as it is unchanged."""
         self._world_due = 0
         self.delta = functools.lru_cache(2)(make_delta)
         """Between worlds. Players and master relays mostly need the same one."""
-        state.timeline.scenery._take_changes()  # whoever hears of this copy gets it whole first
 
     def add(self, settled: SettledTick) -> None:
         self._players |= settled.players
         self._placed |= settled.placed
-        self._news += settled.said
-        self._news += map(announce, settled.outcomes)
+        self._news += ((None, said) for said in settled.said)
+        self._news += ((None, announce(outcome)) for outcome in settled.outcomes)
+        self._news += settled.private
 
-    def difference(self) -> Changes | None:
-        """What has changed since the last call; None if nothing has, and that was recent."""
+    def difference(self, keys: list[int]) -> Changes | None:
+        """What has changed since the last call; None if nothing has, and that was recent.
+
+        `keys` are those of the scenery that has changed.
+        """
         timeline = self._timeline
-        keys = timeline.scenery._take_changes()
-        world = self._look_at_world()
-        changed = keys or self._players or self._placed or self._news or world is not None
+        world, news = self._look_at_world(), self._take_news()
+        changed = keys or self._players or self._placed or news or world is not None
         if not changed and timeline.tick - self._tick < TICK_RATE:
             return None
-        cleared = len(keys) > len(timeline.scenery)
+        cleared = len(keys) > len(self._scenery)
         changes = self._changes(
             world, sorted(self._players), sorted(self._placed), None if cleared else keys
         )
-        changes = replace(changes, news=self._news)
-        self._players, self._placed, self._news = set(), set(), []
+        changes = replace(changes, news=news)
+        self._players, self._placed = set(), set()
         self._tick = timeline.tick
         if cleared:
-            timeline.item_cache.encode(timeline.scenery, keys, self._codecs.item)  # to forget
+            self._item_cache.encode(self._scenery, keys, self._codecs.item)  # to forget
         return changes
+
+    def _take_news(self) -> list[News]:
+        """Returns what is for everyone, and sets `private_news`."""
+        public: list[News] = []
+        self.private_news = {player: [] for player, _ in self._news if player is not None}
+        for player, item in self._news:
+            if player is None:
+                for news in (public, *self.private_news.values()):
+                    news.append(item)
+            else:
+                self.private_news[player].append(item)
+        self._news = []
+        return public
+
+    def _encode_world(self) -> bytes:
+        return self._codecs.world.encode(self._timeline.world)
+
+    def _bodies(self) -> Collection[int]:
+        return self._timeline.bodies
+
+    def shows(self, player: int) -> bool:
+        """Whether this player's body may be known, as of the last `difference`."""
+        return True
+
+    def shown(self, moves: Mapping[int, list[Move]]) -> Mapping[int, list[Move]]:
+        """Those of these live events that may be known."""
+        return moves
+
+    def nearby(self) -> Nearby[Any, Any]:
+        """The live timeline, with the tracks that may be known."""
+        return self._state.live.nearby
+
+    def restatement(self) -> Changes | None:
+        """For one who comes from another mirror, whose differences may have shown other things."""
+        return None
 
     def _look_at_world(self) -> bytes | None:
         """The world, if it is time to look and it has changed."""
         timeline = self._timeline
         if timeline.tick < self._world_due:
             return None
-        world = self._codecs.world.encode(timeline.world)
+        world = self._encode_world()
         check_size("the world", len(world), MAX_WORLD_BYTES)
         self._world_due = timeline.tick + len(world) // WORLD_BYTES_PER_TICK
         if world == self.world:
@@ -81,7 +127,7 @@ class ChangeTracker:
     def whole(self, bare: bool = False) -> Changes:
         """The state for a newcomer, as of the last `difference`; if `bare`, with nothing in it."""
         timeline = self._timeline
-        bodies, keys = ((), list[int]()) if bare else (timeline.bodies, None)
+        bodies, keys = ((), list[int]()) if bare else (self._bodies(), None)
         changes = self._changes(self.world, timeline.players, bodies, keys)
         return replace(changes, match=self._state.match)
 
@@ -94,9 +140,9 @@ class ChangeTracker:
     ) -> Changes:
         """With no `keys`, it has the whole scenery."""
         timeline = self._timeline
-        roster, scenery = timeline.players, timeline.scenery
+        roster, scenery = timeline.players, self._scenery
         items: dict[int, bytes | None] = dict.fromkeys(keys or ())
-        items |= timeline.item_cache.encode(
+        items |= self._item_cache.encode(
             scenery, scenery if keys is None else keys, self._codecs.item
         )
         return Changes(

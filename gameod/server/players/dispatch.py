@@ -1,13 +1,14 @@
 """Sends the players at this mirror what has been settled, and what is live."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
 from gameod.game import TICK_RATE
 from gameod.net.delta import make_delta
 from gameod.net.message import encode
-from gameod.protocol.mirror_player import Changes, Seated
+from gameod.protocol.events import Move
+from gameod.protocol.mirror_player import Changes, News, Seated
 from gameod.server.cluster.match import MatchState
 from gameod.server.players.changes import ChangeTracker, no_changes
 from gameod.server.players.interest_management import InterestManager
@@ -19,8 +20,15 @@ from gameod.server.settings import ServerSettings
 class Dispatcher:
     """Decides what each player gets: the same as all the others, or only what is near it."""
 
-    def __init__(self, settings: ServerSettings, state: MatchState, tracker: ChangeTracker) -> None:
+    def __init__(
+        self,
+        settings: ServerSettings,
+        state: MatchState,
+        tracker: ChangeTracker,
+        news_for_newcomers: bool = False,
+    ) -> None:
         self._state, self._tracker = state, tracker
+        self._news_for_newcomers = news_for_newcomers
         game = settings.game
         crowded = game.scope and settings.max_players > game.crowd
         self._interests = InterestManager(game, state, tracker) if crowded else None
@@ -54,15 +62,20 @@ class Dispatcher:
                 session.link.send_message(Seated(player))
 
     def send_live(
-        self, sessions: Collection[PlayerSession], tick: int, age: int, now: float
+        self,
+        fresh: Mapping[int, list[Move]],
+        sessions: Collection[PlayerSession],
+        tick: int,
+        age: int,
+        now: float,
     ) -> None:
-        live = self._state.live
-        fresh = live.take_fresh()
+        """`fresh` has each body's events since the last call."""
         self._number += 1
         if not sessions:
             return
+        fresh, live = self._tracker.shown(fresh), self._tracker.shown(self._state.live.moves)
         distant = self._interests.distant() if self._interests else []
-        update = SharedUpdate(self._number, tick, age, fresh, live.moves, distant)
+        update = SharedUpdate(self._number, tick, age, fresh, live, distant)
         moved = set(fresh)
         for session in sessions:
             if session.updates:
@@ -77,7 +90,13 @@ class Dispatcher:
             if session.updates is None:
                 whole = whole or self._whole(bare=False)
                 whole_data = whole_data or encode(whole)
-                self._send(session, whole, whole_data)
+                if news := self._first_news(session, changes):
+                    self._send(session, replace(whole, news=news))
+                else:
+                    self._send(session, whole, whole_data)
+            elif news := self._private_news(session):
+                settled = self._state.timeline.tick
+                self._send(session, replace(changes or no_changes(settled), news=news))
             elif changes:
                 self._send(session, changes, data)
 
@@ -104,9 +123,23 @@ class Dispatcher:
             interest = session.interest
             assert interest
             if session.updates is None:
-                self._send(session, interest.take(self._whole(bare=True)))
+                news = self._first_news(session, changes)
+                self._send(session, interest.take(replace(self._whole(bare=True), news=news)))
+            elif news := self._private_news(session):
+                self._send(session, interest.take(replace(common, news=news)))
             elif for_all or interest.placed or interest.scenery:
                 self._send(session, interest.take(common))
+
+    def _private_news(self, session: PlayerSession) -> list[News] | None:
+        private = self._tracker.private_news
+        return private.get(self._state.timeline.by_token.get(session.token, 0)) if private else None
+
+    def _first_news(self, session: PlayerSession, changes: Changes | None) -> list[News]:
+        """What goes with the whole state. The client drops what it has been told before."""
+        timeline = self._state.timeline
+        public = changes.news if changes and self._news_for_newcomers else []
+        player = timeline.by_token.get(session.token)
+        return [*public, *(timeline.recently_told(player) if player else ())]
 
     def _whole(self, bare: bool) -> Changes:
         self._first_delta = self._first_delta or make_delta(b"", self._world)

@@ -23,6 +23,7 @@ from gameod.server.players.player_session import PlayerSession
 from gameod.server.settings import ServerSettings
 from gameod.server.simulation.admin_state import name_keys
 from gameod.server.simulation.settled_timeline import Seat, SettledTimeline
+from gameod.server.simulation.views import Views
 
 COMPARE_TICKS = 6
 """Between two looks at the seats and the chat, and as many again for each step of batching."""
@@ -47,6 +48,7 @@ class Home:
         state: MatchState,
         load: RoomLoad,
         random: Random,
+        views: Views | None,
     ) -> None:
         self._settings, self._codecs, self._load = settings, codecs, load
         self._match, self._me = match, match.me
@@ -58,8 +60,9 @@ class Home:
         self.refused: list[tuple[PlayerSession, Farewell]] = []
         """Those who can have no seat here, for the room to disconnect."""
         random = Random(random.getrandbits(64))
-        self._own_bots = BotQueue(settings.game, load.own_bots, load.work_clock, random)
-        self._adopted_bots = BotQueue(settings.game, load.adopted_bots, load.work_clock, random)
+        game, work_clock = settings.game, load.work_clock
+        self._own_bots = BotQueue(game, load.own_bots, work_clock, random, views)
+        self._adopted_bots = BotQueue(game, load.adopted_bots, work_clock, random, views)
         self._bots = [_bot(settings, number) for number in range(1, settings.bots + 1)]
         self._absent_since: dict[int, int] = {}
         self._departed: dict[bytes, int] = {}

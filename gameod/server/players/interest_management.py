@@ -90,7 +90,7 @@ class InterestManager:
             self._index(key, self._unindexed.pop(key))
         if self._interests and tick >= self._survey_due:
             self._survey_due = tick + SURVEY_TICKS
-            self._survey(self._state.live.nearby, tick)
+            self._survey(self._tracker.nearby(), tick)
 
     def distant(self) -> list[int]:
         """The next few bodies, coarsely, as `Update.distant` has them."""

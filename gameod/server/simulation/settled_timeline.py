@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import msgspec
 from attrs import Factory, define, evolve
 
 from gameod.game import TICK_RATE, AnyGame, Outcome, Player, Step
@@ -24,8 +25,9 @@ from gameod.protocol.events import (
     Verb,
 )
 from gameod.protocol.game_codec import Codec, GameCodecs
-from gameod.protocol.mirror_player import Said
+from gameod.protocol.mirror_player import News, Said, Told
 from gameod.protocol.names import OPERATOR
+from gameod.protocol.secrets import public_scores
 from gameod.server.events.event_log import EventLog
 from gameod.server.simulation.admin_state import AdminState, name_keys
 from gameod.server.simulation.bodies import Leaping, Stepping
@@ -37,6 +39,10 @@ HOMELESS_TICKS = 5 * TICK_RATE
 """How long the seat of a lost mirror's player is kept."""
 MAX_REST = 2 * TICK_RATE
 """A resting body that its player does not wake in this time at a new home is woken anyway."""
+TOLD_TICKS = 30 * TICK_RATE
+"""How long a seat keeps what it was told: longer than a client looks for a new home."""
+MAX_TOLD = 1024
+"""As many as a client keeps of its news."""
 
 
 @define
@@ -58,6 +64,8 @@ class Seat:
     """From the loss of a home until the first event from the next."""
     since: int = 0
     """The tick at which it began to rest."""
+    told: list[Told] = Factory(list)
+    """The last outcomes that were for this player alone, which a new home sends again."""
 
     @property
     def wake_by(self) -> int:
@@ -88,6 +96,8 @@ class SettledTick:
     outcomes: list[Outcome] = Factory(list)
     moves: list[Move] = Factory(list)
     said: list[Said] = Factory(list)
+    private: list[tuple[int, News]] = Factory(list)
+    """News for one player, each with that player."""
     players: set[int] = Factory(set)
     """Who came, went or changed."""
     placed: set[int] = Factory(set)
@@ -203,7 +213,8 @@ class SettledTimeline:
         step.held, rules = self.admin_state.held, self.admin_state.rules
         step.ordered_rules = None if rules is None else self._read_rules(rules)
         self._game.step(self.world, step)
-        settled.results += self.scoreboard.follow(self._game.scores(self.world), step)
+        scores = public_scores(self._game, self._codecs, self.world)
+        settled.results += self.scoreboard.follow(scores, step)
         if step.round_begun:
             self.admin_state.arena = self.admin_state.next_arena
         self._finish(step, settled)
@@ -371,3 +382,14 @@ class SettledTimeline:
                 self.players[player] = evolve(person, ready=False)
                 settled.players.add(player)
         settled.outcomes = step.outcomes
+        for player, outcome in step.told:
+            self._tell(player, outcome, settled)
+
+    def _tell(self, player: int, outcome: Outcome, settled: SettledTick) -> None:
+        told = Told(outcome.type, outcome.tick, msgspec.json.encode(dict(outcome.details)))
+        if player in self.seats and not self.players[player].skill:
+            self.seats[player].told = [*self.recently_told(player), told][-MAX_TOLD:]
+            settled.private.append((player, told))
+
+    def recently_told(self, player: int) -> list[Told]:
+        return [told for told in self.seats[player].told if told.tick > self.tick - TOLD_TICKS]
