@@ -18,7 +18,8 @@ from gameod.ui.toolkit.palette import (
     Colour,
     mix,
 )
-from gameod.ui.toolkit.sound import Hum, Speaker, melody, noise, tone
+from gameod.ui.toolkit.sound import Hum, Speaker
+from gameod.ui.toolkit.waves import melody, noise, tone
 
 __all__ = [
     "ACCENT",

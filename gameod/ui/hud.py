@@ -3,6 +3,8 @@
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 
+from attrs import evolve
+
 from gameod.client.picture import Chat, Figures
 from gameod.ui.painter import Frame, Painter
 from gameod.ui.render.world.overlay import WIDTH, StreamingOverlay
@@ -20,6 +22,16 @@ NEWS_SECONDS = 6
 CHAT_SECONDS = 12
 MARGIN = 12
 ROW = 19
+
+
+def actions_beside(game_actions: Sequence[Action]) -> list[Action]:
+    """The game's actions and the window's. An input that both would have is the game's alone."""
+    taken = {name for action in game_actions for name in action.inputs}
+    own = [
+        evolve(action, inputs=tuple(name for name in action.inputs if name not in taken))
+        for action in ACTIONS
+    ]
+    return [*game_actions, *own]
 
 
 class Hud:
@@ -43,17 +55,21 @@ class Hud:
             self.overlay.draw(
                 canvas, frame.content, (canvas.width - MARGIN - WIDTH, 38), frame.seconds
             )
-        reports = (painter.report(outcome, frame) for outcome in frame.outcomes)
-        self._news.extend((self._now, report) for report in reports if report)
-        canvas.label(_in_words(figures), (canvas.width - MARGIN, MARGIN + 9), 11, RIGHT)
+        if "news" not in painter.hidden:
+            reports = (painter.report(outcome, frame) for outcome in frame.outcomes)
+            self._news.extend((self._now, report) for report in reports if report)
+        if "connection" not in painter.hidden:
+            canvas.label(_in_words(figures), (canvas.width - MARGIN, MARGIN + 9), 11, RIGHT)
         if painter.lobby(frame):
             return
-        draw_scores(canvas, frame, frame.scores, frame.me, frame.controls.level("scores") > 0)
+        everyone = frame.controls.level("scores") > 0
+        if everyone or "scores" not in painter.hidden:
+            draw_scores(canvas, frame, frame.scores, frame.me, everyone)
         recent = [spans for since, spans in self._news if self._now - since < NEWS_SECONDS]
         right = canvas.width - MARGIN - (WIDTH + 6 if self.overlay else 0)
         for row, spans in enumerate(recent):
             canvas.label(spans, (right, 46 + 22 * row), 12, RIGHT)
-        if hints:
+        if hints and "hints" not in painter.hidden:
             more = {"view": ["view"]} if len(painter.views) > 1 else {}
             playing = {**painter.hints, **more, "chat": ["chat"]}
             draw_hints(canvas, frame.controls, playing, canvas.height - MARGIN - 8)

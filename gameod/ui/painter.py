@@ -1,7 +1,7 @@
 """What a game supplies to be played in a window, and what it is given in each frame."""
 
 import abc
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from attrs import Factory, frozen
@@ -14,6 +14,9 @@ from gameod.ui.toolkit.canvas import Canvas, Spans
 from gameod.ui.toolkit.controls import Action, Controls
 from gameod.ui.toolkit.palette import Colours
 from gameod.ui.toolkit.sound import Speaker
+
+INSTRUMENTS = "scores", "hints", "connection", "news"
+"""What the window draws over every game, unless its painter has it `hidden`."""
 
 
 @frozen
@@ -62,7 +65,11 @@ class Painter(abc.ABC):
     hints: ClassVar[Mapping[str, Sequence[str]]] = {}
     """The key hints: a word, and the names of the actions that it is for."""
     mouse_look: ClassVar[bool] = False
-    """Whether to capture the mouse during play, for `Controls.motion` and the `mouse:` inputs."""
+    """Whether to capture the mouse during play, for `Controls.motion`."""
+    pointer: ClassVar[bool] = False
+    """Whether to show the mouse's pointer during play."""
+    hidden: ClassVar[Collection[str]] = ()
+    """What the window leaves out: any of `scores`, `hints`, `connection` and `news`."""
     views: ClassVar[Sequence[str]] = ("top",)
     """The names of the views that a player can cycle through."""
     hosting_rules: ClassVar[Sequence[str]] = ()
@@ -80,6 +87,15 @@ class Painter(abc.ABC):
     @abc.abstractmethod
     def draw(self, canvas: Canvas, frame: Frame) -> None:
         """Draw the world, and the game's own instruments."""
+
+    @property
+    def typing(self) -> bool:
+        """Whether the keyboard now writes to `Controls.text_input`."""
+        return False
+
+    def take_actions(self) -> Iterable[Any]:
+        """What to send with `act` in this frame. It is called after `commands`."""
+        return ()
 
     def report(self, outcome: Outcome, frame: Frame) -> Spans:
         """An outcome as a line of news; empty to leave it out."""

@@ -1,29 +1,29 @@
 """Finds a game's painter, and makes one of a sketch."""
 
-from collections import deque
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import pygame
+from attrs import evolve
 
 from gameod.catalog import load
 from gameod.game import AnyGame, Outcome
 from gameod.net.text import printable
-from gameod.ui.painter import Frame, Painter
-from gameod.ui.sketch import Keys, Scene, Sketch
+from gameod.ui.painter import INSTRUMENTS, Frame, Painter
+from gameod.ui.sketch import Keys, Place, Scene, Sketch
+from gameod.ui.sketching.camera import Framing, frame_place, frame_shot
+from gameod.ui.sketching.input import MOVES, Pixel, SketchInput, button_action
+from gameod.ui.sketching.sounds import SketchSounds
 from gameod.ui.toolkit.canvas import CENTRE, Canvas, Spans
-from gameod.ui.toolkit.controls import Action, Controls, Press
+from gameod.ui.toolkit.controls import Action, Controls
+from gameod.ui.toolkit.names import check_name
 from gameod.ui.toolkit.palette import GOLD, NIGHT, TEXT, WHITE
 
 MARGIN = 40
 """Above and below the picture, for the banner and the hints."""
-CLOSER = 0.35
-"""A shot of some players is wider than most whole sketches, so only this much of it is shown."""
-MAX_PRESSES = 12
-"""That wait for a tick each. Past this the oldest go, so that control soon returns."""
-MOVES = tuple(
-    Action(f"move_{way}", f"Move {way}", (way.upper(), key, f"pad:stick_{way}", f"pad:{way}"))
-    for way, key in zip(("left", "right", "up", "down"), "ADWS", strict=True)
-)
+LABEL_GAP = 14
+"""From a body's edge to the middle of its label."""
+NEWS_LIMIT = 80
 
 
 def painter_of(game: AnyGame) -> type[Painter]:
@@ -35,144 +35,196 @@ def painter_of(game: AnyGame) -> type[Painter]:
         return sketch_painter(game, found)
     if not (isinstance(found, type) and issubclass(found, Painter)):
         raise ValueError(f"the game {type(game).__name__} has no painter, so it cannot be shown")
+    for name in found.hidden:
+        check_name(name, INSTRUMENTS, "instrument")
     return found
 
 
 def sketch_painter(game: AnyGame, sketch: type[Sketch]) -> type[Painter]:
+    """Raises ValueError for a misspelt input or instrument."""
+    hidden = _names(sketch.hidden)
+    for name in hidden:
+        check_name(name, (*INSTRUMENTS, "labels", "pointer"), "instrument")
     buttons = [
-        Action(f"button_{name}", name.capitalize(), (keys,) if isinstance(keys, str) else (*keys,))
-        for name, keys in sketch.buttons.items()
+        Action(button_action(name), name.capitalize(), _names(inputs))
+        for name, inputs in sketch.buttons.items()
     ]
-    hints = {name: [f"button_{name}"] for name in sketch.buttons}
+    hints = {name: [button_action(name)] for name in sketch.buttons}
+    if sketch.command is not Sketch.command:
+        hints = {"move": [move.name for move in MOVES], **hints}
     own = {
         "game": game,
         "sketch_type": sketch,
         "tagline": sketch.tagline,
         "actions": (*MOVES, *buttons),
-        "hints": {"move": [move.name for move in MOVES], **hints},
+        "hints": hints,
+        "hidden": hidden,
+        "pointer": "pointer" not in hidden,
     }
     return type(sketch.__name__, (SketchPainter,), own)
 
 
-class SketchPainter(Painter):
-    """Runs a `Sketch` as a `Painter`."""
+def _names(given: Any) -> tuple[str, ...]:
+    """`("SPACE")`, without its comma, is a string."""
+    return (given,) if isinstance(given, str) else tuple(given)
 
+
+class SketchPainter(Painter):
     game: ClassVar[AnyGame]
     sketch_type: ClassVar[type[Sketch]]
 
     def __init__(self) -> None:
+        pygame.font.init()
         self.sketch = self.sketch_type()
         self._screen = pygame.Surface(self.sketch.size)
         self._scene: Scene[Any, Any] | None = None
         self._shown = self._screen.get_rect()
         """The pixels of the window that the picture fills."""
-        self._presses: deque[Press] = deque(maxlen=MAX_PRESSES)
-        self._press: tuple[int, Press] | None = None
-        """The last that the sketch was told of, with its tick."""
+        self._framing = Framing()
+        self._input = SketchInput(self.sketch.buttons, self._to_picture)
+        self._sounds = SketchSounds()
+        self._pressed_at: int | None = None
+        """The last tick in which the sketch was told of a press."""
         self._sent: Any = None
+        self._actions: list[Any] = []
+
+    # Input
+
+    @property
+    def typing(self) -> bool:
+        return self._scene is not None and bool(self.sketch.typing(self._scene))
 
     def commands(self, controls: Controls, tick: int, body: Any | None) -> list[Any]:
-        if not (scene := self._scene) or not (track := scene.nearby.tracks.get(scene.me or 0)):
-            self._presses.clear()
+        """Each press has a tick to itself, however brief it was, and whatever shared its frame."""
+        if not (scene := self._scene):
             return []
-        press = self._next_press(controls, tick)
-        command, body = self.sketch.command(self._keys(press)), track.at(tick)
-        if command is None:
+        self._input.gather(controls, scene)
+        if tick == self._pressed_at:
             return []
+        if self._input.press_waiting:
+            self._pressed_at = tick
+        keys = self._input.next_keys(controls, scene)
+        self._actions += self.sketch.actions(keys) or ()
+        return self._changed_command(keys, tick)
+
+    def take_actions(self) -> list[Any]:
+        actions, self._actions = self._actions, []
+        return actions
+
+    def _changed_command(self, keys: Keys, tick: int) -> list[Any]:
+        scene = keys.scene
+        track = scene.nearby.tracks.get(scene.me or 0)
+        if not track or (command := self.sketch.command(keys)) is None:
+            return []
+        body = track.at(tick)
         after = self.game.control(body, command, scene.nearby)
-        waiting_already = after is None and command == self._sent and not press.begun
+        pressed = keys.tapped or keys.clicked
+        waiting_already = after is None and command == self._sent and not pressed
         if after == body or waiting_already:
             return []
         self._sent = command
         return [command]
 
+    def _to_picture(self, pixel: Pixel) -> Pixel:
+        scale = self._screen.get_width() / max(self._shown.width, 1)
+        x = (pixel[0] + 0.5 - self._shown.left) * scale
+        y = (pixel[1] + 0.5 - self._shown.top) * scale
+        return int(x // 1), int(y // 1)
+
+    # Drawing
+
     def draw(self, canvas: Canvas, frame: Frame) -> None:
-        scene = self._scene = _scene(frame)
+        self._shown = self._screen.get_rect().fit(self._room(canvas))
+        scene = self._scene_of(frame)
+        self._framing = self._next_framing(frame, scene)
+        scene = self._scene = evolve(scene, camera=self._framing.camera)
         self.sketch.draw(self._screen, scene)
-        room = canvas.pixels((0, MARGIN, canvas.width, canvas.height - 2 * MARGIN))
-        shown = self._shown = self._screen.get_rect().fit(room)
-        left, top, zoom = self._framing(frame)
-        scale = shown.width * zoom / self._screen.get_width()
-        part = pygame.Rect(left, top, shown.width / scale + 2, shown.height / scale + 2)
-        part = part.clip(self._screen.get_rect())
-        x0, y0 = shown.left - left * scale, shown.top - top * scale
-        size = round(part.width * scale), round(part.height * scale)
-        surface, clip = canvas.surface, canvas.surface.get_clip()
-        surface.fill(NIGHT)
-        surface.set_clip(shown)
-        picture = pygame.transform.smoothscale(self._screen.subsurface(part), size)
-        surface.blit(picture, (x0 + part.left * scale, y0 + part.top * scale))
-        surface.set_clip(clip)
-        for player, (x, y) in scene.places.items():
-            if (known := frame.nearby.players.get(player)) and part.collidepoint(x, y):
-                name, ink = ("YOU", WHITE) if player == frame.me else (known.name, TEXT)
-                reach = self.game.pose(scene.bodies[player]).radius * scale + 14 * canvas.scale
-                row = y0 + y * scale - reach
-                row += 2 * reach * (row < shown.top + 6 * canvas.scale)
-                at = (x0 + x * scale) / canvas.scale, row / canvas.scale
-                canvas.text(name, at, 12, ink, CENTRE)
+        self._sounds.play(frame, self._screen.get_rect(topleft=scene.camera))
+        self._show_picture(canvas.surface)
+        if "labels" not in self.hidden:
+            self._draw_labels(canvas, scene, self._radii(frame))
         if banner := self.sketch.banner(scene):
             canvas.label([(banner, GOLD)], (canvas.width / 2, MARGIN / 2 + 1), 18, CENTRE)
 
     def report(self, outcome: Outcome, frame: Frame) -> Spans:
-        line = printable(self.sketch.news(outcome), 80)
-        return [(line, frame.colours[outcome.actors[0]] if outcome.actors else TEXT)] * bool(line)
+        line = printable(self.sketch.news(outcome), NEWS_LIMIT)
+        colour = frame.colours[outcome.actors[0]] if outcome.actors else TEXT
+        return [(line, colour)] if line else []
 
-    def _framing(self, frame: Frame) -> tuple[float, float, float]:
-        """The top left pixel in view, and the zoom. Nothing outside the picture is shown."""
-        if not (viewpoint := frame.viewpoint):
-            return 0, 0, 1
-        (width, height), metre = self.sketch.size, self.game.metre
-        span, (x, y) = viewpoint.span * metre, (centre * metre for centre in viewpoint.focus)
-        if actors := [shown for p in frame.followed if (shown := frame.picture.bodies.get(p))]:
-            farthest = max(max(abs(a.x - x) * height / width, abs(a.y - y)) for a in actors)
-            span = min(span, max(span * CLOSER, 2.5 * farthest))
-        zoom = max(1, min(height / max(span, 1), self.sketch.zoom))
-        left, top = (
-            max(0, min(centre - side / zoom / 2, side - side / zoom))
-            for centre, side in ((x, width), (y, height))
-        )
-        return left, top, zoom
+    def _room(self, canvas: Canvas) -> pygame.Rect:
+        """With no banner and no hints, the picture may fill the window."""
+        bare = "hints" in self.hidden and self.sketch_type.banner is Sketch.banner
+        margin = 0 if bare else MARGIN
+        return canvas.pixels((0, margin, canvas.width, canvas.height - 2 * margin))
 
-    def _next_press(self, controls: Controls, tick: int) -> Press:
-        """Each press has a tick to itself, however brief it was, and whatever shared its frame."""
-        own = {action.name for action in self.actions}
-        for press in controls.presses:
-            if press.begun & own:
-                self._queue(press)
-        if self._press and self._press[0] == tick:
-            return Press(frozenset(), self._press[1].held)
-        if self._presses:
-            self._press = tick, self._presses.popleft()
-            return self._press[1]
-        return Press(frozenset(), controls.held())
-
-    def _queue(self, press: Press) -> None:
-        """A button need not wait behind a direction that is still held: they act together."""
-        moves = {move.name for move in MOVES}
-        last = self._presses[-1] if self._presses else None
-        if last and last.begun <= moves & press.held and not press.begun & moves:
-            self._presses.pop()
-        self._presses.append(press)
-
-    def _keys(self, press: Press) -> Keys:
-        left, right, up, under = (move.name in press.held for move in MOVES)
-        (x, y), shown, names = pygame.mouse.get_pos(), self._shown, self.sketch.buttons
-        scale = self._screen.get_width() / max(shown.width, 1)
-        return Keys(
-            right - left,
-            under - up,
-            frozenset(name for name in names if f"button_{name}" in press.held),
-            frozenset(name for name in names if f"button_{name}" in press.begun),
-            (round((x - shown.left) * scale), round((y - shown.top) * scale)),
+    def _scene_of(self, frame: Frame) -> Scene[Any, Any]:
+        """With the camera where it was in the last frame."""
+        shown = frame.picture.bodies
+        return Scene(
+            world=frame.nearby.world,
+            nearby=frame.nearby,
+            tick=frame.picture.tick,
+            bodies={player: each.body for player, each in shown.items()},
+            places={player: (each.x, each.y) for player, each in shown.items()},
+            colours=frame.colours,
+            me=frame.me,
+            outcomes=frame.outcomes,
+            content=frame.content,
+            seconds=frame.seconds,
+            camera=self._framing.camera,
+            pointer=self._to_picture(frame.controls.pointer),
+            line=frame.controls.text_input.line,
+            player=self._sounds.request,
         )
 
+    def _radii(self, frame: Frame) -> dict[int, float]:
+        shown = frame.picture.bodies
+        return {player: self.game.pose(each.body).radius for player, each in shown.items()}
 
-def _scene(frame: Frame) -> Scene[Any, Any]:
-    shown = frame.picture.bodies
-    bodies = {player: each.body for player, each in shown.items()}
-    places = {player: (each.x, each.y) for player, each in shown.items()}
-    tick = frame.picture.tick
-    return Scene(
-        frame.nearby, tick, bodies, places, frame.colours, frame.me, frame.outcomes, frame.content
-    )
+    def _next_framing(self, frame: Frame, scene: Scene[Any, Any]) -> Framing:
+        if viewpoint := frame.viewpoint:
+            metre = self.game.metre
+            centre = viewpoint.focus[0] * metre, viewpoint.focus[1] * metre
+            actors = [scene.places[player] for player in frame.followed if player in scene.places]
+            return frame_shot(self.sketch, centre, viewpoint.span * metre, actors)
+        focus = self.sketch.focus(scene) if self.sketch.world_size else (0, 0)
+        return self._framing if focus is None else frame_place(self.sketch, focus)
+
+    @property
+    def _scale(self) -> float:
+        """Pixels of the window to one of the picture."""
+        return self._shown.width * self._framing.zoom / self._screen.get_width()
+
+    def _to_window(self, pixel: Place) -> Place:
+        left, top = self._framing.crop
+        x = self._shown.left + (pixel[0] - left) * self._scale
+        y = self._shown.top + (pixel[1] - top) * self._scale
+        return x, y
+
+    def _show_picture(self, window: pygame.Surface) -> None:
+        shown, scale = self._shown, self._scale
+        # A crop begins and ends within a pixel, so it touches up to two more than its size.
+        part = pygame.Rect(self._framing.crop, (shown.width / scale + 2, shown.height / scale + 2))
+        part = part.clip(self._screen.get_rect())
+        size = round(part.width * scale), round(part.height * scale)
+        picture = pygame.transform.smoothscale(self._screen.subsurface(part), size)
+        clip = window.get_clip()
+        window.fill(NIGHT)
+        window.set_clip(shown)
+        window.blit(picture, self._to_window(part.topleft))
+        window.set_clip(clip)
+
+    def _draw_labels(
+        self, canvas: Canvas, scene: Scene[Any, Any], radii: Mapping[int, float]
+    ) -> None:
+        for number, player in scene.nearby.players.items():
+            if number not in scene.places:
+                continue
+            x, y = self._to_window(scene.to_screen(scene.places[number]))
+            if not self._shown.collidepoint(x, y):
+                continue
+            reach = radii[number] * self._scale + LABEL_GAP * canvas.scale
+            fits_above = y - reach >= self._shown.top + LABEL_GAP / 2 * canvas.scale
+            y += -reach if fits_above else reach
+            name, ink = ("YOU", WHITE) if number == scene.me else (player.name, TEXT)
+            canvas.text(name, (x / canvas.scale, y / canvas.scale), 12, ink, CENTRE)

@@ -10,7 +10,7 @@ from gameod.broadcast.format.speech import CHUNK_SAMPLES, carried
 from gameod.cli.main import main
 from gameod.connections.opus import Encoder
 from gameod.games.racing.view import RacePainter
-from gameod.ui.toolkit.sound import RATE
+from gameod.ui.toolkit.waves import RATE
 from tests.broadcast.footage import first_crash, recording
 
 av = pytest.importorskip("av")

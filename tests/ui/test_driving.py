@@ -4,7 +4,8 @@ from pygame.event import Event
 
 from gameod.client.picture import Status
 from gameod.ui.toolkit.palette import GOLD
-from gameod.ui.toolkit.sound import Speaker, tone
+from gameod.ui.toolkit.sound import Speaker
+from gameod.ui.toolkit.waves import tone
 from tests.clusters import car
 from tests.ui.seats import Seat, button, down, tap, typed
 

@@ -21,6 +21,7 @@ from gameod.ui.app import pages
 from gameod.ui.app.backdrop import Backdrop, draw_logo
 from gameod.ui.app.match_screen import MatchScreen
 from gameod.ui.app.session import Kiosk, Session, SpectatorSession
+from gameod.ui.painter import Painter
 from gameod.ui.sketch_painter import painter_of
 from gameod.ui.spectator.screen import SpectatorScreen
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
@@ -28,7 +29,7 @@ from gameod.ui.toolkit.controls import Action, Controls, engravings
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.palette import MUTED, TEXT
 from gameod.ui.toolkit.settings import SettingsFile
-from gameod.ui.toolkit.sound import tone
+from gameod.ui.toolkit.waves import tone
 from gameod.ui.toolkit.widgets import Field
 from gameod.ui.toolkit.window import Window
 
@@ -88,7 +89,7 @@ class App:
     def actions(self) -> Sequence[Action]:
         if isinstance(self.match, SpectatorScreen):
             return [*self.match.actions, *hud.ACTIONS]
-        return [*(self.match.painter if self.match else self.painter_type).actions, *hud.ACTIONS]
+        return hud.actions_beside((self.match.painter if self.match else self.painter_type).actions)
 
     @property
     def menu(self) -> Menu | None:
@@ -257,13 +258,21 @@ class App:
             controls.next_frame()
         menu, match = self.menu, self.match
         controls.muted = bool(menu or (match and match.typing) or self._kiosk)
-        self.window.set_typing(
-            isinstance(menu.focused, Field) if menu else bool(match and match.typing)
-        )
-        pointing = bool(menu or not match or match.in_lobby) and not self._kiosk
-        aiming = isinstance(match, MatchScreen) and match.painter.mouse_look
-        wanted = aiming and not (pointing or controls.muted)
-        controls.captured = self.window.set_pointer(pointing or (aiming and not wanted), wanted)
+        playing = match.painter if isinstance(match, MatchScreen) and not match.in_lobby else None
+        controls.text_input.set_active(bool(playing and playing.typing))
+        typing = bool(match and match.typing) or controls.text_input.active
+        self.window.set_typing(isinstance(menu.focused, Field) if menu else typing)
+        self._share_mouse(playing)
+
+    def _share_mouse(self, playing: Painter | None) -> None:
+        """Give it to the menus, or to the painter that is `playing`, free or captured."""
+        controls, match = self.controls, self.match
+        in_menus = bool(self.menu or not match or match.in_lobby) and not self._kiosk
+        aiming = bool(playing and playing.mouse_look)
+        capture = aiming and not controls.muted
+        shown = in_menus or (not capture if aiming else bool(playing and playing.pointer))
+        controls.captured = self.window.set_pointer(shown, capture)
+        controls.pointing = playing is not None and not aiming
 
     def _handle(self, event: pygame.event.Event, pressed: str | None) -> None:
         if event.type == pygame.QUIT or (self._kiosk and pressed == "ESCAPE"):

@@ -18,7 +18,8 @@ from gameod.ui.toolkit.controls import Controls
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.palette import GOLD, Colours
 from gameod.ui.toolkit.settings import UserSettings
-from gameod.ui.toolkit.sound import Speaker, melody
+from gameod.ui.toolkit.sound import Speaker
+from gameod.ui.toolkit.waves import melody
 from gameod.ui.toolkit.widgets import Row
 
 STALE_TICKS = 3 * TICK_RATE // 2
@@ -99,6 +100,8 @@ class MatchScreen:
         shown = frame.picture.bodies.get(client.me) if frame and client.me is not None else None
         for command in self.painter.commands(self._controls, client.own_tick, shown and shown.body):
             client.command(command)
+        for action in self.painter.take_actions():
+            client.act(action)
 
     def draw(self, canvas: Canvas, seconds: float, covered: bool = False, busy: float = 0) -> None:
         """`covered` leaves out what a menu would be drawn over. `busy` is the last frame's work."""

@@ -21,7 +21,7 @@ from gameod.ui.spectator.mixdown import Mixdown
 from gameod.ui.spectator.voice import samples
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.palette import NIGHT, TEXT
-from gameod.ui.toolkit.sound import RATE
+from gameod.ui.toolkit.waves import RATE
 
 BLOCK, RUN_IN = 50, 2
 """The chunks of commentary decoded at a time, and those before them that settle the decoder."""

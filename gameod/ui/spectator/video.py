@@ -9,7 +9,7 @@ import pygame
 from PIL import Image
 
 from gameod.ui.spectator.film import Film
-from gameod.ui.toolkit.sound import RATE
+from gameod.ui.toolkit.waves import RATE
 
 BT601 = 6
 """FFmpeg's number for the colours that it converts to. Unless told, a player may guess others."""

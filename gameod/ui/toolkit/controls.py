@@ -1,4 +1,4 @@
-"""Turns keys, gamepads and a captured mouse into named actions.
+"""Turns keys, gamepads and the mouse into named actions.
 
 A key is known by its scancode, which is its place on the keyboard whatever the layout. An input's
 name is that of the key in that place on a US keyboard (`A`, `LEFT`), or begins with `pad:` or
@@ -10,8 +10,11 @@ from contextlib import suppress
 from functools import cache
 
 import pygame
-from attrs import frozen
+from attrs import evolve, frozen
 from pygame._sdl2 import controller
+
+from gameod.ui.toolkit.names import check_name
+from gameod.ui.toolkit.text_input import TextInput
 
 DEAD_ZONE = 0.2
 PRESSED = 0.5
@@ -32,7 +35,20 @@ _AXES = (
     (None, "lt"),
     (None, "rt"),
 )
-_CLICKS = {1: "mouse:left", 2: "mouse:middle", 3: "mouse:right"}
+_CLICKS = {
+    pygame.BUTTON_LEFT: "mouse:left",
+    pygame.BUTTON_MIDDLE: "mouse:middle",
+    pygame.BUTTON_RIGHT: "mouse:right",
+    pygame.BUTTON_WHEELUP: "mouse:wheel_up",
+    pygame.BUTTON_WHEELDOWN: "mouse:wheel_down",
+    pygame.BUTTON_X1: "mouse:back",
+    pygame.BUTTON_X2: "mouse:forward",
+}
+_NOTCHES = {"mouse:wheel_up": 1, "mouse:wheel_down": -1}
+MOUSE_BUTTONS = "left", "middle", "right", "back", "forward"
+_MOUSE_EVENTS = pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP
+_USUAL_NAMES = {"enter": "RETURN", "click": "mouse:left", "left click": "mouse:left"}
+"""What people write for these is not close enough to be guessed."""
 INPUTS = frozenset([*_KEYS.values(), *_CLICKS.values()]) | {
     f"pad:{name}" for name in (*_BUTTONS, *(end for axis in _AXES for end in axis)) if name
 }
@@ -40,11 +56,18 @@ INPUTS = frozenset([*_KEYS.values(), *_CLICKS.values()]) | {
 
 @frozen
 class Action:
-    """Something that a player can do, with the inputs that do it unless they are rebound."""
+    """Something that a player can do, with the inputs that do it unless they are rebound.
+
+    A misspelt input raises ValueError.
+    """
 
     name: str
     label: str
     inputs: tuple[str, ...]
+
+    def __attrs_post_init__(self) -> None:
+        for name in self.inputs:
+            check_name(name, INPUTS, "input", _USUAL_NAMES)
 
 
 @frozen
@@ -53,6 +76,11 @@ class Press:
 
     begun: frozenset[str]
     held: frozenset[str]
+    pointer: tuple[int, int] = (0, 0)
+    """The pixel of the window under the mouse."""
+    click: str = ""
+    """One of `MOUSE_BUTTONS`, if that is what was pressed."""
+    mouse_held: frozenset[str] = frozenset()
 
 
 class Controls:
@@ -69,7 +97,14 @@ class Controls:
         self.muted = False
         """While a menu or the chat has the keys, no action is held or tapped."""
         self.captured = False
-        """Whether the game has the mouse. Otherwise its buttons and motion are the menus'."""
+        """Whether the game has the mouse, hidden and confined to the window."""
+        self.pointing = False
+        """Whether clicks of the free mouse are the game's. Otherwise they are the menus'."""
+        self.pointer = 0, 0
+        """The pixel of the window under the mouse."""
+        self.wheel = 0
+        """How many notches the wheel has turned in this frame, away from the player."""
+        self.text_input = TextInput()
         self.motion = 0, 0
         """How far the captured mouse has moved in this frame: to the right, and down."""
         self._levels: dict[str, float] = {}
@@ -89,6 +124,12 @@ class Controls:
         """The actions that are held now."""
         return frozenset(action for action in self.bindings if self.level(action) > HELD)
 
+    def holding(self) -> Press:
+        """What is held now, as a press that begins nothing."""
+        buttons = () if self.muted else MOUSE_BUTTONS
+        mouse_held = frozenset(name for name in buttons if self._levels.get(f"mouse:{name}"))
+        return Press(frozenset(), self.held(), self.pointer, mouse_held=mouse_held)
+
     def hint(self, action: str) -> str:
         """What to press for an action, on the device in use."""
         inputs = sorted(self.bindings.get(action, ()), key=lambda name: is_pad(name) != self.on_pad)
@@ -99,6 +140,8 @@ class Controls:
         self.taps.clear()
         self.presses.clear()
         self.motion = 0, 0
+        self.wheel = 0
+        self.text_input.next_frame()
 
     def release(self) -> None:
         self._levels.clear()
@@ -107,6 +150,10 @@ class Controls:
 
     def feed(self, event: pygame.event.Event) -> str | None:
         """Take note of an event. Returns the input that it newly presses, if any."""
+        if event.type in _MOUSE_EVENTS:
+            self.pointer = event.pos
+        if not self.muted and self.text_input.take(event):
+            return None
         if event.type in (pygame.WINDOWFOCUSLOST, pygame.CONTROLLERDEVICEREMOVED):
             self.release()
         elif event.type == pygame.CONTROLLERDEVICEADDED:
@@ -115,7 +162,7 @@ class Controls:
                 self._pads = [*attached, controller.Controller(event.device_index)]
         elif event.type == pygame.MOUSEMOTION and self.captured and not self.muted:
             self.motion = self.motion[0] + event.rel[0], self.motion[1] + event.rel[1]
-        elif event.type == pygame.MOUSEBUTTONDOWN and not self.captured:
+        elif event.type == pygame.MOUSEBUTTONDOWN and not self._has_clicks:
             return None
         pressed = None
         for name, level in _levels(event):
@@ -126,11 +173,20 @@ class Controls:
                 self._note_press(name)
         return pressed
 
+    @property
+    def _has_clicks(self) -> bool:
+        return self.captured or (self.pointing and not self.muted)
+
     def _note_press(self, name: str) -> None:
+        if self.muted:
+            return
+        self.wheel += _NOTCHES.get(name, 0)
         bound = [action for action, inputs in self.bindings.items() if name in inputs]
-        if bound and not self.muted:
+        is_click = name in _CLICKS.values() and name not in _NOTCHES
+        click = name.removeprefix("mouse:") if is_click else ""
+        if bound or click:
             self.taps += bound
-            self.presses.append(Press(frozenset(bound), self.held()))
+            self.presses.append(evolve(self.holding(), begun=frozenset(bound), click=click))
 
 
 def _levels(event: pygame.event.Event) -> list[tuple[str, float]]:
@@ -163,6 +219,8 @@ def is_pad(name: str) -> bool:
 
 def caption(name: str) -> str:
     """An input as the player knows it: on AZERTY, the key `Q` bears an A."""
+    if name in _NOTCHES:
+        return name.removeprefix("mouse:").replace("_", " ").capitalize()
     if name in _CLICKS.values():
         return f"{name.partition(':')[2].capitalize()} click"
     if is_pad(name):

@@ -1,17 +1,16 @@
-"""Generates sounds, and plays them from a place. Without an audio device it is silent."""
+"""Plays sounds from a place. Without an audio device it is silent."""
 
+import io
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import pygame
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from gameod.ui.toolkit.waves import RATE, Floats
 
-RATE = 44_100
 CHUNK = 2600
 """Samples of the hums made at a time: a few frames, so a stalled loop falls silent by itself."""
 
@@ -29,36 +28,14 @@ class Hum(NamedTuple):
     at: Place
 
 
-def tone(hertz: float, seconds: float, end_hertz: float | None = None) -> Floats:
-    """A bright note that dies away, gliding if it has another pitch to end on."""
-    count = int(seconds * RATE)
-    phase = np.cumsum(np.geomspace(hertz, end_hertz or hertz, count)) * math.tau / RATE
-    return (np.sin(phase) + 0.3 * np.sin(2 * phase) + 0.15 * np.sin(3 * phase)) * _decay(count) / 3
-
-
-def melody(hertz: Iterable[float], seconds: float) -> Floats:
-    """Tones, each of `seconds`."""
-    return np.concatenate([tone(note, seconds) for note in hertz])
-
-
-def noise(seconds: float, dullness: int) -> Floats:
-    """A hiss, or with more `dullness` a rumble, that dies away."""
-    count = int(seconds * RATE)
-    points = np.random.default_rng(1).uniform(-1, 1, count // dullness + 2)
-    return np.interp(np.arange(count) / dullness, np.arange(len(points)), points) * _decay(count)
-
-
-def _decay(count: int) -> Floats:
-    return np.minimum(np.arange(count) / 150, 1) * np.linspace(1, 0, count) ** 2
-
-
 class Speaker:
     """Plays sounds from places around the listener."""
 
     def __init__(self) -> None:
         self.volume = 1.0
         self._listener = 0.0, 0.0, 90.0
-        self._fresh: set[int] = set()
+        self._fresh: dict[int, Floats] = {}
+        """This frame's waves. Keeping each stops another from taking its id."""
         self._hums: dict[int, tuple[float, float, Floats]] = {}  # phase, pitch, gains
         with suppress(pygame.error, NotImplementedError):
             pygame.mixer.init(RATE, -16, 2, 512, allowedchanges=0)
@@ -76,11 +53,12 @@ class Speaker:
     def next_frame(self) -> None:
         self._fresh.clear()
 
-    def play(self, wave: Floats, at: Place | None = None) -> None:
-        """Play a wave once; a second time in one frame would only be louder."""
+    def play(self, wave: Floats, at: Place | None = None, volume: float = 1) -> None:
+        """Play a mono or stereo wave once; a second time in one frame would only be louder."""
         if self.audible and id(wave) not in self._fresh:
-            self._fresh.add(id(wave))
-            self._begin(wave[:, None] * self._gains(at))
+            self._fresh[id(wave)] = wave
+            channels = wave[:, None] if wave.ndim == 1 else wave
+            self._begin(channels * (self._gains(at) * volume))
 
     def hum(self, hums: Mapping[int, Hum]) -> None:
         """Keep the nearest few of these going, gliding from their last pitch. Call each frame."""
@@ -111,6 +89,15 @@ class Speaker:
         distance, angle = math.hypot(dx, dy), math.radians(yaw)
         right = (dx * math.sin(angle) - dy * math.cos(angle)) / (distance + 3)
         return np.sqrt([(1 - right) / 2, (1 + right) / 2]) * self.volume / (1 + distance / 25)
+
+
+def decode(data: bytes) -> Floats:
+    """A sound file as a stereo wave. Raises ValueError for what the mixer cannot read."""
+    try:
+        sound = pygame.mixer.Sound(file=io.BytesIO(data))
+    except (pygame.error, NotImplementedError) as error:
+        raise ValueError(str(error)) from error
+    return np.frombuffer(sound.get_raw(), np.int16).reshape(-1, 2) / 32_768
 
 
 def _sound(stereo: Floats) -> pygame.mixer.Sound:

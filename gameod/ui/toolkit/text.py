@@ -1,5 +1,6 @@
 """Turns any string into pixels, taking each character from a font that has it."""
 
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import groupby
 
@@ -50,6 +51,27 @@ def render(text: str, size: int, colour: Colour, slanted: bool = False) -> pygam
     for glyphs, place in runs:
         surface.blit(glyphs, place, special_flags=pygame.BLEND_RGBA_MAX)
     return surface
+
+
+def draw_lines(
+    surface: pygame.Surface,
+    lines: Sequence[str],
+    at: Sequence[float],
+    size: float,
+    colour: str | Sequence[int],
+    anchor: str,
+) -> pygame.Rect:
+    """The block's `anchor`, an attribute of a Rect, is put `at`, and its lines align that way."""
+    ink = pygame.Color(colour)
+    images = [render(line, round(size), (ink.r, ink.g, ink.b)) for line in lines]
+    line_height = images[0].get_height()
+    block = pygame.Rect(0, 0, max(image.get_width() for image in images), line_height * len(lines))
+    setattr(block, anchor, (at[0], at[1]))
+    align = 0 if "left" in anchor else 1 if "right" in anchor else 0.5
+    for row, image in enumerate(images):
+        indent = (block.width - image.get_width()) * align
+        surface.blit(image, (block.left + indent, block.top + row * line_height))
+    return block
 
 
 @lru_cache(256)

@@ -91,10 +91,10 @@ class Content:
         """Drawn in this frame."""
         self.seconds = 0.0
         """The game time, by which things move."""
-        self._decoded = DecodeCache(library, self._complain)
+        self._decoded = DecodeCache(library, self.complain)
         self._model_arrays, self._culling = (
-            ModelCache(self._decoded, self._complain),
-            Culling(library, self._complain),
+            ModelCache(self._decoded, self.complain),
+            Culling(library, self.complain),
         )
         self._floor, self._lacking = Floor(self._decoded.atlas), False
 
@@ -118,6 +118,14 @@ class Content:
         """Byte for byte, once all of it has come."""
         file = self._named(name, DecodedFile)
         return file.data if file else None
+
+    def lacks(self, name: str) -> bool:
+        """Whether the server has said that its pack has nothing of this name."""
+        try:
+            self.library.named(name)
+        except KeyError:
+            return True
+        return False
 
     def has_model(self, name: str) -> bool:
         """Whether a figure of this name can be drawn yet."""
@@ -217,9 +225,15 @@ class Content:
     def end_frame(self) -> None:
         self.complete |= not self._lacking
 
+    def complain(self, problem: str) -> None:
+        """Add to the `problems`, once."""
+        if problem not in self.problems and len(self.problems) < MOST_PROBLEMS:
+            self.problems.append(problem)
+            print(f"gameod: {one_line(problem)}", file=sys.stderr)
+
     def _faces(self, placed: Instances, camera: Camera, scale: float, weather: Weather) -> Faces:
         budget, seconds = self.pace.triangles, self.seconds
-        return faces_of(placed, camera, budget, seconds, max(scale, 1), weather, self._complain)
+        return faces_of(placed, camera, budget, seconds, max(scale, 1), weather, self.complain)
 
     def _view(
         self, faces: Faces, camera: Camera, field: Span, focus: ArrayLike | None, scene: bool
@@ -272,11 +286,6 @@ class Content:
         except KeyError:
             return None
         return holding.name if holding else None
-
-    def _complain(self, problem: str) -> None:
-        if problem not in self.problems and len(self.problems) < MOST_PROBLEMS:
-            self.problems.append(problem)
-            print(f"gameod: {one_line(problem)}", file=sys.stderr)
 
 
 def _centimetres(at: Sequence[float]) -> tuple[int, int, int]:

@@ -1,0 +1,1 @@
+"""What a `Sketch` is given: its camera, its input and its sounds."""
