@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
     from gameod.ui.render.world import Content
 else:
-    Rect = Surface = Any
+    Rect = Any
+    Surface = Any
 
 Place = tuple[float, float]
 
