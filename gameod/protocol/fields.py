@@ -1,13 +1,22 @@
 """Walks the fields of a game's classes, to name the one that holds what it must not."""
 
 import enum
+import math
 import reprlib
+import types
 import typing
-from typing import Annotated, Any
+from collections import Counter, deque
+from typing import Annotated, Any, Literal
 
-import attrs
-
+from gameod import classes
 from gameod.space.fixed import Fixed
+
+MAX_DEPTH = 50
+"""Of classes that hold their own kind: well within Python's stack, and a browser's."""
+MAX_INPUT_FLOAT = 1e15
+"""A player's float is at most this, so that no ordinary arithmetic makes infinity of it."""
+MIN_INPUT_FLOAT = 1e-15
+"""Below this it arrives as 0.0, so that dividing by it or by its square is safe."""
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxother = _BRIEF.maxstring = 120
@@ -16,70 +25,96 @@ brief = _BRIEF.repr
 
 def parts_of(name: str, value: Any) -> dict[str, Any] | None:
     """What is sent of a value that has parts, by the path to each."""
-    if attrs.has(type(value)):
-        sent = [field.name for field in attrs.fields(type(value)) if field.init]
-        return {f"{name}.{field}": getattr(value, field) for field in sent}
+    if classes.is_record(type(value)):
+        return {f"{name}.{field}": part for field, part in classes.values_of(value).items()}
     if isinstance(value, dict):
         return {f"{name}[{key!r}]": part for key, part in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | deque) or classes.pygame_numbers(type(value)):
         return {f"{name}[{index}]": part for index, part in enumerate(value)}
     return None
 
 
-def field_types(cls: Any) -> dict[str, Any]:
-    """The annotation of each field that is sent."""
-    hints = typing.get_type_hints(cls, include_extras=True)
-    return {field.name: hints[field.name] for field in attrs.fields(cls) if field.init}
-
-
 def holds(hint: Any, wanted: type) -> bool:
     """Whether a value of this type can have a `wanted` anywhere in it."""
-    if hint is wanted:
-        return True
-    is_class = isinstance(hint, type) and attrs.has(hint)
-    inner = field_types(hint).values() if is_class else typing.get_args(hint)
-    return any(holds(part, wanted) for part in inner)
+    return any(inner is wanted for inner in classes.types_within(hint))
 
 
-def misfit(name: str, value: Any, hint: Any) -> str | None:
+def misfit(name: str, value: Any, hint: Any, within: tuple[Any, ...] = ()) -> str | None:
     """The first field that holds what cannot be sent under its annotation."""
-    arguments = typing.get_args(hint)
-    if typing.get_origin(hint) is Annotated:
-        problem, note = misfit(name, value, arguments[0]), arguments[-1]
-        beyond = not problem and isinstance(note, range) and value not in note
-        return f"{name} is {brief(value)}, which is not in its {note}" if beyond else problem
-    if type(None) in arguments:
-        return None if value is None else misfit(name, value, arguments[0])
-    kind = typing.get_origin(hint) or hint
-    if not _is_sent_as(value, kind):
-        return f"{name} is the {type(value).__name__} {brief(value)}, but must be {kind.__name__}"
-    if isinstance(value, int) and not -(2**63) <= value < 2**64:
-        return f"{name} is {brief(value)}, which does not fit in 64 bits"
-    parts = parts_of(name, value)
-    if parts is None:
-        return None
-    if attrs.has(kind):
-        hints = list(field_types(kind).values())
-    elif kind is tuple and ... not in arguments:
-        hints = list(arguments)
-        if len(parts) != len(hints):
-            return f"{name} has {len(parts)} values, but must have {len(hints)}"
-    elif kind is dict:
-        hints = [arguments[1]] * len(parts) + [arguments[0]] * len(parts)
-        parts |= {f"the key of {path}": key for path, key in zip(parts, value, strict=True)}
-    else:
-        hints = [arguments[0]] * len(parts)
-    found = (misfit(*part, hint) for part, hint in zip(parts.items(), hints, strict=False))
+    members = classes.alternatives(hint)
+    exact = [member for member in members if type(value) in classes.classes_of(member)]
+    fitting = exact or [member for member in members if _is_sent_as(value, member)]
+    if not fitting:
+        return _wrong_class(name, value, members)
+    hint = fitting[0]
+    if problem := _wrong_value(value, hint):
+        return f"{name} is {brief(value)}, which {problem}"
+    if classes.is_record(hint):
+        if any(value is outer for outer in within):
+            return f"{name} holds what holds it: refer to that by a number or a key"
+        if sum(type(outer) is hint for outer in within) >= MAX_DEPTH:
+            return f"{name:.60}... is nested more than {MAX_DEPTH} deep"
+        within = (*within, value)
+    found = (misfit(*part, within) for part in _typed_parts(name, value, hint))
     return next(filter(None, found), None)
 
 
-def _is_sent_as(value: Any, kind: Any) -> bool:
+def _wrong_class(name: str, value: Any, members: list[Any]) -> str:
+    kinds = [kind for member in members for kind in classes.classes_of(member)]
+    wanted = " or ".join(kind.__name__ for kind in kinds if kind is not types.NoneType)
+    problem = f"{name} is the {type(value).__name__} {brief(value)}, but must be {wanted or None}"
+    if isinstance(value, Fixed) and float in kinds:
+        return f"{problem}: use float(), or a Dice's random_float() and uniform_float()"
+    if any(classes.is_record(kind) and isinstance(value, kind) for kind in kinds):
+        return f"{problem}: annotate it with a union that names each subclass"
+    return problem
+
+
+def _wrong_value(value: Any, hint: Any) -> str | None:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if isinstance(value, float) and not math.isfinite(value):
+        return "is not a finite number"
+    if isinstance(value, int) and not -(2**63) <= value < 2**64:
+        return "does not fit in 64 bits"
+    if origin is Annotated and value not in (limits := classes.limits_of(hint) or ()):
+        return f"is not in its {limits}"
+    if origin is Literal and value not in arguments:
+        return f"is none of {', '.join(map(repr, arguments))}"
+    if origin is tuple and ... not in arguments and len(value) != len(arguments):
+        return f"has {len(value)} values, but must have {len(arguments)}"
+    return None
+
+
+def _typed_parts(name: str, value: Any, hint: Any) -> list[tuple[str, Any, Any]]:
+    """The path, the value and the annotation of each part."""
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (set, frozenset):
+        return [(f"an item of {name}", item, arguments[0]) for item in value]
+    parts = parts_of(name, value) or {}
+    if classes.is_record(hint):
+        hints = list(classes.field_types(hint).values())
+    elif origin in (dict, Counter):
+        hints = [arguments[1] if origin is dict else int] * len(parts) + [arguments[0]] * len(parts)
+        parts |= {f"the key of {path}": key for path, key in zip(parts, value, strict=True)}
+    elif origin is tuple and ... not in arguments:
+        hints = list(arguments)
+    else:
+        hints = list(classes.pygame_numbers(hint) or arguments[:1] * len(parts))
+    return [(*part, hint) for part, hint in zip(parts.items(), hints, strict=False)]
+
+
+def _is_sent_as(value: Any, hint: Any) -> bool:
+    """Whether a value of another class than its annotation's is taken for one of that."""
+    kind = next(iter(classes.classes_of(hint)), None)
     if kind in (list, tuple):
         return isinstance(value, list | tuple)
+    if kind in (set, frozenset):
+        return isinstance(value, set | frozenset)
     if kind is Fixed:
-        return isinstance(value, Fixed | int | float)
-    if kind is int and isinstance(value, bool):
-        return False
-    if isinstance(kind, enum.EnumType) and type(value) in (int, str):
-        return any(member.value == value for member in kind.__members__.values())  # type: ignore[var-annotated]
-    return isinstance(value, kind)
+        return isinstance(value, int | float)
+    if kind in (int, float):
+        return isinstance(value, int) and not isinstance(value, bool)
+    if isinstance(kind, enum.EnumType):
+        members: list[enum.Enum] = list(kind)
+        return type(value) in (int, str) and any(member.value == value for member in members)
+    return kind in (dict, str) and isinstance(value, kind)

@@ -13,6 +13,8 @@ from gameod.space.fixed import ONE, Fixed, Number, parts
 T = TypeVar("T")
 _WORD = 1 << 64
 _KEY_BYTES = 16
+_FLOAT_STEPS = 1 << 53
+"""As many as a float can tell apart just below 1."""
 
 
 @define(init=False)
@@ -56,6 +58,14 @@ class Dice:
 
     def uniform(self, a: Number, b: Number) -> Fixed:
         return Fixed.of_parts(self.randint(*sorted((parts(a), parts(b)))))
+
+    def random_float(self) -> float:
+        """As `random`, for a float field."""
+        return self.randrange(_FLOAT_STEPS) / _FLOAT_STEPS
+
+    def uniform_float(self, a: float, b: float) -> float:
+        """As `uniform`, for a float field."""
+        return a + (b - a) * self.random_float()
 
     def choice(self, items: Sequence[T]) -> T:
         if not items:

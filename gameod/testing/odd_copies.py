@@ -6,7 +6,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from gameod.protocol.fields import field_types
+from gameod.classes import field_types
 from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.space import Dice
 from gameod.testing.cluster import Cluster

@@ -5,6 +5,7 @@ own modules and classes. What only a sketch or a bot uses is never reached. No t
 holds a module's name or a file's place.
 """
 
+import dataclasses
 import enum
 import functools
 import importlib
@@ -21,6 +22,7 @@ from typing import Any
 
 import attrs
 
+from gameod import classes
 from gameod.game import Game
 from gameod.space.fixed import Fixed
 from gameod.versions.code import instructions, name_of
@@ -37,31 +39,35 @@ _FLOAT_DIGITS = 10
 """Machines differ in the last digits of what `math` gives."""
 
 
-def layout(hint: Any) -> str:
+def layout(hint: Any, within: tuple[type, ...] = ()) -> str:
     """The names and types of the fields that are sent of a type, or of a tuple of types."""
     if isinstance(hint, tuple):
-        return f"({','.join(map(layout, hint))})"
+        return f"({','.join(layout(part, within) for part in hint)})"
+    hint = hint and classes.plain(hint)
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if isinstance(hint, enum.EnumType):
         members: Mapping[str, enum.Enum] = hint.__members__
-        return ascii({name: member.value for name, member in members.items()})
-    if isinstance(hint, type) and attrs.has(hint):
-        hints = typing.get_type_hints(hint, include_extras=True)
-        sent = (field.name for field in attrs.fields(hint) if field.init)
-        return f"{{{','.join(f'{name}:{layout(hints[name])}' for name in sent)}}}"
-    if arguments := typing.get_args(hint):
-        origin = typing.get_origin(hint)
-        if origin is typing.Annotated:
-            notes = tuple(note for note in arguments[1:] if isinstance(note, range))
-            return layout(arguments[0]) + "".join(map(repr, notes))
-        container = origin.__name__ if origin in (list, tuple, dict) else "union"
-        return container + layout(arguments)
+        values = {name: member.value for name, member in members.items()}
+        return ascii({name: v if type(v) in (int, str) else None for name, v in values.items()})
+    if hint in within:
+        return f"outer{within.index(hint)}"
+    if classes.is_record(hint):
+        fields = classes.field_types(hint).items()
+        return f"{{{','.join(f'{name}:{layout(t, (*within, hint))}' for name, t in fields)}}}"
+    if origin is typing.Annotated:
+        return layout(arguments[0]) + repr(classes.limits_of(hint))
+    if origin is typing.Literal:
+        return ascii(sorted(map(str, arguments)))
+    if classes.is_union(hint):
+        return "union" + layout(tuple(classes.alternatives(hint)), within)
+    if origin:
+        return str(origin.__name__) + layout(arguments, within)
     return hint.__name__ if isinstance(hint, type) else repr(hint)
 
 
 def _state(value: Any) -> object:
-    kind = type(value)
-    if attrs.has(kind):
-        return [getattr(value, field.name) for field in attrs.fields(kind) if field.init]
+    if classes.is_record(type(value)):
+        return list(classes.values_of(value).values())
     return object.__getstate__(value)
 
 
@@ -225,21 +231,25 @@ class Survey:
             members: Mapping[str, enum.Enum] = holder.__members__
             self._taken.update((id(holder), name) for name in members)  # Pythons store them unalike
             self._note(holder.__name__, {name: member.value for name, member in members.items()})
-        elif isinstance(holder, type) and attrs.has(holder):
+        elif classes.is_record(holder):
             self._hold_fields(holder)
-        elif defaults := getattr(holder, "_field_defaults", None):  # of a NamedTuple
-            self._note(holder.__name__, defaults)
 
     def _hold_fields(self, kind: Any) -> None:
-        hints = {}
-        with suppress(NameError):  # a class that is never sent may name one that was not imported
-            hints = typing.get_type_hints(kind)
-        for field in attrs.fields(kind):
-            self._hold_types(hints.get(field.name))
-            made = field.default, field.converter, field.validator
-            self._note(f"{kind.__name__}.{field.name}", made)
+        with suppress(TypeError):  # a class that is never sent may name one that was not imported
+            for hint in classes.field_types(kind).values():
+                self._hold_types(hint)
+        made: dict[str, object]
+        if attrs.has(kind):
+            made = {f.name: (f.default, f.converter, f.validator) for f in attrs.fields(kind)}
+        elif dataclasses.is_dataclass(kind):
+            made = {f.name: (f.default, f.default_factory) for f in dataclasses.fields(kind)}
+        else:
+            made = kind._field_defaults
+        for name, ways in made.items():
+            self._note(f"{kind.__name__}.{name}", ways)
 
     def _hold_types(self, hint: object) -> None:
+        hint = classes.plain(hint)
         if isinstance(hint, type):
             self.text(hint)
         for argument in typing.get_args(hint):
@@ -264,7 +274,7 @@ class Survey:
             return f"{{{','.join(sorted(self.text(pair) for pair in value.items()))}}}"
         if isinstance(value, Set):
             return f"{{{','.join(sorted(map(self.text, value)))}}}"
-        if isinstance(value, list | tuple | deque | bytearray):
+        if isinstance(value, list | tuple | deque | bytearray) or classes.pygame_numbers(kind):
             return f"[{','.join(map(self.text, value))}]"
         if self._is_own(kind):
             return self._instance(value)

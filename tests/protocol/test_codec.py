@@ -169,15 +169,6 @@ def test_deep_nesting_and_huge_claims_are_refused(data):
     assert feed_every_decoder(data) == 2 * len(DECODERS)
 
 
-def test_a_float_in_a_game_class_is_refused_by_name():
-    @attrs.frozen
-    class Ball:
-        x: float
-
-    with pytest.raises(TypeError, match=r"Ball\.x"):
-        Codec(Ball)
-
-
 @given(st.lists(st.binary(max_size=20), max_size=4))
 def test_a_stream_split_at_any_byte_gives_the_same_messages(messages):
     stream = b"".join(map(frame, messages))

@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
+from gameod.classes import field_types
 from gameod.game import AnyGame, Player
 from gameod.net.message import decoder, encode
 from gameod.protocol.events import Member
-from gameod.protocol.fields import field_types
 from gameod.protocol.game_codec import Codec, GameCodecs
 from gameod.protocol.mirror_mirror import Checksum, View
 from gameod.server.simulation.settled_timeline import Seat, SettledTimeline

@@ -1,10 +1,7 @@
 """Has Hypothesis make up stories, and shrink the first that fails."""
 
-import enum
-import typing
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, Any
 
 import attrs
 import hypothesis
@@ -12,70 +9,15 @@ from hypothesis import strategies as st
 from hypothesis.errors import Flaky
 
 from gameod.game import AnyGame
-from gameod.space import Fixed
-from gameod.testing.checking.story import EDGES, MIRRORS, Fault, Story, Visitor
+from gameod.testing.checking.story import MIRRORS, Fault, Story, Visitor
+from gameod.testing.checking.values import is_allowed, values
 
 SHRINK_TICKS = 6000
 """Shrinking stops after so many ticks in all, so that a long story fails in seconds."""
-_INTEGERS = st.one_of(
-    st.integers(-1, 1),
-    st.integers(-3, 3),
-    st.integers(-360, 360),
-    st.sampled_from(EDGES) | st.integers(min(EDGES), max(EDGES)),
-)
-_PLAIN: dict[type, st.SearchStrategy[Any]] = {
-    int: _INTEGERS,
-    Fixed: _INTEGERS.map(Fixed.of_parts) | st.integers(-360, 360).map(Fixed),
-    bool: st.booleans(),
-    str: st.text(max_size=20),
-    bytes: st.binary(max_size=20),
-}
 
 
 class _Enough(BaseException):
     """Passes through Hypothesis, which has no limit of its own to set on shrinking."""
-
-
-def values(hint: Any) -> st.SearchStrategy[Any]:
-    """Whatever the network can deliver for this annotation."""
-    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if origin is Annotated:
-        note = arguments[-1]
-        return st.integers(note[0], note[-1]) if isinstance(note, range) else values(arguments[0])
-    if hint in _PLAIN:
-        return _PLAIN[hint]
-    if isinstance(hint, enum.EnumType):
-        return st.sampled_from(list(hint))
-    if isinstance(hint, type) and attrs.has(hint):
-        hints = typing.get_type_hints(hint, include_extras=True)
-        fields = [values(hints[field.name]) for field in attrs.fields(hint) if field.init]
-        return st.tuples(*fields).map(lambda row: _built(hint, row))
-    if origin is list or arguments[1:] == (...,):
-        return st.lists(values(arguments[0]), max_size=4).map(origin)
-    if origin is tuple:
-        return st.tuples(*map(values, arguments))
-    if origin is dict:
-        return st.dictionaries(values(arguments[0]), values(arguments[1]), max_size=4)
-    return st.none() | values(arguments[0])
-
-
-def _built(cls: type, row: tuple[Any, ...]) -> Any:
-    """A command that a validator refuses never reaches the game."""
-    try:
-        return cls(*row)
-    except ValueError:
-        return _REFUSED
-
-
-_REFUSED = object()
-
-
-def _allowed(value: Any) -> bool:
-    if attrs.has(type(value)):
-        value = attrs.astuple(value, recurse=False)
-    elif isinstance(value, dict):
-        value = list(value.values())
-    return all(map(_allowed, value)) if isinstance(value, list | tuple) else value is not _REFUSED
 
 
 def _stories(game: AnyGame, ticks: int, players: int) -> st.SearchStrategy[Story]:
@@ -86,7 +28,7 @@ def _stories(game: AnyGame, ticks: int, players: int) -> st.SearchStrategy[Story
         stays=st.none() | st.integers(1, 2 * ticks),
         mirror=st.sampled_from(MIRRORS),
         skill=st.sampled_from((0, 3, 0, 2, 0, 1)),
-        commands=commands.map(lambda some: tuple(filter(_allowed, some))),
+        commands=commands.map(lambda some: tuple(filter(is_allowed, some))),
         every=st.sampled_from((1, 2, 5, 13, 40, 90)),
     )
     # Close calls need a crowd that plays in earnest, which random visitors seldom make.
