@@ -30,7 +30,7 @@ MESSAGES = [
     mirror_player.Update,
     mirror_master.FeedUpdate,
     frames.BroadcastFrame,
-    *typing.get_args(subscription_protocol.Word),
+    *typing.get_args(subscription_protocol.ControlMessage),
     mirror_mirror.Sync,
     Packet,
 ]
@@ -50,7 +50,7 @@ DECODERS = [
     mirror_master.read_to_master,
     messages.read_supply,
     messages.read_demand,
-    decoder(subscription_protocol.Word),
+    decoder(subscription_protocol.ControlMessage),
     packets.read_programme,
     frames.FrameState.from_keyframe,
     lambda data: frames.FrameState().read(data),
