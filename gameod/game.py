@@ -33,6 +33,8 @@ __all__ = [
 
 TICK_RATE = 60
 """Ticks of game time in a second."""
+MAX_PENDING_EFFECTS = 1024
+"""For one body. One on every tick still fits while its home is replaced."""
 CHECKPOINT_TICKS = 2 * TICK_RATE
 """A track keeps a body so far back, so that an `advance` that loops stays quick on an idle one."""
 
@@ -97,6 +99,13 @@ class Step(Generic[Body]):
     """Whether the operator asks that no new round begin."""
     ordered_rules: Any = None
     """The rules that the operator has set for later rounds, if any."""
+    actions: list[tuple[int, Any]] = field(kw_only=True, factory=list)
+    """This tick's `(player, action)` pairs. Each player's come once, and in their order."""
+    _queued_effects: Callable[[int], Sequence[Any]] = field(
+        kw_only=True, default=lambda player: (), eq=False, repr=False
+    )
+    affected: dict[int, list[Any]] = field(init=False, factory=dict)
+    """The effects that have been given in this tick so far."""
     round_begun: bool = field(init=False, default=False)
     outcomes: list[Outcome] = field(init=False, factory=list)
     """Those announced in this tick so far."""
@@ -109,10 +118,30 @@ class Step(Generic[Body]):
     def spawn(self, player: int, body: Body) -> None:
         """Give a player a new body from the next tick. Events of its old one are ignored."""
         self.placed[player] = body
+        self.affected.pop(player, None)
 
     def remove(self, player: int) -> None:
         """Take a player's body away from the next tick. They keep their seat."""
         self.placed[player] = None
+        self.affected.pop(player, None)
+
+    def affect(self, player: int, effect: Any) -> bool:
+        """Have `Game.affect` change a body, once and in order, while its player keeps control.
+
+        `bodies` shows the result some ticks later. An effect ends with its body, if that is
+        removed or replaced first. Returns False if there is no body, or it has 1,024 pending.
+        """
+        if self.placed.get(player, self.bodies.get(player)) is None:
+            return False
+        if len(self.pending_effects(player)) >= MAX_PENDING_EFFECTS:
+            return False
+        self.affected.setdefault(player, []).append(effect)
+        return True
+
+    def pending_effects(self, player: int) -> list[Any]:
+        """The effects that this player's body does not show yet, oldest first."""
+        queued = () if player in self.placed else self._queued_effects(player)
+        return [*queued, *self.affected.get(player, ())]
 
     def begin_round(self, rules: T) -> T:
         """Say that a round begins. Returns its rules: these, unless the operator changed them."""
@@ -253,6 +282,14 @@ class Bot(Generic[Body]):
     body: Body
     skill: int
     random: Random
+    waiting: int = 0
+    """How many of its earlier actions the world does not show yet."""
+    actions: list[Any] = field(init=False, factory=list, eq=False)
+    """Those of this thought so far."""
+
+    def act(self, action: Any) -> None:
+        """Do something once. To avoid repeating it, act only while `waiting` is 0."""
+        self.actions.append(action)
 
 
 @frozen
@@ -281,6 +318,10 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     command_type: ClassVar[type]
     item_type: ClassVar[type | None] = None
     """The class of the items in the scenery, if the game has any."""
+    action_type: ClassVar[Any] = None
+    """A class, or a union of classes, for what a player does once: see `Step.actions`."""
+    effect_type: ClassVar[Any] = None
+    """A class, or a union of classes, for what `step` does to a body: see `Step.affect`."""
     cell: ClassVar[int] = 1000
     """The side of a cell of the scenery's grid, in the game's units."""
     metre: ClassVar[int] = 1000
@@ -335,6 +376,13 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     def think(self, bot: Bot[Body], nearby: Nearby[World, Body]) -> Command | None:
         """A bot's next command, if any."""
         return None
+
+    def think_without_body(self, bot: Bot[None], nearby: Nearby[World, Body]) -> None:
+        """In place of `think` while a bot has no body. It can still `act`."""
+
+    def affect(self, body: Body, effect: Any) -> Body:
+        """The body after an effect. It runs at the body's home, before that tick's commands."""
+        raise NotImplementedError(f"{type(self).__name__} has effects, so it must define affect()")
 
     def scores(self, world: World) -> Mapping[int, int]:
         """By player, for scoreboards and the operator's standings. The highest leads."""

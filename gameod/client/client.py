@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from gameod.catalog import installed_game
+from gameod.client.action_sender import ActionSender, Unsettled
 from gameod.client.content_download import ContentDownload
 from gameod.client.failover import HomeFailover
 from gameod.client.mirror_session import MAX_NEWS, MirrorSession
@@ -16,12 +17,13 @@ from gameod.client.prediction import Predictor
 from gameod.client.replica import Replica
 from gameod.client.smoothing import Smoother
 from gameod.content.delivery.library import Library
-from gameod.game import TICK_RATE, AnyGame, Bot, Nearby, Outcome, Track
+from gameod.game import TICK_RATE, AnyGame, Nearby, Outcome, Track
 from gameod.net.address import Address
 from gameod.net.endpoint import EndpointNode
 from gameod.net.link import SEND_INTERVAL, Link
 from gameod.net.text import chat_bucket, checked_chat, checked_name
 from gameod.net.timing import GameClock
+from gameod.protocol.actions import think
 from gameod.protocol.handshake import new_endpoint
 from gameod.protocol.mirror_player import PlayerHello, SetReady, Speak, Update
 
@@ -107,6 +109,7 @@ class Client(EndpointNode):
         """The home whose state is shown. It lags the failover's until that knows the time."""
         self._replica: Replica | None = None
         self._predictor: Predictor | None = None
+        self._actions: ActionSender | None = None
         self._clock, self._send_at = GameClock(now), now
         self._net_stats, self._chat_bucket = NetStats(), chat_bucket(now)
         self._smoothers: dict[tuple[int, int], Smoother] = {}
@@ -170,6 +173,24 @@ class Client(EndpointNode):
         elif self._predictor and self._status is Status.MOVING:
             self._predictor.command_later(command, self.own_tick)
 
+    def act(self, action: Any) -> None:
+        """Do something once. It reaches the game's `step` in order, for as long as the seat lasts.
+
+        Raises TypeError unless it is of the game's `action_type`, ValueError if it is too large
+        or too many are on their way, and RuntimeError before the match is known.
+        """
+        if self._actions is None:
+            raise RuntimeError("the match is not known yet: wait until seated")
+        if self._status is not Status.CLOSED:
+            self._actions.act(action, self.own_tick)
+
+    def unsettled_actions(self, tick: int | None = None) -> list[Unsettled]:
+        """(tick, action) for those that the settled world lacks: the newest, or that of `tick`."""
+        if not (self._actions and self._session):
+            return []
+        self._actions.follow(self._session)
+        return self._actions.unsettled(self._session.settled if tick is None else tick)
+
     def say(self, text: str) -> None:
         """Raises ValueError, with a line for the user, if the text or the rate is refused."""
         text = checked_chat(text)
@@ -201,6 +222,9 @@ class Client(EndpointNode):
         return Picture(time, bodies)
 
     def leave(self) -> None:
+        if self._status is Status.PLAYING and (home := self._failover.home):
+            self._send_actions(home)
+            home.link.flush(self._endpoint.now)
         self._failover.close()
         self._status = Status.CLOSED
 
@@ -243,6 +267,7 @@ class Client(EndpointNode):
                 self._me = None
             self._clock.follow(time, now)
             self._predictor = self._predictor or Predictor(home.game, home.codecs)
+            self._actions = self._actions or ActionSender(home.game)
             if home is not self._session:
                 self._predictor.resend()
             self._session, self._replica = home, home.replica
@@ -290,6 +315,8 @@ class Client(EndpointNode):
                 self._think(home.game, replica, me, now)
             if due and (commands := predictor.take(replica.update.applied)):
                 home.link.send_message(commands)
+            if due:
+                self._send_actions(home)
             if due and self._readiness:
                 home.link.send_message(self._readiness)
                 self._readiness = None
@@ -298,12 +325,18 @@ class Client(EndpointNode):
         if due and not home.farewell and home.link.ready(now):
             home.link.send(now)
 
+    def _send_actions(self, home: MirrorSession) -> None:
+        if self._actions and (actions := self._actions.take(home)):
+            home.link.send_message(actions)
+
     def _think(self, game: AnyGame, replica: Replica, me: int, now: float) -> None:
         nearby = replica.nearby
-        if track := nearby.tracks.get(me):
-            bot = Bot(me, track.at(nearby.tick), self._skill, self._random)
-            if (command := game.think(bot, nearby)) is not None:
-                self.command(command)
+        waiting = len(self.unsettled_actions())
+        bot, command = think(game, nearby, me, self._skill, self._random, waiting)
+        if command is not None:
+            self.command(command)
+        for action in bot.actions if self._actions and not self._actions.crowded else ():
+            self.act(action)
         if me in nearby.players and not nearby.players[me].ready and now > self._ready_at:
             self._ready_at = now + 1
             self.set_ready(True)

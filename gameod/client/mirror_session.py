@@ -18,6 +18,7 @@ from gameod.protocol.events import Move
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.game_time import SharedTime
 from gameod.protocol.mirror_player import (
+    Acted,
     Changes,
     ContentPeer,
     FromMirror,
@@ -63,6 +64,9 @@ class MirrorSession:
         self.replica: Replica | None = None
         self.player: int | None = None
         """Set while this mirror is the home."""
+        self.acted: Acted | None = None
+        self.first_acted: Acted | None = None
+        """The newest word of the seat's actions, and the newest that asks for all the rest."""
         self.advice = MirrorList([], leave=False, working=True)
         self.news: deque[Heard] = deque(maxlen=MAX_NEWS)
         self.settled = 0
@@ -96,6 +100,10 @@ class MirrorSession:
             self.advice = message
         elif isinstance(message, Seated):
             self.player = message.player
+        elif isinstance(message, Acted):
+            self.acted = message
+            if message.first:
+                self.first_acted = message
         elif isinstance(message, ContentPeer):
             self.content_peers.append(message)
         else:
@@ -107,6 +115,7 @@ class MirrorSession:
             changes = replace(changes, world=self._world)
         if self.replica is None or changes.match is not None:
             self.replica, self.player = Replica(self.game, self.codecs, changes, self._early), None
+            self.acted = None
         else:
             self.replica.change(changes)
         self.settled = changes.tick

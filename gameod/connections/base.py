@@ -81,6 +81,16 @@ class BaseConnection(Generic[End]):
         if isinstance(self.client, Client):
             self.client.command(command)
 
+    def act(self, action: Any) -> None:
+        """Do something once: it reaches the game's `step` in order. Ignored for a spectator.
+
+        Raises TypeError unless it is of the game's `action_type`, and ValueError if it is too
+        large or too many are on their way.
+        """
+        self._driver.tick()
+        if isinstance(self.client, Client):
+            self.client.act(action)
+
     def say(self, text: str, name: str = "spectator") -> None:
         """Raises ValueError, with a line for the user, if the text or the rate is refused.
 

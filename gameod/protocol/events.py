@@ -119,7 +119,25 @@ class AdminEvent(Message, frozen=True, tag=8):
     """Of the name in `text`."""
 
 
-Event = Move | Join | Leave | Release | Ready | Say | Halt | Reseat | AdminEvent
+class Act(Message, frozen=True, tag=9):
+    """An action. It counts only if its number follows the last that its seat has settled."""
+
+    tick: int
+    player: int
+    number: int
+    action: bytes
+
+
+class Affected(Message, frozen=True, tag=10):
+    """The body's `Move` of this tick, which is critical, has applied its oldest `count` effects."""
+
+    tick: int
+    player: int
+    epoch: int
+    count: int
+
+
+Event = Move | Join | Leave | Release | Ready | Say | Halt | Reseat | AdminEvent | Act | Affected
 
 
 class Range(Message, frozen=True):

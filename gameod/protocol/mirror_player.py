@@ -66,7 +66,15 @@ class Speak(Message, frozen=True, tag=2):
     text: str
 
 
-FromPlayer = Commands | SetReady | Speak
+class Actions(Message, frozen=True, tag=3):
+    """Actions as (tick, action), numbered from `first`, for the seat that was taken at `joined`."""
+
+    joined: int
+    first: int
+    actions: list[tuple[int, bytes]]
+
+
+FromPlayer = Commands | SetReady | Speak | Actions
 read_from_player = decoder(FromPlayer)
 
 
@@ -159,7 +167,17 @@ class ContentPeer(Message, frozen=True, tag=4):
     token: bytes
 
 
-FromMirror = Time | Changes | Seated | MirrorList | ContentPeer
+class Acted(Message, frozen=True, tag=10):
+    """By `tick`, the actions up to `number` were settled, of the seat taken at `joined`."""
+
+    joined: int
+    number: int
+    tick: int
+    first: bool
+    """Whether the home has none of the later ones, and must be sent them all."""
+
+
+FromMirror = Acted | Time | Changes | Seated | MirrorList | ContentPeer
 read_from_mirror = decoder(FromMirror)
 
 

@@ -53,6 +53,8 @@ class HostedMatch:
             self.dispatcher.add(settled)
         if settled.players or settled.placed:
             self.home.seats_changed = True
+        for player in settled.affected:
+            self.home.schedule.due[player] = 0
 
     def settled_due(self, batch: int) -> bool:
         """Ask once in each update. Under overload, settled changes skip `batch` of them."""
@@ -65,6 +67,8 @@ class HostedMatch:
     def send_settled(
         self, sessions: Collection[PlayerSession], masters: list[MasterSession], tick: int
     ) -> None:
+        for session in sessions:
+            session.confirm_actions(self.state.timeline)
         keys = self.state.timeline.scenery._take_changes()
         changes = self._tracker.difference(keys)
         if isinstance(self.dispatcher, ViewDispatcher):

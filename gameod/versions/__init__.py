@@ -37,10 +37,11 @@ def version_of(game: AnyGame) -> Version:
             if name not in NOT_RULES and not callable(value)
         ]
         state = game.world_type, game.body_type, game.item_type
+        sent = game.rules_type, game.command_type, game.action_type, game.effect_type
         _known[id(game)] = {
             "version": _digest([str(game.version)]),
             STATE: _digest([layout(state)]),
-            "types": _digest([layout((game.rules_type, game.command_type))]),
+            "types": _digest([layout(sent)]),
             "values": _digest([*survey.values, *own]),
             **code,
         }

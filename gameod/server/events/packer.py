@@ -6,7 +6,7 @@ from typing import Any
 from gameod.game import Nearby
 from gameod.net.link import MAX_PAYLOAD
 from gameod.net.message import encode
-from gameod.protocol.events import Event, Move, Range
+from gameod.protocol.events import Act, Event, Move, Range
 from gameod.server.events.event_log import MAX_RANGE, EventLog
 from gameod.server.events.pruning import Pruner
 
@@ -83,4 +83,6 @@ def _split(events: list[Event], parts: int) -> list[list[Event]]:
 
 
 def _is_large(event: Event) -> bool:
+    if isinstance(event, Act):
+        return len(event.action) > LARGE_BODY_BYTES
     return isinstance(event, Move) and len(event.state) > LARGE_BODY_BYTES

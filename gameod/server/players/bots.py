@@ -1,9 +1,11 @@
 """The bots whose home this mirror is: whose turn it is to think, and what comes of it."""
 
+from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
-from gameod.game import AnyGame, Bot, Nearby
+from gameod.game import AnyGame, Bot, Game, Nearby
+from gameod.protocol.actions import think
 from gameod.server.overload import ThinkingTime, WorkClock
 from gameod.server.simulation.views import View, Views
 
@@ -25,6 +27,7 @@ class BotQueue:
         """In a game that has secrets, a bot knows no more than a person in its seat would."""
         self._by_phase: dict[int, list[int]] = {}
         self._waiting: dict[int, None] = {}
+        self._needs_body = type(game).think_without_body is Game.think_without_body
 
     def assign(self, players: list[int]) -> None:
         self._by_phase = {}
@@ -35,20 +38,21 @@ class BotQueue:
         kept = set(players)
         self._waiting = {player: None for player in self._waiting if player in kept}
 
-    def think(self, nearby: Nearby[Any, Any], now: float) -> dict[int, Any]:
-        """The commands of this tick, by player."""
-        commands = {}
+    def think(
+        self, nearby: Nearby[Any, Any], unsettled_actions: Callable[[int], int], now: float
+    ) -> Iterator[tuple[Bot[Any], Any]]:
+        """Each bot that thinks in this tick, with its command or None."""
+        able = nearby.tracks if self._needs_body else nearby.players
         due = self._by_phase.get(nearby.tick % self._game.think_ticks, ())
-        self._waiting.update((player, None) for player in due if player in nearby.tracks)
+        self._waiting.update((player, None) for player in due if player in able)
         while self._waiting and self._time.allows(now):
             player = next(iter(self._waiting))
             del self._waiting[player]
-            if track := nearby.tracks.get(player):
+            if player in able:
                 began = self._work_clock()
                 skill = nearby.players[player].skill
-                bot = Bot(player, track.at(nearby.tick), skill, self._random)
                 known = self._view_of[player].nearby(nearby) if self._views else nearby
-                if (command := self._game.think(bot, known)) is not None:
-                    commands[player] = command
+                waiting = unsettled_actions(player)
+                thought = think(self._game, known, player, skill, self._random, waiting)
                 self._time.spend(self._work_clock() - began)
-        return commands
+                yield thought

@@ -13,10 +13,13 @@ from msgspec.structs import replace
 
 from gameod.game import TICK_RATE, Track
 from gameod.net.handshake import Farewell
-from gameod.protocol.events import AdminEvent, Event, Join, Leave, Move, Release
+from gameod.protocol.actions import OnceCodec
+from gameod.protocol.events import AdminEvent, Affected, Event, Join, Leave, Move, Release
 from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.limits import MAX_BODY_BYTES, check_size
 from gameod.server.cluster.match import Match, MatchState
 from gameod.server.overload import RoomLoad
+from gameod.server.players.action_queue import ActionQueue
 from gameod.server.players.bots import BotQueue
 from gameod.server.players.player_input import InputSchedule, PlayerInput
 from gameod.server.players.player_session import PlayerSession
@@ -71,6 +74,12 @@ class Home:
         """The tick of each request that may not be settled yet."""
         self._driven: dict[int, tuple[Seat, PlayerInput | None]] = {}
         """The players whose bodies this mirror moves. A bot has no input."""
+        self._actions: dict[int, ActionQueue] = {}
+        """Of the seats that this mirror has, and has not asked to give up."""
+        self._action_codec = OnceCodec(settings.game, "action")
+        self._effect_codec = OnceCodec(settings.game, "effect")
+        self._affected: dict[int, tuple[int, int]] = {}
+        """By player: an epoch, and what `Seat.affected` will be once its moves are settled."""
 
     def disconnected(self, token: bytes, for_good: bool) -> None:
         self.seats_changed = True
@@ -87,39 +96,79 @@ class Home:
             self._compare_seats(tick, sessions, stopping, events)
         nearby, schedule = self._nearby, self.schedule.due
         nearby._move_on(tick)
-        commands = self._own_bots.think(nearby, now) | self._adopted_bots.think(nearby, now)
+        commands = self._think(now)
+        for player, queue in self._actions.items():
+            if queue.busy:
+                events += queue.take(tick, player)
         busy = [p for p, due in schedule.items() if due <= tick and p in self._driven]
         for player in sorted({*busy, *commands}):
             schedule.pop(player, None)
             if not (track := nearby.tracks.get(player)):
                 continue
             seat, given = self._driven[player]
-            if move := self._drive(player, seat, track, given, commands.get(player)):
-                events.append(move)
+            events += self._drive(player, seat, track, given, commands.get(player))
             if track.resting:
                 schedule[player] = tick
             elif given and (due := given.queue.due) is not None:
                 schedule[player] = due
         return events
 
+    def _think(self, now: float) -> dict[int, Any]:
+        """Queues the bots' actions, and returns their commands."""
+        commands = {}
+        for bots in self._own_bots, self._adopted_bots:
+            for bot, command in bots.think(self._nearby, self._unsettled_actions, now):
+                if command is not None:
+                    commands[bot.player] = command
+                for data in map(self._action_codec.encode, bot.actions):
+                    if (queue := self._actions[bot.player]).has_room_for(data):
+                        queue.push(self._nearby.tick, data)
+        return commands
+
+    def _new_action_queue(self, seat: Seat) -> ActionQueue:
+        return ActionQueue(seat, self._match, self._action_codec)
+
+    def _unsettled_actions(self, player: int) -> int:
+        queue = self._actions.get(player)
+        return queue.last - self._timeline.seats[player].acted if queue else 0
+
     def _drive(
         self, player: int, seat: Seat, track: Track[Any], given: PlayerInput | None, command: Any
-    ) -> Move | None:
+    ) -> list[Event]:
         """A person's commands are in `given`. A bot has a `command`, or None."""
-        game, nearby = self._settings.game, self._nearby
+        game, nearby, codec = self._settings.game, self._nearby, self._codecs.body
         tick = nearby.tick
-        if given and not _is_due(given, seat, track, tick):
-            return None
-        before = after = track.at(tick)
+        due = not given or _is_due(given, seat, track, tick)
+        effects = self._take_effects(player, seat) if due or not track.resting else []
+        if not (due or effects):
+            return []
+        before = body = track.at(tick)
+        for effect in effects:
+            body = game.affect(body, effect)
+            check_size("the body that affect gives", len(codec.encode(body)), MAX_BODY_BYTES)
+        after = body
         if given and given.epoch == track.epoch:
-            after = given.queue.apply(before, tick, nearby, self._codecs.body)
+            after = given.queue.apply(body, tick, nearby, codec)
         elif not given and command is not None:
-            after = game.control(before, command, nearby)
-        after = before if after is None else after
+            after = game.control(body, command, nearby)
+        after = body if after is None else after
+        if effects:
+            move = Move(tick, player, track.epoch, codec.encode(after), critical=True)
+            return [move, Affected(tick, player, track.epoch, len(effects))]
         if after == before and not track.resting:
-            return None
+            return []
         critical = track.resting or game.critical(before, after)
-        return Move(tick, player, track.epoch, self._codecs.body.encode(after), critical)
+        return [Move(tick, player, track.epoch, codec.encode(after), critical)]
+
+    def _take_effects(self, player: int, seat: Seat) -> list[Any]:
+        """Those that no move of this epoch has applied. Older epochs' unsettled moves are void."""
+        if not seat.effects:
+            self._affected.pop(player, None)
+            return []
+        epoch, applied = self._affected.get(player, (seat.epoch, seat.affected))
+        unsettled = applied - seat.affected if epoch == seat.epoch else 0
+        self._affected[player] = seat.epoch, seat.affected + len(seat.effects)
+        return [self._effect_codec.decode(data) for data in seat.effects[unsettled:]]
 
     def _compare_seats(
         self,
@@ -133,6 +182,8 @@ class Home:
         self._driven.clear()
         self.schedule.due.clear()
         absent_since, self._absent_since = self._absent_since, {}
+        actions, self._actions = self._actions, {}
+        self._affected = {p: done for p, done in self._affected.items() if p in timeline.seats}
         for player, seat in timeline.seats.items():
             if seat.home != self._me or player in self._asked:
                 continue
@@ -142,12 +193,19 @@ class Home:
                 events.append(Release(tick, player, rest=stopping or is_bot))
             elif session or is_bot:
                 self._driven[player] = seat, session.input if session else None
-                if seat.resting or (session and session.input.queue.due is not None):
+                commanded = session and session.input.queue.due is not None
+                if seat.resting or seat.effects or commanded:
                     self.schedule.due[player] = 0
+                if is_bot and self._settings.game.action_type:
+                    self._actions[player] = actions.get(player) or self._new_action_queue(seat)
                 continue
             else:
                 since = self._absent_since[player] = absent_since.get(player, tick)
-                if seat.token not in self._departed and timeline.tick < since + ABSENT_TICKS:
+                queue = actions.get(player)
+                lingers = seat.token not in self._departed or (queue and queue.busy)
+                if lingers and timeline.tick < since + ABSENT_TICKS:
+                    if queue:  # a last action before leaving still counts
+                        self._actions[player] = queue
                     continue
                 events.append(Leave(tick, player))
             self._asked[player] = tick
@@ -195,11 +253,14 @@ class Home:
             if seat.home == self._me and session.updates:
                 given.player = timeline.by_token[session.token]
                 events += given.take_requests(tick, given.player)
+                if self._settings.game.action_type and given.player in self._driven:
+                    session.actions = session.actions or self._new_action_queue(seat)
+                    self._actions[given.player] = session.actions
         elif given.asked_at is None or given.asked_at <= timeline.tick:
             if not seat and given.asked_at is not None and not self._has_seat_for(hello.name):
                 self.refused.append((session, no_seat(self._settings, timeline, hello.name)))
             elif not stopping:
-                given.asked_at, given.player = tick, None
+                given.asked_at, given.player, session.actions = tick, None, None
                 events.append(_join(self._settings, session, tick))
 
 

@@ -14,6 +14,8 @@ from gameod.protocol.commands import MAX_QUEUED
 from gameod.protocol.game_time import SharedTime
 from gameod.protocol.introductions import CONTENT_PEERS, introductions
 from gameod.protocol.mirror_player import (
+    Acted,
+    Actions,
     Commands,
     ContentPeer,
     FromPlayer,
@@ -22,10 +24,12 @@ from gameod.protocol.mirror_player import (
     SetReady,
     read_from_player,
 )
+from gameod.server.players.action_queue import ActionQueue
 from gameod.server.players.interest_management import Interest
 from gameod.server.players.live_updates import UpdateSender
 from gameod.server.players.player_input import PlayerInput
 from gameod.server.room_context import RoomContext
+from gameod.server.simulation.settled_timeline import SettledTimeline
 
 SILENT_SECONDS = 15.0
 CLOSED_SECONDS = 3.0
@@ -73,6 +77,18 @@ class PlayerSession:
         self.updates: UpdateSender | None = None
         """Set once the whole state has been sent."""
         self.interest: Interest | None = None
+        self.actions: ActionQueue | None = None
+        """Set by the home while it has the player's seat, if the game has actions."""
+        self._acted: tuple[ActionQueue, int] | None = None
+        """The queue and the number of the last `Acted`."""
+
+    def confirm_actions(self, timeline: SettledTimeline) -> None:
+        """Tell the player which actions are settled, before the changes that show them."""
+        queue, seat = self.actions, timeline.seats.get(self.input.player or 0)
+        if queue and seat and self._acted != (queue, seat.acted):
+            first = self._acted is None or self._acted[0] is not queue
+            self._acted = queue, seat.acted
+            self.link.send_message(Acted(seat.joined, seat.acted, timeline.tick, first))
 
     def expired(self, now: float) -> bool:
         limit = SILENT_SECONDS if self.link.stream_lost_at is None else CLOSED_SECONDS
@@ -89,6 +105,9 @@ class PlayerSession:
             if not self._commands.take(min(len(message.commands), MAX_QUEUED), now):
                 raise Malformed(f"over {COMMAND_RATE} commands a second")
             self._add_commands(message)
+        elif isinstance(message, Actions):
+            if self.actions:
+                self.actions.receive(message)
         elif isinstance(message, SetReady):
             self.input.ready = message.ready
         elif self._chat_rate.take(1, now):

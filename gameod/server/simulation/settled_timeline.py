@@ -10,8 +10,11 @@ from attrs import Factory, define, evolve
 
 from gameod.game import TICK_RATE, AnyGame, Outcome, Player, Step
 from gameod.net.message import encode
+from gameod.protocol.actions import OnceCodec
 from gameod.protocol.events import (
+    Act,
     AdminEvent,
+    Affected,
     Event,
     Halt,
     Join,
@@ -64,6 +67,14 @@ class Seat:
     """From the loss of a home until the first event from the next."""
     since: int = 0
     """The tick at which it began to rest."""
+    joined: int = 0
+    """The tick at which it was taken, which tells it from an earlier seat of the same client."""
+    acted: int = 0
+    """The number of its last action."""
+    effects: list[bytes] = Factory(list)
+    """Those that no settled event has applied to the body, oldest first."""
+    affected: int = 0
+    """How many effects settled events have applied."""
     told: list[Told] = Factory(list)
     """The last outcomes that were for this player alone, which a new home sends again."""
 
@@ -102,6 +113,9 @@ class SettledTick:
     """Who came, went or changed."""
     placed: set[int] = Factory(set)
     """Whose body was spawned, removed, halted or given to another home."""
+    actions: list[tuple[int, Any]] = Factory(list)
+    affected: set[int] = Factory(set)
+    """Whose body has new effects for its home to apply."""
     results: list[Result] = Factory(list)
     """Of matches that have ended."""
 
@@ -117,6 +131,8 @@ class SettledTimeline:
     def __init__(self, game: AnyGame, codecs: GameCodecs, world: Any) -> None:
         self._game, self._codecs = game, codecs
         self._read_rules = functools.lru_cache(1)(codecs.rules.decode)
+        self._action_codec = OnceCodec(game, "action")
+        self._effect_codec = OnceCodec(game, "effect")
         self.tick = 0
         """The last settled tick. The bodies stand at the start of the next."""
         self.world = world
@@ -191,11 +207,15 @@ class SettledTimeline:
         """Settle the next tick, which every log must have reached. They are in name order."""
         self.tick = tick = self.tick + 1
         step, settled = Step(tick, self.players, self.bodies, self.scenery), SettledTick()
+        step._queued_effects = self._queued_effects
+        settled.actions = step.actions
         others: list[tuple[Member, bytes, Event]] = []
         for member, log in event_logs.items():
             for event in log.events(tick):
                 if isinstance(event, Move):
                     self._move(event, step, settled)
+                elif isinstance(event, Affected):
+                    self._affected(event)
                 else:
                     others.append((member, encode(event), event))
             step.resting.update(move.player for move in log.spans(tick) if self._current(move))
@@ -224,7 +244,7 @@ class SettledTimeline:
         kicked = self.admin_state.kick_of(seat.token, self.tick) is not None
         return kicked or self.tick - seat.homed > HOMELESS_TICKS
 
-    def _current(self, move: Move) -> bool:
+    def _current(self, move: Move | Affected) -> bool:
         """An epoch has one home, so this also checks who wrote the event."""
         return move.player in self.bodies and self.seats[move.player].epoch == move.epoch
 
@@ -234,6 +254,17 @@ class SettledTimeline:
             step.before[move.player] = self.bodies[move.player]
             self.bodies[move.player] = self._codecs.body.decode(move.state)
             self.seats[move.player].resting = False
+
+    def _affected(self, event: Affected) -> None:
+        """It counts exactly when its move does, so no effect is lost or applied twice."""
+        if self._current(event):
+            seat = self.seats[event.player]
+            del seat.effects[: event.count]
+            seat.affected += event.count
+
+    def _queued_effects(self, player: int) -> list[Any]:
+        effects = self.seats[player].effects if player in self.bodies else ()
+        return [self._effect_codec.decode(data) for data in effects]
 
     def _apply(self, member: Member, event: Event, step: Step[Any], settled: SettledTick) -> None:
         match event:
@@ -253,6 +284,9 @@ class SettledTimeline:
                 self._leave(event.player, step, settled)
             case Release():
                 self._release(member, event, settled)
+            case Act() if event.number == self.seats[event.player].acted + 1:
+                self.seats[event.player].acted = event.number
+                step.actions.append((event.player, self._action_codec.decode(event.action)))
             case Ready():
                 self.players[event.player] = evolve(self.players[event.player], ready=event.ready)
                 settled.players.add(event.player)
@@ -286,6 +320,7 @@ class SettledTimeline:
         self.admin_state.arena = self.admin_state.next_arena
         for player in self.bodies:
             self.seats[player].epoch += 1
+            self.seats[player].effects.clear()
             settled.placed.add(player)
         for held in (self.bodies, self.scenery, step.before, step.left):
             held.clear()
@@ -305,7 +340,7 @@ class SettledTimeline:
             player = self._next_player
             self._next_player += 1
             name = self.admin_state.seat(player, join)
-            self.seats[player] = Seat(join.token, join.visit, member)
+            self.seats[player] = Seat(join.token, join.visit, member, joined=self.tick)
             self.players[player] = Player(name, join.colour, join.skill, join.ready)
             self.by_token[join.token] = player
             settled.players.add(player)
@@ -371,12 +406,17 @@ class SettledTimeline:
                 seat.epoch += 1
                 seat.born, seat.since = self.tick, self.tick + 1
                 seat.resting = seat.orphaned
+                seat.effects.clear()
                 self._waiting.add(player)
                 settled.placed.add(player)
                 if body is None:
                     bodies.pop(player, None)
                 else:
                     bodies[player] = body
+        for player, effects in step.affected.items():
+            if seat := self.seats.get(player):
+                seat.effects += map(self._effect_codec.encode, effects)
+                settled.affected.add(player)
         for player, person in self.players.items() if step.unreadied else ():
             if not person.skill:
                 self.players[player] = evolve(person, ready=False)
