@@ -1,5 +1,6 @@
 """Finds a game's painter, and makes one of a sketch."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -28,9 +29,11 @@ NEWS_LIMIT = 80
 
 def painter_of(game: AnyGame) -> type[Painter]:
     """Raises ValueError with a line for the user."""
-    owner = next(kind for kind in type(game).__mro__ if "painter" in vars(kind))
-    reference = game.painter or ""
-    found = reference and load(reference if ":" in reference else f"{owner.__module__}:{reference}")
+    if reference := game.painter:
+        owner = next(kind for kind in type(game).__mro__ if "painter" in vars(kind))
+        found = load(reference if ":" in reference else f"{owner.__module__}:{reference}")
+    else:
+        found = _sketch_beside(game)
     if isinstance(found, type) and issubclass(found, Sketch):
         return sketch_painter(game, found)
     if not (isinstance(found, type) and issubclass(found, Painter)):
@@ -38,6 +41,20 @@ def painter_of(game: AnyGame) -> type[Painter]:
     for name in found.hidden:
         check_name(name, INSTRUMENTS, "instrument")
     return found
+
+
+def _sketch_beside(game: AnyGame) -> type[Sketch] | None:
+    """The one that is defined in the game's module, or else in that of a game that it extends."""
+    for owner in type(game).__mro__:
+        values = getattr(sys.modules.get(owner.__module__), "__dict__", {}).values()
+        own = [v for v in values if isinstance(v, type) and v.__module__ == owner.__module__]
+        sketches = [kind for kind in own if issubclass(kind, Sketch)]
+        if len(sketches) > 1:
+            names = " or ".join(repr(kind.__name__) for kind in sketches)
+            raise ValueError(f"set the `painter` of {type(game).__name__} to {names}")
+        if sketches:
+            return sketches[0]
+    return None
 
 
 def sketch_painter(game: AnyGame, sketch: type[Sketch]) -> type[Painter]:
