@@ -27,7 +27,16 @@ from gameod.game import Game
 from gameod.space.fixed import Fixed
 from gameod.versions.code import instructions, name_of
 
-NOT_RULES = {"painter", "content", "title", "version", "metre", "think", "think_ticks"}
+NOT_RULES = {
+    "painter",
+    "content",
+    "title",
+    "version",
+    "metre",
+    "think",
+    "think_ticks",
+    "earlier_versions",
+}
 """Of a game's attributes: copies that differ only in these still agree on every match."""
 _LIBRARIES = {"gameod", "attr", "attrs", "msgspec", "numpy", "pygame", *sys.stdlib_module_names}
 _GLOBAL_OPCODES = "LOAD_GLOBAL", "LOAD_NAME"
