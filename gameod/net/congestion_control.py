@@ -48,6 +48,21 @@ LOSS_FLOOR = 4000.0
 """Loss alone never slows a link below this, since it may be a radio's and not a policer's."""
 LONGEST_RUN = 8
 """More losses in a row than this are an outage, which says nothing of the link afterwards."""
+GROWTH_LOSS = 0.75 * HEAVY_LOSS
+"""The rate stops growing before loss would slow it, so that it does not swing between the two."""
+LOSS_SLOWING_SECONDS = 0.5
+"""The least time between two slowings for loss, in which the first can take effect."""
+GROWING_SECONDS, NARROW_SECONDS, UNHINDERED_SECONDS = 0.25, 0.5, 1
+"""After pacing last held a datagram back: for how long the rate may grow, for how long a slow link
+sends no repeats, and from when `SURE_QUEUE` applies."""
+SHARED_SECONDS = 1
+"""For so long after content went the same way, it is taken to share the path."""
+MAX_GROWTH_STEP = 0.25
+"""The most seconds of growth that one sample earns, so that a silence does not raise the rate."""
+SAME_DELAY_LOW, SAME_DELAY_HIGH = 0.8, 1.25
+"""A delay within these factors of the one before a pause is the same delay."""
+THROUGHPUT_SAMPLES, CAPACITY_SAMPLES = 12, 3
+"""Throughput is a steady mean. Capacity is of the newest samples, which met the queue."""
 
 
 class Departure(Struct, frozen=True):
@@ -93,7 +108,7 @@ class CongestionController:
         """Of the best trip, at least this much was spent putting the datagram on the wire."""
         self._oldest = math.inf
         """When the first datagram that was delivered since the last sample left."""
-        self._samples: deque[_Sample] = deque(maxlen=12)
+        self._samples: deque[_Sample] = deque(maxlen=THROUGHPUT_SAMPLES)
         self._queues: deque[float] = deque(maxlen=2)
         self._seconds_clear = FAST_GROWTH_AFTER
         """Seconds for which no queue has been seen."""
@@ -111,9 +126,10 @@ class CongestionController:
 
     def spare(self, now: float) -> int:
         """How large a datagram may be made by repeating things, without delaying what is new."""
-        narrow = now - self._limited_at < 0.5 and self.rate < START_RATE
+        narrow = now - self._limited_at < NARROW_SECONDS and self.rate < START_RATE
         queueing = self._queues and self._queues[-1] > self._tolerance
-        rate = min(self.rate, self.shared_rate) if now - self.shared_at < 1 else self.rate
+        shared = now - self.shared_at < SHARED_SECONDS
+        rate = min(self.rate, self.shared_rate) if shared else self.rate
         return 0 if narrow or queueing else int(rate / REPEAT_DIVISOR)
 
     def sent(self, size: int, now: float) -> Departure:
@@ -149,7 +165,9 @@ class CongestionController:
                 self.rate = max(self.rate, min(MARGIN * self._capacity(), self._former_rate))
                 self._pause(sent, delay, now)
         elif sent.time >= self._resumed_at - BURST:
-            self._adjust_rate(sent, delay, elapsed if elapsed < 0.25 else 0.25, now)
+            self._adjust_rate(
+                sent, delay, elapsed if elapsed < MAX_GROWTH_STEP else MAX_GROWTH_STEP, now
+            )
 
     def _adjust_rate(self, sent: Departure, delay: float, elapsed: float, now: float) -> None:
         """Slow down for a queue or for heavy loss, or else try a higher rate."""
@@ -159,17 +177,19 @@ class CongestionController:
             self.jitter += (fall - self.jitter) / JITTER_SAMPLES
             self._tolerance = QUEUE_LIMIT + QUEUE_JITTERS * self.jitter + self.slack
         queues.append(queue)
-        unhindered = self.rate >= START_RATE and now - self._limited_at > 1
+        unhindered = self.rate >= START_RATE and now - self._limited_at > UNHINDERED_SECONDS
         tolerance = max(self._tolerance, SURE_QUEUE) if unhindered else self._tolerance
         if len(queues) < 2 or min(queues) <= tolerance:
-            if self.loss > HEAVY_LOSS and self.rate > LOSS_FLOOR and now - self._slowed_at > 0.5:
+            lossy = self.loss > HEAVY_LOSS and self.rate > LOSS_FLOOR
+            if lossy and now - self._slowed_at > LOSS_SLOWING_SECONDS:
                 self._slow(max(HEADROOM * self._throughput(), LOSS_FLOOR), now)
             elif queue < self._tolerance and len(self._samples) > 2:
                 self._paused_for = 0
                 self._probe(delay - self._wire_time.value > self._tolerance, elapsed, now)
-        elif sent.time - self.shared_at < 1:  # the content made the queue, and will yield
+        elif sent.time - self.shared_at < SHARED_SECONDS:  # content made the queue, and will yield
             self._queues.clear()
-        elif 0.8 * self._paused_for < delay < 1.25 * self._paused_for:  # the pause changed nothing
+        elif SAME_DELAY_LOW * self._paused_for < delay < SAME_DELAY_HIGH * self._paused_for:
+            # The pause changed nothing.
             self._standing_delay += min(self._queues)
             self._paused_for, self._seconds_clear = 0, FAST_GROWTH_AFTER
             self._queues.clear()
@@ -193,7 +213,7 @@ class CongestionController:
 
     def _capacity(self) -> float:
         """The wire's rate while it was busy, which may be far more than was sent on average."""
-        first, last = self._samples[-min(len(self._samples), 3)], self._samples[-1]
+        first, last = self._samples[-min(len(self._samples), CAPACITY_SAMPLES)], self._samples[-1]
         seconds = last.busy - first.busy
         return (last.delivered - first.delivered) / seconds if seconds > 0 else math.inf
 
@@ -215,7 +235,7 @@ class CongestionController:
         While trips are `delayed` the wire may be full, so stay near what it is seen to carry.
         """
         self._seconds_clear += elapsed
-        if now - self._limited_at < 0.25 and self.loss < 0.75 * HEAVY_LOSS:
+        if now - self._limited_at < GROWING_SECONDS and self.loss < GROWTH_LOSS:
             growth = min(GROWTH + GROWTH * self._seconds_clear**2, MAX_GROWTH)
             ceiling = min(HEADROOM * self._capacity() if delayed else math.inf, MAX_RATE)
         elif self.rate >= START_RATE:

@@ -21,10 +21,10 @@ from gameod.net.timing import ProcessingDelay, RttEstimator
 Path = Place | int
 """Where datagrams travel: to a UDP address, or through the TLS stream of this number."""
 
-MAX_PAYLOAD = MAX_DATAGRAM - OVERHEAD - 56
-"""What is left of a datagram when every other field of a `Packet` is at its largest.
-
-A larger payload goes in fragments."""
+_FIELD_BYTES = 56
+"""The other fields of a `Packet`, each at its largest."""
+MAX_PAYLOAD = MAX_DATAGRAM - OVERHEAD - _FIELD_BYTES
+"""A larger payload goes in fragments."""
 SEND_INTERVAL = 0.05
 """Between payloads, and so between acknowledgements until that is measured."""
 KEEPALIVE = 0.1
@@ -54,6 +54,18 @@ MAX_LONGEST_GAP, GAP_MEMORY_SECONDS = 1.5, 20
 """A link that has stalled is allowed as long again for a while, since a radio stalls often."""
 REORDER_SECONDS, REORDER_JITTERS = 0.005, 6
 """A datagram is lost once another has arrived that was sent so much later."""
+ACK_GAP_SAMPLES = 16
+"""Over about how many acknowledgements the mean gap goes."""
+SILENT_RTTS, SILENT_GAPS = 3, 4
+"""The round trips that an unproven link may be silent for, and the mean gaps that a proven may."""
+SILENCE_PER_LOSS, SILENCE_VARIATIONS, STALL_MARGIN = 2, 2, 1.5
+"""Further silence is allowed for loss (seconds at 100 %), for jitter, and beyond the last stall."""
+TIMEOUT_VARIATIONS = 4
+"""As in TCP's retransmission timeout (RFC 6298)."""
+TIMEOUT_GAPS = 2
+"""An acknowledgement waits for the other end's next datagram, which may itself be lost."""
+_TOKEN_BYTES = 8
+"""Of a path challenge, and of its response."""
 
 
 class Packet(Message, frozen=True):
@@ -83,7 +95,7 @@ _Fields = tuple[object, ...]
 _BLANK: _Fields = 0, 0, 0, 0, b"", [], 0
 _PADDING = b"", b"", bytes(4)
 _BEFORE_FRAGMENTS = b"", b"", b""
-_CHALLENGE_BYTES = len(encode((*_BLANK, bytes(8))))
+_CHALLENGE_BYTES = len(encode((*_BLANK, bytes(_TOKEN_BYTES))))
 
 
 class Listener(Protocol):
@@ -97,7 +109,7 @@ class Listener(Protocol):
         """The fate of a labelled payload. One reported lost may yet be reported delivered."""
 
     def ended(self, farewell: Farewell, now: float) -> None:
-        """The other end hung up or broke the protocol."""
+        """The other end disconnected or broke the protocol."""
 
 
 class _Sent(Struct):
@@ -180,23 +192,27 @@ class Link:
         """How long a healthy link might go without an acknowledgement."""
         timing = self.timing
         if not self.proven:
-            return FIRST_SILENCE + 3 * timing.rtt
-        usual = MIN_SILENCE + 4 * self._ack_gap + 2 * self.congestion.loss + timing.least_rtt / 2
+            return FIRST_SILENCE + SILENT_RTTS * timing.rtt
+        gaps = SILENT_GAPS * self._ack_gap
+        losses = SILENCE_PER_LOSS * self.congestion.loss
+        usual = MIN_SILENCE + gaps + losses + timing.least_rtt / 2
+        jitter = SILENCE_VARIATIONS * timing.variation
         retransmission = TCP_RETRANSMISSION + timing.rtt if self.tunnelled else 0
-        return max(usual + 2 * timing.variation + retransmission, 1.5 * self._longest_gap)
+        return max(usual + jitter + retransmission, STALL_MARGIN * self._longest_gap)
 
     def silent(self, now: float) -> bool:
         """Whether the other end seems not to hear us, or we not to hear it."""
         if (
             self.stream_lost_at is not None
-            and now - self.stream_lost_at > 2 * self._ack_gap + MIN_ACK_GAP
+            and now - self.stream_lost_at > TIMEOUT_GAPS * self._ack_gap + MIN_ACK_GAP
         ):
             return True
         return now - self.acked_at > self.silence_limit
 
     @property
     def timeout(self) -> float:
-        return self.timing.rtt + 4 * self.timing.variation + 2 * self._ack_gap
+        jitter = TIMEOUT_VARIATIONS * self.timing.variation
+        return self.timing.rtt + jitter + TIMEOUT_GAPS * self._ack_gap
 
     @property
     def backlog(self) -> int:
@@ -306,7 +322,7 @@ class Link:
             not (busy or self.oversize)
             and not (self._fragments.unsent or self._fragments.resend)
             and now - self._sent_at < KEEPALIVE
-            and now - self.acked_at < self.timing.rtt + 2 * self._ack_gap
+            and now - self.acked_at < self.timing.rtt + TIMEOUT_GAPS * self._ack_gap
         )
 
     def flush(self, now: float) -> None:
@@ -368,7 +384,7 @@ class Link:
         if packet.challenge and self.place:
             self.path = self.place
             self._seal_and_send(
-                (*self._packet(now, b"", []), b"", packet.challenge[:8]), self.place
+                (*self._packet(now, b"", []), b"", packet.challenge[:_TOKEN_BYTES]), self.place
             )
         elif not self.dialler and path != self.path:
             self._follow_path(path, packet, newest, len(plain))
@@ -399,7 +415,7 @@ class Link:
             if newest:
                 self.path = path
             return
-        challenge = hmac.digest(self._challenge_key, repr(path).encode(), "sha256")[:8]
+        challenge = hmac.digest(self._challenge_key, repr(path).encode(), "sha256")[:_TOKEN_BYTES]
         if hmac.compare_digest(packet.response, challenge):
             self.path = path
         elif newest and size >= _CHALLENGE_BYTES:
@@ -440,7 +456,7 @@ class Link:
             self._note_gap(now - self.acked_at)
         if self.stream_lost_at is not None and sent.time > self.stream_lost_at:
             self.stream_lost_at = None
-        # A busy process's measurements are both dear and rough, so it takes fewer.
+        # A busy process's measurements are both costly and imprecise, so it takes fewer.
         self._sample_at = now + (BUSY_GAP if self._slack.ms else SAMPLE_GAP)
         self.acked_at = now
         answered, arrived = packet.time / 1000, (packet.time - packet.ack_delay) / 1000
@@ -450,7 +466,7 @@ class Link:
 
     def _note_gap(self, gap: float) -> None:
         usual = MIN_ACK_GAP if gap < MIN_ACK_GAP else min(gap, MAX_ACK_GAP)
-        self._ack_gap += (usual - self._ack_gap) / 16
+        self._ack_gap += (usual - self._ack_gap) / ACK_GAP_SAMPLES
         self._longest_gap *= 1 - (gap if gap < 1 else 1) / GAP_MEMORY_SECONDS
         if gap > self._longest_gap:
             self._longest_gap = min(gap, MAX_LONGEST_GAP)

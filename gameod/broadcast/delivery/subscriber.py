@@ -68,6 +68,20 @@ SKIP_SECONDS = 10.0
 """How long a relay that can be reached is given to repair a chunk."""
 START_SECONDS = 2.0
 """How long one who saw the last broadcast waits for the first keyframe of the next."""
+FIRST_RTT, HANDSHAKE_RTTS = 0.1, 3
+"""The RTT is a guess until a relay's welcome, which takes three: TCP, TLS and the hello."""
+RETRY_MARGIN = 0.05
+"""Seconds beyond a round trip that an answer is waited for."""
+RELAY_PATIENCE = 0.7
+"""Seconds beyond two round trips that a relay has to answer, before another is tried."""
+MULTICAST_SKIP_LAG = PARITY_LAG + 0.2
+"""With no relay to ask, a chunk that parity has not rebuilt by now will never come."""
+REDIAL_LAG = STARVED_SECONDS + 0.5
+"""The relays that are known by UDP get their chance before a TLS connection is opened."""
+NAT_OPENING_SECONDS = 0.1
+"""A new parent is not asked at once, since it must first open its NAT."""
+SEEK_PEER_LAG = 1
+"""Only a subscriber that keeps up looks for a peer."""
 
 
 class SubscriberListener(Protocol):
@@ -126,9 +140,10 @@ class Subscriber:
         self.tree_secret = ""
         self.lock: Lock | None = None
         """Set by the listener in `broadcast_began`. Where there is a password, `say` needs it."""
-        self._outbox, self._lines = ChatSender(), allowance(SPECTATOR, endpoint.now)
+        self._chat_sender = ChatSender()
+        self._lines = allowance(SPECTATOR, endpoint.now)
         self._public_key, self._past_keys = b"", set[bytes]()
-        self._rtt = 0.1
+        self._rtt = FIRST_RTT
         self._began_at = endpoint.now
         self._listed_at = -math.inf
         self._saw_the_last = False
@@ -175,8 +190,8 @@ class Subscriber:
         self.pass_on(seal(remark, self.history.newest_chunk, lock, self._random), now)
 
     def pass_on(self, line: ChatLine, now: float) -> None:
-        self._outbox.add(line, now)
-        self._outbox.tick(self.relay_source.lease, now)
+        self._chat_sender.add(line, now)
+        self._chat_sender.tick(self.relay_source.lease, now)
 
     def close(self, now: float) -> None:
         self.relay_source.give_up()
@@ -222,7 +237,7 @@ class Subscriber:
             case Meet() if lease is relay.lease:
                 self._meet(message, self._place(message.place, lease), now)
             case Heard() if lease is relay.lease:
-                self._outbox.heard(message.id)
+                self._chat_sender.heard(message.id)
 
     def _place(self, spot: Place, teller: Lease) -> Place | None:
         return reachable(spot, self._host if isinstance(teller.path, int) else teller.path[0])
@@ -271,7 +286,7 @@ class Subscriber:
             )
             return
         self._listed_at, self._host = now, connection.security.host
-        self._rtt = (now - connection.began) / 3
+        self._rtt = (now - connection.began) / HANDSHAKE_RTTS
         if connection.address == self.upstream.named:
             self.relay_source.home = (self._host, connection.address.port)
             self._home_group = listing.group
@@ -330,9 +345,9 @@ class Subscriber:
             self.multicast_source.sign_on(stuck and not self._has_relay(now))
         if self.upstream:
             self._manage_upstream(self.upstream, lag, now)
-            self.relay_source.tick(lag, 0.7 + 2 * self._rtt, now)
+            self.relay_source.tick(lag, RELAY_PATIENCE + 2 * self._rtt, now)
             self.peer_source.tick(now)
-            self._outbox.tick(self.relay_source.lease, now)
+            self._chat_sender.tick(self.relay_source.lease, now)
             self._ask(now)
 
     def _wants_start(self) -> bool:
@@ -357,13 +372,13 @@ class Subscriber:
             return True
         if self.upstream:  # after an outage, a relay must first have its chance
             lag = min(lag, now - self._stuck_at[1])
-        return lag > (SKIP_SECONDS if self._has_relay(now) or self._relay else PARITY_LAG + 0.2)
+        return lag > (SKIP_SECONDS if self._has_relay(now) or self._relay else MULTICAST_SKIP_LAG)
 
     def _manage_upstream(self, upstream: Upstream, lag: float, now: float) -> None:
         if upstream.stalled(now):
             upstream.close(now, useful=False)
         lease, connection = self.relay_source.lease, upstream.connection
-        starved = self.programme is None or lag > STARVED_SECONDS + 0.5
+        starved = self.programme is None or lag > REDIAL_LAG
         self.relay_source.forget_streams(but=connection.stream if connection else None)
         if (
             lease
@@ -395,12 +410,10 @@ class Subscriber:
             if lag > PARITY_LAG and history.cursor is not None:
                 self.multicast_source.fail(now)
                 by_group = False
-        retry = max(self._rtt + 0.05, RETRY_SECONDS)
+        retry = max(self._rtt + RETRY_MARGIN, RETRY_SECONDS)
         if lag >= 2 * BEHIND_SECONDS:
             retry = OUTAGE_RETRY_SECONDS
-        if (
-            parent and self.peer_source.lease and now - parent.since > 0.1
-        ):  # its NAT must open first
+        if parent and self.peer_source.lease and now - parent.since > NAT_OPENING_SECONDS:
             seqs = history.gaps(True) if PEER_LAG < lag <= PEER_REPAIR_LAG else []
             parent.ask(now, max(retry, SLOW_RETRY_SECONDS), fed=True, offer=self.offer, seqs=seqs)
         self.relay_source.probe_home(
@@ -417,7 +430,7 @@ class Subscriber:
         if (needs_keyframe or len(seqs) > MAX_WANTED // 2) and now - self._repaired_at < retry:
             retry = ASK_SECONDS  # the last answer is still coming through a narrow link
         seek = Seek.CONTENT * self.seeks_content
-        if self._peers and not by_group and lag < 1 and self.peer_source.wanted(now):
+        if self._peers and not by_group and lag < SEEK_PEER_LAG and self.peer_source.wanted(now):
             seek |= Seek.PEER
         fed = not (by_group or by_peer)
         recovered = self.multicast_source.fec_receiver.recovered if self.multicast_source else None

@@ -30,6 +30,31 @@ EYE_LEVEL = 0.6
 JUMP_SECONDS = 1.0
 TOP_SPEED = 150
 """Metres a second. A body that seems faster has been put somewhere else."""
+JUMP_RADII = 5
+"""What a body may move beyond that speed, in its radii, as when its path is corrected."""
+SURROUND_RADII, EDGE_RADII = 12, 2
+"""The margin of an overview, in the bodies' radii: as a rule, and at least."""
+OVERVIEW_LAG = 0.8
+"""The time constant, in seconds, with which an overview follows the bodies."""
+OVERVIEW_SLOWNESS = 6
+"""An overview of a place turns so many times more slowly than an orbit."""
+AIM_SLACK_DIVISOR = 7
+"""The aim may trail the subject by the camera's distance over this, which keeps it in view."""
+DEFAULT_BEARING = 40
+"""Degrees from the subject's facing: a three-quarter view."""
+SPAN = 3.5
+"""What a flat picture shows of the ground, from top to bottom, in the camera's distances."""
+EASE_SECONDS = 2
+"""How long a zoom takes, and when a dolly passes its shot's bearing."""
+DOLLY_BACK, DOLLY_SECONDS, DOLLY_DEGREES = 0.4, 1.5, 18
+"""A dolly starts this share further away, closes with this time constant, and swings so far."""
+FIXED_WIDTH, ZOOM_WIDTH, ZOOM_NARROWING, MAX_WIDENING = 1.25, 2.2, 1.2, 10
+"""A standing camera's field of view, in those that match a moving camera's: a fixed one's, a zoom's
+at first, and what the zoom takes off. It is never more than so many degrees wider than `FOV`."""
+TWO_SHOT_TILT, TWO_SHOT_WIDENING = 30, 6
+"""Degrees: the most difference in pitch that a two-shot splits, and what it adds to its view."""
+CHASE_HEADROOM, HEADROOM = 0.17, 0.1
+"""The share of the field of view by which a camera looks up, to show what lies beyond."""
 
 Point = tuple[float, float]
 
@@ -61,7 +86,7 @@ def surround(actors: Mapping[int, Actor]) -> Actor:
     """A circle about them all."""
     xs, ys, _, _ = zip(*actors.values(), strict=True)
     radius = max(max(xs) - min(xs), max(ys) - min(ys)) / 2
-    radius += 12 * max(actor.size for actor in actors.values())
+    radius += SURROUND_RADII * max(actor.size for actor in actors.values())
     return Actor((min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2, 90, radius)
 
 
@@ -107,7 +132,7 @@ class CameraRig:
         """A subject that is put elsewhere is followed there, unless the shot is of a place."""
         last = self._subject
         if shot.actors and (subject := actors.get(shot.actors[0])):
-            if not last or math.dist(last[:2], subject[:2]) > TOP_SPEED * played + 5 * last.size:
+            if not last or _has_jumped(last, subject, played):
                 if last and shot.mark:
                     return last
                 self._cut()
@@ -124,13 +149,15 @@ class CameraRig:
         pitch, yaw = _within(shot.pitch or OVERHEAD_PITCH), 90.0
         if shot.mark and shot.reach > 0:
             aim, reach = (shot.mark[0] / 10, shot.mark[1] / 10), shot.reach / 10
-            yaw = (shot.bearing or 0) + shot.sweep * age * ORBIT_RATE / 6
+            yaw = (shot.bearing or 0) + shot.sweep * age * ORBIT_RATE / OVERVIEW_SLOWNESS
         else:
             x, y, _, radius = surround(actors) if actors else self._everyone
-            share, old = 1 - math.exp(-seconds / 0.8), self._everyone
+            share, old = 1 - math.exp(-seconds / OVERVIEW_LAG), self._everyone
             if self._radius is not None:
                 x, y = old.x + (x - old.x) * share, old.y + (y - old.y) * share
-                off = (max(abs(f.x - x), abs(f.y - y)) + 2 * f.size for f in actors.values())
+                off = (
+                    max(abs(f.x - x), abs(f.y - y)) + EDGE_RADII * f.size for f in actors.values()
+                )
                 radius = max([self._radius + (radius - self._radius) * share, *off])
             self._everyone, self._radius = Actor(x, y, 90, radius), radius
             aim, reach = (x, y), reach_to_hold(radius, pitch)
@@ -145,9 +172,10 @@ class CameraRig:
         reach = abs(shot.reach) / 10 or REACH * subject.size * standoff
         pitch = _pitch(shot, age)
         near, level = reach / standoff, EYE_LEVEL * subject.size
-        aim = stand = self._aim.follow(subject[:2], seconds, near / 7)
-        bearing = first.facing + 40 if shot.bearing is None else shot.bearing
-        fov, ease, span = FOV, _smoothly(age / 2), 3.5 * near * standoff**0.5
+        aim = stand = self._aim.follow(subject[:2], seconds, near / AIM_SLACK_DIVISOR)
+        bearing = first.facing + DEFAULT_BEARING if shot.bearing is None else shot.bearing
+        fov = FOV
+        span = SPAN * near * standoff**0.5
         match framing:
             case Framing.CHASE:
                 bearing = self._heading.follow(subject.facing, seconds) + (shot.bearing or 0)
@@ -158,25 +186,27 @@ class CameraRig:
             case Framing.ORBIT:
                 bearing += shot.sweep * ORBIT_RATE * age
             case Framing.DOLLY:
-                back = 1 + 0.4 * math.exp(-age / 1.5)
+                back = 1 + DOLLY_BACK * math.exp(-age / DOLLY_SECONDS)
                 reach, span = reach * back, span * back
-                bearing += shot.sweep * 18 * math.tanh(age / 2 - 1)
+                bearing += shot.sweep * DOLLY_DEGREES * math.tanh(age / EASE_SECONDS - 1)
             case Framing.FIXED | Framing.ZOOM:
                 stand = (shot.mark[0] / 10, shot.mark[1] / 10) if shot.mark else first[:2]
         eye = _behind(stand, level, bearing, pitch, reach)
         distance = math.dist(eye, (*aim, level))
         if framing in (Framing.FIXED, Framing.ZOOM):
             tight = 2 * math.degrees(math.atan(math.tan(math.radians(FOV / 2)) * near / distance))
-            loose = 1.25 if framing is Framing.FIXED else 2.2 - 1.2 * ease
-            fov, span = min(tight * loose, FOV + 10), 3.5 * near * loose
+            zoomed = ZOOM_WIDTH - ZOOM_NARROWING * _smoothly(age / EASE_SECONDS)
+            loose = FIXED_WIDTH if framing is Framing.FIXED else zoomed
+            fov = min(tight * loose, FOV + MAX_WIDENING)
+            span = SPAN * near * loose
         yaw, down = _towards(eye, aim, level)
         if framing is Framing.TWO_SHOT and self._other:
             other_yaw, other_down = _towards(eye, self._other, level)
             yaw += max(-SHOULDER, min(shortest_turn(yaw, other_yaw), SHOULDER)) / 2
-            down += max(-30, min(other_down - down, 30)) / 2
-            fov += 6
+            down += max(-TWO_SHOT_TILT, min(other_down - down, TWO_SHOT_TILT)) / 2
+            fov += TWO_SHOT_WIDENING
         elif framing is not Framing.OVERHEAD:
-            down -= fov * (0.17 if framing is Framing.CHASE else 0.1)  # room for what lies beyond
+            down -= fov * (CHASE_HEADROOM if framing is Framing.CHASE else HEADROOM)
         return Viewpoint(eye, yaw, -down, fov, aim, span)
 
     def _line(self, subject: Actor, seconds: float, reach: float) -> float:
@@ -185,6 +215,10 @@ class CameraRig:
             return self._heading.follow(subject.facing, seconds)
         urgency = min(math.dist(subject[:2], self._other) / reach, 1) ** 2
         return self._heading.follow(direction(subject[:2], self._other), 2 * seconds * urgency)
+
+
+def _has_jumped(last: Actor, now: Actor, seconds: float) -> bool:
+    return math.dist(last[:2], now[:2]) > TOP_SPEED * seconds + JUMP_RADII * last.size
 
 
 def _pitch(shot: Shot, age: float) -> float:

@@ -33,6 +33,16 @@ OPENING_CHUNKS = 50
 MOST_REPLAYS_IN_A_ROW = 2
 NOTICED_CHUNKS = 4
 """A moment was seen if the camera had been on it for so long."""
+REMEMBERED_SHOTS = 4
+"""Those who were the subject of so many last shots are less likely to be the next."""
+FULL_DRAMA_WEIGHT = 100
+"""A moment of this weight gets the closest camera, and the most favour for its actors."""
+MOST_FAVOUR = 0.5
+"""The share by which those who have just acted matter more."""
+REACTION_EXTRA, WIDE_EXTRA = 3, 5
+"""The chunks by which a reaction and a wide shot outlast the shortest shot."""
+WIDE_BEARINGS = 45, 135
+"""Degrees between which a wide shot looks, so that the y axis points roughly up."""
 
 
 @define
@@ -51,6 +61,10 @@ class _Plan:
     @property
     def live(self) -> bool:
         return not self.cues[0].clip
+
+
+def _drama(moment: Moment) -> float:
+    return min(moment.weight / FULL_DRAMA_WEIGHT, 1)
 
 
 def make_director(
@@ -83,7 +97,7 @@ class Director:
         self._lookahead = Lookahead(game, taste.cuts.notable, complain)
         self._shot_planner = ShotPlanner(self._lookahead, taste, self._random)
         self._replayer = Replayer(taste)
-        self._plans: deque[_Plan] = deque(maxlen=4)
+        self._plans: deque[_Plan] = deque(maxlen=REMEMBERED_SHOTS)
         """The last is on the air."""
         self._rig = CameraRig()
         self._previous: Previous | None = None
@@ -160,7 +174,8 @@ class Director:
         moment, rest = max(held, key=lambda each: each.weight), order[len(held) :]
         end = min(schedule.best_end(held[-1], cuts), schedule.free_until(rest, cuts))
         cues, end = [Cue(now, Shot(Framing.CHASE))], int(max(end, now + self._shortest))
-        cast, drama = self._cast(moment, now), min(moment.weight / 100, 1)
+        cast = self._cast(moment, now)
+        drama = _drama(moment)
         return self._film(Subject(cues, end, cast, self._taste.action, drama, moment.at), moment)
 
     def _cast(self, moment: Moment, start: float) -> tuple[Life, ...]:
@@ -171,7 +186,7 @@ class Director:
         """Of whoever has just come out of a moment well, such as a winner."""
         for moment in self._lookahead.moments:
             if moment.aftermath and not moment.seen and 0 < now - moment.at < 2 * self._shortest:
-                end = int(min(free, moment.life.end, now + self._shortest + 3))
+                end = int(min(free, moment.life.end, now + self._shortest + REACTION_EXTRA))
                 if end >= now + self._shortest:
                     moment.seen, cues = True, [Cue(now, Shot(Framing.CHASE))]
                     return self._film(Subject(cues, end, (moment.life,), self._taste.replay, 1))
@@ -200,7 +215,9 @@ class Director:
         due = new >= max(self._established, now - OPENING_CHUNKS)
         lives = lookahead.alive(now + (new == now), end) or lookahead.alive(now, now + shortest)
         if not lives or (due and Framing.OVERHEAD in self._taste.calm):
-            return self._wide(now, min(end, now + shortest + 5) if limit > end + shortest else end)
+            if limit > end + shortest:
+                end = min(end, now + shortest + WIDE_EXTRA)
+            return self._wide(now, end)
         favour = self._favour(now)
         try:
             height = self._taste.camera.low_scenery
@@ -214,7 +231,7 @@ class Director:
         favour: dict[int, float] = {}
         for moment in self._lookahead.moments:
             if 0 < now - moment.at < OPENING_CHUNKS:
-                favour |= dict.fromkeys(moment.actors, 1 + min(moment.weight, 100) / 200)
+                favour |= dict.fromkeys(moment.actors, 1 + MOST_FAVOUR * _drama(moment))
         for plan in self._plans:
             for life in plan.cast[:1]:
                 favour[life.player] = favour.get(life.player, 1) / (1 + self._cuts.variety / 2)
@@ -228,7 +245,8 @@ class Director:
             if lives := lookahead.alive(end - 1, end - 1):
                 x, y, _, radius = surround({k.player: lookahead.actor(k, end - 1) for k in lives})
                 reach = round(10 * reach_to_hold(radius, WIDE_PITCH))
-                bearing, sweep = self._random.randrange(45, 135), self._random.choice((-1, 1))
+                bearing = self._random.randrange(*WIDE_BEARINGS)
+                sweep = self._random.choice((-1, 1))
                 shot = Shot(Framing.OVERHEAD, (), bearing, WIDE_PITCH, reach, mark_at(x, y), sweep)
         if self._plans and self._plans[-1].cues[0].shot == shot:
             return _Plan(self._plans[-1].cues, end)

@@ -12,6 +12,10 @@ NEAR = 25
 """In radii: at this gap a pair is half as interesting as one that touches."""
 PAIRS = 6
 """So many of the best are checked for what stands between them."""
+FACING_WEIGHT = 2
+"""That the subject faces the other counts so many times as much as the reverse."""
+COUNTERPART = 3 * NEAR
+"""In radii: beyond this, the subject is filmed alone."""
 
 
 def most_interesting(
@@ -29,7 +33,7 @@ def most_interesting(
     sizes = np.array([f.size for f in actors])
     gaps = places[None, :] - places[:, None]
     facing = (1 + np.cos(np.angle(gaps) - np.radians([[f.facing] for f in actors]))) / 2
-    scores = (1 + 2 * facing + facing.T) / (1 + np.abs(gaps) / (NEAR * sizes[:, None]))
+    scores = (1 + FACING_WEIGHT * facing + facing.T) / (1 + np.abs(gaps) / (NEAR * sizes[:, None]))
     scores *= np.array([[favour.get(life.player, 1)] for life in lives])
     np.fill_diagonal(scores, -math.inf)
     subjects, others = np.divmod(np.argsort(-scores, None, "stable")[:PAIRS], len(lives))
@@ -38,5 +42,5 @@ def most_interesting(
     hidden = lookahead.obstacles.clearance(points[subjects], points[others], positions) < height
     best = np.argmax(scores[subjects, others] * (1 - hidden / 2))
     subject, other = subjects[best], others[best]
-    near = abs(gaps[subject, other]) < 3 * NEAR * sizes[subject]
+    near = abs(gaps[subject, other]) < COUNTERPART * sizes[subject]
     return (lives[subject], lives[other]) if near else (lives[subject],)

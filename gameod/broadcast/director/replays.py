@@ -19,6 +19,8 @@ BRINK = 0.3
 """So many chunks before the moment, a decisive replay freezes."""
 MOST_CREDIT = 50
 """Chunks. A long lull must not pay for a long run of replays."""
+RESERVE = MOST_CREDIT / 3
+"""The credit that a replay of what was seen well must leave, for a moment that is missed."""
 
 
 class PlannedReplay(NamedTuple):
@@ -52,7 +54,7 @@ class Replayer:
                 continue
             for replay in self._versions(moment, now):
                 length = replay.end - now
-                needed = 1e-9 if decisive else length + moment.seen_well * MOST_CREDIT / 3
+                needed = 1e-9 if decisive else length + moment.seen_well * RESERVE
                 if replay.end <= free and self._credit >= needed and _is_still_kept(replay):
                     self._credit, moment.replayed = self._credit - length, True
                     return replay

@@ -25,6 +25,20 @@ SMALL_AT_MOMENT, SMALL, OUTSIDE, EACH_MISSING = 40, 4, 4, 0.3
 been, where unknown things may stand; and each of up to three bodies that is not in the picture."""
 CALM_SWING = 30
 """Degrees a second that a camera may turn without cost."""
+SWING_PER_COST = 10
+"""Each so many degrees a second beyond that cost 1."""
+SURELY_HIDDEN, MAYBE_HIDDEN = 8, 3
+"""Costs of a subject that is hidden throughout: by any scenery, or only if the scenery is high."""
+PARTED_AT_MOMENT, PARTED = 8, 2
+"""Costs of a second actor who is out of the picture: at the moment, or in a shot that has none."""
+HARMLESS_HIDING, CLEAR_HIDING = 1 / 3, 0.5
+"""Shares of a body that may be hidden at a moment: at no cost, and for it to count as seen."""
+SAFE_AREA = 0.9
+"""The share of the picture's width and height that counts as well inside."""
+OUTSIDE_RADII = 10
+"""How far outside a camera must be, in the subject's radii, to cost all of `OUTSIDE`."""
+COMPANY, COMPANY_SIZE = 3, LEAST_SIZE / 4
+"""How many bodies a picture should hold, and the least size at which one counts."""
 _BODY = (np.linspace(-1.2, 1.6, 3)[:, None] + np.linspace(-0.9j, 0.9j, 3)).ravel()
 """Points over a body, which may be longer than it is wide: forwards and left, in its radii."""
 
@@ -57,7 +71,7 @@ def size_in(view: Viewpoint, actor: Actor) -> float:
     ahead, aside = x * math.cos(yaw) + y * math.sin(yaw), x * math.sin(yaw) - y * math.cos(yaw)
     half = (ahead * math.cos(pitch) + z * math.sin(pitch)) * math.tan(math.radians(view.fov / 2))
     up = z * math.cos(pitch) - ahead * math.sin(pitch)
-    return actor.size / half if max(abs(up), abs(aside) / ASPECT) < 0.9 * half else 0
+    return actor.size / half if max(abs(up), abs(aside) / ASPECT) < SAFE_AREA * half else 0
 
 
 class ShotCost:
@@ -94,12 +108,12 @@ class ShotCost:
         cost += sum(self._parting(views, other) for other in shot.actors[1:])
         swing = sum(abs(shortest_turn(a.yaw, b.yaw)) for a, b in pairwise(views))
         seconds = (samples[-1].position - samples[0].position + 1) * CHUNK_SECONDS
-        cost += max(swing / seconds - CALM_SWING, 0) / 10
+        cost += max(swing / seconds - CALM_SWING, 0) / SWING_PER_COST
         low, high = self._ground
         outside = np.maximum(low - eyes[:, :2], eyes[:, :2] - high).max(1)
-        cost += OUTSIDE * (outside / (10 * samples[0].subject.size)).clip(0, 1).mean()
-        company = sum(size_in(views[len(views) // 2], f) > LEAST_SIZE / 4 for f in self._everyone)
-        cost += EACH_MISSING * max(min(len(self._everyone), 3) - company, 0)
+        cost += OUTSIDE * (outside / (OUTSIDE_RADII * samples[0].subject.size)).clip(0, 1).mean()
+        company = sum(size_in(views[len(views) // 2], f) > COMPANY_SIZE for f in self._everyone)
+        cost += EACH_MISSING * max(min(len(self._everyone), COMPANY) - company, 0)
         return Review(float(cost), clear)
 
     def _hiding(self, eyes: Floats) -> Review:
@@ -109,8 +123,9 @@ class ShotCost:
         surely = np.bincount(rays, heights < lens.low_scenery) / counts
         maybe = np.bincount(rays, heights < lens.high_scenery) / counts
         worst = surely.max(where=self._crucial, initial=0)
-        cost = 8 * surely.mean() + 3 * maybe.mean() + HIDDEN * max(worst - 1 / 3, 0) ** 3
-        return Review(cost, bool(worst < 0.5))
+        cost = SURELY_HIDDEN * surely.mean() + MAYBE_HIDDEN * maybe.mean()
+        cost += HIDDEN * max(worst - HARMLESS_HIDING, 0) ** 3
+        return Review(cost, bool(worst < CLEAR_HIDING))
 
     def _parting(self, views: Sequence[Viewpoint], other: int) -> float:
         """For losing the second actor from the picture."""
@@ -120,4 +135,4 @@ class ShotCost:
             for view, sample in zip(views, self._samples, strict=True)
             if sample.crucial == climactic
         ]
-        return (8 if climactic else 2) * sum(lost) / len(lost)
+        return (PARTED_AT_MOMENT if climactic else PARTED) * sum(lost) / len(lost)

@@ -37,6 +37,20 @@ ON_THE_LINE = 15
 FORBIDDEN = 1e6
 GOOD_ENOUGH = 1.0
 """No more shots are tried once none could be better by so much."""
+BEARINGS = {
+    Framing.CHASE: [-50, -25, -8, 8, 25, 50],
+    Framing.TWO_SHOT: [-SHOULDER, -22, 22, SHOULDER],
+}
+BEARING_STEP = 45
+"""Degrees that are tried. Any other framing is tried all round, in these steps."""
+DISLIKE_NOISE = 2
+"""The most that chance adds to a shot's dislike, so that equal shots take turns."""
+RECENT_SHOTS, REPEAT_DISLIKE, REPEAT_DECAY = 3, 3, 0.5
+"""A framing of so many last shots is disliked by this times the variety, less for each since."""
+UNFIT_DISLIKE = 20
+"""Of a two-shot of one actor, and of a standing camera whose subject's path is unknown."""
+UNKNOWN_CHUNKS = 5
+"""How far beyond what has been read a standing camera's shot may last."""
 
 
 class _Height(NamedTuple):
@@ -89,7 +103,7 @@ class Previous(NamedTuple):
 class ShotPlanner:
     def __init__(self, lookahead: Lookahead, taste: Taste, random: Random) -> None:
         self._lookahead, self._taste, self._random = lookahead, taste, random
-        self._recent: deque[Framing] = deque(maxlen=3)
+        self._recent: deque[Framing] = deque(maxlen=RECENT_SHOTS)
         self._ground = np.array([[math.inf] * 2, [-math.inf] * 2])
         """The corners of where bodies have been. What stands outside them is unknown."""
 
@@ -169,26 +183,28 @@ class ShotPlanner:
             if rise and framing in STANDOFF:
                 continue
             first, reach = random.randrange(360), round(10 * distance * STANDOFF.get(framing, 1))
-            bearings = {
-                Framing.CHASE: [-50, -25, -8, 8, 25, 50],
-                Framing.TWO_SHOT: [-SHOULDER, -22, 22, SHOULDER],
-            }.get(framing) or [(first + 45 * step) % 360 for step in range(8)]
+            bearings = BEARINGS.get(framing) or [
+                (first + turn) % 360 for turn in range(0, 360, BEARING_STEP)
+            ]
             down = OVERHEAD_PITCH if framing is Framing.OVERHEAD else pitch
             for bearing in bearings:
                 sweep = random.choice((-1, 1))
                 shot = Shot(framing, actors, bearing, down, reach, mark, sweep, start, rise)
-                yield dislike + height.dislike + 2 * random.random(), shot
+                yield dislike + height.dislike + DISLIKE_NOISE * random.random(), shot
 
     def _dislikes(self, subject: Subject) -> Iterator[tuple[Framing, float]]:
         """With Gumbel's noise, the least dislike falls to each framing as often as it is liked."""
         for framing, like in subject.likes.items():
             dislike = math.log(self._random.expovariate(1) + 1e-3) - math.log(like)
-            worn = sum(0.5**age for age, f in enumerate(reversed(self._recent)) if f is framing)
+            worn = sum(
+                REPEAT_DECAY**age for age, f in enumerate(reversed(self._recent)) if f is framing
+            )
             unfit = (framing is Framing.TWO_SHOT and len(subject.cast) < 2) or (
                 framing in (Framing.FIXED, Framing.ZOOM)
-                and subject.cues[-1].shown(subject.end) > self._lookahead.end + 5
+                and subject.cues[-1].shown(subject.end) > self._lookahead.end + UNKNOWN_CHUNKS
             )
-            yield framing, dislike + 3 * self._taste.cuts.variety * worn + 20 * unfit
+            repetition = REPEAT_DISLIKE * self._taste.cuts.variety * worn
+            yield framing, dislike + repetition + UNFIT_DISLIKE * unfit
 
     def _jars(self, cue: Cue, samples: list[ShotSample], previous: Previous) -> bool:
         """Whether the cut would be a jump cut, or cross the line."""
