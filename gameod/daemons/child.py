@@ -26,6 +26,7 @@ from gameod.errors import ServiceError, one_line
 from gameod.runtime.files.user_folder import KnownServers, home, own_fingerprints
 from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.shortages import print_failures_in_callbacks, shortages_explained
+from gameod.server.room_rules import open_rules
 from gameod.server.settings import ServerSettings
 
 
@@ -56,6 +57,7 @@ def _mirror(child: ChildSettings) -> MirrorService:
         game=game,
         game_name=game_name(child.game),
         rules=read_rules(game, child.rules),
+        open_rules=open_rules(game, (), child.rules),
         name=child.name,
         port=child.port,
         fingerprint=child.identity.fingerprint,

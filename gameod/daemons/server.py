@@ -24,6 +24,7 @@ from gameod.runtime.arguments import whole_number
 from gameod.runtime.files.user_folder import KnownServers
 from gameod.runtime.tls.identity import Identity
 from gameod.server.events.pruning import POLICY_NAMES, find_policy
+from gameod.server.room_rules import NO_RULES, open_rules
 from gameod.server.settings import FIRST_ARENA, ServerSettings
 
 PROGRAM = "gameod-server"
@@ -60,6 +61,8 @@ def _parser() -> daemon.DaemonParser:
     option("--title", "TEXT", "shown in lists of games", type=arguments.argument(checked_chat))
     rooms, room = whole_number(0, MAX_ROOMS), arguments.argument(checked_room)
     option("--room", "NAME", "always open, beside main", type=room, action="append")
+    about = f"one that a room's opener may pick, or {NO_RULES}; default: those that have limits"
+    option("--open-rule", "RULE", about, action="append")
     option("--max-rooms", "N", "that players may open", type=rooms, default=64)
     option(
         "--room-bots",
@@ -100,6 +103,7 @@ def _service(args: argparse.Namespace) -> MirrorService:
         game=game,
         game_name=game_name(args.game),
         rules=rules,
+        open_rules=open_rules(game, args.open_rule or (), args.set or ()),
         name=name,
         port=args.port,
         fingerprint=identity.fingerprint,

@@ -27,6 +27,10 @@ class MirrorHello(Message, frozen=True, tag=1):
     """Whether a mirror that lacks the room should open it."""
     opener: Short = ""
     """The address whose share of the rooms it counts towards."""
+    rules: tuple[Short, ...] = ()
+    """Each `RULE=VALUE` that the room's opener picked."""
+    begun: bool = False
+    """Whether the room has a match. If two were opened at once, such a one prevails."""
 
 
 class RoomEnded(Farewell, frozen=True, tag=16):
@@ -110,6 +114,8 @@ class Decision(Message, frozen=True, tag=2):
     ranges: list[tuple[Member, Range]]
     seed: int = 0
     """With the first view, the secret that the game starts from."""
+    rules: tuple[Short, ...] = ()
+    """With the first view, each `RULE=VALUE` that the room's opener picked."""
 
     @property
     def survivors(self) -> list[Member]:

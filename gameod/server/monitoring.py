@@ -90,7 +90,7 @@ def _room(server: Server, room: Room) -> dict[str, Any]:
     trip = fmean([session.link.timing.rtt for session in room.players.sessions.values()] or [0])
     age = max(room.age, 0) + trip / 2 + SEND_TICKS / TICK_RATE / 2
     masters = [(master.place, master.tree) for master in room.masters]
-    figures = status.room_status(server.settings, room)
+    figures = status.room_status(room)
     return figures | {"sur": 1 / age if room.timeline else None, "tree": tree_status(masters)}
 
 

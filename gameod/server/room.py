@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Mapping
 from random import Random
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from gameod.protocol.events import SEED_BITS, AdminEvent, Join, Release, Verb
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.mirror_master import MasterHello
 from gameod.protocol.mirror_player import FULL_SPEED, MirrorList, Said
+from gameod.rules import change_rules
 from gameod.server.bans import Bans
 from gameod.server.cluster.failover import Failover
 from gameod.server.cluster.match import Match
@@ -77,6 +79,14 @@ class Room:
     @property
     def timeline(self) -> SettledTimeline | None:
         return self._hosted.state.timeline if self._hosted else None
+
+    @property
+    def next_rules(self) -> Any:
+        """Those that it was opened with, unless the operator has changed them."""
+        ordered = self.timeline.admin_state.rules if self.timeline else None
+        if ordered is None:
+            return change_rules(self._settings.rules, self.context.rules)
+        return self._codecs.rules.decode(ordered)
 
     @property
     def has_people(self) -> bool:

@@ -30,6 +30,10 @@ class RoomContext:
     """Of a private room: a keyed hash of its password, the same on every mirror."""
     opener: str = ""
     """The address of the player who opened it, at whichever mirror."""
+    rules: tuple[str, ...] = ()
+    """Each `RULE=VALUE` that its opener picked."""
+    begun: bool = False
+    """Whether it has had a match at this mirror."""
     wanted: bool = True
     """Whether it is in use, so that a mirror which lacks it should open it."""
     draining: bool = False

@@ -8,7 +8,7 @@ import hmac
 import itertools
 import math
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from random import Random
 
 from attrs import define, evolve
@@ -24,6 +24,7 @@ from gameod.server.overload import TURN_SECONDS, Overload
 from gameod.server.results import Results
 from gameod.server.room import Room
 from gameod.server.room_context import EndedElsewhere, RoomContext
+from gameod.server.room_rules import gives_way, other_rules, picked_rules
 from gameod.server.settings import ServerSettings
 
 EMPTY_SECONDS = 30.0
@@ -87,9 +88,14 @@ class Rooms:
     def named(self, name: str) -> Room | None:
         return next((room for room in self if room.context.name == name), None)
 
-    def for_player(self, name: str, password: str, host: str, now: float) -> Room | Farewell:
+    def for_player(
+        self, name: str, password: str, host: str, now: float, rules: Sequence[str] = ()
+    ) -> Room | Farewell:
+        """`rules` are those that the player asks for, each as `RULE=VALUE`."""
         lock = b"" if name in self._permanent else self._lock(name, password)
         if entry := self._open_rooms.get((name, lock)):
+            if problem := other_rules(entry.room, rules):
+                return Farewell(problem)
             entry.used_at, entry.room.context.wanted = now, True
             return entry.room
         if (name, b"") in self._open_rooms:
@@ -106,7 +112,11 @@ class Rooms:
             return Farewell(f"there is no room {name!r} here")
         if self._at_limit:
             return Farewell(f"the server has its limit of {limit} rooms: join one of those")
-        return self._past_share(source(host)) or self._open(name, lock, source(host), now)
+        try:
+            picked = picked_rules(self._settings, rules)
+        except ValueError as error:
+            return Farewell(f"{error!s:.250}")
+        return self._past_share(source(host)) or self._open(name, lock, source(host), now, picked)
 
     def for_mirror(self, hello: MirrorHello, now: float) -> Room | Farewell:
         """The other mirror has proved the secret, and has kept to the limit on rooms.
@@ -114,14 +124,20 @@ class Rooms:
         An address that opens rooms at two mirrors at once is past its share before either knows.
         """
         if entry := self._open_rooms.get((hello.room, hello.lock)):
-            return entry.room
+            if entry.room.context.rules == hello.rules:
+                return entry.room
+            farewell = Farewell("the room was opened with other rules elsewhere", final=False)
+            if not gives_way(entry.room.context, hello):
+                return farewell
+            entry.room.close(farewell)
+            del self._open_rooms[hello.room, hello.lock]
         if refusal := self._closed(hello.room):
             return refusal
         if not hello.wanted:
             return Farewell("no such room", final=False)
         if hello.opener and self._past_share(hello.opener):
             return Farewell("the address that opened it has its share of the rooms", final=False)
-        return self._open(hello.room, hello.lock, hello.opener, now)
+        return self._open(hello.room, hello.lock, hello.opener, now, hello.rules)
 
     def _past_share(self, address: str) -> Farewell | None:
         share = max(self._settings.max_rooms // 2, 1)
@@ -187,15 +203,25 @@ class Rooms:
             return Farewell("the room has failed, and will reopen in a few seconds", final=False)
         return None
 
-    def _open(self, name: str, lock: bytes, opener: str, now: float, spare: bool = False) -> Room:
+    def _open(
+        self,
+        name: str,
+        lock: bytes,
+        opener: str,
+        now: float,
+        rules: tuple[str, ...] = (),
+        spare: bool = False,
+    ) -> Room:
         settings = self._settings
         if name != DEFAULT_ROOM:
             settings = evolve(settings, bots=settings.room_bots)
-        context = RoomContext(self._endpoint, name, lock, opener)
+        context = RoomContext(self._endpoint, name, lock, opener, rules=rules)
         room = Room(context, settings, self.pack_servers, self._bans, self.results, self._random)
         self._open_rooms[name, lock] = _OpenRoom(room, used_at=now, spare=spare)
         if name not in self._permanent:
             context.log("opened, with a password" if lock else "opened")
+        if rules:
+            context.log(f"its opener picked {', '.join(rules)}")
         return room
 
     def _reopen(self, now: float) -> None:

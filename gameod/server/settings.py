@@ -74,6 +74,8 @@ class ServerSettings:
     max_rooms: int = 64
     """Opened by players."""
     room_bots: int = 0
+    open_rules: tuple[str, ...] = ()
+    """Those that a player who opens a room may pick."""
     admin_secret: str = field(default="", repr=False)
     bans: Sequence[Ban] = ()
     keep_bans: Callable[[BanList], object] = lambda _: None

@@ -23,6 +23,7 @@ from gameod.net.address import DEFAULT_PORT, Address
 from gameod.protocol.admin import AdminClient
 from gameod.server.cluster.failover import MAX_UNSETTLED_SECONDS
 from gameod.server.cluster.match import Match
+from gameod.server.room_rules import open_rules
 from gameod.server.server import Server
 from gameod.server.settings import ServerSettings
 from gameod.testing.history import History, Violation
@@ -54,7 +55,9 @@ class Cluster:
         self.names = [chr(ord("a") + index) for index in range(mirrors)]
         self._drift = drift
         self._costs: dict[tuple[str, str], float] = {}
+        rules = tuple(rules)
         parsed = read_rules(game, rules)
+        settings.setdefault("open_rules", open_rules(game, (), rules))
         self._settings = ServerSettings(  # `settings` are its other fields
             game=game,
             game_name=type(game).__name__.lower(),

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 
 import attrs
 
-from gameod.catalog import read_rules
 from gameod.net.text import checked_chat, checked_room, checked_shown_name
 from gameod.protocol.admin import Answer, Pending
 from gameod.protocol.events import MAX_RULES_BYTES, AdminEvent, Verb
@@ -14,6 +13,7 @@ from gameod.protocol.game_codec import Codec
 from gameod.protocol.mirror_mirror import Ban
 from gameod.protocol.names import look_alike
 from gameod.protocol.operator_daemon import AdminHello
+from gameod.rules import change_rules
 from gameod.server.admin import status
 from gameod.server.admin.people import Person, people
 from gameod.server.bans import (
@@ -225,9 +225,8 @@ class _MatchCommands:
         return pending._replace(done=done)
 
     def _rules(self, changes: list[str]) -> bytes:
-        game, rules = self.settings.game, status.next_rules(self.settings, self.timeline)
-        present = [f"{name}={int(value)}" for name, value in attrs.asdict(rules).items()]
-        data = Codec(game.rules_type).encode(read_rules(game, [*present, *changes]))
+        rules = change_rules(self.room.next_rules, changes)
+        data = Codec(self.settings.game.rules_type).encode(rules)
         if len(data) > MAX_RULES_BYTES:
             raise ValueError(f"rules of more than {MAX_RULES_BYTES} bytes cannot be changed")
         return data

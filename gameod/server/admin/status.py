@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import attrs
-
 from gameod.game import TICK_RATE
-from gameod.protocol.game_codec import Codec
+from gameod.rules import as_json
 from gameod.server.results import Record
 from gameod.server.room import Room
 from gameod.server.rooms import Rooms
@@ -21,15 +19,16 @@ def server_status(settings: ServerSettings, rooms: Rooms) -> dict[str, Any]:
     return {
         "mirror": settings.name,
         "game": settings.game_name,
+        "open_rules": list(settings.open_rules),
         "draining": rooms.draining,
         "load": round(rooms.overload.load, 2),
         "overloaded_by": [room.context.name for room in rooms if room.load.shedding],
         "arenas": [FIRST_ARENA, *sorted(settings.arenas)],
-        "rooms": [room_status(settings, room) for room in rooms],
+        "rooms": [room_status(room) for room in rooms],
     }
 
 
-def room_status(settings: ServerSettings, room: Room) -> dict[str, Any]:
+def room_status(room: Room) -> dict[str, Any]:
     match, timeline = room.failover.match, room.timeline
     status: dict[str, Any] = {
         "room": room.context.name,
@@ -54,14 +53,9 @@ def room_status(settings: ServerSettings, room: Room) -> dict[str, Any]:
             "locked": admin_state.roster is not None,
             "arena": admin_state.arena or FIRST_ARENA,
             "next_arena": admin_state.next_arena or FIRST_ARENA,
-            "next_rules": attrs.asdict(next_rules(settings, timeline)),
+            "next_rules": as_json(room.next_rules),
         }
     return status
-
-
-def next_rules(settings: ServerSettings, timeline: SettledTimeline) -> Any:
-    ordered = timeline.admin_state.rules
-    return settings.rules if ordered is None else Codec(settings.game.rules_type).decode(ordered)
 
 
 def players(room: Room, timeline: SettledTimeline) -> list[dict[str, Any]]:

@@ -124,7 +124,8 @@ class Failover:
         elif not self.stopping and (members := membership.founders(now)):
             match_id = f"{self._random.getrandbits(64):016x}"
             view = View(match=match_id, number=1, at=1, members=members)
-            self._decide(Decision(view, [], self._random.getrandbits(SEED_BITS)), now)
+            seed = self._random.getrandbits(SEED_BITS)
+            self._decide(Decision(view, [], seed=seed, rules=self._context.rules), now)
         membership.look(self.match, now)
         self._log_changes()
         self._send_status(now)
@@ -211,6 +212,7 @@ class Failover:
             self.match = Match(
                 self._settings, self._codecs, self._context.name, me, decision, self._send_vote
             )
+            self._context.begun = True
             self._announce(decision, ())
         else:
             return

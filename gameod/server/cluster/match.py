@@ -10,6 +10,7 @@ from gameod.game import TICK_RATE
 from gameod.protocol.events import Event, Member, Range
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.mirror_mirror import Decision, Snapshot, Sync, View, Vote
+from gameod.rules import change_rules
 from gameod.server.cluster.checksums import Checksums
 from gameod.server.cluster.match_log import MatchLog
 from gameod.server.cluster.view_change import ViewChange
@@ -65,7 +66,8 @@ class Match:
         """In order of name. A newcomer's begin where the decision ends."""
         self.install(decision)
         if decision.view.number == 1:
-            world = settings.game.start(settings.rules, decision.seed)
+            rules = change_rules(settings.rules, decision.rules)
+            world = settings.game.start(rules, decision.seed)
             timeline = SettledTimeline(settings.game, codecs, world)
             self._begin(timeline, MatchLog(room, self.id, count=0, lines=[]))
 

@@ -259,6 +259,8 @@ class Peers:
             lock=self._context.lock,
             wanted=self._context.wanted,
             opener=self._context.opener,
+            rules=self._context.rules,
+            begun=self._context.begun,
         )
 
     def _contact(self) -> Contact:

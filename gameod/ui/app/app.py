@@ -60,8 +60,10 @@ class App:
     def __init__(
         self, game: str = "racing", *, menus: bool = True, view: str = "", kiosk: bool = False
     ) -> None:
-        self._game_name, self._game, self._view = game, find_game(game), view
-        self.painter_type = painter_of(self._game)
+        self._game_name, self.game, self._view = game, find_game(game), view
+        self.painter_type = painter_of(self.game)
+        self.rules: list[str] = []
+        """Each `RULE=VALUE` that the player has chosen in the menu, for a server of their own."""
         self.file = SettingsFile()
         self.settings, self._kiosk = self.file.settings, kiosk
         if kiosk:
@@ -124,7 +126,7 @@ class App:
     def servers(self, count: int = 1, rules: Iterable[str] = (), **options: Any) -> LocalMirrors:
         """Servers for this game, not yet started, with the player's choice of bots by default."""
         options = {"bots": self.settings.bots, "bot_skill": self.settings.bot_skill, **options}
-        rules = *self.painter_type.hosting_rules, *rules
+        rules = *self.painter_type.hosting_rules, *self.rules, *rules
         return LocalMirrors(count, game=self._game_name, rules=rules, **options)
 
     def join(

@@ -9,6 +9,7 @@ from gameod.net.address import Address
 from gameod.net.text import NAME_LIMIT, checked_name
 from gameod.ui.app.game_list import GameList
 from gameod.ui.app.match_screen import MatchScreen
+from gameod.ui.app.rules_page import rules_rows
 from gameod.ui.lobby import SKILLS
 from gameod.ui.toolkit import window
 from gameod.ui.toolkit.controls import Action, caption, is_pad
@@ -54,7 +55,9 @@ def start(app: "App") -> Menu:
 def alone(app: "App") -> Menu:
     app.settings.bots = max(app.settings.bots, 1)
     go = app.guarded(lambda: app.join(app.servers(), ready=True))
-    return Menu("Play alone", lambda: [Row("Start", go), *_bots(app, 1), _back(app)])
+    return Menu(
+        "Play alone", lambda: [Row("Start", go), *_bots(app, 1), *rules_rows(app), _back(app)]
+    )
 
 
 def host(app: "App") -> Menu:
@@ -76,11 +79,8 @@ def host(app: "App") -> Menu:
     port = Field("Port", begin, str(app.settings.port), limit=5)
     announce = Choice("List on the LAN", app.settings, "announce", ON_OFF)
     note = "Friends on your network can join. From the internet, forward this port (TCP and UDP)."
-    return Menu(
-        "Host a game",
-        lambda: [Row("Start hosting", begin), password, port, announce, *_bots(app, 0), _back(app)],
-        note,
-    )
+    first = Row("Start hosting", begin), password, port, announce
+    return Menu("Host a game", lambda: [*first, *_bots(app, 0), *rules_rows(app), _back(app)], note)
 
 
 def join(app: "App") -> Menu:
