@@ -5,6 +5,7 @@ from gameod.space.fixed import Fixed
 from gameod.space.floats import acos, asin, atan, atan2, cos, dist, exp, hypot, log, power, sin, tan
 from gameod.space.grid import Grid
 from gameod.space.rect import Rect
+from gameod.space.tile_map import TileMap
 from gameod.space.vector import Vector2
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "Fixed",
     "Grid",
     "Rect",
+    "TileMap",
     "Vector2",
     "acos",
     "asin",

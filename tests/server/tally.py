@@ -45,7 +45,7 @@ class Book:
 
 
 class Tally(Game[Book, Walker, Walk]):
-    action_type = Note
+    action_type = Note | Shove
     effect_type = Push
     bodies = True
     distance = 0

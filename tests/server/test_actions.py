@@ -1,9 +1,19 @@
 """Actions reach `step`, and effects a body, exactly once and in order."""
 
-from gameod.testing import Cluster, Conditions
-from tests.server.tally import Bodiless, Note, Tally
+from itertools import pairwise
 
-FAULTS = "none", "kill", "power off", "drain", "partition", "hop"
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gameod.online import Status
+from gameod.protocol.actions import MAX_UNSETTLED_ACTIONS
+from gameod.protocol.mirror_player import Actions
+from gameod.testing import Cluster, Conditions
+from gameod.testing.hopper import MirrorHopper
+from tests.server.tally import Bodiless, Note, Shove, Tally, Walk
+
+FAULTS = "kill", "power off", "drain", "partition", "hop", "pause"
 
 
 def seated(game, mirrors=1, homes="a", **options):
@@ -42,12 +52,8 @@ def test_an_action_is_settled_in_the_tick_that_it_was_meant_for():
         assert len(ada.unsettled_actions()) == 1
         cluster.run(0.01)
     assert ada.unsettled_actions() == []
-    assert [line["tick"] for line in ada_notes(cluster)] == [tick]
-
-
-def ada_notes(cluster):
     cluster.run(1)
-    return [line for line in cluster.log("a") if line["type"] == "note"]
+    assert [line["tick"] for line in cluster.log("a") if line["type"] == "note"] == [tick]
 
 
 def test_bots_act_without_a_body_at_a_server_and_at_a_client():
@@ -57,3 +63,148 @@ def test_bots_act_without_a_body_at_a_server_and_at_a_client():
     notes = timeline(cluster).world.notes
     assert len(notes) == 2
     assert all(len(own) > 5 and own == list(range(len(own))) for own in notes.values())
+
+
+def strike(cluster, fault):
+    if fault == "hop":
+        hopper = MirrorHopper(cluster, cluster.players[0], stay=0.1)
+        cluster.network.at(cluster.network.now + 1, hopper.stop)
+    elif fault == "partition":
+        cluster.partition(["a"])
+        cluster.network.at(cluster.network.now + 2.5, cluster.heal)
+    elif fault == "pause":
+        cluster.network.pause(cluster.mirrors["a"], 1.5)
+    elif fault == "drain":
+        cluster.drain("a")
+    else:
+        cluster.kill("a", machine=fault == "power off")
+
+
+def play_through(fault, seed, loss, latency, moment):
+    """`Tally.step` also checks, on every tick, that a body and its pending effects add up."""
+    conditions = Conditions(latency=latency, jitter=0.01, loss=loss, duplicates=0.2)
+    cluster, ada, bob = seated(Tally(), 3, "ab", seed=seed, conditions=conditions)
+    me = ada.me
+    for number in range(50):
+        ada.act(Note(number))
+        bob.act(Shove(me, times=1 + number % 2))
+        cluster.run(0.03)
+        if number == moment:
+            strike(cluster, fault)
+
+    def done():
+        shown = ada.nearby.tracks[me].at(ada.own_tick)
+        return len(shown.pushes) >= 75 and not ada.unsettled_actions()
+
+    assert cluster.network.run_until(done, 20)
+    cluster.run(0.5)
+    assert ada.nearby.world.notes == {me: list(range(50))}
+    assert timeline(cluster).bodies[me].pushes == tuple(range(75))
+    cluster.check()
+
+
+STORIES = st.tuples(
+    st.sampled_from(FAULTS),
+    st.integers(0, 999),
+    st.sampled_from([0.15, 0.02]),
+    st.sampled_from([0.04, 0.005]),
+    st.integers(5, 25),
+)
+
+
+@settings(max_examples=4)
+@given(STORIES)
+def test_both_come_once_and_in_order_when_the_home_fails(story):
+    play_through(*story)
+
+
+@pytest.mark.slow
+@settings(max_examples=60)
+@given(STORIES)
+def test_and_do_so_in_many_more_stories(story):
+    play_through(*story)
+
+
+def test_effects_cost_no_command_and_are_drawn_without_a_jump():
+    game = Tally()
+    game.distance = 30
+    conditions = Conditions(latency=0.075, loss=0.02)
+    cluster, ada, bob = seated(game, 3, "ab", conditions=conditions)
+    cluster.run(1)
+    drawn = {ada: [], bob: []}
+    for frame in range(180):
+        if frame < 90:
+            ada.command(Walk(3))
+        if frame % 30 == 10 and frame < 120:
+            bob.act(Shove(ada.me))
+        cluster.run(1 / 60)
+        for client, places in drawn.items():
+            places.append(client.picture().bodies[ada.me].x)
+    body = timeline(cluster).bodies[ada.me]
+    assert (body.commands, body.pushes) == (90, (0, 1, 2, 3))
+    for places in drawn.values():
+        steps = [after - before for before, after in pairwise(places)]
+        assert 0 <= min(steps) <= max(steps) <= 3 + game.distance + 3
+        assert places[-1] - places[0] == pytest.approx(180 * 3 + 4 * 30, abs=10)
+
+
+def test_a_body_has_a_bounded_queue_of_effects():
+    cluster, ada = seated(Tally())
+    ada.act(Shove(ada.me, times=1500))
+    ada.act(Shove(99))
+    cluster.run(1)
+    assert ada.nearby.world.pushes == {ada.me: 1024}
+
+
+def test_the_last_action_before_leaving_counts():
+    cluster, ada, bob = seated(Tally(), homes="aa")
+    cluster.run(0.2)
+    ada.act(Note(7))
+    ada.leave()
+    cluster.run(2)
+    assert (bob.nearby.world.notes, [*bob.nearby.players]) == ({ada.me: [7]}, [bob.me])
+
+
+@pytest.mark.parametrize(
+    ("action", "error", "text"),
+    [
+        (Walk(), TypeError, "action"),
+        (Note("one"), TypeError, "action.number"),
+        (Note(1, "x" * 5000), ValueError, "over the limit of 4,096"),
+    ],
+)
+def test_a_bad_action_is_refused_at_its_caller(action, error, text):
+    cluster, ada = seated(Tally())
+    with pytest.raises(error, match=text):
+        ada.act(action)
+    ada.act(Note(1))
+    cluster.run(0.5)
+    assert ada.nearby.world.notes == {ada.me: [1]}
+
+
+@pytest.mark.parametrize("text", ["", "x" * 4000])
+def test_a_flood_waits_its_turn_and_holds_up_nobody(text):
+    conditions = Conditions(latency=0.02, loss=0.02, rate=50_000)
+    cluster, ada, bob = seated(Bodiless(), 2, "ab", conditions=conditions)
+    with pytest.raises(ValueError, match="too many actions"):
+        for number in range(MAX_UNSETTLED_ACTIONS + 1):
+            ada.act(Note(number, text))
+    cluster.run(1)
+    bob.act(Note(0))
+    assert cluster.network.run_until(lambda: not bob.unsettled_actions(), 1)
+    assert cluster.network.run_until(lambda: not ada.unsettled_actions(), 20, step=0.5)
+    assert ada.nearby.world.notes[ada.me] == list(range(number))
+    assert ada.figures.failovers == 0
+    cluster.check()
+
+
+@pytest.mark.parametrize("actions", [[(0, b"\xc1")], [(0, b"\x92\x09\x90")]])
+def test_an_action_that_cannot_be_read_ends_only_its_own_link(actions):
+    cluster, ada, bob = seated(Tally(), homes="aa")
+    cluster.run(0.2)
+    home = ada._session
+    home.link.send_message(Actions(home.acted.joined, 1, actions))
+    bob.act(Note(1))
+    cluster.run(1)
+    assert home.farewell
+    assert (bob.status, bob.nearby.world.notes) == (Status.PLAYING, {bob.me: [1]})
