@@ -26,6 +26,8 @@ class Between:
 
 
 class Field(NamedTuple):
+    """One field of a game's class, whichever kind of class that is."""
+
     name: str
     argument: str
     """Its name in the constructor, which for a private `attrs` field has no underscore."""

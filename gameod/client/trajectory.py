@@ -20,6 +20,8 @@ MAX_CACHED = 128
 
 
 class State(NamedTuple):
+    """A body as one event left it."""
+
     tick: int
     body: Any
     resting: bool = False

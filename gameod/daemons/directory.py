@@ -29,6 +29,8 @@ PROGRAM = "gameod-directory"
 
 
 class _TcpDriver(Driver):
+    """A driver with no UDP port, since a directory speaks only TLS."""
+
     def listen(
         self, identity: Identity, port: int, interface: str = "", per_address: int = MAX_PER_ADDRESS
     ) -> int:

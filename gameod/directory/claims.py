@@ -37,6 +37,8 @@ def stretched(secret: str) -> bytes:
 
 
 class MatchKey:
+    """The Ed25519 key that every mirror of a match derives, to prove that it is one of them."""
+
     def __init__(self, seed: bytes, room: str, match: str) -> None:
         private = hmac.digest(seed, encode((room, match)), "sha256")
         self._private = Ed25519PrivateKey.from_private_bytes(private)

@@ -43,6 +43,8 @@ MAX_INQUIRY_BYTES = 256
 
 @frozen(kw_only=True)
 class Publicity:
+    """Where a server or a relay lets itself be found, and under which title."""
+
     directory: Directories | None = field(default=None, converter=directories)
     lan: bool = False
     title: str = ""

@@ -9,6 +9,8 @@ from gameod.net.message import Message
 
 
 class Registration(Message, frozen=True):
+    """What a directory keeps of one server's or relay's claim."""
+
     source: str
     """The address that it came from; for IPv6, the network."""
     contact: ListedAddress
@@ -37,6 +39,8 @@ class Registry(Protocol):
 
 
 class MemoryRegistry:
+    """Keeps the leases in this process alone."""
+
     ready = True
 
     def __init__(self) -> None:

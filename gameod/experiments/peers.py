@@ -40,6 +40,8 @@ class Parameters:
 
 
 class _Crowd:
+    """The simulated spectators, who arrive and leave."""
+
     def __init__(self, parameters: Parameters, unreachable: float, seed: int) -> None:
         self._parameters, self._unreachable, self._random = parameters, unreachable, Random(seed)
         self.cluster = Cluster(

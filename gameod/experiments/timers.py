@@ -33,6 +33,8 @@ JUMP = 3
 
 @frozen
 class Path:
+    """What the driving player does."""
+
     speed: int
     commands: dict[int, Drive]
     """By frame."""

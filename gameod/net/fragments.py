@@ -14,6 +14,8 @@ from gameod.net.framing import frame
 
 
 class FragmentSender(reliable_channel.Sender):
+    """Cuts a payload into chunks, and reports its label once all have arrived."""
+
     def __init__(self, first: int) -> None:
         super().__init__(first)
         self._series = DeltaSeries()
@@ -43,6 +45,8 @@ class FragmentSender(reliable_channel.Sender):
 
 
 class FragmentReceiver(reliable_channel.Receiver):
+    """Puts payloads together again from their chunks."""
+
     def __init__(self, limit: int, first: int) -> None:
         super().__init__(limit, first)
         self._series = DeltaSeries()

@@ -62,7 +62,7 @@ class TunnelledDatagram(Message, frozen=True, tag=10):
 
 
 class WrongVersion(Malformed):
-    pass
+    """The other end speaks another version of the protocol."""
 
 
 def write_handshake(message: Message) -> bytes:

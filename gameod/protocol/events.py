@@ -88,6 +88,8 @@ class Reseat(Message, frozen=True, tag=7):
 
 
 class Verb(enum.IntEnum):
+    """What an operator's event does."""
+
     KICK = 0
     MUTE = 1
     UNMUTE = 2

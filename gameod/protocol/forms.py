@@ -48,6 +48,8 @@ class Form(NamedTuple):
 
 
 class Functions(NamedTuple):
+    """The generated code for one type."""
+
     shape: Any
     pack: Callable[[Any], Any]
     unpack: Callable[[Any], Any]

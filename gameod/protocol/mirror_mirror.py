@@ -123,12 +123,16 @@ class Decision(Message, frozen=True, tag=2):
 
 
 class Ballot(Message, frozen=True, order=True):
+    """A Paxos proposal number, for the change that ends the view numbered `view`."""
+
     view: int
     number: int
     proposer: Member
 
 
 class Prepare(Message, frozen=True, tag=3):
+    """Paxos phase 1a: proposes a view change that keeps these members."""
+
     ballot: Ballot
     keep: list[Member]
     frontiers: list[int]
@@ -138,6 +142,8 @@ class Prepare(Message, frozen=True, tag=3):
 
 
 class Promise(Message, frozen=True, tag=4):
+    """Paxos phase 1b: the voter will accept no lower ballot."""
+
     ballot: Ballot
     ranges: list[Range]
     """For each member's stream, up to the voter's frontier, what the proposer lacks."""
@@ -146,11 +152,15 @@ class Promise(Message, frozen=True, tag=4):
 
 
 class Accept(Message, frozen=True, tag=5):
+    """Paxos phase 2a: asks the voters to accept this decision."""
+
     ballot: Ballot
     decision: Decision
 
 
 class Accepted(Message, frozen=True, tag=6):
+    """Paxos phase 2b: the voter has accepted the ballot's decision."""
+
     ballot: Ballot
 
 
@@ -183,6 +193,8 @@ class WantSnapshot(Message, frozen=True, tag=9):
 
 
 class Snapshot(Message, frozen=True, tag=10):
+    """All that a mirror needs to take up a copy of the match."""
+
     view: int
     state: bytes
     pending: list[tuple[Member, Range]]

@@ -21,6 +21,8 @@ _LEFT_TO_RIGHT_MARK = "\u200e"
 
 
 class _Confusable(msgspec.Struct):
+    """One entry in Unicode's table of characters that look alike."""
+
     text: str = msgspec.field(name="c")
 
 

@@ -17,6 +17,8 @@ Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 
 
 class Branch(Message, frozen=True):
+    """One relay below the one that reports."""
+
     depth: Annotated[int, Meta(ge=1, le=MAX_BRANCHES + 1)]
     place: Annotated[str, Meta(max_length=PLACE_LIMIT)]
     """As the relay above it sees it."""

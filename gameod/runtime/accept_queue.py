@@ -34,6 +34,8 @@ that takes, the more are begun next, so that a busy server still lets a crowd in
 
 
 class _Arrival(protocol.Protocol):
+    """A connection that waits, with the first bytes that it has sent."""
+
     transport: Any
 
     def __init__(self, accept_queue: "AcceptQueue", host: str, deadline: float) -> None:

@@ -87,6 +87,8 @@ def _in_twisted_terms(failure: OSError | ValueError) -> Exception:
 
 
 class _Datagrams(asyncio.DatagramProtocol):
+    """Passes on what a UDP socket receives."""
+
     def __init__(self, udp: DatagramSocket) -> None:
         self._udp = udp
 

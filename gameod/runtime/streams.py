@@ -56,6 +56,8 @@ class Owner(Protocol):
 
 
 class TcpPort(tcp.Port):
+    """A listening port that takes only its own address family."""
+
     def createInternetSocket(self) -> socket.socket:
         sock: socket.socket = super().createInternetSocket()  # type: ignore[no-untyped-call]
         restrict_to_family(sock)

@@ -43,6 +43,8 @@ BATCHED_FLUSH_SECONDS = 0.045
 
 @define
 class _OpenRoom:
+    """A room, and when it was last in use."""
+
     room: Room
     used_at: float
     spare: bool

@@ -28,6 +28,8 @@ Script = Callable[[int, int], Any]
 
 
 class _Timelines:
+    """One mirror's settled and live timelines, fed by hand."""
+
     def __init__(
         self, game: AnyGame, codecs: GameCodecs, world: Any, members: list[Member]
     ) -> None:

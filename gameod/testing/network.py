@@ -59,6 +59,8 @@ class Conditions:
 
 @define
 class _Wire:
+    """One direction of a simulated link: its queue, and its loss."""
+
     conditions: Conditions
     busy_until: float = 0
     losing: bool = False

@@ -28,6 +28,8 @@ def _switch() -> Any:
 
 @frozen
 class CutRules:
+    """The rule file's `[cuts]`: how long shots last, and which cuts are allowed."""
+
     shortest: float = _between(0.4, 10)
     longest: float = _between(1, 20)
     notable: float = _between(1, 1000)
@@ -40,6 +42,8 @@ class CutRules:
 
 @frozen
 class LensRules:
+    """The rule file's `[camera]`: its distances and pitches, and how high scenery may be."""
+
     calm_distance: float = _between(4, 200)
     drama_distance: float = _between(4, 200)
     calm_pitch: float = _between(5, 50)
@@ -50,6 +54,8 @@ class LensRules:
 
 @frozen
 class ReplayRules:
+    """The rule file's `[replays]`: which moments are shown again, and how."""
+
     share: float = _between(0, 0.5)
     speed: float = _between(0.2, 1)
     missed: float = _between(0, 1000)
@@ -61,6 +67,8 @@ class ReplayRules:
 
 @frozen
 class Taste:
+    """A whole rule file. `calm`, `action` and `replay` weigh the framings for each kind of shot."""
+
     cuts: CutRules
     camera: LensRules
     replays: ReplayRules

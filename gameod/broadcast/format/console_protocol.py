@@ -19,6 +19,8 @@ BEAT_SECONDS, SILENT_SECONDS = 0.5, 5.0
 
 
 class ConsoleOpening(Message, frozen=True, tag="opening"):
+    """Starts a console's copy of the delay buffer."""
+
     programme: bytes
     first: Number
     keyframe: bytes
@@ -36,6 +38,8 @@ class BufferedFrame(Message, frozen=True, tag="footage"):
 
 
 class Aired(Message, frozen=True, tag="aired"):
+    """A chunk has gone out to the spectators, with these layers."""
+
     chunk: Number
     layers: Layers
 
@@ -62,6 +66,8 @@ class Undo(Message, frozen=True, tag="undo"):
 
 
 class Withdrawn(Message, frozen=True, tag="withdrawn"):
+    """An order no longer stands."""
+
     order: Order
 
 

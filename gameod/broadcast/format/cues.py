@@ -6,6 +6,8 @@ from gameod.net.message import Message
 
 
 class Framing(enum.IntEnum):
+    """How a camera stands and moves in relation to its subject."""
+
     CHASE = 0
     TWO_SHOT = 1
     FIXED = 2

@@ -43,6 +43,8 @@ class Cut(Message, frozen=True):
 
 
 class BroadcastFrame(Message, frozen=True):
+    """What changed in the match during one chunk."""
+
     tick: int
     """The game time at its end. It starts where the last ended, or at a whole state in it."""
     cuts: list[Cut]

@@ -47,6 +47,8 @@ class Offer(Message, frozen=True):
 
 
 class Seek(enum.IntFlag):
+    """What a subscriber wants to be introduced to: a peer that feeds it, or one with content."""
+
     PEER = 1
     CONTENT = 2
 
@@ -74,11 +76,15 @@ class Ask(Message, frozen=True, tag=0):
 
 
 class Cookie(Message, frozen=True, tag=1):
+    """To be sent back, which proves that the subscriber receives at its address."""
+
     nonce: Tag
     cookie: Tag
 
 
 class Answer(Message, frozen=True, tag=2):
+    """Grants, renews or refuses a lease."""
+
     nonce: Tag
     admitted: bool
     oldest: int
@@ -95,6 +101,8 @@ class Answer(Message, frozen=True, tag=2):
 
 
 class Role(enum.IntEnum):
+    """What the other spectator of an introduction is to the one who is told."""
+
     PARENT = 0
     CHILD = 1
     CONTENT_PEER = 2
@@ -128,6 +136,8 @@ class ChatBatch(Message, frozen=True, tag=5):
 
 
 class Heard(Message, frozen=True, tag=6):
+    """Acknowledges a line of chat."""
+
     nonce: Tag
     id: bytes
 

@@ -22,6 +22,8 @@ MAX_RECORD = 3 + HASH_BYTES + MAX_BODY
 
 
 class Kind(enum.IntEnum):
+    """Which codec reads a unit's records."""
+
     FILE = 0
     MESH = 1
     TEXTURE = 2

@@ -33,6 +33,8 @@ CHECK_SECONDS = 5.0
 
 
 class _Write(NamedTuple):
+    """Content that has been written to the stream, and not yet credited."""
+
     end: int
     size: int
     time: float

@@ -15,12 +15,16 @@ MAX_WANTS = 4096
 
 
 class Opening(Message, frozen=True, tag=0):
+    """The sender's first message: which scene it serves."""
+
     scene: Hash
     """The same from every mirror that has this scene."""
     setting: Setting
 
 
 class Described(Message, frozen=True, tag=1):
+    """Tells the viewer of one thing in the scene."""
+
     index: Annotated[int, Meta(ge=0, lt=MAX_THINGS)]
     thing: Thing
 
@@ -32,6 +36,8 @@ class Record(Message, frozen=True, tag=2):
 
 
 class Named(Message, frozen=True, tag=3):
+    """Answers `Want`, with no unit if the pack has no such name."""
+
     name: Name
     unit: Hash | None
 
@@ -77,11 +83,15 @@ class Got(Message, frozen=True, tag=2):
 
 
 class Have(Message, frozen=True, tag=3):
+    """The viewer already holds so many records of a unit."""
+
     unit: Hash
     records: Annotated[int, Meta(ge=1)]
 
 
 class Want(Message, frozen=True, tag=4):
+    """Asks for a unit by its name."""
+
     name: Name
 
 

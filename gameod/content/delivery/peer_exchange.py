@@ -34,6 +34,8 @@ PEER_SECONDS = 60.0
 
 
 class _Need(Message, frozen=True, tag=0):
+    """Asks a peer for one piece of a record."""
+
     token: bytes
     number: int
     unit: Hash

@@ -39,6 +39,8 @@ class Method(enum.Enum):
 
 
 class _Item(NamedTuple):
+    """A unit that the viewer may need, and how it is seen."""
+
     unit: bytes
     sight: Sight
     thing: int | None = None

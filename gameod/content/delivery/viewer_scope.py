@@ -16,6 +16,8 @@ BROADBAND = 187_500
 
 
 class Region(enum.IntEnum):
+    """Where a thing lies in the viewer scope. A lower number is more urgent."""
+
     VISIBLE = 1
     POTENTIAL = 2
     """Visible after a turn of the head, or after moving straight on."""

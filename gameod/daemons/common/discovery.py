@@ -34,7 +34,7 @@ class _Gather(argparse.Action):
 
 
 class _GatherEach(_Gather, Repeatable):
-    pass
+    """The same, for an option that may be given more than once."""
 
 
 def add_options(parser: daemon.DaemonParser) -> None:

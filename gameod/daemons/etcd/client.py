@@ -28,6 +28,8 @@ class EtcdError(Exception):
 
 @implementer(IPolicyForHTTPS)
 class _Policy:
+    """The TLS settings for etcd: whom to trust, and which client certificate to show."""
+
     def __init__(self, access: Access) -> None:
         self._access = access
 

@@ -32,6 +32,8 @@ _log = Logger("gameod")
 
 
 class _Copy(NamedTuple):
+    """One registration as etcd holds it."""
+
     holder: str
     """The etcd lease of the directory that wrote it."""
     lease: str

@@ -194,6 +194,8 @@ def drain() -> None:
 
 
 class _StandardStream(io.TextIOWrapper):
+    """Replaces stdout or stderr, and keeps its file descriptor."""
+
     def __init__(self, output: Any, descriptor: int) -> None:
         super().__init__(output, "utf-8", "backslashreplace", line_buffering=True)
         self._descriptor = descriptor

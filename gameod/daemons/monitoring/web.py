@@ -32,6 +32,8 @@ class Reply(NamedTuple):
 
 
 class _Request(Request):
+    """An HTTP request that may have no body."""
+
     channel: Any
 
     def gotLength(self, length: int | None) -> None:
@@ -52,6 +54,8 @@ class _Request(Request):
 
 
 class _Channel(HTTPChannel):
+    """An HTTP connection that is dropped silently when idle."""
+
     requestFactory = _Request
     transport: Any
 
@@ -61,6 +65,8 @@ class _Channel(HTTPChannel):
 
 
 class _Site(HTTPFactory):
+    """Answers each request with one function, and keeps no access log."""
+
     protocol = _Channel  # type: ignore[assignment]
     noisy = False
 
@@ -73,6 +79,8 @@ class _Site(HTTPFactory):
 
 
 class _ConnectionLimit(WrappingFactory):
+    """Closes the oldest connections to make room for a new one."""
+
     noisy = False
 
     def logPrefix(self) -> str:

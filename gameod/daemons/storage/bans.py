@@ -16,6 +16,8 @@ from gameod.runtime.files.versioned import VersionedFile
 
 
 class _Row(msgspec.Struct):
+    """One ban as it is stored."""
+
     subject: str
     version: int
     active: bool = True
@@ -24,6 +26,8 @@ class _Row(msgspec.Struct):
 
 
 class _File(VersionedFile):
+    """The layout of a file of bans."""
+
     bans: list[_Row]
 
 

@@ -23,6 +23,8 @@ MAX_RECENT_KEYS = 3
 
 
 class _History(VersionedFile):
+    """The file of the certificates that this server has shown."""
+
     certificates: list[str]
     """In PEM form."""
 

@@ -16,6 +16,8 @@ MAX_UNWRITTEN = 16 << 20
 
 
 class _Line(msgspec.Struct):
+    """The fields that give a line's place in its match."""
+
     match: str
     seq: int
 

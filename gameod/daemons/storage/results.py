@@ -19,6 +19,8 @@ MAX_UNWRITTEN = 1024
 
 
 class _Row(msgspec.Struct):
+    """One player's standing as it is stored."""
+
     place: int
     name: str
     score: int
@@ -27,6 +29,8 @@ class _Row(msgspec.Struct):
 
 
 class _Line(msgspec.Struct):
+    """One match's result as it is stored."""
+
     format: int
     room: str
     match: str

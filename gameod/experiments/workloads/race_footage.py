@@ -28,6 +28,8 @@ TAIL_SECONDS = 30
 
 
 class Still(NamedTuple):
+    """The cars as a spectator draws them at one instant."""
+
     tick: float
     figures: dict[int, Actor]
     leader: int | None
@@ -35,6 +37,8 @@ class Still(NamedTuple):
 
 
 class FilmedCrash(NamedTuple):
+    """A crash, with the walls that might hide it."""
+
     outcome: Outcome
     stills: dict[int, Floats]
     """For each still of its last second, the walls drawn then: x0, y0, x1, y1."""

@@ -34,6 +34,8 @@ PULSE_TICKS = 2 * TICK_RATE
 
 
 class Weapon(NamedTuple):
+    """The figures of one kind of weapon."""
+
     name: str
     damage: int
     reload: int
@@ -57,6 +59,8 @@ def _rule(default: int, least: int, most: int) -> Any:
 
 @frozen
 class Rules:
+    """What a host may set."""
+
     match_points: int = _rule(120, 1, 1_000_000)
     match_seconds: int = _rule(300, 1, 86_400)
     frag_points: int = _rule(5, 0, 1000)
@@ -100,6 +104,8 @@ class Shot:
 
 @frozen
 class Fighter:
+    """A player's body."""
+
     life: int
     """No two bodies of a room have the same, so a late hit never hurts a player's next one."""
     x: Annotated[int, INSIDE]
@@ -117,6 +123,8 @@ class Fighter:
 
 @frozen
 class Pickup:
+    """An item of scenery that gives health or charge, and comes back after a while."""
+
     gift: Gift
     x: int
     y: int

@@ -43,6 +43,8 @@ def drive(bot: Bot[Car], nearby: LiveRace) -> Drive | None:
 
 
 class _Driver:
+    """One bot's decision in one tick."""
+
     def __init__(self, bot: Bot[Car], nearby: LiveRace) -> None:
         self.me, self.car, self.random = bot.player, bot.body, bot.random
         self.style = STYLES[bot.skill]

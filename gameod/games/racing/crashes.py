@@ -16,6 +16,8 @@ from gameod.space.geometry import HEADINGS, Exact, Line, crossing, first_touch, 
 
 
 class Crash(NamedTuple):
+    """When in the tick a car hits something, and who is to blame."""
+
     time: Exact
     cause: str
     blame: int | None

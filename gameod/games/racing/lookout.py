@@ -17,6 +17,8 @@ AHEAD = 40_000
 
 
 class Mover(Protocol):
+    """What the lookout needs to know of a car."""
+
     @property
     def line(self) -> Line: ...
     @property

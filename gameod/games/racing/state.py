@@ -42,6 +42,8 @@ def _between(low: int, high: int, *, or_zero: bool = False) -> Any:
 
 @frozen
 class Rules:
+    """What a host may set."""
+
     arena_size: int = field(default=0, validator=_between(20, 5000, or_zero=True))
     """Metres; 0 lets the arena grow with the field."""
     round_seconds: int = field(default=90, validator=_between(1, 3600))
@@ -67,6 +69,8 @@ class Drive:
 
 @frozen
 class Car:
+    """A player's body."""
+
     x: int
     y: int
     heading: Heading

@@ -23,6 +23,8 @@ def home() -> Path:
 
 
 class _KnownFile(VersionedFile):
+    """The layout of the file of known servers' fingerprints."""
+
     servers: dict[str, Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]]
 
 

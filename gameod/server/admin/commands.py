@@ -161,6 +161,8 @@ def _sharers(person: Person, everyone: list[Person]) -> list[Person]:
 
 @attrs.frozen
 class _MatchCommands:
+    """The commands that concern one room's match."""
+
     settings: ServerSettings
     room: Room
     timeline: SettledTimeline

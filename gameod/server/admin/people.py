@@ -13,6 +13,8 @@ _NUMBER_SKELETON = "[l2-9][ol2-9]*"
 
 
 class Person(NamedTuple):
+    """A player as an operator names and finds them."""
+
     name: str
     room: str
     address: str

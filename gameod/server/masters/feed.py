@@ -31,6 +31,8 @@ UNSEEN = -1
 
 
 class _LineHead(msgspec.Struct):
+    """The fields that every line of the match log has."""
+
     type: str
     room: str
     tick: int
@@ -46,6 +48,8 @@ def _announce_late(line: bytes, details: bytes) -> Announced:
 
 
 class _Kept(NamedTuple):
+    """An update that is kept for masters which have yet to get it."""
+
     update: FeedUpdate
     world: bytes
     """As it was after the update, whether or not that changed it."""

@@ -15,6 +15,8 @@ from gameod.server.simulation.views import Views
 
 
 class _Channel(NamedTuple):
+    """One player's tracker and dispatcher."""
+
     tracker: ViewTracker
     dispatcher: Dispatcher
 

@@ -21,6 +21,8 @@ from gameod.server.simulation.views import View, Views
 
 
 class _Sighting(NamedTuple):
+    """What a viewer has been told of a body that it can see."""
+
     since: int
     """The tick from which the viewer may know the body."""
     epoch: int

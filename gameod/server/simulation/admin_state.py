@@ -38,6 +38,8 @@ def _with_suffix(keys: Keys, suffix: str) -> Keys:
 
 @define
 class Occupant:
+    """Who has a seat, as moderation needs to know them."""
+
     token: bytes
     keys: Keys
     """Of the name that is shown."""
@@ -49,6 +51,8 @@ class Occupant:
 
 @frozen
 class Kick:
+    """A seat that an operator has taken away, when and why."""
+
     token: bytes
     tick: int
     reason: str

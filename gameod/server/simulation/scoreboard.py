@@ -21,6 +21,8 @@ MAX_DEPARTED = 256
 
 @frozen
 class Score:
+    """One player's row in a result."""
+
     name: str
     score: int
     bot: bool
@@ -29,6 +31,8 @@ class Score:
 
 @frozen
 class Result:
+    """How a match ended, and with which scores."""
+
     reason: str
     tick: int
     round: int

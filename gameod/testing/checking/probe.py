@@ -56,6 +56,8 @@ def own_modules(game: object) -> list[ModuleType]:
 
 
 class _Rewriter(ast.NodeTransformer):
+    """Rewrites a game's source so that its loops, calls and arithmetic pass through the probe."""
+
     def __init__(self, file: str) -> None:
         self._file = file
 

@@ -38,6 +38,8 @@ class Shared(NamedTuple):
 
 
 class Ending(NamedTuple):
+    """What a story came to, for comparing one way of settling it with another."""
+
     outcomes: list[Outcome]
     states: list[Shared]
 

@@ -17,6 +17,8 @@ PAGE = 6
 
 
 class _Listed(Row):
+    """One game's row in the menu."""
+
     def __init__(self, entry: Entry, choose: "partial[None]") -> None:
         super().__init__(entry.title or entry.game, choose)
         self.entry = entry

@@ -15,6 +15,8 @@ SAFE_AREA = 0.8
 
 
 class Framing(NamedTuple):
+    """Which part of the world one frame shows."""
+
     camera: tuple[int, int] = (0, 0)
     """The place in the world at the picture's top left corner."""
     crop: Place = (0, 0)

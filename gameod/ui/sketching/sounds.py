@@ -21,6 +21,8 @@ VIEW_METRES = 12
 
 
 class _Request(NamedTuple):
+    """A sound that a sketch has asked for, and that has yet to be played."""
+
     sound: str | Floats
     at: Place | None
     volume: float

@@ -30,12 +30,16 @@ _MAX_MOVED = 4096
 
 
 class _Track(Message, frozen=True):
+    """The animation of some control points: their offsets at each key time."""
+
     points: bytes
     ms: Annotated[list[Annotated[int, Meta(ge=0, le=MAX_MS)]], Meta(max_length=MAX_KEYS)]
     offsets: bytes
 
 
 class _Definition(Message, frozen=True):
+    """The base record: the control net, its knots and its animation."""
+
     deepest: Annotated[int, Meta(ge=BASE_LEVEL, le=quadtree.MAX_LEVEL)]
     rows: Annotated[int, Meta(ge=1, le=255)]
     degrees: tuple[int, int]

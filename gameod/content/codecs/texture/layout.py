@@ -27,6 +27,8 @@ Signed = NDArray[np.int16]
 
 @frozen
 class Pass:
+    """One coding of a whole mipmap level at one precision, cut into bands of rows."""
+
     level: int
     step: int
     """What its colours count in; 0 for the lossless pass."""

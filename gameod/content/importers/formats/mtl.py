@@ -41,6 +41,8 @@ _DROPPED = {
 
 @frozen
 class _Material:
+    """One material's statements, as the file has them."""
+
     file: Path
     values: dict[str, str]
     """What follows each keyword."""
@@ -48,6 +50,8 @@ class _Material:
 
 @frozen(eq=False)
 class _Map:
+    """A texture, with the options of the statement that names it."""
+
     pixels: Pixels
     options: dict[str, list[str]]
 

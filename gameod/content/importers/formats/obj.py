@@ -40,6 +40,8 @@ class _Polygons:
 
 
 class _Statements:
+    """Collects the vertices and faces of a file's statements."""
+
     def __init__(self, source: Source) -> None:
         self.points: list[list[float]] = []
         self.uvs: list[list[float]] = []

@@ -21,6 +21,8 @@ Place = tuple[int, int]
 
 
 class Form(enum.Enum):
+    """The kinds of structure that stand in the ruins."""
+
     PARAPET = enum.auto()
     CRATE = enum.auto()
     WALL = enum.auto()
@@ -37,6 +39,8 @@ class Form(enum.Enum):
 
 
 class Gift(enum.IntEnum):
+    """What a pickup gives."""
+
     HEALTH = 0
     CHARGE = 1
 

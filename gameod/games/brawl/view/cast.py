@@ -38,6 +38,8 @@ class Actor:
 
 
 class Wreck(NamedTuple):
+    """A fighter that has been fragged, and when."""
+
     actor: Actor
     since: float
 

@@ -20,6 +20,8 @@ LEAP_TICKS = 40
 
 
 class Racer(NamedTuple):
+    """A car as it is drawn."""
+
     x: float
     y: float
     yaw: float

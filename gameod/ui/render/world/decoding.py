@@ -117,6 +117,8 @@ class DecodedShape(Decoded):
 
 
 class DecodedImage(Decoded):
+    """A texture, as far as it has been decoded."""
+
     def __init__(self, holding: Holding, atlas: TextureAtlas) -> None:
         super().__init__(holding, atlas)
         self.slot = 0
@@ -152,6 +154,8 @@ class DecodedImage(Decoded):
 
 
 class DecodedFile(Decoded):
+    """A file's bytes, once all of it has come."""
+
     data: bytes | None = None
 
     def _work(self) -> Iterator[bool]:

@@ -112,6 +112,8 @@ class Raster:
 
 
 class _Batches:
+    """Groups spans of pixels into batches of about `BATCH`, which bounds the arrays' size."""
+
     def __init__(self, lengths: Indices) -> None:
         ends = lengths.cumsum()
         self.offsets = ends - lengths
