@@ -14,7 +14,7 @@ from typing import Any
 
 import attrs
 
-from gameod.game import AnyGame, Game
+from gameod.game import AnyGame, Game, Simulation
 from gameod.tomlfile import nearest
 from gameod.versions import version_of
 
@@ -135,7 +135,7 @@ def _module_at(path: Path) -> ModuleType:
 def _only_game(module: ModuleType, file: str) -> type:
     kinds = [v for v in vars(module).values() if isinstance(v, type) and issubclass(v, Game)]
     own = [kind for kind in kinds if kind.__module__ == module.__name__]
-    games = own or [kind for kind in kinds if kind is not Game]
+    games = own or [kind for kind in kinds if kind not in (Game, Simulation)]
     if not games:
         raise ValueError(f"{file} has no subclass of gameod.game.Game")
     if len(games) > 1:
@@ -151,7 +151,9 @@ def _game(found: Any, reference: str) -> AnyGame:
         raise ValueError(f"{reference!r} is not a gameod.game.Game")
     if not all(hasattr(game, f"{part}_type") for part in ("world", "body", "command")):
         name = type(game).__name__
-        raise ValueError(f"name the classes of {name}: class {name}(Game[World, Body, Command])")
+        is_simulation = isinstance(game, Simulation)
+        base = "Simulation[World, Input]" if is_simulation else "Game[World, Body, Command]"
+        raise ValueError(f"name the classes of {name}: class {name}({base})")
     with _loading(reference):
         version_of(game)  # now, while its file is still what was imported
     return game

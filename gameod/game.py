@@ -11,13 +11,16 @@ from operator import itemgetter
 from random import Random
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, get_args, get_origin
 
-from attrs import Factory, define, field, frozen, has
+from attrs import Factory, define, field, frozen
 
+from gameod.classes import Between, is_record, is_union
+from gameod.space.analog import same_presses
 from gameod.space.grid import Extent
 from gameod.space.scenery import Scenery
 
 __all__ = [
     "TICK_RATE",
+    "Between",
     "Bot",
     "Extent",
     "Game",
@@ -27,6 +30,7 @@ __all__ = [
     "Pose",
     "Run",
     "Scenery",
+    "Simulation",
     "Step",
     "Track",
 ]
@@ -35,22 +39,25 @@ TICK_RATE = 60
 """Ticks of game time in a second."""
 MAX_PENDING_EFFECTS = 1024
 """For one body. One on every tick still fits while its home is replaced."""
+NEVER = 1 << 53
+"""A tick that no match reaches."""
 CHECKPOINT_TICKS = 2 * TICK_RATE
 """A track keeps a body so far back, so that an `advance` that loops stays quick on an idle one."""
 
 World = TypeVar("World")
 Body = TypeVar("Body")
 Command = TypeVar("Command")
+Input = TypeVar("Input")
 T = TypeVar("T")
 
 
 class Pose(NamedTuple):
     """Where a body is, in the game's own units, and its facing in degrees from the x axis."""
 
-    x: int
-    y: int
-    facing: int = 0
-    radius: int = 0
+    x: float
+    y: float
+    facing: float = 0
+    radius: float = 0
 
 
 @frozen
@@ -106,6 +113,12 @@ class Step(Generic[Body]):
     )
     affected: dict[int, list[Any]] = field(init=False, factory=dict)
     """The effects that have been given in this tick so far."""
+    inputs: Mapping[int, Any] = field(init=False, factory=dict)
+    """In a `Simulation`: the input that each seated player holds, in order of their numbers."""
+    joined: list[int] = field(init=False, factory=list)
+    """The players who took a seat in this tick. In a new world, that is all of them."""
+    cues: list[Outcome] = field(init=False, factory=list)
+    wake_at: int = field(init=False, default=0)
     round_begun: bool = field(init=False, default=False)
     outcomes: list[Outcome] = field(init=False, factory=list)
     """Those announced in this tick so far."""
@@ -165,6 +178,17 @@ class Step(Generic[Body]):
         `weight`, from 0 to 100, is how much an audience would want to see it.
         """
         self.outcomes.append(Outcome(type, self.tick, tuple(actors), weight, details, log or {}))
+
+    def cue(self, type: str, /, actors: Sequence[int] = (), **details: Any) -> None:
+        """Have every screen play a sound or show sparks, once. The details are JSON values.
+
+        A `Simulation`'s cue comes as soon as it is predicted, so it may prove to be wrong.
+        """
+        self.cues.append(Outcome(type, self.tick, tuple(actors), 0, details))
+
+    def sleep(self, until: int | None = None) -> None:
+        """Skip `step` until this tick, or until someone acts, steers, comes or goes."""
+        self.wake_at = NEVER if until is None else until
 
     def tell(self, players: int | Iterable[int], type: str, /, **details: Any) -> None:
         """Send an outcome to these players alone, once each, even if their mirror is lost.
@@ -346,7 +370,7 @@ class Game(abc.ABC, Generic[World, Body, Command]):
         bases = [base for base in vars(cls).get("__orig_bases__", ()) if get_origin(base) is Game]
         for base in bases:
             for part, kind in zip(("world", "body", "command"), get_args(base), strict=True):
-                if has(kind) and f"{part}_type" not in vars(cls):
+                if (is_record(kind) or is_union(kind)) and f"{part}_type" not in vars(cls):
                     setattr(cls, f"{part}_type", kind)
 
     @abc.abstractmethod
@@ -417,7 +441,7 @@ class Game(abc.ABC, Generic[World, Body, Command]):
 
     def reach(self, body: Body) -> Extent:
         """The space that a body takes, with whatever it trails, for scopes."""
-        x, y, _, radius = self.pose(body)
+        x, y, _, radius = map(round, self.pose(body))
         return x, y, x, y, radius
 
     def extent(self, item: Any) -> Extent:
@@ -425,4 +449,81 @@ class Game(abc.ABC, Generic[World, Body, Command]):
         raise NotImplementedError(f"{type(self).__name__} has scenery, so it must define extent()")
 
 
+@frozen
+class NoInput:
+    """For a `Simulation` that is played by actions alone."""
+
+
+@frozen
+class Held:
+    """The body of a `Simulation`'s player: an input, and the number that its client gave it."""
+
+    number: int
+    input: Any
+
+
+class Simulation(Game[World, Any, Input]):
+    """A game with everything in its world, which `step` moves on by the players' inputs.
+
+    Each client runs `step` ahead of the mirrors, and runs it again when it has guessed wrong.
+    `Simulation[World, Input]` as the base names the classes. Every field of `Input` needs a
+    default. A game that is played by actions alone gives None for it.
+    """
+
+    metre: ClassVar[int] = 32
+    """The game's units in a metre, for cameras and to tell a teleport from a correction."""
+    input_delay: ClassVar[int] = 0
+    """Ticks by which a player's own input is put off, which makes corrections smaller."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for base in vars(cls).get("__orig_bases__", ()):
+            if get_origin(base) is Simulation:
+                cls._take_classes(*get_args(base))
+        if "command_type" in vars(cls):
+            members = {"__annotations__": {"input": cls.command_type}, "__slots__": ()}
+            cls.body_type = type("Held", (Held,), members)
+        if cls.scope or cls.effect_type:
+            raise TypeError(f"{cls.__name__} has no bodies, so it takes no scope or effect_type")
+        if not 0 <= cls.input_delay <= TICK_RATE // 4:
+            raise ValueError(f"input_delay is from 0 to {TICK_RATE // 4} ticks")
+
+    @classmethod
+    def _take_classes(cls, world: Any, held: Any) -> None:
+        if is_record(world) or is_union(world):
+            cls.world_type = world
+        if held is None or held is type(None):
+            cls.command_type = NoInput
+        elif not isinstance(held, TypeVar):
+            try:
+                held()
+            except TypeError as error:
+                raise TypeError(
+                    f"the input of {cls.__name__} must be a class with a default for each field, "
+                    f"which a player holds at first: {error}"
+                ) from None
+            cls.command_type = held
+
+    @abc.abstractmethod
+    def step(self, world: World, step: Step[Any]) -> None:
+        """Move the world on by one tick, in place. It may be run for a tick many times."""
+
+    def poses(self, world: World) -> Mapping[Any, Pose]:
+        """Where things are, by keys that last, to be smoothed. A player's key is their number."""
+        return {}
+
+    def control(self, body: Held, command: Input, nearby: Nearby[World, Any]) -> Held:
+        return body if command == body.input else type(body)(body.number, command)
+
+    def advance(self, body: Held, ticks: int) -> Held:
+        return body
+
+    def pose(self, body: Held) -> Pose:
+        return Pose(0, 0)
+
+    def critical(self, before: Held, after: Held) -> bool:
+        return not same_presses(before.input, after.input)
+
+
 AnyGame = Game[Any, Any, Any]
+AnySimulation = Simulation[Any, Any]

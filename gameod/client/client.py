@@ -1,5 +1,6 @@
 """A player's end of a match."""
 
+import contextlib
 import math
 from collections import deque
 from collections.abc import Callable, MutableMapping
@@ -9,15 +10,19 @@ from typing import Any
 from gameod.catalog import installed_game
 from gameod.client.action_sender import ActionSender, Unsettled
 from gameod.client.content_download import ContentDownload
+from gameod.client.cues import Cues
 from gameod.client.failover import HomeFailover
+from gameod.client.held_input import MAX_AHEAD, HeldInput
 from gameod.client.mirror_session import MAX_NEWS, MirrorSession
 from gameod.client.net_stats import NetStats
 from gameod.client.picture import Chat, Figures, Picture, Status
 from gameod.client.prediction import Predictor
 from gameod.client.replica import Replica
+from gameod.client.rollback import StepCost
+from gameod.client.simulated import SimulatedView
 from gameod.client.smoothing import Smoother
 from gameod.content.delivery.library import Library
-from gameod.game import TICK_RATE, AnyGame, Nearby, Outcome, Track
+from gameod.game import TICK_RATE, AnyGame, Nearby, Outcome, Simulation, Track
 from gameod.net.address import Address
 from gameod.net.endpoint import EndpointNode
 from gameod.net.link import SEND_INTERVAL, Link
@@ -49,7 +54,8 @@ class Client(EndpointNode):
 
     With `skill` from 1 to 3 the game's bot plays. `known` maps `host:port` to a fingerprint.
     Content is streamed into `content`, if that is given, and shared at up to `upload` bytes a
-    second. Its methods take the time from the driver's last call.
+    second. Its methods take the time from the driver's last call. `work_clock` gives the seconds
+    that it has worked, by which it limits how far a `Simulation` is predicted.
     """
 
     def __init__(
@@ -69,6 +75,7 @@ class Client(EndpointNode):
         known: MutableMapping[str, str] | None = None,
         content: Library | None = None,
         upload: float = 0,
+        work_clock: Callable[[], float] = lambda: 0.0,
     ) -> None:
         if not (0 <= colour <= 255 and 0 <= skill <= 3):
             raise ValueError("a colour is from 0 to 255, and a skill from 0 to 3")
@@ -108,7 +115,11 @@ class Client(EndpointNode):
         self._session: MirrorSession | None = None
         """The home whose state is shown. It lags the failover's until that knows the time."""
         self._replica: Replica | None = None
-        self._predictor: Predictor | None = None
+        self._predictor: Predictor | HeldInput | None = None
+        self._early_inputs: deque[Any] = deque(maxlen=MAX_AHEAD)
+        """Commands that came before the game was known. Only a `Simulation` has a use for them."""
+        self._view: SimulatedView | None = None
+        self._step_cost, self._cues = StepCost(work_clock), Cues()
         self._actions: ActionSender | None = None
         self._clock, self._send_at = GameClock(now), now
         self._net_stats, self._chat_bucket = NetStats(), chat_bucket(now)
@@ -163,14 +174,23 @@ class Client(EndpointNode):
             longest_rest_ms=1000 * longest_rest / TICK_RATE,
             failovers=self._failover.failovers,
             bytes_received=self._failover.bytes_received,
+            rollback_ticks=self._view.rollback.depth if self._view else 0,
+            rollbacks=self._view.rollback.count if self._view else 0,
         )
 
     def command(self, command: Any) -> None:
-        """Steer. The next picture shows the effect. Ignored with no body, or long with no home."""
-        if self._predictor and self._replica and self._me and self._status is Status.PLAYING:
+        """Steer. The next picture shows the effect. Ignored with no body, or long with no home.
+
+        In a `Simulation` it sets the held input, at any time.
+        """
+        if self._predictor is None:
+            self._early_inputs.append(command)
+        elif isinstance(self._predictor, HeldInput):
+            self._predictor.command(command, self.own_tick)
+        elif self._replica and self._me and self._status is Status.PLAYING:
             self._predictor.command(command, self.own_tick)
             self._predictor.predict(self._replica, self._me)
-        elif self._predictor and self._status is Status.MOVING:
+        elif self._status is Status.MOVING:
             self._predictor.command_later(command, self.own_tick)
 
     def act(self, action: Any) -> None:
@@ -207,9 +227,16 @@ class Client(EndpointNode):
         self._news.clear()
         return news
 
+    def cues(self) -> list[Outcome]:
+        """Those since the last call. Call it after `picture`, which predicts a `Simulation`'s."""
+        return self._cues.take(self._view.time if self._view else self._news_until[1])
+
     def picture(self) -> Picture:
-        """Every body, smoothed. Call it once for each frame."""
-        time, replica = self._time, self._replica
+        """The match at this instant, smoothed. Call it once for each frame."""
+        time, replica, own = self._time, self._replica, self._predictor
+        world = self._session.simulation if self._session else None
+        if replica and world and self._view and isinstance(own, HeldInput):
+            return self._view.picture(world, self._me, own, self.unsettled_actions(), time)
         smoothers, bodies = {}, {}
         if replica and self._session:
             for player, track in replica.nearby.tracks.items():
@@ -219,7 +246,9 @@ class Client(EndpointNode):
                 )
                 bodies[player] = smoothers[life].show(track, time, replica.settled.get(player, ()))
         self._smoothers = smoothers
-        return Picture(time, bodies)
+        if not replica:
+            return Picture(time, bodies)
+        return Picture(time, bodies, replica.nearby.world, replica.nearby.scenery)
 
     def leave(self) -> None:
         if self._status is Status.PLAYING and (home := self._failover.home):
@@ -264,9 +293,13 @@ class Client(EndpointNode):
             time += _lead(home.link) * self._clock.speed
             if not self._replica or self._replica.match != home.replica.match:
                 self._clock.set(time, now)
-                self._me = None
+                self._me, self._view, self._cues = None, None, Cues()
             self._clock.follow(time, now)
-            self._predictor = self._predictor or Predictor(home.game, home.codecs)
+            self._predictor = self._predictor or self._new_predictor(home)
+            if isinstance(home.game, Simulation) and not self._view:
+                self._view = SimulatedView(home.game, home.codecs, self._step_cost, self._cues)
+            if home.simulation and (request := home.simulation.request(self._step_cost)):
+                home.link.send_message(request)
             self._actions = self._actions or ActionSender(home.game)
             if home is not self._session:
                 self._predictor.resend()
@@ -285,6 +318,15 @@ class Client(EndpointNode):
         if was is Status.PLAYING and self._status is not was:
             self._stand_still()
 
+    def _new_predictor(self, home: MirrorSession) -> Predictor | HeldInput:
+        if not isinstance(home.game, Simulation):
+            return Predictor(home.game, home.codecs)
+        held = HeldInput(home.game, home.codecs)
+        for command in self._early_inputs:
+            with contextlib.suppress(TypeError, ValueError):  # its caller is long gone
+                held.command(command, self.own_tick)
+        return held
+
     def _take_news(self, home: MirrorSession, match: str) -> None:
         """Two mirrors may both have told of a tick while the seat passed between them."""
         same_match = self._news_until[0] == match
@@ -292,6 +334,8 @@ class Client(EndpointNode):
         self._news.extend(new.item for new in home.news if new.tick > (told if new.told else heard))
         self._told_until = max([told, *(new.tick for new in home.news if new.told)])
         home.news.clear()
+        self._cues.settled([cue for cue in home.cues if cue.tick > heard], home.settled)
+        home.cues.clear()
         self._news_until = match, max(heard, home.settled)
 
     def _stand_still(self) -> None:

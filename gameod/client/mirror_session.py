@@ -6,13 +6,16 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from gameod.client.cues import MAX_CUES
 from gameod.client.picture import Chat
 from gameod.client.replica import MAX_EARLY_MOVES, Replica, read_news
-from gameod.game import AnyGame, Outcome
+from gameod.client.settled_world import SettledWorld
+from gameod.game import AnyGame, Outcome, Simulation
 from gameod.net.delta import apply_delta
 from gameod.net.endpoint import TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.link import Link
+from gameod.net.message import Malformed
 from gameod.net.text import printable
 from gameod.protocol.events import Move
 from gameod.protocol.game_codec import GameCodecs
@@ -24,6 +27,7 @@ from gameod.protocol.mirror_player import (
     FromMirror,
     MirrorList,
     Seated,
+    Stepped,
     Time,
     Told,
     Update,
@@ -31,6 +35,7 @@ from gameod.protocol.mirror_player import (
     read_from_mirror,
     read_update,
 )
+from gameod.protocol.outcomes import read_outcome
 
 MAX_NEWS = 1024
 TUNNEL_SECONDS = 2.0
@@ -62,6 +67,8 @@ class MirrorSession:
         self.codecs = GameCodecs(game)
         self.time = SharedTime(link)
         self.replica: Replica | None = None
+        self.simulation = SettledWorld(game, self.codecs) if isinstance(game, Simulation) else None
+        self.cues: deque[Outcome] = deque(maxlen=MAX_CUES)
         self.player: int | None = None
         """Set while this mirror is the home."""
         self.acted: Acted | None = None
@@ -106,6 +113,8 @@ class MirrorSession:
                 self.first_acted = message
         elif isinstance(message, ContentPeer):
             self.content_peers.append(message)
+        elif isinstance(message, Stepped):
+            self._step(message)
         else:
             self._change(message)
 
@@ -113,6 +122,18 @@ class MirrorSession:
         if changes.world is not None:
             self._world = apply_delta(self._world if changes.match is None else b"", changes.world)
             changes = replace(changes, world=self._world)
+        replica = self._apply(changes)
+        if self.simulation:
+            self.simulation.follow_changes(replica, changes.tick)
+
+    def _step(self, stepped: Stepped) -> None:
+        if not self.simulation:
+            raise Malformed("the game is no Simulation")
+        changes, cues = self.simulation.advance(stepped)
+        self.simulation.follow_inputs(self._apply(changes), stepped)
+        self.cues += cues
+
+    def _apply(self, changes: Changes) -> Replica:
         if self.replica is None or changes.match is not None:
             self.replica, self.player = Replica(self.game, self.codecs, changes, self._early), None
             self.acted = None
@@ -122,6 +143,8 @@ class MirrorSession:
         for item in changes.news:
             tick = item.tick if isinstance(item, Told) else changes.tick
             self.news.append(Heard(tick, read_news(item), told=isinstance(item, Told)))
+        self.cues += map(read_outcome, changes.cues)
+        return self.replica
 
     def receipt(self, label: Any, delivered: bool) -> None:
         """A client labels nothing."""

@@ -1,12 +1,12 @@
 """What a client hands to whoever draws it."""
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, Generic
 
-from attrs import frozen
+from attrs import Factory, frozen
 
-from gameod.game import Body
+from gameod.game import Body, Pose, Scenery
 
 
 class Status(enum.Enum):
@@ -32,15 +32,22 @@ class Shown(Generic[Body]):
     x: float
     y: float
     """Its smoothed position, in the game's units."""
-    facing: int
+    facing: float
 
 
 @frozen
 class Picture:
-    """Every body at one instant of game time."""
+    """The match at one instant of game time."""
 
     tick: float
     bodies: Mapping[int, Shown[Any]]
+    """In a `Simulation`, the players who have a pose. The `body` of each is its input."""
+    world: Any = None
+    """In a `Simulation` it is predicted, and in a `Game` settled. Read only."""
+    scenery: Scenery[Any] | None = None
+    """The scenery that goes with `world`."""
+    poses: Mapping[Hashable, Pose] = Factory(dict)
+    """All of a `Simulation`'s poses, smoothed."""
 
 
 @frozen
@@ -71,3 +78,6 @@ class Figures:
     """The longest time for which a change of home kept the player from steering."""
     failovers: int = 0
     bytes_received: int = 0
+    rollback_ticks: int = 0
+    """In a `Simulation`: how many ticks the last rollback replayed."""
+    rollbacks: int = 0

@@ -12,7 +12,7 @@ from gameod.client.client import Client
 from gameod.client.picture import Picture, Status
 from gameod.connections.bad_link import BadLink, BadLinkNode
 from gameod.errors import ServiceError
-from gameod.game import Nearby
+from gameod.game import Nearby, Outcome
 from gameod.runtime.driver import Driver
 from gameod.runtime.loops import Loop, TwistedLoop
 from gameod.runtime.multicast import Multicast
@@ -71,12 +71,16 @@ class BaseConnection(Generic[End]):
         return nearby
 
     def picture(self) -> Picture:
-        """Every body at this instant, smoothed."""
+        """The match at this instant: the world, and every body or pose, smoothed."""
         self._driver.tick()
         return self.client.picture()
 
+    def cues(self) -> list[Outcome]:
+        """What the game's `step` has cued since the last call. Call it after `picture`."""
+        return self.client.cues() if isinstance(self.client, Client) else []
+
     def command(self, command: Any) -> None:
-        """Steer. Ignored without a body or a home, and so for a spectator."""
+        """Steer a body, or set the held input of a `Simulation`. Ignored for a spectator."""
         self._driver.tick()
         if isinstance(self.client, Client):
             self.client.command(command)

@@ -9,6 +9,7 @@
 
 import math
 import random
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
@@ -115,6 +116,7 @@ def connect(
         known=KnownServers(),
         content=_library(cache_mb) if content else None,
         upload=1000 * upload_kb,
+        work_clock=time.perf_counter,
     )
     return _make(client, link=link)
 

@@ -3,7 +3,7 @@
 from random import Random
 from typing import Any, Literal
 
-from gameod.game import AnyGame, Bot, Nearby
+from gameod.game import AnyGame, Bot, Held, Nearby
 from gameod.net.message import Malformed
 from gameod.protocol.game_codec import Codec, InputCodec, StateCodec, WrongType
 from gameod.protocol.limits import check_size
@@ -47,7 +47,8 @@ def think(
 ) -> tuple[Bot[Any], Any]:
     """One thought of a bot, at a server or a client: the bot with its actions, and its command."""
     track = nearby.tracks.get(player)
-    bot: Bot[Any] = Bot(player, track and track.at(nearby.tick), skill, random, waiting)
+    body = track and track.at(nearby.tick)
+    bot = Bot(player, body.input if isinstance(body, Held) else body, skill, random, waiting)
     if track:
         return bot, game.think(bot, nearby)
     game.think_without_body(bot, nearby)

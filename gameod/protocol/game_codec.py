@@ -94,7 +94,7 @@ class GameCodecs:
     """The codec of each of a game's classes."""
 
     def __init__(self, game: AnyGame, public: bool = False) -> None:
-        self._game = game
+        self.game = game
         self.rules: Codec[Any] = Codec(game.rules_type)
         self.world: Codec[Any] = StateCodec(game.world_type, "world", public)
         self.body: Codec[Any] = StateCodec(game.body_type, "body", public)
@@ -105,7 +105,7 @@ class GameCodecs:
     @functools.cached_property
     def public(self) -> "GameCodecs":
         """For all that goes to players, spectators and recordings."""
-        return GameCodecs(self._game, public=True)
+        return GameCodecs(self.game, public=True)
 
     def public_body(self, state: bytes) -> bytes:
         """The body of an event, as those who are not mirrors may have it."""

@@ -1,5 +1,6 @@
 """What a player's client and its home say on their link."""
 
+import enum
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -74,7 +75,13 @@ class Actions(Message, frozen=True, tag=3):
     actions: list[tuple[int, bytes]]
 
 
-FromPlayer = Commands | SetReady | Speak | Actions
+class WantWorlds(Message, frozen=True, tag=20):
+    """Asks for a `Simulation`'s whole world now, and then for its changes for so many ticks."""
+
+    ticks: Annotated[int, Meta(ge=0, le=1 << 16)]
+
+
+FromPlayer = WantWorlds | Commands | SetReady | Speak | Actions
 read_from_player = decoder(FromPlayer)
 
 
@@ -142,6 +149,30 @@ class Changes(Message, frozen=True, tag=1):
     cleared: bool
     scenery: dict[int, bytes | None]
     news: list[News]
+    cues: list[Announced] = []  # noqa: RUF012 - msgspec copies it
+
+
+class Basis(enum.IntEnum):
+    """What the world of a `Stepped` is a delta from."""
+
+    NOTHING = 0
+    LAST = 1
+    REPLAYED = 2
+    """The last world, after the client has stepped it with the inputs."""
+
+
+class Stepped(Message, frozen=True, tag=20):
+    """The changes of a `Simulation` that hides nothing, with the inputs that led to them."""
+
+    changes: Changes
+    inputs: bytes
+    """For each change of an input: the ticks before the last, the player, and the input."""
+    basis: Basis
+    digest: int
+    """The CRC-32 of the world."""
+    replayed_cues: bool = True
+    """Whether the cues are those of the client's own steps."""
+    wake_at: int = 0
 
 
 class Seated(Message, frozen=True, tag=2):
@@ -177,7 +208,7 @@ class Acted(Message, frozen=True, tag=10):
     """Whether the home has none of the later ones, and must be sent them all."""
 
 
-FromMirror = Acted | Time | Changes | Seated | MirrorList | ContentPeer
+FromMirror = Stepped | Acted | Time | Changes | Seated | MirrorList | ContentPeer
 read_from_mirror = decoder(FromMirror)
 
 

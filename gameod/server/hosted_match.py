@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from random import Random
 
+from gameod.game import Simulation
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.secrets import has_secrets
 from gameod.server.cluster.match import Match, MatchState
@@ -12,6 +13,7 @@ from gameod.server.players.changes import ChangeTracker
 from gameod.server.players.dispatch import Dispatcher
 from gameod.server.players.home import Home
 from gameod.server.players.player_session import PlayerSession
+from gameod.server.players.replay_dispatch import ReplayDispatcher
 from gameod.server.players.view_dispatch import ViewDispatcher
 from gameod.server.players.view_tracker import ViewTracker
 from gameod.server.settings import ServerSettings
@@ -40,6 +42,9 @@ class HostedMatch:
         if views:
             self._tracker: ChangeTracker = ViewTracker(state, codecs.public, views, viewer=None)
             self.dispatcher = ViewDispatcher(settings, codecs.public, state, views)
+        elif isinstance(game, Simulation):
+            self._tracker = ChangeTracker(state, codecs.public)
+            self.dispatcher = ReplayDispatcher(settings, codecs.public, state, self._tracker)
         else:
             self._tracker = ChangeTracker(state, codecs.public)
             self.dispatcher = Dispatcher(settings, state, self._tracker)
@@ -49,7 +54,7 @@ class HostedMatch:
     def add(self, settled: SettledTick) -> None:
         self._tracker.add(settled)
         self._feed.add(settled)
-        if isinstance(self.dispatcher, ViewDispatcher):
+        if isinstance(self.dispatcher, ViewDispatcher | ReplayDispatcher):
             self.dispatcher.add(settled)
         if settled.players or settled.placed:
             self.home.seats_changed = True

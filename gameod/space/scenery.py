@@ -61,10 +61,11 @@ class Scenery(Mapping[int, Item], Generic[Item]):
 
     def near(self, extent: Extent) -> list[Item]:
         """Every item that touches `extent`, and some that only come close, in order of key."""
+        return [self._items[key] for key in self._keys_near(extent)]
+
+    def _keys_near(self, extent: Extent) -> list[int]:
         keys = self._grid.near(extent)
-        if self._sprawling:
-            keys = sorted(self._sprawling.union(keys))
-        return [self._items[key] for key in keys]
+        return sorted(self._sprawling.union(keys)) if self._sprawling else keys
 
     def _touch(self, key: int) -> None:
         self._changed.add(key)

@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gameod.game import TICK_RATE, Nearby, Player
+from gameod.game import TICK_RATE, Nearby, Player, Simulation
 from gameod.net.delta import make_delta
 from gameod.protocol.events import Move
 from gameod.protocol.game_codec import Codec, GameCodecs
 from gameod.protocol.limits import MAX_WORLD_BYTES, check_size
-from gameod.protocol.mirror_player import Changes, News, Placed
+from gameod.protocol.mirror_player import Announced, Changes, News, Placed
 from gameod.protocol.outcomes import announce
 from gameod.server.cluster.match import MatchState
 from gameod.server.simulation.settled_timeline import SettledTick
@@ -19,6 +19,8 @@ from gameod.server.simulation.settled_timeline import SettledTick
 WORLD_BYTES_PER_TICK = 128 << 10
 """Only encoding a world shows whether it has changed, so a large one is looked at less often:
 one of 4 MB twice a second."""
+MAX_CUES = 256
+"""In one update. More than that could not be told apart by eye or ear."""
 _PLAYER = Codec(Player)
 
 
@@ -41,10 +43,14 @@ class ChangeTracker:
         """Each with the one player whom it is for, or None."""
         self.private_news: dict[int, list[News]] = {}
         """For those who have news of their own in the last `difference`: all their news."""
+        self._cues: list[Announced] = []
+        self._is_simulation = isinstance(codecs.game, Simulation)
+        """Its clients step on from the last world, so they must know of which tick that is."""
         self._tick = 0
         self.world = b""
         """As of the last `difference`. It is the same object for as long as it is unchanged."""
         self._world_due = 0
+        self._looked_at = -1
         self.delta = functools.lru_cache(2)(make_delta)
         """Between worlds. Players and master relays mostly need the same one."""
 
@@ -54,6 +60,7 @@ class ChangeTracker:
         self._news += ((None, said) for said in settled.said)
         self._news += ((None, announce(outcome)) for outcome in settled.outcomes)
         self._news += settled.private
+        self._cues += map(announce, settled.cues)
 
     def difference(self, keys: list[int]) -> Changes | None:
         """What has changed since the last call; None if nothing has, and that was recent.
@@ -63,13 +70,15 @@ class ChangeTracker:
         timeline = self._timeline
         world, news = self._look_at_world(), self._take_news()
         changed = keys or self._players or self._placed or news or world is not None
-        if not changed and timeline.tick - self._tick < TICK_RATE:
+        quiet_ticks = 1 if self._is_simulation else TICK_RATE
+        if not (changed or self._cues) and timeline.tick - self._tick < quiet_ticks:
             return None
         cleared = len(keys) > len(self._scenery)
         changes = self._changes(
             world, sorted(self._players), sorted(self._placed), None if cleared else keys
         )
-        changes = replace(changes, news=news)
+        changes = replace(changes, news=news, cues=self._cues[-MAX_CUES:])
+        self._cues = []
         self._players, self._placed = set(), set()
         self._tick = timeline.tick
         if cleared:
@@ -114,8 +123,11 @@ class ChangeTracker:
     def _look_at_world(self) -> bytes | None:
         """The world, if it is time to look and it has changed."""
         timeline = self._timeline
-        if timeline.tick < self._world_due:
+        if timeline.stepped_at <= self._looked_at:
             return None
+        if timeline.tick < self._world_due and not self._is_simulation:
+            return None
+        self._looked_at = timeline.tick
         world = self._encode_world()
         check_size("the world", len(world), MAX_WORLD_BYTES)
         self._world_due = timeline.tick + len(world) // WORLD_BYTES_PER_TICK

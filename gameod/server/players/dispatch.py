@@ -47,14 +47,7 @@ class Dispatcher:
         self, changes: Changes | None, sessions: Collection[PlayerSession], tick: int
     ) -> None:
         """`changes` is the tracker's difference, taken just now."""
-        if changes and (world := changes.world) is not None:
-            delta = self._tracker.delta(self._world, world) if sessions else None
-            changes = replace(changes, world=delta)
-            self._world, self._first_delta = world, b""
-        if self._interests:
-            self._send_to_each(self._interests, changes, sessions, tick)
-        else:
-            self._send_to_all(changes, sessions)
+        self._send_changes(changes, sessions, tick)
         for session in sessions:
             player = session.input.player
             if player is not None and player != session.seated_as:
@@ -82,6 +75,18 @@ class Dispatcher:
                 changed = moved & session.interest.bodies if session.interest else moved
                 given = session.input
                 session.updates.send(update, changed, given.player, given.queue.applied, now)
+
+    def _send_changes(
+        self, changes: Changes | None, sessions: Collection[PlayerSession], tick: int
+    ) -> None:
+        if changes and (world := changes.world) is not None:
+            delta = self._tracker.delta(self._world, world) if sessions else None
+            changes = replace(changes, world=delta)
+            self._world, self._first_delta = world, b""
+        if self._interests:
+            self._send_to_each(self._interests, changes, sessions, tick)
+        else:
+            self._send_to_all(changes, sessions)
 
     def _send_to_all(self, changes: Changes | None, sessions: Collection[PlayerSession]) -> None:
         data = encode(changes) if changes and sessions else None
@@ -127,7 +132,7 @@ class Dispatcher:
                 self._send(session, interest.take(replace(self._whole(bare=True), news=news)))
             elif news := self._private_news(session):
                 self._send(session, interest.take(replace(common, news=news)))
-            elif for_all or interest.placed or interest.scenery:
+            elif for_all or common.cues or interest.placed or interest.scenery:
                 self._send(session, interest.take(common))
 
     def _private_news(self, session: PlayerSession) -> list[News] | None:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from gameod.game import TICK_RATE, AnyGame, Nearby
 from gameod.net.message import Malformed
 from gameod.net.text import CHAT_BURST
-from gameod.protocol.commands import MAX_QUEUED, CommandQueue, Queued
+from gameod.protocol.commands import MAX_QUEUED, Queued
 from gameod.protocol.events import Event, Ready, Say
 from gameod.protocol.game_codec import Codec
+from gameod.protocol.input_queue import queue_for
 from gameod.protocol.mirror_player import Commands
 from gameod.server.cluster.match import Match
 from gameod.server.players.command_reader import CommandReader
@@ -46,7 +47,7 @@ class PlayerInput:
         """Set by the home while it has the player's seat."""
         self.asked_at: int | None = None
         """The tick at which the home last asked for the seat."""
-        self.queue = CommandQueue(self._game)
+        self.queue = queue_for(self._game)
         self.epoch = -1
         """That of the body which the queued commands are for."""
         self.wake = 0
@@ -68,7 +69,7 @@ class PlayerInput:
             return
         latest = match.frontier + MAX_EARLY
         if self.epoch != message.epoch:
-            self.queue = CommandQueue(self._game)
+            self.queue = queue_for(self._game)
             self.epoch = message.epoch
             self.wake = min(message.tick, latest)
         time = match.frontier / TICK_RATE

@@ -22,6 +22,7 @@ from gameod.protocol.mirror_player import (
     MirrorList,
     PlayerHello,
     SetReady,
+    WantWorlds,
     read_from_player,
 )
 from gameod.server.players.action_queue import ActionQueue
@@ -77,6 +78,9 @@ class PlayerSession:
         self.updates: UpdateSender | None = None
         """Set once the whole state has been sent."""
         self.interest: Interest | None = None
+        self.wants_worlds: WantWorlds | None = None
+        self.worlds_until = 0
+        """The tick from which its client steps a `Simulation`'s settled world itself."""
         self.actions: ActionQueue | None = None
         """Set by the home while it has the player's seat, if the game has actions."""
         self._acted: tuple[ActionQueue, int] | None = None
@@ -108,6 +112,8 @@ class PlayerSession:
         elif isinstance(message, Actions):
             if self.actions:
                 self.actions.receive(message)
+        elif isinstance(message, WantWorlds):
+            self.wants_worlds = message
         elif isinstance(message, SetReady):
             self.input.ready = message.ready
         elif self._chat_rate.take(1, now):

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from attrs import Factory, define, evolve
 
-from gameod.game import TICK_RATE, AnyGame, Outcome, Player, Step
+from gameod.game import TICK_RATE, AnyGame, Outcome, Player, Simulation, Step
 from gameod.net.message import encode
 from gameod.protocol.actions import OnceCodec
 from gameod.protocol.events import (
@@ -95,6 +95,7 @@ class _State:
     scenery: dict[int, bytes]
     admin_state: AdminState
     scoreboard: Scoreboard
+    wake_at: int
 
 
 _STATE = Codec(_State)
@@ -105,6 +106,7 @@ class SettledTick:
     """What one tick changed."""
 
     outcomes: list[Outcome] = Factory(list)
+    cues: list[Outcome] = Factory(list)
     moves: list[Move] = Factory(list)
     said: list[Said] = Factory(list)
     private: list[tuple[int, News]] = Factory(list)
@@ -135,6 +137,10 @@ class SettledTimeline:
         self._effect_codec = OnceCodec(game, "effect")
         self.tick = 0
         """The last settled tick. The bodies stand at the start of the next."""
+        self.stepped_at = 0
+        """The last tick in which the game's step ran."""
+        self.wake_at = 0
+        """The tick until which the game has asked to sleep."""
         self.world = world
         self.scenery: Scenery[Any] = Scenery(game.cell, game.extent)
         self.item_cache = ItemCache()
@@ -164,6 +170,7 @@ class SettledTimeline:
             scenery=scenery,
             admin_state=self.admin_state,
             scoreboard=self.scoreboard,
+            wake_at=self.wake_at,
         )
         return _STATE.encode(state)
 
@@ -182,7 +189,7 @@ class SettledTimeline:
         self = cls(game, codecs, codecs.world.decode(state.world))
         self.tick, self._next_player = state.tick, state.next_player
         self.seats, self.players, self.admin_state = state.seats, state.players, state.admin_state
-        self.scoreboard = state.scoreboard
+        self.scoreboard, self.wake_at = state.scoreboard, state.wake_at
         self.by_token = {seat.token: player for player, seat in self.seats.items()}
         self.bodies.update((p, codecs.body.decode(body)) for p, body in state.bodies.items())
         self._waiting = set(self.seats)
@@ -230,15 +237,35 @@ class SettledTimeline:
                 self._leave(player, step, settled)
             elif seat.resting:
                 step.resting.add(player)
+        if tick >= self.wake_at or others or settled.moves or settled.players:
+            self._step_game(step, settled)
+        self._finish(step, settled)
+        return settled
+
+    def _step_game(self, step: Step[Any], settled: SettledTick) -> None:
+        if isinstance(self._game, Simulation):
+            self._give_inputs(step, settled)
         step.held, rules = self.admin_state.held, self.admin_state.rules
         step.ordered_rules = None if rules is None else self._read_rules(rules)
         self._game.step(self.world, step)
+        self.stepped_at, self.wake_at = self.tick, step.wake_at
+        if step.placed and isinstance(self._game, Simulation):
+            raise TypeError("a Simulation has no bodies to spawn or remove: change its world")
         scores = public_scores(self._game, self._codecs, self.world)
         settled.results += self.scoreboard.follow(scores, step)
         if step.round_begun:
             self.admin_state.arena = self.admin_state.next_arena
-        self._finish(step, settled)
-        return settled
+
+    def _give_inputs(self, step: Step[Any], settled: SettledTick) -> None:
+        """In a `Simulation` each seat has a body, which holds its input."""
+        game = self._game
+        for player in self.players.keys() - self.bodies.keys():
+            self.bodies[player] = game.body_type(0, game.command_type())
+            self.seats[player].born = self.tick
+            settled.placed.add(player)
+        step.inputs = {player: self.bodies[player].input for player in sorted(self.players)}
+        step.left = {player: body.input for player, body in step.left.items()}
+        step.bodies, step.before = {}, {}
 
     def _given_up(self, seat: Seat) -> bool:
         kicked = self.admin_state.kick_of(seat.token, self.tick) is not None
@@ -269,7 +296,7 @@ class SettledTimeline:
     def _apply(self, member: Member, event: Event, step: Step[Any], settled: SettledTick) -> None:
         match event:
             case Join():
-                self._join(member, event, settled)
+                self._join(member, event, step, settled)
             case Halt():
                 self._halt(member, settled)
             case Reseat():
@@ -318,15 +345,18 @@ class SettledTimeline:
         rules = self._read_rules(self.admin_state.rules or event.rules)
         self.world = self._game.start(rules, event.seed)
         self.admin_state.arena = self.admin_state.next_arena
-        for player in self.bodies:
-            self.seats[player].epoch += 1
-            self.seats[player].effects.clear()
-            settled.placed.add(player)
-        for held in (self.bodies, self.scenery, step.before, step.left):
+        if not isinstance(self._game, Simulation):  # whose players go on holding their inputs
+            for player in self.bodies:
+                self.seats[player].epoch += 1
+                self.seats[player].effects.clear()
+                settled.placed.add(player)
+            self.bodies.clear()
+        for held in (self.scenery, step.before, step.left):
             held.clear()
+        step.joined = sorted(self.players)
         settled.said.append(Said(0, OPERATOR, "the match begins anew"))
 
-    def _join(self, member: Member, join: Join, settled: SettledTick) -> None:
+    def _join(self, member: Member, join: Join, step: Step[Any], settled: SettledTick) -> None:
         if (player := self.by_token.get(join.token)) is not None:
             seat = self.seats[player]
             if join.visit >= seat.visit:
@@ -343,11 +373,16 @@ class SettledTimeline:
             self.seats[player] = Seat(join.token, join.visit, member, joined=self.tick)
             self.players[player] = Player(name, join.colour, join.skill, join.ready)
             self.by_token[join.token] = player
+            step.joined.append(player)
             settled.players.add(player)
 
     def _leave(self, player: int, step: Step[Any], settled: SettledTick) -> None:
         del self.by_token[self.seats.pop(player).token], self.admin_state.occupants[player]
         leaver = self.players.pop(player)
+        if player in step.joined:  # a world that is new in this tick never had them
+            step.joined.remove(player)
+            self.bodies.pop(player, None)
+            settled.placed.add(player)
         self.scoreboard.depart(player, leaver)
         if not leaver.skill and all(other.skill for other in self.players.values()):
             settled.results += self.scoreboard.end("empty", self.tick, self.players)
@@ -421,7 +456,7 @@ class SettledTimeline:
             if not person.skill:
                 self.players[player] = evolve(person, ready=False)
                 settled.players.add(player)
-        settled.outcomes = step.outcomes
+        settled.outcomes, settled.cues = step.outcomes, step.cues
         for player, outcome in step.told:
             self._tell(player, outcome, settled)
 
