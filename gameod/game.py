@@ -361,9 +361,14 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     think_ticks: ClassVar[int] = 3
     """Ticks between two thoughts of a server's bot."""
     painter: ClassVar[str | None] = None
-    """The `Painter` or `Sketch`: `module:attribute`, or a name in the game's own module."""
+    """The `Painter` or `Sketch`: `module:attribute`, or a name in the game's own module.
+
+    By default it is the only `Sketch` in that module.
+    """
     content: ClassVar[str | None] = None
     """`module:attribute` of a function that makes the pack to serve, unless told of another."""
+    earlier_versions: ClassVar[Sequence[str]] = ()
+    """Files beside the game's, newest first, with versions whose recordings should still play."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

@@ -1,8 +1,10 @@
 """Plays a recording, from any place and at any speed."""
 
 import bisect
+import inspect
 import math
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from gameod.broadcast.format.chunks import Mark
@@ -11,13 +13,13 @@ from gameod.broadcast.format.layers import NO_LAYERS, Layers
 from gameod.broadcast.format.recording import Recording
 from gameod.broadcast.viewer.playhead import Playhead
 from gameod.broadcast.viewer.viewing import Viewing
-from gameod.catalog import installed_game
+from gameod.catalog import find_game, installed_game
 from gameod.client.picture import Picture, Status
 from gameod.content.delivery.library import Library
 from gameod.game import AnyGame, Nearby, Outcome
 from gameod.net.message import Malformed
 from gameod.net.text import printable
-from gameod.versions import STATE, check_version
+from gameod.versions import STATE, Version, check_version, version_of
 
 
 class _Run(NamedTuple):
@@ -25,6 +27,24 @@ class _Run(NamedTuple):
     """The chunks of the runs before it."""
     broadcast: int
     chunks: range
+
+
+def _recorded_version(game: AnyGame, name: str, version: Version) -> AnyGame:
+    """The game, or that of its `earlier_versions` which has the recording's classes.
+
+    A recording holds results, so it outlives any change that keeps the classes.
+    """
+    fields = version.get(STATE)
+    found = game
+    for file in game.earlier_versions:
+        # Format 1 has no digest, so its recordings get the oldest version.
+        if fields == version_of(found)[STATE]:
+            break
+        owner = next(kind for kind in type(game).__mro__ if "earlier_versions" in vars(kind))
+        found = find_game(str(Path(inspect.getfile(owner)).parent / file))
+    if fields and fields != version_of(found)[STATE]:
+        check_version(game, name, {STATE: fields}, "the recording")
+    return found
 
 
 class RecordingPlayer(Viewing):
@@ -44,14 +64,14 @@ class RecordingPlayer(Viewing):
         """Whether it is closed at the end. If not, it pauses there."""
         self.layers: dict[int, Layers] = {}
         """Those surveyed that are not empty, by the chunks from the recording's start."""
-        self._games = {
-            broadcast.programme.game: games(broadcast.programme.game)
-            for broadcast in recording.broadcasts
-        }
-        for programme in (broadcast.programme for broadcast in recording.broadcasts):
-            # A recording holds results, so it outlives any change that keeps the classes.
-            classes = {part: digest for part, digest in programme.version.items() if part == STATE}
-            check_version(self._games[programme.game], programme.game, classes, "the recording")
+        programmes = [broadcast.programme for broadcast in recording.broadcasts]
+        names = dict.fromkeys(programme.game for programme in programmes)
+        current = {name: games(name) for name in names}
+        self._games = [
+            _recorded_version(current[programme.game], programme.game, programme.version)
+            for programme in programmes
+        ]
+        """One for each broadcast."""
         self._runs: list[_Run] = []
         self._length = 0
         for index, broadcast in enumerate(recording.broadcasts):
@@ -110,7 +130,7 @@ class RecordingPlayer(Viewing):
         run = self._runs[bisect.bisect(self._runs, place, key=lambda run: run.before) - 1]
         broadcast = self.recording.broadcasts[run.broadcast]
         if not (self._playhead and self._playhead.frame_store is broadcast.frame_store):
-            self.game = self._games[broadcast.programme.game]
+            self.game = self._games[run.broadcast]
             self.title = printable(broadcast.programme.title)
             self.content = Library.of(broadcast.pack)
             self._playhead = Playhead(self.game, broadcast.frame_store)
