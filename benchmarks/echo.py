@@ -45,7 +45,7 @@ class Rally:
 
 
 class Player:
-    """Sends when the link's pacer lets it, and otherwise at a later tick."""
+    """Sends when congestion control lets it, and otherwise at a later tick."""
 
     def __init__(self):
         self.rally, self._waiting, self._now = None, [], 0

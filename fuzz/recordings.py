@@ -44,12 +44,12 @@ def seeds():
     for game, options in (None, {}), (Brawl(), {}), (None, {"content": scenes.ARENA}):
         yield (data := _recorded(game, **options))
         yield encode([data[_HEAD : -5 - 32]])
-        [reel] = read_recording(io.BytesIO(data)).broadcasts
-        state = reel.frame_store.state_before(first := min(reel.frame_store.keyframes))
+        [recorded] = read_recording(io.BytesIO(data)).broadcasts
+        state = recorded.frame_store.state_before(first := min(recorded.frame_store.keyframes))
         entries = [(True, first, encode(state.whole()), b"")]
-        for number, each in reel.frame_store.frames.items():
+        for number, each in recorded.frame_store.frames.items():
             entries.append((False, number, encode(state.read(each)), encode(LAYERS[number % 3])))
-        programme = Signer("", Random(1)).programme(reel.programme.game, "", 0, b"")
+        programme = Signer("", Random(1)).programme(recorded.programme.game, "", 0, b"")
         for count in (4, len(entries)):
             yield encode([encode(read_programme(programme)), count > 4, entries[:count]])
 

@@ -1,1 +1,1 @@
-"""A player's state: prediction, motion timers and failover."""
+"""A player's state: prediction, interpolation and failover."""

@@ -33,7 +33,7 @@ from gameod.protocol.handshake import new_endpoint
 from gameod.protocol.mirror_player import PlayerHello, SetReady, Speak, Update
 
 MAX_JITTER_LEAD = 0.15
-"""Seconds. Every command is delayed by the lead, so it does not follow wilder jitter."""
+"""Seconds. Every command is delayed by the lead, so it does not follow larger jitter."""
 RESEND_LEAD_PER_LOSS = 5
 """At a fifth of datagrams lost, the lead has room for a whole resend."""
 MAX_UNSENT_CHAT = 16

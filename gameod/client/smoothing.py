@@ -1,8 +1,8 @@
-"""Motion timers: how a body on screen follows its trajectory when late events change its past.
+"""Interpolation and error smoothing: how a body on screen follows a trajectory that events change.
 
-A body is drawn on its trajectory, at its own timer. A late event moves that timer to where the
-true path parts from the drawn one. The timer then runs at double speed until it meets the
-reference's, or at half if it is ahead, so a jump that is heard of late is still drawn whole.
+A body is drawn on its trajectory, between two ticks, at its own motion timer. A late event moves
+that timer to where the true path parts from the drawn one. The timer then runs at double speed
+until it meets the reference's, or at half if it is ahead, so a late jump is still drawn whole.
 
 No offset is ever added to a path. A body that was drawn off its true path goes straight from
 there to a place on it, a little further on.

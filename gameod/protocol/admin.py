@@ -101,7 +101,7 @@ class AdminServer:
         self._write(connection, now)
 
     def _write(self, connection: TlsConnection, now: float) -> None:
-        """The operator hangs up. To do so here could cut off what a slow link has yet to carry."""
+        """The operator disconnects. Doing so here could cut off what a slow link still holds."""
         endpoint, pieces = self._endpoint, self._unsent[connection]
         while pieces and endpoint.writable(connection):
             endpoint.send(connection, pieces.popleft())

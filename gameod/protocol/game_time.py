@@ -8,7 +8,7 @@ from gameod.protocol.mirror_player import FULL_SPEED, Time
 
 
 class SharedTime:
-    """One end's part: it tells the other its game time, or reckons the other's, or both."""
+    """One end's part: it tells the other its game time, or estimates the other's, or both."""
 
     def __init__(self, link: Link) -> None:
         self._link = link

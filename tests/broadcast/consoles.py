@@ -1,4 +1,4 @@
-"""Simulated broadcasts with people in the booth."""
+"""Simulated broadcasts with people at consoles."""
 
 import io
 from random import Random

@@ -1,4 +1,4 @@
-"""One short race on tape, for tests to lay cues, voice and pictures over."""
+"""One short race as frames, for tests to lay cues, voice and pictures over."""
 
 import functools
 import io
@@ -14,7 +14,7 @@ from tests.broadcast.shows import public_log, show
 
 @functools.cache
 def race():
-    """Its tape, with the automatic director's cues, and the match log."""
+    """Its frames, with the automatic director's cues, and the match log."""
     file = io.BytesIO()
     c = show(warm=16, recorder=Recorder(file.write))
     c.master.node.close(c.master.now)

@@ -19,7 +19,7 @@ from gameod.broadcast.relay.introducer import Introducer
 SHARERS = [("127.0.0.1", port) for port in range(1, 401)]
 
 
-class Desk:
+class FakeRelay:
     def __init__(self):
         self.publisher = Publisher(
             lambda data, _: self.said.append(read_control(data)), 9999, Random(1)
@@ -41,24 +41,24 @@ class Desk:
 
 
 def test_each_place_at_a_sharer_is_given_once_and_none_of_one_who_left():
-    desk = Desk()
+    relay = FakeRelay()
     for place in SHARERS:
-        desk.join(place, offer=Offer(place[1], False, 2, content=place[1] == 1))
-    assert desk.introducer.has_content
+        relay.join(place, offer=Offer(place[1], False, 2, content=place[1] == 1))
+    assert relay.introducer.has_content
     for place in SHARERS[::2]:
-        desk.publisher.remove(place)
-    desk.introducer.tick(1.5)
-    assert not desk.introducer.has_content
-    assert not desk.parents("::1", 5)
-    assert desk.parents("127.0.0.1", 450) == dict.fromkeys(SHARERS[1::2], 2)
+        relay.publisher.remove(place)
+    relay.introducer.tick(1.5)
+    assert not relay.introducer.has_content
+    assert not relay.parents("::1", 5)
+    assert relay.parents("127.0.0.1", 450) == dict.fromkeys(SHARERS[1::2], 2)
 
 
 def test_a_subscribers_cookie_is_replaced_in_time_and_serves_nobody_else():
-    desk, (place, other) = Desk(), SHARERS[:2]
-    cookie = desk.say(place, bytes(8))[0].cookie
+    relay, (place, other) = FakeRelay(), SHARERS[:2]
+    cookie = relay.say(place, bytes(8))[0].cookie
 
     def kinds(where, now):
-        return [type(word) for word in desk.say(where, cookie, now)]
+        return [type(word) for word in relay.say(where, cookie, now)]
 
     assert kinds(place, 1.0) == kinds(place, 2.0) == [Answer]
     assert kinds(other, 2.0) == [Cookie]

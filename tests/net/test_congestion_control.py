@@ -1,4 +1,4 @@
-"""The pacer, seen from outside: a link carries a load over the simulated network."""
+"""Congestion control, seen from outside: a link carries a load over the simulated network."""
 
 from statistics import fmean
 

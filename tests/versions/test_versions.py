@@ -104,8 +104,8 @@ _MEMO ="""
 
 def test_objects_that_refer_to_each_other_are_compared_too(tmp_path):
     one, same, other = (
-        version(write(tmp_path / str(index), "_MEMO =", endpoint))
-        for index, endpoint in enumerate([BOARD, BOARD, BOARD.replace("7 if", "8 if")])
+        version(write(tmp_path / str(index), "_MEMO =", source))
+        for index, source in enumerate([BOARD, BOARD, BOARD.replace("7 if", "8 if")])
     )
     assert (difference(one, same), difference(one, other)) == (None, "constants")
 

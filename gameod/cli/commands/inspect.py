@@ -53,7 +53,7 @@ def _summarise_recording(recording: Recording) -> dict[str, Any]:
     return {
         "format_version": recording.version,
         "seconds": round(recording.seconds, 1),
-        "games": sorted({reel.programme.game for reel in recording.broadcasts}),
+        "games": sorted({broadcast.programme.game for broadcast in recording.broadcasts}),
         "flaw": recording.flaw or None,
         "outcomes": list(recording.lines()),
     }

@@ -2,7 +2,7 @@
 
 A record is fetched a piece at a time, each by its own request, so the fetcher sets the pace. A
 request must carry the token of the introduction, and is answered only at the address that the
-introducer saw. A record's hash shows a lie, and the liar is asked no more.
+introducer saw. A peer whose record fails its hash is asked no more.
 """
 
 from collections import deque

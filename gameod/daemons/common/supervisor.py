@@ -1,4 +1,4 @@
-"""What every daemon does beside its work: it hears SIGHUP, and minds its files and certificate."""
+"""What every daemon does beside its work: it handles SIGHUP, its files and its certificate."""
 
 import signal
 import threading

@@ -15,7 +15,7 @@ from gameod.server.events.pruning import POLICIES, find_policy
 from gameod.testing import Violation
 
 WARM_UP = 3.0
-"""Seconds under the cap, in which the pacer must find it, before measuring begins."""
+"""Seconds under the cap, in which congestion control must find it, before measuring begins."""
 
 
 @frozen

@@ -66,7 +66,7 @@ class LateJoin:
             cluster.mirrors["a"],
             cluster.join("a", content=self.library, skill=2),
         )
-        self._atlas = PackIndex(pack) if pack else None
+        self._pack_index = PackIndex(pack) if pack else None
 
     @property
     def seconds(self) -> float:
@@ -97,16 +97,16 @@ class LateJoin:
 
     def in_view(self, pose: WalkerPose) -> list[tuple[Sight, tuple[bytes, ...]]]:
         """Each thing that a camera sees, with its units. What is preloaded is left out."""
-        assert self._atlas
+        assert self._pack_index
         x, y, facing, fov = pose
         look = Look(round(100 * x), round(100 * y), round(facing) % 360, round(fov))
-        seen = self._atlas.seen(look, self.player.node.own_tick / TICK_RATE)
-        things = self._atlas.scene.things
+        seen = self._pack_index.seen(look, self.player.node.own_tick / TICK_RATE)
+        things = self._pack_index.scene.things
         return [(s, self.units(things[i].model)) for s, i in seen if s.region is Region.VISIBLE]
 
     def units(self, model: bytes) -> tuple[bytes, ...]:
-        assert self._atlas
-        return model, *self._atlas.parts(model)
+        assert self._pack_index
+        return model, *self._pack_index.parts(model)
 
     def held(self, unit: bytes) -> int:
         """How many of its records the player has."""

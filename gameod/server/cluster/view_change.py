@@ -55,7 +55,7 @@ class ViewChange:
         self._event_logs, self._send_to_peer = event_logs, send
         self.promised: Ballot | None = None
         self.frozen: set[Member] = set()
-        """Whose logs may not grow. No ballot thaws one, since an earlier may yet be decided."""
+        """Whose logs may not grow. No ballot unfreezes one, since an earlier may yet be decided."""
         self.decided: Decision | None = None
         self.active_at = float("-inf")
         """When a ballot last made progress here."""
@@ -63,7 +63,7 @@ class ViewChange:
         self._proposal: _Proposal | None = None
 
     def propose(self, keep: Iterable[Member], joiners: list[Member], tick: int, now: float) -> None:
-        """`tick` numbers the ballot, so that it outbids even those that were never heard here."""
+        """`tick` numbers the ballot, so that it exceeds even those that were never heard here."""
         number = max(tick, self.promised.number + 1 if self.promised else 0)
         frontiers = [self._event_logs[member].frontier for member in self._view.members]
         ballot = Ballot(self._view.number, number, self._me)

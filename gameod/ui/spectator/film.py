@@ -1,4 +1,4 @@
-"""Draws scenes of a recording picture by picture, with all the detail and none of the hurry."""
+"""Draws scenes of a recording picture by picture, at full detail, however long each takes."""
 
 import itertools
 import math

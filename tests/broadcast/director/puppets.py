@@ -1,4 +1,4 @@
-"""A game that the director has never met, and scripted tapes of it."""
+"""A game that the director has never met, and scripted frames of it."""
 
 import itertools
 from typing import NamedTuple

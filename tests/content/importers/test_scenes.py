@@ -26,20 +26,20 @@ DOCUMENTED = [
 
 
 @pytest.fixture(scope="module")
-def delay_buffer(tmp_path_factory):
+def art_folder(tmp_path_factory):
     return furnish(tmp_path_factory.mktemp("studio"))
 
 
 @pytest.fixture
-def pack(delay_buffer):
+def pack(art_folder):
     def pack(text, warn=pytest.fail):
-        (delay_buffer / "scene.toml").write_bytes(text.encode() if isinstance(text, str) else text)
-        return pack_source(delay_buffer / "scene.toml", warn)
+        (art_folder / "scene.toml").write_bytes(text.encode() if isinstance(text, str) else text)
+        return pack_source(art_folder / "scene.toml", warn)
 
     return pack
 
 
-def test_the_documented_examples_pack(pack, delay_buffer):
+def test_the_documented_examples_pack(pack, art_folder):
     assert len(DOCUMENTED) >= 3
     for text in DOCUMENTED:
         text = re.sub(r'"[^"]+\.(glb|obj)"', '"models/tower.obj"', text)
@@ -175,16 +175,15 @@ VALUES = [
 
 
 @given(st.data())
-def test_any_value_under_any_key_is_planned_or_refused(delay_buffer, data):
+def test_any_value_under_any_key_is_planned_or_refused(art_folder, data):
     text = data.draw(st.sampled_from(DOCUMENTED))
     text = re.sub(r'"[^"]+\.(glb|obj)"', '"models/tower.obj"', text)
     value = data.draw(st.sampled_from(list(re.finditer(r"(?<== ).*|-?[\d.]+(?=[,\] ])", text))))
     typed = text[: value.start()] + data.draw(st.sampled_from(VALUES)) + text[value.end() :]
-    (delay_buffer / "any.toml").write_text(typed)
+    (art_folder / "any.toml").write_text(typed)
     try:
         assert (
-            plan_scene(delay_buffer / "any.toml", Root(delay_buffer), False, lambda _: None).arena
-            >= 1
+            plan_scene(art_folder / "any.toml", Root(art_folder), False, lambda _: None).arena >= 1
         )
     except ValueError as error:
-        assert str(error).startswith(f"{delay_buffer / 'any.toml'}: ")
+        assert str(error).startswith(f"{art_folder / 'any.toml'}: ")

@@ -27,7 +27,7 @@ class _Unfinished:
         self.picture: Pixels = np.empty((layout.height, layout.width, 4), np.uint8)
         self.rows = 0
         self.inflater = Inflater(layout.bytes_of(layout.height), layout.most)
-        self._painter = BlockCoder(layout)
+        self._coder = BlockCoder(layout)
         self._waiting = b""
 
     def add(self, piece: bytes) -> None:
@@ -41,7 +41,7 @@ class _Unfinished:
             band, self._waiting = self._waiting[:size], self._waiting[size:]
             if layout.step:
                 prediction = predicted(self._before, rows, layout.width, self._doubled)
-                self._painter.paint(band, prediction, self.picture[rows])
+                self._coder.paint(band, prediction, self.picture[rows])
             else:
                 filters.restore(band, self.picture, rows, layout.channels, layout.filters)
             self.rows = rows.stop

@@ -92,21 +92,21 @@ def by_block(residual: Signed, channels: int) -> Floats:
     return split.transpose(4, 1, 3, 0, 2).astype(np.float32, order="C").reshape(channels, 16, -1)
 
 
-def fit(residual: Signed, painter: BlockCoder, thrift: float, floor: float) -> list[bytes]:
+def fit(residual: Signed, coder: BlockCoder, thrift: float, floor: float) -> list[bytes]:
     """The sections of the band that best makes up `residual`, by Lloyd's iteration.
 
     `thrift` is the squared error that half a bit is worth. With a `floor`, blocks with less squared
     error than that are left alone: one colour of each palette stays zero for them.
     """
-    channels, step = painter.layout.channels, painter.layout.step
+    channels, step = coder.layout.channels, coder.layout.step
     rows, columns = blocks(residual.shape[0]), blocks(residual.shape[1])
-    palettes = painter.palettes(rows)
+    palettes = coder.palettes(rows)
     texels = by_block(residual, channels)
     free = np.ones((rows + 1, columns + 1), bool)
     free[0] = free[:, 0] = False
     chosen = np.arange(rows * columns)
     if floor:
-        free[painter.done % 2 :: 2, ::2] = False
+        free[coder.done % 2 :: 2, ::2] = False
         chosen = np.flatnonzero(np.square(texels).sum((0, 1)) >= floor)
         texels, palettes = texels.take(chosen, axis=2), palettes.take(chosen, axis=1)
 
@@ -119,7 +119,7 @@ def fit(residual: Signed, painter: BlockCoder, thrift: float, floor: float) -> l
             means[:, own[idle]] = worst[:, idle]
         counts = np.rint(means / step).clip(-127, 127).reshape(channels, *free.shape) * free
         colours = (counts * step).astype(np.float32)
-        colours[:, 0] = painter.above.T[:channels]
+        colours[:, 0] = coder.above.T[:channels]
         near = colours.reshape(channels, -1).take(palettes, axis=1)
         indices, cost = _nearest(texels, near, thrift)
         if left > 1:

@@ -183,13 +183,13 @@ class _Source:
     ) -> tuple[list[bytes], Pixels]:
         """A pass, and the picture that a decoder will make of it."""
         layout, wanted = self._layout(level, _STEP), self._levels[level]
-        painter, picture, stream = BlockCoder(layout), np.empty_like(wanted), []
+        coder, picture, stream = BlockCoder(layout), np.empty_like(wanted), []
         deflate = zlib.compressobj(wbits=files.BARE, strategy=zlib.Z_RLE)
         for rows in layout.bands():
             prediction = predicted(before, rows, layout.width, before.shape != wanted.shape)
             thrift = _MENDING_THRIFT if floor else _THRIFT
-            sections = fit(wanted[rows] - prediction, painter, thrift, floor)
-            painter.paint(b"".join(sections), prediction, picture[rows])
+            sections = fit(wanted[rows] - prediction, coder, thrift, floor)
+            coder.paint(b"".join(sections), prediction, picture[rows])
             for section in sections:
                 stream.append(deflate.compress(section))
                 if len(section) >= 256:  # enough to pay for a Huffman table of its own

@@ -18,7 +18,7 @@ STEP_METRES = 3.4
 
 
 @define
-class Actor:
+class DrawnFighter:
     """In metres and degrees."""
 
     body: Fighter
@@ -40,7 +40,7 @@ class Actor:
 class Wreck(NamedTuple):
     """A fighter that has been fragged, and when."""
 
-    actor: Actor
+    actor: DrawnFighter
     since: float
 
 
@@ -49,11 +49,11 @@ class Cast:
 
     def __init__(self) -> None:
         self.now = 0.0
-        self.actors: dict[int, Actor] = {}
+        self.actors: dict[int, DrawnFighter] = {}
         self.shots: list[tuple[int, Shot]] = []
         """Those first seen in this frame, with who fired them."""
         self.wrecks: list[Wreck] = []
-        self._recent: dict[int, tuple[float, Actor]] = {}
+        self._recent: dict[int, tuple[float, DrawnFighter]] = {}
 
     def update(self, frame: Frame) -> None:
         self.now += frame.seconds
@@ -62,7 +62,7 @@ class Cast:
             body, x, y = shown.body, shown.x / METRE, shown.y / METRE
             actor = before.get(player)
             if not actor or actor.body.life != body.life:
-                actor = Actor(body, frame.colours[player], x, y, body.yaw / 10)
+                actor = DrawnFighter(body, frame.colours[player], x, y, body.yaw / 10)
             fired = actor.body.shot.number if actor.body.shot else 0
             if body.shot and 0 < body.shot.number - fired <= 2:  # more is a jump in a recording
                 self.shots.append((player, body.shot))
@@ -90,6 +90,6 @@ class Cast:
         aiming = evolve(shooter, yaw=order.yaw, pitch=order.pitch)
         return evolve(order, mark=shoot(aiming, order.fire, drawn).victim)
 
-    def last_seen(self, player: int) -> Actor | None:
+    def last_seen(self, player: int) -> DrawnFighter | None:
         """Someone in scope now, or a moment ago: an outcome may come after the body has gone."""
         return self._recent[player][1] if player in self._recent else None

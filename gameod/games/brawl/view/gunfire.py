@@ -9,7 +9,7 @@ import pygame
 from gameod.drawing import Camera, Floats, Sparks, View
 from gameod.games.brawl.ruins.plan import METRE
 from gameod.games.brawl.state import LANCE, WEAPONS
-from gameod.games.brawl.view.cast import Actor, Cast
+from gameod.games.brawl.view.cast import Cast, DrawnFighter
 from gameod.games.brawl.view.weapon import draw_flash, muzzle
 from gameod.painter import GOLD, WHITE, Colour, Frame
 
@@ -38,7 +38,7 @@ class Gunfire:
         self.sparks = Sparks()
         self._tracers: list[Tracer] = []
 
-    def update(self, frame: Frame, cast: Cast, camera: Camera, inside: Actor | None) -> None:
+    def update(self, frame: Frame, cast: Cast, camera: Camera, inside: DrawnFighter | None) -> None:
         self.sparks.advance(frame.seconds)
         self._tracers = [each for each in self._tracers if cast.now - each.since < each.seconds]
         for player, shot in cast.shots:

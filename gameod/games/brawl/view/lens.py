@@ -5,7 +5,7 @@ import math
 from gameod.drawing import Camera, ease, shortest_turn
 from gameod.games.brawl.ruins.plan import METRE
 from gameod.games.brawl.state import EYES, Bout, Phase
-from gameod.games.brawl.view.cast import Actor, Cast
+from gameod.games.brawl.view.cast import Cast, DrawnFighter
 from gameod.games.brawl.view.hands import Hands
 from gameod.painter import Frame
 
@@ -14,7 +14,7 @@ FOV = 62
 
 class Lens:
     def __init__(self) -> None:
-        self.inside: Actor | None = None
+        self.inside: DrawnFighter | None = None
         """The fighter through whose eyes it looks."""
         self.subject: tuple[float, float, float] | None = None
         """What it looks at from outside, which nothing should hide."""

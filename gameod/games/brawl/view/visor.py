@@ -13,7 +13,7 @@ from gameod.games.brawl import state
 from gameod.games.brawl.ruins.plan import METRE, Gift
 from gameod.games.brawl.shots import in_sight
 from gameod.games.brawl.state import Bout, Standing
-from gameod.games.brawl.view.cast import Actor, Cast
+from gameod.games.brawl.view.cast import Cast, DrawnFighter
 from gameod.games.brawl.view.shapes import BEACON, GIFT_COLOURS
 from gameod.painter import (
     ALARM,
@@ -46,7 +46,7 @@ class Visor:
         self._marker = -math.inf, WHITE
         self._tint = -math.inf, ALARM
         self._notice: tuple[float, Spans] = -math.inf, ()
-        self._wounds: dict[int, tuple[float, Actor]] = {}
+        self._wounds: dict[int, tuple[float, DrawnFighter]] = {}
 
     def update(self, frame: Frame, cast: Cast) -> None:
         self._now = cast.now
@@ -83,7 +83,7 @@ class Visor:
                 name = outcome.details["victim"], frame.colours[victim]
                 self.announce([("You felled", TEXT), name, (f"+{points}", GOLD)])
 
-    def draw(self, canvas: Canvas, frame: Frame, camera: Camera, me: Actor | None) -> None:
+    def draw(self, canvas: Canvas, frame: Frame, camera: Camera, me: DrawnFighter | None) -> None:
         bout: Bout = frame.nearby.world
         if (strength := round(3 - (self._now - self._tint[0]) / 0.1 if me else 0, 0)) > 0:
             edges = _vignette(canvas.surface.get_size(), self._tint[1], strength)
@@ -96,7 +96,7 @@ class Visor:
         if self._now - self._notice[0] < NOTICE_SECONDS:
             canvas.label(self._notice[1], (canvas.width / 2, canvas.height * 0.27), 17, CENTRE)
 
-    def _draw_crosshair(self, canvas: Canvas, me: Actor) -> None:
+    def _draw_crosshair(self, canvas: Canvas, me: DrawnFighter) -> None:
         gap = 5 + min(me.body.reload, 30) / 5
         for colour, extra in ((NIGHT, 1), (WHITE if me.body.reload < 11 else GOLD, 0)):
             for way in (1, 1j, -1, -1j):
@@ -160,7 +160,7 @@ def _draw_health(canvas: Canvas, standing: Standing, tick: float) -> None:
         canvas.label([("Shielded until you fire", TEXT)], (12, top - 14))
 
 
-def _draw_clock(canvas: Canvas, frame: Frame, me: Actor | None) -> None:
+def _draw_clock(canvas: Canvas, frame: Frame, me: DrawnFighter | None) -> None:
     bout: Bout = frame.nearby.world
     left = max(0, math.ceil((bout.ends - frame.picture.tick) / TICK_RATE))
     line = [(f"{left // 60}:{left % 60:02}", TEXT), (f" first to {bout.rules.match_points}", MUTED)]

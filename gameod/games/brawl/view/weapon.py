@@ -8,7 +8,7 @@ import pygame
 
 from gameod.drawing import Camera, Floats, Solid, ease, shortest_turn
 from gameod.games.brawl.state import LANCE
-from gameod.games.brawl.view.cast import Actor, Cast
+from gameod.games.brawl.view.cast import Cast, DrawnFighter
 from gameod.games.brawl.view.shapes import CUBE
 from gameod.painter import WHITE, Colour, mix
 
@@ -48,7 +48,7 @@ class HeldWeapon:
         surface: pygame.Surface,
         camera: Camera,
         cast: Cast,
-        holder: Actor,
+        holder: DrawnFighter,
         colour: Colour,
         seconds: float,
     ) -> None:
