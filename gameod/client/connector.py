@@ -10,7 +10,7 @@ from gameod.net.dialler import Backoff, DiallerGroup
 from gameod.net.endpoint import Endpoint, TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.message import Malformed, Message
-from gameod.protocol.mirror_player import BANNED, REMOVED, PlayerHello, Welcome
+from gameod.protocol.mirror_player import Expelled, PlayerHello, Welcome
 
 REDIAL = Backoff(0.4)
 """Short, and never longer: a player is waiting, and gives up soon."""
@@ -69,5 +69,5 @@ class Connector:
         self.diallers.learn(farewell.mirrors, connection.address)
         reason = f"cannot join {connection.address}: {farewell.reason}"
         self.refusal = Farewell(reason, farewell.final)
-        if farewell.reason.startswith((BANNED, REMOVED)):
+        if isinstance(farewell, Expelled):
             self.expulsion = reason

@@ -10,12 +10,12 @@ from gameod.protocol.directory_client import DirectoryEnvelope
 from gameod.protocol.master_console import ConsoleHello, Talk
 from gameod.protocol.mirror_master import MasterHello, MasterWelcome
 from gameod.protocol.mirror_mirror import MirrorHello, RoomEnded
-from gameod.protocol.mirror_player import PlayerHello, Welcome
+from gameod.protocol.mirror_player import Expelled, PlayerHello, Welcome
 from gameod.protocol.operator_daemon import AdminAnswer, AdminHello
 from gameod.protocol.relay_viewer import RelayWelcome, WatchHello
 
 _Transport = Farewell | Ping | TunnelHello | TunnelledDatagram
-_Play = PlayerHello | Welcome | MirrorHello | RoomEnded
+_Play = PlayerHello | Welcome | Expelled | MirrorHello | RoomEnded
 _Broadcast = MasterHello | MasterWelcome | WatchHello | RelayWelcome | ConsoleHello | Talk
 HandshakeMessage = _Transport | _Play | _Broadcast | DirectoryEnvelope | AdminHello | AdminAnswer
 _read: Callable[[bytes], Message] = decoder(HandshakeMessage)

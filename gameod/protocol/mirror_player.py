@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gameod.net.handshake import Contact, Short
+from gameod.net.handshake import Contact, Farewell, Short
 from gameod.net.message import Message, decoder
 from gameod.net.udp_addresses import Spot
 from gameod.protocol.events import Move
@@ -15,8 +15,6 @@ from gameod.protocol.limits import MAX_COMMAND_BYTES, MAX_STATE_BYTES
 MAX_FROM_PLAYER = MAX_COMMAND_BYTES + 4096
 MAX_FROM_MIRROR = MAX_STATE_BYTES
 """Bytes in one reliable message."""
-BANNED, REMOVED = "you are banned from this server", "the operator has removed you"
-"""How the refusals begin that every other mirror would give too."""
 COARSE_STEPS = 8
 FULL_SPEED = 1000
 Speed = Annotated[int, Meta(ge=1, le=FULL_SPEED)]
@@ -49,6 +47,10 @@ class Welcome(Message, frozen=True, tag=4):
     sharers: bool = False
     """Whether players who share will be introduced."""
     version: dict[str, bytes] = {}  # noqa: RUF012 - msgspec copies it
+
+
+class Expelled(Farewell, frozen=True, tag=17):
+    """Refuses a banned or kicked player. Every other mirror would too, so the client gives up."""
 
 
 class Commands(Message, frozen=True, tag=0):

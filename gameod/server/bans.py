@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from gameod.net.rate_limits import source
 from gameod.net.text import checked_shown_name
 from gameod.protocol.mirror_mirror import MAX_BANS, Ban, BanList
-from gameod.protocol.mirror_player import BANNED
 from gameod.protocol.names import skeletons
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
@@ -102,7 +101,9 @@ class Bans:
 
     def refusal(self, name: str, host: str) -> str | None:
         ban = self.find(name, host)
-        return BANNED + (ban.reason and f": {ban.reason}") if ban else None
+        if not ban:
+            return None
+        return "you are banned from this server" + (ban.reason and f": {ban.reason}")
 
     def add(self, subjects: list[str], reason: str = "") -> list[Ban]:
         """Later subjects are lifted with the first. Returns the new entries. Raises ValueError."""

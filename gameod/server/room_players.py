@@ -8,7 +8,13 @@ from gameod.net.endpoint import TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.mirror_mirror import BanList
-from gameod.protocol.mirror_player import MAX_FROM_PLAYER, REMOVED, MirrorList, PlayerHello, Welcome
+from gameod.protocol.mirror_player import (
+    MAX_FROM_PLAYER,
+    Expelled,
+    MirrorList,
+    PlayerHello,
+    Welcome,
+)
 from gameod.server.bans import Bans
 from gameod.server.cluster.failover import MAX_CONTACTS, Failover
 from gameod.server.hosted_match import HostedMatch
@@ -97,7 +103,7 @@ class RoomPlayers:
         if self._context.draining:
             return Farewell("the server is stopping", False, failover.alternatives())
         if reason := self._kick_reason(token):
-            return Farewell(reason)
+            return Expelled(reason)
         if hello.visit > 1 and not failover.membership.working:
             return Farewell("this mirror has no majority", False, failover.alternatives())
         if old := self.sessions.get(token):
@@ -153,7 +159,7 @@ class RoomPlayers:
         timeline = self._timeline
         if not (timeline and (kick := timeline.admin_state.kick_of(token, timeline.tick))):
             return None
-        return REMOVED + (kick.reason and f": {kick.reason}")
+        return "the operator has removed you" + (kick.reason and f": {kick.reason}")
 
     def disconnect(self, session: PlayerSession, farewell: Farewell) -> None:
         self._endpoint.disconnect(session.link, farewell)

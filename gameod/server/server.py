@@ -15,7 +15,7 @@ from gameod.protocol.admin import AdminServer
 from gameod.protocol.handshake import new_endpoint
 from gameod.protocol.mirror_master import MasterHello
 from gameod.protocol.mirror_mirror import MirrorHello
-from gameod.protocol.mirror_player import PlayerHello
+from gameod.protocol.mirror_player import Expelled, PlayerHello
 from gameod.protocol.names import skeletons
 from gameod.protocol.operator_daemon import AdminHello
 from gameod.protocol.relay_viewer import WatchHello
@@ -148,7 +148,7 @@ class _Admission:
         rooms = (room for room in self._rooms if room.context.name == hello.room)
         seated = (room.players.name_of(token) for room in rooms)
         if reason := self._bans.refusal(next(filter(None, seated), hello.name), host):
-            return Farewell(reason)
+            return Expelled(reason)
         address, limit = source(host), self._settings.max_per_address
         if len(tokens_at(self._rooms, host) - {token}) >= limit:
             self._endpoint.warn(f"refused {address}: --max-per-address is {limit}", now)
