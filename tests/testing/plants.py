@@ -1,13 +1,13 @@
 """A small correct game, and honest mistakes in it. The line at fault ends in `# here`."""
 
 import math
-import operator
 import random
 import time
-from functools import reduce
 
+import pygame
 from attrs import Factory, define, evolve, field, frozen
 
+from gameod import space
 from gameod.game import Game, Pose
 
 TRACK = 400
@@ -69,26 +69,23 @@ def xs(step):
 
 class TruncatedSum(Walk):
     def more(self, world, step):
-        world.total = int(sum(x * 0.1 for x in xs(step)))  # here
+        world.total = int(sum([0.1] * (9 + step.tick)))  # here
 
 
-class RunningSum(Walk):
+class Square(Walk):
     def more(self, world, step):
-        total = 0.0
-        for x in xs(step):
-            total += x / 3  # here
-        world.total = round(total)
+        world.total = int((step.tick / 7) ** 2)  # here
 
 
-class SumInAComparison(Walk):
+class RootInPlace(Walk):
     def more(self, world, step):
-        if xs(step)[0] / 7 + 0.3 > 20:  # here
-            world.total += 1
+        roots = [step.tick]
+        roots[0] **= 0.5  # here
 
 
-class ReducedSum(Walk):
+class Length(Walk):
     def more(self, world, step):
-        world.total = int(reduce(operator.add, [x / 10 for x in xs(step)], 0.1))  # here
+        world.total = int(pygame.Vector2(1, step.tick).length())  # here
 
 
 class FloatInAField(Walk):
@@ -241,5 +238,7 @@ class Careful(Walk):
         world.total += int(xs(step)[0] * 0.5 + 0.25) + int(math.sqrt(step.tick))
         world.total += SQUARES.setdefault(step.tick, step.tick**2)
         world.total += int(random.Random(step.tick).random() * 9)
+        world.total += int(space.sin(step.tick / 3 + 0.1) + math.fsum([0.1] * 10) + 1.5**2)
+        world.total += int((pygame.Vector2(0.1, step.tick) * 0.3).y + sum([0.1, 0.2]))
         world.seen.append(step.tick)
         step.outcome("place", metres=xs(step)[0] / 1000)

@@ -11,10 +11,12 @@ from gameod.testing import Violation, check_game, checking
 from tests.testing import plants
 
 AT_A_LINE = {
-    "TruncatedSum RunningSum SumInAComparison ReducedSum": "a float sum is rounded",
+    "TruncatedSum": r"(?s)sum\(\) of floats differs.*math.fsum",
+    "Square RootInPlace": "a float power differs",
+    "Length": "pygame's length differs",
     "FloatInAField": "world.total is the float",
     "FloatInABody": "body.speed is the float",
-    "Sine": "the float from sin",
+    "Sine": "(?s)the float from sin.*Use gameod.space.sin",
     "FirstOfNames": r"outcomes\[0\] is .* the order of a set",
     "ListOfNumbers PoppedNumber TieInASet DictFromASet": "world.total is .* the order of a set",
     "HashOfAName": r"depending on hash\(\)",
@@ -101,9 +103,9 @@ def test_the_games_code_is_left_as_it_was():
 def test_a_field_that_cannot_be_sent_is_named():
     @define
     class Loose:
-        seen: set[int]
+        seen: set
 
-    with pytest.raises(Violation, match=r"Loose\.seen is set\[int\]"):
+    with pytest.raises(Violation, match=r"Loose\.seen is set, which cannot"):
         check_game(type("Walk", (plants.Walk,), {"world_type": Loose}))
 
 

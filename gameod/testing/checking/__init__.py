@@ -5,6 +5,7 @@ from importlib.util import find_spec
 
 from gameod.catalog import find_game, read_rules
 from gameod.game import TICK_RATE, AnyGame
+from gameod.protocol.actions import OnceCodec
 from gameod.protocol.game_codec import GameCodecs
 from gameod.testing.checking.story_checker import StoryChecker
 from gameod.testing.history import Violation
@@ -37,6 +38,8 @@ def check_game(
         game = game()
     try:
         GameCodecs(game)
+        OnceCodec(game, "action")
+        OnceCodec(game, "effect")
     except TypeError as error:
         raise Violation(str(error)) from None
     checker = StoryChecker(game, read_rules(game, rules))

@@ -1,6 +1,6 @@
 """Runs a game's code as another machine might, and notes the lines that allow a difference.
 
-While a probe is in place, the game's functions run a copy of their code in which sums, calls and
+While a probe is in place, the game's functions run a copy of their code in which arithmetic, calls and
 loops pass through the probe. So it can give a set any order, as another hash seed or another
 order of insertion would, and can see a float that never reaches a field.
 """
@@ -18,15 +18,26 @@ import sysconfig
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import partial
+from functools import partial, reduce
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from gameod import space
 from gameod.testing.checking.states import place
 
 NAME = "__gameod_probe__"
 _OPERATORS = {"Add": "add", "Sub": "sub", "Mult": "mul", "Div": "truediv", "Pow": "pow"}
-_EXACT = {"sqrt", "fabs", "fmod", "copysign", "fsum", "ldexp", "radians", "degrees", "prod"}
+_EXACT = {
+    *("sqrt", "fabs", "fmod", "copysign", "fsum", "ldexp", "radians", "degrees", "prod"),
+    *("remainder", "nextafter", "ulp", "absolute", "clip", "minimum", "maximum"),
+}
+_EXACT_IN_PYGAME = {"Vector2", "Vector3", "copy", "update", "elementwise", "clamp"}
+"""The rest of `pygame.math` calls the maths library, or has products that a compiler may fuse."""
+_MAX_EXACT_EXPONENT = 64
+_SUMS = "Use math.fsum."
+_POWERS = "Write x * x, or use math.sqrt or gameod.space.power."
+_FUNCTIONS = "Make it from + - * /, math.sqrt and the functions of gameod.space."
+_VECTORS = "Keep to + - * / on vectors, and use hypot(*v), sin, cos and atan2 of gameod.space."
 _LOOPERS = {
     *("list", "tuple", "iter", "min", "max", "sorted", "enumerate", "zip", "map", "filter"),
     *("dict", "deque", "reduce", "join", "extend", "fromkeys", "nsmallest", "nlargest", "Counter"),
@@ -74,6 +85,10 @@ class _Rewriter(ast.NodeTransformer):
         match node:
             case ast.BinOp() if name := _OPERATORS.get(type(node.op).__name__):
                 return self._through("compute", node, ast.Constant(name), node.left, node.right)
+            case ast.AugAssign(op=ast.Pow()):
+                base = ast.parse(ast.unparse(node.target), mode="eval").body
+                power = self._through("compute", node.value, ast.Constant("pow"), base, node.value)
+                return ast.copy_location(ast.Assign([node.target], power), node)
             case ast.AugAssign() if name := _OPERATORS.get(type(node.op).__name__):
                 node.value = self._through("operand", node.value, ast.Constant(name), node.value)
             case ast.Call():
@@ -141,11 +156,8 @@ class DeterminismProbe:
             for function, original, _ in self._swaps:
                 function.__code__ = original
 
-    def _offend(self, site: Site, what: str) -> None:
-        self.offence = self.offence or f"{what}, at {quoted(site)}"
-
-    def _sum(self, site: Site) -> None:
-        self._offend(site, "a float sum is rounded, so it depends on the order of its terms")
+    def _offend(self, site: Site, what: str, advice: str = "") -> None:
+        self.offence = self.offence or f"{what}, at {quoted(site)}\n{advice}".strip()
 
     def ordered(self, site: Site, items: Any) -> Any:
         if not isinstance(items, set | frozenset) or len(items) < 2:
@@ -155,22 +167,16 @@ class DeterminismProbe:
 
     def compute(self, site: Site, name: str, left: Any, right: Any) -> Any:
         result = getattr(operator, name)(left, right)
-        if isinstance(result, float) and math.isfinite(result):
+        if isinstance(result, float):
             self.floats.setdefault(result, site)
-            if name == "pow" and not (result.is_integer() and float(right).is_integer()):
-                self._offend(site, "a float power differs between machines")
-            elif name in ("add", "sub"):
-                exact = getattr(operator, name)(Fraction(left), Fraction(right))
-                if exact != Fraction(result):
-                    self._sum(site)
+            if name == "pow" and not _is_exact_power(left, right, result):
+                self._offend(site, "a float power differs between machines", _POWERS)
         return result
 
     def operand(self, site: Site, name: str, value: Any) -> Any:
-        """Of `+=` and its like. Halves, quarters and so on add up exactly."""
-        if isinstance(value, float) and math.isfinite(value):
+        """Of `+=` and its like."""
+        if isinstance(value, float):
             self.floats.setdefault(value, site)
-            if name in ("add", "sub") and not (value * 1024).is_integer():
-                self._sum(site)
         return self.ordered(site, value) if name == "add" else value
 
     def callee(self, site: Site, function: Any) -> Any:
@@ -189,7 +195,11 @@ class DeterminismProbe:
             return lambda value: self._number(site, function, value)
         elif name == "pop" and isinstance(owner, set) and len(owner) > 1:
             return partial(self._popped, site, owner)
-        elif module in ("math", "statistics", "pygame.math") or module.startswith("numpy"):
+        elif function is pow:
+            return partial(self._power, site)
+        elif module == "pygame.math" and name not in _EXACT_IN_PYGAME:
+            self._offend(site, f"pygame's {name} differs between machines", _VECTORS)
+        elif module == "math" or module.startswith("numpy"):
             return self._watched(site, function, name)
         elif module in ("itertools", "gameod.game") or (
             name in _LOOPERS and module.partition(".")[0] in sys.stdlib_module_names
@@ -197,20 +207,26 @@ class DeterminismProbe:
             return lambda *some, **named: function(*(self._given(site, s) for s in some), **named)
         return function
 
+    def _power(self, site: Site, base: Any, exp: Any, mod: Any = None) -> Any:
+        return self.compute(site, "pow", base, exp) if mod is None else pow(base, exp, mod)
+
     def _popped(self, site: Site, items: set[Any]) -> Any:
         items.remove(first := self.ordered(site, items)[0])
         return first
 
     def _given(self, site: Site, argument: Any) -> Any:
-        if argument is operator.add:
-            return partial(self.compute, site, "add")
+        if inspect.isbuiltin(argument) and argument.__module__ == "math":
+            return self._watched(site, argument, argument.__name__)
         return self.ordered(site, argument)
 
     def _summed(self, site: Site, items: list[Any]) -> Any:
-        for item in items:
-            if isinstance(item, float):
-                self.operand(site, "add", item)
-        return sum(items[1:], items[0])
+        """From Python 3.12, `sum` makes up for the rounding of each addition."""
+        total = reduce(operator.add, items)
+        if isinstance(total, float) and math.isfinite(total):
+            self.floats.setdefault(total, site)
+            if total != math.fsum(items):
+                self._offend(site, "sum() of floats differs between versions of Python", _SUMS)
+        return total
 
     def _number(self, site: Site, function: Callable[[Any], int], value: Any) -> int:
         if function is hash and not set(repr(value)) - set("0123456789-(), "):
@@ -224,7 +240,18 @@ class DeterminismProbe:
             if isinstance(result, float):
                 self.floats.setdefault(result, site)
                 if name not in _EXACT and not result.is_integer():
-                    self._offend(site, f"the float from {name} differs between machines")
+                    own = "power" if name == "pow" else name
+                    advice = f"Use gameod.space.{own}." if own in space.__all__ else _FUNCTIONS
+                    self._offend(site, f"the float from {name} differs between machines", advice)
             return result
 
         return watched
+
+
+def _is_exact_power(base: Any, exponent: Any, result: float) -> bool:
+    """Whether nothing was rounded, so that every maths library gives this."""
+    if not math.isfinite(result) or abs(exponent) > _MAX_EXACT_EXPONENT:
+        return False
+    if exponent == 0.5:
+        return bool(Fraction(result) ** 2 == base)
+    return bool(exponent % 1 == 0 and Fraction(base) ** int(exponent) == result)

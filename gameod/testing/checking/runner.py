@@ -1,17 +1,18 @@
 """Plays a story as its homes would, and checks each call of the game on the way."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from random import Random
 from typing import Any, NamedTuple
 
-import attrs
-
-from gameod.game import AnyGame, Bot, Outcome
+from gameod import classes
+from gameod.game import AnyGame, Outcome
 from gameod.net.message import Malformed
-from gameod.protocol.events import Event, Join, Leave, Member, Move, Range, Ready
-from gameod.protocol.fields import misfit
-from gameod.protocol.game_codec import Codec
+from gameod.protocol.actions import OnceCodec, think
+from gameod.protocol.events import Act, Affected, Event, Join, Leave, Member, Move, Range, Ready
+from gameod.protocol.fields import MAX_INPUT_FLOAT, MIN_INPUT_FLOAT
+from gameod.protocol.game_codec import Codec, WrongType
 from gameod.protocol.limits import (
     MAX_BODY_BYTES,
     MAX_COMMAND_BYTES,
@@ -19,13 +20,20 @@ from gameod.protocol.limits import (
     MAX_WORLD_BYTES,
     too_large,
 )
+from gameod.protocol.secrets import has_secrets
 from gameod.server.events.event_log import EventLog
+from gameod.server.simulation.views import View, Views
 from gameod.testing.backlog import Backlog
+from gameod.testing.checking.hooks import check_viewers
 from gameod.testing.checking.states import difference, place_of
 from gameod.testing.checking.story import EDGES, MIRRORS, Fault, Story, Visitor
 
 ADVANCES = (1, 1), (0, 3), (2, 5), (31, 60)
 SAMPLE_TICKS = 17
+_EDGES: dict[type, tuple[float, ...]] = {
+    int: EDGES,
+    float: (-MAX_INPUT_FLOAT, MIN_INPUT_FLOAT, MAX_INPUT_FLOAT),
+}
 LIMITS = {"body": MAX_BODY_BYTES, "command": MAX_COMMAND_BYTES, "world": MAX_WORLD_BYTES}
 
 
@@ -49,6 +57,12 @@ class Runner(Backlog):
         super().__init__(game, rules, range(len(MIRRORS)), story.seed)
         self._story, self._random = story, Random(story.seed)
         self._provoked: set[int] = set()
+        self._action_codec = OnceCodec(game, "action")
+        self._effect_codec = OnceCodec(game, "effect")
+        self._views = Views(game, self._codecs, self._original.timeline)
+        self._acted: Counter[int] = Counter()
+        self._affected: dict[tuple[int, int], int] = {}
+        """By player and epoch: what `Seat.affected` will be once its moves are settled."""
         self.tick = 0
         self.doing = ""
         """The call of the game that is under way, if it has a command."""
@@ -75,6 +89,8 @@ class Runner(Backlog):
             for member, own in events.items():
                 original.merge(member, Range(self.tick - 1, self.tick, own))
             original.settle(self._story.delay)
+            if self.tick % SAMPLE_TICKS == 2:
+                check_viewers(self._game, self._codecs, original.timeline)
         original.settle()
         self._check_size("the match's state", len(original.timeline.snapshot()), MAX_STATE_BYTES)
 
@@ -106,34 +122,77 @@ class Runner(Backlog):
             return
         if not timeline.players[player].ready:
             yield Ready(tick, player, True)
-        if move := self._move(player, visitor):
-            yield move
+        command, actions = self._wishes(player, visitor)
+        for action in actions:
+            self._acted[player] += 1
+            yield Act(tick, player, self._acted[player], self._action_codec.encode(action))
+        yield from self._move(player, visitor, command)
 
-    def _move(self, player: int, visitor: Visitor) -> Move | None:
-        game, nearby, codecs = self._game, self._original.live.nearby, self._codecs
-        if not (track := nearby.tracks.get(player)):
-            return None
-        body, command = track.at(self.tick), None
-        if (self.tick - visitor.joins) % SAMPLE_TICKS == 1 + self._story.delay:
-            self._check_body(body)
+    def _wishes(self, player: int, visitor: Visitor) -> tuple[Any, list[Any]]:
+        """A visitor's command in this tick, or None, and its actions."""
+        game, nearby = self._game, self._original.live.nearby
         if not visitor.skill:
-            command = visitor.command(self.tick)
-        elif (self.tick + player) % game.think_ticks == 0:
-            command = game.think(Bot(player, body, visitor.skill, self._random), nearby)
-            if command is not None:
-                self._sent("command", codecs.command, command)
-        if command is None:
-            return None
-        if (after := self._control(body, command)) == body:
-            return None
-        if player not in self._provoked:
+            action = visitor.action(self.tick)
+            return visitor.command(self.tick), [] if action is None else [action]
+        if (self.tick + player) % game.think_ticks:
+            return None, []
+        if has_secrets(game):
+            nearby = View(self._views, player).nearby(nearby)
+        waiting = self._acted[player] - self._original.timeline.seats[player].acted
+        bot, command = think(game, nearby, player, visitor.skill, self._random, waiting)
+        if command is not None:
+            self._sent("command", self._codecs.command, command)
+        return command, bot.actions
+
+    def _move(self, player: int, visitor: Visitor, command: Any) -> list[Event]:
+        if not (track := self._original.live.nearby.tracks.get(player)):
+            return []
+        before = after = track.at(self.tick)
+        if (self.tick - visitor.joins) % SAMPLE_TICKS == 1 + self._story.delay:
+            self._check_body(before)
+        effects = self._new_effects(player)
+        for effect in effects:
+            after = self._affect(after, effect)
+        if command is not None:
+            after = self._control(after, command)
+        if after == before and not effects:
+            return []
+        if command is not None and player not in self._provoked:
             self._provoked.add(player)
-            for extreme in _extremes(command):
-                self._control(self._control(body, extreme), extreme)
+            for extreme in self._extremes(command):
+                self._control(self._control(before, extreme), extreme)
         if self.tick - visitor.joins < 2 * SAMPLE_TICKS:
             self._check_body(after)
-        state = codecs.body.encode(after)
-        return Move(self.tick, player, track.epoch, state, game.critical(body, after))
+        critical = bool(effects) or self._game.critical(before, after)
+        move = Move(self.tick, player, track.epoch, self._codecs.body.encode(after), critical)
+        if effects:
+            return [move, Affected(self.tick, player, track.epoch, len(effects))]
+        return [move]
+
+    def _new_effects(self, player: int) -> list[Any]:
+        """Those that are settled, and that no move of this body has applied."""
+        seat = self._original.timeline.seats[player]
+        applied = self._affected.get((player, seat.epoch), seat.affected)
+        self._affected[player, seat.epoch] = seat.affected + len(seat.effects)
+        return list(map(self._effect_codec.decode, seat.effects[applied - seat.affected :]))
+
+    def _affect(self, body: Any, effect: Any) -> Any:
+        self.doing = f"affect was given {effect}"
+        with self._unchanged(body, "affect"):
+            after = self._game.affect(body, effect)
+        self._sent("body", self._codecs.body, after)
+        self.doing = ""
+        return after
+
+    def _extremes(self, command: Any) -> Iterator[Any]:
+        """The command with each of its numbers in turn at each edge, where that would be let in."""
+        codec = self._codecs.command
+        fields = classes.values_of(command) if classes.is_record(type(command)) else {}
+        for name, value in fields.items():
+            for edge in _EDGES.get(type(value), ()):
+                with suppress(ValueError, WrongType):
+                    changed = classes.build(type(command), {**fields, name: edge})
+                    yield codec.decode(codec.encode(changed))
 
     def _control(self, body: Any, command: Any) -> Any:
         game, codec = self._game, self._codecs.body
@@ -176,21 +235,14 @@ class Runner(Backlog):
         try:
             data = codec.encode(value)
             back = codec.decode(data) if check else value
-        except (Malformed, TypeError, OverflowError, AttributeError, ValueError) as error:
-            problem = misfit(name, value, type(value)) or f"the {name} {value!r}: {error}"
-            raise Unsendable(self.tick, problem) from None
+        except WrongType as error:
+            raise Unsendable(self.tick, str(error)) from None
+        except Malformed as error:
+            raise Unsendable(self.tick, f"the {name} {value!r}: {error}") from None
         self._check_size(f"the {name}", len(data), LIMITS[name])
-        if back != value and (change := difference(name, value, back)):
+        if name != "command" and back != value and (change := difference(name, value, back)):
             raise Fault(self.tick, f"the {name} does not come back from a snapshot: {change}")
         return data
-
-
-def _extremes(command: Any) -> Iterator[Any]:
-    """The command with each of its integers in turn at each edge, unless a validator refuses."""
-    for field in attrs.fields(type(command)) if attrs.has(type(command)) else ():
-        for edge in EDGES if field.init and type(getattr(command, field.name)) is int else ():
-            with suppress(ValueError):
-                yield attrs.evolve(command, **{field.alias: edge})
 
 
 class Unsendable(Fault):

@@ -20,15 +20,19 @@ class _Enough(BaseException):
     """Passes through Hypothesis, which has no limit of its own to set on shrinking."""
 
 
+def _some(hint: Any, most: int) -> st.SearchStrategy[tuple[Any, ...]]:
+    return st.lists(values(hint), max_size=most).map(lambda some: tuple(filter(is_allowed, some)))
+
+
 def _stories(game: AnyGame, ticks: int, players: int) -> st.SearchStrategy[Story]:
-    commands = st.lists(values(game.command_type), max_size=5)
     visitor = st.builds(
         Visitor,
         joins=st.integers(1, 5) | st.integers(1, max(ticks // 2, 1)),
         stays=st.none() | st.integers(1, 2 * ticks),
         mirror=st.sampled_from(MIRRORS),
         skill=st.sampled_from((0, 3, 0, 2, 0, 1)),
-        commands=commands.map(lambda some: tuple(filter(is_allowed, some))),
+        commands=_some(game.command_type, most=5),
+        actions=_some(game.action_type, most=8) if game.action_type else st.just(()),
         every=st.sampled_from((1, 2, 5, 13, 40, 90)),
     )
     # Close calls need a crowd that plays in earnest, which random visitors seldom make.

@@ -1,13 +1,12 @@
 """Names the field in which two states of a game differ."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import attrs
-
+from gameod import classes
 from gameod.protocol.fields import brief, parts_of
 
 
@@ -35,12 +34,28 @@ def difference(name: str, one: Any, other: Any) -> str | None:
 
 
 def caches(name: str, value: Any) -> list[str]:
-    """The fields that a snapshot leaves out."""
-    fields = attrs.fields(type(value)) if attrs.has(type(value)) else ()
-    found = [f"{name}.{field.name}" for field in fields if not field.init]
+    """The attributes that a snapshot leaves out."""
+    found = []
+    if classes.is_record(type(value)):
+        names = [field.name for field in classes.all_fields(type(value))]
+        sent = classes.values_of(value)
+        held = dict.fromkeys([*names, *getattr(value, "__dict__", ())])
+        found = [f"{name}.{attribute}" for attribute in held if attribute not in sent]
     return found + [
         cache for part in (parts_of(name, value) or {}).items() for cache in caches(*part)
     ]
+
+
+def aliases(name: str, value: Any, seen: dict[int, str] | None = None) -> Iterator[tuple[str, str]]:
+    """The paths of each changeable object that is held twice, of which a snapshot makes two."""
+    seen = {} if seen is None else seen
+    if type(value).__hash__ in (None, object.__hash__) and value is not None:
+        first = seen.setdefault(id(value), name)
+        if first != name:
+            yield first, name
+            return
+    for path, part in (parts_of(name, value) or {}).items():
+        yield from aliases(path, part, seen)
 
 
 def outside(game: object, modules: Iterable[ModuleType]) -> dict[str, str]:

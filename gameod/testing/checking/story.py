@@ -19,7 +19,7 @@ class Fault(Exception):
 
 @frozen
 class Visitor:
-    """A bot of some skill, or with a skill of 0 a person who sends `commands` over and over."""
+    """A bot of some skill, or with a skill of 0 a person who repeats `commands` and `actions`."""
 
     joins: int
     stays: int | None
@@ -27,17 +27,25 @@ class Visitor:
     skill: int
     commands: tuple[Any, ...]
     every: int
+    actions: tuple[Any, ...] = ()
+
+    def action(self, tick: int) -> Any | None:
+        return self._turn(self.actions, tick)
 
     def command(self, tick: int) -> Any | None:
+        return self._turn(self.commands, tick)
+
+    def _turn(self, choices: tuple[Any, ...], tick: int) -> Any | None:
         turn, rest = divmod(tick - self.joins, self.every)
-        return self.commands[turn % len(self.commands)] if self.commands and not rest else None
+        return choices[turn % len(choices)] if choices and not rest else None
 
     def told(self, name: str, end: int) -> str:
         who = f"a bot of skill {self.skill}" if self.skill else "a person"
         text = f"tick {self.joins}: {name}, {who}, joins mirror {self.mirror}"
-        if self.commands and not self.skill:
-            pace = "each tick" if self.every == 1 else f"every {self.every} ticks"
-            text += f", and {pace} sends {', then '.join(map(repr, self.commands))}"
+        pace = "each tick" if self.every == 1 else f"every {self.every} ticks"
+        for verb, sent in ("sends", self.commands), ("acts with", self.actions):
+            if sent and not self.skill:
+                text += f", and {pace} {verb} {', then '.join(map(repr, sent))}"
         if self.stays and self.joins + self.stays <= end:
             text += f", and leaves at tick {self.joins + self.stays}"
         return text

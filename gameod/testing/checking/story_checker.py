@@ -7,21 +7,26 @@ from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gameod.game import AnyGame, Game, Outcome
+from gameod.game import AnyGame, Game, Outcome, Simulation
 from gameod.net.message import Malformed
 from gameod.protocol.events import Member, Move, Range
-from gameod.protocol.fields import misfit
 from gameod.protocol.game_codec import GameCodecs, WrongType
 from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.testing.checking.probe import DeterminismProbe, Site, own_modules, quoted
 from gameod.testing.checking.runner import Ending, Runner, Unsendable
-from gameod.testing.checking.states import caches, difference, outside, place_of
+from gameod.testing.checking.states import aliases, caches, difference, outside, place_of
 from gameod.testing.checking.story import Fault, Story
 
 SNAPSHOTS = 7
 """How many times in a story a mirror starts afresh from a snapshot."""
 SETS = "Sort by something that never ties, such as the player's number."
-FLOATS = "Use whole numbers, // and gameod.space.Fixed in start, advance and step."
+FLOATS = "Annotate the field as float, or keep it whole with // or round."
+LIMITS = (
+    "A player may send any number: limit a field with Annotated[int, range(-1, 2)] or "
+    "Annotated[float, Between(-1, 1)]."
+)
+ROLLBACK_TICKS = 5
+"""A `Simulation` is stepped ahead and rolled back once in so many ticks."""
 
 
 class _Tick(NamedTuple):
@@ -39,13 +44,28 @@ def _told(outcome: Outcome) -> str:
     return f"{outcome.type} at tick {outcome.tick} of players {list(outcome.actors)} {details}"
 
 
+def _lost(world: Any) -> str:
+    """What a copy of this world does not keep, as lines to add to a fault."""
+    lines = ""
+    if left_out := caches("world", world):
+        lines += f"\nA snapshot leaves out {', '.join(left_out):.300}"
+    if pair := next(aliases("world", world), None):
+        lines += (
+            f"\n{' and '.join(pair)} are one object, of which a snapshot makes two: "
+            "keep it in one place, and refer to it by a key"
+        )
+    return lines
+
+
 class StoryChecker:
     def __init__(self, game: AnyGame, rules: Any) -> None:
         self._game, self._rules, self._codecs = game, rules, GameCodecs(game)
         self._modules = own_modules(game)
         self._probe = DeterminismProbe(self._modules)
         self._outside = outside(game, self._modules)
-        self._caches: list[str] = []
+        self._lost: dict[int, str] = {}
+        """By tick: what a snapshot or a copy of the world did not keep."""
+        self._previous_worlds: list[Any] = []
         self._play: Runner | None = None
 
     def check(self, story: Story, ticks: int) -> None:
@@ -57,6 +77,8 @@ class StoryChecker:
             self._streams = play.streams
             truth = self._check_determinism(play)
             self._check_snapshots(truth)
+            if isinstance(self._game, Simulation):
+                self._check_rollback(truth)
             if type(self._game).obsolete is not Game.obsolete:
                 self._check_pruning(play)
         except Unsendable as fault:
@@ -79,6 +101,8 @@ class StoryChecker:
     def _origin(self, fault: Fault) -> str:
         """Where the float was made that a field holds."""
         doing = f"\n{self._play.doing}" if self._play and self._play.doing else ""
+        if "64 bits" in str(fault) or "not a finite" in str(fault):
+            return f"{doing}\n{LIMITS}"
         if "the float" not in str(fault):
             return doing
         with self._probe.in_place(), suppress(Fault, WrongType):
@@ -88,29 +112,37 @@ class StoryChecker:
         sites += reversed(floats.values())
         return f"; a float was made at {quoted(sites[0])}\n{FLOATS}" if sites else doing
 
-    def _settle(self, restored_at: Container[int] = ()) -> Iterator[_Tick]:
+    def _settle(self, restored_at: Container[int] = (), rollback: bool = False) -> Iterator[_Tick]:
         game, codecs = self._game, self._codecs
         timeline = SettledTimeline(game, codecs, game.start(self._rules, self._story.seed))
         self._started = outside(game, self._modules)
         while timeline.tick < self._ticks:
             if timeline.tick in restored_at:
-                self._caches = caches("world", timeline.world)
+                self._lost[timeline.tick] = _lost(timeline.world)
                 timeline = self._restored(timeline)
                 timeline.scenery._take_changes()
                 game.start(self._rules, self._story.seed)  # as another room in the process may
+            if rollback:
+                self._roll_back(timeline)
             outcomes = [_told(outcome) for outcome in timeline.step(self._streams).outcomes]
             scenery = {k: timeline.scenery.get(k) for k in timeline.scenery._take_changes()}
             world = codecs.world.encode(timeline.world)
             yield _Tick(outcomes, world, dict(timeline.bodies), scenery)
 
+    def _roll_back(self, timeline: SettledTimeline) -> None:
+        """As a client does: step a copy ahead, throw it away, and go on from another copy."""
+        if timeline.tick % ROLLBACK_TICKS == 0:
+            ahead = self._restored(timeline)
+            while ahead.tick < min(timeline.tick + 2, self._ticks):
+                ahead.step(self._streams)
+        self._previous_worlds.append(timeline.world)
+        timeline.world = self._codecs.world.copy(timeline.world)
+
     def _restored(self, timeline: SettledTimeline) -> SettledTimeline:
         try:
             return SettledTimeline.restore(self._game, self._codecs, timeline.snapshot())
-        except (Malformed, TypeError, OverflowError) as error:
-            held = [("world", timeline.world), *(("body", b) for b in timeline.bodies.values())]
-            held += [(f"scenery[{key}]", item) for key, item in timeline.scenery.items()]
-            problems = (misfit(name, value, type(value)) for name, value in held)
-            raise Unsendable(timeline.tick, next(filter(None, problems), str(error))) from None
+        except (Malformed, WrongType) as error:
+            raise Unsendable(timeline.tick, str(error)) from None
 
     def _parting(self, truth: list[_Tick], other: Iterable[_Tick]) -> tuple[int, str] | None:
         """The first tick after which two mirrors differ, and how."""
@@ -132,7 +164,7 @@ class StoryChecker:
             for tick in self._settle():
                 ticks.append(tick)
                 if offence := self._probe.offence:
-                    raise Fault(len(ticks), f"{offence}\n{FLOATS * ('float' in offence)}".strip())
+                    raise Fault(len(ticks), offence)
         return ticks
 
     def _check_determinism(self, play: Runner) -> list[_Tick]:
@@ -167,11 +199,18 @@ class StoryChecker:
         ticks = {*range(1, self._ticks, self._ticks // SNAPSHOTS + 1), *eventful}
         if parting := self._parting(truth, self._settle(ticks)):
             last = max((tick for tick in ticks if tick < parting[0]), default=0)
-            left_out = f"\nA snapshot leaves out {', '.join(self._caches)}" * bool(self._caches)
             raise Fault(
                 parting[0],
                 f"a mirror that joins from a snapshot of tick {last} disagrees: {parting[1]}"
-                f"{self._hidden() or left_out}",
+                f"{self._hidden() or self._lost.get(last, '')}",
+            )
+
+    def _check_rollback(self, truth: list[_Tick]) -> None:
+        self._previous_worlds = []
+        if parting := self._parting(truth, self._settle(rollback=True)):
+            lost = next(filter(None, map(_lost, reversed(self._previous_worlds))), "")
+            raise Fault(
+                parting[0], f"a rollback gives another result: {parting[1]}{self._hidden() or lost}"
             )
 
     def _check_pruning(self, play: Runner) -> None:
