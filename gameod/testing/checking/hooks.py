@@ -16,6 +16,7 @@ from gameod.testing.checking.story import Fault
 def check_viewers(game: AnyGame, codecs: GameCodecs, timeline: SettledTimeline) -> None:
     """What each player and the audience is sent must be a world that can be shown."""
     views = Views(game, codecs, timeline)
+    views.encoded()  # a world that cannot be sent is no fault of `view`
     for viewer in (None, *timeline.players) if has_secrets(game) else (None,):
         view = View(views, viewer)
         try:

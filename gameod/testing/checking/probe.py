@@ -1,7 +1,7 @@
 """Runs a game's code as another machine might, and notes the lines that allow a difference.
 
-While a probe is in place, the game's functions run a copy of their code in which arithmetic, calls and
-loops pass through the probe. So it can give a set any order, as another hash seed or another
+While a probe is in place, the game's functions run a copy of their code in which arithmetic, calls
+and loops pass through the probe. So it can give a set any order, as another hash seed or another
 order of insertion would, and can see a float that never reaches a field.
 """
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import attrs
 import hypothesis
@@ -20,8 +21,9 @@ class _Enough(BaseException):
     """Passes through Hypothesis, which has no limit of its own to set on shrinking."""
 
 
-def _some(hint: Any, most: int) -> st.SearchStrategy[tuple[Any, ...]]:
-    return st.lists(values(hint), max_size=most).map(lambda some: tuple(filter(is_allowed, some)))
+def _some(hint: Any, least: int, most: int) -> st.SearchStrategy[tuple[Any, ...]]:
+    made = st.lists(values(hint), min_size=least, max_size=most)
+    return made.map(lambda some: tuple(filter(is_allowed, some)))
 
 
 def _stories(game: AnyGame, ticks: int, players: int) -> st.SearchStrategy[Story]:
@@ -31,8 +33,8 @@ def _stories(game: AnyGame, ticks: int, players: int) -> st.SearchStrategy[Story
         stays=st.none() | st.integers(1, 2 * ticks),
         mirror=st.sampled_from(MIRRORS),
         skill=st.sampled_from((0, 3, 0, 2, 0, 1)),
-        commands=_some(game.command_type, most=5),
-        actions=_some(game.action_type, most=8) if game.action_type else st.just(()),
+        commands=_some(game.command_type, least=0, most=5),
+        actions=_some(game.action_type, least=4, most=8) if game.action_type else st.just(()),
         every=st.sampled_from((1, 2, 5, 13, 40, 90)),
     )
     # Close calls need a crowd that plays in earnest, which random visitors seldom make.
@@ -40,7 +42,7 @@ def _stories(game: AnyGame, ticks: int, players: int) -> st.SearchStrategy[Story
     crowd = tuple(bots)
     visitors = st.builds(
         lambda some, bots: sorted([*some, *crowd[:bots]][:players], key=lambda one: one.joins),
-        st.lists(visitor, max_size=players // 2 + 1),
+        st.lists(visitor, min_size=1 if game.action_type else 0, max_size=players // 2 + 1),
         st.sampled_from((0, *range(players // 2, players + 1), players)),
     )
     return st.builds(
