@@ -1,4 +1,4 @@
-"""Finds games by name, module or file, and reads their rules as people type them."""
+"""Finds games by name, module or file."""
 
 import hashlib
 import importlib.util
@@ -12,10 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import attrs
-
 from gameod.game import AnyGame, Game, Simulation
-from gameod.tomlfile import nearest
+from gameod.rules import make_rules, read_settings
 from gameod.versions import version_of
 
 GROUP = "gameod.games"
@@ -161,22 +159,4 @@ def _game(found: Any, reference: str) -> AnyGame:
 
 def read_rules(game: AnyGame, settings: Iterable[str]) -> Any:
     """The game's rules with each `RULE=VALUE` applied. Raises ValueError naming a bad one."""
-    known = attrs.fields_dict(game.rules_type)
-    listed = f"the rules are {', '.join(known)}" if known else "the game has none"
-    values = {}
-    for setting in settings:
-        name, equals, text = (part.strip() for part in setting.partition("="))
-        name = name.replace("-", "_")
-        if not equals:
-            raise ValueError(f"write a rule as RULE=VALUE, not {setting!r}")
-        if name not in known:
-            guess = f" (did you mean {close}?)" if (close := nearest(name, known)) else ""
-            raise ValueError(f"there is no rule {name!r}{guess}; {listed}")
-        try:
-            number = float(text)
-        except ValueError:
-            number = None
-        if number is None or not number.is_integer() or abs(number) > 2**53:
-            raise ValueError(f"the rule {name} takes a whole number, not {text!r}")
-        values[name] = int(number)
-    return game.rules_type(**values)
+    return make_rules(game.rules_type, read_settings(game.rules_type, settings))

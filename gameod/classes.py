@@ -142,7 +142,8 @@ def is_union(hint: Any) -> bool:
 def alternatives(hint: Any) -> list[Any]:
     """The members of a union, or else the type alone.
 
-    They are in order of name, since Python takes `A | B` for `B | A` and may keep either.
+    They are in order of name with None last, since Python takes `A | B` for `B | A` and may
+    keep either.
     """
     hint = plain(hint)
     if not is_union(hint):
@@ -153,7 +154,8 @@ def alternatives(hint: Any) -> list[Any]:
     if literals:
         values = tuple(value for literal in literals for value in typing.get_args(literal))
         others.append(Literal[values])
-    return sorted(others, key=lambda member: sorted(kind.__name__ for kind in classes_of(member)))
+    others.sort(key=lambda member: sorted(kind.__name__ for kind in classes_of(member)))
+    return sorted(others, key=lambda member: member is types.NoneType)
 
 
 def classes_of(hint: Any) -> list[type]:

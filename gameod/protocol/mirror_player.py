@@ -19,6 +19,7 @@ COARSE_STEPS = 8
 FULL_SPEED = 1000
 Speed = Annotated[int, Meta(ge=1, le=FULL_SPEED)]
 """Of game time, in thousandths of real time."""
+MAX_ASKED_RULES = 32
 
 
 class PlayerHello(Message, frozen=True, tag=0):
@@ -37,6 +38,8 @@ class PlayerHello(Message, frozen=True, tag=0):
     """Whether it swaps content with other players who do."""
     room_password: Annotated[str, Meta(max_length=1024)] = ""
     """On a server that has no password of its own, `password` serves for this."""
+    rules: Annotated[tuple[Short, ...], Meta(max_length=MAX_ASKED_RULES)] = ()
+    """Each `RULE=VALUE` that the room is to have: it is opened so, or else must have them."""
 
 
 class Welcome(Message, frozen=True, tag=4):

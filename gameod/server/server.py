@@ -146,15 +146,16 @@ class _Admission:
             return Farewell("wrong password" if hello.password else "this server needs a password")
         token = seat_token(hello.token)
         rooms = (room for room in self._rooms if room.context.name == hello.room)
-        seated = (room.players.name_of(token) for room in rooms)
-        if reason := self._bans.refusal(next(filter(None, seated), hello.name), host):
+        seated_as = next(filter(None, (room.players.name_of(token) for room in rooms)), None)
+        if reason := self._bans.refusal(seated_as or hello.name, host):
             return Expelled(reason)
         address, limit = source(host), self._settings.max_per_address
         if len(tokens_at(self._rooms, host) - {token}) >= limit:
             self._endpoint.warn(f"refused {address}: --max-per-address is {limit}", now)
             return Farewell(too_many("players", limit))
         key = hello.room_password or ("" if password else hello.password)
-        room = self._rooms.for_player(hello.room, key, host, now)
+        rules = () if seated_as else hello.rules  # which the operator may have changed since
+        room = self._rooms.for_player(hello.room, key, host, now, rules)
         if isinstance(room, Farewell):
             return room
         room.players.admit(connection, hello, now)
