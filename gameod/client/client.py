@@ -55,7 +55,8 @@ class Client(EndpointNode):
     With `skill` from 1 to 3 the game's bot plays. `known` maps `host:port` to a fingerprint.
     Content is streamed into `content`, if that is given, and shared at up to `upload` bytes a
     second. Its methods take the time from the driver's last call. `work_clock` gives the seconds
-    that it has worked, by which it limits how far a `Simulation` is predicted.
+    that it has worked, by which it limits how far a `Simulation` is predicted. With the `token`
+    of an earlier client, it has that one's seat in a reloaded game.
     """
 
     def __init__(
@@ -75,6 +76,7 @@ class Client(EndpointNode):
         known: MutableMapping[str, str] | None = None,
         content: Library | None = None,
         upload: float = 0,
+        token: bytes | None = None,
         work_clock: Callable[[], float] = lambda: 0.0,
     ) -> None:
         if not (0 <= colour <= 255 and 0 <= skill <= 3):
@@ -92,7 +94,7 @@ class Client(EndpointNode):
             name=checked_name(name),
             colour=colour,
             password=password,
-            token=random.randbytes(16),
+            token=token or random.randbytes(16),
             visit=0,
             ready=ready,
             eager=bool(download and download.eager),

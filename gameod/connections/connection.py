@@ -90,6 +90,7 @@ def connect(
     cache_mb: int = LIMIT_MB,
     upload_kb: float = 0,
     link: BadLink | None = None,
+    _token: bytes | None = None,
     _make: Callable[..., Connection[Client]] = Connection,
 ) -> Connection[Client]:
     """Begin to join, and return at once; `seated` tells the rest.
@@ -116,6 +117,7 @@ def connect(
         known=KnownServers(),
         content=_library(cache_mb) if content else None,
         upload=1000 * upload_kb,
+        token=_token,
         work_clock=time.perf_counter,
     )
     return _make(client, link=link)

@@ -18,6 +18,7 @@ from gameod.catalog import find_game, game_name, read_rules
 from gameod.daemons.common.arena import served_pack
 from gameod.daemons.common.garbage_collection import tune_garbage_collection
 from gameod.daemons.directory import DirectoryService
+from gameod.daemons.handover import Checkpointer
 from gameod.daemons.local import READY, ChildSettings
 from gameod.daemons.mirror_service import MirrorService
 from gameod.daemons.monitoring.output import guard_standard_streams
@@ -53,10 +54,12 @@ def _relay(child: ChildSettings) -> RelayService:
 
 def _mirror(child: ChildSettings) -> MirrorService:
     game = find_game(child.game)
+    rules = read_rules(game, child.rules)
     settings = ServerSettings(
         game=game,
         game_name=game_name(child.game),
-        rules=read_rules(game, child.rules),
+        rules=rules,
+        resumed=child.handover.resumed(game, rules) if child.handover else None,
         open_rules=open_rules(game, (), child.rules),
         name=child.name,
         port=child.port,
@@ -85,15 +88,26 @@ def main() -> None:
     if not (line := sys.stdin.buffer.readline()):
         return
     print_failures_in_callbacks()
+    child = msgspec.json.decode(line, type=ChildSettings)
     try:
         with shortages_explained():
-            service = _service(msgspec.json.decode(line, type=ChildSettings))
-    except (ValueError, ServiceError) as error:
+            service = _service(child)
+    except Exception as error:
+        if child.handover:
+            child.handover.leave_error(error)
+        elif not isinstance(error, ValueError | ServiceError):
+            raise
         print(one_line(error), file=answer, flush=True)
         sys.exit(1)
     reactor = steady_reactor()
+    checkpointer = None
+    if child.handover and isinstance(service, MirrorService):
+        checkpointer = Checkpointer(child.handover, find_game(child.game), service.main_room)
+        checkpointer.start()
 
     async def end() -> None:
+        if checkpointer:
+            checkpointer.hand_over()
         if isinstance(service, MirrorService):
             await service.leave(patience=0)  # the others are going too, so nobody can take over
         reactor.stop()

@@ -16,6 +16,7 @@ import attrs
 import msgspec
 from msgspec.structs import replace
 
+from gameod.daemons.handover import Handover
 from gameod.directory.listed import Publicity
 from gameod.errors import ServiceError, explained
 from gameod.net.address import Address
@@ -51,6 +52,7 @@ class ChildSettings(msgspec.Struct, kw_only=True):
     bot_skill: int
     seats: int
     publicity: Publicity
+    handover: Handover | None = None
 
 
 class _Child:
@@ -68,7 +70,11 @@ class _Child:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._talk = threading.Thread(target=self._instruct, args=[settings], daemon=True)
-        self._talk.start()
+
+    def instruct(self) -> None:
+        """Until this is called, the process waits without having loaded the game."""
+        if self._talk.ident is None:
+            self._talk.start()
 
     def _instruct(self, settings: ChildSettings) -> None:
         assert self.process.stdin and self.process.stdout
@@ -82,6 +88,8 @@ class _Child:
         if self.answer != READY:
             self.process.kill()
         self.process.stdin.close()
+        if self._talk.ident is None and self.process.stdout:
+            self.process.stdout.close()
 
     def reap(self, deadline: float) -> None:
         try:
@@ -117,6 +125,7 @@ class LocalMirrors:
         directory: Address | None = None,
         title: str = "",
         broadcast: bool = False,
+        _handover: Handover | None = None,
     ) -> None:
         if not 1 <= count <= len(string.ascii_lowercase):
             raise ServiceError(f"there can be 1 to 26 local mirrors, not {count}")
@@ -154,6 +163,7 @@ class LocalMirrors:
                 publicity=Publicity(
                     directory=directory, lan=lan, title=printable(title, CHAT_LIMIT)
                 ),
+                handover=_handover,
             )
             for index, address in enumerate(self.addresses)
         ]
@@ -166,6 +176,12 @@ class LocalMirrors:
 
     def start(self) -> None:
         """Launch the processes, unless they are running, without waiting for them."""
+        self.launch()
+        for child in self._children:
+            child.instruct()
+
+    def launch(self) -> None:
+        """Let the processes import gameod, so that a later `start` is quick."""
         try:
             with signals_held(), explained("cannot start a server"):  # or one might be lost
                 for settings in self._settings[len(self._children) :]:

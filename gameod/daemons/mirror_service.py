@@ -20,6 +20,7 @@ from gameod.runtime.driver import Driver, note
 from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.tls.identity import Identity
 from gameod.server.monitoring import Counters, mirror_figures, mirror_trouble
+from gameod.server.room import Room
 from gameod.server.settings import ServerSettings
 
 DRAIN_SECONDS = 5.0
@@ -59,6 +60,10 @@ class MirrorService(Service):
         publicity, now = publicity or Publicity(), self.driver.now()
         self._server = ListedServer(self._settings, publicity, random.SystemRandom(), now, known)
         self._announcement = Announcement(publicity.lan, interface, port)
+
+    @property
+    def main_room(self) -> Room:
+        return self._server.room
 
     def startService(self) -> None:
         self.running = True

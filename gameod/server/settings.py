@@ -17,6 +17,7 @@ from gameod.server.events.event_sender import EventSender
 from gameod.server.events.packer import Packer
 from gameod.server.events.pruning import POLICIES, Policy
 from gameod.server.overload import WorkClock
+from gameod.server.simulation.settled_timeline import SettledTimeline
 
 FIRST_ARENA = "default"
 """What an operator calls `content`."""
@@ -84,6 +85,8 @@ class ServerSettings:
     results: Iterable[dict[str, Any]] = ()
     """Of earlier runs, oldest first."""
     keep_result: Callable[[dict[str, Any]], object] = lambda _: None
+    resumed: SettledTimeline | None = field(default=None, repr=False)
+    """What the main room of a lone mirror goes on with, in place of the game's `start`."""
 
     work_clock: WorkClock = lambda: 0.0
     """The driver's, by which the load is measured."""

@@ -17,6 +17,7 @@ ACTIONS = (
     Action("chat", "Chat", ("T", "RETURN")),
     Action("scores", "All scores", ("TAB", "pad:back")),
     Action("streaming", "Show the streaming", ("F3",)),
+    Action("network", "Show the network", ("F4",)),
 )
 NEWS_SECONDS = 6
 CHAT_SECONDS = 12

@@ -45,6 +45,8 @@ class Frame:
     """The players that `viewpoint` is about, the most important first."""
     scores: Mapping[int, int] = Factory(dict)
     """What `Game.scores` says of the world."""
+    cues: Sequence[Outcome] = ()
+    """Those since the last frame. In a `Simulation` they come as soon as they are predicted."""
 
 
 @frozen

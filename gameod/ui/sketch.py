@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic
 
 from attrs import field, frozen
 
-from gameod.game import Body, Nearby, Outcome, World
+from gameod.game import Body, Nearby, Outcome, Pose, Scenery, World
 from gameod.ui.toolkit.names import check_name
 from gameod.ui.toolkit.palette import Colour
 from gameod.ui.toolkit.waves import Floats
@@ -37,17 +37,23 @@ class Scene(Generic[World, Body]):
 
     world: World
     """A `Simulation`'s predicted world, or a `Game`'s settled one."""
+    scenery: Scenery[Any]
+    """The scenery that goes with `world`."""
     nearby: Nearby[World, Body]
     tick: float
     """The present, which is a little later than the settled world."""
     bodies: Mapping[int, Body]
     places: Mapping[Any, tuple[float, float]]
     """Each body, or each key of a `Simulation`'s `poses`, predicted and smoothed."""
+    poses: Mapping[Any, Pose]
+    """The same, each with its facing and radius."""
     colours: Mapping[int, Colour]
     me: int | None
     """None for a spectator."""
     outcomes: Sequence[Outcome]
     """Those that are new in this frame, for sounds and effects."""
+    cues: Sequence[Outcome]
+    """Likewise, from `step.cue`. A `Simulation`'s come once, as soon as they are predicted."""
     content: "Content"
     """The server's pack: `image(name)` and `file(name)` are None until it has streamed in."""
     seconds: float

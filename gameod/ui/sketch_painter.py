@@ -8,7 +8,7 @@ import pygame
 from attrs import evolve
 
 from gameod.catalog import load
-from gameod.game import AnyGame, Outcome
+from gameod.game import AnyGame, Outcome, Pose, Simulation
 from gameod.net.text import printable
 from gameod.ui.painter import INSTRUMENTS, Frame, Painter
 from gameod.ui.sketch import Keys, Place, Scene, Sketch
@@ -129,6 +129,9 @@ class SketchPainter(Painter):
         return actions
 
     def _changed_command(self, keys: Keys, tick: int) -> list[Any]:
+        if isinstance(self.game, Simulation):  # whose client leaves out repeats
+            held = self.sketch.command(keys)
+            return [] if held is None else [held]
         scene = keys.scene
         track = scene.nearby.tracks.get(scene.me or 0)
         if not track or (command := self.sketch.command(keys)) is None:
@@ -159,7 +162,7 @@ class SketchPainter(Painter):
         self._sounds.play(frame, self._screen.get_rect(topleft=scene.camera))
         self._show_picture(canvas.surface)
         if "labels" not in self.hidden:
-            self._draw_labels(canvas, scene, self._radii(frame))
+            self._draw_labels(canvas, scene)
         if banner := self.sketch.banner(scene):
             canvas.label([(banner, GOLD)], (canvas.width / 2, MARGIN / 2 + 1), 18, CENTRE)
 
@@ -176,16 +179,19 @@ class SketchPainter(Painter):
 
     def _scene_of(self, frame: Frame) -> Scene[Any, Any]:
         """With the camera where it was in the last frame."""
-        shown = frame.picture.bodies
+        picture, poses = frame.picture, self._poses(frame)
         return Scene(
-            world=frame.nearby.world,
+            world=frame.nearby.world if picture.world is None else picture.world,
+            scenery=frame.nearby.scenery if picture.scenery is None else picture.scenery,
             nearby=frame.nearby,
-            tick=frame.picture.tick,
-            bodies={player: each.body for player, each in shown.items()},
-            places={player: (each.x, each.y) for player, each in shown.items()},
+            tick=picture.tick,
+            bodies={player: shown.body for player, shown in picture.bodies.items()},
+            places={key: (pose.x, pose.y) for key, pose in poses.items()},
+            poses=poses,
             colours=frame.colours,
             me=frame.me,
             outcomes=frame.outcomes,
+            cues=frame.cues,
             content=frame.content,
             seconds=frame.seconds,
             camera=self._framing.camera,
@@ -194,9 +200,13 @@ class SketchPainter(Painter):
             player=self._sounds.request,
         )
 
-    def _radii(self, frame: Frame) -> dict[int, float]:
-        shown = frame.picture.bodies
-        return {player: self.game.pose(each.body).radius for player, each in shown.items()}
+    def _poses(self, frame: Frame) -> Mapping[Any, Pose]:
+        if isinstance(self.game, Simulation):
+            return frame.picture.poses
+        return {
+            player: Pose(shown.x, shown.y, shown.facing, self.game.pose(shown.body).radius)
+            for player, shown in frame.picture.bodies.items()
+        }
 
     def _next_framing(self, frame: Frame, scene: Scene[Any, Any]) -> Framing:
         if viewpoint := frame.viewpoint:
@@ -231,16 +241,14 @@ class SketchPainter(Painter):
         window.blit(picture, self._to_window(part.topleft))
         window.set_clip(clip)
 
-    def _draw_labels(
-        self, canvas: Canvas, scene: Scene[Any, Any], radii: Mapping[int, float]
-    ) -> None:
+    def _draw_labels(self, canvas: Canvas, scene: Scene[Any, Any]) -> None:
         for number, player in scene.nearby.players.items():
             if number not in scene.places:
                 continue
             x, y = self._to_window(scene.to_screen(scene.places[number]))
             if not self._shown.collidepoint(x, y):
                 continue
-            reach = radii[number] * self._scale + LABEL_GAP * canvas.scale
+            reach = scene.poses[number].radius * self._scale + LABEL_GAP * canvas.scale
             fits_above = y - reach >= self._shown.top + LABEL_GAP / 2 * canvas.scale
             y += -reach if fits_above else reach
             name, ink = ("YOU", WHITE) if number == scene.me else (player.name, TEXT)

@@ -1,9 +1,11 @@
 """`gameod play`, and the menu that the bare command opens."""
 
 import argparse
+import contextlib
 import json
 import math
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,20 @@ import numpy as np
 from gameod.catalog import game_name
 from gameod.cli import arguments
 from gameod.cli.failure import Failure, bad_input, exit_on_sigterm, tell
+from gameod.cli.other_windows import OtherWindows, WindowSettings
 from gameod.connections import bad_link
 from gameod.connections.browsing import quick_match
 from gameod.daemons.local import LocalMirrors
+from gameod.daemons.reloading import ReloadingServer, ServerState
+from gameod.net.address import Address
+from gameod.net.text import NAME_LIMIT
 from gameod.ui.app.app import App
 from gameod.ui.app.match_screen import BANNERS, MatchScreen
+from gameod.ui.app.reloading_app import ReloadingApp
+from gameod.ui.toolkit.window import Tile
+
+MAX_WINDOWS = 8
+"""As many as a server of one's own has seats for, however many bots it has."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +38,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     about = "for a private room on a server that has a password too"
     add("--room-password-file", type=arguments.password_file, metavar="FILE", help=about)
     add("--quick", metavar="DIRECTORY", help="join the best open match that it lists")
+    about = "take each saved edit of the game's files, and keep the match"
+    add("--reload", action="store_true", help=about)
+    about = "open so many windows, with a player in each"
+    windows = arguments.whole_number(1, MAX_WINDOWS)
+    add("--players", type=windows, default=1, metavar="N", help=about)
     arguments.add_sharing(parser, "swap content with other players who share")
     add_shared_arguments(parser)
 
@@ -45,6 +61,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
     add("--json", action="store_true", help="print load and frame times as JSON")
     bad_link.add_options(parser)
+    parser.set_defaults(reload=False, players=1, room_password_file=None)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -56,6 +73,8 @@ def run(args: argparse.Namespace) -> int:
         raise Failure(
             "--bots, --skill, --set and --content are for a server of your own: give no ADDRESS"
         )
+    if args.reload and (args.address or args.quick):
+        raise Failure("--reload is for a server of your own: give no ADDRESS")
     return _quick(args) if args.quick else play(args)
 
 
@@ -76,30 +95,26 @@ def _quick(args: argparse.Namespace, tries: int = 3) -> int:
 def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) -> int:
     """Join `args.address` or, without one, start so many mirrors and join the first."""
     arguments.check_screenshot(args.screenshot)
-    with open_app(args.game, menus=False, view=args.view or "") as app:
+    with _open_first_window(args) as app, contextlib.ExitStack() as opened:
         if app.file.problem:
             tell(app.file.problem)
-        fewest = app.painter_type.hosting_bots
-        bots = max(app.settings.bots, fewest) if args.bots is None else args.bots
-        skill = app.settings.bot_skill if args.skill is None else args.skill
-        own = {"bots": bots, "bot_skill": skill, "content": args.content, "title": "Demo"}
-        where = args.address or app.servers(mirrors, args.rules, broadcast=broadcast, **own)
-        app.join(
-            where,
-            invites=[args.address.invite] if args.address else [],
-            name=args.name or app.settings.name,
-            password=args.password or "",
-            room_password=getattr(args, "room_password_file", None) or "",
-            ready=True,
-            link=bad_link.from_options(args),
-            skill=3 * args.autopilot,
-            upload_kb=args.upload if args.share or app.settings.share else 0,
-        )
-        if isinstance(where, LocalMirrors) and where.relay and where.directory and not args.json:
+        options = _join_options(args, app)
+        others = opened.enter_context(OtherWindows(_other_windows(args, options)))
+        options["link"] = bad_link.from_options(args)
+        if isinstance(app, ReloadingApp):
+            server = ReloadingServer(
+                app.sources,
+                lambda handover: _own_servers(args, app, _handover=handover),
+                on_change=others.tell,
+                restart_wanted=others.restart_wanted,
+            )
+            app.follow(opened.enter_context(server), **options)
+        else:
+            where = args.address or _own_servers(args, app, count=mirrors, broadcast=broadcast)
+            app.join(where, invites=[args.address.invite] if args.address else [], **options)
             app.run(args.seconds or math.inf, until=lambda: app.match)
-            for command, address in (("watch", where.relay), ("list", where.directory)):
-                if app.match:
-                    print(f"In another terminal: gameod {command} '{address.invite}'", flush=True)
+            if app.match:
+                _invite_others(args, where, others)
         app.run(args.seconds or math.inf)
         if app.problem:
             raise Failure(app.problem)
@@ -113,6 +128,61 @@ def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) ->
         if args.json:
             print(json.dumps(_report(app)))
     return 0
+
+
+def _open_first_window(args: argparse.Namespace) -> App:
+    exit_on_sigterm()
+    kind = ReloadingApp if args.reload else App
+    tile = Tile(0, args.players, "window 1") if args.players > 1 else None
+    with bad_input():
+        return kind(args.game, menus=False, view=args.view or "", tile=tile)
+
+
+def _own_servers(args: argparse.Namespace, app: App, **options: Any) -> LocalMirrors:
+    fewest = app.painter_type.hosting_bots
+    bots = max(app.settings.bots, fewest) if args.bots is None else args.bots
+    skill = app.settings.bot_skill if args.skill is None else args.skill
+    return app.servers(
+        rules=args.rules, bots=bots, bot_skill=skill, content=args.content, title="Demo", **options
+    )
+
+
+def _join_options(args: argparse.Namespace, app: App) -> dict[str, Any]:
+    return {
+        "name": args.name or app.settings.name,
+        "password": args.password or "",
+        "room_password": args.room_password_file or "",
+        "ready": True,
+        "skill": 3 * args.autopilot,
+        "upload_kb": args.upload if args.share or app.settings.share else 0,
+    }
+
+
+def _other_windows(args: argparse.Namespace, options: dict[str, Any]) -> Iterator[WindowSettings]:
+    for number in range(1, args.players):
+        suffix = f" {number + 1}"
+        name = options["name"][: NAME_LIMIT - len(suffix)] + suffix
+        yield WindowSettings(
+            game=args.game,
+            view=args.view or "",
+            tile=Tile(number, args.players, f"window {number + 1}"),
+            reload=args.reload,
+            own_server=not args.address,
+            link=bad_link.from_options(args),
+            options={**options, "name": name},
+        )
+
+
+def _invite_others(
+    args: argparse.Namespace, where: Address | LocalMirrors, others: OtherWindows
+) -> None:
+    if isinstance(where, Address):
+        others.tell(ServerState(address=where))
+        return
+    others.tell(ServerState(address=where.addresses[0]))
+    if where.relay and where.directory and not args.json:
+        for command, address in (("watch", where.relay), ("list", where.directory)):
+            print(f"In another terminal: gameod {command} '{address.invite}'", flush=True)
 
 
 def menu() -> int:

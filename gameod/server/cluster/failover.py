@@ -123,7 +123,9 @@ class Failover:
                 self._follow_vote(match)
         elif not self.stopping and (members := membership.founders(now)):
             match_id = f"{self._random.getrandbits(64):016x}"
-            view = View(match=match_id, number=1, at=1, members=members)
+            resumed = self._settings.resumed if self._context.name == DEFAULT_ROOM else None
+            first_tick = resumed.tick + 1 if resumed else 1
+            view = View(match=match_id, number=1, at=first_tick, members=members)
             seed = self._random.getrandbits(SEED_BITS)
             self._decide(Decision(view, [], seed=seed, rules=self._context.rules), now)
         membership.look(self.match, now)
@@ -208,7 +210,7 @@ class Failover:
             match.install(decision)
         elif not match and me in view.members:
             if view.number == 1:
-                self.clock.set(0, now)
+                self.clock.set((view.at - 1) / TICK_RATE, now)
             self.match = Match(
                 self._settings, self._codecs, self._context.name, me, decision, self._send_vote
             )

@@ -65,7 +65,9 @@ class Match:
         self.event_logs = {member: EventLog(piece.hi) for member, piece in decision.ranges}
         """In order of name. A newcomer's begin where the decision ends."""
         self.install(decision)
-        if decision.view.number == 1:
+        if decision.view.number == 1 and decision.view.at > 1 and settings.resumed:
+            self._begin(settings.resumed, MatchLog(room, self.id, count=0, lines=[]))
+        elif decision.view.number == 1:
             rules = change_rules(settings.rules, decision.rules)
             world = settings.game.start(rules, decision.seed)
             timeline = SettledTimeline(settings.game, codecs, world)

@@ -206,6 +206,15 @@ class SettledTimeline:
             count += 1
         return count != most
 
+    def await_new_clients(self) -> None:
+        """After a reload, every seat waits for a client that counts everything from 0 again."""
+        for player, seat in self.seats.items():
+            seat.visit = seat.acted = 0
+            seat.effects.clear()
+            self._rehome(player, None, SettledTick())
+        self.admin_state.rules = None
+        self.wake_at = 0
+
     def admits(self, name: str) -> bool:
         """Whether the roster lets this name in. For a newcomer's mirror, and not for the step."""
         return self.admin_state.admits(name_keys(name))

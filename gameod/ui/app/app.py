@@ -31,7 +31,7 @@ from gameod.ui.toolkit.palette import MUTED, TEXT
 from gameod.ui.toolkit.settings import SettingsFile
 from gameod.ui.toolkit.waves import tone
 from gameod.ui.toolkit.widgets import Field
-from gameod.ui.toolkit.window import Window
+from gameod.ui.toolkit.window import Tile, Window
 
 FRAME_SECONDS = 1 / 60
 STALL_SECONDS = 2.0
@@ -54,11 +54,18 @@ class App:
     """Plays `game`, anything that `--game` takes. Without `menus` it ends with its first session.
 
     A `kiosk` fills the screen, takes no key but Esc, which ends it, and keeps no settings.
+    A `tile` is one of several windows, and keeps none either.
     Raises ValueError for a game that cannot be shown, and ServiceError if no window opens.
     """
 
     def __init__(
-        self, game: str = "racing", *, menus: bool = True, view: str = "", kiosk: bool = False
+        self,
+        game: str = "racing",
+        *,
+        menus: bool = True,
+        view: str = "",
+        kiosk: bool = False,
+        tile: Tile | None = None,
     ) -> None:
         self._game_name, self.game, self._view = game, find_game(game), view
         self.painter_type = painter_of(self.game)
@@ -68,7 +75,9 @@ class App:
         self.settings, self._kiosk = self.file.settings, kiosk
         if kiosk:
             self.settings = msgspec.structs.replace(self.settings, full_screen=True)
-        self.window, self.controls = Window(self.settings), Controls()
+        elif tile:
+            self.settings = msgspec.structs.replace(self.settings, full_screen=False)
+        self.window, self.controls = Window(self.settings, tile), Controls()
         self.session: Session | SpectatorSession | None = None
         self.match: MatchScreen | SpectatorScreen | None = None
         self.measures = Measures()
@@ -249,7 +258,7 @@ class App:
     def _take_input(self, stalled: bool) -> None:
         controls, speaker = self.controls, self.window.speaker
         speaker.next_frame()
-        speaker.volume = (self.settings.volume / 100) ** 2
+        speaker.volume = 0 if self.window.muted else (self.settings.volume / 100) ** 2
         controls.bind(self.actions, self.settings.keys)
         controls.next_frame()
         waiting = self.session or self.menu

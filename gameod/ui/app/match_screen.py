@@ -7,9 +7,10 @@ import pygame
 from gameod.client.client import Client
 from gameod.client.picture import Chat, Status
 from gameod.game import TICK_RATE
-from gameod.ui import hud
+from gameod.ui import hud, network_overlay
 from gameod.ui.chat_box import ChatBox
 from gameod.ui.lobby import draw_lobby
+from gameod.ui.network_overlay import NetworkOverlay
 from gameod.ui.painter import Frame, Lobby, Painter
 from gameod.ui.render.world import Content
 from gameod.ui.render.world.overlay import StreamingOverlay
@@ -51,6 +52,7 @@ class MatchScreen:
         self._frame: Frame | None = None
         self._lobby: Lobby | None = None
         self._chat: ChatBox | None = None
+        self.network: NetworkOverlay | None = None
         self.view = settings.view if settings.view in painter.views else painter.views[0]
         self.lobby_menu = Menu(
             "", lambda: [self.ready_row(), Row("Chat", self._open_chat), *more_rows()]
@@ -93,6 +95,8 @@ class MatchScreen:
             self.view = self._settings.view = views[(views.index(self.view) + 1) % len(views)]
         elif pressed in bindings["streaming"]:
             self._hud.overlay = None if self._hud.overlay else StreamingOverlay()
+        elif pressed in bindings["network"] and self.client.game:
+            self.network = None if self.network else NetworkOverlay(self.client.game)
         return False
 
     def steer(self) -> None:
@@ -130,11 +134,15 @@ class MatchScreen:
             outcomes,
             self.content,
             scores=client.game.scores(nearby.world) if client.game else {},
+            cues=client.cues(),
         )
         self._lobby = self.painter.lobby(frame)
         if first and not self._lobby:
             client.set_ready(True)  # whoever joins a match under way has come to play
         self._hud.draw(canvas, frame, client.figures, self._settings.hints)
+        if self.network:
+            self.network.measure(nearby, client.figures, client.updates, seconds)
+            self.network.draw(canvas, (canvas.width - hud.MARGIN - network_overlay.WIDTH, 38))
         if not covered:
             self._draw_notices(canvas, frame)
             self._draw_chat(canvas, frame)

@@ -1,11 +1,12 @@
 """The window and the clipboard."""
 
+import math
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pygame
 from pygame._sdl2 import controller
@@ -17,6 +18,8 @@ from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.sound import Speaker
 
 SMALLEST = 240, 135
+FRAME_PIXELS = 8, 40
+"""Room for the border and the title bar that a window manager adds."""
 
 # pygame-ce has calls for text. pygame takes bytes of a named type.
 _SCRAP: Any = pygame.scrap
@@ -25,11 +28,33 @@ _ENCODING, _END = ("utf-16-le", "\0") if sys.platform == "win32" else ("utf-8", 
 """On Windows that type is CF_UNICODETEXT, whatever its name says."""
 
 
+class Tile(NamedTuple):
+    """One of several windows that share the desktop. The first has the `number` 0."""
+
+    number: int
+    total: int
+    title: str
+
+    def box(self, desktop: tuple[int, int], wanted: tuple[int, int]) -> pygame.Rect:
+        """Its cell of a grid, made no larger than `wanted` and of the same shape."""
+        columns = math.ceil(math.sqrt(self.total))
+        rows = math.ceil(self.total / columns)
+        border, title_bar = FRAME_PIXELS
+        cell = pygame.Rect(0, 0, desktop[0] // columns - border, desktop[1] // rows - title_bar)
+        box = pygame.Rect((0, 0), wanted)
+        if not cell.contains(box):
+            box = box.fit(cell)
+        row, column = divmod(self.number, columns)
+        box.topleft = column * (box.width + border), row * (box.height + title_bar) + title_bar
+        return box
+
+
 class Window:
     """Raises ServiceError if there is no display."""
 
-    def __init__(self, settings: UserSettings) -> None:
+    def __init__(self, settings: UserSettings, tile: Tile | None = None) -> None:
         self._settings, self._typing = settings, True
+        self._tile = tile
         if sys.platform == "linux" and not os.environ.get("WAYLAND_DISPLAY"):
             # Else SDL shows each frame through OpenGL, which is slow without a GPU.
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
@@ -54,6 +79,11 @@ class Window:
         if surface and surface.get_width() >= SMALLEST[0] and surface.get_height() >= SMALLEST[1]:
             return surface
         return pygame.Surface(SMALLEST)
+
+    @property
+    def muted(self) -> bool:
+        """Of several windows, only the one that has the keys is heard."""
+        return self._tile is not None and not pygame.key.get_focused()
 
     def toggle_full_screen(self) -> None:
         self.remember_size()
@@ -95,7 +125,7 @@ class Window:
         pygame.display.quit()
 
     def _open(self) -> None:
-        pygame.display.set_caption("gameod")
+        pygame.display.set_caption(f"gameod: {self._tile.title}" if self._tile else "gameod")
         pygame.display.set_icon(_icon())
         desktop = pygame.display.get_desktop_sizes()[0]
         if self._settings.full_screen:
@@ -104,6 +134,10 @@ class Window:
             size = list(map(max, SMALLEST, self._settings.window))
             if pygame.display.get_driver() != "dummy":
                 size = list(map(min, size, desktop))
+            if self._tile:
+                box = self._tile.box(desktop, self._settings.window)
+                os.environ["SDL_VIDEO_WINDOW_POS"] = f"{box.left},{box.top}"
+                size = list(map(max, SMALLEST, box.size))
             pygame.display.set_mode(size, pygame.RESIZABLE)
         self._opened = self.surface.get_size()
         pygame.key.set_repeat(350, 35)
