@@ -14,6 +14,8 @@ from gameod.tomlfile import nearest
 
 MAX_TEXT = 80
 """Characters in a rule that is text. All the rules travel in one datagram."""
+MAX_RULE_BYTES = 160
+"""Of a `RULE=VALUE` that a player asks for. All of those travel in one hello."""
 _MAX_NUMBER = 2**53
 _MAX_FIXED = 10**14
 _SWITCHES = {

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections import deque
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from random import Random
 from typing import Any
 
@@ -30,7 +30,8 @@ from gameod.net.text import chat_bucket, checked_chat, checked_name
 from gameod.net.timing import GameClock
 from gameod.protocol.actions import think
 from gameod.protocol.handshake import new_endpoint
-from gameod.protocol.mirror_player import PlayerHello, SetReady, Speak, Update
+from gameod.protocol.mirror_player import MAX_ASKED_RULES, PlayerHello, SetReady, Speak, Update
+from gameod.rules import MAX_RULE_BYTES, as_settings
 
 MAX_JITTER_LEAD = 0.15
 """Seconds. Every command is delayed by the lead, so it does not follow larger jitter."""
@@ -69,6 +70,7 @@ class Client(EndpointNode):
         colour: int = 0,
         password: str = "",
         room_password: str = "",
+        rules: Mapping[str, Any] | Iterable[str] = (),
         ready: bool = False,
         skill: int = 0,
         roam: bool = True,
@@ -83,6 +85,9 @@ class Client(EndpointNode):
             raise ValueError("a colour is from 0 to 255, and a skill from 0 to 3")
         if max(len(password), len(room_password)) > 1024 or len(address.room) > 255:
             raise ValueError("a password may have 1,024 characters, and a room's name 255")
+        asked = as_settings(rules)
+        if len(asked) > MAX_ASKED_RULES or any(len(one.encode()) > MAX_RULE_BYTES for one in asked):
+            raise ValueError(f"ask for at most {MAX_ASKED_RULES} rules of {MAX_RULE_BYTES} bytes")
         super().__init__(new_endpoint(self._run, None, random, now))
         self.content = content
         self.updates = 0
@@ -100,6 +105,7 @@ class Client(EndpointNode):
             eager=bool(download and download.eager),
             shares=bool(download and download.shares),
             room_password=room_password,
+            rules=asked,
         )
         self._failover = HomeFailover(
             self._endpoint,

@@ -10,7 +10,7 @@
 import math
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Self
 
@@ -82,6 +82,7 @@ def connect(
     colour: int = 0,
     password: str = "",
     room_password: str = "",
+    rules: Mapping[str, Any] | Iterable[str] = (),
     ready: bool = False,
     skill: int = 0,
     roam: bool = True,
@@ -96,6 +97,8 @@ def connect(
     """Begin to join, and return at once; `seated` tells the rest.
 
     `password` is the server's or, if that has none, a private room's; else see `room_password`.
+    `rules`, by name or each as `RULE=VALUE`, are those of a room that you open. A room that is open
+    with others refuses you.
     With `content`, the server's pack streams into `client.content`, through the disk cache.
     With `upload_kb` a second too, it swaps content with other players who do.
     Raises ValueError for a bad address or name, and ServiceError for a damaged list of servers.
@@ -110,6 +113,7 @@ def connect(
         colour=colour,
         password=password,
         room_password=room_password,
+        rules=rules,
         ready=ready,
         skill=skill,
         roam=roam,

@@ -54,8 +54,9 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     add("--game", default="racing", help="a name (default: racing), .py file or module:attribute")
     add("--bots", type=number(0, 255), metavar="N", help="on a server of your own")
     add("--skill", type=number(0, 3), metavar="N", help="of those bots: 1 to 3, or 0 for a mix")
-    add("--set", action="append", default=[], dest="rules", metavar="RULE=VALUE", help="likewise")
     add("--content", default="", metavar="PACK", help="likewise: an arena's pack, or none")
+    about = "change a rule, on a server of your own or in a room that you open"
+    add("--set", action="append", default=[], dest="rules", metavar="RULE=VALUE", help=about)
     add("--autopilot", action="store_true", help="let the game's best bot play for you")
     add("--seconds", type=arguments.positive_number, metavar="S", help="end so long after joining")
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
@@ -67,12 +68,10 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.quick and args.address:
         raise Failure("give an ADDRESS or --quick, not both")
-    if (args.address or args.quick) and (
-        args.rules or args.content or {args.bots, args.skill} != {None}
-    ):
-        raise Failure(
-            "--bots, --skill, --set and --content are for a server of your own: give no ADDRESS"
-        )
+    if (args.address or args.quick) and (args.content or {args.bots, args.skill} != {None}):
+        raise Failure("--bots, --skill and --content are for a server of your own: give no ADDRESS")
+    if args.quick and args.rules:
+        raise Failure("--quick joins a match with the rules that it has: give no --set")
     if args.reload and (args.address or args.quick):
         raise Failure("--reload is for a server of your own: give no ADDRESS")
     return _quick(args) if args.quick else play(args)
@@ -152,6 +151,7 @@ def _join_options(args: argparse.Namespace, app: App) -> dict[str, Any]:
         "name": args.name or app.settings.name,
         "password": args.password or "",
         "room_password": args.room_password_file or "",
+        "rules": args.rules if args.address else (),
         "ready": True,
         "skill": 3 * args.autopilot,
         "upload_kb": args.upload if args.share or app.settings.share else 0,

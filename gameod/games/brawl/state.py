@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 from attrs import Attribute, Factory, define, field, frozen
 
-from gameod.game import TICK_RATE, Nearby
+from gameod.game import TICK_RATE, Between, Nearby
 from gameod.games.brawl.ruins.plan import METRE, PLAZAS, SIDE, TILE, Gift, Place
 from gameod.space import Dice
 
@@ -61,12 +61,12 @@ def _rule(default: int, least: int, most: int) -> Any:
 class Rules:
     """What a host may set."""
 
-    match_points: int = _rule(120, 1, 1_000_000)
-    match_seconds: int = _rule(300, 1, 86_400)
-    frag_points: int = _rule(5, 0, 1000)
+    match_points: Annotated[int, Between(1, 1_000_000)] = 120
+    match_seconds: Annotated[int, Between(1, 86_400)] = 300
+    frag_points: Annotated[int, Between(0, 1000)] = 5
     beacon_seconds: int = _rule(50, 1, 86_400)
     """How long the beacon stays in one plaza."""
-    respawn_seconds: int = _rule(3, 0, 60)
+    respawn_seconds: Annotated[int, Between(0, 60)] = 3
     pause_seconds: int = _rule(5, 0, 600)
     """The least time between two matches."""
     lobby_seconds: int = _rule(20, 0, 3600)

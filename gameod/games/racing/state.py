@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from attrs import Attribute, Factory, define, field, frozen
 
-from gameod.game import Extent, Player
+from gameod.game import Between, Extent, Player
 from gameod.games.racing.lookout import Lookout
 from gameod.space import Dice
 from gameod.space.geometry import HEADINGS, UNIT, Exact, Line
@@ -47,13 +47,13 @@ class Rules:
     arena_size: int = field(default=0, validator=_between(20, 5000, or_zero=True))
     """Metres; 0 lets the arena grow with the field."""
     round_seconds: int = field(default=90, validator=_between(1, 3600))
-    countdown_seconds: int = field(default=3, validator=_between(0, 60))
-    pause_seconds: int = field(default=3, validator=_between(0, 600))
+    countdown_seconds: Annotated[int, Between(0, 60)] = 3
+    pause_seconds: Annotated[int, Between(0, 600)] = 3
     lobby_seconds: int = field(default=20, validator=_between(0, 3600))
     """How long people who are ready wait for those who are not."""
-    win_points: int = field(default=5, validator=_between(0, 1000))
-    cut_points: int = field(default=2, validator=_between(0, 1000))
-    match_points: int = field(default=30, validator=_between(1, 1_000_000))
+    win_points: Annotated[int, Between(0, 1000)] = 5
+    cut_points: Annotated[int, Between(0, 1000)] = 2
+    match_points: Annotated[int, Between(1, 1_000_000)] = 30
     min_players: int = field(default=2, validator=_between(1, 1000))
     min_people: int = field(default=0, validator=_between(0, 1000))
     """Ready players, other than the servers' own bots, that a round needs."""
