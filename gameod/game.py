@@ -217,6 +217,8 @@ class Track(Generic[Body]):
         init=False, default=None, eq=False, repr=False
     )
     """A body, a number of ticks, and the body after them."""
+    _past: list[tuple[int, Body]] = field(init=False, factory=list, eq=False, repr=False)
+    """The states before `states`, for a game with `rewind_ticks`."""
 
     def at(self, tick: int) -> Body:
         """The newest state up to `tick`, carried forward to it."""
@@ -227,7 +229,10 @@ class Track(Generic[Body]):
                 if tick - since < 2 * CHECKPOINT_TICKS:
                     return self._advance(body, tick - since)
                 return self._advance_far(body, tick - since)
-        return self.states[0][1]
+        for since, body in reversed(self._past):
+            if since <= tick:
+                return self._advance_far(body, tick - since)
+        return (self._past or self.states)[0][1]
 
     def _advance_far(self, body: Body, ticks: int) -> Body:
         origin, done, advanced = self._checkpoint or (body, 0, body)
@@ -252,11 +257,16 @@ class Track(Generic[Body]):
         else:
             bisect.insort(states, (tick, body), key=itemgetter(0))
 
-    def _settle(self, tick: int) -> list[tuple[int, Body]]:
-        """Drop and return the states that `at` does not need from `tick` on."""
+    def _settle(self, tick: int, rewind: int = 0) -> list[tuple[int, Body]]:
+        """Drop and return the states not needed from `tick` on, but for a `rewind`."""
         dropped = []
         while len(self.states) > 1 and self.states[1][0] <= tick:
             dropped.append(self.states.pop(0))
+        if rewind and dropped:
+            past = self._past
+            past += dropped
+            while len(past) > 1 and past[1][0] <= tick - rewind:
+                del past[0]
         return dropped
 
     def _wake(self, tick: int) -> None:
@@ -358,6 +368,8 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     """Whether players are also told roughly where the bodies beyond their scope are."""
     leaps: ClassVar[bool] = False
     """Whether a settled body is advanced only when `step` reads it: quicker, if it reads few."""
+    rewind_ticks: ClassVar[int] = 0
+    """How far back `Track.at` reaches, for lag compensation. A change of home starts it afresh."""
     think_ticks: ClassVar[int] = 3
     """Ticks between two thoughts of a server's bot."""
     painter: ClassVar[str | None] = None
@@ -380,7 +392,10 @@ class Game(abc.ABC, Generic[World, Body, Command]):
 
     @abc.abstractmethod
     def start(self, rules: Any, seed: int) -> World:
-        """The first world. `seed` is secret: keep it in a `Dice`, and in no other field."""
+        """The first world. `seed` is secret: keep it in a `Dice`, and in no other field.
+
+        Give it a third parameter, `scenery`, to fill that too.
+        """
 
     @abc.abstractmethod
     def control(self, body: Body, command: Command, nearby: Nearby[World, Body]) -> Body | None:
@@ -408,6 +423,17 @@ class Game(abc.ABC, Generic[World, Body, Command]):
 
     def think_without_body(self, bot: Bot[None], nearby: Nearby[World, Body]) -> None:
         """In place of `think` while a bot has no body. It can still `act`."""
+
+    def check_action(self, player: int, action: Any, nearby: Nearby[World, Body]) -> Any:
+        """The action as `step` is to get it, or None to drop it. Raising drops it too.
+
+        It runs once, at the player's home and on the live bodies, so it need not be deterministic.
+        """
+        return action
+
+    def team(self, world: World, player: int) -> object:
+        """Players for whom this is equal share a team chat. None is no team."""
+        return None
 
     def affect(self, body: Body, effect: Any) -> Body:
         """The body after an effect. It runs at the body's home, before that tick's commands."""

@@ -57,6 +57,8 @@ class Chat:
     player: int
     name: str
     text: str
+    team: bool = False
+    """Whether only the speaker's team got it."""
 
 
 @frozen

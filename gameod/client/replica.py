@@ -71,7 +71,7 @@ class Replica:
             self._place(changes.bodies)
         for player, track in self.confirmed.items():
             if len(track.states) > 1:
-                self.settled[player] += track._settle(changes.tick)
+                self.settled[player] += track._settle(changes.tick, self._game.rewind_ticks)
 
     def take(self, update: Update) -> None:
         if update.tick >= self.update.tick:
@@ -123,7 +123,7 @@ class Replica:
 
 def read_news(item: News) -> Outcome | Chat:
     if isinstance(item, Said):
-        return Chat(item.player, printable(item.name), printable(item.text))
+        return Chat(item.player, printable(item.name), printable(item.text), item.team)
     if isinstance(item, Told):
         return Outcome(item.kind, item.tick, (), 0, read_json_object(item.details))
     return read_outcome(item)

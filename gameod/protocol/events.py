@@ -72,6 +72,7 @@ class Say(Message, frozen=True, tag=5):
     tick: int
     player: int
     text: str
+    team: bool = False
 
 
 class Halt(Message, frozen=True, tag=6):
@@ -128,6 +129,7 @@ class Act(Message, frozen=True, tag=9):
     player: int
     number: int
     action: bytes
+    """Empty if the game's `check_action` dropped it."""
 
 
 class Affected(Message, frozen=True, tag=10):

@@ -70,6 +70,7 @@ class SetReady(Message, frozen=True, tag=1):
 
 class Speak(Message, frozen=True, tag=2):
     text: str
+    team: bool = False
 
 
 class Actions(Message, frozen=True, tag=3):
@@ -126,6 +127,7 @@ class Said(Message, frozen=True, tag=1):
     player: int
     name: str
     text: str
+    team: bool = False
 
 
 class Told(Message, frozen=True, tag=2):

@@ -125,10 +125,11 @@ class RoomPlayers:
         self._checked_bans = self._bans.shared
         for session in list(self.sessions.values()):
             link, queue = session.link, session.input.queue
-            if queue.refusal:
-                who = f"player {session.hello.name!r} in room {self._context.name}"
-                self._endpoint.warn(f"refused a command of {who}: {queue.refusal}", now)
-                queue.refusal = None
+            for what, source in ("a command", queue), ("an action", session.actions):
+                if source and source.refusal:
+                    who = f"player {session.hello.name!r} in room {self._context.name}"
+                    self._endpoint.warn(f"refused {what} of {who}: {source.refusal}", now)
+                    source.refusal = None
             if self._hosted:
                 session.time.tell(self._failover.clock, now)
             own = replace(mirror_list, again=True) if self._content.outdated(link) else mirror_list

@@ -11,7 +11,7 @@ from gameod.game import AnyGame
 from gameod.net.address import Address
 from gameod.net.link import Link
 from gameod.net.rate_limits import MAX_PER_ADDRESS
-from gameod.protocol.events import Event, Member
+from gameod.protocol.events import Affected, Event, Member
 from gameod.protocol.mirror_mirror import Ban, BanList, Decision
 from gameod.server.events.event_sender import EventSender
 from gameod.server.events.packer import Packer
@@ -28,6 +28,9 @@ class Observer:
 
     def published(self, match: str, me: Member, events: list[Event]) -> None:
         """The mirror's own events of one tick."""
+
+    def affected(self, match: str, event: Affected, effects: list[bytes]) -> None:
+        """The effects that this mirror has applied for an event of its own."""
 
     def packed(self, original: int, kept: int) -> None:
         """A range was pruned from so many events to so many."""

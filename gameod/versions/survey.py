@@ -35,6 +35,7 @@ NOT_RULES = {
     "metre",
     "think",
     "think_ticks",
+    "think_without_body",
     "earlier_versions",
 }
 """Of a game's attributes: copies that differ only in these still agree on every match."""

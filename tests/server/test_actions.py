@@ -208,3 +208,43 @@ def test_an_action_that_cannot_be_read_ends_only_its_own_link(actions):
     cluster.run(1)
     assert home.farewell
     assert (bob.status, bob.nearby.world.notes) == (Status.PLAYING, {bob.me: [1]})
+
+
+class Checked(Tally):
+    def check_action(self, player, action, nearby):
+        return Note(12 // action.number) if action.number != 3 else None
+
+
+def test_the_home_may_change_or_drop_an_action_and_one_that_raises_is_logged():
+    cluster, ada = seated(Checked())
+    for number in range(5):
+        ada.act(Note(number))
+    cluster.run(1.5)
+    assert ada.nearby.world.notes == {ada.me: [12, 6, 3]}
+    assert ada.unsettled_actions() == []
+    [warning] = [note.text for note in cluster.mirrors["a"].notes if "refused" in note.text]
+    assert "an action of player 'p1'" in warning
+    assert "check_action raised ZeroDivisionError" in warning
+
+
+class Rewound(Tally):
+    rewind_ticks = 20
+
+    def check_action(self, player, action, nearby):
+        return Note(nearby.tracks[player].at(action.number).commands)
+
+
+def test_the_home_knows_where_a_body_was_as_far_back_as_the_game_asks():
+    cluster, ada = seated(Rewound())
+    cluster.run(1)
+    ticks = []
+    for _ in range(30):
+        ticks.append(ada.own_tick)
+        ada.command(Walk(1))
+        cluster.run(2 / 60)
+    for back in 1, 5, 9, 30:
+        ada.act(Note(ticks[-back]))
+    cluster.run(1)
+    *recent, oldest = ada.nearby.world.notes[ada.me]
+    assert recent == [30, 26, 22]
+    assert 15 < oldest < 22

@@ -69,8 +69,7 @@ class Match:
             self._begin(settings.resumed, MatchLog(room, self.id, count=0, lines=[]))
         elif decision.view.number == 1:
             rules = change_rules(settings.rules, decision.rules)
-            world = settings.game.start(rules, decision.seed)
-            timeline = SettledTimeline(settings.game, codecs, world)
+            timeline = SettledTimeline.start(settings.game, codecs, rules, decision.seed)
             self._begin(timeline, MatchLog(room, self.id, count=0, lines=[]))
 
     def _begin(self, timeline: SettledTimeline, match_log: MatchLog) -> None:

@@ -1,11 +1,13 @@
 """One seat's actions at its home, until they are published."""
 
 from collections import deque
+from typing import Any
 
-from gameod.game import TICK_RATE
+from gameod.game import TICK_RATE, AnyGame, Nearby
 from gameod.net.message import Malformed
 from gameod.net.token_bucket import TokenBucket
 from gameod.protocol.actions import MAX_UNSETTLED_ACTIONS, MAX_UNSETTLED_BYTES, OnceCodec
+from gameod.protocol.commands import describe_error
 from gameod.protocol.events import Act
 from gameod.protocol.mirror_player import Actions
 from gameod.server.cluster.match import Match
@@ -26,8 +28,10 @@ class ActionQueue:
     client sends to the next home.
     """
 
-    def __init__(self, seat: Seat, match: Match, codec: OnceCodec) -> None:
-        self._match, self._codec = match, codec
+    def __init__(self, game: AnyGame, codec: OnceCodec, seat: Seat, match: Match) -> None:
+        self._game, self._codec, self._match = game, codec, match
+        self.refusal: str | None = None
+        """Why `check_action` last failed, until that has been logged."""
         self._joined = seat.joined
         self.last = seat.acted
         """The number of the newest action that it has taken."""
@@ -60,14 +64,26 @@ class ActionQueue:
         self._waiting.append((self.last, tick, data))
         self._bytes += len(data)
 
-    def take(self, tick: int, player: int) -> list[Act]:
+    def take(self, player: int, nearby: Nearby[Any, Any]) -> list[Act]:
         """The events of this tick. An action is never published before its own."""
+        tick = nearby.tick
         events: list[Act] = []
         while self._waiting and len(events) < MAX_PER_TICK:
             number, due, data = self._waiting[0]
-            if due > tick or not self._budget.take(len(data) + OVERHEAD_BYTES, tick / TICK_RATE):
+            if due > tick or not self._budget.allows(tick / TICK_RATE):
                 break
             self._waiting.popleft()
             self._bytes -= len(data)
-            events.append(Act(tick, player, number, data))
+            checked = self._checked(player, data, nearby)
+            self._budget.spend(max(len(data), len(checked)) + OVERHEAD_BYTES)
+            events.append(Act(tick, player, number, checked))
         return events
+
+    def _checked(self, player: int, data: bytes, nearby: Nearby[Any, Any]) -> bytes:
+        """Empty for an action that is dropped: no player may end a room."""
+        try:
+            action = self._game.check_action(player, self._codec.decode(data), nearby)
+            return b"" if action is None else self._codec.encode(action)
+        except Exception as error:
+            self.refusal = describe_error(error)
+            return b""

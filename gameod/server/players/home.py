@@ -16,11 +16,11 @@ from gameod.net.handshake import Farewell
 from gameod.protocol.actions import OnceCodec
 from gameod.protocol.events import AdminEvent, Affected, Event, Join, Leave, Move, Release
 from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.limits import MAX_BODY_BYTES, check_size
 from gameod.server.cluster.match import Match, MatchState
 from gameod.server.overload import RoomLoad
 from gameod.server.players.action_queue import ActionQueue
 from gameod.server.players.bots import BotQueue
+from gameod.server.players.effects import EffectApplier
 from gameod.server.players.player_input import InputSchedule, PlayerInput
 from gameod.server.players.player_session import PlayerSession
 from gameod.server.settings import ServerSettings
@@ -77,9 +77,7 @@ class Home:
         self._actions: dict[int, ActionQueue] = {}
         """Of the seats that this mirror has, and has not asked to give up."""
         self._action_codec = OnceCodec(settings.game, "action")
-        self._effect_codec = OnceCodec(settings.game, "effect")
-        self._affected: dict[int, tuple[int, int]] = {}
-        """By player: an epoch, and what `Seat.affected` will be once its moves are settled."""
+        self._effects = EffectApplier(settings.game, codecs.body)
 
     def disconnected(self, token: bytes, for_good: bool) -> None:
         self.seats_changed = True
@@ -99,7 +97,7 @@ class Home:
         commands = self._think(now)
         for player, queue in self._actions.items():
             if queue.busy:
-                events += queue.take(tick, player)
+                events += queue.take(player, nearby)
         busy = [p for p, due in schedule.items() if due <= tick and p in self._driven]
         for player in sorted({*busy, *commands}):
             schedule.pop(player, None)
@@ -126,7 +124,7 @@ class Home:
         return commands
 
     def _new_action_queue(self, seat: Seat) -> ActionQueue:
-        return ActionQueue(seat, self._match, self._action_codec)
+        return ActionQueue(self._settings.game, self._action_codec, seat, self._match)
 
     def _unsettled_actions(self, player: int) -> int:
         queue = self._actions.get(player)
@@ -139,14 +137,11 @@ class Home:
         game, nearby, codec = self._settings.game, self._nearby, self._codecs.body
         tick = nearby.tick
         due = not given or _is_due(given, seat, track, tick)
-        effects = self._take_effects(player, seat) if due or not track.resting else []
+        effects = self._effects.take(player, seat) if due or not track.resting else []
         if not (due or effects):
             return []
-        before = body = track.at(tick)
-        for effect in effects:
-            body = game.affect(body, effect)
-            check_size("the body that affect gives", len(codec.encode(body)), MAX_BODY_BYTES)
-        after = body
+        before = track.at(tick)
+        body = after = self._effects.apply(before, effects)
         if given and given.epoch == track.epoch:
             after = given.queue.apply(body, tick, nearby, codec)
         elif not given and command is not None:
@@ -154,21 +149,13 @@ class Home:
         after = body if after is None else after
         if effects:
             move = Move(tick, player, track.epoch, codec.encode(after), critical=True)
-            return [move, Affected(tick, player, track.epoch, len(effects))]
+            affected = Affected(tick, player, track.epoch, len(effects))
+            self._settings.observer.affected(self._match.id, affected, effects)
+            return [move, affected]
         if after == before and not track.resting:
             return []
         critical = track.resting or game.critical(before, after)
         return [Move(tick, player, track.epoch, codec.encode(after), critical)]
-
-    def _take_effects(self, player: int, seat: Seat) -> list[Any]:
-        """Those that no move of this epoch has applied. Older epochs' unsettled moves are void."""
-        if not seat.effects:
-            self._affected.pop(player, None)
-            return []
-        epoch, applied = self._affected.get(player, (seat.epoch, seat.affected))
-        unsettled = applied - seat.affected if epoch == seat.epoch else 0
-        self._affected[player] = seat.epoch, seat.affected + len(seat.effects)
-        return [self._effect_codec.decode(data) for data in seat.effects[unsettled:]]
 
     def _compare_seats(
         self,
@@ -183,7 +170,7 @@ class Home:
         self.schedule.due.clear()
         absent_since, self._absent_since = self._absent_since, {}
         actions, self._actions = self._actions, {}
-        self._affected = {p: done for p, done in self._affected.items() if p in timeline.seats}
+        self._effects.keep_only(timeline.seats)
         for player, seat in timeline.seats.items():
             if seat.home != self._me or player in self._asked:
                 continue

@@ -11,7 +11,7 @@ from gameod.protocol.commands import MAX_QUEUED, Queued
 from gameod.protocol.events import Event, Ready, Say
 from gameod.protocol.game_codec import Codec
 from gameod.protocol.input_queue import queue_for
-from gameod.protocol.mirror_player import Commands
+from gameod.protocol.mirror_player import Commands, Speak
 from gameod.server.cluster.match import Match
 from gameod.server.players.command_reader import CommandReader
 
@@ -35,7 +35,7 @@ class PlayerInput:
 
     def __init__(self, game: AnyGame, codec: Codec[Any], schedule: InputSchedule | None) -> None:
         self._game, self._codec = game, codec
-        self.chat: deque[str] = deque(maxlen=CHAT_BURST)
+        self.chat: deque[Speak] = deque(maxlen=CHAT_BURST)
         self.ready: bool | None = None
         self.reset(schedule)
 
@@ -84,4 +84,5 @@ class PlayerInput:
             yield Ready(tick, player, self.ready)
             self.ready = None
         if self.chat:
-            yield Say(tick, player, self.chat.popleft())
+            line = self.chat.popleft()
+            yield Say(tick, player, line.text, line.team)

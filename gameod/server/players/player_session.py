@@ -22,6 +22,7 @@ from gameod.protocol.mirror_player import (
     MirrorList,
     PlayerHello,
     SetReady,
+    Speak,
     WantWorlds,
     read_from_player,
 )
@@ -118,7 +119,7 @@ class PlayerSession:
             self.input.ready = message.ready
         elif self._chat_rate.take(1, now):
             try:
-                self.input.chat.append(checked_chat(message.text))
+                self.input.chat.append(Speak(checked_chat(message.text), message.team))
             except ValueError as error:
                 raise Malformed(str(error)) from error
 

@@ -74,7 +74,7 @@ class LiveTimeline:
         settled, self.nearby.world = self._timeline.tick, self._timeline.world
         for player in list(self._unsettled):
             track, moves = self.nearby.tracks[player], self.moves[player]
-            track._settle(settled)
+            track._settle(settled, self._game.rewind_ticks)
             while moves and moves[0].tick < track.states[0][0]:
                 del moves[0]
             if len(track.states) == 1:

@@ -1,8 +1,9 @@
 """The settled timeline: seats, bodies and the game's step, the same on every mirror."""
 
 import functools
+import inspect
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -116,6 +117,9 @@ class SettledTick:
     placed: set[int] = Factory(set)
     """Whose body was spawned, removed, halted or given to another home."""
     actions: list[tuple[int, Any]] = Factory(list)
+    applied: list[tuple[Affected, list[bytes]]] = Factory(list)
+    """The effects that have left their seats, by the event that applied them."""
+    team_chat: list[Say] = Factory(list)
     affected: set[int] = Factory(set)
     """Whose body has new effects for its home to apply."""
     results: list[Result] = Factory(list)
@@ -155,6 +159,19 @@ class SettledTimeline:
         self._next_player = 1
         self._waiting: set[int] = set()
         """Includes every seat that rests or has no home."""
+
+    @classmethod
+    def start(cls, game: AnyGame, codecs: GameCodecs, rules: Any, seed: int) -> "SettledTimeline":
+        self = cls(game, codecs, world=None)
+        self._start(rules, seed)
+        return self
+
+    def _start(self, rules: Any, seed: int) -> None:
+        start: Callable[..., Any] = self._game.start
+        self.scenery.clear()
+        if "scenery" in inspect.signature(start).parameters:
+            start = functools.partial(start, scenery=self.scenery)
+        self.world = start(rules, seed)
 
     def snapshot(self) -> bytes:
         codecs = self._codecs
@@ -231,7 +248,7 @@ class SettledTimeline:
                 if isinstance(event, Move):
                     self._move(event, step, settled)
                 elif isinstance(event, Affected):
-                    self._affected(event)
+                    self._affected(event, settled)
                 else:
                     others.append((member, encode(event), event))
             step.resting.update(move.player for move in log.spans(tick) if self._current(move))
@@ -249,7 +266,23 @@ class SettledTimeline:
         if tick >= self.wake_at or others or settled.moves or settled.players:
             self._step_game(step, settled)
         self._finish(step, settled)
+        for line in settled.team_chat:
+            self._say_to_team(line, settled)
         return settled
+
+    def _say_to_team(self, line: Say, settled: SettledTick) -> None:
+        """After the game's step, so that the world knows of every player that it is asked about."""
+        if line.player not in self.players:
+            return
+        team = self._game.team(self.world, line.player)
+        if team is None:
+            notice = Said(0, OPERATOR, "you are on no team, so nobody got that")
+            settled.private.append((line.player, notice))
+            return
+        said = Said(line.player, self.players[line.player].name, line.text, team=True)
+        for player, who in self.players.items():
+            if not who.skill and self._game.team(self.world, player) == team:
+                settled.private.append((player, said))
 
     def _step_game(self, step: Step[Any], settled: SettledTick) -> None:
         if isinstance(self._game, Simulation):
@@ -291,10 +324,11 @@ class SettledTimeline:
             self.bodies[move.player] = self._codecs.body.decode(move.state)
             self.seats[move.player].resting = False
 
-    def _affected(self, event: Affected) -> None:
+    def _affected(self, event: Affected, settled: SettledTick) -> None:
         """It counts exactly when its move does, so no effect is lost or applied twice."""
         if self._current(event):
             seat = self.seats[event.player]
+            settled.applied.append((event, seat.effects[: event.count]))
             del seat.effects[: event.count]
             seat.affected += event.count
 
@@ -320,14 +354,28 @@ class SettledTimeline:
                 self._leave(event.player, step, settled)
             case Release():
                 self._release(member, event, settled)
-            case Act() if event.number == self.seats[event.player].acted + 1:
-                self.seats[event.player].acted = event.number
-                step.actions.append((event.player, self._action_codec.decode(event.action)))
+            case Act():
+                self._act(event, step)
             case Ready():
                 self.players[event.player] = evolve(self.players[event.player], ready=event.ready)
                 settled.players.add(event.player)
-            case Say() if not self.admin_state.occupants[event.player].muted_as:
-                settled.said.append(Said(event.player, self.players[event.player].name, event.text))
+            case Say():
+                self._say(event, settled)
+
+    def _act(self, event: Act, step: Step[Any]) -> None:
+        seat = self.seats[event.player]
+        if event.number == seat.acted + 1:
+            seat.acted = event.number
+            if event.action:
+                step.actions.append((event.player, self._action_codec.decode(event.action)))
+
+    def _say(self, line: Say, settled: SettledTick) -> None:
+        if self.admin_state.occupants[line.player].muted_as:
+            return
+        if line.team:
+            settled.team_chat.append(line)
+        else:
+            settled.said.append(Said(line.player, self.players[line.player].name, line.text))
 
     def _apply_admin(self, event: AdminEvent, step: Step[Any], settled: SettledTick) -> None:
         self.admin_state.apply(event)
@@ -352,7 +400,7 @@ class SettledTimeline:
         settled.results += self.scoreboard.end("restart", self.tick, self.players)
         self.scoreboard.round, self.scoreboard.scores = 0, {}
         rules = self._read_rules(self.admin_state.rules or event.rules)
-        self.world = self._game.start(rules, event.seed)
+        self._start(rules, event.seed)
         self.admin_state.arena = self.admin_state.next_arena
         if not isinstance(self._game, Simulation):  # whose players go on holding their inputs
             for player in self.bodies:
@@ -360,7 +408,7 @@ class SettledTimeline:
                 self.seats[player].effects.clear()
                 settled.placed.add(player)
             self.bodies.clear()
-        for held in (self.scenery, step.before, step.left):
+        for held in (step.before, step.left):
             held.clear()
         step.joined = sorted(self.players)
         settled.said.append(Said(0, OPERATOR, "the match begins anew"))
