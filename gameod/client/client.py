@@ -22,7 +22,7 @@ from gameod.client.rollback import StepCost
 from gameod.client.simulated import SimulatedView
 from gameod.client.smoothing import Smoother
 from gameod.content.delivery.library import Library
-from gameod.game import TICK_RATE, AnyGame, Nearby, Outcome, Simulation, Track
+from gameod.game import TICK_RATE, AnyGame, Game, Nearby, Outcome, Simulation, Track
 from gameod.net.address import Address
 from gameod.net.endpoint import EndpointNode
 from gameod.net.link import SEND_INTERVAL, Link
@@ -209,7 +209,8 @@ class Client(EndpointNode):
         """
         if self._actions is None:
             raise RuntimeError("the match is not known yet: wait until seated")
-        if self._status is not Status.CLOSED:
+        if self._session and self._status is not Status.CLOSED:
+            self._actions.follow(self._session)
             self._actions.act(action, self.own_tick)
 
     def unsettled_actions(self, tick: int | None = None) -> list[Unsettled]:
@@ -219,12 +220,19 @@ class Client(EndpointNode):
         self._actions.follow(self._session)
         return self._actions.unsettled(self._session.settled if tick is None else tick)
 
-    def say(self, text: str) -> None:
+    @property
+    def has_teams(self) -> bool:
+        """Whether the game has a team chat."""
+        return self.game is not None and type(self.game).team is not Game.team
+
+    def say(self, text: str, *, team: bool = False) -> None:
         """Raises ValueError, with a line for the user, if the text or the rate is refused."""
+        if team and self.game and not self.has_teams:
+            raise ValueError("this game has no teams")
         text = checked_chat(text)
         if not self._chat_bucket.take(1, self._endpoint.now):
             raise ValueError("too many messages: wait a moment")
-        self._unsent_chat.append(Speak(text))
+        self._unsent_chat.append(Speak(text, team))
 
     def set_ready(self, ready: bool) -> None:
         self._readiness = SetReady(ready)

@@ -15,6 +15,7 @@ from gameod.ui.toolkit.palette import ALARM, GOLD, GOOD, MUTED, NIGHT, TEXT, Col
 ACTIONS = (
     Action("view", "Change view", ("V", "pad:y")),
     Action("chat", "Chat", ("T", "RETURN")),
+    Action("team_chat", "Team chat", ("Y",)),
     Action("scores", "All scores", ("TAB", "pad:back")),
     Action("streaming", "Show the streaming", ("F3",)),
     Action("network", "Show the network", ("F4",)),
@@ -36,8 +37,8 @@ def actions_beside(game_actions: Sequence[Action]) -> list[Action]:
 
 
 class Hud:
-    def __init__(self, painter: Painter) -> None:
-        self.painter = painter
+    def __init__(self, painter: Painter, has_teams: bool = False) -> None:
+        self.painter, self._has_teams = painter, has_teams
         self._now = 0.0
         self.overlay: StreamingOverlay | None = None
         self._news: deque[tuple[float, Spans]] = deque(maxlen=5)
@@ -73,6 +74,8 @@ class Hud:
         if hints and "hints" not in painter.hidden:
             more = {"view": ["view"]} if len(painter.views) > 1 else {}
             playing = {**painter.hints, **more, "chat": ["chat"]}
+            if self._has_teams:
+                playing["team chat"] = ["team_chat"]
             draw_hints(canvas, frame.controls, playing, canvas.height - MARGIN - 8)
 
     def draw_chat(self, canvas: Canvas, frame: Frame, typing: bool, width: float) -> None:
@@ -80,10 +83,12 @@ class Hud:
         for since, chat in reversed(self._chat):
             if not typing and self._now - since > CHAT_SECONDS:
                 break
-            first, *rest = canvas.wrap(f"{chat.name}: {chat.text}", 13, width)
-            name = first[: len(chat.name) + 1]
+            speaker = f"{chat.name} to the team:" if chat.team else f"{chat.name}:"
+            first, *rest = canvas.wrap(f"{speaker} {chat.text}", 13, width)
+            name = first[: len(speaker)]
             operator = chat.player == 0  # marked in a way that no player's name can imitate
             tint, ink = (GOLD, GOLD) if operator else (frame.colours[chat.player], TEXT)
+            ink = GOOD if chat.team else ink
             lines: list[Spans] = [[(name, tint), (first[len(name) + 1 :], ink)]]
             for spans in reversed(lines + [[(line, ink)] for line in rest]):
                 if y > canvas.height - 330:

@@ -248,3 +248,17 @@ def test_the_home_knows_where_a_body_was_as_far_back_as_the_game_asks():
     *recent, oldest = ada.nearby.world.notes[ada.me]
     assert recent == [30, 26, 22]
     assert 15 < oldest < 22
+
+
+def test_actions_of_a_match_that_is_gone_do_not_reach_the_next():
+    cluster, ada = seated(Tally())
+    ada.act(Note(1))
+    cluster.run(0.5)
+    cluster.kill("a")
+    ada.act(Note(2))
+    cluster.run(1)
+    cluster.start("a")
+    cluster.expect_whole(20)
+    ada.act(Note(3))
+    cluster.run(1)
+    assert ada.nearby.world.notes == {ada.me: [3]}

@@ -1,5 +1,6 @@
 """The screen of a player in a room: steering, the game's picture, the lobby and chat."""
 
+import functools
 from collections.abc import Callable
 
 import pygame
@@ -47,7 +48,7 @@ class MatchScreen:
     ) -> None:
         self.client, self.painter = client, painter
         self._controls, self._speaker, self._settings = controls, speaker, settings
-        self._hud, self._colours = hud.Hud(painter), Colours()
+        self._hud, self._colours = hud.Hud(painter, client.has_teams), Colours()
         self.content = Content(client.content)
         self._frame: Frame | None = None
         self._lobby: Lobby | None = None
@@ -90,6 +91,9 @@ class MatchScreen:
             pass
         elif pressed in bindings["chat"]:
             self._open_chat()
+        elif pressed in bindings["team_chat"] and self.client.has_teams:
+            say = functools.partial(self.client.say, team=True)
+            self._chat = ChatBox(say, hint="To your team: Enter sends, Esc cancels")
         elif pressed in bindings["view"]:
             views = self.painter.views
             self.view = self._settings.view = views[(views.index(self.view) + 1) % len(views)]
