@@ -1,7 +1,7 @@
 """What a game supplies, and what it is given.
 
-A game's rules, world, bodies, commands and scenery items are `attrs` classes of integers, text
-and containers of those. Their encoding, snapshots and updates derive from the annotations.
+A game's rules, world, bodies, commands and scenery items are dataclasses, `attrs` classes or
+named tuples. Their encoding, snapshots and updates derive from the annotations.
 """
 
 import abc
@@ -334,8 +334,8 @@ class NoRules:
 class Game(abc.ABC, Generic[World, Body, Command]):
     """The rules of a game. An instance keeps no state: that belongs to the world and the bodies.
 
-    `start`, `advance` and `step` must give the same result on every machine: use integers, and
-    neither the clock, `random` nor the order of a set.
+    `start`, `advance` and `step` must give the same result on every machine: use neither the clock,
+    `random` nor the order of a set, and take `sin` and its like from `gameod.space`.
 
     `Game[World, Body, Command]` as the base sets `world_type`, `body_type` and `command_type`.
     """
@@ -345,7 +345,7 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     version: ClassVar[str] = ""
     """Copies with different texts here refuse each other, as do any whose rules differ."""
     rules_type: ClassVar[type] = NoRules
-    """Integers with defaults, which `--set` changes. A validator may raise ValueError."""
+    """Numbers, text, switches and choices with defaults, which `--set` changes."""
     world_type: ClassVar[type]
     """May be changed in place by `step`. Fields with `init=False` are caches and are not sent."""
     body_type: ClassVar[type]
@@ -402,7 +402,7 @@ class Game(abc.ABC, Generic[World, Body, Command]):
         """Check a command and apply it; runs at the home, and in the client to predict.
 
         Return `body` to ignore the command, or None to be offered it again in the next tick.
-        The command comes from the network: any integer may stand in any field.
+        The command comes from the network: any number may stand in a field without limits.
         """
 
     @abc.abstractmethod
