@@ -11,7 +11,7 @@ import threading
 import time
 from types import CodeType, FrameType
 
-from gameod.game import AnyGame, Scenery
+from gameod.game import AnyGame, Step
 from gameod.server.room_context import Stuck
 
 SAMPLE_SECONDS = 0.1
@@ -19,6 +19,10 @@ STUCK_SECONDS = 1.4
 """With the sampling and the farewells, a stuck room has ended within two seconds."""
 START_SECONDS = 10.0
 """For `Game.start`, which may build a large world."""
+SCENERY_SECONDS = 5.0
+"""Of CPU time, for a `step` that keeps changing other items of scenery: enough for 64 MiB."""
+MIN_SHARE = 0.1
+"""Such a step is charged at least this share of a core, so that one which sleeps ends too."""
 
 if sys.platform == "win32":
     _SIGNAL = signal.SIGABRT  # one of the few that Windows has, and nothing else here uses it
@@ -33,6 +37,14 @@ def _methods(game: AnyGame) -> dict[CodeType, str]:
     }
 
 
+def _scenery_progress(call: FrameType) -> tuple[int, int] | None:
+    """For a call of `step`, a value that changes as it puts or removes further items."""
+    for value in call.f_locals.values():
+        if isinstance(value, Step):
+            return len(value.scenery), len(value.scenery._changed)
+    return None
+
+
 class Watchdog:
     """Start and stop it in the main thread, which is the only one that Python can interrupt."""
 
@@ -40,7 +52,8 @@ class Watchdog:
         self._methods = _methods(game)
         self._stopped = threading.Event()
         self._call: FrameType | None = None
-        self._seconds = self._cpu = 0.0
+        self._seconds = self._scenery_seconds = self._cpu = 0.0
+        self._progress: tuple[int, int] | None = None
         self._line: tuple[CodeType, int] | None = None
 
     def start(self) -> None:
@@ -67,12 +80,15 @@ class Watchdog:
         call = next((each for each in reversed(stack) if each.f_code in self._methods), None)
         cpu = time.thread_time()
         line = (stack[0].f_code, stack[0].f_lineno) if stack else None
+        progress = _scenery_progress(call) if call else None
         if call is not self._call:
-            self._seconds = 0
-        elif not any(each.f_code is Scenery.put.__code__ for each in stack):
+            self._seconds = self._scenery_seconds = 0
+        elif progress != self._progress and self._scenery_seconds < SCENERY_SECONDS:
+            self._scenery_seconds += max(cpu - self._cpu, MIN_SHARE * SAMPLE_SECONDS)
+        else:
             # A call that moves on is charged its CPU time, since a starved process is not stuck.
             self._seconds += SAMPLE_SECONDS if line == self._line else cpu - self._cpu
-        self._call, self._cpu, self._line = call, cpu, line
+        self._call, self._cpu, self._line, self._progress = call, cpu, line, progress
         if call:
             name = self._methods[call.f_code]
             limit = START_SECONDS if name == "start" else STUCK_SECONDS

@@ -17,14 +17,20 @@ class Grid:
     def __init__(self, cell: int) -> None:
         self._cell = cell
         self._keys: dict[Cell, set[int]] = {}
-        self._cells: dict[int, set[Cell]] = {}
+        self._cells: dict[int, tuple[Cell, ...]] = {}
+        """Tuples, which the garbage collector skips. A set for each key would make it pause long
+        enough for a mirror to be cut."""
 
     def add(self, key: int, extent: Extent) -> list[Cell]:
         """File `key` under `extent`, as well as wherever it already is. Returns those cells."""
         cells = self._covering(extent)
-        self._cells.setdefault(key, set()).update(cells)
+        new_cells = []
         for cell in cells:
-            self._keys.setdefault(cell, set()).add(key)
+            keys = self._keys.setdefault(cell, set())
+            if key not in keys:
+                keys.add(key)
+                new_cells.append(cell)
+        self._cells[key] = self._cells.get(key, ()) + tuple(new_cells)
         return cells
 
     def discard(self, key: int) -> None:
