@@ -3,6 +3,7 @@ from random import Random
 
 import pytest
 
+from gameod.server.cluster import membership
 from gameod.testing import Cluster, Conditions, Violation, check_game
 from tests.server.hoard import Carry, Hoard, Porter
 
@@ -188,6 +189,23 @@ def test_a_player_a_mirror_and_a_master_get_into_a_large_match(rule):
     assert list(cluster.match("c").state.timeline.scenery.items()) == list(held.scenery.items())
     assert {view.number for view in views(cluster)} == {2}
     assert not any(warnings(cluster, mirror) for mirror in "abc")
+
+
+@pytest.mark.parametrize("slow", ["a", "c"], ids=["donor", "joiner"])
+def test_a_mirror_that_a_large_snapshot_holds_up_for_a_second_is_not_cut(monkeypatch, slow):
+    monkeypatch.setattr(membership, "PAUSE_ITEMS", 1000)
+    cluster = Cluster(Hoard(), 3, rules=["items=4000"], started=False)
+    cluster.start("a")
+    cluster.start("b")
+    cluster.run(4)
+    cluster.start("c")
+    assert cluster.network.run_until(lambda: cluster.match("c"), 5)
+    cluster.run(0.1)
+    assert not cluster.match("c").state
+    cluster.network.pause(cluster.mirrors[slow], 1)
+    cluster.run(2)
+    cluster.expect_whole(10)
+    assert {view.number for view in views(cluster)} == {2}
 
 
 @pytest.mark.slow

@@ -18,6 +18,9 @@ TURN_SECONDS, RETRY_SECONDS = 0.1, 0.25
 """Beyond the network's delays: the wait for each lower name to propose, and for a ballot to end."""
 SNAPSHOT_SECONDS = 60
 """A joiner that has no state after so long starts again."""
+PAUSE_ITEMS, PAUSE_SECONDS, MAX_PAUSE_SECONDS = 40_000, 0.5, 2.0
+"""For each so many items of scenery, writing or reading a snapshot may keep a slow machine silent
+so long. A joiner that was cut for that would be cut again at every try."""
 STUCK_SECONDS = 3.0
 """How long a majority of the configured mirrors, none with a working match, waits to start anew."""
 
@@ -63,7 +66,9 @@ class Membership:
         self._enough = _Since(grace=STUCK_SECONDS)
 
     def look(self, match: Match | None, now: float) -> None:
-        self.alive = [peer for _, peer in sorted(self._peers.linked.items()) if peer.alive(now)]
+        pause = self._snapshot_pause(match)
+        linked = sorted(self._peers.linked.items())
+        self.alive = [peer for _, peer in linked if peer.alive(now, pause)]
         self.members = [
             peer
             for peer in self.alive
@@ -78,6 +83,13 @@ class Membership:
         left_out = self._left_out(not self.working and self._any_working(), now)
         self.stranded = not self.working and (self._has_worked or left_out > STRAGGLER_SECONDS)
         self.rivals = [peer for peer in self.alive if match and self._outranks(peer, match)]
+
+    def _snapshot_pause(self, match: Match | None) -> float:
+        """How much longer than usual a peer may be silent, while a member awaits a snapshot."""
+        if not (match and match.state) or all(peer.status.has_state for peer in self.members):
+            return 0
+        items = len(match.state.timeline.scenery)
+        return min(items // PAUSE_ITEMS * PAUSE_SECONDS, MAX_PAUSE_SECONDS)
 
     def speed(self, own: float) -> float:
         """The fastest that a majority can keep up with. A slower member lags, and is cut."""
@@ -136,6 +148,8 @@ class Membership:
         waited = self._needs_change(needed and keeps_state and view.is_quorum(voters), now)
         # Lower names go first, so that two proposers seldom undo each other's ballots.
         turn = (TURN_SECONDS + 2 * self._round_trip()) * sum(member < match.me for member in keep)
+        if not match.state:  # only those who have it know how long a snapshot may take to write
+            turn += MAX_PAUSE_SECONDS
         retry = RETRY_SECONDS + 2 * max((peer.link.timeout for peer in self.members), default=0)
         if waited < (0 if leaving else turn) or now - view_change.active_at < retry + turn:
             return False

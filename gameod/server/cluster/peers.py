@@ -58,7 +58,10 @@ class Peer:
         self._last_sent: dict[object, FromPeer] = {}
         link.listener = self
 
-    def alive(self, now: float) -> bool:
+    def alive(self, now: float, pause: float = 0) -> bool:
+        """It may be silent for `pause` seconds longer than usual, unless its stream has closed."""
+        if self.link.stream_lost_at is None:
+            now -= pause
         return self.status is not _UNKNOWN and self.link.proven and not self.link.silent(now)
 
     def in_match(self, match: str) -> bool:
