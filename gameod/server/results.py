@@ -58,10 +58,12 @@ class RoomResults:
         text = f"the result in room {room} ({result.reason}): {table}"
         self._context.endpoint.log(text, room=room, match=self._match, reason=result.reason)
 
-    def cut_short(self, reason: str) -> None:
-        """The match ends outside its settled timeline, so the match log can have no line of it."""
+    def cut_short(self, reason: str) -> Result | None:
+        """The match ends outside its settled timeline, at a tick that may differ by mirror."""
         timeline, self._timeline = self._timeline, None
-        if timeline:
-            result = timeline.scoreboard.so_far(reason, timeline.tick, timeline.players)
-            if result:
-                self.add(result)
+        if not timeline:
+            return None
+        result = timeline.scoreboard.so_far(reason, timeline.tick, timeline.players)
+        if result:
+            self.add(result)
+        return result

@@ -121,11 +121,20 @@ class Room:
             self._drain_began = now
 
     def close(self, farewell: Farewell) -> None:
-        self._results.cut_short("fault" if self.context.fault else "closed")
+        self._end_match("fault" if self.context.fault else "closed")
         self.players.disconnect_all(farewell)
         for master in list(self.masters):
             self.masters.disconnect(master, Farewell(farewell.reason, final=False))
         self.failover.peers.close(farewell)
+
+    def _end_match(self, reason: str) -> None:
+        """Only a lone mirror can add to the match log now: others would not have the same line."""
+        result = self._results.cut_short(reason)
+        match, hosted = self.failover.match, self._hosted
+        if match and hosted and match.state is hosted.state and len(match.view.members) == 1:
+            if result:
+                hosted.state.match_log.add(result.outcome)
+            self.failover.exchange(match, self.context.endpoint.now)
 
     def _tick(self, now: float) -> None:
         failover = self.failover

@@ -120,6 +120,14 @@ def test_a_room_that_fails_keeps_the_scores_from_before_the_failure():
     assert table(c.admin("b", "standings"))[:2] == RESULT
 
 
+def test_a_lone_server_whose_room_fails_has_the_result_in_its_match_log():
+    c, *_ = playing(1, observer=Forgiving(Greetings(), None))
+    c.join("a", "fail")
+    c.run(2)
+    (line,) = lines(c, "a", "match_result")
+    assert (line["reason"], table(line)[:2]) == ("fault", RESULT)
+
+
 def test_a_room_of_bots_that_closes_has_a_result():
     c, kept, ada, grace = playing(1, room="attic", room_bots=1)
     ada.leave()
@@ -128,6 +136,7 @@ def test_a_room_of_bots_that_closes_has_a_result():
     c.admin(Address("a", room="attic"), "restart")
     c.run(40)
     assert (kept[-1]["reason"], table(kept[-1])) == ("closed", [(1, "bot-a1", 6)])
+    assert lines(c, "a", "match_result")[-1]["reason"] == "closed"
 
 
 def test_a_game_that_just_clears_its_scores_has_a_result_which_a_new_mirror_knows():
