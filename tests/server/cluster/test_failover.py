@@ -236,7 +236,7 @@ def test_a_lone_server_that_stops_tells_its_players():
 def test_outcomes_that_differ_are_logged_with_both_states_and_repaired_from_a_snapshot():
     c = cluster(bots=2)
     c.run(1.5)
-    c.match("a").state.match_log._room = "room 777"  # in its lines alone, so no checksum sees it
+    c.match("a").state.match_log.room = "room 777"  # in its lines alone, so no checksum sees it
     c.run(8)
     for name in "ab":
         assert "outcomes differ" in notes(c, name)
