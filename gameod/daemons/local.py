@@ -106,7 +106,7 @@ class LocalMirrors:
     are free. They end by themselves if this process dies. `content` is as a server's `--content`.
     With `lan` they are public, and announced on the local network. With a `directory` they are
     listed there. Either way they go by `title`. With `broadcast` they have a directory of their
-    own, and a master relay without delay.
+    own, and a master relay without delay, which needs `relay_password` if the match has a password.
     """
 
     def __init__(
@@ -140,6 +140,8 @@ class LocalMirrors:
         self.addresses = [Address(_LOOPBACK, p, fingerprint=identity.fingerprint) for p in ports]
         secret = secrets.token_hex(32)
         self.relay: Address | None = None
+        # Not the match's own, since whoever receives a broadcast can try guesses at its password.
+        self.relay_password = secrets.token_urlsafe(16) if password else ""
         if broadcast:
             spare = [p for p in free_ports(count + 2) if p not in ports]
             self.relay, directory = (attrs.evolve(self.addresses[0], port=p) for p in spare[:2])
@@ -171,7 +173,14 @@ class LocalMirrors:
             first, mirrors = self._settings[0], tuple(self.addresses)
             self._settings += [
                 replace(first, role="directory", name="directory", port=directory.port),
-                replace(first, role="relay", name="relay", port=self.relay.port, peers=mirrors),
+                replace(
+                    first,
+                    role="relay",
+                    name="relay",
+                    port=self.relay.port,
+                    peers=mirrors,
+                    password=self.relay_password,
+                ),
             ]
 
     def start(self) -> None:

@@ -128,9 +128,11 @@ def test_a_public_host_has_invites_that_work_and_keeps_its_certificate(machine):
 
 
 @pytest.mark.slow
-def test_a_local_broadcast_of_a_match_with_a_password_needs_it():
+def test_a_local_broadcast_of_a_match_with_a_password_has_one_of_its_own():
     with LocalMirrors(bots=2, content="none", broadcast=True, password="sesame") as servers:
         until(servers.ready)
-        with watch(servers.relay, password="sesame") as friend, watch(servers.relay) as stranger:
+        assert servers.relay_password != "sesame"
+        friend = watch(servers.relay, password=servers.relay_password)
+        with friend, watch(servers.relay) as stranger:
             until(lambda: friend.client.nearby and stranger.client.problem, pause=friend.poll)
             assert "needs a password" in stranger.client.problem
