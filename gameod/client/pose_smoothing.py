@@ -21,6 +21,11 @@ SPEED_MEMORY = 0.95
 """The share of a thing's top speed that is remembered from one correction to the next."""
 
 
+def is_teleport(move: complex, speed: float, metre: int) -> bool:
+    """Whether a thing that was going at `speed` did not pass through what this move spans."""
+    return abs(move) > max(TELEPORT_METRES * metre, TELEPORT_SPEEDS * speed)
+
+
 class PoseSmoother:
     """Knows the poses after two ticks in a row, and what is left of each thing's error."""
 
@@ -78,11 +83,9 @@ class PoseSmoother:
     def _move(self, before: Pose, after: Pose, key: Hashable) -> complex:
         """How far a thing went in a tick; nothing, if it did not pass through what lies between."""
         move = complex(after.x - before.x, after.y - before.y)
-        if abs(move) <= TELEPORT_METRES * self._metre:
-            return move
         older = self._older.get(key, before)
         last = math.hypot(before.x - older.x, before.y - older.y)
-        return move if abs(move) <= TELEPORT_SPEEDS * last else 0j
+        return 0j if is_teleport(move, last, self._metre) else move
 
     def _ease(self, shown: dict[Hashable, Pose], elapsed: float) -> None:
         decay = math.exp(-STIFFNESS * elapsed)

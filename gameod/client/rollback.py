@@ -105,7 +105,7 @@ class Rollback:
         poses = self._smoother.show(self._share, max(time - self._time, 0))
         self._time = time
         held = inputs[local.tick].inputs if local.tick in inputs else settled.inputs
-        return Picture(time, _bodies(poses, held, time), local.share(), local.scenery, poses)
+        return Picture(time, shown_players(poses, held, time), local.share(), local.scenery, poses)
 
     def _predict(
         self, settled: Settled, revision: object, inputs: Inputs, target: int
@@ -169,7 +169,7 @@ class Rollback:
         return self._game.poses(run.local.world)
 
 
-def _bodies(
+def shown_players(
     poses: Mapping[Hashable, Pose], inputs: Mapping[int, Any], time: float
 ) -> dict[int, Shown[Any]]:
     return {

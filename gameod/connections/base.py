@@ -77,7 +77,7 @@ class BaseConnection(Generic[End]):
 
     def cues(self) -> list[Outcome]:
         """What the game's `step` has cued since the last call. Call it after `picture`."""
-        return self.client.cues() if isinstance(self.client, Client) else []
+        return self.client.cues()
 
     def command(self, command: Any) -> None:
         """Steer a body, or set the held input of a `Simulation`. Ignored for a spectator."""

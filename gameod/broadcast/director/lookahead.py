@@ -12,8 +12,9 @@ from attrs import define
 from gameod.broadcast.director.camera import Actor
 from gameod.broadcast.director.obstacles import Obstacles
 from gameod.broadcast.format.chunks import Chunk
-from gameod.broadcast.format.frames import CHUNK_TICKS, FrameState
-from gameod.game import AnyGame, Track
+from gameod.broadcast.format.frames import CHUNK_TICKS, Cut, FrameState
+from gameod.game import AnyGame, AnySimulation, Pose, Simulation, Track
+from gameod.net.delta import apply_delta
 from gameod.net.text import printable
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.mirror_player import Announced, Changes
@@ -33,6 +34,8 @@ class _LazyBody(NamedTuple):
     data: bytes
     resting: bool = False
     ticks: int = 0
+    pose: Pose | None = None
+    """In a `Simulation`, which has its poses in its world."""
 
     def advance(self, ticks: int) -> "_LazyBody":
         return self if self.resting else _LazyBody(self.data, False, self.ticks + ticks)
@@ -98,6 +101,8 @@ class Lookahead:
         self._living: dict[int, Life] = {}
         self._codecs: GameCodecs | None = None
         self._bodies: dict[bytes, Any] = {}
+        self._world = b""
+        self._players: set[int] = set()
 
     def read(self, data: bytes, airing: int) -> None:
         chunk = Chunk.read(self.end, self._state, data)
@@ -127,12 +132,19 @@ class Lookahead:
         """Beyond what has been read, it is where it would go with no command. Raises Blind."""
         tick = self._tick(max(life.start, min(position, life.end)))
         body = life.track.at(tick)
-        return self._ask(self._actor, body.data, body.ticks)
+        return self._ask(self._actor, body)
 
-    def _actor(self, game: AnyGame, codecs: GameCodecs, data: bytes, ticks: int) -> Actor:
+    def _pose(self, game: AnyGame, codecs: GameCodecs, data: bytes, ticks: int) -> Pose:
         if (body := self._bodies.get(data)) is None:
             body = self._bodies[data] = codecs.body.decode(data)
-        x, y, facing, radius = game.pose(game.advance(body, ticks) if ticks else body)
+        return game.pose(game.advance(body, ticks) if ticks else body)
+
+    def _player_poses(self, game: AnySimulation, codecs: GameCodecs) -> dict[int, Pose]:
+        poses = game.poses(codecs.world.decode(self._world))
+        return {player: poses[player] for player in self._players if player in poses}
+
+    def _actor(self, game: AnyGame, codecs: GameCodecs, body: _LazyBody) -> Actor:
+        x, y, facing, radius = body.pose or self._pose(game, codecs, body.data, body.ticks)
         actor = Actor(x / game.metre, y / game.metre, facing % 360, radius / game.metre)
         if not sum(map(abs, actor)) < MAX_METRES:
             raise ValueError(f"a pose is out of all bounds: {actor}")
@@ -162,16 +174,44 @@ class Lookahead:
         return start + math.floor(ticks + 1e-6)
 
     def _take(self, chunk: Chunk, airing: int) -> None:
+        is_simulation = isinstance(self._game, Simulation)
         for cut in chunk.frame.cuts:
             if changes := cut.changes:
                 before = dict(self._living)
-                self._place(changes, chunk.position(cut.tick))
+                if is_simulation:
+                    self._follow_poses(cut, changes, chunk.position(cut.tick))
+                else:
+                    self._place(changes, chunk.position(cut.tick))
                 self._build(changes)
                 news = [item for item in changes.news if isinstance(item, Announced)]
                 self._notice(chunk, news, self._living | before, airing)
-            for player, back, data in cut.motions:
+            for player, back, data in () if is_simulation else cut.motions:
                 if life := self._living.get(player):
                     life.track._add(cut.tick - back, _LazyBody(data))
+
+    def _follow_poses(self, cut: Cut, changes: Changes, position: float) -> None:
+        """A player of a `Simulation` lives for as long as it has a pose."""
+        if cut.world_delta is not None:
+            self._world = apply_delta(self._world, cut.world_delta)
+        elif changes.world is not None:
+            self._world = changes.world
+        is_whole = changes.match is not None
+        known = set() if is_whole else self._players - changes.players.keys()
+        self._players = known | {player for player, data in changes.players.items() if data}
+        try:
+            poses = self._ask(self._player_poses)
+        except Blind:
+            poses = {}
+        for player in [player for player in self._living if is_whole or player not in poses]:
+            self._living.pop(player).end = position
+        for player, pose in sorted(poses.items()):
+            body = _LazyBody(b"", resting=True, pose=pose)
+            if life := self._living.get(player):
+                life.track._add(cut.tick, body)
+            else:
+                track = Track(_LazyBody.advance, 0, [(cut.tick, body)])
+                self._living[player] = Life(player, cut.tick, position, track)
+                self.lives.append(self._living[player])
 
     def _place(self, changes: Changes, position: float) -> None:
         absent = () if changes.match is None else self._living.keys() - changes.bodies.keys()

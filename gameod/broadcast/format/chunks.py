@@ -54,6 +54,12 @@ class Chunk:
         news = ((cut, item) for cut in self.frame.cuts if cut.changes for item in cut.changes.news)
         return [Mark(self.position(cut.tick), _read_news(item)) for cut, item in news]
 
+    @functools.cached_property
+    def game_cues(self) -> list[Mark]:
+        """What the game's step has cued, each at its position. Raises Malformed."""
+        cues = (cue for cut in self.frame.cuts if cut.changes for cue in cut.changes.cues)
+        return [Mark(self.position(cue.tick), read_outcome(cue)) for cue in cues]
+
 
 def _read_news(item: Announced | Said) -> Outcome:
     if not isinstance(item, Announced):

@@ -19,7 +19,7 @@ class FallbackShots:
 
     def cue(self, playhead: Playhead) -> Cue:
         position, cue = playhead.position, self._cue
-        bodies = playhead.nearby.tracks if playhead.nearby else {}
+        bodies = playhead.picture().bodies
         kept = [actor for actor in cue.shot.actors if actor in bodies]
         if kept:
             self._seen = position

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from gameod.broadcast.format.chunks import Chunk
 from gameod.broadcast.format.frames import BroadcastFrame, Cut, FrameState
+from gameod.broadcast.viewer.between_cuts import BetweenCuts
 from gameod.broadcast.viewer.reverse import ReverseStep
 from gameod.client.picture import Picture, Shown
 from gameod.client.replica import Replica, track_of
 from gameod.client.trajectory import Trajectory, states_of
-from gameod.game import AnyGame, Nearby, Track
+from gameod.game import AnyGame, Nearby, Simulation, Track
 from gameod.net.delta import apply_delta
 from gameod.protocol.game_codec import GameCodecs
 
@@ -42,6 +43,8 @@ class Playback:
         """Each body's newest track, which may be still to appear."""
         self._paths: dict[int, Trajectory] = {}
         self._world = b""
+        self._cut_tick = 0
+        self._between: BetweenCuts | None = None
         self._memory, self._oldest = memory, -math.inf
         """`_oldest` is the position that it can go back to."""
         self._past: deque[Chunk] = deque(maxlen=2 * memory)
@@ -73,7 +76,7 @@ class Playback:
         while self._staged and self._staged[0][0] <= position:
             at, cut, born = self._staged.popleft()
             if self._memory:
-                undo = ReverseStep(self._replica, cut.changes)
+                undo = ReverseStep(self._replica, cut.changes, self._cut_tick)
                 self._done.append((at, cut, born, undo, self._world))
             self._apply(cut, born)
         while len(self._chunks) > 1 and self._chunks[1].number <= position:
@@ -88,10 +91,32 @@ class Playback:
         return not isinstance(chunk, _Still) and position < chunk.number + 1
 
     def picture(self) -> Picture:
-        tracks = nearby.tracks if (nearby := self.nearby) else {}
-        paths = {player: self._path(player, track) for player, track in tracks.items()}
-        self._paths = paths
-        return Picture(self.tick, {player: self._show(path) for player, path in paths.items()})
+        if not (nearby := self.nearby):
+            return Picture(self.tick, {})
+        if isinstance(self.game, Simulation):
+            self._between = self._between or BetweenCuts(
+                self.game, self._codecs, nearby, self._cut_tick, self._following_world(nearby)
+            )
+            return self._between.picture(self.tick)
+        self._paths = {player: self._path(player, track) for player, track in nearby.tracks.items()}
+        bodies = {player: self._show(path) for player, path in self._paths.items()}
+        return Picture(self.tick, bodies, nearby.world, nearby.scenery)
+
+    def _following_world(self, nearby: Nearby[Any, Any]) -> tuple[int, Any] | None:
+        """The tick and the world of the next cut, if that is at hand and goes on from this."""
+        if not self._staged:
+            return None
+        cut = self._staged[0][1]
+        if cut.changes and cut.changes.match is not None:
+            return None
+        world = self._world_of(cut)
+        return cut.tick, nearby.world if world is None else self._codecs.world.decode(world)
+
+    def _world_of(self, cut: Cut) -> bytes | None:
+        """None if this cut, which is the next, leaves the world as it is."""
+        if cut.changes and cut.world_delta is not None:
+            return apply_delta(self._world, cut.world_delta)
+        return cut.changes.world if cut.changes else None
 
     def _go_back(self, position: float) -> None:
         reach = min(self._memory, UNDO_WORLD_BYTES // max(len(self._world), 1))
@@ -101,6 +126,7 @@ class Playback:
         while self._done and self._done[-1][0] > position:
             at, cut, born, undo, self._world = self._done.pop()
             self._replica = undo.restored()
+            self._cut_tick, self._between = undo.tick, None
             self._staged.appendleft((at, cut, born))
         while self._past and self._chunks[0].number > position:
             self._chunks.appendleft(self._past.pop())
@@ -108,6 +134,8 @@ class Playback:
     def _stage(self, chunk: Chunk) -> None:
         """Events join their tracks ahead of time, so that the picture can lean towards them."""
         self._chunks.append(chunk)
+        if not self._staged:
+            self._between = None  # it was made without the next cut
         for cut in chunk.frame.cuts:
             born: Tracks = {}
             if cut.changes and cut.changes.match is not None:
@@ -123,9 +151,8 @@ class Playback:
             self._staged.append((chunk.position(cut.tick), cut, born))
 
     def _apply(self, cut: Cut, born: Tracks) -> None:
-        changes = cut.changes
-        if changes and cut.world_delta is not None:
-            changes = replace(changes, world=apply_delta(self._world, cut.world_delta))
+        self._cut_tick, self._between = cut.tick, None
+        changes = cut.changes and replace(cut.changes, world=self._world_of(cut))
         if changes and changes.world is not None:
             self._world = changes.world
         if changes and changes.match is not None:

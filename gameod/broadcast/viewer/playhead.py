@@ -15,7 +15,7 @@ from gameod.broadcast.format.frames import KEYFRAME_CHUNKS, FrameState
 from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.viewer.playback import Playback
 from gameod.client.picture import Picture
-from gameod.game import AnyGame, Nearby
+from gameod.game import AnyGame, Nearby, Outcome
 
 MEMORY = 60
 """The chunks that it goes back, or forward, without beginning again at a keyframe."""
@@ -76,11 +76,12 @@ class Playhead:
 
     def actors(self, picture: Picture | None = None) -> dict[int, Actor]:
         """The bodies as a `CameraRig` takes them. Give the `picture` if it is at hand."""
-        metre, pose = self.game.metre, self.game.pose
-        return {
-            player: Actor(at.x / metre, at.y / metre, at.facing, pose(at.body).radius / metre)
-            for player, at in (picture or self.picture()).bodies.items()
-        }
+        metre, picture = self.game.metre, picture or self.picture()
+        actors = {}
+        for player, at in picture.bodies.items():
+            pose = picture.poses.get(player) or self.game.pose(at.body)
+            actors[player] = Actor(at.x / metre, at.y / metre, at.facing, pose.radius / metre)
+        return actors
 
     def layers(self, number: int) -> Layers | None:
         chunk = self._chunk(number)
@@ -97,6 +98,11 @@ class Playhead:
         for number in range(math.floor(start), math.floor(end) + 1):
             if chunk := self._chunk(number):
                 yield from (mark for mark in chunk.marks if start < mark.at <= end)
+
+    def cues(self, start: float, end: float) -> list[Outcome]:
+        """What the game's step cued on the way from `start`, exclusive, to `end`."""
+        chunks = filter(None, map(self._chunk, range(math.floor(start), math.floor(end) + 1)))
+        return [cue for chunk in chunks for at, cue in chunk.game_cues if start < at <= end]
 
     def _chunk(self, number: int) -> Chunk | None:
         if number in self._chunks:

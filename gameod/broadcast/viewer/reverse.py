@@ -7,8 +7,10 @@ from gameod.protocol.mirror_player import Changes
 class ReverseStep:
     """Made just before the cut is applied. Later cuts must be taken back first."""
 
-    def __init__(self, replica: Replica | None, changes: Changes | None) -> None:
+    def __init__(self, replica: Replica | None, changes: Changes | None, tick: int) -> None:
         self._replica = replica
+        self.tick = tick
+        """That of the cut before."""
         if not replica:
             return
         nearby = replica.nearby

@@ -12,7 +12,7 @@ from gameod.broadcast.delivery.sharer import Sharer
 from gameod.broadcast.delivery.subscriber import Subscriber
 from gameod.broadcast.format.chunks import Mark
 from gameod.broadcast.format.frame_store import FrameStore
-from gameod.broadcast.format.frames import CHUNK_SECONDS, FrameState
+from gameod.broadcast.format.frames import CHUNK_SECONDS, CHUNK_TICKS, FrameState
 from gameod.broadcast.format.packets import Lock, PacketKind, Programme, SignedPacket
 from gameod.broadcast.format.subscription_protocol import Meet, Role, read_control
 from gameod.broadcast.viewer.content_download import ArenaDownload
@@ -20,6 +20,7 @@ from gameod.broadcast.viewer.playback import Playback
 from gameod.broadcast.viewer.playhead import Playhead
 from gameod.broadcast.viewer.viewing import Viewing
 from gameod.catalog import installed_game
+from gameod.client.cues import MAX_CUES, STALE_TICKS
 from gameod.client.picture import Picture, Status
 from gameod.content.delivery.library import Library
 from gameod.game import AnyGame, Nearby, Outcome
@@ -94,6 +95,7 @@ class Spectator(Viewing, EndpointNode):
         self._state = FrameState()
         """After the last chunk that has come."""
         self._coming: deque[Mark] = deque()
+        self._cues: deque[Mark] = deque(maxlen=MAX_CUES)
         """The outcomes that have come, but that the picture has yet to reach."""
         self._playhead: Playhead | None = None
         self._news: deque[Outcome] = deque(maxlen=MAX_NEWS)
@@ -160,6 +162,15 @@ class Spectator(Viewing, EndpointNode):
         self._news.clear()
         return news
 
+    def cues(self) -> list[Outcome]:
+        """What the game's step has cued since the last call, up to the live picture."""
+        cues = []
+        while self._cues and self._position is not None and self._cues[0].at <= self._position:
+            at, cue = self._cues.popleft()
+            if (self._position - at) * CHUNK_TICKS < STALE_TICKS:
+                cues.append(cue)
+        return cues
+
     def playhead(self) -> Playhead | None:
         position = self.seconds / CHUNK_SECONDS + _NUDGE
         if self._playhead and (self._playhead.holds(position) or not self._playhead.nearby):
@@ -196,6 +207,7 @@ class Spectator(Viewing, EndpointNode):
     ) -> None:
         self._news += (mark.outcome for mark in self._coming)  # of the last broadcast
         self._coming.clear()
+        self._cues.clear()
         self.title = printable(programme.title)
         self._position = None
         self.status = Status.WAITING
@@ -311,6 +323,7 @@ class Spectator(Viewing, EndpointNode):
             self._frame_store.limit(chunk.number - REWIND_CHUNKS, REWIND_BYTES)
         playback.add(chunk)
         self._coming += chunk.marks
+        self._cues += chunk.game_cues
 
     def _show(self, playback: Playback, first: int, now: float) -> None:
         """Until the time comes for the first chunk, it is shown as a still."""
