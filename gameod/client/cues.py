@@ -24,6 +24,14 @@ class Cues:
         """Those that the present prediction has made, and that are not yet settled."""
         self._undone: deque[Outcome] = deque(maxlen=MAX_CUES)
         """Those that were handed on, and then rolled back or not settled as they were predicted."""
+        self._shift, self._shift_until = SHIFT_TICKS, 0.0
+
+    def allow_for(self, depth: float, tick: float) -> None:
+        """The present is `depth` beyond the settled tick. After a failover, cues move so far."""
+        if depth + SHIFT_TICKS / 2 >= self._shift:
+            self._shift, self._shift_until = round(depth + SHIFT_TICKS / 2), tick + 2 * depth
+        elif tick > self._shift_until:
+            self._shift = SHIFT_TICKS
 
     def take(self, tick: float) -> list[Outcome]:
         fresh = [cue for cue in self._fresh if cue.tick > tick - STALE_TICKS]
@@ -50,7 +58,7 @@ class Cues:
         for cue in left:
             if id(cue) in standing:
                 self._predicted.append(cue)
-            elif cue.tick > tick - SHIFT_TICKS:
+            elif cue.tick > tick - self._shift:
                 self._undone.append(cue)
 
     def _hand_on(self, cues: list[Outcome], played: deque[Outcome]) -> None:
@@ -62,15 +70,14 @@ class Cues:
             else:
                 changed.append(cue)
         for cue in changed:
-            if like := [other for other in played if _is_like(cue, other)]:
+            if like := [other for other in played if self._is_like(cue, other)]:
                 played.remove(min(like, key=lambda other: _difference(cue, other)))
             else:
                 self._fresh.append(cue)
 
-
-def _is_like(cue: Outcome, other: Outcome) -> bool:
-    same = cue.type == other.type and cue.actors == other.actors
-    return same and abs(cue.tick - other.tick) <= SHIFT_TICKS
+    def _is_like(self, cue: Outcome, other: Outcome) -> bool:
+        same = cue.type == other.type and cue.actors == other.actors
+        return same and abs(cue.tick - other.tick) <= self._shift
 
 
 def _difference(cue: Outcome, other: Outcome) -> tuple[bool, int]:

@@ -84,9 +84,9 @@ class SettledWorld:
         if stepped.basis is Basis.NOTHING:
             self._encoded, self._is_desynced = b"", False
         elif self._is_stepping:
-            cues = self._replay(changes.tick)
+            cues = self._replay(changes)
         is_exact = self._is_stepping and changes.world is None and stepped.replayed_cues
-        if not is_exact or changes.players or changes.scenery or changes.cleared:
+        if not is_exact or changes.players or changes.cleared:
             self.revision = object()
         world = None
         if not self._is_desynced and (changes.world is not None or self._is_check_due(changes)):
@@ -102,7 +102,8 @@ class SettledWorld:
         self.settled = Settled(replica.nearby, changes.tick, inputs, stepped.wake_at)
         self.replica, self._has_begun = replica, True
 
-    def _replay(self, tick: int) -> list[Outcome]:
+    def _replay(self, changes: Changes) -> list[Outcome]:
+        tick = changes.tick
         if tick - self.settled.tick > MAX_REPLAYED_TICKS:
             raise Malformed("too many ticks to step")
         inputs = tick_inputs(self.settled, self._changes, tick)
@@ -116,7 +117,9 @@ class SettledWorld:
         self._cost.add(self._cost.clock() - began, local.steps)
         if local.steps:
             self.settled.nearby.world, self._encoded = local.world, None
-        if local.scenery.changed:
+        scenery, encode = local.scenery, self._codecs.item.encode
+        own = {key: encode(scenery[key]) if key in scenery else None for key in scenery.touched}
+        if own != changes.scenery:
             self.revision = object()
         return cues
 

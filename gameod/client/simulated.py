@@ -30,7 +30,7 @@ class SimulatedView:
 
     def __init__(self, game: AnySimulation, codecs: GameCodecs, cost: StepCost, cues: Cues) -> None:
         self.rollback = Rollback(game, codecs, cost, cues)
-        self._cost = cost
+        self._cost, self._cues = cost, cues
         self._clock: float | None = None
         self.time = 0.0
         self._lag = 0.0
@@ -46,6 +46,7 @@ class SimulatedView:
     ) -> Picture:
         settled, replica = world.settled, world.replica
         time = self._shown_time(clock, settled.tick)
+        self._cues.allow_for(clock - settled.tick, clock)
         changes = [
             (tick, player, held.input)
             for player, track in replica.confirmed.items()

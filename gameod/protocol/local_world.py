@@ -56,7 +56,7 @@ class LocalWorld:
             self._is_shared = False
         self._inputs = given.inputs
         step: Step[Any] = Step(self.tick, self.players, {}, self.scenery)
-        step.inputs = dict(given.inputs)
+        step.inputs, step.actions = dict(given.inputs), list(given.actions)
         self.steps += 1
         self._game.step(self.world, step)
         self.wake_at = step.wake_at

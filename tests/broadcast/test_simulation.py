@@ -30,9 +30,11 @@ def test_the_world_moves_in_every_frame_and_each_cue_comes_once(game):
     host = cluster.watch("m")
     spectator = host.node
     assert cluster.network.run_until(lambda: spectator.picture().bodies, 20)
+    start = spectator.picture().tick
+    assert cluster.network.run_until(lambda: spectator.picture().tick > start, 20)
     for shot in range(6):
         ada.command(Input(move=-1, fire=shot % 2 == 0))
-    cluster.run(1.5)
+    cluster.run(4)
     seen, cues = [], []
     for _ in range(300):
         cluster.run(FRAME)

@@ -98,6 +98,7 @@ class BroadcastPicture:
             return None
         picture, step = playhead.picture(), playhead.position - self._shown
         passed = playhead.marks(self._shown, playhead.position) if 0 < step < JUMP else ()
+        cues = playhead.cues(self._shown, playhead.position) if 0 < step < JUMP else []
         outcomes = [mark.outcome for mark in passed if mark.outcome.weight >= 0]
         # Effects age with the match, so that they are slow in slow motion and stand when it does.
         aged = abs(step) * CHUNK_SECONDS if abs(step) < JUMP else seconds
@@ -109,7 +110,7 @@ class BroadcastPicture:
         parts = self.colours, self._controls, speaker, self.view, min(max(aged, 1e-6), 0.1)
         viewpoint = aim(playhead.actors(picture))
         more = outcomes, self.content, viewpoint, followed, playhead.game.scores(nearby.world)
-        frame = Frame(nearby, picture, None, *parts, *more)
+        frame = Frame(nearby, picture, None, *parts, *more, cues=cues)
         self.painter.draw(canvas, frame)
         self.content.end_frame()
         return frame
