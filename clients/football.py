@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from attrs import Factory, define, evolve, frozen
 
-from gameod.game import TICK_RATE, Bot, Game, Nearby, Pose, Step
+from gameod.game import TICK_RATE, Bot, Nearby, Pose, Simulation, Step
 from gameod.space import Dice, Fixed, Rect, Vector2
 
 WIDTH, HEIGHT = 840, 520
@@ -56,11 +56,9 @@ class Match:
     rules: Rules
     dice: Dice
     ball: Ball = Factory(Ball)
-    tick: int = 0
-    """The last in which the ball rolled."""
+    players: dict[int, Player] = Factory(dict)
     score: list[int] = Factory(lambda: [0, 0])
     goals: dict[int, int] = Factory(dict)
-    teams: dict[int, int] = Factory(dict)
     kick_off: int = 0
     """The tick at which the cheering of a goal ends."""
     scored: int = 0
@@ -88,63 +86,46 @@ def roll(ball: Ball, players: Mapping[int, Player]) -> Ball:
     return Ball(pos, vel, tuple(sorted(pushes)) or ball.touched_by)
 
 
-class Football(Game[Match, Player, Steer]):
+class Football(Simulation[Match, Steer]):
     rules_type = Rules
     painter = "football_view:FootballSketch"
+    earlier_versions = ("football_1.py",)
     metre = 16
 
     def start(self, rules: Rules, seed: int) -> Match:
-        return Match(rules, Dice(seed))
+        return Match(rules, Dice(seed, public=True))
 
-    def control(self, body: Player, command: Steer, nearby: Nearby[Match, Player]) -> Player:
-        vel = Vector2(command.x, command.y).normalize() * RUN * (0.75 if command.kick else 1)
-        return evolve(body, vel=vel, kicking=command.kick)
-
-    def advance(self, body: Player, ticks: int) -> Player:
-        pos = GROUND.nearest(body.pos + body.vel * ticks)
-        return Player(body.team, pos, body.vel, body.kicking)
-
-    def pose(self, body: Player) -> Pose:
-        return Pose(round(body.pos.x), round(body.pos.y), radius=PLAYER)
-
-    def step(self, world: Match, step: Step[Player]) -> None:
-        had_it = {world.teams.get(number) for number in world.ball.touched_by}
-        world.ball, world.tick = roll(world.ball, step.bodies), step.tick
-        for number in world.ball.touched_by:
-            if number in step.bodies and world.teams.get(number) not in had_it:
-                step.outcome("tackle", [number], weight=15, player=step.players[number].name)
-        over = max(world.score) >= world.rules.goals
-        if step.tick == world.kick_off and over and step.held:
-            world.kick_off += 1
+    def step(self, world: Match, step: Step[Steer]) -> None:
+        pick_teams(world, step)
+        for number, keys in step.inputs.items():
+            world.players[number] = steer(world.players[number], keys)
+        play_ball(world, step)
+        for number, player in world.players.items():
+            world.players[number] = evolve(player, pos=GROUND.nearest(player.pos + player.vel))
         if step.tick == world.kick_off:
-            vel = Vector2(0, world.dice.choice((-1, 1))).rotate(world.dice.uniform(-10, 10))
-            world.ball = Ball(vel=vel)
-            if over:
-                world.rules = step.begin_round(world.rules)
-                world.score, world.goals, world.teams = [0, 0], {}, {}
+            kick_off(world, step)
         elif step.tick > world.kick_off and not PITCH.collidepoint(world.ball.pos):
             score(world, step)
-        world.teams = {
-            number: team for number, team in world.teams.items() if number in step.players
-        }
-        for number in step.players:
-            if number not in step.bodies or step.tick == world.kick_off:
-                team = world.teams.setdefault(number, min(0, 1, key=[*world.teams.values()].count))
-                spot = PITCH.center + Vector2(300 * team - 150, world.dice.uniform(-150, 150))
-                step.spawn(number, Player(team, spot))
+
+    def poses(self, world: Match) -> dict[object, Pose]:
+        poses: dict[object, Pose] = {"ball": Pose(*world.ball.pos.xy, radius=BALL)}
+        for number, player in world.players.items():
+            poses[number] = Pose(*player.pos.xy, radius=PLAYER)
+        return poses
 
     def scores(self, world: Match) -> dict[int, int]:
         return world.goals
 
-    def think(self, bot: Bot[Player], nearby: Nearby[Match, Player]) -> Steer | None:
+    def think(self, bot: Bot[Steer], nearby: Nearby[Match, Steer]) -> Steer | None:
         """The nearest of a team gets behind the ball and shoots, and the others cover."""
-        if bot.random.random() > 0.1 + bot.skill / 5:
+        world = nearby.world
+        if bot.player not in world.players or bot.random.random() > 0.1 + bot.skill / 5:
             return None
-        me, world = bot.body, nearby.world
-        ball = IN_PLAY.nearest(world.ball.pos + world.ball.vel * (nearby.tick - world.tick + 4))
+        me = world.players[bot.player]
+        ball = IN_PLAY.nearest(world.ball.pos + world.ball.vel * 4)
         ends = Vector2(PITCH.left, PITCH.centery), Vector2(PITCH.right, PITCH.centery)
         aim, gap = (ends[1 - me.team] - ball).normalize(), me.pos.distance_to(ball)
-        others = (track.at(nearby.tick) for n, track in nearby.tracks.items() if n != bot.player)
+        others = world.players.values()
         nearer = sum(p.team == me.team and p.pos.distance_to(ball) < gap for p in others)
         behind = (ball - me.pos).normalize().dot(aim)
         if nearer:
@@ -160,12 +141,57 @@ class Football(Game[Match, Player, Steer]):
         return Steer(round(way.x), round(way.y), gap < REACH + 20 and behind > 0.88)
 
 
-def score(world: Match, step: Step[Player]) -> None:
+def team_of(world: Match, number: int) -> int | None:
+    return world.players[number].team if number in world.players else None
+
+
+def line_up(team: int, dice: Dice) -> Player:
+    return Player(team, PITCH.center + Vector2(300 * team - 150, dice.uniform(-150, 150)))
+
+
+def pick_teams(world: Match, step: Step[Steer]) -> None:
+    """Whoever has no team joins the smaller one."""
+    world.players = {number: p for number, p in world.players.items() if number in step.inputs}
+    for number in step.inputs:
+        if number not in world.players:
+            teams = [player.team for player in world.players.values()]
+            world.players[number] = line_up(min(0, 1, key=teams.count), world.dice)
+
+
+def steer(player: Player, keys: Steer) -> Player:
+    """A cheat can send any numbers, so take only their direction."""
+    vel = Vector2(keys.x, keys.y).normalize() * RUN * (0.75 if keys.kick else 1)
+    return evolve(player, vel=vel, kicking=keys.kick)
+
+
+def play_ball(world: Match, step: Step[Steer]) -> None:
+    had_it = [team_of(world, number) for number in world.ball.touched_by]
+    world.ball = roll(world.ball, world.players)
+    for number in world.ball.touched_by:
+        if team_of(world, number) not in had_it:
+            step.outcome("tackle", [number], weight=15, player=step.players[number].name)
+
+
+def kick_off(world: Match, step: Step[Steer]) -> None:
+    is_over = max(world.score) >= world.rules.goals
+    if is_over and step.held:
+        world.kick_off += 1
+        return
+    vel = Vector2(0, world.dice.choice((-1, 1))).rotate(world.dice.uniform(-10, 10))
+    world.ball = Ball(vel=vel)
+    for number, player in world.players.items():
+        world.players[number] = line_up(player.team, world.dice)
+    if is_over:
+        world.rules = step.begin_round(world.rules)
+        world.score, world.goals, world.players = [0, 0], {}, {}
+        pick_teams(world, step)
+
+
+def score(world: Match, step: Step[Steer]) -> None:
     team = world.scored = int(world.ball.pos.x < PITCH.centerx)
     world.score[team] += 1
     world.kick_off = step.tick + CHEER
-    scorers = [number for number in world.ball.touched_by if world.teams.get(number) == team]
-    scorers = [number for number in scorers if number in step.players]
+    scorers = [number for number in world.ball.touched_by if team_of(world, number) == team]
     for number in scorers:
         world.goals[number] = world.goals.get(number, 0) + 1
     names = [step.players[number].name for number in scorers]

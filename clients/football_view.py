@@ -1,13 +1,13 @@
-"""Draws football.py, and reads its keys. Nothing here decides anything, so floats are fine."""
+"""Draws football.py, and reads its keys."""
 
 from collections import deque
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pygame
-from football import BALL, HEIGHT, NETS, PITCH, PLAYER, TEAMS, WIDTH, Match, Player, Steer, roll
+from football import BALL, HEIGHT, NETS, PITCH, PLAYER, TEAMS, WIDTH, Match, Player, Steer
 
-from gameod.game import TICK_RATE, Outcome
+from gameod.game import Outcome
 from gameod.sketch import Keys, Scene, Sketch
 
 SHIRTS = (235, 80, 70), (70, 140, 255)
@@ -22,32 +22,27 @@ class FootballSketch(Sketch):
 
     def __init__(self) -> None:
         self.pitch = draw_pitch()
-        self.trail = deque([pygame.Vector2(PITCH.center.xy)], maxlen=7)
-        self.tick = 0.0
+        self.trail: deque[tuple[float, float]] = deque(maxlen=7)
 
     def command(self, keys: Keys) -> Steer:
         return Steer(keys.x, keys.y, "kick" in keys.held)
 
-    def follow_ball(self, scene: Scene[Match, Player]) -> pygame.Vector2:
-        """Roll the settled ball on to the present, and ease over what that corrects."""
-        world, ball, tracks = scene.world, scene.world.ball, scene.nearby.tracks
-        for tick in range(world.tick + 1, min(int(scene.tick), world.tick + TICK_RATE)):
-            ball = roll(ball, {number: track.at(tick) for number, track in tracks.items()})
-        pos, vel = pygame.Vector2(ball.pos.xy), pygame.Vector2(ball.vel.xy)
-        ticks, self.tick = abs(scene.tick - self.tick), scene.tick
-        pos, expected = pos + vel * (scene.tick % 1), self.trail[-1] + vel * ticks
-        if pos.distance_to(expected) > 120:
-            self.trail.clear()
-            return pos
-        return pos.lerp(expected, 0.7**ticks)
+    def draw(self, screen: pygame.Surface, scene: Scene[Match, Steer]) -> None:
+        self.draw_match(screen, scene, scene.world.players, scene.places["ball"])
 
-    def draw(self, screen: pygame.Surface, scene: Scene[Match, Player]) -> None:
+    def draw_match(
+        self,
+        screen: pygame.Surface,
+        scene: Scene[Any, Any],
+        players: Mapping[int, Player],
+        ball: tuple[float, float],
+    ) -> None:
         screen.blit(self.pitch, (0, 0))
-        self.trail.append(ball := self.follow_ball(scene))
+        self.trail.append(ball)
         for age, place in enumerate(self.trail):
             pygame.draw.circle(screen, (70, 145, 95), place, BALL - len(self.trail) + age)
-        for number, spot in scene.places.items():
-            player = scene.bodies[number]
+        for number, player in players.items():
+            spot = scene.places[number]
             pygame.draw.circle(screen, SHADE, (spot[0] + 2, spot[1] + 4), PLAYER + 1)
             pygame.draw.circle(screen, "white" if player.kicking else "black", spot, PLAYER + 1)
             pygame.draw.circle(screen, SHIRTS[player.team], spot, PLAYER - 2)
@@ -55,10 +50,10 @@ class FootballSketch(Sketch):
         pygame.draw.circle(screen, "black", ball, BALL + 1)
         pygame.draw.circle(screen, "white", ball, BALL - 1)
 
-    def banner(self, scene: Scene[Match, Player]) -> str:
+    def banner(self, scene: Scene[Match, Steer]) -> str:
         world, (red, blue) = scene.world, scene.world.score
         line = f"Red {red} : {blue} Blue"
-        if world.tick >= world.kick_off:
+        if scene.tick >= world.kick_off:
             return line
         won = max(red, blue) >= world.rules.goals
         return f"{TEAMS[world.scored]} {'wins' if won else 'scores'}!   {line}"
@@ -70,6 +65,14 @@ class FootballSketch(Sketch):
         if outcome.type == "win":
             return f"{team} wins"
         return f"{by} scores for {team}" if by else f"An own goal for {team}"
+
+
+class FirstFootballSketch(FootballSketch):
+    """For recordings of football_1.py, whose players were bodies."""
+
+    def draw(self, screen: pygame.Surface, scene: Scene[Any, Any]) -> None:
+        ball, ticks_since = scene.world.ball, scene.tick - scene.world.tick
+        self.draw_match(screen, scene, scene.bodies, (ball.pos + ball.vel * ticks_since).xy)
 
 
 def draw_pitch() -> pygame.Surface:
