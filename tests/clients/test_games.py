@@ -1,4 +1,4 @@
-"""Tag and football, unchanged, under faults, through a relay and in a window."""
+"""The example games, unchanged, under faults, through a relay and in a window."""
 
 import runpy
 import subprocess
@@ -8,14 +8,17 @@ from pathlib import Path
 import pygame
 import pytest
 from attrs import evolve
+from shove import Shove
+from swarm import Swarm
 
 from clients import football, football_solo
+from clients.coins import Coins
 from clients.tag import Field, Rules, Runner, Tag
 from gameod.client.picture import Picture, Shown
 from gameod.game import Nearby, Player, Track
 from gameod.space import Vector2
 from gameod.space.viewpoint import Viewpoint
-from gameod.testing import Cluster, Conditions
+from gameod.testing import Cluster, Conditions, check_game
 from gameod.testing.stories import simulate
 from gameod.ui.painter import Frame
 from gameod.ui.sketch_painter import painter_of
@@ -23,6 +26,7 @@ from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.controls import Controls
 from gameod.ui.toolkit.palette import Colours
 from gameod.ui.toolkit.sound import Speaker
+from tests.clients.duel import PLAYERS_COLOUR, Duel
 
 CLIENTS = Path(football.__file__).parent
 GAMES = pytest.mark.parametrize("game", [Tag(), football.Football()], ids=["tag", "football"])
@@ -37,10 +41,25 @@ def screen(monkeypatch):
     return pygame.Surface((960, 540))
 
 
-def test_tag_is_at_most_120_lines():
-    source = (CLIENTS / "tag.py").read_text("utf-8")
-    assert len(source.splitlines()) <= 120
+@pytest.mark.parametrize(("file", "most"), [("coins.py", 40), ("tag.py", 120)])
+def test_the_smallest_games_stay_small(file, most):
+    source = (CLIENTS / file).read_text("utf-8")
+    assert len(source.splitlines()) <= most
     assert "fmt:" not in source and "noqa" not in source
+
+
+def test_the_smallest_game_is_played_for_a_coin():
+    duel = Duel(Coins())
+    duel.ada.command(Vector2(0, -1))
+    duel.frames(80)
+    assert duel.bob.nearby.world.scores == {duel.ada.me: 1}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", [Coins(), Shove(), Swarm()], ids=["coins", "shove", "swarm"])
+def test_it_is_deterministic_and_survives_faults(game):
+    check_game(game, stories=3, seconds=5)
+    assert simulate(game, 4, mirrors=3).violation is None
 
 
 def test_a_server_that_loads_them_does_not_import_pygame():
@@ -49,9 +68,9 @@ def test_a_server_that_loads_them_does_not_import_pygame():
         from gameod.catalog import find_game
         print([type(find_game(file)).__name__ for file in sys.argv[1:]], "pygame" in sys.modules)
     """
-    files = CLIENTS / "tag.py", CLIENTS / "football.py"
+    files = [CLIENTS / f"{name}.py" for name in ("tag", "football", "coins", "shove", "swarm")]
     said = subprocess.check_output([sys.executable, "-c", program, *files], text=True)
-    assert said == "['Tag', 'Football'] False\n"
+    assert said == "['Tag', 'Football', 'Coins', 'Shove', 'Swarm'] False\n"
 
 
 @GAMES
@@ -126,26 +145,46 @@ def test_the_director_frames_a_sketch(screen):
 
 
 def test_keys_are_sent_only_when_they_change_the_body(screen):
-    game = football.Football()
-    still = football.Player(0, Vector2(100, 100))
-    painter, frame = painter_of(game)(), frame_of(game, game.start(football.Rules(), 0), still)
+    still = Runner(100, 100)
+    painter, frame = painter_of(Tag())(), frame_of(Tag(), Field(Rules()), still)
     painter.draw(Canvas(screen), frame)
     frame.controls.bind(painter.actions, {})
     assert painter.commands(frame.controls, 0, still) == []
-    for key in (pygame.KSCAN_W, pygame.KSCAN_SPACE):
-        frame.controls.feed(pygame.event.Event(pygame.KEYDOWN, scancode=key))
-    (steer,) = painter.commands(frame.controls, 0, still)
-    assert (steer.x, steer.y, steer.kick) == (0, -1, True)
+    frame.controls.feed(pygame.event.Event(pygame.KEYDOWN, scancode=pygame.KSCAN_W))
+    (direction,) = painter.commands(frame.controls, 0, still)
+    assert (direction.dx, direction.dy) == (0, -1)
 
 
-def test_a_kick_is_drawn_before_it_is_settled(screen):
-    game = football.Football()
-    world = game.start(football.Rules(), 0)
-    kicker = football.Player(0, world.ball.pos - (25, 0), kicking=True)
-    painter = painter_of(game)()
-    for tick in range(1, 9):
-        painter.draw(Canvas(screen), frame_of(game, world, kicker, tick=tick))
-    assert painter.sketch.trail[-1].x - float(world.ball.pos.x) == pytest.approx(60, abs=8)
+@pytest.mark.parametrize(
+    ("game", "held"),
+    [
+        (Coins(), Vector2(1, 0)),
+        (football.Football(), football.Steer(1, 0, kick=True)),
+        (Shove(), Shove.command_type(1, jump=True, shove=True)),
+        (Swarm(), Swarm.command_type(1, 0, fire=True, bomb=True)),
+    ],
+    ids=["coins", "football", "shove", "swarm"],
+)
+def test_its_players_are_drawn_as_they_play(screen, game, held):
+    duel, painter = Duel(game), painter_of(game)()
+    duel.ada.command(held)
+    for _ in range(5):
+        duel.frames(40)
+        painter.draw(Canvas(screen), duel.frame())
+        assert pygame.mask.from_threshold(screen, PLAYERS_COLOUR, (9, 9, 9)).count() > 50
+
+
+def test_a_kick_shows_in_the_next_frame():
+    class Staged(football.Football):
+        def step(self, world, step):
+            for number in step.joined:
+                world.players[number] = football.Player(0, world.ball.pos - (27, 0))
+            super().step(world, step)
+
+    duel = Duel(Staged())
+    duel.ada.command(football.Steer(kick=True))
+    assert duel.frames(1).ball.vel.x > 9
+    assert not duel.settled.ball.vel
 
 
 def test_the_ports_ball_rolls_as_the_originals_did():
