@@ -1,7 +1,7 @@
-from tag import Tag
+from coins import Coins
 
 from gameod.testing import check_game
 
 
 def test_mirrors_cannot_disagree():
-    check_game(Tag, stories=5, seconds=3)
+    check_game(Coins, stories=5, seconds=3)
