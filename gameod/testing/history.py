@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from attrs import Factory, define
@@ -14,7 +15,7 @@ from gameod.protocol.mirror_mirror import Decision
 from gameod.server.cluster.match_log import MatchLog
 from gameod.server.events.event_log import MAX_RANGE, EventLog
 from gameod.server.settings import Observer
-from gameod.server.simulation.settled_timeline import SettledTimeline
+from gameod.server.simulation.settled_timeline import SettledTick, SettledTimeline
 
 
 class Violation(AssertionError):
@@ -124,7 +125,18 @@ class History(Observer):
     def _replay(
         self, key: str, until: int, edits: dict[tuple[Member, int, int], Move | None] | None = None
     ) -> list[bytes]:
-        """The log of one server that is given each stream up to its cut, with some moves edited."""
+        """The log that `replay` gives."""
+        match_log = MatchLog(self._room(self.matches[key]), key, 0, [])
+        return [
+            match_log.add(outcome)
+            for _, settled in self.replay(key, until, edits)
+            for outcome in (*settled.unannounced, *settled.outcomes)
+        ]
+
+    def replay(
+        self, key: str, until: int, edits: dict[tuple[Member, int, int], Move | None] | None = None
+    ) -> Iterator[tuple[SettledTimeline, SettledTick]]:
+        """One server's ticks, if it is given each stream up to its cut, with some moves edited."""
         match, streams = self.matches[key], {}
         cuts = {
             member: (piece.hi, decision)
@@ -150,16 +162,9 @@ class History(Observer):
             if decision:
                 stream.cut(decision.view.at, decision.survivors)
         world = self._game.start(self._rules, match.decisions[1].seed)
-        lines: list[bytes]
-        timeline, match_log, lines = (
-            SettledTimeline(self._game, self._codecs, world),
-            MatchLog(self._room(match), key, 0, []),
-            [],
-        )
+        timeline = SettledTimeline(self._game, self._codecs, world)
         while timeline.tick < until:
-            settled = timeline.step(streams)
-            lines += [match_log.add(each) for each in (*settled.unannounced, *settled.outcomes)]
-        return lines
+            yield timeline, timeline.step(streams)
 
     @staticmethod
     def _room(match: _Match) -> str:

@@ -16,6 +16,7 @@ from gameod.testing.history import Violation
 from gameod.testing.hopper import MirrorHopper
 from gameod.testing.network import Conditions
 from gameod.testing.odd_copies import can_corrupt, check_differences, corrupt, restart_oddly
+from gameod.testing.secrecy import SecrecyWatcher
 
 PROGRESS_SECONDS = 12.0
 """The deadline for progress once a majority can talk, and for a healed cluster to be whole."""
@@ -197,6 +198,7 @@ def simulate(
         game, report.mirrors, seed=seed, rules=rules, conditions=conditions, drift=0.002,
         **{"bots": 1, **settings},
     )  # fmt: skip
+    secrecy = SecrecyWatcher(cluster)
     try:
         _tell(
             cluster, random, report, faults, PROGRESS_SECONDS + ROUND_TRIPS * 2 * conditions.latency
@@ -208,6 +210,7 @@ def simulate(
     try:
         cluster.check()
         check_differences(cluster)
+        secrecy.check()
     except Violation as violation:  # a wrong outcome explains more than the stall that follows it
         report.violation = str(violation)
     history, notes = cluster.history, sorted(cluster.network.notes, key=lambda note: note[0])

@@ -1,0 +1,150 @@
+"""Nobody is sent more than their view, and what is told arrives once."""
+
+import io
+
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from gameod.broadcast.format.recording import Recorder
+from gameod.game import Game, Outcome
+from gameod.server.players.view_tracker import ViewTracker
+from gameod.testing import Cluster, Conditions
+from gameod.testing.stories import simulate
+from tests.server.coins import seated, timeline
+from tests.server.spies import SPY, ScopedSpies, Spies, Walk
+from tests.server.wiretap import first_difference, wiretap
+
+
+def overheard(game, secret, mirrors, seed):
+    """What each host gets, in a match with a latecomer, a broadcast and the loss of a mirror."""
+    rules, conditions = [f"secret={secret}"], Conditions(latency=0.01)
+    cluster = Cluster(game, mirrors, seed=seed, rules=rules, conditions=conditions)
+    recording, network = io.BytesIO(), cluster.network
+    with wiretap(network) as heard:
+        cluster.run(1)
+        spy = cluster.join(cluster.names[-1], machine="spy").node
+        assert network.run_until(lambda: spy.me == SPY, 5)
+        cluster.join("a", machine="rival", skill=1)
+        cluster.relay("master", recorder=Recorder(recording.write))
+        cluster.run(0.5)
+        cluster.watch("master")
+        assert network.run_until(lambda: timeline(cluster, "a").tick % 150 in range(70, 80), 5)
+        spy.command(Walk(secret % 3 - 1))
+        cluster.join(cluster.names[-1], machine="latecomer")
+        cluster.run(1.7)
+        if mirrors > 1:
+            cluster.kill("a")
+        cluster.run(4)
+    return {**heard, "recording": recording.getvalue()}
+
+
+@pytest.mark.parametrize(("game", "mirrors"), [(Spies, 1), (Spies, 3), (ScopedSpies, 1)])
+@settings(max_examples=1, deadline=None, derandomize=True, phases=[Phase.generate])
+@given(secrets=st.tuples(st.integers(3, 5), st.integers(7, 11)), seed=st.integers(0, 1000))
+def test_a_secret_changes_nothing_that_anyone_else_gets(game, mirrors, secrets, seed):
+    one, other = (overheard(game(), secret, mirrors, seed) for secret in secrets)
+    assert first_difference(one["spy"], other["spy"])
+    for viewer in "rival", "latecomer", "master", "s1", "recording":
+        assert len(one[viewer]) > 2
+        assert first_difference(one[viewer], other[viewer]) is None, viewer
+
+
+def test_a_body_is_withdrawn_and_comes_back_without_its_past():
+    cluster, (spy,) = seated(Spies(), 1)
+    rival, network = cluster.join("a").node, cluster.network
+    assert network.run_until(lambda: rival.nearby and rival.nearby.world.hiding, 5)
+    assert (SPY in rival.nearby.tracks, SPY in spy.nearby.tracks) == (False, True)
+    assert network.run_until(lambda: not rival.nearby.world.hiding, 5)
+    ((tick, _),) = rival.nearby.tracks[SPY].states
+    assert tick % 150 in range(1, 4)
+    spy.command(Walk(1))
+    cluster.run(0.3)
+    assert rival.picture().bodies[SPY].body.dx == 1
+    assert set(rival.nearby.scenery) == {0, 1, 2}
+    assert network.run_until(lambda: 100 in spy.nearby.scenery, 1)
+    assert (list(spy.nearby.world.notes), rival.nearby.world.notes) == ([SPY], {})
+
+
+def test_a_connection_without_a_seat_is_not_given_what_the_audience_sees():
+    class Televised(Spies):
+        def view(self, world, viewer):
+            return world if viewer is None else super().view(world, viewer)
+
+    cluster, _ = seated(Televised(), 3)
+    latecomer = cluster.join("b").node
+    for _ in range(100):
+        cluster.run(0.005)
+        assert not (latecomer.nearby and latecomer.nearby.world.notes)
+    assert latecomer.me
+
+
+def test_hooks_that_change_the_world_change_only_a_copy():
+    class Careless(Spies):
+        def visible(self, world, viewer, player):
+            world.clock = -1
+            return True
+
+    cluster, (spy, rival) = seated(Careless(), 2)
+    truth = timeline(cluster, "a").world
+    assert SPY in truth.notes
+    assert min(truth.clock, spy.nearby.world.clock, rival.nearby.world.clock) > 0
+
+
+def test_bots_and_scores_get_views():
+    seen = []
+
+    class Nosy(Spies):
+        def think(self, bot, nearby):
+            traps = {trap.owner for trap in nearby.scenery.values()}
+            seen.append((bot.player, nearby.world, set(nearby.tracks), traps))
+
+    cluster = Cluster(Nosy(), 1, bots=2)
+    cluster.run(4)
+    for player, world, bodies, traps in seen:
+        assert set(world.notes) <= {player}
+        assert traps <= {0, player}
+        assert (SPY in bodies) == (player == SPY or not world.hiding)
+    assert {(player, bool(world.notes)) for player, world, _, _ in seen} >= {(1, True), (2, False)}
+    assert cluster.network.run_until(lambda: timeline(cluster, "a").world.points[SPY], 1, 0.01)
+    assert {row["score"] for row in cluster.admin("a", "standings")["standings"]} == {0}
+
+
+class OpenSpies(Spies):
+    """It only tells."""
+
+    view, visible, visible_item = Game.view, Game.visible, Game.visible_item
+
+
+@pytest.mark.parametrize("game", [Spies(), OpenSpies()])
+def test_what_is_told_arrives_once_across_a_failover_and_is_not_logged(game):
+    cluster = Cluster(game, 3, conditions=Conditions(latency=0.03, loss=0.05))
+    cluster.run(2)
+    spy = cluster.join("a").node
+    cluster.expect_whole(5)
+    rival = cluster.join("b").node
+    cluster.run(1)
+    cluster.kill("a", machine=True)
+    cluster.run(4)
+    assert spy.figures.failovers == 1
+    ticks = [new.tick for new in spy.news() if new.type == "orders"]
+    assert ticks == list(range(ticks[0], ticks[-1] + 1, 7))
+    assert ticks[-1] > cluster.settled("b") - 60
+    assert {new.type for new in rival.news() if isinstance(new, Outcome)} == {"chime"}
+    assert {line["type"] for line in cluster.log("b")} == {"chime"}
+
+
+def test_a_story_keeps_its_secrets():
+    assert simulate(Spies(), seed=1, mirrors=3, bots=0).violation is None
+
+
+@pytest.mark.parametrize(
+    ("owner", "method", "bug", "message"),
+    [
+        (ViewTracker, "_encode_world", lambda self: self._views.encoded(), "leak"),
+    ],
+)
+def test_a_story_finds_a_planted_leak_or_repeat(monkeypatch, owner, method, bug, message):
+    monkeypatch.setattr(owner, method, bug)
+    report = simulate(Spies(), seed=1, mirrors=3, faults=1, bots=0)
+    assert message in report.violation
