@@ -1,20 +1,27 @@
 """Ends one of three real mirrors in mid-round, and reports what the players noticed.
 
-    python -m benchmarks.failover [--repeats N]
+    python -m benchmarks.failover [--repeats N] [--apart MS]
 
 Each run starts three twistd processes with two bots each and six network bots, on loopback. Two
 seconds into a round, one mirror gets SIGKILL or SIGTERM; runs without a signal give the noise.
 `gap` is the longest wait of any client for an update, and `rest` the longest time for which a
 client could not steer. `crashes` counts those within two seconds of the signal.
+
+With `--apart MS` it is done in the simulator instead, with that round trip between the mirrors and
+30 ms between each player and every mirror.
 """
 
 import argparse
+import functools
+import itertools
 import signal
 import statistics
 import tempfile
 import time
 from pathlib import Path
 
+from gameod.games.racing import Racing
+from gameod.testing import Cluster, Conditions
 from tests.processes import Machine, agreed_lines, until
 from tests.racing_log import check_log
 
@@ -46,14 +53,37 @@ def run(ending, index):
         return report["longest_gap_ms"], report["longest_rest_ms"], crashes
 
 
+def simulate(apart_ms, ending, index):
+    cluster = Cluster(Racing(), 3, bots=2, rules=RULES, conditions=Conditions(latency=0.015))
+    for pair in itertools.combinations(cluster.names, 2):
+        cluster.network.change(*pair, latency=apart_ms / 2000)
+    players = [cluster.join(name, skill=3).node for name in cluster.names * 2]
+    assert cluster.network.run_until(lambda: cluster.log("a"), 30)
+    cluster.run(2)
+    victim, survivor = cluster.names[index], cluster.names[index - 1]
+    before = len(cluster.log(survivor))
+    if ending == signal.SIGKILL:
+        cluster.kill(victim)
+    elif ending:
+        cluster.drain(victim)
+    cluster.run(2)
+    crashes = sum(line["type"] == "crash" for line in cluster.log(survivor)[before:])
+    cluster.run(2)
+    cluster.check()
+    gap = max(player.figures.longest_gap_ms for player in players)
+    return gap, max(player.figures.longest_rest_ms for player in players), crashes
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--repeats", type=int, default=2, help="runs for each mirror and signal")
-    repeats = parser.parse_args().repeats
+    parser.add_argument("--apart", type=float, metavar="MS", help="simulate distant mirrors")
+    args = parser.parse_args()
+    once = run if args.apart is None else functools.partial(simulate, args.apart)
     results = {name: [] for name in ENDINGS}
-    for index in [0, 1, 2] * repeats:
+    for index in [0, 1, 2] * args.repeats:
         for name, ending in ENDINGS.items():
-            results[name].append(run(ending, index))
+            results[name].append(once(ending, index))
     print("ending     runs  gap ms: median  most  rest ms: median  most  crashes")
     for name, runs in results.items():
         gaps, rests, crashes = zip(*runs, strict=True)

@@ -4,6 +4,7 @@ A timer samples the main thread's stack. Nothing is added to the calls that do r
 """
 
 import _thread
+import atexit
 import inspect
 import signal
 import sys
@@ -58,6 +59,7 @@ class Watchdog:
 
     def start(self) -> None:
         signal.signal(_SIGNAL, self._sample)
+        atexit.register(self.stop)  # Python drops its handlers as it exits, and the signal kills
         if sys.platform == "win32":
             threading.Thread(target=self._keep_time, daemon=True).start()
         else:

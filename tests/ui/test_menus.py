@@ -4,6 +4,7 @@ import pygame
 import pytest
 
 from gameod.daemons.local import LocalMirrors
+from gameod.online import Browsing
 from gameod.ui.app.app import App
 from gameod.ui.toolkit import window
 from tests.processes import until
@@ -69,7 +70,7 @@ def test_the_mouse_passes_over_a_field_but_does_not_interrupt_typing_in_it(app):
     assert over(1) == "Name"
 
 
-def test_the_browser_lists_a_directorys_games_to_watch_and_to_join(app):
+def test_the_browser_lists_a_directorys_games_to_watch_and_to_join(app, monkeypatch):
     def wait(condition):
         until(condition, lambda: app.problem, pause=lambda _: app.step())
 
@@ -95,7 +96,9 @@ def test_the_browser_lists_a_directorys_games_to_watch_and_to_join(app):
         give(app, *tap("ESCAPE"))
         choose(app, "Leave")
         choose(app, "Find a game")
-        choose(app, "Quick join")
+        with monkeypatch.context() as patch:  # as before the directory has answered
+            patch.setattr(Browsing, "entries", [])
+            choose(app, "Quick join")
         assert "no open match of racing" in app.menu.problem.lower()
         wait(lambda: any(e.address and e.kind == "join" for e in app.menu._browsing.entries))
         choose(app, "Quick join")
