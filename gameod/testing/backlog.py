@@ -9,31 +9,34 @@ that received them would. The pruning, the streams and both timelines are the pr
     assert backlog.outcomes(pruned=True) == backlog.outcomes(pruned=False)
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from random import Random
 from typing import Any
 
-from gameod.game import AnyGame, Bot, Outcome
-from gameod.protocol.events import Event, Join, Member, Move, Range
+from gameod.game import AnyGame, Outcome
+from gameod.protocol.actions import OnceCodec, think
+from gameod.protocol.events import Act, Affected, Event, Join, Member, Move, Range
 from gameod.protocol.game_codec import GameCodecs
 from gameod.server.events.event_log import EventLog
 from gameod.server.events.pruning import POLICIES, Policy, Pruner
+from gameod.server.players.effects import EffectApplier
 from gameod.server.simulation.live_timeline import LiveTimeline
 from gameod.server.simulation.settled_timeline import SettledTimeline
 
 _SAFE = POLICIES["envelope"]
 Script = Callable[[int, int], Any]
-"""Gives the command of a player (counted from 1) at a tick, or None."""
+"""Gives the command or the action of a player (counted from 1) at a tick, or None."""
 
 
 class _Timelines:
     """One mirror's settled and live timelines, fed by hand."""
 
     def __init__(
-        self, game: AnyGame, codecs: GameCodecs, world: Any, members: list[Member]
+        self, game: AnyGame, codecs: GameCodecs, timeline: SettledTimeline, members: list[Member]
     ) -> None:
-        self.timeline = SettledTimeline(game, codecs, world)
+        self.timeline = timeline
         self.streams = {member: EventLog(0) for member in members}
         self.live = LiveTimeline(
             game, codecs.body.decode, codecs.public_body, self.timeline, self.streams
@@ -59,6 +62,9 @@ class Backlog:
         self._homes = {player: Member(f"{home:03}", 0) for player, home in enumerate(homes, 1)}
         self._members = sorted(set(self._homes.values()))
         self._original = self._timelines()
+        self._action_codec = OnceCodec(game, "action")
+        self._acted: Counter[int] = Counter()
+        self._effects = EffectApplier(game, self._codecs.body)
         self.events = self.dropped = 0
         """Moves, in the last call of `ranges`."""
 
@@ -80,22 +86,53 @@ class Backlog:
                 join = Join(tick, bytes([tick]), 0, f"p{tick}", 0, 1 + tick % 3, True, 256)
                 events[home].append(join)
             nearby._move_on(tick)
-            for player, track in nearby.tracks.items():
-                body, command = track.at(tick), None
+            for player in nearby.players:
+                command, actions = None, []
                 if commands:
                     command = commands(player, tick)
+                    if game.action_type and isinstance(command, game.action_type):
+                        command, actions = None, [command]
                 elif (tick + player) % game.think_ticks == 0:
-                    command = game.think(Bot(player, body, 1 + player % 3, random), nearby)
-                after = None if command is None else game.control(body, command, nearby)
-                if after is not None and after != body:
-                    state, critical = self._codecs.body.encode(after), game.critical(body, after)
-                    events[self._homes[player]].append(
-                        Move(tick, player, track.epoch, state, critical)
-                    )
+                    waiting = self._unsettled_actions(player)
+                    bot, command = think(game, nearby, player, 1 + player % 3, random, waiting)
+                    actions = bot.actions
+                own = events[self._homes[player]]
+                own += [self._act(player, action) for action in actions]
+                own += self._moves(player, command)
             for member, own in events.items():
                 original.merge(member, Range(tick - 1, tick, own))
             original.settle(delay)
         original.settle()
+
+    def _unsettled_actions(self, player: int) -> int:
+        return self._acted[player] - self._original.timeline.seats[player].acted
+
+    def _act(self, player: int, action: Any) -> Act:
+        nearby = self._original.live.nearby
+        self._acted[player] += 1
+        checked = self._game.check_action(player, action, nearby)
+        data = b"" if checked is None else self._action_codec.encode(checked)
+        return Act(nearby.tick, player, self._acted[player], data)
+
+    def _moves(self, player: int, command: Any) -> list[Event]:
+        """The events of a body's pending effects and its command, if there is any."""
+        nearby = self._original.live.nearby
+        if not (track := nearby.tracks.get(player)):
+            return []
+        effects = self._effects.take(player, self._original.timeline.seats[player])
+        before = track.at(nearby.tick)
+        after = self._effects.apply(before, effects)
+        if command is not None:
+            after = self._control(after, command)
+        if after == before and not effects:
+            return []
+        critical = bool(effects) or self._game.critical(before, after)
+        move = Move(nearby.tick, player, track.epoch, self._codecs.body.encode(after), critical)
+        return [move, Affected(move.tick, player, move.epoch, len(effects))] if effects else [move]
+
+    def _control(self, body: Any, command: Any) -> Any:
+        after = self._game.control(body, command, self._original.live.nearby)
+        return body if after is None else after
 
     def outcomes(
         self, pruned: bool = True, policy: Policy = _SAFE, **backlog: Any
@@ -140,5 +177,5 @@ class Backlog:
         return receiver.outcomes
 
     def _timelines(self) -> _Timelines:
-        world = self._game.start(self._rules, self._seed)
-        return _Timelines(self._game, self._codecs, world, self._members)
+        timeline = SettledTimeline.start(self._game, self._codecs, self._rules, self._seed)
+        return _Timelines(self._game, self._codecs, timeline, self._members)

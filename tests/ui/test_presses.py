@@ -7,7 +7,7 @@ from attrs import define, evolve, frozen
 
 from gameod.game import Game, Pose
 from gameod.games.brawl import Brawl
-from gameod.games.brawl.state import BLASTER, LANCE, WEAPONS
+from gameod.games.brawl.state import BLASTER, LANCE
 from gameod.games.racing.state import START_SPEED
 from gameod.sketch import Sketch
 from tests.clusters import car
@@ -140,4 +140,4 @@ def test_a_fighter_takes_each_step_that_was_tapped_between_two_frames(fighter):
 def test_a_fighter_fires_the_weapon_whose_trigger_came_first(fighter, keys, weapon):
     settled(fighter)
     fighter.frame(*tap(*keys))
-    assert fighter.car.reload == WEAPONS[weapon].reload
+    assert settled(fighter).shot.weapon == weapon

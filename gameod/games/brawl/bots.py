@@ -10,8 +10,8 @@ from gameod.game import Bot
 from gameod.games.brawl import state
 from gameod.games.brawl.routes import waypoint
 from gameod.games.brawl.ruins.plan import METRE, TILE, Gift, Place, lot, middle_of
-from gameod.games.brawl.shots import in_sight
-from gameod.games.brawl.state import Fighter, LiveBout, Order, Standing
+from gameod.games.brawl.shots import fighters, in_sight
+from gameod.games.brawl.state import Fighter, Fire, LiveBout, Order, Sighting, Standing
 from gameod.games.brawl.walking import velocity, walk
 
 
@@ -46,20 +46,25 @@ def think(bot: Bot[Fighter], nearby: LiveBout) -> Order | None:
     me, skill = bot.body, SKILLS[bot.skill]
     goal, urgent = _goal(bot, nearby)
     heading = _course(me, goal)
-    look, fire = float(heading), 0
-    if foe := _foe(me, skill, nearby):
+    look = float(heading)
+    mark = _foe(me, skill, nearby)
+    if foe := nearby.derived(fighters)[mark] if mark else None:
         look = _bearing(me, (foe.x, foe.y))
         if not urgent:
             heading = _dodge(me, look, heading, nearby.tick)
     swing = _swing(me, look)
     yaw = me.yaw / 10 + max(-skill.turn, min(swing, skill.turn))
-    if foe and abs(swing) < skill.turn and not me.reload and bot.random.random() < skill.eagerness:
+    due = nearby.world.standings.get(bot.player, Standing()).due
+    able = abs(swing) < skill.turn and due <= nearby.tick and not bot.waiting
+    if foe and able and bot.random.random() < skill.eagerness:
         far = math.dist((me.x, me.y), (foe.x, foe.y)) > 22 * METRE
-        fire = state.LANCE if far and bot.skill > 1 else state.BLASTER
+        weapon = state.LANCE if far and bot.skill > 1 else state.BLASTER
         yaw += bot.random.gauss(0, skill.tremor)
-    order = Order(round(yaw * 10) % state.FULL_TURN, 0, heading, skill.pace, fire)
+        sighting = Sighting(mark, heard=nearby.tracks[mark].states[-1][0], seen=nearby.tick)
+        bot.act(Fire(weapon, round(yaw * 10), 0, sighting))
+    order = Order(round(yaw * 10) % state.FULL_TURN, 0, heading, skill.pace)
     same = abs(swing) < 3 and math.dist(velocity(heading, skill.pace), (me.dx, me.dy)) < 8
-    return None if same and not fire and me.stride > state.STRIDE // 3 else order
+    return None if same and not bot.actions and me.stride > state.STRIDE // 3 else order
 
 
 def _goal(bot: Bot[Fighter], nearby: LiveBout) -> tuple[Place, bool]:
@@ -105,7 +110,8 @@ def _dodge(me: Fighter, bearing: float, course: int, tick: int) -> int:
     return course if choice > 1 or _snagged(me, heading) else heading
 
 
-def _foe(me: Fighter, skill: Skill, nearby: LiveBout) -> Fighter | None:
+def _foe(me: Fighter, skill: Skill, nearby: LiveBout) -> int:
+    """The player to shoot at, or 0."""
     noticed = []
     for player, other in nearby.derived(fighters).items():
         distance = math.dist((me.x, me.y), (other.x, other.y))
@@ -116,12 +122,10 @@ def _foe(me: Fighter, skill: Skill, nearby: LiveBout) -> Fighter | None:
         aside = abs(_swing(me, _bearing(me, (other.x, other.y))))
         if provoked or distance < EARSHOT or (distance < skill.sight and aside < skill.field):
             noticed.append((distance + aside * 100, player, other))
-    visible = (other for *_, other in sorted(noticed) if in_sight(me.x, me.y, other.x, other.y))
-    return next(visible, None)
-
-
-def fighters(nearby: LiveBout) -> dict[int, Fighter]:
-    return {player: track.at(nearby.tick) for player, track in nearby.tracks.items()}
+    for _, player, other in sorted(noticed):
+        if in_sight(me.x, me.y, other.x, other.y):
+            return player
+    return 0
 
 
 def _bearing(me: Fighter, place: Place) -> float:

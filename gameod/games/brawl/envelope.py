@@ -1,6 +1,7 @@
 """Whether a stretch of a fighter's path can matter to any outcome.
 
-Hits need no test: the shooter's home decides them, and says so in a critical event.
+Hits need no test: the shooter's home decides them, and says so in an action. A knock is an
+effect, whose event is in no run.
 """
 
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""The brawl as a `Game`, and what an order may do."""
+"""The brawl as a `Game`, and what an order, an action and an effect may do."""
 
 from attrs import evolve
 
@@ -7,18 +7,28 @@ from gameod.games.brawl import bots, state
 from gameod.games.brawl.envelope import envelope_is_clear
 from gameod.games.brawl.referee import settle
 from gameod.games.brawl.ruins.plan import METRE
-from gameod.games.brawl.shots import shoot
-from gameod.games.brawl.state import Bout, Fighter, LiveBout, Order, Pickup, Rules
-from gameod.games.brawl.walking import advanced, velocity
+from gameod.games.brawl.shots import trace
+from gameod.games.brawl.state import (
+    Bout,
+    Fighter,
+    Fire,
+    Fired,
+    Knock,
+    LiveBout,
+    Order,
+    Pickup,
+    Rules,
+)
+from gameod.games.brawl.walking import advanced, velocity, walk
 from gameod.space import Dice
-
-PATIENCE = 3
-"""A shot ordered up to this many ticks too soon, as after a late one, waits and is not lost."""
 
 
 class Brawl(Game[Bout, Fighter, Order]):
     rules_type = Rules
     item_type = Pickup
+    action_type = Fire | Fired
+    effect_type = Fired | Knock
+    rewind_ticks = state.REWIND
     cell = 16 * METRE
     metre = METRE
     scope = state.SCOPE
@@ -28,12 +38,9 @@ class Brawl(Game[Bout, Fighter, Order]):
     def start(self, rules: Rules, seed: int) -> Bout:
         return Bout(rules, Dice(seed))
 
-    def control(self, body: Fighter, command: Order, nearby: LiveBout) -> Fighter | None:
-        weapon = state.WEAPONS.get(command.fire)
-        if weapon and 0 < body.reload <= PATIENCE:
-            return None
+    def control(self, body: Fighter, command: Order, nearby: LiveBout) -> Fighter:
         dx, dy = velocity(command.heading, command.pace)
-        body = evolve(
+        return evolve(
             body,
             yaw=command.yaw % state.FULL_TURN,
             pitch=max(-state.MAX_PITCH, min(command.pitch, state.MAX_PITCH)),
@@ -41,11 +48,19 @@ class Brawl(Game[Bout, Fighter, Order]):
             dy=dy,
             stride=state.STRIDE if dx or dy else 0,
         )
-        if not weapon or body.reload:
-            return body
-        others = (track.at(nearby.tick) for track in nearby.tracks.values())
-        shot = shoot(body, command.fire, others, command.mark)
-        return evolve(body, reload=weapon.reload, shot=shot)
+
+    def check_action(self, player: int, action: Fire | Fired, nearby: LiveBout) -> Fired | None:
+        """Only the home says what a shot hit, so a `Fired` from a client is dropped."""
+        if isinstance(action, Fire) and player in nearby.tracks:
+            return trace(player, action, nearby)
+        return None
+
+    def affect(self, body: Fighter, effect: Fired | Knock) -> Fighter:
+        if isinstance(effect, Knock):
+            x, y = walk(body.x, body.y, effect.dx, effect.dy, 1)
+            return evolve(body, x=x, y=y)
+        shot = evolve(effect.shot, number=body.shot.number + 1 if body.shot else 1)
+        return evolve(body, reload=state.WEAPONS[shot.weapon].reload, shot=shot)
 
     def advance(self, body: Fighter, ticks: int) -> Fighter:
         return advanced(body, ticks)
@@ -63,7 +78,7 @@ class Brawl(Game[Bout, Fighter, Order]):
         return {player: standing.score for player, standing in world.standings.items()}
 
     def critical(self, before: Fighter, after: Fighter) -> bool:
-        return after.shot != before.shot
+        return False
 
     def obsolete(self, run: Run[Fighter], nearby: LiveBout) -> bool:
         return envelope_is_clear(run)

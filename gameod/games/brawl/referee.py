@@ -8,7 +8,8 @@ from attrs import evolve
 from gameod.game import TICK_RATE, Step
 from gameod.games.brawl import state
 from gameod.games.brawl.ruins.plan import BLOCK, GIFTS, PLAZAS, TILE, Gift
-from gameod.games.brawl.state import Bout, Fighter, Phase, Pickup, Shot, Standing
+from gameod.games.brawl.shots import LENGTH, direction
+from gameod.games.brawl.state import Bout, Fighter, Fired, Knock, Phase, Pickup, Standing
 
 _STREET = BLOCK * TILE // 2 - TILE // 2
 """From the middle of a block to the middle of the free tiles along its edge."""
@@ -82,7 +83,7 @@ def _spawn(bout: Bout, step: Step[Fighter]) -> None:
         if player in step.bodies or not step.players[player].ready:
             continue
         standing = bout.standings.setdefault(player, Standing())
-        if step.tick >= standing.respawn:
+        if step.tick >= standing.due:
             bout.lives += 1
             standing.health, standing.shielded = state.HEALTH, step.tick + state.SHIELD_TICKS
             gates = gates or bout.dice.sample(range(len(_GATES)), len(_GATES))
@@ -92,32 +93,43 @@ def _spawn(bout: Bout, step: Step[Fighter]) -> None:
 
 def _wound(bout: Bout, step: Step[Fighter]) -> None:
     """Every shot of a tick counts, so two fighters can fell each other."""
-    for player, before in step.before.items():
-        body = step.bodies.get(player)
-        if not (body and body.shot) or body.shot == before.shot:
-            continue
-        bout.standings[player].shielded = 0
+    shots = [(player, fired) for player, fired in step.actions if _fire(bout, step, player, fired)]
+    for player, fired in shots:
         for victim, target in step.bodies.items():
-            if target.life == body.shot.victim:
-                _hit(bout, step, player, victim, body.shot)
+            if target.life == fired.shot.victim:
+                _hit(bout, step, player, victim, fired)
 
 
-def _hit(bout: Bout, step: Step[Fighter], shooter: int, victim: int, shot: Shot) -> None:
-    mine, theirs, weapon = (
-        bout.standings[shooter],
-        bout.standings[victim],
-        state.WEAPONS[shot.weapon],
-    )
+def _fire(bout: Bout, step: Step[Fighter], player: int, fired: Fired) -> bool:
+    """Returns whether the shot counts: its fighter still lives, and has reloaded."""
+    body = step.bodies.get(player)
+    if body is None or body.life != fired.life:
+        return False
+    standing = bout.standings[player]
+    if step.tick < standing.due - state.PATIENCE:
+        return False
+    standing.due = max(standing.due, step.tick) + state.WEAPONS[fired.shot.weapon].reload
+    standing.shielded = 0
+    step.affect(player, fired)
+    return True
+
+
+def _hit(bout: Bout, step: Step[Fighter], shooter: int, victim: int, fired: Fired) -> None:
+    mine, theirs = bout.standings[shooter], bout.standings[victim]
+    weapon = state.WEAPONS[fired.shot.weapon]
     if not theirs.health or step.tick < theirs.shielded:
         return
     damage = min(weapon.damage * (2 if step.tick < mine.charged else 1), theirs.health)
     theirs.health -= damage
     kind, weight = "hit", damage // 3
     if not theirs.health:
-        kind, weight = "frag", 75 if shot.weapon == state.LANCE else 60
+        kind, weight = "frag", 75 if fired.shot.weapon == state.LANCE else 60
         mine.score += bout.rules.frag_points
-        theirs.respawn, theirs.charged = step.tick + bout.rules.respawn_seconds * TICK_RATE, 0
+        theirs.due, theirs.charged = step.tick + bout.rules.respawn_seconds * TICK_RATE, 0
         step.remove(victim)
+    elif weapon.knock:
+        dx, dy = direction(fired.yaw)
+        step.affect(victim, Knock(dx * weapon.knock // LENGTH, dy * weapon.knock // LENGTH))
     step.outcome(
         kind,
         (shooter, victim),

@@ -4,17 +4,28 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from gameod.game import Track
 from gameod.games.brawl.ruins.plan import HEIGHTS, TILE
-from gameod.games.brawl.state import EYES, FULL_TURN, TALL, WEAPONS, Fighter, Shot
+from gameod.games.brawl.state import (
+    EYES,
+    FULL_TURN,
+    REWIND,
+    TALL,
+    WEAPONS,
+    Fighter,
+    Fire,
+    Fired,
+    LiveBout,
+    Shot,
+    Sighting,
+)
+from gameod.games.brawl.walking import advanced
 from gameod.space.geometry import HEADINGS, UNIT
 
 LENGTH = 10 * UNIT
 """Of a ray's direction on the ground."""
 TARGET = 550
 """The radius within which a fighter is hit."""
-BENEFIT = 1800
-"""The same for the shooter's mark, if it is in plain sight: as far as it can stray from its
-predicted place in an eighth of a second. A false mark wins nothing that a true aim would not."""
 GRAZE = 150
 """By how much a shot may pass over a head, and still hit."""
 
@@ -35,9 +46,9 @@ class Ray(NamedTuple):
     rise: int = 0
 
     @classmethod
-    def aimed(cls, body: Fighter) -> "Ray":
-        level, up = direction(body.pitch)
-        return cls(body.x, body.y, *direction(body.yaw), up * LENGTH // level)
+    def aimed(cls, body: Fighter, fire: Fire) -> "Ray":
+        level, up = direction(fire.pitch)
+        return cls(body.x, body.y, *direction(fire.yaw), up * LENGTH // level)
 
     def height(self, distance: int) -> int:
         return EYES + self.rise * distance // LENGTH
@@ -65,28 +76,47 @@ class Ray(NamedTuple):
             entered = left
         return limit
 
-    def meets(self, body: Fighter, radius: int = TARGET) -> int | None:
+    def meets(self, body: Fighter) -> int | None:
         """The distance at which it would hit a fighter."""
         x, y = body.x - self.x, body.y - self.y
         along, aside = (x * self.dx + y * self.dy) // LENGTH, (x * self.dy - y * self.dx) // LENGTH
-        if along < 0 or abs(aside) > radius:
+        if along < 0 or abs(aside) > TARGET:
             return None
-        half = math.isqrt(radius * radius - aside * aside)
+        half = math.isqrt(TARGET * TARGET - aside * aside)
         near, far = max(along - half, 0), along + half
         return near if min(self.height(near), self.height(far)) <= TALL + GRAZE else None
 
 
-def shoot(body: Fighter, weapon: int, others: Iterable[Fighter], mark: int = 0) -> Shot:
-    ray = Ray.aimed(body)
-    ends = [(ray.clear(WEAPONS[weapon].range), 0)]
+def shoot(body: Fighter, fire: Fire, others: Iterable[Fighter]) -> Shot:
+    """The shot has no number until it counts."""
+    ray = Ray.aimed(body, fire)
+    ends = [(ray.clear(WEAPONS[fire.weapon].range), 0)]
     for other in others:
         distance = ray.meets(other)
-        if distance is None and other.life == mark and in_sight(body.x, body.y, other.x, other.y):
-            distance = ray.meets(other, BENEFIT)
         if distance is not None and other.life != body.life:
             ends.append((distance, other.life))
     distance, victim = min(ends)
-    return Shot(body.shot.number + 1 if body.shot else 1, weapon, victim, *ray.point(distance))
+    return Shot(0, fire.weapon, victim, *ray.point(distance))
+
+
+def trace(player: int, fire: Fire, nearby: LiveBout) -> Fired:
+    """At the shooter's home: its mark stands where it was seen, and the rest where they are."""
+    bodies = dict(nearby.derived(fighters))
+    shooter, mark = bodies[player], fire.mark
+    if mark and mark.player in bodies:
+        bodies[mark.player] = rewound(nearby.tracks[mark.player], mark, nearby.tick)
+    return Fired(shooter.life, fire.yaw % FULL_TURN, shoot(shooter, fire, bodies.values()))
+
+
+def rewound(track: Track[Fighter], sighting: Sighting, now: int) -> Fighter:
+    """Whatever a client claims, this is a place that some screen could have shown of late."""
+    heard = max(now - REWIND, min(sighting.heard, now))
+    seen = max(heard, min(sighting.seen, now))
+    return track.at(heard) if track.resting else advanced(track.at(heard), seen - heard)
+
+
+def fighters(nearby: LiveBout) -> dict[int, Fighter]:
+    return {player: track.at(nearby.tick) for player, track in nearby.tracks.items()}
 
 
 def in_sight(x: int, y: int, other_x: int, other_y: int) -> bool:

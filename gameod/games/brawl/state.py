@@ -40,13 +40,19 @@ class Weapon(NamedTuple):
     damage: int
     reload: int
     range: int
+    knock: int
+    """How far it throws its victim back."""
 
 
 BLASTER, LANCE = 1, 2
 WEAPONS = {
-    BLASTER: Weapon("blaster", 15, 10, 40 * METRE),
-    LANCE: Weapon("lance", 55, 66, 56 * METRE),
+    BLASTER: Weapon("blaster", 15, 10, 40 * METRE, 0),
+    LANCE: Weapon("lance", 55, 66, 56 * METRE, 700),
 }
+PATIENCE = 6
+"""A shot may come so many ticks too soon, as after a late one. The next then waits longer."""
+REWIND = 24
+"""The most ticks that a victim is taken back: what a player lags by at a ping of 250 ms."""
 
 
 def _rule(default: int, least: int, most: int) -> Any:
@@ -77,16 +83,31 @@ class Rules:
 
 @frozen
 class Order:
-    """A command: aim so, walk along `heading` (degrees) at `pace` per cent, and perhaps fire."""
+    """A command: aim so, and walk along `heading` (degrees) at `pace` per cent."""
 
     yaw: int = 0
     pitch: int = 0
     heading: int = 0
     pace: int = 0
-    fire: int = 0
-    """A key of `WEAPONS`, or 0."""
-    mark: int = 0
-    """The `life` that the shot hits on the player's screen, where others are seen a little late."""
+
+
+@frozen
+class Sighting:
+    """How a shooter saw a player: as its news stood at tick `heard`, carried on to tick `seen`."""
+
+    player: int
+    heard: int
+    seen: int
+
+
+@frozen
+class Fire:
+    """The action that a player gives. `mark` is whom it hits on that player's screen."""
+
+    weapon: Annotated[int, range(BLASTER, LANCE + 1)]
+    yaw: int = 0
+    pitch: Annotated[int, range(-MAX_PITCH, MAX_PITCH + 1)] = 0
+    mark: Sighting | None = None
 
 
 @frozen
@@ -100,6 +121,23 @@ class Shot:
     x: int
     y: int
     z: int
+
+
+@frozen
+class Fired:
+    """What the home makes of a `Fire`. If it counts, it is also the effect that shows the shot."""
+
+    life: int
+    yaw: int
+    shot: Shot
+
+
+@frozen
+class Knock:
+    """The effect of a hit."""
+
+    dx: int
+    dy: int
 
 
 @frozen
@@ -134,14 +172,15 @@ class Pickup:
 
 @define
 class Standing:
-    """What the settled step knows of a player. Only a home may change a body, so health is here."""
+    """What the settled step knows of a player. Everyone must agree on health, so it is here."""
 
     score: int = 0
     health: int = 0
-    respawn: int = 0
+    due: int = 0
+    """The tick of the next spawn or, for one who has a body, of the next shot."""
     shielded: int = 0
     charged: int = 0
-    """These three are ticks: of the next spawn, and until which each effect lasts."""
+    """These two are the ticks until which each lasts."""
 
 
 class Phase(enum.IntEnum):

@@ -1,6 +1,5 @@
 """Plays a story as its homes would, and checks each call of the game on the way."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from random import Random
@@ -10,7 +9,7 @@ from gameod import classes
 from gameod.game import AnyGame, Outcome
 from gameod.net.message import Malformed
 from gameod.protocol.actions import OnceCodec, think
-from gameod.protocol.events import Act, Affected, Event, Join, Leave, Member, Move, Range, Ready
+from gameod.protocol.events import Affected, Event, Join, Leave, Member, Move, Range, Ready
 from gameod.protocol.fields import MAX_INPUT_FLOAT, MIN_INPUT_FLOAT
 from gameod.protocol.game_codec import Codec, WrongType
 from gameod.protocol.limits import (
@@ -57,12 +56,8 @@ class Runner(Backlog):
         super().__init__(game, rules, range(len(MIRRORS)), story.seed)
         self._story, self._random = story, Random(story.seed)
         self._provoked: set[int] = set()
-        self._action_codec = OnceCodec(game, "action")
         self._effect_codec = OnceCodec(game, "effect")
         self._views = Views(game, self._codecs, self._original.timeline)
-        self._acted: Counter[int] = Counter()
-        self._affected: dict[tuple[int, int], int] = {}
-        """By player and epoch: what `Seat.affected` will be once its moves are settled."""
         self.tick = 0
         self.doing = ""
         """The call of the game that is under way, if it has a command."""
@@ -124,8 +119,10 @@ class Runner(Backlog):
             yield Ready(tick, player, True)
         command, actions = self._wishes(player, visitor)
         for action in actions:
-            self._acted[player] += 1
-            yield Act(tick, player, self._acted[player], self._action_codec.encode(action))
+            self.doing = f"check_action was given {action}, as any may come from the network"
+            event = self._act(player, action)
+            self.doing = ""
+            yield event
         yield from self._move(player, visitor, command)
 
     def _wishes(self, player: int, visitor: Visitor) -> tuple[Any, list[Any]]:
@@ -138,7 +135,7 @@ class Runner(Backlog):
             return None, []
         if has_secrets(game):
             nearby = View(self._views, player).nearby(nearby)
-        waiting = self._acted[player] - self._original.timeline.seats[player].acted
+        waiting = self._unsettled_actions(player)
         bot, command = think(game, nearby, player, visitor.skill, self._random, waiting)
         if command is not None:
             self._sent("command", self._codecs.command, command)
@@ -150,9 +147,9 @@ class Runner(Backlog):
         before = after = track.at(self.tick)
         if (self.tick - visitor.joins) % SAMPLE_TICKS == 1 + self._story.delay:
             self._check_body(before)
-        effects = self._new_effects(player)
+        effects = self._effects.take(player, self._original.timeline.seats[player])
         for effect in effects:
-            after = self._affect(after, effect)
+            after = self._affect(after, self._effect_codec.decode(effect))
         if command is not None:
             after = self._control(after, command)
         if after == before and not effects:
@@ -168,13 +165,6 @@ class Runner(Backlog):
         if effects:
             return [move, Affected(self.tick, player, track.epoch, len(effects))]
         return [move]
-
-    def _new_effects(self, player: int) -> list[Any]:
-        """Those that are settled, and that no move of this body has applied."""
-        seat = self._original.timeline.seats[player]
-        applied = self._affected.get((player, seat.epoch), seat.affected)
-        self._affected[player, seat.epoch] = seat.affected + len(seat.effects)
-        return list(map(self._effect_codec.decode, seat.effects[applied - seat.affected :]))
 
     def _affect(self, body: Any, effect: Any) -> Any:
         self.doing = f"affect was given {effect}"

@@ -114,14 +114,15 @@ class StoryChecker:
 
     def _settle(self, restored_at: Container[int] = (), rollback: bool = False) -> Iterator[_Tick]:
         game, codecs = self._game, self._codecs
-        timeline = SettledTimeline(game, codecs, game.start(self._rules, self._story.seed))
+        timeline = SettledTimeline.start(game, codecs, self._rules, self._story.seed)
         self._started = outside(game, self._modules)
         while timeline.tick < self._ticks:
             if timeline.tick in restored_at:
                 self._lost[timeline.tick] = _lost(timeline.world)
                 timeline = self._restored(timeline)
                 timeline.scenery._take_changes()
-                game.start(self._rules, self._story.seed)  # as another room in the process may
+                # As another room in the process may:
+                SettledTimeline.start(game, codecs, self._rules, self._story.seed)
             if rollback:
                 self._roll_back(timeline)
             outcomes = [_told(outcome) for outcome in timeline.step(self._streams).outcomes]

@@ -1,7 +1,7 @@
 import math
 
 from gameod.games.brawl import Brawl, state
-from gameod.games.brawl.state import BLASTER, Order
+from gameod.games.brawl.state import BLASTER, Fire, Order
 from gameod.testing import Cluster
 from gameod.testing.stories import simulate
 from tests.broadcast.shows import assert_saw_the_log, watching
@@ -16,9 +16,10 @@ def test_hits_across_mirrors_count_on_a_lossy_link():
     c.network.change("a", "b", loss=0.25)
     c.run(2)
     for shot in range(7):
-        for wobble in (9, -9, 0):  # which may be pruned, though the shots between may not
-            ada.node.command(Order(yaw=wobble + shot, fire=BLASTER * (not wobble)))
+        for wobble in (9, -9, 0):  # which may be pruned
+            ada.node.command(Order(yaw=wobble + shot))
             c.run(0.07)
+        ada.node.act(Fire(BLASTER, shot))
     assert c.network.run_until(lambda: all(lines(c, name, "frag") for name in "ab"), 2)
     c.run(0.1)
     for name in "ab":

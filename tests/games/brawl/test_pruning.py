@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from gameod.games.brawl import Brawl
 from gameod.games.brawl.ruins.plan import GIFTS, Gift
-from gameod.games.brawl.state import BLASTER, Order
+from gameod.games.brawl.state import BLASTER, LANCE, Fire, Order
 from gameod.testing import check_game
 from tests.games.brawl.staging import Staged, X, Y, scripted, told
 
@@ -19,8 +19,9 @@ class Eager(Staged):
 def wandering(headings, every):
     def script(player, tick):
         heading = headings[(tick // every + player) % len(headings)]
-        fire = BLASTER * (tick % 50 < every)
-        return Order(10 * heading, 0, heading, 100, fire) if tick % every == 0 else None
+        if tick % every == 0:
+            return Order(10 * heading, 0, heading, 100)
+        return Fire((BLASTER, LANCE)[player % 2], 10 * heading) if tick % 11 == 1 else None
 
     return script
 
@@ -37,7 +38,7 @@ def test_pruning_changes_no_outcome_by_a_pickup_or_the_beacons_edge(
     at, offsets, ways, every, ticks
 ):
     places = [(at[0] + x, at[1] + y, 0) for x, y in offsets]
-    backlog = scripted(places, 135, wandering(ways, every))
+    backlog = scripted(places, 160, wandering(ways, every))
     assert backlog.outcomes(pruned=True, ticks=ticks, phase=7) == backlog.single_server
 
 

@@ -1,5 +1,4 @@
 import math
-from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,7 +8,20 @@ from hypothesis import strategies as st
 from gameod.game import Nearby
 from gameod.games.brawl import Brawl, state
 from gameod.games.brawl.ruins.plan import GIFTS, HEIGHTS, OBSTACLES, PLAZAS, TILE, Form, Gift
-from gameod.games.brawl.state import BLASTER, GIRTH, LANCE, SPEED, WEAPONS, Fighter, Order, Rules
+from gameod.games.brawl.state import (
+    BLASTER,
+    GIRTH,
+    LANCE,
+    SPEED,
+    WEAPONS,
+    Fighter,
+    Fire,
+    Fired,
+    Order,
+    Rules,
+    Shot,
+    Sighting,
+)
 from gameod.space.scenery import Scenery
 from gameod.testing.backlog import Backlog
 from tests.games.brawl.staging import EAST, WEST, X, Y, box_of, first, scripted, told
@@ -21,7 +33,7 @@ DUEL = [(X - 5000, Y, EAST), (X + 5000, Y, WEST)]
 UNSHIELDED = state.SHIELD_TICKS + 10
 
 anything = st.integers(-3, 400) | st.integers(-(2**63), 2**64 - 1)
-orders = st.builds(Order, anything, anything, anything, anything, st.integers(0, 2) | anything)
+orders = st.builds(Order, anything, anything, anything, anything)
 
 
 def inside_an_obstacle(body):
@@ -60,22 +72,28 @@ def test_a_fighter_slides_along_a_wall():
     assert (body.x, body.y) == (TILE + GIRTH, 50_000 + 30 * 81)
 
 
-@settings(max_examples=15)
-@given(st.lists(orders, min_size=1, max_size=4), st.sampled_from([BLASTER, LANCE]))
-def test_no_flood_of_orders_fires_faster_than_the_weapons_reload(flood, weapon):
-    body, shots = Fighter(1, X, Y), []
-    for tick in range(80):
-        for order in (*flood, Order(fire=weapon)):
-            before, body = body, GAME.control(body, order, ALONE) or body
-            shots += [(tick, body.shot.weapon)] if body.shot != before.shot else []
-        body = GAME.advance(body, 1)
-    assert len(shots) > 1
-    for (tick, fired), (then, _) in pairwise(shots):
-        assert then - tick == WEAPONS[fired].reload
-
-
 def firing(weapon=BLASTER, start=UNSHIELDED, **aim):
-    return lambda player, tick: Order(fire=weapon, **aim) if player == 1 and tick >= start else None
+    return lambda player, tick: Fire(weapon, **aim) if player == 1 and tick >= start else None
+
+
+@pytest.mark.parametrize("weapon", [BLASTER, LANCE])
+def test_no_flood_of_actions_fires_faster_than_the_weapons_reload(weapon):
+    backlog = scripted(DUEL[:1], 300, firing(weapon, start=100))
+    fired = backlog._original.timeline.bodies[1].shot.number
+    assert 200 // WEAPONS[weapon].reload <= fired <= 200 // WEAPONS[weapon].reload + 1
+
+
+def test_a_client_cannot_say_what_its_shot_hit():
+    forged = Fired(1, EAST, Shot(0, LANCE, 2, X, Y, 0))
+    assert not told(scripted(DUEL, 140, lambda *_: forged), "hit")
+
+
+def test_the_lance_throws_its_victim_back_but_not_into_a_wall():
+    left, bottom, _, _ = box_of(first(Form.CRATE))
+    for x, thrown in (left - 1500, 700), (left - 600, 200):
+        places = [(x - 1500, bottom + 1000, EAST), (x, bottom + 1000, WEST)]
+        backlog = scripted(places, 140, firing(LANCE))
+        assert backlog._original.timeline.bodies[2].x - x == pytest.approx(thrown, abs=1)
 
 
 @pytest.mark.parametrize(
@@ -98,15 +116,46 @@ def test_a_shot_hits_only_whom_it_is_aimed_at(aim, hits):
     assert bool(told(scripted(DUEL, 140, firing(**aim)), "hit")) == hits
 
 
-@pytest.mark.parametrize(("yaw", "mark", "hits"), [(90, 2, True), (90, 7, False), (120, 2, False)])
-def test_a_near_miss_counts_against_whom_the_shooter_saw_it_hit(yaw, mark, hits):
-    assert bool(told(scripted(DUEL, 140, firing(yaw=yaw, mark=mark)), "hit")) == hits
+@pytest.mark.parametrize(
+    ("ago", "mark", "hits"),
+    [
+        (0, None, True),
+        (15, None, False),
+        (15, Sighting(2, 145, 145), True),
+        (0, Sighting(2, 145, 145), False),
+        (15, Sighting(7, 145, 145), False),
+        (state.REWIND + 10, Sighting(2, 126, 126), False),
+        (-15, Sighting(2, 160, 175), False),
+    ],
+)
+def test_a_walker_is_hit_where_it_was_seen_if_that_was_of_late(ago, mark, hits):
+    def script(player, tick):
+        if player == 2:
+            return Order(heading=90, pace=100) if tick in (120, 140) else None
+        aside = (40 - ago) * 114
+        yaw = round(10 * math.degrees(math.atan2(aside, 10_000)))
+        return Fire(BLASTER, yaw, 0, mark) if tick == 160 else None
+
+    assert bool(told(scripted(DUEL, 165, script), "hit")) == hits
+
+
+def test_one_who_has_just_stopped_is_hit_where_it_seemed_to_walk_on_to():
+    def script(player, tick):
+        if player == 2:
+            return {130: Order(heading=90, pace=100), 145: Order()}.get(tick)
+        yaw = round(10 * math.degrees(math.atan2(28 * 114, 10_000)))
+        return Fire(BLASTER, yaw, 0, Sighting(2, heard, 158)) if tick == 160 else None
+
+    hits = []
+    for heard in 144, 145:  # noqa: B007 - the script reads it
+        hits.append(bool(told(scripted(DUEL, 165, script), "hit")))
+    assert hits == [True, False]
 
 
 def test_a_mark_behind_cover_is_safe():
     left, bottom, right, _ = box_of(first(Form.CRATE))
-    places = [(left - 500, bottom - 100, EAST), (right + 500, bottom + 900, WEST)]
-    assert not told(scripted(places, 140, firing(mark=2)), "hit")
+    places = [(left - 500, bottom + 900, EAST), (right + 500, bottom + 900, WEST)]
+    assert not told(scripted(places, 140, firing(mark=Sighting(2, 125, 130))), "hit")
 
 
 def test_the_nearer_of_two_in_line_is_hit_but_not_while_shielded():
@@ -129,7 +178,7 @@ def test_frags_score_the_fallen_come_back_and_the_match_ends_and_starts_again():
 
 def test_two_shots_in_one_tick_fell_both_and_time_ends_a_match_in_a_draw():
     def both(player, tick):
-        return Order(yaw=DUEL[player - 1][2], fire=LANCE) if tick >= UNSHIELDED else None
+        return Fire(LANCE, DUEL[player - 1][2]) if tick >= UNSHIELDED else None
 
     backlog = scripted(DUEL, 250, both, match_seconds=4)
     assert [frag.actors for frag in told(backlog, "frag")] == [(1, 2), (2, 1)]
@@ -138,7 +187,7 @@ def test_two_shots_in_one_tick_fell_both_and_time_ends_a_match_in_a_draw():
 
 def test_a_charge_doubles_damage_and_health_waits_for_the_wounded():
     charge, health = (next(at for kind, at in GIFTS if kind is gift) for gift in reversed(Gift))
-    backlog = scripted([(*charge, 0), (charge[0] + 2000, charge[1], 0)], 135, firing())
+    backlog = scripted([(*charge, 0), (charge[0] + 2000, charge[1], 0)], 133, firing())
     assert [o.details["damage"] for o in told(backlog, "hit")] == [30]
 
     backlog = scripted([(health[0] - 1500, health[1], 0), (*health, 0)], 270, firing(LANCE))

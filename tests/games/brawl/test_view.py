@@ -57,6 +57,8 @@ class Seat:
         )
         self.orders, give = [], self.client.command
         self.client.command = lambda order: (self.orders.append(order), give(order))
+        self.shots, act = [], self.client.act
+        self.client.act = lambda fire: (self.shots.append(fire), act(fire))
         self.frames(1)
 
     @property
@@ -76,7 +78,7 @@ class Seat:
 
 
 def moved(right, down=0):
-    return Event(pygame.MOUSEMOTION, rel=(right, down))
+    return Event(pygame.MOUSEMOTION, rel=(right, down), pos=(0, 0))
 
 
 def test_the_mouse_aims_without_a_flood_of_orders_and_only_while_it_is_captured(window):
@@ -87,7 +89,7 @@ def test_the_mouse_aims_without_a_flood_of_orders_and_only_while_it_is_captured(
     assert len(seat.orders) <= 22
     seat.orders.clear()
     seat.controls.captured = False
-    seat.frames(10, moved(50), Event(pygame.MOUSEBUTTONDOWN, button=1), draw=False)
+    seat.frames(10, moved(50), Event(pygame.MOUSEBUTTONDOWN, button=1, pos=(0, 0)), draw=False)
     assert seat.orders == []
 
 
@@ -118,8 +120,20 @@ def test_keys_alone_or_a_gamepad_turn_and_fell_an_opponent(window, turn, fire):
     seat.controls.release()
     seat.frames(75, fire, draw=False)
     seat.frames(2)
-    assert {order.mark for order in seat.orders if order.fire} >= {2}
+    assert {fire.mark.player for fire in seat.shots if fire.mark} == {seat.bob.node.me}
     assert seat.client.nearby.world.standings[seat.bob.node.me].health == 0
+
+
+def test_the_players_own_shot_is_drawn_in_the_same_frame_and_only_once(window):
+    seat, drawn = Seat(window), []
+    seat.cluster.network.change("p1", "a", latency=0.075)
+    seat.frames(1, down("E"))
+    seat.controls.release()
+    for _ in range(30):
+        drawn.append(len(seat.painter._cast.shots))
+        seat.frames(1)
+    assert drawn == [1] + [0] * 29
+    assert seat.body.shot.number == 1
 
 
 def picture(seat, content, viewpoint, bodies=True):

@@ -1,4 +1,4 @@
-"""Turns the mouse, keys and sticks into an aim in every frame, and an order now and then."""
+"""Turns the mouse, keys and sticks into an aim in every frame, and into orders and shots."""
 
 import math
 from collections import deque
@@ -6,7 +6,7 @@ from collections import deque
 from gameod.drawing import ease, shortest_turn
 from gameod.game import TICK_RATE
 from gameod.games.brawl import state
-from gameod.games.brawl.state import Fighter, Order
+from gameod.games.brawl.state import Fighter, Fire, Order
 from gameod.painter import Action, Controls
 
 ACTIONS = (
@@ -46,9 +46,12 @@ class Hands:
         self._life = self._ordered_at = self._loaded_at = self._touched_at = 0
         self._order, self._keys = Order(), (0, 0)
         self._turning = 0.0
+        self.fire: Fire | None = None
+        """The shot that goes with the last orders, if any."""
         self._steps: deque[str] = deque(maxlen=MAX_STEPS)
 
     def orders(self, controls: Controls, tick: int, body: Fighter | None) -> list[Order]:
+        self.fire = None
         change = controls.taps.count("mouse_faster") - controls.taps.count("mouse_slower")
         self.sensitivity = max(0.1, min(self.sensitivity * 1.25**change, 10))
         if body is None:
@@ -80,7 +83,8 @@ class Hands:
         self._order, self._keys, self._ordered_at = order, keys, tick
         if fire:
             self._loaded_at = tick + state.WEAPONS[fire].reload
-        return [Order(*aim, heading, pace, fire)]
+            self.fire = Fire(fire, *aim)
+        return [order]
 
     def look(self, controls: Controls, seconds: float, tick: float, body: Fighter) -> None:
         """Turn by the keys and sticks. While the player does nothing, follow the body's aim."""

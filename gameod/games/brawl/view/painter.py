@@ -7,7 +7,7 @@ from typing import ClassVar
 from gameod.drawing import Stage
 from gameod.game import TICK_RATE, Outcome
 from gameod.games.brawl.ruins.plan import Gift
-from gameod.games.brawl.state import Bout, Fighter, Order, Phase, Standing
+from gameod.games.brawl.state import Bout, Fighter, Fire, Order, Phase, Standing
 from gameod.games.brawl.view import hands, visor
 from gameod.games.brawl.view.cast import Cast
 from gameod.games.brawl.view.gunfire import Gunfire
@@ -44,15 +44,20 @@ class BrawlPainter(Painter):
         self._hands, self._cast, self._lens = hands.Hands(), Cast(), Lens()
         self._stage, self._gunfire, self._visor = Stage(), Gunfire(), visor.Visor()
         self._weapon, self._soundtrack = HeldWeapon(), Soundtrack()
+        self._shots: list[Fire] = []
 
     def commands(self, controls: Controls, tick: int, body: Fighter | None) -> list[Order]:
         before = self._hands.sensitivity
         orders = self._hands.orders(controls, tick, body)
         if self._hands.sensitivity != before:
             self._visor.announce([(f"Mouse speed {self._hands.sensitivity:.0%}", TEXT)])
-        return [
-            self._cast.marked(order, body) if order.fire and body else order for order in orders
-        ]
+        if body and self._hands.fire:
+            self._shots.append(self._cast.fire(self._hands.fire, body, tick))
+        return orders
+
+    def take_actions(self) -> list[Fire]:
+        shots, self._shots = self._shots, []
+        return shots
 
     def draw(self, canvas: Canvas, frame: Frame) -> None:
         bout: Bout = frame.nearby.world

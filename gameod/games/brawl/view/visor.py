@@ -97,8 +97,8 @@ class Visor:
             canvas.label(self._notice[1], (canvas.width / 2, canvas.height * 0.27), 17, CENTRE)
 
     def _draw_crosshair(self, canvas: Canvas, me: DrawnFighter) -> None:
-        gap = 5 + min(me.body.reload, 30) / 5
-        for colour, extra in ((NIGHT, 1), (WHITE if me.body.reload < 11 else GOLD, 0)):
+        gap = 5 + min(me.reload, 30) / 5
+        for colour, extra in ((NIGHT, 1), (WHITE if me.reload < 11 else GOLD, 0)):
             for way in (1, 1j, -1, -1j):
                 _dash(canvas, way, gap - extra, gap + 6 + extra, 0.6 + extra, colour)
         if self._now - self._marker[0] < 0.15:
@@ -139,7 +139,7 @@ def draw_fallen(canvas: Canvas, frame: Frame, killer: int | None) -> None:
         who, middle = frame.nearby.players.get(killer), canvas.width / 2
         dim(canvas)
         canvas.headline(f"Felled by {who.name}" if who else "Felled", (middle, 130), 34, ALARM)
-        if (seconds := math.ceil((standing.respawn - frame.picture.tick) / TICK_RATE)) > 0:
+        if (seconds := math.ceil((standing.due - frame.picture.tick) / TICK_RATE)) > 0:
             canvas.label([(f"Back in {seconds}", TEXT)], (middle, 178), 16, CENTRE)
 
 
