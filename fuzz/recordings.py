@@ -10,7 +10,7 @@ from fuzz import scenes
 from fuzz.audience import Audience
 from fuzz.liar import signed_programme
 from fuzz.mutation import encode, read
-from gameod.broadcast.format.cues import Clip, Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Clip, Cue, Framing
 from gameod.broadcast.format.images import name_of, pieces
 from gameod.broadcast.format.layers import Layers, Remark
 from gameod.broadcast.format.packets import PacketKind, Signer, read_programme
@@ -23,11 +23,11 @@ from gameod.net.message import Malformed
 GAMES = {"racing": Racing(), "brawl": Brawl()}
 Signed = tuple[bytes, bool, list[tuple[bool, int, bytes, bytes]]]
 """The programme, whether it has an end, and (is a key, chunk, plain bytes, layers)."""
-_SHOT = Shot(Framing.TWO_SHOT, (1, 2), 10, 20, 300, (5, 5), 1, 0, (40, 3))
+_SHOT = CameraShot(Framing.TWO_SHOT, (1, 2), 10, 20, 300, (5, 5), 1, 0, (40, 3))
 LAYERS = (
     Layers(Cue(0, _SHOT, None, "hi", name_of(scenes.PICTURE)), image=pieces(scenes.PICTURE)[0]),
     Layers(),
-    Layers(Cue(2, Shot(Framing.ZOOM, (1,)), Clip(50, 50)), b"\0\1v", (Remark("a", "b"),)),
+    Layers(Cue(2, CameraShot(Framing.ZOOM, (1,)), Clip(50, 50)), b"\0\1v", (Remark("a", "b"),)),
 )
 _HEAD = len(MAGIC) + 2
 

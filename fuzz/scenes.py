@@ -8,7 +8,7 @@ import functools
 from random import Random
 
 from fuzz.audience import Audience
-from gameod.broadcast.format.cues import Clip, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Clip, Framing
 from gameod.broadcast.format.director_orders import (
     Caption,
     CutTo,
@@ -183,7 +183,7 @@ def console():
     node = c.console("d", "m", DIRECTOR, content=Library(), back=0).node
     spectator = c.watch("m").node
     yield _pause(c, 1.4)
-    shot, soon = Shot(Framing.CHASE, (1,)), min(max(int(node.position), 0), 99) + 2
+    shot, soon = CameraShot(Framing.CHASE, (1,)), min(max(int(node.position), 0), 99) + 2
     for order in (
         CutTo(soon, shot),
         ReplayOrder(soon + 1, shot, Clip(100, 50), 2),

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from gameod.broadcast.director.director import make_director
 from gameod.broadcast.director.schedule import chunks
-from gameod.broadcast.format.cues import Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Cue, Framing
 from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.master.delay_buffer import MAX_HOLD
@@ -59,11 +59,11 @@ class ChaseDirector:
 
     def __init__(self, pick: Callable[[Cue, int], int | None]) -> None:
         self._pick = pick
-        self._cue = Cue(0, Shot(Framing.OVERHEAD))
+        self._cue = Cue(0, CameraShot(Framing.OVERHEAD))
 
     def cue(self, frame_store: FrameStore, number: int, cut: int) -> Cue:
         car = self._pick(self._cue, number)
-        shot = Shot(Framing.OVERHEAD) if car is None else Shot(Framing.CHASE, (car,))
+        shot = CameraShot(Framing.OVERHEAD) if car is None else CameraShot(Framing.CHASE, (car,))
         if shot != self._cue.shot:
             self._cue = Cue(number, shot)
         return self._cue

@@ -53,7 +53,7 @@ class Sync(Message, frozen=True):
 read_sync = decoder(Sync)
 
 
-class View(Message, frozen=True):
+class ClusterView(Message, frozen=True):
     """Who is in a match, from the tick `at`."""
 
     match: str
@@ -85,7 +85,7 @@ class View(Message, frozen=True):
 class MirrorStatus(Message, frozen=True, tag=1):
     """Sent whenever it changes."""
 
-    view: View | None
+    view: ClusterView | None
     working: bool
     has_state: bool
     leaving: bool
@@ -110,7 +110,7 @@ class Decision(Message, frozen=True, tag=2):
     Each stream of the last view has ranges here. The end of a lost mirror's last one is its cut.
     """
 
-    view: View
+    view: ClusterView
     ranges: list[tuple[Member, Range]]
     seed: int = 0
     """With the first view, the secret that the game starts from."""

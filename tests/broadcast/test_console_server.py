@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gameod.broadcast.format.cues import Clip, Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Clip, Cue, Framing
 from gameod.broadcast.format.director_orders import (
     Caption,
     CutTo,
@@ -22,8 +22,8 @@ from gameod.protocol.mirror_master import prove_master
 from tests.broadcast.consoles import DIRECTOR, aired, console_server, cues, noise, seated
 from tests.broadcast.shows import watching
 
-ORBIT, ZOOM = Shot(Framing.ORBIT, (1,)), Shot(Framing.ZOOM, (2,))
-AUTOMATIC = Cue(0, Shot(Framing.OVERHEAD))
+ORBIT, ZOOM = CameraShot(Framing.ORBIT, (1,)), CameraShot(Framing.ZOOM, (2,))
+AUTOMATIC = Cue(0, CameraShot(Framing.OVERHEAD))
 
 
 def test_orders_air_at_the_consoles_place_and_a_dead_console_hands_back():
@@ -154,7 +154,7 @@ def test_a_proof_from_another_role_or_connection_is_refused(guarded, monkeypatch
         (ImageOrder(5, noise(8) + bytes(32_000)), "32 KB"),
         (ReplayOrder(5, ZOOM, Clip(900, 40), 5), "last 30 s"),
         (ReplayOrder(5, ZOOM, Clip(400, 400), 5), "no faster"),
-        (CutTo(5, Shot(Framing.CHASE, (1,) * 5)), "4 actors"),
+        (CutTo(5, CameraShot(Framing.CHASE, (1,) * 5)), "4 actors"),
     ],
 )
 def test_the_master_refuses_a_bad_order_even_from_its_director(guarded, monkeypatch, order, cause):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gameod.broadcast.format.cues import Clip, Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Clip, Cue, Framing
 from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.viewer import spectator as spectator_module
 from gameod.broadcast.viewer.highlights import Highlight, highlights, is_weighty
@@ -108,10 +108,10 @@ def test_highlights_take_the_directors_shot_and_replay_or_else_a_chase(data):
         mark for mark in recording_player().playhead().marks(8, 55) if mark.outcome.type == "crash"
     )
     at, crash = max(crashes, key=lambda mark: mark.outcome.weight)
-    at, shot = int(at), Shot(Framing.ORBIT, crash.actors[:1])
+    at, shot = int(at), CameraShot(Framing.ORBIT, crash.actors[:1])
     live, replay = Cue(0, shot), Cue(60, shot, Clip(100 * (at - 2), 50))
-    cues = {0: live, at + 4: Cue(at + 4, Shot(Framing.OVERHEAD)), 60: replay}
-    cues[70] = Cue(70, Shot(Framing.OVERHEAD))
+    cues = {0: live, at + 4: Cue(at + 4, CameraShot(Framing.OVERHEAD)), 60: replay}
+    cues[70] = Cue(70, CameraShot(Framing.OVERHEAD))
     directed = recording_player(recording({number: Layers(cue) for number, cue in cues.items()}))
     scenes = highlights(directed, range(75), 30)
     assert scenes == [Highlight(range(max(at - 13, 0), at + 4)), Highlight(range(60, 70))]

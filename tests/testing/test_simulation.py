@@ -10,7 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 from gameod.cli.commands.simulate import QUICK_RACE
 from gameod.cli.main import main
 from gameod.games.racing import Racing
-from gameod.protocol.mirror_mirror import View
+from gameod.protocol.mirror_mirror import ClusterView
 from gameod.server.cluster.match import Match
 from gameod.server.cluster.membership import Membership
 from gameod.server.cluster.view_change import ViewChange
@@ -82,7 +82,9 @@ def test_a_bad_option_gets_one_line(option, capsys):
 
 
 def any_member_is_a_quorum(patch):
-    patch.setattr(View, "is_quorum", lambda view, some: bool(some.intersection(view.members)))
+    patch.setattr(
+        ClusterView, "is_quorum", lambda view, some: bool(some.intersection(view.members))
+    )
 
 
 def a_gap_in_a_stream_is_skipped(patch):

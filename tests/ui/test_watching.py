@@ -7,7 +7,7 @@ from PIL import Image
 from pygame.event import Event
 
 from gameod.broadcast.format import images
-from gameod.broadcast.format.cues import Clip, Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Clip, Cue, Framing
 from gameod.broadcast.format.layers import Layers
 from gameod.client.picture import Status
 from gameod.connections.connection import Connection
@@ -49,7 +49,7 @@ def shown(player, positions):
 
 
 def replayed(at, actors):
-    shot, start = Shot(Framing.ORBIT, actors), 100 * (int(at) - 1)
+    shot, start = CameraShot(Framing.ORBIT, actors), 100 * (int(at) - 1)
     clips = {52: Clip(start, 50), 58: Clip(start + 300, 0), 60: Clip(start + 300, -50), 66: None}
     return {since: Layers(Cue(since, shot, clip)) for since, clip in clips.items()}
 
@@ -83,7 +83,7 @@ def test_with_no_director_the_camera_is_on_a_crash_before_it_happens():
 def test_a_picture_shows_even_after_seeking_past_its_pieces():
     Image.new("RGB", (90, 60), (200, 10, 90)).save(file := io.BytesIO(), "png")
     (piece,), name = images.pieces(file.getvalue()), images.name_of(file.getvalue())
-    layers = {3: Layers(image=piece), 40: Layers(Cue(40, Shot(Framing.OVERHEAD), image=name))}
+    layers = {3: Layers(image=piece), 40: Layers(Cue(40, CameraShot(Framing.OVERHEAD), image=name))}
     _, picture = shown(recording_player(recording(layers)), [45])
     assert picture.get_at((240, 135))[:3] == pytest.approx((200, 10, 90), abs=5)
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gameod.broadcast.director.springs import Heading, Tracker
-from gameod.broadcast.format.cues import Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Cue, Framing
 from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.space.viewpoint import Viewpoint, shortest_turn
 
@@ -99,7 +99,7 @@ class CameraRig:
     """One camera, with the smoothing that it carries from frame to frame."""
 
     def __init__(self) -> None:
-        self._shot: Shot | None = None
+        self._shot: CameraShot | None = None
         self._position = self._shown = 0.0
         self._everyone = Actor(0, 0, 90, 50)
         self._subject: Actor | None = None
@@ -128,7 +128,7 @@ class CameraRig:
         self._other: Point | None = None
         self._radius: float | None = None
 
-    def _find(self, shot: Shot, actors: Mapping[int, Actor], played: float) -> Actor | None:
+    def _find(self, shot: CameraShot, actors: Mapping[int, Actor], played: float) -> Actor | None:
         """A subject that is put elsewhere is followed there, unless the shot is of a place."""
         last = self._subject
         if shot.actors and (subject := actors.get(shot.actors[0])):
@@ -143,7 +143,7 @@ class CameraRig:
         return self._subject
 
     def _overview(
-        self, shot: Shot, actors: Mapping[int, Actor], seconds: float, age: float
+        self, shot: CameraShot, actors: Mapping[int, Actor], seconds: float, age: float
     ) -> Viewpoint:
         """Of the marked place, turning slowly; or else of everyone, with the y axis up."""
         pitch, yaw = _within(shot.pitch or OVERHEAD_PITCH), 90.0
@@ -165,7 +165,7 @@ class CameraRig:
         return Viewpoint(eye, yaw, -pitch, FOV, aim, 2 * reach * math.tan(math.radians(FOV / 2)))
 
     def _frame(
-        self, shot: Shot, subject: Actor, other: Actor | None, seconds: float, age: float
+        self, shot: CameraShot, subject: Actor, other: Actor | None, seconds: float, age: float
     ) -> Viewpoint:
         framing, first = shot.framing, self._first or subject
         self._first, standoff = first, STANDOFF.get(framing, 1)
@@ -221,7 +221,7 @@ def _has_jumped(last: Actor, now: Actor, seconds: float) -> bool:
     return math.dist(last[:2], now[:2]) > TOP_SPEED * seconds + JUMP_RADII * last.size
 
 
-def _pitch(shot: Shot, age: float) -> float:
+def _pitch(shot: CameraShot, age: float) -> float:
     pitch = shot.pitch or (OVERHEAD_PITCH if shot.framing is Framing.OVERHEAD else PITCH)
     top, since, until = shot.rise or (pitch, 0, 0)
     away = max(since * CHUNK_SECONDS - age, age - until * CHUNK_SECONDS)

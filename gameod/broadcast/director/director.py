@@ -17,7 +17,7 @@ from gameod.broadcast.director.replays import KEPT_CHUNKS, Replayer
 from gameod.broadcast.director.schedule import chunks
 from gameod.broadcast.director.shot_planner import Previous, ShotPlanner, Subject
 from gameod.broadcast.director.taste import Taste, read_taste
-from gameod.broadcast.format.cues import Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Cue, Framing
 from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import KEYFRAME_CHUNKS
 from gameod.catalog import installed_game
@@ -173,7 +173,7 @@ class Director:
             held.append(later)
         moment, rest = max(held, key=lambda each: each.weight), order[len(held) :]
         end = min(schedule.best_end(held[-1], cuts), schedule.free_until(rest, cuts))
-        cues, end = [Cue(now, Shot(Framing.CHASE))], int(max(end, now + self._shortest))
+        cues, end = [Cue(now, CameraShot(Framing.CHASE))], int(max(end, now + self._shortest))
         cast = self._cast(moment, now)
         drama = _drama(moment)
         return self._film(Subject(cues, end, cast, self._taste.action, drama, moment.at), moment)
@@ -188,7 +188,7 @@ class Director:
             if moment.aftermath and not moment.seen and 0 < now - moment.at < 2 * self._shortest:
                 end = int(min(free, moment.life.end, now + self._shortest + REACTION_EXTRA))
                 if end >= now + self._shortest:
-                    moment.seen, cues = True, [Cue(now, Shot(Framing.CHASE))]
+                    moment.seen, cues = True, [Cue(now, CameraShot(Framing.CHASE))]
                     return self._film(Subject(cues, end, (moment.life,), self._taste.replay, 1))
         return None
 
@@ -224,7 +224,9 @@ class Director:
             cast = most_interesting(lookahead, lives, (now + end) / 2, favour, height)
         except Blind:
             cast = (max(lives, key=lambda life: favour.get(life.player, 1)),)
-        return self._film(Subject([Cue(now, Shot(Framing.CHASE))], end, cast, self._taste.calm))
+        return self._film(
+            Subject([Cue(now, CameraShot(Framing.CHASE))], end, cast, self._taste.calm)
+        )
 
     def _favour(self, now: int) -> dict[int, float]:
         """Those who have just acted matter more, and those just filmed less."""
@@ -239,7 +241,7 @@ class Director:
 
     def _wide(self, now: int, end: int) -> _Plan:
         lookahead = self._lookahead
-        shot = Shot(Framing.OVERHEAD)
+        shot = CameraShot(Framing.OVERHEAD)
         self._established = end
         with contextlib.suppress(Blind):
             if lives := lookahead.alive(end - 1, end - 1):
@@ -247,7 +249,9 @@ class Director:
                 reach = round(10 * reach_to_hold(radius, WIDE_PITCH))
                 bearing = self._random.randrange(*WIDE_BEARINGS)
                 sweep = self._random.choice((-1, 1))
-                shot = Shot(Framing.OVERHEAD, (), bearing, WIDE_PITCH, reach, mark_at(x, y), sweep)
+                shot = CameraShot(
+                    Framing.OVERHEAD, (), bearing, WIDE_PITCH, reach, mark_at(x, y), sweep
+                )
         if self._plans and self._plans[-1].cues[0].shot == shot:
             return _Plan(self._plans[-1].cues, end)
         return _Plan([Cue(now, shot)], end)
@@ -258,7 +262,7 @@ class Director:
             if moment:
                 moment.obscure = not clear
         except Blind:
-            shot = Shot(Framing.CHASE, tuple(life.player for life in subject.cast))
+            shot = CameraShot(Framing.CHASE, tuple(life.player for life in subject.cast))
         return _Plan(
             [replace(cue, shot=shot) for cue in subject.cues], subject.end, subject.cast, moment
         )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gameod.broadcast.director.lookahead import Moment
 from gameod.broadcast.director.schedule import chunks
 from gameod.broadcast.director.taste import Taste
-from gameod.broadcast.format.cues import Clip, Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Clip, Cue, Framing
 
 KEPT_CHUNKS = 150
 """Spectators draw a replay from their own frame store, so it is of what aired in the last 30 s."""
@@ -84,7 +84,7 @@ class Replayer:
         cues, at, since = [], round(100 * start), now
         for speed, length in parts:
             if length:
-                cues.append(Cue(since, Shot(Framing.CHASE), Clip(at, round(100 * speed))))
+                cues.append(Cue(since, CameraShot(Framing.CHASE), Clip(at, round(100 * speed))))
                 at, since = at + round(100 * speed) * length, since + length
         return PlannedReplay(moment, cues, max(since, now + self._shortest))
 

@@ -26,7 +26,7 @@ from gameod.broadcast.director.camera import (
 from gameod.broadcast.director.lookahead import Life, Lookahead
 from gameod.broadcast.director.shot_cost import Review, ShotCost, ShotSample
 from gameod.broadcast.director.taste import Likes, Taste
-from gameod.broadcast.format.cues import Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Cue, Framing
 from gameod.space.viewpoint import Viewpoint, shortest_turn
 
 CLIMAX_CHUNKS = 5.5
@@ -107,7 +107,7 @@ class ShotPlanner:
         self._ground = np.array([[math.inf] * 2, [-math.inf] * 2])
         """The corners of where bodies have been. What stands outside them is unknown."""
 
-    def best(self, subject: Subject, previous: Previous | None) -> tuple[Shot, bool]:
+    def best(self, subject: Subject, previous: Previous | None) -> tuple[CameraShot, bool]:
         """The shot, and whether it shows the moment clearly. Raises Blind."""
         samples, lookahead = list(self._samples(subject)), self._lookahead
         middle = samples[len(samples) // 2]
@@ -121,7 +121,7 @@ class ShotPlanner:
             samples, everyone, lookahead.obstacles, self._ground, self._taste.camera
         )
         dislikes, least = dict(self._dislikes(subject)), math.inf
-        chosen = Shot(Framing.CHASE), False
+        chosen = CameraShot(Framing.CHASE), False
         heights = CLIMAX_HEIGHTS[: 2 if subject.again else None]
         for height in CALM_HEIGHTS if subject.climax is None else heights:
             tries = height.tries
@@ -167,7 +167,7 @@ class ShotPlanner:
         samples: list[ShotSample],
         dislikes: dict[Framing, float],
         height: _Height,
-    ) -> Iterator[tuple[float, Shot]]:
+    ) -> Iterator[tuple[float, CameraShot]]:
         """Each with its dislike."""
         random, lens, drama = self._random, self._taste.camera, subject.drama
         climax, start = [sample for sample in samples if sample.crucial], subject.cues[0].since
@@ -189,7 +189,7 @@ class ShotPlanner:
             down = OVERHEAD_PITCH if framing is Framing.OVERHEAD else pitch
             for bearing in bearings:
                 sweep = random.choice((-1, 1))
-                shot = Shot(framing, actors, bearing, down, reach, mark, sweep, start, rise)
+                shot = CameraShot(framing, actors, bearing, down, reach, mark, sweep, start, rise)
                 yield dislike + height.dislike + DISLIKE_NOISE * random.random(), shot
 
     def _dislikes(self, subject: Subject) -> Iterator[tuple[Framing, float]]:

@@ -17,7 +17,7 @@ class Framing(enum.IntEnum):
     ORBIT = 6
 
 
-class Shot(Message, frozen=True):
+class CameraShot(Message, frozen=True):
     """The camera rig chooses whatever is left at its default."""
 
     framing: Framing
@@ -56,7 +56,7 @@ class Cue(Message, frozen=True):
     """Holds from the start of chunk `since` until the next cue."""
 
     since: int
-    shot: Shot
+    shot: CameraShot
     clip: Clip | None = None
     caption: str = ""
     image: bytes = b""

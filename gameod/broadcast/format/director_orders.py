@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from gameod.broadcast.format.cues import Clip, Cue, Shot
+from gameod.broadcast.format.cues import CameraShot, Clip, Cue
 from gameod.broadcast.format.images import MAX_IMAGE, MAX_SIDE, is_fit, name_of
 from gameod.net.message import Message
 from gameod.net.text import checked_chat
@@ -24,14 +24,14 @@ class CutTo(Message, frozen=True, tag="take"):
     """Cut to a camera, and stay on it. It also ends a replay."""
 
     chunk: Number
-    shot: Shot
+    shot: CameraShot
 
 
 class ReplayOrder(Message, frozen=True, tag="replay"):
     """Show a clip for so many chunks."""
 
     chunk: Number
-    shot: Shot
+    shot: CameraShot
     clip: Clip
     chunks: Length
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from random import Random
 
 from gameod.broadcast.delivery.packet_history import KEPT_CHUNKS
-from gameod.broadcast.format.cues import Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Cue, Framing
 from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import (
     CHUNK_SECONDS,
@@ -57,7 +57,7 @@ class DelayBuffer:
         self.writer: BroadcastWriter | None = None
         self.director: ShotChooser | None = None
         """To be given before the first chunk airs."""
-        self.cue = Cue(0, Shot(Framing.OVERHEAD))
+        self.cue = Cue(0, CameraShot(Framing.OVERHEAD))
         """The automatic cue in force at the chunk being aired."""
         self.mixer: Callable[[int, Layers], Layers] = lambda number, layers: layers
         """Given each airing chunk's number and the automatic layers, returns those to air."""

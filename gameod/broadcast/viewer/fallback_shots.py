@@ -1,6 +1,6 @@
 """Chooses a shot where the director has given none that can be shown."""
 
-from gameod.broadcast.format.cues import Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Cue, Framing
 from gameod.broadcast.viewer.playhead import Playhead
 
 AHEAD = 15
@@ -13,7 +13,7 @@ class FallbackShots:
     """Chases whoever is in the next outcome, and until then stays with whom it has."""
 
     def __init__(self) -> None:
-        self._cue = Cue(0, Shot(Framing.OVERHEAD))
+        self._cue = Cue(0, CameraShot(Framing.OVERHEAD))
         self._seen = 0.0
         """When its actor last had a body."""
 
@@ -30,6 +30,6 @@ class FallbackShots:
         wanted = [actor for actors in coming for actor in actors if actor in bodies]
         actors = tuple([*wanted, *kept, *bodies][:1])
         if actors != cue.shot.actors:
-            shot = Shot(Framing.CHASE if actors else Framing.OVERHEAD, actors)
+            shot = CameraShot(Framing.CHASE if actors else Framing.OVERHEAD, actors)
             self._cue, self._seen = Cue(int(position), shot), position
         return self._cue

@@ -4,7 +4,7 @@ import bisect
 import math
 from typing import NamedTuple
 
-from gameod.broadcast.format.cues import Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Cue, Framing
 from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.viewer.playhead import CUE_CHUNKS
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
@@ -25,7 +25,7 @@ class Highlight(NamedTuple):
     """A stretch of a recording to show."""
 
     chunks: range
-    shot: Shot | None = None
+    shot: CameraShot | None = None
     """In place of the director's."""
 
 
@@ -105,7 +105,7 @@ def _directed(
 
 
 def _chase(place: int, outcome: Outcome, within: range) -> Highlight:
-    shot = Shot(Framing.CHASE if outcome.actors else Framing.OVERHEAD, outcome.actors[:1])
+    shot = CameraShot(Framing.CHASE if outcome.actors else Framing.OVERHEAD, outcome.actors[:1])
     return Highlight(_common(range(place - BEFORE, place + AFTER), within), shot)
 
 

@@ -12,7 +12,7 @@ from gameod.game import AnyGame, Player
 from gameod.net.message import decoder, encode
 from gameod.protocol.events import Member
 from gameod.protocol.game_codec import Codec, GameCodecs
-from gameod.protocol.mirror_mirror import Checksum, View
+from gameod.protocol.mirror_mirror import Checksum, ClusterView
 from gameod.server.simulation.settled_timeline import Seat, SettledTimeline
 from gameod.space.scenery import Scenery
 
@@ -96,7 +96,7 @@ class Checksums:
     def others_stopped_pruning(self) -> bool:
         return any(tick is not None for tick in self._others_pruned_until.values())
 
-    def settled(self, timeline: SettledTimeline, view: View) -> None:
+    def settled(self, timeline: SettledTimeline, view: ClusterView) -> None:
         """Called after each tick."""
         if len(view.members) == 1:
             timeline.scenery._stop_checking()
@@ -133,7 +133,7 @@ class Checksums:
                 else:
                     self._disputed.discard(member)
 
-    def outvoted(self, view: View) -> bool:
+    def outvoted(self, view: ClusterView) -> bool:
         """Whether this mirror is the one to be repaired.
 
         A difference that pruning made may pass, so only a tick after the end of pruning counts.

@@ -15,6 +15,7 @@ from gameod.protocol.limits import MAX_STATE_BYTES, TooLarge, check_size
 from gameod.protocol.mirror_mirror import (
     BanList,
     Checksum,
+    ClusterView,
     Decision,
     Digest,
     FromPeer,
@@ -23,7 +24,6 @@ from gameod.protocol.mirror_mirror import (
     Snapshot,
     StateDump,
     Sync,
-    View,
     Vote,
     WantSnapshot,
 )
@@ -125,7 +125,7 @@ class Failover:
             match_id = f"{self._random.getrandbits(64):016x}"
             resumed = self._settings.resumed if self._context.name == DEFAULT_ROOM else None
             first_tick = resumed.tick + 1 if resumed else 1
-            view = View(match=match_id, number=1, at=first_tick, members=members)
+            view = ClusterView(match=match_id, number=1, at=first_tick, members=members)
             seed = self._random.getrandbits(SEED_BITS)
             self._decide(Decision(view, [], seed=seed, rules=self._context.rules), now)
         membership.look(self.match, now)

@@ -9,7 +9,7 @@ from attrs import define
 from gameod.game import TICK_RATE
 from gameod.protocol.events import Event, Member, Range
 from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.mirror_mirror import Decision, Snapshot, Sync, View, Vote
+from gameod.protocol.mirror_mirror import ClusterView, Decision, Snapshot, Sync, Vote
 from gameod.rules import change_rules
 from gameod.server.cluster.checksums import Checksums
 from gameod.server.cluster.match_log import MatchLog
@@ -129,7 +129,7 @@ class Match:
     def install(self, decision: Decision) -> None:
         view, event_logs = decision.view, self.event_logs
         self.decision = decision
-        self.view: View = view
+        self.view: ClusterView = view
         for member, piece in decision.ranges:
             self._merged(member, event_logs[member].merge(piece))
         for member in sorted({member for member, _ in decision.ranges}.difference(view.members)):

@@ -9,7 +9,7 @@ import msgspec
 from gameod.game import Outcome
 from gameod.protocol.events import Member
 from gameod.protocol.log_lines import log_line
-from gameod.protocol.mirror_mirror import Digest, View
+from gameod.protocol.mirror_mirror import ClusterView, Digest
 
 HISTORY_BYTES = 512 << 10
 """How much of the log is kept for mirrors that join."""
@@ -74,7 +74,7 @@ class MatchLog:
         self._agreed = {m: count for m, count in self._agreed.items() if m in members}
         self.differing = {m: report for m, report in self.differing.items() if m in members}
 
-    def confirm(self, view: View, me: Member) -> Iterator[tuple[int, bytes]]:
+    def confirm(self, view: ClusterView, me: Member) -> Iterator[tuple[int, bytes]]:
         """The lines, with their numbers, that a quorum has newly agreed on."""
         while self.confirmed < self.count:
             agreeing = {member for member, n in self._agreed.items() if n > self.confirmed}

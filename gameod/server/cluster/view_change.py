@@ -17,10 +17,10 @@ from gameod.protocol.mirror_mirror import (
     Accept,
     Accepted,
     Ballot,
+    ClusterView,
     Decision,
     Prepare,
     Promise,
-    View,
     Vote,
 )
 from gameod.server.events.event_log import EventLog
@@ -47,7 +47,7 @@ class ViewChange:
     def __init__(
         self,
         me: Member,
-        view: View,
+        view: ClusterView,
         event_logs: Mapping[Member, EventLog],
         send: Callable[[Member, Vote], None],
     ) -> None:
@@ -138,7 +138,7 @@ class ViewChange:
         at = max(view.at, *(piece.hi for _, piece in ranges)) + 1
         members = tuple(sorted([*prepare.keep, *proposal.joiners]))
         former = (*view.former, *(m for m in view.members if m not in members))[-MAX_FORMER:]
-        return Decision(View(view.match, view.number + 1, at, members, former), ranges)
+        return Decision(ClusterView(view.match, view.number + 1, at, members, former), ranges)
 
     def _broadcast(self, vote: Vote, now: float) -> None:
         self.receive(self._me, vote, now)

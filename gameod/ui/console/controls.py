@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from gameod.broadcast.format.chunks import Mark
-from gameod.broadcast.format.cues import Clip, Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Clip, Cue, Framing
 from gameod.broadcast.format.director_orders import (
     REPLAY_REACH,
     Caption,
@@ -41,7 +41,7 @@ class ConsoleControls:
         self.framing, self.player, self.slide = Framing.CHASE, -1, 0
         self.mark: float | None = None
         """The moment to replay, if it is not the last outcome."""
-        self._picked = Cue(0, Shot(Framing.OVERHEAD))
+        self._picked = Cue(0, CameraShot(Framing.OVERHEAD))
         self._choice: tuple[Framing, int] | None = None
 
     @property
@@ -73,7 +73,7 @@ class ConsoleControls:
         alone = self.framing in PAIRS and not partner and len(self._actors()) > 1
         if self._choice != (self.framing, self.player) or self._picked.since > self.chunk or alone:
             self._choice = self.framing, self.player
-            self._picked = Cue(self.chunk, Shot(self.framing, self._actors()))
+            self._picked = Cue(self.chunk, CameraShot(self.framing, self._actors()))
         return self._picked
 
     def next_player(self, step: int) -> None:
@@ -112,7 +112,7 @@ class ConsoleControls:
         now, shot = self.chunk, self.picked().shot
         at = now - AFTER if self.mark is None else self.mark
         if self.mark is None and (past := self.moments(now - REPLAY_REACH + 2 * BEFORE, now)):
-            at, shot = past[-1].at, Shot(self.framing, past[-1].outcome.actors[:2])
+            at, shot = past[-1].at, CameraShot(self.framing, past[-1].outcome.actors[:2])
         start, end = max(at - BEFORE, self.buffer.first), min(at + AFTER, now)
         if end <= start:
             raise ValueError("a replay must be of something that has happened")

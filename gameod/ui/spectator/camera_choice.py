@@ -4,7 +4,7 @@ from functools import partial
 
 import pygame
 
-from gameod.broadcast.format.cues import Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Cue, Framing
 from gameod.broadcast.viewer.playhead import Playhead
 from gameod.ui.hud import MARGIN, ranked
 from gameod.ui.painter import Frame
@@ -111,7 +111,7 @@ class CameraChoice:
         if not 0 <= playhead.position - self._seen < LINGER:
             return None
         self._since = min(self._since, playhead.position)
-        return Cue(int(self._since), Shot(Framing.CHASE, (self.player,)))
+        return Cue(int(self._since), CameraShot(Framing.CHASE, (self.player,)))
 
     def _draw_inset(self, canvas: Canvas, playhead: Playhead, seconds: float) -> None:
         x, y = canvas.width - MARGIN - INSET[0], canvas.height - 152 - INSET[1]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gameod.broadcast.director.camera import Actor
-from gameod.broadcast.format.cues import Cue, Framing, Shot
+from gameod.broadcast.format.cues import CameraShot, Cue, Framing
 from gameod.experiments import director
 from gameod.experiments.harness.results import column
 from gameod.experiments.harness.workers import Workers
@@ -27,7 +27,9 @@ def test_the_judge_wants_the_car_whole_and_large_enough(x, y, good):
 @pytest.mark.parametrize(("pitch", "overhead"), [(45, 0), (52, 4)])
 def test_the_judge_finds_a_short_shot_a_dead_car_and_a_high_camera_by_any_name(pitch, overhead):
     stills = [Still(2 * index, {1: CAR} if index < 60 else {}, 1) for index in range(20 * STEPS)]
-    first, second = (Shot(framing, (1,), pitch=pitch) for framing in (Framing.DOLLY, Framing.ORBIT))
+    first, second = (
+        CameraShot(framing, (1,), pitch=pitch) for framing in (Framing.DOLLY, Framing.ORBIT)
+    )
     footage = Footage(stills, [], len(stills))
     verdict = judge(footage, shoot(footage, [Cue(0, first)] * 5 + [Cue(5, second)] * 15))
     found = [verdict[name] for name in ("shortest", "lingering", "longest_on_dead", "from_above")]

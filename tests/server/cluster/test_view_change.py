@@ -13,7 +13,7 @@ from gameod.games.racing.state import Rules
 from gameod.net.message import Malformed
 from gameod.protocol.events import Leave, Member
 from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.mirror_mirror import Accept, Ballot, Decision, Prepare, View
+from gameod.protocol.mirror_mirror import Accept, Ballot, ClusterView, Decision, Prepare
 from gameod.server.cluster.match import Match
 from gameod.server.settings import ServerSettings
 
@@ -29,7 +29,7 @@ class Group(dict):
 
     def __init__(self, count=3):
         self.flying = []
-        first = Decision(View("0" * 16, number=1, at=1, members=MEMBERS[:count]), [])
+        first = Decision(ClusterView("0" * 16, number=1, at=1, members=MEMBERS[:count]), [])
         for me in first.view.members:
             self[me] = Match(SETTINGS, CODECS, "main", me, first, partial(self._send, me))
 
