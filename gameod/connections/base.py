@@ -32,6 +32,8 @@ class Refused(Disconnected):
 
 
 class _NotifyingDriver(Driver):
+    """A driver that calls `changed` whenever it has carried out its node's actions."""
+
     changed: Callable[[], None]
 
     def act(self) -> None:

@@ -56,6 +56,8 @@ class ChildSettings(msgspec.Struct, kw_only=True):
 
 
 class _Child:
+    """One mirror's process, which is given its settings through a pipe."""
+
     def __init__(self, settings: ChildSettings) -> None:
         self.name = settings.name
         self.answer: str | None = None

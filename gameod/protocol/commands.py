@@ -14,6 +14,8 @@ MAX_OVERDUE = 4
 
 
 class Queued(NamedTuple):
+    """A command, with its sequence number and the tick that it is meant for."""
+
     number: int
     tick: int
     command: Any

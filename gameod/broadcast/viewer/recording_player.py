@@ -23,6 +23,8 @@ from gameod.versions import STATE, Version, check_version, version_of
 
 
 class _Run(NamedTuple):
+    """Consecutive chunks of one broadcast, and their place in the recording."""
+
     before: int
     """The chunks of the runs before it."""
     broadcast: int
