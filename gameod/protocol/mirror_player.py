@@ -53,7 +53,7 @@ class Welcome(Message, frozen=True, tag=4):
 
 
 class Expelled(Farewell, frozen=True, tag=17):
-    """Refuses a banned or kicked player. Every other mirror would too, so the client gives up."""
+    """A refusal, such as of a banned player, that every mirror would give. The client gives up."""
 
 
 class Commands(Message, frozen=True, tag=0):

@@ -18,6 +18,7 @@ from gameod.net.endpoint import Endpoint
 from gameod.net.handshake import Farewell
 from gameod.net.rate_limits import source
 from gameod.protocol.mirror_mirror import MirrorHello, RoomEnded
+from gameod.protocol.mirror_player import Expelled
 from gameod.protocol.names import look_alike
 from gameod.server.bans import Bans
 from gameod.server.overload import TURN_SECONDS, Overload
@@ -97,7 +98,7 @@ class Rooms:
         lock = b"" if name in self._permanent else self._lock(name, password)
         if entry := self._open_rooms.get((name, lock)):
             if problem := other_rules(entry.room, rules):
-                return Farewell(problem)
+                return Expelled(problem)  # as every other mirror would
             entry.used_at, entry.room.context.wanted = now, True
             return entry.room
         if (name, b"") in self._open_rooms:

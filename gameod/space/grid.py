@@ -1,14 +1,23 @@
 """A cell grid that finds what may lie near a place."""
 
+import math
 from collections.abc import Iterable
 
 Cell = tuple[int, int]
-Extent = tuple[int, int, int, int, int]
+Extent = tuple[float, float, float, float, float]
 """(x0, y0, x1, y1, radius): the points within `radius` of a segment."""
 
 
 MAX_CELLS = 4096
 _NONE: set[int] = set()
+
+
+def _whole(extent: Extent) -> tuple[int, int, int, int, int]:
+    """One of whole numbers that covers it."""
+    x0, y0, x1, y1, radius = extent
+    if type(x0 + y0 + x1 + y1 + radius) is int:
+        return extent  # type: ignore[return-value]
+    return round(x0), round(y0), round(x1), round(y1), math.ceil(radius) + 1
 
 
 class Grid:
@@ -39,7 +48,7 @@ class Grid:
 
     def near(self, extent: Extent) -> list[int]:
         """Every key whose extent touches this one, and some that only come close, in order."""
-        x0, y0, x1, y1, radius = extent
+        x0, y0, x1, y1, radius = extent = _whole(extent)
         size = self._cell
         cell = x0 // size, y0 // size
         if not radius and cell == (x1 // size, y1 // size):  # nearly every step of a body
@@ -57,7 +66,7 @@ class Grid:
         return _NONE.union(*filter(None, map(self._keys.get, cells)))
 
     def _covering(self, extent: Extent) -> list[Cell]:
-        x0, y0, x1, y1, radius = extent
+        x0, y0, x1, y1, radius = _whole(extent)
         size = self._cell
         if x1 < x0:
             x0, y0, x1, y1 = x1, y1, x0, y0

@@ -12,6 +12,7 @@ from gameod.net.address import DEFAULT_ROOM
 from gameod.protocol.events import Event, Member, Move, Range
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.mirror_mirror import Decision
+from gameod.rules import change_rules
 from gameod.server.cluster.match_log import MatchLog
 from gameod.server.events.event_log import MAX_RANGE, EventLog
 from gameod.server.settings import Observer
@@ -161,7 +162,8 @@ class History(Observer):
             stream.merge(Range(0, end, [event for event in events if event]))
             if decision:
                 stream.cut(decision.view.at, decision.survivors)
-        world = self._game.start(self._rules, match.decisions[1].seed)
+        first = match.decisions[1]
+        world = self._game.start(change_rules(self._rules, first.rules), first.seed)
         timeline = SettledTimeline(self._game, self._codecs, world)
         while timeline.tick < until:
             yield timeline, timeline.step(streams)

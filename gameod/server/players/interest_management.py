@@ -141,7 +141,8 @@ class InterestManager:
         game, boxes, centres = self._game, [], {}
         for player, track in nearby.tracks.items():
             body = track.at(tick)
-            centres[player] = game.pose(body)[:2]
+            x, y, _, _ = game.pose(body)
+            centres[player] = round(x), round(y)
             x0, y0, x1, y1, radius = game.reach(body)
             xs, ys = [x0, x1], [y0, y1]
             for _, earlier in track.states if len(track.states) > 1 else ():
