@@ -21,6 +21,8 @@ from gameod.runtime.files.game_sources import GameError, GameSources, discard_by
 
 LOOK_SECONDS = 0.1
 """Between looks at the files. Two must agree, since an editor saves in several steps."""
+SPARE_SECONDS = 1.0
+"""The next process is launched so long after a save, when the windows no longer need the CPU."""
 
 
 class ServerState(msgspec.Struct, frozen=True):
@@ -65,7 +67,7 @@ class ReloadingServer:
         self._handover = Handover(self._folder.name, str(sources.folder))
         self._state = ServerState()
         self._loaded = self._seen = sources.stamps()
-        self._looked_at = time.monotonic()
+        self._looked_at = self._replaced_at = time.monotonic()
         self._server = make_server(self._handover)
         self._spare: LocalMirrors | None = None
 
@@ -87,6 +89,10 @@ class ReloadingServer:
             self._replace_server(keep_match=True)
         if not self._state.error:
             self._follow_server()
+        starting = not (self._state.address or self._state.error)
+        if not (self._spare or starting) and time.monotonic() - self._replaced_at > SPARE_SECONDS:
+            self._spare = self._make_server(self._handover)
+            self._spare.launch()
         return self._state
 
     def restart(self) -> None:
@@ -115,6 +121,7 @@ class ReloadingServer:
         self._server = self._spare or self._make_server(self._handover)
         self._spare = None
         self._server.start()
+        self._replaced_at = time.monotonic()
         self._change(ServerState(self._state.generation + 1))
 
     def _follow_server(self) -> None:
@@ -126,9 +133,6 @@ class ReloadingServer:
         except ServiceError as failure:
             error = self._handover.take_error() or GameError(str(failure))
             self._change(replace(self._state, address=None, error=error))
-        if not self._spare:
-            self._spare = self._make_server(self._handover)
-            self._spare.launch()
 
     def _change(self, state: ServerState) -> None:
         self._state = state

@@ -122,6 +122,8 @@ class Converter:
             required = parameters[field.argument].default is inspect.Parameter.empty
             if value is _NOTHING and required:
                 value = self._blank(hints[name], path)
+                if name not in old:
+                    self.losses[f"{path} is new and has no default, so it is {value!r}"] = None
             if value is not _NOTHING:
                 values[name] = value
         try:

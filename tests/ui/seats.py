@@ -3,6 +3,7 @@
 import pygame
 from pygame.event import Event
 
+from gameod.content.delivery.library import Library
 from gameod.games.racing import Racing
 from gameod.testing import Cluster, Conditions
 from gameod.ui import hud
@@ -27,6 +28,11 @@ def typed(text):
     return Event(pygame.TEXTINPUT, text=text)
 
 
+def click(at, number=pygame.BUTTON_LEFT):
+    kinds = pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP
+    return [Event(kind, button=number, pos=at) for kind in kinds]
+
+
 def button(number):
     kinds = pygame.CONTROLLERBUTTONDOWN, pygame.CONTROLLERBUTTONUP
     return [Event(kind, button=number) for kind in kinds]
@@ -39,18 +45,21 @@ def give(app, *events):
 
 
 class Seat:
-    def __init__(self, game=None, rules=ROOMY):
-        settings = UserSettings(window=(320, 180), view="top")
+    def __init__(self, game=None, rules=ROOMY, window=(320, 180), content=None):
+        settings = UserSettings(window=window, view="top")
         self.window, self.controls = Window(settings), Controls()
-        self.cluster = Cluster(game or Racing(), 1, rules=rules, conditions=Conditions(latency=0.2))
-        self.host = self.cluster.join("a")
+        self.cluster = Cluster(
+            game or Racing(), 1, rules=rules, conditions=Conditions(latency=0.2), content=content
+        )
+        self.host = self.cluster.join("a", content=content and Library())
         driving(self.cluster, self.host)
         self.client = self.host.node
         painter = painter_of(self.client.game)()
-        self.controls.bind([*painter.actions, *hud.ACTIONS], {})
+        self.controls.bind(hud.actions_beside(painter.actions), {})
+        self.controls.pointing = not painter.mouse_look
         self.match = MatchScreen(self.client, painter, self.controls, self.window.speaker, settings)
         self.frame()
-        self._first = self.client.game.pose(self.car).facing
+        self._first = self.client.picture().bodies[self.client.me].facing
 
     @property
     def car(self):
@@ -65,6 +74,8 @@ class Seat:
         self.cluster.run(seconds)
         self.cluster.network.poll(self.host)
         self.controls.next_frame()
+        self.window.speaker.next_frame()
+        self.controls.text_input.set_active(self.match.painter.typing)
         for event in events:
             self.controls.muted = self.match.typing
             self.match.handle(event, self.controls.feed(event))

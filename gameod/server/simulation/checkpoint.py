@@ -40,7 +40,7 @@ def resume(
     """
     codecs = GameCodecs(game)
     converter = Converter(forgiving=True, replacements={game.rules_type: rules})
-    fresh = game.start(rules, seed)
+    fresh = SettledTimeline.start(game, codecs, rules, seed).world
     try:
         world = converter.convert(checkpoint.world, game.world_type, "world", fresh)
     except Unconvertible as error:

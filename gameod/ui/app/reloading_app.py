@@ -1,8 +1,10 @@
 """The window of `gameod play --reload`: it takes edits, and shows errors instead of ending."""
 
+import math
 import secrets
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -14,14 +16,18 @@ from gameod.errors import one_line
 from gameod.runtime.files.game_sources import GameError, GameSources, folder_of
 from gameod.runtime.files.user_folder import own_fingerprints
 from gameod.ui.app.app import FRAME_SECONDS, App
+from gameod.ui.app.match_screen import MatchScreen
 from gameod.ui.app.session import Session, SpectatorSession
+from gameod.ui.network_overlay import NetworkOverlay
 from gameod.ui.sketch_painter import painter_of
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
 from gameod.ui.toolkit.palette import ALARM, GOLD, GOOD, MUTED, TEXT
+from gameod.ui.toolkit.window import Tile
 
 RESTART_KEY = "F5"
 NOTICE_SECONDS = 4
 MAX_LOSSES = 4
+MAX_LOSS_LENGTH = 120
 MAX_MESSAGE_LINES = 6
 EDGE = 60
 
@@ -40,11 +46,21 @@ class ReloadingApp(App):
         """The last picture of the match, which stands in for it until it is back."""
         self._shown_at = 0.0
         """The last time at which no match was shown."""
+        self._since = time.perf_counter()
+        self._network_shown = False
+        tile: Tile | None = options.get("tile")
+        self._prints_errors = tile is None or tile.number == 0
 
     def follow(self, server: Reloading, **options: Any) -> None:
         """Join each server in turn, in the same seat. The `options` are those of `connect`."""
         self._server = server
         self._join_options = {**options, "_token": secrets.token_bytes(16)}
+
+    def run(self, seconds: float = math.inf, until: Callable[[], object] = bool) -> None:
+        """The `seconds` count from the first connection, whatever has been reloaded since."""
+        super().run(until=lambda: until() or time.perf_counter() - self._since >= seconds)
+        if self.error and self.running:
+            self.problem = self.error.message
 
     def step(self) -> None:
         assert self._server
@@ -66,7 +82,11 @@ class ReloadingApp(App):
             self._fail(state.error)
         if state.address and not (self.session or self.error):
             own_fingerprints.add(state.address.fingerprint)
+            measures = self.measures
             self.join(state.address, **self._join_options)
+            self.measures = measures
+            if not state.generation:
+                self._since = time.perf_counter()
 
     def _reload(self) -> None:
         self._freeze()
@@ -81,13 +101,14 @@ class ReloadingApp(App):
 
     def _fail(self, error: GameError) -> None:
         self._freeze()
-        if error != self.error:
+        if error != self.error and self._prints_errors:
             where = "".join(f"{line.file}:{line.number}: " for line in error.lines[-1:])
             print(f"gameod: {one_line(where + error.message)}", file=sys.stderr)
         self.error = error
 
     def _freeze(self) -> None:
-        if self.match:
+        if isinstance(self.match, MatchScreen):
+            self._network_shown = self.match.network is not None
             self.window.surface.set_clip(None)
             self._frozen = self.window.surface.copy()
         self._drop_screen()
@@ -98,7 +119,10 @@ class ReloadingApp(App):
             self._freeze()
             self.error = GameError(session.problem)  # until the server says more
         elif not self.match:
-            self.match = self._screen(session)
+            self.match = match = self._screen(session)
+            if isinstance(match, MatchScreen):
+                match.view = self._view if self._view in match.painter.views else match.view
+                match.network = NetworkOverlay(self.game) if self._network_shown else None
 
     def _handle(self, event: pygame.event.Event, pressed: str | None) -> None:
         if pressed == RESTART_KEY and self._server:
@@ -144,7 +168,7 @@ def _draw_notice(canvas: Canvas, state: ServerState) -> None:
         [(done, GOOD), (f"{RESTART_KEY} begins the match anew", MUTED)], (x, y), 13, CENTRE
     )
     for row, loss in enumerate(state.losses[:MAX_LOSSES], 1):
-        canvas.label([("Not kept:", GOLD), (loss[:110], TEXT)], (x, y - 22 * row), 13, CENTRE)
+        canvas.label([(loss[:MAX_LOSS_LENGTH], GOLD)], (x, y - 22 * row), 13, CENTRE)
 
 
 def _draw_error(canvas: Canvas, error: GameError) -> None:
