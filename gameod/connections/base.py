@@ -97,13 +97,16 @@ class BaseConnection(Generic[End]):
         if isinstance(self.client, Client):
             self.client.act(action)
 
-    def say(self, text: str, name: str = "spectator") -> None:
+    def say(self, text: str, name: str = "spectator", *, team: bool = False) -> None:
         """Raises ValueError, with a line for the user, if the text or the rate is refused.
 
-        A spectator speaks to the other spectators, under `name`.
+        With `team`, only the player's team gets it. A spectator speaks to the other spectators,
+        under `name`.
         """
         if isinstance(self.client, Client):
-            self.client.say(text)
+            self.client.say(text, team=team)
+        elif team:
+            raise ValueError("a spectator has no team")
         else:
             self.client.say(name, text)
         self._driver.tick()

@@ -9,7 +9,7 @@ from attrs import Factory, define
 
 from gameod.game import AnyGame
 from gameod.net.address import DEFAULT_ROOM
-from gameod.protocol.events import Event, Member, Move, Range
+from gameod.protocol.events import Affected, Event, Member, Move, Range
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.mirror_mirror import Decision
 from gameod.rules import change_rules
@@ -31,6 +31,8 @@ class _Match:
     """For each mirror, the moves that it got, by source, player and tick."""
     lines: dict[Member, dict[int, bytes]] = Factory(lambda: defaultdict(dict))
     reached: dict[Member, int] = Factory(dict)
+    effects: dict[tuple[int, int, int], list[bytes]] = Factory(dict)
+    """Those that a home applied, by player, epoch and tick."""
 
 
 def _describe(line: bytes | None) -> str:
@@ -58,6 +60,9 @@ class History(Observer):
 
     def published(self, match: str, me: Member, events: list[Event]) -> None:
         self.matches[match].published[me] += events
+
+    def affected(self, match: str, event: Affected, effects: list[bytes]) -> None:
+        self.matches[match].effects[event.player, event.epoch, event.tick] = effects
 
     def packed(self, original: int, kept: int) -> None:
         self.offered, self.sent = self.offered + original, self.sent + kept
@@ -163,8 +168,9 @@ class History(Observer):
             if decision:
                 stream.cut(decision.view.at, decision.survivors)
         first = match.decisions[1]
-        world = self._game.start(change_rules(self._rules, first.rules), first.seed)
-        timeline = SettledTimeline(self._game, self._codecs, world)
+        timeline = SettledTimeline.start(
+            self._game, self._codecs, change_rules(self._rules, first.rules), first.seed
+        )
         while timeline.tick < until:
             yield timeline, timeline.step(streams)
 

@@ -16,6 +16,7 @@ from gameod.testing.history import Violation
 from gameod.testing.hopper import MirrorHopper
 from gameod.testing.network import Conditions
 from gameod.testing.odd_copies import can_corrupt, check_differences, corrupt, restart_oddly
+from gameod.testing.once import OnceWatcher, has_unsettled
 from gameod.testing.secrecy import SecrecyWatcher
 
 PROGRESS_SECONDS = 12.0
@@ -84,6 +85,23 @@ class FaultInjector:
 
     def crash(self) -> str:
         return self._stop(self._random.choice(("kill", "power off")))
+
+    def crash_midway(self) -> str:
+        """Lose a mirror just as it has published an action or an effect."""
+        cluster = self._cluster
+
+        def busy() -> list[str]:
+            return [name for name in sorted(cluster.mirrors) if has_unsettled(cluster, name)]
+
+        if len(cluster.mirrors) == 1 or not self._network.run_until(busy, 3, step=0.005):
+            return self.crash()
+        name = self._random.choice(busy())
+        unheard = self._random.sample(cluster.names, self._random.randint(1, len(cluster.names)))
+        for other in unheard:
+            self._network.change(name, other, both=False, up=False)
+        self._network.run(self._random.uniform(0, 0.1))
+        cluster.kill(name, machine=True)
+        return f"power off {name}, whose last actions and effects may not reach {unheard}"
 
     def drain(self) -> str:
         return self._stop("drain")
@@ -178,6 +196,8 @@ FAULTS = (
     "crash", "drain", "restart", "pause", "partition", "one_way", "links", "narrow", "block_udp",
     "heal", "overload", "odd_restart", "corrupt", "full_stream", "large_bodies",
 )  # fmt: skip
+ACTION_FAULTS = ("crash_midway",)
+"""Further ones, for a game that has actions or effects."""
 
 
 def simulate(
@@ -198,11 +218,13 @@ def simulate(
         game, report.mirrors, seed=seed, rules=rules, conditions=conditions, drift=0.002,
         **{"bots": 1, **settings},
     )  # fmt: skip
-    secrecy = SecrecyWatcher(cluster)
+    secrecy, once = SecrecyWatcher(cluster), OnceWatcher(cluster)
     try:
-        _tell(
-            cluster, random, report, faults, PROGRESS_SECONDS + ROUND_TRIPS * 2 * conditions.latency
-        )
+        deadline = PROGRESS_SECONDS + ROUND_TRIPS * 2 * conditions.latency
+        for _ in range(2):
+            once.watch(cluster.join(random.choice(cluster.names), skill=random.randint(1, 3)).node)
+        _tell(cluster, random, report, faults, deadline)
+        once.expect_delivery(deadline)
     except Violation as violation:
         report.violation = str(violation)
     except Exception:  # in the framework, the game or the policy: the seed must not be lost
@@ -211,6 +233,7 @@ def simulate(
         cluster.check()
         check_differences(cluster)
         secrecy.check()
+        once.check()
     except Violation as violation:  # a wrong outcome explains more than the stall that follows it
         report.violation = str(violation)
     history, notes = cluster.history, sorted(cluster.network.notes, key=lambda note: note[0])
@@ -226,15 +249,15 @@ def simulate(
 
 
 def _tell(cluster: Cluster, random: Random, report: Report, faults: int, deadline: float) -> None:
-    for _ in range(2):
-        cluster.join(random.choice(cluster.names), skill=random.randint(1, 3))
     cluster.expect_whole(deadline)
     hopper = MirrorHopper(cluster, cluster.players[0], stay=HOPPER_STAYS)
     cluster.expect_progress(deadline)
     teller, notes = FaultInjector(cluster, random), cluster.network.notes
+    game = cluster.game
+    kinds = FAULTS + ACTION_FAULTS if game.action_type or game.effect_type else FAULTS
     for _ in range(faults):
         cluster.run(random.choice((0.02, 0.2, 1, 2)) * random.random())
-        fault, began = random.choice(FAULTS), cluster.network.now
+        fault, began = random.choice(kinds), cluster.network.now
         report.faults[fault] += 1
         notes.append((began, "fault", getattr(teller, fault)()))
     if cluster.majority_can_talk():

@@ -78,6 +78,9 @@ class Tally(Game[Book, Walker, Walk]):
                 serial = world.pushes.get(action.player, 0)
                 if step.affect(action.player, Push(serial, self.distance)):
                     world.pushes[action.player] = serial + 1
+        self.audit(world, step)
+
+    def audit(self, world, step):
         for player, body in step.bodies.items():
             pending = [effect.serial for effect in step.pending_effects(player)]
             assert [*body.pushes, *pending] == list(range(world.pushes.get(player, 0)))
