@@ -108,7 +108,7 @@ def test_a_relay_records_through_loss_and_a_restart_of_the_master():
 
 
 def test_a_recording_of_the_first_format_plays():
-    recording_player, seen = played((Path(__file__).parent / "format-1.rec").read_bytes())
+    recording_player, seen = played((Path(__file__).parents[1] / "format-1.rec").read_bytes())
     assert [line["type"] for line in seen[:2]] == ["round_start", "crash"]
     assert (recording_player.recording.version, recording_player.recording.flaw) == (1, "")
     assert len(recording_player.nearby.scenery) > 0

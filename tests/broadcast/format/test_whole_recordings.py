@@ -7,8 +7,8 @@ import pytest
 from gameod.broadcast.format.recording import Recorder, read_recording
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.content.delivery.library import Library
+from tests.broadcast.format.test_recording import played
 from tests.broadcast.shows import public_log, show, watching
-from tests.broadcast.test_recording import played
 from tests.content.scenes import crowd
 
 

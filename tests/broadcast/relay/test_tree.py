@@ -14,8 +14,8 @@ from gameod.client.picture import Status
 from gameod.content.delivery.library import Library
 from gameod.net.address import DEFAULT_PORT
 from gameod.net.node import Fanout
+from tests.broadcast.master.test_master import said
 from tests.broadcast.shows import assert_saw_the_log, show, watching
-from tests.broadcast.test_master import said
 from tests.content.scenes import crowd, viewer
 from tests.content.test_delivery import Shelf
 

@@ -10,8 +10,8 @@ from gameod.broadcast.relay.status import relay_trouble
 from gameod.content.delivery.library import Library
 from gameod.net.address import Address
 from gameod.testing import Cluster
+from tests.broadcast.master.test_master import said
 from tests.broadcast.shows import show, watching
-from tests.broadcast.test_master import said
 from tests.clusters import cluster
 from tests.content.scenes import crowd
 
