@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from random import Random
 from typing import Any
 
+from attrs import evolve
+
 from gameod.catalog import installed_game
 from gameod.client.action_sender import ActionSender, Unsettled
 from gameod.client.content_download import ContentDownload
@@ -22,7 +24,7 @@ from gameod.client.rollback import StepCost
 from gameod.client.simulated import SimulatedView
 from gameod.client.smoothing import Smoother
 from gameod.content.delivery.library import Library
-from gameod.game import TICK_RATE, AnyGame, Game, Nearby, Outcome, Simulation, Track
+from gameod.game import TICK_RATE, AnyGame, Game, Held, Nearby, Outcome, Simulation, Track
 from gameod.net.address import Address
 from gameod.net.endpoint import EndpointNode
 from gameod.net.link import SEND_INTERVAL, Link
@@ -30,6 +32,7 @@ from gameod.net.text import chat_bucket, checked_chat, checked_name
 from gameod.net.timing import GameClock
 from gameod.protocol.actions import think
 from gameod.protocol.handshake import new_endpoint
+from gameod.protocol.local_world import is_foreseeable
 from gameod.protocol.mirror_player import MAX_ASKED_RULES, PlayerHello, SetReady, Speak, Update
 from gameod.rules import MAX_RULE_BYTES, as_settings
 
@@ -299,6 +302,9 @@ class Client(EndpointNode):
                 self._download.tick(home, now)
         if failover.home and (failover.moving or self._status is not Status.PLAYING):
             return min(self._send_at, now + 1 / TICK_RATE)
+        if self._view and self._time < self._view.time + TICK_RATE and not self._skill:
+            next_tick = now + (1 - self._time % 1) / TICK_RATE  # so that `own_tick` is never stale
+            return max(min(self._send_at, next_tick), now + TIMER_SLACK)
         return max(self._send_at, now + SHORTEST_SLEEP)
 
     def _adopt(self, home: MirrorSession, now: float) -> None:
@@ -389,11 +395,23 @@ class Client(EndpointNode):
         if self._actions and (actions := self._actions.take(home)):
             home.link.send_message(actions)
 
+    def _foreseen(self, nearby: Nearby[Any, Any], me: int) -> Nearby[Any, Any]:
+        """The match as the player would see it, with the input that the bot gave last."""
+        picture, tracks = self.picture(), dict(nearby.tracks)
+        assert picture.scenery is not None
+        if me in tracks and isinstance(self._predictor, HeldInput):
+            tracks[me] = evolve(tracks[me], states=[(0, Held(0, self._predictor.wanted))])
+        return Nearby(nearby.tick, picture.world, picture.scenery, nearby.players, tracks)
+
     def _think(self, game: AnyGame, replica: Replica, me: int, now: float) -> None:
         nearby = replica.nearby
+        if is_foreseeable(game):
+            nearby = self._foreseen(nearby, me)
         waiting = len(self.unsettled_actions())
         bot, command = think(game, nearby, me, self._skill, self._random, waiting)
-        if command is not None:
+        if command is not None and isinstance(self._predictor, HeldInput):
+            self._predictor.command(command, self.own_tick + 1)  # this tick has been predicted
+        elif command is not None:
             self.command(command)
         for action in bot.actions if self._actions and not self._actions.crowded else ():
             self.act(action)

@@ -28,7 +28,7 @@ class HeldInput:
 
     def __init__(self, game: AnySimulation, codecs: GameCodecs) -> None:
         self._codecs, self._delay = codecs, game.input_delay
-        self._wanted = game.command_type()
+        self.wanted = game.command_type()
         """The last that was given."""
         self._life: tuple[str, int, int] | None = None
         """The match, the player, and the tick at which the seat was taken."""
@@ -65,9 +65,9 @@ class HeldInput:
         data = self._codecs.command.encode(command)
         check_size("the input", len(data), MAX_COMMAND_BYTES)
         command = self._codecs.command.decode(data)  # as the home gets it, and not the caller's
-        if command == self._wanted:
+        if command == self.wanted:
             return
-        self._wanted = command
+        self.wanted = command
         tick += self._delay
         changes = self._changes
         if changes and self._replaces_last(command, tick):
@@ -138,8 +138,8 @@ class HeldInput:
         self._life, self._epoch = life, -1
         self._changes.clear()
         self._number = self._ever_sent = held.number and held.number + MAX_QUEUED
-        if not early and held.input != self._wanted:
-            early = [self._wanted]
+        if not early and held.input != self.wanted:
+            early = [self.wanted]
         for wait, command in enumerate(early[-MAX_AHEAD:]):
             self._add(command, tick + wait)
 

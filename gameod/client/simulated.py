@@ -11,7 +11,7 @@ from gameod.client.rollback import FRAME_SECONDS, Rollback, StepCost
 from gameod.client.settled_world import SettledWorld
 from gameod.game import TICK_RATE, AnySimulation
 from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.local_world import tick_inputs
+from gameod.protocol.local_world import input_changes, tick_inputs
 
 MAX_DEPTH = 2 * TICK_RATE
 """Ticks beyond the settled one. It covers most failovers; after that the picture waits."""
@@ -47,12 +47,8 @@ class SimulatedView:
         settled, replica = world.settled, world.replica
         time = self._shown_time(clock, settled.tick)
         self._cues.allow_for(clock - settled.tick, clock)
-        changes = [
-            (tick, player, held.input)
-            for player, track in replica.confirmed.items()
-            for tick, held in track.states
-            if tick > settled.tick and player != me
-        ]
+        others = {player: track for player, track in replica.confirmed.items() if player != me}
+        changes = input_changes(others, settled.tick)
         own_actions: list[tuple[int, int, Any]] = []
         if me is not None and me in replica.confirmed:
             published = replica.update.tick

@@ -154,6 +154,8 @@ class Link:
         """When the TLS stream was lost, until an acknowledgement shows that the link lives on."""
         self.wait_for_timeouts = False
         self.repeats = True
+        self.repeat_limit = MAX_PAYLOAD
+        """The most bytes to which repeats may fill a datagram."""
         self.bytes_received = self.bytes_sent = 0
         self._output, self._slack = output, slack or ProcessingDelay()
         self._challenge_key = challenge_key
@@ -221,7 +223,9 @@ class Link:
 
     def spare(self, now: float) -> int:
         """How large a datagram may be made by repeating what is not yet acknowledged."""
-        return self.congestion.spare(now) if self.repeats and not isinstance(self.path, int) else 0
+        if not self.repeats or isinstance(self.path, int):
+            return 0
+        return min(self.congestion.spare(now), self.repeat_limit)
 
     def their_time(self, now: float) -> float:
         """The seconds since the other end of a proven link began."""

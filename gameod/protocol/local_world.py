@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gameod.game import AnySimulation, Nearby, Outcome, Step
+from gameod.game import AnyGame, AnySimulation, Nearby, NoInput, Outcome, Simulation, Step, Track
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.outcomes import announce, read_outcome
+from gameod.protocol.secrets import has_secrets
 from gameod.space.scenery_overlay import SceneryOverlay
 
 
@@ -61,6 +62,22 @@ class LocalWorld:
         self._game.step(self.world, step)
         self.wake_at = step.wake_at
         return [read_outcome(announce(cue)) for cue in step.cues]  # as settled ones arrive
+
+
+def is_foreseeable(game: AnyGame) -> bool:
+    """Whether bots are given a predicted world: where it is steered, and they know all of it."""
+    steered = isinstance(game, Simulation) and game.command_type is not NoInput
+    return steered and not has_secrets(game)
+
+
+def input_changes(tracks: Mapping[int, Track[Any]], after: int) -> list[tuple[int, int, Any]]:
+    """(tick, player, input) for each change that is known of, later than this tick."""
+    return [
+        (tick, player, held.input)
+        for player, track in tracks.items()
+        for tick, held in track.states
+        if tick > after
+    ]
 
 
 def tick_inputs(

@@ -9,7 +9,7 @@ from gameod.client.pose_smoothing import TELEPORT_METRES, Poses, is_teleport
 from gameod.client.rollback import shown_players
 from gameod.game import AnySimulation, Nearby, Pose
 from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.local_world import LocalWorld, Settled, tick_inputs
+from gameod.protocol.local_world import LocalWorld, Settled, input_changes, tick_inputs
 
 MAX_TICKS = 24
 """Twice a frame's. Past this the world stands until the next cut."""
@@ -32,17 +32,11 @@ class BetweenCuts:
         default, tracks = game.command_type(), nearby.tracks
         held = {p: tracks[p].at(tick).input if p in tracks else default for p in nearby.players}
         settled = Settled(nearby, tick, dict(sorted(held.items())), wake_at=0)
-        changes = [
-            (at, player, body.input)
-            for player, track in tracks.items()
-            for at, body in track.states
-            if at > tick
-        ]
         self._worlds, self._inputs = [nearby.world], [settled.inputs]
         self._scenery = nearby.scenery
         self._poses: list[Poses] = [game.poses(nearby.world)]
         local: LocalWorld | None = LocalWorld(game, codecs, settled)
-        for given in tick_inputs(settled, changes, last).values():
+        for given in tick_inputs(settled, input_changes(tracks, tick), last).values():
             world, poses = self._worlds[-1], self._poses[-1]
             try:
                 if local:

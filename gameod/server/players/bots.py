@@ -7,6 +7,7 @@ from typing import Any
 from gameod.game import AnyGame, Bot, Game, Nearby
 from gameod.protocol.actions import think
 from gameod.server.overload import ThinkingTime, WorkClock
+from gameod.server.players.forecast import Forecast
 from gameod.server.simulation.views import View, Views
 
 
@@ -20,9 +21,10 @@ class BotQueue:
         work_clock: WorkClock,
         random: Random,
         views: Views | None,
+        forecast: Forecast | None,
     ) -> None:
         self._game, self._time, self._work_clock, self._random = game, time, work_clock, random
-        self._views = views
+        self._views, self._forecast = views, forecast
         self._view_of: dict[int, View] = {}
         """In a game that has secrets, a bot knows no more than a person in its seat would."""
         self._by_phase: dict[int, list[int]] = {}
@@ -52,6 +54,8 @@ class BotQueue:
                 began = self._work_clock()
                 skill = nearby.players[player].skill
                 known = self._view_of[player].nearby(nearby) if self._views else nearby
+                if self._forecast:
+                    known = self._forecast.nearby(known)
                 waiting = unsettled_actions(player)
                 thought = think(self._game, known, player, skill, self._random, waiting)
                 self._time.spend(self._work_clock() - began)

@@ -11,16 +11,18 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gameod.game import TICK_RATE, Track
+from gameod.game import TICK_RATE, Simulation, Track
 from gameod.net.handshake import Farewell
 from gameod.protocol.actions import OnceCodec
 from gameod.protocol.events import AdminEvent, Affected, Event, Join, Leave, Move, Release
 from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.local_world import is_foreseeable
 from gameod.server.cluster.match import Match, MatchState
 from gameod.server.overload import RoomLoad
 from gameod.server.players.action_queue import ActionQueue
 from gameod.server.players.bots import BotQueue
 from gameod.server.players.effects import EffectApplier
+from gameod.server.players.forecast import Forecast
 from gameod.server.players.player_input import InputSchedule, PlayerInput
 from gameod.server.players.player_session import PlayerSession
 from gameod.server.settings import ServerSettings
@@ -64,8 +66,11 @@ class Home:
         """Those who can have no seat here, for the room to disconnect."""
         random = Random(random.getrandbits(64))
         game, work_clock = settings.game, load.work_clock
-        self._own_bots = BotQueue(game, load.own_bots, work_clock, random, views)
-        self._adopted_bots = BotQueue(game, load.adopted_bots, work_clock, random, views)
+        forecast = None
+        if isinstance(game, Simulation) and is_foreseeable(game):
+            forecast = Forecast(game, codecs, state.timeline)
+        self._own_bots = BotQueue(game, load.own_bots, work_clock, random, views, forecast)
+        self._adopted_bots = BotQueue(game, load.adopted_bots, work_clock, random, views, forecast)
         self._bots = [_bot(settings, number) for number in range(1, settings.bots + 1)]
         self._absent_since: dict[int, int] = {}
         self._departed: dict[bytes, int] = {}

@@ -29,6 +29,9 @@ from gameod.server.settings import ServerSettings
 from gameod.server.simulation.settled_timeline import SettledTick
 from gameod.space.scenery import Scenery
 
+REPEAT_LIMIT = 360
+"""Bytes in a datagram. Eight mice make enough news that four copies of it would be 18 KB/s."""
+
 
 class ReplayDispatcher(Dispatcher):
     """Steps a copy as its clients will, and sends only how the true world differs from that.
@@ -83,6 +86,7 @@ class ReplayDispatcher(Dispatcher):
         for session in sessions:
             news = self._private_news(session)
             if session.updates is None:
+                session.link.repeat_limit = REPEAT_LIMIT
                 whole = replace(self._whole(bare=False), news=self._first_news(session, None))
                 stepped = replace(common, changes=whole, inputs=b"", basis=Basis.NOTHING)
             elif is_new or news:
