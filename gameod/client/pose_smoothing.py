@@ -19,6 +19,8 @@ GLIDE_METRES = 8
 """A smaller error glides. So does a larger one, if the thing could have gone so far."""
 SPEED_MEMORY = 0.95
 """The share of a thing's top speed that is remembered from one correction to the next."""
+_new_tuple = tuple.__new__
+"""Makes a `Pose` in half the time, which counts with hundreds in a frame."""
 
 
 def is_teleport(move: complex, speed: float, metre: int) -> bool:
@@ -47,55 +49,56 @@ class PoseSmoother:
 
         `share` is how far between those two the last frame was drawn.
         """
-        top_speeds = {}
+        top_speeds, errors = {}, self._errors
+        rest, near = 1 - share, GLIDE_METRES * self._metre
         for key, new in latest.items():
-            old = self.latest.get(key)
-            if old is None:
+            if (old := self.latest.get(key)) is None:
                 continue
-            if key in self._top_speeds:
-                top_speeds[key] = self._top_speeds[key] * SPEED_MEMORY
+            speed = top_speeds[key] = self._top_speeds.get(key, 0) * SPEED_MEMORY
             old_before, new_before = self._before.get(key, old), before.get(key, new)
             if old == new and old_before == new_before:
                 continue
             old_move, new_move = self._move(old_before, old, key), self._move(new_before, new, key)
-            speed = top_speeds[key] = max(top_speeds.get(key, 0), abs(old_move), abs(new_move))
-            error = complex(old.x - new.x, old.y - new.y) - (old_move - new_move) * (1 - share)
-            offset, velocity = self._errors.pop(key, (0j, 0j))
-            if abs(error) <= max(GLIDE_METRES * self._metre, 2 * speed * ticks):
-                self._errors[key] = offset + error, velocity
+            speed = top_speeds[key] = max(speed, abs(old_move), abs(new_move))
+            error = complex(old[0] - new[0], old[1] - new[1]) - (old_move - new_move) * rest
+            offset, velocity = errors.pop(key, (0j, 0j))
+            if abs(error) <= near or abs(error) <= 2 * speed * ticks:
+                errors[key] = offset + error, velocity
         self._top_speeds = top_speeds
         self._before, self.latest = before, latest
 
     def show(self, share: float, elapsed: float) -> dict[Hashable, Pose]:
         """The poses `share` of the way through the latest tick, `elapsed` ticks after the last."""
-        shown = dict(self.latest)
+        shown, errors = {}, {}
         earlier, rest, near = self._before, 1 - share, TELEPORT_METRES * self._metre
-        for key, (x, y, facing, radius) in self.latest.items():
-            if before := earlier.get(key):
-                dx, dy = x - before[0], y - before[1]
-                if abs(dx) + abs(dy) > near and not self._move(before, shown[key], key):
-                    self._errors.pop(key, None)
-                elif dx or dy:
-                    shown[key] = Pose(x - dx * rest, y - dy * rest, facing, radius)
-        self._ease(shown, elapsed)
+        decay = math.exp(-STIFFNESS * elapsed)
+        for key, pose in self.latest.items():
+            x, y, facing, radius = pose
+            before, error = earlier.get(key, pose), self._errors.get(key)
+            dx, dy = x - before[0], y - before[1]
+            is_near = -near < dx < near and -near < dy < near
+            if not is_near and not self._move(before, pose, key):
+                dx, dy, error = 0, 0, None
+            if error:
+                offset, velocity = error
+                pull = (velocity + STIFFNESS * offset) * elapsed
+                offset = (offset + pull) * decay
+                velocity = (velocity - STIFFNESS * pull) * decay
+                if abs(offset) > AT_REST or abs(velocity) > AT_REST:
+                    errors[key] = offset, velocity
+                    x, y = x + offset.real, y + offset.imag
+            elif not (dx or dy):
+                shown[key] = pose
+                continue
+            shown[key] = _new_tuple(Pose, (x - dx * rest, y - dy * rest, facing, radius))
+        self._errors = errors
         return shown
 
     def _move(self, before: Pose, after: Pose, key: Hashable) -> complex:
         """How far a thing went in a tick; nothing, if it did not pass through what lies between."""
-        move = complex(after.x - before.x, after.y - before.y)
+        move = complex(after[0] - before[0], after[1] - before[1])
+        if abs(move) <= TELEPORT_METRES * self._metre:
+            return move
         older = self._older.get(key, before)
         last = math.hypot(before.x - older.x, before.y - older.y)
         return 0j if is_teleport(move, last, self._metre) else move
-
-    def _ease(self, shown: dict[Hashable, Pose], elapsed: float) -> None:
-        decay = math.exp(-STIFFNESS * elapsed)
-        errors = {}
-        for key, (offset, velocity) in self._errors.items():
-            pull = (velocity + STIFFNESS * offset) * elapsed
-            offset = (offset + pull) * decay
-            velocity = (velocity - STIFFNESS * pull) * decay
-            if key in shown and abs(offset) + abs(velocity) > AT_REST:
-                errors[key] = offset, velocity
-                x, y, facing, radius = shown[key]
-                shown[key] = Pose(x + offset.real, y + offset.imag, facing, radius)
-        self._errors = errors
