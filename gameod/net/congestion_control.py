@@ -101,6 +101,7 @@ class CongestionController:
         need not."""
         self._free_at = self._limited_at = self._slowed_at = self._resumed_at = -math.inf
         self._sampled_at: float | None = None
+        self._swift_samples = 0
         self.total = 0
         """Bytes sent so far."""
         self._delivered = self._loss_run = 0
@@ -177,6 +178,7 @@ class CongestionController:
             self.jitter += (fall - self.jitter) / JITTER_SAMPLES
             self._tolerance = QUEUE_LIMIT + QUEUE_JITTERS * self.jitter + self.slack
         queues.append(queue)
+        self._notice_widening(sent.size / self.rate, delay)
         unhindered = self.rate >= START_RATE and now - self._limited_at > UNHINDERED_SECONDS
         tolerance = max(self._tolerance, SURE_QUEUE) if unhindered else self._tolerance
         if len(queues) < 2 or min(queues) <= tolerance:
@@ -197,6 +199,13 @@ class CongestionController:
             self._paused_for = delay
             self._slow(MARGIN * self._capacity(), now)
             self._pause(sent, delay, now)
+
+    def _notice_widening(self, wire_time: float, delay: float) -> None:
+        """Datagrams that cross far sooner than the rate allows show that the wire has widened."""
+        if wire_time > SURE_QUEUE:
+            self._swift_samples = self._swift_samples + 1 if delay < wire_time / 2 else 0
+        if self._swift_samples >= CAPACITY_SAMPLES:
+            self._seconds_clear, self._swift_samples = FAST_GROWTH_AFTER, 0
 
     def _record(self, arrived: float, span: float) -> None:
         """`span` is how long the datagrams since the last sample took to cross the wire."""
