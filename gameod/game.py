@@ -451,7 +451,10 @@ class Game(abc.ABC, Generic[World, Body, Command]):
         return world
 
     def visible(self, world: World, viewer: int | None, player: int) -> bool:
-        """Whether a viewer is told of another player's body. `world` has its secrets."""
+        """Whether a viewer is told of another player's body or input. `world` has its secrets.
+
+        A `Simulation` that has a `view` shares no input unless it defines this.
+        """
         return True
 
     def visible_item(self, world: World, viewer: int | None, item: Any) -> bool:
@@ -493,6 +496,11 @@ class Held:
     input: Any
 
 
+def _never_visible(game: Any, world: Any, viewer: int | None, player: int) -> bool:
+    """Inputs would give away what a `view` hides, so a game that has one must share them itself."""
+    return False
+
+
 class Simulation(Game[World, Any, Input]):
     """A game with everything in its world, which `step` moves on by the players' inputs.
 
@@ -514,6 +522,8 @@ class Simulation(Game[World, Any, Input]):
         if "command_type" in vars(cls):
             members = {"__annotations__": {"input": cls.command_type}, "__slots__": ()}
             cls.body_type = type("Held", (Held,), members)
+        if cls.view is not Game.view and cls.visible is Game.visible:
+            cls.visible = _never_visible  # type: ignore[method-assign, assignment]
         if cls.scope or cls.effect_type:
             raise TypeError(f"{cls.__name__} has no bodies, so it takes no scope or effect_type")
         if not 0 <= cls.input_delay <= TICK_RATE // 4:

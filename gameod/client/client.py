@@ -137,8 +137,6 @@ class Client(EndpointNode):
         self._smoothers: dict[tuple[int, int], Smoother] = {}
         self._news: deque[Outcome | Chat] = deque(maxlen=MAX_NEWS)
         self._news_until = "", 0
-        self._told_until = 0
-        """The tick of the last outcome that was for this player alone."""
         self._unsent_chat: deque[Speak] = deque(maxlen=MAX_UNSENT_CHAT)
         self._readiness: SetReady | None = None
         self._ready_at = now
@@ -351,14 +349,13 @@ class Client(EndpointNode):
 
     def _take_news(self, home: MirrorSession, match: str) -> None:
         """Two mirrors may both have told of a tick while the seat passed between them."""
-        same_match = self._news_until[0] == match
-        heard, told = (self._news_until[1], self._told_until) if same_match else (0, 0)
-        self._news.extend(new.item for new in home.news if new.tick > (told if new.told else heard))
-        self._told_until = max([told, *(new.tick for new in home.news if new.told)])
+        heard = self._news_until[1] if self._news_until[0] == match else 0
+        self._news.extend(item for tick, item in home.news if tick > heard)
         home.news.clear()
         self._cues.settled([cue for cue in home.cues if cue.tick > heard], home.settled)
         home.cues.clear()
         self._news_until = match, max(heard, home.settled)
+        self._failover.note_heard(*self._news_until)
 
     def _stand_still(self) -> None:
         """Show the player's body waiting, as it will be if its home is cut."""

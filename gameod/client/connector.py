@@ -34,6 +34,7 @@ class Connector:
         """The last, with the address in its reason."""
         self.expulsion: str | None = None
         """Why the operator will not have this player, once a mirror has said so."""
+        self.heard = hello.heard
         self._greeted: TlsConnection | None = None
         self._answer_due = 0.0
 
@@ -48,7 +49,7 @@ class Connector:
         self.diallers.disconnect(but=connection)
         self._greeted = connection
         self._answer_due = now + HELLO_SECONDS + 2 * (now - connection.began)
-        self._hello = replace(self._hello, visit=self._hello.visit + 1)
+        self._hello = replace(self._hello, visit=self._hello.visit + 1, heard=self.heard)
         self._endpoint.send(connection, self._hello)
 
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:

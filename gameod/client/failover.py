@@ -60,6 +60,10 @@ class HomeFailover:
     def moving(self) -> bool:
         return self._next is not None or self._diallers.busy
 
+    def note_heard(self, match: str, tick: int) -> None:
+        """The next home is to send the news after this tick."""
+        self._connector.heard = match, tick
+
     def close(self) -> None:
         self._diallers.disconnect()
         for session in (self.home, self._next):

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -29,7 +29,6 @@ from gameod.protocol.mirror_player import (
     Seated,
     Stepped,
     Time,
-    Told,
     Update,
     Welcome,
     read_from_mirror,
@@ -40,13 +39,6 @@ from gameod.protocol.outcomes import read_outcome
 MAX_NEWS = 1024
 TUNNEL_SECONDS = 2.0
 """A link that has yet to prove itself gets so much longer, as it may be opening its tunnel."""
-
-
-class Heard(NamedTuple):
-    tick: int
-    """That of the message which brought it, or its own if it was `told`."""
-    item: Outcome | Chat
-    told: bool
 
 
 class MirrorSession:
@@ -75,7 +67,7 @@ class MirrorSession:
         self.first_acted: Acted | None = None
         """The newest word of the seat's actions, and the newest that asks for all the rest."""
         self.advice = MirrorList([], leave=False, working=True)
-        self.news: deque[Heard] = deque(maxlen=MAX_NEWS)
+        self.news: deque[tuple[int, Outcome | Chat]] = deque(maxlen=MAX_NEWS)
         self.settled = 0
         self.has_content, self.has_sharers = welcome.content, welcome.sharers
         self.content_peers: deque[ContentPeer] = deque(maxlen=16)
@@ -140,9 +132,7 @@ class MirrorSession:
         else:
             self.replica.change(changes)
         self.settled = changes.tick
-        for item in changes.news:
-            tick = item.tick if isinstance(item, Told) else changes.tick
-            self.news.append(Heard(tick, read_news(item), told=isinstance(item, Told)))
+        self.news += ((item.tick, read_news(item)) for item in changes.news)
         self.cues += map(read_outcome, changes.cues)
         return self.replica
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from gameod.client.picture import Chat
 from gameod.game import AnyGame, Nearby, Outcome, Player, Pose, Track
-from gameod.net.message import Malformed, read_json_object
+from gameod.net.message import Malformed
 from gameod.net.text import printable
 from gameod.protocol.events import Move
 from gameod.protocol.game_codec import Codec, GameCodecs
-from gameod.protocol.mirror_player import COARSE_STEPS, Changes, News, Placed, Said, Told, Update
+from gameod.protocol.mirror_player import COARSE_STEPS, Changes, News, Placed, Said, Update
 from gameod.protocol.outcomes import read_outcome
 from gameod.space.scenery import Scenery
 
@@ -124,6 +124,4 @@ class Replica:
 def read_news(item: News) -> Outcome | Chat:
     if isinstance(item, Said):
         return Chat(item.player, printable(item.name), printable(item.text), item.team)
-    if isinstance(item, Told):
-        return Outcome(item.kind, item.tick, (), 0, read_json_object(item.details))
     return read_outcome(item)

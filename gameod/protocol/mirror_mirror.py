@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from gameod.net.handshake import Contact, Farewell, Short
 from gameod.net.message import Message, decoder
 from gameod.protocol.events import Member, Range
-from gameod.protocol.mirror_player import FULL_SPEED, Speed, Time
+from gameod.protocol.mirror_player import FULL_SPEED, News, Speed, Time
 
 MAX_BANS = 10_000
 
@@ -204,6 +204,8 @@ class Snapshot(Message, frozen=True, tag=10):
     """The match log's recent lines, up to number `count`, each with the digest so far."""
     details: list[bytes]
     """For each of those lines, the details that players were given."""
+    news: dict[int, list[News]] = {}  # noqa: RUF012 - msgspec copies it
+    """The recent outcomes and chat, by recipient. Those under 0 are for everyone."""
 
 
 class Ban(Message, frozen=True, order=True):

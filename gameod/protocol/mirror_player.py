@@ -15,6 +15,8 @@ from gameod.protocol.limits import MAX_COMMAND_BYTES, MAX_STATE_BYTES
 MAX_FROM_PLAYER = MAX_COMMAND_BYTES + 4096
 MAX_FROM_MIRROR = MAX_STATE_BYTES
 """Bytes in one reliable message."""
+EVERYONE = 0
+"""As the recipient of news, in place of a player's number."""
 COARSE_STEPS = 8
 FULL_SPEED = 1000
 Speed = Annotated[int, Meta(ge=1, le=FULL_SPEED)]
@@ -40,6 +42,8 @@ class PlayerHello(Message, frozen=True, tag=0):
     """On a server that has no password of its own, `password` serves for this."""
     rules: Annotated[tuple[Short, ...], Meta(max_length=MAX_ASKED_RULES)] = ()
     """Each `RULE=VALUE` that the room is to have: it is opened so, or else must have them."""
+    heard: tuple[Short, int] = "", 0
+    """The match and the tick up to which it has the news, so that it is sent the rest."""
 
 
 class Welcome(Message, frozen=True, tag=4):
@@ -128,17 +132,10 @@ class Said(Message, frozen=True, tag=1):
     name: str
     text: str
     team: bool = False
+    tick: int = 0
 
 
-class Told(Message, frozen=True, tag=2):
-    """An outcome for one player. A new home repeats the recent ones, which `tick` tells apart."""
-
-    kind: str
-    tick: int
-    details: bytes
-
-
-News = Announced | Said | Told
+News = Announced | Said
 
 
 class Changes(Message, frozen=True, tag=1):

@@ -1,12 +1,13 @@
-"""Checks that each player knows their view and no more, and is told each thing once."""
+"""Checks that each player knows their view and no more, and gets each outcome once."""
 
+import itertools
 from collections import defaultdict
 from typing import Any, NamedTuple
 
 from gameod.client.client import Client
 from gameod.game import AnyGame, Outcome
 from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.mirror_player import Told
+from gameod.protocol.mirror_player import EVERYONE, Announced
 from gameod.protocol.secrets import has_secrets
 from gameod.server.players.changes import WORLD_BYTES_PER_TICK
 from gameod.server.simulation.settled_timeline import SettledTimeline
@@ -35,6 +36,8 @@ class SecrecyWatcher:
         """By match and tick."""
         self._heard: dict[Client, list[tuple[str, int]]] = defaultdict(list)
         """The type and tick of each outcome."""
+        self._seats: dict[Client, tuple[tuple[str, int | None] | None, int]] = {}
+        """Each one's match and number, and the tick after which `_heard` has their outcomes."""
         self._run()
 
     def _run(self) -> None:
@@ -46,6 +49,9 @@ class SecrecyWatcher:
     def _look_at(self, client: Client) -> None:
         news = client.news()
         self._heard[client] += ((new.type, new.tick) for new in news if isinstance(new, Outcome))
+        match, tick = client._news_until
+        if self._seats.get(client, (None, 0))[0] != (match, client.me):
+            self._seats[client], self._heard[client] = ((match, client.me), tick), []
         home = client._failover.home
         if has_secrets(self._game) and home and home.replica and home.player:
             replica = home.replica
@@ -60,26 +66,19 @@ class SecrecyWatcher:
     def check(self) -> None:
         """Compare the notes with what a single server would have allowed. Raises Violation."""
         history = self._cluster.history
-        if history.corrupted or not (self._known or self._anyone_was_told()):
+        if history.corrupted:
             return
         for host in self._cluster.players:
             self._look_at(host.node)
         for match, record in history.matches.items():
-            told: dict[int, list[tuple[str, int]]] = defaultdict(list)
-            public = set()
+            outcomes: list[tuple[int, Announced]] = []
             for timeline, settled in history.replay(match, max(record.reached.values(), default=0)):
-                public.update((outcome.type, outcome.tick) for outcome in settled.outcomes)
-                for player, item in settled.private:
-                    if isinstance(item, Told):
-                        told[player].append((item.kind, item.tick))
+                news = settled.news(timeline.tick)
+                outcomes += ((player, item) for player, item in news if isinstance(item, Announced))
                 for knowledge in self._known[match].get(timeline.tick, ()):
                     self._check_knowledge(timeline, knowledge)
-            if len(history.matches) == 1:
-                self._check_told(told, public)
-
-    def _anyone_was_told(self) -> bool:
-        timelines = (host.node.room.timeline for host in self._cluster.mirrors.values())
-        return any(seat.told for each in timelines if each for seat in each.seats.values())
+            for client in self._heard:
+                self._check_outcomes(client, match, outcomes)
 
     def _check_knowledge(self, timeline: SettledTimeline, known: _Knowledge) -> None:
         game, codec, player = self._game, self._codec, known.player
@@ -95,19 +94,19 @@ class SecrecyWatcher:
         if view != known.world and len(view) < WORLD_BYTES_PER_TICK:  # a larger one may be stale
             raise Violation(f"{where} has {codec.decode(known.world)}, not {codec.decode(view)}")
 
-    def _check_told(
-        self, told: dict[int, list[tuple[str, int]]], public: set[tuple[str, int]]
+    def _check_outcomes(
+        self, client: Client, match: str, outcomes: list[tuple[int, Announced]]
     ) -> None:
-        """In the seat that each has now. They may have missed the end of an earlier one."""
-        for client, heard in self._heard.items():
-            home = client._failover.home
-            if not (home and home.player and (due := told[home.player])):
-                continue
-            first, last = due[0][1], client._news_until[1]
-            due = [each for each in due if each[1] <= last and each not in public]
-            got = [each for each in heard if each[1] >= first and each not in public]
-            if got != due:
-                raise Violation(f"player {home.player} was told {got}, not {due}")
+        """Since the player was first seen in the seat that they have now."""
+        seat, first = self._seats.get(client, (None, 0))
+        if client.me is None or seat != (match, client.me):
+            return
+        ticks = range(first + 1, client._news_until[1] + 1)
+        own = (item for player, item in outcomes if player in (EVERYONE, client.me))
+        due = [(item.kind, item.tick) for item in own if item.tick in ticks]
+        for got, right in itertools.zip_longest(self._heard[client], due):
+            if got != right:
+                raise Violation(f"player {client.me} got the outcome {got} in place of {right}")
 
 
 def _shows_item(game: AnyGame, world: Any, player: int, item: Any) -> bool:

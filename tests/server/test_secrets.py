@@ -8,8 +8,11 @@ from hypothesis import strategies as st
 
 from gameod.broadcast.format.recording import Recorder
 from gameod.game import Game, Outcome
+from gameod.server.cluster.recent_news import RecentNews
 from gameod.server.players.view_tracker import ViewTracker
 from gameod.testing import Cluster, Conditions
+from gameod.testing.history import Violation
+from gameod.testing.secrecy import SecrecyWatcher
 from gameod.testing.stories import simulate
 from tests.server.coins import seated, timeline
 from tests.server.spies import SPY, ScopedSpies, Spies, Walk
@@ -134,6 +137,7 @@ def test_what_is_told_arrives_once_across_a_failover_and_is_not_logged(game):
     assert {line["type"] for line in cluster.log("b")} == {"chime"}
 
 
+@pytest.mark.slow
 def test_a_story_keeps_its_secrets():
     assert simulate(Spies(), seed=1, mirrors=3, bots=0).violation is None
 
@@ -142,9 +146,17 @@ def test_a_story_keeps_its_secrets():
     ("owner", "method", "bug", "message"),
     [
         (ViewTracker, "_encode_world", lambda self: self._views.encoded(), "leak"),
+        (RecentNews, "after", lambda self, tick, player: [], "got the outcome"),
     ],
 )
-def test_a_story_finds_a_planted_leak_or_repeat(monkeypatch, owner, method, bug, message):
+def test_the_simulator_finds_a_planted_leak_or_gap(monkeypatch, owner, method, bug, message):
     monkeypatch.setattr(owner, method, bug)
-    report = simulate(Spies(), seed=1, mirrors=3, faults=1, bots=0)
-    assert message in report.violation
+    cluster = Cluster(Spies(), 3)
+    watcher = SecrecyWatcher(cluster)
+    cluster.run(1)
+    cluster.join("a")
+    cluster.run(0.7)
+    cluster.kill("a", machine=True)
+    cluster.run(2.5)
+    with pytest.raises(Violation, match=message):
+        watcher.check()

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import zip_longest
 from unittest import mock
 
+from gameod.broadcast.viewer.spectator import Spectator
 from gameod.net.cipher import Cipher
 from gameod.net.endpoint import Endpoint
 
@@ -30,5 +31,6 @@ def wiretap(network):
     with (
         tapped(Cipher, "open", lambda _, opened: opened and opened[1]),
         tapped(Endpoint, "received", lambda arguments, _: arguments[2]),
+        tapped(Spectator, "datagram", lambda arguments, _: arguments[1]),
     ):
         yield heard

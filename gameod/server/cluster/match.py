@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterator
 
 import msgspec
-from attrs import define
+from attrs import Factory, define
 
 from gameod.game import TICK_RATE
 from gameod.protocol.events import Event, Member, Range
@@ -13,6 +13,7 @@ from gameod.protocol.mirror_mirror import ClusterView, Decision, Snapshot, Sync,
 from gameod.rules import change_rules
 from gameod.server.cluster.checksums import Checksums
 from gameod.server.cluster.match_log import MatchLog
+from gameod.server.cluster.recent_news import RecentNews
 from gameod.server.cluster.view_change import ViewChange
 from gameod.server.events.event_log import EventLog
 from gameod.server.events.packer import Packer
@@ -35,6 +36,7 @@ class MatchState:
     timeline: SettledTimeline
     live: LiveTimeline
     match_log: MatchLog
+    news: RecentNews = Factory(lambda: RecentNews({}))
 
 
 class Match:
@@ -72,11 +74,12 @@ class Match:
             timeline = SettledTimeline.start(settings.game, codecs, rules, decision.seed)
             self._begin(timeline, MatchLog(room, self.id, count=0, lines=[]))
 
-    def _begin(self, timeline: SettledTimeline, match_log: MatchLog) -> None:
+    def _begin(self, timeline: SettledTimeline, match_log: MatchLog) -> MatchState:
         public_body = self._codecs.public_body
         live = LiveTimeline(self._game, self._read_body, public_body, timeline, self.event_logs)
         self.state = MatchState(self.id, timeline, live, match_log)
         self.packer.live_at = live.as_heard
+        return self.state
 
     @property
     def frontier(self) -> int:
@@ -218,6 +221,7 @@ class Match:
             for outcome in (*settled.unannounced, *settled.outcomes):
                 line = match_log.add(outcome)
                 lines[match_log.count] = line
+            state.news.add(timeline.tick, settled.news(timeline.tick))
             yield settled
             if out_of_time():
                 break
@@ -250,6 +254,7 @@ class Match:
             count=match_log.count,
             lines=list(match_log.lines),
             details=list(match_log.details),
+            news=self.state.news.snapshot(),
         )
 
     def offer_snapshot(self, snapshot: Snapshot) -> None:
@@ -272,7 +277,7 @@ class Match:
         for member, piece in snapshot.pending:
             self.event_logs[member].overwrite(piece)
         match_log = MatchLog(self._room, self.id, snapshot.count, snapshot.lines, snapshot.details)
-        self._begin(timeline, match_log)
+        self._begin(timeline, match_log).news = RecentNews(snapshot.news)
         self._snapshot = self._restoring = None
 
     def describe(self) -> str:

@@ -11,7 +11,7 @@ from gameod.net.delta import make_delta
 from gameod.protocol.events import Move
 from gameod.protocol.game_codec import Codec, GameCodecs
 from gameod.protocol.limits import MAX_WORLD_BYTES, check_size
-from gameod.protocol.mirror_player import Announced, Changes, News, Placed
+from gameod.protocol.mirror_player import EVERYONE, Announced, Changes, News, Placed
 from gameod.protocol.outcomes import announce
 from gameod.server.cluster.match import MatchState
 from gameod.server.simulation.settled_timeline import SettledTick
@@ -39,8 +39,8 @@ class ChangeTracker:
         self._players: set[int] = set()
         self._placed: set[int] = set()
         self._scenery, self._item_cache = state.timeline.scenery, state.timeline.item_cache
-        self._news: list[tuple[int | None, News]] = []
-        """Each with the one player whom it is for, or None."""
+        self._news: list[tuple[int, News]] = []
+        """Each with its recipient."""
         self.private_news: dict[int, list[News]] = {}
         """For those who have news of their own in the last `difference`: all their news."""
         self._cues: list[Announced] = []
@@ -57,9 +57,7 @@ class ChangeTracker:
     def add(self, settled: SettledTick) -> None:
         self._players |= settled.players
         self._placed |= settled.placed
-        self._news += ((None, said) for said in settled.said)
-        self._news += ((None, announce(outcome)) for outcome in settled.outcomes)
-        self._news += settled.private
+        self._news += settled.news(self._timeline.tick)
         self._cues += map(announce, settled.cues)
 
     def difference(self, keys: list[int]) -> Changes | None:
@@ -88,9 +86,9 @@ class ChangeTracker:
     def _take_news(self) -> list[News]:
         """Returns what is for everyone, and sets `private_news`."""
         public: list[News] = []
-        self.private_news = {player: [] for player, _ in self._news if player is not None}
+        self.private_news = {player: [] for player, _ in self._news if player != EVERYONE}
         for player, item in self._news:
-            if player is None:
+            if player == EVERYONE:
                 for news in (public, *self.private_news.values()):
                     news.append(item)
             else:

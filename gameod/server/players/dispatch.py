@@ -20,15 +20,8 @@ from gameod.server.settings import ServerSettings
 class Dispatcher:
     """Decides what each player gets: the same as all the others, or only what is near it."""
 
-    def __init__(
-        self,
-        settings: ServerSettings,
-        state: MatchState,
-        tracker: ChangeTracker,
-        news_for_newcomers: bool = False,
-    ) -> None:
+    def __init__(self, settings: ServerSettings, state: MatchState, tracker: ChangeTracker) -> None:
         self._state, self._tracker = state, tracker
-        self._news_for_newcomers = news_for_newcomers
         game = settings.game
         crowded = game.scope and settings.max_players > game.crowd
         self._interests = InterestManager(game, state, tracker) if crowded else None
@@ -95,7 +88,7 @@ class Dispatcher:
             if session.updates is None:
                 whole = whole or self._whole(bare=False)
                 whole_data = whole_data or encode(whole)
-                if news := self._first_news(session, changes):
+                if news := self._missed_news(session):
                     self._send(session, replace(whole, news=news))
                 else:
                     self._send(session, whole, whole_data)
@@ -128,7 +121,7 @@ class Dispatcher:
             interest = session.interest
             assert interest
             if session.updates is None:
-                news = self._first_news(session, changes)
+                news = self._missed_news(session)
                 self._send(session, interest.take(replace(self._whole(bare=True), news=news)))
             elif news := self._private_news(session):
                 self._send(session, interest.take(replace(common, news=news)))
@@ -139,12 +132,13 @@ class Dispatcher:
         private = self._tracker.private_news
         return private.get(self._state.timeline.by_token.get(session.token, 0)) if private else None
 
-    def _first_news(self, session: PlayerSession, changes: Changes | None) -> list[News]:
-        """What goes with the whole state. The client drops what it has been told before."""
-        timeline = self._state.timeline
-        public = changes.news if changes and self._news_for_newcomers else []
+    def _missed_news(self, session: PlayerSession) -> list[News]:
+        """What goes with the whole state, to one who has heard some of the match before."""
+        timeline, (match, heard) = self._state.timeline, session.heard
         player = timeline.by_token.get(session.token)
-        return [*public, *(timeline.recently_told(player) if player else ())]
+        if player is None or match != self._state.match:
+            return []
+        return self._state.news.after(max(heard, timeline.seats[player].joined - 1), player)
 
     def _whole(self, bare: bool) -> Changes:
         self._first_delta = self._first_delta or make_delta(b"", self._world)
@@ -152,6 +146,7 @@ class Dispatcher:
 
     def _send(self, session: PlayerSession, changes: Changes, data: bytes | None = None) -> None:
         session.link.send_message(data or changes)
+        session.heard = self._state.match, changes.tick
         updates = session.updates = session.updates or UpdateSender(session.link)
         if bodies := changes.bodies:
             updates.forget(bodies)

@@ -63,6 +63,8 @@ class PlayerSession:
         self.time = SharedTime(link)
         self.input = player_input
         self._add_commands = context.guarded(player_input.add_commands)
+        self.heard = hello.heard
+        """The match and the tick up to which the player has the news, or has been sent it."""
         self.gone = False
         self.introduced = not hello.shares
         self.mirror_list: MirrorList | None = None

@@ -87,7 +87,7 @@ class ReplayDispatcher(Dispatcher):
             news = self._private_news(session)
             if session.updates is None:
                 session.link.repeat_limit = REPEAT_LIMIT
-                whole = replace(self._whole(bare=False), news=self._first_news(session, None))
+                whole = replace(self._whole(bare=False), news=self._missed_news(session))
                 stepped = replace(common, changes=whole, inputs=b"", basis=Basis.NOTHING)
             elif is_new or news:
                 stepped = message(self._basis(session, changes.tick))

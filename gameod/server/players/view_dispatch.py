@@ -33,17 +33,13 @@ class ViewDispatcher:
     ) -> None:
         self._settings, self._codecs, self._state, self._views = settings, codecs, state, views
         self._channels: dict[PlayerSession, _Channel] = {}
-        self._unseated: set[PlayerSession] = set()
 
     def add(self, settled: SettledTick) -> None:
-        for session in list(self._unseated) if settled.players else ():
-            self._follow_seat(session)  # so that a newcomer has the news of the tick of the join
         for channel in self._channels.values():
             channel.tracker.add(settled)
 
     def forget(self, session: PlayerSession) -> None:
         self._channels.pop(session, None)
-        self._unseated.discard(session)
 
     def send_settled(self, keys: list[int], sessions: Collection[PlayerSession], tick: int) -> None:
         """`keys` are those of the scenery that has changed."""
@@ -73,9 +69,9 @@ class ViewDispatcher:
         self.forget(session)
         session.reset()
         if viewer is None:
-            self._unseated.add(session)
+            session.heard = self._state.match, self._state.timeline.tick  # the rest is owed
             return None
         tracker = ViewTracker(self._state, self._codecs, self._views, viewer)
-        dispatcher = Dispatcher(self._settings, self._state, tracker, news_for_newcomers=True)
+        dispatcher = Dispatcher(self._settings, self._state, tracker)
         self._channels[session] = _Channel(tracker, dispatcher)
         return self._channels[session]

@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-import msgspec
 from attrs import Factory, define, evolve
+from msgspec.structs import replace
 
 from gameod.game import TICK_RATE, AnyGame, Outcome, Player, Simulation, Step
 from gameod.net.message import encode
@@ -29,8 +29,9 @@ from gameod.protocol.events import (
     Verb,
 )
 from gameod.protocol.game_codec import Codec, GameCodecs
-from gameod.protocol.mirror_player import News, Said, Told
+from gameod.protocol.mirror_player import EVERYONE, News, Said
 from gameod.protocol.names import OPERATOR
+from gameod.protocol.outcomes import announce
 from gameod.protocol.secrets import public_scores
 from gameod.server.events.event_log import EventLog
 from gameod.server.simulation.admin_state import AdminState, name_keys
@@ -43,10 +44,6 @@ HOMELESS_TICKS = 5 * TICK_RATE
 """How long the seat of a lost mirror's player is kept."""
 MAX_REST = 2 * TICK_RATE
 """A resting body that its player does not wake in this time at a new home is woken anyway."""
-TOLD_TICKS = 30 * TICK_RATE
-"""How long a seat keeps what it was told: longer than a client looks for a new home."""
-MAX_TOLD = 1024
-"""As many as a client keeps of its news."""
 
 
 @define
@@ -76,8 +73,6 @@ class Seat:
     """Those that no settled event has applied to the body, oldest first."""
     affected: int = 0
     """How many effects settled events have applied."""
-    told: list[Told] = Factory(list)
-    """The last outcomes that were for this player alone, which a new home sends again."""
 
     @property
     def wake_by(self) -> int:
@@ -124,6 +119,12 @@ class SettledTick:
     """Whose body has new effects for its home to apply."""
     results: list[Result] = Factory(list)
     """Of matches that have ended."""
+
+    def news(self, tick: int) -> list[tuple[int, News]]:
+        """The chat and the outcomes of this tick in their order, each with its recipient."""
+        public: list[News] = [*self.said, *map(announce, self.outcomes)]
+        news = [*((EVERYONE, item) for item in public), *self.private]
+        return [(player, replace(item, tick=tick)) for player, item in news]
 
     @property
     def unannounced(self) -> list[Outcome]:
@@ -515,13 +516,5 @@ class SettledTimeline:
                 settled.players.add(player)
         settled.outcomes, settled.cues = step.outcomes, step.cues
         for player, outcome in step.told:
-            self._tell(player, outcome, settled)
-
-    def _tell(self, player: int, outcome: Outcome, settled: SettledTick) -> None:
-        told = Told(outcome.type, outcome.tick, msgspec.json.encode(dict(outcome.details)))
-        if player in self.seats and not self.players[player].skill:
-            self.seats[player].told = [*self.recently_told(player), told][-MAX_TOLD:]
-            settled.private.append((player, told))
-
-    def recently_told(self, player: int) -> list[Told]:
-        return [told for told in self.seats[player].told if told.tick > self.tick - TOLD_TICKS]
+            if player in self.players and not self.players[player].skill:
+                settled.private.append((player, announce(outcome)))
