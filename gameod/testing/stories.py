@@ -10,10 +10,12 @@ from typing import Any
 
 from attrs import Factory, define
 
-from gameod.game import AnyGame
+from gameod.game import AnyGame, Simulation
+from gameod.protocol.secrets import has_secrets
 from gameod.testing.cluster import Cluster
 from gameod.testing.history import Violation
 from gameod.testing.hopper import MirrorHopper
+from gameod.testing.inputs import InputWatcher
 from gameod.testing.network import Conditions
 from gameod.testing.odd_copies import can_corrupt, check_differences, corrupt, restart_oddly
 from gameod.testing.once import OnceWatcher, has_unsettled
@@ -218,12 +220,16 @@ def simulate(
         game, report.mirrors, seed=seed, rules=rules, conditions=conditions, drift=0.002,
         **{"bots": 1, **settings},
     )  # fmt: skip
-    secrecy, once = SecrecyWatcher(cluster), OnceWatcher(cluster)
+    secrecy, once, inputs = SecrecyWatcher(cluster), OnceWatcher(cluster), InputWatcher(cluster)
     try:
         deadline = PROGRESS_SECONDS + ROUND_TRIPS * 2 * conditions.latency
         for _ in range(2):
             once.watch(cluster.join(random.choice(cluster.names), skill=random.randint(1, 3)).node)
         _tell(cluster, random, report, faults, deadline)
+        if isinstance(game, Simulation) and not has_secrets(game) and faults:
+            report.faults["spoil_client"] += 1
+            cluster.network.notes.append((cluster.network.now, "fault", inputs.spoil()))
+            inputs.expect_repair(deadline)
         once.expect_delivery(deadline)
     except Violation as violation:
         report.violation = str(violation)
@@ -234,6 +240,7 @@ def simulate(
         check_differences(cluster)
         secrecy.check()
         once.check()
+        inputs.check()
     except Violation as violation:  # a wrong outcome explains more than the stall that follows it
         report.violation = str(violation)
     history, notes = cluster.history, sorted(cluster.network.notes, key=lambda note: note[0])
