@@ -15,6 +15,7 @@ WIDTH = 290
 ROW = 16
 PAD = 10
 MAX_FIELDS = 14
+BODIES = "(bodies)"
 WINDOW_SECONDS = 1.0
 """Rates and the deepest rollback are of so long a time."""
 
@@ -27,12 +28,21 @@ class _Sample(NamedTuple):
 
 
 class NetworkOverlay:
-    """A field's change is the size of a delta of that field alone, for each update of the world."""
+    """A field's change is the size of a delta of that field alone, for each update of the world.
+
+    A `Game`'s bodies count as one more field. A body is sent whole with each of its events.
+    """
 
     def __init__(self, game: AnyGame) -> None:
         self._rolls_back = isinstance(game, Simulation)
         self._codecs: dict[tuple[type, str], Codec[Any]] = {}
         self._encoded: dict[str, bytes] = {}
+        self._body_codec: Codec[Any] | None = None
+        if not self._rolls_back:
+            self._body_codec = Codec(game.body_type, public=True)
+        self._newest: dict[int, int] = {}
+        """The tick of each body's newest event."""
+        self._body_bytes = 0
         self._samples: deque[_Sample] = deque()
         self._now = 0.0
         self._updates = -1
@@ -48,7 +58,8 @@ class NetworkOverlay:
             before, self._encoded = self._encoded, self._encode_fields(nearby.world)
             for name, data in self._encoded.items():
                 if before.get(name, data) != data:
-                    changed[name] = len(make_delta(before[name], data))
+                    changed[name] = min(len(make_delta(before[name], data)), len(data))
+            changed[BODIES] = self._measure_bodies(nearby)
         self._samples.append(_Sample(self._now, figures, changed))
         while self._now - self._samples[0].at > WINDOW_SECONDS:
             self._samples.popleft()
@@ -72,9 +83,10 @@ class NetworkOverlay:
     def field_rows(self) -> list[tuple[str, int, int]]:
         """Each field of the world, its size, and its changes a second; the costliest first."""
         changed = sum((sample.changed for sample in self._samples), Counter[str]())
-        rows = [
-            (name, len(data), self._rate(changed[name])) for name, data in self._encoded.items()
-        ]
+        sizes = {name: len(data) for name, data in self._encoded.items()}
+        if self._body_codec:
+            sizes[BODIES] = self._body_bytes
+        rows = [(name, size, self._rate(changed[name])) for name, size in sizes.items()]
         return sorted(rows, key=lambda row: (-row[2], -row[1]))
 
     def draw(self, canvas: Canvas, at: Point) -> None:
@@ -100,6 +112,21 @@ class NetworkOverlay:
 
     def _rate(self, amount: int) -> int:
         return round(amount / max(self._now - self._samples[0].at, WINDOW_SECONDS / 2))
+
+    def _measure_bodies(self, nearby: Nearby[Any, Any]) -> int:
+        """Returns the bytes of the events that are new."""
+        if not self._body_codec:
+            return 0
+        before, self._newest = self._newest, {}
+        self._body_bytes = new_bytes = 0
+        for player, track in nearby.tracks.items():
+            newest, body = track.states[-1]
+            size = len(self._body_codec.encode(body))
+            known = before.get(player, newest)
+            new_bytes += size * sum(tick > known for tick, _ in track.states)
+            self._body_bytes += size
+            self._newest[player] = newest
+        return new_bytes
 
     def _encode_fields(self, world: Any) -> dict[str, bytes]:
         kind = type(world)

@@ -334,3 +334,11 @@ def test_a_shot_keeps_its_first_player_in_view_and_shows_only_the_world(centre, 
 def test_a_world_may_have_no_end():
     endless = type("Endless", (MeadowSketch,), {"world_size": (math.inf, 100)})
     assert frame_place(endless, (1e9, 50)).camera == (10**9 - 160, 0)
+
+
+def test_the_overlay_counts_the_bodies_of_a_game(seat):
+    seat.frame(*tap("F4"))
+    seat.frame(*tap("Q"))
+    drawn(seat, 8)
+    [(size, rate)] = [row[1:] for row in seat.match.network.field_rows() if row[0] == "(bodies)"]
+    assert 0 < size < rate
