@@ -51,9 +51,10 @@ class FootballSketch(Sketch):
         pygame.draw.circle(screen, "white", ball, BALL - 1)
 
     def banner(self, scene: Scene[Match, Steer]) -> str:
-        world, (red, blue) = scene.world, scene.world.score
+        world = scene.nearby.world  # the settled one, so that no goal is taken back
+        red, blue = world.score
         line = f"Red {red} : {blue} Blue"
-        if scene.tick >= world.kick_off:
+        if scene.nearby.tick >= world.kick_off:
             return line
         won = max(red, blue) >= world.rules.goals
         return f"{TEAMS[world.scored]} {'wins' if won else 'scores'}!   {line}"

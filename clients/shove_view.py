@@ -90,8 +90,9 @@ class ShoveSketch(Sketch):
 
     def banner(self, scene: Scene[World, Input]) -> str:
         world, players = scene.world, scene.nearby.players
-        if world.winner and world.winner in players:
-            return f"{players[world.winner].name} wins the round!"
+        winner = scene.nearby.world.winner  # of the settled world, so never taken back
+        if winner and winner in players:
+            return f"{players[winner].name} wins the round!"
         if world.holder and world.holder in players:
             return f"{players[world.holder].name} has the flag"
         return f"Hold the flag at the top for {world.rules.hold_seconds} seconds"

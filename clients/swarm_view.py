@@ -119,7 +119,7 @@ class SwarmSketch(Sketch):
                 self.floor = draw_floor()
 
     def banner(self, scene: Scene[World, Input]) -> str:
-        world = scene.world
+        world = scene.nearby.world  # the settled one, so that no result is taken back
         if world.result:
             return f"{world.result.capitalize()}!"
         if world.countdown:

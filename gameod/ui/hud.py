@@ -115,7 +115,7 @@ def draw_scores(
         canvas.panel((x, MARGIN, 180, ROW * len(rows) + 10), opacity=210)
         for row, (place, player) in enumerate(rows):
             y, colour = MARGIN + 5 + ROW * (row + 0.5), frame.colours[player]
-            playing = player in frame.picture.bodies or player in frame.nearby.distant
+            playing = player in frame.nearby.tracks or player in frame.nearby.distant
             boxes[player] = x + 3, y - ROW / 2, 174, ROW
             if player == subject:
                 canvas.panel(boxes[player], colour, 55)

@@ -62,6 +62,8 @@ def sketch_painter(game: AnyGame, sketch: type[Sketch]) -> type[Painter]:
     hidden = _names(sketch.hidden)
     for name in hidden:
         check_name(name, (*INSTRUMENTS, "labels", "pointer"), "instrument")
+    if isinstance(game, Simulation) and type(game).scores is Simulation.scores:
+        hidden = (*hidden, "scores")
     buttons = [
         Action(button_action(name), name.capitalize(), _names(inputs))
         for name, inputs in sketch.buttons.items()

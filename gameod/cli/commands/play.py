@@ -19,6 +19,7 @@ from gameod.connections import bad_link
 from gameod.connections.browsing import quick_match
 from gameod.daemons.local import LocalMirrors
 from gameod.daemons.reloading import ReloadingServer, ServerState
+from gameod.game import Game
 from gameod.net.address import Address
 from gameod.net.text import NAME_LIMIT
 from gameod.ui.app.app import App
@@ -137,9 +138,16 @@ def _open_first_window(args: argparse.Namespace) -> App:
         return kind(args.game, menus=False, view=args.view or "", tile=tile)
 
 
+def _default_bots(app: App) -> int:
+    """None in a game where they would only stand about."""
+    kind = type(app.game)
+    if kind.think is Game.think and kind.think_without_body is Game.think_without_body:
+        return 0
+    return max(app.settings.bots, app.painter_type.hosting_bots)
+
+
 def _own_servers(args: argparse.Namespace, app: App, **options: Any) -> LocalMirrors:
-    fewest = app.painter_type.hosting_bots
-    bots = max(app.settings.bots, fewest) if args.bots is None else args.bots
+    bots = _default_bots(app) if args.bots is None else args.bots
     skill = app.settings.bot_skill if args.skill is None else args.skill
     return app.servers(
         rules=args.rules, bots=bots, bot_skill=skill, content=args.content, title="Demo", **options
