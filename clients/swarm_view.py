@@ -34,6 +34,8 @@ INK = "#0d1016"
 HEADINGS = 24
 """The directions in which a bug is drawn."""
 FLASH_TICKS = 12
+AIM_TICKS = 2
+"""The aim is sent only so long before a shot, since each change makes the others roll back."""
 CUES = {  # the sound, and the sparks' colour, count and speed
     "shot": (tone(900, 0.07, 220) / 4, "white", 0, 0),
     "ricochet": (noise(0.03, 2) / 8, "#ffe9a8", 3, 2.5),
@@ -70,14 +72,16 @@ class SwarmSketch(Sketch):
         self.walls = {strength: draw_wall(strength) for strength in (*range(1, WALL + 1), BEDROCK)}
         self.bugs = {False: draw_bugs("#7fc93c", 1), True: draw_bugs("#d0508e", 1.35)}
         self.sparks = Sparks()
+        self.aim = 0
         self.blasts: list[tuple[float, tuple[float, float]]] = []
         """The tick and the place of each recent one."""
 
     def command(self, keys: Keys) -> Input:
         fire, bomb = "fire" in keys.held, "bomb" in keys.held
-        if not (fire or bomb):
-            return Input(keys.x, keys.y)  # with no aim, moving the mouse sends nothing
-        return Input(keys.x, keys.y, aim_at(keys.mouse, keys.scene), fire, bomb)
+        marine = keys.scene.world.marines.get(keys.scene.me)
+        if bomb or (fire and marine and marine.gun_reload <= AIM_TICKS):
+            self.aim = aim_at(keys.mouse, keys.scene)
+        return Input(keys.x, keys.y, self.aim, fire, bomb)
 
     def draw(self, screen: pygame.Surface, scene: Scene[World, Input]) -> None:
         self.react(scene)

@@ -64,6 +64,9 @@ class Meadow(Simulation[World, Input]):
         players = {player: Pose(x, START[1]) for player, x in world.places.items()}
         return {("tree", 1): Pose(1100, 500, facing=45), **players}
 
+    def scores(self, world):
+        return dict.fromkeys(world.places, world.jumps)
+
 
 class MeadowSketch(Sketch):
     size = SIZE
