@@ -241,19 +241,26 @@ class Home:
         if seat and seat.visit > hello.visit:
             if seat.home != self._me:
                 self.refused.append((session, Farewell("the seat is at another mirror", False)))
+            elif given.player is not None:  # the mirror that it was moving to has been lost
+                self._take_requests(session, seat, tick, events)
         elif seat and seat.visit == hello.visit and self._me in (seat.home, seat.heir):
             if seat.home == self._me and session.updates:
-                given.player = timeline.by_token[session.token]
-                events += given.take_requests(tick, given.player)
-                if self._settings.game.action_type and given.player in self._driven:
-                    session.actions = session.actions or self._new_action_queue(seat)
-                    self._actions[given.player] = session.actions
+                self._take_requests(session, seat, tick, events)
         elif given.asked_at is None or given.asked_at <= timeline.tick:
             if not seat and given.asked_at is not None and not self._has_seat_for(hello.name):
                 self.refused.append((session, no_seat(self._settings, timeline, hello.name)))
             elif not stopping:
                 given.asked_at, given.player, session.actions = tick, None, None
                 events.append(_join(self._settings, session, tick))
+
+    def _take_requests(
+        self, session: PlayerSession, seat: Seat, tick: int, events: list[Event]
+    ) -> None:
+        player = session.input.player = self._timeline.by_token[session.token]
+        events += session.input.take_requests(tick, player)
+        if self._settings.game.action_type and player in self._driven:
+            session.actions = session.actions or self._new_action_queue(seat)
+            self._actions[player] = session.actions
 
 
 def _is_due(given: PlayerInput, seat: Seat, track: Track[Any], tick: int) -> bool:

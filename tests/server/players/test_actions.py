@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from gameod.online import Status
 from gameod.protocol.actions import MAX_UNSETTLED_ACTIONS
@@ -81,7 +82,7 @@ def strike(cluster, fault):
 
 
 def play_through(fault, seed, loss, latency, moment):
-    """`Tally.step` also checks, on every tick, that a body and its pending effects add up."""
+    """`Tally.audit` also checks, on every tick, that a body and its pending effects add up."""
     conditions = Conditions(latency=latency, jitter=0.01, loss=loss, duplicates=0.2)
     cluster, ada, bob = seated(Tally(), 3, "ab", seed=seed, conditions=conditions)
     me = ada.me
@@ -262,3 +263,20 @@ def test_actions_of_a_match_that_is_gone_do_not_reach_the_next():
     ada.act(Note(3))
     cluster.run(1)
     assert ada.nearby.world.notes == {ada.me: [3]}
+
+
+def test_actions_and_chat_go_on_when_a_move_to_another_mirror_fails_halfway():
+    cluster, ada = seated(Tally(), 3, conditions=Conditions(latency=0.04))
+    hopper = MirrorHopper(cluster, cluster.players[0], stay=10)
+    seat = cluster.match("a").state.timeline.seats[ada.me]
+    assert cluster.network.run_until(lambda: seat.heir, 3, step=0.005)
+    hopper.stop()
+    cluster.kill(seat.heir.name, machine=True)
+    ada._session.advice = replace(ada._session.advice, leave=False)
+    cluster.run(3)
+    assert (ada.figures.mirror, seat.visit) == ("a", 2)
+    ada.act(Note(1))
+    ada.say("still here")
+    cluster.run(1)
+    assert ada.nearby.world.notes == {ada.me: [1]}
+    assert "still here" in [getattr(item, "text", None) for item in ada.news()]
