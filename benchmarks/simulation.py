@@ -6,7 +6,7 @@ Eight players chase 200 things that bounce about, on the simulated network with 
 150 ms and 2 % loss. Each changes its keys about five times a second. With a mouse, each also gives
 a new aim in every frame. A frame's time is the CPU time of all that one client does: it receives,
 decrypts, steps the settled world, rolls back, smooths, and gives its picture and cues. The game's
-`step` and `poses` are taken out of it. Bytes are those of the datagrams, without IP headers.
+`step` and `poses` are taken out of it. Bytes include IP and UDP headers.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from random import Random
 
 from benchmarks.support.table import Row
 from gameod.game import TICK_RATE, Pose, Simulation
+from gameod.net.congestion_control import IP_HEADERS
 from gameod.space import Dice
 from gameod.testing import Cluster, Conditions
 
@@ -121,7 +122,14 @@ def measure(mirrors, mouse, seconds):
     commands = [watch.timed(client.command), *(host.node.command for host in hosts[1:])]
     random, keys = Random(1), [(0, 0, False)] * PLAYERS
     aims = [(SIDE // 2, SIDE // 2)] * PLAYERS
-    received, frames, depths = client.figures.bytes_received, [], []
+    sizes, frames, depths = [], [], []
+
+    def count(data, source, target):
+        if target == hosts[0].place:
+            sizes.append(len(data) + IP_HEADERS)
+        return data
+
+    network.tamper = count
     for _ in range(seconds * TICK_RATE):
         watch.seconds = 0
         cluster.run(1 / TICK_RATE)
@@ -135,7 +143,7 @@ def measure(mirrors, mouse, seconds):
         draw()
         frames.append(1000 * watch.seconds)
         depths.append(client.figures.rollback_ticks)
-    kilobytes = (client.figures.bytes_received - received) / seconds / 1000
+    kilobytes = sum(sizes) / seconds / 1000
     return frames, kilobytes, statistics.mean(depths)
 
 

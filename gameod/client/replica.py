@@ -32,7 +32,7 @@ class Replica:
         if whole.match is None or whole.world is None:
             raise Malformed("changes came before the state that they change")
         self._game, self._codecs = game, codecs
-        self.match = whole.match
+        self.match, self.held = whole.match, whole.held
         self.players: dict[int, Player] = {}
         self.nearby: Nearby[Any, Any] = Nearby(
             whole.tick, None, Scenery(game.cell, game.extent), self.players
@@ -51,6 +51,7 @@ class Replica:
 
     def change(self, changes: Changes) -> None:
         nearby, codecs = self.nearby, self._codecs
+        self.held = changes.held
         if changes.world is not None:
             nearby.world = codecs.world.decode(changes.world)
         for player, data in changes.players.items():

@@ -71,7 +71,8 @@ class SettledWorld:
             player: tracks[player].at(tick).input if player in tracks else default
             for player in sorted(replica.players)
         }
-        self.replica, self.settled = replica, Settled(replica.nearby, tick, inputs, wake_at=0)
+        self.replica = replica
+        self.settled = Settled(replica.nearby, tick, inputs, wake_at=0, held=replica.held)
         self.revision = object()
 
     def advance(self, stepped: Stepped) -> tuple[Changes, list[Outcome]]:
@@ -98,8 +99,10 @@ class SettledWorld:
         """The replica has had the changes that `advance` returned."""
         changes = stepped.changes
         before = self.settled.inputs if changes.match is None else {}
+        if self._has_begun and changes.held != self.settled.held:
+            self.revision = object()
         inputs = inputs_after(before, self._changes, changes, replica.players, self._codecs)
-        self.settled = Settled(replica.nearby, changes.tick, inputs, stepped.wake_at)
+        self.settled = Settled(replica.nearby, changes.tick, inputs, stepped.wake_at, changes.held)
         self.replica, self._has_begun = replica, True
 
     def _replay(self, changes: Changes) -> list[Outcome]:

@@ -26,6 +26,7 @@ class Settled(NamedTuple):
     """Those that were held in that tick, by player."""
     wake_at: int
     """The tick until which the game has asked to sleep."""
+    held: bool
 
 
 class LocalWorld:
@@ -39,7 +40,7 @@ class LocalWorld:
         self.scenery = SceneryOverlay(settled.nearby.scenery)
         self.wake_at = settled.wake_at
         self.steps = 0
-        self._inputs = settled.inputs
+        self._inputs, self._held = settled.inputs, settled.held
         self._is_shared = True
 
     def share(self) -> Any:
@@ -56,7 +57,7 @@ class LocalWorld:
             self.world = self._copy(self.world)
             self._is_shared = False
         self._inputs = given.inputs
-        step: Step[Any] = Step(self.tick, self.players, {}, self.scenery)
+        step: Step[Any] = Step(self.tick, self.players, {}, self.scenery, held=self._held)
         step.inputs, step.actions = dict(given.inputs), list(given.actions)
         self.steps += 1
         self._game.step(self.world, step)

@@ -154,6 +154,8 @@ class Changes(Message, frozen=True, tag=1):
     scenery: dict[int, bytes | None]
     news: list[News]
     cues: list[Announced] = []  # noqa: RUF012 - msgspec copies it
+    held: bool = False
+    """In a `Simulation`: `Step.held`, without which a client would predict the next round."""
 
 
 class Basis(enum.IntEnum):

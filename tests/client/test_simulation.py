@@ -304,3 +304,14 @@ def test_a_story_of_faults_holds_and_finds_a_lost_input(monkeypatch):
     monkeypatch.setattr(Shove, "think", lambda _, bot, __: Input(mark=bot.body.mark + 1))
     lossy = Conditions(latency=0.02, loss=0.2, burst=3)
     assert "lost the input" in simulate(Shove(), 1, mirrors=2, conditions=lossy, faults=0).violation
+
+
+def test_a_round_that_the_operator_holds_is_not_predicted():
+    class Rounds(Shove):
+        def step(self, world, step):
+            world.luck += not step.held
+
+    cluster, ada = seated(Rounds(), conditions=SOUND)
+    cluster.admin("a", "hold")
+    cluster.run(0.5)
+    assert pictures(cluster, ada, 3)[-1].world.luck == truth(cluster).world.luck

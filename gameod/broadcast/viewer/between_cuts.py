@@ -24,14 +24,15 @@ class BetweenCuts:
         codecs: GameCodecs,
         nearby: Nearby[Any, Any],
         tick: int,
+        held: bool,
         following: tuple[int, Any] | None,
     ) -> None:
         """`nearby` is as of `tick`. `following` is the next cut's tick and world."""
         self._metre, self._first = game.metre, tick
         last = min(following[0], tick + MAX_TICKS) if following else tick + 1
         default, tracks = game.command_type(), nearby.tracks
-        held = {p: tracks[p].at(tick).input if p in tracks else default for p in nearby.players}
-        settled = Settled(nearby, tick, dict(sorted(held.items())), wake_at=0)
+        inputs = {p: tracks[p].at(tick).input if p in tracks else default for p in nearby.players}
+        settled = Settled(nearby, tick, dict(sorted(inputs.items())), wake_at=0, held=held)
         self._worlds, self._inputs = [nearby.world], [settled.inputs]
         self._scenery = nearby.scenery
         self._poses: list[Poses] = [game.poses(nearby.world)]

@@ -91,12 +91,14 @@ class Playback:
         return not isinstance(chunk, _Still) and position < chunk.number + 1
 
     def picture(self) -> Picture:
-        if not (nearby := self.nearby):
+        if not self._replica:
             return Picture(self.tick, {})
+        nearby = self._replica.nearby
         if isinstance(self.game, Simulation):
-            self._between = self._between or BetweenCuts(
-                self.game, self._codecs, nearby, self._cut_tick, self._following_world(nearby)
-            )
+            if not self._between:
+                held, following = self._replica.held, self._following_world(nearby)
+                tick = self._cut_tick
+                self._between = BetweenCuts(self.game, self._codecs, nearby, tick, held, following)
             return self._between.picture(self.tick)
         self._paths = {player: self._path(player, track) for player, track in nearby.tracks.items()}
         bodies = {player: self._show(path) for player, path in self._paths.items()}

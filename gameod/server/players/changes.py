@@ -164,6 +164,7 @@ class ChangeTracker:
             cleared=keys is None,
             scenery=items,
             news=[],
+            held=self._is_simulation and timeline.admin_state.held,
         )
 
     def placement(self, player: int) -> Placed | None:

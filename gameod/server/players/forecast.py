@@ -39,8 +39,8 @@ class Forecast:
 
     def _step_to(self, live: Nearby[Any, Any]) -> LocalWorld:
         timeline, local = self._timeline, self._local
-        held = {player: timeline.bodies[player].input for player in sorted(timeline.players)}
-        settled = Settled(live, timeline.tick, held, timeline.wake_at)
+        inputs = {player: timeline.bodies[player].input for player in sorted(timeline.players)}
+        settled = Settled(live, timeline.tick, inputs, timeline.wake_at, timeline.admin_state.held)
         # A bot that has no actions waiting counts on seeing their results.
         acted = sum(seat.acted for seat in timeline.seats.values())
         is_fresh = live.tick < self._began + REFRESH_TICKS and acted == self._acted
@@ -48,7 +48,7 @@ class Forecast:
         if not (local and is_fresh and local.players == live.players):
             local = self._local = LocalWorld(self._game, self._codecs, settled)
             self._began, self._acted = live.tick, acted
-        inputs = tick_inputs(settled, input_changes(live.tracks, timeline.tick), live.tick - 1)
+        given = tick_inputs(settled, input_changes(live.tracks, timeline.tick), live.tick - 1)
         while local.tick < live.tick - 1:
-            local.step(inputs[local.tick + 1])
+            local.step(given[local.tick + 1])
         return local

@@ -67,7 +67,7 @@ class ReplayDispatcher(Dispatcher):
     ) -> None:
         timeline, before = self._state.timeline, self._world
         is_new = changes is not None
-        changes = changes or no_changes(timeline.tick)
+        changes = changes or replace(no_changes(timeline.tick), held=timeline.admin_state.held)
         if changes.world is not None:
             self._world, self._first_delta = changes.world, b""
         common = Stepped(
@@ -143,7 +143,7 @@ class ReplayDispatcher(Dispatcher):
         codecs, copy = self._codecs, self._copy
         if copy is None:
             empty: Nearby[Any, Any] = Nearby(0, None, Scenery(self._game.cell, self._game.extent))
-            copy, changes = Settled(empty, 0, {}, 0), self._tracker.whole()
+            copy, changes = Settled(empty, 0, {}, wake_at=0, held=False), self._tracker.whole()
         nearby = copy.nearby
         nearby.world, self._stepped_world = self._stepped_world, None
         if changes.players:
@@ -157,5 +157,6 @@ class ReplayDispatcher(Dispatcher):
                 nearby.scenery.put(key, codecs.item.decode(item))
         nearby.scenery._take_changes()
         inputs = inputs_after(copy.inputs, self._inputs, changes, nearby.players, codecs)
-        self._copy = Settled(nearby, changes.tick, inputs, self._state.timeline.wake_at)
+        wake_at = self._state.timeline.wake_at
+        self._copy = Settled(nearby, changes.tick, inputs, wake_at, changes.held)
         self._inputs = []
