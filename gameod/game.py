@@ -391,7 +391,7 @@ class Game(abc.ABC, Generic[World, Body, Command]):
                     setattr(cls, f"{part}_type", kind)
 
     @abc.abstractmethod
-    def start(self, rules: Any, seed: int) -> World:
+    def start(self, rules: Any, seed: int, *args: Any, **kwargs: Any) -> World:
         """The first world. `seed` is secret: keep it in a `Dice`, and in no other field.
 
         Give it a third parameter, `scenery`, to fill that too.
