@@ -1,11 +1,11 @@
 """Everything that each simulated host decrypts or reads from a stream, with the time."""
 
+import re
 from collections import defaultdict
 from contextlib import contextmanager
 from itertools import zip_longest
 from unittest import mock
 
-from gameod.broadcast.viewer.spectator import Spectator
 from gameod.net.cipher import Cipher
 from gameod.net.endpoint import Endpoint
 
@@ -28,9 +28,15 @@ def wiretap(network):
 
         return mock.patch.object(owner, method, call)
 
+    def tap_spectators(data, source, target):
+        """An open broadcast is signed, and not encrypted."""
+        if re.fullmatch(r"s\d+", target[0]):
+            heard[target[0]].append((network.now, data))
+        return data
+
+    network.tamper = tap_spectators
     with (
         tapped(Cipher, "open", lambda _, opened: opened and opened[1]),
         tapped(Endpoint, "received", lambda arguments, _: arguments[2]),
-        tapped(Spectator, "datagram", lambda arguments, _: arguments[1]),
     ):
         yield heard
