@@ -56,7 +56,9 @@ class HostedMatch:
         self._feed.add(settled)
         if isinstance(self.dispatcher, ViewDispatcher | ReplayDispatcher):
             self.dispatcher.add(settled)
-        if settled.players or settled.placed:
+        # Or the time at which a home looks at its seats would tell of a hidden body's spawn.
+        always = self._views and self._views.hides_bodies
+        if always or settled.players or settled.placed:
             self.home.seats_changed = True
         for player in settled.affected:
             self.home.schedule.due[player] = 0

@@ -2,7 +2,7 @@
 
 from attrs import Factory, define, evolve, frozen
 
-from gameod.game import Game, Pose
+from gameod.game import Game, Pose, Simulation
 
 SPY = 1
 HIDES_EVERY, HIDES_FOR = 150, 90
@@ -110,3 +110,45 @@ class Spies(Game[Office, Walker, Walk]):
 class ScopedSpies(Spies):
     scope = 60
     coarse = True
+
+
+@frozen
+class Vote:
+    choice: int
+
+
+@define
+class Booth:
+    """Each player's place and votes are their own secret."""
+
+    places: dict[int, int] = Factory(dict)
+    votes: dict[int, list[int]] = Factory(dict)
+    clock: int = 0
+
+
+class Ballot(Simulation[Booth, Walk]):
+    rules_type = Rules
+    action_type = Vote
+
+    def start(self, rules, seed):
+        return Booth()
+
+    def view(self, world, viewer):
+        return Booth(
+            places={player: x for player, x in world.places.items() if player == viewer},
+            votes={player: cast for player, cast in world.votes.items() if player == viewer},
+            clock=world.clock,
+        )
+
+    def poses(self, world):
+        return {player: Pose(x, 0) for player, x in world.places.items()}
+
+    def step(self, world, step):
+        world.clock = step.tick // 50
+        for player, walk in step.inputs.items():
+            world.places[player] = world.places.get(player, 0) + walk.dx
+        for player, vote in step.actions:
+            world.votes.setdefault(player, []).append(vote.choice)
+            step.tell(player, "counted")
+        if not any(walk.dx for walk in step.inputs.values()):
+            step.sleep(until=50 * (world.clock + 1))

@@ -15,7 +15,7 @@ from gameod.testing.history import Violation
 from gameod.testing.secrecy import SecrecyWatcher
 from gameod.testing.stories import simulate
 from tests.server.coins import seated, timeline
-from tests.server.spies import SPY, ScopedSpies, Spies, Walk
+from tests.server.spies import SPY, Ballot, ScopedSpies, Spies, Vote, Walk
 from tests.server.wiretap import first_difference, wiretap
 
 
@@ -34,6 +34,8 @@ def overheard(game, secret, mirrors, seed):
         cluster.watch("master")
         assert network.run_until(lambda: timeline(cluster, "a").tick % 150 in range(70, 80), 5)
         spy.command(Walk(secret % 3 - 1))
+        for choice in range(secret if game.action_type else 0):
+            spy.act(Vote(choice))
         cluster.join(cluster.names[-1], machine="latecomer")
         cluster.run(1.7)
         if mirrors > 1:
@@ -42,7 +44,17 @@ def overheard(game, secret, mirrors, seed):
     return {**heard, "recording": recording.getvalue()}
 
 
-@pytest.mark.parametrize(("game", "mirrors"), [(Spies, 1), (Spies, 3), (ScopedSpies, 1)])
+@pytest.mark.parametrize(
+    ("game", "mirrors"),
+    [
+        (Spies, 3),
+        (Ballot, 1),
+        pytest.param(Spies, 1, marks=pytest.mark.slow),
+        pytest.param(Ballot, 3, marks=pytest.mark.slow),
+        pytest.param(ScopedSpies, 1, marks=pytest.mark.slow),
+        pytest.param(ScopedSpies, 3, marks=pytest.mark.slow),
+    ],
+)
 @settings(max_examples=1, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(secrets=st.tuples(st.integers(3, 5), st.integers(7, 11)), seed=st.integers(0, 1000))
 def test_a_secret_changes_nothing_that_anyone_else_gets(game, mirrors, secrets, seed):
