@@ -563,7 +563,8 @@ class Simulation(Game[World, Any, Input]):
         return Pose(0, 0)
 
     def critical(self, before: Held, after: Held) -> bool:
-        return not same_presses(before.input, after.input)
+        """Only for live updates, which may skip a number: the settled inputs are all sent."""
+        return not same_presses(before.input, after.input, whole_numbers=True)
 
 
 AnyGame = Game[Any, Any, Any]

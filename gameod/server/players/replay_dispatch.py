@@ -29,7 +29,7 @@ from gameod.server.settings import ServerSettings
 from gameod.server.simulation.settled_timeline import SettledTick
 from gameod.space.scenery import Scenery
 
-REPEAT_LIMIT = 360
+REPEAT_LIMIT = 300
 """Bytes in a datagram. Eight mice make enough news that four copies of it would be 18 KB/s."""
 
 
