@@ -269,12 +269,19 @@ def test_actions_and_chat_go_on_when_a_move_to_another_mirror_fails_halfway():
     cluster, ada = seated(Tally(), 3, conditions=Conditions(latency=0.04))
     hopper = MirrorHopper(cluster, cluster.players[0], stay=10)
     seat = cluster.match("a").state.timeline.seats[ada.me]
-    assert cluster.network.run_until(lambda: seat.heir, 3, step=0.005)
+    [history] = cluster.history.matches.values()
+
+    def asking():
+        return [who.name for who, own in history.published.items() if own and who.name != "a"]
+
+    assert cluster.network.run_until(asking, 3, step=0.005)
     hopper.stop()
-    cluster.kill(seat.heir.name, machine=True)
+    cluster.run(0.02)  # its request for the seat gets out, and little more
+    cluster.kill(*asking(), machine=True)
     ada._session.advice = replace(ada._session.advice, leave=False)
     cluster.run(3)
     assert (ada.figures.mirror, seat.visit) == ("a", 2)
+    assert seat.home.name == "a"
     ada.act(Note(1))
     ada.say("still here")
     cluster.run(1)
