@@ -27,7 +27,7 @@ Cells = dict[int, list[int]]
 """The numbers of the bugs on each tile."""
 STEER_TICKS = 10
 """Between a bug's decisions. It covers less than a tile in that time, so it skips no wall."""
-BITE, BITE_REACH = 6, MARINE_RADIUS + BUG_RADIUS + 4
+BITE, BITE_REACH = 3, MARINE_RADIUS + BUG_RADIUS + 4
 GNAW_CHANCE = 4
 """A bug that a wall stops damages it in one of so many decisions."""
 
