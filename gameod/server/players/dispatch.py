@@ -59,7 +59,7 @@ class Dispatcher:
         self._number += 1
         if not sessions:
             return
-        fresh, live = self._tracker.shown(fresh), self._tracker.shown(self._state.live.moves)
+        fresh, live = self._tracker.shown(fresh), self._tracker.shown(self._repeatable_moves())
         distant = self._interests.distant() if self._interests else []
         update = SharedUpdate(self._number, tick, age, fresh, live, distant)
         moved = set(fresh)
@@ -68,6 +68,10 @@ class Dispatcher:
                 changed = moved & session.interest.bodies if session.interest else moved
                 given = session.input
                 session.updates.send(update, changed, given.player, given.queue.applied, now)
+
+    def _repeatable_moves(self) -> Mapping[int, list[Move]]:
+        """Those that go to a player who may have missed an update."""
+        return self._state.live.moves
 
     def _send_changes(
         self, changes: Changes | None, sessions: Collection[PlayerSession], tick: int

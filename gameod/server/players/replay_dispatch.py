@@ -2,7 +2,7 @@
 
 import functools
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from gameod.game import Nearby, Simulation
 from gameod.net.delta import make_delta
 from gameod.net.message import encode
+from gameod.protocol.events import Move
 from gameod.protocol.game_codec import GameCodecs, WrongType
 from gameod.protocol.input_replay import (
     MAX_REPLAYED_TICKS,
@@ -31,6 +32,8 @@ from gameod.space.scenery import Scenery
 
 REPEAT_LIMIT = 300
 """Bytes in a datagram. Eight mice make enough news that four copies of it would be 18 KB/s."""
+REPEATED_TICKS = 6
+"""Two updates' worth. An older input that was missed comes with the settled ones."""
 
 
 class ReplayDispatcher(Dispatcher):
@@ -61,6 +64,12 @@ class ReplayDispatcher(Dispatcher):
         bodies = self._state.timeline.bodies
         moves = (move for move in settled.moves if move.player in bodies)
         self._inputs += ((move.tick, move.player, bodies[move.player].input) for move in moves)
+
+    def _repeatable_moves(self) -> Mapping[int, list[Move]]:
+        return {
+            player: [move for move in moves if move.tick > moves[-1].tick - REPEATED_TICKS]
+            for player, moves in self._state.live.moves.items()
+        }
 
     def _send_changes(
         self, changes: Changes | None, sessions: Collection[PlayerSession], tick: int
