@@ -30,6 +30,5 @@ def has_secrets(game: AnyGame) -> bool:
 def public_scores(game: AnyGame, codecs: GameCodecs, world: Any) -> Mapping[int, int]:
     """Standings and results are shown to anyone, so they come from the audience's view."""
     if hides_world(game) and _defines(game, "scores"):
-        codec = codecs.public.world
-        world = game.view(codec.decode(codec.encode(world)), None)
+        world = game.view(codecs.public.world.copy(world), None)
     return game.scores(world)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pygame
 import pytest
 from attrs import evolve
+from eights import Eights
 from shove import Shove
 from swarm import Swarm
 
@@ -56,7 +57,9 @@ def test_the_smallest_game_is_played_for_a_coin():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("game", [Coins(), Shove(), Swarm()], ids=["coins", "shove", "swarm"])
+@pytest.mark.parametrize(
+    "game", [Coins(), Shove(), Swarm(), Eights()], ids=["coins", "shove", "swarm", "eights"]
+)
 def test_it_is_deterministic_and_survives_faults(game):
     check_game(game, stories=3, seconds=5)
     assert simulate(game, 4, mirrors=3).violation is None
@@ -69,8 +72,9 @@ def test_a_server_that_loads_them_does_not_import_pygame():
         print([type(find_game(file)).__name__ for file in sys.argv[1:]], "pygame" in sys.modules)
     """
     files = [CLIENTS / f"{name}.py" for name in ("tag", "football", "coins", "shove", "swarm")]
+    files.append(CLIENTS / "eights.py")
     said = subprocess.check_output([sys.executable, "-c", program, *files], text=True)
-    assert said == "['Tag', 'Football', 'Coins', 'Shove', 'Swarm'] False\n"
+    assert said == "['Tag', 'Football', 'Coins', 'Shove', 'Swarm', 'Eights'] False\n"
 
 
 @GAMES

@@ -1,6 +1,7 @@
 """Nobody is sent more than their view, and what is told arrives once."""
 
 import io
+from typing import ClassVar
 
 import pytest
 from hypothesis import Phase, given, settings
@@ -10,7 +11,7 @@ from gameod.broadcast.format.recording import Recorder
 from gameod.game import Game, Outcome
 from gameod.server.cluster.recent_news import RecentNews
 from gameod.server.players.view_tracker import ViewTracker
-from gameod.testing import Cluster, Conditions
+from gameod.testing import Cluster, Conditions, check_game
 from gameod.testing.history import Violation
 from gameod.testing.secrecy import SecrecyWatcher
 from gameod.testing.stories import simulate
@@ -79,6 +80,37 @@ def test_a_body_is_withdrawn_and_comes_back_without_its_past():
     assert set(rival.nearby.scenery) == {0, 1, 2}
     assert network.run_until(lambda: 100 in spy.nearby.scenery, 1)
     assert (list(spy.nearby.world.notes), rival.nearby.world.notes) == ([SPY], {})
+
+
+def test_a_shared_input_does_not_count_the_hidden_ones():
+    class Lifted(Ballot):
+        def visible(self, world, viewer, player):
+            return world.clock >= 4
+
+    cluster, (spy, rival) = seated(Lifted(), 2)
+    for dx in -1, 0, 1:
+        spy.command(Walk(dx))
+        cluster.run(0.1)
+    assert spy.me not in rival.nearby.tracks
+    cluster.run(2)
+    for dx in 1, -1:
+        spy.command(Walk(dx))
+        cluster.run(0.3)
+        _, held = rival.nearby.tracks[spy.me].states[-1]
+        assert (held.input, held.number) == (Walk(dx), 0)
+
+
+def test_check_game_finds_a_view_that_remembers():
+    class Caching(Spies):
+        shown: ClassVar = {}
+
+        def view(self, world, viewer):
+            self.shown.update(super().view(world, viewer).notes)
+            world.notes = dict(self.shown)
+            return world
+
+    with pytest.raises(Violation, match="keeps state that may leak"):
+        check_game(Caching())
 
 
 def test_a_connection_without_a_seat_is_not_given_what_the_audience_sees():

@@ -123,8 +123,8 @@ class Feed:
         if self._floor is None:
             self._floor = tick
         if changes or not history or history[-1].update.tick < tick:
-            placed, shows = changes.bodies if changes else {}, self._tracker.shows
-            motions = [m for m in self._motions if m[0] not in placed and shows(m[0])]
+            motions = [m for m in self._motions if not changes or m[0] not in changes.bodies]
+            motions = self._tracker.shown_motions(motions)
             changes = changes and replace(changes, news=[*self._news])
             update = FeedUpdate(tick, self._match_log.count, changes, motions)
             history.append(_Kept(update, self._tracker.world))

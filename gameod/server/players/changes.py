@@ -11,6 +11,7 @@ from gameod.net.delta import make_delta
 from gameod.protocol.events import Move
 from gameod.protocol.game_codec import Codec, GameCodecs
 from gameod.protocol.limits import MAX_WORLD_BYTES, check_size
+from gameod.protocol.mirror_master import Motion
 from gameod.protocol.mirror_player import EVERYONE, Announced, Changes, News, Placed
 from gameod.protocol.outcomes import announce
 from gameod.server.cluster.match import MatchState
@@ -102,9 +103,9 @@ class ChangeTracker:
     def _bodies(self) -> Collection[int]:
         return self._timeline.bodies
 
-    def shows(self, player: int) -> bool:
-        """Whether this player's body may be known, as of the last `difference`."""
-        return True
+    def shown_motions(self, motions: list[Motion]) -> list[Motion]:
+        """Those of these settled events that may be known, as of the last `difference`."""
+        return motions
 
     def shown(self, moves: Mapping[int, list[Move]]) -> Mapping[int, list[Move]]:
         """Those of these live events that may be known."""

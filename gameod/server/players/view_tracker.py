@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from gameod.game import Nearby, Track
 from gameod.protocol.events import Move
 from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.mirror_master import Motion
 from gameod.protocol.mirror_player import Changes, Placed
 from gameod.server.cluster.match import MatchState
 from gameod.server.players.changes import ChangeTracker, no_changes
@@ -77,10 +78,23 @@ class ViewTracker(ChangeTracker):
         since, epoch = self._sightings[player]
         tick = max(placed.tick, since)
         state = self._codecs.body.encode(self._state.live.nearby.tracks[player].at(tick))
-        return Placed(tick, epoch, max(placed.born, since), placed.resting, state)
+        return Placed(tick, epoch, max(placed.born, since), placed.resting, self._unnumbered(state))
 
-    def shows(self, player: int) -> bool:
-        return self._is_open(player) or player in self._sightings
+    def _unnumbered(self, state: bytes) -> bytes:
+        """An input's number counts its player's hidden inputs too, and only they need it."""
+        if not self._is_simulation:
+            return state
+        held = self._codecs.body.decode(state)
+        return self._codecs.body.encode(type(held)(0, held.input))
+
+    def shown_motions(self, motions: list[Motion]) -> list[Motion]:
+        if not self._views.hides_bodies:
+            return motions
+        return [
+            (player, tick, self._unnumbered(state), critical)
+            for player, tick, state, critical in motions
+            if player in self._sightings
+        ]
 
     def shown(self, moves: Mapping[int, list[Move]]) -> Mapping[int, list[Move]]:
         if not self._views.hides_bodies:
@@ -90,7 +104,11 @@ class ViewTracker(ChangeTracker):
             since, epoch = self._sightings[player]
             own = moves[player]
             if player != self.viewer:
-                own = [replace(move, epoch=epoch) for move in own if move.tick >= since]
+                own = [
+                    replace(move, epoch=epoch, state=self._unnumbered(move.state))
+                    for move in own
+                    if move.tick >= since
+                ]
             if own:
                 shown[player] = own
         return shown

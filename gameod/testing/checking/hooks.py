@@ -17,10 +17,12 @@ def check_viewers(game: AnyGame, codecs: GameCodecs, timeline: SettledTimeline) 
     """What each player and the audience is sent must be a world that can be shown."""
     views = Views(game, codecs, timeline)
     views.encoded()  # a world that cannot be sent is no fault of `view`
-    for viewer in (None, *timeline.players) if has_secrets(game) else (None,):
+    viewers = (None, *timeline.players) if has_secrets(game) else (None,)
+    worlds = {}
+    for viewer in viewers:
         view = View(views, viewer)
         try:
-            world = view.world()
+            world = worlds[viewer] = view.world()
         except WrongType as error:
             raise Fault(
                 timeline.tick,
@@ -34,6 +36,13 @@ def check_viewers(game: AnyGame, codecs: GameCodecs, timeline: SettledTimeline) 
             _check_poses(game, game.poses(world), timeline.tick)
         if change := difference("world", views.codec.decode(view.encoded_world()), world):
             raise Fault(timeline.tick, f"scores or poses changed the world: {change}")
+    for viewer in reversed(viewers) if has_secrets(game) else ():
+        if change := difference("world", worlds[viewer], View(views, viewer).world()):
+            raise Fault(
+                timeline.tick,
+                f"view, at {place_of(game.view)}, gives the viewer {viewer} something else once "
+                f"others have been shown theirs, so it keeps state that may leak: {change}",
+            )
 
 
 def _check_poses(game: Simulation[Any, Any], poses: Any, tick: int) -> None:
