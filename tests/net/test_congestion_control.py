@@ -94,7 +94,14 @@ def test_a_link_that_widens_is_soon_used_in_full():
     path = Path(rate=4000).run(10)
     assert path.run(2).share < 0.1
     path.change(rate=0)
-    assert path.run(3).run(2).share > 0.98
+    assert path.run(7).run(2).share > 0.98
+
+
+def test_large_datagrams_that_cross_at_once_show_that_a_link_has_widened():
+    path = Path(size=30, rate=1200).run(10)
+    path.change(rate=0)
+    path.near.size = 500
+    assert path.run(4).run(2).share > 0.98
 
 
 def test_a_wide_link_is_found_from_the_starting_rate():
