@@ -130,6 +130,7 @@ def test_every_window_recovers_from_each_kind_of_error_in_its_own_seat(author):
     faults = [
         ("counting.py", "GAIN = 1", "GAIN = = 1", "counting.py:5: SyntaxError"),
         ("counting.py", "joins += len", "joins += lne", "counting.py:33: NameError"),
+        ("counting.py", "for player, _ in step.actions:", "while player := 1:", "Stuck"),
         ("counting_view.py", "16, 9", "16, 9 // 0", "counting_view.py:8: ZeroDivisionError"),
         ("counting_view.py", "nearby.world", "nearby.wrold", "counting_view.py:18: Attribute"),
     ]
@@ -139,7 +140,7 @@ def test_every_window_recovers_from_each_kind_of_error_in_its_own_seat(author):
         author.edit(name, (wrong, right))
         author.sees(f"me=1 hellos={count} joins=2", f"me=2 hellos={count} joins=2")
     author.edit("counting_view.py", ('"old', '"new'))
-    author.sees("new me=1 hellos=6 joins=2", "new me=2 hellos=6 joins=2")
+    author.sees("new me=1 hellos=7 joins=2", "new me=2 hellos=7 joins=2")
 
 
 @pytest.mark.slow

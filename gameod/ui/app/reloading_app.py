@@ -12,9 +12,11 @@ import pygame
 
 from gameod.catalog import find_game
 from gameod.daemons.reloading import Reloading, ServerState
+from gameod.daemons.watchdog import Watchdog
 from gameod.errors import one_line
 from gameod.runtime.files.game_sources import GameError, GameSources, folder_of
 from gameod.runtime.files.user_folder import own_fingerprints
+from gameod.server.room_context import Stuck
 from gameod.ui.app.app import FRAME_SECONDS, App
 from gameod.ui.app.match_screen import MatchScreen
 from gameod.ui.app.session import Session, SpectatorSession
@@ -48,6 +50,8 @@ class ReloadingApp(App):
         """The last time at which no match was shown."""
         self._since = time.perf_counter()
         self._network_shown = False
+        self._watchdog = Watchdog(self.game)
+        """The window runs the rules too, to predict, and must outlive a loop without end."""
         tile: Tile | None = options.get("tile")
         self._prints_errors = tile is None or tile.number == 0
 
@@ -58,7 +62,11 @@ class ReloadingApp(App):
 
     def run(self, seconds: float = math.inf, until: Callable[[], object] = bool) -> None:
         """The `seconds` count from the first connection, whatever has been reloaded since."""
-        super().run(until=lambda: until() or time.perf_counter() - self._since >= seconds)
+        self._watchdog.start()
+        try:
+            super().run(until=lambda: until() or time.perf_counter() - self._since >= seconds)
+        finally:
+            self._watchdog.stop()
         if self.error and self.running:
             self.problem = self.error.message
 
@@ -70,7 +78,7 @@ class ReloadingApp(App):
             if self.session and not self.error:
                 super().step()
                 return
-        except Exception as error:  # whatever the author's code raises
+        except (Exception, Stuck) as error:  # whatever the author's code raises
             self._fail(self.sources.describe(error))
         self._idle()
 
@@ -96,6 +104,9 @@ class ReloadingApp(App):
             session.close()
         self.sources.forget_modules()
         self.game = find_game(self._game_name)
+        self._watchdog.stop()
+        self._watchdog = Watchdog(self.game)
+        self._watchdog.start()
         with suppress(Exception):  # it is raised again once there is a seat, which is then kept
             self.painter_type = painter_of(self.game)
 
@@ -134,7 +145,7 @@ class ReloadingApp(App):
         """A frame that runs none of the author's drawing, and keeps any seat."""
         due = time.perf_counter() + FRAME_SECONDS
         if self.session:
-            with suppress(Exception):  # the error is on show already
+            with suppress(Exception, Stuck):  # the error is on show already
                 self.session.poll(FRAME_SECONDS)
         time.sleep(max(due - time.perf_counter(), 0))
         self._began = time.perf_counter()
