@@ -15,7 +15,7 @@ from typing import IO, Any, Self
 import msgspec
 
 from gameod.connections.bad_link import BadLink
-from gameod.daemons.local import STOP_SECONDS
+from gameod.daemons.local import STOP_SECONDS, launch_module
 from gameod.daemons.reloading import ServerState
 from gameod.errors import ServiceError, explained, one_line
 from gameod.runtime.files.user_folder import own_fingerprints
@@ -48,16 +48,7 @@ class OtherWindows:
     def __enter__(self) -> Self:
         for settings in self._windows:
             with explained("cannot open another window"):
-                process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", __name__],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    bufsize=0,
-                    env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
-                    # Ctrl-C is for the first window alone, which then closes the others.
-                    start_new_session=True,
-                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-                )
+                process = launch_module(__name__)
             self._processes.append(process)
             _send(process, settings)
             threading.Thread(target=self._listen, args=[process.stdout], daemon=True).start()

@@ -55,22 +55,27 @@ class ChildSettings(msgspec.Struct, kw_only=True):
     handover: Handover | None = None
 
 
+def launch_module(name: str) -> subprocess.Popen[bytes]:
+    """Run a module in a child that imports what this process can, with pipes to and from it."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", name],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        bufsize=0,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        # Ctrl-C is for the parent alone, which then stops its children.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+
+
 class _Child:
     """One mirror's process, which is given its settings through a pipe."""
 
     def __init__(self, settings: ChildSettings) -> None:
         self.name = settings.name
         self.answer: str | None = None
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "gameod.daemons.child"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            bufsize=0,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
-            # Ctrl-C is for the parent alone, which then stops its children.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        self.process = launch_module("gameod.daemons.child")
         self._talk = threading.Thread(target=self._instruct, args=[settings], daemon=True)
 
     def instruct(self) -> None:

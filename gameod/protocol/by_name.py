@@ -26,7 +26,7 @@ from gameod.protocol.game_codec import Codec
 from gameod.space.dice import Dice
 from gameod.space.fixed import Fixed, parts
 
-_DICE = Codec(Dice)
+_DICE: Codec[Dice] = Codec(Dice)
 _SEQUENCES = list, tuple, set, frozenset, deque
 _NUMBERS = int, float, Fixed
 _NOTHING: Any = object()
@@ -169,7 +169,7 @@ class Converter:
         if self._forgiving and classes.is_record(kinds[0]):
             return self._record({}, kinds[0], where, _NOTHING)
         if self._forgiving and kinds[0] in (*_NUMBERS, *_SEQUENCES, bool, str, bytes, dict):
-            value = Fixed(0) if kinds[0] is Fixed else kinds[0]()
+            value: Any = Fixed(0) if kinds[0] is Fixed else kinds[0]()
             if not misfit(where, value, hint):
                 return value
         raise Unconvertible(f"{where} is new, and has no default")
