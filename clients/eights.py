@@ -59,6 +59,9 @@ class Eights(Simulation[Table, None]):
     def step(self, table: Table, step: Step[None]) -> None:
         for player in step.left:
             leave(table, player, step)
+        for player in step.joined:
+            if table.turn is not None and len(table.hands) < MAX_SEATS:
+                deal_in(table, player, step)
         for player, action in step.actions:
             if player == table.turn and isinstance(action, Play):
                 play(table, player, action, step)
@@ -124,6 +127,13 @@ def deal(table: Table, step: Step[None]) -> None:
     begin_turn(table, seats[table.rounds % len(seats)], step)
     table.rounds += 1
     step.cue("deal")
+
+
+def deal_in(table: Table, player: int, step: Step[None]) -> None:
+    """Someone who comes during a round plays at once, if the deck has a hand for them."""
+    if len(table.deck) >= HAND_SIZE and player not in table.hands:
+        table.hands[player] = []
+        take(table, player, HAND_SIZE, step)
 
 
 def begin_turn(table: Table, player: int, step: Step[None]) -> None:

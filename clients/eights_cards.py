@@ -51,7 +51,7 @@ class Table:
     """Its last card is on top, as in the pile."""
     pile: list[Card] = field(default_factory=list)
     hands: dict[int, list[Card]] = field(default_factory=dict)
-    """In the order of the seats. Who comes during a round waits for the next."""
+    """In the order of the seats."""
     scores: dict[int, int] = field(default_factory=dict)
     turn: int | None = None
     """None between rounds."""

@@ -56,6 +56,17 @@ def test_a_slow_player_draws_and_is_alone_in_being_told(table):
     assert ([new.type for new in ada.news()], bob.news()) == (["too_slow"], [])
 
 
+def test_a_latecomer_is_dealt_in_and_a_leaver_gives_their_cards_back(table):
+    cluster, ada, bob = table
+    cy = cluster.join("a").node
+    cluster.run(1.5)
+    ada.leave()
+    cluster.run(0.6)
+    world = cy.nearby.world
+    assert (list(world.hands), world.turn, len(world.deck)) == ([bob.me, cy.me], bob.me, 39)
+    assert FACE_DOWN not in world.hands[cy.me]
+
+
 def test_bots_finish_a_match_and_no_card_is_lost():
     cluster = Cluster(Eights(), 1, bots=3, rules=["goal=1"])
     cluster.run(3)

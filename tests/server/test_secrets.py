@@ -82,6 +82,24 @@ def test_a_body_is_withdrawn_and_comes_back_without_its_past():
     assert (list(spy.nearby.world.notes), rival.nearby.world.notes) == ([SPY], {})
 
 
+def test_a_spectator_sees_only_what_is_visible_across_a_change_of_mirror():
+    cluster = Cluster(Spies(), 3, bots=1)
+    cluster.run(1)
+    cluster.relay("master")
+    cluster.run(1)
+    spectator = cluster.watch("master").node
+    cluster.run(1)
+    cluster.kill("a")
+    cluster.run(5)
+    seen = set()
+    for _ in range(30):
+        cluster.run(0.1)
+        nearby = spectator.nearby
+        assert (nearby.world.notes, set(nearby.scenery) - {0, 1, 2}) == ({}, set())
+        seen.add((nearby.world.hiding, SPY in nearby.tracks))
+    assert seen == {(True, False), (False, True)}
+
+
 def test_a_shared_input_does_not_count_the_hidden_ones():
     class Lifted(Ballot):
         def visible(self, world, viewer, player):
