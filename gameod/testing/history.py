@@ -25,6 +25,8 @@ class Violation(AssertionError):
 
 @define
 class _Match:
+    """What every mirror published, received and settled in one match."""
+
     decisions: dict[int, Decision] = Factory(dict)
     published: dict[Member, list[Event]] = Factory(lambda: defaultdict(list))
     received: dict[Member, dict[tuple[Member, int, int], Move]] = Factory(lambda: defaultdict(dict))
@@ -93,6 +95,20 @@ class History(Observer):
             for m in self.matches.values()
         )
 
+    def is_corrupted(self, member: Member) -> bool:
+        """By the story, or by events that a corrupted mirror pruned against its wrong state.
+
+        The second excuses only a mirror that the others then went on without.
+        """
+        if member in self.corrupted:
+            return True
+        for match in self.matches.values() if self.corrupted else ():
+            members = match.decisions[max(match.decisions)].view.members
+            if member in match.reached and member not in members:
+                drops = self._drops(match, member, match.reached[member])
+                return any(source in self.corrupted for run in drops for source, _, _ in run)
+        return False
+
     def check(self) -> None:
         """Every mirror settled what one server would have, given the accepted events unpruned."""
         for key, match in self.matches.items():
@@ -100,7 +116,7 @@ class History(Observer):
             truth = self._replay(key, max(match.reached.values(), default=0))
             ticks = [json.loads(line)["tick"] for line in truth]
             for member, reached in match.reached.items():
-                if member in self.corrupted:
+                if self.is_corrupted(member):
                     continue
                 lines = match.lines[member]
                 due = sum(tick <= reached for tick in ticks)

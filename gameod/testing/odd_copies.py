@@ -70,7 +70,7 @@ def check_differences(cluster: Cluster) -> None:
     """No states differed but those that were corrupted."""
     history = cluster.history
     for me, other, fields in history.differences:
-        if history.corrupted.isdisjoint((me, other)):
+        if not (history.is_corrupted(me) or history.is_corrupted(other)):
             raise Violation(f"mirrors {me.name} and {other.name} differ in {', '.join(fields)}")
 
 
