@@ -76,6 +76,7 @@ class ShoveSketch(Sketch):
         draw_lava(screen, scene)
         self.sparks.draw(screen, scene)
         draw_progress(screen, scene)
+        point_to_flag(screen, scene)
 
     def react(self, scene: Scene[World, Input]) -> None:
         for cue in scene.cues:
@@ -140,6 +141,19 @@ def draw_flag(screen: pygame.Surface, scene: Scene[World, Input]) -> None:
     pygame.draw.polygon(screen, "white" if holder is None else scene.colours[holder], cloth)
     pygame.draw.line(screen, "#e8e0d0", (x, foot), (x, top), 4)
     pygame.draw.circle(screen, "gold", (x + 1, top - 4), 6)
+
+
+def point_to_flag(screen: pygame.Surface, scene: Scene[World, Input]) -> None:
+    """An arrow near the picture's edge, while the flag is out of view."""
+    flag = pygame.Vector2(scene.to_screen((FLAG_X, FLAG_Y)))
+    if screen.get_rect().collidepoint(flag):
+        return
+    tip = pygame.Vector2(max(20, min(flag.x, SIZE[0] - 20)), max(70, min(flag.y, SIZE[1] - 20)))
+    back = (tip - flag).normalize()
+    pygame.draw.polygon(
+        screen, "gold", [tip, tip + back.rotate(25) * 22, tip + back.rotate(-25) * 22]
+    )
+    draw_text(screen, "Flag", tuple(tip + back * 40), size=14, colour="gold")
 
 
 def draw_lava(screen: pygame.Surface, scene: Scene[World, Input]) -> None:
