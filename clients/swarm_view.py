@@ -61,6 +61,7 @@ NEWS = {
 class SwarmSketch(Sketch):
     size = SIZE
     world_size = WIDTH, HEIGHT
+    zoom = 1  # a closer shot would cut off the instruments
     tagline = "Aim with the mouse. Stand by a fallen comrade to revive them."
     buttons: ClassVar[Mapping[str, Sequence[str]]] = {
         "fire": ("mouse:left",),
