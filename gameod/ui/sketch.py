@@ -22,6 +22,8 @@ else:
     Rect = Any
     Surface = Any
 
+__all__ = ["Keys", "Place", "Scene", "Sketch", "Surface", "draw_text"]
+
 Place = tuple[float, float]
 
 ANCHORS = (

@@ -44,7 +44,8 @@ def draw_graphics(
         draw_lobby(canvas, frame, lobby, frame.scores)
         return {}
     marks = playhead.marks(playhead.position - hud.NEWS_SECONDS / CHUNK_SECONDS, playhead.position)
-    marks = [] if "news" in painter.hidden else marks
+    if "news" in painter.hidden:
+        marks = iter(())
     reports = [painter.report(mark.outcome, frame) for mark in marks if mark.outcome.weight >= 0]
     for row, spans in enumerate([spans for spans in reports if spans][-NEWS_LINES:]):
         canvas.label(spans, (canvas.width - MARGIN, 48 + 25 * row), 14, RIGHT)
