@@ -53,6 +53,10 @@ def is_frozen(cls: Any) -> bool:
     return _is_named_tuple(cls) or bool(cls.__dataclass_params__.frozen)
 
 
+def hashes_by_value(cls: Any) -> bool:
+    return cls.__hash__ is not None and cls.__hash__ is not object.__hash__
+
+
 @functools.lru_cache(_CACHED_CLASSES)
 def all_fields(cls: Any) -> tuple[Field, ...]:
     if attrs.has(cls):

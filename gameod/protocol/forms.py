@@ -440,7 +440,7 @@ class _Compiler:
 
 
 def _is_key(cls: type) -> bool:
-    return classes.is_frozen(cls) and cls.__hash__ not in (None, object.__hash__)
+    return classes.is_frozen(cls) and classes.hashes_by_value(cls)
 
 
 def _describe(hint: Any) -> str:

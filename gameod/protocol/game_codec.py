@@ -27,7 +27,7 @@ class Codec(Generic[T]):
 
     _from_player = False
 
-    def __init__(self, cls: type[T] | Any, public: bool = False, name: str = "") -> None:
+    def __init__(self, cls: type[T], public: bool = False, name: str = "") -> None:
         self._cls = cls
         self._name = name or getattr(cls, "__name__", "value")
         shape, self._pack, self._unpack, self._copy, self._recursive = compile_type(
@@ -65,7 +65,7 @@ class Codec(Generic[T]):
 class StateCodec(Codec[T]):
     """Refuses to write what no reader would take, so that the fault shows where it was made."""
 
-    def __init__(self, cls: type[T] | Any, name: str, public: bool) -> None:
+    def __init__(self, cls: type[T], name: str, public: bool) -> None:
         super().__init__(cls, public, name)
         self._checked = b""
         self._check = self.decode if self._recursive else self._decode  # which is much quicker
@@ -86,7 +86,7 @@ class InputCodec(StateCodec[T]):
 
     _from_player = True
 
-    def __init__(self, cls: type[T] | Any, name: str) -> None:
+    def __init__(self, cls: type[T], name: str) -> None:
         super().__init__(cls, name, public=False)
 
 

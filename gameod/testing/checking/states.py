@@ -36,8 +36,9 @@ def difference(name: str, one: Any, other: Any) -> str | None:
 def caches(name: str, value: Any) -> list[str]:
     """The attributes that a snapshot leaves out."""
     found = []
-    if classes.is_record(type(value)):
-        names = [field.name for field in classes.all_fields(type(value))]
+    kind: Any = type(value)
+    if classes.is_record(kind):
+        names = [field.name for field in classes.all_fields(kind)]
         sent = classes.values_of(value)
         held = dict.fromkeys([*names, *getattr(value, "__dict__", ())])
         found = [f"{name}.{attribute}" for attribute in held if attribute not in sent]
@@ -49,7 +50,7 @@ def caches(name: str, value: Any) -> list[str]:
 def aliases(name: str, value: Any, seen: dict[int, str] | None = None) -> Iterator[tuple[str, str]]:
     """The paths of each changeable object that is held twice, of which a snapshot makes two."""
     seen = {} if seen is None else seen
-    if type(value).__hash__ in (None, object.__hash__) and value is not None:
+    if not (value is None or classes.hashes_by_value(type(value))):
         first = seen.setdefault(id(value), name)
         if first != name:
             yield first, name
