@@ -2,7 +2,7 @@
 
 from attrs import Factory, define, evolve, frozen
 
-from gameod.game import Game, Pose
+from gameod.game import Game, Pose, Simulation
 
 
 @frozen
@@ -92,3 +92,14 @@ class Bodiless(Tally):
     def think_without_body(self, bot, nearby):
         if not bot.waiting:
             bot.act(Note(len(nearby.world.notes.get(bot.player, ()))))
+
+
+class Notebook(Simulation[Book, Walk]):
+    action_type = Note
+
+    def start(self, rules, seed):
+        return Book()
+
+    def step(self, world, step):
+        for player, action in step.actions:
+            world.notes.setdefault(player, []).append(action.number)

@@ -12,7 +12,7 @@ from gameod.protocol.actions import MAX_UNSETTLED_ACTIONS
 from gameod.protocol.mirror_player import Actions
 from gameod.testing import Cluster, Conditions
 from gameod.testing.hopper import MirrorHopper
-from tests.server.tally import Bodiless, Note, Shove, Tally, Walk
+from tests.server.tally import Bodiless, Note, Notebook, Shove, Tally, Walk
 
 FAULTS = "kill", "power off", "drain", "partition", "hop", "pause"
 
@@ -124,6 +124,24 @@ def test_both_come_once_and_in_order_when_the_home_fails(story):
 @given(STORIES)
 def test_and_do_so_in_many_more_stories(story):
     play_through(*story)
+
+
+@settings(max_examples=2)
+@given(STORIES)
+def test_a_simulation_gets_each_action_once_and_predicts_none_twice(story):
+    fault, seed, loss, latency, moment = story
+    conditions = Conditions(latency=latency, loss=loss, duplicates=0.2)
+    cluster, ada, bob = seated(Notebook(), 3, "ab", seed=seed, conditions=conditions)
+    for number in range(40):
+        ada.act(Note(number))
+        cluster.run(0.03)
+        predicted = ada.picture().world.notes.get(ada.me, [])
+        assert predicted == list(range(len(predicted)))
+        if number == moment:
+            strike(cluster, fault)
+    assert cluster.network.run_until(lambda: not ada.unsettled_actions(), 20)
+    cluster.run(1.5)
+    assert ada.nearby.world.notes == bob.nearby.world.notes == {ada.me: list(range(40))}
 
 
 def test_effects_cost_no_command_and_are_drawn_without_a_jump():
