@@ -68,6 +68,10 @@ class Player:
     colour: int = 0
     skill: int = 0
     ready: bool = False
+    id: str = ""
+    """The same on every visit, and nobody else's: it follows from their key and name."""
+    away: bool = False
+    """Whether their connection is lost, and the seat awaits their return."""
 
 
 @frozen
@@ -108,6 +112,8 @@ class Step(Generic[Body]):
     """The rules that the operator has set for later rounds, if any."""
     actions: list[tuple[int, Any]] = field(kw_only=True, factory=list)
     """This tick's `(player, action)` pairs. Each player's come once, and in their order."""
+    away: Mapping[int, Player] = field(kw_only=True, factory=dict)
+    """Those who have left `players` and are awaited. One who returns has the same number."""
     _queued_effects: Callable[[int], Sequence[Any]] = field(
         kw_only=True, default=lambda player: (), eq=False, repr=False
     )
@@ -286,6 +292,8 @@ class Nearby(Generic[World, Body]):
     tracks: dict[int, Track[Body]] = Factory(dict)
     distant: dict[int, Pose] = Factory(dict)
     """For a player with a scope in a `coarse` game: roughly where every body was of late."""
+    away: dict[int, Player] = field(kw_only=True, factory=dict)
+    """Those who have left `players` and are awaited."""
     _derived: dict[object, Any] = field(init=False, factory=dict)
 
     def derived(self, build: "Callable[[Nearby[World, Body]], T]") -> T:
@@ -370,6 +378,10 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     """Whether a settled body is advanced only when `step` reads it: quicker, if it reads few."""
     rewind_ticks: ClassVar[int] = 0
     """How far back `Track.at` reaches, for lag compensation. A change of home starts it afresh."""
+    away_seconds: ClassVar[int] = 120
+    """How long a player whose connection is lost is `away`, with their seat kept."""
+    keeps_away: ClassVar[bool] = False
+    """Whether they stay in `step.players` meanwhile, with a resting body or the default input."""
     think_ticks: ClassVar[int] = 3
     """Ticks between two thoughts of a server's bot."""
     painter: ClassVar[str | None] = None
@@ -442,6 +454,11 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     def scores(self, world: World) -> Mapping[int, int]:
         """By player, for scoreboards and the operator's standings. The highest leads."""
         return {}
+
+    def set_score(self, world: World, player: int, score: int) -> None:
+        """A referee's correction. Define it unless `scores` returns a dict of the world itself."""
+        if isinstance(scores := self.scores(world), dict):
+            scores[player] = score
 
     def view(self, world: World, viewer: int | None) -> World:
         """The world as a player, or with None the audience, may know it. Nothing else is sent.

@@ -8,6 +8,8 @@ import sys
 from collections import Counter, deque
 from random import Random
 
+from msgspec.structs import replace
+
 from gameod.client.net_stats import NetStats
 from gameod.content.delivery.library import Library
 from gameod.game import TICK_RATE
@@ -16,6 +18,7 @@ from gameod.games.racing.state import METRE, START_SPEED, Drive, Wall
 from gameod.net.endpoint import EndpointNode
 from gameod.net.link import SEND_INTERVAL
 from gameod.net.message import read_json_object
+from gameod.net.player_key import PlayerKey
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.game_time import SharedTime
 from gameod.protocol.handshake import new_endpoint
@@ -81,7 +84,9 @@ class Racer:
         field.racers.append(self)
 
     def secured(self, connection, now):
-        self._endpoint.send(connection, self._hello)
+        key = PlayerKey(2 * self._hello.token)
+        proof = key.prove(connection.security.binding)
+        self._endpoint.send(connection, replace(self._hello, key=key.public, proof=proof))
 
     def message_received(self, connection, welcome, now):
         self.link = self._endpoint.link(connection, MAX_FROM_MIRROR, now)

@@ -23,6 +23,7 @@ COMMANDS = {
     "list": "list the games in a directory, or on the local network",
     "bots": "join bots to servers over the network, and report how they fared",
     "admin": "give a running server or master relay a command",
+    "key": "show your key as a player, or take it to another machine",
     "secret": "write a new secret to a file that only you can read",
     "pack": "make a pack of content from a model, an image, a folder or a scene file",
     "unpack": "write a pack's models, images and files back out",

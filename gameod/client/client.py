@@ -1,6 +1,7 @@
 """A player's end of a match."""
 
 import contextlib
+import hashlib
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
@@ -28,6 +29,7 @@ from gameod.game import TICK_RATE, AnyGame, Game, Held, Nearby, Outcome, Simulat
 from gameod.net.address import Address
 from gameod.net.endpoint import EndpointNode
 from gameod.net.link import SEND_INTERVAL, Link
+from gameod.net.player_key import PlayerKey
 from gameod.net.text import chat_bucket, checked_chat, checked_name
 from gameod.net.timing import GameClock
 from gameod.protocol.actions import think
@@ -60,7 +62,8 @@ class Client(EndpointNode):
     Content is streamed into `content`, if that is given, and shared at up to `upload` bytes a
     second. Its methods take the time from the driver's last call. `work_clock` gives the seconds
     that it has worked, by which it limits how far a `Simulation` is predicted. With the `token`
-    of an earlier client, it has that one's seat in a reloaded game.
+    of an earlier client, it has that one's seat in a reloaded game. `key` is the 32 secret bytes
+    that make it the same player on each visit; without them it is a stranger.
     """
 
     def __init__(
@@ -81,6 +84,7 @@ class Client(EndpointNode):
         known: MutableMapping[str, str] | None = None,
         content: Library | None = None,
         upload: float = 0,
+        key: bytes | None = None,
         token: bytes | None = None,
         work_clock: Callable[[], float] = lambda: 0.0,
     ) -> None:
@@ -114,6 +118,7 @@ class Client(EndpointNode):
             self._endpoint,
             address,
             hello,
+            key=PlayerKey(key or hashlib.sha256(hello.token).digest()),
             known={} if known is None else known,
             games=games,
             roam=roam,

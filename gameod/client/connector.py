@@ -10,6 +10,7 @@ from gameod.net.dialler import Backoff, DiallerGroup
 from gameod.net.endpoint import Endpoint, TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.message import Malformed, Message
+from gameod.net.player_key import PlayerKey
 from gameod.protocol.mirror_player import Expelled, PlayerHello, Welcome
 
 REDIAL = Backoff(0.4)
@@ -25,10 +26,12 @@ class Connector:
         self,
         endpoint: Endpoint,
         hello: PlayerHello,
+        key: PlayerKey,
         known: MutableMapping[str, str],
         on_welcome: Callable[[TlsConnection, Welcome, float], None],
     ) -> None:
         self._endpoint, self._hello, self._on_welcome = endpoint, hello, on_welcome
+        self._key = key
         self.diallers = DiallerGroup(endpoint, self, known, REDIAL)
         self.refusal: Farewell | None = None
         """The last, with the address in its reason."""
@@ -50,7 +53,8 @@ class Connector:
         self._greeted = connection
         self._answer_due = now + HELLO_SECONDS + 2 * (now - connection.began)
         self._hello = replace(self._hello, visit=self._hello.visit + 1, heard=self.heard)
-        self._endpoint.send(connection, self._hello)
+        proof = self._key.prove(connection.security.binding)
+        self._endpoint.send(connection, replace(self._hello, key=self._key.public, proof=proof))
 
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         if not isinstance(message, Welcome):

@@ -10,12 +10,15 @@ from gameod.net.address import Address
 from gameod.net.endpoint import Endpoint, TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.pinger import Pinger
+from gameod.net.player_key import PlayerKey
 from gameod.net.text import printable
 from gameod.protocol.mirror_player import MAX_FROM_MIRROR, PlayerHello, Update, Welcome
 from gameod.versions import check_version
 
 GIVE_UP_SECONDS = 20.0
 """Time for the mirrors to change their view, or for one to restart."""
+LONGEST_COUNTED_GAP = 2.0
+"""Seconds between two ticks. The rest was a sleep, in which no mirror could be tried."""
 NEARER_BY = 0.02
 """Seconds of round trip that make a move worth the commands that it delays."""
 ROAM_SECONDS = 3.0
@@ -31,6 +34,7 @@ class HomeFailover:
         address: Address,
         hello: PlayerHello,
         *,
+        key: PlayerKey,
         known: MutableMapping[str, str],
         games: Callable[[str], AnyGame],
         roam: bool,
@@ -38,7 +42,7 @@ class HomeFailover:
         on_update: Callable[[MirrorSession, Update, float], None],
     ) -> None:
         self._endpoint, self._games, self._on_update = endpoint, games, on_update
-        self._connector = Connector(endpoint, hello, known, self._welcomed)
+        self._connector = Connector(endpoint, hello, key, known, self._welcomed)
         self._diallers = self._connector.diallers
         self._download = download
         self.home: MirrorSession | None = None
@@ -47,7 +51,7 @@ class HomeFailover:
         self._next: MirrorSession | None = None
         """The mirror that has welcomed the player, until it has the seat."""
         self._bytes_before = 0
-        self._began = self._well_at = endpoint.now
+        self._began = self._well_at = self._ticked_at = endpoint.now
         self._pingers: list[Pinger] | None = None if roam else []
         self._connector.connect([address], endpoint.now)
 
@@ -72,6 +76,8 @@ class HomeFailover:
 
     def tick(self, idle: bool, now: float) -> None:
         """`idle` says that the player has no body, so that a move would cost nothing."""
+        self._well_at += max(now - self._ticked_at - LONGEST_COUNTED_GAP, 0)
+        self._ticked_at = now
         self._consider_next(now)
         home = self.home
         if home:

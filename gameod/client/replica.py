@@ -55,11 +55,15 @@ class Replica:
         if changes.world is not None:
             nearby.world = codecs.world.decode(changes.world)
         for player, data in changes.players.items():
+            nearby.away.pop(player, None)
             if data is None:
                 self.players.pop(player, None)
                 self._gone.pop(player, None)
             else:
                 self.players[player] = _PLAYER.decode(data)
+                if self.players[player].away and not self._game.keeps_away:
+                    nearby.away[player] = self.players.pop(player)
+                    self._gone.pop(player, None)
         if changes.cleared:
             nearby.scenery.clear()
         for key, item in changes.scenery.items():

@@ -7,6 +7,7 @@
             connection.poll(1 / 60)
 """
 
+import logging
 import math
 import random
 import time
@@ -24,6 +25,7 @@ from gameod.content.delivery.library import Library
 from gameod.game import AnyGame, Outcome
 from gameod.net.address import DEFAULT_RELAY_PORT, Address
 from gameod.runtime.files.content_cache import LIMIT_MB, DiskCache
+from gameod.runtime.files.key_file import own_key
 from gameod.runtime.files.user_folder import KnownServers
 from gameod.runtime.multicast import Multicast
 from gameod.runtime.reactor import run_until_fired
@@ -101,7 +103,7 @@ def connect(
     with others refuses you.
     With `content`, the server's pack streams into `client.content`, through the disk cache.
     With `upload_kb` a second too, it swaps content with other players who do.
-    Raises ValueError for a bad address or name, and ServiceError for a damaged list of servers.
+    Raises ValueError for a bad address or name, and ServiceError for a damaged file.
     """
     if isinstance(address, str):
         address = Address.parse(address)
@@ -121,6 +123,7 @@ def connect(
         known=KnownServers(),
         content=_library(cache_mb) if content else None,
         upload=1000 * upload_kb,
+        key=_kept_key(),
         token=_token,
         work_clock=time.perf_counter,
     )
@@ -160,6 +163,15 @@ def watch(
         content=_library(cache_mb) if content else None,
     )
     return _make(spectator, Multicast(interface), link)
+
+
+def _kept_key() -> bytes | None:
+    """A folder that cannot be written must not end play."""
+    try:
+        return own_key()
+    except OSError as error:
+        logging.getLogger("gameod").warning("servers will not know you next time: %s", error)
+        return None
 
 
 def _library(cache_mb: int) -> Library:

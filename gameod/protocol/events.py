@@ -29,7 +29,7 @@ class Move(Message, frozen=True, tag=0):
 
 
 class Join(Message, frozen=True, tag=1):
-    """Asks for the seat that has this token, or for a new one if none has."""
+    """Asks for the seat that has this token, or else for that of the player, or for a new one."""
 
     tick: int
     token: bytes
@@ -43,11 +43,18 @@ class Join(Message, frozen=True, tag=1):
     keys: tuple[int, ...] = ()
     """By which every mirror compares the name with others."""
     address: str = ""
+    id: str = ""
+    key: str = ""
+    """The fingerprint of the player's key. Like `id`, it is empty for a bot."""
+    since: int = 0
+    """The tick at which this mirror first asked for this connection."""
 
 
 class Leave(Message, frozen=True, tag=2):
     tick: int
     player: int
+    away: bool = False
+    """Whether the player went without a farewell, and so may be back."""
 
 
 class Release(Message, frozen=True, tag=3):
@@ -104,6 +111,9 @@ class Verb(enum.IntEnum):
     UNLOCK = 10
     STOP = 11
     """The last mirrors are stopping, and the match with them."""
+    ROSTER = 12
+    SCORE = 13
+    FINISH = 14
 
 
 class AdminEvent(Message, frozen=True, tag=8):
@@ -119,7 +129,8 @@ class AdminEvent(Message, frozen=True, tag=8):
     rules_changes: int = 0
     """How often the rules had been changed when `rules` was made from them."""
     keys: tuple[int, ...] = ()
-    """Of the name in `text`."""
+    """Of the name in `text`. For a roster, `text` is a key's fingerprint and these its name."""
+    score: int = 0
 
 
 class Act(Message, frozen=True, tag=9):
@@ -141,7 +152,16 @@ class Affected(Message, frozen=True, tag=10):
     count: int
 
 
-Event = Move | Join | Leave | Release | Ready | Say | Halt | Reseat | AdminEvent | Act | Affected
+class Present(Message, frozen=True, tag=11):
+    """The seat's client has answered its home since another asked for the seat at `doubted`."""
+
+    tick: int
+    player: int
+    doubted: int
+
+
+_Seating = Join | Leave | Release | Halt | Reseat | Present
+Event = Move | _Seating | Ready | Say | AdminEvent | Act | Affected
 
 
 class Range(Message, frozen=True):

@@ -18,6 +18,7 @@ import msgspec
 
 from gameod import classes
 from gameod.classes import Between
+from gameod.game import Player
 from gameod.net.message import Message
 from gameod.protocol.fields import MAX_DEPTH, MAX_INPUT_FLOAT, MIN_INPUT_FLOAT
 from gameod.space.dice import Dice
@@ -64,6 +65,21 @@ class _SentDice(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
     throws: int
     key: Annotated[bytes, msgspec.Meta(max_length=64)] = b""
     public: bool = False
+
+
+class _SentPlayer(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
+    """In earlier recordings it ends after `ready`."""
+
+    name: str
+    colour: int
+    skill: int
+    ready: bool
+    id: str = ""
+    away: bool = False
+
+
+def _read_player(sent: _SentPlayer) -> Player:
+    return Player(*msgspec.structs.astuple(sent))
 
 
 def _whole_dice(dice: Dice) -> _SentDice:
@@ -406,6 +422,8 @@ class _Compiler:
         if immutable and not self._from_player:
             copy = f"($ if type($) is {self._bind(cls)} else {copy})"
         hashable = row.hashable and _is_key(cls)
+        if cls is Player:
+            row, unpack = Form(_SentPlayer), self._call(_read_player)
         self._records[cls] = Form(row.shape, pack, unpack, copy, hashable, immutable)
         return self._records[cls]
 

@@ -35,6 +35,7 @@ class LocalWorld:
     def __init__(self, game: AnySimulation, codecs: GameCodecs, settled: Settled) -> None:
         self._game, self._copy = game, codecs.world.copy
         self.players = dict(settled.nearby.players)
+        self._away = dict(settled.nearby.away)
         self.tick = settled.tick
         self.world = settled.nearby.world
         self.scenery = SceneryOverlay(settled.nearby.scenery)
@@ -59,6 +60,7 @@ class LocalWorld:
         self._inputs = given.inputs
         step: Step[Any] = Step(self.tick, self.players, {}, self.scenery, held=self._held)
         step.inputs, step.actions = dict(given.inputs), list(given.actions)
+        step.away = self._away
         self.steps += 1
         self._game.step(self.world, step)
         self.wake_at = step.wake_at

@@ -30,7 +30,7 @@ class PlayerHello(Message, frozen=True, tag=0):
     colour: Annotated[int, Meta(ge=0, le=255)]
     password: Annotated[str, Meta(max_length=1024)]
     token: Annotated[bytes, Meta(min_length=16, max_length=16)]
-    """Chosen by the client. Whoever knows it may take the seat, at any mirror."""
+    """Chosen by the client. With the key, it tells this client from any other of the player."""
     visit: Annotated[int, Meta(ge=0)]
     """Rises with each connection, so that the newest one wins the seat everywhere."""
     ready: bool
@@ -44,6 +44,9 @@ class PlayerHello(Message, frozen=True, tag=0):
     """Each `RULE=VALUE` that the room is to have: it is opened so, or else must have them."""
     heard: tuple[Short, int] = "", 0
     """The match and the tick up to which it has the news, so that it is sent the rest."""
+    key: Annotated[bytes, Meta(max_length=32)] = b""
+    proof: Annotated[bytes, Meta(max_length=64)] = b""
+    """The player's public key, and its signature of this connection's binding."""
 
 
 class Welcome(Message, frozen=True, tag=4):

@@ -10,7 +10,7 @@ from gameod.protocol.mirror_mirror import MAX_BANS, Ban, BanList
 from gameod.protocol.names import skeletons
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
-NAME, ADDRESS = "name ", "address "
+NAME, ADDRESS, KEY = "name ", "address ", "key "
 """How a subject begins."""
 
 
@@ -50,6 +50,7 @@ class BanIndex:
 
     def __init__(self, bans: Iterable[Ban]) -> None:
         self._names: dict[str, Ban] = {}
+        self._keys: dict[str, Ban] = {}
         self._addresses: dict[Network | str, Ban] = {}
         self._prefixes: set[tuple[int, int]] = set()
         """The IP version and the length of prefix of each banned network."""
@@ -57,15 +58,18 @@ class BanIndex:
             if ban.subject.startswith(NAME):
                 self._names.update(dict.fromkeys(_skeletons(ban.subject), ban))
                 continue
+            if ban.subject.startswith(KEY):
+                self._keys[ban.subject.removeprefix(KEY)] = ban
+                continue
             address = ban.subject.removeprefix(ADDRESS)
             network = network_of(address)
             self._addresses[network or address] = ban
             if network:
                 self._prefixes.add((network.version, network.prefixlen))
 
-    def find(self, name: str, host: str) -> Ban | None:
+    def find(self, name: str, host: str, key: str = "") -> Ban | None:
         found = [self._names.get(skeleton) for skeleton in sorted(skeletons(name))]
-        found.append(self._addresses.get(host))
+        found += self._keys.get(key), self._addresses.get(host)
         if single := network_of(host.partition("%")[0].removeprefix("::ffff:")):
             for version, length in sorted(self._prefixes, reverse=True):
                 if version == single.version:
@@ -96,11 +100,11 @@ class Bans:
     def active(self) -> list[Ban]:
         return [ban for ban in self._entries.values() if ban.active]
 
-    def find(self, name: str, host: str) -> Ban | None:
-        return self._index.find(name, host)
+    def find(self, name: str, host: str, key: str = "") -> Ban | None:
+        return self._index.find(name, host, key)
 
-    def refusal(self, name: str, host: str) -> str | None:
-        ban = self.find(name, host)
+    def refusal(self, name: str, host: str, key: str = "") -> str | None:
+        ban = self.find(name, host, key)
         if not ban:
             return None
         return "you are banned from this server" + (ban.reason and f": {ban.reason}")

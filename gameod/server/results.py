@@ -8,28 +8,43 @@ from gameod.server.simulation.scoreboard import Result
 from gameod.server.simulation.settled_timeline import SettledTimeline
 
 MAX_ROOMS_KEPT = 1024
+MAX_LISTED = 1000
+"""The newest results, which an operator can ask for. The file has them all."""
 LOGGED_PLACES = 16
 """In the daemon's own log. The stored result has them all."""
+
+_LISTED = "time", "room", "match", "tick", "round", "reason", "standings"
 
 Record = dict[str, Any]
 """A result as JSON values, with its `room`, `match` and `tick`."""
 
 
 class Results:
-    """The last result of each of a server's rooms. `keep` stores each new one."""
+    """A server's newest results. `keep` stores each new one, and may return it with its time."""
 
     def __init__(self, kept: Iterable[Record], keep: Callable[[Record], object]) -> None:
         self._keep = keep
         self.last: dict[str, Record] = {}
         """By the room's name."""
+        self._recent: dict[tuple[object, ...], Record] = {}
+        """Mirrors that share a file each write every result, which is listed once."""
         for record in kept:
             self._remember(record)
 
     def add(self, record: Record) -> None:
-        self._remember(record)
-        self._keep(record)
+        stored = self._keep(record)
+        self._remember(stored if isinstance(stored, dict) else record)
+
+    @property
+    def recent(self) -> list[Record]:
+        """Oldest first."""
+        return list(self._recent.values())
 
     def _remember(self, record: Record) -> None:
+        key = record["room"], record["match"], record["tick"], record["reason"]
+        self._recent[key] = {name: record[name] for name in _LISTED if name in record}
+        if len(self._recent) > MAX_LISTED:
+            del self._recent[next(iter(self._recent))]
         self.last.pop(record["room"], None)
         self.last[record["room"]] = record
         if len(self.last) > MAX_ROOMS_KEPT:

@@ -91,6 +91,8 @@ class Room:
     @property
     def has_people(self) -> bool:
         seated = self.timeline.players.values() if self.timeline else ()
+        if self.timeline and self.timeline.away:
+            return True
         return bool(self.players.sessions) or any(not player.skill for player in seated)
 
     @property

@@ -18,7 +18,7 @@ from gameod.protocol.mirror_player import (
 from gameod.server.bans import Bans
 from gameod.server.cluster.failover import MAX_CONTACTS, Failover
 from gameod.server.hosted_match import HostedMatch
-from gameod.server.players.home import no_seat
+from gameod.server.players.home import join_of, no_seat
 from gameod.server.players.player_input import PlayerInput
 from gameod.server.players.player_session import PlayerSession, introduce, seat_token
 from gameod.server.room_content import RoomContent
@@ -76,7 +76,7 @@ class RoomPlayers:
 
     def admit(self, connection: TlsConnection, hello: PlayerHello, now: float) -> None:
         """The hello's name has been checked, and its password."""
-        if refusal := self._refusal(hello):
+        if refusal := self._refusal(hello, connection.security.host):
             self._endpoint.disconnect(connection, refusal)
             return
         settings, hosted = self._settings, self._hosted
@@ -98,8 +98,8 @@ class RoomPlayers:
         if hosted:
             hosted.home.seats_changed = True
 
-    def _refusal(self, hello: PlayerHello) -> Farewell | None:
-        token, timeline, failover = seat_token(hello.token), self._timeline, self._failover
+    def _refusal(self, hello: PlayerHello, host: str) -> Farewell | None:
+        token, timeline, failover = seat_token(hello), self._timeline, self._failover
         if self._context.draining:
             return Farewell("the server is stopping", False, failover.alternatives())
         if reason := self._kick_reason(token):
@@ -114,9 +114,13 @@ class RoomPlayers:
         if rivals := failover.membership.rivals:
             contacts = [peer.contact for peer in rivals[:MAX_CONTACTS]]
             return Farewell("this mirror's match is ending", final=False, mirrors=contacts)
-        full = len({*seated, *self.sessions}) >= self._settings.max_players
-        if full or (timeline and not timeline.admits(hello.name)):
-            return no_seat(self._settings, timeline, hello.name)
+        tick = timeline.tick + 1 if timeline else 0
+        join = join_of(self._settings, hello, host, tick, since=tick)
+        waiting = self.sessions.keys() - seated.keys()
+        is_known = timeline is not None and timeline.admin_state.number_of(join.id) is not None
+        full = len(waiting) + (0 if is_known else len(seated)) >= self._settings.max_players
+        if full or (timeline and not timeline.has_seat_for(join)):
+            return no_seat(self._settings, timeline, join)
         return None
 
     def review(self, mirror_list: MirrorList, now: float) -> None:
@@ -152,7 +156,8 @@ class RoomPlayers:
                 self.disconnect(session, Farewell(reason))
 
     def _reason_to_remove(self, session: PlayerSession) -> str | None:
-        if ban := self._bans.find(self.name_of(session.token) or session.hello.name, session.host):
+        name = self.name_of(session.token) or session.hello.name
+        if ban := self._bans.find(name, session.host, session.key):
             return "the operator has banned you" + (ban.reason and f": {ban.reason}")
         return self._kick_reason(session.token)
 

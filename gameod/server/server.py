@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
 from gameod.net.handshake import Farewell, Ping, prove
 from gameod.net.message import Malformed, Message
+from gameod.net.player_key import check_proof, key_fingerprint
 from gameod.net.rate_limits import MAX_PER_ADDRESS, AddressBuckets, source, too_many
 from gameod.net.text import checked_name, checked_room
 from gameod.protocol.admin import AdminServer
@@ -144,10 +145,14 @@ class _Admission:
         password, host = self._settings.password, connection.security.host
         if password and not hmac.compare_digest(hello.password.encode(), password.encode()):
             return Farewell("wrong password" if hello.password else "this server needs a password")
-        token = seat_token(hello.token)
+        try:
+            check_proof(hello.key, hello.proof, connection.security.binding)
+        except ValueError as error:
+            return Farewell(str(error))
+        token = seat_token(hello)
         rooms = (room for room in self._rooms if room.context.name == hello.room)
         seated_as = next(filter(None, (room.players.name_of(token) for room in rooms)), None)
-        if reason := self._bans.refusal(seated_as or hello.name, host):
+        if reason := self._bans.refusal(seated_as or hello.name, host, key_fingerprint(hello.key)):
             return Expelled(reason)
         address, limit = source(host), self._settings.max_per_address
         if len(tokens_at(self._rooms, host) - {token}) >= limit:

@@ -1,6 +1,7 @@
 """Mirrors and players of one match, running the production code on a simulated network."""
 
 import functools
+import hashlib
 import itertools
 import json
 import math
@@ -98,8 +99,12 @@ class Cluster:
         return host
 
     def join(self, mirror: str | Address, name: str = "", **options: Any) -> Host[Client]:
-        """Connect a player, with any of `Client`'s options. Its `machine` is p1, p2 and so on."""
+        """Connect a player, with any of `Client`'s options. Its `machine` is p1, p2 and so on.
+
+        Each machine has its own key, so the same machine and name are the same player.
+        """
         machine = options.pop("machine", f"p{len(self.players) + 1}")
+        options.setdefault("key", hashlib.sha256(machine.encode()).digest())
         address = Address(mirror) if isinstance(mirror, str) else mirror
         options = {"ready": True, "roam": False, "games": lambda _: self.game, **options}
         host = self.network.start(

@@ -19,6 +19,7 @@ from gameod.testing.inputs import InputWatcher
 from gameod.testing.network import Conditions
 from gameod.testing.odd_copies import can_corrupt, check_differences, corrupt, restart_oddly
 from gameod.testing.once import OnceWatcher, has_unsettled
+from gameod.testing.returning import ReturningPlayer
 from gameod.testing.secrecy import SecrecyWatcher
 
 PROGRESS_SECONDS = 12.0
@@ -225,7 +226,7 @@ def simulate(
         deadline = PROGRESS_SECONDS + ROUND_TRIPS * 2 * conditions.latency
         for _ in range(2):
             once.watch(cluster.join(random.choice(cluster.names), skill=random.randint(1, 3)).node)
-        _tell(cluster, random, report, faults, deadline)
+        _tell(cluster, random, report, faults, deadline, once)
         if isinstance(game, Simulation) and not has_secrets(game) and faults:
             report.faults["spoil_client"] += 1
             cluster.network.notes.append((cluster.network.now, "fault", inputs.spoil()))
@@ -255,10 +256,18 @@ def simulate(
     return report
 
 
-def _tell(cluster: Cluster, random: Random, report: Report, faults: int, deadline: float) -> None:
+def _tell(
+    cluster: Cluster,
+    random: Random,
+    report: Report,
+    faults: int,
+    deadline: float,
+    once: OnceWatcher,
+) -> None:
     cluster.expect_whole(deadline)
     hopper = MirrorHopper(cluster, cluster.players[0], stay=HOPPER_STAYS)
     cluster.expect_progress(deadline)
+    returner = ReturningPlayer(cluster, cluster.players[1])
     teller, notes = FaultInjector(cluster, random), cluster.network.notes
     game = cluster.game
     kinds = FAULTS + ACTION_FAULTS if game.action_type or game.effect_type else FAULTS
@@ -267,6 +276,9 @@ def _tell(cluster: Cluster, random: Random, report: Report, faults: int, deadlin
         fault, began = random.choice(kinds), cluster.network.now
         report.faults[fault] += 1
         notes.append((began, "fault", getattr(teller, fault)()))
+    crashes = report.seed % 2 == 1
+    if crashes:
+        notes.append((cluster.network.now, "fault", returner.crash(machine=random.random() < 0.5)))
     if cluster.majority_can_talk():
         cluster.expect_progress(deadline)
     else:
@@ -281,4 +293,8 @@ def _tell(cluster: Cluster, random: Random, report: Report, faults: int, deadlin
         if name not in cluster.mirrors:
             cluster.start(name)
     cluster.expect_whole(deadline)
+    if crashes:
+        once.watch(returner.restart(random.choice(cluster.names)))
+        cluster.expect_whole(deadline)
+        returner.check()
     cluster.expect_progress(deadline)

@@ -106,7 +106,9 @@ def draw_scores(
     canvas: Canvas, frame: Frame, scores: Mapping[int, int], subject: int | None, everyone: bool
 ) -> dict[int, Box]:
     """The best few and the `subject`, or `everyone`. Returns the box of each."""
-    places, boxes = list(enumerate(ranked(frame, scores), 1)), dict[int, Box]()
+    known = {**frame.nearby.players, **frame.nearby.away}
+    order = sorted(known, key=lambda player: (-scores.get(player, 0), player))
+    places, boxes = list(enumerate(order, 1)), dict[int, Box]()
     if not everyone:
         mine = [entry for entry in places[8:] if entry[1] == subject]
         places = places[: 8 - len(mine)] + mine
@@ -122,7 +124,10 @@ def draw_scores(
             canvas.text(str(place), (x + 20, y), 11, MUTED, RIGHT)
             canvas.disc((x + 31, y), 4.5, colour, 0 if playing else 1)
             ink = TEXT if playing else mix(MUTED, NIGHT, 0.2)
-            canvas.text(frame.nearby.players[player].name, (x + 42, y), 13, ink, fit=102)
+            who = known[player]
+            canvas.text(who.name, (x + 42, y), 13, ink, fit=72 if who.away else 102)
+            if who.away:
+                canvas.text("away", (x + 144, y), 11, GOLD, RIGHT)
             canvas.text(str(scores.get(player, 0)), (x + 171, y), 13, ink, RIGHT)
     return boxes
 

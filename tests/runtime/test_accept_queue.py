@@ -6,6 +6,7 @@ import socket
 import sys
 
 import pytest
+from msgspec.structs import replace
 from twisted.logger import capturedLogs, formatEvent
 
 from gameod.client.picture import Status
@@ -13,6 +14,7 @@ from gameod.connections.connection import connect
 from gameod.net import endpoint
 from gameod.net.handshake import write_handshake
 from gameod.net.node import Dial, Write
+from gameod.net.player_key import PlayerKey
 from gameod.protocol.handshake import read_handshake
 from gameod.protocol.mirror_player import PlayerHello, Welcome
 from gameod.runtime import accept_queue
@@ -79,6 +81,8 @@ def test_a_party_gets_in_through_idle_connections_garbage_and_replays(network, d
     turn_until(lambda: len(party.security) + len(party.reasons) == 200)
     for number in range(200):
         hello = PlayerHello("main", f"guest{number}", 0, "", number.to_bytes(16), 1, False)
+        key = PlayerKey(number.to_bytes(32))
+        hello = replace(hello, key=key.public, proof=key.prove(party.security[number].binding))
         party.do(Write(number, write_handshake(hello)))
     turn_until(lambda: len(party.data) == 200 or party.reasons)
     assert party.reasons == {}

@@ -1,12 +1,14 @@
 """What one address, or a crowd of strangers, can take from a server."""
 
 import pytest
+from msgspec.structs import replace
 
 from gameod.client.picture import Status
 from gameod.net.address import Address
 from gameod.net.endpoint import MAX_UNADMITTED, MAX_UNADMITTED_FRAMES
 from gameod.net.handshake import Contact, Farewell, Ping, write_handshake
 from gameod.net.node import Close, Security, Write
+from gameod.net.player_key import PlayerKey
 from gameod.protocol.handshake import read_handshake
 from gameod.protocol.mirror_mirror import MirrorHello
 from gameod.protocol.mirror_player import Commands, PlayerHello, SetReady
@@ -14,12 +16,14 @@ from gameod.server.players.player_session import BURST_SECONDS, MESSAGE_RATE
 from tests.clusters import ROOMY, cluster, driving, notes
 from tests.server.test_connections import link_of, refusal
 
+BINDING, KEY = bytes(32), PlayerKey(bytes(32))
 
-def says(server, host, *messages):
+
+def says(server, host, *messages, binding=b""):
     """What a stranger is answered, and the rest of what the server then does."""
     node, now = server.node, server.now
     stream = node.accept(now, host)
-    node.secured(stream, Security(stream.to_bytes(32), host), now)
+    node.secured(stream, Security(binding or stream.to_bytes(32), host), now)
     node.received(stream, b"".join(map(write_handshake, messages)), now)
     actions = node.actions()
     return [read_handshake(each.data[4:]) for each in actions if isinstance(each, Write)], actions
@@ -70,7 +74,8 @@ def test_guesses_at_the_password_run_out_for_that_address_and_for_a_moment():
 
     def guess(host, password):
         hello = PlayerHello("main", "ann", 0, password, host.encode().ljust(16), 1, False)
-        return getattr(says(c.mirrors["a"], host, hello)[0][0], "reason", "in")
+        hello = replace(hello, key=KEY.public, proof=KEY.prove(BINDING))
+        return getattr(says(c.mirrors["a"], host, hello, binding=BINDING)[0][0], "reason", "in")
 
     assert {guess("192.0.2.1", "wrong") for _ in range(1024)} == {"wrong password"}
     assert "too many joins" in guess("192.0.2.1", "right")

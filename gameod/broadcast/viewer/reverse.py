@@ -15,7 +15,7 @@ class ReverseStep:
             return
         nearby = replica.nearby
         self._world, self._players = nearby.world, dict(replica.players)
-        self._tracks = dict(nearby.tracks)
+        self._tracks, self._away = dict(nearby.tracks), dict(nearby.away)
         self._heads = [(track, track.states[:]) for track in nearby.tracks.values()]
         keys = [*changes.scenery, *(nearby.scenery if changes.cleared else ())] if changes else []
         self._items = {key: nearby.scenery.get(key) for key in keys}
@@ -24,7 +24,7 @@ class ReverseStep:
         if not (replica := self._replica):
             return None
         nearby = replica.nearby
-        nearby.world, nearby.tracks = self._world, self._tracks
+        nearby.world, nearby.tracks, nearby.away = self._world, self._tracks, self._away
         replica.players.clear()
         replica.players.update(self._players)
         for track, states in self._heads:  # those that have joined since are still to come

@@ -27,6 +27,8 @@ VERBS = {
     "status": ("", "the mirror and its rooms, or the relay"),
     "players": ("", "who is in the room"),
     "standings": ("", "the scores, or the last result; with -o, as a .csv or .json file"),
+    "results": ("", "the matches that have ended, in every room"),
+    "score": ("NAME N", "correct a player's score"),
     "kick": ("NAME [REASON]", "remove a player, who may come back"),
     "ban": ("WHO [REASON]", "a player, name, address or network"),
     "unban": ("WHO", "a name, address or network, as `bans` shows it"),
@@ -38,12 +40,15 @@ VERBS = {
     "arena": ("NAME", "one of the server's --arena, or default; from the next round"),
     "hold": ("", "begin no new round"),
     "start": ("", "lift the hold, and count everyone as ready"),
+    "finish": ("", "hold once this match has ended"),
     "restart": ("", "begin the match anew, with the same players"),
     "lock": ("", "seat only those who are here now"),
+    "roster": ("NAME[=KEY]...", "seat only these, and those of an earlier roster or lock"),
     "unlock": ("", "seat anyone"),
     "drain": ("", "hand the players to other mirrors, and stop"),
     "delay": ("SECONDS", "of a master relay"),
 }
+_TABLES = "standings", "results", "players", "bans"
 _FORMULA = ("=", "+", "-", "@")
 
 
@@ -58,31 +63,48 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--admin-file", type=secret, required=True, metavar="FILE", help="as the daemon was given")
     add("--room", metavar="NAME", help="default: the one in the address, or main")
     add("--name-only", action="store_true", help="for ban: never the player's address too")
-    add("-o", "--output", type=Path, metavar="FILE", help="for standings, players and bans")
+    add("-o", "--output", type=Path, metavar="FILE", help="for " + ", ".join(_TABLES))
     add("--json", action="store_true", help="print the answer as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
     verb, (usage, _) = args.verb, VERBS[args.verb]
     several = verb == "unban" or "[" in usage or usage.endswith(("TEXT", "..."))
-    if bool(args.words) != bool(usage) or (len(args.words) > 1 and not several):
+    if bool(args.words) != bool(usage) or (len(args.words) != len(usage.split()) and not several):
         raise Failure(f"write: gameod admin ADDRESS {verb} {usage}")
-    if args.output and verb not in ("standings", "players", "bans"):
-        raise Failure("-o is for standings, players and bans")
+    if args.output and verb not in _TABLES:
+        raise Failure("-o is for standings, results, players and bans")
     if args.output and args.output.suffix.lower() not in (".csv", ".json"):
         raise Failure(f"name a .csv or a .json file, not {args.output}")
     if args.name_only and verb != "ban":
         raise Failure("--name-only is for ban")
     answer = _ask(args, ["ban-name" if args.name_only else verb, *args.words])
+    rows = answer.get(verb, [])
     if args.output:
-        _save(answer.get(verb, []), args.output)
+        is_flat = verb == "results" and args.output.suffix.lower() == ".csv"
+        _save(_one_row_a_player(rows) if is_flat else rows, args.output)
     if args.json:
         print(json.dumps(answer))
+    elif verb == "results" and not args.output:
+        _show({verb: [_summary(result) for result in rows]})
     elif not args.output:
         _show(answer)
     elif "of" in answer:
         _show({"of": answer["of"]})
     return 0
+
+
+def _one_row_a_player(results: list[Answer]) -> list[Answer]:
+    return [
+        {key: value for key, value in result.items() if key != "standings"} | row
+        for result in results
+        for row in result["standings"]
+    ]
+
+
+def _summary(result: Answer) -> Answer:
+    scores = [f"{row['name']} {row['score']}" for row in result["standings"]]
+    return {key: result.get(key) for key in ("time", "room", "reason")} | {"standings": scores}
 
 
 def _ask(args: argparse.Namespace, command: list[str]) -> Answer:

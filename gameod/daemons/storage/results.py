@@ -38,6 +38,7 @@ class _Line(msgspec.Struct):
     round: int
     reason: str
     standings: list[_Row]
+    time: str = ""
 
 
 class ResultFile:
@@ -58,11 +59,12 @@ class ResultFile:
                     if line.format == FORMAT:
                         yield msgspec.to_builtins(line)
 
-    def append(self, record: Record) -> None:
+    def append(self, record: Record) -> Record:
         time = datetime.now(UTC).isoformat(timespec="seconds")
         line = {"format": FORMAT, "time": time, "mirror": self._mirror, **record}
         self._unwritten.append(msgspec.json.encode(line) + b"\n")
         self._flush()
+        return line
 
     def _flush(self) -> None:
         try:

@@ -18,6 +18,7 @@ from gameod.games.brawl.state import (
     Order,
     Pickup,
     Rules,
+    Standing,
 )
 from gameod.games.brawl.walking import advanced, velocity, walk
 from gameod.space import Dice
@@ -76,6 +77,9 @@ class Brawl(Game[Bout, Fighter, Order]):
 
     def scores(self, world: Bout) -> dict[int, int]:
         return {player: standing.score for player, standing in world.standings.items()}
+
+    def set_score(self, world: Bout, player: int, score: int) -> None:
+        world.standings.setdefault(player, Standing()).score = score
 
     def critical(self, before: Fighter, after: Fighter) -> bool:
         return False

@@ -24,7 +24,8 @@ _GATES = tuple(
 
 def settle(bout: Bout, step: Step[Fighter]) -> None:
     for player in [player for player in bout.standings if player not in step.players]:
-        del bout.standings[player]
+        if not bout.standings[player].score:  # any other is kept for the player's return
+            del bout.standings[player]
     if bout.phase is Phase.LOBBY:
         _wait(bout, step)
         return
@@ -33,8 +34,10 @@ def settle(bout: Bout, step: Step[Fighter]) -> None:
         if player not in step.resting and player not in step.placed:
             _collect(bout, step, player, body)
             _pulse(bout, step, player, body)
-    best = max((standing.score for standing in bout.standings.values()), default=0)
-    if best >= bout.rules.match_points or step.tick >= bout.ends or not step.players:
+    known = {**step.players, **step.away}
+    scores = {p: standing.score for p, standing in bout.standings.items() if p in known}
+    best = max(scores.values(), default=0)
+    if best >= bout.rules.match_points or step.tick >= bout.ends or not known:
         _end(bout, step, best)
         return
     if not bout.beacon_stays(step.tick):
@@ -64,12 +67,13 @@ def _wait(bout: Bout, step: Step[Fighter]) -> None:
 
 
 def _end(bout: Bout, step: Step[Fighter], best: int) -> None:
-    standings = sorted(bout.standings.items())
+    known = {**step.players, **step.away}
+    standings = sorted(each for each in bout.standings.items() if each[0] in known)
     leaders = [player for player, standing in standings if standing.score == best]
     bout.phase, bout.since = Phase.LOBBY, step.tick
     bout.champion = leaders[0] if len(leaders) == 1 else None
-    winner = None if bout.champion is None else step.players[bout.champion].name
-    scores = {step.players[player].name: standing.score for player, standing in standings}
+    winner = None if bout.champion is None else known[bout.champion].name
+    scores = {known[player].name: standing.score for player, standing in standings}
     step.outcome("match_end", leaders, 100, winner=winner, scores=scores)
     for player in step.bodies:
         step.remove(player)

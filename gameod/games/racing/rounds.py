@@ -69,7 +69,7 @@ def _end_pause(race: Race, step: Step[Car]) -> None:
         step.remove(player)
     if race.champion is None and (field := _field(race, step)):
         _start_round(race, step, field)
-    else:
+    elif race.champion is not None or not step.away:  # or the match waits for their return
         race.phase, race.due = Phase.LOBBY, None
 
 
@@ -84,7 +84,8 @@ def _start_round(race: Race, step: Step[Car], field: dict[int, Player]) -> None:
     race.go = step.tick + 1 + hold
     race.closing = race.go + (ticks - hold) // 2
     race.rim_speed = race.size // 2 // (step.tick + ticks - race.closing) + 1
-    race.scores = {p: race.scores.get(p, 0) for p in step.players if p in field or p in race.scores}
+    kept = {p: score for p, score in race.scores.items() if score or p in step.players}
+    race.scores = dict(sorted((dict.fromkeys(field, 0) | kept).items()))
     step.scenery.clear()
     for player, car in zip(field, _starting_grid(race, len(field), hold), strict=True):
         step.spawn(player, car)
@@ -144,7 +145,7 @@ def _end_round(race: Race, step: Step[Car], driving: list[int]) -> None:
     race.winner = driving[0] if driving else None
     if race.winner is not None:
         race.scores[race.winner] += race.rules.win_points
-    known = {**step.players, **race.racers}
+    known = {**step.players, **step.away, **race.racers}
     scores = {known[player].name: score for player, score in race.scores.items() if player in known}
     step.outcome(
         "round_end",

@@ -6,17 +6,19 @@ from collections.abc import Callable, Iterable
 
 import attrs
 
+from gameod.net.player_key import DIGEST_BYTES
 from gameod.net.text import checked_chat, checked_room, checked_shown_name
 from gameod.protocol.admin import Answer, Pending
 from gameod.protocol.events import MAX_RULES_BYTES, AdminEvent, Verb
-from gameod.protocol.game_codec import Codec
+from gameod.protocol.game_codec import Codec, GameCodecs
 from gameod.protocol.mirror_mirror import Ban
 from gameod.protocol.names import look_alike
 from gameod.protocol.operator_daemon import AdminHello
 from gameod.rules import change_rules
 from gameod.server.admin import status
-from gameod.server.admin.people import Person, people
+from gameod.server.admin.people import Person, people, person_of
 from gameod.server.bans import (
+    KEY,
     NAME,
     BanIndex,
     Bans,
@@ -31,11 +33,14 @@ from gameod.server.simulation.admin_state import name_keys
 from gameod.server.simulation.settled_timeline import SettledTimeline
 
 _ADDRESS_LIKE = r"\d+\.\d+\.\d+|\[?[0-9a-fA-F]*:[0-9a-fA-F]*:"
+_KEYED_NAME = rf"(.+)=([0-9a-fA-F]{{{2 * DIGEST_BYTES}}})"
+_SCORE = r"[-+]?[0-9]{1,9}"
 _NOT_SPREAD = "it is stored at this mirror alone: the others get it once they are in reach"
 _PLAIN = {
     "hold": "the game is asked to begin no round until `start`",
     "start": "the hold is lifted, and everyone is ready",
-    "lock": "only the names that have a seat now can take one",
+    "lock": "only those who have a seat now can take one",
+    "finish": "a hold begins when this match ends",
     "unlock": "anyone can take a seat",
 }
 
@@ -54,6 +59,8 @@ class AdminCommands:
         match verb, words:
             case "status", []:
                 return status.server_status(self._settings, self._rooms)
+            case "results", []:
+                return {"results": self._rooms.results.recent}
             case "drain", []:
                 self._drain()
                 return {"done": "the mirror is handing its players over, and will then stop"}
@@ -86,11 +93,13 @@ class AdminCommands:
             if by_address:
                 sharers = _sharers(person, everyone)
                 subjects += [] if sharers else [address]
+                if all(each.key != person.key for each in _others(person, everyone)):
+                    subjects.append(KEY + person.key)
         elif subjects[0].startswith(NAME) and re.match(_ADDRESS_LIKE, who):
             raise ValueError(f"{who} is no IP address or network; give one without a port")
         change = self._bans.add(subjects, reason)
         index = BanIndex(change)
-        removed = [each for each in everyone if index.find(each.name, each.address)]
+        removed = [each for each in everyone if index.find(each.name, each.address, each.key)]
         done = f"banned {_subjects(change)}"
         if removed:
             done += f", which removes {_names(removed)}"
@@ -117,6 +126,14 @@ def _reason(words: list[str]) -> str:
     return checked_chat(" ".join(words)) if words else ""
 
 
+def _roster_event(entry: str) -> AdminEvent:
+    keyed = re.fullmatch(_KEYED_NAME, entry.strip())
+    if "=" in entry and not keyed:
+        raise ValueError(f"in {entry!r}, write NAME=KEY with the key as `gameod key` shows it")
+    name, key = keyed.groups() if keyed else (entry, "")
+    return AdminEvent(0, Verb.ROSTER, text=key.lower(), keys=name_keys(checked_shown_name(name)))
+
+
 def _subjects(change: list[Ban]) -> str:
     return " and ".join(f"the {ban.subject}" for ban in change)
 
@@ -137,10 +154,11 @@ def _meant(typed: str, names: Iterable[str]) -> str | None:
 
 
 def _find(timeline: SettledTimeline, typed: str) -> int | None:
-    numbers = {player.name: number for number, player in timeline.players.items()}
+    players = timeline.players | timeline.away
+    numbers = {player.name: number for number, player in players.items()}
     if (name := _meant(typed, numbers)) is None:
         return None
-    if timeline.players[numbers[name]].skill:
+    if players[numbers[name]].skill:
         raise ValueError(f"{name} is one of the server's own bots")
     return numbers[name]
 
@@ -148,15 +166,19 @@ def _find(timeline: SettledTimeline, typed: str) -> int | None:
 def _seated(room: Room | None, typed: str) -> Person | None:
     if not (room and room.timeline) or (player := _find(room.timeline, typed)) is None:
         return None
-    token = room.timeline.seats[player].token
-    return next(person for person in people([room]) if person.token == token)
+    name = (room.timeline.players | room.timeline.away)[player].name
+    return person_of(room, name, room.timeline.admin_state.everyone[player])
+
+
+def _others(person: Person, everyone: list[Person]) -> list[Person]:
+    """All but those whom the ban of this person's name removes too."""
+    return [each for each in everyone if not look_alike(each.name, person.name)]
 
 
 def _sharers(person: Person, everyone: list[Person]) -> list[Person]:
-    """The others at this person's address, but for those whom the ban of the name removes too."""
+    """The others at this person's address."""
     address = subject_of_host(person.address)
-    neighbours = (each for each in everyone if subject_of_host(each.address) == address)
-    return [each for each in neighbours if not look_alike(each.name, person.name)]
+    return [each for each in _others(person, everyone) if subject_of_host(each.address) == address]
 
 
 @attrs.frozen
@@ -186,6 +208,10 @@ class _MatchCommands:
                 return self._submit("said", event)
             case "set", [_, *_]:
                 return self._set(words)
+            case "roster", [_, *_]:
+                return self._roster(words)
+            case "score", [who, score]:
+                return self._score(who, score)
             case "arena", [name]:
                 return self._arena(name)
             case "restart", []:
@@ -205,7 +231,31 @@ class _MatchCommands:
     def _person(self, typed: str) -> tuple[int, str]:
         if (player := _find(self.timeline, checked_shown_name(typed))) is None:
             raise ValueError(f"nobody in the room {self.room.context.name} is called {typed!r}")
-        return player, self.timeline.players[player].name
+        return player, (self.timeline.players | self.timeline.away)[player].name
+
+    def _roster(self, entries: list[str]) -> Pending:
+        *earlier, last = map(_roster_event, entries)
+        for event in earlier:
+            self.room.submit(event)
+        return self._submit("they are on the roster, and the room is locked to others", last)
+
+    def _score(self, who: str, typed: str) -> Pending:
+        """It is tried on a copy first, since only the game knows where it keeps its scores."""
+        player, name = self._person(who)
+        if not re.fullmatch(_SCORE, typed):
+            raise ValueError(f"a score is a whole number of up to nine digits, not {typed!r}")
+        game, score = self.settings.game, int(typed)
+        codec = GameCodecs(game).world
+        world = codec.copy(self.timeline.world)
+        try:
+            game.set_score(world, player, score)
+            taken = game.scores(codec.decode(codec.encode(world))).get(player, 0) == score
+        except Exception as error:  # whatever the game raises would otherwise end the room
+            raise ValueError(f"the game refuses that score: {error!s:.200}") from error
+        if not taken:
+            raise ValueError("this game's scores cannot be corrected: it must define set_score")
+        event = AdminEvent(0, Verb.SCORE, player, name, score=score)
+        return self._submit(f"the score of {name} is {score}", event)
 
     def _unmute(self, typed: str) -> Pending:
         player, name = 0, _meant(typed, self.timeline.admin_state.muted)

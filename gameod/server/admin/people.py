@@ -8,6 +8,7 @@ from gameod.net.rate_limits import source
 from gameod.protocol.names import OPERATOR, look_alike, skeletons
 from gameod.server.bans import network_of
 from gameod.server.room import Room
+from gameod.server.simulation.admin_state import Occupant
 
 _NUMBER_SKELETON = "[l2-9][ol2-9]*"
 
@@ -19,6 +20,7 @@ class Person(NamedTuple):
     room: str
     address: str
     token: bytes
+    key: str
 
 
 def people(rooms: Iterable[Room]) -> Iterator[Person]:
@@ -27,12 +29,16 @@ def people(rooms: Iterable[Room]) -> Iterator[Person]:
         timeline = room.timeline
         for token, session in room.players.sessions.items():
             if not timeline or token not in timeline.by_token:
-                yield Person(session.hello.name, room.context.name, session.host, token)
+                name = session.hello.name
+                yield Person(name, room.context.name, session.host, token, session.key)
         if timeline:
             for player, occupant in timeline.admin_state.occupants.items():
                 if occupant.address:
-                    name = timeline.players[player].name
-                    yield Person(name, room.context.name, occupant.address, occupant.token)
+                    yield person_of(room, timeline.players[player].name, occupant)
+
+
+def person_of(room: Room, name: str, occupant: Occupant) -> Person:
+    return Person(name, room.context.name, occupant.address, occupant.token, occupant.key)
 
 
 def tokens_at(rooms: Iterable[Room], host: str) -> set[bytes]:

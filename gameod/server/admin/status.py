@@ -50,6 +50,7 @@ def room_status(room: Room) -> dict[str, Any]:
             "players": len(timeline.players) - bots,
             "bots": bots,
             "held": admin_state.held,
+            "finishing": admin_state.finishing,
             "locked": admin_state.roster is not None,
             "arena": admin_state.arena or FIRST_ARENA,
             "next_arena": admin_state.next_arena or FIRST_ARENA,
@@ -72,6 +73,7 @@ def players(room: Room, timeline: SettledTimeline) -> list[dict[str, Any]]:
             "muted": bool(occupant.muted_as),
             "home": seat.home.name if seat.home else None,
             "address": occupant.address or None,
+            "key": occupant.key or None,
             "ping_ms": session and round(1000 * session.link.timing.rtt),
             "loss_percent": session and round(100 * session.link.congestion.loss, 1),
         }
@@ -81,8 +83,13 @@ def players(room: Room, timeline: SettledTimeline) -> list[dict[str, Any]]:
 
 def standings(timeline: SettledTimeline) -> list[dict[str, Any]]:
     """The scores as they are now."""
-    rows = ranked(timeline.scoreboard.present(timeline.players))
-    return [{key: value for key, value in row.items() if key != "left"} for row in rows]
+    scoreboard = timeline.scoreboard
+    rows = ranked(scoreboard.present(timeline.players) + scoreboard.awaited(timeline.away))
+    away = {each.name for each in (timeline.players | timeline.away).values() if each.away}
+    for row in rows:
+        del row["left"]
+        row["away"] = row["name"] in away
+    return rows
 
 
 def standings_or_result(timeline: SettledTimeline | None, kept: Record | None) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Collects what has been settled into messages for players, encoded once for all of them."""
 
 import functools
+from collections import ChainMap
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -139,7 +140,7 @@ class ChangeTracker:
         """The state for a newcomer, as of the last `difference`; if `bare`, with nothing in it."""
         timeline = self._timeline
         bodies, keys = ((), list[int]()) if bare else (self._bodies(), None)
-        changes = self._changes(self.world, timeline.players, bodies, keys)
+        changes = self._changes(self.world, [*timeline.players, *timeline.away], bodies, keys)
         return replace(changes, match=self._state.match)
 
     def _changes(
@@ -151,7 +152,7 @@ class ChangeTracker:
     ) -> Changes:
         """With no `keys`, it has the whole scenery."""
         timeline = self._timeline
-        roster, scenery = timeline.players, self._scenery
+        roster, scenery = ChainMap(timeline.players, timeline.away), self._scenery
         items: dict[int, bytes | None] = dict.fromkeys(keys or ())
         items |= self._item_cache.encode(
             scenery, scenery if keys is None else keys, self._codecs.item

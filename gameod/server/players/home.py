@@ -13,10 +13,12 @@ from msgspec.structs import replace
 
 from gameod.game import TICK_RATE, Simulation, Track
 from gameod.net.handshake import Farewell
+from gameod.net.player_key import key_fingerprint, player_id
 from gameod.protocol.actions import OnceCodec
-from gameod.protocol.events import AdminEvent, Affected, Event, Join, Leave, Move, Release
+from gameod.protocol.events import AdminEvent, Affected, Event, Join, Leave, Move, Present, Release
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.local_world import is_foreseeable
+from gameod.protocol.mirror_player import PlayerHello
 from gameod.server.cluster.match import Match, MatchState
 from gameod.server.overload import RoomLoad
 from gameod.server.players.action_queue import ActionQueue
@@ -24,7 +26,7 @@ from gameod.server.players.bots import BotQueue
 from gameod.server.players.effects import EffectApplier
 from gameod.server.players.forecast import Forecast
 from gameod.server.players.player_input import InputSchedule, PlayerInput
-from gameod.server.players.player_session import PlayerSession
+from gameod.server.players.player_session import PlayerSession, seat_token
 from gameod.server.settings import ServerSettings
 from gameod.server.simulation.admin_state import name_keys
 from gameod.server.simulation.settled_timeline import Seat, SettledTimeline
@@ -36,8 +38,8 @@ ABSENT_TICKS = TICK_RATE
 """Settled ticks for which a player who went without a farewell may yet prove to have moved."""
 
 
-def no_seat(settings: ServerSettings, timeline: SettledTimeline | None, name: str) -> Farewell:
-    if timeline and not timeline.admits(name):
+def no_seat(settings: ServerSettings, timeline: SettledTimeline | None, join: Join) -> Farewell:
+    if timeline and not timeline.admits(join):
         return Farewell("the roster is locked")
     return Farewell(f"the room is full: all {settings.max_players} seats are taken")
 
@@ -75,6 +77,8 @@ class Home:
         self._absent_since: dict[int, int] = {}
         self._departed: dict[bytes, int] = {}
         """The tick at which each player left for good, by token, until that tick is settled."""
+        self._farewells: set[bytes] = set()
+        """The tokens of those who said goodbye or were removed, while they have a seat."""
         self._asked: dict[object, int] = {}
         """The tick of each request that may not be settled yet."""
         self._driven: dict[int, tuple[Seat, PlayerInput | None]] = {}
@@ -86,6 +90,8 @@ class Home:
 
     def disconnected(self, token: bytes, for_good: bool) -> None:
         self.seats_changed = True
+        if for_good:
+            self._farewells.add(token)
         if for_good or len(self._match.view.members) == 1:
             self._departed[token] = self._match.frontier
 
@@ -97,6 +103,7 @@ class Home:
         if self.seats_changed or tick % (COMPARE_TICKS * (1 + self._load.batch)) == 0:
             self.seats_changed = False
             self._compare_seats(tick, sessions, stopping, events)
+            events += self._answer_doubts(tick, sessions, now)
         nearby, schedule = self._nearby, self.schedule.due
         nearby._move_on(tick)
         commands = self._think(now)
@@ -199,14 +206,31 @@ class Home:
                     if queue:  # a last action before leaving still counts
                         self._actions[player] = queue
                     continue
-                events.append(Leave(tick, player))
+                events.append(Leave(tick, player, away=seat.token not in self._farewells))
             self._asked[player] = tick
         self._departed = {token: at for token, at in self._departed.items() if at > timeline.tick}
+        self._farewells = (self._farewells & timeline.by_token.keys()) - sessions.keys()
         self._assign_bots()
         for session in sessions.values():
             self._serve(session, tick, stopping, events)
         if not stopping:
             self._seat_bots(tick, events)
+
+    def _answer_doubts(
+        self, tick: int, sessions: Mapping[bytes, PlayerSession], now: float
+    ) -> list[Event]:
+        """Where another client of a player asks for their seat, keep it only if this answers."""
+        events: list[Event] = []
+        for player, (seat, _) in self._driven.items():
+            if seat.doubted <= seat.answered or not (session := sessions.get(seat.token)):
+                continue
+            answers = session.answers(seat.doubted, now)
+            if answers:
+                events.append(Present(tick, player, seat.doubted))
+            elif answers is False:
+                self.refused.append((session, Farewell("a newer connection has the seat", False)))
+                self._departed[seat.token] = tick
+        return events
 
     def _assign_bots(self) -> None:
         own = {bot.token for bot in self._bots}
@@ -220,17 +244,13 @@ class Home:
             if seat := self._seat(bot.token):
                 wanted = self._me not in (seat.home, seat.heir)
             else:
-                wanted = self._has_seat_for(bot.name)
+                wanted = self._timeline.has_seat_for(bot)
             if wanted and bot.token not in self._asked:
                 self._asked[bot.token] = tick
                 events.append(replace(bot, tick=tick))
 
     def _seat(self, token: bytes) -> Seat | None:
         return self._timeline.seats.get(self._timeline.by_token.get(token, 0))
-
-    def _has_seat_for(self, name: str) -> bool:
-        full = len(self._timeline.seats) >= self._settings.max_players
-        return not full and self._timeline.admits(name)
 
     def _serve(
         self, session: PlayerSession, tick: int, stopping: bool, events: list[Event]
@@ -244,14 +264,17 @@ class Home:
             elif given.player is not None:  # the mirror that it was moving to has been lost
                 self._take_requests(session, seat, tick, events)
         elif seat and seat.visit == hello.visit and self._me in (seat.home, seat.heir):
+            session.first_asked = None
             if seat.home == self._me and session.updates:
                 self._take_requests(session, seat, tick, events)
         elif given.asked_at is None or given.asked_at <= timeline.tick:
-            if not seat and given.asked_at is not None and not self._has_seat_for(hello.name):
-                self.refused.append((session, no_seat(self._settings, timeline, hello.name)))
+            session.first_asked = session.first_asked or tick
+            join = join_of(self._settings, hello, session.host, tick, since=session.first_asked)
+            if not seat and given.asked_at is not None and not timeline.has_seat_for(join):
+                self.refused.append((session, no_seat(self._settings, timeline, join)))
             elif not stopping:
                 given.asked_at, given.player, session.actions = tick, None, None
-                events.append(_join(self._settings, session, tick))
+                events.append(join)
 
     def _take_requests(
         self, session: PlayerSession, seat: Seat, tick: int, events: list[Event]
@@ -272,11 +295,10 @@ def _is_due(given: PlayerInput, seat: Seat, track: Track[Any], tick: int) -> boo
     return current and due is not None and due <= tick
 
 
-def _join(settings: ServerSettings, session: PlayerSession, tick: int) -> Join:
-    hello = session.hello
+def join_of(settings: ServerSettings, hello: PlayerHello, host: str, tick: int, since: int) -> Join:
     return Join(
         tick=tick,
-        token=session.token,
+        token=seat_token(hello),
         visit=hello.visit,
         name=hello.name,
         colour=hello.colour,
@@ -284,7 +306,10 @@ def _join(settings: ServerSettings, session: PlayerSession, tick: int) -> Join:
         ready=hello.ready,
         limit=settings.max_players,
         keys=name_keys(hello.name),
-        address=session.host,
+        address=host,
+        id=player_id(hello.key, hello.name),
+        key=key_fingerprint(hello.key),
+        since=since,
     )
 
 

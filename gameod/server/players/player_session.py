@@ -8,6 +8,7 @@ from typing import Any
 from gameod.net.handshake import Farewell
 from gameod.net.link import Link
 from gameod.net.message import Malformed
+from gameod.net.player_key import key_fingerprint
 from gameod.net.text import chat_bucket, checked_chat
 from gameod.net.token_bucket import TokenBucket
 from gameod.protocol.commands import MAX_QUEUED
@@ -36,15 +37,17 @@ from gameod.server.simulation.settled_timeline import SettledTimeline
 SILENT_SECONDS = 15.0
 CLOSED_SECONDS = 3.0
 """How long a silent player keeps the seat: with its TLS stream open, and with it closed."""
+CONTESTED_SECONDS = 1.0
+"""And how long once another client of theirs asks for it: more than a slow frame takes."""
 MESSAGE_RATE, COMMAND_RATE, BURST_SECONDS = 100, 1500, 10
 """A second. `Client` stays below both, however often a game calls it."""
 MESSAGE_UNIT = 8192
 """A message counts once more for each so many of its bytes."""
 
 
-def seat_token(secret: bytes) -> bytes:
+def seat_token(hello: PlayerHello) -> bytes:
     """What mirrors know a seat by. A bot's differs in length, so no client can claim one."""
-    return hashlib.sha256(secret).digest()[:12]
+    return hashlib.sha256(hello.key + hello.token).digest()[:12]
 
 
 class PlayerSession:
@@ -59,7 +62,8 @@ class PlayerSession:
         player_input: PlayerInput,
     ) -> None:
         self.hello, self.host, self.link = hello, host, link
-        self.token = seat_token(hello.token)
+        self.token = seat_token(hello)
+        self.key = key_fingerprint(hello.key)
         self.time = SharedTime(link)
         self.input = player_input
         self._add_commands = context.guarded(player_input.add_commands)
@@ -78,6 +82,9 @@ class PlayerSession:
     def reset(self) -> None:
         """Forget what was sent of a match: this mirror has lost its copy."""
         self.seated_as: int | None = None
+        self.first_asked: int | None = None
+        """The tick at which the home began to ask for a seat that it does not have yet."""
+        self._doubt = 0, 0.0
         self.updates: UpdateSender | None = None
         """Set once the whole state has been sent."""
         self.interest: Interest | None = None
@@ -100,6 +107,16 @@ class PlayerSession:
     def expired(self, now: float) -> bool:
         limit = SILENT_SECONDS if self.link.stream_lost_at is None else CLOSED_SECONDS
         return self.gone or now - self.link.acked_at > limit
+
+    def answers(self, doubted: int, now: float) -> bool | None:
+        """Whether the client is there, since its seat was doubted at that tick. None: not known."""
+        link = self.link
+        if self._doubt[0] != doubted:
+            self._doubt = doubted, now
+        if link.acked_at > self._doubt[1] + link.timing.rtt:
+            return True
+        overdue = link.stream_lost_at is not None or now - link.acked_at > CONTESTED_SECONDS
+        return False if overdue and link.silent(now) else None
 
     def payload(self, data: bytes, now: float) -> None:
         raise Malformed("a player sends no payloads")

@@ -157,6 +157,7 @@ class ReplayDispatcher(Dispatcher):
         nearby.world, self._stepped_world = self._stepped_world, None
         if changes.players:
             nearby.players = dict(self._state.timeline.players)
+            nearby.away = dict(self._state.timeline.away)
         if changes.cleared:
             nearby.scenery.clear()
         for key, item in changes.scenery.items():

@@ -9,12 +9,16 @@ import zlib
 
 from attrs import Factory, define, frozen
 
-from gameod.game import TICK_RATE
+from gameod.game import TICK_RATE, Player
 from gameod.protocol.events import AdminEvent, Join, Verb
 from gameod.protocol.names import skeletons
+from gameod.server.simulation.scoreboard import EMPTY, Result
 
 KICK_TICKS = 60 * TICK_RATE
 """For so long a client that was kicked while it had no mirror is refused when it reconnects."""
+MAX_ABSENT = 256
+"""Leavers whom a match remembers, beside those who are away."""
+MAX_ROSTER = 2048
 _DIGIT_SKELETONS = str.maketrans("01", "ol")
 
 Keys = tuple[int, ...]
@@ -46,7 +50,31 @@ class Occupant:
     address: str
     """From which it last connected; empty for a server's bot."""
     muted_as: str = ""
-    """The muted name that it has, or asked for."""
+    """The muted name that it has, asked for, or had with the same key."""
+    id: str = ""
+    key: str = ""
+    """The fingerprint of its key. Like `id`, it is empty for a server's bot."""
+
+
+@define
+class Absence:
+    """A player who has left the match, as they will find things if they return."""
+
+    player: Player
+    occupant: Occupant
+    since: int
+    epoch: int
+    """The last of their seat. Epochs go on from it, so that no old event can count again."""
+    reserved: bool
+    """Whether a seat is kept for them, for as long as they are away."""
+
+
+@frozen
+class RosterEntry:
+    """A name by its first key, and the fingerprint that it needs. With none, the first has it."""
+
+    name: int
+    key: str
 
 
 @frozen
@@ -63,29 +91,74 @@ class AdminState:
     """The part of the settled state that is the framework's, and that `AdminEvent`s change."""
 
     occupants: dict[int, Occupant] = Factory(dict)
+    absent: dict[int, Absence] = Factory(dict)
+    """Oldest first. Their names stay theirs."""
     muted: dict[str, Keys] = Factory(dict)
+    muted_keys: dict[str, str] = Factory(dict)
+    """By fingerprint, the name under which each was muted."""
     kicks: list[Kick] = Factory(list)
-    roster: list[int] | None = None
-    """While it is locked, the first key of each name that may take a seat."""
+    roster: list[RosterEntry] | None = None
+    """While it is locked, who may take a seat."""
     held: bool = False
+    finishing: bool = False
+    """Whether a hold begins when the game ends its match."""
     rules: bytes | None = None
     """For every later round, in place of those that the mirrors were started with."""
     rules_changes: int = 0
     arena: str = ""
     next_arena: str = ""
 
-    def admits(self, keys: Keys) -> bool:
-        """Whether the roster, if it is locked, has the very name that a newcomer would get."""
-        return self.roster is None or _with_suffix(keys, self._free_suffix(keys))[0] in self.roster
+    @property
+    def everyone(self) -> dict[int, Occupant]:
+        """Those with a seat, and those who are remembered."""
+        return {player: each.occupant for player, each in self.absent.items()} | self.occupants
 
-    def seat(self, player: int, join: Join) -> str:
+    def number_of(self, id: str) -> int | None:
+        known = (player for player, occupant in self.everyone.items() if occupant.id == id)
+        return next(known, None) if id else None
+
+    def admits(self, join: Join, id: str) -> bool:
+        """Whether the roster, if it is locked, has this key and the name that it would get."""
+        if self.roster is None:
+            return True
+        if (player := self.number_of(id)) is not None:
+            name = self.everyone[player].keys[0]
+        else:
+            name = _with_suffix(join.keys, self._free_suffix(join.keys))[0]
+        entries = [RosterEntry(name, join.key), RosterEntry(name, "")]
+        if id == join.id and join.key:  # a stranger who came earlier may have the name
+            entries.append(RosterEntry(join.keys[0], join.key))
+        return any(entry in self.roster for entry in entries)
+
+    def seat(self, player: int, join: Join, id: str) -> str:
         """Returns the player's name, which looks like nobody else's."""
-        suffix = self._free_suffix(join.keys)
-        keys = _with_suffix(join.keys, suffix)
-        own = {*keys, *join.keys}
-        mutes = [name for name, muted in self.muted.items() if own.intersection(muted)]
-        self.occupants[player] = Occupant(join.token, keys, join.address, min(mutes, default=""))
-        return join.name + suffix
+        if absence := self.absent.pop(player, None):
+            name, occupant = absence.player.name, absence.occupant
+            occupant.token, occupant.address = join.token, join.address
+        else:
+            suffix = self._free_suffix(join.keys)
+            name, keys = join.name + suffix, _with_suffix(join.keys, suffix)
+            own = {*keys, *join.keys}
+            mutes = [text for text, muted in self.muted.items() if own.intersection(muted)]
+            muted_as = min(mutes, default=self.muted_keys.get(join.key, ""))
+            occupant = Occupant(join.token, keys, join.address, muted_as, id=id, key=join.key)
+        self.occupants[player] = occupant
+        if self.roster and (unclaimed := RosterEntry(occupant.keys[0], "")) in self.roster:
+            self.roster[self.roster.index(unclaimed)] = RosterEntry(unclaimed.name, join.key)
+        return name
+
+    def end_match(self, result: Result) -> None:
+        """A world outlasts an empty room, and with it the scores that it keeps by player."""
+        if result.reason != EMPTY:
+            self.forget()
+        if self.finishing and result.by_the_game:
+            self.held, self.finishing = True, False
+
+    def forget(self, keep: int = 0) -> None:
+        """Let go of the oldest leavers who are no longer away, but for so many."""
+        gone = [player for player, absence in self.absent.items() if not absence.player.away]
+        for player in gone[: max(len(gone) - keep, 0)]:
+            del self.absent[player]
 
     def kick_of(self, token: bytes, tick: int) -> Kick | None:
         recent = (kick for kick in self.kicks if tick - kick.tick < KICK_TICKS)
@@ -93,19 +166,25 @@ class AdminState:
 
     def apply(self, event: AdminEvent) -> None:
         match event.verb:
-            case Verb.KICK if occupant := self.occupants.get(event.player):
-                self.kicks = [kick for kick in self.kicks if event.tick - kick.tick < KICK_TICKS]
-                self.kicks.append(Kick(occupant.token, event.tick, event.text))
+            case Verb.KICK:
+                self._kick(event)
             case Verb.MUTE:
                 self._mute(event)
             case Verb.UNMUTE:
                 self._unmute(event)
             case Verb.LOCK:
-                self.roster = sorted(occupant.keys[0] for occupant in self.occupants.values())
+                away = [each.occupant for each in self.absent.values() if each.reserved]
+                here = [*self.occupants.values(), *away]
+                self.roster = [RosterEntry(each.keys[0], each.key) for each in here]
+            case Verb.ROSTER:
+                others = [entry for entry in self.roster or () if entry.name != event.keys[0]]
+                self.roster = [*others, RosterEntry(event.keys[0], event.text)][-MAX_ROSTER:]
+            case Verb.FINISH:
+                self.finishing = True
             case Verb.UNLOCK:
                 self.roster = None
             case Verb.HOLD | Verb.START:
-                self.held = event.verb is Verb.HOLD
+                self.held, self.finishing = event.verb is Verb.HOLD, False
             case Verb.RULES if event.rules_changes == self.rules_changes:
                 self.rules = event.rules
                 self.rules_changes += 1
@@ -114,20 +193,30 @@ class AdminState:
             case Verb.ARENA:
                 self.next_arena = event.text
 
+    def _kick(self, event: AdminEvent) -> None:
+        if occupant := self.occupants.get(event.player):
+            self.kicks = [kick for kick in self.kicks if event.tick - kick.tick < KICK_TICKS]
+            self.kicks.append(Kick(occupant.token, event.tick, event.text))
+        elif absence := self.absent.get(event.player):
+            absence.reserved = False
+
     def _mute(self, event: AdminEvent) -> None:
         self.muted[event.text] = event.keys
-        for occupant in self.occupants.values():
+        for occupant in self.everyone.values():
             if set(event.keys).intersection(occupant.keys):
                 occupant.muted_as = event.text
+                self.muted_keys[occupant.key] = event.text
 
     def _unmute(self, event: AdminEvent) -> None:
         self.muted.pop(event.text, None)
-        for player, occupant in self.occupants.items():
+        self.muted_keys = {key: name for key, name in self.muted_keys.items() if name != event.text}
+        for player, occupant in self.everyone.items():
             if player == event.player or occupant.muted_as == event.text:
+                self.muted_keys.pop(occupant.key, None)
                 occupant.muted_as = ""
 
     def _free_suffix(self, keys: Keys) -> str:
-        taken = {key for occupant in self.occupants.values() for key in occupant.keys}
+        taken = {key for occupant in self.everyone.values() for key in occupant.keys}
         suffix, number = "", 1
         while taken.intersection(_with_suffix(keys, suffix)):
             number += 1

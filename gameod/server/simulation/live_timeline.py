@@ -24,7 +24,7 @@ class LiveTimeline:
         self._public_body = public_body
         self._timeline, self._event_logs = timeline, event_logs
         self.nearby: Nearby[Any, Any] = Nearby(
-            timeline.tick, timeline.world, timeline.scenery, timeline.players
+            timeline.tick, timeline.world, timeline.scenery, timeline.players, away=timeline.away
         )
         self.moves: dict[int, list[Move]] = {}
         """The events behind each track's states, as they are passed on to players."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from gameod.game import TICK_RATE, Outcome, Player, Step
 
@@ -13,7 +13,7 @@ MATCH_RESULT = "match_result"
 """The type of the match log's line for a match that the game did not end itself."""
 FINISHED, CLEARED = "finished", "cleared"
 """The reasons for which a game ends its own match: with that outcome, or by clearing its scores."""
-STOPPED = "stopped"
+EMPTY, STOPPED = "empty", "stopped"
 STOPPING_TICKS = 5 * TICK_RATE
 """Each of the last mirrors says that it stops, while the game goes on. Only the first counts."""
 MAX_DEPARTED = 256
@@ -67,7 +67,7 @@ class Scoreboard:
     """As of the last step, so that they outlast a world that is replaced or has failed."""
     scored: bool = False
     """Whether somebody has scored since the last result."""
-    departed: list[Score] = Factory(list)
+    departed: dict[int, Score] = Factory(dict)
     """Those who have left since then."""
     round: int = 0
     last: Result | None = None
@@ -84,7 +84,7 @@ class Scoreboard:
         last = self.last
         if last and last.reason == reason == STOPPED and tick - last.tick < STOPPING_TICKS:
             return None
-        scores = (*self.present(players), *self.departed)
+        scores = (*self.present(players), *self.departed.values())
         return Result(reason, tick, self.round, scores) if self.scored else None
 
     def end(self, reason: str, tick: int, players: Mapping[int, Player]) -> list[Result]:
@@ -94,8 +94,21 @@ class Scoreboard:
     def depart(self, number: int, player: Player) -> None:
         if self.scored:
             score = Score(player.name, self.scores.get(number, 0), player.skill > 0, left=True)
-            by_score = sorted([*self.departed, score], key=lambda each: -each.score)
-            self.departed = by_score[:MAX_DEPARTED]
+            departed = [*self.departed.items(), (number, score)]
+            self.departed = dict(sorted(departed, key=lambda each: -each[1].score)[:MAX_DEPARTED])
+
+    def awaited(self, away: Mapping[int, Player]) -> tuple[Score, ...]:
+        """A game may have dropped the score of one who is away."""
+        return tuple(
+            self.departed.get(number) or Score(player.name, self.scores.get(number, 0), False, True)
+            for number, player in sorted(away.items())
+        )
+
+    def correct(self, number: int, score: int) -> None:
+        """A referee's, so that even a last score set to 0 is not taken for the end of a match."""
+        self.scores, self.scored = dict(sorted({**self.scores, number: score}.items())), True
+        if number in self.departed:
+            self.departed[number] = evolve(self.departed[number], score=score)
 
     def follow(self, scores: Mapping[int, int], step: Step[Any]) -> list[Result]:
         """Call it after each of the game's steps. Returns the result, if the game has ended one."""
@@ -110,12 +123,13 @@ class Scoreboard:
             self.scored |= any(now not in (0, before.get(p)) for p, now in self.scores.items())
         self.round += step.round_begun
         if scores and not results and any(each.type == MATCH_END for each in step.outcomes):
-            finished = Result(FINISHED, step.tick, self.round, self.present(step.players))
+            rows = self.present(step.players) + self.awaited(step.away)
+            finished = Result(FINISHED, step.tick, self.round, rows)
             results = [self._keep(finished)]
         return results
 
     def _keep(self, result: Result) -> Result:
-        self.last, self.scored, self.departed = result, False, []
+        self.last, self.scored, self.departed = result, False, {}
         if result.by_the_game:
             self.last_by_the_game = result
         return result

@@ -22,6 +22,7 @@ from gameod.protocol.events import (
     Leave,
     Member,
     Move,
+    Present,
     Ready,
     Release,
     Reseat,
@@ -34,10 +35,10 @@ from gameod.protocol.names import OPERATOR
 from gameod.protocol.outcomes import announce
 from gameod.protocol.secrets import public_scores
 from gameod.server.events.event_log import EventLog
-from gameod.server.simulation.admin_state import AdminState, name_keys
+from gameod.server.simulation.admin_state import MAX_ABSENT, Absence, AdminState
 from gameod.server.simulation.bodies import Leaping, Stepping
 from gameod.server.simulation.item_cache import ItemCache
-from gameod.server.simulation.scoreboard import STOPPED, Result, Scoreboard
+from gameod.server.simulation.scoreboard import EMPTY, STOPPED, Result, Scoreboard
 from gameod.space.scenery import Scenery
 
 HOMELESS_TICKS = 5 * TICK_RATE
@@ -73,6 +74,10 @@ class Seat:
     """Those that no settled event has applied to the body, oldest first."""
     affected: int = 0
     """How many effects settled events have applied."""
+    doubted: int = 0
+    """The last tick at which another client of the same player began to ask for it."""
+    answered: int = 0
+    """The last such tick since which its own client has answered."""
 
     @property
     def wake_by(self) -> int:
@@ -140,6 +145,7 @@ class SettledTimeline:
         self._read_rules = functools.lru_cache(1)(codecs.rules.decode)
         self._action_codec = OnceCodec(game, "action")
         self._effect_codec = OnceCodec(game, "effect")
+        self._away_ticks = game.away_seconds * TICK_RATE
         self.tick = 0
         """The last settled tick. The bodies stand at the start of the next."""
         self.stepped_at = 0
@@ -153,6 +159,8 @@ class SettledTimeline:
         """A snapshot's items that are not yet in the scenery."""
         self.seats: dict[int, Seat] = {}
         self.players: dict[int, Player] = {}
+        self.away: dict[int, Player] = {}
+        """Those who have left `players` and are awaited."""
         self.bodies = Leaping(game.advance) if game.leaps else Stepping(game.advance)
         self.by_token: dict[bytes, int] = {}
         self.admin_state = AdminState()
@@ -208,6 +216,8 @@ class SettledTimeline:
         self.tick, self._next_player = state.tick, state.next_player
         self.seats, self.players, self.admin_state = state.seats, state.players, state.admin_state
         self.scoreboard, self.wake_at = state.scoreboard, state.wake_at
+        absent = self.admin_state.absent.items()
+        self.away.update((number, each.player) for number, each in absent if each.player.away)
         self.by_token = {seat.token: player for player, seat in self.seats.items()}
         self.bodies.update((p, codecs.body.decode(body)) for p, body in state.bodies.items())
         self._waiting = set(self.seats)
@@ -233,15 +243,37 @@ class SettledTimeline:
         self.admin_state.rules = None
         self.wake_at = 0
 
-    def admits(self, name: str) -> bool:
-        """Whether the roster lets this name in. For a newcomer's mirror, and not for the step."""
-        return self.admin_state.admits(name_keys(name))
+    def admits(self, join: Join) -> bool:
+        """Whether the roster lets in a client that has no seat."""
+        return self.admin_state.admits(join, self._id_for(join))
+
+    def has_seat_for(self, join: Join) -> bool:
+        """Whether a client that has no seat may have one, if only in place of a predecessor."""
+        player = self.admin_state.number_of(self._id_for(join))
+        if player in self.seats:
+            return True
+        absent = self.admin_state.absent
+        reserved = sum(absent[other].reserved for other in self.away if other != player)
+        return len(self.seats) + reserved < join.limit and self.admits(join)
+
+    def _id_for(self, join: Join) -> str:
+        """Each further client of one key and name is a player of its own, if the others answer."""
+        for absence in self.admin_state.absent.values():
+            if absence.occupant.token == join.token:
+                return absence.occupant.id
+        id, copy = join.id, 1
+        while seat := self.seats.get(self.admin_state.number_of(id) or 0):
+            if seat.home is None or seat.answered < join.since:
+                break
+            copy += 1
+            id = f"{join.id}-{copy}"
+        return id
 
     def step(self, event_logs: Mapping[Member, EventLog]) -> SettledTick:
         """Settle the next tick, which every log must have reached. They are in name order."""
         self.tick = tick = self.tick + 1
         step, settled = Step(tick, self.players, self.bodies, self.scenery), SettledTick()
-        step._queued_effects = self._queued_effects
+        step._queued_effects, step.away = self._queued_effects, self.away
         settled.actions = step.actions
         others: list[tuple[Member, bytes, Event]] = []
         for member, log in event_logs.items():
@@ -256,20 +288,26 @@ class SettledTimeline:
         step.before = dict(sorted(step.before.items()))
         for member, _, event in sorted(others, key=lambda other: other[:2]):
             self._apply(member, event, step, settled)
+        self._review_waiting(step, settled)
+        self._stop_awaiting(settled)
+        if tick >= self.wake_at or others or settled.moves or settled.players:
+            self._step_game(step, settled)
+        self._finish(step, settled)
+        for result in settled.results:
+            self.admin_state.end_match(result)
+        for line in settled.team_chat:
+            self._say_to_team(line, settled)
+        return settled
+
+    def _review_waiting(self, step: Step[Any], settled: SettledTick) -> None:
         for player in sorted(self._waiting):
             seat = self.seats.get(player)
             if seat is None or (seat.home and not seat.resting):
                 self._waiting.remove(player)
-            elif seat.home is None and self._given_up(seat):
-                self._leave(player, step, settled)
-            elif seat.resting:
+            elif seat.home is None and self._given_up(player):
+                self._lose(player, step, settled)
+            if player in self.seats and self.seats[player].resting:
                 step.resting.add(player)
-        if tick >= self.wake_at or others or settled.moves or settled.players:
-            self._step_game(step, settled)
-        self._finish(step, settled)
-        for line in settled.team_chat:
-            self._say_to_team(line, settled)
-        return settled
 
     def _say_to_team(self, line: Say, settled: SettledTick) -> None:
         """After the game's step, so that the world knows of every player that it is asked about."""
@@ -310,9 +348,12 @@ class SettledTimeline:
         step.left = {player: body.input for player, body in step.left.items()}
         step.bodies, step.before = {}, {}
 
-    def _given_up(self, seat: Seat) -> bool:
-        kicked = self.admin_state.kick_of(seat.token, self.tick) is not None
-        return kicked or self.tick - seat.homed > HOMELESS_TICKS
+    def _is_kicked(self, player: int) -> bool:
+        return self.admin_state.kick_of(self.seats[player].token, self.tick) is not None
+
+    def _given_up(self, player: int) -> bool:
+        patience = self._away_ticks if self.players[player].away else HOMELESS_TICKS
+        return self._is_kicked(player) or self.tick - self.seats[player].homed > patience
 
     def _current(self, move: Move | Affected) -> bool:
         """An epoch has one home, so this also checks who wrote the event."""
@@ -347,12 +388,22 @@ class SettledTimeline:
                 self._reseat(member, event.survivors, settled)
             case AdminEvent():
                 self._apply_admin(event, step, settled)
-            case _ if event.player not in self.seats or self.seats[event.player].home != member:
-                pass
+            case _ if event.player in self.seats and self.seats[event.player].home == member:
+                self._apply_from_home(member, event, step, settled)
+
+    def _apply_from_home(
+        self, member: Member, event: Event, step: Step[Any], settled: SettledTick
+    ) -> None:
+        match event:
             case Leave() if self.seats[event.player].heir:  # the player has only moved
                 self._release(member, Release(event.tick, event.player), settled)
+            case Leave() if event.away:
+                self._lose(event.player, step, settled)
             case Leave():
-                self._leave(event.player, step, settled)
+                self._leave(event.player, step, settled, awaited=self._is_kicked(event.player))
+            case Present():
+                seat = self.seats[event.player]
+                seat.answered = max(seat.answered, event.doubted)
             case Release():
                 self._release(member, event, settled)
             case Act():
@@ -385,6 +436,11 @@ class SettledTimeline:
                 settled.players.add(event.player)
             case Verb.STOP:
                 settled.results += self.scoreboard.end(STOPPED, self.tick, self.players)
+            case Verb.SCORE if event.player in self.admin_state.everyone:
+                self._game.set_score(self.world, event.player, event.score)
+                self.scoreboard.correct(event.player, event.score)
+                text = f"the score of {event.text} is set to {event.score}"
+                settled.said.append(Said(0, OPERATOR, text))
             case Verb.SAY:
                 settled.said.append(Said(0, OPERATOR, event.text))
             case Verb.MUTE | Verb.UNMUTE:
@@ -415,39 +471,118 @@ class SettledTimeline:
         settled.said.append(Said(0, OPERATOR, "the match begins anew"))
 
     def _join(self, member: Member, join: Join, step: Step[Any], settled: SettledTick) -> None:
+        """One that has no effect yet is sent again by its mirror."""
         if (player := self.by_token.get(join.token)) is not None:
-            seat = self.seats[player]
-            if join.visit >= seat.visit:
-                seat.visit = join.visit
-                seat.heir = None if seat.home == member else member
-                self.admin_state.occupants[player].address = join.address
-                settled.players.add(player)
-                if seat.home is None:
-                    self._rehome(player, member, settled)
-        elif len(self.seats) < join.limit and self.admin_state.admits(join.keys):
-            player = self._next_player
-            self._next_player += 1
-            name = self.admin_state.seat(player, join)
-            self.seats[player] = Seat(join.token, join.visit, member, joined=self.tick)
-            self.players[player] = Player(name, join.colour, join.skill, join.ready)
-            self.by_token[join.token] = player
-            step.joined.append(player)
-            settled.players.add(player)
+            if join.visit >= self.seats[player].visit:
+                self._visit(player, member, join, settled)
+        elif self.has_seat_for(join):
+            id = self._id_for(join)
+            player = self.admin_state.number_of(id)
+            if player is None:
+                self._seat(self._next_player, id, member, join, step, settled)
+                self._next_player += 1
+            elif player not in self.seats:
+                if self.admin_state.absent[player].since < self.tick:  # the game sees them go
+                    self._seat(player, id, member, join, step, settled)
+            elif (seat := self.seats[player]).home is None:
+                self._change_client(player, join.token)
+                self._visit(player, member, join, settled)
+            else:
+                seat.doubted = max(seat.doubted, join.since)
 
-    def _leave(self, player: int, step: Step[Any], settled: SettledTick) -> None:
-        del self.by_token[self.seats.pop(player).token], self.admin_state.occupants[player]
-        leaver = self.players.pop(player)
+    def _visit(self, player: int, member: Member, join: Join, settled: SettledTick) -> None:
+        seat = self.seats[player]
+        seat.visit = join.visit
+        seat.heir = None if seat.home == member else member
+        self.admin_state.occupants[player].address = join.address
+        settled.players.add(player)
+        if seat.home is None:
+            self.players[player] = evolve(self.players[player], away=False)
+            self._rehome(player, member, settled)
+
+    def _change_client(self, player: int, token: bytes) -> None:
+        """The new client numbers its actions and inputs afresh."""
+        seat = self.seats[player]
+        self.by_token[token] = self.by_token.pop(seat.token)
+        seat.token = self.admin_state.occupants[player].token = token
+        seat.joined, seat.answered, seat.acted = self.tick, self.tick, 0
+        self._release_input(player)
+
+    def _release_input(self, player: int) -> None:
+        if isinstance(self._game, Simulation) and player in self.bodies:
+            self.bodies[player] = self._game.body_type(0, self._game.command_type())
+
+    def _seat(
+        self,
+        player: int,
+        id: str,
+        member: Member,
+        join: Join,
+        step: Step[Any],
+        settled: SettledTick,
+    ) -> None:
+        seat = Seat(join.token, join.visit, member, joined=self.tick, answered=self.tick)
+        ready = join.ready
+        if absence := self.admin_state.absent.get(player):
+            seat.epoch = absence.epoch + 1
+            ready = ready or (absence.player.away and absence.player.ready)
+            self.away.pop(player, None)
+            self.scoreboard.departed.pop(player, None)
+        name = self.admin_state.seat(player, join, id)
+        self.seats[player] = seat
+        self.players[player] = Player(name, join.colour, join.skill, ready, id=id or name)
+        self.by_token[join.token] = player
+        step.joined.append(player)
+        settled.players.add(player)
+
+    def _lose(self, player: int, step: Step[Any], settled: SettledTick) -> None:
+        """The seat has no client, and nobody said goodbye."""
+        who = self.players[player]
+        if who.away or who.skill:
+            self._leave(player, step, settled, awaited=False)
+        elif self._game.keeps_away and not self._is_kicked(player):
+            self.players[player] = evolve(who, away=True)
+            self._release_input(player)
+            self._rehome(player, None, settled)
+            settled.players.add(player)
+        else:
+            self._leave(player, step, settled, awaited=True)
+
+    def _leave(self, player: int, step: Step[Any], settled: SettledTick, awaited: bool) -> None:
+        away = awaited and not self._game.keeps_away and self._away_ticks > 0
+        reserved = away and not self._is_kicked(player)
+        seat, leaver = self.seats.pop(player), evolve(self.players.pop(player), away=away)
+        del self.by_token[seat.token]
+        occupant = self.admin_state.occupants.pop(player)
+        if occupant.id:
+            absence = Absence(leaver, occupant, self.tick, seat.epoch, reserved)
+            self.admin_state.absent[player] = absence
+            self.admin_state.forget(keep=MAX_ABSENT)
+            if away:
+                self.away[player] = leaver
         if player in step.joined:  # a world that is new in this tick never had them
             step.joined.remove(player)
             self.bodies.pop(player, None)
             settled.placed.add(player)
         self.scoreboard.depart(player, leaver)
-        if not leaver.skill and all(other.skill for other in self.players.values()):
-            settled.results += self.scoreboard.end("empty", self.tick, self.players)
+        if not leaver.skill:
+            self._end_if_empty(settled)
         settled.players.add(player)
         if player in self.bodies:
             step.left[player] = self.bodies.pop(player)
             settled.placed.add(player)
+
+    def _stop_awaiting(self, settled: SettledTick) -> None:
+        absent = self.admin_state.absent
+        for player in [p for p in self.away if self.tick - absent[p].since >= self._away_ticks]:
+            absent[player].player = evolve(self.away.pop(player), away=False)
+            absent[player].reserved = False
+            settled.players.add(player)
+            self._end_if_empty(settled)
+
+    def _end_if_empty(self, settled: SettledTick) -> None:
+        if not self.away and all(player.skill for player in self.players.values()):
+            settled.results += self.scoreboard.end(EMPTY, self.tick, self.players)
 
     def _halt(self, lost: Member, settled: SettledTick) -> None:
         for player, seat in self.seats.items():

@@ -19,6 +19,9 @@ def joined(c, mirror, name, machine=HOUSE, **options):
     return client
 
 
+HOUSE_KEY = "key b35852ea3d13c3c3cb61dad2"
+
+
 def banned(c, mirror="a"):
     return {row["banned"] for row in c.admin(mirror, "bans")["bans"]}
 
@@ -48,7 +51,7 @@ def test_a_ban_holds_at_every_mirror_through_restarts_until_it_is_lifted():
     assert "banned" in joined(c, "b", "robert").problem
     assert "cheating" in Bans(kept[-1].bans).refusal("carol", HOUSE)
     done = c.admin("b", "unban", "bob")["done"]
-    assert done == f"the name bob and the address {HOUSE}/32 may join again"
+    assert done == f"the name bob and the address {HOUSE}/32 and the {HOUSE_KEY} may join again"
     c.run(0.3)
     assert joined(c, "c", "bob").status is Status.PLAYING
 
@@ -57,7 +60,7 @@ def test_a_player_whose_home_has_just_died_is_banned_by_name_and_address():
     c, eve = eve_without_a_home()
     c.admin("a", "ban", "eve")
     c.kill("a")
-    assert banned(c, "b") == {"name eve", f"address {HOUSE}/32"}
+    assert banned(c, "b") == {"name eve", f"address {HOUSE}/32", HOUSE_KEY}
     c.heal()
     assert c.network.run_until(lambda: "banned" in (eve.problem or ""), 10)
 

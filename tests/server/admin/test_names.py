@@ -10,8 +10,8 @@ IMITATIONS = ["ada\ufe0f", "\u0430da", "\uff41\uff44\uff41", "a\u200dda"]
 LONG = "abcdefghijklmnopqrst"
 
 
-def joined(c, name, mirror="a"):
-    client = c.join(mirror, name).node
+def joined(c, name, mirror="a", **options):
+    client = c.join(mirror, name, **options).node
     assert c.network.run_until(lambda: client.status is Status.PLAYING or client.problem, 10)
     return client
 
@@ -41,7 +41,7 @@ def test_an_imitation_passes_neither_for_a_player_nor_a_mute_a_lock_or_a_ban(imi
     ada.leave()
     c.run(0.3)
     assert "roster is locked" in joined(c, imitation).problem
-    assert joined(c, "Ada").status is Status.PLAYING
+    assert joined(c, "Ada", machine="p1").status is Status.PLAYING
     c.admin("a", "unlock")
     c.admin("a", "ban", "ada")
     assert "banned" in joined(c, imitation).problem
@@ -67,7 +67,7 @@ def test_a_second_player_with_the_longest_name_is_muted_and_removed_alone(verb):
     c.run(0.5)
     assert "the operator has" in second.problem
     assert first.status is Status.PLAYING
-    again = joined(c, LONG)
+    again = joined(c, LONG, machine="p2")
     c.run(0.3)
     assert bool(again.problem) == (verb == "ban")
 

@@ -1,0 +1,40 @@
+"""A player's Ed25519 key, proved by signing the binding of each TLS connection."""
+
+import hashlib
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+SEED_BYTES = 32
+DIGEST_BYTES = 12
+"""Of a fingerprint or an id. Nobody can search 96 bits for a key that matches another's."""
+_PURPOSE = b"gameod player "
+
+
+class PlayerKey:
+    """The private half, which never leaves the client."""
+
+    def __init__(self, seed: bytes) -> None:
+        self._private = Ed25519PrivateKey.from_private_bytes(seed)
+        self.public = self._private.public_key().public_bytes_raw()
+
+    def prove(self, binding: bytes) -> bytes:
+        return self._private.sign(_PURPOSE + binding)
+
+
+def check_proof(public: bytes, proof: bytes, binding: bytes) -> None:
+    """Raises ValueError unless the proof was made with this key, for this very connection."""
+    try:
+        Ed25519PublicKey.from_public_bytes(public).verify(proof, _PURPOSE + binding)
+    except (InvalidSignature, ValueError):
+        raise ValueError("the player's key is not proved") from None
+
+
+def key_fingerprint(public: bytes) -> str:
+    """What an operator knows a key by."""
+    return hashlib.sha256(public).digest()[:DIGEST_BYTES].hex()
+
+
+def player_id(public: bytes, name: str) -> str:
+    """A player is a key and a name, in any capitals."""
+    return hashlib.sha256(public + name.lower().encode()).digest()[:DIGEST_BYTES].hex()
