@@ -1,10 +1,12 @@
 """Steps a `Simulation`'s settled world by the inputs alone, as a client and its home both do."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Meta
 
 from gameod.game import AnySimulation, Outcome, Player
-from gameod.net.message import Malformed, decoder, encode
+from gameod.net.message import decoder, encode
 from gameod.net.patches import patch, patched
 from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.limits import MAX_STATE_BYTES
@@ -14,7 +16,7 @@ from gameod.protocol.mirror_player import Changes
 MAX_REPLAYED_TICKS = 30
 """In one message. After a longer wait the world is sent, so that no client stalls on the steps."""
 _DEFLATE_LEVEL = 6
-_read_inputs = decoder(list[tuple[int, int, bytes]])
+_read_inputs = decoder(dict[int, list[tuple[Annotated[int, Meta(ge=0)], bytes]]])
 
 InputChange = tuple[int, int, Any]
 """The tick, the player and the input."""
@@ -26,16 +28,32 @@ class Replayed(NamedTuple):
 
 
 def pack_inputs(changes: list[InputChange], tick: int, codecs: GameCodecs) -> bytes:
-    rows = [(tick - at, player, codecs.command.encode(held)) for at, player, held in changes]
+    """Each player's inputs together, each XORed with the one before, so that they deflate well."""
+    rows: dict[int, list[tuple[int, bytes]]] = {}
+    last: dict[int, bytes] = {}
+    for at, player, held in changes:
+        data = codecs.command.encode(held)
+        rows.setdefault(player, []).append((tick - at, _xor(data, last.get(player, b""))))
+        last[player] = data
     return patch(b"", encode(rows), _DEFLATE_LEVEL) if rows else b""
 
 
-def unpack_inputs(data: bytes, tick: int, codecs: GameCodecs) -> list[InputChange]:
-    """Raises Malformed."""
-    rows = _read_inputs(patched(b"", data, MAX_STATE_BYTES)[0]) if data else []
-    if any(ago < 0 for ago, _, _ in rows):
-        raise Malformed("an input is not settled yet")
-    return [(tick - ago, player, codecs.command.decode(held)) for ago, player, held in rows]
+def unpack_inputs(packed: bytes, tick: int, codecs: GameCodecs) -> list[InputChange]:
+    """Each player's are in order. Raises Malformed."""
+    rows = _read_inputs(patched(b"", packed, MAX_STATE_BYTES)[0]) if packed else {}
+    changes = []
+    for player, row in rows.items():
+        data = b""
+        for ago, difference in row:
+            data = _xor(difference, data)
+            changes.append((tick - ago, player, codecs.command.decode(data)))
+    return changes
+
+
+def _xor(data: bytes, other: bytes) -> bytes:
+    """As long as `data`."""
+    mixed = int.from_bytes(data, "little") ^ int.from_bytes(other[: len(data)], "little")
+    return mixed.to_bytes(len(data), "little")
 
 
 def replay(
