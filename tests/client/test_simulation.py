@@ -8,7 +8,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from gameod.client.picture import Status
-from gameod.game import TICK_RATE, Simulation
+from gameod.game import TICK_RATE, Game, Pose, Simulation
 from gameod.testing import Cluster, Conditions
 from gameod.testing.stories import simulate
 from tests.client.shove import SPEED, Input, Shove, Wall, Warp, World
@@ -71,7 +71,7 @@ def test_ones_own_move_push_shot_and_action_show_in_the_next_frame(mirrors):
     assert ada.cues() == []
 
 
-@pytest.mark.parametrize("mirrors", [1, 3])
+@pytest.mark.parametrize("mirrors", [pytest.param(1, marks=pytest.mark.slow), 3])
 def test_others_glide_and_each_cue_comes_once(mirrors):
     cluster, ada, bob = seated(mirrors=mirrors, players=2)
     places, cues = [], {ada: [], bob: []}
@@ -108,7 +108,7 @@ def test_no_input_is_lost_in_one_tick_or_in_a_stall():
     assert truth(cluster).world.marks[ada.me] == list(range(1, 31))
 
 
-@pytest.mark.parametrize("fault", ["kill", "drain"])
+@pytest.mark.parametrize("fault", ["kill", pytest.param("drain", marks=pytest.mark.slow)])
 def test_no_input_is_lost_or_repeated_in_a_failover(fault):
     cluster, ada = seated(mirrors=3)
     shots = 0
@@ -232,7 +232,7 @@ def test_an_error_in_a_predicted_step_only_ends_the_prediction():
     assert picture.world.places[ada.me] > ada.nearby.world.places[ada.me] > 0
 
 
-@pytest.mark.parametrize("step_seconds", [0.002, 0.02])
+@pytest.mark.parametrize("step_seconds", [0.002, pytest.param(0.02, marks=pytest.mark.slow)])
 def test_a_slow_client_predicts_less_and_never_stalls(step_seconds):
     own, spent = Shove(), [0.0]
 
@@ -297,6 +297,7 @@ def test_an_input_without_defaults_is_refused_by_name():
             pass
 
 
+@pytest.mark.slow
 def test_a_story_of_faults_holds_and_finds_a_lost_input(monkeypatch):
     assert simulate(Shove(), 1, mirrors=3, conditions=FAR, faults=2).violation is None
 
@@ -315,3 +316,45 @@ def test_a_round_that_the_operator_holds_is_not_predicted():
     cluster.admin("a", "hold")
     cluster.run(0.5)
     assert pictures(cluster, ada, 3)[-1].world.luck == truth(cluster).world.luck
+
+
+def test_bots_think_about_the_present():
+    lags = []
+
+    class Watched(Shove):
+        def step(self, world, step):
+            world.luck = step.tick
+
+        def think(self, bot, nearby):
+            lags.append(nearby.tick - nearby.world.luck)
+
+    cluster, _ = seated(Watched(), mirrors=2, bots=1, conditions=SOUND, skill=1)
+    lags.clear()
+    cluster.run(0.5)
+    assert set(lags) == {0, 1}  # a client's bot has seen this tick, and a mirror's the last
+
+
+def test_a_games_cues_come_once_when_they_are_settled():
+    class Bell(Game[Table, Wall, Wall]):
+        def start(self, rules, seed):
+            return Table()
+
+        def step(self, world, step):
+            if step.tick % 10 == 0:
+                step.cue("ring", pitch=step.tick)
+
+        def control(self, body, command, nearby):
+            return body
+
+        def advance(self, body, ticks):
+            return body
+
+        def pose(self, body):
+            return Pose(body.x, 0)
+
+    cluster, ada = seated(Bell())
+    pitches = [cue.details["pitch"] for _ in frames(cluster, 60) for cue in ada.cues()]
+    assert len(pitches) >= 6
+    assert pitches == list(range(pitches[0], pitches[-1] + 1, 10))
+    assert ada.picture().world == Table()
+    assert cluster.log("a") == []
