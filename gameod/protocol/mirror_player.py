@@ -175,7 +175,7 @@ class Stepped(Message, frozen=True, tag=20):
 
     changes: Changes
     inputs: bytes
-    """For each change of an input: the ticks before the last, the player, and the input."""
+    """The changes of the players' inputs, as `pack_inputs` writes them."""
     basis: Basis
     digest: int
     """The CRC-32 of the world."""
