@@ -17,6 +17,8 @@ PASSWORD_LIMIT = 128
 PAD = 14
 VALUE = 0.36
 """Where a row's value begins, as a share of its width."""
+LABEL_GAP = 4
+"""The least space between a label and its value."""
 
 
 def _nothing() -> None:
@@ -41,7 +43,9 @@ class Row:
     def draw(self, canvas: Canvas, box: Box, focused: bool) -> None:
         x, y, width, height = box
         size = min(16, height * 0.58)
-        canvas.text(self.label, (x + PAD, y + height / 2), size, WHITE if focused else TEXT)
+        room = width * VALUE - PAD - LABEL_GAP if isinstance(self, Choice | Field) else width
+        colour = WHITE if focused else TEXT
+        canvas.text(self.label, (x + PAD, y + height / 2), size, colour, fit=room)
         self.draw_value(canvas, (x + width * VALUE, y, width * (1 - VALUE) - PAD, height), focused)
 
     def draw_value(self, canvas: Canvas, box: Box, focused: bool) -> None:
