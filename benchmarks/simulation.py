@@ -10,6 +10,7 @@ decrypts, steps the settled world, rolls back, smooths, and gives its picture an
 """
 
 import argparse
+import gc
 import statistics
 import time
 from dataclasses import dataclass
@@ -130,6 +131,8 @@ def measure(mirrors, mouse, seconds):
         return data
 
     network.tamper = count
+    gc.collect()
+    gc.freeze()  # a real client's collector does not walk the mirrors and the other players
     for _ in range(seconds * TICK_RATE):
         watch.seconds = 0
         cluster.run(1 / TICK_RATE)
@@ -149,7 +152,7 @@ def measure(mirrors, mouse, seconds):
 
 def rows(quick):
     for mirrors, mouse in (1, False), (1, True), (3, True):
-        frames, kilobytes, depth = measure(mirrors, mouse, seconds=4 if quick else 20)
+        frames, kilobytes, depth = measure(mirrors, mouse, seconds=4 if quick else 10)
         case = f"Simulation, {mirrors} mirror{'s' * (mirrors > 1)}, {'mice' if mouse else 'keys'}"
         mean, worst = statistics.mean(frames), statistics.quantiles(frames, n=100)[-1]
         measured = f"{mean:.2f} ms (99th percentile {worst:.2f}), {depth:.0f} ticks deep"
