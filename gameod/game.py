@@ -123,6 +123,8 @@ class Step(Generic[Body]):
     """In a `Simulation`: the input that each seated player holds, in order of their numbers."""
     joined: list[int] = field(init=False, factory=list)
     """The players who took a seat in this tick. In a new world, that is all of them."""
+    choices: dict[int, Any] = field(init=False, factory=dict)
+    """In a game with a `choices_type`: what each of those has chosen."""
     cues: list[Outcome] = field(init=False, factory=list)
     wake_at: int = field(init=False, default=0)
     round_begun: bool = field(init=False, default=False)
@@ -364,6 +366,8 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     """A class, or a union of classes, for what a player does once: see `Step.actions`."""
     effect_type: ClassVar[Any] = None
     """A class, or a union of classes, for what `step` does to a body: see `Step.affect`."""
+    choices_type: ClassVar[type | None] = None
+    """What a player may choose on joining, with fields as in `rules_type`: see `Step.choices`."""
     cell: ClassVar[int] = 1000
     """The side of a cell of the scenery's grid, in the game's units."""
     metre: ClassVar[int] = 1000

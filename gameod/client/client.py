@@ -28,14 +28,24 @@ from gameod.content.delivery.library import Library
 from gameod.game import TICK_RATE, AnyGame, Game, Held, Nearby, Outcome, Simulation, Track
 from gameod.net.address import Address
 from gameod.net.endpoint import EndpointNode
+from gameod.net.handshake import MAX_FRAME
 from gameod.net.link import SEND_INTERVAL, Link
+from gameod.net.message import encode
 from gameod.net.player_key import PlayerKey
 from gameod.net.text import chat_bucket, checked_chat, checked_name
 from gameod.net.timing import GameClock
 from gameod.protocol.actions import think
 from gameod.protocol.handshake import new_endpoint
 from gameod.protocol.local_world import is_foreseeable
-from gameod.protocol.mirror_player import MAX_ASKED_RULES, PlayerHello, SetReady, Speak, Update
+from gameod.protocol.mirror_player import (
+    MAX_ACCOUNT_TOKEN,
+    MAX_ASKED_RULES,
+    MAX_CHOICES,
+    PlayerHello,
+    SetReady,
+    Speak,
+    Update,
+)
 from gameod.rules import MAX_RULE_BYTES, as_settings
 
 MAX_JITTER_LEAD = 0.15
@@ -43,6 +53,8 @@ MAX_JITTER_LEAD = 0.15
 RESEND_LEAD_PER_LOSS = 5
 """At a fifth of datagrams lost, the lead has room for a whole resend."""
 MAX_UNSENT_CHAT = 16
+HELLO_SLACK = 256
+"""Bytes for what each connection adds to the hello, such as the proof of the key."""
 SHORTEST_SLEEP, TIMER_SLACK = 0.005, 0.002
 """Seconds. A timer may fire a little early, which must not put a send off."""
 
@@ -77,6 +89,8 @@ class Client(EndpointNode):
         password: str = "",
         room_password: str = "",
         rules: Mapping[str, Any] | Iterable[str] = (),
+        choices: Mapping[str, Any] | Iterable[str] = (),
+        account_token: str = "",
         ready: bool = False,
         skill: int = 0,
         roam: bool = True,
@@ -95,6 +109,11 @@ class Client(EndpointNode):
         asked = as_settings(rules)
         if len(asked) > MAX_ASKED_RULES or any(len(one.encode()) > MAX_RULE_BYTES for one in asked):
             raise ValueError(f"ask for at most {MAX_ASKED_RULES} rules of {MAX_RULE_BYTES} bytes")
+        chosen = as_settings(choices)
+        if len(chosen) > MAX_CHOICES or any(len(one.encode()) > MAX_RULE_BYTES for one in chosen):
+            raise ValueError(f"make at most {MAX_CHOICES} choices of {MAX_RULE_BYTES} bytes")
+        if len(account_token.encode()) > MAX_ACCOUNT_TOKEN:
+            raise ValueError(f"an account's token may have {MAX_ACCOUNT_TOKEN:,} bytes")
         super().__init__(new_endpoint(self._run, None, random, now))
         self.content = content
         self.updates = 0
@@ -113,7 +132,11 @@ class Client(EndpointNode):
             shares=bool(download and download.shares),
             room_password=room_password,
             rules=asked,
+            choices=chosen,
+            account_token=account_token,
         )
+        if len(encode(hello)) > MAX_FRAME - HELLO_SLACK:
+            raise ValueError("the rules, choices, passwords and token are too long together")
         self._failover = HomeFailover(
             self._endpoint,
             address,

@@ -85,6 +85,8 @@ def connect(
     password: str = "",
     room_password: str = "",
     rules: Mapping[str, Any] | Iterable[str] = (),
+    choices: Mapping[str, Any] | Iterable[str] = (),
+    account_token: str = "",
     ready: bool = False,
     skill: int = 0,
     roam: bool = True,
@@ -100,7 +102,8 @@ def connect(
 
     `password` is the server's or, if that has none, a private room's; else see `room_password`.
     `rules`, by name or each as `RULE=VALUE`, are those of a room that you open. A room that is open
-    with others refuses you.
+    with others refuses you. `choices` are yours, such as a team, and are written in the same way.
+    `account_token` is for a server that checks accounts.
     With `content`, the server's pack streams into `client.content`, through the disk cache.
     With `upload_kb` a second too, it swaps content with other players who do.
     Raises ValueError for a bad address or name, and ServiceError for a damaged file.
@@ -116,6 +119,8 @@ def connect(
         password=password,
         room_password=room_password,
         rules=rules,
+        choices=choices,
+        account_token=account_token,
         ready=ready,
         skill=skill,
         roam=roam,

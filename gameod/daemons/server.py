@@ -11,6 +11,7 @@ from pathlib import Path
 
 from gameod.catalog import find_game, game_name, read_rules
 from gameod.content.pack.file import read_pack
+from gameod.daemons.account_check import threaded_check
 from gameod.daemons.common import daemon, discovery
 from gameod.daemons.common.arena import NONE, served_pack
 from gameod.daemons.mirror_service import MirrorService
@@ -49,6 +50,7 @@ def _parser() -> daemon.DaemonParser:
     option("--peer", "ADDRESS", "each other mirror", type=arguments.address, action="append")
     option("--secret-file", "FILE", "shared by the mirrors", type=arguments.secret_file)
     option("--password-file", "FILE", "asked of players", type=arguments.password_file)
+    option("--check-account", "FUNCTION", "file.py:name or module:name; says who may join")
     option("--game", "GAME", "an installed game, a .py file or module:attribute", default="racing")
     option("--set", "RULE=VALUE", "change one of the game's rules", action="append")
     option("--content", "PACK", f"serve this in place of the game's own; or {NONE}", default="")
@@ -111,6 +113,7 @@ def _service(args: argparse.Namespace) -> MirrorService:
         peers=tuple(dict.fromkeys(args.peer or ())),
         secret=args.secret_file or "",
         password=args.password_file or "",
+        check_account=threaded_check(args.check_account) if args.check_account else None,
         bots=args.bots,
         bot_skill=args.bot_skill,
         max_players=args.max_players,

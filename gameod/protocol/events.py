@@ -48,6 +48,8 @@ class Join(Message, frozen=True, tag=1):
     """The fingerprint of the player's key. Like `id`, it is empty for a bot."""
     since: int = 0
     """The tick at which this mirror first asked for this connection."""
+    choices: bytes = b""
+    """Empty for the defaults."""
 
 
 class Leave(Message, frozen=True, tag=2):

@@ -22,6 +22,8 @@ FULL_SPEED = 1000
 Speed = Annotated[int, Meta(ge=1, le=FULL_SPEED)]
 """Of game time, in thousandths of real time."""
 MAX_ASKED_RULES = 32
+MAX_CHOICES = 16
+MAX_ACCOUNT_TOKEN = 4096
 
 
 class PlayerHello(Message, frozen=True, tag=0):
@@ -47,6 +49,9 @@ class PlayerHello(Message, frozen=True, tag=0):
     key: Annotated[bytes, Meta(max_length=32)] = b""
     proof: Annotated[bytes, Meta(max_length=64)] = b""
     """The player's public key, and its signature of this connection's binding."""
+    choices: Annotated[tuple[Short, ...], Meta(max_length=MAX_CHOICES)] = ()
+    """Each `NAME=VALUE` of the game's `choices_type`."""
+    account_token: Annotated[str, Meta(max_length=MAX_ACCOUNT_TOKEN)] = ""
 
 
 class Welcome(Message, frozen=True, tag=4):

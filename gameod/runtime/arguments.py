@@ -12,6 +12,7 @@ from typing import Any, NoReturn, TypeVar
 from gameod.errors import ServiceError, explained, one_line
 from gameod.net.address import Address
 from gameod.net.text import checked_name, printable
+from gameod.protocol.mirror_player import MAX_ACCOUNT_TOKEN
 
 MIN_SECRET = 32
 MAX_SECRET = 65536
@@ -102,6 +103,11 @@ def password_file(path: str) -> str:
     if len(lines) != 1:
         raise ValueError(f"{path} must hold the password on one line, but has {len(lines)} lines")
     return lines[0]
+
+
+@argument
+def token_file(path: str) -> str:
+    return "".join(_lines(path, MAX_ACCOUNT_TOKEN))
 
 
 def _lines(path: str, limit: int) -> list[str]:

@@ -1,5 +1,6 @@
 """A server, as a `Node`: it answers hellos, and runs its rooms."""
 
+import functools
 import hmac
 from collections.abc import Callable
 from random import Random
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
 from gameod.net.handshake import Farewell, Ping, prove
 from gameod.net.message import Malformed, Message
-from gameod.net.player_key import check_proof, key_fingerprint
+from gameod.net.player_key import check_proof, key_fingerprint, player_id
 from gameod.net.rate_limits import MAX_PER_ADDRESS, AddressBuckets, source, too_many
 from gameod.net.text import checked_name, checked_room
 from gameod.protocol.admin import AdminServer
@@ -20,10 +21,12 @@ from gameod.protocol.mirror_player import Expelled, PlayerHello
 from gameod.protocol.names import skeletons
 from gameod.protocol.operator_daemon import AdminHello
 from gameod.protocol.relay_viewer import WatchHello
+from gameod.server.accounts import AccountChecks, Visitor
 from gameod.server.admin.commands import AdminCommands
 from gameod.server.admin.people import check_unreserved, tokens_at
 from gameod.server.bans import Bans
 from gameod.server.masters.master_sessions import check_master, check_privacy
+from gameod.server.players.choices import encoded_choices
 from gameod.server.players.player_session import seat_token
 from gameod.server.room import Room
 from gameod.server.rooms import Rooms
@@ -44,7 +47,7 @@ class Server(EndpointNode):
         make_endpoint: Callable[..., Endpoint] = new_endpoint,
     ) -> None:
         self.settings = settings
-        admission = _Admission(settings)
+        self._admission = admission = _Admission(settings)
         endpoint = make_endpoint(self._run, admission, random, now)
         super().__init__(endpoint)
         bans = Bans(settings.bans, settings.keep_bans, settings.ban_clock)
@@ -76,6 +79,7 @@ class Server(EndpointNode):
             self.on_drain()
 
     def _run(self, now: float) -> float:
+        self._admission.tick(now)
         due = self.rooms.tick(now)
         self._admin_server.tick(now)
         return due
@@ -95,6 +99,12 @@ class _Admission:
     ) -> None:
         self._endpoint, self._rooms = endpoint, rooms
         self._bans, self._admin_server = bans, admin_server
+        check = self._settings.check_account
+        self._accounts = AccountChecks(endpoint, check) if check else None
+
+    def tick(self, now: float) -> None:
+        if self._accounts:
+            self._accounts.tick(now)
 
     def secured(self, connection: TlsConnection, now: float) -> None:
         """Whoever dialled speaks first."""
@@ -104,6 +114,8 @@ class _Admission:
 
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         refusal = None
+        if self._accounts and connection in self._accounts:
+            raise Malformed("a message before the answer to a hello")
         if isinstance(message, Ping):
             self._endpoint.send(connection, message)
         elif isinstance(message, PlayerHello):
@@ -131,7 +143,8 @@ class _Admission:
             self._endpoint.warn(f"refused {source(connection.security.host)}: too many joins", now)
             return Farewell("too many joins from your address: try again in a moment", final=False)
         refusal = self._player(connection, hello, now)
-        if connection.route or (refusal and refusal.final):
+        is_checked = self._accounts and connection in self._accounts
+        if connection.route or is_checked or (refusal and refusal.final):
             joins.spend(1)
         return refusal
 
@@ -147,11 +160,30 @@ class _Admission:
             return Farewell("wrong password" if hello.password else "this server needs a password")
         try:
             check_proof(hello.key, hello.proof, connection.security.binding)
+            encoded_choices(self._settings.game, hello.choices)
         except ValueError as error:
-            return Farewell(str(error))
+            return Farewell(f"{error!s:.250}")
+        if not self._accounts or self._seated_as(hello):  # a change of mirror needs no new check
+            return self._admit(connection, hello, now)
+        visitor = Visitor(
+            name=hello.name,
+            id=player_id(hello.key, hello.name),
+            key=key_fingerprint(hello.key),
+            room=hello.room,
+            address=host,
+            token=hello.account_token,
+        )
+        proceed = functools.partial(self._admit, connection, hello)
+        return self._accounts.begin(connection, visitor, proceed, now)
+
+    def _seated_as(self, hello: PlayerHello) -> str | None:
         token = seat_token(hello)
         rooms = (room for room in self._rooms if room.context.name == hello.room)
-        seated_as = next(filter(None, (room.players.name_of(token) for room in rooms)), None)
+        return next(filter(None, (room.players.name_of(token) for room in rooms)), None)
+
+    def _admit(self, connection: TlsConnection, hello: PlayerHello, now: float) -> Farewell | None:
+        password, host = self._settings.password, connection.security.host
+        token, seated_as = seat_token(hello), self._seated_as(hello)
         if reason := self._bans.refusal(seated_as or hello.name, host, key_fingerprint(hello.key)):
             return Expelled(reason)
         address, limit = source(host), self._settings.max_per_address

@@ -13,6 +13,7 @@ from gameod.net.link import Link
 from gameod.net.rate_limits import MAX_PER_ADDRESS
 from gameod.protocol.events import Affected, Event, Member
 from gameod.protocol.mirror_mirror import Ban, BanList, Decision
+from gameod.server.accounts import StartCheck
 from gameod.server.events.event_sender import EventSender
 from gameod.server.events.packer import Packer
 from gameod.server.events.pruning import POLICIES, Policy
@@ -62,6 +63,7 @@ class ServerSettings:
     peers: tuple[Address, ...] = ()
     secret: str = field(default="", repr=False)
     password: str = field(default="", repr=False)
+    check_account: StartCheck | None = None
     bots: int = 0
     bot_skill: int = 0
     """1 to 3, or 0 for some of each."""

@@ -38,6 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--password-file", type=arguments.password_file, dest="password", metavar="FILE")
     about = "for a private room on a server that has a password too"
     add("--room-password-file", type=arguments.password_file, metavar="FILE", help=about)
+    about = "for a server that checks accounts"
+    add("--account-token-file", type=arguments.token_file, metavar="FILE", help=about)
     add("--quick", metavar="DIRECTORY", help="join the best open match that it lists")
     about = "take each saved edit of the game's files, and keep the match"
     add("--reload", action="store_true", help=about)
@@ -58,12 +60,14 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     add("--content", default="", metavar="PACK", help="likewise: an arena's pack, or none")
     about = "change a rule, on a server of your own or in a room that you open"
     add("--set", action="append", default=[], dest="rules", metavar="RULE=VALUE", help=about)
+    about = "such as a team, if the game has choices"
+    add("--choose", action="append", default=[], metavar="NAME=VALUE", help=about)
     add("--autopilot", action="store_true", help="let the game's best bot play for you")
     add("--seconds", type=arguments.positive_number, metavar="S", help="end so long after joining")
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
     add("--json", action="store_true", help="print load and frame times as JSON")
     bad_link.add_options(parser)
-    parser.set_defaults(reload=False, players=1, room_password_file=None)
+    parser.set_defaults(reload=False, players=1, room_password_file=None, account_token_file=None)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -160,6 +164,8 @@ def _join_options(args: argparse.Namespace, app: App) -> dict[str, Any]:
         "password": args.password or "",
         "room_password": args.room_password_file or "",
         "rules": args.rules if args.address else (),
+        "choices": args.choose,
+        "account_token": args.account_token_file or "",
         "ready": True,
         "skill": 3 * args.autopilot,
         "upload_kb": args.upload if args.share or app.settings.share else 0,

@@ -23,6 +23,7 @@ from gameod.server.cluster.match import Match, MatchState
 from gameod.server.overload import RoomLoad
 from gameod.server.players.action_queue import ActionQueue
 from gameod.server.players.bots import BotQueue
+from gameod.server.players.choices import encoded_choices
 from gameod.server.players.effects import EffectApplier
 from gameod.server.players.forecast import Forecast
 from gameod.server.players.player_input import InputSchedule, PlayerInput
@@ -310,6 +311,7 @@ def join_of(settings: ServerSettings, hello: PlayerHello, host: str, tick: int, 
         id=player_id(hello.key, hello.name),
         key=key_fingerprint(hello.key),
         since=since,
+        choices=encoded_choices(settings.game, hello.choices),
     )
 
 

@@ -78,6 +78,7 @@ class Seat:
     """The last tick at which another client of the same player began to ask for it."""
     answered: int = 0
     """The last such tick since which its own client has answered."""
+    choices: bytes = b""
 
     @property
     def wake_by(self) -> int:
@@ -239,6 +240,7 @@ class SettledTimeline:
         for player, seat in self.seats.items():
             seat.visit = seat.acted = 0
             seat.effects.clear()
+            seat.choices = b""  # their class may have been edited
             self._rehome(player, None, SettledTick())
         self.admin_state.rules = None
         self.wake_at = 0
@@ -328,6 +330,8 @@ class SettledTimeline:
             self._give_inputs(step, settled)
         step.held, rules = self.admin_state.held, self.admin_state.rules
         step.ordered_rules = None if rules is None else self._read_rules(rules)
+        if kind := self._game.choices_type:
+            step.choices = {player: self._choices(kind, player) for player in step.joined}
         self._game.step(self.world, step)
         self.stepped_at, self.wake_at = self.tick, step.wake_at
         if step.placed and isinstance(self._game, Simulation):
@@ -336,6 +340,10 @@ class SettledTimeline:
         settled.results += self.scoreboard.follow(scores, step)
         if step.round_begun:
             self.admin_state.arena = self.admin_state.next_arena
+
+    def _choices(self, kind: type, player: int) -> Any:
+        data = self.seats[player].choices
+        return Codec[Any](kind).decode(data) if data else kind()
 
     def _give_inputs(self, step: Step[Any], settled: SettledTick) -> None:
         """In a `Simulation` each seat has a body, which holds its input."""
@@ -522,7 +530,7 @@ class SettledTimeline:
         settled: SettledTick,
     ) -> None:
         seat = Seat(join.token, join.visit, member, joined=self.tick, answered=self.tick)
-        ready = join.ready
+        seat.choices, ready = join.choices, join.ready
         if absence := self.admin_state.absent.get(player):
             seat.epoch = absence.epoch + 1
             ready = ready or (absence.player.away and absence.player.ready)
