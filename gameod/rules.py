@@ -145,7 +145,7 @@ def _read_choice(choices: list[Any], text: str) -> Any:
     """By its name as it is, or else by name or value with any case, spaces or hyphens."""
 
     def folded(word: str) -> str:
-        return unicodedata.normalize("NFC", word).casefold().replace("-", "_").replace(" ", "_")
+        return unicodedata.normalize("NFKC", word).casefold().replace("-", "_").replace(" ", "_")
 
     named = [(as_text(choice), choice) for choice in choices]
     valued = [(str(choice.value), choice) for choice in choices if isinstance(choice, enum.Enum)]

@@ -19,6 +19,7 @@ from tests.server.duel import Duel, Mode, Rules
         ("mode=Free-for all", Mode.FREE_FOR_ALL),
         ("mode=2", Mode.FREE_FOR_ALL),
         ("map=old_town", "Old Town"),
+        ("map=Old\xa0Town", "Old Town"),
         ("motto=e=mc², cafe\u0301", "e=mc², café"),
         ("motto=007", "007"),
         ("limit=None", None),
