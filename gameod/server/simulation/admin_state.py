@@ -67,6 +67,9 @@ class Absence:
     """The last of their seat. Epochs go on from it, so that no old event can count again."""
     reserved: bool
     """Whether a seat is kept for them, for as long as they are away."""
+    joined: int = 0
+    acted: int = 0
+    """The seat's, so that the same client can go on with its actions."""
 
 
 @frozen

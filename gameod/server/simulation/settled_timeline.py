@@ -533,6 +533,8 @@ class SettledTimeline:
         seat.choices, ready = join.choices, join.ready
         if absence := self.admin_state.absent.get(player):
             seat.epoch = absence.epoch + 1
+            if absence.occupant.token == join.token and absence.joined:
+                seat.joined, seat.acted = absence.joined, absence.acted
             ready = ready or (absence.player.away and absence.player.ready)
             self.away.pop(player, None)
             self.scoreboard.departed.pop(player, None)
@@ -564,6 +566,7 @@ class SettledTimeline:
         occupant = self.admin_state.occupants.pop(player)
         if occupant.id:
             absence = Absence(leaver, occupant, self.tick, seat.epoch, reserved)
+            absence.joined, absence.acted = seat.joined, seat.acted
             self.admin_state.absent[player] = absence
             self.admin_state.forget(keep=MAX_ABSENT)
             if away:

@@ -305,3 +305,37 @@ def test_actions_and_chat_go_on_when_a_move_to_another_mirror_fails_halfway():
     cluster.run(1)
     assert ada.nearby.world.notes == {ada.me: [1]}
     assert "still here" in [getattr(item, "text", None) for item in ada.news()]
+
+
+@pytest.mark.parametrize("keeps_away", [False, True])
+def test_a_player_who_comes_back_in_a_new_process_acts_on(keeps_away):
+    game = type("Kept", (Tally,), {"keeps_away": keeps_away, "audit": lambda *_: None})()
+    cluster, ada, bob = seated(game, homes="aa")
+    ada.act(Note(0))
+    cluster.run(0.5)
+    cluster.network.stop(cluster.players[0])
+    cluster.run(6)
+    bob.act(Shove(ada.me))
+    cluster.run(0.5)
+    again = cluster.join("a", "p1", machine="p1").node
+    cluster.expect_whole(10)
+    again.act(Note(1))
+    cluster.run(0.5)
+    assert bob.nearby.world.notes == {ada.me: [0, 1]}
+    assert timeline(cluster).bodies[ada.me].pushes == ((0,) if keeps_away else ())
+
+
+def test_actions_outlast_an_outage_that_costs_the_seat():
+    cluster, ada, bob = seated(Bodiless(), 3, "ab")
+    ada.act(Note(0))
+    cluster.run(0.5)
+    cluster.kill("a")
+    for name in "bc":
+        cluster.network.change("p1", name, up=False)
+    ada.act(Note(1))
+    assert cluster.network.run_until(lambda: ada.me not in bob.nearby.players, 8, step=0.5)
+    ada.act(Note(2))
+    cluster.heal()
+    assert cluster.network.run_until(lambda: not ada.unsettled_actions(), 10, step=0.5)
+    cluster.run(0.5)
+    assert bob.nearby.world.notes == {ada.me: [0, 1, 2]}
