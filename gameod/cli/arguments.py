@@ -6,9 +6,17 @@ from pathlib import Path
 
 from gameod.cli.failure import Failure
 from gameod.connections.connection import UPLOAD_KB
-from gameod.runtime.arguments import address, name, password_file, whole_number
+from gameod.runtime.arguments import address, name, password_file, token_file, whole_number
 
-__all__ = ["address", "name", "password_file", "positive_int", "positive_number", "whole_number"]
+__all__ = [
+    "address",
+    "name",
+    "password_file",
+    "positive_int",
+    "positive_number",
+    "token_file",
+    "whole_number",
+]
 
 positive_int = whole_number(1)
 
