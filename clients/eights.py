@@ -204,7 +204,6 @@ def end_round(table: Table, step: Step[None]) -> None:
 
 
 def leave(table: Table, player: int, step: Step[None]) -> None:
-    table.scores.pop(player, None)
     if player not in table.hands:
         return
     if table.turn == player:
