@@ -47,10 +47,9 @@ def think(
 ) -> tuple[Bot[Any], Any]:
     """One thought of a bot, at a server or a client: the bot with its actions, and its command."""
     track = nearby.tracks.get(player)
-    body: Any = track.at(nearby.tick) if track else None
-    bot: Bot[Any] = Bot(
-        player, body.input if isinstance(body, Held) else body, skill, random, waiting
-    )
+    state = track.at(nearby.tick) if track else None
+    body: Any = state.input if isinstance(state, Held) else state
+    bot = Bot(player, body, skill, random, waiting)
     if track:
         return bot, game.think(bot, nearby)
     game.think_without_body(bot, nearby)

@@ -15,7 +15,7 @@ from gameod.ui.toolkit.palette import Colour
 from gameod.ui.toolkit.waves import Floats
 
 if TYPE_CHECKING:
-    from pygame import Rect, Surface
+    from pygame import Rect, Surface, Vector2
 
     from gameod.ui.render.world import Content
 else:
@@ -177,7 +177,7 @@ class Sketch(abc.ABC):
 def draw_text(
     surface: Surface,
     text: object,
-    at: Sequence[float],
+    at: "Sequence[float] | Vector2",
     size: float = 20,
     colour: str | Sequence[int] = "white",
     anchor: str = "center",

@@ -96,9 +96,9 @@ class Dispatcher:
                     self._send(session, replace(whole, news=news))
                 else:
                     self._send(session, whole, whole_data)
-            elif news := self._private_news(session):
+            elif private := self._private_news(session):
                 settled = self._state.timeline.tick
-                self._send(session, replace(changes or no_changes(settled), news=news))
+                self._send(session, replace(changes or no_changes(settled), news=private))
             elif changes:
                 self._send(session, changes, data)
 
@@ -127,8 +127,8 @@ class Dispatcher:
             if session.updates is None:
                 news = self._missed_news(session)
                 self._send(session, interest.take(replace(self._whole(bare=True), news=news)))
-            elif news := self._private_news(session):
-                self._send(session, interest.take(replace(common, news=news)))
+            elif private := self._private_news(session):
+                self._send(session, interest.take(replace(common, news=private)))
             elif for_all or common.cues or interest.placed or interest.scenery:
                 self._send(session, interest.take(common))
 
