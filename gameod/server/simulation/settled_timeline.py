@@ -254,9 +254,12 @@ class SettledTimeline:
         player = self.admin_state.number_of(self._id_for(join))
         if player in self.seats:
             return True
-        absent = self.admin_state.absent
-        reserved = sum(absent[other].reserved for other in self.away if other != player)
-        return len(self.seats) + reserved < join.limit and self.admits(join)
+        return len(self.seats) + len(self.reserved - {player}) < join.limit and self.admits(join)
+
+    @property
+    def reserved(self) -> set[int]:
+        """Those who are away, and for whom a seat is kept."""
+        return {player for player in self.away if self.admin_state.absent[player].reserved}
 
     def _id_for(self, join: Join) -> str:
         """Each further client of one key and name is a player of its own, if the others answer."""
