@@ -176,7 +176,7 @@ class Step(Generic[Body]):
     def outcome(
         self,
         type: str,
-        actors: Sequence[int] = (),
+        actors: int | Sequence[int] = (),
         weight: int = 0,
         log: Mapping[str, Any] | None = None,
         **details: Any,
@@ -185,14 +185,14 @@ class Step(Generic[Body]):
 
         `weight`, from 0 to 100, is how much an audience would want to see it.
         """
-        self.outcomes.append(Outcome(type, self.tick, tuple(actors), weight, details, log or {}))
+        self.outcomes.append(Outcome(type, self.tick, _actors(actors), weight, details, log or {}))
 
-    def cue(self, type: str, /, actors: Sequence[int] = (), **details: Any) -> None:
+    def cue(self, type: str, /, actors: int | Sequence[int] = (), **details: Any) -> None:
         """Have every screen play a sound or show sparks, once. The details are JSON values.
 
         A `Simulation`'s cue comes as soon as it is predicted, so it may prove to be wrong.
         """
-        self.cues.append(Outcome(type, self.tick, tuple(actors), 0, details))
+        self.cues.append(Outcome(type, self.tick, _actors(actors), 0, details))
 
     def sleep(self, until: int | None = None) -> None:
         """Skip `step` until this tick, or until someone acts, steers, comes or goes."""
@@ -206,6 +206,10 @@ class Step(Generic[Body]):
         outcome = Outcome(type, self.tick, (), 0, details)
         recipients = [players] if isinstance(players, int) else sorted(set(players))
         self.told += ((player, outcome) for player in recipients)
+
+
+def _actors(players: int | Sequence[int]) -> tuple[int, ...]:
+    return (players,) if isinstance(players, int) else tuple(players)
 
 
 @define

@@ -166,7 +166,11 @@ class Rollback:
 
     def _poses(self, run: _Prediction) -> Mapping[Hashable, Pose]:
         self._stepping = run.local
-        return self._game.poses(run.local.world)
+        poses = self._game.poses(run.local.world)
+        for key, pose in poses.items():
+            if not isinstance(pose, Pose):
+                raise TypeError(f"poses gives {pose!r} for {key!r}, but must give a Pose(x, y)")
+        return poses
 
 
 def shown_players(

@@ -9,6 +9,7 @@ from collections import Counter, deque
 from typing import Annotated, Any, Literal
 
 from gameod import classes
+from gameod.game import NoRules
 from gameod.space.fixed import Fixed
 
 MAX_DEPTH = 50
@@ -63,6 +64,10 @@ def _wrong_class(name: str, value: Any, members: list[Any]) -> str:
     kinds = [kind for member in members for kind in classes.classes_of(member)]
     wanted = " or ".join(kind.__name__ for kind in kinds if kind is not types.NoneType)
     problem = f"{name} is the {type(value).__name__} {brief(value)}, but must be {wanted or None}"
+    if value is None and name == "world":
+        return f"world is None, but must be {wanted}: `start` and `view` must each return it"
+    if isinstance(value, NoRules):
+        return f"{name} must be {wanted}, but the game has no rules: set `rules_type = {wanted}`"
     if isinstance(value, Fixed) and float in kinds:
         return f"{problem}: use float(), or a Dice's random_float() and uniform_float()"
     if any(classes.is_record(kind) and isinstance(value, kind) for kind in kinds):

@@ -142,15 +142,18 @@ class Sketch(abc.ABC):
     buttons: ClassVar[Mapping[str, Sequence[str]]] = {}
     """Each button's name and its inputs, such as `{"kick": ("SPACE", "mouse:left", "pad:a")}`."""
     hidden: ClassVar[Collection[str]] = ()
-    """What the window leaves out: any of `labels`, `scores`, `hints`, `connection`, `news` and
-    `pointer`."""
+    """What the window leaves out: any of `labels`, `scores`, `hints`, `connection`, `news`,
+    `pointer` and `move`, which is the hint for the arrows."""
 
     @abc.abstractmethod
     def draw(self, screen: Surface, scene: Scene[Any, Any]) -> None:
         """Draw the whole picture."""
 
     def command(self, keys: Keys) -> Any | None:
-        """The player's command, or in a `Simulation` their input. Only a change is sent."""
+        """The player's command, or in a `Simulation` their input. Only a change is sent.
+
+        None changes nothing, so the last input is still held.
+        """
         return None
 
     def actions(self, keys: Keys) -> Iterable[Any] | None:

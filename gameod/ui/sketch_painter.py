@@ -61,7 +61,7 @@ def sketch_painter(game: AnyGame, sketch: type[Sketch]) -> type[Painter]:
     """Raises ValueError for a misspelt input or instrument."""
     hidden = _names(sketch.hidden)
     for name in hidden:
-        check_name(name, (*INSTRUMENTS, "labels", "pointer"), "instrument")
+        check_name(name, (*INSTRUMENTS, "labels", "pointer", "move"), "instrument")
     if isinstance(game, Simulation) and type(game).scores is Simulation.scores:
         hidden = (*hidden, "scores")
     buttons = [
@@ -69,7 +69,7 @@ def sketch_painter(game: AnyGame, sketch: type[Sketch]) -> type[Painter]:
         for name, inputs in sketch.buttons.items()
     ]
     hints = {name: [button_action(name)] for name in sketch.buttons}
-    if sketch.command is not Sketch.command:
+    if sketch.command is not Sketch.command and "move" not in hidden:
         hints = {"move": [move.name for move in MOVES], **hints}
     own = {
         "game": game,
@@ -100,7 +100,7 @@ class SketchPainter(Painter):
         self._shown = self._screen.get_rect()
         """The pixels of the window that the picture fills."""
         self._framing = Framing()
-        self._input = SketchInput(self.sketch.buttons, self._to_picture)
+        self._input = SketchInput(self.sketch.buttons, self._to_picture, self._on_picture)
         self._sounds = SketchSounds()
         self._pressed_at: int | None = None
         """The last tick in which the sketch was told of a press."""
@@ -147,11 +147,16 @@ class SketchPainter(Painter):
         self._sent = command
         return [command]
 
+    def _on_picture(self, pixel: Pixel) -> bool:
+        return self._shown.collidepoint(pixel)
+
     def _to_picture(self, pixel: Pixel) -> Pixel:
-        scale = self._screen.get_width() / max(self._shown.width, 1)
+        """The nearest pixel of the picture, which need not fill the window."""
+        width, height = self._screen.get_size()
+        scale = width / max(self._shown.width, 1)
         x = (pixel[0] + 0.5 - self._shown.left) * scale
         y = (pixel[1] + 0.5 - self._shown.top) * scale
-        return int(x // 1), int(y // 1)
+        return max(0, min(int(x), width - 1)), max(0, min(int(y), height - 1))
 
     # Drawing
 

@@ -16,6 +16,7 @@ from gameod.game import Pose, Simulation
 from gameod.packs import PackBuilder
 from gameod.painter import Action
 from gameod.sketch import Sketch, draw_text, tone
+from gameod.testing import Cluster
 from gameod.ui.sketch_painter import sketch_painter
 from gameod.ui.sketching.camera import frame_place, frame_shot
 from tests.ui.seats import Seat, click, down, tap, typed
@@ -141,6 +142,35 @@ def test_each_click_of_a_frame_has_its_own_button_and_place_in_the_world(meadow)
         Note("right", (1159, 589)),
         Note("back", (850, 410)),
     ]
+
+
+@pytest.mark.parametrize(("at", "nearest"), [((3, 180), (0, 90)), ((999, 359), (319, 179))])
+def test_the_mouse_beside_the_picture_is_at_its_edge_and_clicks_nothing(at, nearest):
+    seat = Seat(Meadow(), (), window=(1000, 360))
+    with closing(seat.window):
+        seat.frame(*click(at))
+        sketch = seat.match.painter.sketch
+        assert sketch.keys.pointer == sketch.scene.pointer == nearest
+        seat.frame(*click((500, 180)))
+        assert settled(seat).notes == [Note("left", START)]
+
+
+def test_a_game_that_is_steered_with_the_mouse_can_hide_the_hint_for_the_arrows():
+    pointed = type("Pointed", (MeadowSketch,), {"hidden": {"move"}})
+    assert list(sketch_painter(Meadow(), MeadowSketch).hints) == ["move", "jump"]
+    assert list(sketch_painter(Meadow(), pointed).hints) == ["jump"]
+
+
+def test_a_pose_that_is_a_plain_pair_is_named():
+    class Paired(Meadow):
+        def poses(self, world):
+            return {"tree": (1, 2)}
+
+    cluster = Cluster(Paired(), mirrors=1)
+    player = cluster.join("a")
+    cluster.run(3)
+    with pytest.raises(TypeError, match=r"poses gives \(1, 2\) for 'tree', but must give a Pose"):
+        player.node.picture()
 
 
 def test_a_tap_of_a_key_or_a_bound_click_is_held_for_one_tick_of_a_simulation(meadow):

@@ -24,12 +24,21 @@ def button_action(name: str) -> str:
 
 
 class SketchInput:
-    """`to_picture` turns a pixel of the window into one of the sketch's picture."""
+    """`to_picture` turns a pixel of the window into one of the sketch's picture.
 
-    def __init__(self, buttons: Collection[str], to_picture: Callable[[Pixel], Pixel]) -> None:
+    `on_picture` is false for a pixel in the margins, where a click points at nothing.
+    """
+
+    def __init__(
+        self,
+        buttons: Collection[str],
+        to_picture: Callable[[Pixel], Pixel],
+        on_picture: Callable[[Pixel], bool],
+    ) -> None:
         self._buttons = buttons
         self._actions = _MOVE_NAMES | set(map(button_action, buttons))
         self._to_picture = to_picture
+        self._on_picture = on_picture
         self._presses: deque[tuple[Press, Scene[Any, Any]]] = deque(maxlen=MAX_PRESSES)
         """Each with the scene at which it was made."""
         self._lines: deque[str] = deque(maxlen=MAX_PRESSES)
@@ -54,6 +63,7 @@ class SketchInput:
         press, seen = self._presses.popleft() if self._presses else (controls.holding(), scene)
         left, right, up, down = (move.name in press.held for move in MOVES)
         x, y = self._to_picture(press.pointer)
+        clicks = [press.click] if press.click and self._on_picture(press.pointer) else []
         keys = Keys(
             x=right - left,
             y=down - up,
@@ -61,7 +71,7 @@ class SketchInput:
             tapped=self._buttons_among(press.begun),
             mouse=(x + seen.camera[0], y + seen.camera[1]),
             pointer=(x, y),
-            clicked=_mouse_buttons([press.click] if press.click else []),
+            clicked=_mouse_buttons(clicks),
             mouse_held=_mouse_buttons(press.mouse_held),
             wheel=self._wheel,
             text=self._text,
