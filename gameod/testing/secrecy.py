@@ -68,8 +68,9 @@ class SecrecyWatcher:
         history = self._cluster.history
         if history.corrupted:
             return
-        for host in self._cluster.players:
-            self._look_at(host.node)
+        running = [host.node for host in self._cluster.players]
+        for client in [*self._heard, *running]:  # one that crashed may have news left
+            self._look_at(client)
         for match, record in history.matches.items():
             outcomes: list[tuple[int, Announced]] = []
             for timeline, settled in history.replay(match, max(record.reached.values(), default=0)):
