@@ -21,9 +21,9 @@ from gameod.daemons.local import free_ports
 from gameod.game import TICK_RATE
 from gameod.games.racing import arena
 from gameod.net.address import Address
-from gameod.net.cipher import OVERHEAD
-from gameod.net.congestion_control import IP_HEADERS
-from gameod.net.link import SEND_INTERVAL
+from gameod.net.link.cipher import OVERHEAD
+from gameod.net.link.congestion_control import IP_HEADERS
+from gameod.net.link.link import SEND_INTERVAL
 from gameod.online import connect
 from gameod.runtime.reactor import run_reactor, steady_reactor
 from tests.processes import Machine

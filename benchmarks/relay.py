@@ -32,7 +32,7 @@ from gameod.broadcast.format.subscription_protocol import (
     write_control,
 )
 from gameod.net.address import Address
-from gameod.net.congestion_control import IP_HEADERS
+from gameod.net.link.congestion_control import IP_HEADERS
 from tests.broadcast.shows import public
 from tests.daemons.test_broadcast import relay, watch
 from tests.processes import SECRET, Machine, until

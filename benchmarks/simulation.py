@@ -18,7 +18,7 @@ from random import Random
 
 from benchmarks.support.table import Row
 from gameod.game import TICK_RATE, Pose, Simulation
-from gameod.net.congestion_control import IP_HEADERS
+from gameod.net.link.congestion_control import IP_HEADERS
 from gameod.space import Dice
 from gameod.testing import Cluster, Conditions
 

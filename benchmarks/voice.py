@@ -35,7 +35,7 @@ from gameod.connections.connection import watch
 from gameod.connections.console import ConsoleConnection
 from gameod.game import TICK_RATE
 from gameod.net.address import Address
-from gameod.net.congestion_control import IP_HEADERS
+from gameod.net.link.congestion_control import IP_HEADERS
 from gameod.net.message import encode
 from gameod.ui.console.microphone import BLOCK, Microphone
 from gameod.ui.spectator.voice import Voice

@@ -24,11 +24,11 @@ from gameod.directory.messages import Claim, ListedAddress, Register, RelayClaim
 from gameod.directory.registry import Registration
 from gameod.directory.shared import SharedRegistry
 from gameod.net import handshake
-from gameod.net.cipher import Cipher
 from gameod.net.delta import apply_delta, make_delta
 from gameod.net.framing import Frames
 from gameod.net.handshake import write_handshake
-from gameod.net.link import Link, Packet
+from gameod.net.link.cipher import Cipher
+from gameod.net.link.link import Link, Packet
 from gameod.net.message import Malformed
 from gameod.net.patches import MAX_INFLATED, patch, patched
 from gameod.net.text import printable

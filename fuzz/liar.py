@@ -23,9 +23,9 @@ from gameod.broadcast.format.console_protocol import ConsoleChannel
 from gameod.broadcast.format.frames import FrameState
 from gameod.broadcast.format.packets import PacketKind, Signer, read_programme
 from gameod.directory import messages
-from gameod.net.cipher import Cipher
 from gameod.net.endpoint import Endpoint
-from gameod.net.link import MAX_PAYLOAD, Link
+from gameod.net.link.cipher import Cipher
+from gameod.net.link.link import MAX_PAYLOAD, Link
 from gameod.net.message import Malformed
 from gameod.net.node import Datagram, Fanout, Write
 from gameod.server.players import changes, dispatch

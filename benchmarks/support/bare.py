@@ -8,7 +8,7 @@ import sys
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 from twisted.internet.protocol import DatagramProtocol
 
-from gameod.net.cipher import OVERHEAD
+from gameod.net.link.cipher import OVERHEAD
 from gameod.runtime.reactor import steady_reactor
 
 _CIPHER = ChaCha20Poly1305(bytes(32))

@@ -16,10 +16,10 @@ from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
 from gameod.games.racing.state import METRE, START_SPEED, Drive, Wall
 from gameod.net.endpoint import EndpointNode
-from gameod.net.link import SEND_INTERVAL
+from gameod.net.link.link import SEND_INTERVAL
 from gameod.net.message import read_json_object
 from gameod.net.player_key import PlayerKey
-from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.game_time import SharedTime
 from gameod.protocol.handshake import new_endpoint
 from gameod.protocol.mirror_player import (

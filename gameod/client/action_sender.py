@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from gameod.client.mirror_session import MirrorSession
 from gameod.game import AnyGame
-from gameod.protocol.actions import MAX_UNSETTLED_ACTIONS, MAX_UNSETTLED_BYTES, OnceCodec
-from gameod.protocol.limits import MAX_COMMAND_BYTES
+from gameod.protocol.codec.limits import MAX_COMMAND_BYTES
+from gameod.protocol.inputs.actions import MAX_UNSETTLED_ACTIONS, MAX_UNSETTLED_BYTES, OnceCodec
 from gameod.protocol.mirror_player import Acted, Actions
 
 FRAMING_BYTES = 16

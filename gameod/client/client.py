@@ -29,14 +29,14 @@ from gameod.game import TICK_RATE, AnyGame, Game, Held, Nearby, Outcome, Simulat
 from gameod.net.address import Address
 from gameod.net.endpoint import EndpointNode
 from gameod.net.handshake import MAX_FRAME
-from gameod.net.link import SEND_INTERVAL, Link
+from gameod.net.link.link import SEND_INTERVAL, Link
 from gameod.net.message import encode
 from gameod.net.player_key import PlayerKey
 from gameod.net.text import chat_bucket, checked_chat, checked_name
 from gameod.net.timing import GameClock
-from gameod.protocol.actions import think
 from gameod.protocol.handshake import new_endpoint
-from gameod.protocol.local_world import is_foreseeable
+from gameod.protocol.inputs.actions import think
+from gameod.protocol.inputs.local_world import is_foreseeable
 from gameod.protocol.mirror_player import (
     MAX_ACCOUNT_TOKEN,
     MAX_ASKED_RULES,

@@ -5,9 +5,9 @@ from typing import Any
 
 from gameod.client.replica import Replica
 from gameod.game import TICK_RATE, AnySimulation, Track
-from gameod.protocol.commands import MAX_QUEUED, Queued
-from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.limits import MAX_COMMAND_BYTES, check_size
+from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.codec.limits import MAX_COMMAND_BYTES, check_size
+from gameod.protocol.inputs.commands import MAX_QUEUED, Queued
 from gameod.protocol.mirror_player import Commands
 from gameod.space.analog import same_presses
 

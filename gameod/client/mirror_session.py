@@ -14,11 +14,11 @@ from gameod.game import AnyGame, Outcome, Simulation
 from gameod.net.delta import apply_delta
 from gameod.net.endpoint import TlsConnection
 from gameod.net.handshake import Farewell
-from gameod.net.link import Link
+from gameod.net.link.link import Link
 from gameod.net.message import Malformed
 from gameod.net.text import printable
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import Move
-from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.game_time import SharedTime
 from gameod.protocol.mirror_player import (
     Acted,

@@ -5,9 +5,9 @@ from typing import Any
 
 from gameod.client.replica import Replica
 from gameod.game import TICK_RATE, AnyGame, Track
-from gameod.protocol.commands import CommandQueue, Queued
-from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.limits import MAX_COMMAND_BYTES, check_size
+from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.codec.limits import MAX_COMMAND_BYTES, check_size
+from gameod.protocol.inputs.commands import CommandQueue, Queued
 from gameod.protocol.mirror_player import Commands, Placed
 
 MAX_HISTORY = 8 * TICK_RATE

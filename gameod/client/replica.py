@@ -7,8 +7,8 @@ from gameod.client.picture import Chat
 from gameod.game import AnyGame, Nearby, Outcome, Player, Pose, Track
 from gameod.net.message import Malformed
 from gameod.net.text import printable
+from gameod.protocol.codec.game_codec import Codec, GameCodecs
 from gameod.protocol.events import Move
-from gameod.protocol.game_codec import Codec, GameCodecs
 from gameod.protocol.mirror_player import COARSE_STEPS, Changes, News, Placed, Said, Update
 from gameod.protocol.outcomes import read_outcome
 from gameod.space.scenery import Scenery

@@ -8,9 +8,9 @@ from gameod.client.cues import Cues
 from gameod.client.picture import Picture, Shown
 from gameod.client.pose_smoothing import PoseSmoother
 from gameod.game import AnySimulation, Outcome, Pose
-from gameod.protocol.commands import describe_error
-from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.local_world import LocalWorld, Settled, TickInput
+from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.inputs.commands import describe_error
+from gameod.protocol.inputs.local_world import LocalWorld, Settled, TickInput
 
 FRAME_SECONDS = 0.007
 """Of a frame, what replaying may take. A longer rollback is spread over several frames."""

@@ -10,15 +10,15 @@ from gameod.client.rollback import StepCost
 from gameod.game import TICK_RATE, AnySimulation, Outcome
 from gameod.net.delta import apply_delta
 from gameod.net.message import Malformed
-from gameod.protocol.game_codec import GameCodecs, WrongType
-from gameod.protocol.input_replay import (
+from gameod.protocol.codec.game_codec import GameCodecs, WrongType
+from gameod.protocol.inputs.input_replay import (
     MAX_REPLAYED_TICKS,
     InputChange,
     inputs_after,
     replay,
     unpack_inputs,
 )
-from gameod.protocol.local_world import Settled, TickInput, tick_inputs
+from gameod.protocol.inputs.local_world import Settled, TickInput, tick_inputs
 from gameod.protocol.mirror_player import Basis, Changes, Stepped, WantWorlds
 
 DIGEST_TICKS = TICK_RATE // 2

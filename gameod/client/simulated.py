@@ -10,8 +10,8 @@ from gameod.client.picture import Picture
 from gameod.client.rollback import FRAME_SECONDS, Rollback, StepCost
 from gameod.client.settled_world import SettledWorld
 from gameod.game import TICK_RATE, AnySimulation
-from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.local_world import input_changes, tick_inputs
+from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.inputs.local_world import input_changes, tick_inputs
 
 MAX_DEPTH = 2 * TICK_RATE
 """Ticks beyond the settled one. It covers most failovers; after that the picture waits."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from gameod.net.congestion_control import IP_HEADERS
+from gameod.net.link.congestion_control import IP_HEADERS
 from gameod.net.node import Action, Close, Datagram, Dial, Fanout, Node, Place, Security, Write
 from gameod.runtime.arguments import number
 

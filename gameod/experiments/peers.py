@@ -17,7 +17,7 @@ from gameod.experiments.harness.options import number, option, several, whole_nu
 from gameod.experiments.harness.results import ExperimentResult, Finding, Row, column
 from gameod.experiments.harness.workers import Workers
 from gameod.games.racing import Racing
-from gameod.net.congestion_control import IP_HEADERS
+from gameod.net.link.congestion_control import IP_HEADERS
 from gameod.net.node import Place
 from gameod.testing import Cluster, Conditions
 from gameod.testing.network import Host

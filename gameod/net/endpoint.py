@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from gameod.net import handshake
 from gameod.net.address import Address
-from gameod.net.cipher import ID_BYTES
 from gameod.net.framing import Frames, frame
 from gameod.net.handshake import Farewell, TunnelHello, TunnelledDatagram, WrongVersion
-from gameod.net.link import KEEPALIVE, MAX_BACKLOG, MAX_MESSAGE_BYTES, Link, Path
+from gameod.net.link.cipher import ID_BYTES
+from gameod.net.link.link import KEEPALIVE, MAX_BACKLOG, MAX_MESSAGE_BYTES, Link, Path
 from gameod.net.message import Malformed, Message
 from gameod.net.node import Action, Close, Datagram, Dial, LogLine, Place, Security, Write
 from gameod.net.rate_limits import WaitingLine, WarningLimiter

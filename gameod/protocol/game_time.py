@@ -2,7 +2,7 @@
 
 import math
 
-from gameod.net.link import Link
+from gameod.net.link.link import Link
 from gameod.net.timing import GameClock
 from gameod.protocol.mirror_player import FULL_SPEED, Time
 

@@ -9,8 +9,8 @@ from msgspec import Meta
 from gameod.net.handshake import Contact, Farewell, Short
 from gameod.net.message import Message, decoder
 from gameod.net.udp_addresses import Spot
+from gameod.protocol.codec.limits import MAX_COMMAND_BYTES, MAX_STATE_BYTES
 from gameod.protocol.events import Move
-from gameod.protocol.limits import MAX_COMMAND_BYTES, MAX_STATE_BYTES
 
 MAX_FROM_PLAYER = MAX_COMMAND_BYTES + 4096
 MAX_FROM_MIRROR = MAX_STATE_BYTES

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gameod.game import AnyGame, Game
-from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.codec.game_codec import GameCodecs
 
 
 def _defines(game: AnyGame, hook: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from random import Random
 
 from gameod.game import Simulation
-from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.secrets import has_secrets
 from gameod.server.cluster.match import Match, MatchState
 from gameod.server.masters.feed import Feed, MasterSession
@@ -17,7 +17,7 @@ from gameod.server.players.replay_dispatch import ReplayDispatcher
 from gameod.server.players.view_dispatch import ViewDispatcher
 from gameod.server.players.view_tracker import ViewTracker
 from gameod.server.settings import ServerSettings
-from gameod.server.simulation.settled_timeline import SettledTick
+from gameod.server.simulation.settled_tick import SettledTick
 from gameod.server.simulation.views import Views
 
 

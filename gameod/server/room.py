@@ -11,8 +11,8 @@ from gameod.content.delivery.pack_server import PackServer
 from gameod.game import TICK_RATE
 from gameod.net.endpoint import TlsConnection
 from gameod.net.handshake import Farewell
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import SEED_BITS, AdminEvent, Join, Release, Verb
-from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.mirror_master import MasterHello
 from gameod.protocol.mirror_player import FULL_SPEED, MirrorList, Said
 from gameod.rules import change_rules

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from gameod.content.delivery.pack_server import PackServer
 from gameod.content.delivery.sender import Channel
 from gameod.net.endpoint import TlsConnection
-from gameod.net.link import Link
+from gameod.net.link.link import Link
 from gameod.server.room_context import RoomContext
 
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from gameod.net.endpoint import TlsConnection
 from gameod.net.handshake import Farewell
-from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.mirror_mirror import BanList
 from gameod.protocol.mirror_player import (
     MAX_FROM_PLAYER,

@@ -9,7 +9,7 @@ from gameod.content.delivery.pack_server import PackServer
 from gameod.content.pack.file import Pack
 from gameod.game import AnyGame
 from gameod.net.address import Address
-from gameod.net.link import Link
+from gameod.net.link.link import Link
 from gameod.net.rate_limits import MAX_PER_ADDRESS
 from gameod.protocol.events import Affected, Event, Member
 from gameod.protocol.mirror_mirror import Ban, BanList, Decision

@@ -16,9 +16,9 @@ from random import Random
 from typing import Any
 
 from gameod.game import AnyGame, Outcome
-from gameod.protocol.actions import OnceCodec, think
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import Act, Affected, Event, Join, Member, Move, Range
-from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.inputs.actions import OnceCodec, think
 from gameod.server.events.event_log import EventLog
 from gameod.server.events.pruning import POLICIES, Policy, Pruner
 from gameod.server.players.effects import EffectApplier

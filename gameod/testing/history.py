@@ -9,14 +9,15 @@ from attrs import Factory, define
 
 from gameod.game import AnyGame
 from gameod.net.address import DEFAULT_ROOM
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import Affected, Event, Member, Move, Range
-from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.mirror_mirror import Decision
 from gameod.rules import change_rules
 from gameod.server.cluster.match_log import MatchLog
 from gameod.server.events.event_log import MAX_RANGE, EventLog
 from gameod.server.settings import Observer
-from gameod.server.simulation.settled_timeline import SettledTick, SettledTimeline
+from gameod.server.simulation.settled_tick import SettledTick
+from gameod.server.simulation.settled_timeline import SettledTimeline
 
 
 class Violation(AssertionError):

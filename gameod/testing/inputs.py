@@ -9,7 +9,7 @@ from gameod.client.held_input import HeldInput
 from gameod.client.picture import Status
 from gameod.client.settled_world import SettledWorld
 from gameod.game import Simulation
-from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.space.analog import same_presses
 from gameod.testing.cluster import Cluster
 from gameod.testing.history import Violation

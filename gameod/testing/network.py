@@ -10,7 +10,7 @@ from typing import Final, Generic, TypeVar
 
 from attrs import Factory, define, evolve, frozen
 
-from gameod.net.congestion_control import IP_HEADERS
+from gameod.net.link.congestion_control import IP_HEADERS
 from gameod.net.node import (
     STREAM_BUFFER,
     STREAM_LIMIT,

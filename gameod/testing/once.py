@@ -6,8 +6,8 @@ from typing import Any
 from gameod.client.client import Client
 from gameod.client.picture import Status
 from gameod.game import Game
-from gameod.protocol.actions import OnceCodec
 from gameod.protocol.events import Act, Affected
+from gameod.protocol.inputs.actions import OnceCodec
 from gameod.testing.cluster import Cluster
 from gameod.testing.history import Violation
 

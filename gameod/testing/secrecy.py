@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from gameod.client.client import Client
 from gameod.game import AnyGame, Outcome
-from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.mirror_player import EVERYONE, Announced
 from gameod.protocol.secrets import has_secrets
 from gameod.server.players.changes import WORLD_BYTES_PER_TICK

@@ -7,7 +7,7 @@ from gameod import classes
 from gameod.client.picture import Figures
 from gameod.game import AnyGame, Nearby, Simulation
 from gameod.net.delta import make_delta
-from gameod.protocol.game_codec import Codec
+from gameod.protocol.codec.game_codec import Codec
 from gameod.ui.toolkit.canvas import RIGHT, Canvas, Point
 from gameod.ui.toolkit.palette import ACCENT, MUTED, TEXT
 

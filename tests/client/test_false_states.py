@@ -12,7 +12,7 @@ from gameod.games.brawl.state import INSIDE, SPEED, STRIDE, Fighter
 from gameod.games.racing import Racing
 from gameod.games.racing.state import Car, Wall
 from gameod.net.message import Malformed
-from gameod.protocol.game_codec import Codec
+from gameod.protocol.codec.game_codec import Codec
 from gameod.protocol.mirror_player import Changes, Placed
 
 

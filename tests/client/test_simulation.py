@@ -301,7 +301,7 @@ def test_an_input_without_defaults_is_refused_by_name():
 def test_a_story_of_faults_holds_and_finds_a_lost_input(monkeypatch):
     assert simulate(Shove(), 1, mirrors=3, conditions=FAR, faults=2).violation is None
 
-    monkeypatch.setattr("gameod.protocol.input_queue.same_presses", lambda *_: True)
+    monkeypatch.setattr("gameod.protocol.inputs.input_queue.same_presses", lambda *_: True)
     monkeypatch.setattr(Shove, "think", lambda _, bot, __: Input(mark=bot.body.mark + 1))
     lossy = Conditions(latency=0.02, loss=0.2, burst=3)
     assert "lost the input" in simulate(Shove(), 1, mirrors=2, conditions=lossy, faults=0).violation

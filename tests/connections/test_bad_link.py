@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from gameod.cli.main import main
 from gameod.connections.bad_link import MAX_HELD, QUEUE_SECONDS, BadLink, BadLinkNode
-from gameod.net.congestion_control import IP_HEADERS
+from gameod.net.link.congestion_control import IP_HEADERS
 from gameod.net.node import Close, Datagram, Dial, Write
 from gameod.testing import Conditions, Network
 

@@ -14,12 +14,12 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from msgspec import msgpack
 
-from gameod.net.cipher import Cipher
 from gameod.net.handshake import Farewell, prove, write_handshake
+from gameod.net.link.cipher import Cipher
 from gameod.net.message import Message, decoder, encode
 from gameod.net.patches import patched
+from gameod.protocol.codec.game_codec import Codec
 from gameod.protocol.events import Verb
-from gameod.protocol.game_codec import Codec
 from gameod.protocol.handshake import read_handshake
 from gameod.protocol.master_console import prove_director
 from gameod.protocol.mirror_master import prove_master

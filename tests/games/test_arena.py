@@ -26,7 +26,7 @@ ELSEWHERE = """
 import sys
 from gameod.content.codecs.unit import digest
 from gameod.games.racing.arena import make
-from gameod.protocol.game_codec import encode
+from gameod.protocol.codec.game_codec import encode
 print(digest(encode(make().scene)).hex(), *sys.modules.keys() & {"pygame", "trimesh", "PIL"})
 """
 

@@ -4,7 +4,7 @@ from statistics import fmean
 
 import pytest
 
-from gameod.net.link import Link
+from gameod.net.link.link import Link
 from gameod.net.node import Datagram
 from gameod.net.timing import ProcessingDelay
 from gameod.testing import Conditions, Network

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gameod.net.cipher import MAX_DATAGRAM, Cipher
-from gameod.net.link import MAX_PAYLOAD, Link
+from gameod.net.link.cipher import MAX_DATAGRAM, Cipher
+from gameod.net.link.link import MAX_PAYLOAD, Link
 
 CLIENT, SERVER, ELSEWHERE = ("client", 1), ("server", 2), ("elsewhere", 3)
 

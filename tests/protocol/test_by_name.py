@@ -11,8 +11,8 @@ from attrs import frozen
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gameod.protocol.by_name import Converter, Unconvertible, by_name
-from gameod.protocol.game_codec import Codec
+from gameod.protocol.codec.by_name import Converter, Unconvertible, by_name
+from gameod.protocol.codec.game_codec import Codec
 from gameod.space import Dice, Fixed, Rect, Vector2
 
 

@@ -13,13 +13,13 @@ from gameod.broadcast.format import frames, packets, subscription_protocol
 from gameod.content.delivery import messages
 from gameod.games.racing import Racing
 from gameod.games.racing.state import Rules
-from gameod.net.cipher import Cipher
 from gameod.net.framing import Frames, frame
-from gameod.net.link import Packet
+from gameod.net.link.cipher import Cipher
+from gameod.net.link.link import Packet
 from gameod.net.message import Malformed, Message, decoder, encode, read_json_object
 from gameod.protocol import handshake, mirror_master, mirror_mirror, mirror_player
-from gameod.protocol.fields import misfit
-from gameod.protocol.game_codec import Codec
+from gameod.protocol.codec.fields import misfit
+from gameod.protocol.codec.game_codec import Codec
 from gameod.space import Dice
 
 MESSAGES = [

@@ -18,8 +18,8 @@ from hypothesis import strategies as st
 
 from gameod.classes import Between
 from gameod.net.message import Malformed, encode
-from gameod.protocol.fields import MAX_DEPTH, parts_of
-from gameod.protocol.game_codec import Codec, InputCodec, StateCodec, WrongType
+from gameod.protocol.codec.fields import MAX_DEPTH, parts_of
+from gameod.protocol.codec.game_codec import Codec, InputCodec, StateCodec, WrongType
 from gameod.space import Dice, Fixed
 from gameod.testing.checking.values import values
 from gameod.versions.survey import layout

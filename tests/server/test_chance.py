@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.space import Dice
 from gameod.testing import Cluster
 from tests.server.coins import Coins, Vault, Walk, seated, timeline

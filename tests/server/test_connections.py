@@ -5,7 +5,7 @@ from gameod.games.racing import Racing
 from gameod.games.racing.state import Drive
 from gameod.net import handshake
 from gameod.net.address import Address
-from gameod.net.cipher import MAX_DATAGRAM
+from gameod.net.link.cipher import MAX_DATAGRAM
 from gameod.protocol.mirror_player import Commands, PlayerHello, Speak
 from gameod.testing import Conditions, Network
 from tests.clusters import ROOMY, assert_one_log, car, cluster, driving, lines, notes

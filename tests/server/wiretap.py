@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from itertools import zip_longest
 from unittest import mock
 
-from gameod.net.cipher import Cipher
 from gameod.net.endpoint import Endpoint
+from gameod.net.link.cipher import Cipher
 
 
 def first_difference(one, other):

@@ -11,7 +11,7 @@ from attrs import define
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gameod.protocol.game_codec import Codec
+from gameod.protocol.codec.game_codec import Codec
 from gameod.space import Dice, Fixed, Rect, Vector2
 from gameod.space.fixed import ONE
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from gameod.broadcast.format.subscription_protocol import Ask, tree_proof
-from gameod.net.link import Path
+from gameod.net.link.link import Path
 from gameod.net.rate_limits import WarningLimiter, source, too_many
 
 MAX_RELAYS = 64

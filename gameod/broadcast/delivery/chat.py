@@ -20,7 +20,7 @@ from gameod.broadcast.format.subscription_protocol import (
     Heard,
     write_control,
 )
-from gameod.net.link import Path
+from gameod.net.link.link import Path
 from gameod.net.message import Malformed, decoder, encode
 from gameod.net.rate_limits import source
 from gameod.net.text import checked_chat, checked_name

@@ -15,7 +15,7 @@ from gameod.broadcast.format.subscription_protocol import (
     tree_proof,
     write_control,
 )
-from gameod.net.link import Path
+from gameod.net.link.link import Path
 
 
 class Lease:

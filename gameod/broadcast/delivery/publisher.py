@@ -23,7 +23,7 @@ from gameod.broadcast.format.subscription_protocol import (
     Offer,
     write_control,
 )
-from gameod.net.link import Path
+from gameod.net.link.link import Path
 from gameod.net.node import Place
 from gameod.net.token_bucket import TokenBucket
 from gameod.protocol.relay_tree import MAX_COUNT

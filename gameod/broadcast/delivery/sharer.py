@@ -6,9 +6,9 @@ from random import Random
 from gameod.broadcast.delivery.publisher import Publisher
 from gameod.broadcast.format.packets import PacketKind, SignedPacket
 from gameod.broadcast.format.subscription_protocol import MAX_PEER_DEPTH, Ask, ControlMessage, Offer
-from gameod.net.congestion_control import IP_HEADERS
 from gameod.net.endpoint import Endpoint
-from gameod.net.link import Path
+from gameod.net.link.congestion_control import IP_HEADERS
+from gameod.net.link.link import Path
 from gameod.net.node import Fanout, Place
 from gameod.net.token_bucket import TokenBucket
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from gameod.broadcast.delivery.fec import FecReceiver, sign_on_group
 from gameod.broadcast.delivery.lease import Lease
 from gameod.broadcast.format.subscription_protocol import ASK_SECONDS, MAX_PEER_DEPTH, Answer, Offer
-from gameod.net.link import Path
+from gameod.net.link.link import Path
 from gameod.net.node import Action, Listen, Place
 from gameod.net.text import printable
 

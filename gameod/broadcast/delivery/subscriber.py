@@ -48,7 +48,7 @@ from gameod.broadcast.format.subscription_protocol import (
 from gameod.net.address import DEFAULT_ROOM, Address
 from gameod.net.endpoint import Endpoint, TlsConnection
 from gameod.net.handshake import Farewell, TunnelledDatagram
-from gameod.net.link import Path
+from gameod.net.link.link import Path
 from gameod.net.message import Malformed
 from gameod.net.node import Datagram, Place
 from gameod.net.udp_addresses import is_group, reachable

@@ -16,7 +16,7 @@ from gameod.broadcast.format.frames import CHUNK_TICKS, Cut, FrameState
 from gameod.game import AnyGame, AnySimulation, Pose, Simulation, Track
 from gameod.net.delta import apply_delta
 from gameod.net.text import printable
-from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.mirror_player import Announced, Changes
 
 MAX_METRES = 1e7

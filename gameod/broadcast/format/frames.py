@@ -12,7 +12,7 @@ from gameod.broadcast.format.layers import NO_LAYERS, Layers
 from gameod.net.delta import apply_delta, make_delta
 from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.net.patches import patch, patched
-from gameod.protocol.limits import MAX_STATE_BYTES
+from gameod.protocol.codec.limits import MAX_STATE_BYTES
 from gameod.protocol.mirror_player import Changes, Placed
 
 CHUNK_SECONDS = 0.2

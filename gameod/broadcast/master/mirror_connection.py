@@ -13,7 +13,7 @@ from gameod.net.delta import DeltaSeries, apply_delta
 from gameod.net.dialler import Backoff, DiallerGroup
 from gameod.net.endpoint import Endpoint, TlsConnection
 from gameod.net.handshake import Farewell
-from gameod.net.link import Link
+from gameod.net.link.link import Link
 from gameod.net.message import Malformed, Message
 from gameod.net.text import printable
 from gameod.protocol.mirror_master import (

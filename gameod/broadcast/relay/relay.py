@@ -27,7 +27,7 @@ from gameod.content.pack.file import Pack
 from gameod.net.address import Address
 from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
 from gameod.net.handshake import Contact
-from gameod.net.link import Path
+from gameod.net.link.link import Path
 from gameod.net.node import Datagram, Fanout, Place
 from gameod.net.text import printable
 from gameod.protocol.admin import AdminServer, Answer

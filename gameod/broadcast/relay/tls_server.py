@@ -12,7 +12,7 @@ from gameod.content.delivery.pack_server import PackServer
 from gameod.content.delivery.sender import Channel
 from gameod.net.endpoint import Endpoint, TlsConnection
 from gameod.net.handshake import Farewell, Ping, TunnelledDatagram
-from gameod.net.link import Path
+from gameod.net.link.link import Path
 from gameod.net.message import Malformed, Message
 from gameod.net.rate_limits import source, too_many
 from gameod.net.token_bucket import TokenBucket

@@ -8,8 +8,8 @@ from gameod.client.picture import Picture
 from gameod.client.pose_smoothing import TELEPORT_METRES, Poses, is_teleport
 from gameod.client.rollback import shown_players
 from gameod.game import AnySimulation, Nearby, Pose
-from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.local_world import LocalWorld, Settled, input_changes, tick_inputs
+from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.inputs.local_world import LocalWorld, Settled, input_changes, tick_inputs
 
 MAX_TICKS = 24
 """Twice a frame's. Past this the world stands until the next cut."""

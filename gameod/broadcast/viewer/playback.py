@@ -15,7 +15,7 @@ from gameod.client.replica import Replica, track_of
 from gameod.client.trajectory import Trajectory, states_of
 from gameod.game import AnyGame, Nearby, Simulation, Track
 from gameod.net.delta import apply_delta
-from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.codec.game_codec import GameCodecs
 
 Tracks = dict[int, Track[Any] | None]
 UNDO_WORLD_BYTES = 16_000_000

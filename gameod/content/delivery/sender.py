@@ -25,8 +25,8 @@ from gameod.content.delivery.messages import (
 from gameod.content.delivery.pack_index import PackIndex
 from gameod.content.delivery.schedule import Method, Plan, Schedule
 from gameod.content.pack.file import Pack, pack_pieces
-from gameod.net.congestion_control import CongestionController
 from gameod.net.framing import Frames, frame
+from gameod.net.link.congestion_control import CongestionController
 from gameod.net.message import Malformed, encode
 from gameod.net.token_bucket import TokenBucket
 

@@ -1,6 +1,6 @@
 """Event senders that do less against loss than gameod's, to compare it with."""
 
-from gameod.net.link import Link
+from gameod.net.link.link import Link
 from gameod.server.events.event_sender import EventSender
 from gameod.server.events.packer import Packer
 

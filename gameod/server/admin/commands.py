@@ -9,8 +9,8 @@ import attrs
 from gameod.net.player_key import DIGEST_BYTES
 from gameod.net.text import checked_chat, checked_room, checked_shown_name
 from gameod.protocol.admin import Answer, Pending
+from gameod.protocol.codec.game_codec import Codec, GameCodecs
 from gameod.protocol.events import MAX_RULES_BYTES, AdminEvent, Verb
-from gameod.protocol.game_codec import Codec, GameCodecs
 from gameod.protocol.mirror_mirror import Ban
 from gameod.protocol.names import look_alike
 from gameod.protocol.operator_daemon import AdminHello

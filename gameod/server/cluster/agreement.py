@@ -8,7 +8,7 @@ import hmac
 
 from gameod.content.pack.file import Pack
 from gameod.net.message import encode
-from gameod.protocol.game_codec import Codec
+from gameod.protocol.codec.game_codec import Codec
 from gameod.protocol.mirror_mirror import MirrorHello
 from gameod.server.settings import ServerSettings
 from gameod.versions import difference, version_of

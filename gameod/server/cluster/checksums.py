@@ -10,10 +10,11 @@ import msgspec
 from gameod.classes import field_types
 from gameod.game import AnyGame, Player
 from gameod.net.message import decoder, encode
+from gameod.protocol.codec.game_codec import Codec, GameCodecs
 from gameod.protocol.events import Member
-from gameod.protocol.game_codec import Codec, GameCodecs
 from gameod.protocol.mirror_mirror import Checksum, ClusterView
-from gameod.server.simulation.settled_timeline import Seat, SettledTimeline
+from gameod.server.simulation.seat import Seat
+from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.space.scenery import Scenery
 
 CHECKSUM_TICKS = 29

@@ -9,9 +9,9 @@ from gameod.net.handshake import Contact
 from gameod.net.message import Malformed, encode
 from gameod.net.node import MatchLogEntry
 from gameod.net.timing import GameClock
+from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.codec.limits import MAX_STATE_BYTES, TooLarge, check_size
 from gameod.protocol.events import SEED_BITS, Join, Member, Release
-from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.limits import MAX_STATE_BYTES, TooLarge, check_size
 from gameod.protocol.mirror_mirror import (
     BanList,
     Checksum,

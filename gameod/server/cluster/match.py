@@ -7,8 +7,8 @@ import msgspec
 from attrs import Factory, define
 
 from gameod.game import TICK_RATE
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import Event, Member, Range
-from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.mirror_mirror import ClusterView, Decision, Snapshot, Sync, Vote
 from gameod.rules import change_rules
 from gameod.server.cluster.checksums import Checksums
@@ -20,7 +20,8 @@ from gameod.server.events.packer import Packer
 from gameod.server.events.pruning import Pruner
 from gameod.server.settings import ServerSettings
 from gameod.server.simulation.live_timeline import LiveTimeline
-from gameod.server.simulation.settled_timeline import SettledTick, SettledTimeline
+from gameod.server.simulation.settled_tick import SettledTick
+from gameod.server.simulation.settled_timeline import SettledTimeline
 
 ITEMS_PER_LOAD = 400
 """Of a snapshot's scenery: a few milliseconds' work, so that a joining mirror is never silent."""

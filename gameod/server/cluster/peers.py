@@ -12,7 +12,7 @@ from gameod.net.address import Address
 from gameod.net.dialler import Backoff, ForwardingDialler
 from gameod.net.endpoint import TlsConnection
 from gameod.net.handshake import Contact, Farewell, prove
-from gameod.net.link import Link
+from gameod.net.link.link import Link
 from gameod.net.message import Malformed, Message
 from gameod.net.text import checked_name
 from gameod.protocol.events import Member

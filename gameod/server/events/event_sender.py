@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from gameod.net.link import Link
+from gameod.net.link.link import Link
 from gameod.net.message import encode
 from gameod.protocol.events import Range
 from gameod.protocol.mirror_mirror import Sync

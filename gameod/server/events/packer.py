@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gameod.game import Nearby
-from gameod.net.link import MAX_PAYLOAD
+from gameod.net.link.link import MAX_PAYLOAD
 from gameod.net.message import encode
 from gameod.protocol.events import Act, Event, Move, Range
 from gameod.server.events.event_log import MAX_RANGE, EventLog

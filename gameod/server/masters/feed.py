@@ -11,7 +11,7 @@ from gameod.game import TICK_RATE
 from gameod.net.address import Address
 from gameod.net.delta import DeltaSeries
 from gameod.net.handshake import Farewell
-from gameod.net.link import Link
+from gameod.net.link.link import Link
 from gameod.net.message import Malformed, encode
 from gameod.protocol.mirror_master import FeedUpdate, MasterHello, Motion, read_from_master
 from gameod.protocol.mirror_player import Announced, Changes, MirrorList
@@ -20,7 +20,7 @@ from gameod.protocol.relay_tree import Tree
 from gameod.server.cluster.match import MatchState
 from gameod.server.events.packer import LARGE_BODY_BYTES
 from gameod.server.players.changes import ChangeTracker, no_changes
-from gameod.server.simulation.settled_timeline import SettledTick
+from gameod.server.simulation.settled_tick import SettledTick
 
 KEPT_TICKS = 15 * TICK_RATE
 """A master that comes from another mirror within this time misses nothing at all."""

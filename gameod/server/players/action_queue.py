@@ -6,13 +6,13 @@ from typing import Any
 from gameod.game import TICK_RATE, AnyGame, Nearby
 from gameod.net.message import Malformed
 from gameod.net.token_bucket import TokenBucket
-from gameod.protocol.actions import MAX_UNSETTLED_ACTIONS, MAX_UNSETTLED_BYTES, OnceCodec
-from gameod.protocol.commands import describe_error
 from gameod.protocol.events import Act
+from gameod.protocol.inputs.actions import MAX_UNSETTLED_ACTIONS, MAX_UNSETTLED_BYTES, OnceCodec
+from gameod.protocol.inputs.commands import describe_error
 from gameod.protocol.mirror_player import Actions
 from gameod.server.cluster.match import Match
 from gameod.server.players.player_input import MAX_EARLY
-from gameod.server.simulation.settled_timeline import Seat
+from gameod.server.simulation.seat import Seat
 
 BYTES_RATE, BYTES_BURST = 4 << 10, 8 << 10
 """A second, and at once. Actions go to every mirror, so those beyond this wait their turn."""

@@ -5,10 +5,10 @@ from random import Random
 from typing import Any
 
 from gameod.game import AnyGame, Bot, Game, Nearby
-from gameod.protocol.actions import think
+from gameod.protocol.inputs.actions import think
 from gameod.server.overload import ThinkingTime, WorkClock
 from gameod.server.players.forecast import Forecast
-from gameod.server.simulation.views import View, Views
+from gameod.server.simulation.views import ViewerState, Views
 
 
 class BotQueue:
@@ -25,7 +25,7 @@ class BotQueue:
     ) -> None:
         self._game, self._time, self._work_clock, self._random = game, time, work_clock, random
         self._views, self._forecast = views, forecast
-        self._view_of: dict[int, View] = {}
+        self._view_of: dict[int, ViewerState] = {}
         """In a game that has secrets, a bot knows no more than a person in its seat would."""
         self._by_phase: dict[int, list[int]] = {}
         self._waiting: dict[int, None] = {}
@@ -36,7 +36,7 @@ class BotQueue:
         for player in players:
             self._by_phase.setdefault(-player % self._game.think_ticks, []).append(player)
         if views := self._views:
-            self._view_of = {p: self._view_of.get(p) or View(views, p) for p in players}
+            self._view_of = {p: self._view_of.get(p) or ViewerState(views, p) for p in players}
         kept = set(players)
         self._waiting = {player: None for player in self._waiting if player in kept}
 

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 
 from gameod.game import TICK_RATE, Nearby, Player, Simulation
 from gameod.net.delta import make_delta
+from gameod.protocol.codec.game_codec import Codec, GameCodecs
+from gameod.protocol.codec.limits import MAX_WORLD_BYTES, check_size
 from gameod.protocol.events import Move
-from gameod.protocol.game_codec import Codec, GameCodecs
-from gameod.protocol.limits import MAX_WORLD_BYTES, check_size
 from gameod.protocol.mirror_master import Motion
 from gameod.protocol.mirror_player import EVERYONE, Announced, Changes, News, Placed
 from gameod.protocol.outcomes import announce
 from gameod.server.cluster.match import MatchState
-from gameod.server.simulation.settled_timeline import SettledTick
+from gameod.server.simulation.settled_tick import SettledTick
 
 WORLD_BYTES_PER_TICK = 128 << 10
 """Only encoding a world shows whether it has changed, so a large one is looked at less often:

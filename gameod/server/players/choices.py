@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gameod.game import AnyGame
-from gameod.protocol.game_codec import Codec
+from gameod.protocol.codec.game_codec import Codec
 from gameod.rules import make_rules, read_settings
 
 MAX_CHOICES_BYTES = 256

@@ -5,9 +5,9 @@ from typing import Any
 from gameod.net.delta import make_delta
 from gameod.net.message import Malformed
 from gameod.net.token_bucket import TokenBucket
-from gameod.protocol.commands import CommandRefused, describe_error
-from gameod.protocol.game_codec import Codec
-from gameod.protocol.limits import MAX_COMMAND_BYTES, TooLarge, check_size
+from gameod.protocol.codec.game_codec import Codec
+from gameod.protocol.codec.limits import MAX_COMMAND_BYTES, TooLarge, check_size
+from gameod.protocol.inputs.commands import CommandRefused, describe_error
 
 LARGE_COMMAND_BYTES = 512
 """Smaller commands are limited by their number alone."""

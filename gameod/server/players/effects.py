@@ -4,10 +4,10 @@ from collections.abc import Container
 from typing import Any
 
 from gameod.game import AnyGame
-from gameod.protocol.actions import OnceCodec
-from gameod.protocol.game_codec import Codec
-from gameod.protocol.limits import MAX_BODY_BYTES, check_size
-from gameod.server.simulation.settled_timeline import Seat
+from gameod.protocol.codec.game_codec import Codec
+from gameod.protocol.codec.limits import MAX_BODY_BYTES, check_size
+from gameod.protocol.inputs.actions import OnceCodec
+from gameod.server.simulation.seat import Seat
 
 
 class EffectApplier:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from gameod.game import AnySimulation, Nearby
-from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.local_world import LocalWorld, Settled, input_changes, tick_inputs
+from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.inputs.local_world import LocalWorld, Settled, input_changes, tick_inputs
 from gameod.server.simulation.settled_timeline import SettledTimeline
 
 REFRESH_TICKS = 6

@@ -14,10 +14,10 @@ from msgspec.structs import replace
 from gameod.game import TICK_RATE, Simulation, Track
 from gameod.net.handshake import Farewell
 from gameod.net.player_key import key_fingerprint, player_id
-from gameod.protocol.actions import OnceCodec
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import AdminEvent, Affected, Event, Join, Leave, Move, Present, Release
-from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.local_world import is_foreseeable
+from gameod.protocol.inputs.actions import OnceCodec
+from gameod.protocol.inputs.local_world import is_foreseeable
 from gameod.protocol.mirror_player import PlayerHello
 from gameod.server.cluster.match import Match, MatchState
 from gameod.server.overload import RoomLoad
@@ -30,7 +30,8 @@ from gameod.server.players.player_input import InputSchedule, PlayerInput
 from gameod.server.players.player_session import PlayerSession, seat_token
 from gameod.server.settings import ServerSettings
 from gameod.server.simulation.admin_state import name_keys
-from gameod.server.simulation.settled_timeline import Seat, SettledTimeline
+from gameod.server.simulation.seat import Seat
+from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.server.simulation.views import Views
 
 COMPARE_TICKS = 6

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import Raw
 
-from gameod.net.link import MAX_PAYLOAD, Link
+from gameod.net.link.link import MAX_PAYLOAD, Link
 from gameod.net.message import encode
 from gameod.protocol.events import Move
 

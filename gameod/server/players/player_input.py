@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from gameod.game import TICK_RATE, AnyGame, Nearby
 from gameod.net.message import Malformed
 from gameod.net.text import CHAT_BURST
-from gameod.protocol.commands import MAX_QUEUED, Queued
+from gameod.protocol.codec.game_codec import Codec
 from gameod.protocol.events import Event, Ready, Say
-from gameod.protocol.game_codec import Codec
-from gameod.protocol.input_queue import queue_for
+from gameod.protocol.inputs.commands import MAX_QUEUED, Queued
+from gameod.protocol.inputs.input_queue import queue_for
 from gameod.protocol.mirror_player import Commands, Speak
 from gameod.server.cluster.match import Match
 from gameod.server.players.command_reader import CommandReader

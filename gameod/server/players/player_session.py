@@ -6,13 +6,13 @@ from random import Random
 from typing import Any
 
 from gameod.net.handshake import Farewell
-from gameod.net.link import Link
+from gameod.net.link.link import Link
 from gameod.net.message import Malformed
 from gameod.net.player_key import key_fingerprint
 from gameod.net.text import chat_bucket, checked_chat
 from gameod.net.token_bucket import TokenBucket
-from gameod.protocol.commands import MAX_QUEUED
 from gameod.protocol.game_time import SharedTime
+from gameod.protocol.inputs.commands import MAX_QUEUED
 from gameod.protocol.introductions import CONTENT_PEERS, introductions
 from gameod.protocol.mirror_player import (
     Acted,

@@ -10,16 +10,16 @@ from msgspec.structs import replace
 from gameod.game import Nearby, Simulation
 from gameod.net.delta import make_delta
 from gameod.net.message import encode
+from gameod.protocol.codec.game_codec import GameCodecs, WrongType
 from gameod.protocol.events import Move
-from gameod.protocol.game_codec import GameCodecs, WrongType
-from gameod.protocol.input_replay import (
+from gameod.protocol.inputs.input_replay import (
     MAX_REPLAYED_TICKS,
     InputChange,
     inputs_after,
     pack_inputs,
     replay,
 )
-from gameod.protocol.local_world import Settled, tick_inputs
+from gameod.protocol.inputs.local_world import Settled, tick_inputs
 from gameod.protocol.mirror_player import Basis, Changes, Stepped
 from gameod.protocol.outcomes import announce
 from gameod.server.cluster.match import MatchState
@@ -27,7 +27,7 @@ from gameod.server.players.changes import ChangeTracker, no_changes
 from gameod.server.players.dispatch import Dispatcher
 from gameod.server.players.player_session import PlayerSession
 from gameod.server.settings import ServerSettings
-from gameod.server.simulation.settled_timeline import SettledTick
+from gameod.server.simulation.settled_tick import SettledTick
 from gameod.space.scenery import Scenery
 
 REPEAT_LIMIT = 300

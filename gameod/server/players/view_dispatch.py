@@ -3,14 +3,14 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import Move
-from gameod.protocol.game_codec import GameCodecs
 from gameod.server.cluster.match import MatchState
 from gameod.server.players.dispatch import Dispatcher
 from gameod.server.players.player_session import PlayerSession
 from gameod.server.players.view_tracker import ViewTracker
 from gameod.server.settings import ServerSettings
-from gameod.server.simulation.settled_timeline import SettledTick
+from gameod.server.simulation.settled_tick import SettledTick
 from gameod.server.simulation.views import Views
 
 

@@ -1,6 +1,6 @@
 """The changes for one viewer of a game that has secrets.
 
-What is sent, and when, must follow from the `View` alone. Even a number that counts hidden
+What is sent, and when, must follow from the `ViewerState` alone. Even a number that counts hidden
 things, such as a body's epoch, would give a secret away.
 """
 
@@ -11,14 +11,14 @@ from attrs import evolve
 from msgspec.structs import replace
 
 from gameod.game import Nearby, Track
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import Move
-from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.mirror_master import Motion
 from gameod.protocol.mirror_player import Changes, Placed
 from gameod.server.cluster.match import MatchState
 from gameod.server.players.changes import ChangeTracker, no_changes
 from gameod.server.simulation.item_cache import ItemCache
-from gameod.server.simulation.views import View, Views
+from gameod.server.simulation.views import ViewerState, Views
 
 
 class _Sighting(NamedTuple):
@@ -37,7 +37,7 @@ class ViewTracker(ChangeTracker):
         self, state: MatchState, codecs: GameCodecs, views: Views, viewer: int | None
     ) -> None:
         super().__init__(state, codecs)
-        self._views, self._view = views, View(views, viewer)
+        self._views, self._view = views, ViewerState(views, viewer)
         self.viewer = viewer
         self._sightings: dict[int, _Sighting] = {}
         if views.hides_items:

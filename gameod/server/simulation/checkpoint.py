@@ -6,8 +6,8 @@ import msgspec
 
 from gameod.game import AnyGame, Simulation
 from gameod.net.message import Malformed
-from gameod.protocol.by_name import Converter, Unconvertible, by_name
-from gameod.protocol.game_codec import Codec, GameCodecs
+from gameod.protocol.codec.by_name import Converter, Unconvertible, by_name
+from gameod.protocol.codec.game_codec import Codec, GameCodecs
 from gameod.server.simulation.settled_timeline import _STATE, SettledTimeline
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from gameod.protocol.game_codec import Codec
+from gameod.protocol.codec.game_codec import Codec
 from gameod.space.scenery import Scenery
 
 

@@ -6,12 +6,11 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from attrs import Factory, define, evolve
-from msgspec.structs import replace
+from attrs import define, evolve
 
-from gameod.game import TICK_RATE, AnyGame, Outcome, Player, Simulation, Step
+from gameod.game import TICK_RATE, AnyGame, Player, Simulation, Step
 from gameod.net.message import encode
-from gameod.protocol.actions import OnceCodec
+from gameod.protocol.codec.game_codec import Codec, GameCodecs
 from gameod.protocol.events import (
     Act,
     AdminEvent,
@@ -29,8 +28,8 @@ from gameod.protocol.events import (
     Say,
     Verb,
 )
-from gameod.protocol.game_codec import Codec, GameCodecs
-from gameod.protocol.mirror_player import EVERYONE, News, Said
+from gameod.protocol.inputs.actions import OnceCodec
+from gameod.protocol.mirror_player import Said
 from gameod.protocol.names import OPERATOR
 from gameod.protocol.outcomes import announce
 from gameod.protocol.secrets import public_scores
@@ -38,56 +37,19 @@ from gameod.server.events.event_log import EventLog
 from gameod.server.simulation.admin_state import MAX_ABSENT, Absence, AdminState
 from gameod.server.simulation.bodies import Leaping, Stepping
 from gameod.server.simulation.item_cache import ItemCache
-from gameod.server.simulation.scoreboard import EMPTY, STOPPED, Result, Scoreboard
+from gameod.server.simulation.scoreboard import EMPTY, STOPPED, Scoreboard
+from gameod.server.simulation.seat import Seat
+from gameod.server.simulation.settled_tick import SettledTick
 from gameod.space.scenery import Scenery
 
 HOMELESS_TICKS = 5 * TICK_RATE
 """How long the seat of a lost mirror's player is kept."""
-MAX_REST = 2 * TICK_RATE
-"""A resting body that its player does not wake in this time at a new home is woken anyway."""
-
-
-@define
-class Seat:
-    """A player's place in the match. Each `epoch` of its body has one home, which moves it."""
-
-    token: bytes
-    visit: int
-    home: Member | None
-    heir: Member | None = None
-    """A mirror that has asked to become the home."""
-    orphaned: bool = False
-    """From the cut of its home's event log until it has another home."""
-    homed: int = 0
-    """The tick at which `home` last changed, other than by the player's choice."""
-    epoch: int = 0
-    born: int = 0
-    resting: bool = False
-    """From the loss of a home until the first event from the next."""
-    since: int = 0
-    """The tick at which it began to rest."""
-    joined: int = 0
-    """The tick at which it was taken, which tells it from an earlier seat of the same client."""
-    acted: int = 0
-    """The number of its last action."""
-    effects: list[bytes] = Factory(list)
-    """Those that no settled event has applied to the body, oldest first."""
-    affected: int = 0
-    """How many effects settled events have applied."""
-    doubted: int = 0
-    """The last tick at which another client of the same player began to ask for it."""
-    answered: int = 0
-    """The last such tick since which its own client has answered."""
-    choices: bytes = b""
-
-    @property
-    def wake_by(self) -> int:
-        """The tick at which a rest ends at the latest. Nothing that a client does puts it off."""
-        return self.homed + MAX_REST
 
 
 @define
 class _State:
+    """A snapshot, with the game's own things encoded."""
+
     tick: int
     next_player: int
     seats: dict[int, Seat]
@@ -101,41 +63,6 @@ class _State:
 
 
 _STATE = Codec(_State)
-
-
-@define
-class SettledTick:
-    """What one tick changed."""
-
-    outcomes: list[Outcome] = Factory(list)
-    cues: list[Outcome] = Factory(list)
-    moves: list[Move] = Factory(list)
-    said: list[Said] = Factory(list)
-    private: list[tuple[int, News]] = Factory(list)
-    """News for one player, each with that player."""
-    players: set[int] = Factory(set)
-    """Who came, went or changed."""
-    placed: set[int] = Factory(set)
-    """Whose body was spawned, removed, halted or given to another home."""
-    actions: list[tuple[int, Any]] = Factory(list)
-    applied: list[tuple[Affected, list[bytes]]] = Factory(list)
-    """The effects that have left their seats, by the event that applied them."""
-    team_chat: list[Say] = Factory(list)
-    affected: set[int] = Factory(set)
-    """Whose body has new effects for its home to apply."""
-    results: list[Result] = Factory(list)
-    """Of matches that have ended."""
-
-    def news(self, tick: int) -> list[tuple[int, News]]:
-        """The chat and the outcomes of this tick in their order, each with its recipient."""
-        public: list[News] = [*self.said, *map(announce, self.outcomes)]
-        news = [*((EVERYONE, item) for item in public), *self.private]
-        return [(player, replace(item, tick=tick)) for player, item in news]
-
-    @property
-    def unannounced(self) -> list[Outcome]:
-        """For the match log alone, before `outcomes`. A game logs its own end of a match."""
-        return [result.outcome for result in self.results if not result.by_the_game]
 
 
 class SettledTimeline:

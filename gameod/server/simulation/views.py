@@ -8,8 +8,8 @@ from collections.abc import Collection
 from typing import Any
 
 from gameod.game import AnyGame, Nearby
-from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.limits import MAX_WORLD_BYTES, check_size
+from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.codec.limits import MAX_WORLD_BYTES, check_size
 from gameod.protocol.secrets import hides_bodies, hides_items
 from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.space.scenery import Scenery
@@ -44,7 +44,7 @@ class Views:
         return self._copy
 
 
-class View:
+class ViewerState:
     """One viewer's part of the match. The game is asked again only when something has changed."""
 
     def __init__(self, views: Views, viewer: int | None) -> None:

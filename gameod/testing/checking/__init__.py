@@ -5,8 +5,8 @@ from importlib.util import find_spec
 
 from gameod.catalog import find_game, read_rules
 from gameod.game import TICK_RATE, AnyGame
-from gameod.protocol.actions import OnceCodec
-from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.inputs.actions import OnceCodec
 from gameod.testing.checking.story_checker import StoryChecker
 from gameod.testing.history import Violation
 

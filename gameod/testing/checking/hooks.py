@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from gameod.game import AnyGame, Pose, Simulation
-from gameod.protocol.game_codec import GameCodecs, WrongType
+from gameod.protocol.codec.game_codec import GameCodecs, WrongType
 from gameod.protocol.secrets import has_secrets
 from gameod.server.simulation.settled_timeline import SettledTimeline
-from gameod.server.simulation.views import View, Views
+from gameod.server.simulation.views import ViewerState, Views
 from gameod.testing.checking.states import difference, place_of
 from gameod.testing.checking.story import Fault
 
@@ -20,7 +20,7 @@ def check_viewers(game: AnyGame, codecs: GameCodecs, timeline: SettledTimeline) 
     viewers = (None, *timeline.players) if has_secrets(game) else (None,)
     worlds = {}
     for viewer in viewers:
-        view = View(views, viewer)
+        view = ViewerState(views, viewer)
         try:
             world = worlds[viewer] = view.world()
         except WrongType as error:
@@ -37,7 +37,7 @@ def check_viewers(game: AnyGame, codecs: GameCodecs, timeline: SettledTimeline) 
         if change := difference("world", views.codec.decode(view.encoded_world()), world):
             raise Fault(timeline.tick, f"scores or poses changed the world: {change}")
     for viewer in reversed(viewers) if has_secrets(game) else ():
-        if change := difference("world", worlds[viewer], View(views, viewer).world()):
+        if change := difference("world", worlds[viewer], ViewerState(views, viewer).world()):
             raise Fault(
                 timeline.tick,
                 f"view, at {place_of(game.view)}, gives the viewer {viewer} something else once "

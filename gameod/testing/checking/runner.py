@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 from gameod import classes
 from gameod.game import AnyGame, Outcome
 from gameod.net.message import Malformed
-from gameod.protocol.actions import OnceCodec, think
-from gameod.protocol.events import Affected, Event, Join, Leave, Member, Move, Range, Ready
-from gameod.protocol.fields import MAX_INPUT_FLOAT, MIN_INPUT_FLOAT
-from gameod.protocol.game_codec import Codec, WrongType
-from gameod.protocol.limits import (
+from gameod.protocol.codec.fields import MAX_INPUT_FLOAT, MIN_INPUT_FLOAT
+from gameod.protocol.codec.game_codec import Codec, WrongType
+from gameod.protocol.codec.limits import (
     MAX_BODY_BYTES,
     MAX_COMMAND_BYTES,
     MAX_STATE_BYTES,
     MAX_WORLD_BYTES,
     too_large,
 )
+from gameod.protocol.events import Affected, Event, Join, Leave, Member, Move, Range, Ready
+from gameod.protocol.inputs.actions import OnceCodec, think
 from gameod.protocol.secrets import has_secrets
 from gameod.server.events.event_log import EventLog
-from gameod.server.simulation.views import View, Views
+from gameod.server.simulation.views import ViewerState, Views
 from gameod.testing.backlog import Backlog
 from gameod.testing.checking.hooks import check_viewers
 from gameod.testing.checking.states import difference, place_of
@@ -134,7 +134,7 @@ class Runner(Backlog):
         if (self.tick + player) % game.think_ticks:
             return None, []
         if has_secrets(game):
-            nearby = View(self._views, player).nearby(nearby)
+            nearby = ViewerState(self._views, player).nearby(nearby)
         waiting = self._unsettled_actions(player)
         bot, command = think(game, nearby, player, visitor.skill, self._random, waiting)
         if command is not None:

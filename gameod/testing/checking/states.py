@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from gameod import classes
-from gameod.protocol.fields import brief, parts_of
+from gameod.protocol.codec.fields import brief, parts_of
 
 
 def place(file: str, line: int | None) -> str:

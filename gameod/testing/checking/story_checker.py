@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from gameod.game import AnyGame, Game, Outcome, Simulation
 from gameod.net.message import Malformed
+from gameod.protocol.codec.game_codec import GameCodecs, WrongType
 from gameod.protocol.events import Member, Move, Range
-from gameod.protocol.game_codec import GameCodecs, WrongType
 from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.testing.checking.probe import DeterminismProbe, Site, own_modules, quoted
 from gameod.testing.checking.runner import Ending, Runner, Unsendable

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from hypothesis import strategies as st
 
 from gameod import classes
-from gameod.protocol.fields import MAX_INPUT_FLOAT, MIN_INPUT_FLOAT
+from gameod.protocol.codec.fields import MAX_INPUT_FLOAT, MIN_INPUT_FLOAT
 from gameod.space import Dice, Fixed
 from gameod.testing.checking.story import EDGES
 

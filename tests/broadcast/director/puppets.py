@@ -11,7 +11,7 @@ from gameod.broadcast.director.taste import read_taste
 from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import CHUNK_TICKS, BroadcastFrame, Cut, FrameState
 from gameod.game import Game, Pose
-from gameod.protocol.game_codec import Codec
+from gameod.protocol.codec.game_codec import Codec
 from gameod.protocol.mirror_player import Announced, Changes, Placed
 from gameod.ui.render.camera import Camera
 

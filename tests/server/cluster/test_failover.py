@@ -6,8 +6,8 @@ from gameod.client.picture import Status
 from gameod.games.racing.course import Course
 from gameod.games.racing.state import Drive
 from gameod.net.address import Address
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import Move
-from gameod.protocol.game_codec import GameCodecs
 from gameod.space.geometry import Line
 from gameod.testing import Conditions, Violation
 from tests.clusters import ROOMY, assert_one_log, car, cluster, driving, lines, notes

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from gameod.games.racing import Racing
 from gameod.games.racing.state import Rules
 from gameod.net.message import Malformed
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import Leave, Member
-from gameod.protocol.game_codec import GameCodecs
 from gameod.protocol.mirror_mirror import Accept, Ballot, ClusterView, Decision, Prepare
 from gameod.server.cluster.match import Match
 from gameod.server.settings import ServerSettings

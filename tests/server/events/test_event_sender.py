@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gameod.games.racing import Racing
-from gameod.net.link import MAX_PAYLOAD
+from gameod.net.link.link import MAX_PAYLOAD
 from gameod.protocol.events import Move, Range
 from gameod.protocol.mirror_mirror import Sync, read_sync
 from gameod.server.events.event_log import EventLog

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from gameod.online import Status
-from gameod.protocol.actions import MAX_UNSETTLED_ACTIONS
+from gameod.protocol.inputs.actions import MAX_UNSETTLED_ACTIONS
 from gameod.protocol.mirror_player import Actions
 from gameod.testing import Cluster, Conditions
 from gameod.testing.hopper import MirrorHopper

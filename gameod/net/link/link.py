@@ -7,13 +7,13 @@ from typing import Annotated, Any, Protocol
 
 from msgspec import Meta, Struct
 
-from gameod.net import reliable_channel
-from gameod.net.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
-from gameod.net.congestion_control import CongestionController, Departure
 from gameod.net.delta import HISTORY_BYTES
-from gameod.net.fragments import FragmentReceiver, FragmentSender
 from gameod.net.framing import header
 from gameod.net.handshake import Farewell
+from gameod.net.link import reliable_channel
+from gameod.net.link.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
+from gameod.net.link.congestion_control import CongestionController, Departure
+from gameod.net.link.fragments import FragmentReceiver, FragmentSender
 from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.net.node import Place
 from gameod.net.timing import ProcessingDelay, RttEstimator

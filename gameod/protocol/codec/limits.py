@@ -1,6 +1,6 @@
 """How large a game's things may be, in their encoding. docs/limits.rst lists these."""
 
-from gameod.net.link import MAX_MESSAGE_BYTES
+from gameod.net.link.link import MAX_MESSAGE_BYTES
 
 MAX_BODY_BYTES = 16 << 10
 """Each event holds a whole body, and every mirror keeps some seconds of events."""

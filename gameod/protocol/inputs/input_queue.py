@@ -3,8 +3,8 @@
 from typing import Any
 
 from gameod.game import AnyGame, Held, Nearby, Simulation
-from gameod.protocol.commands import CommandQueue, CommandRefused
-from gameod.protocol.game_codec import Codec
+from gameod.protocol.codec.game_codec import Codec
+from gameod.protocol.inputs.commands import CommandQueue, CommandRefused
 from gameod.space.analog import same_presses
 
 

@@ -8,9 +8,9 @@ from msgspec import Meta
 from gameod.game import AnySimulation, Outcome, Player
 from gameod.net.message import decoder, encode
 from gameod.net.patches import patch, patched
-from gameod.protocol.game_codec import GameCodecs
-from gameod.protocol.limits import MAX_STATE_BYTES
-from gameod.protocol.local_world import LocalWorld, Settled, TickInput
+from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.codec.limits import MAX_STATE_BYTES
+from gameod.protocol.inputs.local_world import LocalWorld, Settled, TickInput
 from gameod.protocol.mirror_player import Changes
 
 MAX_REPLAYED_TICKS = 30

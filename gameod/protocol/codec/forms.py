@@ -20,7 +20,7 @@ from gameod import classes
 from gameod.classes import Between
 from gameod.game import Player
 from gameod.net.message import Message
-from gameod.protocol.fields import MAX_DEPTH, MAX_INPUT_FLOAT, MIN_INPUT_FLOAT
+from gameod.protocol.codec.fields import MAX_DEPTH, MAX_INPUT_FLOAT, MIN_INPUT_FLOAT
 from gameod.space.dice import Dice
 from gameod.space.fixed import Fixed, parts
 from gameod.space.vector import as_fixed

@@ -21,8 +21,8 @@ from typing import Annotated, Any, Literal
 
 from gameod import classes
 from gameod.net.message import encode
-from gameod.protocol.fields import misfit
-from gameod.protocol.game_codec import Codec
+from gameod.protocol.codec.fields import misfit
+from gameod.protocol.codec.game_codec import Codec
 from gameod.space.dice import Dice
 from gameod.space.fixed import Fixed, parts
 

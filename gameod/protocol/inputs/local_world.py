@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gameod.game import AnyGame, AnySimulation, Nearby, NoInput, Outcome, Simulation, Step, Track
-from gameod.protocol.game_codec import GameCodecs
+from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.outcomes import announce, read_outcome
 from gameod.protocol.secrets import has_secrets
 from gameod.space.scenery_overlay import SceneryOverlay

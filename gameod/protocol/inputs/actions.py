@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from gameod.game import AnyGame, Bot, Held, Nearby
 from gameod.net.message import Malformed
-from gameod.protocol.game_codec import Codec, InputCodec, StateCodec, WrongType
-from gameod.protocol.limits import check_size
+from gameod.protocol.codec.game_codec import Codec, InputCodec, StateCodec, WrongType
+from gameod.protocol.codec.limits import check_size
 
 MAX_ACTION_BYTES = 4 << 10
 """Of one action or effect: enough for a deck list or a pen stroke."""

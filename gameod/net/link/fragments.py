@@ -8,9 +8,9 @@ is mostly the same from one event to the next.
 from collections import deque
 from typing import Any
 
-from gameod.net import reliable_channel
 from gameod.net.delta import DeltaSeries
 from gameod.net.framing import frame
+from gameod.net.link import reliable_channel
 
 
 class FragmentSender(reliable_channel.Sender):

@@ -5,8 +5,8 @@ from typing import Any, Generic, TypeVar
 
 from gameod.game import AnyGame
 from gameod.net.message import Malformed, decoder, encode
-from gameod.protocol.fields import holds, misfit
-from gameod.protocol.forms import compile_type
+from gameod.protocol.codec.fields import holds, misfit
+from gameod.protocol.codec.forms import compile_type
 from gameod.space.dice import Dice
 
 T = TypeVar("T")

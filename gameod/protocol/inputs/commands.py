@@ -5,8 +5,8 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from gameod.game import AnyGame, Nearby
-from gameod.protocol.game_codec import Codec, WrongType
-from gameod.protocol.limits import MAX_BODY_BYTES, TooLarge, check_size
+from gameod.protocol.codec.game_codec import Codec, WrongType
+from gameod.protocol.codec.limits import MAX_BODY_BYTES, TooLarge, check_size
 
 MAX_QUEUED = 64
 MAX_OVERDUE = 4

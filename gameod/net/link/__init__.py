@@ -1,0 +1,1 @@
+"""An encrypted datagram link: its cipher, reliable channel and congestion control."""
