@@ -192,4 +192,4 @@ def draw_text(
     from gameod.ui.toolkit.text import draw_lines  # here, because it imports pygame
 
     check_name(anchor, ANCHORS, "anchor")
-    return draw_lines(surface, str(text).split("\n"), at, size, colour, anchor)
+    return draw_lines(surface, str(text).split("\n"), tuple(at), size, colour, anchor)
