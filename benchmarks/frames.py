@@ -49,7 +49,7 @@ import pygame  # isort: skip  (gameod.ui hides its greeting)
 CROWDED, USUAL, MASSIVE = (16, 2000, 400), (4, 200, 200), (16, 2000, 400, 500)
 """Cars, walls and metres; and the cars of the whole arena."""
 MEDIAN, WORST = 14, 25
-"""The targets, in milliseconds: the second is for the 99th percentile."""
+"""The limits, in milliseconds: the second is for the 99th percentile."""
 SPEED, WARM_UP = 500, 60
 GAME = Racing()
 

@@ -24,7 +24,7 @@ from gameod.testing import Cluster, Conditions
 
 PLAYERS, THINGS, SIDE = 8, 200, 1000
 FRAME_MS, KILOBYTES = 2, 10
-"""The targets: gameod's mean share of a frame, and a player's kilobytes a second."""
+"""The limits: gameod's mean share of a frame, and a player's kilobytes a second."""
 KEY_CHANGES = 5 / TICK_RATE
 
 

@@ -142,7 +142,7 @@ def test_a_match_is_held_locked_started_and_restarted():
     assert table[0]["score"] > table[1]["score"]
     bob.leave()
     assert all("roster is locked" in joined(c, "b", name).problem for name in ("eve", "ada"))
-    late = c.join("b", "bob", machine="p2", ready=False).node
+    late = c.join("b", "bob", machine=BOB, ready=False).node
     c.run(0.5)
     c.admin("c", "start")
     c.run(0.3)
