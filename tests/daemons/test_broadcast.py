@@ -133,7 +133,7 @@ def from_a_peer_behind_a_nat_until_it_is_killed(machine):
     sharer = watch(first, master.address, "--share", home="first")
     cache = first.folder / "first" / "cache" / "1"
     until(lambda: cache.is_dir() and sum(f.stat().st_size for f in cache.iterdir()) > 275_000)
-    seconds_pass(server, 1)
+    seconds_pass(server, 3)  # until the relay has heard that it can share
     spectator, orphan = (
         watch(second, master.address, "--peers", home=home) for home in ("second", "third")
     )
