@@ -72,15 +72,17 @@ def launch_module(name: str) -> subprocess.Popen[bytes]:
 class _Child:
     """One mirror's process, which is given its settings through a pipe."""
 
-    def __init__(self, settings: ChildSettings) -> None:
-        self.name = settings.name
+    def __init__(self) -> None:
+        self.name = ""
         self.answer: str | None = None
         self.process = launch_module("gameod.daemons.child")
-        self._talk = threading.Thread(target=self._instruct, args=[settings], daemon=True)
+        self._talk: threading.Thread | None = None
 
-    def instruct(self) -> None:
+    def instruct(self, settings: ChildSettings) -> None:
         """Until this is called, the process waits without having loaded the game."""
-        if self._talk.ident is None:
+        if self._talk is None:
+            self.name = settings.name
+            self._talk = threading.Thread(target=self._instruct, args=[settings], daemon=True)
             self._talk.start()
 
     def _instruct(self, settings: ChildSettings) -> None:
@@ -95,7 +97,7 @@ class _Child:
         if self.answer != READY:
             self.process.kill()
         self.process.stdin.close()
-        if self._talk.ident is None and self.process.stdout:
+        if self._talk is None and self.process.stdout:
             self.process.stdout.close()
 
     def reap(self, deadline: float) -> None:
@@ -193,15 +195,19 @@ class LocalMirrors:
     def start(self) -> None:
         """Launch the processes, unless they are running, without waiting for them."""
         self.launch()
-        for child in self._children:
-            child.instruct()
+        for child, settings in zip(self._children, self._settings, strict=True):
+            child.instruct(settings)
+
+    def take_processes(self, launched: "LocalMirrors") -> None:
+        """Use those of another that never started, whose ports may have been taken since."""
+        self._children, launched._children = launched._children, []
 
     def launch(self) -> None:
         """Let the processes import gameod, so that a later `start` is quick."""
         try:
             with signals_held(), explained("cannot start a server"):  # or one might be lost
-                for settings in self._settings[len(self._children) :]:
-                    self._children.append(_Child(settings))
+                while len(self._children) < len(self._settings):
+                    self._children.append(_Child())
         except BaseException:
             self.stop()
             raise

@@ -118,7 +118,9 @@ class ReloadingServer:
         self._handover.take_error()
         if not keep_match:
             self._handover.discard_checkpoint()
-        self._server = self._spare or self._make_server(self._handover)
+        self._server = self._make_server(self._handover)
+        if self._spare:
+            self._server.take_processes(self._spare)
         self._spare = None
         self._server.start()
         self._replaced_at = time.monotonic()

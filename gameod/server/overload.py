@@ -145,10 +145,10 @@ class RoomLoad:
         self._worked, self._ticks = 0.0, 0
         self._caught_up = self.lag == 0
 
-    def report(self, now: float) -> bool:
+    def report(self, busy: bool, now: float) -> bool:
         """Brings `shedding` up to date. Returns whether it has changed."""
         shedding = Shedding.BOTS if self.own_bots.short else Shedding.NONE
-        if self.batch:
+        if self.batch and busy:  # batches outlast the load that called for them
             shedding = Shedding.BATCHES
         if self.speed < 1:
             shedding = Shedding.CLOCK
@@ -190,7 +190,8 @@ class Overload:
         mean_cost = sum(room.cost for room in rooms) / len(rooms)
         for room in rooms:
             room.batch = self.batch if room.cost >= mean_cost / 2 else 0
-        changed = [room for room in rooms if room.report(now)]
+        busy = self._load_without_bots > EASY_LOAD
+        changed = [room for room in rooms if room.report(busy, now)]
         self._share_thinking(rooms, seconds)
         return changed
 

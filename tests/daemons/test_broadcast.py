@@ -13,6 +13,9 @@ from tests.processes import FOREGROUND, GAMEOD, SECRET, SHORT_ROUNDS, posix_only
 
 pytestmark = posix_only
 
+pytestmark = pytest.mark.slow
+
+
 RULES = (*SHORT_ROUNDS, "arena_size=60", "match_points=1000000")
 GROUPS = "ip route add 239.0.0.0/8 dev lo src 127.0.0.1"
 VETH = (

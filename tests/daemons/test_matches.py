@@ -10,6 +10,9 @@ from tests.runtime.nodes import needs_ipv6
 
 pytestmark = posix_only
 
+pytestmark = pytest.mark.slow
+
+
 BOTS = 6
 UDP = "meta l4proto udp"
 # A round starts only once every bot has a seat, and walls are near enough to be hit.

@@ -26,7 +26,9 @@ def story(seed, **options):
     return simulate(Racing(), seed, rules=QUICK_RACE, **options)
 
 
-@pytest.mark.parametrize("seed", [*range(6), 58, 268])
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 3, 4, 5, 58, 268))]
+)
 def test_a_random_story_of_faults_breaks_no_promise(seed):
     report = story(seed)
     assert report.violation is None, "\n".join(report.story)
@@ -41,6 +43,7 @@ def test_a_seed_replays_exactly_and_another_differs(capsys):
     assert digest("5") == digest("5") != digest("6")
 
 
+@pytest.mark.slow
 def test_a_quarter_lost_a_quarter_repeated_and_a_second_of_latency_stays_consistent():
     report = story(0, mirrors=3, conditions=Conditions(latency=1, loss=0.25, duplicates=0.25))
     assert report.violation is None, "\n".join(report.story)
@@ -132,6 +135,7 @@ def a_lost_mirror_is_never_cut(patch):
         (a_lost_mirror_is_never_cut, "stall"),
     ],
 )
+@pytest.mark.slow
 def test_a_planted_bug_is_caught(plant, symptom, monkeypatch):
     plant(monkeypatch)
     lossy = Conditions(latency=0.02, jitter=0.02, loss=0.15, burst=3)
@@ -267,5 +271,5 @@ class Operator(RuleBasedStateMachine):
             self.cluster.check()
 
 
-TestOperator = Operator.TestCase
+TestOperator = pytest.mark.slow(Operator.TestCase)
 TestOperator.settings = settings(max_examples=10, stateful_step_count=12)

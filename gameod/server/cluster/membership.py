@@ -14,6 +14,9 @@ BEHIND_SECONDS = 0.75
 """A mirror whose events are so late, beyond the round trip, for `max_lag_seconds` is cut."""
 TRIPS_AT_FULL_LOSS = 8
 """Resending makes events late too: each eighth of the datagrams lost excuses a round trip."""
+MAX_BACKOFF = 4
+"""Each new ballot voids the answers to the last, which on a narrow link may still be on their way.
+So the wait grows with the attempts, up to so many times."""
 TURN_SECONDS, RETRY_SECONDS = 0.1, 0.25
 """Beyond the network's delays: the wait for each lower name to propose, and for a ballot to end."""
 SNAPSHOT_SECONDS = 60
@@ -135,6 +138,8 @@ class Membership:
         """Propose a new view if one is needed and it is this mirror's turn; true if it did."""
         view, view_change = match.view, match.view_change
         healthy = self._healthy(match, time, now)
+        if not view.is_quorum({match.me, *(peer.member for peer in healthy)}):
+            healthy = self.members  # a slow majority can still cut a lost mirror, and go on
         staying = [peer for peer in healthy if not peer.status.leaving]
         keep = {peer.member for peer in staying} | (set() if leaving else {match.me})
         spent = {*view.members, *view.former}
@@ -151,6 +156,7 @@ class Membership:
         if not match.state:  # only those who have it know how long a snapshot may take to write
             turn += MAX_PAUSE_SECONDS
         retry = RETRY_SECONDS + 2 * max((peer.link.timeout for peer in self.members), default=0)
+        retry *= min(max(view_change.attempts, 1), MAX_BACKOFF)
         if waited < (0 if leaving else turn) or now - view_change.active_at < retry + turn:
             return False
         view_change.propose(keep, joiners, int(time * TICK_RATE), now)

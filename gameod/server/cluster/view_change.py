@@ -57,6 +57,8 @@ class ViewChange:
         self.frozen: set[Member] = set()
         """Whose logs may not grow. No ballot unfreezes one, since an earlier may yet be decided."""
         self.decided: Decision | None = None
+        self.attempts = 0
+        """Ballots that this member has proposed."""
         self.active_at = float("-inf")
         """When a ballot last made progress here."""
         self._accepted: tuple[Ballot, Decision] | None = None
@@ -67,6 +69,7 @@ class ViewChange:
         number = max(tick, self.promised.number + 1 if self.promised else 0)
         frontiers = [self._event_logs[member].frontier for member in self._view.members]
         ballot = Ballot(self._view.number, number, self._me)
+        self.attempts += 1
         earlier = self._accepted
         prepare = Prepare(ballot, sorted(keep), frontiers, earlier[0] if earlier else None)
         self._proposal = _Proposal(prepare, joiners, earlier)

@@ -9,6 +9,8 @@ from gameod.content.delivery.library import Library
 from tests.broadcast.shows import GROUP, assert_saw_the_log, public_log, show, watching
 from tests.content.scenes import crowd
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def pad_keyframes(monkeypatch):

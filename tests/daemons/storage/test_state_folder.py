@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -63,13 +64,13 @@ def test_what_could_not_be_written_is_reported_and_written_later(tmp_path):
     disk.retry()
     assert disk.trouble() is None
     assert subjects(started(folder, "a")) == {"name eve"}
-    assert list(results.read()) == [{"format": 1, **RECORD}]
+    assert list(results.read()) == [{"format": 1, "time": ANY, **RECORD}]
 
 
 def test_a_result_after_a_line_that_was_cut_short_is_whole(tmp_path):
     (tmp_path / "results.jsonl").write_text('{"format":1,"ro')
     ResultFile(tmp_path, "a").append(RECORD)
-    assert list(ResultFile(tmp_path, "b").read()) == [{"format": 1, **RECORD}]
+    assert list(ResultFile(tmp_path, "b").read()) == [{"format": 1, "time": ANY, **RECORD}]
 
 
 @pytest.mark.slow

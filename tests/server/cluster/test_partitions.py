@@ -89,3 +89,14 @@ def test_jitter_gets_no_mirror_cut():
     ]
     c.run(5)
     assert min(peer.link.congestion.rate for peer in peers) > 30_000
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_lost_mirror_is_cut_though_the_only_other_voter_lags_on_a_narrow_link(seed):
+    c = cluster(seed=seed, bots=4, conditions=Conditions(latency=0.02, loss=0.1))
+    c.run(2)
+    for other in "ab":
+        c.network.change("c", other, both=False, rate=900)
+    c.run(2)
+    c.kill("a")
+    assert c.network.run_until(lambda: c.match("b").view.number > 1, 40)
