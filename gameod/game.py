@@ -6,6 +6,7 @@ named tuples. Their encoding, snapshots and updates derive from the annotations.
 
 import abc
 import bisect
+import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import itemgetter
 from random import Random
@@ -345,6 +346,10 @@ class NoRules:
     """For a game with nothing to `--set`."""
 
 
+_SECRECY_HOOKS = "view", "visible", "visible_item"
+"""One whose letters are swapped would never be called, and everyone would be sent the secrets."""
+
+
 class Game(abc.ABC, Generic[World, Body, Command]):
     """The rules of a game. An instance keeps no state: that belongs to the world and the bodies.
 
@@ -404,6 +409,9 @@ class Game(abc.ABC, Generic[World, Body, Command]):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
+        for hook, name in itertools.product(_SECRECY_HOOKS, vars(cls)):
+            if sorted(name) == sorted(hook) and hook not in vars(cls):
+                raise TypeError(f"{cls.__name__}.{name} would hide nothing: did you mean {hook}?")
         bases = [base for base in vars(cls).get("__orig_bases__", ()) if get_origin(base) is Game]
         for base in bases:
             for part, kind in zip(("world", "body", "command"), get_args(base), strict=True):

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from gameod.catalog import find_game, game_name, games_with, installed_game, read_rules
+from gameod.game import Game
 
 GAME = """
 from tests.testing.plants import Walk
@@ -66,3 +67,9 @@ def test_a_file_that_will_not_do_gets_its_cause(source, cause, folder):
         (folder / "faulty.py").write_text(source)
     with pytest.raises(ValueError, match=cause):
         find_game("faulty.py")
+
+
+@pytest.mark.parametrize(("typed", "hook"), [("veiw", "view"), ("visibel", "visible")])
+def test_a_misspelt_hook_for_secrets_is_refused(typed, hook):
+    with pytest.raises(TypeError, match=f"did you mean {hook}"):
+        type("Cards", (Game,), {typed: lambda *arguments: None})
