@@ -301,14 +301,14 @@ def test_the_asyncio_bot_installs_no_reactor_and_leaves_txaio_to_the_program(mac
     """
     bot = machine.run(sys.executable, "-c", program, invite)
     bot.expect("hunter has joined False True")
-    with online.connect(invite, name="ada") as ada:
-        ada.seated(PATIENCE)
-        (hunter,) = (n for n, player in ada.nearby.players.items() if player.name == "hunter")
+    with online.connect(invite, name="ivy") as ivy:
+        ivy.seated(PATIENCE)
+        (hunter,) = (n for n, player in ivy.nearby.players.items() if player.name == "hunter")
 
         def runs():
-            shown = ada.update().bodies.get(hunter)
+            shown = ivy.update().bodies.get(hunter)
             return shown and (shown.body.dx or shown.body.dy)
 
         until(runs, lambda: bot.err)
-        ada.say("run")
-        until(lambda: "ada: run" in bot.out, lambda: bot.err, ada.poll)
+        ivy.say("run")
+        until(lambda: "ivy: run" in bot.out, lambda: bot.err, ivy.poll)
