@@ -17,7 +17,7 @@ NUMPY_TESTS = [
     "tests/content/test_mesh.py",
     "tests/content/test_stored.py",
     "tests/content/test_texture.py",
-    "tests/packing/test_models.py",
+    "tests/content/importers/test_models.py",
     "tests/ui/test_strokes.py",
     "tests/ui/test_world_pictures.py",
 ]

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.slow
 
 CLIPBOARD = """
 import ctypes, json, sys
-from gameod.ui.toolkit.settings import Settings
+from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.window import Window, copy, paste
 
 CF_UNICODETEXT, GMEM_MOVEABLE = 13, 2
@@ -33,7 +33,7 @@ def take_as_other_programs_do():
     user32.CloseClipboard()
     return text
 
-window, seen = Window(Settings()), []
+window, seen = Window(UserSettings()), []
 for text in sys.argv[1:]:
     put_as_other_programs_do(text)
     pasted = paste()
@@ -87,8 +87,8 @@ with connect(sys.argv[1], name="ada", ready=True) as connection:
 
 GAMEODS_WINDOW = """
 import sys
-from gameod.ui.app import App
-from gameod.wire.address import Address
+from gameod.ui.app.app import App
+from gameod.net.address import Address
 
 with App(menus=False) as app:
     app.join(Address.parse(sys.argv[1]), name="ada", ready=True)
