@@ -37,8 +37,9 @@ from gameod.protocol.mirror_player import (
 from gameod.protocol.outcomes import read_outcome
 
 MAX_NEWS = 1024
-TUNNEL_SECONDS = 2.0
-"""A link that has yet to prove itself gets so much longer, as it may be opening its tunnel."""
+TUNNEL_SECONDS = 1.0
+"""A link that has yet to prove itself gets so much longer, as it may be opening its tunnel. The
+whole wait must leave time to reach another mirror while a lost one's seats are kept."""
 
 
 class MirrorSession:
@@ -79,7 +80,7 @@ class MirrorSession:
     def lost(self, now: float) -> bool:
         link = self.link
         opening = not link.proven and link.stream_lost_at is None
-        if opening and now - link.began < TUNNEL_SECONDS + 4 * link.silence_limit:
+        if opening and now - link.began < TUNNEL_SECONDS + 3 * link.silence_limit:
             return self.farewell is not None
         return self.farewell is not None or link.silent(now)
 
