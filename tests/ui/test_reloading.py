@@ -62,7 +62,8 @@ class CountingSketch(Sketch):
     def draw(self, screen, scene):
         if not self.told:
             for kind in pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP:
-                pygame.event.post(pygame.event.Event(kind, button=1, pos=(50, 50)))
+                middle = pygame.display.get_surface().get_rect().center
+                pygame.event.post(pygame.event.Event(kind, button=1, pos=middle))
         world = scene.nearby.world
         told = f"old me={scene.me} hellos={world.hellos.get(scene.me)} joins={world.joins}"
         told += f" bonus={world.rules.bonus} {getattr(world, 'weather', '')}"
