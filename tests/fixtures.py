@@ -49,5 +49,5 @@ def plays(request, tmp_path_factory):
     scenarios = [
         item.callspec.params["scenario"] for item in chosen if "plays" in item.fixturenames
     ]
-    with ThreadPoolExecutor(3) as pool:
+    with ThreadPoolExecutor(2) as pool:
         yield {s: pool.submit(play, s, tmp_path_factory.mktemp(s.__name__)) for s in scenarios}

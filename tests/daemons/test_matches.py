@@ -24,7 +24,9 @@ def start(machine, *options, rules=RULES, **how):
     mirrors = machine.mirrors(*options, rules=rules, **how)
     for mirror in mirrors:
         mirror.expect_members(3)
-    return mirrors, machine.bots(*(m.address for m in mirrors), "--count", BOTS)
+    bots = machine.bots(*(m.address for m in mirrors), "--count", BOTS)
+    until(lambda: sum(mirror.out.count("has connected") for mirror in mirrors) >= BOTS)
+    return mirrors, bots
 
 
 def wait_for(mirrors, kind, count):
