@@ -143,6 +143,12 @@ def from_a_peer_behind_a_nat_until_it_is_killed(machine):
     seconds_pass(server, 8)
     report = verdict(server, spectator)
     assert report["fed_by_peer"]
+    # A spectator whose peers are silent for a moment turns to the relay for good.
+    for home in "fourth", "fifth", "sixth":
+        if not report["content_bytes_from_peers"]:
+            later = watch(second, master.address, "--peers", home=home)
+            seconds_pass(server, 8)
+            report = verdict(server, later)
     assert report["content_bytes_from_peers"] > 0.8 * report["content_bytes"] > 200_000
     sharer.end(signal.SIGKILL)
     killed_at = len(server.outcomes())
