@@ -133,7 +133,7 @@ def test_every_window_recovers_from_each_kind_of_error_in_its_own_seat(author):
         ("counting.py", "joins += len", "joins += lne", "counting.py:33: NameError"),
         ("counting.py", "for player, _ in step.actions:", "while player := 1:", "Stuck"),
         ("counting_view.py", "16, 9", "16, 9 // 0", "counting_view.py:8: ZeroDivisionError"),
-        ("counting_view.py", "nearby.world", "nearby.wrold", "counting_view.py:18: Attribute"),
+        ("counting_view.py", "nearby.world", "nearby.wrold", "counting_view.py:19: Attribute"),
     ]
     for count, (name, right, wrong, message) in enumerate(faults, 2):
         author.edit(name, (right, wrong))
