@@ -177,7 +177,7 @@ class ListedServer(Server):
             game=settings.game_name[:LABEL_LIMIT],
             title=self._title,
             password=bool(settings.password),
-            seats=len(players) if locked else settings.max_players - len(timeline.reserved),
+            seats=len(players) if locked else settings.max_players - len(timeline.seating.reserved),
             room=room,
             players=len(players),
             bots=sum(player.skill > 0 for player in players),

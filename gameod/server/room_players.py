@@ -119,7 +119,7 @@ class RoomPlayers:
         waiting = self.sessions.keys() - seated.keys()
         is_known = timeline is not None and timeline.admin_state.number_of(join.id) is not None
         full = len(waiting) + (0 if is_known else len(seated)) >= self._settings.max_players
-        if full or (timeline and not timeline.has_seat_for(join)):
+        if full or (timeline and not timeline.seating.has_seat_for(join)):
             return no_seat(self._settings, timeline, join)
         return None
 

@@ -157,7 +157,9 @@ class Rooms:
         for entry in sorted(self._open_rooms.values(), key=lambda entry: entry.spare):
             if timeline := entry.room.timeline:
                 closed = entry.room.context.lock or timeline.admin_state.roster is not None
-                free += 0 if closed else seats - len(timeline.players) - len(timeline.reserved)
+                free += (
+                    0 if closed else seats - len(timeline.players) - len(timeline.seating.reserved)
+                )
             if 4 * free >= seats or not timeline:
                 entry.used_at = now if entry.spare else entry.used_at
                 return

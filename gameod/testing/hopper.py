@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from gameod.client.client import Client
-from gameod.server.simulation.settled_timeline import HOMELESS_TICKS
+from gameod.server.simulation.seating import HOMELESS_TICKS
 from gameod.testing.cluster import Cluster
 from gameod.testing.history import Violation
 from gameod.testing.network import Host

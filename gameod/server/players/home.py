@@ -41,7 +41,7 @@ ABSENT_TICKS = TICK_RATE
 
 
 def no_seat(settings: ServerSettings, timeline: SettledTimeline | None, join: Join) -> Farewell:
-    if timeline and not timeline.admits(join):
+    if timeline and not timeline.seating.admits(join):
         return Farewell("the roster is locked")
     return Farewell(f"the room is full: all {settings.max_players} seats are taken")
 
@@ -246,7 +246,7 @@ class Home:
             if seat := self._seat(bot.token):
                 wanted = self._me not in (seat.home, seat.heir)
             else:
-                wanted = self._timeline.has_seat_for(bot)
+                wanted = self._timeline.seating.has_seat_for(bot)
             if wanted and bot.token not in self._asked:
                 self._asked[bot.token] = tick
                 events.append(replace(bot, tick=tick))
@@ -272,7 +272,7 @@ class Home:
         elif given.asked_at is None or given.asked_at <= timeline.tick:
             session.first_asked = session.first_asked or tick
             join = join_of(self._settings, hello, session.host, tick, since=session.first_asked)
-            if not seat and given.asked_at is not None and not timeline.has_seat_for(join):
+            if not seat and given.asked_at is not None and not timeline.seating.has_seat_for(join):
                 self.refused.append((session, no_seat(self._settings, timeline, join)))
             elif not stopping:
                 given.asked_at, given.player, session.actions = tick, None, None

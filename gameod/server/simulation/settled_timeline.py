@@ -1,4 +1,4 @@
-"""The settled timeline: seats, bodies and the game's step, the same on every mirror."""
+"""The settled timeline: the events of each tick and the game's step, the same on every mirror."""
 
 import functools
 import inspect
@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import define, evolve
 
-from gameod.game import TICK_RATE, AnyGame, Player, Simulation, Step
+from gameod.game import AnyGame, Player, Simulation, Step
 from gameod.net.message import encode
 from gameod.protocol.codec.game_codec import Codec, GameCodecs
 from gameod.protocol.events import (
@@ -16,15 +16,9 @@ from gameod.protocol.events import (
     AdminEvent,
     Affected,
     Event,
-    Halt,
-    Join,
-    Leave,
     Member,
     Move,
-    Present,
     Ready,
-    Release,
-    Reseat,
     Say,
     Verb,
 )
@@ -34,16 +28,14 @@ from gameod.protocol.names import OPERATOR
 from gameod.protocol.outcomes import announce
 from gameod.protocol.secrets import public_scores
 from gameod.server.events.event_log import EventLog
-from gameod.server.simulation.admin_state import MAX_ABSENT, Absence, AdminState
+from gameod.server.simulation.admin_state import AdminState
 from gameod.server.simulation.bodies import Leaping, Stepping
 from gameod.server.simulation.item_cache import ItemCache
-from gameod.server.simulation.scoreboard import EMPTY, STOPPED, Scoreboard
+from gameod.server.simulation.scoreboard import STOPPED, Scoreboard
 from gameod.server.simulation.seat import Seat
+from gameod.server.simulation.seating import Seating
 from gameod.server.simulation.settled_tick import SettledTick
 from gameod.space.scenery import Scenery
-
-HOMELESS_TICKS = 5 * TICK_RATE
-"""How long the seat of a lost mirror's player is kept."""
 
 
 @define
@@ -68,12 +60,18 @@ _STATE = Codec(_State)
 class SettledTimeline:
     """Never rolled back. It changes only in `step`, and by nothing but the events."""
 
-    def __init__(self, game: AnyGame, codecs: GameCodecs, world: Any) -> None:
+    def __init__(
+        self,
+        game: AnyGame,
+        codecs: GameCodecs,
+        world: Any,
+        admin_state: AdminState,
+        scoreboard: Scoreboard,
+    ) -> None:
         self._game, self._codecs = game, codecs
         self._read_rules = functools.lru_cache(1)(codecs.rules.decode)
         self._action_codec = OnceCodec(game, "action")
         self._effect_codec = OnceCodec(game, "effect")
-        self._away_ticks = game.away_seconds * TICK_RATE
         self.tick = 0
         """The last settled tick. The bodies stand at the start of the next."""
         self.stepped_at = 0
@@ -85,21 +83,15 @@ class SettledTimeline:
         self.item_cache = ItemCache()
         self._unloaded: Iterator[tuple[int, bytes]] = iter(())
         """A snapshot's items that are not yet in the scenery."""
-        self.seats: dict[int, Seat] = {}
-        self.players: dict[int, Player] = {}
-        self.away: dict[int, Player] = {}
-        """Those who have left `players` and are awaited."""
         self.bodies = Leaping(game.advance) if game.leaps else Stepping(game.advance)
-        self.by_token: dict[bytes, int] = {}
-        self.admin_state = AdminState()
-        self.scoreboard = Scoreboard()
-        self._next_player = 1
-        self._waiting: set[int] = set()
-        """Includes every seat that rests or has no home."""
+        self.admin_state, self.scoreboard = admin_state, scoreboard
+        self.seating = seating = Seating(game, self.bodies, admin_state, scoreboard)
+        self.seats, self.by_token = seating.seats, seating.by_token
+        self.players, self.away = seating.players, seating.away
 
     @classmethod
     def start(cls, game: AnyGame, codecs: GameCodecs, rules: Any, seed: int) -> "SettledTimeline":
-        self = cls(game, codecs, world=None)
+        self = cls(game, codecs, None, AdminState(), Scoreboard())
         self._start(rules, seed)
         return self
 
@@ -116,7 +108,7 @@ class SettledTimeline:
         scenery = self.item_cache.encode(self.scenery, self.scenery, codecs.item)
         state = _State(
             tick=self.tick,
-            next_player=self._next_player,
+            next_player=self.seating.next_player,
             seats=self.seats,
             players=self.players,
             bodies=bodies,
@@ -140,15 +132,13 @@ class SettledTimeline:
     ) -> "SettledTimeline":
         """It is whole once `load_scenery` says so."""
         state = _STATE.decode(snapshot)
-        self = cls(game, codecs, codecs.world.decode(state.world))
-        self.tick, self._next_player = state.tick, state.next_player
-        self.seats, self.players, self.admin_state = state.seats, state.players, state.admin_state
-        self.scoreboard, self.wake_at = state.scoreboard, state.wake_at
-        absent = self.admin_state.absent.items()
-        self.away.update((number, each.player) for number, each in absent if each.player.away)
-        self.by_token = {seat.token: player for player, seat in self.seats.items()}
+        world = codecs.world.decode(state.world)
+        self = cls(game, codecs, world, state.admin_state, state.scoreboard)
+        self.tick = self.seating.tick = state.tick
+        self.wake_at = state.wake_at
+        self.seating.next_player = state.next_player
+        self.seating.restore(state.seats, state.players)
         self.bodies.update((p, codecs.body.decode(body)) for p, body in state.bodies.items())
-        self._waiting = set(self.seats)
         self._unloaded = iter(state.scenery.items())
         return self
 
@@ -164,46 +154,13 @@ class SettledTimeline:
 
     def await_new_clients(self) -> None:
         """After a reload, every seat waits for a client that counts everything from 0 again."""
-        for player, seat in self.seats.items():
-            seat.visit = seat.acted = 0
-            seat.effects.clear()
-            seat.choices = b""  # their class may have been edited
-            self._rehome(player, None, SettledTick())
+        self.seating.await_new_clients()
         self.admin_state.rules = None
         self.wake_at = 0
 
-    def admits(self, join: Join) -> bool:
-        """Whether the roster lets in a client that has no seat."""
-        return self.admin_state.admits(join, self._id_for(join))
-
-    def has_seat_for(self, join: Join) -> bool:
-        """Whether a client that has no seat may have one, if only in place of a predecessor."""
-        player = self.admin_state.number_of(self._id_for(join))
-        if player in self.seats:
-            return True
-        return len(self.seats) + len(self.reserved - {player}) < join.limit and self.admits(join)
-
-    @property
-    def reserved(self) -> set[int]:
-        """Those who are away, and for whom a seat is kept."""
-        return {player for player in self.away if self.admin_state.absent[player].reserved}
-
-    def _id_for(self, join: Join) -> str:
-        """Each further client of one key and name is a player of its own, if the others answer."""
-        for absence in self.admin_state.absent.values():
-            if absence.occupant.token == join.token:
-                return absence.occupant.id
-        id, copy = join.id, 1
-        while seat := self.seats.get(self.admin_state.number_of(id) or 0):
-            if seat.home is None or seat.answered < join.since:
-                break
-            copy += 1
-            id = f"{join.id}-{copy}"
-        return id
-
     def step(self, event_logs: Mapping[Member, EventLog]) -> SettledTick:
         """Settle the next tick, which every log must have reached. They are in name order."""
-        self.tick = tick = self.tick + 1
+        self.tick = self.seating.tick = tick = self.tick + 1
         step, settled = Step(tick, self.players, self.bodies, self.scenery), SettledTick()
         step._queued_effects, step.away = self._queued_effects, self.away
         settled.actions = step.actions
@@ -220,8 +177,7 @@ class SettledTimeline:
         step.before = dict(sorted(step.before.items()))
         for member, _, event in sorted(others, key=lambda other: other[:2]):
             self._apply(member, event, step, settled)
-        self._review_waiting(step, settled)
-        self._stop_awaiting(settled)
+        self.seating.review(step, settled)
         if tick >= self.wake_at or others or settled.moves or settled.players:
             self._step_game(step, settled)
         self._finish(step, settled)
@@ -230,16 +186,6 @@ class SettledTimeline:
         for line in settled.team_chat:
             self._say_to_team(line, settled)
         return settled
-
-    def _review_waiting(self, step: Step[Any], settled: SettledTick) -> None:
-        for player in sorted(self._waiting):
-            seat = self.seats.get(player)
-            if seat is None or (seat.home and not seat.resting):
-                self._waiting.remove(player)
-            elif seat.home is None and self._given_up(player):
-                self._lose(player, step, settled)
-            if player in self.seats and self.seats[player].resting:
-                step.resting.add(player)
 
     def _say_to_team(self, line: Say, settled: SettledTick) -> None:
         """After the game's step, so that the world knows of every player that it is asked about."""
@@ -286,13 +232,6 @@ class SettledTimeline:
         step.left = {player: body.input for player, body in step.left.items()}
         step.bodies, step.before = {}, {}
 
-    def _is_kicked(self, player: int) -> bool:
-        return self.admin_state.kick_of(self.seats[player].token, self.tick) is not None
-
-    def _given_up(self, player: int) -> bool:
-        patience = self._away_ticks if self.players[player].away else HOMELESS_TICKS
-        return self._is_kicked(player) or self.tick - self.seats[player].homed > patience
-
     def _current(self, move: Move | Affected) -> bool:
         """An epoch has one home, so this also checks who wrote the event."""
         return move.player in self.bodies and self.seats[move.player].epoch == move.epoch
@@ -318,32 +257,10 @@ class SettledTimeline:
 
     def _apply(self, member: Member, event: Event, step: Step[Any], settled: SettledTick) -> None:
         match event:
-            case Join():
-                self._join(member, event, step, settled)
-            case Halt():
-                self._halt(member, settled)
-            case Reseat():
-                self._reseat(member, event.survivors, settled)
             case AdminEvent():
                 self._apply_admin(event, step, settled)
-            case _ if event.player in self.seats and self.seats[event.player].home == member:
-                self._apply_from_home(member, event, step, settled)
-
-    def _apply_from_home(
-        self, member: Member, event: Event, step: Step[Any], settled: SettledTick
-    ) -> None:
-        match event:
-            case Leave() if self.seats[event.player].heir:  # the player has only moved
-                self._release(member, Release(event.tick, event.player), settled)
-            case Leave() if event.away:
-                self._lose(event.player, step, settled)
-            case Leave():
-                self._leave(event.player, step, settled, awaited=self._is_kicked(event.player))
-            case Present():
-                seat = self.seats[event.player]
-                seat.answered = max(seat.answered, event.doubted)
-            case Release():
-                self._release(member, event, settled)
+            case Act() | Ready() | Say() if not self.seating.is_home(member, event.player):
+                pass
             case Act():
                 self._act(event, step)
             case Ready():
@@ -351,6 +268,8 @@ class SettledTimeline:
                 settled.players.add(event.player)
             case Say():
                 self._say(event, settled)
+            case _:
+                self.seating.apply(member, event, step, settled)
 
     def _act(self, event: Act, step: Step[Any]) -> None:
         seat = self.seats[event.player]
@@ -408,175 +327,12 @@ class SettledTimeline:
         step.joined = sorted(self.players)
         settled.said.append(Said(0, OPERATOR, "the match begins anew"))
 
-    def _join(self, member: Member, join: Join, step: Step[Any], settled: SettledTick) -> None:
-        """One that has no effect yet is sent again by its mirror."""
-        if (player := self.by_token.get(join.token)) is not None:
-            if join.visit >= self.seats[player].visit:
-                self._visit(player, member, join, settled)
-        elif self.has_seat_for(join):
-            id = self._id_for(join)
-            player = self.admin_state.number_of(id)
-            if player is None:
-                self._seat(self._next_player, id, member, join, step, settled)
-                self._next_player += 1
-            elif player not in self.seats:
-                if self.admin_state.absent[player].since < self.tick:  # the game sees them go
-                    self._seat(player, id, member, join, step, settled)
-            elif (seat := self.seats[player]).home is None:
-                self._change_client(player, join.token)
-                self._visit(player, member, join, settled)
-            else:
-                seat.doubted = max(seat.doubted, join.since)
-
-    def _visit(self, player: int, member: Member, join: Join, settled: SettledTick) -> None:
-        seat = self.seats[player]
-        seat.visit = join.visit
-        seat.heir = None if seat.home == member else member
-        self.admin_state.occupants[player].address = join.address
-        settled.players.add(player)
-        if seat.home is None:
-            self.players[player] = evolve(self.players[player], away=False)
-            self._rehome(player, member, settled)
-
-    def _change_client(self, player: int, token: bytes) -> None:
-        """The new client numbers its actions and inputs afresh."""
-        seat = self.seats[player]
-        self.by_token[token] = self.by_token.pop(seat.token)
-        seat.token = self.admin_state.occupants[player].token = token
-        seat.joined, seat.answered, seat.acted = self.tick, self.tick, 0
-        self._release_input(player)
-
-    def _release_input(self, player: int) -> None:
-        if isinstance(self._game, Simulation) and player in self.bodies:
-            self.bodies[player] = self._game.body_type(0, self._game.command_type())
-
-    def _seat(
-        self,
-        player: int,
-        id: str,
-        member: Member,
-        join: Join,
-        step: Step[Any],
-        settled: SettledTick,
-    ) -> None:
-        seat = Seat(join.token, join.visit, member, joined=self.tick, answered=self.tick)
-        seat.choices, ready = join.choices, join.ready
-        if absence := self.admin_state.absent.get(player):
-            seat.epoch = absence.epoch + 1
-            if absence.occupant.token == join.token and absence.joined:
-                seat.joined, seat.acted = absence.joined, absence.acted
-            ready = ready or (absence.player.away and absence.player.ready)
-            self.away.pop(player, None)
-            self.scoreboard.departed.pop(player, None)
-        name = self.admin_state.seat(player, join, id)
-        self.seats[player] = seat
-        self.players[player] = Player(name, join.colour, join.skill, ready, id=id or name)
-        self.by_token[join.token] = player
-        step.joined.append(player)
-        settled.players.add(player)
-
-    def _lose(self, player: int, step: Step[Any], settled: SettledTick) -> None:
-        """The seat has no client, and nobody said goodbye."""
-        who = self.players[player]
-        if who.away or who.skill:
-            self._leave(player, step, settled, awaited=False)
-        elif self._game.keeps_away and not self._is_kicked(player):
-            self.players[player] = evolve(who, away=True)
-            self._release_input(player)
-            self._rehome(player, None, settled)
-            settled.players.add(player)
-        else:
-            self._leave(player, step, settled, awaited=True)
-
-    def _leave(self, player: int, step: Step[Any], settled: SettledTick, awaited: bool) -> None:
-        away = awaited and not self._game.keeps_away and self._away_ticks > 0
-        reserved = away and not self._is_kicked(player)
-        seat, leaver = self.seats.pop(player), evolve(self.players.pop(player), away=away)
-        del self.by_token[seat.token]
-        occupant = self.admin_state.occupants.pop(player)
-        if occupant.id:
-            absence = Absence(leaver, occupant, self.tick, seat.epoch, reserved)
-            absence.joined, absence.acted = seat.joined, seat.acted
-            self.admin_state.absent[player] = absence
-            self.admin_state.forget(keep=MAX_ABSENT)
-            if away:
-                self.away[player] = leaver
-        if player in step.joined:  # a world that is new in this tick never had them
-            step.joined.remove(player)
-            self.bodies.pop(player, None)
-            settled.placed.add(player)
-        self.scoreboard.depart(player, leaver)
-        if not leaver.skill:
-            self._end_if_empty(settled)
-        settled.players.add(player)
-        if player in self.bodies:
-            step.left[player] = self.bodies.pop(player)
-            settled.placed.add(player)
-
-    def _stop_awaiting(self, settled: SettledTick) -> None:
-        absent = self.admin_state.absent
-        for player in [p for p in self.away if self.tick - absent[p].since >= self._away_ticks]:
-            absent[player].player = evolve(self.away.pop(player), away=False)
-            absent[player].reserved = False
-            settled.players.add(player)
-            self._end_if_empty(settled)
-
-    def _end_if_empty(self, settled: SettledTick) -> None:
-        if not self.away and all(player.skill for player in self.players.values()):
-            settled.results += self.scoreboard.end(EMPTY, self.tick, self.players)
-
-    def _halt(self, lost: Member, settled: SettledTick) -> None:
-        for player, seat in self.seats.items():
-            if seat.heir == lost:
-                seat.heir = None
-            if seat.home == lost:
-                seat.orphaned = True
-                self._rest(player, settled)
-
-    def _reseat(self, lost: Member, survivors: list[Member], settled: SettledTick) -> None:
-        """A bot goes to some survivor. A person's seat waits for the mirror that they turn to."""
-        for player, seat in self.seats.items():
-            if seat.home == lost:
-                spare = survivors[player % len(survivors)] if self.players[player].skill else None
-                self._rehome(player, seat.heir or spare, settled)
-
-    def _release(self, member: Member, release: Release, settled: SettledTick) -> None:
-        """A player's own move neither begins a rest nor prolongs one: the body goes on moving."""
-        seat = self.seats[release.player]
-        home = seat.heir or member
-        if release.rest:
-            self._rehome(release.player, home, settled)
-            return
-        seat.home, seat.heir = home, None
-        seat.epoch += 1
-        seat.resting = seat.resting and self.tick < seat.wake_by
-        settled.placed.add(release.player)
-
-    def _rehome(self, player: int, home: Member | None, settled: SettledTick) -> None:
-        seat = self.seats[player]
-        seat.home, seat.heir, seat.homed = home, None, self.tick
-        seat.orphaned = home is None
-        self._rest(player, settled)
-
-    def _rest(self, player: int, settled: SettledTick) -> None:
-        seat = self.seats[player]
-        if not seat.resting:
-            seat.since = self.tick
-        seat.epoch += 1
-        seat.resting = True
-        self._waiting.add(player)
-        settled.placed.add(player)
-
     def _finish(self, step: Step[Any], settled: SettledTick) -> None:
         bodies = self.bodies
         bodies.move_on(step.resting)
         for player, body in step.placed.items():
-            if seat := self.seats.get(player):
-                seat.epoch += 1
-                seat.born, seat.since = self.tick, self.tick + 1
-                seat.resting = seat.orphaned
-                seat.effects.clear()
-                self._waiting.add(player)
+            if player in self.seats:
+                self.seating.begin_life(player)
                 settled.placed.add(player)
                 if body is None:
                     bodies.pop(player, None)

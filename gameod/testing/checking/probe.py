@@ -201,7 +201,7 @@ class DeterminismProbe:
             self._offend(site, f"pygame's {name} differs between machines", _VECTORS)
         elif module == "math" or module.startswith("numpy"):
             return self._watched(site, function, name)
-        elif module in ("itertools", "gameod.game") or (
+        elif module in ("itertools", "gameod.game.step") or (
             name in _LOOPERS and module.partition(".")[0] in sys.stdlib_module_names
         ):
             return lambda *some, **named: function(*(self._given(site, s) for s in some), **named)
