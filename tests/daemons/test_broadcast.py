@@ -11,10 +11,7 @@ from tests.broadcast.shows import public
 from tests.content.scenes import crowd
 from tests.processes import FOREGROUND, GAMEOD, SECRET, SHORT_ROUNDS, posix_only, until
 
-pytestmark = posix_only
-
-pytestmark = pytest.mark.slow
-
+pytestmark = [posix_only, pytest.mark.slow]
 
 RULES = (*SHORT_ROUNDS, "arena_size=60", "match_points=1000000")
 GROUPS = "ip route add 239.0.0.0/8 dev lo src 127.0.0.1"
@@ -143,12 +140,6 @@ def from_a_peer_behind_a_nat_until_it_is_killed(machine):
     seconds_pass(server, 8)
     report = verdict(server, spectator)
     assert report["fed_by_peer"]
-    # A spectator whose peers are silent for a moment turns to the relay for good.
-    for home in "fourth", "fifth", "sixth":
-        if not report["content_bytes_from_peers"]:
-            later = watch(second, master.address, "--peers", home=home)
-            seconds_pass(server, 8)
-            report = verdict(server, later)
     assert report["content_bytes_from_peers"] > 0.8 * report["content_bytes"] > 200_000
     sharer.end(signal.SIGKILL)
     killed_at = len(server.outcomes())

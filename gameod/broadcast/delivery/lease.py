@@ -12,6 +12,7 @@ from gameod.broadcast.format.subscription_protocol import (
     ChatBatch,
     ChatLine,
     Offer,
+    Seek,
     tree_proof,
     write_control,
 )
@@ -64,7 +65,8 @@ class Lease:
         """Renew when it is time; sooner, but not within `retry`, for a want or a change."""
         self.since = self.since if fed else now
         news = self._said != (fed, offer)
-        pressing = seqs or keyframe or news or self._waiting_since is not None
+        wants = seqs or keyframe or seek & Seek.CONTENT
+        pressing = wants or news or self._waiting_since is not None
         if now - self._asked_at < (retry if pressing else ASK_SECONDS):
             return False
         self._asked_at, self._said = now, (fed, offer)

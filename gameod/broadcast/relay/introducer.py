@@ -23,7 +23,7 @@ SAMPLE = 16
 MOST_LOOKS = 128
 """Sharers that are considered for one requester, however many there are."""
 PAUSE_SECONDS = 1.5
-"""Between two introductions of one requester."""
+"""Between two introductions of one requester for the same purpose."""
 MAX_UNTAKEN = 3
 SHUN_SECONDS = 120.0
 """A sharer whom so many in a row did not reach is offered to nobody for this long."""
@@ -78,7 +78,7 @@ class Introducer:
         self._sharers: dict[Place, _Sharer] = {}
         self._with_room, self._with_content = (_Pool(), _Pool()), (_Pool(), _Pool())
         """Those who can take a child, and those who have content: on IPv4, and on IPv6."""
-        self._served: dict[Place, float] = {}
+        self._served: dict[tuple[Place, Seek], float] = {}
         self._swept_at = 0.0
 
     @property
@@ -98,19 +98,17 @@ class Introducer:
             sharer.promised = 0
             with_room = sharer.room > 0 and now >= sharer.shunned_until
             self._update_pools(sharer, place, with_room, ask.offer.content)
-        if ask.seek and now >= self._served.get(place, 0):
-            self._served[place] = now + PAUSE_SECONDS
-            if ask.seek & Seek.PEER:
-                self._find_parent(subscription, place, now)
-            if ask.seek & Seek.CONTENT:
-                self._find_content_peers(subscription, place, now)
+        for seek, find in (Seek.PEER, self._find_parent), (Seek.CONTENT, self._find_content_peers):
+            if ask.seek & seek and now >= self._served.get((place, seek), 0):
+                self._served[place, seek] = now + PAUSE_SECONDS
+                find(subscription, place, now)
 
     def tick(self, now: float) -> None:
         if now - self._swept_at > 1:
             self._swept_at, present = now, self._publisher.subscriptions
             for place in [place for place in self._sharers if place not in present]:
                 self._update_pools(self._sharers.pop(place), place, False, False)
-            self._served = {place: at for place, at in self._served.items() if at > now}
+            self._served = {key: at for key, at in self._served.items() if at > now}
 
     def _update_pools(
         self, sharer: _Sharer, place: Place, with_room: bool, has_content: bool

@@ -92,7 +92,7 @@ class PeerExchange:
         self._fetches: dict[int, _Fetch] = {}
         self._turns: deque[Holding] = deque()
         self.fetching = False
-        self._began = self._progress_at = self._start_at = 0.0
+        self._began = self._ticked_at = self._progress_at = self._start_at = 0.0
 
     @property
     def needs_peers(self) -> bool:
@@ -101,7 +101,7 @@ class PeerExchange:
     def begin(self, now: float) -> None:
         """The server has been told to send base records only."""
         self.fetching = True
-        self._began = now
+        self._began = self._ticked_at = now
         self._progress_at = now + 1
 
     def meet(self, place: Place, token: bytes, now: float) -> None:
@@ -128,6 +128,10 @@ class PeerExchange:
     def tick(self, now: float) -> None:
         if not self.fetching:
             return
+        if now - self._ticked_at > RETRY_SECONDS:
+            # This process was busy, as while it opens its window. That is no fault of the peers.
+            self._progress_at += now - self._ticked_at
+        self._ticked_at = now
         if now - self._progress_at > STALL_SECONDS or now - self._began > MAX_SECONDS:
             self.fetching, self._fetches = False, {}
             self._library.resume()

@@ -6,7 +6,9 @@ from gameod.broadcast.format.packets import PacketKind
 from gameod.broadcast.format.subscription_protocol import (
     Ask,
     Cookie,
+    Meet,
     Offer,
+    Role,
     read_control,
     write_control,
 )
@@ -256,6 +258,35 @@ def test_a_new_spectator_gets_its_content_from_peers_unless_they_lie(honest):
     library = with_content(c, peers=True)
     share = library.bytes_from_peers / library.bytes_received
     assert share > 0.8 if honest else share == 0
+
+
+@pytest.mark.parametrize("trouble", ["introduction lost", "paused early", "paused midway"])
+def test_a_spectator_keeps_to_its_peers_through_trouble_that_is_not_theirs(trouble):
+    c = show(cluster_options={"content": PACK})
+    with_content(c, upload=300_000)
+    c.run(1)
+    host = c.watch("m", peers=True, content=Library())
+    library = host.node.content
+    if trouble == "introduction lost":
+        lost = []
+
+        def lose_one_introduction(data, source, target):
+            message = data[0] == PacketKind.CONTROL and read_control(data)
+            for_content = isinstance(message, Meet) and message.role is Role.CONTENT_PEER
+            if for_content and target[0] == host.name and not lost:
+                return lost.append(message)
+            return data
+
+        c.network.tamper = lose_one_introduction
+        assert c.network.run_until(lambda: lost, 3)
+    elif trouble == "paused early":
+        assert c.network.run_until(lambda: library.bytes_received, 2, step=0.005)
+        c.network.pause(host, 3)
+    else:
+        assert c.network.run_until(lambda: library.bytes_from_peers, 4, step=0.005)
+        c.network.pause(host, 2.5)
+    assert c.network.run_until(lambda: library.units and not host.node.needs_content, 20)
+    assert library.bytes_from_peers > 0.8 * library.bytes_received
 
 
 def test_players_who_share_get_content_from_each_others_caches():
