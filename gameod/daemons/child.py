@@ -1,17 +1,21 @@
 """The process that `LocalMirrors` starts: one server, which lives as long as its standard input.
 
-It reads one line of `ChildSettings`, so that no secret is in the process list or on disk, and
-answers with one line: READY, or why it could not start.
+`hosting/pipe.py` has what it reads and writes.
 """
 
 import contextlib
 import functools
 import os
+import random
 import sys
 import threading
+import time
+from typing import IO, Any
 
 import msgspec
+from msgspec.structs import replace
 from twisted.internet.defer import Deferred
+from twisted.internet.task import deferLater
 
 from gameod.broadcast.settings import RelaySettings
 from gameod.catalog import find_game, game_name, read_rules
@@ -19,23 +23,71 @@ from gameod.daemons.common.arena import served_pack
 from gameod.daemons.common.garbage_collection import tune_garbage_collection
 from gameod.daemons.directory import DirectoryService
 from gameod.daemons.handover import Checkpointer
-from gameod.daemons.local import READY, ChildSettings
+from gameod.daemons.hosting.pipe import READY, ChildSettings, HostReport, Order, SpeedOrder
 from gameod.daemons.mirror_service import MirrorService
 from gameod.daemons.monitoring.output import guard_standard_streams
 from gameod.daemons.relay import RelayService
 from gameod.errors import ServiceError, one_line
+from gameod.net.address import Address
+from gameod.protocol.admin import AdminClient
+from gameod.runtime.driver import Driver
 from gameod.runtime.files.user_folder import KnownServers, home, own_fingerprints
 from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.shortages import print_failures_in_callbacks, shortages_explained
+from gameod.runtime.variable_speed import VariableSpeedLoop
 from gameod.server.room_rules import open_rules
 from gameod.server.settings import ServerSettings
 
+MIN_SEATS = 64
+SPARE_SEATS = 8
+"""For people, however many bots there are."""
+ANSWER_POLL_SECONDS = 0.02
 
-def _service(child: ChildSettings) -> MirrorService | RelayService | DirectoryService:
+
+class _Parent:
+    """The program that started this one: it gives orders, and is sent the report."""
+
+    def __init__(self, child: ChildSettings, pipe: IO[bytes], loop: VariableSpeedLoop) -> None:
+        self._child = child
+        self._pipe = pipe
+        self._loop = loop
+        self._report = HostReport()
+
+    def write(self, line: str) -> None:
+        with contextlib.suppress(OSError):  # it may be gone already
+            self._pipe.write(line.encode(errors="replace") + b"\n")
+
+    def report(self, **changes: Any) -> None:
+        """Change these fields of the `HostReport`."""
+        self._report = replace(self._report, **changes)
+        self.write(msgspec.json.encode(self._report).decode())
+
+    def obey(self, order: Order) -> None:
+        if isinstance(order, SpeedOrder):
+            self._loop.set_speed(order.speed, order.since)
+        else:
+            Deferred.fromCoroutine(self._administer(list(order.words)))
+
+    async def _administer(self, words: list[str]) -> None:
+        child, driver = self._child, Driver()
+        address = Address("127.0.0.1", child.port, fingerprint=child.identity.fingerprint)
+        operator = AdminClient(
+            address, child.admin_secret, words, {}, random.SystemRandom(), driver.now()
+        )
+        driver.start(operator)
+        while operator.answer is None and operator.problem is None:
+            await deferLater(steady_reactor(), ANSWER_POLL_SECONDS)
+        driver.stop()
+        self.report(answer=operator.problem or (operator.answer or {}).get("done", ""))
+
+
+def _service(
+    child: ChildSettings, loop: VariableSpeedLoop
+) -> MirrorService | RelayService | DirectoryService:
     own_fingerprints.add(child.identity.fingerprint)
     if child.role == "directory":
         return DirectoryService(child.identity, child.port, child.interface, child.advertise)
-    return _relay(child) if child.role == "relay" else _mirror(child)
+    return _relay(child) if child.role == "relay" else _mirror(child, loop)
 
 
 def _relay(child: ChildSettings) -> RelayService:
@@ -52,60 +104,68 @@ def _relay(child: ChildSettings) -> RelayService:
     return RelayService(settings, child.identity, child.interface, publicity=child.publicity)
 
 
-def _mirror(child: ChildSettings) -> MirrorService:
-    game = find_game(child.game)
-    rules = read_rules(game, child.rules)
+def _mirror(child: ChildSettings, loop: VariableSpeedLoop) -> MirrorService:
+    options = child.options
+    game = find_game(options.game)
+    rules = read_rules(game, options.rules)
     settings = ServerSettings(
         game=game,
-        game_name=game_name(child.game),
+        game_name=game_name(options.game),
         rules=rules,
         resumed=child.handover.resumed(game, rules) if child.handover else None,
-        open_rules=open_rules(game, (), child.rules),
+        open_rules=open_rules(game, (), options.rules),
         name=child.name,
         port=child.port,
         fingerprint=child.identity.fingerprint,
         advertise=child.advertise,
         peers=child.peers,
         secret=child.secret,
+        admin_secret=child.admin_secret,
         password=child.password,
         bots=child.bots,
-        bot_skill=child.bot_skill,
-        max_players=child.seats,
-        own_content=bool(game.content) and not child.content,
+        bot_skill=options.bot_skill,
+        max_players=max(MIN_SEATS, options.bots + SPARE_SEATS),
+        own_content=bool(game.content) and not options.content,
     )
-    content = functools.partial(served_pack, child.content, game, home() / "host")
+    content = functools.partial(served_pack, options.content, game, home() / "host")
     known = KnownServers() if child.publicity.directory else None
     return MirrorService(
-        settings, child.identity, child.interface, None, child.publicity, content, known
+        settings, child.identity, child.interface, None, child.publicity, content, known, loop=loop
     )
 
 
 def main() -> None:
     # The answer has the pipe to itself, whatever a game prints.
-    answer = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    answer = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)
     guard_standard_streams()
-    if not (line := sys.stdin.buffer.readline()):
+    # Unbuffered, since Python cannot exit while a thread waits in a buffered read.
+    orders = os.fdopen(os.dup(0), "rb", buffering=0)
+    if not (line := orders.readline()):
         return
     print_failures_in_callbacks()
     child = msgspec.json.decode(line, type=ChildSettings)
+    loop = VariableSpeedLoop()
+    parent = _Parent(child, answer, loop)
     try:
         with shortages_explained():
-            service = _service(child)
+            service = _service(child, loop)
     except Exception as error:
         if child.handover:
             child.handover.leave_error(error)
         elif not isinstance(error, ValueError | ServiceError):
             raise
-        print(one_line(error), file=answer, flush=True)
+        parent.write(one_line(error))
         sys.exit(1)
     reactor = steady_reactor()
     checkpointer = None
     if child.handover and isinstance(service, MirrorService):
-        checkpointer = Checkpointer(child.handover, find_game(child.game), service.main_room)
+        game = find_game(child.options.game)
+        checkpointer = Checkpointer(child.handover, game, service.main_room)
         checkpointer.start()
 
     async def end() -> None:
+        loop.set_speed(1, time.perf_counter())
         if checkpointer:
             checkpointer.hand_over()
         if isinstance(service, MirrorService):
@@ -113,15 +173,15 @@ def main() -> None:
         reactor.stop()
 
     def watch_parent() -> None:
-        os.read(0, 1)
+        for line in orders:
+            reactor.callFromThread(parent.obey, msgspec.json.decode(line, type=Order))
         reactor.callFromThread(lambda: Deferred.fromCoroutine(end()))
 
     service.startService()
     tune_garbage_collection()
     reactor.addSystemEventTrigger("before", "shutdown", service.stopService)
     threading.Thread(target=watch_parent, daemon=True).start()
-    with contextlib.suppress(OSError), answer:  # the parent may be gone already
-        print(READY, file=answer)
+    parent.write(READY)
     reactor.run()
 
 

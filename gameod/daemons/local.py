@@ -9,14 +9,15 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterable
-from typing import Literal, Self
+from typing import Any, Self
 
 import attrs
 import msgspec
 from msgspec.structs import replace
 
 from gameod.daemons.handover import Handover
+from gameod.daemons.hosting.options import HostOptions
+from gameod.daemons.hosting.pipe import READY, AdminOrder, ChildSettings, HostReport, Order
 from gameod.directory.listed import Publicity
 from gameod.errors import ServiceError, explained
 from gameod.net.address import Address
@@ -24,35 +25,12 @@ from gameod.net.text import CHAT_LIMIT, printable
 from gameod.runtime.files.user_folder import home, own_fingerprints
 from gameod.runtime.hosts import lan_hosts
 from gameod.runtime.reactor import signals_held
-from gameod.runtime.tls.identity import Identity, kept_identity, new_identity
+from gameod.runtime.tls.identity import kept_identity, new_identity
 
 __all__ = ["LocalMirrors"]
 
-READY = "ready"
 STOP_SECONDS = 3.0
 _LOOPBACK = "127.0.0.1"
-
-
-class ChildSettings(msgspec.Struct, kw_only=True):
-    """What one child is to serve."""
-
-    role: Literal["mirror", "relay", "directory"] = "mirror"
-    name: str
-    port: int
-    interface: str
-    advertise: str
-    identity: Identity
-    peers: tuple[Address, ...]
-    secret: str
-    password: str
-    game: str
-    rules: tuple[str, ...]
-    content: str
-    bots: int
-    bot_skill: int
-    seats: int
-    publicity: Publicity
-    handover: Handover | None = None
 
 
 def launch_module(name: str) -> subprocess.Popen[bytes]:
@@ -75,6 +53,7 @@ class _Child:
     def __init__(self) -> None:
         self.name = ""
         self.answer: str | None = None
+        self.report = HostReport()
         self.process = launch_module("gameod.daemons.child")
         self._talk: threading.Thread | None = None
 
@@ -86,11 +65,18 @@ class _Child:
             self._talk.start()
 
     def _instruct(self, settings: ChildSettings) -> None:
-        assert self.process.stdin and self.process.stdout
-        with contextlib.suppress(OSError, ValueError):  # it has ended, or is being stopped
-            self.process.stdin.write(msgspec.json.encode(settings) + b"\n")
+        assert self.process.stdout
+        self.send(settings)
         with self.process.stdout as pipe:
             self.answer = pipe.readline().decode().strip()
+            for line in pipe:
+                with contextlib.suppress(msgspec.DecodeError):  # it was killed within a line
+                    self.report = msgspec.json.decode(line, type=HostReport)
+
+    def send(self, message: ChildSettings | Order) -> None:
+        assert self.process.stdin
+        with contextlib.suppress(OSError, ValueError):  # it has ended, or is being stopped
+            self.process.stdin.write(msgspec.json.encode(message) + b"\n")
 
     def dismiss(self) -> None:
         assert self.process.stdin
@@ -109,54 +95,44 @@ class _Child:
 
 
 class LocalMirrors:
-    """`count` mirrors of one match, with `bots` shared among them. `with` starts and stops them.
+    """`count` mirrors of one match, with the fields of `HostOptions`. `with` starts and stops them.
 
-    They listen on loopback alone unless `public`, on `port` and those after it, or on any that
-    are free. They end by themselves if this process dies. `content` is as a server's `--content`.
-    With `lan` they are public, and announced on the local network. With a `directory` they are
-    listed there. Either way they go by `title`. With `broadcast` they have a directory of their
-    own, and a master relay without delay, which needs `relay_password` if the match has a password.
+    They share the bots, and listen on the `port` and those after it. They end by themselves if
+    this process dies. With `broadcast` they have a directory of their own, and a master relay
+    without delay, which needs `relay_password` if the match has a password.
     """
 
     def __init__(
         self,
         count: int = 1,
         *,
-        game: str = "racing",
-        bots: int = 0,
-        bot_skill: int = 0,
-        rules: Iterable[str] = (),
-        content: str = "",
-        password: str = "",
-        public: bool = False,
-        port: int = 0,
-        lan: bool = False,
-        directory: Address | None = None,
-        title: str = "",
         broadcast: bool = False,
         _handover: Handover | None = None,
+        **chosen: Any,
     ) -> None:
+        self.options = options = HostOptions(**chosen)
+        port, public, directory = options.port, options.takes_guests, options.directory
         if not 1 <= count <= len(string.ascii_lowercase):
             raise ServiceError(f"there can be 1 to 26 local mirrors, not {count}")
         if not 0 <= port <= 65536 - count:
             raise ServiceError(f"the port must be from 1 to {65536 - count}, not {port}")
-        rules = tuple(rules)
-        self._public = public = public or lan
         self._children: list[_Child] = []
         identity = kept_identity(home() / "host") if public else new_identity()
         own_fingerprints.add(identity.fingerprint)
         ports = range(port, port + count) if port else free_ports(count)
         self.addresses = [Address(_LOOPBACK, p, fingerprint=identity.fingerprint) for p in ports]
         secret = secrets.token_hex(32)
+        admin_secret = secrets.token_hex(32)
         self.relay: Address | None = None
         # Not the match's own, since whoever receives a broadcast can try guesses at its password.
-        self.relay_password = secrets.token_urlsafe(16) if password else ""
+        self.relay_password = secrets.token_urlsafe(16) if options.password else ""
         if broadcast:
             spare = [p for p in free_ports(count + 2) if p not in ports]
             self.relay, directory = (attrs.evolve(self.addresses[0], port=p) for p in spare[:2])
         self.directory = directory
         self._settings = [
             ChildSettings(
+                options=options,
                 name=string.ascii_lowercase[index],
                 port=address.port,
                 interface="" if public else _LOOPBACK,
@@ -164,15 +140,11 @@ class LocalMirrors:
                 identity=identity,
                 peers=tuple(other for other in self.addresses if other != address),
                 secret=secret,
-                password=password,
-                game=game,
-                rules=rules,
-                content=content,
-                bots=len(range(index, bots, count)),
-                bot_skill=bot_skill,
-                seats=max(64, bots + 8),
+                admin_secret=admin_secret,
+                password=options.password,
+                bots=len(range(index, options.bots, count)),
                 publicity=Publicity(
-                    directory=directory, lan=lan, title=printable(title, CHAT_LIMIT)
+                    directory=directory, lan=options.lan, title=printable(options.title, CHAT_LIMIT)
                 ),
                 handover=_handover,
             )
@@ -224,12 +196,26 @@ class LocalMirrors:
             raise ServiceError("the local server has ended")
         return True
 
+    @property
+    def report(self) -> HostReport:
+        """The newest from the first mirror."""
+        return self._children[0].report if self._children else HostReport()
+
+    def order(self, order: Order) -> None:
+        """For the first mirror, once it is `ready`."""
+        if self._children and self._children[0].answer == READY:
+            self._children[0].send(order)
+
+    def admin(self, *words: str) -> None:
+        """Give a command of `gameod admin`. The `report` will have its answer."""
+        self.order(AdminOrder(words))
+
     def invites(self) -> list[str]:
         """For each of this machine's addresses, the likeliest first, an invite to the match."""
         return [attrs.evolve(self.addresses[0], host=host).invite for host in self._hosts()]
 
     def _hosts(self) -> list[str]:
-        return (self._public and lan_hosts()) or [_LOOPBACK]
+        return (self.options.takes_guests and lan_hosts()) or [_LOOPBACK]
 
     def stop(self) -> None:
         children, self._children = self._children, []

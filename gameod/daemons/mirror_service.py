@@ -17,6 +17,7 @@ from gameod.daemons.storage.match_log import MatchLogFile
 from gameod.daemons.watchdog import Watchdog
 from gameod.directory.listed import ListedServer, Publicity
 from gameod.runtime.driver import Driver, note
+from gameod.runtime.loops import Loop
 from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.tls.identity import Identity
 from gameod.server.monitoring import Counters, mirror_figures, mirror_trouble
@@ -41,8 +42,10 @@ class MirrorService(Service):
         publicity: Publicity | None = None,
         content: Callable[[], Pack | None] = lambda: None,
         known: MutableMapping[str, str] | None = None,
+        *,
+        loop: Loop | None = None,
     ) -> None:
-        self.driver = Driver()
+        self.driver = Driver(loop=loop)
         self._counters = Counters()
         port = self.driver.listen(identity, settings.port, interface, settings.max_per_address)
         self.driver.gather(GATHER_SECONDS, CROWD)

@@ -1,0 +1,1 @@
+"""What a host chooses, and how a program talks with the servers that it has started."""
