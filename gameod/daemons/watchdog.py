@@ -10,7 +10,9 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable, Iterable
 from types import CodeType, FrameType
+from typing import NamedTuple
 
 from gameod.game import AnyGame, Step
 from gameod.server.room_context import Stuck
@@ -20,6 +22,8 @@ STUCK_SECONDS = 1.4
 """With the sampling and the farewells, a stuck room has ended within two seconds."""
 START_SECONDS = 10.0
 """For `Game.start`, which may build a large world."""
+DRAW_SECONDS = 3.0
+"""For a sketch or a painter, whose first frame may load fonts and pictures."""
 SCENERY_SECONDS = 5.0
 """Of CPU time, for a `step` that keeps changing other items of scenery: enough for 64 MiB."""
 MIN_SHARE = 0.1
@@ -31,10 +35,18 @@ else:
     _SIGNAL = signal.SIGALRM
 
 
-def _methods(game: AnyGame) -> dict[CodeType, str]:
+class _Watched(NamedTuple):
+    name: str
+    """As the error tells of it."""
+    seconds: float
+
+
+def _methods(kind: type, owner: str, seconds: float) -> dict[CodeType, _Watched]:
     return {
-        function.__code__: name
-        for name, function in inspect.getmembers(type(game), inspect.isfunction)
+        function.__code__: _Watched(
+            f"the {owner}'s {name}()", START_SECONDS if name in ("start", "__init__") else seconds
+        )
+        for name, function in inspect.getmembers(kind, inspect.isfunction)
     }
 
 
@@ -50,12 +62,21 @@ class Watchdog:
     """Start and stop it in the main thread, which is the only one that Python can interrupt."""
 
     def __init__(self, game: AnyGame) -> None:
-        self._methods = _methods(game)
+        self._methods = _methods(type(game), "game", STUCK_SECONDS)
         self._stopped = threading.Event()
         self._call: FrameType | None = None
         self._seconds = self._scenery_seconds = self._cpu = 0.0
         self._progress: tuple[int, int] | None = None
         self._line: tuple[CodeType, int] | None = None
+
+    def watch_drawing(self, kind: type, owner: str) -> None:
+        """Watch the methods of a sketch's or a painter's class too."""
+        self._methods |= _methods(kind, owner, DRAW_SECONDS)
+
+    def watch_loading(self, functions: Iterable[Callable[..., object]]) -> None:
+        """Watch these too, which import the game's files."""
+        for function in functions:
+            self._methods[function.__code__] = _Watched("loading the game", START_SECONDS)
 
     def start(self) -> None:
         signal.signal(_SIGNAL, self._sample)
@@ -92,7 +113,6 @@ class Watchdog:
             self._seconds += SAMPLE_SECONDS if line == self._line else cpu - self._cpu
         self._call, self._cpu, self._line, self._progress = call, cpu, line, progress
         if call:
-            name = self._methods[call.f_code]
-            limit = START_SECONDS if name == "start" else STUCK_SECONDS
+            name, limit = self._methods[call.f_code]
             if self._seconds >= limit:
-                raise Stuck(f"the game's {name}() has not returned in {limit:g} s")
+                raise Stuck(f"{name} has not returned in {limit:g} s")

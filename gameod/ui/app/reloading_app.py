@@ -21,7 +21,7 @@ from gameod.ui.app.app import FRAME_SECONDS, App
 from gameod.ui.app.match_screen import MatchScreen
 from gameod.ui.app.session import Session, SpectatorSession
 from gameod.ui.network_overlay import NetworkOverlay
-from gameod.ui.sketch_painter import painter_of
+from gameod.ui.sketch_painter import SketchPainter, painter_of
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
 from gameod.ui.toolkit.palette import ALARM, GOLD, GOOD, MUTED, TEXT
 from gameod.ui.toolkit.window import Tile
@@ -50,8 +50,7 @@ class ReloadingApp(App):
         """The last time at which no match was shown."""
         self._since = time.perf_counter()
         self._network_shown = False
-        self._watchdog = Watchdog(self.game)
-        """The window runs the rules too, to predict, and must outlive a loop without end."""
+        self._watchdog = self._new_watchdog()
         tile: Tile | None = options.get("tile")
         self._prints_errors = tile is None or tile.number == 0
 
@@ -104,11 +103,21 @@ class ReloadingApp(App):
             session.close()
         self.sources.forget_modules()
         self.game = find_game(self._game_name)
-        self._watchdog.stop()
-        self._watchdog = Watchdog(self.game)
-        self._watchdog.start()
         with suppress(Exception):  # it is raised again once there is a seat, which is then kept
             self.painter_type = painter_of(self.game)
+        self._watchdog.stop()
+        self._watchdog = self._new_watchdog()
+        self._watchdog.start()
+
+    def _new_watchdog(self) -> Watchdog:
+        """The window draws, and runs the rules to predict. It must outlive a loop without end."""
+        watchdog = Watchdog(self.game)
+        watchdog.watch_loading([find_game, painter_of])
+        if issubclass(self.painter_type, SketchPainter):
+            watchdog.watch_drawing(self.painter_type.sketch_type, "sketch")
+        else:
+            watchdog.watch_drawing(self.painter_type, "painter")
+        return watchdog
 
     def _fail(self, error: GameError) -> None:
         self._freeze()
