@@ -6,9 +6,9 @@ import pygame
 
 from gameod.net.text import CHAT_LIMIT
 from gameod.ui.toolkit.canvas import Canvas, Point
-from gameod.ui.toolkit.menu import move_of
+from gameod.ui.toolkit.menu import move_is_the_menus, move_of
 from gameod.ui.toolkit.palette import ACCENT, ALARM
-from gameod.ui.toolkit.widgets import Field
+from gameod.ui.toolkit.text_field import Field
 
 HEIGHT = 26
 
@@ -24,7 +24,9 @@ class ChatBox:
     def handle(self, event: pygame.event.Event, pressed: str | None) -> bool:
         """Returns whether it is still open."""
         move = move_of(event, pressed)
-        if move in ("left", "right"):
+        if not move_is_the_menus(event, move):
+            self._field.edit(event)
+        elif move in ("left", "right"):
             self._field.adjust(1 if move == "right" else -1)
         elif move in ("press", "back"):
             try:
@@ -33,8 +35,6 @@ class ChatBox:
                 return False
             except ValueError as error:
                 self._refusal = str(error)
-        else:
-            self._field.edit(event)
         return True
 
     def draw(self, canvas: Canvas, at: Point, width: float, refusal_at: Point) -> None:

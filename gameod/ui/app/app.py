@@ -29,8 +29,8 @@ from gameod.ui.toolkit.controls import Action, Controls, engravings
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.palette import MUTED, TEXT
 from gameod.ui.toolkit.settings import SettingsFile
+from gameod.ui.toolkit.text_field import Field
 from gameod.ui.toolkit.waves import tone
-from gameod.ui.toolkit.widgets import Field
 from gameod.ui.toolkit.window import Tile, Window
 
 FRAME_SECONDS = 1 / 60

@@ -8,7 +8,8 @@ from gameod.directory.quick import best_match
 from gameod.ui.toolkit.canvas import RIGHT, Box, Canvas
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.palette import ACCENT, GOLD, GOOD, MUTED, TEXT, WHITE
-from gameod.ui.toolkit.widgets import ON_OFF, PAD, PASSWORD_LIMIT, Choice, Field, Row
+from gameod.ui.toolkit.text_field import PASSWORD_LIMIT, Field
+from gameod.ui.toolkit.widgets import ON_OFF, PAD, Choice, Row
 
 if TYPE_CHECKING:
     from gameod.ui.app.app import App

@@ -15,7 +15,8 @@ from gameod.ui.toolkit import window
 from gameod.ui.toolkit.controls import Action, caption, is_pad
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.settings import MOST_BOTS
-from gameod.ui.toolkit.widgets import ON_OFF, PASSWORD_LIMIT, Choice, Field, Row, Swatches
+from gameod.ui.toolkit.text_field import PASSWORD_LIMIT, Field
+from gameod.ui.toolkit.widgets import ON_OFF, Choice, Row, Swatches
 
 if TYPE_CHECKING:
     from gameod.ui.app.app import App

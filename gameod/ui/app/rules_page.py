@@ -8,7 +8,8 @@ from gameod import classes
 from gameod.catalog import read_rules
 from gameod.rules import MAX_TEXT, as_text, choices_of
 from gameod.ui.toolkit.menu import Menu
-from gameod.ui.toolkit.widgets import ON_OFF, Choice, Field, Row
+from gameod.ui.toolkit.text_field import Field
+from gameod.ui.toolkit.widgets import ON_OFF, Choice, Row
 
 if TYPE_CHECKING:
     from gameod.ui.app.app import App

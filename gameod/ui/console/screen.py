@@ -40,7 +40,7 @@ from gameod.ui.toolkit.palette import (
     Colour,
     Colours,
 )
-from gameod.ui.toolkit.widgets import Field
+from gameod.ui.toolkit.text_field import Field
 
 NOTICE_SECONDS = 4.0
 BELOW = 212
@@ -90,7 +90,6 @@ class ConsoleScreen:
             elif self.field and pressed == "ESCAPE":
                 self.field = None
             elif self.field:
-                self.field.adjust({"LEFT": -1, "RIGHT": 1}.get(pressed or "", 0))
                 self.field.edit(event)
             elif event.type == pygame.DROPFILE and self._directing:
                 path = Path(event.file)

@@ -8,7 +8,8 @@ import pygame
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
 from gameod.ui.toolkit.controls import key_of
 from gameod.ui.toolkit.palette import ACCENT, ALARM, MUTED, NIGHT, Colour, mix
-from gameod.ui.toolkit.widgets import Field, Row
+from gameod.ui.toolkit.text_field import Field
+from gameod.ui.toolkit.widgets import Row
 
 WIDTH = 400
 
@@ -33,6 +34,11 @@ def move_of(event: pygame.event.Event, pressed: str | None) -> str | None:
     return _MOVES.get(pressed or "")
 
 
+def move_is_the_menus(event: pygame.event.Event, move: str | None) -> bool:
+    """Otherwise the event is for a text field, as the arrow keys are with their modifiers."""
+    return bool(move) and not (move in ("left", "right") and event.type == pygame.KEYDOWN)
+
+
 class Menu:
     """`rows` is asked afresh each time, so that rows can show what has changed."""
 
@@ -53,6 +59,10 @@ class Menu:
     def focused(self) -> Row:
         rows = self._rows()
         return rows[min(self._focus, len(rows) - 1)]
+
+    def focus_on(self, label: str) -> None:
+        labels = [row.label for row in self._rows()]
+        self._focus, self._hovering = labels.index(label), False
 
     def poll(self, wait: float) -> None:
         """Pass the time until the next frame."""
@@ -75,22 +85,29 @@ class Menu:
             self._hovering = False
         if move in ("up", "down"):
             self._focus = (self._focus + (1 if move == "down" else -1)) % len(self._rows())
+        elif isinstance(row, Field) and not move_is_the_menus(event, move):
+            row.edit(event)
         elif move in ("left", "right"):
             row.adjust(1 if move == "right" else -1)
         elif move == "press":
             self.problem = ""
             row.press()
-        elif isinstance(row, Field):
-            row.edit(event)
         return move
 
     def _point(self, event: pygame.event.Event) -> str | None:
+        if event.type == pygame.MOUSEMOTION and getattr(event, "buttons", (0,))[0]:
+            if isinstance(row := self.focused, Field):  # a drag, which selects
+                row.edit(event)
+            return None
         for index, box in enumerate(self._boxes):
             if not box.collidepoint(event.pos):
                 continue
             if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
                 self._focus, self.problem, self._hovering = index, "", False
-                self.focused.click((event.pos[0] - box.x) / box.width)
+                if isinstance(row := self.focused, Field):
+                    row.edit(event)
+                else:
+                    row.click((event.pos[0] - box.x) / box.width)
                 return "press"
             if self._hovering or not isinstance(self.focused, Field):  # never interrupt typing
                 self._focus, self._hovering = index, True
@@ -102,9 +119,9 @@ class Menu:
         words = self.problem or self.note
         lines = canvas.wrap(words, 14, canvas.width - 120) if words else ()
         pitch = min(38, (bottom - top - 23 * max(len(lines), 1) - 8) / len(rows))
-        self._boxes = []
+        self._boxes, focus = [], min(self._focus, len(rows) - 1)
         for index, row in enumerate(rows):
-            box, focused = (x, top + index * pitch, self.width, pitch * 0.89), index == self._focus
+            box, focused = (x, top + index * pitch, self.width, pitch * 0.89), index == focus
             fill: Colour = mix(NIGHT, ACCENT, 0.22) if focused else NIGHT
             canvas.panel(box, fill, 225, ACCENT if focused else (36, 42, 84))
             row.draw(canvas, box, focused)
