@@ -31,7 +31,7 @@ from gameod.net.endpoint import EndpointNode
 from gameod.net.handshake import MAX_FRAME
 from gameod.net.link.link import SEND_INTERVAL, Link
 from gameod.net.message import encode
-from gameod.net.player_key import PlayerKey
+from gameod.net.player_key import PlayerKey, Prover
 from gameod.net.text import chat_bucket, checked_chat, checked_name
 from gameod.net.timing import GameClock
 from gameod.protocol.handshake import new_endpoint
@@ -98,7 +98,7 @@ class Client(EndpointNode):
         known: MutableMapping[str, str] | None = None,
         content: Library | None = None,
         upload: float = 0,
-        key: bytes | None = None,
+        key: bytes | Prover | None = None,
         token: bytes | None = None,
         work_clock: Callable[[], float] = lambda: 0.0,
     ) -> None:
@@ -137,11 +137,12 @@ class Client(EndpointNode):
         )
         if len(encode(hello)) > MAX_FRAME - HELLO_SLACK:
             raise ValueError("the rules, choices, passwords and token are too long together")
+        key = key or hashlib.sha256(hello.token).digest()
         self._failover = HomeFailover(
             self._endpoint,
             address,
             hello,
-            key=PlayerKey(key or hashlib.sha256(hello.token).digest()),
+            key=PlayerKey(key) if isinstance(key, bytes) else key,
             known={} if known is None else known,
             games=games,
             roam=roam,

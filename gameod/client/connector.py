@@ -10,7 +10,7 @@ from gameod.net.dialler import Backoff, DiallerGroup
 from gameod.net.endpoint import Endpoint, TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.message import Malformed, Message
-from gameod.net.player_key import PlayerKey
+from gameod.net.player_key import Prover
 from gameod.protocol.mirror_player import Expelled, PlayerHello, Welcome
 
 REDIAL = Backoff(0.4)
@@ -26,7 +26,7 @@ class Connector:
         self,
         endpoint: Endpoint,
         hello: PlayerHello,
-        key: PlayerKey,
+        key: Prover,
         known: MutableMapping[str, str],
         on_welcome: Callable[[TlsConnection, Welcome, float], None],
     ) -> None:

@@ -10,7 +10,7 @@ from gameod.net.address import Address
 from gameod.net.endpoint import Endpoint, TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.pinger import Pinger
-from gameod.net.player_key import PlayerKey
+from gameod.net.player_key import Prover
 from gameod.net.text import printable
 from gameod.protocol.mirror_player import MAX_FROM_MIRROR, PlayerHello, Update, Welcome
 from gameod.versions import check_version
@@ -34,7 +34,7 @@ class HomeFailover:
         address: Address,
         hello: PlayerHello,
         *,
-        key: PlayerKey,
+        key: Prover,
         known: MutableMapping[str, str],
         games: Callable[[str], AnyGame],
         roam: bool,

@@ -105,6 +105,8 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     """
     content: ClassVar[str | None] = None
     """`module:attribute` of a function that makes the pack to serve, unless told of another."""
+    data_files: ClassVar[Sequence[str]] = ()
+    """Patterns, such as `"levels/*.txt"`, of files beside the game's that must go with it."""
     earlier_versions: ClassVar[Sequence[str]] = ()
     """Files beside the game's, newest first, with versions whose recordings should still play."""
 

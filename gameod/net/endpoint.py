@@ -419,17 +419,18 @@ class Endpoint:
         """Tunnel when UDP has gone quiet, and keep trying UDP while tunnelled."""
         link, tunnel = route.link, route.tunnel
         assert link.place
+        has_udp = route.connection.security.has_udp
         if tunnel is None:
             quiet = now - link.acked_at > TUNNEL_AFTER * link.silence_limit
-            if quiet and now - route.tried_at > TUNNEL_RETRY_SECONDS:
+            if (quiet or not has_udp) and now - route.tried_at > TUNNEL_RETRY_SECONDS:
                 route.tried_at = now
                 route.tunnel = self.dial(Address(*link.place), None, now)
                 route.tunnel.route, route.tunnel.tunnel = route, True
         elif link.path == tunnel.stream:
-            if now - route.tried_at > PROBE_SECONDS:
+            if has_udp and now - route.tried_at > PROBE_SECONDS:
                 route.tried_at = now
                 link.probe(now)
-        elif now - link.acked_at < KEEPALIVE:  # UDP works after all
+        elif has_udp and now - link.acked_at < KEEPALIVE:  # UDP works after all
             self._close(tunnel)
 
 

@@ -2,7 +2,8 @@
 
 A server and a client are both a `Node`. A driver, Twisted's or the simulator's, tells the node
 what happened and when, and after each call carries out the node's `actions`, in order. `now` is
-in seconds on any clock that never steps. A stream is one TLS 1.3 connection.
+in seconds on any clock that never steps. A stream is one TLS 1.3 connection, or a browser's
+WebSocket with a Noise handshake.
 """
 
 from collections.abc import Mapping, Sequence
@@ -32,6 +33,8 @@ class Security(NamedTuple):
     """For the end that dialled: whether a trusted CA vouches for the host that was dialled."""
     aliases: frozenset[str] = frozenset()
     """For the end that dialled: fingerprints from before a renewal, which the other has proved."""
+    has_udp: bool = True
+    """For the end that dialled: a browser has none, so it sends all on streams from the start."""
 
     def proves(self, fingerprint: str) -> bool:
         return fingerprint == self.fingerprint or fingerprint in self.aliases

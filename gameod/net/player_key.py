@@ -1,6 +1,7 @@
 """A player's Ed25519 key, proved by signing the binding of each TLS connection."""
 
 import hashlib
+from typing import Protocol
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
@@ -9,6 +10,14 @@ SEED_BYTES = 32
 DIGEST_BYTES = 12
 """Of a fingerprint or an id. Nobody can search 96 bits for a key that matches another's."""
 _PURPOSE = b"gameod player "
+
+
+class Prover(Protocol):
+    """Whoever holds a player's key. In a browser that is the page, outside the game's sandbox."""
+
+    public: bytes
+
+    def prove(self, binding: bytes) -> bytes: ...
 
 
 class PlayerKey:

@@ -33,6 +33,25 @@ TURN, REST_SECONDS = (4, 32), 0.002
 that takes, the more are begun next, so that a busy server still lets a crowd in."""
 
 
+_TLS_HANDSHAKE, _RECORD_HEADER = b"\x16", 5
+_HTTP_IN_ALPN = b"\x08http/1.1"
+"""How a ClientHello offers that protocol (RFC 7301). gameod's own clients offer none."""
+
+
+def is_tls(first: bytes) -> bool:
+    return first.startswith(_TLS_HANDSHAKE)
+
+
+def is_partial_record(first: bytes) -> bool:
+    """A browser's ClientHello is often larger than a TCP segment."""
+    size = _RECORD_HEADER + int.from_bytes(first[3:_RECORD_HEADER])
+    return is_tls(first) and len(first) < min(size, MAX_FIRST_BYTES)
+
+
+def is_browser(first: bytes) -> bool:
+    return not is_tls(first) or _HTTP_IN_ALPN in first
+
+
 class _Arrival(protocol.Protocol):
     """A connection that waits, with the first bytes that it has sent."""
 
@@ -46,7 +65,9 @@ class _Arrival(protocol.Protocol):
         self._accept_queue.came(self)
 
     def dataReceived(self, data: bytes) -> None:
-        self.first = data
+        self.first += data
+        if self._accept_queue.browsers and is_partial_record(self.first):
+            return
         self.transport.pauseProducing()
         self._accept_queue.spoke(self)
 
@@ -55,7 +76,7 @@ class _Arrival(protocol.Protocol):
 
     def turn_away(self, alert: bytes = b"") -> None:
         self._accept_queue.forget(self)
-        self.transport.write(alert)
+        self.transport.write(alert if is_tls(self.first) else b"")
         self.transport.loseConnection()
 
     def hand_to(self, tls: Any) -> None:
@@ -84,6 +105,8 @@ class AcceptQueue(protocol.Factory):
         )
         places = max(per_address, MAX_PER_ADDRESS)  # mirrors and browsers need handshakes too
         self._handshakes = AddressBuckets(HANDSHAKE_RATE * places, HANDSHAKE_BURST * places)
+        self.browsers: Callable[[str, bytes], protocol.Protocol] | None = None
+        """Makes the protocol for HTTP or HTTPS from a host, which has sent these first bytes."""
         self._resting: Timer | None = None
         self._rested_from = time.thread_time()
         self._sweeping: Timer | None = None
@@ -129,7 +152,9 @@ class AcceptQueue(protocol.Factory):
         try:
             for _ in range(min(max(earned, TURN[0]), TURN[1], len(self._ready))):
                 arrival = self._ready.take()
-                if stream := self._admit(arrival.host):
+                if self.browsers and is_browser(arrival.first):
+                    arrival.hand_to(self.browsers(arrival.host, arrival.first))
+                elif stream := self._admit(arrival.host):
                     arrival.hand_to(stream.tls)
                 else:
                     arrival.turn_away(BUSY_ALERT)

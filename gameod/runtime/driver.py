@@ -6,7 +6,7 @@ import socket
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from twisted.internet.defer import Deferred, succeed
 from twisted.internet.error import CannotListenError
@@ -35,7 +35,7 @@ from gameod.runtime.multicast import Multicast
 from gameod.runtime.reactor import run_reactor, steady_reactor
 from gameod.runtime.shortages import allow_many_files
 from gameod.runtime.sockets import EVERYWHERE, Sockets
-from gameod.runtime.streams import TcpPort, TlsStream
+from gameod.runtime.streams import Stream, TcpPort, TlsStream
 from gameod.runtime.tls.contexts import Answering, Dialling
 from gameod.runtime.tls.identity import Identity
 from gameod.runtime.work_timer import WorkTimer
@@ -45,6 +45,8 @@ _RETRY_SECONDS = 0.5
 _PROMPT = 0.01
 
 _log = Logger("gameod")
+
+S = TypeVar("S", bound=Stream)
 
 
 def note(text: str, warning: bool = False, /, **fields: str) -> None:
@@ -68,7 +70,7 @@ class Driver:
         self._redial_until = self.now() + redial
         self._node: Node
         self._record: Callable[[MatchLogEntry], None] | None = None
-        self._streams: dict[int, TlsStream] = {}
+        self._streams: dict[int, Stream] = {}
         self._ports: list[Any] = []
         self._udp = Sockets(self._timed_datagrams, multicast or Multicast(), self._loop)
         self.prepare_to_cast, self.gather = self._udp.prepare_to_cast, self._udp.gather
@@ -86,7 +88,7 @@ class Driver:
         allow_many_files()
         self.answering = Answering(identity)
         admit = partial(self._accept, self.answering)
-        factory = AcceptQueue(admit, self._loop, note, per_address)
+        factory = self.accept_queue = AcceptQueue(admit, self._loop, note, per_address)
         if interface not in ("", *EVERYWHERE.values()):
             self._udp.source = interface
         for _ in range(20):  # a free port for the first socket may be taken for another
@@ -224,10 +226,14 @@ class Driver:
             _log.failure("a datagram could not be answered")
 
     def _accept(self, answering: Answering, host: str) -> TlsStream | None:
+        return self.adopt(host, lambda number: TlsStream(self, number, answering, self._loop))
+
+    def adopt(self, host: str, make: Callable[[int], S]) -> S | None:
+        """Give the node a stream from `host`, made from its number. None if it is refused."""
         number = self._node.accept(self.now(), host)
-        self._streams[number] = TlsStream(self, number, answering, self._loop)
+        stream = self._streams[number] = make(number)
         self.act()
-        return self._streams.get(number)
+        return stream if number in self._streams else None
 
     def _dial(self, number: int, host: str, port: int) -> None:
         try:
@@ -242,25 +248,25 @@ class Driver:
         if (stream := self._streams.get(number)) and not stream.closing:
             stream.close()
 
-    def secured(self, stream: TlsStream, security: Security) -> None:
+    def secured(self, stream: Stream, security: Security) -> None:
         self._redial_until = -math.inf
         if self._ports:
-            self._udp.answer_at(stream.tls.getHost().host)
+            self._udp.answer_at(stream.transport.getHost().host)
         if not stream.closing:
             self._node.secured(stream.number, security, self.now())
             self.act()
 
-    def received(self, stream: TlsStream, data: bytes) -> None:
+    def received(self, stream: Stream, data: bytes) -> None:
         if not stream.closing:
             self._node.received(stream.number, data, self.now())
             self.act()
 
-    def backpressure(self, stream: TlsStream, full: bool) -> None:
+    def backpressure(self, stream: Stream, full: bool) -> None:
         if not stream.closing:
             self._node.backpressure(stream.number, full, self.now())
             self.act()
 
-    def ended(self, stream: TlsStream, reason: str) -> None:
+    def ended(self, stream: Stream, reason: str) -> None:
         del self._streams[stream.number]
         if not stream.closing:
             self._node.closed(stream.number, reason, self.now())

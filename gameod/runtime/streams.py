@@ -1,4 +1,4 @@
-"""One TLS connection, dialled or accepted, with a bounded write buffer."""
+"""One connection, dialled or accepted, with a bounded write buffer."""
 
 import socket
 from functools import partial
@@ -45,13 +45,13 @@ _REASONS: dict[type, str] = {
 class Owner(Protocol):
     """Whom a stream tells what happens to it."""
 
-    def secured(self, stream: "TlsStream", security: Security) -> None: ...
+    def secured(self, stream: "Stream", security: Security) -> None: ...
 
-    def received(self, stream: "TlsStream", data: bytes) -> None: ...
+    def received(self, stream: "Stream", data: bytes) -> None: ...
 
-    def backpressure(self, stream: "TlsStream", full: bool) -> None: ...
+    def backpressure(self, stream: "Stream", full: bool) -> None: ...
 
-    def ended(self, stream: "TlsStream", reason: str) -> None:
+    def ended(self, stream: "Stream", reason: str) -> None:
         """Called once for every stream, also after `close`."""
 
 
@@ -76,37 +76,21 @@ class StreamFactory(protocol.Factory):
         return self._stream.tls
 
 
-@implementer(IHandshakeListener, IPushProducer)
-class TlsStream(protocol.Protocol):
-    def __init__(self, owner: Owner, number: int, end: Answering | Dialling, loop: Loop) -> None:
+@implementer(IPushProducer)
+class Stream(protocol.Protocol):
+    """One of a node's streams. Its write buffer is bounded, whatever secures it."""
+
+    transport: Any
+
+    def __init__(self, owner: Owner, number: int, loop: Loop) -> None:
         self.number = number
         self.closing = False
         self._owner = owner
-        self._end = end
         self._loop = loop
         self._backlog: int | None = None
         """Bytes written since the transport paused this stream; None while it is not paused."""
         self._full = self._overrun = False
-        self._dialling: Deferred[Any] | None = None
         self._timer: Timer | None = None
-        # The factory's own protocol gathers small writes, which delays each by a reactor turn.
-        # Only that one uses the clock, but without one the factory would install the reactor.
-        wrapping = TLSMemoryBIOFactory(end, isinstance(end, Dialling), protocol.Factory(), Clock())
-        self.tls: Any = TLSMemoryBIOProtocol(wrapping, self)  # type: ignore[no-untyped-call]
-
-    def dial(self, host: str, port: int, source: str | None, until: float) -> None:
-        """A refusal that comes before `until` is followed by another attempt."""
-
-        def failed(reason: Failure) -> None:
-            self._dialling = None
-            if isinstance(reason.value, error.ConnectionRefusedError) and self._loop.now() < until:
-                again = partial(self.dial, host, port, source, until)
-                self._timer = self._loop.call_later(_REDIAL_SECONDS, again)
-            else:
-                self.connectionLost(reason)
-
-        self._dialling = self._loop.connect(host, port, source, StreamFactory(self))
-        self._dialling.addErrback(failed)
 
     def write(self, data: bytes) -> None:
         if not self.connected or self._overrun:
@@ -115,9 +99,9 @@ class TlsStream(protocol.Protocol):
             self._backlog += len(data)
             if self._backlog > STREAM_LIMIT:
                 self._overrun = True
-                self.tls.abortConnection()
+                self.transport.abortConnection()
                 return
-        self.tls.write(data)
+        self.transport.write(data)
         self._set_full((self._backlog or 0) > STREAM_BUFFER)
 
     def _set_full(self, full: bool) -> None:
@@ -128,25 +112,16 @@ class TlsStream(protocol.Protocol):
     def close(self) -> None:
         self.closing = True
         if self.connected:
-            # An orderly TLS close waits for the other end, which may never answer.
-            self._timer = self._loop.call_later(LINGER_SECONDS, self.tls.abortConnection)
-            self.tls.unregisterProducer()
-            self.tls.loseConnection()
-        elif self._dialling:
-            self._dialling.cancel()
+            # An orderly close waits for the other end, which may never answer.
+            self._timer = self._loop.call_later(LINGER_SECONDS, self.transport.abortConnection)
+            self.transport.unregisterProducer()
+            self.transport.loseConnection()
         else:
             self.connectionLost()
 
     def connectionMade(self) -> None:
-        self.tls.transport.setTcpNoDelay(True)
-        self.tls.registerProducer(self, streaming=True)
-
-    def handshakeCompleted(self) -> None:
-        host = self.tls.getPeer().host
-        self._owner.secured(self, self._end.security(self.tls.getHandle(), str(numeric(host))))
-
-    def dataReceived(self, data: bytes) -> None:
-        self._owner.received(self, data)
+        self.transport.setTcpNoDelay(True)
+        self.transport.registerProducer(self, streaming=True)
 
     def connectionLost(self, reason: Failure = protocol.connectionDone) -> None:
         self.connected = False
@@ -166,3 +141,48 @@ class TlsStream(protocol.Protocol):
 
     def stopProducing(self) -> None:
         """`connectionLost` follows."""
+
+
+def tls_around(inner: protocol.Protocol, end: Answering | Dialling) -> Any:
+    """The protocol for a TCP connection on which `inner` is to speak through TLS."""
+    # The factory's own protocol gathers small writes, which delays each by a reactor turn.
+    # Only that one uses the clock, but without one the factory would install the reactor.
+    wrapping = TLSMemoryBIOFactory(end, isinstance(end, Dialling), protocol.Factory(), Clock())
+    return TLSMemoryBIOProtocol(wrapping, inner)  # type: ignore[no-untyped-call]
+
+
+@implementer(IHandshakeListener)
+class TlsStream(Stream):
+    def __init__(self, owner: Owner, number: int, end: Answering | Dialling, loop: Loop) -> None:
+        super().__init__(owner, number, loop)
+        self._end = end
+        self._dialling: Deferred[Any] | None = None
+        self.tls = tls_around(self, end)
+
+    def dial(self, host: str, port: int, source: str | None, until: float) -> None:
+        """A refusal that comes before `until` is followed by another attempt."""
+
+        def failed(reason: Failure) -> None:
+            self._dialling = None
+            if isinstance(reason.value, error.ConnectionRefusedError) and self._loop.now() < until:
+                again = partial(self.dial, host, port, source, until)
+                self._timer = self._loop.call_later(_REDIAL_SECONDS, again)
+            else:
+                self.connectionLost(reason)
+
+        self._dialling = self._loop.connect(host, port, source, StreamFactory(self))
+        self._dialling.addErrback(failed)
+
+    def close(self) -> None:
+        if self._dialling and not self.connected:
+            self.closing = True
+            self._dialling.cancel()
+        else:
+            super().close()
+
+    def handshakeCompleted(self) -> None:
+        host = self.tls.getPeer().host
+        self._owner.secured(self, self._end.security(self.tls.getHandle(), str(numeric(host))))
+
+    def dataReceived(self, data: bytes) -> None:
+        self._owner.received(self, data)

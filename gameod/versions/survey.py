@@ -30,6 +30,7 @@ from gameod.versions.code import instructions, name_of
 NOT_RULES = {
     "painter",
     "content",
+    "data_files",
     "title",
     "version",
     "metre",

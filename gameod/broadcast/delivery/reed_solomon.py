@@ -4,6 +4,7 @@ Parity shard i is the sum of the data shards, shard j times 1 / (x_i + j), where
 Every square part of that Cauchy matrix can be inverted, and it does not depend on k.
 """
 
+import functools
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -14,7 +15,9 @@ MAX_SHARDS = 256
 _Bytes = NDArray[np.uint8]
 
 
+@functools.cache
 def _tables() -> tuple[_Bytes, _Bytes]:
+    """Products and inverses. They are made on first use, since a browser may lack numpy."""
     powers = [1]
     for _ in range(254):
         powers.append(powers[-1] << 1 ^ (0x11D if powers[-1] & 0x80 else 0))
@@ -25,18 +28,17 @@ def _tables() -> tuple[_Bytes, _Bytes]:
     return product, inverse
 
 
-_PRODUCT, _INVERSE = _tables()
-
-
 def _matrix(rows: Sequence[int], columns: Sequence[int]) -> _Bytes:
-    matrix: _Bytes = _INVERSE[(255 - np.array(rows, int))[:, None] ^ np.array(columns, int)]
+    _, inverse = _tables()
+    matrix: _Bytes = inverse[(255 - np.array(rows, int))[:, None] ^ np.array(columns, int)]
     return matrix
 
 
 def _mix(rows: Sequence[int], data: Mapping[int, bytes], size: int) -> _Bytes:
+    product, _ = _tables()
     mixed = np.zeros((len(rows), size), np.uint8)
     for factors, shard in zip(_matrix(rows, list(data)).T, data.values(), strict=True):
-        mixed ^= _PRODUCT[factors][:, np.frombuffer(shard, np.uint8)]
+        mixed ^= product[factors][:, np.frombuffer(shard, np.uint8)]
     return mixed
 
 
@@ -55,11 +57,12 @@ def restore(k: int, data: Mapping[int, bytes], checks: Mapping[int, bytes]) -> l
         raise ValueError("too few shards")
     found = dict(data)
     if lost:
+        product, inverse = _tables()
         sums = np.array([np.frombuffer(checks[row], np.uint8) for row in rows])
         system = np.hstack([_matrix(rows, lost), sums ^ _mix(rows, data, sums.shape[1])])
         for pivot in range(len(lost)):  # no pivot of a Cauchy matrix is zero
-            row = _PRODUCT[_INVERSE[system[pivot, pivot]]][system[pivot]]
-            system ^= _PRODUCT[system[:, pivot]][:, row]
+            row = product[inverse[system[pivot, pivot]]][system[pivot]]
+            system ^= product[system[:, pivot]][:, row]
             system[pivot] = row
         found.update(zip(lost, (row[len(lost) :].tobytes() for row in system), strict=True))
     return [found[index] for index in range(k)]

@@ -150,6 +150,7 @@ class Subscriber:
         self._batch_end: tuple[int, int] | None = None
         """The kind, and the part or `seq`, of the last of as many packets as can be asked for."""
         self._in_use, self._host = False, ""
+        self._has_udp = True
         self._home_group: Place | None = None
         self._packet_at = self._repaired_at = -math.inf
         self._stuck_at: tuple[int | None, float] = None, endpoint.now
@@ -240,6 +241,8 @@ class Subscriber:
                 self._chat_sender.heard(message.id)
 
     def _place(self, spot: Place, teller: Lease) -> Place | None:
+        if not self._has_udp:
+            return None
         return reachable(spot, self._host if isinstance(teller.path, int) else teller.path[0])
 
     def _meet(self, meet: Meet, place: Place | None, now: float) -> None:
@@ -287,8 +290,10 @@ class Subscriber:
             return
         self._listed_at, self._host = now, connection.security.host
         self._rtt = (now - connection.began) / HANDSHAKE_RTTS
-        if connection.address == self.upstream.named:
-            self.relay_source.home = (self._host, connection.address.port)
+        self._has_udp = connection.security.has_udp
+        place = self._host, connection.address.port
+        if connection.address == self.upstream.named and self._has_udp:
+            self.relay_source.home = place
             self._home_group = listing.group
         replaces = self.programme is None or self.lag(now) > STARVED_SECONDS
         if programme and programme.key not in {self._public_key, *self._past_keys} and replaces:
@@ -296,9 +301,8 @@ class Subscriber:
         self._in_use = self._listener.listed(connection, listing, now)
         if not programme or programme.key != self._public_key:
             return
-        self.relay_source.consider(
-            [(self._host, connection.address.port), connection.stream], first=True
-        )
+        paths: list[Path] = [place, connection.stream] if self._has_udp else [connection.stream]
+        self.relay_source.consider(paths, first=True)
         if (
             (group := self._home_group or listing.group)
             and self._multicast

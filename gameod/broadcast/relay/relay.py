@@ -98,6 +98,11 @@ class Relay(EndpointNode):
         )
 
     @property
+    def lineage(self) -> list[Contact]:
+        """This relay and those above it, which a spectator may turn to."""
+        return self._lineage
+
+    @property
     def above(self) -> list[str]:
         """Where the nearest relays above are, the furthest first."""
         lease = self._subscriber.relay_source.lease if self._subscriber else None
