@@ -19,6 +19,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Hundreds of processes are started, and each would compile gameod anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
+# No test may ask a real router for a port. Those that have a namespace of their own turn this on.
+os.environ["GAMEOD_ROUTER"] = "off"
+
 
 def pytest_collection_finish():
     """Or the simulator's many small objects would have Python search the heap all the time."""

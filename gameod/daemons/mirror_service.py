@@ -11,8 +11,8 @@ from twisted.internet.defer import Deferred
 from twisted.internet.task import deferLater
 
 from gameod.content.pack.file import Pack
-from gameod.daemons.common.daemon import note_invites
 from gameod.daemons.common.discovery import Announcement
+from gameod.daemons.common.internet import InternetAccess
 from gameod.daemons.storage.match_log import MatchLogFile
 from gameod.daemons.watchdog import Watchdog
 from gameod.directory.listed import ListedServer, Publicity
@@ -57,12 +57,19 @@ class MirrorService(Service):
             observer=self._counters,
             work_clock=self.driver.work.seconds,
         )
-        self._interface = interface
         self._watchdog = Watchdog(settings.game)
         self._log = MatchLogFile(log) if log else None
         publicity, now = publicity or Publicity(), self.driver.now()
         self._server = ListedServer(self._settings, publicity, random.SystemRandom(), now, known)
         self._announcement = Announcement(publicity.lan, interface, port)
+        self.internet = InternetAccess(
+            self._server,
+            self.driver,
+            publicity,
+            identity,
+            listens_at=(interface, port),
+            known=known,
+        )
 
     @property
     def main_room(self) -> Room:
@@ -72,12 +79,10 @@ class MirrorService(Service):
         self.running = True
         settings = self._settings
         note(f"mirror {settings.name} serves {settings.game_name} on port {settings.port}")
-        note_invites(
-            self._interface, settings.advertise, settings.port, settings.fingerprint, settings.rooms
-        )
+        self.internet.start(settings.advertise, settings.rooms)
         self._announcement.start()
         self._watchdog.start()
-        self.driver.start(self._server, self._log.append if self._log else None)
+        self.driver.start(self.internet.node, self._log.append if self._log else None)
         self._server.on_drain = lambda: steady_reactor().callLater(0, steady_reactor().stop)
 
     def reopen_files(self) -> None:
@@ -85,7 +90,7 @@ class MirrorService(Service):
             self._log.reopen()
 
     def trouble(self) -> str | None:
-        return mirror_trouble(self._server)
+        return mirror_trouble(self._server) or self.internet.trouble()
 
     def figures(self, room: str) -> dict[str, Any]:
         return mirror_figures(self._server, self._counters, self.driver.now(), room)
@@ -104,7 +109,9 @@ class MirrorService(Service):
         while not self._server.drained and self.driver.now() < deadline:
             await deferLater(steady_reactor(), 0.02)
         self._watchdog.stop()
+        closed = self.internet.stop()
         await self.driver.stop()
         await silenced
+        await closed
         if self._log:
             self._log.close()

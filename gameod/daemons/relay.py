@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 from twisted.application.service import Service
-from twisted.internet.defer import Deferred
+from twisted.internet.defer import Deferred, gatherResults
 
 from gameod.broadcast.delivery.fec import MAX_PARITY, PARITY, sign_on_group
 from gameod.broadcast.director.director import make_director
@@ -18,8 +18,8 @@ from gameod.broadcast.relay.status import relay_figures, relay_trouble
 from gameod.broadcast.settings import MAX_DELAY, RelaySettings
 from gameod.catalog import find_game
 from gameod.connections.addresses import relay_address
-from gameod.daemons.common import daemon
-from gameod.daemons.common.discovery import Announcement, add_options
+from gameod.daemons.common import daemon, discovery
+from gameod.daemons.common.internet import InternetAccess
 from gameod.daemons.storage.recording_file import RecordingFile
 from gameod.directory.listed import ListedRelay, Publicity
 from gameod.errors import explained
@@ -52,7 +52,7 @@ class RelayService(Service):
         record: Path | None = None,
         publicity: Publicity | None = None,
     ) -> None:
-        self.driver, self._interface = Driver(multicast), interface
+        self.driver = Driver(multicast)
         port = self.driver.listen(identity, settings.port, interface, settings.max_per_address)
         self.driver.gather(GATHER_SECONDS)
         if settings.group:
@@ -62,21 +62,29 @@ class RelayService(Service):
         settings = attrs.evolve(settings, port=port, director=settings.director or make_director)
         publicity, now = publicity or Publicity(), self.driver.now()
         self.relay = ListedRelay(settings, publicity, random.SystemRandom(), now, recorder)
-        self._announcement = Announcement(publicity.lan, interface, port)
+        self._announcement = discovery.Announcement(publicity.lan, interface, port)
+        self.internet = InternetAccess(
+            self.relay,
+            self.driver,
+            publicity,
+            identity,
+            listens_at=(interface, port),
+            known=settings.known,
+        )
 
     def startService(self) -> None:
         self.running, settings = True, self.relay.settings
         note(f"{'relay' if settings.upstream else 'master relay'} on port {settings.port}")
-        daemon.note_invites(
-            self._interface, settings.advertise, settings.port, settings.fingerprint
-        )
+        self.internet.start(settings.advertise)
         if self._file:
             note(f"recording to {self._file.path}")
         self._announcement.start()
-        self.driver.start(self.relay)
+        self.driver.start(self.internet.node)
 
     def trouble(self) -> str | None:
-        return relay_trouble(self.relay, self.driver.now()) if self.running else "stopping"
+        if not self.running:
+            return "stopping"
+        return relay_trouble(self.relay, self.driver.now()) or self.internet.trouble()
 
     def figures(self, room: str) -> dict[str, Any]:
         return relay_figures(self.relay, self.driver.now())
@@ -86,8 +94,8 @@ class RelayService(Service):
         self.relay.close(self.driver.now())
         if self._file:
             self._file.close()
-        silenced = self._announcement.stop()
-        return self.driver.stop().addCallback(lambda _: silenced)
+        stopping = self._announcement.stop(), self.internet.stop(), self.driver.stop()
+        return gatherResults(stopping).addCallback(lambda _: None)
 
 
 @argument
@@ -145,7 +153,7 @@ def _parser() -> daemon.DaemonParser:
         default=PARITY,
     )
     option("--record", "FILE", "write the broadcast there", type=arguments.path)
-    add_options(parser)
+    discovery.add_options(parser)
     return parser
 
 
@@ -191,7 +199,7 @@ def _service(args: argparse.Namespace) -> RelayService:
         director=functools.partial(make_director, game=args.game, taste=args.taste),
     )
     multicast = Multicast(args.multicast_interface, args.multicast_ttl)
-    found = Publicity(directory=args.directory, lan=args.lan)
+    found = discovery.publicity(args)
     return RelayService(settings, identity, args.interface or "", multicast, args.record, found)
 
 

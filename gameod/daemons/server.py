@@ -17,7 +17,6 @@ from gameod.daemons.common.arena import NONE, served_pack
 from gameod.daemons.mirror_service import MirrorService
 from gameod.daemons.storage.bans import BanFile, ban_clock
 from gameod.daemons.storage.results import ResultFile
-from gameod.directory.listed import Publicity
 from gameod.net.address import DEFAULT_PORT
 from gameod.net.text import NAME_LIMIT, checked_chat, checked_name, checked_room
 from gameod.runtime import arguments
@@ -131,7 +130,7 @@ def _service(args: argparse.Namespace) -> MirrorService:
         results=results.read(),
         keep_result=results.append,
     )
-    found = Publicity(directory=args.directory, lan=args.lan, title=args.title or "")
+    found = discovery.publicity(args, args.title or "")
     content = functools.partial(served_pack, args.content, game, args.state_dir)
     known = KnownServers(args.state_dir)
     return MirrorService(

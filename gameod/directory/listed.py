@@ -26,6 +26,7 @@ from gameod.directory.messages import (
     wrap,
 )
 from gameod.directory.registrar import Registrar
+from gameod.gateway.client import GatewayAccess
 from gameod.net.address import DEFAULT_ROOM
 from gameod.net.endpoint import ConnectionHandler, Endpoint, TlsConnection
 from gameod.net.handshake import Farewell
@@ -49,6 +50,9 @@ class Publicity:
     lan: bool = False
     title: str = ""
     """Of a server. A broadcast's is in its programme."""
+    gateway: GatewayAccess | None = None
+    router: bool = False
+    """Whether to have the home's router open the port, if there is no gateway."""
 
     @property
     def wanted(self) -> bool:
@@ -72,8 +76,8 @@ class _Announcer:
     ) -> None:
         self._known = {} if known is None else known
         self._noun, self._publicity, self._claims = noun, publicity, claims
-        host = settings.advertise.encode("idna").decode()
-        self._me = ListedAddress(host, settings.port, settings.fingerprint)
+        self._address = self._own_address = settings.advertise, settings.port
+        self._fingerprint = settings.fingerprint
         self._registrars: dict[str, Registrar] = {}
         self._listed: Claims = {}
         self._retired, self._due = False, -math.inf
@@ -96,8 +100,11 @@ class _Announcer:
     def _tick(self, now: float) -> float:
         due, directory = self._run(now), self._publicity.directory
         if directory and not self._retired and now >= self._due:
-            self._due, self._listed = now + CLAIMS_SECONDS, self._claims()
-            self._keep_only(self._listed)
+            self._due = now + CLAIMS_SECONDS
+            self._listed = self._claims() if self._endpoint.is_reachable else {}
+            address = self._endpoint.public_address or self._own_address
+            self._keep_only(self._listed if address == self._address else ())
+            self._address = address
             for room in self._listed:
                 if room not in self._registrars:
                     claim = functools.partial(self._claim, room)
@@ -106,6 +113,11 @@ class _Announcer:
                     )
                 self._registrars[room].tick(now)
         return due
+
+    @property
+    def _me(self) -> ListedAddress:
+        host, port = self._address
+        return ListedAddress(host.encode("idna").decode(), port, self._fingerprint)
 
     def _claim(self, room: str, binding: bytes) -> Claim:
         return self._listed[room](binding)

@@ -123,6 +123,10 @@ class Endpoint:
         self._read, self._largest_message = read, largest_message
         self.now = now
         """The time of the driver's last call."""
+        self.public_address: Place | None = None
+        """The host and port that a gateway or the router has given this node, to tell others of."""
+        self.is_reachable = True
+        """False while it waits for those, when it should be listed nowhere."""
         self.on_stray_datagram: Callable[[bytes, Place, float], None] | None = None
         """Takes the datagrams that belong to no link."""
         self.warn = WarningLimiter(self.log)
@@ -444,3 +448,7 @@ class EndpointNode:
         self.datagram, self.backpressure = endpoint.datagram, endpoint.backpressure
         self.tick, self.actions = endpoint.tick, endpoint.actions
         self.held_up = endpoint.processing_delay.note
+
+    @property
+    def endpoint(self) -> Endpoint:
+        return self._endpoint

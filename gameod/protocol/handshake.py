@@ -7,6 +7,7 @@ from gameod.net.endpoint import ConnectionHandler, Endpoint
 from gameod.net.handshake import Farewell, Ping, TunnelHello, TunnelledDatagram, without_version
 from gameod.net.message import Message, decoder
 from gameod.protocol.directory_client import DirectoryEnvelope
+from gameod.protocol.gateway_host import GatewayMessage
 from gameod.protocol.master_console import ConsoleHello, Talk
 from gameod.protocol.mirror_master import MasterHello, MasterWelcome
 from gameod.protocol.mirror_mirror import MirrorHello, RoomEnded
@@ -17,7 +18,8 @@ from gameod.protocol.relay_viewer import RelayWelcome, WatchHello
 _Transport = Farewell | Ping | TunnelHello | TunnelledDatagram
 _Play = PlayerHello | Welcome | Expelled | MirrorHello | RoomEnded
 _Broadcast = MasterHello | MasterWelcome | WatchHello | RelayWelcome | ConsoleHello | Talk
-HandshakeMessage = _Transport | _Play | _Broadcast | DirectoryEnvelope | AdminHello | AdminAnswer
+_Services = DirectoryEnvelope | AdminHello | AdminAnswer | GatewayMessage
+HandshakeMessage = _Transport | _Play | _Broadcast | _Services
 _read: Callable[[bytes], Message] = decoder(HandshakeMessage)
 
 

@@ -14,6 +14,7 @@ from gameod.net.player_key import check_proof, key_fingerprint, player_id
 from gameod.net.rate_limits import MAX_PER_ADDRESS, AddressBuckets, source, too_many
 from gameod.net.text import checked_name, checked_room
 from gameod.protocol.admin import AdminServer
+from gameod.protocol.gateway_host import LeaseRequest
 from gameod.protocol.handshake import new_endpoint
 from gameod.protocol.mirror_master import MasterHello
 from gameod.protocol.mirror_mirror import MirrorHello
@@ -128,6 +129,8 @@ class _Admission:
             self._admin_server.hear(connection, message, now)
         elif isinstance(message, WatchHello):
             refusal = Farewell("this is a game server and not a relay: join it with `gameod play`")
+        elif isinstance(message, LeaseRequest):
+            refusal = Farewell("this is a game server and not a gateway")
         else:
             raise Malformed("not a hello")
         if refusal:

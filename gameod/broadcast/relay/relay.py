@@ -306,8 +306,11 @@ class Relay(EndpointNode):
 
     def _listing(self) -> RelayWelcome:
         content, sharers = self._tls_server.pack_server is not None, self._introducer.has_content
+        me, *above = self._lineage
+        if public := self._endpoint.public_address:
+            me = Contact(me.name, *public, me.fingerprint)
         return RelayWelcome(
-            self._raw_programme, self._lineage, self.settings.group, content, sharers
+            self._raw_programme, [me, *above], self.settings.group, content, sharers
         )
 
     def _take(self, data: bytes, path: Path, now: float) -> None:

@@ -38,7 +38,7 @@ def _parser_of(kind: str) -> "DaemonParser":
 
 _DAEMONS = {
     f"gameod-{kind}": functools.partial(_parser_of, kind)
-    for kind in ("server", "relay", "directory")
+    for kind in ("server", "relay", "directory", "gateway")
 }
 """Another daemon's module is imported only to explain a key that this one lacks."""
 

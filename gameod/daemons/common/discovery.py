@@ -8,9 +8,10 @@ from twisted.internet.defer import Deferred, succeed
 from twisted.internet.threads import deferToThread
 
 from gameod.connections.addresses import directory_addresses
-from gameod.daemons.common import daemon
+from gameod.daemons.common import daemon, gateway_use
 from gameod.daemons.common.config import Repeatable
 from gameod.directory.directories import Directories
+from gameod.directory.listed import Publicity
 from gameod.errors import ServiceError
 from gameod.runtime.arguments import argument, secret_file
 from gameod.runtime.driver import note
@@ -44,6 +45,21 @@ def add_options(parser: daemon.DaemonParser) -> None:
     )
     option("--directory-secret-file", "FILE", "if they ask one", type=secret_file, action=_Gather)
     parser.add_argument("--lan", action="store_true", help="be found on the local network")
+    about = "have the home's router open the port to the internet, by UPnP"
+    parser.add_argument("--router", action="store_true", help=about)
+    gateway_use.add_options(parser)
+
+
+def publicity(args: argparse.Namespace, title: str = "") -> Publicity:
+    if sum(map(bool, (args.advertise, args.gateway, args.router))) > 1:
+        raise ValueError("give only one of --advertise, --gateway and --router")
+    return Publicity(
+        directory=args.directory,
+        lan=args.lan,
+        title=title,
+        gateway=gateway_use.from_options(args),
+        router=args.router,
+    )
 
 
 class Announcement:

@@ -88,8 +88,26 @@ def _directory(figures: Figures) -> Iterator[Metric]:
     yield gauge("etcd_up", "Whether the list is being shared through etcd", figures["etcd"])
 
 
+def _gateway(figures: Figures) -> Iterator[Metric]:
+    yield gauge("gateway_hosts", "Hosts that hold a port", figures["hosts"])
+    yield gauge("gateway_ports", "Ports that may be lent", figures["ports"])
+    yield gauge("gateway_open_connections", "Visitors' TCP streams", figures["open_connections"])
+    yield gauge("gateway_flows", "UDP addresses heard in the last 30 s", figures["flows"])
+    for name, about in (
+        ("connections", "TCP connections that were joined to their host"),
+        ("datagrams", "Datagrams forwarded"),
+        ("bytes", "Forwarded, as the quota counts them"),
+        ("strays", "Datagrams dropped because they were from or to a stranger"),
+        ("over_quota", "Datagrams dropped by --max-rate"),
+        ("refused_connections", "TCP connections that a quota refused"),
+        ("refused_leases", "Requests for a port that were refused"),
+    ):
+        yield _counter(f"gateway_{name}", about, figures[name])
+
+
 METRICS: dict[str, Callable[[Figures], Iterator[Metric]]] = {
     "gameod-server": _server,
     "gameod-relay": _relay,
     "gameod-directory": _directory,
+    "gameod-gateway": _gateway,
 }

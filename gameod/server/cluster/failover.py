@@ -270,6 +270,8 @@ class Failover:
                 if peer.member in match.view.members:  # its link may be newer than the view
                     peer.send_if_changed(match.decision)
             peer.send_if_changed(status)
+            if self._endpoint.public_address:  # which may be newer than the link
+                peer.send_if_changed(MirrorAddress(self.peers.contact), self.peers.me.name)
             if self._bans.shared.bans and self._context.name == DEFAULT_ROOM:
                 peer.send_if_changed(self._bans.shared)
             for other in membership.alive if peer.alive(now) else ():

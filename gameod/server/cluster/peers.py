@@ -85,7 +85,10 @@ class Peer:
         elif isinstance(message, MirrorStatus):
             self.status = message
         elif isinstance(message, MirrorAddress):
-            self.contacts[message.contact.name] = message.contact
+            if message.contact.name == self.member.name:
+                self.contact = message.contact
+            else:
+                self.contacts[message.contact.name] = message.contact
         else:
             self._peers.on_message(self, message, now)
 
@@ -253,7 +256,7 @@ class Peers:
         )
         return MirrorHello(
             room=self._context.name,
-            contact=self._contact(),
+            contact=self.contact,
             boot=self.me.boot,
             proof=proof,
             game=settings.game_name,
@@ -266,9 +269,12 @@ class Peers:
             begun=self._context.begun,
         )
 
-    def _contact(self) -> Contact:
+    @property
+    def contact(self) -> Contact:
+        """This mirror's own."""
         settings = self._settings
-        return Contact(self.me.name, settings.advertise, settings.port, settings.fingerprint)
+        host, port = self._endpoint.public_address or (settings.advertise, settings.port)
+        return Contact(self.me.name, host, port, settings.fingerprint)
 
     def _refusal(self, connection: TlsConnection, hello: MirrorHello) -> Farewell | None:
         secret, dialled = self._settings.secret, connection.address is not None
@@ -285,7 +291,7 @@ class Peers:
         if member.name == self.me.name and member != self.me:
             return Farewell(f"two mirrors are named {member.name}: give each its own --name")
         if member == self.me or (old and old.member == member and self._prefer(old, dialled)):
-            return Farewell("already linked", False, [self._contact()])
+            return Farewell("already linked", False, [self.contact])
         if old and old.member != member and old.alive(self._endpoint.now):
             return Farewell(f"another mirror named {member.name} is still linked", final=False)
         return None

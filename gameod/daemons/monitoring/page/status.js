@@ -137,7 +137,7 @@ function relays(report, depth, masters = false) {
     : rows;
 }
 
-// The three daemons
+// The daemons
 
 function mirrorsCard(status) {
   const rows = status.mirrors.map((each) => {
@@ -339,9 +339,52 @@ function directory(status) {
   };
 }
 
+function gateway(status) {
+  const rows = status.leases.map((each) => [
+    String(each.port),
+    text(each.host),
+    each.udp ? badge("UDP and TCP", "good") : badge("TCP alone", "warn"),
+    whole(each.connections),
+    whole(each.flows),
+    bytes(each.bytes),
+    span(each.seconds),
+  ]);
+  const headings = ["Port", "Host", "Path", "#Connections", "#UDP addresses", "#Carried", "#For"];
+  const more = status.hosts - rows.length;
+  return {
+    name: "Gateway",
+    about: [some(status.ports, "port"), status.secret ? "hosts need the secret" : "open to anyone"],
+    tiles: [
+      tile("Hosts", status.hosts, whole),
+      tile("Connections", status.open_connections, whole),
+      tile("Forwarding", rate(status, "bytes"), flow),
+      tile("Datagrams a second", rate(status, "datagrams"), whole),
+      tile("Over quota a second", rate(status, "over_quota"), whole),
+      tile("Strays a second", rate(status, "strays"), whole),
+      ...load(status),
+    ],
+    cards: [
+      card(
+        "leases",
+        "Lent ports",
+        [
+          rows.length ? table(headings, rows) : nothing("No host is here."),
+          more > 0 && nothing(`${whole(more)} more are lent.`),
+        ],
+        "wide",
+      ),
+    ],
+  };
+}
+
 // The loop
 
-const VIEWS = { "gameod-server": server, "gameod-relay": relay, "gameod-directory": directory };
+const VIEWS = {
+  "gameod-server": server,
+  "gameod-relay": relay,
+  "gameod-directory": directory,
+  "gameod-gateway": gateway,
+};
 const part = (id) => document.getElementById(id);
 
 function health(words, kind) {

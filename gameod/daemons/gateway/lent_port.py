@@ -1,0 +1,235 @@
+"""The sockets of the lent ports. A visitor's TCP connection is joined to one from the host."""
+
+import contextlib
+import errno
+import socket
+from functools import partial
+from typing import Any
+
+from twisted.internet import protocol
+from twisted.internet.error import CannotListenError
+from twisted.python.failure import Failure
+
+from gameod.gateway.lease import Lease, Send
+from gameod.gateway.wire import DIAL_BACK, DIAL_BACK_BYTES
+from gameod.net.endpoint import ADMISSION_SECONDS
+from gameod.net.node import Place
+from gameod.net.rate_limits import WaitingLine
+from gameod.runtime.accept_queue import MAX_WAITING
+from gameod.runtime.datagrams import DatagramSocket, bound
+from gameod.runtime.driver import Driver
+from gameod.runtime.hosts import family, own_hosts
+from gameod.runtime.loops import Timer, TwistedLoop
+from gameod.runtime.reactor import steady_reactor
+from gameod.runtime.sockets import EVERYWHERE
+from gameod.runtime.streams import LINGER_SECONDS, TcpPort
+
+QUOTA_WAIT_SECONDS = 0.05
+"""How long a stream that is over its host's quota waits before it asks again."""
+MAX_OWN_ADDRESSES = 16
+"""Each takes a socket at every lent port."""
+_NO_IPV6 = (errno.EAFNOSUPPORT, errno.EPROTONOSUPPORT, errno.EADDRNOTAVAIL)
+
+
+class LentPorts:
+    """All of them. Each lease is given what arrives at its own."""
+
+    def __init__(self, driver: Driver, interface: str) -> None:
+        self.driver, self.interface, self.loop = driver, interface, TwistedLoop()
+        self.unknown = WaitingLine["Connection"](MAX_WAITING)
+        """The connections that have not yet said whose they are."""
+        self._ports: dict[Lease, LentPort] = {}
+
+    def open(self, lease: Lease) -> bool:
+        port = LentPort(self, lease)
+        try:
+            port.listen()
+        except (CannotListenError, OSError):
+            port.close()
+            return False
+        self._ports[lease] = port
+        return True
+
+    def close(self, lease: Lease) -> None:
+        self._ports.pop(lease).close()
+
+
+class LentPort(protocol.Factory):
+    """One port number, for TCP and UDP."""
+
+    noisy = False
+
+    def __init__(self, ports: LentPorts, lease: Lease) -> None:
+        self.ports, self.lease = ports, lease
+        self._tcp: list[Any] = []
+        self._udp: list[DatagramSocket] = []
+        self._is_open = True
+
+    def listen(self) -> None:
+        interface = self.ports.interface
+        for host in [interface] if interface else EVERYWHERE.values():
+            try:
+                self._listen_at(host)
+            except CannotListenError as error:
+                if interface or host != "::" or error.socketError.errno not in _NO_IPV6:
+                    raise
+
+    def close(self) -> None:
+        self._is_open = False
+        for udp in self._udp:
+            udp.close()
+        for listener in self._tcp:
+            listener.stopReading()
+            listener.connectionLost(protocol.connectionDone)  # at once, so it can be lent again
+
+    def buildProtocol(self, addr: Any) -> "Connection":
+        return Connection(self, (addr.host, addr.port))
+
+    def route(self, connection: "Connection") -> None:
+        """Decide by its first bytes whose a connection is. It is called again if more come."""
+        first = connection.unsent
+        if not self._is_open:
+            connection.close()
+        elif not DIAL_BACK.startswith(first[: len(DIAL_BACK)]):
+            connection.hold()
+            self.lease.offer(connection, connection.place, self.ports.loop.now())
+            self.ports.driver.act()
+        elif len(first) >= DIAL_BACK_BYTES:
+            visitor = self.lease.claim(first[len(DIAL_BACK) : DIAL_BACK_BYTES])
+            if isinstance(visitor, Connection):
+                connection.unsent = first[DIAL_BACK_BYTES:]
+                connection.join(visitor)
+            else:
+                connection.close()
+
+    def _listen_at(self, host: str) -> None:
+        """A firewall lets an answer in only from the address that was dialled."""
+        listener = _QuietPort(self.lease.port, self, socket.SOMAXCONN, host, steady_reactor())
+        listener.startListening()
+        self._tcp.append(listener)
+        udp = self._read(bound(host, self.lease.port))
+        if host in EVERYWHERE.values():
+            own = [each for each in own_hosts() if family(each) == family(host)]
+            for address in own[:MAX_OWN_ADDRESSES]:
+                with contextlib.suppress(OSError):  # not usable yet, or no longer
+                    self._read(udp.bind_beside(address))
+
+    def _read(self, sock: socket.socket) -> DatagramSocket:
+        udp = DatagramSocket(sock, lambda _: None, self.ports.loop)
+        forward = self._forward if sock.family == socket.AF_INET else self._forward_ipv6
+        udp.deliver = partial(forward, udp.send)
+        self._udp.append(udp)
+        return udp
+
+    def _forward(self, send: Send, arrivals: list[tuple[bytes, Place]]) -> None:
+        self.lease.forward(arrivals, send, self.ports.loop.now())
+
+    def _forward_ipv6(self, send: Send, arrivals: list[tuple[bytes, Place]]) -> None:
+        self._forward(send, [(data, sender[:2]) for data, sender in arrivals])
+
+
+class _QuietPort(TcpPort):
+    """The gateway logs each lease itself."""
+
+    def _logConnectionLostMsg(self) -> None:
+        pass
+
+
+class Connection(protocol.Protocol):
+    """A visitor's connection or the host's. It is read only as fast as its partner is written."""
+
+    transport: Any
+
+    def __init__(self, port: LentPort, place: Place) -> None:
+        self.place = place
+        self.unsent = b""
+        """What it has sent before it had a partner."""
+        self._port, self._loop = port, port.ports.loop
+        self._partner: Connection | None = None
+        self._is_visitor = True
+        self._partner_is_full = self._over_quota = self._closing = False
+        self._timer: Timer | None = None
+
+    def hold(self) -> None:
+        """Read no more until it has a partner."""
+        self._stop_waiting()
+        self.transport.pauseProducing()
+
+    def join(self, visitor: "Connection") -> None:
+        self._stop_waiting()
+        self._is_visitor = False
+        self._partner, visitor._partner = visitor, self
+        for end, partner in (self, visitor), (visitor, self):
+            partner.transport.registerProducer(end, streaming=True)
+            end.transport.resumeProducing()
+        for end in self, visitor:
+            unsent, end.unsent = end.unsent, b""
+            end.dataReceived(unsent)
+
+    def close(self) -> None:
+        self._stop_waiting()
+        self._closing = True
+        self.transport.abortConnection()
+
+    def connectionMade(self) -> None:
+        self.transport.setTcpNoDelay(True)
+        self._timer = self._loop.call_later(ADMISSION_SECONDS, self.close)
+        if evicted := self._port.ports.unknown.add(self, self.place[0]):
+            evicted.close()
+
+    def dataReceived(self, data: bytes) -> None:
+        if self._closing:
+            return
+        if not self._partner:
+            self.unsent += data
+            self._port.route(self)
+            return
+        self._partner.transport.write(data)
+        if not self._over_quota:
+            self._charge(len(data))
+
+    def connectionLost(self, reason: Failure = protocol.connectionDone) -> None:
+        self._stop_waiting()
+        self._closing = True
+        self._port.lease.release(self)
+        if (partner := self._partner) and not partner._closing:
+            partner._finish()
+
+    def pauseProducing(self) -> None:
+        self._partner_is_full = True
+        self._read_if_free()
+
+    def resumeProducing(self) -> None:
+        self._partner_is_full = False
+        self._read_if_free()
+
+    def stopProducing(self) -> None:
+        """The partner's `connectionLost` follows."""
+
+    def _charge(self, size: int) -> None:
+        was_over = self._over_quota
+        self._over_quota = not self._port.lease.charge(size, self._is_visitor, self._loop.now())
+        if self._over_quota:
+            self._timer = self._loop.call_later(QUOTA_WAIT_SECONDS, partial(self._charge, 0))
+        if self._over_quota != was_over:
+            self._read_if_free()
+
+    def _read_if_free(self) -> None:
+        if self._closing:
+            return
+        if self._partner_is_full or self._over_quota:
+            self.transport.pauseProducing()
+        else:
+            self.transport.resumeProducing()
+
+    def _finish(self) -> None:
+        """Deliver what the partner has sent, such as a farewell, and then close."""
+        self._stop_waiting()
+        self._closing = True
+        self._timer = self._loop.call_later(LINGER_SECONDS, self.transport.abortConnection)
+        self.transport.unregisterProducer()
+        self.transport.loseConnection()
+
+    def _stop_waiting(self) -> None:
+        self._loop.cancel(self._timer)
+        self._port.ports.unknown.discard(self)

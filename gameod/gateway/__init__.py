@@ -1,0 +1,1 @@
+"""The gateway, which lends public ports to hosts behind NAT, and the hosts' side of it."""

@@ -1,0 +1,1 @@
+from tests.fixtures import home, machine  # noqa: F401
