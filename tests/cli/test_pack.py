@@ -113,7 +113,7 @@ def test_inspect_counts_the_records_of_the_pack(gameod):
     report, units = json.loads(gameod("inspect a.pack --json")), read_pack("a.pack").units.values()
     for field, kind in (("geometry_bytes", Kind.MESH), ("texture_bytes", Kind.TEXTURE)):
         assert report[field] == sum(len(r) for u in units if u.kind is kind for r in u.records) > 0
-    assert report["format_version"] == 1
+    assert report["format_version"] == 2
     assert report["records"] == sum(len(unit.records) for unit in units)
     assert report["base_bytes"] == sum(len(unit.records[0]) for unit in units)
     assert f"{report['texture_bytes']:,}" in gameod("inspect a.pack")

@@ -22,7 +22,7 @@ MESH = seal(Kind.MESH, [b"x"])
 def forge(scene, *units):
     """A pack as docs/formats.rst describes it, with true hashes and no other check."""
     body = encode(scene)
-    head = b"GAMEODPK" + struct.pack(">HII", 1, len(units), len(body)) + digest(body) + body
+    head = b"GAMEODPK" + struct.pack(">HII", 2, len(units), len(body)) + digest(body) + body
     records = (u.name + b"".join(len(r).to_bytes(2) + r for r in u.records) for u in units)
     return head + b"".join(records)
 
@@ -60,7 +60,7 @@ def test_any_damage_is_refused_in_one_line(tmp_path, data):
         (b"", "not a gameod pack"),
         (WHOLE[:-1], "cut short"),
         (WHOLE + b"\n", "goes on after"),
-        (b"GAMEODPK\0\2", "format 2.*upgrade"),
+        (b"GAMEODPK\0\3", "format 3.*upgrade"),
         (WHOLE[:10] + b"\xff" * 4 + WHOLE[14:], "units, and the limit"),
         (WHOLE[:14] + b"\xff" * 4 + WHOLE[18:], "bytes of scene, and the limit"),
         (forge(placing(FILE)), "model .* is missing"),

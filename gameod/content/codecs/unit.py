@@ -29,6 +29,8 @@ class Kind(enum.IntEnum):
     TEXTURE = 2
     NURBS = 3
     MODEL = 4
+    RIG = 5
+    CLIP = 6
 
 
 def digest(record: bytes) -> bytes:
@@ -37,7 +39,7 @@ def digest(record: bytes) -> bytes:
 
 @frozen
 class Unit:
-    """One progressively sent file, mesh, texture, surface or model."""
+    """One progressively sent file, mesh, texture, surface, model, rig or clip."""
 
     name: bytes
     kind: Kind

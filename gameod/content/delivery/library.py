@@ -23,6 +23,7 @@ from gameod.content.delivery.messages import (
     Record,
     Supply,
     Want,
+    WantClip,
     read_supply,
 )
 from gameod.content.pack.file import Pack
@@ -130,6 +131,7 @@ class Library:
         self._unsent = bytearray()
         self._read = 0
         self._mentioned: dict[bytes, None] = {}
+        self._played: set[bytes] = set()
         self._told: Look | None = None
         self._told_at, self._heard_at = -math.inf, math.inf
 
@@ -175,6 +177,15 @@ class Library:
             self._say(Want(name))
             self._wanted[name], self.finished = None, False
         return None
+
+    def clip(self, name: bytes) -> Holding:
+        """A clip of a model that has come. It is then fetched before any other refinement."""
+        unit = self.units.get(name) or self._open(name)
+        due = not unit.complete and name in self._mentioned and name not in self._played
+        if due and len(self._played) < MAX_WANTS:
+            self._played.add(name)
+            self._say(WantClip(name))
+        return unit
 
     def file(self, name: str) -> bytes | None:
         """A file of the pack, byte for byte; None until all of it has come."""
@@ -295,9 +306,8 @@ class Library:
                 self._mention_parts(unit)
 
     def _mention_parts(self, unit: Holding) -> None:
-        for part in read_model(unit.bodies[0]).parts if unit.kind is Kind.MODEL else ():
-            for name in filter(None, (part.shape, part.texture)):
-                self._mention(name, part=True)
+        for name in read_model(unit.bodies[0]).units if unit.kind is Kind.MODEL else ():
+            self._mention(name, part=True)
 
     def _open(self, name: bytes) -> Holding:
         if len(self.units) >= MAX_UNITS:

@@ -11,7 +11,7 @@ MAX_SUPPLY = 32_768
 MAX_DEMAND = 2048
 """Bytes in one message."""
 MAX_WANTS = 4096
-"""Names that one client may ask for."""
+"""Names that one client may ask for, and also clips."""
 
 
 class Opening(Message, frozen=True, tag=0):
@@ -95,5 +95,11 @@ class Want(Message, frozen=True, tag=4):
     name: Name
 
 
-Demand = Look | Begin | Got | Have | Want
+class WantClip(Message, frozen=True, tag=5):
+    """The viewer is playing a clip of a model that it holds, so that is sent next, and whole."""
+
+    unit: Hash
+
+
+Demand = Look | Begin | Got | Have | Want | WantClip
 read_demand = decoder(Demand)

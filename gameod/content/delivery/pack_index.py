@@ -6,7 +6,7 @@ from gameod.content.codecs.unit import Kind, digest
 from gameod.content.delivery.messages import Look, Opening
 from gameod.content.delivery.viewer_scope import Sight, sight
 from gameod.content.pack.file import Pack
-from gameod.content.pack.scene import read_model
+from gameod.content.pack.scene import Model, read_model
 from gameod.net.message import encode
 from gameod.space.grid import Grid
 
@@ -27,19 +27,26 @@ class PackIndex:
         self._places: dict[int, tuple[int, int]] = {}
         self._moving = [index for index, thing in enumerate(pack.scene.things) if thing.keys]
         self._indexed_at = 0.0
-        self._parts: dict[bytes, tuple[bytes, ...]] = {}
+        self._parts: dict[bytes, tuple[tuple[bytes, ...], tuple[bytes, ...]]] = {}
         for index, thing in enumerate(pack.scene.things):
             self._index(index)
             if thing.scope > WIDE * self._cell:
                 self._wide.append(index)
 
     def parts(self, name: bytes) -> tuple[bytes, ...]:
-        """The units that a model refers to; none for another kind of unit."""
+        """The units that a model cannot be drawn without; none for another kind of unit."""
+        return self._references(name)[0]
+
+    def spare_clips(self, name: bytes) -> tuple[bytes, ...]:
+        """A model's clips, other than its default."""
+        return self._references(name)[1]
+
+    def _references(self, name: bytes) -> tuple[tuple[bytes, ...], tuple[bytes, ...]]:
         if name not in self._parts:
-            unit = self.units[name]
-            parts = read_model(unit.bodies()[0]).parts if unit.kind is Kind.MODEL else ()
-            used = (each for part in parts for each in (part.shape, part.texture) if each)
-            self._parts[name] = tuple(dict.fromkeys(used))
+            self._parts[name] = (), ()
+            if self.units[name].kind is Kind.MODEL:
+                model: Model = read_model(self.units[name].bodies()[0])
+                self._parts[name] = model.essentials, model.units[len(model.essentials) :]
         return self._parts[name]
 
     def seen(self, look: Look, seconds: float) -> list[tuple[Sight, int]]:

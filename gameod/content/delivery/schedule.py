@@ -1,8 +1,9 @@
 """Decides what one viewer is sent next.
 
 Every base record in sight goes first, then those that a turn or a step would bring into sight,
-then their refinements, and last the same for the rest of the viewer scope. Nothing is queued
-ahead of need: a plan is a generator over what has been sent, so a new one can start at any time.
+then their refinements, and last the same for the rest of the viewer scope. A clip that the viewer
+plays goes before the refinements, and the other clips go last. Nothing is queued ahead of need: a
+plan is a generator over what has been sent, so a new one can start at any time.
 """
 
 import enum
@@ -61,6 +62,7 @@ class Schedule:
         self.cleared: set[bytes] = set()
         self._named = dict.fromkeys(self.mentions)
         self._asked: list[str] = []
+        self._playing: dict[bytes, None] = {}
         self._described: set[int] = set()
         self._covered = False
         self._begun: list[_Item] = []
@@ -70,12 +72,21 @@ class Schedule:
         """A viewer that has a model tells of its parts in the same breath."""
         if unit in self._pack_index.units:
             if unit not in self.sent:
-                self.mentions += self._pack_index.parts(unit)
+                self._mention_parts(unit)
             self.sent[unit] = max(records, self.sent.get(unit, 0))
 
     def want(self, name: str) -> None:
         self._asked.append(name)
         self.finished = False
+
+    def play(self, clip: bytes) -> bool:
+        """Returns whether that changes the plan."""
+        unit = self._pack_index.units.get(clip)
+        if not unit or unit.kind is not Kind.CLIP or clip in self._playing:
+            return False
+        self._playing[clip] = None
+        self.cleared.add(clip)  # the viewer has told what it holds of it, before it asked
+        return True
 
     def plan(self, look: Look, guessed: bool, bandwidth: float, seconds: float) -> Plan:
         """`guessed` says that the viewer has not yet told where it is."""
@@ -98,6 +109,7 @@ class Schedule:
         if not guessed and not self._covered:
             self._covered = True
             yield Covered()
+        yield from self._whole(list(self._playing), look, bandwidth)
         yield from self._bases(second)
         yield from self._refinements(first, look, bandwidth)
         yield from self._refinements(second, look, bandwidth)
@@ -105,10 +117,12 @@ class Schedule:
         yield from self._refinements(third, look, bandwidth)
         if self.method is Method.PRIORITISED:
             yield from self._refinements(self._textures(first), look, bandwidth)
+        yield from self._whole(self._spare_clips([*first, *second, *third]), look, bandwidth)
         if self._exhaustive and not guessed:
             rest = [_Item(t.model, CENTRAL, i) for i, t in enumerate(self._pack_index.scene.things)]
             yield from self._bases(rest)
             yield from self._refinements([i._replace(thing=None) for i in rest], look, bandwidth)
+            yield from self._whole(self._spare_clips(rest), look, bandwidth)
             self.finished = not self._asked
             if self.finished:
                 yield Finished()
@@ -130,6 +144,19 @@ class Schedule:
         parts = (unit for item in items for unit in self._pack_index.parts(item.unit))
         return [_Item(u, CENTRAL) for u in parts if self._pack_index.units[u].kind is Kind.TEXTURE]
 
+    def _spare_clips(self, items: list[_Item]) -> list[bytes]:
+        models = dict.fromkeys(item.unit for item in items)
+        return [clip for model in models for clip in self._pack_index.spare_clips(model)]
+
+    def _whole(self, clips: list[bytes], look: Look, bandwidth: float) -> Plan:
+        units = self._pack_index.units
+        items = [_Item(c, CENTRAL) for c in clips if self.sent.get(c, 0) < len(units[c].records)]
+        yield from self._bases(items)
+        yield from self._refinements(items, look, bandwidth)
+
+    def _mention_parts(self, unit: bytes) -> None:
+        self.mentions += self._pack_index.parts(unit) + self._pack_index.spare_clips(unit)
+
     def _bases(self, items: list[_Item]) -> Plan:
         while items:
             waiting = []
@@ -149,8 +176,11 @@ class Schedule:
             if unit not in self.sent:
                 if unit not in self.cleared:
                     return False
-                self.mentions += self._pack_index.parts(unit)
+                self._mention_parts(unit)
                 yield self._record(unit)
+            sealed = self._pack_index.units[unit]
+            while sealed.kind is Kind.RIG and self.sent[unit] < len(sealed.records):
+                yield self._record(unit)  # a rig is of no use in part
         return True
 
     def _refinements(self, items: list[_Item], look: Look, bandwidth: float) -> Plan:

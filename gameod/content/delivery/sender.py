@@ -20,6 +20,7 @@ from gameod.content.delivery.messages import (
     Record,
     Supply,
     Want,
+    WantClip,
     read_demand,
 )
 from gameod.content.delivery.pack_index import PackIndex
@@ -89,6 +90,7 @@ class ContentSender:
             Got: 0,
             Have: HAVES_PER_UNIT * len(pack_index.units),
             Want: MAX_WANTS,
+            WantClip: MAX_WANTS,
         }
         """How many messages of a kind the viewer has cause to send, at any rate."""
         self._queue(pack_index.opening)
@@ -204,6 +206,8 @@ class ContentSender:
             self._flow.slack = message.busy_ms / 2000
             if self._guessed:
                 self._guessed, self._planned_at = False, -math.inf
+        elif isinstance(message, WantClip):
+            self._stale |= self._schedule.play(message.unit)
         elif self._wants < MAX_WANTS:
             self._wants, self._stale = self._wants + 1, True
             self._schedule.want(message.name)

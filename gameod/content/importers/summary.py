@@ -3,7 +3,7 @@
 from typing import Any
 
 from gameod.content.codecs.unit import Kind
-from gameod.content.pack.file import FORMAT_VERSION, Pack
+from gameod.content.pack.file import Pack
 
 
 def summarise(pack: Pack) -> dict[str, Any]:
@@ -21,14 +21,14 @@ def summarise(pack: Pack) -> dict[str, Any]:
     setting, names = pack.scene.setting, {}
     labelled = {**setting.preload, **pack.scene.names}
     for name in set(labelled.values()):
-        parts = pack.model(name).parts if pack.units[name].kind is Kind.MODEL else ()
-        needed = {name, *(each for part in parts for each in (part.shape, part.texture) if each)}
+        parts = pack.model(name).units if pack.units[name].kind is Kind.MODEL else ()
+        needed = {name, *parts}
         names[name] = {
             "kind": pack.units[name].kind.name.lower(),
             "bytes": sum(sizes[each] for each in needed),
         }
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": pack.version,
         "geometry_bytes": kinds["mesh"]["bytes"] + kinds["nurbs"]["bytes"],
         "texture_bytes": kinds["texture"]["bytes"],
         **{

@@ -4,20 +4,24 @@ import hashlib
 import itertools
 import math
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
+import attrs
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from gameod.content.codecs.animation.rig import Keyframes, Rig
 from gameod.content.codecs.files import encode_file
 from gameod.content.codecs.mesh import encode_mesh
 from gameod.content.codecs.nurbs import Surface, encode_nurbs
-from gameod.content.codecs.shapes import Mesh, Pixels
+from gameod.content.codecs.shapes import Mesh, Pixels, with_faces
 from gameod.content.codecs.texture import encode_texture
 from gameod.content.codecs.unit import MAX_BODY, Kind, Unit, seal
 from gameod.content.pack.file import Pack, check_name
+from gameod.content.pack.reach import box_corners, box_of
+from gameod.content.pack.rigging import ModelAnimation, encode_animation
 from gameod.content.pack.scene import (
     FARTHEST,
     MAX_PRELOAD,
@@ -29,7 +33,9 @@ from gameod.content.pack.scene import (
     Point,
     Setting,
     Thing,
+    encode_model,
     read_model,
+    references,
 )
 from gameod.net.message import Malformed, decoder, encode
 
@@ -66,16 +72,19 @@ class PackBuilder:
         self._units: dict[bytes, Unit] = {}
         self._encoded: dict[bytes, bytes] = {}
         self._boxes: dict[bytes, Box] = {}
-        self._models: dict[bytes, Model] = {}
+        self._reaches: dict[bytes, Box] = {}
+        self._deformable: dict[bytes, Mesh] = {}
+        self._models: dict[bytes, tuple[Model, ModelAnimation | None]] = {}
         self._things: list[Thing] = []
         self._names: dict[str, bytes] = {}
         self._preload: dict[str, bytes] = {}
 
     def mesh(self, mesh: Mesh) -> bytes:
-        arrays = mesh.positions, mesh.faces, mesh.uv, mesh.colours
+        arrays = attrs.astuple(mesh, recurse=False)
         name = self._once(Kind.MESH, arrays, lambda: encode_mesh(mesh))
-        used = mesh.positions[np.unique(mesh.faces)]
-        self._boxes[name] = np.stack([used.min(0), used.max(0)])
+        self._boxes[name] = box_of(mesh.positions[np.unique(mesh.faces)])
+        if mesh.joints is not None or mesh.morphs is not None:
+            self._deformable[name] = with_faces(mesh, mesh.faces)
         return name
 
     def texture(self, pixels: Pixels, exact: bool = False) -> bytes:
@@ -93,28 +102,29 @@ class PackBuilder:
     def file(self, data: bytes) -> bytes:
         return self._once(Kind.FILE, [np.frombuffer(data, np.uint8)], lambda: encode_file(data))
 
-    def model(self, parts: Iterable[Part], y_up: bool = True) -> bytes:
-        """Without `y_up`, z is up and x forwards. The parts' units must have been added."""
-        model = Model(tuple(map(_compact, parts)), y_up)
-        _checked(read_model, model, "the model")
-        if len(body := encode(model)) > MAX_BODY:
-            raise ValueError("the model has too many parts and copies; merge some of them")
-        corners = []
-        for part in model.parts:
-            self._need(part.shape, "a part's shape", Kind.MESH, Kind.NURBS)
-            if part.texture:
-                self._need(part.texture, "a part's texture", Kind.TEXTURE)
-            matrices = np.array(part.copies or [_AS_IT_IS], float).reshape(-1, 3, 4)
-            box = [(*corner, 1) for corner in itertools.product(*self._boxes[part.shape].T)]
-            corners.append((matrices @ np.array(box).T).swapaxes(1, 2).reshape(-1, 3))
-        every = np.vstack(corners)[:, [2, 0, 1] if y_up else [0, 1, 2]]
-        unit = seal(Kind.MODEL, [body])
-        self._units[unit.name], self._models[unit.name] = unit, model
-        self._boxes[unit.name] = np.stack([every.min(0), every.max(0)])
-        return unit.name
+    def model(
+        self,
+        parts: Iterable[Part],
+        y_up: bool = True,
+        rig: Rig | None = None,
+        clips: Mapping[str, Sequence[Keyframes]] | None = None,
+        clip: str | None = None,
+    ) -> bytes:
+        """Without `y_up`, z is up and x forwards. The parts' units must have been added.
+
+        `clips` move the `rig`, which moves the meshes that have joints or morph targets. `clip`
+        loops unless a view plays others. By default it is the one named "idle" in any case, or the
+        only one; "" leaves the model at rest.
+        """
+        model = Model(tuple(parts), y_up)
+        if rig:
+            return self._add_model(model, self._add_animation(rig, clips or {}, clip))
+        if clips or clip:
+            raise ValueError("clips need a rig")
+        return self._add_model(model, None)
 
     def bounds(self, model: bytes) -> Box:
-        """In the model's own units, and along its forwards, left and up."""
+        """At rest, in the model's own units, and along its forwards, left and up."""
         self._need(model, "the model", Kind.MODEL)
         return self._boxes[model].copy()
 
@@ -124,14 +134,14 @@ class PackBuilder:
         origin = np.array([*((low + high) / 2)[:2], low[2]])
         if np.abs(origin).max() <= 0.001 * (high - low).max():
             return model
-        source = self._models[model]
+        source, animation = self._models[model]
         parts = []
         for part in source.parts:
             matrices = np.array(part.copies or [_AS_IT_IS], float).reshape(-1, 3, 4)
             matrices[:, :, 3] -= origin[[1, 2, 0]] if source.y_up else origin
             copies = tuple(map(tuple, matrices.reshape(-1, 12).tolist()))
             parts.append(msgspec.structs.replace(part, copies=copies))
-        return self.model(parts, source.y_up)
+        return self._add_model(Model(tuple(parts), source.y_up), animation)
 
     def name(self, name: str, unit: bytes, preload: bool = False) -> None:
         """Lets a game ask for the unit by this name. With `preload`, it is always in view."""
@@ -161,7 +171,8 @@ class PackBuilder:
         path: Sequence[Waypoint] = (),
     ) -> Thing:
         """A place is (x, y) or (x, y, z). A `path` starts at 0 s; it replaces `at` and `turn`."""
-        radius = float(np.linalg.norm(np.abs(self.bounds(model)).max(0))) * scale
+        self._need(model, "the model", Kind.MODEL)
+        radius = float(np.linalg.norm(np.abs(self._reaches[model]).max(0))) * scale
         if scope is None:
             scope = min(max(LEAST_SCOPE, SCOPE_PER_RADIUS * radius), FARTHEST / 100)
         keys = tuple(Key(round(s * 1000), _point(where), round(way)) for s, where, way in path)
@@ -180,11 +191,44 @@ class PackBuilder:
         """With only the units that are placed or named, and their parts."""
         wanted = dict.fromkeys([*self._names.values(), *(thing.model for thing in self._things)])
         for name in list(wanted):
-            for part in self._models[name].parts if name in self._models else ():
-                wanted |= dict.fromkeys(filter(None, (part.shape, part.texture)))
+            if name in self._models:
+                wanted |= dict.fromkeys(read_model(self._units[name].bodies()[0]).units)
         setting = msgspec.structs.replace(self._setting, preload=dict(self._preload))
         scene = PackScene(setting, tuple(self._things), dict(self._names))
         return Pack(scene, {name: self._units[name] for name in wanted})
+
+    def _add_animation(
+        self, rig: Rig, clips: Mapping[str, Sequence[Keyframes]], default: str | None
+    ) -> ModelAnimation:
+        animation = encode_animation(rig, clips, default)
+        for unit in animation.rig, *animation.clips.values():
+            self._units[unit.name] = unit
+        return animation
+
+    def _add_model(self, model: Model, animation: ModelAnimation | None) -> bytes:
+        model = msgspec.structs.replace(model, parts=tuple(map(_compact, model.parts)))
+        _checked(read_model, model, "the model")
+        for name, what, kinds in references(model):
+            self._need(name, what, *kinds)
+        at_rest, in_motion = [], []
+        for part in model.parts:
+            rest = moving = self._boxes[part.shape]
+            if mesh := self._deformable.get(part.shape):
+                if not animation:
+                    raise ValueError("a mesh with joints or morph targets needs a rig")
+                rest, moving = animation.boxes(mesh, part)
+            at_rest.append(_copied(rest, part))
+            in_motion.append(_copied(moving, part))
+        bounds, reach = box_of(np.vstack(at_rest)), box_of(np.vstack(at_rest + in_motion))
+        whole = animation.added_to(model, bounds, reach) if animation else model
+        _checked(read_model, whole, "the model")
+        if len(body := encode_model(whole)) > MAX_BODY:
+            raise ValueError("the model has too many parts, copies and clips; merge some of them")
+        unit = seal(Kind.MODEL, [body])
+        axes = [2, 0, 1] if model.y_up else [0, 1, 2]
+        self._units[unit.name], self._models[unit.name] = unit, (model, animation)
+        self._boxes[unit.name], self._reaches[unit.name] = bounds[:, axes], reach[:, axes]
+        return unit.name
 
     def _once(
         self,
@@ -215,6 +259,14 @@ def _cm(metres: float) -> int:
 def _point(place: Sequence[float]) -> Point:
     x, y, z = place if len(place) == 3 else (*place, 0)
     return _cm(x), _cm(y), _cm(z)
+
+
+def _copied(box: Box, part: Part) -> NDArray[np.float64]:
+    """The corners of a box around its shape, wherever the part stands."""
+    matrices = np.array(part.copies or [_AS_IT_IS], float).reshape(-1, 3, 4)
+    corners = np.column_stack([box_corners(box), np.ones(8)])
+    placed: NDArray[np.float64] = (matrices @ corners.T).swapaxes(1, 2).reshape(-1, 3)
+    return placed
 
 
 def _compact(part: Part) -> Part:

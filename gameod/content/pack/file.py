@@ -21,12 +21,12 @@ from typing import BinaryIO
 from attrs import frozen
 
 from gameod.content.codecs.unit import HASH_BYTES, Chain, Kind, Unit, digest
-from gameod.content.pack.scene import Model, PackScene, read_model
+from gameod.content.pack.scene import Model, PackScene, read_model, references
 from gameod.net.message import Malformed, decoder, encode
 from gameod.net.text import printable
 
 MAGIC = b"GAMEODPK"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_PACK_BYTES = 2**31
 MAX_SCENE_BYTES = 2**24
 MAX_UNITS = 250_000
@@ -43,6 +43,8 @@ class Pack:
 
     scene: PackScene
     units: Mapping[bytes, Unit]
+    version: int = FORMAT_VERSION
+    """The format of its file."""
 
     def model(self, name: bytes) -> Model:
         """What a unit of the kind MODEL holds. Raises Malformed if it is damaged."""
@@ -88,7 +90,7 @@ def write_pack(pack: Pack, path: Path | str) -> None:
 def pack_pieces(pack: Pack) -> Iterator[bytes]:
     """The bytes of its file."""
     scene = encode(pack.scene)
-    yield MAGIC + FORMAT_VERSION.to_bytes(2)
+    yield MAGIC + pack.version.to_bytes(2)
     yield _HEADER.pack(len(pack.units), len(scene), digest(scene)) + scene
     for unit in pack.units.values():
         yield unit.name
@@ -165,7 +167,7 @@ def _read(file: BinaryIO, size: int) -> Pack:
         units[chain.name] = Unit(chain.name, chain.kind, records)
     if file.read(1):
         raise Malformed("it goes on after its last unit")
-    return Pack(_read_scene(scene), units)
+    return Pack(_read_scene(scene), units, version)
 
 
 def _check_limits(size: int, scene_size: int, units: int, records: int) -> None:
@@ -196,7 +198,6 @@ def _check(pack: Pack) -> None:
         if thing.keys and (thing.keys[0].ms or any(a.ms > b.ms for a, b in pairwise(thing.keys))):
             raise Malformed("an object's keyframes do not rise from 0")
     for unit in pack.units.values():
-        for part in pack.model(unit.name).parts if unit.kind is Kind.MODEL else ():
-            need(part.shape, "the shape", Kind.MESH, Kind.NURBS)
-            if part.texture:
-                need(part.texture, "the texture", Kind.TEXTURE)
+        if unit.kind is Kind.MODEL:
+            for name, what, kinds in references(pack.model(unit.name)):
+                need(name, what, *kinds)

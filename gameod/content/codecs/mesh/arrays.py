@@ -82,6 +82,22 @@ def dot(a: Vectors, b: Vectors) -> Vectors:
     return product
 
 
+def unit_rows(vectors: Floats) -> tuple[Floats, Floats]:
+    """Each row scaled to a length of 1, unless it is zero, and the lengths that they had."""
+    lengths = np.sqrt(dot(vectors, vectors))
+    return vectors / np.maximum(lengths, 1e-30)[:, None], lengths
+
+
+def number_rows(rows: Ints) -> tuple[Ints, Ints]:
+    """The distinct rows, and which of them each row is."""
+    order = np.lexsort([np.arange(len(rows)), *rows.T])
+    new = np.ones(len(rows), np.bool_)
+    new[1:] = (rows[order[1:]] != rows[order[:-1]]).any(1)
+    numbers = np.empty(len(rows), np.int64)
+    numbers[order] = new.cumsum() - 1
+    return rows[order[new]], numbers
+
+
 class RowIndex:
     """An array that grows at its end, in time proportional to what is added."""
 

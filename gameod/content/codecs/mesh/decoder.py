@@ -23,7 +23,7 @@ class MeshDecoder:
     """Raises only Malformed. After that it still gives a valid mesh, but takes no more records."""
 
     def __init__(self, base: bytes) -> None:
-        self._grid = Quantiser.read(base)
+        self._grid = Quantiser(base)
         self._level = Level(self._grid)
         self._spoilt = False
         self.bounds: tuple[Floats, Floats] = (self._grid.origin, self._grid.place(self._grid.tops))

@@ -13,18 +13,19 @@ from gameod.content.codecs.mesh.arrays import (
     pair_keys,
     split_keys,
 )
+from gameod.content.codecs.mesh.checks import checked_mesh
 from gameod.content.codecs.mesh.entropy import EntropyWriter
 from gameod.content.codecs.mesh.fans import MAX_FAN, Cuts, Fans
-from gameod.content.codecs.mesh.grid import FARTHEST, FARTHEST_UV, Quantiser
+from gameod.content.codecs.mesh.grid import Quantiser
 from gameod.content.codecs.mesh.level import (
     COUNT_BITS,
     MAX_COUNT,
     MAX_STEPS,
-    MAX_TRIANGLES,
     STEP_BITS,
     Level,
     Refinement,
 )
+from gameod.content.codecs.mesh.normals import without_flat_normals
 from gameod.content.codecs.mesh.paint import Bare
 from gameod.content.codecs.mesh.simplify import CollapsePass, Simplifier
 from gameod.content.codecs.mesh.surface import Topology, join
@@ -32,6 +33,8 @@ from gameod.content.codecs.shapes import Mesh
 
 BASE_BYTES = 381
 """400 when sealed."""
+MORPH_BYTES = 12
+"""More for each column of morph targets, so that the base can always hold one triangle."""
 BASE_FACES = 100
 """The most that are tried. With seams, half as many."""
 RECORD_BYTES = 1000
@@ -47,10 +50,15 @@ def encode_mesh(mesh: Mesh) -> list[bytes]:
 
     Raises ValueError if it is not a mesh, or is past a limit.
     """
-    mesh = _checked(mesh)
+    mesh = checked_mesh(mesh)
+    if mesh.normals is not None:
+        places = Quantiser.around(Mesh(mesh.positions, mesh.faces)).snap(mesh.positions)
+        mesh = without_flat_normals(mesh, places)
     grid = Quantiser.around(mesh)
     surface = join(mesh, grid)
     simplifier, room = Simplifier(surface), BASE_BYTES - len(grid.header)
+    if grid.morphs:
+        room += MORPH_BYTES * len(grid.morphs.tops)
     faces = BASE_FACES // 2 if surface.seam.any() else BASE_FACES
     while True:
         simplifier.reduce(faces)
@@ -64,26 +72,6 @@ def encode_mesh(mesh: Mesh) -> list[bytes]:
         encoder.undo(simplifier.passes.pop())
     encoder.end_record()
     return [grid.header + encoder.records[0], *encoder.records[1:]]
-
-
-def _checked(mesh: Mesh) -> Mesh:
-    """Without the vertices that no face uses."""
-    count, faces = len(mesh.positions), mesh.faces
-    if faces.shape[1:] != (3,) or not 1 <= len(faces) <= MAX_TRIANGLES:
-        raise ValueError(f"a mesh must have 1 to {MAX_TRIANGLES:,} triangles")
-    for values, width in (mesh.positions, 3), (mesh.uv, 2), (mesh.colours, 4):
-        if values is not None and values.shape != (count, width):
-            raise ValueError(f"a mesh has an array of shape {values.shape}, not {count, width}")
-    if faces.min() < 0 or faces.max() >= count:
-        raise ValueError("a face names a vertex that the mesh does not have")
-    used, corners = np.unique(faces, return_inverse=True)
-    positions = mesh.positions[used].astype(np.float64)
-    uv = None if mesh.uv is None else mesh.uv[used].astype(np.float64)
-    for name, numbers, limit in ("positions", positions, FARTHEST), ("UVs", uv, FARTHEST_UV):
-        if numbers is not None and not (np.abs(numbers) <= limit).all():
-            raise ValueError(f"a mesh's {name} must be numbers between -{limit:g} and {limit:g}")
-    colours = None if mesh.colours is None else mesh.colours[used].astype(np.uint8)
-    return Mesh(positions, corners.reshape(-1, 3).astype(np.int32), uv, colours)
 
 
 def _batches(efforts: Ints) -> Iterator[Ints]:

@@ -61,6 +61,8 @@ class EntropyWriter:
         """About how many bytes it holds."""
 
     def symbols(self, odds: Odds, contexts: Ints, symbols: Ints) -> None:
+        if len(self._shares) + len(symbols) > MAX_SYMBOLS:
+            raise ValueError("a mesh has too many morph targets for its seams; remove some")
         edges = odds.edges()
         low = edges[contexts, symbols]
         share = edges[contexts, symbols + 1] - low

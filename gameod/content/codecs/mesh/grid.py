@@ -1,19 +1,32 @@
 """The grid that makes a mesh's numbers whole, and its place at the head of the base record.
 
-version (1 byte) | flags (1) | origin and longest side (4 floats) | tops (3 x 2)
-with UVs: origin (2 x 4) | exponent (1) | bit length of each top (2 x 1)
+docs/formats.rst lists the header's fields.
 """
 
+import enum
+import itertools
 import struct
 
 import numpy as np
 from attrs import frozen
 
 from gameod.content.codecs.mesh.arrays import Floats, Ints
+from gameod.content.codecs.mesh.deformation import (
+    MAX_INFLUENCES,
+    MAX_JOINTS,
+    MAX_MORPHS,
+    MorphGrid,
+    SkinGrid,
+)
+from gameod.content.codecs.mesh.normals import (
+    FLAT,
+    from_octahedral,
+    to_octahedral,
+    with_flat_normals,
+)
 from gameod.content.codecs.shapes import Mesh
 from gameod.net.message import Malformed
 
-VERSION = 1
 STEPS = (1 << 14) - 1
 """Along the longest side."""
 FARTHEST = 1e30
@@ -21,78 +34,111 @@ FARTHEST_UV = 1e9
 UV_EXPONENT = 14
 """UVs are multiples of 2 to the minus this, unless they would then need more than UV_BITS."""
 UV_BITS = 20
-_UV, _COLOURS, _DOUBLES = 1, 2, 4
 
 
-def _layout(flags: int) -> struct.Struct:
-    return struct.Struct(
-        f"<BB4{'d' if flags & _DOUBLES else 'f'}3H{'2ib2B' if flags & _UV else ''}"
-    )
+class Has(enum.IntFlag):
+    """The header's flags."""
+
+    UV = 1
+    COLOURS = 2
+    DOUBLES = 4
+    FLAT_NORMALS = 8
+    """Every normal is its triangle's own, so none is stored."""
+    NORMALS = 16
+    SKIN = 32
+    MORPHS = 64
+    MORPH_NORMALS = 128
 
 
-@frozen(eq=False)
+def _version(flags: Has) -> int:
+    """The lowest that has these flags, so that a mesh keeps its hash from release to release."""
+    return 1 if flags < Has.FLAT_NORMALS else 2
+
+
+def _layout(flags: Has) -> struct.Struct:
+    form = "<BB4d3H" if flags & Has.DOUBLES else "<BB4f3H"
+    for flag, fields in (Has.UV, "2ib2B"), (Has.SKIN, "BH"), (Has.MORPHS, "Bd"):
+        if flags & flag:
+            form += fields
+    return struct.Struct(form)
+
+
 class Quantiser:
-    """Converts between a mesh's real numbers and whole ones."""
+    """Converts between a mesh's real numbers and whole ones.
 
-    header: bytes
-    origin: Floats
-    step: float
-    tops: Ints
-    uv_origin: Floats | None
-    uv_step: float
-    coloured: bool
-    paint_tops: Ints
-    """Paint is what a corner has besides its position: its UV, then its colour, where given."""
+    Paint is what a corner has besides its position: its UV, colour, normal, joints and morph
+    targets, in that order, where given.
+    """
 
-    @classmethod
-    def read(cls, base: bytes) -> "Quantiser":
-        if len(base) < 2 or base[0] != VERSION or base[1] > _UV | _COLOURS | _DOUBLES:
+    def __init__(self, base: bytes) -> None:
+        """From the header at the start of a base record. Raises Malformed."""
+        if len(base) < 2 or base[0] != _version(Has(base[1])):
             raise Malformed("a mesh is damaged, or in a later format than this gameod reads")
-        flags, layout = base[1], _layout(base[1])
+        self.flags = flags = Has(base[1])
+        layout = _layout(flags)
         if len(base) < layout.size:
             raise Malformed("a mesh's base is cut short")
-        fields = layout.unpack_from(base)
-        origin, side, tops = fields[2:5], fields[5], fields[6:9]
-        u, v, exponent, *uv_bits = fields[9:] or (0, 0, 0)
-        if (
-            not all(abs(number) <= 4 * FARTHEST for number in (*origin, side))
-            or side < 0
-            or max(tops) > STEPS
-            or max(uv_bits, default=0) > UV_BITS
-        ):
+        self.header = base[: layout.size]
+        fields = iter(layout.unpack_from(base)[2:])
+        *origin, side = itertools.islice(fields, 4)
+        self.origin: Floats = np.array(origin)
+        self.step: float = side / STEPS
+        self.tops: Ints = np.array([*itertools.islice(fields, 3)], np.int64)
+        self.uv = _UvGrid(*itertools.islice(fields, 5)) if flags & Has.UV else None
+        self.skin = SkinGrid(next(fields), next(fields)) if flags & Has.SKIN else None
+        self.morphs = None
+        if flags & Has.MORPHS:
+            self.morphs = MorphGrid(next(fields), next(fields), bool(flags & Has.MORPH_NORMALS))
+        if not self._in_range():
             raise Malformed("a mesh's bounds are out of range")
-        uv_step, coloured = 2.0**-exponent, bool(flags & _COLOURS)
-        return cls(
-            base[: layout.size],
-            np.array(origin),
-            side / STEPS,
-            np.array(tops, np.int64),
-            np.array([u, v], np.float64) if flags & _UV else None,
-            uv_step,
-            coloured,
-            np.array([(1 << bits) - 1 for bits in uv_bits] + [255] * 4 * coloured, np.int64),
-        )
+
+        tops = {
+            Has.UV: self.uv.tops if self.uv else [],
+            Has.COLOURS: [255] * 4 if flags & Has.COLOURS else [],
+            Has.NORMALS: [FLAT] * 2 if flags & Has.NORMALS else [],
+            Has.SKIN: self.skin.tops if self.skin else [],
+            Has.MORPHS: self.morphs.tops if self.morphs else [],
+        }
+        self.paint_tops: Ints = np.array([*itertools.chain(*tops.values())], np.int64)
+        edges = itertools.pairwise(itertools.accumulate(map(len, tops.values()), initial=0))
+        self.columns = {flag: slice(*edge) for flag, edge in zip(tops, edges, strict=True)}
+        """Where each attribute lies in a row of paint."""
+
+    def _in_range(self) -> bool:
+        skin, morphs = self.skin, self.morphs
+        if skin and not (1 <= skin.influences <= MAX_INFLUENCES and skin.last_joint < MAX_JOINTS):
+            return False
+        if morphs and not (1 <= morphs.targets <= MAX_MORPHS and 0 <= morphs.step <= FARTHEST):
+            return False
+        if self.uv and max(self.uv.u_bits, self.uv.v_bits) > UV_BITS:
+            return False
+        near = all(abs(number) <= 4 * FARTHEST for number in (*self.origin, self.step * STEPS))
+        return near and self.step >= 0 and bool(self.tops.max() <= STEPS)
 
     @classmethod
     def around(cls, mesh: Mesh) -> "Quantiser":
         low, high = mesh.positions.min(0), mesh.positions.max(0)
         side = float((high - low).max())
         box = np.array([*low, side])
-        flags = _COLOURS * (mesh.colours is not None)
+        flags = Has(0) if mesh.colours is None else Has.COLOURS
         if np.abs(box.astype(np.float32) - box).max() > side / STEPS / 64:
-            flags |= _DOUBLES
+            flags |= Has.DOUBLES
         tops = np.rint((high - low) / (side or 1) * STEPS).astype(int)
         fields = [*box, *tops]
         if mesh.uv is not None:
-            flags |= _UV
-            exponent = UV_EXPONENT
-            while True:
-                first, last = np.rint(np.ldexp([mesh.uv.min(0), mesh.uv.max(0)], exponent))
-                if (last - first).max() < 1 << UV_BITS and np.abs(first).max() < 1 << 31:
-                    break
-                exponent -= 1
-            fields += [*map(int, first), exponent, *(int(n).bit_length() for n in last - first)]
-        return cls.read(_layout(flags).pack(VERSION, flags, *fields))
+            flags |= Has.UV
+            fields += _uv_fields(mesh.uv)
+        if mesh.normals is not None:
+            flags |= Has.NORMALS if mesh.normals.any() else Has.FLAT_NORMALS
+        if mesh.joints is not None:
+            flags |= Has.SKIN
+            skin = SkinGrid.around(mesh)
+            fields += [skin.influences, skin.last_joint]
+        if mesh.morphs is not None:
+            morphs = MorphGrid.around(mesh, side / STEPS)
+            flags |= Has.MORPHS | Has.MORPH_NORMALS if morphs.moves_normals else Has.MORPHS
+            fields += [morphs.targets, morphs.step]
+        return cls(_layout(flags).pack(_version(flags), flags, *fields))
 
     def snap(self, positions: Floats) -> Ints:
         steps = np.rint((positions - self.origin) / (self.step or 1))
@@ -100,20 +146,72 @@ class Quantiser:
         return points
 
     def snap_paint(self, mesh: Mesh) -> Ints:
-        columns = [np.zeros((len(mesh.positions), 0))]
-        if mesh.uv is not None and self.uv_origin is not None:
-            columns.append(np.rint(mesh.uv / self.uv_step) - self.uv_origin)
+        paint = np.zeros((len(mesh.positions), len(self.paint_tops)), np.int64)
+        if self.uv and mesh.uv is not None:
+            paint[:, self.columns[Has.UV]] = self.uv.snap(mesh.uv)
         if mesh.colours is not None:
-            columns.append(mesh.colours.astype(np.float64))
-        return np.hstack(columns).astype(np.int64)
+            paint[:, self.columns[Has.COLOURS]] = mesh.colours
+        if self.flags & Has.NORMALS and mesh.normals is not None:
+            paint[:, self.columns[Has.NORMALS]] = to_octahedral(mesh.normals)
+        if self.skin:
+            paint[:, self.columns[Has.SKIN]] = self.skin.snap(mesh)
+        if self.morphs:
+            paint[:, self.columns[Has.MORPHS]] = self.morphs.snap(mesh)
+        return paint
 
     def place(self, points: Ints) -> Floats:
         return points * self.step + self.origin
 
     def mesh(self, points: Ints, faces: Ints, paint: Ints) -> Mesh:
-        return Mesh(
-            self.place(points),
-            faces.astype(np.int32).reshape(-1, 3),
-            None if self.uv_origin is None else (paint[:, :2] + self.uv_origin) * self.uv_step,
-            paint[:, -4:].astype(np.uint8) if self.coloured else None,
+        of = {flag: paint[:, columns] for flag, columns in self.columns.items()}
+        normals = None
+        if self.flags & Has.NORMALS:
+            normals = from_octahedral(of[Has.NORMALS])
+        elif self.flags & Has.FLAT_NORMALS:
+            normals = np.zeros(points.shape)
+        joints, weights = self.skin.restore(of[Has.SKIN]) if self.skin else (None, None)
+        morphs, morph_normals = self.morphs.restore(of[Has.MORPHS]) if self.morphs else (None, None)
+        mesh = Mesh(
+            positions=self.place(points),
+            faces=faces.astype(np.int32).reshape(-1, 3),
+            uv=self.uv.restore(of[Has.UV]) if self.uv else None,
+            colours=of[Has.COLOURS].astype(np.uint8) if self.flags & Has.COLOURS else None,
+            normals=normals,
+            joints=joints,
+            weights=weights,
+            morphs=morphs,
+            morph_normals=morph_normals,
         )
+        return mesh if normals is None else with_flat_normals(mesh, points)
+
+
+@frozen
+class _UvGrid:
+    """UVs in steps of 2 to the minus `exponent`, counted from the lowest."""
+
+    lowest_u: int
+    lowest_v: int
+    exponent: int
+    u_bits: int
+    v_bits: int
+
+    @property
+    def tops(self) -> list[int]:
+        return [(1 << self.u_bits) - 1, (1 << self.v_bits) - 1]
+
+    def snap(self, uv: Floats) -> Floats:
+        steps: Floats = np.rint(uv * 2.0**self.exponent) - (self.lowest_u, self.lowest_v)
+        return steps
+
+    def restore(self, steps: Ints) -> Floats:
+        lowest = np.array([self.lowest_u, self.lowest_v], np.float64)
+        return (steps + lowest) * 2.0**-self.exponent
+
+
+def _uv_fields(uv: Floats) -> list[int]:
+    exponent = UV_EXPONENT
+    while True:
+        first, last = np.rint(np.ldexp([uv.min(0), uv.max(0)], exponent))
+        if (last - first).max() < 1 << UV_BITS and np.abs(first).max() < 1 << 31:
+            return [*map(int, first), exponent, *(int(n).bit_length() for n in last - first)]
+        exponent -= 1

@@ -1,4 +1,4 @@
-"""The paint (UV and colour) of a mesh's corners as it grows.
+"""The paint (UV, colour, normal, joints and morph targets) of a mesh's corners as it grows.
 
 Corners of one point that have the same paint share a *wedge*, which is a vertex of the decoded
 mesh. Each corner that a step moves or adds names a wedge nearby, or brings fresh paint.
@@ -25,6 +25,8 @@ from gameod.net.message import Malformed
 
 _AS_BEFORE, _AS_FIRST, _AS_NEAR, _AS_OTHER, _FRESH = range(5)
 _OPENING, _MOVED, _CLOSING, _PARENT, _SIDE, _LOOSE = range(6)
+_OWN_ODDS = 18
+"""Columns from this one on, which only morph targets reach, share their odds."""
 
 
 @frozen(eq=False)
@@ -53,7 +55,7 @@ class Paint:
         self._latest = RowIndex()
         """Each point's newest wedge."""
         self._choices = Odds(4 * (_LOOSE + 1), [2, 1, 2, 1, 2])
-        self._fresh = Coordinates(4 * len(tops), tops)
+        self._fresh = Coordinates(4 * min(len(tops), _OWN_ODDS + 1), tops)
 
     def after_splits(self, fans: Fans, cuts: Cuts, children: Ints) -> Bare:
         wedge = self.wedge.all
@@ -137,8 +139,10 @@ class Paint:
         to_a, to_b = paints[1] - paints[0], paints[2] - paints[0]
         guess = paints[0] + ((along_a * to_a + along_b * to_b + 2048) >> 12)
         spread = bit_length((np.abs(to_a) + np.abs(to_b)) >> 2)
-        axis = np.arange(len(guess))[:, None].repeat(near.shape[1], 1)
-        context = 4 * axis + 2 * (bare.role[fresh] >= _PARENT) + (spread == 0)
+        axis = np.arange(len(guess), dtype=np.int64)[:, None].repeat(near.shape[1], 1)
+        context = (
+            4 * np.minimum(axis, _OWN_ODDS) + 2 * (bare.role[fresh] >= _PARENT) + (spread == 0)
+        )
         return Hints(
             axis.ravel(), guess.ravel(), spread.ravel(), paints.reshape(3, -1), context.ravel()
         )

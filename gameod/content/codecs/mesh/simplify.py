@@ -19,6 +19,7 @@ from gameod.content.codecs.mesh.arrays import (
     pair_keys,
     spans,
     starts,
+    unit_rows,
 )
 from gameod.content.codecs.mesh.fans import MAX_FAN
 from gameod.content.codecs.mesh.grid import STEPS
@@ -35,7 +36,7 @@ SHRINK = 1.0
 FOLD = 10.0
 """The price of area turned inside out."""
 TINT = 0.1
-"""The price of area that goes from black to white."""
+"""The price of area that goes from black to white, or from one joint to another."""
 _BATCH = 16_384
 _ROW, _COLUMN = np.triu_indices(4)
 
@@ -73,7 +74,8 @@ class Simplifier:
     def _pass(self, most: int) -> None:
         surface, faces, corners = self._surface, self.faces, corners_of(self.faces)
         shape = _Shape(surface.point[corners], self._places)
-        choices = shape.collapses(self._quadrics, self._terms, _colours(surface, corners))
+        traits = None if surface.traits is None else surface.traits[surface.paint[corners]]
+        choices = shape.collapses(self._quadrics, self._terms, traits)
         children, parents = shape.independent(*choices, most)
         target = np.full(len(self._places), -1)
         target[children] = parents
@@ -97,12 +99,6 @@ class Simplifier:
         self.faces = faces[~lost]
 
 
-def _colours(surface: Topology, corners: Ints) -> Floats | None:
-    if surface.palette.shape[1] < 4:
-        return None
-    return surface.palette[surface.paint[corners], -4:] / 255
-
-
 def _repaint(surface: Topology, moved: Ints, dying: Ints, target: Ints) -> None:
     """A moved corner takes its parent's paint from a lost face on its own side of any seam.
 
@@ -117,11 +113,6 @@ def _repaint(surface: Topology, moved: Ints, dying: Ints, target: Ints) -> None:
     order = keys.argsort(kind="stable")
     match = order.take(keys[order].searchsorted(wanted), mode="clip")
     paint[moved] = np.where(keys[match] == wanted, paint[heir[match]], paint[moved])
-
-
-def _unit(vectors: Floats) -> tuple[Floats, Floats]:
-    lengths = np.sqrt(dot(vectors, vectors))
-    return vectors / np.maximum(lengths, 1e-30)[:, None], lengths
 
 
 def _sums(groups: Ints, rows: Floats, count: int) -> Floats:
@@ -144,7 +135,7 @@ def _quadrics(surface: Topology, places: Floats) -> Floats:
 
     rim = np.flatnonzero(surface.border | surface.seam)
     start, end = shape.point[rim], shape.next[rim]
-    outwards, length = _unit(cross(places[end] - places[start], shape.normal[rim // 3]))
+    outwards, length = unit_rows(cross(places[end] - places[start], shape.normal[rim // 3]))
     firmness = np.where(surface.border[rim], BORDER, SEAM)
     weights = firmness * np.minimum(length**2, shape.area[rim // 3])
     by_edge = _planes(outwards, places[start], weights)
@@ -164,7 +155,7 @@ class _Shape:
         self.places, self.point = places, point
         self.next, self.previous = faces[:, [1, 2, 0]].ravel(), faces[:, [2, 0, 1]].ravel()
         opposite = places.take(self.previous, 0) - places.take(self.next, 0)
-        self.normal, twice = _unit(cross(opposite[::3], opposite[1::3]))
+        self.normal, twice = unit_rows(cross(opposite[::3], opposite[1::3]))
         self.area = twice / 2
         self.slope = cross(self.normal.repeat(3, 0), opposite) / 2
         """How a face's area changes as each corner moves."""
@@ -173,7 +164,7 @@ class _Shape:
         self.around = point.argsort(kind="stable")
 
     def collapses(
-        self, quadrics: Floats, terms: Floats, colours: Floats | None
+        self, quadrics: Floats, terms: Floats, traits: Floats | None
     ) -> tuple[Ints, Ints, Floats]:
         """The child, parent and cost of every one that is possible."""
         count = len(self.places)
@@ -195,8 +186,8 @@ class _Shape:
                 + SHRINK * dot(slopes.take(q, 0), move) ** 2
                 + FOLD * self._folded(q, move) ** 2
             )
-        if colours is not None:
-            change = colours[start] - colours[end]
+        if traits is not None:
+            change = traits[start] - traits[end]
             area = np.bincount(self.point, self.area.repeat(3) / 3, count)
             costs += TINT * dot(change, change) * area[child] ** 2
         return child, parent, costs

@@ -3,12 +3,23 @@
 import numpy as np
 from attrs import frozen
 
-from gameod.content.codecs.mesh.arrays import Flags, Ints, ahead, behind, leads, pair_keys
-from gameod.content.codecs.mesh.grid import Quantiser
+from gameod.content.codecs.mesh.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    ahead,
+    behind,
+    leads,
+    number_rows,
+    pair_keys,
+)
+from gameod.content.codecs.mesh.grid import Has, Quantiser
 from gameod.content.codecs.shapes import Mesh
 
 _WELD_BITS = 20
 """Finer than the grid, so that a tiny triangle keeps three corners."""
+_JOINT_TURNS = (1.3, 2.1, 2.9)
+"""Radians from one joint to the next, which put any two joints' traits well apart."""
 
 
 @frozen(eq=False)
@@ -19,6 +30,8 @@ class Topology:
     """(points, 3), on the grid."""
     palette: Ints
     """Each paint that occurs. It has no columns if the mesh is bare."""
+    traits: Floats | None
+    """Of each paint: what simplifying should not blur."""
     point: Ints
     """Of each corner."""
     paint: Ints
@@ -35,26 +48,38 @@ def join(mesh: Mesh, grid: Quantiser) -> Topology:
     low = mesh.positions.min(0)
     side = (mesh.positions - low).max() or 1
     fine = np.rint((mesh.positions - low) / side * (1 << _WELD_BITS)).astype(np.int64)
-    spot = _number_rows(fine)[1][vertex]
+    spot = number_rows(fine)[1][vertex]
     across = _pair_edges(spot)
     first, point = np.unique(_fans(across), return_inverse=True)
 
-    palette, paint = _number_rows(grid.snap_paint(mesh))
+    palette, paint = number_rows(grid.snap_paint(mesh))
     paint = paint[vertex]
     following = ahead(np.arange(len(vertex)))
     seam = (paint != paint[following[across]]) | (paint[following] != paint[across])
     places = grid.snap(mesh.positions)[vertex[first]]
-    return Topology(places, palette, point, paint, across < 0, seam & (across >= 0))
+    return Topology(
+        places=places,
+        palette=palette,
+        traits=_traits(palette, grid),
+        point=point,
+        paint=paint,
+        border=across < 0,
+        seam=seam & (across >= 0),
+    )
 
 
-def _number_rows(rows: Ints) -> tuple[Ints, Ints]:
-    """The distinct rows, and which of them each row is."""
-    order = np.lexsort([np.arange(len(rows)), *rows.T])
-    new = np.ones(len(rows), np.bool_)
-    new[1:] = (rows[order[1:]] != rows[order[:-1]]).any(1)
-    numbers = np.empty(len(rows), np.int64)
-    numbers[order] = new.cumsum() - 1
-    return rows[order[new]], numbers
+def _traits(palette: Ints, grid: Quantiser) -> Floats | None:
+    """Paints that look or move very differently are about 1 apart in these columns."""
+    columns = [palette[:, grid.columns[Has.COLOURS]] / 255]
+    if grid.skin:
+        joints, weights = grid.skin.restore(palette[:, grid.columns[Has.SKIN]])
+        directions = np.cos(joints[..., None] * np.array(_JOINT_TURNS))
+        columns.append((weights[..., None] * directions).sum(1))
+    if grid.morphs:
+        morphs, _ = grid.morphs.restore(palette[:, grid.columns[Has.MORPHS]])
+        columns.append(np.abs(morphs).sum(0) / (np.abs(morphs).max() or 1))
+    traits = np.hstack(columns)
+    return traits if traits.size else None
 
 
 def _pair_edges(spot: Ints) -> Ints:
