@@ -55,7 +55,7 @@ def draw_graphics(
     return hud.draw_scores(canvas, frame, frame.scores, subject, everyone)
 
 
-def _speaker(name: str, playhead: Playhead) -> str:
+def speaker_name(name: str, playhead: Playhead) -> str:
     """A spectator chooses any name, and must not pass for one of the players."""
     players = playhead.nearby.players.values() if playhead.nearby else ()
     if any(look_alike(name, player.name) for player in players):
@@ -70,7 +70,7 @@ def draw_chat(
     number, lines = int(playhead.position), list[Spans]()
     for layers in map(playhead.layers, range(number - int(seconds / CHUNK_SECONDS), number + 1)):
         for remark in layers.remarks[-CHAT_LINES:] if layers else ():
-            name = _speaker(remark.name[:NAME_LIMIT], playhead) + ":"
+            name = speaker_name(remark.name[:NAME_LIMIT], playhead) + ":"
             first, *rest = canvas.wrap(f"{name} {remark.text[:CHAT_LIMIT]}", 13, CHAT_WIDTH)
             lines.append([(first[: len(name)], ACCENT), (first[len(name) + 1 :], TEXT)])
             lines += ([(line, TEXT)] for line in rest)

@@ -20,7 +20,7 @@ from gameod.ui.render.world.overlay import WIDTH, StreamingOverlay
 from gameod.ui.spectator import graphics, keys
 from gameod.ui.spectator.broadcast_picture import BroadcastPicture
 from gameod.ui.spectator.camera_choice import CameraChoice
-from gameod.ui.spectator.keys import Mode
+from gameod.ui.spectator.commands import commands
 from gameod.ui.spectator.statistics import draw_statistics
 from gameod.ui.spectator.timeline import Timeline
 from gameod.ui.spectator.voice import Voice
@@ -36,7 +36,6 @@ BANNERS = {
 }
 BANNER_SECONDS = 0.7
 """A shorter freeze is not worth a banner."""
-SKIP_SECONDS = 5
 POINTER_SECONDS = 3
 HINT_SECONDS = 10
 """The hints go so long after the last key or move of the mouse."""
@@ -125,37 +124,13 @@ class SpectatorScreen:
         return self.viewing.seconds, self.viewing.speed, self.viewing.paused
 
     def _commands(self) -> Mapping[str, Callable[[], object]]:
-        viewing, camera_choice, modes = self.viewing, self.camera_choice, list(Mode)
-        following = modes[(modes.index(camera_choice.mode) + 1) % len(modes)]
         return {
-            **{mode.value: partial(camera_choice.choose, mode) for mode in modes},
-            "watch_camera": partial(camera_choice.choose, following),
-            "watch_previous": partial(camera_choice.step, -1),
-            "watch_next": partial(camera_choice.step, 1),
-            "watch_pause": self._pause,
-            "watch_back": partial(viewing.seek, viewing.seconds - SKIP_SECONDS),
-            "watch_on": partial(viewing.seek, viewing.seconds + SKIP_SECONDS),
-            "watch_earlier": partial(self._timeline.to_mark, -1),
-            "watch_later": partial(self._timeline.to_mark, 1),
-            "watch_slower": partial(viewing.shift, -1),
-            "watch_faster": partial(viewing.shift, 1),
-            "watch_start": partial(viewing.seek, 0),
-            "watch_live": self._to_end,
+            **commands(self.viewing, self.camera_choice),
             "watch_statistics": self._toggle_statistics,
             "streaming": self._toggle_overlay,
             "view": self._next_view,
             "chat": self._open_chat,
         }
-
-    def _pause(self) -> None:
-        viewing = self.viewing
-        if isinstance(viewing, RecordingPlayer) and viewing.seconds >= viewing.span[1]:
-            viewing.seek(0)
-        viewing.paused = not viewing.paused
-
-    def _to_end(self) -> None:
-        self.viewing.paused, self.viewing.speed = False, 1
-        self.viewing.seek(math.inf)
 
     def _toggle_statistics(self) -> None:
         self._statistics = not self._statistics

@@ -2,6 +2,8 @@
 
 import io
 import math
+from collections.abc import Callable
+from functools import lru_cache
 
 import pygame
 from PIL import Image
@@ -17,8 +19,20 @@ REACH = 300, 20
 """The chunks before and after a position in which its picture's pieces are looked for."""
 
 
+@lru_cache(1)
+def _load(data: bytes) -> pygame.Surface | None:
+    try:
+        with Image.open(io.BytesIO(data)) as image:
+            return pygame.image.frombytes(image.convert("RGBA").tobytes(), image.size, "RGBA")
+    except (OSError, SyntaxError, ValueError):
+        return None
+
+
 class Slides:
-    def __init__(self) -> None:
+    """`load` decodes a picture, or returns None if it cannot, or cannot yet."""
+
+    def __init__(self, load: Callable[[bytes], pygame.Surface | None] = _load) -> None:
+        self._load = load
         self.images = Images()
         self._searched: tuple[bytes, range] = b"", range(0)
         self._shown: tuple[object, pygame.Surface | None] = None, None
@@ -29,7 +43,9 @@ class Slides:
             return
         box = canvas.pixels((0, 0, *BOX))
         if self._shown[0] != (cue.image, box.size):
-            self._shown = (cue.image, box.size), _fitted(data, box, canvas.scale)
+            if not (image := self._load(data)):
+                return
+            self._shown = (cue.image, box.size), _fitted(image, box, canvas.scale)
         if surface := self._shown[1]:
             canvas.surface.blit(surface, surface.get_rect(center=canvas.surface.get_rect().center))
 
@@ -46,12 +62,8 @@ class Slides:
         return self.images.get(cue.image)
 
 
-def _fitted(data: bytes, box: pygame.Rect, scale: float) -> pygame.Surface | None:
-    """A small picture keeps its size in the canvas's units. None if it cannot be read."""
-    try:
-        with Image.open(io.BytesIO(data)) as image:
-            surface = pygame.image.frombytes(image.convert("RGBA").tobytes(), image.size, "RGBA")
-    except (OSError, SyntaxError, ValueError):
-        return None
-    factor = min(scale, box.width / image.width, box.height / image.height)
-    return pygame.transform.smoothscale(surface, [math.ceil(side * factor) for side in image.size])
+def _fitted(image: pygame.Surface, box: pygame.Rect, scale: float) -> pygame.Surface:
+    """A small picture keeps its size in the canvas's units."""
+    factor = min(scale, box.width / image.get_width(), box.height / image.get_height())
+    size = [math.ceil(side * factor) for side in image.get_size()]
+    return pygame.transform.smoothscale(image, size)

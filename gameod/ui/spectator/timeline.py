@@ -1,21 +1,17 @@
 """The bar that shows and changes a viewer's place, with a mark for each weighty outcome."""
 
-import bisect
-
 import pygame
 
 from gameod.broadcast.format.chunks import Mark
-from gameod.broadcast.viewer.highlights import is_weighty
 from gameod.broadcast.viewer.spectator import Spectator
 from gameod.broadcast.viewer.viewing import Viewing
 from gameod.ui.hud import MARGIN
 from gameod.ui.painter import Frame, Painter
+from gameod.ui.spectator.commands import RUN_UP, weighty_marks
 from gameod.ui.spectator.graphics import clock
 from gameod.ui.toolkit.canvas import CENTRE, Canvas, Spans
 from gameod.ui.toolkit.palette import ACCENT, ALARM, GOLD, MUTED, TEXT, WHITE
 
-RUN_UP = 3.0
-"""The seconds before a mark that going to it goes to."""
 SNAP = 3
 """Pixels within which a click means a mark."""
 HEAVY = 75
@@ -31,17 +27,6 @@ class Timeline:
     @property
     def pointed_at(self) -> bool:
         return self._bar.inflate(2 * SNAP, self._panel.height).collidepoint(self._mouse)
-
-    def to_mark(self, step: int) -> None:
-        """Go to just before the next mark or, with -1, the previous."""
-        viewing = self._viewing
-        places = [max(mark.at - RUN_UP, viewing.span[0]) for mark in self._marks()]
-        if step > 0:
-            found = places[bisect.bisect(places, viewing.seconds + 0.01) :][:1]
-        else:  # as with tracks of music, so that pressing twice goes back by two
-            found = places[: bisect.bisect(places, viewing.seconds - 1)][-1:]
-        for place in found:
-            viewing.seek(place)
 
     def handle(self, event: pygame.event.Event) -> bool:
         """Returns whether the event was for the bar."""
@@ -86,7 +71,7 @@ class Timeline:
         bar, here, unit = self._bar, self._x(viewing.seconds), canvas.stroke(1.5)
         canvas.surface.fill((56, 64, 110), bar)
         canvas.surface.fill(ACCENT, (bar.x, bar.y, here - bar.x, bar.height))
-        for mark in self._marks():
+        for mark in weighty_marks(self._viewing):
             colour, tall = (ALARM, 8) if mark.outcome.weight >= HEAVY else (GOLD, 5)
             top = bar.y - round((tall + 1) * canvas.scale)
             canvas.surface.fill(colour, (self._x(mark.at), top, unit, round(tall * canvas.scale)))
@@ -99,18 +84,14 @@ class Timeline:
             share = (self._mouse[0] - bar.x) / bar.width
             canvas.label(tip, (self._mouse[0] / canvas.scale, y - 26), 12, min(share * 4, CENTRE))
 
-    def _marks(self) -> list[Mark]:
-        start = self._viewing.span[0]
-        return [
-            mark for mark in self._viewing.marks if mark.at >= start and is_weighty(mark.outcome)
-        ]
-
     def _pointed(self, pixel: tuple[int, int]) -> Mark | None:
         """The marks are above the bar, so the bar itself can be clicked anywhere."""
         if pixel[1] >= self._bar.y:
             return None
         nearest = min(
-            self._marks(), key=lambda mark: abs(self._x(mark.at) - pixel[0]), default=None
+            weighty_marks(self._viewing),
+            key=lambda mark: abs(self._x(mark.at) - pixel[0]),
+            default=None,
         )
         return nearest if nearest and abs(self._x(nearest.at) - pixel[0]) <= SNAP else None
 

@@ -8,10 +8,10 @@ name is that of the key in that place on a US keyboard (`A`, `LEFT`), or begins 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from typing import Any
 
 import pygame
 from attrs import evolve, frozen
-from pygame._sdl2 import controller
 
 from gameod.ui.toolkit.names import check_name
 from gameod.ui.toolkit.text_input import TextInput
@@ -108,7 +108,7 @@ class Controls:
         self.motion = 0, 0
         """How far the captured mouse has moved in this frame: to the right, and down."""
         self._levels: dict[str, float] = {}
-        self._pads: list[controller.Controller] = []
+        self._pads: list[Any] = []
 
     def bind(self, actions: Sequence[Action], changed: Mapping[str, Sequence[str]]) -> None:
         self.bindings.update((a.name, changed.get(a.name, a.inputs)) for a in actions)
@@ -157,21 +157,33 @@ class Controls:
         if event.type in (pygame.WINDOWFOCUSLOST, pygame.CONTROLLERDEVICEREMOVED):
             self.release()
         elif event.type == pygame.CONTROLLERDEVICEADDED:
-            with suppress(RuntimeError):  # unplugged again already
-                attached = [pad for pad in self._pads if pad.attached()]
-                self._pads = [*attached, controller.Controller(event.device_index)]
+            self._open_pad(event.device_index)
         elif event.type == pygame.MOUSEMOTION and self.captured and not self.muted:
             self.motion = self.motion[0] + event.rel[0], self.motion[1] + event.rel[1]
         elif event.type == pygame.MOUSEBUTTONDOWN and not self._has_clicks:
             return None
         pressed = None
         for name, level in _levels(event):
-            before = self._levels.get(name, 0)
-            self._levels[name] = level
-            if level >= PRESSED > before:
-                pressed, self.on_pad = name, is_pad(name)
-                self._note_press(name)
+            if self.set_level(name, level):
+                pressed = name
         return pressed
+
+    def set_level(self, name: str, level: float) -> bool:
+        """Hold an input so far, from 0 to 1. Returns whether that newly presses it."""
+        before = self._levels.get(name, 0)
+        self._levels[name] = level
+        is_pressed = level >= PRESSED > before
+        if is_pressed:
+            self.on_pad = is_pad(name)
+            self._note_press(name)
+        return is_pressed
+
+    def _open_pad(self, index: int) -> None:
+        from pygame._sdl2 import controller  # here, since a browser has none
+
+        with suppress(RuntimeError):  # unplugged again already
+            attached = [pad for pad in self._pads if pad.attached()]
+            self._pads = [*attached, controller.Controller(index)]
 
     @property
     def _has_clicks(self) -> bool:

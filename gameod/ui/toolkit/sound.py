@@ -4,12 +4,14 @@ import io
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 import pygame
 
+from gameod.ui.toolkit.listener import Hum, Listener, Place
 from gameod.ui.toolkit.waves import RATE, Floats
+
+__all__ = ["Hum", "Speaker", "decode"]
 
 CHUNK = 2600
 """Samples of the hums made at a time: a few frames, so a stalled loop falls silent by itself."""
@@ -17,23 +19,13 @@ CHUNK = 2600
 _PHASE = np.linspace(0, math.tau, 1024, endpoint=False)
 _ENGINE = sum(np.sin(k * _PHASE + k * k) / k**1.1 for k in (1, 2, 3, 4, 6, 8, 12)) / 2.5
 
-Place = tuple[float, float]
-
-
-class Hum(NamedTuple):
-    """A lasting sound, such as an engine."""
-
-    hertz: float
-    loudness: float
-    at: Place
-
 
 class Speaker:
     """Plays sounds from places around the listener."""
 
     def __init__(self) -> None:
         self.volume = 1.0
-        self._listener = 0.0, 0.0, 90.0
+        self._listener = Listener()
         self._fresh: dict[int, Floats] = {}
         """This frame's waves. Keeping each stops another from taking its id."""
         self._hums: dict[int, tuple[float, float, Floats]] = {}  # phase, pitch, gains
@@ -48,7 +40,7 @@ class Speaker:
 
     def listen(self, x: float, y: float, yaw: float) -> None:
         """Where the ears are, in metres, and which way they face."""
-        self._listener = x, y, yaw
+        self._listener = Listener(x, y, yaw)
 
     def next_frame(self) -> None:
         self._fresh.clear()
@@ -71,7 +63,7 @@ class Speaker:
     def _glide(self, hums: Mapping[int, Hum], count: int) -> Floats:
         mixed, ramp = np.zeros((count, 2)), np.linspace(0, 1, count)
         before, self._hums = self._hums, {}
-        nearest = sorted(hums, key=lambda key: math.dist(hums[key].at, self._listener[:2]))[:4]
+        nearest = self._listener.nearest(hums)
         for key in {*nearest, *before}:
             phase, pitch, gains = before.get(key) or (0, hums[key].hertz, np.zeros(2))
             hertz, loudness, at = hums[key] if key in nearest else (pitch, 0, None)
@@ -84,11 +76,7 @@ class Speaker:
         return mixed
 
     def _gains(self, at: Place | None) -> Floats:
-        x, y, yaw = self._listener
-        dx, dy = (at[0] - x, at[1] - y) if at else (0, 0)
-        distance, angle = math.hypot(dx, dy), math.radians(yaw)
-        right = (dx * math.sin(angle) - dy * math.cos(angle)) / (distance + 3)
-        return np.sqrt([(1 - right) / 2, (1 + right) / 2]) * self.volume / (1 + distance / 25)
+        return np.array(self._listener.gains(at)) * self.volume
 
 
 def decode(data: bytes) -> Floats:
