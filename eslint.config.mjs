@@ -5,8 +5,8 @@ export default [
   { ignores: [".venv/", "build/", "docs/_build/"] },
   js.configs.recommended,
   {
-    files: ["gameod/daemons/monitoring/page/*.js"],
-    languageOptions: { sourceType: "script", globals: globals.browser },
+    files: ["gameod/**/*.js"],
+    languageOptions: { globals: globals.browser },
     rules: {
       "no-eval": "error",
       "no-implied-eval": "error",
