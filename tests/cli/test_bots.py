@@ -2,14 +2,18 @@
 
 import json
 import re
+import signal
+import time
 
 import pytest
 
 from gameod.cli.main import main
 from gameod.daemons.local import free_ports
-from tests.daemons.conftest import home, network
+from gameod.games.racing import Racing
+from tests.daemons.conftest import home, machine, network
+from tests.processes import GAMEOD, posix_only, until
 
-__all__ = ["home", "network"]
+__all__ = ["home", "machine", "network"]
 
 
 def test_the_report_counts_the_bots_that_found_a_seat(network, tmp_path, capsys):
@@ -25,6 +29,33 @@ def test_the_report_counts_the_bots_that_found_a_seat(network, tmp_path, capsys)
     assert "longest_rest_ms" in report
     assert err.startswith("gameod: 1 of 4 bots: ")
     assert "full" in err
+
+
+def test_bots_that_take_all_their_time_say_so(network, capsys, monkeypatch):
+    for hook in "think", "think_without_body":
+        monkeypatch.setattr(Racing, hook, lambda *_: time.sleep(0.25))
+    address = f"127.0.0.1:{network.server()[1]}"
+    assert main(["bots", address, "--count=2", "--seconds=4", "--json"]) == 0
+    out, err = capsys.readouterr()
+    assert json.loads(out)["saturated"]
+    assert "more --processes" in err
+
+
+@pytest.mark.parametrize("until_interrupted", [False, pytest.param(True, marks=posix_only)])
+@pytest.mark.slow
+def test_several_processes_share_the_bots_and_give_one_report(machine, until_interrupted):
+    server = machine.server(rules=["min_players=5"])
+    server.expect_members(1)
+    seconds = () if until_interrupted else ("--seconds", 8)
+    options = "--count", 5, "--processes", 3, "--name", "b", "--json", *seconds
+    bots = machine.run(*GAMEOD, "bots", server.address, *options)
+    for number in range(1, 6):
+        server.expect(f"'b{number}' has connected")
+    if until_interrupted:
+        until(lambda: any(line["type"] == "round_start" for line in server.outcomes()))
+        bots.end(signal.SIGINT)
+    report = bots.report()
+    assert (report["joined"], report["connected_at_end"]) == (5, 5)
 
 
 def test_bots_play_a_game_that_is_not_installed(network, capsys):

@@ -2,22 +2,22 @@
 
 import argparse
 import json
+import math
 import secrets
 import statistics
-import time
+import threading
 from collections import Counter
 from typing import Any
 
-from gameod.catalog import games_with
 from gameod.cli import arguments
+from gameod.cli.bot_squad import Squad, SquadProcess, SquadReport, play
 from gameod.cli.failure import Failure, bad_input, tell
-from gameod.client.client import Client
-from gameod.client.picture import Status
 from gameod.connections import bad_link
-from gameod.connections.connection import Connection, close_all, connect
-from gameod.errors import one_line
 from gameod.runtime.shortages import allow_many_files
 
+MAX_BOTS, MAX_PROCESSES = 10_000, 256
+SATURATED = 0.9
+"""From this load on, a process of bots answers late, and so spoils what it measures."""
 FILES_PER_BOT = 3
 """A stream and a UDP socket, and a second stream while it moves to another mirror."""
 SPARE_FILES = 16
@@ -27,7 +27,9 @@ SPARE_FILES = 16
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("addresses", nargs="+", type=arguments.address, metavar="ADDRESS", help="taken in turn")
-    add("--count", type=arguments.whole_number(1, 1000), default=1, metavar="N", help="default: 1")
+    count, processes = (arguments.whole_number(1, most) for most in (MAX_BOTS, MAX_PROCESSES))
+    add("--count", type=count, default=1, metavar="N", help="default: 1")
+    add("--processes", type=processes, default=1, metavar="N", help="to share them; default: 1")
     add("--seconds", type=arguments.positive_number, metavar="S", help="default: until Ctrl-C")
     add("--skill", type=arguments.whole_number(0, 3), metavar="N", help="1 to 3; default: a mix")
     add("--name", type=arguments.name, metavar="PREFIX", help="each bot adds its number")
@@ -40,77 +42,80 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    needed = FILES_PER_BOT * args.count + SPARE_FILES
+    processes = min(args.processes, args.count)
+    needed = FILES_PER_BOT * math.ceil(args.count / processes) + SPARE_FILES
     if (allowed := allow_many_files()) < needed:
         raise Failure(
             f"--count {args.count} needs {needed} open files and sockets, and the limit is "
             f"{allowed}: raise it with ulimit -n"
         )
-    connections: list[Connection] = []
-    joined: set[Client] = set()
-    try:
-        _connect(args, connections)
-        try:
-            _play(connections, joined, args.seconds or float("inf"))
-        except KeyboardInterrupt:
-            if not joined:
-                raise
-        clients = [connection.client for connection in connections]
-        problems = Counter(one_line(client.problem) for client in clients if client.problem)
-        if not joined:
-            raise Failure(f"no bot could join: {'; '.join(problems) or _why_not(clients)}")
-        report = _report(joined)
-    finally:
-        close_all(connections)
+    with bad_input():
+        reports = _play(_squads(args, processes))
+    problems = Counter(problem for report in reports for problem in report.problems)
+    if not any(report.figures for report in reports):
+        if reports[0].interrupted:
+            raise KeyboardInterrupt
+        raise Failure(f"no bot could join: {'; '.join(problems) or _why_not(reports)}")
     for problem, count in problems.items():
         tell(f"{count} of {args.count} bots: {problem}")
-    print(json.dumps(report) if args.json else _in_words(report, args.count))
+    summary = _summary(reports)
+    if summary["saturated"]:
+        tell(
+            f"a process of bots was busy for {summary['load']:.0%} of the time, so these figures "
+            "measure it and not the server: use more --processes, or another machine"
+        )
+    print(json.dumps(summary) if args.json else _in_words(summary, args.count))
     return 0
 
 
-def _connect(args: argparse.Namespace, connections: list[Connection]) -> None:
+def _squads(args: argparse.Namespace, processes: int) -> list[Squad]:
     prefix = args.name or f"net-{secrets.token_hex(2)}-"
-    with bad_input():
-        games = games_with(args.game)
-        for index in range(args.count):
-            turn, place = divmod(index, len(args.addresses))
-            connection = connect(
-                args.addresses[place],
-                name=f"{prefix}{index + 1}",
-                colour=index % 256,
-                password=args.password_file or "",
-                room_password=args.room_password_file or "",
-                ready=True,
-                skill=args.skill or 1 + (turn + place) % 3,
-                roam=False,
-                link=bad_link.from_options(args),
-                games=games,
-            )
-            connections.append(connection)
+    return [
+        Squad(
+            invites=[address.invite for address in args.addresses],
+            numbers=list(range(first, args.count, processes)),
+            seconds=args.seconds,
+            skill=args.skill,
+            prefix=prefix,
+            password=args.password_file or "",
+            room_password=args.room_password_file or "",
+            game=args.game,
+            link=bad_link.from_options(args),
+        )
+        for first in range(processes)
+    ]
 
 
-def _play(connections: list[Connection], joined: set[Client], seconds: float) -> None:
-    """Until the time is up, or no bot is left."""
-    end = time.monotonic() + seconds
-    clients = [connection.client for connection in connections]
-    while (left := end - time.monotonic()) > 0:
-        connections[0].poll(min(left, 0.05))
-        joined.update(client for client in clients if client.me is not None)
-        if all(client.status is Status.CLOSED for client in clients):
-            return
+def _play(squads: list[Squad]) -> list[SquadReport]:
+    """The first squad plays in this process, which alone hears Ctrl-C."""
+    others: list[SquadProcess] = []
+    try:
+        others.extend(SquadProcess(squad) for squad in squads[1:])
+        reports = [play(squads[0], stop=threading.Event())]
+        for other in others:
+            try:
+                if not reports[0].interrupted:
+                    other.wait()
+            except KeyboardInterrupt:
+                reports[0].interrupted = True
+    finally:
+        for other in others:
+            other.stop()
+    return reports + [other.report() for other in others]
 
 
-def _why_not(clients: list[Client]) -> str:
-    if any(client.status is Status.WAITING for client in clients):
+def _why_not(reports: list[SquadReport]) -> str:
+    if any(report.waiting for report in reports):
         return "the server is still waiting for a majority of its mirrors"
     return "no server answered in time"
 
 
-def _report(joined: set[Client]) -> dict[str, Any]:
-    figures = [client.figures for client in joined]
+def _summary(reports: list[SquadReport]) -> dict[str, Any]:
+    figures = [each for report in reports for each in report.figures]
+    load = max(report.load for report in reports)
     return {
-        "joined": len(joined),
-        "connected_at_end": sum(client.status is Status.PLAYING for client in joined),
+        "joined": len(figures),
+        "connected_at_end": sum(report.playing for report in reports),
         "failovers": sum(each.failovers for each in figures),
         "longest_gap_ms": round(max(each.longest_gap_ms for each in figures), 1),
         "longest_rest_ms": round(max(each.longest_rest_ms for each in figures), 1),
@@ -118,6 +123,8 @@ def _report(joined: set[Client]) -> dict[str, Any]:
         "ping_ms": round(statistics.fmean(each.ping_ms for each in figures), 1),
         "bytes_received": sum(each.bytes_received for each in figures),
         "transports": dict(Counter(each.transport for each in figures)),
+        "load": round(load, 2),
+        "saturated": load >= SATURATED,
     }
 
 

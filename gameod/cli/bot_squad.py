@@ -1,0 +1,182 @@
+"""The bots of one process of `gameod bots`.
+
+A further process reads its `Squad` from standard input, so that no password is in the process
+list. It plays until its time is up or that input ends, and then writes a `SquadReport`.
+"""
+
+import contextlib
+import io
+import math
+import os
+import subprocess
+import threading
+import time
+
+import msgspec
+
+from gameod.catalog import games_with
+from gameod.client.client import Client
+from gameod.client.picture import Figures, Status
+from gameod.connections.bad_link import BadLink
+from gameod.connections.connection import Connection, close_all, connect
+from gameod.daemons.local import launch_module
+from gameod.errors import ServiceError, explained, one_line
+from gameod.runtime.shortages import allow_many_files
+
+POLL_SECONDS = 0.05
+
+
+class Squad(msgspec.Struct, kw_only=True):
+    """Which bots a process runs, and how."""
+
+    invites: list[str]
+    numbers: list[int]
+    """Of its bots among all, from 0."""
+    seconds: float | None
+    skill: int | None
+    prefix: str
+    password: str
+    room_password: str
+    game: str | None
+    link: BadLink | None
+
+
+class SquadReport(msgspec.Struct, kw_only=True):
+    figures: list[Figures]
+    """Of each bot that got a seat."""
+    playing: int
+    waiting: bool
+    """Whether a server still lacked a majority at the end."""
+    problems: list[str]
+    load: float
+    """The share of the time for which the process worked, or waited for a core to do so."""
+    interrupted: bool
+
+
+class _LoadMeter:
+    """The drivers' time has the waits for a core, and CPU time has the event loop's own work."""
+
+    def __init__(self, connections: list[Connection]) -> None:
+        self._timers = [connection._driver.work for connection in connections]
+        self.restart()
+
+    def restart(self) -> None:
+        self._began, self._cpu, self._worked = time.monotonic(), time.process_time(), self._work()
+
+    def load(self) -> float:
+        busy = max(self._work() - self._worked, time.process_time() - self._cpu)
+        return min(busy / max(time.monotonic() - self._began, POLL_SECONDS), 1)
+
+    def _work(self) -> float:
+        return sum(timer.seconds() for timer in self._timers)
+
+
+def play(squad: Squad, stop: threading.Event) -> SquadReport:
+    """Until the time is up, no bot is left, `stop` is set, or Ctrl-C. Raises ValueError."""
+    connections: list[Connection] = []
+    joined: set[Client] = set()
+    try:
+        _connect(squad, connections)
+        clients = [connection.client for connection in connections]
+        meter = _LoadMeter(connections)
+        end = time.monotonic() + (squad.seconds or math.inf)
+        interrupted = False
+        try:
+            while (left := end - time.monotonic()) > 0 and not stop.is_set():
+                if not joined:
+                    meter.restart()
+                connections[0].poll(min(left, POLL_SECONDS))
+                joined.update(client for client in clients if client.me is not None)
+                if all(client.status is Status.CLOSED for client in clients):
+                    break
+        except KeyboardInterrupt:
+            interrupted = True
+        return SquadReport(
+            figures=[client.figures for client in joined],
+            playing=sum(client.status is Status.PLAYING for client in joined),
+            waiting=any(client.status is Status.WAITING for client in clients),
+            problems=[one_line(client.problem) for client in clients if client.problem],
+            load=meter.load(),
+            interrupted=interrupted,
+        )
+    finally:
+        close_all(connections)
+
+
+def _connect(squad: Squad, connections: list[Connection]) -> None:
+    games = games_with(squad.game)
+    for number in squad.numbers:
+        turn, place = divmod(number, len(squad.invites))
+        connection = connect(
+            squad.invites[place],
+            name=f"{squad.prefix}{number + 1}",
+            colour=number % 256,
+            password=squad.password,
+            room_password=squad.room_password,
+            ready=True,
+            skill=squad.skill or 1 + (turn + place) % 3,
+            roam=False,
+            link=squad.link,
+            games=games,
+        )
+        connections.append(connection)
+
+
+class SquadProcess:
+    """A squad that plays in a process of its own."""
+
+    def __init__(self, squad: Squad) -> None:
+        with explained("cannot start another process of bots"):
+            self._process: subprocess.Popen[bytes] = launch_module(__name__)
+            assert self._process.stdin and isinstance(self._process.stdout, io.RawIOBase)
+            self._reports = io.BufferedReader(self._process.stdout)
+            self._process.stdin.write(msgspec.json.encode(squad) + b"\n")
+
+    def wait(self) -> None:
+        """Until it begins to report."""
+        self._reports.peek()
+
+    def stop(self) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()
+
+    def report(self) -> SquadReport:
+        """Waits for it to end. Raises ServiceError."""
+        with self._reports:
+            written = self._reports.read()
+        code = self._process.wait()
+        if not written:
+            raise ServiceError(f"a process of bots ended with status {code}")
+        answer = msgspec.json.decode(written, type=SquadReport | str)
+        if isinstance(answer, str):
+            raise ServiceError(answer)
+        assert isinstance(answer, SquadReport)
+        return answer
+
+
+def main() -> None:
+    # The report has the pipe to itself, whatever a game prints.
+    reports = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    orders = os.fdopen(os.dup(0), "rb", buffering=0)
+    if not (line := orders.readline()):
+        return
+    stop = threading.Event()
+
+    def stop_with_the_input() -> None:
+        orders.read()
+        stop.set()
+
+    threading.Thread(target=stop_with_the_input, daemon=True).start()
+    allow_many_files()
+    answer: SquadReport | str
+    try:
+        answer = play(msgspec.json.decode(line, type=Squad), stop)
+    except (ValueError, ServiceError) as error:
+        answer = str(error)
+    with contextlib.suppress(OSError), reports:  # the first process has gone
+        reports.write(msgspec.json.encode(answer))
+
+
+if __name__ == "__main__":
+    main()
