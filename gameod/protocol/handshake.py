@@ -7,6 +7,7 @@ from gameod.net.endpoint import ConnectionHandler, Endpoint
 from gameod.net.handshake import Farewell, Ping, TunnelHello, TunnelledDatagram, without_version
 from gameod.net.message import Message, decoder
 from gameod.protocol.directory_client import DirectoryEnvelope
+from gameod.protocol.friend_host import MirrorGrant, MirrorOffer
 from gameod.protocol.gateway_host import GatewayMessage
 from gameod.protocol.master_console import ConsoleHello, Talk
 from gameod.protocol.mirror_master import MasterHello, MasterWelcome
@@ -19,7 +20,8 @@ _Transport = Farewell | Ping | TunnelHello | TunnelledDatagram
 _Play = PlayerHello | Welcome | Expelled | MirrorHello | RoomEnded
 _Broadcast = MasterHello | MasterWelcome | WatchHello | RelayWelcome | ConsoleHello | Talk
 _Services = DirectoryEnvelope | AdminHello | AdminAnswer | GatewayMessage
-HandshakeMessage = _Transport | _Play | _Broadcast | _Services
+_Friends = MirrorOffer | MirrorGrant
+HandshakeMessage = _Transport | _Play | _Friends | _Broadcast | _Services
 _read: Callable[[bytes], Message] = decoder(HandshakeMessage)
 
 

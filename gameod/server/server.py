@@ -14,6 +14,7 @@ from gameod.net.player_key import check_proof, key_fingerprint, player_id
 from gameod.net.rate_limits import MAX_PER_ADDRESS, AddressBuckets, source, too_many
 from gameod.net.text import checked_name, checked_room
 from gameod.protocol.admin import AdminServer
+from gameod.protocol.friend_host import MirrorGrant, MirrorOffer
 from gameod.protocol.gateway_host import LeaseRequest
 from gameod.protocol.handshake import new_endpoint
 from gameod.protocol.mirror_master import MasterHello
@@ -26,6 +27,7 @@ from gameod.server.accounts import AccountChecks, Visitor
 from gameod.server.admin.commands import AdminCommands
 from gameod.server.admin.people import check_unreserved, tokens_at
 from gameod.server.bans import Bans
+from gameod.server.friends import MAX_FRIENDS
 from gameod.server.masters.master_sessions import check_master, check_privacy
 from gameod.server.players.choices import encoded_choices
 from gameod.server.players.player_session import seat_token
@@ -129,6 +131,8 @@ class _Admission:
             self._admin_server.hear(connection, message, now)
         elif isinstance(message, WatchHello):
             refusal = Farewell("this is a game server and not a relay: join it with `gameod play`")
+        elif isinstance(message, MirrorOffer):
+            refusal = self._friend(connection, message)
         elif isinstance(message, LeaseRequest):
             refusal = Farewell("this is a game server and not a gateway")
         else:
@@ -212,6 +216,27 @@ class _Admission:
             room = found
         room.failover.peers.answer(connection, hello, now)
         return None
+
+    def _friend(self, connection: TlsConnection, offer: MirrorOffer) -> Farewell | None:
+        try:
+            check_proof(offer.key, offer.proof, connection.security.binding)
+            grant = self._grant_for(key_fingerprint(offer.key))
+        except ValueError as error:
+            return Farewell(str(error))
+        self._endpoint.send(connection, grant)
+        self._endpoint.disconnect(connection)
+        return None
+
+    def _grant_for(self, key: str) -> MirrorGrant:
+        """Raises ValueError. A seat shows that the player knew the password, and is not banned."""
+        room = self._rooms.main
+        if not self._settings.friends:
+            raise ValueError("this server takes no players' mirrors")
+        if not any(session.key == key for session in room.players.sessions.values()):
+            raise ValueError("only a player of the main room may run a mirror")
+        if len(room.failover.peers.linked) >= MAX_FRIENDS:
+            raise ValueError(f"the match has its {MAX_FRIENDS} friends' mirrors")
+        return self._settings.friends.grant()
 
     def _master(self, connection: TlsConnection, hello: MasterHello, now: float) -> Farewell | None:
         if refusal := check_master(connection, hello, self._settings.secret):

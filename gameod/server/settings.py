@@ -17,6 +17,7 @@ from gameod.server.accounts import StartCheck
 from gameod.server.events.event_sender import EventSender
 from gameod.server.events.packer import Packer
 from gameod.server.events.pruning import POLICIES, Policy
+from gameod.server.friends import Friends
 from gameod.server.overload import WorkClock
 from gameod.server.simulation.settled_timeline import SettledTimeline
 
@@ -90,6 +91,8 @@ class ServerSettings:
     results: Iterable[dict[str, Any]] = ()
     """Of earlier runs, oldest first."""
     keep_result: Callable[[dict[str, Any]], object] = lambda _: None
+    friends: Friends | None = None
+    """Set on a host's mirror and its guests', which vote only from three up."""
     resumed: SettledTimeline | None = field(default=None, repr=False)
     """What the main room of a lone mirror goes on with, in place of the game's `start`."""
 

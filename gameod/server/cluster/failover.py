@@ -3,6 +3,8 @@
 import math
 from random import Random
 
+from attrs import evolve
+
 from gameod.game import TICK_RATE
 from gameod.net.address import DEFAULT_ROOM
 from gameod.net.handshake import Contact
@@ -29,11 +31,13 @@ from gameod.protocol.mirror_mirror import (
 )
 from gameod.protocol.mirror_player import FULL_SPEED
 from gameod.server.bans import Bans
+from gameod.server.cluster.friends_membership import FriendsMembership
 from gameod.server.cluster.match import Match
 from gameod.server.cluster.membership import Membership
 from gameod.server.cluster.peers import Peer, Peers
 from gameod.server.room_context import RoomContext
 from gameod.server.settings import ServerSettings
+from gameod.server.simulation.settled_timeline import SettledTimeline
 
 HURRY_TICKS = 10
 """For this long after a change of home begins, mirrors send on every tick, to end it sooner."""
@@ -60,7 +64,10 @@ class Failover:
         self._context, self._bans, self._random = context, bans, random
         handlers = context.guarded(self._sync_received), context.guarded(self._message_received)
         self.peers = Peers(context, settings, self._new_member(), *handlers)
-        self.membership = Membership(self.peers, settings.max_lag_seconds)
+        kind = FriendsMembership if settings.friends else Membership
+        self.membership = kind(self.peers, settings.max_lag_seconds)
+        self._resumed = settings.resumed if context.name == DEFAULT_ROOM else None
+        """What a match that this mirror founds goes on with."""
         self.match: Match | None = None
         self.clock = GameClock(context.endpoint.now)
         self.stopping = False
@@ -79,6 +86,7 @@ class Failover:
     def alternatives(self) -> list[Contact]:
         """The mirrors that a player could move to: while this one works, those of its match."""
         peers = [peer for peer in self.membership.alive if not peer.status.leaving]
+        peers = [peer for peer in peers if self.membership.is_alternative(peer)]
         if self.match and self.membership.working and not self._context.draining:
             peers = [peer for peer in peers if peer.in_match(self.match.id)]
         return [peer.contact for peer in peers[:MAX_CONTACTS]]
@@ -123,8 +131,7 @@ class Failover:
                 self._follow_vote(match)
         elif not self.stopping and (members := membership.founders(now)):
             match_id = f"{self._random.getrandbits(64):016x}"
-            resumed = self._settings.resumed if self._context.name == DEFAULT_ROOM else None
-            first_tick = resumed.tick + 1 if resumed else 1
+            first_tick = self._resumed.tick + 1 if self._resumed else 1
             view = ClusterView(match=match_id, number=1, at=first_tick, members=members)
             seed = self._random.getrandbits(SEED_BITS)
             self._decide(Decision(view, [], seed=seed, rules=self._context.rules), now)
@@ -211,8 +218,9 @@ class Failover:
         elif not match and me in view.members:
             if view.number == 1:
                 self.clock.set((view.at - 1) / TICK_RATE, now)
+            settings = evolve(self._settings, resumed=self._resumed)
             self.match = Match(
-                self._settings, self._codecs, self._context.name, me, decision, self._send_vote
+                settings, self._codecs, self._context.name, me, decision, self._send_vote
             )
             self._context.begun = True
             self._announce(decision, ())
@@ -230,6 +238,10 @@ class Failover:
                 peer.link.flush(self._endpoint.now)
 
     def _restart(self, reason: str) -> None:
+        if self._settings.friends and self.match and self.match.state:
+            snapshot = self.match.state.timeline.snapshot()
+            self._resumed = SettledTimeline.restore(self._settings.game, self._codecs, snapshot)
+            self._resumed.seating.await_new_clients()
         self.match, self.hurry_until = None, 0
         self._resigning = self._was_working = False
         self.peers.become(self._new_member())

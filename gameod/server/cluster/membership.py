@@ -129,10 +129,23 @@ class Membership:
         stuck = self._stuck(not self.working and not self._any_working(), now)
         if any(peer.status.abandoned == match.id for peer in self.alive):
             enough = math.inf  # that one saw enough mirrors, and now waits for this one
-        if min(enough, stuck) > STUCK_SECONDS + 2 * self._round_trip():
+        if min(enough, stuck) > STUCK_SECONDS + 2 * self._round_trip() and self._may_abandon():
             self.abandoned = match.id
             return "too many of the match's mirrors are gone for it to continue"
         return None
+
+    def is_alternative(self, peer: Peer) -> bool:
+        """Whether players may be sent to this peer, which may be waiting to join the match."""
+        return True
+
+    def _may_abandon(self) -> bool:
+        return True
+
+    def _select(
+        self, match: Match, keep: set[Member], joiners: list[Member]
+    ) -> tuple[set[Member], list[Member]]:
+        """Of the members that could stay and those that could join, the ones that should."""
+        return keep, joiners
 
     def change(self, match: Match, leaving: bool, time: float, now: float) -> bool:
         """Propose a new view if one is needed and it is this mirror's turn; true if it did."""
@@ -146,6 +159,7 @@ class Membership:
         joiners = [] if leaving else self._newcomers(staying)
         taken = {member.name for member in keep}
         joiners = [new for new in joiners if new.name not in taken and new not in spent]
+        keep, joiners = self._select(match, keep, joiners)
         needed = keep != set(view.members) or bool(joiners) or view_change.promised is not None
         keeps_state = any(peer.status.has_state for peer in staying)
         keeps_state |= bool(match.state and not leaving)
