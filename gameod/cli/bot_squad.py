@@ -11,6 +11,7 @@ import os
 import subprocess
 import threading
 import time
+from typing import cast
 
 import msgspec
 
@@ -128,8 +129,8 @@ class SquadProcess:
     def __init__(self, squad: Squad) -> None:
         with explained("cannot start another process of bots"):
             self._process: subprocess.Popen[bytes] = launch_module(__name__)
-            assert self._process.stdin and isinstance(self._process.stdout, io.RawIOBase)
-            self._reports = io.BufferedReader(self._process.stdout)
+            assert self._process.stdin
+            self._reports = io.BufferedReader(cast(io.RawIOBase, self._process.stdout))
             self._process.stdin.write(msgspec.json.encode(squad) + b"\n")
 
     def wait(self) -> None:
