@@ -96,6 +96,8 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     """How long a player whose connection is lost is `away`, with their seat kept."""
     keeps_away: ClassVar[bool] = False
     """Whether they stay in `step.players` meanwhile, with a resting body or the default input."""
+    bot_names: ClassVar[Sequence[str]] = ()
+    """Names for a server's bots. Without any, those of mirror `a` are `bot-a1` and so on."""
     think_ticks: ClassVar[int] = 3
     """Ticks between two thoughts of a server's bot."""
     painter: ClassVar[str | None] = None

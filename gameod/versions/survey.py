@@ -34,6 +34,7 @@ NOT_RULES = {
     "title",
     "version",
     "metre",
+    "bot_names",
     "think",
     "think_ticks",
     "think_without_body",

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from gameod.game import TICK_RATE, Simulation, Track
 from gameod.net.handshake import Farewell
 from gameod.net.player_key import key_fingerprint, player_id
+from gameod.net.text import checked_name
 from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import AdminEvent, Affected, Event, Join, Leave, Move, Present, Release
 from gameod.protocol.inputs.actions import OnceCodec
@@ -34,6 +35,7 @@ from gameod.server.simulation.seat import Seat
 from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.server.simulation.views import Views
 
+NAMES_A_MIRROR = 16
 COMPARE_TICKS = 6
 """Between two looks at the seats and the chat, and as many again for each step of batching."""
 ABSENT_TICKS = TICK_RATE
@@ -316,15 +318,24 @@ def join_of(settings: ServerSettings, hello: PlayerHello, host: str, tick: int, 
     )
 
 
+def _bot_name(settings: ServerSettings, number: int) -> str:
+    """Mirrors `a`, `b` and so on begin at different places. Seating numbers any that repeat."""
+    names = settings.game.bot_names
+    if not names:
+        return f"bot-{settings.name}{number}"
+    first = (sum(settings.name.encode()) - ord("a")) * NAMES_A_MIRROR
+    return checked_name(names[(first + number - 1) % len(names)])
+
+
 def _bot(settings: ServerSettings, number: int) -> Join:
-    name = f"bot-{settings.name}{number}"
+    name = _bot_name(settings, number)
     token = hashlib.sha256(f"{settings.name}/{number}".encode()).digest()[:8]
     return Join(
         tick=0,
         token=token,
         visit=0,
         name=name,
-        colour=token[0],
+        colour=0,
         skill=settings.bot_skill or 1 + number % 3,
         ready=True,
         limit=settings.max_players,

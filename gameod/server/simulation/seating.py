@@ -17,6 +17,7 @@ from gameod.protocol.events import (
     Reseat,
 )
 from gameod.server.simulation.admin_state import MAX_ABSENT, Absence, AdminState
+from gameod.server.simulation.colours import COLOURS, free_colour
 from gameod.server.simulation.scoreboard import EMPTY, Scoreboard
 from gameod.server.simulation.seat import Seat
 from gameod.server.simulation.settled_tick import SettledTick
@@ -211,10 +212,26 @@ class Seating:
             self._scoreboard.departed.pop(player, None)
         name = self._admin_state.seat(player, join, id)
         self.seats[player] = seat
-        self.players[player] = Player(name, join.colour, join.skill, ready, id=id or name)
+        colour = self._take_colour(join, absence.player if absence else None, settled)
+        self.players[player] = Player(name, colour, join.skill, ready, id=id or name)
         self.by_token[join.token] = player
         step.joined.append(player)
         settled.players.add(player)
+
+    def _take_colour(self, join: Join, before: Player | None, settled: SettledTick) -> int:
+        """It is settled here so that every screen agrees. A bot gives way to a person's wish."""
+        others = self.players | self.away
+        if join.skill:
+            return free_colour(others.values())
+        wish = before.colour if before and before.away else join.colour
+        holders = [p for p, who in others.items() if who.colour % COLOURS == wish % COLOURS]
+        if not all(others[player].skill for player in holders):
+            return free_colour(others.values())
+        for bot in holders:
+            others[bot] = evolve(others[bot], colour=free_colour(others.values(), besides=wish))
+            self.players[bot] = others[bot]
+            settled.players.add(bot)
+        return wish
 
     def _lose(self, player: int, step: Step[Any], settled: SettledTick) -> None:
         """The seat has no client, and nobody said goodbye."""

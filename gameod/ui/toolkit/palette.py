@@ -1,7 +1,5 @@
 """The colours of the interface and of the players."""
 
-import math
-from collections import Counter
 from collections.abc import Mapping
 
 from gameod.game import Player
@@ -45,36 +43,19 @@ def mix(a: Colour, b: Colour, share: float) -> Colour:
 
 
 class Colours(dict[int, Colour]):
-    """Each player's colour in one window: as chosen, unless someone there already has it."""
+    """Each player's colour. The mirrors settle it, so it is the same on every screen."""
 
     def __missing__(self, player: int) -> Colour:
         return MUTED
 
-    def assign(self, players: Mapping[int, Player], me: int | None) -> None:
-        """Colour the newcomers. Those who left keep their colour, as their walls may stand.
+    def assign(self, players: Mapping[int, Player], me: int | None = None) -> None:
+        """Those who left keep their colour, as their walls may stand.
 
-        A spectator takes them in the order that they came, so as to agree with those who tuned in
-        earlier, and a person then takes their colour from a bot.
+        In an earlier recording two players may have one number. The later gets a free colour.
         """
-        bots = {key for key, player in players.items() if player.skill}
-        newcomers = sorted(players.keys() - self.keys())
-        if me is not None:
-            newcomers.sort(key=lambda key: (key != me, key in bots))
-        for key in newcomers:
-            taken = Counter(self[other] for other in players if other in self)
-            wish = PLAYERS[players[key].colour % len(PLAYERS)]
-            holders = [other for other, colour in self.items() if colour == wish]
-            if key == me or (me is None and key not in bots and bots.issuperset(holders)):
-                for other in holders:
-                    self[other] = _least_like(taken)
-            elif taken and (wish in taken or key in bots):
-                wish = _least_like(taken)
-            self[key] = wish
-
-
-def _least_like(taken: Counter[Colour]) -> Colour:
-    def merit(colour: Colour) -> tuple[int, bool, float]:
-        nearest = min((math.dist(colour, other) for other in taken), default=0)
-        return -taken[colour], colour in PLAYERS[:9], nearest  # the vivid ones first
-
-    return max(PLAYERS, key=merit)
+        numbers = {key: players[key].colour % len(PLAYERS) for key in sorted(players)}
+        free = [number for number in range(len(PLAYERS)) if number not in numbers.values()]
+        seen = set()
+        for key, number in numbers.items():
+            self[key] = PLAYERS[free.pop(0) if number in seen and free else number]
+            seen.add(number)
