@@ -55,6 +55,11 @@ class Camera:
             return cls.above(size, *viewpoint.focus, viewpoint.span)
         return cls(size, *viewpoint[:4])
 
+    def resized(self, size: tuple[int, int]) -> "Camera":
+        """The same view from top to bottom, on another surface."""
+        fov = 2 * math.degrees(math.atan2(self.size[1] / 2, self.focal))
+        return Camera(size, self.position, self.yaw, self.pitch, fov)
+
     @property
     def horizon(self) -> float:
         """The row of the horizon, which may be far off the surface."""

@@ -1,7 +1,5 @@
-"""Draws streamed content, in software. It knows no game."""
+"""Streamed content, as a painter gets it. It knows no game."""
 
-from gameod.ui.render.world.content import NOWHERE, Content, Figure, View
-from gameod.ui.render.world.faces import Facets
-from gameod.ui.render.world.weather import Weather
+from gameod.ui.render.world.content import Content
 
-__all__ = ["NOWHERE", "Content", "Facets", "Figure", "View", "Weather"]
+__all__ = ["Content"]

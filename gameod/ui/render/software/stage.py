@@ -21,7 +21,7 @@ class Stage:
 
     def __init__(self) -> None:
         np.empty(SCRATCH_BYTES, np.uint8)
-        self.surface = self._glow = pygame.Surface((1, 1), depth=32)
+        self.surface = self._own = self._glow = pygame.Surface((1, 1), depth=32)
         self._blurred: pygame.Surface | None = None
         self._shown: object = None
         self.zoom = 1
@@ -33,9 +33,8 @@ class Stage:
         self.zoom = math.ceil(math.sqrt(width * height / MOST_PIXELS))
         size = width // self.zoom, height // self.zoom
         if size != self._glow.get_size():
-            self.surface, self._glow = (pygame.Surface(size, depth=32) for _ in range(2))
-        if self.zoom == 1 and window.get_bytesize() == 4 and window.get_shifts()[:3] == (16, 8, 0):
-            self.surface = window
+            self._own, self._glow = (pygame.Surface(size, depth=32) for _ in range(2))
+        self.surface = window if self.zoom == 1 and _is_plain(window) else self._own
         return self.surface
 
     def show(self, window: pygame.Surface, glow: float, thrifty: bool = False) -> None:
@@ -45,7 +44,9 @@ class Stage:
         """
         if glow:
             self._add_glow(glow, thrifty)
-        if self.surface is not window:
+        if self.surface is not window and self.zoom == 1:
+            window.blit(self.surface, (0, 0))
+        elif self.surface is not window:
             window.blit(scale(self.surface, window.get_size()), (0, 0))
 
     def _add_glow(self, glow: float, thrifty: bool) -> None:
@@ -62,6 +63,12 @@ class Stage:
             scale(smoothscale(ready, (3 * columns, 3 * rows)), size, self._glow)
             self._blurred = None
         self.surface.blit(self._glow, (0, 0), special_flags=pygame.BLEND_RGB_ADD)
+
+
+def _is_plain(surface: pygame.Surface) -> bool:
+    """Whether it is one whole block of 0xRRGGBB in 32 bits."""
+    masks = 0xFF0000, 0xFF00, 0xFF, 0
+    return surface.get_bytesize() == 4 and surface.get_masks() == masks and not surface.get_parent()
 
 
 def _bytes(surface: pygame.Surface) -> NDArray[np.uint8]:

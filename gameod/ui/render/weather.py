@@ -25,7 +25,7 @@ class Weather(NamedTuple):
         ((-0.3, -0.92, 0.25), (0.36, 0.2, 0.22)),
         ((-0.9, 0.4, 0.15), (0.12, 0.24, 0.26)),
     )
-    """The direction towards each, and its light."""
+    """The direction towards each, and its light. The first casts the shadows; a GPU heeds four."""
     sight: float | None = None
     """The metres at which a fog hides everything. Without one, a thin haze hides nothing."""
 
@@ -39,6 +39,15 @@ class Weather(NamedTuple):
     def fog(self, metres: Floats) -> Floats:
         """How much of what is so far away is hidden, from 0 to 1."""
         return np.minimum(metres / (self.sight or np.inf), 1) ** 2.5
+
+    @property
+    def shade(self) -> Triple:
+        """What a shadow leaves of the floor's light. The first lamp casts the shadows."""
+        lights = [[part * max(towards[2], 0) for part in light] for towards, light in self.lamps]
+        wholes = map(sum, zip(self.ambient, *lights, strict=True))
+        suns = lights[0] if lights else (0, 0, 0)
+        red, green, blue = (1 - sun / (whole or 1) for sun, whole in zip(suns, wholes, strict=True))
+        return red, green, blue
 
 
 NIGHT = Weather()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gameod.ui.render.camera import Camera, Floats, Indices
-from gameod.ui.render.world.faces import cross
+from gameod.ui.render.software.faces import cross
 
 MOST_ROWS = 120_000
 MOST_PIXELS = 1_200_000

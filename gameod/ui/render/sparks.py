@@ -3,17 +3,21 @@
 import numpy as np
 import pygame
 
-from gameod.ui.render import shapes
 from gameod.ui.render.camera import Camera
-from gameod.ui.render.world import View
-from gameod.ui.toolkit.palette import BLACK, WHITE, Colour, mix
+from gameod.ui.render.draw_list import DrawList
+from gameod.ui.render.geometry import ring
+from gameod.ui.render.software.effects import draw_effects
+from gameod.ui.render.software.models import View
+from gameod.ui.toolkit.palette import BLACK, Colour, mix
 
 MOST_SPARKS = 500
 WAVE_SECONDS = 0.7
+WAVE_METRES, FLASH_METRES = 16, 6
+"""Their radii."""
 
 
 class Sparks:
-    """Sparks in flight. Call `advance` and `draw` in each frame."""
+    """Sparks in flight. Call `advance`, and `add_to` or `draw`, in each frame."""
 
     def __init__(self) -> None:
         self._random = np.random.default_rng(1)
@@ -44,18 +48,17 @@ class Sparks:
         waves = [(x, y, colour, age + seconds / WAVE_SECONDS) for x, y, colour, age in self._waves]
         self._waves = [wave for wave in waves if wave[3] < 1]
 
-    def draw(self, surface: pygame.Surface, camera: Camera, view: View | None = None) -> None:
-        """Without the sparks that are behind something in `view`."""
-        width = max(1, surface.get_height() // 270)
+    def add_to(self, draw_list: DrawList) -> None:
         for x, y, colour, age in self._waves:
-            wave = shapes.ring(x, y, 16 * age**0.5)
-            shapes.lines(surface, camera, *wave, mix(colour, BLACK, age**2 * 0.8), width + 1)
-            if age < 0.3 and (spot := camera.spot((x, y, 1), 3)):
-                centre, radius = spot[:2], camera.focal / spot[2] * 3.2 * (1 - age / 0.3)
-                pygame.draw.circle(surface, mix(colour, WHITE, 0.3), centre, radius)
-                pygame.draw.circle(surface, WHITE, centre, radius * 0.75)
-        sparks = self._sparks[view.shows(self._sparks[:, :3])] if view else self._sparks
-        if len(sparks):
+            wave = ring(x, y, WAVE_METRES * age**0.5)
+            draw_list.particles(*wave, mix(colour, BLACK, age**2 * 0.8), width=3)
+            draw_list.flare((x, y, 1), FLASH_METRES * (0.6 + age), colour, (1 - age) ** 2)
+        if len(sparks := self._sparks):
             colours = np.minimum(sparks[:, 6:9], 255) * np.minimum(0.25 + sparks[:, 9:] * 2, 1)
-            tails = sparks[:, :3] - sparks[:, 3:6] * 0.05
-            shapes.lines(surface, camera, sparks[:, :3], tails, colours, width)
+            draw_list.particles(sparks[:, :3], sparks[:, :3] - sparks[:, 3:6] * 0.05, colours)
+
+    def draw(self, surface: pygame.Surface, camera: Camera, view: View | None = None) -> None:
+        """In software, without the sparks that are behind something in `view`."""
+        draw_list = DrawList(camera)
+        self.add_to(draw_list)
+        draw_effects(surface, draw_list, view or View())

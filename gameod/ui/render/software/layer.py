@@ -1,6 +1,7 @@
 """The content as one camera sees it, to be drawn among what a game draws for itself."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,10 @@ import pygame
 from numpy.typing import ArrayLike, NDArray
 
 from gameod.ui.render.camera import Camera, Floats
-from gameod.ui.render.world.faces import Faces, cross
-from gameod.ui.render.world.raster import NEARNESS, Cells, Raster
-from gameod.ui.render.world.scanlines import Rows, boxes, scan
-from gameod.ui.render.world.texture_atlas import TextureAtlas, Words, widened
+from gameod.ui.render.software.faces import Faces, cross
+from gameod.ui.render.software.raster import NEARNESS, Cells, Raster
+from gameod.ui.render.software.scanlines import Rows, boxes, scan
+from gameod.ui.render.software.texture_atlas import TextureAtlas, Words, widened
 
 Span = tuple[float, float]
 
@@ -67,7 +68,7 @@ class Layer:
         inner = self._within(least, most) & (most[2] + camera.position[2] > EDGE)
         inner |= behind is not None and field[0] <= field[1]
         marks = np.where(inner, INNER, OUTER).astype(np.uint32)
-        self._cells: Cells = self._ground().repeat(rows.widths)
+        self._cells: Cells = _ground(camera, rows)
         Raster(self._cells, rows, atlas).fill(faces, covered, marks)
         self._colours: Words = self._cells.astype(np.uint32)
         if behind:
@@ -124,17 +125,8 @@ class Layer:
         seen = np.flatnonzero(camera.sees(points))
         pixels = camera.project(points[seen]).clip(0, np.subtract(camera.size, 1))
         x, y = pixels.astype(np.int64).T * self._zoom
-        hidden[seen] = self._nearness(x, y) * camera.depth(points[seen]) > NEARNESS * SLACK
+        hidden[seen] = self.nearness(x, y) * camera.depth(points[seen]) > NEARNESS * SLACK
         return hidden
-
-    def _ground(self) -> Cells:
-        """The ground's depth in each row, with no colour."""
-        camera = self._camera
-        rows = self._rows.y + 0.5 - camera.size[1] / 2
-        fall = -(camera.forward[2] + camera.axes[1, 2] * rows / camera.focal)
-        nearness = fall * NEARNESS / max(camera.position[2] - GROUND, 1e-3)
-        cells: Cells = nearness.clip(1, 2**30).astype(np.int64) << 32
-        return cells
 
     def _within(self, low: Floats, high: Floats) -> NDArray[np.bool_]:
         """Whether boxes, measured from the camera, are not wholly behind the field."""
@@ -150,7 +142,7 @@ class Layer:
     def _hide(self, behind: "Layer") -> None:
         """Clears the pixels that the other layer has something in front of."""
         index = (self._colours >= OUTER).nonzero()[0]
-        theirs = behind._nearness(*self._rows.pixels(index))
+        theirs = behind.nearness(*self._rows.pixels(index))
         self._colours[index[self._cells.take(index) >> 32 <= theirs]] = 0
 
     def _find_inner(self, first: int) -> int:
@@ -172,7 +164,7 @@ class Layer:
         self._reach = self._ranges.min(initial=np.inf), self._ranges.max(initial=0)
         return len(index)
 
-    def _nearness(self, x: Cells, y: Cells) -> Cells:
+    def nearness(self, x: Cells, y: Cells) -> Cells:
         """At the camera's own pixels."""
         rows, x, y = self._rows, x // self._zoom, y // self._zoom
         inside = ((x >= rows.lefts.take(y)) & (x < rows.rights.take(y))).nonzero()[0]
@@ -180,6 +172,47 @@ class Layer:
         cells = self._cells.take((rows.origins.take(y) + x).take(inside))
         nearness[inside] = (cells >> 32) * (cells & OUTER > 0)
         return nearness
+
+
+class GlassLayer:
+    """What is transparent. Of several panes in a line, only the nearest shows."""
+
+    def __init__(
+        self, faces: Faces, camera: Camera, atlas: TextureAtlas, behind: Sequence[Layer]
+    ) -> None:
+        low, high = boxes(faces.corners, camera)
+        shown = np.flatnonzero((high > low).all(0))
+        faces = faces.only(shown)
+        covered = scan(faces.corners, low.take(shown, 1), high.take(shown, 1), camera, 0)
+        rows = Rows(covered.spans, camera.size, 0)
+        cells = _ground(camera, rows)
+        Raster(cells, rows, atlas).fill(faces, covered, (255 * faces.opacity).astype(np.uint32) << 24)
+        index = (cells & INNER).nonzero()[0]
+        x, y = rows.pixels(index)
+        cells = cells[index]
+        in_front = np.ones(len(index), np.bool_)
+        for layer in behind:
+            in_front &= cells >> 32 > layer.nearness(x, y)
+        self._x, self._y = x[in_front], y[in_front]
+        self._colours = cells[in_front].astype(np.uint32)
+        self.triangles = len(shown)
+
+    def draw(self, surface: pygame.Surface) -> None:
+        if count := len(self._colours):
+            pixels = pygame.surfarray.pixels2d(surface)
+            under = pixels[self._x, self._y] | np.uint32(INNER)
+            over = pygame.image.frombuffer(self._colours.data, (count, 1), "BGRA")
+            pygame.image.frombuffer(under.data, (count, 1), "BGRA").blit(over, (0, 0))
+            pixels[self._x, self._y] = under
+
+
+def _ground(camera: Camera, rows: Rows) -> Cells:
+    """The ground's depth in each cell, with no colour."""
+    down = rows.y + 0.5 - camera.size[1] / 2
+    fall = -(camera.forward[2] + camera.axes[1, 2] * down / camera.focal)
+    nearness = fall * NEARNESS / max(camera.position[2] - GROUND, 1e-3)
+    cells: Cells = nearness.clip(1, 2**30).astype(np.int64) << 32
+    return cells.repeat(rows.widths)
 
 
 def _hiding(

@@ -8,7 +8,6 @@ from typing import TypeVar
 
 import numpy as np
 import pygame
-from numpy.typing import NDArray
 
 from gameod.content.codecs.files import FileDecoder
 from gameod.content.codecs.mesh import MeshDecoder
@@ -18,10 +17,6 @@ from gameod.content.codecs.texture import TextureDecoder
 from gameod.content.codecs.unit import Kind
 from gameod.content.delivery.library import Holding, Library
 from gameod.net.message import Malformed
-from gameod.ui.render.world.texture_atlas import SIDE, TextureAtlas
-
-Triangles = NDArray[np.float32]
-"""A column for each: x, y, z, u and v of its three corners, then its red, green and blue."""
 
 LEVEL_RATIO = 1.4
 """A level is kept if it has so many times the triangles of the one before."""
@@ -30,8 +25,8 @@ LEVEL_RATIO = 1.4
 class Decoded(abc.ABC):
     """One unit. Each step of its work is short."""
 
-    def __init__(self, holding: Holding, atlas: TextureAtlas) -> None:
-        self.holding, self._atlas = holding, atlas
+    def __init__(self, holding: Holding) -> None:
+        self.holding = holding
         self.wanted: float = 0
         """How much of it has been of use: triangles of a shape, or texels across an image."""
         self.ready = self.failed = False
@@ -56,101 +51,101 @@ class Decoded(abc.ABC):
 
 
 class DecodedShape(Decoded):
-    """A mesh or a NURBS surface, moved and scaled to fit a ball of radius 1 at the origin."""
+    """A mesh or a NURBS surface, at each level of detail so far."""
 
-    def __init__(self, holding: Holding, atlas: TextureAtlas) -> None:
-        super().__init__(holding, atlas)
+    def __init__(self, holding: Holding) -> None:
+        super().__init__(holding)
+        self.levels: list[Mesh] = []
         self.counts: list[int] = []
         """The triangles of each level, rising."""
         self.centre, self.half, self.radius = np.zeros(3), np.zeros(3), 1.0
-        self._levels: list[Triangles] = []
+        self.origin, self.scale = np.zeros(3), 1.0
+        """Back ends take `(positions - origin) / scale`, which 32 bits hold well."""
+        self.curved = False
+        """Whether it is a NURBS surface, and so smooth without having normals."""
         self._moving: NurbsDecoder | None = None
 
     @property
     def moves(self) -> bool:
         return self._moving is not None
 
-    def triangles(self, level: int, seconds: float | None) -> Triangles:
-        """At a game time, or at rest."""
-        if self._moving and seconds is not None:
-            return self._unpacked(self._moving.mesh(seconds, level + 1))
-        return self._levels[level]
+    def mesh_at(self, level: int, seconds: float) -> Mesh:
+        return self._moving.mesh(seconds, level + 1) if self._moving else self.levels[level]
 
     def _work(self) -> Iterator[bool]:
         base = self._base(Kind.MESH, Kind.NURBS)
-        decoder = NurbsDecoder(base) if self.holding.kind is Kind.NURBS else MeshDecoder(base)
+        self.curved = self.holding.kind is Kind.NURBS
+        decoder = NurbsDecoder(base) if self.curved else MeshDecoder(base)
         low, high = decoder.bounds
         self.centre, self.half = (low + high) / 2, (high - low) / 2
         self.radius = float(np.linalg.norm(self.half)) or 1.0
         self._keep(decoder)
+        if self.levels[0].joints is None:
+            self.origin, self.scale = self.centre, self.radius
         self.ready = True
         yield True
+        unkept = False
         for body in self._refinements(lambda: decoder.triangles >= self.wanted):
             if body is not None:
                 decoder.refine(body)
+                unkept = True
                 yield True
+            # Making a mesh takes as long as several records, so those that wait come first.
+            due = unkept and (body is None or decoder.triangles >= LEVEL_RATIO * self.counts[-1])
+            if due:
                 self._keep(decoder)
-            yield body is not None
+                unkept = False
+            yield due or body is not None
+        if unkept:
+            self._keep(decoder)
+            yield True
 
     def _keep(self, decoder: MeshDecoder | NurbsDecoder) -> None:
         if isinstance(decoder, NurbsDecoder):
             self._moving = decoder if decoder.moves else None
-            new = [decoder.mesh(0, n + 1) for n in range(len(self._levels), decoder.level)]
+            self.levels += [decoder.mesh(0, n + 1) for n in range(len(self.levels), decoder.level)]
         else:
-            new = [decoder.mesh()]
             if len(self.counts) > 1 and self.counts[-1] < LEVEL_RATIO * self.counts[-2]:
-                self._levels.pop()
-        self._levels += map(self._unpacked, new)
-        self.counts = [level.shape[1] for level in self._levels]
-
-    def _unpacked(self, mesh: Mesh) -> Triangles:
-        corners = mesh.faces.T
-        points = np.zeros((5, len(mesh.positions)), np.float32)
-        points[:3] = ((mesh.positions - self.centre) / self.radius).T
-        if mesh.uv is not None:
-            points[3:] = mesh.uv.T
-        columns = np.ones((18, len(mesh.faces)), np.float32)
-        columns[:15] = points.take(corners.ravel(), 1).reshape(15, -1)
-        if mesh.colours is not None:
-            columns[15:] = mesh.colours[:, :3].T.take(corners, 1).sum(1) / 765
-        return columns
+                self.levels.pop()
+            self.levels.append(decoder.mesh())
+        self.counts = [len(level.faces) for level in self.levels]
 
 
 class DecodedImage(Decoded):
     """A texture, as far as it has been decoded."""
 
-    def __init__(self, holding: Holding, atlas: TextureAtlas) -> None:
-        super().__init__(holding, atlas)
-        self.slot = 0
+    def __init__(self, holding: Holding) -> None:
+        super().__init__(holding)
         self.size = 0, 0
-        self.surface: pygame.Surface | None = None
-        """The best picture so far."""
+        """Of the source."""
+        self.pixels: Pixels = np.full((1, 1, 4), 255, np.uint8)
+        """The best picture so far. It is the same array until there is a better one."""
+        self.mean = np.full(3, 255.0)
+        """Its red, green and blue."""
+        self._surface: pygame.Surface | None = None
+
+    @property
+    def surface(self) -> pygame.Surface | None:
+        if self.ready and not self._surface:
+            size = self.pixels.shape[1::-1]
+            self._surface = pygame.image.frombuffer(self.pixels.data, size, "RGBA")
+        return self._surface
 
     def _work(self) -> Iterator[bool]:
         decoder = TextureDecoder(self._base(Kind.TEXTURE))
-        self.size, shown = decoder.size, decoder.pixels()
-        self.slot = self._atlas.new_slot()
-        for _ in self._show(shown):
-            pass
+        self.size, self.pixels = decoder.size, decoder.pixels()
+        self.mean = self.pixels[..., :3].mean((0, 1))
         self.ready = True
         yield True
         for body in self._refinements(
-            lambda: self.wanted <= max(decoder.pixels().shape) < max(self.size)
+            lambda: self.wanted <= max(self.pixels.shape) < max(self.size)
         ):
             if body is not None:
                 decoder.refine(body)
+            if decoder.pixels() is not self.pixels:
+                self.pixels = decoder.pixels()
+                self._surface = None
             yield body is not None
-            if decoder.pixels() is not shown:
-                crisp = SIDE <= max(shown.shape) < max(decoder.pixels().shape)
-                shown = decoder.pixels()
-                for _ in self._show(shown, on_sheet=not crisp):
-                    yield True
-
-    def _show(self, pixels: Pixels, on_sheet: bool = True) -> Iterator[None]:
-        self.surface = pygame.image.frombuffer(pixels.data, pixels.shape[1::-1], "RGBA")
-        if self.slot and on_sheet:
-            yield from self._atlas.put(self.slot, pixels, self.size)
-        yield
 
 
 class DecodedFile(Decoded):
@@ -176,7 +171,6 @@ class DecodeCache:
 
     def __init__(self, library: Library, complain: Callable[[str], None]) -> None:
         self.library, self._complain = library, complain
-        self.atlas = TextureAtlas()
         self._units: dict[tuple[bytes, type], Decoded] = {}
         self._asked: dict[Decoded, None] = {}
         self._worked = False
@@ -188,7 +182,7 @@ class DecodeCache:
             holding = self.library.units.get(name)
             if not (holding and holding.count):
                 return None
-            unit = self._units[name, kind] = kind(holding, self.atlas)
+            unit = self._units[name, kind] = kind(holding)
         self._asked[unit] = None
         assert isinstance(unit, kind)
         return unit

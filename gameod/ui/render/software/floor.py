@@ -7,7 +7,7 @@ import numpy as np
 import pygame
 
 from gameod.ui.render.camera import Camera
-from gameod.ui.render.world.texture_atlas import MIPS, PITCH, TextureAtlas, widened
+from gameod.ui.render.software.texture_atlas import MIPS, PITCH, TextureAtlas, widened
 
 MOST_PIXELS = 950_000, 240_000
 """Without and with thrift. A larger floor is sampled at every second or third pixel."""
@@ -15,7 +15,7 @@ BAND = 20_000
 """Pixels worked on together, so that they stay in the processor's cache."""
 
 
-class Floor:
+class FloorPainter:
     def __init__(self, atlas: TextureAtlas) -> None:
         self._atlas = atlas
         self._view: object = None

@@ -11,9 +11,9 @@ import pygame
 from numpy.typing import NDArray
 
 from gameod.ui.render.camera import NEAR, Floats, Indices
-from gameod.ui.render.world.faces import Faces
-from gameod.ui.render.world.scanlines import Rows, Scan, Spans
-from gameod.ui.render.world.texture_atlas import MIPS, PITCH, TextureAtlas, Words
+from gameod.ui.render.software.faces import Faces
+from gameod.ui.render.software.scanlines import Rows, Scan, Spans
+from gameod.ui.render.software.texture_atlas import MIPS, PITCH, TextureAtlas, Words
 
 Cells = NDArray[np.int64]
 

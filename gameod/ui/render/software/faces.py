@@ -1,18 +1,32 @@
 """Turns placed models into lit triangles, each model as detailed as its size on screen deserves."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gameod.ui.render.camera import NEAR, Camera, Floats, Indices
-from gameod.ui.render.world.culling import LARGEST, TOO_LARGE
-from gameod.ui.render.world.decoding import DecodedShape, Triangles
-from gameod.ui.render.world.model_arrays import GLOWS, SLOT, TINT, TWO_SIDED, ModelArrays
-from gameod.ui.render.world.texture_atlas import SIDE
-from gameod.ui.render.world.weather import HAZE_METRES, Weather
+from gameod.ui.render.assets.assets import Assets
+from gameod.ui.render.assets.culling import LARGEST, TOO_LARGE
+from gameod.ui.render.assets.decoding import DecodedShape
+from gameod.ui.render.assets.instances import Instances, pieces_of
+from gameod.ui.render.assets.model_arrays import (
+    BLENDED,
+    EMISSIVE,
+    FLASH,
+    GLOWS,
+    INSIDE_OUT,
+    OPACITY,
+    OWN,
+    SHEEN,
+    TINT,
+    TWO_SIDED,
+)
+from gameod.ui.render.camera import Camera, Floats, Indices
+from gameod.ui.render.software.materials import Materials, Triangles
+from gameod.ui.render.solid import Facets
+from gameod.ui.render.weather import HAZE_METRES, Weather
 
 DETAILS = (40, 28, 20, 14, 10, 7, 5, 3.5, 2.5, 1.7, 1, 0)
 """Triangles to a pixel of a piece's radius. A frame has the first that fits its budget."""
@@ -21,34 +35,6 @@ PIECE_COST = 6
 MOST_PIECES = 2000
 MOST_MOVING = 12
 """Surfaces that are deformed in one frame."""
-PAINT = 0.16
-"""How much of its tint a figure takes on, however dark its texture."""
-
-
-class Facets(NamedTuple):
-    """A game's own triangles, in plain colours. They need no content, so they are always there."""
-
-    corners: Floats
-    """(n, 3, 3): in metres, anticlockwise from outside."""
-    colours: Floats
-    """(n, 3): from 0 to 255."""
-    glows: Floats
-    """(n,): the least light on each, from 0 to 1."""
-
-    @classmethod
-    def joined(cls, parts: Sequence["Facets"]) -> "Facets":
-        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
-
-
-class Instances(NamedTuple):
-    """Models in the world. The first `figures` are the game's own, and the rest are things."""
-
-    model_arrays: Sequence[ModelArrays]
-    matrices: Floats
-    """(models, 3, 4)"""
-    tints: Floats
-    """(figures, 3), from 0 to 1."""
-    brightness: float = 1
 
 
 class Faces(NamedTuple):
@@ -65,6 +51,7 @@ class Faces(NamedTuple):
     """(3, n): what is then added."""
     own: NDArray[np.bool_]
     """Whether it belongs to a figure."""
+    opacity: Floats
 
     def only(self, chosen: Indices) -> "Faces":
         return Faces._make(array.take(chosen, -1) for array in self)
@@ -75,50 +62,40 @@ class Faces(NamedTuple):
 
 
 def faces_of(
-    placed: Instances,
-    camera: Camera,
-    budget: float,
-    seconds: float,
-    scale: float,
-    weather: Weather,
-    complain: Callable[[str], None],
+    instances: Instances, camera: Camera, weather: Weather, assets: Assets, materials: Materials
 ) -> Faces:
-    """At most `budget` triangles are considered. `scale` stretches the haze."""
-    sizes = np.cumsum([len(arrays.pieces) for arrays in placed.model_arrays], dtype=np.intp)
-    model_arrays = placed.model_arrays[: max(1, int(sizes.searchsorted(MOST_PIECES, "right")))]
-    owner = np.repeat(np.arange(len(model_arrays)), [len(arrays.pieces) for arrays in model_arrays])
-    inner = np.concatenate([np.empty((0, 3, 4)), *(arrays.matrices for arrays in model_arrays)])
-    matrices = placed.matrices[owner, :, :3] @ inner
-    matrices[:, :, 3] += placed.matrices[owner, :, 3]
-    radius = np.sqrt((matrices[:, :, :3] ** 2).sum(1).max(1))
-    seen = camera.touches(matrices[:, :, 3].T, radius) & (radius < LARGEST * scale)
-    if radius.max(initial=0) >= LARGEST * scale:
-        complain(TOO_LARGE)
-    matrices[:, :, 3] -= camera.position
-    distance = np.linalg.norm(matrices[:, :, 3], axis=1)
-    pixels = camera.focal * radius / np.maximum(distance, np.maximum(radius, NEAR))
-    own = owner < len(placed.tints)
-    order = np.flatnonzero(seen & (pixels > 0.7))
-    worth = pixels + 1e6 * own
+    """No more triangles are considered than the level of detail allows."""
+    budget, largest = assets.pace.triangles, LARGEST * instances.scale
+    pieces = pieces_of(instances, camera, MOST_PIECES)
+    if pieces.radii.max(initial=0) >= largest:
+        assets.complain(TOO_LARGE)
+    seen = camera.touches(pieces.centres.T, pieces.radii) & (pieces.radii < largest)
+    own = pieces.paints[:, OWN]
+    order = np.flatnonzero(seen & (pieces.pixels > 0.7))
+    worth = pieces.pixels + 1e6 * own
     order = order[np.argsort(-worth[order])][: int(budget) // (2 * PIECE_COST)]
-
-    every = [piece for arrays in model_arrays for piece in arrays.pieces]
-    shapes = [every[index][0] for index in order.tolist()]
+    shapes = [pieces.parts[number].shape for number in pieces.part[order].tolist()]
     order = order[_affordable(shapes, worth[order], budget)]
-    pieces, spans = [every[index] for index in order.tolist()], (pixels * (1 + own))[order].tolist()
-    for (_, image), span in zip(pieces, spans, strict=True):
-        if image and image.wanted < SIDE:
-            image.wanted = min(max(image.wanted, 16 * span), SIDE)
-    columns = _levels([shape for shape, _ in pieces], spans, budget, seconds)
-    paints = np.concatenate([np.empty((0, 6)), *(arrays.paints for arrays in model_arrays)])[order]
-    mine, tints = own[order], np.zeros((len(order), 3))
-    tints[mine] = placed.tints[owner[order[mine]]]
-    sheen = PAINT * 255 * tints * paints[:, TINT]
-    whiteness = 0.06 + 0.5 * paints[mine, GLOWS, None]
-    paints[mine, TINT] *= whiteness + (1 - whiteness) * tints[mine]
-    paints[:, TINT] *= placed.brightness
-    paints = np.hstack([paints, sheen])
-    return _lit(columns, camera.axes @ matrices[order], paints, mine, camera, scale, weather)
+
+    parts = [pieces.parts[number] for number in pieces.part[order].tolist()]
+    spans = (pieces.pixels * (1 + own))[order].tolist()
+    levels = _levels([part.shape for part in parts], spans, budget)
+    columns: list[Triangles] = []
+    moved: dict[tuple[DecodedShape, int], Triangles] = {}
+    slots = []
+    for part, level, span in zip(parts, levels, spans, strict=True):
+        material, shape = materials.of(part), part.shape
+        slots.append(materials.slot(material.texture, 16 * span) if material.texture else 0)
+        if shape.moves and (shape, level) not in moved and len(moved) < MOST_MOVING:
+            moved[shape, level] = material.unpack(shape.mesh_at(level, assets.seconds))
+        triangles = moved.get((shape, level))
+        columns.append(material.triangles(level) if triangles is None else triangles)
+
+    matrices, paints = pieces.matrices[order], pieces.paints[order]
+    materials.adapt(paints, parts)
+    matrices[:, :, 3] -= camera.position
+    scale = max(instances.scale, 1)
+    return _lit(columns, camera.axes @ matrices, paints, slots, camera, scale, weather)
 
 
 def faces_from(facets: Facets, camera: Camera, scale: float, weather: Weather) -> Faces:
@@ -135,6 +112,7 @@ def faces_from(facets: Facets, camera: Camera, scale: float, weather: Weather) -
         light * facets.colours[kept].T * (1 - haze),
         np.multiply.outer(weather.haze, haze),
         np.ones(len(kept), np.bool_),
+        np.ones(len(kept)),
     )
 
 
@@ -145,38 +123,26 @@ def _affordable(shapes: list[DecodedShape], worth: Floats, budget: float) -> Ind
     return np.sort(best[costs[best].cumsum() <= budget])
 
 
-def _levels(
-    shapes: list[DecodedShape], spans: list[float], budget: float, seconds: float
-) -> list[Triangles]:
-    """The triangles of each piece, as finely as fits."""
+def _levels(shapes: list[DecodedShape], spans: list[float], budget: float) -> list[int]:
+    """The level of each piece, as fine as fits."""
     pairs = [(shape.counts, span) for shape, span in zip(shapes, spans, strict=True)]
-
-    def chosen(detail: float) -> list[int]:
-        return [bisect_right(counts, detail * span, 1) - 1 for counts, span in pairs]
 
     def fits(detail: float) -> bool:
         total = sum([counts[bisect_right(counts, detail * span, 1) - 1] for counts, span in pairs])
         return total + PIECE_COST * len(shapes) <= budget
 
     detail = DETAILS[bisect_right(DETAILS, False, hi=len(DETAILS) - 1, key=fits)]
-    columns: list[Triangles] = []
-    made: dict[tuple[DecodedShape, int], Triangles] = {}
-    moving = 0
-    for shape, span, level in zip(shapes, spans, chosen(detail), strict=True):
+    for shape, span in zip(shapes, spans, strict=True):
         if shape.wanted < detail * span:
             shape.wanted = max(shape.wanted, min(detail * span, budget))
-        if (shape, level) not in made:
-            moving += shape.moves
-            made[shape, level] = shape.triangles(level, seconds if moving <= MOST_MOVING else None)
-        columns.append(made[shape, level])
-    return columns
+    return [bisect_right(counts, detail * span, 1) - 1 for counts, span in pairs]
 
 
 def _lit(
     columns: list[Triangles],
     matrices: Floats,
-    paints: Floats,
-    own: NDArray[np.bool_],
+    paints: NDArray[np.float32],
+    slots: list[int],
     camera: Camera,
     scale: float,
     weather: Weather,
@@ -191,21 +157,26 @@ def _lit(
     corners += rows[:, 3]
     normal = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     away = (normal * corners[:, 0]).sum(0)
-    # A mirrored copy turns its triangles inside out.
-    axes = matrices.T
-    back = np.sign((cross(axes[0], axes[1]) * axes[2]).sum(0)) * (paints[:, TWO_SIDED] == 0)
+    back = (1 - 2 * paints[:, INSIDE_OUT]) * (1 - paints[:, TWO_SIDED])
     kept = np.flatnonzero((away * back[piece] <= 0) & (away != 0))
     corners, data, piece = corners.take(kept, 2), data[9:].take(kept, 1), piece[kept]
-    normal, paint = normal.take(kept, 1).astype(float), paints.T.take(piece, 1)
+    normal = normal.take(kept, 1).astype(float)
     normal *= -np.sign(away[kept]) / np.sqrt((normal * normal).sum(0))
-    light, haze = _shade(corners, normal, paint[GLOWS], camera, scale, weather)
+    light, haze = _shade(corners, normal, paints[:, GLOWS][piece], camera, scale, weather)
+    flash = paints[:, FLASH, None]
+    table = 255 * np.hstack(
+        [paints[:, TINT] * (1 - flash), paints[:, SHEEN], paints[:, EMISSIVE] + flash]
+    )
+    tint, sheen, emissive = table.T.take(piece, 1).reshape(3, 3, -1)
+    clear = 1 - haze
     return Faces(
         corners.astype(float),
         data[:6].reshape(2, 3, -1),
-        paint[SLOT].astype(np.intp),
-        light * paint[TINT] * data[6:] * (255 * (1 - haze)),
-        np.multiply.outer(weather.haze, haze) + light * paint[-3:],
-        own[piece],
+        np.array(slots, np.intp)[piece],
+        light * tint * data[6:] * clear,
+        np.multiply.outer(weather.haze, haze) + (light * sheen + emissive) * clear,
+        (paints[:, OWN] > 0)[piece],
+        np.where(paints[:, BLENDED], paints[:, OPACITY], 1)[piece],
     )
 
 

@@ -1,0 +1,133 @@
+"""What a client has decoded of its pack, and which of that a camera sees."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from gameod.content.delivery.library import Library
+from gameod.content.pack.scene import Point
+from gameod.ui.render.assets.culling import Culling, Limits
+from gameod.ui.render.assets.decoding import DecodeCache, Decoded
+from gameod.ui.render.assets.instances import Instances, figure_placements, placements
+from gameod.ui.render.assets.model_arrays import ModelArrays, ModelCache
+from gameod.ui.render.camera import Camera
+from gameod.ui.render.draw_list import DrawList, Figure
+from gameod.ui.render.level_of_detail import LevelOfDetail
+
+_D = TypeVar("_D", bound=Decoded)
+
+
+class Assets:
+    def __init__(
+        self, library: Library, pace: LevelOfDetail, complain: Callable[[str], None]
+    ) -> None:
+        self.library, self.pace, self.complain = library, pace, complain
+        self.decoded = DecodeCache(library, complain)
+        self._models = ModelCache(self.decoded, complain)
+        self._culling = Culling(library, complain)
+        self.seconds = 0.0
+        """The game time."""
+        self.lacking = False
+        """Whether a base record that this frame needed is not ready."""
+        self.uploading = False
+        """Whether a GPU is yet to get something that this frame could have shown."""
+        self.triangles = 0
+        """Drawn in this frame."""
+
+    @property
+    def behind(self) -> bool:
+        return self.decoded.behind or self._culling.behind or self.uploading
+
+    def begin_frame(self, seconds: float, decoding_seconds: float) -> None:
+        self.decoded.work(decoding_seconds)
+        self.seconds = seconds
+        self.lacking = self.uploading = False
+        self.triangles = 0
+
+    def named(self, name: str, kind: type[_D]) -> _D | None:
+        unit = self._hash(name)
+        found = self.decoded.get(unit, kind) if unit else None
+        if not (found and (found.ready or found.failed)):
+            self._miss(name)
+        return found
+
+    def model(self, name: str) -> ModelArrays | None:
+        unit = self._hash(name)
+        model = self._models.get(unit) if unit else None
+        if not model:
+            self._miss(name)
+        return model if model and model.parts else None
+
+    def has_thing(self, at: Sequence[float]) -> bool:
+        thing = self._culling.standing(_centimetres(at))
+        model = self._models.get(thing.model) if thing else None
+        return bool(model and model.parts)
+
+    def figures(self, figures: Iterable[Figure]) -> Instances:
+        """Those whose models have come."""
+        figures = list(figures)
+        names = dict.fromkeys(figure.name for figure in figures)
+        models = {name: model for name in names if (model := self.model(name))}
+        numbers = {name: number for number, name in enumerate(models)}
+        there = [figure for figure in figures if figure.name in models]
+        return Instances(
+            models=list(models.values()),
+            model=np.array([numbers[figure.name] for figure in there], np.intp),
+            matrices=figure_placements(there, [models[figure.name] for figure in there]),
+            figures=there,
+        )
+
+    def instances(self, draw_list: DrawList, figures: Iterable[Figure], limits: Limits) -> Instances:
+        """The figures and the scene's things. It also tells the server where the camera is."""
+        camera, setting = draw_list.camera, self.library.setting
+        scale = 1.0
+        if draw_list.arena and setting and setting.arena:
+            scale = draw_list.arena * 100 / setting.arena
+        self._look(camera, scale)
+        without = map(_centimetres, draw_list.without)
+        seen = self._culling.seen(camera, scale, self.seconds, limits, without)
+        own = self.figures(figures)
+        models = list(own.models)
+        numbers = np.full(len(self._culling.models), -1, np.intp)
+        self.lacking |= not self.library.covered or self._culling.behind
+        for number in dict.fromkeys(seen.models.tolist()):
+            if model := self._models.get(self._culling.models[number]):
+                numbers[number] = len(models)
+                models.append(model)
+            else:
+                self.lacking = True
+        there = (numbers[seen.models] >= 0) & (seen.gaps <= (draw_list.weather.sight or math.inf))
+        things = placements(seen.at[there], seen.turns[there], 0, seen.scales[there])
+        return Instances(
+            models=models,
+            model=np.concatenate([own.model, numbers[seen.models[there]]]),
+            matrices=np.concatenate([own.matrices, things]),
+            figures=own.figures,
+            brightness=draw_list.brightness,
+            scale=scale,
+        )
+
+    def _look(self, camera: Camera, scale: float) -> None:
+        # The lower corners of a picture that tilts down reach farther round than its middle.
+        tilt, (width, height) = math.radians(abs(camera.pitch)), camera.size
+        ahead = camera.focal * math.cos(tilt) - height / 2 * math.sin(tilt)
+        fov = 2 * math.degrees(math.atan2(width / 2, ahead)) if ahead > 0 else 360
+        x, y, _ = camera.position.tolist()
+        self.library.look(x / scale, y / scale, camera.yaw, fov, self.pace.capacity, self.pace.busy)
+
+    def _miss(self, name: str) -> None:
+        setting = self.library.setting
+        self.lacking |= setting is not None and name in setting.preload
+
+    def _hash(self, name: str) -> bytes | None:
+        try:
+            holding = self.library.named(name)
+        except KeyError:
+            return None
+        return holding.name if holding else None
+
+
+def _centimetres(at: Sequence[float]) -> Point:
+    return round(100 * at[0]), round(100 * at[1]), round(100 * at[2])

@@ -1,0 +1,142 @@
+"""Which of the scene's things a camera sees."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from gameod.content.delivery.library import Library
+from gameod.content.delivery.viewer_scope import VISIBLE
+from gameod.content.pack.scene import Point, Thing
+from gameod.ui.render.camera import Camera, Floats, Indices
+
+NEW_A_FRAME = 500
+LARGEST = 20_000
+"""Metres, of a radius."""
+TOO_LARGE = f"a thing that reaches over {LARGEST // 1000} km is left out"
+
+# The rows of the table of things. The first six are in metres, and STRAY is how far it moves.
+_X, _Y, _Z, _STRAY, _RADIUS, _SCOPE, _TURN, _SCALE, _MODEL, _MOVES = range(10)
+_LENGTHS = slice(_X, _SCOPE + 1)
+
+
+class Limits(NamedTuple):
+    """What a back end wants of the scene."""
+
+    things: int
+    """The most in one picture: those that look largest."""
+    around: float = 0
+    """Metres from the camera within which a thing out of view counts too, for its shadow."""
+
+
+class Seen(NamedTuple):
+    """Things, the largest first."""
+
+    models: Indices
+    """Into `Culling.models`."""
+    at: Floats
+    """(n, 3)"""
+    turns: Floats
+    scales: Floats
+    gaps: Floats
+    """Along the ground, from the camera to the edge of each."""
+
+
+class Culling:
+    def __init__(self, library: Library, complain: Callable[[str], None]) -> None:
+        self._library, self._complain = library, complain
+        self._source: object = None
+        self._things: list[Thing] = []
+        self._standing: dict[Point, list[int]] = {}
+        self._numbers: dict[bytes, int] = {}
+        self.models: list[bytes] = []
+        self._table: Floats = np.empty((_MOVES + 1, 0))
+
+    @property
+    def behind(self) -> bool:
+        return len(self._things) < len(self._library.things)
+
+    def standing(self, at: Point) -> Thing | None:
+        """A thing that does not move, by its place in centimetres."""
+        return self._things[self._standing[at][-1]] if at in self._standing else None
+
+    def seen(
+        self, camera: Camera, scale: float, seconds: float, limits: Limits, without: Iterable[Point]
+    ) -> Seen:
+        """The scene is enlarged by `scale`."""
+        self._take_news()
+        setting = self._library.setting
+        sight = VISIBLE * setting.scope / 100 * scale if setting else 0
+        balls = self._table[_LENGTHS, : len(self._things)] * scale
+        for at in without:
+            balls[_SCOPE, self._standing.get(at, [])] = -np.inf
+        chosen, sizes = _in_sight(camera, balls, sight, limits.around)
+        if len(chosen) > limits.things:
+            self._complain(f"only the {limits.things} largest of the things in sight are drawn")
+            largest = np.argpartition(-sizes, limits.things)[: limits.things]
+            chosen, sizes = chosen[largest], sizes[largest]
+        table = self._table.take(chosen[np.argsort(-sizes)], axis=1)
+        chosen = chosen[np.argsort(-sizes)]
+        moving = table[_MOVES].nonzero()[0]
+        if len(moving):
+            places = np.array([self._things[i].place(seconds) for i in chosen[moving].tolist()]).T
+            table[:_STRAY, moving] = places[:3]
+            table[_TURN, moving] = places[3]
+            table[_STRAY] = 0
+        table[_LENGTHS] *= scale
+        if len(moving):
+            table = table.take(_in_sight(camera, table, sight, limits.around)[0], axis=1)
+        x, y, _ = camera.position
+        return Seen(
+            models=table[_MODEL].astype(np.intp),
+            at=table[:_STRAY].T,
+            turns=table[_TURN],
+            scales=table[_SCALE] * scale,
+            gaps=np.hypot(table[_X] - x, table[_Y] - y) - table[_RADIUS],
+        )
+
+    def _take_news(self) -> None:
+        described = self._library.things
+        if described is not self._source:
+            self._source = described
+            self._things = []
+            self._standing = {}
+        if not self.behind:
+            return
+        if len(described) > self._table.shape[1]:
+            self._table = np.hstack([self._table, np.empty((_MOVES + 1, len(described)))])
+        known, keys = len(self._things), 0
+        for thing in islice(described.values(), known, known + NEW_A_FRAME):
+            self._table[:, len(self._things)] = self._column(thing)
+            if not thing.keys:
+                self._standing.setdefault(thing.at, []).append(len(self._things))
+            self._things.append(thing)
+            keys += len(thing.keys)
+            if keys > 4 * NEW_A_FRAME:
+                break
+
+    def _column(self, thing: Thing) -> tuple[float, ...]:
+        if thing.radius > 100 * LARGEST:
+            self._complain(TOO_LARGE)
+            return 0, 0, 0, 0, 0, -np.inf, 0, 0, 0, 0
+        if thing.model not in self._numbers:
+            self._numbers[thing.model] = len(self.models)
+            self.models.append(thing.model)
+        stray = 0.0
+        if thing.keys:
+            path = np.array([key.at for key in thing.keys])
+            stray = float(np.linalg.norm(path - thing.at, axis=1).max())
+        lengths = (cm / 100 for cm in (*thing.at, stray, thing.radius, thing.scope))
+        return *lengths, thing.turn, thing.scale, self._numbers[thing.model], bool(thing.keys)
+
+
+def _in_sight(camera: Camera, balls: Floats, sight: float, around: float) -> tuple[Indices, Floats]:
+    """Indices, and how large each of those looks."""
+    x, y, _ = camera.position
+    distance = np.hypot(balls[_X] - x, balls[_Y] - y) - balls[_STRAY]
+    shown = camera.touches(balls[:_STRAY], balls[_STRAY] + balls[_RADIUS])
+    if around:
+        shown |= distance - balls[_RADIUS] < around
+    near = np.flatnonzero(shown & (distance <= sight + balls[_SCOPE]))
+    return near, balls[_RADIUS, near] / np.maximum(distance[near], 1)

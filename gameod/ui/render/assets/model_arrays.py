@@ -1,0 +1,127 @@
+"""Models as arrays of pieces: one piece for each copy of each part."""
+
+from collections.abc import Callable
+
+import numpy as np
+from attrs import frozen
+
+from gameod.content.codecs.unit import Kind
+from gameod.content.pack.scene import Model, Part, read_model
+from gameod.net.message import Malformed
+from gameod.ui.render.assets.decoding import DecodeCache, Decoded, DecodedImage, DecodedShape
+from gameod.ui.render.camera import Floats, Indices
+
+# The columns of a piece's paint. `piece.glsl` reads those before TWO_SIDED, four to a texel.
+TINT, OPACITY = slice(0, 3), 3
+SHEEN, GLOWS = slice(4, 7), 7
+EMISSIVE, CUTOFF = slice(8, 11), 11
+FIRST_JOINT, JOINTS, OWN, MIRRORED_UV = range(12, 16)
+ROUGHNESS, METALLIC, BLENDED, FLASH = range(16, 20)
+TWO_SIDED, INSIDE_OUT = 20, 21
+PAINT_COLUMNS = 22
+
+_AS_IT_IS = (1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0)
+
+
+@frozen(eq=False)
+class DecodedPart:
+    """A part whose bases are decoded. An image that is damaged is None."""
+
+    source: Part
+    shape: DecodedShape
+    image: DecodedImage | None
+    emissive_image: DecodedImage | None
+
+
+class ModelArrays:
+    """A model whose bases are decoded, in its own units along its forwards, left and up."""
+
+    def __init__(self, model: Model | None, parts: list[DecodedPart]) -> None:
+        self.parts = parts
+        self.units: list[Decoded] = [
+            unit for part in parts for unit in (part.shape, part.image, part.emissive_image) if unit
+        ]
+        axes = [2, 0, 1] if model and model.y_up else [0, 1, 2]
+        copies = [np.reshape(part.source.copies or [_AS_IT_IS], (-1, 3, 4)) for part in parts]
+        self.part: Indices = np.arange(len(parts)).repeat([len(each) for each in copies])
+        """Of each piece."""
+        matrices = np.concatenate([np.empty((0, 3, 4)), *copies])[:, axes]
+        linear, shift = matrices[:, :, :3], matrices[:, :, 3:]
+        shapes = [parts[number].shape for number in self.part.tolist()]
+        origins = np.reshape([shape.origin for shape in shapes], (-1, 3, 1))
+        scales = np.reshape([shape.scale for shape in shapes], (-1, 1, 1))
+        centres = linear @ np.reshape([shape.centre for shape in shapes], (-1, 3, 1)) + shift
+        self.frames: Floats = np.dstack([linear * scales, linear @ origins + shift, centres])
+        """(pieces, 3, 5): the transform of each one's vertices, and then its middle."""
+        stretch = np.linalg.norm(linear, axis=1).max(1)
+        self.radii: Floats = stretch * [shape.radius for shape in shapes]
+        paints = np.array([_paint(part) for part in parts], np.float32).reshape(-1, PAINT_COLUMNS)
+        self.paints = paints[self.part]
+        self.paints[:, INSIDE_OUT] = np.linalg.det(linear) < 0
+        reach = np.abs(linear) @ np.reshape([shape.half for shape in shapes], (-1, 3, 1))
+        low = (centres - reach)[..., 0].min(0, initial=1e30)
+        high = (centres + reach)[..., 0].max(0, initial=-1e30)
+        self.bounds: list[float] = [*low.tolist(), *high.tolist()]
+        """The least x, y and z, then the greatest."""
+
+
+def _paint(part: DecodedPart) -> Floats:
+    source = part.source
+    paint = np.zeros(PAINT_COLUMNS)
+    paint[TINT] = [byte / 255 for byte in source.colour.to_bytes(4)[:3]]
+    paint[OPACITY] = (source.colour & 255) / 255
+    paint[GLOWS] = source.glows
+    paint[CUTOFF] = 0.5
+    paint[ROUGHNESS] = 1
+    paint[TWO_SIDED] = source.two_sided
+    return paint
+
+
+class ModelCache:
+    """Builds each model's arrays once its units are decoded."""
+
+    def __init__(self, decoded: DecodeCache, complain: Callable[[str], None]) -> None:
+        self._decoded, self._complain = decoded, complain
+        self._model_arrays: dict[bytes, ModelArrays] = {}
+        self._waiting: dict[bytes, Model] = {}
+
+    def get(self, name: bytes) -> ModelArrays | None:
+        """None until every base has come and been decoded. What is damaged is left out."""
+        if arrays := self._model_arrays.get(name):
+            self._decoded.ask(arrays.units)
+            return arrays
+        if name not in self._waiting:
+            self._open(name)
+        if model := self._waiting.get(name):
+            self._build(name, model)
+        return self._model_arrays.get(name)
+
+    def _build(self, name: bytes, model: Model) -> None:
+        usable = []
+        units: list[Decoded | None] = []
+        for part in model.parts:
+            shape = self._decoded.get(part.shape, DecodedShape)
+            units.append(shape)
+            images: list[DecodedImage | None] = []
+            for texture in part.texture, None:
+                image = self._decoded.get(texture, DecodedImage) if texture else None
+                images.append(image if image and image.ready else None)
+                if texture:
+                    units.append(image)
+            if shape and shape.ready:
+                usable.append(DecodedPart(part, shape, *images))
+        if all(unit and (unit.ready or unit.failed) for unit in units):
+            self._model_arrays[name] = ModelArrays(model, usable)
+            del self._waiting[name]
+
+    def _open(self, name: bytes) -> None:
+        holding = self._decoded.library.units.get(name)
+        if not (holding and holding.count):
+            return
+        try:
+            if holding.kind is not Kind.MODEL:
+                raise Malformed("it is used as a model")
+            self._waiting[name] = read_model(holding.bodies[0])
+        except Malformed as error:
+            self._complain(f"the {holding.kind.name.lower()} {name.hex()[:8]} is left out: {error}")
+            self._model_arrays[name] = ModelArrays(None, [])
