@@ -1,6 +1,8 @@
 """One description of a picture in 3D, which either back end draws. It touches no pixel."""
 
+import copy
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -73,6 +75,9 @@ class Held(NamedTuple):
     tint: Colour = WHITE
     shift: tuple[float, float] = 0, 0
     """To the right and downwards in the picture, in focal lengths."""
+
+    def facets(self) -> Facets:
+        return _facets_of(self.parts, self.tint)
 
 
 class PlacedSolid(NamedTuple):
@@ -157,6 +162,14 @@ class DrawList:
     flares: list[Light] = field(factory=list, init=False)
     pools: list[Light] = field(factory=list, init=False)
 
+    def resized(self, size: tuple[int, int]) -> "DrawList":
+        """The same for a surface of this size."""
+        if size == self.camera.size:
+            return self
+        other = copy.copy(self)
+        other.camera = self.camera.resized(size)
+        return other
+
     def solid(
         self,
         solid: Solid,
@@ -205,6 +218,11 @@ def map_lines(walls: Walls) -> tuple[Lines, Lines]:
     body = walls.colours * 0.75
     wide, narrow = MAP_WALL_WIDTHS
     return Lines(walls.a, walls.b, body, wide), Lines(walls.a, walls.b, body + 90, narrow)
+
+
+@lru_cache(8)
+def _facets_of(parts: tuple[HeldPart, ...], tint: Colour) -> Facets:
+    return Facets.joined([solid.facets(position, tint, yaw=0) for solid, position in parts])
 
 
 def _points(points: ArrayLike) -> Floats:

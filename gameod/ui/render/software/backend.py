@@ -1,6 +1,5 @@
 """Draws a `DrawList` in software. Only models have a depth buffer, so the rest relies on order."""
 
-import copy
 import math
 from functools import partial
 
@@ -28,10 +27,7 @@ class SoftwareBackend:
         self, window: pygame.Surface, draw_list: DrawList, models: Models, thrifty: bool
     ) -> None:
         surface = self._stage.begin(window)
-        camera = draw_list.camera
-        if camera.size != surface.get_size():
-            draw_list = copy.copy(draw_list)
-            draw_list.camera = camera.resized(surface.get_size())
+        draw_list = draw_list.resized(surface.get_size())
         if draw_list.flat:
             _draw_map(surface, draw_list, models)
         else:

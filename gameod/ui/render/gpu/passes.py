@@ -1,0 +1,131 @@
+"""The passes of one picture: its shadows, its mirror image, the picture itself, and its glow."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from itertools import pairwise
+
+from attrs import frozen
+
+from gameod.ui.render.gpu.batches import Batch
+from gameod.ui.render.gpu.commands import CommandBuffer, Variant
+from gameod.ui.render.gpu.device import SCREEN, Command, State
+from gameod.ui.render.gpu.primitives import Primitives, Records
+from gameod.ui.render.gpu.programs import Programs
+from gameod.ui.render.gpu.targets import PictureTargets, Sized
+
+_TESTED = State.DEPTH_TEST.value
+_OPAQUE = (State.DEPTH_TEST | State.DEPTH_WRITE).value
+_CULLED = _OPAQUE | State.CULL_BACK.value
+_BLEND, _ADD = State.BLEND.value, State.ADD.value
+_ONCE = 0, 1
+
+
+class GlowStep(IntEnum):
+    """The variants of `glow.glsl`."""
+
+    EXTRACT = 0
+    SHRINK = 1
+    ENLARGE = 2
+    COMBINE = 3
+
+
+@frozen
+class Passes:
+    """Each method adds the commands of one."""
+
+    commands: CommandBuffer
+    programs: Programs
+    targets: PictureTargets
+    shadow_map: Sized
+    white: int
+    """A texture for a unit that has none."""
+    batches: list[Batch]
+    primitives: Primitives
+
+    def shadows(self) -> None:
+        commands, programs, white = self.commands, self.programs, self.white
+        commands.target(*self.shadow_map, clear=True)
+        for batch in self.batches:
+            if not batch.blended:
+                records, textures = (batch.first, batch.casters), (batch.image, white, white, 0)
+                commands.draw(
+                    programs.piece_depth, batch.mesh, records, Variant.SHADOW, _OPAQUE, textures
+                )
+        facets, textures = self.primitives.facets, (white, white, white, 0)
+        commands.draw(
+            programs.facet_depth, programs.triangle, facets, Variant.SHADOW, _OPAQUE, textures
+        )
+
+    def mirror(self) -> None:
+        programs, primitives = self.programs, self.primitives
+        self.commands.target(*self.targets.mirror, clear=True)
+        self._draw(programs.wall, programs.box, primitives.walls, _CULLED, Variant.MIRROR)
+        self._draw(programs.facet, programs.triangle, primitives.facets, _CULLED, Variant.MIRROR)
+        self._pieces((each for each in self.batches if not each.blended), _OPAQUE, Variant.MIRROR)
+
+    def scene(self, sky: int, floor: int, flat: bool) -> None:
+        """On a map, what the game adds goes over the scene, and its figures over all else."""
+        programs, primitives = self.programs, self.primitives
+        own = Variant.FRONT if flat else Variant.MAIN
+        tested = 0 if flat else _TESTED
+        opaque = [batch for batch in self.batches if not batch.blended]
+        figures = [batch for batch in opaque if batch.own]
+        self.commands.target(*self.targets.multisampled, clear=True)
+        self._draw(programs.facet, programs.triangle, primitives.held, _CULLED, Variant.FRONT)
+        self._draw(programs.wall, programs.box, primitives.walls, _CULLED)
+        if not flat:
+            self._own(figures, own)
+        self._pieces((batch for batch in opaque if not batch.own), _OPAQUE, Variant.MAIN)
+        textures = sky, floor, self.targets.mirror.handle, self.shadow_map.handle
+        self.commands.draw(programs.backdrop, programs.triangle, _ONCE, 0, _TESTED, textures)
+        self._draw(programs.wall_light, programs.strip, primitives.walls, _TESTED | _ADD)
+        self._draw(programs.polygon, programs.triangle, primitives.polygons, tested | _BLEND)
+        self._draw(programs.line, programs.strip, primitives.lines, 0 if flat else _OPAQUE)
+        if flat:
+            self._own(figures, own)
+        for batch in self.batches[len(opaque) :]:
+            self._pieces([batch], _TESTED | _BLEND, own if batch.own else Variant.MAIN)
+        self._draw(programs.line, programs.strip, primitives.particles, tested)
+        self._draw(programs.line, programs.strip, primitives.beams, tested | _BLEND)
+        self._draw(programs.light, programs.strip, primitives.lights, tested | _ADD)
+        self.commands.resolve(self.targets.multisampled.handle, self.targets.resolved.handle)
+
+    def glow(self) -> None:
+        levels = self.targets.glow
+        self._step(GlowStep.EXTRACT, self.targets.resolved, levels[0])
+        for finer, coarser in pairwise(levels):
+            self._step(GlowStep.SHRINK, finer, coarser)
+        for coarser, finer in pairwise(reversed(levels)):
+            self._step(GlowStep.ENLARGE, coarser, finer, _BLEND)
+
+    def finish(self, viewport: tuple[int, int, int, int]) -> None:
+        screen, glow = Sized(SCREEN, viewport), self.targets.glow[0].handle
+        self._step(GlowStep.COMBINE, self.targets.resolved, screen, second=glow)
+
+    def _own(self, figures: list[Batch], variant: Variant) -> None:
+        programs = self.programs
+        self._pieces(figures, _OPAQUE, variant)
+        self._draw(programs.facet, programs.triangle, self.primitives.facets, _CULLED, variant)
+
+    def _pieces(self, batches: Iterable[Batch], state: int, variant: Variant) -> None:
+        """There may be hundreds, so their rows are written directly."""
+        head = Command.DRAW.value, self.programs.piece
+        tail = self.white, self.shadow_map.handle
+        view = variant.value
+        self.commands.rows += [
+            (*head, mesh, total, first, view, state | culling, image, emissive, *tail)
+            for mesh, first, total, _, culling, image, emissive, _, _ in batches
+        ]
+
+    def _draw(
+        self, program: int, mesh: int, records: Records, state: int, variant: int = Variant.MAIN
+    ) -> None:
+        textures = self.white, self.white, self.white, self.shadow_map.handle
+        self.commands.draw(program, mesh, records, variant, state, textures)
+
+    def _step(
+        self, step: GlowStep, source: Sized, destination: Sized, state: int = 0, second: int = 0
+    ) -> None:
+        self.commands.target(*destination, clear=False)
+        textures = source.handle, second or self.white, self.white, self.shadow_map.handle
+        self.commands.draw(self.programs.glow, self.programs.triangle, _ONCE, step, state, textures)

@@ -1,0 +1,193 @@
+"""Keeps meshes and textures on the GPU. A finer one is sent in steps, while the last is drawn."""
+
+import time
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from attrs import define
+
+from gameod.content.codecs.mesh.arrays import Floats, cross, dot
+from gameod.content.codecs.shapes import Mesh, Pixels
+from gameod.ui.render.assets.decoding import DecodedImage, DecodedShape
+from gameod.ui.render.gpu.device import VERTEX_FLOATS, Device, Floats32
+from gameod.ui.render.sky import Sky
+
+UPLOAD_SECONDS = 0.0007
+"""Of a picture."""
+VERTICES_A_STEP = 4096
+TEXELS_A_STEP = 1 << 17
+THUMBNAIL = 64
+"""The side of what is sent at once of an image that is new to the GPU."""
+LARGEST_TEXTURE = 4096
+MOST_BYTES = 512 << 20
+"""Past this, nothing finer is asked for."""
+KEPT_PICTURES = 1200
+"""What so many pictures in a row have not used is released."""
+
+
+class Sampling(NamedTuple):
+    """How a texture is read."""
+
+    repeat_u: bool = True
+    repeat_v: bool = True
+    nearest: bool = False
+
+
+@define
+class _Resident:
+    handle: int
+    size: int
+    used: int
+    """The number of the last picture that did."""
+    source: object = None
+
+
+class Uploads:
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._resident: dict[Hashable, _Resident] = {}
+        self._jobs: dict[Hashable, Iterator[None]] = {}
+        self._last_drawn: dict[DecodedShape, Mesh] = {}
+        self._picture = 0
+        self._bytes = 0
+        self.white = device.create_texture(1, 1, *Sampling())
+        device.write_texture(self.white, 0, np.full((1, 1, 4), 255, np.uint8))
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._jobs)
+
+    @property
+    def full(self) -> bool:
+        return self._bytes > MOST_BYTES
+
+    def begin_picture(self) -> None:
+        self._picture += 1
+        end = time.perf_counter() + UPLOAD_SECONDS
+        while self._jobs and time.perf_counter() < end:
+            key = next(iter(self._jobs))
+            if next(self._jobs[key], True):
+                del self._jobs[key]
+        if self._picture % (KEPT_PICTURES // 4) == 0:
+            self._release_unused()
+
+    def mesh(self, shape: DecodedShape, level: int) -> tuple[int, int]:
+        """The handle and the triangles of this level, or of another until it is there."""
+        mesh = shape.levels[level]
+        if mesh not in self._resident:
+            if level:
+                self._jobs.setdefault(mesh, self._send_mesh(mesh, shape))
+            mesh = self._last_drawn.get(shape, shape.levels[0]) if level else mesh
+        if mesh not in self._resident:
+            for _ in self._send_mesh(mesh, shape):
+                pass
+        self._last_drawn[shape] = mesh
+        resident = self._resident[mesh]
+        resident.used = self._picture
+        return resident.handle, len(mesh.faces)
+
+    def deformed(self, shape: DecodedShape, level: int, copy: int, mesh: Mesh) -> int:
+        """A level of a shape, with the vertices of `mesh` for this picture."""
+        key = shape.levels[level], copy
+        if key not in self._resident:
+            self._keep(key, self._create_mesh(mesh), _mesh_bytes(mesh))
+        resident = self._resident[key]
+        resident.used = self._picture
+        self._device.write_mesh(resident.handle, 0, _vertices(mesh, shape, slice(None)))
+        return resident.handle
+
+    def texture(self, image: DecodedImage, sampling: Sampling) -> int:
+        key = image, sampling
+        if key not in self._resident:
+            for _ in self._send_texture(key, image.pixels, sampling, THUMBNAIL):
+                pass
+        resident = self._resident[key]
+        resident.used = self._picture
+        if resident.source is not image.pixels and key not in self._jobs:
+            self._jobs[key] = self._send_texture(key, image.pixels, sampling, LARGEST_TEXTURE)
+        return resident.handle
+
+    def sky(self, sky: Sky) -> int:
+        if sky not in self._resident:
+            for _ in self._send_texture(sky, sky.pixels, Sampling(repeat_v=False), LARGEST_TEXTURE):
+                pass
+        self._resident[sky].used = self._picture
+        return self._resident[sky].handle
+
+    def _create_mesh(self, mesh: Mesh) -> int:
+        indices = np.ascontiguousarray(mesh.faces, np.uint32).ravel()
+        return self._device.create_mesh(len(mesh.positions), indices)
+
+    def _send_mesh(self, mesh: Mesh, shape: DecodedShape) -> Iterator[None]:
+        handle = self._create_mesh(mesh)
+        # A curved surface's normals come from all its faces.
+        step = len(mesh.positions) if shape.curved else VERTICES_A_STEP
+        for first in range(0, len(mesh.positions), step):
+            yield
+            vertices = _vertices(mesh, shape, slice(first, first + step))
+            self._device.write_mesh(handle, first, vertices)
+        self._keep(mesh, handle, _mesh_bytes(mesh))
+
+    def _send_texture(
+        self, key: Hashable, pixels: Pixels, sampling: Sampling, side: int
+    ) -> Iterator[None]:
+        down, across = (-(-length // side) for length in pixels.shape[:2])
+        sent = pixels[::down, ::across]
+        height, width = sent.shape[:2]
+        handle = self._device.create_texture(width, height, *sampling)
+        step = max(1, TEXELS_A_STEP // width)
+        for first in range(0, height, step):
+            yield
+            rows = np.ascontiguousarray(sent[first : first + step])
+            self._device.write_texture(handle, first, rows)
+        is_best = side == LARGEST_TEXTURE or sent.shape == pixels.shape
+        self._keep(key, handle, sent.size * 4 // 3, source=pixels if is_best else None)
+
+    def _keep(self, key: Hashable, handle: int, size: int, source: object = None) -> None:
+        if key in self._resident:
+            self._release(key)
+        self._resident[key] = _Resident(handle, size, self._picture, source)
+        self._bytes += size
+
+    def _release(self, key: Hashable) -> None:
+        resident = self._resident.pop(key)
+        self._device.release(resident.handle)
+        self._bytes -= resident.size
+
+    def _release_unused(self) -> None:
+        oldest = self._picture - KEPT_PICTURES
+        for key in [key for key, each in self._resident.items() if each.used < oldest]:
+            self._release(key)
+        self._last_drawn = {s: m for s, m in self._last_drawn.items() if m in self._resident}
+
+
+def _mesh_bytes(mesh: Mesh) -> int:
+    return 4 * (VERTEX_FLOATS * len(mesh.positions) + mesh.faces.size)
+
+
+def _vertices(mesh: Mesh, shape: DecodedShape, some: slice) -> Floats32:
+    """In the order of the device's ATTRIBUTES. A normal of zero stands for the face's own."""
+    positions = (mesh.positions[some] - shape.origin) / shape.scale
+    vertices = np.zeros((len(positions), VERTEX_FLOATS), np.float32)
+    vertices[:, :3] = positions
+    if mesh.normals is not None:
+        vertices[:, 3:6] = mesh.normals[some]
+    elif shape.curved:
+        vertices[:, 3:6] = _smooth_normals(positions, mesh)
+    if mesh.uv is not None:
+        vertices[:, 6:8] = mesh.uv[some]
+    vertices[:, 8:12] = 1 if mesh.colours is None else mesh.colours[some] / 255
+    if mesh.joints is not None and mesh.weights is not None:
+        vertices[:, 12 : 12 + mesh.joints.shape[1]] = mesh.joints[some]
+        vertices[:, 16 : 16 + mesh.weights.shape[1]] = mesh.weights[some]
+    return vertices
+
+
+def _smooth_normals(positions: Floats, mesh: Mesh) -> Floats:
+    a, b, c = positions.take(mesh.faces.T, axis=0)
+    areas = cross(b - a, c - a).repeat(3, axis=0)
+    corners = mesh.faces.ravel()
+    sums = np.stack([np.bincount(corners, axis, len(positions)) for axis in areas.T], axis=1)
+    normals: Floats = sums / np.maximum(np.sqrt(dot(sums, sums)), 1e-30)[:, None]
+    return normals
