@@ -204,7 +204,9 @@ class DrawList:
         """A ray with a white core, which no fog dims."""
         self.beams.append(Beam(start, end, radius, colour))
 
-    def flare(self, at: Sequence[float], radius: float, colour: Colour, strength: float = 1) -> None:
+    def flare(
+        self, at: Sequence[float], radius: float, colour: Colour, strength: float = 1
+    ) -> None:
         """A ball of light, white in its middle."""
         self.flares.append(Light(at, radius, colour, strength))
 

@@ -17,13 +17,56 @@ LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 
 
 class Canvas:
-    """A surface that is at least 960 units wide and 540 high, whatever its pixels."""
+    """A surface that is at least 960 units wide and 540 high, whatever its pixels.
 
-    def __init__(self, surface: pygame.Surface) -> None:
-        self.surface = surface
+    With a `gpu`, pictures in 3D lie under it. Drawing the first of them moves what the canvas has
+    to the transparent surface `layer`, if it is given one.
+    """
+
+    def __init__(
+        self, surface: pygame.Surface, gpu: object = None, layer: pygame.Surface | None = None
+    ) -> None:
+        self._surface, self.gpu, self._layer = surface, gpu, layer
+        self._whole: Canvas | None = None
+        self._box = surface.get_rect()
+        """Within the whole."""
+        self.uncovered = False
+        """Whether some picture of the GPU's shows through."""
         self.scale = min(surface.get_width() / 960, surface.get_height() / 540)
         self.width = surface.get_width() / self.scale
         self.height = surface.get_height() / self.scale
+
+    @property
+    def surface(self) -> pygame.Surface:
+        """Ask for it again after drawing in 3D."""
+        if self._whole and self._whole.uncovered != self.uncovered:
+            self.uncovered = True
+            self._surface = self._whole.surface.subsurface(self._box)
+        return self._surface
+
+    @property
+    def viewport(self) -> tuple[int, int, int, int]:
+        """Its pixels as OpenGL counts them, from the window's bottom left."""
+        box = self._box
+        return box.left, (self._whole or self)._box.height - box.bottom, box.width, box.height
+
+    def part(self, box: pygame.Rect) -> "Canvas":
+        """A canvas of some of these pixels, as for one player of a split screen."""
+        whole = self._whole or self
+        box = box.move(self._box.topleft).clip(self._box)
+        part = Canvas(whole.surface.subsurface(box), self.gpu)
+        part._whole, part._box, part.uncovered = whole, box, whole.uncovered
+        return part
+
+    def uncover(self) -> None:
+        """Make all of it transparent, so that the GPU's picture shows."""
+        whole = self._whole or self
+        if whole._layer and not whole.uncovered:
+            if self._box != whole._box:
+                whole._layer.blit(whole._surface, (0, 0))
+            whole._surface = whole._layer
+        whole.uncovered = True
+        whole._surface.fill((0, 0, 0, 0), self._box)
 
     def pixels(self, box: Box) -> pygame.Rect:
         return pygame.Rect([round(side * self.scale) for side in box])

@@ -4,17 +4,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import pygame
 
-from gameod.drawing import Camera, Floats, Sparks, View
+from gameod.drawing import Camera, DrawList, Floats, Sparks
 from gameod.games.brawl.ruins.plan import METRE
 from gameod.games.brawl.state import LANCE, WEAPONS
 from gameod.games.brawl.view.cast import Cast, DrawnFighter
-from gameod.games.brawl.view.weapon import draw_flash, muzzle
-from gameod.painter import GOLD, WHITE, Colour, Frame
-
-PIECES = 24
-"""Of a tracer. Each is hidden or shown as a whole."""
+from gameod.games.brawl.view.weapon import FLASH_SECONDS, muzzle
+from gameod.painter import GOLD, Colour, Frame
 
 
 class Tracer(NamedTuple):
@@ -57,35 +53,13 @@ class Gunfire:
             if since == cast.now:
                 self.sparks.spray(actor.x, actor.y, actor.colour, 80, 9, 1.2)
 
-    def draw(self, surface: pygame.Surface, camera: Camera, view: View, now: float) -> None:
+    def add_to(self, draw_list: DrawList, now: float) -> None:
         for tracer in self._tracers:
-            held = tracer._replace(start=muzzle(camera)) if tracer.own else tracer
-            _draw_tracer(surface, camera, view, held, (now - tracer.since) / tracer.seconds)
-        self.sparks.draw(surface, camera, view)
-
-
-def _draw_tracer(
-    surface: pygame.Surface, camera: Camera, view: View, tracer: Tracer, age: float
-) -> None:
-    first = 0 if tracer.heavy else age * 0.6
-    points = tracer.start + np.outer(
-        np.linspace(first, 1, PIECES + 1) ** 2, tracer.end - tracer.start
-    )
-    points = points[camera.depth(points) > 0.6]
-    if len(points) > 1:
-        shown = view.shows((points[1:] + points[:-1]) / 2)
-        pixels = camera.project(points)
-        along = pixels[-1] - pixels[0]
-        across = along[::-1] * (1, -1) / max(float(np.hypot(*along)), 1e-6)
-        radius = (0.07 if tracer.heavy else 0.025) * (1 - age) * camera.focal / camera.depth(points)
-        for share, colour in ((1, tracer.colour), (0.4, WHITE)):
-            side = np.outer(radius.clip(0.9, 14) * share, across)
-            left, right = pixels - side, pixels + side
-            for quad in np.stack([left[:-1], left[1:], right[1:], right[:-1]], 1)[shown].tolist():
-                pygame.draw.polygon(surface, colour, quad)
-    if (
-        age * tracer.seconds < 0.05
-        and camera.depth(tracer.start) > 3
-        and view.shows(tracer.start[None])[0]
-    ):
-        draw_flash(surface, camera, tracer.start, 0.35, tracer.colour, tracer.since)
+            start = muzzle(draw_list.camera) if tracer.own else tracer.start
+            age = (now - tracer.since) / tracer.seconds
+            tail = start + (tracer.end - start) * (0 if tracer.heavy else (0.6 * age) ** 2)
+            radius = (0.07 if tracer.heavy else 0.025) * (1 - age)
+            draw_list.beam(tail.tolist(), tracer.end.tolist(), radius, tracer.colour)
+            if not tracer.own and now - tracer.since < FLASH_SECONDS:
+                draw_list.flare(start.tolist(), 0.7, tracer.colour)
+        self.sparks.add_to(draw_list)

@@ -4,16 +4,15 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from gameod.drawing import Stage
+from gameod.drawing import Renderer
 from gameod.game import TICK_RATE, Outcome
 from gameod.games.brawl.ruins.plan import Gift
 from gameod.games.brawl.state import Bout, Fighter, Fire, Order, Phase, Standing
-from gameod.games.brawl.view import hands, visor
+from gameod.games.brawl.view import hands, scene, visor
 from gameod.games.brawl.view.cast import Cast
 from gameod.games.brawl.view.gunfire import Gunfire
 from gameod.games.brawl.view.lens import Lens
 from gameod.games.brawl.view.radar import draw_radar
-from gameod.games.brawl.view.scene import draw_scene
 from gameod.games.brawl.view.shapes import GIFT_COLOURS
 from gameod.games.brawl.view.sounds import Soundtrack
 from gameod.games.brawl.view.weapon import HeldWeapon
@@ -42,7 +41,7 @@ class BrawlPainter(Painter):
 
     def __init__(self) -> None:
         self._hands, self._cast, self._lens = hands.Hands(), Cast(), Lens()
-        self._stage, self._gunfire, self._visor = Stage(), Gunfire(), visor.Visor()
+        self._renderer, self._gunfire, self._visor = Renderer(), Gunfire(), visor.Visor()
         self._weapon, self._soundtrack = HeldWeapon(), Soundtrack()
         self._shots: list[Fire] = []
 
@@ -62,22 +61,21 @@ class BrawlPainter(Painter):
     def draw(self, canvas: Canvas, frame: Frame) -> None:
         bout: Bout = frame.nearby.world
         cast, lens, gunfire = self._cast, self._lens, self._gunfire
-        surface = self._stage.begin(canvas.surface)
         cast.update(frame)
-        camera = lens.camera(surface.get_size(), frame, cast, self._hands)
+        camera = lens.camera(canvas.surface.get_size(), frame, cast, self._hands)
         gunfire.update(frame, cast, camera, lens.inside)
         self._visor.update(frame, cast)
-        view = draw_scene(surface, camera, frame, cast, lens)
-        gunfire.draw(surface, camera, view, cast.now)
+        draw_list = scene.describe(camera, frame, cast, lens)
+        gunfire.add_to(draw_list, cast.now)
         if me := lens.inside:
             charged = frame.picture.tick < bout.standings.get(frame.me or 0, Standing()).charged
             colour = GIFT_COLOURS[Gift.CHARGE] if charged else me.colour
-            self._weapon.draw(surface, camera, cast, me, colour, frame.seconds)
-        self._stage.show(canvas.surface, glow=0)
+            self._weapon.add_to(draw_list, cast, me, colour, frame.seconds)
+        self._renderer.draw(canvas, frame.content, draw_list)
         x, y, _ = lens.subject or camera.position.tolist()
         self._soundtrack.play(frame, cast, (x, y), camera.yaw)
         if bout.phase is Phase.FIGHT:
-            visor.draw_names(canvas, frame, cast, camera, self._stage.zoom)
+            visor.draw_names(canvas, frame, cast, camera)
             visor.draw_fallen(canvas, frame, lens.killer)
             self._visor.draw(canvas, frame, camera, me)
             draw_radar(canvas, frame, cast, camera)

@@ -1,20 +1,18 @@
-"""Draws the ruins, and everyone and everything in them."""
+"""Describes the ruins, and everyone and everything in them."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
-import pygame
 
-from gameod import drawing
-from gameod.drawing import NOWHERE, Camera, Facets, Floats, View
+from gameod.drawing import Camera, DrawList, Facets, Floats, ring
 from gameod.games.brawl.ruins.pack import VIEWER_SCOPE
 from gameod.games.brawl.ruins.plan import METRE, OBSTACLES, TILE, Form, Gift
 from gameod.games.brawl.state import BEACON_RADIUS, PULSE_TICKS, SCOPE, Bout, Pickup, Standing
 from gameod.games.brawl.view import desert, shapes
 from gameod.games.brawl.view.cast import Cast
 from gameod.games.brawl.view.lens import Lens
-from gameod.painter import WHITE, Frame, mix
+from gameod.painter import WHITE, Frame
 
 STAND_IN = (222, 190, 150)
 SHADOW_METRES = 44
@@ -47,36 +45,30 @@ _ORNAMENTS = np.array(
 _CASTERS = np.vstack([_BOXES, _ORNAMENTS])
 
 
-def draw_scene(
-    surface: pygame.Surface, camera: Camera, frame: Frame, cast: Cast, lens: Lens
-) -> View:
+def describe(camera: Camera, frame: Frame, cast: Cast, lens: Lens) -> DrawList:
     """A camera that a director puts far from its subject sees farther into the fog."""
     bout: Bout = frame.nearby.world
     away = math.dist(lens.subject, camera.position) if lens.subject else 0
     sight = min(SCOPE / METRE + away, math.hypot(0.6 * VIEWER_SCOPE, camera.position[2]))
-    weather = desert.EVENING._replace(sight=sight)
     beacon = bout.beacon[0] / METRE, bout.beacon[1] / METRE
-    desert.draw_sky(surface, camera)
-    desert.draw_ground(surface, camera, frame.content)
-    figures = [(actor.x, actor.y, 0.22, 0.22, 1.8) for actor in cast.actors.values()]
-    casters = np.vstack([_within(_CASTERS, camera, SHADOW_METRES + away), *figures])
-    desert.draw_shadows(surface, camera, casters)
-    _draw_ring(surface, camera, beacon, frame.picture.tick)
-    desert.draw_dust(surface, camera, weather)
-    _draw_beam(surface, camera, beacon)
-    facets = [*_stand_ins(camera, frame, sight), *_fighters(camera, frame, cast, lens)]
-    facets += _pickups(camera, frame, cast.now)
-    if (GEM_CLEARANCE if lens.subject else 0) <= math.dist(beacon, camera.position[:2]) < sight:
-        facets.append(shapes.gem((*beacon, GEM_HEIGHT), 1, shapes.BEACON, 50 * cast.now))
-    view = frame.content.render(
+    fighters = [(actor.x, actor.y, 0.22, 0.22, 1.8) for actor in cast.actors.values()]
+    draw_list = DrawList(
         camera,
-        field=NOWHERE,
+        sky=desert.evening_sky(),
+        floor=desert.GROUND,
+        weather=desert.EVENING._replace(sight=sight),
+        glow=0.5,
         without=_in_the_way(camera, lens.subject) if lens.subject else (),
-        facets=Facets.joined(facets) if facets else None,
-        weather=weather,
+        shadow_boxes=np.vstack([_within(_CASTERS, camera, SHADOW_METRES + away), *fighters]),
     )
-    view.draw(surface)
-    return view
+    draw_list.facets += _stand_ins(camera, frame, sight)
+    draw_list.facets += _fighters(camera, frame, cast, lens)
+    draw_list.facets += _pickups(camera, frame, cast.now)
+    _add_ring(draw_list, beacon, frame.picture.tick)
+    _add_beam(draw_list, beacon)
+    if (GEM_CLEARANCE if lens.subject else 0) <= math.dist(beacon, camera.position[:2]) < sight:
+        draw_list.facets.append(shapes.gem((*beacon, GEM_HEIGHT), 1, shapes.BEACON, 50 * cast.now))
+    return draw_list
 
 
 def _within(boxes: Floats, camera: Camera, metres: float) -> Floats:
@@ -154,26 +146,19 @@ def _in_view(camera: Camera, x: float, y: float, radius: float) -> bool:
     return away < 3 * radius or (away < 150 and bool(camera.spot((x, y, 1), radius)))
 
 
-def _draw_ring(
-    surface: pygame.Surface, camera: Camera, at: tuple[float, float], tick: float
-) -> None:
+def _add_ring(draw_list: DrawList, at: tuple[float, float], tick: float) -> None:
     """The beacon's edge, and a wave that reaches it at each pulse."""
-    if math.dist(at, camera.position[:2]) > 90:
+    if math.dist(at, draw_list.camera.position[:2]) > 90:
         return
     radius = BEACON_RADIUS / METRE
     wave = radius * (tick % PULSE_TICKS) / PULSE_TICKS
     for outer, wide, colour in ((radius, 0.3, shapes.BEACON), (wave, 0.07, WHITE)):
-        (a, b), (d, c) = (drawing.ring(*at, r, sides=36) for r in (outer, max(outer - wide, 0)))
-        quads = np.stack([a, b, c, d], 1)
-        for outline in camera.project(quads[camera.depth(quads).min(1) > 0.8]).tolist():
-            pygame.draw.polygon(surface, colour, outline)
+        (a, b), (d, c) = (ring(*at, r, sides=36) for r in (outer, max(outer - wide, 0)))
+        draw_list.polygon(np.stack([a, b, c, d], 1), colour)
 
 
-def _draw_beam(surface: pygame.Surface, camera: Camera, at: tuple[float, float]) -> None:
+def _add_beam(draw_list: DrawList, at: tuple[float, float]) -> None:
     """It shows the way from anywhere, over the fog."""
-    away = math.dist(at, camera.position[:2])
-    foot, top = np.array((*at, GEM_HEIGHT + 1.4)), np.array((*at, 60 + 8 * away))
-    for metres, share in ((0.22, 0), (0.08, 0.8)):
-        side = camera.right * metres * (1 + away / 40)
-        corners = [foot - side / 3, foot + side / 3, top + side, top - side]
-        drawing.polygon(surface, camera, corners, mix(shapes.BEACON, WHITE, share))
+    away = math.dist(at, draw_list.camera.position[:2])
+    foot, top = (*at, GEM_HEIGHT + 1.4), (*at, 60 + 8 * away)
+    draw_list.beam(foot, top, 0.1 * (1 + away / 40), shapes.BEACON)

@@ -116,7 +116,7 @@ class Visor:
             canvas.polygon([(at.real, at.imag) for at in corners], (255, 40, 40))
 
 
-def draw_names(canvas: Canvas, frame: Frame, cast: Cast, camera: Camera, zoom: int) -> None:
+def draw_names(canvas: Canvas, frame: Frame, cast: Cast, camera: Camera) -> None:
     """With health, over those who are near and in plain sight, and over a director's subjects."""
     x, y = (round(at * METRE) for at in camera.position[:2])
     for player, actor in cast.actors.items():
@@ -125,7 +125,7 @@ def draw_names(canvas: Canvas, frame: Frame, cast: Cast, camera: Camera, zoom: i
             continue
         near = spot[2] < NAME_METRES and in_sight(x, y, actor.body.x, actor.body.y)
         if near or player in frame.followed:
-            across, down = (at * zoom / canvas.scale for at in spot[:2])
+            across, down = (at / canvas.scale for at in spot[:2])
             canvas.label(
                 [(frame.nearby.players[player].name, actor.colour)], (across, down - 16), 10, CENTRE
             )
@@ -197,10 +197,10 @@ def _dash(
 
 @lru_cache(9)
 def _vignette(size: tuple[int, int], colour: Colour, strength: float) -> pygame.Surface:
-    across, down = np.linspace(-1, 1, 48)[:, None], np.linspace(-1, 1, 27)
+    across, down = np.linspace(-1, 1, 48), np.linspace(-1, 1, 27)[:, None]
+    pixels = np.full((27, 48, 4), (*colour, 0), np.uint8)
+    pixels[..., 3] = (np.hypot(across, down) - 0.75).clip(0) * 60 * strength
+    # Blitting is several times faster from a surface of the usual layout.
     small = pygame.Surface((48, 27), pygame.SRCALPHA)
-    small.fill(colour)
-    pygame.surfarray.pixels_alpha(small)[:] = (
-        (np.hypot(across, down) - 0.75).clip(0) * 60 * strength
-    )
+    small.blit(pygame.image.frombuffer(pixels.tobytes(), (48, 27), "RGBA"), (0, 0))
     return pygame.transform.smoothscale(small, size)

@@ -1,16 +1,15 @@
-"""The weapon in the player's hands. It is drawn once, finely, and then only moved about."""
+"""The weapon in the player's hands."""
 
 import math
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
-import pygame
 
-from gameod.drawing import Camera, Floats, Solid, ease, shortest_turn
+from gameod.drawing import Camera, DrawList, Floats, Held, Solid, ease, shortest_turn
 from gameod.games.brawl.state import LANCE
 from gameod.games.brawl.view.cast import Cast, DrawnFighter
 from gameod.games.brawl.view.shapes import CUBE
-from gameod.painter import WHITE, Colour, mix
+from gameod.painter import Colour
 
 GRIP = np.array([1.35, -0.68, -0.62])
 """Where it is held: ahead of the eyes, to their left, and above them."""
@@ -43,15 +42,10 @@ class HeldWeapon:
         self._kick = self._sway = self._yaw = 0.0
         self._fired = -math.inf
 
-    def draw(
-        self,
-        surface: pygame.Surface,
-        camera: Camera,
-        cast: Cast,
-        holder: DrawnFighter,
-        colour: Colour,
-        seconds: float,
+    def add_to(
+        self, draw_list: DrawList, cast: Cast, holder: DrawnFighter, colour: Colour, seconds: float
     ) -> None:
+        camera = draw_list.camera
         swing, self._yaw = shortest_turn(self._yaw, camera.yaw), camera.yaw
         self._sway = max(-0.05, min(self._sway + swing * 0.003, 0.05)) * (1 - ease(seconds, 0.1))
         self._kick *= 1 - ease(seconds, 0.08)
@@ -59,11 +53,11 @@ class HeldWeapon:
             if cast.actors[player] is holder:
                 self._kick, self._fired = 0.11 if shot.weapon == LANCE else 0.035, cast.now
         if cast.now - self._fired < FLASH_SECONDS:
-            draw_flash(surface, camera, muzzle(camera), 0.16 + 2 * self._kick, colour, cast.now)
-        bob = np.array([math.sin(holder.phase), abs(math.cos(holder.phase))]) * 0.02 * holder.pace
-        shift = (bob + np.array([self._sway + self._kick, self._kick * 0.8])) * camera.focal
-        image, corner = _picture(camera.size, round(camera.focal), colour)
-        surface.blit(image, (shift + corner).tolist())
+            draw_list.flare(muzzle(camera).tolist(), 0.35 + 4 * self._kick, colour)
+        bob = 0.02 * holder.pace
+        right = bob * math.sin(holder.phase) + self._sway + self._kick
+        down = bob * abs(math.cos(holder.phase)) + self._kick * 0.8
+        draw_list.held = Held(_solids(), colour, shift=(right, down))
 
 
 def muzzle(camera: Camera) -> Floats:
@@ -72,30 +66,11 @@ def muzzle(camera: Camera) -> Floats:
     return at
 
 
-def draw_flash(
-    surface: pygame.Surface, camera: Camera, at: Floats, radius: float, colour: Colour, now: float
-) -> None:
-    if spot := camera.spot(at.tolist()):
-        star = np.exp(1j * (np.arange(12) * math.tau / 12 + now * 90)) * np.tile((1, 0.4), 6)
-        for share, ink in ((1, mix(colour, WHITE, 0.4)), (0.6, WHITE)):
-            points = complex(*spot[:2]) + star * radius * share * camera.focal / spot[2]
-            pygame.draw.polygon(surface, ink, [(p.real, p.imag) for p in points])
-
-
-@lru_cache(2)
-def _picture(
-    size: tuple[int, int], focal: int, colour: Colour
-) -> tuple[pygame.Surface, tuple[int, int]]:
-    """And where its top left corner belongs. It is drawn twice as large, for smooth edges."""
-    width, height = 2 * size[0], 2 * size[1]
-    eyes = Camera((width, height), (0, 0, 0), 0, 0, 2 * math.degrees(math.atan2(height, 4 * focal)))
-    large = pygame.Surface((width, height), depth=32)
+@cache
+def _solids() -> tuple[tuple[Solid, tuple[float, float, float]], ...]:
+    solids = []
     for *box, taper, paint in _PARTS:
         faces = CUBE * np.array(box[3:])
         faces[..., 1] *= 1 - taper * (faces[..., 2] > 0)
-        Solid(faces, [paint] * 6).draw(large, eyes, (GRIP + box[:3]).tolist(), colour, 0)
-    large.set_colorkey((0, 0, 0))
-    cut = large.get_bounding_rect()
-    image = pygame.Surface(cut.size, pygame.SRCALPHA)
-    image.blit(large, (0, 0), cut)
-    return pygame.transform.smoothscale_by(image, 0.5), (cut.x // 2, cut.y // 2 + 2)
+        solids.append((Solid(faces, [paint] * 6), tuple((GRIP + box[:3]).tolist())))
+    return tuple(solids)

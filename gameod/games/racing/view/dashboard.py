@@ -1,18 +1,15 @@
-"""The race's instruments: minimap, speed, name tags and announcements."""
+"""The race's instruments: speed, name tags and announcements."""
 
 import math
 from functools import lru_cache
 
-import numpy as np
 import pygame
 
-from gameod import drawing
 from gameod.drawing import Camera
 from gameod.game import TICK_RATE
-from gameod.games.racing.state import MAX_SPEED, METRE, Phase, Race
-from gameod.games.racing.view.layout import Layout, Racer, split
+from gameod.games.racing.state import MAX_SPEED, Phase, Race
+from gameod.games.racing.view.layout import Layout, Racer
 from gameod.games.racing.view.model import NOSE
-from gameod.games.racing.view.scene import FLOOR, LOST_FLOOR
 from gameod.painter import (
     ACCENT,
     ALARM,
@@ -29,66 +26,8 @@ from gameod.painter import (
     mix,
 )
 
-MAP_SIDE = 132
 MARKS = 18
-SPECK_FRAMES = 15
-"""The distant cars are known only roughly, and are put on the map once in so many."""
 WARNING_TICKS = 3 * TICK_RATE
-
-
-class Minimap:
-    """Keeps the settled walls and the distant cars as a picture, and draws the rest over it."""
-
-    def __init__(self) -> None:
-        self._walls = self._ground = pygame.Surface((0, 0))
-        self._edition = self._drawn = -1
-        self._frames = 0
-        self._shown: object = None
-
-    def draw(self, canvas: Canvas, layout: Layout, followed: int | None, rim: Colour) -> None:
-        x, y = canvas.width - MARGIN - MAP_SIDE, canvas.height - MARGIN - MAP_SIDE
-        box, width = canvas.pixels((x, y, MAP_SIDE, MAP_SIDE)), canvas.stroke(0.8)
-        if (layout.edition, box.size) != (self._edition, self._walls.get_size()):
-            self._walls = pygame.Surface(box.size, depth=32)
-            self._edition, self._drawn = layout.edition, 0
-        if self._drawn < layout.settled:
-            new, self._drawn = layout.walls[self._drawn : layout.settled], layout.settled
-            camera = Camera.above(box.size, layout.size / 2, layout.size / 2, layout.size)
-            drawing.lines(self._walls, camera, *split(new), width)
-        inset, factor = round(layout.inset / layout.size * box.width), box.width / layout.size
-        inside = self._walls.get_rect().inflate(-2 * inset, -2 * inset)
-        self._frames += bool(layout.distant)
-        specks = layout.distant and 1 + self._frames // SPECK_FRAMES
-        if self._shown != (shown := (self._edition, self._drawn, inside, specks or 0)):
-            self._shown, self._ground = shown, pygame.Surface(box.size, depth=32)
-            self._ground.fill(LOST_FLOOR)
-            self._ground.fill(FLOOR, inside)
-            self._ground.blit(self._walls, (0, 0), special_flags=pygame.BLEND_RGB_MAX)
-            if layout.distant:
-                _draw_specks(self._ground, layout)
-        picture = self._ground.copy()
-        for x0, y0, _, x1, y1, _, *colour in layout.walls[layout.settled :].tolist():
-            ends = (x0 * factor, box.height - y0 * factor), (x1 * factor, box.height - y1 * factor)
-            pygame.draw.line(picture, colour, *ends, width)
-        pygame.draw.rect(picture, rim, inside, canvas.stroke(1))
-        picture.set_alpha(225)
-        canvas.surface.blit(picture, box)
-        for player, racer in layout.racers.items():
-            at = x + racer.x / layout.size * MAP_SIDE, y + (1 - racer.y / layout.size) * MAP_SIDE
-            if player == followed:
-                turns = np.radians(racer.yaw + np.array([0, 140, -140]))
-                canvas.polygon(
-                    [(at[0] + 6 * math.cos(t), at[1] - 6 * math.sin(t)) for t in turns], WHITE
-                )
-            else:
-                canvas.disc(at, 2.8, mix(racer.colour, WHITE, 0.3))
-
-
-def _draw_specks(surface: pygame.Surface, layout: Layout) -> None:
-    side, poses = surface.get_width(), layout.distant.values()
-    places = np.array([[pose.x for pose in poses], [pose.y for pose in poses]])
-    x, y = (places * (side / layout.size / METRE)).astype(np.intp).clip(0, side - 1)
-    pygame.surfarray.pixels3d(surface)[x, side - 1 - y] = MUTED
 
 
 def draw_speed(canvas: Canvas, racer: Racer) -> None:
@@ -117,7 +56,7 @@ def _dial(lit: int, own: Colour, scale: float) -> pygame.Surface:
     return pygame.transform.smoothscale(canvas.surface, size)
 
 
-def draw_tags(canvas: Canvas, frame: Frame, layout: Layout, camera: Camera, zoom: int) -> None:
+def draw_tags(canvas: Canvas, frame: Frame, layout: Layout, camera: Camera) -> None:
     """Names over the cars in view, the nearest first, leaving out any that would overlap."""
     spots, taken = [], list[pygame.Rect]()
     for player, racer in layout.racers.items():
@@ -128,10 +67,10 @@ def draw_tags(canvas: Canvas, frame: Frame, layout: Layout, camera: Camera, zoom
         if (mine and not racer.car.hold) or (minor and camera.pitch > -90 and depth > 130):
             continue
         name = "YOU" if mine else frame.nearby.players[player].name
-        x, y = (at * zoom / canvas.scale for at in pixel)
+        x, y = (at / canvas.scale for at in pixel)
         y -= 12 if camera.pitch > -90 else -22 if racer.car.heading == 90 else 22
         if frame.viewpoint and camera.pitch > -90:  # from high up, a car reaches above its roof
-            y -= NOSE * camera.forward[2] ** 2 * camera.focal / depth * zoom / canvas.scale
+            y -= NOSE * camera.forward[2] ** 2 * camera.focal / depth / canvas.scale
         width = canvas.measure(name, 11 if minor else 14, racer.colour)
         box = pygame.Rect(x - width / 2 - 5, y - 8, width + 10, 16)
         if box.collidelist(taken) < 0:

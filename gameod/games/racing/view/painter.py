@@ -4,13 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from gameod.drawing import Camera, Sparks, Stage
+from gameod.drawing import Camera, Renderer, Sparks
 from gameod.game import TICK_RATE, Outcome
 from gameod.games.racing.state import Car, Drive, Phase, Race
 from gameod.games.racing.view import dashboard, scene, steering
-from gameod.games.racing.view.blasts import Blasts
 from gameod.games.racing.view.follow import Follower
 from gameod.games.racing.view.layout import Layout
+from gameod.games.racing.view.minimap import Minimap
 from gameod.games.racing.view.sounds import Soundtrack
 from gameod.painter import (
     GOLD,
@@ -47,8 +47,8 @@ class RacePainter(Painter):
 
     def __init__(self) -> None:
         self._steering, self._layout, self._follower = steering.Steering(), Layout(), Follower()
-        self._stage, self._sparks, self._minimap = Stage(), Sparks(), dashboard.Minimap()
-        self._soundtrack, self._blasts = Soundtrack(), Blasts()
+        self._renderer, self._sparks, self._minimap = Renderer(), Sparks(), Minimap()
+        self._soundtrack = Soundtrack()
 
     def commands(self, controls: Controls, tick: int, body: Car | None) -> list[Drive]:
         return self._steering.commands(controls, tick, body)
@@ -59,24 +59,23 @@ class RacePainter(Painter):
         follower.update(frame, layout)
         self._throw_sparks(frame)
         racing = frame.nearby.world.phase is not Phase.LOBBY
-        surface = self._stage.begin(canvas.surface)
+        size = canvas.surface.get_size()
         if frame.view == "top" and racing:
-            camera, glow = follower.top(surface.get_size(), layout.size), 1.6
-            scene.draw_top(surface, camera, layout, rim, frame.content)
+            camera = follower.top(size, layout.size)
+            draw_list = scene.top(camera, layout, rim, frame.content)
         else:
-            camera, glow = follower.chase(surface.get_size()), 0.6
+            camera = follower.chase(size)
             close_up = follower.player in layout.racers or follower.lingering
             focus = (*follower.focus, 0.6) if close_up else None
-            scene.draw_chase(surface, camera, layout, rim, frame.content, focus)
-        self._blasts.draw(surface, camera)
-        self._sparks.draw(surface, camera)
-        self._stage.show(canvas.surface, glow, frame.content.pace.thrifty)
+            draw_list = scene.chase(camera, layout, rim, frame.content, focus)
+        self._sparks.add_to(draw_list)
+        self._renderer.draw(canvas, frame.content, draw_list)
         frame.speaker.listen(follower.focus[0], follower.focus[1], camera.yaw)
         self._soundtrack.play(frame, layout.racers)
         if racing and frame.viewpoint:
             self._draw_for_spectator(canvas, frame, camera, rim)
         elif racing:
-            dashboard.draw_tags(canvas, frame, layout, camera, self._stage.zoom)
+            dashboard.draw_tags(canvas, frame, layout, camera)
             self._minimap.draw(canvas, layout, follower.player, rim)
             if follower.player in layout.racers:
                 dashboard.draw_speed(canvas, layout.racers[follower.player])
@@ -115,15 +114,14 @@ class RacePainter(Painter):
         self, canvas: Canvas, frame: Frame, camera: Camera, rim: Colour
     ) -> None:
         """No dial, and no map over what is one already."""
-        dashboard.draw_tags(canvas, frame, self._layout, camera, self._stage.zoom)
+        dashboard.draw_tags(canvas, frame, self._layout, camera)
         if frame.followed or camera.pitch > -90:
             self._minimap.draw(canvas, self._layout, self._follower.player, rim)
         dashboard.draw_announcements(canvas, frame, None)
 
     def _throw_sparks(self, frame: Frame) -> None:
         if self._layout.leapt:
-            self._sparks, self._blasts = Sparks(), Blasts()
-        self._blasts.advance(frame.seconds)
+            self._sparks = Sparks()
         self._sparks.advance(frame.seconds)
         tick = frame.picture.tick
         slow = frame.viewpoint and int(tick) <= int(tick - self._layout.ticks)
@@ -133,12 +131,7 @@ class RacePainter(Painter):
         for outcome in frame.outcomes:
             if outcome.type == "crash":
                 x, y = outcome.details["at"]
-                colour = frame.colours[outcome.actors[0]]
-                if frame.viewpoint:
-                    self._sparks.spray(x, y, colour, 130, 20)
-                    self._blasts.add(x, y, colour)
-                    continue
-                self._sparks.explode(x, y, colour)
+                self._sparks.explode(x, y, frame.colours[outcome.actors[0]])
                 jolt = 0.7 / (1 + math.dist((x, y), self._follower.focus) / 8)
                 self._follower.shake = max(self._follower.shake, jolt)
 

@@ -79,7 +79,9 @@ class Assets:
             figures=there,
         )
 
-    def instances(self, draw_list: DrawList, figures: Iterable[Figure], limits: Limits) -> Instances:
+    def instances(
+        self, draw_list: DrawList, figures: Iterable[Figure], limits: Limits
+    ) -> Instances:
         """The figures and the scene's things. It also tells the server where the camera is."""
         camera, setting = draw_list.camera, self.library.setting
         scale = 1.0

@@ -116,7 +116,9 @@ def _on_the_floor(panes: Polygons) -> bool:
     return bool(panes.corners[..., 2].max(initial=0) <= ON_THE_FLOOR)
 
 
-def _draw_panes(surface: pygame.Surface, camera: Camera, panes: Polygons, view: View | None) -> None:
+def _draw_panes(
+    surface: pygame.Surface, camera: Camera, panes: Polygons, view: View | None
+) -> None:
     corners = panes.corners[view.shows(panes.corners.mean(1))] if view else panes.corners
     if panes.opacity is not None:
         shapes.polygons(surface, camera, corners, panes.colour, panes.opacity)

@@ -186,7 +186,9 @@ class GlassLayer:
         covered = scan(faces.corners, low.take(shown, 1), high.take(shown, 1), camera, 0)
         rows = Rows(covered.spans, camera.size, 0)
         cells = _ground(camera, rows)
-        Raster(cells, rows, atlas).fill(faces, covered, (255 * faces.opacity).astype(np.uint32) << 24)
+        Raster(cells, rows, atlas).fill(
+            faces, covered, (255 * faces.opacity).astype(np.uint32) << 24
+        )
         index = (cells & INNER).nonzero()[0]
         x, y = rows.pixels(index)
         cells = cells[index]

@@ -11,11 +11,11 @@ import numpy as np
 import pygame
 from numpy.typing import NDArray
 
-from gameod.ui.render.software import line_drawing
 from gameod.ui.render.camera import Camera, Floats, Indices
-from gameod.ui.render.software.shapes import mapped, pairs
 from gameod.ui.render.sky import HAZE
+from gameod.ui.render.software import line_drawing
 from gameod.ui.render.software.models import View
+from gameod.ui.render.software.shapes import mapped, pairs
 
 PIECE = 0.3
 """The length of a piece of wall, as a share of its distance."""

@@ -1,15 +1,13 @@
 """Lines and polygons, drawn through a camera."""
 
-import math
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
 
 import numpy as np
 import pygame
 from numpy.typing import ArrayLike
 
-from gameod.ui.render.software import line_drawing
 from gameod.ui.render.camera import Camera, Floats
+from gameod.ui.render.software import line_drawing
 from gameod.ui.toolkit.palette import BLACK, Colour
 
 Outline = list[tuple[float, float]]
