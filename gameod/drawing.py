@@ -3,6 +3,7 @@
 A `Renderer` draws a `DrawList` on the GPU or in software. What takes a surface is software alone.
 """
 
+from gameod.content.animation import Playing
 from gameod.space.viewpoint import Viewpoint, shortest_turn
 from gameod.ui.render.camera import Camera, Floats, ease
 from gameod.ui.render.draw_list import DrawList, Figure, Floor, Held, Walls
@@ -32,6 +33,7 @@ __all__ = [
     "Floats",
     "Floor",
     "Held",
+    "Playing",
     "Renderer",
     "Ribbons",
     "Sky",

@@ -1,7 +1,7 @@
 """One description of a picture in 3D, which either back end draws. It touches no pixel."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from attrs import Factory, define, field
 from numpy.typing import ArrayLike
 
+from gameod.content.animation import Playing
 from gameod.ui.render.camera import Camera, Floats
 from gameod.ui.render.sky import GROUND, Sky
 from gameod.ui.render.solid import Facets, Solid
@@ -34,6 +35,10 @@ class Figure(NamedTuple):
     yaw: float = 0
     roll: float = 0
     tint: Colour = WHITE
+    clips: Sequence[Playing] | None = None
+    """What it plays. With None, the model's default clip loops; with none, it is at rest."""
+    morphs: Mapping[str, float] | None = None
+    """Weights by the names of morph targets, in place of those that the clips give."""
     flash: float = 0
     """From 0 to 1: how far it is turned white."""
 

@@ -6,13 +6,14 @@ from typing import TypeVar
 
 import numpy as np
 
+from gameod.content.animation import Poses
 from gameod.content.delivery.library import Library
 from gameod.content.pack.scene import Point
 from gameod.ui.render.assets.culling import Culling, Limits
 from gameod.ui.render.assets.decoding import DecodeCache, Decoded
-from gameod.ui.render.assets.instances import Instances, figure_placements, placements
+from gameod.ui.render.assets.instances import Instances, figure_placements, placements, poses_of
 from gameod.ui.render.assets.model_arrays import ModelArrays, ModelCache
-from gameod.ui.render.camera import Camera
+from gameod.ui.render.camera import Camera, Indices
 from gameod.ui.render.draw_list import DrawList, Figure
 from gameod.ui.render.level_of_detail import LevelOfDetail
 
@@ -31,19 +32,19 @@ class Assets:
         """The game time."""
         self.lacking = False
         """Whether a base record that this frame needed is not ready."""
-        self.uploading = False
-        """Whether a GPU is yet to get something that this frame could have shown."""
+        self.refining = False
+        """Whether a back end or a clip is yet to take in something that has come."""
         self.triangles = 0
         """Drawn in this frame."""
 
     @property
     def behind(self) -> bool:
-        return self.decoded.behind or self._culling.behind or self.uploading
+        return self.decoded.behind or self._culling.behind or self.refining
 
     def begin_frame(self, seconds: float, decoding_seconds: float) -> None:
         self.decoded.work(decoding_seconds)
         self.seconds = seconds
-        self.lacking = self.uploading = False
+        self.lacking = self.refining = False
         self.triangles = 0
 
     def named(self, name: str, kind: type[_D]) -> _D | None:
@@ -110,6 +111,13 @@ class Assets:
             brightness=draw_list.brightness,
             scale=scale,
         )
+
+    def poses(self, instances: Instances, shown: Indices) -> dict[int, tuple[Poses, int]]:
+        poses = poses_of(instances, shown, self.seconds)
+        for number in set(instances.model[list(poses)].tolist()):
+            animator = instances.models[number].animator
+            self.refining |= bool(animator and animator.behind)
+        return poses
 
     def _look(self, camera: Camera, scale: float) -> None:
         # The lower corners of a picture that tilts down reach farther round than its middle.

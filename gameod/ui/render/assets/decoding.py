@@ -18,6 +18,8 @@ from gameod.content.codecs.unit import Kind
 from gameod.content.delivery.library import Holding, Library
 from gameod.net.message import Malformed
 
+SAMPLE_SIDE = 32
+"""The texels across an image that its means are taken from."""
 LEVEL_RATIO = 1.4
 """A level is kept if it has so many times the triangles of the one before."""
 
@@ -68,6 +70,11 @@ class DecodedShape(Decoded):
     @property
     def moves(self) -> bool:
         return self._moving is not None
+
+    @property
+    def posable(self) -> bool:
+        """Whether a rig's joints or morph weights change it."""
+        return self.levels[0].joints is not None or self.levels[0].morphs is not None
 
     def mesh_at(self, level: int, seconds: float) -> Mesh:
         return self._moving.mesh(seconds, level + 1) if self._moving else self.levels[level]
@@ -122,6 +129,8 @@ class DecodedImage(Decoded):
         """The best picture so far. It is the same array until there is a better one."""
         self.mean = np.full(3, 255.0)
         """Its red, green and blue."""
+        self.mean_opacity = 1.0
+        """Of the texels that show at all."""
         self._surface: pygame.Surface | None = None
 
     @property
@@ -134,7 +143,7 @@ class DecodedImage(Decoded):
     def _work(self) -> Iterator[bool]:
         decoder = TextureDecoder(self._base(Kind.TEXTURE))
         self.size, self.pixels = decoder.size, decoder.pixels()
-        self.mean = self.pixels[..., :3].mean((0, 1))
+        self._measure()
         self.ready = True
         yield True
         for body in self._refinements(
@@ -145,7 +154,15 @@ class DecodedImage(Decoded):
             if decoder.pixels() is not self.pixels:
                 self.pixels = decoder.pixels()
                 self._surface = None
+                self._measure()
             yield body is not None
+
+    def _measure(self) -> None:
+        height, width = self.pixels.shape[:2]
+        sample = self.pixels[:: height // SAMPLE_SIDE or 1, :: width // SAMPLE_SIDE or 1]
+        self.mean = sample[..., :3].mean((0, 1))
+        alphas = sample[..., 3] / 255
+        self.mean_opacity = float((alphas**2).sum() / max(alphas.sum(), 1e-9))
 
 
 class DecodedFile(Decoded):

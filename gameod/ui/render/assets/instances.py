@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gameod.content.animation import Poses, Posing
 from gameod.ui.render.assets.model_arrays import (
     FLASH,
     GLOWS,
@@ -90,6 +91,24 @@ def pieces_of(instances: Instances, camera: Camera, most: int) -> Pieces:
         distances=distances,
         pixels=camera.focal * radii / np.maximum(distances, np.maximum(radii, NEAR)),
     )
+
+
+def poses_of(instances: Instances, shown: Indices, seconds: float) -> dict[int, tuple[Poses, int]]:
+    """For each of these instances that has a rig, its model's poses and its own row in them."""
+    poses: dict[int, tuple[Poses, int]] = {}
+    figures = instances.figures
+    for number, model in enumerate(instances.models):
+        if not model.animator:
+            continue
+        users = np.unique(shown[instances.model[shown] == number]).tolist()
+        own = [user for user in users if user < len(figures)]
+        posings = [Posing(figures[user].clips, figures[user].morphs) for user in own]
+        if len(own) < len(users):
+            posings.append(Posing())  # the things share it
+        if posings:
+            posed = model.animator.poses(posings, seconds)
+            poses.update((user, (posed, min(row, len(own)))) for row, user in enumerate(users))
+    return poses
 
 
 def _paint(paints: NDArray[np.float32], instance: Indices, instances: Instances) -> None:

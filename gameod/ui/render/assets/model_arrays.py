@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from attrs import frozen
 
+from gameod.content.animation import Animator
 from gameod.content.codecs.unit import Kind
-from gameod.content.pack.scene import Model, Part, read_model
+from gameod.content.pack.scene import Model, Part, Wrap, read_model
 from gameod.net.message import Malformed
 from gameod.ui.render.assets.decoding import DecodeCache, Decoded, DecodedImage, DecodedShape
 from gameod.ui.render.camera import Floats, Indices
@@ -20,6 +21,8 @@ ROUGHNESS, METALLIC, BLENDED, FLASH = range(16, 20)
 TWO_SIDED, INSIDE_OUT = 20, 21
 PAINT_COLUMNS = 22
 
+GAMMA = 2.2
+BRIGHTEST_EMISSION = 100
 _AS_IT_IS = (1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0)
 
 
@@ -36,8 +39,10 @@ class DecodedPart:
 class ModelArrays:
     """A model whose bases are decoded, in its own units along its forwards, left and up."""
 
-    def __init__(self, model: Model | None, parts: list[DecodedPart]) -> None:
-        self.parts = parts
+    def __init__(
+        self, model: Model | None, parts: list[DecodedPart], animator: Animator | None = None
+    ) -> None:
+        self.parts, self.animator = parts, animator
         self.units: list[Decoded] = [
             unit for part in parts for unit in (part.shape, part.image, part.emissive_image) if unit
         ]
@@ -63,16 +68,31 @@ class ModelArrays:
         high = (centres + reach)[..., 0].max(0, initial=-1e30)
         self.bounds: list[float] = [*low.tolist(), *high.tolist()]
         """The least x, y and z, then the greatest."""
+        if model and model.bounds and model.reach:
+            self.bounds = np.reshape(model.bounds, (2, 3))[:, axes].ravel().tolist()
+            # A piece that moves may be anywhere within the model's reach.
+            low, high = np.reshape(model.reach, (2, 3))[:, axes]
+            moves = np.array([shape.posable for shape in shapes], np.bool_)
+            self.frames[moves, :, 4] = (low + high) / 2
+            self.radii[moves] = np.linalg.norm(high - low) / 2
 
 
 def _paint(part: DecodedPart) -> Floats:
     source = part.source
     paint = np.zeros(PAINT_COLUMNS)
     paint[TINT] = [byte / 255 for byte in source.colour.to_bytes(4)[:3]]
-    paint[OPACITY] = (source.colour & 255) / 255
+    paint[OPACITY] = source.opacity
     paint[GLOWS] = source.glows
-    paint[CUTOFF] = 0.5
-    paint[ROUGHNESS] = 1
+    if part.emissive_image or not source.emissive_texture:
+        strength = min(source.emissive_strength, BRIGHTEST_EMISSION) ** (1 / GAMMA)
+        paint[EMISSIVE] = [strength * byte / 255 for byte in source.emissive.to_bytes(3)]
+    paint[CUTOFF] = source.cutoff
+    samplers = source.sampler, source.emissive_sampler
+    wraps = [wrap for sampler in samplers for wrap in (sampler.wrap_u, sampler.wrap_v)]
+    paint[MIRRORED_UV] = sum(1 << bit for bit, wrap in enumerate(wraps) if wrap == Wrap.MIRROR)
+    paint[ROUGHNESS] = source.roughness
+    paint[METALLIC] = source.metallic
+    paint[BLENDED] = source.blended
     paint[TWO_SIDED] = source.two_sided
     return paint
 
@@ -83,7 +103,7 @@ class ModelCache:
     def __init__(self, decoded: DecodeCache, complain: Callable[[str], None]) -> None:
         self._decoded, self._complain = decoded, complain
         self._model_arrays: dict[bytes, ModelArrays] = {}
-        self._waiting: dict[bytes, Model] = {}
+        self._waiting: dict[bytes, tuple[Model, Animator | None]] = {}
 
     def get(self, name: bytes) -> ModelArrays | None:
         """None until every base has come and been decoded. What is damaged is left out."""
@@ -92,27 +112,31 @@ class ModelCache:
             return arrays
         if name not in self._waiting:
             self._open(name)
-        if model := self._waiting.get(name):
-            self._build(name, model)
+        if name in self._waiting:
+            self._build(name, *self._waiting[name])
         return self._model_arrays.get(name)
 
-    def _build(self, name: bytes, model: Model) -> None:
+    def _build(self, name: bytes, model: Model, animator: Animator | None) -> None:
         usable = []
         units: list[Decoded | None] = []
         for part in model.parts:
             shape = self._decoded.get(part.shape, DecodedShape)
             units.append(shape)
             images: list[DecodedImage | None] = []
-            for texture in part.texture, None:
+            for texture in part.texture, part.emissive_texture:
                 image = self._decoded.get(texture, DecodedImage) if texture else None
                 images.append(image if image and image.ready else None)
                 if texture:
                     units.append(image)
             if shape and shape.ready:
                 usable.append(DecodedPart(part, shape, *images))
-        if all(unit and (unit.ready or unit.failed) for unit in units):
-            self._model_arrays[name] = ModelArrays(model, usable)
-            del self._waiting[name]
+        if not all(unit and (unit.ready or unit.failed) for unit in units):
+            return
+        if animator and not (animator.ready or animator.failed):
+            return
+        posable = animator if animator and animator.ready else None
+        self._model_arrays[name] = ModelArrays(model, usable, posable)
+        del self._waiting[name]
 
     def _open(self, name: bytes) -> None:
         holding = self._decoded.library.units.get(name)
@@ -121,7 +145,9 @@ class ModelCache:
         try:
             if holding.kind is not Kind.MODEL:
                 raise Malformed("it is used as a model")
-            self._waiting[name] = read_model(holding.bodies[0])
+            model = read_model(holding.bodies[0])
+            animator = Animator(self._decoded.library, model, self._complain) if model.rig else None
+            self._waiting[name] = model, animator
         except Malformed as error:
             self._complain(f"the {holding.kind.name.lower()} {name.hex()[:8]} is left out: {error}")
             self._model_arrays[name] = ModelArrays(None, [])

@@ -33,7 +33,8 @@ class Command(IntEnum):
     If `clear` is 1, first fill the whole target with transparent black and the depth 1."""
     DRAW = 2
     """program, mesh, instances, first, variant, state, and a texture for each of the units 0 to 3,
-    or 0 to leave it. `first` and `variant` are the program's `uniform ivec2 draw`."""
+    or 0 to leave it. `first` and `variant` are the program's `uniform ivec2 draw`, if it has
+    one."""
     RESOLVE = 3
     """source, destination: copy the colours of a multisampled target to another of its size."""
 

@@ -1,5 +1,6 @@
 """The GPU back end, on any device."""
 
+from gameod.content.pack.scene import Sampler
 from gameod.ui.render.assets.assets import Assets
 from gameod.ui.render.assets.culling import Limits
 from gameod.ui.render.assets.decoding import DecodedImage
@@ -12,7 +13,7 @@ from gameod.ui.render.gpu.primitives import write_primitives
 from gameod.ui.render.gpu.programs import Programs
 from gameod.ui.render.gpu.targets import Targets
 from gameod.ui.render.gpu.uniforms import shadow_view, uniforms_of
-from gameod.ui.render.gpu.uploads import Sampling, Uploads
+from gameod.ui.render.gpu.uploads import Uploads
 
 MOST_THINGS = 4000
 SHADOW_SIDES = 2048, 1024
@@ -77,7 +78,7 @@ class Gpu:
             passes.mirror()
         passes.scene(
             sky=uploads.sky(draw_list.sky) if draw_list.sky else uploads.white,
-            floor=batcher.texture(image, Sampling(), MOST_TEXELS),
+            floor=batcher.texture(image, Sampler(), MOST_TEXELS),
             flat=draw_list.flat,
         )
         if draw_list.glow:
@@ -85,4 +86,4 @@ class Gpu:
         passes.finish(viewport)
         floor_light = min(1, floor.brightest / max(*image.mean.tolist(), 1)) if image else None
         commands.run(self._device, uniforms_of(draw_list, instances.scale, shadow, floor_light))
-        assets.uploading |= uploads.pending
+        assets.refining |= uploads.pending

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from itertools import count
+from types import SimpleNamespace
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import moderngl
@@ -327,7 +328,7 @@ class OpenGLDevice:
         used = [name for name in ATTRIBUTES if compiled.get(name, None)]
         layout = [f"{size}f" if name in used else f"{size}x4" for name, size in ATTRIBUTES.items()]
         array = self._gl.vertex_array(compiled, [(vertices, " ".join(layout), *used)], indices)
-        array.extra = compiled["draw"]
+        array.extra = compiled.get("draw", None) or SimpleNamespace()
         arrays[program] = array
         return array
 

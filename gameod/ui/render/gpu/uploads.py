@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 from attrs import define
 
 from gameod.content.codecs.mesh.arrays import Floats, cross, dot
 from gameod.content.codecs.shapes import Mesh, Pixels
+from gameod.content.pack.scene import Sampler, Wrap
 from gameod.ui.render.assets.decoding import DecodedImage, DecodedShape
 from gameod.ui.render.gpu.device import VERTEX_FLOATS, Device, Floats32
 from gameod.ui.render.sky import Sky
@@ -24,14 +24,6 @@ MOST_BYTES = 512 << 20
 """Past this, nothing finer is asked for."""
 KEPT_PICTURES = 1200
 """What so many pictures in a row have not used is released."""
-
-
-class Sampling(NamedTuple):
-    """How a texture is read."""
-
-    repeat_u: bool = True
-    repeat_v: bool = True
-    nearest: bool = False
 
 
 @define
@@ -51,7 +43,7 @@ class Uploads:
         self._last_drawn: dict[DecodedShape, Mesh] = {}
         self._picture = 0
         self._bytes = 0
-        self.white = device.create_texture(1, 1, *Sampling())
+        self.white = device.create_texture(1, 1, repeat_u=True, repeat_v=True, nearest=False)
         device.write_texture(self.white, 0, np.full((1, 1, 4), 255, np.uint8))
 
     @property
@@ -97,20 +89,22 @@ class Uploads:
         self._device.write_mesh(resident.handle, 0, _vertices(mesh, shape, slice(None)))
         return resident.handle
 
-    def texture(self, image: DecodedImage, sampling: Sampling) -> int:
-        key = image, sampling
+    def texture(self, image: DecodedImage, sampler: Sampler) -> int:
+        key = image, sampler
         if key not in self._resident:
-            for _ in self._send_texture(key, image.pixels, sampling, THUMBNAIL):
+            for _ in self._send_texture(key, image.pixels, sampler, THUMBNAIL):
                 pass
         resident = self._resident[key]
         resident.used = self._picture
         if resident.source is not image.pixels and key not in self._jobs:
-            self._jobs[key] = self._send_texture(key, image.pixels, sampling, LARGEST_TEXTURE)
+            self._jobs[key] = self._send_texture(key, image.pixels, sampler, LARGEST_TEXTURE)
         return resident.handle
 
     def sky(self, sky: Sky) -> int:
         if sky not in self._resident:
-            for _ in self._send_texture(sky, sky.pixels, Sampling(repeat_v=False), LARGEST_TEXTURE):
+            for _ in self._send_texture(
+                sky, sky.pixels, Sampler(wrap_v=Wrap.CLAMP), LARGEST_TEXTURE
+            ):
                 pass
         self._resident[sky].used = self._picture
         return self._resident[sky].handle
@@ -130,12 +124,18 @@ class Uploads:
         self._keep(mesh, handle, _mesh_bytes(mesh))
 
     def _send_texture(
-        self, key: Hashable, pixels: Pixels, sampling: Sampling, side: int
+        self, key: Hashable, pixels: Pixels, sampler: Sampler, side: int
     ) -> Iterator[None]:
         down, across = (-(-length // side) for length in pixels.shape[:2])
         sent = pixels[::down, ::across]
         height, width = sent.shape[:2]
-        handle = self._device.create_texture(width, height, *sampling)
+        handle = self._device.create_texture(
+            width,
+            height,
+            repeat_u=sampler.wrap_u == Wrap.REPEAT,  # the shader does the mirroring
+            repeat_v=sampler.wrap_v == Wrap.REPEAT,
+            nearest=sampler.nearest,
+        )
         step = max(1, TEXELS_A_STEP // width)
         for first in range(0, height, step):
             yield

@@ -24,7 +24,7 @@ from gameod.ui.render.assets.model_arrays import (
     TWO_SIDED,
 )
 from gameod.ui.render.camera import Camera, Floats, Indices
-from gameod.ui.render.software.materials import Materials, Triangles
+from gameod.ui.render.software.materials import Material, Materials, Triangles
 from gameod.ui.render.solid import Facets
 from gameod.ui.render.weather import HAZE_METRES, Weather
 
@@ -81,18 +81,26 @@ def faces_of(
     spans = (pieces.pixels * (1 + own))[order].tolist()
     levels = _levels([part.shape for part in parts], spans, budget)
     columns: list[Triangles] = []
-    moved: dict[tuple[DecodedShape, int], Triangles] = {}
+    moved: dict[tuple[Material, int], Triangles] = {}
     slots = []
-    for part, level, span in zip(parts, levels, spans, strict=True):
-        material, shape = materials.of(part), part.shape
-        slots.append(materials.slot(material.texture, 16 * span) if material.texture else 0)
-        if shape.moves and (shape, level) not in moved and len(moved) < MOST_MOVING:
-            moved[shape, level] = material.unpack(shape.mesh_at(level, assets.seconds))
-        triangles = moved.get((shape, level))
-        columns.append(material.triangles(level) if triangles is None else triangles)
-
     matrices, paints = pieces.matrices[order], pieces.paints[order]
-    materials.adapt(paints, parts)
+    owners = pieces.instance[order]
+    poses = assets.poses(instances, owners)
+    for index, owner in enumerate(owners.tolist()):
+        part, level = parts[index], levels[index]
+        material, shape = materials.of(part), part.shape
+        slots.append(materials.slot(material.texture, 16 * spans[index]) if material.texture else 0)
+        if material.approximated:
+            material.adapt(paints[index])
+        if shape.moves and (material, level) not in moved and len(moved) < MOST_MOVING:
+            moved[material, level] = material.unpack(shape.mesh_at(level, assets.seconds))
+        if owner in poses and shape.posable:
+            columns.append(material.posed(level, *poses[owner]))
+        elif (material, level) in moved:
+            columns.append(moved[material, level])
+        else:
+            columns.append(material.triangles(level))
+
     matrices[:, :, 3] -= camera.position
     scale = max(instances.scale, 1)
     return _lit(columns, camera.axes @ matrices, paints, slots, camera, scale, weather)

@@ -1,15 +1,20 @@
 """Parts as the software back end takes them: triangles in columns, and textures in the atlas."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from attrs import evolve
 from numpy.typing import NDArray
 
-from gameod.content.codecs.shapes import Mesh, Pixels
+from gameod.content.animation import Poses, deform
+from gameod.content.codecs.shapes import Mesh
+from gameod.content.pack.scene import Wrap
 from gameod.ui.render.assets.decoding import DecodedImage
-from gameod.ui.render.assets.model_arrays import DecodedPart
+from gameod.ui.render.assets.model_arrays import EMISSIVE, GLOWS, OPACITY, TINT, DecodedPart
+from gameod.ui.render.camera import Indices
 from gameod.ui.render.software.texture_atlas import SIDE, TextureAtlas
 
 Triangles = NDArray[np.float32]
@@ -17,13 +22,23 @@ Triangles = NDArray[np.float32]
 
 REFRESH_SECONDS = 0.001
 """Of a frame, for putting sharper pictures in the atlas."""
+FAINTEST = 0.1
+"""The least alpha that shows of a blended image."""
+
+
+class Lookup(NamedTuple):
+    """What is done to an image for the atlas, which only repeats, and cuts at half alpha."""
+
+    cutoff: float = 0.5
+    wraps: tuple[Wrap, Wrap] = Wrap.REPEAT, Wrap.REPEAT
+    """For u and v. Any other doubles the image, by a mirror image or by its edges."""
 
 
 class Texture:
     """An image's place in the atlas."""
 
-    def __init__(self, image: DecodedImage, atlas: TextureAtlas) -> None:
-        self.image, self._atlas = image, atlas
+    def __init__(self, image: DecodedImage, lookup: Lookup, atlas: TextureAtlas) -> None:
+        self.image, self._lookup, self._atlas = image, lookup, atlas
         self.slot = atlas.new_slot()
         self.shown = image.pixels
         for _ in self.put():
@@ -36,35 +51,81 @@ class Texture:
         return pixels is not self.shown and not SIDE <= max(self.shown.shape) < max(pixels.shape)
 
     def put(self) -> Iterator[None]:
-        self.shown = self.image.pixels
-        if self.slot:
-            yield from self._atlas.put(self.slot, self._prepared(self.shown), self.image.size)
-
-    def _prepared(self, pixels: Pixels) -> Pixels:
-        return pixels
+        pixels = self.shown = self.image.pixels
+        if not self.slot:
+            return
+        size = list(self.image.size)
+        if self._lookup != Lookup():
+            pixels = pixels[:: len(pixels) // SIDE or 1, :: pixels.shape[1] // SIDE or 1].copy()
+        if self._lookup.cutoff != Lookup().cutoff:
+            pixels[..., 3] = 255 * (pixels[..., 3] >= 255 * self._lookup.cutoff)
+        for axis, wrap in zip((1, 0), self._lookup.wraps, strict=True):
+            if wrap != Wrap.REPEAT:
+                pixels = pixels.take(_doubled(pixels.shape[axis], wrap), axis, mode="clip")
+                size[1 - axis] *= 2
+        yield from self._atlas.put(self.slot, pixels, (size[0], size[1]))
 
 
 class Material:
-    """One part."""
+    """One part. It has one image: if it has only an emissive one, that shines."""
 
-    def __init__(self, part: DecodedPart, texture: Texture | None) -> None:
-        self._shape, self.texture = part.shape, texture
+    def __init__(self, part: DecodedPart) -> None:
+        self._part, source = part, part.source
+        self.image = part.image or part.emissive_image
+        self.approximated = bool(part.emissive_image or (source.blended and part.image))
+        """Whether its paint needs `adapt`."""
+        self.texture: Texture | None = None
         self._triangles: WeakKeyDictionary[Mesh, Triangles] = WeakKeyDictionary()
+        sampler = source.sampler if part.image else source.emissive_sampler
+        uv = part.shape.levels[0].uv
+        within = uv is None or bool((np.abs(uv - 0.5) < 0.51).all())
+        cutoff = source.cutoff / max(source.opacity, 1e-6) if part.image else 0
+        self.lookup = Lookup(
+            cutoff=FAINTEST if source.blended and part.image else cutoff,
+            wraps=Lookup().wraps if within else (sampler.wrap_u, sampler.wrap_v),
+        )
+
+    def adapt(self, paint: NDArray[np.float32]) -> None:
+        """Let means stand for what varies over an image."""
+        image, emissive = self._part.image, self._part.emissive_image
+        if image and self._part.source.blended:
+            paint[OPACITY] *= image.mean_opacity
+        if image and emissive:
+            paint[EMISSIVE] *= emissive.mean / 255
+        elif emissive:
+            paint[TINT] = np.minimum(paint[EMISSIVE], 1)
+            paint[EMISSIVE] = 0
+            paint[GLOWS] = 1
 
     def triangles(self, level: int) -> Triangles:
         """At rest."""
-        mesh = self._shape.levels[level]
+        mesh = self._part.shape.levels[level]
         triangles = self._triangles.get(mesh)
         if triangles is None:
             triangles = self._triangles[mesh] = self.unpack(mesh)
         return triangles
 
+    def posed(self, level: int, poses: Poses, row: int) -> Triangles:
+        shape = self._part.shape
+        mesh = evolve(shape.levels[level], normals=None)
+        weights = poses.morph_weights(self._part.source.morph_node)[row]
+        positions = deform(mesh, poses.joints[row], weights).positions
+        triangles = self.triangles(level).copy()
+        points = ((positions - shape.origin) / shape.scale).T
+        triangles[:9] = points.take(mesh.faces.T.ravel(), 1).reshape(9, -1)
+        return triangles
+
     def unpack(self, mesh: Mesh) -> Triangles:
-        corners = mesh.faces.T
+        corners, shape = mesh.faces.T, self._part.shape
         points = np.zeros((5, len(mesh.positions)), np.float32)
-        points[:3] = ((mesh.positions - self._shape.origin) / self._shape.scale).T
+        points[:3] = ((mesh.positions - shape.origin) / shape.scale).T
         if mesh.uv is not None:
             points[3:] = mesh.uv.T
+        for coordinates, wrap in zip(points[3:], self.lookup.wraps, strict=True):
+            if wrap == Wrap.CLAMP:
+                coordinates[:] = coordinates.clip(-0.49, 1.49) + 0.5
+            if wrap != Wrap.REPEAT:
+                coordinates /= 2
         columns = np.ones((18, len(mesh.faces)), np.float32)
         columns[:15] = points.take(corners.ravel(), 1).reshape(15, -1)
         if mesh.colours is not None:
@@ -76,18 +137,20 @@ class Materials:
     def __init__(self) -> None:
         self.atlas = TextureAtlas()
         self._materials: dict[DecodedPart, Material] = {}
-        self._textures: dict[object, Texture] = {}
+        self._textures: dict[tuple[DecodedImage, Lookup], Texture] = {}
         self._jobs: dict[Texture, Iterator[None]] = {}
 
     def of(self, part: DecodedPart) -> Material:
         if part not in self._materials:
-            self._materials[part] = Material(part, self.texture(part.image) if part.image else None)
+            material = self._materials[part] = Material(part)
+            if material.image:
+                material.texture = self.texture(material.image, material.lookup)
         return self._materials[part]
 
-    def texture(self, image: DecodedImage) -> Texture:
-        if image not in self._textures:
-            self._textures[image] = Texture(image, self.atlas)
-        return self._textures[image]
+    def texture(self, image: DecodedImage, lookup: Lookup) -> Texture:
+        if (image, lookup) not in self._textures:
+            self._textures[image, lookup] = Texture(image, lookup, self.atlas)
+        return self._textures[image, lookup]
 
     def slot(self, texture: Texture, texels: float) -> int:
         """Also asks for so many texels across."""
@@ -97,9 +160,6 @@ class Materials:
         if texture.shown is not image.pixels and texture.outdated:
             self._jobs.setdefault(texture, texture.put())
         return texture.slot
-
-    def adapt(self, paints: NDArray[np.float32], parts: Sequence[DecodedPart]) -> None:
-        pass
 
     def refresh(self) -> bool:
         """Go on with the pictures that have grown sharper. Returns whether there were any."""
@@ -111,3 +171,10 @@ class Materials:
             if time.perf_counter() > end:
                 break
         return had_jobs
+
+
+def _doubled(length: int, wrap: Wrap) -> Indices:
+    """The texels of an image twice as long. Those beyond its ends stand for the ends."""
+    if wrap == Wrap.MIRROR:
+        return np.concatenate([np.arange(length), np.arange(length)[::-1]])
+    return np.arange(2 * length) - length // 2

@@ -16,7 +16,7 @@ from gameod.ui.render.draw_list import DrawList, Figure
 from gameod.ui.render.software.faces import faces_from, faces_of
 from gameod.ui.render.software.floor import FloorPainter
 from gameod.ui.render.software.layer import GlassLayer, Layer, Span
-from gameod.ui.render.software.materials import Materials
+from gameod.ui.render.software.materials import Lookup, Materials
 from gameod.ui.render.software.texture_atlas import SIDE
 from gameod.ui.render.solid import Facets
 
@@ -80,8 +80,8 @@ class Models:
         image = self._assets.named(name, DecodedImage)
         if not (image and image.ready):
             return False
-        slot = self._materials.slot(self._materials.texture(image), SIDE)
-        self._assets.uploading |= self._materials.refresh()
+        slot = self._materials.slot(self._materials.texture(image, Lookup()), SIDE)
+        self._assets.refining |= self._materials.refresh()
         if slot and (outline := camera.outline(corners)):
             xs, ys = zip(*outline, strict=True)
             left, top = math.floor(min(xs)), math.floor(min(ys))
@@ -112,7 +112,7 @@ class Models:
         if len(instances.model):
             scene = faces_of(instances, camera, weather, assets, self._materials)
             faces = faces.plus(scene) if faces else scene
-            assets.uploading |= self._materials.refresh()
+            assets.refining |= self._materials.refresh()
         if not faces:
             return View()
         transparent = None
