@@ -5,7 +5,7 @@ import pygame
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gameod.ui.render import line_drawing
+from gameod.ui.render.software import line_drawing
 
 SIZE = 61, 40
 WHITE = np.array([0xFFFFFF], np.uint32)

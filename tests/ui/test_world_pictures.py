@@ -10,11 +10,9 @@ from gameod.content.codecs.nurbs import waving_flag
 from gameod.content.codecs.shapes import Mesh
 from gameod.content.pack.builder import PackBuilder
 from gameod.content.pack.scene import Part
+from gameod.drawing import Camera, Figure, Ribbons, Stage
 from gameod.games.racing.arena.forms import copy_at
-from gameod.ui.render.camera import NEAR, Camera
-from gameod.ui.render.stage import Stage
-from gameod.ui.render.world import Figure
-from gameod.ui.render.world.ribbons import Ribbons
+from gameod.ui.render.camera import NEAR
 from tests.ui.stagings import (
     BLACK,
     BLUE,

@@ -23,7 +23,7 @@ from gameod.content.pack.file import replacing
 from gameod.errors import explained, one_line
 from gameod.ui.spectator.film import Film
 from gameod.ui.spectator.graphics import clock
-from gameod.ui.toolkit.window import SMALLEST
+from gameod.ui.toolkit.display import SMALLEST
 
 DEFAULTS = {".mp4": ((1280, 720), 30), ".gif": ((640, 360), 15)}
 LARGEST = 3840

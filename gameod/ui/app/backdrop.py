@@ -7,15 +7,17 @@ from random import Random
 import numpy as np
 import pygame
 
-from gameod.ui.render import shapes, sky
 from gameod.ui.render.camera import Camera
-from gameod.ui.render.stage import Stage
-from gameod.ui.render.world.ribbons import Ribbons
+from gameod.ui.render.draw_list import DrawList, Floor, Walls
+from gameod.ui.render.renderer import Renderer
+from gameod.ui.render.sky import night_sky
+from gameod.ui.render.world import Content
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.palette import PLAYERS, WHITE, mix
 
 LAP = 240
 """Metres after which the scenery repeats."""
+FLOOR = Floor(grid=(10, (34, 52, 118)), gloss=0.7)
 
 # Each letter is one wall, through points of a 4 by 4 grid.
 _LOGO = (
@@ -26,7 +28,8 @@ _LOGO = (
 
 class Backdrop:
     def __init__(self) -> None:
-        self._stage, self._time = Stage(), 0.0
+        self._renderer, self._content = Renderer(), Content()
+        self._time = 0.0
         random, walls = Random(4), []
         for lane, middle in enumerate((-16, 16, -34, 34, -58, 58)):
             ys = [0, *sorted(random.sample(range(10, LAP, 10), 7)), LAP]
@@ -39,23 +42,18 @@ class Backdrop:
 
     def draw(self, canvas: Canvas, seconds: float) -> None:
         self._time += seconds
-        surface, y = self._stage.begin(canvas.surface), self._time * 14 % LAP
-        camera = Camera(surface.get_size(), (0, y, 7), 62 + 3 * math.sin(self._time / 5), 2)
+        position = 0, self._time * 14 % LAP, 7
+        camera = Camera(canvas.surface.get_size(), position, 62 + 3 * math.sin(self._time / 5), 2)
         starts, ends, colours = np.hsplit(self._walls, 3)
-        ribbons = Ribbons(camera, starts, ends, colours, 1.5)
-        sky.draw_sky(surface, camera)
-        ribbons.draw_reflections(surface, sky.GROUND)
-        floor = shapes.grid((-150, y), (300, y + 300), 10)
-        shapes.smooth_lines(surface, camera, *floor, (34, 52, 118))
-        sky.draw_haze(surface, camera)
-        ribbons.draw(surface)
-        self._stage.show(canvas.surface, glow=0.6)
+        walls = Walls(starts, ends, colours, height=1.5)
+        draw_list = DrawList(camera, sky=night_sky(), floor=FLOOR, walls=walls, glow=0.6)
+        self._renderer.draw(canvas, self._content, draw_list)
 
 
 def draw_logo(canvas: Canvas, middle: float) -> None:
     logo = _logo(round(15 * canvas.scale))
     box = logo.get_rect(center=canvas.pixels((canvas.width / 2, middle, 0, 0)).topleft)
-    canvas.surface.blit(logo, box, special_flags=pygame.BLEND_RGB_ADD)
+    canvas.surface.blit(logo, box)
 
 
 @lru_cache(1)
@@ -76,4 +74,14 @@ def _logo(unit: int) -> pygame.Surface:
         halo = pygame.transform.smoothscale(halo, blurred)
     box = halo.get_rect(center=logo.get_rect().center)
     logo.blit(halo, box, special_flags=pygame.BLEND_RGB_ADD)
-    return logo
+    return _without_black(logo)
+
+
+def _without_black(light: pygame.Surface) -> pygame.Surface:
+    """Transparent where it was dark, and the same as before when put on black."""
+    colours = pygame.surfarray.array3d(light)
+    alphas = colours.max(axis=2)
+    image = pygame.Surface(light.get_size(), pygame.SRCALPHA)
+    pygame.surfarray.pixels3d(image)[:] = 255.0 * colours / np.maximum(alphas, 1)[..., None]
+    pygame.surfarray.pixels_alpha(image)[:] = alphas
+    return image

@@ -17,15 +17,13 @@ LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 
 
 class Canvas:
-    """A surface that is at least 960 units wide and 540 high, whatever its pixels.
-
-    With a `gpu`, pictures in 3D lie under it. Drawing the first of them moves what the canvas has
-    to the transparent surface `layer`, if it is given one.
-    """
+    """A surface that is at least 960 units wide and 540 high, whatever its pixels."""
 
     def __init__(
         self, surface: pygame.Surface, gpu: object = None, layer: pygame.Surface | None = None
     ) -> None:
+        """With a `gpu`, pictures in 3D lie under it. Drawing the first of them moves what the
+        canvas has to the transparent surface `layer`, if it is given one."""
         self._surface, self.gpu, self._layer = surface, gpu, layer
         self._whole: Canvas | None = None
         self._box = surface.get_rect()

@@ -25,11 +25,11 @@ class Display:
 
     @property
     def size(self) -> tuple[int, int]:
-        """A window too small for a layout shows nothing of its picture, or only a blur."""
         return self.surface.get_size()
 
     @property
     def surface(self) -> pygame.Surface:
+        """A window too small for a layout shows nothing."""
         surface = pygame.display.get_surface()
         if surface and surface.get_width() >= SMALLEST[0] and surface.get_height() >= SMALLEST[1]:
             return surface

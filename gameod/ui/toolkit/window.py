@@ -3,8 +3,7 @@
 import math
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,12 +11,13 @@ import pygame
 from pygame._sdl2 import controller
 
 from gameod.errors import ServiceError, explained
+from gameod.ui.toolkit.canvas import Canvas
+from gameod.ui.toolkit.display import SMALLEST, Display, library_chatter_hidden
 from gameod.ui.toolkit.event_pump import EventPump
 from gameod.ui.toolkit.palette import NIGHT, PLAYERS
 from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.sound import Speaker
 
-SMALLEST = 240, 135
 FRAME_PIXELS = 8, 40
 """Room for the border and the title bar that a window manager adds."""
 
@@ -52,14 +52,17 @@ class Tile(NamedTuple):
 class Window:
     """Raises ServiceError if there is no display."""
 
-    def __init__(self, settings: UserSettings, tile: Tile | None = None) -> None:
+    def __init__(
+        self, settings: UserSettings, tile: Tile | None = None, display: Display | None = None
+    ) -> None:
         self._settings, self._typing = settings, True
         self._tile = tile
+        self.display = display or Display()
         if sys.platform == "linux" and not os.environ.get("WAYLAND_DISPLAY"):
             # Else SDL shows each frame through OpenGL, which is slow without a GPU.
             os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         try:
-            with _library_chatter_hidden():
+            with library_chatter_hidden():
                 pygame.display.init()
                 self.speaker = Speaker()
             driver = pygame.display.get_driver()
@@ -74,11 +77,21 @@ class Window:
 
     @property
     def surface(self) -> pygame.Surface:
-        """What to draw on. A window too small for a layout shows nothing."""
-        surface = pygame.display.get_surface()
-        if surface and surface.get_width() >= SMALLEST[0] and surface.get_height() >= SMALLEST[1]:
-            return surface
-        return pygame.Surface(SMALLEST)
+        return self.display.surface
+
+    def canvas(self) -> Canvas:
+        """What to draw the next frame on."""
+        if self.display.lost:
+            self.remember_size()
+            self._open()
+        return self.display.canvas()
+
+    def show(self) -> None:
+        self.display.show()
+
+    def picture(self) -> pygame.Surface:
+        """A copy of the last frame."""
+        return self.display.picture()
 
     @property
     def muted(self) -> bool:
@@ -94,8 +107,8 @@ class Window:
         self._open()
 
     def remember_size(self) -> None:
-        if not self._settings.full_screen and self.surface.get_size() != self._opened:
-            self._settings.window = self.surface.get_size()
+        if not self._settings.full_screen and self.display.size != self._opened:
+            self._settings.window = self.display.size
 
     def set_typing(self, typing: bool) -> None:
         """While nobody types, an input method must not take the keys."""
@@ -116,7 +129,7 @@ class Window:
 
     def save_picture(self, path: Path) -> None:
         with explained(f"cannot write {path}"), path.open("wb") as file:
-            pygame.image.save(self.surface, file, "png")
+            pygame.image.save(self.picture(), file, "png")
 
     def close(self) -> None:
         self.pump.close()
@@ -125,11 +138,9 @@ class Window:
         pygame.display.quit()
 
     def _open(self) -> None:
-        pygame.display.set_caption(f"gameod: {self._tile.title}" if self._tile else "gameod")
-        pygame.display.set_icon(_icon())
         desktop = pygame.display.get_desktop_sizes()[0]
         if self._settings.full_screen:
-            pygame.display.set_mode(desktop, pygame.FULLSCREEN)
+            self.display.open(desktop, pygame.FULLSCREEN)
         else:
             size = list(map(max, SMALLEST, self._settings.window))
             if pygame.display.get_driver() != "dummy":
@@ -138,8 +149,10 @@ class Window:
                 box = self._tile.box(desktop, self._settings.window)
                 os.environ["SDL_VIDEO_WINDOW_POS"] = f"{box.left},{box.top}"
                 size = list(map(max, SMALLEST, box.size))
-            pygame.display.set_mode(size, pygame.RESIZABLE)
-        self._opened = self.surface.get_size()
+            self.display.open(size, pygame.RESIZABLE)
+        pygame.display.set_caption(f"gameod: {self._tile.title}" if self._tile else "gameod")
+        pygame.display.set_icon(_icon())
+        self._opened = self.display.size
         pygame.key.set_repeat(350, 35)
         pygame.key.start_text_input()
         self._typing = True
@@ -175,16 +188,3 @@ def _icon() -> pygame.Surface:
     pygame.draw.lines(icon, PLAYERS[0], False, [(56, 12), (12, 12), (12, 52), (34, 52)], 8)
     pygame.draw.lines(icon, PLAYERS[1], False, [(28, 32), (52, 32), (52, 56)], 8)
     return icon
-
-
-@contextmanager
-def _library_chatter_hidden() -> Iterator[None]:
-    """ALSA and Wayland write lines to standard error for each device that they do not find."""
-    kept = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
