@@ -10,12 +10,14 @@ import random
 import sys
 import threading
 import time
+from collections.abc import Callable
 from typing import IO, Any
 
+import attrs
 import msgspec
 from msgspec.structs import replace
 from twisted.internet.defer import Deferred
-from twisted.internet.task import deferLater
+from twisted.internet.task import LoopingCall, deferLater
 
 from gameod.broadcast.settings import RelaySettings
 from gameod.catalog import find_game, game_name, read_rules
@@ -23,6 +25,8 @@ from gameod.daemons.common.arena import served_pack
 from gameod.daemons.common.garbage_collection import tune_garbage_collection
 from gameod.daemons.directory import DirectoryService
 from gameod.daemons.handover import Checkpointer
+from gameod.daemons.hosting import reachability
+from gameod.daemons.hosting.friends import GuestService, grant_of, host_objection, with_internet
 from gameod.daemons.hosting.pipe import READY, ChildSettings, HostReport, Order, SpeedOrder
 from gameod.daemons.mirror_service import MirrorService
 from gameod.daemons.monitoring.output import guard_standard_streams
@@ -35,6 +39,8 @@ from gameod.runtime.files.user_folder import KnownServers, home, own_fingerprint
 from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.shortages import print_failures_in_callbacks, shortages_explained
 from gameod.runtime.variable_speed import VariableSpeedLoop
+from gameod.server.cluster.friends_membership import FriendsMembership
+from gameod.server.friends import Friends
 from gameod.server.room_rules import open_rules
 from gameod.server.settings import ServerSettings
 
@@ -42,6 +48,8 @@ MIN_SEATS = 64
 SPARE_SEATS = 8
 """For people, however many bots there are."""
 ANSWER_POLL_SECONDS = 0.02
+HANDOVER_SECONDS = 2.0
+"""For friends' mirrors to take the players. The parent waits a second longer."""
 
 
 class _Parent:
@@ -61,6 +69,13 @@ class _Parent:
         """Change these fields of the `HostReport`."""
         self._report = replace(self._report, **changes)
         self.write(msgspec.json.encode(self._report).decode())
+
+    def keep_reporting(self, fields: Callable[[], dict[str, Any]]) -> None:
+        def review() -> None:
+            if replace(self._report, **(now := fields())) != self._report:
+                self.report(**now)
+
+        LoopingCall(review).start(reachability.REPORT_SECONDS, now=False)
 
     def obey(self, order: Order) -> None:
         if isinstance(order, SpeedOrder):
@@ -82,12 +97,16 @@ class _Parent:
 
 
 def _service(
-    child: ChildSettings, loop: VariableSpeedLoop
-) -> MirrorService | RelayService | DirectoryService:
+    child: ChildSettings, loop: VariableSpeedLoop, parent: _Parent
+) -> MirrorService | RelayService | DirectoryService | GuestService:
     own_fingerprints.add(child.identity.fingerprint)
     if child.role == "directory":
         return DirectoryService(child.identity, child.port, child.interface, child.advertise)
-    return _relay(child) if child.role == "relay" else _mirror(child, loop)
+    if child.role == "guest":
+        guest = GuestService(child)
+        parent.keep_reporting(lambda: reachability.of_guest(guest))
+        return guest
+    return _relay(child) if child.role == "relay" else _mirror(child, loop, parent)
 
 
 def _relay(child: ChildSettings) -> RelayService:
@@ -104,7 +123,7 @@ def _relay(child: ChildSettings) -> RelayService:
     return RelayService(settings, child.identity, child.interface, publicity=child.publicity)
 
 
-def _mirror(child: ChildSettings, loop: VariableSpeedLoop) -> MirrorService:
+def _mirror(child: ChildSettings, loop: VariableSpeedLoop, parent: _Parent) -> MirrorService:
     options = child.options
     game = find_game(options.game)
     rules = read_rules(game, options.rules)
@@ -128,10 +147,25 @@ def _mirror(child: ChildSettings, loop: VariableSpeedLoop) -> MirrorService:
         own_content=bool(game.content) and not options.content,
     )
     content = functools.partial(served_pack, options.content, game, home() / "host")
-    known = KnownServers() if child.publicity.directory else None
-    return MirrorService(
-        settings, child.identity, child.interface, None, child.publicity, content, known, loop=loop
+    publicity = with_internet(child.publicity, options)
+    known = KnownServers() if publicity.directory or publicity.gateway else None
+    objection = host_objection(game, options, settings)
+    if options.takes_guests and not (objection or child.peers or child.handover):
+        friends = Friends(grant=lambda: grant_of(settings, service.internet.lease))
+        settings = attrs.evolve(settings, friends=friends)
+    service: MirrorService = MirrorService(
+        settings, child.identity, child.interface, None, publicity, content, known, loop=loop
     )
+    if options.takes_guests:
+        fingerprint = child.identity.fingerprint
+        parent.keep_reporting(lambda: reachability.of_host(service, fingerprint, objection))
+    return service
+
+
+def _has_friends(service: MirrorService | GuestService) -> bool:
+    mirror = service.mirror if isinstance(service, GuestService) else service
+    membership = mirror.main_room.failover.membership if mirror else None
+    return isinstance(membership, FriendsMembership) and bool(membership.members)
 
 
 def main() -> None:
@@ -149,7 +183,7 @@ def main() -> None:
     parent = _Parent(child, answer, loop)
     try:
         with shortages_explained():
-            service = _service(child, loop)
+            service = _service(child, loop, parent)
     except Exception as error:
         if child.handover:
             child.handover.leave_error(error)
@@ -168,8 +202,9 @@ def main() -> None:
         loop.set_speed(1, time.perf_counter())
         if checkpointer:
             checkpointer.hand_over()
-        if isinstance(service, MirrorService):
-            await service.leave(patience=0)  # the others are going too, so nobody can take over
+        if isinstance(service, MirrorService | GuestService):
+            # This program's other mirrors are going too, so only a friend's can take over.
+            await service.leave(HANDOVER_SECONDS if _has_friends(service) else 0)
         reactor.stop()
 
     def watch_parent() -> None:

@@ -83,12 +83,17 @@ class LeaseHolder(Dialler):
         self._dial_backs = TokenBucket(DIAL_BACK_RATE, DIAL_BACK_BURST, endpoint.now)
         endpoint.is_reachable = False
 
-    @property
     def for_guests(self) -> GatewayAccess:
-        """Lets a guest take a lease too, without learning the gateway's secret."""
-        access = self._access
-        secret = access.secret if access.party else wire.party_secret(access.secret, self._party)
-        return GatewayAccess(address=self.address, secret=secret, party=self._party)
+        """Lets a guest take a lease too, without the gateway's secret. Raises ValueError."""
+        public = self._endpoint.public_address
+        if self.problem or not (public and self.connection):
+            raise ValueError("the host is waiting for its gateway")
+        fingerprint = self.connection.security.fingerprint
+        return GatewayAccess(
+            address=Address(public[0], self.address.port, fingerprint=fingerprint),
+            secret=wire.party_secret(self._access.secret, self._party),
+            party=self._party,
+        )
 
     def tick(self, now: float) -> None:
         stall = max(now - self._ticked_at - RENEW_SECONDS, 0)  # is no silence of the gateway's
@@ -197,7 +202,7 @@ class ThroughGateway:
     """A `Node` around another, to which players behind the gateway seem to come directly."""
 
     def __init__(self, node: EndpointNode, holder: LeaseHolder) -> None:
-        self._node, self._holder = node, holder
+        self._node, self._holder = node.endpoint, holder
         self.accept, self.secured = node.accept, node.secured
         self.received, self.closed = node.received, node.closed
         self.backpressure, self.held_up = node.backpressure, node.held_up

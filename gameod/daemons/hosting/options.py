@@ -34,7 +34,15 @@ class HostOptions:
     """Where it is listed."""
     title: str = ""
     """Its name on the local network and in the directory."""
+    router: bool = False
+    """Whether to have the home's router open the port to the internet, which makes it public."""
+    gateway: Address | None = None
+    """Through which guests reach it from the internet, in place of the router."""
+    gateway_secret: str = field(default="", repr=False)
+    friends: bool | None = None
+    """Whether guests who agree may run mirrors, so that the match outlasts its host. By default
+    they may, unless the game has secrets or the match is listed in a directory."""
 
     @property
     def takes_guests(self) -> bool:
-        return self.public or self.lan
+        return self.public or self.lan or self.router or self.gateway is not None

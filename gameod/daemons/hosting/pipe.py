@@ -21,7 +21,7 @@ READY = "ready"
 class ChildSettings(msgspec.Struct, kw_only=True):
     """What one child is to serve."""
 
-    role: Literal["mirror", "relay", "directory"] = "mirror"
+    role: Literal["mirror", "relay", "directory", "guest"] = "mirror"
     options: HostOptions
     name: str
     port: int
@@ -60,3 +60,12 @@ class HostReport(msgspec.Struct, frozen=True, kw_only=True):
 
     answer: str = ""
     """To the last `AdminOrder`: what was done, or why not."""
+    invite: str = ""
+    """The one for guests from the internet, once there is one."""
+    internet: str = ""
+    """A sentence on whether they can join, if the host asked for them."""
+    internet_failed: bool = False
+    outlives_host: bool = False
+    """Whether friends' mirrors would keep the match going. If not, leaving ends it for everyone."""
+    friends: str = ""
+    """A sentence on that."""
