@@ -37,14 +37,15 @@ COMMANDS = {
 INTERRUPTED = 130
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, game: str | None = None) -> int:
+    """With no arguments it opens the menus of `game`, or offers each that is installed."""
     # pygame greets on standard output, where --json allows nothing else.
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     _write_any_text()
     print_failures_in_callbacks()
     try:
         with shortages_explained():
-            return _run(list(sys.argv[1:] if argv is None else argv))
+            return _run(list(sys.argv[1:] if argv is None else argv), game)
     except (Failure, ServiceError) as failure:
         hint = ": give it with --password-file" * str(failure).endswith("needs a password")
         print(f"gameod: {one_line(failure)}{hint}", file=sys.stderr)
@@ -64,10 +65,10 @@ def _write_any_text() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
-def _run(argv: list[str]) -> int:
+def _run(argv: list[str], game: str | None) -> int:
     if not argv:
-        return importlib.import_module("gameod.cli.commands.play").menu() or 0
-    parser = Parser("gameod", description="With no command, opens the game's menu.")
+        return importlib.import_module("gameod.cli.commands.play").menu(game) or 0
+    parser = Parser("gameod", description="With no command, offers each installed game.")
     parser.add_argument("--version", action="version", version=f"gameod {version('gameod')}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():

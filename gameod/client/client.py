@@ -193,6 +193,11 @@ class Client(EndpointNode):
         return self._replica.nearby if self._replica else None
 
     @property
+    def held(self) -> bool:
+        """Whether a referee has asked that no new round begin."""
+        return bool(self._replica and self._replica.held)
+
+    @property
     def own_tick(self) -> int:
         """The tick that a command given now is meant for."""
         return math.floor(self._time)

@@ -197,6 +197,11 @@ class LocalMirrors:
         return True
 
     @property
+    def private(self) -> bool:
+        """Whether it is one server that nobody is invited to, so that its time may be stopped."""
+        return len(self._settings) == 1 and not self.options.takes_guests
+
+    @property
     def report(self) -> HostReport:
         """The newest from the first mirror."""
         return self._children[0].report if self._children else HostReport()

@@ -163,7 +163,7 @@ class Changes(Message, frozen=True, tag=1):
     news: list[News]
     cues: list[Announced] = []  # noqa: RUF012 - msgspec copies it
     held: bool = False
-    """In a `Simulation`: `Step.held`, without which a client would predict the next round."""
+    """`Step.held`, for players to see. Without it a `Simulation` would predict the next round."""
 
 
 class Basis(enum.IntEnum):

@@ -24,6 +24,8 @@ NEWS_SECONDS = 6
 CHAT_SECONDS = 12
 MARGIN = 12
 ROW = 19
+HINT_SIZE = 11
+SPLIT_HINT_SIZE = 21
 
 
 def actions_beside(game_actions: Sequence[Action]) -> list[Action]:
@@ -39,6 +41,8 @@ def actions_beside(game_actions: Sequence[Action]) -> list[Action]:
 class Hud:
     def __init__(self, painter: Painter, has_teams: bool = False) -> None:
         self.painter, self._has_teams = painter, has_teams
+        self.is_split = False
+        """Whether it has only a part of the window, in which the usual hints would be too small."""
         self._now = 0.0
         self.overlay: StreamingOverlay | None = None
         self._news: deque[tuple[float, Spans]] = deque(maxlen=5)
@@ -47,7 +51,9 @@ class Hud:
     def hear(self, chat: Chat) -> None:
         self._chat.append((self._now, chat))
 
-    def draw(self, canvas: Canvas, frame: Frame, figures: Figures, hints: bool = True) -> None:
+    def draw(
+        self, canvas: Canvas, frame: Frame, figures: Figures | None, hints: bool = True
+    ) -> None:
         """The painter's frame, with all but the chat over it."""
         self._now += frame.seconds
         painter = self.painter
@@ -60,7 +66,7 @@ class Hud:
         if "news" not in painter.hidden:
             reports = (painter.report(outcome, frame) for outcome in frame.outcomes)
             self._news.extend((self._now, report) for report in reports if report)
-        if "connection" not in painter.hidden:
+        if figures and "connection" not in painter.hidden:
             canvas.label(_in_words(figures), (canvas.width - MARGIN, MARGIN + 9), 11, RIGHT)
         if painter.lobby(frame):
             return
@@ -72,11 +78,18 @@ class Hud:
         for row, spans in enumerate(recent):
             canvas.label(spans, (right, 46 + 22 * row), 12, RIGHT)
         if hints and "hints" not in painter.hidden:
-            more = {"view": ["view"]} if len(painter.views) > 1 else {}
-            playing = {**painter.hints, **more, "chat": ["chat"]}
+            self._draw_hints(canvas, frame)
+
+    def _draw_hints(self, canvas: Canvas, frame: Frame) -> None:
+        hints, y = dict(self.painter.hints), canvas.height - MARGIN - 8
+        if not self.is_split:
+            if len(self.painter.views) > 1:
+                hints["view"] = ["view"]
+            hints["chat"] = ["chat"]
             if self._has_teams:
-                playing["team chat"] = ["team_chat"]
-            draw_hints(canvas, frame.controls, playing, canvas.height - MARGIN - 8)
+                hints["team chat"] = ["team_chat"]
+        size = SPLIT_HINT_SIZE if self.is_split else HINT_SIZE
+        draw_hints(canvas, frame.controls, hints, y, menu=not self.is_split, size=size)
 
     def draw_chat(self, canvas: Canvas, frame: Frame, typing: bool, width: float) -> None:
         y = canvas.height - 158
@@ -153,13 +166,16 @@ def draw_hints(
     hints: Mapping[str, Sequence[str]],
     y: float,
     menu: bool = True,
+    size: float = HINT_SIZE,
 ) -> None:
     def spans() -> Iterable[tuple[str, Colour]]:
         for word, actions in hints.items():
-            yield "/".join(map(controls.hint, actions)), TEXT
+            keys = [controls.hint(action) for action in actions]
+            has_marks = any(len(key) == 1 and not key.isalnum() for key in keys)
+            yield ("  " if has_marks else "/").join(keys), TEXT
             yield word + "  ", MUTED
         if menu:
             yield "Start" if controls.on_pad else "Esc", TEXT
             yield "menu", MUTED
 
-    canvas.label(list(spans()), (canvas.width / 2, y), 11, CENTRE)
+    canvas.label(list(spans()), (canvas.width / 2, y), size, CENTRE)

@@ -78,6 +78,8 @@ class Painter(abc.ABC):
     """`RULE=VALUE` settings for a server that the window starts."""
     hosting_bots: ClassVar[int] = 1
     """The fewest bots that `gameod play` starts, unless it is told how many."""
+    split_screen: ClassVar[bool] = True
+    """Whether to offer it to two to four players in one window, if the game has no secrets."""
     statistics: ClassVar[Mapping[str, tuple[str, int]] | None] = None
     """The columns of a spectator's table: each heading, with the type of outcome that it counts
     and the player's place among its actors. By default the commonest types, for the first actor."""
@@ -102,6 +104,14 @@ class Painter(abc.ABC):
     def report(self, outcome: Outcome, frame: Frame) -> Spans:
         """An outcome as a line of news; empty to leave it out."""
         return ()
+
+    def is_out(self, frame: Frame) -> bool:
+        """Whether the player can only watch until the next round. A game alone then runs fast."""
+        return False
+
+    def backdrop(self, canvas: Canvas, seconds: float) -> bool:
+        """Draw what is behind the menus, and return True. By default bots play there."""
+        return False
 
     def lobby(self, frame: Frame) -> Lobby | None:
         """None during play, and for a game that has no lobby."""

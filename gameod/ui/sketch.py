@@ -168,6 +168,13 @@ class Sketch(abc.ABC):
         """Whether the keyboard writes text now. If so, its characters press no button."""
         return False
 
+    def is_out(self, scene: Scene[Any, Any]) -> bool:
+        """Whether the player can only watch until the next round. A game alone then runs fast."""
+        return False
+
+    def backdrop(self, screen: Surface, seconds: float) -> None:  # noqa: B027 - it is optional
+        """Draw what is behind the menus, so long after the last frame. By default bots play."""
+
     def banner(self, scene: Scene[Any, Any]) -> str:
         """A line above the picture."""
         return ""

@@ -79,8 +79,14 @@ def sketch_painter(game: AnyGame, sketch: type[Sketch]) -> type[Painter]:
         "hints": hints,
         "hidden": hidden,
         "pointer": "pointer" not in hidden,
+        "split_screen": "move" in hints or _has_keys(buttons),
     }
     return type(sketch.__name__, (SketchPainter,), own)
+
+
+def _has_keys(buttons: list[Action]) -> bool:
+    """Only one player can have the mouse."""
+    return any(not name.startswith("mouse:") for button in buttons for name in button.inputs)
 
 
 def _names(given: Any) -> tuple[str, ...]:
@@ -106,6 +112,8 @@ class SketchPainter(Painter):
         """The last tick in which the sketch was told of a press."""
         self._sent: Any = None
         self._actions: list[Any] = []
+        self._is_backdrop = False
+        """Whether the picture is cropped to fill the window."""
 
     # Input
 
@@ -173,6 +181,18 @@ class SketchPainter(Painter):
         if banner := self.sketch.banner(scene):
             canvas.label([(banner, GOLD)], (canvas.width / 2, MARGIN / 2 + 1), 18, CENTRE)
 
+    def is_out(self, frame: Frame) -> bool:
+        return self._scene is not None and bool(self.sketch.is_out(self._scene))
+
+    def backdrop(self, canvas: Canvas, seconds: float) -> bool:
+        self._is_backdrop = True
+        if self.sketch_type.backdrop is Sketch.backdrop:
+            return False
+        self.sketch.backdrop(self._screen, seconds)
+        self._shown = self._screen.get_rect().fit(self._room(canvas))
+        self._show_picture(canvas.surface)
+        return True
+
     def report(self, outcome: Outcome, frame: Frame) -> Spans:
         line = printable(self.sketch.news(outcome), NEWS_LIMIT)
         colour = frame.colours[outcome.actors[0]] if outcome.actors else TEXT
@@ -180,6 +200,12 @@ class SketchPainter(Painter):
 
     def _room(self, canvas: Canvas) -> pygame.Rect:
         """With no banner and no hints, the picture may fill the window."""
+        if self._is_backdrop:
+            window, picture = canvas.surface.get_rect(), self._screen.get_rect()
+            scale = max(window.width / picture.width, window.height / picture.height)
+            room = pygame.Rect(0, 0, picture.width * scale + 1, picture.height * scale + 1)
+            room.center = window.center
+            return room
         bare = "hints" in self.hidden and self.sketch_type.banner is Sketch.banner
         margin = 0 if bare else MARGIN
         return canvas.pixels((0, margin, canvas.width, canvas.height - 2 * margin))

@@ -45,7 +45,7 @@ def test_bad_arguments_give_one_line(capsys, words, cause):
     ],
 )
 def test_whatever_ends_the_menu_leaves_no_traceback(monkeypatch, capsys, raised, code, said):
-    def menu():
+    def menu(game):
         raise raised
 
     monkeypatch.setitem(sys.modules, "gameod.cli.commands.play", types.SimpleNamespace(menu=menu))

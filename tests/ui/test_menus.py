@@ -19,6 +19,17 @@ def choose(app, label):
     raise AssertionError(f"there is no row {label!r}")
 
 
+def test_an_action_has_two_keys_and_a_button(app):
+    for label in ("Settings", "Keys and gamepad", "90° left"):
+        choose(app, label)
+    give(app, *tap("ESCAPE", "RIGHT", "RETURN", "J", "RETURN"), *button(pygame.CONTROLLER_BUTTON_X))
+    app.step()
+    assert app.controls.bindings["hard_left"] == ["Q", "J", "pad:x"]
+    give(app, *tap("LEFT", "DELETE"))
+    app.step()
+    assert app.controls.bindings["hard_left"] == ["J", "pad:x"]
+
+
 def test_a_name_and_rebound_keys_persist(tmp_path):
     with App() as app:
         give(app, *tap("UP", "UP"), typed("ż你"))
@@ -28,7 +39,7 @@ def test_a_name_and_rebound_keys_persist(tmp_path):
     assert json.loads((tmp_path / "settings.json").read_bytes())["version"] == 1
     with App() as app:
         assert app.settings.name == "Playerż你"
-        assert app.controls.bindings["left"] == ["E", "pad:stick_left"]
+        assert app.controls.bindings["left"] == ["E", "A", "pad:stick_left"]
         assert "E" not in app.controls.bindings["hard_right"]
 
 
@@ -114,6 +125,7 @@ def test_joining_by_a_pasted_invite_through_to_a_rematch(app):
         until(servers.ready)
         assert window.copy(servers.invites()[0])
         choose(app, "Join a game")
+        assert window.copy(f"Come to “{window.paste().replace('#', '%23')}”, all of you!")
         give(app, down("V", mod=pygame.KMOD_LCTRL), *tap("RETURN"))
         wait(lambda: not app.session)
         assert "password" in app.menu.problem

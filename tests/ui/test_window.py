@@ -21,6 +21,6 @@ def test_real_keys_work_a_real_window(tmp_path):
 
         pid = game.popen.pid
         until(lambda: xdotool(f"search --onlyvisible --pid {pid} windowfocus"), lambda: game.err)
-        assert xdotool("sleep 1 key --delay 60 Up Right Right Up Up Return")
+        assert xdotool("sleep 1 key --delay 60 Up Right Right Up Up Up Return")
         assert game.wait() == 0, game.err
     assert json.loads((tmp_path / "home/settings.json").read_bytes())["colour"] == 2

@@ -6,12 +6,13 @@ import json
 import math
 import time
 from collections.abc import Iterator
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gameod.catalog import game_name
+from gameod.catalog import GROUP, game_name
 from gameod.cli import arguments
 from gameod.cli.failure import Failure, bad_input, exit_on_sigterm, tell
 from gameod.cli.other_windows import OtherWindows, WindowSettings
@@ -19,12 +20,13 @@ from gameod.connections import bad_link
 from gameod.connections.browsing import quick_match
 from gameod.daemons.local import LocalMirrors
 from gameod.daemons.reloading import ReloadingServer, ServerState
-from gameod.game import Game
 from gameod.net.address import Address
 from gameod.net.text import NAME_LIMIT
-from gameod.ui.app.app import App
+from gameod.ui.app.app import DEFAULT_GAME, App
 from gameod.ui.app.match_screen import BANNERS, MatchScreen
 from gameod.ui.app.reloading_app import ReloadingApp
+from gameod.ui.app.split_keys import MAX_PLAYERS, can_split
+from gameod.ui.app.title_screen import has_bots
 from gameod.ui.toolkit.window import Tile
 
 MAX_WINDOWS = 8
@@ -46,6 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     about = "open so many windows, with a player in each"
     windows = arguments.whole_number(1, MAX_WINDOWS)
     add("--players", type=windows, default=1, metavar="N", help=about)
+    about = "so many players share this window, in split screen"
+    add("--split", type=arguments.whole_number(1, MAX_PLAYERS), default=1, metavar="N", help=about)
     arguments.add_sharing(parser, "swap content with other players who share")
     add_shared_arguments(parser)
 
@@ -67,7 +71,8 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
     add("--json", action="store_true", help="print load and frame times as JSON")
     bad_link.add_options(parser)
-    parser.set_defaults(reload=False, players=1, room_password_file=None, account_token_file=None)
+    parser.set_defaults(reload=False, players=1, split=1)
+    parser.set_defaults(room_password_file=None, account_token_file=None)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -79,6 +84,8 @@ def run(args: argparse.Namespace) -> int:
         raise Failure("--quick joins a match with the rules that it has: give no --set")
     if args.reload and (args.address or args.quick):
         raise Failure("--reload is for a server of your own: give no ADDRESS")
+    if args.split > 1 and (args.reload or args.players > 1):
+        raise Failure("--split is for one window: give neither --players nor --reload")
     return _quick(args) if args.quick else play(args)
 
 
@@ -102,6 +109,9 @@ def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) ->
     with _open_first_window(args) as app, contextlib.ExitStack() as opened:
         if app.file.problem:
             tell(app.file.problem)
+        if args.split > 1 and not can_split(app.game, app.painter_type):
+            raise Failure("this game has secrets or needs the mouse, so it has no split screen")
+        app.players_here = args.split
         options = _join_options(args, app)
         others = opened.enter_context(OtherWindows(_other_windows(args, options)))
         options["link"] = bad_link.from_options(args)
@@ -143,11 +153,7 @@ def _open_first_window(args: argparse.Namespace) -> App:
 
 
 def _default_bots(app: App) -> int:
-    """None in a game where they would only stand about."""
-    kind = type(app.game)
-    if kind.think is Game.think and kind.think_without_body is Game.think_without_body:
-        return 0
-    return max(app.settings.bots, app.painter_type.hosting_bots)
+    return max(app.settings.bots, app.painter_type.hosting_bots) * has_bots(app.game)
 
 
 def _own_servers(args: argparse.Namespace, app: App, **options: Any) -> LocalMirrors:
@@ -199,8 +205,11 @@ def _invite_others(
             print(f"In another terminal: gameod {command} '{address.invite}'", flush=True)
 
 
-def menu() -> int:
-    with open_app() as app:
+def menu(game: str | None) -> int:
+    installed = sorted(
+        entry_points(group=GROUP).names, key=lambda name: (name != DEFAULT_GAME, name)
+    )
+    with open_app(game) if game else open_app(offered=installed) as app:
         app.run()
     return 0
 

@@ -22,16 +22,31 @@ def served_pack(choice: str, game: AnyGame, folder: Path) -> Pack | None:
     return _generated(game.content, folder) if game.content else None
 
 
+def kept_pack(game: AnyGame, folder: Path) -> Pack | None:
+    """The game's own, if that has been made already."""
+    with contextlib.suppress(ValueError):
+        return read_pack(_kept_path(game.content, folder)) if game.content else None
+    return None
+
+
+def _maker(reference: str) -> str:
+    return hashlib.sha256(reference.encode()).hexdigest()[:8]
+
+
+def _kept_path(reference: str, folder: Path) -> Path:
+    digest = _source_digest(reference.partition(":")[0])
+    return folder / f"content-{_maker(reference)}-{digest}.pack"
+
+
 def _generated(reference: str, folder: Path) -> Pack:
     """Kept in `folder` until the code that makes it changes, since making it takes a while."""
-    maker = hashlib.sha256(reference.encode()).hexdigest()[:8]
-    path = folder / f"content-{maker}-{_source_digest(reference.partition(':')[0])}.pack"
+    path = _kept_path(reference, folder)
     with contextlib.suppress(ValueError):
         return read_pack(path)
     pack: Pack = load(reference)()
     with contextlib.suppress(OSError, ValueError):  # then it is made again at the next start
         folder.mkdir(parents=True, exist_ok=True)
-        for old in set(folder.glob(f"content-{maker}-*.pack")) - {path}:
+        for old in set(folder.glob(f"content-{_maker(reference)}-*.pack")) - {path}:
             old.unlink()
         write_pack(pack, path)
     return pack

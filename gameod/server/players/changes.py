@@ -166,7 +166,7 @@ class ChangeTracker:
             cleared=keys is None,
             scenery=items,
             news=[],
-            held=self._is_simulation and timeline.admin_state.held,
+            held=timeline.admin_state.held,
         )
 
     def placement(self, player: int) -> Placed | None:

@@ -2,32 +2,35 @@
 
 import math
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, Self
 
 import msgspec
 import pygame
-from attrs import Factory, define
 
 from gameod.catalog import find_game, game_name, games_with
-from gameod.connections.connection import UPLOAD_KB, connect, watch
+from gameod.connections.connection import UPLOAD_KB, watch
 from gameod.daemons.local import LocalMirrors
 from gameod.errors import ServiceError
 from gameod.net.address import Address
 from gameod.ui import hud
 from gameod.ui.app import pages
-from gameod.ui.app.backdrop import Backdrop, draw_logo
+from gameod.ui.app.backdrop import Backdrop
+from gameod.ui.app.hosting_pages import EndWarning
+from gameod.ui.app.layouts import draw_page, draw_start, draw_waiting
 from gameod.ui.app.match_screen import MatchScreen
+from gameod.ui.app.measures import Measures
 from gameod.ui.app.session import Kiosk, Session, SpectatorSession
+from gameod.ui.app.split_screen import SplitScreen
+from gameod.ui.app.title_screen import TitleScreen, has_bots
 from gameod.ui.painter import Painter
 from gameod.ui.sketch_painter import painter_of
 from gameod.ui.spectator.screen import SpectatorScreen
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
 from gameod.ui.toolkit.controls import Action, Controls, engravings
 from gameod.ui.toolkit.menu import Menu
-from gameod.ui.toolkit.palette import MUTED, TEXT
+from gameod.ui.toolkit.palette import GOLD, NIGHT
 from gameod.ui.toolkit.settings import SettingsFile
 from gameod.ui.toolkit.text_field import Field
 from gameod.ui.toolkit.waves import tone
@@ -36,23 +39,17 @@ from gameod.ui.toolkit.window import Tile, Window
 FRAME_SECONDS = 1 / 60
 STALL_SECONDS = 2.0
 """Presses in a frame longer than this were made at a frozen picture, and are dropped."""
+SKIP_SPEED = 4
+"""Of a game alone, while the player is out and only bots are left."""
+SKIPPING = "Only bots are left: skipping ahead"
+DEFAULT_GAME = "racing"
 TICK, CLICK = tone(880, 0.04) * 0.4, tone(660, 0.1, 990) * 0.6
-
-
-@define
-class Measures:
-    """Load and frame times, for `gameod play --json`."""
-
-    seconds_to_playable: float | None = None
-    """From connecting until the game and every base record in view were drawn."""
-    bytes_to_playable: int | None = None
-    frame_seconds: deque[float] = Factory(lambda: deque(maxlen=216_000))
-    """The work of each frame of a match: packets, input, drawing and the flip, but no waiting."""
 
 
 class App:
     """Plays `game`, anything that `--game` takes. Without `menus` it ends with its first session.
 
+    The menu lets the player change to any game that is `offered`.
     A `kiosk` fills the screen, takes no key but Esc, which ends it, and keeps no settings.
     A `tile` is one of several windows, and keeps none either.
     Raises ValueError for a game that cannot be shown, and ServiceError if no window opens.
@@ -60,17 +57,18 @@ class App:
 
     def __init__(
         self,
-        game: str = "racing",
+        game: str = DEFAULT_GAME,
         *,
         menus: bool = True,
+        offered: Sequence[str] = (),
         view: str = "",
         kiosk: bool = False,
         tile: Tile | None = None,
     ) -> None:
-        self._game_name, self.game, self._view = game, find_game(game), view
-        self.painter_type = painter_of(self.game)
-        self.rules: list[str] = []
-        """Each `RULE=VALUE` that the player has chosen in the menu, for a server of their own."""
+        self.offered, self._view = offered, view
+        self._load(game)
+        self._is_titled = menus or game != DEFAULT_GAME
+        """Whether the player has asked for this game, and not just for whatever a server has."""
         self.file = SettingsFile()
         self.settings, self._kiosk = self.file.settings, kiosk
         if kiosk:
@@ -80,6 +78,8 @@ class App:
         self.window, self.controls = Window(self.settings, tile), Controls()
         self.session: Session | SpectatorSession | None = None
         self.match: MatchScreen | SpectatorScreen | None = None
+        self.split: SplitScreen | None = None
+        self.invites_copied = 0
         self.measures = Measures()
         self.running = True
         self.problem = ""
@@ -91,6 +91,32 @@ class App:
         self.controls.bind(self.actions, self.settings.keys)
         self.complain(self.file.problem)
 
+    def _load(self, name: str) -> None:
+        game = find_game(name)
+        self.painter_type = painter_of(game)
+        self._game_name, self.game = name, game
+        self._title_screen: TitleScreen | None = None
+        self.rules: list[str] = []
+        """Each `RULE=VALUE` that the player has chosen in the menu, for a server of their own."""
+        self.choices: list[str] = []
+        self.players_here = 1
+
+    @property
+    def chosen_game(self) -> str:
+        """One of those `offered`. If another cannot be loaded, the menu says why."""
+        return self._game_name
+
+    @chosen_game.setter
+    def chosen_game(self, name: str) -> None:
+        self.complain("")
+        self.guarded(partial(self._load, name))()
+        self.tell(self.painter_type.tagline)
+
+    @property
+    def painter_class(self) -> type[Painter]:
+        """That of the match, which may be of another game than the menus."""
+        return type(self.match.painter) if self.match else self.painter_type
+
     @property
     def game_name(self) -> str:
         """As servers and directories know it."""
@@ -100,11 +126,11 @@ class App:
     def actions(self) -> Sequence[Action]:
         if isinstance(self.match, SpectatorScreen):
             return [*self.match.actions, *hud.ACTIONS]
-        return hud.actions_beside((self.match.painter if self.match else self.painter_type).actions)
+        return hud.actions_beside(self.painter_class.actions)
 
     @property
     def menu(self) -> Menu | None:
-        menus = self._overlays if self.session else self._front
+        menus = self._front if not self.session else self._overlays if self.match else []
         return menus[-1] if menus else None
 
     def open(self, page: Callable[["App"], Menu]) -> None:
@@ -116,6 +142,22 @@ class App:
         elif len(self._front) > 1:
             self._front.pop().close()
         self._save()
+
+    def close_menus(self) -> None:
+        self._overlays.clear()
+
+    def tell(self, note: str) -> None:
+        if menu := self.menu or (isinstance(self.match, MatchScreen) and self.match.lobby_menu):
+            menu.note = note
+
+    def warn_before(self, end: Callable[[], None]) -> None:
+        """Do it, but ask first if that would end the match for guests."""
+        session = self.session
+        guests = session.guests if isinstance(session, Session) and session.hosting else []
+        if guests and not isinstance(self.menu, EndWarning):
+            self.open(partial(EndWarning, guests, end))
+        else:
+            end()
 
     def complain(self, problem: str) -> None:
         if self.menu:
@@ -134,7 +176,8 @@ class App:
 
     def servers(self, count: int = 1, rules: Iterable[str] = (), **options: Any) -> LocalMirrors:
         """Servers for this game, not yet started, with the player's choice of bots by default."""
-        options = {"bots": self.settings.bots, "bot_skill": self.settings.bot_skill, **options}
+        bots = self.settings.bots * has_bots(self.game)
+        options = {"bots": bots, "bot_skill": self.settings.bot_skill, **options}
         rules = *self.painter_type.hosting_rules, *self.rules, *rules
         return LocalMirrors(count, game=self._game_name, rules=rules, **options)
 
@@ -142,8 +185,9 @@ class App:
         self, where: Address | LocalMirrors, invites: Iterable[str] = (), **options: Any
     ) -> None:
         """Begin a session. The `options` are those of `connect`."""
-        options = {"name": self.settings.name, "colour": self.settings.colour, **options}
-        self.begin(Session(where, partial(connect, **{**self._options(), **options}), invites))
+        mine = {"name": self.settings.name, "colour": self.settings.colour, "choices": self.choices}
+        options = {**self._options(), **mine, **options}
+        self.begin(Session(where, options, invites, self.players_here))
 
     def watch(self, address: Address, password: str = "") -> None:
         connect_to = partial(watch, address, password=password, **self._options())
@@ -156,6 +200,7 @@ class App:
     def begin(self, session: Session | SpectatorSession) -> None:
         self._save()
         self.session, self.measures, self.problem = session, Measures(), ""
+        self.invites_copied = 0
 
     def _options(self) -> dict[str, Any]:
         return {
@@ -204,7 +249,9 @@ class App:
         self._take_input(stalled=self._began - before > STALL_SECONDS)
         if self.match:
             self.match.steer()
-        self._draw(Canvas(self.window.surface), min(self._began - before, 0.1))
+        if self.split:
+            self.split.steer(self.controls.muted)
+        self._draw(Canvas(self.window.surface), min(self._began - before, 0.1) * self._pace())
         pygame.display.flip()
         self._measure(network)
 
@@ -220,6 +267,16 @@ class App:
             self._save()
             self.window.close()
 
+    def _pace(self) -> float:
+        """A game alone stands still behind a menu, and hurries while only bots play."""
+        session, match = self.session, self.match
+        if not (isinstance(session, Session) and isinstance(match, MatchScreen)):
+            return 1
+        match.alone = session.alone
+        is_out = (self.split or match).is_out and not session.autopilot
+        session.set_speed(0 if self.menu else SKIP_SPEED if is_out else 1)
+        return session.speed
+
     def _follow(self, session: Session | SpectatorSession) -> None:
         if session.problem:
             self.leave(session.problem)
@@ -228,17 +285,23 @@ class App:
             self._drop_screen()
         try:
             if not self.match and (screen := self._screen(session)):
-                self.match = screen
+                self.match, self._title_screen = screen, None
                 screen.view = self._view if self._view in screen.painter.views else screen.view
+            if isinstance(self.match, MatchScreen) and isinstance(session, Session):
+                self._split_for(self.match, session)
         except ValueError as error:
             self.leave(str(error))
         if isinstance(session, SpectatorSession) and session.over:
             self.quit()  # the recording's last frame is still drawn
 
+    def _split_for(self, first: MatchScreen, session: Session) -> None:
+        if self.players_here > 1 and not self.split and len(session.clients) == self.players_here:
+            self.split = SplitScreen(first, session.clients[1:], self.settings)
+
     def _drop_screen(self) -> None:
         if isinstance(self.match, SpectatorScreen):
             self.match.close()
-        self.match = None
+        self.match = self.split = None
 
     def _screen(self, session: Session | SpectatorSession) -> MatchScreen | SpectatorScreen | None:
         """None until there is something to show. Raises ValueError if the game has no painter."""
@@ -260,11 +323,14 @@ class App:
         speaker.next_frame()
         speaker.volume = 0 if self.window.muted else (self.settings.volume / 100) ** 2
         controls.bind(self.actions, self.settings.keys)
+        if self.split:
+            self.split.bind(controls)
         controls.next_frame()
         waiting = self.session or self.menu
         for event in self.window.pump.events(waiting.poll if waiting else None):
             controls.muted = bool(self.menu or (self.match and self.match.typing))
-            self._handle(event, controls.feed(event))
+            if not (self.split and self.split.take(event, controls.muted)):
+                self._handle(event, controls.feed(event))
         if stalled:
             controls.next_frame()
         menu, match = self.menu, self.match
@@ -287,7 +353,7 @@ class App:
 
     def _handle(self, event: pygame.event.Event, pressed: str | None) -> None:
         if event.type == pygame.QUIT or (self._kiosk and pressed == "ESCAPE"):
-            self.quit()
+            self.warn_before(self.quit)
         elif self._kiosk:
             pass
         elif event.type == pygame.KEYMAPCHANGED:
@@ -306,27 +372,34 @@ class App:
             self.leave()
 
     def _draw(self, canvas: Canvas, seconds: float) -> None:
-        menu, x, top = self.menu, canvas.width / 2, canvas.height / 2 - 270
+        menu = self.menu
         if self.match:
             worked = self.measures.frame_seconds
-            self.match.draw(canvas, seconds, bool(menu), worked[-1] if worked else 0)
+            (self.split or self.match).draw(
+                canvas, seconds, bool(menu), worked[-1] if worked else 0
+            )
             if menu:
                 canvas.panel((-9, -9, canvas.width + 18, canvas.height + 18), opacity=175)
+            elif isinstance(self.session, Session) and self.session.speed > 1:
+                canvas.label([(SKIPPING, GOLD)], (canvas.width / 2, 70), 15, CENTRE)
+        else:
+            self._draw_backdrop(canvas, seconds)
+        if menu and menu.title:
+            draw_page(canvas, menu)
+        elif menu:
+            draw_start(canvas, self.game, menu)
+        elif self.session and not self.match:
+            game = self.game if self._is_titled else None
+            draw_waiting(canvas, game, self.session.doing, cancels=not self._kiosk)
+
+    def _draw_backdrop(self, canvas: Canvas, seconds: float) -> None:
+        if self._front:
+            self._title_screen = self._title_screen or TitleScreen(self.game, self.painter_type)
+            self._title_screen.draw(canvas, seconds)
+        elif self._is_titled:
+            canvas.surface.fill(NIGHT)
         else:
             self._backdrop.draw(canvas, seconds)
-        if menu and menu.title:
-            canvas.headline(menu.title, (x, top + 62), 44)
-            menu.draw(canvas, top + 108, top + 536)
-        elif menu:
-            draw_logo(canvas, top + 100)
-            menu.draw(canvas, top + 186, top + 536)
-        elif self.session and not self.match:
-            draw_logo(canvas, top + 100)
-            *lines, last = canvas.wrap(self.session.doing, 18, canvas.width - 240)
-            for row, line in enumerate(lines):
-                canvas.label([(line, TEXT)], (x, top + 330 + 30 * row), 18, CENTRE)
-            spans = [(f"{last}…", TEXT), *([] if self._kiosk else [("Esc cancels", MUTED)])]
-            canvas.label(spans, (x, top + 330 + 30 * len(lines)), 18, CENTRE)
 
     def _measure(self, network: float) -> None:
         if self.match and self.session and self.session.since:

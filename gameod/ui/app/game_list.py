@@ -28,7 +28,10 @@ class _Listed(Row):
         (x, y, width, height), entry = box, self.entry
         middle, joins = y + height / 2, entry.kind == "join"
         canvas.text(entry.kind.upper(), (x + PAD, middle), 11, GOOD if joins else GOLD)
-        canvas.text(self.label, (x + 64, middle), 15, WHITE if focused else TEXT, fit=width - 330)
+        used = canvas.text(self.label, (x + 64, middle), 15, WHITE if focused else TEXT, fit=220)
+        canvas.text(
+            f"room {entry.room}", (x + 74 + used, middle), 12, MUTED, fit=width - 350 - used
+        )
         crowd = f"{entry.players} of {entry.seats}" if joins else f"{entry.spectators} watching"
         reach = "full" if entry.full else "…" if entry.rtt is None else f"{1000 * entry.rtt:.0f} ms"
         facts = [
@@ -45,11 +48,11 @@ class _Listed(Row):
 class GameList(Menu):
     """Nothing is contacted but the directory that is typed and, if it is switched on, the LAN."""
 
-    width = 620
+    width = 740
 
     def __init__(self, app: "App") -> None:
         super().__init__("Find a game", self._list)
-        self._app, self._page = app, 0
+        self._app, self._page, self._game = app, 0, app.game_name
         look = app.guarded(self._look)
         self._directory = Field(
             "Directory", look, app.settings.directory, hint="host:port, then Enter"
@@ -66,7 +69,7 @@ class GameList(Menu):
             super().poll(wait)
             return
         browsing.poll(wait)
-        waiting = "" if browsing.entries else "No games yet." if browsing.settled else "Looking…"
+        waiting = "" if self._entries else "No games yet." if browsing.settled else "Looking…"
         self.note = browsing.problem or waiting
 
     def close(self) -> None:
@@ -82,8 +85,14 @@ class GameList(Menu):
             self._browsing = browse(typed or None, self._lan)
         settings.directory = typed
 
+    @property
+    def _entries(self) -> list[Entry]:
+        """A game's own program lists that game alone."""
+        app, entries = self._app, self._browsing.entries if self._browsing else []
+        return [entry for entry in entries if app.offered or entry.game == self._game]
+
     def _list(self) -> list[Row]:
-        entries = self._browsing.entries if self._browsing else []
+        entries = self._entries
         pages = max(-(-len(entries) // PAGE), 1)
         page = self._page % pages
         rows = [self._directory, Choice("Local network", self._app.settings, "search_lan", ON_OFF)]
@@ -99,7 +108,7 @@ class GameList(Menu):
         self._page += 1
 
     def _join_any(self) -> None:
-        game = self._app.game_name
+        game = self._game
         if not self._browsing:
             self._app.complain("type a directory's address and Enter, or search your local network")
         elif entry := best_match(self._browsing.entries, game):

@@ -27,6 +27,7 @@ from gameod.ui.toolkit.widgets import Row
 STALE_TICKS = 3 * TICK_RATE // 2
 """An outcome older than this, as after a stall, makes no sound and no effect."""
 CHIME = melody((1175, 1568), 0.06) * 0.5
+HELD = "The referee is holding the match: no new round begins"
 BANNERS = {
     Status.CONNECTING: "Joining…",
     Status.WAITING: "Waiting for a majority of the mirrors…",
@@ -55,9 +56,19 @@ class MatchScreen:
         self._chat: ChatBox | None = None
         self.network: NetworkOverlay | None = None
         self.view = settings.view if settings.view in painter.views else painter.views[0]
+        self.alone = False
+        """Whether the network is of no interest, since the server is for this window alone."""
+        self.is_out = False
+        """As the painter said of the last frame."""
+        self._first: MatchScreen | None = None
         self.lobby_menu = Menu(
             "", lambda: [self.ready_row(), Row("Chat", self._open_chat), *more_rows()]
         )
+
+    def follow(self, first: "MatchScreen") -> None:
+        """Be a further part of a split screen, with the content and the colours of the first."""
+        self._first, self.content, self._colours = first, first.content, first._colours
+        self._hud.is_split = first._hud.is_split = True
 
     @property
     def typing(self) -> bool:
@@ -68,7 +79,7 @@ class MatchScreen:
         return self._lobby is not None
 
     @property
-    def _ready(self) -> bool:
+    def ready(self) -> bool:
         nearby, me = self.client.nearby, self.client.me
         return bool(nearby and me is not None and me in nearby.players and nearby.players[me].ready)
 
@@ -77,7 +88,7 @@ class MatchScreen:
             labels = "Rematch" if self._lobby.rematch else "Ready", "Not ready"
         else:
             labels = "Join the next round", "Sit out from the next round"
-        return Row(labels[self._ready], lambda: self.client.set_ready(not self._ready))
+        return Row(labels[self.ready], lambda: self.client.set_ready(not self.ready))
 
     def handle(self, event: pygame.event.Event, pressed: str | None) -> bool:
         """Returns whether the player wants the menu."""
@@ -115,12 +126,13 @@ class MatchScreen:
         """`covered` leaves out what a menu would be drawn over. `busy` is the last frame's work."""
         client, nearby = self.client, self.client.nearby
         assert nearby, "a match is shown only once its state has come"
-        if client.me is not None:
+        if client.me is not None and not self._first:
             self._colours.assign(nearby.players, client.me)
         picture, outcomes = client.picture(), []
         for item in client.news():
             if isinstance(item, Chat):
-                self._hud.hear(item)
+                if not self._first:
+                    self._hud.hear(item)
                 self._speaker.play(CHIME)
             elif picture.tick - item.tick < STALE_TICKS:
                 outcomes.append(item)
@@ -141,9 +153,11 @@ class MatchScreen:
             cues=client.cues(),
         )
         self._lobby = self.painter.lobby(frame)
+        self.is_out = not self._lobby and self.painter.is_out(frame)
         if first and not self._lobby:
             client.set_ready(True)  # whoever joins a match under way has come to play
-        self._hud.draw(canvas, frame, client.figures, self._settings.hints)
+        figures = None if self.alone or self._first else client.figures
+        self._hud.draw(canvas, frame, figures, self._settings.hints)
         if self.network:
             self.network.measure(nearby, client.figures, client.updates, seconds)
             self.network.draw(canvas, (canvas.width - hud.MARGIN - network_overlay.WIDTH, 38))
@@ -156,9 +170,11 @@ class MatchScreen:
         if self._lobby:
             bottom = draw_lobby(canvas, frame, self._lobby, scores)
             self.lobby_menu.draw(canvas, bottom + 6, canvas.height - 4)
-        elif not (self._ready or frame.me in scores or frame.me in frame.picture.bodies):
+        elif not (self.ready or frame.me in scores or frame.me in frame.picture.bodies):
             line = "You are sitting out. Join the next round from the menu."
             canvas.label([(line, GOLD)], (middle, canvas.height - 80), 14, CENTRE)
+        if self.client.held:
+            canvas.label([(HELD, GOLD)], (middle, 22 if self._lobby else 70), 15, CENTRE)
         if banner := BANNERS.get(self.client.status):
             canvas.label([(banner, GOLD)], (middle, canvas.height * 0.42), 22, CENTRE)
 

@@ -1,12 +1,11 @@
-"""The menu in which a host changes the game's rules."""
+"""The menus in which a host changes the game's rules, and a player makes their choices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from gameod import classes
-from gameod.catalog import read_rules
-from gameod.rules import MAX_TEXT, as_text, choices_of
+from gameod.rules import MAX_TEXT, as_text, choices_of, make_rules, read_settings, rule_name
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.text_field import Field
 from gameod.ui.toolkit.widgets import ON_OFF, Choice, Row
@@ -14,42 +13,66 @@ from gameod.ui.toolkit.widgets import ON_OFF, Choice, Row
 if TYPE_CHECKING:
     from gameod.ui.app.app import App
 
-RULES_A_PAGE = 10
+ROWS_A_PAGE = 10
 
 
 def rules_rows(app: "App") -> list[Row]:
     """The row that leads to the menu, if the game has rules."""
-    if not classes.sent_fields(app.game.rules_type):
+    return _way_to(app, "Rules", app.game.rules_type, app.painter_type.hosting_rules, app.rules)
+
+
+def choices_rows(app: "App") -> list[Row]:
+    """Likewise, for such as a team."""
+    kind = app.game.choices_type
+    return _way_to(app, "Your choices", kind, (), app.choices) if kind else []
+
+
+def _way_to(
+    app: "App", title: str, kind: type, given: Sequence[str], changed: list[str]
+) -> list[Row]:
+    if not classes.sent_fields(kind):
         return []
-    changed = f"{len(app.rules)} changed" if app.rules else ""
-    return [Row("Rules", app.guarded(lambda: app.open(rules_menu)), changed)]
+    show = app.guarded(lambda: app.open(lambda _: _menu(app, title, kind, given, changed)))
+    return [Row(title, show, f"{len(changed)} changed" if changed else "")]
 
 
-def rules_menu(app: "App") -> Menu:
-    usual = read_rules(app.game, app.painter_type.hosting_rules)
-    present = read_rules(app.game, [*app.painter_type.hosting_rules, *app.rules])
+def _menu(app: "App", title: str, kind: type, given: Sequence[str], changed: list[str]) -> Menu:
+    """`changed` has each `NAME=VALUE` that differs from those `given`, and is changed in place."""
+
+    def read(settings: Sequence[str]) -> Any:
+        return make_rules(kind, read_settings(kind, [*given, *settings]))
+
+    usual, present = read([]), read(changed)
+    as_typed = {rule_name(setting): setting for setting in changed}
     rows: list[Row] = []
     texts: dict[str, Callable[[], str]] = {}
     first = 0
 
     def keep() -> None:
-        typed = {name: text().strip() for name, text in texts.items()}
-        changed = [f"{n}={text}" for n, text in typed.items() if text != as_text(getattr(usual, n))]
-        read_rules(app.game, [*app.painter_type.hosting_rules, *changed])
-        app.rules = changed
+        settings = []
+        for name, text in ((name, text().strip()) for name, text in texts.items()):
+            if name in as_typed and text == as_text(getattr(present, name)):
+                settings.append(as_typed[name])  # which may name a file, and not its value
+            elif text != as_text(getattr(usual, name)):
+                settings.append(f"{name}={text}")
+        read(settings)
+        changed[:] = settings
         app.back()
 
     def turn_page() -> None:
         nonlocal first
-        first = first + RULES_A_PAGE if first + RULES_A_PAGE < len(rows) else 0
+        first = first + ROWS_A_PAGE if first + ROWS_A_PAGE < len(rows) else 0
+        menu.focus_on("More")
 
     done = app.guarded(keep)
-    for name, hint in classes.field_types(app.game.rules_type).items():
+    for name, hint in classes.field_types(kind).items():
         row, texts[name] = _row(name, hint, getattr(present, name), done)
         rows.append(row)
-    more = [Row("More rules", turn_page)] if len(rows) > RULES_A_PAGE else []
-    last = [*more, Row("Use these rules", done), Row("Cancel", app.back)]
-    return Menu("Rules", lambda: [*rows[first : first + RULES_A_PAGE], *last])
+    more = [Row("More", turn_page)] if len(rows) > ROWS_A_PAGE else []
+    last = [*more, Row("Use these", done), Row("Cancel", app.back)]
+    menu = Menu(title, lambda: [*rows[first : first + ROWS_A_PAGE], *last])
+    menu.width = 480
+    return menu
 
 
 def _row(
@@ -58,9 +81,10 @@ def _row(
     """With a function that gives the text of its value."""
     label = name.replace("_", " ").capitalize()
     if choices := choices_of(hint):
-        chosen = SimpleNamespace(value=value)
-        captions = {choice: as_text(choice).replace("_", " ") for choice in choices}
-        row = Choice(label, chosen, "value", ON_OFF if hint is bool else captions)
-        return row, lambda: as_text(chosen.value)
+        chosen = SimpleNamespace(value=as_text(value))
+        captions = {as_text(choice): as_text(choice).replace("_", " ") for choice in choices}
+        switch = {as_text(state): words for state, words in ON_OFF.items()}
+        row = Choice(label, chosen, "value", switch if hint is bool else captions)
+        return row, lambda: chosen.value
     field = Field(label, done, as_text(value), limit=MAX_TEXT)
     return field, lambda: field.value

@@ -1,74 +1,154 @@
 """One stay in a room or at a broadcast: its connection, and any servers started for it."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
 
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.broadcast.viewer.spectator import Spectator
 from gameod.client.client import Client
 from gameod.client.picture import Status
-from gameod.connections.connection import Connection
+from gameod.connections.connection import Connection, close_all, connect
+from gameod.daemons.hosting.pipe import SpeedOrder
 from gameod.daemons.local import LocalMirrors
 from gameod.errors import ServiceError
 from gameod.game import Outcome
 from gameod.net.address import Address
+from gameod.net.text import NAME_LIMIT
+from gameod.runtime.variable_speed import VariableSpeedLoop
 
 Source = Connection[Spectator] | RecordingPlayer
 RETRY_SECONDS = 2.0
+INVITE_SECONDS = 0.5
+"""Between two looks at the addresses that a host can be reached at."""
 SURVEY_CHUNKS = 150
 """At least so many in a frame, so that a slow machine has its marks soon too."""
 
 
 class Session:
-    """`join` connects to an address. Local servers are started here, and stopped by `close`."""
+    """Connects so many `players` with the `options` of `connect`, under numbered names.
+
+    Local servers are started here, and stopped by `close`.
+    """
 
     def __init__(
         self,
         where: Address | LocalMirrors,
-        join: Callable[[Address], Connection],
+        options: Mapping[str, Any],
         invites: Iterable[str] = (),
+        players: int = 1,
     ) -> None:
         self._where, self.invites = where, list(invites)
-        self._join = join
-        self._connection: Connection | None = None
+        self.servers = where if isinstance(where, LocalMirrors) else None
+        self._options = dict(options)
+        self._players = players
+        self.autopilot = bool(options.get("skill"))
+        self._ready_together = players > 1 and self._options.pop("ready", False)
+        """Or a round could begin before the last of them has a seat."""
+        self._loop: VariableSpeedLoop | None = None
+        if self.servers and self.servers.private and not options.get("link"):
+            self._loop = VariableSpeedLoop()
+            self._options["_make"] = partial(Connection, loop=self._loop)
+        self._connections: list[Connection] = []
+        self._invites_due = 0.0
         self.problem = ""
         self.since: float | None = None
         """When it began to connect."""
 
     @property
+    def clients(self) -> list[Client]:
+        return [connection.client for connection in self._connections]
+
+    @property
     def client(self) -> Client | None:
-        return self._connection.client if self._connection else None
+        """The first player's."""
+        return self._connections[0].client if self._connections else None
+
+    @property
+    def hosting(self) -> bool:
+        return bool(self.servers and self.servers.options.takes_guests)
+
+    @property
+    def guests(self) -> list[str]:
+        """The names of the people in the room who are not in this window."""
+        if not (self.client and (nearby := self.client.nearby)):
+            return []
+        here = {client.me for client in self.clients}
+        others = (player for key, player in sorted(nearby.players.items()) if key not in here)
+        return [player.name for player in others if not (player.skill or player.away)]
+
+    @property
+    def alone(self) -> bool:
+        return self._loop is not None and not self.guests
+
+    @property
+    def speed(self) -> float:
+        return self._loop.speed if self._loop else 1
 
     @property
     def doing(self) -> str:
         if self.client and self.client.status is Status.WAITING:
             return "Waiting for a majority of the mirrors"
-        return f"Joining {self._where}" if isinstance(self._where, Address) else "Starting a server"
+        return "Starting a server" if self.servers else f"Joining {self._where}"
+
+    def set_speed(self, speed: float) -> None:
+        """Of the server's time and the players' alike. It stays 1 unless they are `alone`."""
+        speed = speed if self.alone else 1
+        if self._loop and self.servers and speed != self.speed:
+            since = time.perf_counter()
+            self.servers.order(SpeedOrder(speed, since))
+            self._loop.set_speed(speed, since)
 
     def poll(self, wait: float) -> None:
-        where = self._where
         try:
-            if isinstance(where, LocalMirrors):
-                where.start()
-            if (isinstance(where, Address) or where.ready()) and not self._connection:
-                self.since = time.perf_counter()
-                address = where if isinstance(where, Address) else where.addresses[0]
-                self._connection = self._join(address)
+            if address := self._address():
+                self._connect(address)
         except (ServiceError, ValueError) as error:
             self.problem = str(error)
-        if self._connection:
-            self._connection.poll(wait)
-            self.problem = self.problem or self._connection.client.problem or ""
-        else:
+        for connection in self._connections:
+            connection.poll(wait if connection is self._connections[-1] else 0)
+            self.problem = self.problem or connection.client.problem or ""
+        if not self._connections:
             time.sleep(wait)
+        if self.servers and self.hosting and time.perf_counter() > self._invites_due:
+            self._invites_due = time.perf_counter() + INVITE_SECONDS
+            self.invites = self.servers.invites()
 
     def close(self) -> None:
         try:
-            if self._connection:
-                self._connection.close()
+            self.set_speed(1)
+            close_all(self._connections)
         finally:
-            if isinstance(self._where, LocalMirrors):
-                self._where.stop()
+            if self.servers:
+                self.servers.stop()
+
+    def _address(self) -> Address | None:
+        if isinstance(self._where, Address):
+            return self._where
+        self._where.start()
+        return self._where.addresses[0] if self._where.ready() else None
+
+    def _connect(self, address: Address) -> None:
+        """One after the other, so that they are seated in order."""
+        count = len(self._connections)
+        if count == 0:
+            self.since = time.perf_counter()
+            self._connections.append(connect(address, **self._options))
+        elif self.clients[-1].me is None:
+            return
+        elif count < self._players:
+            self._connections.append(connect(address, **self._options_of(count + 1)))
+        elif self._ready_together:
+            self._ready_together = False
+            self.clients[0].set_ready(True)  # and the others follow
+
+    def _options_of(self, player: int) -> dict[str, Any]:
+        """The first player's content serves them all."""
+        first = self._options
+        name = f"{first['name'][: NAME_LIMIT - 2].strip()} {player}"
+        colour = (first["colour"] + player - 1) % 256
+        return {**first, "name": name, "colour": colour, "content": False}
 
 
 class SpectatorSession:

@@ -25,7 +25,7 @@ class UserSettings(VersionedFile, forbid_unknown_fields=True):
     view: str = ""
     """Empty, or unknown to a game, for the game's first."""
     bots: Annotated[int, msgspec.Meta(ge=0, le=MOST_BOTS)] = 3
-    bot_skill: Annotated[int, msgspec.Meta(ge=0, le=3)] = 0
+    bot_skill: Annotated[int, msgspec.Meta(ge=0, le=3)] = 1
     port: Annotated[int, msgspec.Meta(ge=1, le=65535)] = DEFAULT_PORT
     address: str = ""
     directory: str = ""

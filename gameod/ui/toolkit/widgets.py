@@ -10,6 +10,7 @@ from gameod.ui.toolkit.palette import ACCENT, MUTED, PLAYERS, TEXT, WHITE
 
 ON_OFF = {True: "On", False: "Off"}
 PAD = 14
+MOST_TABS = 3
 VALUE = 0.36
 """Where a row's value begins, as a share of its width."""
 LABEL_GAP = 4
@@ -77,6 +78,30 @@ class Choice(Row):
         canvas.text(caption, (x + width / 2, middle), 15, TEXT, CENTRE)
         for tip, base in ((x + 2, x + 9), (x + width - 2, x + width - 9)):
             canvas.polygon([(tip, middle), (base, middle - 5), (base, middle + 5)], colour)
+
+
+class Tabs(Choice):
+    """A choice that shows its options side by side, if they are few."""
+
+    def click(self, share: float) -> None:
+        values = list(self._options)
+        if len(values) > MOST_TABS:
+            super().click(share)
+        elif share > VALUE:
+            place = int((share - VALUE) / (0.965 - VALUE) * len(values))
+            self.choose(values[min(place, len(values) - 1)])
+
+    def draw_value(self, canvas: Canvas, box: Box, focused: bool) -> None:
+        if len(self._options) > MOST_TABS:
+            super().draw_value(canvas, box, focused)
+            return
+        x, y, width, height = box
+        step, taken = width / len(self._options), getattr(self._target, self._name)
+        for index, (value, caption) in enumerate(self._options.items()):
+            if value == taken:
+                canvas.panel((x + index * step, y + 4, step, height - 8), ACCENT, 70, ACCENT)
+            at = x + (index + 0.5) * step, y + height / 2
+            canvas.text(caption, at, 15, WHITE if value == taken else MUTED, CENTRE, fit=step - 6)
 
 
 class Swatches(Choice):

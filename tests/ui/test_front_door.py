@@ -1,0 +1,106 @@
+"""Each game's own title and menus, and what its host can do."""
+
+import sys
+
+import pygame
+import pytest
+
+from gameod.daemons.local import LocalMirrors
+from gameod.launch import launch
+from gameod.online import Status, connect
+from gameod.ui.app import match_screen
+from gameod.ui.app.app import App
+from gameod.ui.app.session import Session
+from gameod.ui.app.title_screen import title_of
+from gameod.ui.toolkit.canvas import Canvas
+from tests.ui.runners import GAME, LaneSketch, wait, world_of
+from tests.ui.seats import give, tap, typed
+from tests.ui.test_menus import choose
+
+
+def corner(app):
+    return tuple(app.window.surface.get_at((3, 3)))[:3]
+
+
+def test_a_program_without_arguments_opens_on_its_title_over_its_own_game(monkeypatch):
+    def run(app):
+        wait(app, lambda: corner(app)[1] > 100)
+        seen.append((title_of(app.game), app.menu.focused.label, app.session))
+
+    seen = []
+    monkeypatch.setattr(App, "run", run)
+    monkeypatch.setattr("gameod.cli.commands.play.exit_on_sigterm", lambda: None)
+    monkeypatch.setattr(sys, "argv", ["runners.py"])
+    with pytest.raises(SystemExit, match="0"):
+        launch(GAME)
+    assert seen == [("Lane Runners", "Play alone", None)]
+
+
+def test_a_sketch_may_draw_its_own_backdrop(monkeypatch):
+    monkeypatch.setattr(LaneSketch, "backdrop", lambda self, screen, seconds: screen.fill("red"))
+    with App(GAME) as app:
+        app.step()
+        assert corner(app)[0] > 240
+
+
+def test_each_offered_game_can_be_chosen_and_a_broken_one_says_why():
+    with App(offered=["racing", "brawl", "absent"]) as app:
+        choose(app, "Game")
+        assert (app.game_name, "beacon" in app.menu.note) == ("brawl", True)
+        give(app, *tap("RIGHT"))
+        assert (app.game_name, "not installed" in app.menu.problem) == ("brawl", True)
+
+
+@pytest.fixture
+def hosting(monkeypatch):
+    """As *Host a game*, but the server listens on loopback alone."""
+    monkeypatch.setattr(Session, "hosting", True)
+    monkeypatch.setattr(LocalMirrors, "private", False)
+    with App(GAME) as app:
+        servers = app.servers
+        app.servers = lambda **options: servers(**{**options, "public": False, "port": 0})
+        for label in "Host a game", "Your choices":
+            choose(app, label)
+        give(app, *tap("BACKSPACE"), typed("7"), *tap("RETURN"))
+        choose(app, "Start hosting")
+        wait(app, lambda: app.match and app.menu.title == "Your guests")
+        yield app
+
+
+def test_a_host_invites_kicks_and_is_warned_before_ending_it_for_others(hosting):
+    def guest(name):
+        connection = connect(app.session.invites[0], name=name)
+        wait(app, lambda: name in app.session.guests or connection.client.problem)
+        return connection
+
+    app = hosting
+    wait(app, lambda: world_of(app).places == {app.match.client.me: 7})
+    with guest("bo") as bo, guest("cy") as cy:
+        choose(app, "bo")
+        choose(app, "Kick, and keep out of this game")
+        wait(app, lambda: bo.client.status is Status.CLOSED and app.session.guests == ["cy"])
+        with guest("bo") as again:
+            assert "banned" in again.client.problem
+        give(app, pygame.event.Event(pygame.QUIT))
+        assert (app.running, app.menu.title) == (True, "End the game?")
+        assert "cy" in app.menu.note
+        choose(app, "Keep playing")
+        choose(app, "cy")
+        choose(app, "Kick")
+        wait(app, lambda: cy.client.status is Status.CLOSED and not app.session.guests)
+    give(app, pygame.event.Event(pygame.QUIT))
+    assert not app.running
+
+
+def test_players_see_that_a_referee_holds_the_match(seat, monkeypatch):
+    def labels_after(verb):
+        seat.cluster.admin("a", verb)
+        seat.cluster.run(2)
+        labels.clear()
+        seat.frame()
+        return labels
+
+    labels = []
+    monkeypatch.setattr(Canvas, "label", lambda self, spans, *_: labels.append(spans[0][0]))
+    assert match_screen.HELD in labels_after("hold")
+    assert match_screen.HELD not in labels_after("start")
