@@ -47,6 +47,9 @@ class Frame:
     """What `Game.scores` says of the world."""
     cues: Sequence[Outcome] = ()
     """Those since the last frame. In a `Simulation` they come as soon as they are predicted."""
+    is_backdrop: bool = False
+    """Whether bots are playing behind the menus. Text is then not shown, and instruments need not
+    be drawn."""
 
 
 @frozen

@@ -19,7 +19,7 @@ from tests.ui.test_menus import choose
 
 
 def corner(app):
-    return tuple(app.window.surface.get_at((3, 3)))[:3]
+    return tuple(app.window.picture().get_at((3, 3)))[:3]
 
 
 def test_a_program_without_arguments_opens_on_its_title_over_its_own_game(monkeypatch):

@@ -57,7 +57,7 @@ def test_three_players_steer_with_two_sets_of_keys_and_a_gamepad():
         assert places()[0] == 0
         give(app, down("A"))
         wait(app, lambda: places()[0] < 0)
-        picture = app.window.surface
+        picture = app.window.picture()
         quarters = [
             picture.get_at(at).g > 150 for at in [(240, 99), (720, 99), (240, 399), (720, 399)]
         ]

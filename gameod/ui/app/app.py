@@ -251,8 +251,8 @@ class App:
             self.match.steer()
         if self.split:
             self.split.steer(self.controls.muted)
-        self._draw(Canvas(self.window.surface), min(self._began - before, 0.1) * self._pace())
-        pygame.display.flip()
+        self._draw(self.window.canvas(), min(self._began - before, 0.1) * self._pace())
+        self.window.show()
         self._measure(network)
 
     def __enter__(self) -> Self:

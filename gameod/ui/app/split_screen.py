@@ -114,9 +114,9 @@ class SplitScreen:
         stacked = not isinstance(self._first.painter, SketchPainter)
         first, *others = parts_of(canvas.surface.get_size(), len(self._clients) + 1, stacked)
         canvas.surface.fill(NIGHT)
-        self._first.draw(Canvas(canvas.surface.subsurface(first)), seconds, covered, busy)
+        self._first.draw(canvas.part(first), seconds, covered, busy)
         for index, rect in enumerate(others):
-            part = Canvas(canvas.surface.subsurface(rect))
+            part = canvas.part(rect)
             if screen := self._screens.get(index):
                 screen.draw(part, seconds, covered or screen.in_lobby, busy)
             else:

@@ -54,18 +54,9 @@ class TitleScreen:
         self._demo = self._demo or _Demo(self._game, self._painter.hosting_rules)
         canvas.surface.fill(NIGHT)
         if frame := self._demo.advance(seconds, self._painter.views[0]):
-            self._painter.draw(_Wordless(canvas.surface), frame)
+            self._painter.draw(canvas, frame)
             frame.content.end_frame()
         canvas.panel((-9, -9, canvas.width + 18, canvas.height + 18), opacity=VEIL)
-
-
-class _Wordless(Canvas):
-    """Leaves out a game's instruments and announcements, which would clash with the menu."""
-
-    def _place(self, *_: object, **__: object) -> None:
-        pass
-
-    panel = disc = polygon = _place
 
 
 class _Demo:
@@ -133,4 +124,5 @@ class _Demo:
             content=self._content,
             scores=self._game.scores(client.nearby.world),
             cues=client.cues(),
+            is_backdrop=True,
         )
