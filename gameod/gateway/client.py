@@ -77,6 +77,8 @@ class LeaseHolder(Dialler):
         """Why it has no lease now."""
         self.on_change: Callable[[], object] = lambda: None
         """Called when `problem` or the public address has changed."""
+        self._logged: set[bool] = set()
+        """Whether this outage has been logged as a failure, and as a refusal."""
         self._cookie = b""
         self._heard_at = self._renewed_at = self._probed_at = self._udp_at = -math.inf
         self._ticked_at = endpoint.now
@@ -150,9 +152,11 @@ class LeaseHolder(Dialler):
         self._endpoint.is_reachable = False
         if farewell.reason != self.problem:
             self.problem = farewell.reason or "no reason was given"
-            text = f"no port at the gateway {self.address}: {self.problem}; will keep trying"
-            self._endpoint.warn(text, now)
             self.on_change()
+        if farewell.final not in self._logged:
+            self._logged.add(farewell.final)
+            text = f"no port at the gateway {self.address}: {self.problem}; will keep trying"
+            self._endpoint.log(text, True)
 
     def _begin(self, connection: TlsConnection, granted: LeaseGranted, now: float) -> None:
         endpoint, host = self._endpoint, granted.host or self.address.host
@@ -162,6 +166,7 @@ class LeaseHolder(Dialler):
             raise Malformed("the gateway's name is no host's") from None
         endpoint.admit(connection)
         self.reset_backoff()
+        self._logged.clear()
         self.granted, self.place = granted, (connection.security.host, granted.port)
         self.problem, self._cookie = None, b""
         self._udp_at, self._probed_at = now, -math.inf
@@ -187,7 +192,7 @@ class LeaseHolder(Dialler):
         if now - self._udp_at > NO_UDP_SECONDS:
             self._udp_at = math.inf  # say so once
             where = Address(*self.place)
-            self._endpoint.warn(f"UDP does not reach {where}, so players will use TCP", now)
+            self._endpoint.log(f"UDP does not reach {where}, so players will use TCP", True)
 
     def _fetch(self, waiting: VisitorWaiting, now: float) -> None:
         assert self.place

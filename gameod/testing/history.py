@@ -36,6 +36,8 @@ class _Match:
     reached: dict[Member, int] = Factory(dict)
     effects: dict[tuple[int, int, int], list[bytes]] = Factory(dict)
     """Those that a home applied, by player, epoch and tick."""
+    resumed: bytes | None = None
+    """The snapshot that it began with, if any."""
 
 
 def _describe(line: bytes | None) -> str:
@@ -79,6 +81,9 @@ class History(Observer):
 
     def faulted(self, error: BaseException) -> None:
         raise error
+
+    def resumed(self, match: str, timeline: SettledTimeline) -> None:
+        self.matches[match].resumed = timeline.snapshot()
 
     def installed(self, decision: Decision) -> None:
         view = decision.view
@@ -188,6 +193,8 @@ class History(Observer):
         timeline = SettledTimeline.start(
             self._game, self._codecs, change_rules(self._rules, first.rules), first.seed
         )
+        if match.resumed:
+            timeline = SettledTimeline.restore(self._game, self._codecs, match.resumed)
         while timeline.tick < until:
             yield timeline, timeline.step(streams)
 

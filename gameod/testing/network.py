@@ -1,5 +1,6 @@
 """A simulated clock and network that drives real nodes. One seed gives one run, exactly."""
 
+import functools
 import heapq
 import itertools
 import math
@@ -80,6 +81,24 @@ class _End:
     full: bool = False
     written: deque[bytes] = Factory(deque)
     """What the node wrote and the other end has not read, to check what that does read."""
+    via: str | None = None
+    """The machine of a gateway that the stream passes through."""
+    peer_address: str = ""
+    """Where an accepted stream seems to come from."""
+
+
+@frozen(eq=False)
+class Visit:
+    """A stream that has reached a port which is forwarded."""
+
+    machine: str
+    join: Callable[["Host[Node]", str], None]
+    """Pass it on to this process, which sees it come from this address."""
+    reset: Callable[[], None]
+    is_open: Callable[[], bool]
+
+    def close(self) -> None:
+        self.reset()
 
 
 class Host(Generic[Running]):
@@ -131,6 +150,11 @@ class Network:
         self.calling: Host[Node] | None = None
         self.worked: dict[str, float] = defaultdict(float)
         """Seconds by machine. Work takes no time, unless it calls `spend`."""
+        self.forwarded: dict[Place, Callable[[Visit], None]] = {}
+        """TCP ports whose streams go on to another machine."""
+        self.behind_nat: set[str] = set()
+        """Machines that no other can dial, and that hear only from where they have sent to."""
+        self._nat_mappings: set[tuple[Place, Place]] = set()
         self._hosts: dict[Place, Host[Node]] = {}
         self._machines: set[str] = set()
         self._groups: dict[Place, dict[Host[Node], bool]] = {}
@@ -221,6 +245,10 @@ class Network:
         """Put a datagram on the wire."""
         wire, random = self._wire(source[0], target[0]), self.random
         conditions = wire.conditions
+        if source[0] in self.behind_nat:
+            self._nat_mappings.add((source, target))
+        if self._nat_blocks(source[0], target[0]) and (target, source) not in self._nat_mappings:
+            return
         if self.tamper and not (data := self.tamper(data, source, target) or b""):
             return
         if (
@@ -239,6 +267,9 @@ class Network:
 
         for _ in range(1 + (random.random() < conditions.duplicates)):
             self.at(sent + conditions.latency + conditions.jitter * random.random(), arrive)
+
+    def _nat_blocks(self, source: str, target: str) -> bool:
+        return target in self.behind_nat and source != target
 
     def _send_from(self, host: Host[N], data: bytes, target: Place) -> None:
         if not is_group(target[0]):
@@ -316,13 +347,18 @@ class Network:
 
     def _carry(self, end: _End, target: str, size: int, arrive: Callable[[], None]) -> None:
         """Deliver in order and without loss: late where a packet is lost, never while cut off."""
-        wire, began = self._wire(end.host.name, target), self.now
-        due = self._transmit(wire, size + 34) + wire.conditions.latency
-        while self.random.random() < min(wire.conditions.loss, 0.9):
-            due += RETRANSMIT + 2 * wire.conditions.latency
+        path = [end.host.name, target]
+        if end.via and end.other:
+            path = [end.host.name, end.via, end.other.host.name]
+        wires = [self._wire(*hop) for hop in itertools.pairwise(path)]
+        began = due = self.now
+        for wire in wires:
+            due = max(due, self._transmit(wire, size + 34)) + wire.conditions.latency
+            while self.random.random() < min(wire.conditions.loss, 0.9):
+                due += RETRANSMIT + 2 * wire.conditions.latency
 
         def deliver() -> None:
-            if not (wire.conditions.up and target in self._machines):
+            if not (all(w.conditions.up for w in wires) and self._machines.issuperset(path[1:])):
                 if self.now - began < STREAM_TIMEOUT:
                     self.at(self.now + RETRANSMIT, deliver)
                 else:
@@ -344,18 +380,29 @@ class Network:
         client.ends[near.stream] = near
 
         def reached() -> None:
-            if not (server := self._hosts.get(place)):
+            if forward := self.forwarded.get(place):
+                near.via = place[0]
+                forward(Visit(client.name, join, lambda: self._reset(near), is_open))
+            elif self._nat_blocks(client.name, place[0]):
+                return
+            elif server := self._hosts.get(place):
+                join(server, client.name)
+            else:
                 back = self.conditions(place[0], client.name).latency
                 self.at(self.now + back, lambda: self._closed(near, "connection refused"))
-                return
-            far = near.other = _End(server, None, near)
+
+        def is_open() -> bool:
+            return client.running and self._is_open(near)
+
+        def join(server: Host[Node], seen_as: str) -> None:
+            far = near.other = _End(server, None, near, via=near.via, peer_address=seen_as)
             self._carry(
                 far, client.name, 0, lambda: self._carry(near, place[0], 300, lambda: hello(far))
             )
 
         def hello(far: _End) -> None:
             def accept(node: Node, now: float) -> None:
-                far.stream = node.accept(now, client.name)
+                far.stream = node.accept(now, far.peer_address)
                 far.host.ends[far.stream] = far
                 self._carry(far, client.name, 900, lambda: finished(far))
 
@@ -366,11 +413,17 @@ class Network:
 
         def finished(far: _End) -> None:
             if self._is_open(near):
-                theirs = Security(binding, client.name)
+                theirs = Security(binding, far.peer_address)
                 self._carry(near, place[0], 60, lambda: self._secure(far, theirs))
                 self._secure(near, Security(binding, place[0], far.host.fingerprint))
 
         self._carry(near, place[0], 0, reached)
+
+    def _reset(self, near: _End) -> None:
+        """The machine in between ends a stream."""
+        for end in filter(None, (near, near.other)):
+            delay = self.conditions(near.via or "", end.host.name).latency
+            self.at(self.now + delay, functools.partial(self._closed, end, "connection reset"))
 
     @staticmethod
     def _is_open(end: _End) -> bool:

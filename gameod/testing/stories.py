@@ -51,6 +51,18 @@ class Report:
     digest: str = ""
     """Of all that every mirror said and logged. The same seed gives the same digest."""
 
+    def fill_in(self, cluster: Cluster, conditions: Conditions) -> None:
+        """From a cluster whose story is over."""
+        history, notes = cluster.history, sorted(cluster.network.notes, key=lambda note: note[0])
+        self.story = [f"{self.mirrors} mirrors, {conditions}"]
+        self.story += [f"{time:6.2f} s  {who}: {text[:120]}" for time, who, text in notes]
+        self.seconds, self.outcomes = cluster.network.now, history.outcomes
+        self.views = sum(len(match.decisions) for match in history.matches.values())
+        self.matches = len(history.matches)
+        self.events_offered, self.events_sent = history.offered, history.sent
+        logged = [host.entries for host in cluster.every_mirror]
+        self.digest = hashlib.sha256(repr((logged, self.story)).encode()).hexdigest()[:16]
+
 
 def random_conditions(random: Random) -> Conditions:
     loss = random.choice((0, 0, 0.02, 0.1, 0.2))
@@ -244,15 +256,7 @@ def simulate(
         inputs.check()
     except Violation as violation:  # a wrong outcome explains more than the stall that follows it
         report.violation = str(violation)
-    history, notes = cluster.history, sorted(cluster.network.notes, key=lambda note: note[0])
-    report.story = [f"{report.mirrors} mirrors, {conditions}"]
-    report.story += [f"{time:6.2f} s  {who}: {text[:120]}" for time, who, text in notes]
-    report.seconds, report.outcomes = cluster.network.now, history.outcomes
-    report.views = sum(len(match.decisions) for match in history.matches.values())
-    report.matches = len(history.matches)
-    report.events_offered, report.events_sent = history.offered, history.sent
-    logged = [host.entries for host in cluster.every_mirror]
-    report.digest = hashlib.sha256(repr((logged, report.story)).encode()).hexdigest()[:16]
+    report.fill_in(cluster, conditions)
     return report
 
 

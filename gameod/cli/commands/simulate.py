@@ -19,6 +19,7 @@ from gameod.cli.failure import Failure, bad_input
 from gameod.runtime.arguments import number
 from gameod.server.events.pruning import find_policy
 from gameod.testing import Conditions
+from gameod.testing.nat_stories import simulate_behind_nat
 from gameod.testing.stories import Report, simulate
 
 # A small arena and short rounds, so that crashes and new rounds fall among the faults.
@@ -42,6 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--game", default="racing", help="a name, a .py file or module:attribute")
     add("--set", action="append", default=[], metavar="RULE=VALUE", help="a rule of the game")
     add("--prune-policy", default="envelope", metavar="NAME", help="a name, or module:attribute")
+    about = "put every machine behind NAT, and inject the faults of a gateway and of friends"
+    add("--gateway", action="store_true", help=about)
     add("--jobs", type=positive_int, default=os.cpu_count() or 1, help="processes to run in")
     add("--json", action="store_true", help="print one JSON document")
     add = parser.add_argument_group("the network, which by default the seed chooses").add_argument
@@ -57,7 +60,8 @@ def _rules(args: argparse.Namespace) -> list[str]:
 
 def _one(args: argparse.Namespace, seed: int) -> Report:
     network = {name: getattr(args, name) for name in _NETWORK if getattr(args, name) is not None}
-    return simulate(
+    story = simulate_behind_nat if args.gateway else simulate
+    return story(
         find_game(args.game),
         seed,
         mirrors=args.mirrors,

@@ -77,6 +77,8 @@ class Failover:
         """The fastest that this mirror can keep up with."""
         self._resigning = self._was_working = self._had_rivals = False
         self._logged = "", 0
+        self._successors: list[Contact] = []
+        """Those that went on when this mirror stopped, for players who were slow to move."""
         self._reviewed_at = -math.inf
 
     def hurry(self) -> None:
@@ -89,7 +91,7 @@ class Failover:
         peers = [peer for peer in peers if self.membership.is_alternative(peer)]
         if self.match and self.membership.working and not self._context.draining:
             peers = [peer for peer in peers if peer.in_match(self.match.id)]
-        return [peer.contact for peer in peers[:MAX_CONTACTS]]
+        return [peer.contact for peer in peers[:MAX_CONTACTS]] or self._successors
 
     def keep_time(self, now: float) -> int:
         """Follow the lowest-named member's clock. Returns the tick to publish up to."""
@@ -212,6 +214,7 @@ class Failover:
         if match and (view.match, view.number) == (match.id, match.view.number + 1):
             self._announce(decision, match.view.members)
             if me not in view.members:
+                self._successors = self.alternatives() if self.stopping else []
                 self._restart("the others go on without this mirror")
                 return
             match.install(decision)

@@ -69,6 +69,7 @@ class Match:
         """In order of name. A newcomer's begin where the decision ends."""
         self.install(decision)
         if decision.view.number == 1 and decision.view.at > 1 and settings.resumed:
+            self._observer.resumed(self.id, settings.resumed)
             self._begin(settings.resumed, MatchLog(room, self.id, count=0, lines=[]))
         elif decision.view.number == 1:
             rules = change_rules(settings.rules, decision.rules)
