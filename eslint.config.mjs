@@ -4,6 +4,7 @@ import globals from "globals";
 export default [
   { ignores: [".venv/", "build/", "docs/_build/"] },
   js.configs.recommended,
+  { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
   {
     files: ["gameod/**/*.js"],
     languageOptions: { globals: globals.browser },

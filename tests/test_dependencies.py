@@ -48,6 +48,7 @@ def imported_modules(path):
         elif isinstance(node, ast.ImportFrom) and not node.level:
             modules.add(node.module)
     own = {"gameod", "clients", "tests", "fuzz", "benchmarks", *sys.stdlib_module_names}
+    own |= {"js", "pyodide", "gameod_js"}  # of a browser's worker
     own |= {client.stem for client in (ROOT / "clients").glob("*.py")}
     return {module.partition(".")[0] for module in modules} - own
 

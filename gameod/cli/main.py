@@ -25,6 +25,7 @@ COMMANDS = {
     "admin": "give a running server or master relay a command",
     "key": "show your key as a player, or take it to another machine",
     "secret": "write a new secret to a file that only you can read",
+    "web": "gather the runtime that browsers are sent, for --web",
     "pack": "make a pack of content from a model, an image, a folder or a scene file",
     "unpack": "write a pack's models, images and files back out",
     "inspect": "check a pack or a recording, and show what it holds",

@@ -70,6 +70,12 @@ class MirrorService(Service):
             listens_at=(interface, port),
             known=known,
         )
+        self._web = None
+        if publicity.web:
+            from gameod.daemons.common.web import serve_players  # slow to import
+
+            title = publicity.title
+            self._web = serve_players(self._server, self.driver, identity, self.internet, title)
 
     @property
     def main_room(self) -> Room:
@@ -109,6 +115,8 @@ class MirrorService(Service):
         while not self._server.drained and self.driver.now() < deadline:
             await deferLater(steady_reactor(), 0.02)
         self._watchdog.stop()
+        if self._web:
+            self._web.close()
         closed = self.internet.stop()
         await self.driver.stop()
         await silenced

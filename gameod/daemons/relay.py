@@ -23,6 +23,7 @@ from gameod.daemons.common.internet import InternetAccess
 from gameod.daemons.storage.recording_file import RecordingFile
 from gameod.directory.listed import ListedRelay, Publicity
 from gameod.errors import explained
+from gameod.game import AnyGame
 from gameod.net.address import DEFAULT_RELAY_PORT, Address, numeric
 from gameod.net.node import Place
 from gameod.net.text import checked_chat
@@ -51,7 +52,9 @@ class RelayService(Service):
         multicast: Multicast | None = None,
         record: Path | None = None,
         publicity: Publicity | None = None,
+        game: AnyGame | None = None,
     ) -> None:
+        """`game` is what browsers are sent, if not the installed one of the broadcast's name."""
         self.driver = Driver(multicast)
         port = self.driver.listen(identity, settings.port, interface, settings.max_per_address)
         self.driver.gather(GATHER_SECONDS)
@@ -71,6 +74,11 @@ class RelayService(Service):
             listens_at=(interface, port),
             known=settings.known,
         )
+        self._web = None
+        if publicity.web:
+            from gameod.daemons.common.web import serve_spectators  # slow to import
+
+            self._web = serve_spectators(self.relay, self.driver, identity, self.internet, game)
 
     def startService(self) -> None:
         self.running, settings = True, self.relay.settings
@@ -94,6 +102,8 @@ class RelayService(Service):
         self.relay.close(self.driver.now())
         if self._file:
             self._file.close()
+        if self._web:
+            self._web.close()
         stopping = self._announcement.stop(), self.internet.stop(), self.driver.stop()
         return gatherResults(stopping).addCallback(lambda _: None)
 
@@ -164,10 +174,12 @@ def _service(args: argparse.Namespace) -> RelayService:
         raise ValueError("--server needs --secret-file, with the mirrors' secret")
     if args.upstream and is_group(args.upstream.host):
         raise ValueError("--upstream must be a relay, and not a multicast group")
-    masters_own = "delay", "secret_file", "password_file", "title", "game", "taste"
+    masters_own = "delay", "secret_file", "password_file", "title", "taste"
     for name in (*masters_own, "director_file", "no_chat", "open") if args.upstream else ():
         if getattr(args, name) is not None:
             raise ValueError(f"--{name.replace('_', '-')} is for the master relay alone")
+    if args.upstream and args.game and not args.web:
+        raise ValueError("--game is for the master relay alone, or for one with --web")
     if args.open and args.password_file:
         raise ValueError("give either --password-file, or --open to let anyone watch")
     if args.director_file and args.director_file in (args.secret_file, args.password_file):
@@ -200,7 +212,8 @@ def _service(args: argparse.Namespace) -> RelayService:
     )
     multicast = Multicast(args.multicast_interface, args.multicast_ttl)
     found = discovery.publicity(args)
-    return RelayService(settings, identity, args.interface or "", multicast, args.record, found)
+    interface = args.interface or ""
+    return RelayService(settings, identity, interface, multicast, args.record, found, args.game)
 
 
 Options, makeService = daemon.plugin(PROGRAM, _parser, _service)

@@ -53,6 +53,8 @@ class Publicity:
     gateway: GatewayAccess | None = None
     router: bool = False
     """Whether to have the home's router open the port, if there is no gateway."""
+    web: str = ""
+    """`http` or `https`, if it serves browsers: the scheme of its own links."""
 
     @property
     def wanted(self) -> bool:

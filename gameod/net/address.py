@@ -85,6 +85,10 @@ class Address:
     def invite(self) -> str:
         return f"gameod://{self}/{quote(self.room)}#{self.fingerprint}".rstrip("#")
 
+    def link(self, scheme: str = "http") -> str:
+        """What a browser opens, if the server has `--web`."""
+        return scheme + self.invite.removeprefix("gameod")
+
     @property
     def has_valid_fingerprint(self) -> bool:
         return bool(_FINGERPRINT.fullmatch(self.fingerprint))

@@ -89,7 +89,7 @@ class Stream(protocol.Protocol):
         self._loop = loop
         self._backlog: int | None = None
         """Bytes written since the transport paused this stream; None while it is not paused."""
-        self._full = self._overrun = False
+        self._full = self._overrun = self._is_hanging_up = False
         self._timer: Timer | None = None
 
     def write(self, data: bytes) -> None:
@@ -112,12 +112,17 @@ class Stream(protocol.Protocol):
     def close(self) -> None:
         self.closing = True
         if self.connected:
-            # An orderly close waits for the other end, which may never answer.
+            self._hang_up()
+        else:
+            self.connectionLost()
+
+    def _hang_up(self) -> None:
+        """An orderly close waits for the other end, which may never answer."""
+        if not self._is_hanging_up:
+            self._is_hanging_up = True
             self._timer = self._loop.call_later(LINGER_SECONDS, self.transport.abortConnection)
             self.transport.unregisterProducer()
             self.transport.loseConnection()
-        else:
-            self.connectionLost()
 
     def connectionMade(self) -> None:
         self.transport.setTcpNoDelay(True)

@@ -1,7 +1,7 @@
 """Files as a browser downloads them: one line of JSON with names and sizes, then their bytes.
 
 The whole is gzipped, which compresses better than a zip does, and which a browser can undo itself.
-`unpack` in browser/sandbox/worker.js reads it.
+browser/page/session/downloads.js reads it.
 """
 
 import gzip

@@ -39,7 +39,7 @@ class Compiler:
             if name.endswith(".py")
         }
         changed = {name: files[name] for name, place in places.items() if not place.exists()}
-        for name, code in self.compile(changed, KEEP_ALL).items():
+        for name, code in self.compile(changed, DROP_DOCSTRINGS).items():
             draft = kept / "draft"
             draft.write_bytes(code)
             draft.replace(places[name.removesuffix("c")])

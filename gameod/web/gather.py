@@ -32,9 +32,10 @@ PACKAGE = Path(gameod.__file__).parent
 STANDINS = "browser/standins/"
 HOST_ONLY = [
     *("__main__.py", "launch.py", "online.py", "cli/*", "connections/*", "daemons/*"),
-    *("directory/*", "experiments/*", "server/*", "web/*", "content/importers/*"),
+    *("directory/*", "experiments/*", "gateway/*", "server/*", "web/*", "content/importers/*"),
     *("broadcast/master/*", "broadcast/relay/*", "ui/app/*", "ui/console/*", "games/*"),
-    *("testing/*", "runtime/[!_f]*", "browser/page/*", "browser/sandbox/*", "*__pycache__*"),
+    *("testing/*", "runtime/[!_f]*", "browser/page/*", "browser/sandbox/*", "browser/bindings/*"),
+    "*__pycache__*",
 ]
 """Of gameod's files. A shipped game is served as any other is."""
 LOCK_POLL_SECONDS = 0.2

@@ -162,11 +162,27 @@ def identity(args: argparse.Namespace) -> Identity:
 
 
 def note_invites(
-    interface: str, advertise: str, port: int, fingerprint: str, rooms: Sequence[str] = ()
+    interface: str,
+    advertise: str,
+    port: int,
+    fingerprint: str,
+    rooms: Sequence[str] = (),
+    web: str = "",
 ) -> None:
+    """With the scheme of `web`, each is followed by its link for browsers."""
     for host in [advertise] if advertise else _hosts(interface):
         for room in dict.fromkeys((DEFAULT_ROOM, *rooms)):
-            note(f"invite: {Address(host, port, room, fingerprint).invite}")
+            address = Address(host, port, room, fingerprint)
+            note(f"invite: {address.invite}")
+            if web:
+                note(f"link: {address.link(web)}")
+
+
+def web_scheme(args: argparse.Namespace) -> str:
+    """Of a daemon's links, or "" without `--web`. Browsers refuse a certificate of its own."""
+    if not args.web:
+        return ""
+    return "https" if args.certificate else "http"
 
 
 def _hosts(interface: str) -> list[str]:

@@ -48,6 +48,7 @@ def add_options(parser: daemon.DaemonParser) -> None:
     about = "have the home's router open the port to the internet, by UPnP"
     parser.add_argument("--router", action="store_true", help=about)
     gateway_use.add_options(parser)
+    parser.add_argument("--web", action="store_true", help="let browsers in too, by a link")
 
 
 def publicity(args: argparse.Namespace, title: str = "") -> Publicity:
@@ -59,6 +60,7 @@ def publicity(args: argparse.Namespace, title: str = "") -> Publicity:
         title=title,
         gateway=gateway_use.from_options(args),
         router=args.router,
+        web=daemon.web_scheme(args),
     )
 
 

@@ -29,7 +29,7 @@ class InternetAccess:
         known: MutableMapping[str, str] | None,
     ) -> None:
         self._endpoint, self._listens_at = node.endpoint, listens_at
-        self._fingerprint = identity.fingerprint
+        self._fingerprint, self._web = identity.fingerprint, publicity.web
         self._rooms: Sequence[str] = ()
         self.node: Node = node
         self.problem: str | None = None
@@ -61,6 +61,11 @@ class InternetAccess:
     def https(self) -> bool:
         """Whether the gateway has an operator's certificate."""
         return bool(self.lease and self.lease.granted and self.lease.granted.https)
+
+    @property
+    def web(self) -> str:
+        """The scheme of the links for browsers, or "" if it serves none."""
+        return "https" if self._web and self.https else self._web
 
     def trouble(self) -> str | None:
         if self.is_wanted and not self.address:
@@ -97,10 +102,10 @@ class InternetAccess:
 
     def _note_local_invites(self, advertise: str) -> None:
         interface, port = self._listens_at
-        note_invites(interface, advertise, port, self._fingerprint, self._rooms)
+        note_invites(interface, advertise, port, self._fingerprint, self._rooms, self._web)
 
     def _tell(self) -> None:
         if self.address:
-            note_invites("", *self.address, self._fingerprint, self._rooms)
+            note_invites("", *self.address, self._fingerprint, self._rooms, self.web)
         for listener in self.listeners:
             listener()

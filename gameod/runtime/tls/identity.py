@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from gameod.errors import ServiceError, explained
 from gameod.runtime.files.private import write_private
 from gameod.runtime.files.versioned import VersionedFile
-from gameod.runtime.tls.certificates import fingerprint, lasting_certificate
+from gameod.runtime.tls.certificates import fingerprint, lasting_certificate, proven_fingerprints
 
 _CERTIFICATE, _KEY, _FORMAT = "certificate.pem", "key.pem", "format.json"
 
@@ -34,6 +34,12 @@ class Identity:
     @property
     def fingerprint(self) -> str:
         return fingerprint(self.certificate)
+
+    @property
+    def fingerprints(self) -> list[str]:
+        """The present one, and then all that invites from before a renewal may have."""
+        own, *others = x509.load_pem_x509_certificates(self.chain)
+        return [self.fingerprint, *sorted(proven_fingerprints(own, others) - {self.fingerprint})]
 
 
 def new_identity() -> Identity:

@@ -1,0 +1,87 @@
+"""What `--web` adds to a server or a relay."""
+
+import functools
+from collections.abc import Callable, Iterable
+
+from gameod.broadcast.relay.relay import Relay
+from gameod.catalog import installed_game
+from gameod.daemons.common.internet import InternetAccess
+from gameod.game import AnyGame
+from gameod.net.address import Address
+from gameod.net.handshake import Contact
+from gameod.runtime.driver import Driver, note
+from gameod.runtime.tls.identity import Identity
+from gameod.server.server import Server
+from gameod.web.gather import gather
+from gameod.web.port import WebSocketPort
+from gameod.web.site import GameSite, Offer, Unavailable
+
+
+def serve_players(
+    server: Server, driver: Driver, identity: Identity, internet: InternetAccess, title: str
+) -> WebSocketPort:
+    """Raises ValueError and ServiceError."""
+    settings = server.settings
+    offer = Offer(
+        kind="play",
+        name=settings.game_name,
+        game=settings.game,
+        title=title,
+        has_content=bool(settings.content or settings.arenas or settings.own_content),
+        needs_password=bool(settings.password),
+    )
+    site = _site(lambda: offer, identity, internet)
+    site.prepare(settings.game)
+
+    def mirrors() -> Iterable[Contact]:
+        for room in server.rooms:
+            yield from room.failover.alternatives()
+
+    return WebSocketPort(driver, site, settings.max_per_address, identity=identity, others=mirrors)
+
+
+def serve_spectators(
+    relay: Relay, driver: Driver, identity: Identity, internet: InternetAccess, game: AnyGame | None
+) -> WebSocketPort:
+    """Without a `game`, that of the broadcast must be installed."""
+    find = functools.lru_cache(8)(_installed)
+
+    def offer() -> Offer:
+        if not (programme := relay.programme):
+            raise Unavailable("Nothing is on the air yet.")
+        if not (shown := game or find(programme.game)):
+            raise Unavailable("This relay lacks the game that is on the air.")
+        return Offer(
+            kind="watch",
+            name=programme.game,
+            game=shown,
+            title=programme.title,
+            has_content=bool(programme.scene),
+            needs_password=bool(programme.salt),
+        )
+
+    site = _site(offer, identity, internet)
+    if game:
+        site.prepare(game)
+    per_address = relay.settings.max_per_address
+    return WebSocketPort(driver, site, per_address, identity=identity, others=lambda: relay.lineage)
+
+
+def _installed(name: str) -> AnyGame | None:
+    try:
+        return installed_game(name)
+    except ValueError as error:
+        note(f"browsers cannot watch: {error}", True)
+        return None
+
+
+def _site(offer: Callable[[], Offer], identity: Identity, internet: InternetAccess) -> GameSite:
+    site = GameSite(gather(note), offer, identity.fingerprints, note)
+
+    def use_gateway() -> None:
+        if internet.lease and internet.address:
+            gateway = Address(internet.address[0], internet.lease.address.port)
+            site.runtime_origin = f"{'https' if internet.https else 'http'}://{gateway}"
+
+    internet.listeners.append(use_gateway)
+    return site
