@@ -47,7 +47,7 @@ def launch_module(name: str) -> subprocess.Popen[bytes]:
     )
 
 
-class _Child:
+class Child:
     """One mirror's process, which is given its settings through a pipe."""
 
     def __init__(self) -> None:
@@ -116,7 +116,7 @@ class LocalMirrors:
             raise ServiceError(f"there can be 1 to 26 local mirrors, not {count}")
         if not 0 <= port <= 65536 - count:
             raise ServiceError(f"the port must be from 1 to {65536 - count}, not {port}")
-        self._children: list[_Child] = []
+        self._children: list[Child] = []
         identity = kept_identity(home() / "host") if public else new_identity()
         own_fingerprints.add(identity.fingerprint)
         ports = range(port, port + count) if port else free_ports(count)
@@ -179,7 +179,7 @@ class LocalMirrors:
         try:
             with signals_held(), explained("cannot start a server"):  # or one might be lost
                 while len(self._children) < len(self._settings):
-                    self._children.append(_Child())
+                    self._children.append(Child())
         except BaseException:
             self.stop()
             raise
@@ -216,8 +216,9 @@ class LocalMirrors:
         self.order(AdminOrder(words))
 
     def invites(self) -> list[str]:
-        """For each of this machine's addresses, the likeliest first, an invite to the match."""
-        return [attrs.evolve(self.addresses[0], host=host).invite for host in self._hosts()]
+        """The one for the internet, if any, and then one for each of this machine's addresses."""
+        local = [attrs.evolve(self.addresses[0], host=host).invite for host in self._hosts()]
+        return list(dict.fromkeys(filter(None, [self.report.invite, *local])))
 
     def _hosts(self) -> list[str]:
         return (self.options.takes_guests and lan_hosts()) or [_LOOPBACK]

@@ -20,6 +20,7 @@ class MirrorOffer(Message, frozen=True, tag=35):
 class MirrorGrant(Message, frozen=True, tag=36):
     """What mirrors must have alike, and the secret that makes one a mirror."""
 
+    game: Short
     secret: Short
     password: Annotated[str, Meta(max_length=1024)]
     rules: Annotated[bytes, Meta(max_length=MAX_RULES_BYTES)]

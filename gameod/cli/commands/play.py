@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 
 from gameod.catalog import GROUP, game_name
-from gameod.cli import arguments
+from gameod.cli import arguments, internet
 from gameod.cli.failure import Failure, bad_input, exit_on_sigterm, tell
 from gameod.cli.other_windows import OtherWindows, WindowSettings
 from gameod.connections import bad_link
 from gameod.connections.browsing import quick_match
+from gameod.daemons.friend_mirror import FriendMirror
 from gameod.daemons.local import LocalMirrors
 from gameod.daemons.reloading import ReloadingServer, ServerState
 from gameod.net.address import Address
@@ -25,6 +26,7 @@ from gameod.net.text import NAME_LIMIT
 from gameod.ui.app.app import DEFAULT_GAME, App
 from gameod.ui.app.match_screen import BANNERS, MatchScreen
 from gameod.ui.app.reloading_app import ReloadingApp
+from gameod.ui.app.session import Session
 from gameod.ui.app.split_keys import MAX_PLAYERS, can_split
 from gameod.ui.app.title_screen import has_bots
 from gameod.ui.toolkit.window import Tile
@@ -52,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--split", type=arguments.whole_number(1, MAX_PLAYERS), default=1, metavar="N", help=about)
     arguments.add_sharing(parser, "swap content with other players who share")
     add_shared_arguments(parser)
+    internet.add_arguments(parser)
 
 
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
@@ -73,6 +76,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     bad_link.add_options(parser)
     parser.set_defaults(reload=False, players=1, split=1)
     parser.set_defaults(room_password_file=None, account_token_file=None)
+    internet.set_defaults(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -86,6 +90,7 @@ def run(args: argparse.Namespace) -> int:
         raise Failure("--reload is for a server of your own: give no ADDRESS")
     if args.split > 1 and (args.reload or args.players > 1):
         raise Failure("--split is for one window: give neither --players nor --reload")
+    internet.check(args)
     return _quick(args) if args.quick else play(args)
 
 
@@ -126,10 +131,13 @@ def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) ->
         else:
             where = args.address or _own_servers(args, app, count=mirrors, broadcast=broadcast)
             app.join(where, invites=[args.address.invite] if args.address else [], **options)
+            if args.mirror and isinstance(app.session, Session):
+                chosen = internet.host_options(args)
+                app.session.mirror = FriendMirror(args.address, game=args.game, **chosen)
             app.run(args.seconds or math.inf, until=lambda: app.match)
             if app.match:
                 _invite_others(args, where, others)
-        app.run(args.seconds or math.inf)
+        _run_and_report(args, app)
         if app.problem:
             raise Failure(app.problem)
         if not app.measures.frame_seconds and (app.running or args.json):
@@ -142,6 +150,16 @@ def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) ->
         if args.json:
             print(json.dumps(_report(app)))
     return 0
+
+
+def _run_and_report(args: argparse.Namespace, app: App) -> None:
+    printer = internet.ReportPrinter(to_stdout=not args.json)
+
+    def print_news() -> None:
+        if isinstance(app.session, Session):
+            printer.show(app.session.report)
+
+    app.run(args.seconds or math.inf, until=print_news)
 
 
 def _open_first_window(args: argparse.Namespace) -> App:
@@ -159,6 +177,8 @@ def _default_bots(app: App) -> int:
 def _own_servers(args: argparse.Namespace, app: App, **options: Any) -> LocalMirrors:
     bots = _default_bots(app) if args.bots is None else args.bots
     skill = app.settings.bot_skill if args.skill is None else args.skill
+    if args.router or args.gateway:
+        options |= {"password": args.password or "", **internet.host_options(args)}
     return app.servers(
         rules=args.rules, bots=bots, bot_skill=skill, content=args.content, title="Demo", **options
     )

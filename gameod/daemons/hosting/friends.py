@@ -8,7 +8,7 @@ from twisted.application.service import Service
 from twisted.internet.defer import Deferred
 from twisted.internet.task import deferLater
 
-from gameod.catalog import find_game, game_name
+from gameod.catalog import games_with
 from gameod.client.mirror_offer import MirrorOfferer
 from gameod.daemons.common.arena import NONE, served_pack
 from gameod.daemons.hosting.options import HostOptions
@@ -53,6 +53,7 @@ def grant_of(settings: ServerSettings, lease: LeaseHolder | None) -> MirrorGrant
         host = address.host.encode("idna").decode()
         gateway = Contact(access.party, host, address.port, address.fingerprint)
     return MirrorGrant(
+        game=settings.game_name,
         secret=settings.secret,
         password=settings.password,
         rules=Codec(settings.game.rules_type).encode(settings.rules),
@@ -76,9 +77,7 @@ class GuestService(Service):
 
     def __init__(self, child: ChildSettings) -> None:
         self._child = child
-        self._game = find_game(child.options.game)
-        if reason := objection(self._game, chosen=True, is_listed=False):
-            raise ServiceError(reason)
+        self._games = games_with(child.options.game)
         self._key = own_key()
         self.mirror: MirrorService | None = None
         self.problem: str | None = None
@@ -129,10 +128,10 @@ class GuestService(Service):
             await mirror.leave(patience=0)
 
     def _mirror(self, host: Address, grant: MirrorGrant) -> MirrorService:
-        child, game = self._child, self._game
+        child, game = self._child, self._games(grant.game)
         settings = ServerSettings(
             game=game,
-            game_name=game_name(child.options.game),
+            game_name=grant.game,
             rules=Codec(game.rules_type).decode(grant.rules),
             open_rules=grant.open_rules,
             name=child.name,

@@ -10,7 +10,8 @@ from gameod.broadcast.viewer.spectator import Spectator
 from gameod.client.client import Client
 from gameod.client.picture import Status
 from gameod.connections.connection import Connection, close_all, connect
-from gameod.daemons.hosting.pipe import SpeedOrder
+from gameod.daemons.friend_mirror import FriendMirror
+from gameod.daemons.hosting.pipe import HostReport, SpeedOrder
 from gameod.daemons.local import LocalMirrors
 from gameod.errors import ServiceError
 from gameod.game import Outcome
@@ -41,6 +42,8 @@ class Session:
     ) -> None:
         self._where, self.invites = where, list(invites)
         self.servers = where if isinstance(where, LocalMirrors) else None
+        self.mirror: FriendMirror | None = None
+        """Set for a guest who agrees to run one. It is started once the player has a seat."""
         self._options = dict(options)
         self._players = players
         self.autopilot = bool(options.get("skill"))
@@ -68,6 +71,12 @@ class Session:
     @property
     def hosting(self) -> bool:
         return bool(self.servers and self.servers.options.takes_guests)
+
+    @property
+    def report(self) -> HostReport | None:
+        """Of the host's server, or of the guest's mirror."""
+        own = self.servers or self.mirror
+        return own.report if own else None
 
     @property
     def guests(self) -> list[str]:
@@ -104,6 +113,8 @@ class Session:
         try:
             if address := self._address():
                 self._connect(address)
+            if self.mirror and self.client and self.client.me is not None:
+                self.mirror.start()
         except (ServiceError, ValueError) as error:
             self.problem = str(error)
         for connection in self._connections:
@@ -122,6 +133,8 @@ class Session:
         finally:
             if self.servers:
                 self.servers.stop()
+            if self.mirror:
+                self.mirror.stop()
 
     def _address(self) -> Address | None:
         if isinstance(self._where, Address):
