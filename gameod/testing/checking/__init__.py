@@ -7,6 +7,7 @@ from gameod.catalog import find_game, read_rules
 from gameod.game import TICK_RATE, AnyGame
 from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.inputs.actions import OnceCodec
+from gameod.testing.checking.browsers import warn_of_missing_pygame
 from gameod.testing.checking.story_checker import StoryChecker
 from gameod.testing.history import Violation
 
@@ -24,6 +25,8 @@ def check_game(
 
     `game` is a game, its class, or what `--game` takes, and `rules` are as for `--set`. Each of
     the `stories` lasts `seconds` and has up to `players`. Another `seed` gives other stories.
+
+    It warns of each part of pygame that the game's view uses and a browser lacks.
     """
     __tracebackhide__ = True
     if not find_spec("hypothesis"):
@@ -42,6 +45,7 @@ def check_game(
         OnceCodec(game, "effect")
     except TypeError as error:
         raise Violation(str(error)) from None
+    warn_of_missing_pygame(game)
     checker = StoryChecker(game, read_rules(game, rules))
     if found := smallest_failure(checker.check, game, stories, ticks, players, seed):
         story, fault = found
