@@ -16,8 +16,9 @@ from gameod.directory.directory import MAX_PER_ADDRESS, Directory
 from gameod.directory.messages import DEFAULT_PORT, MAX_REGISTRATIONS
 from gameod.directory.registry import MemoryRegistry, Registry
 from gameod.directory.shared import SharedRegistry
-from gameod.directory.status import directory_figures
+from gameod.directory.status import browsable_matches, directory_figures
 from gameod.errors import ServiceError
+from gameod.net.address import WebScheme
 from gameod.runtime.arguments import secret_file, whole_number
 from gameod.runtime.driver import Driver, note
 from gameod.runtime.tls.identity import Identity
@@ -63,6 +64,7 @@ class DirectoryService(Service):
         etcd: Sequence[str] = (),
         access: Access | None = None,
         prefix: str = DEFAULT_PREFIX,
+        web: WebScheme = "",
     ) -> None:
         self.driver = driver = _TcpDriver()
         key = fleet_key(secret)
@@ -79,11 +81,18 @@ class DirectoryService(Service):
             key=key,
             most_per_address=most_per_address,
         )
+        self._web, self._page = web, None
+        if web:
+            from gameod.web.port import HttpPort  # slow to import
+            from gameod.web.site import DirectorySite
+
+            site = DirectorySite(lambda: browsable_matches(self._registry), driver.now)
+            self._page = HttpPort(driver, site, most_per_address)
 
     def startService(self) -> None:
         self.running = True
         note(f"directory on TCP port {self.port}; {self._who} may register")
-        daemon.note_invites(*self._invite)
+        daemon.note_invites(*self._invite, web=self._web)
         self.driver.start(self._node)
         if self._fleet:
             self._fleet.start()
@@ -100,6 +109,8 @@ class DirectoryService(Service):
 
     def stopService(self) -> Deferred[None]:
         self.running = False
+        if self._page:
+            self._page.close()
         parts = self.driver, self._fleet
         return gatherResults([part.stop() for part in parts if part]).addCallback(lambda _: None)
 
@@ -116,6 +127,7 @@ def _parser() -> daemon.DaemonParser:
         default=MAX_PER_ADDRESS,
     )
     parser.option("--secret-file", "FILE", "asked of servers and relays", type=secret_file)
+    parser.add_argument("--web", action="store_true", help="show the list to browsers too")
     etcd_options.add_options(parser)
     return parser
 
@@ -131,6 +143,7 @@ def _service(args: argparse.Namespace) -> DirectoryService:
         etcd=args.etcd or (),
         access=access,
         prefix=args.etcd_prefix,
+        web=daemon.web_scheme(args),
     )
 
 

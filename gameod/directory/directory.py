@@ -128,7 +128,7 @@ class _RequestHandler:
                 self._refuse(connection, "too many renewals", now)
                 return
             registrant.renewals.spend(1)
-            contact = ListedAddress(host, contact.port, contact.fingerprint, vacancy)
+            contact = ListedAddress(host, contact.port, contact.fingerprint, vacancy, contact.web)
             self._registry.put(registrant.lease, Registration(source(seen), contact, listing), now)
             self.endpoint.send(connection, wrap(Leased()))
 

@@ -27,7 +27,7 @@ from gameod.directory.messages import (
 )
 from gameod.directory.registrar import Registrar
 from gameod.gateway.client import GatewayAccess
-from gameod.net.address import DEFAULT_ROOM
+from gameod.net.address import DEFAULT_ROOM, WebScheme
 from gameod.net.endpoint import ConnectionHandler, Endpoint, TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.message import Message
@@ -53,8 +53,8 @@ class Publicity:
     gateway: GatewayAccess | None = None
     router: bool = False
     """Whether to have the home's router open the port, if there is no gateway."""
-    web: str = ""
-    """`http` or `https`, if it serves browsers: the scheme of its own links."""
+    web: WebScheme = ""
+    """The scheme of its own links, if it serves browsers."""
 
     @property
     def wanted(self) -> bool:
@@ -119,7 +119,8 @@ class _Announcer:
     @property
     def _me(self) -> ListedAddress:
         host, port = self._address
-        return ListedAddress(host.encode("idna").decode(), port, self._fingerprint)
+        host = host.encode("idna").decode()
+        return ListedAddress(host, port, self._fingerprint, web=self._endpoint.web)
 
     def _claim(self, room: str, binding: bytes) -> Claim:
         return self._listed[room](binding)

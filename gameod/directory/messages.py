@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from gameod.broadcast.format.packets import MAX_PACKET
+from gameod.net.address import WebScheme
 from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.net.text import CHAT_LIMIT
 from gameod.protocol.directory_client import DirectoryEnvelope
@@ -80,6 +81,7 @@ class ListedAddress(Message, frozen=True):
     port: Port
     fingerprint: Hex
     vacancy: Vacancy = Vacancy.HERE
+    web: WebScheme = ""
 
 
 class Credentials(Message, frozen=True):

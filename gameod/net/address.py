@@ -3,6 +3,7 @@
 import ipaddress
 import re
 import unicodedata
+from typing import Literal
 from urllib.parse import quote, unquote, urlsplit
 
 from attrs import field, frozen
@@ -31,6 +32,9 @@ _IN_SENTENCE = re.compile(
 )
 """Only such a host as cannot be a word, or the hour of a meeting."""
 _WRAPPING = "<>()\"'`*~.,;!? \u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u300c\u300d\u3002"
+
+WebScheme = Literal["", "http", "https"]
+"""How browsers reach a daemon. Empty if they cannot."""
 
 
 @frozen

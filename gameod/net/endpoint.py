@@ -10,7 +10,7 @@ from attrs import Factory, define
 from msgspec.structs import replace
 
 from gameod.net import handshake
-from gameod.net.address import Address
+from gameod.net.address import Address, WebScheme
 from gameod.net.framing import Frames, frame
 from gameod.net.handshake import Farewell, TunnelHello, TunnelledDatagram, WrongVersion
 from gameod.net.link.cipher import ID_BYTES
@@ -125,6 +125,8 @@ class Endpoint:
         """The time of the driver's last call."""
         self.public_address: Place | None = None
         """The host and port that a gateway or the router has given this node, to tell others of."""
+        self.web: WebScheme = ""
+        """The scheme of this node's links, if it serves browsers."""
         self.is_reachable = True
         """False while it waits for those, when it should be listed nowhere."""
         self.on_stray_datagram: Callable[[bytes, Place, float], None] | None = None

@@ -54,10 +54,6 @@ class Runtime:
     framework: bytes
     """A bundle of gameod itself."""
 
-    @property
-    def id(self) -> str:
-        return self.folder.name
-
 
 def runtime_folder() -> Path:
     digest = hashlib.sha256()
@@ -77,10 +73,18 @@ def gather(tell: Callable[[str], object] = lambda text: None) -> Runtime:
             _build(folder)
         return Runtime(
             folder=folder,
-            bundles={name: (folder / name).read_bytes() for name in BUNDLES},
+            bundles=gathered_bundles(),
             crypto=(folder / "crypto.min.js").read_bytes(),
             framework=bundle(Compiler(folder).compile_changed(_framework_files())),
         )
+
+
+def gathered_bundles() -> Files:
+    """Those of `BUNDLES`, or none if the runtime has not been gathered. Raises ServiceError."""
+    folder = runtime_folder()
+    with explained(f"cannot read the browser's runtime in {folder}"):
+        names = BUNDLES if (folder / "complete").exists() else ()
+        return {name: (folder / name).read_bytes() for name in names}
 
 
 def read_files(folder: Path, unused: Sequence[str] = ()) -> dict[str, bytes]:

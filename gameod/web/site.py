@@ -7,6 +7,7 @@ and gives the page, whose manifest names the rest.
 import base64
 import hashlib
 import json
+import math
 import sys
 from collections.abc import Callable, Mapping
 from http import HTTPStatus
@@ -19,14 +20,15 @@ from gameod.errors import explained
 from gameod.game import AnyGame
 from gameod.web.bundles import Files, bundle
 from gameod.web.game_files import GameFiles, game_files
-from gameod.web.gather import PACKAGE, Runtime, read_files
+from gameod.web.gather import PACKAGE, Runtime, read_files, runtime_folder
 from gameod.web.http import FOREVER, Response
 
 BROWSER = PACKAGE / "browser"
 MAX_GAME_BYTES = 64_000_000
 """More than this belongs in a pack, which is streamed."""
 RETRY_SECONDS = 5
-HTML, GZIP = "text/html; charset=utf-8", "application/gzip"
+LIST_SECONDS = 2
+HTML, GZIP, JSON = "text/html; charset=utf-8", "application/gzip", "application/json"
 CONTENT_TYPES = {
     ".css": "text/css; charset=utf-8",
     ".js": "text/javascript; charset=utf-8",
@@ -70,14 +72,18 @@ class Assets:
     """Files that never change, by their paths."""
 
     def __init__(self) -> None:
-        self.responses: dict[str, Response] = {}
+        self._responses: dict[str, Response] = {}
 
-    def add_runtime(self, runtime: Runtime) -> dict[str, dict[str, Any]]:
+    def __call__(self, path: str) -> Response:
+        return self._responses.get(path, NOT_FOUND)
+
+    def add_runtime(self, bundles: Files) -> dict[str, dict[str, Any]]:
         """Any page may read these, since a gateway serves them to the pages of its hosts."""
         headers = {"Cache-Control": FOREVER, "Access-Control-Allow-Origin": "*"}
+        prefix = f"/_/{runtime_folder().name}"
         return {
-            name: self._add(f"/_/{runtime.id}/{name}", Response(body, GZIP, headers=headers))
-            for name, body in runtime.bundles.items()
+            name: self._add(f"{prefix}/{name}", Response(body, GZIP, headers=headers))
+            for name, body in bundles.items()
         }
 
     def add_bundle(self, name: str, body: bytes) -> dict[str, Any]:
@@ -106,7 +112,7 @@ class Assets:
         return path
 
     def _add(self, path: str, response: Response) -> dict[str, Any]:
-        self.responses[path] = response
+        self._responses[path] = response
         return {"path": path, "size": len(response.body)}
 
 
@@ -138,6 +144,26 @@ def is_room(path: str) -> bool:
     return not path.startswith("/_/") and path != "/favicon.ico"
 
 
+class DirectorySite:
+    """`matches` gives the list as JSON values, and is asked at most every `LIST_SECONDS`."""
+
+    def __init__(self, matches: Callable[[], object], now: Callable[[], float]) -> None:
+        self._matches, self._now = matches, now
+        self._assets = Assets()
+        self._page = Page("directory.html", self._assets.add_page({}))
+        self._list, self._listed_at = NOT_FOUND, -math.inf
+
+    def __call__(self, path: str) -> Response:
+        if path != "/_/matches":
+            return (
+                self._page.response({"kind": "directory"}) if is_room(path) else self._assets(path)
+            )
+        if self._now() - self._listed_at > LIST_SECONDS:
+            self._listed_at = self._now()
+            self._list = Response.compressed(json.dumps(self._matches()).encode(), JSON, {})
+        return self._list
+
+
 class GameSite:
     """`offer` may raise `Unavailable`. `fingerprints` are the server's, the present one first."""
 
@@ -155,14 +181,14 @@ class GameSite:
         static = assets.add_page({"session/crypto.js": runtime.crypto})
         self._page = Page("index.html", static)
         self._sandbox = assets.add_sandbox()
-        self._runtime = assets.add_runtime(runtime)
+        self._runtime = assets.add_runtime(runtime.bundles)
         self._framework = assets.add_bundle("gameod", runtime.framework)
         self._worker = assets.add_bundle("worker", bundle(_worker_files(runtime)))
         self._games: dict[type, tuple[GameFiles, dict[str, Any]]] = {}
 
     def __call__(self, path: str) -> Response:
         if not is_room(path):
-            return self._assets.responses.get(path, NOT_FOUND)
+            return self._assets(path)
         try:
             return self._page.response(self._manifest(self._offer()), self.runtime_origin)
         except (Unavailable, ValueError) as error:

@@ -17,7 +17,7 @@ from gameod.daemons.common.supervisor import Supervisor, on_hangup
 from gameod.daemons.monitoring.logs import set_up_logging
 from gameod.daemons.storage.certificate_renewal import OperatorCertificate
 from gameod.errors import ServiceError, one_line
-from gameod.net.address import DEFAULT_ROOM, Address, numeric
+from gameod.net.address import DEFAULT_ROOM, Address, WebScheme, numeric
 from gameod.net.rate_limits import MAX_PER_ADDRESS
 from gameod.runtime import arguments
 from gameod.runtime.driver import note
@@ -178,7 +178,7 @@ def note_invites(
                 note(f"link: {address.link(web)}")
 
 
-def web_scheme(args: argparse.Namespace) -> str:
+def web_scheme(args: argparse.Namespace) -> WebScheme:
     """Of a daemon's links, or "" without `--web`. Browsers refuse a certificate of its own."""
     if not args.web:
         return ""

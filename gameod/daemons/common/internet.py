@@ -8,6 +8,7 @@ from gameod.daemons.common.daemon import note_invites
 from gameod.daemons.common.gateway_use import hold_lease
 from gameod.directory.listed import Publicity
 from gameod.gateway.client import LeaseHolder, ThroughGateway
+from gameod.net.address import WebScheme
 from gameod.net.endpoint import EndpointNode
 from gameod.net.node import Node, Place
 from gameod.runtime.driver import Driver, note
@@ -30,6 +31,7 @@ class InternetAccess:
     ) -> None:
         self._endpoint, self._listens_at = node.endpoint, listens_at
         self._fingerprint, self._web = identity.fingerprint, publicity.web
+        self._endpoint.web = publicity.web
         self._rooms: Sequence[str] = ()
         self.node: Node = node
         self.problem: str | None = None
@@ -63,8 +65,8 @@ class InternetAccess:
         return bool(self.lease and self.lease.granted and self.lease.granted.https)
 
     @property
-    def web(self) -> str:
-        """The scheme of the links for browsers, or "" if it serves none."""
+    def web(self) -> WebScheme:
+        """The scheme of the links to `address`."""
         return "https" if self._web and self.https else self._web
 
     def trouble(self) -> str | None:
@@ -105,6 +107,7 @@ class InternetAccess:
         note_invites(interface, advertise, port, self._fingerprint, self._rooms, self._web)
 
     def _tell(self) -> None:
+        self._endpoint.web = self.web
         if self.address:
             note_invites("", *self.address, self._fingerprint, self._rooms, self.web)
         for listener in self.listeners:

@@ -8,21 +8,31 @@ from typing import Any
 
 from twisted.internet import protocol
 from twisted.internet.error import CannotListenError
+from twisted.internet.interfaces import IHandshakeListener
 from twisted.python.failure import Failure
+from zope.interface import implementer
 
 from gameod.gateway.lease import Lease, Send
 from gameod.gateway.wire import DIAL_BACK, DIAL_BACK_BYTES
 from gameod.net.endpoint import ADMISSION_SECONDS
 from gameod.net.node import Place
-from gameod.net.rate_limits import WaitingLine
-from gameod.runtime.accept_queue import MAX_WAITING
+from gameod.net.rate_limits import MAX_PER_ADDRESS, AddressBuckets, WaitingLine
+from gameod.runtime.accept_queue import (
+    HANDSHAKE_BURST,
+    HANDSHAKE_RATE,
+    MAX_WAITING,
+    is_browser,
+    is_partial_record,
+    is_tls,
+)
 from gameod.runtime.datagrams import DatagramSocket, bound
 from gameod.runtime.driver import Driver
 from gameod.runtime.hosts import family, own_hosts
 from gameod.runtime.loops import Timer, TwistedLoop
 from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.sockets import EVERYWHERE
-from gameod.runtime.streams import LINGER_SECONDS, TcpPort
+from gameod.runtime.streams import LINGER_SECONDS, TcpPort, tls_around
+from gameod.runtime.tls.contexts import Answering, Dialling
 
 QUOTA_WAIT_SECONDS = 0.05
 """How long a stream that is over its host's quota waits before it asks again."""
@@ -32,13 +42,24 @@ _NO_IPV6 = (errno.EAFNOSUPPORT, errno.EPROTONOSUPPORT, errno.EADDRNOTAVAIL)
 
 
 class LentPorts:
-    """All of them. Each lease is given what arrives at its own."""
+    """All of them. Each lease is given what arrives at its own.
 
-    def __init__(self, driver: Driver, interface: str) -> None:
+    With `https`, a browser's TLS ends here, since only the gateway has a certificate that it takes.
+    """
+
+    def __init__(self, driver: Driver, interface: str, https: bool = False) -> None:
+        self.https = https
         self.driver, self.interface, self.loop = driver, interface, TwistedLoop()
         self.unknown = WaitingLine["Connection"](MAX_WAITING)
         """The connections that have not yet said whose they are."""
         self._ports: dict[Lease, LentPort] = {}
+        self._handshakes = AddressBuckets(
+            HANDSHAKE_RATE * MAX_PER_ADDRESS, HANDSHAKE_BURST * MAX_PER_ADDRESS
+        )
+
+    def may_shake_hands(self, host: str) -> bool:
+        now = self.loop.now()
+        return self._handshakes.of(host, now).take(1, now)
 
     def open(self, lease: Lease) -> bool:
         port = LentPort(self, lease)
@@ -90,17 +111,33 @@ class LentPort(protocol.Factory):
         first = connection.unsent
         if not self._is_open:
             connection.close()
+        elif connection.is_decrypted:
+            self._offer(connection)
         elif not DIAL_BACK.startswith(first[: len(DIAL_BACK)]):
-            connection.hold()
-            self.lease.offer(connection, connection.place, self.ports.loop.now())
-            self.ports.driver.act()
+            self._route_visitor(connection, first)
         elif len(first) >= DIAL_BACK_BYTES:
             visitor = self.lease.claim(first[len(DIAL_BACK) : DIAL_BACK_BYTES])
             if isinstance(visitor, Connection):
                 connection.unsent = first[DIAL_BACK_BYTES:]
-                connection.join(visitor)
+                connection.answer(visitor)
             else:
                 connection.close()
+
+    def _route_visitor(self, connection: "Connection", first: bytes) -> None:
+        may_be_https = self.ports.https and is_tls(first)
+        if may_be_https and is_partial_record(first):
+            return
+        if not (may_be_https and is_browser(first)):
+            self._offer(connection)
+        elif self.ports.may_shake_hands(connection.place[0]):
+            connection.start_tls(self.ports.driver.answering)
+        else:
+            connection.close()
+
+    def _offer(self, connection: "Connection") -> None:
+        connection.hold()
+        self.lease.offer(connection, connection.place, self.ports.loop.now())
+        self.ports.driver.act()
 
     def _listen_at(self, host: str) -> None:
         """A firewall lets an answer in only from the address that was dialled."""
@@ -135,6 +172,7 @@ class _QuietPort(TcpPort):
         pass
 
 
+@implementer(IHandshakeListener)
 class Connection(protocol.Protocol):
     """A visitor's connection or the host's. It is read only as fast as its partner is written."""
 
@@ -144,6 +182,11 @@ class Connection(protocol.Protocol):
         self.place = place
         self.unsent = b""
         """What it has sent before it had a partner."""
+        self.is_decrypted = False
+        """Whether its TLS ends here."""
+        self._claimed: Connection | None = None
+        """The visitor for whom the host has made this connection."""
+        self._is_held = False
         self._port, self._loop = port, port.ports.loop
         self._partner: Connection | None = None
         self._is_visitor = True
@@ -153,9 +196,39 @@ class Connection(protocol.Protocol):
     def hold(self) -> None:
         """Read no more until it has a partner."""
         self._stop_waiting()
+        self._is_held = True
         self.transport.pauseProducing()
 
-    def join(self, visitor: "Connection") -> None:
+    def start_tls(self, end: Answering | Dialling) -> None:
+        """From now on, and from what it has sent so far, it is given the plaintext."""
+        self._stop_waiting()
+        self.is_decrypted = True
+        first, self.unsent = self.unsent, b""
+        tcp = self.transport
+        tcp.protocol = tls_around(self, end)
+        tcp.protocol.makeConnection(tcp)
+        if first:
+            tcp.protocol.dataReceived(first)
+
+    def answer(self, visitor: "Connection") -> None:
+        """What has been decrypted here goes on through TLS, to the holder of the lease alone."""
+        if not visitor.is_decrypted:
+            self._join(visitor)
+            return
+        self._claimed, self._is_held = visitor, True
+        self._dialling = Dialling(self.place[0], http=True)
+        self.start_tls(self._dialling)
+
+    def handshakeCompleted(self) -> None:
+        if not (visitor := self._claimed):
+            return
+        security = self._dialling.security(self.transport.getHandle(), self.place[0])
+        if security.proves(self._port.lease.fingerprint) and not visitor._closing:
+            self._join(visitor)
+        else:
+            self.close()
+
+    def _join(self, visitor: "Connection") -> None:
         self._stop_waiting()
         self._is_visitor = False
         self._partner, visitor._partner = visitor, self
@@ -182,7 +255,8 @@ class Connection(protocol.Protocol):
             return
         if not self._partner:
             self.unsent += data
-            self._port.route(self)
+            if not self._is_held:  # TLS may have decrypted more by then
+                self._port.route(self)
             return
         self._partner.transport.write(data)
         if not self._over_quota:
@@ -194,6 +268,8 @@ class Connection(protocol.Protocol):
         self._port.lease.release(self)
         if (partner := self._partner) and not partner._closing:
             partner._finish()
+        elif self._claimed and not self._claimed._closing:
+            self._claimed.close()
 
     def pauseProducing(self) -> None:
         self._partner_is_full = True

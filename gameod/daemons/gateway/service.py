@@ -18,6 +18,9 @@ from gameod.net.rate_limits import MAX_PER_ADDRESS as HANDSHAKES_PER_ADDRESS
 from gameod.runtime.arguments import argument, secret_file, whole_number
 from gameod.runtime.driver import Driver, note
 from gameod.runtime.tls.identity import Identity
+from gameod.web.gather import gathered_bundles
+from gameod.web.port import HttpPort
+from gameod.web.site import Assets
 
 PROGRAM = "gameod-gateway"
 MAX_PORTS = 10_000
@@ -34,7 +37,12 @@ class GatewayService(Service):
         self.port = driver.listen(identity, port, interface, per_address)
         self._settings, self._interface = settings, interface
         self._fingerprint = identity.fingerprint
-        self.lent_ports = LentPorts(driver, interface)
+        self.lent_ports = LentPorts(driver, interface, settings.https)
+        self._runtime_port: HttpPort | None = None
+        if bundles := gathered_bundles():
+            assets = Assets()
+            assets.add_runtime(bundles)
+            self._runtime_port = HttpPort(driver, assets, per_address)
         self._gateway = Gateway(settings, self.lent_ports, random.SystemRandom(), driver.now())
 
     def startService(self) -> None:
@@ -42,6 +50,12 @@ class GatewayService(Service):
         who = "those who have the secret" if settings.secret else "anyone"
         note(f"gateway on port {self.port}; it lends ports {_span(settings.ports)} to {who}")
         daemon.note_invites(self._interface, settings.advertise, self.port, self._fingerprint)
+        if self._runtime_port:
+            note("it serves the browser's runtime for its hosts")
+        if settings.https and not settings.secret:
+            note(
+                "without --secret-file, anyone can serve pages under this certificate's name", True
+            )
         self.driver.start(self._gateway)
 
     def trouble(self) -> str | None:
@@ -56,6 +70,8 @@ class GatewayService(Service):
     def stopService(self) -> Deferred[None]:
         self.running = False
         self._gateway.close()
+        if self._runtime_port:
+            self._runtime_port.close()
         return self.driver.stop()
 
 

@@ -78,9 +78,13 @@ class Answering:
 
 @implementer(IOpenSSLClientConnectionCreator)
 class Dialling:
-    """The end that dials, for one stream. It accepts any certificate: the node judges it."""
+    """The end that dials, for one stream. It accepts any certificate: the node judges it.
 
-    def __init__(self, host: str) -> None:
+    With `http` it says that it will speak that, as a browser does.
+    """
+
+    def __init__(self, host: str, http: bool = False) -> None:
+        self._http = http
         self._ip = numeric(host)
         self._name = host.rstrip(".").encode("idna")
         self._trusted = True
@@ -88,6 +92,8 @@ class Dialling:
     def clientConnectionForTLS(self, tlsProtocol: object) -> SSL.Connection:
         connection = SSL.Connection(_trusting_context())
         connection.set_verify(SSL.VERIFY_PEER, self._note_verdict)
+        if self._http:
+            connection.set_alpn_protos([b"http/1.1"])
         if self._ip is None:
             connection.set_tlsext_host_name(self._name)
         return connection
