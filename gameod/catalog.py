@@ -14,6 +14,7 @@ from typing import Any
 
 from gameod.game import AnyGame, Game, Simulation
 from gameod.rules import make_rules, read_settings
+from gameod.tomlfile import MAX_BYTES
 from gameod.versions import version_of
 
 GROUP = "gameod.games"
@@ -158,5 +159,16 @@ def _game(found: Any, reference: str) -> AnyGame:
 
 
 def read_rules(game: AnyGame, settings: Iterable[str]) -> Any:
-    """The game's rules with each `RULE=VALUE` applied. Raises ValueError naming a bad one."""
-    return make_rules(game.rules_type, read_settings(game.rules_type, settings))
+    """The game's rules with each `RULE=VALUE` applied. Raises ValueError naming a bad one.
+
+    A setting may name a file, so these must come from this machine's own user.
+    """
+    return make_rules(game.rules_type, read_settings(game.rules_type, settings, read_rule_file))
+
+
+def read_rule_file(path: str) -> bytes:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise ValueError(f"cannot be read: {error.strerror}") from error

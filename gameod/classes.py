@@ -1,12 +1,13 @@
 """Reads the annotations of a game's classes: `attrs` classes, dataclasses and named tuples."""
 
+import abc
 import dataclasses
 import functools
 import inspect
 import types
 import typing
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import attrs
 
@@ -23,6 +24,29 @@ class Between:
 
     def __contains__(self, value: float) -> bool:
         return self.low <= value <= self.high
+
+
+class FileRule(abc.ABC):
+    """The base of a rule's class whose values are too large to type, such as maps.
+
+    `--set map=NAME` picks a preset, and `--set map=FILE.toml` reads a file. The value travels in
+    the rules, so players need no file. Give the class a `name` and its other fields as usual.
+    """
+
+    __slots__ = ()
+    name: str
+    file_version: ClassVar[int] = 1
+    """The `version` that a file may state."""
+
+    @classmethod
+    @abc.abstractmethod
+    def presets(cls) -> Sequence[Self]:
+        """The values that can be picked by name."""
+
+    @classmethod
+    @abc.abstractmethod
+    def from_table(cls, name: str, table: Mapping[str, Any]) -> Self:
+        """The value in a file of this name. Raise ValueError with a line for its author."""
 
 
 class Field(NamedTuple):

@@ -1,16 +1,18 @@
 """Reads a game's rules as people type them, and shows them so."""
 
 import enum
+import functools
 import math
 import types
 import typing
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import PurePath
 from typing import Any, Literal
 
 from gameod import classes
 from gameod.space.fixed import Fixed
-from gameod.tomlfile import nearest
+from gameod.tomlfile import nearest, read_toml
 
 MAX_TEXT = 80
 """Characters in a rule that is text. All the rules travel in one datagram."""
@@ -42,14 +44,23 @@ def rule_type(kind: type, name: str) -> Any:
     return known[name]
 
 
-def read_settings(kind: type, settings: Iterable[str]) -> dict[str, Any]:
-    """The value of each `RULE=VALUE`. Raises ValueError naming a bad one."""
+def read_settings(
+    kind: type, settings: Iterable[str], read_file: Callable[[str], bytes] | None = None
+) -> dict[str, Any]:
+    """The value of each `RULE=VALUE`. Raises ValueError naming a bad one.
+
+    Give `read_file` only for this machine's own user, and never for what came over the network.
+    """
     values = {}
     for setting in settings:
         if "=" not in setting:
             raise ValueError(f"write a rule as RULE=VALUE, not {setting!r}")
         name, text = rule_name(setting), setting.partition("=")[2].strip()
-        values[name] = _read_value(name, rule_type(kind, name), text)
+        hint = rule_type(kind, name)
+        if _is_file_rule(hint) and text.lower().endswith(".toml"):
+            values[name] = _read_file_rule(name, hint, text, read_file)
+        else:
+            values[name] = _read_value(name, hint, text)
     return values
 
 
@@ -79,6 +90,8 @@ def choices_of(hint: Any) -> list[Any] | None:
             choices += list(member)
         elif typing.get_origin(member) is Literal:
             choices += typing.get_args(member)
+        elif _is_file_rule(member):
+            choices += _presets(member)
         else:
             return None
     return choices
@@ -94,6 +107,8 @@ def as_text(value: Any) -> str:
     """As it would be typed."""
     if isinstance(value, enum.Enum):
         return str(value.name).lower()
+    if isinstance(value, classes.FileRule):
+        return value.name
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
@@ -108,6 +123,28 @@ def as_json(rules: Any) -> dict[str, Any]:
     plain = int, float, bool, str, types.NoneType
     values = classes.values_of(rules).items()
     return {name: value if type(value) in plain else as_text(value) for name, value in values}
+
+
+def _is_file_rule(hint: Any) -> bool:
+    return classes.is_record(hint) and issubclass(hint, classes.FileRule)
+
+
+@functools.lru_cache(16)
+def _presets(kind: Any) -> tuple[Any, ...]:
+    return tuple(kind.presets())
+
+
+def _read_file_rule(
+    name: str, kind: Any, path: str, read_file: Callable[[str], bytes] | None
+) -> Any:
+    if read_file is None:
+        known = " or ".join(map(as_text, _presets(kind)))
+        raise ValueError(f"the rule {name} takes a file only as a server starts: pick {known}")
+    try:
+        table = read_toml(read_file(path), kind.file_version, example='name = "mine"')
+        return kind.from_table(PurePath(path).stem, table)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
 
 
 def _read_value(name: str, hint: Any, text: str) -> Any:
@@ -152,7 +189,10 @@ def _read_choice(choices: list[Any], text: str) -> Any:
     found = [choice for word, choice in named if word == text]
     found += [choice for word, choice in named + valued if folded(word) == folded(text)]
     if not found:
-        raise ValueError(f"takes {' or '.join(word for word, _ in named)}, not {text!r}")
+        words = [word for word, _ in named]
+        if isinstance(choices[0], classes.FileRule):
+            words.append("a .toml file")
+        raise ValueError(f"takes {' or '.join(words)}, not {text!r}")
     return found[0]
 
 

@@ -28,15 +28,19 @@ def _check_round(lines):
     crashes = {line["player"]: line for line in lines if line["type"] == "crash"}
     paths = {**end["paths"], **{name: crash["path"] for name, crash in crashes.items()}}
     assert sorted(paths) == sorted(start["players"])
-    assert list(end["paths"]) == ([end["winner"]] if end["winner"] else [])
+    sides = {start["teams"].get(name, name) for name in end["paths"]}
+    assert sides == {end["winner"]} - {None} or (start["mode"] == "zone" and end["winner"] in sides)
     walls = [wall for path in paths.values() for wall in itertools.pairwise(path)]
-    for one, other in itertools.combinations(walls, 2):
+    edges = [e for corners in start["obstacles"] for e in itertools.pairwise(corners + corners[:1])]
+    for one, other in (*itertools.combinations(walls, 2), *itertools.product(walls, edges)):
         assert not _cross(one, other), f"walls cross: {one} and {other}"
     for name, crash in crashes.items():
         point, blamed = crash["path"][-1], crash["wall_of"]
         if crash["cause"] == "rim":
             margin = min(*point, *(start["size"] - at for at in point))
             assert abs(margin - crash["inset"]) < TOLERANCE, crash
+        elif crash["cause"] == "obstacle":
+            assert any(_gap(point, edge) < TOLERANCE for edge in edges), crash
         elif crash["cause"] == "car":
             assert math.dist(point, paths[blamed][-1]) < TOLERANCE, crash
         elif crash["cause"] == "wall":

@@ -31,7 +31,9 @@ def roam(size, cars, routes, random):
             if walk[-1].total < min(turn / 4, ROAMING):  # in step, or the quick wall in the slow
                 raster.extend(walk, random)
         yield
-    for walk, route in zip(walks, routes, strict=True):
+    for car, walk, route in zip(cars, walks, routes, strict=True):
+        if car.heading % 90:  # a small field starts on a circle, and first turns onto the raster
+            route.append(Leg(car.heading, car.x, car.y))
         for stretch in walk:
             y, x = divmod(stretch.end, raster.side)
             route.append(Leg(stretch.heading, x * CELL + CELL // 2, y * CELL + CELL // 2))
@@ -73,7 +75,7 @@ class _Raster:
     def begin(self, car):
         cell = car.y // CELL * self.side + car.x // CELL
         self._taken[cell] = 1
-        return self._claim(car.heading, _Stretch(0, cell, cell, 0), 10)
+        return self._claim(round(car.heading / 90) % 4 * 90, _Stretch(0, cell, cell, 0), 10)
 
     def extend(self, walk, random):
         """Adds a stretch or, in a dead end, takes some back."""

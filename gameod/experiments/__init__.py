@@ -8,6 +8,7 @@ EXPERIMENTS = {
     "multicast": "frozen frames under loss: with parity, with repair, and with full states only",
     "peers": "how much of a broadcast sharing spectators carry, as they come and go",
     "director": "the crashes that the automatic director shows, beside the leader and chance",
+    "fairness": "the rounds that each starting place wins, on each map of the race",
     "startup": "the time to start playing from an empty cache, and the rates of a session",
     "quality": "perceived quality along a walk, for each way of sending content",
     "interference": "the delay of play while content fills the link",

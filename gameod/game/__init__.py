@@ -4,7 +4,7 @@ A game's rules, world, bodies, commands and scenery items are dataclasses, `attr
 named tuples. Their encoding, snapshots and updates derive from the annotations.
 """
 
-from gameod.classes import Between
+from gameod.classes import Between, FileRule
 from gameod.game.base import AnyGame as AnyGame
 from gameod.game.base import Bot, Game, Run
 from gameod.game.base import NoRules as NoRules
@@ -25,6 +25,7 @@ __all__ = [
     "Between",
     "Bot",
     "Extent",
+    "FileRule",
     "Game",
     "Nearby",
     "Outcome",

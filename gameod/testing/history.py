@@ -249,6 +249,9 @@ class History(Observer):
                     place = source, move.player, move.tick
                     if place in received or move.tick <= until or runs[move.player]:
                         runs[move.player][place] = received.get(place)
-                    if place in received and len(run := runs.pop(move.player)) > 1:
+                    if place not in received:
+                        continue
+                    # A run may be one move with a span, if an earlier range brought the rest.
+                    if len(run := runs.pop(move.player)) > 1 or received[place].span:
                         drops.append(run)
         return sorted(drops, key=lambda run: next(iter(run))[2])

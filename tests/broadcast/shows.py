@@ -8,7 +8,7 @@ GROUP = ("239.1.1.1", 7480)
 
 def public(log):
     """Racing's match log, without what the game gives to the log alone."""
-    private = "inset", "path", "paths"
+    private = "inset", "path", "paths", "teams", "obstacles"
     return [{name: line[name] for name in line if name not in private} for line in log]
 
 

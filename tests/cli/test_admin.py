@@ -26,7 +26,7 @@ def test_an_operator_runs_a_real_server_whose_bans_outlast_it(tmp_path):
         assert "wrong secret" in wrong.complaint()
         assert re.search(rf"{re.escape(NAME)}1 +no .* 127.0.0.1", players.out)
         with (tmp_path / "table.csv").open(encoding="utf-8-sig", newline="") as file:
-            assert {row["name"] for row in csv.DictReader(file)} == {f"'{NAME}1", "bot-a1"}
+            assert {row["name"] for row in csv.DictReader(file)} == {f"'{NAME}1", "Vega"}
         assert admin("ban", "--room", "main", f"{NAME}1", "no", "formulas").wait() == 0
         bot.wait()
         assert "banned you: no formulas" in bot.err

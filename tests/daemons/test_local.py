@@ -43,7 +43,7 @@ def test_three_mirrors_share_their_bots_and_a_password(home):
             assert settle(ada) is None
             until(lambda: len(ada.client.nearby.players) == 5, pause=ada.poll)
             names = {player.name for player in ada.client.nearby.players.values()}
-    assert names == {"ada", "bot-a1", "bot-a2", "bot-b1", "bot-c1"}
+    assert names == {"ada", "Vega", "Rook", "Altair", "Quill"}
     assert [path.name for path in home.iterdir()] == ["player_key.json"]
     for address in mirrors.addresses:
         with pytest.raises(ConnectionRefusedError):

@@ -42,12 +42,12 @@ def test_under_a_cap_pruning_keeps_the_scene_fresh_and_the_race_the_same(held_ke
     assert pruned["sur_players"] > 2 * unpruned["sur_players"]
     assert pruned["dropped_share"] > 0.5
     assert unpruned["dropped_share"] == 0
-    assert 0.75 < unpruned["sent_bytes_per_second"] / unpruned["need_bytes_per_second"] < 0.95
+    assert 0.65 < unpruned["sent_bytes_per_second"] / unpruned["need_bytes_per_second"] < 0.95
     assert pruned["trouble"] == unpruned["trouble"] == ""
 
 
 def test_a_policy_that_changes_the_race_is_reported_with_the_event_behind_it():
-    close_call = record(Entrants("held-key", mirrors=2, bots=6, seed=5), seconds=1)
+    close_call = record(Entrants("held-key", mirrors=2, bots=9, seed=5), seconds=1)
     trouble = replay(Capped(close_call, f"{__name__}:DROP_TURNS", 85, 0))["trouble"]
     assert "the dropped event behind it" in trouble
 

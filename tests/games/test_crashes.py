@@ -128,4 +128,4 @@ def test_a_recorded_race_has_one_digest_under_any_python_and_hash_seed(hash_seed
         text=True,
         check=True,
     )
-    assert result.stdout.strip() == "36 f7a04e1042216816b4f60b8ab9ae6110"
+    assert result.stdout.strip() == "32 a634ab11fa419cfe69d9c7306fe071cf"

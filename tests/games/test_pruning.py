@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from gameod.games.racing import Racing
 from gameod.games.racing.crossings import STAGED_RULES, Staged, close_crossing
+from gameod.games.racing.maps import Map
 from gameod.games.racing.state import MAX_SPEED, METRE, Car, Drive, Rules
 from gameod.server.events.pruning import POLICIES, Policy, find_policy
 from gameod.testing.backlog import Backlog
@@ -35,7 +36,16 @@ def crossings(draw):
 @st.composite
 def free_races(draw):
     """Any commands, in an arena so small and rounds so short that much happens."""
-    rules = Rules(draw(st.integers(30, 80)), draw(st.integers(1, 3)), 0, 0)
+    rules = Rules(
+        arena_size=draw(st.integers(30, 80)),
+        round_seconds=draw(st.integers(1, 3)),
+        countdown_seconds=0,
+        pause_seconds=0,
+        map=draw(st.sampled_from(Map.presets())),
+        mode=draw(st.sampled_from(["survival", "zone"])),
+        teams=draw(st.sampled_from([0, 2, 3])),
+        zone_seconds=1,
+    )
     homes = draw(st.lists(st.integers(0, 2), min_size=2, max_size=5))
     random, turning = Random(draw(seeds)), draw(st.sampled_from([0.01, 0.05, 0.3]))
 

@@ -44,10 +44,12 @@ def test_the_log_checker_notices_a_crash_that_is_a_millimetre_off(log):
         )
 
 
-def test_a_win_scores_five_and_cutting_someone_off_two(log):
+def test_a_win_scores_five_and_cutting_someone_off_or_boxing_them_in_two(log):
     scores = Counter()
     for line in log:
-        if line.get("cause") == "wall" and line["wall_of"] != line["player"]:
+        if line.get("boxed_by"):
+            scores[line["boxed_by"]] += 2
+        elif line.get("cause") == "wall" and line["wall_of"] != line["player"]:
             scores[line["wall_of"]] += 2
         if line["type"] == "round_end":
             scores.update({line["winner"]: 5} if line["winner"] else {})
@@ -112,7 +114,7 @@ def test_those_who_are_ready_wait_only_so_long_for_one_who_is_not():
     cluster.run(2.5)
     assert cluster.log("a") == []
     cluster.run(1)
-    assert cluster.log("a")[0]["players"] == ["bot-a1", "keen"]
+    assert cluster.log("a")[0]["players"] == ["Vega", "keen"]
 
 
 def test_tag_runs_on_mirrors_with_no_code_of_its_own():

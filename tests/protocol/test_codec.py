@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from clients.tag import Tag
 from gameod.broadcast.format import frames, packets, subscription_protocol
 from gameod.content.delivery import messages
+from gameod.game import Between
 from gameod.games.racing import Racing
 from gameod.games.racing.state import Rules
 from gameod.net.framing import Frames, frame
@@ -96,10 +97,12 @@ def values(hint):
 def limited(hint, meta):
     if isinstance(meta, range):
         return st.integers(meta[0], meta[-1])
+    if isinstance(meta, Between):
+        return st.integers(meta.low, meta.high)
     if hint is int:
         return st.integers(meta.ge, meta.le or 2**63 - 1)
     if meta.pattern:
-        return st.sampled_from(["::1", "example.org"])
+        return st.from_regex(meta.pattern).filter(lambda text: len(text) <= (meta.max_length or 99))
     size = meta.min_length
     return st.binary(min_size=size, max_size=size) if size else values(hint)
 

@@ -100,7 +100,7 @@ def test_the_survivors_of_an_overloaded_mirror_are_not_overloaded_by_its_bots(mo
     c.run(2)
     thoughts.clear()
     assert speed(c, "a", 4) == pytest.approx(1, abs=0.02)
-    assert min(thoughts["bot-a1"], thoughts["bot-b1"]) >= 78
+    assert min(thoughts["Vega"], thoughts["Altair"]) >= 78
     assert len(thoughts) == 32
     for name in "ab":
         assert status(c, name)["load"] < 0.5

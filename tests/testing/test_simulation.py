@@ -35,6 +35,20 @@ def test_a_random_story_of_faults_breaks_no_promise(seed):
     assert report.outcomes > 0
 
 
+@pytest.mark.parametrize(
+    ("seed", "rules"),
+    [
+        (7, ["map=fort", "mode=zone", "zone_seconds=1", "teams=2"]),
+        pytest.param(8, ["map=pillars", "teams=3"], marks=pytest.mark.slow),
+        pytest.param(9, ["map=pinwheel", "mode=zone", "zone_seconds=1"], marks=pytest.mark.slow),
+    ],
+)
+def test_obstacles_zones_and_teams_break_no_promise(seed, rules):
+    report = simulate(Racing(), seed, mirrors=3, rules=[*QUICK_RACE, *rules])
+    assert report.violation is None, "\n".join(report.story)
+    assert report.outcomes > 0
+
+
 def test_a_seed_replays_exactly_and_another_differs(capsys):
     def digest(seed):
         assert main(["simulate", "--seed", seed, "--mirrors", "3", "--json"]) == 0
@@ -55,10 +69,11 @@ def drop_everything(game, run, nearby):
     return True
 
 
-def some_story_fails(policy):
+def some_story_fails(policy, first=0):
     options = ["--mirrors", "3", "--bots", "3", "--loss", "0.2", "--faults", "1", "--jobs", "1"]
     return any(
-        main(["simulate", "--seed", str(n), "--prune-policy", policy, *options]) for n in range(30)
+        main(["simulate", "--seed", str(n), "--prune-policy", policy, *options])
+        for n in range(first, first + 30)
     )
 
 
@@ -69,7 +84,7 @@ def test_a_policy_that_moves_a_wall_is_caught(capsys):
 
 
 def test_a_policy_that_changes_an_outcome_is_caught_with_the_event_behind_it(capsys):
-    assert some_story_fails(f"{__name__}:drop_everything")
+    assert some_story_fails(f"{__name__}:drop_everything", first=23)
     out, err = capsys.readouterr()
     assert "at tick" in out.partition("outcome ")[2]
     assert "the dropped event behind it is player" in out

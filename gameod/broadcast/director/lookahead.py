@@ -157,7 +157,7 @@ class Lookahead:
         if not self._game:
             raise Blind
         try:
-            self._codecs = self._codecs or GameCodecs(self._game)
+            self._codecs = self._codecs or GameCodecs(self._game, recorded=True)
             return question(self._game, self._codecs, *arguments)
         except Exception as error:
             if not self._complained:

@@ -30,7 +30,7 @@ class Playback:
     """It can go back by `memory` chunks from the farthest. Any method may raise Malformed."""
 
     def __init__(self, game: AnyGame, memory: int = 0) -> None:
-        self.game, self._codecs = game, GameCodecs(game)
+        self.game, self._codecs = game, GameCodecs(game, recorded=True)
         self.tick = 0.0
         self.live = True
         self.first: int | None = None

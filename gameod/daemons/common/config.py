@@ -163,6 +163,7 @@ def _placed(text: str, metavar: str, folder: Path) -> str:
     kind, rest = metavar.rpartition("=")[2], rest.strip()
     is_path = kind in ("FILE", "DIR", "PEM") or (kind == "PACK" and rest != NONE)
     is_code = kind in ("GAME", "POLICY") and re.search(r"\.py(:\w+)?$", rest)
-    if rest and (is_path or is_code):
+    is_rule_file = metavar == "RULE=VALUE" and rest.lower().endswith(".toml")
+    if rest and (is_path or is_code or is_rule_file):
         return f"{name}{equals}{folder / os.path.expanduser(rest)}"  # noqa: PTH111 - never raises
     return text

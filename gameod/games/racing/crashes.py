@@ -11,7 +11,7 @@ from typing import NamedTuple
 from attrs import define
 
 from gameod.game import Step
-from gameod.games.racing.state import Car, Race, Wall
+from gameod.games.racing.state import OBSTACLE, Car, Race, Wall
 from gameod.space.geometry import HEADINGS, Exact, Line, crossing, first_touch, offset_along
 
 
@@ -117,7 +117,9 @@ def _contacts(
                 yield sweep.crash(Fraction(gap, rate) if gap > 0 else 0, "rim", None)
     for wall in walls:
         touch = first_touch(sweep.line, sweep.start, sweep.end, wall.line, wall.length)
-        if touch is not None:
+        if touch is not None and wall.owner == OBSTACLE:
+            yield sweep.crash(sweep.time_at(touch), "obstacle", None)
+        elif touch is not None:
             yield sweep.crash(sweep.time_at(touch), "wall", wall.owner)
     for other in others:
         if crash := _meeting(sweep, other):

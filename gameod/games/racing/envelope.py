@@ -3,6 +3,7 @@
 from gameod.game import Run
 from gameod.games.racing.course import Course, LiveRace
 from gameod.games.racing.state import ACCELERATION, MAX_SPEED, Car
+from gameod.games.racing.zone import crosses_the_edge
 from gameod.space.geometry import UNIT, within
 
 # A heading's vector is rounded, so it may be a little longer than UNIT.
@@ -18,13 +19,16 @@ def farthest(car: Car, ticks: int) -> int:
 def envelope_is_clear(run: Run[Car], nearby: LiveRace) -> bool:
     """Whether the car touches nothing during the run, and nothing can touch that stretch.
 
-    Cars that crashed meanwhile count through their walls, which end where they crashed.
+    Cars that crashed meanwhile count through their walls, which end where they crashed. The
+    edges of obstacles are walls too. The zone's edge counts, as cars are counted on either side.
     """
     (_, first), (until, last) = run.events[0], run.events[-1]
     line, start, end = first.line, first.distance, last.distance
     race = nearby.world
     inset = race.inset(until)
     if not all(inset < at < race.size - inset for at in (*first.position, *last.position)):
+        return False
+    if race.zone_radius and crosses_the_edge(race, line, start, end):
         return False
     course = nearby.derived(Course.certain)
     x, _ = last.position

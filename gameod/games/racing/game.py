@@ -1,21 +1,24 @@
 """Racing as a `Game`, and how its cars handle."""
 
 from gameod.game import Bot, Extent, Game, Pose, Run, Step
-from gameod.games.racing import state
-from gameod.games.racing.bots import drive
+from gameod.games.racing import state, teams
+from gameod.games.racing.bots import NAMES, drive
 from gameod.games.racing.course import LiveRace
 from gameod.games.racing.envelope import envelope_is_clear
 from gameod.games.racing.rounds import settle
-from gameod.games.racing.state import Car, Drive, Race, Rules, Wall
+from gameod.games.racing.state import Car, Choices, Drive, Race, Rules, Wall
 from gameod.space import Dice
 
 
 class Racing(Game[Race, Car, Drive]):
+    title = "Racing"
     rules_type = Rules
     world_type = Race
     body_type = Car
     command_type = Drive
     item_type = Wall
+    choices_type = Choices
+    bot_names = NAMES
     cell = state.CELL
     metre = state.METRE
     scope = 200 * state.METRE
@@ -65,6 +68,12 @@ class Racing(Game[Race, Car, Drive]):
 
     def scores(self, world: Race) -> dict[int, int]:
         return world.scores
+
+    def set_score(self, world: Race, player: int, score: int) -> None:
+        teams.set_score(world, player, score)
+
+    def team(self, world: Race, player: int) -> int | None:
+        return world.teams.get(player)
 
     def critical(self, before: Car, after: Car) -> bool:
         return after.corners != before.corners

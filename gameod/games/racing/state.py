@@ -6,12 +6,14 @@ is its last corner plus a whole distance along its heading, so its wall is exact
 
 import enum
 from fractions import Fraction
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from attrs import Attribute, Factory, define, field, frozen
 
 from gameod.game import Between, Extent, Player
 from gameod.games.racing.lookout import Lookout
+from gameod.games.racing.maps import SIDE, Map
+from gameod.games.racing.traffic import Traffic
 from gameod.space import Dice
 from gameod.space.geometry import HEADINGS, UNIT, Exact, Line
 
@@ -28,6 +30,9 @@ TURN_LOSS = 1
 MAX_TURN = 179
 MAX_IDLE = 6
 """One push of the throttle counts for the ticks since the last, up to this many."""
+
+OBSTACLE = 0
+"""The owner of the walls that are the edges of obstacles. No player has this number."""
 
 Heading = Annotated[int, range(360)]
 
@@ -57,6 +62,19 @@ class Rules:
     min_players: int = field(default=2, validator=_between(1, 1000))
     min_people: int = field(default=0, validator=_between(0, 1000))
     """Ready players, other than the servers' own bots, that a round needs."""
+    map: Map = Factory(Map)
+    mode: Literal["survival", "zone"] = "survival"
+    teams: Literal[0, 2, 3, 4] = 0
+    zone_seconds: Annotated[int, Between(1, 600)] = 10
+    """For which a side must hold the zone to win a round."""
+
+
+@frozen
+class Choices:
+    """What a player may choose on joining."""
+
+    team: Annotated[int, Between(0, 4)] = 0
+    """0 for whichever is short of players."""
 
 
 @frozen
@@ -151,7 +169,10 @@ class Phase(enum.IntEnum):
 
 @define
 class Race:
-    """The world."""
+    """The world. A side is a team's number or, without teams, a player's.
+
+    Earlier recordings lack the later fields, so a new one goes last and has a default.
+    """
 
     rules: Rules
     dice: Dice
@@ -174,9 +195,31 @@ class Race:
     """Who started this round, including any who have left since."""
     scores: dict[int, int] = Factory(dict)
     winner: int | None = None
+    """The side that won this round."""
     champion: int | None = None
-    """The winner of the match, from its last round until the next match starts."""
+    """The side that won the match, from its last round until the next match starts."""
+    teams: dict[int, Annotated[int, Between(1, 4)]] = Factory(dict)
+    """Each racer's team. Empty in a race of all against all."""
+    team_scores: dict[int, int] = Factory(dict)
+    wishes: dict[int, int] = Factory(dict)
+    """The teams that players have chosen."""
+    holder: int | None = None
+    """The side that held the zone at the last count."""
+    held: dict[int, int] = Factory(dict)
+    """The ticks for which each side has held the zone in this round."""
     lookout: Lookout = field(init=False, factory=lambda: Lookout(CELL), eq=False, repr=False)
+    traffic: Traffic = field(init=False, factory=Traffic, eq=False, repr=False)
+
+    @property
+    def zone_radius(self) -> int:
+        """The zone is a disc in the centre. This is 0 in a mode that has none."""
+        return self.rules.map.zone * self.size // SIDE if self.rules.mode == "zone" else 0
+
+    def side(self, player: int) -> int:
+        return self.teams.get(player, player)
+
+    def are_rivals(self, one: int, other: int) -> bool:
+        return self.side(one) != self.side(other)
 
     def inset(self, tick: int) -> int:
         """How far the rim has closed in from each side by the start of `tick`."""

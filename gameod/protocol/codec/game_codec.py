@@ -5,11 +5,13 @@ from typing import Any, Generic, TypeVar
 
 from gameod.game import AnyGame
 from gameod.net.message import Malformed, decoder, encode
+from gameod.protocol.codec.defaults import with_defaults
 from gameod.protocol.codec.fields import holds, misfit
 from gameod.protocol.codec.forms import compile_type
 from gameod.space.dice import Dice
 
 T = TypeVar("T")
+_read_any = decoder(Any)
 _MISFITS = Malformed, TypeError, ValueError, OverflowError, AttributeError, KeyError
 """What packing raises when a value is not of its annotated type."""
 
@@ -81,6 +83,21 @@ class StateCodec(Codec[T]):
         return data
 
 
+class RecordedCodec(StateCodec[T]):
+    """Also reads what was recorded before the classes gained fields that have defaults."""
+
+    def decode(self, data: bytes) -> T:
+        try:
+            return super().decode(data)
+        except Malformed:
+            packed = _read_any(data)
+        try:
+            completed = encode(with_defaults(packed, self._cls))
+        except RecursionError as error:
+            raise Malformed(str(error)) from error
+        return super().decode(completed)
+
+
 class InputCodec(StateCodec[T]):
     """For what a player sends. Its floats are neither so large nor so small as to overflow."""
 
@@ -93,13 +110,14 @@ class InputCodec(StateCodec[T]):
 class GameCodecs:
     """The codec of each of a game's classes."""
 
-    def __init__(self, game: AnyGame, public: bool = False) -> None:
+    def __init__(self, game: AnyGame, public: bool = False, *, recorded: bool = False) -> None:
         self.game = game
+        state = RecordedCodec if recorded else StateCodec
         self.rules: Codec[Any] = Codec(game.rules_type)
-        self.world: Codec[Any] = StateCodec(game.world_type, "world", public)
-        self.body: Codec[Any] = StateCodec(game.body_type, "body", public)
+        self.world: Codec[Any] = state(game.world_type, "world", public)
+        self.body: Codec[Any] = state(game.body_type, "body", public)
         self.command: Codec[Any] = InputCodec(game.command_type, "command")
-        self.item: Codec[Any] = StateCodec(game.item_type or int, "item", public)
+        self.item: Codec[Any] = state(game.item_type or int, "item", public)
         self._secret_bodies = holds(game.body_type, Dice)
 
     @functools.cached_property

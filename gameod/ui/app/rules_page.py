@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from gameod import classes
+from gameod.catalog import read_rule_file
 from gameod.rules import MAX_TEXT, as_text, choices_of, make_rules, read_settings, rule_name
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.text_field import Field
@@ -40,7 +41,7 @@ def _menu(app: "App", title: str, kind: type, given: Sequence[str], changed: lis
     """`changed` has each `NAME=VALUE` that differs from those `given`, and is changed in place."""
 
     def read(settings: Sequence[str]) -> Any:
-        return make_rules(kind, read_settings(kind, [*given, *settings]))
+        return make_rules(kind, read_settings(kind, [*given, *settings], read_rule_file))
 
     usual, present = read([]), read(changed)
     as_typed = {rule_name(setting): setting for setting in changed}
@@ -82,7 +83,7 @@ def _row(
     label = name.replace("_", " ").capitalize()
     if choices := choices_of(hint):
         chosen = SimpleNamespace(value=as_text(value))
-        captions = {as_text(choice): as_text(choice).replace("_", " ") for choice in choices}
+        captions = {as_text(each): as_text(each).replace("_", " ") for each in (*choices, value)}
         switch = {as_text(state): words for state, words in ON_OFF.items()}
         row = Choice(label, chosen, "value", switch if hint is bool else captions)
         return row, lambda: chosen.value

@@ -195,7 +195,7 @@ def test_the_page_updates_by_itself_and_shows_what_players_wrote_as_text(site, p
     expect(page.locator("#health")).to_have_text("Healthy")
     expect(page.locator("#mirrors td").first).to_have_text("a")
     expect(page.locator("#tree")).to_contain_text("127.0.0.1")
-    expect(page.locator("#players")).to_contain_text("bot-a1")
+    expect(page.locator("#players")).to_contain_text("Vega")
     with chatting(site, NAME, ROOM):
         page.get_by_role("link", name=ROOM).click()
         expect(page.locator("#players td").first).to_have_text(NAME)

@@ -4,6 +4,7 @@ import pytest
 
 from gameod.client.picture import Chat, Status
 from gameod.content.delivery.library import Library
+from gameod.games.racing.state import Drive
 from gameod.net.address import Address
 from gameod.protocol.admin import AdminClient
 from gameod.testing.cluster import ADMIN_SECRET
@@ -52,7 +53,7 @@ def test_nothing_is_done_or_told_without_the_operators_own_secret():
     ("command", "reason"),
     [
         (["kick", "zoe"], "nobody in the room main is called 'zoe'"),
-        (["kick", "bot-a1"], "own bots"),
+        (["kick", "Vega"], "own bots"),
         (["set", "round_second=9"], "there is no rule 'round_second'"),
         (["set", "round_seconds=0"], "must be from 1 to 3600"),
         (["arena", "moon"], "no arena 'moon'; this mirror has default"),
@@ -134,6 +135,7 @@ def test_a_match_is_held_locked_started_and_restarted():
     c, ada, bob = match()
     c.admin("a", "hold")
     c.admin("b", "lock")
+    ada.command(Drive(90))  # idle cars would draw
     c.run(4)
     assert len(lines(c, "a", "round_start")) == len(lines(c, "a", "round_end")) == 1
     table = c.admin("c", "standings")["standings"]

@@ -137,7 +137,15 @@ def test_a_rolling_restart_loses_no_round_and_doubles_no_bot():
     assert "left" not in {line["cause"] for line in lines(c, "a", "crash")}
     seats = c.match("a").state.timeline.seats
     players = c.match("a").state.timeline.players
-    assert all(seats[p].home.name == players[p].name[4] for p in seats if players[p].skill)
+    homes = {players[p].name: seats[p].home.name for p in seats if players[p].skill}
+    assert homes == {
+        "Vega": "a",
+        "Rook": "a",
+        "Altair": "b",
+        "Blaze": "b",
+        "Quill": "c",
+        "Rocket": "c",
+    }
 
 
 def test_a_new_mirror_that_names_only_one_peer_joins_mid_round():

@@ -89,10 +89,12 @@ class RacePainter(Painter):
         if len(outcome.actors) == 1:
             words = {"rim": "hit the rim", "left": "left the race"}.get(cause, "hit their own wall")
             return who, (words, MUTED)
-        other = outcome.details["wall_of"], frame.colours[outcome.actors[1]]
+        boxer = outcome.details.get("boxed_by")
+        other = boxer or outcome.details["wall_of"], frame.colours[outcome.actors[1]]
+        points = f"+{frame.nearby.world.rules.cut_points}", GOLD
         if cause == "car":
             return who, ("collided with", MUTED), other
-        return other, ("cut off", MUTED), who, (f"+{frame.nearby.world.rules.cut_points}", GOLD)
+        return other, ("boxed in" if boxer else "cut off", MUTED), who, points
 
     def lobby(self, frame: Frame) -> Lobby | None:
         race: Race = frame.nearby.world
