@@ -4,9 +4,10 @@
     python -m benchmarks.meshes FOLDER [--pictures DIR]
 
 Bytes are those of sealed records, hashes included. Draco is given each part with the same
-attributes, at 14 bits for positions and UVs, and the better of its levels 7 and 10 counts. The
-error is the RMS distance between the surface and what a tenth of the bytes gives, sampled both
-ways, as a share of the diagonal. Times are CPU time; a record's is the least of three runs.
+attributes (14 bits for positions and UVs, 8 for normals, 10 for weights), and the better of its
+levels 7 and 10 counts. The error is the RMS distance between the surface and what a tenth of
+the bytes gives, sampled both ways, as a share of the diagonal. Times are CPU time; a record's is
+the least of three runs.
 """
 
 import argparse
@@ -23,6 +24,8 @@ from PIL import Image, ImageDraw
 from scipy.spatial import cKDTree
 
 from gameod.content.codecs.mesh import MeshDecoder, encode_mesh
+from gameod.content.codecs.mesh.deformation import NORMAL_STEP, WEIGHT_STEPS
+from gameod.content.codecs.mesh.grid import STEPS
 from gameod.content.codecs.shapes import Mesh
 from gameod.content.codecs.unit import Kind, seal
 from gameod.content.importers.models import MODEL_SUFFIXES, read_model
@@ -62,6 +65,17 @@ def record_times(bodies):
 
 def draco_bytes(mesh):
     given = {"tex_coord": mesh.uv, "colors": mesh.colours, "tex_coord_quantization_bits": 14}
+    given |= {"normals": mesh.normals, "normal_quantization_bits": 8}
+    whole = {}
+    if mesh.joints is not None:
+        whole["joints"] = mesh.joints.astype(np.uint16)
+        whole["weights"] = np.rint(WEIGHT_STEPS * mesh.weights).astype(np.uint16)
+    step = np.ptp(mesh.positions, axis=0).max() / STEPS
+    for name, unit in ("morphs", step), ("morph_normals", NORMAL_STEP):
+        targets = getattr(mesh, name)
+        for number, target in enumerate(() if targets is None else targets):
+            whole[f"{name}{number}"] = np.rint((target - target.min()) / unit).astype(np.uint32)
+    given["generic_attributes"] = dict(enumerate(whole.values(), 8)) or None
     return min(
         len(DracoPy.encode(mesh.positions, mesh.faces, 14, level, **given)) for level in (7, 10)
     )
@@ -168,7 +182,7 @@ def contact_sheet(parts, units):
 
 
 def measure(path, pictures):
-    parts = read_model(path, lambda _: None)
+    parts = read_model(path, lambda _: None).parts
     units, encoding = timed(lambda: [encode_mesh(part.mesh) for part in parts])
     triangles = sum(len(part.mesh.faces) for part in parts)
     ours = sum(sum(sizes(bodies)) for bodies in units)

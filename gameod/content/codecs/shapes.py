@@ -24,7 +24,7 @@ class Mesh:
     """(vertices, 4), RGBA."""
     normals: NDArray[np.float64] | None = None
     """(vertices, 3). Without them, or where one is zero, a triangle is lit as flat."""
-    joints: NDArray[np.uint16] | None = None
+    joints: NDArray[np.integer[Any]] | None = None
     """(vertices, 1 to 4): which joints of the model's rig move each vertex."""
     weights: NDArray[np.float64] | None = None
     """How much each of those joints does. They are scaled to sum to 1."""

@@ -9,6 +9,7 @@ from gameod.content.codecs.mesh.arrays import Floats
 
 SRGB_CHROMATICITIES = (0.3127, 0.3290, 0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
 """The x and y of white, red, green and blue, in the order of PNG's cHRM chunk."""
+_BRIGHTEST = 1e6
 
 
 def linear_to_srgb(values: ArrayLike) -> Floats:
@@ -26,6 +27,14 @@ def from_linear(red: float, green: float, blue: float, alpha: float = 1.0) -> in
     """A colour in linear light, from 0 to 1, as 0xRRGGBBAA in sRGB."""
     rgba = np.append(linear_to_srgb([red, green, blue]), np.nan_to_num(alpha).clip(0, 1))
     return int.from_bytes(np.rint(255 * rgba).astype(np.uint8).tobytes())
+
+
+def emission(linear: ArrayLike) -> tuple[int, float]:
+    """Light of any brightness, as 0xRRGGBB in sRGB and a strength of at least 1."""
+    light = np.nan_to_num(np.asarray(linear, np.float64)).clip(0, _BRIGHTEST)
+    strength = max(float(light.max()), 1)
+    red, green, blue = light / strength
+    return from_linear(red, green, blue) >> 8, strength
 
 
 def to_linear(colour: int) -> list[float]:

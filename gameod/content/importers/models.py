@@ -7,14 +7,15 @@ import numpy as np
 
 from gameod.content.importers.formats.gltf.reader import read_gltf
 from gameod.content.importers.formats.gltf.writer import write_glb
+from gameod.content.importers.formats.merging import gather
 from gameod.content.importers.formats.obj import read_obj
-from gameod.content.importers.formats.parts import SourcePart, gather, is_translucent
+from gameod.content.importers.formats.parts import SourceModel, SourcePart
 from gameod.content.importers.formats.ply import read_ply
 from gameod.content.importers.formats.source import Source
 from gameod.content.importers.formats.stl import read_stl
 from gameod.content.importers.root import Root
 
-__all__ = ["MODEL_SUFFIXES", "SourcePart", "read_model", "write_glb"]
+__all__ = ["MODEL_SUFFIXES", "SourceModel", "SourcePart", "read_model", "write_glb"]
 
 _READERS = {
     ".glb": read_gltf,
@@ -27,9 +28,7 @@ MODEL_SUFFIXES = frozenset(_READERS)
 """In lower case."""
 
 
-def read_model(
-    path: Path, warn: Callable[[str], None], root: Root | None = None
-) -> list[SourcePart]:
+def read_model(path: Path, warn: Callable[[str], None], root: Root | None = None) -> SourceModel:
     """Raises ValueError with one line, which names the file and the cause."""
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
@@ -37,13 +36,12 @@ def read_model(
     source = Source(path, root or Root(path), warn)
     try:
         with np.errstate(all="ignore"):
-            parts = gather(reader(source), source.warn)
+            found = reader(source)
+            parts = gather(found.pieces, source.warn)
     except OSError as error:
         raise ValueError(f"{path}: {error.strerror or error}") from error
     except ValueError as error:
         raise ValueError(f"{path}: {' '.join(str(error).split())}") from error
-    if any(map(is_translucent, parts)):
-        source.dropped.add("translucency, as of glass (alpha is drawn as a cut-out, at a half)")
     if source.dropped:
         source.warn(f"not kept: {'; '.join(sorted(source.dropped))}")
-    return parts
+    return SourceModel(parts, found.rig, found.clips)

@@ -10,7 +10,7 @@ from gameod.content.codecs.files import MAX_FILE
 from gameod.content.codecs.nurbs import Surface
 from gameod.content.codecs.shapes import Pixels
 from gameod.content.importers.folders import plan_file, plan_folder
-from gameod.content.importers.formats.parts import WHITE
+from gameod.content.importers.formats.parts import WHITE, SourcePart, settings_of
 from gameod.content.importers.images import is_pixel_art, read_image
 from gameod.content.importers.models import read_model
 from gameod.content.importers.plan import (
@@ -25,7 +25,7 @@ from gameod.content.importers.root import Root
 from gameod.content.importers.scenes import plan_scene
 from gameod.content.pack.builder import PackBuilder
 from gameod.content.pack.file import Pack
-from gameod.content.pack.scene import Part
+from gameod.content.pack.scene import AlphaMode, Part
 
 Report = Callable[[str, int, int], None]
 """Told what is about to be packed, how many things are done, and how many there are."""
@@ -115,8 +115,7 @@ class _Packer:
                 return self._image(pixels, what.exact)
         if isinstance(what.source, Surface):
             return self._surface(what.source, what.look)
-        y_up = what.source.suffix.lower() not in _Z_UP if what.y_up is None else what.y_up
-        return self._model(what.source, what.look, y_up)
+        return self._model(what.source, what)
 
     def _image(self, pixels: Pixels, exact: bool) -> bytes:
         return self._builder.texture(pixels, exact or is_pixel_art(pixels))
@@ -129,30 +128,32 @@ class _Packer:
         part = Part(self._builder.nurbs(surface), self._texture(look), colour, True, look.glows)
         return self._builder.model([part], y_up=False)
 
-    def _model(self, path: Path, look: PlannedMaterial, y_up: bool) -> bytes:
-        sources = read_model(path, self._warn, self._root)
+    def _model(self, path: Path, shape: PlannedShape) -> bytes:
+        look, source = shape.look, read_model(path, self._warn, self._root)
         given = self._texture(look)
-        if given and all(source.mesh.uv is None for source in sources):
+        if given and all(part.mesh.uv is None for part in source.parts):
             self._warn(f"{path}: it has no UV coordinates, so it cannot show {look.texture}")
-        parts = []
+        y_up = path.suffix.lower() not in _Z_UP if shape.y_up is None else shape.y_up
         with _blame(path):
-            for source in sources:
-                texture, colour = None, source.colour
-                if given and source.mesh.uv is not None:
-                    texture, colour = given, WHITE
-                elif source.image is not None:
-                    texture = self._image(source.image, look.exact)
-                parts.append(
-                    Part(
-                        self._builder.mesh(source.mesh),
-                        texture,
-                        colour if look.colour is None else look.colour,
-                        source.two_sided,
-                        source.glows or look.glows,
-                        source.copies,
-                    )
-                )
-            return self._builder.model(parts, y_up)
+            parts = [self._part(part, look, given) for part in source.parts]
+            return self._builder.model(parts, y_up, source.rig, source.clips, shape.clip)
+
+    def _part(self, source: SourcePart, look: PlannedMaterial, given: bytes | None) -> Part:
+        """`given` is a texture in place of its own."""
+        fields = settings_of(source) | {"glows": source.glows or look.glows}
+        if given and source.mesh.uv is not None:
+            fields |= {"texture": given, "colour": WHITE, "alpha_mode": None}
+        elif source.image is not None:
+            fields["texture"] = self._image(source.image, look.exact)
+        if source.emissive_image is not None:
+            fields["emissive_texture"] = self._image(source.emissive_image, look.exact)
+        elif source.emissive and look.colour is not None:
+            fields["emissive"] = look.colour >> 8
+        if look.colour is not None:
+            fields["colour"] = look.colour
+            if look.colour & 255 < 255:
+                fields["alpha_mode"] = AlphaMode.BLEND
+        return Part(self._builder.mesh(source.mesh), **fields)
 
     def _place(self, placed: PlannedThing) -> None:
         model, scale = self._unit(placed.what), placed.scale

@@ -30,6 +30,8 @@ class PlannedShape:
     look: PlannedMaterial = PlannedMaterial()
     y_up: bool | None = None
     """None for what is usual in the source's format."""
+    clip: str | None = None
+    """The one that loops. None for the builder's choice."""
 
 
 @frozen

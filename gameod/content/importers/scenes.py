@@ -34,8 +34,8 @@ _DAY = 86_400
 _TOP = ("arena", "scope", "start", "floor", "cars", "files", "object", "surface", "flag")
 _LOOK = ("texture", "colour", "color", "glow", "exact")
 _PLACING = ("at", "turn", "scale", "height", "anchor", "scope", "row", "ring", "path")
-_CAR = ("model", "up", *_LOOK)
-_FILE = ("file", "preload", "up", *_LOOK)
+_CAR = ("model", "up", "clip", *_LOOK)
+_FILE = ("file", "preload", "up", "clip", *_LOOK)
 _OBJECT = (*_CAR, *_PLACING)
 _SURFACE = ("points", "degrees", "weights", "knots", "track", *_LOOK, *_PLACING)
 _FLAG = ("size", "seconds", *_LOOK, *_PLACING)
@@ -109,7 +109,7 @@ class _Sources:
             table.refuse(key, f"a model file ({' '.join(sorted(MODEL_SUFFIXES))})")
         up = table.choice("up", "y", "z")
         y_up = None if up is None else up == "y"
-        return PlannedShape(self._existing(table, key), self._look(table), y_up)
+        return PlannedShape(self._existing(table, key), self._look(table), y_up, _clip(table))
 
     def _look(self, table: Table) -> PlannedMaterial:
         texture = self._texture(table) if "texture" in table else None
@@ -146,6 +146,16 @@ def _colour(table: Table) -> int | None:
         return int.from_bytes(bytes([*ImageColor.getrgb(str(table.raw(key)).strip()), 255][:4]))
     except ValueError:
         table.refuse(key, 'a colour such as "#ff8800", "#ff880080" or "orange"')
+
+
+def _clip(table: Table) -> str | None:
+    if "clip" not in table:
+        return None
+    if (name := table.raw("clip")) is False:
+        return ""
+    if not isinstance(name, str):
+        table.refuse("clip", "the name of one of the model's clips in quotes, or false")
+    return name
 
 
 def _turn(table: Table) -> float:

@@ -9,18 +9,24 @@ from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
 
+import numpy as np
 from PIL import Image
 
+from gameod.content.codecs.animation.clip_records import decode_clip
+from gameod.content.codecs.animation.keyframes import keyframes_of
+from gameod.content.codecs.animation.rig import Rig
+from gameod.content.codecs.animation.rig_codec import decode_rig
 from gameod.content.codecs.files import FileDecoder, decode_file
 from gameod.content.codecs.mesh import MeshDecoder
 from gameod.content.codecs.nurbs import NurbsDecoder
 from gameod.content.codecs.shapes import Mesh, Pixels
 from gameod.content.codecs.texture import TextureDecoder
 from gameod.content.codecs.unit import Chain, Kind, Unit
-from gameod.content.importers.models import SourcePart, write_glb
+from gameod.content.importers.formats.parts import settings_of
+from gameod.content.importers.models import SourceModel, SourcePart, write_glb
 from gameod.content.importers.plan import Warn
 from gameod.content.pack.file import Pack, check_name, replacing
-from gameod.content.pack.scene import Part
+from gameod.content.pack.scene import Model, Part
 
 MAX_UNPACKED = 2**33
 """Bytes of plain files and of pixels. A small pack can claim far more, by repeating a unit."""
@@ -74,7 +80,9 @@ def _check_size(pack: Pack, contents: dict[str, Unit]) -> None:
     def size(name: bytes) -> int:
         unit = pack.units[name]
         if unit.kind is Kind.MODEL:
-            return sum(map(size, {part.texture for part in pack.model(name).parts if part.texture}))
+            return sum(
+                map(size, {each for part in pack.model(name).parts for each in part.textures})
+            )
         base = Chain(name).add(unit.records[0])
         if unit.kind is Kind.TEXTURE:
             return 4 * math.prod(TextureDecoder(base).size)
@@ -154,23 +162,35 @@ def _export(pack: Pack, unit: Unit, fraction: float) -> bytes | None:
         pixels, png = _pixels(unit, fraction), io.BytesIO()
         Image.fromarray(pixels).save(png, "PNG", compress_level=3)
         return png.getvalue()
-    parts = pack.model(unit.name).parts if unit.kind is Kind.MODEL else (Part(unit.name),)
-    textures = {part.texture for part in parts if part.texture}
+    if unit.kind in (Kind.RIG, Kind.CLIP):
+        raise ValueError(f"a {unit.kind.name.lower()} can be unpacked only with its model")
+    model = pack.model(unit.name) if unit.kind is Kind.MODEL else Model((Part(unit.name),))
+    with np.errstate(all="ignore"):  # a damaged pack's numbers may not fit in 32 bits
+        return write_glb(_source_model(pack, model, fraction))
+
+
+def _source_model(pack: Pack, model: Model, fraction: float) -> SourceModel:
+    textures = {name for part in model.parts for name in part.textures}
     images = {name: _pixels(pack.units[name], fraction) for name in textures}
-    meshes = {name: _mesh(pack.units[name], fraction) for name in {part.shape for part in parts}}
-    return write_glb(
-        [
-            SourcePart(
-                mesh=meshes[part.shape],
-                image=images[part.texture] if part.texture else None,
-                colour=part.colour,
-                two_sided=part.two_sided,
-                glows=part.glows,
-                copies=part.copies,
-            )
-            for part in parts
-        ]
-    )
+    shapes = {part.shape for part in model.parts}
+    meshes = {name: _mesh(pack.units[name], fraction) for name in shapes}
+    parts = [
+        SourcePart(
+            mesh=meshes[part.shape],
+            image=images[part.texture] if part.texture else None,
+            emissive_image=images[part.emissive_texture] if part.emissive_texture else None,
+            **settings_of(part),
+        )
+        for part in model.parts
+    ]
+    if not model.rig:
+        return SourceModel(parts)
+    skeleton = decode_rig(pack.units[model.rig].bodies())
+    clips = {
+        name: keyframes_of(skeleton, decode_clip(_prefix(pack.units[unit], fraction)))
+        for name, unit in model.clips.items()
+    }
+    return SourceModel(parts, Rig(skeleton.nodes, skeleton.joints), clips)
 
 
 def _pixels(unit: Unit, fraction: float) -> Pixels:

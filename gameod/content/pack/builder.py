@@ -113,8 +113,8 @@ class PackBuilder:
         """Without `y_up`, z is up and x forwards. The parts' units must have been added.
 
         `clips` move the `rig`, which moves the meshes that have joints or morph targets. `clip`
-        loops unless a view plays others. By default it is the one named "idle" in any case, or the
-        only one; "" leaves the model at rest.
+        loops unless a view plays others. By default it is the shortest name that ends in "idle" in
+        any case, or the only one; "" leaves the model at rest.
         """
         model = Model(tuple(parts), y_up)
         if rig:

@@ -76,8 +76,8 @@ def encode_animation(
 
 
 def _default_clip(names: list[str]) -> str:
-    """Blender names a clip after its armature too, as in "Armature|Idle"."""
-    idle = [name for name in names if name.rpartition("|")[2].casefold() == "idle"]
+    """Exporters put the armature's name first, as in "Armature|Idle"."""
+    idle = [name for name in names if name.casefold().endswith("idle")]
     if idle:
-        return idle[0]
+        return min(idle, key=len)
     return names[0] if len(names) == 1 else ""

@@ -12,6 +12,7 @@ from gameod.content.importers.models import read_model
 PIXELS = np.array([[[255, 0, 0, 255], [0, 255, 0, 100]]], np.uint8)
 CORNERS = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
 UV = [[0, 0], [1, 0], [0, 0.5]]
+COMPONENTS = {"|i1": 5120, "|u1": 5121, "<u2": 5123, "<f4": 5126}
 POINTS = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n"
 SQUARE = f"mtllib a b.mtl\n{POINTS}vt 0 0\nvt 2 0\nvt 2 1\nusemtl paint\nf 1/1 2/2 3/3 4/1\n"
 
@@ -33,8 +34,11 @@ class Folder:
         path.write_bytes(data.encode() if isinstance(data, str) else data)
         return path
 
-    def read(self, name, data):
+    def model(self, name, data):
         return read_model(self.write(name, data), self.warnings.append)
+
+    def read(self, name, data):
+        return self.model(name, data).parts
 
 
 def gltf(material=None, primitive=None, **more):
@@ -60,6 +64,38 @@ def gltf(material=None, primitive=None, **more):
         "scenes": [{"nodes": [0]}],
         **more,
     }
+
+
+def add_buffer(tree, data):
+    uri = "data:;base64," + base64.b64encode(data).decode()
+    tree["buffers"].append({"uri": uri, "byteLength": len(data)})
+    return {"buffer": len(tree["buffers"]) - 1, "byteLength": len(data)}
+
+
+def add_view(tree, data):
+    tree["bufferViews"].append(add_buffer(tree, data))
+    return len(tree["bufferViews"]) - 1
+
+
+def add_accessor(tree, rows, dtype="<f4", **more):
+    array = np.array(rows, dtype)
+    accessor = {
+        "bufferView": add_view(tree, array.tobytes()),
+        "componentType": COMPONENTS[array.dtype.str],
+        "count": len(array),
+        "type": {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}[array.shape[1]],
+    }
+    tree["accessors"].append(accessor | more)
+    return len(tree["accessors"]) - 1
+
+
+def primitive(tree):
+    return tree["meshes"][0]["primitives"][0]
+
+
+def glb_json(path):
+    data = path.read_bytes()
+    return json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])
 
 
 def textured(**texture):

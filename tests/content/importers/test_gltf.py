@@ -1,6 +1,5 @@
 """glTF files come out as their viewers show them, and what a pack does not keep is named."""
 
-import base64
 import io
 
 import DracoPy
@@ -9,37 +8,24 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.content.importers.files import CORNERS, PIXELS, UV, corners, gltf, png, textured
+from gameod.content.importers.packer import pack_source
+from gameod.content.importers.unpacker import unpack
+from gameod.content.pack.scene import AlphaMode
+from tests.content.importers.files import (
+    CORNERS,
+    PIXELS,
+    UV,
+    add_accessor,
+    add_buffer,
+    add_view,
+    corners,
+    glb_json,
+    gltf,
+    png,
+    primitive,
+    textured,
+)
 from tests.content.importers.test_images import chunks
-
-COMPONENTS = {"|i1": 5120, "|u1": 5121, "<u2": 5123, "<f4": 5126}
-
-
-def add_buffer(tree, data):
-    uri = "data:;base64," + base64.b64encode(data).decode()
-    tree["buffers"].append({"uri": uri, "byteLength": len(data)})
-    return {"buffer": len(tree["buffers"]) - 1, "byteLength": len(data)}
-
-
-def add_view(tree, data):
-    tree["bufferViews"].append(add_buffer(tree, data))
-    return len(tree["bufferViews"]) - 1
-
-
-def add_accessor(tree, rows, dtype="<f4", **more):
-    array = np.array(rows, dtype)
-    accessor = {
-        "bufferView": add_view(tree, array.tobytes()),
-        "componentType": COMPONENTS[array.dtype.str],
-        "count": len(array),
-        "type": {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}[array.shape[1]],
-    }
-    tree["accessors"].append(accessor | more)
-    return len(tree["accessors"]) - 1
-
-
-def primitive(tree):
-    return tree["meshes"][0]["primitives"][0]
 
 
 def test_a_vertex_colour_equals_the_same_colour_of_a_material(folder):
@@ -47,35 +33,6 @@ def test_a_vertex_colour_equals_the_same_colour_of_a_material(folder):
     primitive(tree)["attributes"]["COLOR_0"] = add_accessor(tree, [[0.214] * 3] * 3)
     [part] = folder.read("a.gltf", tree)
     assert part.mesh.colours[0].tolist() == list(part.colour.to_bytes(4)) == [127, 127, 127, 255]
-
-
-def test_a_skinned_mesh_stands_where_its_joints_put_it_and_not_its_node(folder):
-    nodes = [
-        {"scale": [0.01] * 3, "children": [1, 2, 3]},
-        {"mesh": 0, "skin": 0, "translation": [9, 9, 9]},
-        {},
-        {"translation": [0, 0, 200]},
-    ]
-    tree = gltf(nodes=nodes)
-    inverse_bind = add_accessor(tree, [np.diag([100, 100, 100, 1]).ravel()] * 2)
-    tree["skins"] = [{"joints": [2, 3], "inverseBindMatrices": inverse_bind}]
-    primitive(tree)["attributes"] |= {
-        "JOINTS_0": add_accessor(tree, [[0, 1, 0, 0]] * 3, "u1"),
-        "WEIGHTS_0": add_accessor(tree, [[1, 0, 0, 0], [0.5, 0.5, 0, 0], [0, 1, 0, 0]]),
-    }
-    [part] = folder.read("a.gltf", tree)
-    assert np.allclose(corners(part), [[[0, 0, 0], [1, 0, 1], [0, 1, 2]]])
-    assert "skins" in folder.warnings[0]
-
-
-@pytest.mark.parametrize(("node", "height"), [({}, 2), ({"weights": [0.25]}, 1)])
-def test_morph_targets_have_their_default_weights(folder, node, height):
-    tree = gltf(nodes=[{"mesh": 0, **node}])
-    primitive(tree)["targets"] = [{"POSITION": add_accessor(tree, [[0, 0, 4]] * 3)}]
-    tree["meshes"][0]["weights"] = [0.5]
-    [part] = folder.read("a.gltf", tree)
-    assert part.mesh.positions[:, 2].tolist() == [height] * 3
-    assert "morph targets" in folder.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +50,8 @@ def test_a_mask_is_opaque_from_its_cutoff_and_clear_below(folder, more, factor, 
     material = textured() | {"alphaMode": "MASK", **more}
     material["pbrMetallicRoughness"]["baseColorFactor"] = [1, 1, 1, factor]
     [part] = folder.read("a.gltf", gltf(material))
-    assert (part.image[0, :, 3] / 255 * (part.colour & 255)).tolist() == alphas
+    shown = part.image[0, :, 3] / 255 * (part.colour & 255) / 255 >= part.alpha_cutoff
+    assert (part.alpha_mode, (255 * shown).tolist()) == (AlphaMode.MASK, alphas)
     assert folder.warnings == []
 
 
@@ -180,38 +138,73 @@ def test_gpu_instances_all_stand_and_hidden_nodes_do_not(folder):
     assert [face[0][2] for face in corners(part)] == [10, 20]
 
 
-@pytest.mark.parametrize(("normal", "named"), [([0, 0, 127], False), ([0, 90, 90], True)])
-def test_normals_are_named_unless_they_are_the_triangles_own(folder, normal, named):
-    tree = gltf()
-    normals = add_accessor(tree, [normal] * 3, "i1", normalized=True)
+def test_normals_turn_with_their_nodes_and_stay_square_to_a_stretched_surface(folder):
+    tree = gltf(nodes=[{"mesh": 0, "scale": [-1, 1, 2]}])
+    normals = add_accessor(tree, [[90, 0, 90]] * 3, "i1", normalized=True)
     primitive(tree)["attributes"]["NORMAL"] = normals
-    folder.read("a.gltf", tree)
-    assert ("not kept: normals" in "".join(folder.warnings)) == named
+    [part] = folder.read("a.gltf", tree)
+    assert np.allclose(part.mesh.normals, np.array([-2, 0, 1]) / 5**0.5)
 
 
-TILED = textured(extensions={"KHR_texture_transform": {"scale": [2, 2]}})
-SAMPLED = [{"source": 0, "sampler": 0}]
+SAMPLER = {"wrapS": 33648, "wrapT": 33071, "magFilter": 9728, "minFilter": 9984}
+
+
+@pytest.mark.parametrize(
+    "material",
+    [
+        {"alphaMode": "BLEND"},
+        {"alphaMode": "MASK", "alphaCutoff": 0.75},
+        {"emissiveFactor": [1, 0, 0], "emissiveTexture": {"index": 0}},
+        {"extensions": {"KHR_materials_transmission": {"transmissionFactor": 0.75}}},
+        {
+            "emissiveFactor": [0, 1, 0],
+            "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 4}},
+        },
+    ],
+)
+def test_a_material_and_its_sampler_are_unpacked_as_they_were(folder, material):
+    folder.write("my paint.png", png())
+    pbr = textured()["pbrMetallicRoughness"] | {"metallicFactor": 0.25, "roughnessFactor": 0.5}
+    material = material | {"pbrMetallicRoughness": pbr | {"baseColorFactor": [1, 1, 1, 1]}}
+    tree = gltf(material, textures=[{"source": 0, "sampler": 0}], samplers=[SAMPLER])
+    pack = pack_source(folder.write("a.gltf", tree), pytest.fail)
+    unpack(pack, folder.path / "back.glb", 1, pytest.fail)
+    back = glb_json(folder.path / "back.glb")
+    [found] = back["materials"]
+    assert found | {"emissiveTexture": 0} == material | {"doubleSided": False, "emissiveTexture": 0}
+    assert ("emissiveTexture" in found) == ("emissiveTexture" in material)
+    assert back["samplers"] == [SAMPLER] * len(back["textures"])
+
+
+def test_glass_is_blended_and_still_visible(folder):
+    glass = {"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}}
+    pack = pack_source(folder.write("a.gltf", gltf(glass)), pytest.fail)
+    [part] = pack.model(pack.scene.names["a.gltf"]).parts
+    assert (part.blended, part.opacity, part.cutoff) == (True, 0.25, 0)
+
+
+def test_a_metallic_roughness_map_leaves_its_mean(folder):
+    folder.write("my paint.png", png([[(0, 102, 51, 255)]]))
+    pbr = {"metallicRoughnessTexture": {"index": 0}, "roughnessFactor": 0.5}
+    [part] = folder.read("a.gltf", gltf({"pbrMetallicRoughness": pbr}))
+    assert (part.roughness, part.metallic) == (0.2, 0.2)
+
+
+TILED = {"index": 0, "extensions": {"KHR_texture_transform": {"scale": [2, 2]}}}
 
 
 @pytest.mark.parametrize(
     ("tree", "named"),
     [
-        (gltf(animations=[{"name": "Walk"}, {"name": "Run"}]), "animation clips (Walk, Run)"),
-        (gltf(extensionsUsed=["KHR_materials_transmission"]), "glass"),
+        (gltf(animations=[{"name": "Walk"}, {"name": "Run"}]), "move no mesh (Walk, Run)"),
         (gltf(extensionsRequired=["KHR_materials_sheen"]), "KHR_materials_sheen"),
         (gltf(extensionsUsed=["EXT_unknown"]), "EXT_unknown"),
         (gltf(cameras=[{}]), "cameras"),
         (gltf(scenes=[{"nodes": [0]}, {}]), "scenes"),
         (gltf({"normalTexture": {"index": 0}}), "normal maps"),
-        (gltf({"emissiveTexture": {"index": 0}, "emissiveFactor": [1, 1, 1]}), "emissive maps"),
-        (gltf({"emissiveFactor": [0.1, 0, 0]}), "emission"),
-        (gltf({"pbrMetallicRoughness": {"metallicFactor": 1}}), "metalness"),
-        (
-            gltf({"alphaMode": "BLEND", "pbrMetallicRoughness": {"baseColorFactor": [0.3] * 4}}),
-            "translucency",
-        ),
-        (gltf(TILED, textures=SAMPLED, samplers=[{"wrapS": 33648}]), "mirroring"),
-        (gltf(textured(), textures=SAMPLED, samplers=[{"magFilter": 9728}]), "nearest"),
+        (gltf(textured() | {"emissiveTexture": TILED, "emissiveFactor": [1] * 3}), "emissive maps"),
+        (gltf(primitive={"attributes": {"POSITION": 0, "_HEAT": 0}}), "_HEAT"),
+        (gltf(primitive={"targets": [{"TEXCOORD_0": 1}]}), "morphing of UVs"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -220,9 +213,3 @@ def test_what_is_not_kept_is_named(folder, tree, named):
     folder.read("a.gltf", tree)
     [warning] = folder.warnings
     assert named in warning.partition("a.gltf: not kept: ")[2]
-
-
-def test_clamping_that_changes_nothing_is_not_named(folder):
-    folder.write("my paint.png", png())
-    folder.read("a.gltf", gltf(textured(), textures=SAMPLED, samplers=[{"wrapS": 33071}]))
-    assert folder.warnings == []

@@ -57,8 +57,9 @@ def rows(scene, step):
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_sample_comes_back_with_its_surface_colours_and_textures(name):
-    parts = [evolve(p, mesh=sent(p.mesh)) for p in read_model(SAMPLES / name, lambda _: None)]
-    scene = trimesh.load_scene(io.BytesIO(write_glb(parts)), "glb", process=False)
+    model = read_model(SAMPLES / name, lambda _: None)
+    model = evolve(model, parts=[evolve(part, mesh=sent(part.mesh)) for part in model.parts])
+    scene = trimesh.load_scene(io.BytesIO(write_glb(model)), "glb", process=False)
     step = np.ptp(EXPECTED[name]["bbox"], axis=0).max() / (2**14 - 1)
     ours, our_images = rows(scene, step)
     theirs, their_images = rows(trimesh.load_scene(SAMPLES / name, process=False), step)

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 from gameod.content.codecs.shapes import Mesh
 from gameod.content.codecs.unit import MAX_BODY
-from gameod.content.importers.models import SourcePart, write_glb
-from gameod.content.pack.scene import Model, Part
-from gameod.net.message import encode
+from gameod.content.importers.models import SourceModel, SourcePart, write_glb
+from gameod.content.pack.scene import AlphaMode, Model, Part, encode_model
 from tests.content.importers.files import (
     CORNERS,
     PIXELS,
@@ -39,7 +38,7 @@ STL = (
 
 
 def placed(parts):
-    scene = trimesh.load_scene(io.BytesIO(write_glb(parts)), "glb", process=False)
+    scene = trimesh.load_scene(io.BytesIO(write_glb(SourceModel(parts))), "glb", process=False)
     return scene.to_mesh()
 
 
@@ -51,9 +50,9 @@ def test_gltf_colours_go_from_linear_light_to_srgb(folder):
     assert (glass.colour, glass.two_sided) == (0x8003FF80, True)
 
 
-def test_an_emissive_material_glows(folder):
+def test_an_emissive_material_is_lit_and_adds_its_own_light(folder):
     [part] = folder.read("a.gltf", gltf({"emissiveFactor": [0, 1, 0]}))
-    assert (part.glows, part.colour) == (True, 0x00FF00FF)
+    assert (part.glows, part.colour, part.emissive) == (False, 0xFFFFFFFF, 0x00FF00)
 
 
 def test_gltf_textures_are_found_and_their_transform_is_applied(folder):
@@ -114,7 +113,7 @@ def along(count):
 def fits_a_record(parts):
     moved = ((0.1,) * 12,)
     sent = [Part(bytes(16), bytes(16), p.colour, True, True, p.copies or moved) for p in parts]
-    return len(encode(Model(tuple(sent)))) <= MAX_BODY
+    return len(encode_model(Model(tuple(sent)))) <= MAX_BODY
 
 
 def test_large_instances_are_copies_and_small_ones_are_merged(folder):
@@ -165,8 +164,7 @@ def test_an_obj_reads_the_same_however_it_was_saved(folder, save, name):
     assert corners(part) == [[[0, 0, 0], [1, 0, 0], [1, 1, 0]], [[0, 0, 0], [1, 1, 0], [0, 1, 0]]]
     assert part.mesh.uv[part.mesh.faces[0]].tolist() == [[0, 1], [2, 1], [2, 0]]
     assert (part.image == PIXELS).all() and part.colour == 0xFFFFFF80
-    [warning] = folder.warnings
-    assert "not kept: translucency" in warning
+    assert (part.alpha_mode, folder.warnings) == (AlphaMode.BLEND, [])
 
 
 def test_negative_indices_count_back_from_where_they_stand(folder):
@@ -234,7 +232,9 @@ def test_stl(folder, data):
     assert corners(part) == [CORNERS]
 
 
-GLB = write_glb([SourcePart(Mesh(np.eye(3), np.array([[0, 1, 2]]), np.array(UV)), PIXELS)])
+GLB = write_glb(
+    SourceModel([SourcePart(Mesh(np.eye(3), np.array([[0, 1, 2]]), np.array(UV)), PIXELS)])
+)
 
 
 @pytest.mark.parametrize(
@@ -305,7 +305,7 @@ def test_a_written_glb_reads_back_the_same(tmp_path, colour, two_sided, glows, o
     colours = np.arange(12, dtype=np.uint8).reshape(3, 4)
     mesh = Mesh(np.eye(3) + origin, np.array([[0, 1, 2]]), np.array(UV), colours)
     part = SourcePart(mesh, PIXELS, colour, two_sided, glows)
-    [found] = Folder(tmp_path).read("a.glb", write_glb([part]))
+    [found] = Folder(tmp_path).read("a.glb", write_glb(SourceModel([part])))
     assert (found.colour, found.two_sided, found.glows) == (colour, two_sided, glows)
     assert corners(found) == corners(part) and found.mesh.uv.tolist() == UV
     assert (found.image == PIXELS).all() and (found.mesh.colours == colours).all()

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from gameod.content.pack.scene import Wrap
 from tests.content.importers.files import POINTS, SQUARE, png
 from tests.content.importers.test_images import chunks
 
@@ -62,9 +63,7 @@ def test_a_textures_gamma_counts(folder):
     ("statements", "named"),
     [
         ("map_Bump -bm 2 grey.png", "bump maps"),
-        ("map_Ke grey.png", "emissive maps"),
-        ("d 0.3", "translucency"),
-        ("map_Kd -clamp on red.png", "-clamp"),
+        ("map_Kd red.png\nmap_Ke -s 2 2 grey.png", "scale and offset of map_Ke"),
         ("map_Kd red.png\nmap_d -s 2 2 grey.png", "scale and offset of map_d"),
         ("mapKd red.png", "'mapkd'"),
     ],
@@ -79,7 +78,6 @@ def test_what_is_not_kept_of_a_material_is_named(folder, statements, named):
     ("statements", "named"),
     [
         ("vn 0 0 1\nvn -1.#IND 0 0\no a\ng b\ns off\nf 1//1 2//1 3//2", None),
-        ("vn 0 0 1\nvn 0 1 1\nf 1//1 2//1 3//-1", "not kept: normals"),
         ("f 1 2 3\nl 1 2", "not kept: points and lines"),
         ("f 1 2 3\nf1 3 4", "line 6: 'f1'"),
     ],
@@ -87,6 +85,18 @@ def test_what_is_not_kept_of_a_material_is_named(folder, statements, named):
 def test_what_is_not_kept_of_an_obj_is_named(folder, statements, named):
     folder.read("a.obj", POINTS + statements)
     assert [named in warning for warning in folder.warnings] == [True] * bool(named)
+
+
+def test_an_objs_corners_keep_their_own_normals(folder):
+    [part] = folder.read("a.obj", POINTS + "vn 0 0 2\nvn 0 1 0\nf 1//1 2//1 3//-1\nf 1//2 3//9 4")
+    up, side, flat = [0, 0, 1], [0, 1, 0], [0, 0, 0]
+    assert part.mesh.normals[part.mesh.faces].tolist() == [[up, up, side], [side, flat, flat]]
+
+
+def test_an_emissive_map_and_clamping_are_kept(folder):
+    part = painted(folder, "map_Kd -clamp on red.png\nmap_Ke grey.png")
+    assert (part.sampler.wrap_u, part.emissive_sampler.wrap_u) == (Wrap.CLAMP, Wrap.REPEAT)
+    assert (part.emissive, part.emissive_image is None, folder.warnings) == (0xFFFFFF, False, [])
 
 
 def ply(names, values, kind="uchar"):
@@ -113,9 +123,7 @@ def test_ply_colours_under_their_other_names(folder, text):
     assert folder.warnings == []
 
 
-@pytest.mark.parametrize(
-    ("text", "named"), [(ply("nx ny nz", "0 1 1"), "normals"), (ply("quality", "7"), "quality")]
-)
-def test_what_is_not_kept_of_a_ply_is_named(folder, text, named):
-    folder.read("a.ply", text)
-    assert named in folder.warnings[0].partition("not kept: ")[2]
+def test_a_ply_keeps_its_normals_and_names_its_other_properties(folder):
+    [part] = folder.read("a.ply", ply("nx ny nz quality", "0 3 4 7"))
+    assert np.allclose(part.mesh.normals, [0, 0.6, 0.8])
+    assert folder.warnings[0].endswith("not kept: other data (quality)")

@@ -1,5 +1,6 @@
 """Writes a clip progressively: each track's first key, and then those that mend it most."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -93,7 +94,9 @@ def _tracks(skeleton: Skeleton, given: Keyframes) -> Iterator[_Track]:
     path, interpolation = PATHS.index(given.path), INTERPOLATIONS.index(given.interpolation)
     what = f"the {given.path} of {given.node!r}"
     node, weights = skeleton.index(given.node), skeleton.weights_of(given.node)
-    ticks = _ticks(np.ravel(np.asarray(given.seconds, np.float64)), what)
+    ticks = _ticks(np.asarray(given.seconds, np.float64).tobytes())
+    if ticks is None:
+        raise ValueError(f"{what} needs times that rise, from 0 to under {MAX_SECONDS - 1:,} s")
     width = {ROTATION: 4, WEIGHTS: len(weights)}.get(path, 3)
     rows = 3 if interpolation == CUBIC else 1
     values = np.asarray(given.values, np.float64)
@@ -113,10 +116,12 @@ def _tracks(skeleton: Skeleton, given: Keyframes) -> Iterator[_Track]:
         yield _Track(path, target, interpolation, ticks, keys)
 
 
-def _ticks(seconds: Floats, what: str) -> Ints:
-    """Keys at one time, which make a jump, are put a tick apart."""
+@functools.lru_cache(maxsize=4)  # a clip's tracks mostly have the same times
+def _ticks(times: bytes) -> Ints | None:
+    """None unless the seconds rise. Keys at one time, which make a jump, are put a tick apart."""
+    seconds = np.frombuffer(times, np.float64)
     if not len(seconds) or not (np.diff(seconds, prepend=0, append=MAX_SECONDS - 1) >= 0).all():
-        raise ValueError(f"{what} needs times that rise, from 0 to under {MAX_SECONDS:,} s")
+        return None
     each = np.arange(len(seconds), dtype=np.int64)
     return np.maximum.accumulate(np.rint(seconds * TICKS).astype(np.int64) - each) + each
 

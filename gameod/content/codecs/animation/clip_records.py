@@ -49,7 +49,7 @@ class HeldKeys:
         frames = ticks // self.frame
         residuals = (values - self._guess(stamps)).transpose(1, 2, 0)
         numbers = [
-            [len(new_tracks), len(stamps)],
+            np.array([len(new_tracks), len(stamps)], np.int64),
             np.diff(new_tracks, axis=0, prepend=0).T.ravel(),
             np.diff(owners, prepend=0),
             np.where(leads(owners), frames, np.diff(frames, prepend=0)),

@@ -1,14 +1,14 @@
 """Rigs and clips as a program describes them. The terms are glTF's."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Final, Literal
 
 from attrs import Factory, frozen
 from numpy.typing import ArrayLike
 
-PATHS = ("translation", "rotation", "scale", "weights")
+PATHS: Final = ("translation", "rotation", "scale", "weights")
 TRANSLATION, ROTATION, SCALE, WEIGHTS = range(4)
-INTERPOLATIONS = ("step", "linear", "cubic")
+INTERPOLATIONS: Final = ("step", "linear", "cubic")
 STEP, LINEAR, CUBIC = range(3)
 LARGEST = 1e12
 """Of any number in a rig or a clip."""

@@ -89,7 +89,7 @@ class MorphGrid:
         return columns
 
     def restore(self, columns: Ints) -> tuple[Floats, Floats | None]:
-        layers = columns.reshape(len(columns), len(self.tops) // 3, 3).transpose(1, 0, 2)
+        layers = columns.reshape(len(columns), len(self.tops) // 3, 3).swapaxes(0, 1).astype(float)
         morphs = (layers[: self.targets] - MORPH_ZERO) * self.step
         if not self.moves_normals:
             return morphs, None

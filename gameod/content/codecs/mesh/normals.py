@@ -64,7 +64,7 @@ def with_flat_normals(mesh: Mesh, places: Ints) -> Mesh:
     """With each zero normal replaced by its triangles'. A vertex splits where those differ."""
     assert mesh.normals is not None
     vertex = mesh.faces.ravel().astype(np.int64)
-    flat = ~mesh.normals.any(1)
+    flat = np.count_nonzero(mesh.normals, axis=1) == 0
     if not flat.any():
         return mesh
     codes = _face_codes(places, mesh.faces.astype(np.int64))

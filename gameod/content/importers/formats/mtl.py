@@ -8,8 +8,8 @@ from attrs import evolve, frozen
 from PIL import Image
 
 from gameod.content.codecs.shapes import Mesh, Pixels
-from gameod.content.importers.colour import from_linear
-from gameod.content.importers.formats.parts import GLOWING, SourcePart, within_image
+from gameod.content.importers.colour import emission, from_linear
+from gameod.content.importers.formats.parts import SourcePart
 from gameod.content.importers.formats.source import Refusal, Source
 from gameod.content.importers.formats.wavefront import (
     name_in,
@@ -17,6 +17,7 @@ from gameod.content.importers.formats.wavefront import (
     without_comment,
     words_in,
 )
+from gameod.content.pack.scene import Sampler, Wrap
 
 _OPTION = re.compile(
     r"-(?P<numeric>[ost]|mm)(?P<numbers>(?:\s+[-+]?[.\d][-+.\de]*(?=\s)){1,3})\s+"
@@ -25,7 +26,7 @@ _OPTION = re.compile(
 )
 _CHANNELS = {"r": 0, "g": 1, "b": 2, "m": 3}
 """What -imfchan may choose, besides luminance."""
-_READ = {"newmtl", "kd", "ke", "d", "tr", "map_kd", "map_d"}
+_READ = {"newmtl", "kd", "ke", "d", "tr", "map_kd", "map_d", "map_ke"}
 _LIGHTING = {"ka", "ks", "ns", "ni", "tf", "illum", "sharpness", "km", "map_ka"}
 _LIGHTING |= {"pr", "pm", "ps", "pc", "pcr", "aniso", "anisor"}
 """Exporters write these for every material, whether or not the artist set them."""
@@ -33,7 +34,6 @@ _DROPPED = {
     "bump": "bump maps",
     "map_bump": "bump maps",
     "norm": "normal maps",
-    "map_ke": "emissive maps",
     "map_ks": "specular maps",
     "map_ns": "specular maps",
 }
@@ -65,6 +65,11 @@ class _Map:
         """Its scale and its offset."""
         return self.pair("s", 1), self.pair("o", 0)
 
+    @property
+    def sampler(self) -> Sampler:
+        wrap = Wrap.CLAMP if self.options.get("clamp") == ["on"] else Wrap.REPEAT
+        return Sampler(wrap_u=wrap, wrap_v=wrap)
+
 
 class MtlMaterials:
     """The materials that one OBJ file names."""
@@ -93,19 +98,29 @@ class MtlMaterials:
         image = diffuse.pixels if diffuse else None
         if opacity:
             image = self._cut_out(diffuse, opacity)
-        if texture := diffuse or opacity:
+        emissive = self._map(material, "map_ke")
+        if texture := diffuse or opacity or emissive:
             mesh = self._placed(mesh, texture)
 
         # Exporters leave any Kd beside a texture, black included.
-        rgb = [1.0] * 3 if diffuse else self._numbers(material, "kd", 1)
-        emitted = [0.0] if "map_ke" in material.values else self._numbers(material, "ke", 0)
-        glows = max(emitted) >= GLOWING
-        if 0 < max(emitted) < GLOWING:
-            self._source.dropped.add("faint emission")
-        red, green, blue = emitted if glows and not diffuse else rgb
+        red, green, blue = [1.0] * 3 if diffuse else self._numbers(material, "kd", 1)
         # Exporters disagree on which way Tr runs, and none means a surface to be wholly invisible.
         alpha = self._numbers(material, "d", 1 - self._numbers(material, "tr", 0)[0] or 1)[0]
-        return SourcePart(mesh, image, from_linear(red, green, blue, alpha), glows=glows)
+        sampler = texture.sampler if texture else Sampler()
+        part = SourcePart(mesh, image, from_linear(red, green, blue, alpha), sampler=sampler)
+        if "map_ke" not in material.values:
+            colour, strength = emission(self._numbers(material, "ke", 0))
+            return evolve(part, emissive=colour, emissive_strength=strength)
+        if not (emissive and texture):
+            return part
+        if emissive.placing != texture.placing:
+            self._source.dropped.add("the scale and offset of map_Ke, apart from map_Kd's")
+        return evolve(
+            part,
+            emissive=0xFFFFFF,
+            emissive_image=emissive.pixels,
+            emissive_sampler=emissive.sampler,
+        )
 
     def _read_library(self, name: str) -> None:
         try:
@@ -154,8 +169,6 @@ class MtlMaterials:
         (scale_u, scale_v), (offset_u, offset_v) = texture.placing
         # MTL counts v from the bottom of the image, and a mesh from the top.
         uv = mesh.uv * (scale_u, scale_v) + (offset_u, 1 - scale_v - offset_v)
-        if texture.options.get("clamp") == ["on"] and not within_image(uv):
-            self._source.dropped.add("the map option -clamp (textures repeat)")
         if texture.pair("t", 0) != (0, 0):
             self._source.dropped.add("the map option -t")
         if "mm" in texture.options and texture.pair("mm", 1) != (0, 1):

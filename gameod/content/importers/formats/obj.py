@@ -8,16 +8,9 @@ the statements, so they are read here.
 import numpy as np
 from attrs import Factory, define
 
-from gameod.content.codecs.mesh.arrays import pair_keys, split_keys
+from gameod.content.codecs.mesh.arrays import number_rows
 from gameod.content.importers.formats.mtl import MtlMaterials
-from gameod.content.importers.formats.parts import (
-    LINES,
-    NORMALS,
-    Piece,
-    has_own_normals,
-    make_mesh,
-    once,
-)
+from gameod.content.importers.formats.parts import LINES, Pieces, make_mesh, once
 from gameod.content.importers.formats.polygons import triangulate
 from gameod.content.importers.formats.source import Refusal, Source, damaged
 from gameod.content.importers.formats.wavefront import name_in, statements, words_in
@@ -114,7 +107,7 @@ def _normal(rest: str) -> list[float]:
     return [x, y, z]
 
 
-def read_obj(source: Source) -> list[Piece]:
+def read_obj(source: Source) -> Pieces:
     with damaged("OBJ"):
         found = _Statements(source)
         materials = MtlMaterials(source, found.libraries)
@@ -130,20 +123,19 @@ def read_obj(source: Source) -> list[Piece]:
         for (name, mapped), polygons in found.faces.items():
             mapped &= len(uvs) > 0
             point = np.array(polygons.points, np.int64) - 1
-            texel = np.array(polygons.uvs if mapped else [1], np.int64) - 1
-            vertices, corners = np.unique(pair_keys(point, texel), return_inverse=True)
-            used, used_uvs = split_keys(vertices)
+            texel = np.array(polygons.uvs, np.int64) - 1 if mapped else 0 * point
+            normal = np.array(
+                [n if 0 < n < len(normals) else 0 for n in polygons.normals], np.int64
+            )
+            vertices, corners = number_rows(np.column_stack([normal, texel, point]))
+            used_normals, used_uvs, used = vertices.T
             triangles = triangulate(points[point, :3], np.array(polygons.sizes, np.int64))
-            corner_normals = normals.take(polygons.normals, axis=0, mode="clip")
-            if found.normals and has_own_normals(
-                points[point[triangles], :3], corner_normals[triangles]
-            ):
-                source.dropped.add(NORMALS)
             mesh = make_mesh(
                 positions=points[used, :3],
                 faces=corners[triangles],
                 uv=uvs[used_uvs] if mapped else None,
                 colours=points[used, 3:] if width > 3 else None,
+                normals=normals[used_normals] if used_normals.any() else None,
             )
             pieces.append(once(materials.part(mesh, name)))
-        return pieces
+        return Pieces(pieces)

@@ -8,15 +8,7 @@ import numpy as np
 from trimesh.exchange.ply import load_ply
 
 from gameod.content.codecs.shapes import Mesh
-from gameod.content.importers.formats.parts import (
-    LINES,
-    NORMALS,
-    Piece,
-    SourcePart,
-    has_own_normals,
-    make_mesh,
-    once,
-)
+from gameod.content.importers.formats.parts import LINES, Pieces, SourcePart, make_mesh, once
 from gameod.content.importers.formats.polygons import triangulate
 from gameod.content.importers.formats.source import Refusal, Source, damaged
 
@@ -41,7 +33,7 @@ _ALIASES = {
 _READ = {b"x", b"y", b"z", b"nx", b"ny", b"nz", b"texcoord", *_ALIASES}
 
 
-def read_ply(source: Source) -> list[Piece]:
+def read_ply(source: Source) -> Pieces:
     head, end, body = source.read().partition(b"end_header")
     if not end or b"ply" not in head[:8].lower():
         raise Refusal("it is cut short or not PLY: it has no header")
@@ -51,7 +43,7 @@ def read_ply(source: Source) -> list[Piece]:
         _rename_properties(layout, source)
         counts = {words[1]: int(words[2]) for words in layout if words[0] == b"element"}
         if not counts.get(b"face") or not counts.get(b"vertex"):
-            return []
+            return Pieces([])
         if b"ascii" in layout[0]:
             rows = [row for row in body.splitlines() if row.strip()]
             if len(rows) < sum(counts.values()):
@@ -69,7 +61,7 @@ def read_ply(source: Source) -> list[Piece]:
         if len(names) > 1:
             source.dropped.add("the textures after the first (export it as glTF or OBJ)")
         image = source.texture(names[0].decode(errors="surrogateescape")) if names else None
-        return [once(SourcePart(_mesh(loaded, source), image))]
+        return Pieces([once(SourcePart(_mesh(loaded), image))])
 
 
 def _names_texture(words: list[bytes]) -> bool:
@@ -147,7 +139,7 @@ def _lists(column: Any) -> tuple[Any, Any]:
     return column.ravel(), np.full(len(column), column.size // len(column))
 
 
-def _mesh(loaded: dict[str, Any], source: Source) -> Mesh:
+def _mesh(loaded: dict[str, Any]) -> Mesh:
     """Each corner gets a vertex of its own, since colours and UVs may belong to faces."""
     raw = loaded["metadata"]["_ply_raw"]
     face, vertex = raw["face"], raw["vertex"]
@@ -170,8 +162,7 @@ def _mesh(loaded: dict[str, Any], source: Source) -> Mesh:
         colours = _colours(np.column_stack([face["data"][c] for c in channels])).repeat(sizes, 0)
     uv = None if uv is None else uv * (1, -1) + (0, 1)
     triangles = triangulate(positions, sizes)
+    normals = None
     if {"nx", "ny", "nz"} <= vertex["properties"].keys():
-        normals = np.column_stack([vertex["data"][name] for name in ("nx", "ny", "nz")])
-        if has_own_normals(positions[triangles], normals[corners[triangles]]):
-            source.dropped.add(NORMALS)
-    return make_mesh(positions, triangles, uv, colours)
+        normals = np.column_stack([vertex["data"][name] for name in ("nx", "ny", "nz")])[corners]
+    return make_mesh(positions, triangles, uv, colours, normals)

@@ -5,13 +5,13 @@ import io
 import numpy as np
 from trimesh.exchange.stl import load_stl_ascii, load_stl_binary
 
-from gameod.content.importers.formats.parts import Piece, SourcePart, make_mesh, once
+from gameod.content.importers.formats.parts import Pieces, SourcePart, make_mesh, once
 from gameod.content.importers.formats.source import Refusal, Source, damaged
 
 _HEADER, _FACET = 84, 50
 
 
-def read_stl(source: Source) -> list[Piece]:
+def read_stl(source: Source) -> Pieces:
     data = source.read()
     size = _HEADER + _FACET * int.from_bytes(data[80:_HEADER], "little")
     with damaged("STL"):
@@ -25,7 +25,7 @@ def read_stl(source: Source) -> list[Piece]:
         else:
             loaded = load_stl_ascii(io.StringIO(_without_names(data)))
         solids = loaded["geometry"].values() if "geometry" in loaded else [loaded]
-        return [once(SourcePart(make_mesh(s["vertices"], s["faces"]))) for s in solids]
+        return Pieces([once(SourcePart(make_mesh(s["vertices"], s["faces"]))) for s in solids])
 
 
 def _without_names(data: bytes) -> str:

@@ -127,6 +127,8 @@ class Vertices:
     def __init__(self, document: Document, primitive: Json) -> None:
         self._document = document
         self._primitive = primitive
+        self.targets: list[Json] = primitive.get("targets") or []
+        """For morphing."""
         self._draco = extension(primitive, DRACO)
         if self._draco:
             self._decoded = DracoPy.decode(bytes(document.view(self._draco["bufferView"])))
@@ -142,6 +144,11 @@ class Vertices:
         array: NDArray[Any] = attribute["data"]
         accessor = self._document.item("accessors", index)
         return normalized(array) if accessor.get("normalized") else array
+
+    def get(self, name: str) -> NDArray[Any] | None:
+        if name not in self:
+            return None
+        return self[name]
 
     def indices(self) -> NDArray[Any]:
         if self._draco:

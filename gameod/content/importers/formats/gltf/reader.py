@@ -1,27 +1,39 @@
 """Reads the meshes of a glTF file's default scene, and notes what a pack does not keep of it."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gameod.content.importers.formats.gltf.document import DRACO, MESHOPT, Document, Json, Vertices
+from gameod.content.codecs.mesh.arrays import Floats
+from gameod.content.importers.colour import linear_to_srgb
+from gameod.content.importers.formats.gltf.document import (
+    DRACO,
+    MESHOPT,
+    Document,
+    Json,
+    Vertices,
+    normalized,
+)
 from gameod.content.importers.formats.gltf.materials import (
     EMISSIVE_STRENGTH,
     SPECULAR_GLOSSINESS,
     TEXTURE_TRANSFORM,
+    TRANSMISSION,
     UNLIT,
     WEBP,
     GltfMaterials,
 )
 from gameod.content.importers.formats.gltf.nodes import INSTANCING, VISIBILITY, Nodes
+from gameod.content.importers.formats.gltf.rigging import Rigging
 from gameod.content.importers.formats.parts import (
     LINES,
-    NORMALS,
     Piece,
+    Pieces,
+    SourcePart,
     Transform,
-    has_own_normals,
+    make_mesh,
 )
 from gameod.content.importers.formats.source import Refusal, Source, damaged
 
@@ -33,6 +45,7 @@ _READ = {
     *MESHOPT,
     SPECULAR_GLOSSINESS,
     TEXTURE_TRANSFORM,
+    TRANSMISSION,
     UNLIT,
     VISIBILITY,
     WEBP,
@@ -40,39 +53,25 @@ _READ = {
 }
 _SHADING_ONLY = ("KHR_lights_", "KHR_materials_")
 """Extensions that begin so change only the light on a model, so it is read without them."""
-_EXTENSION_NAMES = {
-    "KHR_lights_punctual": "lights",
-    "KHR_materials_transmission": "glass (KHR_materials_transmission)",
-}
-_MOST_CLIP_NAMES = 5
+_EXTENSION_NAMES = {"KHR_lights_punctual": "lights"}
+_ATTRIBUTES = ("POSITION", "NORMAL", "COLOR_0", "JOINTS_", "WEIGHTS_", "TEXCOORD_", "TANGENT")
+"""Tangents and further UVs serve only maps, which are named if they are dropped."""
 
 
-class _Pose(NamedTuple):
-    """Nodes that agree in these are instances of one shape."""
-
-    mesh: int
-    skin: int | None = None
-    morph_weights: tuple[float, ...] = ()
-
-
-def read_gltf(source: Source) -> list[Piece]:
+def read_gltf(source: Source) -> Pieces:
     with damaged("glTF"):
         document = Document(source)
         for name in document.tree.get("extensionsRequired", ()):
             if name not in _READ and not name.startswith(_SHADING_ONLY):
                 raise Refusal(f"it needs the extension {name}; export it without that")
         source.dropped.update(_dropped(document.tree))
-        return list(_Reader(document).pieces())
+        return _Reader(document).read()
 
 
 def _dropped(tree: Json) -> Iterator[str]:
     for name in (*tree.get("extensionsUsed", ()), *tree.get("extensionsRequired", ())):
         if name not in _READ:
             yield _EXTENSION_NAMES.get(name, f"the extension {name}")
-    if clips := tree.get("animations"):
-        names = [str(clip.get("name", "unnamed")) for clip in clips]
-        more = ", ..." if len(names) > _MOST_CLIP_NAMES else ""
-        yield f"animation clips ({', '.join(names[:_MOST_CLIP_NAMES])}{more})"
     if tree.get("cameras"):
         yield "cameras"
     if len(tree.get("scenes", ())) > 1:
@@ -84,47 +83,61 @@ class _Reader:
         self._document = document
         self._dropped = document.source.dropped
         self._nodes = Nodes(document)
+        self._rigging = Rigging(document, self._nodes)
         self._materials = GltfMaterials(document)
 
-    def pieces(self) -> Iterator[Piece]:
-        poses = self._poses()
-        for pose in sorted(poses, key=lambda pose: pose.mesh):
-            for primitive in self._document.item("meshes", pose.mesh)["primitives"]:
-                if primitive.get("mode", _TRIANGLES) < _TRIANGLES:
-                    self._dropped.add(LINES)
-                elif "POSITION" in primitive["attributes"]:
-                    yield self._piece(primitive, pose, poses[pose])
+    def read(self) -> Pieces:
+        tree = self._document.tree
+        still: dict[int, list[Transform]] = {}
+        moving: dict[int, list[tuple[int, list[Transform]]]] = {}
+        for index, instances in self._nodes.shown():
+            mesh = self._document.item("nodes", index)["mesh"]
+            if self._rigging.moves(index):
+                moving.setdefault(mesh, []).append((index, instances))
+            else:
+                still.setdefault(mesh, []).extend(self._nodes.world[index] @ i for i in instances)
+        if not tree.get("scenes"):  # a library of meshes
+            unplaced = set(range(len(tree.get("meshes", ())))) - {*still, *moving}
+            still |= {mesh: [np.eye(4)] for mesh in unplaced}
 
-    def _poses(self) -> dict[_Pose, list[Transform]]:
-        poses: dict[_Pose, list[Transform]] = {}
-        for node, places in self._nodes.shown():
-            weights = tuple(node.get("weights", ()))
-            poses.setdefault(_Pose(node["mesh"], node.get("skin"), weights), []).extend(places)
-        if not self._document.tree.get("scenes"):  # a library of meshes
-            unplaced = set(range(len(self._document.tree.get("meshes", ()))))
-            unplaced -= {pose.mesh for pose in poses}
-            poses |= {_Pose(mesh): [np.eye(4)] for mesh in unplaced}
-        return poses
+        pieces: list[Piece] = []
+        for mesh in sorted({*still, *moving}):
+            for part, vertices in self._primitives(mesh):
+                if mesh in still:
+                    pieces.append((part, still[mesh]))
+                for index, instances in moving.get(mesh, ()):
+                    pieces.append(self._rigging.piece(part, vertices, index, instances))
+        return self._rigging.finish(pieces)
 
-    def _piece(self, primitive: Json, pose: _Pose, places: list[Transform]) -> Piece:
-        vertices = Vertices(self._document, primitive)
-        positions = vertices["POSITION"].astype(np.float64)
+    def _primitives(self, mesh: int) -> Iterator[tuple[SourcePart, Vertices]]:
+        for primitive in self._document.item("meshes", mesh)["primitives"]:
+            if primitive.get("mode", _TRIANGLES) < _TRIANGLES:
+                self._dropped.add(LINES)
+            elif "POSITION" in primitive["attributes"]:
+                vertices = Vertices(self._document, primitive)
+                yield self._part(primitive, vertices), vertices
+
+    def _part(self, primitive: Json, vertices: Vertices) -> SourcePart:
+        for name in primitive["attributes"]:
+            if not name.startswith(_ATTRIBUTES):
+                self._dropped.add(f"the vertex attribute {name[:40]}")
         order = vertices.indices()
-        faces = order[_triangles(primitive.get("mode", _TRIANGLES), len(order))]
-        if "NORMAL" in vertices and has_own_normals(positions[faces], vertices["NORMAL"][faces]):
-            self._dropped.add(NORMALS)
+        mesh = make_mesh(
+            positions=vertices["POSITION"],
+            faces=order[_triangles(primitive.get("mode", _TRIANGLES), len(order))],
+            colours=_colours(vertices),
+            normals=vertices.get("NORMAL"),
+        )
+        return self._materials.part(primitive, vertices, mesh)
 
-        if targets := primitive.get("targets"):
-            self._dropped.add("morph targets (the default shape is kept)")
-            defaults = self._document.item("meshes", pose.mesh).get("weights", ())
-            for weight, target in zip(pose.morph_weights or defaults, targets, strict=False):
-                if weight and "POSITION" in target:
-                    positions += float(weight) * self._document.accessor(target["POSITION"])
-        if pose.skin is not None and "JOINTS_0" in vertices:
-            self._dropped.add("skins (the rest pose is kept)")
-            positions = self._nodes.skinned(positions, vertices, pose.skin)
-            places = [np.eye(4)]  # glTF ignores the transform of a skinned mesh's node
-        return self._materials.part(primitive, vertices, positions, faces), places
+
+def _colours(vertices: Vertices) -> Floats | None:
+    """RGBA in sRGB, from 0 to 1."""
+    if "COLOR_0" not in vertices:
+        return None
+    linear = normalized(vertices["COLOR_0"])
+    alpha = linear[:, 3] if linear.shape[1] > 3 else np.ones(len(linear))
+    return np.column_stack([linear_to_srgb(linear[:, :3]), alpha])
 
 
 def _triangles(mode: int, count: int) -> NDArray[Any]:
