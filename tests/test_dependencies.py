@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 OPTIONAL = {
+    "build": ["building/"],
     "check": ["testing/"],
     "etcd": ["daemons/etcd/"],
     "experiments": ["experiments/"],

@@ -1,7 +1,7 @@
 """Finds the command, runs it, and turns its failure into one line and an exit code."""
 
 import argparse
-import importlib
+import importlib.util
 import io
 import os
 import sys
@@ -11,6 +11,7 @@ from importlib.metadata import version
 from gameod.cli.failure import Failure
 from gameod.errors import ServiceError, one_line
 from gameod.runtime.arguments import Parser
+from gameod.runtime.frozen import enter_files_folder
 from gameod.runtime.shortages import print_failures_in_callbacks, shortages_explained
 
 COMMANDS = {
@@ -68,6 +69,7 @@ def _write_any_text() -> None:
 
 def _run(argv: list[str], game: str | None) -> int:
     if not argv:
+        enter_files_folder(argparse.Namespace())
         return importlib.import_module("gameod.cli.commands.play").menu(game) or 0
     parser = Parser("gameod", description="With no command, offers each installed game.")
     parser.add_argument("--version", action="version", version=f"gameod {version('gameod')}")
@@ -75,6 +77,8 @@ def _run(argv: list[str], game: str | None) -> int:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name == argv[0]:
+            if not importlib.util.find_spec(f"gameod.cli.commands.{name}"):
+                raise Failure(f"this program was built without the command `{name}`")
             module = importlib.import_module(f"gameod.cli.commands.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
@@ -84,5 +88,6 @@ def _run(argv: list[str], game: str | None) -> int:
         args.words = [*args.words, *rest]  # argparse ends a list of words at the first option
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    enter_files_folder(args)
     code: int = args.run(args)
     return code

@@ -25,7 +25,7 @@ from gameod.daemons.common.arena import served_pack
 from gameod.daemons.common.garbage_collection import tune_garbage_collection
 from gameod.daemons.directory import DirectoryService
 from gameod.daemons.handover import Checkpointer
-from gameod.daemons.hosting import reachability
+from gameod.daemons.hosting import pipe, reachability
 from gameod.daemons.hosting.friends import GuestService, grant_of, host_objection, with_internet
 from gameod.daemons.hosting.pipe import READY, ChildSettings, HostReport, Order, SpeedOrder
 from gameod.daemons.mirror_service import MirrorService
@@ -55,9 +55,9 @@ HANDOVER_SECONDS = 2.0
 class _Parent:
     """The program that started this one: it gives orders, and is sent the report."""
 
-    def __init__(self, child: ChildSettings, pipe: IO[bytes], loop: VariableSpeedLoop) -> None:
+    def __init__(self, child: ChildSettings, answers: IO[bytes], loop: VariableSpeedLoop) -> None:
         self._child = child
-        self._pipe = pipe
+        self._pipe = answers
         self._loop = loop
         self._report = HostReport()
 
@@ -169,6 +169,7 @@ def _has_friends(service: MirrorService | GuestService) -> bool:
 
 
 def main() -> None:
+    pipe.is_server = True
     # The answer has the pipe to itself, whatever a game prints.
     answer = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)

@@ -23,6 +23,7 @@ from gameod.errors import ServiceError, explained
 from gameod.net.address import Address
 from gameod.net.text import CHAT_LIMIT, printable
 from gameod.runtime.files.user_folder import home, own_fingerprints
+from gameod.runtime.frozen import module_command
 from gameod.runtime.hosts import lan_hosts
 from gameod.runtime.reactor import signals_held
 from gameod.runtime.tls.identity import kept_identity, new_identity
@@ -36,7 +37,7 @@ _LOOPBACK = "127.0.0.1"
 def launch_module(name: str) -> subprocess.Popen[bytes]:
     """Run a module in a child that imports what this process can, with pipes to and from it."""
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", name],
+        module_command(name),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         bufsize=0,

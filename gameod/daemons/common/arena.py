@@ -9,6 +9,7 @@ from pathlib import Path
 from gameod.catalog import load
 from gameod.content.pack.file import Pack, read_pack, write_pack
 from gameod.game import AnyGame
+from gameod.runtime.frozen import files_folder, pack_name
 
 NONE = "none"
 
@@ -19,13 +20,25 @@ def served_pack(choice: str, game: AnyGame, folder: Path) -> Pack | None:
         raise ValueError(f"{choice} is a folder: make a pack of it with `gameod pack`")
     if choice:
         return None if choice == NONE else read_pack(choice)
+    if built := _built_pack(game):
+        return built
     return _generated(game.content, folder) if game.content else None
 
 
 def kept_pack(game: AnyGame, folder: Path) -> Pack | None:
     """The game's own, if that has been made already."""
     with contextlib.suppress(ValueError):
+        if built := _built_pack(game):
+            return built
         return read_pack(_kept_path(game.content, folder)) if game.content else None
+    return None
+
+
+def _built_pack(game: AnyGame) -> Pack | None:
+    """The one that `gameod build` put into this program."""
+    folder = files_folder()
+    if folder and (path := folder / pack_name(game)).is_file():
+        return read_pack(path)
     return None
 
 

@@ -17,6 +17,9 @@ from gameod.runtime.tls.identity import Identity
 
 READY = "ready"
 
+is_server = False
+"""Whether this process is such a server. If it started another, there would be no end to them."""
+
 
 class ChildSettings(msgspec.Struct, kw_only=True):
     """What one child is to serve."""
