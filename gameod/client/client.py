@@ -198,6 +198,11 @@ class Client(EndpointNode):
         return bool(self._replica and self._replica.held)
 
     @property
+    def profile(self) -> Any:
+        """The player's own, as it is settled. None until they have a seat. Read only."""
+        return self._replica.nearby.profiles.get(self._me or 0) if self._replica else None
+
+    @property
     def own_tick(self) -> int:
         """The tick that a command given now is meant for."""
         return math.floor(self._time)
@@ -299,7 +304,9 @@ class Client(EndpointNode):
         self._smoothers = smoothers
         if not replica:
             return Picture(time, bodies)
-        return Picture(time, bodies, replica.nearby.world, replica.nearby.scenery)
+        return Picture(
+            time, bodies, replica.nearby.world, replica.nearby.scenery, profile=self.profile
+        )
 
     def leave(self) -> None:
         if self._status is Status.PLAYING and (home := self._failover.home):
@@ -432,7 +439,9 @@ class Client(EndpointNode):
         assert picture.scenery is not None
         if me in tracks and isinstance(self._predictor, HeldInput):
             tracks[me] = evolve(tracks[me], states=[(0, Held(0, self._predictor.wanted))])
-        return Nearby(nearby.tick, picture.world, picture.scenery, nearby.players, tracks)
+        foreseen = Nearby(nearby.tick, picture.world, picture.scenery, nearby.players, tracks)
+        foreseen.profiles = {} if picture.profile is None else {me: picture.profile}
+        return foreseen
 
     def _think(self, game: AnyGame, replica: Replica, me: int, now: float) -> None:
         nearby = replica.nearby

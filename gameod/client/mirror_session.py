@@ -18,6 +18,7 @@ from gameod.net.link.link import Link
 from gameod.net.message import Malformed
 from gameod.net.text import printable
 from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.codec.profiles import profile_codec
 from gameod.protocol.events import Move
 from gameod.protocol.game_time import SharedTime
 from gameod.protocol.mirror_player import (
@@ -26,6 +27,7 @@ from gameod.protocol.mirror_player import (
     ContentPeer,
     FromMirror,
     MirrorList,
+    OwnProfile,
     Seated,
     Stepped,
     Time,
@@ -74,6 +76,7 @@ class MirrorSession:
         self.content_peers: deque[ContentPeer] = deque(maxlen=16)
         self.farewell: Farewell | None = None
         self._on_update, self._world = on_update, b""
+        self._profiles: dict[int, Any] = {}
         self._early: deque[Move] = deque(maxlen=MAX_EARLY_MOVES)
         link.listener = self
 
@@ -106,6 +109,12 @@ class MirrorSession:
                 self.first_acted = message
         elif isinstance(message, ContentPeer):
             self.content_peers.append(message)
+        elif isinstance(message, OwnProfile):
+            self._profiles = {message.player: profile_codec(self.game).decode(message.profile)}
+            if (
+                self.replica and not self.simulation
+            ):  # which predicts from it and its world together
+                self.replica.nearby.profiles = self._profiles
         elif isinstance(message, Stepped):
             self._step(message)
         else:
@@ -132,6 +141,7 @@ class MirrorSession:
             self.acted = None
         else:
             self.replica.change(changes)
+        self.replica.nearby.profiles = self._profiles
         self.settled = changes.tick
         self.news += ((item.tick, read_news(item)) for item in changes.news)
         self.cues += map(read_outcome, changes.cues)

@@ -48,6 +48,8 @@ class Picture:
     """The scenery that goes with `world`."""
     poses: Mapping[Hashable, Pose] = Factory(dict)
     """All of a `Simulation`'s poses, smoothed."""
+    profile: Any = None
+    """The player's own profile, which goes with `world`. None while they have no seat."""
 
 
 @frozen

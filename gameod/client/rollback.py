@@ -105,7 +105,10 @@ class Rollback:
         poses = self._smoother.show(self._share, max(time - self._time, 0))
         self._time = time
         held = inputs[local.tick].inputs if local.tick in inputs else settled.inputs
-        return Picture(time, shown_players(poses, held, time), local.share(), local.scenery, poses)
+        profile = local.profiles.known_copy(next(iter(settled.nearby.profiles), None))
+        return Picture(
+            time, shown_players(poses, held, time), local.share(), local.scenery, poses, profile
+        )
 
     def _predict(
         self, settled: Settled, revision: object, inputs: Inputs, target: int
@@ -119,7 +122,9 @@ class Rollback:
             if local.tick < settled.tick or local.players != settled.nearby.players:
                 self._next = None
         if not self._next and not (shown and shown.holds(settled, revision, inputs)):
-            self._next = _Prediction(LocalWorld(self._game, self._codecs, settled), revision)
+            self._next = _Prediction(
+                LocalWorld(self._game, self._codecs, settled, predicts=True), revision
+            )
         if self._next:
             can_wait = shown and shown.local.players == settled.nearby.players
             self._catch_up(self._next, inputs, target, deadline if can_wait else math.inf)

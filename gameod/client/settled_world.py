@@ -87,7 +87,8 @@ class SettledWorld:
         elif self._is_stepping:
             cues = self._replay(changes)
         is_exact = self._is_stepping and changes.world is None and stepped.replayed_cues
-        if not is_exact or changes.players or changes.cleared:
+        has_stand_ins = self._game.profile_type is not None
+        if not is_exact or has_stand_ins or changes.players or changes.cleared:
             self.revision = object()
         world = None
         if not self._is_desynced and (changes.world is not None or self._is_check_due(changes)):

@@ -126,7 +126,7 @@ def _service(args: argparse.Namespace) -> MirrorService:
         admin_secret=args.admin_file or "",
         bans=bans.read(),
         keep_bans=bans.write,
-        ban_clock=ban_clock,
+        wall_clock=ban_clock,
         results=results.read(),
         keep_result=results.append,
     )

@@ -1,6 +1,7 @@
 """`Game`: the hooks and the classes that every game supplies."""
 
 import abc
+import inspect
 import itertools
 from collections.abc import Mapping, Sequence
 from random import Random
@@ -51,6 +52,13 @@ _SECRECY_HOOKS = "view", "visible", "visible_item"
 """One whose letters are swapped would never be called, and everyone would be sent the secrets."""
 
 
+def _has_defaults(kind: type) -> bool:
+    if not is_record(kind):
+        return False
+    parameters = inspect.signature(kind).parameters.values()
+    return all(each.default is not inspect.Parameter.empty for each in parameters)
+
+
 class Game(abc.ABC, Generic[World, Body, Command]):
     """The rules of a game. An instance keeps no state: that belongs to the world and the bodies.
 
@@ -78,6 +86,14 @@ class Game(abc.ABC, Generic[World, Body, Command]):
     """A class, or a union of classes, for what `step` does to a body: see `Step.affect`."""
     choices_type: ClassVar[type | None] = None
     """What a player may choose on joining, with fields as in `rules_type`: see `Step.choices`."""
+    profile_type: ClassVar[type | None] = None
+    """One player's record across rooms and days, with a default for each field: see `Step`."""
+    persistent: ClassVar[bool] = False
+    """Whether each room is saved twice a second, and comes back as it was."""
+    resumable: ClassVar[bool] = False
+    """Whether a match with scores goes on, if all its mirrors restart within an hour."""
+    save_version: ClassVar[int] = 0
+    """Raise it when saves need `upgrade`. A save of a later version is refused."""
     cell: ClassVar[int] = 1000
     """The side of a cell of the scenery's grid, in the game's units."""
     metre: ClassVar[int] = 1000
@@ -117,6 +133,10 @@ class Game(abc.ABC, Generic[World, Body, Command]):
         for hook, name in itertools.product(_SECRECY_HOOKS, vars(cls)):
             if sorted(name) == sorted(hook) and hook not in vars(cls):
                 raise TypeError(f"{cls.__name__}.{name} would hide nothing: did you mean {hook}?")
+        if cls.profile_type and not _has_defaults(cls.profile_type):
+            raise TypeError(
+                f"the profile_type of {cls.__name__} must be a class with a default for each field"
+            )
         bases = [base for base in vars(cls).get("__orig_bases__", ()) if get_origin(base) is Game]
         for base in bases:
             for part, kind in zip(("world", "body", "command"), get_args(base), strict=True):
@@ -180,6 +200,13 @@ class Game(abc.ABC, Generic[World, Body, Command]):
         """A referee's correction. Define it unless `scores` returns a dict of the world itself."""
         if isinstance(scores := self.scores(world), dict):
             scores[player] = score
+
+    def upgrade(self, kind: str, fields: dict[str, Any], version: int) -> None:
+        """Change in place a saved instance of the class named `kind`, from `version` to the next.
+
+        Adding, dropping and reordering fields needs none. In `fields`, an instance is a dict that
+        has had its own call, an enum's member is its name, and a tuple or set is a list.
+        """
 
     def view(self, world: World, viewer: int | None) -> World:
         """The world as a player, or with None the audience, may know it. Nothing else is sent.

@@ -111,6 +111,8 @@ class Nearby(Generic[World, Body]):
     """For a player with a scope in a `coarse` game: roughly where every body was of late."""
     away: dict[int, Player] = field(kw_only=True, factory=dict)
     """Those who have left `players` and are awaited."""
+    profiles: Mapping[int, Any] = field(kw_only=True, factory=dict)
+    """The settled profiles, by player. A client has only its own, and a spectator none."""
     _derived: dict[object, Any] = field(init=False, factory=dict)
 
     def derived(self, build: "Callable[[Nearby[World, Body]], T]") -> T:

@@ -1,6 +1,6 @@
 """What a game's `step` is given in one settled tick, and what it may decide."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from attrs import Factory, define, field, frozen
@@ -84,6 +84,11 @@ class Step(Generic[Body]):
     """The players who took a seat in this tick. In a new world, that is all of them."""
     choices: dict[int, Any] = field(init=False, factory=dict)
     """In a game with a `choices_type`: what each of those has chosen."""
+    profiles: MutableMapping[int, Any] = field(init=False, factory=dict)
+    """In a game with a `profile_type`: that of each of `players`, to change in place or replace.
+
+    A prediction has only the client's own, and a new one stands in for each of the others.
+    """
     cues: list[Outcome] = field(init=False, factory=list)
     wake_at: int = field(init=False, default=0)
     round_begun: bool = field(init=False, default=False)

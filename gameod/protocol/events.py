@@ -28,6 +28,16 @@ class Move(Message, frozen=True, tag=0):
     """How many ticks before this one the body rests, because their events were dropped."""
 
 
+class Grant(Message, frozen=True):
+    """A player's profile, which the store has leased to this room."""
+
+    id: str
+    lease: int
+    until: int
+    """The last tick at which it may enter the match. After that, another room may have it."""
+    profile: bytes
+
+
 class Join(Message, frozen=True, tag=1):
     """Asks for the seat that has this token, or else for that of the player, or for a new one."""
 
@@ -50,6 +60,8 @@ class Join(Message, frozen=True, tag=1):
     """The tick at which this mirror first asked for this connection."""
     choices: bytes = b""
     """Empty for the defaults."""
+    grant: Grant | None = None
+    """In a game that has profiles, a person needs one for a new seat."""
 
 
 class Leave(Message, frozen=True, tag=2):
@@ -162,7 +174,15 @@ class Present(Message, frozen=True, tag=11):
     doubted: int
 
 
-_Seating = Join | Leave | Release | Halt | Reseat | Present
+class Stored(Message, frozen=True, tag=12):
+    """The profile of a leaver is back in the store, so the room need keep it no longer."""
+
+    tick: int
+    id: str
+    lease: int
+
+
+_Seating = Join | Leave | Release | Halt | Reseat | Present | Stored
 Event = Move | _Seating | Ready | Say | AdminEvent | Act | Affected
 
 

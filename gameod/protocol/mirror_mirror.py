@@ -6,6 +6,7 @@ from gameod.net.handshake import Contact, Farewell, Short
 from gameod.net.message import Message, decoder
 from gameod.protocol.events import Member, Range
 from gameod.protocol.mirror_player import FULL_SPEED, News, Speed, Time
+from gameod.protocol.store import Lease, StoreReply, StoreRequest, StoreStatus
 
 MAX_BANS = 10_000
 
@@ -35,6 +36,14 @@ class MirrorHello(Message, frozen=True, tag=1):
 
 class RoomEnded(Farewell, frozen=True, tag=16):
     """The game has raised an error. Every mirror runs the same code, so each ends the room."""
+
+    tick: int = 0
+    suspects: tuple[Short, ...] = ()
+    """The fingerprints of those whose actions the game was given in that tick."""
+    refused: bool = False
+    """Whether, instead, the room could not begin from its save."""
+    of_the_room: bool = True
+    """False if it was refused only to those who opened it this time."""
 
 
 class Sync(Message, frozen=True):
@@ -116,6 +125,10 @@ class Decision(Message, frozen=True, tag=2):
     """With the first view, the secret that the game starts from."""
     rules: tuple[Short, ...] = ()
     """With the first view, each `RULE=VALUE` that the room's opener picked."""
+    state: bytes = b""
+    """With the first view, the snapshot that it goes on from, in place of the game's start."""
+    lease: Lease = Lease()
+    """With the first view, that under which the room is saved."""
 
     @property
     def survivors(self) -> list[Member]:
@@ -206,6 +219,7 @@ class Snapshot(Message, frozen=True, tag=10):
     """For each of those lines, the details that players were given."""
     news: dict[int, list[News]] = {}  # noqa: RUF012 - msgspec copies it
     """The recent outcomes and chat, by recipient. Those under 0 are for everyone."""
+    lease: Lease = Lease()
 
 
 class Ban(Message, frozen=True, order=True):
@@ -223,6 +237,6 @@ class BanList(Message, frozen=True, tag=12):
 
 Vote = Prepare | Promise | Accept | Accepted
 FromPeer = (Time | MirrorStatus | MirrorAddress | Decision | Vote | Digest | StateDump) | (
-    WantSnapshot | Snapshot | BanList | Checksum
+    WantSnapshot | Snapshot | BanList | Checksum | StoreRequest | StoreReply | StoreStatus
 )
 read_from_peer = decoder(FromPeer)

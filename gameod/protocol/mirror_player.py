@@ -222,7 +222,14 @@ class Acted(Message, frozen=True, tag=10):
     """Whether the home has none of the later ones, and must be sent them all."""
 
 
-FromMirror = Stepped | Acted | Time | Changes | Seated | MirrorList | ContentPeer
+class OwnProfile(Message, frozen=True, tag=21):
+    """The player's profile, as of the tick of the changes that follow it."""
+
+    player: int
+    profile: bytes
+
+
+FromMirror = Stepped | Acted | Time | Changes | Seated | MirrorList | ContentPeer | OwnProfile
 read_from_mirror = decoder(FromMirror)
 
 

@@ -5,6 +5,8 @@ from random import Random
 
 from gameod.game import Simulation
 from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.codec.profiles import public_profile
+from gameod.protocol.mirror_player import OwnProfile
 from gameod.protocol.secrets import has_secrets
 from gameod.server.cluster.match import Match, MatchState
 from gameod.server.masters.feed import Feed, MasterSession
@@ -16,6 +18,7 @@ from gameod.server.players.player_session import PlayerSession
 from gameod.server.players.replay_dispatch import ReplayDispatcher
 from gameod.server.players.view_dispatch import ViewDispatcher
 from gameod.server.players.view_tracker import ViewTracker
+from gameod.server.saves.grants import Grants
 from gameod.server.settings import ServerSettings
 from gameod.server.simulation.settled_tick import SettledTick
 from gameod.server.simulation.views import Views
@@ -32,12 +35,13 @@ class HostedMatch:
         state: MatchState,
         load: RoomLoad,
         random: Random,
+        grants: Grants,
     ) -> None:
-        self.state = state
+        self.state, self._game = state, settings.game
         state.timeline.scenery._take_changes()  # whoever hears of this copy gets it whole first
         game = settings.game
         self._views = views = Views(game, codecs, state.timeline) if has_secrets(game) else None
-        self.home = Home(settings, codecs, match, state, load, random, views)
+        self.home = Home(settings, codecs, match, state, load, random, views, grants)
         self.dispatcher: Dispatcher | ViewDispatcher
         if views:
             self._tracker: ChangeTracker = ViewTracker(state, codecs.public, views, viewer=None)
@@ -76,6 +80,7 @@ class HostedMatch:
     ) -> None:
         for session in sessions:
             session.confirm_actions(self.state.timeline)
+            self._send_profile(session)
         keys = self.state.timeline.scenery._take_changes()
         changes = self._tracker.difference(keys)
         if isinstance(self.dispatcher, ViewDispatcher):
@@ -83,6 +88,15 @@ class HostedMatch:
         else:
             self.dispatcher.send_settled(changes, sessions, tick)
         self._feed.update(changes, masters, tick)
+
+    def _send_profile(self, session: PlayerSession) -> None:
+        timeline = self.state.timeline
+        player = timeline.by_token.get(session.token)
+        if player is None or player not in timeline.profiles:
+            session.sent_profile = b""
+        elif (data := timeline.profiles.encoded(player)) is not session.sent_profile:
+            session.sent_profile = data
+            session.link.send_message(OwnProfile(player, public_profile(self._game, data)))
 
     def send_live(
         self, sessions: Collection[PlayerSession], tick: int, age: int, now: float

@@ -35,6 +35,9 @@ def mirror_trouble(server: Server) -> str | None:
         return "stopping"
     for name in DEFAULT_ROOM, *server.settings.rooms:
         if not (room := server.rooms.named(name)):
+            ended = server.rooms.faults.last(name)
+            if ended and ended.refused:
+                return f"the room {name} is not opened: its save cannot be read"
             return f"the room {name} has ended after an exception in the game"
         if not room.failover.membership.working:
             return f"the room {name} has no majority of the mirrors"
@@ -118,7 +121,7 @@ def _inside(server: Server, room: Room) -> dict[str, Any]:
     if timeline := room.timeline:
         scores = timeline.scoreboard.scores
         for number, row in zip(timeline.players, status.players(room, timeline), strict=True):
-            del row["address"]
+            del row["address"], row["id"]
             players.append(row | {"name": printable(row["name"]), "score": scores.get(number, 0)})
     chat = [{"name": printable(said.name), "text": printable(said.text)} for said in room.chat]
     return {

@@ -9,14 +9,14 @@ from gameod.server.simulation.settled_timeline import SettledTimeline
 
 MAX_ROOMS_KEPT = 1024
 MAX_LISTED = 1000
-"""The newest results, which an operator can ask for. The file has them all."""
+"""The newest results, which an operator can ask for. The store has them all."""
 LOGGED_PLACES = 16
 """In the daemon's own log. The stored result has them all."""
 
 _LISTED = "time", "room", "match", "tick", "round", "reason", "standings"
 
 Record = dict[str, Any]
-"""A result as JSON values, with its `room`, `match` and `tick`."""
+"""A result as JSON values, with its `room`, `match` and `tick`. A new one has `ids`, by name."""
 
 
 class Results:
@@ -27,7 +27,7 @@ class Results:
         self.last: dict[str, Record] = {}
         """By the room's name."""
         self._recent: dict[tuple[object, ...], Record] = {}
-        """Mirrors that share a file each write every result, which is listed once."""
+        """For a server that has no store."""
         for record in kept:
             self._remember(record)
 
@@ -39,6 +39,12 @@ class Results:
     def recent(self) -> list[Record]:
         """Oldest first."""
         return list(self._recent.values())
+
+    def forget(self, name: str) -> None:
+        """Let go of those that have this name in them."""
+        for room, record in list(self.last.items()):
+            if any(row["name"] == name for row in record["standings"]):
+                del self.last[room]
 
     def _remember(self, record: Record) -> None:
         key = record["room"], record["match"], record["tick"], record["reason"]
@@ -67,7 +73,9 @@ class RoomResults:
 
     def add(self, result: Result) -> None:
         room, details = self._context.name, result.details
-        self._results.add({"room": room, "match": self._match, "tick": result.tick, **details})
+        ids = {each.name: each.id for each in result.scores if not each.bot}
+        record = {"room": room, "match": self._match, "tick": result.tick, **details, "ids": ids}
+        self._results.add(record)
         leaders = details["standings"][:LOGGED_PLACES]
         table = ", ".join(f"{row['name']} {row['score']}" for row in leaders)
         text = f"the result in room {room} ({result.reason}): {table}"

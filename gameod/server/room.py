@@ -27,9 +27,12 @@ from gameod.server.results import Results, RoomResults
 from gameod.server.room_content import RoomContent
 from gameod.server.room_context import RoomContext
 from gameod.server.room_players import RoomPlayers
+from gameod.server.saves.match_saves import MatchSaves
+from gameod.server.saves.room_saves import RoomSaves
 from gameod.server.settings import ServerSettings
 from gameod.server.simulation.scoreboard import STOPPED
 from gameod.server.simulation.settled_timeline import SettledTimeline
+from gameod.server.store.store import Store
 
 HANDOVER_SECONDS = 2.0
 DRAIN_SECONDS = 3.0
@@ -38,6 +41,8 @@ KEPT_CHAT = 20
 """Lines, for the status page."""
 MAX_SETTLING_TICKS = 90
 """A mirror whose settling is further behind stops publishing, and a quicker majority cuts it."""
+SAVING_SECONDS = 0.004
+"""Between two slices of a save."""
 UPDATES_A_SECOND = TICK_RATE // SEND_TICKS
 
 
@@ -51,6 +56,7 @@ class Room:
         pack_servers: Mapping[str, PackServer],
         bans: Bans,
         results: Results,
+        store: Store | None,
         random: Random,
     ) -> None:
         self.context, self._settings, self._random = context, settings, random
@@ -58,7 +64,8 @@ class Room:
         self._codecs = codecs = GameCodecs(settings.game)
         self._results = RoomResults(context, results)
         self._content = content = RoomContent(context, pack_servers)
-        self.failover = Failover(context, settings, codecs, bans, random)
+        self.saves = RoomSaves(context, settings, codecs, store)
+        self.failover = Failover(context, settings, codecs, bans, random, self.saves.opening)
         self.players = RoomPlayers(context, settings, codecs, self.failover, content, bans, random)
         self.masters = MasterSessions(context.endpoint, settings, content)
         self.chat: deque[Said] = deque(maxlen=KEPT_CHAT)
@@ -114,7 +121,7 @@ class Room:
             raise ValueError("this mirror has no majority, so it can change nothing")
         if event.verb is Verb.RESTART:
             event = replace(event, seed=self._random.getrandbits(SEED_BITS))
-        self._hosted.home.admin_events.append(event)
+        self._hosted.home.own_events.append(event)
         return self.failover.match.frontier + 1
 
     def drain(self, now: float) -> None:
@@ -122,9 +129,12 @@ class Room:
             self.context.draining = True
             self._drain_began = now
 
-    def close(self, farewell: Farewell) -> None:
+    def close(self, farewell: Farewell, comes_back: bool = False) -> None:
+        """If it `comes_back`, its players keep trying to rejoin."""
+        self.saves.follow(None)
         self._end_match("fault" if self.context.fault else "closed")
-        self.players.disconnect_all(farewell)
+        to_players = Farewell(farewell.reason, final=False) if comes_back else farewell
+        self.players.disconnect_all(to_players)
         for master in list(self.masters):
             self.masters.disconnect(master, Farewell(farewell.reason, final=False))
         self.failover.peers.close(farewell)
@@ -143,11 +153,15 @@ class Room:
         failover.speed = round(self.load.speed * FULL_SPEED)
         failover.membership.occupied = self.has_people
         failover.review(now)
+        if self.saves.match and self.saves.match.stopped:
+            self._await_last_save(self.saves.match, now)
+            return
         tick = failover.keep_time(now)
         self._follow_state()
         if match := failover.match:
             self._catch_up(match, tick, now)
             failover.exchange(match, now)
+            self._save(match, now)
         while self._hosted and self._hosted.home.refused:
             self.players.disconnect(*self._hosted.home.refused.pop())
         self._update_viewers(match, now)
@@ -157,6 +171,28 @@ class Room:
             self._drain(now - self._drain_began)
         failover.peers.flush(now)
         self.due = now if match and self.load.lag else now + self._sleep(tick, now)
+        if self.saves.match and self.saves.match.busy:
+            self.due = min(self.due, now + SAVING_SECONDS)
+
+    def _save(self, match: Match, now: float) -> None:
+        saves = self.saves.match
+        if not (saves and self._hosted):
+            return
+        others = (peer for peer in self.failover.membership.members if peer.status.has_state)
+        leads = all(match.me < peer.member for peer in others)
+        self._hosted.home.own_events += saves.tick(leads, now)
+
+    def _await_last_save(self, saves: MatchSaves, now: float) -> None:
+        """Nothing more is settled, so that nobody hears of what the save lacks."""
+        saves.tick(leads=False, now=now)
+        if saves.finished and not self.drained:
+            self.drained = True
+            if not saves.last_saved:
+                self.context.warn(
+                    f"the last save could not be stored: {saves.trouble or 'no answer'}"
+                )
+        self.failover.peers.flush(now)
+        self.due = now + SAVING_SECONDS
 
     def _sleep(self, tick: int, now: float) -> float:
         """With nobody waiting for its events, a room does the ticks between updates in one go."""
@@ -169,15 +205,24 @@ class Room:
 
     def _follow_state(self) -> None:
         """Begin afresh whenever this mirror gains or loses its copy of the match."""
+        if self.saves.match and self.saves.match.fenced and self.failover.match:
+            self.failover.give_up("another has taken the room's lease, so it goes back to its save")
         match = self.failover.match
         state = match.state if match else None
         if state is (self._hosted.state if self._hosted else None):
             return
         self._hosted = None
+        self.saves.follow(match)
         if match and state:
             self._results.follow(match.id, state.timeline)
             self._hosted = HostedMatch(
-                self._settings, self._codecs, match, state, self.load, self._random
+                self._settings,
+                self._codecs,
+                match,
+                state,
+                self.load,
+                self._random,
+                self.saves.grants,
             )
             self._update_due = 0
         self.players.follow(self._hosted)
@@ -217,6 +262,8 @@ class Room:
         for settled in match.settle(self.load.out_of_time):
             if self._hosted:
                 self._hosted.add(settled)
+            if self.saves.match:
+                self.saves.match.settled()
             self.chat += settled.said
             for result in settled.results:
                 self._results.add(result)
@@ -262,7 +309,11 @@ class Room:
             self.players.disconnect_all(farewell)
             if failover.match and last:
                 self._results.cut_short(STOPPED)
-            self.drained = True
+            if self.saves.match:
+                closed = last and failover.membership.working
+                self.saves.match.stop(closed, self.context.endpoint.now)
+            else:
+                self.drained = True
 
     def _awaits_result(self) -> bool:
         """The last mirrors end the match by an event, so that their logs have the same result."""

@@ -10,12 +10,25 @@ from attrs import define
 from gameod.net.address import DEFAULT_ROOM
 from gameod.net.endpoint import Endpoint
 from gameod.net.message import Malformed
+from gameod.protocol.mirror_mirror import RoomEnded
 
 Arguments = ParamSpec("Arguments")
 
 
 class EndedElsewhere(Exception):
     """The game's exception was raised at another mirror, whose log has it."""
+
+    def __init__(self, ended: RoomEnded, mirror: str) -> None:
+        super().__init__(f"{ended.reason}, says mirror {mirror}")
+        self.ended = ended
+
+
+class RoomRefused(Exception):
+    """The room cannot begin from its save. Unless `of_the_room`, it can for another opener."""
+
+    def __init__(self, reason: str, of_the_room: bool = True) -> None:
+        super().__init__(reason)
+        self.of_the_room = of_the_room
 
 
 class Stuck(BaseException):
@@ -34,6 +47,8 @@ class RoomContext:
     """Each `RULE=VALUE` that its opener picked."""
     begun: bool = False
     """Whether it has had a match at this mirror."""
+    has_failed: bool = False
+    """Whether an exception has ended a room of this name of late."""
     wanted: bool = True
     """Whether it is in use, so that a mirror which lacks it should open it."""
     draining: bool = False

@@ -4,6 +4,7 @@ A room is known by its name and its lock together. So if two people open one nam
 at once, with different passwords, each gets a room of their own and neither sees the other's.
 """
 
+import hashlib
 import hmac
 import itertools
 import math
@@ -12,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from attrs import define, evolve
+from msgspec.structs import replace
 
 from gameod.net.address import DEFAULT_ROOM
 from gameod.net.endpoint import Endpoint
@@ -21,12 +23,15 @@ from gameod.protocol.mirror_mirror import MirrorHello, RoomEnded
 from gameod.protocol.mirror_player import Expelled
 from gameod.protocol.names import look_alike
 from gameod.server.bans import Bans
+from gameod.server.disk import needs_store
 from gameod.server.overload import TURN_SECONDS, Overload
 from gameod.server.results import Results
 from gameod.server.room import Room
-from gameod.server.room_context import EndedElsewhere, RoomContext
+from gameod.server.room_context import EndedElsewhere, RoomContext, RoomRefused
+from gameod.server.room_faults import RoomFaults
 from gameod.server.room_rules import gives_way, other_rules, picked_rules
 from gameod.server.settings import ServerSettings
+from gameod.server.store.store import Store
 
 EMPTY_SECONDS = 30.0
 """An empty room stays open so long, for players who come back."""
@@ -36,6 +41,9 @@ REVIEW_SECONDS = 0.25
 """Between two looks for rooms to close or reopen."""
 REOPEN_SECONDS = 5.0
 """After an exception has ended a permanent room."""
+LOCK_ITERATIONS = 2000
+"""About a millisecond, which each join spends on the server's one thread."""
+MAX_SUSPECTS = 32
 WAKES = 120
 """Several rooms are woken together, at most so often in a second, or less in larger batches."""
 BATCHED_FLUSH_SECONDS = 0.045
@@ -49,6 +57,8 @@ class _OpenRoom:
     room: Room
     used_at: float
     spare: bool
+    begun: bool = False
+    """Whether its first players have been asked if these are the rules that they wanted."""
 
 
 def _is_reserved(room: Room) -> bool:
@@ -65,12 +75,33 @@ def _load_report(room: Room) -> str:
     return f"overloaded by room {name}, which {cost}: {load.shedding.description}"
 
 
+def _farewell(room: Room, fault: BaseException) -> RoomEnded:
+    if isinstance(fault, EndedElsewhere):
+        return fault.ended if fault.ended.refused else replace(fault.ended, reason=str(fault))
+    if isinstance(fault, RoomRefused):
+        return RoomEnded(f"{fault!s:.250}", refused=True, of_the_room=fault.of_the_room)
+    reason = f"the room has ended: its game raised {type(fault).__name__}"
+    if not (timeline := room.timeline):
+        return RoomEnded(reason)
+    occupants = timeline.admin_state.everyone
+    keys = {occupants[player].key for player in timeline.acting if player in occupants}
+    return RoomEnded(reason, tick=timeline.tick, suspects=tuple(sorted(keys))[:MAX_SUSPECTS])
+
+
 class Rooms:
     """Opens and closes rooms, and gives each its turn at the core."""
 
     def __init__(
-        self, endpoint: Endpoint, settings: ServerSettings, bans: Bans, random: Random
+        self,
+        endpoint: Endpoint,
+        settings: ServerSettings,
+        bans: Bans,
+        store: Store | None,
+        random: Random,
     ) -> None:
+        self._store = store
+        self._is_saved = store is not None and needs_store(settings.game)
+        self.faults = RoomFaults()
         self._endpoint, self._settings, self._bans, self._random = endpoint, settings, bans, random
         packs = {"": settings.content, **settings.arenas}
         make = settings.make_pack_server
@@ -181,6 +212,8 @@ class Rooms:
             room.load.begin_turn(deadline)
             room.tick(now)
             room.load.end_turn()
+        if self._store:
+            self._check_resumed_rules()
         self._shed(now)
         if now - self._reviewed_at > REVIEW_SECONDS or any(room.context.fault for room in self):
             self._reviewed_at = now
@@ -188,6 +221,17 @@ class Rooms:
         due = min((room.due for room in self), default=now + REVIEW_SECONDS)
         wakes = WAKES / max(self.overload.batch, 1)
         return math.ceil(due * wakes) / wakes if several else due
+
+    def _check_resumed_rules(self) -> None:
+        """A saved room has the rules of whoever first opened it, and not of today's opener."""
+        for entry in self._open_rooms.values():
+            if entry.begun or not entry.room.timeline:
+                continue
+            entry.begun, players = True, entry.room.players
+            for session in list(players.sessions.values()):
+                is_new = players.name_of(session.token) is None
+                if is_new and (problem := other_rules(entry.room, session.hello.rules)):
+                    players.disconnect(session, Expelled(problem))
 
     def _shed(self, now: float) -> None:
         changed = self.overload.review([room.load for room in self], now)
@@ -199,14 +243,23 @@ class Rooms:
 
     def _lock(self, name: str, password: str) -> bytes:
         text = unicodedata.normalize("NFC", f"room\0{name}\0{password}").encode()
+        if password and self._settings.game.persistent:  # its save must outlast the secret
+            return hashlib.pbkdf2_hmac("sha256", text, b"gameod room", LOCK_ITERATIONS, dklen=16)
         return hmac.digest(self._settings.secret.encode(), text, "sha256")[:16] if password else b""
 
     def _closed(self, name: str) -> Farewell | None:
         if self.draining:
             return Farewell("the server is stopping", final=False)
+        if refusal := self._closed_by_faults(name):
+            return refusal
         if name in self._permanent:
             return Farewell("the room has failed, and will reopen in a few seconds", final=False)
         return None
+
+    def _closed_by_faults(self, name: str) -> Farewell | None:
+        now = self._endpoint.now
+        is_refused = self._store is not None and not self.faults.has_failed(name, now)
+        return self.faults.closed(name, now) if self._is_saved or is_refused else None
 
     def _open(
         self,
@@ -221,7 +274,16 @@ class Rooms:
         if name != DEFAULT_ROOM:
             settings = evolve(settings, bots=settings.room_bots)
         context = RoomContext(self._endpoint, name, lock, opener, rules=rules)
-        room = Room(context, settings, self.pack_servers, self._bans, self.results, self._random)
+        context.has_failed = self.faults.has_failed(name, now)
+        room = Room(
+            context,
+            settings,
+            self.pack_servers,
+            self._bans,
+            self.results,
+            self._store,
+            self._random,
+        )
         self._open_rooms[name, lock] = _OpenRoom(room, used_at=now, spare=spare)
         if name not in self._permanent:
             context.log("opened, with a password" if lock else "opened")
@@ -231,7 +293,9 @@ class Rooms:
 
     def _reopen(self, now: float) -> None:
         for name, after in self._permanent.items():
-            if (name, b"") not in self._open_rooms and now >= after and not self.draining:
+            if (name, b"") in self._open_rooms or now < after or self.draining:
+                continue
+            if not self._closed_by_faults(name):
                 room = self._open(name, b"", "", now)
                 self.main = room if name == DEFAULT_ROOM else self.main
 
@@ -243,7 +307,7 @@ class Rooms:
             context.wanted = now - entry.used_at < WANTED_SECONDS
             if context.fault:
                 self._end(room, context.fault, now)
-            elif now - entry.used_at > EMPTY_SECONDS:
+            elif now - entry.used_at > EMPTY_SECONDS and not room.saves.waiting:
                 text = f"room {context.name}: closed, since it was empty"
                 self._endpoint.log(text, room=context.name)
                 room.close(Farewell("the room has closed"))
@@ -253,11 +317,21 @@ class Rooms:
         self._reopen(now)
 
     def _end(self, room: Room, fault: BaseException, now: float) -> None:
+        name, ended = room.context.name, _farewell(room, fault)
+        if ended.of_the_room:
+            self.faults.add(name, ended, now)
+        if ended.refused:
+            self._endpoint.log(f"room {name} is not opened: {fault}", ended.of_the_room, room=name)
+            room.close(ended)
+            return
         self._settings.observer.faulted(fault)
         match, timeline = room.failover.match, room.timeline
         at = f"in match {match.id} at tick {timeline.tick}" if match and timeline else ""
         room.context.report_fault(at or "as it began")
-        own = f"the room has ended: its game raised {type(fault).__name__}"
-        room.close(RoomEnded(str(fault) if isinstance(fault, EndedElsewhere) else own))
-        if room.context.name in self._permanent:
-            self._permanent[room.context.name] = now + REOPEN_SECONDS
+        is_stuck = self._is_saved and self.faults.is_stuck(name, now)
+        room.close(ended, comes_back=self._is_saved and not is_stuck)
+        if is_stuck:
+            text = f"room {name} stays closed, since its save always leads to that: mend the game"
+            self._endpoint.log(text, True, room=name)
+        if name in self._permanent and not self._is_saved:
+            self._permanent[name] = now + REOPEN_SECONDS

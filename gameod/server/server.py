@@ -27,6 +27,7 @@ from gameod.server.accounts import AccountChecks, Visitor
 from gameod.server.admin.commands import AdminCommands
 from gameod.server.admin.people import check_unreserved, tokens_at
 from gameod.server.bans import Bans
+from gameod.server.disk import needs_store
 from gameod.server.friends import MAX_FRIENDS
 from gameod.server.masters.master_sessions import check_master, check_privacy
 from gameod.server.players.choices import encoded_choices
@@ -34,6 +35,8 @@ from gameod.server.players.player_session import seat_token
 from gameod.server.room import Room
 from gameod.server.rooms import Rooms
 from gameod.server.settings import ServerSettings
+from gameod.server.store.replicas import STORE_ROOM
+from gameod.server.store.store import Store
 
 JOIN_RATE, JOIN_BURST = 1 / 64, 4
 """A second and at once, for each player that an address may have. A final refusal counts too."""
@@ -53,13 +56,14 @@ class Server(EndpointNode):
         self._admission = admission = _Admission(settings)
         endpoint = make_endpoint(self._run, admission, random, now)
         super().__init__(endpoint)
-        bans = Bans(settings.bans, settings.keep_bans, settings.ban_clock)
-        self.rooms = Rooms(endpoint, settings, bans, random)
-        commands = AdminCommands(settings, self.rooms, bans, self._told_to_drain)
+        bans = Bans(settings.bans, settings.keep_bans, settings.wall_clock)
+        self.store = Store(endpoint, settings, settings.disk, random) if settings.disk else None
+        self.rooms = Rooms(endpoint, settings, bans, self.store, random)
+        commands = AdminCommands(settings, self.rooms, bans, self.store, self._told_to_drain)
         self.on_drain: Callable[[], object] = lambda: None
         """Called when an operator has told it to drain."""
         self._admin_server = AdminServer(endpoint, settings.admin_secret, commands.execute)
-        admission.connect(endpoint, self.rooms, bans, self._admin_server)
+        admission.connect(endpoint, self.rooms, bans, self._admin_server, self.store)
 
     @property
     def room(self) -> Room:
@@ -74,7 +78,13 @@ class Server(EndpointNode):
 
     @property
     def drained(self) -> bool:
-        return self.rooms.draining and all(room.drained for room in self.rooms)
+        """Its disk stays for as long as another mirror that is stopping may need it."""
+        others = self.store.replicas.others.values() if self.store else ()
+        return self.rooms.draining and not self._saving and not any(each.saving for each in others)
+
+    @property
+    def _saving(self) -> bool:
+        return self.rooms.draining and not all(room.drained for room in self.rooms)
 
     def _told_to_drain(self) -> None:
         if not self.rooms.draining:
@@ -84,6 +94,9 @@ class Server(EndpointNode):
     def _run(self, now: float) -> float:
         self._admission.tick(now)
         due = self.rooms.tick(now)
+        if self.store:
+            self.store.replicas.saving = self._saving and needs_store(self.settings.game)
+            due = min(due, self.store.tick(now))
         self._admin_server.tick(now)
         return due
 
@@ -98,8 +111,14 @@ class _Admission:
         self._joins = AddressBuckets(JOIN_RATE * places, JOIN_BURST * places)
 
     def connect(
-        self, endpoint: Endpoint, rooms: Rooms, bans: Bans, admin_server: AdminServer
+        self,
+        endpoint: Endpoint,
+        rooms: Rooms,
+        bans: Bans,
+        admin_server: AdminServer,
+        store: Store | None,
     ) -> None:
+        self._store = store
         self._endpoint, self._rooms = endpoint, rooms
         self._bans, self._admin_server = bans, admin_server
         check = self._settings.check_account
@@ -193,6 +212,8 @@ class _Admission:
         token, seated_as = seat_token(hello), self._seated_as(hello)
         if reason := self._bans.refusal(seated_as or hello.name, host, key_fingerprint(hello.key)):
             return Expelled(reason)
+        if barred := self._barred(hello, now):
+            return barred
         address, limit = source(host), self._settings.max_per_address
         if len(tokens_at(self._rooms, host) - {token}) >= limit:
             self._endpoint.warn(f"refused {address}: --max-per-address is {limit}", now)
@@ -205,11 +226,18 @@ class _Admission:
         room.players.admit(connection, hello, now)
         return None
 
+    def _barred(self, hello: PlayerHello, now: float) -> Farewell | None:
+        if not (self._store and needs_store(self._settings.game)):
+            return None
+        return self._rooms.faults.barred(hello.room, key_fingerprint(hello.key), now)
+
     def _mirror(self, connection: TlsConnection, hello: MirrorHello, now: float) -> Farewell | None:
         secret, binding = self._settings.secret, connection.security.binding
         proven = secret and hmac.compare_digest(hello.proof, prove(secret, binding, dialler=True))
         room = self._rooms.main  # which refuses any other mirror, so that none is opened for it
         if proven and not room.failover.peers.shared_settings.disagreement(hello, binding):
+            if hello.room == STORE_ROOM:
+                return self._store_link(connection, hello, now)
             found = self._rooms.for_mirror(hello, now)
             if isinstance(found, Farewell):
                 return found
@@ -237,6 +265,14 @@ class _Admission:
         if len(room.failover.peers.linked) >= MAX_FRIENDS:
             raise ValueError(f"the match has its {MAX_FRIENDS} friends' mirrors")
         return self._settings.friends.grant()
+
+    def _store_link(
+        self, connection: TlsConnection, hello: MirrorHello, now: float
+    ) -> Farewell | None:
+        if self._store is None or self._store.replicas.disk.shared:
+            return Farewell("this mirror has no disk of its own")
+        self._store.replicas.answer(connection, hello, now)
+        return None
 
     def _master(self, connection: TlsConnection, hello: MasterHello, now: float) -> Farewell | None:
         if refusal := check_master(connection, hello, self._settings.secret):

@@ -14,6 +14,7 @@ from gameod.net.rate_limits import MAX_PER_ADDRESS
 from gameod.protocol.events import Affected, Event, Member
 from gameod.protocol.mirror_mirror import Ban, BanList, Decision
 from gameod.server.accounts import StartCheck
+from gameod.server.disk import DEFAULT_GROUP, Disk
 from gameod.server.events.event_sender import EventSender
 from gameod.server.events.packer import Packer
 from gameod.server.events.pruning import POLICIES, Policy
@@ -90,7 +91,12 @@ class ServerSettings:
     bans: Sequence[Ban] = ()
     keep_bans: Callable[[BanList], object] = lambda _: None
     """May raise OSError."""
-    ban_clock: Callable[[], int] = lambda: 0
+    wall_clock: Callable[[], int] = lambda: 0
+    """Milliseconds since 1970, which only order bans and date saves."""
+    disk: Disk | None = None
+    """Without one nothing is saved, and profiles last only as long as their room."""
+    group: str = DEFAULT_GROUP
+    """Tells these mirrors' rooms from those of other groups in a shared store."""
     results: Iterable[dict[str, Any]] = ()
     """Of earlier runs, oldest first."""
     keep_result: Callable[[dict[str, Any]], object] = lambda _: None

@@ -24,6 +24,8 @@ class Scenery(Mapping[int, Item], Generic[Item]):
         self._changed: set[int] = set()
         self._unchecked: set[int] | None = None
         """The keys changed since mirrors last compared it. None stands for all."""
+        self._unsaved: set[int] | None = None
+        """Likewise, since it was last saved."""
         self.generation = 0
         """Rises whenever an item is replaced or removed. Until then items are only appended."""
 
@@ -55,7 +57,7 @@ class Scenery(Mapping[int, Item], Generic[Item]):
 
     def clear(self) -> None:
         self._changed.update(self._items)
-        self._unchecked = None
+        self._unchecked = self._unsaved = None
         self._items, self._grid, self._sprawling = {}, Grid(self._cell), set()
         self.generation += 1
 
@@ -71,6 +73,15 @@ class Scenery(Mapping[int, Item], Generic[Item]):
         self._changed.add(key)
         if self._unchecked is not None:
             self._unchecked.add(key)
+        if self._unsaved is not None:
+            self._unsaved.add(key)
+
+    def _take_unsaved(self) -> set[int] | None:
+        unsaved, self._unsaved = self._unsaved, set()
+        return unsaved
+
+    def _forget_saved(self) -> None:
+        self._unsaved = None
 
     def _take_unchecked(self) -> set[int] | None:
         unchecked, self._unchecked = self._unchecked, set()

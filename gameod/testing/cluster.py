@@ -24,9 +24,11 @@ from gameod.net.address import DEFAULT_PORT, Address
 from gameod.protocol.admin import AdminClient
 from gameod.server.cluster.failover import MAX_UNSETTLED_SECONDS
 from gameod.server.cluster.match import Match
+from gameod.server.disk import needs_store
 from gameod.server.room_rules import open_rules
 from gameod.server.server import Server
 from gameod.server.settings import ServerSettings
+from gameod.testing.disks import SimulatedDisk
 from gameod.testing.history import History, Violation
 from gameod.testing.network import Conditions, Host, Network
 
@@ -38,7 +40,11 @@ ADMIN_SECRET = "a secret of the simulated operator"
 
 
 class Cluster:
-    """The mirrors are named a, b, c and so on. Each runs `bots` bots."""
+    """The mirrors are named a, b, c and so on. Each runs `bots` bots.
+
+    In a game that is persistent or has profiles, or with `saves`, each has a disk that outlasts
+    its process. With a `store` they share that one instead, as other groups may.
+    """
 
     def __init__(
         self,
@@ -50,10 +56,15 @@ class Cluster:
         conditions: Conditions | None = None,
         drift: float = 0,
         started: bool = True,
+        saves: bool = False,
+        store: SimulatedDisk | None = None,
         **settings: Any,
     ) -> None:
         self.game, self.network = game, Network(seed, conditions)
         self.names = [chr(ord("a") + index) for index in range(mirrors)]
+        self.disks: dict[str, SimulatedDisk] = {}
+        if saves or store or needs_store(game):
+            self.disks = {name: store or SimulatedDisk() for name in self.names}
         self._drift = drift
         self._costs: dict[tuple[str, str], float] = {}
         rules = tuple(rules)
@@ -84,10 +95,13 @@ class Cluster:
     # What may happen
 
     def start(self, name: str, /, **settings: Any) -> Host[Server]:
-        """Start a mirror, or start it again with nothing but its name."""
+        """Start a mirror, or start it again with nothing but its name and its disk."""
         peers = tuple(Address(other) for other in self.names if other != name)
         own = {"name": name, "fingerprint": Network.fingerprint(name), "peers": peers, **settings}
         own["work_clock"] = lambda: self.network.worked[name]
+        if disk := self.disks.get(name):
+            own["disk"] = disk.mount(self.network, self._random())
+            own["keep_result"] = functools.partial(disk.add_result, self._settings.game_name)
         host = self.network.start(
             name,
             DEFAULT_PORT,
@@ -175,6 +189,12 @@ class Cluster:
     def kill(self, name: str, machine: bool = False) -> None:
         """As `kill -9`; or, for the whole machine, as a power cut."""
         self.network.stop(self.mirrors.pop(name), machine)
+        if name in self.disks and not self.disks[name].shared:
+            self.disks[name].lose_power()
+
+    def wipe(self, name: str) -> None:
+        """Give a mirror that is not running a new, empty disk."""
+        self.disks[name] = SimulatedDisk()
 
     def drain(self, name: str) -> None:
         """As SIGTERM: runs until the mirror has handed over, and then ends it."""

@@ -52,6 +52,8 @@ class Scene(Generic[World, Body]):
     colours: Mapping[int, Colour]
     me: int | None
     """None for a spectator."""
+    profile: Any = None
+    """The player's own, predicted as `world` is. None for a spectator, and before a seat."""
     outcomes: Sequence[Outcome]
     """Those that are new in this frame, for sounds and effects."""
     cues: Sequence[Outcome]

@@ -223,6 +223,7 @@ class SketchPainter(Painter):
             poses=poses,
             colours=frame.colours,
             me=frame.me,
+            profile=picture.profile,
             outcomes=frame.outcomes,
             cues=frame.cues,
             content=frame.content,

@@ -38,11 +38,11 @@ def version_of(game: AnyGame) -> Version:
         ]
         state = game.world_type, game.body_type, game.item_type
         sent = game.rules_type, game.command_type, game.action_type, game.effect_type
-        chosen = [layout(game.choices_type)] if game.choices_type else []
+        optional = [layout(kind) for kind in (game.choices_type, game.profile_type) if kind]
         _known[id(game)] = {
             "version": _digest([str(game.version)]),
             STATE: _digest([layout(state)]),
-            "types": _digest([layout(sent), *chosen]),
+            "types": _digest([layout(sent), *optional]),
             "values": _digest([*survey.values, *own]),
             **code,
         }

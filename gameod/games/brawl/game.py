@@ -33,6 +33,7 @@ class Brawl(Game[Bout, Fighter, Order]):
     cell = 16 * METRE
     metre = METRE
     scope = state.SCOPE
+    resumable = True
     painter = "gameod.games.brawl.view:BrawlPainter"
     content = "gameod.games.brawl.ruins.pack:make"
 

@@ -6,6 +6,8 @@ MAX_BODY_BYTES = 16 << 10
 """Each event holds a whole body, and every mirror keeps some seconds of events."""
 MAX_COMMAND_BYTES = 20 << 10
 """Enough to replace the largest body."""
+MAX_PROFILE_BYTES = 64 << 10
+"""It travels in a join, and whole to its player after each change."""
 MAX_WORLD_BYTES = 15 << 20
 """A delta's limit, less room for its own framing."""
 MAX_STATE_BYTES = MAX_MESSAGE_BYTES

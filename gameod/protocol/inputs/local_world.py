@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from gameod.game import AnyGame, AnySimulation, Nearby, NoInput, Outcome, Simulation, Step, Track
 from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.inputs.local_profiles import LocalProfiles
 from gameod.protocol.outcomes import announce, read_outcome
 from gameod.protocol.secrets import has_secrets
 from gameod.space.scenery_overlay import SceneryOverlay
@@ -30,12 +31,19 @@ class Settled(NamedTuple):
 
 
 class LocalWorld:
-    """Begins as the settled world, which it never changes."""
+    """Begins as the settled world, which it never changes.
 
-    def __init__(self, game: AnySimulation, codecs: GameCodecs, settled: Settled) -> None:
+    Only one that `predicts` uses the profiles that it knows. Every client replays alike.
+    """
+
+    def __init__(
+        self, game: AnySimulation, codecs: GameCodecs, settled: Settled, predicts: bool = False
+    ) -> None:
         self._game, self._copy = game, codecs.world.copy
         self.players = dict(settled.nearby.players)
         self._away = dict(settled.nearby.away)
+        known = settled.nearby.profiles if predicts else {}
+        self.profiles = LocalProfiles(game, self.players, known)
         self.tick = settled.tick
         self.world = settled.nearby.world
         self.scenery = SceneryOverlay(settled.nearby.scenery)
@@ -60,7 +68,7 @@ class LocalWorld:
         self._inputs = given.inputs
         step: Step[Any] = Step(self.tick, self.players, {}, self.scenery, held=self._held)
         step.inputs, step.actions = dict(given.inputs), list(given.actions)
-        step.away = self._away
+        step.away, step.profiles = self._away, self.profiles
         self.steps += 1
         self._game.step(self.world, step)
         self.wake_at = step.wake_at

@@ -17,6 +17,7 @@ from gameod.protocol.operator_daemon import AdminHello
 from gameod.rules import change_rules
 from gameod.server.admin import status
 from gameod.server.admin.people import Person, people, person_of
+from gameod.server.admin.player_data import PlayerData
 from gameod.server.bans import (
     KEY,
     NAME,
@@ -31,6 +32,7 @@ from gameod.server.rooms import Rooms
 from gameod.server.settings import FIRST_ARENA, ServerSettings
 from gameod.server.simulation.admin_state import name_keys
 from gameod.server.simulation.settled_timeline import SettledTimeline
+from gameod.server.store.store import Store
 
 _ADDRESS_LIKE = r"\d+\.\d+\.\d+|\[?[0-9a-fA-F]*:[0-9a-fA-F]*:"
 _KEYED_NAME = rf"(.+)=([0-9a-fA-F]{{{2 * DIGEST_BYTES}}})"
@@ -49,8 +51,14 @@ class AdminCommands:
     """Those for the whole server. It passes the rest on to a room's match."""
 
     def __init__(
-        self, settings: ServerSettings, rooms: Rooms, bans: Bans, drain: Callable[[], None]
+        self,
+        settings: ServerSettings,
+        rooms: Rooms,
+        bans: Bans,
+        store: Store | None,
+        drain: Callable[[], None],
     ) -> None:
+        self._data = PlayerData(settings, store, rooms.results) if store else None
         self._settings, self._rooms, self._bans, self._drain = settings, rooms, bans, drain
 
     def execute(self, hello: AdminHello) -> Answer | Pending:
@@ -59,8 +67,8 @@ class AdminCommands:
         match verb, words:
             case "status", []:
                 return status.server_status(self._settings, self._rooms)
-            case "results", []:
-                return {"results": self._rooms.results.recent}
+            case ("results", []) | ("export" | "delete", [_]):
+                return self._from_store(verb, words)
             case "drain", []:
                 self._drain()
                 return {"done": "the mirror is handing its players over, and will then stop"}
@@ -83,6 +91,14 @@ class AdminCommands:
         if not room or not timeline:
             raise ValueError(f"the room {hello.room!r} has no match at this mirror")
         return _MatchCommands(self._settings, room, timeline).execute(verb, words)
+
+    def _from_store(self, verb: str, words: list[str]) -> Answer | Pending:
+        if verb == "results":
+            return self._data.results() if self._data else {"results": self._rooms.results.recent}
+        if self._data is None:
+            raise ValueError("this server has no store")
+        who = checked_shown_name(words[0]) if len(words[0]) < 2 * DIGEST_BYTES else words[0]
+        return self._data.export(who) if verb == "export" else self._data.delete(who)
 
     def _ban(self, room: Room | None, who: str, reason: str, by_address: bool) -> Pending:
         """Mirrors then remove whoever is on the list, so it needs no event and no home."""

@@ -42,6 +42,8 @@ def room_status(room: Room) -> dict[str, Any]:
         "shedding": room.load.shedding.name.lower(),
         "speed": room.failover.clock.speed,
     }
+    if saves := room.saves.match:
+        status["saves"] = saves.trouble or "stored"
     if timeline:
         admin_state = timeline.admin_state
         bots = sum(player.skill > 0 for player in timeline.players.values())
@@ -74,6 +76,7 @@ def players(room: Room, timeline: SettledTimeline) -> list[dict[str, Any]]:
             "home": seat.home.name if seat.home else None,
             "address": occupant.address or None,
             "key": occupant.key or None,
+            "id": occupant.id or None,
             "ping_ms": session and round(1000 * session.link.timing.rtt),
             "loss_percent": session and round(100 * session.link.congestion.loss, 1),
         }

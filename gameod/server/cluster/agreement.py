@@ -10,6 +10,7 @@ from gameod.content.pack.file import Pack
 from gameod.net.message import encode
 from gameod.protocol.codec.game_codec import Codec
 from gameod.protocol.mirror_mirror import MirrorHello
+from gameod.server.disk import needs_store
 from gameod.server.settings import ServerSettings
 from gameod.versions import difference, version_of
 
@@ -35,6 +36,8 @@ class SharedSettings:
             "--arena": sorted((name, _pack_digest(pack)) for name, pack in settings.arenas.items()),
             "--prune-policy": (rule, policy.keep_critical, policy.skip_span),
         }
+        if needs_store(settings.game):
+            values["--store and --group"] = settings.disk and settings.disk.shared, settings.group
         if settings.admin_secret:  # a mirror without one takes no commands, which harms nobody
             values["--admin-file"] = settings.admin_secret
         self._values = {option: encode((option, value)) for option, value in values.items()}

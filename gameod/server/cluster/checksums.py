@@ -77,6 +77,7 @@ class Checksums:
         self._exact_bodies = not prunes
         self._names = [f"world.{name}" for name in field_types(game.world_type)]
         self._names += ["seats", "players", "the admin state", "bodies", "scenery"]
+        self._names += ["profiles"]
         self._scenery = _SceneryChecksum(codecs.item)
         self._own: dict[int, bytes] = {}
         self._received: dict[Member, deque[Checksum]] = {}
@@ -85,6 +86,20 @@ class Checksums:
         self._differing: dict[int, dict[Member, bytes]] = defaultdict(dict)
         """By tick, what each member has that has not the same."""
         self._disputed: set[Member] = set()
+        self._matched: dict[Member, int] = {}
+        """The last tick at which each member had the same."""
+
+    @property
+    def disputed(self) -> bool:
+        return bool(self._disputed)
+
+    def agreed(self, view: ClusterView, me: Member, settled: int) -> int:
+        """The last tick at which a quorum is known to have had this mirror's state."""
+        ticks = {**self._matched, me: settled}
+        for tick in sorted(ticks.values(), reverse=True):
+            if view.is_quorum({member for member in ticks if ticks[member] >= tick}):
+                return tick
+        return 0
 
     @property
     def latest(self) -> Checksum | None:
@@ -133,6 +148,7 @@ class Checksums:
                         yield member, report.tick, fields
                 else:
                     self._disputed.discard(member)
+                    self._matched[member] = report.tick
 
     def outvoted(self, view: ClusterView) -> bool:
         """Whether this mirror is the one to be repaired.
@@ -158,6 +174,7 @@ class Checksums:
         self._disputed.intersection_update(members)
         for member in self._received.keys() - members:
             del self._received[member], self._others_pruned_until[member]
+            self._matched.pop(member, None)
 
     def _parts(self, timeline: SettledTimeline) -> bytes:
         """One for each of `_names`. Pruned bodies are inexact, so only who has one counts."""
@@ -169,7 +186,10 @@ class Checksums:
         if self._exact_bodies:
             bodies = {p: codecs.body.encode(body) for p, body in sorted(timeline.bodies.items())}
         others = seats, players, timeline.admin_state, bodies
-        return b"".join([*map(_crc, [*fields, *map(encode, others)]), self._scenery.checksum])
+        parts = [*map(_crc, [*fields, *map(encode, others)]), self._scenery.checksum]
+        if codecs.game.profile_type:
+            parts.append(_crc(encode(timeline.profiles.checksum())))
+        return b"".join(parts)
 
     def _differing_fields(self, ours: bytes, theirs: bytes) -> list[str]:
         differing = []

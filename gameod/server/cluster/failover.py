@@ -1,9 +1,9 @@
 """Keeps one room's match in step with the other mirrors, and replaces it when it must."""
 
 import math
+from collections.abc import Callable
 from random import Random
-
-from attrs import evolve
+from typing import NamedTuple
 
 from gameod.game import TICK_RATE
 from gameod.net.address import DEFAULT_ROOM
@@ -30,6 +30,7 @@ from gameod.protocol.mirror_mirror import (
     WantSnapshot,
 )
 from gameod.protocol.mirror_player import FULL_SPEED
+from gameod.protocol.store import Lease
 from gameod.server.bans import Bans
 from gameod.server.cluster.friends_membership import FriendsMembership
 from gameod.server.cluster.match import Match
@@ -49,6 +50,16 @@ MAX_CONTACTS = 64
 """The most mirrors that one message may list."""
 
 
+class Opening(NamedTuple):
+    """What a new match begins with."""
+
+    rules: tuple[str, ...]
+    """Each `RULE=VALUE` that the room's opener picked."""
+    timeline: SettledTimeline | None = None
+    """In place of the game's `start`."""
+    lease: Lease = Lease()
+
+
 class Failover:
     """Founds, joins and leaves matches, and carries their messages to and from the peers."""
 
@@ -59,7 +70,10 @@ class Failover:
         codecs: GameCodecs,
         bans: Bans,
         random: Random,
+        opening: Callable[[float], Opening | None],
     ) -> None:
+        """`opening` is asked by the founder, and may give None while it reads the store."""
+        self._opening = opening
         self._endpoint, self._settings, self._codecs = context.endpoint, settings, codecs
         self._context, self._bans, self._random = context, bans, random
         handlers = context.guarded(self._sync_received), context.guarded(self._message_received)
@@ -132,14 +146,27 @@ class Failover:
                 self.hurry()
                 self._follow_vote(match)
         elif not self.stopping and (members := membership.founders(now)):
-            match_id = f"{self._random.getrandbits(64):016x}"
-            first_tick = self._resumed.tick + 1 if self._resumed else 1
-            view = ClusterView(match=match_id, number=1, at=first_tick, members=members)
-            seed = self._random.getrandbits(SEED_BITS)
-            self._decide(Decision(view, [], seed=seed, rules=self._context.rules), now)
+            self._found(members, now)
         membership.look(self.match, now)
         self._log_changes()
         self._send_status(now)
+
+    def _found(self, members: tuple[Member, ...], now: float) -> None:
+        resumed = self._resumed
+        opening = Opening(self._context.rules, resumed) if resumed else self._opening(now)
+        if opening is None:
+            return
+        match_id, timeline = f"{self._random.getrandbits(64):016x}", opening.timeline
+        first_tick = timeline.tick + 1 if timeline else 1
+        decision = Decision(
+            view=ClusterView(match=match_id, number=1, at=first_tick, members=members),
+            ranges=[],
+            seed=self._random.getrandbits(SEED_BITS),
+            rules=opening.rules,
+            state=timeline.snapshot() if timeline else b"",
+            lease=opening.lease,
+        )
+        self._decide(decision, now)
 
     def exchange(self, match: Match, now: float) -> None:
         """Send this mirror's events, and log the outcomes that a majority agrees on."""
@@ -221,9 +248,9 @@ class Failover:
         elif not match and me in view.members:
             if view.number == 1:
                 self.clock.set((view.at - 1) / TICK_RATE, now)
-            settings = evolve(self._settings, resumed=self._resumed)
+                self._context.rules = decision.rules
             self.match = Match(
-                settings, self._codecs, self._context.name, me, decision, self._send_vote
+                self._settings, self._codecs, self._context.name, me, decision, self._send_vote
             )
             self._context.begun = True
             self._announce(decision, ())
@@ -239,6 +266,10 @@ class Failover:
             if peer := self.peers.of(member):
                 peer.send_if_changed(decision)
                 peer.link.flush(self._endpoint.now)
+
+    def give_up(self, reason: str) -> None:
+        """Leave the match without a vote. The other members will come to the same reason."""
+        self._restart(reason)
 
     def _restart(self, reason: str) -> None:
         if self._settings.friends and self.match and self.match.state:

@@ -2,14 +2,16 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import msgspec
 from attrs import Factory, define
 
-from gameod.game import TICK_RATE
+from gameod.game import TICK_RATE, AnyGame
 from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import Event, Member, Range
 from gameod.protocol.mirror_mirror import ClusterView, Decision, Snapshot, Sync, Vote
+from gameod.protocol.store import Lease
 from gameod.rules import change_rules
 from gameod.server.cluster.checksums import Checksums
 from gameod.server.cluster.match_log import MatchLog
@@ -37,7 +39,18 @@ class MatchState:
     timeline: SettledTimeline
     live: LiveTimeline
     match_log: MatchLog
+    lease: Lease
+    """That under which the room is saved."""
     news: RecentNews = Factory(lambda: RecentNews({}))
+
+
+def first_timeline(
+    game: AnyGame, codecs: GameCodecs, rules: Any, decision: Decision
+) -> SettledTimeline:
+    """What a match begins with. `rules` are the server's, and `decision` is of the first view."""
+    if decision.state:
+        return SettledTimeline.restore(game, codecs, decision.state)
+    return SettledTimeline.start(game, codecs, change_rules(rules, decision.rules), decision.seed)
 
 
 class Match:
@@ -68,18 +81,16 @@ class Match:
         self.event_logs = {member: EventLog(piece.hi) for member, piece in decision.ranges}
         """In order of name. A newcomer's begin where the decision ends."""
         self.install(decision)
-        if decision.view.number == 1 and decision.view.at > 1 and settings.resumed:
-            self._observer.resumed(self.id, settings.resumed)
-            self._begin(settings.resumed, MatchLog(room, self.id, count=0, lines=[]))
-        elif decision.view.number == 1:
-            rules = change_rules(settings.rules, decision.rules)
-            timeline = SettledTimeline.start(settings.game, codecs, rules, decision.seed)
-            self._begin(timeline, MatchLog(room, self.id, count=0, lines=[]))
+        if decision.view.number == 1:
+            timeline = first_timeline(settings.game, codecs, settings.rules, decision)
+            if decision.state:
+                self._observer.resumed(self.id, timeline)
+            self._begin(timeline, MatchLog(room, self.id, count=0, lines=[]), decision.lease)
 
-    def _begin(self, timeline: SettledTimeline, match_log: MatchLog) -> MatchState:
+    def _begin(self, timeline: SettledTimeline, match_log: MatchLog, lease: Lease) -> MatchState:
         public_body = self._codecs.public_body
         live = LiveTimeline(self._game, self._read_body, public_body, timeline, self.event_logs)
-        self.state = MatchState(self.id, timeline, live, match_log)
+        self.state = MatchState(self.id, timeline, live, match_log, lease)
         self.packer.live_at = live.as_heard
         return self.state
 
@@ -116,6 +127,12 @@ class Match:
     def unsettled(self) -> int:
         """Ticks that could be settled now, and are not."""
         return max(self.settleable - self.state.timeline.tick, 0) if self.state else 0
+
+    @property
+    def agreed(self) -> int:
+        """The last tick at which a quorum is known to have had this mirror's settled state."""
+        settled = self.state.timeline.tick if self.state else 0
+        return self.checksums.agreed(self.view, self.me, settled)
 
     def _lowest_frontier(self) -> int:
         return min(self.event_logs[member].frontier for member in self.view.members)
@@ -257,6 +274,7 @@ class Match:
             lines=list(match_log.lines),
             details=list(match_log.details),
             news=self.state.news.snapshot(),
+            lease=self.state.lease,
         )
 
     def offer_snapshot(self, snapshot: Snapshot) -> None:
@@ -279,7 +297,7 @@ class Match:
         for member, piece in snapshot.pending:
             self.event_logs[member].overwrite(piece)
         match_log = MatchLog(self._room, self.id, snapshot.count, snapshot.lines, snapshot.details)
-        self._begin(timeline, match_log).news = RecentNews(snapshot.news)
+        self._begin(timeline, match_log, snapshot.lease).news = RecentNews(snapshot.news)
         self._snapshot = self._restoring = None
 
     def describe(self) -> str:

@@ -146,9 +146,7 @@ class Peers:
         if self.linked.get(peer.member.name) is peer:
             del self.linked[peer.member.name]
         if isinstance(farewell, RoomEnded):
-            self._context.fault = EndedElsewhere(
-                f"{farewell.reason}, says mirror {peer.member.name}"
-            )
+            self._context.fault = EndedElsewhere(farewell, peer.member.name)
         elif farewell and farewell.final:
             self._context.warn(f"the link to mirror {peer.member.name} closed: {farewell.reason}")
 

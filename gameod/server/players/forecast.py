@@ -35,6 +35,7 @@ class Forecast:
                 self._local = None
                 return live
             self._nearby = Nearby(live.tick, local.world, local.scenery, live.players, live.tracks)
+            self._nearby.profiles = local.profiles
         return self._nearby
 
     def _step_to(self, live: Nearby[Any, Any]) -> LocalWorld:
@@ -46,7 +47,7 @@ class Forecast:
         is_fresh = live.tick < self._began + REFRESH_TICKS and acted == self._acted
         is_fresh = is_fresh and bool(local and local.steps and local.tick >= timeline.tick)
         if not (local and is_fresh and local.players == live.players):
-            local = self._local = LocalWorld(self._game, self._codecs, settled)
+            local = self._local = LocalWorld(self._game, self._codecs, settled, predicts=True)
             self._began, self._acted = live.tick, acted
         given = tick_inputs(settled, input_changes(live.tracks, timeline.tick), live.tick - 1)
         while local.tick < live.tick - 1:

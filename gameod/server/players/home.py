@@ -16,7 +16,17 @@ from gameod.net.handshake import Farewell
 from gameod.net.player_key import key_fingerprint, player_id
 from gameod.net.text import checked_name
 from gameod.protocol.codec.game_codec import GameCodecs
-from gameod.protocol.events import AdminEvent, Affected, Event, Join, Leave, Move, Present, Release
+from gameod.protocol.events import (
+    AdminEvent,
+    Affected,
+    Event,
+    Join,
+    Leave,
+    Move,
+    Present,
+    Release,
+    Stored,
+)
 from gameod.protocol.inputs.actions import OnceCodec
 from gameod.protocol.inputs.local_world import is_foreseeable
 from gameod.protocol.mirror_player import PlayerHello
@@ -29,6 +39,7 @@ from gameod.server.players.effects import EffectApplier
 from gameod.server.players.forecast import Forecast
 from gameod.server.players.player_input import InputSchedule, PlayerInput
 from gameod.server.players.player_session import PlayerSession, seat_token
+from gameod.server.saves.grants import Grants
 from gameod.server.settings import ServerSettings
 from gameod.server.simulation.admin_state import name_keys
 from gameod.server.simulation.seat import Seat
@@ -60,12 +71,15 @@ class Home:
         load: RoomLoad,
         random: Random,
         views: Views | None,
+        grants: Grants,
     ) -> None:
+        self._grants = grants
         self._settings, self._codecs, self._load = settings, codecs, load
         self._match, self._me = match, match.me
         self._timeline, self._nearby = state.timeline, state.live.nearby
         self.schedule = InputSchedule(match, self._nearby, due={})
-        self.admin_events: list[AdminEvent] = []
+        self.own_events: list[AdminEvent | Stored] = []
+        """This mirror's, that come from no player. They are given the next tick."""
         self.seats_changed = True
         """Set when seats or sessions have changed, so that they are compared on the next tick."""
         self.refused: list[tuple[PlayerSession, Farewell]] = []
@@ -102,8 +116,8 @@ class Home:
     def events(
         self, tick: int, sessions: Mapping[bytes, PlayerSession], stopping: bool, now: float
     ) -> list[Event]:
-        events: list[Event] = [replace(event, tick=tick) for event in self.admin_events]
-        self.admin_events.clear()
+        events: list[Event] = [replace(event, tick=tick) for event in self.own_events]
+        self.own_events.clear()
         if self.seats_changed or tick % (COMPARE_TICKS * (1 + self._load.batch)) == 0:
             self.seats_changed = False
             self._compare_seats(tick, sessions, stopping, events)
@@ -214,6 +228,7 @@ class Home:
             self._asked[player] = tick
         self._departed = {token: at for token, at in self._departed.items() if at > timeline.tick}
         self._farewells = (self._farewells & timeline.by_token.keys()) - sessions.keys()
+        self._grants.keep_only(sessions.keys() - timeline.by_token.keys())
         self._assign_bots()
         for session in sessions.values():
             self._serve(session, tick, stopping, events)
@@ -276,9 +291,21 @@ class Home:
             join = join_of(self._settings, hello, session.host, tick, since=session.first_asked)
             if not seat and given.asked_at is not None and not timeline.seating.has_seat_for(join):
                 self.refused.append((session, no_seat(self._settings, timeline, join)))
-            elif not stopping:
+            elif not stopping and (granted := self._with_profile(session, join)):
                 given.asked_at, given.player, session.actions = tick, None, None
-                events.append(join)
+                events.append(granted)
+
+    def _with_profile(self, session: PlayerSession, join: Join) -> Join | None:
+        """None until the store has given the profile that a new seat needs."""
+        seating = self._timeline.seating
+        id = seating.newcomer_id(join) if self._settings.game.profile_type else None
+        if id is None or not seating.has_seat_for(join):
+            return join
+        grant = self._grants.grant(session.token, id, join.name)
+        if isinstance(grant, Farewell):
+            self.refused.append((session, grant))
+            return None
+        return grant and replace(join, grant=grant)
 
     def _take_requests(
         self, session: PlayerSession, seat: Seat, tick: int, events: list[Event]

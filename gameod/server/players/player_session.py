@@ -93,6 +93,7 @@ class PlayerSession:
         """The tick from which its client steps a `Simulation`'s settled world itself."""
         self.actions: ActionQueue | None = None
         """Set by the home while it has the player's seat, if the game has actions."""
+        self.sent_profile = b""
         self._acted: tuple[ActionQueue, int] | None = None
         """The queue and the number of the last `Acted`."""
 

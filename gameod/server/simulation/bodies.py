@@ -31,6 +31,12 @@ class Leaping(MutableMapping[int, Any]):
             self._states[player] = self._time + 1, self[player]
         self._time += 1
 
+    def copy(self) -> "Leaping":
+        """It advances none of them."""
+        copy = Leaping(self._advance)
+        copy._time, copy._states = self._time, dict(self._states)
+        return copy
+
     def __getitem__(self, player: int) -> Any:
         since, body = self._states[player]
         if since != self._time:

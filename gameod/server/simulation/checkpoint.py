@@ -1,6 +1,6 @@
 """Carries a match over to an edited copy of its game, for `gameod play --reload`."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -8,7 +8,10 @@ from gameod.game import AnyGame, Simulation
 from gameod.net.message import Malformed
 from gameod.protocol.codec.by_name import Converter, Unconvertible, by_name
 from gameod.protocol.codec.game_codec import Codec, GameCodecs
+from gameod.protocol.codec.profiles import profile_codec
 from gameod.server.simulation.settled_timeline import _STATE, SettledTimeline
+
+Key = TypeVar("Key")
 
 
 class Checkpoint(msgspec.Struct):
@@ -19,15 +22,19 @@ class Checkpoint(msgspec.Struct):
     """This and the rest are what the snapshot holds of the game's classes, by name."""
     bodies: dict[int, Any]
     scenery: dict[int, Any]
+    profiles: dict[str, Any]
 
 
 def checkpoint_of(game: AnyGame, snapshot: bytes) -> Checkpoint:
-    timeline = SettledTimeline.restore(game, GameCodecs(game), snapshot)
+    codecs = GameCodecs(game)
+    timeline = SettledTimeline.restore(game, codecs, snapshot)
+    holdings = timeline.profiles.holdings().items()
     return Checkpoint(
         snapshot=snapshot,
         world=by_name(timeline.world),
         bodies={player: by_name(body) for player, body in timeline.bodies.items()},
         scenery={key: by_name(item) for key, item in timeline.scenery.items()},
+        profiles={id: by_name(profile_codec(game).decode(each.data)) for id, each in holdings},
     )
 
 
@@ -54,14 +61,17 @@ def resume(
     else:
         state.bodies = _encoded(converter, checkpoint.bodies, game.body_type, codecs.body, "body")
     state.scenery = _encoded(converter, checkpoint.scenery, game.item_type, codecs.item, "item")
+    named = checkpoint.profiles if game.profile_type else {}
+    profiles = _encoded(converter, named, game.profile_type, profile_codec(game), "profile")
+    state.profiles = {id: state.profiles[id]._replace(data=data) for id, data in profiles.items()}
     timeline = SettledTimeline.restore(game, codecs, _STATE.encode(state))
     timeline.await_new_clients()
     return timeline, list(converter.losses)
 
 
 def _encoded(
-    converter: Converter, values: dict[int, Any], hint: Any, codec: Codec[Any], where: str
-) -> dict[int, bytes]:
+    converter: Converter, values: dict[Key, Any], hint: Any, codec: Codec[Any], where: str
+) -> dict[Key, bytes]:
     encoded = {}
     for key, named in values.items():
         try:

@@ -26,6 +26,7 @@ class LiveTimeline:
         self.nearby: Nearby[Any, Any] = Nearby(
             timeline.tick, timeline.world, timeline.scenery, timeline.players, away=timeline.away
         )
+        self.nearby.profiles = timeline.profiles
         self.moves: dict[int, list[Move]] = {}
         """The events behind each track's states, as they are passed on to players."""
         self._stops: dict[int, int] = {}

@@ -27,6 +27,7 @@ class Score:
     score: int
     bot: bool
     left: bool = False
+    id: str = ""
 
 
 @frozen
@@ -75,9 +76,11 @@ class Scoreboard:
 
     def present(self, players: Mapping[int, Player]) -> tuple[Score, ...]:
         return tuple(
-            Score(player.name, self.scores.get(number, 0), player.skill > 0)
-            for number, player in sorted(players.items())
+            self._score(number, player, left=False) for number, player in sorted(players.items())
         )
+
+    def _score(self, number: int, player: Player, left: bool) -> Score:
+        return Score(player.name, self.scores.get(number, 0), player.skill > 0, left, player.id)
 
     def so_far(self, reason: str, tick: int, players: Mapping[int, Player]) -> Result | None:
         """The result if the match ended now; None if it would tell nothing new."""
@@ -93,14 +96,14 @@ class Scoreboard:
 
     def depart(self, number: int, player: Player) -> None:
         if self.scored:
-            score = Score(player.name, self.scores.get(number, 0), player.skill > 0, left=True)
+            score = self._score(number, player, left=True)
             departed = [*self.departed.items(), (number, score)]
             self.departed = dict(sorted(departed, key=lambda each: -each[1].score)[:MAX_DEPARTED])
 
     def awaited(self, away: Mapping[int, Player]) -> tuple[Score, ...]:
         """A game may have dropped the score of one who is away."""
         return tuple(
-            self.departed.get(number) or Score(player.name, self.scores.get(number, 0), False, True)
+            self.departed.get(number) or self._score(number, player, left=True)
             for number, player in sorted(away.items())
         )
 

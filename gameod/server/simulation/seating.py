@@ -15,9 +15,11 @@ from gameod.protocol.events import (
     Present,
     Release,
     Reseat,
+    Stored,
 )
 from gameod.server.simulation.admin_state import MAX_ABSENT, Absence, AdminState
 from gameod.server.simulation.colours import COLOURS, free_colour
+from gameod.server.simulation.profiles import Profiles
 from gameod.server.simulation.scoreboard import EMPTY, Scoreboard
 from gameod.server.simulation.seat import Seat
 from gameod.server.simulation.settled_tick import SettledTick
@@ -35,8 +37,9 @@ class Seating:
         bodies: MutableMapping[int, Any],
         admin_state: AdminState,
         scoreboard: Scoreboard,
+        profiles: Profiles,
     ) -> None:
-        self._game, self._bodies = game, bodies
+        self._game, self._bodies, self._profiles = game, bodies, profiles
         self._admin_state, self._scoreboard = admin_state, scoreboard
         self._away_ticks = game.away_seconds * TICK_RATE
         self.tick = 0
@@ -79,6 +82,8 @@ class Seating:
                 self._halt(member, settled)
             case Reseat():
                 self._reseat(member, event.survivors, settled)
+            case Stored():
+                self._profiles.forget(event.id, event.lease, self.tick)
             case Leave() | Present() | Release() if not self.is_home(member, event.player):
                 pass
             case Leave() if self.seats[event.player].heir:  # the player has only moved
@@ -118,6 +123,12 @@ class Seating:
         """Those who are away, and for whom a seat is kept."""
         return {player for player in self.away if self._admin_state.absent[player].reserved}
 
+    def newcomer_id(self, join: Join) -> str | None:
+        """Who would get a seat by this join. None if it asks for one that is taken already."""
+        id = self._id_for(join)
+        is_seated = join.token in self.by_token or self._admin_state.number_of(id) in self.seats
+        return None if is_seated else id
+
     def _id_for(self, join: Join) -> str:
         """Each further client of one key and name is a player of its own, if the others answer."""
         for absence in self._admin_state.absent.values():
@@ -135,7 +146,10 @@ class Seating:
         """After the tick's events: gives up the seats that have waited too long."""
         for player in sorted(self._waiting):
             seat = self.seats.get(player)
-            if seat is None or (seat.home and not seat.resting):
+            if seat and self._game.profile_type and player not in self._profiles:
+                awaited = not self.players[player].skill  # another room took it from the save
+                self._leave(player, step, settled, awaited)
+            elif seat is None or (seat.home and not seat.resting):
                 self._waiting.remove(player)
             elif seat.home is None and self._given_up(player):
                 self._lose(player, step, settled)
@@ -158,6 +172,8 @@ class Seating:
         elif self.has_seat_for(join):
             id = self._id_for(join)
             player = self._admin_state.number_of(id)
+            if player not in self.seats and not self._profiles.accepts(id, join.grant, self.tick):
+                return
             if player is None:
                 self._seat(self.next_player, id, member, join, step, settled)
                 self.next_player += 1
@@ -214,6 +230,7 @@ class Seating:
         self.seats[player] = seat
         colour = self._take_colour(join, absence.player if absence else None, settled)
         self.players[player] = Player(name, colour, join.skill, ready, id=id or name)
+        self._profiles.seat(player, self.players[player].id, join.grant)
         self.by_token[join.token] = player
         step.joined.append(player)
         settled.players.add(player)
@@ -251,6 +268,7 @@ class Seating:
         reserved = away and not self._is_kicked(player)
         seat, leaver = self.seats.pop(player), evolve(self.players.pop(player), away=away)
         del self.by_token[seat.token]
+        self._profiles.unseat(player)
         occupant = self._admin_state.occupants.pop(player)
         if occupant.id:
             absence = Absence(leaver, occupant, self.tick, seat.epoch, reserved)

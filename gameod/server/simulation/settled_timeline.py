@@ -31,6 +31,7 @@ from gameod.server.events.event_log import EventLog
 from gameod.server.simulation.admin_state import AdminState
 from gameod.server.simulation.bodies import Leaping, Stepping
 from gameod.server.simulation.item_cache import ItemCache
+from gameod.server.simulation.profiles import Holding, Profiles
 from gameod.server.simulation.scoreboard import STOPPED, Scoreboard
 from gameod.server.simulation.seat import Seat
 from gameod.server.simulation.seating import Seating
@@ -39,7 +40,7 @@ from gameod.space.scenery import Scenery
 
 
 @define
-class _State:
+class TimelineState:
     """A snapshot, with the game's own things encoded."""
 
     tick: int
@@ -52,9 +53,10 @@ class _State:
     admin_state: AdminState
     scoreboard: Scoreboard
     wake_at: int
+    profiles: dict[str, Holding]
 
 
-_STATE = Codec(_State)
+_STATE = Codec(TimelineState)
 
 
 class SettledTimeline:
@@ -85,7 +87,10 @@ class SettledTimeline:
         """A snapshot's items that are not yet in the scenery."""
         self.bodies = Leaping(game.advance) if game.leaps else Stepping(game.advance)
         self.admin_state, self.scoreboard = admin_state, scoreboard
-        self.seating = seating = Seating(game, self.bodies, admin_state, scoreboard)
+        self.profiles = Profiles(game)
+        self.acting: list[int] = []
+        """While the game's step runs, and so after it has raised: whose actions it was given."""
+        self.seating = seating = Seating(game, self.bodies, admin_state, scoreboard, self.profiles)
         self.seats, self.by_token = seating.seats, seating.by_token
         self.players, self.away = seating.players, seating.away
 
@@ -103,10 +108,14 @@ class SettledTimeline:
         self.world = start(rules, seed)
 
     def snapshot(self) -> bytes:
+        return _STATE.encode(self.state())
+
+    def state(self) -> TimelineState:
+        """It shares the seats, the players and the admin state."""
         codecs = self._codecs
         bodies = {player: codecs.body.encode(body) for player, body in self.bodies.items()}
         scenery = self.item_cache.encode(self.scenery, self.scenery, codecs.item)
-        state = _State(
+        return TimelineState(
             tick=self.tick,
             next_player=self.seating.next_player,
             seats=self.seats,
@@ -117,8 +126,8 @@ class SettledTimeline:
             admin_state=self.admin_state,
             scoreboard=self.scoreboard,
             wake_at=self.wake_at,
+            profiles=self.profiles.holdings(),
         )
-        return _STATE.encode(state)
 
     @classmethod
     def restore(cls, game: AnyGame, codecs: GameCodecs, snapshot: bytes) -> "SettledTimeline":
@@ -131,13 +140,20 @@ class SettledTimeline:
         cls, game: AnyGame, codecs: GameCodecs, snapshot: bytes
     ) -> "SettledTimeline":
         """It is whole once `load_scenery` says so."""
-        state = _STATE.decode(snapshot)
+        return cls.from_state(game, codecs, _STATE.decode(snapshot))
+
+    @classmethod
+    def from_state(
+        cls, game: AnyGame, codecs: GameCodecs, state: TimelineState
+    ) -> "SettledTimeline":
+        """As `begin_restoring`."""
         world = codecs.world.decode(state.world)
         self = cls(game, codecs, world, state.admin_state, state.scoreboard)
         self.tick = self.seating.tick = state.tick
         self.wake_at = state.wake_at
         self.seating.next_player = state.next_player
         self.seating.restore(state.seats, state.players)
+        self.profiles.restore(state.profiles, {p: who.id for p, who in state.players.items()})
         self.bodies.update((p, codecs.body.decode(body)) for p, body in state.bodies.items())
         self._unloaded = iter(state.scenery.items())
         return self
@@ -208,7 +224,9 @@ class SettledTimeline:
         step.ordered_rules = None if rules is None else self._read_rules(rules)
         if kind := self._game.choices_type:
             step.choices = {player: self._choices(kind, player) for player in step.joined}
+        step.profiles, self.acting = self.profiles, [player for player, _ in step.actions]
         self._game.step(self.world, step)
+        self.acting = []
         self.stepped_at, self.wake_at = self.tick, step.wake_at
         if step.placed and isinstance(self._game, Simulation):
             raise TypeError("a Simulation has no bodies to spawn or remove: change its world")

@@ -103,4 +103,6 @@ class ViewerState:
         scenery = self.scenery()
         if scenery is self._scenery:
             scenery._take_changes()  # nobody is sent them
-        return Nearby(live.tick, self.world(), scenery, live.players, tracks)
+        viewers = [self.viewer] if self.viewer is not None and self.viewer in live.profiles else []
+        own = {viewer: live.profiles[viewer] for viewer in viewers}
+        return Nearby(live.tick, self.world(), scenery, live.players, tracks, profiles=own)

@@ -1,0 +1,1 @@
+"""The databases that hold saves and results: SQLite in the state folder, or PostgreSQL."""

@@ -1,0 +1,80 @@
+"""Which file of a state folder is a mirror's store, and the lock that keeps others out of it."""
+
+import glob
+import itertools
+import sqlite3
+from pathlib import Path
+from urllib.parse import quote
+
+from gameod.daemons.store.database import StoreError
+from gameod.errors import explained
+
+FOLDER = "saves"
+SUFFIX = ".sqlite"
+
+
+class InUse(StoreError):
+    pass
+
+
+class FileLock:
+    """SQLite's own lock on a file beside the store, which ends with the process on any system."""
+
+    def __init__(self, store: Path) -> None:
+        try:
+            self._connection = sqlite3.connect(
+                store.with_suffix(".lock"), timeout=0, isolation_level=None, check_same_thread=False
+            )
+            self._connection.execute("PRAGMA journal_mode = OFF")
+            self._connection.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                raise InUse(f"{store} is in use by a server that is running") from error
+            raise StoreError(f"cannot lock {store}: {error}") from error
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+def store_path(state: Path, game: str, mirror: str) -> Path:
+    return state / FOLDER / f"{_safe(game)}@{_safe(mirror)}{SUFFIX}"
+
+
+def _safe(text: str) -> str:
+    return quote(text, safe="")
+
+
+def claim_store(state: Path, game: str, mirror: str, alone: bool) -> tuple[Path, FileLock]:
+    """A server that is `alone` and has no file yet takes over the newest that nobody uses.
+
+    So its saves do not depend on its name, which by default changes with its port.
+    """
+    own = store_path(state, game, mirror)
+    with explained(f"cannot make {own.parent}"):
+        own.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not alone:
+        return own, FileLock(own)
+    files = own.parent.glob(f"{glob.escape(_safe(game))}@*{SUFFIX}")
+    others = sorted((path for path in files if not own.exists()), key=_last_written, reverse=True)
+    for path in others:
+        try:
+            return path, FileLock(path)
+        except InUse:
+            continue
+    return own, FileLock(own)
+
+
+def _last_written(store: Path) -> float:
+    return max(path.stat().st_mtime for path in store.parent.glob(glob.escape(store.name) + "*"))
+
+
+def set_aside(store: Path) -> Path | None:
+    """Renames a store that nobody uses, with its write-ahead log. Returns its new path."""
+    if not store.exists():
+        return None
+    names = (store.with_suffix(f".replaced-{number}") for number in itertools.count(1))
+    aside = next(name for name in names if not name.exists())
+    for ending in "", "-wal", "-shm":
+        if (path := store.with_name(store.name + ending)).exists():
+            path.replace(aside.with_name(aside.name + ending))
+    return aside

@@ -1,0 +1,1 @@
+"""Rooms and profiles that last: their format, their leases, and when they are written."""

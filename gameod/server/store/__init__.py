@@ -1,0 +1,1 @@
+"""Records that outlast every mirror: on a majority of their disks, or in one shared database."""
