@@ -47,9 +47,6 @@ class Observer:
     def faulted(self, error: BaseException) -> None:
         """An exception is about to end a room."""
 
-    def resumed(self, match: str, timeline: SettledTimeline) -> None:
-        """A new match begins with this state, and not with the game's `start`."""
-
     def installed(self, decision: Decision) -> None: ...
 
     def settled(self, match: str, me: Member, tick: int, lines: dict[int, bytes]) -> None:

@@ -12,7 +12,7 @@ from gameod.net.address import DEFAULT_ROOM
 from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import Affected, Event, Member, Move, Range
 from gameod.protocol.mirror_mirror import Decision
-from gameod.rules import change_rules
+from gameod.server.cluster.match import first_timeline
 from gameod.server.cluster.match_log import MatchLog
 from gameod.server.events.event_log import MAX_RANGE, EventLog
 from gameod.server.settings import Observer
@@ -36,8 +36,6 @@ class _Match:
     reached: dict[Member, int] = Factory(dict)
     effects: dict[tuple[int, int, int], list[bytes]] = Factory(dict)
     """Those that a home applied, by player, epoch and tick."""
-    resumed: bytes | None = None
-    """The snapshot that it began with, if any."""
 
 
 def _describe(line: bytes | None) -> str:
@@ -81,9 +79,6 @@ class History(Observer):
 
     def faulted(self, error: BaseException) -> None:
         raise error
-
-    def resumed(self, match: str, timeline: SettledTimeline) -> None:
-        self.matches[match].resumed = timeline.snapshot()
 
     def installed(self, decision: Decision) -> None:
         view = decision.view
@@ -166,6 +161,8 @@ class History(Observer):
     ) -> Iterator[tuple[SettledTimeline, SettledTick]]:
         """One server's ticks, if it is given each stream up to its cut, with some moves edited."""
         match, streams = self.matches[key], {}
+        first = match.decisions[1]
+        began = first.view.at - 1
         cuts = {
             member: (piece.hi, decision)
             for _, decision in sorted(match.decisions.items())
@@ -177,7 +174,7 @@ class History(Observer):
         }
         for member in sorted(members):
             # A span that covers `until` is named by a later event.
-            end, decision = cuts.get(member, (until + MAX_RANGE, None))
+            end, decision = cuts.get(member, (max(until, began) + MAX_RANGE, None))
             events = (
                 (edits or {}).get((member, event.player, event.tick), event)
                 if isinstance(event, Move)
@@ -185,16 +182,11 @@ class History(Observer):
                 for event in match.published[member]
                 if event.tick <= end
             )
-            streams[member] = stream = EventLog(0)
-            stream.merge(Range(0, end, [event for event in events if event]))
+            streams[member] = stream = EventLog(began)
+            stream.merge(Range(began, end, [event for event in events if event]))
             if decision:
                 stream.cut(decision.view.at, decision.survivors)
-        first = match.decisions[1]
-        timeline = SettledTimeline.start(
-            self._game, self._codecs, change_rules(self._rules, first.rules), first.seed
-        )
-        if match.resumed:
-            timeline = SettledTimeline.restore(self._game, self._codecs, match.resumed)
+        timeline = first_timeline(self._game, self._codecs, self._rules, first)
         while timeline.tick < until:
             yield timeline, timeline.step(streams)
 

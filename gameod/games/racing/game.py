@@ -24,6 +24,7 @@ class Racing(Game[Race, Car, Drive]):
     scope = 200 * state.METRE
     crowd = 64
     coarse = leaps = True
+    resumable = True
     painter = "gameod.games.racing.view:RacePainter"
     content = "gameod.games.racing.arena:make"
 

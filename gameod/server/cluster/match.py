@@ -83,8 +83,6 @@ class Match:
         self.install(decision)
         if decision.view.number == 1:
             timeline = first_timeline(settings.game, codecs, settings.rules, decision)
-            if decision.state:
-                self._observer.resumed(self.id, timeline)
             self._begin(timeline, MatchLog(room, self.id, count=0, lines=[]), decision.lease)
 
     def _begin(self, timeline: SettledTimeline, match_log: MatchLog, lease: Lease) -> MatchState:
