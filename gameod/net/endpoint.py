@@ -16,7 +16,17 @@ from gameod.net.handshake import Farewell, TunnelHello, TunnelledDatagram, Wrong
 from gameod.net.link.cipher import ID_BYTES
 from gameod.net.link.link import KEEPALIVE, MAX_BACKLOG, MAX_MESSAGE_BYTES, Link, Path
 from gameod.net.message import Malformed, Message
-from gameod.net.node import Action, Close, Datagram, Dial, LogLine, Place, Security, Write
+from gameod.net.node import (
+    PAGE_CLOSED,
+    Action,
+    Close,
+    Datagram,
+    Dial,
+    LogLine,
+    Place,
+    Security,
+    Write,
+)
 from gameod.net.rate_limits import WaitingLine, WarningLimiter
 from gameod.net.text import printable
 from gameod.net.timing import ProcessingDelay
@@ -204,6 +214,7 @@ class Endpoint:
             # A new address or an idle NAT also ends a stream, so the link gets a moment's grace.
             self._close(connection)
             connection.route.link.stream_lost_at = now
+            connection.route.link.page_closed = reason == PAGE_CLOSED
         else:
             self._fail(connection, Farewell(reason, final=False), now)
 

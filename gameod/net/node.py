@@ -18,6 +18,8 @@ STREAM_BUFFER = 256 << 10
 STREAM_LIMIT = 1 << 20
 """Unsent bytes at which a stream pushes back, and at which it is closed."""
 STREAM_OVERRUN = "the other end does not read what it is sent"
+PAGE_CLOSED = "the page was closed"
+"""Why a browser's stream ends when its tab is closed or reloaded, which it cannot tell apart."""
 
 
 class Security(NamedTuple):

@@ -138,6 +138,8 @@ class RoomPlayers:
                 session.time.tell(self._failover.clock, now)
             own = replace(mirror_list, again=True) if self._content.outdated(link) else mirror_list
             if session.expired(now) or link.backlog > MAX_PLAYER_BACKLOG:
+                # A page cannot say goodbye. A game that keeps the absent goes on waiting for it.
+                session.gone |= link.page_closed and not self._settings.game.keeps_away
                 self.disconnect(session, Farewell("the connection timed out", final=False))
             elif new_bans and (reason := self._reason_to_remove(session)):
                 self.disconnect(session, Farewell(reason))

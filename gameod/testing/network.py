@@ -13,6 +13,7 @@ from attrs import Factory, define, evolve, frozen
 
 from gameod.net.link.congestion_control import IP_HEADERS
 from gameod.net.node import (
+    PAGE_CLOSED,
     STREAM_BUFFER,
     STREAM_LIMIT,
     STREAM_OVERRUN,
@@ -154,6 +155,8 @@ class Network:
         """TCP ports whose streams go on to another machine."""
         self.behind_nat: set[str] = set()
         """Machines that no other can dial, and that hear only from where they have sent to."""
+        self.browsers: set[str] = set()
+        """Machines whose processes are pages: they have no UDP, and are closed and not killed."""
         self._nat_mappings: set[tuple[Place, Place]] = set()
         self._hosts: dict[Place, Host[Node]] = {}
         self._machines: set[str] = set()
@@ -180,8 +183,9 @@ class Network:
         del self._hosts[host.place]
         if machine:
             self._machines.discard(host.name)
+        reason = PAGE_CLOSED if host.name in self.browsers else "connection reset"
         for end in [] if machine else list(host.ends.values()):
-            self._disconnect(end, "connection reset")
+            self._disconnect(end, reason)
 
     def pause(self, host: Host[N], seconds: float) -> None:
         """The process does not run for a while. What is sent to it waits."""
@@ -272,6 +276,8 @@ class Network:
         return target in self.behind_nat and source != target
 
     def _send_from(self, host: Host[N], data: bytes, target: Place) -> None:
+        if host.name in self.browsers:
+            return
         if not is_group(target[0]):
             self.send(data, host.place, target)
         for member, joined in self._groups.get(target, {}).items():
@@ -415,7 +421,9 @@ class Network:
             if self._is_open(near):
                 theirs = Security(binding, far.peer_address)
                 self._carry(near, place[0], 60, lambda: self._secure(far, theirs))
-                self._secure(near, Security(binding, place[0], far.host.fingerprint))
+                has_udp = near.host.name not in self.browsers
+                ours = Security(binding, place[0], far.host.fingerprint, has_udp=has_udp)
+                self._secure(near, ours)
 
         self._carry(near, place[0], 0, reached)
 

@@ -223,9 +223,13 @@ def simulate(
     conditions: Conditions | None = None,
     rules: Iterable[str] = (),
     faults: int = 3,
+    browsers: bool = False,
     **settings: Any,
 ) -> Report:
-    """Run one story. What is not given, the seed chooses. A broken promise is in the report."""
+    """Run one story. What is not given, the seed chooses. A broken promise is in the report.
+
+    With `browsers` its players have no UDP, as on a page.
+    """
     random = Random(seed)
     report = Report(seed, mirrors or random.randint(3, 7))
     conditions = conditions or random_conditions(random)
@@ -233,6 +237,8 @@ def simulate(
         game, report.mirrors, seed=seed, rules=rules, conditions=conditions, drift=0.002,
         **{"bots": 1, **settings},
     )  # fmt: skip
+    if browsers:
+        cluster.network.browsers.update(("p1", "p2"))
     secrecy, once, inputs = SecrecyWatcher(cluster), OnceWatcher(cluster), InputWatcher(cluster)
     try:
         deadline = PROGRESS_SECONDS + ROUND_TRIPS * 2 * conditions.latency

@@ -14,7 +14,7 @@ from wsproto.connection import Connection, ConnectionState, ConnectionType
 from wsproto.frame_protocol import CloseReason
 
 from gameod.net.message import Malformed
-from gameod.net.node import Security
+from gameod.net.node import PAGE_CLOSED, Security
 from gameod.net.token_bucket import TokenBucket
 from gameod.runtime.loops import Loop
 from gameod.runtime.streams import Owner, Stream
@@ -24,6 +24,8 @@ DATA, ROUTES = b"\0", b"\1"
 MAX_DATA = MAX_MESSAGE - TAG_BYTES - len(DATA)
 FRAME_RATE, FRAME_BURST = 1000, 4000
 """A second and at once. A player sends about 30 a second, and one for each piece of content."""
+_LEFT_THE_PAGE = CloseReason.GOING_AWAY, 4000
+"""The code with which a browser closes, and that of network.js, which may not use the first."""
 
 
 class WebSocketStream(Stream):
@@ -44,6 +46,7 @@ class WebSocketStream(Stream):
         self._socket = Connection(ConnectionType.SERVER)
         self._session: Session | None = None
         self._message = b""
+        self._page_closed = False
         self._frames = TokenBucket(FRAME_RATE, FRAME_BURST, loop.now())
 
     def write(self, data: bytes) -> None:
@@ -73,7 +76,7 @@ class WebSocketStream(Stream):
 
     def connectionLost(self, reason: Failure = protocol.connectionDone) -> None:
         self._forget(self)
-        super().connectionLost(reason)
+        super().connectionLost(Failure(Exception(PAGE_CLOSED)) if self._page_closed else reason)
 
     def _handle(self, event: events.Event) -> None:
         if isinstance(event, events.BytesMessage):
@@ -86,6 +89,7 @@ class WebSocketStream(Stream):
         elif isinstance(event, events.Ping):
             self._send_event(event.response())
         elif isinstance(event, events.CloseConnection):
+            self._page_closed = event.code in _LEFT_THE_PAGE
             self._send_event(event.response())
             self._hang_up()
         elif not isinstance(event, events.Pong):

@@ -152,6 +152,8 @@ class Link:
         self.began = self.acked_at = now
         self.stream_lost_at: float | None = None
         """When the TLS stream was lost, until an acknowledgement shows that the link lives on."""
+        self.page_closed = False
+        """Whether a browser ended that stream because its user left the page."""
         self.wait_for_timeouts = False
         self.repeats = True
         self.repeat_limit = MAX_PAYLOAD

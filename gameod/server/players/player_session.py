@@ -34,6 +34,8 @@ from gameod.server.players.player_input import PlayerInput
 from gameod.server.room_context import RoomContext
 from gameod.server.simulation.settled_timeline import SettledTimeline
 
+RELOAD_SECONDS = 8.0
+"""How long a closed page keeps its seat: time for a slow phone to start Pyodide again."""
 SILENT_SECONDS = 15.0
 CLOSED_SECONDS = 3.0
 """How long a silent player keeps the seat: with its TLS stream open, and with it closed."""
@@ -107,6 +109,8 @@ class PlayerSession:
 
     def expired(self, now: float) -> bool:
         limit = SILENT_SECONDS if self.link.stream_lost_at is None else CLOSED_SECONDS
+        if self.link.page_closed:
+            limit = RELOAD_SECONDS
         return self.gone or now - self.link.acked_at > limit
 
     def answers(self, doubted: int, now: float) -> bool | None:

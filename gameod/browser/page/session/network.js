@@ -7,6 +7,7 @@ const DATA = 0;
 const ROUTES = 1;
 const MAX_DATA = 65535 - 16 - 1;
 const STREAM_LIMIT = 1 << 20; // as in gameod/net/node.py
+const LEFT_THE_PAGE = 4000; // as in gameod/web/websocket.py
 const MAX_STREAMS = 64;
 const MAX_ROUTES = 1024;
 
@@ -58,8 +59,10 @@ export class Network {
     this.#streams.delete(stream);
   }
 
-  closeAll() {
-    for (const stream of [...this.#streams.keys()]) this.close({ stream });
+  /** The server gives up the seat, unless the page is back within seconds. */
+  leave() {
+    for (const stream of this.#streams.values()) stream.close(LEFT_THE_PAGE);
+    this.#streams.clear();
   }
 
   #secured(stream, { fingerprint, binding }) {
@@ -127,9 +130,9 @@ class Stream {
     }
   }
 
-  close() {
+  close(code) {
     this.#listener = this.#session = null;
-    this.#socket?.close();
+    this.#socket?.close(code);
   }
 
   #inTurn(work) {

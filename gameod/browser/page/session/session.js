@@ -82,14 +82,14 @@ async function start(container, onProgress, onMessage) {
   );
 
   // A page that the Back button restores has lost its connections.
-  addEventListener("pagehide", () => network.closeAll());
+  addEventListener("pagehide", () => network.leave());
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
   screen.port1.onmessage = ({ data }) => onMessage(data);
   return new Promise((resolve, reject) => {
     let hasStarted = false;
     const crash = (text) => {
-      network.closeAll();
+      network.leave();
       setStatus("closed");
       if (hasStarted) onMessage({ type: "crash", text: String(text) });
       reject(new Error(String(text)));
