@@ -7,8 +7,10 @@ from pygame.event import Event
 
 from gameod.client.picture import Picture
 from gameod.content.delivery.library import Holding, Library
+from gameod.drawing import Renderer
 from gameod.games.brawl.ruins.pack import make
 from gameod.games.brawl.ruins.plan import OBSTACLES, Form
+from gameod.games.brawl.state import Order
 from gameod.games.brawl.view import BrawlPainter
 from gameod.space.viewpoint import Viewpoint
 from gameod.ui import hud
@@ -157,6 +159,29 @@ def test_an_obstacle_hides_a_fighter_whether_or_not_its_model_has_come(window, p
         there, gone = (picture(seat, content, viewpoint, bodies) for bodies in (True, False))
         seen.append((there != gone)[60:100, 20:55].any())
     assert seen == [False, True]
+
+
+def test_a_fighter_runs_aims_and_falls_by_the_clips_of_its_model(window, pack, monkeypatch):
+    seat, drawn = Seat(window), []
+    seat.cluster.run(2)
+    seat.match.content = Content(Library.of(pack))
+    monkeypatch.setattr(Renderer, "draw", lambda *given: drawn.append(given[-1].figures))
+
+    def playing():
+        [figure] = drawn[-1]
+        return {each.clip: each for each in figure.clips if each.weight > 0.5}
+
+    seat.frames(10)
+    assert playing().keys() == {"idle", "aim"}
+    seat.bob.node.command(Order(yaw=WEST, pitch=400, heading=180, pace=100))
+    seat.frames(18)
+    assert playing().keys() == {"run", "aim"}
+    assert playing()["aim"].seconds == pytest.approx(0.75)
+    seat.bob.node.command(Order(yaw=WEST))
+    seat.frames(30, draw=False)
+    seat.frames(80, down("SPACE"), draw=False)
+    seat.frames(1)
+    assert playing().keys() == {"fall"}
 
 
 @pytest.mark.parametrize(("pitch", "sky"), [(-90, False), (60, True)])

@@ -1,8 +1,9 @@
-"""The pack that streams to players: a thing for each obstacle, and one for what stands on it."""
+"""The pack that streams to players: the fighter, each obstacle, and what stands on it."""
 
 from functools import cache
 
 from gameod.games.brawl.ruins import carvings, textures
+from gameod.games.brawl.ruins.fighter import add_fighter
 from gameod.games.brawl.ruins.plan import BLOCK, METRE, OBSTACLES, PLAZAS, SIDE, TILE, Form
 from gameod.packs import Mesh, Pack, PackBuilder, Part
 
@@ -27,6 +28,7 @@ def make() -> Pack:
     x, y = (at / METRE for at in PLAZAS[len(PLAZAS) // 2])
     pack = PackBuilder(SIDE / METRE, VIEWER_SCOPE, (x, y, 0))
     pack.name("ground", pack.texture(textures.ground()), preload=True)
+    add_fighter(pack)
     textures_of = {make: pack.texture(make()) for make in dict.fromkeys(_SURFACES.values())}
 
     @cache

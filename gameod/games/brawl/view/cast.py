@@ -19,6 +19,8 @@ ECHO_SECONDS = 1.0
 """Within this, a shot of the player's has come back from the server."""
 STEP_METRES = 3.4
 """Of a left and a right step together."""
+LEAST_PACE = 0.1
+"""A slower movement is only a correction, and has no heading."""
 
 
 @define
@@ -30,6 +32,8 @@ class DrawnFighter:
     x: float
     y: float
     yaw: float
+    heading: float = 0
+    """The way that it last moved."""
     walked: float = 0
     pace: float = 0
     """From 0 to 1."""
@@ -75,6 +79,9 @@ class Cast:
             self._note_shots(player, actor, body, frame)
             moved = math.hypot(x - actor.x, y - actor.y)
             pace = min(moved * METRE / SPEED / max(frame.seconds * 60, 1e-3), 1)
+            if pace > LEAST_PACE:
+                heading = math.degrees(math.atan2(y - actor.y, x - actor.x))
+                actor.heading += shortest_turn(actor.heading, heading) * ease(frame.seconds, 0.08)
             actor.body, actor.x, actor.y, actor.walked = body, x, y, actor.walked + moved
             actor.pace += (pace - actor.pace) * ease(frame.seconds, 0.1)
             actor.yaw += shortest_turn(actor.yaw, body.yaw / 10) * ease(frame.seconds, 0.05)

@@ -7,10 +7,11 @@ import numpy as np
 
 from gameod.drawing import Camera, DrawList, Facets, Floats, ring
 from gameod.games.brawl.ruins.pack import VIEWER_SCOPE
-from gameod.games.brawl.ruins.plan import METRE, OBSTACLES, TILE, Form, Gift
-from gameod.games.brawl.state import BEACON_RADIUS, PULSE_TICKS, SCOPE, Bout, Pickup, Standing
+from gameod.games.brawl.ruins.plan import METRE, OBSTACLES, TILE, Form
+from gameod.games.brawl.state import BEACON_RADIUS, PULSE_TICKS, SCOPE, Bout, Pickup
 from gameod.games.brawl.view import desert, shapes
 from gameod.games.brawl.view.cast import Cast
+from gameod.games.brawl.view.fighters import add_fighters
 from gameod.games.brawl.view.lens import Lens
 from gameod.painter import WHITE, Frame
 
@@ -62,7 +63,7 @@ def describe(camera: Camera, frame: Frame, cast: Cast, lens: Lens) -> DrawList:
         shadow_boxes=np.vstack([_within(_CASTERS, camera, SHADOW_METRES + away), *fighters]),
     )
     draw_list.facets += _stand_ins(camera, frame, sight)
-    draw_list.facets += _fighters(camera, frame, cast, lens)
+    add_fighters(draw_list, frame, cast, lens)
     draw_list.facets += _pickups(camera, frame, cast.now)
     _add_ring(draw_list, beacon, frame.picture.tick)
     _add_beam(draw_list, beacon)
@@ -100,28 +101,6 @@ def _stand_ins(camera: Camera, frame: Frame, sight: float) -> list[Facets]:
     return [shapes.boxes(middles[missing], 2 * halves[missing], STAND_IN)] if len(missing) else []
 
 
-def _fighters(camera: Camera, frame: Frame, cast: Cast, lens: Lens) -> list[Facets]:
-    facets, tick = [], frame.picture.tick
-    for player, actor in cast.actors.items():
-        if actor is lens.inside or not _in_view(camera, actor.x, actor.y, 1.5):
-            continue
-        standing = frame.nearby.world.standings.get(player, Standing())
-        shimmer = 0.45 + 0.25 * math.sin(cast.now * 25) if tick < standing.shielded else 0
-        at, step = (actor.x, actor.y, 0), 0.65 * actor.pace * math.sin(actor.phase)
-        pose = actor.yaw, actor.body.pitch / 10, step
-        facets.append(shapes.fighter(at, *pose, actor.colour, max(actor.flash, shimmer)))
-        if tick < standing.charged:
-            colour = shapes.GIFT_COLOURS[Gift.CHARGE]
-            facets.append(shapes.gem((actor.x, actor.y, 2.3), 0.16, colour, 200 * cast.now))
-    for actor, since in cast.wrecks:
-        under = math.dist((actor.x, actor.y), camera.position[:2]) < 1  # its parts would blind
-        if not under and _in_view(camera, actor.x, actor.y, 5):
-            facets.append(
-                shapes.wreck((actor.x, actor.y, 0), actor.yaw, actor.colour, cast.now - since)
-            )
-    return facets
-
-
 def _pickups(camera: Camera, frame: Frame, seconds: float) -> list[Facets]:
     x, y, _ = camera.position.tolist()
     return [
@@ -139,11 +118,6 @@ def pickups_near(frame: Frame, x: float, y: float, metres: float) -> list[Pickup
         for pickup in frame.nearby.scenery.values()
         if pickup.due <= frame.picture.tick and math.dist((pickup.x, pickup.y), at) < radius
     ]
-
-
-def _in_view(camera: Camera, x: float, y: float, radius: float) -> bool:
-    away = math.dist((x, y, 1), camera.position)
-    return away < 3 * radius or (away < 150 and bool(camera.spot((x, y, 1), radius)))
 
 
 def _add_ring(draw_list: DrawList, at: tuple[float, float], tick: float) -> None:

@@ -1,4 +1,4 @@
-"""What the game draws without the pack: fighters, pickups, the beacon and stand-in boxes."""
+"""What the game draws without the pack: pickups, the beacon, and stand-ins for what is to come."""
 
 import itertools
 import math
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gameod.drawing import Facets, Floats
+from gameod.drawing import Facets, Figure, Floats
 from gameod.games.brawl.ruins.plan import Gift
 from gameod.painter import Colour
 
@@ -43,7 +43,6 @@ _TRUNK = [
     (0.95, -0.2, 1.34, 0.08, 0.09, 0.1, 1.4, 0, 1, 0.8, 0.3, 1),
 ]
 _RIG = np.vstack([_LIMBS, np.multiply(_LIMBS, (1, -1, 1, 1, 1, 1, 1, -1, 1, 1, 1, 1)), _TRUNK])
-_BURST = np.random.default_rng(3).normal((0, 0, 4), (2.2, 2.2, 1.5), (len(_RIG), 3))
 
 
 def boxes(middles: ArrayLike, sizes: ArrayLike, colours: ArrayLike, glow: float = 0) -> Facets:
@@ -52,24 +51,13 @@ def boxes(middles: ArrayLike, sizes: ArrayLike, colours: ArrayLike, glow: float 
     return Facets(corners.reshape(-1, 3, 3), paint, np.full(len(paint), glow))
 
 
-def fighter(
-    at: Sequence[float], yaw: float, pitch: float, step: float, colour: Colour, flash: float
-) -> Facets:
-    """`step` is the legs' swing, in radians. A `flash` of 1 makes it white."""
+def stand_in(figure: Figure, pitch: float = 0, step: float = 0, fallen: float = 0) -> Facets:
+    """A fighter made of boxes. `step` is the legs' swing in radians; `fallen` is from 0 to 1."""
     parts = _bent(step * _RIG[:, 7] + math.radians(pitch) * _RIG[:, 8])
     parts[..., 2] -= 0.5 * (1 - math.cos(step))
-    return _dressed(_placed(parts, at, yaw), colour, flash)
-
-
-def wreck(at: Sequence[float], yaw: float, colour: Colour, seconds: float) -> Facets:
-    """A fighter that bursts into its parts, which fall and then sink into the ground."""
-    middles, rise = _RIG[:, :3], _BURST[:, 2]
-    flight = np.minimum(seconds, (rise + np.sqrt(rise**2 + 28 * middles[:, 2])) / 14)
-    parts = _bent(flight * _BURST[:, 0] * 4)
-    moved = middles + _BURST * flight[:, None]
-    moved[:, 2] += 0.1 - 7 * flight**2 - max(seconds - 2, 0)
-    parts += (moved - parts.mean((1, 2)))[:, None, None]
-    return _dressed(_placed(parts, at, yaw), colour, max(1 - 5 * seconds, 0))
+    tipped = (parts[..., 0] + 1j * parts[..., 2]) * np.exp(1.4j * fallen**2)
+    parts[..., 0], parts[..., 2] = tipped.real, tipped.imag
+    return _dressed(_placed(parts, figure.at, figure.yaw), figure.tint, figure.flash)
 
 
 def pickup(gift: Gift, x: float, y: float, seconds: float) -> Facets:
