@@ -43,3 +43,8 @@ def positive_number(text: str) -> float:
     if not 0 < number < math.inf:
         raise ArgumentTypeError(f"must be a number above 0, not {text!r}")
     return number
+
+
+def add_renderer(parser: ArgumentParser) -> None:
+    about = "what draws in 3D; default: OpenGL if a graphics card offers it"
+    parser.add_argument("--renderer", choices=("gl", "software"), default="", help=about)

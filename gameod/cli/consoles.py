@@ -21,6 +21,7 @@ from gameod.net.message import Malformed
 from gameod.runtime.arguments import secret_file
 from gameod.ui.console.loop import ConsoleLoop
 from gameod.ui.console.microphone import Microphone
+from gameod.ui.render.displays import display_for
 from gameod.ui.toolkit.settings import SettingsFile
 from gameod.ui.toolkit.window import Window
 
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser, microphone: str) -> None:
     add("--game", help="a .py file or module:attribute, if not installed")
     add("--seconds", type=arguments.positive_number, metavar="S", help="end after so long")
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
+    arguments.add_renderer(parser)
 
 
 def run(
@@ -74,11 +76,10 @@ def _run(
     _until(
         console, end, lambda: console.status is not Status.CONNECTING, lambda: connection.poll(0.01)
     )
-    window = (
-        None
-        if headless
-        else stack.enter_context(contextlib.closing(Window(SettingsFile().settings)))
-    )
+    window = None
+    if not headless:
+        window = Window(SettingsFile().settings, display=display_for(args.renderer))
+        stack.callback(window.close)
     commentator = Commentator(console, file or Microphone(args.microphone)) if speaks else None
     if commentator:
         stack.callback(commentator.source.close)

@@ -6,6 +6,7 @@ import math
 import os
 import re
 import signal
+from contextlib import closing
 from pathlib import Path
 
 import pygame
@@ -21,6 +22,7 @@ from gameod.cli.failure import Failure, exit_on_sigterm
 from gameod.cli.recordings import check_playable, open_recording
 from gameod.content.pack.file import replacing
 from gameod.errors import explained, one_line
+from gameod.ui.render.displays import Offscreen
 from gameod.ui.spectator.film import Film
 from gameod.ui.spectator.graphics import clock
 from gameod.ui.toolkit.display import SMALLEST
@@ -46,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-game-sounds", action="store_true", help="an MP4 with the commentary alone")
     add("--password-file", type=arguments.password_file, dest="password", metavar="FILE")
     add("--game", metavar="GAME", help="a .py file or module:attribute, if not installed")
+    arguments.add_renderer(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -70,10 +73,10 @@ def run(args: argparse.Namespace) -> int:
     try:
         recording_player = RecordingPlayer(recording, games_with(args.game))
         game_sounds = kind == ".mp4" and not args.no_game_sounds
-        _write(
-            film := Film(recording_player, _scenes(recording_player, args), size, fps, game_sounds),
-            output,
-        )
+        scenes = _scenes(recording_player, args)
+        with closing(Offscreen(size, args.renderer)) as screen:
+            film = Film(recording_player, scenes, screen, fps, game_sounds)
+            _write(film, output)
     except ValueError as error:
         raise Failure(f"{args.recording}: {error}") from error
     finally:

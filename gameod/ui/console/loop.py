@@ -8,7 +8,7 @@ import pygame
 from gameod.connections.commentary import Commentator
 from gameod.connections.console import ConsoleConnection
 from gameod.ui.console.screen import ConsoleScreen
-from gameod.ui.toolkit.canvas import CENTRE, Canvas
+from gameod.ui.toolkit.canvas import CENTRE
 from gameod.ui.toolkit.controls import Controls
 from gameod.ui.toolkit.palette import MUTED, NIGHT
 from gameod.ui.toolkit.window import Window
@@ -46,14 +46,14 @@ class ConsoleLoop:
                 console, console.buffer, self._directing, self._commentator, slides
             )
         self._take_input()
-        canvas = Canvas(self._window.surface)
+        canvas = self._window.canvas()
         if self.screen and console.buffer:
             self.screen.draw(canvas, min(self._began - before, 0.1), self._busy)
         else:
             canvas.surface.fill(NIGHT)
             words = "Waiting for the master relay to reach its match…"
             canvas.text(words, (canvas.width / 2, canvas.height / 2), 18, MUTED, CENTRE)
-        pygame.display.flip()
+        self._window.show()
         self._busy = (time.perf_counter() - self._began) / 2
 
     def _poll(self, wait: float) -> None:

@@ -74,7 +74,6 @@ class ConsoleScreen:
             BroadcastPicture(painter_of(buffer.game)(), self._content, colours=self._colours)
             for _ in range(2)
         )
-        self._surface = pygame.Surface((1, 1))
         self.field: Field | None = None
         """The caption that is being typed."""
         self._notice, self._notice_left = "", 0.0
@@ -254,14 +253,12 @@ class ConsoleScreen:
         title: Spans,
     ) -> None:
         rect = canvas.pixels(box)
-        if self._surface.get_size() != rect.size:
-            self._surface = pygame.Surface(rect.size, depth=32)
-        if not broadcast_picture.draw(inner := Canvas(self._surface), playhead, cue, seconds, busy):
-            self._surface.fill(BLACK)
+        inner = canvas.part(rect)
+        if not broadcast_picture.draw(inner, playhead, cue, seconds, busy):
+            inner.surface.fill(BLACK)
             wait = max(self.controls.buffer.first - playhead.position, 0) * CHUNK_SECONDS
             words = f"begins in {math.ceil(wait)} s" if wait else "no picture yet"
             inner.text(words, (inner.width / 2, inner.height / 2), 32, MUTED, CENTRE)
-        canvas.surface.blit(self._surface, rect)
         edge: Colour = title[0][1]
         pygame.draw.rect(canvas.surface, edge, rect, canvas.stroke(1.5))
         canvas.label(title, (box[0] - 6, box[1] - 12), 13)

@@ -136,7 +136,7 @@ class Offscreen:
     """Pictures without a window. `renderer` is "gl", "software", or empty to choose."""
 
     def __init__(self, size: tuple[int, int], renderer: str = "") -> None:
-        self._size, self._surface = size, pygame.Surface(size, depth=32)
+        self.size, self._surface = size, pygame.Surface(size, depth=32)
         self.screen: GlScreen | None = None
         if renderer == "software":
             return
@@ -154,7 +154,7 @@ class Offscreen:
             device.close()
 
     def canvas(self) -> Canvas:
-        return self.screen.canvas(self._size) if self.screen else Canvas(self._surface)
+        return self.screen.canvas(self.size) if self.screen else Canvas(self._surface)
 
     def picture(self) -> pygame.Surface | None:
         """Of the last canvas. None if OpenGL has just failed: draw it again."""

@@ -48,7 +48,7 @@ class Solid:
     def facets(
         self, position: ArrayLike, tint: Colour, yaw: float, roll: float = 0, scale: float = 1
     ) -> Facets:
-        corners = self._corners @ (_axes(yaw, roll) * scale) + position
+        corners = self._corners @ (_axes(yaw, roll) * scale) + np.asarray(position, float)
         paints = self._triangle_paints
         colours = np.minimum(paints[:, :2] @ np.array([tint, (255, 255, 255)]), 255)
         return Facets(corners.reshape(-1, 3, 3), colours, paints[:, 2])

@@ -116,9 +116,7 @@ class CameraChoice:
     def _draw_inset(self, canvas: Canvas, playhead: Playhead, seconds: float) -> None:
         x, y = canvas.width - MARGIN - INSET[0], canvas.height - 152 - INSET[1]
         box = canvas.pixels((x, y, *INSET))
-        surface = pygame.Surface(box.size, depth=32)
-        self._inset.draw(Canvas(surface), playhead, playhead.cue(playhead.position), seconds, None)
-        canvas.surface.blit(surface, box)
+        self._inset.draw(canvas.part(box), playhead, playhead.cue(playhead.position), seconds, None)
         pygame.draw.rect(canvas.surface, ACCENT, box, canvas.stroke(1))
         replay = self._inset.cue and self._inset.cue.clip
         canvas.label([("REPLAY", GOLD) if replay else ("Director", ACCENT)], (x, y - 10), 11)

@@ -13,13 +13,13 @@ from gameod.broadcast.format.speech import CHUNK_SAMPLES, MAX_BACK, speech_of
 from gameod.broadcast.viewer.highlights import Highlight
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.ui.render.camera import Floats
+from gameod.ui.render.displays import Offscreen
 from gameod.ui.render.world import Content
 from gameod.ui.sketch_painter import painter_of
 from gameod.ui.spectator.broadcast_picture import BroadcastPicture
 from gameod.ui.spectator.graphics import draw_graphics
 from gameod.ui.spectator.mixdown import Mixdown
 from gameod.ui.spectator.voice import samples
-from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.palette import NIGHT, TEXT
 from gameod.ui.toolkit.waves import RATE
 
@@ -37,21 +37,16 @@ class Film:
         self,
         recording_player: RecordingPlayer,
         scenes: Sequence[Highlight],
-        size: tuple[int, int],
+        screen: Offscreen,
         fps: int,
         game_sounds: bool = True,
     ) -> None:
         recording_player.survey()
-        self.size, self.fps, self._recording_player, self._scenes = (
-            size,
-            fps,
-            recording_player,
-            scenes,
-        )
+        self.size, self.fps = screen.size, fps
+        self._recording_player, self._scenes, self._screen = recording_player, scenes, screen
         self._places = [(place, scene) for scene in scenes for place in scene.chunks]
         self.length = math.ceil(round(len(self._places) * CHUNK_SECONDS * fps, 6))
         """In pictures."""
-        self._canvas = Canvas(pygame.Surface(size, depth=32))
         self._broadcast_picture: tuple[object, BroadcastPicture] | None = None
         self.has_voice = any(speech_of(place, self._voice) for place, _ in self._places)
         self.has_sound = game_sounds or self.has_voice
@@ -74,22 +69,23 @@ class Film:
         )
         cue = Cue(since, scene.shot) if scene.shot else playhead.cue(playhead.position)
         broadcast_picture.content.pace.capacity = 1
-        self._canvas.surface.fill(NIGHT)
         for _ in range(MOST_DRAFTS):
-            frame = broadcast_picture.draw(self._canvas, playhead, cue, 1 / self.fps)
+            canvas = self._screen.canvas()
+            canvas.surface.fill(NIGHT)
+            frame = broadcast_picture.draw(canvas, playhead, cue, 1 / self.fps)
             if not broadcast_picture.content.decoding:
                 break
         if frame and broadcast_picture.cue:
             title = [(recording_player.title[:40], TEXT)] if recording_player.title else []
             draw_graphics(
-                self._canvas,
+                canvas,
                 broadcast_picture.painter,
                 frame,
                 playhead,
                 title,
                 bool(broadcast_picture.cue.clip),
             )
-        return self._canvas.surface
+        return self._screen.picture() or self.picture(number)
 
     def sound(self) -> Iterator[Floats]:
         """Pairs of samples for each picture in turn. Take each after its picture is drawn."""

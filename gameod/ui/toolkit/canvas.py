@@ -164,5 +164,5 @@ def _glowing(
     for _ in range(2):
         small = pygame.transform.smoothscale_by(small, 2)
     halo = pygame.transform.smoothscale(small, box.size)
-    pygame.surfarray.pixels3d(halo)[:] = colour
+    halo.fill(colour, special_flags=pygame.BLEND_RGB_MAX)  # scaling may have darkened it
     return halo, letters

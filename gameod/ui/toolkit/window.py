@@ -149,7 +149,7 @@ class Window:
                 box = self._tile.box(desktop, self._settings.window)
                 os.environ["SDL_VIDEO_WINDOW_POS"] = f"{box.left},{box.top}"
                 size = list(map(max, SMALLEST, box.size))
-            self.display.open(size, pygame.RESIZABLE)
+            self.display.open((size[0], size[1]), pygame.RESIZABLE)
         pygame.display.set_caption(f"gameod: {self._tile.title}" if self._tile else "gameod")
         pygame.display.set_icon(_icon())
         self._opened = self.display.size

@@ -159,7 +159,8 @@ class Batcher:
         # What only casts a shadow needs less.
         pixels = (pieces.pixels * (1 + pieces.paints[:, OWN]) * (0.1 + 0.9 * seen))[kept]
         wishes = np.maximum(detail * pixels, 1)
-        tiers = (np.log(wishes) / np.log(TIER_RATIO) + 0.7).astype(np.intp).clip(0, TIERS - 1)
+        powers = np.log(wishes) / np.log(TIER_RATIO)
+        tiers: Indices = (powers + 0.7).astype(np.intp).clip(0, TIERS - 1)
         finest = np.array([part.shape.counts[-1] for part in pieces.parts])[pieces.part[kept]]
         while tiers.any() and np.minimum(TIER_RATIO**tiers, finest).sum() > budget:
             tiers = np.maximum(tiers - 1, 0)

@@ -7,6 +7,8 @@ import numpy as np
 
 from gameod.ui.render.gpu.device import COMMAND_WIDTH, DATA_WIDTH, Command, Device, Floats32
 
+COPIES = 64
+"""Of a small shape in its mesh, as in `vertex.glsl`."""
 MOST_TEXELS = 2048 * DATA_WIDTH
 """Every driver allows a texture of so many rows."""
 
@@ -53,10 +55,14 @@ class CommandBuffer:
         state: int,
         textures: tuple[int, int, int, int],
     ) -> None:
-        """`records` are the first texel, and how many there are."""
+        """`records` are the first texel, and how many there are. The mesh has COPIES copies."""
         first, count = records
         if count:
-            self.rows.append((Command.DRAW, program, mesh, count, first, variant, state, *textures))
+            instances = -(-count // COPIES)
+            variant += len(Variant) * count
+            self.rows.append(
+                (Command.DRAW, program, mesh, instances, first, variant, state, *textures)
+            )
 
     def clear(self) -> None:
         self.rows = []

@@ -290,7 +290,9 @@ class OpenGLDevice:
             self._data.release()
             self._data = None
         if not self._data:
-            self._data = self._gl.texture((DATA_WIDTH, 2 * rows), 4, dtype="f4")
+            self._data = self._gl.texture(
+                (DATA_WIDTH, max(64, 1 << rows.bit_length())), 4, dtype="f4"
+            )
             self._data.filter = moderngl.NEAREST, moderngl.NEAREST
         self._data.write(data, viewport=(0, 0, DATA_WIDTH, rows))
         self._data.use(SAMPLERS.index("data"))

@@ -45,12 +45,13 @@ class Passes:
     def shadows(self) -> None:
         commands, programs, white = self.commands, self.programs, self.white
         commands.target(*self.shadow_map, clear=True)
-        for batch in self.batches:
-            if not batch.blended:
-                records, textures = (batch.first, batch.casters), (batch.image, white, white, 0)
-                commands.draw(
-                    programs.piece_depth, batch.mesh, records, Variant.SHADOW, _OPAQUE, textures
-                )
+        head = Command.DRAW.value, programs.piece_depth
+        view = Variant.SHADOW.value
+        commands.rows += [
+            (*head, mesh, casters, first, view, _OPAQUE, image, white, white, 0)
+            for mesh, first, _, casters, _, image, _, _, blended in self.batches
+            if casters and not blended
+        ]
         facets, textures = self.primitives.facets, (white, white, white, 0)
         commands.draw(
             programs.facet_depth, programs.triangle, facets, Variant.SHADOW, _OPAQUE, textures
@@ -77,7 +78,7 @@ class Passes:
             self._own(figures, own)
         self._pieces((batch for batch in opaque if not batch.own), _OPAQUE, Variant.MAIN)
         textures = sky, floor, self.targets.mirror.handle, self.shadow_map.handle
-        self.commands.draw(programs.backdrop, programs.triangle, _ONCE, 0, _TESTED, textures)
+        self.commands.draw(programs.backdrop, programs.cover, _ONCE, 0, _TESTED, textures)
         self._draw(programs.wall_light, programs.strip, primitives.walls, _TESTED | _ADD)
         self._draw(programs.polygon, programs.triangle, primitives.polygons, tested | _BLEND)
         self._draw(programs.line, programs.strip, primitives.lines, 0 if flat else _OPAQUE)
@@ -128,4 +129,4 @@ class Passes:
     ) -> None:
         self.commands.target(*destination, clear=False)
         textures = source.handle, second or self.white, self.white, self.shadow_map.handle
-        self.commands.draw(self.programs.glow, self.programs.triangle, _ONCE, step, state, textures)
+        self.commands.draw(self.programs.glow, self.programs.cover, _ONCE, step, state, textures)

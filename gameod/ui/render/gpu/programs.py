@@ -4,8 +4,11 @@ from importlib.resources import files
 
 import numpy as np
 
-from gameod.ui.render.gpu.device import VERTEX_FLOATS, Device
+from gameod.ui.render.gpu.commands import COPIES
+from gameod.ui.render.gpu.device import ATTRIBUTES, VERTEX_FLOATS, Device
 
+_U = ATTRIBUTES["position"] + ATTRIBUTES["normal"]
+"""The column of a vertex that has its copy's number."""
 _BOX_SIDES = (0, 4, 5, 1), (6, 2, 3, 7), (1, 5, 7, 3), (2, 0, 1, 3), (4, 6, 7, 5)
 """All but the underside, anticlockwise from outside."""
 
@@ -24,6 +27,8 @@ class Programs:
         self.backdrop = _compile(device, "backdrop")
         self.glow = _compile(device, "glow")
 
+        self.cover = _mesh(device, [(1, 0, 0), (0, 1, 0), (0, 0, 0)], [0, 1, 2], copies=1)
+        """For a triangle over the whole target."""
         self.triangle = _mesh(device, [(1, 0, 0), (0, 1, 0), (0, 0, 1)], [0, 1, 2])
         """Each corner is its own weight."""
         corners = [(x, y, z) for x in (0, 1) for y in (-1, 1) for z in (0, 1)]
@@ -45,9 +50,13 @@ def _compile(device: Device, name: str, definitions: str = "") -> int:
     )
 
 
-def _mesh(device: Device, positions: list[tuple[int, int, int]], indices: list[int]) -> int:
-    vertices = np.zeros((len(positions), VERTEX_FLOATS), np.float32)
-    vertices[:, :3] = positions
-    mesh = device.create_mesh(len(vertices), np.array(indices, np.uint32))
-    device.write_mesh(mesh, 0, vertices)
+def _mesh(
+    device: Device, positions: list[tuple[int, int, int]], indices: list[int], copies: int = COPIES
+) -> int:
+    vertices = np.zeros((copies, len(positions), VERTEX_FLOATS), np.float32)
+    vertices[:, :, :3] = positions
+    vertices[:, :, _U] = np.arange(copies)[:, None]
+    corners = np.add.outer(len(positions) * np.arange(copies), indices)
+    mesh = device.create_mesh(copies * len(positions), corners.astype(np.uint32).ravel())
+    device.write_mesh(mesh, 0, vertices.reshape(-1, VERTEX_FLOATS))
     return mesh

@@ -57,7 +57,8 @@ def _draw_beam(surface: pygame.Surface, camera: Camera, beam: Beam, view: View) 
     if not len(starts):
         return
     # Pieces of one length in the picture.
-    nearness = np.linspace(*1 / camera.depth([starts[0], ends[0]]), BEAM_PIECES + 1)
+    first, last = camera.depth([starts[0], ends[0]]).tolist()
+    nearness = np.linspace(1 / first, 1 / last, BEAM_PIECES + 1)
     shares = np.linspace(0, 1, BEAM_PIECES + 1) * nearness[-1] / nearness
     points = starts + np.outer(shares, ends - starts)
     shown = view.shows((points[1:] + points[:-1]) / 2)

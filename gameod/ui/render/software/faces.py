@@ -170,7 +170,8 @@ def _lit(
     corners, data, piece = corners.take(kept, 2), data[9:].take(kept, 1), piece[kept]
     normal = normal.take(kept, 1).astype(float)
     normal *= -np.sign(away[kept]) / np.sqrt((normal * normal).sum(0))
-    light, haze = _shade(corners, normal, paints[:, GLOWS][piece], camera, scale, weather)
+    glows = paints[:, GLOWS].astype(float)[piece]
+    light, haze = _shade(corners, normal, glows, camera, scale, weather)
     flash = paints[:, FLASH, None]
     table = 255 * np.hstack(
         [paints[:, TINT] * (1 - flash), paints[:, SHEEN], paints[:, EMISSIVE] + flash]

@@ -186,9 +186,8 @@ class GlassLayer:
         covered = scan(faces.corners, low.take(shown, 1), high.take(shown, 1), camera, 0)
         rows = Rows(covered.spans, camera.size, 0)
         cells = _ground(camera, rows)
-        Raster(cells, rows, atlas).fill(
-            faces, covered, (255 * faces.opacity).astype(np.uint32) << 24
-        )
+        marks = np.left_shift((255 * faces.opacity).astype(np.uint32), 24, dtype=np.uint32)
+        Raster(cells, rows, atlas).fill(faces, covered, marks)
         index = (cells & INNER).nonzero()[0]
         x, y = rows.pixels(index)
         cells = cells[index]

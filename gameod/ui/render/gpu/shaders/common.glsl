@@ -22,7 +22,8 @@ layout(std140) uniform Uniforms {
     vec4 zenith;
 };
 
-uniform ivec2 draw;  // the first texel of the data, and the variant
+uniform ivec2 draw;  // the first texel of the data; the variant, and four times the records
+#define VARIANT (draw.y & 3)
 const int MAIN = 0, MIRROR = 1, SHADOW = 2, FRONT = 3;
 const float UNDERGROUND = -0.03;
 

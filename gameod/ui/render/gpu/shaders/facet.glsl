@@ -5,7 +5,7 @@ flat out vec3 normal;
 flat out vec4 paint;
 
 void main() {
-    int first = draw.x + 4 * gl_InstanceID;
+    int first = draw.x + 4 * record();
     vec4 a = fetch(first);
     vec3 b = fetch(first + 1).xyz, c = fetch(first + 2).xyz;
     world = mat3(a.xyz, b, c) * position;
@@ -24,7 +24,7 @@ void main() {
 #ifdef DEPTH_ONLY
     result = vec4(0.0);
 #else
-    if (world.z < UNDERGROUND && draw.y != FRONT) discard;
+    if (world.z < UNDERGROUND && VARIANT != FRONT) discard;
     vec3 light = max(light_on(world, normal, sunlight(world, normal)), paint.w);
     result = fogged(paint.rgb * light, world, paint.w * paint.w * paint.w);
 #endif

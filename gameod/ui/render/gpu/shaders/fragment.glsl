@@ -33,6 +33,6 @@ vec3 light_on(vec3 world, vec3 normal, float sun) {
 vec4 fogged(vec3 colour, vec3 world, float glows) {
     float fog = fog_at(world, glows);
     colour = mix(colour, haze.rgb, fog);
-    if (draw.y == MIRROR) return vec4(colour * (0.4 + 0.6 * exp(-0.7 * world.z)), 1.0);
+    if (VARIANT == MIRROR) return vec4(colour * (0.4 + 0.6 * exp(-0.7 * world.z)), 1.0);
     return vec4(colour, glows * (1.0 - fog));
 }

@@ -14,12 +14,12 @@ in vec2 place;
 
 vec3 tap(vec2 texels) {
     vec4 texel = textureLod(image0, place + texels / vec2(textureSize(image0, 0)), 0.0);
-    if (draw.y != EXTRACT) return texel.rgb;
+    if (VARIANT != EXTRACT) return texel.rgb;
     return texel.rgb * texel.a * max(texel.r, max(texel.g, texel.b));
 }
 
 void main() {
-    if (draw.y == COMBINE) {
+    if (VARIANT == COMBINE) {
         vec3 sharp = textureLod(image0, place, 0.0).rgb;
         vec3 glow = min(picture.z * textureLod(image1, place, 0.0).rgb * 1.6, 1.0);
         // A little noise hides the steps of dark gradients.
@@ -27,9 +27,9 @@ void main() {
         result = vec4(sharp + glow * (1.0 - 0.8 * sharp) + noise * picture.z / 255.0, 1.0);
         return;
     }
-    float reach = draw.y == ENLARGE ? 0.8 : 1.0;
+    float reach = VARIANT == ENLARGE ? 0.8 : 1.0;
     vec3 mean = (tap(vec2(reach)) + tap(vec2(-reach)) + tap(vec2(reach, -reach))
         + tap(vec2(-reach, reach))) / 4.0;
     // An enlarged level is mixed into the next finer one.
-    result = draw.y == ENLARGE ? vec4(mean, 1.0) * 0.62 : vec4(mean, 1.0);
+    result = VARIANT == ENLARGE ? vec4(mean, 1.0) * 0.62 : vec4(mean, 1.0);
 }

@@ -7,7 +7,7 @@ flat out vec4 paint;
 flat out float whiteness;
 
 void main() {
-    int first = draw.x + 2 * gl_InstanceID;
+    int first = draw.x + 2 * record();
     vec4 ball = fetch(first);
     paint = fetch(first + 1) / vec4(255.0, 255.0, 255.0, 1.0);
     paint.a *= 1.0 - fog_at(ball.xyz, 1.0);
@@ -21,7 +21,7 @@ void main() {
     float radius = clamp(ball.w / seen.z, LEAST_PIXELS / right.w, 0.5 * picture.y / right.w) * seen.z;
     // It is brought nearer, so that what it lights up does not cut it.
     vec3 corner = (seen + vec3(place * radius, 0.0)) * max(1.0 - 0.5 * radius / seen.z, 0.6);
-    gl_Position = clip_of(corner);
+    gl_Position = is_spare() ? OUT_OF_SIGHT : clip_of(corner);
 }
 
 // FRAGMENT

@@ -7,7 +7,7 @@ flat out vec4 paint;
 flat out float radius;
 
 void main() {
-    int first = draw.x + 3 * gl_InstanceID;
+    int first = draw.x + 3 * record();
     vec4 start = fetch(first), end = fetch(first + 1);
     paint = min(fetch(first + 2) / vec4(255.0, 255.0, 255.0, 1.0), 1.0);
     radius = end.w;
@@ -27,7 +27,7 @@ void main() {
     clip.xy += shift * pixels / picture.xy * clip.w;
     world = mix(start.xyz, end.xyz, mix(shares.x, shares.y, position.x));
     across = position.y;
-    gl_Position = max(a.z, b.z) < near ? vec4(2.0, 2.0, 2.0, 1.0) : clip;
+    gl_Position = max(a.z, b.z) < near || is_spare() ? OUT_OF_SIGHT : clip;
 }
 
 // FRAGMENT

@@ -1,7 +1,6 @@
 // A copy of a part of a model: three texels of its matrix, and five of its paint.
 
 layout(location = 1) in vec3 normal;
-layout(location = 2) in vec2 uv;
 layout(location = 3) in vec4 colour;
 layout(location = 4) in vec4 joints;
 layout(location = 5) in vec4 weights;
@@ -101,9 +100,9 @@ void main() {
     vec3 offset = world - eye.xyz;
     vec3 face = normalize(cross(dFdx(offset), dFdy(offset)));
     if (base.a < emissive_and_cutoff.w || world.z < UNDERGROUND) discard;
-    if (focus.w > 0.0 && own_and_mirrored_uv.x == 0 && draw.y == MAIN && hides_focus()) discard;
+    if (focus.w > 0.0 && own_and_mirrored_uv.x == 0 && VARIANT == MAIN && hides_focus()) discard;
 
-    vec3 back = normalize((draw.y == MIRROR ? eye.xyz * vec3(1.0, 1.0, -1.0) : eye.xyz) - world);
+    vec3 back = normalize((VARIANT == MIRROR ? eye.xyz * vec3(1.0, 1.0, -1.0) : eye.xyz) - world);
     face = faceforward(face, -back, face);
     vec3 normal = face;
     if (dot(world_normal, world_normal) > 1e-4) {

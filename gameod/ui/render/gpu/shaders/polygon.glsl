@@ -4,7 +4,7 @@ out vec3 world;
 flat out vec4 paint;
 
 void main() {
-    int first = draw.x + 4 * gl_InstanceID;
+    int first = draw.x + 4 * record();
     world = mat3(fetch(first).xyz, fetch(first + 1).xyz, fetch(first + 2).xyz) * position;
     paint = fetch(first + 3) / vec4(255.0, 255.0, 255.0, 1.0);
     gl_Position = project(world);

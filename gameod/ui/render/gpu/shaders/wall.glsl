@@ -7,7 +7,7 @@ flat out vec4 paint;
 flat out float turn;
 
 void main() {
-    int first = draw.x + 2 * gl_InstanceID;
+    int first = draw.x + 2 * record();
     vec4 ends = fetch(first);
     paint = fetch(first + 1) / vec4(255.0, 255.0, 255.0, 1.0);
     vec2 along = ends.zw - ends.xy;
@@ -34,5 +34,5 @@ void main() {
     float shine = turn * (0.34 + 0.26 * level + 0.3 * level * level * level) + 0.35 * foot;
     vec3 colour = mix(paint.rgb * shine, min(paint.rgb * 0.75 + 0.4, 1.0), crown);
     result = fogged(colour, world, 1.0);
-    if (draw.y != MIRROR) result.a *= 0.6 + 0.4 * crown;
+    if (VARIANT != MIRROR) result.a *= 0.6 + 0.4 * crown;
 }

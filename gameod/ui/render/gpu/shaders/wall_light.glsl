@@ -5,7 +5,7 @@ out vec2 place;  // along and across the wall, in reaches of its light
 flat out vec4 paint;  // w: its length, likewise
 
 void main() {
-    int first = draw.x + 2 * gl_InstanceID;
+    int first = draw.x + 2 * record();
     vec4 ends = fetch(first), colour_and_height = fetch(first + 1);
     float reach = 1.8 * colour_and_height.w;
     vec2 along = ends.zw - ends.xy;

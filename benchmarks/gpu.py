@@ -1,0 +1,146 @@
+"""Times a frame's work before OpenGL's driver, at 1920 by 1080, beside the software's frame.
+
+    python -m benchmarks.gpu [--quick] [--rasterise] [--pictures DIR]
+
+The race and its lap are those of `benchmarks.frames`: the whole default arena, 16 cars and 2,000
+walls, through the real painter and HUD. The case with 20,000 walls has each of those cut in ten.
+The cases take turns frame by frame, and every third frame of the lap is drawn (in a quick run every
+twelfth). Times are the thread's CPU time, less that within OpenGL's calls to draw and upload.
+OpenGL is held at its full detail, while the software chooses its own.
+
+It needs no display. A driver that draws on the processor gets every call, but is told to fill no
+pixel unless `--rasterise` is given, since it would take about a second a frame.
+"""
+
+import argparse
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
+
+import moderngl
+import numpy as np
+
+from benchmarks.frames import CROWDED, GAME, WARM_UP, driven, frames, heavy_pack, round_of
+from benchmarks.support.table import Row
+from gameod.client.picture import Figures
+from gameod.content.delivery.library import Library
+from gameod.games.racing import arena
+from gameod.games.racing.state import CELL, METRE, Car, Wall
+from gameod.games.racing.view import RacePainter
+from gameod.space.scenery import Scenery
+from gameod.ui import hud
+from gameod.ui.render.displays import Offscreen
+from gameod.ui.render.world import Content
+from gameod.ui.toolkit.sound import Speaker
+
+import pygame  # isort: skip  (gameod.ui hides its greeting)
+
+SIZE = 1920, 1080
+MEDIAN, WORST = 4, 8
+"""The limits, in milliseconds: the second is for the 99th percentile."""
+GL_RASTERIZER_DISCARD = 0x8C89
+
+
+class Case:
+    def __init__(self, screen, pack, race, own, stride, view="chase"):
+        self.screen, self.content = screen, Content(Library.of(pack))
+        self.device = screen.screen.device if screen.screen else SimpleNamespace(driver_seconds=0)
+        self.window = SimpleNamespace(speaker=Speaker())
+        self.frames = frames(*race, own, view, self.window, self.content, stride)
+        self.hud = hud.Hud(RacePainter())
+        self.times = [0.0]
+
+    def step(self):
+        frame = next(self.frames)
+        self.window.speaker.next_frame()
+        if self.screen.screen:
+            self.content.pace.capacity = 1
+        began = time.thread_time() - self.device.driver_seconds
+        self.content.begin_frame(frame.picture.tick / 60, self.times[-1] / 1000)
+        self.hud.draw(self.screen.canvas(), frame, Figures("a", ping_ms=20, sur=30))
+        self.times.append(1000 * (time.thread_time() - self.device.driver_seconds - began))
+
+    def percentiles(self):
+        return np.percentile(self.times[1 + WARM_UP :], (50, 99))
+
+
+def tenfold(nearby):
+    scenery = Scenery(CELL, GAME.extent)
+    for wall in nearby.scenery.values():
+        length = wall.numerator // wall.denominator // 10
+        for part in range(10):
+            start = wall.line.point(length * part)
+            piece = Wall(wall.owner, 20_000 + 10 * wall.index + part, *start, wall.heading, length)
+            scenery.put(piece.key, piece)
+    nearby.scenery = scenery
+    return nearby
+
+
+def refinement(screen):
+    """While a mesh of 60,000 triangles and a texture of 2048 by 2048 are decoded and uploaded."""
+    own = [Car(100 * METRE, 100 * METRE, 45, 0, 0, 9999)] * 5000
+    case = Case(screen, heavy_pack(), round_of(4, 200, 200)[:2], own, stride=1)
+    while len(case.times) < 10 or (case.content.decoding and len(case.times) < len(own)):
+        case.step()
+    times = case.times[4:]
+    figures = f"median {np.median(times):.1f} ms, longest {max(times):.1f} ms"
+    return Row("Refining a large mesh and texture", f"{figures}, of {len(times)} frames")
+
+
+def rows(quick: bool, rasterise: bool = False, pictures: Path | None = None) -> Iterator[Row]:
+    os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
+    pygame.display.init()
+    with closing(Offscreen(SIZE, "gl")) as screen:
+        if not screen.screen:
+            yield Row("OpenGL", "not available here")
+            return
+        device = screen.screen.device
+        device.clock = time.thread_time
+        if not (rasterise or pictures or device.accelerated):
+            moderngl.get_context().enable_direct(GL_RASTERIZER_DISCARD)
+        yield Row("OpenGL's driver", device.name)
+        yield from lap(screen, 12 if quick else 3, pictures)
+        if not quick:
+            yield refinement(screen)
+
+
+def lap(screen, stride, pictures):
+    pack, (nearby, cars, route) = arena.make(), round_of(*CROWDED)
+    own = list(driven(route, stride))
+    own = own[:1] * WARM_UP + own
+    cases = {
+        "gl": Case(screen, pack, (nearby, cars), own, stride),
+        "tenfold": Case(screen, pack, (tenfold(round_of(*CROWDED)[0]), cars), own, stride),
+        "top": Case(screen, pack, (nearby, cars), own, stride, view="top"),
+        "software": Case(Offscreen(SIZE, "software"), pack, (nearby, cars), own, stride),
+    }
+    for number in range(len(own)):
+        for name, case in cases.items():
+            case.step()
+            if pictures and number == len(own) // 3:
+                pictures.mkdir(parents=True, exist_ok=True)
+                pygame.image.save(case.screen.picture(), pictures / f"{name}.png")
+    (median, worst), (more, _), (top, _), (software, _) = (c.percentiles() for c in cases.values())
+    yield Row(
+        "Before the driver, 16 cars, 2,000 walls",
+        f"median {median:.1f} ms, p99 {worst:.1f} ms",
+        f"{MEDIAN} ms, {WORST} ms",
+        bool(median <= MEDIAN and worst <= WORST),
+    )
+    share, growth = median / software, more / median
+    figures = f"{share:.2f} x its {software:.1f} ms"
+    yield Row("  beside the software's frame", figures, "0.25 x", bool(share < 0.25))
+    yield Row("  with 20,000 walls", f"{growth:.2f} x, {more:.1f} ms", "2 x", bool(growth < 2))
+    yield Row("  in the top view", f"median {top:.1f} ms")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--rasterise", action="store_true", help="also on a software driver")
+    parser.add_argument("--pictures", type=Path, help="a folder for a frame of each case")
+    for row in rows(**vars(parser.parse_args())):
+        print(*row, sep=" | ")
