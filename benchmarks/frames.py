@@ -118,7 +118,7 @@ def frames(nearby, cars, own, view, window, content, stride=1):
     """The others creep along the clear ends of their paths."""
     controls, colours, scenery = Controls(), Colours(), nearby.scenery
     controls.bind([*RacePainter.actions, *hud.ACTIONS], {})
-    colours.assign(nearby.players, 1)
+    colours.assign(nearby.players)
     for number, mine in enumerate(own):
         tick, bodies, outcomes = number * stride + 1, {}, []
         for player, car in cars.items():

@@ -8,7 +8,7 @@ The cases take turns frame by frame, and every third frame of the lap is drawn (
 twelfth). Times are the thread's CPU time, less that within OpenGL's calls to draw and upload.
 OpenGL is held at its full detail, while the software chooses its own.
 
-It needs no display. A driver that draws on the processor gets every call, but is told to fill no
+It needs no display. A driver that draws on the processor gets every call, but is told to fill one
 pixel unless `--rasterise` is given, since it would take about a second a frame.
 """
 
@@ -20,7 +20,6 @@ from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
-import moderngl
 import numpy as np
 
 from benchmarks.frames import CROWDED, GAME, WARM_UP, driven, frames, heavy_pack, round_of
@@ -41,7 +40,6 @@ import pygame  # isort: skip  (gameod.ui hides its greeting)
 SIZE = 1920, 1080
 MEDIAN, WORST = 4, 8
 """The limits, in milliseconds: the second is for the 99th percentile."""
-GL_RASTERIZER_DISCARD = 0x8C89
 
 
 class Case:
@@ -79,6 +77,19 @@ def tenfold(nearby):
     return nearby
 
 
+def fill_one_pixel(device):
+    """Of each target from now on."""
+    create = device.create_target
+
+    def scissored(*args):
+        handle = create(*args)
+        for target in device._targets.values():
+            target.framebuffer.scissor = 0, 0, 1, 1
+        return handle
+
+    device.create_target = scissored
+
+
 def refinement(screen):
     """While a mesh of 60,000 triangles and a texture of 2048 by 2048 are decoded and uploaded."""
     own = [Car(100 * METRE, 100 * METRE, 45, 0, 0, 9999)] * 5000
@@ -100,7 +111,7 @@ def rows(quick: bool, rasterise: bool = False, pictures: Path | None = None) -> 
         device = screen.screen.device
         device.clock = time.thread_time
         if not (rasterise or pictures or device.accelerated):
-            moderngl.get_context().enable_direct(GL_RASTERIZER_DISCARD)
+            fill_one_pixel(device)
         yield Row("OpenGL's driver", device.name)
         yield from lap(screen, 12 if quick else 3, pictures)
         if not quick:
