@@ -21,6 +21,7 @@ OPTIONAL = {
     "etcd": ["daemons/etcd/"],
     "experiments": ["experiments/"],
     "media": ["cli/commands/export.py", "connections/opus.py", "ui/spectator/video.py"],
+    "postgres": ["daemons/store/postgres.py"],
 }
 """The parts of the package that may import each extra's dependencies."""
 

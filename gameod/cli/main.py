@@ -24,6 +24,7 @@ COMMANDS = {
     "list": "list the games in a directory, or on the local network",
     "bots": "join bots to servers over the network, and report how they fared",
     "admin": "give a running server or master relay a command",
+    "store": "inspect, back up or restore a server's saves",
     "key": "show your key as a player, or take it to another machine",
     "secret": "write a new secret to a file that only you can read",
     "web": "gather the runtime that browsers are sent, for --web",

@@ -31,6 +31,8 @@ from gameod.daemons.hosting.pipe import READY, ChildSettings, HostReport, Order,
 from gameod.daemons.mirror_service import MirrorService
 from gameod.daemons.monitoring.output import guard_standard_streams
 from gameod.daemons.relay import RelayService
+from gameod.daemons.storage.bans import ban_clock
+from gameod.daemons.store.opening import with_store
 from gameod.errors import ServiceError, one_line
 from gameod.net.address import Address
 from gameod.protocol.admin import AdminClient
@@ -40,6 +42,7 @@ from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.shortages import print_failures_in_callbacks, shortages_explained
 from gameod.runtime.variable_speed import VariableSpeedLoop
 from gameod.server.cluster.friends_membership import FriendsMembership
+from gameod.server.disk import needs_store
 from gameod.server.friends import Friends
 from gameod.server.room_rules import open_rules
 from gameod.server.settings import ServerSettings
@@ -146,6 +149,8 @@ def _mirror(child: ChildSettings, loop: VariableSpeedLoop, parent: _Parent) -> M
         max_players=max(MIN_SEATS, options.bots + SPARE_SEATS),
         own_content=bool(game.content) and not options.content,
     )
+    if needs_store(game) and not child.handover:  # a game that is half edited must spoil no save
+        settings = with_store(attrs.evolve(settings, wall_clock=ban_clock), home() / "host")
     content = functools.partial(served_pack, options.content, game, home() / "host")
     publicity = with_internet(child.publicity, options)
     known = KnownServers() if publicity.directory or publicity.gateway else None

@@ -14,6 +14,7 @@ from gameod.content.pack.file import Pack
 from gameod.daemons.common.discovery import Announcement
 from gameod.daemons.common.internet import InternetAccess
 from gameod.daemons.storage.match_log import MatchLogFile
+from gameod.daemons.store.threaded_disk import ThreadedDisk
 from gameod.daemons.watchdog import Watchdog
 from gameod.directory.listed import ListedServer, Publicity
 from gameod.runtime.driver import Driver, note
@@ -25,6 +26,8 @@ from gameod.server.room import Room
 from gameod.server.settings import ServerSettings
 
 DRAIN_SECONDS = 5.0
+LAST_SAVE_SECONDS = 4.5
+"""However impatient the caller is. With a disk that works, it takes a fraction of a second."""
 
 GATHER_SECONDS, CROWD = 0.008, 12
 """When datagrams come so many at a time, waking for each would cost more than the wait."""
@@ -57,6 +60,7 @@ class MirrorService(Service):
             observer=self._counters,
             work_clock=self.driver.work.seconds,
         )
+        self._disk = settings.disk if isinstance(settings.disk, ThreadedDisk) else None
         self._watchdog = Watchdog(settings.game)
         self._log = MatchLogFile(log) if log else None
         publicity, now = publicity or Publicity(), self.driver.now()
@@ -88,6 +92,8 @@ class MirrorService(Service):
         self.internet.start(settings.advertise, settings.rooms)
         self._announcement.start()
         self._watchdog.start()
+        if self._disk:
+            self._disk.start()
         self.driver.start(self.internet.node, self._log.append if self._log else None)
         self._server.on_drain = lambda: steady_reactor().callLater(0, steady_reactor().stop)
 
@@ -108,6 +114,8 @@ class MirrorService(Service):
         if not self.running:
             return
         self.running = False
+        if self._disk:
+            patience = max(patience, LAST_SAVE_SECONDS)
         deadline = self.driver.now() + patience
         self._server.drain(self.driver.now())
         self.driver.tick()
@@ -121,5 +129,7 @@ class MirrorService(Service):
         await self.driver.stop()
         await silenced
         await closed
+        if self._disk and (lost := self._disk.close()):
+            note(f"{lost} results could not be stored, and are in this log alone", True)
         if self._log:
             self._log.close()

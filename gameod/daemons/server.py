@@ -16,7 +16,7 @@ from gameod.daemons.common import daemon, discovery
 from gameod.daemons.common.arena import NONE, served_pack
 from gameod.daemons.mirror_service import MirrorService
 from gameod.daemons.storage.bans import BanFile, ban_clock
-from gameod.daemons.storage.results import ResultFile
+from gameod.daemons.store.opening import with_store
 from gameod.net.address import DEFAULT_PORT
 from gameod.net.text import NAME_LIMIT, checked_chat, checked_name, checked_room
 from gameod.runtime import arguments
@@ -76,6 +76,9 @@ def _parser() -> daemon.DaemonParser:
         "--arena", "NAME=PACK", "another that an operator may choose", type=_arena, action="append"
     )
     option("--admin-file", "FILE", "the secret of `gameod admin`", type=arguments.secret_file)
+    option("--store", "URL", "postgresql://..., for saves and results, in place of --state-dir")
+    about = "tells these mirrors' rooms from other groups' in a --store"
+    option("--group", "NAME", about, type=room)
     discovery.add_options(parser)
     return parser
 
@@ -99,7 +102,6 @@ def _service(args: argparse.Namespace) -> MirrorService:
     identity = daemon.identity(args)
     name = args.name or _default_name(identity, args.interface, args.port)
     bans = BanFile(args.state_dir, name)
-    results = ResultFile(args.state_dir, name)
     settings = ServerSettings(
         game=game,
         game_name=game_name(args.game),
@@ -127,9 +129,8 @@ def _service(args: argparse.Namespace) -> MirrorService:
         bans=bans.read(),
         keep_bans=bans.write,
         wall_clock=ban_clock,
-        results=results.read(),
-        keep_result=results.append,
     )
+    settings = with_store(settings, args.state_dir, args.store or "", args.group or "")
     found = discovery.publicity(args, args.title or "")
     content = functools.partial(served_pack, args.content, game, args.state_dir)
     known = KnownServers(args.state_dir)

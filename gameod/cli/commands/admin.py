@@ -5,18 +5,14 @@ import csv
 import io
 import json
 import random
-import sys
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 
+from gameod.cli.answers import show
 from gameod.cli.failure import Failure, bad_input
 from gameod.errors import explained
-from gameod.net.text import printable
 from gameod.protocol.admin import AdminClient, Answer
 from gameod.runtime import arguments
 from gameod.runtime.driver import Driver
@@ -29,6 +25,8 @@ VERBS = {
     "standings": ("", "the scores, or the last result; with -o, as a .csv or .json file"),
     "results": ("", "the matches that have ended, in every room"),
     "score": ("NAME N", "correct a player's score"),
+    "export": ("WHO", "a player's profile and results as JSON, by name or id"),
+    "delete": ("WHO", "a player's profile, and their name in the results"),
     "kick": ("NAME [REASON]", "remove a player, who may come back"),
     "ban": ("WHO [REASON]", "a player, name, address or network"),
     "unban": ("WHO", "a name, address or network, as `bans` shows it"),
@@ -48,7 +46,7 @@ VERBS = {
     "drain": ("", "hand the players to other mirrors, and stop"),
     "delay": ("SECONDS", "of a master relay"),
 }
-_TABLES = "standings", "results", "players", "bans"
+_SAVED = "standings", "results", "players", "bans", "export"
 _FORMULA = ("=", "+", "-", "@")
 
 
@@ -63,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--admin-file", type=secret, required=True, metavar="FILE", help="as the daemon was given")
     add("--room", metavar="NAME", help="default: the one in the address, or main")
     add("--name-only", action="store_true", help="for ban: never the player's address too")
-    add("-o", "--output", type=Path, metavar="FILE", help="for " + ", ".join(_TABLES))
+    add("-o", "--output", type=Path, metavar="FILE", help="for " + ", ".join(_SAVED))
     add("--json", action="store_true", help="print the answer as JSON")
 
 
@@ -72,8 +70,10 @@ def run(args: argparse.Namespace) -> int:
     several = verb == "unban" or "[" in usage or usage.endswith(("TEXT", "..."))
     if bool(args.words) != bool(usage) or (len(args.words) != len(usage.split()) and not several):
         raise Failure(f"write: gameod admin ADDRESS {verb} {usage}")
-    if args.output and verb not in _TABLES:
-        raise Failure("-o is for standings, results, players and bans")
+    if args.output and verb not in _SAVED:
+        raise Failure(f"-o is for {', '.join(_SAVED)}")
+    if args.output and verb == "export" and args.output.suffix.lower() != ".json":
+        raise Failure(f"name a .json file, not {args.output}")
     if args.output and args.output.suffix.lower() not in (".csv", ".json"):
         raise Failure(f"name a .csv or a .json file, not {args.output}")
     if args.name_only and verb != "ban":
@@ -85,12 +85,14 @@ def run(args: argparse.Namespace) -> int:
         _save(_one_row_a_player(rows) if is_flat else rows, args.output)
     if args.json:
         print(json.dumps(answer))
+    elif verb == "export" and not args.output:
+        print(json.dumps(rows, indent=2))
     elif verb == "results" and not args.output:
-        _show({verb: [_summary(result) for result in rows]})
+        show({verb: [_summary(result) for result in rows]}, verb)
     elif not args.output:
-        _show(answer)
+        show(answer, verb)
     elif "of" in answer:
-        _show({"of": answer["of"]})
+        show({"of": answer["of"]})
     return 0
 
 
@@ -138,38 +140,3 @@ def _save(rows: list[dict[str, Any]], path: Path) -> None:
         )
     with explained(f"cannot write {path}"):
         path.write_text(text.getvalue(), encoding="utf-8", newline="")
-
-
-def _show(answer: Answer) -> None:
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    for key, value in answer.items():
-        if key == "rooms":
-            for room in value:
-                print()
-                _show(room)
-        elif value and isinstance(value, list) and isinstance(value[0], dict):
-            if key not in VERBS:
-                print(f"\n{_words(key)}:")
-            table = Table(
-                *(Column(Text(_words(name))) for name in value[0]), box=None, pad_edge=False
-            )
-            for row in value:
-                table.add_row(*(Text(_cell(cell)) for cell in row.values()))
-            Console().print(table)
-        elif key == "of":
-            print(f"the standings of {_cell(value)}")
-        else:
-            print(_cell(value) if key == "done" else f"{_words(key)}: {_cell(value) or 'none'}")
-
-
-def _words(key: str) -> str:
-    return printable(key).replace("_", " ")
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, dict):
-        value = [f"{key}={each}" for key, each in value.items()]
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-    return "" if value is None else printable(text, 2000)

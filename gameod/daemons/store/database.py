@@ -48,7 +48,7 @@ class Refused(StoreError):
 
 
 class Database(abc.ABC):
-    """One connection, for one thread at a time. Its methods raise StoreError."""
+    """One connection. Its methods raise StoreError."""
 
     name: str
     """For people."""
@@ -71,7 +71,8 @@ class Database(abc.ABC):
         """It never fails."""
 
     @abc.abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """The next transaction connects again, in whichever thread or process that is."""
 
     @abc.abstractmethod
     def _tables(self) -> list[str]: ...
@@ -119,19 +120,19 @@ class Sqlite(Database):
 
     def __init__(self, path: Path | None, create: bool = True) -> None:
         self.name = str(path or "the store")
-        mode = "rwc" if create else "rw"
-        address = f"{path.absolute().as_uri()}?mode={mode}" if path else "file::memory:"
-        try:
-            self._connection = sqlite3.connect(
-                address, uri=True, isolation_level=None, check_same_thread=False
-            )
-        except sqlite3.Error as error:
-            raise StoreError(f"cannot open {self.name}: {error}") from error
+        self._address = path.absolute().as_uri() if path else "file::memory:"
+        self._connection: sqlite3.Connection | None = self._connect("rwc" if create else "rw")
         try:
             self._prepare(create)
         except StoreError:
             self.close()
             raise
+
+    def _connect(self, mode: str) -> sqlite3.Connection:
+        try:
+            return sqlite3.connect(f"{self._address}?mode={mode}", uri=True, isolation_level=None)
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot open {self.name}: {error}") from error
 
     def _prepare(self, create: bool) -> None:
         if create and not self._tables():
@@ -143,10 +144,16 @@ class Sqlite(Database):
         ((verdict,),) = self.execute("PRAGMA quick_check(1)")
         if verdict != "ok":
             raise Refused(f"{self.name} is damaged ({' '.join(verdict.split())})")
+        self._configure()
+
+    def _configure(self) -> None:
         self.execute("PRAGMA synchronous = FULL")
         self.execute("PRAGMA secure_delete = ON")  # for a player who asks to be deleted
 
     def execute(self, sql: str, *values: Any) -> list[Any]:
+        if self._connection is None:
+            self._connection = self._connect("rw")
+            self._configure()
         try:
             return self._connection.execute(sql, values).fetchall()
         except sqlite3.Error as error:
@@ -159,10 +166,13 @@ class Sqlite(Database):
 
     def rollback(self) -> None:
         with contextlib.suppress(sqlite3.Error):
-            self._connection.rollback()
+            if self._connection:
+                self._connection.rollback()
 
     def close(self) -> None:
-        self._connection.close()
+        connection, self._connection = self._connection, None
+        if connection:
+            connection.close()
 
     def _tables(self) -> list[str]:
         return [name for (name,) in self.execute("SELECT name FROM sqlite_master")]

@@ -2,7 +2,7 @@
 
 import glob
 import itertools
-import sqlite3
+import sys
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,28 +12,37 @@ from gameod.errors import explained
 FOLDER = "saves"
 SUFFIX = ".sqlite"
 
+if sys.platform == "win32":
+    import msvcrt
+
+    def _lock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _lock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
 
 class InUse(StoreError):
     pass
 
 
 class FileLock:
-    """SQLite's own lock on a file beside the store, which ends with the process on any system."""
+    """On a file beside the store. It ends with the process, but outlasts twistd's fork."""
 
     def __init__(self, store: Path) -> None:
+        with explained(f"cannot lock {store}"):
+            self._file = store.with_suffix(".lock").open("ab")
         try:
-            self._connection = sqlite3.connect(
-                store.with_suffix(".lock"), timeout=0, isolation_level=None, check_same_thread=False
-            )
-            self._connection.execute("PRAGMA journal_mode = OFF")
-            self._connection.execute("BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                raise InUse(f"{store} is in use by a server that is running") from error
-            raise StoreError(f"cannot lock {store}: {error}") from error
+            _lock(self._file.fileno())
+        except OSError as error:
+            self.close()
+            raise InUse(f"{store} is in use by a server that is running") from error
 
     def close(self) -> None:
-        self._connection.close()
+        self._file.close()
 
 
 def store_path(state: Path, game: str, mirror: str) -> Path:

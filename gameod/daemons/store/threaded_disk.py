@@ -3,15 +3,17 @@
 import functools
 import queue
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
 from gameod.daemons.store import results
-from gameod.daemons.store.database import Database, StoreError
+from gameod.daemons.store.database import FORMAT, Database, StoreError
 from gameod.daemons.store.records import Records
 from gameod.protocol.store import Failed
+from gameod.runtime.files import disk
 from gameod.server.disk import LocalRequest
 from gameod.server.results import Record
 
@@ -23,6 +25,8 @@ MAX_UNWRITTEN = 1024
 """Results that wait for a store that is down. The daemon's log has each of them too."""
 RETRY_SECONDS = 1.0
 CLOSE_SECONDS = 1.0
+HEALTHY_SECONDS = 2.0
+"""Without a failure, before the daemon counts as healthy again."""
 
 _Job = tuple[LocalRequest, Future[Any]]
 
@@ -36,8 +40,10 @@ class ThreadedDisk:
         self._database, self._game, self._on_close = database, game, on_close
         self.name, self.shared = database.name, database.shared
         self.votes = database.shared or database.meta("votes") is not None
-        self.trouble = ""
+        database.close()  # no connection may cross a fork
+        self._trouble = ""
         """Why the last transaction failed, if it did."""
+        self._failed_at: float | None = None
         self._records = Records(database)
         self._jobs: queue.Queue[_Job | None] = queue.Queue(MAX_WAITING)
         self._unwritten: deque[Record] = deque(maxlen=MAX_UNWRITTEN)
@@ -80,10 +86,19 @@ class ThreadedDisk:
             is_last = self._closing and self._jobs.empty()
             self._write_results()
             self._serve(jobs)
+            self._review_health()
             if is_last:
                 break
         self._database.close()
         self._on_close()
+
+    def _review_health(self) -> None:
+        """A full disk can still be read, so one transaction that succeeds proves nothing."""
+        if self._failed_at is None or time.monotonic() - self._failed_at < HEALTHY_SECONDS:
+            return
+        if self._transact(lambda: self._database.set_meta("format", str(FORMAT))):
+            self._failed_at = None
+            disk.written("store")
 
     def _take_jobs(self) -> list[_Job]:
         try:
@@ -102,13 +117,13 @@ class ThreadedDisk:
             answers = [failure] * len(batch) if failure else self._answers(batch)
             for (_, future), answer in zip(batch, answers, strict=True):
                 future.set_result(answer)
-            failure = Failed(self.trouble) if self.trouble else None
+            failure = Failed(self._trouble) if self._trouble else None
 
     def _answers(self, batch: list[_Job]) -> list[Any]:
         answers: list[Any] = []
         if self._transact(lambda: answers.extend(self._records.answer(r) for r, _ in batch)):
             return answers
-        return [Failed(self.trouble)] * len(batch)
+        return [Failed(self._trouble)] * len(batch)
 
     def _write_results(self) -> None:
         while self._unwritten:
@@ -127,9 +142,11 @@ class ThreadedDisk:
             self._database.commit()
         except Exception as error:  # without this thread, nothing would ever be answered
             self._database.rollback()
-            self.trouble = (
+            self._trouble = (
                 str(error) if isinstance(error, StoreError) else f"{self.name}: {error!r}"
             )
+            self._failed_at = time.monotonic()
+            disk.failed("store", self._trouble)
         else:
-            self.trouble = ""
-        return not self.trouble
+            self._trouble = ""
+        return not self._trouble

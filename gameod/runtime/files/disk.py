@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple, get_args
 
-Kind = Literal["log", "match_log", "recording", "bans", "results", "known_servers", "leases"]
+Kind = Literal["log", "match_log", "recording", "bans", "store", "known_servers", "leases"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 

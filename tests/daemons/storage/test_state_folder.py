@@ -1,22 +1,16 @@
 """Bans and results outlast a server, whatever its name or port."""
 
-import json
 import shutil
 from pathlib import Path
-from unittest.mock import ANY
 
 import pytest
 
 from gameod.daemons.storage.bans import BanFile, ban_clock
-from gameod.daemons.storage.results import ResultFile
 from gameod.runtime.files import disk
 from gameod.server.bans import Bans
 from tests.processes import GAMEOD, SHORT_ROUNDS, Machine, posix_only, until
 
 RELEASED = Path(__file__).parents[2] / "formats/server-1/bans-a.json"
-ROW = {"place": 1, "name": "ada", "score": 3, "bot": False, "left": False}
-RECORD = {"room": "main", "match": "f0", "tick": 9, "round": 1, "reason": "empty"}
-RECORD["standings"] = [ROW]
 
 
 @pytest.fixture(autouse=True)
@@ -53,24 +47,16 @@ def test_servers_that_share_a_folder_at_once_lose_no_ban(tmp_path):
 
 def test_what_could_not_be_written_is_reported_and_written_later(tmp_path):
     folder = tmp_path / "state"
-    bans, results = started(folder, "a"), ResultFile(folder, "a")
+    bans = started(folder, "a")
     folder.write_text("a file where the folder should be")
     with pytest.raises(ValueError, match="cannot store it"):
         bans.add(["name eve"])
-    results.append(RECORD)
     disk.retry()
-    assert set(disk.failures) == {"bans", "results"}
+    assert set(disk.failures) == {"bans"}
     folder.unlink()
     disk.retry()
     assert disk.trouble() is None
     assert subjects(started(folder, "a")) == {"name eve"}
-    assert list(results.read()) == [{"format": 1, "time": ANY, **RECORD}]
-
-
-def test_a_result_after_a_line_that_was_cut_short_is_whole(tmp_path):
-    (tmp_path / "results.jsonl").write_text('{"format":1,"ro')
-    ResultFile(tmp_path, "a").append(RECORD)
-    assert list(ResultFile(tmp_path, "b").read()) == [{"format": 1, "time": ANY, **RECORD}]
 
 
 @pytest.mark.slow
@@ -93,9 +79,9 @@ def test_bans_and_the_result_outlast_sigterm_and_a_change_of_port(tmp_path):
         (line,) = server.outcomes("match_result")
         assert line["reason"] == "stopped"
         assert line["standings"][0]["score"] > 0
-        stored = json.loads((tmp_path / "state/results.jsonl").read_text())
-        assert stored["standings"] == line["standings"]
         server = machine.server("--admin-file", "admin")
         server.expect_members(1)
         assert admin("bans") == {"bans": [{"banned": "name mallory", "reason": ""}]}
         assert admin("standings")["standings"] == line["standings"]
+        (stored,) = admin("results")["results"]
+        assert stored["standings"] == line["standings"]

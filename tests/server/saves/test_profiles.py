@@ -7,19 +7,14 @@ from gameod.net.address import Address
 from gameod.testing import check_game
 from gameod.testing.disks import SimulatedDisk
 from tests.clusters import notes
+from tests.server.saves.clusters import enter, market, restart, stop_all, timeline, two_groups
 from tests.server.saves.market import (
     Bazaar,
     Fair,
     Give,
     Purse,
     Take,
-    enter,
-    market,
     minted,
-    restart,
-    stop_all,
-    timeline,
-    two_groups,
 )
 
 GAMES = pytest.mark.parametrize("game", [Fair(), Bazaar()], ids=["game", "simulation"])

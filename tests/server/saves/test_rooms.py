@@ -9,6 +9,7 @@ from gameod.games.racing import Racing
 from gameod.testing import Cluster
 from gameod.testing.history import History
 from tests.clusters import ENDLESS, NEAR, QUICK, notes
+from tests.server.saves.clusters import enter, market, restart, stop_all, timeline
 from tests.server.saves.market import (
     Bazaar,
     Break,
@@ -16,12 +17,7 @@ from tests.server.saves.market import (
     Fair,
     Give,
     Stall,
-    enter,
-    market,
     minted,
-    restart,
-    stop_all,
-    timeline,
 )
 
 
