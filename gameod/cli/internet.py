@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from gameod.cli.arguments import whole_number
 from gameod.cli.failure import Failure, tell
 from gameod.daemons.common.gateway_use import gateway_address
 from gameod.daemons.hosting.pipe import HostReport
@@ -10,7 +11,10 @@ from gameod.runtime.arguments import secret_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("playing over the internet").add_argument
+    add = parser.add_argument_group("playing with friends").add_argument
+    add("--host", action="store_true", help="let friends on your network join, and print invites")
+    about = "of a game that you host; default: the one chosen in the menu, with --host"
+    add("--port", type=whole_number(1, 65535), default=0, metavar="N", help=about)
     about = "host, and have your router open the port by UPnP"
     add("--router", action="store_true", help=about)
     about = "host, and let guests in through this gateway"
@@ -25,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def set_defaults(parser: argparse.ArgumentParser) -> None:
     """For a command that has none of these options."""
     parser.set_defaults(router=False, gateway=None, gateway_secret_file=None)
-    parser.set_defaults(friends=None, mirror=False)
+    parser.set_defaults(friends=None, mirror=False, host=False, port=0)
 
 
 def check(args: argparse.Namespace) -> None:
@@ -40,7 +44,9 @@ def check(args: argparse.Namespace) -> None:
         raise Failure("a guest needs only the invite; --router and --gateway are for its --mirror")
     if is_guest and args.friends is not None:
         raise Failure("--friends is the host's choice; a guest agrees with --mirror")
-    if has_route and args.reload:
+    if is_guest and (args.host or args.port):
+        raise Failure("--host and --port are for a server of your own: give no ADDRESS")
+    if (has_route or args.host or args.port) and args.reload:
         raise Failure("--reload changes the server's port, so it takes no guests")
 
 
@@ -70,6 +76,10 @@ class ReportPrinter:
         for new, old in (report.internet, last.internet), (report.friends, last.friends):
             if new and new != old:
                 self._print(new)
+
+    def show_invites(self, invites: list[str]) -> None:
+        for invite in invites:
+            self._print(f"invite: {invite}")
 
     def _print(self, line: str) -> None:
         if self._to_stdout:

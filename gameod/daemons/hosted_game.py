@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from gameod.catalog import find_game, read_rules
-from gameod.daemons.common.gateway_use import gateway_address
 from gameod.daemons.hosting import pipe
 from gameod.daemons.local import LocalMirrors
 from gameod.game import AnyGame
+from gameod.gateway.wire import DEFAULT_PORT as GATEWAY_PORT
 from gameod.net.address import DEFAULT_PORT, Address
 from gameod.rules import as_settings
 
@@ -109,7 +109,7 @@ def host(
         lan=lan,
         title=title,
         router=router,
-        gateway=gateway_address(gateway) if isinstance(gateway, str) else gateway,
+        gateway=Address.parse(gateway, GATEWAY_PORT) if isinstance(gateway, str) else gateway,
         gateway_secret=gateway_secret,
     )
     servers.start()

@@ -5,6 +5,7 @@ import sys
 import pygame
 import pytest
 
+from gameod.daemons.hosting.pipe import HostReport
 from gameod.daemons.local import LocalMirrors
 from gameod.launch import launch
 from gameod.online import Status, connect
@@ -13,6 +14,7 @@ from gameod.ui.app.app import App
 from gameod.ui.app.session import Session
 from gameod.ui.app.title_screen import title_of
 from gameod.ui.toolkit.canvas import Canvas
+from gameod.ui.toolkit.palette import ALARM
 from tests.ui.runners import GAME, LaneSketch, wait, world_of
 from tests.ui.seats import give, tap, typed
 from tests.ui.test_menus import choose
@@ -104,3 +106,36 @@ def test_players_see_that_a_referee_holds_the_match(seat, monkeypatch):
     monkeypatch.setattr(Canvas, "label", lambda self, spans, *_: labels.append(spans[0][0]))
     assert match_screen.HELD in labels_after("hold")
     assert match_screen.HELD not in labels_after("start")
+
+
+def test_a_host_is_told_plainly_when_the_router_cannot_be_opened(hosting, monkeypatch):
+    words = "Guests from the internet cannot join: no router answered."
+    report = HostReport(internet=words, internet_failed=True, outlives_host=True)
+    monkeypatch.setattr(LocalMirrors, "report", report)
+    assert hosting.menu.status() == [(words, ALARM)]
+    with connect(hosting.session.invites[0], name="bo"):
+        wait(hosting, lambda: hosting.session.guests)
+        give(hosting, pygame.event.Event(pygame.QUIT))
+        assert not hosting.running, "there is no warning, since the match would go on"
+
+
+def test_the_hosts_choices_reach_the_server_and_a_guest_runs_no_mirror_unasked(monkeypatch):
+    sessions = []
+    with App(GAME) as app:
+        monkeypatch.setattr(app, "begin", sessions.append)
+        for label in "Host a game", "Guests from", "Start hosting":
+            choose(app, label)
+        for label in "Guests from", "Guests' mirrors", "Start hosting":
+            choose(app, label)
+        assert "gateway" in app.menu.problem
+        give(app, *tap("DOWN", "DOWN", "DOWN"), typed("gate.test:9"), *tap("RETURN"))
+        app.back()
+        choose(app, "Join a game")
+        give(app, typed("host.test"))
+        for label in "Join", "Run a mirror", "Join":
+            choose(app, label)
+    by_router, by_gateway = (session.servers.options for session in sessions[:2])
+    assert (by_router.router, by_router.gateway, by_router.friends) == (True, None, True)
+    assert (by_gateway.router, str(by_gateway.gateway)) == (False, "gate.test:9")
+    assert by_gateway.friends is False
+    assert [bool(session.mirror) for session in sessions[2:]] == [False, True]

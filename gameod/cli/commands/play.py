@@ -159,6 +159,8 @@ def _run_and_report(args: argparse.Namespace, app: App) -> None:
         if isinstance(app.session, Session):
             printer.show(app.session.report)
 
+    if args.host and app.match and app.session:
+        printer.show_invites(app.session.invites)
     app.run(args.seconds or math.inf, until=print_news)
 
 
@@ -177,8 +179,10 @@ def _default_bots(app: App) -> int:
 def _own_servers(args: argparse.Namespace, app: App, **options: Any) -> LocalMirrors:
     bots = _default_bots(app) if args.bots is None else args.bots
     skill = app.settings.bot_skill if args.skill is None else args.skill
-    if args.router or args.gateway:
-        options |= {"password": args.password or "", **internet.host_options(args)}
+    if args.host or args.router or args.gateway:
+        options |= {"password": args.password or "", "public": args.host}
+        options |= internet.host_options(args)
+    options["port"] = args.port or app.settings.port * args.host
     return app.servers(
         rules=args.rules, bots=bots, bot_skill=skill, content=args.content, title="Demo", **options
     )

@@ -11,13 +11,14 @@ import pygame
 
 from gameod.catalog import find_game, game_name, games_with
 from gameod.connections.connection import UPLOAD_KB, watch
+from gameod.daemons.friend_mirror import FriendMirror
 from gameod.daemons.local import LocalMirrors
 from gameod.errors import ServiceError
 from gameod.net.address import Address
 from gameod.ui import hud
 from gameod.ui.app import pages
 from gameod.ui.app.backdrop import Backdrop
-from gameod.ui.app.hosting_pages import EndWarning
+from gameod.ui.app.guests_page import EndWarning, GuestsPage, status_lines
 from gameod.ui.app.layouts import draw_page, draw_start, draw_waiting
 from gameod.ui.app.match_screen import MatchScreen
 from gameod.ui.app.measures import Measures
@@ -79,7 +80,8 @@ class App:
         self.session: Session | SpectatorSession | None = None
         self.match: MatchScreen | SpectatorScreen | None = None
         self.split: SplitScreen | None = None
-        self.invites_copied = 0
+        self.runs_mirror = False
+        """Whether the player agrees to, as a guest."""
         self.measures = Measures()
         self.running = True
         self.problem = ""
@@ -153,7 +155,7 @@ class App:
     def warn_before(self, end: Callable[[], None]) -> None:
         """Do it, but ask first if that would end the match for guests."""
         session = self.session
-        guests = session.guests if isinstance(session, Session) and session.hosting else []
+        guests = session.dependants if isinstance(session, Session) else []
         if guests and not isinstance(self.menu, EndWarning):
             self.open(partial(EndWarning, guests, end))
         else:
@@ -187,7 +189,12 @@ class App:
         """Begin a session. The `options` are those of `connect`."""
         mine = {"name": self.settings.name, "colour": self.settings.colour, "choices": self.choices}
         options = {**self._options(), **mine, **options}
-        self.begin(Session(where, options, invites, self.players_here))
+        session = Session(where, options, invites, self.players_here)
+        if self.runs_mirror and isinstance(where, Address):
+            session.mirror = FriendMirror(where, game=self._game_name)
+        self.begin(session)
+        if session.hosting and self._front:
+            self._overlays.append(GuestsPage(self, session))
 
     def watch(self, address: Address, password: str = "") -> None:
         connect_to = partial(watch, address, password=password, **self._options())
@@ -200,7 +207,6 @@ class App:
     def begin(self, session: Session | SpectatorSession) -> None:
         self._save()
         self.session, self.measures, self.problem = session, Measures(), ""
-        self.invites_copied = 0
 
     def _options(self) -> dict[str, Any]:
         return {
@@ -313,9 +319,10 @@ class App:
                     viewing, painter_of(viewing.game)(), *shared, kiosk, session.name
                 )
         elif (client := session.client) and client.game and client.nearby and client.me is not None:
-            return MatchScreen(
-                client, painter_of(client.game)(), *shared, partial(pages.in_room, self)
-            )
+            painter = painter_of(client.game)()
+            screen = MatchScreen(client, painter, *shared, partial(pages.in_room, self))
+            screen.lobby_menu.status = partial(status_lines, self, brief=True)
+            return screen
         return None
 
     def _take_input(self, stalled: bool) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gameod.net.address import MAX_PASTED, Address
 from gameod.net.text import NAME_LIMIT, checked_name
-from gameod.ui.app import hosting_pages
+from gameod.ui.app import guests_page, host_page
 from gameod.ui.app.game_list import GameList
 from gameod.ui.app.keys_page import KeysPage
 from gameod.ui.app.match_screen import MatchScreen
@@ -34,8 +34,8 @@ def start(app: "App") -> Menu:
 
     def rows() -> list[Row]:
         pages: dict[str, Callable[[App], Menu]] = {
-            "Play alone": hosting_pages.alone,
-            "Host a game": hosting_pages.host,
+            "Play alone": host_page.alone,
+            "Host a game": host_page.HostPage,
             "Join a game": join,
             "Find a game": GameList,
         }
@@ -68,7 +68,8 @@ def join(app: "App") -> Menu:
         address.value = window.paste() or address.value
 
     def rows() -> list[Row]:
-        return [*first, *hosting_pages.own_rows(app), Row("Join", begin), Row("Back", app.back)]
+        own = *host_page.own_rows(app), host_page.mirror_row(app)
+        return [*first, Row("Join", begin), *own, Row("Back", app.back)]
 
     begin = app.guarded(go)
     hint = "an invite, or host:port"
@@ -110,13 +111,15 @@ def pause(app: "App") -> Menu:
 
     if isinstance(app.session, Session) and app.session.alone:
         return Menu("Paused", rows)
-    return Menu("Menu", rows, "The game goes on meanwhile.")
+    menu = Menu("Menu", rows, "The game goes on meanwhile.")
+    menu.status = partial(guests_page.status_lines, app)
+    return menu
 
 
 def in_room(app: "App") -> list[Row]:
     """The rows that the lobby and the menu of a match share."""
-    rows, session = hosting_pages.invite_rows(app), app.session
+    rows, session = guests_page.invite_rows(app), app.session
     if isinstance(session, Session) and session.hosting:
-        show = partial(app.open, hosting_pages.GuestsPage)
+        show = partial(app.open, partial(guests_page.GuestsPage, session=session))
         rows.append(Row("Your guests", show, str(len(session.guests) or "none yet")))
     return [*rows, Row("Leave", partial(app.warn_before, app.leave))]

@@ -55,6 +55,7 @@ class Session:
             self._options["_make"] = partial(Connection, loop=self._loop)
         self._connections: list[Connection] = []
         self._invites_due = 0.0
+        self.invites_copied = 0
         self.problem = ""
         self.since: float | None = None
         """When it began to connect."""
@@ -86,6 +87,12 @@ class Session:
         here = {client.me for client in self.clients}
         others = (player for key, player in sorted(nearby.players.items()) if key not in here)
         return [player.name for player in others if not (player.skill or player.away)]
+
+    @property
+    def dependants(self) -> list[str]:
+        """The guests whose game would end with this session."""
+        outlives_host = self.report and self.report.outlives_host
+        return self.guests if self.hosting and not outlives_host else []
 
     @property
     def alone(self) -> bool:
@@ -124,7 +131,8 @@ class Session:
             time.sleep(wait)
         if self.servers and self.hosting and time.perf_counter() > self._invites_due:
             self._invites_due = time.perf_counter() + INVITE_SECONDS
-            self.invites = self.servers.invites()
+            if (invites := self.servers.invites()) != self.invites:
+                self.invites, self.invites_copied = invites, 0
 
     def close(self) -> None:
         try:

@@ -3,7 +3,8 @@
 import functools
 from collections.abc import Mapping, Sequence
 
-from gameod.game import AnyGame, Game
+from gameod.game import AnyGame
+from gameod.protocol.secrets import has_secrets
 from gameod.ui.painter import Painter
 from gameod.ui.toolkit.controls import Action, is_pad
 
@@ -23,10 +24,7 @@ _OTHER_KEYS = (
 
 def can_split(game: AnyGame, painter: type[Painter]) -> bool:
     """Not if a neighbour's part of the screen would give secrets away."""
-    kind = type(game)
-    hooks = "view", "visible", "visible_item"
-    has_secrets = any(getattr(kind, hook) is not getattr(Game, hook) for hook in hooks)
-    return painter.split_screen and bool(painter.actions) and not has_secrets
+    return painter.split_screen and bool(painter.actions) and not has_secrets(game)
 
 
 def setting_name(action: Action, player: int) -> str:

@@ -12,6 +12,7 @@ from gameod.ui.toolkit.text_field import Field
 from gameod.ui.toolkit.widgets import Row
 
 WIDTH = 400
+NOTE_WIDTH = 840
 
 _MOVES = {
     name: move
@@ -49,6 +50,8 @@ class Menu:
     ) -> None:
         self.title, self.note, self._rows, self._focus = title, note, rows, focus
         self.problem = ""
+        self.status: Callable[[], Sequence[tuple[str, Colour]]] = list
+        """Gives sentences that stand under the note."""
         self.capture: Callable[[str], None] | None = None
         """If set, it takes the next key or button in place of the menu."""
         self._boxes: list[pygame.Rect] = []
@@ -116,10 +119,15 @@ class Menu:
     def draw(self, canvas: Canvas, top: float, bottom: float) -> None:
         """The rows from `top` down, then the problem or the note, all above `bottom`."""
         rows, x = self._rows(), (canvas.width - self.width) / 2
-        words = self.problem or self.note
-        lines = canvas.wrap(words, 14, canvas.width - 120) if words else ()
-        pitch = min(38, (bottom - top - 23 * max(len(lines), 1) - 8) / len(rows))
         self._boxes, focus = [], min(self._focus, len(rows) - 1)
+        first = (self.problem, ALARM) if self.problem else (rows[focus].help or self.note, MUTED)
+        lines = [
+            (line, colour)
+            for words, colour in (first, *self.status())
+            for line in (canvas.wrap(words, 14, NOTE_WIDTH) if words else ())
+        ]
+        least_lines = 2 if any(row.help for row in rows) else 1  # so that the rows stay in place
+        pitch = min(38, (bottom - top - 23 * max(len(lines), least_lines) - 8) / len(rows))
         for index, row in enumerate(rows):
             box, focused = (x, top + index * pitch, self.width, pitch * 0.89), index == focus
             fill: Colour = mix(NIGHT, ACCENT, 0.22) if focused else NIGHT
@@ -128,4 +136,4 @@ class Menu:
             self._boxes.append(canvas.pixels(box))
         for index, line in enumerate(lines):
             at = canvas.width / 2, top + len(rows) * pitch + 16 + 23 * index
-            canvas.label([(line, ALARM if self.problem else MUTED)], at, 14, CENTRE)
+            canvas.label([line], at, 14, CENTRE)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from attrs import define
+from attrs import define, field
 
 from gameod.ui.toolkit.canvas import CENTRE, RIGHT, Box, Canvas
 from gameod.ui.toolkit.palette import ACCENT, MUTED, PLAYERS, TEXT, WHITE
@@ -28,6 +28,8 @@ class Row:
     label: str
     press: Callable[[], object] = _nothing
     value: str = ""
+    help: str = field(default="", kw_only=True)
+    """Takes the place of the menu's note while the row has the focus."""
 
     def adjust(self, step: int) -> None:
         """Left or right was pressed."""
@@ -54,8 +56,10 @@ class Row:
 class Choice(Row):
     """Sets an attribute of `target` to one of `options`, which maps each value to its caption."""
 
-    def __init__(self, label: str, target: object, name: str, options: Mapping[Any, str]) -> None:
-        super().__init__(label, lambda: self.adjust(1))
+    def __init__(
+        self, label: str, target: object, name: str, options: Mapping[Any, str], help: str = ""
+    ) -> None:
+        super().__init__(label, lambda: self.adjust(1), help=help)
         self._target, self._name, self._options = target, name, options
         self.chosen = getattr(target, name)
 
