@@ -265,6 +265,16 @@ class Client(EndpointNode):
         """Whether the game has a team chat."""
         return self.game is not None and type(self.game).team is not Game.team
 
+    @property
+    def on_a_team(self) -> bool:
+        """Whether the team chat would reach a team just now."""
+        if not (self.game and self.nearby and self.me is not None):
+            return False
+        try:
+            return self.game.team(self.nearby.world, self.me) is not None
+        except LookupError:  # the world does not know of the player yet
+            return False
+
     def say(self, text: str, *, team: bool = False) -> None:
         """Raises ValueError, with a line for the user, if the text or the rate is refused."""
         if team and self.game and not self.has_teams:

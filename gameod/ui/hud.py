@@ -39,8 +39,9 @@ def actions_beside(game_actions: Sequence[Action]) -> list[Action]:
 
 
 class Hud:
-    def __init__(self, painter: Painter, has_teams: bool = False) -> None:
-        self.painter, self._has_teams = painter, has_teams
+    def __init__(self, painter: Painter) -> None:
+        self.painter = painter
+        self.on_a_team = False
         self.is_split = False
         """Whether it has only a part of the window, in which the usual hints would be too small."""
         self._now = 0.0
@@ -86,7 +87,7 @@ class Hud:
             if len(self.painter.views) > 1:
                 hints["view"] = ["view"]
             hints["chat"] = ["chat"]
-            if self._has_teams:
+            if self.on_a_team:
                 hints["team chat"] = ["team_chat"]
         size = SPLIT_HINT_SIZE if self.is_split else HINT_SIZE
         draw_hints(canvas, frame.controls, hints, y, menu=not self.is_split, size=size)

@@ -1,7 +1,7 @@
 """What a game supplies to be played in a window, and what it is given in each frame."""
 
 import abc
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
 from typing import Any, ClassVar
 
 from attrs import Factory, frozen
@@ -12,7 +12,7 @@ from gameod.space.viewpoint import Viewpoint
 from gameod.ui.render.world import Content
 from gameod.ui.toolkit.canvas import Canvas, Spans
 from gameod.ui.toolkit.controls import Action, Controls
-from gameod.ui.toolkit.palette import Colours
+from gameod.ui.toolkit.palette import Colour, Colours
 from gameod.ui.toolkit.sound import Speaker
 
 INSTRUMENTS = "scores", "hints", "connection", "news"
@@ -50,6 +50,8 @@ class Frame:
     is_backdrop: bool = False
     """Whether bots are playing behind the menus. Text is then not shown, and instruments need not
     be drawn."""
+    preferences: MutableMapping[str, float] = Factory(dict)
+    """Numbers for the painter to keep with the player's settings, such as a camera's distance."""
 
 
 @frozen
@@ -107,6 +109,10 @@ class Painter(abc.ABC):
     def report(self, outcome: Outcome, frame: Frame) -> Spans:
         """An outcome as a line of news; empty to leave it out."""
         return ()
+
+    def colours(self, nearby: Nearby[Any, Any]) -> Mapping[int, Colour]:
+        """Of the players who are not to have their own colour, as in teams. For every screen."""
+        return {}
 
     def is_out(self, frame: Frame) -> bool:
         """Whether the player can only watch until the next round. A game alone then runs fast."""

@@ -29,7 +29,7 @@ def drawn(ticks, walls=(), lead=0, me=1):
     nearby.tracks[2] = Track(GAME.advance, 0, [(0, FAR_AWAY)])
     for wall in walls:
         nearby.scenery.put(wall.key, wall)
-    colours.assign(players, 1)
+    colours.assign(players)
     for tick in ticks:
         car = nearby.tracks[1].at(int(tick))
         x, y = car.position
@@ -63,7 +63,7 @@ def test_the_walls_shown_are_those_in_scope_as_they_come_and_go():
         else:
             nearby.scenery.remove(wall.key)
         if tick == 50:
-            colours.assign(players, 1)
+            colours.assign(players)
         frame = Frame(nearby, Picture(tick, {}), 1, colours, Controls(), None, "chase", 1 / 60)
         layout.update(frame)
         expected = [[wall.x / METRE, *colours[wall.owner]] for wall in nearby.scenery.values()]

@@ -188,9 +188,9 @@ def test_spectators_agree_on_colours_whenever_they_tuned_in():
         Colours(),
         Colours(),
     )
-    early.assign(players, None)
+    early.assign(players)
     players[9] = Player("ada", PLAYERS.index(early[3]))  # as an earlier recording may have it
     for colours in (early, late):
-        colours.assign(players, None)
+        colours.assign(players)
     assert early == late
     assert len(set(late.values())) == 9

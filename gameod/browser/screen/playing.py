@@ -113,7 +113,7 @@ class Playing:
 
     def _next_frame(self, seconds: float, busy: float) -> Frame:
         client, nearby = self._client, self._client.nearby
-        self._colours.assign(nearby.players, client.me)
+        self._colours.assign(nearby.players, chosen=self.painter.colours(nearby))
         picture = client.picture()
         outcomes = [each for each in self._outcomes if picture.tick - each.tick < STALE_TICKS]
         self._outcomes.clear()
@@ -143,7 +143,7 @@ class Playing:
         if len(self.painter.views) > 1:
             hints["view"] = ["view"]
         hints["chat"] = ["chat"]
-        if client.has_teams:
+        if client.on_a_team:
             hints["team chat"] = ["team_chat"]
         me = frame.nearby.players.get(frame.me or 0)
         ready = bool(me and me.ready)
@@ -156,7 +156,7 @@ class Playing:
             "sittingOut": not (
                 ready or frame.me in frame.scores or frame.me in frame.picture.bodies
             ),
-            "teams": client.has_teams,
+            "teams": client.on_a_team,
             "typing": self._input.controls.text_input.active,
             "ping": round(client.figures.ping_ms),
         }

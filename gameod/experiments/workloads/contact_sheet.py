@@ -37,7 +37,7 @@ def pictures(
     for index, (playback, outcomes) in enumerate(played(frame_store)):
         while due and index >= due[-1].still - RUN_UP and (nearby := playback.nearby):
             take, seconds = due[-1], SECONDS
-            colours.assign(nearby.players, None)
+            colours.assign(nearby.players)
             for _ in range(MOST_DRAWINGS):
                 content.begin_frame(playback.tick / TICK_RATE, 0)
                 parts = nearby, playback.picture(), None, colours, controls, speaker, "chase"

@@ -49,7 +49,7 @@ class MatchScreen:
     ) -> None:
         self.client, self.painter = client, painter
         self._controls, self._speaker, self._settings = controls, speaker, settings
-        self._hud, self._colours = hud.Hud(painter, client.has_teams), Colours()
+        self._hud, self._colours = hud.Hud(painter), Colours()
         self.content = Content(client.content)
         self._frame: Frame | None = None
         self._lobby: Lobby | None = None
@@ -102,7 +102,7 @@ class MatchScreen:
             pass
         elif pressed in bindings["chat"]:
             self._open_chat()
-        elif pressed in bindings["team_chat"] and self.client.has_teams:
+        elif pressed in bindings["team_chat"] and self.client.on_a_team:
             say = functools.partial(self.client.say, team=True)
             self._chat = ChatBox(say, hint="To your team: Enter sends, Esc cancels")
         elif pressed in bindings["view"]:
@@ -126,8 +126,9 @@ class MatchScreen:
         """`covered` leaves out what a menu would be drawn over. `busy` is the last frame's work."""
         client, nearby = self.client, self.client.nearby
         assert nearby, "a match is shown only once its state has come"
-        if client.me is not None and not self._first:
-            self._colours.assign(nearby.players, client.me)
+        if not self._first:
+            self._colours.assign(nearby.players, chosen=self.painter.colours(nearby))
+        self._hud.on_a_team = client.on_a_team
         picture, outcomes = client.picture(), []
         for item in client.news():
             if isinstance(item, Chat):
@@ -151,6 +152,7 @@ class MatchScreen:
             self.content,
             scores=client.game.scores(nearby.world) if client.game else {},
             cues=client.cues(),
+            preferences=self._settings.preferences,
         )
         self._lobby = self.painter.lobby(frame)
         self.is_out = not self._lobby and self.painter.is_out(frame)

@@ -108,7 +108,7 @@ class _Demo:
         client = self._player.node
         if not client.nearby or client.me is None or client.problem:
             return None
-        self._colours.assign(client.nearby.players, client.me)
+        self._colours.assign(client.nearby.players)
         picture = client.picture()
         self._content.begin_frame(picture.tick / TICK_RATE, 0)
         return Frame(

@@ -104,7 +104,7 @@ class BroadcastPicture:
         aged = abs(step) * CHUNK_SECONDS if abs(step) < JUMP else seconds
         speaker = self._speaker if 0 < aged < LOUD_SPEED * seconds else self._silence
         self._shown = playhead.position
-        self.colours.assign(nearby.players, None)
+        self.colours.assign(nearby.players, chosen=self.painter.colours(nearby))
         if busy is not None:
             self.content.begin_frame(picture.tick / TICK_RATE, busy)
         parts = self.colours, self._controls, speaker, self.view, min(max(aged, 1e-6), 0.1)

@@ -34,6 +34,7 @@ PLAYERS: tuple[Colour, ...] = (
     (0, 160, 165),
     (200, 255, 170),
 )
+"""The players' colours. `Player.colour`, modulo their number, is an index."""
 
 
 def mix(a: Colour, b: Colour, share: float) -> Colour:
@@ -48,8 +49,10 @@ class Colours(dict[int, Colour]):
     def __missing__(self, player: int) -> Colour:
         return MUTED
 
-    def assign(self, players: Mapping[int, Player], me: int | None = None) -> None:
-        """Those who left keep their colour, as their walls may stand.
+    def assign(
+        self, players: Mapping[int, Player], *, chosen: Mapping[int, Colour] | None = None
+    ) -> None:
+        """`chosen` are the painter's. Those who left keep their colour, as their walls may stand.
 
         In an earlier recording two players may have one number. The later gets a free colour.
         """
@@ -59,3 +62,4 @@ class Colours(dict[int, Colour]):
         for key, number in numbers.items():
             self[key] = PLAYERS[free.pop(0) if number in seen and free else number]
             seen.add(number)
+        self.update(chosen or {})

@@ -42,6 +42,8 @@ class UserSettings(VersionedFile, forbid_unknown_fields=True):
     window: tuple[_Side, _Side] = (960, 540)
     keys: dict[str, list[str]] = msgspec.field(default_factory=dict)
     """The actions that have been rebound."""
+    preferences: dict[str, float] = msgspec.field(default_factory=dict)
+    """What painters keep: see `Frame.preferences`."""
 
     def __post_init__(self) -> None:
         self.name = checked_name(self.name)

@@ -1,4 +1,4 @@
-"""The race's instruments: speed, name tags and announcements."""
+"""The race's instruments: speed and name tags."""
 
 import math
 from functools import lru_cache
@@ -7,15 +7,11 @@ import pygame
 
 from gameod.drawing import Camera
 from gameod.game import TICK_RATE
-from gameod.games.racing.state import MAX_SPEED, Phase, Race
+from gameod.games.racing.state import MAX_SPEED
 from gameod.games.racing.view.layout import Layout, Racer
-from gameod.games.racing.view.model import NOSE
+from gameod.games.racing.view.model import HEIGHT
 from gameod.painter import (
-    ACCENT,
-    ALARM,
     CENTRE,
-    GOLD,
-    GOOD,
     MARGIN,
     MUTED,
     TEXT,
@@ -27,7 +23,6 @@ from gameod.painter import (
 )
 
 MARKS = 18
-WARNING_TICKS = 3 * TICK_RATE
 
 
 def draw_speed(canvas: Canvas, racer: Racer) -> None:
@@ -60,7 +55,9 @@ def draw_tags(canvas: Canvas, frame: Frame, layout: Layout, camera: Camera) -> N
     """Names over the cars in view, the nearest first, leaving out any that would overlap."""
     spots, taken = [], list[pygame.Rect]()
     for player, racer in layout.racers.items():
-        if player in frame.nearby.players and (spot := camera.spot((racer.x, racer.y, 2.2))):
+        if player in frame.nearby.players and (
+            spot := camera.spot((racer.x, racer.y, HEIGHT + 0.4))
+        ):
             spots.append((player not in (frame.me, *frame.followed), spot[2], player, spot[:2]))
     for minor, depth, player, pixel in sorted(spots):
         racer, mine = layout.racers[player], player == frame.me
@@ -68,67 +65,11 @@ def draw_tags(canvas: Canvas, frame: Frame, layout: Layout, camera: Camera) -> N
             continue
         name = "YOU" if mine else frame.nearby.players[player].name
         x, y = (at / canvas.scale for at in pixel)
-        y -= 12 if camera.pitch > -90 else -22 if racer.car.heading == 90 else 22
+        y -= 12 if camera.pitch > -90 else -34 if racer.car.heading == 90 else 22
         if frame.viewpoint and camera.pitch > -90:  # from high up, a car reaches above its roof
-            y -= NOSE * camera.forward[2] ** 2 * camera.focal / depth / canvas.scale
+            y -= HEIGHT * camera.forward[2] ** 2 * camera.focal / depth / canvas.scale
         width = canvas.measure(name, 11 if minor else 14, racer.colour)
         box = pygame.Rect(x - width / 2 - 5, y - 8, width + 10, 16)
         if box.collidelist(taken) < 0:
             taken.append(box)
             canvas.label([(name, racer.colour)], (x, y), 11 if minor else 14, CENTRE)
-
-
-def name_of(frame: Frame, player: int) -> str:
-    known = frame.nearby.players.get(player) or frame.nearby.world.racers.get(player)
-    return known.name if known else "Someone"
-
-
-def draw_announcements(canvas: Canvas, frame: Frame, followed: int | None) -> None:
-    race: Race = frame.nearby.world
-    tick, x = frame.picture.tick, canvas.width / 2
-    middle = x, canvas.height * 0.25
-    driving = {*frame.picture.bodies, *frame.nearby.distant}
-    status = [
-        (f"ROUND {race.round - race.first_round + 1} ", TEXT),
-        (f"{len(driving)} of {len(race.racers)} driving", MUTED),
-    ]
-    if frame.viewpoint:
-        minutes, seconds = divmod(
-            int(max(min(tick, race.ended or tick) - race.go, 0) / TICK_RATE), 60
-        )
-        status.insert(1, (f"{minutes}:{seconds:02} ", GOLD))
-    canvas.label(status, (x, MARGIN + 10), 13, CENTRE)
-    if race.phase is Phase.PAUSE:
-        winner, prize = (
-            (race.winner, "round") if race.champion is None else (race.champion, "match")
-        )
-        if winner is None:
-            canvas.headline("Nobody survived", middle, 44, MUTED)
-        else:
-            who = "You win" if winner == frame.me else f"{name_of(frame, winner)} wins"
-            canvas.headline(f"{who} the {prize}", middle, 44, frame.colours[winner])
-        return
-    if tick < race.go:
-        canvas.headline(str(math.ceil((race.go - tick) / TICK_RATE)), middle, 96, ACCENT)
-        goal = f"The last car driving wins the round. First to {race.rules.match_points} points."
-        canvas.label([(goal, TEXT)], (x, MARGIN + 36), 12, CENTRE)
-    elif tick < race.go + TICK_RATE * 0.6:
-        canvas.headline("GO!", middle, 96, GOOD)
-    elif race.closing - WARNING_TICKS <= tick < race.closing:
-        seconds = math.ceil((race.closing - tick) / TICK_RATE)
-        canvas.label([(f"The rim closes in {seconds}", GOLD)], (x, MARGIN + 40), 16, CENTRE)
-    elif tick >= race.closing:
-        canvas.label([("THE RIM IS CLOSING", ALARM)], (x, MARGIN + 40), 16, CENTRE)
-    if frame.me in frame.picture.bodies:
-        return
-    if followed == frame.me and frame.me in race.racers:
-        canvas.headline("CRASHED", middle, 52, ALARM)
-    elif followed is not None:
-        keys = f"{frame.controls.hint('left')}/{frame.controls.hint('right')}"
-        line = [
-            ("Watching", TEXT),
-            (name_of(frame, followed), frame.colours[followed]),
-            ("until the next round." if frame.me else "", TEXT),
-            (f"{keys}: another car", MUTED),
-        ]
-        canvas.label(line, (x, canvas.height - 52), 14, CENTRE)

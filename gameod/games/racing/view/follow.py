@@ -13,6 +13,16 @@ from gameod.painter import Frame
 LINGER_SECONDS = 1.6
 """How long the camera stays at the crash of the car that it followed."""
 TOP_SPAN = 115
+BACK, UP = 11.0, 6.4
+"""Metres from the car's nose to the camera, before the player adjusts it."""
+LOOK_AHEAD = 15.0
+"""Metres before the nose, at which the camera looks."""
+ADJUSTMENTS = {
+    "camera_distance": ("camera_farther", "camera_nearer"),
+    "camera_height": ("camera_higher", "camera_lower"),
+}
+"""Each preference is a factor, with the actions that raise and lower it."""
+LEAST_FACTOR, GREATEST_FACTOR = 0.6, 3.0
 
 
 class Follower:
@@ -27,6 +37,8 @@ class Follower:
         self._time = self._glance = self._pace = 0.0
         self._lift = 1.0  # 0 behind a car, 1 high over the arena
         self._given: Viewpoint | None = None
+        self._factors = dict.fromkeys(ADJUSTMENTS, 1.0)
+        self._looking_back = False
 
     @property
     def lingering(self) -> bool:
@@ -42,6 +54,8 @@ class Follower:
         if not self._time:
             self.focus = np.full(2, layout.size / 2)
         self._time += seconds
+        self._adjust(frame)
+        self._looking_back = frame.controls.level("glance_back") > 0.5
         self.shake *= 1 - ease(seconds, 0.18)
         self._choose(frame, layout.racers)
         if racer := layout.racers.get(self.player) if self.player is not None else None:
@@ -57,21 +71,34 @@ class Follower:
     def chase(self, size: tuple[int, int]) -> Camera:
         if self._given:
             return Camera.at(size, self._given)
-        yaw = self.yaw + self._glance
-        back, up = 11.5 + 2 * self._pace + 55 * self._lift, 7.2 + 26 * self._lift
+        yaw = self.yaw + (180 if self._looking_back else self._glance)  # a cut is quicker to read
+        distance, height = self._factors.values()
+        back = (BACK + 2 * self._pace) * distance + 55 * self._lift
+        up = UP * distance * height + 26 * self._lift
+        ahead = LOOK_AHEAD * (distance / height + 2 * self._lift)
+        pitch = -math.degrees(math.atan2(up, back + ahead))
         x, y = self.focus - back * _direction(yaw) + self._tremor()
         fov = math.tan(math.radians(29 + 5 * self._pace)) * max(1, 1.5 * size[1] / size[0])
-        return Camera(
-            size, (x, y, up), yaw, -13.5 - 2 * self._lift, 2 * math.degrees(math.atan(fov))
-        )
+        return Camera(size, (x, y, up), yaw, pitch, 2 * math.degrees(math.atan(fov)))
 
     def top(self, size: tuple[int, int], arena: float) -> Camera:
         if self._given:
             return Camera.at(size, self._given, flat=True)
-        span = min(TOP_SPAN + 60 * self._lift, arena + 16) * max(1, size[1] / size[0])
+        span = TOP_SPAN * self._factors["camera_distance"] + 60 * self._lift
+        span = min(span, arena + 16) * max(1, size[1] / size[0])
         reach = np.minimum(np.array(size) / size[1] * span / 2 - span / 8, arena / 2)
         x, y = np.clip(self.focus + self._lead, reach, arena - reach) + self._tremor() * 2
         return Camera.above(size, x, y, span)
+
+    def _adjust(self, frame: Frame) -> None:
+        controls = frame.controls
+        for name, (more, less) in ADJUSTMENTS.items():
+            taps = controls.taps.count(more) - controls.taps.count(less)
+            change = 0.05 * taps + frame.seconds * (controls.level(more) - controls.level(less))
+            factor = frame.preferences.get(name, 1.0) * math.exp(change)
+            self._factors[name] = max(LEAST_FACTOR, min(factor, GREATEST_FACTOR))
+            if change:
+                frame.preferences[name] = round(self._factors[name], 3)
 
     def _choose(self, frame: Frame, racers: dict[int, Racer]) -> None:
         order, chosen = sorted(racers), self.player

@@ -1,5 +1,6 @@
 """The race in metres and arrays, ready to draw."""
 
+import math
 from collections.abc import Iterable, Mapping
 from itertools import islice, repeat
 from typing import NamedTuple
@@ -9,7 +10,10 @@ import numpy as np
 from gameod.drawing import Floats, ease, shortest_turn
 from gameod.game import Pose, Scenery
 from gameod.games.racing.course import fresh_walls
-from gameod.games.racing.state import METRE, Car, Race, Wall
+from gameod.games.racing.state import METRE, OBSTACLE, Car, Race, Wall
+from gameod.games.racing.view.colours import side_colour
+from gameod.games.racing.view.ground import FREE_ZONE, OBSTACLE_EDGE
+from gameod.games.racing.view.model import LENGTH
 from gameod.games.racing.view.stops import Stops
 from gameod.painter import Colour, Frame
 from gameod.space.geometry import HEADINGS
@@ -47,6 +51,7 @@ class Layout:
         self.distant: Mapping[int, Pose] = {}
         """The cars of which only a rough place is known."""
         self.size, self.inset = float(EMPTY_ARENA), 0.0
+        self.zone_radius, self.zone_colour = 0.0, FREE_ZONE
         self.ticks = 0.0
         """Since the last frame. A spectator may stop the time, or turn it back."""
         self.leapt = False
@@ -68,6 +73,8 @@ class Layout:
             self.racers = {}
         self.size = race.size / METRE or EMPTY_ARENA
         self.inset = min(race.inset(int(frame.picture.tick)) / METRE, self.size / 2)
+        self.zone_radius = race.zone_radius / METRE
+        self.zone_colour = FREE_ZONE if race.holder is None else side_colour(frame, race.holder)
         self._settle(frame)
         self.distant = frame.nearby.distant
         stopped = self._stops.update(frame.nearby, frame.picture, frame.me)
@@ -86,7 +93,8 @@ class Layout:
             if track := frame.nearby.tracks.get(player):
                 *walls, last = fresh_walls(player, track, car)
                 live += _rows((w for w in walls if w.key not in frame.nearby.scenery), frame)
-                live.append((last.x / METRE, last.y / METRE, 0, x, y, 0, *colour))
+                corner = last.x / METRE, last.y / METRE
+                live.append((*corner, 0, *_tail(corner, (x, y)), 0, *colour))
         self.walls = np.vstack([self._settled, np.reshape(live, (-1, 9))])
 
     def _settle(self, frame: Frame) -> None:
@@ -114,6 +122,12 @@ class Layout:
         self._rowed, self.edition = walls, self.edition + 1
 
 
+def _tail(corner: tuple[float, float], nose: tuple[float, float]) -> tuple[float, float]:
+    """Where the wall comes out of the car, which itself stands for the last of it."""
+    share = max(1 - 0.9 * LENGTH / max(math.dist(corner, nose), 1e-9), 0)
+    return corner[0] + (nose[0] - corner[0]) * share, corner[1] + (nose[1] - corner[1]) * share
+
+
 def split(walls: Floats) -> tuple[Floats, Floats, Floats]:
     """The starts, ends and colours."""
     return walls[:, :3], walls[:, 3:6], walls[:, 6:]
@@ -124,5 +138,6 @@ def _rows(walls: Iterable[Wall], frame: Frame) -> list[tuple[float, ...]]:
     for wall in walls:
         (dx, dy), length = HEADINGS[wall.heading], wall.numerator / wall.denominator / METRE
         x, y = wall.x / METRE, wall.y / METRE
-        rows.append((x, y, 0, x + dx * length, y + dy * length, 0, *frame.colours[wall.owner]))
+        colour = OBSTACLE_EDGE if wall.owner == OBSTACLE else frame.colours[wall.owner]
+        rows.append((x, y, 0, x + dx * length, y + dy * length, 0, *colour))
     return rows

@@ -45,6 +45,9 @@ class Minimap:
                 surface, colour, start, (left + x1 * factor, bottom - y1 * factor), width
             )
         pygame.draw.rect(surface, rim, box.inflate(-2 * inset, -2 * inset), canvas.stroke(1))
+        if layout.zone_radius:
+            centre = x + MAP_SIDE / 2, y + MAP_SIDE / 2
+            canvas.disc(centre, layout.zone_radius / layout.size * MAP_SIDE, layout.zone_colour, 1)
         for player, racer in layout.racers.items():
             at = x + racer.x / layout.size * MAP_SIDE, y + (1 - racer.y / layout.size) * MAP_SIDE
             if player == followed:

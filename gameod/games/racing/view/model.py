@@ -1,50 +1,38 @@
-"""The car's shape, in metres. Its origin is the point that lays the wall."""
+"""The car's shape, in metres. Its origin is the tip of its nose, which is the point that collides.
+
+A wall has no thickness and a car may pass it by a hair, so the car is a narrow blade.
+"""
 
 from itertools import pairwise
 
 from gameod.drawing import Solid
 
-BODY, TRIM, DARK, GLASS = (0.95, 0.04, 0), (0.3, 0.62, 0), (0.1, 0.1, 0), (0.08, 0.1, 0.9)
-LAMP, FLAME = (0.7, 0.35, 1), (0.3, 0.9, 1)
-NOSE = 2.3
+LENGTH, WIDTH, HEIGHT = 3.6, 0.8, 2.2
+"""A pack's model is made to fit this. It is taller than a wall, so as to show over its own."""
+SHELL, STRIPE, GLASS, FLAME = (0.12, 0.88, 0.8), (1, 0, 1), (0.05, 0.08, 0.9), (0.3, 0.9, 1)
 
 Paint = tuple[float, float, float]
 Face = tuple[list[tuple[float, float, float]], Paint]
+Rib = tuple[float, float, float, float]
+"""Where along the car, half its width below and above, and its top."""
 
 
-def _hull(
-    y: float, ribs: list[tuple[float, ...]], tops: list[Paint], side: Paint, tail: Paint
-) -> list[Face]:
-    """A skin over ribs from tail to nose: (x, half width below and above, bottom, top)."""
+def _hull(ribs: list[Rib], tops: list[Paint]) -> Solid:
+    """A skin over ribs from tail to nose."""
     rings = [
-        [(x, y - below, low), (x, y - above, high), (x, y + above, high), (x, y + below, low)]
-        for x, below, above, low, high in ribs
+        [(x, -below, 0.05), (x, -above, top), (x, above, top), (x, below, 0.05)]
+        for x, below, above, top in ribs
     ]
-    faces = [(rings[0], tail), (rings[-1][::-1], FLAME)]
+    faces: list[Face] = [(rings[0], FLAME)]
     for (back, front), top in zip(pairwise(rings), tops, strict=True):
-        for k, paint in enumerate((side, top, side)):
+        for k, paint in enumerate((SHELL, top, SHELL)):
             faces.append(([back[k], front[k], front[k + 1], back[k + 1]], paint))
-    return faces
-
-
-def _solid(faces: list[Face]) -> Solid:
     return Solid([corners for corners, _ in faces], [paint for _, paint in faces])
 
 
-_RIBS: list[tuple[float, ...]] = [
-    (-1.1, 0.55, 0.22, 0.25, 0.8),
-    (-0.2, 0.72, 0.3, 0.2, 1.15),
-    (0.9, 0.66, 0.36, 0.2, 0.72),
-    (NOSE, 0.28, 0.16, 0.2, 0.32),
-]
-_POD: list[tuple[float, ...]] = [
-    (-1.45, 0.3, 0.2, 0.15, 0.62),
-    (-0.4, 0.34, 0.2, 0.1, 0.68),
-    (1.0, 0.1, 0.05, 0.15, 0.25),
-]
-CAR = _solid(
-    _hull(0, _RIBS, [TRIM, GLASS, TRIM], BODY, DARK)
-    + _hull(1.0, _POD, [BODY, TRIM], DARK, FLAME)
-    + _hull(-1.0, _POD, [BODY, TRIM], DARK, FLAME)
+_TAIL: Rib = -LENGTH, WIDTH / 2, 0.12, 1.9
+_NOSE: Rib = 0, 0.02, 0.02, 0.3
+CAR = _hull(
+    [_TAIL, (-2.2, WIDTH / 2, 0.2, 1.7), (-1.1, 0.28, 0.14, 1), _NOSE], [STRIPE, GLASS, STRIPE]
 )
-DISTANT_CAR = _solid(_hull(0, [(-1.4, 1.3, 0.5, 0.1, 1.2), _RIBS[-1]], [FLAME], LAMP, LAMP))
+DISTANT_CAR = _hull([_TAIL, _NOSE], [SHELL])

@@ -6,14 +6,15 @@ from typing import ClassVar
 
 from gameod.drawing import Camera, Renderer, Sparks
 from gameod.game import TICK_RATE, Outcome
+from gameod.games.racing.course import LiveRace
 from gameod.games.racing.state import Car, Drive, Phase, Race
-from gameod.games.racing.view import dashboard, scene, steering
+from gameod.games.racing.view import announcer, dashboard, ground, scene, steering
+from gameod.games.racing.view.colours import race_colours
 from gameod.games.racing.view.follow import Follower
 from gameod.games.racing.view.layout import Layout
 from gameod.games.racing.view.minimap import Minimap
 from gameod.games.racing.view.sounds import Soundtrack
 from gameod.painter import (
-    GOLD,
     MUTED,
     WHITE,
     Canvas,
@@ -34,7 +35,8 @@ class RacePainter(Painter):
         "steer": ("left", "right"),
         "90°": ("hard_left", "hard_right"),
         "speed": ("faster", "slower"),
-        "glance": ("glance_left", "glance_right"),
+        "glance": ("glance_left", "glance_right", "glance_back"),
+        "camera": ("camera_farther", "camera_nearer"),
     }
     views = ("chase", "top")
     hosting_rules = ("min_people=1",)
@@ -48,7 +50,7 @@ class RacePainter(Painter):
     def __init__(self) -> None:
         self._steering, self._layout, self._follower = steering.Steering(), Layout(), Follower()
         self._renderer, self._sparks, self._minimap = Renderer(), Sparks(), Minimap()
-        self._soundtrack = Soundtrack()
+        self._soundtrack, self._announcer = Soundtrack(), announcer.Announcer()
 
     def commands(self, controls: Controls, tick: int, body: Car | None) -> list[Drive]:
         return self._steering.commands(controls, tick, body)
@@ -68,6 +70,8 @@ class RacePainter(Painter):
             close_up = follower.player in layout.racers or follower.lingering
             focus = (*follower.focus, 0.6) if close_up else None
             draw_list = scene.chase(camera, layout, rim, frame.content, focus)
+        ground.add_zone(draw_list, frame.nearby.world, layout.zone_colour)
+        ground.add_obstacles(draw_list, frame.nearby.world)
         self._sparks.add_to(draw_list)
         self._renderer.draw(canvas, frame.content, draw_list)
         frame.speaker.listen(follower.focus[0], follower.focus[1], camera.yaw)
@@ -79,22 +83,23 @@ class RacePainter(Painter):
             self._minimap.draw(canvas, layout, follower.player, rim)
             if follower.player in layout.racers:
                 dashboard.draw_speed(canvas, layout.racers[follower.player])
-            dashboard.draw_announcements(canvas, frame, follower.player)
+            self._announcer.draw(canvas, frame, follower.player)
 
     def report(self, outcome: Outcome, frame: Frame) -> Spans:
-        if outcome.type != "crash":
-            return ()
-        cause = outcome.details["cause"]
-        who = outcome.details["player"], frame.colours[outcome.actors[0]]
-        if len(outcome.actors) == 1:
-            words = {"rim": "hit the rim", "left": "left the race"}.get(cause, "hit their own wall")
-            return who, (words, MUTED)
-        boxer = outcome.details.get("boxed_by")
-        other = boxer or outcome.details["wall_of"], frame.colours[outcome.actors[1]]
-        points = f"+{frame.nearby.world.rules.cut_points}", GOLD
-        if cause == "car":
-            return who, ("collided with", MUTED), other
-        return other, ("boxed in" if boxer else "cut off", MUTED), who, points
+        if outcome.type == "zone":
+            holder = outcome.details["holder"], frame.colours[outcome.actors[0]]
+            return holder, ("took the zone", MUTED)
+        return announcer.crash_report(outcome, frame) if outcome.type == "crash" else ()
+
+    def colours(self, nearby: LiveRace) -> Mapping[int, Colour]:
+        return race_colours(nearby)
+
+    def is_out(self, frame: Frame) -> bool:
+        race: Race = frame.nearby.world
+        if race.phase is not Phase.RACING or self._announcer.telling_cause:
+            return False
+        players = frame.nearby.players
+        return all(players[driver].skill for driver in frame.picture.bodies if driver in players)
 
     def lobby(self, frame: Frame) -> Lobby | None:
         race: Race = frame.nearby.world
@@ -109,8 +114,7 @@ class RacePainter(Painter):
             note = "Waiting for players to be ready"
         if race.champion is None:
             return Lobby("Lobby", note)
-        who = dashboard.name_of(frame, race.champion)
-        return Lobby("You win!" if race.champion == frame.me else f"{who} wins", note, rematch=True)
+        return Lobby(announcer.victory(frame, race.champion), note, rematch=True)
 
     def _draw_for_spectator(
         self, canvas: Canvas, frame: Frame, camera: Camera, rim: Colour
@@ -119,7 +123,7 @@ class RacePainter(Painter):
         dashboard.draw_tags(canvas, frame, self._layout, camera)
         if frame.followed or camera.pitch > -90:
             self._minimap.draw(canvas, self._layout, self._follower.player, rim)
-        dashboard.draw_announcements(canvas, frame, None)
+        self._announcer.draw(canvas, frame, None)
 
     def _throw_sparks(self, frame: Frame) -> None:
         if self._layout.leapt:
@@ -140,6 +144,6 @@ class RacePainter(Painter):
 
 def _rim_colour(frame: Frame) -> Colour:
     race: Race = frame.nearby.world
-    if race.phase is Phase.LOBBY or frame.picture.tick < race.closing - dashboard.WARNING_TICKS:
+    if race.phase is Phase.LOBBY or frame.picture.tick < race.closing - announcer.WARNING_TICKS:
         return scene.RIM
     return mix(scene.CLOSING_RIM, WHITE, 0.15 + 0.15 * math.sin(frame.picture.tick / 6))

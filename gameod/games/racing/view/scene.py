@@ -19,7 +19,7 @@ from gameod.drawing import (
     night_sky,
 )
 from gameod.games.racing.view.layout import Layout, Racer, split
-from gameod.games.racing.view.model import CAR, DISTANT_CAR, NOSE
+from gameod.games.racing.view.model import CAR, DISTANT_CAR, HEIGHT, LENGTH, WIDTH
 from gameod.painter import BLACK, WHITE, Colour, mix
 
 WALL_HEIGHT = 1.5
@@ -32,8 +32,10 @@ CLOSING_RIM = (255, 50, 60)
 FLOOR_TILE = 20
 GRID_STEP = 10
 CAR_NAME = re.compile(r"car[0-9]+")
-CAR_SIZE = 4.2, 2.9, 2.2
-TOP_SCALE = 1.45
+WHITENESS = 0.8
+"""A car is nearly white, so that it stands out from its own walls."""
+MOST_LEAN = 10
+TOP_SCALE = 1.25
 """Cars are drawn so much larger from above."""
 SIGHT = 300
 """Metres within which the rim has posts."""
@@ -58,8 +60,9 @@ def chase(
         if distance * SPECK_PIXELS > camera.focal:
             draw_list.flare((racer.x, racer.y, 0.8), 2, racer.colour)
             continue
-        x, y, _ = _placed(racer, [(0.3, 0)])[0]
+        x, y, _ = _placed(racer, [(-LENGTH / 2, 0)])[0]
         draw_list.pool(x, y, 4.2, racer.colour, 0.7)
+        draw_list.flare((racer.x, racer.y, 0.3), 0.7, racer.colour)
         if player in models:
             draw_list.figures.append(_figure(models[player], racer, 1))
         else:
@@ -77,6 +80,7 @@ def top(camera: Camera, layout: Layout, rim: Colour, content: Content) -> DrawLi
         draw_list.lines(corners, corners[[1, 2, 3, 0]], colour, width)
     models = _models(content, layout)
     for player, racer in layout.racers.items():
+        _add_chevron(draw_list, racer)
         if player in models:
             draw_list.figures.append(_figure(models[player], racer, TOP_SCALE))
         else:
@@ -116,16 +120,14 @@ def _models(content: Content, layout: Layout) -> dict[int, str]:
 
 
 def _figure(name: str, racer: Racer, scale: float) -> Figure:
-    x, y, _ = _placed(racer, [((NOSE - CAR_SIZE[0] / 2) * scale, 0)])[0]
-    length, width, height = (side * scale for side in CAR_SIZE)
-    lift = 0.05 + width / 2 * math.sin(math.radians(abs(_lean(racer))))
-    return Figure(
-        name, (x, y, lift), (length, width, height), racer.yaw, _lean(racer), racer.colour
-    )
+    x, y, _ = _placed(racer, [(-LENGTH / 2 * scale, 0)])[0]
+    size = LENGTH * scale, WIDTH * scale, HEIGHT * scale
+    tint = mix(racer.colour, WHITE, WHITENESS)
+    return Figure(name, (x, y, 0.1), size, racer.yaw, _lean(racer), tint, flash=0.25)
 
 
 def _lean(racer: Racer) -> float:
-    return -max(-22, min(racer.swing * 1.6, 22))
+    return -max(-MOST_LEAN, min(racer.swing, MOST_LEAN))
 
 
 def _square(low: float, high: float) -> Floats:
@@ -160,13 +162,9 @@ def _fence(low: float, high: float, sides: tuple[bool, ...]) -> tuple[Floats, ..
 
 
 def _placed(racer: Racer, points: list[tuple[float, float]]) -> list[tuple[float, float, float]]:
-    """Points given as (forwards, left) of a car, on the floor."""
+    """Points given as (forwards, left) of a car's nose, on the floor."""
     cos, sin = math.cos(math.radians(racer.yaw)), math.sin(math.radians(racer.yaw))
-    back = NOSE if racer.stopped else 0
-    return [
-        (racer.x + (f - back) * cos - s * sin, racer.y + (f - back) * sin + s * cos, 0)
-        for f, s in points
-    ]
+    return [(racer.x + f * cos - s * sin, racer.y + f * sin + s * cos, 0) for f, s in points]
 
 
 def _add_stand_in(draw_list: DrawList, racer: Racer, scale: float, close: bool) -> None:
@@ -175,7 +173,13 @@ def _add_stand_in(draw_list: DrawList, racer: Racer, scale: float, close: bool) 
     draw_list.solid(model, position, racer.colour, racer.yaw, _lean(racer), scale)
 
 
+def _add_chevron(draw_list: DrawList, racer: Racer) -> None:
+    """From above a car is hardly wider than its wall. This marks the point that collides."""
+    nose, *wings = _placed(racer, [(0, 0), (-2.6, 1.1), (-2.6, -1.1)])
+    draw_list.lines([nose, nose], wings, WHITE, width=2)
+
+
 def _add_arrow(draw_list: DrawList, racer: Racer) -> None:
-    starts = _placed(racer, [(at, side) for at in (5, 7.5, 10) for side in (1.3, -1.3)])
-    tips = _placed(racer, [(at + 1.3, 0) for at in (5, 7.5, 10) for _ in range(2)])
+    starts = _placed(racer, [(at, side) for at in (3, 5.5, 8) for side in (1.3, -1.3)])
+    tips = _placed(racer, [(at + 1.3, 0) for at in (3, 5.5, 8) for _ in range(2)])
     draw_list.lines(starts, tips, racer.colour, width=2)

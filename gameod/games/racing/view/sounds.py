@@ -5,13 +5,14 @@ import math
 from gameod.drawing import shortest_turn
 from gameod.game import TICK_RATE
 from gameod.games.racing.state import Phase, Race
-from gameod.games.racing.view.dashboard import WARNING_TICKS
+from gameod.games.racing.view.announcer import WARNING_TICKS
 from gameod.games.racing.view.layout import Racer
 from gameod.painter import Frame, Hum, melody, noise, tone
 
 CRASH = noise(1.1, 70) * 0.7 + noise(1.1, 5) ** 3 * 0.6 + tone(120, 1.1, 28)
 TURN = noise(0.12, 3) * 0.12 + tone(700, 0.12, 260) * 0.7
 COUNT, GO, SIREN = tone(440, 0.25), tone(880, 0.6), tone(520, 0.45, 760) * 0.7
+ZONE_TAKEN = melody((587, 880), 0.08) * 0.6
 POINTS = melody((988, 1319), 0.1)
 VICTORY, ROUND_OVER = melody((523, 659, 784, 1047, 784, 1047), 0.13), melody((523, 392), 0.2)
 
@@ -37,10 +38,14 @@ class Soundtrack:
         for outcome in frame.outcomes:
             if outcome.type == "crash":
                 speaker.play(CRASH, outcome.details["at"])
-                if frame.me in outcome.actors[1:] and outcome.details["cause"] == "wall":
+                if frame.me in outcome.actors[1:] and outcome.details["cause"] != "car":
                     speaker.play(POINTS)
             elif outcome.type == "round_end":
-                speaker.play(VICTORY if frame.me in outcome.actors else ROUND_OVER)
+                race: Race = frame.nearby.world
+                has_won = frame.me in race.racers and race.side(frame.me or 0) == race.winner
+                speaker.play(VICTORY if has_won else ROUND_OVER)
+            elif outcome.type == "zone":
+                speaker.play(ZONE_TAKEN)
         self._count(frame)
 
     def _count(self, frame: Frame) -> None:

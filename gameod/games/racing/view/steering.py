@@ -14,6 +14,11 @@ ACTIONS = (
     Action("slower", "Brake", ("DOWN", "S", "pad:lt", "pad:b")),
     Action("glance_left", "Glance left", ("Z", "pad:look_left")),
     Action("glance_right", "Glance right", ("X", "pad:look_right")),
+    Action("glance_back", "Glance back", ("C", "pad:look_down")),
+    Action("camera_nearer", "Camera nearer", ("EQUALS", "pad:up")),
+    Action("camera_farther", "Camera farther", ("MINUS", "pad:down")),
+    Action("camera_higher", "Camera higher", ("PAGEUP",)),
+    Action("camera_lower", "Camera lower", ("PAGEDOWN",)),
 )
 SIDES = {"left": 1, "right": -1}
 QUICK_TURNS = {"hard_left": 90, "hard_right": -90}
