@@ -13,6 +13,7 @@ from gameod.runtime.arguments import secret_file
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("playing with friends").add_argument
     add("--host", action="store_true", help="let friends on your network join, and print invites")
+    add("--web", action="store_true", help="as --host, and let browsers in too, by a link")
     about = "of a game that you host; default: the one chosen in the menu, with --host"
     add("--port", type=whole_number(1, 65535), default=0, metavar="N", help=about)
     about = "host, and have your router open the port by UPnP"
@@ -29,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def set_defaults(parser: argparse.ArgumentParser) -> None:
     """For a command that has none of these options."""
     parser.set_defaults(router=False, gateway=None, gateway_secret_file=None)
-    parser.set_defaults(friends=None, mirror=False, host=False, port=0)
+    parser.set_defaults(friends=None, mirror=False, host=False, web=False, port=0)
 
 
 def check(args: argparse.Namespace) -> None:
@@ -44,9 +45,9 @@ def check(args: argparse.Namespace) -> None:
         raise Failure("a guest needs only the invite; --router and --gateway are for its --mirror")
     if is_guest and args.friends is not None:
         raise Failure("--friends is the host's choice; a guest agrees with --mirror")
-    if is_guest and (args.host or args.port):
-        raise Failure("--host and --port are for a server of your own: give no ADDRESS")
-    if (has_route or args.host or args.port) and args.reload:
+    if is_guest and (args.host or args.web or args.port):
+        raise Failure("--host, --web and --port are for a server of your own: give no ADDRESS")
+    if (has_route or args.host or args.web or args.port) and args.reload:
         raise Failure("--reload changes the server's port, so it takes no guests")
 
 
@@ -73,6 +74,8 @@ class ReportPrinter:
         last, self._last = self._last, report
         if report.invite and report.invite != last.invite:
             self._print(f"invite: {report.invite}")
+        if report.link and report.link != last.link:
+            self._print(f"link: {report.link}")
         for new, old in (report.internet, last.internet), (report.friends, last.friends):
             if new and new != old:
                 self._print(new)
@@ -80,6 +83,10 @@ class ReportPrinter:
     def show_invites(self, invites: list[str]) -> None:
         for invite in invites:
             self._print(f"invite: {invite}")
+
+    def show_links(self, links: list[str]) -> None:
+        for link in links:
+            self._print(f"link: {link}")
 
     def _print(self, line: str) -> None:
         if self._to_stdout:

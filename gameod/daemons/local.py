@@ -145,7 +145,10 @@ class LocalMirrors:
                 password=options.password,
                 bots=len(range(index, options.bots, count)),
                 publicity=Publicity(
-                    directory=directory, lan=options.lan, title=printable(options.title, CHAT_LIMIT)
+                    directory=directory,
+                    lan=options.lan,
+                    title=printable(options.title, CHAT_LIMIT),
+                    web="http" if options.web else "",
                 ),
                 handover=_handover,
             )
@@ -220,6 +223,12 @@ class LocalMirrors:
         """The one for the internet, if any, and then one for each of this machine's addresses."""
         local = [attrs.evolve(self.addresses[0], host=host).invite for host in self._hosts()]
         return list(dict.fromkeys(filter(None, [self.report.invite, *local])))
+
+    def links(self) -> list[str]:
+        """As `invites`, for browsers. There are none without the option `web`."""
+        local = [attrs.evolve(self.addresses[0], host=host).link() for host in self._hosts()]
+        links = dict.fromkeys(filter(None, [self.report.link, *local]))
+        return list(links) if self.options.web else []
 
     def _hosts(self) -> list[str]:
         return (self.options.takes_guests and lan_hosts()) or [_LOOPBACK]

@@ -80,6 +80,10 @@ class MirrorService(Service):
 
             title = publicity.title
             self._web = serve_players(self._server, self.driver, identity, self.internet, title)
+        elif publicity.websockets:
+            from gameod.daemons.common.web import take_players
+
+            self._web = take_players(self._server, self.driver, identity)
 
     @property
     def main_room(self) -> Room:

@@ -55,6 +55,8 @@ class Publicity:
     """Whether to have the home's router open the port, if there is no gateway."""
     web: WebScheme = ""
     """The scheme of its own links, if it serves browsers."""
+    websockets: bool = False
+    """Whether browsers may fail over to it, though it serves them no page."""
 
     @property
     def wanted(self) -> bool:

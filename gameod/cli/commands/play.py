@@ -91,6 +91,10 @@ def run(args: argparse.Namespace) -> int:
     if args.split > 1 and (args.reload or args.players > 1):
         raise Failure("--split is for one window: give neither --players nor --reload")
     internet.check(args)
+    if args.web:
+        from gameod.web.gather import gather  # slow to import
+
+        gather(tell)  # here, where its message and its failure can be read
     return _quick(args) if args.quick else play(args)
 
 
@@ -159,8 +163,15 @@ def _run_and_report(args: argparse.Namespace, app: App) -> None:
         if isinstance(app.session, Session):
             printer.show(app.session.report)
 
-    if args.host and app.match and app.session:
+    if (args.host or _is_web_on_lan(args)) and app.match and app.session:
         printer.show_invites(app.session.invites)
+    if (
+        _is_web_on_lan(args)
+        and app.match
+        and isinstance(app.session, Session)
+        and app.session.servers
+    ):
+        printer.show_links(app.session.servers.links())
     app.run(args.seconds or math.inf, until=print_news)
 
 
@@ -179,13 +190,18 @@ def _default_bots(app: App) -> int:
 def _own_servers(args: argparse.Namespace, app: App, **options: Any) -> LocalMirrors:
     bots = _default_bots(app) if args.bots is None else args.bots
     skill = app.settings.bot_skill if args.skill is None else args.skill
-    if args.host or args.router or args.gateway:
-        options |= {"password": args.password or "", "public": args.host}
+    if args.host or args.web or args.router or args.gateway:
+        options |= {"password": args.password or "", "public": args.host, "web": args.web}
         options |= internet.host_options(args)
-    options["port"] = args.port or app.settings.port * args.host
+    options["port"] = args.port or app.settings.port * (args.host or _is_web_on_lan(args))
     return app.servers(
         rules=args.rules, bots=bots, bot_skill=skill, content=args.content, title="Demo", **options
     )
+
+
+def _is_web_on_lan(args: argparse.Namespace) -> bool:
+    """A browser keeps its key and its downloads by host and port, so the port should not change."""
+    return bool(args.web and not (args.router or args.gateway))
 
 
 def _join_options(args: argparse.Namespace, app: App) -> dict[str, Any]:

@@ -13,8 +13,9 @@ from gameod.runtime.driver import Driver, note
 from gameod.runtime.tls.identity import Identity
 from gameod.server.server import Server
 from gameod.web.gather import gather
+from gameod.web.http import Response
 from gameod.web.port import WebSocketPort
-from gameod.web.site import GameSite, Offer, Unavailable
+from gameod.web.site import NOT_FOUND, GameSite, Offer, Unavailable
 
 
 def serve_players(
@@ -32,12 +33,23 @@ def serve_players(
     )
     site = _site(lambda: offer, identity, internet)
     site.prepare(settings.game)
+    return take_players(server, driver, identity, site)
+
+
+def take_players(
+    server: Server,
+    driver: Driver,
+    identity: Identity,
+    site: Callable[[str], Response] = lambda path: NOT_FOUND,
+) -> WebSocketPort:
+    """Without a `site` it needs no runtime, and takes those whom another mirror has served."""
 
     def mirrors() -> Iterable[Contact]:
         for room in server.rooms:
             yield from room.failover.alternatives()
 
-    return WebSocketPort(driver, site, settings.max_per_address, identity=identity, others=mirrors)
+    per_address = server.settings.max_per_address
+    return WebSocketPort(driver, site, per_address, identity=identity, others=mirrors)
 
 
 def serve_spectators(

@@ -146,7 +146,7 @@ class GuestService(Service):
         )
         choice = "" if grant.own_content else NONE
         content = functools.partial(served_pack, choice, game, home() / "host")
-        publicity = self._publicity(host, grant)
+        publicity = attrs.evolve(self._publicity(host, grant), websockets=True)
         return MirrorService(
             settings, child.identity, child.interface, None, publicity, content, KnownServers()
         )

@@ -42,7 +42,9 @@ class HostOptions:
     friends: bool | None = None
     """Whether guests who agree may run mirrors, so that the match outlasts its host. By default
     they may, unless the game has secrets or the match is listed in a directory."""
+    web: bool = False
+    """Whether browsers can join by a link, which makes it public."""
 
     @property
     def takes_guests(self) -> bool:
-        return self.public or self.lan or self.router or self.gateway is not None
+        return self.public or self.lan or self.router or self.web or self.gateway is not None

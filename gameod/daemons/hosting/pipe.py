@@ -65,6 +65,8 @@ class HostReport(msgspec.Struct, frozen=True, kw_only=True):
     """To the last `AdminOrder`: what was done, or why not."""
     invite: str = ""
     """The one for guests from the internet, once there is one."""
+    link: str = ""
+    """The same for browsers, if it serves them."""
     internet: str = ""
     """A sentence on whether they can join, if the host asked for them."""
     internet_failed: bool = False

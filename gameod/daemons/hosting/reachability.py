@@ -14,7 +14,7 @@ REPORT_SECONDS = 0.25
 
 def of_host(service: MirrorService, fingerprint: str, objection: str | None) -> dict[str, Any]:
     internet, room = service.internet, service.main_room
-    address = internet.address
+    address = internet.address and Address(*internet.address, fingerprint=fingerprint)
     outlives_host = _goes_on_without_host(room)
     if objection:
         friends = f"The match ends when you leave, since {objection}."
@@ -23,7 +23,8 @@ def of_host(service: MirrorService, fingerprint: str, objection: str | None) -> 
     else:
         friends = f"The match ends when you leave: {_shortfall(room)}."
     return {
-        "invite": Address(*address, fingerprint=fingerprint).invite if address else "",
+        "invite": address.invite if address else "",
+        "link": address.link(internet.web) if address and internet.web else "",
         "internet": _internet(internet),
         "internet_failed": bool(internet.problem),
         "outlives_host": outlives_host,
