@@ -47,6 +47,9 @@ _PARSERS = {
         "server/masters": "master_sessions",
         "server/players": "player_session",
     },
+    "gateway": {
+        "gateway": "client fair_share gateway lease reservations wire",
+    },
     "records": {
         "content/codecs": "files unit",
         "content/codecs/mesh": "decoder entropy fans grid level paint",

@@ -144,6 +144,7 @@ class LeaseHolder(Dialler):
             self._fetch(message, now)
         elif isinstance(message, LeaseTaken):
             self._key, self.granted = PlayerKey(self._new_seed()), None
+            self.failed(connection, Farewell("another host has the same key", final=False), now)
         elif not isinstance(message, LeaseRenewal):
             raise Malformed("not a gateway's message")
 

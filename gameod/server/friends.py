@@ -25,7 +25,7 @@ class Friends:
 
 def objection(game: AnyGame, chosen: bool | None, *, is_listed: bool) -> str | None:
     """Why friends may not run mirrors. `chosen` is the host's own choice, if they made one."""
-    if getattr(game, "profile_type", None) or getattr(game, "persistent", False):
+    if game.profile_type or game.persistent:
         return "the game keeps profiles or a lasting world, which a friend's mirror could change"
     if chosen is not None:
         return None if chosen else "the host has not allowed it"

@@ -297,6 +297,8 @@ class Room:
 
     def _drain(self, waited: float) -> None:
         failover = self.failover
+        if failover.is_handing_over and waited < DRAIN_SECONDS:
+            return
         last = all(peer.status.leaving for peer in failover.membership.members)
         if last and waited < DRAIN_SECONDS and self._awaits_result():
             return

@@ -81,13 +81,15 @@ class SimulatedGateway:
         self._network.stop(self.host, machine)
         self.host = None
 
-    def attach(self, host: Host[Any], access: GatewayAccess | None = None) -> LeaseHolder:
+    def attach(
+        self, host: Host[Any], access: GatewayAccess | None = None, seed: str | None = None
+    ) -> LeaseHolder:
         """Give a server or a relay that has just been started the option `--gateway`."""
         node = host.node
         holder = LeaseHolder(
             node.endpoint,
             access or self.access(),
-            seed=hashlib.sha256(repr(host.place).encode()).digest(),
+            seed=hashlib.sha256((seed or repr(host.place)).encode()).digest(),
             fingerprint=host.fingerprint,
             known={},
             dial_back=lambda *how: self._dial_back(host, *how),

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import socket
+import time
 from functools import partial
 from typing import Any
 
@@ -36,6 +37,8 @@ from gameod.runtime.tls.contexts import Answering, Dialling
 
 QUOTA_WAIT_SECONDS = 0.05
 """How long a stream that is over its host's quota waits before it asks again."""
+GATHER_SECONDS = 0.0004
+"""A busy gateway wakes no more often, since waking costs several times as much as forwarding."""
 MAX_OWN_ADDRESSES = 16
 """Each takes a socket at every lent port."""
 _NO_IPV6 = (errno.EAFNOSUPPORT, errno.EPROTONOSUPPORT, errno.EADDRNOTAVAIL)
@@ -53,6 +56,8 @@ class LentPorts:
         self.unknown = WaitingLine["Connection"](MAX_WAITING)
         """The connections that have not yet said whose they are."""
         self._ports: dict[Lease, LentPort] = {}
+        self._rested_at = 0.0
+        self._is_rest_due = False
         self._handshakes = AddressBuckets(
             HANDSHAKE_RATE * MAX_PER_ADDRESS, HANDSHAKE_BURST * MAX_PER_ADDRESS
         )
@@ -60,6 +65,19 @@ class LentPorts:
     def may_shake_hands(self, host: str) -> bool:
         now = self.loop.now()
         return self._handshakes.of(host, now).take(1, now)
+
+    def forward(self, lease: Lease, send: Send, arrivals: list[tuple[bytes, Place]]) -> None:
+        lease.forward(arrivals, send, self.loop.now())
+        if not self._is_rest_due:
+            self._is_rest_due = True
+            self.loop.call_later(0, self._rest)
+
+    def _rest(self) -> None:
+        """Once every ready socket has been read. The reactor's own waits are whole milliseconds."""
+        self._is_rest_due = False
+        if (left := self._rested_at + GATHER_SECONDS - self.loop.now()) > 0:
+            time.sleep(left)
+        self._rested_at = self.loop.now()
 
     def open(self, lease: Lease) -> bool:
         port = LentPort(self, lease)
@@ -153,16 +171,11 @@ class LentPort(protocol.Factory):
 
     def _read(self, sock: socket.socket) -> DatagramSocket:
         udp = DatagramSocket(sock, lambda _: None, self.ports.loop)
-        forward = self._forward if sock.family == socket.AF_INET else self._forward_ipv6
-        udp.deliver = partial(forward, udp.send)
+        udp.deliver = forward = partial(self.ports.forward, self.lease, udp.send)
+        if sock.family == socket.AF_INET6:  # whose addresses have four parts
+            udp.deliver = lambda arrivals: forward([(data, at[:2]) for data, at in arrivals])
         self._udp.append(udp)
         return udp
-
-    def _forward(self, send: Send, arrivals: list[tuple[bytes, Place]]) -> None:
-        self.lease.forward(arrivals, send, self.ports.loop.now())
-
-    def _forward_ipv6(self, send: Send, arrivals: list[tuple[bytes, Place]]) -> None:
-        self._forward(send, [(data, sender[:2]) for data, sender in arrivals])
 
 
 class _QuietPort(TcpPort):

@@ -95,6 +95,11 @@ class Failover:
         """Those that went on when this mirror stopped, for players who were slow to move."""
         self._reviewed_at = -math.inf
 
+    @property
+    def is_handing_over(self) -> bool:
+        """Whether it has left the match by a decision that no other mirror has confirmed."""
+        return bool(self._successors and self.membership.alive)
+
     def hurry(self) -> None:
         if self.match:
             self.hurry_until = self.match.frontier + HURRY_TICKS
@@ -240,8 +245,10 @@ class Failover:
         view, match, me = decision.view, self.match, self.peers.me
         if match and (view.match, view.number) == (match.id, match.view.number + 1):
             self._announce(decision, match.view.members)
+            if me not in view.members and self.stopping:
+                self._hand_over(now)
+                return
             if me not in view.members:
-                self._successors = self.alternatives() if self.stopping else []
                 self._restart("the others go on without this mirror")
                 return
             match.install(decision)
@@ -266,6 +273,15 @@ class Failover:
             if peer := self.peers.of(member):
                 peer.send_if_changed(decision)
                 peer.link.flush(self._endpoint.now)
+
+    def _hand_over(self, now: float) -> None:
+        """Keep the links until a peer has the decision, which it may be unable to make alone.
+
+        Its status then names this mirror as a former member, which is a reason to restart.
+        """
+        self._successors = self.alternatives()
+        self.match, self.hurry_until = None, 0
+        self.membership.look(None, now)
 
     def give_up(self, reason: str) -> None:
         """Leave the match without a vote. The other members will come to the same reason."""

@@ -44,9 +44,8 @@ class FriendsMembership(Membership):
     ) -> tuple[set[Member], list[Member]]:
         if len(keep) + len(joiners) >= MIN_VOTERS:
             return keep, joiners
-        has_state = {peer.member for peer in self.members if peer.status.has_state}
-        if match.state:
-            has_state.add(match.me)
-        if host := {member for member in keep & has_state if member.name == HOST}:
-            return host, []
+        # A guest that is cut drops its links, maybe before the host has heard the decision. So the
+        # last guest is cut only by the host, and from a view in which the host is a quorum alone.
+        if match.me in keep and match.state and self._is_host and match.view.is_quorum({match.me}):
+            return {match.me}, []
         return keep, [member for member in joiners if member.name == HOST]
