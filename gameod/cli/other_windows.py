@@ -29,6 +29,7 @@ WAIT_SECONDS = 0.02
 class WindowSettings(msgspec.Struct, kw_only=True):
     game: str
     view: str
+    renderer: str
     tile: Tile
     reload: bool
     own_server: bool
@@ -108,7 +109,13 @@ def _play(settings: WindowSettings, first: _FirstWindow) -> str:
     """Returns the problem that ended it, if any."""
     kind = ReloadingApp if settings.reload else App
     options = {**settings.options, "link": settings.link}
-    with kind(settings.game, menus=False, view=settings.view, tile=settings.tile) as app:
+    with kind(
+        settings.game,
+        menus=False,
+        view=settings.view,
+        tile=settings.tile,
+        renderer=settings.renderer,
+    ) as app:
         if isinstance(app, ReloadingApp):
             app.follow(first, **options)
         else:

@@ -72,6 +72,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     add("--autopilot", action="store_true", help="let the game's best bot play for you")
     add("--seconds", type=arguments.positive_number, metavar="S", help="end so long after joining")
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
+    arguments.add_renderer(parser)
     add("--json", action="store_true", help="print load and frame times as JSON")
     bad_link.add_options(parser)
     parser.set_defaults(reload=False, players=1, split=1)
@@ -180,7 +181,7 @@ def _open_first_window(args: argparse.Namespace) -> App:
     kind = ReloadingApp if args.reload else App
     tile = Tile(0, args.players, "window 1") if args.players > 1 else None
     with bad_input():
-        return kind(args.game, menus=False, view=args.view or "", tile=tile)
+        return kind(args.game, menus=False, view=args.view or "", tile=tile, renderer=args.renderer)
 
 
 def _default_bots(app: App) -> int:
@@ -225,6 +226,7 @@ def _other_windows(args: argparse.Namespace, options: dict[str, Any]) -> Iterato
         yield WindowSettings(
             game=args.game,
             view=args.view or "",
+            renderer=args.renderer,
             tile=Tile(number, args.players, f"window {number + 1}"),
             reload=args.reload,
             own_server=not args.address,
@@ -270,6 +272,8 @@ def _report(app: App) -> dict[str, Any]:
         "content_bytes": app.match.content.library.bytes_received if app.match else 0,
         "frame_ms_p50": round(median, 2),
         "frame_ms_p99": round(worst, 2),
+        "python_ms_p50": round(1000 * float(np.median(measures.python_seconds)), 2),
+        "renderer": app.window.display.renderer,
         "frames": len(measures.frame_seconds),
     }
     if isinstance(app.match, MatchScreen):

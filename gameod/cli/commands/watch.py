@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--view", choices=("top", "chase"), help="default: the game's first")
     add("--seconds", type=arguments.positive_number, metavar="S", help="end after so long")
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
+    arguments.add_renderer(parser)
     add("--json", action="store_true", help="print what was seen as JSON")
 
 

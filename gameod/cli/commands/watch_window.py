@@ -21,7 +21,7 @@ def run(
     if args.headless:
         os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
     options = {"menus": False, "view": args.view or "", "kiosk": args.kiosk}
-    with open_app(args.game or "racing", **options) as app:
+    with open_app(args.game or "racing", renderer=args.renderer, **options) as app:
         session = (
             Kiosk(source, reconnect, show, False)
             if args.kiosk

@@ -26,6 +26,7 @@ from gameod.ui.app.session import Kiosk, Session, SpectatorSession
 from gameod.ui.app.split_screen import SplitScreen
 from gameod.ui.app.title_screen import TitleScreen, has_bots
 from gameod.ui.painter import Painter
+from gameod.ui.render.displays import display_for
 from gameod.ui.sketch_painter import painter_of
 from gameod.ui.spectator.screen import SpectatorScreen
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
@@ -53,6 +54,7 @@ class App:
     The menu lets the player change to any game that is `offered`.
     A `kiosk` fills the screen, takes no key but Esc, which ends it, and keeps no settings.
     A `tile` is one of several windows, and keeps none either.
+    The `renderer` is "gl", "software", or empty to choose.
     Raises ValueError for a game that cannot be shown, and ServiceError if no window opens.
     """
 
@@ -65,6 +67,7 @@ class App:
         view: str = "",
         kiosk: bool = False,
         tile: Tile | None = None,
+        renderer: str = "",
     ) -> None:
         self.offered, self._view = offered, view
         self._load(game)
@@ -76,7 +79,8 @@ class App:
             self.settings = msgspec.structs.replace(self.settings, full_screen=True)
         elif tile:
             self.settings = msgspec.structs.replace(self.settings, full_screen=False)
-        self.window, self.controls = Window(self.settings, tile), Controls()
+        self.window = Window(self.settings, tile, display_for(renderer))
+        self.controls = Controls()
         self.session: Session | SpectatorSession | None = None
         self.match: MatchScreen | SpectatorScreen | None = None
         self.split: SplitScreen | None = None
@@ -381,10 +385,7 @@ class App:
     def _draw(self, canvas: Canvas, seconds: float) -> None:
         menu = self.menu
         if self.match:
-            worked = self.measures.frame_seconds
-            (self.split or self.match).draw(
-                canvas, seconds, bool(menu), worked[-1] if worked else 0
-            )
+            (self.split or self.match).draw(canvas, seconds, bool(menu), self.measures.busy)
             if menu:
                 canvas.panel((-9, -9, canvas.width + 18, canvas.height + 18), opacity=175)
             elif isinstance(self.session, Session) and self.session.speed > 1:
@@ -411,7 +412,7 @@ class App:
     def _measure(self, network: float) -> None:
         if self.match and self.session and self.session.since:
             measures, now = self.measures, time.perf_counter()
-            measures.frame_seconds.append(network + now - self._began)
+            measures.add_frame(network + now - self._began, self.window.display.driver_seconds)
             drawn = measures.seconds_to_playable is None and self.match.content.complete
             if drawn and isinstance(self.match, MatchScreen):
                 measures.seconds_to_playable = now - self.session.since

@@ -130,7 +130,7 @@ class ReloadingApp(App):
         if isinstance(self.match, MatchScreen):
             self._network_shown = self.match.network is not None
             self.window.surface.set_clip(None)
-            self._frozen = self.window.surface.copy()
+            self._frozen = self.window.picture()
         self._drop_screen()
         self._overlays.clear()
 
@@ -163,8 +163,8 @@ class ReloadingApp(App):
         self.controls.text_input.set_active(False)
         for event in pygame.event.get():
             self._handle(event, self.controls.feed(event))
-        self._draw(Canvas(self.window.surface), FRAME_SECONDS)
-        pygame.display.flip()
+        self._draw(self.window.canvas(), FRAME_SECONDS)
+        self.window.show()
 
     def _draw(self, canvas: Canvas, seconds: float) -> None:
         if self.match or not self._frozen:
