@@ -20,7 +20,10 @@ NEEDLESS = (
     *("matplotlib", "mypy", "psutil", "scipy", "sphinx", "yaml", "IPython"),
     *("pygame.docs", "pygame.examples", "pygame.tests", "numpy.f2py", "numpy.distutils"),
     *("PIL.AvifImagePlugin", "PIL.ImageCms", "PIL.ImageFont", "PIL.ImageQt", "PIL.ImageTk"),
-    *("twisted.trial", "twisted.conch", "brotli", "tzdata"),
+    *("twisted.trial", "twisted.conch", "brotli", "markdown_it", "pygments", "tzdata"),
+    # These have twins in Python, which are quick enough for a few requests to a router.
+    *("aiohttp._http_parser", "aiohttp._http_writer", "aiohttp._websocket.reader_c"),
+    *("frozenlist._frozenlist", "multidict._multidict", "propcache._helpers_c", "yarl._quoting_c"),
 )
 """Libraries reach these by imports that a game never runs. One that the game imports is kept."""
 GPL = "av", "readline"

@@ -32,6 +32,7 @@ COMMANDS = {
     "unpack": "write a pack's models, images and files back out",
     "inspect": "check a pack or a recording, and show what it holds",
     "new": "start a project for a game of your own",
+    "build": "make a program of a game that runs without Python, and a zip of it",
     "simulate": "run mirrors and clients on a simulated, faulty network",
     "experiment": "reproduce one of the papers' figures, as CSV and a plot",
 }

@@ -25,6 +25,14 @@ def test_its_tests_pass(tmp_path):
     assert len([test() for name, test in names.items() if name.startswith("test_")]) == 2
 
 
+def test_its_workflow_builds_it_for_three_systems(tmp_path):
+    assert main(["new", "My_coins"]) == 0
+    workflow = (tmp_path / "My_coins/.github/workflows/build.yml").read_text()
+    assert "system: [ubuntu-latest, windows-latest, macos-latest]" in workflow
+    assert "runs-on: ${{ matrix.system }}" in workflow
+    assert "run: python -m gameod build My_coins -o dist" in workflow
+
+
 @posix_only
 @pytest.mark.slow
 def test_it_is_installed_served_and_played(tmp_path, monkeypatch):

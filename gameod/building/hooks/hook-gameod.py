@@ -8,7 +8,7 @@ from PyInstaller.utils.hooks import collect_data_files
 
 from gameod.building.discovery import find_named, write_metadata
 
-COMMANDS = "play", "demo", "watch", "watch_window", "list", "bots", "simulate", "key"
+COMMANDS = "play", "demo", "watch", "watch_window", "list", "bots", "key"
 """Of `gameod`. The others are an author's or an operator's, or need PyAV."""
 UNUSED_DATA = "browser/**", "building/**", "cli/starter/**", "web/**", "**/*.pyi", "py.typed"
 

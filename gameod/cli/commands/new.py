@@ -19,6 +19,7 @@ NAME = re.compile(r"[A-Za-z]([A-Za-z0-9_-]{0,30}[A-Za-z0-9])?")
 FILES = {
     "README.rst": "README.rst",
     "pyproject.toml": "pyproject.toml",
+    "build.yml": ".github/workflows/build.yml",
     "game.py": "src/$module.py",
     "test_game.py": "tests/test_game.py",
 }
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
         try:
             for path, text in texts.items():
                 file = folder / Template(path).substitute(words)
-                file.parent.mkdir(exist_ok=True)
+                file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_text(Template(text).substitute(words), "utf-8")
         except OSError:
             shutil.rmtree(folder)

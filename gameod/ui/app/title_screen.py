@@ -54,7 +54,9 @@ class TitleScreen:
         self._demo = self._demo or _Demo(self._game, self._painter.hosting_rules)
         canvas.surface.fill(NIGHT)
         if frame := self._demo.advance(seconds, self._painter.views[0]):
-            self._painter.draw(canvas, frame)
+            wordless = canvas.part(canvas.surface.get_rect())
+            wordless.wordless = True
+            self._painter.draw(wordless, frame)
             frame.content.end_frame()
         canvas.panel((-9, -9, canvas.width + 18, canvas.height + 18), opacity=VEIL)
 

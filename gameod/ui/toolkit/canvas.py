@@ -30,6 +30,8 @@ class Canvas:
         """Within the whole."""
         self.uncovered = False
         """Whether some picture of the GPU's shows through."""
+        self.wordless = False
+        """Whether text is left out, as behind a menu."""
         self.scale = min(surface.get_width() / 960, surface.get_height() / 540)
         self.width = surface.get_width() / self.scale
         self.height = surface.get_height() / self.scale
@@ -123,6 +125,8 @@ class Canvas:
         return max(1, round(width * self.scale))
 
     def _place(self, image: pygame.Surface, at: Point, align: float) -> None:
+        if self.wordless:
+            return
         x = at[0] * self.scale - image.get_width() * align
         self.surface.blit(image, (round(x), round(at[1] * self.scale - image.get_height() / 2)))
 

@@ -1,5 +1,6 @@
 """The window and the clipboard."""
 
+import ctypes
 import math
 import os
 import sys
@@ -18,6 +19,10 @@ from gameod.ui.toolkit.palette import NIGHT, PLAYERS
 from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.sound import Speaker
 
+LEAST_SIZE = 640, 360
+"""In a smaller window the menus cannot be read."""
+MAX_WINDOW_ID = 100
+"""SDL numbers its windows from 1, and each change of mode may make another."""
 FRAME_PIXELS = 8, 40
 """Room for the border and the title bar that a window manager adds."""
 
@@ -57,6 +62,7 @@ class Window:
     ) -> None:
         self._settings, self._typing = settings, True
         self._tile = tile
+        self._title = "gameod"
         self.display = display or Display()
         if sys.platform == "linux" and not os.environ.get("WAYLAND_DISPLAY"):
             # Else SDL shows each frame through OpenGL, which is slow without a GPU.
@@ -85,6 +91,10 @@ class Window:
             self.remember_size()
             self._open()
         return self.display.canvas()
+
+    def set_title(self, title: str) -> None:
+        self._title = title
+        pygame.display.set_caption(f"{title}: {self._tile.title}" if self._tile else title)
 
     def show(self) -> None:
         self.display.show()
@@ -144,13 +154,15 @@ class Window:
         else:
             size = list(map(max, SMALLEST, self._settings.window))
             if pygame.display.get_driver() != "dummy":
-                size = list(map(min, size, desktop))
+                size = list(map(min, map(max, LEAST_SIZE, size), desktop))
             if self._tile:
                 box = self._tile.box(desktop, self._settings.window)
                 os.environ["SDL_VIDEO_WINDOW_POS"] = f"{box.left},{box.top}"
                 size = list(map(max, SMALLEST, box.size))
             self.display.open((size[0], size[1]), pygame.RESIZABLE)
-        pygame.display.set_caption(f"gameod: {self._tile.title}" if self._tile else "gameod")
+            with suppress(OSError, AttributeError):  # a pygame that is built on another SDL
+                _set_least_size(*map(min, LEAST_SIZE, size))
+        self.set_title(self._title)
         pygame.display.set_icon(_icon())
         self._opened = self.display.size
         pygame.key.set_repeat(350, 35)
@@ -180,6 +192,15 @@ def paste() -> str:
     except pygame.error:
         return ""
     return " ".join(text[:8192].split())
+
+
+def _set_least_size(width: int, height: int) -> None:
+    """pygame has no call for it, but has loaded SDL, which has."""
+    sdl = ctypes.CDLL("SDL2.dll" if sys.platform == "win32" else pygame.display.__file__)
+    sdl.SDL_GetWindowFromID.restype = ctypes.c_void_p
+    for number in range(1, MAX_WINDOW_ID):
+        if window := sdl.SDL_GetWindowFromID(number):
+            sdl.SDL_SetWindowMinimumSize(ctypes.c_void_p(window), width, height)
 
 
 def _icon() -> pygame.Surface:
