@@ -1,5 +1,7 @@
 """The client API. `connect` and `watch` are polled; `join` and `spectate` are awaited.
 
+`host` starts a server for them.
+
 ::
 
     async with join("example.org:7460", name="ada") as connection:
@@ -20,6 +22,7 @@ from gameod.connections.bad_link import BadLink
 from gameod.connections.base import BaseConnection, Disconnected, End, Refused
 from gameod.connections.browsing import Browsing, browse, quick_match
 from gameod.connections.connection import Connection, connect, watch
+from gameod.daemons.hosted_game import Hosting, host
 from gameod.directory.entry import Entry
 from gameod.errors import ServiceError
 from gameod.game import Outcome
@@ -37,6 +40,7 @@ __all__ = [
     "Disconnected",
     "Entry",
     "Figures",
+    "Hosting",
     "Picture",
     "Refused",
     "ServiceError",
@@ -44,6 +48,7 @@ __all__ = [
     "Status",
     "browse",
     "connect",
+    "host",
     "join",
     "quick_match",
     "spectate",

@@ -34,6 +34,11 @@ class Hosting:
         return self._servers.invites()
 
     @property
+    def links(self) -> list[str]:
+        """With `web`, the same for friends with a browser."""
+        return self._servers.links()
+
+    @property
     def internet(self) -> str:
         """With `router` or `gateway`, a sentence on whether guests can come from the internet."""
         return self._servers.report.internet
@@ -77,6 +82,7 @@ def host(
     guests: bool = True,
     lan: bool = False,
     title: str = "",
+    web: bool = False,
     router: bool = False,
     gateway: Address | str | None = None,
     gateway_secret: str = "",
@@ -86,7 +92,7 @@ def host(
     `game` is its class, or anything that `--game` takes. That process imports its file, so keep
     the program's own loop under `if __name__ == "__main__":`. A `port` of 0 is any that is free.
     Without `guests` only this machine can join. With `lan` it is listed there under `title`.
-    With `router` or through a `gateway`, guests can come from the internet.
+    With `web` browsers can join, and with `router` or a `gateway` guests from the internet.
     Raises ValueError for a bad game, rule or number.
     """
     if pipe.is_server:
@@ -108,6 +114,7 @@ def host(
         public=guests,
         lan=lan,
         title=title,
+        web=web,
         router=router,
         gateway=Address.parse(gateway, GATEWAY_PORT) if isinstance(gateway, str) else gateway,
         gateway_secret=gateway_secret,

@@ -2,8 +2,10 @@
 
 import sys
 
+import numpy as np
 import pygame
 import pytest
+import segno
 
 from gameod.daemons.hosting.pipe import HostReport
 from gameod.daemons.local import LocalMirrors
@@ -13,6 +15,7 @@ from gameod.ui.app import match_screen
 from gameod.ui.app.app import App
 from gameod.ui.app.session import Session
 from gameod.ui.app.title_screen import title_of
+from gameod.ui.toolkit import window
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.palette import ALARM
 from tests.ui.runners import GAME, LaneSketch, wait, world_of
@@ -139,3 +142,15 @@ def test_the_hosts_choices_reach_the_server_and_a_guest_runs_no_mirror_unasked(m
     assert (by_gateway.router, str(by_gateway.gateway)) == (False, "gate.test:9")
     assert by_gateway.friends is False
     assert [bool(session.mirror) for session in sessions[2:]] == [False, True]
+
+
+def test_a_host_of_browsers_is_shown_their_link_as_a_qr_code(hosting, monkeypatch):
+    link = hosting.session.servers.addresses[0].link()
+    monkeypatch.setattr(LocalMirrors, "links", lambda _: [link])
+    wait(hosting, lambda: hosting.session.links)
+    choose(hosting, "Copy the link for browsers")
+    assert window.paste() == link
+    red = pygame.surfarray.array_red(hosting.window.picture())[690:, 30:240].T
+    rows, columns = np.nonzero(red == 255)
+    shown = red[rows.min() : rows.max() : 4, columns.min() : columns.max() : 4] == 0
+    assert shown.tolist() == [list(map(bool, row)) for row in segno.make(link, "l").matrix_iter()]

@@ -7,14 +7,19 @@ from typing import TYPE_CHECKING
 from gameod.net.address import Address
 from gameod.ui.app.session import Session
 from gameod.ui.toolkit import window
+from gameod.ui.toolkit.canvas import CENTRE, Canvas
 from gameod.ui.toolkit.menu import Menu
-from gameod.ui.toolkit.palette import ALARM, GOOD, MUTED, Colour
+from gameod.ui.toolkit.palette import ALARM, GOOD, MUTED, TEXT, Colour
+from gameod.ui.toolkit.qr_code import draw_qr_code
 from gameod.ui.toolkit.widgets import Row
 
 if TYPE_CHECKING:
     from gameod.ui.app.app import App
 
 GUESTS_A_PAGE = 5
+QR_SIZE = 200
+QR_RAISED = 76
+"""Above the first row, so that it ends before the notes under even the shortest menu."""
 
 
 def invite_rows(app: "App") -> list[Row]:
@@ -57,6 +62,7 @@ class GuestsPage(Menu):
         self._servers = session.servers
         self._answer = self._servers.report.answer
         self._page = 0
+        self._shown_link = 0
 
     def _list(self) -> list[Row]:
         app, guests = self._app, self._session.guests
@@ -65,12 +71,40 @@ class GuestsPage(Menu):
             self.note = f"{self._answer.partition(';')[0]}."
         pages = max(-(-len(guests) // GUESTS_A_PAGE), 1)
         page = self._page % pages
-        rows = [*invite_rows(app), Row("To the game", app.close_menus)]
+        rows = [*invite_rows(app), *self._link_rows(), Row("To the game", app.close_menus)]
         for name in guests[page * GUESTS_A_PAGE :][:GUESTS_A_PAGE]:
             rows.append(Row(name, partial(app.open, partial(self._guest, name)), "kick or mute…"))
         if pages > 1:
             rows.append(Row("More", self._turn, f"page {page + 1} of {pages}"))
         return rows
+
+    @property
+    def _link(self) -> str:
+        links = self._session.links
+        return links[self._shown_link % len(links)] if links else ""
+
+    def _link_rows(self) -> list[Row]:
+        if not (link := self._link):
+            return []
+        rows = [Row("Copy the link for browsers", self._copy_link, str(Address.parse(link)))]
+        if len(self._session.links) > 1:
+            rows.append(Row("Link to this machine's next address", self._next_link))
+        return rows
+
+    def _copy_link(self) -> None:
+        self.note = (
+            "Copied the link. Send it to a friend." if window.copy(self._link) else self._link
+        )
+
+    def _next_link(self) -> None:
+        self._shown_link += 1
+
+    def draw(self, canvas: Canvas, top: float, bottom: float) -> None:
+        super().draw(canvas, top, bottom)
+        if self._link:
+            x = (canvas.width + self.width + QR_SIZE) / 2 + 20
+            draw_qr_code(canvas, self._link, (x, top + QR_SIZE / 2 - QR_RAISED), QR_SIZE)
+            canvas.text("Scan to join", (x, top - QR_RAISED - 8), 14, TEXT, CENTRE)
 
     def _turn(self) -> None:
         self._page += 1

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from gameod.gateway.wire import DEFAULT_PORT as GATEWAY_PORT
 from gameod.net.address import Address
+from gameod.runtime.frozen import files_folder
 from gameod.server.friends import objection
 from gameod.ui.app.rules_page import choices_rows, rules_rows
 from gameod.ui.app.split_keys import MAX_PLAYERS, can_split
@@ -28,6 +29,10 @@ _ROUTE_NOTES = {
     "router": "Your router is asked to open the port while you host. Guests see your IP address.",
     "gateway": "A gateway passes the game on where a router cannot, and is unable to read it.",
 }
+_WEB_HELP = (
+    "Friends join by a link or a QR code, with nothing to install. They are sent the game's code. "
+    "The first time, this downloads Python for browsers from npm and PyPI."
+)
 _FRIENDS_HELP = "Guests who agree keep a copy of the match, so that it goes on if you leave."
 
 
@@ -49,6 +54,7 @@ class HostPage(Menu):
         self._app = app
         self._begin = begin = app.guarded(self._start)
         self.route = "lan"
+        self.web = False
         self.friends = objection(app.game, None, is_listed=False) is None
         self._password = Field(
             "Password", begin, limit=PASSWORD_LIMIT, hint="optional", secret=True
@@ -65,6 +71,7 @@ class HostPage(Menu):
             self._password,
             Choice("Guests from", self, "route", _ROUTES),
             *([self._gateway, self._gateway_secret] if self.route == "gateway" else []),
+            *self._web_rows(),
             Choice("List on the LAN", app.settings, "announce", ON_OFF),
             self._port,
             *self._friends_rows(),
@@ -73,6 +80,10 @@ class HostPage(Menu):
             *own_rows(app),
             Row("Back", app.back),
         ]
+
+    def _web_rows(self) -> list[Row]:
+        """A built program lacks what it would have to send."""
+        return [] if files_folder() else [Choice("Browsers too", self, "web", ON_OFF, _WEB_HELP)]
 
     def _friends_rows(self) -> list[Row]:
         game = self._app.game
@@ -94,6 +105,7 @@ class HostPage(Menu):
             lan=app.settings.announce,
             title=f"{app.settings.name}'s game",
             friends=self.friends,
+            web=self.web,
             **self._route_options(),
         )
         app.join(servers, password=password)

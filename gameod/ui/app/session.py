@@ -56,6 +56,8 @@ class Session:
         self._connections: list[Connection] = []
         self._invites_due = 0.0
         self.invites_copied = 0
+        self.links: list[str] = []
+        """A host's, for browsers."""
         self.problem = ""
         self.since: float | None = None
         """When it began to connect."""
@@ -106,6 +108,8 @@ class Session:
     def doing(self) -> str:
         if self.client and self.client.status is Status.WAITING:
             return "Waiting for a majority of the mirrors"
+        if self.servers and self.servers.options.web:
+            return "Starting a server. The first time, preparing it for browsers takes a minute"
         return "Starting a server" if self.servers else f"Joining {self._where}"
 
     def set_speed(self, speed: float) -> None:
@@ -131,6 +135,7 @@ class Session:
             time.sleep(wait)
         if self.servers and self.hosting and time.perf_counter() > self._invites_due:
             self._invites_due = time.perf_counter() + INVITE_SECONDS
+            self.links = self.servers.links()
             if (invites := self.servers.invites()) != self.invites:
                 self.invites, self.invites_copied = invites, 0
 
