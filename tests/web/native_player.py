@@ -1,4 +1,4 @@
-"""`python -m tests.web.native_player ADDRESS GAME SKILL`: joins, and prints what it sees of ada."""
+"""`python native_player.py ADDRESS GAME SKILL PASSWORD`: joins, and prints what it sees of ada."""
 
 import sys
 
@@ -6,15 +6,15 @@ from gameod.catalog import games_with
 from gameod.online import Chat, connect
 
 
-def main(address, game, skill):
+def main(address, game, skill, password):
     options = {"name": "native", "ready": True, "skill": int(skill), "games": games_with(game)}
-    with connect(address, **options) as connection:
+    with connect(address, password=password, **options) as connection:
         connection.seated()
         print("seated", flush=True)
         last = None
         while True:
             connection.poll(0.05)
-            picture, nearby = connection.update(), connection.nearby
+            picture, nearby = connection.picture(), connection.nearby
             ada = next((key for key, one in nearby.players.items() if one.name == "ada"), None)
             if (track := nearby.tracks.get(ada)) and track.states[-1][1] != last:
                 last = track.states[-1][1]

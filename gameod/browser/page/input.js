@@ -1,7 +1,8 @@
 // Reads the keyboard, the mouse, fingers on the picture and gamepads. The worker is sent lists:
 //   key NAME DOWN, text TEXT, move X Y RIGHT DOWN, button NUMBER DOWN X Y, pad NUMBER DOWN,
 //   axis NUMBER VALUE, touch ACTION LEVEL, release
-// Names and numbers are SDL's, so a key is known by its place on the keyboard.
+// Places are in CSS pixels of the picture. Names and numbers
+// are SDL's, so a key is known by its place on the keyboard.
 import { byId } from "./dom.js";
 
 const KEY_NAMES = {
@@ -43,7 +44,6 @@ function keyName(code) {
 }
 
 export class Input {
-  density = 1; // Pixels of the picture to one of CSS.
   #stage;
   #send;
   #act;
@@ -143,7 +143,7 @@ export class Input {
 
   #pixel({ clientX, clientY }) {
     const { left, top } = this.#stage.getBoundingClientRect();
-    return [clientX - left, clientY - top].map((side) => Math.floor(side * this.density));
+    return [clientX - left, clientY - top];
   }
 
   #listenToMouse() {

@@ -11,9 +11,6 @@ import { Match } from "./match.js";
 import { startSession } from "./session/session.js";
 import { buildTouchControls } from "./touch.js";
 
-const MOST_PIXELS = 1920 * 1200; // Of the picture, which is stretched over a finer screen.
-const MOST_DENSITY = 2;
-
 let session = null;
 const send = (type, fields = {}, transfer = []) => session?.send({ type, ...fields }, transfer);
 const sendInput = (...inputs) => send("input", { inputs });
@@ -39,10 +36,8 @@ function end(problem) {
 }
 
 function resize() {
-  const { clientWidth: width, clientHeight: height } = byId("stage");
-  const density = Math.min(devicePixelRatio, MOST_DENSITY, Math.sqrt(MOST_PIXELS / width / height));
-  input.density = density;
-  send("resize", { size: [Math.round(width * density), Math.round(height * density), density] });
+  const { clientWidth, clientHeight } = byId("stage");
+  send("resize", { size: [clientWidth, clientHeight, devicePixelRatio] });
 }
 
 const HANDLERS = {

@@ -155,9 +155,9 @@ class App:
             return
         self._began = now
         self._speaker.next_frame()
-        self._input.next_frame()
+        self._input.next_frame(self._display.density)
         try:
-            canvas = self._display.begin_frame(self._match.painter)
+            canvas = self._display.begin_frame(self._match.painter, seconds, self._busy)
         except ValueError as error:
             self._end(str(error))
             return

@@ -35,13 +35,14 @@ class PageInput:
     def add(self, inputs: Sequence[list[Any]]) -> None:
         self._waiting.extend(inputs)
 
-    def next_frame(self) -> None:
+    def next_frame(self, density: float) -> None:
+        """`density` is the pixels of the picture to one of CSS."""
         self.controls.next_frame()
         while self._waiting:
             kind, *values = self._waiting.popleft()
             if kind == "touch":
                 self.controls.set_level(touch(values[0]), values[1])
-            elif event := _event(kind, values):
+            elif event := _event(kind, values, density):
                 self.controls.feed(event)
 
     def hints(self, hints: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
@@ -62,7 +63,7 @@ def set_layout(characters: Mapping[str, str]) -> None:
     engravings.cache_clear()
 
 
-def _event(kind: str, values: list[Any]) -> Any:
+def _event(kind: str, values: list[Any], density: float) -> Any:
     event = pygame.event.Event
     match kind, values:
         case "key", [name, down]:
@@ -71,10 +72,12 @@ def _event(kind: str, values: list[Any]) -> Any:
         case "text", [text]:
             return event(pygame.TEXTINPUT, text=text)
         case "move", [x, y, right, down]:
-            return event(pygame.MOUSEMOTION, pos=(x, y), rel=(right, down))
+            return event(
+                pygame.MOUSEMOTION, pos=(int(x * density), int(y * density)), rel=(right, down)
+            )
         case "button", [button, down, x, y]:
             change = pygame.MOUSEBUTTONDOWN if down else pygame.MOUSEBUTTONUP
-            return event(change, button=button, pos=(x, y))
+            return event(change, button=button, pos=(int(x * density), int(y * density)))
         case "pad", [button, down]:
             change = pygame.CONTROLLERBUTTONDOWN if down else pygame.CONTROLLERBUTTONUP
             return event(change, button=button)

@@ -63,6 +63,15 @@ class WebGlDevice:
         _call("run", uniforms, data, commands)
 
 
+class _OnlyGpu(Gpu):
+    """A browser cannot fall back on the software renderer, so a failure is an error."""
+
+    def draw(self, *arguments: Any, **named: Any) -> bool:
+        if not super().draw(*arguments, **named):
+            raise DeviceError(f"WebGL cannot draw the game: {self.failure}")
+        return True
+
+
 class WebGl:
     """Raises ValueError, with a line for the user, if the browser has none."""
 
@@ -77,5 +86,5 @@ class WebGl:
         context = bindings.webgl.beginFrame(*size)
         if context != self._context:
             self._context = context
-            self._gpu = Gpu(WebGlDevice()) if context else None
+            self._gpu = _OnlyGpu(WebGlDevice()) if context else None
         return self._gpu
