@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.processes import TAG
+from tests.processes import TAG, until
 from tests.web.browsers import link_of, web_server
 from tests.web.screens import (
     CLIENTS,
@@ -94,6 +94,7 @@ def test_a_phone_gets_touch_controls_that_fit(machine, visit):
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     native.expect(r"(?s)kick=True.*x=0, y=0, kick=False")
     page.set_viewport_size({"width": 740, "height": 360})
+    until(lambda: share_of((7, 8, 22), picture(tab, "phone-sideways")[100:200, :90]) == 1)
     wait_for_colour(tab, "phone-sideways", (36, 116, 64), share=0.12)
     assert_quiet(tab)
 

@@ -22,6 +22,7 @@ STALE_TICKS = 3 * TICK_RATE // 2
 """An outcome older than this, as after a time in the background, makes no sound and no effect."""
 MOST_OUTCOMES = 256
 CHIME = melody((1175, 1568), 0.06) * 0.5
+HELD = "The referee is holding the match: no new round begins"
 BANNERS = {
     Status.CONNECTING: "Joining…",
     Status.WAITING: "Waiting for a majority of the mirrors…",
@@ -136,7 +137,7 @@ class Playing:
     def state(self) -> dict[str, Any]:
         """For `page/match.js`."""
         client, frame = self._client, self._frame
-        banner = BANNERS.get(client.status, "")
+        banner = BANNERS.get(client.status, HELD if client.held else "")
         if not frame:
             return {"banner": banner}
         hints = {**self.painter.hints}

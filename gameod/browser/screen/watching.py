@@ -26,7 +26,7 @@ from gameod.ui.spectator import keys
 from gameod.ui.spectator.broadcast_picture import BroadcastPicture
 from gameod.ui.spectator.camera_choice import CameraChoice
 from gameod.ui.spectator.commands import RUN_UP, commands, weighty_marks
-from gameod.ui.spectator.graphics import speaker_name
+from gameod.ui.spectator.remarks import speaker_name
 from gameod.ui.spectator.slides import Slides
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.sound import Speaker

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.viewer.playhead import Playhead
 from gameod.game import TICK_RATE
-from gameod.net.text import CHAT_LIMIT, NAME_LIMIT
-from gameod.protocol.names import look_alike
+from gameod.net.text import CHAT_LIMIT
 from gameod.ui import hud
 from gameod.ui.hud import MARGIN
 from gameod.ui.lobby import draw_lobby
 from gameod.ui.painter import Frame, Painter
+from gameod.ui.spectator.remarks import speaker_name
 from gameod.ui.toolkit.canvas import RIGHT, Box, Canvas, Spans
 from gameod.ui.toolkit.palette import ACCENT, TEXT
 
@@ -55,14 +55,6 @@ def draw_graphics(
     return hud.draw_scores(canvas, frame, frame.scores, subject, everyone)
 
 
-def speaker_name(name: str, playhead: Playhead) -> str:
-    """A spectator chooses any name, and must not pass for one of the players."""
-    players = playhead.nearby.players.values() if playhead.nearby else ()
-    if any(look_alike(name, player.name) for player in players):
-        return f"spectator {name}"
-    return name
-
-
 def draw_chat(
     canvas: Canvas, playhead: Playhead, bottom: float, seconds: float = hud.CHAT_SECONDS
 ) -> None:
@@ -70,7 +62,7 @@ def draw_chat(
     number, lines = int(playhead.position), list[Spans]()
     for layers in map(playhead.layers, range(number - int(seconds / CHUNK_SECONDS), number + 1)):
         for remark in layers.remarks[-CHAT_LINES:] if layers else ():
-            name = speaker_name(remark.name[:NAME_LIMIT], playhead) + ":"
+            name = speaker_name(remark.name, playhead) + ":"
             first, *rest = canvas.wrap(f"{name} {remark.text[:CHAT_LIMIT]}", 13, CHAT_WIDTH)
             lines.append([(first[: len(name)], ACCENT), (first[len(name) + 1 :], TEXT)])
             lines += ([(line, TEXT)] for line in rest)
