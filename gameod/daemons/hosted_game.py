@@ -4,15 +4,16 @@ import math
 import sys
 import time
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from gameod.catalog import find_game, read_rules
-from gameod.daemons.hosting import pipe
-from gameod.daemons.local import LocalMirrors
 from gameod.game import AnyGame
 from gameod.gateway.wire import DEFAULT_PORT as GATEWAY_PORT
 from gameod.net.address import DEFAULT_PORT, Address
 from gameod.rules import as_settings
+
+if TYPE_CHECKING:
+    from gameod.daemons.local import LocalMirrors
 
 _WAIT_SECONDS = 0.02
 
@@ -20,7 +21,7 @@ _WAIT_SECONDS = 0.02
 class Hosting:
     """Made by `host`. The server runs until `close`, the end of `with`, or that of the program."""
 
-    def __init__(self, servers: LocalMirrors) -> None:
+    def __init__(self, servers: "LocalMirrors") -> None:
         self._servers = servers
 
     @property
@@ -95,6 +96,10 @@ def host(
     With `web` browsers can join, and with `router` or a `gateway` guests from the internet.
     Raises ValueError for a bad game, rule or number.
     """
+    # Here, since a program that only joins need not wait for the server's modules.
+    from gameod.daemons.hosting import pipe
+    from gameod.daemons.local import LocalMirrors
+
     if pipe.is_server:
         raise ValueError(
             'it hosts when it is imported: put that under `if __name__ == "__main__":`'
