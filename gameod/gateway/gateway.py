@@ -1,6 +1,7 @@
 """A gateway, as a `Node`: it answers hosts on its own port, and lends each of them another."""
 
 import hmac
+import math
 from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any, Protocol
@@ -29,8 +30,8 @@ DEFAULT_PORTS = range(7500, 8000)
 MAX_PER_ADDRESS = 16
 """Leases. A household runs a few mirrors and a relay."""
 MAX_GUESTS = 8
-PARTY_SECONDS = 12 * 3600
-"""How long after its host was last here a party's guests may still take leases."""
+PARTY_SECONDS = 4 * 3600
+"""How long after its host was last here a party's guests may hold leases without the secret."""
 MAX_CONNECTIONS = 16384
 """Of all hosts together. Beyond this, each has only an equal part of it."""
 REQUEST_RATE, REQUEST_BURST = 1 / 16, 4
@@ -43,6 +44,7 @@ TICK_SECONDS = 0.1
 SHOWN_LEASES = 200
 
 IS_GATEWAY = "this is a gateway: use the invite that the game's host was given, with its own port"
+PARTY_IS_OVER = "the game that you were a guest of is over"
 
 
 @frozen(kw_only=True)
@@ -159,6 +161,8 @@ class _Leases:
                 tenant.heard_at += elapsed - REVIEW_SECONDS  # the gateway itself was held up
                 if now - tenant.heard_at > LEASE_SECONDS:
                     self._end(tenant, "the lease has run out")
+                elif self._has_overstayed(tenant.request, now):
+                    self._end(tenant, PARTY_IS_OVER)
                 else:
                     tenant.lease.review(now)
             self._connections = sum(each.lease.connections for each in self._by_port.values())
@@ -242,13 +246,17 @@ class _Leases:
                 secret = party_secret(secret, request.party)
             if not hmac.compare_digest(request.permit, permit(secret, binding)):
                 raise _Refusal("its secret is not the one in --gateway-secret-file")
-            seen_at = self._seen_at.get(request.party)
-            if request.guest and (seen_at is None or now - seen_at > PARTY_SECONDS):
-                raise _Refusal("the game that you were a guest of is over")
+            if self._has_overstayed(request, now):
+                raise _Refusal(PARTY_IS_OVER)
         try:
             check_proof(request.key, request.proof, binding)
         except ValueError:
             raise Malformed("no proof of owning that lease") from None
+
+    def _has_overstayed(self, request: LeaseRequest, now: float) -> bool:
+        if not (self._settings.secret and request.guest):
+            return False
+        return now - self._seen_at.get(request.party, -math.inf) > PARTY_SECONDS
 
     def _check_shares(self, request: LeaseRequest, host: str, old: _Tenant | None) -> None:
         others = [each for each in self._by_port.values() if each is not old]
@@ -306,4 +314,5 @@ class _Leases:
         )
         self._reservations.reserve(reservation, in_use=self._by_port.__contains__)
         parties = {each.party for each in self._reservations if each.party}
+        parties |= {each.request.party for each in self._by_port.values()} & self._seen_at.keys()
         self._seen_at = {party: self._seen_at.get(party, now) for party in parties}

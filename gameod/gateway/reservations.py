@@ -7,6 +7,8 @@ from msgspec import Struct
 
 KEPT_PER_LEASE = 2
 """An address keeps so many ports for each lease that it may hold at once."""
+MAX_FREE_CHOICES = 16
+"""Other programs are unlikely to have all of so many."""
 
 
 class Reservation(Struct, frozen=True):
@@ -43,11 +45,11 @@ class Reservations:
         return port in self._ports and (owner is None or owner.key == key)
 
     def choices(self, key: str, wanted: int) -> list[int]:
-        """Every port, the best first: its own, the one it wants, a free one, the longest unused."""
+        """Ports, the best first: its own, the one it wants, a free one, the longest unused."""
         own = [each.port for each in self if each.key == key]
         asked = [wanted] if self.is_open_to(key, wanted) else []
         free = [port for port in self._ports if port not in self._by_port]
-        self._random.shuffle(free)
+        free = self._random.sample(free, min(len(free), MAX_FREE_CHOICES))
         return list(dict.fromkeys([*own, *asked, *free, *self._by_port]))
 
     def reserve(self, new: Reservation, in_use: Callable[[int], bool]) -> None:

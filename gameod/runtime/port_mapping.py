@@ -60,22 +60,26 @@ class PortMapping:
     async def _keep_open(self) -> None:
         from gameod.runtime import upnp  # slow to import, and seldom needed
 
-        external = self._port
-        while True:
-            router = None
-            try:
-                router = await upnp.find_router(self._own_hosts())
-                while True:
+        router, external, is_open = None, self._port, False
+        try:
+            while True:
+                try:
+                    if not (router and is_open):
+                        router = await upnp.find_router(self._own_hosts())
                     host, external = await router.open(self._port, preferred=external)
+                except ServiceError as error:
+                    if not is_open:  # or else search first: a router may have restarted
+                        own = [host for host in self._own_hosts() if upnp.is_public(host)]
+                        self._tell((own[0], self._port) if own and not router else str(error))
+                        await asyncio.sleep(RETRY_SECONDS)
+                    is_open = False
+                else:
+                    is_open = True
                     self._tell((host, external))
                     await asyncio.sleep(RENEW_SECONDS)
-            except ServiceError as error:
-                own = [host for host in self._own_hosts() if upnp.is_public(host)]
-                self._tell((own[0], self._port) if own and not router else str(error))
-            finally:
-                if router:
-                    await router.close()
-            await asyncio.sleep(RETRY_SECONDS)
+        finally:
+            if router:
+                await router.close()
 
     def _own_hosts(self) -> list[str]:
         hosts = [host for host in lan_hosts() if family(host) == socket.AF_INET]

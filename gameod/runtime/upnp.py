@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 
 from async_upnp_client.aiohttp import AiohttpRequester
 from async_upnp_client.client_factory import UpnpFactory
-from async_upnp_client.exceptions import UpnpActionError, UpnpError
+from async_upnp_client.const import HttpRequest, HttpResponse
+from async_upnp_client.exceptions import UpnpActionError
 from async_upnp_client.profiles.igd import IgdDevice
 from async_upnp_client.search import SsdpSearchListener
 
@@ -53,6 +54,19 @@ def is_public(host: str) -> bool:
     return ip is not None and ip.version == 4 and not any(ip in net for net in _PRIVATE)
 
 
+class _OneHostRequester(AiohttpRequester):
+    """A device's description holds further URLs, which may not lead to another host."""
+
+    def __init__(self, host: str | None) -> None:
+        super().__init__(REQUEST_SECONDS)
+        self._host = host
+
+    async def async_http_request(self, http_request: HttpRequest) -> HttpResponse:
+        if urlsplit(http_request.url).hostname != self._host:
+            raise ValueError("the URL is of another host")
+        return await super().async_http_request(http_request)
+
+
 class Router:
     """`own_host` is this machine's address on the router's network."""
 
@@ -64,17 +78,17 @@ class Router:
         """Open or renew, and return where the port is on the internet. Raises ServiceError."""
         try:
             host = await self._device.async_get_external_ip_address() or ""
-            if not is_public(host):
-                raise ServiceError(DOUBLE_NAT)
-            return host, await self._forward_any(port, preferred)
+            if is_public(host):
+                return host, await self._forward_any(port, preferred)
         except UpnpActionError as error:
             reason = f"{error.error_desc or 'error'!s:.60} ({error.error_code})"
             raise ServiceError(
                 f"the router refuses to open a port, saying {reason}: "
                 "allow it in its settings, forward the port, or use a gateway"
             ) from error
-        except (UpnpError, OSError) as error:
-            raise ServiceError("the router has stopped answering") from error
+        except Exception as error:  # the library lets a parser's errors through
+            raise ServiceError("the router gives no answer that can be understood") from error
+        raise ServiceError(DOUBLE_NAT)
 
     async def close(self) -> None:
         opened, self._opened = self._opened, set()
@@ -157,8 +171,8 @@ async def _listeners(host: str, found: dict[str, str]) -> list[SsdpSearchListene
 
 
 async def _describe(location: str) -> IgdDevice | None:
-    factory = UpnpFactory(AiohttpRequester(REQUEST_SECONDS), non_strict=True)
+    factory = UpnpFactory(_OneHostRequester(urlsplit(location).hostname), non_strict=True)
     try:
         return IgdDevice(await factory.async_create_device(location), event_handler=None)
-    except (UpnpError, OSError, ValueError):
+    except Exception:  # any device may answer, with anything
         return None

@@ -13,7 +13,7 @@ from gameod.errors import ServiceError
 from gameod.gateway.reservations import Reservation
 from gameod.runtime.port_mapping import PortMapping
 from tests.gateway.homes import daemon, invite, metrics
-from tests.processes import GAMEOD, PATIENCE, SECRET, posix_only, until
+from tests.processes import GAMEOD, PATIENCE, SECRET, TAG, posix_only, until
 
 LOOPBACK = "--interface=127.0.0.1"
 
@@ -26,7 +26,7 @@ def test_a_server_and_a_relay_are_listed_joined_and_watched_through_a_gateway(ma
     door = daemon(machine, "gateway", *own, "--http-port=0", "--ports=20000-29999")
     listing = invite(daemon(machine, "directory", *own))
     shared = "--secret-file=secret", "--gateway", invite(door), "--directory", listing
-    options = LOOPBACK, f"--port={free_ports(1)[0]}", "--bots=2", *shared
+    options = LOOPBACK, f"--port={free_ports(1)[0]}", "--bots=2", "--content=none", *shared
     mirror = daemon(machine, "server", *options)
     master = daemon(machine, "relay", *own, "--server", invite(mirror), "--delay=0", *shared)
     with browse(str(listing)) as browsing:
@@ -90,3 +90,17 @@ def test_no_test_outside_a_namespace_can_search_for_a_router():
     news = []
     PortMapping(7460, "127.0.0.1", news.append).start()
     assert news == ["the router is not asked, since GAMEOD_ROUTER is off"]
+
+
+@pytest.mark.slow
+@posix_only
+@pytest.mark.parametrize("host", ["127.0.0.1", "::1"])
+def test_a_player_behind_the_gateway_is_told_that_the_server_has_stopped(machine, host):
+    machine.isolate()
+    door = daemon(machine, "gateway", f"--interface={host}", "--max-rate=100")
+    mirror = daemon(machine, "server", "--gateway", invite(door).invite, "--game", TAG)
+    player = machine.bots(invite(mirror).invite, "--game", TAG)
+    mirror.expect(f"has connected from {host}")
+    mirror.end()
+    player.wait()
+    assert "the server has stopped" in player.err

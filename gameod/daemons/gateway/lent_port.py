@@ -37,6 +37,8 @@ from gameod.runtime.tls.contexts import Answering, Dialling
 
 QUOTA_WAIT_SECONDS = 0.05
 """How long a stream that is over its host's quota waits before it asks again."""
+DELIVERY_SECONDS = 30.0
+"""For a slow visitor to read the last that its host sent, which may be the end of a download."""
 GATHER_SECONDS = 0.0004
 """A busy gateway wakes no more often, since waking costs several times as much as forwarding."""
 MAX_OWN_ADDRESSES = 16
@@ -203,7 +205,7 @@ class Connection(protocol.Protocol):
         self._port, self._loop = port, port.ports.loop
         self._partner: Connection | None = None
         self._is_visitor = True
-        self._partner_is_full = self._over_quota = self._closing = False
+        self._partner_is_full = self._over_quota = self._closing = self._is_lost = False
         self._timer: Timer | None = None
 
     def hold(self) -> None:
@@ -253,9 +255,17 @@ class Connection(protocol.Protocol):
             end.dataReceived(unsent)
 
     def close(self) -> None:
+        """One that is joined gets a moment, in which a host that stops can send its farewell."""
+        if self._partner and not self._closing:
+            self._loop.call_later(LINGER_SECONDS, self._abort)
+        else:
+            self._abort()
+
+    def _abort(self) -> None:
         self._stop_waiting()
         self._closing = True
-        self.transport.abortConnection()
+        if not self._is_lost:
+            self.transport.abortConnection()
 
     def connectionMade(self) -> None:
         self.transport.setTcpNoDelay(True)
@@ -277,7 +287,7 @@ class Connection(protocol.Protocol):
 
     def connectionLost(self, reason: Failure = protocol.connectionDone) -> None:
         self._stop_waiting()
-        self._closing = True
+        self._closing = self._is_lost = True
         self._port.lease.release(self)
         if (partner := self._partner) and not partner._closing:
             partner._finish()
@@ -315,7 +325,8 @@ class Connection(protocol.Protocol):
         """Deliver what the partner has sent, such as a farewell, and then close."""
         self._stop_waiting()
         self._closing = True
-        self._timer = self._loop.call_later(LINGER_SECONDS, self.transport.abortConnection)
+        patience = DELIVERY_SECONDS if self._is_visitor else LINGER_SECONDS
+        self._timer = self._loop.call_later(patience, self._abort)
         self.transport.unregisterProducer()
         self.transport.loseConnection()
 
