@@ -95,7 +95,9 @@ def _run_pyinstaller(plan: Plan, work: Path) -> Path:
 
 def _write_zip(folder: Path, path: Path) -> None:
     """It unpacks into one folder. `shutil` would store the links of macOS as copies."""
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+    with zipfile.ZipFile(
+        path, "w", zipfile.ZIP_DEFLATED, compresslevel=9, strict_timestamps=False
+    ) as archive:
         for file in sorted(folder.rglob("*")):
             name = file.relative_to(folder.parent).as_posix()
             if file.is_symlink():

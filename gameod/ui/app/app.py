@@ -19,12 +19,13 @@ from gameod.ui import hud
 from gameod.ui.app import pages
 from gameod.ui.app.backdrop import Backdrop
 from gameod.ui.app.guests_page import EndWarning, GuestsPage, status_lines
+from gameod.ui.app.input_focus import give_focus
 from gameod.ui.app.layouts import draw_page, draw_start, draw_waiting
 from gameod.ui.app.match_screen import MatchScreen
 from gameod.ui.app.measures import Measures
 from gameod.ui.app.session import Kiosk, Session, SpectatorSession
 from gameod.ui.app.split_screen import SplitScreen
-from gameod.ui.app.title_screen import TitleScreen, has_bots
+from gameod.ui.app.title_screen import TitleScreen, has_bots, title_of
 from gameod.ui.painter import Painter
 from gameod.ui.render.displays import display_for
 from gameod.ui.sketch_painter import painter_of
@@ -34,7 +35,6 @@ from gameod.ui.toolkit.controls import Action, Controls, engravings
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.palette import GOLD, NIGHT
 from gameod.ui.toolkit.settings import SettingsFile
-from gameod.ui.toolkit.text_field import Field
 from gameod.ui.toolkit.waves import tone
 from gameod.ui.toolkit.window import Tile, Window
 
@@ -80,6 +80,8 @@ class App:
         elif tile:
             self.settings = msgspec.structs.replace(self.settings, full_screen=False)
         self.window = Window(self.settings, tile, display_for(renderer))
+        if self._is_titled and not offered:
+            self.window.set_title(title_of(self.game))
         self.controls = Controls()
         self.session: Session | SpectatorSession | None = None
         self.match: MatchScreen | SpectatorScreen | None = None
@@ -344,23 +346,7 @@ class App:
                 self._handle(event, controls.feed(event))
         if stalled:
             controls.next_frame()
-        menu, match = self.menu, self.match
-        controls.muted = bool(menu or (match and match.typing) or self._kiosk)
-        playing = match.painter if isinstance(match, MatchScreen) and not match.in_lobby else None
-        controls.text_input.set_active(bool(playing and playing.typing))
-        typing = bool(match and match.typing) or controls.text_input.active
-        self.window.set_typing(isinstance(menu.focused, Field) if menu else typing)
-        self._share_mouse(playing)
-
-    def _share_mouse(self, playing: Painter | None) -> None:
-        """Give it to the menus, or to the painter that is `playing`, free or captured."""
-        controls, match = self.controls, self.match
-        in_menus = bool(self.menu or not match or match.in_lobby) and not self._kiosk
-        aiming = bool(playing and playing.mouse_look)
-        capture = aiming and not controls.muted
-        shown = in_menus or (not capture if aiming else bool(playing and playing.pointer))
-        controls.captured = self.window.set_pointer(shown, capture)
-        controls.pointing = playing is not None and not aiming
+        give_focus(self.window, controls, self.menu, self.match, self._kiosk)
 
     def _handle(self, event: pygame.event.Event, pressed: str | None) -> None:
         if event.type == pygame.QUIT or (self._kiosk and pressed == "ESCAPE"):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from gameod.connections.browsing import Browsing, Entry, browse
 from gameod.directory.quick import best_match
-from gameod.ui.app.host_page import mirror_row
+from gameod.ui.app.host_page import mirror_row, own_rows
 from gameod.ui.toolkit.canvas import RIGHT, Box, Canvas
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.palette import ACCENT, GOLD, GOOD, MUTED, TEXT, WHITE
@@ -15,7 +15,7 @@ from gameod.ui.toolkit.widgets import ON_OFF, PAD, Choice, Row
 if TYPE_CHECKING:
     from gameod.ui.app.app import App
 
-PAGE = 6
+PAGE = 5
 
 
 class _Listed(Row):
@@ -103,7 +103,8 @@ class GameList(Menu):
         )
         if pages > 1:
             rows.append(Row("More", self._turn, f"page {page + 1} of {pages}"))
-        return [*rows, self._password, mirror_row(self._app), Row("Back", self._app.back)]
+        own = *own_rows(self._app), mirror_row(self._app)
+        return [*rows, self._password, *own, Row("Back", self._app.back)]
 
     def _turn(self) -> None:
         self._page += 1
