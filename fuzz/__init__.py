@@ -52,14 +52,18 @@ _PARSERS = {
     },
     "records": {
         "content/codecs": "files unit",
-        "content/codecs/mesh": "decoder entropy fans grid level paint",
+        "content/codecs/animation": "clip_records curves rig_codec skeleton",
+        "content/codecs/mesh": "decoder deformation entropy fans grid level normals paint ring",
         "content/codecs/nurbs": "quadtree records surface",
         "content/codecs/texture": "decoder distribution filters layout",
     },
     "packs": {
+        "content": "animation",
         "content/codecs": "unit",
+        "content/codecs/animation": "keyframes",
         "content/delivery": "pack_index schedule",
         "content/importers": "summary unpacker",
+        "content/importers/formats/gltf": "rig_writer writer",
         "content/pack": "file scene",
     },
     "recordings": {

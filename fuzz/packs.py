@@ -1,11 +1,14 @@
-"""Packs, as plain bytes and behind their hashes: read, summarised, served and unpacked."""
+"""Packs, as plain bytes and behind their hashes: read, summarised, served, posed and unpacked."""
 
 import contextlib
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from fuzz.mutation import encode, read
 from fuzz.records import Bodies, closed, opened
+from gameod.content.animation import Animator, Playing, Posing
 from gameod.content.codecs.unit import HASH_BYTES, Kind, digest, seal
 from gameod.content.delivery.library import Library
 from gameod.content.delivery.pack_server import PackServer
@@ -16,11 +19,12 @@ from gameod.content.pack.builder import PackBuilder
 from gameod.content.pack.file import Pack, pack_pieces, parse_pack
 from gameod.content.pack.scene import Part
 from gameod.net.message import Malformed
-from tests.content.samples import PYRAMID, small_pack, sprite
+from tests.content.samples import PYRAMID, animated_pack, small_pack, sprite
 
 
 def _packs():
     yield small_pack()
+    yield animated_pack(rings=3, sides=3)
     for size in range(3):
         builder = PackBuilder(arena=100, scope=150)
         builder.name("a/b.txt", builder.file(b"laps"))
@@ -36,7 +40,7 @@ def _packs():
 def seeds():
     for pack in _packs():
         yield b"".join(pack_pieces(pack))
-        units = sorted(pack.units.values(), key=lambda unit: unit.kind)
+        units = sorted(pack.units.values(), key=lambda unit: unit.kind is Kind.MODEL)
         rows = [[unit.name, unit.kind, [opened(b) for b in unit.bodies()[:2]]] for unit in units]
         yield encode([encode(pack.scene), rows])
 
@@ -78,6 +82,17 @@ def _serve(pack):
             library.received(down.pop(0), now)
 
 
+def _pose(pack):
+    library = Library.of(pack)
+    models = (pack.model(unit.name) for unit in pack.units.values() if unit.kind is Kind.MODEL)
+    for model in models:
+        animator = Animator(library, model, lambda _: None)
+        for seconds in range(3 if animator.ready else 0):
+            playing = [Playing(name, 0.7 * seconds, 0.4) for name in model.clips]
+            poses = animator.poses([Posing(), Posing(playing, {"flex": 1})], seconds)
+            assert np.isfinite(poses.joints).all()
+
+
 def run(data):
     if case := read(data, tuple[bytes, list[tuple[bytes, Kind, Bodies]]]):
         data = _file(*case)
@@ -89,6 +104,7 @@ def run(data):
         assert not Path(name).is_absolute() and ".." not in Path(name).parts
     summarise(pack)
     _serve(pack)
+    _pose(pack)
     with tempfile.TemporaryDirectory() as folder:
         with contextlib.suppress(Malformed, ValueError, OSError):
             unpack(pack, Path(folder, "out"), 1, lambda _: None)

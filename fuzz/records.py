@@ -2,11 +2,15 @@
 
 import contextlib
 import zlib
+from pathlib import Path
 
 import numpy as np
 
 from fuzz.mutation import encode, read
-from gameod.content.codecs.files import BARE, decode_file
+from gameod.content.codecs.animation.clip_records import HEADER as CLIP_HEADER
+from gameod.content.codecs.animation.clip_records import ClipDecoder
+from gameod.content.codecs.animation.rig_codec import decode_rig
+from gameod.content.codecs.files import BARE, decode_file, encode_file
 from gameod.content.codecs.mesh import MeshDecoder, encode_mesh
 from gameod.content.codecs.nurbs import NurbsDecoder
 from gameod.content.codecs.shapes import Mesh
@@ -14,9 +18,11 @@ from gameod.content.codecs.texture import TextureDecoder, encode_texture
 from gameod.content.codecs.texture.layout import HEADER
 from gameod.content.codecs.unit import MAX_BODY, Kind, seal
 from gameod.content.delivery.library import Holding
+from gameod.content.pack.file import read_pack
 from gameod.content.pack.scene import read_model
 from gameod.net.message import Malformed
-from tests.content.samples import photo, small_pack
+from tests.content import samples
+from tests.content.samples import animated_pack, photo, small_pack
 
 Bodies = list[bytes | tuple[bytes, bytes]]
 """A pair is a head, and what to deflate after it."""
@@ -30,18 +36,21 @@ def _hill(side):
 
 
 def _units():
-    yield from ((unit.kind, unit.bodies()) for unit in small_pack().units.values())
+    stored = read_pack(Path(samples.__file__).with_name("format-1.pack"))
+    for pack in small_pack(), animated_pack(rings=5, sides=5), stored:
+        yield from ((unit.kind, unit.bodies()) for unit in pack.units.values())
     yield Kind.TEXTURE, encode_texture(photo(21, 34, alpha=True), exact=True)
     for side in (3, 12):
         points, faces = _hill(side)
         colours = np.tile(20 * points[:, :1], 4).astype(np.uint8)
-        for paint in ({}, {"uv": points[:, :2] / side}, {"colours": colours}):
+        normals = {"normals": np.tile([0.0, 0, 1], (len(points), 1))}
+        for paint in ({}, {"uv": points[:, :2] / side}, {"colours": colours}, normals):
             yield Kind.MESH, encode_mesh(Mesh(points, faces, **paint))
 
 
 def opened(body):
     """As a pair, if a whole deflate stream follows one of the heads that records have."""
-    for size in (0, 3, 4, HEADER.size + 3):
+    for size in (0, 3, 4, CLIP_HEADER.size, HEADER.size + 3):
         with contextlib.suppress(zlib.error):
             return body[:size], zlib.decompress(body[size:], BARE)
     return body
@@ -55,13 +64,34 @@ def closed(bodies):
 def seeds():
     for kind, bodies in _units():
         yield encode([kind, bodies])
+        if kind is Kind.RIG:
+            bodies = [b"".join(bodies)]
         yield encode([kind, [opened(body) for body in bodies[:4]]])
 
 
 def _check_mesh(mesh):
     assert np.isfinite(mesh.positions).all()
     assert ((mesh.faces >= 0) & (mesh.faces < len(mesh.positions))).all()
-    assert all(a is None or len(a) == len(mesh.positions) for a in (mesh.uv, mesh.colours))
+    arrays = mesh.uv, mesh.colours, mesh.normals, mesh.joints, mesh.weights
+    for array in (*arrays, mesh.morphs, mesh.morph_normals):
+        assert array is None or (
+            array.shape[-2] == len(mesh.positions) and np.isfinite(array).all()
+        )
+    assert mesh.weights is None or np.allclose(mesh.weights.sum(1), 1)
+
+
+def _check_clip(decoder):
+    curves = decoder.curves()
+    assert np.isfinite(curves.at(np.linspace(-1, curves.seconds + 1, 7))).all()
+
+
+def _check_rig(bodies):
+    """A changed rig is also given the size that it now has, or it would be refused for that."""
+    with contextlib.suppress(zlib.error):
+        data = zlib.decompressobj(BARE).decompress(b"".join(bodies)[4:], 2**21)
+        bodies = encode_file(data) if len(bodies) == 1 else bodies
+    skeleton = decode_rig(bodies)
+    assert np.isfinite(skeleton.joint_matrices(skeleton.rest[None]).astype(np.float32)).all()
 
 
 def _check_texture(decoder):
@@ -74,6 +104,7 @@ _DECODERS = {
     Kind.MESH: (MeshDecoder, lambda decoder: _check_mesh(decoder.mesh())),
     Kind.NURBS: (NurbsDecoder, lambda decoder: _check_mesh(decoder.mesh(0.7))),
     Kind.TEXTURE: (TextureDecoder, _check_texture),
+    Kind.CLIP: (ClipDecoder, _check_clip),
 }
 
 
@@ -88,6 +119,8 @@ def run(data):
             decode_file(bodies)
         elif unit.kind is Kind.MODEL:
             read_model(bodies[0])
+        elif unit.kind is Kind.RIG:
+            _check_rig(bodies)
         else:
             make, check = _DECODERS[unit.kind]
             decoder = make(bodies[0])

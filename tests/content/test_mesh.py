@@ -257,7 +257,7 @@ def test_the_first_format_decodes_for_ever(bodies, mesh):
 
 def test_a_later_format_is_named_as_such():
     with pytest.raises(Malformed, match="later format"):
-        MeshDecoder(b"\2" + PAINTED[0][1:])
+        MeshDecoder(b"\3" + PAINTED[0][1:])
 
 
 def try_decoding(bodies):

@@ -14,7 +14,10 @@ from tests.windows.wine import ROOT, WindowsMachine, windows_path
 pytestmark = pytest.mark.slow
 
 NUMPY_TESTS = [
+    "tests/content/test_animator.py",
+    "tests/content/test_clips.py",
     "tests/content/test_mesh.py",
+    "tests/content/test_mesh_attributes.py",
     "tests/content/test_stored.py",
     "tests/content/test_texture.py",
     "tests/content/importers/test_models.py",

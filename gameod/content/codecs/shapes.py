@@ -55,5 +55,6 @@ def with_vertices(mesh: Mesh, vertices: NDArray[Any], faces: NDArray[Any]) -> Me
 
 def with_faces(mesh: Mesh, faces: NDArray[Any]) -> Mesh:
     """A mesh of these faces of another, without the vertices that they do not use."""
-    used, corners = np.unique(faces, return_inverse=True)
-    return with_vertices(mesh, used, corners)
+    used = np.zeros(len(mesh.positions), np.bool_)
+    used[faces] = True
+    return with_vertices(mesh, np.flatnonzero(used), (used.cumsum() - 1).take(faces))

@@ -22,7 +22,7 @@ EXPECTED = json.loads((SAMPLES / "expected.json").read_text())["models"]
 
 def sent(mesh):
     base, *bodies = encode_mesh(mesh)
-    assert len(base) <= 381
+    assert len(base) <= (381 if mesh.joints is None else 1181)
     decoder = MeshDecoder(base)
     for body in bodies:
         coarse = decoder.mesh()

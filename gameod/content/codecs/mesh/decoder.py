@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gameod.content.codecs.mesh.arrays import Floats
+from gameod.content.codecs.mesh.arrays import Floats, unit_rows
 from gameod.content.codecs.mesh.entropy import EntropyReader
-from gameod.content.codecs.mesh.grid import Quantiser
+from gameod.content.codecs.mesh.grid import Has, Quantiser
 from gameod.content.codecs.mesh.level import (
     COUNT_BITS,
     MAX_COUNT,
@@ -14,6 +14,7 @@ from gameod.content.codecs.mesh.level import (
     Level,
     Refinement,
 )
+from gameod.content.codecs.mesh.normals import with_flat_normals
 from gameod.content.codecs.shapes import Mesh
 from gameod.content.codecs.unit import MAX_BODY
 from gameod.net.message import Malformed
@@ -61,17 +62,23 @@ class MeshDecoder:
 
     def mesh(self) -> Mesh:
         """The mesh so far, in arrays of its own."""
-        places, paint = self._level.places.all, self._level.paint
-        if paint is None:
-            return self._grid.mesh(places, self._level.point.all, places[:, :0])
-        used = np.zeros(len(paint.owner.all), np.bool_)
-        used[paint.wedge.all] = True
-        wedges = np.flatnonzero(used)
-        return self._grid.mesh(
-            places.take(paint.owner.all[wedges], 0),
-            (used.cumsum() - 1).take(paint.wedge.all),
-            paint.values.all.take(wedges, 0),
-        )
+        level, paint = self._level, self._level.paint
+        places = level.places.all
+        points, corners, values = np.arange(len(places)), level.point.all, places[:, :0]
+        if paint:
+            used = np.zeros(len(paint.owner.all), np.bool_)
+            used[paint.wedge.all] = True
+            wedges = np.flatnonzero(used)
+            points, values = paint.owner.all[wedges], paint.values.all.take(wedges, 0)
+            corners = (used.cumsum() - 1).take(paint.wedge.all)
+        mesh = self._grid.mesh(places.take(points, 0), corners, values)
+        if mesh.normals is None:
+            return mesh
+        if self._grid.flags & Has.SMOOTH:
+            # After a damaged record, the last points may have none.
+            known = np.flatnonzero(~mesh.normals.any(1) & (points < len(level.normals.all)))
+            mesh.normals[known], _ = unit_rows(level.normals.all[points[known]].astype(np.float64))
+        return with_flat_normals(mesh, everywhere=False)
 
     def _split(self, reader: EntropyReader, count: int) -> None:
         level = self._level
@@ -86,4 +93,4 @@ class MeshDecoder:
         point = level.read_faces(reader, count)
         if level.paint:
             level.paint.read(reader, level.paint.after_faces(point), level.places.all)
-        level.point.add(point)
+        level.add_faces(point)

@@ -25,7 +25,7 @@ from gameod.content.codecs.mesh.level import (
     Level,
     Refinement,
 )
-from gameod.content.codecs.mesh.normals import without_flat_normals
+from gameod.content.codecs.mesh.normals import without_implied_normals
 from gameod.content.codecs.mesh.paint import Bare
 from gameod.content.codecs.mesh.simplify import CollapsePass, Simplifier
 from gameod.content.codecs.mesh.surface import Topology, join
@@ -33,10 +33,12 @@ from gameod.content.codecs.shapes import Mesh
 
 BASE_BYTES = 381
 """400 when sealed."""
+SKIN_BYTES = 800
+"""More for a mesh with joints, so that a character has all its limbs from the first."""
 MORPH_BYTES = 12
 """More for each column of morph targets, so that the base can always hold one triangle."""
 BASE_FACES = 100
-"""The most that are tried. With seams, half as many."""
+"""The most that are tried. With seams but no joints, half as many."""
 RECORD_BYTES = 1000
 """A record that has reached this size takes no more steps."""
 EFFORT = 330
@@ -51,15 +53,20 @@ def encode_mesh(mesh: Mesh) -> list[bytes]:
     Raises ValueError if it is not a mesh, or is past a limit.
     """
     mesh = checked_mesh(mesh)
+    smooth = False
     if mesh.normals is not None:
-        places = Quantiser.around(Mesh(mesh.positions, mesh.faces)).snap(mesh.positions)
-        mesh = without_flat_normals(mesh, places)
-    grid = Quantiser.around(mesh)
+        bare = Mesh(mesh.positions, mesh.faces)
+        grid = Quantiser.around(bare)
+        point = join(bare, grid).point
+        mesh, smooth = without_implied_normals(mesh, grid.snap(mesh.positions), point)
+    grid = Quantiser.around(mesh, smooth)
     surface = join(mesh, grid)
     simplifier, room = Simplifier(surface), BASE_BYTES - len(grid.header)
     if grid.morphs:
         room += MORPH_BYTES * len(grid.morphs.tops)
-    faces = BASE_FACES // 2 if surface.seam.any() else BASE_FACES
+    if grid.skin:
+        room += SKIN_BYTES
+    faces = BASE_FACES // 2 if surface.seam.any() and not grid.skin else BASE_FACES
     while True:
         simplifier.reduce(faces)
         encoder = _Encoder(surface, grid)
@@ -146,7 +153,7 @@ class _Encoder:
             self._source.add(corners)
             if level.paint:
                 self._write_paint(level.paint.after_faces(point))
-            level.point.add(point)
+            level.add_faces(point)
 
     def _efforts(self, corners: Ints, split_of: Ints, splits: int) -> Ints:
         """For each split, from all the corners that its child will have."""

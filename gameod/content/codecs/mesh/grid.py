@@ -18,15 +18,11 @@ from gameod.content.codecs.mesh.deformation import (
     MorphGrid,
     SkinGrid,
 )
-from gameod.content.codecs.mesh.normals import (
-    FLAT,
-    from_octahedral,
-    to_octahedral,
-    with_flat_normals,
-)
+from gameod.content.codecs.mesh.normals import IMPLIED, from_octahedral, to_octahedral
 from gameod.content.codecs.shapes import Mesh
 from gameod.net.message import Malformed
 
+VERSION = 2
 STEPS = (1 << 14) - 1
 """Along the longest side."""
 FARTHEST = 1e30
@@ -42,25 +38,26 @@ class Has(enum.IntFlag):
     UV = 1
     COLOURS = 2
     DOUBLES = 4
-    FLAT_NORMALS = 8
-    """Every normal is its triangle's own, so none is stored."""
+    IMPLIED_NORMALS = 8
+    """All are, so none is stored."""
     NORMALS = 16
     SKIN = 32
     MORPHS = 64
     MORPH_NORMALS = 128
+    ONE_COLOUR = 256
+    """Every vertex has the colour in the header."""
+    SMOOTH = 512
+    """Implied normals are their points', and not their triangles'."""
 
 
-def _version(flags: Has) -> int:
-    """The lowest that has these flags, so that a mesh keeps its hash from release to release."""
-    return 1 if flags < Has.FLAT_NORMALS else 2
+_KNOWN_FLAGS = {1: Has.UV | Has.COLOURS | Has.DOUBLES, VERSION: ~Has(0)}
+_FIELDS = {Has.UV: "2ib2B", Has.ONE_COLOUR: "4B", Has.SKIN: "BH", Has.MORPHS: "Bd"}
 
 
-def _layout(flags: Has) -> struct.Struct:
-    form = "<BB4d3H" if flags & Has.DOUBLES else "<BB4f3H"
-    for flag, fields in (Has.UV, "2ib2B"), (Has.SKIN, "BH"), (Has.MORPHS, "Bd"):
-        if flags & flag:
-            form += fields
-    return struct.Struct(form)
+def _layout(version: int, flags: Has) -> struct.Struct:
+    start = "<BB" if version == 1 else "<BH"
+    box = "4d3H" if flags & Has.DOUBLES else "4f3H"
+    return struct.Struct(start + box + "".join(f for flag, f in _FIELDS.items() if flags & flag))
 
 
 class Quantiser:
@@ -72,10 +69,12 @@ class Quantiser:
 
     def __init__(self, base: bytes) -> None:
         """From the header at the start of a base record. Raises Malformed."""
-        if len(base) < 2 or base[0] != _version(Has(base[1])):
+        self.version = version = int.from_bytes(base[:1])
+        bits = int.from_bytes(base[1 : 2 if version == 1 else 3], "little")
+        if version not in _KNOWN_FLAGS or bits & ~int(_KNOWN_FLAGS[version]):
             raise Malformed("a mesh is damaged, or in a later format than this gameod reads")
-        self.flags = flags = Has(base[1])
-        layout = _layout(flags)
+        self.flags = flags = Has(bits)
+        layout = _layout(version, flags)
         if len(base) < layout.size:
             raise Malformed("a mesh's base is cut short")
         self.header = base[: layout.size]
@@ -85,6 +84,7 @@ class Quantiser:
         self.step: float = side / STEPS
         self.tops: Ints = np.array([*itertools.islice(fields, 3)], np.int64)
         self.uv = _UvGrid(*itertools.islice(fields, 5)) if flags & Has.UV else None
+        self._colour = [*itertools.islice(fields, 4)] if flags & Has.ONE_COLOUR else None
         self.skin = SkinGrid(next(fields), next(fields)) if flags & Has.SKIN else None
         self.morphs = None
         if flags & Has.MORPHS:
@@ -95,7 +95,7 @@ class Quantiser:
         tops = {
             Has.UV: self.uv.tops if self.uv else [],
             Has.COLOURS: [255] * 4 if flags & Has.COLOURS else [],
-            Has.NORMALS: [FLAT] * 2 if flags & Has.NORMALS else [],
+            Has.NORMALS: [IMPLIED] * 2 if flags & Has.NORMALS else [],
             Has.SKIN: self.skin.tops if self.skin else [],
             Has.MORPHS: self.morphs.tops if self.morphs else [],
         }
@@ -116,11 +116,11 @@ class Quantiser:
         return near and self.step >= 0 and bool(self.tops.max() <= STEPS)
 
     @classmethod
-    def around(cls, mesh: Mesh) -> "Quantiser":
+    def around(cls, mesh: Mesh, smooth: bool = False) -> "Quantiser":
         low, high = mesh.positions.min(0), mesh.positions.max(0)
         side = float((high - low).max())
         box = np.array([*low, side])
-        flags = Has(0) if mesh.colours is None else Has.COLOURS
+        flags = Has.SMOOTH if smooth else Has(0)
         if np.abs(box.astype(np.float32) - box).max() > side / STEPS / 64:
             flags |= Has.DOUBLES
         tops = np.rint((high - low) / (side or 1) * STEPS).astype(int)
@@ -128,8 +128,13 @@ class Quantiser:
         if mesh.uv is not None:
             flags |= Has.UV
             fields += _uv_fields(mesh.uv)
+        if mesh.colours is not None and (mesh.colours == mesh.colours[0]).all():
+            flags |= Has.ONE_COLOUR
+            fields += mesh.colours[0].tolist()
+        elif mesh.colours is not None:
+            flags |= Has.COLOURS
         if mesh.normals is not None:
-            flags |= Has.NORMALS if mesh.normals.any() else Has.FLAT_NORMALS
+            flags |= Has.NORMALS if mesh.normals.any() else Has.IMPLIED_NORMALS
         if mesh.joints is not None:
             flags |= Has.SKIN
             skin = SkinGrid.around(mesh)
@@ -138,7 +143,7 @@ class Quantiser:
             morphs = MorphGrid.around(mesh, side / STEPS)
             flags |= Has.MORPHS | Has.MORPH_NORMALS if morphs.moves_normals else Has.MORPHS
             fields += [morphs.targets, morphs.step]
-        return cls(_layout(flags).pack(_version(flags), flags, *fields))
+        return cls(_layout(VERSION, flags).pack(VERSION, flags, *fields))
 
     def snap(self, positions: Floats) -> Ints:
         steps = np.rint((positions - self.origin) / (self.step or 1))
@@ -149,7 +154,7 @@ class Quantiser:
         paint = np.zeros((len(mesh.positions), len(self.paint_tops)), np.int64)
         if self.uv and mesh.uv is not None:
             paint[:, self.columns[Has.UV]] = self.uv.snap(mesh.uv)
-        if mesh.colours is not None:
+        if self.flags & Has.COLOURS:
             paint[:, self.columns[Has.COLOURS]] = mesh.colours
         if self.flags & Has.NORMALS and mesh.normals is not None:
             paint[:, self.columns[Has.NORMALS]] = to_octahedral(mesh.normals)
@@ -163,26 +168,29 @@ class Quantiser:
         return points * self.step + self.origin
 
     def mesh(self, points: Ints, faces: Ints, paint: Ints) -> Mesh:
+        """Its implied normals are zero."""
         of = {flag: paint[:, columns] for flag, columns in self.columns.items()}
+        colours = of[Has.COLOURS].astype(np.uint8) if self.flags & Has.COLOURS else None
+        if self._colour:
+            colours = np.tile(np.array(self._colour, np.uint8), (len(points), 1))
         normals = None
         if self.flags & Has.NORMALS:
             normals = from_octahedral(of[Has.NORMALS])
-        elif self.flags & Has.FLAT_NORMALS:
+        elif self.flags & Has.IMPLIED_NORMALS:
             normals = np.zeros(points.shape)
         joints, weights = self.skin.restore(of[Has.SKIN]) if self.skin else (None, None)
         morphs, morph_normals = self.morphs.restore(of[Has.MORPHS]) if self.morphs else (None, None)
-        mesh = Mesh(
+        return Mesh(
             positions=self.place(points),
             faces=faces.astype(np.int32).reshape(-1, 3),
             uv=self.uv.restore(of[Has.UV]) if self.uv else None,
-            colours=of[Has.COLOURS].astype(np.uint8) if self.flags & Has.COLOURS else None,
+            colours=colours,
             normals=normals,
             joints=joints,
             weights=weights,
             morphs=morphs,
             morph_normals=morph_normals,
         )
-        return mesh if normals is None else with_flat_normals(mesh, points)
 
 
 @frozen

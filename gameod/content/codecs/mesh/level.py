@@ -8,12 +8,13 @@ import enum
 
 import numpy as np
 
-from gameod.content.codecs.mesh.arrays import Flags, Ints, RowIndex, bit_length, cross, dot
+from gameod.content.codecs.mesh.arrays import Flags, Ints, RowIndex, bit_length, corners_of, cross
 from gameod.content.codecs.mesh.coordinates import Coordinates, Hints
 from gameod.content.codecs.mesh.entropy import EntropyReader, EntropyWriter, Odds
 from gameod.content.codecs.mesh.fans import Cuts, Fans
 from gameod.content.codecs.mesh.grid import Quantiser
 from gameod.content.codecs.mesh.paint import Paint
+from gameod.content.codecs.mesh.ring import Ring, likeliest_starts
 from gameod.net.message import Malformed
 
 MAX_TRIANGLES = 1_000_000
@@ -24,6 +25,8 @@ MAX_STEPS = 8
 MAX_COUNT = 512
 """Splits and loose faces in one record."""
 STEP_BITS, COUNT_BITS = 2, 9
+_LAST_START = 12
+"""This symbol is followed by the run's start in plain bits."""
 
 
 class Refinement(enum.IntEnum):
@@ -41,7 +44,10 @@ class Level:
         self.point = RowIndex()
         """Of each corner."""
         self.paint = Paint(grid.paint_tops) if len(grid.paint_tops) else None
-        self._tops = grid.tops
+        self.normals = RowIndex(3)
+        """Of each point: the sum of its faces', by their areas."""
+        self._version, self._tops = grid.version, grid.tops
+        self._starts = Odds(8, [24, 12, 6, 4, 3, 2, 2] + [1] * (_LAST_START - 6))
         self._gaps = Odds(1, [8] * 5 + [1] * 19)
         self._lengths = Odds(8, [2, 6, 8, 8, 6, 4, 2, 1] + [1] * 57)
         self._fills = Odds(4, [1, 2, 2, 8, 1, 1, 1, 1])
@@ -60,14 +66,14 @@ class Level:
         gaps = fans.parents.copy()
         gaps[1:] -= fans.parents[:-1] + 1
         writer.counts(self._gaps, np.zeros_like(gaps), gaps)
-        writer.bits(bit_length(fans.size - 1), cuts.start)
         writer.symbols(self._lengths, _size_class(fans), cuts.length)
+        self._write_starts(writer, fans, cuts)
         tangled = fans.sums((cuts.moves != fans.run(cuts.start, cuts.length)).astype(np.int64)) > 0
         shapes = cuts.fills[:, 0] + 2 * cuts.fills[:, 1] + 4 * tangled
         writer.symbols(self._fills, _closed(fans, cuts.start, cuts.length), shapes)
         writer.bits(tangled[fans.fan].astype(np.int64), cuts.moves.astype(np.int64))
 
-        ring = _Ring(self.places.all, fans, cuts)
+        ring = self._ring(fans, cuts)
         across = places[ring.row, ring.across]
         self._children.write(writer, ring.across_hints(), across.ravel())
         self._children.write(writer, ring.height_hints(across), places[ring.row, ring.up].ravel())
@@ -78,20 +84,37 @@ class Level:
         if parents[-1] >= len(self.places.all):
             raise Malformed("a mesh splits a point that it does not have")
         fans = self.fans(parents)
-        start = reader.bits(bit_length(fans.size - 1))
         length = reader.symbols(self._lengths, _size_class(fans))
+        start = self._read_starts(reader, fans, length)
         shapes = reader.symbols(self._fills, _closed(fans, start, length))
         tangled = (shapes >> 2)[fans.fan]
         moves = np.where(tangled, reader.bits(tangled) > 0, fans.run(start, length))
         cuts = Cuts(start, length, moves, shapes[:, None] & np.array([1, 2]) > 0)
 
-        ring = _Ring(self.places.all, fans, cuts)
+        ring = self._ring(fans, cuts)
         places = np.empty((count, 3), np.int64)
         across = self._children.read(reader, ring.across_hints()).reshape(-1, 2)
         places[ring.row, ring.across] = across
         places[ring.row, ring.up] = self._children.read(reader, ring.height_hints(across))[:, None]
         self.places.add(places)
         return fans, cuts
+
+    def _write_starts(self, writer: EntropyWriter, fans: Fans, cuts: Cuts) -> None:
+        likeliest = likeliest_starts(self.places.all, fans, cuts.length)
+        place = np.minimum(fans.rank[likeliest == cuts.start[fans.fan]], _LAST_START)
+        writer.symbols(self._starts, _size_class(fans), place)
+        writer.bits(bit_length(fans.size - 1) * (place == _LAST_START), cuts.start)
+
+    def _read_starts(self, reader: EntropyReader, fans: Fans, length: Ints) -> Ints:
+        if self._version == 1:
+            return reader.bits(bit_length(fans.size - 1))
+        place = reader.symbols(self._starts, _size_class(fans))
+        plain = reader.bits(bit_length(fans.size - 1) * (place == _LAST_START))
+        likeliest = likeliest_starts(self.places.all, fans, length)
+        return np.where(place == _LAST_START, plain, likeliest[fans.seat(place)])
+
+    def _ring(self, fans: Fans, cuts: Cuts) -> Ring:
+        return Ring(self.places.all, fans, cuts, None if self._version == 1 else self.normals.all)
 
     def children(self, fans: Fans) -> Ints:
         """The points that the splits just written or read have added."""
@@ -100,10 +123,32 @@ class Level:
     def open(self, fans: Fans, cuts: Cuts) -> None:
         """Ends a step of splits: moves the corners, and adds the faces."""
         children = self.children(fans)
-        self.point.all[fans.corner[cuts.moves]] = children[fans.fan[cuts.moves]]
+        moved = fans.corner[cuts.moves]
+        reshaped = corners_of(np.unique(moved // 3))
+        before = self.point.all[reshaped]
+        self.point.all[moved] = children[fans.fan[cuts.moves]]
         a, b = fans.a[fans.seat(cuts.start)], fans.b[fans.seat(cuts.start + cuts.length - 1)]
         faces = np.array([[children, fans.parents, a], [children, b, fans.parents]])
-        self.point.add(faces.transpose(2, 0, 1)[cuts.fills].ravel())
+        new = faces.transpose(2, 0, 1)[cuts.fills].ravel()
+        self.point.add(new)
+        self._count_normals(gone=before, come=np.concatenate([self.point.all[reshaped], new]))
+
+    def add_faces(self, point: Ints) -> None:
+        """Ends a step of faces. `point` is that of each new corner."""
+        self.point.add(point)
+        self._count_normals(gone=point[:0], come=point)
+
+    def _count_normals(self, gone: Ints, come: Ints) -> None:
+        """Each has the points of some faces' corners."""
+        if self._version == 1:
+            return
+        self.normals.add(np.zeros((len(self.places.all) - len(self.normals.all), 3), np.int64))
+        point = np.concatenate([gone, come])
+        a, b, c = self.places.all.take(point.reshape(-1, 3).T, 0)
+        normals = cross(b - a, c - a)
+        normals[: len(gone) // 3] *= -1
+        for axis in range(3):
+            np.add.at(self.normals.all[:, axis], point, normals[:, axis].repeat(3))
 
     def write_faces(self, writer: EntropyWriter, point: Ints, places: Ints) -> None:
         """New points are numbered in the order of their first use, and lie at `places`."""
@@ -141,53 +186,3 @@ def _closed(fans: Fans, start: Ints, length: Ints) -> Ints:
     meet: Flags = fans.a[fans.seat(ends)] == fans.b[fans.seat(ends - 1)]
     contexts: Ints = meet[0] + 2 * meet[1]
     return contexts
-
-
-class _Ring:
-    """Guesses where each child lies from the points that will surround it.
-
-    Two coordinates, across the ring, are guessed from its mean. The third is then guessed from
-    its plane. That is the one along which the ring faces most.
-    """
-
-    def __init__(self, places: Ints, fans: Fans, cuts: Cuts) -> None:
-        self._fans, self._moves = fans, cuts.moves[:, None]
-        parent = places[fans.parents]
-        hub = parent.take(fans.fan, 0)
-        a, b = places.take(fans.a, 0) - hub, places.take(fans.b, 0) - hub
-        first, last = a[fans.seat(cuts.start)], b[fans.seat(cuts.start + cuts.length - 1)]
-        self._count = fans.sums(self._moves.astype(np.int64)) + 2
-        mean = (fans.sums(a * self._moves) + last + self._count // 2) // self._count
-        self._normal = fans.sums(cross(a, b) * self._moves)
-        self._spokes, self._last, self._hub = a - mean.take(fans.fan, 0), last - mean, -mean
-        self._centre = parent + mean
-        self._neighbours = np.array([parent, parent + first, parent + last])
-
-        self.row = np.arange(len(parent))[:, None]
-        self.up = np.abs(self._normal).argmax(1)[:, None]
-        self.across = np.array([[1, 2], [0, 2], [0, 1]])[self.up[:, 0]]
-
-    def across_hints(self) -> Hints:
-        reach = self._fans.sums(np.abs(self._spokes) * self._moves)
-        reach = (reach + np.abs(self._last) + np.abs(self._hub)) // self._count
-        at = self.row, self.across
-        return self._hints(self.across, self._centre[at], reach[at], 0)
-
-    def height_hints(self, across: Ints) -> Hints:
-        normal, at = self._normal, (self.row, self.across)
-        steep = normal[self.row, self.up]
-        steep += steep == 0
-        lean = dot(normal[at], across - self._centre[at])[:, None]
-        guess = self._centre[self.row, self.up] - (2 * lean + steep) // (2 * steep)
-        off = np.abs(dot(self._spokes, normal.take(self._fans.fan, 0))) * self._moves[:, 0]
-        rough = (
-            self._fans.sums(off) + np.abs(dot(self._last, normal)) + np.abs(dot(self._hub, normal))
-        )
-        return self._hints(self.up, guess, rough[:, None] // np.abs(steep * self._count), 3)
-
-    def _hints(self, axis: Ints, guess: Ints, reach: Ints, context: int) -> Hints:
-        spread = bit_length(reach).ravel()
-        neighbours = self._neighbours[:, self.row, axis].reshape(3, -1)
-        return Hints(
-            axis.ravel(), guess.ravel(), spread, neighbours, context + (spread > 0) + (spread > 4)
-        )

@@ -1,37 +1,50 @@
 """Normals as two whole numbers each, by the octahedral map.
 
-A normal that is its triangle's own is not stored. It is marked FLAT, and the decoder works it out.
-That costs next to nothing, and stays right on the larger triangles of a coarse level.
+A normal that the geometry implies is only marked as such. That is its triangle's own or, in a
+*smooth* mesh, the mean of those around its point by their areas. A mark costs next to nothing, and
+stays right on the larger triangles of a coarse level.
 """
 
 import numpy as np
 from attrs import evolve
+from numpy.typing import NDArray
 
-from gameod.content.codecs.mesh.arrays import Floats, Ints, cross, dot, number_rows, unit_rows
-from gameod.content.codecs.shapes import Mesh, with_vertices
+from gameod.content.codecs.mesh.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    Vectors,
+    cross,
+    dot,
+    number_rows,
+    unit_rows,
+)
+from gameod.content.codecs.shapes import Mesh, with_faces, with_vertices
 
 HALF = 127
 """The numbers run from 0 to twice this, so a normal is within a degree and the axes are exact."""
-FLAT = 255
+IMPLIED = 255
 """Stands in place of both numbers."""
-_FLAT_COSINE = np.cos(np.radians(1.5))
+_IMPLIED_COSINE = np.cos(np.radians(2))
+_MOST_EXCEPTIONS = 0.2
+"""Of a smooth mesh's normals. Marks that are strewn among numbers cost more than they save."""
 
 
 def to_octahedral(normals: Floats) -> Ints:
-    """A zero normal gives FLAT."""
+    """A zero normal gives IMPLIED."""
     size = np.abs(normals).sum(1, keepdims=True)
     square = normals[:, :2] / np.maximum(size, 1e-300)
     square = np.where(normals[:, 2:] < 0, _folded(square), square)
-    codes: Ints = np.where(size > 0, np.rint(square * HALF) + HALF, FLAT).astype(np.int64)
+    codes: Ints = np.where(size > 0, np.rint(square * HALF) + HALF, IMPLIED).astype(np.int64)
     return codes
 
 
 def from_octahedral(codes: Ints) -> Floats:
-    """FLAT gives a zero normal."""
+    """IMPLIED gives a zero normal."""
     square = (codes - HALF) / HALF
     z = 1 - np.abs(square).sum(1, keepdims=True)
     normals, _ = unit_rows(np.hstack([np.where(z < 0, _folded(square), square), z]))
-    normals[(codes == FLAT).any(1)] = 0
+    normals[(codes == IMPLIED).any(1)] = 0
     return normals
 
 
@@ -41,37 +54,61 @@ def _folded(square: Floats) -> Floats:
     return folded
 
 
-def _face_codes(places: Ints, faces: Ints) -> Ints:
-    a, b, c = (places.take(faces[:, corner], 0) for corner in range(3))
-    return to_octahedral(cross(b - a, c - a).astype(np.float64))
+def without_implied_normals(mesh: Mesh, places: Ints, point: Ints) -> tuple[Mesh, bool]:
+    """With zero for each normal that the geometry implies, and whether those are the smooth ones.
 
-
-def without_flat_normals(mesh: Mesh, places: Ints) -> Mesh:
-    """With zero for each normal that all its triangles have as their own, on the grid."""
+    `places` are the vertices on the grid, and `point` is that of each corner.
+    """
     assert mesh.normals is not None
     normals, _ = unit_rows(mesh.normals)
     corners = mesh.faces.ravel()
-    own = from_octahedral(_face_codes(places, mesh.faces.astype(np.int64))).repeat(3, 0)
-    differs = (dot(own, normals[corners]) < _FLAT_COSINE) & own.any(1)
+    flat = _face_normals(places, mesh.faces).repeat(3, 0).astype(np.float64)
+    smooth = np.column_stack([np.bincount(point, column) for column in flat.T])[point]
     # Vertices that a file keeps apart must be marked alike, or a seam would open between them.
     _, group = number_rows(np.hstack([places, to_octahedral(normals)]))
-    kept = np.zeros(len(normals), np.bool_)
-    kept[group[corners[differs]]] = True
-    return evolve(mesh, normals=normals * kept[group, None])
+
+    def needed(implied: Floats) -> Flags:
+        directions, lengths = unit_rows(implied)
+        differs = (dot(directions, normals[corners]) < _IMPLIED_COSINE) & (lengths > 0)
+        groups = np.zeros(len(normals), np.bool_)
+        groups[group[corners[differs]]] = True
+        return groups[group]
+
+    kept, unless_smooth = needed(flat), needed(smooth)
+    # A zero normal is flat, so a mesh that has one cannot mark smooth ones.
+    fewer = unless_smooth.sum() < min(kept.sum(), _MOST_EXCEPTIONS * len(normals))
+    is_smooth = bool(fewer and normals.any(1).all())
+    if is_smooth:
+        kept = unless_smooth
+    elif mesh.morph_normals is not None:  # a target's offsets need a normal to add to
+        kept[:] = True
+    return evolve(mesh, normals=normals * kept[:, None]), is_smooth
 
 
-def with_flat_normals(mesh: Mesh, places: Ints) -> Mesh:
-    """With each zero normal replaced by its triangles'. A vertex splits where those differ."""
+def with_flat_normals(mesh: Mesh, everywhere: bool) -> Mesh:
+    """Gives corners whose normals are zero their triangles' own, on vertices of their own.
+
+    Unless `everywhere`, a triangle with three such corners is left, since it is lit as flat.
+    """
     assert mesh.normals is not None
-    vertex = mesh.faces.ravel().astype(np.int64)
-    flat = np.count_nonzero(mesh.normals, axis=1) == 0
-    if not flat.any():
+    flat = (np.count_nonzero(mesh.normals, axis=1) == 0).take(mesh.faces)
+    if not everywhere:
+        flat &= ~(flat[:, :1] & flat[:, 1:2] & flat[:, 2:])
+    faces, corners = np.nonzero(flat)
+    if not len(faces):
         return mesh
-    codes = _face_codes(places, mesh.faces.astype(np.int64))
-    codes[codes[:, 0] == FLAT] = HALF  # a triangle of no area may face any way
-    keys = vertex << 16 | (codes[:, 0] << 8 | codes[:, 1]).repeat(3) * flat[vertex]
-    keys, corners = np.unique(keys, return_inverse=True)
-    vertices = (keys >> 16).astype(np.intp)
-    own = from_octahedral(np.column_stack([keys >> 8 & 255, keys & 255]))
-    normals = np.where(flat[vertices, None], own, mesh.normals[vertices])
-    return evolve(with_vertices(mesh, vertices, corners), normals=normals)
+    count = len(mesh.positions)
+    own, lengths = unit_rows(_face_normals(mesh.positions, mesh.faces[faces]))
+    own[lengths < 1e-30] = 0, 0, 1  # a triangle of no area may face any way
+    new_faces = mesh.faces.copy()
+    new_faces[faces, corners] = count + np.arange(len(faces))
+    vertices = np.concatenate([np.arange(count), mesh.faces[faces, corners]])
+    split = evolve(with_vertices(mesh, vertices, new_faces), normals=np.vstack([mesh.normals, own]))
+    return with_faces(split, new_faces)
+
+
+def _face_normals(positions: Vectors, faces: NDArray[np.int32]) -> Vectors:
+    """Each is twice as long as its face's area."""
+    a, b, c = positions.take(faces.T, 0)
+    normals: Vectors = cross(b - a, c - a)
+    return normals

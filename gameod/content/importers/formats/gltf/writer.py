@@ -8,6 +8,7 @@ from attrs import evolve
 from PIL import Image
 
 from gameod.content.codecs.animation.skeleton import Skeleton
+from gameod.content.codecs.mesh.normals import with_flat_normals
 from gameod.content.codecs.shapes import Mesh, Pixels
 from gameod.content.importers.colour import srgb_to_linear, to_linear
 from gameod.content.importers.formats.gltf.glb import INDICES, VERTICES, Glb
@@ -87,6 +88,8 @@ class _Writer:
     def _arrays(self, mesh: Mesh) -> dict[str, Any]:
         """A primitive, without its material."""
         accessor = self.file.accessor
+        if mesh.normals is not None:
+            mesh = with_flat_normals(mesh, everywhere=True)
         attributes = {"POSITION": accessor(mesh.positions, VERTICES, bounds=True)}
         if mesh.normals is not None:
             attributes["NORMAL"] = accessor(mesh.normals, VERTICES)
