@@ -51,7 +51,7 @@ def friends(machine):
     host = window(homes[0], "ann", "--gateway", INTERNET, "--gateway-secret-file=secret")
     address = invite(host).invite
     bob = window(homes[1], "bob", address, "--mirror")
-    bob.expect("Your mirror stands by: 1 of the 2 friends")
+    bob.expect("Your mirror stands by: 2 guests must run a mirror, and one does")
     assert "goes on if you leave" not in host.out
     cid = window(homes[2], "cid", address, "--mirror")
     host.expect("The match goes on if you leave")

@@ -119,7 +119,7 @@ def test_a_chosen_port_is_taken_from_an_absent_host_only_by_one_with_the_secret(
     assert (site.start("d", access=site.gateway.access(7777)).problem is None) == bool(secret)
 
 
-def test_guests_take_a_few_ports_without_the_secret_until_their_host_starts_anew():
+def test_guests_take_a_few_ports_without_the_secret_until_the_party_is_over(monkeypatch):
     site = Site(secret=SECRET)
     access = site.start("host").for_guests()
     assert SECRET not in (access.secret, repr(access))
@@ -130,7 +130,11 @@ def test_guests_take_a_few_ports_without_the_secret_until_their_host_starts_anew
     assert "is not the one" in site.start("other", access=as_host).problem
     site.stop("host")
     site.start("host")
-    assert "is over" in site.start("late", access=access).problem
+    site.network.run(2)
+    assert guests[0].problem is None, "the guests play on without their host"
+    monkeypatch.setattr("gameod.gateway.gateway.PARTY_SECONDS", 1.5)
+    site.network.run(3)
+    assert all("is over" in guest.problem for guest in guests[:MAX_GUESTS])
 
 
 def test_a_lease_outlasts_a_short_outage_and_is_taken_again_after_a_long_one():

@@ -78,5 +78,5 @@ def _shortfall(room: Room) -> str:
     names.update(member.name for peer in alive for member in peer.status.linked)
     guests = len(names - {HOST})
     if guests + 1 < MIN_VOTERS:
-        return f"{guests} of the {MIN_VOTERS - 1} friends that it takes run a mirror"
-    return "the friends' mirrors have not reached each other"
+        return f"{MIN_VOTERS - 1} guests must run a mirror, and {'one' if guests else 'none'} does"
+    return "the guests' mirrors have not reached each other"
