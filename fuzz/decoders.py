@@ -23,6 +23,7 @@ from gameod.directory.claims import checked
 from gameod.directory.messages import Claim, ListedAddress, Register, RelayClaim, unwrap
 from gameod.directory.registry import Registration
 from gameod.directory.shared import SharedRegistry
+from gameod.games.brawl import Brawl
 from gameod.net import handshake
 from gameod.net.delta import apply_delta, make_delta
 from gameod.net.framing import Frames
@@ -32,8 +33,12 @@ from gameod.net.link.link import Link, Packet
 from gameod.net.message import Malformed
 from gameod.net.patches import MAX_INFLATED, patch, patched
 from gameod.net.text import printable
+from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.codec.schema import read_by_name
 from gameod.protocol.directory_client import DirectoryEnvelope
 from gameod.protocol.handshake import read_handshake
+from gameod.server.saves.format import layout_of, read_layout
+from gameod.server.store.tasks import Unreadable
 
 _KEY = bytes(32)
 _PLACES = ("127.0.0.1", 1), ("127.0.0.2", 1), 7
@@ -138,8 +143,16 @@ def _deltas(pieces):
         assert len(world := apply_delta(world, piece)) <= MAX_INFLATED
 
 
+def _saved_values(pieces):
+    """A schema as JSON, and then what was encoded by it."""
+    with contextlib.suppress(Unreadable, ValueError):
+        layout = read_layout({"layout": pieces[0]}, "layout", "the save")
+        for schema, piece in zip(layout.schemas.values(), pieces[1:], strict=False):
+            read_by_name(schema, piece)
+
+
 _DECODERS = _link, _stream, _greetings, _programmes, _fleet_records, _shards, _words, _pictures
-_DECODERS += _patches, _deltas
+_DECODERS += _patches, _deltas, _saved_values
 
 
 def _examples():
@@ -168,6 +181,9 @@ def _examples():
     yield _patches, [patch(b"", b"a world"), patch(b"a world", b"a new world")]
     yield _deltas, [make_delta(b"", bytes(2000)), make_delta(bytes(2000), bytes(1999) + b"!")]
     yield _patches, [zlib.compress(bytes(100_000), wbits=-15)]
+    brawl = Brawl()
+    world = GameCodecs(brawl).world.encode(brawl.start(brawl.rules_type(), 1))
+    yield _saved_values, [layout_of(brawl, {"world": brawl.world_type}), world]
 
 
 def seeds():

@@ -27,7 +27,7 @@ from gameod.server.results import Results, RoomResults
 from gameod.server.room_content import RoomContent
 from gameod.server.room_context import RoomContext
 from gameod.server.room_players import RoomPlayers
-from gameod.server.saves.match_saves import MatchSaves
+from gameod.server.saves.match_saves import SLICE_SECONDS, MatchSaves
 from gameod.server.saves.room_saves import RoomSaves
 from gameod.server.settings import ServerSettings
 from gameod.server.simulation.scoreboard import STOPPED
@@ -41,8 +41,6 @@ KEPT_CHAT = 20
 """Lines, for the status page."""
 MAX_SETTLING_TICKS = 90
 """A mirror whose settling is further behind stops publishing, and a quicker majority cuts it."""
-SAVING_SECONDS = 0.004
-"""Between two slices of a save."""
 UPDATES_A_SECOND = TICK_RATE // SEND_TICKS
 
 
@@ -172,7 +170,7 @@ class Room:
         failover.peers.flush(now)
         self.due = now if match and self.load.lag else now + self._sleep(tick, now)
         if self.saves.match and self.saves.match.busy:
-            self.due = min(self.due, now + SAVING_SECONDS)
+            self.due = min(self.due, now + SLICE_SECONDS)
 
     def _save(self, match: Match, now: float) -> None:
         saves = self.saves.match
@@ -192,7 +190,7 @@ class Room:
                     f"the last save could not be stored: {saves.trouble or 'no answer'}"
                 )
         self.failover.peers.flush(now)
-        self.due = now + SAVING_SECONDS
+        self.due = now + SLICE_SECONDS
 
     def _sleep(self, tick: int, now: float) -> float:
         """With nobody waiting for its events, a room does the ticks between updates in one go."""

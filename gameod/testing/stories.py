@@ -20,6 +20,7 @@ from gameod.testing.network import Conditions
 from gameod.testing.odd_copies import can_corrupt, check_differences, corrupt, restart_oddly
 from gameod.testing.once import OnceWatcher, has_unsettled
 from gameod.testing.returning import ReturningPlayer
+from gameod.testing.saving import STORE_FAULTS, StoreFaults, check_resumed
 from gameod.testing.secrecy import SecrecyWatcher
 
 PROGRESS_SECONDS = 12.0
@@ -75,11 +76,12 @@ def random_conditions(random: Random) -> Conditions:
     )
 
 
-class FaultInjector:
+class FaultInjector(StoreFaults):
     """The faults, by name. Each picks its own victims."""
 
     def __init__(self, cluster: Cluster, random: Random) -> None:
-        self._cluster, self._network, self._random = cluster, cluster.network, random
+        super().__init__(cluster, random)
+        self._network = cluster.network
 
     def _victim(self) -> str:
         return self._random.choice(sorted(self._cluster.mirrors))
@@ -257,6 +259,7 @@ def simulate(
     try:
         cluster.check()
         check_differences(cluster)
+        check_resumed(cluster)
         secrecy.check()
         once.check()
         inputs.check()
@@ -281,6 +284,8 @@ def _tell(
     teller, notes = FaultInjector(cluster, random), cluster.network.notes
     game = cluster.game
     kinds = FAULTS + ACTION_FAULTS if game.action_type or game.effect_type else FAULTS
+    if cluster.disks:  # they are drawn more often, being few
+        kinds += 2 * STORE_FAULTS
     for _ in range(faults):
         cluster.run(random.choice((0.02, 0.2, 1, 2)) * random.random())
         fault, began = random.choice(kinds), cluster.network.now

@@ -1,7 +1,8 @@
 """Turns one settled tick into the parts of a room's record, a slice at a time."""
 
+import itertools
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, TypeVar
 
 from attrs import evolve
@@ -27,9 +28,11 @@ BUCKETS = 251
 _MATCH, _PERSON = Codec(SavedMatch), Codec(SavedPerson)
 
 
-def _slices(items: Iterable[T]) -> Iterator[list[T]]:
-    whole = list(items)
-    return (whole[start : start + SLICE] for start in range(0, len(whole), SLICE))
+def _in_slices(items: Iterable[T], work: Callable[[T], object]) -> Iterator[None]:
+    for count, item in enumerate(items, 1):
+        work(item)
+        if count % SLICE == 0:
+            yield
 
 
 class Capturer:
@@ -72,14 +75,18 @@ class Capturer:
         bodies = timeline.bodies.copy() if has_bodies else {}
         return self._finish_world(parts, holdings, self._people(), bodies)
 
-    def _people(self) -> list[SavedPerson]:
+    def _people(self) -> Iterator[SavedPerson]:
+        """Those who are here now, however late it is read."""
         timeline = self._timeline
-        occupants, absent = timeline.admin_state.occupants, timeline.admin_state.absent
-        seated = [SavedPerson(n, who, occupants[n], True) for n, who in timeline.players.items()]
-        return seated + [
-            SavedPerson(number, each.player, each.occupant, False, each.since, each.reserved)
-            for number, each in absent.items()
-        ]
+        players, occupants = dict(timeline.players), dict(timeline.admin_state.occupants)
+        absent = dict(timeline.admin_state.absent)
+        return itertools.chain(
+            (SavedPerson(n, who, occupants[n], seated=True) for n, who in players.items()),
+            (
+                SavedPerson(number, each.player, each.occupant, False, each.since, each.reserved)
+                for number, each in absent.items()
+            ),
+        )
 
     def _take_scenery(self) -> None:
         scenery = self._timeline.scenery
@@ -97,18 +104,20 @@ class Capturer:
                 self._buckets[key % BUCKETS].pop(key, None)
 
     def _finish_world(
-        self, parts: Parts, holdings: dict[str, Holding], people: list[SavedPerson], bodies: Any
+        self, parts: Parts, holdings: dict[str, Holding], people: Iterable[SavedPerson], bodies: Any
     ) -> Capture:
         encoded_people: list[bytes] = []
-        for some in _slices(people):
-            yield
-            for person in some:  # a save is no place for addresses
-                person.occupant = evolve(person.occupant, address="")
-                encoded_people.append(_PERSON.encode(person))
         encoded_bodies: dict[int, bytes] = {}
-        for players in _slices(bodies):
-            yield
-            encoded_bodies |= {p: self._codecs.body.encode(bodies[p]) for p in players}
+
+        def add_person(person: SavedPerson) -> None:
+            person.occupant = evolve(person.occupant, address="")  # a save is no place for it
+            encoded_people.append(_PERSON.encode(person))
+
+        def add_body(player: int) -> None:
+            encoded_bodies[player] = self._codecs.body.encode(bodies[player])
+
+        yield from _in_slices(people, add_person)
+        yield from _in_slices(bodies, add_body)
         parts |= {format.PEOPLE: encode(encoded_people), format.BODIES: encode(encoded_bodies)}
         yield from self._encode_buckets()
         return (yield from self._finish(parts | self._item_parts, holdings))
@@ -128,13 +137,14 @@ class Capturer:
 
     def _finish(self, parts: Parts, holdings: dict[str, Holding]) -> Capture:
         known, self._profile_parts = self._profile_parts, {}
-        for ids in _slices(holdings):
-            yield
-            for id in ids:
-                holding, last = holdings[id], known.get(id)
-                part = last[1] if last and last[0] is holding else self._checked(holding)
-                self._profile_parts[id] = holding, part
-                parts[format.PROFILE + id] = part
+
+        def add_profile(id: str) -> None:
+            holding, last = holdings[id], known.get(id)
+            part = last[1] if last and last[0] is holding else self._checked(holding)
+            self._profile_parts[id] = holding, part
+            parts[format.PROFILE + id] = part
+
+        yield from _in_slices(holdings, add_profile)
         return parts
 
     def _checked(self, holding: Holding) -> bytes:

@@ -5,6 +5,7 @@ Every member has the same settled state, so each writes to its own disk and no s
 
 from collections import deque
 
+from gameod.game import TICK_RATE
 from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import Stored
 from gameod.protocol.store import Record
@@ -24,6 +25,8 @@ from gameod.server.store.tasks import Steps, Task, Unavailable, Unreadable
 
 PROVING_TICKS = 2
 """A save is written once so many more have been settled, so that it is no state that fails."""
+SLICE_SECONDS = 0.008
+"""Between two slices of a capture, so that a tick has two or three."""
 MAX_UNAGREED = 8
 """Saves that wait for the other mirrors' checksums."""
 MAX_RELEASES = 32
@@ -53,6 +56,7 @@ class MatchSaves:
         """Whether another has taken the room's lease, so that nothing more can be saved."""
         self._capturer = Capturer(game, codecs, state.timeline, rules)
         self._capture: tuple[int, Capture] | None = None
+        self._slice_at = 0.0
         self._unagreed: deque[tuple[int, Parts]] = deque(maxlen=MAX_UNAGREED)
         self._writer = SaveWriter(store.replicas, room)
         self._releases: dict[tuple[str, int], Task[None]] = {}
@@ -95,6 +99,7 @@ class MatchSaves:
         if tick % CHECKSUM_TICKS == 0:
             self._finish_capture()
             self._begin_capture()
+            self._slice_at = self._store.now + 1 / TICK_RATE  # this tick has done its share
 
     def tick(self, leads: bool, now: float) -> list[Stored]:
         """One member `leads`. Returns events for it to publish."""
@@ -103,7 +108,9 @@ class MatchSaves:
             self._writer.tick(replicas.names, now)
             self._problem = self._writer.problem
             return []
-        self._continue_capture()
+        if now >= self._slice_at:
+            self._slice_at = now + SLICE_SECONDS
+            self._continue_capture()
         agreed = min(self._match.agreed, self._timeline.tick - PROVING_TICKS)
         while self._unagreed and self._unagreed[0][0] <= agreed:
             self._writer.offer(*self._unagreed.popleft(), writer=replicas.me)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from gameod.game import AnyGame, Game, Outcome, Simulation
 from gameod.net.message import Malformed
 from gameod.protocol.codec.game_codec import GameCodecs, WrongType
+from gameod.protocol.codec.profiles import profile_codec
 from gameod.protocol.events import Member, Move, Range
 from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.testing.checking.probe import DeterminismProbe, Site, own_modules, quoted
@@ -37,6 +38,7 @@ class _Tick(NamedTuple):
     bodies: dict[int, Any]
     scenery: dict[int, Any]
     """The items that changed."""
+    profiles: dict[int, Any]
 
 
 def _told(outcome: Outcome) -> str:
@@ -128,7 +130,11 @@ class StoryChecker:
             outcomes = [_told(outcome) for outcome in timeline.step(self._streams).outcomes]
             scenery = {k: timeline.scenery.get(k) for k in timeline.scenery._take_changes()}
             world = codecs.world.encode(timeline.world)
-            yield _Tick(outcomes, world, dict(timeline.bodies), scenery)
+            yield _Tick(outcomes, world, dict(timeline.bodies), scenery, self._profiles(timeline))
+
+    def _profiles(self, timeline: SettledTimeline) -> dict[int, Any]:
+        codec, profiles = profile_codec(self._game), timeline.profiles
+        return {player: codec.decode(codec.encode(profiles[player])) for player in profiles}
 
     def _roll_back(self, timeline: SettledTimeline) -> None:
         """As a client does: step a copy ahead, throw it away, and go on from another copy."""
@@ -154,6 +160,7 @@ class StoryChecker:
                     difference("world", *worlds)
                     or difference("bodies", ours.bodies, theirs.bodies)
                     or difference("scenery", ours.scenery, theirs.scenery)
+                    or difference("profiles", ours.profiles, theirs.profiles)
                     or difference("outcomes", ours.outcomes, theirs.outcomes)
                 ):
                     return tick, change

@@ -4,6 +4,7 @@ import pytest
 
 from gameod.client.picture import Status
 from gameod.net.address import Address
+from gameod.server.saves import grants
 from gameod.testing import check_game
 from gameod.testing.disks import SimulatedDisk
 from tests.clusters import notes
@@ -18,6 +19,11 @@ from tests.server.saves.market import (
 )
 
 GAMES = pytest.mark.parametrize("game", [Fair(), Bazaar()], ids=["game", "simulation"])
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(grants, "PATIENCE_SECONDS", 3)
 
 
 @GAMES
@@ -57,8 +63,9 @@ def test_check_game_takes_profiles(game):
     check_game(Harmless(), stories=2, seconds=1)
 
 
+@pytest.mark.usefixtures("impatient")
 def test_it_follows_its_player_to_another_room_once_she_has_left():
-    c = market()
+    c = market(mirrors=2)
     ada = enter(c, "ada")
     ada.act(Give())
     assert "in use in another room" in enter(c, "ada", "b", "attic").problem
@@ -116,9 +123,10 @@ def test_a_game_with_profiles_alone_keeps_them_and_not_its_world():
     assert (ada.profile.coins, ada.nearby.world.chest) == (minted("ada")[1:], [])
 
 
+@pytest.mark.usefixtures("impatient")
 def test_while_the_store_is_down_the_match_goes_on_and_nobody_gets_an_empty_profile():
     store = SimulatedDisk(shared=True)
-    c = market(store=store)
+    c = market(mirrors=2, store=store)
     ada, bob = enter(c, "ada"), enter(c, "bob")
     bob.leave()
     c.run(2)
@@ -135,6 +143,7 @@ def test_while_the_store_is_down_the_match_goes_on_and_nobody_gets_an_empty_prof
     assert enter(c, "bob").profile.coins == minted("bob")
 
 
+@pytest.mark.slow
 def test_a_group_that_is_cut_off_gives_up_its_trades_when_another_takes_a_profile():
     c = two_groups()
     ada, bob = enter(c, "ada"), enter(c, "bob")
@@ -151,6 +160,7 @@ def test_a_group_that_is_cut_off_gives_up_its_trades_when_another_takes_a_profil
     assert "in use in another room" in ada.problem
 
 
+@pytest.mark.usefixtures("impatient")
 def test_a_room_and_a_player_wait_until_a_majority_of_the_configured_mirrors_is_there():
     c = market()
     ada = enter(c, "ada", "c")
@@ -162,6 +172,7 @@ def test_a_room_and_a_player_wait_until_a_majority_of_the_configured_mirrors_is_
     assert enter(c, "bob", "c").nearby.world.chest == ["ada0"]
 
 
+@pytest.mark.slow
 def test_an_empty_disk_and_a_stale_one_do_not_outvote_the_one_that_has_the_saves():
     c = market()
     c.expect_whole(5)
@@ -176,7 +187,7 @@ def test_an_empty_disk_and_a_stale_one_do_not_outvote_the_one_that_has_the_saves
     c.wipe("b")
     c.start("b")
     c.start("c")
-    c.run(20)
+    c.run(6)
     assert timeline(c) is None
     assert "has to catch up" in notes(c, "b")
     c.start("a")
@@ -186,6 +197,7 @@ def test_an_empty_disk_and_a_stale_one_do_not_outvote_the_one_that_has_the_saves
     assert timeline(c).world.chest == ["ada0"]
 
 
+@pytest.mark.slow
 def test_an_operator_exports_and_deletes_one_players_data():
     class Scored(Fair):
         def scores(self, world):

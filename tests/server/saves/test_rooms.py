@@ -80,6 +80,7 @@ def test_an_opened_room_comes_back_with_its_password_and_its_rules():
     assert (ada.nearby.world.chest, ada.nearby.world.rules.fee) == (["ada0"], 3)
 
 
+@pytest.mark.slow
 def test_a_room_that_closed_when_empty_is_there_when_it_is_opened_again():
     c = market(mirrors=1)
     ada = enter(c, "ada", room="attic")
@@ -110,8 +111,9 @@ def test_the_world_has_the_rules_that_the_server_is_restarted_with():
     assert (timeline(c).world.rules.fee, timeline(c).world.chest) == (2, ["ada0"])
 
 
+@pytest.mark.slow
 def test_an_action_that_raises_costs_the_room_only_a_moment():
-    c = forgiving()
+    c = forgiving(mirrors=2)
     ada, eve = enter(c, "ada"), enter(c, "eve", "b")
     ada.act(Give())
     for strikes in 1, 2:
@@ -158,16 +160,19 @@ def test_a_mirror_whose_state_is_wrong_does_not_save_it():
 
 
 @pytest.mark.parametrize(("game", "rules"), [(Racing(), QUICK), (Brawl(), [])])
-@pytest.mark.parametrize("killed", [True, False])
+@pytest.mark.parametrize("killed", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_a_match_goes_on_with_its_scores(game, rules, killed):
     c = Cluster(game, rules=[*rules, *ENDLESS], conditions=NEAR, saves=True, bots=1)
     ada = c.join("a", "ada", machine="ada", skill=2).node
     assert c.network.run_until(lambda: ada.me and timeline(c).players.get(ada.me), 10)
-    c.run(3)
+    c.run(1.5)
     c.admin("a", "score", "ada", "29")
     c.run(1)
     number = ada.me
-    ada.leave() if killed else stop_all(c)
+    if killed:
+        c.network.stop(c.players.pop())
+    else:
+        stop_all(c)
     restart(c)
     ada = c.join("b", "ada", machine="ada", skill=2).node
     c.expect_whole(10)
@@ -179,6 +184,7 @@ def test_a_match_goes_on_with_its_scores(game, rules, killed):
     c.check()
 
 
+@pytest.mark.slow
 def test_a_match_begins_anew_with_other_rules_or_without_its_store():
     c = Cluster(Racing(), 1, rules=[*QUICK, *ENDLESS], conditions=NEAR, saves=True, bots=2)
     assert c.network.run_until(lambda: timeline(c) and any(timeline(c).world.scores.values()), 30)

@@ -1,0 +1,164 @@
+"""Whatever is killed and whenever, no coin is doubled or gone, and at most a second is lost."""
+
+from random import Random
+
+import pytest
+
+from gameod.client.picture import Status
+from gameod.game import TICK_RATE
+from gameod.net.address import Address
+from gameod.server.store.store import Store
+from gameod.testing import Conditions
+from gameod.testing.saving import StoreFaults, check_resumed
+from gameod.testing.stories import simulate
+from tests.server.saves.clusters import enter, market, restart, stop_all, timeline, two_groups
+from tests.server.saves.market import Bazaar, Fair, minted
+
+NAMES = "ada", "bob", "cyd"
+
+
+def coins(room):
+    return sorted([*room.world.chest, *(c for each in room.profiles.values() for c in each.coins)])
+
+
+def rejoin(c, players, address):
+    for name in NAMES:
+        if name not in players or players[name].status is Status.CLOSED:
+            players[name] = c.join(address(), name, machine=name, skill=1).node
+
+
+def kill_all(times, seed):
+    """Every tenth time one mirror has missed the last, and every tenth another has no disk."""
+    c, random, players = market(seed=seed, conditions=Conditions(latency=0.01)), Random(seed), {}
+    faults, most_lost = StoreFaults(c, random), 0
+    for turn in range(times):
+        if turn % 10 == 1:
+            c.kill(random.choice(c.names))
+        rejoin(c, players, lambda: random.choice(sorted(c.mirrors)))
+        assert c.network.run_until(lambda: timeline(c) and len(timeline(c).profiles) == 3, 20)
+        c.run(random.uniform(0, 1.2))
+        if turn % 10 == 3:
+            faults.empty_disk()
+        match = list(c.history.matches.values())[-1]
+        faults.blackout()
+        assert c.network.run_until(
+            lambda m=match: list(c.history.matches.values())[-1] is not m, 20
+        )
+        first = list(c.history.matches.values())[-1].decisions[1]
+        most_lost = max(most_lost, max(match.reached.values(), default=0) - (first.view.at - 1))
+        assert c.network.run_until(lambda: timeline(c) and len(timeline(c).profiles) == 3, 20)
+        assert coins(timeline(c)) == minted(*NAMES)
+    assert most_lost <= TICK_RATE
+    assert timeline(c).world.trades > times
+    check_resumed(c)
+    return c, most_lost
+
+
+def test_a_few_power_cuts():
+    kill_all(4, seed=1)
+
+
+@pytest.mark.slow
+def test_two_hundred_power_cuts():
+    c, _ = kill_all(200, seed=2)
+    assert sum(disk.lost_writes for disk in c.disks.values()) > 0
+
+
+def roam(c, places, seed, turns):
+    """The players try every place, also while they are in another, and things fail meanwhile."""
+    random, clients = Random(seed), []
+    for _ in range(turns):
+        name, address = random.choice(NAMES), random.choice(places)
+        for other in clients:
+            here = (other[1].room == address.room and len(places) > 2) or other[1] == address
+            if other[0] == name and (here or random.random() < 0.7):
+                other[2].leave()
+        clients = [other for other in clients if other[2].status is not Status.CLOSED]
+        c.run(random.choice((0.3, 1.5)))
+        clients.append((name, address, c.join(address, name, machine=name, skill=1).node))
+        c.run(random.uniform(0, 1))
+        yield random
+    for _, _, client in clients:
+        client.leave()
+    c.run(10)
+
+
+def audit(c, rooms):
+    """Everyone comes to the first room. Second clients had coins of their own, with a space."""
+    for name in NAMES:
+        assert enter(c, name, *rooms[0]).profile
+    found = coins(c.mirrors[rooms[0][0]].node.rooms.named(rooms[0][1]).timeline)
+    for number, (mirror, room) in enumerate(rooms[1:]):
+        found += enter(c, f"auditor{number}", mirror, room).nearby.world.chest
+    for name in NAMES:
+        found += enter(c, name, *rooms[0]).profile.coins
+    return sorted(coin for coin in found if " " not in coin)
+
+
+def two_rooms(seed, turns):
+    c = market(seed=seed)
+    places = [Address(mirror, room=room) for mirror in "ab" for room in ("main", "attic")]
+    for random in roam(c, places, seed, turns):
+        if random.random() < 0.25:
+            StoreFaults(c, random).blackout()
+    return audit(c, [("a", "main"), ("b", "attic")])
+
+
+def two_groups_apart(seed, turns):
+    c = two_groups(seed=seed)
+    for random in roam(c, [Address("a"), Address("b")], seed, turns):
+        name, chance = random.choice(c.names), random.random()
+        if chance < 0.15:
+            c.kill(name)
+            c.start(name, peers=(), group=name)
+        elif chance < 0.4:
+            disk = c.mirrors[name].node.settings.disk
+            disk.cut_off = True
+            c.network.at(c.network.now + 9, lambda disk=disk: setattr(disk, "cut_off", False))
+    return audit(c, [("a", "main"), ("b", "main")])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("story", [two_rooms, two_groups_apart])
+def test_players_who_are_in_two_places_at_once_double_nothing(story):
+    assert story(seed=1, turns=20) == minted(*NAMES)
+
+
+@pytest.mark.slow
+def test_a_profile_that_is_taken_without_fencing_its_room_would_be_noticed(monkeypatch):
+    def no_new_lease(self, seen):
+        is_room = "/room/" in seen.key and seen.promised.number
+        return (yield from acquire(self, seen)) if not is_room else seen.promised
+
+    acquire = Store.acquire
+    monkeypatch.setattr(Store, "acquire", no_new_lease)
+    assert any(two_groups_apart(seed, turns=20) != minted(*NAMES) for seed in range(1, 4))
+
+
+@pytest.mark.slow
+def test_a_mirror_that_was_down_for_long_catches_up_and_can_stand_in():
+    c = market()
+    c.expect_whole(5)
+    c.kill("c")
+    for name in NAMES:
+        client = enter(c, name, skill=1)
+        c.run(3)
+        client.leave()
+    c.run(3)
+    chest = list(timeline(c).world.chest)
+    stop_all(c)
+    restart(c, "ac")
+    assert timeline(c).world.chest == chest
+    c.run(5)
+    stop_all(c)
+    c.wipe("a")
+    c.wipe("b")
+    restart(c)
+    assert audit(c, [("a", "main")]) == minted(*NAMES)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_the_simulators_stories_have_the_stores_faults(seed):
+    report = simulate([Fair(), Bazaar()][seed], seed, mirrors=3, faults=5)
+    assert report.violation is None, "\n".join(report.story)
