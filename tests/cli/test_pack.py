@@ -16,7 +16,7 @@ from gameod.content.pack import builder
 from gameod.content.pack.file import Pack, read_pack, write_pack
 from gameod.content.pack.scene import PackScene
 from tests.content.importers.studio import TOWER, furnish
-from tests.content.samples import ASSETS, decibels, needs_assets, photo
+from tests.content.samples import ASSETS, animated_pack, decibels, needs_assets, photo
 
 
 @pytest.fixture
@@ -117,6 +117,13 @@ def test_inspect_counts_the_records_of_the_pack(gameod):
     assert report["records"] == sum(len(unit.records) for unit in units)
     assert report["base_bytes"] == sum(len(unit.records[0]) for unit in units)
     assert f"{report['texture_bytes']:,}" in gameod("inspect a.pack")
+
+
+def test_inspect_lists_what_a_view_can_name_in_an_animated_model(gameod):
+    write_pack(animated_pack(rings=3, sides=3), "a.pack")
+    arm = json.loads(gameod("inspect a.pack --json"))["names"]["arm"]
+    assert (arm["nodes"], arm["morphs"]) == (["upper", "lower"], ["flex"])
+    assert "clips of arm: idle, bend, swing, wave" in gameod("inspect a.pack")
 
 
 def test_a_missing_texture_is_only_a_warning(gameod):

@@ -87,6 +87,11 @@ def _show_pack(report: dict[str, Any]) -> None:
         console.print("", names)
     if (more := len(report["names"]) - _MOST_NAMES) > 0:
         console.print(f"and {more:,} more names, which --json lists")
+    for name, unit in list(report["names"].items())[:_MOST_NAMES]:
+        for field in ("clips", "nodes", "morphs"):
+            if unit.get(field):
+                listing = ", ".join(map(printable, unit[field]))
+                console.print("", f"{field} of {printable(name)}: {listing}", sep="\n")
 
 
 def _table(*columns: Column | str) -> Table:

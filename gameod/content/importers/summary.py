@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from gameod.content.codecs.unit import Kind
+from gameod.content.codecs.animation.rig_codec import decode_rig
+from gameod.content.codecs.unit import Kind, Unit
 from gameod.content.pack.file import Pack
+from gameod.net.message import Malformed
 
 
 def summarise(pack: Pack) -> dict[str, Any]:
@@ -21,12 +23,14 @@ def summarise(pack: Pack) -> dict[str, Any]:
     setting, names = pack.scene.setting, {}
     labelled = {**setting.preload, **pack.scene.names}
     for name in set(labelled.values()):
-        parts = pack.model(name).units if pack.units[name].kind is Kind.MODEL else ()
-        needed = {name, *parts}
+        model = pack.model(name) if pack.units[name].kind is Kind.MODEL else None
+        needed = {name, *(model.units if model else ())}
         names[name] = {
             "kind": pack.units[name].kind.name.lower(),
             "bytes": sum(sizes[each] for each in needed),
         }
+        if model and model.rig:
+            names[name] |= {"clips": list(model.clips), **_rig_names(pack.units[model.rig])}
     return {
         "format_version": pack.version,
         "geometry_bytes": kinds["mesh"]["bytes"] + kinds["nurbs"]["bytes"],
@@ -44,3 +48,13 @@ def summarise(pack: Pack) -> dict[str, Any]:
             for label, name in labelled.items()
         },
     }
+
+
+def _rig_names(rig: Unit) -> dict[str, list[str]]:
+    """Like any unit's body, a damaged one is for those who decode it to report."""
+    try:
+        nodes = decode_rig(rig.bodies()).nodes
+    except Malformed:
+        nodes = ()
+    morphs = dict.fromkeys(name for node in nodes for name in node.morphs)
+    return {"nodes": [node.name for node in nodes], "morphs": list(morphs)}
