@@ -50,6 +50,7 @@ _PARSERS = {
     "gateway": {
         "gateway": "client fair_share gateway lease reservations wire",
     },
+    "web": {"web": "http noise websocket"},
     "records": {
         "content/codecs": "files unit",
         "content/codecs/animation": "clip_records curves rig_codec skeleton",
