@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.interpolate import CubicHermiteSpline, interp1d
 
 from gameod.content.codecs.animation import clip_encoder, clip_records
 from gameod.content.codecs.animation.clip_encoder import encode_clip
@@ -32,14 +31,18 @@ WAVE = encode_clip(SKELETON, ARM_CLIPS["wave"])
     st.sampled_from([1e-6, 1, 1e9]),
 )
 def test_a_curve_is_kept_to_its_precision_at_any_time(seed, count, interpolation, size):
+    splines = pytest.importorskip("scipy.interpolate")
     random = np.random.default_rng(seed)
     seconds = random.integers(1, 9, count).cumsum() / 24
     into, values = random.normal(0, size, (2, count, 3))
     if interpolation == "cubic":
-        rows, wanted = np.stack([into, values, into], 1), CubicHermiteSpline(seconds, values, into)
+        rows, wanted = (
+            np.stack([into, values, into], 1),
+            splines.CubicHermiteSpline(seconds, values, into),
+        )
     else:
         kind = "previous" if interpolation == "step" else "linear"
-        rows, wanted = values, interp1d(seconds, values, kind, axis=0)
+        rows, wanted = values, splines.interp1d(seconds, values, kind, axis=0)
     bodies = encode_clip(
         SKELETON, [Keyframes("lower", "translation", seconds, rows, interpolation)]
     )
