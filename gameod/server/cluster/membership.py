@@ -171,13 +171,18 @@ class Membership:
             turn += MAX_PAUSE_SECONDS
         retry = RETRY_SECONDS + 2 * max((peer.link.timeout for peer in self.members), default=0)
         retry *= min(max(view_change.attempts, 1), MAX_BACKOFF)
-        if waited < (0 if leaving else turn) or now - view_change.active_at < retry + turn:
+        gives_up = any(view_change.waited_for(member, now) for member in set(view.members) - keep)
+        is_early = now - view_change.active_at < retry + turn and not gives_up
+        if waited < (0 if leaving else turn) or is_early:
             return False
         view_change.propose(keep, joiners, int(time * TICK_RATE), now)
         return True
 
     def _healthy(self, match: Match, time: float, now: float) -> list[Peer]:
-        """The members in reach that have not lagged for long. A new view or a silence forgives."""
+        """The members in reach that have not lagged, or held up a ballot, for long.
+
+        A new view or a silence forgives.
+        """
         healthy, behind = [], {}
         time = min(time, (match.frontier + 1) / TICK_RATE)  # all may lag alike under one load
         for peer in self.members:
@@ -186,7 +191,9 @@ class Membership:
             resending = link.timing.least_rtt * (1 + TRIPS_AT_FULL_LOSS * link.congestion.loss)
             if age > BEHIND_SECONDS + resending and peer.member not in match.view_change.frozen:
                 behind[key] = self._behind_since.get(key, now)
-            if now - behind.get(key, now) <= self._max_lag_seconds + resending:
+            lagged = now - behind.get(key, now)
+            held_up = match.view_change.waited_for(peer.member, now) - BEHIND_SECONDS
+            if max(lagged, held_up) <= self._max_lag_seconds + resending:
                 healthy.append(peer)
         self._behind_since = behind
         return healthy

@@ -37,6 +37,8 @@ class _Proposal:
     joiners: list[Member]
     earlier: tuple[Ballot, Decision] | None
     promises: dict[Member, Promise] = Factory(dict)
+    quorum_at: float | None = None
+    """When a quorum had promised, if the ballot then had to wait for the rest of those kept."""
     decision: Decision | None = None
     accepted: set[Member] = Factory(set)
 
@@ -74,6 +76,15 @@ class ViewChange:
         prepare = Prepare(ballot, sorted(keep), frontiers, earlier[0] if earlier else None)
         self._proposal = _Proposal(prepare, joiners, earlier)
         self._broadcast(prepare, now)
+
+    def waited_for(self, member: Member, now: float) -> float:
+        """How long this member's ballot has been held up by that one's missing promise."""
+        proposal = self._proposal
+        if not proposal or proposal.quorum_at is None or proposal.decision:
+            return 0
+        awaited = member in proposal.prepare.keep and member not in proposal.promises
+        is_latest = self.promised == proposal.prepare.ballot
+        return now - proposal.quorum_at if awaited and is_latest else 0
 
     def receive(self, sender: Member, vote: Vote, now: float) -> None:
         if vote.ballot.view != self._view.number or sender not in self._view.members:
@@ -125,6 +136,7 @@ class ViewChange:
         elif voters.issuperset(proposal.prepare.keep):  # so it knows what each survivor lacks
             proposal.decision = self._draft(proposal)
         else:
+            proposal.quorum_at = now if proposal.quorum_at is None else proposal.quorum_at
             return
         self._broadcast(Accept(vote.ballot, proposal.decision), now)
 

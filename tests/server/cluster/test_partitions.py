@@ -100,3 +100,14 @@ def test_a_lost_mirror_is_cut_though_the_only_other_voter_lags_on_a_narrow_link(
     c.run(2)
     c.kill("a")
     assert c.network.run_until(lambda: c.match("b").view.number > 1, 40)
+
+
+def test_a_mirror_whose_votes_are_stuck_does_not_hold_up_the_cut_of_a_lost_one():
+    c = cluster(5, bots=1)
+    c.expect_whole(5)
+    c.mirrors["b"].node.room.failover.match.view_change._send_to_peer = lambda member, vote: None
+    c.kill("e", machine=True)
+    c.run(1)
+    stalled_at = c.settled("a")
+    assert c.network.run_until(lambda: c.settled("a") > stalled_at + 60, 6)
+    c.check()
