@@ -67,7 +67,7 @@ class LeaseHolder(Dialler):
     ) -> None:
         super().__init__(endpoint, access.address, known, REDIAL, random)
         self._access, self._fingerprint, self._dial_back = access, fingerprint, dial_back
-        self._key, self._new_seed = PlayerKey(seed), lambda: random.randbytes(SEED_BYTES)
+        self._key, self._random_bytes = PlayerKey(seed), random.randbytes
         self._party = access.party or random.randbytes(8).hex()
         self.granted: LeaseGranted | None = None
         """The newest, which players may go on using while only the stream is lost."""
@@ -143,7 +143,7 @@ class LeaseHolder(Dialler):
         elif isinstance(message, VisitorWaiting):
             self._fetch(message, now)
         elif isinstance(message, LeaseTaken):
-            self._key, self.granted = PlayerKey(self._new_seed()), None
+            self._key, self.granted = PlayerKey(self._random_bytes(SEED_BYTES)), None
             self.failed(connection, Farewell("another host has the same key", final=False), now)
         elif not isinstance(message, LeaseRenewal):
             raise Malformed("not a gateway's message")
