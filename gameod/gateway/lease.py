@@ -116,6 +116,8 @@ class Lease:
         self._tell_host, self._is_crowded = tell_host, is_crowded
         self._inward = TokenBucket(quota.rate, quota.rate, now)
         self._outward = TokenBucket(quota.rate, quota.rate, now)
+        self._stream_debts = {True: 0.0, False: 0.0}
+        """Inward and outward: what streams had read before they could be paused."""
         self._keepalives = TokenBucket(KEEPALIVE_RATE, KEEPALIVE_RATE, now)
         self._visits = AddressBuckets(VISIT_RATE, VISIT_BURST, most=quota.connections)
         self._host: _HostPath | None = None
@@ -197,11 +199,13 @@ class Lease:
     def charge(self, size: int, inward: bool, now: float) -> bool:
         """Count a stream's bytes. If it returns false, stop reading until it is true for 0."""
         bucket = self._inward if inward else self._outward
-        left = bucket.left(now) - size
-        bucket.spend(size)
+        owed = self._stream_debts[inward] + size
+        paid = min(owed, max(bucket.left(now) - STREAM_RESERVE * self._quota.rate, 0))
+        bucket.spend(paid)
+        self._stream_debts[inward] = owed - paid
         self.bytes += size
         self._traffic.bytes += size
-        return left >= STREAM_RESERVE * self._quota.rate
+        return paid == owed
 
     def _make_room(self, address: str) -> bool:
         if len(self._streams) < self._quota.connections and not self._is_crowded(self):

@@ -103,10 +103,13 @@ def test_neither_a_flood_nor_a_download_takes_the_other_players_share():
     while port.lease.charge(1000, inward=False, now=0):
         downloaded += 1000
     assert downloaded == 50_000
+    assert not port.lease.charge(1_000_000, inward=False, now=0), "many streams read at once"
     assert port.send(b"command", ANN)
     updates = sum(len(port.send(port.header(ANN) + bytes(910), HOST)) for _ in range(500))
-    assert updates == 49
+    assert updates == 50
     assert port.send(port.header(ANN) + bytes(910), HOST, now=0.1)
+    resumed = next(tenth for tenth in range(1, 999) if port.lease.charge(0, False, tenth / 10))
+    assert 100 < resumed < 110
 
 
 def test_an_address_that_fills_the_port_makes_way_for_others():
