@@ -18,6 +18,8 @@ REACH = 2 * TILE
 REGROW_TICKS = 12 * TICK_RATE
 MAX_OFFERS, MAX_OWN_OFFERS = 8, 2
 WILD_PLOTS = 60
+BOT_HOUSES, BOT_GOODS = 3, 40
+"""A bot is content with so many. In a world that lasts, it would otherwise take all the land."""
 
 Good = Literal["wood", "stone", "grain"]
 Building = Literal["path", "fence", "house", "mill"]
@@ -139,8 +141,7 @@ class Hamlet(Simulation[Land, Walk]):
         world.places = {p: walked(world.places[p], keys) for p, keys in step.inputs.items()}
         world.renown = {player: world.renown[player] for player in step.players}
         for player, action in step.actions:
-            if player in step.players:
-                act(world, step, player, action)
+            act(world, step, player, action)
         for player, who in step.players.items() if world.owed else ():
             for good, amount in world.owed.pop(who.id, {}).items():
                 step.profiles[player].goods[good] += amount
@@ -164,11 +165,12 @@ class Hamlet(Simulation[Land, Walk]):
             for action in bargains(nearby.world, settler, nearby.players[bot.player].id):
                 bot.act(action)
         here = place[0] // TILE, place[1] // TILE
-        if can_pay(settler, COSTS["house"]) and key_of(here) not in nearby.scenery:
+        may_build = settler.renown < BOT_HOUSES and key_of(here) not in nearby.scenery
+        if may_build and can_pay(settler, COSTS["house"]):
             bot.act(Build(here, "house"))
         plots = nearby.scenery.values()
         ripe = [plot.tile for plot in plots if not plot.owner and plot.ripe_at <= nearby.tick]
-        if not ripe:
+        if not ripe or sum(settler.goods.values()) > BOT_GOODS:
             return Walk()
         tile = min(ripe, key=lambda tile: distance(place, tile))
         if distance(place, tile) <= TILE:

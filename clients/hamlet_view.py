@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import deque
 from collections.abc import Iterator
 from random import Random
 
@@ -31,7 +32,7 @@ from hamlet import (
 )
 from pygame import Rect, Surface
 
-from gameod.game import Outcome
+from gameod.game import TICK_RATE, Outcome
 from gameod.sketch import Keys, Scene, Sketch, draw_text, melody, noise
 
 FIELD = Rect(0, 0, COLUMNS * TILE, ROWS * TILE)
@@ -46,6 +47,7 @@ OFFER_FIELDS = {
 }
 OFFER_BUTTON = Rect(LEFT + 170, 280, 62, 28)
 MOST_OFFERED = 9
+NEWS_TICKS = 6 * TICK_RATE
 
 INK, PAPER, BUTTON, CHOSEN = (58, 44, 34), (238, 226, 198), (222, 206, 170), (250, 214, 120)
 FADED, WOOD, STONE, STRAW = (150, 136, 116), (128, 86, 50), (150, 152, 160), (232, 196, 84)
@@ -120,12 +122,13 @@ def listing_rect(row: int) -> Rect:
 class HamletSketch(Sketch):
     size = FIELD.width + PANEL.width, FIELD.height
     tagline = "Gather, trade and build. It is all still here tomorrow."
-    hidden = ("scores",)
+    hidden = "scores", "news"  # the window would put them over the panel
     zoom = 1
 
     def __init__(self) -> None:
         self.building: Building = "house"
         self.offer = Offer("wood", 3, "stone", 2)
+        self.recent: deque[Outcome] = deque(maxlen=3)
 
     def command(self, keys: Keys) -> Walk:
         return Walk(keys.x, keys.y)
@@ -170,6 +173,7 @@ class HamletSketch(Sketch):
             pygame.draw.ellipse(screen, (70, 112, 58), (x - 9, y + 8, 18, 7))
             pygame.draw.rect(screen, scene.colours[player], (x - 7, y - 3, 14, 15), border_radius=5)
             pygame.draw.circle(screen, (244, 208, 172), (x, y - 8), 6)
+        self._draw_news(screen, scene)
         screen.fill(PAPER, PANEL)
         settler = scene.profile or Settler()
         if scene.profile:
@@ -177,6 +181,14 @@ class HamletSketch(Sketch):
         self._draw_market(screen, scene, settler)
         for cue in scene.cues:
             scene.play(SOUNDS[cue.type], scene.places.get(cue.actors[0]))
+
+    def _draw_news(self, screen: Surface, scene: LandScene) -> None:
+        self.recent += filter(self.news, scene.outcomes)
+        fresh = [each for each in self.recent if 0 <= scene.tick - each.tick < NEWS_TICKS]
+        for row, outcome in enumerate(fresh):
+            draw_text(
+                screen, self.news(outcome), (FIELD.right - 8, 6 + 20 * row), 15, anchor="topright"
+            )
 
     def _draw_pointer(self, screen: Surface, scene: LandScene) -> None:
         place = scene.world.places.get(scene.me or 0)

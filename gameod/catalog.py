@@ -114,6 +114,8 @@ def _module_at(path: Path) -> ModuleType:
     for module in list(sys.modules.values()):
         file = getattr(module, "__dict__", {}).get("__file__") or ""
         if file.endswith(path.name) and Path(file).resolve() == path:
+            if module.__name__ == "__main__":  # or its sketch would import other classes by name
+                sys.modules.setdefault(path.stem, module)
             return module
     _search(path.parent)
     name = path.stem

@@ -25,6 +25,10 @@ def room_key(game: str, group: str, room: str) -> str:
     return f"{game}/room/{group}/{room}"
 
 
+def is_room(key: str) -> bool:
+    return "/room/" in key
+
+
 def profile_key(game: str, id: str) -> str:
     return f"{game}/profile/{id}"
 

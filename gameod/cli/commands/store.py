@@ -12,6 +12,7 @@ from gameod.daemons.store.database import Database, Sqlite
 from gameod.daemons.store.opening import postgres
 from gameod.errors import explained
 
+_SHOWN = "game", "group", "room", "saved", "profiles", "bytes"
 _STORE = "a server's state folder, one file of its saves/, a backup, or postgresql://..."
 
 
@@ -40,7 +41,8 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(found))
     else:
-        show(found)
+        rows = [{key: row[key] for key in _SHOWN} for row in found["saves"]]
+        show({**found, "saves": rows})
     if found["problems"]:
         raise Failure(found["problems"][0])
     return 0
@@ -85,22 +87,14 @@ def _restore(store: str, file: Path) -> None:
 
 
 def _restore_file(backup: Database, path: Path) -> None:
-    """The old file may be damaged, and may be wanted again, so it is set aside unread."""
     if path.suffix != files.SUFFIX:
         raise Failure(f"{path} is no store's file, whose name ends in {files.SUFFIX}")
     if path.exists() and path.samefile(backup.name):
         raise Failure(f"{path} is the backup itself")
     with explained(f"cannot restore {path}"):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with contextlib.closing(files.FileLock(path)):
-            partial = path.with_suffix(".partial")
-            partial.unlink(missing_ok=True)
-            try:
-                with contextlib.closing(Sqlite(partial)) as database:
-                    backups.restore(backup, database)
-                aside = files.set_aside(path)
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
-    print(f"{path} is restored" + (f", and what it held is in {aside.name}" if aside else ""))
+    kept = ", and its old file is beside it as .replaced-N" if path.exists() else ""
+    with contextlib.closing(files.FileLock(path)), files.replacing(path) as database:
+        backups.restore(backup, database)
+    print(f"{path} is restored{kept}")
     print("if it has mirrors, restore each of them too before you start any")

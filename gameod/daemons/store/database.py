@@ -51,7 +51,9 @@ class Database(abc.ABC):
     """One connection. Its methods raise StoreError."""
 
     name: str
-    """For people."""
+    """For the operator."""
+    short_name: str
+    """Without its place, which is not for players."""
     shared: bool
     """Whether others write to it too."""
     row_lock: str
@@ -120,13 +122,16 @@ class Sqlite(Database):
 
     def __init__(self, path: Path | None, create: bool = True) -> None:
         self.name = str(path or "the store")
+        self.short_name = path.name if path else self.name
         self._address = path.absolute().as_uri() if path else "file::memory:"
-        self._connection: sqlite3.Connection | None = self._connect("rwc" if create else "rw")
+        self._connection: sqlite3.Connection | None = self._connect("rwc" if create else "ro")
         try:
             self._prepare(create)
         except StoreError:
             self.close()
             raise
+        if not create:
+            self.close()  # one that could write would fold the log into even a damaged file
 
     def _connect(self, mode: str) -> sqlite3.Connection:
         try:

@@ -1,12 +1,14 @@
 """Which file of a state folder is a mirror's store, and the lock that keeps others out of it."""
 
+import contextlib
 import glob
 import itertools
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from gameod.daemons.store.database import StoreError
+from gameod.daemons.store.database import Sqlite, StoreError
 from gameod.errors import explained
 
 FOLDER = "saves"
@@ -77,13 +79,45 @@ def _last_written(store: Path) -> float:
     return max(path.stat().st_mtime for path in store.parent.glob(glob.escape(store.name) + "*"))
 
 
-def set_aside(store: Path) -> Path | None:
-    """Renames a store that nobody uses, with its write-ahead log. Returns its new path."""
+def open_store(store: Path) -> Sqlite:
+    """A new one is whole or not there, so a file that was cut short is never taken for new."""
     if not store.exists():
-        return None
+        with replacing(store):
+            pass
+    return Sqlite(store, create=False)
+
+
+@contextlib.contextmanager
+def replacing(store: Path) -> Iterator[Sqlite]:
+    """Gives a new database, which then takes the place of a store that nobody uses.
+
+    The old file may be damaged, and may be wanted again, so it is set aside unread.
+    """
+    partial = store.with_suffix(".partial")
+    with explained(f"cannot write {store}"):
+        try:
+            _remove(partial)
+            with contextlib.closing(Sqlite(partial)) as database:
+                yield database
+            _set_aside(store)
+            partial.replace(store)
+        finally:
+            _remove(partial)
+
+
+def _with_logs(store: Path) -> list[Path]:
+    return [store.with_name(store.name + ending) for ending in ("", "-wal", "-shm")]
+
+
+def _remove(store: Path) -> None:
+    for path in _with_logs(store):
+        path.unlink(missing_ok=True)
+
+
+def _set_aside(store: Path) -> None:
+    """A write-ahead log that stayed behind would spoil the new file."""
     names = (store.with_suffix(f".replaced-{number}") for number in itertools.count(1))
     aside = next(name for name in names if not name.exists())
-    for ending in "", "-wal", "-shm":
-        if (path := store.with_name(store.name + ending)).exists():
-            path.replace(aside.with_name(aside.name + ending))
-    return aside
+    for path, new_path in zip(_with_logs(store), _with_logs(aside), strict=True):
+        if path.exists():
+            path.replace(new_path)

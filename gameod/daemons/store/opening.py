@@ -7,7 +7,7 @@ from pathlib import Path
 import attrs
 
 from gameod.daemons.store import files, results
-from gameod.daemons.store.database import Database, Refused, Sqlite, StoreError
+from gameod.daemons.store.database import Database, Refused, StoreError
 from gameod.daemons.store.threaded_disk import ThreadedDisk
 from gameod.errors import ServiceError, explained
 from gameod.runtime.driver import note
@@ -44,7 +44,7 @@ def with_store(
     else:
         try:
             path, lock = _claim(settings, state)
-            database = Sqlite(path)
+            database = files.open_store(path)
         except ServiceError as error:
             if isinstance(error, Refused):
                 raise Refused(

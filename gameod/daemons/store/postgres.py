@@ -47,6 +47,7 @@ class Postgres(Database):
     """It connects at the first transaction, and again after a failure."""
 
     shared, row_lock, _blob = True, " FOR UPDATE", "BYTEA"
+    short_name = "PostgreSQL"
 
     def __init__(self, url: str, create: bool = True) -> None:
         self._parameters, self._create = _parameters(url), create

@@ -26,6 +26,7 @@ from gameod.server.disk import (
     LocalRequest,
     Merge,
     ReadResults,
+    is_room,
     profile_key,
 )
 
@@ -36,7 +37,7 @@ _REPLACE_PART = "ON CONFLICT (key, name) DO UPDATE SET crc = excluded.crc, data 
 
 class Damaged(Exception):
     def __init__(self, database: Database, key: str) -> None:
-        super().__init__(f"the save {key} in {database.name} is damaged")
+        super().__init__(f"the save {key} in {database.short_name} is damaged")
 
 
 class Header(msgspec.Struct, frozen=True):
@@ -167,7 +168,7 @@ class Records:
         rows = [(key, n, _crc(n, data), data) for n, data in parts.items() if data is not None]
         database.insert("gameod_parts", rows, _REPLACE_PART)
         game, _, id = key.partition(profile_key("", ""))
-        if whole and id and not parts and "/room/" not in game:
+        if whole and id and not parts and not is_room(key):
             results.forget_player(database, game, id)
 
     def _acquire(self, request: Acquire) -> Record:

@@ -1,10 +1,10 @@
 """Copies to this mirror's disk whatever the others' have that it lacks, for as long as it runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from gameod.protocol.events import Member
 from gameod.protocol.store import Changed, ListChanges, Peek, Record
-from gameod.server.disk import BeginVoting, Compare, Merge
+from gameod.server.disk import BeginVoting, Compare, Merge, is_room
 from gameod.server.store.replicas import Replicas
 from gameod.server.store.tasks import Steps, Unavailable, answer_of
 
@@ -89,8 +89,7 @@ class CatchUp:
     def _copy(self, member: Member, listed: list[Record]) -> Steps[None]:
         replicas = self._replicas
         newer = yield from self._newer(listed)
-        for start in range(0, len(newer), COPIED_AT_ONCE):
-            some = newer[start : start + COPIED_AT_ONCE]
+        for some in _batches(newer):
             asked = [replicas.ask(member.name, Peek(each.key, any_disk=True)) for each in some]
             records = []
             for each, future in zip(some, asked, strict=True):
@@ -99,6 +98,14 @@ class CatchUp:
                 records.append(_copy_of(each, future.result()))
             yield from answer_of(replicas.disk.submit(Merge(records)))
             self._has_copies = True
+
+
+def _batches(records: list[Record]) -> Iterator[list[Record]]:
+    """A room goes alone: several large ones would be more than a link may hold."""
+    profiles = [record for record in records if not is_room(record.key)]
+    yield from ([record] for record in records if is_room(record.key))
+    for start in range(0, len(profiles), COPIED_AT_ONCE):
+        yield profiles[start : start + COPIED_AT_ONCE]
 
 
 def _copy_of(listed: Record, reply: object) -> Record:

@@ -70,6 +70,7 @@ def test_a_damaged_record_is_refused_by_name(harm):
         ("UPDATE gameod_meta SET value = '2'", "has format 2"),
         ("DROP TABLE gameod_meta", "is no store"),
         (b"not a database, but a letter that is long enough" * 20, "is damaged"),
+        (b"", "is no store"),
     ],
 )
 def test_a_later_or_foreign_file_is_refused_and_left_alone(tmp_path, harm, complaint):
@@ -82,7 +83,7 @@ def test_a_later_or_foreign_file_is_refused_and_left_alone(tmp_path, harm, compl
             connection.execute(harm)
     before = path.read_bytes()
     with pytest.raises(Refused, match=f"{path.name} {complaint}"):
-        Sqlite(path)
+        files.open_store(path)
     assert path.read_bytes() == before
 
 

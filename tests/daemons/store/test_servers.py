@@ -122,6 +122,8 @@ def test_two_groups_share_profiles_and_wait_out_an_outage(machine, enter, postgr
     eventually(lambda: bob.profile and bob.profile.coins == minted("bob"), lambda: one.out)
     report = gameod(machine, "store", "inspect", "--json", postgres.url).report()
     assert (report["profiles"], len(report["saves"]), report["problems"]) == (2, 2, [])
+    bob.leave()
+    assert "is deleted" in admin(machine, one, "delete", "bob")["done"]
     assert PASSWORD not in one.out + one.err + other.out + other.err
 
 
