@@ -122,6 +122,7 @@ def listing_rect(row: int) -> Rect:
 class HamletSketch(Sketch):
     size = FIELD.width + PANEL.width, FIELD.height
     tagline = "Gather, trade and build. It is all still here tomorrow."
+    split_screen = False
     hidden = "scores", "news"  # the window would put them over the panel
     zoom = 1
 

@@ -63,6 +63,7 @@ class SwarmSketch(Sketch):
     world_size = WIDTH, HEIGHT
     zoom = 1  # a closer shot would cut off the instruments
     tagline = "Aim with the mouse. Stand by a fallen comrade to revive them."
+    split_screen = False
     buttons: ClassVar[Mapping[str, Sequence[str]]] = {
         "fire": ("mouse:left",),
         "bomb": ("mouse:right", "SPACE"),

@@ -143,6 +143,8 @@ class Sketch(abc.ABC):
     """The most by which the director may enlarge the picture."""
     buttons: ClassVar[Mapping[str, Sequence[str]]] = {}
     """Each button's name and its inputs, such as `{"kick": ("SPACE", "mouse:left", "pad:a")}`."""
+    split_screen: ClassVar[bool] = True
+    """Whether to offer that, if the game has keys and no secrets. Only one player has a mouse."""
     hidden: ClassVar[Collection[str]] = ()
     """What the window leaves out: any of `labels`, `scores`, `hints`, `connection`, `news`,
     `pointer` and `move`, which is the hint for the arrows."""

@@ -79,7 +79,7 @@ def sketch_painter(game: AnyGame, sketch: type[Sketch]) -> type[Painter]:
         "hints": hints,
         "hidden": hidden,
         "pointer": "pointer" not in hidden,
-        "split_screen": "move" in hints or _has_keys(buttons),
+        "split_screen": sketch.split_screen and ("move" in hints or _has_keys(buttons)),
     }
     return type(sketch.__name__, (SketchPainter,), own)
 
