@@ -179,6 +179,10 @@ class Client(EndpointNode):
         """Why the client is closed, in one line, unless by `leave`."""
         return self._failover.problem
 
+    def add_shortcut(self, mirror: str, address: Address) -> None:
+        """When its home is lost, reach this mirror here, and not where the others say it is."""
+        self._failover.shortcuts[mirror] = address
+
     @property
     def me(self) -> int | None:
         return self._me

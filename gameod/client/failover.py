@@ -48,6 +48,8 @@ class HomeFailover:
         self.home: MirrorSession | None = None
         self.problem: str | None = None
         self.failovers = 0
+        self.shortcuts: dict[str, Address] = {}
+        """By name, mirrors on this machine. Few routers let it reach its own public address."""
         self._next: MirrorSession | None = None
         """The mirror that has welcomed the player, until it has the seat."""
         self._bytes_before = 0
@@ -89,18 +91,22 @@ class HomeFailover:
         if self._next or self.problem:
             return
         if lost:
-            self._connector.connect(self._diallers.contacts.values(), now)
+            self._connector.connect(self._refuges(), now)
         elif home and (better := self._better_homes(home, idle, now)) is not None:
             self._connector.connect(better, now)
 
     def _better_homes(self, home: MirrorSession, idle: bool, now: float) -> list[Address] | None:
         """Where to move from a home that still works, or None to stay."""
         if home.advice.leave:
-            return self._others(home)
+            return self._refuges(but=home.mirror)
         if self._download and (home.advice.again or (idle and self._download.cut_off(home))):
             return [home.address]  # for a new content channel
         nearer = self._nearer(home, idle, now)
         return [nearer] if nearer else None
+
+    def _refuges(self, but: str | None = None) -> list[Address]:
+        contacts = self._diallers.contacts.items()
+        return [self.shortcuts.get(name, address) for name, address in contacts if name != but]
 
     def _others(self, home: MirrorSession) -> list[Address]:
         return [address for name, address in self._diallers.contacts.items() if name != home.mirror]

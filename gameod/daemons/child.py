@@ -41,7 +41,6 @@ from gameod.runtime.files.user_folder import KnownServers, home, own_fingerprint
 from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.shortages import print_failures_in_callbacks, shortages_explained
 from gameod.runtime.variable_speed import VariableSpeedLoop
-from gameod.server.cluster.friends_membership import FriendsMembership
 from gameod.server.disk import needs_store
 from gameod.server.friends import Friends
 from gameod.server.room_rules import open_rules
@@ -52,7 +51,8 @@ SPARE_SEATS = 8
 """For people, however many bots there are."""
 ANSWER_POLL_SECONDS = 0.02
 HANDOVER_SECONDS = 2.0
-"""For friends' mirrors to take the players. The parent waits a second longer."""
+"""For friends' mirrors to take the guests, or for them to be told that the match is over. The
+parent waits a second longer. Mirrors of one program all go together, and so need none."""
 
 
 class _Parent:
@@ -167,12 +167,6 @@ def _mirror(child: ChildSettings, loop: VariableSpeedLoop, parent: _Parent) -> M
     return service
 
 
-def _has_friends(service: MirrorService | GuestService) -> bool:
-    mirror = service.mirror if isinstance(service, GuestService) else service
-    membership = mirror.main_room.failover.membership if mirror else None
-    return isinstance(membership, FriendsMembership) and bool(membership.members)
-
-
 def main() -> None:
     pipe.is_server = True
     # The answer has the pipe to itself, whatever a game prints.
@@ -209,8 +203,8 @@ def main() -> None:
         if checkpointer:
             checkpointer.hand_over()
         if isinstance(service, MirrorService | GuestService):
-            # This program's other mirrors are going too, so only a friend's can take over.
-            await service.leave(HANDOVER_SECONDS if _has_friends(service) else 0)
+            has_guests = child.options.takes_guests and not child.peers
+            await service.leave(HANDOVER_SECONDS if has_guests or child.role == "guest" else 0)
         reactor.stop()
 
     def watch_parent() -> None:

@@ -86,6 +86,10 @@ class MirrorService(Service):
             self._web = take_players(self._server, self.driver, identity)
 
     @property
+    def settings(self) -> ServerSettings:
+        return self._settings
+
+    @property
     def main_room(self) -> Room:
         return self._server.room
 

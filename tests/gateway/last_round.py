@@ -1,4 +1,4 @@
-"""A round that ends 2 s after one of three players has gone. Its window prints what it shows."""
+"""A round of three that ends 2 s after ann or both others go. Its window prints what it shows."""
 
 import json
 
@@ -41,7 +41,8 @@ class LastRound(Game[Round, Nothing, Nothing]):
         world.seconds += step.tick % TICK_RATE == 0
         world.names = tuple(sorted(player.name for player in step.players.values()))
         world.was_full |= len(step.players) == 3
-        if world.was_full and len(step.players) < 3 and world.ticks_left:
+        has_split = "ann" not in world.names or world.names == ("ann",)
+        if world.was_full and has_split and world.ticks_left:
             world.ticks_left -= 1
 
 

@@ -1,13 +1,23 @@
-"""Three friends' windows, each behind a NAT with random ports, who meet through a gateway."""
+"""Three friends' windows, each behind a NAT with random ports."""
 
 import json
 import os
+import re
 import signal
 from pathlib import Path
 
 import pytest
 
-from tests.gateway.homes import INTERNET, add_home, daemon, invite, make_internet
+from tests.gateway.homes import (
+    INTERNET,
+    ROUTER_ON,
+    add_home,
+    daemon,
+    forwarded,
+    invite,
+    make_internet,
+    start_upnp,
+)
 from tests.processes import GAMEOD, SECRET, until
 
 pytestmark = pytest.mark.slow
@@ -18,7 +28,7 @@ NO_SCREEN = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
 
 def window(home, name, *options):
     command = *GAMEOD, "play", "--game", GAME, "--name", name, *options
-    return home.run(*command, env=NO_SCREEN)
+    return home.run(*command, env=NO_SCREEN | ROUTER_ON)
 
 
 def kill_with_its_server(process):
@@ -54,31 +64,54 @@ def friends(machine):
     bob.expect("Your mirror stands by: 2 guests must run a mirror, and one does")
     assert "goes on if you leave" not in host.out
     cid = window(homes[2], "cid", address, "--mirror")
-    host.expect("The match goes on if you leave")
-    for guest in bob, cid:
-        guest.expect("Your mirror keeps the match going")
-        wait_for(guest, lambda shown: len(shown["players"]) == 3)
     return host, bob, cid
 
 
-@pytest.mark.parametrize("crash", [lambda host: host.end(signal.SIGKILL), kill_with_its_server])
-def test_the_other_two_finish_the_round_when_the_hosting_window_is_killed(friends, crash):
-    host, *guests = friends
-    before = seen(guests[0])[-1]
-    assert not before["finished"]
+def wait_until_all_vote(host, guests):
+    """Returns what the host then shows."""
+
+    def last_word(process):
+        return "".join(re.findall(r"(?:The match|Your mirror) .*", process.out)[-1:])
+
+    for guest in guests:
+        wait_for(guest, lambda shown: len(shown["players"]) == 3)
+        until(lambda guest=guest: "keeps the match going" in last_word(guest), lambda: host.out)
+    until(lambda: "goes on if you leave" in last_word(host), lambda: host.out)
+    assert not seen(host)[-1]["finished"]
+    return seen(host)[-1]
+
+
+def finish_without_host(host, guests, crash):
+    before = wait_until_all_vote(host, guests)
     crash(host)
     for guest in guests:
-        after = wait_for(guest, lambda shown: shown["finished"])
-        assert (after["seed"], after["players"]) == (before["seed"], ["bob", "cid"])
-        assert guest.running
+        after = wait_for(guest, lambda now: now["finished"] and now["players"] == ["bob", "cid"])
+        assert (after["seed"], guest.running) == (before["seed"], True)
+
+
+def test_the_other_two_finish_the_round_when_the_hosts_program_crashes(friends):
+    host, *guests = friends
+    finish_without_host(host, guests, kill_with_its_server)
+
+
+def test_without_a_gateway_it_is_enough_that_one_guests_router_opens_a_port(machine):
+    make_internet(machine)
+    homes = [add_home(machine, number) for number in (1, 2, 3)]
+    for home in homes[:2]:
+        start_upnp(home)
+    host = window(homes[0], "ann", "--router")
+    bob = window(homes[1], "bob", invite(host).invite, "--mirror", "--router")
+    cid = window(homes[2], "cid", invite(host).invite, "--mirror")
+    finish_without_host(host, [bob, cid], lambda host: host.end(signal.SIGKILL))
+    until(lambda: not forwarded(homes[0]), "the killed window's port to close")
 
 
 def test_the_host_goes_on_when_both_guests_crash_at_once(friends):
     host, *guests = friends
-    before = seen(host)[-1]
+    before = wait_until_all_vote(host, guests)
     for guest in guests:
         kill_with_its_server(guest)
     after = wait_for(host, lambda shown: shown["finished"])
     assert (after["seed"], after["players"]) == (before["seed"], ["ann"])
     assert after["seconds"] > before["seconds"]
-    assert host.out.count("The match ends when you leave") > 1
+    host.expect("(?s)goes on if you leave.*The match ends when you leave")

@@ -74,3 +74,5 @@ class HostReport(msgspec.Struct, frozen=True, kw_only=True):
     """Whether friends' mirrors would keep the match going. If not, leaving ends it for everyone."""
     friends: str = ""
     """A sentence on that."""
+    own_mirror: tuple[str, Address] | None = None
+    """The name of a guest's mirror, and its address on this machine."""

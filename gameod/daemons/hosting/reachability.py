@@ -36,7 +36,8 @@ def of_guest(service: GuestService) -> dict[str, Any]:
     if not (mirror := service.mirror):
         words = f"You run no mirror: {service.problem}." if service.problem else ""
         return {"outlives_host": False, "friends": words}
-    room = mirror.main_room
+    room, settings = mirror.main_room, mirror.settings
+    own_address = Address("127.0.0.1", settings.port, fingerprint=settings.fingerprint, learnt=True)
     if is_voting := bool(room.timeline and room.failover.membership.working):
         friends = "Your mirror keeps the match going if its host leaves."
     elif room.failover.peers.linked:
@@ -47,6 +48,7 @@ def of_guest(service: GuestService) -> dict[str, Any]:
         "internet": _internet(mirror.internet) if mirror.internet.problem else "",
         "internet_failed": bool(mirror.internet.problem),
         "outlives_host": is_voting,
+        "own_mirror": (settings.name, own_address),
         "friends": friends,
     }
 

@@ -125,7 +125,7 @@ class Session:
             if address := self._address():
                 self._connect(address)
             if self.mirror and self.client and self.client.me is not None:
-                self.mirror.start()
+                self._run_mirror(self.mirror)
         except (ServiceError, ValueError) as error:
             self.problem = str(error)
         for connection in self._connections:
@@ -148,6 +148,12 @@ class Session:
                 self.servers.stop()
             if self.mirror:
                 self.mirror.stop()
+
+    def _run_mirror(self, mirror: FriendMirror) -> None:
+        mirror.start()
+        if shortcut := mirror.report.own_mirror:
+            for client in self.clients:
+                client.add_shortcut(*shortcut)
 
     def _address(self) -> Address | None:
         if isinstance(self._where, Address):
