@@ -7,10 +7,11 @@ from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gameod.content.codecs.mesh import encode_mesh
+from gameod.content.codecs.mesh import encode_mesh, level, paint
 from gameod.content.codecs.mesh.arrays import unit_rows
 from gameod.content.codecs.mesh.normals import with_flat_normals
 from gameod.content.codecs.shapes import Mesh, with_vertices
+from gameod.net.message import Malformed
 from tests.content.samples import arm_mesh
 from tests.content.test_mesh import levels, sheet, solid
 
@@ -104,6 +105,14 @@ def test_a_face_with_as_many_morph_targets_as_are_allowed():
     mesh = evolve(mesh, normals=mesh.positions + 1, morphs=morphs, morph_normals=turns)
     *_, whole = levels(encode_mesh(mesh))
     assert np.abs(by_corner(whole).morphs - by_corner(mesh).morphs).max() < 1e-3
+
+
+@pytest.mark.parametrize(("module", "limit"), [(level, "MAX_PAINT"), (paint, "_MOST_IN_STEP")])
+def test_records_cannot_ask_for_more_paint_than_the_limits(monkeypatch, module, limit):
+    bodies = encode_mesh(arm_mesh(rings=4, sides=4))
+    monkeypatch.setattr(module, limit, 100)
+    with pytest.raises(Malformed):
+        list(levels(bodies))
 
 
 @pytest.mark.parametrize(

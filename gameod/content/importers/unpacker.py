@@ -186,10 +186,11 @@ def _source_model(pack: Pack, model: Model, fraction: float) -> SourceModel:
     if not model.rig:
         return SourceModel(parts)
     skeleton = decode_rig(pack.units[model.rig].bodies())
-    clips = {
-        name: keyframes_of(skeleton, decode_clip(_prefix(pack.units[unit], fraction)))
-        for name, unit in model.clips.items()
+    decoded = {
+        unit: keyframes_of(skeleton, decode_clip(_prefix(pack.units[unit], fraction)))
+        for unit in set(model.clips.values())
     }
+    clips = {name: decoded[unit] for name, unit in model.clips.items()}
     return SourceModel(parts, Rig(skeleton.nodes, skeleton.joints), clips)
 
 

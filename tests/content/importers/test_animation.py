@@ -207,6 +207,14 @@ def test_more_morph_targets_than_a_mesh_holds_leave_its_default_shape(folder):
     assert "not kept: morph targets" in folder.warnings[0]
 
 
+def test_a_small_file_that_repeats_a_morph_target_without_end_is_refused(folder):
+    tree = gltf()
+    many = add_accessor(tree, np.zeros((3000, 3)))
+    primitive(tree).update(attributes={"POSITION": many}, targets=[{"POSITION": many}] * 7000)
+    with pytest.raises(ValueError, match="more than 20,000,000 moving vertices"):
+        folder.read("a.gltf", tree)
+
+
 def test_a_vertex_keeps_the_four_joints_that_move_it_most(folder):
     tree = gltf(nodes=[{"mesh": 0, "skin": 0, "children": [1, 2, 3, 4, 5]}, *[{}] * 5])
     tree["skins"] = [{"joints": [1, 2, 3, 4, 5]}]

@@ -20,6 +20,8 @@ from gameod.net.message import Malformed
 MAX_TRIANGLES = 1_000_000
 MAX_VERTICES = 3 * MAX_TRIANGLES + 1
 """Points, and also wedges, counting those that have fallen out of use."""
+MAX_PAINT = 16 * MAX_VERTICES
+"""Numbers, of all wedges. Only morph targets can reach it."""
 MAX_STEPS = 8
 """In one record."""
 MAX_COUNT = 512
@@ -57,6 +59,8 @@ class Level:
 
     def too_large(self) -> bool:
         vertices = max(len(self.places.all), len(self.paint.owner.all) if self.paint else 0)
+        if self.paint and self.paint.values.all.size > MAX_PAINT:
+            return True
         return len(self.point.all) > 3 * MAX_TRIANGLES or vertices > MAX_VERTICES
 
     def fans(self, parents: Ints) -> Fans:

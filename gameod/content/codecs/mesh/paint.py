@@ -25,6 +25,8 @@ from gameod.net.message import Malformed
 
 _AS_BEFORE, _AS_FIRST, _AS_NEAR, _AS_OTHER, _FRESH = range(5)
 _OPENING, _MOVED, _CLOSING, _PARENT, _SIDE, _LOOSE = range(6)
+_MOST_IN_STEP = 400_000
+"""Corners times columns. A corner that copies its paint costs one symbol, however many it has."""
 _OWN_ODDS = 18
 """Columns from this one on, which only morph targets reach, share their odds."""
 
@@ -114,6 +116,8 @@ class Paint:
         self._apply(bare, choices, values[fresh], len(places))
 
     def read(self, reader: EntropyReader, bare: Bare, places: Ints) -> None:
+        if len(bare.corner) * self.values.all.shape[1] > _MOST_IN_STEP:
+            raise Malformed("a mesh record holds too much")
         choices = reader.symbols(self._choices, self._contexts(bare))
         if (choices[bare.head] < _AS_NEAR).any():
             raise Malformed("a mesh repeats paint that it never gave")

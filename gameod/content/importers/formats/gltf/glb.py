@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 VERTICES, INDICES = 34962, 34963
 """What a view holds, for a GPU."""
+MAX_BYTES = 2**30
+MAX_ENTRIES = 1_000_000
+"""Of one list. A small pack can ask for far more, by repeating a rig or a clip."""
 _COMPONENTS = {"<u2": 5123, "<u4": 5125, "<f4": 5126}
 _TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 
@@ -21,6 +24,10 @@ class Glb:
 
     def add(self, kind: str, entry: Any) -> int:
         self.lists.setdefault(kind, []).append(entry)
+        if len(self.lists[kind]) > MAX_ENTRIES or len(self._buffer) > MAX_BYTES:
+            raise ValueError(
+                f"a model unpacks to over {MAX_BYTES >> 30} GiB or {MAX_ENTRIES:,} {kind}"
+            )
         return len(self.lists[kind]) - 1
 
     def add_node(self, node: dict[str, Any], parent: int | None = None) -> int:

@@ -29,9 +29,12 @@ from gameod.content.importers.formats.gltf.clips import (
 from gameod.content.importers.formats.gltf.document import Document, Json, Vertices
 from gameod.content.importers.formats.gltf.nodes import Nodes, local, properties
 from gameod.content.importers.formats.parts import Piece, Pieces, SourcePart, Transform, moved, once
+from gameod.content.importers.formats.source import Refusal
 
 MAX_MORPHING = 48
 """Primitives with morph targets. They cannot be merged, and other parts need room too."""
+MAX_MOVING = 20_000_000
+"""Vertices and corners that move, counted for each node and each morph target that has them."""
 _SHRUNK = 1 / 16
 """A node that rests at under this share of its largest scale is bound at that largest."""
 _WORST_CONDITION = 1e9
@@ -56,6 +59,7 @@ class Rigging:
             self._anchor(index, parent)
         self._joints: list[tuple[int, Transform, bool]] = []
         self._joints_at: dict[int, list[int]] = {}
+        self._moving = 0
         self._skins: dict[int, tuple[Transform, Ints]] = {}
         self._morphs: dict[int, dict[str, float]] = {}
 
@@ -71,6 +75,10 @@ class Rigging:
     ) -> Piece:
         """Of a primitive on a node that `moves`."""
         node = self._document.item("nodes", index)
+        copies = 1 + len(vertices.targets)
+        self._moving += copies * len(part.mesh.positions) + part.mesh.faces.size
+        if self._moving > MAX_MOVING:
+            raise Refusal(f"it has more than {MAX_MOVING:,} moving vertices; simplify it")
         if vertices.targets:
             part = self._morphed(part, vertices, index)
         if "skin" in node and "JOINTS_0" in vertices:

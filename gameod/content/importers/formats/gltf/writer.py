@@ -11,7 +11,7 @@ from gameod.content.codecs.animation.skeleton import Skeleton
 from gameod.content.codecs.mesh.normals import with_flat_normals
 from gameod.content.codecs.shapes import Mesh, Pixels
 from gameod.content.importers.colour import srgb_to_linear, to_linear
-from gameod.content.importers.formats.gltf.glb import INDICES, VERTICES, Glb
+from gameod.content.importers.formats.gltf.glb import INDICES, MAX_ENTRIES, VERTICES, Glb
 from gameod.content.importers.formats.gltf.materials import (
     EMISSIVE_STRENGTH,
     LINEAR,
@@ -22,7 +22,7 @@ from gameod.content.importers.formats.gltf.materials import (
 )
 from gameod.content.importers.formats.gltf.rig_writer import RigWriter, placing, write_clips
 from gameod.content.importers.formats.parts import WHITE, SourceModel, SourcePart, Transform
-from gameod.content.pack.scene import MAX_COPIES, AlphaMode, Matrix, Sampler
+from gameod.content.pack.scene import AlphaMode, Matrix, Sampler
 
 _WRAP_CODES = {wrap: code for code, wrap in WRAPS.items()}
 _AS_IT_IS: Matrix = (1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0)
@@ -66,8 +66,9 @@ class _Writer:
         rigs: dict[Matrix, RigWriter] = {}
         meshes: dict[tuple[Matrix, int | None, str], list[dict[str, Any]]] = {}
         parts = [part for part in model.parts if part.deforms]
-        if len({copy for part in parts for copy in part.copies}) > MAX_COPIES:
-            raise ValueError(f"a model's rig stands in more than {MAX_COPIES} places")
+        places = len({copy for part in parts for copy in part.copies})
+        if places * (len(skeleton.nodes) + sum(map(len, model.clips.values()))) > MAX_ENTRIES:
+            raise ValueError(f"a model unpacks to over {MAX_ENTRIES:,} nodes and channels")
         for part in parts:
             whole, morph_node = part.mesh, part.morph_node
             if whole.morphs is None or len(whole.morphs) != len(skeleton.weights_of(morph_node)):
