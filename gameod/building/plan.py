@@ -17,7 +17,7 @@ from gameod.web.game_files import GameFiles, game_files
 
 NEEDLESS = (
     *("distutils", "doctest", "pydoc", "setuptools", "pkg_resources", "pytest", "tkinter"),
-    *("matplotlib", "mypy", "psutil", "scipy", "sphinx", "yaml", "IPython"),
+    *("matplotlib", "mypy", "psutil", "psycopg", "scipy", "sphinx", "yaml", "IPython"),
     *("pygame.docs", "pygame.examples", "pygame.tests", "numpy.f2py", "numpy.distutils"),
     *("PIL.AvifImagePlugin", "PIL.ImageCms", "PIL.ImageFont", "PIL.ImageQt", "PIL.ImageTk"),
     *("twisted.trial", "twisted.conch", "brotli", "markdown_it", "pygments", "tzdata"),
