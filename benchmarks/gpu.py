@@ -5,7 +5,7 @@
 The race and its lap are those of `benchmarks.frames`: the whole default arena, 16 cars and 2,000
 walls, through the real painter and HUD. The case with 20,000 walls has each of those cut in ten.
 The cases take turns frame by frame, and every third frame of the lap is drawn (in a quick run every
-twelfth). Times are the thread's CPU time, less that within OpenGL's calls to draw and upload.
+twelfth). Times are the thread's CPU time, less that within the calls of OpenGL.
 OpenGL is held at its full detail, while the software chooses its own.
 
 It needs no display. A driver that draws on the processor gets every call, but is told to fill one

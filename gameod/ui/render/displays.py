@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,8 @@ from gameod.ui.toolkit.display import SMALLEST, Display, library_chatter_hidden
 if TYPE_CHECKING:
     from gameod.ui.render.gpu.opengl import OpenGLDevice
 
+VARIABLE = "GAMEOD_RENDERER"
+"""Stands for `--renderer`, which the menu does not have."""
 WITHOUT_SCREEN = "dummy", "offscreen"
 """SDL's video drivers for a machine without a display."""
 
@@ -138,17 +141,18 @@ class Offscreen:
     def __init__(self, size: tuple[int, int], renderer: str = "") -> None:
         self.size, self._surface = size, pygame.Surface(size, depth=32)
         self.screen: GlScreen | None = None
+        renderer = renderer or os.environ.get(VARIABLE, "")
         if renderer == "software":
             return
         device = None
         try:
             device = _device(standalone=True)
-            if renderer or device.accelerated:
+            if renderer == "gl" or device.accelerated:
                 screen = GlScreen(device)
                 screen.canvas(size)
                 self.screen = screen
         except DeviceError as error:
-            if renderer:  # a machine that only exports need not have OpenGL
+            if renderer == "gl":  # a machine that only exports need not have OpenGL
                 _report(error)
         if device and not self.screen:
             device.close()
@@ -177,6 +181,7 @@ class Offscreen:
 
 def display_for(renderer: str) -> Display:
     """`renderer` is "gl", "software", or empty for OpenGL where hardware offers it."""
+    renderer = renderer or os.environ.get(VARIABLE, "")
     return Display() if renderer == "software" else GlDisplay(forced=renderer == "gl")
 
 

@@ -1,11 +1,11 @@
 """The binding to OpenGL 3.3, through moderngl. No other module imports that."""
 
 import functools
+import struct
 import sys
 import time
 from collections.abc import Callable
 from itertools import count
-from types import SimpleNamespace
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import moderngl
@@ -50,6 +50,7 @@ void main() {
     result = vec4(mix(texture(image0, place).rgb, over.rgb, opaque ? 1.0 : over.a), 1.0);
 }"""
 
+_TWO_INTEGERS = struct.Struct("2i")
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
@@ -96,7 +97,7 @@ class OpenGLDevice:
         self.name: str = self._gl.info["GL_RENDERER"]
         self.clock: Callable[[], float] = time.perf_counter
         self.driver_seconds = 0.0
-        """All the time so far in calls that draw or upload, by the `clock`."""
+        """All the time so far in calls of moderngl, by the `clock`."""
         self.size = 0, 0
         self._handles = count(SCREEN + 1)
         self._programs: dict[int, Any] = {}
@@ -185,15 +186,17 @@ class OpenGLDevice:
                 state = -1
                 continue
             _, program, mesh, instances, first, variant, wanted, *textures = row
+            array = self._meshes[mesh].arrays.get(program) or self._vertex_array(mesh, program)
+            record = _TWO_INTEGERS.pack(first, variant)
+            began = clock()
             if wanted != state:
                 state = wanted
                 self._set_state(framebuffer, state)
             if textures != bound:
                 self._bind(textures, bound)
                 bound = textures
-            array = self._meshes[mesh].arrays.get(program) or self._vertex_array(mesh, program)
-            began = clock()
-            array.extra.value = first, variant
+            if array.extra:
+                array.extra.write(record)
             array.render(instances=instances)
             self.driver_seconds += clock() - began
 
@@ -330,7 +333,7 @@ class OpenGLDevice:
         used = [name for name in ATTRIBUTES if compiled.get(name, None)]
         layout = [f"{size}f" if name in used else f"{size}x4" for name, size in ATTRIBUTES.items()]
         array = self._gl.vertex_array(compiled, [(vertices, " ".join(layout), *used)], indices)
-        array.extra = compiled.get("draw", None) or SimpleNamespace()
+        array.extra = compiled.get("draw", None)
         arrays[program] = array
         return array
 
