@@ -2,7 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
+import pygame
 from attrs import evolve
 
 from gameod.client.picture import Chat, Figures
@@ -127,23 +130,54 @@ def draw_scores(
         mine = [entry for entry in places[8:] if entry[1] == subject]
         places = places[: 8 - len(mine)] + mine
     for column in range(0, min(len(places), 90), 18):
-        rows, x = places[column : column + 18], MARGIN + column // 18 * 184
-        canvas.panel((x, MARGIN, 180, ROW * len(rows) + 10), opacity=210)
-        for row, (place, player) in enumerate(rows):
-            y, colour = MARGIN + 5 + ROW * (row + 0.5), frame.colours[player]
-            playing = player in frame.nearby.tracks or player in frame.nearby.distant
-            boxes[player] = x + 3, y - ROW / 2, 174, ROW
-            if player == subject:
-                canvas.panel(boxes[player], colour, 55)
-            canvas.text(str(place), (x + 20, y), 11, MUTED, RIGHT)
-            canvas.disc((x + 31, y), 4.5, colour, 0 if playing else 1)
-            ink = TEXT if playing else mix(MUTED, NIGHT, 0.2)
-            who = known[player]
-            canvas.text(who.name, (x + 42, y), 13, ink, fit=72 if who.away else 102)
-            if who.away:
-                canvas.text("away", (x + 144, y), 11, GOLD, RIGHT)
-            canvas.text(str(scores.get(player, 0)), (x + 171, y), 13, ink, RIGHT)
+        rows, x = [], MARGIN + column // 18 * 184
+        for row, (place, player) in enumerate(places[column : column + 18]):
+            boxes[player] = x + 3, MARGIN + 5 + ROW * row, 174, ROW
+            rows.append(
+                _ScoreRow(
+                    place=place,
+                    name=known[player].name,
+                    score=scores.get(player, 0),
+                    colour=frame.colours[player],
+                    is_playing=player in frame.nearby.tracks or player in frame.nearby.distant,
+                    is_away=known[player].away,
+                    is_subject=player == subject,
+                )
+            )
+        picture = _score_column(tuple(rows), canvas.scale)
+        canvas.surface.blit(picture, canvas.pixels((x, MARGIN, 0, 0)))
     return boxes
+
+
+class _ScoreRow(NamedTuple):
+    place: int
+    name: str
+    score: int
+    colour: Colour
+    is_playing: bool
+    is_away: bool
+    is_subject: bool
+
+
+@lru_cache(8)
+def _score_column(rows: tuple[_ScoreRow, ...], scale: float) -> pygame.Surface:
+    """Kept as one picture, since scores change far less often than frames."""
+    width, height = 180, ROW * len(rows) + 10
+    canvas = Canvas(pygame.Surface((round(width * scale), round(height * scale)), pygame.SRCALPHA))
+    canvas.scale = scale
+    canvas.panel((0, 0, width, height), opacity=210)
+    for number, row in enumerate(rows):
+        y = 5 + ROW * (number + 0.5)
+        if row.is_subject:
+            canvas.panel((3, y - ROW / 2, 174, ROW), row.colour, 55)
+        canvas.text(str(row.place), (20, y), 11, MUTED, RIGHT)
+        canvas.disc((31, y), 4.5, row.colour, 0 if row.is_playing else 1)
+        ink = TEXT if row.is_playing else mix(MUTED, NIGHT, 0.2)
+        canvas.text(row.name, (42, y), 13, ink, fit=72 if row.is_away else 102)
+        if row.is_away:
+            canvas.text("away", (144, y), 11, GOLD, RIGHT)
+        canvas.text(str(row.score), (171, y), 13, ink, RIGHT)
+    return canvas.surface
 
 
 def _in_words(figures: Figures) -> Spans:

@@ -39,8 +39,12 @@ PLAYERS: tuple[Colour, ...] = (
 
 def mix(a: Colour, b: Colour, share: float) -> Colour:
     """`a`, moved towards `b` by a share from 0 to 1."""
-    red, green, blue = (round(x + (y - x) * share) for x, y in zip(a, b, strict=True))
-    return red, green, blue
+    (red, green, blue), (to_red, to_green, to_blue) = a, b
+    return (
+        round(red + (to_red - red) * share),
+        round(green + (to_green - green) * share),
+        round(blue + (to_blue - blue) * share),
+    )
 
 
 class Colours(dict[int, Colour]):

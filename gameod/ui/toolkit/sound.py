@@ -61,7 +61,7 @@ class Speaker:
         _sound(stereo).play()
 
     def _glide(self, hums: Mapping[int, Hum], count: int) -> Floats:
-        mixed, ramp = np.zeros((count, 2)), np.linspace(0, 1, count)
+        mixed, ramp = np.zeros((2, count)), np.linspace(0, 1, count)
         before, self._hums = self._hums, {}
         nearest = self._listener.nearest(hums)
         for key in {*nearest, *before}:
@@ -69,11 +69,11 @@ class Speaker:
             hertz, loudness, at = hums[key] if key in nearest else (pitch, 0, None)
             new_gains = self._gains(at) * loudness
             phases = phase + np.cumsum(pitch + (hertz - pitch) * ramp) / RATE
-            wave = np.take(_ENGINE, (phases * len(_PHASE)).astype(int) % len(_PHASE))
-            mixed += wave[:, None] * (gains + (new_gains - gains) * ramp[:, None])
+            wave = _ENGINE.take((phases * len(_PHASE)).astype(int) & (len(_PHASE) - 1))
+            mixed += wave * (gains[:, None] + (new_gains - gains)[:, None] * ramp)
             if loudness:
                 self._hums[key] = phases[-1] % 1, hertz, new_gains
-        return mixed
+        return mixed.T
 
     def _gains(self, at: Place | None) -> Floats:
         return np.array(self._listener.gains(at)) * self.volume

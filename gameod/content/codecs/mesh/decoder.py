@@ -1,5 +1,7 @@
 """Grows a mesh from its records."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from gameod.content.codecs.mesh.arrays import Floats, unit_rows
@@ -36,6 +38,11 @@ class MeshDecoder:
         return len(self._level.point.all) // 3
 
     def refine(self, body: bytes) -> None:
+        for _ in self.refine_in_steps(body):
+            pass
+
+    def refine_in_steps(self, body: bytes) -> Iterator[None]:
+        """Pauses between the steps of a record, so that a frame need not wait for all of them."""
         if self._spoilt:
             raise Malformed("an earlier record of this mesh was damaged")
         self._spoilt = True
@@ -55,6 +62,7 @@ class MeshDecoder:
                 raise Malformed("a mesh record has a step of no known kind")
             if self._level.too_large():
                 raise Malformed(f"a mesh is larger than {MAX_TRIANGLES:,} triangles allow")
+            yield
         reader.finish()
         if not steps:
             raise Malformed("a mesh record is empty")

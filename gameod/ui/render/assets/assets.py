@@ -101,7 +101,7 @@ class Assets:
                 models.append(model)
             else:
                 self.lacking = True
-        there = (numbers[seen.models] >= 0) & (seen.gaps <= (draw_list.weather.sight or math.inf))
+        there = (numbers[seen.models] >= 0) & (seen.gaps < (draw_list.weather.sight or math.inf))
         things = placements(seen.at[there], seen.turns[there], 0, seen.scales[there])
         return Instances(
             models=models,
@@ -114,6 +114,8 @@ class Assets:
 
     def poses(self, instances: Instances, shown: Indices) -> dict[int, tuple[Poses, int]]:
         poses = poses_of(instances, shown, self.seconds)
+        if not poses:
+            return poses
         for number in set(instances.model[list(poses)].tolist()):
             animator = instances.models[number].animator
             self.refining |= bool(animator and animator.behind)

@@ -40,7 +40,7 @@ class Seen(NamedTuple):
     turns: Floats
     scales: Floats
     gaps: Floats
-    """Along the ground, from the camera to the edge of each."""
+    """Along the ground, from the camera to the edge of each. Infinite if it has left the scope."""
 
 
 class Culling:
@@ -76,24 +76,22 @@ class Culling:
             self._complain(f"only the {limits.things} largest of the things in sight are drawn")
             largest = np.argpartition(-sizes, limits.things)[: limits.things]
             chosen, sizes = chosen[largest], sizes[largest]
-        table = self._table.take(chosen[np.argsort(-sizes)], axis=1)
         chosen = chosen[np.argsort(-sizes)]
+        table = self._table.take(chosen, axis=1)
         moving = table[_MOVES].nonzero()[0]
         if len(moving):
             places = np.array([self._things[i].place(seconds) for i in chosen[moving].tolist()]).T
             table[:_STRAY, moving] = places[:3]
             table[_TURN, moving] = places[3]
-            table[_STRAY] = 0
         table[_LENGTHS] *= scale
-        if len(moving):
-            table = table.take(_in_sight(camera, table, sight, limits.around)[0], axis=1)
-        x, y, _ = camera.position
+        x, y, _ = camera.position.tolist()
+        distances = np.hypot(table[_X] - x, table[_Y] - y)
         return Seen(
             models=table[_MODEL].astype(np.intp),
             at=table[:_STRAY].T,
             turns=table[_TURN],
             scales=table[_SCALE] * scale,
-            gaps=np.hypot(table[_X] - x, table[_Y] - y) - table[_RADIUS],
+            gaps=np.where(distances <= sight + table[_SCOPE], distances - table[_RADIUS], np.inf),
         )
 
     def _take_news(self) -> None:
@@ -133,7 +131,7 @@ class Culling:
 
 def _in_sight(camera: Camera, balls: Floats, sight: float, around: float) -> tuple[Indices, Floats]:
     """Indices, and how large each of those looks."""
-    x, y, _ = camera.position
+    x, y, _ = camera.position.tolist()
     distance = np.hypot(balls[_X] - x, balls[_Y] - y) - balls[_STRAY]
     shown = camera.touches(balls[:_STRAY], balls[_STRAY] + balls[_RADIUS])
     if around:

@@ -94,9 +94,8 @@ class DecodedShape(Decoded):
         unkept = False
         for body in self._refinements(lambda: decoder.triangles >= self.wanted):
             if body is not None:
-                decoder.refine(body)
+                yield from _refine(decoder, body)
                 unkept = True
-                yield True
             # Making a mesh takes as long as several records, so those that wait come first.
             due = unkept and (body is None or decoder.triangles >= LEVEL_RATIO * self.counts[-1])
             if due:
@@ -116,6 +115,14 @@ class DecodedShape(Decoded):
                 self.levels.pop()
             self.levels.append(decoder.mesh())
         self.counts = [len(level.faces) for level in self.levels]
+
+
+def _refine(decoder: MeshDecoder | NurbsDecoder, body: bytes) -> Iterator[bool]:
+    if isinstance(decoder, MeshDecoder):
+        yield from (True for _ in decoder.refine_in_steps(body))
+    else:
+        decoder.refine(body)
+        yield True
 
 
 class DecodedImage(Decoded):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gameod.content.animation import Poses, Posing
+from gameod.content.codecs.mesh.arrays import dot
 from gameod.ui.render.assets.model_arrays import (
     FLASH,
     GLOWS,
@@ -74,10 +75,10 @@ def pieces_of(instances: Instances, camera: Camera, most: int) -> Pieces:
     outer = instances.matrices.take(instance, axis=0)
     placed = outer[:, :, :3] @ np.concatenate([model.frames for model in models]).take(row, axis=0)
     placed[:, :, 3:] += outer[:, :, 3:]
-    scales = np.linalg.norm(instances.matrices[:, :, 0], axis=1)
+    scales = lengths(instances.matrices[:, :, 0])
     radii = np.concatenate([model.radii for model in models])[row] * scales[instance]
     centres = placed[:, :, 4]
-    distances = np.linalg.norm(centres - camera.position, axis=1)
+    distances = lengths(centres - camera.position)
     paints = np.concatenate([model.paints for model in models]).take(row, axis=0)
     _paint(paints, instance, instances)
     return Pieces(
@@ -91,6 +92,11 @@ def pieces_of(instances: Instances, camera: Camera, most: int) -> Pieces:
         distances=distances,
         pixels=camera.focal * radii / np.maximum(distances, np.maximum(radii, NEAR)),
     )
+
+
+def lengths(vectors: Floats) -> Floats:
+    """Of rows. `np.linalg.norm` takes several times as long on small arrays."""
+    return np.sqrt(dot(vectors, vectors))
 
 
 def poses_of(instances: Instances, shown: Indices, seconds: float) -> dict[int, tuple[Poses, int]]:

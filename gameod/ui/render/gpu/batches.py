@@ -1,5 +1,6 @@
 """Groups the pieces of models into instanced draws, each as detailed as its size deserves."""
 
+import math
 from bisect import bisect_right
 from collections import Counter
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from gameod.content.pack.scene import Sampler
 from gameod.ui.render.assets.assets import Assets
 from gameod.ui.render.assets.culling import LARGEST, TOO_LARGE
 from gameod.ui.render.assets.decoding import DecodedImage, DecodedShape
-from gameod.ui.render.assets.instances import Instances, Pieces, pieces_of
+from gameod.ui.render.assets.instances import Instances, Pieces, lengths, pieces_of
 from gameod.ui.render.assets.model_arrays import (
     BLENDED,
     FIRST_JOINT,
@@ -41,6 +42,8 @@ DETAIL = 40, 120
 TIER_RATIO = 4
 """Pieces whose wishes for triangles are within this factor share a level, and so a draw."""
 TIERS = 10
+TEXELS_TO_A_TRIANGLE = 0.4
+"""Across a texture, since both wishes grow with the piece's radius in the picture."""
 MOST_TEXELS = 2048
 MOST_MOVING = 12
 """Surfaces that are deformed in one picture."""
@@ -87,7 +90,7 @@ class Batcher:
             self._assets.complain(TOO_LARGE)
         casts = np.zeros(len(pieces.part), np.bool_)
         if shadow:
-            gaps = np.linalg.norm(pieces.centres - shadow.middle, axis=1) - pieces.radii
+            gaps = lengths(pieces.centres - shadow.middle) - pieces.radii
             casts = gaps < 1.4 * shadow.radius
         seen = camera.touches(pieces.centres.T, pieces.radii) & (pieces.pixels > 0.5)
         kept = np.flatnonzero((seen | casts) & (pieces.radii < largest))
@@ -114,9 +117,8 @@ class Batcher:
         runs = zip(
             keys[starts].tolist(),
             (first + PIECE_TEXELS * starts).tolist(),
-            np.diff(starts, append=len(kept)).tolist(),
+            (np.concatenate([starts[1:], [len(kept)]]) - starts).tolist(),
             np.add.reduceat(casts[kept], starts, dtype=np.intp).tolist(),
-            np.maximum.reduceat((pieces.pixels * seen)[kept], starts).tolist(),
             blended[order][starts].tolist(),
             map(morphs.get, kept[starts].tolist()),
             strict=True,
@@ -159,8 +161,8 @@ class Batcher:
         # What only casts a shadow needs less.
         pixels = (pieces.pixels * (1 + pieces.paints[:, OWN]) * (0.1 + 0.9 * seen))[kept]
         wishes = np.maximum(detail * pixels, 1)
-        powers = np.log(wishes) / np.log(TIER_RATIO)
-        tiers: Indices = (powers + 0.7).astype(np.intp).clip(0, TIERS - 1)
+        powers = np.log(wishes) / math.log(TIER_RATIO)
+        tiers: Indices = np.minimum(powers + 0.7, TIERS - 1).astype(np.intp)
         finest = np.array([part.shape.counts[-1] for part in pieces.parts])[pieces.part[kept]]
         while tiers.any() and np.minimum(TIER_RATIO**tiers, finest).sum() > budget:
             tiers = np.maximum(tiers - 1, 0)
@@ -173,24 +175,27 @@ class Batcher:
         first: int,
         total: int,
         casters: int,
-        pixels: float,
         blended: bool,
         morph_weights: Floats32 | None,
     ) -> Batch:
-        flags, tier = key // TIERS % 4, TIERS - 1 - key % TIERS
-        wish, source = min(TIER_RATIO**tier, MOST_TRIANGLES), part.source
-        mesh, triangles = self._mesh(part.shape, wish, morph_weights)
+        flags, tier = divmod(key % (4 * TIERS), TIERS)
+        known = self._uploads.known
+        handles = known.get((part, tier)) if morph_weights is None else None
+        if not handles:
+            wish, source = TIER_RATIO ** (TIERS - 1 - tier), part.source
+            texels = wish * TEXELS_TO_A_TRIANGLE
+            handles = (
+                *self._mesh(part.shape, min(wish, MOST_TRIANGLES), morph_weights),
+                self.texture(part.image, source.sampler, texels),
+                self.texture(part.emissive_image, source.emissive_sampler, texels),
+            )
+            if morph_weights is None and not part.shape.moves:
+                known[part, tier] = handles
+        mesh, triangles, image, emissive_image = handles
         self._assets.triangles += triangles * total
+        culling = 0 if part.source.two_sided else _CULLING[flags & 1]
         return Batch(
-            mesh,
-            first,
-            total,
-            casters,
-            0 if source.two_sided else _CULLING[flags & 1],
-            self.texture(part.image, source.sampler, 16 * pixels),
-            self.texture(part.emissive_image, source.emissive_sampler, 16 * pixels),
-            flags >= 2,
-            blended,
+            mesh, first, total, casters, culling, image, emissive_image, flags >= 2, blended
         )
 
     def texture(self, image: DecodedImage | None, sampler: Sampler, texels: float) -> int:

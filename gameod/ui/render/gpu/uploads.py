@@ -41,6 +41,8 @@ class Uploads:
         self._resident: dict[Hashable, _Resident] = {}
         self._jobs: dict[Hashable, Iterator[None]] = {}
         self._last_drawn: dict[DecodedShape, Mesh] = {}
+        self.known: dict[Hashable, tuple[int, int, int, int]] = {}
+        """For callers to remember handles in. It is cleared whenever there may be better ones."""
         self._picture = 0
         self._bytes = 0
         self.white = device.create_texture(1, 1, repeat_u=True, repeat_v=True, nearest=False)
@@ -54,8 +56,10 @@ class Uploads:
     def full(self) -> bool:
         return self._bytes > MOST_BYTES
 
-    def begin_picture(self) -> None:
+    def begin_picture(self, decoding: bool) -> None:
         self._picture += 1
+        if decoding or self._jobs or self._picture % (KEPT_PICTURES // 8) == 0:
+            self.known.clear()
         end = time.perf_counter() + UPLOAD_SECONDS
         while self._jobs and time.perf_counter() < end:
             key = next(iter(self._jobs))
@@ -153,6 +157,7 @@ class Uploads:
     def _release(self, key: Hashable) -> None:
         resident = self._resident.pop(key)
         self._device.release(resident.handle)
+        self.known.clear()
         self._bytes -= resident.size
 
     def _release_unused(self) -> None:

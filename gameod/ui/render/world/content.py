@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from gameod.ui.render.solid import Facets
     from gameod.ui.render.weather import Weather
 
-DECODING_SECONDS = 0.002
+DECODING_SECONDS = 0.0015
 FIRST_DECODING_SECONDS = 0.012
 """Of a frame; the second until all in view has been drawn once."""
 MOST_PROBLEMS = 20
