@@ -238,4 +238,4 @@ def _points(points: ArrayLike) -> Floats:
 
 def _polygons(corners: ArrayLike) -> Floats:
     array = np.asarray(corners, float)
-    return array[None] if array.ndim == 2 else array
+    return array.reshape(-1, *array.shape[-2:]) if array.size else np.empty((0, 3, 3))

@@ -132,7 +132,10 @@ class Controls:
 
     def hint(self, action: str) -> str:
         """What to press for an action, on the device in use."""
-        inputs = sorted(self.bindings.get(action, ()), key=lambda name: is_pad(name) != self.on_pad)
+        inputs = self.bindings.get(action, ())
+        for name in inputs:
+            if is_pad(name) == self.on_pad:
+                return caption(name)
         return caption(inputs[0]) if inputs else "-"
 
     def next_frame(self) -> None:

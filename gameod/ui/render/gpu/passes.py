@@ -63,6 +63,8 @@ class Passes:
         self._draw(programs.wall, programs.box, primitives.walls, _CULLED, Variant.MIRROR)
         self._draw(programs.facet, programs.triangle, primitives.facets, _CULLED, Variant.MIRROR)
         self._pieces((each for each in self.batches if not each.blended), _OPAQUE, Variant.MIRROR)
+        # The glow's first level is free until the picture has been drawn.
+        self._step(GlowStep.SHRINK, self.targets.mirror, self.targets.glow[0])
 
     def scene(self, sky: int, floor: int, flat: bool) -> None:
         """On a map, what the game adds goes over the scene, and its figures over all else."""
@@ -77,7 +79,7 @@ class Passes:
         if not flat:
             self._own(figures, own)
         self._pieces((batch for batch in opaque if not batch.own), _OPAQUE, Variant.MAIN)
-        textures = sky, floor, self.targets.mirror.handle, self.shadow_map.handle
+        textures = sky, floor, self.targets.glow[0].handle, self.shadow_map.handle
         self.commands.draw(programs.backdrop, programs.cover, _ONCE, 0, _TESTED, textures)
         self._draw(programs.wall_light, programs.strip, primitives.walls, _TESTED | _ADD)
         self._draw(programs.polygon, programs.triangle, primitives.polygons, tested | _BLEND)

@@ -13,7 +13,15 @@ from gameod.content.animation import Poses, deform
 from gameod.content.codecs.shapes import Mesh
 from gameod.content.pack.scene import Wrap
 from gameod.ui.render.assets.decoding import DecodedImage
-from gameod.ui.render.assets.model_arrays import EMISSIVE, GLOWS, OPACITY, TINT, DecodedPart
+from gameod.ui.render.assets.model_arrays import (
+    BLENDED,
+    CUTOFF,
+    EMISSIVE,
+    GLOWS,
+    OPACITY,
+    TINT,
+    DecodedPart,
+)
 from gameod.ui.render.camera import Indices
 from gameod.ui.render.software.texture_atlas import SIDE, TextureAtlas
 
@@ -72,7 +80,8 @@ class Material:
     def __init__(self, part: DecodedPart) -> None:
         self._part, source = part, part.source
         self.image = part.image or part.emissive_image
-        self.approximated = bool(part.emissive_image or (source.blended and part.image))
+        translucent = source.blended or source.opacity < source.cutoff
+        self.approximated = bool(part.emissive_image or translucent)
         """Whether its paint needs `adapt`."""
         self.texture: Texture | None = None
         self._triangles: WeakKeyDictionary[Mesh, Triangles] = WeakKeyDictionary()
@@ -88,7 +97,9 @@ class Material:
     def adapt(self, paint: NDArray[np.float32]) -> None:
         """Let means stand for what varies over an image."""
         image, emissive = self._part.image, self._part.emissive_image
-        if image and self._part.source.blended:
+        if paint[OPACITY] < paint[CUTOFF]:
+            paint[BLENDED], paint[OPACITY] = 1, 0
+        elif image and paint[BLENDED]:
             paint[OPACITY] *= image.mean_opacity
         if image and emissive:
             paint[EMISSIVE] *= emissive.mean / 255

@@ -24,7 +24,7 @@ vec3 sky_at(vec3 ray, float blur) {
 
 vec3 mirrored(vec3 ray) {
     vec2 place = vec2(0.5, -0.5) * screen + 0.5;
-    vec2 smear = vec2(0.0007, 0.005);
+    vec2 smear = vec2(0.0005, 0.004);
     vec4 things = textureLod(image2, place + smear, 0.0) + textureLod(image2, place - smear, 0.0)
         + textureLod(image2, place + smear * vec2(-1.0, 0.33), 0.0)
         + textureLod(image2, place - smear * vec2(-1.0, 0.33), 0.0);

@@ -12,10 +12,10 @@ void main() {
 const int EXTRACT = 0, SHRINK = 1, ENLARGE = 2, COMBINE = 3;
 in vec2 place;
 
-vec3 tap(vec2 texels) {
+vec4 tap(vec2 texels) {
     vec4 texel = textureLod(image0, place + texels / vec2(textureSize(image0, 0)), 0.0);
-    if (VARIANT != EXTRACT) return texel.rgb;
-    return texel.rgb * texel.a * max(texel.r, max(texel.g, texel.b));
+    if (VARIANT != EXTRACT) return texel;
+    return texel * texel.a * max(texel.r, max(texel.g, texel.b));
 }
 
 void main() {
@@ -28,8 +28,8 @@ void main() {
         return;
     }
     float reach = VARIANT == ENLARGE ? 0.8 : 1.0;
-    vec3 mean = (tap(vec2(reach)) + tap(vec2(-reach)) + tap(vec2(reach, -reach))
+    vec4 mean = (tap(vec2(reach)) + tap(vec2(-reach)) + tap(vec2(reach, -reach))
         + tap(vec2(-reach, reach))) / 4.0;
     // An enlarged level is mixed into the next finer one.
-    result = VARIANT == ENLARGE ? vec4(mean, 1.0) * 0.62 : vec4(mean, 1.0);
+    result = VARIANT == ENLARGE ? vec4(mean.rgb, 1.0) * 0.62 : mean;
 }
