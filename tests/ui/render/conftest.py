@@ -3,7 +3,19 @@ from contextlib import closing
 import pytest
 
 from gameod.ui.render.displays import Offscreen
+from gameod.ui.render.gpu import uploads
+from gameod.ui.render.software import materials
+from gameod.ui.render.world import content
 from tests.ui.stagings import SIZE
+
+
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """Each frame takes in all that it can, so that a picture needs few on any machine."""
+    monkeypatch.setattr(content, "DECODING_SECONDS", 60)
+    monkeypatch.setattr(content, "FIRST_DECODING_SECONDS", 60)
+    monkeypatch.setattr(uploads, "UPLOAD_SECONDS", 60)
+    monkeypatch.setattr(materials, "REFRESH_SECONDS", 60)
 
 
 @pytest.fixture(scope="module")

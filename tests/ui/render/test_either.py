@@ -176,7 +176,7 @@ def test_a_thing_hides_a_shape_behind_it(screen, kind, x, colour):
     draw_list, middle = DrawList(EYE), (x, 0, 5)
     ends = (x, -1, 5), (x, 1, 5)
     square = [(x, 1, 4), (x, -1, 4), (x, -1, 6), (x, 1, 6)]
-    facets = Facets(np.array([square[:3]]) + (0, 0.4, 0.4), np.array([GREEN]), np.ones(1))
+    facets = Facets(np.add([square[:3]], (0, 0.4, 0.4)), np.array([GREEN]), np.ones(1))
     {
         "solid": lambda: draw_list.solid(BLOCK, middle, GREEN),
         "facets": lambda: draw_list.facets.append(facets),

@@ -53,7 +53,7 @@ class HeldWeapon:
             if cast.actors[player] is holder:
                 self._kick, self._fired = 0.11 if shot.weapon == LANCE else 0.035, cast.now
         if cast.now - self._fired < FLASH_SECONDS:
-            draw_list.flare(muzzle(camera).tolist(), 0.35 + 4 * self._kick, colour)
+            draw_list.flare(muzzle(camera).tolist(), 0.2 + 2 * self._kick, colour)
         bob = 0.02 * holder.pace
         right = bob * math.sin(holder.phase) + self._sway + self._kick
         down = bob * abs(math.cos(holder.phase)) + self._kick * 0.8

@@ -61,10 +61,12 @@ class Uploads:
         if decoding or self._jobs or self._picture % (KEPT_PICTURES // 8) == 0:
             self.known.clear()
         end = time.perf_counter() + UPLOAD_SECONDS
-        while self._jobs and time.perf_counter() < end:
+        while self._jobs:
             key = next(iter(self._jobs))
             if next(self._jobs[key], True):
                 del self._jobs[key]
+            if time.perf_counter() > end:
+                break
         if self._picture % (KEPT_PICTURES // 4) == 0:
             self._release_unused()
 

@@ -32,6 +32,16 @@ vec3 mirrored(vec3 ray) {
     return things.rgb + 0.4 * (1.0 - things.a) * sky_at(ray * vec3(1.0, 1.0, -1.0), 3.0);
 }
 
+// A pixel covers a long strip of the floor, which is sampled in four parts to keep it sharp.
+vec3 floor_texel(vec2 place, vec2 across, vec2 upwards) {
+    vec2 part = upwards / 4.0;
+    vec3 sum = vec3(0.0);
+    for (float k = -1.5; k < 2.0; k += 1.0) {
+        sum += textureGrad(image1, place + k * part, 0.8 * across, part).rgb;
+    }
+    return sum / 4.0;
+}
+
 void main() {
     vec2 pixel = 0.5 * screen * picture.xy / right.w;
     vec3 ray = normalize(forward.xyz + pixel.x * right.xyz - pixel.y * down.xyz);
@@ -49,14 +59,14 @@ void main() {
     vec3 colour = floor_colour.rgb;
     if (floor_colour.w > 0.0) {
         vec2 scale = vec2(1.0, -1.0) / floor_colour.w;
-        colour *= textureGrad(image1, world.xy * scale, across * scale, upwards * scale).rgb;
+        colour *= floor_texel(world.xy * scale, across * scale, upwards * scale);
     } else if (floor_grid.w > 0.0) {
         vec2 gap = abs(fract(world.xy / floor_grid.w + 0.5) - 0.5) * floor_grid.w;
         vec2 line = clamp(0.5 + 0.5 * max(down.w, 1.0) - gap / span, 0.0, 1.0);
         line *= 1.0 - smoothstep(0.1, 0.5, span / floor_grid.w);
         colour = mix(colour, floor_grid.rgb, max(line.x, line.y));
     }
-    colour *= mix(shade.rgb, vec3(1.0), sunlight(world, vec3(0.0, 0.0, 1.0)));
+    colour *= mix(shade.rgb, vec3(1.0), sunlight(world, vec3(0.0)));
     if (ground.w > 0.0) {
         float grazing = 1.0 + ray.z;
         colour += ground.w * (0.3 + 0.7 * grazing * grazing) * mirrored(ray);

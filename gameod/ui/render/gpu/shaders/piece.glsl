@@ -90,7 +90,7 @@ vec3 gloss_of(vec3 base, vec3 normal, vec3 back, float sun) {
 }
 
 void main() {
-    vec4 texel = texture(image0, wrapped(own_and_mirrored_uv.y));
+    vec4 texel = texture(image0, wrapped(own_and_mirrored_uv.y), -0.5);
     vec4 base = texel * tint;
 #ifdef DEPTH_ONLY
     if (base.a < emissive_and_cutoff.w) discard;
