@@ -171,7 +171,7 @@ class Membership:
             turn += MAX_PAUSE_SECONDS
         retry = RETRY_SECONDS + 2 * max((peer.link.timeout for peer in self.members), default=0)
         retry *= min(max(view_change.attempts, 1), MAX_BACKOFF)
-        gives_up = any(view_change.waited_for(member, now) for member in set(view.members) - keep)
+        gives_up = any(map(view_change.is_held_up_by, set(view.members) - keep))
         is_early = now - view_change.active_at < retry + turn and not gives_up
         if waited < (0 if leaving else turn) or is_early:
             return False

@@ -37,8 +37,6 @@ class _Proposal:
     joiners: list[Member]
     earlier: tuple[Ballot, Decision] | None
     promises: dict[Member, Promise] = Factory(dict)
-    quorum_at: float | None = None
-    """When a quorum had promised, if the ballot then had to wait for the rest of those kept."""
     decision: Decision | None = None
     accepted: set[Member] = Factory(set)
 
@@ -65,6 +63,7 @@ class ViewChange:
         """When a ballot last made progress here."""
         self._accepted: tuple[Ballot, Decision] | None = None
         self._proposal: _Proposal | None = None
+        self._awaited_since: dict[Member, float] = {}
 
     def propose(self, keep: Iterable[Member], joiners: list[Member], tick: int, now: float) -> None:
         """`tick` numbers the ballot, so that it exceeds even those that were never heard here."""
@@ -78,13 +77,15 @@ class ViewChange:
         self._broadcast(prepare, now)
 
     def waited_for(self, member: Member, now: float) -> float:
-        """How long this member's ballot has been held up by that one's missing promise."""
+        """How long this member's ballots have had a quorum, but not that one's promise."""
+        return now - self._awaited_since.get(member, now)
+
+    def is_held_up_by(self, member: Member) -> bool:
+        """Whether the latest ballot is this member's own, and waits for that one."""
         proposal = self._proposal
-        if not proposal or proposal.quorum_at is None or proposal.decision:
-            return 0
-        awaited = member in proposal.prepare.keep and member not in proposal.promises
-        is_latest = self.promised == proposal.prepare.ballot
-        return now - proposal.quorum_at if awaited and is_latest else 0
+        if not proposal or proposal.decision or self.promised != proposal.prepare.ballot:
+            return False
+        return member in proposal.prepare.keep and member in self._awaited_since
 
     def receive(self, sender: Member, vote: Vote, now: float) -> None:
         if vote.ballot.view != self._view.number or sender not in self._view.members:
@@ -127,6 +128,7 @@ class ViewChange:
             raise Malformed("a promise does not fit its view")
         promises = proposal.promises
         promises[voter] = vote
+        self._awaited_since.pop(voter, None)
         voters = set(promises)
         if proposal.decision or not self._view.is_quorum(voters):
             return
@@ -136,7 +138,8 @@ class ViewChange:
         elif voters.issuperset(proposal.prepare.keep):  # so it knows what each survivor lacks
             proposal.decision = self._draft(proposal)
         else:
-            proposal.quorum_at = now if proposal.quorum_at is None else proposal.quorum_at
+            for member in set(proposal.prepare.keep) - voters:
+                self._awaited_since.setdefault(member, now)
             return
         self._broadcast(Accept(vote.ballot, proposal.decision), now)
 
