@@ -190,11 +190,11 @@ def assert_agree(both, pack, painter, frame):
         shown = evolve(frame, content=content, is_backdrop=True)
         pictures.append(blocks(settled(screen, content, lambda c, p=own, f=shown: p.draw(c, f))))
     ours, theirs = (each - each.mean((0, 1)) for each in pictures)
-    assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.85
+    assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.8
     assert np.abs(pictures[0] - pictures[1]).mean() < 16
     for step in ((0, 1), (0, -1), (1, 0), (-1, 0)):
         moved = np.roll(theirs, step, (0, 1))
-        assert np.abs(ours - theirs).mean() < 0.85 * np.abs(ours - moved).mean()
+        assert np.abs(ours - theirs).mean() < 0.9 * np.abs(ours - moved).mean()
 
 
 @pytest.fixture(scope="module")

@@ -41,7 +41,7 @@ def write_primitives(commands: CommandBuffer, draw_list: DrawList) -> Primitives
         held=_facets(commands, held),
         walls=_walls(commands, walls) if walls and not draw_list.flat else _NONE,
         polygons=_polygons(commands, draw_list.panes),
-        lines=_lines(commands, lines, LINE_GLOW),
+        lines=_lines(commands, lines, glow=1 if draw_list.flat else LINE_GLOW),
         particles=_lines(commands, draw_list.streaks, glow=1),
         beams=_beams(commands, draw_list),
         lights=_lights(commands, draw_list),
