@@ -41,6 +41,8 @@ class RelaySettings:
     admin_secret: str = field(default="", repr=False)
     chat: bool = True
     title: str = ""
+    logo: bytes = field(default=b"", repr=False)
+    """A small PNG or WebP file, for a corner of every spectator's picture."""
     delay: float = 30
     max_spectators: int = 5000
     max_per_address: int = MAX_PER_ADDRESS

@@ -5,14 +5,18 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
-from gameod.broadcast.format.images import MAX_IMAGE, MAX_SIDE
+from gameod.broadcast.format.images import MAX_IMAGE, MAX_LOGO, MAX_LOGO_SIDE, MAX_SIDE
 from gameod.errors import ServiceError, explained
 
 FORMATS = "PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF"
 MOST_PIXELS = 64_000_000
 
 
-def read_slide(path: Path) -> bytes:
+def read_logo(path: Path) -> bytes:
+    return read_slide(path, MAX_LOGO_SIDE, MAX_LOGO)
+
+
+def read_slide(path: Path, side: int = MAX_SIDE, most_bytes: int = MAX_IMAGE) -> bytes:
     """A WebP within the limits, lossless if that fits. Raises ServiceError."""
     with explained(f"cannot read {path}"), path.open("rb") as file:
         try:
@@ -24,9 +28,9 @@ def read_slide(path: Path) -> bytes:
             raise ServiceError(f"{path} has over {MOST_PIXELS // 10**6} million pixels") from error
         except (OSError, SyntaxError, ValueError) as error:
             raise ServiceError(f"{path} is damaged, or is none of {', '.join(FORMATS)}") from error
-    image.thumbnail((MAX_SIDE, MAX_SIDE))
+    image.thumbnail((side, side))
     data = _webp(image, lossless=True)
-    while len(data) > MAX_IMAGE:
+    while len(data) > most_bytes:
         data, image = _webp(image, lossless=False), image.resize(_smaller(image))
     return data
 

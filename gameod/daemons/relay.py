@@ -18,6 +18,7 @@ from gameod.broadcast.relay.status import relay_figures, relay_trouble
 from gameod.broadcast.settings import MAX_DELAY, RelaySettings
 from gameod.catalog import find_game
 from gameod.connections.addresses import relay_address
+from gameod.connections.slides import read_logo
 from gameod.daemons.common import daemon, discovery
 from gameod.daemons.common.internet import InternetAccess
 from gameod.daemons.storage.recording_file import RecordingFile
@@ -126,6 +127,11 @@ def _taste(path: str) -> Taste:
         raise ValueError(f"{path}: {error}") from error
 
 
+@argument
+def _logo(path: str) -> bytes:
+    return read_logo(Path(path))
+
+
 def _parser() -> daemon.DaemonParser:
     about = "Broadcast a match: as the master with --server, or below another with --upstream."
     parser = daemon.DaemonParser(PROGRAM, about, DEFAULT_RELAY_PORT, "relay")
@@ -143,6 +149,7 @@ def _parser() -> daemon.DaemonParser:
     )
     option("--admin-file", "FILE", "the secret of `gameod admin`", type=arguments.secret_file)
     option("--title", "TEXT", "shown to spectators", type=argument(checked_chat))
+    option("--logo", "FILE", "a picture for a corner of the broadcast", type=_logo)
     option("--game", "GAME", "its .py file or module:attribute", type=argument(find_game))
     option("--taste", "FILE", "the director's rules, in TOML", type=_taste)
     option("--upstream", "ADDRESS", "the relay to follow", type=relay_address)
@@ -174,7 +181,7 @@ def _service(args: argparse.Namespace) -> RelayService:
         raise ValueError("--server needs --secret-file, with the mirrors' secret")
     if args.upstream and is_group(args.upstream.host):
         raise ValueError("--upstream must be a relay, and not a multicast group")
-    masters_own = "delay", "secret_file", "password_file", "title", "taste"
+    masters_own = "delay", "secret_file", "password_file", "title", "logo", "taste"
     for name in (*masters_own, "director_file", "no_chat", "open") if args.upstream else ():
         if getattr(args, name) is not None:
             raise ValueError(f"--{name.replace('_', '-')} is for the master relay alone")
@@ -201,6 +208,7 @@ def _service(args: argparse.Namespace) -> RelayService:
         admin_secret=args.admin_file or "",
         chat=not args.no_chat,
         title=args.title or "",
+        logo=args.logo or b"",
         delay=30 if args.delay is None else args.delay,
         max_spectators=args.max_spectators,
         max_per_address=args.max_per_address,

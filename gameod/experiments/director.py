@@ -30,6 +30,7 @@ from gameod.experiments.workloads.shot_judge import (
     judge,
     shoot,
 )
+from gameod.experiments.workloads.story_judge import judge_story
 
 WAYS = "the director", "with no delay", "following the leader", "choosing at random"
 SHARES = {
@@ -37,6 +38,12 @@ SHARES = {
     "Lone crashes live or in replay": ("lone_shown", "lone_crashes", 95),
     "All crashes live": ("live", "crashes", None),
     "All crashes live or in replay": ("shown", "crashes", None),
+    "Takedowns live": ("takedown_live", "takedown_crashes", None),
+    "Takedowns live or in replay": ("takedown_shown", "takedown_crashes", None),
+    "Rounds with a shot of the whole arena": ("wide", "rounds", 100),
+    "Rounds with one after walls have grown": ("territory", "rounds", None),
+    "Winners on screen": ("winners_seen", "winners", 100),
+    "Duels with both cars in frame": ("duels_seen", "duels", None),
     "Live crashes in plain view throughout": ("plain", "live", None),
     "Live crashes from under 30 degrees": ("low", "live", None),
     "Live crashes with both actors in frame": ("both", "pairs", None),
@@ -99,7 +106,8 @@ def trial(parameters: Parameters, seed: int) -> tuple[list[Row], FrameStore, lis
     for way, (director, ahead) in zip(WAYS, directors, strict=True):
         cues, size = dub(frame_store, director, ahead)
         takes, rate = shoot(footage, cues), size / (len(cues) * CHUNK_SECONDS)
-        rows.append({"way": way, "seed": seed, **judge(footage, takes), "bytes_per_second": rate})
+        counts = judge(footage, takes) | judge_story(footage, takes)
+        rows.append({"way": way, "seed": seed, **counts, "bytes_per_second": rate})
         sheet = sheet or _one_of_each_shot(takes[: footage.end], footage)
     last = next((i for i, take in enumerate(sheet) if take.still > _first_end(footage)), len(sheet))
     return rows, frame_store, sheet[max(last + 3 - parameters.pictures, 0) :][: parameters.pictures]
@@ -142,12 +150,16 @@ def _findings(rows: Sequence[Row], way: str) -> list[Finding]:
         findings.append(finding(what, f"{percent:.1f} %", *goal))
     seconds, shots, lingering = (_total(rows, way, n) for n in ("seconds", "shots", "lingering"))
     overhead, replay = (100 * _total(rows, way, n) / seconds for n in ("from_above", "replay"))
+    stray = _total(rows, way, "stray_replay")
     shortest = min(column(rows, "shortest", way=way))
     stay = max(column(rows, "longest_on_dead", way=way))
     return [
         *findings,
         finding("Overhead", f"{overhead:.1f} % of the time", "under 20 %", overhead < 20),
-        finding("Replays", f"{replay:.1f} % of the time"),
+        finding("Replays", f"{replay:.1f} % of the time", "under 20 %", replay < 20),
+        finding(
+            "Replays over a countdown or of an earlier round", f"{stray:.1f} s", "none", not stray
+        ),
         finding(
             "Shortest shot",
             f"{shortest:.1f} s; the mean is {seconds / shots:.1f}",

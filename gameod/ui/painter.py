@@ -61,6 +61,9 @@ class Lobby:
     title: str
     note: str
     rematch: bool = False
+    """Whether a match has just ended. A broadcast then shows its results."""
+    viewpoint: Viewpoint | None = None
+    """From where a broadcast shows the empty arena behind its card."""
 
 
 class Painter(abc.ABC):

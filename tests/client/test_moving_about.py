@@ -104,10 +104,9 @@ def test_a_spectator_pauses_rewinds_and_catches_up_without_touching_the_news(mon
 
 
 def test_highlights_take_the_directors_shot_and_replay_or_else_a_chase(data):
-    crashes = (
-        mark for mark in recording_player().playhead().marks(8, 55) if mark.outcome.type == "crash"
-    )
-    at, crash = max(crashes, key=lambda mark: mark.outcome.weight)
+    marks = list(recording_player().playhead().marks(8, 55))
+    decided = next(mark.at for mark in marks if mark.outcome.type == "round_end")
+    at, crash = next(mark for mark in marks if mark.at == decided)
     at, shot = int(at), CameraShot(Framing.ORBIT, crash.actors[:1])
     live, replay = Cue(0, shot), Cue(60, shot, Clip(100 * (at - 2), 50))
     cues = {0: live, at + 4: Cue(at + 4, CameraShot(Framing.OVERHEAD)), 60: replay}

@@ -10,13 +10,14 @@ from attrs import define
 from msgspec.structs import replace
 
 from gameod.broadcast.director import schedule
-from gameod.broadcast.director.camera import CameraRig, mark_at, reach_to_hold, surround
+from gameod.broadcast.director.camera import CameraRig
 from gameod.broadcast.director.interest import most_interesting
 from gameod.broadcast.director.lookahead import Blind, Life, Lookahead, Moment
 from gameod.broadcast.director.replays import KEPT_CHUNKS, Replayer
 from gameod.broadcast.director.schedule import chunks
 from gameod.broadcast.director.shot_planner import Previous, ShotPlanner, Subject
 from gameod.broadcast.director.taste import Taste, read_taste
+from gameod.broadcast.director.wide_shot import ground_in_play, wide_shot
 from gameod.broadcast.format.cues import CameraShot, Cue, Framing
 from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import KEYFRAME_CHUNKS
@@ -27,7 +28,6 @@ from gameod.versions import Version, check_version
 
 SIGHT_BEYOND = 6.0
 """Seconds that it looks ahead beyond its longest shot."""
-WIDE_PITCH = 42
 OPENING_CHUNKS = 50
 """A wide shot is due for so long after most of the bodies are new."""
 MOST_REPLAYS_IN_A_ROW = 2
@@ -41,8 +41,8 @@ MOST_FAVOUR = 0.5
 """The share by which those who have just acted matter more."""
 REACTION_EXTRA, WIDE_EXTRA = 3, 5
 """The chunks by which a reaction and a wide shot outlast the shortest shot."""
-WIDE_BEARINGS = 45, 135
-"""Degrees between which a wide shot looks, so that the y axis points roughly up."""
+WIDE_ASIDE = 6
+"""Degrees from the y axis at which a wide shot begins. It turns through that axis."""
 
 
 @define
@@ -134,9 +134,11 @@ class Director:
                 start = schedule.best_start if plan.live else schedule.latest_start
                 end = min(end, start(moment, cuts))
         if own and own.end < end:
-            filmed = plan.moment and plan.moment.fatal
+            filmed = plan.moment and plan.moment.at <= own.end
             end = min(end, math.floor(own.end) + (chunks(cuts.after) + 1 if filmed else 0))
         plan.end = max(end, plan.start + self._shortest)
+        if plan.moment and not plan.live:
+            plan.end = int(min(plan.end, max(self._lookahead.break_after(plan.moment.at), now)))
 
     def _watch(self, plan: _Plan, cue: Cue, now: int) -> None:
         """Notes what spectators see in this chunk."""
@@ -159,7 +161,7 @@ class Director:
         free = max(free, now + self._shortest)
         opening = next((chunk for chunk in lookahead.openings if chunk > now), math.inf)
         return (
-            self._reaction(now, min(free, opening))
+            self._reaction(now, min(free, max(opening, now + self._shortest)))
             or self._replay(now, must)
             or self._lull(now, free, opening)
         )
@@ -173,6 +175,8 @@ class Director:
             held.append(later)
         moment, rest = max(held, key=lambda each: each.weight), order[len(held) :]
         end = min(schedule.best_end(held[-1], cuts), schedule.free_until(rest, cuts))
+        if any(each.aftermath and each.at == held[-1].at for each in self._lookahead.moments):
+            end = min(end, schedule.earliest_end(held[-1], cuts))  # on to the winner
         cues, end = [Cue(now, CameraShot(Framing.CHASE))], int(max(end, now + self._shortest))
         cast = self._cast(moment, now)
         drama = _drama(moment)
@@ -186,7 +190,9 @@ class Director:
         """Of whoever has just come out of a moment well, such as a winner."""
         for moment in self._lookahead.moments:
             if moment.aftermath and not moment.seen and 0 < now - moment.at < 2 * self._shortest:
-                end = int(min(free, moment.life.end, now + self._shortest + REACTION_EXTRA))
+                is_hurried = self._lookahead.break_after(moment.at) < now + 3 * self._shortest
+                end = now + self._shortest + (0 if is_hurried else REACTION_EXTRA)
+                end = int(min(free, moment.life.end + chunks(self._cuts.after), end))
                 if end >= now + self._shortest:
                     moment.seen, cues = True, [Cue(now, CameraShot(Framing.CHASE))]
                     return self._film(Subject(cues, end, (moment.life,), self._taste.replay, 1))
@@ -196,7 +202,7 @@ class Director:
         recent = list(self._plans)[-MOST_REPLAYS_IN_A_ROW:]
         if not any(plan.live for plan in recent):
             return None
-        if not (replay := self._replayer.choose(self._lookahead.moments, now, free)):
+        if not (replay := self._replayer.choose(self._lookahead, now, free)):
             return None
         moment, cues, end = replay
         cast = self._cast(moment, cues[0].shown(now))
@@ -212,7 +218,7 @@ class Director:
             length = room if room <= longest else max(room - shortest, shortest)
         end = now + length
         new = max((c for c in lookahead.openings if c < now + shortest), default=-math.inf)
-        due = new >= max(self._established, now - OPENING_CHUNKS)
+        due = new >= max(self._established, now - OPENING_CHUNKS) or self._is_wide_due(now)
         lives = lookahead.alive(now + (new == now), end) or lookahead.alive(now, now + shortest)
         if not lives or (due and Framing.OVERHEAD in self._taste.calm):
             if limit > end + shortest:
@@ -224,9 +230,22 @@ class Director:
             cast = most_interesting(lookahead, lives, (now + end) / 2, favour, height)
         except Blind:
             cast = (max(lives, key=lambda life: favour.get(life.player, 1)),)
-        return self._film(
-            Subject([Cue(now, CameraShot(Framing.CHASE))], end, cast, self._taste.calm)
-        )
+        likes = self._taste.calm
+        if self._is_duel(now, lives):
+            cast = cast[0], next(life for life in lives if life is not cast[0])
+            was_two_shot = self._plans[-1].cues[0].shot.framing is Framing.TWO_SHOT
+            if Framing.TWO_SHOT in likes and not was_two_shot:
+                likes = {Framing.TWO_SHOT: 1}
+        return self._film(Subject([Cue(now, CameraShot(Framing.CHASE))], end, cast, likes))
+
+    def _is_wide_due(self, now: int) -> bool:
+        """The scenery tells who has which ground. Without any, there is nothing new to see."""
+        every = chunks(self._cuts.wide_every)
+        is_late = 0 < every <= now - self._established
+        return is_late and bool(self._lookahead.obstacles.corners(now))
+
+    def _is_duel(self, now: int, lives: list[Life]) -> bool:
+        return bool(self._plans) and len(lives) == len(self._lookahead.alive(now, now)) == 2
 
     def _favour(self, now: int) -> dict[int, float]:
         """Those who have just acted matter more, and those just filmed less."""
@@ -240,18 +259,12 @@ class Director:
         return favour
 
     def _wide(self, now: int, end: int) -> _Plan:
-        lookahead = self._lookahead
         shot = CameraShot(Framing.OVERHEAD)
         self._established = end
         with contextlib.suppress(Blind):
-            if lives := lookahead.alive(end - 1, end - 1):
-                x, y, _, radius = surround({k.player: lookahead.actor(k, end - 1) for k in lives})
-                reach = round(10 * reach_to_hold(radius, WIDE_PITCH))
-                bearing = self._random.randrange(*WIDE_BEARINGS)
+            if ground := ground_in_play(self._lookahead, end - 1):
                 sweep = self._random.choice((-1, 1))
-                shot = CameraShot(
-                    Framing.OVERHEAD, (), bearing, WIDE_PITCH, reach, mark_at(x, y), sweep
-                )
+                shot = wide_shot(ground, end - now, bearing=90 - sweep * WIDE_ASIDE, sweep=sweep)
         if self._plans and self._plans[-1].cues[0].shot == shot:
             return _Plan(self._plans[-1].cues, end)
         return _Plan([Cue(now, shot)], end)

@@ -3,13 +3,14 @@
 This is the only part of the director that calls the game's code.
 """
 
+import contextlib
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from attrs import define
 
-from gameod.broadcast.director.camera import Actor
+from gameod.broadcast.director.camera import Actor, surround
 from gameod.broadcast.director.obstacles import Obstacles
 from gameod.broadcast.format.chunks import Chunk
 from gameod.broadcast.format.frames import CHUNK_TICKS, Cut, FrameState
@@ -20,6 +21,10 @@ from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.mirror_player import Announced, Changes
 
 MAX_METRES = 1e7
+AFTERMATH_CHUNKS = 8
+"""A body that lasts no longer than this after a moment cannot be cut to afterwards."""
+LAST_CRASH_CHUNKS = 20
+"""An arena that empties so soon after a moment has only lost its last body: the match goes on."""
 
 T = TypeVar("T")
 
@@ -97,6 +102,10 @@ class Lookahead:
         self.obstacles = Obstacles()
         self.openings: list[int] = []
         """The chunks in which most of the bodies are new, as when a round starts."""
+        self.emptyings: list[int] = []
+        """The chunks in which the last body goes, as when a match is over."""
+        self._starts: dict[int, Actor] = {}
+        """For the last openings, a circle about where the bodies stood."""
         self._state, self._spans = FrameState(), dict[int, tuple[int, int]]()
         self._living: dict[int, Life] = {}
         self._codecs: GameCodecs | None = None
@@ -107,17 +116,54 @@ class Lookahead:
     def read(self, data: bytes, airing: int) -> None:
         chunk = Chunk.read(self.end, self._state, data)
         self._spans[self.end] = chunk.start, chunk.end
+        had_bodies = bool(self._living)
         self._take(chunk, airing)
         new = sum(life.start >= self.end for life in self._living.values())
         if 2 * new > len(self._living):
-            self.openings.append(self.end)
+            self._open()
+        elif had_bodies and not self._living:
+            self.emptyings.append(self.end)
         self.end += 1
+        self._bring_forward()
+
+    def _open(self) -> None:
+        self.openings.append(self.end)
+        with contextlib.suppress(Blind):
+            actors = {
+                p: self._ask(self._actor, k.track.states[0][1]) for p, k in self._living.items()
+            }
+            self._starts[self.end] = surround(actors)
+
+    def _bring_forward(self) -> None:
+        """A winner who is about to go too is filmed at the win, in place of what caused it."""
+        for moment in self.moments:
+            if moment.aftermath and moment.life.end < moment.at + AFTERMATH_CHUNKS:
+                cause = next(m for m in self.moments if m.at == moment.at and m.fatal)
+                moment.weight, moment.actors = (
+                    cause.weight + 1,
+                    (moment.life.player, cause.life.player),
+                )
+                moment.aftermath, moment.replayed = False, True
+
+    def starting_ground(self, position: float) -> Actor | None:
+        """A circle about where the bodies stood at the last opening."""
+        earlier = [chunk for chunk in self._starts if chunk <= position]
+        return self._starts[earlier[-1]] if earlier else None
+
+    def break_after(self, position: float) -> float:
+        """The first chunk after this one in which the arena opens anew, or is cleared."""
+        cleared = (chunk for chunk in self.emptyings if chunk > position + LAST_CRASH_CHUNKS)
+        opened = (chunk for chunk in self.openings if chunk > position)
+        return min((*cleared, *opened), default=math.inf)
 
     def forget(self, before: int) -> None:
         self._spans = {chunk: span for chunk, span in self._spans.items() if chunk >= before}
         self.lives = [life for life in self.lives if life.end >= before]
         self.moments = [moment for moment in self.moments if moment.at >= before]
         self.openings = [chunk for chunk in self.openings if chunk >= before]
+        self.emptyings = [chunk for chunk in self.emptyings if chunk >= before]
+        for chunk in [chunk for chunk in self._starts if chunk < before][:-1]:
+            del self._starts[chunk]
         self.obstacles.forget(before)
         self._bodies.clear()
         tick = self._tick(before)

@@ -58,6 +58,12 @@ class Obstacles:
         self._count = len(kept)
         self._lines[: self._count] = kept
 
+    def corners(self, position: float) -> list[tuple[float, float]]:
+        """Two opposite corners of a box around all that stands then, if anything does."""
+        lines = self._lines[: self._count]
+        ends = lines[(lines[:, 4] <= position) & (position < lines[:, 5]), :4].reshape(-1, 2)
+        return [tuple(ends.min(0).tolist()), tuple(ends.max(0).tolist())] if len(ends) else []
+
     def clearance(self, eyes: Floats, targets: Floats, positions: Floats) -> Floats:
         """For each line of sight, the least height at which it crosses any; or infinity.
 

@@ -1,10 +1,10 @@
 """Which moment to show again in a lull, and its timing: slow, frozen, in reverse, and on."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from gameod.broadcast.director.lookahead import Moment
+from gameod.broadcast.director.lookahead import Lookahead, Moment
 from gameod.broadcast.director.schedule import chunks
 from gameod.broadcast.director.taste import Taste
 from gameod.broadcast.format.cues import CameraShot, Clip, Cue, Framing
@@ -42,9 +42,12 @@ class Replayer:
         """Once a chunk."""
         self._credit = min(self._credit + self._rules.share, MOST_CREDIT)
 
-    def choose(self, moments: Iterable[Moment], now: int, free: float) -> PlannedReplay | None:
-        """One that is over by the chunk `free`. What was missed live comes before the rest."""
-        rules = self._rules
+    def choose(self, lookahead: Lookahead, now: int, free: float) -> PlannedReplay | None:
+        """One that is over by the chunk `free`. What was missed live comes before the rest.
+
+        A moment is replayed within its own round or not at all, so never over a countdown.
+        """
+        rules, moments = self._rules, lookahead.moments
         past = [m for m in moments if m.at + AFTER < now and not (m.replayed or m.aftermath)]
         past.sort(key=lambda m: (m.weight < rules.decisive, m.seen, m.seen_well, -m.weight, m.at))
         for moment in past:
@@ -52,15 +55,16 @@ class Replayer:
             stale = moment.seen and now - moment.at > FRESH_CHUNKS
             if stale or moment.weight < (rules.seen if moment.seen_well else rules.missed):
                 continue
-            for replay in self._versions(moment, now):
+            until = min(free, lookahead.break_after(moment.at))
+            for replay in self._versions(moment, now, room=until - now):
                 length = replay.end - now
                 needed = 1e-9 if decisive else length + moment.seen_well * RESERVE
-                if replay.end <= free and self._credit >= needed and _is_still_kept(replay):
+                if replay.end <= until and self._credit >= needed and _is_still_kept(replay):
                     self._credit, moment.replayed = self._credit - length, True
                     return replay
         return None
 
-    def _versions(self, moment: Moment, now: int) -> Iterator[PlannedReplay]:
+    def _versions(self, moment: Moment, now: int, room: float) -> Iterator[PlannedReplay]:
         """The longest first. Each part is a speed and the chunks that it lasts."""
         rules, speed = self._rules, self._rules.speed
         start = max(moment.at - BEFORE, moment.life.start, 0)
@@ -74,6 +78,8 @@ class Replayer:
         length = moment.at + AFTER - start
         if not moment.obscure:
             yield self._timed(moment, now, start, [(speed, math.ceil(length / speed))])
+        if moment.weight >= rules.decisive and self._shortest <= room < length / speed:
+            yield self._timed(moment, now, start, [(min(length / room, 1), int(room))])
         if not moment.seen_well:
             quick = min(max(length / self._shortest, speed), 1)
             yield self._timed(moment, now, start, [(quick, math.ceil(length / quick))])

@@ -38,6 +38,7 @@ class CutRules:
     least_turn: float = _between(0, 90)
     keep_line: bool = _switch()
     variety: float = _between(0, 10)
+    wide_every: float = _between(0, 3600)
 
 
 @frozen

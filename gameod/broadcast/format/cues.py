@@ -61,6 +61,8 @@ class Cue(Message, frozen=True):
     caption: str = ""
     image: bytes = b""
     """The hash of a picture to lay over the match."""
+    logo: bytes = b""
+    """The hash of a small picture for a corner."""
 
     def shown(self, position: float) -> float:
         """The position in the match to draw when the broadcast is at `position`."""

@@ -12,6 +12,8 @@ from gameod.net.message import Malformed, Message, decoder, encode
 
 MAX_IMAGE = 32_000
 MAX_SIDE = 640
+MAX_LOGO, MAX_LOGO_SIDE = 6400, 256
+"""A logo is sent again and again, for those who tune in."""
 PIECE = 800
 MAX_PIECES = MAX_IMAGE // PIECE
 KEPT_IMAGES = 64

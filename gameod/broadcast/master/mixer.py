@@ -5,17 +5,21 @@ from msgspec.structs import replace
 from gameod.broadcast.delivery.chat import ChatQueue
 from gameod.broadcast.format.cues import Cue
 from gameod.broadcast.format.director_orders import MAX_ORDERS, ImageOrder, Order, Rundown, checked
-from gameod.broadcast.format.images import PIECE, pieces
+from gameod.broadcast.format.images import PIECE, name_of, pieces
 from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.format.speech import MAX_BACK, carried
 from gameod.broadcast.master.delay_buffer import DelayBuffer
 
 SPARE_CHUNKS = 5
 """An image is whole so long before its cue."""
+LOGO_CHUNKS = 5
+"""Between two pieces of the logo, once it has gone out whole: 800 bytes a second."""
 
 
 class Mixer:
-    def __init__(self, delay_buffer: DelayBuffer, now: float) -> None:
+    def __init__(self, delay_buffer: DelayBuffer, now: float, logo: bytes = b"") -> None:
+        self._logo_name, self._logo_pieces = logo and name_of(logo), pieces(logo)
+        self._logo_sent = 0
         self.delay_buffer, self.rundown = delay_buffer, Rundown()
         self.chat_queue = ChatQueue(delay_buffer.signer.lock, now)
         self._cue: Cue | None = None
@@ -45,9 +49,17 @@ class Mixer:
         piece, whole = self._image(number)
         if not whole:
             cue = replace(cue, image=b"")
+        cue, piece = replace(cue, logo=self._logo_name), piece or self._logo_piece(number)
         given = cue if automatic.cue or cue != self._cue else None
         self._cue = cue
         return Layers(given, self._voice(number), self.chat_queue.remarks(), piece)
+
+    def _logo_piece(self, number: int) -> bytes:
+        count = len(self._logo_pieces)
+        if not count or (self._logo_sent >= count and number % LOGO_CHUNKS):
+            return b""
+        self._logo_sent += 1
+        return self._logo_pieces[self._logo_sent % count]
 
     def _voice(self, number: int) -> bytes:
         """One piece of speech a chunk, whenever it came, so the voice's rate is bounded."""

@@ -69,6 +69,7 @@ class ConsoleServer:
         self._endpoint = endpoint
         self._tls_server = tls_server
         self._secret = settings.director_secret
+        self._logo = settings.logo
         if self._secret and not settings.upstream:
             tls_server.console_server = self.admit
         self._mixer: Mixer | None = None
@@ -80,7 +81,7 @@ class ConsoleServer:
     def go_on_air(self, delay_buffer: DelayBuffer, now: float) -> None:
         for connection in list(self._consoles):
             self._end(connection, "the broadcast has changed", now)
-        self._mixer, delay_buffer.mixer = Mixer(delay_buffer, now), self._mix
+        self._mixer, delay_buffer.mixer = Mixer(delay_buffer, now, self._logo), self._mix
 
     def remark(self, line: ChatLine, now: float) -> None:
         if self._mixer:

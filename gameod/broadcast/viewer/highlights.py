@@ -1,8 +1,9 @@
 """Picks the stretches of a recording that are worth seeing. Places are counted in chunks."""
 
 import bisect
+import itertools
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from gameod.broadcast.format.cues import CameraShot, Cue, Framing
 from gameod.broadcast.format.frames import CHUNK_SECONDS
@@ -17,6 +18,7 @@ LEAST_BEFORE, LEAST_AFTER = 5, 2
 """A shot of the director's must cover so much about an outcome, to be used for it."""
 FAVOUR = 12
 """The weight that an outcome gains if the director showed it, and again if it was replayed."""
+TITLE_CHUNKS, CLOSING_CHUNKS = 10, 18
 LATEST_REPLAY = 1500
 """A replay of an outcome is looked for over so many chunks after it."""
 
@@ -27,6 +29,8 @@ class Highlight(NamedTuple):
     chunks: range
     shot: CameraShot | None = None
     """In place of the director's."""
+    card: Literal["title", "closing"] | None = None
+    """If so, the first chunk stands still behind it for as long as the others would take."""
 
 
 class _AiredShot(NamedTuple):
@@ -45,15 +49,18 @@ def is_weighty(outcome: Outcome) -> bool:
 def highlights(recording_player: RecordingPlayer, within: range, length: float) -> list[Highlight]:
     """The weightiest outcomes that fit in `length` chunks, but at least one, in their order.
 
-    Each is as the director showed and replayed it, or else in a chase of its first actor.
+    Each is as the director showed and replayed it, or else in a chase of its first actor. Those
+    of one tick count as one, as a crash does with the win that it decides.
     """
     recording_player.survey()
     aired_shots, moments = _aired_shots(recording_player), []
-    for at, outcome in recording_player.marks:
-        if (place := math.floor(at / CHUNK_SECONDS)) in within and is_weighty(outcome):
-            parts = _directed(aired_shots, place, outcome, within)
-            merit = outcome.weight + FAVOUR * min(len(parts), 2)
-            moments.append((-merit, place, parts or [_chase(place, outcome, within)]))
+    for at, marks in itertools.groupby(recording_player.marks, key=lambda mark: mark.at):
+        outcomes = [mark.outcome for mark in marks if mark.outcome.weight > 0]
+        place = math.floor(at / CHUNK_SECONDS)
+        if place in within and any(map(is_weighty, outcomes)):
+            parts = max((_directed(aired_shots, place, each, within) for each in outcomes), key=len)
+            merit = sum(each.weight for each in outcomes) + FAVOUR * min(len(parts), 2)
+            moments.append((-merit, place, parts or [_chase(place, outcomes[0], within)]))
     chosen: list[tuple[int, list[Highlight]]] = []
     used: set[int] = set()
     for _, place, parts in sorted(moments, key=lambda moment: moment[:2]):
@@ -62,6 +69,21 @@ def highlights(recording_player: RecordingPlayer, within: range, length: float) 
             chosen.append((place, parts))
             used |= chunks
     return [part for _, parts in sorted(chosen, key=lambda each: each[0]) for part in parts]
+
+
+def with_cards(
+    recording_player: RecordingPlayer, scenes: list[Highlight], within: range
+) -> list[Highlight]:
+    """Between a title and the scores: those of the last match that ends, or else the latest."""
+    ends = (mark.at for mark in recording_player.marks if mark.outcome.type == "match_end")
+    places = [place for at in ends if (place := math.floor(at / CHUNK_SECONDS) + 1) in within]
+    first, last = scenes[0].chunks.start, max(places, default=within[-1])
+    wide = CameraShot(Framing.OVERHEAD)
+    return [
+        Highlight(range(first, first + TITLE_CHUNKS), wide, "title"),
+        *scenes,
+        Highlight(range(last, last + CLOSING_CHUNKS), wide, "closing"),
+    ]
 
 
 def _aired_shots(recording_player: RecordingPlayer) -> list[_AiredShot]:

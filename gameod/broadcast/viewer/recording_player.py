@@ -16,7 +16,7 @@ from gameod.broadcast.viewer.viewing import Viewing
 from gameod.catalog import find_game, installed_game
 from gameod.client.picture import Picture, Status
 from gameod.content.delivery.library import Library
-from gameod.game import AnyGame, Nearby, Outcome
+from gameod.game import TICK_RATE, AnyGame, Nearby, Outcome
 from gameod.net.message import Malformed
 from gameod.net.text import printable
 from gameod.versions import STATE, Version, check_version, version_of
@@ -82,6 +82,8 @@ class RecordingPlayer(Viewing):
                 self._length += len(chunks)
         self._playhead: Playhead | None = None
         self._marks: list[Mark] = []
+        self._clocks: list[float] = []
+        """The match's clock at the start of each chunk that has been surveyed."""
         self._survey, self._surveyed = self._read(), 0
         self._farthest, self._told = 0.0, 0
         self.advance(0)
@@ -154,6 +156,20 @@ class RecordingPlayer(Viewing):
             self._fail(error)
         return self._surveyed < self._length
 
+    def clock_at(self, seconds: float) -> float:
+        """The match's clock so far into the recording. Beyond the survey, it is a guess."""
+        if not self._clocks:
+            return seconds
+        place = min(int(seconds / CHUNK_SECONDS), len(self._clocks) - 1)
+        return self._clocks[place] + seconds - place * CHUNK_SECONDS
+
+    def place_of(self, clock: float, first: int = 0) -> int:
+        """The first chunk from `first` on at which the match's clock shows this time or a later."""
+        self.survey()
+        places = range(first, len(self._clocks))
+        later = (place for place in places if self._clocks[place] >= clock - CHUNK_SECONDS / 2)
+        return next(later, len(self._clocks))
+
     def leave(self) -> None:
         """`news` then has all that it owes."""
         self.survey(self._farthest / CHUNK_SECONDS + 1 - self._surveyed)
@@ -170,6 +186,7 @@ class RecordingPlayer(Viewing):
         for run in self._runs:
             for chunk in self.recording.broadcasts[run.broadcast].frame_store.chunks(run.chunks):
                 first = run.chunks.start
+                self._clocks.append(chunk.start / TICK_RATE)
                 if chunk.frame.layers != NO_LAYERS:
                     self.layers[chunk.number - first + run.before] = chunk.frame.layers
                 yield [Mark((at - first + run.before) * CHUNK_SECONDS, o) for at, o in chunk.marks]

@@ -5,7 +5,7 @@ it gives each outcome once, in order, up to the farthest that the broadcast has 
 """
 
 import abc
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gameod.broadcast.format.chunks import Mark
@@ -76,6 +76,10 @@ class Viewing(abc.ABC):
 
     @abc.abstractmethod
     def leave(self) -> None: ...
+
+    def outcomes_so_far(self) -> Iterator[Outcome]:
+        """Those that are known, up to the viewer's place."""
+        return (mark.outcome for mark in self.marks if mark.at <= self.seconds)
 
     def shift(self, steps: int) -> None:
         """Go so many of the `SPEEDS` faster, or slower."""

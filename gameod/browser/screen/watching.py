@@ -98,6 +98,7 @@ class Watching:
     def _new_cameras(self) -> CameraChoice:
         picture = BroadcastPicture(self.painter, Content(self._library), self._speaker)
         picture.slides = Slides(_SlideLoader())
+        picture.logo = Slides(_SlideLoader(), is_logo=True)
         return CameraChoice(picture, self._input.controls)
 
     @property

@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.progress import track
 
 from gameod.broadcast.format.frames import CHUNK_SECONDS
-from gameod.broadcast.viewer.highlights import Highlight, highlights
+from gameod.broadcast.viewer.highlights import Highlight, highlights, with_cards
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.catalog import games_with
 from gameod.cli import arguments
@@ -41,7 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--highlights", action="store_true", help="only the decisive moments and their replays")
     about = "of the highlights; default: a quarter of the whole, up to 2:00"
     add("--length", type=_time, metavar="TIME", help=about)
-    add("--from", type=_time, default=0, dest="start", metavar="TIME", help="seconds, or as 1:30")
+    about = "by the match's clock at the top right: seconds, or as 1:30"
+    add("--from", type=_time, default=0, dest="start", metavar="TIME", help=about)
     add("--to", type=_time, default=math.inf, dest="end", metavar="TIME", help="likewise")
     add("--size", type=_size, metavar="WxH", help="default: 1280x720, and 640x360 for a GIF")
     add("--fps", type=arguments.whole_number(1, 60), help="default: 30, and 15 for a GIF")
@@ -88,10 +89,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _scenes(recording_player: RecordingPlayer, args: argparse.Namespace) -> list[Highlight]:
-    length = recording_player.span[1]
-    start, end = (round(min(at, length) / CHUNK_SECONDS) for at in (args.start, args.end))
+    start = recording_player.place_of(args.start)
+    end = recording_player.place_of(args.end, first=start)
     if start >= end:
-        raise ValueError(f"nothing lies between --from and --to; it lasts {clock(length)}")
+        first, last = (clock(recording_player.clock_at(at)) for at in recording_player.span)
+        problem = f"nothing lies between --from and --to; its clock runs from {first} to {last}"
+        raise ValueError(recording_player.problem or problem)
     within = range(start, end)
     if not args.highlights:
         return [Highlight(within)]
@@ -100,7 +103,7 @@ def _scenes(recording_player: RecordingPlayer, args: argparse.Namespace) -> list
         raise ValueError(
             recording_player.problem or "nothing decisive happens there, so no highlights"
         )
-    return scenes
+    return with_cards(recording_player, scenes, within)
 
 
 def _write(film: Film, output: Path) -> None:

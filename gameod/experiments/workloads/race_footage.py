@@ -2,7 +2,7 @@
 
 import io
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,17 @@ class FilmedCrash(NamedTuple):
     """For each still of its last second, the walls drawn then: x0, y0, x1, y1."""
 
 
+class FilmedRound(NamedTuple):
+    """Its times are stills."""
+
+    size: float
+    start: int
+    go: int
+    """When the countdown ends."""
+    end: int
+    winners: tuple[int, ...]
+
+
 class Footage(NamedTuple):
     """A whole race as a spectator would draw it, with its crashes."""
 
@@ -51,6 +62,7 @@ class Footage(NamedTuple):
     crashes: list[FilmedCrash]
     end: int
     """The still at which the round after the last that counts begins."""
+    rounds: Sequence[FilmedRound] = ()
 
 
 def race(cars: int, rounds: int, seed: int) -> FrameStore:
@@ -103,7 +115,8 @@ def figures(playback: Playback) -> dict[int, Actor]:
 def develop(frame_store: FrameStore, rounds: int) -> Footage:
     outcomes = [outcome for _, news in played(frame_store) for outcome in news]
     crashes = [FilmedCrash(outcome, {}) for outcome in outcomes if outcome.type == "crash"]
-    stills, end = [], 0
+    stills, end, filmed = [], 0, list[FilmedRound]()
+    start = go = 0
     for index, (playback, news) in enumerate(played(frame_store)):
         scores = playback.nearby.world.scores if playback.nearby else {}
         cars = figures(playback)
@@ -113,9 +126,15 @@ def develop(frame_store: FrameStore, rounds: int) -> Footage:
             left = crash.outcome.tick - playback.tick
             if 0 <= left <= TICK_RATE and crash.outcome.actors[0] in cars:
                 crash.stills[index] = _walls(playback)
-        if any(o.type == "round_start" and o.details["round"] == rounds + 1 for o in news):
-            end = index
-    return Footage(stills, crashes, end)
+        race = playback.nearby.world if playback.nearby else None
+        if race and playback.tick < race.go:
+            go = index + 1
+        for outcome in news:
+            if outcome.type == "round_start":
+                start, end = index, index if outcome.details["round"] == rounds + 1 else end
+            elif race and outcome.type == "round_end" and outcome.details["round"] <= rounds:
+                filmed.append(FilmedRound(race.size / METRE, start, go, index, outcome.actors))
+    return Footage(stills, crashes, end, filmed)
 
 
 def _walls(playback: Playback) -> Floats:

@@ -23,9 +23,9 @@ from gameod.ui.render.camera import Camera, Floats
 SCREEN = 960, 540
 LEAST_PIXELS = 24
 CAR_WIDTH, CAR_MIDDLE = 2.0, 0.6
-"""Metres across and above the floor. A car is drawn wider than this from every side."""
+"""Metres across and above the floor. A car is drawn at least so long or so tall from every side."""
 CAR_POINTS = np.array([complex(f, s) for f in (-1.2, 0.2, 1.6) for s in (-0.9, 0, 0.9)])
-"""Over its body, forwards and to the left."""
+"""Around its nose, which is what crashes: forwards and to the left."""
 MOSTLY, PLAINLY = 5, 7
 """So many of those are in view on a car that is unhidden, and on one that is in plain view."""
 LOW, STEEP = 30, 50
@@ -120,6 +120,7 @@ def judge(footage: Footage, takes: Sequence[Verdict]) -> dict[str, float]:
     """Counts, and seconds."""
     counts = dict.fromkeys(("crashes", "live", "shown", "low", "pairs", "both"), 0.0)
     counts |= dict.fromkeys(("lone_crashes", "lone_live", "lone_shown", "plain"), 0.0)
+    counts |= dict.fromkeys(("takedown_crashes", "takedown_live", "takedown_shown"), 0.0)
     ticks = [crash.outcome.tick for crash in footage.crashes]
     for crash in footage.crashes:
         if max(crash.stills) >= footage.end:
@@ -127,7 +128,8 @@ def judge(footage: Footage, takes: Sequence[Verdict]) -> dict[str, float]:
         good = [r for r in _showings(crash, takes) if all(shows(footage, crash, t) for t in r)]
         live = next((run for run in good if not run[0].cue.clip), None)
         near = sum(abs(tick - crash.outcome.tick) <= ALONE_SECONDS * TICK_RATE for tick in ticks)
-        for prefix in ("", "lone_") if near == 1 else ("",):
+        is_takedown = len(crash.outcome.actors) == 2
+        for prefix in ["", *["lone_"] * (near == 1), *["takedown_"] * is_takedown]:
             counts[f"{prefix}crashes"] += 1
             counts[f"{prefix}live"] += bool(live)
             counts[f"{prefix}shown"] += bool(good)

@@ -85,6 +85,8 @@ def _wait_in_lobby(race: Race, step: Step[Car]) -> None:
         race.due = None
         return
     latest = step.tick + (GATHER_TICKS if everyone else race.rules.lobby_seconds * TICK_RATE)
+    if race.champion is not None and race.ended is not None:  # time to read the results
+        latest = max(latest, race.ended + 2 * race.rules.pause_seconds * TICK_RATE)
     race.due = latest if race.due is None else min(race.due, latest)
     if step.tick >= race.due:
         race.scores, race.champion, race.first_round = {}, None, race.round + 1
@@ -180,7 +182,7 @@ def _score_crash(race: Race, step: Step[Car], player: int, car: Car, crash: Cras
     step.outcome(
         "crash",
         actors,
-        weight=10 if crash.cause == "left" else 55 if boxer else 40 * len(actors),
+        weight=_weight(crash, is_takedown=rival is not None, is_boxed=boxer is not None),
         round=race.round,
         player=race.racers[player].name,
         cause=crash.cause,
@@ -189,6 +191,13 @@ def _score_crash(race: Race, step: Step[Car], player: int, car: Car, crash: Cras
         at=at,
         log={"inset": float(inset_then / METRE), "path": [*_corners(step, player, car), at]},
     )
+
+
+def _weight(crash: Crash, is_takedown: bool, is_boxed: bool) -> int:
+    """By default a director replays from 50, and highlights begin at 30."""
+    if is_takedown:
+        return 45 if is_boxed else 80
+    return 10 if crash.cause == "left" else 25
 
 
 def _end_round(race: Race, step: Step[Car], winner: int | None) -> None:
@@ -203,7 +212,7 @@ def _end_round(race: Race, step: Step[Car], winner: int | None) -> None:
     step.outcome(
         "round_end",
         winners,
-        weight=60,
+        weight=80,
         round=race.round,
         winner=None if winner is None else teams.side_name(race, winner),
         scores=scores,

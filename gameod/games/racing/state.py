@@ -53,7 +53,7 @@ class Rules:
     """Metres; 0 lets the arena grow with the field."""
     round_seconds: int = field(default=90, validator=_between(1, 3600))
     countdown_seconds: Annotated[int, Between(0, 60)] = 3
-    pause_seconds: Annotated[int, Between(0, 600)] = 3
+    pause_seconds: Annotated[int, Between(0, 600)] = 5
     lobby_seconds: int = field(default=20, validator=_between(0, 3600))
     """How long people who are ready wait for those who are not."""
     win_points: Annotated[int, Between(0, 1000)] = 5

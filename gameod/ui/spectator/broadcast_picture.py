@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 
+from attrs import evolve
 from msgspec.structs import replace
 
 from gameod.broadcast.director.camera import Actor, CameraRig
@@ -47,7 +48,9 @@ class BroadcastPicture:
         self.colours = Colours() if colours is None else colours
         self.cue: Cue | None = None
         """The last that `draw` obeyed. It has a clip only if that was shown."""
-        self.slides = Slides()
+        self.is_backdrop = False
+        """Whether a card is to cover the picture, which then needs no instruments."""
+        self.slides, self.logo = Slides(), Slides(is_logo=True)
         self._silence = Speaker()
         self._silence.volume = 0
         self._speaker, self._controls = speaker or self._silence, Controls()
@@ -77,8 +80,8 @@ class BroadcastPicture:
         def aim(figures: Mapping[int, Actor]) -> Viewpoint:
             return self._rig.viewpoint(cue, position, figures)
 
-        if frame := self.shoot(canvas, source, aim, cue.shot.actors, seconds, busy):
-            self.slides.draw(canvas, playhead, cue)
+        if frame := self.shoot(canvas, source, aim, cue.shot.actors, seconds, busy, directed=True):
+            self.slides.draw(canvas, playhead, cue.image)
             if cue.clip:
                 _draw_replay_mark(canvas, cue.clip)
             _draw_caption(canvas, cue.caption, self._replayed(source, frame) if cue.clip else ())
@@ -92,8 +95,13 @@ class BroadcastPicture:
         followed: Sequence[int],
         seconds: float,
         busy: float | None = 0,
+        *,
+        directed: bool = False,
     ) -> Frame | None:
-        """As `draw`, but the bare picture from a camera of one's own."""
+        """As `draw`, but the bare picture from a camera of one's own.
+
+        A `directed` one gives way to the camera of a lobby, since a director sees only bodies.
+        """
         if not (nearby := playhead.nearby):
             return None
         picture, step = playhead.picture(), playhead.position - self._shown
@@ -110,10 +118,17 @@ class BroadcastPicture:
         parts = self.colours, self._controls, speaker, self.view, min(max(aged, 1e-6), 0.1)
         viewpoint = aim(playhead.actors(picture))
         more = outcomes, self.content, viewpoint, followed, playhead.game.scores(nearby.world)
-        frame = Frame(nearby, picture, None, *parts, *more, cues=cues)
+        frame = Frame(nearby, picture, None, *parts, *more, cues=cues, is_backdrop=self.is_backdrop)
+        if directed and (lobby := self.painter.lobby(frame)) and lobby.viewpoint:
+            frame = evolve(frame, viewpoint=lobby.viewpoint)
         self.painter.draw(canvas, frame)
         self.content.end_frame()
         return frame
+
+    def draw_logo(self, canvas: Canvas, playhead: Playhead) -> None:
+        """The broadcaster's, if there is one. It belongs over every camera's picture."""
+        if cue := playhead.cue(playhead.position):
+            self.logo.draw(canvas, playhead, cue.logo)
 
     def _source(self, playhead: Playhead, cue: Cue | None) -> tuple[Playhead, Cue]:
         """Whoever lacks the frames of a replay stays live."""

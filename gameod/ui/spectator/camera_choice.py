@@ -91,6 +91,7 @@ class CameraChoice:
             if self.frame and self.frame.viewpoint:
                 self._shot_span = self.frame.viewpoint.span
             self.replay = bool(main.cue and main.cue.clip)
+        main.draw_logo(canvas, playhead)
         return self.frame
 
     def legend(self) -> Spans:

@@ -11,15 +11,19 @@ from gameod.broadcast.format.cues import Cue
 from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.format.speech import CHUNK_SAMPLES, MAX_BACK, speech_of
 from gameod.broadcast.viewer.highlights import Highlight
+from gameod.broadcast.viewer.playhead import Playhead
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
+from gameod.ui.painter import Frame
 from gameod.ui.render.camera import Floats
 from gameod.ui.render.displays import Offscreen
 from gameod.ui.render.world import Content
 from gameod.ui.sketch_painter import painter_of
+from gameod.ui.spectator import cards
 from gameod.ui.spectator.broadcast_picture import BroadcastPicture
 from gameod.ui.spectator.graphics import draw_graphics
 from gameod.ui.spectator.mixdown import Mixdown
 from gameod.ui.spectator.voice import samples
+from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.palette import NIGHT, TEXT
 from gameod.ui.toolkit.waves import RATE
 
@@ -48,7 +52,8 @@ class Film:
         self.length = math.ceil(round(len(self._places) * CHUNK_SECONDS * fps, 6))
         """In pictures."""
         self._broadcast_picture: tuple[object, BroadcastPicture] | None = None
-        self.has_voice = any(speech_of(place, self._voice) for place, _ in self._places)
+        played = (place for place, scene in self._places if not scene.card)
+        self.has_voice = any(speech_of(place, self._voice) for place in played)
         self.has_sound = game_sounds or self.has_voice
         self._mixdown = Mixdown()
         self._mixdown.volume = game_sounds * (UNDER_VOICE if self.has_voice else ALONE)
@@ -57,6 +62,8 @@ class Film:
         """The surface is drawn on again by the next call."""
         index, fraction = divmod(number / self.fps / CHUNK_SECONDS + 1e-6, 1)
         (place, scene), recording_player = self._places[int(index)], self._recording_player
+        if scene.card:
+            place, fraction = scene.chunks.start, 0
         recording_player.seek((place + fraction) * CHUNK_SECONDS)
         if recording_player.problem or not (playhead := recording_player.playhead()):
             raise ValueError(recording_player.problem or "the recording is empty")
@@ -69,23 +76,47 @@ class Film:
         )
         cue = Cue(since, scene.shot) if scene.shot else playhead.cue(playhead.position)
         broadcast_picture.content.pace.capacity = 1
+        broadcast_picture.is_backdrop = bool(scene.card)
         for _ in range(MOST_DRAFTS):
             canvas = self._screen.canvas()
             canvas.surface.fill(NIGHT)
             frame = broadcast_picture.draw(canvas, playhead, cue, 1 / self.fps)
             if not broadcast_picture.content.decoding:
                 break
-        if frame and broadcast_picture.cue:
-            title = [(recording_player.title[:40], TEXT)] if recording_player.title else []
+        if frame:
+            self._draw_over(canvas, broadcast_picture, playhead, frame, scene)
+        return self._screen.picture() or self.picture(number)
+
+    def _draw_over(
+        self,
+        canvas: Canvas,
+        picture: BroadcastPicture,
+        playhead: Playhead,
+        frame: Frame,
+        scene: Highlight,
+    ) -> None:
+        title, outcomes = self._recording_player.title, self._recording_player.outcomes_so_far()
+        if scene.card:
+            cards.dim(canvas)
+            heading = title or playhead.game.title or "The match"
+            if scene.card == "title":
+                cards.draw_title(canvas, frame, heading, "Highlights")
+            else:
+                cards.draw_closing(canvas, picture.painter, frame, outcomes, heading)
+        else:
+            status = [(title[:40], TEXT)] if title else []
+            is_replay = bool(picture.cue and picture.cue.clip)
             draw_graphics(
                 canvas,
-                broadcast_picture.painter,
+                picture.painter,
                 frame,
                 playhead,
-                title,
-                bool(broadcast_picture.cue.clip),
+                status,
+                is_replay,
+                title=title,
+                outcomes=outcomes,
             )
-        return self._screen.picture() or self.picture(number)
+        picture.draw_logo(canvas, playhead)
 
     def sound(self) -> Iterator[Floats]:
         """Pairs of samples for each picture in turn. Take each after its picture is drawn."""
@@ -99,10 +130,13 @@ class Film:
 
     def _commentary(self) -> Iterator[Floats]:
         """In blocks, at the rate of the game's sounds."""
-        for chunks, _ in self._scenes:
+        each = round(RATE * CHUNK_SECONDS)
+        for chunks, _, card in self._scenes:
+            if card:
+                yield np.zeros(len(chunks) * each)
+                continue
             for start, stop in itertools.pairwise([*chunks[::BLOCK], chunks.stop]):
                 sound = samples(map(self._voice, range(start - RUN_IN, stop + 1 + MAX_BACK)))
-                each = round(RATE * CHUNK_SECONDS)
                 times = (RUN_IN + np.arange((stop - start) * each) / each) * CHUNK_SAMPLES
                 yield np.interp(times, np.arange(len(sound)), sound) / 2**15
 

@@ -1,15 +1,15 @@
 """What television puts over its picture: scores, the clock, what just happened, and chat."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.viewer.playhead import Playhead
-from gameod.game import TICK_RATE
+from gameod.game import TICK_RATE, Outcome
 from gameod.net.text import CHAT_LIMIT
 from gameod.ui import hud
 from gameod.ui.hud import MARGIN
-from gameod.ui.lobby import draw_lobby
 from gameod.ui.painter import Frame, Painter
+from gameod.ui.spectator import cards
 from gameod.ui.spectator.remarks import speaker_name
 from gameod.ui.toolkit.canvas import RIGHT, Box, Canvas, Spans
 from gameod.ui.toolkit.palette import ACCENT, TEXT
@@ -34,14 +34,23 @@ def draw_graphics(
     status: Spans = (),
     replay: bool = False,
     everyone: bool = False,
+    *,
+    title: str,
+    outcomes: Iterable[Outcome],
 ) -> Mapping[int, Box]:
-    """Returns the box of each player in the scores. A replay is left clear of all but `status`."""
+    """Returns the box of each player in the scores. A replay is left clear of all but `status`.
+
+    Between matches it draws a card, with the broadcast's `title` or with the `outcomes` so far.
+    """
     line = [*status, (f" {clock(frame.picture.tick / TICK_RATE)}", TEXT)]
     canvas.label(line, (canvas.width - MARGIN, MARGIN + 9), 12, RIGHT)
     if replay:
         return {}
     if lobby := painter.lobby(frame):
-        draw_lobby(canvas, frame, lobby, frame.scores)
+        if lobby.rematch:
+            cards.draw_results(canvas, painter, frame, outcomes, lobby.title)
+        else:
+            cards.draw_title(canvas, frame, title or playhead.game.title or lobby.title, lobby.note)
         return {}
     marks = playhead.marks(playhead.position - hud.NEWS_SECONDS / CHUNK_SECONDS, playhead.position)
     if "news" in painter.hidden:

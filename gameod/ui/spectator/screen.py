@@ -190,7 +190,15 @@ class SpectatorScreen:
         viewing, painter, camera_choice = self.viewing, self.painter, self.camera_choice
         live, everyone = isinstance(viewing, Spectator), bool(self._controls.level("scores"))
         self._rows = graphics.draw_graphics(
-            canvas, painter, frame, playhead, self._status(), camera_choice.replay, everyone
+            canvas,
+            painter,
+            frame,
+            playhead,
+            self._status(),
+            camera_choice.replay,
+            everyone,
+            title=viewing.title,
+            outcomes=viewing.outcomes_so_far(),
         )
         y, moved = canvas.height - 25, viewing.paused or viewing.seconds < viewing.span[1]
         hinted = self._idle < HINT_SECONDS and not (self._timeline.pointed_at and self.in_lobby)
@@ -206,9 +214,8 @@ class SpectatorScreen:
             canvas.label(legend, (hud.MARGIN, y - 27), 13)
         self._draw_chat(canvas, playhead)
         if self._statistics:
-            known = (mark.outcome for mark in viewing.marks if mark.at <= viewing.seconds)
             title = "Statistics, since you tuned in" if live else "Statistics, up to here"
-            draw_statistics(canvas, painter, frame, known, title)
+            draw_statistics(canvas, painter, frame, viewing.outcomes_so_far(), title)
 
     def _draw_chat(self, canvas: Canvas, playhead: Playhead) -> None:
         x, y, width = hud.MARGIN, canvas.height - 108, graphics.CHAT_WIDTH

@@ -30,13 +30,21 @@ def tally(outcomes: Iterable[Outcome], columns: Columns | None) -> dict[str, Cou
 
 
 def draw_statistics(
-    canvas: Canvas, painter: Painter, frame: Frame, outcomes: Iterable[Outcome], title: str
-) -> None:
+    canvas: Canvas,
+    painter: Painter,
+    frame: Frame,
+    outcomes: Iterable[Outcome] | None,
+    title: str,
+    most: int = MOST_ROWS,
+) -> float:
+    """Without `outcomes` it has the scores alone. Returns the height of its top."""
     scores = frame.scores
-    table = {"Score": Counter(scores), **tally(outcomes, painter.statistics)}
+    table = {"Score": Counter(scores)}
+    if outcomes is not None:
+        table |= tally(outcomes, painter.statistics)
     order = ranked(frame, scores)
-    extra = [player for player in order[MOST_ROWS:] if player in frame.followed[:1]]
-    order = order[: MOST_ROWS - len(extra)] + extra
+    extra = [player for player in order[most:] if player in frame.followed[:1]]
+    order = order[: most - len(extra)] + extra
     width, height = NAMES + COLUMN * len(table) + 20, ROW * len(order) + 62
     x, top = (canvas.width - width) / 2, (canvas.height - height) / 2 - 20
     canvas.panel((x, top, width, height), opacity=240, edge=(36, 42, 84))
@@ -51,3 +59,4 @@ def draw_statistics(
         for player, y in rows:
             ink = MUTED if not counts[player] else GOLD if counts[player] == best else TEXT
             canvas.text(str(counts[player]), (right, y), 13, ink, RIGHT)
+    return top

@@ -3,7 +3,7 @@
 import pygame
 
 from gameod.broadcast.format.chunks import Mark
-from gameod.broadcast.viewer.spectator import Spectator
+from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.broadcast.viewer.viewing import Viewing
 from gameod.ui.hud import MARGIN
 from gameod.ui.painter import Frame, Painter
@@ -53,21 +53,18 @@ class Timeline:
 
     def draw(self, canvas: Canvas, y: float, painter: Painter, frame: Frame, pointer: bool) -> None:
         """It leaves the corner at the right to the game. A live one counts back from its end."""
-        live = isinstance(self._viewing, Spectator)
         viewing, width, zero = self._viewing, canvas.width - 2 * MARGIN - 140, self._viewing.span[1]
 
         def named(seconds: float) -> str:
-            return (
-                ("-" + clock(zero - seconds) if seconds < zero else "live")
-                if live
-                else clock(seconds)
-            )
+            if isinstance(viewing, RecordingPlayer):
+                return clock(viewing.clock_at(seconds))
+            return "-" + clock(zero - seconds) if seconds < zero else "live"
 
         canvas.panel(box := (MARGIN, y - 13, width, 26), opacity=215)
         self._panel, self._bar = canvas.pixels(box), canvas.pixels((98, y - 2, width - 140, 4))
         _draw_button(canvas, MARGIN + 14, y, viewing.paused)
         canvas.text(named(viewing.seconds), (MARGIN + 54, y), 13, TEXT, CENTRE)
-        canvas.text("live" if live else clock(zero), (MARGIN + width - 25, y), 13, MUTED, CENTRE)
+        canvas.text(named(zero), (MARGIN + width - 25, y), 13, MUTED, CENTRE)
         bar, here, unit = self._bar, self._x(viewing.seconds), canvas.stroke(1.5)
         canvas.surface.fill((56, 64, 110), bar)
         canvas.surface.fill(ACCENT, (bar.x, bar.y, here - bar.x, bar.height))

@@ -58,6 +58,8 @@ class Event(NamedTuple):
     actors: tuple[int, ...]
     weight: int = 0
     fatal: bool = False
+    opens: bool = False
+    """Whether every puppet is put back at its start, as for a new round."""
 
 
 class Take(NamedTuple):
@@ -128,6 +130,10 @@ def _frame_store(events, puppets, fences, chunks):
         tick, now = number * CHUNK_TICKS, [event for event in events if event.chunk == number]
         news = [Announced("bang", tick, list(e.actors), e.weight, b"{}") for e in now if e.weight]
         gone = {event.actors[0]: None for event in now if event.fatal}
+        if any(event.opens for event in now):
+            gone = {
+                p: Placed(tick, 2, tick, False, _PUPPET.encode(at)) for p, at in puppets.items()
+            }
         cut = Cut(tick, [], Changes(tick, None, None, {}, gone, False, {}, news))
         frame_store.frames[number] = state.write(
             BroadcastFrame(tick + CHUNK_TICKS, [cut if number else whole])

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gameod.broadcast.director.camera import Actor
 from gameod.broadcast.format.cues import Framing
 from gameod.net.message import encode
 from gameod.space.viewpoint import shortest_turn
@@ -12,7 +13,9 @@ from tests.broadcast.director.puppets import ROW, Event, Fence, Puppet, Puppetry
 
 NO_REPLAYS = b"[replays]\nshare = 0\n"
 actors = st.lists(st.integers(1, 7), min_size=1, max_size=2).map(tuple)
-events = st.builds(Event, st.integers(1, 200), actors, st.integers(0, 100), st.booleans())
+events = st.builds(
+    Event, st.integers(1, 200), actors, st.integers(0, 100), st.booleans(), st.just(False)
+)
 
 
 @settings(max_examples=12, deadline=None, derandomize=True)
@@ -66,7 +69,9 @@ def test_it_rises_over_a_pen_that_no_low_camera_sees_into():
 
 
 def test_of_two_at_once_the_heavier_is_live_and_the_other_is_replayed_slowly():
-    show = Show([Event(60, (1,), 50, True), Event(61, (6,), 90, True)])
+    show = Show(
+        [Event(60, (1,), 50, True), Event(61, (6,), 90, True)], taste=b"[replays]\nshare = 0.3"
+    )
     assert (show.take_at(61).shot.actors, show.cues[61].clip) == ((6,), None)
     replay = next(take for take in show.takes if take.cues[0].clip)
     first, last = replay.cues[0].shown(replay.start), replay.cues[-1].shown(replay.end)
@@ -84,6 +89,46 @@ def test_a_decisive_replay_freezes_and_backs_up_without_a_jump_and_waits_for_a_l
     assert all(a.shown(b.since) == b.shown(b.since) for a, b in itertools.pairwise(cues))
     assert cues[1].shown(cues[1].since) < 42 < cues[-1].shown(replay.end)
     assert show.cues[replay.end].shown(replay.end) == replay.end
+
+
+WIN = [Event(60, (1,), 25, True), Event(60, (2,), 80)]
+
+
+@pytest.mark.parametrize("ahead", [0, 135])
+@pytest.mark.parametrize("opening", [66, 75, 85, 120])
+def test_a_round_is_replayed_only_before_the_next_one_opens(ahead, opening):
+    show = Show([*WIN, Event(opening, (), opens=True)], ahead=ahead)
+    replayed = [number for number, cue in enumerate(show.cues) if cue.clip]
+    assert all(number < opening for number in replayed)
+    assert replayed or opening < (85 if ahead else 120)
+
+
+def test_a_rounds_end_is_its_crash_its_winner_a_replay_and_then_all_the_ground():
+    show = Show([*WIN, Event(85, (), opens=True)])
+    takes = [take for take in show.takes if take.end > 60][:4]
+    story = [(take.shot.actors, bool(take.cues[0].clip)) for take in takes]
+    assert story == [((1,), False), ((2,), False), ((1,), True), ((), False)]
+
+
+def test_a_winner_who_goes_at_once_is_on_screen_at_the_win():
+    show = Show([*WIN, Event(62, (2,), 0, True)])
+    assert {show.cues[number].shot.actors[0] for number in range(55, 62)} == {2}
+
+
+def test_a_wide_shot_holds_all_the_scenery_and_comes_again_and_again():
+    corners = [Actor(x, y, 0, 1) for x in (-200, 300) for y in (-150, 150)]
+    show = Show(fences=[Fence(-20000, -15000, 30000, 15000)], chunks=220)
+    wide = [take for take in show.takes if not take.shot.actors]
+    assert len(wide) >= 3
+    for take in wide:
+        views = [show.viewpoint(position) for position in (take.start, take.end - 0.01)]
+        assert all(pixels(view, corner) for view in views for corner in corners)
+
+
+def test_the_last_two_are_filmed_together_however_far_apart():
+    show = Show(puppets={1: Puppet(0, 0, 3), 2: Puppet(20000, 9000, -3)})
+    assert all(set(take.shot.actors) == {1, 2} for take in show.takes[1:])
+    assert sum(take.shot.framing is Framing.TWO_SHOT for take in show.takes) >= 3
 
 
 def test_with_no_delay_a_missed_moment_is_replayed():

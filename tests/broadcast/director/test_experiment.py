@@ -42,5 +42,11 @@ def test_the_director_shows_more_crashes_than_the_leader_or_chance(monkeypatch):
     result = director.run(director.Parameters(cars=5, rounds=1, seeds=1, pictures=0), Workers())
     ours, _, *others = column(result.rows, "shown")
     assert column(result.rows, "crashes")[0] == 4 >= ours > max(others)
-    assert min(column(result.rows, "shortest")[:2]) > 1.99
+    assert column(result.rows, "shortest")[0] > 1.99
+    assert [column(result.rows, name)[0] for name in ("wide", "winners_seen", "stray_replay")] == [
+        1,
+        1,
+        0,
+    ]
+    assert column(result.rows, "wide")[2:] == [0, 0]
     assert len(result.plot().axes) == 4

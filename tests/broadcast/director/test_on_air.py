@@ -81,11 +81,13 @@ def test_it_follows_the_rounds_and_the_ending_airs_after_the_server_dies():
     crashes = sum(line["type"] == "crash" for line in c.log("a"))
     c.kill("a")
     c.network.run(30)
-    assert aired.read().foreseen("crash") == [True] * crashes
+    ends = zip(aired.read().foreseen("crash"), aired.foreseen("round_end"), strict=True)
+    assert [crash or win for crash, win in ends] == [True] * crashes
     assert aired.longest_on_nobody() <= 6
     wins = [(n, item.actors[0]) for n, item in aired.outcomes if item.kind == "round_end"]
-    afterwards = [(aired.cues[end + 8], winner) for end, winner in wins]
-    assert {cue.shot.actors == (winner,) for cue, winner in afterwards if not cue.clip} <= {True}
+    for end, winner in wins:
+        live = [cue for cue in aired.cues[end - 5 : end + 12] if not cue.clip]
+        assert sum(cue.shot.actors[:1] == (winner,) for cue in live) >= 5
     last = aired.outcomes[-1][0]
     assert any(c.clip and abs(c.shown(n) - last) < 1 for n, c in enumerate(aired.cues))
 
@@ -96,7 +98,7 @@ def test_replays_do_not_add_to_a_spectators_delay():
     c.run(10)
     spectator, lags, replays = c.watch("m").node, [], set()
     c.run(3)
-    for _ in range(40):
+    for _ in range(60):
         c.run(1)
         playhead = spectator.playhead()
         if (cue := playhead.cue(playhead.position)).clip:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from gameod.drawing import Renderer
+from gameod.drawing import Renderer, Viewpoint
 from gameod.game import TICK_RATE, Outcome
-from gameod.games.brawl.ruins.plan import Gift
+from gameod.games.brawl.ruins.plan import METRE, SIDE, Gift
 from gameod.games.brawl.state import Bout, Fighter, Fire, Order, Phase, Standing
 from gameod.games.brawl.view import hands, scene, visor
 from gameod.games.brawl.view.cast import Cast
@@ -17,6 +17,9 @@ from gameod.games.brawl.view.shapes import GIFT_COLOURS
 from gameod.games.brawl.view.sounds import Soundtrack
 from gameod.games.brawl.view.weapon import HeldWeapon
 from gameod.painter import MUTED, TEXT, Canvas, Controls, Frame, Lobby, Painter, Spans
+
+_MIDDLE = SIDE / 2 / METRE
+OVER_THE_RUINS = Viewpoint((_MIDDLE, _MIDDLE - 30, 12), 90, -16, 55, (_MIDDLE, _MIDDLE), 60)
 
 
 class BrawlPainter(Painter):
@@ -74,6 +77,8 @@ class BrawlPainter(Painter):
         self._renderer.draw(canvas, frame.content, draw_list)
         x, y, _ = lens.subject or camera.position.tolist()
         self._soundtrack.play(frame, cast, (x, y), camera.yaw)
+        if frame.is_backdrop:
+            return
         if bout.phase is Phase.FIGHT:
             visor.draw_names(canvas, frame, cast, camera)
             visor.draw_fallen(canvas, frame, lens.killer)
@@ -100,8 +105,8 @@ class BrawlPainter(Painter):
             seconds = max(1, math.ceil((bout.due - frame.picture.tick) / TICK_RATE))
             note = f"The match starts in {seconds}"
         if not bout.standings:
-            return Lobby("Lobby", note)
+            return Lobby("Lobby", note, viewpoint=OVER_THE_RUINS)
         title = "A draw" if bout.champion is None else "The winner has left"
         if champion := frame.nearby.players.get(bout.champion or 0):
             title = "You win!" if bout.champion == frame.me else f"{champion.name} wins"
-        return Lobby(title, note, rematch=True)
+        return Lobby(title, note, rematch=True, viewpoint=OVER_THE_RUINS)

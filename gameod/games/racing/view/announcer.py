@@ -144,8 +144,14 @@ def _draw_status(canvas: Canvas, frame: Frame) -> None:
         status.append((str(cars), side_colour(frame, team)))
         status.append(("v", MUTED))
     status = status[:-1] if race.team_scores else status
-    count = "driving" if race.team_scores else f"{len(driving)} of {len(race.racers)} driving"
-    canvas.label([*status, (count, MUTED)], (canvas.width / 2, MARGIN + 10), 14, CENTRE)
+    if race.team_scores:
+        status.append(("driving", MUTED))
+    elif len(driving) == 2 and race.phase is Phase.RACING:
+        one, other = ((name_of(frame, p), frame.colours[p]) for p in sorted(driving))
+        status += [("DUEL", TEXT), one, ("v", MUTED), other]
+    else:
+        status.append((f"{len(driving)} of {len(race.racers)} driving", MUTED))
+    canvas.label(status, (canvas.width / 2, MARGIN + 10), 14, CENTRE)
 
 
 def _draw_zone(canvas: Canvas, frame: Frame, top: float) -> float:
@@ -174,10 +180,10 @@ def _draw_winner(canvas: Canvas, frame: Frame) -> None:
     race: Race = frame.nearby.world
     middle = canvas.width / 2, canvas.height * 0.25
     side, prize = (race.winner, "round") if race.champion is None else (race.champion, "match")
-    if side is None:
-        canvas.headline("A draw", middle, 44, MUTED)
-    else:
-        canvas.headline(f"{victory(frame, side)} the {prize}", middle, 44, side_colour(frame, side))
+    words = "A draw" if side is None else f"{victory(frame, side)} the {prize}"
+    width = min(canvas.measure(words, 38) + 50, canvas.width)
+    canvas.panel((middle[0] - width / 2, middle[1] - 29, width, 58), opacity=190)
+    canvas.headline(words, middle, 38, MUTED if side is None else side_colour(frame, side))
 
 
 def _draw_countdowns(canvas: Canvas, frame: Frame, top: float) -> None:

@@ -59,9 +59,11 @@ def draw_tags(canvas: Canvas, frame: Frame, layout: Layout, camera: Camera) -> N
             spot := camera.spot((racer.x, racer.y, HEIGHT + 0.4))
         ):
             spots.append((player not in (frame.me, *frame.followed), spot[2], player, spot[:2]))
+    names_all = frame.viewpoint is not None and not frame.followed  # as in a wide shot
     for minor, depth, player, pixel in sorted(spots):
         racer, mine = layout.racers[player], player == frame.me
-        if (mine and not racer.car.hold) or (minor and camera.pitch > -90 and depth > 130):
+        is_remote = minor and camera.pitch > -90 and depth > 130
+        if (mine and not racer.car.hold) or (is_remote and not names_all):
             continue
         name = "YOU" if mine else frame.nearby.players[player].name
         x, y = (at / canvas.scale for at in pixel)

@@ -133,5 +133,12 @@ class Follower:
         return np.array([math.sin(self._time * 71), math.cos(self._time * 53)]) * self.shake
 
 
+def circling(arena: float, seconds: float) -> Viewpoint:
+    """A slow round of the empty arena, looking across it at the stands."""
+    yaw = 90 + 5 * seconds
+    x, y = arena / 2 - 0.42 * arena * _direction(yaw)
+    return Viewpoint((x, y, 0.16 * arena), yaw, -12, 55, (arena / 2, arena / 2), arena)
+
+
 def _direction(degrees: float) -> Floats:
     return np.array([math.cos(math.radians(degrees)), math.sin(math.radians(degrees))])

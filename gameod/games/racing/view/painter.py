@@ -7,11 +7,11 @@ from typing import ClassVar
 from gameod.drawing import Camera, Renderer, Sparks
 from gameod.game import TICK_RATE, Outcome
 from gameod.games.racing.course import LiveRace
-from gameod.games.racing.state import Car, Drive, Phase, Race
+from gameod.games.racing.state import METRE, Car, Drive, Phase, Race
 from gameod.games.racing.view import announcer, dashboard, ground, scene, steering
 from gameod.games.racing.view.colours import race_colours
-from gameod.games.racing.view.follow import Follower
-from gameod.games.racing.view.layout import Layout
+from gameod.games.racing.view.follow import Follower, circling
+from gameod.games.racing.view.layout import EMPTY_ARENA, Layout
 from gameod.games.racing.view.minimap import Minimap
 from gameod.games.racing.view.sounds import Soundtrack
 from gameod.painter import (
@@ -76,9 +76,11 @@ class RacePainter(Painter):
         self._renderer.draw(canvas, frame.content, draw_list)
         frame.speaker.listen(follower.focus[0], follower.focus[1], camera.yaw)
         self._soundtrack.play(frame, layout.racers)
-        if racing and frame.viewpoint:
+        if not racing or frame.is_backdrop:
+            return
+        if frame.viewpoint:
             self._draw_for_spectator(canvas, frame, camera, rim)
-        elif racing:
+        else:
             dashboard.draw_tags(canvas, frame, layout, camera)
             self._minimap.draw(canvas, layout, follower.player, rim)
             if follower.player in layout.racers:
@@ -112,9 +114,11 @@ class RacePainter(Painter):
             note = f"A race needs {race.rules.min_players} players"
         else:
             note = "Waiting for players to be ready"
+        viewpoint = circling(race.size / METRE or EMPTY_ARENA, frame.picture.tick / TICK_RATE)
         if race.champion is None:
-            return Lobby("Lobby", note)
-        return Lobby(announcer.victory(frame, race.champion), note, rematch=True)
+            return Lobby("Lobby", note, viewpoint=viewpoint)
+        title = announcer.victory(frame, race.champion)
+        return Lobby(title, note, rematch=True, viewpoint=viewpoint)
 
     def _draw_for_spectator(
         self, canvas: Canvas, frame: Frame, camera: Camera, rim: Colour
