@@ -71,3 +71,14 @@ def test_a_path_is_followed_in_seconds(builder, pyramid):
 def test_a_mistake_is_refused_where_it_is_made(builder, pyramid, misuse, cause):
     with pytest.raises(ValueError, match=cause):
         misuse(builder, pyramid)
+
+
+@pytest.mark.parametrize(
+    ("fields", "blended", "cutoff"),
+    [({}, False, 0), ({"texture": bytes(16)}, False, 0.5), ({"colour": 0xFFFFFF80}, True, 0)],
+)
+def test_without_an_alpha_mode_only_a_texture_cuts_and_only_a_colour_blends(
+    fields, blended, cutoff
+):
+    part = Part(bytes(16), **fields)
+    assert (part.blended, part.cutoff) == (blended, cutoff)

@@ -80,7 +80,7 @@ class Part(Message, frozen=True):
     copies: Annotated[tuple[Matrix, ...], Meta(max_length=MAX_COPIES)] = ()
     """Where its instances stand in the model. With none, it stands once, as it is."""
     alpha_mode: AlphaMode | None = None
-    """By default it is blended if `colour` has an alpha under 255, and else a mask."""
+    """By default, an alpha under 255 in `colour` blends it, or else its texture masks it."""
     sampler: Sampler = Sampler()
     roughness: Share = 1
     metallic: Share = 0
@@ -114,7 +114,7 @@ class Part(Message, frozen=True):
     @property
     def cutoff(self) -> float:
         """Where its alpha, with the opacity, is less than this, it is not drawn."""
-        by_default = self.alpha_mode is None and self.colour & 255 == 255
+        by_default = self.alpha_mode is None and self.texture and self.colour & 255 == 255
         masked = by_default or self.alpha_mode == AlphaMode.MASK
         return self.alpha_cutoff * self._reflected if masked else 0
 

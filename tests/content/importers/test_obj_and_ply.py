@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gameod.content.pack.scene import Wrap
+from gameod.content.pack.scene import AlphaMode, Wrap
 from tests.content.importers.files import POINTS, SQUARE, png
 from tests.content.importers.test_images import chunks
 
@@ -121,6 +121,11 @@ def test_ply_colours_under_their_other_names(folder, text):
     [part] = folder.read("a.ply", text)
     assert part.mesh.colours.tolist() == [[255, 51, 0, 255]] * 3
     assert folder.warnings == []
+
+
+def test_a_plys_alpha_is_kept_and_makes_no_holes(folder):
+    [part] = folder.read("a.ply", ply("red green blue alpha", "255 0 0 0"))
+    assert (part.mesh.colours[0, 3], part.alpha_mode) == (0, AlphaMode.OPAQUE)
 
 
 def test_a_ply_keeps_its_normals_and_names_its_other_properties(folder):

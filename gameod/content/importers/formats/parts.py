@@ -126,8 +126,6 @@ def is_translucent(part: SourcePart) -> bool:
     """Whether it needs blending. The soft edges of a cut-out do not count."""
     if part.colour & 255 < 255:
         return True
-    if part.mesh.colours is not None and part.mesh.colours[:, 3].min() < 255:
-        return True
     if part.image is None:
         return False
     alpha = part.image[..., 3]

@@ -11,6 +11,7 @@ from gameod.content.codecs.shapes import Mesh
 from gameod.content.importers.formats.parts import LINES, Pieces, SourcePart, make_mesh, once
 from gameod.content.importers.formats.polygons import triangulate
 from gameod.content.importers.formats.source import Refusal, Source, damaged
+from gameod.content.pack.scene import AlphaMode
 
 _TYPES = {
     name: code
@@ -61,7 +62,11 @@ def read_ply(source: Source) -> Pieces:
         if len(names) > 1:
             source.dropped.add("the textures after the first (export it as glTF or OBJ)")
         image = source.texture(names[0].decode(errors="surrogateescape")) if names else None
-        return Pieces([once(SourcePart(_mesh(loaded), image))])
+        mesh = _mesh(loaded)
+        # Viewers ignore the alpha of a PLY file's colours, and programs leave any value there.
+        has_alpha = mesh.colours is not None and mesh.colours[:, 3].min() < 255
+        alpha_mode = AlphaMode.OPAQUE if has_alpha else None
+        return Pieces([once(SourcePart(mesh, image, alpha_mode=alpha_mode))])
 
 
 def _names_texture(words: list[bytes]) -> bool:

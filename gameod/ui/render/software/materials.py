@@ -30,6 +30,7 @@ Triangles = NDArray[np.float32]
 
 REFRESH_SECONDS = 0.001
 """Of a frame, for putting sharper pictures in the atlas."""
+USUAL_LIGHT = 0.7
 FAINTEST = 0.1
 """The least alpha that shows of a blended image."""
 
@@ -81,7 +82,7 @@ class Material:
         self._part, source = part, part.source
         self.image = part.image or part.emissive_image
         translucent = source.blended or source.opacity < source.cutoff
-        self.approximated = bool(part.emissive_image or translucent)
+        self.approximated = bool(source.emissive or part.emissive_image or translucent)
         """Whether its paint needs `adapt`."""
         self.texture: Texture | None = None
         self._triangles: WeakKeyDictionary[Mesh, Triangles] = WeakKeyDictionary()
@@ -107,6 +108,10 @@ class Material:
             paint[TINT] = np.minimum(paint[EMISSIVE], 1)
             paint[EMISSIVE] = 0
             paint[GLOWS] = 1
+        if paint[EMISSIVE].any():
+            # The raster adds in sRGB, where light adds up about as squares do.
+            lit = USUAL_LIGHT * paint[TINT] * (image.mean / 255 if image else 1)
+            paint[EMISSIVE] = np.hypot(lit, paint[EMISSIVE]) - lit
 
     def triangles(self, level: int) -> Triangles:
         """At rest."""

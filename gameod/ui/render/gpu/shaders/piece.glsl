@@ -110,7 +110,9 @@ void main() {
     }
     float sun = sunlight(world, face);
     float glows = sheen_and_glows.w;
-    vec3 colour = (base.rgb + sheen_and_glows.rgb) * max(light_on(world, normal, sun), glows);
+    // A smooth metal shows the lamps only as highlights.
+    vec3 light = mix(light_on(world, normal, sun), ambient.rgb, finish.y * (1.0 - finish.x));
+    vec3 colour = (base.rgb + sheen_and_glows.rgb) * max(light, glows);
     vec3 gloss = finish.x < 1.0 && glows < 1.0 ? gloss_of(base.rgb, normal, back, sun) : vec3(0.0);
     // Light adds up in linear space, for which squares are near enough.
     colour = sqrt(colour * colour + emissive * emissive) + gloss;
