@@ -61,6 +61,8 @@ class MirrorHopper:
         """A body that is spawned while its seat waits for a home also begins to rest then."""
         for decision in self._cluster.history.matches[match].decisions.values():
             latest = decision.view.at + HOMELESS_TICKS + 1
+            if decision.state and decision.view.at - 1 <= tick <= latest:
+                return True  # every mirror was lost, and the match goes on from a save
             for member, piece in decision.ranges:
                 if member not in decision.view.members and piece.hi < tick <= latest:
                     return True

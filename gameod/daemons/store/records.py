@@ -96,7 +96,7 @@ class Records:
             case Compare():
                 return self._newer(request.records)
             case Merge():
-                return [self._merge(record) for record in request.records]
+                return self._merge_all(request.records)
             case BeginVoting():
                 return self._database.set_meta("votes", "yes")
             case ReadResults():
@@ -201,6 +201,10 @@ class Records:
             if ours and (record.version > ours.version or record.promised > ours.promised):
                 newer.append(record)
         return newer
+
+    def _merge_all(self, records: list[Record]) -> None:
+        for record in records:
+            self._merge(record)
 
     def _merge(self, theirs: Record) -> None:
         try:

@@ -305,7 +305,7 @@ class Home:
         if isinstance(grant, Farewell):
             self.refused.append((session, grant))
             return None
-        return grant and replace(join, grant=grant)
+        return replace(join, grant=grant) if grant else None
 
     def _take_requests(
         self, session: PlayerSession, seat: Seat, tick: int, events: list[Event]

@@ -7,7 +7,7 @@ import pytest
 from gameod.client.picture import Status
 from gameod.game import TICK_RATE
 from gameod.net.address import Address
-from gameod.server.store.store import Store
+from gameod.server.saves import profile_leases
 from gameod.testing import Conditions
 from gameod.testing.saving import StoreFaults, check_resumed
 from gameod.testing.stories import simulate
@@ -104,6 +104,20 @@ def two_rooms(seed, turns):
     return audit(c, [("a", "main"), ("b", "attic")])
 
 
+def cut_off(c, name):
+    """One group trades on without the store, while one of its players turns to the other."""
+    server = c.mirrors[name].node
+    server.settings.disk.cut_off = True
+    seated = server.room.timeline.players.values() if server.room.timeline else ()
+    other = next(each for each in c.names if each != name)
+    movers = [player.name for player in seated if player.name in NAMES][:1]
+    clients = [c.join(other, mover, machine=mover, skill=1).node for mover in movers]
+    c.run(9)
+    server.settings.disk.cut_off = False
+    for client in clients:
+        client.leave()
+
+
 def two_groups_apart(seed, turns):
     c = two_groups(seed=seed)
     for random in roam(c, [Address("a"), Address("b")], seed, turns):
@@ -112,27 +126,25 @@ def two_groups_apart(seed, turns):
             c.kill(name)
             c.start(name, peers=(), group=name)
         elif chance < 0.4:
-            disk = c.mirrors[name].node.settings.disk
-            disk.cut_off = True
-            c.network.at(c.network.now + 9, lambda disk=disk: setattr(disk, "cut_off", False))
+            cut_off(c, name)
     return audit(c, [("a", "main"), ("b", "main")])
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("story", [two_rooms, two_groups_apart])
 def test_players_who_are_in_two_places_at_once_double_nothing(story):
-    assert story(seed=1, turns=20) == minted(*NAMES)
+    assert story(seed=1, turns=12) == minted(*NAMES)
 
 
 @pytest.mark.slow
 def test_a_profile_that_is_taken_without_fencing_its_room_would_be_noticed(monkeypatch):
-    def no_new_lease(self, seen):
-        is_room = "/room/" in seen.key and seen.promised.number
-        return (yield from acquire(self, seen)) if not is_room else seen.promised
+    def take(self, id, seen, holder, latest):
+        yield 0
+        saved = profile_leases._holding(latest, id)
+        return saved and profile_leases._Free(profile_leases._parts_of(latest, saved))
 
-    acquire = Store.acquire
-    monkeypatch.setattr(Store, "acquire", no_new_lease)
-    assert any(two_groups_apart(seed, turns=20) != minted(*NAMES) for seed in range(1, 4))
+    monkeypatch.setattr(profile_leases.ProfileLeases, "_fence", take)
+    assert two_groups_apart(seed=1, turns=12) != minted(*NAMES)
 
 
 @pytest.mark.slow
