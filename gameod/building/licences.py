@@ -69,16 +69,17 @@ def _game(own: Iterable[Path], folder: Path) -> list[str]:
 def _package(package: Distribution, used: set[Path], folder: Path) -> str:
     """With the native libraries that its wheel brought, which may have licences of their own."""
     metadata = package.metadata
-    named = metadata.get("License-Expression") or metadata.get("License") or ""
-    classifiers = [c for c in metadata.get_all("Classifier", []) if c.startswith("License")]
-    is_whole_text = "\n" in named
-    summary = ", ".join(c.rpartition(":: ")[2] for c in classifiers) if is_whole_text else named
+    named = [*metadata.get_all("License-Expression", []), *metadata.get_all("License", [])]
+    classifiers = (
+        each for each in metadata.get_all("Classifier", []) if each.startswith("License")
+    )
+    named += (each.rpartition(":: ")[2] for each in classifiers)
+    summary = next((name for name in named if name and "\n" not in name), "see its folder")
     paths = (Path(str(file.locate())) for file in package.files or ())
     if not _copy(filter(_is_licence, paths), folder / package.name):
         (folder / package.name).mkdir(parents=True, exist_ok=True)
-        stated = "\n".join([named, *classifiers, "", "The package holds no text of its licence."])
+        stated = "\n".join([*named, "", "The package holds no text of its licence."])
         (folder / package.name / "LICENSE.txt").write_text(stated + "\n", encoding="utf-8")
-    summary = summary or ", ".join(c.rpartition(":: ")[2] for c in classifiers) or "see its folder"
     libraries = sorted(path.name for path in used if _LIBRARY.fullmatch(path.name))
     lines = [f"{package.name} {package.version}: {summary}"]
     return "\n".join(lines + [f"    with {name}" for name in libraries])

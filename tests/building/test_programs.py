@@ -1,5 +1,6 @@
 """Built programs host and join with no Python on the path."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -25,31 +26,23 @@ def without_python(machine, program):
     return lambda *words: machine.run(*bare, "GAMEOD_HOME=built-home", program, *words)
 
 
-@pytest.mark.parametrize(
-    ("game", "name"), [(TAG, "tag"), ("racing", "racing")], ids=["tag", "racing"]
-)
-def test_gameod_build(machine, game, name):
+def test_gameod_build_makes_a_small_zip_of_tag(machine):
     folder = machine.folder
-    made, files = unzipped(machine.run(*GAMEOD, "build", game, "-o", "out", "--json"), folder)
-    assert (folder / "out" / name).is_file()
+    made, files = unzipped(machine.run(*GAMEOD, "build", TAG, "-o", "out", "--json"), folder)
+    assert (folder / "out/tag").is_file()
     shutil.rmtree(folder / "out")
-    run = without_python(machine, folder / "friend" / name / name)
-    report = host_and_join(machine, run, game)
+    run = without_python(machine, folder / "friend/tag/tag")
+    host_and_join(machine, run, TAG)
     assert "built without" in run("pack", "art").complaint()
-    licensed = {file.split("/")[2].lower() for file in files if f"{name}-licences/" in file}
+    licensed = {file.split("/")[2].lower() for file in files if "tag-licences/" in file}
     assert licensed >= {"python", "gameod", "twisted", "pygame", "numpy", "cryptography"}
-    assert [
-        file for file in files if "avcodec" in file or "x264" in file or "readline" in file
-    ] == []
-    assert any("moderngl" in file for file in files) == (name == "racing")
-    if name == "tag":
-        assert made["zip_bytes"] < 50_000_000
-    else:
-        assert report["content_bytes"] > 0, "the arena is in the program"
+    assert [file for file in files if re.search("avcodec|x264|readline|moderngl", file)] == []
+    assert made["zip_bytes"] < 50_000_000
 
 
-def test_plain_pyinstaller_finds_a_game_and_a_painter_that_are_named_in_text(machine):
-    game = CLIENTS / "football.py"
-    finished(machine.run(sys.executable, "-m", "PyInstaller", "--log-level", "ERROR", game))
-    host_and_join(machine, without_python(machine, "dist/football/football"), game)
+def test_plain_pyinstaller_finds_racing_and_its_painter_and_arena(machine):
+    program = CLIENTS / "race.py"
+    finished(machine.run(sys.executable, "-m", "PyInstaller", "--log-level", "ERROR", program))
+    report = host_and_join(machine, without_python(machine, "dist/race/race"), "racing")
+    assert report["content_bytes"] > 0
     assert not list(machine.folder.glob("dist/**/*avcodec*"))
