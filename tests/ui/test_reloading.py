@@ -71,7 +71,6 @@ class CountingSketch(Sketch):
             self.told = told
             sys.stderr.write(told + "\\n")
 """
-ENDLESS = "while True: pass\n        if self.told is None:"
 
 
 class Author:
@@ -135,7 +134,6 @@ def test_every_window_recovers_from_each_kind_of_error_in_its_own_seat(author):
         ("counting.py", "for player, _ in step.actions:", "while player := 1:", "Stuck"),
         ("counting_view.py", "16, 9", "16, 9 // 0", "counting_view.py:8: ZeroDivisionError"),
         ("counting_view.py", "nearby.world", "nearby.wrold", "counting_view.py:19: Attribute"),
-        ("counting_view.py", "if not self.told:", ENDLESS, "sketch's draw() has not returned"),
     ]
     for count, (name, right, wrong, message) in enumerate(faults, 2):
         author.edit(name, (right, wrong))
@@ -143,7 +141,24 @@ def test_every_window_recovers_from_each_kind_of_error_in_its_own_seat(author):
         author.edit(name, (wrong, right))
         author.sees(f"me=1 hellos={count} joins=2", f"me=2 hellos={count} joins=2")
     author.edit("counting_view.py", ('"old', '"new'))
-    author.sees("new me=1 hellos=8 joins=2", "new me=2 hellos=8 joins=2")
+    author.sees("new me=1 hellos=7 joins=2", "new me=2 hellos=7 joins=2")
+
+
+@pytest.mark.slow
+def test_the_window_outlives_an_endless_loop_in_draw(author):
+    author.run(sys.executable, "counting.py", "--reload", "--bots", "0")
+    author.sees("old me=1")
+    author.edit(
+        "counting_view.py", ("if told != self.told:", "while told:"), ("sys.stderr.write", "len")
+    )
+    author.sees("counting_view.py:", "the sketch's draw() has not returned")
+    mended = (
+        ("while told:", "if told != self.told:"),
+        ("len(", "sys.stderr.write("),
+        ('"old', '"new'),
+    )
+    author.edit("counting_view.py", *mended)
+    author.sees("new me=1")
 
 
 @pytest.mark.slow
