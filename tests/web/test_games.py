@@ -60,9 +60,8 @@ def test_eights_is_played_by_clicks(machine, visit):
     game = str(CLIENTS / "eights.py")
     tab, native = playing(machine, visit, game, rules=["turn_seconds=3600"], skill=3)
     native.expect("ada cued turn")
-    picture(tab, "eights")
     width, height = SMALL["viewport"].values()
-    scale = (height - 2 * 34) / 540
+    scale = width / 960
     hand_and_deck = [*((234 + 82 * card, 470) for card in range(7)), (420, 262)]
     places = itertools.cycle(hand_and_deck)
 
@@ -72,6 +71,7 @@ def test_eights_is_played_by_clicks(machine, visit):
         return re.search("ada cued (play|draw)", native.out.partition("ada cued turn")[2])
 
     until(click_next)
+    wait_for_colour(tab, "eights", (250, 247, 238), share=0.01)
     assert_quiet(tab)
 
 

@@ -56,7 +56,10 @@ export class Transport {
     const { live, behind, seconds, span, paused, speed, camera, marks } = watch;
     const [min, max] = span;
     if (!this.#isDragged) Object.assign(byId("place"), { min, max, value: seconds });
-    setText("time", live ? `−${clock(behind)}` : `${clock(seconds)} / ${clock(max)}`);
+    setText(
+      "time",
+      live ? (behind ? `−${clock(behind)}` : "") : `${clock(seconds)} / ${clock(max)}`,
+    );
     setText("speed", `${speed}×`);
     byId("pause").classList.toggle("paused", paused);
     byId("pause").ariaLabel = paused ? "Play" : "Pause";
