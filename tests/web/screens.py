@@ -59,11 +59,14 @@ def hold_until(tab, key, native, pattern):
 
 
 def picture(tab, name):
-    """As RGB. It is also kept in the folder that GAMEOD_SCREENSHOTS names, if any."""
-    data = tab.page.screenshot()
+    return pixels_of(tab.page.screenshot(), name)
+
+
+def pixels_of(png, name):
+    """As RGB. The file is also kept in the folder that GAMEOD_SCREENSHOTS names, if any."""
     if folder := os.environ.get("GAMEOD_SCREENSHOTS"):
-        Path(folder, f"{name}.png").write_bytes(data)
-    return np.asarray(Image.open(io.BytesIO(data)).convert("RGB"), int)
+        Path(folder, f"{name}.png").write_bytes(png)
+    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"), int)
 
 
 def share_of(colour, pixels):

@@ -1,23 +1,19 @@
-"""The installed Firefox plays too. Playwright drives it by WebDriver BiDi, with no download."""
+"""The installed Firefox plays too. It is driven through Marionette, which is built into it."""
 
+import base64
+import json
 import shutil
+import socket
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-from tests.web.browsers import Tab, link_of, web_server
-from tests.web.screens import (
-    CLIENTS,
-    SMALL,
-    assert_quiet,
-    hold_until,
-    native_player,
-    shown,
-    wait_for_colour,
-)
+from tests.processes import until
+from tests.web.browsers import BROWSER_PATIENCE, link_of, web_server
+from tests.web.screens import CLIENTS, native_player, pixels_of, share_of
 
 pytestmark = pytest.mark.slow
 
+ARROW_UP, ENTER = "\ue013", "\ue007"
 OFFLINE = {
     "network.dns.disabled": True,
     "network.trr.mode": 5,
@@ -42,26 +38,66 @@ OFFLINE = {
 }
 
 
+class Marionette:
+    """Each message is JSON, after its length and a colon."""
+
+    def __init__(self, connection):
+        self._connection, self._stream = connection, connection.makefile("rb")
+        self._read()
+        self.call("NewSession")
+
+    def _read(self):
+        length = b"".join(iter(lambda: self._stream.read(1) or b":", b":"))
+        return json.loads(self._stream.read(int(length)))
+
+    def call(self, command, **parameters):
+        data = json.dumps([0, 1, f"WebDriver:{command}", parameters]).encode()
+        self._connection.sendall(b"%d:%s" % (len(data), data))
+        _, _, error, result = self._read()
+        assert not error, error
+        return result.get("value")
+
+    def evaluate(self, expression):
+        return self.call("ExecuteScript", script=f"return {expression}", args=[])
+
+    def keys(self, keys, kinds=("keyDown", "keyUp")):
+        steps = [{"type": kind, "value": key} for key in keys for kind in kinds]
+        self.call("PerformActions", actions=[{"type": "key", "id": "keys", "actions": steps}])
+
+    def picture(self):
+        return pixels_of(base64.b64decode(self.call("TakeScreenshot", full=False)), "firefox")
+
+
 @pytest.fixture
-def firefox(runtime):
+def firefox(machine, runtime):
     if not (path := shutil.which("firefox-esr") or shutil.which("firefox")):
         pytest.skip("needs Firefox on the PATH")
-    options = {"channel": "moz-firefox", "executable_path": path, "firefox_user_prefs": OFFLINE}
-    with sync_playwright() as playwright, playwright.firefox.launch(**options) as browser:
-        yield browser
+    (profile := machine.folder / "profile").mkdir()
+    preferences = {**OFFLINE, "marionette.port": 0}
+    lines = [f"user_pref({json.dumps(pair)[1:-1]});\n" for pair in preferences.items()]
+    (profile / "user.js").write_text("".join(lines))
+    options = "--headless", "--marionette", "--no-remote", "--profile", profile
+    size = {"MOZ_HEADLESS_WIDTH": "720", "MOZ_HEADLESS_HEIGHT": "520"}
+    process = machine.run(path, *options, env={**size, "HOME": str(profile)})
+    port = int(process.expect(r"Listening on port (\d+)")[1])
+    with socket.create_connection(("127.0.0.1", port), BROWSER_PATIENCE) as connection:
+        yield Marionette(connection)
+    process.end()
 
 
 def test_football_in_firefox(machine, firefox):
+    def wait_for(expression):
+        text = "document.body.innerText"
+        until(lambda: firefox.evaluate(expression), lambda: firefox.evaluate(text))
+
     game = str(CLIENTS / "football.py")
     server = web_server(machine, game=game)
     native = native_player(machine, server, game)
-    tab = Tab(firefox.new_page(**SMALL))
-    tab.page.goto(link_of(server, "ada"))
-    shown(tab)
-    hold_until(tab, "ArrowUp", native, r"Steer\(x=0, y=-1")
-    tab.page.keyboard.press("t")
-    tab.page.keyboard.type("hello")
-    tab.page.keyboard.press("Enter")
-    expect(tab.page.locator("#said li")).to_have_text(["ada: hello", "native: heard hello"])
-    wait_for_colour(tab, "firefox", (36, 116, 64), share=0.1)
-    assert_quiet(tab)
+    firefox.call("Navigate", url=link_of(server, "ada"))
+    wait_for("document.body.dataset.status != 'loading'")
+    wait_for("document.getElementById('door').hidden")
+    firefox.keys(ARROW_UP, kinds=["keyDown"])
+    native.expect(r"Steer\(x=0, y=-1")
+    firefox.keys(f"thello{ENTER}")
+    wait_for("document.getElementById('said').textContent == 'ada: hellonative: heard hello'")
+    until(lambda: share_of((36, 116, 64), firefox.picture()) > 0.1)

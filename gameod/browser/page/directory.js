@@ -21,13 +21,13 @@ function card(match) {
   const about = [game, room && room !== "main" && `room ${room}`, locked && "password"].filter(
     Boolean,
   );
-  const noun = kind === "watch" ? "watching" : "playing";
+  const people = kind === "watch" ? `${players} watching` : `${players} of ${seats} playing`;
   return element(
     "li",
     "card",
     element("h2", "", element("bdi", "", name || game)),
     element("p", "about muted", about.join(" · ")),
-    element("span", "people", seats ? `${players} of ${seats} ${noun}` : `${players} ${noun}`),
+    element("span", "people", people),
     action(match),
   );
 }

@@ -46,6 +46,7 @@ const HANDLERS = {
     chat.setLimit(game.limits.chat);
   },
   controls(controls) {
+    chat.clear();
     input.setControls(controls);
     match.setControls(controls);
     buildTouchControls(byId("touch"), controls, sendInput);

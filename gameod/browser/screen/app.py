@@ -31,8 +31,8 @@ STATE_SECONDS = 0.1
 """Between messages that tell the page of the scores, the lobby and the connection."""
 SHORTEST_FRAME = 0.01
 """A faster screen than 100 Hz gets a frame for every second or third of its own."""
-WINDOW_ONLY = "streaming", "network", "watch_statistics"
-"""Actions that the page does not have."""
+HIDDEN_SECONDS = 1
+"""With no frame for so long, the tab is in the background."""
 LONGEST_FRAME = 0.1
 """What a game is told of a stall, so that its animations do not jump."""
 
@@ -136,7 +136,6 @@ class App:
             actions=[
                 {"name": action.name, "label": action.label, "inputs": action.inputs}
                 for action in self._input.actions
-                if action.name not in WINDOW_ONLY
             ],
             touchable=[name for name in own if name in hinted or not hinted],
             mouseLook=playing and painter.mouse_look,
@@ -171,12 +170,20 @@ class App:
         if self._match and self._match.problem:
             self._end(self._match.problem)
         elif self._match:
+            self._steer_unseen()
             self._match.poll()
             state = msgspec.json.encode(self._match.state(), enc_hook=int)
             if state != self._told:
                 self._told = state
                 self._host.send("state", json=state.decode())
         self._send_sounds()
+
+    def _steer_unseen(self) -> None:
+        """The keys that were held when the tab was hidden must still be released."""
+        is_hidden = time.perf_counter() - self._began > HIDDEN_SECONDS
+        if is_hidden and isinstance(self._match, Playing) and self._input.is_waiting:
+            self._input.next_frame(self._display.density)
+            self._match.steer()
 
     def _end(self, problem: str) -> None:
         self._leave()

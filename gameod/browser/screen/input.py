@@ -10,6 +10,8 @@ from gameod.ui.toolkit.controls import Action, Controls, engravings
 MOST_WAITING = 256
 """Inputs since the last frame. The oldest then go."""
 AXIS_RANGE = 32767
+WINDOW_ONLY = "streaming", "network", "watch_statistics"
+"""Actions that the page does not have."""
 
 
 def touch(action: str) -> str:
@@ -26,11 +28,15 @@ class PageInput:
         self._waiting: deque[list[Any]] = deque(maxlen=MOST_WAITING)
 
     def bind(self, actions: Sequence[Action]) -> None:
-        self.actions = actions
+        actions = self.actions = [each for each in actions if each.name not in WINDOW_ONLY]
         inputs = {action.name: (*action.inputs, touch(action.name)) for action in actions}
         self.controls.bind(actions, inputs)
         self.controls.release()
         self._waiting.clear()
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._waiting)
 
     def add(self, inputs: Sequence[list[Any]]) -> None:
         self._waiting.extend(inputs)

@@ -82,10 +82,9 @@ class Playing:
             self._speaker.play(CHIME)
 
     def draw(self, canvas: Canvas, seconds: float, busy: float) -> None:
-        self._connection.tick()
+        self.steer()
         if not self.can_draw:
             return
-        self._steer()
         self.poll()
         first = self._frame is None
         frame = self._frame = self._next_frame(seconds, busy)
@@ -102,7 +101,10 @@ class Playing:
         controls.pointing = not (self.painter.mouse_look or in_lobby)
         controls.text_input.set_active(self.painter.typing and not in_lobby)
 
-    def _steer(self) -> None:
+    def steer(self) -> None:
+        self._connection.tick()
+        if not self.can_draw:
+            return
         client, controls = self._client, self._input.controls
         if "view" in controls.taps:
             self.obey("view", None)
