@@ -10,6 +10,7 @@ import js
 
 from gameod.browser.content_cache import PageCache
 from gameod.browser.driver import End, PageKey, WebConnection
+from gameod.browser.frame_pacer import FramePacer
 from gameod.browser.ports import Port
 from gameod.client.client import Client
 from gameod.content.delivery.library import Library
@@ -43,13 +44,7 @@ class Host:
 
     def each_frame(self, call: Callable[[], object]) -> None:
         """It pauses in a background tab."""
-
-        def draw(timestamp: float) -> None:
-            js.requestAnimationFrame(callback)
-            call()
-
-        callback = self._page.callback(draw)
-        js.requestAnimationFrame(callback)
+        FramePacer([self._page, self._system], call)
 
     def connect(self, **options: Any) -> WebConnection[Client]:
         """Join the link's room, with the options of a `Client`. Raises ValueError for a bad one."""

@@ -80,7 +80,7 @@ def wait_for_colour(tab, name, colour, share):
 def wait_for_sound(tab, condition):
     """After `NOTE_SOUNDS`. `condition` is JavaScript about `seconds` and `hertz`."""
     check = f"() => sounds.some(({{seconds, hertz}}) => {condition})"
-    until(lambda: tab.page.evaluate(check), lambda: str(tab.page.evaluate("() => sounds")))
+    tab.page.wait_for_function(check, polling=500)
 
 
 def assert_quiet(tab):

@@ -51,12 +51,6 @@ def test_watching_live_and_then_a_recording(machine, visit):
     expect(tag).to_contain_text("Following bot-")
     expect(page.get_by_role("button", name="Follow")).to_have_attribute("aria-pressed", "true")
 
-    address = re.search(r"//([^/]+)", link)[1]
-    options = "--headless", "--director-file", "director", "--sound", "speech.wav"
-    commentator = machine.run(*GAMEOD, "commentate", address, *options, "--game", TAG)
-    wait_for_sound(tab, "Math.abs(hertz - 440) < 10 && Math.abs(seconds - 0.2) < 0.005")
-    commentator.end()
-
     page.keyboard.press("t")
     page.keyboard.type("<i>well</i> played\n")
     expect(page.locator("#said li")).to_have_text(["eve: <i>well</i> played"])
@@ -67,6 +61,12 @@ def test_watching_live_and_then_a_recording(machine, visit):
     picture(tab, "rewound")
     page.get_by_role("button", name="Live").click()
     expect(tag).to_contain_text(re.compile("LIVE|REPLAY"))
+
+    address = re.search(r"//([^/]+)", link)[1]
+    options = "--headless", "--director-file", "director", "--sound", "speech.wav"
+    commentator = machine.run(*GAMEOD, "commentate", address, *options, "--game", TAG)
+    wait_for_sound(tab, "Math.abs(hertz - 440) < 10 && Math.abs(seconds - 0.2) < 0.005")
+    commentator.end()
 
     page.set_input_files("#recording", FORMATS / "racing-1.rec")
     expect(page.locator("#problem")).to_contain_text("and not racing")

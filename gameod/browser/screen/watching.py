@@ -42,6 +42,7 @@ MOST_MARKS = 120
 CHAT_CHUNKS = 50
 """After a jump, only the remarks of the last so many chunks are shown."""
 DRAG_DEGREES = 0.2
+WHEEL_CLIMB = 0.15
 
 
 def open_recording(host: Host, data: bytes, password: str) -> RecordingPlayer:
@@ -140,6 +141,7 @@ class Watching:
             self.obey(action, None)
         if camera := self._cameras.free_camera:
             camera.look(*(step * DRAG_DEGREES for step in self._input.controls.motion))
+            camera.climb(-WHEEL_CLIMB * self._input.controls.wheel)
         if isinstance(self._source, RecordingPlayer):
             self._source.advance(seconds)
         else:
@@ -176,7 +178,6 @@ class Watching:
             return {"banner": f"{viewing.holdup}…" if waiting else "Tuning in…"}
         behind = viewing.behind if live else 0
         camera_hints, time_hints = keys.hints(cameras.mode, live, self._input.controls.on_pad)
-        del camera_hints["statistics"]
         marks = sorted(weighty_marks(viewing), key=lambda mark: -mark.outcome.weight)[:MOST_MARKS]
         return {
             **standings(self.painter, frame, next(iter(frame.followed), None)),

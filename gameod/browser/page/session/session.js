@@ -85,7 +85,9 @@ async function start(container, onProgress, onMessage) {
   addEventListener("pagehide", () => network.leave());
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
-  screen.port1.onmessage = ({ data }) => onMessage(data);
+  // See frame_pacer.py.
+  const echo = ({ port1 }) => port1.postMessage({ type: "echo" });
+  screen.port1.onmessage = ({ data }) => (data?.type === "echo" ? echo(screen) : onMessage(data));
   return new Promise((resolve, reject) => {
     let hasStarted = false;
     const crash = (text) => {
@@ -95,6 +97,7 @@ async function start(container, onProgress, onMessage) {
       reject(new Error(String(text)));
     };
     const handlers = new Map([
+      ["echo", () => echo(system)],
       ["dial", (message) => network.dial(message)],
       ["write", (message) => network.write(message)],
       ["close", (message) => network.close(message)],
