@@ -11,6 +11,11 @@ STORE_FAULTS = "blackout", "empty_disk", "full_disk"
 """Further faults, for a game that is persistent or has profiles."""
 
 
+def all_disks_vote(cluster: Cluster) -> bool:
+    """While one is catching up, a room may rightly wait for more than a majority of the mirrors."""
+    return all(disk.database.meta("votes") for disk in cluster.disks.values())
+
+
 class StoreFaults:
     """Each picks its own victims, and returns what it did."""
 
@@ -32,7 +37,7 @@ class StoreFaults:
     def empty_disk(self) -> str:
         """Only while every other disk votes. No majority can outlast the loss of any number."""
         cluster = self._cluster
-        if not all(disk.database.meta("votes") for disk in cluster.disks.values()):
+        if not all_disks_vote(cluster):
             return self.full_disk()
         name = self._random.choice(cluster.names)
         if name in cluster.mirrors:

@@ -20,7 +20,7 @@ from gameod.testing.network import Conditions
 from gameod.testing.odd_copies import can_corrupt, check_differences, corrupt, restart_oddly
 from gameod.testing.once import OnceWatcher, has_unsettled
 from gameod.testing.returning import ReturningPlayer
-from gameod.testing.saving import STORE_FAULTS, StoreFaults, check_resumed
+from gameod.testing.saving import STORE_FAULTS, StoreFaults, all_disks_vote, check_resumed
 from gameod.testing.secrecy import SecrecyWatcher
 
 PROGRESS_SECONDS = 12.0
@@ -294,7 +294,7 @@ def _tell(
     crashes = report.seed % 2 == 1
     if crashes:
         notes.append((cluster.network.now, "fault", returner.crash(machine=random.random() < 0.5)))
-    if cluster.majority_can_talk():
+    if cluster.majority_can_talk() and all_disks_vote(cluster):
         cluster.expect_progress(deadline)
     else:
         cluster.run(random.uniform(0, 2))

@@ -136,6 +136,18 @@ def test_players_who_are_in_two_places_at_once_double_nothing(story):
     assert story(seed=1, turns=12) == minted(*NAMES)
 
 
+def one_group_cut_off():
+    c = two_groups()
+    traders = [enter(c, name, skill=1) for name in NAMES]
+    c.run(1)
+    cut_off(c, "a")
+    c.run(3)
+    for trader in traders:
+        trader.leave()
+    c.run(3)
+    return audit(c, [("a", "main"), ("b", "main")])
+
+
 @pytest.mark.slow
 def test_a_profile_that_is_taken_without_fencing_its_room_would_be_noticed(monkeypatch):
     def take(self, id, seen, holder, latest):
@@ -143,8 +155,9 @@ def test_a_profile_that_is_taken_without_fencing_its_room_would_be_noticed(monke
         saved = profile_leases._holding(latest, id)
         return saved and profile_leases._Free(profile_leases._parts_of(latest, saved))
 
+    assert one_group_cut_off() == minted(*NAMES)
     monkeypatch.setattr(profile_leases.ProfileLeases, "_fence", take)
-    assert two_groups_apart(seed=1, turns=12) != minted(*NAMES)
+    assert one_group_cut_off() != minted(*NAMES)
 
 
 @pytest.mark.slow
