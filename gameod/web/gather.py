@@ -10,6 +10,7 @@ import io
 import json
 import shutil
 import sys
+import tempfile
 import time
 import tomllib
 import zipfile
@@ -129,7 +130,9 @@ def _build(folder: Path) -> None:
     pip_install("download the browser's libraries", "wheels.txt", wheels, *target)
     node = Node(folder / "node")
     quietly = "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"
-    run("download Pyodide", *node.npm, "ci", "--no-bin-links", *quietly, folder=folder)
+    with tempfile.TemporaryDirectory() as cache:  # a service may have no home folder for npm's
+        install = "ci", "--no-bin-links", "--cache", cache
+        run("download Pyodide", *node.npm, *install, *quietly, folder=folder)
     run(
         "bundle the browser's cryptography",
         *(*node.node, "node_modules/esbuild-wasm/bin/esbuild", "crypto.js"),

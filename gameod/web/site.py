@@ -6,6 +6,7 @@ and gives the page, whose manifest names the rest.
 
 import base64
 import hashlib
+import html
 import json
 import math
 import sys
@@ -16,7 +17,7 @@ from typing import Any
 
 from attrs import frozen
 
-from gameod.errors import explained
+from gameod.errors import ServiceError, explained
 from gameod.game import AnyGame
 from gameod.web.bundles import Files, bundle
 from gameod.web.game_files import GameFiles, game_files
@@ -26,7 +27,8 @@ from gameod.web.http import FOREVER, Response
 BROWSER = PACKAGE / "browser"
 MAX_GAME_BYTES = 64_000_000
 """More than this belongs in a pack, which is streamed."""
-RETRY_SECONDS = 5
+RETRY_SCRIPT = "setTimeout(() => location.reload(), 5000)"
+"""A Refresh header reloads no page whose address has a fragment, as a link's has."""
 LIST_SECONDS = 2
 HTML, GZIP, JSON = "text/html; charset=utf-8", "application/gzip", "application/json"
 CONTENT_TYPES = {
@@ -47,6 +49,9 @@ SANDBOX_POLICY = (
     "script-src 'sha256-{script_hash}' data: blob: 'wasm-unsafe-eval'; worker-src data:"
 )
 """The game's code has no origin, so no storage, and can load nothing from any host."""
+WAITING_PAGE = """<!doctype html><html lang="en"><title>gameod</title>
+<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="dark">
+<h1>{words}</h1><p>This page tries again by itself.</p><script>{script}</script>"""
 NOT_FOUND = Response.refusal(HTTPStatus.NOT_FOUND)
 
 
@@ -102,10 +107,9 @@ class Assets:
 
     def add_sandbox(self) -> str:
         script = (BROWSER / "sandbox/frame.js").read_text(encoding="utf-8")
-        html = (BROWSER / "sandbox/frame.html").read_text(encoding="utf-8")
-        body = html.replace("{{script}}", script).encode()
-        script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-        policy = SANDBOX_POLICY.format(script_hash=script_hash)
+        frame = (BROWSER / "sandbox/frame.html").read_text(encoding="utf-8")
+        body = frame.replace("{{script}}", script).encode()
+        policy = SANDBOX_POLICY.format(script_hash=_script_hash(script))
         path = f"{_prefix({policy: body})}/sandbox"
         headers = {"Cache-Control": FOREVER, "Content-Security-Policy": policy}
         self._add(path, Response.compressed(body, HTML, headers))
@@ -114,6 +118,10 @@ class Assets:
     def _add(self, path: str, response: Response) -> dict[str, Any]:
         self._responses[path] = response
         return {"path": path, "size": len(response.body)}
+
+
+def _script_hash(script: str) -> str:
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
 def _prefix(files: Files) -> str:
@@ -127,8 +135,8 @@ class Page:
     """One of the page's HTML files, whose manifest may change from one visit to the next."""
 
     def __init__(self, name: str, static: str) -> None:
-        html = (BROWSER / "page" / name).read_text(encoding="utf-8")
-        self._html = html.replace("{{static}}", static)
+        template = (BROWSER / "page" / name).read_text(encoding="utf-8")
+        self._html = template.replace("{{static}}", static)
         self._last: tuple[str, Response] | None = None
 
     def response(self, manifest: Mapping[str, Any], runtime_origin: str = "") -> Response:
@@ -184,33 +192,39 @@ class GameSite:
         self._runtime = assets.add_runtime(runtime.bundles)
         self._framework = assets.add_bundle("gameod", runtime.framework)
         self._worker = assets.add_bundle("worker", bundle(_worker_files(runtime)))
-        self._games: dict[type, tuple[GameFiles, dict[str, Any]]] = {}
+        self._games: dict[type, tuple[GameFiles, dict[str, Any]] | None] = {}
 
     def __call__(self, path: str) -> Response:
         if not is_room(path):
             return self._assets(path)
         try:
             return self._page.response(self._manifest(self._offer()), self.runtime_origin)
-        except (Unavailable, ValueError) as error:
-            known = str(error) if isinstance(error, Unavailable) else "This game cannot be served."
-            words = f"{known} This page tries again by itself."
-            return Response.refusal(
-                HTTPStatus.SERVICE_UNAVAILABLE, words, Refresh=str(RETRY_SECONDS)
-            )
+        except Unavailable as error:
+            return _waiting_page(str(error))
 
-    def prepare(self, game: AnyGame) -> tuple[GameFiles, dict[str, Any]]:
-        """Read the game's files, once. Raises ValueError and ServiceError."""
-        if type(game) not in self._games:
-            found = game_files(game)
-            self._games[type(game)] = found, self._assets.add_bundle("game", _game_bundle(found))
-            self._note(f"browsers are sent {', '.join(sorted(found.files))}", False)
-            tops = {name.partition(".")[0] for name in found.libraries}
-            if lacking := sorted(tops - PROVIDED - sys.stdlib_module_names):
-                self._note(f"the game imports {', '.join(lacking)}, which browsers lack", True)
-        return self._games[type(game)]
+    def prepare(self, game: AnyGame) -> None:
+        """Read the game's files. Raises ValueError and ServiceError."""
+        found = game_files(game)
+        self._games[type(game)] = found, self._assets.add_bundle("game", _game_bundle(found))
+        self._note(f"browsers are sent {', '.join(sorted(found.files))}", False)
+        tops = {name.partition(".")[0] for name in found.libraries}
+        if lacking := sorted(tops - PROVIDED - sys.stdlib_module_names):
+            self._note(f"the game imports {', '.join(lacking)}, which browsers lack", True)
+
+    def _prepare_late(self, game: AnyGame) -> None:
+        """A relay may learn its game only from the broadcast, and must go on whatever that is."""
+        try:
+            self.prepare(game)
+        except (ValueError, ServiceError) as error:
+            self._games[type(game)] = None
+            self._note(f"browsers cannot watch: {error}", True)
 
     def _manifest(self, offer: Offer) -> dict[str, Any]:
-        found, game_bundle = self.prepare(offer.game)
+        if type(offer.game) not in self._games:
+            self._prepare_late(offer.game)
+        if not (prepared := self._games[type(offer.game)]):
+            raise Unavailable("This game cannot be shown in a browser.")
+        found, game_bundle = prepared
         imports_numpy = any(f"{name}.".startswith(_dotted(USES_NUMPY)) for name in found.libraries)
         runtime = dict(self._runtime)
         if not (imports_numpy or offer.has_content or offer.kind == "watch"):
@@ -228,6 +242,13 @@ class GameSite:
             "runtime": runtime,
             "bundles": {"worker": self._worker, "gameod": self._framework, "game": game_bundle},
         }
+
+
+def _waiting_page(words: str) -> Response:
+    body = WAITING_PAGE.format(words=html.escape(words), script=RETRY_SCRIPT).encode()
+    policy = f"default-src 'none'; script-src 'sha256-{_script_hash(RETRY_SCRIPT)}'"
+    headers = {"Content-Security-Policy": policy}
+    return Response(body, HTML, HTTPStatus.SERVICE_UNAVAILABLE, headers)
 
 
 def _dotted(modules: tuple[str, ...]) -> tuple[str, ...]:

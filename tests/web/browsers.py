@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from gameod.errors import ServiceError
 from gameod.web.gather import gather
-from tests.processes import FOREGROUND, PATIENCE, SECRET, TAG
+from tests.processes import FOREGROUND, PATIENCE, SECRET, TAG, until
 
 LAN_HOST = "lan.test"
 """Leads to 127.0.0.1, but is not a secure context: a browser treats it as it does a LAN address."""
@@ -33,10 +33,14 @@ def gathered_runtime():
         raise
 
 
+def chromium_path():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    return path or pytest.skip("needs Chromium on the PATH")
+
+
 @contextlib.contextmanager
 def chromium(*arguments, **options):
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium on the PATH")
+    path = chromium_path()
     with sync_playwright() as playwright:
         arguments = [*CHROMIUM_ARGUMENTS, *arguments]
         with playwright.chromium.launch(executable_path=path, args=arguments, **options) as browser:
@@ -55,6 +59,16 @@ class Tab:
     @property
     def status(self):
         return self.page.get_attribute("body", "data-status")
+
+    def wait_for_line(self, start):
+        """The newest of the console that begins so. The console is then emptied."""
+
+        def lines():
+            return [line for line in self.console if line.startswith(start)]
+
+        found = until(lines, lambda: str(self.console), lambda _: self.page.wait_for_timeout(50))
+        self.console.clear()
+        return found[-1]
 
     def wait_for(self, status):
         """Fails at once if the session has ended otherwise."""

@@ -157,10 +157,10 @@ def test_a_title_stays_text_and_a_flat_game_needs_no_numpy(tmp_path):
     assert (manifest["title"], set(manifest["runtime"])) == (title, {"interpreter", "library"})
 
 
-def test_a_relay_with_nothing_to_show_says_so_and_tries_again(tmp_path):
+def test_a_relay_with_nothing_to_show_says_so(tmp_path):
     def offer():
         raise Unavailable("Nothing is on the air yet.")
 
     response = site_of(offer, tmp_path, [])("/main")
-    assert (response.status, "Refresh" in response.headers) == (503, True)
-    assert response.body.startswith(b"Nothing is on the air yet.")
+    assert response.status == 503
+    assert b"Nothing is on the air yet." in response.body
