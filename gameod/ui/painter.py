@@ -88,9 +88,10 @@ class Painter(abc.ABC):
     """The fewest bots that `gameod play` starts, unless it is told how many."""
     split_screen: ClassVar[bool] = True
     """Whether to offer it to two to four players in one window, if the game has no secrets."""
-    statistics: ClassVar[Mapping[str, tuple[str, int]] | None] = None
+    statistics: ClassVar[Mapping[str, tuple[str, int | None]] | None] = None
     """The columns of a spectator's table: each heading, with the type of outcome that it counts
-    and the player's place among its actors. By default the commonest types, for the first actor."""
+    and the player's place among its actors, or None for any. By default the commonest types, for
+    the first actor."""
 
     @abc.abstractmethod
     def commands(self, controls: Controls, tick: int, body: Any | None) -> Iterable[Any]:

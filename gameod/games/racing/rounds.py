@@ -204,7 +204,8 @@ def _end_round(race: Race, step: Step[Car], winner: int | None) -> None:
     race.phase, race.ended, race.winner = Phase.PAUSE, step.tick, winner
     race.due = step.tick + race.rules.pause_seconds * TICK_RATE
     driving = [player for player in step.bodies if player not in step.placed]
-    winners = sorted(player for player in driving if race.side(player) == winner)
+    winners = [] if winner is None else teams.members(race, winner)
+    winners.sort(key=lambda player: player not in driving)
     if winners:
         teams.award(race, winners[0], race.rules.win_points)
     known = {**step.players, **step.away, **race.racers}

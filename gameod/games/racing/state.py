@@ -206,7 +206,7 @@ class Race:
     holder: int | None = None
     """The side that held the zone at the last count."""
     held: dict[int, int] = Factory(dict)
-    """The ticks for which each side has held the zone in this round."""
+    """The ticks for which each side has held the zone in this round, the latest holder last."""
     lookout: Lookout = field(init=False, factory=lambda: Lookout(CELL), eq=False, repr=False)
     traffic: Traffic = field(init=False, factory=Traffic, eq=False, repr=False)
 

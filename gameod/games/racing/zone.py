@@ -40,9 +40,9 @@ def count_the_zone(race: Race, step: Step[Car]) -> int | None:
         race.holder = None
         return None
     [side] = leaders
-    if side != race.holder:
+    if side != next(reversed(race.held), None):
         actor = min(player for player in inside if race.side(player) == side)
         step.outcome("zone", actor, weight=20, round=race.round, holder=side_name(race, side))
     race.holder = side
-    race.held[side] = race.held.get(side, 0) + COUNT_TICKS
+    race.held[side] = race.held.pop(side, 0) + COUNT_TICKS
     return side if race.held[side] >= race.rules.zone_seconds * TICK_RATE else None

@@ -12,8 +12,8 @@ from gameod.ui.toolkit.palette import ACCENT, GOLD, MUTED, TEXT
 MOST_ROWS, MOST_COLUMNS = 16, 4
 ROW, COLUMN, NAMES = 19, 82, 150
 
-Columns = Mapping[str, tuple[str, int]]
-"""Each heading, with the type of outcome that it counts and the player's place among its actors."""
+Columns = Mapping[str, tuple[str, int | None]]
+"""As `Painter.statistics`."""
 
 
 def tally(outcomes: Iterable[Outcome], columns: Columns | None) -> dict[str, Counter[int]]:
@@ -24,9 +24,13 @@ def tally(outcomes: Iterable[Outcome], columns: Columns | None) -> dict[str, Cou
         kinds = Counter(outcome.type for outcome in known).most_common(MOST_COLUMNS)
         columns = {kind.replace("_", " ").capitalize(): (kind, 0) for kind, _ in kinds}
     return {
-        heading: Counter(o.actors[at] for o in known if o.type == kind and at < len(o.actors))
+        heading: Counter(actor for each in known if each.type == kind for actor in _at(each, at))
         for heading, (kind, at) in columns.items()
     }
+
+
+def _at(outcome: Outcome, place: int | None) -> tuple[int, ...]:
+    return outcome.actors if place is None else outcome.actors[place : place + 1]
 
 
 def draw_statistics(

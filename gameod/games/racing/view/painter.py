@@ -40,11 +40,11 @@ class RacePainter(Painter):
     }
     views = ("chase", "top")
     hosting_rules = ("min_people=1",)
-    statistics: ClassVar[Mapping[str, tuple[str, int]]] = {
+    statistics: ClassVar[Mapping[str, tuple[str, int | None]]] = {
         "Takedowns": ("crash", 1),
         "Crashes": ("crash", 0),
-        "Rounds won": ("round_end", 0),
-        "Matches won": ("match_end", 0),
+        "Rounds won": ("round_end", None),
+        "Matches won": ("match_end", None),
     }
 
     def __init__(self) -> None:
