@@ -39,7 +39,7 @@ Send = Callable[[bytes, Place], object]
 class Quota:
     """What each host may use."""
 
-    rate: int = 10_000_000
+    rate: int = 20_000_000
     """Bytes a second, in each direction."""
     connections: int = 4096
     """TCP connections, and as many UDP addresses."""
