@@ -18,6 +18,7 @@ from gameod.ui.render.draw_list import DrawList, Figure
 from gameod.ui.render.level_of_detail import LevelOfDetail
 
 _D = TypeVar("_D", bound=Decoded)
+_NONE = Instances(models=(), model=np.empty(0, np.intp), matrices=np.empty((0, 3, 4)), figures=())
 
 
 class Assets:
@@ -69,6 +70,8 @@ class Assets:
     def figures(self, figures: Iterable[Figure]) -> Instances:
         """Those whose models have come."""
         figures = list(figures)
+        if not figures:
+            return _NONE
         names = dict.fromkeys(figure.name for figure in figures)
         models = {name: model for name in names if (model := self.model(name))}
         numbers = {name: number for number, name in enumerate(models)}
@@ -89,12 +92,15 @@ class Assets:
         if draw_list.arena and setting and setting.arena:
             scale = draw_list.arena * 100 / setting.arena
         self._look(camera, scale)
+        self.lacking |= not self.library.covered
+        if not self.library.things:
+            return self.figures(figures)._replace(scale=scale)
         without = map(_centimetres, draw_list.without)
         seen = self._culling.seen(camera, scale, self.seconds, limits, without)
         own = self.figures(figures)
         models = list(own.models)
         numbers = np.full(len(self._culling.models), -1, np.intp)
-        self.lacking |= not self.library.covered or self._culling.behind
+        self.lacking |= self._culling.behind
         for number in dict.fromkeys(seen.models.tolist()):
             if model := self._models.get(self._culling.models[number]):
                 numbers[number] = len(models)

@@ -59,6 +59,8 @@ class Culling:
 
     def standing(self, at: Point) -> Thing | None:
         """A thing that does not move, by its place in centimetres."""
+        if self._source is not self._library.things:
+            return None
         return self._things[self._standing[at][-1]] if at in self._standing else None
 
     def seen(

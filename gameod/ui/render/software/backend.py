@@ -75,7 +75,8 @@ def _draw_perspective(
         ]
         ribbons.draw(surface, props, view, thrifty)
     view.draw_glass(surface)
-    effects.draw_effects(surface, draw_list, view)
+    # Walls could not hide these, so among them it is not worth asking whether models do.
+    effects.draw_effects(surface, draw_list, View() if ribbons else view)
 
 
 def _draw_map(surface: pygame.Surface, draw_list: DrawList, models: Models) -> None:

@@ -1,8 +1,9 @@
 """Lines, beams, flares and what is held, in software."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import compress, groupby
 
 import numpy as np
 import pygame
@@ -15,34 +16,47 @@ from gameod.ui.toolkit.palette import BLACK, WHITE, Colour, mix
 
 BEAM_PIECES = 24
 """Each is hidden or shown as a whole."""
-SPRITE = 64
-SMOOTH_SIDE = 200
-"""A larger flare is enlarged without smoothing, which would take too long."""
+FEW_GROUPS = 3
+SPRITE = 160
 DOT_SIDE = 12
-"""A smaller one is a plain dot."""
+"""A smaller flare is a plain dot."""
 
 
 def draw_lines(
     surface: pygame.Surface, camera: Camera, groups: Iterable[Lines], view: View | None = None
 ) -> None:
     """Without those whose middle is behind something in `view`."""
-    for a, b, colours, width in groups:
-        if view and len(a) and not (shown := view.shows((a + b) / 2)).all():
+    for a, b, colours, width in _joined(groups):
+        if view and not view.is_empty and len(a) and not (shown := view.shows((a + b) / 2)).all():
             colours = np.broadcast_to(np.asarray(colours, float), a.shape)[shown]
             a, b = a[shown], b[shown]
         pixels = max(1, round(width * surface.get_height() / LINE_ROWS))
         shapes.lines(surface, camera, a, b, colours, pixels)
 
 
+def _joined(groups: Iterable[Lines]) -> Iterator[Lines]:
+    """Many small groups of one width are drawn faster as one."""
+    for width, alike in groupby(groups, lambda group: group.width):
+        run = list(alike)
+        if len(run) <= FEW_GROUPS:
+            yield from run
+            continue
+        colours = [np.full(group.a.shape, group.colours, float) for group in run]
+        starts, ends = [group.a for group in run], [group.b for group in run]
+        yield Lines(np.concatenate(starts), np.concatenate(ends), np.concatenate(colours), width)
+
+
 def draw_effects(surface: pygame.Surface, draw_list: DrawList, view: View) -> None:
     camera = draw_list.camera
     for beam in draw_list.beams:
         _draw_beam(surface, camera, beam, view)
-    flares = [flare for flare in draw_list.flares if camera.spot(flare.at, flare.radius / 2)]
+    flares = [
+        (each, spot) for each in draw_list.flares if (spot := camera.spot(each.at, each.radius / 2))
+    ]
     if flares:
-        shown = view.shows(np.array([flare.at for flare in flares], float))
-        for index in np.flatnonzero(shown).tolist():
-            _draw_flare(surface, camera, flares[index])
+        shown = view.shows(np.array([flare.at for flare, _ in flares], float))
+        for flare, (x, y, depth) in compress(flares, shown.tolist()):
+            _draw_flare(surface, flare, (x, y), 2 * flare.radius * camera.focal / depth)
     draw_lines(surface, camera, draw_list.streaks, view)
 
 
@@ -73,20 +87,27 @@ def _draw_beam(surface: pygame.Surface, camera: Camera, beam: Beam, view: View) 
             pygame.draw.polygon(surface, colour, quad)
 
 
-def _draw_flare(surface: pygame.Surface, camera: Camera, flare: Light) -> None:
-    spot = camera.spot(flare.at, flare.radius / 2)
-    assert spot
-    side = round(min(2 * camera.focal / spot[2] * flare.radius, surface.get_height()))
+def _draw_flare(
+    surface: pygame.Surface, flare: Light, at: tuple[float, float], across: float
+) -> None:
+    side, strength = round(min(across, surface.get_height())), min(max(flare.strength, 0), 1)
     if side < DOT_SIDE:
-        colour = mix(BLACK, mix(flare.colour, WHITE, 0.5), min(flare.strength, 1))
-        pygame.draw.circle(surface, colour, spot[:2], max(1.5, side / 4))
+        colour = mix(BLACK, mix(flare.colour, WHITE, 0.5), strength)
+        pygame.draw.circle(surface, colour, at, max(1.5, side / 4))
         return
-    light = _sprite(tuple(flare.colour)).copy()
-    light.fill(mix(BLACK, WHITE, min(flare.strength, 1)), special_flags=pygame.BLEND_RGB_MULT)
-    light = pygame.transform.smoothscale(light, (min(side, SMOOTH_SIDE),) * 2)
-    if side > SMOOTH_SIDE:
-        light = pygame.transform.scale(light, (side, side))
-    surface.blit(light, light.get_rect(center=spot[:2]), special_flags=pygame.BLEND_RGB_ADD)
+    light = _sprite(tuple(flare.colour))
+    if strength < 1:
+        light = light.copy()
+        light.blit(_grey(round(255 * strength)), (0, 0), special_flags=pygame.BLEND_RGB_MULT)
+    light = pygame.transform.scale(light, (side, side))
+    surface.blit(light, light.get_rect(center=at), special_flags=pygame.BLEND_RGB_ADD)
+
+
+def _grey(level: int) -> pygame.Surface:
+    """Blitting this is several times faster than a fill that multiplies."""
+    surface = pygame.Surface((SPRITE, SPRITE), depth=32)
+    surface.fill((level, level, level))
+    return surface
 
 
 @lru_cache(32)

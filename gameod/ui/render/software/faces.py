@@ -1,7 +1,6 @@
 """Turns placed models into lit triangles, each model as detailed as its size on screen deserves."""
 
-from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,6 @@ from numpy.typing import NDArray
 
 from gameod.ui.render.assets.assets import Assets
 from gameod.ui.render.assets.culling import LARGEST, TOO_LARGE
-from gameod.ui.render.assets.decoding import DecodedShape
 from gameod.ui.render.assets.instances import Instances, pieces_of
 from gameod.ui.render.assets.model_arrays import (
     BLENDED,
@@ -22,6 +20,7 @@ from gameod.ui.render.assets.model_arrays import (
     SHEEN,
     TINT,
     TWO_SIDED,
+    DecodedPart,
 )
 from gameod.ui.render.camera import Camera, Floats, Indices
 from gameod.ui.render.software.materials import Material, Materials, Triangles
@@ -74,36 +73,36 @@ def faces_of(
     order = np.flatnonzero(seen & (pieces.pixels > 0.7))
     worth = pieces.pixels + 1e6 * own
     order = order[np.argsort(-worth[order])][: int(budget) // (2 * PIECE_COST)]
-    shapes = [pieces.parts[number].shape for number in pieces.part[order].tolist()]
-    order = order[_affordable(shapes, worth[order], budget)]
+    bases = np.array([part.shape.counts[0] for part in pieces.parts], float)
+    order = order[_affordable(bases[pieces.part[order]], worth[order], budget)]
 
-    parts = [pieces.parts[number] for number in pieces.part[order].tolist()]
-    spans = (pieces.pixels * (1 + own))[order].tolist()
-    levels = _levels([part.shape for part in parts], spans, budget)
-    columns: list[Triangles] = []
-    moved: dict[tuple[Material, int], Triangles] = {}
-    slots = []
+    numbers, spans = pieces.part[order], (pieces.pixels * (1 + own))[order]
+    levels = _levels(pieces.parts, numbers, spans, budget)
     matrices, paints = pieces.matrices[order], pieces.paints[order]
+    widest = np.zeros(len(pieces.parts))
+    np.maximum.at(widest, numbers, spans)
+    used: dict[int, Material] = {}
+    slots = np.zeros(len(pieces.parts), np.intp)
+    for number in np.flatnonzero(widest).tolist():
+        material = used[number] = materials.of(pieces.parts[number])
+        if material.texture:
+            slots[number] = materials.slot(material.texture, 16 * widest[number])
+        if material.approximated:
+            for index in np.flatnonzero(numbers == number).tolist():
+                material.adapt(paints[index])
+    kinds = list(zip(numbers.tolist(), levels.tolist(), strict=True))
+    shared = _shared_triangles(dict.fromkeys(kinds), used, assets.seconds)
+    columns = [shared[kind] for kind in kinds]
     owners = pieces.instance[order]
     poses = assets.poses(instances, owners)
-    for index, owner in enumerate(owners.tolist()):
-        part, level = parts[index], levels[index]
-        material, shape = materials.of(part), part.shape
-        slots.append(materials.slot(material.texture, 16 * spans[index]) if material.texture else 0)
-        if material.approximated:
-            material.adapt(paints[index])
-        if shape.moves and (material, level) not in moved and len(moved) < MOST_MOVING:
-            moved[material, level] = material.unpack(shape.mesh_at(level, assets.seconds))
-        if owner in poses and shape.posable:
-            columns.append(material.posed(level, *poses[owner]))
-        elif (material, level) in moved:
-            columns.append(moved[material, level])
-        else:
-            columns.append(material.triangles(level))
+    for index, owner in enumerate(owners.tolist() if poses else ()):
+        number, level = kinds[index]
+        if owner in poses and pieces.parts[number].shape.posable:
+            columns[index] = used[number].posed(level, *poses[owner])
 
     matrices[:, :, 3] -= camera.position
     scale = max(instances.scale, 1)
-    return _lit(columns, camera.axes @ matrices, paints, slots, camera, scale, weather)
+    return _lit(columns, camera.axes @ matrices, paints, slots[numbers], camera, scale, weather)
 
 
 def faces_from(facets: Facets, camera: Camera, scale: float, weather: Weather) -> Faces:
@@ -124,33 +123,59 @@ def faces_from(facets: Facets, camera: Camera, scale: float, weather: Weather) -
     )
 
 
-def _affordable(shapes: list[DecodedShape], worth: Floats, budget: float) -> Indices:
+def _affordable(bases: Floats, worth: Floats, budget: float) -> Indices:
     """If not even their bases fit, a far statue goes before the far wall that costs a tenth."""
-    costs = np.array([shape.counts[0] + PIECE_COST for shape in shapes], float)
+    costs = bases + PIECE_COST
     best = np.argsort(-worth / costs, kind="stable")
     return np.sort(best[costs[best].cumsum() <= budget])
 
 
-def _levels(shapes: list[DecodedShape], spans: list[float], budget: float) -> list[int]:
-    """The level of each piece, as fine as fits."""
-    pairs = [(shape.counts, span) for shape, span in zip(shapes, spans, strict=True)]
+def _levels(
+    parts: Sequence[DecodedPart], numbers: Indices, spans: Floats, budget: float
+) -> Indices:
+    """The level of each piece, as fine as fits. It also asks for finer ones."""
+    if not len(numbers):
+        return numbers
+    # One rising list of every part's counts, which is searched for all pieces and details at once.
+    counts = np.array([count for part in parts for count in part.shape.counts])
+    sizes = np.array([len(part.shape.counts) for part in parts])
+    firsts = (sizes.cumsum() - sizes)[numbers]
+    apart = float(counts.max() + 1)
+    keys = counts + apart * np.arange(len(parts)).repeat(sizes)
+    wishes = np.minimum(np.multiply.outer(DETAILS, spans), apart - 1) + apart * numbers
+    found = np.maximum(keys.searchsorted(wishes, "right") - 1, firsts)
+    too_many = counts[found].sum(1) + PIECE_COST * len(numbers) > budget
+    detail = min(int(too_many.sum()), len(DETAILS) - 1)
+    wanted = np.zeros(len(parts))
+    np.maximum.at(wanted, numbers, np.minimum(DETAILS[detail] * spans, budget))
+    for part, triangles in zip(parts, wanted.tolist(), strict=True):
+        if part.shape.wanted < triangles:
+            part.shape.wanted = triangles
+    levels: Indices = found[detail] - firsts
+    return levels
 
-    def fits(detail: float) -> bool:
-        total = sum([counts[bisect_right(counts, detail * span, 1) - 1] for counts, span in pairs])
-        return total + PIECE_COST * len(shapes) <= budget
 
-    detail = DETAILS[bisect_right(DETAILS, False, hi=len(DETAILS) - 1, key=fits)]
-    for shape, span in zip(shapes, spans, strict=True):
-        if shape.wanted < detail * span:
-            shape.wanted = max(shape.wanted, min(detail * span, budget))
-    return [bisect_right(counts, detail * span, 1) - 1 for counts, span in pairs]
+def _shared_triangles(
+    kinds: Iterable[tuple[int, int]], materials: dict[int, Material], seconds: float
+) -> dict[tuple[int, int], Triangles]:
+    """For each part and level."""
+    shared = {}
+    moving = 0
+    for number, level in kinds:
+        material = materials[number]
+        moving += material.shape.moves
+        if material.shape.moves and moving <= MOST_MOVING:
+            shared[number, level] = material.unpack(material.shape.mesh_at(level, seconds))
+        else:
+            shared[number, level] = material.triangles(level)
+    return shared
 
 
 def _lit(
     columns: list[Triangles],
     matrices: Floats,
     paints: NDArray[np.float32],
-    slots: list[int],
+    slots: Indices,
     camera: Camera,
     scale: float,
     weather: Weather,
@@ -181,7 +206,7 @@ def _lit(
     return Faces(
         corners.astype(float),
         data[:6].reshape(2, 3, -1),
-        np.array(slots, np.intp)[piece],
+        slots[piece],
         light * tint * data[6:] * clear,
         np.multiply.outer(weather.haze, haze) + (light * sheen + emissive) * clear,
         (paints[:, OWN] > 0)[piece],

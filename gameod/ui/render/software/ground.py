@@ -7,7 +7,7 @@ import pygame
 
 from gameod.ui.render.camera import Camera, Floats
 from gameod.ui.render.draw_list import DrawList, Floor, Light
-from gameod.ui.render.geometry import grid, ring
+from gameod.ui.render.geometry import grid
 from gameod.ui.render.sky import GROUND
 from gameod.ui.render.software import shapes
 from gameod.ui.render.software.models import Models
@@ -56,8 +56,12 @@ def draw_grid(surface: pygame.Surface, camera: Camera, floor: Floor) -> None:
 def draw_pool(surface: pygame.Surface, camera: Camera, pool: Light) -> None:
     spot = camera.spot(pool.at, pool.radius)
     if spot and pool.radius * camera.focal / spot[2] > LEAST_POOL_PIXELS:
-        outline, _ = ring(pool.at[0], pool.at[1], 0.55 * pool.radius, sides=12)
-        shapes.glass(surface, camera, outline, mix(BLACK, pool.colour, min(pool.strength / 4, 1)))
+        width = 1.1 * pool.radius * camera.focal / spot[2]
+        slant = min(abs(camera.position[2]) / spot[2], 1)
+        patch = pygame.Surface((width, width * slant), 0, surface)
+        colour = mix(BLACK, pool.colour, min(max(pool.strength, 0) / 4, 1))
+        pygame.draw.ellipse(patch, colour, patch.get_rect())
+        surface.blit(patch, patch.get_rect(center=spot[:2]), special_flags=pygame.BLEND_RGB_ADD)
 
 
 def draw_shadows(surface: pygame.Surface, draw_list: DrawList) -> None:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from attrs import evolve
@@ -80,12 +79,13 @@ class Material:
 
     def __init__(self, part: DecodedPart) -> None:
         self._part, source = part, part.source
+        self.shape = part.shape
         self.image = part.image or part.emissive_image
         translucent = source.blended or source.opacity < source.cutoff
         self.approximated = bool(source.emissive or part.emissive_image or translucent)
         """Whether its paint needs `adapt`."""
         self.texture: Texture | None = None
-        self._triangles: WeakKeyDictionary[Mesh, Triangles] = WeakKeyDictionary()
+        self._triangles: dict[int, tuple[Mesh, Triangles]] = {}
         sampler = source.sampler if part.image else source.emissive_sampler
         uv = part.shape.levels[0].uv
         within = uv is None or bool((np.abs(uv - 0.5) < 0.51).all())
@@ -115,14 +115,13 @@ class Material:
 
     def triangles(self, level: int) -> Triangles:
         """At rest."""
-        mesh = self._part.shape.levels[level]
-        triangles = self._triangles.get(mesh)
-        if triangles is None:
-            triangles = self._triangles[mesh] = self.unpack(mesh)
-        return triangles
+        mesh = self.shape.levels[level]
+        if level not in self._triangles or self._triangles[level][0] is not mesh:
+            self._triangles[level] = mesh, self.unpack(mesh)
+        return self._triangles[level][1]
 
     def posed(self, level: int, poses: Poses, row: int) -> Triangles:
-        shape = self._part.shape
+        shape = self.shape
         mesh = evolve(shape.levels[level], normals=None)
         weights = poses.morph_weights(self._part.source.morph_node)[row]
         positions = deform(mesh, poses.joints[row], weights).positions
@@ -132,7 +131,7 @@ class Material:
         return triangles
 
     def unpack(self, mesh: Mesh) -> Triangles:
-        corners, shape = mesh.faces.T, self._part.shape
+        corners, shape = mesh.faces.T, self.shape
         points = np.zeros((5, len(mesh.positions)), np.float32)
         points[:3] = ((mesh.positions - shape.origin) / shape.scale).T
         if mesh.uv is not None:

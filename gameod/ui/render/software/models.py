@@ -30,6 +30,10 @@ class View:
     def __init__(self, *layers: Layer, glass: GlassLayer | None = None) -> None:
         self._layers, self._glass = layers, glass
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._layers
+
     def draw(self, surface: pygame.Surface) -> None:
         """On a surface of 0xRRGGBB in 32 bits, such as a `Stage` gives."""
         self.draw_opaque(surface)
