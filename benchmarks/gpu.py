@@ -4,7 +4,7 @@
 
 The race and its lap are those of `benchmarks.frames`: the whole default arena, 16 cars and 2,000
 walls, through the real painter and HUD. The case with 20,000 walls has each of those cut in ten.
-The cases take turns frame by frame, and every third frame of the lap is drawn (in a quick run every
+The cases take turns of 20 frames, and every third frame of the lap is drawn (in a quick run every
 twelfth). Times are the thread's CPU time, less that within the calls of OpenGL.
 OpenGL is held at its full detail, while the software chooses its own.
 
@@ -38,6 +38,7 @@ from gameod.ui.toolkit.sound import Speaker
 import pygame  # isort: skip  (gameod.ui hides its greeting)
 
 SIZE = 1920, 1080
+TURN = 20
 MEDIAN, WORST = 4, 8
 """The limits, in milliseconds: the second is for the 99th percentile."""
 
@@ -128,10 +129,11 @@ def lap(screen, stride, pictures):
         "top": Case(screen, pack, (nearby, cars), own, stride, view="top"),
         "software": Case(Offscreen(SIZE, "software"), pack, (nearby, cars), own, stride),
     }
-    for number in range(len(own)):
+    for first in range(0, len(own), TURN):
         for name, case in cases.items():
-            case.step()
-            if pictures and number == len(own) // 3:
+            for _ in own[first : first + TURN]:
+                case.step()
+            if pictures and first <= len(own) // 2 < first + TURN:
                 pictures.mkdir(parents=True, exist_ok=True)
                 pygame.image.save(case.screen.picture(), pictures / f"{name}.png")
     (median, worst), (more, _), (top, _), (software, _) = (c.percentiles() for c in cases.values())
