@@ -65,7 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the answer as JSON")
 
 
-def run(args: argparse.Namespace) -> int:
+def _check(args: argparse.Namespace) -> None:
     verb, (usage, _) = args.verb, VERBS[args.verb]
     several = verb == "unban" or "[" in usage or usage.endswith(("TEXT", "..."))
     if bool(args.words) != bool(usage) or (len(args.words) != len(usage.split()) and not several):
@@ -78,6 +78,11 @@ def run(args: argparse.Namespace) -> int:
         raise Failure(f"name a .csv or a .json file, not {args.output}")
     if args.name_only and verb != "ban":
         raise Failure("--name-only is for ban")
+
+
+def run(args: argparse.Namespace) -> int:
+    _check(args)
+    verb = args.verb
     answer = _ask(args, ["ban-name" if args.name_only else verb, *args.words])
     rows = answer.get(verb, [])
     if args.output:
@@ -85,6 +90,8 @@ def run(args: argparse.Namespace) -> int:
         _save(_one_row_a_player(rows) if is_flat else rows, args.output)
     if args.json:
         print(json.dumps(answer))
+    elif verb == "players" and not args.output:  # a terminal has no room for the id as well
+        show({verb: [{key: row[key] for key in row if key != "id"} for row in rows]}, verb)
     elif verb == "export" and not args.output:
         print(json.dumps(rows, indent=2))
     elif verb == "results" and not args.output:
