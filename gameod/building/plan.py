@@ -16,11 +16,13 @@ from gameod.runtime.frozen import pack_name
 from gameod.web.game_files import GameFiles, game_files
 
 NEEDLESS = (
-    *("distutils", "doctest", "pydoc", "setuptools", "pkg_resources", "pytest", "tkinter"),
+    *("doctest", "pydoc", "setuptools", "pkg_resources", "pytest", "tkinter"),
     *("matplotlib", "mypy", "psutil", "psycopg", "scipy", "sphinx", "yaml", "IPython"),
     *("pygame.docs", "pygame.examples", "pygame.tests", "numpy.f2py", "numpy.distutils"),
     *("PIL.AvifImagePlugin", "PIL.ImageCms", "PIL.ImageFont", "PIL.ImageQt", "PIL.ImageTk"),
     *("twisted.trial", "twisted.conch", "brotli", "markdown_it", "pygments", "tzdata"),
+    # Later, PyInstaller makes it an alias of a part of setuptools, and fails if it is left out.
+    *["distutils"] * (sys.version_info < (3, 12)),
     # These have twins in Python, which are quick enough for a few requests to a router.
     *("aiohttp._http_parser", "aiohttp._http_writer", "aiohttp._websocket.reader_c"),
     *("frozenlist._frozenlist", "multidict._multidict", "propcache._helpers_c", "yarl._quoting_c"),
