@@ -142,6 +142,8 @@ def _read_file_rule(
         raise ValueError(f"the rule {name} takes a file only as a server starts: pick {known}")
     try:
         table = read_toml(read_file(path), kind.file_version, example='name = "mine"')
+        if not table:
+            raise ValueError("the file sets nothing: is it empty?")
         return kind.from_table(PurePath(path).stem, table)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error

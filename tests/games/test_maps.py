@@ -50,6 +50,8 @@ def test_a_file_gives_its_map(tmp_path, text):
     ("old", "new", "cause"),
     [
         ("version = 1", "version = 2", "reads version = 1"),
+        (GATES, "", "is it empty"),
+        ("zone = 18", 'name = "a\\nb"', "one line"),
         ("length", "lenght", "block 1: unknown key 'lenght'"),
         ("y = 40\n", "", "pillar 1: it needs y"),
         ("x = 25", 'x = "25"', "block 1: x must be a number from -50 to 50, without quotes"),

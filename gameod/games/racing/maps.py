@@ -6,6 +6,7 @@ obstacle stands four times, a quarter turn apart, so that no side of the arena i
 
 import functools
 import math
+import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
@@ -100,8 +101,10 @@ class Map(FileRule):
     def from_table(cls, name: str, table: Mapping[str, Any]) -> "Map":
         _check_keys(table, ("name", "zone", "block", "pillar"))
         name = table.get("name", name[:MAX_NAME])
-        if not (isinstance(name, str) and 0 < len(name) <= MAX_NAME and name.isprintable()):
+        if not (isinstance(name, str) and 0 < len(name) <= MAX_NAME):
             raise ValueError(f"name must be text of 1 to {MAX_NAME} characters, in quotes")
+        if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+            raise ValueError("name must be one line of plain text")
         listed = [(kind, _tables(table, kind)) for kind in ("block", "pillar")]
         if sum(len(tables) for _, tables in listed) > MAX_OBSTACLES:
             raise ValueError(f"a map has at most {MAX_OBSTACLES} blocks and pillars")

@@ -15,6 +15,8 @@ OBSTACLE_HEIGHT = 3.0
 """Low enough for a driver's camera to look over."""
 WITHIN_THE_EDGES = 0.985
 """An obstacle's edges are drawn as walls. Its body is a little smaller, so that they show."""
+RIM_LIFT = 0, 0, 0.15
+"""Keeps the line round its top from sinking into it."""
 FREE_ZONE = (235, 240, 255)
 ZONE_SIDES = 64
 ZONE_FENCE = 0.7
@@ -53,8 +55,9 @@ def _prisms(plan: Map, size: int) -> _Prisms:
             triangles += [(a, b, b + up), (a, b + up, a + up), (a + up, b + up, middle + up)]
             colours += [OBSTACLE_SIDE, OBSTACLE_SIDE, OBSTACLE_TOP]
     facets = Facets(np.array(triangles), np.array(colours, float), np.full(len(colours), 0.55))
-    ends = [np.roll(top, -1, axis=0) for top in tops]
-    return _Prisms(facets, tops, (np.concatenate(tops), np.concatenate(ends)))
+    starts = np.concatenate(tops) + RIM_LIFT
+    ends = np.concatenate([np.roll(top, -1, axis=0) for top in tops]) + RIM_LIFT
+    return _Prisms(facets, tops, (starts, ends))
 
 
 def add_zone(draw_list: DrawList, race: Race, colour: Colour) -> None:
