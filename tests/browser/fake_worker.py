@@ -54,6 +54,7 @@ def main(reference, recording=None):
     if recording:
         handlers["recording"]({"data": Path(recording).read_bytes(), "password": ""})
         handlers["order"]({"order": "seek", "value": 1})
+        handlers["order"]({"order": "watch_statistics"})
         for _ in range(FRAMES):
             time.sleep(0.01)
             bindings.reset_mock()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.processes import GAMEOD, TAG
@@ -23,7 +24,7 @@ from tests.web.screens import (
 pytestmark = pytest.mark.slow
 
 FORMATS = Path(__file__).parents[1] / "formats"
-FIELD = 16, 26, 56
+FIELD, LOGO = (16, 26, 56), (10, 200, 200)
 DIRECTOR = "a secret that only the director of this test knows"
 
 
@@ -38,13 +39,15 @@ def test_watching_live_and_then_a_recording(machine, visit):
     (machine.folder / "director").write_text(DIRECTOR)
     write_tone(machine.folder / "speech.wav", hertz=440, seconds=120)
     (mirror,) = web_mirrors(machine, "--bots", 3, count=1)
-    relay = web_relay(machine, mirror, "--director-file", "director")
+    Image.new("RGB", (64, 64), LOGO).save(machine.folder / "logo.png")
+    relay = web_relay(machine, mirror, "--director-file", "director", "--logo", "logo.png")
     link = link_of(relay, "eve")
     tab = shown(visit(link, **SMALL))
     page = tab.page
     tag = page.locator("#tag")
     expect(tag).to_contain_text("LIVE")
     wait_for_colour(tab, "watching", FIELD, share=0.2)
+    wait_for_colour(tab, "watching", LOGO, share=0.001)
 
     page.evaluate(NOTE_SOUNDS)
     page.locator("#scores li").last.click()
@@ -61,6 +64,7 @@ def test_watching_live_and_then_a_recording(machine, visit):
     picture(tab, "rewound")
     page.get_by_role("button", name="Live").click()
     expect(tag).to_contain_text(re.compile("LIVE|REPLAY"))
+    expect(page.locator("#said li")).to_have_count(1)
 
     address = re.search(r"//([^/]+)", link)[1]
     options = "--headless", "--director-file", "director", "--sound", "speech.wav"

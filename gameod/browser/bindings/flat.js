@@ -30,15 +30,15 @@ const paths = new Map();
 const styles = new Map();
 const spare = [];
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
-let windowCanvas;
+let windowContext; // Firefox gives that of a canvas on the screen only once.
 let shapes;
 let target; // {sheet, context, x, y, area, transparent}
 
 /** A canvas, with what has been derived from its pixels since they last changed. */
 class Sheet {
-  constructor(canvas) {
-    this.canvas = canvas;
-    this.context = canvas.getContext("2d");
+  constructor(context) {
+    this.canvas = context.canvas;
+    this.context = context;
     this.derived = new Map();
     this.blank = true;
   }
@@ -52,10 +52,10 @@ class Sheet {
 function newSheet(width, height) {
   [width, height] = [Math.max(width, 1), Math.max(height, 1)];
   const index = spare.findIndex(({ canvas }) => canvas.width === width && canvas.height === height);
-  if (index < 0) return new Sheet(new OffscreenCanvas(width, height));
-  const [{ canvas, context }] = spare.splice(index, 1);
+  if (index < 0) return new Sheet(new OffscreenCanvas(width, height).getContext("2d"));
+  const [{ context }] = spare.splice(index, 1);
   context.clearRect(0, 0, width, height);
-  return new Sheet(canvas);
+  return new Sheet(context);
 }
 
 function cached(cache, key, make) {
@@ -235,8 +235,8 @@ const DRAWING = {
 const COMMANDS = {
   create(number, width, height) {
     release();
-    if (number === WINDOW) Object.assign(windowCanvas, { width, height });
-    sheets.set(number, number === WINDOW ? new Sheet(windowCanvas) : newSheet(width, height));
+    if (number === WINDOW) Object.assign(windowContext.canvas, { width, height });
+    sheets.set(number, number === WINDOW ? new Sheet(windowContext) : newSheet(width, height));
   },
 
   free(number) {
@@ -264,7 +264,7 @@ const COMMANDS = {
 
 /** `canvas` is the one on the screen, and `shapesModule` is shapes.js. */
 export function open(canvas, shapesModule) {
-  windowCanvas = canvas;
+  windowContext = canvas.getContext("2d");
   shapes = shapesModule;
 }
 

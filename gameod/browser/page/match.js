@@ -118,6 +118,7 @@ export class Match {
     byId("unmute").hidden = !(state.watch && this.#mixer.isBlocked);
     byId("line-form").hidden = !state.typing;
     byId("touch").hidden = Boolean(state.lobby || state.watch);
+    byId("open-chat").hidden = state.watch?.live === false;
     byId("sit-out").hidden = Boolean(state.watch);
     setText("sit-out", state.ready ? "Sit out from the next round" : "Join the next round");
     const hints =

@@ -10,7 +10,7 @@ from gameod.ui.toolkit.controls import Action, Controls, engravings
 MOST_WAITING = 256
 """Inputs since the last frame. The oldest then go."""
 AXIS_RANGE = 32767
-WINDOW_ONLY = "streaming", "network", "watch_statistics"
+WINDOW_ONLY = "streaming", "network"
 """Actions that the page does not have."""
 
 

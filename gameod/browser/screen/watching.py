@@ -28,6 +28,7 @@ from gameod.ui.spectator.camera_choice import CameraChoice
 from gameod.ui.spectator.commands import RUN_UP, commands, weighty_marks
 from gameod.ui.spectator.remarks import speaker_name
 from gameod.ui.spectator.slides import Slides
+from gameod.ui.spectator.statistics import draw_statistics
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.sound import Speaker
 
@@ -90,6 +91,7 @@ class Watching:
         self._commentary = Commentary()
         self._library = self._viewing.content
         self._cameras = self._new_cameras()
+        self._statistics = False
         self._heard = -math.inf
         """The last chunk whose remarks the page has."""
         page_input.bind(actions_beside(keys.ACTIONS))
@@ -124,6 +126,8 @@ class Watching:
             self._viewing.seek(value)
         elif order == "follow":
             self._cameras.follow(value)
+        elif order == "watch_statistics":
+            self._statistics = not self._statistics
         elif order == "view":
             views = self.painter.views
             self._cameras.view = views[(views.index(self._cameras.view) + 1) % len(views)]
@@ -148,7 +152,7 @@ class Watching:
             self._source.tick()
         if viewing.content is not self._library:
             self._library = viewing.content
-            self._cameras = self._new_cameras()
+            self._cameras, self._heard = self._new_cameras(), -math.inf
         try:
             if playhead := viewing.playhead():
                 self._show(canvas, playhead, seconds, busy)
@@ -160,6 +164,9 @@ class Watching:
         if frame and not self._cameras.replay:
             for spans in news(self.painter, frame):
                 self._host.send("news", spans=spans)
+        if frame and self._statistics:
+            outcomes = self._viewing.outcomes_so_far()
+            draw_statistics(canvas, self.painter, frame, outcomes, "Statistics so far")
         self._commentary.play(playhead, 0 if self._viewing.paused else self._viewing.speed)
         present = math.floor(playhead.position)
         for chunk in range(int(max(self._heard + 1, present - CHAT_CHUNKS)), present + 1):
@@ -167,7 +174,8 @@ class Watching:
             for remark in layers.remarks if layers else ():
                 name, text = speaker_name(remark.name, playhead), printable(remark.text, CHAT_LIMIT)
                 self._host.send("chat", name=printable(name), text=text, kind="spectator")
-        self._heard = present
+        is_live = isinstance(self._viewing, Spectator)
+        self._heard = max(self._heard, present) if is_live else present
 
     def state(self) -> dict[str, Any]:
         """For `page/match.js` and `page/transport.js`."""

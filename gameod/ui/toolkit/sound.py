@@ -17,7 +17,7 @@ CHUNK = 2600
 """Samples of the hums made at a time: a few frames, so a stalled loop falls silent by itself."""
 
 _PHASE = np.linspace(0, math.tau, 1024, endpoint=False)
-_ENGINE = sum(np.sin(k * _PHASE + k * k) / k**1.1 for k in (1, 2, 3, 4, 6, 8, 12)) / 2.5
+_ENGINE = np.sum([np.sin(k * _PHASE + k * k) / k**1.1 for k in (1, 2, 3, 4, 6, 8, 12)], 0) / 2.5
 
 
 class Speaker:

@@ -186,10 +186,10 @@ class Vector2:
     magnitude_squared = length_squared
 
     def distance_to(self, other: Pair) -> float:
-        return (self - other).length()
+        return math.sqrt(self.distance_squared_to(other))
 
     def distance_squared_to(self, other: Pair) -> float:
-        return (self - other).length_squared()
+        return self.__sub__(other).length_squared()
 
     def is_normalized(self) -> bool:
         return abs(self.length_squared() - 1) < EPSILON
@@ -214,11 +214,11 @@ class Vector2:
         return self._like(self.x * share, self.y * share)
 
     def move_towards(self, target: Pair, most: float) -> Self:
-        way = -self + target
+        way = Vector2(target).__sub__(self)
         length = way.length()
         if length <= most or not length:
             return self._like(float(target[0]), float(target[1]))
-        return self + way / length * most
+        return self._like(self.x + way.x / length * most, self.y + way.y / length * most)
 
     def lerp(self, other: Pair, share: float) -> Self:
         return self._like(lerp(self.x, other[0], share), lerp(self.y, other[1], share))
@@ -227,7 +227,8 @@ class Vector2:
         if Vector2(normal).length_squared() < EPSILON:
             raise ValueError("Normal must not be of length zero.")
         unit = Vector2(normal).normalize()
-        return self - unit * (2 * self.dot(unit))
+        twice = 2 * self.dot(unit)
+        return self._like(self.x - unit.x * twice, self.y - unit.y * twice)
 
     def project(self, other: Pair) -> Self:
         onto = Vector2(other)
