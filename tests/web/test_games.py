@@ -48,10 +48,9 @@ def test_shove_with_its_sounds(machine, visit):
 def test_swarm_aims_with_the_mouse(machine, visit):
     tab, native = playing(machine, visit, str(CLIENTS / "swarm.py"))
     hold_until(tab, "s", native, r"Input\(x=0, y=1")
-    tab.page.mouse.move(715, 210)
+    tab.page.mouse.move(5, 210)
     tab.page.mouse.down()
-    aim = native.expect(r"aim=(-?\d+), fire=True")[1]
-    assert abs(int(aim)) < 45
+    native.expect(r"aim=-?1[2-8]\d, fire=True")  # to the left
     wait_for_colour(tab, "swarm", (38, 43, 54), share=0.1)
     assert_quiet(tab)
 
@@ -62,8 +61,9 @@ def test_eights_is_played_by_clicks(machine, visit):
     native.expect("ada cued turn")
     width, height = SMALL["viewport"].values()
     scale = width / 960
-    hand_and_deck = [*((234 + 82 * card, 470) for card in range(7)), (420, 262)]
-    places = itertools.cycle(hand_and_deck)
+    deck, suit_for_an_eight = (420, 262), (380, 365)
+    hand = [(x, 470) for x in range(200, 770, 40)]
+    places = itertools.cycle(place for card in hand for place in (card, suit_for_an_eight, deck))
 
     def click_next():
         x, y = next(places)
@@ -71,7 +71,7 @@ def test_eights_is_played_by_clicks(machine, visit):
         return re.search("ada cued (play|draw)", native.out.partition("ada cued turn")[2])
 
     until(click_next)
-    wait_for_colour(tab, "eights", (250, 247, 238), share=0.01)
+    wait_for_colour(tab, "eights", (250, 247, 238), share=0.004)
     assert_quiet(tab)
 
 

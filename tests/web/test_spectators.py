@@ -77,7 +77,7 @@ def test_watching_live_and_then_a_recording(machine, visit):
     page.set_input_files("#recording", __file__)
     expect(page.locator("#problem")).to_have_text("Not a gameod recording.")
     page.set_input_files("#recording", FORMATS / "tag-1.rec")
-    shown(tab)
+    expect(page.locator("#door")).to_be_hidden()
     expect(page.locator("#time")).to_have_text(re.compile(r"(\d+:\d\d) / \1"))
     page.locator("#place").click(position={"x": 1, "y": 5})
     expect(page.locator("#time")).to_contain_text("0:00 /")

@@ -28,7 +28,7 @@ def warn_of_missing_pygame(game: AnyGame) -> None:
     """Only a warning, since the game is as good as ever in a window."""
     try:
         files = game_files(game)
-    except (OSError, ValueError):
+    except (LookupError, OSError, ValueError):
         return  # it has no source to read
     if files.libraries.isdisjoint(VIEW_MODULES):
         return  # it has a pygame loop of its own, or no picture
