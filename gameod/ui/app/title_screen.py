@@ -1,6 +1,7 @@
 """What is behind a game's menus: its own backdrop, or a match among its bots."""
 
 import re
+import time
 from collections.abc import Iterable
 from random import Random
 
@@ -56,7 +57,9 @@ class TitleScreen:
         if frame := self._demo.advance(seconds, self._painter.views[0]):
             wordless = canvas.part(canvas.surface.get_rect())
             wordless.wordless = True
+            began = time.perf_counter()
             self._painter.draw(wordless, frame)
+            self._demo.busy = time.perf_counter() - began
             frame.content.end_frame()
         canvas.panel((-9, -9, canvas.width + 18, canvas.height + 18), opacity=VEIL)
 
@@ -98,6 +101,8 @@ class _Demo:
         self._controls = Controls()
         self._speaker = Speaker()
         self._speaker.volume = 0
+        self.busy = 0.0
+        """The seconds that the last picture took, by which the level of detail is chosen."""
 
     @property
     def seconds(self) -> float:
@@ -112,7 +117,7 @@ class _Demo:
             return None
         self._colours.assign(client.nearby.players)
         picture = client.picture()
-        self._content.begin_frame(picture.tick / TICK_RATE, 0)
+        self._content.begin_frame(picture.tick / TICK_RATE, self.busy)
         return Frame(
             nearby=client.nearby,
             picture=picture,

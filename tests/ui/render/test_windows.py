@@ -15,7 +15,7 @@ pytestmark = [
 ]
 
 WINDOW = """
-import ctypes, json, sys
+import ctypes, json, subprocess, sys
 import pygame
 from PIL import ImageGrab
 from gameod.drawing import Camera, Content, DrawList, Renderer
@@ -23,7 +23,7 @@ from gameod.ui.render.displays import display_for
 from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.window import Window
 
-window = Window(UserSettings(window=(320, 180)), display=display_for(sys.argv[1]))
+window = Window(UserSettings(window=(640, 360)), display=display_for(sys.argv[1]))
 renderer, content, seen = Renderer(), Content(), []
 
 def frame(in_3d=True):
@@ -42,7 +42,7 @@ def frame(in_3d=True):
     places, wanted = [(width // 2, height // 3), (3, 3)], [(255, 0, 0), (0, 0, 255)]
     right = [picture.get_at(at)[:3] for at in places] == wanted
     if right and not seen:  # the server has it too, in the middle of its screen
-        on_screen = [(x + 200 - width // 2, y + 150 - height // 2) for x, y in places]
+        on_screen = [(x + 350 - width // 2, y + 200 - height // 2) for x, y in places]
         shown = (list(map(ImageGrab.grab().getpixel, on_screen)) for _ in range(500))
         right = wanted in shown
     seen.append([window.display.renderer, width, right])
@@ -51,6 +51,14 @@ def lose_context():
     glx, x11 = ctypes.CDLL("libGL.so.1"), ctypes.c_void_p
     glx.glXGetCurrentDisplay.restype = x11
     glx.glXMakeCurrent(x11(glx.glXGetCurrentDisplay()), x11(0), x11(0))
+
+def resize(width, height):
+    number = str(pygame.display.get_wm_info()["window"])
+    subprocess.run(["xdotool", "windowsize", "--sync", number, str(width), str(height)], check=True)
+    for _ in range(2000):
+        if pygame.event.wait(50).type == pygame.WINDOWSIZECHANGED:
+            if pygame.display.get_window_size() == (width, height):
+                return
 
 exec(sys.argv[2])
 window.close()
@@ -64,8 +72,8 @@ def desktop(tmp_path):
     pytest.importorskip("moderngl")
     with Machine(tmp_path) as machine:
 
-        def run(*command, options=(), **env):
-            screen = "-screen", 0, "400x300x24", *options
+        def run(*command, options=(), size="700x400", **env):
+            screen = "-screen", 0, f"{size}x24", *options
             server = machine.run("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-noreset", *screen)
             machine.callback(server.end)
             env |= {"DISPLAY": ":" + server.expect(r"(\d+)\n")[1], "SDL_VIDEODRIVER": "x11"}
@@ -84,23 +92,29 @@ def frames(desktop, renderer, steps, **conditions):
 def test_a_window_keeps_opengl_through_full_screen_and_shows_a_painters_own_pixels(desktop):
     steps = "frame(); frame(False); window.toggle_full_screen(); frame()"
     seen, lines = frames(desktop, "gl", steps + "; window.toggle_full_screen(); frame()")
-    assert seen == [["gl", 320, True], ["software", 320, True], ["gl", 400, True], seen[0]]
+    assert seen == [["gl", 640, True], ["software", 640, True], ["gl", 700, True], seen[0]]
     assert lines == []
 
 
+@pytest.mark.skipif(not shutil.which("xdotool"), reason="needs xdotool")
+def test_the_picture_follows_the_windows_size(desktop):
+    seen, lines = frames(desktop, "gl", "frame(); resize(671, 383); frame()")
+    assert (seen, lines) == ([["gl", 640, True], ["gl", 671, True]], [])
+
+
 def test_a_driver_that_draws_on_the_processor_is_not_chosen(desktop):
-    assert frames(desktop, "", "frame()") == ([["software", 320, True]], [])
+    assert frames(desktop, "", "frame()") == ([["software", 640, True]], [])
 
 
 def test_a_driver_with_another_name_is_chosen(desktop):
     seen, lines = frames(desktop, "", "frame()", force_gl_renderer="Some graphics card")
-    assert (seen, lines) == ([["gl", 320, True]], [])
+    assert (seen, lines) == ([["gl", 640, True]], [])
 
 
 def test_a_lost_context_gives_the_software_picture_and_one_line(desktop):
     seen, (line,) = frames(desktop, "gl", "frame(); lose_context(); frame(); frame(); frame()")
-    assert seen[0] == ["gl", 320, True]
-    assert seen[2:] == [["software", 320, True]] * 2
+    assert seen[0] == ["gl", 640, True]
+    assert seen[2:] == [["software", 640, True]] * 2
     assert line.startswith("gameod: drawing in software")
 
 
@@ -112,15 +126,13 @@ def test_an_old_driver_or_none_gives_the_software_picture_and_one_line(
     desktop, renderer, conditions
 ):
     seen, (line,) = frames(desktop, renderer, "frame()", **conditions)
-    assert seen == [["software", 320, True]]
+    assert seen == [["software", 640, True]]
     assert line.startswith("gameod: drawing in software")
 
 
 def test_play_on_opengl_reports_the_work_before_the_driver(desktop, tmp_path):
-    (tmp_path / "home").mkdir(exist_ok=True)
-    (tmp_path / "home/settings.json").write_text('{"version": 1, "window": [240, 135]}')
-    options = "--renderer", "gl", "--bots", 1, "--seconds", 10, "--screenshot", "last.png"
-    report = desktop(*GAMEOD, "play", *options, "--json").report()
+    options = "--renderer", "gl", "--bots", 1, "--seconds", 15, "--screenshot", "last.png"
+    report = desktop(*GAMEOD, "play", *options, "--json", size="320x180").report()
     assert report["renderer"] == "gl"
     assert 0 < report["python_ms_p50"] < report["frame_ms_p50"]
     with Image.open(tmp_path / "last.png") as picture:
