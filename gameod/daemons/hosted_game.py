@@ -10,6 +10,7 @@ from gameod.catalog import find_game, read_rules
 from gameod.game import AnyGame
 from gameod.gateway.wire import DEFAULT_PORT as GATEWAY_PORT
 from gameod.net.address import DEFAULT_PORT, Address
+from gameod.net.text import checked_shown_name
 from gameod.rules import as_settings
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class Hosting:
 
     def kick(self, name: str, ban: bool = False) -> None:
         """Remove the player of this name, if there is one. With `ban` they cannot come back."""
-        self._servers.admin("ban" if ban else "kick", name)
+        self._servers.admin("ban" if ban else "kick", checked_shown_name(name))
 
     def close(self) -> None:
         """Stop the server."""

@@ -9,7 +9,6 @@ from gameod.runtime.files.user_folder import home
 
 CHILD_OPTION = "--gameod-child"
 """Such a program has no `python -m`. Its run-time hook takes this in its place."""
-CHILD_MODULES = "gameod.daemons.child", "gameod.cli.other_windows"
 PACKS = "gameod-packs"
 """Among the program's files: the folder of the packs that were made when it was built."""
 _MAY_BE_FILES = "content", "source", "game"
@@ -25,7 +24,7 @@ def files_folder() -> Path | None:
 
 
 def module_command(name: str) -> list[str]:
-    """The command that runs the `main` of one of the `CHILD_MODULES` in a new process."""
+    """The command that runs the `main` of a module of gameod in a new process."""
     if files_folder():
         return [sys.executable, CHILD_OPTION, name]
     return [sys.executable, "-P", "-m", name]

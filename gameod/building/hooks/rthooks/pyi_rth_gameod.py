@@ -7,7 +7,7 @@ def _start() -> None:
     import os
     import sys
 
-    from gameod.runtime.frozen import CHILD_MODULES, CHILD_OPTION
+    from gameod.runtime.frozen import CHILD_OPTION
 
     # A program without a console lacks some standard streams. Each open takes the lowest number.
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
@@ -16,7 +16,7 @@ def _start() -> None:
     for number, name in ((1, "stdout"), (2, "stderr")):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(number, "w", encoding="utf-8", closefd=False))
-    if len(sys.argv) == 3 and sys.argv[1] == CHILD_OPTION and sys.argv[2] in CHILD_MODULES:
+    if len(sys.argv) == 3 and sys.argv[1] == CHILD_OPTION and sys.argv[2].startswith("gameod."):
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
         importlib.import_module(sys.argv[2]).main()
         sys.exit()
