@@ -8,7 +8,15 @@ import enum
 
 import numpy as np
 
-from gameod.content.codecs.mesh.arrays import Flags, Ints, RowIndex, bit_length, corners_of, cross
+from gameod.content.codecs.mesh.arrays import (
+    Flags,
+    Ints,
+    RowIndex,
+    bit_length,
+    corners_of,
+    cross,
+    leads,
+)
 from gameod.content.codecs.mesh.coordinates import Coordinates, Hints
 from gameod.content.codecs.mesh.entropy import EntropyReader, EntropyWriter, Odds
 from gameod.content.codecs.mesh.fans import Cuts, Fans
@@ -128,7 +136,8 @@ class Level:
         """Ends a step of splits: moves the corners, and adds the faces."""
         children = self.children(fans)
         moved = fans.corner[cuts.moves]
-        reshaped = corners_of(np.unique(moved // 3))
+        touched = np.sort(moved // 3)
+        reshaped = corners_of(touched[leads(touched)])
         before = self.point.all[reshaped]
         self.point.all[moved] = children[fans.fan[cuts.moves]]
         a, b = fans.a[fans.seat(cuts.start)], fans.b[fans.seat(cuts.start + cuts.length - 1)]

@@ -97,7 +97,8 @@ _CANNON: list[Ring] = [
 ]
 _MUZZLE: list[Ring] = [(z, 0, 0.065, 0.065, "right_forearm", ARMOUR) for z in (0.42, 0.48)]
 _VISOR: list[Ring] = [(z, 0.075, 0.135, 0.14, "head", ARMOUR) for z in (1.71, 1.79)]
-_LAMP: list[Ring] = [(z, 0.18, 0.06, 0.09, "chest", ARMOUR) for z in (1.34, 1.42)]
+_BAND: list[Ring] = [(z, 0.01, 0.21, 0.28, "chest", ARMOUR) for z in (1.24, 1.33)]
+"""It glows, so that a fighter stands out from any side and in shadow."""
 
 
 def add_fighter(pack: PackBuilder) -> None:
@@ -105,7 +106,7 @@ def add_fighter(pack: PackBuilder) -> None:
     for side, sign in ("left_", 1), ("right_", -1):
         for rings, aside in (_LEGS, _LEG), (_BOOTS, _LEG), (_ARMS, _ARM):
             suit.append(_limb(rings, sign * aside, side))
-    lights = [_limb(_VISOR), _limb(_LAMP), _limb(_MUZZLE, -_ARM)]
+    lights = [_limb(_VISOR), _limb(_BAND), _limb(_MUZZLE, -_ARM)]
     parts = [
         Part(pack.mesh(_joined(suit)), roughness=0.55),
         Part(pack.mesh(_joined(lights)), glows=True),
