@@ -8,6 +8,7 @@ from gameod.content.animation import Animator, Playing, Posing
 from gameod.content.codecs.unit import Kind, seal
 from gameod.content.delivery.library import Holding, Library
 from gameod.content.delivery.messages import WantClip
+from gameod.content.importers.unpacker import unpack
 from gameod.packs import Keyframes, PackBuilder, Part, Rig, RigNode
 from tests.content.samples import ARM, ARM_CLIPS, animated_pack, arm_mesh, turned
 from tests.content.scenes import LAN, MODEM, serving, viewer
@@ -152,6 +153,14 @@ def test_an_objects_radius_holds_it_in_every_clip_and_its_height_is_that_at_rest
     model = builder.model([part], y_up=False, rig=ARM, clips=far)
     assert np.ptp(builder.bounds(model)[:, 2]) < 0.5
     assert 3000 < builder.place(builder.standing(model)).radius < 3100
+
+
+def test_placed_models_that_differ_only_in_their_clips_are_each_unpacked(tmp_path):
+    builder = PackBuilder()
+    part = Part(builder.mesh(arm_mesh(3, 3)), morph_node="upper")
+    for name in "bend", "swing":
+        builder.place(builder.model([part], rig=ARM, clips={name: ARM_CLIPS[name]}))
+    assert unpack(builder.build(), tmp_path / "out", 1, pytest.fail) == 2
 
 
 BEND = ARM_CLIPS["bend"][0]

@@ -61,8 +61,10 @@ def unpack(pack: Pack, output: Path, fraction: float, warn: Warn) -> int:
 def _contents(pack: Pack) -> dict[str, Unit]:
     """The named units, and the placed models that are not merely named ones moved."""
 
-    def looks(name: bytes) -> tuple[tuple[bytes, bytes | None, int], ...]:
-        return tuple((part.shape, part.texture, part.colour) for part in pack.model(name).parts)
+    def looks(name: bytes) -> object:
+        model = pack.model(name)
+        parts = tuple((part.shape, part.colour, *part.textures) for part in model.parts)
+        return parts, model.rig, *model.clips.items()
 
     names = {**pack.scene.setting.preload, **pack.scene.names}
     contents = {label: pack.units[name] for label, name in names.items()}

@@ -1,8 +1,10 @@
 """Encodes a model's rig and clips, and checks its meshes against them."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import msgspec
+import numpy as np
 from attrs import frozen
 
 from gameod.content.codecs.animation.clip_encoder import encode_clip
@@ -15,6 +17,8 @@ from gameod.content.codecs.shapes import Mesh
 from gameod.content.codecs.unit import Kind, Unit, seal
 from gameod.content.pack.reach import Reach
 from gameod.content.pack.scene import MAX_CLIPS, Model, Part
+
+_BOX_BITS = 22
 
 
 @frozen(eq=False)
@@ -43,8 +47,8 @@ class ModelAnimation:
         return msgspec.structs.replace(
             model,
             rig=self.rig.name,
-            bounds=tuple(bounds.ravel().tolist()),
-            reach=tuple(reach.ravel().tolist()),
+            bounds=_rounded(bounds),
+            reach=_rounded(reach),
             clips={name: unit.name for name, unit in self.clips.items()},
             clip=self.default,
         )
@@ -73,6 +77,13 @@ def encode_animation(
         skeleton=skeleton,
         reach=Reach(skeleton, map(decode_clip, bodies.values())),
     )
+
+
+def _rounded(box: Floats) -> tuple[float, ...]:
+    """Machines differ in the last bits of a matrix product, and must make the same pack."""
+    _, exponent = math.frexp(float(np.abs(box).max()))
+    step = 2.0 ** (max(exponent, -100) - _BOX_BITS)
+    return tuple((np.rint(box.ravel() / step) * step + 0.0).tolist())
 
 
 def _default_clip(names: list[str]) -> str:
