@@ -163,7 +163,8 @@ class Batcher:
         wishes = np.maximum(detail * pixels, 1)
         powers = np.log(wishes) / math.log(TIER_RATIO)
         tiers: Indices = np.minimum(powers + 0.7, TIERS - 1).astype(np.intp)
-        finest = np.array([part.shape.counts[-1] for part in pieces.parts])[pieces.part[kept]]
+        counts = np.array([part.shape.counts[-1] for part in pieces.parts], float)
+        finest = counts[pieces.part[kept]]
         while tiers.any() and np.minimum(TIER_RATIO**tiers, finest).sum() > budget:
             tiers = np.maximum(tiers - 1, 0)
         return tiers

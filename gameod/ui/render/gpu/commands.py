@@ -5,7 +5,14 @@ from itertools import chain
 
 import numpy as np
 
-from gameod.ui.render.gpu.device import COMMAND_WIDTH, DATA_WIDTH, Command, Device, Floats32
+from gameod.ui.render.gpu.device import (
+    COMMAND_WIDTH,
+    DATA_WIDTH,
+    Command,
+    Device,
+    DeviceError,
+    Floats32,
+)
 
 COPIES = 64
 """Of a small shape in its mesh, as in `vertex.glsl`."""
@@ -34,7 +41,7 @@ class CommandBuffer:
         first = self._texels
         self._texels += count * texels
         if self._texels > MOST_TEXELS:
-            raise ValueError("a picture has more shapes than a GPU takes")
+            raise DeviceError("a picture has more shapes than a GPU takes")
         if self._texels > len(self._data):
             more = -(-self._texels // DATA_WIDTH) * DATA_WIDTH
             self._data = np.vstack([self._data, np.zeros((more, 4), np.float32)])

@@ -1,5 +1,6 @@
 """What a picture is drawn to on its way to the screen."""
 
+from collections import deque
 from typing import NamedTuple
 
 from gameod.ui.render.gpu.device import Device, Target
@@ -7,8 +8,8 @@ from gameod.ui.render.gpu.device import Device, Target
 GLOW_ROWS = 270
 """Of the finest level of the glow, so that it spreads equally far at every size."""
 LEAST_GLOW_ROWS = 12
-KEPT_SIZES = 4
-"""A window may show pictures of several sizes in turn."""
+KEPT_PICTURES = 5
+"""A window may show pictures of several sizes in turn. Those of so many are kept."""
 
 
 class Sized(NamedTuple):
@@ -45,13 +46,15 @@ class Targets:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._pictures: dict[tuple[int, int], PictureTargets] = {}
+        self._recent: deque[tuple[int, int]] = deque(maxlen=KEPT_PICTURES)
         self._shadow_maps: dict[int, Sized] = {}
 
     def picture(self, size: tuple[int, int]) -> PictureTargets:
-        targets = self._pictures.pop(size, None)
-        if not targets and len(self._pictures) == KEPT_SIZES:
-            self._pictures.pop(next(iter(self._pictures))).release(self._device)
-        self._pictures[size] = targets or PictureTargets(self._device, size)
+        self._recent.append(size)
+        for stale in self._pictures.keys() - self._recent:
+            self._pictures.pop(stale).release(self._device)
+        if size not in self._pictures:
+            self._pictures[size] = PictureTargets(self._device, size)
         return self._pictures[size]
 
     def shadow_map(self, side: int) -> Sized:

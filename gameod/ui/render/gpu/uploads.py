@@ -74,7 +74,7 @@ class Uploads:
         """The handle and the triangles of this level, or of another until it is there."""
         mesh = shape.levels[level]
         if mesh not in self._resident:
-            if level:
+            if level and not self.full:
                 self._jobs.setdefault(mesh, self._send_mesh(mesh, shape))
             mesh = self._last_drawn.get(shape, shape.levels[0]) if level else mesh
         if mesh not in self._resident:
@@ -102,7 +102,7 @@ class Uploads:
                 pass
         resident = self._resident[key]
         resident.used = self._picture
-        if resident.source is not image.pixels and key not in self._jobs:
+        if resident.source is not image.pixels and key not in self._jobs and not self.full:
             self._jobs[key] = self._send_texture(key, image.pixels, sampler, LARGEST_TEXTURE)
         return resident.handle
 
