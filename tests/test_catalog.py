@@ -1,10 +1,12 @@
 """What --game takes, and that a server's word loads no code."""
 
+import importlib
 import sys
+import types
 
 import pytest
 
-from gameod.catalog import find_game, game_name, games_with, installed_game, read_rules
+from gameod.catalog import find_game, game_name, games_with, installed_game, load, read_rules
 from gameod.game import Game
 
 GAME = """
@@ -73,3 +75,14 @@ def test_a_file_that_will_not_do_gets_its_cause(source, cause, folder):
 def test_a_misspelt_hook_for_secrets_is_refused(typed, hook):
     with pytest.raises(TypeError, match=f"did you mean {hook}"):
         type("Cards", (Game,), {typed: lambda *arguments: None})
+
+
+def test_a_game_that_runs_as_a_program_is_the_module_that_its_sketch_imports(tmp_path, monkeypatch):
+    program = types.ModuleType("__main__")
+    program.__file__, program.Action = str(tmp_path / "village.py"), object()
+    (tmp_path / "village.py").touch()
+    monkeypatch.setitem(sys.modules, "__main__", program)
+    try:
+        assert load(f"{program.__file__}:Action") is importlib.import_module("village").Action
+    finally:
+        sys.modules.pop("village", None)

@@ -35,7 +35,8 @@ def _parameters(url: str) -> dict[str, Any]:
     if authority.count("@") > 1 or "@" in path.partition("?")[0]:
         raise ValueError("in the store's URL, write an @ in a password as %40, and a / as %2F")
     try:
-        return {**_CONNECTION_DEFAULTS, **conninfo_to_dict(url)}
+        # A database that was made in the C locale has no encoding, and would give bytes for text.
+        return {**_CONNECTION_DEFAULTS, **conninfo_to_dict(url), "client_encoding": "UTF8"}
     except psycopg.Error:
         raise ValueError(
             "the store's URL cannot be read: write postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "

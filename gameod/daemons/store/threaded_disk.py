@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from gameod.daemons.store import results
-from gameod.daemons.store.database import FORMAT, Database, StoreError
+from gameod.daemons.store.database import Database, StoreError
 from gameod.daemons.store.records import Records
 from gameod.protocol.store import Failed
 from gameod.runtime.files import disk
@@ -96,7 +96,7 @@ class ThreadedDisk:
         """A full disk can still be read, so one transaction that succeeds proves nothing."""
         if self._failed_at is None or time.monotonic() - self._failed_at < HEALTHY_SECONDS:
             return
-        if self._transact(lambda: self._database.set_meta("format", str(FORMAT))):
+        if self._transact(lambda: self._database.set_meta("recovered", str(time.time()))):
             self._failed_at = None
             disk.written("store")
 

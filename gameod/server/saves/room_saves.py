@@ -13,6 +13,8 @@ from gameod.server.settings import ServerSettings
 from gameod.server.store.store import Store
 from gameod.server.store.tasks import Task
 
+LOCK_BYTES = 2
+"""Enough to tell two rooms of one name apart, and too few to confirm a guess at a password."""
 OPENING_SECONDS = 1.0
 """If this mirror has not been the one to found for so long, what it has read may be outdated."""
 
@@ -29,7 +31,10 @@ class RoomSaves:
     ) -> None:
         self._context, self._settings, self._codecs = context, settings, codecs
         self._store = store if uses_store(settings.game) else None
-        self._key = room_key(settings.game_name, settings.group, context.name)
+        name = context.name
+        if context.lock and not settings.game.persistent:  # such a name is not its opener's alone
+            name += f"/{context.lock[:LOCK_BYTES].hex()}"
+        self._key = room_key(settings.game_name, settings.group, name)
         self._opening: Task[Opening] | None = None
         self._asked_at = 0.0
         self.match: MatchSaves | None = None

@@ -34,7 +34,7 @@ class Postgres:
         if self._user:
             shutil.chown(folder, self._user)
         self._server = None
-        options = "-N", "-U", "gameod", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8"
+        options = "-N", "-U", "gameod", "--pwfile=password", "-A", "scram-sha-256"
         assert self._launch("initdb", "-D", "data", "--locale=C", *options).wait() == 0, self._log()
 
     def _launch(self, program, *options):

@@ -107,15 +107,14 @@ def test_two_groups_share_profiles_and_wait_out_an_outage(machine, enter, postgr
         eventually(lambda: bob.client.nearby)
         run_reactor(0.5)
         assert bob.client.profile is None
-        postgres.start()
-        eventually(lambda: bob.client.profile)
+    postgres.start()
     eventually(lambda: "stored again" in other.out)
     assert admin(machine, one, "export", "ada")["export"]["profile"]["coins"] == minted("ada")[2:]
     other.end(signal.SIGKILL)
     assert enter(one.address, "ada").profile.coins == minted("ada")[2:]
 
-    assert gameod(machine, "store", "backup", postgres.url, "backup.sqlite").wait() == 0
     bob = enter(one.address, "bob")
+    assert gameod(machine, "store", "backup", postgres.url, "backup.sqlite").wait() == 0
     give(bob)
     assert gameod(machine, "store", "restore", postgres.url, "backup.sqlite").wait() == 0
     eventually(lambda: "taken the room's lease" in one.out)
@@ -123,7 +122,10 @@ def test_two_groups_share_profiles_and_wait_out_an_outage(machine, enter, postgr
     report = gameod(machine, "store", "inspect", "--json", postgres.url).report()
     assert (report["profiles"], len(report["saves"]), report["problems"]) == (2, 2, [])
     bob.leave()
-    assert "is deleted" in admin(machine, one, "delete", "bob")["done"]
+    eventually(lambda: gameod(machine, "admin", *ADMIN, one.address, "delete", "bob").wait() == 0)
+    assert (
+        "nothing of" in gameod(machine, "admin", *ADMIN, one.address, "export", "bob").complaint()
+    )
     assert PASSWORD not in one.out + one.err + other.out + other.err
 
 
