@@ -8,23 +8,18 @@ import threading
 
 
 class CountingProxy(socketserver.ThreadingTCPServer):
-    """Passes TCP on to a port of this machine. It counts HTTP and WebSocket apart."""
+    """Passes TCP on to a port of this machine. It counts the answers, but not the WebSockets'."""
 
     daemon_threads = True
 
     def __init__(self, target):
         super().__init__(("127.0.0.1", 0), _Forwarder)
         self.target, self.port, self.sizes = target, self.server_address[1], []
-        self.socket_sizes = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def take_count(self):
         """Bytes that have come by HTTP since the last call."""
         sizes, self.sizes = self.sizes, []
-        return sum(sizes)
-
-    def take_socket_count(self):
-        sizes, self.socket_sizes = self.socket_sizes, []
         return sum(sizes)
 
     def __exit__(self, *_):
@@ -44,6 +39,6 @@ class _Forwarder(socketserver.BaseRequestHandler):
                 if not (data := source.recv(1 << 16)):
                     return
                 is_socket = is_socket or data.startswith(b"GET /_/socket/")
-                if source is server:
-                    (self.server.socket_sizes if is_socket else self.server.sizes).append(len(data))
+                if source is server and not is_socket:
+                    self.server.sizes.append(len(data))
                 (browser if source is server else server).sendall(data)
