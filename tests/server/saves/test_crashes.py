@@ -31,7 +31,9 @@ def kill_all(times, seed):
     """Every tenth time one mirror has missed the last, and every tenth another has no disk."""
     c, random, players = market(seed=seed, conditions=Conditions(latency=0.01)), Random(seed), {}
     faults, most_lost = StoreFaults(c, random), 0
+    disks = set()
     for turn in range(times):
+        disks.update(c.disks.values())
         if turn % 10 == 1:
             c.kill(random.choice(c.names))
         rejoin(c, players, lambda: random.choice(sorted(c.mirrors)))
@@ -51,7 +53,7 @@ def kill_all(times, seed):
     assert most_lost <= TICK_RATE
     assert timeline(c).world.trades > times
     check_resumed(c)
-    return c, most_lost
+    return sum(disk.lost_writes for disk in disks)
 
 
 def test_a_few_power_cuts():
@@ -60,8 +62,8 @@ def test_a_few_power_cuts():
 
 @pytest.mark.slow
 def test_two_hundred_power_cuts():
-    c, _ = kill_all(200, seed=2)
-    assert sum(disk.lost_writes for disk in c.disks.values()) > 0
+    unsynced = kill_all(200, seed=2)
+    assert unsynced > 0
 
 
 def roam(c, places, seed, turns):
