@@ -47,7 +47,7 @@ class _Finder:
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         parent = sys.modules.get(name.rpartition(".")[0])
-        is_below_one = parent is not None and parent.__loader__ is self
+        is_below_one = parent is not None and isinstance(parent.__loader__, _Finder)
         is_framework = name.startswith("gameod.") and name.removeprefix("gameod.") in FRAMEWORK
         if name in LIBRARIES or is_framework or is_below_one:
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]

@@ -170,7 +170,7 @@ class HttpConnection(protocol.Protocol):
         self.transport.unregisterProducer()
         self.transport.write(acceptance)
         self._stream = stream
-        stream.makeConnection(self.transport)
+        stream.makeConnection(self.transport)  # type: ignore[no-untyped-call]
         stream.dataReceived(self._http.trailing_data[0])
 
     def _begin(self, response: Response) -> None:

@@ -39,8 +39,8 @@ def pip_install(what: str, requirements: str, target: Path, *options: str) -> No
     run(
         what,
         *(sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"),
-        *("--only-binary", ":all:", "--require-hashes", "--requirement", RECIPE / requirements),
-        *("--target", target, *options),
+        *("--only-binary", ":all:", "--require-hashes", f"--requirement={RECIPE / requirements}"),
+        *(f"--target={target}", *options),
     )
 
 

@@ -76,7 +76,9 @@ class WebSocketStream(Stream):
 
     def connectionLost(self, reason: Failure = protocol.connectionDone) -> None:
         self._forget(self)
-        super().connectionLost(Failure(Exception(PAGE_CLOSED)) if self._page_closed else reason)
+        if self._page_closed:
+            reason = Failure(Exception(PAGE_CLOSED))  # type: ignore[no-untyped-call]
+        super().connectionLost(reason)
 
     def _handle(self, event: events.Event) -> None:
         if isinstance(event, events.BytesMessage):
