@@ -80,6 +80,7 @@ class LeaseHolder(Dialler):
         self._logged: set[bool] = set()
         """Whether this outage has been logged as a failure, and as a refusal."""
         self._cookie = b""
+        self._has_warned_of_udp = False
         self._heard_at = self._renewed_at = self._probed_at = self._udp_at = -math.inf
         self._ticked_at = endpoint.now
         self._dial_backs = TokenBucket(DIAL_BACK_RATE, DIAL_BACK_BURST, endpoint.now)
@@ -114,7 +115,7 @@ class LeaseHolder(Dialler):
 
     def take_cookie(self, cookie: bytes, now: float) -> None:
         """The answer to a keepalive has come."""
-        self._udp_at = now
+        self._udp_at, self._has_warned_of_udp = now, False
         if cookie != self._cookie:
             self._cookie = cookie
             if not self.problem and now - self._renewed_at >= FIRST_KEEPALIVE_SECONDS:
@@ -190,8 +191,8 @@ class LeaseHolder(Dialler):
             return
         self._probed_at = now
         self._endpoint.act(Datagram(wire.keepalive(self.granted.token), self.place))
-        if now - self._udp_at > NO_UDP_SECONDS:
-            self._udp_at = math.inf  # say so once
+        if now - self._udp_at > NO_UDP_SECONDS and not self._has_warned_of_udp:
+            self._has_warned_of_udp = True
             where = Address(*self.place)
             self._endpoint.log(f"UDP does not reach {where}, so players will use TCP", True)
 
