@@ -1,5 +1,6 @@
 """The first Python that runs in a browser's worker. sandbox/worker.js calls `main`."""
 
+import gc
 import json
 import sys
 from pathlib import Path
@@ -14,7 +15,10 @@ async def main(settings: Any) -> None:
     """`settings` is a JavaScript object, with the ports, the canvases and the manifest."""
     system = Port(settings.system)
     with system.reporting_errors():
+        gc.disable()  # importing makes many objects that all stay
         await _start(settings, system)
+        gc.freeze()
+        gc.enable()
         system.send("started")
 
 
