@@ -8,7 +8,18 @@ import sys
 from rich.console import Console
 from rich.table import Table
 
-PARTS = "messages", "echo", "arena", "relay", "gateway", "frames", "gpu", "simulation", "saves"
+PARTS = (
+    "messages",
+    "echo",
+    "arena",
+    "relay",
+    "gateway",
+    "frames",
+    "gpu",
+    "simulation",
+    "saves",
+    "web",
+)
 
 
 def main():
