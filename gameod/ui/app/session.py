@@ -21,6 +21,8 @@ from gameod.runtime.variable_speed import VariableSpeedLoop
 
 Source = Connection[Spectator] | RecordingPlayer
 RETRY_SECONDS = 2.0
+HANDSHAKE_POLL_SECONDS = 0.05
+"""A frame that is late waits for nothing, so a handshake would take one step in each slow frame."""
 INVITE_SECONDS = 0.5
 """Between two looks at the addresses that a host can be reached at."""
 SURVEY_CHUNKS = 150
@@ -128,6 +130,8 @@ class Session:
                 self._run_mirror(self.mirror)
         except (ServiceError, ValueError) as error:
             self.problem = str(error)
+        if self._connections and self.clients[-1].me is None:
+            wait = max(wait, HANDSHAKE_POLL_SECONDS)
         for connection in self._connections:
             connection.poll(wait if connection is self._connections[-1] else 0)
             self.problem = self.problem or connection.client.problem or ""
