@@ -1,6 +1,7 @@
 """Finds what a program names only in text, which PyInstaller would miss: games and painters."""
 
 import ast
+import functools
 import re
 from collections.abc import Iterator
 from importlib.metadata import EntryPoint, distribution, entry_points
@@ -69,9 +70,15 @@ def _own_modules(graph: Any, named: Named) -> Iterator[tuple[str, Path]]:
             continue
         package = name.partition(".")[0]
         depth = name.count(".") + (file.stem == "__init__")
-        is_beside = package != "gameod" and file.resolve().parents[depth] in folders
+        is_beside = package != "gameod" and _resolved(file.parents[depth]) in folders
         if is_beside or package in packages or name.startswith(SHIPPED_GAMES):
             yield name, file
+
+
+@functools.cache
+def _resolved(folder: Path) -> Path:
+    """Thousands of modules are imported from a few folders, and this is slow on Windows."""
+    return folder.resolve()
 
 
 def write_metadata(games: set[EntryPoint], folder: Path) -> Path:
