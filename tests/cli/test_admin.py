@@ -1,6 +1,8 @@
 import csv
 import re
 
+import pytest
+
 from tests.processes import GAMEOD, SECRET, Machine, posix_only, until
 
 ADMIN = "a secret that only the operator of this test knows"
@@ -8,6 +10,7 @@ NAME = "=[red]<b>é"
 
 
 @posix_only
+@pytest.mark.slow
 def test_an_operator_runs_a_real_server_whose_bans_outlast_it(tmp_path):
     (tmp_path / "admin").write_text(ADMIN)
     (tmp_path / "wrong").write_text(SECRET)

@@ -28,6 +28,7 @@ def test_play_reports_its_frames_and_saves_the_last(gameod, tmp_path):
 
 @pytest.mark.skipif(not Path("/proc/thread-self/children").exists(), reason="needs Linux's /proc")
 @pytest.mark.parametrize("interrupted", [False, True])
+@pytest.mark.slow
 def test_demo_leaves_no_process_behind(gameod, interrupted):
     demo = gameod("demo", "--content", "none", "--seconds", 60 if interrupted else 4)
     listing = Path(f"/proc/{demo.popen.pid}/task/{demo.popen.pid}/children")
@@ -38,6 +39,7 @@ def test_demo_leaves_no_process_behind(gameod, interrupted):
     assert interrupted or "gameod watch" in demo.out
 
 
+@pytest.mark.slow
 def test_watch_shows_a_recording_to_its_end(gameod, tmp_path):
     recording = Path(__file__).parents[1] / "broadcast" / "format-1.rec"
     shown = gameod("watch", recording, "--screenshot", "last.png", "--json")
@@ -47,6 +49,7 @@ def test_watch_shows_a_recording_to_its_end(gameod, tmp_path):
         assert len(picture.getcolors(1 << 20)) > 500
 
 
+@pytest.mark.slow
 def test_failures_are_one_line(gameod):
     address = f"127.0.0.1:{free_ports(1)[0]}"
     assert address in gameod("play", address).complaint()

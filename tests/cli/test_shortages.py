@@ -3,7 +3,7 @@
 import pytest
 
 from tests.daemons.conftest import machine
-from tests.processes import FOREGROUND, GAMEOD, posix_only
+from tests.processes import FOREGROUND, GAMEOD, posix_only, until
 
 __all__ = ["machine"]
 
@@ -32,12 +32,14 @@ def limited(flags, *command):
     return "sh", "-c", f'ulimit {flags} && exec "$@"', "sh", *command
 
 
+@pytest.mark.slow
 def test_bots_take_all_the_descriptors_that_are_allowed_and_ask_for_no_more(machine):
     server = machine.server()
-    bots = *GAMEOD, "bots", server.invite, "--count", 12, "--seconds", 4, "--json"
+    bots = *GAMEOD, "bots", server.invite, "--count", 12, "--json"
     refused = machine.run(*limited("-n 20", *bots)).complaint()
     assert "the limit is 20: raise it with ulimit -n" in refused
-    assert machine.run(*limited("-S -n 20", *bots)).report()["joined"] == 12
+    allowed = machine.run(*limited("-S -n 20", *bots))
+    until(lambda: server.out.count("has connected") == 12, lambda: server.out + allowed.err)
 
 
 @pytest.mark.parametrize("kind", GREEDY)

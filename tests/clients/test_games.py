@@ -78,6 +78,7 @@ def test_a_server_that_loads_them_does_not_import_pygame():
 
 
 @GAMES
+@pytest.mark.slow
 def test_it_passes_the_fault_simulation(game):
     report = simulate(game, 4, mirrors=3, conditions=Conditions(latency=0.02, loss=0.05))
     assert report.violation is None

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.processes import FOREGROUND, GAMEOD, SECRET, TAG
 
 WIRE = (
@@ -27,6 +29,7 @@ with browse(lan=True) as browsing:
 """
 
 
+@pytest.mark.slow
 def test_those_who_ask_to_be_found_are_found(machine):
     machine.isolate(setup=WIRE)
     (machine.folder / "secret").write_text(SECRET)

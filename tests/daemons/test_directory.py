@@ -26,6 +26,7 @@ def daemon(machine, kind, *options):
 
 
 @posix_only
+@pytest.mark.slow
 def test_matches_and_broadcasts_are_listed_watched_and_withdrawn(machine, capsys):
     def gameod(*words, code=0):
         assert main([str(word) for word in words]) == code

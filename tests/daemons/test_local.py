@@ -35,6 +35,7 @@ def runs(pid):
         return False
 
 
+@pytest.mark.slow
 def test_three_mirrors_share_their_bots_and_a_password(home):
     with LocalMirrors(3, bots=4, password="sésame", content="none") as mirrors:
         assert not mirrors.ready()
@@ -50,6 +51,7 @@ def test_three_mirrors_share_their_bots_and_a_password(home):
             socket.create_connection((address.host, address.port))
 
 
+@pytest.mark.slow
 def test_a_local_broadcast_is_in_its_directory_and_can_be_watched():
     with LocalMirrors(bots=2, content="none", broadcast=True, title="Demo") as servers:
         until(servers.ready)
@@ -76,6 +78,7 @@ def test_a_mirror_that_cannot_start_says_why():
 
 @needs_proc
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+@pytest.mark.slow
 def test_nothing_is_left_when_the_parent_is_ended(machine, how):
     program = """if True:
         import signal, time

@@ -5,6 +5,8 @@ import re
 import signal
 import sys
 
+import pytest
+
 from gameod.client.picture import Status
 from gameod.connections.connection import connect
 from gameod.daemons.local import free_ports
@@ -28,6 +30,7 @@ def name_of(server):
     return server.expect(r"mirror (\S+) serves")[1]
 
 
+@pytest.mark.slow
 def test_two_servers_share_a_folder_and_keep_their_own_names_and_certificate(machine):
     one, other = machine.server(), machine.server(twistd=TWIST)
     assert (visit(one.invite), visit(other.invite)) == (None, None)
@@ -105,6 +108,7 @@ def test_a_match_goes_on_when_the_wall_clock_steps_either_way(machine):
         assert ada.client.problem.endswith("the server has stopped")
 
 
+@pytest.mark.slow
 def test_a_mirror_with_the_wrong_secret_is_told_so(machine):
     ports = free_ports(2)
     (machine.folder / "other").write_text("another secret, of more than enough characters")

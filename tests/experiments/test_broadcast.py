@@ -1,3 +1,5 @@
+import pytest
+
 from gameod.experiments import multicast, peers
 from gameod.experiments.harness.results import column
 from gameod.experiments.harness.workers import Workers
@@ -13,6 +15,7 @@ def test_parity_keeps_the_picture_where_full_states_of_the_same_bytes_do_not():
     assert len(result.plot().axes) == 3
 
 
+@pytest.mark.slow
 def test_peers_carry_most_of_the_stream_unless_they_cannot_be_reached(monkeypatch):
     monkeypatch.setattr(peers, "WARM_UP", 10)
     monkeypatch.setattr(peers, "ARRIVAL_SECONDS", 1)

@@ -23,6 +23,7 @@ def experiment(*arguments):
 
 
 @pytest.mark.parametrize("name", MINIATURES)
+@pytest.mark.slow
 def test_an_experiment_writes_its_rows_and_its_plot_and_prints_its_targets(name, tmp_path, capsys):
     folder = tmp_path / "new folder"
     assert experiment(name, "-o", folder, "--jobs", 1, *MINIATURES[name].split()) == 0

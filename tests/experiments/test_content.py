@@ -21,6 +21,7 @@ MINIATURES = {
 
 
 @pytest.mark.parametrize("name", MINIATURES)
+@pytest.mark.slow
 def test_a_content_experiment_writes_rows_and_a_plot_and_prints_targets(name, tmp_path, capsys):
     small = [word for key, value in SMALL.items() for word in (f"--{key}", value)]
     options = "--jobs", 1, "--seeds", 1, *small, *MINIATURES[name].split()

@@ -27,6 +27,7 @@ def test_at_every_heading_a_car_at_top_speed_stops_exactly_on_the_wall():
         assert (crash.details["player"], crash.details["wall_of"]) == ("p2", "p1")
 
 
+@pytest.mark.slow
 def test_at_every_heading_a_car_survives_its_own_sharpest_corners():
     for heading in range(360):
         turns = {(1, 2): Drive(179), (1, 3): Drive(-179), (1, 4): Drive(-1), (1, 5): Drive(1)}
@@ -118,6 +119,7 @@ def recorded_race_digest():
 
 
 @pytest.mark.parametrize("hash_seed", ["0", "1", "4242"])
+@pytest.mark.slow
 def test_a_recorded_race_has_one_digest_under_any_python_and_hash_seed(hash_seed):
     script = f"from {__name__} import recorded_race_digest as d; print(d())"
     result = subprocess.run(

@@ -1,5 +1,6 @@
 from random import Random
 
+import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -32,6 +33,7 @@ class Everyone(Lookout):
 
 @settings(max_examples=6, phases=[Phase.generate])
 @given(st.integers(), st.sampled_from([0.01, 0.05, 0.3]), st.integers(60, 250))
+@pytest.mark.slow
 def test_cars_that_sleep_crash_just_as_those_that_are_tested_in_every_tick(seed, turning, size):
     def outcomes(game):
         def command(player, tick):

@@ -49,6 +49,7 @@ def test_obstacles_zones_and_teams_break_no_promise(seed, rules):
     assert report.outcomes > 0
 
 
+@pytest.mark.slow
 def test_a_seed_replays_exactly_and_another_differs(capsys):
     def digest(seed):
         assert main(["simulate", "--seed", seed, "--mirrors", "3", "--json"]) == 0
@@ -77,6 +78,7 @@ def some_story_fails(policy, first=0):
     )
 
 
+@pytest.mark.slow
 def test_a_policy_that_moves_a_wall_is_caught(capsys):
     assert some_story_fails("heading")
     out = capsys.readouterr().out

@@ -81,6 +81,7 @@ def test_the_mouse_passes_over_a_field_but_does_not_interrupt_typing_in_it(app):
     assert over(1) == "Name"
 
 
+@pytest.mark.slow
 def test_the_browser_lists_a_directorys_games_to_watch_and_to_join(app, monkeypatch):
     def wait(condition):
         until(condition, lambda: app.problem, pause=lambda _: app.step())

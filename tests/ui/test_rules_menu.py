@@ -1,9 +1,12 @@
+import pytest
+
 from gameod.ui.app.app import App
 from tests.processes import until
 from tests.ui.seats import give, tap, typed
 from tests.ui.test_menus import choose
 
 
+@pytest.mark.slow
 def test_a_host_changes_the_rules_and_is_told_of_a_bad_one():
     with App() as app:
         for label in "Play alone", "Rules":

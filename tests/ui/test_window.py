@@ -8,6 +8,7 @@ from tests.processes import GAMEOD, Machine, until
 
 
 @pytest.mark.skipif(not all(map(shutil.which, ("Xvfb", "xdotool"))), reason="needs Xvfb, xdotool")
+@pytest.mark.slow
 def test_real_keys_work_a_real_window(tmp_path):
     with Machine(tmp_path) as machine:
         server = machine.run("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-noreset")

@@ -76,6 +76,7 @@ def test_a_spectator_moves_between_multicast_and_the_relay_without_a_gap():
     ids=str,
 )
 @pytest.mark.parametrize("multicast", [True, False])
+@pytest.mark.slow
 def test_what_parity_cannot_mend_is_repaired_in_time(link, multicast):
     c = show(group=GROUP)
     host = watching(c, link={"latency": 0.02, "jitter": 0.03}, multicast=multicast)

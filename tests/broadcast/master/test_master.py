@@ -47,6 +47,7 @@ def test_any_game_can_be_broadcast():
 
 @pytest.mark.parametrize("delay", [0, 5])
 @pytest.mark.parametrize("end", ["kill", "power", "drain"])
+@pytest.mark.slow
 def test_the_master_moves_to_another_mirror_without_losing_or_repeating_an_outcome(end, delay):
     c = show(3, warm=6 + delay, delay=delay)
     host = watching(c)

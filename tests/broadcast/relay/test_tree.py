@@ -179,6 +179,7 @@ def test_a_sharer_may_decline_to_be_fed_by_peers():
 
 
 @pytest.mark.parametrize("fault", ["killed", "leaves", "unreachable", "slow", "lies", "withholds"])
+@pytest.mark.slow
 def test_a_bad_peer_is_dropped_without_a_gap_for_those_below(fault):
     c = show()
     sharer, hosts = family(c)

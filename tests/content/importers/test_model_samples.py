@@ -56,6 +56,7 @@ def rows(scene, step):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.slow
 def test_a_sample_comes_back_with_its_surface_colours_and_textures(name):
     model = read_model(SAMPLES / name, lambda _: None)
     model = evolve(model, parts=[evolve(part, mesh=sent(part.mesh)) for part in model.parts])

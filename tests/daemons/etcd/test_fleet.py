@@ -85,6 +85,7 @@ def titles(browsing):
 
 
 @posix_only
+@pytest.mark.slow
 def test_killing_etcds_leader_and_one_of_two_directories_loses_no_listing(machine, stack):
     members = cluster(machine, 3)
     options = ["--state-dir=state", "--secret-file=secret", *(f"--etcd={m.url}" for m in members)]

@@ -55,5 +55,6 @@ def test_without_the_envelope_it_would(start, kind):
     assert eager.outcomes(phase=7) != eager.single_server
 
 
+@pytest.mark.slow
 def test_it_passes_the_authors_check():
     check_game(Brawl, rules=["match_seconds=4", "pause_seconds=0"], stories=5, seconds=5)

@@ -119,6 +119,7 @@ def test_a_car_that_turns_as_it_wakes_keeps_its_wall_in_the_envelope_test():
     assert course.touch(0, 0, across, -1000, 1000) == 0
 
 
+@pytest.mark.slow
 def test_a_rolling_restart_loses_no_round_and_doubles_no_bot():
     c = cluster(bots=2)
     hosts = [c.join(name, skill=2) for name in "abc"]
@@ -158,6 +159,7 @@ def test_a_new_mirror_that_names_only_one_peer_joins_mid_round():
 
 
 @pytest.mark.parametrize("fault", ["cut off", "unheard", "deaf", "slow", "paused"])
+@pytest.mark.slow
 def test_one_bad_mirror_cannot_stall_the_rest_and_returns_when_it_is_well(fault):
     c = cluster(bots=2)
     host = c.join("a", skill=2)

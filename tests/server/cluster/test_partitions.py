@@ -53,6 +53,7 @@ def test_two_matches_with_people_both_go_on_until_one_is_empty():
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_a_long_delay_between_mirrors_costs_nobody_a_seat(seed):
     near = Conditions(latency=0.04, jitter=0.002)
     c = cluster(seed=seed, bots=1, conditions=near, rules=["arena_size=2000"])
