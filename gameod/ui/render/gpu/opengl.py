@@ -206,8 +206,12 @@ class OpenGLDevice:
     def resize(self, size: tuple[int, int]) -> None:
         """Give the SCREEN this size."""
         if size != self.size:
-            self.release(SCREEN)
+            old = self._targets.get(SCREEN)
             self._add_target(SCREEN, size, Target.COLOUR)
+            # moderngl goes back to the framebuffer last used, which must not be a released one.
+            self._targets[SCREEN].framebuffer.use()
+            for part in (old.framebuffer, *old.attachments) if old else ():
+                part.release()
             self.size = size
 
     @_in_driver
