@@ -2,6 +2,7 @@
 
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -29,6 +30,11 @@ def scored(home, name):
     return log.read_text("utf-8").count(f'"{name}"') if log.exists() else 0
 
 
+def datagrams_received(home):
+    """By any program in the home's namespace."""
+    return int(re.search(r"Udp: (\d+)", Path(f"/proc/{home.pid}/net/snmp").read_text())[1])
+
+
 def test_a_guest_plays_by_udp_through_a_gateway_that_restarts_and_is_banned_by_address(machine):
     make_internet(machine)
     host, guest = add_home(machine, 1), add_home(machine, 2)
@@ -46,9 +52,10 @@ def test_a_guest_plays_by_udp_through_a_gateway_that_restarts_and_is_banned_by_a
     until(lambda: scored(host, "ann1"), lambda: server.out)
     gateway.end(signal.SIGKILL)
     daemon(machine, "gateway", "--secret-file=secret")
-    until(lambda: server.out.count("'ann1' has connected") > 1, lambda: server.out + player.err)
-    before = scored(host, "ann1")
-    until(lambda: scored(host, "ann1") > before + 1, lambda: server.out)
+    # The player may connect anew, or keep its link if the gateway is back soon enough.
+    heard, before = datagrams_received(guest), scored(host, "ann1")
+    until(lambda: datagrams_received(guest) > heard + 100, lambda: server.out + player.err)
+    until(lambda: scored(host, "ann1") > before, lambda: server.out)
     player.end(signal.SIGINT)
     report = player.report()
     assert (report["connected_at_end"], report["transports"]) == (1, {"udp": 1})
