@@ -7,7 +7,7 @@ from functools import partial
 
 from attrs import frozen
 from matplotlib.figure import Figure
-from scipy.stats import chisquare
+from scipy.stats import chisquare  # type: ignore[import-untyped]
 
 from gameod.experiments.harness import plots
 from gameod.experiments.harness.intervals import Interval, share

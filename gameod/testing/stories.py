@@ -283,7 +283,9 @@ def _tell(
     returner = ReturningPlayer(cluster, cluster.players[1])
     teller, notes = FaultInjector(cluster, random), cluster.network.notes
     game = cluster.game
-    kinds = FAULTS + ACTION_FAULTS if game.action_type or game.effect_type else FAULTS
+    kinds: tuple[str, ...] = FAULTS
+    if game.action_type or game.effect_type:
+        kinds += ACTION_FAULTS
     if cluster.disks:  # they are drawn more often, being few
         kinds += 2 * STORE_FAULTS
     for _ in range(faults):

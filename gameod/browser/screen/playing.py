@@ -108,7 +108,7 @@ class Playing:
         client, controls = self._client, self._input.controls
         if "view" in controls.taps:
             self.obey("view", None)
-        shown = self._frame.picture.bodies.get(client.me) if self._frame else None
+        shown = self._frame.picture.bodies.get(client.me) if self._frame and client.me else None
         for command in self.painter.commands(controls, client.own_tick, shown and shown.body):
             client.command(command)
         for action in self.painter.take_actions():
@@ -116,6 +116,7 @@ class Playing:
 
     def _next_frame(self, seconds: float, busy: float) -> Frame:
         client, nearby = self._client, self._client.nearby
+        assert nearby is not None and client.game is not None
         self._colours.assign(nearby.players, chosen=self.painter.colours(nearby))
         picture = client.picture()
         outcomes = [each for each in self._outcomes if picture.tick - each.tick < STALE_TICKS]

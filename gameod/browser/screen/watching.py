@@ -182,9 +182,10 @@ class Watching:
         viewing, cameras, frame = self._viewing, self._cameras, self._cameras.frame
         live = isinstance(viewing, Spectator)
         if not frame:
-            waiting = live and viewing.status is Status.WAITING
-            return {"banner": f"{viewing.holdup}…" if waiting else "Tuning in…"}
-        behind = viewing.behind if live else 0
+            if isinstance(viewing, Spectator) and viewing.status is Status.WAITING:
+                return {"banner": f"{viewing.holdup}…"}
+            return {"banner": "Tuning in…"}
+        behind = viewing.behind if isinstance(viewing, Spectator) else 0
         camera_hints, time_hints = keys.hints(cameras.mode, live, self._input.controls.on_pad)
         marks = sorted(weighty_marks(viewing), key=lambda mark: -mark.outcome.weight)[:MOST_MARKS]
         return {

@@ -30,7 +30,8 @@ class Sight:
         room = self._room_to_the_rim(line, speed, most)
         if room <= 0:
             return 0
-        extent = x0, y0, x1, y1, _ = line.stretch(0, room)
+        extent = line.stretch(0, room)
+        x0, y0, x1, y1 = map(int, extent[:4])
         walls = [
             (wall.line, wall.numerator // wall.denominator)
             for wall in self._nearby.scenery.near(extent)

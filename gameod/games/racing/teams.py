@@ -27,7 +27,7 @@ def pick_teams(race: Race, field: Mapping[int, Player]) -> dict[int, int]:
             sizes[before] += 1
     for player in others:
         if player not in picked:
-            before = race.teams.get(player)
+            before = race.teams.get(player, -1)
             picked[player] = min(teams, key=lambda team: (sizes[team], team != before))
             sizes[picked[player]] += 1
     return dict(sorted(picked.items()))

@@ -154,7 +154,7 @@ class Quantiser:
         paint = np.zeros((len(mesh.positions), len(self.paint_tops)), np.int64)
         if self.uv and mesh.uv is not None:
             paint[:, self.columns[Has.UV]] = self.uv.snap(mesh.uv)
-        if self.flags & Has.COLOURS:
+        if self.flags & Has.COLOURS and mesh.colours is not None:
             paint[:, self.columns[Has.COLOURS]] = mesh.colours
         if self.flags & Has.NORMALS and mesh.normals is not None:
             paint[:, self.columns[Has.NORMALS]] = to_octahedral(mesh.normals)

@@ -74,7 +74,7 @@ def without_implied_normals(mesh: Mesh, places: Ints, point: Ints) -> tuple[Mesh
         groups[group[corners[differs]]] = True
         return groups[group]
 
-    kept, unless_smooth = needed(flat), needed(smooth)
+    kept, unless_smooth = needed(flat), needed(smooth.astype(np.float64))
     # A zero normal is flat, so a mesh that has one cannot mark smooth ones.
     fewer = unless_smooth.sum() < min(kept.sum(), _MOST_EXCEPTIONS * len(normals))
     is_smooth = bool(fewer and normals.any(1).all())

@@ -111,7 +111,8 @@ class RigWriter:
         numbers = np.zeros(len(self._rigid), np.int64)
         for joint in np.unique(mesh.joints[mesh.weights > 0]).tolist():
             numbers[joint] = self._in_skin.setdefault(joint, len(self._in_skin))
-        return numbers[mesh.joints] * (mesh.weights > 0)
+        joints: Ints = numbers[mesh.joints] * (mesh.weights > 0)
+        return joints
 
 
 def placing(matrix: Transform) -> dict[str, Any]:
