@@ -10,9 +10,11 @@ from urllib.parse import quote
 
 from gameod.daemons.store.database import Sqlite, StoreError
 from gameod.errors import explained
+from gameod.runtime.driver import note
 
 FOLDER = "saves"
 SUFFIX = ".sqlite"
+_MIRROR = ".mirror"
 
 if sys.platform == "win32":
     import msvcrt
@@ -28,6 +30,10 @@ else:
 
 
 class InUse(StoreError):
+    pass
+
+
+class Ambiguous(StoreError):
     pass
 
 
@@ -56,27 +62,66 @@ def _safe(text: str) -> str:
 
 
 def claim_store(state: Path, game: str, mirror: str, alone: bool) -> tuple[Path, FileLock]:
-    """A server that is `alone` and has no file yet takes over the newest that nobody uses.
+    """A server that is `alone` and has no file takes over one that a lone server has left.
 
-    So its saves do not depend on its name, which by default changes with its port.
+    So its saves do not depend on its name, which by default changes with its port. Raises
+    Ambiguous if there are several.
     """
     own = store_path(state, game, mirror)
+    lock = lock_own(own)
+    with contextlib.ExitStack() as on_failure, explained(f"cannot take {own}"):
+        on_failure.callback(lock.close)
+        if alone and not own.exists():
+            _take_over(own)
+        on_failure.pop_all()
+    return own, lock
+
+
+def lock_own(own: Path) -> FileLock:
     with explained(f"cannot make {own.parent}"):
         own.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not alone:
-        return own, FileLock(own)
-    files = own.parent.glob(f"{glob.escape(_safe(game))}@*{SUFFIX}")
-    others = sorted((path for path in files if not own.exists()), key=_last_written, reverse=True)
-    for path in others:
-        try:
-            return path, FileLock(path)
-        except InUse:
-            continue
-    return own, FileLock(own)
+    return FileLock(own)
 
 
-def _last_written(store: Path) -> float:
-    return max(path.stat().st_mtime for path in store.parent.glob(glob.escape(store.name) + "*"))
+def mark(store: Path, alone: bool) -> None:
+    """A mirror's file is one vote of its group, so no lone server may take it."""
+    with explained(f"cannot mark {store}"):
+        if alone:
+            store.with_suffix(_MIRROR).unlink(missing_ok=True)
+        else:
+            store.with_suffix(_MIRROR).touch()
+
+
+@contextlib.contextmanager
+def unused_like(own: Path) -> Iterator[list[Path]]:
+    """The game's other files of this kind that no running server has. They stay locked."""
+    game = own.name.partition("@")[0]
+    with contextlib.ExitStack() as locks:
+        unused = []
+        for path in sorted(own.parent.glob(f"{glob.escape(game)}@*{own.suffix}")):
+            with contextlib.suppress(InUse):
+                locks.callback(FileLock(path).close)
+                unused.append(path)
+        yield [path for path in unused if path.exists()]
+
+
+def _take_over(own: Path) -> None:
+    with unused_like(own) as unused:
+        left = [path for path in unused if not path.with_suffix(_MIRROR).exists()]
+        if len(left) > 1:
+            names = ", ".join(path.name for path in left)
+            raise Ambiguous(
+                f"{own.parent} has the saves of several servers ({names}): give --name the name "
+                "of this one, or give it a --state-dir of its own"
+            )
+        if left:
+            # The log goes first, so that after a crash in between the next start finishes the move.
+            for path, new_path in reversed(
+                [*zip(_with_logs(left[0]), _with_logs(own), strict=True)]
+            ):
+                if path.exists():
+                    path.replace(new_path)
+            note(f"the saves of {left[0].name} are now this server's, as {own.name}", True)
 
 
 def open_store(store: Path) -> Sqlite:

@@ -2,6 +2,7 @@
 
 import hashlib
 import socket
+from collections.abc import Callable
 from pathlib import Path
 
 import attrs
@@ -36,8 +37,8 @@ def with_store(
     if url:
         database = postgres(url.strip())
         earlier = _earlier_results(database, settings)
-        disk = ThreadedDisk(database, settings.game_name)
-        group = group or _default_group(settings, state)
+        group, release = (group, lambda: None) if group else _default_group(settings, state)
+        disk = ThreadedDisk(database, settings.game_name, on_close=release)
         note(f"saves and results go to {database.name}, as the group {group}")
     elif group:
         raise ValueError("--group is for a --store that several groups share")
@@ -69,13 +70,20 @@ def _claim(settings: ServerSettings, state: Path) -> tuple[Path, files.FileLock]
     """Where only results are at stake, a server whose file is in use takes another."""
     game, name, alone = settings.game_name, settings.name, not settings.peers
     for number in range(1, MAX_NAMESAKES):
+        own = name if number == 1 else f"{name}~{number}"
         try:
-            return files.claim_store(
-                state, game, name if number == 1 else f"{name}~{number}", alone
-            )
+            try:
+                path, lock = files.claim_store(state, game, own, alone)
+            except files.Ambiguous:
+                if needs_store(settings.game):
+                    raise
+                path, lock = files.claim_store(state, game, own, alone=False)
         except files.InUse:
             if needs_store(settings.game):
                 raise
+        else:
+            files.mark(path, alone)
+            return path, lock
     raise files.InUse(f"too many servers are named {name}")
 
 
@@ -97,15 +105,48 @@ def _earlier_results(database: Database, settings: ServerSettings) -> list[Recor
     return found
 
 
-def _default_group(settings: ServerSettings, state: Path) -> str:
-    """The same at each mirror of a group, even one with an empty disk, and kept once it is made."""
+def _default_group(settings: ServerSettings, state: Path) -> tuple[str, Callable[[], None]]:
+    """It is kept in a file, whose lock the function releases."""
     path = files.store_path(state, settings.game_name, settings.name).with_suffix(".group")
+    try:
+        release = files.lock_own(path).close
+    except files.InUse as error:
+        if needs_store(settings.game):
+            raise files.InUse(f"{error}: give this one a --group") from None
+        return _derived_group(settings), lambda: None
+    with explained(f"cannot keep the group's name in {path}"):
+        if not path.exists():
+            try:
+                _keep_group(settings, path)
+            except files.Ambiguous:
+                release()
+                raise
+        return _read_group(path), release
+
+
+def _read_group(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig").strip()
+
+
+def _derived_group(settings: ServerSettings) -> str:
+    """The same at each mirror of a group, even one with an empty disk."""
     ports = sorted({settings.port, *(peer.port for peer in settings.peers)})
     host = "" if settings.peers else socket.gethostname()
     text = repr((settings.secret, ports, host)).encode()
-    with explained(f"cannot keep the group's name in {path}"):
-        if not path.exists():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            digest = hashlib.scrypt(text, salt=b"gameod group", n=1 << 14, r=8, p=1, dklen=6)
-            path.write_text(digest.hex(), encoding="utf-8")
-        return path.read_text(encoding="utf-8-sig").strip()
+    return hashlib.scrypt(text, salt=b"gameod group", n=1 << 14, r=8, p=1, dklen=6).hex()
+
+
+def _keep_group(settings: ServerSettings, path: Path) -> None:
+    """A server whose name has changed with its host or port goes on in the group that it had."""
+    group = _derived_group(settings)
+    with files.unused_like(path) as unused:
+        left = sorted({_read_group(each) for each in unused})
+        if len(left) > 1 and group not in left and needs_store(settings.game):
+            raise files.Ambiguous(
+                f"{path.parent} has the names of several groups ({', '.join(left)}): "
+                "give this server's as --group"
+            )
+        takes_over = len(left) == 1 and group not in left
+        path.write_text(left[0] if takes_over else group, encoding="utf-8")
+        for each in unused if takes_over else ():
+            each.unlink()

@@ -56,6 +56,7 @@ class Head(msgspec.Struct):
     mirrors: tuple[str, ...]
     time: int
     """Milliseconds since 1970."""
+    persistent: bool
 
 
 class Holder(msgspec.Struct):

@@ -145,7 +145,9 @@ class MatchSaves:
         if self._is_worth_saving():
             mirrors = tuple(member.name for member in self._match.view.members)
             context, time = self._context, self._settings.wall_clock()
-            head = format.Head(context.lock, context.rules, mirrors, time)
+            head = format.Head(
+                context.lock, context.rules, mirrors, time, self._settings.game.persistent
+            )
             self._capture, self._has_saved = (tick, self._capturer.capture(head)), True
         elif self._has_saved:
             self._unagreed.append((tick, {}))

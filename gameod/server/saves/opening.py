@@ -103,7 +103,7 @@ class RoomOpener:
             return Opening(self._context.rules)
         game = self._settings.game
         picked = valid_picks(self._settings.rules, saved.head.picked)
-        if saved.has_match and not (game.persistent or game.resumable):
+        if saved.head.persistent and not game.persistent:
             raise Unreadable(f"{self._name} has a world, but the game is no longer persistent")
         if not game.persistent and not self._is_resumed(saved):
             picked = self._context.rules

@@ -34,6 +34,8 @@ class RoomSaves:
         name = context.name
         if context.lock and not settings.game.persistent:  # such a name is not its opener's alone
             name += f"/{context.lock[:LOCK_BYTES].hex()}"
+        if not needs_store(settings.game):  # it takes no lease, so it must never meet a world
+            name += "/match"
         self._key = room_key(settings.game_name, settings.group, name)
         self._opening: Task[Opening] | None = None
         self._asked_at = 0.0

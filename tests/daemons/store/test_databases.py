@@ -11,13 +11,18 @@ from gameod.cli.main import main
 from gameod.daemons.store import files
 from gameod.daemons.store.database import Refused, Sqlite, StoreError
 from gameod.daemons.store.opening import postgres as open_postgres
+from gameod.daemons.store.opening import with_store
 from gameod.daemons.store.records import Records
 from gameod.daemons.store.threaded_disk import ThreadedDisk
+from gameod.games.racing import Racing
+from gameod.net.address import Address
 from gameod.protocol.store import Acquire, Failed, Lease, Peek, Version, Write
 from gameod.runtime.files import disk
 from gameod.server.disk import ReadResults
+from gameod.server.settings import ServerSettings
 from tests.daemons.store.postgres import PASSWORD
 from tests.processes import until
+from tests.server.saves.market import Fair
 
 KEY = "fair/room/default/main"
 FIRST = Write(KEY, Version(Lease(1), 29), {"world": b"one", "head": b"two"})
@@ -87,18 +92,55 @@ def test_a_later_or_foreign_file_is_refused_and_left_alone(tmp_path, harm, compl
     assert path.read_bytes() == before
 
 
-def test_a_lone_server_finds_its_saves_under_any_name_and_shares_them_with_nobody(tmp_path):
-    first, lock = files.claim_store(tmp_path, "fair", "one", alone=True)
-    first.touch()
-    beside, other_lock = files.claim_store(tmp_path, "fair", "two", alone=True)
-    with pytest.raises(files.InUse):
-        files.claim_store(tmp_path, "fair", "one", alone=True)
-    lock.close()
-    mirrors, mirrors_lock = files.claim_store(tmp_path, "fair", "three", alone=False)
-    renamed, lock = files.claim_store(tmp_path, "fair", "four", alone=True)
-    for each in lock, other_lock, mirrors_lock:
-        each.close()
-    assert renamed == first not in (beside, mirrors)
+@contextlib.contextmanager
+def server(state, name, url="", **fields):
+    """Gives the settings of one that has opened its store."""
+    fields = {"game": Fair(), "port": 1, **fields}
+    settings = ServerSettings(game_name="fair", rules=None, name=name, fingerprint="", **fields)
+    settings = with_store(settings, state, url)
+    settings.disk.start()
+    try:
+        yield settings
+    finally:
+        settings.disk.close()
+        settings.disk._thread.join()
+
+
+def has_world(settings):
+    return bool(settings.disk.submit(Peek(KEY)).result().parts)
+
+
+def test_a_lone_server_takes_its_saves_to_a_new_name_and_never_guesses_among_several(tmp_path):
+    with server(tmp_path, "one") as first:
+        first.disk.submit(FIRST).result()
+        with pytest.raises(files.InUse), server(tmp_path, "one"):
+            pass
+    with server(tmp_path, "two") as moved, server(tmp_path, "test") as beside:
+        assert (has_world(moved), has_world(beside)) == (True, False)
+    with server(tmp_path, "two") as again:
+        assert has_world(again)
+    with pytest.raises(files.Ambiguous, match=r"fair@test.*fair@two"), server(tmp_path, "three"):
+        pass
+    with server(tmp_path, "three", game=Racing()) as race:
+        assert not has_world(race)
+
+
+def test_a_lone_server_leaves_a_stopped_mirrors_saves_alone(tmp_path):
+    peers = (Address("b"),)
+    with server(tmp_path, "a", peers=peers) as mirror:
+        mirror.disk.submit(FIRST).result()
+    with server(tmp_path, "lone") as lone, server(tmp_path, "a", peers=peers) as mirror:
+        assert (has_world(lone), has_world(mirror)) == (False, True)
+
+
+def test_a_server_whose_name_and_port_have_changed_stays_in_its_group(tmp_path):
+    url = "postgresql://ada@127.0.0.1:1/games"
+    with server(tmp_path, "one", url) as first:
+        pass
+    with server(tmp_path, "two", url, port=2) as moved, server(tmp_path, "x", url, port=3) as other:
+        assert first.group == moved.group != other.group
+    with pytest.raises(files.Ambiguous, match="--group"), server(tmp_path, "y", url, port=4):
+        pass
 
 
 def test_a_result_waits_for_a_store_that_is_down(tmp_path):

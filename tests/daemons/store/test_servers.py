@@ -158,7 +158,7 @@ def test_a_backup_brings_back_a_server_whose_file_is_damaged(machine, enter):
     (file,) = (machine.folder / "state/saves").glob("*.sqlite")
     damaged = file.read_bytes()[:5000]
     file.write_bytes(damaged)
-    refused = machine.server("--game", GAME, rules=())
+    refused = machine.server("--game", GAME, port=server.port, rules=())
     assert f"{file.name} is damaged" in refused.complaint()
     assert file.read_bytes() == damaged
     assert gameod(machine, "store", "restore", "state", "backup.sqlite").wait() == 0

@@ -176,6 +176,18 @@ def test_a_room_whose_save_cannot_be_read_is_not_opened(harm, game, complaint):
     assert (timeline(c), saves(c)) == (None, before)
 
 
+@pytest.mark.parametrize("profile_type", [Fair.profile_type, None])
+def test_a_start_as_a_game_of_matches_spoils_neither_the_world_nor_its_profiles(profile_type):
+    fields = {"persistent": False, "resumable": True, "profile_type": profile_type}
+    c, matches = yesterday(), type("Matches", (Fair,), fields)()
+    before = saves(c)
+    c.start("a", game=matches, wall_clock=lambda: 10**12)
+    c.run(2)
+    assert ("no longer persistent" in notes(c, "a")) == bool(profile_type)
+    stop_all(c)
+    assert set(before) <= set(saves(c))
+
+
 def test_a_damaged_profile_keeps_only_its_own_player_out():
     c = yesterday()
     c.disks["a"].database.execute("UPDATE gameod_parts SET data = x'90' WHERE name = 'data'")
