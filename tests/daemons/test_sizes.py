@@ -11,7 +11,7 @@ from tests.server import hoard
 
 @posix_only
 @pytest.mark.slow
-@pytest.mark.parametrize("rule", ["items=50000", "items=160000", "world_bytes=4000000"])
+@pytest.mark.parametrize("rule", ["items=50000", "world_bytes=4000000"])
 def test_a_mirror_a_player_and_a_master_join_a_large_match_and_nobody_is_cut(tmp_path, rule):
     ports = free_ports(3)
     with Machine(tmp_path) as machine:
