@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     about = "host, and let guests in through this gateway"
     add("--gateway", type=gateway_address, metavar="ADDRESS", help=about)
     add("--gateway-secret-file", type=secret_file, metavar="FILE", help="if it asks one")
-    about = "whether your guests may run mirrors; default: unless the game has secrets"
-    add("--friends", action=argparse.BooleanOptionalAction, help=about)
+    about = "let any guest run a mirror, which is trusted as your own server is"
+    add("--friends", action="store_true", help=about)
     about = "as a guest, run a mirror that keeps the match going if its host leaves"
     add("--mirror", action="store_true", help=about)
 
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def set_defaults(parser: argparse.ArgumentParser) -> None:
     """For a command that has none of these options."""
     parser.set_defaults(router=False, gateway=None, gateway_secret_file=None)
-    parser.set_defaults(friends=None, mirror=False, host=False, web=False, port=0)
+    parser.set_defaults(friends=False, mirror=False, host=False, web=False, port=0)
 
 
 def check(args: argparse.Namespace) -> None:
@@ -43,8 +43,10 @@ def check(args: argparse.Namespace) -> None:
         raise Failure("--mirror is for a guest: give the host's invite")
     if is_guest and has_route and not args.mirror:
         raise Failure("a guest needs only the invite; --router and --gateway are for its --mirror")
-    if is_guest and args.friends is not None:
+    if is_guest and args.friends:
         raise Failure("--friends is the host's choice; a guest agrees with --mirror")
+    if args.friends and not (has_route or args.host or args.web):
+        raise Failure("--friends needs guests: add --host, --router or --gateway")
     if is_guest and (args.host or args.web or args.port):
         raise Failure("--host, --web and --port are for a server of your own: give no ADDRESS")
     if (has_route or args.host or args.web or args.port) and args.reload:

@@ -51,8 +51,8 @@ SPARE_SEATS = 8
 """For people, however many bots there are."""
 ANSWER_POLL_SECONDS = 0.02
 HANDOVER_SECONDS = 2.0
-"""For friends' mirrors to take the guests, or for them to be told that the match is over. The
-parent waits a second longer. Mirrors of one program all go together, and so need none."""
+"""For friends' mirrors to take the guests, or for them to be told that the match is over.
+Mirrors of one program all go together, and so need none."""
 
 
 class _Parent:

@@ -88,6 +88,7 @@ def host(
     router: bool = False,
     gateway: Address | str | None = None,
     gateway_secret: str = "",
+    friends: bool = False,
 ) -> Hosting:
     """Start a server in a process of its own, and return at once.
 
@@ -95,6 +96,7 @@ def host(
     the program's own loop under `if __name__ == "__main__":`. A `port` of 0 is any that is free.
     Without `guests` only this machine can join. With `lan` it is listed there under `title`.
     With `web` browsers can join, and with `router` or a `gateway` guests from the internet.
+    With `friends` any guest may run a mirror, so that the match outlasts this server.
     Raises ValueError for a bad game, rule or number.
     """
     # Here, since a program that only joins need not wait for the server's modules.
@@ -124,6 +126,7 @@ def host(
         router=router,
         gateway=Address.parse(gateway, GATEWAY_PORT) if isinstance(gateway, str) else gateway,
         gateway_secret=gateway_secret,
+        friends=friends,
     )
     servers.start()
     return Hosting(servers)

@@ -30,7 +30,8 @@ from gameod.runtime.tls.identity import kept_identity, new_identity
 
 __all__ = ["LocalMirrors"]
 
-STOP_SECONDS = 3.0
+STOP_SECONDS = 8.0
+"""Before a child is killed: longer than it may take for its last save and to close its streams."""
 _LOOPBACK = "127.0.0.1"
 
 

@@ -128,12 +128,12 @@ class MirrorService(Service):
         self._server.drain(self.driver.now())
         self.driver.tick()
         silenced = self._announcement.stop()
+        closed = self.internet.stop()  # now, in case this process is killed while it waits
         while not self._server.drained and self.driver.now() < deadline:
             await deferLater(steady_reactor(), 0.02)
         self._watchdog.stop()
         if self._web:
             self._web.close()
-        closed = self.internet.stop()
         await self.driver.stop()
         await silenced
         await closed

@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
+import http.client
 import ipaddress
 import random
 from datetime import timedelta
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlsplit, urlunsplit
 
-from async_upnp_client.aiohttp import AiohttpRequester
+from async_upnp_client.client import UpnpRequester
 from async_upnp_client.client_factory import UpnpFactory
 from async_upnp_client.const import HttpRequest, HttpResponse
 from async_upnp_client.exceptions import UpnpActionError
@@ -24,6 +25,7 @@ SEARCHES = 3
 """Wi-Fi often loses multicast."""
 MAX_DEVICES = 8
 REQUEST_SECONDS = 2
+MAX_ANSWER_BYTES = 1 << 20
 LEASE = timedelta(minutes=10)
 """How long the port stays open after a crash."""
 PORT_ATTEMPTS = 5
@@ -54,17 +56,31 @@ def is_public(host: str) -> bool:
     return ip is not None and ip.version == 4 and not any(ip in net for net in _PRIVATE)
 
 
-class _OneHostRequester(AiohttpRequester):
-    """A device's description holds further URLs, which may not lead to another host."""
+class OneHostRequester(UpnpRequester):
+    """Neither a URL in a device's description nor a redirect may lead to another host.
+
+    The library's own requesters follow redirects.
+    """
 
     def __init__(self, host: str | None) -> None:
-        super().__init__(REQUEST_SECONDS)
         self._host = host
 
     async def async_http_request(self, http_request: HttpRequest) -> HttpResponse:
-        if urlsplit(http_request.url).hostname != self._host:
+        asking = asyncio.to_thread(self._request, http_request)
+        return await asyncio.wait_for(asking, REQUEST_SECONDS)
+
+    def _request(self, request: HttpRequest) -> HttpResponse:
+        url = urlsplit(request.url)
+        if not self._host or url.hostname != self._host:
             raise ValueError("the URL is of another host")
-        return await super().async_http_request(http_request)
+        target = urlunsplit(("", "", url.path, url.query, ""))
+        body = request.body.encode() if request.body else None
+        connection = http.client.HTTPConnection(self._host, url.port, timeout=REQUEST_SECONDS)
+        with contextlib.closing(connection):
+            connection.request(request.method, target, body, dict(request.headers or {}))
+            with connection.getresponse() as response:
+                text = response.read(MAX_ANSWER_BYTES).decode(errors="replace")
+                return HttpResponse(response.status, dict(response.getheaders()), text)
 
 
 class Router:
@@ -171,7 +187,7 @@ async def _listeners(host: str, found: dict[str, str]) -> list[SsdpSearchListene
 
 
 async def _describe(location: str) -> IgdDevice | None:
-    factory = UpnpFactory(_OneHostRequester(urlsplit(location).hostname), non_strict=True)
+    factory = UpnpFactory(OneHostRequester(urlsplit(location).hostname), non_strict=True)
     try:
         return IgdDevice(await factory.async_create_device(location), event_handler=None)
     except Exception:  # any device may answer, with anything

@@ -6,7 +6,6 @@ from attrs import frozen
 
 from gameod.game import AnyGame
 from gameod.protocol.friend_host import MirrorGrant
-from gameod.protocol.secrets import has_secrets
 
 HOST = "a"
 """The host's mirror. As the lowest name, it breaks a tie."""
@@ -23,12 +22,8 @@ class Friends:
     grant: Callable[[], MirrorGrant]
 
 
-def objection(game: AnyGame, chosen: bool | None, *, is_listed: bool) -> str | None:
-    """Why friends may not run mirrors. `chosen` is the host's own choice, if they made one."""
+def objection(game: AnyGame, is_allowed: bool) -> str | None:
+    """Why guests may not run mirrors. Anyone who can join could, so the host must allow it."""
     if game.profile_type or game.persistent:
         return "the game keeps profiles or a lasting world, which a friend's mirror could change"
-    if chosen is not None:
-        return None if chosen else "the host has not allowed it"
-    if has_secrets(game):
-        return "the game has secrets, which a friend's mirror would see"
-    return "the match is listed for strangers" if is_listed else None
+    return None if is_allowed else "guests' mirrors are off"

@@ -7,6 +7,7 @@ import pytest
 from clients.tag import Tag
 from gameod.client.mirror_offer import MirrorOfferer
 from gameod.client.picture import Status
+from gameod.daemons.hosting.options import HostOptions
 from gameod.net.address import Address
 from gameod.protocol.friend_host import MirrorGrant
 from gameod.server.friends import Friends, objection
@@ -138,27 +139,14 @@ def test_only_a_connected_player_is_granted_a_mirror():
     assert "takes no players' mirrors" in offer(plain, b"1" * 32)
 
 
-class Secretive(Tag):
-    def view(self, world, viewer):
-        return world
-
-
 class Lasting(Tag):
     persistent = True
 
 
-@pytest.mark.parametrize(
-    ("game", "is_listed", "allowed"),
-    [
-        (Tag, False, [None, True]),
-        (Tag, True, [True]),
-        (Secretive, False, [True]),
-        (Lasting, False, []),
-    ],
-)
-def test_when_friends_may_run_mirrors(game, is_listed, allowed):
-    choices = None, True, False
-    assert [c for c in choices if not objection(game(), c, is_listed=is_listed)] == allowed
+def test_guests_run_mirrors_only_if_the_host_allows_it_and_nothing_is_stored():
+    assert objection(Tag(), HostOptions().friends) == "guests' mirrors are off"
+    assert objection(Tag(), is_allowed=True) is None
+    assert "lasting world" in objection(Lasting(), is_allowed=True)
 
 
 @pytest.mark.slow

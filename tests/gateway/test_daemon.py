@@ -1,9 +1,13 @@
 """Real daemons on loopback."""
 
+import asyncio
+import http.server
 import json
 import socket
+import threading
 
 import pytest
+from async_upnp_client.const import HttpRequest
 
 from gameod.connections.browsing import browse
 from gameod.daemons import gateway, relay, server
@@ -12,6 +16,7 @@ from gameod.daemons.storage.leases import LeaseFile
 from gameod.errors import ServiceError
 from gameod.gateway.reservations import Reservation
 from gameod.runtime.port_mapping import PortMapping
+from gameod.runtime.upnp import OneHostRequester
 from tests.gateway.homes import daemon, invite, metrics
 from tests.processes import GAMEOD, PATIENCE, SECRET, TAG, posix_only, until
 
@@ -84,6 +89,32 @@ def test_the_file_of_leases_has_version_1(tmp_path):
         LeaseFile(tmp_path, 7440).read()
     LeaseFile(tmp_path, 7440).write([Reservation(**row)])
     assert json.loads(path.read_text()) == {"version": 1, "leases": [row]}
+
+
+def test_a_router_cannot_send_the_host_elsewhere(monkeypatch):
+    monkeypatch.setattr("gameod.runtime.upnp.REQUEST_SECONDS", PATIENCE)
+    asked = []
+
+    class Redirect(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(302)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+
+    def get(host):
+        request = HttpRequest("GET", f"http://127.0.0.1:{router.server_port}/root?a", {}, None)
+        return asyncio.run(OneHostRequester(host).async_http_request(request))
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Redirect) as router:
+        threading.Thread(target=router.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            assert get("127.0.0.1").status_code == 302
+            with pytest.raises(ValueError, match="another host"):
+                get("127.0.0.2")
+        finally:
+            router.shutdown()
+    assert asked == ["/root?a"]
 
 
 def test_no_test_outside_a_namespace_can_search_for_a_router():

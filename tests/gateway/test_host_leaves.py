@@ -58,7 +58,9 @@ def friends(machine):
     for each in machine, homes[0]:
         (each.folder / "secret").write_text(SECRET)
     daemon(machine, "gateway", "--secret-file=secret")
-    host = window(homes[0], "ann", "--gateway", INTERNET, "--gateway-secret-file=secret")
+    host = window(
+        homes[0], "ann", "--friends", "--gateway", INTERNET, "--gateway-secret-file=secret"
+    )
     address = invite(host).invite
     bob = window(homes[1], "bob", address, "--mirror")
     bob.expect("Your mirror stands by: 2 guests must run a mirror, and one does")
@@ -99,11 +101,20 @@ def test_without_a_gateway_it_is_enough_that_one_guests_router_opens_a_port(mach
     homes = [add_home(machine, number) for number in (1, 2, 3)]
     for home in homes[:2]:
         start_upnp(home)
-    host = window(homes[0], "ann", "--router")
+    host = window(homes[0], "ann", "--friends", "--router")
     bob = window(homes[1], "bob", invite(host).invite, "--mirror", "--router")
     cid = window(homes[2], "cid", invite(host).invite, "--mirror")
     finish_without_host(host, [bob, cid], lambda host: host.end(signal.SIGKILL))
     until(lambda: not forwarded(homes[0]), "the killed window's port to close")
+
+
+def test_a_host_who_has_not_allowed_it_grants_no_mirror(machine):
+    make_internet(machine)
+    daemon(machine, "gateway")
+    host = window(machine, "ann", "--gateway", INTERNET)
+    guest = window(machine, "bob", invite(host).invite, "--mirror")
+    guest.expect("You run no mirror: this server takes no players' mirrors")
+    host.expect("The match ends when you leave, since guests' mirrors are off")
 
 
 def test_the_host_goes_on_when_both_guests_crash_at_once(friends):

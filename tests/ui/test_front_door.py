@@ -138,9 +138,9 @@ def test_the_hosts_choices_reach_the_server_and_a_guest_runs_no_mirror_unasked(m
         for label in "Join", "Run a mirror", "Join":
             choose(app, label)
     by_router, by_gateway = (session.servers.options for session in sessions[:2])
-    assert (by_router.router, by_router.gateway, by_router.friends) == (True, None, True)
+    assert (by_router.router, by_router.gateway, by_router.friends) == (True, None, False)
     assert (by_gateway.router, str(by_gateway.gateway)) == (False, "gate.test:9")
-    assert by_gateway.friends is False
+    assert by_gateway.friends is True
     assert [bool(session.mirror) for session in sessions[2:]] == [False, True]
 
 

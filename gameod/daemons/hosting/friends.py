@@ -41,7 +41,7 @@ def host_objection(game: AnyGame, options: HostOptions, settings: ServerSettings
         return "the match has content from a file, which friends lack"
     if len(Codec(game.rules_type).encode(settings.rules)) > MAX_RULES_BYTES:
         return "the rules are too large to pass on"
-    return objection(game, options.friends, is_listed=options.directory is not None)
+    return objection(game, options.friends)
 
 
 def grant_of(settings: ServerSettings, lease: LeaseHolder | None) -> MirrorGrant:

@@ -39,9 +39,8 @@ class HostOptions:
     gateway: Address | None = None
     """Through which guests reach it from the internet, in place of the router."""
     gateway_secret: str = field(default="", repr=False)
-    friends: bool | None = None
-    """Whether guests who agree may run mirrors, so that the match outlasts its host. By default
-    they may, unless the game has secrets or the match is listed in a directory."""
+    friends: bool = False
+    """Whether any guest who agrees may run a mirror, and so be trusted as the host's own is."""
     web: bool = False
     """Whether browsers can join by a link, which makes it public."""
 

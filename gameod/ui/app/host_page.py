@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from gameod.gateway.wire import DEFAULT_PORT as GATEWAY_PORT
 from gameod.net.address import Address
+from gameod.protocol.secrets import has_secrets
 from gameod.runtime.frozen import files_folder
 from gameod.server.friends import objection
 from gameod.ui.app.rules_page import choices_rows, rules_rows
@@ -55,7 +56,7 @@ class HostPage(Menu):
         self._begin = begin = app.guarded(self._start)
         self.route = "lan"
         self.web = False
-        self.friends = objection(app.game, None, is_listed=False) is None
+        self.friends = False
         self._password = Field(
             "Password", begin, limit=PASSWORD_LIMIT, hint="optional", secret=True
         )
@@ -87,11 +88,11 @@ class HostPage(Menu):
 
     def _friends_rows(self) -> list[Row]:
         game = self._app.game
-        if objection(game, True, is_listed=False):
+        if objection(game, is_allowed=True):
             return []
-        risk = objection(game, None, is_listed=False)
-        help = f"{_FRIENDS_HELP} Beware: {risk}." if risk else f"{_FRIENDS_HELP} Trust them."
-        return [Choice("Guests' mirrors", self, "friends", {True: "Allowed", False: "Off"}, help)]
+        risk = "They would see the game's secrets." if has_secrets(game) else "Trust them."
+        help = f"{_FRIENDS_HELP} {risk}"
+        return [Choice("Guests' mirrors", self, "friends", {False: "Off", True: "Allowed"}, help)]
 
     def _start(self) -> None:
         app, port = self._app, self._port.value.strip()
