@@ -13,6 +13,8 @@ from attrs import Factory, define
 from gameod.catalog import GROUP
 
 SHIPPED_GAMES = "gameod.games."
+_NAMING_CALLS = "launch", "host"
+_NAMING_MEMBERS = "painter", "content", "earlier_versions"
 _REFERENCE = re.compile(r"([A-Za-z_][\w.]*):[A-Za-z_][\w.]*")
 _GAME_FILE = re.compile(r"(\w+)\.py(:\w+)?")
 
@@ -47,13 +49,34 @@ def find_named(graph: Any, scripts: list[Path]) -> Named:
 
 
 def _texts(file: Path) -> set[str]:
-    nodes = ast.walk(ast.parse(file.read_bytes()))
-    constants = (node.value for node in nodes if isinstance(node, ast.Constant))
+    """Those that name code: any other, such as "deploy.py", must not bring a neighbour along."""
+    nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    games = [game for node in nodes if isinstance(node, ast.Call) for game in _game_given(node)]
+    names = {*_NAMING_MEMBERS, *(game.id for game in games if isinstance(game, ast.Name))}
+    values = [*games, *(value for node in nodes for value in _assigned(node, names))]
+    constants = (
+        n.value for value in values for n in ast.walk(value) if isinstance(n, ast.Constant)
+    )
     return {constant for constant in constants if isinstance(constant, str)}
 
 
+def _game_given(call: ast.Call) -> list[ast.expr]:
+    if ast.unparse(call.func).rpartition(".")[2] not in _NAMING_CALLS:
+        return []
+    return [*call.args[:1], *(each.value for each in call.keywords if each.arg == "game")]
+
+
+def _assigned(node: ast.AST, names: set[str]) -> list[ast.expr]:
+    """Its value, if it is an assignment to one of these names."""
+    if not isinstance(node, ast.Assign | ast.AnnAssign) or node.value is None:
+        return []
+    targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+    is_wanted = any(isinstance(target, ast.Name) and target.id in names for target in targets)
+    return [node.value] if is_wanted else []
+
+
 def _import(graph: Any, name: str) -> None:
-    """Any text may happen to look like a reference."""
+    """What does not exist is reported when the program runs, as it is from source."""
     try:
         graph.import_hook(name)
     except ImportError:

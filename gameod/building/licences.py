@@ -11,6 +11,8 @@ from pathlib import Path
 
 INDEX = "README.txt"
 _LICENCE = re.compile(r"(?i)(.*[-_.])?(licen[cs]e|copying|copyright|notice|l?gpl)([-_.].*)?")
+_OWN_LICENCE = re.compile(r"(?i)(licen[cs]e|copying|notice)(\.txt|\.md|\.rst)?")
+"""Stricter, since an author's folder may also hold such as a `license.key`."""
 _CODE_SUFFIXES = ".py", ".pyc", ".pyi", ".so", ".pyd", ".html", ".js"
 _LIBRARY = re.compile(r"(?i)lib.*\.(so[.\d]*|dylib)|.*\.dll")
 _PREFACE = """\
@@ -62,7 +64,8 @@ def _python(folder: Path) -> str:
 
 
 def _game(own: Iterable[Path], folder: Path) -> list[str]:
-    texts = [path for place in own for path in sorted(place.iterdir()) if _is_licence(path)]
+    paths = (path for place in own for path in sorted(place.iterdir()))
+    texts = [path for path in paths if _OWN_LICENCE.fullmatch(path.name) and path.is_file()]
     return ["The game: see the folder `game`"] if _copy(texts, folder / "game") else []
 
 

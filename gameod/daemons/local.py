@@ -23,7 +23,7 @@ from gameod.errors import ServiceError, explained
 from gameod.net.address import Address
 from gameod.net.text import CHAT_LIMIT, printable
 from gameod.runtime.files.user_folder import home, own_fingerprints
-from gameod.runtime.frozen import module_command
+from gameod.runtime.frozen import files_folder, module_command
 from gameod.runtime.hosts import lan_hosts
 from gameod.runtime.reactor import signals_held
 from gameod.runtime.tls.identity import kept_identity, new_identity
@@ -41,6 +41,8 @@ def launch_module(name: str) -> subprocess.Popen[bytes]:
         module_command(name),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        # In a built program, Windows' own handle for it is stale once `dup2` has replaced it.
+        stderr=2 if files_folder() else None,
         bufsize=0,
         env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
         # Ctrl-C is for the parent alone, which then stops its children.
