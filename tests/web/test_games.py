@@ -25,6 +25,13 @@ pytestmark = pytest.mark.slow
 OWN_CONTENT = "--content="
 TINY = {"viewport": {"width": 480, "height": 300}}
 """WebGL runs on the processor here."""
+OPEN_BRAWL = """
+from gameod.games import brawl
+
+class OpenBrawl(brawl.Brawl):
+    crowd = 1000
+"""
+"""The native player is told of ada, however far apart they spawn."""
 
 
 def test_football(machine, visit):
@@ -96,7 +103,8 @@ def test_racing_from_its_lobby(machine, visit):
 
 
 def test_the_brawl_looks_with_the_mouse(machine, visit):
-    tab, native = playing(machine, visit, "brawl", OWN_CONTENT, window=TINY)
+    (machine.folder / "open_brawl.py").write_text(OPEN_BRAWL)
+    tab, native = playing(machine, visit, "open_brawl.py", OWN_CONTENT, window=TINY)
     start = native.expect(r"ada has Fighter.* yaw=(\d+)")[1]
     page = tab.page
     expect(page.locator("#aim")).to_be_visible()

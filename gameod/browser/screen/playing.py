@@ -46,6 +46,9 @@ class Playing:
         self._colours = Colours()
         self._view = painter.views[0]
         self._frame: Frame | None = None
+        self._is_joining = True
+        """Whoever joins a match under way has come to play. That is said until the seat shows it,
+        since a slow first frame can cost the connection that carried it."""
         self._outcomes: deque[Outcome] = deque(maxlen=MOST_OUTCOMES)
         page_input.bind(actions_beside(painter.actions))
 
@@ -57,6 +60,11 @@ class Playing:
     def can_draw(self) -> bool:
         return self._client.nearby is not None and self._client.me is not None
 
+    @property
+    def _is_ready(self) -> bool:
+        me = self._client.nearby and self._client.nearby.players.get(self._client.me or 0)
+        return bool(me and me.ready)
+
     def leave(self) -> None:
         self._connection.close()
 
@@ -65,13 +73,19 @@ class Playing:
 
     def obey(self, order: str, value: Any) -> None:
         if order == "ready":
+            self._is_joining = False
             self._client.set_ready(bool(value))
         elif order == "view":
             views = self.painter.views
             self._view = views[(views.index(self._view) + 1) % len(views)]
 
     def poll(self) -> None:
-        """Call often, even while no frame is drawn."""
+        """Call a few times a second, even while no frame is drawn."""
+        if self._is_joining and self._frame:
+            self._client.set_ready(True)
+        self._take_news()
+
+    def _take_news(self) -> None:
         for item in self._client.news():
             if not isinstance(item, Chat):
                 self._outcomes.append(item)
@@ -85,16 +99,14 @@ class Playing:
         self.steer()
         if not self.can_draw:
             return
-        self.poll()
-        first = self._frame is None
+        self._take_news()
         frame = self._frame = self._next_frame(seconds, busy)
         self.painter.draw(canvas, frame)
         self._content.end_frame()
         for spans in news(self.painter, frame):
             self._host.send("news", spans=spans)
         in_lobby = self.painter.lobby(frame) is not None
-        if first and not in_lobby:
-            self._client.set_ready(True)  # whoever joins a match under way has come to play
+        self._is_joining &= not (in_lobby or self._is_ready)
         controls = self._input.controls
         controls.muted = in_lobby
         controls.captured = self.painter.mouse_look and not in_lobby
@@ -149,8 +161,7 @@ class Playing:
         hints["chat"] = ["chat"]
         if client.on_a_team:
             hints["team chat"] = ["team_chat"]
-        me = frame.nearby.players.get(frame.me or 0)
-        ready = bool(me and me.ready)
+        ready = self._is_ready
         return {
             **standings(self.painter, frame, frame.me),
             "shown": True,
