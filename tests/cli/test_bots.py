@@ -9,9 +9,10 @@ import pytest
 
 from gameod.cli.main import main
 from gameod.daemons.local import free_ports
+from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
 from tests.daemons.conftest import home, machine, network
-from tests.processes import GAMEOD, posix_only, until
+from tests.processes import GAMEOD, SHORT_ROUNDS, posix_only, until
 
 __all__ = ["home", "machine", "network"]
 
@@ -44,15 +45,16 @@ def test_bots_that_take_all_their_time_say_so(network, capsys, monkeypatch):
 @pytest.mark.parametrize("until_interrupted", [False, pytest.param(True, marks=posix_only)])
 @pytest.mark.slow
 def test_several_processes_share_the_bots_and_give_one_report(machine, until_interrupted):
-    server = machine.server(rules=["min_players=5"])
+    server = machine.server(rules=[*SHORT_ROUNDS, "match_points=1000000"])
     server.expect_members(1)
-    seconds = () if until_interrupted else ("--seconds", 8)
+    seconds = () if until_interrupted else ("--seconds", 15)
     options = "--count", 5, "--processes", 3, "--name", "b", "--json", *seconds
     bots = machine.run(*GAMEOD, "bots", server.address, *options)
     for number in range(1, 6):
         server.expect(f"'b{number}' has connected")
     if until_interrupted:
-        until(lambda: any(line["type"] == "round_start" for line in server.outcomes()))
+        seated_by = until(server.outcomes)[-1]["tick"] + 8 * TICK_RATE
+        until(lambda: server.outcomes()[-1]["tick"] > seated_by)
         bots.end(signal.SIGINT)
     report = bots.report()
     assert (report["joined"], report["connected_at_end"]) == (5, 5)
