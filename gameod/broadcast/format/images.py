@@ -3,6 +3,7 @@
 import hashlib
 import io
 import warnings
+from collections.abc import Callable
 from typing import Annotated
 
 from msgspec import Meta
@@ -55,9 +56,10 @@ def is_fit(file: bytes) -> bool:
 
 
 class Images:
-    """Gathers pieces in any order, and keeps the pictures that were last sent."""
+    """Gathers pieces in any order, and keeps the last pictures sent that pass the `check`."""
 
-    def __init__(self) -> None:
+    def __init__(self, check: Callable[[bytes], bool] = is_fit) -> None:
+        self._check = check
         self._held: dict[bytes, bytes | dict[int, bytes]] = {}
 
     def add(self, data: bytes) -> None:
@@ -71,7 +73,7 @@ class Images:
             held[piece.part] = piece.data
             if all(part in held for part in range(piece.parts)):
                 file = b"".join(held[part] for part in range(piece.parts))
-                is_sound = name_of(file) == piece.name and is_fit(file)
+                is_sound = name_of(file) == piece.name and self._check(file)
                 self._held[piece.name] = file if is_sound else {}
         if len(self._held) > KEPT_IMAGES:
             del self._held[next(iter(self._held))]

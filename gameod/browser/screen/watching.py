@@ -5,6 +5,7 @@ import io
 import math
 from typing import Any
 
+from gameod.broadcast.format.images import Images
 from gameod.broadcast.format.recording import read_recording
 from gameod.broadcast.viewer.playhead import Playhead
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
@@ -74,6 +75,13 @@ class _SlideLoader:
             return None
 
 
+def _slides(is_logo: bool) -> Slides:
+    slides = Slides(_SlideLoader(), is_logo)
+    # The usual check needs Pillow. The master has made it, and the browser's decoder is sandboxed.
+    slides.images = Images(check=lambda file: True)
+    return slides
+
+
 class Watching:
     def __init__(
         self,
@@ -100,8 +108,8 @@ class Watching:
 
     def _new_cameras(self) -> CameraChoice:
         picture = BroadcastPicture(self.painter, Content(self._library), self._speaker)
-        picture.slides = Slides(_SlideLoader())
-        picture.logo = Slides(_SlideLoader(), is_logo=True)
+        picture.slides = _slides(is_logo=False)
+        picture.logo = _slides(is_logo=True)
         return CameraChoice(picture, self._input.controls)
 
     @property
