@@ -218,8 +218,7 @@ class Squad(EndpointNode):
 
     def __init__(self, phase):
         self.driver, self.racers, self._phase = Driver(), [], phase
-        self.endpoint = new_endpoint(self._run, None, Random(0), self.driver.now())
-        super().__init__(self.endpoint)
+        super().__init__(new_endpoint(self._run, None, Random(0), self.driver.now()))
 
     def _run(self, now):
         for racer in self.racers:
