@@ -94,7 +94,7 @@ class _Datagrams(asyncio.DatagramProtocol):
 
     def datagram_received(self, data: bytes, addr: tuple[Any, ...]) -> None:
         if self._udp.fileno() != -1:
-            self._udp.deliver([(data, addr)])
+            self._udp.deliver([(data, addr[:2])])
 
 
 class _Carrier(asyncio.Protocol):

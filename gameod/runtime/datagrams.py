@@ -6,12 +6,13 @@ each write, which doubles the cost.
 
 import contextlib
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from twisted.internet.interfaces import IReadDescriptor
 from zope.interface import implementer
 
 from gameod.net.node import Place
+from gameod.runtime import mmsg
 from gameod.runtime.hosts import family
 from gameod.runtime.loops import Loop, Timer
 
@@ -19,8 +20,12 @@ RECEIVE_BUFFER = 4 << 20
 """Asked for each way; Linux grants at most net.core.rmem_max and wmem_max."""
 READS_PER_WAKE = 512
 """So that a flood cannot keep ticks and streams waiting."""
+LEAST_BATCH = 12
+"""Fewer datagrams than this are sent sooner one by one than a batch is prepared."""
 
-Deliver = Callable[[list[tuple[bytes, Place]]], None]
+Addressed = tuple[bytes, Place]
+"""A datagram, with where it goes or where it came from."""
+Deliver = Callable[[list[Addressed]], None]
 
 
 def restrict_to_family(sock: socket.socket) -> None:
@@ -56,9 +61,12 @@ def _sharing_port(*sockets: socket.socket) -> Iterator[None]:
 
 @implementer(IReadDescriptor)
 class DatagramSocket:
+    """Sends and receives lists of datagrams, with few system calls where the system allows."""
+
     def __init__(self, sock: socket.socket, deliver: Deliver, loop: Loop) -> None:
         self._socket, self.deliver, self._loop = sock, deliver, loop
         self._socket.setblocking(False)
+        self._batched = mmsg.batched_calls(sock.family) if mmsg.AVAILABLE else None
         self.rest, self.rest_after = 0.0, 1
         """Seconds for which datagrams gather after a read of so many. Only for Twisted's loop."""
         self._resting: Timer | None = None
@@ -68,34 +76,59 @@ class DatagramSocket:
                 self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, size)
         loop.add_reader(self)
 
-    def send(self, data: bytes, to: Place) -> bool:
-        """False if this socket cannot reach that place, as when its own address is gone."""
-        try:
-            self._socket.sendto(data, to)
-        except BlockingIOError:
-            return True
-        except OSError:
-            return False
-        return True
+    def send(self, datagrams: Sequence[Addressed]) -> list[Addressed]:
+        """Returns those whose place this socket cannot reach, as when its own address is gone."""
+        if not self._batched or len(datagrams) < LEAST_BATCH:
+            return self._send_each(datagrams)
+        unreachable = []
+        for start in range(0, len(datagrams), mmsg.BATCH):
+            batch = datagrams[start : start + mmsg.BATCH]
+            sent = self._batched.send(self._socket.fileno(), batch)
+            unreachable += self._send_each(batch[sent:])
+        return unreachable
+
+    def _send_each(self, datagrams: Sequence[Addressed]) -> list[Addressed]:
+        unreachable = []
+        for data, place in datagrams:
+            try:
+                self._socket.sendto(data, place)
+            except BlockingIOError:
+                continue
+            except OSError:
+                unreachable.append((data, place))
+        return unreachable
 
     def bind_beside(self, host: str) -> socket.socket:
         """A socket with the same port, which takes over one of this one's addresses."""
         return bound(host, self._socket.getsockname()[1], beside=self._socket)
 
     def doRead(self) -> None:
-        arrivals, read = [], self._socket.recvfrom
-        for _ in range(READS_PER_WAKE):
-            try:
-                arrivals.append(read(2048))
-            except BlockingIOError:
-                break
-            except OSError:  # an ICMP error, or on Windows an oversized datagram
-                continue
+        arrivals = self._read_batches(self._batched) if self._batched else self._read_each()
         if self.rest and self.rest_after <= len(arrivals) < READS_PER_WAKE and not self._resting:
             self._loop.remove_reader(self)
             self._resting = self._loop.call_later(self.rest, self._wake)
         if arrivals:
             self.deliver(arrivals)
+
+    def _read_batches(self, calls: mmsg.BatchedCalls) -> list[Addressed]:
+        descriptor = self._socket.fileno()
+        arrivals = batch = calls.receive(descriptor)
+        while len(batch) == mmsg.BATCH and len(arrivals) < READS_PER_WAKE:
+            batch = calls.receive(descriptor)
+            arrivals += batch
+        return arrivals
+
+    def _read_each(self) -> list[Addressed]:
+        arrivals = []
+        for _ in range(READS_PER_WAKE):
+            try:
+                data, source = self._socket.recvfrom(mmsg.READ_BYTES)
+            except BlockingIOError:
+                break
+            except OSError:  # an ICMP error, or on Windows an oversized datagram
+                continue
+            arrivals.append((data, source[:2]))
+        return arrivals
 
     def _wake(self) -> None:
         self._resting = None

@@ -1,6 +1,7 @@
 """Runs any Node on an event loop: gives it sockets and a clock, and carries out its actions."""
 
 import errno
+import itertools
 import math
 import socket
 from collections import deque
@@ -23,13 +24,13 @@ from gameod.net.node import (
     LogLine,
     MatchLogEntry,
     Node,
-    Place,
     Security,
     Write,
 )
 from gameod.net.rate_limits import MAX_PER_ADDRESS
 from gameod.net.text import printable
 from gameod.runtime.accept_queue import AcceptQueue
+from gameod.runtime.datagrams import Addressed
 from gameod.runtime.loops import Loop, Timer, TwistedLoop
 from gameod.runtime.multicast import Multicast
 from gameod.runtime.reactor import run_reactor, steady_reactor
@@ -181,20 +182,33 @@ class Driver:
         self._actions.extend(self._node.actions())
         if self._acting:  # an action was answered at once; what follows must wait its turn
             return
-        self._acting, actions, send = True, self._actions, self._udp.send_one
+        self._acting = True
         try:
-            while actions:
-                if type(action := actions.popleft()) is Datagram:
-                    send(action.data, action.to)
-                else:
-                    self._carry_out(action)
+            while self._actions:
+                self._send_datagrams()
+                if self._actions:
+                    self._carry_out(self._actions.popleft())
         finally:
             self._acting = False
 
+    def _send_datagrams(self) -> None:
+        """All that are next among the actions go together, which takes fewer system calls."""
+        actions = self._actions
+        datagrams: list[Addressed] = []
+        while actions:
+            action = actions[0]
+            if type(action) is Datagram:
+                datagrams.append((action.data, action.to))
+            elif type(action) is Fanout:
+                datagrams += zip(itertools.repeat(action.data), action.to)
+            else:
+                break
+            actions.popleft()
+        if datagrams:
+            self._udp.send(datagrams)
+
     def _carry_out(self, action: Action) -> None:
         match action:
-            case Fanout(data, places):
-                self._udp.send(data, places)
             case Listen(group, join):
                 self._udp.listen(group, join)
             case Write(number, data):
@@ -209,15 +223,15 @@ class Driver:
             case MatchLogEntry() if self._record:
                 self._record(action)
 
-    def _timed_datagrams(self, *arguments: Any) -> None:
+    def _timed_datagrams(self, arrivals: list[Addressed]) -> None:
         with self.work:
-            self._datagrams(*arguments)
+            self._datagrams(arrivals)
 
-    def _datagrams(self, arrivals: list[tuple[bytes, Place]]) -> None:
+    def _datagrams(self, arrivals: list[Addressed]) -> None:
         now, hear = self.now(), self._node.datagram
         for data, source in arrivals:
             try:
-                hear(data, source[:2], now)
+                hear(data, source, now)
             except Exception:  # the reactor would close the socket, which everyone shares
                 _log.failure("a datagram could not be handled")
         try:

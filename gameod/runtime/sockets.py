@@ -2,13 +2,14 @@
 
 import contextlib
 import socket
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import partial
 
 from gameod.errors import ServiceError, explained
 from gameod.net.address import numeric
 from gameod.net.node import Place
-from gameod.runtime.datagrams import DatagramSocket, Deliver, bound
+from gameod.runtime.datagrams import Addressed, DatagramSocket, Deliver, bound
 from gameod.runtime.hosts import family, own_hosts
 from gameod.runtime.loops import Loop
 from gameod.runtime.multicast import Multicast
@@ -68,13 +69,13 @@ class Sockets:
             self._in_use.discard(oldest)
             oldest.close()
 
-    def _arrived(self, udp: DatagramSocket, arrivals: list[tuple[bytes, Place]]) -> None:
+    def _arrived(self, udp: DatagramSocket, arrivals: list[Addressed]) -> None:
         self._in_use.add(udp)
         heard_by = self._heard_by
         if len(heard_by) > MAX_ROUTES:
             heard_by.clear()
         for _, source in arrivals:
-            heard_by[source[:2]] = udp
+            heard_by[source] = udp
         self._deliver(arrivals)
 
     def gather(self, seconds: float, after: int = 1) -> None:
@@ -97,21 +98,23 @@ class Sockets:
             with contextlib.suppress(OSError, ServiceError):
                 self._sockets[group] = self._open(self._multicast.listener(group))
 
-    def send_one(self, data: bytes, place: Place) -> None:
-        udp = self._heard_by.get(place)
-        if not (udp and udp.send(data, place)):
-            self._send_by_route(data, place)
+    def send(self, datagrams: Iterable[Addressed]) -> None:
+        by_socket: defaultdict[DatagramSocket | None, list[Addressed]] = defaultdict(list)
+        heard_by, routes = self._heard_by, self._routes
+        for datagram in datagrams:
+            place = datagram[1]
+            udp = heard_by.get(place) or routes.get(place[0]) or self._route(place[0])
+            by_socket[udp].append(datagram)
+        for udp, batch in by_socket.items():
+            for datagram in udp.send(batch) if udp else ():
+                self._send_again(datagram, failed=udp)
 
-    def send(self, data: bytes, places: Sequence[Place]) -> None:
-        heard_by = self._heard_by
-        for place in places:
-            udp = heard_by.get(place)
-            if not (udp and udp.send(data, place)):
-                self._send_by_route(data, place)
-
-    def _send_by_route(self, data: bytes, place: Place) -> None:
-        if udp := self._routes.get(place[0]) or self._route(place[0]):
-            udp.send(data, place)
+    def _send_again(self, datagram: Addressed, failed: DatagramSocket | None) -> None:
+        """By the routing table, since the address that a place last dialled may be gone."""
+        host = datagram[1][0]
+        udp = self._routes.get(host) or self._route(host)
+        if udp and udp is not failed:
+            udp.send([datagram])
 
     def read(self) -> None:
         for udp in [*self._sockets.values(), *self._in_use]:

@@ -98,7 +98,7 @@ class BrowserDriver(Driver):
     def __init__(self, fingerprint):
         super().__init__()
         self._fingerprint = fingerprint
-        self._udp.send_one = lambda data, place: None
+        self._udp.send = lambda datagrams: None
 
     def _dial(self, number, host, port):
         stream = self._streams[number] = _Dialled(self, number, self._loop)

@@ -26,7 +26,7 @@ from gameod.runtime.accept_queue import (
     is_partial_record,
     is_tls,
 )
-from gameod.runtime.datagrams import DatagramSocket, bound
+from gameod.runtime.datagrams import Addressed, DatagramSocket, bound
 from gameod.runtime.driver import Driver
 from gameod.runtime.hosts import family, own_hosts
 from gameod.runtime.loops import Timer, TwistedLoop
@@ -68,8 +68,7 @@ class LentPorts:
         now = self.loop.now()
         return self._handshakes.of(host, now).take(1, now)
 
-    def forward(self, lease: Lease, send: Send, arrivals: list[tuple[bytes, Place]]) -> None:
-        lease.forward(arrivals, send, self.loop.now())
+    def rest_soon(self) -> None:
         if not self._is_rest_due:
             self._is_rest_due = True
             self.loop.call_later(0, self._rest)
@@ -103,7 +102,8 @@ class LentPort(protocol.Factory):
     def __init__(self, ports: LentPorts, lease: Lease) -> None:
         self.ports, self.lease = ports, lease
         self._tcp: list[Any] = []
-        self._udp: list[DatagramSocket] = []
+        self._udp: dict[DatagramSocket, list[Addressed]] = {}
+        """Each with what it is to send, once all that arrived together has been forwarded."""
         self._is_open = True
 
     def listen(self) -> None:
@@ -173,11 +173,17 @@ class LentPort(protocol.Factory):
 
     def _read(self, sock: socket.socket) -> DatagramSocket:
         udp = DatagramSocket(sock, lambda _: None, self.ports.loop)
-        udp.deliver = forward = partial(self.ports.forward, self.lease, udp.send)
-        if sock.family == socket.AF_INET6:  # whose addresses have four parts
-            udp.deliver = lambda arrivals: forward([(data, at[:2]) for data, at in arrivals])
-        self._udp.append(udp)
+        unsent = self._udp[udp] = []
+        udp.deliver = partial(self._forward, lambda data, place: unsent.append((data, place)))
         return udp
+
+    def _forward(self, send: Send, arrivals: list[Addressed]) -> None:
+        self.lease.forward(arrivals, send, self.ports.loop.now())
+        for udp, unsent in self._udp.items():
+            if unsent:
+                udp.send(unsent)
+                unsent.clear()
+        self.ports.rest_soon()
 
 
 class _QuietPort(TcpPort):
