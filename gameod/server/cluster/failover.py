@@ -197,7 +197,7 @@ class Failover:
             if sync.ack > max(match.frontier, match.view.at):
                 raise Malformed("an acknowledgement of events that were never published")
             if peer.event_sender:
-                peer.event_sender.acknowledged(sync.ack, now)
+                peer.event_sender.answered(sync.ack, now)
             for event in match.receive(peer.member, sync):
                 if isinstance(event, Join | Release):
                     self.hurry()

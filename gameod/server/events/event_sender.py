@@ -47,6 +47,14 @@ class EventSender:
         self._depth = REPEATS
         """How many of those the next range tries to repeat."""
         self._holes: set[_Piece] = set()
+        self._has_answered = False
+
+    def answered(self, frontier: int, now: float) -> None:
+        """The peer says how much it holds. Before its first word it may have been in no match."""
+        self.acknowledged(frontier, now)
+        if not self._has_answered:
+            self._has_answered = True
+            self._rewind(now)
 
     def acknowledged(self, frontier: int, now: float) -> None:
         if frontier > self._acked:
@@ -67,8 +75,7 @@ class EventSender:
         if self._sent == self._acked:
             self._acked_at = now
         elif now - self._acked_at > REWIND_TIMEOUTS * link.timeout:
-            self._sent, self._acked_at = self._acked, now
-            self._holes.clear()
+            self._rewind(now)
         start = self._start(frontier, now)
         self._resend_lost(status, start, now)
         if start >= frontier:
@@ -78,6 +85,12 @@ class EventSender:
             parts = self._packer.parts(start, frontier)
             self._transmit(status, parts, now)
             self._sent = max(self._sent, parts[0].hi)
+
+    def _rewind(self, now: float) -> None:
+        """Forget all that was sent and not acknowledged, so that it goes again."""
+        self._sent, self._acked_at = self._acked, now
+        self._holes.clear()
+        self._starts.clear()
 
     def _start(self, frontier: int, now: float) -> int:
         """Where the next range begins: back among those in flight, if there is room."""

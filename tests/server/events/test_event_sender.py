@@ -94,6 +94,22 @@ def test_what_arrived_but_is_never_acknowledged_goes_again():
     assert bounds(wire.step(0, now=REWIND_TIMEOUTS * wire.timeout + 0.1)) == [(0, 3)]
 
 
+def test_it_goes_again_from_its_start_even_while_newer_ranges_are_being_repeated():
+    wire = Wire(spare=MAX_PAYLOAD)
+    for _ in range(9):
+        wire.step()
+    assert bounds(wire.step(now=REWIND_TIMEOUTS * wire.timeout + 0.1)) == [(0, 10)]
+
+
+def test_what_came_before_the_peer_had_the_match_goes_again_at_its_first_answer():
+    wire = Wire()
+    wire.step(3)
+    wire.sender.answered(0, now=0)
+    assert bounds(wire.step(3)) == [(0, 6)]
+    wire.sender.answered(0, now=0)
+    assert bounds(wire.step(3)) == [(6, 9)]
+
+
 def test_a_datagram_is_due_every_few_ticks_and_also_while_game_time_stands_still():
     wire = Wire()
     wire.step(SEND_TICKS)
@@ -104,16 +120,22 @@ def test_a_datagram_is_due_every_few_ticks_and_also_while_game_time_stands_still
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
-@given(st.integers(), st.sampled_from([0, 300, MAX_PAYLOAD]), st.sampled_from([1, 8, 40]))
-def test_the_receiver_gets_every_event_once_through_heavy_loss(seed, spare, bodies):
+@given(
+    seed=st.integers(),
+    spare=st.sampled_from([0, 300, MAX_PAYLOAD]),
+    bodies=st.sampled_from([1, 8, 40]),
+    joins_at=st.integers(0, 15),
+)
+def test_the_receiver_gets_every_event_once_through_heavy_loss(seed, spare, bodies, joins_at):
     wire, random = Wire(spare), Random(seed)
     received, events = EventLog(0), []
     for step in range(80):
         for piece, label in wire.step(ticks=2 if step < 20 else 0, bodies=bodies):
             if piece and random.random() < 0.4:
                 wire.sender.lost(label)
-            elif piece:
+            elif piece and step >= joins_at:
                 received.offer(piece)
-        events += received.take_ready()
-        wire.sender.acknowledged(received.frontier, now=0)
+        if step >= joins_at:
+            events += received.take_ready()
+            wire.sender.answered(received.frontier, now=0)
     assert sorted(events, key=lambda e: (e.tick, e.player)) == wire.log.between(0, 40).events
