@@ -3,11 +3,13 @@
 from collections import deque
 from typing import Any
 
+from gameod.client.distant import DistantPoses
 from gameod.client.picture import Chat
-from gameod.game import AnyGame, Nearby, Outcome, Player, Pose, Track
+from gameod.game import AnyGame, Nearby, Outcome, Player, Track
 from gameod.net.message import Malformed
 from gameod.net.text import printable
 from gameod.protocol.codec.game_codec import Codec, GameCodecs
+from gameod.protocol.codec.successive import SuccessiveDecoder
 from gameod.protocol.events import Move
 from gameod.protocol.mirror_player import COARSE_STEPS, Changes, News, Placed, Said, Update
 from gameod.protocol.outcomes import read_outcome
@@ -34,8 +36,10 @@ class Replica:
         self._game, self._codecs = game, codecs
         self.match, self.held = whole.match, whole.held
         self.players: dict[int, Player] = {}
+        self._worlds = SuccessiveDecoder(game.world_type, codecs.world)
+        self._distant = DistantPoses(self.players, step=max(game.scope // COARSE_STEPS, 1))
         self.nearby: Nearby[Any, Any] = Nearby(
-            whole.tick, None, Scenery(game.cell, game.extent), self.players
+            whole.tick, None, Scenery(game.cell, game.extent), self.players, distant=self._distant
         )
         self.confirmed: dict[int, Track[Any]] = {}
         """As the mirror has them. In `nearby`, the player's own track is predicted further."""
@@ -53,7 +57,7 @@ class Replica:
         nearby, codecs = self.nearby, self._codecs
         self.held = changes.held
         if changes.world is not None:
-            nearby.world = codecs.world.decode(changes.world)
+            nearby.world = self._worlds.decode(changes.world)
         for player, data in changes.players.items():
             nearby.away.pop(player, None)
             if data is None:
@@ -81,18 +85,9 @@ class Replica:
     def take(self, update: Update) -> None:
         if update.tick >= self.update.tick:
             self.update = update
-            if len(update.distant) >= 2:
-                self._place_distant(*update.distant)
+            self._distant.take(update.distant)
         for move in update.moves():
             self._insert(move)
-
-    def _place_distant(self, first: int, end: int, *places: int) -> None:
-        distant, step = self.nearby.distant, max(self._game.scope // COARSE_STEPS, 1)
-        for player in [p for p in distant if p >= first and (p < end or not end)]:
-            del distant[player]
-        for player, x, y in zip(places[::3], places[1::3], places[2::3], strict=False):
-            if player in self.players:
-                distant[player] = Pose(x * step + step // 2, y * step + step // 2)
 
     def _place(self, bodies: dict[int, Placed | None]) -> None:
         for player, placed in bodies.items():

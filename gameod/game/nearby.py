@@ -107,7 +107,7 @@ class Nearby(Generic[World, Body]):
     scenery: Scenery[Any]
     players: Mapping[int, Player] = Factory(dict)
     tracks: dict[int, Track[Body]] = Factory(dict)
-    distant: dict[int, Pose] = Factory(dict)
+    distant: Mapping[int, Pose] = Factory(dict)
     """For a player with a scope in a `coarse` game: roughly where every body was of late."""
     away: dict[int, Player] = field(kw_only=True, factory=dict)
     """Those who have left `players` and are awaited."""

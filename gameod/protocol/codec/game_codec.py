@@ -14,6 +14,10 @@ T = TypeVar("T")
 _read_any = decoder(Any)
 _MISFITS = Malformed, TypeError, ValueError, OverflowError, AttributeError, KeyError
 """What packing raises when a value is not of its annotated type."""
+CACHED_CLASSES = 256
+"""Bounded, since each reload of a game makes its classes anew."""
+_compile_class = functools.lru_cache(CACHED_CLASSES)(compile_type)
+"""All rooms and links of a process share one copy of a class's generated code."""
 
 
 class WrongType(TypeError):
@@ -32,7 +36,8 @@ class Codec(Generic[T]):
     def __init__(self, cls: type[T], public: bool = False, name: str = "") -> None:
         self._cls = cls
         self._name = name or getattr(cls, "__name__", "value")
-        shape, self._pack, self._unpack, self._copy, self._recursive = compile_type(
+        compiler = _compile_class if isinstance(cls, type) else compile_type
+        shape, self._pack, self._unpack, self._copy, self._recursive = compiler(
             cls, self._name, public=public, from_player=self._from_player
         )
         self._decode = decoder(shape)

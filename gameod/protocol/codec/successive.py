@@ -1,0 +1,43 @@
+"""Decodes one state after another, at a cost that follows what has changed between them."""
+
+import functools
+from typing import Any, Generic, TypeVar
+
+from msgspec import Raw
+
+from gameod import classes
+from gameod.net.message import decoder
+from gameod.protocol.codec.game_codec import CACHED_CLASSES, Codec
+
+T = TypeVar("T")
+_split = decoder(list[Raw])
+
+
+@functools.lru_cache(CACHED_CLASSES)
+def _field_codecs(cls: type) -> list[tuple[str, Codec[Any]]]:
+    """For each field that is sent: the constructor's name for it, and its codec."""
+    hints = classes.field_types(cls)
+    return [(field.argument, Codec(hints[field.name])) for field in classes.sent_fields(cls)]
+
+
+class SuccessiveDecoder(Generic[T]):
+    """A field whose bytes are as they last were keeps its value, so the states are read only."""
+
+    def __init__(self, cls: type[T], codec: Codec[T]) -> None:
+        self._cls, self._codec = cls, codec
+        self._encoded: dict[str, Raw] = {}
+        self._values: dict[str, Any] = {}
+
+    def decode(self, data: bytes) -> T:
+        """What the codec's `decode` would return or raise."""
+        try:
+            return self._decode_fields(data)
+        except Exception:  # a union, a class as an earlier version recorded it, or bad input
+            return self._codec.decode(data)
+
+    def _decode_fields(self, data: bytes) -> T:
+        for (name, codec), field in zip(_field_codecs(self._cls), _split(data), strict=True):
+            if self._encoded.get(name) != field:
+                self._values[name] = codec.decode(bytes(field))
+                self._encoded[name] = field.copy()
+        return self._cls(**self._values)
