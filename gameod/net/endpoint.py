@@ -213,6 +213,7 @@ class Endpoint:
         if connection.route and not connection.tunnel:
             # A new address or an idle NAT also ends a stream, so the link gets a moment's grace.
             self._close(connection)
+            connection.route.link.wake(now)
             connection.route.link.stream_lost_at = now
             connection.route.link.page_closed = reason == PAGE_CLOSED
         else:
@@ -378,6 +379,7 @@ class Endpoint:
     def _fail(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         if connection.route and not connection.tunnel:
             self.disconnect(connection.route.link)
+            connection.route.link.wake(now)
             connection.route.link.listener.ended(farewell, now)
         else:
             self._close(connection)

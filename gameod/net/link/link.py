@@ -14,6 +14,7 @@ from gameod.net.link import reliable_channel
 from gameod.net.link.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
 from gameod.net.link.congestion_control import CongestionController, Departure
 from gameod.net.link.fragments import FragmentReceiver, FragmentSender
+from gameod.net.link.sleep import MAX_SLEEP_SILENCE, SLEEP_SECONDS, LinkSleep
 from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.net.node import Place
 from gameod.net.timing import ProcessingDelay, RttEstimator
@@ -85,6 +86,8 @@ class Packet(Message, frozen=True):
     response: bytes = b""
     padding: bytes = b""
     fragments: list[reliable_channel.Chunk] = []  # noqa: RUF012 - msgspec copies it
+    idle: bool = False
+    """Whether the sender offers to sleep."""
 
 
 _OWED = WINDOW // 4
@@ -149,6 +152,7 @@ class Link:
         self.cipher = Cipher(binding, self.dialler, first_number)
         self.timing = RttEstimator(rtt)
         self.congestion = CongestionController()
+        self.sleep = LinkSleep(now)
         self.began = self.acked_at = now
         self.stream_lost_at: float | None = None
         """When the TLS stream was lost, until an acknowledgement shows that the link lives on."""
@@ -195,6 +199,8 @@ class Link:
     def silence_limit(self) -> float:
         """How long a healthy link might go without an acknowledgement."""
         timing = self.timing
+        if self.sleep.drowsy:  # it wakes first
+            return math.inf
         if not self.proven:
             return FIRST_SILENCE + SILENT_RTTS * timing.rtt
         gaps = SILENT_GAPS * self._ack_gap
@@ -216,7 +222,8 @@ class Link:
     @property
     def timeout(self) -> float:
         jitter = TIMEOUT_VARIATIONS * self.timing.variation
-        return self.timing.rtt + jitter + TIMEOUT_GAPS * self._ack_gap
+        gap = SLEEP_SECONDS if self.sleep.drowsy else self._ack_gap
+        return self.timing.rtt + jitter + TIMEOUT_GAPS * gap
 
     @property
     def backlog(self) -> int:
@@ -238,6 +245,18 @@ class Link:
         self.acked_at += seconds
         for sent in self._flight.values():
             sent.timed = False
+
+    # Sleeping
+
+    def offer_sleep(self) -> None:
+        """This end has no news, and expects none. Say it again and again, until `wake`."""
+        self.sleep.offer(self.cipher.counter, self.acked_at)
+
+    def wake(self, now: float) -> None:
+        """Call it before sending what needs an answer. Silence counts from now."""
+        if self.sleep.drowsy:
+            self.acked_at = now
+        self.sleep.wake(now)
 
     # Sending
 
@@ -312,7 +331,10 @@ class Link:
         assert self.path is not None
         counter, flight = self.cipher.counter, self._flight
         packet = self._packet(now, payload, chunks)
-        if fragments:  # they make it longer than a challenge, so it gets no padding
+        # Either makes it as long as a challenge, so it gets no padding.
+        if self.sleep.idle:
+            packet = (*packet, *_BEFORE_FRAGMENTS, fragments, True)
+        elif fragments:
             packet = (*packet, *_BEFORE_FRAGMENTS, fragments)
         size = self._seal_and_send(packet, self.path)
         flight[counter] = _Sent(self.congestion.sent(size, now), label, chunks, fragments)
@@ -324,15 +346,20 @@ class Link:
         """Whether `flush` would surely do nothing."""
         sender = self._sender
         busy = sender.unsent or sender.resend or self.wait_for_timeouts or self._owed >= _OWED
+        if busy or self.oversize or self._fragments.unsent or self._fragments.resend:
+            return False
+        if self.sleep.asleep:
+            return now - self._sent_at < SLEEP_SECONDS and now - self.acked_at < MAX_SLEEP_SILENCE
         return (
-            not (busy or self.oversize)
-            and not (self._fragments.unsent or self._fragments.resend)
-            and now - self._sent_at < KEEPALIVE
+            now - self._sent_at < KEEPALIVE
             and now - self.acked_at < self.timing.rtt + TIMEOUT_GAPS * self._ack_gap
         )
 
     def flush(self, now: float) -> None:
         """Notice timeouts, and send what cannot wait for the next payload."""
+        if self.sleep.drowsy and now - self.acked_at >= MAX_SLEEP_SILENCE:
+            self.wake(now)
+        keepalive = SLEEP_SECONDS if self.sleep.asleep else KEEPALIVE
         deadline = now - self.timeout
         # While acknowledgements come they tell what is lost; the rest is only waiting in a queue.
         if self.wait_for_timeouts or self.acked_at < deadline:
@@ -344,10 +371,10 @@ class Link:
             self._sender.waiting
             or self._fragments.waiting
             or self._owed >= _OWED
-            or now - self._sent_at >= KEEPALIVE
+            or now - self._sent_at >= keepalive
         ) and self._may_send(now):
             self.send(now)
-        if self.path is None or now - self._sent_at < KEEPALIVE:
+        if self.path is None or now - self._sent_at < keepalive:
             return
         if self.congestion.ready(now):
             self._send(now, b"", None, self._sender.take(PROBE_SPACE, 0))
@@ -387,6 +414,8 @@ class Link:
         self._owed += 1
         if newest := counter == self.cipher.newest:
             self._newest_at = now
+            if packet.idle or self.sleep.other_idle:
+                self._hear_of_sleep(packet, now)
         if packet.challenge and self.place:
             self.path = self.place
             self._seal_and_send(
@@ -408,6 +437,11 @@ class Link:
         if packet.payload:
             self.listener.payload(packet.payload, now)
         return True
+
+    def _hear_of_sleep(self, packet: Packet, now: float) -> None:
+        if self.sleep.drowsy and not packet.idle:
+            self.wake(now)
+        self.sleep.hear(packet.idle, packet.ack)
 
     def _take_fragments(self, fragments: list[reliable_channel.Chunk], now: float) -> None:
         if self._message_limit < HISTORY_BYTES:  # a small delta could inflate far past the limit
@@ -458,7 +492,7 @@ class Link:
         return missing.departure.time < newest.departure.time - REORDER_SECONDS - reordering
 
     def _measure(self, sent: Departure, packet: Packet, now: float) -> None:
-        if self.timing.measured:
+        if self.timing.measured and not self.sleep.drowsy:
             self._note_gap(now - self.acked_at)
         if self.stream_lost_at is not None and sent.time > self.stream_lost_at:
             self.stream_lost_at = None

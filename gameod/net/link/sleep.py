@@ -1,0 +1,49 @@
+"""How the two ends of a link agree to send only once a second, while neither has news.
+
+An end that is idle says so in each of its datagrams. With both idle the link is *drowsy*, and
+silence is no sign of a fault. An end falls *asleep* only when its word has been acknowledged, so a
+lost datagram never leaves the other end waiting for more. The first datagram without the word
+wakes the link.
+"""
+
+import math
+from collections.abc import Callable
+
+SLEEP_SECONDS = 1.0
+"""Between the datagrams of a link that is asleep."""
+AWAKE_SECONDS = 2.0
+"""An end must have been heard so long after waking before it is idle again, so that a dead link
+is found silent in between."""
+MAX_SLEEP_SILENCE = 3.25 * SLEEP_SECONDS
+"""Then a drowsy link wakes. That is a datagram each way, and one more for a loss. It leaves a
+player time to reach another mirror while a lost one's seats are kept."""
+
+
+class LinkSleep:
+    """One end's part in that."""
+
+    def __init__(self, now: float) -> None:
+        self.idle = self.other_idle = self.drowsy = self.asleep = False
+        self.on_wake: Callable[[float], None] | None = None
+        """Called with the time when the link stops being drowsy."""
+        self._woke_at = now
+        self._first_idle = math.inf
+        """The counter of the first datagram that says so."""
+
+    def offer(self, next_counter: int, acked_at: float) -> None:
+        if not self.idle and acked_at > self._woke_at + AWAKE_SECONDS:
+            self.idle, self._first_idle = True, next_counter
+            self.drowsy = self.other_idle
+
+    def hear(self, other_idle: bool, ack: int) -> None:
+        """Of the newest datagram. The link wakes first, if this ends its drowsiness."""
+        self.other_idle = other_idle
+        self.drowsy = self.idle and other_idle
+        self.asleep = self.drowsy and ack >= self._first_idle
+
+    def wake(self, now: float) -> None:
+        was_drowsy = self.drowsy
+        self.idle = self.drowsy = self.asleep = False
+        self._woke_at = now
+        if was_drowsy and self.on_wake:
+            self.on_wake(now)
