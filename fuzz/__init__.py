@@ -14,8 +14,8 @@ _PARSERS = {
         "broadcast/delivery": "chat fec reed_solomon",
         "broadcast/format": "images packets speech subscription_protocol",
         "directory": "claims messages shared",
-        "net": "framing handshake patches",
-        "net/link": "cipher link reliable_channel",
+        "net": "delta framing handshake patches",
+        "net/link": "cipher fragments link reliable_channel",
         "protocol": "handshake",
         "protocol/codec": "game_codec",
     },
@@ -51,6 +51,20 @@ _PARSERS = {
         "gateway": "client fair_share gateway lease reservations wire",
     },
     "web": {"web": "http noise websocket"},
+    "saves": {
+        "protocol/codec": "by_name schema upgrades",
+        "server/saves": "format resume",
+    },
+    "typed": {
+        ".": "rules tomlfile",
+        "games/racing": "maps",
+        "net": "address",
+        "runtime/files": "key_file versioned",
+    },
+    "models": {
+        "content/importers/formats": "mtl obj wavefront",
+        "content/importers/formats/gltf": "clips document materials nodes reader rigging",
+    },
     "records": {
         "content/codecs": "files unit",
         "content/codecs/animation": "clip_records curves rig_codec skeleton",
