@@ -19,6 +19,7 @@ from gameod.daemons.storage.bans import BanFile, ban_clock
 from gameod.daemons.store.opening import with_store
 from gameod.net.address import DEFAULT_PORT
 from gameod.net.text import NAME_LIMIT, checked_chat, checked_name, checked_room
+from gameod.protocol.codec.limits import MAX_SEATS
 from gameod.runtime import arguments
 from gameod.runtime.arguments import whole_number
 from gameod.runtime.files.user_folder import KnownServers
@@ -28,7 +29,6 @@ from gameod.server.room_rules import NO_RULES, open_rules
 from gameod.server.settings import FIRST_ARENA, ServerSettings
 
 PROGRAM = "gameod-server"
-MAX_SEATS = 1000
 MAX_ROOMS = 1000
 
 

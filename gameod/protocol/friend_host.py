@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from gameod.net.handshake import Contact, Short
 from gameod.net.message import Message
+from gameod.protocol.codec.limits import MAX_SEATS
 
 MAX_RULES_BYTES = 5000
 """So that a grant fits in one frame, with the longest password."""
@@ -25,7 +26,7 @@ class MirrorGrant(Message, frozen=True, tag=36):
     password: Annotated[str, Meta(max_length=1024)]
     rules: Annotated[bytes, Meta(max_length=MAX_RULES_BYTES)]
     open_rules: tuple[Short, ...]
-    seats: Annotated[int, Meta(ge=1, le=1000)]
+    seats: Annotated[int, Meta(ge=1, le=MAX_SEATS)]
     own_content: bool
     """Whether the match has the game's own content, or else none."""
     gateway: Contact | None = None

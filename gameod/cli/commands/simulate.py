@@ -16,6 +16,7 @@ from rich.progress import track
 from gameod.catalog import find_game, read_rules
 from gameod.cli.arguments import positive_int, whole_number
 from gameod.cli.failure import Failure, bad_input
+from gameod.protocol.codec.limits import MAX_SEATS
 from gameod.runtime.arguments import number
 from gameod.server.events.pruning import find_policy
 from gameod.testing import Conditions
@@ -69,7 +70,7 @@ def _one(args: argparse.Namespace, seed: int) -> Report:
         rules=_rules(args),
         faults=args.faults,
         bots=args.bots,
-        max_players=1000,
+        max_players=MAX_SEATS,
         policy=find_policy(args.prune_policy),
     )
 

@@ -77,7 +77,7 @@ class Rules:
     """The least time between two matches."""
     lobby_seconds: int = _rule(20, 0, 3600)
     """How long people who are ready wait for those who are not."""
-    min_people: int = _rule(0, 0, 1000)
+    min_people: int = _rule(0, 0, 4000)
     """Ready players, other than the servers' own bots, that a match needs."""
 
 

@@ -1,7 +1,9 @@
-"""How large a game's things may be, in their encoding. docs/limits.rst lists these."""
+"""How large a room and a game's encoded things may be. docs/limits.rst lists these."""
 
 from gameod.net.link.link import MAX_MESSAGE_BYTES
 
+MAX_SEATS = 4000
+"""In one room. Every mirror settles every body, and every player is sent the whole roster."""
 MAX_BODY_BYTES = 16 << 10
 """Each event holds a whole body, and every mirror keeps some seconds of events."""
 MAX_COMMAND_BYTES = 20 << 10

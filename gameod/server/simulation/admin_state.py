@@ -6,10 +6,12 @@ keys that an event carries: another mirror's Unicode tables might give other key
 
 import functools
 import zlib
+from collections import Counter
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, field, frozen
 
 from gameod.game import TICK_RATE, Player
+from gameod.protocol.codec.limits import MAX_SEATS
 from gameod.protocol.events import AdminEvent, Join, Verb
 from gameod.protocol.names import skeletons
 from gameod.server.simulation.scoreboard import EMPTY, Result
@@ -18,7 +20,7 @@ KICK_TICKS = 60 * TICK_RATE
 """For so long a client that was kicked while it had no mirror is refused when it reconnects."""
 MAX_ABSENT = 256
 """Leavers whom a match remembers, beside those who are away."""
-MAX_ROSTER = 2048
+MAX_ROSTER = 2 * MAX_SEATS
 _DIGIT_SKELETONS = str.maketrans("01", "ol")
 
 Keys = tuple[int, ...]
@@ -110,6 +112,9 @@ class AdminState:
     rules_changes: int = 0
     arena: str = ""
     next_arena: str = ""
+    _numbers: dict[str, int] = field(init=False, factory=dict, eq=False, repr=False)
+    _taken_keys: Counter[int] = field(init=False, factory=Counter, eq=False, repr=False)
+    """Indexes of `everyone`, by id and by name, so that a join does not go through the crowd."""
 
     @property
     def everyone(self) -> dict[int, Occupant]:
@@ -117,8 +122,26 @@ class AdminState:
         return {player: each.occupant for player, each in self.absent.items()} | self.occupants
 
     def number_of(self, id: str) -> int | None:
-        known = (player for player, occupant in self.everyone.items() if occupant.id == id)
-        return next(known, None) if id else None
+        return self._numbers.get(id)
+
+    def rebuild_indexes(self) -> None:
+        """For a state that was decoded, and so has none."""
+        self._numbers.clear()
+        self._taken_keys.clear()
+        for player, occupant in self.everyone.items():
+            self._index(player, occupant)
+
+    def _index(self, player: int, occupant: Occupant) -> None:
+        if occupant.id:
+            self._numbers[occupant.id] = player
+        self._taken_keys.update(occupant.keys)
+
+    def _unindex(self, occupant: Occupant) -> None:
+        self._numbers.pop(occupant.id, None)
+        for key in occupant.keys:
+            self._taken_keys[key] -= 1
+            if not self._taken_keys[key]:
+                del self._taken_keys[key]
 
     def admits(self, join: Join, id: str) -> bool:
         """Whether the roster, if it is locked, has this key and the name that it would get."""
@@ -145,10 +168,18 @@ class AdminState:
             mutes = [text for text, muted in self.muted.items() if own.intersection(muted)]
             muted_as = min(mutes, default=self.muted_keys.get(join.key, ""))
             occupant = Occupant(join.token, keys, join.address, muted_as, id=id, key=join.key)
+            self._index(player, occupant)
         self.occupants[player] = occupant
         if self.roster and (unclaimed := RosterEntry(occupant.keys[0], "")) in self.roster:
             self.roster[self.roster.index(unclaimed)] = RosterEntry(unclaimed.name, join.key)
         return name
+
+    def unseat(self, player: int) -> Occupant:
+        """A bot is forgotten at once. A person must be put among the `absent`."""
+        occupant = self.occupants.pop(player)
+        if not occupant.id:
+            self._unindex(occupant)
+        return occupant
 
     def end_match(self, result: Result) -> None:
         """A world outlasts an empty room, and with it the scores that it keeps by player."""
@@ -161,7 +192,7 @@ class AdminState:
         """Let go of the oldest leavers who are no longer away, but for so many."""
         gone = [player for player, absence in self.absent.items() if not absence.player.away]
         for player in gone[: max(len(gone) - keep, 0)]:
-            del self.absent[player]
+            self._unindex(self.absent.pop(player).occupant)
 
     def kick_of(self, token: bytes, tick: int) -> Kick | None:
         recent = (kick for kick in self.kicks if tick - kick.tick < KICK_TICKS)
@@ -219,9 +250,8 @@ class AdminState:
                 occupant.muted_as = ""
 
     def _free_suffix(self, keys: Keys) -> str:
-        taken = {key for occupant in self.everyone.values() for key in occupant.keys}
         suffix, number = "", 1
-        while taken.intersection(_with_suffix(keys, suffix)):
+        while any(key in self._taken_keys for key in _with_suffix(keys, suffix)):
             number += 1
             suffix = f" {number}"
         return suffix

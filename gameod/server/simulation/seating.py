@@ -18,7 +18,7 @@ from gameod.protocol.events import (
     Stored,
 )
 from gameod.server.simulation.admin_state import MAX_ABSENT, Absence, AdminState
-from gameod.server.simulation.colours import COLOURS, free_colour
+from gameod.server.simulation.colours import Colours
 from gameod.server.simulation.profiles import Profiles
 from gameod.server.simulation.scoreboard import EMPTY, Scoreboard
 from gameod.server.simulation.seat import Seat
@@ -50,6 +50,8 @@ class Seating:
         """Those who have left `players` and are awaited."""
         self.by_token: dict[bytes, int] = {}
         self.next_player = 1
+        self._colours = Colours()
+        """Of `players` and of those who are `away`."""
         self._waiting: set[int] = set()
         """Includes every seat that rests or has no home."""
 
@@ -61,6 +63,9 @@ class Seating:
         self.away.update((number, each.player) for number, each in absent if each.player.away)
         self.by_token.update((seat.token, player) for player, seat in seats.items())
         self._waiting = set(seats)
+        self._admin_state.rebuild_indexes()
+        for player, who in (self.players | self.away).items():
+            self._colours.take(player, who.colour)
 
     def await_new_clients(self) -> None:
         """Every seat waits for a client that counts everything from 0 again."""
@@ -225,10 +230,12 @@ class Seating:
                 seat.joined, seat.acted = absence.joined, absence.acted
             ready = ready or (absence.player.away and absence.player.ready)
             self.away.pop(player, None)
+            self._colours.release(player)
             self._scoreboard.departed.pop(player, None)
         name = self._admin_state.seat(player, join, id)
         self.seats[player] = seat
         colour = self._take_colour(join, absence.player if absence else None, settled)
+        self._colours.take(player, colour)
         self.players[player] = Player(name, colour, join.skill, ready, id=id or name)
         self._profiles.seat(player, self.players[player].id, join.grant)
         self.by_token[join.token] = player
@@ -237,16 +244,16 @@ class Seating:
 
     def _take_colour(self, join: Join, before: Player | None, settled: SettledTick) -> int:
         """It is settled here so that every screen agrees. A bot gives way to a person's wish."""
-        others = self.players | self.away
         if join.skill:
-            return free_colour(others.values())
+            return self._colours.free()
         wish = before.colour if before and before.away else join.colour
-        holders = [p for p, who in others.items() if who.colour % COLOURS == wish % COLOURS]
-        if not all(others[player].skill for player in holders):
-            return free_colour(others.values())
-        for bot in holders:
-            others[bot] = evolve(others[bot], colour=free_colour(others.values(), besides=wish))
-            self.players[bot] = others[bot]
+        holders = self._colours.holders(wish)
+        if any(player in self.away or not self.players[player].skill for player in holders):
+            return self._colours.free()
+        for bot in sorted(holders):
+            colour = self._colours.free(besides=wish)
+            self._colours.take(bot, colour)
+            self.players[bot] = evolve(self.players[bot], colour=colour)
             settled.players.add(bot)
         return wish
 
@@ -269,7 +276,7 @@ class Seating:
         seat, leaver = self.seats.pop(player), evolve(self.players.pop(player), away=away)
         del self.by_token[seat.token]
         self._profiles.unseat(player)
-        occupant = self._admin_state.occupants.pop(player)
+        occupant = self._admin_state.unseat(player)
         if occupant.id:
             absence = Absence(leaver, occupant, self.tick, seat.epoch, reserved)
             absence.joined, absence.acted = seat.joined, seat.acted
@@ -277,6 +284,8 @@ class Seating:
             self._admin_state.forget(keep=MAX_ABSENT)
             if away:
                 self.away[player] = leaver
+        if player not in self.away:
+            self._colours.release(player)
         if player in step.joined:  # a world that is new in this tick never had them
             step.joined.remove(player)
             self._bodies.pop(player, None)
@@ -294,6 +303,7 @@ class Seating:
         for player in [p for p in self.away if self.tick - absent[p].since >= self._away_ticks]:
             absent[player].player = evolve(self.away.pop(player), away=False)
             absent[player].reserved = False
+            self._colours.release(player)
             settled.players.add(player)
             self._end_if_empty(settled)
 
