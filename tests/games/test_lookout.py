@@ -22,6 +22,9 @@ class Sleepless(Racing):
 
 
 class Everyone(Lookout):
+    def laid(self, *wall):
+        pass
+
     def endangered(self, step, *rim):
         for player, car in step.bodies.items():
             self.grid.add(player, car.line.stretch(0, car.distance + car.speed))

@@ -23,25 +23,17 @@ class Course:
 
     def __init__(self, nearby: LiveRace, cars: dict[int, Car]) -> None:
         self.cars = cars
-        self.positions = {player: car.position for player, car in cars.items()}
         self._nearby = nearby
         self._boxes = []
         """Around each car's fresh walls, which are built only for a path that comes near."""
-        for player, (x, y) in self.positions.items():
+        for player, car in cars.items():
+            x, y = car.position
             xs, ys = [x], [y]
-            for _, car in nearby.tracks[player].states:
-                xs.append(car.x)
-                ys.append(car.y)
+            for _, earlier in nearby.tracks[player].states:
+                xs.append(earlier.x)
+                ys.append(earlier.y)
             self._boxes.append((min(xs), max(xs), min(ys), max(ys), player))
         self._fresh: dict[int, list[Wall]] = {}
-
-    @classmethod
-    def predicted(cls, nearby: LiveRace) -> "Course":
-        return cls(nearby, {p: track.at(nearby.tick) for p, track in nearby.tracks.items()})
-
-    @classmethod
-    def certain(cls, nearby: LiveRace) -> "Course":
-        return cls(nearby, {p: track.at(track.heard) for p, track in nearby.tracks.items()})
 
     def touch(self, player: int, index: int, line: Line, start: int, end: int) -> Exact | None:
         """The first distance in (start, end] at which a wall is in the way along `line`.

@@ -3,6 +3,7 @@
 from gameod.game import Run
 from gameod.games.racing.course import Course, LiveRace
 from gameod.games.racing.state import ACCELERATION, MAX_SPEED, Car
+from gameod.games.racing.whereabouts import Whereabouts
 from gameod.games.racing.zone import crosses_the_edge
 from gameod.space.geometry import UNIT, within
 
@@ -30,17 +31,18 @@ def envelope_is_clear(run: Run[Car], nearby: LiveRace) -> bool:
         return False
     if race.zone_radius and crosses_the_edge(race, line, start, end):
         return False
-    course = nearby.derived(Course.certain)
-    x, _ = last.position
-    length, top_speed = (end - start) * _STEP, MAX_SPEED * _STEP
-    for player, (other_x, other_y) in course.positions.items():
-        unheard = until - nearby.tracks[player].heard
-        if (
-            unheard > 0
-            and abs(other_x - x) <= unheard * top_speed + length
-            and player != run.player
-        ):
-            reach = farthest(course.cars[player], unheard) * _STEP
-            if within(other_x, other_y, reach, line, start, end):
+    tracks, whereabouts = nearby.tracks, nearby.derived(_whereabouts)
+    near = whereabouts.near(line.stretch(start, end), until, MAX_SPEED * _STEP)
+    cars = {player: tracks[player].at(tracks[player].heard) for player in near if player in tracks}
+    for player, car in cars.items():
+        unheard = until - tracks[player].heard
+        if unheard > 0 and player != run.player:
+            reach = farthest(car, unheard) * _STEP
+            if within(*car.position, reach, line, start, end):
                 return False
-    return course.touch(run.player, first.corners, line, start, end) is None
+    return Course(nearby, cars).touch(run.player, first.corners, line, start, end) is None
+
+
+def _whereabouts(nearby: LiveRace) -> Whereabouts:
+    nearby.world.whereabouts.update(nearby.tracks)
+    return nearby.world.whereabouts

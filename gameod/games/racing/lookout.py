@@ -8,104 +8,143 @@ it has an event or a new claim comes near. This is a cache: it decides nothing.
 from collections.abc import Mapping
 from typing import Any, Protocol
 
+from attrs import define
+
 from gameod.game import Step
 from gameod.space import Grid
-from gameod.space.geometry import UNIT, Exact, Line, first_touch
+from gameod.space.geometry import HEADINGS, UNIT, Exact, Line, first_touch
 
 AHEAD = 40_000
 """Millimetres."""
+CELL = 2 * AHEAD * UNIT
+"""Of the grid of claims. Most claims lie in one or two, with few others."""
 
 
 class Mover(Protocol):
     """What the lookout needs to know of a car."""
 
     @property
-    def line(self) -> Line: ...
+    def x(self) -> int: ...
+    @property
+    def y(self) -> int: ...
+    @property
+    def heading(self) -> int: ...
     @property
     def distance(self) -> int: ...
     @property
     def speed(self) -> int: ...
 
 
+@define
+class _Claim:
+    """The first `reach` millimetres of a car's line."""
+
+    line: Line
+    reach: int
+    clear: int = -1
+    """The distance up to which the line is known to touch nothing."""
+    due: int = -1
+    """The tick at which the car is next looked at."""
+
+    def covers(self, car: Mover) -> bool:
+        """Whether it holds the car's next step."""
+        return self.line == (car.x, car.y, car.heading) and car.distance + car.speed <= self.reach
+
+
 class Lookout:
-    def __init__(self, cell: int) -> None:
-        self.grid = Grid(cell)
+    def __init__(self) -> None:
+        self.grid = Grid(CELL)
         """The claims, by player."""
-        self._claims: dict[int, tuple[Line, int]] = {}
-        self._clear: dict[int, int] = {}
-        """The distance up to which a car's line is known to touch nothing."""
-        self._due: dict[int, int] = {}
+        self._claims: dict[int, _Claim] = {}
         self._calendar: dict[int, set[int]] = {}
         self._roused: set[int] = set()
 
     def laid(self, owner: int, line: Line, length: Exact) -> None:
         """A wall now stands. The end of a pruned span may have left it longer than its claim."""
-        claimed, reach = self._claims.get(owner, (None, 0))
-        if claimed != line or reach < length:
+        claim = self._claims.get(owner)
+        if claim is None or claim.line != line or claim.reach < length:
             self._roused.update(self.grid.near(line.stretch(0, int(length) + 1)))
 
     def endangered(self, step: Step[Any], size: int, inset: int, closing: int) -> list[int]:
         """The rim stands `inset` from the edge, and closes by at most `closing` in a tick."""
-        bodies, tick = step.bodies, step.tick
+        bodies, tick, claims = step.bodies, step.tick, self._claims
         awake = self._calendar.pop(tick, set())
         awake.update(step.before)
-        if len(self._claims) != len(bodies) or step.left:
+        if len(claims) != len(bodies) or step.left:
             awake.update(self._count(bodies))
-        if not awake and not self._roused:
-            return []
         cars: dict[int, Mover] = {player: bodies[player] for player in awake if player in bodies}
         for player, car in cars.items():
-            self._claim(player, car)
-        for player in self._roused & self._claims.keys():
-            self._clear[player], cars[player] = -1, bodies[player]
+            claim = claims.get(player)
+            if claim is None or not claim.covers(car):
+                self._claim(player, car)
+        for player in self._roused:
+            if player in claims:
+                claims[player].clear, cars[player] = -1, bodies[player]
         self._roused.clear()
         found = []
         for player, car in cars.items():
-            distance, speed = car.distance, car.speed or 1
-            if self._clear[player] < distance + speed:
-                self._clear[player] = self._look(player, distance, step)
-            x, y = self._claims[player][0].point(distance)
+            claim, distance, speed = claims[player], car.distance, car.speed or 1
+            if claim.clear < distance + speed:
+                claim.clear = self._look(player, distance, step)
+            dx, dy = HEADINGS[car.heading]
+            x, y = car.x + dx * distance, car.y + dy * distance
             gap = min(x, y, size - x, size - y) - inset
             safe = min(
-                (self._clear[player] - distance) // speed,
+                (claim.clear - distance) // speed,
                 (gap - 1) // (speed * (UNIT + 1) + closing),
             )
             if safe <= 0:
                 found.append(player)
-            self._sleep(player, tick + max(safe, 1))
+                safe = 1
+            self._sleep(player, claim, tick + safe)
         return found
 
     def _count(self, bodies: Mapping[int, Any]) -> set[int]:
         """Forgets the cars that have gone, and returns those that are new."""
         present = set(bodies)
         for player in self._claims.keys() - present:
-            del self._claims[player], self._clear[player]
+            del self._claims[player]
             self.grid.discard(player)
         return present - self._claims.keys()
 
     def _claim(self, player: int, car: Mover) -> None:
-        line, end = car.line, car.distance + car.speed
-        claimed, reach = self._claims.get(player, (None, 0))
-        if claimed != line:
+        """Begin or lengthen a car's claim, and rouse those whose clear way it crosses."""
+        line, reach = Line(car.x, car.y, car.heading), car.distance + car.speed + AHEAD
+        claim = self._claims.setdefault(player, _Claim(line, reach=0))
+        if claim.line != line:
             self.grid.discard(player)
-            reach = 0
-        if claimed != line or reach < end:
-            self._roused |= self.grid.within(
-                self.grid.add(player, line.stretch(reach, end + AHEAD))
-            )
-            self._claims[player] = line, end + AHEAD
+            claim.line, claim.reach = line, 0
+        cells = self.grid.add(player, line.stretch(claim.reach, reach))
+        claim.reach, claim.clear = reach, -1
+        for other in self.grid.within(cells):
+            theirs = self._claims[other]
+            if theirs is not claim and _touches(theirs, claim):
+                self._roused.add(other)
 
     def _look(self, player: int, start: int, step: Step[Any]) -> int:
-        line, clear = self._claims[player]
+        claim = self._claims[player]
+        line, clear = claim.line, claim.reach
         extent = line.stretch(start, clear)
-        others = [self._claims[other] for other in self.grid.near(extent) if other != player]
-        for wall, length in (*others, *((w.line, w.length) for w in step.scenery.near(extent))):
+        obstacles = [(wall.line, wall.length) for wall in step.scenery.near(extent)]
+        for other in self.grid.near(extent):
+            if other != player:
+                obstacles.append((self._claims[other].line, self._claims[other].reach))
+        for wall, length in obstacles:
             if (touch := first_touch(line, start, clear + 1, wall, length)) is not None:
                 clear = min(clear, int(touch) - 1)
         return clear
 
-    def _sleep(self, player: int, until: int) -> None:
-        if (before := self._calendar.get(self._due.get(player, -1))) is not None:
-            before.discard(player)
-        self._due[player] = until
-        self._calendar.setdefault(until, set()).add(player)
+    def _sleep(self, player: int, claim: _Claim, until: int) -> None:
+        calendar = self._calendar
+        if claim.due in calendar:
+            calendar[claim.due].discard(player)
+        claim.due = until
+        if until in calendar:
+            calendar[until].add(player)
+        else:
+            calendar[until] = {player}
+
+
+def _touches(claim: _Claim, other: _Claim) -> bool:
+    """Whether the other touches the part of a claim that is taken to be clear."""
+    return first_touch(claim.line, 0, claim.clear + 1, other.line, other.reach) is not None

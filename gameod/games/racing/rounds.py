@@ -9,7 +9,7 @@ from gameod.games.racing.crashes import Crash, crashes
 from gameod.games.racing.lookout import Lookout
 from gameod.games.racing.maps import outlines
 from gameod.games.racing.starts import starting_cars
-from gameod.games.racing.state import CELL, METRE, OBSTACLE, Car, Phase, Race, Wall, wall_key
+from gameod.games.racing.state import METRE, OBSTACLE, Car, Phase, Race, Wall, wall_key
 from gameod.games.racing.traffic import Traffic
 from gameod.games.racing.zone import count_the_zone
 from gameod.space.geometry import HEADINGS, Exact
@@ -108,7 +108,7 @@ def _start_round(race: Race, step: Step[Car], field: dict[int, Player]) -> None:
     ticks = rules.round_seconds * TICK_RATE
     hold = min(rules.countdown_seconds * TICK_RATE, ticks // 3)
     race.phase, race.round, race.racers = Phase.RACING, race.round + 1, field
-    race.lookout, race.traffic = Lookout(CELL), Traffic()
+    race.lookout, race.traffic = Lookout(), Traffic()
     race.ended = race.due = race.winner = race.holder = None
     race.held = {}
     race.size = METRE * (rules.arena_size or max(160, 10 * math.isqrt(100 * len(field))))

@@ -14,6 +14,7 @@ from gameod.game import Between, Extent, Player
 from gameod.games.racing.lookout import Lookout
 from gameod.games.racing.maps import SIDE, Map
 from gameod.games.racing.traffic import Traffic
+from gameod.games.racing.whereabouts import Whereabouts
 from gameod.space import Dice
 from gameod.space.geometry import HEADINGS, UNIT, Exact, Line
 
@@ -30,6 +31,9 @@ TURN_LOSS = 1
 MAX_TURN = 179
 MAX_IDLE = 6
 """One push of the throttle counts for the ticks since the last, up to this many."""
+
+MAX_CARS = 4000
+"""As many as a room can have seats."""
 
 OBSTACLE = 0
 """The owner of the walls that are the edges of obstacles. No player has this number."""
@@ -49,7 +53,7 @@ def _between(low: int, high: int, *, or_zero: bool = False) -> Any:
 class Rules:
     """What a host may set."""
 
-    arena_size: int = field(default=0, validator=_between(20, 5000, or_zero=True))
+    arena_size: int = field(default=0, validator=_between(20, 10_000, or_zero=True))
     """Metres; 0 lets the arena grow with the field."""
     round_seconds: int = field(default=90, validator=_between(1, 3600))
     countdown_seconds: Annotated[int, Between(0, 60)] = 3
@@ -59,8 +63,8 @@ class Rules:
     win_points: Annotated[int, Between(0, 1000)] = 5
     cut_points: Annotated[int, Between(0, 1000)] = 2
     match_points: Annotated[int, Between(1, 1_000_000)] = 30
-    min_players: int = field(default=2, validator=_between(1, 1000))
-    min_people: int = field(default=0, validator=_between(0, 1000))
+    min_players: int = field(default=2, validator=_between(1, MAX_CARS))
+    min_people: int = field(default=0, validator=_between(0, MAX_CARS))
     """Ready players, other than the servers' own bots, that a round needs."""
     map: Map = Factory(Map)
     mode: Literal["survival", "zone"] = "survival"
@@ -207,8 +211,9 @@ class Race:
     """The side that held the zone at the last count."""
     held: dict[int, int] = Factory(dict)
     """The ticks for which each side has held the zone in this round, the latest holder last."""
-    lookout: Lookout = field(init=False, factory=lambda: Lookout(CELL), eq=False, repr=False)
+    lookout: Lookout = field(init=False, factory=Lookout, eq=False, repr=False)
     traffic: Traffic = field(init=False, factory=Traffic, eq=False, repr=False)
+    whereabouts: Whereabouts = field(init=False, factory=Whereabouts, eq=False, repr=False)
 
     @property
     def zone_radius(self) -> int:

@@ -21,6 +21,7 @@ from gameod.classes import Between
 from gameod.game import Player
 from gameod.net.message import Message
 from gameod.protocol.codec.fields import MAX_DEPTH, MAX_INPUT_FLOAT, MIN_INPUT_FLOAT
+from gameod.protocol.codec.rosters import RosterEncoder
 from gameod.space.dice import Dice
 from gameod.space.fixed import Fixed, parts
 from gameod.space.vector import as_fixed
@@ -198,6 +199,9 @@ class _Compiler:
             return self._deque(self._sequence(list, self.form(arguments[0], where)))
         if kind in (set, frozenset):
             return self._set(kind, self._key(arguments[0], where))
+        if kind is dict and arguments == (int, Player):
+            roster = self._dict(Form(int), self.form(Player, where))
+            return roster._replace(pack=self._call(RosterEncoder(self.function(roster.pack))))
         if kind is dict and len(arguments) == 2:
             return self._dict(self._key(arguments[0], where), self.form(arguments[1], where))
         if kind is Counter:

@@ -13,6 +13,7 @@ from gameod.net.message import decoder, encode
 from gameod.protocol.codec.game_codec import Codec, GameCodecs
 from gameod.protocol.events import Member
 from gameod.protocol.mirror_mirror import Checksum, ClusterView
+from gameod.server.simulation.admin_state import AdminState
 from gameod.server.simulation.seat import Seat
 from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.space.scenery import Scenery
@@ -27,7 +28,7 @@ _CRC_BYTES = 4
 _UNKNOWN = bytes(_CRC_BYTES)
 """Stands for a checksum that is not ready, and differs from none."""
 _split_fields = decoder(list[msgspec.Raw])
-_SEAT, _PLAYER = Codec(Seat), Codec(Player)
+_SEATS, _ADMIN_STATE = Codec(dict[int, Seat]), Codec(AdminState)
 
 
 class _SceneryChecksum:
@@ -79,6 +80,7 @@ class Checksums:
         self._names += ["seats", "players", "the admin state", "bodies", "scenery"]
         self._names += ["profiles"]
         self._scenery = _SceneryChecksum(codecs.item)
+        self._players = Codec(dict[int, Player])
         self._own: dict[int, bytes] = {}
         self._received: dict[Member, deque[Checksum]] = {}
         """Reports that this mirror has not yet caught up with."""
@@ -180,13 +182,16 @@ class Checksums:
         """One for each of `_names`. Pruned bodies are inexact, so only who has one counts."""
         codecs = self._codecs
         fields = _split_fields(codecs.world.encode(timeline.world))
-        seats = {player: _SEAT.encode(seat) for player, seat in timeline.seats.items()}
-        players = {player: _PLAYER.encode(who) for player, who in timeline.players.items()}
         bodies: object = sorted(timeline.bodies)
         if self._exact_bodies:
             bodies = {p: codecs.body.encode(body) for p, body in sorted(timeline.bodies.items())}
-        others = seats, players, timeline.admin_state, bodies
-        parts = [*map(_crc, [*fields, *map(encode, others)]), self._scenery.checksum]
+        others = (
+            _SEATS.encode(timeline.seats),
+            self._players.encode(timeline.players),
+            _ADMIN_STATE.encode(timeline.admin_state),
+            encode(bodies),
+        )
+        parts = [*map(_crc, [*fields, *others]), self._scenery.checksum]
         if codecs.game.profile_type:
             parts.append(_crc(encode(timeline.profiles.checksum())))
         return b"".join(parts)

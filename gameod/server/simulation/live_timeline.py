@@ -1,5 +1,6 @@
 """The live timeline: each body's newest events, which wait for no other mirror."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -32,8 +33,8 @@ class LiveTimeline:
         self._stops: dict[int, int] = {}
         """The tick of an unsettled release or cut, after which a body stands still."""
         self._fresh: dict[int, list[Move]] = {}
-        self._unsettled: set[int] = set()
-        """Whose tracks have more than one state."""
+        self._unsettled: dict[int, list[int]] = defaultdict(list)
+        """By tick, whose tracks have an event in it."""
         self.replace(timeline.bodies)
 
     def take_fresh(self) -> dict[int, list[Move]]:
@@ -46,10 +47,15 @@ class LiveTimeline:
         for event in events:
             if isinstance(event, Move):
                 self._extend(event)
-            elif isinstance(event, Release | Halt):
-                for player, seat in self._timeline.seats.items():
-                    if seat.home == member and (isinstance(event, Halt) or event.player == player):
-                        self._stops.setdefault(player, event.tick)
+            elif isinstance(event, Release):
+                self._stop(member, [event.player], event.tick)
+            elif isinstance(event, Halt):
+                self._stop(member, self._timeline.seats, event.tick)
+
+    def _stop(self, home: Member, players: Iterable[int], tick: int) -> None:
+        for player in players:
+            if self._timeline.seating.is_home(home, player):
+                self._stops.setdefault(player, tick)
 
     def replace(self, players: Iterable[int]) -> None:
         """Start these players' tracks afresh from the settled state."""
@@ -58,7 +64,6 @@ class LiveTimeline:
         for player in players:
             self._stops.pop(player, None)
             self._fresh.pop(player, None)
-            self._unsettled.discard(player)
             if player not in timeline.bodies:
                 tracks.pop(player, None)
                 self.moves.pop(player, None)
@@ -73,30 +78,38 @@ class LiveTimeline:
 
     def forget_settled(self) -> None:
         settled, self.nearby.world = self._timeline.tick, self._timeline.world
-        for player in list(self._unsettled):
-            track, moves = self.nearby.tracks[player], self.moves[player]
-            track._settle(settled, self._game.rewind_ticks)
-            while moves and moves[0].tick < track.states[0][0]:
-                del moves[0]
-            if len(track.states) == 1:
-                self._unsettled.remove(player)
+        tracks, rewind = self.nearby.tracks, self._game.rewind_ticks
+        for tick in [tick for tick in self._unsettled if tick <= settled]:
+            for player in self._unsettled.pop(tick):
+                if track := tracks.get(player):
+                    track._settle(settled, rewind)
+                    moves, first = self.moves[player], track.states[0][0]
+                    while moves and moves[0].tick < first:
+                        del moves[0]
 
     def as_heard(self, tick: int) -> Nearby[Any, Any]:
         """`nearby`, with each track saying how far it is certain."""
-        timeline = self._timeline
-        for player, track in self.nearby.tracks.items():
-            home = timeline.seats[player].home
-            heard = (self._event_logs[home].frontier if home else timeline.tick) + 1
-            track.heard = min(heard, self._stops.get(player, heard))
+        seats, tracks = self._timeline.seats, self.nearby.tracks
+        heard: dict[Member | None, int] = {None: self._timeline.tick + 1}
+        heard.update((home, log.frontier + 1) for home, log in self._event_logs.items())
+        for player, track in tracks.items():
+            track.heard = heard[seats[player].home]
+        for player in self._stops.keys() & tracks.keys():
+            tracks[player].heard = min(tracks[player].heard, self._stops[player])
         self.nearby._move_on(tick)
         return self.nearby
 
     def _extend(self, move: Move) -> None:
-        track, moves = self.nearby.tracks.get(move.player), self.moves.get(move.player, [])
-        if track and track.epoch == move.epoch and not (moves and moves[-1].tick >= move.tick):
-            track._add(move.tick, self._read_body(move.state))
-            if (state := self._public_body(move.state)) is not move.state:
-                move = replace(move, state=state)
-            moves.append(move)
-            self._fresh.setdefault(move.player, []).append(move)
-            self._unsettled.add(move.player)
+        player, tick = move.player, move.tick
+        track = self.nearby.tracks.get(player)
+        if track is None or track.epoch != move.epoch:
+            return
+        moves = self.moves[player]
+        if moves and moves[-1].tick >= tick:
+            return
+        track._add(tick, self._read_body(move.state))
+        if (state := self._public_body(move.state)) is not move.state:
+            move = replace(move, state=state)
+        moves.append(move)
+        self._fresh.setdefault(player, []).append(move)
+        self._unsettled[tick].append(player)
