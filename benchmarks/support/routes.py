@@ -22,13 +22,13 @@ class Leg(NamedTuple):
     """Where it ends."""
 
 
-def roam(size, cars, routes, random):
-    """Random self-avoiding walks, which cross many others' scopes. They last some 25 s."""
+def roam(size, cars, routes, random, metres=ROAMING):
+    """Random self-avoiding walks, which cross many others' scopes. A second takes some 22 m."""
     raster = _Raster(size // CELL)
     walks = [[raster.begin(car)] for car in cars]
-    for turn in range(5 * ROAMING):
+    for turn in range(5 * metres):
         for walk in walks:
-            if walk[-1].total < min(turn / 4, ROAMING):  # in step, or the quick wall in the slow
+            if walk[-1].total < min(turn / 4, metres):  # in step, or the quick wall in the slow
                 raster.extend(walk, random)
         yield
     for car, walk, route in zip(cars, walks, routes, strict=True):
