@@ -374,7 +374,7 @@ class Client(EndpointNode):
             if isinstance(home.game, Simulation) and not self._view:
                 self._view = SimulatedView(home.game, home.codecs, self._step_cost, self._cues)
             if home.simulation and (request := home.simulation.request(self._step_cost)):
-                home.link.send_message(request)
+                home.send(request, now)
             self._actions = self._actions or ActionSender(home.game)
             if home is not self._session:
                 self._predictor.resend()
@@ -432,20 +432,32 @@ class Client(EndpointNode):
             if due and self._skill:
                 self._think(home.game, replica, me, now)
             if due and (commands := predictor.take(replica.update.applied)):
-                home.link.send_message(commands)
+                home.send(commands, now)
             if due:
                 self._send_actions(home)
             if due and self._readiness:
-                home.link.send_message(self._readiness)
+                home.send(self._readiness, now)
                 self._readiness = None
             while self._unsent_chat:
-                home.link.send_message(self._unsent_chat.popleft())
-        if due and not home.farewell and home.link.ready(now):
+                home.send(self._unsent_chat.popleft(), now)
+            self._follow_sleep(home, now)
+        if due and not (home.farewell or home.link.sleep.asleep) and home.link.ready(now):
             home.link.send(now)
+
+    def _follow_sleep(self, home: MirrorSession, now: float) -> None:
+        """A player with nothing to say takes up the home's offer. No news then means no change."""
+        if home.link.sleep.other_idle:
+            home.link.offer_sleep()
+        if not home.link.sleep.drowsy:
+            return
+        self._net_stats.excuse(now)
+        if self._view and home.simulation:
+            self._view.slept_until = self.own_tick
+            home.simulation.sleep_until(self.own_tick)
 
     def _send_actions(self, home: MirrorSession) -> None:
         if self._actions and (actions := self._actions.take(home)):
-            home.link.send_message(actions)
+            home.send(actions, self._endpoint.now)
 
     def _foreseen(self, nearby: Nearby[Any, Any], me: int) -> Nearby[Any, Any]:
         """The match as the player would see it, with the input that the bot gave last."""

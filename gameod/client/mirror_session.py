@@ -15,7 +15,7 @@ from gameod.net.delta import apply_delta
 from gameod.net.endpoint import TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.link.link import Link
-from gameod.net.message import Malformed
+from gameod.net.message import Malformed, Message
 from gameod.net.text import printable
 from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.codec.profiles import profile_codec
@@ -86,6 +86,11 @@ class MirrorSession:
         if opening and now - link.began < TUNNEL_SECONDS + 3 * link.silence_limit:
             return self.farewell is not None
         return self.farewell is not None or link.silent(now)
+
+    def send(self, message: Message, now: float) -> None:
+        """It wakes a room that is asleep."""
+        self.link.wake(now)
+        self.link.send_message(message)
 
     def payload(self, data: bytes, now: float) -> None:
         update: Update = read_update(data)

@@ -24,6 +24,11 @@ class NetStats:
         self._recent += (mean - self._recent) * -math.expm1(-gap)
         self._age = self._age + gap if age is None else max(min(age, self._age + gap), 0)
 
+    def excuse(self, now: float) -> None:
+        """The room has had no news until now, so the scene has grown no older."""
+        if self._heard_at is not None:
+            self._heard_at = now
+
     def waiting(self, now: float) -> float:
         return 0 if self._heard_at is None else now - self._heard_at
 

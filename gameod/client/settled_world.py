@@ -20,6 +20,7 @@ from gameod.protocol.inputs.input_replay import (
 )
 from gameod.protocol.inputs.local_world import Settled, TickInput, tick_inputs
 from gameod.protocol.mirror_player import Basis, Changes, Stepped, WantWorlds
+from gameod.protocol.secrets import has_secrets
 
 DIGEST_TICKS = TICK_RATE // 2
 """Between two checks of the digest, each of which encodes the world."""
@@ -38,6 +39,7 @@ class SettledWorld:
 
     def __init__(self, game: AnySimulation, codecs: GameCodecs) -> None:
         self._game, self._codecs = game, codecs.public
+        self._has_secrets = has_secrets(game)
         self.revision = object()
         """Replaced whenever the world is not just the last one, stepped with the inputs."""
         self.recent_inputs: dict[int, TickInput] = {}
@@ -74,6 +76,11 @@ class SettledWorld:
         self.replica = replica
         self.settled = Settled(replica.nearby, tick, inputs, wake_at=0, held=replica.held)
         self.revision = object()
+
+    def sleep_until(self, tick: int) -> None:
+        """In a game that has secrets, a link that sleeps brings no word of the passing ticks."""
+        if self._has_secrets and self.settled.tick < tick - 2 * RECENT_TICKS:
+            self.follow_changes(self.replica, tick - RECENT_TICKS)
 
     def advance(self, stepped: Stepped) -> tuple[Changes, list[Outcome]]:
         """Returns the changes with a whole world or none, and the cues that they leave out."""

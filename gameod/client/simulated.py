@@ -35,6 +35,8 @@ class SimulatedView:
         self.time = 0.0
         self._lag = 0.0
         """Ticks by which the picture is behind the client's clock."""
+        self.slept_until = 0
+        """The room's last tick asleep. Those up to it cost no steps, however late they settle."""
 
     def picture(
         self,
@@ -66,7 +68,7 @@ class SimulatedView:
         self._clock = max(clock, self._clock)
         cost = self._cost.seconds
         depth = min(ROLLBACK_FRAMES * FRAME_SECONDS / cost, MAX_DEPTH) if cost else MAX_DEPTH
-        needed = clock - settled - depth
+        needed = clock - max(settled, self.slept_until) - depth
         spare = self._lag - needed
         if spare < 0:
             self._lag = max(self._lag + min(-spare, elapsed / 2), needed - DEPTH_SLACK)

@@ -189,7 +189,8 @@ class Membership:
             link, key = peer.link, (match.view.number, peer.member)
             age = time - match.event_logs[peer.member].frontier / TICK_RATE
             resending = link.timing.least_rtt * (1 + TRIPS_AT_FULL_LOSS * link.congestion.loss)
-            if age > BEHIND_SECONDS + resending and peer.member not in match.view_change.frozen:
+            is_excused = link.sleep.drowsy or peer.member in match.view_change.frozen
+            if age > BEHIND_SECONDS + resending and not is_excused:
                 behind[key] = self._behind_since.get(key, now)
             lagged = now - behind.get(key, now)
             held_up = match.view_change.waited_for(peer.member, now) - BEHIND_SECONDS

@@ -1,6 +1,6 @@
 """The bots whose home this mirror is: whose turn it is to think, and what comes of it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from random import Random
 from typing import Any
 
@@ -40,11 +40,19 @@ class BotQueue:
         kept = set(players)
         self._waiting = {player: None for player in self._waiting if player in kept}
 
+    def may_think(self, nearby: Nearby[Any, Any]) -> bool:
+        """Whether any bot can, as the match stands."""
+        able = self._able(nearby)
+        return any(player in able for players in self._by_phase.values() for player in players)
+
+    def _able(self, nearby: Nearby[Any, Any]) -> Container[int]:
+        return nearby.tracks if self._needs_body else nearby.players
+
     def think(
         self, nearby: Nearby[Any, Any], unsettled_actions: Callable[[int], int], now: float
     ) -> Iterator[tuple[Bot[Any], Any]]:
         """Each bot that thinks in this tick, with its command or None."""
-        able = nearby.tracks if self._needs_body else nearby.players
+        able = self._able(nearby)
         due = self._by_phase.get(nearby.tick % self._game.think_ticks, ())
         self._waiting.update((player, None) for player in due if player in able)
         while self._waiting and self._time.allows(now):

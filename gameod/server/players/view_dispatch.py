@@ -3,9 +3,12 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.events import Move
 from gameod.server.cluster.match import MatchState
+from gameod.server.players.changes import no_changes
 from gameod.server.players.dispatch import Dispatcher
 from gameod.server.players.player_session import PlayerSession
 from gameod.server.players.view_tracker import ViewTracker
@@ -26,6 +29,9 @@ class ViewDispatcher:
 
     It is not given the audience's view meanwhile, since a game may show a delayed broadcast
     more than it shows any player.
+
+    Only a player's own news wakes their link, and one that is asleep gets no heartbeats. So
+    neither tells them that a secret action has woken the room.
     """
 
     def __init__(
@@ -33,6 +39,9 @@ class ViewDispatcher:
     ) -> None:
         self._settings, self._codecs, self._state, self._views = settings, codecs, state, views
         self._channels: dict[PlayerSession, _Channel] = {}
+        self._informed: set[PlayerSession] = set()
+        """Those who have been sent more than a heartbeat in this update."""
+        self._held = state.timeline.admin_state.held
 
     def add(self, settled: SettledTick) -> None:
         for channel in self._channels.values():
@@ -43,10 +52,19 @@ class ViewDispatcher:
 
     def send_settled(self, keys: list[int], sessions: Collection[PlayerSession], tick: int) -> None:
         """`keys` are those of the scenery that has changed."""
+        timeline = self._state.timeline
+        heartbeat = replace(no_changes(timeline.tick), held=self._held)
+        self._held = timeline.admin_state.held
         for session in sessions:
-            if channel := self._follow_seat(session):
-                changes = channel.tracker.difference(keys)
-                channel.dispatcher.send_settled(changes, [session], tick)
+            if not (channel := self._follow_seat(session)):
+                continue
+            tracker = channel.tracker
+            changes = tracker.difference(keys)
+            if changes not in (None, heartbeat) or tracker.viewer in tracker.private_news:
+                self._informed.add(session)
+            elif session.link.sleep.asleep:
+                continue
+            channel.dispatcher.send_settled(changes, [session], tick)
 
     def send_live(
         self,
@@ -57,8 +75,13 @@ class ViewDispatcher:
         now: float,
     ) -> None:
         for session in sessions:
-            if session.updates and (channel := self._channels.get(session)):
+            if not (session.updates and (channel := self._channels.get(session))):
+                continue
+            if session in self._informed or channel.tracker.shown(fresh):
+                session.link.wake(now)
+            if not session.link.sleep.asleep:
                 channel.dispatcher.send_live(fresh, [session], tick, age, now)
+        self._informed.clear()
 
     def _follow_seat(self, session: PlayerSession) -> _Channel | None:
         """A session whose seat has changed begins again with the whole state."""
