@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from gameod.content.delivery.pack_server import PackServer
 from gameod.game import TICK_RATE
+from gameod.net.address import DEFAULT_ROOM
 from gameod.net.endpoint import TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.protocol.codec.game_codec import GameCodecs
@@ -27,6 +28,7 @@ from gameod.server.results import Results, RoomResults
 from gameod.server.room_content import RoomContent
 from gameod.server.room_context import RoomContext
 from gameod.server.room_players import RoomPlayers
+from gameod.server.room_sleep import RoomSleep
 from gameod.server.saves.match_saves import SLICE_SECONDS, MatchSaves
 from gameod.server.saves.room_saves import RoomSaves
 from gameod.server.settings import ServerSettings
@@ -66,6 +68,8 @@ class Room:
         self.failover = Failover(context, settings, codecs, bans, random, self.saves.opening)
         self.players = RoomPlayers(context, settings, codecs, self.failover, content, bans, random)
         self.masters = MasterSessions(context.endpoint, settings, content)
+        self.sleep = RoomSleep(context, settings.game, self.failover, self.players)
+        context.wake = self.wake
         self.chat: deque[Said] = deque(maxlen=KEPT_CHAT)
         self.age = 0.0
         """The mean age of the frontiers in seconds, over about the last second of updates."""
@@ -105,7 +109,15 @@ class Room:
         """Whether players and master relays would do better at another mirror."""
         return self.context.draining or self.failover.membership.stranded
 
+    def wake(self, now: float) -> None:
+        """The ticks that it slept through are over, so that nothing can be put into them."""
+        if self.sleep.asleep:
+            self._publish_nothing_before(self.failover.keep_time(now))
+            self.due = now
+        self.sleep.wake(now)
+
     def admit_master(self, connection: TlsConnection, hello: MasterHello, now: float) -> None:
+        self.wake(now)
         if self._unfit:
             reason = "this mirror is stopping or has no majority"
             farewell = Farewell(reason, final=False, mirrors=self.failover.alternatives())
@@ -117,6 +129,7 @@ class Room:
         """Returns the tick at which it takes effect. Raises ValueError."""
         if not (self._hosted and self.failover.match and self.failover.membership.working):
             raise ValueError("this mirror has no majority, so it can change nothing")
+        self.wake(self.context.endpoint.now)
         if event.verb is Verb.RESTART:
             event = replace(event, seed=self._random.getrandbits(SEED_BITS))
         self._hosted.home.own_events.append(event)
@@ -124,6 +137,7 @@ class Room:
 
     def drain(self, now: float) -> None:
         if not self.context.draining:
+            self.wake(now)
             self.context.draining = True
             self._drain_began = now
 
@@ -167,8 +181,11 @@ class Room:
             self._content.tick(timeline.admin_state.arena, now, tick / TICK_RATE)
         if self.context.draining and not self.drained:
             self._drain(now - self._drain_began)
+        must_watch = self.context.name == DEFAULT_ROOM or self.context.draining
+        is_awaited = self.masters or self._content.busy
+        self.sleep.review(None if must_watch or is_awaited else self._hosted, now)
         failover.peers.flush(now)
-        self.due = now if match and self.load.lag else now + self._sleep(tick, now)
+        self.due = now if match and self.load.lag else self._next_turn(tick, now)
         if self.saves.match and self.saves.match.busy:
             self.due = min(self.due, now + SLICE_SECONDS)
 
@@ -192,14 +209,16 @@ class Room:
         self.failover.peers.flush(now)
         self.due = now + SLICE_SECONDS
 
-    def _sleep(self, tick: int, now: float) -> float:
+    def _next_turn(self, tick: int, now: float) -> float:
         """With nobody waiting for its events, a room does the ticks between updates in one go."""
+        if self.sleep.asleep:
+            return self.sleep.next_turn(now)
         failover, wake = self.failover, tick + 1
         awaited = failover.peers.linked or self._content.busy or tick < failover.hurry_until
         if failover.match and not awaited:
             wake = max(self._update_due, wake)
         wait = wake / TICK_RATE - max(failover.clock.time(now), tick / TICK_RATE)
-        return min(wait / failover.clock.speed, MAX_SEND_GAP)
+        return now + min(wait / failover.clock.speed, MAX_SEND_GAP)
 
     def _follow_state(self) -> None:
         """Begin afresh whenever this mirror gains or loses its copy of the match."""
@@ -230,6 +249,8 @@ class Room:
     def _catch_up(self, match: Match, tick: int, now: float) -> None:
         """Publish and settle up to `tick`, or until the room's turn is over."""
         before = self._progress(match)
+        if self.sleep.asleep:
+            self._publish_nothing_before(tick)
         self._settle(match)
         while match.frontier < tick and not self.load.out_of_time():
             self._publish(match, now)
@@ -246,12 +267,18 @@ class Room:
     def _progress(self, match: Match) -> int:
         return self.timeline.tick if self.timeline else match.frontier
 
+    def _publish_nothing_before(self, tick: int) -> None:
+        if (match := self.failover.match) and match.frontier < tick - 1:
+            match.publish(tick - 1, [])
+
     def _publish(self, match: Match, now: float) -> None:
         tick, events = match.frontier + 1, []
         if self._hosted:
             sessions = self.players.sessions
             events = self._hosted.home.events(tick, sessions, self.context.draining, now)
         match.publish(tick, events)
+        if events:
+            self.sleep.wake(now)
         worth_it = self.failover.peers.linked or not self.load.batch
         if worth_it and any(isinstance(event, Join | Release) for event in events):
             self.failover.hurry()
@@ -261,7 +288,7 @@ class Room:
             if self._hosted:
                 self._hosted.add(settled)
             if self.saves.match:
-                self.saves.match.settled()
+                self.saves.match.settled(self.sleep.asleep)
             self.chat += settled.said
             for result in settled.results:
                 self._results.add(result)
@@ -290,6 +317,7 @@ class Room:
             self.players.review(self._mirror_list, now)
             hosted.send_settled(sessions, self.masters, tick)
         age = match.mean_age(tick / TICK_RATE, own=True)
+        age = min(age, self.age + self.sleep.awake_for(now))
         self.age += (age - self.age) / UPDATES_A_SECOND
         hosted.send_live(sessions, tick, round(1000 * age), now)
 

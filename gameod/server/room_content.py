@@ -33,7 +33,13 @@ class RoomContent:
         if self._pack_server:
             write = functools.partial(self._context.endpoint.write_content, connection)
             channel = Channel(write, link.timing.rtt, link.congestion, eager)
-            connection.on_content = self._pack_server.open(link, channel, now)
+            received = self._pack_server.open(link, channel, now)
+
+            def on_content(data: bytes, now: float) -> None:
+                self._context.wake(now)
+                received(data, now)
+
+            connection.on_content = on_content
 
     def close(self, link: Link) -> None:
         self._links.discard(link)

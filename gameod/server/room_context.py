@@ -54,6 +54,8 @@ class RoomContext:
     draining: bool = False
     """Whether it is handing its players over, since the mirror is stopping."""
     fault: BaseException | None = None
+    wake: Callable[[float], None] = lambda _: None
+    """Call it with the time before giving the room anything to do, in case it is asleep."""
 
     def log(self, text: str, warning: bool = False, /, **fields: str) -> None:
         """Mirrors leave an unwanted room at slightly different times, which is no news."""

@@ -113,6 +113,7 @@ class Rooms:
         self.results = Results(settings.results, settings.keep_result)
         self.overload = Overload(settings.work_clock, endpoint.now)
         self._reviewed_at = endpoint.now
+        self._mirrors_in_reach, self._known_bans = 0, bans.shared
         self._reopen(endpoint.now)
         self.main = self._open_rooms[DEFAULT_ROOM, b""].room
 
@@ -131,6 +132,7 @@ class Rooms:
             if problem := other_rules(entry.room, rules):
                 return Expelled(problem)  # as every other mirror would
             entry.used_at, entry.room.context.wanted = now, True
+            entry.room.wake(now)
             return entry.room
         if (name, b"") in self._open_rooms:
             return Farewell("that room is open to all: give no password, or take another name")
@@ -207,6 +209,7 @@ class Rooms:
     def tick(self, now: float) -> float:
         several = len(self._open_rooms) > 1
         deadline = self.overload.work_clock() + TURN_SECONDS
+        self._tell_sleeping_rooms(now)
         due_rooms = [room for room in self if room.due <= now or not several]
         for room in sorted(due_rooms, key=lambda room: room.load.cost):
             room.load.begin_turn(deadline)
@@ -215,12 +218,27 @@ class Rooms:
         if self._store:
             self._check_resumed_rules()
         self._shed(now)
-        if now - self._reviewed_at > REVIEW_SECONDS or any(room.context.fault for room in self):
+        has_fault = any(room.context.fault for room in due_rooms)
+        if has_fault or now - self._reviewed_at > REVIEW_SECONDS:
             self._reviewed_at = now
             self._review(now)
-        due = min((room.due for room in self), default=now + REVIEW_SECONDS)
+        # Those that sleep have their turns with the main room's, and so in batches.
+        dues = [room.due for room in self if not room.sleep.asleep]
+        due = min(dues, default=now + REVIEW_SECONDS)
         wakes = WAKES / max(self.overload.batch, 1)
         return math.ceil(due * wakes) / wakes if several else due
+
+    def _tell_sleeping_rooms(self, now: float) -> None:
+        """Of what only the main room hears at once: a mirror's silence, and a new ban."""
+        in_reach = len(self.main.failover.membership.alive)
+        if in_reach < self._mirrors_in_reach:
+            for room in self:
+                room.wake(now)
+        if self._bans.shared is not self._known_bans:
+            for room in self:
+                if room.sleep.asleep and room.players.sessions:
+                    room.due = now
+        self._mirrors_in_reach, self._known_bans = in_reach, self._bans.shared
 
     def _check_resumed_rules(self) -> None:
         """A saved room has the rules of whoever first opened it, and not of today's opener."""
@@ -236,7 +254,7 @@ class Rooms:
     def _shed(self, now: float) -> None:
         changed = self.overload.review([room.load for room in self], now)
         self._endpoint.flush_seconds = BATCHED_FLUSH_SECONDS if self.overload.batch else 0
-        for room in self:
+        for room in self if changed else ():
             if room.load in changed:
                 warning = bool(room.load.shedding)
                 self._endpoint.log(_load_report(room), warning, room=room.context.name)

@@ -50,6 +50,7 @@ def _wait(bout: Bout, step: Step[Fighter]) -> None:
     ready = [player for player in players if player.ready]
     if step.held or not ready or sum(not player.skill for player in ready) < rules.min_people:
         bout.due = None
+        step.sleep()
         return
     earliest = bout.since and bout.since + rules.pause_seconds * TICK_RATE
     patience = 0 if len(ready) == len(players) else rules.lobby_seconds * TICK_RATE

@@ -83,6 +83,7 @@ def _wait_in_lobby(race: Race, step: Step[Car]) -> None:
         or not (everyone or any(not player.skill for player in field.values()))
     ):
         race.due = None
+        step.sleep()
         return
     latest = step.tick + (GATHER_TICKS if everyone else race.rules.lobby_seconds * TICK_RATE)
     if race.champion is not None and race.ended is not None:  # time to read the results

@@ -13,7 +13,7 @@ from gameod.protocol.events import Event, Member, Range
 from gameod.protocol.mirror_mirror import ClusterView, Decision, Snapshot, Sync, Vote
 from gameod.protocol.store import Lease
 from gameod.rules import change_rules
-from gameod.server.cluster.checksums import Checksums
+from gameod.server.cluster.checksums import CHECKSUM_TICKS, Checksums
 from gameod.server.cluster.match_log import MatchLog
 from gameod.server.cluster.recent_news import RecentNews
 from gameod.server.cluster.view_change import ViewChange
@@ -231,6 +231,8 @@ class Match:
         timeline, match_log = state.timeline, state.match_log
         lines = {}
         while timeline.tick < limit:
+            next_checksum = timeline.tick - timeline.tick % CHECKSUM_TICKS + CHECKSUM_TICKS
+            timeline.skip_to(min(limit, next_checksum), self.event_logs)
             settled = timeline.step(self.event_logs)
             self.checksums.settled(timeline, self.view)
             if settled.placed:

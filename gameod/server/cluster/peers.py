@@ -301,6 +301,7 @@ class Peers:
         return old.link.dialler != dialled and old.link.dialler == (self.me < old.member)
 
     def _add(self, connection: TlsConnection, hello: MirrorHello, now: float) -> None:
+        self._context.wake(now)
         contact = hello.contact
         if old := self.linked.get(contact.name):
             self.drop(old, "replaced")

@@ -39,6 +39,11 @@ class EventLog:
         """The replacements whose bodies rest in this tick."""
         return self._spans.get(tick, [])
 
+    def next_busy(self, after: int) -> int:
+        """The first later tick that has an event or a span, or else the frontier."""
+        ticks = (tick for tick in (*self._events, *self._spans) if tick > after)
+        return min(ticks, default=self.frontier)
+
     def between(self, lo: int, hi: int) -> Range:
         if lo < min(self._forgotten, hi):  # a range with a hole in it would change outcomes
             raise LookupError(f"the events up to tick {self._forgotten} have been forgotten")

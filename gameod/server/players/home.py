@@ -106,6 +106,17 @@ class Home:
         self._action_codec = OnceCodec(settings.game, "action")
         self._effects = EffectApplier(settings.game, codecs.body)
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it will make no event until it is given something, or the settled match moves."""
+        return not (
+            self.own_events
+            or self.schedule.due
+            or self._absent_since
+            or any(queue.busy for queue in self._actions.values())
+            or any(bots.may_think(self._nearby) for bots in (self._own_bots, self._adopted_bots))
+        )
+
     def disconnected(self, token: bytes, for_good: bool) -> None:
         self.seats_changed = True
         if for_good:

@@ -27,6 +27,8 @@ PROVING_TICKS = 2
 """A save is written once so many more have been settled, so that it is no state that fails."""
 SLICE_SECONDS = 0.008
 """Between two slices of a capture, so that a tick has two or three."""
+UNCHANGED_SAVE_TICKS = 4 * CHECKSUM_TICKS
+"""Between saves of a sleeping game. Only its tick moves on, which shows that the room lives."""
 MAX_UNAGREED = 8
 """Saves that wait for the other mirrors' checksums."""
 MAX_RELEASES = 32
@@ -93,10 +95,11 @@ class MatchSaves:
     def last_saved(self) -> bool:
         return self._writer.has_written(self._store.replicas.me)
 
-    def settled(self) -> None:
+    def settled(self, asleep: bool) -> None:
         """Call it after each tick. A save is of one at which the mirrors compare their states."""
         tick = self._timeline.tick
-        if tick % CHECKSUM_TICKS == 0:
+        is_unchanged = asleep and tick - self._timeline.stepped_at > CHECKSUM_TICKS
+        if tick % (UNCHANGED_SAVE_TICKS if is_unchanged else CHECKSUM_TICKS) == 0:
             self._finish_capture()
             self._begin_capture()
             self._slice_at = self._store.now + 1 / TICK_RATE  # this tick has done its share

@@ -6,6 +6,7 @@ from typing import Any
 from attrs import evolve
 
 from gameod.game import TICK_RATE, AnyGame, Player, Simulation, Step
+from gameod.game.step import NEVER
 from gameod.protocol.events import (
     Event,
     Halt,
@@ -162,12 +163,22 @@ class Seating:
                 step.resting.add(player)
         self._stop_awaiting(settled)
 
+    def next_due(self) -> int:
+        """The next tick at which `review` would give up a seat, or stop awaiting someone."""
+        seats = ((player, self.seats.get(player)) for player in self._waiting)
+        homeless = [self._kept_until(p) + 1 for p, seat in seats if seat and seat.home is None]
+        awaited = [self._admin_state.absent[p].since + self._away_ticks for p in self.away]
+        return min((*homeless, *awaited), default=NEVER)
+
     def _is_kicked(self, player: int) -> bool:
         return self._admin_state.kick_of(self.seats[player].token, self.tick) is not None
 
     def _given_up(self, player: int) -> bool:
+        return self._is_kicked(player) or self.tick > self._kept_until(player)
+
+    def _kept_until(self, player: int) -> int:
         patience = self._away_ticks if self.players[player].away else HOMELESS_TICKS
-        return self._is_kicked(player) or self.tick - self.seats[player].homed > patience
+        return self.seats[player].homed + patience
 
     def _join(self, member: Member, join: Join, step: Step[Any], settled: SettledTick) -> None:
         """One that has no effect yet is sent again by its mirror."""

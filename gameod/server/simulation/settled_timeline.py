@@ -60,7 +60,7 @@ _STATE = Codec(TimelineState)
 
 
 class SettledTimeline:
-    """Never rolled back. It changes only in `step`, and by nothing but the events."""
+    """Never rolled back. Nothing but the events decides how it changes."""
 
     def __init__(
         self,
@@ -173,6 +173,23 @@ class SettledTimeline:
         self.seating.await_new_clients()
         self.admin_state.rules = None
         self.wake_at = 0
+
+    def next_due(self) -> int:
+        """The next tick in which something may happen without an event."""
+        if self.wake_at <= self.tick + 1:
+            return self.tick + 1
+        return min(self.wake_at, self.seating.next_due())
+
+    def skip_to(self, tick: int, event_logs: Mapping[Member, EventLog]) -> None:
+        """Pass the ticks before this one, for as long as `step` would only move the bodies on."""
+        tick = min(tick, self.next_due())
+        if tick <= self.tick + 1:
+            return
+        tick = min(tick, *(log.next_busy(self.tick) for log in event_logs.values()))
+        resting = {player for player, seat in self.seats.items() if seat.resting}
+        while self.tick < tick - 1:  # one by one, as rounding may differ in a longer advance
+            self.bodies.move_on(resting)
+            self.tick += 1
 
     def step(self, event_logs: Mapping[Member, EventLog]) -> SettledTick:
         """Settle the next tick, which every log must have reached. They are in name order."""
