@@ -249,16 +249,11 @@ class Endpoint:
             return due
         self._swept = now
         for route in list(self._routes.values()):
-            if not (link := route.link).at_rest(now):
-                if link.oversize:
-                    self._refuse_oversize(route, now)
-                    continue
-                if link.backlog > MAX_BACKLOG:
-                    farewell = Farewell("the link cannot keep up", final=False)
-                    self._fail(route.connection, farewell, now)
-                    continue
-                link.flush(now)
-            if link.dialler:
+            link = route.link
+            is_due = now >= link.flush_at
+            if is_due and not self._flush(route, now):
+                continue
+            if link.dialler and (is_due or not link.sleep.asleep):
                 self._choose_path(route, now)
         return due
 
@@ -406,6 +401,17 @@ class Endpoint:
         elif (tunnel := self._connections.get(path)) and not tunnel.full:
             self._actions.append(Write(path, frame(datagram)))
 
+    def _flush(self, route: _Route, now: float) -> bool:
+        """Returns False if the link had to be ended instead."""
+        if route.link.oversize:
+            self._refuse_oversize(route, now)
+            return False
+        if route.link.backlog > MAX_BACKLOG:
+            self._fail(route.connection, Farewell("the link cannot keep up", final=False), now)
+            return False
+        route.link.flush(now)
+        return True
+
     def _refuse_oversize(self, route: _Route, now: float) -> None:
         reason = (
             f"{self._largest_message} has {route.link.oversize:,} bytes, "
@@ -440,7 +446,7 @@ class Endpoint:
         assert link.place
         has_udp = route.connection.security.has_udp
         if tunnel is None:
-            quiet = now - link.acked_at > TUNNEL_AFTER * link.silence_limit
+            quiet = link.is_quiet(now, TUNNEL_AFTER)
             if (quiet or not has_udp) and now - route.tried_at > TUNNEL_RETRY_SECONDS:
                 route.tried_at = now
                 route.tunnel = self.dial(Address(*link.place), None, now)

@@ -6,6 +6,7 @@ from typing import NoReturn
 from gameod.net.message import Malformed
 
 _SIZE = struct.Struct(">I")
+HEADER_BYTES = _SIZE.size
 header, _size_at = _SIZE.pack, _SIZE.unpack_from
 
 

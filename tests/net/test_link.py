@@ -40,7 +40,8 @@ class End:
 
 
 class Pair:
-    def __init__(self, first_number=1):
+    def __init__(self, first_number=1, always=False):
+        self._always = always
         self.client, self.server = End(SERVER, first_number), End(None, first_number)
         self.now, self.address, self.largest = 0, CLIENT, 0
         self._flying = []
@@ -50,7 +51,8 @@ class Pair:
         for _ in range(round(seconds * 50)):
             self.now += 0.02
             for end, other in ((self.client, self.server), (self.server, self.client)):
-                end.link.flush(self.now)
+                if self._always or self.now >= end.link.flush_at:
+                    end.link.flush(self.now)
                 for datagram, path in end.take():
                     self.largest = max(self.largest, len(datagram))
                     source = self.address if end is self.client else SERVER
@@ -80,6 +82,30 @@ def test_messages_arrive_once_and_in_order_through_loss_repeats_and_reordering(
     pair.run(20, lambda: [random.random() / 5 for _ in range(2) if random.random() ** 2 > loss])
     assert pair.server.messages == pair.client.messages == messages
     assert pair.largest <= MAX_DATAGRAM
+
+
+@settings(max_examples=15)
+@given(st.integers(), st.sampled_from([0, 0.3]))
+def test_flushing_only_from_flush_at_sends_all_that_flushing_always_does(seed, loss):
+    def history(always):
+        random, pair, states = Random(seed), Pair(always=always), []
+        links = pair.client.link, pair.server.link
+        for _ in range(40):
+            link, size = random.choice(links), random.choice([1, 500, 30_000])
+            match random.choice(["message", "payload", "sleep", "sleep", "wake"]):
+                case "message":
+                    link.send_message(bytes(size))
+                case "payload" if link.ready(pair.now):
+                    link.send(pair.now, random.randbytes(size), len(states))
+                case "sleep":
+                    link.offer_sleep()
+                case "wake":
+                    link.wake(pair.now)
+            pair.run(random.choice([0.02, 0.1, 1]), lambda: [0.03] * (random.random() >= loss))
+            states += [(link.bytes_sent, dict(link.listener.receipts)) for link in links]
+        return states
+
+    assert history(always=False) == history(always=True)
 
 
 @pytest.mark.parametrize("wrap", [2**8, 2**16, 2**32])

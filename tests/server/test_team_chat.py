@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from gameod.net.link.link import Link
 from gameod.online import Chat
 from gameod.testing import Cluster
 from tests.server.tally import Tally
@@ -44,13 +45,19 @@ def test_only_the_team_gets_it_whichever_their_mirror():
     assert heard == [[], [], [], ["you are on no team, so nobody got that"]]
 
 
-def test_a_master_relay_is_not_sent_it():
+def test_a_master_relay_is_not_sent_it(monkeypatch):
     cluster, (ada,) = seated(Teams(), "a")
     cluster.relay("m")
     cluster.run(1)
     [master] = cluster.mirrors["a"].node.room.masters
-    sent, send = [], master.link.send_message
-    master.link.send_message = lambda message: (sent.append(repr(message)), send(message))
+    sent, send = [], Link.send_message
+
+    def tapped(link, message):
+        if link is master.link:
+            sent.append(repr(message))
+        send(link, message)
+
+    monkeypatch.setattr(Link, "send_message", tapped)
     ada.say("go left", team=True)
     cluster.run(1)
     assert chat(ada)

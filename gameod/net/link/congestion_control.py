@@ -65,11 +65,12 @@ THROUGHPUT_SAMPLES, CAPACITY_SAMPLES = 12, 3
 """Throughput is a steady mean. Capacity is of the newest samples, which met the queue."""
 
 
-class Departure(Struct, frozen=True):
+class Departure(Struct):
     """When a datagram left, and what the model expected of it."""
 
     time: float
     size: int
+    """With IP and UDP headers."""
     due: float
     """When the wire should have finished with it."""
     total: int
@@ -133,11 +134,11 @@ class CongestionController:
         rate = min(self.rate, self.shared_rate) if shared else self.rate
         return 0 if narrow or queueing else int(rate / REPEAT_DIVISOR)
 
-    def sent(self, size: int, now: float) -> Departure:
-        size += IP_HEADERS
+    def sent(self, size: int, now: float) -> float:
+        """Returns the `due` of its `Departure`."""
         self.total += size
         self._free_at = (now if now > self._free_at else self._free_at) + size / self.rate
-        return Departure(now, size, self._free_at, self.total)
+        return self._free_at
 
     def delivered(self, sent: Departure) -> None:
         self._delivered += sent.size

@@ -5,15 +5,18 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Protocol
 
-from msgspec import Meta, Struct
+from attrs import define
+from msgspec import Meta
 
 from gameod.net.delta import HISTORY_BYTES
-from gameod.net.framing import header
+from gameod.net.framing import HEADER_BYTES, header
 from gameod.net.handshake import Farewell
 from gameod.net.link import reliable_channel
 from gameod.net.link.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
-from gameod.net.link.congestion_control import CongestionController, Departure
+from gameod.net.link.congestion_control import IP_HEADERS, CongestionController, Departure
 from gameod.net.link.fragments import FragmentReceiver, FragmentSender
+from gameod.net.link.liveness import MIN_ACK_GAP, MIN_SILENCE, AckGaps
+from gameod.net.link.reliable_channel import Chunk
 from gameod.net.link.sleep import MAX_SLEEP_SILENCE, SLEEP_SECONDS, LinkSleep
 from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.net.node import Place
@@ -45,22 +48,8 @@ MAX_IN_FLIGHT = 1024
 """Datagrams. Past this, the oldest counts as lost."""
 SAMPLE_GAP, BUSY_GAP = 0.004, 0.13
 """Answers that come more thickly than this tell nothing new of the delay."""
-MIN_SILENCE, FIRST_SILENCE = 0.3, 0.5
-"""The least `silence_limit`, three keepalives; and the least before any round trip is measured."""
-TCP_RETRANSMISSION = 0.3
-"""What one lost segment may cost a tunnel, beyond a round trip."""
-MIN_ACK_GAP, MAX_ACK_GAP = 0.02, 0.5
-"""A gap is clamped to these in the mean, so that a burst or an outage does not sway it."""
-MAX_LONGEST_GAP, GAP_MEMORY_SECONDS = 1.5, 20
-"""A link that has stalled is allowed as long again for a while, since a radio stalls often."""
 REORDER_SECONDS, REORDER_JITTERS = 0.005, 6
 """A datagram is lost once another has arrived that was sent so much later."""
-ACK_GAP_SAMPLES = 16
-"""Over about how many acknowledgements the mean gap goes."""
-SILENT_RTTS, SILENT_GAPS = 3, 4
-"""The round trips that an unproven link may be silent for, and the mean gaps that a proven may."""
-SILENCE_PER_LOSS, SILENCE_VARIATIONS, STALL_MARGIN = 2, 2, 1.5
-"""Further silence is allowed for loss (seconds at 100 %), for jitter, and beyond the last stall."""
 TIMEOUT_VARIATIONS = 4
 """As in TCP's retransmission timeout (RFC 6298)."""
 TIMEOUT_GAPS = 2
@@ -79,19 +68,22 @@ class Packet(Message, frozen=True):
     missing: int = 0
     ack_delay: int = 0
     payload: bytes = b""
-    chunks: list[reliable_channel.Chunk] = []  # noqa: RUF012 - msgspec copies it
+    chunks: list[Chunk] = []  # noqa: RUF012 - msgspec copies it
     slack: Annotated[int, Meta(ge=0, le=ProcessingDelay.MOST)] = 0
     """Milliseconds of delay that may be the sender's own, and no queue in the network."""
     challenge: bytes = b""
     response: bytes = b""
     padding: bytes = b""
-    fragments: list[reliable_channel.Chunk] = []  # noqa: RUF012 - msgspec copies it
+    fragments: list[Chunk] = []  # noqa: RUF012 - msgspec copies it
     idle: bool = False
     """Whether the sender offers to sleep."""
 
 
 _OWED = WINDOW // 4
 """So many datagrams are acknowledged without waiting for one to send."""
+_AT_ONCE = -math.inf
+_ROUNDING = 1e-6
+"""Seconds by which `flush_at` is early, so that it holds however the times are subtracted."""
 _read_packet = decoder(Packet)
 _Fields = tuple[object, ...]
 """The start of a `Packet`, which is sent without the defaults that end it."""
@@ -115,22 +107,69 @@ class Listener(Protocol):
         """The other end disconnected or broke the protocol."""
 
 
-class _Sent(Struct):
+class _Sent(Departure):
     """A datagram in flight."""
 
-    departure: Departure
     label: Any
-    chunks: list[reliable_channel.Chunk]
-    fragments: Sequence[reliable_channel.Chunk]
+    chunks: Sequence[Chunk]
+    fragments: Sequence[Chunk]
     lost: bool = False
     timed: bool = True
     """False if its answer may have lain unread, which would spoil the measurement."""
 
 
+@define(eq=False, init=False, repr=False)
 class Link:
-    """One end of a session: it acknowledges, resends, paces, and follows a change of address."""
+    """One end of a session: it acknowledges, resends, paces, and follows a change of address.
+
+    It has slots: a dictionary of so many attributes adds a fifth to the cost of a datagram.
+    """
 
     listener: Listener
+    dialler: bool
+    place: Place | None
+    path: Path | None
+    cipher: Cipher
+    timing: RttEstimator
+    congestion: CongestionController
+    sleep: LinkSleep
+    began: float
+    acked_at: float
+    flush_at: float
+    """Until then, `flush` would surely do nothing."""
+    stream_lost_at: float | None
+    """When the TLS stream was lost, until an acknowledgement shows that the link lives on."""
+    page_closed: bool
+    """Whether a browser ended that stream because its user left the page."""
+    wait_for_timeouts: bool
+    repeats: bool
+    repeat_limit: int
+    """The most bytes to which repeats may fill a datagram."""
+    bytes_received: int
+    bytes_sent: int
+    oversize: int
+    """The size of a message that was too large to send. The endpoint then ends the link."""
+    fragment_above: int
+    """The simulator lowers it, so that any game's payloads go in fragments."""
+    _output: Callable[[bytes, Path], None]
+    _slack: ProcessingDelay
+    _challenge_key: bytes
+    _sender: reliable_channel.Sender
+    _receiver: reliable_channel.Receiver
+    _largest_unsent: int
+    """The size of the largest message since nothing waited."""
+    _fragments: FragmentSender | None
+    """None until a payload needs it, which on most links is never."""
+    _reassembly: FragmentReceiver
+    _first_number: int
+    _message_limit: int
+    _flight: dict[int, _Sent]
+    _sent_at: float
+    _newest_at: float
+    _sample_at: float
+    _gaps: AckGaps
+    _owed: int
+    """Datagrams received since the last was sent."""
 
     def __init__(
         self,
@@ -147,42 +186,31 @@ class Link:
     ) -> None:
         """The end that dialled has a `place`; the other has a `challenge_key` of its own."""
         self.dialler = place is not None
-        self.place = place
-        self.path: Path | None = place
+        self.place = self.path = place
         self.cipher = Cipher(binding, self.dialler, first_number)
         self.timing = RttEstimator(rtt)
         self.congestion = CongestionController()
         self.sleep = LinkSleep(now)
-        self.began = self.acked_at = now
-        self.stream_lost_at: float | None = None
-        """When the TLS stream was lost, until an acknowledgement shows that the link lives on."""
-        self.page_closed = False
-        """Whether a browser ended that stream because its user left the page."""
-        self.wait_for_timeouts = False
+        self.began = self.acked_at = self._newest_at = now
+        self.flush_at = self._sample_at = _AT_ONCE
+        self.stream_lost_at = None
+        self.page_closed = self.wait_for_timeouts = False
         self.repeats = True
-        self.repeat_limit = MAX_PAYLOAD
-        """The most bytes to which repeats may fill a datagram."""
-        self.bytes_received = self.bytes_sent = 0
-        self._output, self._slack = output, slack or ProcessingDelay()
+        self.repeat_limit = self.fragment_above = MAX_PAYLOAD
+        self.bytes_received = self.bytes_sent = self.oversize = 0
+        self._output = output
+        self._slack = slack or ProcessingDelay()
         self._challenge_key = challenge_key
         self._sender = reliable_channel.Sender(first_number)
         self._receiver = reliable_channel.Receiver(message_limit, first_number)
-        self._fragments = FragmentSender(first_number)
+        self._largest_unsent = self._owed = 0
+        self._fragments = None
         self._reassembly = FragmentReceiver(message_limit, first_number)
+        self._first_number = first_number
         self._message_limit = message_limit
-        self._largest_unsent = 0
-        self.oversize = 0
-        """The size of a message that was too large to send. The endpoint then ends the link."""
-        self.fragment_above = MAX_PAYLOAD
-        """The simulator lowers it, so that any game's payloads go in fragments."""
-        self._flight: dict[int, _Sent] = {}
+        self._flight = {}
         self._sent_at = now - KEEPALIVE
-        self._newest_at, self._sample_at = now, -math.inf
-        self._ack_gap = SEND_INTERVAL
-        self._longest_gap = 0.0
-        """Between acknowledgements."""
-        self._owed = 0
-        """Datagrams received since the last was sent."""
+        self._gaps = AckGaps(mean=SEND_INTERVAL)
 
     # How the link is doing
 
@@ -198,37 +226,34 @@ class Link:
     @property
     def silence_limit(self) -> float:
         """How long a healthy link might go without an acknowledgement."""
-        timing = self.timing
         if self.sleep.drowsy:  # it wakes first
             return math.inf
-        if not self.proven:
-            return FIRST_SILENCE + SILENT_RTTS * timing.rtt
-        gaps = SILENT_GAPS * self._ack_gap
-        losses = SILENCE_PER_LOSS * self.congestion.loss
-        usual = MIN_SILENCE + gaps + losses + timing.least_rtt / 2
-        jitter = SILENCE_VARIATIONS * timing.variation
-        retransmission = TCP_RETRANSMISSION + timing.rtt if self.tunnelled else 0
-        return max(usual + jitter + retransmission, STALL_MARGIN * self._longest_gap)
+        return self._gaps.silence_limit(self.timing, self.congestion.loss, self.tunnelled)
 
     def silent(self, now: float) -> bool:
         """Whether the other end seems not to hear us, or we not to hear it."""
         if (
             self.stream_lost_at is not None
-            and now - self.stream_lost_at > TIMEOUT_GAPS * self._ack_gap + MIN_ACK_GAP
+            and now - self.stream_lost_at > TIMEOUT_GAPS * self._gaps.mean + MIN_ACK_GAP
         ):
             return True
-        return now - self.acked_at > self.silence_limit
+        return self.is_quiet(now)
+
+    def is_quiet(self, now: float, share: float = 1) -> bool:
+        """Whether nothing has been acknowledged for this share of the `silence_limit`."""
+        silence = now - self.acked_at
+        return silence > share * MIN_SILENCE and silence > share * self.silence_limit
 
     @property
     def timeout(self) -> float:
         jitter = TIMEOUT_VARIATIONS * self.timing.variation
-        gap = SLEEP_SECONDS if self.sleep.drowsy else self._ack_gap
+        gap = SLEEP_SECONDS if self.sleep.drowsy else self._gaps.mean
         return self.timing.rtt + jitter + TIMEOUT_GAPS * gap
 
     @property
     def backlog(self) -> int:
         """Bytes of messages that wait, besides the largest, which may be a whole state."""
-        return max(len(self._sender.unsent) - self._largest_unsent, 0)
+        return max(len(self._sender.unsent) - HEADER_BYTES - self._largest_unsent, 0)
 
     def spare(self, now: float) -> int:
         """How large a datagram may be made by repeating what is not yet acknowledged."""
@@ -256,6 +281,7 @@ class Link:
         """Call it before sending what needs an answer. Silence counts from now."""
         if self.sleep.drowsy:
             self.acked_at = now
+        self.flush_at = _AT_ONCE
         self.sleep.wake(now)
 
     # Sending
@@ -263,18 +289,20 @@ class Link:
     def send_message(self, message: Message | bytes) -> None:
         """Queue a reliable message. The endpoint closes a link past `MAX_BACKLOG`."""
         data = message if type(message) is bytes else encode(message)
-        unsent = self._sender.unsent
-        if self.oversize or len(data) > MAX_MESSAGE_BYTES:
-            self.oversize = self.oversize or len(data)
-            return
-        if not unsent or len(data) + 4 > self._largest_unsent:
-            self._largest_unsent = len(data) + 4
-        unsent += header(len(data))  # as `frame` would, without its call and its copy
-        unsent += data
+        size, unsent = len(data), self._sender.unsent
+        if not unsent or size > self._largest_unsent:
+            self.flush_at = _AT_ONCE
+            if size > MAX_MESSAGE_BYTES:
+                self.oversize = self.oversize or size
+            else:
+                self._largest_unsent = size
+        if not self.oversize:
+            unsent += header(size)  # as `frame` would, without its call and its copy
+            unsent += data
 
     def ready(self, now: float) -> bool:
         """Whether to send a payload now."""
-        return not self._fragments.unsent and self._may_send(now)
+        return not (self._fragments and self._fragments.unsent) and self._may_send(now)
 
     def _may_send(self, now: float) -> bool:
         if self.path is None or (len(self._flight) > 1 and self._unanswered(now)):
@@ -287,30 +315,34 @@ class Link:
         Congestion control learns of a queue only from answers, which may be queued too.
         """
         oldest = next(iter(self._flight.values()))
-        if self.congestion.total - oldest.departure.total <= MIN_WINDOW:
+        if self.congestion.total - oldest.total <= MIN_WINDOW:
             return False
         if self.dialler and not self.proven:  # or the challenge's answer would wait behind it all
             return True
         if self.tunnelled:  # TCP loses nothing, so its queue would grow without bound
-            return now - oldest.departure.time > TUNNEL_QUEUE + 2 * self.timing.least_rtt
-        return now - oldest.departure.due > self.timeout + GRACE + self.congestion.loss
+            return now - oldest.time > TUNNEL_QUEUE + 2 * self.timing.least_rtt
+        return now - oldest.due > self.timeout + GRACE + self.congestion.loss
 
     def send(self, now: float, payload: bytes = b"", label: Any = None) -> None:
         """Send a datagram, with whatever reliable chunks fit beside the payload."""
+        fragments = self._fragments
         if len(payload) > self.fragment_above:
-            self._fragments.put(payload, label)
+            fragments = self._fragments = fragments or FragmentSender(self._first_number)
+            fragments.put(payload, label)
             payload, label = b"", None
-        if self._fragments.unsent or self._fragments.unacked:
-            self._send_with_fragments(now, payload, label)
+        if fragments and (fragments.unsent or fragments.unacked):
+            self._send_with_fragments(now, payload, label, fragments)
             return
-        chunks: list[reliable_channel.Chunk] = []
+        chunks: Sequence[Chunk] = ()
         if (sender := self._sender).unsent or sender.unacked:
             chunks = sender.take(MAX_PAYLOAD - len(payload), self.spare(now) - len(payload))
         self._send(now, payload, label, chunks)
 
-    def _send_with_fragments(self, now: float, payload: bytes, label: Any) -> None:
+    def _send_with_fragments(
+        self, now: float, payload: bytes, label: Any, fragments: FragmentSender
+    ) -> None:
         """Fragments and messages choose first by turns, so that neither starves the other."""
-        senders = [self._fragments, self._sender]
+        senders = [fragments, self._sender]
         if self.cipher.counter % 2:
             senders.reverse()
         used = len(payload)
@@ -318,42 +350,46 @@ class Link:
         for sender in senders:
             taken[sender] = sender.take(MAX_PAYLOAD - used, self.spare(now) - used)
             used += sum(len(data) + reliable_channel.CHUNK_OVERHEAD for _, data in taken[sender])
-        self._send(now, payload, label, taken[self._sender], taken[self._fragments])
+        self._send(now, payload, label, taken[self._sender], taken[fragments])
 
     def _send(
         self,
         now: float,
         payload: bytes,
         label: Any,
-        chunks: list[reliable_channel.Chunk],
-        fragments: Sequence[reliable_channel.Chunk] = (),
+        chunks: Sequence[Chunk],
+        fragments: Sequence[Chunk] = (),
     ) -> None:
         assert self.path is not None
-        counter, flight = self.cipher.counter, self._flight
+        counter, flight, congestion = self.cipher.counter, self._flight, self.congestion
         packet = self._packet(now, payload, chunks)
         # Either makes it as long as a challenge, so it gets no padding.
         if self.sleep.idle:
             packet = (*packet, *_BEFORE_FRAGMENTS, fragments, True)
         elif fragments:
             packet = (*packet, *_BEFORE_FRAGMENTS, fragments)
-        size = self._seal_and_send(packet, self.path)
-        flight[counter] = _Sent(self.congestion.sent(size, now), label, chunks, fragments)
+        size = self._seal_and_send(packet, self.path) + IP_HEADERS
+        due = congestion.sent(size, now)
+        flight[counter] = _Sent(now, size, due, congestion.total, label, chunks, fragments)
+        self._sent_at, self._owed = now, 0
+        self.flush_at = self._next_flush()
         if len(flight) > MAX_IN_FLIGHT:
             self._lose(flight.pop(next(iter(flight))))
-        self._sent_at, self._owed = now, 0
 
-    def at_rest(self, now: float) -> bool:
-        """Whether `flush` would surely do nothing."""
-        sender = self._sender
-        busy = sender.unsent or sender.resend or self.wait_for_timeouts or self._owed >= _OWED
-        if busy or self.oversize or self._fragments.unsent or self._fragments.resend:
-            return False
+    def _next_flush(self) -> float:
+        """Whatever makes one due sooner than this must also set `flush_at`."""
+        sender, fragments = self._sender, self._fragments
+        if sender.unsent or sender.resend or (fragments and (fragments.unsent or fragments.resend)):
+            return _AT_ONCE
+        if self.wait_for_timeouts or self.oversize or self._owed >= _OWED:
+            return _AT_ONCE
         if self.sleep.asleep:
-            return now - self._sent_at < SLEEP_SECONDS and now - self.acked_at < MAX_SLEEP_SILENCE
-        return (
-            now - self._sent_at < KEEPALIVE
-            and now - self.acked_at < self.timing.rtt + TIMEOUT_GAPS * self._ack_gap
-        )
+            keepalive = self._sent_at + SLEEP_SECONDS
+            overdue = self.acked_at + MAX_SLEEP_SILENCE
+        else:
+            keepalive = self._sent_at + KEEPALIVE
+            overdue = self.acked_at + self.timing.rtt + TIMEOUT_GAPS * self._gaps.mean
+        return (keepalive if keepalive < overdue else overdue) - _ROUNDING
 
     def flush(self, now: float) -> None:
         """Notice timeouts, and send what cannot wait for the next payload."""
@@ -364,29 +400,33 @@ class Link:
         # While acknowledgements come they tell what is lost; the rest is only waiting in a queue.
         if self.wait_for_timeouts or self.acked_at < deadline:
             for sent in self._flight.values():
-                if sent.departure.due > deadline:
+                if sent.due > deadline:
                     break
                 self._lose(sent)
         while (
             self._sender.waiting
-            or self._fragments.waiting
+            or (self._fragments and self._fragments.waiting)
             or self._owed >= _OWED
             or now - self._sent_at >= keepalive
         ) and self._may_send(now):
             self.send(now)
-        if self.path is None or now - self._sent_at < keepalive:
-            return
+        if self.path is not None and now - self._sent_at >= keepalive:
+            self._keep_alive(now)
+        self.flush_at = self._next_flush()
+
+    def _keep_alive(self, now: float) -> None:
+        """For a link that may not send as usual."""
         if self.congestion.ready(now):
             self._send(now, b"", None, self._sender.take(PROBE_SPACE, 0))
         elif now - self._sent_at >= HEARTBEAT:
-            self._send(now, b"", None, [])
+            self._send(now, b"", None, ())
 
     def probe(self, now: float) -> None:
         """Try UDP while tunnelled. If it works, the challenge that comes back moves the link."""
         assert self.place
-        self._seal_and_send(self._packet(now, b"", []), self.place)
+        self._seal_and_send(self._packet(now, b"", ()), self.place)
 
-    def _packet(self, now: float, payload: bytes, chunks: list[reliable_channel.Chunk]) -> _Fields:
+    def _packet(self, now: float, payload: bytes, chunks: Sequence[Chunk]) -> _Fields:
         time = int((now - self.began) * 1e3 + 0.5)
         delay = int((now - self._newest_at) * 1e3 + 0.5)
         return time, self.cipher.newest, self.cipher.missing, delay, payload, chunks, self._slack.ms
@@ -412,6 +452,8 @@ class Link:
         packet: Packet = _read_packet(plain)
         self.bytes_received += len(datagram)
         self._owed += 1
+        if self._owed >= _OWED:
+            self.flush_at = _AT_ONCE
         if newest := counter == self.cipher.newest:
             self._newest_at = now
             if packet.idle or self.sleep.other_idle:
@@ -419,7 +461,7 @@ class Link:
         if packet.challenge and self.place:
             self.path = self.place
             self._seal_and_send(
-                (*self._packet(now, b"", []), b"", packet.challenge[:_TOKEN_BYTES]), self.place
+                (*self._packet(now, b"", ()), b"", packet.challenge[:_TOKEN_BYTES]), self.place
             )
         elif not self.dialler and path != self.path:
             self._follow_path(path, packet, newest, len(plain))
@@ -443,7 +485,7 @@ class Link:
             self.wake(now)
         self.sleep.hear(packet.idle, packet.ack)
 
-    def _take_fragments(self, fragments: list[reliable_channel.Chunk], now: float) -> None:
+    def _take_fragments(self, fragments: Sequence[Chunk], now: float) -> None:
         if self._message_limit < HISTORY_BYTES:  # a small delta could inflate far past the limit
             raise Malformed("this link takes no fragments")
         for payload in self._reassembly.take(fragments):
@@ -466,20 +508,20 @@ class Link:
         if ack >= self.cipher.counter:
             raise Malformed("an acknowledgement of what was never sent")
         newest = flight.get(ack)
+        missing, congestion = packet.missing, self.congestion
         for counter in [*flight]:
             age = ack - counter
             if age < 0:
                 break
-            if age < WINDOW and not packet.missing >> age & 1:
+            if age < WINDOW and not missing >> age & 1:
                 sent = flight.pop(counter)
-                self.congestion.delivered(sent.departure)
-                if sent.chunks or sent.fragments or sent.label is not None:
-                    self._report(sent, True)
+                congestion.delivered(sent)
+                self._report(sent, True)
             elif self._is_lost(flight[counter], age, newest):
-                self.congestion.lost()
+                congestion.lost()
                 self._lose(flight.pop(counter))
         if now >= self._sample_at and newest and newest.timed:
-            self._measure(newest.departure, packet, now)
+            self._measure(newest, packet, now)
 
     def _is_lost(self, missing: _Sent, age: int, newest: _Sent | None) -> bool:
         if self.wait_for_timeouts and not missing.lost:
@@ -489,11 +531,11 @@ class Link:
         if newest is None:
             return False
         reordering = REORDER_JITTERS * self.congestion.jitter
-        return missing.departure.time < newest.departure.time - REORDER_SECONDS - reordering
+        return missing.time < newest.time - REORDER_SECONDS - reordering
 
     def _measure(self, sent: Departure, packet: Packet, now: float) -> None:
         if self.timing.measured and not self.sleep.drowsy:
-            self._note_gap(now - self.acked_at)
+            self._gaps.add(now - self.acked_at)
         if self.stream_lost_at is not None and sent.time > self.stream_lost_at:
             self.stream_lost_at = None
         # A busy process's measurements are both costly and imprecise, so it takes fewer.
@@ -504,16 +546,10 @@ class Link:
         self.congestion.slack = (self._slack.ms + packet.slack) / 1000
         self.congestion.sample(sent, arrived, extra, now)
 
-    def _note_gap(self, gap: float) -> None:
-        usual = MIN_ACK_GAP if gap < MIN_ACK_GAP else min(gap, MAX_ACK_GAP)
-        self._ack_gap += (usual - self._ack_gap) / ACK_GAP_SAMPLES
-        self._longest_gap *= 1 - (gap if gap < 1 else 1) / GAP_MEMORY_SECONDS
-        if gap > self._longest_gap:
-            self._longest_gap = min(gap, MAX_LONGEST_GAP)
-
     def _lose(self, sent: _Sent) -> None:
         if not sent.lost:
             sent.lost = True
+            self.flush_at = _AT_ONCE
             self._report(sent, delivered=False)
 
     def _report(self, sent: _Sent, delivered: bool) -> None:
@@ -521,8 +557,8 @@ class Link:
             (self._sender.delivered if delivered else self._sender.lost)(number)
         if sent.label is not None:
             self.listener.receipt(sent.label, delivered)
-        if sent.fragments:
+        if sent.fragments and (fragments := self._fragments):
             for number, _ in sent.fragments:
-                (self._fragments.delivered if delivered else self._fragments.lost)(number)
-            for label in self._fragments.arrived():
+                (fragments.delivered if delivered else fragments.lost)(number)
+            for label in fragments.arrived():
                 self.listener.receipt(label, True)
