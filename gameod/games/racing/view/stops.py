@@ -35,11 +35,11 @@ class Stops:
         cars = {p: shown.body for p, shown in picture.bodies.items() if p in nearby.tracks}
         stops = {p: stop for p, stop in self._stops.items() if p in cars}
         course = Course(nearby, cars | {player: stop.car for player, stop in stops.items()})
-        own = course.positions.get(me) if me is not None else None
+        own = course.cars[me].position if me is not None and me in cars else None
         self._stops, self._frames, waiting = {}, self._frames + 1, {}
         for player, car in cars.items():
-            far = own and math.dist(own, course.positions[player]) > CLOSE
-            if far and player not in stops and (self._frames + player) % TURNS:
+            may_wait = player not in stops and (self._frames + player) % TURNS
+            if may_wait and own and math.dist(own, car.position) > CLOSE:
                 waiting[player] = self._checked.get(player, car)
                 continue
             walls = list(fresh_walls(player, nearby.tracks[player], car))
