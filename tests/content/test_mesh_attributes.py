@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import trimesh
-from attrs import evolve
+from attrs import astuple, evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gameod.content.codecs.mesh import encode_mesh, level, paint
+from gameod.content.codecs.mesh import MeshDecoder, encode_mesh, entropy, level, paint, steps
 from gameod.content.codecs.mesh.arrays import unit_rows
 from gameod.content.codecs.mesh.normals import with_flat_normals
 from gameod.content.codecs.shapes import Mesh, with_vertices
@@ -96,6 +96,32 @@ def test_normals_that_the_geometry_implies_cost_nothing_and_fit_every_level(smoo
         assert (mesh.normals * mesh.positions).sum(1).mean() > 0.85
     if smooth:
         assert np.abs(whole.normals - whole.positions).max() < TWO_DEGREES
+
+
+def test_short_steps_give_the_same_mesh_as_long_ones(monkeypatch):
+    random = np.random.default_rng(1)
+    mesh = unwelded(lumpy(random, 8))
+    count = len(mesh.positions)
+    normals = np.where(random.random((count, 1)) < 0.7, own_normals(mesh), (0, 0, 1))
+    morphs, weights = random.uniform(-1, 1, (2, count, 3)), random.random((count, 2)) + 0.1
+    joints = random.integers(0, JOINTS, weights.shape)
+    bodies = encode_mesh(
+        evolve(mesh, normals=normals, morphs=morphs, joints=joints, weights=weights)
+    )
+
+    def decoded():
+        decoder = MeshDecoder(bodies[0], in_steps=True)
+        pauses = len(list(decoder.base_steps))
+        for body in bodies[1:]:
+            pauses += len(list(decoder.refine_in_steps(body)))
+        return pauses, len(list(decoder.mesh_in_steps())), astuple(decoder.mesh(), recurse=False)
+
+    *few, wanted = decoded()
+    monkeypatch.setattr(entropy, "SYMBOLS_A_STEP", 7)
+    monkeypatch.setattr(steps, "NUMBERS_A_STEP", 100)
+    *many, got = decoded()
+    assert (np.array(many) > 3 * np.array(few)).all()
+    np.testing.assert_equal(got, wanted)
 
 
 def test_a_face_with_as_many_morph_targets_as_are_allowed():

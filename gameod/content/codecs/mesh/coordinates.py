@@ -16,6 +16,7 @@ from attrs import frozen
 
 from gameod.content.codecs.mesh.arrays import Ints, bit_length, leads, roots
 from gameod.content.codecs.mesh.entropy import EntropyReader, EntropyWriter, Odds
+from gameod.content.codecs.mesh.steps import Steps
 from gameod.net.message import Malformed
 
 BITS = 21
@@ -86,10 +87,10 @@ class Coordinates:
         writer.tails(lengths[way, each], numbers[way, each])
         self._learn(keys)
 
-    def read(self, reader: EntropyReader, hints: Hints) -> Ints:
+    def read(self, reader: EntropyReader, hints: Hints) -> Steps[Ints]:
         if not len(hints.guess):
             return hints.guess
-        symbols = reader.symbols(self._odds, hints.context)
+        symbols = yield from reader.symbols(self._odds, hints.context)
         guess, each = self._guess(hints), np.arange(len(symbols))
         offset = symbols >= _OFFSET
         known = ~offset & (symbols >= _KNOWN)
@@ -104,6 +105,7 @@ class Coordinates:
         source = each - repeat * (numbers + 1)
         if ((rank < 0) | (rank >= len(self._known)) | (source < 0)).any():
             raise Malformed("a mesh repeats a coordinate that it never gave")
+        yield
         copied = np.concatenate([guess[None], hints.neighbours])[symbols & 3, each]
         values = np.where(offset, guess + signed, copied)
         values = np.where(known, self._known[rank] & ((1 << BITS) - 1), values)[roots(source)]

@@ -11,6 +11,7 @@ from bisect import bisect_right
 import numpy as np
 
 from gameod.content.codecs.mesh.arrays import Floats, Ints, bit_length, starts
+from gameod.content.codecs.mesh.steps import Steps
 from gameod.net.message import Malformed
 
 PRECISION = 14
@@ -18,6 +19,8 @@ TOTAL = 1 << PRECISION
 LOWEST_STATE = TOTAL << 8
 MAX_SYMBOLS = 20_000
 """In one record. A likely symbol takes next to no bytes, but it still takes time."""
+SYMBOLS_A_STEP = 1024
+"""They take about a third of a millisecond."""
 WEIGHT = 8
 """What one sighting of a symbol adds to its count."""
 MEMORY = 8192
@@ -112,13 +115,24 @@ class EntropyReader:
         self._words: Ints = np.ndarray(len(data) + 1, "<u4", data[::-1] + bytes(4), strides=(1,))
         self._bit = self._count = 0
 
-    def symbols(self, odds: Odds, contexts: Ints) -> Ints:
+    def symbols(self, odds: Odds, contexts: Ints) -> Steps[Ints]:
         self._count += len(contexts)
         if self._count > MAX_SYMBOLS:
             raise Malformed("a mesh record holds too much")
-        tables, state, source, found = odds.edges().tolist(), self._state, self._bytes, []
+        tables = odds.edges().tolist()
+        found: list[int] = []
+        for first in range(0, len(contexts), SYMBOLS_A_STEP):
+            found += self._decode(tables, contexts[first : first + SYMBOLS_A_STEP].tolist())
+            yield
+        symbols = np.array(found, np.int64) - 1
+        odds.learn(contexts, symbols)
+        return symbols
+
+    def _decode(self, tables: list[list[int]], contexts: list[int]) -> list[int]:
+        """Each symbol, plus 1."""
+        state, source, found = self._state, self._bytes, []
         try:
-            for context in contexts.tolist():
+            for context in contexts:
                 edges, slot = tables[context], state & (TOTAL - 1)
                 after = bisect_right(edges, slot)
                 low = edges[after - 1]
@@ -129,9 +143,7 @@ class EntropyReader:
         except (IndexError, StopIteration):
             raise Malformed("a mesh record is damaged or cut short") from None
         self._state = state
-        symbols = np.array(found, np.int64) - 1
-        odds.learn(contexts, symbols)
-        return symbols
+        return found
 
     def bits(self, widths: Ints) -> Ints:
         places = self._bit + starts(widths)
@@ -147,8 +159,9 @@ class EntropyReader:
     def tails(self, lengths: Ints) -> Ints:
         return self.bits(np.maximum(lengths - 1, 0)) | (1 << lengths >> 1)
 
-    def counts(self, odds: Odds, contexts: Ints) -> Ints:
-        return self.tails(self.symbols(odds, contexts))
+    def counts(self, odds: Odds, contexts: Ints) -> Steps[Ints]:
+        lengths = yield from self.symbols(odds, contexts)
+        return self.tails(lengths)
 
     def finish(self) -> None:
         if self._state != LOWEST_STATE or len(bytes(self._bytes)) != (self._bit + 7) // 8:

@@ -23,6 +23,7 @@ from gameod.content.codecs.mesh.fans import Cuts, Fans
 from gameod.content.codecs.mesh.grid import Quantiser
 from gameod.content.codecs.mesh.paint import Paint
 from gameod.content.codecs.mesh.ring import Ring, likeliest_starts
+from gameod.content.codecs.mesh.steps import Steps
 from gameod.net.message import Malformed
 
 MAX_TRIANGLES = 1_000_000
@@ -91,23 +92,27 @@ class Level:
         self._children.write(writer, ring.height_hints(across), places[ring.row, ring.up].ravel())
         self.places.add(places)
 
-    def read_splits(self, reader: EntropyReader, count: int) -> tuple[Fans, Cuts]:
-        parents = (reader.counts(self._gaps, np.zeros(count, np.int64)) + 1).cumsum() - 1
+    def read_splits(self, reader: EntropyReader, count: int) -> Steps[tuple[Fans, Cuts]]:
+        gaps = yield from reader.counts(self._gaps, np.zeros(count, np.int64))
+        parents = (gaps + 1).cumsum() - 1
         if parents[-1] >= len(self.places.all):
             raise Malformed("a mesh splits a point that it does not have")
         fans = self.fans(parents)
-        length = reader.symbols(self._lengths, _size_class(fans))
-        start = self._read_starts(reader, fans, length)
-        shapes = reader.symbols(self._fills, _closed(fans, start, length))
+        yield
+        length = yield from reader.symbols(self._lengths, _size_class(fans))
+        start = yield from self._read_starts(reader, fans, length)
+        shapes = yield from reader.symbols(self._fills, _closed(fans, start, length))
         tangled = (shapes >> 2)[fans.fan]
         moves = np.where(tangled, reader.bits(tangled) > 0, fans.run(start, length))
         cuts = Cuts(start, length, moves, shapes[:, None] & np.array([1, 2]) > 0)
 
         ring = self._ring(fans, cuts)
+        yield
         places = np.empty((count, 3), np.int64)
-        across = self._children.read(reader, ring.across_hints()).reshape(-1, 2)
+        across = (yield from self._children.read(reader, ring.across_hints())).reshape(-1, 2)
+        heights = yield from self._children.read(reader, ring.height_hints(across))
         places[ring.row, ring.across] = across
-        places[ring.row, ring.up] = self._children.read(reader, ring.height_hints(across))[:, None]
+        places[ring.row, ring.up] = heights[:, None]
         self.places.add(places)
         return fans, cuts
 
@@ -117,10 +122,10 @@ class Level:
         writer.symbols(self._starts, _size_class(fans), place)
         writer.bits(bit_length(fans.size - 1) * (place == _LAST_START), cuts.start)
 
-    def _read_starts(self, reader: EntropyReader, fans: Fans, length: Ints) -> Ints:
+    def _read_starts(self, reader: EntropyReader, fans: Fans, length: Ints) -> Steps[Ints]:
         if self._version == 1:
             return reader.bits(bit_length(fans.size - 1))
-        place = reader.symbols(self._starts, _size_class(fans))
+        place = yield from reader.symbols(self._starts, _size_class(fans))
         plain = reader.bits(bit_length(fans.size - 1) * (place == _LAST_START))
         likeliest = likeliest_starts(self.places.all, fans, length)
         return np.where(place == _LAST_START, plain, likeliest[fans.seat(place)])
@@ -171,12 +176,12 @@ class Level:
         self._strides.write(writer, self._stride_hints(len(places)), strides.T.ravel())
         self.places.add(places)
 
-    def read_faces(self, reader: EntropyReader, count: int) -> Ints:
-        back = reader.counts(self._names, np.arange(3 * count) % 3)
+    def read_faces(self, reader: EntropyReader, count: int) -> Steps[Ints]:
+        back = yield from reader.counts(self._names, np.arange(3 * count) % 3)
         new = back == 0
         point: Ints = len(self.places.all) + new.cumsum() - new - back
-        strides = self._strides.read(reader, self._stride_hints(int(new.sum()))).reshape(3, -1).T
-        places = (strides - self._tops).cumsum(0) + self._tops // 2
+        strides = yield from self._strides.read(reader, self._stride_hints(int(new.sum())))
+        places = (strides.reshape(3, -1).T - self._tops).cumsum(0) + self._tops // 2
         if point.min() < 0 or ((places < 0) | (places > self._tops)).any():
             raise Malformed("a mesh has a face outside its bounds, or on a point that it lacks")
         self.places.add(places)

@@ -19,7 +19,8 @@ from gameod.content.codecs.mesh.arrays import (
     number_rows,
     unit_rows,
 )
-from gameod.content.codecs.shapes import Mesh, with_faces, with_vertices
+from gameod.content.codecs.mesh.steps import Steps, at_once, mesh_by_parts, slices
+from gameod.content.codecs.shapes import Mesh, with_vertices
 
 HALF = 127
 """The numbers run from 0 to twice this, so a normal is within a degree and the axes are exact."""
@@ -90,21 +91,46 @@ def with_flat_normals(mesh: Mesh, everywhere: bool) -> Mesh:
 
     Unless `everywhere`, a triangle with three such corners is left, since it is lit as flat.
     """
+    return at_once(flat_normals_in_steps(mesh, everywhere))
+
+
+def flat_normals_in_steps(mesh: Mesh, everywhere: bool) -> Steps[Mesh]:
     assert mesh.normals is not None
-    flat = (np.count_nonzero(mesh.normals, axis=1) == 0).take(mesh.faces)
-    if not everywhere:
-        flat &= ~(flat[:, :1] & flat[:, 1:2] & flat[:, 2:])
-    faces, corners = np.nonzero(flat)
-    if not len(faces):
+    count, normals = len(mesh.positions), mesh.normals
+    is_zero = (normals[:, 0] == 0) & (normals[:, 1] == 0) & (normals[:, 2] == 0)
+    if not is_zero.any():
         return mesh
-    count = len(mesh.positions)
-    own, lengths = unit_rows(_face_normals(mesh.positions, mesh.faces[faces]))
-    own[lengths < 1e-30] = 0, 0, 1  # a triangle of no area may face any way
+    yield
     new_faces = mesh.faces.copy()
-    new_faces[faces, corners] = count + np.arange(len(faces))
-    vertices = np.concatenate([np.arange(count), mesh.faces[faces, corners]])
-    split = evolve(with_vertices(mesh, vertices, new_faces), normals=np.vstack([mesh.normals, own]))
-    return with_faces(split, new_faces)
+    sources, own_normals = [np.arange(count)], [normals]
+    for some in slices(len(new_faces), width=9):
+        flat = is_zero.take(mesh.faces[some])
+        if not everywhere:
+            flat &= ~(flat[:, :1] & flat[:, 1:2] & flat[:, 2:])
+        faces, corners = np.nonzero(flat)
+        own, lengths = unit_rows(_face_normals(mesh.positions, mesh.faces[some][faces]))
+        own[lengths < 1e-30] = 0, 0, 1  # a triangle of no area may face any way
+        own_normals.append(own)
+        sources.append(mesh.faces[some][faces, corners])
+        new_faces[some][faces, corners] = count + np.arange(len(faces))
+        count += len(faces)
+        yield
+    if count == len(mesh.positions):
+        return mesh
+    source, all_normals = np.concatenate(sources), np.concatenate(own_normals)
+    yield
+    used = np.zeros(count, np.bool_)
+    used[new_faces] = True
+    yield
+    renumbered = (used.cumsum(dtype=np.int32) - 1).take(new_faces)
+    yield
+
+    def make(vertices: Ints) -> Mesh:
+        part = with_vertices(mesh, source[vertices], renumbered[:0])
+        return evolve(part, normals=all_normals[vertices])
+
+    width = 8 if mesh.morphs is None else 8 + 3 * len(mesh.morphs)
+    return (yield from mesh_by_parts(np.flatnonzero(used), make, renumbered, width))
 
 
 def _face_normals(positions: Vectors, faces: NDArray[np.int32]) -> Vectors:

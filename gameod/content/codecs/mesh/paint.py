@@ -21,6 +21,7 @@ from gameod.content.codecs.mesh.arrays import (
 from gameod.content.codecs.mesh.coordinates import Coordinates, Hints
 from gameod.content.codecs.mesh.entropy import EntropyReader, EntropyWriter, Odds
 from gameod.content.codecs.mesh.fans import Cuts, Fans
+from gameod.content.codecs.mesh.steps import Steps
 from gameod.net.message import Malformed
 
 _AS_BEFORE, _AS_FIRST, _AS_NEAR, _AS_OTHER, _FRESH = range(5)
@@ -115,13 +116,16 @@ class Paint:
         self._fresh.write(writer, self._hints(bare, fresh, places), values[fresh].T.ravel())
         self._apply(bare, choices, values[fresh], len(places))
 
-    def read(self, reader: EntropyReader, bare: Bare, places: Ints) -> None:
+    def read(self, reader: EntropyReader, bare: Bare, places: Ints) -> Steps[None]:
         if len(bare.corner) * self.values.all.shape[1] > _MOST_IN_STEP:
             raise Malformed("a mesh record holds too much")
-        choices = reader.symbols(self._choices, self._contexts(bare))
+        choices = yield from reader.symbols(self._choices, self._contexts(bare))
         if (choices[bare.head] < _AS_NEAR).any():
             raise Malformed("a mesh repeats paint that it never gave")
-        values = self._fresh.read(reader, self._hints(bare, choices == _FRESH, places))
+        hints = self._hints(bare, choices == _FRESH, places)
+        yield
+        values = yield from self._fresh.read(reader, hints)
+        yield
         self._apply(bare, choices, values.reshape(self.values.all.shape[1], -1).T, len(places))
 
     def _contexts(self, bare: Bare) -> Ints:

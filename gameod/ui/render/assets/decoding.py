@@ -4,6 +4,7 @@ import abc
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ import pygame
 
 from gameod.content.codecs.files import FileDecoder
 from gameod.content.codecs.mesh import MeshDecoder
+from gameod.content.codecs.mesh.steps import Steps
 from gameod.content.codecs.nurbs import NurbsDecoder
 from gameod.content.codecs.shapes import Mesh, Pixels
 from gameod.content.codecs.texture import TextureDecoder
@@ -32,6 +34,8 @@ class Decoded(abc.ABC):
         self.wanted: float = 0
         """How much of it has been of use: triangles of a shape, or texels across an image."""
         self.ready = self.failed = False
+        self.edition = 0
+        """Rises whenever it has more to show."""
         self.turn = 0.0
         """When it was last worked on."""
         self.steps = self._work()
@@ -82,11 +86,13 @@ class DecodedShape(Decoded):
     def _work(self) -> Iterator[bool]:
         base = self._base(Kind.MESH, Kind.NURBS)
         self.curved = self.holding.kind is Kind.NURBS
-        decoder = NurbsDecoder(base) if self.curved else MeshDecoder(base)
+        decoder = NurbsDecoder(base) if self.curved else MeshDecoder(base, in_steps=True)
+        if isinstance(decoder, MeshDecoder):
+            yield from _busy(decoder.base_steps)
         low, high = decoder.bounds
         self.centre, self.half = (low + high) / 2, (high - low) / 2
         self.radius = float(np.linalg.norm(self.half)) or 1.0
-        self._keep(decoder)
+        yield from _busy(self._keep(decoder))
         if self.levels[0].joints is None:
             self.origin, self.scale = self.centre, self.radius
         self.ready = True
@@ -99,27 +105,33 @@ class DecodedShape(Decoded):
             # Making a mesh takes as long as several records, so those that wait come first.
             due = unkept and (body is None or decoder.triangles >= LEVEL_RATIO * self.counts[-1])
             if due:
-                self._keep(decoder)
+                yield from _busy(self._keep(decoder))
                 unkept = False
             yield due or body is not None
         if unkept:
-            self._keep(decoder)
+            yield from _busy(self._keep(decoder))
             yield True
 
-    def _keep(self, decoder: MeshDecoder | NurbsDecoder) -> None:
+    def _keep(self, decoder: MeshDecoder | NurbsDecoder) -> Steps[None]:
         if isinstance(decoder, NurbsDecoder):
             self._moving = decoder if decoder.moves else None
             self.levels += [decoder.mesh(0, n + 1) for n in range(len(self.levels), decoder.level)]
         else:
+            mesh = yield from decoder.mesh_in_steps()
             if len(self.counts) > 1 and self.counts[-1] < LEVEL_RATIO * self.counts[-2]:
                 self.levels.pop()
-            self.levels.append(decoder.mesh())
+            self.levels.append(mesh)
         self.counts = [len(level.faces) for level in self.levels]
+        self.edition += 1
+
+
+def _busy(steps: Steps[None]) -> Iterator[bool]:
+    return (True for _ in steps)
 
 
 def _refine(decoder: MeshDecoder | NurbsDecoder, body: bytes) -> Iterator[bool]:
     if isinstance(decoder, MeshDecoder):
-        yield from (True for _ in decoder.refine_in_steps(body))
+        yield from _busy(decoder.refine_in_steps(body))
     else:
         decoder.refine(body)
         yield True
@@ -161,6 +173,7 @@ class DecodedImage(Decoded):
             if decoder.pixels() is not self.pixels:
                 self.pixels = decoder.pixels()
                 self._surface = None
+                self.edition += 1
                 self._measure()
             yield body is not None
 
@@ -198,6 +211,8 @@ class DecodeCache:
         self._units: dict[tuple[bytes, type], Decoded] = {}
         self._asked: dict[Decoded, None] = {}
         self._worked = False
+        self.has_improved = False
+        """Whether the last frame's work gave some unit more to show."""
 
     def get(self, name: bytes, kind: type[_D]) -> _D | None:
         """None until its base has come. Only what is asked for in a frame is worked on."""
@@ -220,18 +235,22 @@ class DecodeCache:
         return self._worked or not all(unit.ready or unit.failed for unit in self._asked)
 
     def work(self, seconds: float) -> None:
-        """Bases first, then a step of each unit in turn, going on from the last frame."""
+        """Bases first, then the unit that has waited longest, until it has more to show."""
         end, asked, self._asked = time.perf_counter() + seconds, self._asked, {}
-        self._worked = False
-        for bases in (True, False):
-            turns = deque(sorted((u for u in asked if u.ready != bases), key=lambda u: u.turn))
-            while turns:
-                if self._step(unit := turns.popleft()):
-                    self._worked, unit.turn = True, time.perf_counter()
-                    if unit.turn > end:
-                        return
-                    if not bases:
-                        turns.append(unit)
+        self._worked = self.has_improved = False
+        turns = deque(sorted(asked, key=attrgetter("ready", "turn")))
+        while turns:
+            unit = turns[0]
+            before = unit.edition, unit.ready
+            if not self._step(unit):
+                turns.popleft()
+                continue
+            self._worked, unit.turn = True, time.perf_counter()
+            if (unit.edition, unit.ready) != before:
+                self.has_improved = True
+                turns.rotate(-1)
+            if unit.turn > end:
+                return
 
     def _step(self, unit: Decoded) -> bool:
         try:

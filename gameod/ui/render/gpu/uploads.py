@@ -56,9 +56,9 @@ class Uploads:
     def full(self) -> bool:
         return self._bytes > MOST_BYTES
 
-    def begin_picture(self, decoding: bool) -> None:
+    def begin_picture(self, has_improved: bool) -> None:
         self._picture += 1
-        if decoding or self._jobs or self._picture % (KEPT_PICTURES // 8) == 0:
+        if has_improved or self._picture % (KEPT_PICTURES // 8) == 0:
             self.known.clear()
         end = time.perf_counter() + UPLOAD_SECONDS
         while self._jobs:
@@ -155,6 +155,7 @@ class Uploads:
             self._release(key)
         self._resident[key] = _Resident(handle, size, self._picture, source)
         self._bytes += size
+        self.known.clear()
 
     def _release(self, key: Hashable) -> None:
         resident = self._resident.pop(key)
