@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 import pygame
@@ -12,6 +13,8 @@ from gameod.ui.toolkit.listener import Hum, Listener, Place
 from gameod.ui.toolkit.waves import RATE, Floats
 
 __all__ = ["Hum", "Speaker", "decode"]
+
+Gains = tuple[float, float]
 
 CHUNK = 2600
 """Samples of the hums made at a time: a few frames, so a stalled loop falls silent by itself."""
@@ -28,7 +31,7 @@ class Speaker:
         self._listener = Listener()
         self._fresh: dict[int, Floats] = {}
         """This frame's waves. Keeping each stops another from taking its id."""
-        self._hums: dict[int, tuple[float, float, Floats]] = {}  # phase, pitch, gains
+        self._hums: dict[int, tuple[float, float, Gains]] = {}  # phase, pitch, gains
         with suppress(pygame.error, NotImplementedError):
             pygame.mixer.init(RATE, -16, 2, 512, allowedchanges=0)
             pygame.mixer.set_num_channels(12)
@@ -49,8 +52,9 @@ class Speaker:
         """Play a mono or stereo wave once; a second time in one frame would only be louder."""
         if self.audible and id(wave) not in self._fresh:
             self._fresh[id(wave)] = wave
-            channels = wave[:, None] if wave.ndim == 1 else wave
-            self._begin(channels * (self._gains(at) * volume))
+            # NumPy is several times faster along a channel than across the two.
+            gains = np.reshape(self._gains(at, volume), (2, 1))
+            self._begin(np.multiply(wave.T, gains, order="C").T)
 
     def hum(self, hums: Mapping[int, Hum]) -> None:
         """Keep the nearest few of these going, gliding from their last pitch. Call each frame."""
@@ -61,22 +65,39 @@ class Speaker:
         _sound(stereo).play()
 
     def _glide(self, hums: Mapping[int, Hum], count: int) -> Floats:
-        mixed, ramp = np.zeros((2, count)), np.linspace(0, 1, count)
+        """Each hum's pitch and gains go evenly from their last values to the new ones."""
         before, self._hums = self._hums, {}
         nearest = self._listener.nearest(hums)
+        sums, ramp = _ramps(count)
+        pitches, levels = [], []
         for key in {*nearest, *before}:
-            phase, pitch, gains = before.get(key) or (0, hums[key].hertz, np.zeros(2))
+            phase, pitch, gains = before.get(key) or (0, hums[key].hertz, (0, 0))
             hertz, loudness, at = hums[key] if key in nearest else (pitch, 0, None)
-            new_gains = self._gains(at) * loudness
-            phases = phase + np.cumsum(pitch + (hertz - pitch) * ramp) / RATE
-            wave = _ENGINE.take((phases * len(_PHASE)).astype(int) & (len(_PHASE) - 1))
-            mixed += wave * (gains[:, None] + (new_gains - gains)[:, None] * ramp)
+            new_gains = self._gains(at, loudness)
+            pitches.append((phase, pitch, hertz))
+            levels.append((*gains, *new_gains))
             if loudness:
-                self._hums[key] = phases[-1] % 1, hertz, new_gains
-        return mixed.T
+                end = phase + (pitch + hertz) / 2 * count / RATE
+                self._hums[key] = end % 1, hertz, new_gains
+        places = (np.reshape(pitches, (-1, 3)) @ sums).astype(np.intp)
+        places &= len(_PHASE) - 1
+        mixes = np.reshape(levels, (-1, 4)).T @ _ENGINE.take(places)
+        old, new = mixes[:2], mixes[2:]
+        stereo: Floats = (old + (new - old) * ramp).T
+        return stereo
 
-    def _gains(self, at: Place | None) -> Floats:
-        return np.array(self._listener.gains(at)) * self.volume
+    def _gains(self, at: Place | None, loudness: float) -> Gains:
+        left, right = self._listener.gains(at)
+        return left * loudness * self.volume, right * loudness * self.volume
+
+
+@lru_cache(4)
+def _ramps(count: int) -> tuple[Floats, Floats]:
+    """What the first phase, the first pitch and the last add to each sample's place in the
+    engine's wave; and each sample's share of the way from first to last."""
+    ramp = np.linspace(0, 1, count)
+    turns = np.array([np.ones(count), (1 - ramp).cumsum() / RATE, ramp.cumsum() / RATE])
+    return turns * len(_PHASE), ramp
 
 
 def decode(data: bytes) -> Floats:
@@ -89,4 +110,7 @@ def decode(data: bytes) -> Floats:
 
 
 def _sound(stereo: Floats) -> pygame.mixer.Sound:
-    return pygame.mixer.Sound(buffer=(np.clip(stereo, -1, 1) * 32_000).astype(np.int16).tobytes())
+    samples = np.empty(stereo.shape, np.int16)
+    for ear in range(2):
+        np.multiply(stereo[:, ear].clip(-1, 1), 32_000, out=samples[:, ear], casting="unsafe")
+    return pygame.mixer.Sound(buffer=samples.tobytes())
