@@ -41,6 +41,7 @@ SIZE = 1920, 1080
 TURN = 20
 MEDIAN, WORST = 4, 8
 """The limits, in milliseconds: the second is for the 99th percentile."""
+FRAME = 1000 / 60
 
 
 class Case:
@@ -51,6 +52,8 @@ class Case:
         self.frames = frames(*race, own, view, self.window, self.content, stride)
         self.hud = hud.Hud(RacePainter())
         self.times = [0.0]
+        self.decoding = [0.0]
+        """That part of each time."""
 
     def step(self):
         frame = next(self.frames)
@@ -59,7 +62,10 @@ class Case:
             self.content.pace.capacity = 1
         began = time.thread_time() - self.device.driver_seconds
         self.content.begin_frame(frame.picture.tick / 60, self.times[-1] / 1000)
+        self.decoding.append(1000 * (time.thread_time() - self.device.driver_seconds - began))
         self.hud.draw(self.screen.canvas(), frame, Figures("a", ping_ms=20, sur=30))
+        if self.screen.screen:
+            self.screen.screen.send_canvas()
         self.times.append(1000 * (time.thread_time() - self.device.driver_seconds - began))
 
     def percentiles(self):
@@ -95,11 +101,22 @@ def refinement(screen):
     """While a mesh of 60,000 triangles and a texture of 2048 by 2048 are decoded and uploaded."""
     own = [Car(100 * METRE, 100 * METRE, 45, 0, 0, 9999)] * 5000
     case = Case(screen, heavy_pack(), round_of(4, 200, 200)[:2], own, stride=1)
-    while len(case.times) < 10 or (case.content.decoding and len(case.times) < len(own)):
+    while not case.content.complete:
         case.step()
-    times = case.times[4:]
-    figures = f"median {np.median(times):.1f} ms, longest {max(times):.1f} ms"
-    return Row("Refining a large mesh and texture", f"{figures}, of {len(times)} frames")
+    case.step()
+    first = len(case.times)
+    while case.content.decoding and len(case.times) < len(own):
+        case.step()
+    times, decoding = case.times[first:], case.decoding[first:]
+    met = bool(np.percentile(times, 99) <= WORST and max(times) < FRAME)
+    limits = f"p99 {WORST} ms, longest {FRAME:.1f} ms"
+    yield Row(f"Refining a large mesh and texture, {len(times)} frames", spread(times), limits, met)
+    yield Row("  of which decoding", spread(decoding))
+
+
+def spread(times):
+    median, worst, longest = np.percentile(times, (50, 99, 100))
+    return f"median {median:.1f} ms, p99 {worst:.1f} ms, longest {longest:.1f} ms"
 
 
 def rows(quick: bool, rasterise: bool = False, pictures: Path | None = None) -> Iterator[Row]:
@@ -116,7 +133,7 @@ def rows(quick: bool, rasterise: bool = False, pictures: Path | None = None) -> 
         yield Row("OpenGL's driver", device.name)
         yield from lap(screen, 12 if quick else 3, pictures)
         if not quick:
-            yield refinement(screen)
+            yield from refinement(screen)
 
 
 def lap(screen, stride, pictures):

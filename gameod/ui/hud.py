@@ -111,7 +111,7 @@ class Hud:
                 if y > canvas.height - 330:
                     canvas.label(spans, (MARGIN, y))
                     if operator:
-                        canvas.surface.fill(GOLD, canvas.pixels((MARGIN - 6, y - 10, 4, 21)))
+                        canvas.rectangle((MARGIN - 6, y - 10, 4, 21), GOLD)
                 y -= 21
 
 
@@ -145,7 +145,7 @@ def draw_scores(
                 )
             )
         picture = _score_column(tuple(rows), canvas.scale)
-        canvas.surface.blit(picture, canvas.pixels((x, MARGIN, 0, 0)))
+        canvas.blit(picture, (x, MARGIN))
     return boxes
 
 

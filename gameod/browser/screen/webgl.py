@@ -1,6 +1,7 @@
 """The GPU renderer's `Device` in WebGL 2. `bindings/webgl.js` does the work."""
 
 import json
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from pyodide.ffi import JsException
 
 from gameod.browser.screen.stand_in import bindings
 from gameod.ui.render.gpu import device
-from gameod.ui.render.gpu.device import DeviceError, Floats32, Target
+from gameod.ui.render.gpu.device import DeviceError, Floats32, Row, Target
 from gameod.ui.render.gpu.gpu import Gpu
 
 NO_WEBGL = (
@@ -59,8 +60,9 @@ class WebGlDevice:
     def release(self, handle: int) -> None:
         _call("release", handle)
 
-    def run(self, uniforms: Floats32, data: Floats32, commands: NDArray[np.int32]) -> None:
-        _call("run", uniforms, data, commands)
+    def run(self, uniforms: Floats32, data: Floats32, commands: list[Row]) -> None:
+        table = np.fromiter(chain.from_iterable(commands), np.int32)
+        _call("run", uniforms, data, table.reshape(-1, device.COMMAND_WIDTH))
 
 
 class _OnlyGpu(Gpu):

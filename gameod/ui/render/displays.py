@@ -11,6 +11,7 @@ import pygame
 from gameod.errors import one_line
 from gameod.ui.render.gpu.device import DeviceError
 from gameod.ui.render.gpu.gpu import Gpu
+from gameod.ui.render.layer import Layer
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.display import SMALLEST, Display, library_chatter_hidden
 
@@ -28,17 +29,32 @@ class GlScreen:
 
     def __init__(self, device: OpenGLDevice) -> None:
         self.device, self.gpu = device, Gpu(device)
-        self.surface = self._layer = pygame.Surface(SMALLEST, depth=32)
+        self.surface = pygame.Surface(SMALLEST, depth=32)
         """Opaque, for a frame with no picture of the GPU's."""
+        self._layer = Layer(SMALLEST)
+        self._has_sent_layer = False
         self.last = Canvas(self.surface)
 
     def canvas(self, size: tuple[int, int]) -> Canvas:
         if size != self.device.size:
             self.surface = pygame.Surface(size, depth=32)
-            self._layer = pygame.Surface(size, pygame.SRCALPHA)
+            self._layer = Layer(size)
             self.device.resize(size)
+        self._layer.begin_frame()
         self.last = Canvas(self.surface, self.gpu, self._layer)
         return self.last
+
+    def send_canvas(self) -> None:
+        """Give the device those rows of the last canvas that it does not have."""
+        surface = self._canvas_pixels()
+        bands = [range(surface.get_height())]
+        if self.last.uncovered:
+            changed = self._layer.take_changed_rows()
+            bands = changed if self._has_sent_layer else bands
+        self._has_sent_layer = self.last.uncovered
+        pixels, pitch = memoryview(surface.get_buffer()), surface.get_pitch()
+        for rows in bands:
+            self.device.write_overlay(rows, pixels[rows.start * pitch : rows.stop * pitch])
 
     def picture(self) -> pygame.Surface:
         """Of the last canvas, with what lies under it."""
@@ -46,8 +62,11 @@ class GlScreen:
         if self.last.uncovered:
             under = pygame.image.frombuffer(self.device.read(), self.device.size, "RGB")
             picture.blit(pygame.transform.flip(under, flip_x=False, flip_y=True), (0, 0))
-        picture.blit(self.last.surface, (0, 0))
+        picture.blit(self._canvas_pixels(), (0, 0))
         return picture
+
+    def _canvas_pixels(self) -> pygame.Surface:
+        return self._layer.update() if self.last.uncovered else self.surface
 
 
 class GlDisplay(Display):
@@ -108,8 +127,8 @@ class GlDisplay(Display):
         try:
             if screen.gpu.failure:
                 raise DeviceError(screen.gpu.failure)
-            window = pygame.display.get_window_size()
-            device.present(canvas.surface.get_buffer(), not canvas.uncovered, window)
+            screen.send_canvas()
+            device.present(not canvas.uncovered, pygame.display.get_window_size())
             began = device.clock()
             pygame.display.flip()
             device.driver_seconds += device.clock() - began

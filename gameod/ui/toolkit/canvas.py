@@ -1,12 +1,18 @@
 """Draws text and panels in layout units, which scale with the window."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import pygame
 
-from gameod.ui.toolkit import text
+from gameod.ui.toolkit import marks, text
 from gameod.ui.toolkit.palette import ACCENT, BLACK, NIGHT, TEXT, WHITE, Colour, mix
+
+if TYPE_CHECKING:
+    from gameod.ui.render.layer import Layer
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
@@ -20,10 +26,10 @@ class Canvas:
     """A surface that is at least 960 units wide and 540 high, whatever its pixels."""
 
     def __init__(
-        self, surface: pygame.Surface, gpu: object = None, layer: pygame.Surface | None = None
+        self, surface: pygame.Surface, gpu: object = None, layer: Layer | None = None
     ) -> None:
         """With a `gpu`, pictures in 3D lie under it. Drawing the first of them moves what the
-        canvas has to the transparent surface `layer`, if it is given one."""
+        canvas has to the transparent `layer`, if it is given one."""
         self._surface, self.gpu, self._layer = surface, gpu, layer
         self._whole: Canvas | None = None
         self._box = surface.get_rect()
@@ -38,7 +44,10 @@ class Canvas:
 
     @property
     def surface(self) -> pygame.Surface:
-        """Ask for it again after drawing in 3D."""
+        """Ask for it again after drawing in 3D. A GPU must then take all of it anew in that
+        frame, whereas the methods here cost only what has changed since the last frame."""
+        if self._layer and self.uncovered:
+            return self._layer.surface
         if self._whole and self._whole.uncovered != self.uncovered:
             self.uncovered = True
             self._surface = self._whole.surface.subsurface(self._box)
@@ -50,7 +59,7 @@ class Canvas:
         box = self._box
         return box.left, (self._whole or self)._box.height - box.bottom, box.width, box.height
 
-    def part(self, box: pygame.Rect) -> "Canvas":
+    def part(self, box: pygame.Rect) -> Canvas:
         """A canvas of some of these pixels, as for one player of a split screen."""
         whole = self._whole or self
         box = box.move(self._box.topleft).clip(self._box)
@@ -61,12 +70,14 @@ class Canvas:
     def uncover(self) -> None:
         """Make all of it transparent, so that the GPU's picture shows."""
         whole = self._whole or self
-        if whole._layer and not whole.uncovered:
-            if self._box != whole._box:
-                whole._layer.blit(whole._surface, (0, 0))
-            whole._surface = whole._layer
+        was_uncovered = whole.uncovered
         whole.uncovered = True
-        whole._surface.fill((0, 0, 0, 0), self._box)
+        if whole._layer and self._box == whole._box:
+            whole._layer.clear()
+            return
+        if whole._layer and not was_uncovered:
+            whole.surface.blit(whole._surface, (0, 0))
+        whole.surface.fill((0, 0, 0, 0), self._box)
 
     def pixels(self, box: Box) -> pygame.Rect:
         return pygame.Rect([round(side * self.scale) for side in box])
@@ -101,7 +112,7 @@ class Canvas:
 
     def headline(self, words: str, at: Point, size: float, colour: Colour = ACCENT) -> None:
         """Large, glowing, centred words."""
-        halo, letters = _glowing(words, round(size * self.scale), colour, self.surface.get_width())
+        halo, letters = _glowing(words, round(size * self.scale), colour, self._box.width)
         self._place(halo, at, CENTRE)
         self._place(letters, at, CENTRE)
 
@@ -109,17 +120,29 @@ class Canvas:
         self, box: Box, colour: Colour = NIGHT, opacity: int = 200, edge: Colour | None = None
     ) -> None:
         rect = self.pixels(box)
-        self.surface.blit(_panel(rect.size, colour, opacity, edge, self.scale), rect)
+        self._add(marks.Blit(_panel(rect.size, colour, opacity, edge, self.scale), rect.topleft))
+
+    def blit(self, image: pygame.Surface, corner: Point) -> None:
+        """An image at its own size in pixels. Do not draw on the image afterwards."""
+        x, y = corner
+        self._add(marks.Blit(image, (round(x * self.scale), round(y * self.scale))))
+
+    def rectangle(self, box: Box, colour: Colour, width: float = 0) -> None:
+        """Filled, or only its edge if that has a `width`."""
+        x, y, across, down = self.pixels(box)
+        stroke = self.stroke(width) if width else 0
+        self._add(marks.Rectangle(_ink(colour), (x, y, across, down), stroke))
 
     def disc(self, at: Point, radius: float, colour: Colour, width: float = 0) -> None:
         centre = at[0] * self.scale, at[1] * self.scale
-        stroke = width and self.stroke(width)
-        pygame.draw.circle(self.surface, colour, centre, radius * self.scale, int(stroke))
+        stroke = self.stroke(width) if width else 0
+        self._add(marks.Disc(_ink(colour), centre, radius * self.scale, stroke))
 
     def polygon(self, points: Sequence[Point], colour: Colour) -> None:
-        corners = [(x * self.scale, y * self.scale) for x, y in points]
-        pygame.draw.polygon(self.surface, colour, corners)
-        pygame.draw.aalines(self.surface, colour, True, corners)
+        corners = tuple((x * self.scale, y * self.scale) for x, y in points)
+        if len(corners) < 3:
+            raise ValueError("a polygon needs at least 3 points")
+        self._add(marks.Polygon(_ink(colour), corners))
 
     def stroke(self, width: float) -> int:
         return max(1, round(width * self.scale))
@@ -128,7 +151,19 @@ class Canvas:
         if self.wordless:
             return
         x = at[0] * self.scale - image.get_width() * align
-        self.surface.blit(image, (round(x), round(at[1] * self.scale - image.get_height() / 2)))
+        y = at[1] * self.scale - image.get_height() / 2
+        self._add(marks.Blit(image, (round(x), round(y))))
+
+    def _add(self, mark: marks.Mark) -> None:
+        if self._layer and self.uncovered:
+            self._layer.add(mark)
+        else:
+            mark.draw(self.surface)
+
+
+def _ink(colour: Colour) -> marks.Ink:
+    """Any colour that pygame takes. A bad one fails here, and not when the frame is shown."""
+    return tuple(pygame.Color(colour))
 
 
 @lru_cache(96)

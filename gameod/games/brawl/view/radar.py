@@ -31,8 +31,8 @@ def draw_radar(canvas: Canvas, frame: Frame, cast: Cast, camera: Camera) -> None
         at = middle + offset * RADIUS / max(abs(offset), 1)
         return at.real, at.imag
 
-    box = canvas.pixels((middle.real - RADIUS, middle.imag - RADIUS, 2 * RADIUS, 2 * RADIUS))
-    canvas.surface.blit(_disc(x, y, camera.yaw, box.width), box)
+    ground = _disc(x, y, camera.yaw, round(2 * RADIUS * canvas.scale))
+    canvas.blit(ground, (middle.real - RADIUS, middle.imag - RADIUS))
     canvas.disc(place(x, y), RADIUS + 1, MUTED, 1.5)
     beacon = [at / METRE for at in frame.nearby.world.beacon]
     if math.dist(beacon, (x, y)) < METRES - BEACON_RADIUS / METRE:

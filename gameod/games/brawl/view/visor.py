@@ -86,8 +86,7 @@ class Visor:
     def draw(self, canvas: Canvas, frame: Frame, camera: Camera, me: DrawnFighter | None) -> None:
         bout: Bout = frame.nearby.world
         if (strength := round(3 - (self._now - self._tint[0]) / 0.1 if me else 0, 0)) > 0:
-            edges = _vignette(canvas.surface.get_size(), self._tint[1], strength)
-            canvas.surface.blit(edges, (0, 0))
+            canvas.blit(_vignette(camera.size, self._tint[1], strength), (0, 0))
         if me:
             self._draw_crosshair(canvas, me)
             self._draw_wounds(canvas, camera)
@@ -182,9 +181,8 @@ def _bar(
     canvas: Canvas, box: tuple[float, float, float, float], share: float, colour: Colour
 ) -> None:
     x, y, width, height = box
-    canvas.surface.fill(mix(NIGHT, colour, 0.2), canvas.pixels(box).clip(canvas.surface.get_rect()))
-    full = canvas.pixels((x, y, width * share, height))
-    canvas.surface.fill(colour, full.clip(canvas.surface.get_rect()))
+    canvas.rectangle(box, mix(NIGHT, colour, 0.2))
+    canvas.rectangle((x, y, width * max(share, 0), height), colour)
 
 
 def _dash(

@@ -28,9 +28,7 @@ MARKS = 18
 def draw_speed(canvas: Canvas, racer: Racer) -> None:
     x, y = MARGIN + 54, canvas.height - MARGIN - 46
     lit = max(0, math.ceil(racer.car.speed / MAX_SPEED * MARKS - 0.5))
-    canvas.surface.blit(
-        _dial(lit, racer.colour, canvas.scale), canvas.pixels((MARGIN, y - 54, 0, 0))
-    )
+    canvas.blit(_dial(lit, racer.colour, canvas.scale), (MARGIN, y - 54))
     kmh = racer.car.speed * TICK_RATE * 3.6 / 1000
     canvas.text(f"{kmh:.0f}", (x, y), 28, TEXT, CENTRE, slanted=True)
     canvas.text("km/h", (x, y + 26), 11, MUTED, CENTRE)

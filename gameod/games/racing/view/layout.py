@@ -58,7 +58,8 @@ class Layout:
         """Whether a spectator has just come to another moment."""
         self._tick = 0.0
         self._stops = Stops()
-        self._settled = np.empty((0, 9))
+        self._room = np.empty((0, 9))
+        """The rows of `walls`, and some to spare."""
         self._rowed: list[Wall] = []
         """What each settled row was made from."""
         self._source: tuple[Scenery[Wall], int, object] | None = None
@@ -79,23 +80,33 @@ class Layout:
         self.distant = frame.nearby.distant
         stopped = self._stops.update(frame.nearby, frame.picture, frame.me)
         before, self.racers, live = self.racers, {}, []
+        unsettled: list[Wall] = []
+        low, high, turning = self.inset, self.size - self.inset, ease(frame.seconds, 0.04)
         for player, shown in frame.picture.bodies.items():
             car: Car = stopped.get(player, shown.body)
             # Smoothing can carry a car over the rim, and a closing rim can pass one that stands.
-            x, y = (
-                min(max(at / METRE, self.inset), self.size - self.inset)
-                for at in (car.position if player in stopped else (shown.x, shown.y))
-            )
+            x, y = car.position if player in stopped else (shown.x, shown.y)
+            x = min(max(x / METRE, low), high)
+            y = min(max(y / METRE, low), high)
             yaw = before[player].yaw if player in before and not car.hold else car.heading
-            yaw += shortest_turn(yaw, car.heading) * ease(frame.seconds, 0.04)
+            yaw += shortest_turn(yaw, car.heading) * turning
             colour = frame.colours[player]
             self.racers[player] = Racer(x, y, yaw, car, colour, player in stopped)
             if track := frame.nearby.tracks.get(player):
                 *walls, last = fresh_walls(player, track, car)
-                live += _rows((w for w in walls if w.key not in frame.nearby.scenery), frame)
+                unsettled += [wall for wall in walls if wall.key not in frame.nearby.scenery]
                 corner = last.x / METRE, last.y / METRE
                 live.append((*corner, 0, *_tail(corner, (x, y)), 0, *colour))
-        self.walls = np.vstack([self._settled, np.reshape(live, (-1, 9))])
+        self._append(_rows(unsettled, frame) + live)
+
+    def _append(self, rows: list[tuple[float, ...]]) -> None:
+        """Make `walls` the settled rows, which are not copied, and then these."""
+        count = self.settled + len(rows)
+        if count > len(self._room):
+            self._room = np.vstack([self._room[: self.settled], np.empty((count, 9))])
+        self.walls = self._room[:count]
+        if rows:
+            self.walls[self.settled :] = rows
 
     def _settle(self, frame: Frame) -> None:
         scenery, old = frame.nearby.scenery, self._source
@@ -105,20 +116,20 @@ class Layout:
             if old is None or old[2] != frame.colours:
                 self._rowed = []
             self._renew([scenery[key] for key in scenery], frame)
-        elif len(scenery) > len(self._settled):
-            new = [scenery[key] for key in islice(scenery, len(self._settled), None)]
-            self._settled = np.vstack([self._settled, _rows(new, frame)])
+        elif len(scenery) > self.settled:
+            new = [scenery[key] for key in islice(scenery, self.settled, None)]
+            self._append(_rows(new, frame))
             self._rowed += new
-        self.settled = len(self._settled)
+        self.settled = len(self._rowed)
 
     def _renew(self, walls: list[Wall], frame: Frame) -> None:
         """In a large arena, walls keep going out of scope. The rest keep their rows."""
         known = dict(zip(map(id, self._rowed), range(len(self._rowed)), strict=True))
         source = np.fromiter(map(known.get, map(id, walls), repeat(-1)), np.intp, len(walls))
         new = np.flatnonzero(source < 0)
-        source[new] = len(self._settled) + np.arange(len(new))
-        rows = np.reshape(_rows([walls[index] for index in new.tolist()], frame), (-1, 9))
-        self._settled = np.vstack([self._settled, rows]).take(source, 0)
+        source[new] = self.settled + np.arange(len(new))
+        self._append(_rows([walls[index] for index in new.tolist()], frame))
+        self._room = self.walls.take(source, 0)
         self._rowed, self.edition = walls, self.edition + 1
 
 

@@ -13,6 +13,9 @@ from gameod.games.racing.view.scene import FLOOR, LOST_FLOOR
 from gameod.painter import MARGIN, MUTED, WHITE, Canvas, Colour, mix
 
 MAP_SIDE = 132
+ARROW_LENGTH = 6
+OVERHANG = ARROW_LENGTH + 1
+"""Room round the map for the marker of a car at the rim."""
 OPACITY = 225
 SPECK_FRAMES = 15
 """The distant cars are known only roughly, and are put on the map once in so many."""
@@ -33,31 +36,29 @@ class Minimap:
 
     def draw(self, canvas: Canvas, layout: Layout, followed: int | None, rim: Colour) -> None:
         x, y = canvas.width - MARGIN - MAP_SIDE, canvas.height - MARGIN - MAP_SIDE
-        box, width = canvas.pixels((x, y, MAP_SIDE, MAP_SIDE)), canvas.stroke(0.8)
-        inset, factor = round(layout.inset / layout.size * box.width), box.width / layout.size
-        self._update(layout, box.width, inset, width)
-        surface = canvas.surface
-        surface.blit(self._ground, box)
-        left, bottom = box.left, box.bottom - 1
+        side, width = round(MAP_SIDE * canvas.scale), canvas.stroke(0.8)
+        inset, margin = round(layout.inset / layout.size * side), round(OVERHANG * canvas.scale)
+        self._update(layout, side, inset, width, margin)
+        picture, factor = self._ground.copy(), side / layout.size
+        left, bottom = margin, margin + side - 1
         for x0, y0, _, x1, y1, _, *colour in layout.walls[layout.settled :].tolist():
             start = left + x0 * factor, bottom - y0 * factor
-            pygame.draw.line(
-                surface, colour, start, (left + x1 * factor, bottom - y1 * factor), width
-            )
-        pygame.draw.rect(surface, rim, box.inflate(-2 * inset, -2 * inset), canvas.stroke(1))
+            end = left + x1 * factor, bottom - y1 * factor
+            pygame.draw.line(picture, colour, start, end, width)
+        within = pygame.Rect(margin, margin, side, side).inflate(-2 * inset, -2 * inset)
+        pygame.draw.rect(picture, rim, within, canvas.stroke(1))
         if layout.zone_radius:
-            centre = x + MAP_SIDE / 2, y + MAP_SIDE / 2
-            canvas.disc(centre, layout.zone_radius / layout.size * MAP_SIDE, layout.zone_colour, 1)
+            centre, radius = picture.get_rect().center, layout.zone_radius * factor
+            pygame.draw.circle(picture, layout.zone_colour, centre, radius, canvas.stroke(1))
         for player, racer in layout.racers.items():
-            at = x + racer.x / layout.size * MAP_SIDE, y + (1 - racer.y / layout.size) * MAP_SIDE
+            at = margin + racer.x * factor, margin + side - racer.y * factor
             if player == followed:
-                turns = [math.radians(racer.yaw + corner) for corner in (0, 140, -140)]
-                arrow = [(at[0] + 6 * math.cos(t), at[1] - 6 * math.sin(t)) for t in turns]
-                canvas.polygon(arrow, WHITE)
+                _draw_arrow(picture, at, racer.yaw, ARROW_LENGTH * canvas.scale)
             else:
-                canvas.disc(at, 2.8, mix(racer.colour, WHITE, 0.3))
+                pygame.draw.circle(picture, mix(racer.colour, WHITE, 0.3), at, 2.8 * canvas.scale)
+        canvas.blit(picture, (x - margin / canvas.scale, y - margin / canvas.scale))
 
-    def _update(self, layout: Layout, side: int, inset: int, width: int) -> None:
+    def _update(self, layout: Layout, side: int, inset: int, width: int, margin: int) -> None:
         if (layout.edition, side) != (self._edition, len(self._walls)):
             self._walls = np.zeros((side, side), np.uint32)
             self._edition, self._drawn = layout.edition, 0
@@ -66,7 +67,7 @@ class Minimap:
             self._drawn = layout.settled
         self._frames += bool(layout.distant)
         specks = 1 + self._frames // SPECK_FRAMES if layout.distant else 0
-        shown = self._edition, self._drawn, side, inset, specks
+        shown = self._edition, self._drawn, side, inset, margin, specks
         if shown == self._shown:
             return
         self._shown = shown
@@ -78,8 +79,16 @@ class Minimap:
             x, y = (places * (side / layout.size / METRE)).astype(np.intp).clip(0, side - 1)
             pixels[side - 1 - y, x] = _words(np.array([MUTED]))[0]
         # Blitting is several times faster from a surface of the usual layout.
-        self._ground = pygame.Surface((side, side), pygame.SRCALPHA)
-        self._ground.blit(pygame.image.frombuffer(pixels.tobytes(), (side, side), "RGBA"), (0, 0))
+        self._ground = pygame.Surface((side + 2 * margin,) * 2, pygame.SRCALPHA)
+        image = pygame.image.frombuffer(pixels.tobytes(), (side, side), "RGBA")
+        self._ground.blit(image, (margin, margin))
+
+
+def _draw_arrow(picture: pygame.Surface, at: tuple[float, float], yaw: float, size: float) -> None:
+    turns = [math.radians(yaw + corner) for corner in (0, 140, -140)]
+    corners = [(at[0] + size * math.cos(turn), at[1] - size * math.sin(turn)) for turn in turns]
+    pygame.draw.polygon(picture, WHITE, corners)
+    pygame.draw.aalines(picture, WHITE, True, corners)
 
 
 def _plot(pixels: Words, walls: Floats, arena: float, width: int) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -11,14 +12,18 @@ from gameod.content.delivery.library import Library
 from gameod.content.pack.scene import Point
 from gameod.ui.render.assets.culling import Culling, Limits
 from gameod.ui.render.assets.decoding import DecodeCache, Decoded
-from gameod.ui.render.assets.instances import Instances, figure_placements, placements, poses_of
-from gameod.ui.render.assets.model_arrays import ModelArrays, ModelCache
+from gameod.ui.render.assets.instances import Instances, figure_placement, poses_of
+from gameod.ui.render.assets.model_arrays import ModelArrays, ModelCache, ModelTable
 from gameod.ui.render.camera import Camera, Indices
 from gameod.ui.render.draw_list import DrawList, Figure
 from gameod.ui.render.level_of_detail import LevelOfDetail
 
 _D = TypeVar("_D", bound=Decoded)
-_NONE = Instances(models=(), model=np.empty(0, np.intp), matrices=np.empty((0, 3, 4)), figures=())
+_NONE = Instances(
+    table=ModelTable(()), model=np.empty(0, np.intp), matrices=np.empty((0, 3, 4)), figures=()
+)
+KEPT_TABLES = 8
+"""Enough for each view of a split screen to keep its own."""
 
 
 class Assets:
@@ -28,6 +33,7 @@ class Assets:
         self.library, self.pace, self.complain = library, pace, complain
         self.decoded = DecodeCache(library, complain)
         self._models = ModelCache(self.decoded, complain)
+        self._table_of = lru_cache(KEPT_TABLES)(ModelTable)
         self._culling = Culling(library, complain)
         self.seconds = 0.0
         """The game time."""
@@ -69,17 +75,23 @@ class Assets:
 
     def figures(self, figures: Iterable[Figure]) -> Instances:
         """Those whose models have come."""
+        models, own = self._figures(figures)
+        return own._replace(table=self._table_of(tuple(models)))
+
+    def _figures(self, figures: Iterable[Figure]) -> tuple[list[ModelArrays], Instances]:
+        """Their models, and the instances as yet without a table."""
         figures = list(figures)
         if not figures:
-            return _NONE
-        names = dict.fromkeys(figure.name for figure in figures)
+            return [], _NONE
+        names = sorted({figure.name for figure in figures})
         models = {name: model for name in names if (model := self.model(name))}
         numbers = {name: number for number, name in enumerate(models)}
         there = [figure for figure in figures if figure.name in models]
-        return Instances(
-            models=list(models.values()),
+        matrices = [figure_placement(figure, models[figure.name]) for figure in there]
+        return list(models.values()), Instances(
+            table=_NONE.table,
             model=np.array([numbers[figure.name] for figure in there], np.intp),
-            matrices=figure_placements(there, [models[figure.name] for figure in there]),
+            matrices=np.array(matrices, float).reshape(-1, 3, 4),
             figures=there,
         )
 
@@ -97,22 +109,21 @@ class Assets:
             return self.figures(figures)._replace(scale=scale)
         without = map(_centimetres, draw_list.without)
         seen = self._culling.seen(camera, scale, self.seconds, limits, without)
-        own = self.figures(figures)
-        models = list(own.models)
-        numbers = np.full(len(self._culling.models), -1, np.intp)
+        models, own = self._figures(figures)
+        numbers = [-1] * len(self._culling.models)
         self.lacking |= self._culling.behind
-        for number in dict.fromkeys(seen.models.tolist()):
+        for number in sorted(set(seen.models.tolist())):
             if model := self._models.get(self._culling.models[number]):
                 numbers[number] = len(models)
                 models.append(model)
             else:
                 self.lacking = True
-        there = (numbers[seen.models] >= 0) & (seen.gaps < (draw_list.weather.sight or math.inf))
-        things = placements(seen.at[there], seen.turns[there], 0, seen.scales[there])
+        of_things = np.array(numbers, np.intp)[seen.models]
+        there = (of_things >= 0) & (seen.gaps < (draw_list.weather.sight or math.inf))
         return Instances(
-            models=models,
-            model=np.concatenate([own.model, numbers[seen.models[there]]]),
-            matrices=np.concatenate([own.matrices, things]),
+            table=self._table_of(tuple(models)),
+            model=np.concatenate([own.model, of_things[there]]),
+            matrices=np.concatenate([own.matrices, seen.matrices[there]]),
             figures=own.figures,
             brightness=draw_list.brightness,
             scale=scale,
@@ -123,7 +134,7 @@ class Assets:
         if not poses:
             return poses
         for number in set(instances.model[list(poses)].tolist()):
-            animator = instances.models[number].animator
+            animator = instances.table.models[number].animator
             self.refining |= bool(animator and animator.behind)
         return poses
 

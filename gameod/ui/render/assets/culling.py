@@ -1,7 +1,8 @@
 """Which of the scene's things a camera sees."""
 
+import math
 from collections.abc import Callable, Iterable
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from gameod.content.delivery.library import Library
 from gameod.content.delivery.viewer_scope import VISIBLE
 from gameod.content.pack.scene import Point, Thing
+from gameod.ui.render.assets.instances import placement
 from gameod.ui.render.camera import Camera, Floats, Indices
 
 NEW_A_FRAME = 500
@@ -17,7 +19,9 @@ LARGEST = 20_000
 TOO_LARGE = f"a thing that reaches over {LARGEST // 1000} km is left out"
 
 # The rows of the table of things. The first six are in metres, and STRAY is how far it moves.
-_X, _Y, _Z, _STRAY, _RADIUS, _SCOPE, _TURN, _SCALE, _MODEL, _MOVES = range(10)
+_X, _Y, _Z, _STRAY, _RADIUS, _SCOPE, _MODEL, _MOVES = range(8)
+_ROWS = _MOVES + 1 + 12
+_MATRIX = slice(_MOVES + 1, _ROWS)
 _LENGTHS = slice(_X, _SCOPE + 1)
 
 
@@ -35,10 +39,8 @@ class Seen(NamedTuple):
 
     models: Indices
     """Into `Culling.models`."""
-    at: Floats
-    """(n, 3)"""
-    turns: Floats
-    scales: Floats
+    matrices: Floats
+    """(n, 3, 4)"""
     gaps: Floats
     """Along the ground, from the camera to the edge of each. Infinite if it has left the scope."""
 
@@ -51,7 +53,7 @@ class Culling:
         self._standing: dict[Point, list[int]] = {}
         self._numbers: dict[bytes, int] = {}
         self.models: list[bytes] = []
-        self._table: Floats = np.empty((_MOVES + 1, 0))
+        self._table: Floats = np.empty((_ROWS, 0))
 
     @property
     def behind(self) -> bool:
@@ -73,28 +75,33 @@ class Culling:
         balls = self._table[_LENGTHS, : len(self._things)] * scale
         for at in without:
             balls[_SCOPE, self._standing.get(at, [])] = -np.inf
-        chosen, sizes = _in_sight(camera, balls, sight, limits.around)
-        if len(chosen) > limits.things:
+        x, y, _ = camera.position.tolist()
+        distances = np.hypot(balls[_X] - x, balls[_Y] - y) - balls[_STRAY]
+        gaps = distances - balls[_RADIUS]
+        shown = camera.touches(balls[:_STRAY], balls[_STRAY] + balls[_RADIUS])
+        if limits.around:
+            shown |= gaps < limits.around
+        near = (shown & (distances <= sight + balls[_SCOPE])).nonzero()[0]
+        chosen = self._largest(near, balls[_RADIUS][near] / np.maximum(distances[near], 1), limits)
+        table = self._table.take(chosen, axis=1)
+        matrices = table[_MATRIX].T.reshape(-1, 3, 4)
+        gaps = gaps[chosen]
+        for row in table[_MOVES].nonzero()[0].tolist():
+            thing = self._things[chosen[row]]
+            *at, turn = thing.place(seconds)
+            matrices[row] = placement(at, turn, 0, thing.scale)
+            distance = math.hypot(at[0] * scale - x, at[1] * scale - y)
+            is_in_scope = distance <= sight + thing.scope / 100 * scale
+            gaps[row] = distance - thing.radius / 100 * scale if is_in_scope else math.inf
+        return Seen(models=table[_MODEL].astype(np.intp), matrices=matrices * scale, gaps=gaps)
+
+    def _largest(self, things: Indices, sizes: Floats, limits: Limits) -> Indices:
+        """As many as are allowed, in falling order of the `sizes` that they seem to have."""
+        if len(things) > limits.things:
             self._complain(f"only the {limits.things} largest of the things in sight are drawn")
             largest = np.argpartition(-sizes, limits.things)[: limits.things]
-            chosen, sizes = chosen[largest], sizes[largest]
-        chosen = chosen[np.argsort(-sizes)]
-        table = self._table.take(chosen, axis=1)
-        moving = table[_MOVES].nonzero()[0]
-        if len(moving):
-            places = np.array([self._things[i].place(seconds) for i in chosen[moving].tolist()]).T
-            table[:_STRAY, moving] = places[:3]
-            table[_TURN, moving] = places[3]
-        table[_LENGTHS] *= scale
-        x, y, _ = camera.position.tolist()
-        distances = np.hypot(table[_X] - x, table[_Y] - y)
-        return Seen(
-            models=table[_MODEL].astype(np.intp),
-            at=table[:_STRAY].T,
-            turns=table[_TURN],
-            scales=table[_SCALE] * scale,
-            gaps=np.where(distances <= sight + table[_SCOPE], distances - table[_RADIUS], np.inf),
-        )
+            things, sizes = things[largest], sizes[largest]
+        return things[(-sizes).argsort()]
 
     def _take_news(self) -> None:
         described = self._library.things
@@ -105,7 +112,7 @@ class Culling:
         if not self.behind:
             return
         if len(described) > self._table.shape[1]:
-            self._table = np.hstack([self._table, np.empty((_MOVES + 1, len(described)))])
+            self._table = np.hstack([self._table, np.empty((_ROWS, len(described)))])
         known, keys = len(self._things), 0
         for thing in islice(described.values(), known, known + NEW_A_FRAME):
             self._table[:, len(self._things)] = self._column(thing)
@@ -119,7 +126,7 @@ class Culling:
     def _column(self, thing: Thing) -> tuple[float, ...]:
         if thing.radius > 100 * LARGEST:
             self._complain(TOO_LARGE)
-            return 0, 0, 0, 0, 0, -np.inf, 0, 0, 0, 0
+            return tuple(-math.inf if row == _SCOPE else 0 for row in range(_ROWS))
         if thing.model not in self._numbers:
             self._numbers[thing.model] = len(self.models)
             self.models.append(thing.model)
@@ -127,16 +134,6 @@ class Culling:
         if thing.keys:
             path = np.array([key.at for key in thing.keys])
             stray = float(np.linalg.norm(path - thing.at, axis=1).max())
-        lengths = (cm / 100 for cm in (*thing.at, stray, thing.radius, thing.scope))
-        return *lengths, thing.turn, thing.scale, self._numbers[thing.model], bool(thing.keys)
-
-
-def _in_sight(camera: Camera, balls: Floats, sight: float, around: float) -> tuple[Indices, Floats]:
-    """Indices, and how large each of those looks."""
-    x, y, _ = camera.position.tolist()
-    distance = np.hypot(balls[_X] - x, balls[_Y] - y) - balls[_STRAY]
-    shown = camera.touches(balls[:_STRAY], balls[_STRAY] + balls[_RADIUS])
-    if around:
-        shown |= distance - balls[_RADIUS] < around
-    near = np.flatnonzero(shown & (distance <= sight + balls[_SCOPE]))
-    return near, balls[_RADIUS, near] / np.maximum(distance[near], 1)
+        lengths = [cm / 100 for cm in (*thing.at, stray, thing.radius, thing.scope)]
+        matrix = chain(*placement(lengths[:_STRAY], thing.turn, 0, thing.scale))
+        return *lengths, self._numbers[thing.model], bool(thing.keys), *matrix

@@ -1,13 +1,14 @@
 """Models placed in the world, and their pieces as one camera sees them."""
 
+import math
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from gameod.content.animation import Poses, Posing
-from gameod.content.codecs.mesh.arrays import dot
 from gameod.ui.render.assets.model_arrays import (
     FLASH,
     GLOWS,
@@ -16,18 +17,23 @@ from gameod.ui.render.assets.model_arrays import (
     TINT,
     DecodedPart,
     ModelArrays,
+    ModelTable,
 )
 from gameod.ui.render.camera import NEAR, Camera, Floats, Indices
 from gameod.ui.render.draw_list import Figure
 
 PAINT = 0.16
 """How much of its tint a figure takes on, however dark its texture."""
+_ONES = np.ones(3)
+
+Matrix = tuple[tuple[float, float, float, float], ...]
+"""Three rows."""
 
 
 class Instances(NamedTuple):
     """The game's figures, and after them the scene's things."""
 
-    models: Sequence[ModelArrays]
+    table: ModelTable
     model: Indices
     """Of each instance."""
     matrices: Floats
@@ -60,30 +66,23 @@ class Pieces(NamedTuple):
 
 def pieces_of(instances: Instances, camera: Camera, most: int) -> Pieces:
     """Of the first instances, as many as have at most so many. There must be some instance."""
-    models = instances.models
-    sizes = np.array([len(model.part) for model in models], np.intp)
-    counts = sizes[instances.model]
+    table = instances.table
+    counts = table.sizes[instances.model]
     ends = counts.cumsum()
-    counts[max(1, int(ends.searchsorted(most, "right"))) :] = 0
+    if ends[-1] > most:
+        counts[max(1, int(ends.searchsorted(most, "right"))) :] = 0
     instance = np.arange(len(counts)).repeat(counts)
-    firsts = (sizes.cumsum() - sizes)[instances.model]
-    row = (firsts - ends + counts)[instance] + np.arange(len(instance))
+    row = (table.ends[instances.model] - ends)[instance] + np.arange(len(instance))
 
-    part_counts = np.array([len(model.parts) for model in models], np.intp)
-    part = np.concatenate([model.part for model in models])
-    part += (part_counts.cumsum() - part_counts).repeat(sizes)
-    outer = instances.matrices.take(instance, axis=0)
-    placed = outer[:, :, :3] @ np.concatenate([model.frames for model in models]).take(row, axis=0)
-    placed[:, :, 3:] += outer[:, :, 3:]
-    scales = lengths(instances.matrices[:, :, 0])
-    radii = np.concatenate([model.radii for model in models])[row] * scales[instance]
+    placed = instances.matrices.take(instance, axis=0) @ table.frames.take(row, axis=0)
     centres = placed[:, :, 4]
+    radii = lengths(placed[:, :, 5])
     distances = lengths(centres - camera.position)
-    paints = np.concatenate([model.paints for model in models]).take(row, axis=0)
+    paints = table.paints.take(row, axis=0)
     _paint(paints, instance, instances)
     return Pieces(
-        parts=[each for model in models for each in model.parts],
-        part=part[row],
+        parts=table.parts,
+        part=table.part[row],
         instance=instance,
         matrices=placed[:, :, :4],
         paints=paints,
@@ -96,14 +95,14 @@ def pieces_of(instances: Instances, camera: Camera, most: int) -> Pieces:
 
 def lengths(vectors: Floats) -> Floats:
     """Of rows. `np.linalg.norm` takes several times as long on small arrays."""
-    return np.sqrt(dot(vectors, vectors))
+    return np.sqrt((vectors * vectors) @ _ONES)
 
 
 def poses_of(instances: Instances, shown: Indices, seconds: float) -> dict[int, tuple[Poses, int]]:
     """For each of these instances that has a rig, its model's poses and its own row in them."""
     poses: dict[int, tuple[Poses, int]] = {}
     figures = instances.figures
-    for number, model in enumerate(instances.models):
+    for number, model in enumerate(instances.table.models):
         if not model.animator:
             continue
         users = np.unique(shown[instances.model[shown] == number]).tolist()
@@ -135,28 +134,21 @@ def _paint(paints: NDArray[np.float32], instance: Indices, instances: Instances)
     mine[:, OWN] = 1
 
 
-def placements(at: Floats, yaw: Floats, roll: ArrayLike, sizes: Floats) -> Floats:
-    """Matrices of shape (n, 3, 4)."""
-    cos, sin = np.cos(np.radians(yaw)) * sizes, np.sin(np.radians(yaw)) * sizes
-    up, side = np.cos(np.radians(roll)), np.sin(np.radians(roll))
-    rows = [
-        (cos, -sin * up, sin * side, at[:, 0]),
-        (sin, cos * up, -cos * side, at[:, 1]),
-        (0 * sizes, side * sizes, up * sizes, at[:, 2]),
-    ]
-    return np.array(rows).transpose(2, 0, 1)
+def placement(at: Sequence[float], yaw: float, roll: float, size: float) -> Matrix:
+    cos, sin = math.cos(math.radians(yaw)) * size, math.sin(math.radians(yaw)) * size
+    up, side = math.cos(math.radians(roll)), math.sin(math.radians(roll))
+    return (
+        (cos, -sin * up, sin * side, at[0]),
+        (sin, cos * up, -cos * side, at[1]),
+        (0, side * size, up * size, at[2]),
+    )
 
 
-def figure_placements(figures: Sequence[Figure], models: Sequence[ModelArrays]) -> Floats:
-    rows = [
-        (*figure.at, *figure.size, *model.bounds, figure.yaw, figure.roll)
-        for figure, model in zip(figures, models, strict=True)
-    ]
-    table = np.array(rows, float).reshape(-1, 14)
-    at, room, low, high = (table[:, k : k + 3] for k in range(0, 12, 3))
-    sizes = (room / np.maximum(high - low, 1e-30)).min(1)
-    matrices = placements(at, table[:, 12], table[:, 13], sizes)
-    origin = (low + high) / 2
-    origin[:, 2] = low[:, 2]
-    matrices[:, :, 3:] -= matrices[:, :, :3] @ origin[:, :, None]
-    return matrices
+def figure_placement(figure: Figure, model: ModelArrays) -> list[float]:
+    """The twelve numbers of its matrix."""
+    size = min(map(operator.truediv, figure.size, model.sides))
+    x, y, z = model.foot
+    numbers: list[float] = []
+    for a, b, c, shift in placement(figure.at, figure.yaw, figure.roll, size):
+        numbers += a, b, c, shift - a * x - b * y - c * z
+    return numbers

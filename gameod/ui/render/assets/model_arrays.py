@@ -66,15 +66,41 @@ class ModelArrays:
         reach = np.abs(linear) @ np.reshape([shape.half for shape in shapes], (-1, 3, 1))
         low = (centres - reach)[..., 0].min(0, initial=1e30)
         high = (centres + reach)[..., 0].max(0, initial=-1e30)
-        self.bounds: list[float] = [*low.tolist(), *high.tolist()]
-        """The least x, y and z, then the greatest."""
         if model and model.bounds and model.reach:
-            self.bounds = np.reshape(model.bounds, (2, 3))[:, axes].ravel().tolist()
+            low, high = np.reshape(model.bounds, (2, 3))[:, axes]
             # A piece that moves may be anywhere within the model's reach.
-            low, high = np.reshape(model.reach, (2, 3))[:, axes]
+            least, greatest = np.reshape(model.reach, (2, 3))[:, axes]
             moves = np.array([shape.posable for shape in shapes], np.bool_)
-            self.frames[moves, :, 4] = (low + high) / 2
-            self.radii[moves] = np.linalg.norm(high - low) / 2
+            self.frames[moves, :, 4] = (least + greatest) / 2
+            self.radii[moves] = np.linalg.norm(greatest - least) / 2
+        self.sides: list[float] = np.maximum(high - low, 1e-30).tolist()
+        """Of its bounds."""
+        self.foot: list[float] = [*((low + high) / 2)[:2].tolist(), float(low[2])]
+        """The middle of their underside."""
+
+
+class ModelTable:
+    """The pieces of some models, end to end. It serves for as long as the same ones are seen."""
+
+    def __init__(self, models: tuple[ModelArrays, ...]) -> None:
+        self.models = models
+        self.sizes: Indices = np.array([len(model.part) for model in models], np.intp)
+        self.ends = self.sizes.cumsum()
+        """Of each model's rows."""
+        self.parts: list[DecodedPart] = []
+        total = int(self.sizes.sum())
+        self.part: Indices = np.empty(total, np.intp)
+        self.paints = np.empty((total, PAINT_COLUMNS), np.float32)
+        self.frames: Floats = np.zeros((total, 4, 6))
+        """A model's in homogeneous coordinates, and then a vector as long as the radius."""
+        self.frames[:, 3, 3:5] = 1
+        for model, end in zip(models, self.ends.tolist(), strict=True):
+            rows = slice(end - len(model.part), end)
+            self.part[rows] = model.part + len(self.parts)
+            self.paints[rows] = model.paints
+            self.frames[rows, :3, :5] = model.frames
+            self.frames[rows, 0, 5] = model.radii
+            self.parts += model.parts
 
 
 def _paint(part: DecodedPart) -> Floats:

@@ -93,7 +93,7 @@ class Batcher:
             gaps = lengths(pieces.centres - shadow.middle) - pieces.radii
             casts = gaps < 1.4 * shadow.radius
         seen = camera.touches(pieces.centres.T, pieces.radii) & (pieces.pixels > 0.5)
-        kept = np.flatnonzero((seen | casts) & (pieces.radii < largest))
+        kept = ((seen | casts) & (pieces.radii < largest)).nonzero()[0]
         if not len(kept):
             return []
         tiers = self._tiers(pieces, seen, kept)

@@ -1,17 +1,16 @@
 """Gathers a picture's commands and its data, to hand both to the device at once."""
 
 from enum import IntEnum
-from itertools import chain
 
 import numpy as np
 
 from gameod.ui.render.gpu.device import (
-    COMMAND_WIDTH,
     DATA_WIDTH,
     Command,
     Device,
     DeviceError,
     Floats32,
+    Row,
 )
 
 COPIES = 64
@@ -32,7 +31,7 @@ class Variant(IntEnum):
 
 class CommandBuffer:
     def __init__(self) -> None:
-        self.rows: list[tuple[int, ...]] = []
+        self.rows: list[Row] = []
         self._data: Floats32 = np.zeros((16 * DATA_WIDTH, 4), np.float32)
         self._texels = 0
 
@@ -76,7 +75,5 @@ class CommandBuffer:
         self._texels = 0
 
     def run(self, device: Device, uniforms: Floats32) -> None:
-        rows = self.rows
-        commands = np.fromiter(chain.from_iterable(rows), np.int32, len(rows) * COMMAND_WIDTH)
         used = max(1, -(-self._texels // DATA_WIDTH)) * DATA_WIDTH
-        device.run(uniforms, self._data[:used], commands.reshape(-1, COMMAND_WIDTH))
+        device.run(uniforms, self._data[:used], self.rows)

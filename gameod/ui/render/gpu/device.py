@@ -23,6 +23,8 @@ MOST_SAMPLES = 4
 SCREEN = 0
 """The target that is shown."""
 COMMAND_WIDTH = 11
+Row = tuple[int, ...]
+"""A command, of COMMAND_WIDTH numbers."""
 
 
 class Command(IntEnum):
@@ -94,5 +96,5 @@ class Device(Protocol):
 
     def release(self, handle: int) -> None: ...
 
-    def run(self, uniforms: Floats32, data: Floats32, commands: NDArray[np.int32]) -> None:
-        """`data` is whole rows of that texture, and `commands` has rows of COMMAND_WIDTH."""
+    def run(self, uniforms: Floats32, data: Floats32, commands: list[Row]) -> None:
+        """`data` is whole rows of that texture."""

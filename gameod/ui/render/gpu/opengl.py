@@ -22,6 +22,7 @@ from gameod.ui.render.gpu.device import (
     Command,
     DeviceError,
     Floats32,
+    Row,
     State,
     Target,
 )
@@ -51,6 +52,8 @@ void main() {
 }"""
 
 _TWO_INTEGERS = struct.Struct("2i")
+_Call = tuple[Callable[[Any], None], Any]
+"""A function that only calls moderngl, and its argument."""
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
@@ -173,32 +176,9 @@ class OpenGLDevice:
         for part in parts:
             part.release()
 
-    def run(self, uniforms: Floats32, data: Floats32, commands: NDArray[np.int32]) -> None:
+    def run(self, uniforms: Floats32, data: Floats32, commands: list[Row]) -> None:
         self._upload(uniforms, data)
-        framebuffer = None
-        state = -1
-        bound = [0, 0, 0, 0]
-        clock = self.clock
-        draw = Command.DRAW.value
-        for row in commands.tolist():
-            if row[0] != draw:
-                framebuffer = self._change_target(row)
-                state = -1
-                continue
-            _, program, mesh, instances, first, variant, wanted, *textures = row
-            array = self._meshes[mesh].arrays.get(program) or self._vertex_array(mesh, program)
-            record = _TWO_INTEGERS.pack(first, variant)
-            began = clock()
-            if wanted != state:
-                state = wanted
-                self._set_state(framebuffer, state)
-            if textures != bound:
-                self._bind(textures, bound)
-                bound = textures
-            if array.extra:
-                array.extra.write(record)
-            array.render(instances=instances)
-            self.driver_seconds += clock() - began
+        self._call(self._calls_for(commands))
 
     # What the owner of the context calls
 
@@ -212,20 +192,23 @@ class OpenGLDevice:
             self._targets[SCREEN].framebuffer.use()
             for part in (old.framebuffer, *old.attachments) if old else ():
                 part.release()
+            if self._overlay:
+                self._overlay.release()
+            self._overlay = self._gl.texture(size, 4)
             self.size = size
 
     @_in_driver
-    def present(self, pixels: Any, opaque: bool, window: tuple[int, int]) -> None:
-        """Put the SCREEN in the window, under a layer of its size in rows of 0xAARRGGBB."""
+    def write_overlay(self, rows: range, pixels: memoryview) -> None:
+        """Whole rows, of 0xAARRGGBB, of the layer that lies over the SCREEN."""
+        self._overlay.write(pixels, viewport=(0, rows.start, self.size[0], len(rows)))
+
+    @_in_driver
+    def present(self, opaque: bool, window: tuple[int, int]) -> None:
+        """Put the SCREEN in the window, under the overlay."""
         gl = self._gl
         if not self._presenter:
             program = self._compile(_PRESENT_VERTEX, _PRESENT_FRAGMENT)
             self._presenter = gl.vertex_array(program, [])
-        if self._overlay and self._overlay.size != self.size:
-            self._overlay.release()
-            self._overlay = None
-        self._overlay = self._overlay or gl.texture(self.size, 4)
-        self._overlay.write(pixels)
         self._textures[SCREEN].use(0)
         self._overlay.use(1)
         gl.screen.scissor = gl.screen.viewport = 0, 0, *window
@@ -305,30 +288,54 @@ class OpenGLDevice:
         self._data.use(SAMPLERS.index("data"))
         self._gl.depth_func = "<="
 
+    def _calls_for(self, commands: list[Row]) -> list[_Call]:
+        """Without those that would set what is set already."""
+        calls: list[_Call] = []
+        framebuffer = None
+        state = -1
+        bound: Row = 0, 0, 0, 0
+        draw = Command.DRAW.value
+        for row in commands:
+            if row[0] != draw:
+                framebuffer = self._targets[row[1]].framebuffer
+                state = -1
+                calls.append((self._change_target, row))
+                continue
+            _, program, mesh, instances, first, variant, wanted = row[:7]
+            array = self._meshes[mesh].arrays.get(program) or self._vertex_array(mesh, program)
+            if wanted != state:
+                state = wanted
+                calls.append((self._set_state, (framebuffer, *_settings(state))))
+            if (textures := row[7:]) != bound:
+                for unit, texture in enumerate(textures):
+                    if texture and texture != bound[unit]:
+                        calls.append((self._textures[texture].use, unit))
+                bound = textures
+            calls.append((_render, (array, _TWO_INTEGERS.pack(first, variant), instances)))
+        return calls
+
     @_in_driver
-    def _change_target(self, row: list[int]) -> Any:
+    def _call(self, calls: list[_Call]) -> None:
+        for function, argument in calls:
+            function(argument)
+
+    def _change_target(self, row: Row) -> None:
         framebuffer = self._targets[row[1]].framebuffer
         if row[0] == Command.RESOLVE:
             self._gl.copy_framebuffer(self._targets[row[2]].framebuffer, framebuffer)
-            return None
-        framebuffer.viewport = tuple(row[2:6])
+            return
+        framebuffer.viewport = row[2:6]
         framebuffer.depth_mask = True
         framebuffer.use()
         if row[6]:
             framebuffer.clear()
-        return framebuffer
 
-    def _set_state(self, framebuffer: Any, state: int) -> None:
-        capabilities, blending, face, depth_mask = _settings(state)
+    def _set_state(self, state: tuple[Any, ...]) -> None:
+        framebuffer, capabilities, blending, face, depth_mask = state
         self._gl.enable_only(capabilities)
         self._gl.blend_func = blending
         self._gl.cull_face = face
         framebuffer.depth_mask = depth_mask
-
-    def _bind(self, textures: list[int], bound: list[int]) -> None:
-        for unit, texture in enumerate(textures):
-            if texture and texture != bound[unit]:
-                self._textures[texture].use(unit)
 
     @_in_driver
     def _vertex_array(self, mesh: int, program: int) -> Any:
@@ -340,6 +347,13 @@ class OpenGLDevice:
         array.extra = compiled.get("draw", None)
         arrays[program] = array
         return array
+
+
+def _render(draw: tuple[Any, bytes, int]) -> None:
+    array, uniform, instances = draw
+    if array.extra:
+        array.extra.write(uniform)
+    array.render(instances=instances)
 
 
 @functools.cache
