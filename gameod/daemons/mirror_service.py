@@ -1,5 +1,6 @@
 """One mirror as a Twisted service: it listens, plays, and hands its players over when stopped."""
 
+import os
 import random
 from collections.abc import Callable, MutableMapping
 from pathlib import Path
@@ -63,6 +64,8 @@ class MirrorService(Service):
         self._disk = settings.disk if isinstance(settings.disk, ThreadedDisk) else None
         self._watchdog = Watchdog(settings.game)
         self._log = MatchLogFile(log) if log else None
+        self.record = self._log.append if self._log else None
+        """Takes the lines of the match log."""
         publicity, now = publicity or Publicity(), self.driver.now()
         self._server = ListedServer(self._settings, publicity, random.SystemRandom(), now, known)
         self._announcement = Announcement(publicity.lan, interface, port)
@@ -75,8 +78,12 @@ class MirrorService(Service):
             known=known,
         )
         self._web = None
-        if publicity.web:
-            from gameod.daemons.common.web import serve_players  # slow to import
+        if publicity.web and settings.placement:
+            from gameod.daemons.common.web import serve_at_worker  # slow to import
+
+            self._web = serve_at_worker(self._server, self.driver, identity, settings.placement)
+        elif publicity.web:
+            from gameod.daemons.common.web import serve_players
 
             title = publicity.title
             self._web = serve_players(self._server, self.driver, identity, self.internet, title)
@@ -90,19 +97,26 @@ class MirrorService(Service):
         return self._settings
 
     @property
+    def server(self) -> ListedServer:
+        return self._server
+
+    @property
     def main_room(self) -> Room:
         return self._server.room
 
     def startService(self) -> None:
         self.running = True
         settings = self._settings
-        note(f"mirror {settings.name} serves {settings.game_name} on port {settings.port}")
-        self.internet.start(settings.advertise, settings.rooms)
+        if settings.placement:  # its parent logs the invites
+            note(f"process {os.getpid()} serves {', '.join(settings.permanent_rooms)}")
+        else:
+            note(f"mirror {settings.name} serves {settings.game_name} on port {settings.port}")
+            self.internet.start(settings.advertise, settings.rooms)
         self._announcement.start()
         self._watchdog.start()
         if self._disk:
             self._disk.start()
-        self.driver.start(self.internet.node, self._log.append if self._log else None)
+        self.driver.start(self.internet.node, self.record)
         self._server.on_drain = lambda: steady_reactor().callLater(0, steady_reactor().stop)
 
     def reopen_files(self) -> None:

@@ -9,6 +9,8 @@ import socket
 from collections.abc import Iterator
 from pathlib import Path
 
+import attrs
+
 from gameod.catalog import find_game, game_name, read_rules
 from gameod.content.pack.file import read_pack
 from gameod.daemons.account_check import threaded_check
@@ -17,6 +19,8 @@ from gameod.daemons.common.arena import NONE, served_pack
 from gameod.daemons.mirror_service import MirrorService
 from gameod.daemons.storage.bans import BanFile, ban_clock
 from gameod.daemons.store.opening import with_store
+from gameod.daemons.workers import options as worker_options
+from gameod.daemons.workers.pool import PoolService
 from gameod.net.address import DEFAULT_PORT
 from gameod.net.text import NAME_LIMIT, checked_chat, checked_name, checked_room
 from gameod.protocol.codec.limits import MAX_SEATS
@@ -79,11 +83,27 @@ def _parser() -> daemon.DaemonParser:
     option("--store", "URL", "postgresql://..., for saves and results, in place of --state-dir")
     about = "tells these mirrors' rooms from other groups' in a --store"
     option("--group", "NAME", about, type=room)
+    about = f"processes that share the rooms, or {worker_options.AUTO} for one on each core"
+    option("--workers", "N", about, type=worker_options.worker_count)
     discovery.add_options(parser)
     return parser
 
 
-def _service(args: argparse.Namespace) -> MirrorService:
+def _service(args: argparse.Namespace) -> MirrorService | PoolService:
+    if args.workers:
+        worker_options.check(args)
+    identity = daemon.identity(args)
+    settings = server_settings(args, identity)
+    bans = BanFile(args.state_dir, settings.name)
+    settings = attrs.evolve(settings, bans=bans.read(), keep_bans=bans.write)
+    settings = with_store(settings, args.state_dir, args.store or "", args.group or "")
+    if args.workers:
+        return PoolService(args, settings, identity)
+    return mirror_service(args, settings, identity, args.match_log)
+
+
+def server_settings(args: argparse.Namespace, identity: Identity) -> ServerSettings:
+    """Without the bans and the store."""
     if args.peer and not args.secret_file:
         raise ValueError("--peer needs --secret-file, with the same secret on every mirror")
     for option, bots in (("--bots", args.bots), ("--room-bots", args.room_bots)):
@@ -99,15 +119,12 @@ def _service(args: argparse.Namespace) -> MirrorService:
     with _table(args, "arena", [name for name, _ in args.arena or ()]):
         arenas = {name: read_pack(path) for name, path in dict(args.arena or ()).items()}
     policy = find_policy(args.prune_policy)
-    identity = daemon.identity(args)
-    name = args.name or _default_name(identity, args.interface, args.port)
-    bans = BanFile(args.state_dir, name)
-    settings = ServerSettings(
+    return ServerSettings(
         game=game,
         game_name=game_name(args.game),
         rules=rules,
         open_rules=open_rules(game, args.open_rule or (), args.set or ()),
-        name=name,
+        name=args.name or _default_name(identity, args.interface, args.port),
         port=args.port,
         fingerprint=identity.fingerprint,
         advertise=args.advertise or "",
@@ -126,17 +143,17 @@ def _service(args: argparse.Namespace) -> MirrorService:
         max_rooms=args.max_rooms,
         room_bots=args.room_bots,
         admin_secret=args.admin_file or "",
-        bans=bans.read(),
-        keep_bans=bans.write,
         wall_clock=ban_clock,
     )
-    settings = with_store(settings, args.state_dir, args.store or "", args.group or "")
+
+
+def mirror_service(
+    args: argparse.Namespace, settings: ServerSettings, identity: Identity, match_log: Path | None
+) -> MirrorService:
     found = discovery.publicity(args, args.title or "")
-    content = functools.partial(served_pack, args.content, game, args.state_dir)
+    content = functools.partial(served_pack, args.content, settings.game, args.state_dir)
     known = KnownServers(args.state_dir)
-    return MirrorService(
-        settings, identity, args.interface or "", args.match_log, found, content, known
-    )
+    return MirrorService(settings, identity, args.interface or "", match_log, found, content, known)
 
 
 @contextlib.contextmanager

@@ -77,7 +77,9 @@ class _Announcer:
         publicity: Publicity,
         claims: Callable[[], Claims],
         known: MutableMapping[str, str] | None = None,
+        main_room: str = DEFAULT_ROOM,
     ) -> None:
+        self._main_room = main_room
         self._known = {} if known is None else known
         self._noun, self._publicity, self._claims = noun, publicity, claims
         self._address = self._own_address = settings.advertise, settings.port
@@ -139,7 +141,7 @@ class _Announcer:
             farewell = Farewell(f"this is a {self._noun} and not a directory")
         elif connection.received > MAX_INQUIRY_BYTES:
             farewell = Farewell("too many inquiries")
-        elif not (claim := self._claims().get(DEFAULT_ROOM) if listed else None):
+        elif not (claim := self._claims().get(self._main_room) if listed else None):
             farewell = Farewell(f"this {self._noun} is not listed", final=False)
         else:
             self._endpoint.send(connection, wrap(claim(connection.security.binding)))
@@ -166,7 +168,9 @@ class ListedServer(Server):
         shared = settings.secret and publicity.wanted
         seed = stretched(settings.secret) if shared else random.randbytes(32)
         self._key = functools.lru_cache(2048)(functools.partial(MatchKey, seed))
-        self._announcer = _Announcer("game server", settings, publicity, self._claims, known)
+        self._announcer = _Announcer(
+            "game server", settings, publicity, self._claims, known, settings.main_room
+        )
         super().__init__(settings, random, now, self._announcer.make_endpoint)
 
     def drain(self, now: float) -> None:

@@ -46,8 +46,13 @@ class AdminServer:
     """A daemon's end. `carry_out` raises ValueError with a line for the operator."""
 
     def __init__(
-        self, endpoint: Endpoint, secret: str, carry_out: Callable[[AdminHello], Answer | Pending]
+        self,
+        endpoint: Endpoint,
+        secret: str,
+        carry_out: Callable[[AdminHello], Answer | Pending],
+        patience: float = PATIENCE,
     ) -> None:
+        self._patience = patience
         self._endpoint, self._secret, self._carry_out = endpoint, secret, carry_out
         self._waiting: list[tuple[TlsConnection, Pending, float]] = []
         self._unsent: dict[TlsConnection, deque[AdminAnswer]] = {}
@@ -71,7 +76,7 @@ class AdminServer:
                 endpoint.disconnect(connection, Farewell(str(error)))
                 return
             if isinstance(result, Pending):
-                self._waiting.append((connection, result, now + PATIENCE))
+                self._waiting.append((connection, result, now + self._patience))
             else:
                 self._answer(connection, result, now)
 

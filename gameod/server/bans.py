@@ -142,6 +142,14 @@ class Bans:
         received = self._received.items()
         return {mirror for mirror, theirs in received if all(ban in theirs.bans for ban in change)}
 
+    def check_stored(self) -> None:
+        """Raises ValueError, for the operator, if the last change could not be stored."""
+        if self._unstored:
+            raise ValueError(
+                f"it is in force, but this mirror cannot store it ({self._unstored}), "
+                "so a restart may forget it; the mirror keeps trying"
+            )
+
     def _next_version(self) -> int:
         newest = max((ban.version for ban in self._entries.values()), default=0)
         return max(newest + 1, self._clock())
@@ -149,11 +157,7 @@ class Bans:
     def _change(self, bans: list[Ban]) -> list[Ban]:
         self._merge(bans)
         self._store()
-        if self._unstored:
-            raise ValueError(
-                f"it is in force, but this mirror cannot store it ({self._unstored}), "
-                "so a restart may forget it; the mirror keeps trying"
-            )
+        self.check_stored()
         return bans
 
     def _store(self) -> None:

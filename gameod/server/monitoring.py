@@ -4,7 +4,6 @@ from statistics import fmean
 from typing import Any
 
 from gameod.game import TICK_RATE
-from gameod.net.address import DEFAULT_ROOM
 from gameod.net.text import printable
 from gameod.protocol.relay_tree import tree_status
 from gameod.server.admin import status
@@ -33,7 +32,7 @@ def mirror_trouble(server: Server) -> str | None:
     """Why it is of no use to a player now, if so. A room that a player opened does not count."""
     if server.rooms.draining:
         return "stopping"
-    for name in DEFAULT_ROOM, *server.settings.rooms:
+    for name in server.settings.permanent_rooms:
         if not (room := server.rooms.named(name)):
             ended = server.rooms.faults.last(name)
             if ended and ended.refused:
@@ -66,6 +65,7 @@ def mirror_figures(
         "sur": min((each["sur"] for each in rooms if each["sur"]), default=None),
         "player_loss": fmean(losses) if losses else None,
         "mirrors": _mirrors(server, now),
+        "main_room": settings.main_room,
         "configured": server.room.failover.peers.configured,
         "rooms": rooms,
         "chosen": room and _inside(server, room),
@@ -80,7 +80,7 @@ def mirror_figures(
 
 def _shedding(server: Server) -> dict[str, int]:
     """By room. Those that players named share the empty name, so that the labels stay few."""
-    permanent = DEFAULT_ROOM, *server.settings.rooms
+    permanent = server.settings.permanent_rooms
     steps = dict.fromkeys(("", *permanent), 0)
     for room in server.rooms:
         label = room.context.name if room.context.name in permanent else ""

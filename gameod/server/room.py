@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from gameod.content.delivery.pack_server import PackServer
 from gameod.game import TICK_RATE
-from gameod.net.address import DEFAULT_ROOM
 from gameod.net.endpoint import TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.protocol.codec.game_codec import GameCodecs
@@ -181,7 +180,7 @@ class Room:
             self._content.tick(timeline.admin_state.arena, now, tick / TICK_RATE)
         if self.context.draining and not self.drained:
             self._drain(now - self._drain_began)
-        must_watch = self.context.name == DEFAULT_ROOM or self.context.draining
+        must_watch = self.context.name == self._settings.main_room or self.context.draining
         is_awaited = self.masters or self._content.busy
         self.sleep.review(None if must_watch or is_awaited else self._hosted, now)
         failover.peers.flush(now)

@@ -107,7 +107,7 @@ class Rooms:
         make = settings.make_pack_server
         self.pack_servers = {name: make(pack) for name, pack in packs.items() if pack}
         self._open_rooms: dict[tuple[str, bytes], _OpenRoom] = {}
-        self._permanent = dict.fromkeys((DEFAULT_ROOM, *settings.rooms), -math.inf)
+        self._permanent = dict.fromkeys(settings.permanent_rooms, -math.inf)
         """Those that are always there, each with the time before which it may not reopen."""
         self.draining = False
         self.results = Results(settings.results, settings.keep_result)
@@ -115,7 +115,7 @@ class Rooms:
         self._reviewed_at = endpoint.now
         self._mirrors_in_reach, self._known_bans = 0, bans.shared
         self._reopen(endpoint.now)
-        self.main = self._open_rooms[DEFAULT_ROOM, b""].room
+        self.main = self._open_rooms[settings.main_room, b""].room
 
     def __iter__(self) -> Iterator[Room]:
         return (entry.room for entry in self._open_rooms.values())
@@ -197,7 +197,7 @@ class Rooms:
                 entry.used_at = now if entry.spare else entry.used_at
                 return
         names = (f"room-{number}" for number in itertools.count(2))
-        name = next(name for name in names if not self.named(name))
+        name = next(name for name in names if not self.named(name) and self._settings.serves(name))
         if not (self._at_limit or self._closed(name)) and self._settings.room_bots < seats / 4:
             self._open(name, b"", "", now, spare=True)
 
@@ -315,7 +315,7 @@ class Rooms:
                 continue
             if not self._closed_by_faults(name):
                 room = self._open(name, b"", "", now)
-                self.main = room if name == DEFAULT_ROOM else self.main
+                self.main = room if name == self._settings.main_room else self.main
 
     def _review(self, now: float) -> None:
         for key, entry in list(self._open_rooms.items()):

@@ -56,13 +56,13 @@ class Server(EndpointNode):
         self._admission = admission = _Admission(settings)
         endpoint = make_endpoint(self._run, admission, random, now)
         super().__init__(endpoint)
-        bans = Bans(settings.bans, settings.keep_bans, settings.wall_clock)
+        self.bans = bans = Bans(settings.bans, settings.keep_bans, settings.wall_clock)
         self.store = Store(endpoint, settings, settings.disk, random) if settings.disk else None
         self.rooms = Rooms(endpoint, settings, bans, self.store, random)
-        commands = AdminCommands(settings, self.rooms, bans, self.store, self._told_to_drain)
+        self.commands = AdminCommands(settings, self.rooms, bans, self.store, self._told_to_drain)
         self.on_drain: Callable[[], object] = lambda: None
         """Called when an operator has told it to drain."""
-        self._admin_server = AdminServer(endpoint, settings.admin_secret, commands.execute)
+        self._admin_server = AdminServer(endpoint, settings.admin_secret, self.commands.execute)
         admission.connect(endpoint, self.rooms, bans, self._admin_server, self.store)
 
     @property
@@ -140,6 +140,8 @@ class _Admission:
             raise Malformed("a message before the answer to a hello")
         if isinstance(message, Ping):
             self._endpoint.send(connection, message)
+        elif elsewhere := self._elsewhere(message):
+            refusal = elsewhere
         elif isinstance(message, PlayerHello):
             refusal = self._join(connection, message, now)
         elif isinstance(message, MirrorHello):
@@ -158,6 +160,17 @@ class _Admission:
             raise Malformed("not a hello")
         if refusal:
             self._endpoint.disconnect(connection, refusal)
+
+    def _elsewhere(self, message: Message) -> Farewell | None:
+        """A worker sends on whoever wants another's room, or the server as a whole."""
+        settings, placement = self._settings, self._settings.placement
+        if placement and isinstance(message, PlayerHello | MasterHello):
+            return placement.redirect(
+                message.room, settings.name, settings.fingerprint, at_port=settings.port
+            )
+        if placement and isinstance(message, AdminHello):
+            return Farewell(f"this is a worker: give its server's port, {placement.front_port}")
+        return None
 
     def _join(self, connection: TlsConnection, hello: PlayerHello, now: float) -> Farewell | None:
         """Bounds guesses at passwords, and the work and the log lines that coming and going make.

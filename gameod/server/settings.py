@@ -8,7 +8,7 @@ from attrs import Factory, field, frozen
 from gameod.content.delivery.pack_server import PackServer
 from gameod.content.pack.file import Pack
 from gameod.game import AnyGame
-from gameod.net.address import Address
+from gameod.net.address import DEFAULT_ROOM, Address
 from gameod.net.link.link import Link
 from gameod.net.rate_limits import MAX_PER_ADDRESS
 from gameod.protocol.events import Affected, Event, Member
@@ -20,6 +20,7 @@ from gameod.server.events.packer import Packer
 from gameod.server.events.pruning import POLICIES, Policy
 from gameod.server.friends import Friends
 from gameod.server.overload import WorkClock
+from gameod.server.placement import Placement
 from gameod.server.simulation.settled_timeline import SettledTimeline
 
 FIRST_ARENA = "default"
@@ -101,6 +102,9 @@ class ServerSettings:
     """Set on a host's mirror and its guests', which vote only from three up."""
     resumed: SettledTimeline | None = field(default=None, repr=False)
     """What the main room of a lone mirror goes on with, in place of the game's `start`."""
+    placement: Placement | None = None
+    worker: int = 0
+    """With a `placement`, this process serves only that worker's rooms."""
 
     work_clock: WorkClock = lambda: 0.0
     """The driver's, by which the load is measured."""
@@ -109,3 +113,19 @@ class ServerSettings:
     make_event_sender: Callable[[Link, Packer, float], EventSender] = EventSender
     make_pack_server: Callable[[Pack], PackServer] = PackServer
     observer: Observer = Factory(Observer)
+
+    @property
+    def permanent_rooms(self) -> list[str]:
+        """Those that are always open in this process."""
+        if self.placement is None:
+            return list(dict.fromkeys((DEFAULT_ROOM, *self.rooms)))
+        dealt = self.placement.permanent_rooms
+        return [room for room in dealt if dealt[room] == self.worker]
+
+    @property
+    def main_room(self) -> str:
+        """The one whose links to the other mirrors stand for the whole process."""
+        return self.permanent_rooms[0] if self.placement else DEFAULT_ROOM
+
+    def serves(self, room: str) -> bool:
+        return self.placement is None or self.placement.worker_of(room) == self.worker

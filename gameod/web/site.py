@@ -244,6 +244,14 @@ class GameSite:
         }
 
 
+def moved_page(port: int) -> Response:
+    """Leads to the same link at another port. Only the browser knows the host that it dialled."""
+    script = f"const url = new URL(location); url.port = {port}; location.replace(url);"
+    body = f'<!doctype html><html lang="en"><title>gameod</title><script>{script}</script>'
+    policy = f"default-src 'none'; script-src 'sha256-{_script_hash(script)}'"
+    return Response(body.encode(), HTML, headers={"Content-Security-Policy": policy})
+
+
 def _waiting_page(words: str) -> Response:
     body = WAITING_PAGE.format(words=html.escape(words), script=RETRY_SCRIPT).encode()
     policy = f"default-src 'none'; script-src 'sha256-{_script_hash(RETRY_SCRIPT)}'"

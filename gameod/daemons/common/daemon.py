@@ -26,7 +26,7 @@ from gameod.runtime.shortages import log_shortages_briefly, shortages_explained
 from gameod.runtime.tls.identity import Identity, kept_identity
 
 if TYPE_CHECKING:
-    from gameod.daemons.monitoring.monitor import Daemon
+    from gameod.daemons.monitoring.readings import Daemon
 
 LOOPBACK = "127.0.0.1"
 

@@ -16,7 +16,7 @@ from gameod.runtime.files import disk
 from gameod.runtime.reactor import steady_reactor
 
 if TYPE_CHECKING:
-    from gameod.daemons.monitoring.monitor import Daemon
+    from gameod.daemons.monitoring.readings import Daemon
 
 RETRY_SECONDS = 1.0
 EXPIRY_CHECK_SECONDS = 24 * 3600
@@ -75,5 +75,6 @@ class Supervisor(MultiService):
         if reopen_files := getattr(self._daemon, "reopen_files", None):
             reopen_files()
         if self._certificate:
-            self._certificate.reload(self._daemon.driver.answering.show)
+            show = getattr(self._daemon, "show_certificate", self._daemon.driver.answering.show)
+            self._certificate.reload(show)
         note("SIGHUP: the logs were opened anew")

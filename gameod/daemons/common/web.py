@@ -11,11 +11,13 @@ from gameod.net.address import Address
 from gameod.net.handshake import Contact
 from gameod.runtime.driver import Driver, note
 from gameod.runtime.tls.identity import Identity
+from gameod.server.placement import Placement
 from gameod.server.server import Server
+from gameod.server.settings import ServerSettings
 from gameod.web.gather import gather
 from gameod.web.http import Response
 from gameod.web.port import WebSocketPort
-from gameod.web.site import NOT_FOUND, GameSite, Offer, Unavailable
+from gameod.web.site import NOT_FOUND, GameSite, Offer, Unavailable, moved_page
 
 
 def serve_players(
@@ -23,17 +25,53 @@ def serve_players(
 ) -> WebSocketPort:
     """Raises ValueError and ServiceError."""
     settings = server.settings
+    site = _players_site(settings, identity, title, has_content=settings.content is not None)
+    _use_gateway(site, internet)
+    return take_players(server, driver, identity, site)
+
+
+def serve_at_front(
+    settings: ServerSettings,
+    placement: Placement,
+    driver: Driver,
+    identity: Identity,
+    *,
+    title: str,
+    has_content: bool,
+) -> WebSocketPort:
+    """The page, which may dial only where it is told: so the front names every worker."""
+    site = _players_site(settings, identity, title, has_content)
+    workers = [
+        Contact(name=settings.name, host="", port=port, fingerprint=settings.fingerprint)
+        for port in placement.worker_ports
+    ]
+    return WebSocketPort(
+        driver, site, settings.max_per_address, identity=identity, others=lambda: workers
+    )
+
+
+def serve_at_worker(
+    server: Server, driver: Driver, identity: Identity, placement: Placement
+) -> WebSocketPort:
+    """A browser keeps a player's key by the page's port, so only the front serves the page."""
+    moved = moved_page(placement.front_port)
+    return take_players(server, driver, identity, lambda _: moved)
+
+
+def _players_site(
+    settings: ServerSettings, identity: Identity, title: str, has_content: bool
+) -> GameSite:
     offer = Offer(
         kind="play",
         name=settings.game_name,
         game=settings.game,
         title=title,
-        has_content=bool(settings.content or settings.arenas or settings.own_content),
+        has_content=bool(has_content or settings.arenas or settings.own_content),
         needs_password=bool(settings.password),
     )
-    site = _site(lambda: offer, identity, internet)
+    site = _site(lambda: offer, identity)
     site.prepare(settings.game)
-    return take_players(server, driver, identity, site)
+    return site
 
 
 def take_players(
@@ -72,7 +110,8 @@ def serve_spectators(
             needs_password=bool(programme.salt),
         )
 
-    site = _site(offer, identity, internet)
+    site = _site(offer, identity)
+    _use_gateway(site, internet)
     if game:
         site.prepare(game)
     per_address = relay.settings.max_per_address
@@ -87,13 +126,14 @@ def _installed(name: str) -> AnyGame | None:
         return None
 
 
-def _site(offer: Callable[[], Offer], identity: Identity, internet: InternetAccess) -> GameSite:
-    site = GameSite(gather(note), offer, identity.fingerprints, note)
+def _site(offer: Callable[[], Offer], identity: Identity) -> GameSite:
+    return GameSite(gather(note), offer, identity.fingerprints, note)
 
+
+def _use_gateway(site: GameSite, internet: InternetAccess) -> None:
     def use_gateway() -> None:
         if internet.lease and internet.address:
             gateway = Address(internet.address[0], internet.lease.address.port)
             site.runtime_origin = f"{'https' if internet.https else 'http'}://{gateway}"
 
     internet.listeners.append(use_gateway)
-    return site

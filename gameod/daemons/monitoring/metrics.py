@@ -5,8 +5,6 @@ from typing import Any
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from gameod.net.address import DEFAULT_ROOM
-
 Figures = dict[str, Any]
 _CONTENT = "Written on content channels"
 
@@ -44,7 +42,7 @@ def _server(figures: Figures) -> Iterator[Metric]:
     yield by_mirror("mirror_rtt_seconds", "Round trip to another mirror", "rtt")
     yield by_mirror("mirror_loss_ratio", "Recent loss of datagrams to another mirror", "loss")
     yield gauge("player_loss_ratio", "Mean recent loss to the players", figures["player_loss"])
-    yield gauge("mirrors", "Members of the main room's match", _members(rooms))
+    yield gauge("mirrors", "Members of the main room's match", _members(figures))
     yield gauge("load_ratio", "Share of the time at work, or waiting for a core", figures["load"])
     about = "Work shed: 0 none, 1 bots' thoughts, 2 batched changes, 3 a slowed clock"
     yield _gauges("overloaded", about, "room", figures["shedding"])
@@ -61,8 +59,9 @@ def _server(figures: Figures) -> Iterator[Metric]:
     yield _counter("content_bytes", _CONTENT, figures["content_bytes"])
 
 
-def _members(rooms: list[Figures]) -> int:
-    return sum(len(room["mirrors"]) for room in rooms if room["room"] == DEFAULT_ROOM)
+def _members(figures: Figures) -> int:
+    main_room = figures["main_room"]
+    return sum(len(room["mirrors"]) for room in figures["rooms"] if room["room"] == main_room)
 
 
 def _relay(figures: Figures) -> Iterator[Metric]:

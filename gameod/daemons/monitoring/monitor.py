@@ -1,60 +1,22 @@
-"""`--http-port`: a daemon's metrics, health and status page, each worked out when asked for."""
+"""`--http-port`: serves a daemon's metrics, health and status page."""
 
-import time
-from collections.abc import Callable, Iterator
-from importlib.metadata import version
 from importlib.resources import files
-from typing import Any, Protocol
 
 import msgspec
-from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from twisted.application.service import Service
 from twisted.internet.defer import Deferred
 
-from gameod.daemons.monitoring.metrics import METRICS, gauge
-from gameod.daemons.monitoring.output import dropped_lines
+from gameod.daemons.monitoring.readings import Daemon, Readings
 from gameod.daemons.monitoring.web import Reply, WebPort
 from gameod.daemons.storage.certificate_renewal import OperatorCertificate
 from gameod.net.address import DEFAULT_ROOM, Address
-from gameod.runtime.driver import Driver, note
-from gameod.runtime.files import disk
+from gameod.runtime.driver import note
 
-TICK_BUCKETS = 0.00025, 0.0005, 0.001, 0.002, 0.004, 0.008, 0.016, 0.033, 0.066, 0.125, 0.25, 1
 _PAGE = {
     "/": ("index.html", "text/html"),
     "/status.css": ("status.css", "text/css"),
     "/status.js": ("status.js", "text/javascript"),
 }
-
-
-class Daemon(Protocol):
-    """What the monitor and the supervisor need of a service."""
-
-    @property
-    def driver(self) -> Driver: ...
-
-    def startService(self) -> None: ...
-
-    def stopService(self) -> Deferred[None]: ...
-
-    def trouble(self) -> str | None:
-        """Why it is of no use to its users now, if so."""
-
-    def figures(self, room: str) -> dict[str, Any]:
-        """As JSON values. A server adds the players and the chat of this room."""
-
-
-def _upkeep_metrics(certificate: OperatorCertificate | None) -> Iterator[Metric]:
-    about = "Whether the last write to this file failed"
-    failing = GaugeMetricFamily("gameod_write_failing", about, labels=["file"])
-    for kind in disk.KINDS:
-        failing.add_metric([kind], kind in disk.failures)
-    yield failing
-    about = "Lines that a full disk or a stalled reader did not take"
-    yield CounterMetricFamily("gameod_log_lines_dropped", about, dropped_lines())
-    expiry = certificate.expiry.timestamp() if certificate else None
-    yield gauge("certificate_expiry_timestamp_seconds", "When --certificate expires", expiry)
 
 
 class Monitor(Service):
@@ -68,17 +30,12 @@ class Monitor(Service):
         port: int,
         certificate: OperatorCertificate | None = None,
     ) -> None:
-        self._certificate = certificate
-        self._program, self._daemon, self._began = program, daemon, time.monotonic()
-        self._version = version("gameod")
-        self._registry = CollectorRegistry()
-        self._registry.register(self)
-        self._process = ProcessCollector(registry=self._registry)
-        about = "Time taken by one turn of the daemon's work"
-        self._ticks = Histogram(
-            "gameod_tick_seconds", about, registry=self._registry, buckets=TICK_BUCKETS
-        )
-        daemon.driver.tick = self._timed(daemon.driver.tick)  # type: ignore[method-assign]
+        self._daemon = daemon
+        self._readings: Readings
+        if own_readings := getattr(daemon, "readings", None):
+            self._readings = own_readings(program, certificate)
+        else:
+            self._readings = Readings(program, daemon, certificate)
         self._web = WebPort(interface, port, self._answer, private=["/status.json"])
         self.address = Address(interface, self._web.port)
 
@@ -91,46 +48,16 @@ class Monitor(Service):
         self.running = False
         return self._daemon.stopService().addCallback(lambda _: self._web.close())
 
-    def collect(self) -> Iterator[Metric]:
-        yield gauge("healthy", "Whether /healthz passes", not self._trouble())
-        yield from _upkeep_metrics(self._certificate)
-        yield from METRICS[self._program](self._daemon.figures(""))
-
-    def _trouble(self) -> str | None:
-        return "; ".join(filter(None, [self._daemon.trouble(), disk.trouble()])) or None
-
-    def _timed(self, tick: Callable[[], None]) -> Callable[[], None]:
-        def timed() -> None:
-            began = time.perf_counter()
-            tick()
-            self._ticks.observe(time.perf_counter() - began)
-
-        return timed
-
-    def _answer(self, path: str, query: dict[str, str]) -> Reply:
+    async def _answer(self, path: str, query: dict[str, str]) -> Reply:
         if path == "/healthz":
-            trouble = self._trouble()
+            trouble = await self._readings.trouble()
             return Reply(f"{trouble or 'ok'}\n".encode(), code=503 if trouble else 200)
         if path == "/metrics":
-            return Reply(generate_latest(self._registry), "text/plain; version=0.0.4")
+            return Reply((await self._readings.metrics()).encode(), "text/plain; version=0.0.4")
         if path == "/status.json":
-            return Reply(msgspec.json.encode(self._status(query)), "application/json")
+            status = await self._readings.status(query.get("room", DEFAULT_ROOM).lower())
+            return Reply(msgspec.json.encode(status), "application/json")
         if path in _PAGE:
             name, kind = _PAGE[path]
             return Reply((files("gameod.daemons.monitoring") / "page" / name).read_bytes(), kind)
         return Reply(b"here are /, /status.json, /metrics and /healthz\n", code=404)
-
-    def _status(self, query: dict[str, str]) -> dict[str, Any]:
-        families = *self._ticks.collect(), *self._process.collect()
-        own = {sample.name: sample.value for family in families for sample in family.samples}
-        return {
-            "daemon": self._program,
-            "version": self._version,
-            "uptime": time.monotonic() - self._began,
-            "trouble": self._trouble(),
-            "ticks": own["gameod_tick_seconds_count"],
-            "tick_seconds": own["gameod_tick_seconds_sum"],
-            "cpu_seconds": time.process_time(),
-            "memory_bytes": own.get("process_resident_memory_bytes"),
-            **self._daemon.figures(query.get("room", DEFAULT_ROOM).lower()),
-        }

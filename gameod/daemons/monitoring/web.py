@@ -1,9 +1,10 @@
 """A small HTTP port that only answers GET, and that no client can make grow."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Coroutine
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
+from twisted.internet.defer import Deferred
 from twisted.internet.error import CannotListenError
 from twisted.protocols.policies import WrappingFactory
 from twisted.web.http import HTTPChannel, HTTPFactory, Request
@@ -31,6 +32,9 @@ class Reply(NamedTuple):
     code: int = 200
 
 
+Answering = Coroutine[Any, Any, Reply]
+
+
 class _Request(Request):
     """An HTTP request that may have no body."""
 
@@ -44,7 +48,12 @@ class _Request(Request):
         self.channel.transport.abortConnection()
 
     def process(self) -> None:
-        reply = self.channel.factory.answer(self)
+        Deferred.fromCoroutine(self._respond())
+
+    async def _respond(self) -> None:
+        reply = await self.channel.factory.answer(self)
+        if self.channel is None:  # whoever asked has gone meanwhile
+            return
         self.setResponseCode(reply.code)
         own = {"Content-Type": f"{reply.kind}; charset=utf-8", "Content-Length": len(reply.body)}
         for name, value in (_HEADERS | own).items():
@@ -70,7 +79,7 @@ class _Site(HTTPFactory):
     protocol = _Channel  # type: ignore[assignment]
     noisy = False
 
-    def __init__(self, answer: Callable[[Request], Reply]) -> None:
+    def __init__(self, answer: Callable[[Request], Answering]) -> None:
         super().__init__(timeout=IDLE_SECONDS, reactor=steady_reactor())
         self.answer = answer
 
@@ -105,7 +114,7 @@ class WebPort:
         self,
         interface: str,
         port: int,
-        answer: Callable[[str, dict[str, str]], Reply],
+        answer: Callable[[str, dict[str, str]], Answering],
         private: Collection[str],
     ) -> None:
         self._answer, self._private = answer, private if Address(interface).is_loopback else ()
@@ -123,7 +132,7 @@ class WebPort:
         self._port.stopListening()
         self._factory.close_all_but(0)
 
-    def _reply(self, request: Any) -> Reply:
+    async def _reply(self, request: Any) -> Reply:
         path, _, query = request.uri.decode("latin-1").partition("?")
         host = request.getRequestHostname().decode("latin-1").strip("[]").lower()
         if request.method not in (b"GET", b"HEAD"):
@@ -131,4 +140,4 @@ class WebPort:
             return Reply(b"nothing can be changed here: use `gameod admin`\n", code=405)
         if path in self._private and not (host == "localhost" or numeric(host)):
             return Reply(b"ask for this page as localhost, or by its IP address\n", code=403)
-        return self._answer(path, dict(parse_qsl(query)))
+        return await self._answer(path, dict(parse_qsl(query)))

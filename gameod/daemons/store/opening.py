@@ -57,10 +57,23 @@ def with_store(
             return settings
         earlier = _earlier_results(database, settings)
         disk = ThreadedDisk(database, settings.game_name, on_close=lock.close)
+    return _with_disk(settings, disk, earlier, group or DEFAULT_GROUP)
+
+
+def with_file(settings: ServerSettings, path: Path) -> ServerSettings:
+    """For a worker, whose parent holds the lock. SQLite lets the workers write in turn."""
+    database = files.open_store(path)
+    earlier = _earlier_results(database, settings)
+    return _with_disk(settings, ThreadedDisk(database, settings.game_name), earlier, DEFAULT_GROUP)
+
+
+def _with_disk(
+    settings: ServerSettings, disk: ThreadedDisk, earlier: list[Record], group: str
+) -> ServerSettings:
     return attrs.evolve(
         settings,
         disk=disk,
-        group=group or DEFAULT_GROUP,
+        group=group,
         results=earlier,
         keep_result=disk.add_result,
     )

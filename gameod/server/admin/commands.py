@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import attrs
 
@@ -61,8 +61,8 @@ class AdminCommands:
         self._data = PlayerData(settings, store, rooms.results) if store else None
         self._settings, self._rooms, self._bans, self._drain = settings, rooms, bans, drain
 
-    def execute(self, hello: AdminHello) -> Answer | Pending:
-        """Raises ValueError with a line for the operator."""
+    def execute(self, hello: AdminHello, elsewhere: Sequence[Person] = ()) -> Answer | Pending:
+        """Raises ValueError with a line for the operator. `elsewhere` are other workers' people."""
         verb, words = hello.verb, hello.words
         match verb, words:
             case "status", []:
@@ -77,7 +77,8 @@ class AdminCommands:
                 return {"bans": [{"banned": b.subject, "reason": b.reason} for b in active]}
             case "ban" | "ban-name", [who, *reason]:
                 room = self._rooms.named(checked_room(hello.room))
-                return self._ban(room, who, _reason(reason), by_address=verb == "ban")
+                everyone = [*people(self._rooms), *elsewhere]
+                return self._ban(room, who, _reason(reason), everyone, by_address=verb == "ban")
             case "unban", [_, *_]:
                 change = self._bans.lift(" ".join(" ".join(words).split()))
                 return self._once_spread(change, {"done": f"{_subjects(change)} may join again"})
@@ -100,9 +101,11 @@ class AdminCommands:
         who = checked_shown_name(words[0]) if len(words[0]) < 2 * DIGEST_BYTES else words[0]
         return self._data.export(who) if verb == "export" else self._data.delete(who)
 
-    def _ban(self, room: Room | None, who: str, reason: str, by_address: bool) -> Pending:
+    def _ban(
+        self, room: Room | None, who: str, reason: str, everyone: list[Person], by_address: bool
+    ) -> Pending:
         """Mirrors then remove whoever is on the list, so it needs no event and no home."""
-        subjects, everyone = [subject_of(who)], list(people(self._rooms))
+        subjects = [subject_of(who)]
         sharers: list[Person] = []
         if subjects[0].startswith(NAME) and (person := _seated(room, checked_shown_name(who))):
             subjects, address = [subject_of_name(person.name)], subject_of_host(person.address)

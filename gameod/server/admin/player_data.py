@@ -95,4 +95,5 @@ class PlayerData:
         if not deleting.done:
             raise Unavailable(progress.outage or "it does not answer")
         self._results.forget(name)
-        return {"done": f"the profile of {name} ({id}) is deleted, and results no longer name them"}
+        done = f"the profile of {name} ({id}) is deleted, and results no longer name them"
+        return {"done": done, "name": name}

@@ -31,6 +31,7 @@ class SharedSettings:
             "--max-players": settings.max_players,
             "--room": sorted(set(settings.rooms)),
             "--max-rooms": settings.max_rooms,
+            "--workers": settings.placement and (settings.worker, len(settings.placement.workers)),
             # Two machines may round the game's own content differently as they make it.
             "--content": settings.own_content or _pack_digest(settings.content),
             "--arena": sorted((name, _pack_digest(pack)) for name, pack in settings.arenas.items()),

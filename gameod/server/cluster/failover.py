@@ -334,7 +334,7 @@ class Failover:
             peer.send_if_changed(status)
             if self._endpoint.public_address:  # which may be newer than the link
                 peer.send_if_changed(MirrorAddress(self.peers.contact), self.peers.me.name)
-            if self._bans.shared.bans and self._context.name == DEFAULT_ROOM:
+            if self._bans.shared.bans and self._context.name == self._settings.main_room:
                 peer.send_if_changed(self._bans.shared)
             for other in membership.alive if peer.alive(now) else ():
                 if other is not peer and other.member not in peer.status.linked:
