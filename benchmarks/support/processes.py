@@ -5,7 +5,11 @@ from pathlib import Path
 
 def cpu(process):
     """Seconds, of all its threads."""
-    tasks = Path(f"/proc/{process.popen.pid}/task").glob("*/schedstat")
+    return cpu_of(process.popen.pid)
+
+
+def cpu_of(pid):
+    tasks = Path(f"/proc/{pid}/task").glob("*/schedstat")
     return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
 
