@@ -63,19 +63,22 @@ def first_touch(path: Line, start: Exact, end: Exact, wall: Line, length: Exact)
     """
     (ax, ay), (bx, by) = HEADINGS[path.heading], HEADINGS[wall.heading]
     across = ax * by - ay * bx
+    dx, dy = wall.x - path.x, wall.y - path.y
     if across:  # `crossing`, without the cost of fractions for the many misses
-        dx, dy = wall.x - path.x, wall.y - path.y
         here, there = dx * by - dy * bx, dx * ay - dy * ax
         if across < 0:
             across, here, there = -across, -here, -there
         if start * across < here <= end * across and 0 <= there <= length * across:
             return Fraction(here, across)
         return None
-    origin = offset_along(path, wall)
-    if origin is None:
+    if dx * ay != dy * ax:
         return None
-    near = origin if path.heading == wall.heading else origin - length
-    return max(near, start) if near + length > start and near <= end and start < end else None
+    norm = ax * ax + ay * ay  # `offset_along`, likewise: these distances are times `norm`
+    origin, span = dx * ax + dy * ay, length * norm
+    near = origin if path.heading == wall.heading else origin - span
+    if near + span > start * norm and near <= end * norm and start < end:
+        return max(Fraction(near, norm), start)
+    return None
 
 
 def within(x: int, y: int, radius: int, line: Line, start: int, end: int) -> bool:

@@ -171,9 +171,7 @@ class _Driver:
         return 0
 
     def _prey(self) -> Car | None:
-        cars = self.sight.cars_near(self.x, self.y, PREY_RANGE).items()
-        rivals = [car for player, car in cars if self.race.are_rivals(self.me, player)]
-        return min(rivals, key=lambda car: math.dist(car.position, (self.x, self.y)), default=None)
+        return self.sight.nearest_rival(self.me, self.x, self.y, PREY_RANGE)
 
     def _ahead_of(self, rival: Car, ticks: int) -> tuple[int, int]:
         """From this car to where a rival will be."""

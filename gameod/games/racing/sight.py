@@ -1,8 +1,11 @@
 """What the bots see in one tick. Only the cars that some bot looks towards are worked out."""
 
+import math
+
 from gameod.game import TICK_RATE
 from gameod.games.racing.course import LiveRace, fresh_walls
 from gameod.games.racing.state import Car
+from gameod.games.racing.traffic import whereabouts
 from gameod.space.geometry import HEADINGS, Line, first_touch
 
 ANTICIPATION = 12
@@ -16,33 +19,40 @@ class Sight:
         self._inset = race.inset(nearby.tick)
         self.closing = (race.inset(nearby.tick + TICK_RATE) - self._inset) / TICK_RATE
         """The rim's speed."""
-        self._cars: dict[int, Car] = {}
-        self._walls: dict[int, list[tuple[Line, int]]] = {}
         race.traffic.renew(nearby.tracks, nearby.tick)
 
-    def cars_near(self, x: int, y: int, radius: int) -> dict[int, Car]:
-        """Those within the radius, and some beyond."""
-        players = self.race.traffic.near((x - radius, y - radius, x + radius, y + radius))
-        return {player: self._car(player) for player in players if player in self._nearby.tracks}
+    def nearest_rival(self, me: int, x: int, y: int, radius: int) -> Car | None:
+        """Of those within the radius, and some beyond."""
+        tracks, tick = self._nearby.tracks, self._nearby.tick
+        gaps = {}
+        for player in set(self.race.traffic.near((x - radius, y - radius, x + radius, y + radius))):
+            if player in tracks and self.race.are_rivals(me, player):
+                car, distance = whereabouts(tracks[player], tick)
+                gaps[player] = math.dist(car.line.point(distance), (x, y))
+        return tracks[min(gaps, key=gaps.__getitem__)].at(tick) if gaps else None
 
     def room(self, me: int, line: Line, speed: int, most: int) -> int:
         """How far a player's car could drive along a line, up to `most`."""
         room = self._room_to_the_rim(line, speed, most)
         if room <= 0:
             return 0
-        extent = line.stretch(0, room)
-        x0, y0, x1, y1 = map(int, extent[:4])
+        nearby = self._nearby
+        x0, y0, _ = line
+        x1, y1 = line.point(room)
         walls = [
             (wall.line, wall.numerator // wall.denominator)
-            for wall in self._nearby.scenery.near(extent)
+            for wall in nearby.scenery.near((x0, y0, x1, y1, 0))
         ]
-        for player in self.race.traffic.near((min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))):
-            if track := self._nearby.tracks.get(player):
-                car = self._car(player)
+        left, right = (x0, x1) if x0 < x1 else (x1, x0)
+        bottom, top = (y0, y1) if y0 < y1 else (y1, y0)
+        for player in self.race.traffic.near((left, bottom, right, top)):
+            if track := nearby.tracks.get(player):
+                car, distance = whereabouts(track, nearby.tick)
                 growth = 0 if player == me else ANTICIPATION * car.speed
-                walls.append((car.line, car.distance + growth))
+                walls.append((car.line, distance + growth))
                 if track.states[0][1].corners != car.corners:
-                    walls += self._unsettled_walls(player)
+                    *unsettled, _ = fresh_walls(player, track, car)
+                    walls += [(wall.line, wall.numerator) for wall in unsettled]
         for wall, length in walls:
             if (touch := first_touch(line, 0, room, wall, length)) is not None:
                 room = touch.numerator // touch.denominator
@@ -57,14 +67,3 @@ class Sight:
             if gap < room * (towards + creep):
                 room = int(gap / (towards + creep)) if gap > 0 else 0
         return room
-
-    def _car(self, player: int) -> Car:
-        if player not in self._cars:
-            self._cars[player] = self._nearby.tracks[player].at(self._nearby.tick)
-        return self._cars[player]
-
-    def _unsettled_walls(self, player: int) -> list[tuple[Line, int]]:
-        if player not in self._walls:
-            *walls, _ = fresh_walls(player, self._nearby.tracks[player], self._car(player))
-            self._walls[player] = [(wall.line, wall.numerator) for wall in walls]
-        return self._walls[player]
