@@ -21,6 +21,7 @@ from gameod.client.net_stats import NetStats
 from gameod.client.picture import Chat, Figures, Picture, Status
 from gameod.client.prediction import Predictor
 from gameod.client.replica import Replica
+from gameod.client.requests import Requests
 from gameod.client.rollback import StepCost
 from gameod.client.simulated import SimulatedView
 from gameod.client.smoothing import Smoother
@@ -42,7 +43,6 @@ from gameod.protocol.mirror_player import (
     MAX_ASKED_RULES,
     MAX_CHOICES,
     PlayerHello,
-    SetReady,
     Speak,
     Update,
 )
@@ -52,7 +52,6 @@ MAX_JITTER_LEAD = 0.15
 """Seconds. Every command is delayed by the lead, so it does not follow larger jitter."""
 RESEND_LEAD_PER_LOSS = 5
 """At a fifth of datagrams lost, the lead has room for a whole resend."""
-MAX_UNSENT_CHAT = 16
 HELLO_SLACK = 256
 """Bytes for what each connection adds to the hello, such as the proof of the key."""
 SHORTEST_SLEEP, TIMER_SLACK = 0.005, 0.002
@@ -166,8 +165,7 @@ class Client(EndpointNode):
         self._smoothers: dict[tuple[int, int], Smoother] = {}
         self._news: deque[Outcome | Chat] = deque(maxlen=MAX_NEWS)
         self._news_until = "", 0
-        self._unsent_chat: deque[Speak] = deque(maxlen=MAX_UNSENT_CHAT)
-        self._readiness: SetReady | None = None
+        self._requests = Requests()
         self._ready_at = now
 
     @property
@@ -286,10 +284,10 @@ class Client(EndpointNode):
         text = checked_chat(text)
         if not self._chat_bucket.take(1, self._endpoint.now):
             raise ValueError("too many messages: wait a moment")
-        self._unsent_chat.append(Speak(text, team))
+        self._requests.say(Speak(text, team))
 
     def set_ready(self, ready: bool) -> None:
-        self._readiness = SetReady(ready)
+        self._requests.set_ready(ready)
 
     def news(self) -> list[Outcome | Chat]:
         """Outcomes and chat since the last call; at most the newest 1,024."""
@@ -371,7 +369,7 @@ class Client(EndpointNode):
                 self._me, self._view, self._cues = None, None, Cues()
             self._clock.follow(time, now)
             self._predictor = self._predictor or self._new_predictor(home)
-            if isinstance(home.game, Simulation) and not self._view:
+            if home.simulation and not self._view and isinstance(home.game, Simulation):
                 self._view = SimulatedView(home.game, home.codecs, self._step_cost, self._cues)
             if home.simulation and (request := home.simulation.request(self._step_cost)):
                 home.send(request, now)
@@ -382,7 +380,7 @@ class Client(EndpointNode):
             self._me = home.player or self._me
             self._replica.nearby._move_on(self.own_tick)
             self._take_news(home, home.replica.match)
-        if home.lost(now):
+        if self._failover.lost:
             self._status = Status.MOVING
         elif not home.advice.working:
             self._status = Status.WAITING
@@ -405,8 +403,12 @@ class Client(EndpointNode):
     def _take_news(self, home: MirrorSession, match: str) -> None:
         """Two mirrors may both have told of a tick while the seat passed between them."""
         heard = self._news_until[1] if self._news_until[0] == match else 0
-        self._news.extend(item for tick, item in home.news if tick > heard)
-        home.news.clear()
+        while home.news:
+            tick, item = home.news.popleft()
+            if tick > heard:
+                self._news.append(item)
+                if isinstance(item, Chat) and item.player == self._me:
+                    self._requests.heard(item)
         self._cues.settled([cue for cue in home.cues if cue.tick > heard], home.settled)
         home.cues.clear()
         self._news_until = match, max(heard, home.settled)
@@ -435,11 +437,9 @@ class Client(EndpointNode):
                 home.send(commands, now)
             if due:
                 self._send_actions(home)
-            if due and self._readiness:
-                home.send(self._readiness, now)
-                self._readiness = None
-            while self._unsent_chat:
-                home.send(self._unsent_chat.popleft(), now)
+            if due or self._requests.has_new_chat:
+                for request in self._requests.take(replica, me):
+                    home.send(request, now)
             self._follow_sleep(home, now)
         if due and not (home.farewell or home.link.sleep.asleep) and home.link.ready(now):
             home.link.send(now)
@@ -471,16 +471,17 @@ class Client(EndpointNode):
 
     def _think(self, game: AnyGame, replica: Replica, me: int, now: float) -> None:
         nearby = replica.nearby
-        if is_foreseeable(game):
+        if self._view and is_foreseeable(game):
             nearby = self._foreseen(nearby, me)
-        waiting = len(self.unsettled_actions())
+        waiting = len(self.unsettled_actions()) if game.action_type else 0
         bot, command = think(game, nearby, me, self._skill, self._random, waiting)
         if command is not None and isinstance(self._predictor, HeldInput):
             self._predictor.command(command, self.own_tick + 1)  # this tick has been predicted
         elif command is not None:
             self.command(command)
-        for action in bot.actions if self._actions and not self._actions.crowded else ():
-            self.act(action)
+        if bot.actions and self._actions and not self._actions.crowded:
+            for action in bot.actions:
+                self.act(action)
         if me in nearby.players and not nearby.players[me].ready and now > self._ready_at:
             self._ready_at = now + 1
             self.set_ready(True)

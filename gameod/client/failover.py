@@ -12,7 +12,7 @@ from gameod.net.handshake import Farewell
 from gameod.net.pinger import Pinger
 from gameod.net.player_key import Prover
 from gameod.net.text import printable
-from gameod.protocol.mirror_player import MAX_FROM_MIRROR, PlayerHello, Update, Welcome
+from gameod.protocol.mirror_player import MAX_FROM_MIRROR, MirrorList, PlayerHello, Update, Welcome
 from gameod.versions import check_version
 
 GIVE_UP_SECONDS = 20.0
@@ -46,12 +46,15 @@ class HomeFailover:
         self._diallers = self._connector.diallers
         self._download = download
         self.home: MirrorSession | None = None
+        self.lost = True
+        """Whether there was no home that answers, at the last tick."""
         self.problem: str | None = None
         self.failovers = 0
         self.shortcuts: dict[str, Address] = {}
         """By name, mirrors on this machine. Few routers let it reach its own public address."""
         self._next: MirrorSession | None = None
         """The mirror that has welcomed the player, until it has the seat."""
+        self._learnt: MirrorList | None = None
         self._bytes_before = 0
         self._began = self._well_at = self._ticked_at = endpoint.now
         self._pingers: list[Pinger] | None = None if roam else []
@@ -82,9 +85,10 @@ class HomeFailover:
         self._ticked_at = now
         self._consider_next(now)
         home = self.home
-        if home:
+        lost = self.lost = home is None or home.lost(now)
+        if home and (lost or home.advice is not self._learnt):
+            self._learnt = home.advice
             self._diallers.learn(home.advice.others, home.address)
-        lost = home is None or home.lost(now)
         if not lost:
             self._well_at = now
         self.problem = self.problem or self._hopeless(lost, now)
@@ -168,9 +172,9 @@ class HomeFailover:
         """Once: a mirror that is clearly nearer than the home."""
         if self._pingers is None and home.player is not None:
             self._pingers = [Pinger(self._endpoint, address, now) for address in self._others(home)]
-        if not idle and now - self._began >= ROAM_SECONDS:
+        if not self._pingers or (not idle and now - self._began >= ROAM_SECONDS):
             return None
-        done = [pinger for pinger in self._pingers or () if pinger.done]
+        done = [pinger for pinger in self._pingers if pinger.done]
         best = min(done, key=lambda pinger: pinger.rtt, default=None)
         if best and best.rtt + NEARER_BY < home.link.timing.least_rtt:
             self._pingers = []

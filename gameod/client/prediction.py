@@ -52,9 +52,10 @@ class Predictor:
             self._epoch = placed.epoch if placed else 0
             self._history.clear()
             self._announce = bool(placed and placed.resting)
-        if placed and not placed.resting:
-            self._lost.extend(q for q in self._homeless if tick - q.tick <= HANDOVER_TICKS)
-        self._homeless.clear()
+        while self._homeless:
+            queued = self._homeless.popleft()
+            if placed and not placed.resting and tick - queued.tick <= HANDOVER_TICKS:
+                self._lost.append(queued)
         while self._lost and self._lost[0].tick <= tick:
             queued = self._lost.popleft()
             self._add(queued.tick, queued.command)
@@ -79,11 +80,13 @@ class Predictor:
 
     def take(self, applied: int) -> Commands | None:
         """The commands gathered since the last call."""
-        first, write = max(self._sent, applied), self._codecs.command.encode
+        first = max(self._sent, applied)
+        if first >= self._number and not self._announce:
+            return None
         fresh: list[tuple[int, int, bytes]] = []
         size = 0
         for queued in self._pending(first)[-MAX_PER_MESSAGE:]:
-            data = write(queued.command)
+            data = self._codecs.command.encode(queued.command)
             size += len(data)
             if size > MAX_COMMAND_BYTES:  # the rest go in the next message
                 break
@@ -99,13 +102,16 @@ class Predictor:
         confirmed = replica.confirmed.get(me)
         if confirmed is None or confirmed.epoch != self._epoch:
             return
+        pending = deque(self._pending(replica.update.applied))
+        if not (pending or confirmed.resting):
+            replica.nearby.tracks[me] = confirmed
+            return
         tick, states = replica.update.tick + 1, list(confirmed.states)
         if confirmed.resting:
             tick = max(tick, self._wake)
             states = [(tick, states[-1][1])]
         track = replica.nearby.tracks[me] = Track(self._game.advance, self._epoch, states)
         queue = CommandQueue(self._game)
-        pending = deque(self._pending(replica.update.applied))
         last = (pending[-1].tick if pending else 0) + MAX_HISTORY
         while (pending or queue.due is not None) and tick < last:
             if queue.due is None:  # nothing happens until the next command
@@ -137,4 +143,4 @@ class Predictor:
 
     def _pending(self, after: int) -> list[Queued]:
         count = min(self._number - after, len(self._history))
-        return [self._history[-back] for back in range(count, 0, -1)]
+        return [self._history[-back] for back in range(count, 0, -1)] if count > 0 else []

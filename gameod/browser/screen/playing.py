@@ -46,9 +46,6 @@ class Playing:
         self._colours = Colours()
         self._view = painter.views[0]
         self._frame: Frame | None = None
-        self._is_joining = True
-        """Whoever joins a match under way has come to play. That is said until the seat shows it,
-        since a slow first frame can cost the connection that carried it."""
         self._outcomes: deque[Outcome] = deque(maxlen=MOST_OUTCOMES)
         page_input.bind(actions_beside(painter.actions))
 
@@ -73,7 +70,6 @@ class Playing:
 
     def obey(self, order: str, value: Any) -> None:
         if order == "ready":
-            self._is_joining = False
             self._client.set_ready(bool(value))
         elif order == "view":
             views = self.painter.views
@@ -81,8 +77,6 @@ class Playing:
 
     def poll(self) -> None:
         """Call a few times a second, even while no frame is drawn."""
-        if self._is_joining and self._frame:
-            self._client.set_ready(True)
         self._take_news()
 
     def _take_news(self) -> None:
@@ -100,13 +94,15 @@ class Playing:
         if not self.can_draw:
             return
         self._take_news()
+        is_first = self._frame is None
         frame = self._frame = self._next_frame(seconds, busy)
         self.painter.draw(canvas, frame)
         self._content.end_frame()
         for spans in news(self.painter, frame):
             self._host.send("news", spans=spans)
         in_lobby = self.painter.lobby(frame) is not None
-        self._is_joining &= not (in_lobby or self._is_ready)
+        if is_first and not in_lobby:
+            self._client.set_ready(True)  # whoever joins a match under way has come to play
         controls = self._input.controls
         controls.muted = in_lobby
         controls.captured = self.painter.mouse_look and not in_lobby
