@@ -5,6 +5,7 @@ list. It plays until its time is up or that input ends, and then writes a `Squad
 """
 
 import contextlib
+import functools
 import io
 import math
 import os
@@ -105,7 +106,7 @@ def play(squad: Squad, stop: threading.Event) -> SquadReport:
 
 
 def _connect(squad: Squad, connections: list[Connection]) -> None:
-    games = games_with(squad.game)
+    games = functools.cache(games_with(squad.game))  # a search of the installed games is slow
     for number in squad.numbers:
         turn, place = divmod(number, len(squad.invites))
         connection = connect(

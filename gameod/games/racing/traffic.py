@@ -13,7 +13,7 @@ RENEW_TICKS = 12
 MARGIN = 24_000 * UNIT
 """Micrometres: as far as a car gets between two renewals, and as far again for late news."""
 CELL = 96_000 * UNIT
-MAX_CELLS = 64
+MAX_CELLS = 128
 """More than span the largest arena. It bounds the work that a false position could cause."""
 
 Box = tuple[int, int, int, int]

@@ -1,0 +1,75 @@
+"""What racing's bots cost: a real server's own, and the real clients of `gameod bots`."""
+
+import contextlib
+import signal
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.support.processes import cpu, megabytes
+from benchmarks.support.table import Row
+from tests.processes import Machine, until
+
+COUNTDOWN = 2
+WARM_UP = 3
+"""Seconds of driving, after which the cars have left their starting places."""
+RULES = "round_seconds=3600", f"countdown_seconds={COUNTDOWN}"
+ROOM_SEATS = 16
+
+
+@contextlib.contextmanager
+def _machine():
+    with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
+        yield machine
+
+
+def _cores(process, server, rooms, seconds):
+    """The share of a core that a process takes, once every room's round is under way."""
+    until(lambda: len(server.outcomes("round_start")) >= rooms, "the rounds did not start")
+    time.sleep(COUNTDOWN + WARM_UP)
+    began, used = time.monotonic(), cpu(process)
+    time.sleep(seconds)
+    return (cpu(process) - used) / (time.monotonic() - began)
+
+
+def own_bots(count, seconds):
+    """The server's cores, and whether it let every bot think as often as it should."""
+    with _machine() as machine:
+        options = "--bots", count, "--max-players", count
+        server = machine.server(*options, rules=[*RULES, f"min_players={count}"])
+        return _cores(server, server, 1, seconds), "overloaded" not in server.out
+
+
+def network_bots(count, seats, seconds):
+    """The cores and the megabytes of one process of bots, and its report."""
+    with _machine() as machine:
+        rooms = [f"room-{number}" for number in range(count // seats)]
+        options = ["--max-players", seats, "--max-per-address", 2 * count]
+        options += [f"--room={room}" for room in rooms]
+        server = machine.server(*options, rules=[*RULES, f"min_players={seats}"])
+        server.expect("view 1")
+        addresses = [f"{server.address}/{room}" for room in rooms]
+        bots = machine.bots(*addresses, "--count", count, "--skill", 1)
+        cores, memory = _cores(bots, server, len(rooms), seconds), megabytes(bots)
+        bots.end(signal.SIGINT)
+        return cores, memory, bots.report()
+
+
+def _network_rows(what, count, seats, seconds):
+    cores, memory, report = network_bots(count, seats, seconds)
+    kept_up = report["connected_at_end"] == count and report["sur"] >= 8 and cores < 0.95
+    met = kept_up and count >= 500
+    yield Row(f"Network bots {what}", f"{count} on {cores:.2f} of a core", "500", met)
+    playing = f"{report['connected_at_end']}; {report['sur']:.1f}; {memory:.0f} MB"
+    yield Row("  playing at the end; mean SUR; memory", playing)
+
+
+def rows(quick):
+    seconds = 4 if quick else 12
+    (few, _), (many, all_thought) = (own_bots(count, seconds) for count in (250, 500))
+    measured = f"500 on {many:.2f} of a core" + ("" if all_thought else ", thinking less often")
+    yield Row("A server's own bots", measured, "0.7", many <= 0.7 and all_thought)
+    ratio = many / (2 * few)
+    yield Row("  cost of one, beside one of 250", f"{ratio:.2f} x", "under 1.15 x", ratio < 1.15)
+    yield from _network_rows("in one arena", 250, 250, seconds)
+    yield from _network_rows(f"in rooms of {ROOM_SEATS}", 320, ROOM_SEATS, seconds)
