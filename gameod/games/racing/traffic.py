@@ -22,9 +22,10 @@ Box = tuple[int, int, int, int]
 
 def whereabouts(track: Track[Any], tick: int) -> tuple[Any, int]:
     """The newest state up to `tick`, and the car's distance by then: `at`, without a new car."""
-    for since, car in reversed(track.states):
-        if since <= tick:
+    for state in reversed(track.states):
+        if state[0] <= tick:
             break
+    since, car = state
     driven = tick - since - car.hold
     if driven <= 0 or track.resting:
         return car, car.distance
