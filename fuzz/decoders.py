@@ -34,9 +34,12 @@ from gameod.net.message import Malformed
 from gameod.net.patches import MAX_INFLATED, patch, patched
 from gameod.net.text import printable
 from gameod.protocol.codec.game_codec import GameCodecs
+from gameod.protocol.codec.limits import MAX_BODY_BYTES
 from gameod.protocol.codec.schema import read_by_name
 from gameod.protocol.directory_client import DirectoryEnvelope
 from gameod.protocol.handshake import read_handshake
+from gameod.protocol.mirror_player import read_update
+from gameod.protocol.trails import TrailReader
 from gameod.server.saves.format import layout_of, read_layout
 from gameod.server.store.tasks import Unreadable
 
@@ -151,8 +154,16 @@ def _saved_values(pieces):
             read_by_name(schema, piece)
 
 
+def _trails(pieces):
+    reader = TrailReader()
+    for piece in pieces:
+        for move in reader.read(read_update(piece)):
+            assert type(move.tick) is type(move.player) is type(move.epoch) is int
+            assert len(move.state) <= max(len(piece), MAX_BODY_BYTES)
+
+
 _DECODERS = _link, _stream, _greetings, _programmes, _fleet_records, _shards, _words, _pictures
-_DECODERS += _patches, _deltas, _saved_values
+_DECODERS += _patches, _deltas, _saved_values, _trails
 
 
 def _examples():
@@ -181,6 +192,9 @@ def _examples():
     yield _patches, [patch(b"", b"a world"), patch(b"a world", b"a new world")]
     yield _deltas, [make_delta(b"", bytes(2000)), make_delta(bytes(2000), bytes(1999) + b"!")]
     yield _patches, [zlib.compress(bytes(100_000), wbits=-15)]
+    whole = [1, 0, 1, encode([5, [6, 7], "x"])]
+    differences = [1, 1, 0b11, -2, [0b10, 1.5], 43, 0b110, [None, 8], None]
+    yield _trails, [encode((9, 0, 0, 1, [whole])), encode((12, 0, 0, 2, [differences]))]
     brawl = Brawl()
     world = GameCodecs(brawl).world.encode(brawl.start(brawl.rules_type(), 1))
     yield _saved_values, [layout_of(brawl, {"world": brawl.world_type}), world]

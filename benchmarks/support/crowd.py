@@ -33,6 +33,7 @@ from gameod.protocol.mirror_player import (
     read_from_mirror,
     read_update,
 )
+from gameod.protocol.trails import MAX_BACK, TrailReader
 from gameod.runtime.driver import Driver
 from gameod.space.geometry import HEADINGS, UNIT
 from gameod.space.grid import Grid
@@ -78,6 +79,7 @@ class Racer:
         self.link = self.me = self.car = None
         self.net_stats, self.tick = NetStats(), 0
         self._walls, self._bodies, self._latest = set(), set(), {}
+        self._trails = TrailReader()
         self._number, self._expected, self._turned = 0, {}, deque([0], 16)
         self._pushed = self._confirmed = self._idle_until = 0
         self.route, self._library = deque(), cache and Library(cache)
@@ -140,9 +142,11 @@ class Racer:
             )
             self.net_stats.update(age, now)
         for trail in update.trails:
-            self._latest[trail.player] = update.tick - trail.ago
-            if trail.player == self.me and self._expected:
-                self._confirm(update.tick - trail.ago, trail.state, update.applied)
+            self._latest[trail[0]] = update.tick - trail[1] // (MAX_BACK + 1)
+            if trail[0] == self.me:
+                moves = self._trails.read(replace(update, trails=[trail]))
+                if moves and self._expected:
+                    self._confirm(moves[-1].tick, moves[-1].state, update.applied)
 
     def _confirm(self, tick, state, applied):
         """If a command came late, go on from where the car really is."""

@@ -37,6 +37,7 @@ from gameod.protocol.mirror_player import (
     read_update,
 )
 from gameod.protocol.outcomes import read_outcome
+from gameod.protocol.trails import TrailReader
 
 MAX_NEWS = 1024
 TUNNEL_SECONDS = 1.0
@@ -78,6 +79,7 @@ class MirrorSession:
         self._on_update, self._world = on_update, b""
         self._profiles: dict[int, Any] = {}
         self._early: deque[Move] = deque(maxlen=MAX_EARLY_MOVES)
+        self._trails = TrailReader()
         link.listener = self
 
     def lost(self, now: float) -> bool:
@@ -94,11 +96,12 @@ class MirrorSession:
 
     def payload(self, data: bytes, now: float) -> None:
         update: Update = read_update(data)
+        moves = self._trails.read(update)
         if self.replica:
-            self.replica.take(update)
+            self.replica.take(update, moves)
             self._on_update(self, update, now)
         else:
-            self._early.extend(update.moves())
+            self._early.extend(moves)
 
     def message(self, data: bytes, now: float) -> None:
         message: FromMirror = read_from_mirror(data)

@@ -46,7 +46,7 @@ class Replica:
         self.settled: dict[int, deque[tuple[int, Any]]] = {}
         """The last states that each track has let go, which may be still to be drawn."""
         self.placed: dict[int, Placed] = {}
-        self.update = Update(whole.tick, None, 0, [])
+        self.update = Update(whole.tick, age=None, applied=0, number=0, trails=[])
         self._early = early
         """Moves that overtook the change which begins their epoch."""
         self._gone: dict[int, Track[Any]] = {}
@@ -82,11 +82,11 @@ class Replica:
             if len(track.states) > 1:
                 self.settled[player] += track._settle(changes.tick, self._game.rewind_ticks)
 
-    def take(self, update: Update) -> None:
+    def take(self, update: Update, moves: list[Move]) -> None:
         if update.tick >= self.update.tick:
             self.update = update
             self._distant.take(update.distant)
-        for move in update.moves():
+        for move in moves:
             self._insert(move)
 
     def _place(self, bodies: dict[int, Placed | None]) -> None:

@@ -1,8 +1,7 @@
 """What a player's client and its home say on their link."""
 
 import enum
-from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta
 
@@ -10,7 +9,6 @@ from gameod.net.handshake import Contact, Farewell, Short
 from gameod.net.message import Message, decoder
 from gameod.net.udp_addresses import Spot
 from gameod.protocol.codec.limits import MAX_COMMAND_BYTES, MAX_STATE_BYTES
-from gameod.protocol.events import Move
 
 MAX_FROM_PLAYER = MAX_COMMAND_BYTES + 4096
 MAX_FROM_MIRROR = MAX_STATE_BYTES
@@ -233,16 +231,6 @@ FromMirror = Stepped | Acted | Time | Changes | Seated | MirrorList | ContentPee
 read_from_mirror = decoder(FromMirror)
 
 
-class Trail(Message, frozen=True):
-    """One body's newest event and some before it, each so many ticks before an update's."""
-
-    player: int
-    epoch: int
-    ago: int
-    state: bytes
-    earlier: list[tuple[int, bytes]] = []  # noqa: RUF012 - msgspec copies it
-
-
 class Update(Message, frozen=True):
     """The live timeline: the payload of each datagram to a player."""
 
@@ -251,17 +239,15 @@ class Update(Message, frozen=True):
     """The mean age at `tick`, in ms, of the frontiers vouched for; None if moves are to come."""
     applied: int
     """The number of the player's last command that its moves account for."""
-    trails: list[Trail]
+    number: int
+    """Rises with each update on a link. An update may take several datagrams."""
+    trails: list[list[Any]]
+    """As `trails` writes and reads them."""
     distant: list[int] = []  # noqa: RUF012 - msgspec copies it
     """If any: two ids, then the id, x and y of each body from the first id until the second.
 
     A second id of 0 means all the rest. Places are in steps of the scope over `COARSE_STEPS`.
     """
-
-    def moves(self) -> Iterator[Move]:
-        for trail in self.trails:
-            for ago, state in (*trail.earlier, (trail.ago, trail.state)):
-                yield Move(self.tick - ago, trail.player, trail.epoch, state)
 
 
 read_update = decoder(Update)

@@ -12,6 +12,7 @@ from attrs import Factory, define
 
 from gameod.game import AnyGame, Simulation
 from gameod.protocol.secrets import has_secrets
+from gameod.testing.baselines import BaselineWatcher
 from gameod.testing.cluster import Cluster
 from gameod.testing.history import Violation
 from gameod.testing.hopper import MirrorHopper
@@ -242,6 +243,7 @@ def simulate(
     if browsers:
         cluster.network.browsers.update(("p1", "p2"))
     secrecy, once, inputs = SecrecyWatcher(cluster), OnceWatcher(cluster), InputWatcher(cluster)
+    baselines = BaselineWatcher(cluster)
     try:
         deadline = PROGRESS_SECONDS + ROUND_TRIPS * 2 * conditions.latency
         for _ in range(2):
@@ -263,6 +265,7 @@ def simulate(
         secrecy.check()
         once.check()
         inputs.check()
+        baselines.check()
     except Violation as violation:  # a wrong outcome explains more than the stall that follows it
         report.violation = str(violation)
     report.fill_in(cluster, conditions)

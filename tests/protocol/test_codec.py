@@ -61,6 +61,7 @@ DECODERS = [
 ]
 SIMPLE = {
     int: st.integers(-(2**63), 2**63 - 1),
+    typing.Any: st.integers(-9, 9) | st.binary(max_size=5),
     bool: st.booleans(),
     str: st.text(max_size=5),
     bytes: st.binary(max_size=5),

@@ -12,7 +12,7 @@ from gameod.protocol.mirror_player import Changes, News, Seated
 from gameod.server.cluster.match import MatchState
 from gameod.server.players.changes import ChangeTracker, no_changes
 from gameod.server.players.interest_management import InterestManager
-from gameod.server.players.live_updates import SharedUpdate, UpdateSender
+from gameod.server.players.live_updates import Baseline, SharedUpdate, UpdateSender
 from gameod.server.players.player_session import PlayerSession
 from gameod.server.settings import ServerSettings
 
@@ -30,6 +30,8 @@ class Dispatcher:
         """The world as a newcomer gets it, once one has come."""
         self._number = 0
         """Of the last live update."""
+        self._placements: dict[int, Baseline] = {}
+        """Of the bodies that have been placed for anyone since then."""
         self._all_sent_at = 0
 
     def forget(self, session: PlayerSession) -> None:
@@ -57,15 +59,16 @@ class Dispatcher:
     ) -> None:
         """`fresh` has each body's events since the last call."""
         self._number += 1
+        self._placements.clear()
         if not sessions:
             return
         fresh, live = self._tracker.shown(fresh), self._tracker.shown(self._repeatable_moves())
         distant = self._interests.distant() if self._interests else []
         update = SharedUpdate(self._number, tick, age, fresh, live, distant)
-        moved = set(fresh)
+        known = self._interests.known_among(fresh) if self._interests else {}
         for session in sessions:
             if session.updates:
-                changed = moved & session.interest.bodies if session.interest else moved
+                changed = known[session.interest.number] if session.interest else fresh
                 given = session.input
                 session.updates.send(update, changed, given.player, given.queue.applied, now)
 
@@ -151,7 +154,15 @@ class Dispatcher:
     def _send(self, session: PlayerSession, changes: Changes, data: bytes | None = None) -> None:
         session.link.send_message(data or changes)
         session.heard = self._state.match, changes.tick
-        updates = session.updates = session.updates or UpdateSender(session.link)
-        if bodies := changes.bodies:
-            updates.forget(bodies)
-            updates.begin(filter(bodies.get, bodies), self._number + 1)
+        if session.updates is None:
+            session.updates = UpdateSender(session.link, offset=session.last_update - self._number)
+        for player, placed in changes.bodies.items():
+            if placed is None:
+                session.updates.forget(player)
+            else:
+                session.updates.begin(self._placement_baseline(player))
+
+    def _placement_baseline(self, player: int) -> Baseline:
+        if player not in self._placements:
+            self._placements[player] = Baseline(player, self._number, move=None)
+        return self._placements[player]

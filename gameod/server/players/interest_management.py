@@ -7,7 +7,7 @@ a fifth further away again. Scenery is sent by cells, and a player keeps what it
 import bisect
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from attrs import Factory, define
@@ -18,10 +18,11 @@ from gameod.game import AnyGame, Nearby
 from gameod.protocol.mirror_player import COARSE_STEPS, Changes, Placed
 from gameod.server.cluster.match import MatchState
 from gameod.server.players.changes import ChangeTracker
+from gameod.server.players.proximity import Floats, near_pairs
 from gameod.space.grid import Cell, Grid
 
 SURVEY_TICKS = 12
-"""Between two measurements of every distance, which cost players times bodies."""
+"""Between two looks at where every body is."""
 LEEWAY = 1.2
 """Hysteresis, so that a body at the edge does not come and go."""
 COARSE_BODIES = 8
@@ -31,17 +32,22 @@ ITEMS_PER_UPDATE = 2000
 _BLOCK = tuple(itertools.product(range(-2, 3), repeat=2))
 """Cells are half a scope wide, so these hold all that is in scope from the middle one."""
 
+Pairs = NDArray[np.int64]
+"""Each is an interest's number, and in its low bits a body's player."""
+_PLAYER_BITS = 32
+_PLAYER_MASK = (1 << _PLAYER_BITS) - 1
+
 
 @define(eq=False)
 class Interest:
     """What one player knows of, and what it is yet to be sent."""
 
+    number: int
     player: int | None = None
     centre: tuple[int, int] | None = None
     """Where its body is, or last was."""
     cell: Cell | None = None
     cells: set[Cell] = Factory(set)
-    bodies: set[int] = Factory(set)
     keys: set[int] = Factory(set)
     placed: dict[int, Placed | None] = Factory(dict)
     scenery: dict[int, bytes | None] = Factory(dict)
@@ -61,7 +67,10 @@ class InterestManager:
         self._side = max(game.scope // 2, 1)
         self._grid = Grid(self._side)
         self._items: dict[int, bytes] = {}
-        self._interests: set[Interest] = set()
+        self._interests: dict[int, Interest] = {}
+        self._numbers = itertools.count()
+        self._pairs: Pairs = np.empty(0, np.int64)
+        """Who knows of which body, in order."""
         self._watchers: dict[Cell, set[Interest]] = {}
         self._survey_due = 0
         self._places: list[tuple[int, int, int]] = []
@@ -69,13 +78,14 @@ class InterestManager:
         self._unindexed = tracker.whole().scenery
 
     def open(self) -> Interest:
-        interest = Interest()
-        self._interests.add(interest)
+        interest = Interest(next(self._numbers))
+        self._interests[interest.number] = interest
         self._survey_due = 0
         return interest
 
     def close(self, interest: Interest) -> None:
-        self._interests.discard(interest)
+        self._interests.pop(interest.number, None)
+        self._pairs = self._pairs[self._pairs >> _PLAYER_BITS != interest.number]
         self._watch(interest, set())
 
     def follow(self, interest: Interest, player: int) -> None:
@@ -85,12 +95,25 @@ class InterestManager:
         """Fills each interest's `placed` and `scenery`. `changes` is the tracker's difference."""
         if changes:
             self._take_scenery(changes)
+        if changes and changes.bodies:
             self._take_bodies(changes.bodies)
         for key in list(itertools.islice(self._unindexed, ITEMS_PER_UPDATE)):
             self._index(key, self._unindexed.pop(key))
         if self._interests and tick >= self._survey_due:
             self._survey_due = tick + SURVEY_TICKS
             self._survey(self._tracker.nearby(), tick)
+
+    def known_among(self, players: Iterable[int]) -> dict[int, list[int]]:
+        """By the number of each interest, those of these bodies that it knows of."""
+        pairs = self._pairs[self._are_of(players)]
+        bodies = (pairs & _PLAYER_MASK).tolist()
+        numbers = np.fromiter(self._interests, np.int64)
+        starts = np.searchsorted(pairs, numbers << _PLAYER_BITS).tolist()
+        runs = itertools.pairwise([*starts, len(bodies)])
+        return dict(zip(self._interests, [bodies[start:end] for start, end in runs], strict=True))
+
+    def _are_of(self, players: Iterable[int]) -> NDArray[np.bool_]:
+        return np.isin(self._pairs & _PLAYER_MASK, np.fromiter(players, np.int64))
 
     def distant(self) -> list[int]:
         """The next few bodies, coarsely, as `Update.distant` has them."""
@@ -106,22 +129,22 @@ class InterestManager:
     def _take_bodies(self, bodies: dict[int, Placed | None]) -> None:
         if any(bodies.values()):
             self._survey_due = 0
-        for interest in self._interests if bodies else ():
-            for player in bodies.keys() & interest.bodies:
-                interest.placed[player] = bodies[player]
-                if bodies[player] is None:
-                    interest.bodies.remove(player)
+        for pair in self._pairs[self._are_of(bodies)].tolist():
+            player = pair & _PLAYER_MASK
+            self._interests[pair >> _PLAYER_BITS].placed[player] = bodies[player]
+        gone = (player for player, placed in bodies.items() if placed is None)
+        self._pairs = self._pairs[~self._are_of(gone)]
 
     def _take_scenery(self, changes: Changes) -> None:
         if changes.cleared:
             self._grid, self._items, self._unindexed = Grid(self._side), {}, {}
-            for interest in self._interests:
+            for interest in self._interests.values():
                 interest.keys.clear()
         for key, item in changes.scenery.items():
             self._unindexed.pop(key, None)
             if self._items.pop(key, None) is not None:
                 self._grid.discard(key)
-                for interest in self._interests:
+                for interest in self._interests.values():
                     if key in interest.keys:
                         interest.keys.remove(key)
                         interest.scenery[key] = None
@@ -152,33 +175,37 @@ class InterestManager:
             boxes.append((min(xs) - radius, min(ys) - radius, max(xs) + radius, max(ys) + radius))
         self._places = sorted((player, x, y) for player, (x, y) in centres.items())
         anywhere = next(iter(centres.values()), None)
-        for interest in self._interests:
+        if anywhere is None:
+            return
+        for interest in self._interests.values():
             interest.centre = centres.get(interest.player or 0) or interest.centre or anywhere
-        interests = [interest for interest in self._interests if interest.centre]
-        if interests and boxes:
-            gaps = _gaps([interest.centre for interest in interests], boxes, game.scope)
-            self._update_interests(interests, list(centres), gaps)
+            self._follow_cell(interest)
+        points = np.array([interest.centre for interest in self._interests.values()], float)
+        near = near_pairs(points / game.scope, np.array(boxes, float) / game.scope, LEEWAY)
+        numbers = np.fromiter(self._interests, np.int64)[near.points]
+        players = np.fromiter(centres, np.int64)[near.boxes]
+        self._place_bodies(numbers << _PLAYER_BITS | players, near.gaps)
 
-    def _update_interests(
-        self, interests: list[Interest], players: list[int], gaps: NDArray[np.float32]
-    ) -> None:
-        column = {player: index for index, player in enumerate(players)}
-        known = np.zeros(gaps.shape, bool)
-        rows = np.repeat(range(len(interests)), [len(interest.bodies) for interest in interests])
-        known[rows, [column[player] for each in interests for player in each.bodies]] = True
-        crossed = np.where(known, gaps > LEEWAY * LEEWAY, gaps <= 1)
+    def _place_bodies(self, pairs: Pairs, gaps: Floats) -> None:
+        """`pairs` are those within the leeway, and `gaps` their squared distances in scopes."""
+        known = self._pairs
+        kept = np.isin(known, np.sort(pairs), assume_unique=True)
+        in_scope = np.sort(pairs[gaps <= 1])
+        entered = in_scope[np.isin(in_scope, known, assume_unique=True, invert=True)]
+        self._pairs = np.sort(np.concatenate((known[kept], entered)), kind="stable")
         placement = functools.cache(self._tracker.placement)
-        for index in np.flatnonzero(crossed).tolist():
-            interest = interests[index // len(players)]
-            player = players[index % len(players)]
-            interest.placed[player] = None if player in interest.bodies else placement(player)
-            interest.bodies ^= {player}
-        for interest in interests:
-            assert interest.centre
-            x, y = interest.centre[0] // self._side, interest.centre[1] // self._side
-            if interest.cell != (x, y):
-                interest.cell = x, y
-                self._watch(interest, {(x + dx, y + dy) for dx, dy in _BLOCK})
+        for pair in known[~kept].tolist():
+            self._interests[pair >> _PLAYER_BITS].placed[pair & _PLAYER_MASK] = None
+        for pair in entered.tolist():
+            player = pair & _PLAYER_MASK
+            self._interests[pair >> _PLAYER_BITS].placed[player] = placement(player)
+
+    def _follow_cell(self, interest: Interest) -> None:
+        assert interest.centre
+        x, y = interest.centre[0] // self._side, interest.centre[1] // self._side
+        if interest.cell != (x, y):
+            interest.cell = x, y
+            self._watch(interest, {(x + dx, y + dy) for dx, dy in _BLOCK})
 
     def _watch(self, interest: Interest, cells: set[Cell]) -> None:
         for cell in interest.cells - cells:
@@ -191,15 +218,3 @@ class InterestManager:
         for key in sorted(self._grid.within(new) - interest.keys):
             interest.keys.add(key)
             interest.scenery[key] = self._items[key]
-
-
-def _gaps(centres: Sequence[object], boxes: Sequence[object], scope: int) -> NDArray[np.float32]:
-    """From each centre to each box: the square of the distance, in scopes."""
-    points = (np.array(centres, float) / scope).astype(np.float32).T[:, :, None]
-    corners = (np.array(boxes, float) / scope).astype(np.float32).T.copy()[:, None, :]
-    apart = np.maximum(points, corners[:2])
-    np.minimum(apart, corners[2:], out=apart)
-    apart -= points
-    apart *= apart
-    gaps: NDArray[np.float32] = apart[0] + apart[1]
-    return gaps

@@ -78,6 +78,10 @@ class PlayerSession:
         self._chat_rate = chat_bucket(link.began, slack=2)
         self._messages = TokenBucket(MESSAGE_RATE, MESSAGE_RATE * BURST_SECONDS, link.began)
         self._commands = TokenBucket(COMMAND_RATE, COMMAND_RATE * BURST_SECONDS, link.began)
+        self.last_update = 0
+        """The number of the last update before a `reset`. On one link, numbers only rise."""
+        self.updates: UpdateSender | None = None
+        """Set once the whole state has been sent."""
         self.reset()
         link.listener = self
 
@@ -87,8 +91,9 @@ class PlayerSession:
         self.first_asked: int | None = None
         """The tick at which the home began to ask for a seat that it does not have yet."""
         self._doubt = 0, 0.0
-        self.updates: UpdateSender | None = None
-        """Set once the whole state has been sent."""
+        if self.updates:
+            self.last_update = max(self.last_update, self.updates.last_number)
+        self.updates = None
         self.interest: Interest | None = None
         self.wants_worlds: WantWorlds | None = None
         self.worlds_until = 0
@@ -148,8 +153,8 @@ class PlayerSession:
                 raise Malformed(str(error)) from error
 
     def receipt(self, label: Any, delivered: bool) -> None:
-        updates, number, players = label
-        updates.receipt(number, players, delivered)
+        sender, update, players = label
+        sender.receipt(update, players, delivered)
 
     def ended(self, farewell: Farewell, now: float) -> None:
         self.gone = True
