@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gameod.broadcast.director.camera import EYE_LEVEL
+from gameod.broadcast.director.camera import EYE_LEVEL, Actor
 from gameod.broadcast.director.lookahead import Life, Lookahead
 
 NEAR = 25
@@ -16,6 +16,8 @@ FACING_WEIGHT = 2
 """That the subject faces the other counts so many times as much as the reverse."""
 COUNTERPART = 3 * NEAR
 """In radii: beyond this, the subject is filmed alone."""
+MAX_COMPARED = 256
+"""Bodies, of which every pair gets a score. Of a larger crowd only one neighbourhood is seen."""
 
 
 def most_interesting(
@@ -29,6 +31,9 @@ def most_interesting(
     if len(lives) == 1:
         return (lives[0],)
     actors = [lookahead.actor(life, position) for life in lives]
+    if len(lives) > MAX_COMPARED:
+        chosen = _neighbourhood(actors, [favour.get(life.player, 1) for life in lives], position)
+        lives, actors = [lives[index] for index in chosen], [actors[index] for index in chosen]
     places = np.array([complex(f.x, f.y) for f in actors])
     sizes = np.array([f.size for f in actors])
     gaps = places[None, :] - places[:, None]
@@ -44,3 +49,11 @@ def most_interesting(
     subject, other = subjects[best], others[best]
     near = abs(gaps[subject, other]) < COUNTERPART * sizes[subject]
     return (lives[subject], lives[other]) if near else (lives[subject],)
+
+
+def _neighbourhood(actors: list[Actor], favours: list[float], position: float) -> list[int]:
+    """The indexes of those nearest to the most favoured, who among equals changes with time."""
+    favourites = np.flatnonzero(np.array(favours) == max(favours))
+    centre = actors[favourites[int(position) % len(favourites)]]
+    distances = [math.hypot(actor.x - centre.x, actor.y - centre.y) for actor in actors]
+    return sorted(range(len(actors)), key=distances.__getitem__)[:MAX_COMPARED]
