@@ -54,6 +54,7 @@ class HostedMatch:
             self.dispatcher = Dispatcher(settings, state, self._tracker)
         self._feed = Feed(state, self._tracker, codecs.public_body)
         self._skipped = 0
+        self._me = match.me
 
     def add(self, settled: SettledTick) -> None:
         self._tracker.add(settled)
@@ -62,10 +63,16 @@ class HostedMatch:
             self.dispatcher.add(settled)
         # Or the time at which a home looks at its seats would tell of a hidden body's spawn.
         always = self._views and self._views.hides_bodies
-        if always or settled.players or settled.placed:
+        if always or settled.players or any(map(self._concerns_home, settled.placed)):
             self.home.seats_changed = True
         for player in settled.affected:
             self.home.schedule.due[player] = 0
+
+    def _concerns_home(self, placed: int) -> bool:
+        """Not if the game has only spawned or removed a body that another mirror moves."""
+        timeline = self.state.timeline
+        seat = timeline.seats.get(placed)
+        return not seat or seat.born != timeline.tick or self._me in (seat.home, seat.heir)
 
     def settled_due(self, batch: int) -> bool:
         """Ask once in each update. Under overload, settled changes skip `batch` of them."""

@@ -42,6 +42,9 @@ KEPT_CHAT = 20
 """Lines, for the status page."""
 MAX_SETTLING_TICKS = 90
 """A mirror whose settling is further behind stops publishing, and a quicker majority cuts it."""
+MAX_HURRIED = 64
+"""So many players get an update on every tick while anyone joins or moves. In a larger crowd
+someone always does, and that would triple its cost."""
 UPDATES_A_SECOND = TICK_RATE // SEND_TICKS
 
 
@@ -298,7 +301,8 @@ class Room:
         """Send players and master relays what is new, if it is time."""
         failover, hosted = self.failover, self._hosted
         tick = match.frontier if match else 0
-        due = tick >= self._update_due or tick < failover.hurry_until
+        hurried = tick < failover.hurry_until and len(self.players.sessions) <= MAX_HURRIED
+        due = tick >= self._update_due or hurried
         if not due and now - self._updated_at < MAX_SEND_GAP:
             return
         # One tick after mirrors send to each other, so that what players get is at its freshest.

@@ -54,9 +54,10 @@ def _drive(race: Race, step: Step[Car]) -> None:
 def _judge(race: Race, step: Step[Car]) -> None:
     """End the round if at most one side is left, or one has held the zone."""
     if step.placed or len(step.bodies) < 2:
-        sides = {race.side(player) for player in step.bodies if player not in step.placed}
-        if len(sides) < min(len(race.racers), 2):
-            _end_round(race, step, min(sides, default=None))
+        sides = (race.side(player) for player in step.bodies if player not in step.placed)
+        first = next(sides, None)
+        if first is None or (len(race.racers) > 1 and all(side == first for side in sides)):
+            _end_round(race, step, first)
             return
     if race.zone_radius and (holder := count_the_zone(race, step)) is not None:
         _end_round(race, step, holder)

@@ -58,6 +58,7 @@ class Functions(NamedTuple):
     copy: Callable[[Any], Any]
     recursive: bool
     """If so, `shape` checks only the outermost level, and `unpack` the rest."""
+    immutable: bool
 
 
 class _SentDice(msgspec.Struct, array_like=True, forbid_unknown_fields=True):
@@ -122,7 +123,7 @@ def compile_type(hint: Any, name: str, *, public: bool, from_player: bool) -> Fu
     compiler = _Compiler(hint, public, from_player)
     form = compiler.form(hint, name)
     pack, unpack, copy = (compiler.function(e) for e in (form.pack, form.unpack, form.copy))
-    return Functions(form.shape, pack, unpack, copy, bool(compiler.recursive))
+    return Functions(form.shape, pack, unpack, copy, bool(compiler.recursive), form.immutable)
 
 
 class _Compiler:

@@ -1,6 +1,7 @@
 """Turns a game's classes into bytes and back, as MessagePack arrays, and copies them."""
 
 import functools
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from gameod.game import AnyGame
@@ -14,6 +15,8 @@ T = TypeVar("T")
 _read_any = decoder(Any)
 _MISFITS = Malformed, TypeError, ValueError, OverflowError, AttributeError, KeyError
 """What packing raises when a value is not of its annotated type."""
+KEPT_BODIES = 4096
+"""Decoded ones. An event is read as it arrives, for each range that is pruned, and to settle it."""
 CACHED_CLASSES = 256
 """Bounded, since each reload of a game makes its classes anew."""
 _compile_class = functools.lru_cache(CACHED_CLASSES)(compile_type)
@@ -37,7 +40,7 @@ class Codec(Generic[T]):
         self._cls = cls
         self._name = name or getattr(cls, "__name__", "value")
         compiler = _compile_class if isinstance(cls, type) else compile_type
-        shape, self._pack, self._unpack, self._copy, self._recursive = compiler(
+        shape, self._pack, self._unpack, self._copy, self._recursive, self.immutable = compiler(
             cls, self._name, public=public, from_player=self._from_player
         )
         self._decode = decoder(shape)
@@ -129,6 +132,12 @@ class GameCodecs:
     def public(self) -> "GameCodecs":
         """For all that goes to players, spectators and recordings."""
         return GameCodecs(self.game, public=True)
+
+    @functools.cached_property
+    def read_body(self) -> Callable[[bytes], Any]:
+        """As `body.decode`, but bodies that cannot be changed are shared by all who read them."""
+        decode = self.body.decode
+        return functools.lru_cache(KEPT_BODIES)(decode) if self.body.immutable else decode
 
     def public_body(self, state: bytes) -> bytes:
         """The body of an event, as those who are not mirrors may have it."""

@@ -1,6 +1,5 @@
 """One member's copy of a match: its view, every event log, and the two timelines."""
 
-import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -27,8 +26,6 @@ from gameod.server.simulation.settled_timeline import SettledTimeline
 
 ITEMS_PER_LOAD = 400
 """Of a snapshot's scenery: a few milliseconds' work, so that a joining mirror is never silent."""
-KEPT_BODIES = 4096
-"""Decoded ones: pruning reads each again for every range that it is in."""
 
 
 @define(eq=False)
@@ -69,7 +66,7 @@ class Match:
         self.state: MatchState | None = None
         self._game, self._codecs, self._observer = settings.game, codecs, settings.observer
         self._room, self._send = room, send
-        self._read_body = functools.lru_cache(KEPT_BODIES)(codecs.body.decode)
+        self._read_body = codecs.read_body
         self._tag = int(self.id[:4], 16)
         pruner = Pruner(settings.game, settings.policy, self._read_body)
         self._log = EventLog(decision.view.at - 1)

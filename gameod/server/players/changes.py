@@ -1,7 +1,6 @@
 """Collects what has been settled into messages for players, encoded once for all of them."""
 
 import functools
-from collections import ChainMap
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -39,6 +38,8 @@ class ChangeTracker:
     def __init__(self, state: MatchState, codecs: GameCodecs) -> None:
         self._state, self._timeline, self._codecs = state, state.timeline, codecs
         self._players: set[int] = set()
+        self._roster: dict[int, tuple[Player, bytes]] = {}
+        """Each with its encoding, since every newcomer is sent them all."""
         self._placed: set[int] = set()
         self._scenery, self._item_cache = state.timeline.scenery, state.timeline.item_cache
         self._news: list[tuple[int, News]] = []
@@ -152,7 +153,7 @@ class ChangeTracker:
     ) -> Changes:
         """With no `keys`, it has the whole scenery."""
         timeline = self._timeline
-        roster, scenery = ChainMap(timeline.players, timeline.away), self._scenery
+        scenery = self._scenery
         items: dict[int, bytes | None] = dict.fromkeys(keys or ())
         items |= self._item_cache.encode(
             scenery, scenery if keys is None else keys, self._codecs.item
@@ -161,13 +162,23 @@ class ChangeTracker:
             tick=timeline.tick,
             match=None,
             world=world,
-            players={p: _PLAYER.encode(roster[p]) if p in roster else None for p in players},
+            players={p: self._encoded_player(p) for p in players},
             bodies={p: self.placement(p) for p in placed},
             cleared=keys is None,
             scenery=items,
             news=[],
             held=timeline.admin_state.held,
         )
+
+    def _encoded_player(self, player: int) -> bytes | None:
+        who = self._timeline.players.get(player) or self._timeline.away.get(player)
+        if who is None:
+            self._roster.pop(player, None)
+            return None
+        known = self._roster.get(player)
+        if known is None or known[0] is not who:
+            known = self._roster[player] = who, _PLAYER.encode(who)
+        return known[1]
 
     def placement(self, player: int) -> Placed | None:
         if not (track := self._state.live.nearby.tracks.get(player)):

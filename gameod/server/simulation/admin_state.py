@@ -115,6 +115,8 @@ class AdminState:
     _numbers: dict[str, int] = field(init=False, factory=dict, eq=False, repr=False)
     _taken_keys: Counter[int] = field(init=False, factory=Counter, eq=False, repr=False)
     """Indexes of `everyone`, by id and by name, so that a join does not go through the crowd."""
+    _last_numbers: dict[Keys, int] = field(init=False, factory=dict, eq=False, repr=False)
+    """For a name that several have asked for, a number up to which all are taken."""
 
     @property
     def everyone(self) -> dict[int, Occupant]:
@@ -128,6 +130,7 @@ class AdminState:
         """For a state that was decoded, and so has none."""
         self._numbers.clear()
         self._taken_keys.clear()
+        self._last_numbers.clear()
         for player, occupant in self.everyone.items():
             self._index(player, occupant)
 
@@ -138,6 +141,7 @@ class AdminState:
 
     def _unindex(self, occupant: Occupant) -> None:
         self._numbers.pop(occupant.id, None)
+        self._last_numbers.clear()
         for key in occupant.keys:
             self._taken_keys[key] -= 1
             if not self._taken_keys[key]:
@@ -163,6 +167,8 @@ class AdminState:
             occupant.token, occupant.address = join.token, join.address
         else:
             suffix = self._free_suffix(join.keys)
+            if suffix:
+                self._last_numbers[join.keys] = int(suffix)
             name, keys = join.name + suffix, _with_suffix(join.keys, suffix)
             own = {*keys, *join.keys}
             mutes = [text for text, muted in self.muted.items() if own.intersection(muted)]
@@ -250,7 +256,7 @@ class AdminState:
                 occupant.muted_as = ""
 
     def _free_suffix(self, keys: Keys) -> str:
-        suffix, number = "", 1
+        suffix, number = "", self._last_numbers.get(keys, 1)
         while any(key in self._taken_keys for key in _with_suffix(keys, suffix)):
             number += 1
             suffix = f" {number}"

@@ -273,10 +273,11 @@ class SettledTimeline:
 
     def _move(self, move: Move, step: Step[Any], settled: SettledTick) -> None:
         if self._current(move):
+            player, bodies = move.player, self.bodies
             settled.moves.append(move)
-            step.before[move.player] = self.bodies[move.player]
-            self.bodies[move.player] = self._codecs.body.decode(move.state)
-            self.seats[move.player].resting = False
+            step.before[player] = bodies[player]
+            bodies[player] = self._codecs.read_body(move.state)
+            self.seats[player].resting = False
 
     def _affected(self, event: Affected, settled: SettledTick) -> None:
         """It counts exactly when its move does, so no effect is lost or applied twice."""
