@@ -12,6 +12,7 @@ PARTS = (
     "messages",
     "echo",
     "arena",
+    "mirrors",
     "relay",
     "gateway",
     "frames",

@@ -31,15 +31,12 @@ class TimedNetwork(Network):
     def __init__(self, seed):
         super().__init__(seed, Conditions(latency=LATENCY))
         self.cpu = Counter()
-        self.longest_call = Counter()
 
     def _call(self, host, call, last=False):
         def timed(node, now):
             began = time.thread_time()
             call(node, now)
-            seconds = time.thread_time() - began
-            self.cpu[host.name] += seconds
-            self.longest_call[host.name] = max(self.longest_call[host.name], seconds)
+            self.cpu[host.name] += time.thread_time() - began
 
         super()._call(host, timed if isinstance(host.node, Server) else call, last)
 
@@ -64,6 +61,7 @@ class SimulatedRace:
         self.network, self.counts = TimedNetwork(seed), Counter()
         self._random, self._field, self._players = Random(seed), Field(), players
         self._names = [chr(ord("a") + index) for index in range(mirrors)]
+        self._squads = []
         self.mirrors = [self._start_mirror(name) for name in self._names]
 
     @property
@@ -112,6 +110,7 @@ class SimulatedRace:
 
     def _add_squad(self, numbers):
         host = self.network.start(f"squad{numbers[0]}", 1, _Squad)
+        self._squads.append(host)
         for number in numbers:
             hello = PlayerHello(
                 room="main",
@@ -126,6 +125,17 @@ class SimulatedRace:
             host.node.racers.append(racer)
             home = self._names[number % len(self._names)]
             host.node.endpoint.dial(Address(home), racer, host.now)
+
+    def scene_update_rates(self):
+        return [
+            racer.net_stats.mean_rate(squad.now)
+            for squad in self._squads
+            for racer in squad.node.racers
+        ]
+
+    def warnings(self):
+        """Such as that the mirrors' states differ, or that one was cut."""
+        return [note.text for mirror in self.mirrors for note in mirror.notes if note.warning]
 
     def audit(self):
         """Checks what one racer knows of the cars and walls around it."""
