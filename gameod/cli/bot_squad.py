@@ -6,12 +6,14 @@ list. It plays until its time is up or that input ends, and then writes a `Squad
 
 import contextlib
 import functools
+import gc
 import io
 import math
 import os
 import subprocess
 import threading
 import time
+from collections.abc import Iterator
 from typing import cast
 
 import msgspec
@@ -26,6 +28,9 @@ from gameod.errors import ServiceError, explained, one_line
 from gameod.runtime.shortages import allow_many_files
 
 POLL_SECONDS = 0.05
+GC_THRESHOLDS = 10_000, 2, 150
+"""Each bot has a whole match of its own, so a search of the whole heap for cycles can take a
+second, in which nobody steers. With these it waits for some five million new objects."""
 
 
 class Squad(msgspec.Struct, kw_only=True):
@@ -73,6 +78,17 @@ class _LoadMeter:
         return sum(timer.seconds() for timer in self._timers)
 
 
+@contextlib.contextmanager
+def _rare_garbage_collection() -> Iterator[None]:
+    usual = gc.get_threshold()
+    gc.set_threshold(*GC_THRESHOLDS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_rare_garbage_collection()
 def play(squad: Squad, stop: threading.Event) -> SquadReport:
     """Until the time is up, no bot is left, `stop` is set, or Ctrl-C. Raises ValueError."""
     connections: list[Connection] = []
@@ -88,7 +104,10 @@ def play(squad: Squad, stop: threading.Event) -> SquadReport:
                 if not joined:
                     meter.restart()
                 connections[0].poll(min(left, POLL_SECONDS))
-                joined.update(client for client in clients if client.me is not None)
+                for client in clients:
+                    client.news()  # or each would keep a thousand outcomes
+                    if client.me is not None:
+                        joined.add(client)
                 if all(client.status is Status.CLOSED for client in clients):
                     break
         except KeyboardInterrupt:
