@@ -346,10 +346,23 @@ class Rooms:
         match, timeline = room.failover.match, room.timeline
         at = f"in match {match.id} at tick {timeline.tick}" if match and timeline else ""
         room.context.report_fault(at or "as it began")
-        is_stuck = self._is_saved and self.faults.is_stuck(name, now)
-        room.close(ended, comes_back=self._is_saved and not is_stuck)
+        if not self._is_saved:
+            self._end_unsaved(room, ended, now)
+            return
+        is_stuck = self.faults.is_stuck(name, now)
+        room.close(ended, comes_back=not is_stuck)
         if is_stuck:
             text = f"room {name} stays closed, since its save always leads to that: mend the game"
             self._endpoint.log(text, True, room=name)
-        if name in self._permanent and not self._is_saved:
+
+    def _end_unsaved(self, room: Room, ended: RoomEnded, now: float) -> None:
+        """Its match is lost. The players and the operator are told how the next one begins."""
+        name = room.context.name
+        advice, when = "join again", "when a player asks for it"
+        if name in self._permanent:
             self._permanent[name] = now + REOPEN_SECONDS
+            when = f"in {REOPEN_SECONDS:g} s"
+            advice = f"join again {when}"
+        room.players.disconnect_all(Farewell(f"{ended.reason:.200}; {advice} for a new match"))
+        room.close(ended)
+        self._endpoint.log(f"room {name} opens again {when}, with a new match", True, room=name)

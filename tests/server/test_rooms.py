@@ -129,6 +129,10 @@ def test_an_exception_in_the_game_ends_that_room_with_its_traceback_and_no_other
     assert "the room has ended: its game raised KeyError" in ada.problem
     for line in (f"room {room} has ended", "at tick", "test_rooms.py", "KeyError: 'no such tool'"):
         assert line in notes(c, "a") + notes(c, "b")
+    assert ada.problem.endswith(f"join again{' in 1 s' * (room == 'main')} for a new match")
+    when = "in 1 s" if room == "main" else "when a player asks for it"
+    for name in "ab":
+        assert f"room {room} opens again {when}, with a new match" in notes(c, name)
     c.run(3)
     assert eve.status is Status.PLAYING
     assert names(enter(c, "a", room, "bob")) == ["bob"]
