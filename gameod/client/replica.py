@@ -79,7 +79,7 @@ class Replica:
         if changes.bodies:
             self._place(changes.bodies)
         for player, track in self.confirmed.items():
-            if len(track.states) > 1:
+            if len(track.states) > 1 and track.states[1][0] <= changes.tick:
                 self.settled[player] += track._settle(changes.tick, self._game.rewind_ticks)
 
     def take(self, update: Update, moves: list[Move]) -> None:
