@@ -167,7 +167,7 @@ _DECODERS += _patches, _deltas, _saved_values, _trails
 
 
 def _examples():
-    packets = [Packet(50 * n, n, 0, 1, b"x", [(n, b"\0\0\0\1y")]) for n in range(1, 6)]
+    packets = [Packet(50 * n, n, 0, 1, b"x", [(n, encode([b"y", b"z"]))]) for n in range(1, 6)]
     for count in (4, 5):
         yield _link, [encode([n + 1, n % 3, encode(p)]) for n, p in enumerate(packets[:count])]
     repertoire = Repertoire(scenes.ALL, ("greeting", "bulletin", "datagram"))

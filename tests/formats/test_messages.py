@@ -102,13 +102,13 @@ def test_a_proof_is_made_as_documented(who, proof):
 
 def test_a_datagram_opens_as_documented():
     stored = bytes.fromhex(
-        "b3986fe20000000000000001a8eb2710bb4a8af4e1b0a8b0362b1313"
-        "5efacb70ffdeeb1e57f3e668b4ac94e86fd6e1d022845c2545759b"
+        "b3986fe20000000000000001a8eb2710bb4a8af4e1b0a8b3a4ef1684"
+        "ce5a0171521a2fda9337220524091c9ca23344e6fa41fbe8a52dca3b"
     )
     secret = HKDF(SHA256(), 68, None, b"gameod datagrams 1").derive(BINDING)
     plain = ChaCha20Poly1305(secret[:32]).decrypt(stored[:12], stored[12:], None)
     assert stored[:12] == secret[64:] + (1).to_bytes(8)
-    assert msgpack.decode(plain)[5] == [[1, b"\0\0\0\5" + msgpack.encode([2, "hi"])]]
+    assert msgpack.decode(plain)[5] == [[1, msgpack.encode([msgpack.encode([2, "hi"]), b""])]]
     assert Cipher(BINDING, dialler=False).open(stored) == (1, plain)
 
 

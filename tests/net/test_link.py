@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from gameod.net.link.cipher import MAX_DATAGRAM, Cipher
 from gameod.net.link.link import MAX_PAYLOAD, Link
+from gameod.net.link.reliable_channel import CHUNK_OVERHEAD, Receiver, Sender
+from gameod.net.message import Malformed, encode
 
 CLIENT, SERVER, ELSEWHERE = ("client", 1), ("server", 2), ("elsewhere", 3)
 
@@ -82,6 +84,39 @@ def test_messages_arrive_once_and_in_order_through_loss_repeats_and_reordering(
     pair.run(20, lambda: [random.random() / 5 for _ in range(2) if random.random() ** 2 > loss])
     assert pair.server.messages == pair.client.messages == messages
     assert pair.largest <= MAX_DATAGRAM
+
+
+@given(
+    st.lists(st.binary(max_size=300), max_size=30),
+    st.lists(st.integers(0, 400), min_size=1, max_size=5),
+)
+def test_chunks_keep_to_their_space_and_hold_each_message_once(messages, spaces):
+    sender, receiver, received = Sender(), Receiver(300), []
+    for message in messages:
+        sender.put(message)
+    for space in [*spaces, 100] * 150:
+        chunks = sender.take(space, 0)
+        assert sum(len(data) + CHUNK_OVERHEAD for _, data in chunks) <= space
+        received += receiver.take(chunks)
+        for number, _ in chunks:
+            sender.delivered(number)
+    assert received == messages
+    assert sender.unsent_bytes == 0
+
+
+@pytest.mark.parametrize(
+    "chunks",
+    [[[bytes(101), b""]], [[bytes(60)], [bytes(41)]], [[b"", bytes(60)], [bytes(41), b""]]],
+)
+def test_a_message_is_refused_as_soon_as_it_is_over_the_limit(chunks):
+    with pytest.raises(Malformed, match="over the limit of 100"):
+        Receiver(100).take([(number, encode(pieces)) for number, pieces in enumerate(chunks)])
+
+
+@pytest.mark.parametrize("data", [b"", encode([]), encode([1]), encode(b"x"), b"\x91\xc4\x05x"])
+def test_a_chunk_that_is_no_array_of_pieces_is_refused(data):
+    with pytest.raises(Malformed):
+        Receiver(100).take([(0, data)])
 
 
 @settings(max_examples=15)

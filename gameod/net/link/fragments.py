@@ -9,7 +9,6 @@ from collections import deque
 from typing import Any
 
 from gameod.net.delta import DeltaSeries
-from gameod.net.framing import frame
 from gameod.net.link import reliable_channel
 
 
@@ -23,8 +22,8 @@ class FragmentSender(reliable_channel.Sender):
         self._sent_labels: deque[tuple[int, Any]] = deque()
         """Each with a chunk number before which the whole of its payload lies."""
 
-    def put(self, payload: bytes, label: Any) -> None:
-        self.unsent += frame(self._series.pack(payload))
+    def put_payload(self, payload: bytes, label: Any) -> None:
+        self.put(self._series.pack(payload))
         if label is not None:
             self._unsent_labels.append(label)
 

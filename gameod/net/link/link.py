@@ -9,14 +9,13 @@ from attrs import define
 from msgspec import Meta
 
 from gameod.net.delta import HISTORY_BYTES
-from gameod.net.framing import HEADER_BYTES, header
 from gameod.net.handshake import Farewell
 from gameod.net.link import reliable_channel
 from gameod.net.link.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
 from gameod.net.link.congestion_control import IP_HEADERS, CongestionController, Departure
 from gameod.net.link.fragments import FragmentReceiver, FragmentSender
 from gameod.net.link.liveness import MIN_ACK_GAP, MIN_SILENCE, AckGaps
-from gameod.net.link.reliable_channel import Chunk
+from gameod.net.link.reliable_channel import PIECE_OVERHEAD, Chunk
 from gameod.net.link.sleep import MAX_SLEEP_SILENCE, SLEEP_SECONDS, LinkSleep
 from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.net.node import Place
@@ -162,7 +161,6 @@ class Link:
     """None until a payload needs it, which on most links is never."""
     _reassembly: FragmentReceiver
     _first_number: int
-    _message_limit: int
     _flight: dict[int, _Sent]
     _sent_at: float
     _newest_at: float
@@ -207,7 +205,6 @@ class Link:
         self._fragments = None
         self._reassembly = FragmentReceiver(message_limit, first_number)
         self._first_number = first_number
-        self._message_limit = message_limit
         self._flight = {}
         self._sent_at = now - KEEPALIVE
         self._gaps = AckGaps(mean=SEND_INTERVAL)
@@ -253,7 +250,8 @@ class Link:
     @property
     def backlog(self) -> int:
         """Bytes of messages that wait, besides the largest, which may be a whole state."""
-        return max(len(self._sender.unsent) - HEADER_BYTES - self._largest_unsent, 0)
+        largest = self._largest_unsent + PIECE_OVERHEAD
+        return max(self._sender.unsent_bytes - largest, 0)
 
     def spare(self, now: float) -> int:
         """How large a datagram may be made by repeating what is not yet acknowledged."""
@@ -289,16 +287,16 @@ class Link:
     def send_message(self, message: Message | bytes) -> None:
         """Queue a reliable message. The endpoint closes a link past `MAX_BACKLOG`."""
         data = message if type(message) is bytes else encode(message)
-        size, unsent = len(data), self._sender.unsent
-        if not unsent or size > self._largest_unsent:
+        size, sender = len(data), self._sender
+        if not sender.unsent or size > self._largest_unsent:
             self.flush_at = _AT_ONCE
             if size > MAX_MESSAGE_BYTES:
                 self.oversize = self.oversize or size
             else:
                 self._largest_unsent = size
         if not self.oversize:
-            unsent += header(size)  # as `frame` would, without its call and its copy
-            unsent += data
+            sender.unsent.append(data)  # as `put` would, without its call
+            sender.unsent_bytes += size + PIECE_OVERHEAD
 
     def ready(self, now: float) -> bool:
         """Whether to send a payload now."""
@@ -328,7 +326,7 @@ class Link:
         fragments = self._fragments
         if len(payload) > self.fragment_above:
             fragments = self._fragments = fragments or FragmentSender(self._first_number)
-            fragments.put(payload, label)
+            fragments.put_payload(payload, label)
             payload, label = b"", None
         if fragments and (fragments.unsent or fragments.unacked):
             self._send_with_fragments(now, payload, label, fragments)
@@ -486,7 +484,7 @@ class Link:
         self.sleep.hear(packet.idle, packet.ack)
 
     def _take_fragments(self, fragments: Sequence[Chunk], now: float) -> None:
-        if self._message_limit < HISTORY_BYTES:  # a small delta could inflate far past the limit
+        if self._reassembly.limit < HISTORY_BYTES:  # a small delta could inflate far past the limit
             raise Malformed("this link takes no fragments")
         for payload in self._reassembly.take(fragments):
             self.listener.payload(payload, now)

@@ -1,12 +1,23 @@
-"""Reliable, ordered messages of any size, cut into numbered chunks that ride in datagrams."""
+"""Reliable, ordered messages of any size, cut into numbered chunks that ride in datagrams.
 
-from gameod.net.framing import Frames
-from gameod.net.message import Malformed
+A chunk's data is a MessagePack array of *pieces*. Each piece ends a message, but for the last: that
+is part of a message which a later chunk ends, and is often empty. So one call of the decoder finds
+all the messages in a chunk.
+"""
+
+from collections import deque
+from typing import Annotated
+
+from msgspec import Meta
+
+from gameod.net.message import Malformed, decoder, encode
 
 Chunk = tuple[int, bytes]
 
 CHUNK_OVERHEAD = 13
 """The most bytes that MessagePack adds to a chunk's data."""
+PIECE_OVERHEAD, ARRAY_OVERHEAD = 3, 6
+"""The most that it adds to a piece, and to a chunk's pieces for their array and the last one."""
 SMALLEST = 64
 """A message is not cut into smaller chunks, which would be mostly overhead."""
 WINDOW = 512
@@ -14,17 +25,25 @@ WINDOW = 512
 COPIES = 4
 """How often a small chunk is sent unasked, where the link has room."""
 
+_read_pieces = decoder(Annotated[list[bytes], Meta(min_length=1)])
+
 
 class Sender:
-    """Cuts a stream of frames into chunks, and keeps each until it is acknowledged."""
+    """Cuts messages into chunks, and keeps each until it is acknowledged."""
 
     def __init__(self, first: int = 0) -> None:
-        self.unsent = bytearray()
-        """Frames that wait for their first datagram."""
+        self.unsent: deque[bytes | memoryview] = deque()
+        """Messages that wait for their first datagram. The first may be the rest of one."""
+        self.unsent_bytes = 0
+        """Theirs, each with its `PIECE_OVERHEAD`."""
         self._next = first
         self.unacked: dict[int, bytes] = {}
         self._copies: dict[int, int] = {}
         self.resend: set[int] = set()
+
+    def put(self, message: bytes) -> None:
+        self.unsent.append(message)
+        self.unsent_bytes += len(message) + PIECE_OVERHEAD
 
     @property
     def waiting(self) -> bool:
@@ -37,9 +56,10 @@ class Sender:
     def take(self, space: int, spare: int) -> list[Chunk]:
         """Lost chunks, then a new one, in `space` bytes; and repeats, if all stays in `spare`."""
         room = space - CHUNK_OVERHEAD
-        if not self.unacked and len(self.unsent) <= room:
+        fits = self.unsent_bytes + ARRAY_OVERHEAD <= room
+        if fits and not self.unacked:
             return [self._take_new(room)] if self.unsent else []
-        if len(self.unsent) > room >= SMALLEST and not self.resend and self._window_open:
+        if not fits and room >= SMALLEST and not self.resend and self._window_open:
             return [self._take_new(room)]
         if spare <= 0 and not (self.unsent or self.resend):
             return []
@@ -60,24 +80,38 @@ class Sender:
 
         for number in sorted(self.resend):
             choose(number, space)
-        size = min(len(self.unsent), space - used - CHUNK_OVERHEAD)
-        if self.unsent and self._window_open and size >= min(len(self.unsent), SMALLEST):
-            number, data = self._take_new(size)
+        room = space - used - CHUNK_OVERHEAD
+        least = min(self.unsent_bytes + ARRAY_OVERHEAD, SMALLEST)
+        if self.unsent and self._window_open and room >= least:
+            number, data = self._take_new(room)
             chosen[number] = data
-            used += size + CHUNK_OVERHEAD
+            used += len(data) + CHUNK_OVERHEAD
         if not self.unsent:
             for number, copies in self._copies.items():
                 if copies < COPIES:
                     choose(number, min(space, spare))
         return list(chosen.items())
 
-    def _take_new(self, size: int) -> Chunk:
-        number, data = self._next, bytes(self.unsent[:size])
-        del self.unsent[:size]
+    def _take_new(self, room: int) -> Chunk:
+        number, data = self._next, encode(self._cut(room - ARRAY_OVERHEAD))
         self.unacked[number] = data
         self._copies[number] = 1
         self._next += 1
         return number, data
+
+    def _cut(self, room: int) -> list[bytes | memoryview]:
+        """The next pieces: as many messages as fit, and the start of the one that does not."""
+        unsent, pieces, left = self.unsent, [], room
+        while unsent and (size := len(unsent[0]) + PIECE_OVERHEAD) <= left:
+            pieces.append(unsent.popleft())
+            left -= size
+        start: bytes | memoryview = b""
+        if unsent:
+            message = memoryview(unsent[0])  # whose rest is then not copied for each chunk
+            start, unsent[0] = message[:left], message[left:]
+        pieces.append(start)
+        self.unsent_bytes -= room - left + len(start)
+        return pieces
 
     def delivered(self, number: int) -> None:
         if self.unacked.pop(number, None) is not None:
@@ -93,7 +127,8 @@ class Receiver:
     """Puts chunks in order. A message may have up to `limit` bytes."""
 
     def __init__(self, limit: int, first: int = 0) -> None:
-        self._frames = Frames(limit)
+        self.limit = limit
+        self._unfinished = bytearray()
         self._next = first
         self._early: dict[int, bytes] = {}
 
@@ -104,7 +139,22 @@ class Receiver:
                 raise Malformed("a chunk is beyond the window")
             if number >= self._next:
                 self._early[number] = data
+        messages = []
         while self._next in self._early:
-            self._frames.feed(self._early.pop(self._next))
+            messages += self._messages_of(self._early.pop(self._next))
             self._next += 1
-        return self._frames.take_all()
+        return messages
+
+    def _messages_of(self, data: bytes) -> list[bytes]:
+        """Those that the next chunk ends."""
+        pieces: list[bytes] = _read_pieces(data)
+        unfinished, last = self._unfinished, pieces.pop()
+        may_be_too_long = len(unfinished) + len(data) > self.limit
+        if pieces and unfinished:
+            unfinished += pieces[0]
+            pieces[0] = bytes(unfinished)
+            unfinished.clear()
+        unfinished += last
+        if may_be_too_long and max(map(len, (unfinished, *pieces))) > self.limit:
+            raise Malformed(f"a message is over the limit of {self.limit} bytes")
+        return pieces
