@@ -170,6 +170,7 @@ class RoomPlayers:
         return "the operator has removed you" + (kick.reason and f": {kick.reason}")
 
     def disconnect(self, session: PlayerSession, farewell: Farewell) -> None:
+        self._context.wake(self._endpoint.now)
         self._endpoint.disconnect(session.link, farewell)
         self._content.close(session.link)
         if self.sessions.get(session.token) is session:
