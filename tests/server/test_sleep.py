@@ -1,0 +1,176 @@
+"""A room in which nothing happens costs little, and wakes for whatever does."""
+
+from random import Random
+
+import pytest
+
+from gameod.client.picture import Chat, Status
+from gameod.game import TICK_RATE, Outcome
+from gameod.games.brawl import Brawl
+from gameod.games.racing import Racing
+from gameod.net.address import Address
+from gameod.testing import Cluster, Conditions
+from tests.clusters import NEAR, lines, notes
+from tests.server.turns import Play, SecretTurns, Turns
+from tests.server.wiretap import wiretap
+
+AT_ONCE = 0.3
+"""Seconds: what the same takes in a room that is awake, and far less than a sleeping one's turn."""
+GAMES = pytest.mark.parametrize("game", [Turns, SecretTurns])
+
+
+def rooms(c):
+    return [host.node.rooms.named("den") for host in c.mirrors.values()]
+
+
+def is_asleep(c):
+    return all(room and room.sleep.asleep for room in rooms(c))
+
+
+def enter(c, mirror, **options):
+    client = c.join(Address(mirror, room="den"), **options).node
+    assert c.network.run_until(lambda: client.status is Status.PLAYING, 10)
+    return client
+
+
+def fall_asleep(c):
+    assert c.network.run_until(lambda: is_asleep(c), 12)
+    c.run(2.3)
+    assert is_asleep(c)
+
+
+def sleeping(game, mirrors=3, conditions=NEAR, **options):
+    c = Cluster(game, mirrors, conditions=conditions, **options)
+    ada, bob = (enter(c, mirror, ready=False) for mirror in (c.names[0], c.names[-1]))
+    fall_asleep(c)
+    return c, ada, bob
+
+
+def soon(c, condition, seconds=AT_ONCE):
+    return c.network.run_until(condition, seconds, step=0.01)
+
+
+def heard(client, kind):
+    return [item for item in client.news() if isinstance(item, Outcome) and item.type == kind]
+
+
+@pytest.mark.parametrize("game", [Turns, SecretTurns, Racing, Brawl])
+def test_a_waiting_player_costs_a_datagram_a_second_and_sees_nothing_amiss(game):
+    c, ada, _ = sleeping(game(), mirrors=1)
+    with wiretap(c.network) as datagrams:
+        c.run(10)
+    assert 9 <= len(datagrams["p1"]) <= 12
+    assert ada.status is Status.PLAYING
+    assert ada.figures.sur > 8
+    assert ada.figures.longest_gap_ms < 200
+    assert ada.picture().tick == pytest.approx(ada.own_tick, abs=1)
+
+
+@GAMES
+def test_an_action_and_then_its_timer_take_effect_at_their_own_ticks(game):
+    c, ada, bob = sleeping(game(), rules=["turn_seconds=7"])
+    tick = ada.own_tick
+    ada.act(Play(7))
+    assert ada.picture().world.played == [7]
+    assert soon(c, lambda: bob.nearby.world.played == [7])
+    fall_asleep(c)
+    assert soon(c, lambda: heard(bob, "too_slow"), 7)
+    assert bob.own_tick < tick + (7 + AT_ONCE) * TICK_RATE
+    c.run(0.2)
+    assert [line["tick"] - tick for line in c.log("b")] == [0, 7 * TICK_RATE]
+    c.check()
+
+
+def test_a_join_a_command_a_ban_and_a_goodbye_are_each_heard_at_once():
+    c, ada, bob = sleeping(Turns())
+    den = Address("b", room="den")
+    eve = c.join(den, "eve").node
+    assert soon(c, lambda: len(ada.nearby.players) == 3)
+    fall_asleep(c)
+    c.admin(den, "say", "hello")
+    assert soon(c, lambda: any(isinstance(item, Chat) for item in ada.news()))
+    fall_asleep(c)
+    c.admin("a", "ban-name", "eve")
+    assert soon(c, lambda: eve.status is Status.CLOSED)
+    fall_asleep(c)
+    bob.leave()
+    c.network.poll(c.players[1])
+    assert soon(c, lambda: len(ada.nearby.players) == 1)
+
+
+@GAMES
+@pytest.mark.parametrize("machine", [False, True])
+def test_a_lost_mirror_is_cut_at_once_and_its_player_keeps_the_seat(game, machine):
+    c, ada, bob = sleeping(game())
+    seat = ada.me
+    c.kill("a", machine)
+    assert soon(c, lambda: len(rooms(c)[0].failover.match.view.members) == 2, 0.3 + 1.2 * machine)
+    assert soon(c, lambda: ada.figures.failovers and ada.status is Status.PLAYING, 4)
+    ada.act(Play(1))
+    assert soon(c, lambda: bob.nearby.world.played == [1], 1)
+    assert ada.me == seat
+    c.start("a")
+    assert soon(c, lambda: all(room and room.timeline for room in rooms(c)), 5)
+    fall_asleep(c)
+    c.check()
+
+
+def test_one_who_is_awaited_is_given_up_at_the_same_tick_as_in_a_room_that_is_awake():
+    c, ada, bob = sleeping(Turns(), mirrors=1)
+    c.network.stop(c.players[1])
+    assert soon(c, lambda: bob.me in ada.nearby.away, 5)
+    timeline = rooms(c)[0].timeline
+    since = timeline.admin_state.absent[bob.me].since
+    fall_asleep(c)
+    assert soon(c, lambda: not ada.nearby.away, Turns.away_seconds)
+    assert timeline.stepped_at == since + Turns.away_seconds * TICK_RATE
+
+
+def test_a_secret_action_wakes_no_other_players_link():
+    c, ada, _ = sleeping(SecretTurns())
+    with wiretap(c.network) as datagrams:
+        ada.act(Play(7, hidden=True))
+        assert soon(c, lambda: rooms(c)[-1].timeline.world.hidden == [7])
+        c.run(3)
+    assert len(datagrams["p2"]) <= 4
+    assert len({len(data) for _, data in datagrams["p2"]}) <= 2
+
+
+def test_a_bot_keeps_its_room_awake():
+    c = Cluster(Turns(), 1, room_bots=1, rules=["turn_seconds=6"], conditions=NEAR)
+    enter(c, "a").act(Play(1))
+    c.run(6.5)
+    first, second = lines(c, "a", "played")
+    assert second["tick"] - first["tick"] < 6.2 * TICK_RATE
+
+
+@pytest.mark.slow
+@GAMES
+@pytest.mark.parametrize("seed", range(2))
+def test_each_action_counts_once_through_sleep_loss_and_lost_mirrors(game, seed):
+    random = Random(seed)
+    conditions = Conditions(latency=random.choice([0.005, 0.08]), jitter=0.01, loss=0.03)
+    c = Cluster(game(), 3, seed=seed, conditions=conditions, drift=1e-4, rules=["turn_seconds=6"])
+    players = [enter(c, name) for name in c.names]
+    sleeps = 0
+    for card in range(8):
+        c.run(random.uniform(2, 11))
+        sleeps += is_asleep(c)
+        victim, fault = random.choice(c.names), random.randrange(6)
+        if fault < 2:
+            c.kill(victim, machine=fault == 1)
+        elif fault == 2:
+            c.drain(victim)
+        elif fault == 3:
+            c.partition([victim], one_way=random.random() < 0.5)
+        c.run(random.choice([0, 0.1, 2]))
+        random.choice(players).act(Play(card))
+        assert soon(c, lambda n=card: all(n in p.nearby.world.played for p in players), 12)
+        c.heal()
+        if victim not in c.mirrors:
+            c.start(victim)
+        assert soon(c, lambda: all(room and room.timeline for room in rooms(c)), 15)
+    assert sleeps
+    assert all(player.nearby.world.played == list(range(8)) for player in players)
+    assert not any("differ" in notes(c, name) for name in c.names)
+    c.check()
