@@ -40,8 +40,24 @@ class Connector:
         self.heard = hello.heard
         self._greeted: TlsConnection | None = None
         self._answer_due = 0.0
+        self._is_preparing = False
+        self._prepared: TlsConnection | None = None
+
+    def prepare(self, addresses: Iterable[Address], now: float) -> None:
+        """Dial, but send no hello until `connect`: the home may yet prove to be there."""
+        if not (self._greeted or self._prepared):
+            self._is_preparing = True
+            self.diallers.dial(addresses, now)
+
+    def stop_preparing(self) -> None:
+        if self._is_preparing:
+            self._is_preparing, self._prepared = False, None
+            self.diallers.disconnect()
 
     def connect(self, addresses: Iterable[Address], now: float) -> None:
+        prepared, self._prepared, self._is_preparing = self._prepared, None, False
+        if prepared:
+            self._greet(prepared, now)
         greeted = self._greeted
         if greeted and now > self._answer_due and len(self.diallers.contacts) > 1:
             self.diallers.fail(greeted, Farewell("no answer", final=False), now)
@@ -50,6 +66,12 @@ class Connector:
 
     def secured(self, connection: TlsConnection, now: float) -> None:
         self.diallers.disconnect(but=connection)
+        if self._is_preparing:
+            self._prepared = connection
+        else:
+            self._greet(connection, now)
+
+    def _greet(self, connection: TlsConnection, now: float) -> None:
         self._greeted = connection
         self._answer_due = now + HELLO_SECONDS + 2 * (now - connection.began)
         self._hello = replace(self._hello, visit=self._hello.visit + 1, heard=self.heard)
@@ -71,6 +93,8 @@ class Connector:
         assert connection.address
         if self._greeted is connection:
             self._greeted = None
+        if self._prepared is connection:
+            self._prepared = None
         self.diallers.learn(farewell.mirrors, connection.address)
         reason = f"cannot join {connection.address}: {farewell.reason}"
         self.refusal = Farewell(reason, farewell.final)

@@ -98,6 +98,10 @@ class HomeFailover:
             self._connector.connect(self._refuges(), now)
         elif home and (better := self._better_homes(home, idle, now)) is not None:
             self._connector.connect(better, now)
+        elif home and home.link.stream_lost_at is not None:
+            self._connector.prepare(self._refuges(but=home.mirror), now)
+        else:
+            self._connector.stop_preparing()
 
     def _better_homes(self, home: MirrorSession, idle: bool, now: float) -> list[Address] | None:
         """Where to move from a home that still works, or None to stay."""
