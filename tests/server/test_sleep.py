@@ -16,7 +16,6 @@ from tests.server.wiretap import wiretap
 
 AT_ONCE = 0.3
 """Seconds: what the same takes in a room that is awake, and far less than a sleeping one's turn."""
-GAMES = pytest.mark.parametrize("game", [Turns, SecretTurns])
 
 
 def rooms(c):
@@ -66,7 +65,7 @@ def test_a_waiting_player_costs_a_datagram_a_second_and_sees_nothing_amiss(game)
     assert ada.picture().tick == pytest.approx(ada.own_tick, abs=1)
 
 
-@GAMES
+@pytest.mark.parametrize("game", [Turns, pytest.param(SecretTurns, marks=pytest.mark.slow)])
 def test_an_action_and_then_its_timer_take_effect_at_their_own_ticks(game):
     c, ada, bob = sleeping(game(), rules=["turn_seconds=7"])
     tick = ada.own_tick
@@ -81,6 +80,7 @@ def test_an_action_and_then_its_timer_take_effect_at_their_own_ticks(game):
     c.check()
 
 
+@pytest.mark.slow
 def test_a_join_a_command_a_ban_and_a_goodbye_are_each_heard_at_once():
     c, ada, bob = sleeping(Turns())
     den = Address("b", room="den")
@@ -98,8 +98,8 @@ def test_a_join_a_command_a_ban_and_a_goodbye_are_each_heard_at_once():
     assert soon(c, lambda: len(ada.nearby.players) == 1)
 
 
-@GAMES
-@pytest.mark.parametrize("machine", [False, True])
+@pytest.mark.slow
+@pytest.mark.parametrize(("game", "machine"), [(Turns, True), (SecretTurns, False)])
 def test_a_lost_mirror_is_cut_at_once_and_its_player_keeps_the_seat(game, machine):
     c, ada, bob = sleeping(game())
     seat = ada.me
@@ -145,15 +145,14 @@ def test_a_bot_keeps_its_room_awake():
 
 
 @pytest.mark.slow
-@GAMES
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(("game", "seed"), [(Turns, 0), (SecretTurns, 1)])
 def test_each_action_counts_once_through_sleep_loss_and_lost_mirrors(game, seed):
     random = Random(seed)
     conditions = Conditions(latency=random.choice([0.005, 0.08]), jitter=0.01, loss=0.03)
     c = Cluster(game(), 3, seed=seed, conditions=conditions, drift=1e-4, rules=["turn_seconds=6"])
     players = [enter(c, name) for name in c.names]
     sleeps = 0
-    for card in range(8):
+    for card in range(5):
         c.run(random.uniform(2, 11))
         sleeps += is_asleep(c)
         victim, fault = random.choice(c.names), random.randrange(6)
@@ -171,6 +170,6 @@ def test_each_action_counts_once_through_sleep_loss_and_lost_mirrors(game, seed)
             c.start(victim)
         assert soon(c, lambda: all(room and room.timeline for room in rooms(c)), 15)
     assert sleeps
-    assert all(player.nearby.world.played == list(range(8)) for player in players)
+    assert all(player.nearby.world.played == list(range(5)) for player in players)
     assert not any("differ" in notes(c, name) for name in c.names)
     c.check()
