@@ -104,7 +104,7 @@ def test_a_killed_worker_comes_back_with_its_saves_and_the_other_never_notices(m
     assert monitor.get("/healthz") == (200, "ok\n")
 
     os.kill(pids(server, 2)[0], signal.SIGKILL)
-    server.expect(r"worker 2 has ended by .*; it is started again in 0.25 s")
+    server.expect(r"worker 2 has ended by signal 9; it is started again in 0.25 s")
     eventually(lambda: len(pids(server, 2)) == 2)
     newcomer = enter(server, "room-2", "z")
     assert newcomer.nearby.world.chest == ["y0"]
@@ -120,6 +120,8 @@ def test_a_killed_worker_comes_back_with_its_saves_and_the_other_never_notices(m
     eventually(lambda: monitor.metrics().get("gameod_players_connected 1") == 1)
     eventually(lambda: monitor.metrics().get("gameod_mirrors 2") == 1)
     assert monitor.metrics()["gameod_worker_restarts_total 2"] == 1
+    described = re.findall(r"# HELP (\S+)", monitor.get("/metrics")[1])
+    assert len(described) == len(set(described))
 
     def page():
         shown = json.loads(monitor.get("/status.json?room=room-2")[1])

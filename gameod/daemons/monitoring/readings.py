@@ -1,9 +1,8 @@
 """A daemon's health, metrics and status, each worked out when asked for."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
-from types import SimpleNamespace
 from typing import Any, Protocol
 
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
@@ -48,12 +47,6 @@ def _upkeep_metrics(certificate: OperatorCertificate | None) -> Iterator[Metric]
     yield gauge("certificate_expiry_timestamp_seconds", "When --certificate expires", expiry)
 
 
-def exposition(families: Iterable[Metric]) -> str:
-    """In Prometheus's text format."""
-    collector: Any = SimpleNamespace(collect=lambda: families)
-    return generate_latest(collector).decode()
-
-
 class Readings:
     """Of one process. They are awaited, since those of a server with workers have to be."""
 
@@ -76,7 +69,7 @@ class Readings:
         return self._own_trouble()
 
     async def metrics(self) -> str:
-        return exposition(self._registry.collect())
+        return generate_latest(self._registry).decode()
 
     async def status(self, room: str) -> dict[str, Any]:
         families = *self._ticks.collect(), *self._process.collect()

@@ -191,7 +191,7 @@ class Worker(ProcessProtocol):
             self._loop.cancel(self._timer)
             self._stopped.callback(None)
         elif ending.signal:
-            self._start_later(f"has ended by {signal.strsignal(ending.signal)!r}")
+            self._start_later(f"has ended by signal {ending.signal}")
         else:
             self._start_later(f"has ended with status {ending.exitCode}")
 

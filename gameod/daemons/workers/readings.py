@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
+from types import SimpleNamespace
 from typing import Any
 
+from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.parser import text_string_to_metric_families
 
-from gameod.daemons.monitoring.readings import Daemon, Readings, exposition
+from gameod.daemons.monitoring.readings import Daemon, Readings
 from gameod.daemons.storage.certificate_renewal import OperatorCertificate
 from gameod.daemons.workers.channel import Read
 from gameod.daemons.workers.commands import survey
@@ -38,7 +40,8 @@ class PoolReadings(Readings):
     async def metrics(self) -> str:
         """Each of a worker's samples has its number as the label `worker`."""
         texts = await survey(self._workers, Read("metrics"))
-        families = {family.name: family for family in self._registry.collect()}
+        own = text_string_to_metric_families(await super().metrics())
+        families = {family.name: family for family in own}
         for number, text in texts.items():
             for theirs in text_string_to_metric_families(text):
                 empty = Metric(theirs.name, theirs.documentation, theirs.type)
@@ -46,7 +49,8 @@ class PoolReadings(Readings):
                 for sample in theirs.samples:
                     labels = {**sample.labels, "worker": str(number)}
                     family.add_sample(sample.name, labels, sample.value)
-        return exposition(families.values())
+        merged: Any = SimpleNamespace(collect=families.values)
+        return generate_latest(merged).decode()
 
     async def status(self, room: str) -> dict[str, Any]:
         """The mirrors that it shows are those of the worker which has `room`."""

@@ -242,7 +242,11 @@ function server(status) {
     ]);
   return {
     name: `Mirror ${status.name}`,
-    about: [status.game, some(status.rooms.length, "room")],
+    about: [
+      status.game,
+      some(status.rooms.length, "room"),
+      status.workers != null && some(status.workers, "worker"),
+    ],
     tiles: [
       tile("Players here", sum(status.rooms, "players_here"), whole),
       tile("Scene update rate", status.sur, tenths, surKind(status.sur)),
