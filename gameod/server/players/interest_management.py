@@ -18,7 +18,7 @@ from gameod.game import AnyGame, Nearby
 from gameod.protocol.mirror_player import COARSE_STEPS, Changes, Placed
 from gameod.server.cluster.match import MatchState
 from gameod.server.players.changes import ChangeTracker
-from gameod.server.players.proximity import Floats, near_pairs
+from gameod.server.players.proximity import Floats, boxes_around, near_pairs
 from gameod.space.grid import Cell, Grid
 
 SURVEY_TICKS = 12
@@ -73,7 +73,9 @@ class InterestManager:
         """Who knows of which body, in order."""
         self._watchers: dict[Cell, set[Interest]] = {}
         self._survey_due = 0
-        self._places: list[tuple[int, int, int]] = []
+        self._bodies: dict[int, object] = {}
+        self._players: list[int] = []
+        """The bodies as of the last survey, and their players in order."""
         self._next_distant = 0
         self._unindexed = tracker.whole().scenery
 
@@ -120,10 +122,13 @@ class InterestManager:
         if not self._game.coarse:
             return []
         first, step = self._next_distant, max(self._game.scope // COARSE_STEPS, 1)
-        start = bisect.bisect_left(self._places, (first,))
-        some = self._places[start : start + COARSE_BODIES]
-        self._next_distant = some[-1][0] + 1 if start + len(some) < len(self._places) else 0
-        places = (number for player, x, y in some for number in (player, x // step, y // step))
+        start = bisect.bisect_left(self._players, first)
+        some = self._players[start : start + COARSE_BODIES]
+        self._next_distant = some[-1] + 1 if start + len(some) < len(self._players) else 0
+        places: list[int] = []
+        for player in some:
+            x, y = self._centre(player)
+            places += player, x // step, y // step
         return [first, self._next_distant, *places]
 
     def _take_bodies(self, bodies: dict[int, Placed | None]) -> None:
@@ -161,30 +166,38 @@ class InterestManager:
                 interest.scenery[key] = item
 
     def _survey(self, nearby: Nearby[object, object], tick: int) -> None:
-        game, boxes, centres = self._game, [], {}
-        for player, track in nearby.tracks.items():
-            body = track.at(tick)
-            x, y, _, _ = game.pose(body)
-            centres[player] = round(x), round(y)
-            x0, y0, x1, y1, radius = game.reach(body)
-            xs, ys = [x0, x1], [y0, y1]
-            for _, earlier in track.states if len(track.states) > 1 else ():
-                x0, y0, x1, y1, _ = game.reach(earlier)
-                xs += x0, x1
-                ys += y0, y1
-            boxes.append((min(xs) - radius, min(ys) - radius, max(xs) + radius, max(ys) + radius))
-        self._places = sorted((player, x, y) for player, (x, y) in centres.items())
-        anywhere = next(iter(centres.values()), None)
-        if anywhere is None:
+        """It does little for each body, since every mirror does that for all of the match's."""
+        self._bodies = bodies = {player: track.at(tick) for player, track in nearby.tracks.items()}
+        self._players = sorted(bodies)
+        if not bodies:
             return
+        anywhere = self._centre(next(iter(bodies)))
         for interest in self._interests.values():
-            interest.centre = centres.get(interest.player or 0) or interest.centre or anywhere
+            if interest.player is not None and interest.player in bodies:
+                interest.centre = self._centre(interest.player)
+            interest.centre = interest.centre or anywhere
             self._follow_cell(interest)
+        scope = self._game.scope
         points = np.array([interest.centre for interest in self._interests.values()], float)
-        near = near_pairs(points / game.scope, np.array(boxes, float) / game.scope, LEEWAY)
+        near = near_pairs(points / scope, self._boxes(nearby) / scope, LEEWAY)
         numbers = np.fromiter(self._interests, np.int64)[near.points]
-        players = np.fromiter(centres, np.int64)[near.boxes]
+        players = np.fromiter(bodies, np.int64)[near.boxes]
         self._place_bodies(numbers << _PLAYER_BITS | players, near.gaps)
+
+    def _centre(self, player: int) -> tuple[int, int]:
+        x, y, _, _ = self._game.pose(self._bodies[player])
+        return round(x), round(y)
+
+    def _boxes(self, nearby: Nearby[object, object]) -> Floats:
+        """Around the reach of each body, and of the unsettled events that led to it."""
+        bodies = list(self._bodies.values())
+        owners = list(range(len(bodies)))
+        for index, track in enumerate(nearby.tracks.values()):
+            for _, earlier in track.states if len(track.states) > 1 else ():
+                bodies.append(earlier)
+                owners.append(index)
+        reaches = itertools.chain.from_iterable(map(self._game.reach, bodies))
+        return boxes_around(np.fromiter(reaches, float).reshape(-1, 5), np.array(owners))
 
     def _place_bodies(self, pairs: Pairs, gaps: Floats) -> None:
         """`pairs` are those within the leeway, and `gaps` their squared distances in scopes."""

@@ -16,6 +16,20 @@ class NearPairs(NamedTuple):
     gaps: Floats
 
 
+def boxes_around(extents: Floats, owners: NDArray[np.intp]) -> Floats:
+    """One box for each owner, around its extents. These begin with each owner's first, in order.
+
+    An extent is a row (x0, y0, x1, y1, radius), and only the radius of an owner's first counts.
+    """
+    count = owners.max() + 1
+    lows = np.minimum(extents[:, 0:2], extents[:, 2:4])
+    highs = np.maximum(extents[:, 0:2], extents[:, 2:4])
+    np.minimum.at(lows, owners[count:], lows[count:])
+    np.maximum.at(highs, owners[count:], highs[count:])
+    radii = extents[:count, 4:]
+    return np.hstack((lows[:count] - radii, highs[:count] + radii))
+
+
 def near_pairs(points: Floats, boxes: Floats, radius: float) -> NearPairs:
     """Those within `radius`. A point is a row (x, y), and a box a row (x0, y0, x1, y1).
 
