@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from gameod.space.grid import Extent
 
@@ -39,6 +39,17 @@ class Line(NamedTuple):
         return x + dx * start, y + dy * start, x + dx * end, y + dy * end, 0
 
 
+class HasLine(Protocol):
+    """A `Line`, or anything else with its three fields."""
+
+    @property
+    def x(self) -> int: ...
+    @property
+    def y(self) -> int: ...
+    @property
+    def heading(self) -> int: ...
+
+
 def crossing(a: Line, b: Line) -> tuple[Fraction, Fraction] | None:
     """The distances along `a` and along `b` at which they cross; None if they are parallel."""
     (ax, ay), (bx, by) = HEADINGS[a.heading], HEADINGS[b.heading]
@@ -56,9 +67,10 @@ def offset_along(a: Line, b: Line) -> Fraction | None:
     return None if dx * ay != dy * ax else Fraction(dx * ax + dy * ay, ax * ax + ay * ay)
 
 
-def first_touch(path: Line, start: Exact, end: Exact, wall: Line, length: Exact) -> Exact | None:
+def first_touch(path: Line, start: Exact, end: Exact, wall: HasLine, length: Exact) -> Exact | None:
     """The first distance in (start, end] at which `path` touches the first `length` of `wall`.
 
+    `wall` is a `Line`, or anything else with its three fields.
     The open start lets a path leave its own corner; the closed ends let nothing through a joint.
     """
     (ax, ay), (bx, by) = HEADINGS[path.heading], HEADINGS[wall.heading]

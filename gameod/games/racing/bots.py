@@ -3,6 +3,7 @@
 They steer as people do: by right angles or half of one, and only a few times a second.
 """
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -62,12 +63,16 @@ STYLES = {
 }
 
 
+_command = functools.cache(Drive)
+"""There are few, and they never change."""
+
+
 def drive(bot: Bot[Car], nearby: LiveRace) -> Drive | None:
     style = STYLES[bot.skill]
     if bot.body.hold or bot.random.random() > style.alertness:
         return None
     turn, throttle = _Driver(bot, style, nearby.derived(Sight)).decide()
-    return Drive(turn, throttle) if turn or throttle else None
+    return _command(turn, throttle) if turn or throttle else None
 
 
 class _Driver:

@@ -6,7 +6,7 @@ from gameod.game import TICK_RATE
 from gameod.games.racing.course import LiveRace, fresh_walls
 from gameod.games.racing.state import Car
 from gameod.games.racing.traffic import whereabouts
-from gameod.space.geometry import HEADINGS, Line, first_touch
+from gameod.space.geometry import HEADINGS, HasLine, Line, first_touch
 
 ANTICIPATION = 12
 """Ticks by which a bot expects another car's wall to have grown."""
@@ -28,7 +28,8 @@ class Sight:
         for player in set(self.race.traffic.near((x - radius, y - radius, x + radius, y + radius))):
             if player in tracks and self.race.are_rivals(me, player):
                 car, distance = whereabouts(tracks[player], tick)
-                gaps[player] = math.dist(car.line.point(distance), (x, y))
+                dx, dy = HEADINGS[car.heading]
+                gaps[player] = math.hypot(car.x + dx * distance - x, car.y + dy * distance - y)
         return tracks[min(gaps, key=gaps.__getitem__)].at(tick) if gaps else None
 
     def room(self, me: int, line: Line, speed: int, most: int) -> int:
@@ -39,8 +40,8 @@ class Sight:
         nearby = self._nearby
         x0, y0, _ = line
         x1, y1 = line.point(room)
-        walls = [
-            (wall.line, wall.numerator // wall.denominator)
+        walls: list[tuple[HasLine, int]] = [
+            (wall, wall.numerator // wall.denominator)
             for wall in nearby.scenery.near((x0, y0, x1, y1, 0))
         ]
         left, right = (x0, x1) if x0 < x1 else (x1, x0)
@@ -49,10 +50,10 @@ class Sight:
             if track := nearby.tracks.get(player):
                 car, distance = whereabouts(track, nearby.tick)
                 growth = 0 if player == me else ANTICIPATION * car.speed
-                walls.append((car.line, distance + growth))
+                walls.append((car, distance + growth))
                 if track.states[0][1].corners != car.corners:
                     *unsettled, _ = fresh_walls(player, track, car)
-                    walls += [(wall.line, wall.numerator) for wall in unsettled]
+                    walls += [(wall, wall.numerator) for wall in unsettled]
         for wall, length in walls:
             if (touch := first_touch(line, 0, room, wall, length)) is not None:
                 room = touch.numerator // touch.denominator

@@ -1,5 +1,6 @@
 """The bots whose home this mirror is: whose turn it is to think, and what comes of it."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Container, Iterator
 from random import Random
 from typing import Any
@@ -28,7 +29,7 @@ class BotQueue:
         self._view_of: dict[int, ViewerState] = {}
         """In a game that has secrets, a bot knows no more than a person in its seat would."""
         self._by_phase: dict[int, list[int]] = {}
-        self._waiting: dict[int, None] = {}
+        self._waiting: OrderedDict[int, None] = OrderedDict()
         self._needs_body = type(game).think_without_body is Game.think_without_body
 
     def assign(self, players: list[int]) -> None:
@@ -38,7 +39,7 @@ class BotQueue:
         if views := self._views:
             self._view_of = {p: self._view_of.get(p) or ViewerState(views, p) for p in players}
         kept = set(players)
-        self._waiting = {player: None for player in self._waiting if player in kept}
+        self._waiting = OrderedDict.fromkeys(player for player in self._waiting if player in kept)
 
     def may_think(self, nearby: Nearby[Any, Any]) -> bool:
         """Whether any bot can, as the match stands."""
@@ -56,8 +57,7 @@ class BotQueue:
         due = self._by_phase.get(nearby.tick % self._game.think_ticks, ())
         self._waiting.update((player, None) for player in due if player in able)
         while self._waiting and self._time.allows(now):
-            player = next(iter(self._waiting))
-            del self._waiting[player]
+            player, _ = self._waiting.popitem(last=False)
             if player in able:
                 began = self._work_clock()
                 skill = nearby.players[player].skill
