@@ -2,14 +2,15 @@
 
     python -m benchmarks.relay [--quick]
 
-A mirror races 16 bots of the highest skill, and a master relay broadcasts it. Each of the crowd is
-a UDP socket that takes a lease, renews it at a moment of its own, and checks that no packet is
-missing. Three more spectators are `gameod watch`, which decode, and whose outcomes are compared
-with the match log. A round is one renewal by everyone; then a bare `sendto` loop sends them all
-what the relay sent to one of them in that round.
+A mirror races 16 bots of the highest skill, and a master relay with the default limits broadcasts
+it. Each of the crowd is a UDP socket that takes a lease, renews it at a moment of its own, and
+checks that no packet is missing. Three more spectators are `gameod watch`, which decode, and whose
+outcomes are compared with the match log. A round is one renewal by everyone; then a bare `sendto`
+loop sends them all what the relay sent to one of them in that round.
 """
 
 import contextlib
+import multiprocessing
 import resource
 import signal
 import socket
@@ -20,35 +21,28 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.support.lease_holder import LeaseHolder
 from benchmarks.support.processes import cpu, megabytes
 from benchmarks.support.table import Row, interleaved
-from gameod.broadcast.format.packets import PacketKind
-from gameod.broadcast.format.subscription_protocol import (
-    ASK_SECONDS,
-    Answer,
-    Ask,
-    Cookie,
-    read_control,
-    write_control,
-)
+from gameod.broadcast.format.subscription_protocol import ASK_SECONDS
 from gameod.net.address import Address
 from gameod.net.link.congestion_control import IP_HEADERS
 from tests.broadcast.shows import public
 from tests.daemons.test_broadcast import relay, watch
 from tests.processes import SECRET, Machine, until
 
-SPECTATORS, MOST_RATIO = 10_000, 2
+SPECTATORS, MOST_RATIO = 20_000, 2
+PER_PROCESS, PER_ADDRESS = 10_000, 200
 RULES = "round_seconds=20", "match_points=1000000", "lobby_seconds=0", "countdown_seconds=0"
 
 
-class Listener:
-    def __init__(self, place):
+class Listener(LeaseHolder):
+    def __init__(self, host, relay_place):
+        super().__init__()
         self.socket = socket.socket(type=socket.SOCK_DGRAM)
-        self.socket.bind(("127.0.0.1", 0))
+        self.socket.bind((host, 0))
         self.socket.setblocking(False)
-        self._place, self._nonce, self._cookie = place, id(self).to_bytes(8), bytes(8)
-        self.admitted = False
-        self.seq = self.missed = 0
+        self._relay_place = relay_place
 
     def read(self):
         """What has come from the relay."""
@@ -56,62 +50,101 @@ class Listener:
         with contextlib.suppress(BlockingIOError):
             while True:
                 data, source = self.socket.recvfrom(2048)
-                if source == self._place:
+                if source == self._relay_place:
                     packets.append(data)
-        for data in packets:
-            if data[0] == PacketKind.CHUNK:
-                seq = int.from_bytes(data[3:7])
-                self.missed += self.seq and seq - self.seq - 1
-                self.seq = seq
-            elif isinstance(word := read_control(data), Cookie):
-                self._cookie = word.cookie
-            elif isinstance(word, Answer):
-                self.admitted = word.admitted and word.nonce == self._nonce
+                    self.take(data)
         return packets
 
     def renew(self):
-        self.socket.sendto(write_control(Ask(self._nonce, self._cookie, True)), self._place)
+        self.socket.sendto(self.renewal(), self._relay_place)
+
+
+class Section:
+    """A part of the crowd. Each has a process, since one may open only so many sockets."""
+
+    def __init__(self, numbers, relay_place):
+        hosts = (f"127.0.1.{1 + number // PER_ADDRESS}" for number in numbers)
+        self._listeners = [Listener(host, relay_place) for host in hosts]
+
+    def places(self):
+        return [listener.socket.getsockname() for listener in self._listeners]
+
+    def attend(self):
+        """Each has a turn. Returns what came to the first of them meanwhile."""
+        first, count = self._listeners[0], len(self._listeners)
+        first.read()
+        began = time.monotonic()
+        for index, listener in enumerate(self._listeners):
+            if (early := began + ASK_SECONDS * index / count - time.monotonic()) > 0:
+                time.sleep(early)
+            listener.read()
+            listener.renew()
+        return first.read()
+
+    def newest(self):
+        self._listeners[0].read()
+        return self._listeners[0].seq
+
+    def admitted(self):
+        return sum(listener.admitted for listener in self._listeners)
+
+    def served(self, due):
+        for listener in self._listeners:
+            listener.read()
+        return sum(listener.has_all(due) for listener in self._listeners)
+
+
+def run_section(pipe, numbers, relay_place):
+    section = Section(numbers, relay_place)
+    while call := pipe.recv():
+        method, *arguments = call
+        pipe.send(getattr(section, method)(*arguments))
 
 
 class Crowd:
     def __init__(self, count, master):
         address = Address.parse(master.address)
-        self.listeners = [Listener((address.host, address.port)) for _ in range(count)]
+        self._pipes, self._processes = [], []
+        for first in range(0, count, PER_PROCESS):
+            numbers = range(first, min(first + PER_PROCESS, count))
+            here, there = multiprocessing.Pipe()
+            arguments = there, numbers, (address.host, address.port)
+            process = multiprocessing.Process(target=run_section, args=arguments, daemon=True)
+            process.start()
+            there.close()
+            self._pipes.append(here)
+            self._processes.append(process)
+        self._places = [place for places in self.ask_all("places") for place in places]
         self.cores, self.rates = [], []
         """In each round: the relay's share of a core, and the bytes a second to one listener."""
         self._master, self._packets = master, []
 
+    def ask_all(self, *call):
+        for pipe in self._pipes:
+            pipe.send(call)
+        return [pipe.recv() for pipe in self._pipes]
+
     def attend(self):
         """The relay's seconds of CPU, while each has a turn."""
-        first, count = self.listeners[0], len(self.listeners)
-        first.read()
         used, began = cpu(self._master), time.monotonic()
-        for index, listener in enumerate(self.listeners):
-            if (early := began + ASK_SECONDS * index / count - time.monotonic()) > 0:
-                time.sleep(early)
-            listener.read()
-            listener.renew()
-        used, seconds, self._packets = (
-            cpu(self._master) - used,
-            time.monotonic() - began,
-            first.read(),
-        )
+        self._packets = self.ask_all("attend")[0]
+        used, seconds = cpu(self._master) - used, time.monotonic() - began
         self.cores.append(used / seconds)
         self.rates.append(sum(len(data) + IP_HEADERS for data in self._packets) / seconds)
         return used
 
     def bare_loop(self):
-        places = [listener.socket.getsockname() for listener in self.listeners]
         with socket.socket(type=socket.SOCK_DGRAM) as sock:
             began = time.thread_time()
             for data in self._packets:
-                for place in places:
+                for place in self._places:
                     sock.sendto(data, place)
             return time.thread_time() - began
 
     def close(self):
-        for listener in self.listeners:
-            listener.socket.close()
+        for process in self._processes:
+            process.terminate()
+            process.join()
 
 
 def share_of(process, work, *args):
@@ -136,22 +169,19 @@ def rows(quick: bool) -> Iterator[Row]:
         (machine.folder / "secret").write_text(SECRET)
         secret = "--secret-file", "secret"
         server = machine.server("--bots", 16, "--bot-skill", 3, *secret, rules=RULES)
-        seats = "--max-spectators", SPECTATORS + 3, "--max-per-address", SPECTATORS + 3
-        master = relay(machine, "--server", server.address, "--delay", 0, *secret, *seats)
+        master = relay(machine, "--server", server.address, "--delay", 0, *secret)
         sample = [watch(machine, master.address) for _ in range(1 if quick else 3)]
         until(lambda: any(each["type"] == "round_start" for each in server.outcomes()))
         empty, alone = megabytes(master), share_of(server, time.sleep, 1 if quick else 20)[0]
         with contextlib.closing(Crowd(SPECTATORS, master)) as crowd:
-            until(lambda: crowd.attend() and all(each.admitted for each in crowd.listeners))
+            until(lambda: crowd.attend() and sum(crowd.ask_all("admitted")) == SPECTATORS)
             del crowd.cores[:], crowd.rates[:]
             trials = 3 if quick else 15, crowd.attend, crowd.bare_loop
             watched, (ours, bare) = share_of(server, interleaved, *trials)
-            memory, due = megabytes(master), crowd.listeners[0].seq
+            memory, due = megabytes(master), max(crowd.ask_all("newest"))
             reports = [report_of(spectator) for spectator in sample]
-            for listener in crowd.listeners:
-                listener.read()
+            served = sum(crowd.ask_all("served", due))
         log = server.outcomes()
-    served = sum(each.admitted and not each.missed and each.seq >= due for each in crowd.listeners)
     cores = statistics.median(crowd.cores)
     yield Row(
         "Spectators of one relay who missed no packet",

@@ -20,18 +20,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.relay import RULES, share_of
+from benchmarks.support.lease_holder import LeaseHolder
 from benchmarks.support.processes import megabytes
 from benchmarks.support.stock_pyodide import stock_page
 from benchmarks.support.table import Row, interleaved
-from gameod.broadcast.format.packets import PacketKind
-from gameod.broadcast.format.subscription_protocol import (
-    ASK_SECONDS,
-    Answer,
-    Ask,
-    Cookie,
-    read_control,
-    write_control,
-)
+from gameod.broadcast.format.subscription_protocol import ASK_SECONDS
 from gameod.client.client import Client
 from gameod.client.picture import Status
 from gameod.net.address import Address
@@ -134,13 +127,13 @@ def players(machine, quick):
     )
 
 
-class Spectator:
+class Spectator(LeaseHolder):
     def __init__(self, address):
+        super().__init__()
         self.socket = socket.create_connection((address.host, address.port))
         self._page = RawBrowser(self.socket.sendall, address.fingerprint)
-        self._frames, self._cookie = Frames(MAX_FRAME), bytes(8)
-        self.has_greeted = self.admitted = False
-        self.seq = self.missed = 0
+        self._frames = Frames(MAX_FRAME)
+        self.has_greeted = False
 
     def greet(self):
         """Blocks for one answer."""
@@ -156,21 +149,10 @@ class Spectator:
                 self._frames.feed(self._page.receive(data))
         for message in map(read_handshake, self._frames.take_all()):
             if isinstance(message, TunnelledDatagram):
-                self._take(message.data)
-
-    def _take(self, data):
-        if data[0] == PacketKind.CHUNK:
-            seq = int.from_bytes(data[3:7])
-            self.missed += self.seq and seq - self.seq - 1
-            self.seq = seq
-        elif isinstance(word := read_control(data), Cookie):
-            self._cookie = word.cookie
-        elif isinstance(word, Answer):
-            self.admitted = word.admitted
+                self.take(message.data)
 
     def renew(self):
-        ask = write_control(Ask(bytes(8), self._cookie, True))
-        self._page.write(write_handshake(TunnelledDatagram(ask)))
+        self._page.write(write_handshake(TunnelledDatagram(self.renewal())))
 
 
 def attend(crowd):
@@ -201,7 +183,7 @@ def spectators(machine, quick):
     for spectator in crowd:
         spectator.read()
         spectator.socket.close()
-    served = sum(each.admitted and not each.missed and each.seq >= due for each in crowd)
+    served = sum(each.has_all(due) for each in crowd)
     yield Row(
         "Browsers at one relay who missed no packet",
         f"{served:,}, on {cores:.2f} of a core and in {memory:.0f} MB",

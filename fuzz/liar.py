@@ -19,9 +19,9 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from fuzz.mutation import encode, mutated, read
-from gameod.broadcast.format.console_protocol import ConsoleChannel
 from gameod.broadcast.format.frames import FrameState
 from gameod.broadcast.format.packets import PacketKind, Signer, read_programme
+from gameod.broadcast.format.talk_channel import TalkChannel
 from gameod.directory import messages
 from gameod.net.endpoint import Endpoint
 from gameod.net.link.cipher import Cipher
@@ -84,7 +84,7 @@ class Liar:
         ):
             yield owner, name, getattr(self, f"_on_{name.strip('_')}")
         yield Endpoint, "send", self._on_stream_message
-        yield ConsoleChannel, "send", self._on_talk
+        yield TalkChannel, "send", self._on_talk
         yield from ((module, "make_delta", self._on_world) for module in (changes, dispatch))
         yield from ((module, "wrap", self._on_wrap) for module in _users(messages.wrap))
 

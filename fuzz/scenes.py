@@ -200,6 +200,21 @@ def console():
     yield from _commands(c, Address("m"), [("status",), ("delay", "2")])
 
 
+def standby():
+    """It pairs with a master that has a console, and takes over when that dies."""
+    c = cluster(bots=2, content=ARENA)
+    settings = {"director": None, "director_secret": DIRECTOR, "delay": 0.6}
+    masters = [c.relay(name, standby=Address(other), **settings) for name, other in ("mn", "nm")]
+    yield _pause(c, 1)
+    node, spectator = c.console("d", "m", DIRECTOR, back=0).node, c.watch("n").node
+    yield _pause(c, 1.6)
+    _refusable(node.order, Caption(min(max(int(node.position), 0), 99), "final", 3))
+    _refusable(spectator.say, "ada", "hello")
+    yield _pause(c, 0.3)
+    c.network.stop(max(masters, key=lambda host: host.node.pairing.is_on_air))
+    yield _pause(c, 1.2)
+
+
 def directory():
     fleet = Fleet()
     fleet.server("a")
@@ -210,5 +225,5 @@ def directory():
 
 
 brawler, tunnel = functools.partial(player, Brawl()), functools.partial(player, udp=False)
-WITH_DATAGRAMS = player, brawler, tunnel, streaming, mirrors, broadcast, console
+WITH_DATAGRAMS = player, brawler, tunnel, streaming, mirrors, broadcast, console, standby
 ALL = *WITH_DATAGRAMS, rooms, operator, directory

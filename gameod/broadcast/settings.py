@@ -14,13 +14,15 @@ from gameod.net.rate_limits import MAX_PER_ADDRESS
 from gameod.versions import Version
 
 MAX_DELAY = 3600
+MAX_SPECTATORS = 25_000
+"""About what one core can feed."""
 
 
 class ShotChooser(Protocol):
     """What a master relay needs of an automatic director."""
 
     def cue(self, frame_store: FrameStore, number: int, cut: int) -> Cue:
-        """The cue in force at each chunk in turn, from 0. Frames before `cut` may be read."""
+        """The cue in force at each chunk in turn, from any. Frames before `cut` may be read."""
 
 
 @frozen(kw_only=True)
@@ -32,6 +34,8 @@ class RelaySettings:
     advertise: str = ""
     upstream: Address | None = None
     servers: tuple[Address, ...] = ()
+    standby: Address | None = None
+    """Of a master: another that has this one's address. One airs, and the other stands by."""
     secret: str = field(default="", repr=False)
     password: str = field(default="", repr=False)
     open: bool = False
@@ -44,7 +48,7 @@ class RelaySettings:
     logo: bytes = field(default=b"", repr=False)
     """A small PNG or WebP file, for a corner of every spectator's picture."""
     delay: float = 30
-    max_spectators: int = 5000
+    max_spectators: int = MAX_SPECTATORS
     max_per_address: int = MAX_PER_ADDRESS
     tree_secret: str = field(default="", repr=False)
     """Without it, anyone may follow this relay as a relay, and none is sent spectators."""

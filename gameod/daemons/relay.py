@@ -15,7 +15,7 @@ from gameod.broadcast.director.director import make_director
 from gameod.broadcast.director.taste import Taste, read_taste
 from gameod.broadcast.format.recording import Recorder
 from gameod.broadcast.relay.status import relay_figures, relay_trouble
-from gameod.broadcast.settings import MAX_DELAY, RelaySettings
+from gameod.broadcast.settings import MAX_DELAY, MAX_SPECTATORS, RelaySettings
 from gameod.catalog import find_game
 from gameod.connections.addresses import relay_address
 from gameod.connections.slides import read_logo
@@ -138,6 +138,8 @@ def _parser() -> daemon.DaemonParser:
     option, address = parser.option, arguments.address
     option("--server", "ADDRESS", "mirrors to follow", type=address, action="extend", nargs="+")
     option("--secret-file", "FILE", "the mirrors' secret", type=arguments.secret_file)
+    about = "another master, which has this one's address: one airs and the other stands by"
+    option("--standby", "ADDRESS", about, type=relay_address)
     option("--delay", "SECONDS", "of a master (default: 30)", type=number(0, MAX_DELAY))
     option("--password-file", "FILE", "asked of spectators", type=arguments.password_file)
     about = "let anyone watch, even if the server or the room has a password"
@@ -153,7 +155,8 @@ def _parser() -> daemon.DaemonParser:
     option("--game", "GAME", "its .py file or module:attribute", type=argument(find_game))
     option("--taste", "FILE", "the director's rules, in TOML", type=_taste)
     option("--upstream", "ADDRESS", "the relay to follow", type=relay_address)
-    option("--max-spectators", "N", "served here", type=whole_number(0, 10**6), default=5000)
+    most = whole_number(0, 10**6)
+    option("--max-spectators", "N", "served here", type=most, default=MAX_SPECTATORS)
     parser.per_address("spectators")
     about = "a secret shared with your other relays, which are then sent the overflow"
     option("--tree-file", "FILE", about, type=arguments.secret_file)
@@ -181,7 +184,9 @@ def _service(args: argparse.Namespace) -> RelayService:
         raise ValueError("--server needs --secret-file, with the mirrors' secret")
     if args.upstream and is_group(args.upstream.host):
         raise ValueError("--upstream must be a relay, and not a multicast group")
-    masters_own = "delay", "secret_file", "password_file", "title", "logo", "taste"
+    if args.standby and is_group(args.standby.host):
+        raise ValueError("--standby must be a master relay, and not a multicast group")
+    masters_own = "delay", "secret_file", "password_file", "title", "logo", "taste", "standby"
     for name in (*masters_own, "director_file", "no_chat", "open") if args.upstream else ():
         if getattr(args, name) is not None:
             raise ValueError(f"--{name.replace('_', '-')} is for the master relay alone")
@@ -201,6 +206,7 @@ def _service(args: argparse.Namespace) -> RelayService:
         advertise=args.advertise or "",
         upstream=args.upstream,
         servers=tuple(dict.fromkeys(args.server or ())),
+        standby=args.standby,
         secret=args.secret_file or "",
         password=args.password_file or "",
         open=bool(args.open),

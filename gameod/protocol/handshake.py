@@ -10,7 +10,8 @@ from gameod.protocol.directory_client import DirectoryEnvelope
 from gameod.protocol.friend_host import MirrorGrant, MirrorOffer
 from gameod.protocol.gateway_host import GatewayMessage
 from gameod.protocol.master_console import ConsoleHello, Talk
-from gameod.protocol.mirror_master import MasterHello, MasterWelcome
+from gameod.protocol.master_standby import StandbyHello
+from gameod.protocol.mirror_master import AirVote, MasterHello, MasterWelcome
 from gameod.protocol.mirror_mirror import MirrorHello, RoomEnded
 from gameod.protocol.mirror_player import Expelled, PlayerHello, Welcome
 from gameod.protocol.operator_daemon import AdminAnswer, AdminHello
@@ -19,9 +20,10 @@ from gameod.protocol.relay_viewer import RelayWelcome, WatchHello
 _Transport = Farewell | Ping | TunnelHello | TunnelledDatagram
 _Play = PlayerHello | Welcome | Expelled | MirrorHello | RoomEnded
 _Broadcast = MasterHello | MasterWelcome | WatchHello | RelayWelcome | ConsoleHello | Talk
+_Standby = StandbyHello | AirVote
 _Services = DirectoryEnvelope | AdminHello | AdminAnswer | GatewayMessage
 _Friends = MirrorOffer | MirrorGrant
-HandshakeMessage = _Transport | _Play | _Friends | _Broadcast | _Services
+HandshakeMessage = _Transport | _Play | _Friends | _Broadcast | _Standby | _Services
 _read: Callable[[bytes], Message] = decoder(HandshakeMessage)
 
 

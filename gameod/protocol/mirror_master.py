@@ -15,6 +15,24 @@ Motion = tuple[int, Ticks, bytes, bool]
 """A body's event: the player, the tick, the state, and whether it is critical."""
 
 
+class AirClaim(Message, frozen=True):
+    """A master, or its standby, has lost the other and asks to go on with their broadcast."""
+
+    pairing: Annotated[bytes, Meta(max_length=16)]
+    is_standby: bool
+
+
+class AirVote(Message, frozen=True, tag=41):
+    """A mirror's answer to a hello with a claim."""
+
+    proof: bytes
+    mirror: Short
+    mirrors: int
+    """How many the group was configured with."""
+    uptime: float
+    granted: bool
+
+
 class MasterHello(Message, frozen=True, tag=6):
     """From a master relay to a mirror, with how far it has followed which match, if any."""
 
@@ -25,6 +43,8 @@ class MasterHello(Message, frozen=True, tag=6):
     count: int
     may_air_private: bool = False
     """Whether it has a password of its own, or was told to air even such a match to everyone."""
+    claim: AirClaim | None = None
+    """With this it asks for a vote, and not for the match."""
 
 
 class MasterWelcome(Message, frozen=True, tag=7):

@@ -292,6 +292,9 @@ class _Admission:
             return refusal
         if not (room := self._rooms.named(hello.room.lower())):
             return Farewell("that room is not open yet", final=False)
+        if hello.claim:
+            room.masters.votes.answer(connection, hello.claim, room.failover.peers.configured, now)
+            return None
         if refusal := check_privacy(hello, self._settings, room.context.lock):
             return refusal
         room.admit_master(connection, hello, now)

@@ -180,10 +180,10 @@ def test_a_player_a_mirror_and_a_master_get_into_a_large_match(rule):
     cluster.start("c")
     for _ in range(40):
         cluster.expect_progress(1)
-        if cluster.whole() and master.mirror_connection.frame_cutter.match:
+        if cluster.whole() and any(each.frame_cutter.match for each in master.delay_buffers):
             break
     assert cluster.whole()
-    assert master.mirror_connection.frame_cutter.match
+    assert master.delay_buffers[0].frame_cutter.match
     held = cluster.match("a").state.timeline
     assert (ada.nearby.world, dict(ada.nearby.scenery)) == (held.world, dict(held.scenery))
     assert list(cluster.match("c").state.timeline.scenery.items()) == list(held.scenery.items())

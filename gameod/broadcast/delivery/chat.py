@@ -118,6 +118,8 @@ class ChatQueue:
         self._said: deque[bytes] = deque(maxlen=256)
         """More than can be said before a line is stale."""
         self._waiting: deque[Remark] = deque(maxlen=MAX_WAITING)
+        self.first_chunk = 0
+        """A line from before it is refused, since another master may have aired it."""
 
     def hear(self, line: ChatLine, chunk: int, now: float) -> None:
         try:
@@ -127,8 +129,8 @@ class ChatQueue:
             remark = checked_remark(name, text)
         except (Malformed, ValueError):
             return
-        fresh = 0 <= chunk - stamp <= STALE_CHUNKS and line.id not in self._said
-        if fresh and self._budget.allows(now):
+        fresh = max(chunk - STALE_CHUNKS, self.first_chunk) <= stamp <= chunk
+        if fresh and line.id not in self._said and self._budget.allows(now):
             self._budget.spend(1)
             self._said.append(line.id)
             self._waiting.append(remark)

@@ -61,6 +61,7 @@ class Lease:
         seqs: list[int] | None = None,
         keyframe: tuple[int, list[int]] | None = None,
         recovered: int | None = None,
+        standby: int | None = None,
     ) -> bool:
         """Renew when it is time; sooner, but not within `retry`, for a want or a change."""
         self.since = self.since if fed else now
@@ -72,7 +73,18 @@ class Lease:
         self._asked_at, self._said = now, (fed, offer)
         self._waiting_since = now if self._waiting_since is None else self._waiting_since
         token = tree_proof(self._secret, self.cookie) if self._secret else self._token
-        ask = Ask(self.nonce, self.cookie, fed, seek, offer, seqs or [], keyframe, token, recovered)
+        ask = Ask(
+            nonce=self.nonce,
+            cookie=self.cookie,
+            fed=fed,
+            seek=seek,
+            offer=offer,
+            seqs=seqs or [],
+            keyframe=keyframe,
+            token=token,
+            recovered=recovered,
+            standby=standby,
+        )
         self._send(write_control(ask), self.path)
         return True
 

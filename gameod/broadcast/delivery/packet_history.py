@@ -27,6 +27,8 @@ class PacketHistory:
         self.oldest = self.newest = -1
         """Of the packets held, by `seq`."""
         self.newest_chunk = -1
+        self.standby: SignedPacket | None = None
+        """The newest packet that names the other master."""
         self._packets: dict[int, SignedPacket] = {}
         self._keyframes: dict[int, dict[int, SignedPacket]] = {}
         self._offsets = deque([math.inf], maxlen=2)
@@ -34,6 +36,8 @@ class PacketHistory:
 
     def add(self, packet: SignedPacket, now: float) -> bool:
         """Returns whether it is new, and recent enough to keep."""
+        if packet.kind == PacketKind.STANDBY:
+            return self._add_standby(packet)
         if packet.chunk < self.newest_chunk - KEPT_CHUNKS:
             return False
         if packet.kind == PacketKind.KEYFRAME:
@@ -126,6 +130,16 @@ class PacketHistory:
             return []
         seqs = range(keyframe[0].seq, self.newest + 1)[:MAX_WANTED]
         return keyframe[:MAX_WANTED] + self.packets(list(seqs))
+
+    def everything(self) -> list[SignedPacket]:
+        keyframes = (part for parts in self._keyframes.values() for part in parts.values())
+        return [*self._packets.values(), *keyframes, *filter(None, [self.standby])]
+
+    def _add_standby(self, packet: SignedPacket) -> bool:
+        is_newer = self.standby is None or packet.seq > self.standby.seq
+        if is_newer:
+            self.standby = packet
+        return is_newer
 
     def _add_keyframe(self, packet: SignedPacket) -> bool:
         if packet.part in self._keyframes.setdefault(packet.chunk, {}):

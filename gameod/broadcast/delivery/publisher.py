@@ -159,6 +159,9 @@ class Publisher:
             subscription.cookie = period, cookie
             if message.seqs or message.keyframe or subscription.keyframe:
                 self._repair(subscription, message, now)
+            standby = self.history.standby
+            if standby and message.standby is not None and message.standby < standby.seq:
+                self.send(standby.raw, [path])
         return subscription
 
     def _admit(

@@ -48,6 +48,9 @@ class RelaySource:
                 (self._candidates.appendleft if first else self._candidates.append)(path)
 
     def forget_streams(self, but: int | None) -> None:
+        """A lease goes with its stream. It must not stay a candidate, or it is taken for ever."""
+        if self.lease and isinstance(self.lease.path, int) and self.lease.path != but:
+            self.give_up()
         for path in [p for p in self._candidates if isinstance(p, int) and p != but]:
             self._candidates.remove(path)
 

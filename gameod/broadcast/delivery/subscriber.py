@@ -29,6 +29,7 @@ from gameod.broadcast.format.packets import (
     SignedPacket,
     check,
     read_programme,
+    read_standby,
 )
 from gameod.broadcast.format.subscription_protocol import (
     ASK_SECONDS,
@@ -78,6 +79,8 @@ MULTICAST_SKIP_LAG = PARITY_LAG + 0.2
 """With no relay to ask, a chunk that parity has not rebuilt by now will never come."""
 REDIAL_LAG = STARVED_SECONDS + 0.5
 """The relays that are known by UDP get their chance before a TLS connection is opened."""
+STREAM_PATIENCE = 1.4
+"""As `RELAY_PATIENCE`, for a stream that carries the broadcast: TCP is slow to mend a loss."""
 NAT_OPENING_SECONDS = 0.1
 """A new parent is not asked at once, since it must first open its NAT."""
 SEEK_PEER_LAG = 1
@@ -151,6 +154,8 @@ class Subscriber:
         """The kind, and the part or `seq`, of the last of as many packets as can be asked for."""
         self._in_use, self._host = False, ""
         self._has_udp = True
+        self._is_fed_by_stream = False
+        """Whether the last answer of a relay came over TLS."""
         self._home_group: Place | None = None
         self._packet_at = self._repaired_at = -math.inf
         self._stuck_at: tuple[int | None, float] = None, endpoint.now
@@ -233,6 +238,7 @@ class Subscriber:
             case Answer() if lease is relay.home_probe:
                 relay.probe_answered(message, self.history.newest_chunk, self._id in message.above)
             case Answer():
+                self._is_fed_by_stream = isinstance(lease.path, int)
                 others: list[Path] = [p for at in message.others if (p := self._place(at, lease))]
                 relay.answered(message, others, self._id in message.above, now)
             case Meet() if lease is relay.lease:
@@ -260,6 +266,10 @@ class Subscriber:
         elif packet.kind == PacketKind.PROGRAMME:
             if self.programme is None:
                 self._begin_broadcast(read_programme(raw), raw, now)
+        elif packet.kind == PacketKind.STANDBY:
+            if self.history.add(packet, now) and self.upstream:
+                with contextlib.suppress(Malformed):
+                    self.upstream.learn_standby(read_standby(packet.data))
         else:
             self._packet_at = now
             if self.history.add(packet, now) and self.programme:
@@ -379,29 +389,24 @@ class Subscriber:
         return lag > (SKIP_SECONDS if self._has_relay(now) or self._relay else MULTICAST_SKIP_LAG)
 
     def _manage_upstream(self, upstream: Upstream, lag: float, now: float) -> None:
-        if upstream.stalled(now):
-            upstream.close(now, useful=False)
-        lease, connection = self.relay_source.lease, upstream.connection
         starved = self.programme is None or lag > REDIAL_LAG
+        needs_stream = self._is_fed_by_stream and lag > TAIL_LAG
+        if self._is_fed_by_stream and not needs_stream:
+            upstream.reset_backoff()
+        hurries = needs_stream and not starved
+        upstream.tick(STREAM_PATIENCE + 2 * self._rtt if hurries else math.inf, now)
+        connection = upstream.connection
         self.relay_source.forget_streams(but=connection.stream if connection else None)
-        if (
-            lease
-            and isinstance(lease.path, int)
-            and not (connection and connection.stream == lease.path)
-        ):
-            self.relay_source.give_up()
-        elif connection is None and (starved or self._listener.needs_content):
-            upstream.open(now)
-        elif (
-            connection
-            and self._listed_at > connection.began
-            and not (self._in_use and self._listener.needs_content)
-        ):
+        lease, needs_content = self.relay_source.lease, self._listener.needs_content
+        if connection is None:
+            if starved or needs_stream or needs_content:
+                upstream.open(now)
+        elif self._listed_at > connection.began and not (self._in_use and needs_content):
             by_udp = lease and lease.answer and not isinstance(lease.path, int)
             if starved:
                 upstream.wait(now)
             elif by_udp:
-                upstream.close(now, useful=not self._listener.needs_content)
+                upstream.close(now, useful=not needs_content)
 
     def _ask(self, now: float, at_once: bool = False) -> None:
         history = self.history
@@ -447,6 +452,7 @@ class Subscriber:
             seqs=seqs,
             keyframe=keyframe,
             recovered=recovered,
+            standby=history.standby.seq if history.standby else 0,
         )
         if asked and keyframe and len(keyframe[1]) == MAX_WANTED:
             self._batch_end = PacketKind.KEYFRAME, keyframe[1][-1]

@@ -105,8 +105,10 @@ class Director:
         """The chunk at which the last wide shot ended."""
 
     def cue(self, frame_store: FrameStore, number: int, cut: int) -> Cue:
-        """The cue in force at each chunk in turn, from 0. Frames before `cut` may be read."""
+        """The cue in force at each chunk in turn, from any. Frames before `cut` may be read."""
         lookahead = self._lookahead
+        if lookahead.end < number:
+            lookahead.begin_at(number, frame_store.state_before(number))
         while lookahead.end < min(cut, number + chunks(self._cuts.longest + SIGHT_BEYOND)):
             lookahead.read(frame_store.frames[lookahead.end], number)
         if number % KEYFRAME_CHUNKS == 0:

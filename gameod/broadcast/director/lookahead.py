@@ -13,7 +13,7 @@ from attrs import define
 from gameod.broadcast.director.camera import Actor, surround
 from gameod.broadcast.director.obstacles import Obstacles
 from gameod.broadcast.format.chunks import Chunk
-from gameod.broadcast.format.frames import CHUNK_TICKS, Cut, FrameState
+from gameod.broadcast.format.frames import CHUNK_TICKS, BroadcastFrame, Cut, FrameState
 from gameod.game import AnyGame, AnySimulation, Pose, Simulation, Track
 from gameod.net.delta import apply_delta
 from gameod.net.text import printable
@@ -112,6 +112,14 @@ class Lookahead:
         self._bodies: dict[bytes, Any] = {}
         self._world = b""
         self._players: set[int] = set()
+
+    def begin_at(self, number: int, state: FrameState) -> None:
+        """In the middle of a broadcast, with the state before this chunk."""
+        tick = state.tick
+        whole = BroadcastFrame(tick, [Cut(tick, [], state.whole())])
+        self._spans[number - 1] = tick, tick
+        self._take(Chunk(number - 1, tick, tick, whole), number)
+        self.end, self._state = number, state
 
     def read(self, data: bytes, airing: int) -> None:
         chunk = Chunk.read(self.end, self._state, data)

@@ -7,8 +7,8 @@
 
 A chunk is one frame, in as many packets as it needs; `seq` counts those packets. A keyframe is the
 full state before a chunk, and has that chunk's number and first `seq`. Each packet has its own
-Ed25519 signature, so a forged one spoils nothing. A master makes a new signing key whenever it
-starts, so nothing can be replayed from another broadcast.
+Ed25519 signature, so a forged one spoils nothing. A master makes a new signing key for each
+broadcast, so nothing can be replayed from another. Only its standby gets that key.
 """
 
 import enum
@@ -24,7 +24,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from gameod.content.delivery import peer_exchange
-from gameod.net.handshake import Short
+from gameod.net.handshake import Contact, Short
 from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.versions import Version
 
@@ -37,7 +37,7 @@ MAX_PARTS = 65_535
 
 
 class PacketKind(enum.IntEnum):
-    """The first byte of every datagram of a broadcast. Only the first three are signed."""
+    """The first byte of every datagram of a broadcast. A master signs 1 to 3, and 7."""
 
     PROGRAMME = 1
     KEYFRAME = 2
@@ -45,6 +45,8 @@ class PacketKind(enum.IntEnum):
     SHARD = 4
     CONTROL = 5
     PEER_CONTENT = peer_exchange.PEER_PREFIX[0]
+    STANDBY = 7
+    """The `Contact` of the other master. A higher `seq` replaces a lower."""
 
 
 class SignedPacket(NamedTuple):
@@ -79,6 +81,7 @@ class Programme(Message, frozen=True):
 
 
 _read_programme = decoder(Programme)
+read_standby = decoder(Contact)
 
 
 def unchecked(key: bytes, raw: bytes) -> SignedPacket | None:
@@ -147,11 +150,23 @@ class Signer:
     """A master's signing key for one broadcast, and the numbering of its packets."""
 
     def __init__(self, password: str, random: Random) -> None:
-        self._private = Ed25519PrivateKey.from_private_bytes(random.randbytes(32))
+        self._use(password, random.randbytes(32), random.randbytes(16) if password else b"")
+
+    @classmethod
+    def resume(cls, programme: bytes, password: str, private_key: bytes, seq: int) -> "Signer":
+        """A standby's copy. Raises Malformed."""
+        signer = cls.__new__(cls)
+        signer._use(password, private_key, read_programme(programme).salt)
+        signer.seq = seq
+        return signer
+
+    def _use(self, password: str, private_key: bytes, salt: bytes) -> None:
+        self.private_key, self._salt = private_key, salt
+        self._private = Ed25519PrivateKey.from_private_bytes(private_key)
         self._key = self._private.public_key().public_bytes_raw()
-        self._salt = random.randbytes(16) if password else b""
-        self.lock = Lock(password, self._salt)
-        self._seq = 0
+        self.lock = Lock(password, salt)
+        self.seq = 0
+        """Of the next chunk's first packet."""
 
     def programme(
         self, game: str, title: str, delay: float, scene: bytes, version: Version | None = None
@@ -160,12 +175,15 @@ class Signer:
         programme = Programme(self._key, game, title, delay, scene, self._salt, lock, version or {})
         return self._sign(PacketKind.PROGRAMME, 0, 0, 0, 1, encode(programme)).raw
 
+    def standby(self, contact: Contact, seq: int) -> SignedPacket:
+        return self._sign(PacketKind.STANDBY, seq, 0, 0, 1, encode(contact))
+
     def packets(self, kind: PacketKind, chunk: int, plain: bytes) -> list[SignedPacket]:
         """A chunk's keyframe, if it has one, must be signed before the chunk."""
-        data, first = self.lock.close(kind, chunk, plain), self._seq
+        data, first = self.lock.close(kind, chunk, plain), self.seq
         step = 1 if kind is PacketKind.CHUNK else 0
         pieces = [data[at : at + MAX_DATA] for at in range(0, len(data), MAX_DATA)]
-        self._seq += step * len(pieces)
+        self.seq += step * len(pieces)
         return [
             self._sign(kind, first + step * part, chunk, part, len(pieces), piece)
             for part, piece in enumerate(pieces)

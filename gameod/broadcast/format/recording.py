@@ -141,8 +141,11 @@ class BroadcastWriter:
     def start_at(self, keyframe: list[SignedPacket]) -> None:
         """A relay's chunks begin, or go on after a gap, from this keyframe."""
         if self._last_keyframe != keyframe[0].chunk:
-            self._last_keyframe = None
+            self.keep_next_keyframe()
             self.signed(keyframe)
+
+    def keep_next_keyframe(self) -> None:
+        self._last_keyframe = None
 
     def pack(self, pack: Pack) -> None:
         """As it is broadcast, and so sealed if there is a password. Each is written once."""

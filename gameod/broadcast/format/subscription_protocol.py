@@ -69,6 +69,8 @@ class Ask(Message, frozen=True, tag=0):
     """For a peer: from the introduction. From a relay: `tree_proof`."""
     recovered: Count | None = None
     """How many multicast shards it has restored from parity so far."""
+    standby: int | None = None
+    """Asks for a packet that names the standby, if there is one with a higher `seq`."""
 
     @property
     def relay(self) -> bool:

@@ -5,6 +5,7 @@ from collections import deque
 from msgspec.structs import replace
 
 from gameod.broadcast.format.frames import CHUNK_TICKS, BroadcastFrame, Cut
+from gameod.broadcast.format.standby_protocol import FeedPosition
 from gameod.game import TICK_RATE
 from gameod.protocol.mirror_master import FeedUpdate, Motion
 from gameod.protocol.mirror_player import Changes
@@ -23,6 +24,8 @@ class FrameCutter:
     def __init__(self, hold: float) -> None:
         self.match, self.tick, self.count = "", 0, 0
         """How far the updates have come."""
+        self.position: FeedPosition = "", 0, 0
+        """How far they have been cut."""
         self._hold = hold
         self._updates: deque[tuple[float, FeedUpdate]] = deque()
         self._shown: int | None = None
@@ -52,7 +55,13 @@ class FrameCutter:
     def continue_from(self, last: "FrameCutter", state: Changes) -> None:
         """`state` is the match after all that `last` has cut."""
         self.match, self.tick, self.count = last.match, last.tick, last.count
+        self.position = last.match, last.tick, last.count
         self._inherited = last._inherited or (state if last.match else None)
+
+    def resume(self, position: FeedPosition, shown: int) -> None:
+        """Go on after a frame that another master has cut, and that ends at the tick `shown`."""
+        self.position = self.match, self.tick, self.count = position
+        self._shown, self._inherited = shown, None
 
     def add(self, update: FeedUpdate, now: float) -> None:
         """Updates from two mirrors may overlap. Changes can be made twice, but news only once."""
@@ -77,7 +86,7 @@ class FrameCutter:
             )
         self._inherited = None
         self.tick, self.count = update.tick, max(update.count, self.count)
-        self._updates.append((due, FeedUpdate(update.tick, update.count, changes, motions)))
+        self._updates.append((due, FeedUpdate(update.tick, self.count, changes, motions)))
 
     def cut(self, now: float) -> BroadcastFrame | None:
         """The next frame; None until there is a match to show."""
@@ -101,6 +110,9 @@ class FrameCutter:
             if self._updates[0][0] > now:
                 break
             updates.append(self._updates.popleft()[1])
+        for update in updates:
+            match = update.changes and update.changes.match
+            self.position = match or self.position[0], update.tick, update.count
         return BroadcastFrame(self._shown, _cuts(updates), not self.idle)
 
     def _limit(self, now: float) -> tuple[int, bool]:

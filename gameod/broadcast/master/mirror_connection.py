@@ -1,7 +1,7 @@
 """A master relay's seat at a mirror, which moves to another when that one is lost or stopping."""
 
 import hmac
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec.structs import replace
@@ -40,10 +40,11 @@ class MirrorConnection:
         self,
         endpoint: Endpoint,
         settings: RelaySettings,
-        frame_cutter: FrameCutter,
         on_welcome: Callable[[TlsConnection, MasterWelcome, float], None],
     ) -> None:
-        self._endpoint, self._secret, self.frame_cutter = endpoint, settings.secret, frame_cutter
+        self._endpoint, self._secret = endpoint, settings.secret
+        self.frame_cutter: FrameCutter | None = None
+        """A standby has none. It follows only to know the mirrors, and that they would have it."""
         self._servers, self._on_welcome = settings.servers, on_welcome
         self._may_air_private = bool(settings.password) or settings.open
         self._diallers = DiallerGroup(endpoint, self, settings.known, REDIAL)
@@ -64,6 +65,18 @@ class MirrorConnection:
         """Why a mirror last could not be followed, unless one has been since."""
         return next(map(printable, self._complaints.values()), None)
 
+    @property
+    def addresses(self) -> Iterable[Address]:
+        """Of all the mirrors that it knows."""
+        addresses = *self._diallers.contacts.values(), *self._servers
+        return {str(address): address for address in addresses}.values()
+
+    def start_again(self, frame_cutter: FrameCutter | None) -> None:
+        """Ask for the match anew, from where this cutter is."""
+        self.frame_cutter = frame_cutter
+        self._diallers.disconnect()
+        self._leave("the master relay starts again")
+
     def report(self, tree: Tree) -> None:
         if self._link and tree != self._reported:
             self._reported = tree
@@ -74,18 +87,22 @@ class MirrorConnection:
         if link and link.silent(now) and (link.proven or now - link.began > PROVE_SECONDS):
             self.ended(Farewell("it has gone silent", final=False), now)
         if not self._link:
-            addresses = *self._diallers.contacts.values(), *self._servers
-            self._diallers.dial({str(address): address for address in addresses}.values(), now)
+            self._diallers.dial(self.addresses, now)
 
     def close(self) -> None:
         if self._link:
             self._endpoint.disconnect(self._link, Farewell("the master relay has stopped"))
 
+    def _leave(self, reason: str) -> None:
+        if self._link:
+            self._endpoint.disconnect(self._link, Farewell(reason, final=False))
+            self._link = None
+
     # Admission
 
     def secured(self, connection: TlsConnection, now: float) -> None:
         assert connection.address
-        frame_cutter = self.frame_cutter
+        frame_cutter = self.frame_cutter or FrameCutter(hold=0)
         hello = MasterHello(
             room=connection.address.room,
             proof=prove_master(self._secret, connection.security.binding, dialler=True),
@@ -130,7 +147,8 @@ class MirrorConnection:
         if not self._link:
             return
         if not isinstance(message, MirrorList):
-            self.frame_cutter.add(self._unpacked(message), now)
+            if self.frame_cutter:
+                self.frame_cutter.add(self._unpacked(message), now)
             return
         self._diallers.learn(message.others, self._address)
         if message.leave and message.others:
@@ -153,9 +171,6 @@ class MirrorConnection:
 
     def ended(self, farewell: Farewell, now: float) -> None:
         if self._link:
-            self._endpoint.disconnect(
-                self._link, Farewell("the master relay is moving", final=False)
-            )
+            self._leave("the master relay is moving")
             self._endpoint.log(f"lost the mirror at {self._address}: {farewell.reason}", True)
-            self._link = None
             self._diallers[self._address].back_off(now)

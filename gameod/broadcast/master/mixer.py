@@ -1,10 +1,21 @@
 """Lays what people add to a broadcast over each chunk as it airs."""
 
+from collections.abc import Callable, Iterator
+
 from msgspec.structs import replace
 
 from gameod.broadcast.delivery.chat import ChatQueue
+from gameod.broadcast.format.console_protocol import Speech, Withdrawn
 from gameod.broadcast.format.cues import Cue
-from gameod.broadcast.format.director_orders import MAX_ORDERS, ImageOrder, Order, Rundown, checked
+from gameod.broadcast.format.director_orders import (
+    MAX_ORDERS,
+    HandBack,
+    ImageOrder,
+    Order,
+    Rundown,
+    checked,
+    end_of,
+)
 from gameod.broadcast.format.images import PIECE, name_of, pieces
 from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.format.speech import MAX_BACK, carried
@@ -14,10 +25,28 @@ SPARE_CHUNKS = 5
 """An image is whole so long before its cue."""
 LOGO_CHUNKS = 5
 """Between two pieces of the logo, once it has gone out whole: 800 bytes a second."""
+LAST_SHOT = 10
+"""The chunks for which the last order of a console that has gone still holds."""
+
+Contribution = Order | Withdrawn | Speech
+
+
+def reach_of(order: Order) -> int:
+    """The chunk until which it holds if its console goes."""
+    return max(end_of(order), order.chunk + LAST_SHOT)
 
 
 class Mixer:
-    def __init__(self, delay_buffer: DelayBuffer, now: float, logo: bytes = b"") -> None:
+    """`tell_standby` is given each contribution that it takes."""
+
+    def __init__(
+        self,
+        delay_buffer: DelayBuffer,
+        tell_standby: Callable[[Contribution], None],
+        now: float,
+        logo: bytes,
+    ) -> None:
+        self._tell_standby = tell_standby
         self._logo_name, self._logo_pieces = logo and name_of(logo), pieces(logo)
         self._logo_sent = 0
         self.delay_buffer, self.rundown = delay_buffer, Rundown()
@@ -34,14 +63,34 @@ class Mixer:
         if len(self.rundown.orders) >= MAX_ORDERS:
             raise ValueError(f"at most {MAX_ORDERS} orders can wait")
         order = replace(checked(order), chunk=max(order.chunk, self.delay_buffer.aired))
-        self.rundown.add(order)
+        self.add(order)
         return order
 
-    def speak(self, chunk: int, speech: bytes) -> bool:
+    def speak(self, speech: Speech) -> bool:
         """Returns whether it has come in time."""
-        if timely := self.delay_buffer.aired - MAX_BACK <= chunk <= self.delay_buffer.cut:
-            self._speech[chunk] = speech
+        if timely := self.delay_buffer.aired - MAX_BACK <= speech.chunk <= self.delay_buffer.cut:
+            self.add(speech)
         return timely
+
+    def add(self, contribution: Contribution) -> None:
+        if isinstance(contribution, Speech):
+            self._speech[contribution.chunk] = contribution.data
+        elif isinstance(contribution, Withdrawn):
+            self.rundown.remove(contribution.order)
+        else:
+            self.rundown.add(contribution)
+        self._tell_standby(contribution)
+
+    def snapshot(self) -> Iterator[Contribution]:
+        yield from self.rundown.orders
+        yield from (Speech(chunk, data) for chunk, data in self._speech.items())
+
+    def take_over(self) -> None:
+        """The consoles went with the other master. Their orders still air, and then lapse."""
+        aired, orders = self.delay_buffer.aired, self.rundown.orders
+        self.chat_queue.first_chunk = max(aired - 1, 0)
+        if orders and not isinstance(orders[-1], HandBack):
+            self.add(HandBack(max(aired, *map(reach_of, orders))))
 
     def mix(self, number: int, automatic: Layers) -> Layers:
         self.rundown.forget(number)

@@ -1,4 +1,4 @@
-"""Where people reach a master's broadcast: consoles that have proved the secret, and the chat."""
+"""Where people reach a master's broadcast: consoles that have proved the secret."""
 
 import hmac
 import math
@@ -8,12 +8,12 @@ from attrs import Factory, define
 from gameod.broadcast.format.console_protocol import (
     Aired,
     BufferedFrame,
-    ConsoleChannel,
     ConsoleOpening,
     ConsolePosition,
     ContentFollows,
     Notice,
     Speech,
+    StandbyIs,
     Undo,
     Withdrawn,
     read_from_console,
@@ -24,17 +24,16 @@ from gameod.broadcast.format.director_orders import (
     HandBack,
     ImageOrder,
     Order,
-    end_of,
 )
 from gameod.broadcast.format.images import MAX_IMAGE
 from gameod.broadcast.format.layers import Layers
-from gameod.broadcast.format.subscription_protocol import ChatLine
-from gameod.broadcast.master.delay_buffer import DelayBuffer
-from gameod.broadcast.master.mixer import Mixer
+from gameod.broadcast.format.talk_channel import TalkChannel
+from gameod.broadcast.master.mixer import Mixer, reach_of
+from gameod.broadcast.master.pairing import Pairing
 from gameod.broadcast.relay.tls_server import TlsServer
 from gameod.broadcast.settings import RelaySettings
 from gameod.net.endpoint import Endpoint, TlsConnection
-from gameod.net.handshake import Farewell
+from gameod.net.handshake import Contact, Farewell
 from gameod.net.message import Malformed, Message
 from gameod.protocol.master_console import ConsoleHello, Talk, prove_director
 
@@ -45,15 +44,14 @@ PREFETCH_BYTES = 96_000
 USUAL_RTT = 0.1
 TURN_SECONDS = 1.0
 """Another may speak once the commentator has been silent for so long."""
-LAST_SHOT = 10
-"""The chunks for which the last order of a console that has gone still holds."""
+_STANDING_BY = "this master is not the one on the air"
 
 
 @define(eq=False)
 class _ConsoleSession:
     """One connected console."""
 
-    channel: ConsoleChannel
+    channel: TalkChannel
     next: int | None = None
     """The frame to send, once it has had its opening."""
     supplied: bool = False
@@ -62,6 +60,8 @@ class _ConsoleSession:
     given: list[Order] = Factory(list)
     """Its orders that may be still to air."""
     told: tuple[str, float] = "", -math.inf
+    standby: Contact | None = None
+    """The last that it was told of."""
 
 
 class ConsoleServer:
@@ -69,7 +69,7 @@ class ConsoleServer:
         self._endpoint = endpoint
         self._tls_server = tls_server
         self._secret = settings.director_secret
-        self._logo = settings.logo
+        self.pairing: Pairing | None = None
         if self._secret and not settings.upstream:
             tls_server.console_server = self.admit
         self._mixer: Mixer | None = None
@@ -78,17 +78,27 @@ class ConsoleServer:
         """Who last gave an order that would otherwise hold for ever."""
         self._speaker: tuple[_ConsoleSession | None, float] = None, -math.inf
 
-    def go_on_air(self, delay_buffer: DelayBuffer, now: float) -> None:
+    @property
+    def _standby(self) -> Contact | None:
+        return self.pairing.contact if self.pairing else None
+
+    @property
+    def _stands_by(self) -> bool:
+        return self.pairing is not None and not self.pairing.master.is_active
+
+    def go_on_air(self, mixer: Mixer, now: float) -> None:
         for connection in list(self._consoles):
             self._end(connection, "the broadcast has changed", now)
-        self._mixer, delay_buffer.mixer = Mixer(delay_buffer, now, self._logo), self._mix
-
-    def remark(self, line: ChatLine, now: float) -> None:
-        if self._mixer:
-            self._mixer.chat_queue.hear(line, self._mixer.delay_buffer.aired, now)
+        self._mixer, mixer.delay_buffer.mixer = mixer, self._mix
 
     def tick(self, now: float) -> None:
         for connection, console in list(self._consoles.items()):
+            if self._stands_by:
+                self._end(connection, _STANDING_BY, now)
+                continue
+            if self._standby and console.standby != self._standby:
+                console.standby = self._standby
+                console.channel.send(StandbyIs(self._standby))
             if console.channel.silent(now) or console.channel.backlog > MAX_BACKLOG:
                 self._end(connection, "the console is silent, or cannot keep up", now)
                 continue
@@ -106,6 +116,9 @@ class ConsoleServer:
         secret, binding = self._secret, connection.security.binding
         if not hmac.compare_digest(hello.proof, prove_director(secret, binding, dialler=True)):
             self._endpoint.disconnect(connection, Farewell("wrong secret"))
+        elif self._stands_by:
+            others = [self._standby] if self._standby else []
+            self._endpoint.disconnect(connection, Farewell(_STANDING_BY, False, others))
         elif len(self._consoles) >= MAX_CONSOLES:
             self._endpoint.disconnect(
                 connection, Farewell(f"it has {MAX_CONSOLES} consoles already", False)
@@ -115,7 +128,7 @@ class ConsoleServer:
             self._endpoint.send(
                 connection, ConsoleHello(prove_director(secret, binding, dialler=False))
             )
-            channel = ConsoleChannel(
+            channel = TalkChannel(
                 self._endpoint, connection, read_from_console, MAX_IMAGE + 1000, now
             )
             connection.handler, self._consoles[connection] = self, _ConsoleSession(channel)
@@ -131,7 +144,7 @@ class ConsoleServer:
         self._endpoint.log(f"the console at {connection.security.host} has left: {farewell.reason}")
         if console is self._director and self._mixer:
             back = HandBack(max(console.reach, self._mixer.delay_buffer.aired))
-            self._mixer.rundown.add(back)
+            self._mixer.add(back)
             self._tell_all(back)
 
     def _end(self, connection: TlsConnection, reason: str, now: float) -> None:
@@ -165,12 +178,12 @@ class ConsoleServer:
         if self._speaker[0] is not console and now - self._speaker[1] < TURN_SECONDS:
             raise ValueError("another commentator is speaking")
         self._speaker = console, now
-        if not mixer.speak(speech.chunk, speech.data):
+        if not mixer.speak(speech):
             raise ValueError("some speech came too late to air")
 
     def _obey(self, console: _ConsoleSession, mixer: Mixer, order: Order) -> None:
         console.given = [*_waiting(console, mixer), order]
-        console.reach = max(console.reach, end_of(order), order.chunk + LAST_SHOT)
+        console.reach = max(console.reach, reach_of(order))
         if isinstance(order, CutTo | ImageOrder):
             self._director = console
         self._tell_all(order)
@@ -179,7 +192,7 @@ class ConsoleServer:
         if not (waiting := _waiting(console, mixer)):
             raise ValueError("every order has aired already")
         *console.given, last = waiting
-        mixer.rundown.remove(last)
+        mixer.add(Withdrawn(last))
         self._tell_all(Withdrawn(last))
 
     # To consoles
@@ -208,7 +221,7 @@ class ConsoleServer:
             if console.next is None:
                 return
             opening = ConsoleOpening(
-                programme=buffer.programme,
+                programme=buffer.signed_programme,
                 first=console.next,
                 keyframe=keyframes[console.next],
                 aired=buffer.aired,

@@ -12,11 +12,13 @@ from gameod.broadcast.delivery.fec import FecSender
 from gameod.broadcast.delivery.packet_history import PacketHistory
 from gameod.broadcast.delivery.publisher import Publisher
 from gameod.broadcast.delivery.subscriber import Subscriber
-from gameod.broadcast.format.packets import PacketKind, Programme, SignedPacket, read_programme
+from gameod.broadcast.format.packets import PacketKind, Programme, SignedPacket
 from gameod.broadcast.format.recording import BroadcastWriter, Recorder
 from gameod.broadcast.format.subscription_protocol import Ask, ChatBatch, Meet, Offer, read_control
 from gameod.broadcast.master.delay_buffer import DelayBuffer
 from gameod.broadcast.master.master import Master
+from gameod.broadcast.master.mixer import Mixer
+from gameod.broadcast.master.pairing import Pairing
 from gameod.broadcast.relay.console_server import ConsoleServer
 from gameod.broadcast.relay.introducer import Introducer
 from gameod.broadcast.relay.tls_server import TlsServer
@@ -75,6 +77,7 @@ class Relay(EndpointNode):
         """Of a relay below another. A master's delay buffers write their own."""
         self._has_started = False
         self.master: Master | None = None
+        self.pairing: Pairing | None = None
         self._subscriber: Subscriber | None = None
         if settings.upstream:
             self._subscriber = Subscriber(
@@ -87,20 +90,31 @@ class Relay(EndpointNode):
                 relay=True,
             )
             self._subscriber.tree_secret = settings.tree_secret
+            hear_chat = self._subscriber.pass_on
+        elif settings.standby:
+            self.master = Master(endpoint, settings, random, recorder, self)
+            self.pairing = Pairing(endpoint, settings, settings.standby, self.master, random)
+            self._tls_server.pairing = self.pairing.admit
+            self._console_server.pairing = self.pairing
+            hear_chat = self.pairing.hear_chat
         else:
-            self.master = Master(endpoint, settings, random, recorder, self._go_on_air)
+            self.master = Master(endpoint, settings, random, recorder, self)
+            self.master.take_over(now)
+            hear_chat = self.master.hear_chat
         self._tls_server.admin_server = AdminServer(
             endpoint, settings.admin_secret, self._admin_command
         )
-        self._chat_receiver = ChatReceiver(
-            self.publisher,
-            self._subscriber.pass_on if self._subscriber else self._console_server.remark,
-        )
+        self._chat_receiver = ChatReceiver(self.publisher, hear_chat)
 
     @property
     def lineage(self) -> list[Contact]:
-        """This relay and those above it, which a spectator may turn to."""
-        return self._lineage
+        """This relay, those above it and the standby master, which a spectator may turn to."""
+        upstream = self._subscriber and self._subscriber.upstream
+        masters = upstream.masters if upstream else ()
+        others = [Contact("standby", each.host, each.port, each.fingerprint) for each in masters]
+        if self.pairing and self.pairing.contact:
+            others.append(self.pairing.contact)
+        return self._lineage + others
 
     @property
     def above(self) -> list[str]:
@@ -121,14 +135,23 @@ class Relay(EndpointNode):
         return children
 
     @property
+    def role(self) -> str:
+        """For an operator."""
+        if self.pairing:
+            return self.pairing.summary
+        return "master" if self.master else f"below {self.settings.upstream}"
+
+    @property
     def content_bytes(self) -> int:
         return self._endpoint.content_bytes
 
     def close(self, now: float) -> None:
         if self._subscriber:
             self._subscriber.close(now)
+        if self.pairing:
+            self.pairing.close(now)
         if self.master:
-            self.master.close()
+            self.master.close(now)
         if self._recorder:
             self._recorder.close()
             self._recorder = self._writer = None
@@ -139,8 +162,7 @@ class Relay(EndpointNode):
         if now - self._counted_at >= COUNT_SECONDS:
             self._tree, self._counted_at = report(self.publisher.spectators, self.below), now
         if self.master:
-            self._air(self.master.tick(now), now)
-            self.master.mirror_connection.report(self._tree)
+            self._lead(self.master, now)
             due = min(due, self.master.due)
         elif self._subscriber:
             self._follow(self._subscriber, now)
@@ -157,7 +179,7 @@ class Relay(EndpointNode):
         programme, master = self.programme, self.master
         if hello.verb == "status":
             return {
-                "relay": "master" if master else f"below {self.settings.upstream}",
+                "relay": self.role,
                 "game": programme and programme.game,
                 "delay": programme and programme.delay,
                 "next_delay": master and master.delay,
@@ -166,8 +188,8 @@ class Relay(EndpointNode):
             }
         if hello.verb != "delay":
             raise ValueError("this is a relay: it takes status and, if it is the master, delay")
-        if not master:
-            raise ValueError("the delay is set at the master relay")
+        if not (master and master.is_active):
+            raise ValueError("the delay is set at the master relay that is on the air")
         with contextlib.suppress(ValueError):
             if 0 <= (seconds := float(" ".join(hello.words))) <= MAX_DELAY:
                 if seconds != master.delay:
@@ -175,15 +197,22 @@ class Relay(EndpointNode):
                 return {"done": f"what is played from now on airs {seconds:g} s later"}
         raise ValueError(f"a delay is a number of seconds from 0 to {MAX_DELAY}")
 
-    # Upwards
+    # As a master's listener
 
-    def _go_on_air(self, delay_buffer: DelayBuffer, now: float) -> None:
-        if delay_buffer.programme != self._raw_programme:
-            self._read(now)
-            self._console_server.go_on_air(delay_buffer, now)
-            self.broadcast_began(
-                read_programme(delay_buffer.programme), delay_buffer.programme, PacketHistory(), now
-            )
+    @property
+    def history(self) -> PacketHistory:
+        return self.publisher.history
+
+    def went_on_air(self, mixer: Mixer, now: float) -> None:
+        buffer = mixer.delay_buffer
+        self._read(now)
+        self._console_server.go_on_air(mixer, now)
+        if buffer.signed_programme == self._raw_programme:  # a standby that has paired again
+            self.publisher.history = PacketHistory()
+        else:
+            self.broadcast_began(buffer.programme, buffer.signed_programme, PacketHistory(), now)
+
+    def pack_ready(self, delay_buffer: DelayBuffer) -> None:
         if delay_buffer.pack and delay_buffer.public_pack and not self._tls_server.pack_server:
             self._serve_pack(delay_buffer.public_pack)
             if delay_buffer.pack is not delay_buffer.public_pack and self.settings.director_secret:
@@ -191,13 +220,24 @@ class Relay(EndpointNode):
                     delay_buffer.pack, exhaustive=True
                 )
 
-    def _air(self, packets: list[SignedPacket], now: float) -> None:
+    def aired(self, packets: list[SignedPacket], now: float) -> None:
         history = self.publisher.history
         for packet in packets:
             history.add(packet, now)
             self.packet(packet, now)
-        if history.cursor is None and (keyframe := history.skip()):
-            self.skipped(keyframe, now)
+        if history.cursor is None:
+            while history.skip():  # a standby has been sent the last minute, and casts only the new
+                pass
+
+    # Upwards
+
+    def _lead(self, master: Master, now: float) -> None:
+        pairing = self.pairing
+        master.tick(now, may_air=not pairing or pairing.is_on_air)
+        master.mirror_connection.report(self._tree)
+        if pairing:
+            pairing.tick(now)
+            self.publisher.relays_above = [pairing.place] if pairing.place else []
 
     def _follow(self, subscriber: Subscriber, now: float) -> None:
         publisher, lease = self.publisher, subscriber.relay_source.lease

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gameod.broadcast.master.mirror_connection import MirrorConnection
 from gameod.broadcast.relay.relay import Relay
 from gameod.net.text import printable
 from gameod.protocol.relay_tree import tree_status
@@ -13,6 +14,9 @@ STALE_SECONDS = 5.0
 def relay_trouble(relay: Relay, now: float) -> str | None:
     """Why it is of no use to a spectator now, if so."""
     history, master = relay.publisher.history, relay.master
+    pairing = relay.pairing
+    if pairing and not (pairing.is_on_air or pairing.is_in_step):
+        return f"{pairing.summary}: {pairing.complaint}" if pairing.complaint else pairing.summary
     if not relay.programme and master and master.mirror_connection.refusal:
         return (
             f"off the air: no mirror has given it a broadcast: {master.mirror_connection.refusal}"
@@ -23,15 +27,22 @@ def relay_trouble(relay: Relay, now: float) -> str | None:
         return "off the air: the broadcast has not begun, or its delay is still filling"
     if (lag := history.lag(now)) > STALE_SECONDS:
         return f"off the air: nothing has come for {lag:.0f} s"
-    if master and master.mirror_connection.frame_cutter.idle:
-        return "no mirror is sending the match"
-    return None
+    return _feed_trouble(master.mirror_connection) if master else None
+
+
+def _feed_trouble(connection: MirrorConnection) -> str | None:
+    if connection.frame_cutter:
+        return "no mirror is sending the match" if connection.frame_cutter.idle else None
+    if connection.following:
+        return None
+    return f"it could not take over: {connection.refusal or 'it reaches no mirror'}"
 
 
 def relay_figures(relay: Relay, now: float) -> dict[str, Any]:
     publisher, programme, master = relay.publisher, relay.programme, relay.master
     return {
         "master": bool(master),
+        "pairing": relay.pairing and relay.pairing.summary,
         "game": programme and printable(programme.game),
         "title": programme and printable(programme.title),
         "delay": programme and programme.delay,

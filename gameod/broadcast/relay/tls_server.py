@@ -18,6 +18,7 @@ from gameod.net.rate_limits import source, too_many
 from gameod.net.token_bucket import TokenBucket
 from gameod.protocol.admin import AdminServer
 from gameod.protocol.master_console import ConsoleHello
+from gameod.protocol.master_standby import StandbyHello
 from gameod.protocol.mirror_player import PlayerHello
 from gameod.protocol.operator_daemon import AdminHello
 from gameod.protocol.relay_viewer import RelayWelcome, WatchHello
@@ -51,6 +52,8 @@ class TlsServer:
         """For consoles, which have no password, if `pack_server` has a sealed pack."""
         self.console_server: Callable[[TlsConnection, ConsoleHello, float], None] | None = None
         """Takes over the streams of consoles."""
+        self.pairing: Callable[[TlsConnection, StandbyHello, float], None] | None = None
+        """Takes over those of the other master."""
         self._listing, self._carried = listing, carried
         self._most = settings.max_spectators + 4 * MAX_RELAYS
         self._per_address = settings.max_per_address
@@ -79,6 +82,12 @@ class TlsServer:
                 self.console_server(connection, message, now)
             else:
                 reason = "only a master relay that was started with --director-file takes a console"
+                self.endpoint.disconnect(connection, Farewell(reason))
+        elif isinstance(message, StandbyHello) and not admitted:
+            if self.pairing:
+                self.pairing(connection, message, now)
+            else:
+                reason = "only a master relay that was started with --standby pairs with another"
                 self.endpoint.disconnect(connection, Farewell(reason))
         elif not isinstance(message, WatchHello) or admitted:
             raise Malformed("not a spectator's hello")

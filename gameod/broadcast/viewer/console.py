@@ -13,13 +13,13 @@ from gameod.broadcast.delivery.packet_history import BEHIND_SECONDS
 from gameod.broadcast.format.console_protocol import (
     Aired,
     BufferedFrame,
-    ConsoleChannel,
     ConsoleOpening,
     ConsolePosition,
     ContentFollows,
     FromConsole,
     Notice,
     Speech,
+    StandbyIs,
     ToConsole,
     Undo,
     Withdrawn,
@@ -28,6 +28,7 @@ from gameod.broadcast.format.console_protocol import (
 from gameod.broadcast.format.director_orders import Order, checked
 from gameod.broadcast.format.frames import CHUNK_SECONDS, MAX_FRAME_BYTES
 from gameod.broadcast.format.packets import read_programme
+from gameod.broadcast.format.talk_channel import TalkChannel
 from gameod.broadcast.viewer.console_buffer import ConsoleBuffer
 from gameod.catalog import installed_game
 from gameod.client.picture import Status
@@ -76,9 +77,10 @@ class Console(EndpointNode):
         """What the master has refused. Take them from the left."""
         self._secret, self._games = secret, games
         self._back = max(back / CHUNK_SECONDS, MARGIN)
-        self._channel: ConsoleChannel | None = None
+        self._channel: TalkChannel | None = None
         self._heard_at = now
         self._reported = -1
+        self._other_master: Address | None = None
         handler: Any = SimpleNamespace(  # apart, since a node has a `secured` of its own
             secured=self._greet, message_received=self._hear, failed=self._lose
         )
@@ -193,7 +195,7 @@ class Console(EndpointNode):
             message.proof, prove_director(self._secret, connection.security.binding, dialler=False)
         ):
             self._endpoint.admit(connection)
-            self._channel = ConsoleChannel(
+            self._channel = TalkChannel(
                 self._endpoint, connection, read_to_console, MAX_FRAME_BYTES, now
             )
             self.buffer, self.status, self._heard_at = None, Status.WAITING, now
@@ -209,6 +211,8 @@ class Console(EndpointNode):
             if self.content and not programme.scene:
                 self.content.setting, self.content.things = None, {}
                 self.content.attach(None, begun=True)
+        elif isinstance(said, StandbyIs):
+            self._other_master = said.contact.address(self._dialler.address)
         elif not self.buffer:
             raise Malformed("a console must first be sent an opening")
         elif isinstance(said, BufferedFrame):
@@ -229,12 +233,16 @@ class Console(EndpointNode):
             connection.on_content = self.content.received
 
     def _lose(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
-        never = self.status is Status.CONNECTING
+        never = self.status is Status.CONNECTING and not farewell.mirrors
         self._channel = None
+        for contact in farewell.mirrors[:1]:
+            self._other_master = contact.address(self._dialler.address)
+        if self._other_master:
+            self._dialler.address, self._other_master = self._other_master, self._dialler.address
         if farewell.final or never or now - self._heard_at > GIVE_UP_SECONDS:
             stranger = never and farewell.reason.startswith("bad input")
             reason = "it is not a master relay" if stranger else farewell.reason
             self.problem = printable(f"cannot join {self.address}: {reason}")
             self.status = Status.CLOSED
-        else:
+        elif self.status is not Status.CONNECTING:
             self.status = Status.MOVING

@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from gameod.broadcast.format.frames import FrameState
+from gameod.client.picture import Status
 from gameod.content.delivery.library import Library
 from tests.broadcast.shows import GROUP, assert_saw_the_log, public_log, show, watching
 from tests.content.scenes import crowd
@@ -128,3 +129,26 @@ def test_another_arena_follows_when_the_old_match_has_aired(things):
     assert seen[: len(ending)] == ending
     assert seen[len(ending) :] == public_log(c, "a")[: len(seen) - len(ending)] != []
     assert len(host.node.content.things) == things
+
+
+def test_a_browser_dials_again_when_its_stream_has_ended():
+    c = show(director=None, warm=5)
+    c.network.browsers.add("s1")
+    host = watching(c)
+    c.network.stop(c.master)
+    again = c.relay("m", director=None).node
+    assert c.network.run_until(lambda: again.publisher.spectators, 10)
+    assert c.network.run_until(lambda: host.node.status is Status.PLAYING, 5)
+
+
+def test_a_browser_that_ticks_after_a_stall_before_it_reads_keeps_its_stream():
+    c = show(director=None, warm=5)
+    c.network.browsers.add("s1")
+    host = watching(c)
+    c.run(7)
+    streams = list(host.ends)
+    c.network.pause(host, 5)
+    c.network.stall(host, 5.2)
+    c.run(8)
+    assert list(host.ends) == streams
+    assert_saw_the_log(c, host, frozen=host.node.frozen_frames, at_least=3)
