@@ -57,6 +57,8 @@ class Sync(Message, frozen=True):
     ack: int
     """The sender's frontier of the receiver's stream."""
     range: Range | None = None
+    next_held: int = 0
+    """After an `EarlyPromise`, the sender's lowest frontier of the members that it keeps."""
 
 
 read_sync = decoder(Sync)
@@ -177,6 +179,15 @@ class Accepted(Message, frozen=True, tag=6):
     ballot: Ballot
 
 
+class EarlyPromise(Message, frozen=True, tag=21):
+    """A promise that nobody asked for, of the ballot that comes before all others."""
+
+    ballot: Ballot
+    keep: list[Member]
+    ranges: list[Range]
+    """Each member's stream up to the voter's frontier, with events only for those to be cut."""
+
+
 class Digest(Message, frozen=True, tag=7):
     """The running digest of a match's first `count` outcomes."""
 
@@ -235,7 +246,7 @@ class BanList(Message, frozen=True, tag=12):
     bans: list[Ban]
 
 
-Vote = Prepare | Promise | Accept | Accepted
+Vote = Prepare | Promise | EarlyPromise | Accept | Accepted
 FromPeer = (Time | MirrorStatus | MirrorAddress | Decision | Vote | Digest | StateDump) | (
     WantSnapshot | Snapshot | BanList | Checksum | StoreRequest | StoreReply | StoreStatus
 )

@@ -16,7 +16,7 @@ from gameod.net.link.congestion_control import IP_HEADERS, CongestionController,
 from gameod.net.link.fragments import FragmentReceiver, FragmentSender
 from gameod.net.link.liveness import MIN_ACK_GAP, MIN_SILENCE, AckGaps
 from gameod.net.link.reliable_channel import PIECE_OVERHEAD, Chunk
-from gameod.net.link.sleep import MAX_SLEEP_SILENCE, SLEEP_SECONDS, LinkSleep
+from gameod.net.link.sleep import ANSWER_SECONDS, MAX_SLEEP_SILENCE, SLEEP_SECONDS, LinkSleep
 from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.net.node import Place
 from gameod.net.timing import ProcessingDelay, RttEstimator
@@ -188,7 +188,7 @@ class Link:
         self.cipher = Cipher(binding, self.dialler, first_number)
         self.timing = RttEstimator(rtt)
         self.congestion = CongestionController()
-        self.sleep = LinkSleep(now)
+        self.sleep = LinkSleep(now, self.dialler)
         self.began = self.acked_at = self._newest_at = now
         self.flush_at = self._sample_at = _AT_ONCE
         self.stream_lost_at = None
@@ -229,11 +229,10 @@ class Link:
 
     def silent(self, now: float) -> bool:
         """Whether the other end seems not to hear us, or we not to hear it."""
-        if (
-            self.stream_lost_at is not None
-            and now - self.stream_lost_at > TIMEOUT_GAPS * self._gaps.mean + MIN_ACK_GAP
-        ):
-            return True
+        if self.stream_lost_at is not None:
+            unheard = now - max(self._newest_at, self.acked_at)
+            if unheard > TIMEOUT_GAPS * self._gaps.mean + MIN_ACK_GAP:
+                return True
         return self.is_quiet(now)
 
     def is_quiet(self, now: float, share: float = 1) -> bool:
@@ -382,7 +381,7 @@ class Link:
         if self.wait_for_timeouts or self.oversize or self._owed >= _OWED:
             return _AT_ONCE
         if self.sleep.asleep:
-            keepalive = self._sent_at + SLEEP_SECONDS
+            keepalive = self._sent_at + self.sleep.keepalive
             overdue = self.acked_at + MAX_SLEEP_SILENCE
         else:
             keepalive = self._sent_at + KEEPALIVE
@@ -393,7 +392,7 @@ class Link:
         """Notice timeouts, and send what cannot wait for the next payload."""
         if self.sleep.drowsy and now - self.acked_at >= MAX_SLEEP_SILENCE:
             self.wake(now)
-        keepalive = SLEEP_SECONDS if self.sleep.asleep else KEEPALIVE
+        keepalive = self.sleep.keepalive if self.sleep.asleep else KEEPALIVE
         deadline = now - self.timeout
         # While acknowledgements come they tell what is lost; the rest is only waiting in a queue.
         if self.wait_for_timeouts or self.acked_at < deadline:
@@ -476,6 +475,8 @@ class Link:
             self._take_fragments(packet.fragments, now)
         if packet.payload:
             self.listener.payload(packet.payload, now)
+        if self.sleep.asleep and not self.dialler and now - self._sent_at > ANSWER_SECONDS:
+            self._keep_alive(now)
         return True
 
     def _hear_of_sleep(self, packet: Packet, now: float) -> None:

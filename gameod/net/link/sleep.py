@@ -11,6 +11,9 @@ from collections.abc import Callable
 
 SLEEP_SECONDS = 1.0
 """Between the datagrams of a link that is asleep."""
+ANSWER_SECONDS, UNASKED_SECONDS = 0.9 * SLEEP_SECONDS, 1.25 * SLEEP_SECONDS
+"""After so long the end that was dialled answers a datagram, and sends one unasked. An answer's
+time shows nothing of when its sender ticks, and so of whether a secret has woken a room."""
 AWAKE_SECONDS = 2.0
 """An end must have been heard so long after waking before it is idle again, so that a dead link
 is found silent in between."""
@@ -22,7 +25,8 @@ player time to reach another mirror while a lost one's seats are kept."""
 class LinkSleep:
     """One end's part in that."""
 
-    def __init__(self, now: float) -> None:
+    def __init__(self, now: float, dialler: bool) -> None:
+        self.keepalive = SLEEP_SECONDS if dialler else UNASKED_SECONDS
         self.idle = self.other_idle = self.drowsy = self.asleep = False
         self.on_wake: Callable[[float], None] | None = None
         """Called with the time when the link stops being drowsy."""

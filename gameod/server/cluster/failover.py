@@ -138,7 +138,8 @@ class Failover:
         hurried = self.match and self.match.frontier < self.hurry_until
         alone = self.match and self.peers.configured == 1 and not self.peers.linked
         interval = LONE_REVIEW_SECONDS if alone else REVIEW_SECONDS
-        if now - self._reviewed_at < interval and not hurried:
+        closing = any(peer.link.stream_lost_at is not None for peer in self.peers.linked.values())
+        if now - self._reviewed_at < interval and not (hurried or closing):
             return
         self._reviewed_at = now
         self.peers.tick(now)

@@ -75,8 +75,11 @@ class Match:
         self._snapshot: Snapshot | None = None
         self._restoring: SettledTimeline | None = None
         self._safe = 0
+        self._next_held: dict[Member, int] = {}
+        """What each has reported as held for the next view, if that is as it has promised early."""
         self.event_logs = {member: EventLog(piece.hi) for member, piece in decision.ranges}
         """In order of name. A newcomer's begin where the decision ends."""
+        self.view_change = ViewChange(me, decision.view, self.event_logs, send)
         self.install(decision)
         if decision.view.number == 1:
             timeline = first_timeline(settings.game, codecs, settings.rules, decision)
@@ -145,6 +148,9 @@ class Match:
 
     def install(self, decision: Decision) -> None:
         view, event_logs = decision.view, self.event_logs
+        promises = self.view_change.early.promises.items()
+        self._promised_early = {m for m, vote in promises if vote.keep == list(view.members)}
+        """Those whose early promise was for this view, so that their `next_held` counts in it."""
         self.decision = decision
         self.view: ClusterView = view
         for member, piece in decision.ranges:
@@ -157,8 +163,10 @@ class Match:
             event_logs.setdefault(member, EventLog(view.at - 1))
         for member in sorted(event_logs):  # in place, since the live timeline shares it
             event_logs[member] = event_logs.pop(member)
-        self.view_change: ViewChange = ViewChange(self.me, view, event_logs, self._send)
-        self._held = {self.me: self._lowest_frontier()}
+        self.view_change = ViewChange(self.me, view, event_logs, self._send)
+        carried = {m: held for m, held in self._next_held.items() if m in self._promised_early}
+        self._next_held = {}
+        self._held = {**carried, self.me: self._lowest_frontier()}
         """The lowest frontier that each member has reported in this view."""
         ends = {member: piece.hi for member, piece in decision.ranges}
         self._decided = min(ends.values(), default=0)
@@ -185,8 +193,13 @@ class Match:
                 self.state.live.add(self.me, events)
 
     def status(self, member: Member) -> Sync:
+        kept = self.view_change.early.kept_by(self.me)
         return Sync(
-            self._tag, self.view.number, self._held[self.me], self.event_logs[member].frontier
+            match=self._tag,
+            view=self.view.number,
+            held=self._held[self.me],
+            ack=self.event_logs[member].frontier,
+            next_held=min((self.event_logs[each].frontier for each in kept), default=0),
         )
 
     def accepts(self, member: Member, sync: Sync) -> bool:
@@ -196,6 +209,10 @@ class Match:
         """Take a datagram's payload, and return the events that it adds."""
         if sync.view == self.view.number:
             self._held[member] = max(sync.held, self._held.get(member, 0))
+            if sync.next_held > self._next_held.get(member, 0):
+                self._next_held[member] = sync.next_held
+        elif sync.view == self.view.number - 1 and member in self._promised_early:
+            self._held[member] = max(sync.next_held, self._held.get(member, 0))
         if sync.range is None:
             return []
         self.event_logs[member].offer(sync.range)

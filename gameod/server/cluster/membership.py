@@ -165,13 +165,18 @@ class Membership:
         keeps_state |= bool(match.state and not leaving)
         voters = {match.me, *(peer.member for peer in healthy)}
         waited = self._needs_change(needed and keeps_state and view.is_quorum(voters), now)
+        lost = set(view.members) - keep
+        have_closed = lost and not any(map(self._peers.of, lost)) and not leaving
+        if have_closed and waited >= 0 and not joiners and view_change.promised is None:
+            view_change.promise_early(keep, now)
+            return True
         # Lower names go first, so that two proposers seldom undo each other's ballots.
         turn = (TURN_SECONDS + 2 * self._round_trip()) * sum(member < match.me for member in keep)
         if not match.state:  # only those who have it know how long a snapshot may take to write
             turn += MAX_PAUSE_SECONDS
         retry = RETRY_SECONDS + 2 * max((peer.link.timeout for peer in self.members), default=0)
         retry *= min(max(view_change.attempts, 1), MAX_BACKOFF)
-        gives_up = any(map(view_change.is_held_up_by, set(view.members) - keep))
+        gives_up = any(map(view_change.is_held_up_by, lost))
         is_early = now - view_change.active_at < retry + turn and not gives_up
         if waited < (0 if leaving else turn) or is_early:
             return False

@@ -19,10 +19,12 @@ from gameod.protocol.mirror_mirror import (
     Ballot,
     ClusterView,
     Decision,
+    EarlyPromise,
     Prepare,
     Promise,
     Vote,
 )
+from gameod.server.cluster.early_ballot import EarlyBallot
 from gameod.server.events.event_log import EventLog
 
 MAX_FORMER = 32
@@ -61,6 +63,7 @@ class ViewChange:
         """Ballots that this member has proposed."""
         self.active_at = float("-inf")
         """When a ballot last made progress here."""
+        self.early = EarlyBallot(view)
         self._accepted: tuple[Ballot, Decision] | None = None
         self._proposal: _Proposal | None = None
         self._awaited_since: dict[Member, float] = {}
@@ -76,6 +79,13 @@ class ViewChange:
         self._proposal = _Proposal(prepare, joiners, earlier)
         self._broadcast(prepare, now)
 
+    def promise_early(self, keep: Iterable[Member], now: float) -> None:
+        """Unless it has promised already. `keep` is a quorum, with this member and without some."""
+        if self.promised is None:
+            self.promised, self.active_at = self.early.ballot, now
+            self.frozen.update(set(self._view.members).difference(keep))
+            self._broadcast(self.early.promise(sorted(keep), self._event_logs), now)
+
     def waited_for(self, member: Member, now: float) -> float:
         """How long this member's ballots have had a quorum, but not that one's promise."""
         return now - self._awaited_since.get(member, now)
@@ -83,6 +93,8 @@ class ViewChange:
     def is_held_up_by(self, member: Member) -> bool:
         """Whether the latest ballot is this member's own, and waits for that one."""
         proposal = self._proposal
+        if self.promised == self.early.ballot:
+            return member in self.early.kept_by(self._me)
         if not proposal or proposal.decision or self.promised != proposal.prepare.ballot:
             return False
         return member in proposal.prepare.keep and member in self._awaited_since
@@ -95,14 +107,38 @@ class ViewChange:
             if self.promised is None or vote.ballot >= self.promised:
                 self.promised, self.active_at = vote.ballot, now
                 self._send(sender, self._answer(vote), now)
+        elif isinstance(vote, EarlyPromise):
+            self._count_early_promise(sender, vote, now)
+        elif isinstance(vote, Accepted) and vote.ballot == self.early.ballot:
+            self.early.accepted.add(sender)
+            if self._accepted and self._accepted[0] == vote.ballot:
+                self._decide_if_quorum(self.early.accepted, self._accepted[1])
         elif proposal and vote.ballot == proposal.prepare.ballot:
             self.active_at = now
             if isinstance(vote, Promise):
                 self._count_promise(proposal, sender, vote, now)
             else:
                 proposal.accepted.add(sender)
-                if self._view.is_quorum(proposal.accepted):
-                    self.decided = proposal.decision
+                self._decide_if_quorum(proposal.accepted, proposal.decision)
+
+    def _decide_if_quorum(self, accepted: set[Member], decision: Decision | None) -> None:
+        if self._view.is_quorum(accepted):
+            self.decided = decision
+
+    def _count_early_promise(self, voter: Member, vote: EarlyPromise, now: float) -> None:
+        """The lowest name's word is followed, as its proposal would be. Others only meet."""
+        early = self.early
+        early.add(voter, vote)
+        if voter == self._view.members[0] and self._me in vote.keep:
+            self.promise_early(vote.keep, now)
+        keep = early.kept_by(self._me)
+        if self.promised != early.ballot or self._accepted or set(keep) - early.promises.keys():
+            return
+        if ranges := early.ranges(keep):
+            self._accepted, self.active_at = (early.ballot, self._decision(keep, ranges)), now
+            self._broadcast(Accepted(early.ballot), now)
+        else:
+            self.active_at = float("-inf")  # so that an ordinary ballot begins at once
 
     def _answer(self, vote: Prepare | Accept) -> Vote:
         if isinstance(vote, Accept):
@@ -153,8 +189,11 @@ class ViewChange:
             least = min(mine, *(report.hi for report in reports))
             ranges.append((member, self._event_logs[member].between(least, mine)))
             ranges.append((member, max(reports, key=lambda report: report.hi)))
+        return self._decision([*prepare.keep, *proposal.joiners], ranges)
+
+    def _decision(self, chosen: list[Member], ranges: list[tuple[Member, Range]]) -> Decision:
+        view, members = self._view, tuple(sorted(chosen))
         at = max(view.at, *(piece.hi for _, piece in ranges)) + 1
-        members = tuple(sorted([*prepare.keep, *proposal.joiners]))
         former = (*view.former, *(m for m in view.members if m not in members))[-MAX_FORMER:]
         return Decision(ClusterView(view.match, view.number + 1, at, members, former), ranges)
 

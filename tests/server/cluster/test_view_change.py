@@ -50,6 +50,9 @@ class Group(dict):
     def propose(self, member, keep, tick=0):
         self[member].view_change.propose(keep, [], tick, now=0)
 
+    def promise_early(self, member, keep):
+        self[member].view_change.promise_early(keep, now=0)
+
     def deliver(self, index=0):
         sender, receiver, vote = self.flying.pop(index)
         self[receiver].view_change.receive(sender, vote, now=0)
@@ -141,25 +144,85 @@ def test_an_accept_that_a_higher_ballot_has_overtaken_is_ignored():
     assert group.decided(A) is None
 
 
+@pytest.mark.parametrize("lost", [A, C])
+def test_survivors_who_both_see_a_stream_close_decide_in_two_trips(lost):
+    group = Group()
+    one, other = keep = [member for member in group if member != lost]
+    group.publish(lost, 3)
+    group.sync(lost, one)
+    group.publish(lost, 4)
+    group.sync(lost, other)
+    for member in keep:
+        group.promise_early(member, keep)
+    for _ in range(2):
+        assert group.decided(one) is group.decided(other) is None
+        trip, group.flying[:] = list(group.flying), []
+        for sender, receiver, vote in trip:
+            if receiver != lost:
+                group[receiver].view_change.receive(sender, vote, now=0)
+    assert group.decided(one) == group.decided(other)
+    group[one].install(group.decided(one))
+    assert len(group[one].event_logs[lost].between(0, 7).events) == 7
+
+
+def test_an_early_ballot_gives_way_if_a_survivor_lacks_more_than_the_promises_hold():
+    group = Group()
+    group.publish(C, 40)
+    group.sync(C, B)
+    for member in A, B:
+        group.promise_early(member, [A, B])
+    group.deliver_all(lost=without(C))
+    assert group.decided(A) is group.decided(B) is None
+    group.propose(A, keep=[A, B])
+    group.deliver_all(lost=without(C))
+    assert cut_of(group.decided(A), C) == 40
+
+
+def test_only_the_lowest_names_early_promise_is_followed():
+    group = Group()
+    group.promise_early(C, [B, C])
+    group.deliver_all()
+    assert group[B].view_change.promised is None
+    group.promise_early(A, [A, B])
+    group.deliver_all()
+    assert group.decided(A).view.members == (A, B)
+
+
+def test_what_a_member_held_before_an_early_decision_counts_after_it():
+    group = Group()
+    for member in A, B:
+        group.promise_early(member, [A, B])
+        group.publish(member, 9)
+    group.sync(B, A)
+    group.sync(A, B)
+    assert group[B].settleable == 0
+    group.deliver_all(lost=without(C))
+    group[B].install(group.decided(B))
+    assert group[B].settleable == 9
+
+
 def test_a_ballot_that_does_not_fit_the_view_is_malformed():
     prepare = Prepare(Ballot(view=1, number=1, proposer=A), keep=[A, B], frontiers=[0])
     with pytest.raises(Malformed):
         Group()[B].view_change.receive(A, prepare, now=0)
 
 
-@settings(max_examples=80, deadline=None, derandomize=True)
-@given(st.integers(2, 5), st.integers(), st.sampled_from([0, 0.1, 0.4]))
-def test_at_most_one_decision_is_made_and_no_cut_falls_before_a_settled_tick(count, seed, loss):
-    group, random = Group(count), Random(seed)
+def stir(group, random, loss):
+    """Random events, ballots and losses. Returns the decisions, and the last tick settled."""
     members, decisions, settled = list(group), [], 0
-    calm_steps = random.randrange(100)
+    calm_steps, proposing = random.randrange(100), random.choice([0, 0.01, 0.1])
+    suspect = random.choice(members)
     for step in range(200):
         one, other = random.sample(members, 2)
         group.publish(one, random.randrange(2))
         group.sync(one, other)
-        if step > calm_steps and random.random() < 0.1:
-            keep = random.sample(members, random.randint(1, count))
+        if step > calm_steps and random.random() < proposing:
+            keep = random.sample(members, random.randint(1, len(members)))
             group.propose(one, keep, tick=random.randrange(step + 1))
+        if step > calm_steps and random.random() < 0.2:
+            keep = set(members) - {suspect if random.random() < 0.8 else other}
+            if one in keep and group[one].view.is_quorum(keep):
+                group.promise_early(one, keep)
         for _ in range(min(len(group.flying), random.randrange(4))):
             index = random.randrange(len(group.flying))
             if random.random() < loss:
@@ -168,9 +231,32 @@ def test_at_most_one_decision_is_made_and_no_cut_falls_before_a_settled_tick(cou
                 group.deliver(index)
         decisions += filter(None, map(group.decided, members))
         settled = max(settled, *(match.settleable for match in group.values()))
+    return decisions, settled
+
+
+@settings(max_examples=120, deadline=None, derandomize=True)
+@given(st.integers(2, 5), st.integers(), st.sampled_from([0, 0.1, 0.4]))
+def test_at_most_one_decision_is_made_and_no_cut_falls_before_a_settled_tick(count, seed, loss):
+    group, random = Group(count), Random(seed)
+    decisions, settled = stir(group, random, loss)
     group.propose(A, keep=[A], tick=1000)
     group.deliver_all()
     decision = group.decided(A)
     assert decision, "a ballot that meets no loss and no rival must decide"
     assert all(each == decision for each in decisions)
-    assert min(cut_of(decision, member) for member in members) >= settled
+    may_be_early = any(match.view_change.early.accepted for match in group.values())
+    uncut = decision.view.members if may_be_early else ()  # it carries none of their events
+    assert min(cut_of(decision, member) for member in group if member not in uncut) >= settled
+    assert decision.view.at > settled
+
+    # Whatever is settled at once in the next view, a quorum of that view holds.
+    view, survivors = decision.view, [group[member] for member in decision.view.members]
+    for match in survivors:
+        match.install(decision)
+    for match in survivors:
+        held = {
+            each.me
+            for each in survivors
+            if min(each.event_logs[member].frontier for member in view.members) >= match.settleable
+        }
+        assert view.is_quorum(held)
