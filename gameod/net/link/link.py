@@ -475,14 +475,14 @@ class Link:
             self._take_fragments(packet.fragments, now)
         if packet.payload:
             self.listener.payload(packet.payload, now)
-        if self.sleep.asleep and not self.dialler and now - self._sent_at > ANSWER_SECONDS:
-            self._keep_alive(now)
         return True
 
     def _hear_of_sleep(self, packet: Packet, now: float) -> None:
         if self.sleep.drowsy and not packet.idle:
             self.wake(now)
         self.sleep.hear(packet.idle, packet.ack)
+        if self.sleep.asleep and not self.dialler and now - self._sent_at > ANSWER_SECONDS:
+            self._keep_alive(now)
 
     def _take_fragments(self, fragments: Sequence[Chunk], now: float) -> None:
         if self._reassembly.limit < HISTORY_BYTES:  # a small delta could inflate far past the limit
