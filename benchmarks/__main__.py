@@ -15,6 +15,7 @@ PARTS = (
     "mirrors",
     "relay",
     "gateway",
+    "workers",
     "frames",
     "gpu",
     "simulation",

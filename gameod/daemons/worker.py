@@ -44,11 +44,19 @@ class _Worker:
         self._service: MirrorService | None = None
         self._readings: Readings
         self._channel = channel.Channel(channel.DESCRIPTOR, channel.ToWorker, self._received)
-        self._channel.closed.addCallback(lambda _: self._end())
+        self._is_ending = False
+        self._channel.closed.addCallback(self.end)
         self._reactor.addSystemEventTrigger(
             "before", "shutdown", lambda: Deferred.fromCoroutine(self._stop())
         )
-        globalLogBeginner.beginLoggingTo([self._log], redirectStandardIO=False)
+        observer: Any = self._log
+        globalLogBeginner.beginLoggingTo([observer], redirectStandardIO=False)
+
+    def end(self, *_: object) -> None:
+        """Often called twice: a terminal or systemd signals it, and so does the parent."""
+        if not self._is_ending:
+            self._is_ending = True
+            self._reactor.callFromThread(self._reactor.stop)
 
     def _log(self, event: dict[str, Any]) -> None:
         """Any thread may log. The parent's log has Twisted's own notices already."""
@@ -63,9 +71,6 @@ class _Worker:
             self._channel.send(message)
         else:
             self._reactor.callFromThread(self._channel.send, message)
-
-    def _end(self) -> None:
-        signal.raise_signal(signal.SIGTERM)  # unlike `reactor.stop`, it may come twice
 
     async def _stop(self) -> None:
         if self._service:
@@ -93,7 +98,7 @@ class _Worker:
                 self._service = self._make_service(start)
         except (ValueError, ServiceError) as error:
             note(f"cannot start: {one_line(error)}", True)
-            self._end()
+            self.end()
             return
         self._service.startService()
         self.exit_status = 0
@@ -168,7 +173,9 @@ def main() -> None:
     output.guard_standard_streams()
     log_shortages_briefly()
     worker = _Worker()
-    steady_reactor().run()
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, worker.end)
+    steady_reactor().run(installSignalHandlers=False)
     sys.exit(worker.exit_status)
 
 

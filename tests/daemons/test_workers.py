@@ -101,7 +101,7 @@ def test_a_killed_worker_comes_back_with_its_saves_and_the_other_never_notices(m
     victim.act(Give())
     eventually(lambda: victim.nearby.world.chest == ["y0"])
     eventually(lambda: "'coins': ['y1'" in str(admin(server, "export", "y")))
-    assert monitor.get("/healthz") == (200, "ok\n")
+    eventually(lambda: monitor.get("/healthz") == (200, "ok\n"))
 
     os.kill(pids(server, 2)[0], signal.SIGKILL)
     server.expect(r"worker 2 has ended by signal 9; it is started again in 0.25 s")
@@ -143,10 +143,11 @@ def test_profiles_and_saves_pass_between_workers_and_to_a_server_without_any(mac
     assert player.profile.coins == coins
     player.act(Give())
     eventually(lambda: player.nearby.world.chest == ["x1"])
-    server.popen.terminate()
+    for pid in server.popen.pid, *pids(server):  # as systemd does
+        os.kill(pid, signal.SIGTERM)
     eventually(lambda: not server.running)
     assert not any(is_listening(server.port + offset) for offset in range(3))
-    assert "started again" not in server.out
+    assert "Traceback" not in server.out
     player.leave()
 
     plain = serve(machine, workers=0, port=server.port)

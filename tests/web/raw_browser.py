@@ -75,6 +75,14 @@ class RawBrowser:
 
 class _Dialled(Stream):
     fingerprint = ""
+    dialling = None
+
+    def close(self):
+        if self.connected or self.dialling.called:
+            super().close()
+        else:
+            self.closing = True
+            self.dialling.cancel()
 
     def connectionMade(self):
         super().connectionMade()
@@ -105,4 +113,5 @@ class BrowserDriver(Driver):
         stream.fingerprint = self._fingerprint
         factory = protocol.Factory.forProtocol(lambda: stream)
         factory.noisy = False
-        self._loop.connect(host, port, None, factory).addErrback(stream.connectionLost)
+        stream.dialling = self._loop.connect(host, port, None, factory)
+        stream.dialling.addErrback(stream.connectionLost)

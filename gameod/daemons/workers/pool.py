@@ -120,7 +120,7 @@ class PoolService(Service):
         if not self.running:
             return
         self.running = False
-        await DeferredList([worker.stop() for worker in self._workers])
+        await DeferredList([Deferred.fromCoroutine(each.stop()) for each in self._workers])
         if self._web:
             self._web.close()
         await self.driver.stop()

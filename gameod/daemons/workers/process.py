@@ -11,7 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from twisted.internet.defer import Deferred, fail, succeed
+from twisted.internet import defer
+from twisted.internet.defer import Deferred, fail
 from twisted.internet.error import ProcessExitedAlready
 from twisted.internet.protocol import ProcessProtocol
 from twisted.internet.task import LoopingCall
@@ -24,6 +25,7 @@ from gameod.protocol.admin import PATIENCE
 from gameod.runtime.driver import note
 from gameod.runtime.loops import Timer, TwistedLoop
 from gameod.runtime.reactor import steady_reactor
+from gameod.runtime.streams import LINGER_SECONDS
 
 FIRST_WAIT, LONGEST_WAIT = 0.25, 30.0
 """Seconds before a worker is started again. Each time the wait doubles."""
@@ -86,16 +88,18 @@ class Worker(ProcessProtocol):
             self.send(message)
         self._watch.start(channel.HEARTBEAT_SECONDS, now=False)
 
-    def stop(self) -> Deferred[None]:
-        """Fires when the process has ended."""
+    async def stop(self) -> None:
+        """Returns when the process has ended, and its last messages have been read."""
         self._loop.cancel(self._timer)
-        if self.pid is None:
-            return succeed(None)
+        if self.pid is None or self._channel is None:
+            return
         self._stopped = Deferred()
         self._signal(signal.SIGTERM)
         kill = functools.partial(self._kill, f"has not stopped in {STOPPING_SECONDS:g} s")
         self._timer = self._loop.call_later(STOPPING_SECONDS, kill)
-        return self._stopped
+        await self._stopped
+        with contextlib.suppress(defer.TimeoutError):
+            await self._channel.closed.addTimeout(LINGER_SECONDS, steady_reactor())
 
     def send(self, message: ToWorker) -> None:
         """One that is not running misses it, and is greeted with the present state."""

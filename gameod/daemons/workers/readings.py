@@ -60,10 +60,10 @@ class PoolReadings(Readings):
         def known(key: str) -> list[Any]:
             return [each[key] for each in theirs if each[key] is not None]
 
-        chosen = max(theirs, key=lambda each: each["chosen"] is not None, default={})
+        theirs.sort(key=lambda each: each["chosen"] is None)
         return {
             **own,
-            **chosen,
+            **(theirs[0] if theirs else {}),
             **{key: (own.get(key) or 0) + sum(known(key)) for key in _SUMMED},
             "uptime": own["uptime"],
             "trouble": self._all_trouble({n: each["trouble"] for n, each in answers.items()}),
