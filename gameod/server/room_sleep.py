@@ -96,6 +96,8 @@ class RoomSleep:
             return False
         if timeline.players and timeline.next_due() <= match.frontier + WAKE_AHEAD_TICKS:
             return False
+        if any(log.next_busy(timeline.tick) <= log.frontier for log in match.event_logs.values()):
+            return False
         members = failover.membership.members
         is_whole = len(match.view.members) - 1 == len(members) == len(failover.peers.linked)
         return (

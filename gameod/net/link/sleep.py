@@ -14,9 +14,9 @@ SLEEP_SECONDS = 1.0
 ANSWER_SECONDS, UNASKED_SECONDS = 0.9 * SLEEP_SECONDS, 1.25 * SLEEP_SECONDS
 """After so long the end that was dialled answers a datagram, and sends one unasked. An answer's
 time shows nothing of when its sender ticks, and so of whether a secret has woken a room."""
-AWAKE_SECONDS = 2.0
-"""An end must have been heard so long after waking before it is idle again, so that a dead link
-is found silent in between."""
+AWAKE_SECONDS = 1.0
+"""An end must have been heard so long after waking before it is idle again. So its news has had
+time to arrive through losses, and a dead link stays awake until it is found silent."""
 MAX_SLEEP_SILENCE = 3.25 * SLEEP_SECONDS
 """Then a drowsy link wakes. That is a datagram each way, and one more for a loss. It leaves a
 player time to reach another mirror while a lost one's seats are kept."""

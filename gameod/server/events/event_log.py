@@ -40,9 +40,9 @@ class EventLog:
         return self._spans.get(tick, [])
 
     def next_busy(self, after: int) -> int:
-        """The first later tick that has an event or a span, or else the frontier."""
+        """The first later tick that has an event or a span, or else the one after the frontier."""
         ticks = (tick for tick in (*self._events, *self._spans) if tick > after)
-        return min(ticks, default=self.frontier)
+        return min(ticks, default=self.frontier + 1)
 
     def between(self, lo: int, hi: int) -> Range:
         if lo < min(self._forgotten, hi):  # a range with a hole in it would change outcomes
