@@ -12,14 +12,8 @@ of that speed and round trip would. Its times are by the wall clock, so use an i
 """
 
 import argparse
-import contextlib
 import gc
-import heapq
-import multiprocessing
 import os
-import select
-import struct
-import subprocess
 import sys
 import tempfile
 import time
@@ -30,6 +24,7 @@ from statistics import fmean, median, quantiles
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from benchmarks.support.line import FAR, PORT, carrying, enter_namespace, open_line, serving
 from gameod.client.picture import Status
 from gameod.connections.connection import connect
 from gameod.content.delivery.library import Library
@@ -38,16 +33,10 @@ from gameod.content.delivery.pack_index import PackIndex
 from gameod.content.delivery.pack_server import PackServer
 from gameod.content.delivery.schedule import Method, Schedule
 from gameod.content.delivery.sender import Channel
-from gameod.content.pack.file import write_pack
 from gameod.experiments.workloads.gallery import Gallery, walk
-from gameod.experiments.workloads.late_join import BOTS, BROADBAND, FRAME, MODEM, RULES
+from gameod.experiments.workloads.late_join import BROADBAND, FRAME, MODEM
 from gameod.games.racing import arena
-from tests.processes import GAMEOD, PATIENCE, Machine, until
-
-NEAR, FAR, PORT = "10.77.0.1", "10.77.0.2", 7460
-"""The namespace's own address, and the one that leads back to it through the line."""
-TUNSETIFF, TUN_WITHOUT_HEADER, UDP = 0x400454CA, 0x1001, 17
-
+from tests.processes import GAMEOD, PATIENCE
 
 # Ten times the scene
 
@@ -117,44 +106,6 @@ def scale():
 # Real sockets
 
 
-def carry(tun, line, pipe):
-    """Hand each packet back with its addresses swapped, which keeps its checksums right.
-
-    Once told to stop, it answers with the bytes to the player, and the delays of those datagrams.
-    """
-    held, free_at, count, delays = [], [0, 0], 0, []
-    while True:
-        wait = max(held[0][0] - time.monotonic(), 0) if held else PATIENCE
-        ready = select.select([tun, pipe], [], [], wait)[0]
-        now = time.monotonic()
-        if pipe in ready or not (ready or held):
-            return pipe.send((count, delays))
-        if tun in ready and (packet := os.read(tun, 2048))[0] == 0x45:
-            down = int.from_bytes(packet[20:22]) == PORT
-            free_at[down] = max(free_at[down], now) + len(packet) / line.rate
-            packet = packet[:12] + packet[16:20] + packet[12:16] + packet[20:]
-            heapq.heappush(held, (free_at[down] + line.round_trip / 2, now, down, packet))
-        while held and held[0][0] <= now:
-            _, sent, down, packet = heapq.heappop(held)
-            os.write(tun, packet)
-            count += down * len(packet)
-            delays += [1000 * (now - sent)] * (down and packet[9] == UDP)
-
-
-@contextlib.contextmanager
-def carrying(tun, line):
-    """The list gets the answer of `carry` at the end."""
-    (ours, theirs), answer = multiprocessing.Pipe(), []
-    process = multiprocessing.get_context("fork").Process(target=carry, args=(tun, line, theirs))
-    process.start()
-    try:
-        yield answer
-    finally:
-        ours.send(None)
-        answer += ours.recv()
-        process.join()
-
-
 def late_join(folder, seed, done, content=True, busy=0):
     """The seconds from connecting until `done(client, seconds)`, and the mean age of its scene."""
     os.environ["GAMEOD_HOME"] = tempfile.mkdtemp(dir=folder)
@@ -177,28 +128,12 @@ def started(client, seconds):
     return client.status is Status.PLAYING and client.content.covered
 
 
-@contextlib.contextmanager
-def serving(folder, pack):
-    with Machine(folder) as machine:
-        write_pack(pack, path := folder / "scene.pack")
-        options = "--bots", BOTS, "--content", path
-        server = machine.server(*options, port=PORT, host=NEAR, rules=RULES)
-        until(lambda: server.outcomes("round_start"), lambda: server.out + server.err)
-        time.sleep(5)
-        yield machine
-
-
 def show(label, times):
     print(f"{label}: median {median(times):.2f} s, {min(times):.2f} to {max(times):.2f}")
 
 
 def sockets(folder, repeats, seconds):
-    import fcntl
-
-    tun = os.open("/dev/net/tun", os.O_RDWR)
-    fcntl.ioctl(tun, TUNSETIFF, struct.pack("16sH", b"line", TUN_WITHOUT_HEADER))
-    for command in (f"addr add {NEAR} peer {FAR} dev line", "link set line up", "link set lo up"):
-        subprocess.run(["ip", *command.split()], check=True)
+    tun = open_line()
     with serving(folder, Gallery().pack(0)):
         for line in (BROADBAND, MODEM):
             with carrying(tun, line):
@@ -226,13 +161,10 @@ def main():
     parser.add_argument("part", choices=("scale", "sockets"))
     parser.add_argument("--repeats", type=int, default=5, help="starts at each speed")
     parser.add_argument("--seconds", type=float, default=15, help="of each measure of delay")
-    parser.add_argument("--left", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.part == "scale":
         return scale()
-    namespace = str(Path("/proc/self/ns/net").readlink())
-    if args.left in (None, namespace):
-        os.execvp("unshare", ["unshare", "-rn", sys.executable, *sys.argv, "--left", namespace])
+    enter_namespace()
     with tempfile.TemporaryDirectory() as folder:
         return sockets(Path(folder), args.repeats, args.seconds)
 
