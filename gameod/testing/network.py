@@ -35,6 +35,9 @@ N = TypeVar("N", bound=Node)
 Running = TypeVar("Running", bound=Node, covariant=True)
 
 RETRANSMIT = 0.2
+FAST_RETRANSMIT_WRITES, REORDER_RTTS = 2, 0.25
+"""With so many writes under way, later segments soon show TCP a loss, and it resends after this
+share of a round trip (RFC 8985). A thinner stream, or a second loss, waits for the timeout."""
 STREAM_TIMEOUT = 30.0
 
 
@@ -360,8 +363,12 @@ class Network:
         began = due = self.now
         for wire in wires:
             due = max(due, self._transmit(wire, size + 34)) + wire.conditions.latency
+            rtt = 2 * wire.conditions.latency
+            is_dense = len(end.sending) >= FAST_RETRANSMIT_WRITES
+            wait = min(REORDER_RTTS * rtt, RETRANSMIT) if is_dense else RETRANSMIT
             while self.random.random() < min(wire.conditions.loss, 0.9):
-                due += RETRANSMIT + 2 * wire.conditions.latency
+                due += wait + rtt
+                wait = RETRANSMIT
 
         def deliver() -> None:
             if not (all(w.conditions.up for w in wires) and self._machines.issuperset(path[1:])):

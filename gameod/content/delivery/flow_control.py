@@ -5,12 +5,16 @@ flight are held to what the link carries in its shortest round trip, and a few m
 
 A narrow link holds too few writes for that, and play takes much of it. There the flow pictures
 the wire, with play's bytes on it too, and writes when it should be about to fall idle.
+
+On a lossy link TCP stalls the stream for each retransmission. That is no queue, so the flow takes
+no measure of it, and goes on writing meanwhile.
 """
 
 import math
 from collections import deque
 from typing import NamedTuple
 
+from gameod.content.delivery.stalls import Stalls
 from gameod.net.message import Malformed
 
 HEADERS = 67
@@ -28,6 +32,12 @@ EARLY, TICK = 0.004, 1 / 60
 """A write may go a little early, since the next chance may be a tick away."""
 FAR = 0.08
 """In a round trip longer than this, even the first windows are spread out."""
+PACE, STALLING_PACE = 1.5, 1.2
+"""Of the rate. Where the stream stalls, pacing spaces more of the writes, and credits fewer."""
+STALLING_WEIGHT = 3
+"""There a measurement counts for so many, since at 1 % loss two writes in three are held up."""
+STALLED_WINDOWS = 4
+"""What may be uncredited during a stall: enough for a segment that is lost twice."""
 CHECK_SECONDS = 5.0
 """So often the flight is let run dry, to see the shortest round trip again."""
 
@@ -55,6 +65,7 @@ class FlowControl:
         self._total = 0
         self._best = math.inf
         self._flight: deque[_Write] = deque()
+        self._stalls = Stalls()
         self._least: dict[int, deque[float]] = {}
         """For each size of write, the shortest round trip in this check's time and the last's."""
         self._queues: deque[float] = deque(maxlen=3)
@@ -98,12 +109,22 @@ class FlowControl:
             self._checked_at = now
             for least in self._least.values():
                 least.append(math.inf)
-        flying = self.sent - self.acked + HEADERS * len(self._flight)
         early = max(EARLY, self._target / 2) if self.narrow else EARLY
-        if flying < self._window and now + early >= self._free_at:
+        if now + early >= self._free_at and self._has_room(now):
             return True
         self._limited_at = now
         return False
+
+    def _has_room(self, now: float) -> bool:
+        """On a path that stalls, a write whose credit is overdue is taken to have left the wire."""
+        uncredited = self.sent - self.acked + HEADERS * len(self._flight)
+        if uncredited < self._window:
+            return True
+        if not self._stalls.expected(now) or uncredited >= STALLED_WINDOWS * self._window:
+            return False
+        overdue = now - self._rtt - self._target
+        flying = sum(write.size + HEADERS for write in self._flight if write.time > overdue)
+        return flying < self._window
 
     def wrote(self, size: int, now: float) -> None:
         self.sent += size
@@ -115,7 +136,8 @@ class FlowControl:
         elif self._starting and (self._rtt < FAR or len(self._queues) < 2):
             pace = MAX_RATE
         else:  # credits space most writes, but a window that opens must not go as one burst
-            pace = min(1.5 * self.rate, MAX_RATE)
+            gain = STALLING_PACE if self._stalls.expected(now) else PACE
+            pace = min(gain * self.rate, MAX_RATE)
             start = max(self._free_at, now - TICK / 2)
         self._free_at = start + (size + HEADERS) / pace
         self._overdue_at = start + (size + HEADERS) / MIN_RATE
@@ -138,16 +160,20 @@ class FlowControl:
         least[-1] = min(least[-1], rtt)
         self._best = min(self._best, rtt)
         self._rtt = min(*least, self._best + LONG_QUEUE)
+        size, limited = write.size + HEADERS, self._limited_at >= write.time
+        noise = self.slack + size / rate / 2
+        if self._stalls.held_up(rtt - self._rtt, self._rtt, noise, now):
+            return
         self._queues.append(rtt - self._rtt)
         self._landings.append((now, write.total))
         if len(self._queues) == 1:  # there is nothing to compare it with
             return
         newest, queue = self._queues[-1], min(self._queues)
-        size, limited = write.size + HEADERS, self._limited_at >= write.time
         growing = self._starting and newest <= 2 * brief
         self._starting = growing or (self._starting and queue < brief and newest < 10 * brief)
         self.narrow = not self._starting and rate < NARROW * (1.3 if self.narrow else 1)
-        step = min(size / self._window, 1)
+        weight = STALLING_WEIGHT if self._stalls.expected(now) else 1
+        step = min(weight * size / self._window, 1)
         if growing:
             self._window += limited * (FIRST_WINDOW if len(self._queues) == 2 else size)
         elif self.narrow:
