@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.support import bare
-from benchmarks.support.crowd import PER_SOCKET, Cache, Crowd
+from benchmarks.support.crowd import PER_MOMENT, PER_SOCKET, Cache, Crowd
 from benchmarks.support.pair import run_until
 from benchmarks.support.processes import cpu, megabytes
 from benchmarks.support.routes import plough, roam
@@ -29,8 +29,12 @@ from gameod.runtime.reactor import run_reactor, steady_reactor
 from tests.processes import Machine
 
 ROOT = Path(__file__).parents[1]
-RULES = "round_seconds=3600", "countdown_seconds=10"
-WARM_UP = 3
+PLAYERS = 1000
+PLANNED_A_SECOND = 60
+"""Routes that the crowd can plan during the countdown, beside its packets."""
+WARM_UP, LONG_ROUND = 3, 120
+"""Seconds."""
+ROUNDS = 3
 
 
 class Spell(NamedTuple):
@@ -54,6 +58,11 @@ class Spell(NamedTuple):
     checks: float
     faults: float
     own_cores: float
+
+    @property
+    def served(self):
+        lively = min(self.updates, self.sent) >= 19.5 and self.driving >= 0.9
+        return lively and self.fresh >= 0.99 and self.cores < 1 and not self.faults
 
     @property
     def wire(self):
@@ -119,7 +128,9 @@ def race(count, seats, planner, pack=None):
         if pack:
             write_pack(pack, machine.folder / "arena.pack")
             options += "--content", "arena.pack"
-        server = machine.server(*options, rules=[*RULES, f"min_players={seats}"])
+        countdown = max(count // PLANNED_A_SECOND, 5)
+        rules = "round_seconds=3600", f"countdown_seconds={countdown}", f"min_players={seats}"
+        server = machine.server(*options, rules=rules)
         server.expect("view 1")
         crowd = Crowd(Address.parse(server.address), count, seats, pack and Cache(pack))
         with contextlib.closing(crowd):
@@ -162,16 +173,23 @@ def among_bots(seconds):
 
 
 class _Pinger(bare.Sealed):
-    answers = 0
+    def __init__(self):
+        self.answers, self._timers = 0, {}
 
     def opened(self, plain, source):
         self.answers += 1
 
-    def ping(self, size, to, due):
-        for _ in range(PER_SOCKET):
+    def ping(self, group, size, to, due):
+        for _ in range(PER_MOMENT):
             self.send(bytes(size - OVERHEAD), to)
         reactor, due = steady_reactor(), due + SEND_INTERVAL
-        self.timer = reactor.callLater(max(due - reactor.seconds(), 0), self.ping, size, to, due)
+        wait = max(due - reactor.seconds(), 0)
+        self._timers[group] = reactor.callLater(wait, self.ping, group, size, to, due)
+
+    def stop(self):
+        for timer in self._timers.values():
+            timer.cancel()
+        self.transport.stopListening()
 
 
 def echoing(count, like, seconds):
@@ -184,11 +202,13 @@ def echoing(count, like, seconds):
         )
         echo.expect("listening")
         pingers = [_Pinger() for _ in range(count // PER_SOCKET)]
-        for index, pinger in enumerate(pingers):
-            stack.callback(pinger.listen().stopListening)
-            due = clock() + SEND_INTERVAL * index / len(pingers)
-            pinger.ping(round(like.bytes_up / like.sent), ("127.0.0.1", port), due)
-            stack.callback(lambda pinger=pinger: pinger.timer.cancel())
+        for pinger in pingers:
+            pinger.listen()
+            stack.callback(pinger.stop)
+        began, size_up = clock(), round(like.bytes_up / like.sent)
+        for first in range(0, count, PER_MOMENT):
+            due = began + SEND_INTERVAL * first / count
+            pingers[first // PER_SOCKET].ping(first, size_up, ("127.0.0.1", port), due)
         run_reactor(1)
         used, before = cpu(echo), sum(pinger.answers for pinger in pingers)
         run_reactor(seconds)
@@ -197,9 +217,7 @@ def echoing(count, like, seconds):
 
 
 def _held(what, count, spell):
-    lively = min(spell.updates, spell.sent) >= 19.5 and spell.driving >= 0.9
-    met = lively and spell.fresh >= 0.99 and spell.cores < 1 and not spell.faults
-    yield Row(what, f"{count} on {spell.cores:.2f} of a core", "500", met)
+    yield Row(what, f"{count} on {spell.cores:.2f} of a core", "all served", spell.served)
     yield Row("  SUR of 8 or more; the median", f"{spell.fresh:.1%}; {spell.sur:.1f}")
     yield Row("  packets a second, down; up", f"{spell.updates:.1f}; {spell.sent:.1f}")
     yield Row("  driving at the end; walls", f"{spell.driving:.0%}; {spell.walls:,.0f}")
@@ -218,30 +236,45 @@ def _median(spells):
     )
 
 
-def _ratio(what, ratio, limit):
-    return Row(what, f"{ratio:.2f} x", f"under {limit} x", ratio < limit)
+def _ratio(what, ratio, limit, served):
+    return Row(what, f"{ratio:.2f} x", f"under {limit} x", served and ratio < limit)
 
 
-def rows(quick):
-    seconds, rounds, echoes = 5 if quick else 14, [], []
-    for _ in range(1 if quick else 3):
-        rounds.append([roaming(*size, seconds) for size in ((200, 200), (500, 500), (512, 16))])
-        echoes.append(echoing(500, rounds[-1][1], seconds / 2))
-    small, large, rooms = map(_median, zip(*rounds, strict=True))
-    echo = statistics.median(echoes)
-    yield from _held("Players in one arena", 500, large)
+def _bytes_down(what, rate, limit):
+    return Row(what, f"{rate / 1000:.2f} KB/s", f"{limit} KB/s", rate <= 1000 * limit)
+
+
+def _other_rows(large, seconds):
+    small, rooms = (
+        _median([roaming(count, seats, seconds) for _ in range(ROUNDS)])
+        for count, seats in ((200, 200), (512, 16))
+    )
+    growth = large.cores / PLAYERS / (small.cores / 200)
+    yield _ratio(f"Cost of a player, {PLAYERS} beside 200", growth, 1.25, large.served)
     yield from _held("Players in rooms of 16", 512, rooms)
-    yield _ratio("Cost of a player, 500 beside 200", large.cores / 500 / (small.cores / 200), 1.25)
-    yield _ratio(f"  beside a bare echo's {echo:.2f} of a core", large.cores / echo, 3)
-    first, last = long_round(500, length := 30 if quick else 120)
-    yield _ratio(f"Cost of a tick, {length} s into a round", last.cores / first.cores, 2)
+    yield _bytes_down("  bytes down", rooms.wire, 4)
+    first, last = long_round(500, LONG_ROUND)
+    growth = last.cores / first.cores
+    yield _ratio(f"Cost of a tick, {LONG_ROUND} s into a round", growth, 2, last.served)
     yield from _held("  players by then", 500, last)
     viewers = roaming(500, 500, seconds, arena.make())
     measured = f"{viewers.cores:.2f} of a core; {viewers.fresh:.1%}"
     yield Row("500 who also view the scenery; SUR of 8", measured)
-    for what, rate, limit in [
-        (f"Bytes down, 500 cars with {large.in_scope:.0f} in scope", large.wire, 8),
-        ("Bytes down, 16 cars", rooms.wire, 4),
-        ("  driven by the game's bots", among_bots(seconds), 4),
-    ]:
-        yield Row(what, f"{rate / 1000:.2f} KB/s", f"{limit} KB/s", rate <= 1000 * limit)
+
+
+def rows(quick):
+    """A quick run has only the one arena and the game's bots."""
+    seconds, rounds = (5, 1) if quick else (14, ROUNDS)
+    spells, echoes, bots = [], [], []
+    for _ in range(rounds):
+        spells.append(roaming(PLAYERS, PLAYERS, seconds))
+        echoes.append(echoing(PLAYERS, spells[-1], seconds / 2))
+        bots.append(among_bots(seconds))
+    large, echo = _median(spells), statistics.median(echoes)
+    yield from _held("Players in one arena", PLAYERS, large)
+    what = f"  beside a bare echo's {echo:.2f} of a core"
+    yield _ratio(what, large.cores / echo, 2, large.served)
+    yield _bytes_down(f"  bytes down, with {large.in_scope:.0f} cars in scope", large.wire, 8)
+    yield _bytes_down("Bytes down among 16 of the game's bots", statistics.median(bots), 3.5)
+    if not quick:
+        yield from _other_rows(large, seconds)

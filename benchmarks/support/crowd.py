@@ -19,6 +19,7 @@ from gameod.net.endpoint import EndpointNode
 from gameod.net.link.link import SEND_INTERVAL
 from gameod.net.message import read_json_object
 from gameod.net.player_key import PlayerKey
+from gameod.net.timing import ProcessingDelay
 from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.game_time import SharedTime
 from gameod.protocol.handshake import new_endpoint
@@ -40,7 +41,8 @@ from gameod.space.grid import Grid
 
 GAME = Racing()
 CODECS = GameCodecs(GAME)
-PER_SOCKET = 10
+PER_MOMENT, PER_SOCKET = 10, 50
+"""Racers who send at the same moment, and who share a socket."""
 LEAD = 24
 """Ticks by which commands are sent early, so that a pause of this process spoils no route."""
 PUSH_TICKS = 12
@@ -218,44 +220,58 @@ class Racer:
 
 
 class Squad(EndpointNode):
-    """The racers of one socket, who send at one moment of every twentieth of a second."""
+    """The racers of one socket. Each group of them sends at its own moment of every interval."""
 
-    def __init__(self, phase):
-        self.driver, self.racers, self._phase = Driver(), [], phase
-        super().__init__(new_endpoint(self._run, None, Random(0), self.driver.now()))
+    def __init__(self, processing_delay):
+        self.driver, self.racers = Driver(), []
+        self._phases, self._dues = [], []
+        endpoint = new_endpoint(self._run, None, Random(0), self.driver.now())
+        endpoint.processing_delay = processing_delay
+        endpoint.flush_seconds = 0.9 * SEND_INTERVAL  # the racers' turns send all that there is
+        super().__init__(endpoint)
+
+    def add(self, racer, phase):
+        if len(self.racers) % PER_MOMENT == 0:
+            self._phases.append(phase)
+            self._dues.append(0)
+        self.racers.append(racer)
 
     def _run(self, now):
-        for racer in self.racers:
-            racer.turn(now)
-        return now + SEND_INTERVAL * (1.1 - (now / SEND_INTERVAL - self._phase + 0.1) % 1)
+        for group, phase in enumerate(self._phases):
+            if self._dues[group] <= now:
+                self._dues[group] = now + SEND_INTERVAL * (1 - (now / SEND_INTERVAL - phase) % 1)
+                for racer in self.racers[group * PER_MOMENT : (group + 1) * PER_MOMENT]:
+                    racer.turn(now)
+        return min(self._dues)
 
 
 class Crowd:
     def __init__(self, address, count, seats, cache=None, seed=1):
         self.counts, self.racers, self._squads, random = Counter(), [], [], Random(seed)
         self._fields = []
+        processing_delay = ProcessingDelay()  # what holds up one squad holds up all
         for number in range(count):
             if number % seats == 0:
                 self._fields.append(field := Field())
                 room = f"r{number // seats}" if number else "main"
             if number % PER_SOCKET == 0:
-                self._squads.append(squad := Squad(number / count))
+                self._squads.append(squad := Squad(processing_delay))
             hello = PlayerHello(
                 room, f"racer {number}", number % 256, "", random.randbytes(16), 1, True
             )
             self.racers.append(racer := Racer(squad.endpoint, hello, field, self.counts, cache))
-            squad.racers.append(racer)
-        self._address, self._random, self._unstarted = address, random, self._squads[::-1]
+            squad.add(racer, phase=number / count)
+        self._address, self._random, self._started = address, random, 0
 
     def arrive(self):
         """Lets a squad join if the last has. Returns whether all have cars."""
-        started = self._squads[: len(self._squads) - len(self._unstarted)]
-        for _ in range(5) if not started or all(r.me for r in started[-1].racers) else ():
-            if self._unstarted:
-                squad = self._unstarted.pop()
-                for racer in squad.racers:
-                    squad.endpoint.dial(self._address, racer, squad.driver.now())
-                squad.driver.start(squad)
+        last = self._squads[self._started - 1].racers if self._started else ()
+        if self._started < len(self._squads) and all(racer.me for racer in last):
+            squad = self._squads[self._started]
+            self._started += 1
+            for racer in squad.racers:
+                squad.endpoint.dial(self._address, racer, squad.driver.now())
+            squad.driver.start(squad)
         return all(racer.car for racer in self.racers)
 
     def plan(self, planner):

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from random import Random
 
-from benchmarks.support.crowd import PER_SOCKET, Field, Racer
+from benchmarks.support.crowd import PER_MOMENT, Field, Racer
 from benchmarks.support.routes import roam
 from gameod.catalog import read_rules
 from gameod.games.racing import Racing
@@ -88,9 +88,9 @@ class SimulatedRace:
     def begin(self, metres):
         """Runs until the countdown ends. Each car then has a route of that length."""
         self._run_until(self._mirrors_are_joined)
-        for first in range(0, self._players, PER_SOCKET):
-            self._add_squad(range(first, min(first + PER_SOCKET, self._players)))
-            self.network.run(ARRIVAL_SECONDS * PER_SOCKET / self._players)
+        for first in range(0, self._players, PER_MOMENT):
+            self._add_squad(range(first, min(first + PER_MOMENT, self._players)))
+            self.network.run(ARRIVAL_SECONDS * PER_MOMENT / self._players)
         self._run_until(lambda: all(racer.car for racer in self.racers))
         cars = [racer.car for racer in self.racers]
         routes = [racer.route for racer in self.racers]
