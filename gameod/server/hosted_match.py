@@ -85,8 +85,9 @@ class HostedMatch:
     def send_settled(
         self, sessions: Collection[PlayerSession], masters: list[MasterSession], tick: int
     ) -> None:
-        for session in sessions:
+        for session in sessions if self._game.action_type else ():
             session.confirm_actions(self.state.timeline)
+        for session in sessions if self._game.profile_type else ():
             self._send_profile(session)
         keys = self.state.timeline.scenery._take_changes()
         changes = self._tracker.difference(keys)

@@ -12,7 +12,7 @@ from gameod.protocol.mirror_player import Changes, News, Seated
 from gameod.server.cluster.match import MatchState
 from gameod.server.players.changes import ChangeTracker, no_changes
 from gameod.server.players.interest_management import InterestManager
-from gameod.server.players.live_updates import Baseline, SharedUpdate, UpdateSender
+from gameod.server.players.live_updates import Baselines, SharedUpdate, UpdateSender
 from gameod.server.players.player_session import PlayerSession
 from gameod.server.settings import ServerSettings
 
@@ -28,13 +28,12 @@ class Dispatcher:
         self._world = b""
         self._first_delta = b""
         """The world as a newcomer gets it, once one has come."""
-        self._number = 0
-        """Of the last live update."""
-        self._placements: dict[int, Baseline] = {}
-        """Of the bodies that have been placed for anyone since then."""
+        self._baselines = Baselines()
         self._all_sent_at = 0
 
     def forget(self, session: PlayerSession) -> None:
+        if session.updates:
+            session.updates.close()
         if self._interests and session.interest:
             self._interests.close(session.interest)
 
@@ -58,19 +57,17 @@ class Dispatcher:
         now: float,
     ) -> None:
         """`fresh` has each body's events since the last call."""
-        self._number += 1
-        self._placements.clear()
+        number = self._baselines.next_number()
         if not sessions:
             return
         fresh, live = self._tracker.shown(fresh), self._tracker.shown(self._repeatable_moves())
         distant = self._interests.distant() if self._interests else []
-        update = SharedUpdate(self._number, tick, age, fresh, live, distant)
-        known = self._interests.known_among(fresh) if self._interests else {}
+        update = SharedUpdate(number, tick, age, fresh, live, distant)
+        news = self._baselines.news(update)
         for session in sessions:
-            if session.updates:
-                changed = known[session.interest.number] if session.interest else fresh
+            if sender := session.updates:
                 given = session.input
-                session.updates.send(update, changed, given.player, given.queue.applied, now)
+                sender.send(update, news.pop(sender, {}), given.player, given.queue.applied, now)
 
     def _repeatable_moves(self) -> Mapping[int, list[Move]]:
         """Those that go to a player who may have missed an update."""
@@ -155,14 +152,10 @@ class Dispatcher:
         session.link.send_message(data or changes)
         session.heard = self._state.match, changes.tick
         if session.updates is None:
-            session.updates = UpdateSender(session.link, offset=session.last_update - self._number)
+            offset = session.last_update - self._baselines.number
+            session.updates = UpdateSender(session.link, self._baselines, offset)
         for player, placed in changes.bodies.items():
             if placed is None:
                 session.updates.forget(player)
             else:
-                session.updates.begin(self._placement_baseline(player))
-
-    def _placement_baseline(self, player: int) -> Baseline:
-        if player not in self._placements:
-            self._placements[player] = Baseline(player, self._number, move=None)
-        return self._placements[player]
+                session.updates.begin(player)

@@ -105,15 +105,6 @@ class InterestManager:
             self._survey_due = tick + SURVEY_TICKS
             self._survey(self._tracker.nearby(), tick)
 
-    def known_among(self, players: Iterable[int]) -> dict[int, list[int]]:
-        """By the number of each interest, those of these bodies that it knows of."""
-        pairs = self._pairs[self._are_of(players)]
-        bodies = (pairs & _PLAYER_MASK).tolist()
-        numbers = np.fromiter(self._interests, np.int64)
-        starts = np.searchsorted(pairs, numbers << _PLAYER_BITS).tolist()
-        runs = itertools.pairwise([*starts, len(bodies)])
-        return dict(zip(self._interests, [bodies[start:end] for start, end in runs], strict=True))
-
     def _are_of(self, players: Iterable[int]) -> NDArray[np.bool_]:
         return np.isin(self._pairs & _PLAYER_MASK, np.fromiter(players, np.int64))
 

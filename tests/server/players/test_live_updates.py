@@ -13,7 +13,7 @@ from gameod.protocol.codec.limits import MAX_BODY_BYTES
 from gameod.protocol.events import Move
 from gameod.protocol.mirror_player import read_update
 from gameod.protocol.trails import MAX_BACK, TrailReader, write_trail
-from gameod.server.players.live_updates import Baseline, SharedUpdate, UpdateSender
+from gameod.server.players.live_updates import Baselines, SharedUpdate, UpdateSender
 from gameod.testing import Conditions, Violation
 from gameod.testing.baselines import BaselineWatcher
 from tests.clusters import cluster, driving
@@ -89,13 +89,13 @@ class Stream:
     def __init__(self, random, bodies, padding):
         self.random, self.padding = random, padding
         self.pair = Pair().run(0.2)
-        self.sender = UpdateSender(self.pair.server.link, offset=300)
+        self.baselines = Baselines()
+        self.sender = UpdateSender(self.pair.server.link, self.baselines, offset=300)
         self.reader = TrailReader()
         self.pair.server.receipt = lambda label, fate: self.sender.receipt(*label[1:], fate)
         self.pair.client.payload = self.payload
         self.live = {player: [] for player in range(1, bodies + 1)}
         self.epochs = dict.fromkeys(self.live, 0)
-        self.number = 0
         self.made, self.heard = set(), set()
         for player in self.live:
             self.place(player)
@@ -108,12 +108,14 @@ class Stream:
         if self.random.random() < 0.5:
             self.epochs[player] += 1
             self.live[player] = []
-        self.sender.begin(Baseline(player, self.number, move=None))
+        self.sender.begin(player)
 
     def move(self, player):
         random = self.random
         state = encode([random.randrange(1000), [random.choice((0, 0.0, None))], self.padding])
-        move = Move(self.number, player, self.epochs[player], state, random.random() < 0.3)
+        move = Move(
+            self.baselines.number, player, self.epochs[player], state, random.random() < 0.3
+        )
         self.made.add((player, move.tick, move.epoch, state))
         self.live[player] = [*self.live[player][-3:], move]
         return move
@@ -121,10 +123,14 @@ class Stream:
     def update(self, activity, delays):
         if self.random.random() < activity / 5:
             self.place(self.random.choice(list(self.live)))
-        self.number += 1
+        number = self.baselines.next_number()
         fresh = {p: [self.move(p)] for p in self.live if self.random.random() < activity}
-        update = SharedUpdate(self.number, self.number, 0, fresh, self.live, distant=[])
-        self.sender.send(update, fresh, me=1, applied=0, now=self.pair.now)
+        again = self.random.choice(list(self.live))  # as when a track is built anew
+        if self.live[again] and self.random.random() < activity:
+            fresh[again] = self.live[again]
+        update = SharedUpdate(number, number, 0, fresh, self.live, distant=[])
+        news = self.baselines.news(update)[self.sender]
+        self.sender.send(update, news, me=1, applied=0, now=self.pair.now)
         self.pair.run(0.02, delays)
 
 
@@ -168,9 +174,9 @@ def test_an_update_that_was_overtaken_for_long_is_sent_again_and_is_no_baseline(
     stream.pair.run(0.2)
     data, (_, update, batch) = late
     stream.pair.client.payload = stream.payload
-    stream.number += trails.MAX_OVERTAKEN
-    stream.sender.send(SharedUpdate(stream.number + 1, 0, 0, {}, {}, []), (), 2, 0, stream.pair.now)
-    stream.number += 1
+    stream.baselines.number += trails.MAX_OVERTAKEN
+    empty = SharedUpdate(stream.baselines.next_number(), 0, 0, fresh={}, live={}, distant=[])
+    stream.sender.send(empty, batch={}, me=None, applied=0, now=stream.pair.now)
     stream.pair.run(0.2)
     stream.payload(data, stream.pair.now)
     assert not stream.heard
