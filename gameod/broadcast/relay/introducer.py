@@ -99,9 +99,9 @@ class Introducer:
             with_room = sharer.room > 0 and now >= sharer.shunned_until
             self._update_pools(sharer, place, with_room, ask.offer.content)
         if ask.seek:
-            self._introduce(subscription, place, ask, now)
+            self._seek_for(subscription, place, ask, now)
 
-    def _introduce(self, subscription: Subscription, place: Place, ask: Ask, now: float) -> None:
+    def _seek_for(self, subscription: Subscription, place: Place, ask: Ask, now: float) -> None:
         for seek, find in (Seek.PEER, self._find_parent), (Seek.CONTENT, self._find_content_peers):
             if ask.seek & seek and now >= self._served.get((place, seek), 0):
                 self._served[place, seek] = now + PAUSE_SECONDS
