@@ -15,6 +15,7 @@ WARM_UP = 3
 """Seconds of driving, after which the cars have left their starting places."""
 RULES = "round_seconds=3600", f"countdown_seconds={COUNTDOWN}"
 ROOM_SEATS = 16
+TARGET = 500
 
 
 @contextlib.contextmanager
@@ -55,21 +56,25 @@ def network_bots(count, seats, seconds):
         return cores, memory, bots.report()
 
 
-def _network_rows(what, count, seats, seconds):
+def _network_rows(count, seats, seconds):
     cores, memory, report = network_bots(count, seats, seconds)
-    kept_up = report["connected_at_end"] == count and report["sur"] >= 8 and cores < 0.95
-    met = kept_up and count >= 500
-    yield Row(f"Network bots {what}", f"{count} on {cores:.2f} of a core", "500", met)
+    what = "Network bots in " + ("one arena" if seats == count else f"rooms of {seats}")
+    kept_up = report["connected_at_end"] == count and report["sur"] >= 8 and not report["saturated"]
+    measured = f"{count} on {cores:.2f} of a core" + ("" if kept_up else ", falling behind")
+    yield Row(what, measured, str(TARGET), kept_up) if count >= TARGET else Row(what, measured)
     playing = f"{report['connected_at_end']}; {report['sur']:.1f}; {memory:.0f} MB"
     yield Row("  playing at the end; mean SUR; memory", playing)
 
 
 def rows(quick):
     seconds = 4 if quick else 12
-    (few, _), (many, all_thought) = (own_bots(count, seconds) for count in (250, 500))
-    measured = f"500 on {many:.2f} of a core" + ("" if all_thought else ", thinking less often")
+    (few, _), (many, all_thought) = (own_bots(count, seconds) for count in (TARGET // 2, TARGET))
+    measured = f"{TARGET} on {many:.2f} of a core" + ("" if all_thought else ", thinking less")
     yield Row("A server's own bots", measured, "0.7", many <= 0.7 and all_thought)
     ratio = many / (2 * few)
-    yield Row("  cost of one, beside one of 250", f"{ratio:.2f} x", "under 1.15 x", ratio < 1.15)
-    yield from _network_rows("in one arena", 250, 250, seconds)
-    yield from _network_rows(f"in rooms of {ROOM_SEATS}", 320, ROOM_SEATS, seconds)
+    yield Row("  cost of one, beside half as many", f"{ratio:.2f} x", "under 1.15 x", ratio < 1.15)
+    yield from _network_rows(200, 200, seconds)
+    yield from _network_rows(16 * ROOM_SEATS, ROOM_SEATS, seconds)
+    if not quick:
+        yield from _network_rows(TARGET, TARGET, seconds)
+        yield from _network_rows(32 * ROOM_SEATS, ROOM_SEATS, seconds)
