@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Callable
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from gameod.game import AnyGame
 from gameod.net.message import Malformed, decoder, encode
 from gameod.protocol.codec.defaults import with_defaults
 from gameod.protocol.codec.fields import holds, misfit
-from gameod.protocol.codec.forms import compile_type
+from gameod.protocol.codec.forms import Functions, compile_type
 from gameod.space.dice import Dice
 
 T = TypeVar("T")
@@ -19,7 +20,7 @@ KEPT_BODIES = 4096
 """Decoded ones. An event is read as it arrives, for each range that is pruned, and to settle it."""
 CACHED_CLASSES = 256
 """Bounded, since each reload of a game makes its classes anew."""
-_compile_class = functools.lru_cache(CACHED_CLASSES)(compile_type)
+_compile_class: Callable[..., Functions] = functools.lru_cache(CACHED_CLASSES)(compile_type)
 """All rooms and links of a process share one copy of a class's generated code."""
 
 

@@ -1,6 +1,7 @@
 """Decodes one state after another, at a cost that follows what has changed between them."""
 
 import functools
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from msgspec import Raw
@@ -24,7 +25,8 @@ class SuccessiveDecoder(Generic[T]):
     """A field whose bytes are as they last were keeps its value, so the states are read only."""
 
     def __init__(self, cls: type[T], codec: Codec[T]) -> None:
-        self._cls, self._codec = cls, codec
+        self._cls: Callable[..., T] = cls
+        self._codec = codec
         self._encoded: dict[str, Raw] = {}
         self._values: dict[str, Any] = {}
 
