@@ -12,6 +12,7 @@ PARTS = (
     "messages",
     "echo",
     "arena",
+    "bots",
     "mirrors",
     "relay",
     "gateway",
