@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from gameod.game import AnyGame
