@@ -237,6 +237,7 @@ class Endpoint:
         stalled = now - self._ticked
         self._ticked = self.now = now
         self.processing_delay.note(0, now)
+        self.processing_delay.share_among(len(self._routes))
         if stalled > STALL:
             for route in self._routes.values():
                 route.link.forgive_stall(min(stalled, now - route.link.acked_at))

@@ -6,6 +6,9 @@ WINDOW_SECONDS = 5.0
 """Long enough to hold one trip that met no queue, and too short for clocks to drift much."""
 RTT_SAMPLES = 8
 """Over about how many the moving averages go, as in TCP."""
+CALM_SAMPLE_RATE, MAX_CALM_GAP = 2000, 0.48
+"""Round trips that a process measures in a second on all its calm links together, since each costs
+as much as sending a datagram; and the most seconds between two on one link."""
 
 
 class WindowedMinimum:
@@ -25,13 +28,19 @@ class WindowedMinimum:
 
 
 class ProcessingDelay:
-    """By how much a busy process's timestamps may lately have been wrong."""
+    """By how much a busy process's timestamps may lately have been wrong, and how often its
+    links may take them."""
 
     LASTS, MOST = 1.0, 1000
     """The seconds for which a delay counts, and the most milliseconds that are believed."""
 
     def __init__(self) -> None:
         self.ms, self._until = 0, -math.inf
+        self.calm_gap = 0.0
+        """Seconds between the measurements of a link that shows no sign of a queue."""
+
+    def share_among(self, links: int) -> None:
+        self.calm_gap = min(links / CALM_SAMPLE_RATE, MAX_CALM_GAP)
 
     def note(self, seconds: float, now: float) -> None:
         """With 0 seconds, only forgets what is old."""

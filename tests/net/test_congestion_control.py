@@ -90,6 +90,22 @@ def test_a_link_that_narrows_both_ways_at_once_never_queues_for_long_or_seems_si
     assert fmean(path.run(5).delays) < 0.25
 
 
+@pytest.mark.parametrize("seconds", [3, 3.15, 3.3])
+def test_one_of_a_thousand_links_is_seldom_measured_until_it_narrows(seconds):
+    path = Path(burst=1)
+    path.near.slack.share_among(1000)
+    timing, measured = path.run(seconds).near.link.timing, set()
+    path.change(jitter=0.002)
+    for _ in range(40):
+        path.run(0.05)
+        measured.add(timing.rtt)
+    assert 3 <= len(measured) <= 6
+    path.change(rate=4000)
+    assert not path.network.run_until(lambda: path.near.link.silent(path.host.now), 3)
+    assert max(path.far.arrivals) < 1.5
+    assert fmean(path.run(5).delays) < 0.25
+
+
 def test_a_link_that_widens_is_soon_used_in_full():
     path = Path(rate=4000).run(10)
     assert path.run(2).share < 0.1

@@ -111,6 +111,7 @@ class CongestionController:
         self._oldest = math.inf
         """When the first datagram that was delivered since the last sample left."""
         self._samples: deque[_Sample] = deque(maxlen=THROUGHPUT_SAMPLES)
+        self._samples_since_gap = 0
         self._queues: deque[float] = deque(maxlen=2)
         self._seconds_clear = FAST_GROWTH_AFTER
         """Seconds for which no queue has been seen."""
@@ -133,6 +134,18 @@ class CongestionController:
         shared = now - self.shared_at < SHARED_SECONDS
         rate = min(self.rate, self.shared_rate) if shared else self.rate
         return 0 if narrow or queueing else int(rate / REPEAT_DIVISOR)
+
+    def is_calm(self, now: float) -> bool:
+        """Whether a well-measured link shows no queue, and does not use its rate."""
+        known = len(self._samples) == THROUGHPUT_SAMPLES and len(self._queues) > 0
+        return known and self._queues[-1] <= self._tolerance and self._is_unhindered(now)
+
+    def expect_gap(self) -> None:
+        """The next sample will come much later. The wire may change meanwhile, unseen."""
+        self._samples_since_gap = 0
+
+    def _is_unhindered(self, now: float) -> bool:
+        return self.rate >= START_RATE and now - self._limited_at > UNHINDERED_SECONDS
 
     def sent(self, size: int, now: float) -> float:
         """Returns the `due` of its `Departure`."""
@@ -180,7 +193,7 @@ class CongestionController:
             self._tolerance = QUEUE_LIMIT + QUEUE_JITTERS * self.jitter + self.slack
         queues.append(queue)
         self._notice_widening(sent.size / self.rate, delay)
-        unhindered = self.rate >= START_RATE and now - self._limited_at > UNHINDERED_SECONDS
+        unhindered = self._is_unhindered(now)
         tolerance = max(self._tolerance, SURE_QUEUE) if unhindered else self._tolerance
         if len(queues) < 2 or min(queues) <= tolerance:
             lossy = self.loss > HEAVY_LOSS and self.rate > LOSS_FLOOR
@@ -214,6 +227,7 @@ class CongestionController:
         gap = arrived - last.arrived
         busy = last.busy + (span if span < gap else gap)
         self._samples.append(_Sample(arrived, self._delivered, busy))
+        self._samples_since_gap += 1
         self._oldest = math.inf
 
     def _throughput(self) -> float:
@@ -223,7 +237,8 @@ class CongestionController:
 
     def _capacity(self) -> float:
         """The wire's rate while it was busy, which may be far more than was sent on average."""
-        first, last = self._samples[-min(len(self._samples), CAPACITY_SAMPLES)], self._samples[-1]
+        count = min(self._samples_since_gap, CAPACITY_SAMPLES)
+        first, last = self._samples[-count], self._samples[-1]
         seconds = last.busy - first.busy
         return (last.delivered - first.delivered) / seconds if seconds > 0 else math.inf
 

@@ -519,7 +519,7 @@ class Link:
             elif self._is_lost(flight[counter], age, newest):
                 congestion.lost()
                 self._lose(flight.pop(counter))
-        if now >= self._sample_at and newest and newest.timed:
+        if (now >= self._sample_at or self.stream_lost_at is not None) and newest and newest.timed:
             self._measure(newest, packet, now)
 
     def _is_lost(self, missing: _Sent, age: int, newest: _Sent | None) -> bool:
@@ -537,13 +537,17 @@ class Link:
             self._gaps.add(now - self.acked_at)
         if self.stream_lost_at is not None and sent.time > self.stream_lost_at:
             self.stream_lost_at = None
-        # A busy process's measurements are both costly and imprecise, so it takes fewer.
-        self._sample_at = now + (BUSY_GAP if self._slack.ms else SAMPLE_GAP)
         self.acked_at = now
         answered, arrived = packet.time / 1000, (packet.time - packet.ack_delay) / 1000
         extra = self.timing.add(sent.time, arrived, answered, now)
         self.congestion.slack = (self._slack.ms + packet.slack) / 1000
         self.congestion.sample(sent, arrived, extra, now)
+        # A busy process's measurements are both costly and imprecise, so it takes fewer.
+        gap = BUSY_GAP if self._slack.ms else SAMPLE_GAP
+        if self._slack.calm_gap > max(gap, SEND_INTERVAL) and self.congestion.is_calm(now):
+            gap = self._slack.calm_gap
+            self.congestion.expect_gap()
+        self._sample_at = now + gap
 
     def _lose(self, sent: _Sent) -> None:
         if not sent.lost:
