@@ -1,4 +1,4 @@
-"""A room in which nothing is happening takes about one turn a second, and its links sleep.
+"""A room in which nothing is happening takes a turn a second or fewer, and its links sleep.
 
 Each turn settles the ticks since the last, so sleep changes no outcome. Whatever could make an
 event wakes the room first. The main room never sleeps: its links notice a lost mirror for all.
@@ -13,12 +13,16 @@ from gameod.net.link.link import Link
 from gameod.net.link.sleep import AWAKE_SECONDS, SLEEP_SECONDS
 from gameod.protocol.secrets import has_secrets
 from gameod.server.cluster.failover import MAX_UNSETTLED_SECONDS, Failover
+from gameod.server.disk import needs_store
 from gameod.server.hosted_match import HostedMatch
 from gameod.server.room_context import RoomContext
 from gameod.server.room_players import RoomPlayers
 
 TURN_GAP = 0.9 * SLEEP_SECONDS
 """Seconds between turns: so few that the links need no keepalives besides."""
+LONE_GAPS = 4
+"""So many pass between turns if no mirror or store waits to hear of the room, and no timer is near.
+That is well short of the pause after which a room takes its process to have been suspended."""
 WAKE_AHEAD_TICKS = round(1.5 * SLEEP_SECONDS * TICK_RATE)
 """Before a timer: a turn's gap, and time for the mirrors to catch up with each other."""
 MAX_SLEEP_LAG_TICKS = round((MAX_UNSETTLED_SECONDS - 3 * SLEEP_SECONDS) * TICK_RATE)
@@ -36,12 +40,13 @@ class RoomSleep:
     ) -> None:
         self._context, self._failover, self._players = context, failover, players
         self._has_secrets = has_secrets(game)
+        self._needs_store = needs_store(game)
         self._game_has_slept = False
         self.asleep = False
         self._woke_at = -math.inf
         self._is_offering = False
         self._active_at = context.endpoint.now
-        self._phase = TURN_GAP * zlib.crc32(context.name.encode()) / 2**32
+        self._phase = LONE_GAPS * TURN_GAP * zlib.crc32(context.name.encode()) / 2**32
         """Spreads the rooms' turns, even after they have all been woken at once."""
 
     def awake_for(self, now: float) -> float:
@@ -49,7 +54,12 @@ class RoomSleep:
         return 0 if self._is_offering else now - self._woke_at
 
     def next_turn(self, now: float) -> float:
-        return now + TURN_GAP - (now - self._phase) % TURN_GAP
+        gap, match = TURN_GAP, self._failover.match
+        if match and match.state and self._failover.peers.configured == 1 and not self._needs_store:
+            spare_ticks = match.state.timeline.next_due() - match.frontier - WAKE_AHEAD_TICKS
+            if spare_ticks > LONE_GAPS * TURN_GAP * TICK_RATE and len(match.view.members) == 1:
+                gap *= LONE_GAPS
+        return now + gap - (now - self._phase) % gap
 
     def review(self, hosted: HostedMatch | None, now: float) -> None:
         """After each turn. `hosted` is None if the room must stay awake whatever its match does."""

@@ -16,6 +16,7 @@ from gameod.server.cluster.checksums import CHECKSUM_TICKS, Checksums
 from gameod.server.cluster.match_log import MatchLog
 from gameod.server.cluster.recent_news import RecentNews
 from gameod.server.cluster.view_change import ViewChange
+from gameod.server.disk import uses_store
 from gameod.server.events.event_log import EventLog
 from gameod.server.events.packer import Packer
 from gameod.server.events.pruning import Pruner
@@ -243,10 +244,11 @@ class Match:
         if not state or state.timeline.tick >= limit:
             return
         timeline, match_log = state.timeline, state.match_log
+        is_checked = len(self.view.members) > 1 or uses_store(self._game)  # saves use those ticks
         lines = {}
         while timeline.tick < limit:
             next_checksum = timeline.tick - timeline.tick % CHECKSUM_TICKS + CHECKSUM_TICKS
-            timeline.skip_to(min(limit, next_checksum), self.event_logs)
+            timeline.skip_to(min(limit, next_checksum) if is_checked else limit, self.event_logs)
             settled = timeline.step(self.event_logs)
             self.checksums.settled(timeline, self.view)
             if settled.placed:
