@@ -1,13 +1,16 @@
 import contextlib
 import enum
+import gc
 import types
 import typing
 
 import attrs
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from clients.hamlet import Hamlet
 from clients.tag import Tag
 from gameod.broadcast.format import frames, packets, subscription_protocol
 from gameod.content.delivery import messages
@@ -62,6 +65,7 @@ DECODERS = [
 SIMPLE = {
     int: st.integers(-(2**63), 2**63 - 1),
     typing.Any: st.integers(-9, 9) | st.binary(max_size=5),
+    float: st.floats(allow_nan=False),
     bool: st.booleans(),
     str: st.text(max_size=5),
     bytes: st.binary(max_size=5),
@@ -102,6 +106,8 @@ def limited(hint, meta):
         return st.integers(meta.low, meta.high)
     if hint is int:
         return st.integers(meta.ge, meta.le or 2**63 - 1)
+    if hint is float:
+        return st.floats(meta.ge, meta.le)
     if meta.pattern:
         return st.from_regex(meta.pattern).filter(lambda text: len(text) <= (meta.max_length or 99))
     size = meta.min_length
@@ -198,3 +204,13 @@ def test_an_oversized_frame_is_refused_by_its_first_four_bytes():
 def test_a_take_whose_ticks_could_not_be_reckoned_with_is_malformed(take):
     with pytest.raises(Malformed):
         mirror_master.read_to_master(encode(mirror_master.FeedUpdate(*take)))
+
+
+def test_each_rooms_codec_of_a_union_leaves_no_more_classes_behind():
+    def classes_after_another():
+        Codec(Hamlet.action_type)
+        gc.collect()
+        return len(msgspec.Struct.__subclasses__())
+
+    before = classes_after_another()
+    assert classes_after_another() <= before

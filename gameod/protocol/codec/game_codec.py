@@ -2,8 +2,9 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_args
 
+from gameod.classes import is_union
 from gameod.game import AnyGame
 from gameod.net.message import Malformed, decoder, encode
 from gameod.protocol.codec.defaults import with_defaults
@@ -20,7 +21,15 @@ KEPT_BODIES = 4096
 CACHED_CLASSES = 256
 """Bounded, since each reload of a game makes its classes anew."""
 _compile_class: Callable[..., Functions] = functools.lru_cache(CACHED_CLASSES)(compile_type)
-"""All rooms and links of a process share one copy of a class's generated code."""
+"""All rooms and links of a process share one copy of a class's generated code, or a union's.
+
+Compiling also makes classes, which the caches of `typing` and msgspec keep long after their use.
+"""
+
+
+def _is_of_classes(hint: Any) -> bool:
+    members = get_args(hint) if is_union(hint) else [hint]
+    return all(isinstance(member, type) for member in members)
 
 
 class WrongType(TypeError):
@@ -39,7 +48,7 @@ class Codec(Generic[T]):
     def __init__(self, cls: type[T], public: bool = False, name: str = "") -> None:
         self._cls = cls
         self._name = name or getattr(cls, "__name__", "value")
-        compiler = _compile_class if isinstance(cls, type) else compile_type
+        compiler = _compile_class if _is_of_classes(cls) else compile_type
         shape, self._pack, self._unpack, self._copy, self._recursive, self.immutable = compiler(
             cls, self._name, public=public, from_player=self._from_player
         )
