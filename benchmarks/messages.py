@@ -112,6 +112,6 @@ def rows(quick):
         lambda: by_podsixnet(batches // 2),
     )
     yield Row("Reliable 32-byte messages, a CPU-second", f"{ours:,.0f}")
-    for name, theirs, target in ("pyenet", enet, 0.8), ("PodSixNet", podsixnet, 4):
+    for name, theirs, target in ("pyenet", enet, 1.1), ("PodSixNet", podsixnet, 4):
         what, ratio = f"  beside {name}'s {theirs:,.0f}", ours / theirs
         yield Row(what, f"{ratio:.2f} x", f"at least {target} x", ratio >= target)

@@ -3,10 +3,9 @@
 import hmac
 import math
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Protocol
+from typing import Any, Protocol
 
 from attrs import define
-from msgspec import Meta
 
 from gameod.net.delta import HISTORY_BYTES
 from gameod.net.handshake import Farewell
@@ -15,9 +14,19 @@ from gameod.net.link.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
 from gameod.net.link.congestion_control import IP_HEADERS, CongestionController, Departure
 from gameod.net.link.fragments import FragmentReceiver, FragmentSender
 from gameod.net.link.liveness import MIN_ACK_GAP, MIN_SILENCE, AckGaps
+from gameod.net.link.packet import (
+    BEFORE_FRAGMENTS,
+    BLANK,
+    CHALLENGE_BYTES,
+    PADDING,
+    TOKEN_BYTES,
+    Fields,
+    Packet,
+    read_packet,
+)
 from gameod.net.link.reliable_channel import PIECE_OVERHEAD, Chunk
 from gameod.net.link.sleep import ANSWER_SECONDS, MAX_SLEEP_SILENCE, SLEEP_SECONDS, LinkSleep
-from gameod.net.message import Malformed, Message, decoder, encode
+from gameod.net.message import Malformed, Message, encode
 from gameod.net.node import Place
 from gameod.net.timing import ProcessingDelay, RttEstimator
 
@@ -53,43 +62,11 @@ TIMEOUT_VARIATIONS = 4
 """As in TCP's retransmission timeout (RFC 6298)."""
 TIMEOUT_GAPS = 2
 """An acknowledgement waits for the other end's next datagram, which may itself be lost."""
-_TOKEN_BYTES = 8
-"""Of a path challenge, and of its response."""
-
-
-class Packet(Message, frozen=True):
-    """What a datagram holds, under its encryption."""
-
-    time: int = 0
-    """Milliseconds since the sender's end of the link began."""
-    ack: int = 0
-    """The highest counter received. `missing` has a bit for each earlier one that was not."""
-    missing: int = 0
-    ack_delay: int = 0
-    payload: bytes = b""
-    chunks: list[Chunk] = []  # noqa: RUF012 - msgspec copies it
-    slack: Annotated[int, Meta(ge=0, le=ProcessingDelay.MOST)] = 0
-    """Milliseconds of delay that may be the sender's own, and no queue in the network."""
-    challenge: bytes = b""
-    response: bytes = b""
-    padding: bytes = b""
-    fragments: list[Chunk] = []  # noqa: RUF012 - msgspec copies it
-    idle: bool = False
-    """Whether the sender offers to sleep."""
-
-
 _OWED = WINDOW // 4
 """So many datagrams are acknowledged without waiting for one to send."""
 _AT_ONCE = -math.inf
 _ROUNDING = 1e-6
 """Seconds by which `flush_at` is early, so that it holds however the times are subtracted."""
-_read_packet = decoder(Packet)
-_Fields = tuple[object, ...]
-"""The start of a `Packet`, which is sent without the defaults that end it."""
-_BLANK: _Fields = 0, 0, 0, 0, b"", [], 0
-_PADDING = b"", b"", bytes(4)
-_BEFORE_FRAGMENTS = b"", b"", b""
-_CHALLENGE_BYTES = len(encode((*_BLANK, bytes(_TOKEN_BYTES))))
 
 
 class Listener(Protocol):
@@ -362,9 +339,9 @@ class Link:
         packet = self._packet(now, payload, chunks)
         # Either makes it as long as a challenge, so it gets no padding.
         if self.sleep.idle:
-            packet = (*packet, *_BEFORE_FRAGMENTS, fragments, True)
+            packet = (*packet, *BEFORE_FRAGMENTS, fragments, True)
         elif fragments:
-            packet = (*packet, *_BEFORE_FRAGMENTS, fragments)
+            packet = (*packet, *BEFORE_FRAGMENTS, fragments)
         size = self._seal_and_send(packet, self.path) + IP_HEADERS
         due = congestion.sent(size, now)
         flight[counter] = _Sent(now, size, due, congestion.total, label, chunks, fragments)
@@ -423,15 +400,15 @@ class Link:
         assert self.place
         self._seal_and_send(self._packet(now, b"", ()), self.place)
 
-    def _packet(self, now: float, payload: bytes, chunks: Sequence[Chunk]) -> _Fields:
+    def _packet(self, now: float, payload: bytes, chunks: Sequence[Chunk]) -> Fields:
         time = int((now - self.began) * 1e3 + 0.5)
         delay = int((now - self._newest_at) * 1e3 + 0.5)
         return time, self.cipher.newest, self.cipher.missing, delay, payload, chunks, self._slack.ms
 
-    def _seal_and_send(self, packet: _Fields, path: Path) -> int:
+    def _seal_and_send(self, packet: Fields, path: Path) -> int:
         plain = encode(packet)
-        if self.dialler and len(plain) < _CHALLENGE_BYTES:  # so that a challenge is no larger
-            plain = encode((*packet, *_PADDING))
+        if self.dialler and len(plain) < CHALLENGE_BYTES:  # so that a challenge is no larger
+            plain = encode((*packet, *PADDING))
         datagram = self.cipher.seal(plain)
         size = len(datagram)
         self.bytes_sent += size
@@ -446,7 +423,7 @@ class Link:
         if opened is None:
             return False
         counter, plain = opened
-        packet: Packet = _read_packet(plain)
+        packet: Packet = read_packet(plain)
         self.bytes_received += len(datagram)
         self._owed += 1
         if self._owed >= _OWED:
@@ -458,7 +435,7 @@ class Link:
         if packet.challenge and self.place:
             self.path = self.place
             self._seal_and_send(
-                (*self._packet(now, b"", ()), b"", packet.challenge[:_TOKEN_BYTES]), self.place
+                (*self._packet(now, b"", ()), b"", packet.challenge[:TOKEN_BYTES]), self.place
             )
         elif not self.dialler and path != self.path:
             self._follow_path(path, packet, newest, len(plain))
@@ -496,11 +473,11 @@ class Link:
             if newest:
                 self.path = path
             return
-        challenge = hmac.digest(self._challenge_key, repr(path).encode(), "sha256")[:_TOKEN_BYTES]
+        challenge = hmac.digest(self._challenge_key, repr(path).encode(), "sha256")[:TOKEN_BYTES]
         if hmac.compare_digest(packet.response, challenge):
             self.path = path
-        elif newest and size >= _CHALLENGE_BYTES:
-            self._seal_and_send((*_BLANK, challenge), path)
+        elif newest and size >= CHALLENGE_BYTES:
+            self._seal_and_send((*BLANK, challenge), path)
 
     def _take_acks(self, packet: Packet, now: float) -> None:
         ack, flight = packet.ack, self._flight
