@@ -359,7 +359,7 @@ class Link:
             return _AT_ONCE
         if self.sleep.asleep:
             keepalive = self._sent_at + self.sleep.keepalive
-            overdue = self.acked_at + MAX_SLEEP_SILENCE
+            overdue = self.acked_at + min(self.timeout, MAX_SLEEP_SILENCE)
         else:
             keepalive = self._sent_at + KEEPALIVE
             overdue = self.acked_at + self.timing.rtt + TIMEOUT_GAPS * self._gaps.mean
