@@ -19,7 +19,7 @@ from gameod.games.racing import Racing
 from gameod.games.racing.state import Rules
 from gameod.net.framing import Frames, frame
 from gameod.net.link.cipher import Cipher
-from gameod.net.link.link import Packet
+from gameod.net.link.packet import Packet
 from gameod.net.message import Malformed, Message, decoder, encode, read_json_object
 from gameod.protocol import handshake, mirror_master, mirror_mirror, mirror_player
 from gameod.protocol.codec.fields import misfit
