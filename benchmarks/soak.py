@@ -39,6 +39,7 @@ from gameod.content.pack.file import write_pack
 from gameod.daemons.local import free_ports
 from gameod.net.address import Address
 from gameod.runtime.reactor import run_reactor
+from tests import processes
 from tests.content.scenes import crowd
 from tests.gateway.homes import invite
 from tests.processes import SECRET, Machine, until
@@ -52,6 +53,8 @@ ROOM_SECONDS, VISIT_SECONDS = 120, 20
 """A new room is opened so often, and visited for so long. It closes 30 s after that."""
 LENT_PORT = 20_001
 SAMPLE_SECONDS = 5
+PATIENCE = 300
+"""Seconds. Eight daemons that start together on a busy machine take longer than a test waits."""
 CHROMIUM_SECONDS = 300
 CHROMIUM = """
 import sys
@@ -238,6 +241,7 @@ def main():
     args = parser.parse_args()
     minutes, warm_up = (0.5, 0.1) if args.quick else (args.minutes, args.warm_up)
     chromium = not args.quick and shutil.which("chromium") is not None
+    processes.PATIENCE = PATIENCE
     with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
         os.environ["GAMEOD_HOME"] = folder
         os.environ["PYTHONPATH"] = str(ROOT)
