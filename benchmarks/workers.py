@@ -46,11 +46,13 @@ def play(machine, players, seconds, *options):
 
 
 def seconds_to_return(server, players):
-    """From `kill -9` of a worker until all its players are connected again."""
+    """From `kill -9` of a worker until another serves, and until its players are back."""
     connected, began = server.out.count("has connected"), time.monotonic()
     os.kill(worker_pids(server)[0], signal.SIGKILL)
+    until(lambda: len(worker_pids(server)) > len(ROOMS), lambda: server.out)
+    serving = time.monotonic() - began
     until(lambda: server.out.count("has connected") >= connected + players, lambda: server.out)
-    return time.monotonic() - began
+    return serving, time.monotonic() - began
 
 
 def rows(quick: bool) -> Iterator[Row]:
@@ -63,8 +65,8 @@ def rows(quick: bool) -> Iterator[Row]:
         share = max(workers) / sum(workers)
         measured = f"{workers[0]:.3f} and {workers[1]:.3f} of a core, and the front {front:.3f}"
         yield Row("  on two workers", measured, f"< {MOST_SHARE:.0%} on one", share < MOST_SHARE)
-        gap = seconds_to_return(server, players)
-        yield Row("  players back after kill -9 of a worker", f"{gap:.1f} s")
+        serving, back = seconds_to_return(server, players)
+        yield Row("  after kill -9 of one", f"serving in {serving:.1f} s, all back in {back:.1f} s")
 
 
 if __name__ == "__main__":
