@@ -15,6 +15,7 @@ PARTS = (
     "bots",
     "mirrors",
     "relay",
+    "standby",
     "gateway",
     "workers",
     "frames",

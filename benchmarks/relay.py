@@ -6,7 +6,7 @@ A mirror races 16 bots of the highest skill, and a master relay with the default
 it. Each of the crowd is a UDP socket that takes a lease, renews it at a moment of its own, and
 checks that no packet is missing. Three more spectators are `gameod watch`, which decode, and whose
 outcomes are compared with the match log. A round is one renewal by everyone; then a bare `sendto`
-loop sends them all what the relay sent to one of them in that round.
+loop sends them all, one by one, the packets that the relay sent to one of them in that round.
 """
 
 import contextlib
@@ -24,15 +24,19 @@ from pathlib import Path
 from benchmarks.support.lease_holder import LeaseHolder
 from benchmarks.support.processes import cpu, megabytes
 from benchmarks.support.table import Row, interleaved
+from gameod.broadcast.format.packets import unbundled
 from gameod.broadcast.format.subscription_protocol import ASK_SECONDS
 from gameod.net.address import Address
 from gameod.net.link.congestion_control import IP_HEADERS
+from gameod.runtime import mmsg
 from tests.broadcast.shows import public
 from tests.daemons.test_broadcast import relay, watch
 from tests.processes import SECRET, Machine, until
 
 SPECTATORS, MOST_RATIO = 20_000, 2
 PER_PROCESS, PER_ADDRESS = 10_000, 200
+LEAST_SLEEP = 0.001
+"""Shorter ones would cost the crowd more than its reading does."""
 RULES = "round_seconds=20", "match_points=1000000", "lobby_seconds=0", "countdown_seconds=0"
 
 
@@ -46,13 +50,14 @@ class Listener(LeaseHolder):
 
     def read(self):
         """What has come from the relay."""
-        packets = []
-        with contextlib.suppress(BlockingIOError):
-            while True:
-                data, source = self.socket.recvfrom(2048)
-                if source == self._relay_place:
-                    packets.append(data)
-                    self.take(data)
+        receive = mmsg.batched_calls(socket.AF_INET).receive
+        arrivals = batch = receive(self.socket.fileno())
+        while len(batch) == mmsg.BATCH:
+            batch = receive(self.socket.fileno())
+            arrivals += batch
+        packets = [data for data, source in arrivals if source == self._relay_place]
+        for data in packets:
+            self.take(data)
         return packets
 
     def renew(self):
@@ -75,7 +80,7 @@ class Section:
         first.read()
         began = time.monotonic()
         for index, listener in enumerate(self._listeners):
-            if (early := began + ASK_SECONDS * index / count - time.monotonic()) > 0:
+            if (early := began + ASK_SECONDS * index / count - time.monotonic()) > LEAST_SLEEP:
                 time.sleep(early)
             listener.read()
             listener.renew()
@@ -134,9 +139,10 @@ class Crowd:
         return used
 
     def bare_loop(self):
+        packets = [packet for data in self._packets for packet in unbundled(data)]
         with socket.socket(type=socket.SOCK_DGRAM) as sock:
             began = time.thread_time()
-            for data in self._packets:
+            for data in packets:
                 for place in self._places:
                     sock.sendto(data, place)
             return time.thread_time() - began

@@ -17,7 +17,14 @@ from fuzz.mutation import encode, read
 from gameod.broadcast.delivery import chat
 from gameod.broadcast.delivery.fec import FecReceiver, FecSender
 from gameod.broadcast.format import images, speech
-from gameod.broadcast.format.packets import Lock, PacketKind, Signer, check, read_programme
+from gameod.broadcast.format.packets import (
+    Lock,
+    PacketKind,
+    Signer,
+    check,
+    read_programme,
+    unbundled,
+)
 from gameod.broadcast.format.subscription_protocol import ChatLine, read_control
 from gameod.directory.claims import checked
 from gameod.directory.messages import Claim, ListedAddress, Register, RelayClaim, unwrap
@@ -117,6 +124,7 @@ def _words(pieces):
     floor = chat.ChatQueue(Lock("", b""), 0)
     for number, piece in enumerate(pieces):
         read_control(bytes([PacketKind.CONTROL]) + piece)
+        assert sum(map(len, unbundled(bytes([PacketKind.BUNDLE]) + piece))) <= 1 + len(piece)
         floor.hear(ChatLine(number.to_bytes(11), piece), 5, number)
         assert all(printable(line.text, 10_000) == line.text for line in floor.remarks())
         assert len(speech.split(piece)) == speech.PACKETS

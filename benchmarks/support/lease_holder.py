@@ -1,6 +1,6 @@
 """What a benchmark's spectator does on any transport: hold a lease, and count missed packets."""
 
-from gameod.broadcast.format.packets import PacketKind
+from gameod.broadcast.format.packets import PacketKind, unbundled
 from gameod.broadcast.format.subscription_protocol import (
     TAG_BYTES,
     Answer,
@@ -19,7 +19,10 @@ class LeaseHolder:
 
     def take(self, data):
         """A datagram from the relay."""
-        if data[0] == PacketKind.CHUNK:
+        if data[0] == PacketKind.BUNDLE:
+            for packet in unbundled(data):
+                self.take(packet)
+        elif data[0] == PacketKind.CHUNK:
             seq = int.from_bytes(data[3:7])
             self.missed += self.seq and abs(seq - self.seq - 1)
             self.seq = seq

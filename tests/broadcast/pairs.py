@@ -2,7 +2,7 @@
 
 import io
 
-from gameod.broadcast.format.packets import PacketKind, unchecked
+from gameod.broadcast.format.packets import PacketKind, check
 from gameod.broadcast.format.recording import Recorder, read_recording
 from gameod.net.address import Address
 from tests.broadcast.shows import public_log
@@ -21,7 +21,7 @@ class Pair:
         self._settings = {"director": None, **settings}
         self.hosts, self.files = {}, {}
         self.first_sent = {}
-        """When each chunk first left a master, by its stream and number."""
+        """When each chunk first left a master, by its broadcast's key and its number."""
         self._signed = {}
         self.network.tamper = self._check
         self.start("m")
@@ -37,11 +37,12 @@ class Pair:
         return self.hosts[name]
 
     def end(self, name, how):
-        host = self.hosts.pop(name)
+        host = self.hosts[name]
         if how == "stop":
             host.node.close(host.now)
             self.network.poll(host)
         self.network.stop(host, machine=how == "power")
+        del self.hosts[name]
 
     def cut(self, name, others, up=False):
         for other in others:
@@ -71,10 +72,11 @@ class Pair:
 
     def _check(self, data, source, target):
         """Two contents under one number would be a split show, and a nonce used twice."""
-        if source[0] in OTHER and data[0] in (PacketKind.KEYFRAME, PacketKind.CHUNK):
-            key = self.hosts[source[0]].node.programme.key
-            if packet := unchecked(key, data):
-                place = key, packet.kind, packet.chunk, packet.part
-                assert self._signed.setdefault(place, data) == data
-                self.first_sent.setdefault((key, packet.chunk), self.network.now)
+        master = self.hosts.get(source[0])
+        programme = master and master.node.programme
+        packet = programme and check(programme.key, data)
+        if packet and packet.kind in (PacketKind.KEYFRAME, PacketKind.CHUNK):
+            place = programme.key, packet.kind, packet.chunk, packet.part
+            assert self._signed.setdefault(place, data) == data
+            self.first_sent.setdefault((programme.key, packet.chunk), self.network.now)
         return data

@@ -9,7 +9,7 @@ from attrs import Factory, define
 
 from gameod.broadcast.delivery.admission import MAX_RELAYS, Admission
 from gameod.broadcast.delivery.packet_history import FROM_START, PacketHistory
-from gameod.broadcast.format.packets import PacketKind, SignedPacket
+from gameod.broadcast.format.packets import PacketKind, SignedPacket, bundled
 from gameod.broadcast.format.subscription_protocol import (
     LEASE_SECONDS,
     MAX_LINEAGE,
@@ -37,6 +37,10 @@ BULK_RATE, BULK_BURST = 2_000_000, 16_000_000
 """As for repairs, but of a keyframe or a chunk that is larger than that."""
 MAX_RECOVERIES = 256
 """That one request is believed to add."""
+CROWD = 5000
+"""More subscribers than this get two chunks in a datagram, since each datagram costs CPU time."""
+MAX_WAIT_SECONDS = 0.3
+"""For the second of the two. A subscriber asks for a chunk that is 0.5 s late."""
 
 Send = Callable[[bytes, Sequence[Path]], None]
 
@@ -89,6 +93,8 @@ class Publisher:
         self._budget = budget
         self._secret = random.randbytes(32)
         self._fed: list[Path] | None = None
+        self._waiting: list[bytes] = []
+        self._waiting_since = 0.0
 
     @property
     def spectators(self) -> int:
@@ -100,15 +106,24 @@ class Publisher:
         below = sum(self._room_below().values())
         return min(max(self.room - self.spectators, 0) + below, MAX_COUNT)
 
-    def publish(self, packet: SignedPacket) -> None:
+    def publish(self, packet: SignedPacket, now: float) -> None:
         if packet.part >= MAX_PUSHED:
             return
         if packet.kind == PacketKind.KEYFRAME:
             self.send(packet.raw, list(self.relays))
             return
+        if not self._waiting:
+            self._waiting_since = now
+        self._waiting.append(packet.raw)
+        if len(self.subscriptions) <= CROWD or packet.chunk % 2:
+            self._send_waiting()
+
+    def _send_waiting(self) -> None:
         if self._fed is None:
             self._fed = [path for path, each in self.subscriptions.items() if each.fed]
-        self.send(packet.raw, self._fed)
+        for datagram in bundled(self._waiting):
+            self.send(datagram, self._fed)
+        self._waiting.clear()
 
     def send(self, data: bytes, paths: Sequence[Path]) -> None:
         self.bytes_sent += len(data) * len(paths)
@@ -118,6 +133,8 @@ class Publisher:
             self._send(data, paths)
 
     def tick(self, now: float) -> None:
+        if self._waiting and now - self._waiting_since > MAX_WAIT_SECONDS:
+            self._send_waiting()
         while self.subscriptions:
             first = next(iter(self.subscriptions.values()))
             if first.expires >= now:

@@ -63,11 +63,11 @@ class Sharer:
                 return
         self.publisher.hear(message, path, now)
 
-    def publish(self, packet: SignedPacket) -> None:
+    def publish(self, packet: SignedPacket, now: float) -> None:
         if packet.kind == PacketKind.CHUNK:
             # The mean over about 20 s; the first packet of a chunk marks a fifth of a second.
             self._rate += (len(packet.raw) + IP_HEADERS - (packet.part == 0) * self._rate / 5) / 20
-            self.publisher.publish(packet)
+            self.publisher.publish(packet, now)
 
     def _send(self, data: bytes, paths: Sequence[Path]) -> None:
         self._endpoint.act(Fanout(data, [path for path in paths if not isinstance(path, int)]))

@@ -30,6 +30,7 @@ from gameod.broadcast.format.packets import (
     check,
     read_programme,
     read_standby,
+    unbundled,
 )
 from gameod.broadcast.format.subscription_protocol import (
     ASK_SECONDS,
@@ -214,7 +215,8 @@ class Subscriber:
             if message := read_control(data):
                 self.hear(message, now)
         elif data[:1] != bytes([PacketKind.SHARD]):
-            self._take_packet(data, path, now)
+            for raw in unbundled(data):
+                self._take_packet(raw, path, now)
         elif (multicast := self.multicast_source) and not isinstance(path, int):
             for raw in multicast.fec_receiver.take(data, path, now):
                 packet = self._take_packet(raw, None, now)

@@ -7,8 +7,11 @@ from msgspec import Meta
 from gameod.broadcast.format.director_orders import Number, Order
 from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.format.speech import MAX_SPEECH
-from gameod.net.handshake import Contact
+from gameod.net.handshake import Contact, Farewell
 from gameod.net.message import Message, decoder
+
+BROADCAST_CHANGED = Farewell("the broadcast has changed", final=False)
+"""A console then dials the same master again. After any other loss it tries the standby first."""
 
 
 class ConsoleOpening(Message, frozen=True, tag="opening"):

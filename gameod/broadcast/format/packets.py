@@ -11,11 +11,13 @@ Ed25519 signature, so a forged one spoils nothing. A master makes a new signing 
 broadcast, so nothing can be replayed from another. Only its standby gets that key.
 """
 
+import contextlib
 import enum
 import functools
 import hashlib
 import struct
 import unicodedata
+from collections.abc import Iterable, Iterator
 from random import Random
 from typing import NamedTuple
 
@@ -47,6 +49,8 @@ class PacketKind(enum.IntEnum):
     PEER_CONTENT = peer_exchange.PEER_PREFIX[0]
     STANDBY = 7
     """The `Contact` of the other master. A higher `seq` replaces a lower."""
+    BUNDLE = 8
+    """An array of signed packets."""
 
 
 class SignedPacket(NamedTuple):
@@ -82,6 +86,7 @@ class Programme(Message, frozen=True):
 
 _read_programme = decoder(Programme)
 read_standby = decoder(Contact)
+_read_bundle = decoder(list[bytes])
 
 
 def unchecked(key: bytes, raw: bytes) -> SignedPacket | None:
@@ -104,6 +109,31 @@ def check(key: bytes, raw: bytes) -> SignedPacket | None:
     except (InvalidSignature, ValueError):
         return None
     return packet
+
+
+def bundled(packets: Iterable[bytes]) -> Iterator[bytes]:
+    """As few datagrams as hold these packets in order."""
+    together: list[bytes] = []
+    for packet in packets:
+        if together and len(_bundle([*together, packet])) > MAX_PACKET:
+            yield _bundle(together)
+            together = []
+        together.append(packet)
+    if together:
+        yield _bundle(together)
+
+
+def _bundle(packets: list[bytes]) -> bytes:
+    return packets[0] if len(packets) == 1 else bytes([PacketKind.BUNDLE]) + encode(packets)
+
+
+def unbundled(datagram: bytes) -> list[bytes]:
+    """Anything but a sound bundle is left as it is."""
+    if datagram[:1] == bytes([PacketKind.BUNDLE]):
+        with contextlib.suppress(Malformed):
+            packets: list[bytes] = _read_bundle(datagram[1:])
+            return packets
+    return [datagram]
 
 
 def read_programme(raw: bytes) -> Programme:

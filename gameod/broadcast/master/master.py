@@ -230,7 +230,7 @@ class Master:
                 buffer.public_pack = seal_pack(pack, buffer.signer.lock)
             if recording := self._recordings.get(buffer.programme.key):
                 recording.pack(pack)
-            if buffer is self.delay_buffers[0]:
+            if buffer is self.delay_buffers[0] and not self._closed:
                 self._listener.pack_ready(buffer)
 
     # With a standby

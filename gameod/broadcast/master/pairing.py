@@ -70,6 +70,11 @@ class Pairing:
         return self.standing is Standing.ON_AIR
 
     @property
+    def should_feed(self) -> bool:
+        """If not, it answers no subscriber, so that they go to the other as from a dead master."""
+        return self.standing not in (Standing.IDLE, Standing.UNSURE_MASTER)
+
+    @property
     def is_in_step(self) -> bool:
         """Whether the standby could take over now."""
         return self._stream is not None and self._stream.is_in_step

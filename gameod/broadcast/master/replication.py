@@ -152,7 +152,8 @@ class Leader(ReplicationStream):
         if self.is_in_step:
             self._last_beat_in_step = beat.number
             journal.hold()
-        self._channel.send(Beat(beat.number, self._echo and self._echo.clock, self.is_in_step))
+        clock = self._echo.clock if self._echo else None
+        self._channel.send(Beat(beat.number, clock, self.is_in_step))
 
     def _send_entry(self, entry: JournalEntry) -> None:
         """The standby is out of step while it gets something large, or the broadcast would wait."""

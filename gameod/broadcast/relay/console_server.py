@@ -6,6 +6,7 @@ import math
 from attrs import Factory, define
 
 from gameod.broadcast.format.console_protocol import (
+    BROADCAST_CHANGED,
     Aired,
     BufferedFrame,
     ConsoleOpening,
@@ -88,7 +89,7 @@ class ConsoleServer:
 
     def go_on_air(self, mixer: Mixer, now: float) -> None:
         for connection in list(self._consoles):
-            self._end(connection, "the broadcast has changed", now)
+            self._end(connection, BROADCAST_CHANGED.reason, now)
         self._mixer, mixer.delay_buffer.mixer = mixer, self._mix
 
     def tick(self, now: float) -> None:

@@ -316,7 +316,7 @@ class Relay(EndpointNode):
         )
 
     def packet(self, packet: SignedPacket, now: float) -> None:
-        self.publisher.publish(packet)
+        self.publisher.publish(packet, now)
         if packet.kind == PacketKind.KEYFRAME and (
             keyframe := self.publisher.history.keyframe(packet.chunk)
         ):
@@ -354,6 +354,8 @@ class Relay(EndpointNode):
         )
 
     def _take(self, data: bytes, path: Path, now: float) -> None:
+        if self.pairing and not self.pairing.should_feed:
+            return
         if not data or data[0] != PacketKind.CONTROL:
             if self._subscriber and not isinstance(path, int):
                 self._subscriber.take(data, path, now)

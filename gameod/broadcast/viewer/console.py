@@ -11,6 +11,7 @@ from typing import Any
 
 from gameod.broadcast.delivery.packet_history import BEHIND_SECONDS
 from gameod.broadcast.format.console_protocol import (
+    BROADCAST_CHANGED,
     Aired,
     BufferedFrame,
     ConsoleOpening,
@@ -237,9 +238,10 @@ class Console(EndpointNode):
         self._channel = None
         for contact in farewell.mirrors[:1]:
             self._other_master = contact.address(self._dialler.address)
-        if self._other_master:
+        is_refused = farewell.final and self._dialler.address == self.address
+        if self._other_master and farewell != BROADCAST_CHANGED:
             self._dialler.address, self._other_master = self._other_master, self._dialler.address
-        if farewell.final or never or now - self._heard_at > GIVE_UP_SECONDS:
+        if is_refused or never or now - self._heard_at > GIVE_UP_SECONDS:
             stranger = never and farewell.reason.startswith("bad input")
             reason = "it is not a master relay" if stranger else farewell.reason
             self.problem = printable(f"cannot join {self.address}: {reason}")

@@ -247,7 +247,7 @@ class Spectator(Viewing, EndpointNode):
     def packet(self, packet: SignedPacket, now: float) -> None:
         self._heard_at = now
         if self._sharer:
-            self._sharer.publish(packet)
+            self._sharer.publish(packet, now)
 
     def skipped(self, keyframe: list[SignedPacket], now: float) -> None:
         if self._playback:

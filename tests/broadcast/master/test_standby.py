@@ -96,6 +96,7 @@ def test_no_chunk_airs_before_its_time_and_the_standby_keeps_the_masters_delay()
     assert usual - 0.06 < min(offsets.values()) <= offsets[max(offsets)] < usual + 0.1
 
 
+@slow
 def test_a_master_that_is_alive_stays_on_the_air_when_the_two_are_cut_apart():
     pair = Pair()
     pair.run(5)
@@ -268,6 +269,21 @@ def test_the_standby_passes_on_its_audiences_chat_and_sends_a_console_to_the_mas
     assert (remarks, console.rolling) == (["hello"], True)
 
 
+@slow
+def test_a_console_stays_with_a_master_that_is_alive():
+    pair = Pair(paired=False, director_secret=DIRECTOR)
+    pair.start("n", director_secret="")
+    console = seated(pair.cluster).node
+    pair.run(2)
+    pair.cut("d", "m")
+    pair.run(7)
+    pair.cut("d", "m", up=True)
+    assert pair.network.run_until(lambda: console.rolling, 5)
+    pair.end("n", "power")
+    pair.cluster.admin("m", "delay", "1")
+    assert pair.network.run_until(lambda: console.rolling and console.buffer.programme.delay, 6)
+
+
 def strike(pair, random):
     """One fault of the masters, and its repair."""
     name = random.choice("mn")
@@ -303,10 +319,9 @@ def survives_faults(seed):
     pair.run(12)
     assert len(pair.on_air()) == 1
     for host in hosts:
-        assert_saw_the_log(pair.cluster, host, frozen=60)
+        assert_saw_the_log(pair.cluster, host)
         assert len(list(host.node.playhead().frame_store.runs())) == 1
     pair.assert_recorded_the_log(pair.on_air()[0])
-    return [host.node.frozen_frames for host in hosts]
 
 
 @slow

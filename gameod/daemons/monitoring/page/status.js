@@ -284,7 +284,12 @@ function relay(status) {
   ];
   return {
     name: status.master ? "Master relay" : "Relay",
-    about: [status.title, status.game, status.delay != null && `${status.delay} s late`],
+    about: [
+      status.title,
+      status.game,
+      status.delay != null && `${status.delay} s late`,
+      status.pairing,
+    ],
     tiles: [
       tile("Spectators here", status.spectators, whole),
       tile("Spectators below", status.tree.spectators, whole),
