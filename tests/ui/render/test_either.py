@@ -9,6 +9,7 @@ import pytest
 from attrs import evolve
 
 from gameod.content.codecs.animation.rig import Keyframes, Rig, RigNode
+from gameod.content.importers.packer import pack_source
 from gameod.content.pack.builder import PackBuilder
 from gameod.content.pack.scene import AlphaMode, Part, Sampler, Wrap
 from gameod.drawing import (
@@ -212,6 +213,20 @@ def test_what_would_hide_the_focus_is_cut_away_but_what_is_held_hides_all(screen
     draw_list.focus, draw_list.held = None, Held(((BLOCK, (5, 0, 0)),), BLUE, shift=(0.3, 0))
     pixels = drawn(screen, draw_list, content)
     assert [hue(pixels, (10, y, 5)) for y in (0, -3)] == [RED, BLUE]
+
+
+@pytest.mark.parametrize("x", [1, 60])
+def test_a_sheet_over_the_whole_arena_does_not_hide_the_car(screen, tmp_path, x):
+    corners = "v -400 0 -400\nv -400 0 400\nv 400 0 400\nv 400 0 -400\n"
+    (tmp_path / "sheet.obj").write_text(corners + "f 1 2 3 4\n")
+    (tmp_path / "arena.toml").write_text('[[object]]\nmodel = "sheet.obj"\nat = [0, 0, 4]\n')
+    content = content_of(pack_source(tmp_path / "arena.toml", warn=pytest.fail))
+    camera, car = Camera(SIZE, (x - 12, 0, 7), 0, -20), (x, 0, 0.6)
+    draw_list = DrawList(camera)
+    draw_list.solid(BLOCK, car, GREEN)
+    assert hue(drawn(screen, draw_list, content), car, camera) == WHITE
+    draw_list.focus = car
+    assert hue(drawn(screen, draw_list, content), car, camera) == GREEN
 
 
 def test_fog_thickens_with_distance_and_a_polygon_on_the_floor_can_be_seen_through(screen):
