@@ -12,6 +12,9 @@ PIXELS = 200_000, 1_000_000
 MOST_ZOOM = 4
 THRIFT = 0.25, 0.7
 """The capacities at which thrift begins and ends: far apart, so that it does not come and go."""
+REFINING_SHARE = 1 / 8
+"""Of a slow frame. With a fixed time, content would wait longest where frames are fewest."""
+OFFLINE_SECONDS = 0.5
 
 
 class LevelOfDetail:
@@ -27,6 +30,13 @@ class LevelOfDetail:
         """Whether the floor, the skyline and the glow are drawn more coarsely."""
         self.pixels = 0
         """What this frame has had to fill, were the zoom 1."""
+        self.is_offline = False
+        """Whether nobody waits for each frame, as in a film."""
+
+    @property
+    def spare_seconds(self) -> float:
+        """What a frame may spend on taking in content, if that is more than the usual budget."""
+        return OFFLINE_SECONDS if self.is_offline else REFINING_SHARE * self.busy
 
     @property
     def triangles(self) -> float:

@@ -69,6 +69,7 @@ class Film:
             raise ValueError(recording_player.problem or "the recording is empty")
         if not self._broadcast_picture or self._broadcast_picture[0] is not playhead:
             painter, content = painter_of(playhead.game)(), Content(recording_player.content)
+            content.pace.is_offline = True
             self._broadcast_picture = playhead, BroadcastPicture(painter, content, self._mixdown)
         broadcast_picture, since = (
             self._broadcast_picture[1],

@@ -54,7 +54,7 @@ class Gpu:
             size = size[0] // 2, size[1] // 2
         draw_list = draw_list.resized(size)
         commands.clear()
-        uploads.begin_picture(has_improved=assets.decoded.has_improved)
+        uploads.begin_picture(assets.decoded.has_improved, assets.pace.spare_seconds)
         side = SHADOW_SIDES[thrifty]
         shadow = shadow_view(draw_list, side)
         limits = Limits(MOST_THINGS, around=shadow.radius if shadow else 0)

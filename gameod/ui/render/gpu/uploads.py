@@ -15,6 +15,8 @@ from gameod.ui.render.sky import Sky
 
 UPLOAD_SECONDS = 0.0007
 """Of a picture."""
+UPLOAD_SHARE = 1 / 3
+"""Of a slow frame's spare time."""
 VERTICES_A_STEP = 4096
 TEXELS_A_STEP = 1 << 17
 THUMBNAIL = 64
@@ -56,11 +58,11 @@ class Uploads:
     def full(self) -> bool:
         return self._bytes > MOST_BYTES
 
-    def begin_picture(self, has_improved: bool) -> None:
+    def begin_picture(self, has_improved: bool, spare_seconds: float) -> None:
         self._picture += 1
         if has_improved or self._picture % (KEPT_PICTURES // 8) == 0:
             self.known.clear()
-        end = time.perf_counter() + UPLOAD_SECONDS
+        end = time.perf_counter() + max(UPLOAD_SECONDS, UPLOAD_SHARE * spare_seconds)
         while self._jobs:
             key = next(iter(self._jobs))
             if next(self._jobs[key], True):

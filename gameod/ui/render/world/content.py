@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from gameod.ui.render.solid import Facets
     from gameod.ui.render.weather import Weather
 
-DECODING_SECONDS = 0.0015
+DECODING_SECONDS = 0.002
 FIRST_DECODING_SECONDS = 0.012
 """Of a frame; the second until all in view has been drawn once."""
 MOST_PROBLEMS = 20
@@ -171,7 +171,7 @@ class Content:
         self.seconds = seconds
         if self._assets:
             allowed = DECODING_SECONDS if self.complete else FIRST_DECODING_SECONDS
-            self._assets.begin_frame(seconds, allowed)
+            self._assets.begin_frame(seconds, max(allowed, self.pace.spare_seconds))
 
     def end_frame(self) -> None:
         self.complete |= not (self._assets and self._assets.lacking)
