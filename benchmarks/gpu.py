@@ -54,6 +54,8 @@ class Case:
         self.times = [0.0]
         self.decoding = [0.0]
         """That part of each time."""
+        self.refining = [False]
+        """Whether each frame decoded or uploaded anything."""
 
     def step(self):
         frame = next(self.frames)
@@ -67,6 +69,8 @@ class Case:
         if self.screen.screen:
             self.screen.screen.send_canvas()
         self.times.append(1000 * (time.thread_time() - self.device.driver_seconds - began))
+
+        self.refining.append(self.content.decoding)
 
     def percentiles(self):
         return np.percentile(self.times[1 + WARM_UP :], (50, 99))
@@ -140,8 +144,9 @@ def lap(screen, stride, pictures):
     pack, (nearby, cars, route) = arena.make(), round_of(*CROWDED)
     own = list(driven(route, stride))
     own = own[:1] * WARM_UP + own
+    gl = Case(screen, pack, (nearby, cars), own, stride)
     cases = {
-        "gl": Case(screen, pack, (nearby, cars), own, stride),
+        "gl": gl,
         "tenfold": Case(screen, pack, (tenfold(round_of(*CROWDED)[0]), cars), own, stride),
         "top": Case(screen, pack, (nearby, cars), own, stride, view="top"),
         "software": Case(Offscreen(SIZE, "software"), pack, (nearby, cars), own, stride),
@@ -160,6 +165,10 @@ def lap(screen, stride, pictures):
         f"{MEDIAN} ms, {WORST} ms",
         bool(median <= MEDIAN and worst <= WORST),
     )
+    times, refining = (np.array(each[1 + WARM_UP :]) for each in (gl.times, gl.refining))
+    for what, chosen in ("refine content", refining), ("do not", ~refining):
+        if chosen.any():
+            yield Row(f"  the {chosen.sum()} frames that {what}", spread(times[chosen]))
     share, growth = median / software, more / median
     figures = f"{share:.2f} x its {software:.1f} ms"
     yield Row("  beside the software's frame", figures, "0.25 x", bool(share < 0.25))
