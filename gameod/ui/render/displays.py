@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import pygame
 
 from gameod.errors import one_line
 from gameod.ui.render.gpu.device import DeviceError
 from gameod.ui.render.gpu.gpu import Gpu
-from gameod.ui.render.layer import Layer
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.display import SMALLEST, Display, library_chatter_hidden
+from gameod.ui.toolkit.layer import Layer
 
 if TYPE_CHECKING:
     from gameod.ui.render.gpu.opengl import OpenGLDevice
@@ -52,7 +52,7 @@ class GlScreen:
             changed = self._layer.take_changed_rows()
             bands = changed if self._has_sent_layer else bands
         self._has_sent_layer = self.last.uncovered
-        pixels, pitch = memoryview(surface.get_buffer()), surface.get_pitch()
+        pixels, pitch = memoryview(cast(bytes, surface.get_buffer())), surface.get_pitch()
         for rows in bands:
             self.device.write_overlay(rows, pixels[rows.start * pitch : rows.stop * pitch])
 

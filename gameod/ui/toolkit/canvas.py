@@ -1,18 +1,13 @@
 """Draws text and panels in layout units, which scale with the window."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import pygame
 
 from gameod.ui.toolkit import marks, text
+from gameod.ui.toolkit.layer import Layer
 from gameod.ui.toolkit.palette import ACCENT, BLACK, NIGHT, TEXT, WHITE, Colour, mix
-
-if TYPE_CHECKING:
-    from gameod.ui.render.layer import Layer
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
@@ -59,7 +54,7 @@ class Canvas:
         box = self._box
         return box.left, (self._whole or self)._box.height - box.bottom, box.width, box.height
 
-    def part(self, box: pygame.Rect) -> Canvas:
+    def part(self, box: pygame.Rect) -> "Canvas":
         """A canvas of some of these pixels, as for one player of a split screen."""
         whole = self._whole or self
         box = box.move(self._box.topleft).clip(self._box)

@@ -102,7 +102,8 @@ def flat_normals_in_steps(mesh: Mesh, everywhere: bool) -> Steps[Mesh]:
         return mesh
     yield
     new_faces = mesh.faces.copy()
-    sources, own_normals = [np.arange(count)], [normals]
+    sources: list[NDArray[np.signedinteger]] = [np.arange(count)]
+    own_normals = [normals]
     for some in slices(len(new_faces), width=9):
         flat = is_zero.take(mesh.faces[some])
         if not everywhere:

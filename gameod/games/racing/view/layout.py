@@ -97,7 +97,7 @@ class Layout:
                 unsettled += [wall for wall in walls if wall.key not in frame.nearby.scenery]
                 corner = last.x / METRE, last.y / METRE
                 live.append((*corner, 0, *_tail(corner, (x, y)), 0, *colour))
-        self._append(_rows(unsettled, frame) + live)
+        self._append([*_rows(unsettled, frame), *live])
 
     def _append(self, rows: list[tuple[float, ...]]) -> None:
         """Make `walls` the settled rows, which are not copied, and then these."""
