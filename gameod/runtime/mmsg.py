@@ -119,7 +119,7 @@ class BatchedCalls:
         count = self._recvmmsg(descriptor, incoming.entries, BATCH, 0, None)
         if count <= 0:
             return []
-        received, names, place_of = buffers.received, incoming.names, self._place_of
+        received, names, place_of = buffers.received, incoming.names.raw, self._place_of
         starts = range(0, count * READ_BYTES, READ_BYTES)
         return [
             (received[start : start + length], place_of(names[name]))  # type: ignore[misc]

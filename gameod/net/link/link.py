@@ -461,7 +461,7 @@ class Link:
         if self.sleep.asleep and not self.dialler and now - self._sent_at > ANSWER_SECONDS:
             self._keep_alive(now)
 
-    def _take_fragments(self, fragments: Sequence[Chunk], now: float) -> None:
+    def _take_fragments(self, fragments: list[Chunk], now: float) -> None:
         if self._reassembly.limit < HISTORY_BYTES:  # a small delta could inflate far past the limit
             raise Malformed("this link takes no fragments")
         for payload in self._reassembly.take(fragments):
