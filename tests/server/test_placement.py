@@ -173,3 +173,17 @@ def test_a_directory_lists_every_workers_rooms_and_each_opens_spares_of_its_own(
         assert entry.rtt is not None
         assert c.enter(entry.room).status is Status.PLAYING
     assert sum(c.seated("a1").values()) == sum(c.seated("a2").values()) == 2
+
+
+@pytest.mark.slow
+def test_a_standby_master_gets_its_votes_from_the_rooms_worker():
+    c = Machines(room_bots=2)
+    own = {"servers": (Address("a", room="room-2"),), "director": None}
+    master = c.relay("m", standby=Address("n"), **own)
+    assert c.network.run_until(lambda: master.node.programme, 10)
+    standby = c.relay("n", standby=Address("m"), **own).node.pairing
+    assert c.network.run_until(lambda: standby.is_in_step, 10)
+    c.run(2)
+    assert not standby.is_on_air
+    c.network.stop(master, machine=True)
+    assert c.network.run_until(lambda: standby.is_on_air, 10)
