@@ -1,6 +1,7 @@
 """Real mirrors and a crowd of racers on the simulated network, with each node's CPU time."""
 
 import functools
+import itertools
 import time
 from collections import Counter
 from random import Random
@@ -20,6 +21,8 @@ from gameod.testing.network import Conditions, Network
 
 LATENCY = 0.01
 """Seconds one way, between any two hosts."""
+FRAMES_A_TURN = 3
+"""A client acknowledges a download in every frame, or its sender would take some for lost."""
 ARRIVAL_SECONDS = 1.0
 COUNTDOWN_SECONDS = 2
 PATIENCE_SECONDS = 30
@@ -46,12 +49,13 @@ class _Squad(EndpointNode):
 
     def __init__(self, now):
         super().__init__(new_endpoint(self._run, None, Random(0), now))
-        self.racers = []
+        self.racers, self._frames = [], itertools.cycle(range(FRAMES_A_TURN))
 
     def _run(self, now):
-        for racer in self.racers:
-            racer.turn(now)
-        return now + SEND_INTERVAL
+        if next(self._frames) == 0:
+            for racer in self.racers:
+                racer.turn(now)
+        return now + SEND_INTERVAL / FRAMES_A_TURN
 
 
 class SimulatedRace:

@@ -81,10 +81,17 @@ class EventSender:
         if start >= frontier:
             link.send(now, encode(status))
         elif start < self._sent or link.ready(now):
-            self._starts.append(self._sent)
-            parts = self._packer.parts(start, frontier)
-            self._transmit(status, parts, now)
-            self._sent = max(self._sent, parts[0].hi)
+            self._send_range(status, start, now)
+            while self._sent < frontier and link.ready(now):  # a crowd's events fill several
+                self._send_range(status, self._sent, now)
+            if self._sent < frontier:
+                self._next_tick = frontier + 1
+
+    def _send_range(self, status: Sync, start: int, now: float) -> None:
+        self._starts.append(self._sent)
+        parts = self._packer.parts(start, self._packer.log.frontier)
+        self._transmit(status, parts, now)
+        self._sent = max(self._sent, parts[0].hi)
 
     def _rewind(self, now: float) -> None:
         """Forget all that was sent and not acknowledged, so that it goes again."""

@@ -76,6 +76,16 @@ def test_of_a_range_in_several_datagrams_only_the_lost_part_goes_again():
     assert [piece for piece, _ in wire.step(0) if piece] == [part]
 
 
+def test_a_crowds_events_go_in_as_many_ranges_as_the_link_takes_and_the_rest_a_tick_later():
+    wire = Wire()
+    assert sorted(set(bounds(wire.step(SEND_TICKS, bodies=60)))) == [(0, 1), (1, 2), (2, 3)]
+    answers = iter([True, False])
+    wire.ready = lambda now: next(answers)
+    assert set(bounds(wire.step(SEND_TICKS, bodies=60))) == {(3, 4)}
+    wire.log.merge(Range(6, 7))
+    assert wire.sender.due(now=0)
+
+
 def test_a_loss_waits_while_the_link_is_full_and_is_dropped_once_acknowledged():
     wire = Wire()
     for [(_, label)] in [wire.step(3), wire.step(3)]:
