@@ -4,9 +4,9 @@ import math
 
 from gameod.game import TICK_RATE
 from gameod.games.racing.course import LiveRace, fresh_walls
-from gameod.games.racing.state import Car
+from gameod.games.racing.state import Car, Wall
 from gameod.games.racing.traffic import whereabouts
-from gameod.space.geometry import HEADINGS, HasLine, Line, first_touch
+from gameod.space.geometry import HEADINGS, Line, first_touch
 
 ANTICIPATION = 12
 """Ticks by which a bot expects another car's wall to have grown."""
@@ -40,7 +40,7 @@ class Sight:
         nearby = self._nearby
         x0, y0, _ = line
         x1, y1 = line.point(room)
-        walls: list[tuple[HasLine, int]] = [
+        walls: list[tuple[Wall | Car, int]] = [
             (wall, wall.numerator // wall.denominator)
             for wall in nearby.scenery.near((x0, y0, x1, y1, 0))
         ]
