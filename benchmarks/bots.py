@@ -72,7 +72,8 @@ def rows(quick):
     measured = f"{TARGET} on {many:.2f} of a core" + ("" if all_thought else ", thinking less")
     yield Row("A server's own bots", measured, "0.7", many <= 0.7 and all_thought)
     ratio = many / (2 * few)
-    yield Row("  cost of one, beside half as many", f"{ratio:.2f} x", "under 1.15 x", ratio < 1.15)
+    met = ratio < 1.15 and all_thought
+    yield Row("  cost of one, beside half as many", f"{ratio:.2f} x", "under 1.15 x", met)
     yield from _network_rows(200, 200, seconds)
     yield from _network_rows(16 * ROOM_SEATS, ROOM_SEATS, seconds)
     if not quick:
