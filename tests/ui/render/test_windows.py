@@ -47,6 +47,18 @@ def frame(in_3d=True):
         right = wanted in shown
     seen.append([window.display.renderer, width, right])
 
+def moving_mark():
+    # Only the rows that change are uploaded, and the old mark must go.
+    blue, places = (0, 0, 255), [(40, 30), (300, 200), (300, 400)]
+    for x, y in places:
+        canvas = window.canvas()
+        renderer.draw(canvas, content, DrawList(Camera(window.display.size, (0, 0, 5), 0, 0)))
+        canvas.rectangle((x - 9, y - 9, 18, 18), blue)
+        window.show()
+    on_screen = [(30 + x * canvas.scale, 20 + y * canvas.scale) for x, y in places]
+    shown = ([ImageGrab.grab().getpixel(at) == blue for at in on_screen] for _ in range(500))
+    seen.append([window.display.renderer, [False, False, True] in shown])
+
 def lose_context():
     glx, x11 = ctypes.CDLL("libGL.so.1"), ctypes.c_void_p
     glx.glXGetCurrentDisplay.restype = x11
@@ -100,6 +112,10 @@ def test_a_window_keeps_opengl_through_full_screen_and_shows_a_painters_own_pixe
 def test_the_picture_follows_the_windows_size(desktop):
     seen, lines = frames(desktop, "gl", "frame(); resize(671, 383); frame()")
     assert (seen, lines) == ([["gl", 640, True], ["gl", 671, True]], [])
+
+
+def test_a_mark_that_moves_over_the_picture_leaves_no_trace(desktop):
+    assert frames(desktop, "gl", "moving_mark()") == ([["gl", True]], [])
 
 
 def test_a_driver_that_draws_on_the_processor_is_not_chosen(desktop):
