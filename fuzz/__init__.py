@@ -31,8 +31,8 @@ _PARSERS = {
     },
     "control": {
         "broadcast/delivery": "upstream",
-        "broadcast/format": "console_protocol director_orders",
-        "broadcast/master": "mirror_connection",
+        "broadcast/format": "console_protocol director_orders standby_protocol talk_channel",
+        "broadcast/master": "election master mirror_connection pairing replication",
         "broadcast/relay": "console_server tls_server",
         "broadcast/viewer": "console console_buffer",
         "client": "connector mirror_session replica",
@@ -44,7 +44,7 @@ _PARSERS = {
         "server": "bans rooms server",
         "server/admin": "commands",
         "server/cluster": "failover peers view_change",
-        "server/masters": "master_sessions",
+        "server/masters": "master_sessions votes",
         "server/players": "player_session",
     },
     "gateway": {

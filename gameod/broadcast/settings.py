@@ -15,7 +15,7 @@ from gameod.versions import Version
 
 MAX_DELAY = 3600
 MAX_SPECTATORS = 25_000
-"""About what one core can feed."""
+"""Room for a crowd of 20,000, which takes about 400 Mbit/s."""
 
 
 class ShotChooser(Protocol):

@@ -186,7 +186,10 @@ class Signer:
     def resume(cls, programme: bytes, password: str, private_key: bytes, seq: int) -> "Signer":
         """A standby's copy. Raises Malformed."""
         signer = cls.__new__(cls)
-        signer._use(password, private_key, read_programme(programme).salt)
+        signed = read_programme(programme)
+        signer._use(password, private_key, signed.salt)
+        if signer._key != signed.key:
+            raise Malformed("the private key is not that of the broadcast")
         signer.seq = seq
         return signer
 

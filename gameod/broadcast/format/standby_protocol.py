@@ -8,13 +8,15 @@ from typing import Annotated
 from msgspec import Meta
 
 from gameod.broadcast.format.console_protocol import Speech, Withdrawn
-from gameod.broadcast.format.director_orders import Number, Order
+from gameod.broadcast.format.director_orders import Order
 from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.format.subscription_protocol import ChatLine
 from gameod.net.handshake import Short
 from gameod.net.message import Message, decoder
 from gameod.protocol.mirror_master import Ticks
 
+Number = Annotated[int, Meta(ge=0, le=2**31)]
+"""Years of chunks, with room to count on in a packet's four bytes."""
 Seconds = Annotated[float, Meta(ge=-1e12, le=1e12)]
 FeedPosition = tuple[Short, Ticks, int]
 """A match, a tick and the number of a line of its log: where a mirror is asked to go on from."""

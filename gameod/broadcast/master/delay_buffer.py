@@ -93,7 +93,7 @@ class DelayBuffer:
             self.due += CHUNK_SECONDS
             self._allowance += CATCH_UP_SPEED
 
-    def air(self, hurry: bool) -> Iterator[ChunkAired]:
+    def air(self, hurry: bool) -> Iterator[tuple[ChunkAired, list[SignedPacket]]]:
         """The chunks that air after this tick. A finished delay buffer can `hurry` to its end."""
         until = self.cut - self.lead
         if hurry and self.end is not None and self.aired < self.end:
@@ -108,7 +108,7 @@ class DelayBuffer:
             layers = self._direct()
             chunk = with_layers(self.frame_store.frames[number], layers)
             packets += self.signer.packets(PacketKind.CHUNK, number, chunk)
-            yield ChunkAired(number, layers, [packet.raw for packet in packets])
+            yield ChunkAired(number, layers, [packet.raw for packet in packets]), packets
         self.frame_store.trim(self.aired)
 
     def continue_from(self, last: "DelayBuffer") -> None:
@@ -119,7 +119,7 @@ class DelayBuffer:
         """No more updates will come. Cut those that are left."""
         while self.frame_cutter.has_updates:
             self._cut_frame(now)
-        if self.end is None:
+        if self.end is None or self.end > self._next_frame:  # a standby may have had only a part
             self.end = self._next_frame
 
     def direct_the_rest(self, now: float) -> Iterator[tuple[int, Layers]]:
@@ -185,6 +185,8 @@ class DelayBuffer:
 
     @classmethod
     def copy_of(cls, opened: BufferOpened, password: str, now: float) -> "DelayBuffer":
+        if opened.aired < opened.first:
+            raise Malformed("a delay buffer lacks the frames that are to air")
         signer = Signer.resume(opened.programme, password, opened.private_key, opened.seq)
         buffer = cls(signer, opened.programme, now)
         buffer.cut, buffer.aired, buffer.end = opened.first, opened.aired, opened.end
@@ -215,7 +217,7 @@ class DelayBuffer:
         while self.cut <= number:
             self._release(self._held[0])
         self._direct()
-        self.signer.seq = last_packet.seq + 1
+        self.signer.seq += last_packet.parts
         self.frame_store.trim(self.aired)
 
     def take_over(self, now: float) -> None:

@@ -7,7 +7,7 @@ from random import Random
 from typing import Protocol
 
 from gameod.broadcast.delivery.packet_history import PacketHistory
-from gameod.broadcast.format.packets import SignedPacket, Signer, unchecked
+from gameod.broadcast.format.packets import SignedPacket, Signer, check
 from gameod.broadcast.format.recording import Recorder
 from gameod.broadcast.format.sealed_pack import seal_pack
 from gameod.broadcast.format.standby_protocol import (
@@ -130,20 +130,20 @@ class Master:
             self.journal.add(NextBuffer())
             self._go_to_next_buffer(now)
             return
-        for chunk in buffer.air(hurry=another_is_due):
-            self.journal.add(chunk, functools.partial(self._publish, buffer, chunk))
+        for chunk, packets in buffer.air(hurry=another_is_due):
+            self.journal.add(chunk, functools.partial(self._publish, buffer, chunk, packets))
         if buffer.end is not None and self._listener.history.newest_chunk + 1 >= buffer.end:
             self._ended_at = min(self._ended_at, now)
 
-    def _publish(self, buffer: DelayBuffer, chunk: ChunkAired) -> None:
+    def _publish(self, buffer: DelayBuffer, chunk: ChunkAired, packets: list[SignedPacket]) -> None:
         if recording := self._recordings.get(buffer.programme.key):
             recording.layers(chunk.number, chunk.layers)
         if buffer is self.delay_buffers[0] and not self._closed:
-            self._listener.aired(_read_packets(buffer, chunk.packets), self._endpoint.now)
+            self._listener.aired(packets, self._endpoint.now)
 
-    def _keep(self, buffer: DelayBuffer, kept: KeptPackets) -> None:
-        for packet in _read_packets(buffer, kept.packets):
-            if buffer is self.delay_buffers[0]:
+    def _keep(self, buffer: DelayBuffer, packets: list[SignedPacket]) -> None:
+        if buffer is self.delay_buffers[0]:
+            for packet in packets:
                 self._listener.history.add(packet, self._endpoint.now)
 
     def _record(self, buffer: DelayBuffer, frame: FrameCut) -> None:
@@ -241,8 +241,8 @@ class Master:
             return
         self._named_standby = contact
         buffer, last = self.delay_buffers[0], self._listener.history.standby
-        kept = KeptPackets([buffer.signer.standby(contact, last.seq + 1 if last else 1).raw])
-        self.journal.add(kept, functools.partial(self._keep, buffer, kept))
+        packet = buffer.signer.standby(contact, last.seq + 1 if last else 1)
+        self.journal.add(KeptPackets([packet.raw]), functools.partial(self._keep, buffer, [packet]))
 
     def snapshot(self, now: float) -> Iterator[JournalEntry]:
         """What makes an empty standby a copy of this master, whose journal must hold nothing."""
@@ -269,10 +269,12 @@ class Master:
             self._record(buffer, entry)
         elif isinstance(entry, ChunkAired):
             buffer = self.delay_buffers[0]
-            buffer.take_chunk(entry.number, _read_packets(buffer, entry.packets)[-1])
-            self._publish(buffer, entry)
+            packets = _read_packets(buffer, entry.packets)
+            buffer.take_chunk(entry.number, packets[-1])
+            self._publish(buffer, entry, packets)
         elif isinstance(entry, KeptPackets):
-            self._keep(self.delay_buffers[0], entry)
+            buffer = self.delay_buffers[0]
+            self._keep(buffer, _read_packets(buffer, entry.packets))
         elif isinstance(entry, PackCopied):
             self._take_pack(entry.scene, checked_pack(entry.file, entry.scene))
         elif not isinstance(entry, NextBuffer):
@@ -316,7 +318,7 @@ def _pack_entry(scene: bytes, pack: Pack) -> PackCopied:
 
 def _read_packets(buffer: DelayBuffer, raws: list[bytes]) -> list[SignedPacket]:
     """Raises Malformed."""
-    packets = [packet for raw in raws if (packet := unchecked(buffer.programme.key, raw))]
+    packets = [packet for raw in raws if (packet := check(buffer.programme.key, raw))]
     if len(packets) < len(raws):
         raise Malformed("a packet is not part of the broadcast")
     return packets

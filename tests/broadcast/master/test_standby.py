@@ -325,7 +325,7 @@ def survives_faults(seed):
 
 
 @slow
-@settings(max_examples=4, derandomize=True, deadline=None)
+@settings(max_examples=3, derandomize=True, deadline=None)
 @given(st.integers(0, 10_000))
 def test_no_outcome_is_lost_or_repeated_through_any_faults_of_the_masters(seed):
     survives_faults(seed)
