@@ -36,6 +36,9 @@ PACE, STALLING_PACE = 1.5, 1.2
 """Of the rate. Where the stream stalls, pacing spaces more of the writes, and credits fewer."""
 STALLING_WEIGHT = 3
 """There a measurement counts for so many, since at 1 % loss two writes in three are held up."""
+STANDING_QUEUE = 0.001
+"""There the window also grows while some write of each round trip meets less queue than this, so
+that a few milliseconds of jitter do not hold it down."""
 STALLED_WINDOWS = 4
 """What may be uncredited during a stall: enough for a segment that is lost twice."""
 CHECK_SECONDS = 5.0
@@ -69,6 +72,8 @@ class FlowControl:
         self._least: dict[int, deque[float]] = {}
         """For each size of write, the shortest round trip in this check's time and the last's."""
         self._queues: deque[float] = deque(maxlen=3)
+        self._recent_queues: deque[tuple[float, float]] = deque()
+        """Times and delays, of which each is the least since its time."""
         self._landings: deque[tuple[float, int]] = deque(maxlen=3)
         """When the newest writes were acknowledged, each with its `total`."""
         self._free_at = self._checked_at = self._overdue_at = now
@@ -172,7 +177,10 @@ class FlowControl:
         growing = self._starting and newest <= 2 * brief
         self._starting = growing or (self._starting and queue < brief and newest < 10 * brief)
         self.narrow = not self._starting and rate < NARROW * (1.3 if self.narrow else 1)
-        weight = STALLING_WEIGHT if self._stalls.expected(now) else 1
+        standing, weight = self._standing_queue(newest, now), 1
+        if self._stalls.expected(now):
+            queue = min(queue, standing + QUEUE - STANDING_QUEUE)
+            weight = STALLING_WEIGHT
         step = min(weight * size / self._window, 1)
         if growing:
             self._window += limited * (FIRST_WINDOW if len(self._queues) == 2 else size)
@@ -196,6 +204,16 @@ class FlowControl:
         most = min(MAX_RATE * (self._rtt + self._target), MAX_WINDOW)
         self._window = min(self._window, max(most, FIRST_WINDOW))
         self._window = max(self._window, MIN_RATE * (self._rtt + self._target))
+
+    def _standing_queue(self, newest: float, now: float) -> float:
+        """The least delay of the last round trip, which jitter and bursts do not raise."""
+        recent = self._recent_queues
+        while recent and recent[-1][1] >= newest:
+            recent.pop()
+        recent.append((now, newest))
+        while recent[0][0] < now - self._rtt:
+            recent.popleft()
+        return recent[0][1]
 
     def _delivered(self) -> float:
         """The bytes a second that have lately arrived: behind a queue, the wire's own rate."""
