@@ -53,6 +53,8 @@ class BotQueue:
         self, nearby: Nearby[Any, Any], unsettled_actions: Callable[[int], int], now: float
     ) -> Iterator[tuple[Bot[Any], Any]]:
         """Each bot that thinks in this tick, with its command or None."""
+        if not self._by_phase:
+            return
         able = self._able(nearby)
         due = self._by_phase.get(nearby.tick % self._game.think_ticks, ())
         self._waiting.update((player, None) for player in due if player in able)
