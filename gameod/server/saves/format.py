@@ -22,6 +22,8 @@ from gameod.server.store.tasks import Unreadable
 
 T = TypeVar("T")
 FORMAT = 1
+MAX_UPGRADES = 1000
+"""Versions that a save may be behind. Each is a pass over all of it."""
 _KEPT_TYPES = 32
 _schema_of = functools.lru_cache(_KEPT_TYPES)(schema_of)
 
@@ -148,6 +150,11 @@ class Reader:
             raise Unreadable(
                 f"{name} is of a later version of the game: it has save_version {layout.version}, "
                 f"and this one has {game.save_version}"
+            )
+        if game.save_version - layout.version > MAX_UPGRADES:
+            raise Unreadable(
+                f"{name} has save_version {layout.version}, more than {MAX_UPGRADES:,} behind "
+                f"this game's {game.save_version}: raise it by one at a time"
             )
         self._game, self._types, self._layout, self._name = game, types, layout, name
         self.replacements: dict[type, Any] = {}

@@ -147,6 +147,10 @@ class Incompatible(Edited):
         return Numbered()
 
 
+class Dated(Fair):
+    save_version = 20261231
+
+
 def later_format(c):
     records = c.disks["a"].records
     parts = {**records.read(MAIN).parts, "layout": b'{"format":2}'}
@@ -163,6 +167,7 @@ def damage(c):
         (later_format, Fair(), "the save of room main has format 2"),
         (damage, Fair(), f"the save {MAIN} in the store is damaged"),
         (lambda c: None, Incompatible(), "world.chest[] has another type now"),
+        (lambda c: None, Dated(), "has save_version 0, more than 1,000 behind"),
     ],
 )
 def test_a_room_whose_save_cannot_be_read_is_not_opened(harm, game, complaint):
