@@ -13,7 +13,7 @@ from attrs import frozen
 from gameod.net.address import DEFAULT_ROOM
 from gameod.net.handshake import Contact, Farewell
 from gameod.net.text import checked_room
-from gameod.protocol.names import look_alike, skeletons
+from gameod.protocol.names import folded, look_alike, skeletons
 
 
 @frozen(slots=False)
@@ -45,7 +45,8 @@ class Placement:
         for name, worker in self.permanent_rooms.items():
             if look_alike(room, name):
                 return worker
-        digest = hashlib.sha256(min(skeletons(room)).encode()).digest()
+        plain = folded(min(skeletons(room)))  # the skeleton of a zero is a capital letter
+        digest = hashlib.sha256(min(skeletons(plain)).encode()).digest()
         return self.workers[int.from_bytes(digest) % len(self.workers)]
 
     def port_of(self, worker: int) -> int:

@@ -30,6 +30,7 @@ from gameod.server.bans import Bans
 from gameod.server.disk import needs_store
 from gameod.server.friends import MAX_FRIENDS
 from gameod.server.masters.master_sessions import check_master, check_privacy
+from gameod.server.masters.votes import Votes
 from gameod.server.players.choices import encoded_choices
 from gameod.server.players.player_session import seat_token
 from gameod.server.room import Room
@@ -121,10 +122,12 @@ class _Admission:
         self._store = store
         self._endpoint, self._rooms = endpoint, rooms
         self._bans, self._admin_server = bans, admin_server
+        self._votes = Votes(endpoint, self._settings)
         check = self._settings.check_account
         self._accounts = AccountChecks(endpoint, check) if check else None
 
     def tick(self, now: float) -> None:
+        self._votes.tick(self._rooms.main.failover.peers.linked, now)
         if self._accounts:
             self._accounts.tick(now)
 
@@ -290,11 +293,12 @@ class _Admission:
     def _master(self, connection: TlsConnection, hello: MasterHello, now: float) -> Farewell | None:
         if refusal := check_master(connection, hello, self._settings.secret):
             return refusal
+        if hello.claim:
+            configured = self._rooms.main.failover.peers.configured
+            self._votes.answer(connection, hello.claim, configured, now)
+            return None
         if not (room := self._rooms.named(hello.room.lower())):
             return Farewell("that room is not open yet", final=False)
-        if hello.claim:
-            room.masters.votes.answer(connection, hello.claim, room.failover.peers.configured, now)
-            return None
         if refusal := check_privacy(hello, self._settings, room.context.lock):
             return refusal
         room.admit_master(connection, hello, now)

@@ -90,6 +90,8 @@ def test_other_rooms_are_spread_and_those_that_look_alike_are_together():
     assert min(shares[worker] for worker in placement.workers) > 70
     for one, other in ("main", "rnain"), ("room-2", "roorn-2"), ("cave", "c\u0430ve"):
         assert placement.worker_of(one) == placement.worker_of(other)
+    for number in range(20):
+        assert placement.worker_of(f"cove {number}") == placement.worker_of(f"c0ve {number}")
 
 
 @pytest.mark.parametrize("port", [DEFAULT_PORT, SECOND])

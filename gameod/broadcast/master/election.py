@@ -35,6 +35,8 @@ class Election:
         self._diallers = DiallerGroup(endpoint, self, settings.known, REDIAL)
         self._in_favour: set[str] = set()
         self._against: set[str] = set()
+        self._mirrors = 0
+        """The most that any of them has told of."""
 
     def tick(self, mirrors: Iterable[Address], now: float) -> None:
         if now >= self.begins_at:
@@ -63,8 +65,9 @@ class Election:
             self._against.add(message.mirror)
         elif message.uptime > now - self._paired_at:
             self._in_favour.add(message.mirror)
-        self.is_won = 2 * len(self._in_favour) > message.mirrors
-        self.is_lost = 2 * len(self._against) > message.mirrors
+        self._mirrors = max(self._mirrors, message.mirrors)
+        self.is_won = 2 * len(self._in_favour) > self._mirrors
+        self.is_lost = 2 * len(self._against) > self._mirrors
         self._diallers.fail(connection, Farewell("it has voted", final=False), now)
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:

@@ -73,7 +73,7 @@ class Master:
         self._recorder = recorder
         self._recordings: dict[bytes, BufferRecording] = {}
         """By the key of the broadcast."""
-        self.delay = settings.delay
+        self.delay, self._title = settings.delay, settings.title
         self.delay_buffers: list[DelayBuffer] = []
         """The first is on the air. Another game, arena or delay is a new broadcast, which waits."""
         self.mixer: Mixer | None = None
@@ -169,7 +169,7 @@ class Master:
 
     def _begin_anew(self, game: str, version: Version, scene: bytes, now: float) -> None:
         signer = Signer(self._settings.password, self._random)
-        programme = signer.programme(game, self._settings.title, self.delay, scene, version)
+        programme = signer.programme(game, self._title, self.delay, scene, version)
         buffer = DelayBuffer(signer, programme, now)
         self._finish_last(buffer, now)
         self.journal.add(buffer.opening())
@@ -183,7 +183,7 @@ class Master:
 
     def _add(self, buffer: DelayBuffer, now: float) -> None:
         programme, settings = buffer.programme, self._settings
-        self.delay = programme.delay
+        self.delay, self._title = programme.delay, programme.title
         if self.show_began_at is None:
             self.show_began_at = now
         if self._recorder and programme.key not in self._recordings:

@@ -7,7 +7,6 @@ from gameod.net.handshake import Farewell
 from gameod.protocol.mirror_master import MasterHello, MasterWelcome, prove_master
 from gameod.protocol.mirror_player import MAX_FROM_PLAYER, MirrorList
 from gameod.server.masters.feed import MasterSession
-from gameod.server.masters.votes import Votes
 from gameod.server.players.player_session import SILENT_SECONDS
 from gameod.server.room_content import RoomContent
 from gameod.server.settings import ServerSettings
@@ -43,7 +42,6 @@ class MasterSessions(list[MasterSession]):
 
     def __init__(self, endpoint: Endpoint, settings: ServerSettings, content: RoomContent) -> None:
         self._endpoint, self._settings, self._content = endpoint, settings, content
-        self.votes = Votes(endpoint, settings)
 
     def admit(self, connection: TlsConnection, hello: MasterHello, now: float) -> None:
         """It has proved the secret."""

@@ -180,6 +180,56 @@ def test_a_mirror_that_has_restarted_cannot_elect_a_second_master():
 
 
 @slow
+def test_mirrors_that_joined_by_naming_one_member_elect_one_master():
+    pair = Pair(paired=False, cluster_options={"bots": 0})
+    for name in "bc":
+        pair.cluster.start(name, peers=(Address("a"),))
+    pair.run(4)
+    assert len(pair.cluster.match("a").view.members) == 3
+    pair.start("n")
+    pair.expect_in_step()
+    pair.run(1)
+    pair.cut("a", "bcn")
+    pair.cut("m", "bc")
+    pair.run(10)
+    pair.cut("m", "n")
+    pair.run(5)
+    assert pair.on_air() == ["n"]
+
+
+@slow
+def test_the_master_keeps_its_buffer_if_the_standby_dies_after_the_room_has_closed():
+    pair = Pair(paired=False, cluster_options={"bots": 0})
+    pair.end("m", "kill")
+    den = Address("a", room="den")
+    player = pair.cluster.join(den)
+    for name in "mn":
+        pair.start(name, servers=(den,), delay=120)
+        pair.run(4)
+    pair.expect_in_step()
+    key = pair.hosts["m"].node.programme.key
+    player.node.leave()
+    rooms = pair.cluster.mirrors["a"].node.rooms
+    assert pair.network.run_until(lambda: not rooms.named("den"), 90)
+    pair.end("n", "kill")
+    pair.run(3)
+    assert pair.on_air() == ["m"]
+    assert pair.hosts["m"].node.master.delay_buffers[0].programme.key == key
+
+
+@slow
+def test_the_standby_keeps_the_masters_title_in_its_next_broadcast():
+    pair = Pair(paired=False, title="The final")
+    standby = pair.start("n", title="").node
+    pair.expect_in_step()
+    pair.end("m", "stop")
+    pair.run(1)
+    pair.cluster.admin("n", "delay", "1")
+    assert pair.network.run_until(lambda: standby.programme.delay == 1, 15)
+    assert standby.programme.title == "The final"
+
+
+@slow
 def test_the_audience_learns_of_a_later_standby_and_follows_it_into_its_next_broadcast():
     pair = Pair(paired=False)
     hosts = audience(pair)
