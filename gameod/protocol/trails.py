@@ -12,9 +12,7 @@ event in the update `back` before this one. An earlier one is a difference from 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import msgspec
-
-from gameod.net.message import Malformed, encode
+from gameod.net.message import Malformed, decoder, encode
 from gameod.protocol.codec.differences import apply_difference, comparable, difference
 from gameod.protocol.codec.limits import MAX_BODY_BYTES
 from gameod.protocol.events import Move
@@ -27,7 +25,7 @@ MAX_OVERTAKEN = 60
 MAX_BODIES = 1 << 16
 """In one update. It is more than a match has seats, and bounds what a client keeps."""
 
-_read_fields = msgspec.msgpack.Decoder().decode
+_read_fields = decoder(Any)
 _FALSE_TRAIL = LookupError, TypeError, ValueError, OverflowError, RecursionError, StopIteration
 
 

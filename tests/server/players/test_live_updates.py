@@ -75,6 +75,13 @@ def test_a_false_trail_is_malformed_or_gives_events(values):
             assert type(move.state) is bytes
 
 
+def test_a_difference_from_what_is_no_messagepack_is_malformed():
+    reader = TrailReader()
+    reader.read(update_of(1, [1, 0, 1, b"\xc1"]))
+    with pytest.raises(Malformed):
+        reader.read(update_of(2, [1, 1, 0]))
+
+
 def test_differences_cannot_make_a_body_grow_without_bound():
     reader = TrailReader()
     half = bytes(MAX_BODY_BYTES // 2)
