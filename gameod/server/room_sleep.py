@@ -115,4 +115,5 @@ class RoomSleep:
             and all(peer.status.has_state for peer in members)
             and match.view_change.promised is None
             and hosted.home.is_idle
+            and hosted.dispatcher.is_still
         )

@@ -5,12 +5,13 @@ from random import Random
 import pytest
 
 from gameod.client.picture import Chat, Status
-from gameod.game import TICK_RATE, Outcome
+from gameod.game import TICK_RATE, Game, Outcome
 from gameod.games.brawl import Brawl
 from gameod.games.racing import Racing
 from gameod.net.address import Address
 from gameod.testing import Cluster, Conditions
 from tests.clusters import NEAR, lines, notes
+from tests.server.spies import Spies, Walk, Walker
 from tests.server.turns import Play, SecretTurns, Turns
 from tests.server.wiretap import wiretap
 
@@ -134,6 +135,41 @@ def test_a_secret_action_wakes_no_other_players_link():
         c.run(3)
     assert len(datagrams["p2"]) <= 4
     assert len({len(data) for _, data in datagrams["p2"]}) <= 2
+
+
+def test_a_client_whose_machine_was_lost_in_its_sleep_is_not_taken_to_answer():
+    c, ada, _ = sleeping(SecretTurns(), mirrors=1)
+    c.network.stop(c.players[0], machine=True)
+    again = enter(c, "a", machine="p1")
+    assert again.me == ada.me
+
+
+class Strolling(Spies):
+    """The second player begins five seconds' walk beyond the first's scope."""
+
+    scope = 60
+
+    def step(self, world, step):
+        for player in step.joined:
+            step.spawn(player, Walker(x=(player - 1) * (self.scope + 5 * TICK_RATE)))
+        step.sleep()
+
+
+class OpenStrolling(Strolling):
+    view, visible, visible_item = Game.view, Game.visible, Game.visible_item
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", [OpenStrolling, Strolling])
+def test_a_body_that_moves_without_events_comes_into_scope_in_time(game):
+    c, ada, bob = sleeping(game(), mirrors=1)
+    ada.command(Walk(1))
+    c.run(4.9)
+    assert bob.me not in ada.nearby.tracks
+    assert soon(c, lambda: bob.me in ada.nearby.tracks and ada.me in bob.nearby.tracks, 0.5)
+    ada.command(Walk(0))
+    c.run(0.5)
+    fall_asleep(c)
 
 
 def test_a_bot_keeps_its_room_awake():

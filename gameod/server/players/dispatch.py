@@ -31,6 +31,11 @@ class Dispatcher:
         self._baselines = Baselines()
         self._all_sent_at = 0
 
+    @property
+    def is_still(self) -> bool:
+        """Whether no player's scope needs watching."""
+        return self._interests is None or self._interests.is_still
+
     def forget(self, session: PlayerSession) -> None:
         if session.updates:
             session.updates.close()

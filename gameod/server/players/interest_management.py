@@ -76,8 +76,15 @@ class InterestManager:
         self._bodies: dict[int, object] = {}
         self._players: list[int] = []
         """The bodies as of the last survey, and their players in order."""
+        self._boxes_before: Floats = np.empty(0)
+        self._has_moved = False
         self._next_distant = 0
         self._unindexed = tracker.whole().scenery
+
+    @property
+    def is_still(self) -> bool:
+        """Whether nothing comes into anyone's scope without an event, as the last survey found."""
+        return not (self._has_moved and self._interests and self._bodies)
 
     def open(self) -> Interest:
         interest = Interest(next(self._numbers))
@@ -170,7 +177,10 @@ class InterestManager:
             self._follow_cell(interest)
         scope = self._game.scope
         points = np.array([interest.centre for interest in self._interests.values()], float)
-        near = near_pairs(points / scope, self._boxes(nearby) / scope, LEEWAY)
+        boxes = self._boxes(nearby)
+        self._has_moved = not np.array_equal(boxes, self._boxes_before)
+        self._boxes_before = boxes
+        near = near_pairs(points / scope, boxes / scope, LEEWAY)
         numbers = np.fromiter(self._interests, np.int64)[near.points]
         players = np.fromiter(bodies, np.int64)[near.boxes]
         self._place_bodies(numbers << _PLAYER_BITS | players, near.gaps)

@@ -123,6 +123,7 @@ class PlayerSession:
         link = self.link
         if self._doubt[0] != doubted:
             self._doubt = doubted, now
+            link.wake(now)  # later, its waking would look like an answer
         if link.acked_at > self._doubt[1] + link.timing.rtt:
             return True
         overdue = link.stream_lost_at is not None or now - link.acked_at > CONTESTED_SECONDS

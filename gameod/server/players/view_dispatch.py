@@ -43,6 +43,11 @@ class ViewDispatcher:
         """Those who have been sent more than a heartbeat in this update."""
         self._held = state.timeline.admin_state.held
 
+    @property
+    def is_still(self) -> bool:
+        """As `Dispatcher.is_still`."""
+        return all(channel.dispatcher.is_still for channel in self._channels.values())
+
     def add(self, settled: SettledTick) -> None:
         for channel in self._channels.values():
             channel.tracker.add(settled)
@@ -77,7 +82,8 @@ class ViewDispatcher:
         for session in sessions:
             if not (session.updates and (channel := self._channels.get(session))):
                 continue
-            if session in self._informed or channel.tracker.shown(fresh):
+            has_news = session in self._informed or channel.tracker.shown(fresh)
+            if has_news or not channel.dispatcher.is_still:
                 session.link.wake(now)
             if not session.link.sleep.asleep:
                 channel.dispatcher.send_live(fresh, [session], tick, age, now)
@@ -89,8 +95,9 @@ class ViewDispatcher:
         channel = self._channels.get(session)
         if channel and channel.tracker.viewer == viewer:
             return channel
-        self.forget(session)
-        session.reset()
+        if channel or viewer is not None:  # or it would forget since when it has asked for a seat
+            self.forget(session)
+            session.reset()
         if viewer is None:
             session.heard = self._state.match, self._state.timeline.tick  # the rest is owed
             return None

@@ -13,6 +13,7 @@ from gameod.testing import Cluster
 from tests.clusters import NEAR, cluster
 from tests.server.tally import Note, Tally
 from tests.server.test_limits import says
+from tests.server.turns import SecretTurns
 
 
 @frozen
@@ -106,8 +107,9 @@ def test_a_restarted_client_has_the_seat_and_numbers_its_actions_afresh(
     c.check()
 
 
-def test_a_second_client_is_another_player_while_the_first_answers():
-    c = room(Tally())
+@pytest.mark.parametrize("game", [Tally, SecretTurns])
+def test_a_second_client_is_another_player_while_the_first_answers(game):
+    c = room(game())
     first, second, third = (enter(c, mirror, "ada") for mirror in "aba")
     numbers, names, ids = zip(*map(who, (first, second, third)), strict=True)
     assert (numbers, names, len(set(ids))) == ((1, 2, 3), ("ada", "ada 2", "ada 3"), 3)
