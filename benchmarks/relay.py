@@ -2,11 +2,11 @@
 
     python -m benchmarks.relay [--quick]
 
-A mirror races 16 bots of the highest skill, and a master relay with the default limits broadcasts
-it. Each of the crowd is a UDP socket that takes a lease, renews it at a moment of its own, and
-checks that no packet is missing. Three more spectators are `gameod watch`, which decode, and whose
-outcomes are compared with the match log. A round is one renewal by everyone; then a bare `sendto`
-loop sends them all, one by one, the packets that the relay sent to one of them in that round.
+A mirror races 16 bots of the highest skill, and a master relay broadcasts it. Each of the crowd is
+a UDP socket that takes a lease, renews it at a moment of its own, and checks that no packet is
+missing. Three more spectators are `gameod watch`, which decode, and whose outcomes are compared
+with the match log. A round is one renewal by everyone; then a bare `sendto` loop sends them all,
+one by one, the packets that the relay sent to one of them in that round.
 """
 
 import contextlib
@@ -175,7 +175,8 @@ def rows(quick: bool) -> Iterator[Row]:
         (machine.folder / "secret").write_text(SECRET)
         secret = "--secret-file", "secret"
         server = machine.server("--bots", 16, "--bot-skill", 3, *secret, rules=RULES)
-        master = relay(machine, "--server", server.address, "--delay", 0, *secret)
+        seats = "--max-spectators", SPECTATORS + 3
+        master = relay(machine, "--server", server.address, "--delay", 0, *secret, *seats)
         sample = [watch(machine, master.address) for _ in range(1 if quick else 3)]
         until(lambda: any(each["type"] == "round_start" for each in server.outcomes()))
         empty, alone = megabytes(master), share_of(server, time.sleep, 1 if quick else 20)[0]

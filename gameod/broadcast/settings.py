@@ -14,8 +14,8 @@ from gameod.net.rate_limits import MAX_PER_ADDRESS
 from gameod.versions import Version
 
 MAX_DELAY = 3600
-MAX_SPECTATORS = 25_000
-"""Room for a crowd of 20,000, which takes about 400 Mbit/s."""
+MAX_SPECTATORS = 5000
+"""They take about 100 Mbit/s. An operator who has more to spend says so."""
 
 
 class ShotChooser(Protocol):
