@@ -12,6 +12,8 @@ from gameod.errors import ServiceError
 FORMAT = 1
 ROWS_A_STATEMENT = 200
 """Each statement hands the interpreter's lock over and back, so one for each row would be slow."""
+CACHE_KIB = 256
+"""SQLite's own 2 MB would fill over hours, with pages that the system has cached anyway."""
 
 _TABLES = (
     "TABLE gameod_meta (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -153,6 +155,7 @@ class Sqlite(Database):
 
     def _configure(self) -> None:
         self.execute("PRAGMA synchronous = FULL")
+        self.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
         self.execute("PRAGMA secure_delete = ON")  # for a player who asks to be deleted
 
     def execute(self, sql: str, *values: Any) -> list[Any]:
