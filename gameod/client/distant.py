@@ -6,9 +6,7 @@ import operator
 from collections.abc import Container, Iterator, Mapping, Sequence
 
 from gameod.game import Pose
-
-MAX_BODIES = 1 << 16
-"""More than a match has seats. It bounds what a false mirror can have a client keep."""
+from gameod.protocol.trails import MAX_BODIES
 
 
 class DistantPoses(Mapping[int, Pose]):
