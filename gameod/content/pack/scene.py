@@ -4,7 +4,9 @@ The world has z up and is measured in centimetres here, since whole numbers trav
 """
 
 import enum
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Annotated, Literal
 
 import msgspec
@@ -220,10 +222,10 @@ class Thing(Message, frozen=True):
         if len(self.keys) < 2 or not self.keys[-1].ms:
             return self.at[0] / 100, self.at[1] / 100, self.at[2] / 100, self.turn
         ms = seconds * 1000 % self.keys[-1].ms
-        index = next((i for i, key in enumerate(self.keys) if i and key.ms > ms), -1)
+        index = bisect_right(self.keys, ms, 1, len(self.keys) - 1, key=attrgetter("ms"))
         a, b = self.keys[index - 1], self.keys[index]
         share = (ms - a.ms) / max(b.ms - a.ms, 1)
-        x, y, z = ((p + (q - p) * share) / 100 for p, q in zip(a.at, b.at, strict=True))
+        x, y, z = [(p + (q - p) * share) / 100 for p, q in zip(a.at, b.at, strict=True)]
         return x, y, z, a.turn + (b.turn - a.turn) * share
 
 

@@ -12,10 +12,15 @@ LiveRace = Nearby[Race, Car]
 
 def fresh_walls(player: int, track: Track[Car], car: Car) -> Iterator[Wall]:
     """The walls of a track that may not be settled yet, up to its state `car`."""
+    yield from finished_walls(player, track, car)
+    yield Wall.behind(player, car, car.distance)
+
+
+def finished_walls(player: int, track: Track[Car], car: Car) -> Iterator[Wall]:
+    """Those of them that end in a corner."""
     for (_, before), (_, after) in pairwise(track.states):
         if after.corners == before.corners + 1 and after.corners <= car.corners:
             yield Wall.between(player, before, after)
-    yield Wall.behind(player, car, car.distance)
 
 
 class Course:
@@ -53,6 +58,6 @@ class Course:
             touch
             for wall in walls
             if (wall.owner != player or wall.index < index)
-            and (touch := first_touch(line, start, end, wall.line, wall.length)) is not None
+            and (touch := first_touch(line, start, end, wall, wall.length)) is not None
         ]
         return min(touches, default=None)

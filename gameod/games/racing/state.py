@@ -130,7 +130,9 @@ class Wall:
 
     @classmethod
     def behind(cls, owner: int, car: Car, length: Exact) -> "Wall":
-        return cls(owner, car.corners, *car.line, length.numerator, length.denominator)
+        return cls(
+            owner, car.corners, car.x, car.y, car.heading, length.numerator, length.denominator
+        )
 
     @classmethod
     def between(cls, owner: int, car: Car, turned: Car) -> "Wall":

@@ -57,12 +57,19 @@ class Layer:
         bounds = [known.get(mark) or mark.bounds() for mark in marks]
         self._bounds = dict(zip(marks, bounds, strict=True))
         dirty = self._dirty_areas(known)
-        self._erase(dirty)
-        drawn: list[pygame.Rect] = []
+        redrawn: list[tuple[Mark, bool]] = []
+        boxes: list[pygame.Rect] = []
+        copied: list[pygame.Rect] = []
         for mark, box in zip(marks, bounds, strict=True):
             if box.collidelist(dirty) >= 0:
-                self._draw(mark, is_bare=box.collidelist(drawn) < 0)
-                drawn.append(box)
+                is_copied = box.collidelist(boxes) < 0 and _can_be_copied(mark)
+                redrawn.append((mark, is_copied))
+                boxes.append(box)
+                if is_copied:
+                    copied.append(box)
+        self._erase(dirty, but=copied)
+        for mark, is_copied in redrawn:
+            self._draw(mark, is_copied)
         self._shown = marks.copy()
         return self._surface
 
@@ -91,23 +98,31 @@ class Layer:
                 dirty.append(clean.pop(index))
         return dirty
 
-    def _erase(self, areas: list[pygame.Rect]) -> None:
+    def _erase(self, areas: list[pygame.Rect], but: list[pygame.Rect]) -> None:
+        """An area that lies within one of `but` is about to be overwritten, so it is left."""
         self._surface.set_clip(None)
         whole = self._surface.get_rect()
         for area in filter(None, map(whole.clip, {tuple(area) for area in areas})):
+            self._changed.add((area.top, area.bottom))
+            if any(box.contains(area) for box in but):
+                continue
             if area == whole:
                 self._surface.fill((0, 0, 0, 0))
             else:  # SDL takes five times as long to fill a part
                 self._surface.blit(self._blank, area, ((0, 0), area.size))
-            self._changed.add((area.top, area.bottom))
 
-    def _draw(self, mark: Mark, is_bare: bool) -> None:
-        if is_bare and isinstance(mark, Blit) and _has_only_pixel_alpha(mark.image):
-            # Where nothing is, adding gives what blending would, in a fifth of the time.
-            self._surface.blit(*mark, special_flags=pygame.BLEND_RGBA_ADD)
+    def _draw(self, mark: Mark, is_copied: bool) -> None:
+        if is_copied and isinstance(mark, Blit):
+            pixels = mark.image.subsurface(mark.image.get_rect())
+            pixels.set_alpha(None)
+            self._surface.blit(pixels, mark.corner)
         else:
             mark.draw(self._surface)
 
 
-def _has_only_pixel_alpha(image: pygame.Surface) -> bool:
+def _can_be_copied(mark: Mark) -> bool:
+    """Whether, with nothing under it, copying gives what blending would in many times as long."""
+    if not isinstance(mark, Blit):
+        return False
+    image = mark.image
     return image.get_masks()[3] != 0 and image.get_alpha() == 255 and not image.get_colorkey()

@@ -9,7 +9,7 @@ import numpy as np
 
 from gameod.drawing import Floats, ease, shortest_turn
 from gameod.game import Pose, Scenery
-from gameod.games.racing.course import fresh_walls
+from gameod.games.racing.course import finished_walls
 from gameod.games.racing.state import METRE, OBSTACLE, Car, Race, Wall
 from gameod.games.racing.view.colours import side_colour
 from gameod.games.racing.view.ground import FREE_ZONE, OBSTACLE_EDGE
@@ -93,9 +93,10 @@ class Layout:
             colour = frame.colours[player]
             self.racers[player] = Racer(x, y, yaw, car, colour, player in stopped)
             if track := frame.nearby.tracks.get(player):
-                *walls, last = fresh_walls(player, track, car)
-                unsettled += [wall for wall in walls if wall.key not in frame.nearby.scenery]
-                corner = last.x / METRE, last.y / METRE
+                for wall in finished_walls(player, track, car):
+                    if wall.key not in frame.nearby.scenery:
+                        unsettled.append(wall)
+                corner = car.x / METRE, car.y / METRE
                 live.append((*corner, 0, *_tail(corner, (x, y)), 0, *colour))
         self._append([*_rows(unsettled, frame), *live])
 

@@ -42,7 +42,7 @@ class Stops:
             if may_wait and own and math.dist(own, car.position) > CLOSE:
                 waiting[player] = self._checked.get(player, car)
                 continue
-            walls = list(fresh_walls(player, nearby.tracks[player], car))
+            walls = fresh_walls(player, nearby.tracks[player], car)
             stop = stops.get(player)
             checked, tick = stop or (self._checked.get(player, car), picture.tick)
             # News may have undone a crash, so a stopped car is checked again in every frame.
@@ -61,15 +61,16 @@ def _first_hit(
     for wall in walls:
         if wall.index < checked.corners:
             continue
-        start, end = checked.distance if wall.line == checked.line else 0, int(wall.length)
+        line = wall.line
+        start, end = checked.distance if line == checked.line else 0, int(wall.length)
         touch = None
         if course and start < end:
-            touch = course.touch(wall.owner, wall.index, wall.line, start, end)
+            touch = course.touch(wall.owner, wall.index, line, start, end)
         hits = [] if touch is None else [-int(-touch // 1) - 1]
         for at, unit in zip((wall.x, wall.y), HEADINGS[wall.heading], strict=True):
             rim = nearby.world.size - inset if unit > 0 else inset
             if unit and (rim - at) // unit < end:
                 hits.append((rim - at) // unit)
         if hits:
-            return Car(*wall.line, max(min(hits), 0), 0, wall.index)
+            return Car(*line, max(min(hits), 0), 0, wall.index)
     return None

@@ -122,16 +122,16 @@ def _paint(paints: NDArray[np.float32], instance: Indices, instances: Instances)
         paints[own:, TINT] *= instances.brightness
     if not own:
         return
-    table = np.array([(*figure.tint, figure.flash) for figure in instances.figures], np.float32)
-    table = table.take(instance[:own], axis=0)
-    tints = table[:, :3] / 255
-    mine = paints[:own]
-    is_tinted = tints.min(axis=1, keepdims=True) < 1
-    mine[:, SHEEN] = PAINT * is_tinted * tints * mine[:, TINT]
-    whiteness = 0.06 + 0.5 * mine[:, GLOWS, None]
-    mine[:, TINT] *= whiteness + (1 - whiteness) * tints
-    mine[:, FLASH] = table[:, 3]
-    mine[:, OWN] = 1
+    rows = [(*figure.tint, figure.flash, min(figure.tint) < 255) for figure in instances.figures]
+    # A column for each piece, since numpy is slow along short rows.
+    table = np.array(rows, np.float32).T.take(instance[:own], axis=1)
+    tints, flashes, is_tinted = table[:3] / 255, table[3], table[4]
+    mine = paints[:own].T
+    mine[SHEEN] = PAINT * is_tinted * tints * mine[TINT]
+    whiteness = 0.06 + 0.5 * mine[GLOWS]
+    mine[TINT] *= whiteness + (1 - whiteness) * tints
+    mine[FLASH] = flashes
+    mine[OWN] = 1
 
 
 def placement(at: Sequence[float], yaw: float, roll: float, size: float) -> Matrix:

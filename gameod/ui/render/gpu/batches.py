@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 from attrs import evolve
@@ -29,7 +29,7 @@ from gameod.ui.render.camera import Camera, Indices
 from gameod.ui.render.gpu.commands import CommandBuffer
 from gameod.ui.render.gpu.device import Floats32, State
 from gameod.ui.render.gpu.uniforms import ShadowView
-from gameod.ui.render.gpu.uploads import Uploads
+from gameod.ui.render.gpu.uploads import Look, Uploads
 
 PIECE_TEXELS, JOINT_TEXELS = 8, 3
 MOST_PIECES = 20_000
@@ -42,6 +42,8 @@ DETAIL = 40, 120
 TIER_RATIO = 4
 """Pieces whose wishes for triangles are within this factor share a level, and so a draw."""
 TIERS = 10
+STYLES = 4 * TIERS
+"""Of a part: a tier, whether it is inside out, and whether it is of a figure."""
 TEXELS_TO_A_TRIANGLE = 0.4
 """Across a texture, since both wishes grow with the piece's radius in the picture."""
 MOST_TEXELS = 2048
@@ -52,22 +54,12 @@ MOST_MORPHED = 32
 MORPHED_TRIANGLES = 32_000
 """Of one picture. The processor morphs them, so each has at most half of what is left."""
 
+_TIER_TRIANGLES = float(TIER_RATIO) ** np.arange(TIERS)
 _CULLING = State.CULL_BACK.value, State.CULL_FRONT.value
 
-
-class Batch(NamedTuple):
-    """Pieces of one part and level."""
-
-    mesh: int
-    first: int
-    total: int
-    casters: int
-    """So many of the first are near enough to cast shadows."""
-    culling: int
-    image: int
-    emissive_image: int
-    own: bool
-    blended: bool
+Batch = tuple[Look, int, int, int]
+"""Pieces of one look: their first texel, how many there are, and how many of the first are near
+enough to cast shadows."""
 
 
 class Batcher:
@@ -98,32 +90,28 @@ class Batcher:
             return []
         tiers = self._tiers(pieces, seen, kept)
         morphs = self._pose(instances, pieces, kept)
-        paints = pieces.paints[kept]
+        paints = pieces.paints.take(kept, axis=0)
         flags = (paints[:, INSIDE_OUT] + 2 * paints[:, OWN]).astype(np.intp)
-        keys = (pieces.part[kept] * 4 + flags) * TIERS + (TIERS - 1 - tiers)
-        blended = paints[:, BLENDED] > 0
-        depths = np.where(blended, -pieces.distances[kept], -np.inf)
+        keys = pieces.part[kept] * STYLES + flags * TIERS + (TIERS - 1 - tiers)
+        depths = np.where(paints[:, BLENDED], -pieces.distances[kept], -np.inf)
         order = np.lexsort((~casts[kept], keys, depths))
         kept, keys = kept[order], keys[order]
+        casts = casts[kept]
         first, records = self._commands.reserve(len(kept), PIECE_TEXELS)
-        records[:, :12] = pieces.matrices[kept].reshape(-1, 12)
-        records[:, 12:] = paints[order, :TWO_SIDED]
+        records[:, :12] = pieces.matrices.take(kept, axis=0).reshape(-1, 12)
+        records[:, 12:] = paints.take(order, axis=0)[:, :TWO_SIDED]
 
         begins = np.concatenate([[True], keys[1:] != keys[:-1]])
         if morphs:  # each has a mesh of its own
             alone = np.isin(kept, list(morphs))
             begins[1:] |= alone[1:] | alone[:-1]
-        starts = np.flatnonzero(begins)
-        runs = zip(
-            keys[starts].tolist(),
-            (first + PIECE_TEXELS * starts).tolist(),
-            (np.concatenate([starts[1:], [len(kept)]]) - starts).tolist(),
-            np.add.reduceat(casts[kept], starts, dtype=np.intp).tolist(),
-            blended[order][starts].tolist(),
-            map(morphs.get, kept[starts].tolist()),
-            strict=True,
-        )
-        return [self._batch(pieces.parts[key // (4 * TIERS)], key, *run) for key, *run in runs]
+        starts = begins.nonzero()[0]
+        totals = np.concatenate([starts[1:], [len(kept)]]) - starts
+        casters = np.add.reduceat(casts, starts, dtype=np.intp)
+        looks = self._looks(pieces, keys[starts], map(morphs.get, kept[starts].tolist()))
+        self._assets.triangles += int(totals @ [look.triangles for look in looks])
+        firsts = first + PIECE_TEXELS * starts
+        return list(zip(looks, firsts.tolist(), totals.tolist(), casters.tolist(), strict=True))
 
     def _pose(self, instances: Instances, pieces: Pieces, kept: Indices) -> dict[int, Floats32]:
         """Send the joints, and tell each piece's paint where its own are.
@@ -165,38 +153,38 @@ class Batcher:
         tiers: Indices = np.minimum(powers + 0.7, TIERS - 1).astype(np.intp)
         counts = np.array([part.shape.counts[-1] for part in pieces.parts], float)
         finest = counts[pieces.part[kept]]
-        while tiers.any() and np.minimum(TIER_RATIO**tiers, finest).sum() > budget:
+        while np.minimum(_TIER_TRIANGLES[tiers], finest).sum() > budget and tiers.any():
             tiers = np.maximum(tiers - 1, 0)
         return tiers
 
-    def _batch(
-        self,
-        part: DecodedPart,
-        key: int,
-        first: int,
-        total: int,
-        casters: int,
-        blended: bool,
-        morph_weights: Floats32 | None,
-    ) -> Batch:
-        flags, tier = divmod(key % (4 * TIERS), TIERS)
-        known = self._uploads.known
-        handles = known.get((part, tier)) if morph_weights is None else None
-        if not handles:
-            wish, source = TIER_RATIO ** (TIERS - 1 - tier), part.source
-            texels = wish * TEXELS_TO_A_TRIANGLE
-            handles = (
-                *self._mesh(part.shape, min(wish, MOST_TRIANGLES), morph_weights),
-                self.texture(part.image, source.sampler, texels),
-                self.texture(part.emissive_image, source.emissive_sampler, texels),
-            )
-            if morph_weights is None and not part.shape.moves:
-                known[part, tier] = handles
-        mesh, triangles, image, emissive_image = handles
-        self._assets.triangles += triangles * total
-        culling = 0 if part.source.two_sided else _CULLING[flags & 1]
-        return Batch(
-            mesh, first, total, casters, culling, image, emissive_image, flags >= 2, blended
+    def _looks(
+        self, pieces: Pieces, keys: Indices, morphs: Iterable[Floats32 | None]
+    ) -> list[Look]:
+        """That of a part which is not deformed is kept from picture to picture."""
+        known, looks = self._uploads.known, []
+        for key, weights in zip(keys.tolist(), morphs, strict=True):
+            part, style = pieces.parts[key // STYLES], key % STYLES
+            look = known.get((part, style)) if weights is None else None
+            if not look:
+                look = self._look(part, style, weights)
+                if weights is None and not part.shape.moves:
+                    known[part, style] = look
+            looks.append(look)
+        return looks
+
+    def _look(self, part: DecodedPart, style: int, morph_weights: Floats32 | None) -> Look:
+        flags, tier = divmod(style, TIERS)
+        wish, source = TIER_RATIO ** (TIERS - 1 - tier), part.source
+        texels = wish * TEXELS_TO_A_TRIANGLE
+        mesh, triangles = self._mesh(part.shape, min(wish, MOST_TRIANGLES), morph_weights)
+        return Look(
+            mesh=mesh,
+            triangles=triangles,
+            culling=0 if source.two_sided else _CULLING[flags & 1],
+            image=self.texture(part.image, source.sampler, texels),
+            emissive_image=self.texture(part.emissive_image, source.emissive_sampler, texels),
+            own=flags >= 2,
+            blended=source.blended,
         )
 
     def texture(self, image: DecodedImage | None, sampler: Sampler, texels: float) -> int:

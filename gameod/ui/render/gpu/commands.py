@@ -29,6 +29,9 @@ class Variant(IntEnum):
     """As MAIN, but nearer than all else."""
 
 
+_VARIANTS = len(Variant)
+
+
 class CommandBuffer:
     def __init__(self) -> None:
         self.rows: list[Row] = []
@@ -65,7 +68,7 @@ class CommandBuffer:
         first, count = records
         if count:
             instances = -(-count // COPIES)
-            variant += len(Variant) * count
+            variant += _VARIANTS * count
             self.rows.append(
                 (Command.DRAW, program, mesh, instances, first, variant, state, *textures)
             )

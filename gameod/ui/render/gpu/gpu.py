@@ -1,5 +1,7 @@
 """The GPU back end, on any device."""
 
+from bisect import bisect_left
+
 from gameod.content.pack.scene import Sampler
 from gameod.ui.render.assets.assets import Assets
 from gameod.ui.render.assets.culling import Limits
@@ -60,13 +62,16 @@ class Gpu:
         limits = Limits(MOST_THINGS, around=shadow.radius if shadow else 0)
         instances = assets.instances(draw_list, draw_list.figures, limits)
         batcher = Batcher(assets, uploads, commands)
+        batches = batcher.batches(instances, draw_list.camera, shadow)
+        opaque = bisect_left(batches, True, key=lambda batch: batch[0].blended)
         passes = Passes(
             commands=commands,
             programs=self._programs,
             targets=self._targets.picture(size),
             shadow_map=self._targets.shadow_map(side),
             white=uploads.white,
-            batches=batcher.batches(instances, draw_list.camera, shadow),
+            opaque=batches[:opaque],
+            blended=batches[opaque:],
             primitives=write_primitives(commands, draw_list),
         )
         floor = draw_list.floor or Floor()

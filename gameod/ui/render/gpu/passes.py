@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from attrs import frozen
 
@@ -17,6 +17,7 @@ _TESTED = State.DEPTH_TEST.value
 _OPAQUE = (State.DEPTH_TEST | State.DEPTH_WRITE).value
 _CULLED = _OPAQUE | State.CULL_BACK.value
 _BLEND, _ADD = State.BLEND.value, State.ADD.value
+_DRAW = Command.DRAW.value
 _ONCE = 0, 1
 
 
@@ -39,18 +40,18 @@ class Passes:
     shadow_map: Sized
     white: int
     """A texture for a unit that has none."""
-    batches: list[Batch]
+    opaque: list[Batch]
+    blended: list[Batch]
     primitives: Primitives
 
     def shadows(self) -> None:
         commands, programs, white = self.commands, self.programs, self.white
         commands.target(*self.shadow_map, clear=True)
-        head = Command.DRAW.value, programs.piece_depth
-        view = Variant.SHADOW.value
+        program, view = programs.piece_depth, Variant.SHADOW.value
         commands.rows += [
-            (*head, mesh, casters, first, view, _OPAQUE, image, white, white, 0)
-            for mesh, first, _, casters, _, image, _, _, blended in self.batches
-            if casters and not blended
+            (_DRAW, program, look.mesh, casters, first, view, _OPAQUE, look.image, white, white, 0)
+            for look, first, _, casters in self.opaque
+            if casters
         ]
         facets, textures = self.primitives.facets, (white, white, white, 0)
         commands.draw(
@@ -62,7 +63,7 @@ class Passes:
         self.commands.target(*self.targets.mirror, clear=True)
         self._draw(programs.wall, programs.box, primitives.walls, _CULLED, Variant.MIRROR)
         self._draw(programs.facet, programs.triangle, primitives.facets, _CULLED, Variant.MIRROR)
-        self._pieces((each for each in self.batches if not each.blended), _OPAQUE, Variant.MIRROR)
+        self._pieces(self.opaque, _OPAQUE, Variant.MIRROR)
         # The glow's first level is free until the picture has been drawn.
         self._step(GlowStep.SHRINK, self.targets.mirror, self.targets.glow[0])
 
@@ -71,14 +72,14 @@ class Passes:
         programs, primitives = self.programs, self.primitives
         own = Variant.FRONT if flat else Variant.MAIN
         tested = 0 if flat else _TESTED
-        opaque = [batch for batch in self.batches if not batch.blended]
-        figures = [batch for batch in opaque if batch.own]
+        figures = [batch for batch in self.opaque if _is_own(batch)]
+        things = [batch for batch in self.opaque if not _is_own(batch)]
         self.commands.target(*self.targets.multisampled, clear=True)
         self._draw(programs.facet, programs.triangle, primitives.held, _CULLED, Variant.FRONT)
         self._draw(programs.wall, programs.box, primitives.walls, _CULLED)
         if not flat:
             self._own(figures, own)
-        self._pieces((batch for batch in opaque if not batch.own), _OPAQUE, Variant.MAIN)
+        self._pieces(things, _OPAQUE, Variant.MAIN)
         textures = sky, floor, self.targets.glow[0].handle, self.shadow_map.handle
         self.commands.draw(programs.backdrop, programs.cover, _ONCE, 0, _TESTED, textures)
         self._draw(programs.wall_light, programs.strip, primitives.walls, _TESTED | _ADD)
@@ -86,8 +87,8 @@ class Passes:
         self._draw(programs.line, programs.strip, primitives.lines, 0 if flat else _OPAQUE)
         if flat:
             self._own(figures, own)
-        for batch in self.batches[len(opaque) :]:
-            self._pieces([batch], _TESTED | _BLEND, own if batch.own else Variant.MAIN)
+        for is_own, run in groupby(self.blended, key=_is_own):
+            self._pieces(run, _TESTED | _BLEND, own if is_own else Variant.MAIN)
         self._draw(programs.line, programs.strip, primitives.particles, tested)
         self._draw(programs.line, programs.strip, primitives.beams, tested | _BLEND)
         self._draw(programs.light, programs.strip, primitives.lights, tested | _ADD)
@@ -112,12 +113,11 @@ class Passes:
 
     def _pieces(self, batches: Iterable[Batch], state: int, variant: Variant) -> None:
         """There may be hundreds, so their rows are written directly."""
-        head = Command.DRAW.value, self.programs.piece
-        tail = self.white, self.shadow_map.handle
-        view = variant.value
+        program, view = self.programs.piece, variant.value
+        white, shadows = self.white, self.shadow_map.handle
         self.commands.rows += [
-            (*head, mesh, total, first, view, state | culling, image, emissive, *tail)
-            for mesh, first, total, _, culling, image, emissive, _, _ in batches
+            (_DRAW, program, mesh, total, first, view, state | cull, image, glow, white, shadows)
+            for (mesh, _, cull, image, glow, _, _), first, total, _ in batches
         ]
 
     def _draw(
@@ -132,3 +132,8 @@ class Passes:
         self.commands.target(*destination, clear=False)
         textures = source.handle, second or self.white, self.white, self.shadow_map.handle
         self.commands.draw(self.programs.glow, self.programs.cover, _ONCE, step, state, textures)
+
+
+def _is_own(batch: Batch) -> bool:
+    look, _, _, _ = batch
+    return look.own

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Hashable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from attrs import define
 
-from gameod.content.codecs.mesh.arrays import Floats, cross, dot
+from gameod.content.codecs.mesh.arrays import Floats
 from gameod.content.codecs.shapes import Mesh, Pixels
 from gameod.content.pack.scene import Sampler, Wrap
 from gameod.ui.render.assets.decoding import DecodedImage, DecodedShape
@@ -28,6 +29,18 @@ KEPT_PICTURES = 1200
 """What so many pictures in a row have not used is released."""
 
 
+class Look(NamedTuple):
+    """How a part is drawn at one level of detail."""
+
+    mesh: int
+    triangles: int
+    culling: int
+    image: int
+    emissive_image: int
+    own: bool
+    blended: bool
+
+
 @define
 class _Resident:
     handle: int
@@ -43,8 +56,8 @@ class Uploads:
         self._resident: dict[Hashable, _Resident] = {}
         self._jobs: dict[Hashable, Iterator[None]] = {}
         self._last_drawn: dict[DecodedShape, Mesh] = {}
-        self.known: dict[Hashable, tuple[int, int, int, int]] = {}
-        """For callers to remember handles in. It is cleared whenever there may be better ones."""
+        self.known: dict[Hashable, Look] = {}
+        """For callers to remember looks in. It is cleared whenever there may be better ones."""
         self._picture = 0
         self._bytes = 0
         self.white = device.create_texture(1, 1, repeat_u=True, repeat_v=True, nearest=False)
@@ -195,9 +208,12 @@ def _vertices(mesh: Mesh, shape: DecodedShape, some: slice) -> Floats32:
 
 
 def _smooth_normals(positions: Floats, mesh: Mesh) -> Floats:
-    a, b, c = positions.take(mesh.faces.T, axis=0)
-    areas = cross(b - a, c - a).repeat(3, axis=0)
-    corners = mesh.faces.ravel()
-    sums = np.stack([np.bincount(corners, axis, len(positions)) for axis in areas.T], axis=1)
-    normals: Floats = sums / np.maximum(np.sqrt(dot(sums, sums)), 1e-30)[:, None]
-    return normals
+    """The work is on rows of x, y and z, which numpy takes faster than a row for each point."""
+    corners = positions.T.take(mesh.faces.T, axis=1)
+    # With x and y repeated after z, a cross product needs only slices.
+    edges = (corners[:, 1:] - corners[:, :1]).take((0, 1, 2, 0, 1), axis=0)
+    areas = edges[1:4, 0] * edges[2:, 1] - edges[2:, 0] * edges[1:4, 1]
+    vertices = mesh.faces.ravel()
+    sums = np.array([np.bincount(vertices, axis, len(positions)) for axis in areas.repeat(3, 1)])
+    normals: Floats = sums / np.maximum(np.sqrt((sums * sums).sum(axis=0)), 1e-30)
+    return normals.T
