@@ -29,7 +29,10 @@ from gameod.runtime.reactor import run_reactor, steady_reactor
 from tests.processes import Machine
 
 ROOT = Path(__file__).parents[1]
-PLAYERS = 1000
+TARGET = 1000
+SIZES = 200, 300, 400, 500, 700, TARGET
+"""Tried in turn, until the server or the crowd cannot keep up."""
+ROOM_SEATS = 16
 PLANNED_A_SECOND = 60
 """Routes that the crowd can plan during the countdown, beside its packets."""
 WARM_UP, LONG_ROUND = 3, 120
@@ -151,6 +154,20 @@ def roaming(count, seats, seconds, pack=None):
         return _spell(server, crowd, seconds)
 
 
+def most_served(seconds):
+    """The largest size that this machine serves, and its spell."""
+    served = SIZES[0], roaming(SIZES[0], SIZES[0], seconds)
+    for count in SIZES[1:]:
+        try:
+            spell = roaming(count, count, seconds)
+        except TimeoutError:
+            break
+        if not spell.served:
+            break
+        served = count, spell
+    return served
+
+
 def long_round(count, seconds):
     """Its first spell and its last."""
     with race(count, count, plough) as (server, crowd):
@@ -244,37 +261,40 @@ def _bytes_down(what, rate, limit):
     return Row(what, f"{rate / 1000:.2f} KB/s", f"{limit} KB/s", rate <= 1000 * limit)
 
 
-def _other_rows(large, seconds):
+def _other_rows(count, large, seconds):
+    seated = count // ROOM_SEATS * ROOM_SEATS
     small, rooms = (
-        _median([roaming(count, seats, seconds) for _ in range(ROUNDS)])
-        for count, seats in ((200, 200), (512, 16))
+        _median([roaming(players, seats, seconds) for _ in range(ROUNDS)])
+        for players, seats in ((SIZES[0], SIZES[0]), (seated, ROOM_SEATS))
     )
-    growth = large.cores / PLAYERS / (small.cores / 200)
-    yield _ratio(f"Cost of a player, {PLAYERS} beside 200", growth, 1.25, large.served)
-    yield from _held("Players in rooms of 16", 512, rooms)
+    growth = large.cores / count / (small.cores / SIZES[0])
+    yield _ratio(f"Cost of a player, {count} beside {SIZES[0]}", growth, 1.25, large.served)
+    yield from _held(f"Players in rooms of {ROOM_SEATS}", seated, rooms)
     yield _bytes_down("  bytes down", rooms.wire, 4)
-    first, last = long_round(500, LONG_ROUND)
+    first, last = long_round(count, LONG_ROUND)
     growth = last.cores / first.cores
     yield _ratio(f"Cost of a tick, {LONG_ROUND} s into a round", growth, 2, last.served)
-    yield from _held("  players by then", 500, last)
-    viewers = roaming(500, 500, seconds, arena.make())
+    yield from _held("  players by then", count, last)
+    viewers = roaming(count, count, seconds, arena.make())
     measured = f"{viewers.cores:.2f} of a core; {viewers.fresh:.1%}"
-    yield Row("500 who also view the scenery; SUR of 8", measured)
+    yield Row(f"{count} who also view the scenery; SUR of 8", measured)
 
 
 def rows(quick):
     """A quick run has only the one arena and the game's bots."""
     seconds, rounds = (5, 1) if quick else (14, ROUNDS)
+    count, first = most_served(seconds)
     spells, echoes, bots = [], [], []
     for _ in range(rounds):
-        spells.append(roaming(PLAYERS, PLAYERS, seconds))
-        echoes.append(echoing(PLAYERS, spells[-1], seconds / 2))
+        spells.append(roaming(count, count, seconds) if spells else first)
+        echoes.append(echoing(count, spells[-1], seconds / 2))
         bots.append(among_bots(seconds))
     large, echo = _median(spells), statistics.median(echoes)
-    yield from _held("Players in one arena", PLAYERS, large)
+    yield Row("The most players served", f"{count}", f"{TARGET}", large.served and count >= TARGET)
+    yield from _held("Players in one arena", count, large)
     what = f"  beside a bare echo's {echo:.2f} of a core"
     yield _ratio(what, large.cores / echo, 2, large.served)
     yield _bytes_down(f"  bytes down, with {large.in_scope:.0f} cars in scope", large.wire, 8)
     yield _bytes_down("Bytes down among 16 of the game's bots", statistics.median(bots), 3.5)
     if not quick:
-        yield from _other_rows(large, seconds)
+        yield from _other_rows(count, large, seconds)

@@ -5,8 +5,8 @@
 A mirror races 16 bots of the highest skill, and a master relay broadcasts it. Each of the crowd is
 a UDP socket that takes a lease, renews it at a moment of its own, and checks that no packet is
 missing. Three more spectators are `gameod watch`, which decode, and whose outcomes are compared
-with the match log. A round is one renewal by everyone; then a bare `sendto` loop sends them all,
-one by one, the packets that the relay sent to one of them in that round.
+with the match log. A round is one renewal by everyone; then a bare `sendto` loop sends every
+fifth, one by one, the packets that the relay sent to one of them in that round.
 """
 
 import contextlib
@@ -35,6 +35,7 @@ from tests.processes import SECRET, Machine, until
 
 SPECTATORS, MOST_RATIO = 20_000, 2
 PER_PROCESS, PER_ADDRESS = 10_000, 200
+SAMPLE_STEP = 5
 LEAST_SLEEP = 0.001
 """Shorter ones would cost the crowd more than its reading does."""
 RULES = "round_seconds=20", "match_points=1000000", "lobby_seconds=0", "countdown_seconds=0"
@@ -139,13 +140,14 @@ class Crowd:
         return used
 
     def bare_loop(self):
+        """No lease is renewed meanwhile, so it is timed for a sample of the crowd."""
         packets = [packet for data in self._packets for packet in unbundled(data)]
         with socket.socket(type=socket.SOCK_DGRAM) as sock:
             began = time.thread_time()
             for data in packets:
-                for place in self._places:
+                for place in self._places[::SAMPLE_STEP]:
                     sock.sendto(data, place)
-            return time.thread_time() - began
+            return SAMPLE_STEP * (time.thread_time() - began)
 
     def close(self):
         for process in self._processes:

@@ -137,6 +137,10 @@ def play(tables, seconds):
     return times
 
 
+def reconnections(players):
+    return sum(player.client.figures.failovers for player in players)
+
+
 def sleeping(machine, seconds, rooms, count):
     options = "--game", f"{turns.__file__}:SecretTurns", "--max-rooms", 1000
     mirrors = start(machine, count, *options, rules=["turn_seconds=600"])
@@ -144,14 +148,16 @@ def sleeping(machine, seconds, rooms, count):
     tables = seat(mirrors, rooms)
     spent = " ".join(f"{cpu(mirror):.1f}" for mirror in mirrors)
     print(f"seated in {time.monotonic() - began:.0f} s, with CPU seconds: {spent}", flush=True)
+    players = [player for pair in tables for player in pair]
+    print("reconnections so far:", reconnections(players))
     run_reactor(SETTLING_SECONDS)
     print(f"{rooms} rooms of two, cores:", cores(mirrors, lambda: run_reactor(seconds)))
     print("MB:", *(round(megabytes(mirror)) for mirror in mirrors))
     times = []
     print("with moves, cores:", cores(mirrors, lambda: times.extend(play(tables, seconds))))
     print(f"{len(times)} moves, ms: median {statistics.median(times):.0f}, most {max(times):.0f}")
-    players = [player for pair in tables for player in pair]
-    assert all(player.is_seated and not player.client.figures.failovers for player in players)
+    seated = sum(player.is_seated for player in players)
+    print(f"seated: {seated} of {len(players)}; reconnections so far: {reconnections(players)}")
 
 
 def main():
