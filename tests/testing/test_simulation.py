@@ -16,6 +16,7 @@ from gameod.server.cluster.membership import Membership
 from gameod.server.cluster.view_change import ViewChange
 from gameod.server.events.event_log import EventLog
 from gameod.server.simulation.settled_timeline import SettledTimeline
+from gameod.server.events.pruning import Policy
 from gameod.testing import Cluster, Conditions, Network, Violation
 from gameod.testing.stories import FaultInjector, simulate
 from tests.clusters import cluster
@@ -65,32 +66,42 @@ def test_a_quarter_lost_a_quarter_repeated_and_a_second_of_latency_stays_consist
     assert report.outcomes > 20
 
 
-def drop_everything(game, run, nearby):
-    """A student's policy."""
-    return True
+DROP_EVERYTHING = Policy(lambda game, run, nearby: True, keep_critical=False)
+"""A student's policy, which drops even turns."""
 
 
-def some_story_fails(policy, first=0):
+def some_story_fails(policy):
     options = ["--mirrors", "3", "--bots", "3", "--loss", "0.2", "--faults", "1", "--jobs", "1"]
     return any(
         main(["simulate", "--seed", str(n), "--prune-policy", policy, *options])
-        for n in range(first, first + 30)
+        for n in range(30)
     )
 
 
 @pytest.mark.slow
 def test_a_policy_that_moves_a_wall_is_caught(capsys):
     assert some_story_fails("heading")
-    out = capsys.readouterr().out
-    assert "differ in scenery" in out or "the dropped event behind it" in out
-
-
-def test_a_policy_that_changes_an_outcome_is_caught_with_the_event_behind_it(capsys):
-    assert some_story_fails(f"{__name__}:drop_everything", first=23)
     out, err = capsys.readouterr()
-    assert "at tick" in out.partition("outcome ")[2]
-    assert "the dropped event behind it is player" in out
+    assert "differ in scenery" in out or "the dropped event behind it" in out
     assert len(err.splitlines()) == 1
+
+
+class Tracked(Racing):
+    """A dropped turn seldom changes a crash, but always this."""
+
+    def step(self, world, step):
+        super().step(world, step)
+        step.outcome("headings", total=sum(car.heading for car in step.bodies.values()))
+
+
+def test_a_policy_that_changes_an_outcome_is_caught_with_the_event_behind_it():
+    c = Cluster(Tracked(), 2, seed=1, rules=QUICK_RACE, bots=5, policy=DROP_EVERYTHING)
+    c.expect_whole(5)
+    c.network.change("a", "b", rate=1800)
+    with pytest.raises(Violation, match=r"outcome .* at tick .* dropped event behind it is player"):
+        for _ in range(20):
+            c.run(0.5)
+            c.check()
 
 
 @pytest.mark.parametrize(
