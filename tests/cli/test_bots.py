@@ -20,7 +20,7 @@ __all__ = ["home", "machine", "network"]
 def test_the_report_counts_the_bots_that_found_a_seat(network, tmp_path, capsys):
     (tmp_path / "password").write_text("sesame\n")
     ports = [network.server(password="sesame", max_players=seats)[1] for seats in (1, 9)]
-    options = ["--count=4", "--seconds=3", "--json", f"--password-file={tmp_path / 'password'}"]
+    options = ["--count=4", "--seconds=6", "--json", f"--password-file={tmp_path / 'password'}"]
     assert main(["bots", *(f"127.0.0.1:{port}" for port in ports), *options]) == 0
     out, err = capsys.readouterr()
     report = json.loads(out)

@@ -15,8 +15,8 @@ from gameod.server.cluster.match import Match
 from gameod.server.cluster.membership import Membership
 from gameod.server.cluster.view_change import ViewChange
 from gameod.server.events.event_log import EventLog
-from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.server.events.pruning import Policy
+from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.testing import Cluster, Conditions, Network, Violation
 from gameod.testing.stories import FaultInjector, simulate
 from tests.clusters import cluster
@@ -73,8 +73,7 @@ DROP_EVERYTHING = Policy(lambda game, run, nearby: True, keep_critical=False)
 def some_story_fails(policy):
     options = ["--mirrors", "3", "--bots", "3", "--loss", "0.2", "--faults", "1", "--jobs", "1"]
     return any(
-        main(["simulate", "--seed", str(n), "--prune-policy", policy, *options])
-        for n in range(30)
+        main(["simulate", "--seed", str(n), "--prune-policy", policy, *options]) for n in range(30)
     )
 
 
