@@ -192,7 +192,14 @@ class Network:
 
     def pause(self, host: Host[N], seconds: float) -> None:
         """The process does not run for a while. What is sent to it waits."""
-        host.paused_until = self.now + seconds
+        self._pause_until(host, self.now + seconds)
+
+    def _pause_until(self, host: Host[N], end: float) -> None:
+        """During another pause this waits its turn, or later calls would overtake earlier ones."""
+        if self.now < host.paused_until:
+            self.at(host.paused_until, lambda: self._pause_until(host, end))
+        else:
+            host.paused_until = end
 
     def stall(self, host: Host[N], seconds: float) -> None:
         """The process runs, but reads none of its streams for a while."""

@@ -300,3 +300,13 @@ class Operator(RuleBasedStateMachine):
 
 TestOperator = pytest.mark.slow(Operator.TestCase)
 TestOperator.settings = settings(max_examples=10, stateful_step_count=12)
+
+
+def test_a_pause_during_a_pause_keeps_a_streams_bytes_in_order():
+    c = cluster(2, conditions=Conditions(latency=0.01, udp=False))
+    c.expect_whole(10)
+    for _ in range(2):
+        c.network.pause(c.mirrors["a"], 0.3)
+        c.run(0.15)
+    c.run(1)
+    assert c.network.stream_losses == []
