@@ -1,5 +1,6 @@
 """Built programs host and join with no Python on the path."""
 
+import itertools
 import re
 import shutil
 import sys
@@ -23,7 +24,9 @@ def machine(tmp_path):
 
 def without_python(machine, program):
     bare = "env", "-i", "PATH=/nowhere", "SDL_VIDEODRIVER=dummy", "SDL_AUDIODRIVER=dummy"
-    return lambda *words: machine.run(*bare, "GAMEOD_HOME=built-home", program, *words)
+    # A home for each, or a guest could find the host's content in the cache.
+    homes = (f"GAMEOD_HOME=built-home-{number}" for number in itertools.count())
+    return lambda *words: machine.run(*bare, next(homes), program, *words)
 
 
 def test_gameod_build_makes_a_small_zip_of_tag(machine):
