@@ -21,7 +21,7 @@ RECEIVE_BUFFER = 4 << 20
 READS_PER_WAKE = 512
 """So that a flood cannot keep ticks and streams waiting."""
 LEAST_BATCH = 12
-"""Fewer datagrams than this are sent sooner one by one than a batch is prepared."""
+"""Fewer datagrams than this are sent or read sooner one by one than a batch is prepared."""
 
 Addressed = tuple[bytes, Place]
 """A datagram, with where it goes or where it came from."""
@@ -70,6 +70,8 @@ class DatagramSocket:
         self.rest, self.rest_after = 0.0, 1
         """Seconds for which datagrams gather after a read of so many. Only for Twisted's loop."""
         self._resting: Timer | None = None
+        self._last_read = 0
+        """How many datagrams the last wake found, which is the guess for the next."""
         for size in (RECEIVE_BUFFER // 8, RECEIVE_BUFFER):
             with contextlib.suppress(OSError):  # macOS refuses what Linux would trim
                 self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, size)
@@ -103,7 +105,11 @@ class DatagramSocket:
         return bound(host, self._socket.getsockname()[1], beside=self._socket)
 
     def doRead(self) -> None:
-        arrivals = self._read_batches(self._batched) if self._batched else self._read_each()
+        if self._batched and self._last_read >= LEAST_BATCH:
+            arrivals = self._read_batches(self._batched)
+        else:
+            arrivals = self._read_each()
+        self._last_read = len(arrivals)
         if self.rest and self.rest_after <= len(arrivals) < READS_PER_WAKE and not self._resting:
             self._loop.remove_reader(self)
             self._resting = self._loop.call_later(self.rest, self._wake)
