@@ -271,8 +271,7 @@ class Link:
             else:
                 self._largest_unsent = size
         if not self.oversize:
-            sender.unsent.append(data)  # as `put` would, without its call
-            sender.unsent_bytes += size + PIECE_OVERHEAD
+            sender.put(data)
 
     def ready(self, now: float) -> bool:
         """Whether to send a payload now."""
