@@ -139,15 +139,19 @@ class Dispatcher:
 
     def _private_news(self, session: PlayerSession) -> list[News] | None:
         private = self._tracker.private_news
-        return private.get(self._state.timeline.by_token.get(session.token, 0)) if private else None
+        if private and (stay := self._state.timeline.seating.stay_of(session.token)):
+            return private.get(stay.player)
+        return None
 
     def _missed_news(self, session: PlayerSession) -> list[News]:
-        """What goes with the whole state, to one who has heard some of the match before."""
-        timeline, (match, heard) = self._state.timeline, session.heard
-        player = timeline.by_token.get(session.token)
-        if player is None or match != self._state.match:
+        """What goes with the whole state: all since the client joined that it has not heard."""
+        stay = self._state.timeline.seating.stay_of(session.token)
+        if stay is None:
             return []
-        return self._state.news.after(max(heard, timeline.seats[player].joined - 1), player)
+        match, heard = session.heard
+        if match != self._state.match:
+            heard = 0
+        return self._state.news.after(max(heard, stay.joined - 1), stay.player)
 
     def _whole(self, bare: bool) -> Changes:
         self._first_delta = self._first_delta or make_delta(b"", self._world)

@@ -99,7 +99,6 @@ class ViewDispatcher:
             self.forget(session)
             session.reset()
         if viewer is None:
-            session.heard = self._state.match, self._state.timeline.tick  # the rest is owed
             return None
         tracker = ViewTracker(self._state, self._codecs, self._views, viewer)
         dispatcher = Dispatcher(self._settings, self._state, tracker)

@@ -1,7 +1,7 @@
 """Who has a seat in a match and at which home, as the settled events have it."""
 
 from collections.abc import MutableMapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
@@ -27,6 +27,13 @@ from gameod.server.simulation.settled_tick import SettledTick
 
 HOMELESS_TICKS = 5 * TICK_RATE
 """How long the seat of a lost mirror's player is kept."""
+
+
+class Stay(NamedTuple):
+    """A client's time in a match. It goes on if the client loses its seat and takes it again."""
+
+    player: int
+    joined: int
 
 
 class Seating:
@@ -75,6 +82,15 @@ class Seating:
             seat.effects.clear()
             seat.choices = b""  # their class may have been edited
             self._rehome(player, None, SettledTick())
+
+    def stay_of(self, token: bytes) -> Stay | None:
+        """Of a client that has a seat, or would have its old one back."""
+        if (player := self.by_token.get(token)) is not None:
+            return Stay(player, self.seats[player].joined)
+        for player, absence in self._admin_state.absent.items():
+            if absence.occupant.token == token and absence.joined:
+                return Stay(player, absence.joined)
+        return None
 
     def is_home(self, member: Member, player: int) -> bool:
         return player in self.seats and self.seats[player].home == member

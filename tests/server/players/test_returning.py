@@ -13,7 +13,7 @@ from gameod.testing import Cluster
 from tests.clusters import NEAR, cluster
 from tests.server.tally import Note, Tally
 from tests.server.test_limits import says
-from tests.server.turns import SecretTurns
+from tests.server.turns import SecretTurns, Turns
 
 
 @frozen
@@ -176,6 +176,22 @@ def test_a_client_that_slept_goes_on_in_its_seat(game):
     c.run(0.5)
     assert who(ada) == before
     assert world(c).points[1] > 0
+
+
+@pytest.mark.parametrize("game", [Tally, KeepingTally, Turns, SecretTurns])
+def test_a_client_that_lost_its_seat_meanwhile_hears_what_it_missed_once(game):
+    c = room(game())
+    ada, bob = enter(c, "a", "ada"), enter(c, "b", "bob")
+    bob.node.say("before")
+    c.run(0.5)
+    c.network.pause(ada, 22)
+    bob.node.say("while she has the seat")
+    c.run(17)
+    bob.node.say("while she has none")
+    c.run(8)
+    assert who(ada)[0] == 1
+    heard = [item.text for item in ada.node.news() if isinstance(item, Chat) and item.player == 2]
+    assert heard == ["before", "while she has the seat", "while she has none"]
 
 
 @pytest.mark.parametrize("kicked", [False, True])
