@@ -34,6 +34,7 @@ from gameod.net.message import Message
 from gameod.protocol.directory_client import DirectoryEnvelope
 from gameod.protocol.handshake import new_endpoint
 from gameod.server.cluster.match import MatchState
+from gameod.server.placement import IDLE_ROOM
 from gameod.server.server import Server
 from gameod.server.settings import ServerSettings
 
@@ -108,6 +109,7 @@ class _Announcer:
         if directory and not self._retired and now >= self._due:
             self._due = now + CLAIMS_SECONDS
             self._listed = self._claims() if self._endpoint.is_reachable else {}
+            self._listed.pop(IDLE_ROOM, None)  # which only answers inquiries
             address = self._endpoint.public_address or self._own_address
             self._keep_only(self._listed if address == self._address else ())
             self._address = address

@@ -15,6 +15,10 @@ from gameod.net.handshake import Contact, Farewell
 from gameod.net.text import checked_room
 from gameod.protocol.names import folded, look_alike, skeletons
 
+IDLE_ROOM = "(Idle)"
+"""Stands for a worker that has no other permanent room. Nobody can enter it, since names are read
+in lower case, and it is never saved."""
+
 
 @frozen(slots=False)
 class Placement:
@@ -24,6 +28,8 @@ class Placement:
     worker_ports: tuple[int, ...]
     named_rooms: tuple[str, ...] = ()
     """Those that the operator keeps open."""
+    is_persistent: bool = False
+    """Whether rooms are saved worlds, which must not come and go with the number of workers."""
 
     @property
     def workers(self) -> range:
@@ -31,10 +37,10 @@ class Placement:
 
     @functools.cached_property
     def permanent_rooms(self) -> dict[str, int]:
-        """The worker of each. They are dealt out in turn, and more are added until each has one."""
+        """The worker of each, dealt out in turn. Unless persistent, more are added for the rest."""
         names = dict.fromkeys((DEFAULT_ROOM, *sorted(self.named_rooms)))
         numbers = itertools.count(2)
-        while len(names) < len(self.workers):
+        while len(names) < len(self.workers) and not self.is_persistent:
             names[f"room-{next(numbers)}"] = None
         return dict(zip(names, itertools.cycle(self.workers)))
 

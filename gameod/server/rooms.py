@@ -25,6 +25,7 @@ from gameod.protocol.names import look_alike
 from gameod.server.bans import Bans
 from gameod.server.disk import needs_store
 from gameod.server.overload import TURN_SECONDS, Overload
+from gameod.server.placement import IDLE_ROOM
 from gameod.server.results import Results
 from gameod.server.room import Room
 from gameod.server.room_context import EndedElsewhere, RoomContext, RoomRefused
@@ -109,6 +110,8 @@ class Rooms:
         self._open_rooms: dict[tuple[str, bytes], _OpenRoom] = {}
         self._permanent = dict.fromkeys(settings.permanent_rooms, -math.inf)
         """Those that are always there, each with the time before which it may not reopen."""
+        self._private_names: set[str] = set()
+        """Those that a spare room cannot have, since a player's private room is saved so."""
         self.draining = False
         self.results = Results(settings.results, settings.keep_result)
         self.overload = Overload(settings.work_clock, endpoint.now)
@@ -141,7 +144,7 @@ class Rooms:
         if refusal := self._closed(name):
             return refusal
         names = (*self._permanent, *(other for other, _ in self._open_rooms))
-        if any(look_alike(name, other) for other in names):
+        if any(look_alike(name, other) for other in names if other != IDLE_ROOM):
             return Farewell("another room has a name that looks the same: check the spelling")
         limit = self._settings.max_rooms
         if not limit:
@@ -165,6 +168,9 @@ class Rooms:
             farewell = Farewell("the room was opened with other rules elsewhere", final=False)
             if not gives_way(entry.room.context, hello):
                 return farewell
+            if hello.room in self._permanent:  # its save has the rules that a player once picked
+                entry.room.context.rules = hello.rules
+                return entry.room
             entry.room.close(farewell)
             del self._open_rooms[hello.room, hello.lock]
         if refusal := self._closed(hello.room):
@@ -189,17 +195,21 @@ class Rooms:
         seats, free = self._settings.max_players, 0
         for entry in sorted(self._open_rooms.values(), key=lambda entry: entry.spare):
             if timeline := entry.room.timeline:
-                closed = entry.room.context.lock or timeline.admin_state.roster is not None
-                free += (
-                    0 if closed else seats - len(timeline.players) - len(timeline.seating.reserved)
-                )
+                context = entry.room.context
+                is_private = context.lock or timeline.admin_state.roster is not None
+                if not is_private and context.name != IDLE_ROOM:
+                    free += seats - len(timeline.players) - len(timeline.seating.reserved)
             if 4 * free >= seats or not timeline:
                 entry.used_at = now if entry.spare else entry.used_at
                 return
         names = (f"room-{number}" for number in itertools.count(2))
-        name = next(name for name in names if not self.named(name) and self._settings.serves(name))
+        name = next(filter(self._suits_a_spare, names))
         if not (self._at_limit or self._closed(name)) and self._settings.room_bots < seats / 4:
             self._open(name, b"", "", now, spare=True)
+
+    def _suits_a_spare(self, name: str) -> bool:
+        is_taken = self.named(name) or name in self._private_names
+        return not is_taken and self._settings.serves(name)
 
     @property
     def _at_limit(self) -> bool:
@@ -288,19 +298,15 @@ class Rooms:
         rules: tuple[str, ...] = (),
         spare: bool = False,
     ) -> Room:
-        settings = self._settings
-        if name != DEFAULT_ROOM:
+        settings, store = self._settings, self._store
+        if name == IDLE_ROOM:
+            settings, store = evolve(settings, bots=0), None
+        elif name != DEFAULT_ROOM:
             settings = evolve(settings, bots=settings.room_bots)
         context = RoomContext(self._endpoint, name, lock, opener, rules=rules)
         context.has_failed = self.faults.has_failed(name, now)
         room = Room(
-            context,
-            settings,
-            self.pack_servers,
-            self._bans,
-            self.results,
-            self._store,
-            self._random,
+            context, settings, self.pack_servers, self._bans, self.results, store, self._random
         )
         self._open_rooms[name, lock] = _OpenRoom(room, used_at=now, spare=spare)
         if name not in self._permanent:
@@ -324,7 +330,7 @@ class Rooms:
                 entry.used_at = now
             context.wanted = now - entry.used_at < WANTED_SECONDS
             if context.fault:
-                self._end(room, context.fault, now)
+                self._end(entry, context.fault, now)
             elif now - entry.used_at > EMPTY_SECONDS and not room.saves.waiting:
                 text = f"room {context.name}: closed, since it was empty"
                 self._endpoint.log(text, room=context.name)
@@ -334,10 +340,13 @@ class Rooms:
             del self._open_rooms[key]
         self._reopen(now)
 
-    def _end(self, room: Room, fault: BaseException, now: float) -> None:
+    def _end(self, entry: _OpenRoom, fault: BaseException, now: float) -> None:
+        room = entry.room
         name, ended = room.context.name, _farewell(room, fault)
         if ended.of_the_room:
             self.faults.add(name, ended, now)
+        elif entry.spare:
+            self._private_names.add(name)
         if ended.refused:
             self._endpoint.log(f"room {name} is not opened: {fault}", ended.of_the_room, room=name)
             room.close(ended)

@@ -20,7 +20,7 @@ from gameod.server.events.packer import Packer
 from gameod.server.events.pruning import POLICIES, Policy
 from gameod.server.friends import Friends
 from gameod.server.overload import WorkClock
-from gameod.server.placement import Placement
+from gameod.server.placement import IDLE_ROOM, Placement
 from gameod.server.simulation.settled_timeline import SettledTimeline
 
 FIRST_ARENA = "default"
@@ -120,7 +120,7 @@ class ServerSettings:
         if self.placement is None:
             return list(dict.fromkeys((DEFAULT_ROOM, *self.rooms)))
         dealt = self.placement.permanent_rooms
-        return [room for room in dealt if dealt[room] == self.worker]
+        return [room for room in dealt if dealt[room] == self.worker] or [IDLE_ROOM]
 
     @property
     def main_room(self) -> str:

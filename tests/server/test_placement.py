@@ -15,10 +15,12 @@ from gameod.directory.directory import Directory
 from gameod.directory.listed import ListedServer, Publicity
 from gameod.net.address import DEFAULT_PORT, Address
 from gameod.server.front import Front
-from gameod.server.placement import Placement
+from gameod.server.monitoring import mirror_trouble
+from gameod.server.placement import IDLE_ROOM, Placement
 from gameod.testing import Cluster, Network
 from tests.clusters import NEAR
 from tests.directory.fleets import DIRECTORY
+from tests.server.saves.market import Fair, Give
 
 FIRST, SECOND = DEFAULT_PORT + 1, DEFAULT_PORT + 2
 
@@ -30,10 +32,10 @@ def placement_of(workers, *rooms):
 class Machines(Cluster):
     """Each mirror is a front and its workers, which `mirrors` has as a1, a2 and so on."""
 
-    def __init__(self, mirrors=1, workers=2, directory=None, **options):
-        super().__init__(Tag(), mirrors, conditions=NEAR, started=False, **options)
+    def __init__(self, mirrors=1, workers=2, directory=None, game=None, **options):
+        super().__init__(game or Tag(), mirrors, conditions=NEAR, started=False, **options)
         self._publicity = Publicity(directory=directory)
-        self.placements = {}
+        self.placements, self.fronts = {}, {}
         for name in self.names:
             self.start_machine(name, workers[name] if isinstance(workers, dict) else workers)
         self.run(2)
@@ -42,8 +44,9 @@ class Machines(Cluster):
         return evolve(self._settings, name=name, fingerprint=Network.fingerprint(name))
 
     def start_machine(self, name, workers):
-        placement = self.placements[name] = placement_of(workers)
-        self.network.start(
+        placement = evolve(placement_of(workers), is_persistent=self.game.persistent)
+        self.placements[name] = placement
+        self.fronts[name] = self.network.start(
             name,
             DEFAULT_PORT,
             lambda now: Front(self._own(name), placement, lambda hello: {}, Random(0), now),
@@ -57,11 +60,24 @@ class Machines(Cluster):
         own = evolve(
             self._own(name), port=port, peers=peers, placement=self.placements[name], worker=worker
         )
+        if disk := self.disks.get(name):
+            own = evolve(own, disk=disk.mount(self.network, self._random()))
         host = self.network.start(
             name, port, lambda now: ListedServer(own, self._publicity, self._random(), now)
         )
         self.mirrors[f"{name}{worker}"] = host
         self.every_mirror.append(host)
+
+    def restart(self, workers):
+        """The lone machine, a. Its players have gone."""
+        for host in self.players:
+            host.node.leave()
+        self.run(1)
+        for name in list(self.mirrors):
+            self.kill(name)
+        self.network.stop(self.fronts["a"])
+        self.start_machine("a", workers)
+        self.run(1)
 
     def enter(self, room, port=DEFAULT_PORT, mirror="a", **options):
         client = self.join(Address(mirror, port, room), **options).node
@@ -116,6 +132,39 @@ def test_a_workers_refusal_reaches_the_player_and_a_closed_port_is_named():
     assert f"a:{SECOND}: connection refused" in c.enter("room-2").problem
     with pytest.raises(ValueError, match=f"give its server's port, {DEFAULT_PORT}"):
         c.admin(Address("a", FIRST), "status")
+
+
+def test_saved_worlds_keep_their_names_and_passwords_with_any_number_of_workers():
+    c = Machines(game=Fair(), workers=1)
+    passwords = {"room-2": "sesame", "roorn-3": "", "(idle)": ""}
+    for visit, workers in enumerate([3, 2, None]):
+        for room, password in passwords.items():
+            ada = c.enter(room, room_password=password, name=room, machine=room)
+            assert ada.problem is None
+            assert ada.nearby.world.chest == [f"{room}{coin}" for coin in range(visit)]
+            ada.act(Give())
+        c.run(0.5)
+        assert "needs a password" in c.enter("room-2").problem
+        assert not any(mirror_trouble(host.node) for host in c.mirrors.values())
+        if workers:
+            c.restart(workers)
+    assert c.disks["a"].records.read(f"fair/room/default/{IDLE_ROOM}").parts == {}
+
+
+@pytest.mark.slow
+def test_spare_worlds_pass_over_a_saved_private_one_and_no_idle_room_is_listed():
+    c = Machines(game=Fair(), workers=1, directory=DIRECTORY)
+    c.network.start("d", DIRECTORY.port, lambda now: Directory(Random(0), now))
+    names = (f"room-{number}" for number in range(2, 99))
+    private, spare, *_ = (name for name in names if placement_of(2, "x").worker_of(name) == 2)
+    c.enter(private, room_password="sesame")
+    c.restart(workers=2)
+    c.run(5)
+    browser = c.network.start("u", 1, lambda now: Browser(DIRECTORY, now, random=Random(0))).node
+    assert c.network.run_until(lambda: browser.settled, 30)
+    assert {entry.room for entry in browser.entries if entry.rtt is not None} == {"main", spare}
+    assert IDLE_ROOM not in [entry.room for entry in browser.entries]
+    assert c.enter(private, room_password="sesame").status is Status.PLAYING
 
 
 def test_players_and_a_broadcast_outlast_their_worker_and_the_others_never_notice():

@@ -45,7 +45,12 @@ class PoolService(Service):
         self._first_identity = self._identity = identity
         self.driver = Driver()
         port = self.driver.listen(identity, args.port, args.interface or "", args.max_per_address)
-        self._placement = placement = Placement(port, options.worker_ports(args), settings.rooms)
+        self._placement = placement = Placement(
+            front_port=port,
+            worker_ports=options.worker_ports(args),
+            named_rooms=settings.rooms,
+            is_persistent=settings.game.persistent,
+        )
         content = served_pack(args.content, settings.game, args.state_dir)  # made once, for all
         self._log = MatchLogFile(args.match_log) if args.match_log else None
         self._bans = Bans(settings.bans, keep=self._keep_bans)

@@ -63,7 +63,7 @@ class RoomOpener:
                     )
                 is_owned = saved and self._settings.game.persistent
                 if saved and is_owned and saved.head.lock != self._context.lock:
-                    raise RoomRefused(self._wrong_lock(saved), of_the_room=False)
+                    raise self._wrong_lock(saved)
                 opening = self._opening(saved)
                 return opening._replace(lease=(yield from store.acquire(seen)))
             except Contended:
@@ -93,10 +93,13 @@ class RoomOpener:
             return ""
         return min(set(saved.head.mirrors).difference(replicas.names), default="")
 
-    def _wrong_lock(self, saved: SavedRoom) -> str:
+    def _wrong_lock(self, saved: SavedRoom) -> RoomRefused:
+        if self._context.name in self._settings.permanent_rooms:
+            return RoomRefused(f"{self._name} has a player's password: give --room another name")
+        reason = "wrong password" if self._context.lock else "this room needs a password"
         if not saved.head.lock:
-            return "that room is open to all: give no password, or take another name"
-        return "wrong password" if self._context.lock else "this room needs a password"
+            reason = "that room is open to all: give no password, or take another name"
+        return RoomRefused(reason, of_the_room=False)
 
     def _opening(self, saved: SavedRoom | None) -> Opening:
         if saved is None:

@@ -80,6 +80,32 @@ def test_an_opened_room_comes_back_with_its_password_and_its_rules():
     assert (ada.nearby.world.chest, ada.nearby.world.rules.fee) == (["ada0"], 3)
 
 
+def test_the_operator_is_told_that_a_rooms_name_is_a_saved_private_rooms():
+    c = market(mirrors=1)
+    enter(c, "ada", room="attic", room_password="sesame").act(Give())
+    c.run(0.5)
+    restart(c, rooms=("attic",))
+    c.run(3)
+    assert notes(c, "a").count("has a player's password: give --room another name") == 1
+    restart(c)
+    assert enter(c, "bob", room="attic", room_password="sesame").nearby.world.chest == ["ada0"]
+
+
+@pytest.mark.slow
+def test_a_saved_room_that_is_made_permanent_keeps_its_rules_at_a_mirror_that_restarts():
+    c = market(open_rules=("fee",))
+    ada = enter(c, "ada", room="attic", rules=["fee=3"])
+    ada.leave()
+    stop_all(c)
+    restart(c, rooms=("attic",))
+    assert c.network.run_until(lambda: timeline(c, "attic"), 10)
+    c.kill("c")
+    c.run(1)
+    rooms = c.start("c", rooms=("attic",)).node.rooms
+    assert c.network.run_until(lambda: rooms.named("attic") and rooms.named("attic").timeline, 10)
+    assert rooms.named("attic").next_rules.fee == 3
+
+
 @pytest.mark.slow
 def test_a_room_that_closed_when_empty_is_there_when_it_is_opened_again():
     c = market(mirrors=1)
