@@ -14,7 +14,7 @@ _PARSERS = {
         "broadcast/delivery": "chat fec reed_solomon",
         "broadcast/format": "images packets speech subscription_protocol",
         "directory": "claims messages shared",
-        "net": "delta framing handshake patches",
+        "net": "deflate delta framing handshake",
         "net/link": "cipher fragments link reliable_channel",
         "protocol": "handshake",
         "protocol/codec": "game_codec",

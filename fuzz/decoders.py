@@ -32,13 +32,13 @@ from gameod.directory.registry import Registration
 from gameod.directory.shared import SharedRegistry
 from gameod.games.brawl import Brawl
 from gameod.net import handshake
+from gameod.net.deflate import MAX_INFLATED, deflate, inflate
 from gameod.net.delta import apply_delta, make_delta
 from gameod.net.framing import Frames
 from gameod.net.handshake import write_handshake
 from gameod.net.link.cipher import Cipher
 from gameod.net.link.link import Link, Packet
 from gameod.net.message import Malformed
-from gameod.net.patches import MAX_INFLATED, patch, patched
 from gameod.net.text import printable
 from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.codec.limits import MAX_BODY_BYTES
@@ -140,11 +140,11 @@ def _pictures(pieces):
         assert held.get(images.name_of(piece)) == (piece if images.is_fit(piece) else None)
 
 
-def _patches(pieces):
+def _deflated(pieces):
     world = b""
     for piece in pieces:
-        assert patched(world, patch(world, piece)) == (piece, b"")
-        assert len(world := patched(world, piece)[0]) <= MAX_INFLATED
+        assert inflate(world, deflate(world, piece)) == (piece, b"")
+        assert len(world := inflate(world, piece)[0]) <= MAX_INFLATED
 
 
 def _deltas(pieces):
@@ -171,7 +171,7 @@ def _trails(pieces):
 
 
 _DECODERS = _link, _stream, _greetings, _programmes, _fleet_records, _shards, _words, _pictures
-_DECODERS += _patches, _deltas, _saved_values, _trails
+_DECODERS += _deflated, _deltas, _saved_values, _trails
 
 
 def _examples():
@@ -197,9 +197,9 @@ def _examples():
     fec_sender.tick(9)
     yield _shards, shards[2:]
     yield _pictures, [scenes.PICTURE, *images.pieces(scenes.PICTURE), scenes.noise(4, "WEBP")]
-    yield _patches, [patch(b"", b"a world"), patch(b"a world", b"a new world")]
+    yield _deflated, [deflate(b"", b"a world"), deflate(b"a world", b"a new world")]
     yield _deltas, [make_delta(b"", bytes(2000)), make_delta(bytes(2000), bytes(1999) + b"!")]
-    yield _patches, [zlib.compress(bytes(100_000), wbits=-15)]
+    yield _deflated, [zlib.compress(bytes(100_000), wbits=-15)]
     whole = [1, 0, 1, encode([5, [6, 7], "x"])]
     differences = [1, 1, 0b11, -2, [0b10, 1.5], 43, 0b110, [None, 8], None]
     yield _trails, [encode((9, 0, 0, 1, [whole])), encode((12, 0, 0, 2, [differences]))]

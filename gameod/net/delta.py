@@ -10,8 +10,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
 
+from gameod.net.deflate import MAX_INFLATED, deflate, inflate
 from gameod.net.message import Malformed, decoder, encode
-from gameod.net.patches import MAX_INFLATED, patch, patched
 
 MAX_EDITS = 30_000
 """Bounds the time that a delta takes to make. What is left after so many goes as one literal."""
@@ -47,12 +47,12 @@ def make_delta(before: bytes, after: bytes) -> bytes:
     edits = [(after, 0, 0)] if len(after) <= _SMALL_STATE else list(_edits(before, after))
     plain = encode(edits)
     level = 1 if len(plain) > _FAST_DEFLATE_BYTES else 6
-    return patch(before[-_DICTIONARY_BYTES:], plain, level)
+    return deflate(before[-_DICTIONARY_BYTES:], plain, level)
 
 
 def apply_delta(before: bytes, delta: bytes) -> bytes:
     """The reverse of `make_delta`. Raises Malformed, also for a result over `MAX_INFLATED`."""
-    plain, rest = patched(before[-_DICTIONARY_BYTES:], delta)
+    plain, rest = inflate(before[-_DICTIONARY_BYTES:], delta)
     if rest:
         raise Malformed("bytes follow a delta")
     source = memoryview(before)

@@ -14,10 +14,10 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from msgspec import msgpack
 
+from gameod.net.deflate import inflate
 from gameod.net.handshake import Farewell, prove, write_handshake
 from gameod.net.link.cipher import Cipher
 from gameod.net.message import Message, decoder, encode
-from gameod.net.patches import patched
 from gameod.protocol.codec.game_codec import Codec
 from gameod.protocol.events import Verb
 from gameod.protocol.handshake import read_handshake
@@ -122,7 +122,7 @@ def test_a_datagram_opens_as_documented():
 def test_a_world_patch_inflates_as_documented(before, stored, after):
     data = bytes.fromhex(stored)
     assert zlib.decompressobj(-15, zdict=before or b"\0").decompress(data) == after
-    assert patched(before, data)[0] == after
+    assert inflate(before, data)[0] == after
 
 
 def test_a_games_class_is_the_array_of_its_fields():

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gameod.net.deflate import deflate
 from gameod.net.delta import apply_delta, make_delta
 from gameod.net.message import Malformed, encode
-from gameod.net.patches import patch
 
 
 def noise(random, size):
@@ -77,11 +77,11 @@ def test_the_size_follows_the_change(kind, size):
 def test_an_impossible_delta_is_refused(edits):
     before = bytes(2**20)
     with pytest.raises(Malformed):
-        apply_delta(before, patch(before[-32_000:], encode(edits)))
+        apply_delta(before, deflate(before[-32_000:], encode(edits)))
 
 
 def test_a_delta_cannot_make_a_state_of_any_size():
     before = bytes(2**20)
     edits = [(b"", 0, 2**20)] + [(b"", -(2**20), 2**20)] * 1000
     with pytest.raises(Malformed, match="more than 16 MiB"):
-        apply_delta(before, patch(before[-32_000:], encode(edits)))
+        apply_delta(before, deflate(before[-32_000:], encode(edits)))

@@ -9,9 +9,9 @@ import zlib
 from msgspec.structs import replace
 
 from gameod.broadcast.format.layers import NO_LAYERS, Layers
+from gameod.net.deflate import deflate, inflate
 from gameod.net.delta import apply_delta, make_delta
 from gameod.net.message import Malformed, Message, decoder, encode
-from gameod.net.patches import patch, patched
 from gameod.protocol.codec.limits import MAX_STATE_BYTES
 from gameod.protocol.mirror_player import Changes, Placed
 
@@ -80,7 +80,7 @@ class FrameState:
 
     @classmethod
     def from_keyframe(cls, keyframe: bytes) -> "FrameState":
-        state, whole = cls(), _read_whole(patched(b"", keyframe, MAX_FRAME_BYTES)[0])
+        state, whole = cls(), _read_whole(inflate(b"", keyframe, MAX_FRAME_BYTES)[0])
         if whole.match is None:
             raise Malformed("a full state is not whole")
         state._change(whole)
@@ -102,11 +102,11 @@ class FrameState:
         cuts = [self._write_cut(cut) for cut in frame.cuts]
         self.tick = frame.tick
         plain = encode((frame.tick, cuts, frame.live))
-        return patch(primer, plain, _level(plain, usual=9))
+        return deflate(primer, plain, _level(plain, usual=9))
 
     def read(self, data: bytes) -> BroadcastFrame:
         """The reverse of `write`. Raises Malformed."""
-        plain, rest = patched(self._primer(), data, MAX_FRAME_BYTES)
+        plain, rest = inflate(self._primer(), data, MAX_FRAME_BYTES)
         frame: BroadcastFrame = _read_frame(plain)
         cuts = [self._read_cut(cut) for cut in frame.cuts]
         self.tick = frame.tick

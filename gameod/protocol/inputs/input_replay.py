@@ -6,8 +6,8 @@ from typing import Annotated, Any, NamedTuple
 from msgspec import Meta
 
 from gameod.game import AnySimulation, Outcome, Player
+from gameod.net.deflate import deflate, inflate
 from gameod.net.message import decoder, encode
-from gameod.net.patches import patch, patched
 from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.codec.limits import MAX_STATE_BYTES
 from gameod.protocol.inputs.local_world import LocalWorld, Settled, TickInput
@@ -15,7 +15,6 @@ from gameod.protocol.mirror_player import Changes
 
 MAX_REPLAYED_TICKS = 30
 """In one message. After a longer wait the world is sent, so that no client stalls on the steps."""
-_DEFLATE_LEVEL = 6
 _read_inputs = decoder(dict[int, list[tuple[Annotated[int, Meta(ge=0)], bytes]]])
 
 InputChange = tuple[int, int, Any]
@@ -35,12 +34,12 @@ def pack_inputs(changes: list[InputChange], tick: int, codecs: GameCodecs) -> by
         data = codecs.command.encode(held)
         rows.setdefault(player, []).append((tick - at, _xor(data, last.get(player, b""))))
         last[player] = data
-    return patch(b"", encode(rows), _DEFLATE_LEVEL) if rows else b""
+    return deflate(b"", encode(rows)) if rows else b""
 
 
 def unpack_inputs(packed: bytes, tick: int, codecs: GameCodecs) -> list[InputChange]:
     """Each player's are in order. Raises Malformed."""
-    rows = _read_inputs(patched(b"", packed, MAX_STATE_BYTES)[0]) if packed else {}
+    rows = _read_inputs(inflate(b"", packed, MAX_STATE_BYTES)[0]) if packed else {}
     changes = []
     for player, row in rows.items():
         data = b""
