@@ -9,14 +9,11 @@ import hashlib
 import hmac
 from collections.abc import Sequence
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from msgspec.structs import replace
 
 from gameod.broadcast.format.packets import read_programme
 from gameod.directory.messages import (
     LABEL_LIMIT,
-    MAX_COUNT,
     MAX_DELAY,
     Claim,
     Listing,
@@ -24,8 +21,10 @@ from gameod.directory.messages import (
     RelayClaim,
     Vacancy,
 )
+from gameod.net.binding_key import BindingKey, is_proved
 from gameod.net.message import Malformed, encode
 from gameod.net.text import CHAT_LIMIT
+from gameod.protocol.relay_tree import MAX_COUNT
 
 _PURPOSE = b"gameod match claim"
 
@@ -36,17 +35,11 @@ def stretched(secret: str) -> bytes:
     return hashlib.scrypt(secret.encode(), salt=_PURPOSE, n=2**14, r=8, p=1)
 
 
-class MatchKey:
+class MatchKey(BindingKey):
     """The Ed25519 key that every mirror of a match derives, to prove that it is one of them."""
 
     def __init__(self, seed: bytes, room: str, match: str) -> None:
-        private = hmac.digest(seed, encode((room, match)), "sha256")
-        self._private = Ed25519PrivateKey.from_private_bytes(private)
-        self.public = self._private.public_key().public_bytes_raw().hex()
-
-    def prove(self, binding: bytes) -> bytes:
-        """Good on one TLS connection, so that whoever is shown it cannot use it."""
-        return self._private.sign(_PURPOSE + binding)
+        super().__init__(hmac.digest(seed, encode((room, match)), "sha256"), _PURPOSE)
 
 
 def checked(claim: Claim, binding: bytes) -> tuple[Listing, Vacancy]:
@@ -56,11 +49,8 @@ def checked(claim: Claim, binding: bytes) -> tuple[Listing, Vacancy]:
 
 def _match(claim: MatchClaim, binding: bytes) -> tuple[Listing, Vacancy]:
     listing = claim.listing
-    try:
-        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(listing.key))
-        key.verify(claim.proof, _PURPOSE + binding)
-    except (InvalidSignature, ValueError):
-        raise Malformed("no proof of being a mirror of that match") from None
+    if not is_proved(bytes.fromhex(listing.key), claim.proof, binding, _PURPOSE):
+        raise Malformed("no proof of being a mirror of that match")
     vacancy = Vacancy.HERE if listing.players < listing.seats else Vacancy.NONE
     return replace(listing, kind="join"), vacancy
 

@@ -5,11 +5,9 @@ Both proofs are of one TLS connection, so a directory that is shown them cannot 
 
 import hmac
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-
 from gameod.directory.claims import stretched
 from gameod.directory.messages import Credentials
+from gameod.net.binding_key import BindingKey, is_proved
 from gameod.net.message import Malformed
 
 _PURPOSE = b"gameod directory warrant"
@@ -22,9 +20,8 @@ def fleet_key(secret: str) -> bytes:
 
 def make_credentials(seed: bytes, key: bytes, binding: bytes) -> Credentials:
     """`seed` is 32 bytes that the registrant keeps to itself."""
-    private = Ed25519PrivateKey.from_private_bytes(seed)
-    owner = private.public_key().public_bytes_raw()
-    return Credentials(owner, private.sign(_PURPOSE + binding), _permit(key, binding))
+    owner = BindingKey(seed, _PURPOSE)
+    return Credentials(owner.public, owner.prove(binding), _permit(key, binding))
 
 
 def lease_of(shown: Credentials, key: bytes, binding: bytes) -> str:
@@ -33,10 +30,8 @@ def lease_of(shown: Credentials, key: bytes, binding: bytes) -> str:
         raise PermissionError("registering here needs its secret: give --directory-secret-file")
     if key and not hmac.compare_digest(shown.permit, _permit(key, binding)):
         raise PermissionError("its secret is not the one in --directory-secret-file")
-    try:
-        Ed25519PublicKey.from_public_bytes(shown.owner).verify(shown.signature, _PURPOSE + binding)
-    except (InvalidSignature, ValueError):
-        raise Malformed("no proof of owning that lease") from None
+    if not is_proved(shown.owner, shown.signature, binding, _PURPOSE):
+        raise Malformed("no proof of owning that lease")
     return shown.owner.hex()
 
 

@@ -195,7 +195,7 @@ class ListedServer(Server):
         settings, key, timeline = self.settings, self._key(room, match), state.timeline
         players, locked = timeline.players.values(), timeline.admin_state.roster is not None
         listing = Listing(
-            key=key.public,
+            key=key.public.hex(),
             kind="join",
             game=settings.game_name[:LABEL_LIMIT],
             title=self._title,

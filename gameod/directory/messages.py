@@ -11,9 +11,11 @@ from msgspec import Meta
 
 from gameod.broadcast.format.packets import MAX_PACKET
 from gameod.net.address import WebScheme
+from gameod.net.handshake import Port
 from gameod.net.message import Malformed, Message, decoder, encode
 from gameod.net.text import CHAT_LIMIT
 from gameod.protocol.directory_client import DirectoryEnvelope
+from gameod.protocol.relay_tree import Count
 
 DEFAULT_PORT = 7450
 LEASE_SECONDS = 15.0
@@ -21,14 +23,11 @@ MAX_REGISTRATIONS = 4096
 MAX_CONTACTS = 16
 LABEL_LIMIT = 100
 MAX_DELAY = 86_400
-MAX_COUNT = 10**9
 
 Title = Annotated[str, Meta(max_length=CHAT_LIMIT)]
 Label = Annotated[str, Meta(max_length=LABEL_LIMIT)]
-Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 Hex = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 Host = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_.:%-]{0,253}\Z")]
-Port = Annotated[int, Meta(ge=1, le=65535)]
 
 
 class Listing(Message, frozen=True, kw_only=True):

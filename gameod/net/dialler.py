@@ -10,11 +10,8 @@ from attrs import frozen
 from gameod.net.address import Address
 from gameod.net.certificate_pinning import Introductions, check_certificate
 from gameod.net.endpoint import ConnectionHandler, Endpoint, TlsConnection
-from gameod.net.handshake import Contact, Farewell
+from gameod.net.handshake import MAX_CONTACTS, Contact, Farewell
 from gameod.net.message import Message
-
-MAX_CONTACTS = 64
-"""Far more servers than a group has. It bounds what one of them can make us remember."""
 
 
 @frozen

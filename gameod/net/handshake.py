@@ -17,10 +17,13 @@ from gameod.net.message import Malformed, Message, encode
 
 PROTOCOL = 2
 MAX_FRAME = 8192
+MAX_CONTACTS = 64
+"""Far more servers than a group has. It bounds what one of them can make another remember."""
 CONTENT = b"\0"
 _MAGIC = b"gameod"
 
 Short = Annotated[str, Meta(max_length=255)]
+Port = Annotated[int, Meta(ge=1, le=65535)]
 
 
 class Contact(Message, frozen=True):
@@ -28,7 +31,7 @@ class Contact(Message, frozen=True):
 
     name: Short
     host: Annotated[str, Meta(pattern=r"\A[\w.:%-]{0,253}\Z")]
-    port: Annotated[int, Meta(ge=1, le=65535)]
+    port: Port
     fingerprint: Short
 
     def address(self, sender: Address) -> Address:

@@ -3,8 +3,7 @@
 import hashlib
 from typing import Protocol
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from gameod.net.binding_key import BindingKey, is_proved
 
 SEED_BYTES = 32
 DIGEST_BYTES = 12
@@ -20,23 +19,17 @@ class Prover(Protocol):
     def prove(self, binding: bytes) -> bytes: ...
 
 
-class PlayerKey:
+class PlayerKey(BindingKey):
     """The private half, which never leaves the client."""
 
     def __init__(self, seed: bytes) -> None:
-        self._private = Ed25519PrivateKey.from_private_bytes(seed)
-        self.public = self._private.public_key().public_bytes_raw()
-
-    def prove(self, binding: bytes) -> bytes:
-        return self._private.sign(_PURPOSE + binding)
+        super().__init__(seed, _PURPOSE)
 
 
 def check_proof(public: bytes, proof: bytes, binding: bytes) -> None:
     """Raises ValueError unless the proof was made with this key, for this very connection."""
-    try:
-        Ed25519PublicKey.from_public_bytes(public).verify(proof, _PURPOSE + binding)
-    except (InvalidSignature, ValueError):
-        raise ValueError("the player's key is not proved") from None
+    if not is_proved(public, proof, binding, _PURPOSE):
+        raise ValueError("the player's key is not proved")
 
 
 def key_fingerprint(public: bytes) -> str:

@@ -11,8 +11,10 @@ from gameod.net.token_bucket import TokenBucket
 
 MAX_PER_ADDRESS = 256
 """Players or spectators, unless the operator says otherwise."""
-COMPLAINT_RATE, COMPLAINT_BURST = 0.1, 10
+WARNING_RATE, WARNING_BURST = 0.1, 10
+"""Warnings in the log, a second and at once."""
 REPEAT_SECONDS = 60.0
+"""Before the same warning is logged again."""
 
 T = TypeVar("T")
 
@@ -24,7 +26,7 @@ def source(host: str) -> str:
         ip = ipaddress.IPv6Address(host)
     except ValueError:
         return host
-    return str(ip.ipv4_mapped or ipaddress.IPv6Network((int(ip), 64), False))
+    return str(ip.ipv4_mapped or ipaddress.IPv6Network((int(ip), 64), strict=False))
 
 
 def too_many(who: str, limit: int) -> str:
@@ -108,7 +110,7 @@ class WarningLimiter:
 
     def __init__(self, log: Callable[[str, bool], None]) -> None:
         self._log, self._left_out = log, 0
-        self._bucket = TokenBucket(COMPLAINT_RATE, COMPLAINT_BURST, -math.inf)
+        self._bucket = TokenBucket(WARNING_RATE, WARNING_BURST, -math.inf)
         self._logged_at: dict[str, float] = {}
 
     def __call__(self, text: str, now: float) -> None:

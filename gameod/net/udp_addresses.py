@@ -7,11 +7,11 @@ from typing import Annotated
 from msgspec import Meta
 
 from gameod.net.address import Address
+from gameod.net.handshake import Port
 from gameod.net.node import Place
 
-Spot = tuple[
-    Annotated[str, Meta(pattern=r"\A[\w.:%-]{1,64}\Z")], Annotated[int, Meta(ge=1, le=65535)]
-]
+SentPlace = tuple[Annotated[str, Meta(pattern=r"\A[\w.:%-]{1,64}\Z")], Port]
+"""A `Place` as a message holds it."""
 
 
 @functools.lru_cache(4096)
@@ -22,9 +22,10 @@ def is_group(host: str) -> bool:
         return False
 
 
-def reachable(spot: Spot, teller: str) -> Place | None:
-    """A loopback address means the teller's machine, and a multicast group is nobody's."""
-    if is_group(spot[0]):
+def reachable(place: SentPlace, sender: str) -> Place | None:
+    """A loopback address means the sender's machine, and a multicast group is nobody's."""
+    host, port = place
+    if is_group(host):
         return None
-    local = Address(spot[0]).is_loopback and not Address(teller).is_loopback
-    return (teller, spot[1]) if local else spot
+    is_senders_own = Address(host).is_loopback and not Address(sender).is_loopback
+    return (sender, port) if is_senders_own else place

@@ -63,7 +63,7 @@ class AdminServer:
             endpoint.disconnect(
                 connection, Farewell("it takes no commands: start it with --admin-file")
             )
-        elif not hmac.compare_digest(hello.proof, _proof(self._secret, connection, True)):
+        elif not hmac.compare_digest(hello.proof, _proof(self._secret, connection, dialler=True)):
             endpoint.disconnect(
                 connection, Farewell("wrong secret: give the text of its --admin-file")
             )
@@ -98,7 +98,8 @@ class AdminServer:
             self._write(connection, now)
 
     def _answer(self, connection: TlsConnection, answer: Answer, now: float) -> None:
-        data, proof = msgspec.json.encode(answer), _proof(self._secret, connection, False)
+        data = msgspec.json.encode(answer)
+        proof = _proof(self._secret, connection, dialler=False)
         self._unsent[connection] = deque(
             AdminAnswer(proof, data[at : at + PIECE], more=at + PIECE < len(data))
             for at in range(0, len(data), PIECE)
@@ -153,11 +154,11 @@ class _Request(Dialler):
 
     def greet(self, connection: TlsConnection, now: float) -> None:
         verb, *words = self._command
-        proof = _proof(self._secret, connection, True)
+        proof = _proof(self._secret, connection, dialler=True)
         self._endpoint.send(connection, AdminHello(proof, self.address.room, verb, words))
 
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
-        proof = _proof(self._secret, connection, False)
+        proof = _proof(self._secret, connection, dialler=False)
         if not isinstance(message, AdminAnswer) or not hmac.compare_digest(message.proof, proof):
             raise Malformed("the answer has no proof of the secret")
         self._data += message.data

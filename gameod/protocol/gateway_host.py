@@ -4,14 +4,13 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gameod.net.handshake import Short
+from gameod.net.handshake import Port, Short
 from gameod.net.message import Message
-from gameod.net.udp_addresses import Spot
+from gameod.net.udp_addresses import SentPlace
 
 TOKEN_BYTES = 8
 TICKET_BYTES = 16
 
-Port = Annotated[int, Meta(ge=1, le=65535)]
 Secret = Annotated[bytes, Meta(max_length=64)]
 
 
@@ -55,7 +54,7 @@ class VisitorWaiting(Message, frozen=True, tag=33):
     """Someone has connected to the lent port. The host dials that port and shows the ticket."""
 
     ticket: Annotated[bytes, Meta(min_length=TICKET_BYTES, max_length=TICKET_BYTES)]
-    place: Spot
+    place: SentPlace
 
 
 class LeaseTaken(Message, frozen=True, tag=34):

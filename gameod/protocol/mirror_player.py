@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from gameod.net.handshake import Contact, Farewell, Short
+from gameod.net.handshake import MAX_CONTACTS, Contact, Farewell, Short
 from gameod.net.message import Message, decoder
-from gameod.net.udp_addresses import Spot
+from gameod.net.udp_addresses import SentPlace
 from gameod.protocol.codec.limits import MAX_COMMAND_BYTES, MAX_STATE_BYTES
 
 MAX_FROM_PLAYER = MAX_COMMAND_BYTES + 4096
@@ -196,7 +196,7 @@ class Seated(Message, frozen=True, tag=2):
 class MirrorList(Message, frozen=True, tag=3):
     """The other mirrors, and whether to move to one: this one is stopping or has no majority."""
 
-    others: Annotated[list[Contact], Meta(max_length=64)]
+    others: Annotated[list[Contact], Meta(max_length=MAX_CONTACTS)]
     leave: bool
     working: bool
     again: bool = False
@@ -206,7 +206,7 @@ class MirrorList(Message, frozen=True, tag=3):
 class ContentPeer(Message, frozen=True, tag=4):
     """Another player who shares content, and the token that the two know each other by."""
 
-    place: Spot
+    place: SentPlace
     token: bytes
 
 

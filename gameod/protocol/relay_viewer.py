@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gameod.net.handshake import Contact, Short
+from gameod.net.handshake import Contact, Port, Short
 from gameod.net.message import Message
 
 
@@ -19,7 +19,7 @@ class RelayWelcome(Message, frozen=True, tag=9):
     """The broadcast's signed packet of that kind; nothing while the relay has none."""
     lineage: Annotated[list[Contact], Meta(max_length=32)]
     """This relay, and then those above it."""
-    group: tuple[Short, Annotated[int, Meta(ge=1, le=65535)]] | None = None
+    group: tuple[Short, Port] | None = None
     """Where it multicasts."""
     content: bool = False
     sharers: bool = False

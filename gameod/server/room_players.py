@@ -5,7 +5,7 @@ from random import Random
 from msgspec.structs import replace
 
 from gameod.net.endpoint import TlsConnection
-from gameod.net.handshake import Farewell
+from gameod.net.handshake import MAX_CONTACTS, Farewell
 from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.mirror_mirror import BanList
 from gameod.protocol.mirror_player import (
@@ -16,7 +16,7 @@ from gameod.protocol.mirror_player import (
     Welcome,
 )
 from gameod.server.bans import Bans
-from gameod.server.cluster.failover import MAX_CONTACTS, Failover
+from gameod.server.cluster.failover import Failover
 from gameod.server.hosted_match import HostedMatch
 from gameod.server.players.home import join_of, no_seat
 from gameod.server.players.player_input import PlayerInput

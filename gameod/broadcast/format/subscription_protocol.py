@@ -12,7 +12,7 @@ from msgspec import Meta
 
 from gameod.broadcast.format.packets import PacketKind
 from gameod.net.message import Malformed, Message, decoder, encode
-from gameod.net.udp_addresses import Spot
+from gameod.net.udp_addresses import SentPlace
 from gameod.protocol.introductions import TOKEN_BYTES
 from gameod.protocol.relay_tree import Count, Tree
 
@@ -94,7 +94,7 @@ class Answer(Message, frozen=True, tag=2):
     newest_chunk: int
     above: Lineage
     """The ids of those who feed it, and last its own."""
-    others: Annotated[list[Spot], Meta(max_length=MAX_OTHERS)] = []  # noqa: RUF012 - msgspec copies it
+    others: Annotated[list[SentPlace], Meta(max_length=MAX_OTHERS)] = []  # noqa: RUF012 - msgspec copies it
     """Where else to go: relays above it or, if it is full, relays below it."""
     chat: bool = True
     """Whether the master takes lines of chat."""
@@ -116,7 +116,7 @@ class Meet(Message, frozen=True, tag=3):
     nonce: Tag
     role: Role
     """The other's."""
-    place: Spot
+    place: SentPlace
     token: Tag
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gameod.game import TICK_RATE
 from gameod.net.address import DEFAULT_ROOM
-from gameod.net.handshake import Contact
+from gameod.net.handshake import MAX_CONTACTS, Contact
 from gameod.net.message import Malformed, encode
 from gameod.net.node import MatchLogEntry
 from gameod.net.timing import GameClock
@@ -46,8 +46,6 @@ MAX_UNSETTLED_SECONDS = 8.0
 """Game time stops this far past what can be settled, which bounds every event log."""
 REVIEW_SECONDS, LONE_REVIEW_SECONDS = 0.04, 0.25
 """Between looks at the members: little beside a link's silence, and more for a lone mirror."""
-MAX_CONTACTS = 64
-"""The most mirrors that one message may list."""
 
 
 class Opening(NamedTuple):
