@@ -44,7 +44,10 @@ class Grid:
 
     def discard(self, key: int) -> None:
         for cell in self._cells.pop(key, ()):
-            self._keys[cell].discard(key)
+            keys = self._keys[cell]
+            keys.remove(key)
+            if not keys:  # or a world without end would keep every cell that it has ever used
+                del self._keys[cell]
 
     def near(self, extent: Extent) -> list[int]:
         """Every key whose extent touches this one, and some that only come close, in order."""

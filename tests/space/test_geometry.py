@@ -78,3 +78,13 @@ def test_scenery_holds_and_finds_an_item_of_any_size():
     assert items[1] not in scenery.near((0, 0, 0, 0, 0))
     scenery.clear()
     assert scenery.near((0, 0, 0, 0, 0)) == []
+
+
+def test_a_grid_keeps_nothing_of_the_cells_that_have_emptied():
+    grid = Grid(10)
+    grid.add(-1, (0, 0, 0, 0, 0))
+    for key in range(100):
+        grid.add(key, (10 * key, 0, 10 * key + 25, 5, 3))
+        grid.discard(key)
+    assert grid.near((0, 0, 1000, 0, 20)) == [-1]
+    assert list(grid._keys) == [(0, 0)]
