@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections import OrderedDict
 from pathlib import Path
 
 import msgspec
@@ -13,6 +14,8 @@ from gameod.runtime.files import disk
 
 MAX_UNWRITTEN = 16 << 20
 """Bytes kept for a disk that is full. Later lines are lost, which shows as a gap in `seq`."""
+MAX_MATCHES = 20_000
+"""Whose last line is remembered: the newest, and many times as many as a server has rooms."""
 
 
 class _Line(msgspec.Struct):
@@ -30,7 +33,8 @@ class MatchLogFile:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._newest: dict[str, int] = {}
+        self._newest: OrderedDict[str, int] = OrderedDict()
+        """The number of each match's last line. The longest silent match comes first."""
         self._unwritten = bytearray()
         self._written = 0
         """Bytes of the first unwritten line that a full disk did take."""
@@ -50,7 +54,7 @@ class MatchLogFile:
                 except (ValueError, msgspec.DecodeError):
                     line = None
                 if line:
-                    self._newest[line.match] = max(line.seq, self._newest.get(line.match, line.seq))
+                    self._remember(line.match, line.seq)
                     if not text.endswith(b"\n"):
                         self._unwritten += b"\n"
                 elif not text.endswith(b"\n") and (self._newest or _begins_line(text)):
@@ -59,10 +63,15 @@ class MatchLogFile:
                     raise ServiceError(f"{self._path} is not a match log; name another file")
                 start += len(text)
 
+    def _remember(self, match: str, number: int) -> None:
+        self._newest[match] = max(number, self._newest.pop(match, number))
+        if len(self._newest) > MAX_MATCHES:
+            self._newest.popitem(last=False)
+
     def append(self, entry: MatchLogEntry) -> None:
         if entry.number <= self._newest.get(entry.match, -1):
             return
-        self._newest[entry.match] = entry.number
+        self._remember(entry.match, entry.number)
         if len(self._unwritten) > MAX_UNWRITTEN:
             self.flush()
         if len(self._unwritten) <= MAX_UNWRITTEN:
@@ -105,7 +114,8 @@ class MatchLogFile:
         self.flush()
         disk.written("match_log")
         if self._unwritten:
-            note(f"{self._unwritten.count(10)} lines never reached {self._path}", True)
+            lost = self._unwritten.count(b"\n")
+            note(f"{lost} lines never reached {self._path}", True)
         with contextlib.suppress(OSError):
             self._file.close()
 

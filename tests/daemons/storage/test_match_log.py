@@ -6,6 +6,7 @@ import signal
 import pytest
 from twisted.logger import capturedLogs, formatEvent
 
+from gameod.daemons.storage import match_log
 from gameod.daemons.storage.match_log import MatchLogFile
 from gameod.errors import ServiceError
 from gameod.net.node import MatchLogEntry
@@ -29,6 +30,20 @@ def test_a_file_cut_at_any_byte_is_completed_without_a_repeat(tmp_path):
             log.append(each)
         log.close()
         assert path.read_bytes() == WHOLE, cut
+
+
+def test_ended_matches_are_forgotten_and_one_that_goes_on_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(match_log, "MAX_MATCHES", 3)
+    path, entries = tmp_path / "log", []
+    for number in range(1, 11):
+        entries += entry("lasting", number), entry(f"brief-{number}", 1)
+    for some in entries, entries[-4:]:
+        log = MatchLogFile(path)
+        for each in *some, entry("lasting", 1):
+            log.append(each)
+        log.close()
+        assert len(log._newest) == 3
+    assert path.read_bytes().splitlines() == [each.line for each in entries]
 
 
 def test_a_line_is_in_the_file_at_once(tmp_path):
