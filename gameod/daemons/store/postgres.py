@@ -9,7 +9,7 @@ try:
     import psycopg
     from psycopg.conninfo import conninfo_to_dict
 except ImportError as error:
-    raise ValueError("a PostgreSQL store needs psycopg: pip install 'gameod[postgres]'") from error
+    raise ValueError("a PostgreSQL store needs psycopg: pip install '.[postgres]'") from error
 
 _CREATION_LOCK = int.from_bytes(b"gameod")
 _CONNECTION_DEFAULTS = {
