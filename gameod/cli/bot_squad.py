@@ -23,7 +23,7 @@ from gameod.client.client import Client
 from gameod.client.picture import Figures, Status
 from gameod.connections.bad_link import BadLink
 from gameod.connections.connection import Connection, close_all, connect
-from gameod.daemons.local import launch_module
+from gameod.daemons.hosting.child_process import launch_module
 from gameod.errors import ServiceError, explained, one_line
 from gameod.runtime.shortages import allow_many_files
 

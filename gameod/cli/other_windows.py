@@ -15,7 +15,7 @@ from typing import IO, Any, Self
 import msgspec
 
 from gameod.connections.bad_link import BadLink
-from gameod.daemons.local import STOP_SECONDS, launch_module
+from gameod.daemons.hosting.child_process import STOP_SECONDS, launch_module
 from gameod.daemons.reloading import ServerState
 from gameod.errors import ServiceError, explained, one_line
 from gameod.runtime.files.user_folder import own_fingerprints

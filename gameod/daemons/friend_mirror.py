@@ -4,9 +4,9 @@ import secrets
 import time
 from typing import Any, Self
 
+from gameod.daemons.hosting.child_process import STOP_SECONDS, Child
 from gameod.daemons.hosting.options import HostOptions
 from gameod.daemons.hosting.pipe import READY, ChildSettings, HostReport
-from gameod.daemons.local import STOP_SECONDS, Child
 from gameod.directory.listed import Publicity
 from gameod.errors import explained
 from gameod.net.address import Address
