@@ -45,9 +45,7 @@ class Browsing:
         self._lan_browser: LanBrowser | None = None
         self._lan_problem: str | None = None
         if lan:
-            from gameod.connections import (
-                lan as network,  # slow to import, and seldom needed
-            )
+            from gameod.connections import lan as network  # slow to import
 
             try:
                 self._lan_browser = network.LanBrowser()
@@ -91,7 +89,8 @@ class Browsing:
     def close(self) -> None:
         if self._closed:
             return
-        self._closed, stopped = True, self._driver.stop()
+        self._closed = True
+        stopped = self._driver.stop()
         if self._lan_browser:
             self._lan_browser.close()
         run_until_fired(stopped)

@@ -31,7 +31,8 @@ def read_slide(path: Path, side: int = MAX_SIDE, most_bytes: int = MAX_IMAGE) ->
     image.thumbnail((side, side))
     data = _webp(image, lossless=True)
     while len(data) > most_bytes:
-        data, image = _webp(image, lossless=False), image.resize(_smaller(image))
+        data = _webp(image, lossless=False)
+        image = image.resize(_smaller(image))
     return data
 
 
@@ -40,5 +41,6 @@ def _smaller(image: Image.Image) -> tuple[int, int]:
 
 
 def _webp(image: Image.Image, lossless: bool) -> bytes:
-    image.save(file := io.BytesIO(), "WEBP", lossless=lossless, quality=70)
+    file = io.BytesIO()
+    image.save(file, "WEBP", lossless=lossless, quality=70)
     return file.getvalue()

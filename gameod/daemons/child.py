@@ -28,10 +28,9 @@ from gameod.daemons.handover import Checkpointer
 from gameod.daemons.hosting import pipe, reachability
 from gameod.daemons.hosting.friends import GuestService, grant_of, host_objection, with_internet
 from gameod.daemons.hosting.pipe import READY, ChildSettings, HostReport, Order, SpeedOrder
-from gameod.daemons.mirror_service import MirrorService
+from gameod.daemons.mirror_service import MirrorService, wall_clock
 from gameod.daemons.monitoring.output import guard_standard_streams
 from gameod.daemons.relay import RelayService
-from gameod.daemons.storage.bans import ban_clock
 from gameod.daemons.store.opening import with_store
 from gameod.errors import ServiceError, one_line
 from gameod.net.address import Address
@@ -75,8 +74,9 @@ class _Parent:
 
     def keep_reporting(self, fields: Callable[[], dict[str, Any]]) -> None:
         def review() -> None:
-            if replace(self._report, **(now := fields())) != self._report:
-                self.report(**now)
+            current = fields()
+            if replace(self._report, **current) != self._report:
+                self.report(**current)
 
         LoopingCall(review).start(reachability.REPORT_SECONDS, now=False)
 
@@ -150,7 +150,7 @@ def _mirror(child: ChildSettings, loop: VariableSpeedLoop, parent: _Parent) -> M
         own_content=bool(game.content) and not options.content,
     )
     if needs_store(game) and not child.handover:  # a game that is half edited must spoil no save
-        settings = with_store(attrs.evolve(settings, wall_clock=ban_clock), home() / "host")
+        settings = with_store(attrs.evolve(settings, wall_clock=wall_clock), home() / "host")
     content = functools.partial(served_pack, options.content, game, home() / "host")
     publicity = with_internet(child.publicity, options)
     known = KnownServers() if publicity.directory or publicity.gateway else None
@@ -159,7 +159,13 @@ def _mirror(child: ChildSettings, loop: VariableSpeedLoop, parent: _Parent) -> M
         friends = Friends(grant=lambda: grant_of(settings, service.internet.lease))
         settings = attrs.evolve(settings, friends=friends)
     service: MirrorService = MirrorService(
-        settings, child.identity, child.interface, None, publicity, content, known, loop=loop
+        settings,
+        child.identity,
+        child.interface,
+        publicity=publicity,
+        content=content,
+        known=known,
+        loop=loop,
     )
     if options.takes_guests:
         fingerprint = child.identity.fingerprint

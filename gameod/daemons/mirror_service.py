@@ -2,6 +2,7 @@
 
 import os
 import random
+import time
 from collections.abc import Callable, MutableMapping
 from pathlib import Path
 from typing import Any
@@ -29,9 +30,14 @@ from gameod.server.settings import ServerSettings
 DRAIN_SECONDS = 5.0
 LAST_SAVE_SECONDS = 4.5
 """However impatient the caller is. With a disk that works, it takes a fraction of a second."""
-
+POLL_SECONDS = 0.02
 GATHER_SECONDS, CROWD = 0.008, 12
 """When datagrams come so many at a time, waking for each would cost more than the wait."""
+
+
+def wall_clock() -> int:
+    """Milliseconds since 1970. They date saves, and order the changes to bans."""
+    return time.time_ns() // 1_000_000
 
 
 class MirrorService(Service):
@@ -42,11 +48,11 @@ class MirrorService(Service):
         settings: ServerSettings,
         identity: Identity,
         interface: str,
+        *,
         log: Path | None = None,
         publicity: Publicity | None = None,
         content: Callable[[], Pack | None] = lambda: None,
         known: MutableMapping[str, str] | None = None,
-        *,
         loop: Loop | None = None,
     ) -> None:
         self.driver = Driver(loop=loop)
@@ -141,16 +147,16 @@ class MirrorService(Service):
         deadline = self.driver.now() + patience
         self._server.drain(self.driver.now())
         self.driver.tick()
-        silenced = self._announcement.stop()
-        closed = self.internet.stop()  # now, in case this process is killed while it waits
+        announcement_ended = self._announcement.stop()
+        router_closed = self.internet.stop()  # now, in case this process is killed while it waits
         while not self._server.drained and self.driver.now() < deadline:
-            await deferLater(steady_reactor(), 0.02)
+            await deferLater(steady_reactor(), POLL_SECONDS)
         self._watchdog.stop()
         if self._web:
             self._web.close()
         await self.driver.stop()
-        await silenced
-        await closed
+        await announcement_ended
+        await router_closed
         if self._disk and (lost := self._disk.close()):
             note(f"{lost} results could not be stored, and are in this log alone", True)
         if self._log:

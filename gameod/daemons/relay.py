@@ -38,8 +38,13 @@ from gameod.runtime.tls.identity import Identity
 from gameod.tomlfile import MAX_BYTES
 
 PROGRAM = "gameod-relay"
+DEFAULT_DELAY = 30
 GATHER_SECONDS = 0.005
 """So that the renewals of a large audience do not each wake the relay."""
+_MASTER_OPTIONS = (
+    *("delay", "secret_file", "password_file", "title", "logo", "taste", "standby"),
+    *("director_file", "no_chat", "open"),
+)
 
 
 class RelayService(Service):
@@ -60,7 +65,7 @@ class RelayService(Service):
         port = self.driver.listen(identity, settings.port, interface, settings.max_per_address)
         self.driver.gather(GATHER_SECONDS)
         if settings.group:
-            self.driver.prepare_to_cast(settings.group)
+            self.driver.open_multicast(settings.group)
         self._file = RecordingFile(record) if record else None
         recorder = Recorder(self._file.write) if self._file else None
         settings = attrs.evolve(settings, port=port, director=settings.director or make_director)
@@ -140,7 +145,9 @@ def _parser() -> daemon.DaemonParser:
     option("--secret-file", "FILE", "the mirrors' secret", type=arguments.secret_file)
     about = "another master, which has this one's address: one airs and the other stands by"
     option("--standby", "ADDRESS", about, type=relay_address)
-    option("--delay", "SECONDS", "of a master (default: 30)", type=number(0, MAX_DELAY))
+    option(
+        "--delay", "SECONDS", f"of a master (default: {DEFAULT_DELAY})", type=number(0, MAX_DELAY)
+    )
     option("--password-file", "FILE", "asked of spectators", type=arguments.password_file)
     about = "let anyone watch, even if the server or the room has a password"
     parser.add_argument("--open", action="store_true", default=None, help=about)
@@ -177,7 +184,8 @@ def _parser() -> daemon.DaemonParser:
     return parser
 
 
-def _service(args: argparse.Namespace) -> RelayService:
+def _check(args: argparse.Namespace) -> None:
+    """Raises ValueError for options that do not go together."""
     if bool(args.server) == bool(args.upstream):
         raise ValueError("give either --server, for a master relay, or --upstream")
     if args.server and not args.secret_file:
@@ -186,9 +194,8 @@ def _service(args: argparse.Namespace) -> RelayService:
         raise ValueError("--upstream must be a relay, and not a multicast group")
     if args.standby and is_group(args.standby.host):
         raise ValueError("--standby must be a master relay, and not a multicast group")
-    masters_own = "delay", "secret_file", "password_file", "title", "logo", "taste", "standby"
-    for name in (*masters_own, "director_file", "no_chat", "open") if args.upstream else ():
-        if getattr(args, name) is not None:
+    for name in _MASTER_OPTIONS:
+        if args.upstream and getattr(args, name) is not None:
             raise ValueError(f"--{name.replace('_', '-')} is for the master relay alone")
     if args.upstream and args.game and not args.web:
         raise ValueError("--game is for the master relay alone, or for one with --web")
@@ -199,6 +206,10 @@ def _service(args: argparse.Namespace) -> RelayService:
     secrets = args.secret_file, args.admin_file, args.tree_file
     if args.password_file and args.password_file in secrets:
         raise ValueError("--password-file is given to spectators, so it may hold no other's secret")
+
+
+def _service(args: argparse.Namespace) -> RelayService:
+    _check(args)
     identity = daemon.identity(args)
     settings = RelaySettings(
         port=args.port,
@@ -215,7 +226,7 @@ def _service(args: argparse.Namespace) -> RelayService:
         chat=not args.no_chat,
         title=args.title or "",
         logo=args.logo or b"",
-        delay=30 if args.delay is None else args.delay,
+        delay=DEFAULT_DELAY if args.delay is None else args.delay,
         max_spectators=args.max_spectators,
         max_per_address=args.max_per_address,
         tree_secret=args.tree_file or "",

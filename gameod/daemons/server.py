@@ -16,8 +16,8 @@ from gameod.content.pack.file import read_pack
 from gameod.daemons.account_check import threaded_check
 from gameod.daemons.common import daemon, discovery
 from gameod.daemons.common.arena import NONE, served_pack
-from gameod.daemons.mirror_service import MirrorService
-from gameod.daemons.storage.bans import BanFile, ban_clock
+from gameod.daemons.mirror_service import MirrorService, wall_clock
+from gameod.daemons.storage.bans import BanFile
 from gameod.daemons.store.opening import with_store
 from gameod.daemons.workers import options as worker_options
 from gameod.daemons.workers.pool import PoolService
@@ -47,7 +47,8 @@ def _arena(text: str) -> tuple[str, Path]:
 def _parser() -> daemon.DaemonParser:
     about = "Serve a game, alone or as one of several mirrors."
     parser = daemon.DaemonParser(PROGRAM, about, DEFAULT_PORT, "server")
-    option, seats = parser.option, whole_number(1, MAX_SEATS)
+    option = parser.option
+    seats, bots = whole_number(1, MAX_SEATS), whole_number(0, MAX_SEATS)
     policies = f"{', '.join(POLICY_NAMES)} or module:attribute"
     option("--name", "NAME", "different for each mirror", type=arguments.name)
     option("--peer", "ADDRESS", "each other mirror", type=arguments.address, action="append")
@@ -59,7 +60,7 @@ def _parser() -> daemon.DaemonParser:
     option("--content", "PACK", f"serve this in place of the game's own; or {NONE}", default="")
     option("--max-players", "N", "seats, bots included", type=seats, default=64)
     parser.per_address("players")
-    option("--bots", "N", "bots on this mirror", type=whole_number(0, MAX_SEATS), default=0)
+    option("--bots", "N", "bots on this mirror", type=bots, default=0)
     option("--bot-skill", "N", "1 to 3, or 0 for a mix", type=whole_number(0, 3), default=0)
     option("--match-log", "FILE", "append each outcome as a line of JSON", type=arguments.path)
     option("--prune-policy", "POLICY", policies, default="envelope")
@@ -69,16 +70,9 @@ def _parser() -> daemon.DaemonParser:
     about = f"one that a room's opener may pick, or {NO_RULES}; default: those that have limits"
     option("--open-rule", "RULE", about, action="append")
     option("--max-rooms", "N", "that players may open", type=rooms, default=64)
-    option(
-        "--room-bots",
-        "N",
-        "as --bots, in every other room",
-        type=whole_number(0, MAX_SEATS),
-        default=0,
-    )
-    option(
-        "--arena", "NAME=PACK", "another that an operator may choose", type=_arena, action="append"
-    )
+    option("--room-bots", "N", "as --bots, in every other room", type=bots, default=0)
+    about = "another that an operator may choose"
+    option("--arena", "NAME=PACK", about, type=_arena, action="append")
     option("--admin-file", "FILE", "the secret of `gameod admin`", type=arguments.secret_file)
     option("--store", "URL", "postgresql://..., for saves and results, in place of --state-dir")
     about = "tells these mirrors' rooms from other groups' in a --store"
@@ -143,17 +137,22 @@ def server_settings(args: argparse.Namespace, identity: Identity) -> ServerSetti
         max_rooms=args.max_rooms,
         room_bots=args.room_bots,
         admin_secret=args.admin_file or "",
-        wall_clock=ban_clock,
+        wall_clock=wall_clock,
     )
 
 
 def mirror_service(
     args: argparse.Namespace, settings: ServerSettings, identity: Identity, match_log: Path | None
 ) -> MirrorService:
-    found = discovery.publicity(args, args.title or "")
-    content = functools.partial(served_pack, args.content, settings.game, args.state_dir)
-    known = KnownServers(args.state_dir)
-    return MirrorService(settings, identity, args.interface or "", match_log, found, content, known)
+    return MirrorService(
+        settings,
+        identity,
+        args.interface or "",
+        log=match_log,
+        publicity=discovery.publicity(args, args.title or ""),
+        content=functools.partial(served_pack, args.content, settings.game, args.state_dir),
+        known=KnownServers(args.state_dir),
+    )
 
 
 @contextlib.contextmanager

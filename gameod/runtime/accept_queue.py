@@ -28,9 +28,11 @@ MAX_FIRST_BYTES = 17 << 10
 """A TLS record."""
 HANDSHAKE_RATE, HANDSHAKE_BURST = 0.5, 8
 """A second and at once, for each player or spectator that an address may have."""
-TURN, REST_SECONDS = (4, 32), 0.002
-"""So many handshakes are begun, and then everything else has at least that long. The more CPU time
-that takes, the more are begun next, so that a busy server still lets a crowd in."""
+REST_SECONDS = 0.002
+"""After each batch of handshakes, everything else has at least so long."""
+MIN_BATCH, MAX_BATCH = 4, 32
+"""The more CPU time everything else has taken, the larger the next batch of handshakes, so that a
+busy server still lets a crowd in."""
 
 
 _TLS_HANDSHAKE, _RECORD_HEADER = b"\x16", 5
@@ -62,19 +64,19 @@ class _Arrival(protocol.Protocol):
         self.first = b""
 
     def connectionMade(self) -> None:
-        self._accept_queue.came(self)
+        self._accept_queue.connected(self)
 
     def dataReceived(self, data: bytes) -> None:
         self.first += data
         if self._accept_queue.browsers and is_partial_record(self.first):
             return
         self.transport.pauseProducing()
-        self._accept_queue.spoke(self)
+        self._accept_queue.first_bytes_received(self)
 
     def connectionLost(self, reason: Failure = protocol.connectionDone) -> None:
         self._accept_queue.forget(self)
 
-    def turn_away(self, alert: bytes = b"") -> None:
+    def refuse(self, alert: bytes = b"") -> None:
         self._accept_queue.forget(self)
         self.transport.write(alert if is_tls(self.first) else b"")
         self.transport.loseConnection()
@@ -98,11 +100,10 @@ class AcceptQueue(protocol.Factory):
         note: Callable[[str, bool], None],
         per_address: int = MAX_PER_ADDRESS,
     ) -> None:
-        self._admit, self._loop, self._complain = admit, loop, WarningLimiter(note)
-        self._silent, self._ready = (
-            WaitingLine[_Arrival](MAX_WAITING),
-            WaitingLine[_Arrival](MAX_WAITING),
-        )
+        self._admit, self._loop = admit, loop
+        self._warn = WarningLimiter(note)
+        self._silent = WaitingLine[_Arrival](MAX_WAITING)
+        self._ready = WaitingLine[_Arrival](MAX_WAITING)
         places = max(per_address, MAX_PER_ADDRESS)  # mirrors and browsers need handshakes too
         self._handshakes = AddressBuckets(HANDSHAKE_RATE * places, HANDSHAKE_BURST * places)
         self.browsers: Callable[[str, bytes], protocol.Protocol] | None = None
@@ -119,24 +120,24 @@ class AcceptQueue(protocol.Factory):
         self._loop.cancel(self._sweeping)
         self._expire(float("inf"))
 
-    def came(self, arrival: _Arrival) -> None:
-        if loser := self._silent.add(arrival, arrival.host):
-            loser.turn_away()
+    def connected(self, arrival: _Arrival) -> None:
+        if evicted := self._silent.add(arrival, arrival.host):
+            evicted.refuse()
         self._sweeping = self._sweeping or self._loop.call_later(1, self._sweep)
 
-    def spoke(self, arrival: _Arrival) -> None:
+    def first_bytes_received(self, arrival: _Arrival) -> None:
         self._silent.discard(arrival)
         now = self._loop.now()
         if len(arrival.first) > MAX_FIRST_BYTES:
-            arrival.turn_away()
+            arrival.refuse()
         elif not self._handshakes.of(arrival.host, now).take(1, now):
-            self._complain(f"refused {source(arrival.host)}: too many handshakes", now)
-            arrival.turn_away(DENIED_ALERT)
+            self._warn(f"refused {source(arrival.host)}: too many handshakes", now)
+            arrival.refuse(DENIED_ALERT)
         else:
             arrival.deadline = now + ADMISSION_SECONDS
-            if loser := self._ready.add(arrival, arrival.host):
-                self._complain("refused a connection: too many wait for their handshake", now)
-                loser.turn_away(BUSY_ALERT)
+            if evicted := self._ready.add(arrival, arrival.host):
+                self._warn("refused a connection: too many wait for their handshake", now)
+                evicted.refuse(BUSY_ALERT)
             if not self._resting:
                 self._serve()
 
@@ -149,15 +150,16 @@ class AcceptQueue(protocol.Factory):
         if not self._ready:
             return
         earned = int((time.thread_time() - self._rested_from) / REST_SECONDS)
+        batch = min(max(earned, MIN_BATCH), MAX_BATCH, len(self._ready))
         try:
-            for _ in range(min(max(earned, TURN[0]), TURN[1], len(self._ready))):
+            for _ in range(batch):
                 arrival = self._ready.take()
                 if self.browsers and is_browser(arrival.first):
                     arrival.hand_to(self.browsers(arrival.host, arrival.first))
                 elif stream := self._admit(arrival.host):
                     arrival.hand_to(stream.tls)
                 else:
-                    arrival.turn_away(BUSY_ALERT)
+                    arrival.refuse(BUSY_ALERT)
         finally:
             self._rested_from = time.thread_time()
             self._resting = self._loop.call_later(REST_SECONDS, self._serve)
@@ -168,6 +170,6 @@ class AcceptQueue(protocol.Factory):
         self._sweeping = self._loop.call_later(1, self._sweep) if waiting else None
 
     def _expire(self, now: float) -> None:
-        for lobby, alert in ((self._silent, b""), (self._ready, BUSY_ALERT)):
-            while (arrival := lobby.oldest) and arrival.deadline <= now:
-                arrival.turn_away(alert)
+        for line, alert in ((self._silent, b""), (self._ready, BUSY_ALERT)):
+            while (arrival := line.oldest) and arrival.deadline <= now:
+                arrival.refuse(alert)

@@ -79,9 +79,8 @@ def _in_twisted_terms(failure: OSError | ValueError) -> Exception:
     if isinstance(failure, TimeoutError):
         return error.TimeoutError()  # type: ignore[no-untyped-call]
     # The failures of a name's several addresses come as one, with nothing but their texts.
-    if isinstance(failure, ConnectionRefusedError) or f"Errno {errno.ECONNREFUSED}]" in str(
-        failure
-    ):
+    has_refusal = f"Errno {errno.ECONNREFUSED}]" in str(failure)
+    if isinstance(failure, ConnectionRefusedError) or has_refusal:
         return error.ConnectionRefusedError()  # type: ignore[no-untyped-call]
     return Exception(os.strerror(failure.errno).lower() if failure.errno else str(failure))
 

@@ -1,6 +1,5 @@
 """Runs any Node on an event loop: gives it sockets and a clock, and carries out its actions."""
 
-import errno
 import itertools
 import math
 import socket
@@ -35,15 +34,18 @@ from gameod.runtime.loops import Loop, Timer, TwistedLoop
 from gameod.runtime.multicast import Multicast
 from gameod.runtime.reactor import run_reactor, steady_reactor
 from gameod.runtime.shortages import allow_many_files
-from gameod.runtime.sockets import EVERYWHERE, Sockets
+from gameod.runtime.sockets import EVERYWHERE, Sockets, lacks_ipv6
 from gameod.runtime.streams import Stream, TcpPort, TlsStream
 from gameod.runtime.tls.contexts import Answering, Dialling
 from gameod.runtime.tls.identity import Identity
 from gameod.runtime.work_timer import WorkTimer
 
-_NO_IPV6 = (errno.EAFNOSUPPORT, errno.EPROTONOSUPPORT, errno.EADDRNOTAVAIL)
 _RETRY_SECONDS = 0.5
-_PROMPT = 0.01
+"""Before the next tick of a node that has raised."""
+_NEGLIGIBLE_DELAY = 0.01
+"""Seconds. A node is told of a tick that comes later, or takes longer."""
+_BIND_ATTEMPTS = 20
+"""For any free port: one that is free for the first socket may be taken for another."""
 
 _log = Logger("gameod")
 
@@ -74,7 +76,8 @@ class Driver:
         self._streams: dict[int, Stream] = {}
         self._ports: list[Any] = []
         self._udp = Sockets(self._timed_datagrams, multicast or Multicast(), self._loop)
-        self.prepare_to_cast, self.gather = self._udp.prepare_to_cast, self._udp.gather
+        self.open_multicast = self._udp.open_multicast
+        self.gather = self._udp.gather
         self._actions: deque[Action] = deque()
         self._acting = False
         self._timer: Timer | None = None
@@ -92,7 +95,7 @@ class Driver:
         factory = self.accept_queue = AcceptQueue(admit, self._loop, note, per_address)
         if interface not in ("", *EVERYWHERE.values()):
             self._udp.source = interface
-        for _ in range(20):  # a free port for the first socket may be taken for another
+        for _ in range(_BIND_ATTEMPTS):
             try:
                 return self._bind(factory, port, interface)
             except ServiceError as error:
@@ -113,7 +116,7 @@ class Driver:
                 self._udp.bind(host, port)
             except (CannotListenError, OSError) as error:
                 cause: Any = getattr(error, "socketError", error)
-                if host == "::" and not interface and cause.errno in _NO_IPV6:
+                if not interface and lacks_ipv6(host, cause):
                     continue
                 where = f"{kind} port {port}" + (f" of {interface}" if interface else "")
                 raise ServiceError(f"cannot listen on {where}: {cause.strerror}") from error
@@ -157,16 +160,16 @@ class Driver:
         due = began + _RETRY_SECONDS  # stands if the node raises
         try:
             with self.work:
-                self._own_up(began - self._due, began)
+                self._report_delay(began - self._due, began)
                 self._udp.read()
                 due = self._node.tick(self.now())
                 self.act()
-            self._own_up(self.now() - began, began)
+            self._report_delay(self.now() - began, began)
         finally:
             self._set_timer(due)
 
-    def _own_up(self, seconds: float, now: float) -> None:
-        if seconds > _PROMPT:
+    def _report_delay(self, seconds: float, now: float) -> None:
+        if seconds > _NEGLIGIBLE_DELAY:
             self._node.held_up(seconds, now)
 
     def _set_timer(self, due: float | None) -> None:

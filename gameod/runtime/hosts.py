@@ -33,7 +33,7 @@ def own_hosts() -> list[str]:
     found = [
         (_remoteness(adapter), ip.version, str(ip))
         for adapter in ifaddr.get_adapters()
-        for ip in map(_address, adapter.ips)
+        for ip in addresses_of(adapter)
         if not ip.is_link_local
     ]
     return [host for *_, host in sorted(found, key=lambda candidate: candidate[:2])]
@@ -42,6 +42,10 @@ def own_hosts() -> list[str]:
 def lan_hosts() -> list[str]:
     """Where other machines may reach this one: real adapters first, then IPv4 first."""
     return [host for host in own_hosts() if not ipaddress.ip_address(host).is_loopback]
+
+
+def addresses_of(adapter: ifaddr.Adapter) -> list[ipaddress.IPv4Address | ipaddress.IPv6Address]:
+    return [_address(entry) for entry in adapter.ips]
 
 
 def _remoteness(adapter: ifaddr.Adapter) -> tuple[bool, bool]:

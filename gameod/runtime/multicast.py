@@ -4,7 +4,6 @@ import contextlib
 import socket
 import struct
 import sys
-from ipaddress import IPv4Address, IPv6Address
 
 import ifaddr
 from attrs import frozen
@@ -12,7 +11,7 @@ from attrs import frozen
 from gameod.errors import ServiceError
 from gameod.net.address import numeric
 from gameod.net.node import Place
-from gameod.runtime.hosts import family
+from gameod.runtime.hosts import addresses_of, family
 
 _LINUX_MULTICAST_ALL = {socket.AF_INET: 49, socket.AF_INET6: 29}
 _LEVEL = {socket.AF_INET: socket.IPPROTO_IP, socket.AF_INET6: socket.IPPROTO_IPV6}
@@ -72,7 +71,7 @@ class Multicast:
         for adapter in self._matches():
             if family(group) == socket.AF_INET6:
                 return struct.pack("I", adapter.index)
-            for ip in sorted(_addresses(adapter), key=lambda ip: ip != wanted):
+            for ip in sorted(addresses_of(adapter), key=lambda ip: ip != wanted):
                 if ip.version == 4:
                     return ip.packed
         raise ServiceError(f"this machine has no interface {self.interface} for the group {group}")
@@ -82,10 +81,5 @@ class Multicast:
             adapter
             for adapter in ifaddr.get_adapters()
             if self.interface in (adapter.name, adapter.nice_name)
-            or numeric(self.interface) in _addresses(adapter)
+            or numeric(self.interface) in addresses_of(adapter)
         ]
-
-
-def _addresses(adapter: ifaddr.Adapter) -> list[IPv4Address | IPv6Address]:
-    texts = (each.ip if isinstance(each.ip, str) else each.ip[0] for each in adapter.ips)
-    return [ip for text in texts if (ip := numeric(text))]

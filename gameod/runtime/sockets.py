@@ -1,6 +1,7 @@
 """One node's UDP sockets, and which of them each datagram leaves by."""
 
 import contextlib
+import errno
 import socket
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,10 +17,16 @@ from gameod.runtime.multicast import Multicast
 
 EVERYWHERE = {socket.AF_INET: "0.0.0.0", socket.AF_INET6: "::"}
 _LOOPBACK = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
-_CASTING = "casting"
+_MULTICAST_SENDER = "multicast"
 MAX_ROUTES = 100_000
 MAX_OWN_ADDRESSES = 256
 """Each takes a socket. Past this, the one that was dialled longest ago gives up its own."""
+_NO_IPV6 = errno.EAFNOSUPPORT, errno.EPROTONOSUPPORT, errno.EADDRNOTAVAIL
+
+
+def lacks_ipv6(host: str, error: OSError) -> bool:
+    """Whether listening on all addresses failed only because this machine has no IPv6."""
+    return host == EVERYWHERE[socket.AF_INET6] and error.errno in _NO_IPV6
 
 
 class Sockets:
@@ -83,13 +90,13 @@ class Sockets:
         for udp in [*self._sockets.values(), *self._by_address.values()]:
             udp.rest, udp.rest_after = seconds, after
 
-    def prepare_to_cast(self, group: Place) -> None:
+    def open_multicast(self, group: Place) -> None:
         """Only a node that has done this sends to any group. Raises ServiceError."""
         with explained(f"cannot multicast to {group[0]}"):
             with self._multicast.sender(group[0]) as trial:
                 trial.connect(group)  # sends nothing, but fails without a route
             sender = self._multicast.sender(group[0])
-        self._sockets[_CASTING] = self._open(sender)
+        self._sockets[_MULTICAST_SENDER] = self._open(sender)
 
     def listen(self, group: Place, join: bool) -> None:
         if listener := self._sockets.pop(group, None):
@@ -106,10 +113,11 @@ class Sockets:
             udp = heard_by.get(place) or routes.get(place[0]) or self._route(place[0])
             by_socket[udp].append(datagram)
         for udp, batch in by_socket.items():
-            for datagram in udp.send(batch) if udp else ():
-                self._send_again(datagram, failed=udp)
+            if udp:
+                for datagram in udp.send(batch):
+                    self._send_again(datagram, failed=udp)
 
-    def _send_again(self, datagram: Addressed, failed: DatagramSocket | None) -> None:
+    def _send_again(self, datagram: Addressed, failed: DatagramSocket) -> None:
         """By the routing table, since the address that a place last dialled may be gone."""
         host = datagram[1][0]
         udp = self._routes.get(host) or self._route(host)
@@ -129,7 +137,7 @@ class Sockets:
     def _route(self, host: str) -> DatagramSocket | None:
         if not (ip := numeric(host)):  # sendto would look a name up, and block
             return None
-        local = _CASTING if ip.is_multicast else self.source or EVERYWHERE[family(host)]
+        local = _MULTICAST_SENDER if ip.is_multicast else self.source or EVERYWHERE[family(host)]
         # A client of this machine opens no port to the network, so no firewall asks about it.
         if local not in self._sockets and host == _LOOPBACK[family(host)]:
             local = host

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from gameod.daemons.monitoring.readings import Daemon
 
 LOOPBACK = "127.0.0.1"
+MAX_INVITED_HOSTS = 4
+"""Of this machine's addresses, the likeliest so many get an invite in the log."""
 
 
 def _parser_of(kind: str) -> "DaemonParser":
@@ -65,7 +67,7 @@ class DaemonParser(arguments.Parser):
     def __init__(self, program: str, about: str, port: int, kind: str) -> None:
         super().__init__(program, description=about)
         option, path = self.option, arguments.path
-        state = platformdirs.user_state_path("gameod", False) / kind
+        state = platformdirs.user_state_path("gameod", appauthor=False) / kind
         ports = arguments.whole_number(0, 65535)
         option("--config", "FILE", "these options in TOML; the command line wins")
         option("--port", "P", "for TCP and UDP", type=ports, default=port)
@@ -76,15 +78,8 @@ class DaemonParser(arguments.Parser):
         option("--key", "PEM", "the key of --certificate", type=path)
         option("--http-port", "P", "serve a status page, /metrics and /healthz", type=ports)
         option("--http-interface", "IP", f"for those (default: {LOOPBACK})", type=_interface)
-        formats = "text", "json"
-        option(
-            "--log-format",
-            "FORMAT",
-            "text or json",
-            type=str.lower,
-            choices=formats,
-            default="text",
-        )
+        formats, about = ("text", "json"), "text or json"
+        option("--log-format", "FORMAT", about, type=str.lower, choices=formats, default="text")
 
     def per_address(self, who: str) -> None:
         about, number = f"{who} behind one IP address", arguments.whole_number(1, 10**6)
@@ -187,8 +182,8 @@ def web_scheme(args: argparse.Namespace) -> WebScheme:
 
 def _hosts(interface: str) -> list[str]:
     if not (ip := numeric(interface)):
-        return lan_hosts()[:4] or ["127.0.0.1"]
+        return lan_hosts()[:MAX_INVITED_HOSTS] or [LOOPBACK]
     if not ip.is_unspecified:
         return [str(ip)]
     reachable = [host for host in lan_hosts() if (":" in host) == (ip.version == 6)]
-    return reachable[:4] or ["::1" if ip.version == 6 else "127.0.0.1"]
+    return reachable[:MAX_INVITED_HOSTS] or ["::1" if ip.version == 6 else LOOPBACK]

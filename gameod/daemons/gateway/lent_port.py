@@ -1,7 +1,6 @@
 """The sockets of the lent ports. A visitor's TCP connection is joined to one from the host."""
 
 import contextlib
-import errno
 import socket
 import time
 from functools import partial
@@ -31,7 +30,7 @@ from gameod.runtime.driver import Driver
 from gameod.runtime.hosts import family, own_hosts
 from gameod.runtime.loops import Timer, TwistedLoop
 from gameod.runtime.reactor import steady_reactor
-from gameod.runtime.sockets import EVERYWHERE
+from gameod.runtime.sockets import EVERYWHERE, lacks_ipv6
 from gameod.runtime.streams import LINGER_SECONDS, TcpPort, tls_around
 from gameod.runtime.tls.contexts import Answering, Dialling
 
@@ -43,7 +42,6 @@ GATHER_SECONDS = 0.0004
 """A busy gateway wakes no more often, since waking costs several times as much as forwarding."""
 MAX_OWN_ADDRESSES = 16
 """Each takes a socket at every lent port."""
-_NO_IPV6 = (errno.EAFNOSUPPORT, errno.EPROTONOSUPPORT, errno.EADDRNOTAVAIL)
 
 
 class LentPorts:
@@ -112,7 +110,7 @@ class LentPort(protocol.Factory):
             try:
                 self._listen_at(host)
             except CannotListenError as error:
-                if interface or host != "::" or error.socketError.errno not in _NO_IPV6:
+                if interface or not lacks_ipv6(host, error.socketError):
                     raise
 
     def close(self) -> None:

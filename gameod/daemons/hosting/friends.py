@@ -145,10 +145,13 @@ class GuestService(Service):
             friends=Friends(grant=lambda: grant),
         )
         choice = "" if grant.own_content else NONE
-        content = functools.partial(served_pack, choice, game, home() / "host")
-        publicity = attrs.evolve(self._publicity(host, grant), websockets=True)
         return MirrorService(
-            settings, child.identity, child.interface, None, publicity, content, KnownServers()
+            settings,
+            child.identity,
+            child.interface,
+            publicity=attrs.evolve(self._publicity(host, grant), websockets=True),
+            content=functools.partial(served_pack, choice, game, home() / "host"),
+            known=KnownServers(),
         )
 
     def _publicity(self, host: Address, grant: MirrorGrant) -> Publicity:

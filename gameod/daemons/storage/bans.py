@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import time
 from pathlib import Path
 from urllib.parse import quote
 
@@ -29,11 +28,6 @@ class _File(VersionedFile):
     """The layout of a file of bans."""
 
     bans: list[_Row]
-
-
-def ban_clock() -> int:
-    """Milliseconds, so that a change outweighs older ones in files that its mirror has not read."""
-    return time.time_ns() // 1_000_000
 
 
 class BanFile:

@@ -4,7 +4,7 @@ import contextlib
 import glob
 import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
@@ -30,11 +30,11 @@ else:
 
 
 class InUse(StoreError):
-    pass
+    """A server that is running has the file."""
 
 
 class Ambiguous(StoreError):
-    pass
+    """Several files could be this server's."""
 
 
 class FileLock:
@@ -116,11 +116,7 @@ def _take_over(own: Path) -> None:
             )
         if left:
             # The log goes first, so that after a crash in between the next start finishes the move.
-            for path, new_path in reversed(
-                [*zip(_with_logs(left[0]), _with_logs(own), strict=True)]
-            ):
-                if path.exists():
-                    path.replace(new_path)
+            _move(reversed(_with_logs(left[0])), reversed(_with_logs(own)))
             note(f"the saves of {left[0].name} are now this server's, as {own.name}", True)
 
 
@@ -163,6 +159,10 @@ def _set_aside(store: Path) -> None:
     """A write-ahead log that stayed behind would spoil the new file."""
     names = (store.with_suffix(f".replaced-{number}") for number in itertools.count(1))
     aside = next(name for name in names if not name.exists())
-    for path, new_path in zip(_with_logs(store), _with_logs(aside), strict=True):
+    _move(_with_logs(store), _with_logs(aside))
+
+
+def _move(paths: Iterable[Path], new_paths: Iterable[Path]) -> None:
+    for path, new_path in zip(paths, new_paths, strict=True):
         if path.exists():
             path.replace(new_path)

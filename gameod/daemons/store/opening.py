@@ -46,11 +46,9 @@ def with_store(
         try:
             path, lock = _claim(settings, state)
             database = files.open_store(path)
+        except Refused as error:
+            raise Refused(f"{error}: it is left as it is. Restore it, or move it away") from None
         except ServiceError as error:
-            if isinstance(error, Refused):
-                raise Refused(
-                    f"{error}: it is left as it is. Restore it, or move it away"
-                ) from None
             if needs_store(settings.game):
                 raise
             note(f"{error}: results will be in the log alone, and no match will resume", True)
@@ -81,39 +79,40 @@ def _with_disk(
 
 def _claim(settings: ServerSettings, state: Path) -> tuple[Path, files.FileLock]:
     """Where only results are at stake, a server whose file is in use takes another."""
-    game, name, alone = settings.game_name, settings.name, not settings.peers
-    for number in range(1, MAX_NAMESAKES):
-        own = name if number == 1 else f"{name}~{number}"
+    for number in range(1, MAX_NAMESAKES + 1):
+        name = settings.name if number == 1 else f"{settings.name}~{number}"
         try:
-            try:
-                path, lock = files.claim_store(state, game, own, alone)
-            except files.Ambiguous:
-                if needs_store(settings.game):
-                    raise
-                path, lock = files.claim_store(state, game, own, alone=False)
+            return _claim_as(name, settings, state)
         except files.InUse:
             if needs_store(settings.game):
                 raise
-        else:
-            files.mark(path, alone)
-            return path, lock
-    raise files.InUse(f"too many servers are named {name}")
+    raise files.InUse(f"too many servers are named {settings.name}")
+
+
+def _claim_as(name: str, settings: ServerSettings, state: Path) -> tuple[Path, files.FileLock]:
+    """Where only results are at stake, one that cannot tell which file it left begins a new one."""
+    alone = not settings.peers
+    try:
+        path, lock = files.claim_store(state, settings.game_name, name, alone)
+    except files.Ambiguous:
+        if needs_store(settings.game):
+            raise
+        path, lock = files.claim_store(state, settings.game_name, name, alone=False)
+    files.mark(path, alone)
+    return path, lock
 
 
 def _earlier_results(database: Database, settings: ServerSettings) -> list[Record]:
     """Those in a shared store are other groups' too. One that is down does not stop the server."""
+    found = []
     try:
         database.begin(snapshot=True)
-        found = (
-            []
-            if database.shared
-            else results.read(database, ReadResults(settings.game_name, MAX_LISTED))
-        )
+        if not database.shared:
+            found = results.read(database, ReadResults(settings.game_name, MAX_LISTED))
     except Refused:
         raise
     except StoreError as error:
         note(f"the store cannot be reached yet: {error}", True)
-        found = []
     database.rollback()
     return found
 

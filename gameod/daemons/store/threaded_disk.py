@@ -128,9 +128,8 @@ class ThreadedDisk:
     def _write_results(self) -> None:
         while self._unwritten:
             record = self._unwritten[0]
-            if not self._transact(
-                functools.partial(results.add, self._database, self._game, record)
-            ):
+            add = functools.partial(results.add, self._database, self._game, record)
+            if not self._transact(add):
                 return
             if self._unwritten[0] is record:  # or a full queue has dropped it meanwhile
                 self._unwritten.popleft()
@@ -142,9 +141,8 @@ class ThreadedDisk:
             self._database.commit()
         except Exception as error:  # without this thread, nothing would ever be answered
             self._database.rollback()
-            self._trouble = (
-                str(error) if isinstance(error, StoreError) else f"{self.name}: {error!r}"
-            )
+            is_expected = isinstance(error, StoreError)
+            self._trouble = str(error) if is_expected else f"{self.name}: {error!r}"
             self._failed_at = time.monotonic()
             disk.failed("store", self._trouble)
         else:

@@ -18,7 +18,7 @@ from gameod.runtime.files.versioned import VersionedFile
 
 def home() -> Path:
     """`GAMEOD_HOME`, or the platform's folder for a user's data. It may not exist yet."""
-    chosen = os.environ.get("GAMEOD_HOME") or platformdirs.user_data_path("gameod", False)
+    chosen = os.environ.get("GAMEOD_HOME") or platformdirs.user_data_path("gameod", appauthor=False)
     return Path(chosen).expanduser().absolute()
 
 
@@ -66,7 +66,7 @@ class KnownServers(UserDict[str, str]):
             after = {address: seen for address, seen in merged.items() if seen}
             if after != before:
                 with explained(f"cannot write {self.path}"):
-                    _KnownFile(1, after).write(self.path)
+                    _KnownFile(version=1, servers=after).write(self.path)
         except ServiceError as error:
             if "known_servers" not in disk.failures:
                 logging.getLogger("gameod").warning("this server will not be remembered: %s", error)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from gameod.daemons.storage.bans import BanFile, ban_clock
+from gameod.daemons.mirror_service import wall_clock
+from gameod.daemons.storage.bans import BanFile
 from gameod.runtime.files import disk
 from gameod.server.bans import Bans
 from tests.processes import GAMEOD, SHORT_ROUNDS, Machine, posix_only, until
@@ -20,7 +21,7 @@ def healthy_disk(monkeypatch):
 
 def started(folder, name):
     file = BanFile(folder, name)
-    return Bans(file.read(), file.write, ban_clock)
+    return Bans(file.read(), file.write, wall_clock)
 
 
 def subjects(bans):
@@ -40,7 +41,7 @@ def test_servers_that_share_a_folder_at_once_lose_no_ban(tmp_path):
     one.add(["name eve", "name zoe"])
     one.lift("zoe")
     lifted = max(ban.version for ban in one.shared.bans)
-    until(lambda: ban_clock() > lifted)
+    until(lambda: wall_clock() > lifted)
     other.add(["name zoe"])
     assert subjects(started(tmp_path, "third")) == {"name eve", "name zoe"}
 
