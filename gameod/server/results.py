@@ -41,9 +41,9 @@ class Results:
         return list(self._recent.values())
 
     def forget(self, name: str) -> None:
-        """Let go of those that have this name in them."""
+        """Let go of those that have this name in any capitals, as one player may have had it."""
         for room, record in list(self.last.items()):
-            if any(row["name"] == name for row in record["standings"]):
+            if any(row["name"].lower() == name.lower() for row in record["standings"]):
                 del self.last[room]
 
     def _remember(self, record: Record) -> None:

@@ -6,6 +6,7 @@ from attrs import Factory, define, frozen
 from gameod.game import Game, Pose
 from gameod.games.racing import Racing
 from gameod.net.address import Address
+from gameod.server.results import Results
 from gameod.testing import Cluster
 from gameod.testing.history import History
 from tests.clusters import NEAR, QUICK, lines, notes
@@ -164,3 +165,13 @@ def test_the_standings_are_of_a_finished_race_though_the_next_has_begun():
         assert {row["name"]: row["score"] for row in rows} == end["scores"]
     assert check_log(c.log("a"))
     c.check()
+
+
+def test_a_deleted_player_is_forgotten_in_whatever_capitals_they_played():
+    kept = [
+        {"room": name, "match": name, "tick": 1, "reason": "empty", "standings": [{"name": name}]}
+        for name in ("ada", "Ada", "adam")
+    ]
+    results = Results(kept, keep=lambda record: None)
+    results.forget("ADA")
+    assert list(results.last) == ["adam"]
