@@ -4,6 +4,8 @@ import functools
 import ipaddress
 from collections.abc import Callable, Iterable
 
+from msgspec.structs import replace
+
 from gameod.net.rate_limits import source
 from gameod.net.text import checked_shown_name
 from gameod.protocol.mirror_mirror import MAX_BANS, Ban, BanList
@@ -113,10 +115,9 @@ class Bans:
         """Later subjects are lifted with the first. Returns the new entries. Raises ValueError."""
         if len({*subjects, *(ban.subject for ban in self.active)}) > MAX_BANS:
             raise ValueError(f"there are {MAX_BANS:,} bans: lift some, or ban a whole network")
-        version, (first, *others) = self._next_version(), subjects
-        bans = [Ban(first, version, True, reason)]
-        bans += [Ban(subject, version, True, reason, lifted_with=first) for subject in others]
-        return self._change(bans)
+        first = Ban(subjects[0], self._next_version(), active=True, reason=reason)
+        others = [replace(first, subject=each, lifted_with=first.subject) for each in subjects[1:]]
+        return self._change([first, *others])
 
     def lift(self, who: str) -> list[Ban]:
         """`who` may also be a whole subject. Returns the new entries. Raises ValueError."""
@@ -124,13 +125,13 @@ class Bans:
         spellings = who.lower(), subject_of_name(who), f"{ADDRESS}{network_of(who)}"
         subject = next((each for each in spellings if each in active), None) or subject_of(who)
         if subject not in active:
-            name = subject.startswith(NAME)
-            covering = self.find(who, "") if name else self.find("", who)
+            is_name = subject.startswith(NAME)
+            covering = self.find(who, host="") if is_name else self.find(name="", host=who)
             hint = f", but the {covering.subject} is" if covering else ""
             raise ValueError(f"the {subject} is not banned{hint}")
         subjects = [subject, *(b.subject for b in active.values() if b.lifted_with == subject)]
         version = self._next_version()
-        return self._change([Ban(each, version, False, "") for each in subjects])
+        return self._change([Ban(each, version, active=False, reason="") for each in subjects])
 
     def receive(self, mirror: str, theirs: BanList) -> None:
         self._received[mirror] = theirs

@@ -101,10 +101,11 @@ class Room:
 
     @property
     def has_people(self) -> bool:
-        seated = self.timeline.players.values() if self.timeline else ()
-        if self.timeline and self.timeline.away:
+        if self.players.sessions:
             return True
-        return bool(self.players.sessions) or any(not player.skill for player in seated)
+        if not (timeline := self.timeline):
+            return False
+        return bool(timeline.away) or any(not player.skill for player in timeline.players.values())
 
     @property
     def _unfit(self) -> bool:
@@ -225,7 +226,7 @@ class Room:
     def _follow_state(self) -> None:
         """Begin afresh whenever this mirror gains or loses its copy of the match."""
         if self.saves.match and self.saves.match.fenced and self.failover.match:
-            self.failover.give_up("another has taken the room's lease, so it goes back to its save")
+            self.failover.restart("another has taken the room's lease, so it goes back to its save")
         match = self.failover.match
         state = match.state if match else None
         if state is (self._hosted.state if self._hosted else None):
@@ -274,15 +275,16 @@ class Room:
             match.publish(tick - 1, [])
 
     def _publish(self, match: Match, now: float) -> None:
-        tick, events = match.frontier + 1, []
+        tick = match.frontier + 1
+        events = []
         if self._hosted:
             sessions = self.players.sessions
             events = self._hosted.home.events(tick, sessions, self.context.draining, now)
         match.publish(tick, events)
         if events:
             self.sleep.wake(now)
-        worth_it = self.failover.peers.linked or not self.load.batch
-        if worth_it and any(isinstance(event, Join | Release) for event in events):
+        may_hurry = self.failover.peers.linked or not self.load.batch
+        if may_hurry and any(isinstance(event, Join | Release) for event in events):
             self.failover.hurry()
 
     def _settle(self, match: Match) -> None:

@@ -35,6 +35,13 @@ class Stuck(BaseException):
     """Raised into a game's method that does not return. Its `except Exception` cannot catch it."""
 
 
+def wrong_password(is_private: bool, was_given: bool) -> str:
+    """For a player whose password, or lack of one, is not the room's."""
+    if not is_private:
+        return "that room is open to all: give no password, or take another name"
+    return "wrong password" if was_given else "this room needs a password"
+
+
 @define
 class RoomContext:
     endpoint: Endpoint

@@ -101,11 +101,12 @@ class RoomPlayers:
     def _refusal(self, hello: PlayerHello, host: str) -> Farewell | None:
         token, timeline, failover = seat_token(hello), self._timeline, self._failover
         if self._context.draining:
-            return Farewell("the server is stopping", False, failover.alternatives())
+            return Farewell("the server is stopping", final=False, mirrors=failover.alternatives())
         if reason := self._kick_reason(token):
             return Expelled(reason)
         if hello.visit > 1 and not failover.membership.working:
-            return Farewell("this mirror has no majority", False, failover.alternatives())
+            others = failover.alternatives()
+            return Farewell("this mirror has no majority", final=False, mirrors=others)
         if old := self.sessions.get(token):
             return _SUPERSEDED if old.hello.visit >= hello.visit else None
         seated = timeline.by_token if timeline else {}
@@ -128,12 +129,12 @@ class RoomPlayers:
         new_bans = self._checked_bans is not self._bans.shared
         self._checked_bans = self._bans.shared
         for session in list(self.sessions.values()):
-            link, queue = session.link, session.input.queue
-            for what, source in ("a command", queue), ("an action", session.actions):
-                if source and source.refusal:
+            link = session.link
+            for what, queue in ("a command", session.input.queue), ("an action", session.actions):
+                if queue and queue.refusal:
                     who = f"player {session.hello.name!r} in room {self._context.name}"
-                    self._endpoint.warn(f"refused {what} of {who}: {source.refusal}", now)
-                    source.refusal = None
+                    self._endpoint.warn(f"refused {what} of {who}: {queue.refusal}", now)
+                    queue.refusal = None
             if self._hosted:
                 session.time.tell(self._failover.clock, now)
             own = replace(mirror_list, again=True) if self._content.outdated(link) else mirror_list

@@ -28,7 +28,7 @@ from gameod.server.overload import TURN_SECONDS, Overload
 from gameod.server.placement import IDLE_ROOM
 from gameod.server.results import Results
 from gameod.server.room import Room
-from gameod.server.room_context import EndedElsewhere, RoomContext, RoomRefused
+from gameod.server.room_context import EndedElsewhere, RoomContext, RoomRefused, wrong_password
 from gameod.server.room_faults import RoomFaults
 from gameod.server.room_rules import gives_way, other_rules, picked_rules
 from gameod.server.settings import ServerSettings
@@ -42,9 +42,12 @@ REVIEW_SECONDS = 0.25
 """Between two looks for rooms to close or reopen."""
 REOPEN_SECONDS = 5.0
 """After an exception has ended a permanent room."""
+LOCK_BYTES = 16
 LOCK_ITERATIONS = 2000
 """About a millisecond, which each join spends on the server's one thread."""
 MAX_SUSPECTS = 32
+SPARE_SHARE = 1 / 4
+"""Of one room's seats. With fewer free in all the public rooms together, another is opened."""
 WAKES = 120
 """Several rooms are woken together, at most so often in a second, or less in larger batches."""
 BATCHED_FLUSH_SECONDS = 0.045
@@ -137,10 +140,9 @@ class Rooms:
             entry.used_at, entry.room.context.wanted = now, True
             entry.room.wake(now)
             return entry.room
-        if (name, b"") in self._open_rooms:
-            return Farewell("that room is open to all: give no password, or take another name")
         if self.named(name):
-            return Farewell("wrong password" if password else "this room needs a password")
+            is_private = (name, b"") not in self._open_rooms
+            return Farewell(wrong_password(is_private, was_given=bool(password)))
         if refusal := self._closed(name):
             return refusal
         names = (*self._permanent, *(other for other, _ in self._open_rooms))
@@ -192,19 +194,21 @@ class Rooms:
 
         Every mirror sees the same seats, and so comes to the same name.
         """
-        seats, free = self._settings.max_players, 0
+        seats = self._settings.max_players
+        free, wanted = 0, SPARE_SHARE * seats
         for entry in sorted(self._open_rooms.values(), key=lambda entry: entry.spare):
             if timeline := entry.room.timeline:
                 context = entry.room.context
                 is_private = context.lock or timeline.admin_state.roster is not None
                 if not is_private and context.name != IDLE_ROOM:
                     free += seats - len(timeline.players) - len(timeline.seating.reserved)
-            if 4 * free >= seats or not timeline:
-                entry.used_at = now if entry.spare else entry.used_at
+            if free >= wanted or not timeline:
+                if entry.spare:
+                    entry.used_at = now
                 return
         names = (f"room-{number}" for number in itertools.count(2))
         name = next(filter(self._suits_a_spare, names))
-        if not (self._at_limit or self._closed(name)) and self._settings.room_bots < seats / 4:
+        if not (self._at_limit or self._closed(name)) and self._settings.room_bots < wanted:
             self._open(name, b"", "", now, spare=True)
 
     def _suits_a_spare(self, name: str) -> bool:
@@ -264,16 +268,20 @@ class Rooms:
     def _shed(self, now: float) -> None:
         changed = self.overload.review([room.load for room in self], now)
         self._endpoint.flush_seconds = BATCHED_FLUSH_SECONDS if self.overload.batch else 0
-        for room in self if changed else ():
+        if not changed:
+            return
+        for room in self:
             if room.load in changed:
                 warning = bool(room.load.shedding)
                 self._endpoint.log(_load_report(room), warning, room=room.context.name)
 
     def _lock(self, name: str, password: str) -> bytes:
+        if not password:
+            return b""
         text = unicodedata.normalize("NFC", f"room\0{name}\0{password}").encode()
-        if password and self._settings.game.persistent:  # its save must outlast the secret
-            return hashlib.pbkdf2_hmac("sha256", text, b"gameod room", LOCK_ITERATIONS, dklen=16)
-        return hmac.digest(self._settings.secret.encode(), text, "sha256")[:16] if password else b""
+        if self._settings.game.persistent:  # its save must outlast the secret
+            return hashlib.pbkdf2_hmac("sha256", text, b"gameod room", LOCK_ITERATIONS, LOCK_BYTES)
+        return hmac.digest(self._settings.secret.encode(), text, "sha256")[:LOCK_BYTES]
 
     def _closed(self, name: str) -> Farewell | None:
         if self.draining:
@@ -321,7 +329,8 @@ class Rooms:
                 continue
             if not self._closed_by_faults(name):
                 room = self._open(name, b"", "", now)
-                self.main = room if name == self._settings.main_room else self.main
+                if name == self._settings.main_room:
+                    self.main = room
 
     def _review(self, now: float) -> None:
         for key, entry in list(self._open_rooms.items()):

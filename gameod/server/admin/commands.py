@@ -45,6 +45,7 @@ _PLAIN = {
     "finish": "a hold begins when this match ends",
     "unlock": "anyone can take a seat",
 }
+"""The commands that take no words, and what the operator is told of each."""
 
 
 class AdminCommands:
@@ -58,7 +59,7 @@ class AdminCommands:
         store: Store | None,
         drain: Callable[[], None],
     ) -> None:
-        self._data = PlayerData(settings, store, rooms.results) if store else None
+        self._player_data = PlayerData(settings, store, rooms.results) if store else None
         self._settings, self._rooms, self._bans, self._drain = settings, rooms, bans, drain
 
     def execute(self, hello: AdminHello, elsewhere: Sequence[Person] = ()) -> Answer | Pending:
@@ -94,12 +95,14 @@ class AdminCommands:
         return _MatchCommands(self._settings, room, timeline).execute(verb, words)
 
     def _from_store(self, verb: str, words: list[str]) -> Answer | Pending:
+        data = self._player_data
         if verb == "results":
-            return self._data.results() if self._data else {"results": self._rooms.results.recent}
-        if self._data is None:
+            return data.results() if data else {"results": self._rooms.results.recent}
+        if data is None:
             raise ValueError("this server has no store")
-        who = checked_shown_name(words[0]) if len(words[0]) < 2 * DIGEST_BYTES else words[0]
-        return self._data.export(who) if verb == "export" else self._data.delete(who)
+        may_be_id = len(words[0]) >= 2 * DIGEST_BYTES
+        who = words[0] if may_be_id else checked_shown_name(words[0])
+        return data.export(who) if verb == "export" else data.delete(who)
 
     def _ban(
         self, room: Room | None, who: str, reason: str, everyone: list[Person], by_address: bool
@@ -108,10 +111,12 @@ class AdminCommands:
         subjects = [subject_of(who)]
         sharers: list[Person] = []
         if subjects[0].startswith(NAME) and (person := _seated(room, checked_shown_name(who))):
-            subjects, address = [subject_of_name(person.name)], subject_of_host(person.address)
+            subjects = [subject_of_name(person.name)]
+            address = subject_of_host(person.address)
             if by_address:
                 sharers = _sharers(person, everyone)
-                subjects += [] if sharers else [address]
+                if not sharers:
+                    subjects.append(address)
                 if all(each.key != person.key for each in _others(person, everyone)):
                     subjects.append(KEY + person.key)
         elif subjects[0].startswith(NAME) and re.match(_ADDRESS_LIKE, who):

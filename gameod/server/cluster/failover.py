@@ -85,10 +85,14 @@ class Failover:
         self.stopping = False
         """Set to leave the match for good."""
         self.hurry_until = 0
+        """Until this tick, it sends on every tick."""
         self.speed = FULL_SPEED
         """The fastest that this mirror can keep up with."""
-        self._resigning = self._was_working = self._had_rivals = False
+        self._resigning = False
+        """Whether its state is outvoted, so that it leaves the view to come back with another's."""
+        self._was_working = self._had_rivals = False
         self._logged = "", 0
+        """The match and the number of the last line that went to the match log."""
         self._successors: list[Contact] = []
         """Those that went on when this mirror stopped, for players who were slow to move."""
         self._reviewed_at = -math.inf
@@ -144,7 +148,7 @@ class Failover:
         membership = self.membership
         membership.look(self.match, now)
         if reason := membership.reason_to_restart(self.match, now):
-            self._restart(reason)
+            self.restart(reason)
         elif match := self.match:
             if membership.change(match, self._leaving, self.clock.time(now), now):
                 self.hurry()
@@ -244,11 +248,11 @@ class Failover:
         view, match, me = decision.view, self.match, self.peers.me
         if match and (view.match, view.number) == (match.id, match.view.number + 1):
             self._announce(decision, match.view.members)
-            if me not in view.members and self.stopping:
-                self._hand_over(now)
-                return
             if me not in view.members:
-                self._restart("the others go on without this mirror")
+                if self.stopping:
+                    self._hand_over(now)
+                else:
+                    self.restart("the others go on without this mirror")
                 return
             match.install(decision)
         elif not match and me in view.members:
@@ -282,11 +286,8 @@ class Failover:
         self.match, self.hurry_until = None, 0
         self.membership.look(None, now)
 
-    def give_up(self, reason: str) -> None:
-        """Leave the match without a vote. The other members will come to the same reason."""
-        self._restart(reason)
-
-    def _restart(self, reason: str) -> None:
+    def restart(self, reason: str) -> None:
+        """Leave the match without a vote, and begin again as a new member."""
         if self._settings.friends and self.match and self.match.state:
             snapshot = self.match.state.timeline.snapshot()
             self._resumed = SettledTimeline.restore(self._settings.game, self._codecs, snapshot)
@@ -335,9 +336,14 @@ class Failover:
                 peer.send_if_changed(MirrorAddress(self.peers.contact), self.peers.me.name)
             if self._bans.shared.bans and self._context.name == self._settings.main_room:
                 peer.send_if_changed(self._bans.shared)
-            for other in membership.alive if peer.alive(now) else ():
-                if other is not peer and other.member not in peer.status.linked:
-                    peer.send_if_changed(MirrorAddress(other.contact), other.member.name)
+            if peer.alive(now):
+                self._introduce_others(peer)
+
+    def _introduce_others(self, peer: Peer) -> None:
+        """Tell it how to reach the mirrors that it is not linked to."""
+        for other in self.membership.alive:
+            if other is not peer and other.member not in peer.status.linked:
+                peer.send_if_changed(MirrorAddress(other.contact), other.member.name)
 
     # State
 

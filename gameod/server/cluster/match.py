@@ -69,6 +69,7 @@ class Match:
         self._room, self._send = room, send
         self._read_body = codecs.read_body
         self._tag = int(self.id[:4], 16)
+        """Stands for the id in each `Sync`."""
         pruner = Pruner(settings.game, settings.policy, self._read_body)
         self._log = EventLog(decision.view.at - 1)
         self.packer = Packer(self._log, pruner, settings.observer.packed)
@@ -76,6 +77,7 @@ class Match:
         self._snapshot: Snapshot | None = None
         self._restoring: SettledTimeline | None = None
         self._safe = 0
+        """What `settleable` last was. It never falls."""
         self._next_held: dict[Member, int] = {}
         """What each has reported as held for the next view, if that is as it has promised early."""
         self.event_logs = {member: EventLog(piece.hi) for member, piece in decision.ranges}
@@ -313,7 +315,8 @@ class Match:
         for member, piece in snapshot.pending:
             self.event_logs[member].overwrite(piece)
         match_log = MatchLog(self._room, self.id, snapshot.count, snapshot.lines, snapshot.details)
-        self._begin(timeline, match_log, snapshot.lease).news = RecentNews(snapshot.news)
+        state = self._begin(timeline, match_log, snapshot.lease)
+        state.news = RecentNews(snapshot.news)
         self._snapshot = self._restoring = None
 
     def describe(self) -> str:

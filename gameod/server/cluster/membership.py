@@ -29,7 +29,10 @@ STUCK_SECONDS = 3.0
 
 
 class _Since:
-    """How long a condition has held, overlooking breaks that are shorter than `grace`."""
+    """How long a condition has held, overlooking breaks that are shorter than `grace`.
+
+    While it does not hold, that is minus infinity, which is less than any wait.
+    """
 
     def __init__(self, grace: float = 0) -> None:
         self._grace, self._since, self._held_at = grace, math.inf, -math.inf
@@ -61,7 +64,8 @@ class Membership:
         self.rivals: list[Peer] = []
         """Those in another working match that takes precedence, while people keep this one going.
         Newcomers are sent to them."""
-        self._has_worked, self._left_out = False, _Since()
+        self._has_worked = False
+        self._left_out = _Since()
         self._behind_since: dict[tuple[int, Member], float] = {}
         self._could_found, self._stuck, self._needs_change = _Since(), _Since(), _Since()
         self._idle = _Since()
@@ -177,8 +181,8 @@ class Membership:
         retry = RETRY_SECONDS + 2 * max((peer.link.timeout for peer in self.members), default=0)
         retry *= min(max(view_change.attempts, 1), MAX_BACKOFF)
         gives_up = any(map(view_change.is_held_up_by, lost))
-        is_early = now - view_change.active_at < retry + turn and not gives_up
-        if waited < (0 if leaving else turn) or is_early:
+        is_too_soon = now - view_change.active_at < retry + turn and not gives_up
+        if waited < (0 if leaving else turn) or is_too_soon:
             return False
         view_change.propose(keep, joiners, int(time * TICK_RATE), now)
         return True

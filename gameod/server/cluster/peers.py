@@ -37,7 +37,7 @@ from gameod.server.settings import ServerSettings
 DEAD_LINK_SECONDS = 4.0
 """A link that has been silent for this long is closed, and dialled again."""
 REDIAL = Backoff(0.25, growth=2, longest=2, refused=5)
-_UNKNOWN = MirrorStatus(None, False, False, False, ())
+_UNKNOWN = MirrorStatus(view=None, working=False, has_state=False, leaving=False, linked=())
 
 
 class Peer:
@@ -289,7 +289,7 @@ class Peers:
         if member.name == self.me.name and member != self.me:
             return Farewell(f"two mirrors are named {member.name}: give each its own --name")
         if member == self.me or (old and old.member == member and self._prefer(old, dialled)):
-            return Farewell("already linked", False, [self.contact])
+            return Farewell("already linked", final=False, mirrors=[self.contact])
         if old and old.member != member and old.alive(self._endpoint.now):
             return Farewell(f"another mirror named {member.name} is still linked", final=False)
         return None

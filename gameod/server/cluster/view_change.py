@@ -7,6 +7,7 @@ No cut falls before a settled tick. A mirror settles only what a quorum holds (`
 a promise freezes the logs that may be cut, and each is cut at the furthest that a quorum reports.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 
 from attrs import Factory, define
@@ -61,7 +62,7 @@ class ViewChange:
         self.decided: Decision | None = None
         self.attempts = 0
         """Ballots that this member has proposed."""
-        self.active_at = float("-inf")
+        self.active_at = -math.inf
         """When a ballot last made progress here."""
         self.early = EarlyBallot(view)
         self._accepted: tuple[Ballot, Decision] | None = None
@@ -126,7 +127,7 @@ class ViewChange:
             self.decided = decision
 
     def _count_early_promise(self, voter: Member, vote: EarlyPromise, now: float) -> None:
-        """The lowest name's word is followed, as its proposal would be. Others only meet."""
+        """The lowest name's promise is copied, as if it had proposed. Others' are only counted."""
         early = self.early
         early.add(voter, vote)
         if voter == self._view.members[0] and self._me in vote.keep:
@@ -138,7 +139,7 @@ class ViewChange:
             self._accepted, self.active_at = (early.ballot, self._decision(keep, ranges)), now
             self._broadcast(Accepted(early.ballot), now)
         else:
-            self.active_at = float("-inf")  # so that an ordinary ballot begins at once
+            self.active_at = -math.inf  # so that an ordinary ballot begins at once
 
     def _answer(self, vote: Prepare | Accept) -> Vote:
         if isinstance(vote, Accept):

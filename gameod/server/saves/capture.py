@@ -12,6 +12,7 @@ from gameod.net.message import Malformed, encode
 from gameod.protocol.codec.game_codec import Codec, GameCodecs, WrongType
 from gameod.server.saves import format
 from gameod.server.saves.format import Head, SavedHolding, SavedMatch, SavedPerson
+from gameod.server.simulation.admin_state import Absence
 from gameod.server.simulation.profiles import Holding
 from gameod.server.simulation.settled_timeline import SettledTimeline
 
@@ -33,6 +34,17 @@ def _in_slices(items: Iterable[T], work: Callable[[T], object]) -> Iterator[None
         work(item)
         if count % SLICE == 0:
             yield
+
+
+def _absent_person(number: int, absence: Absence) -> SavedPerson:
+    return SavedPerson(
+        number=number,
+        player=absence.player,
+        occupant=absence.occupant,
+        seated=False,
+        since=absence.since,
+        reserved=absence.reserved,
+    )
 
 
 class Capturer:
@@ -82,10 +94,7 @@ class Capturer:
         absent = dict(timeline.admin_state.absent)
         return itertools.chain(
             (SavedPerson(n, who, occupants[n], seated=True) for n, who in players.items()),
-            (
-                SavedPerson(number, each.player, each.occupant, False, each.since, each.reserved)
-                for number, each in absent.items()
-            ),
+            (_absent_person(number, each) for number, each in absent.items()),
         )
 
     def _take_scenery(self) -> None:

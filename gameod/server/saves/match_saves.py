@@ -66,8 +66,9 @@ class MatchSaves:
         """Those releases that have failed, or whose event is published."""
         self._watch = store.start(self._watch_lease()) if needs_store(game) else None
         self._has_saved = True
+        """Whether the store may hold a save, which an empty one must replace once it is stale."""
         self._stopped_at: float | None = None
-        self._problem = self._shortfall = self._logged = ""
+        self._write_problem = self._lease_problem = self._logged = ""
 
     @property
     def busy(self) -> bool:
@@ -81,7 +82,7 @@ class MatchSaves:
     @property
     def trouble(self) -> str:
         """Why saves are not durable just now, if so."""
-        return self._problem or self._shortfall
+        return self._write_problem or self._lease_problem
 
     @property
     def finished(self) -> bool:
@@ -109,7 +110,7 @@ class MatchSaves:
         replicas = self._store.replicas
         if self._stopped_at is not None:
             self._writer.tick(replicas.names, now)
-            self._problem = self._writer.problem
+            self._write_problem = self._writer.problem
             return []
         if now >= self._slice_at:
             self._slice_at = now + SLICE_SECONDS
@@ -119,7 +120,7 @@ class MatchSaves:
             self._writer.offer(*self._unagreed.popleft(), writer=replicas.me)
         writes = leads or not replicas.disk.shared
         self._writer.tick([replicas.me] if writes else [], now)
-        self._problem = self._writer.problem if writes else ""
+        self._write_problem = self._writer.problem if writes else ""
         self._log_trouble()
         return self._release() if leads else []
 
@@ -146,12 +147,15 @@ class MatchSaves:
     def _begin_capture(self) -> None:
         tick = self._timeline.tick
         if self._is_worth_saving():
-            mirrors = tuple(member.name for member in self._match.view.members)
-            context, time = self._context, self._settings.wall_clock()
             head = format.Head(
-                context.lock, context.rules, mirrors, time, self._settings.game.persistent
+                lock=self._context.lock,
+                picked=self._context.rules,
+                mirrors=tuple(member.name for member in self._match.view.members),
+                time=self._settings.wall_clock(),
+                persistent=self._settings.game.persistent,
             )
-            self._capture, self._has_saved = (tick, self._capturer.capture(head)), True
+            self._capture = tick, self._capturer.capture(head)
+            self._has_saved = True
         elif self._has_saved:
             self._unagreed.append((tick, {}))
             self._has_saved = False
@@ -213,9 +217,10 @@ class MatchSaves:
             try:
                 records = yield from store.peek(self._room.key, (), holds)
             except (Unavailable, Unreadable) as error:
-                self._shortfall = str(error)
+                self._lease_problem = str(error)
             else:
-                self._shortfall, self.fenced = "", not holds(records)
+                self._lease_problem = ""
+                self.fenced = not holds(records)
 
     def _log_trouble(self) -> None:
         if bool(self.trouble) == bool(self._logged):

@@ -8,7 +8,7 @@ from gameod.protocol.store import Lease, Record
 from gameod.rules import change_rules
 from gameod.server.cluster.failover import Opening
 from gameod.server.disk import needs_store
-from gameod.server.room_context import RoomContext, RoomRefused
+from gameod.server.room_context import RoomContext, RoomRefused, wrong_password
 from gameod.server.saves import format
 from gameod.server.saves.format import OtherClasses
 from gameod.server.saves.resume import SavedRoom, valid_picks
@@ -61,8 +61,8 @@ class RoomOpener:
                     self._context.warn(
                         f"going on without mirror {absent}, which may have saved more"
                     )
-                is_owned = saved and self._settings.game.persistent
-                if saved and is_owned and saved.head.lock != self._context.lock:
+                is_persistent = self._settings.game.persistent
+                if saved and is_persistent and saved.head.lock != self._context.lock:
                     raise self._wrong_lock(saved)
                 opening = self._opening(saved)
                 return opening._replace(lease=(yield from store.acquire(seen)))
@@ -96,9 +96,7 @@ class RoomOpener:
     def _wrong_lock(self, saved: SavedRoom) -> RoomRefused:
         if self._context.name in self._settings.permanent_rooms:
             return RoomRefused(f"{self._name} has a player's password: give --room another name")
-        reason = "wrong password" if self._context.lock else "this room needs a password"
-        if not saved.head.lock:
-            reason = "that room is open to all: give no password, or take another name"
+        reason = wrong_password(bool(saved.head.lock), was_given=bool(self._context.lock))
         return RoomRefused(reason, of_the_room=False)
 
     def _opening(self, saved: SavedRoom | None) -> Opening:

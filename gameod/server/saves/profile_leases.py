@@ -70,7 +70,7 @@ class ProfileLeases:
         """`until` gives the last tick at which a join may bring the grant."""
 
         def take(seen: Record, free: _Free) -> Steps[Grant]:
-            profile = self._todays(free.parts, f"the profile {id} of {name}")
+            profile = self._in_todays_class(free.parts, f"the profile {id} of {name}")
             lease = yield from self._store.acquire(seen)
             holder = Holder(room.key, room.lease.number, lease.number, until())
             parts = {**free.parts, format.HOLDER: encode(holder)}
@@ -119,16 +119,20 @@ class ProfileLeases:
         only: int | None = None,
         close: bool = False,
     ) -> Steps[T]:
+        """Waits until no room holds the profile, and then makes the `change`.
+
+        `own` is the caller's room, whose lease is never taken from it. With `only`, a holder of any
+        other lease is not waited for, and stays in the parts. With `close`, a room that has stopped
+        is fenced even if its save frees the profile, so that the change can write to that save.
+        """
         store = self._store
         while True:
             try:
                 seen = newest((yield from store.peek(profile_key(self._game_name, id))))
                 holder = _holder(seen)
                 free: _Free | None
-                if holder is None:
+                if holder is None or only not in (None, holder.lease):
                     free = _Free(seen.parts)
-                elif only not in (None, holder.lease):
-                    free = _Free(seen.parts)  # a later grant, which is only made sure of
                 else:
                     free = yield from self._from_room(id, seen, holder, progress, own, close)
                 progress.outage = ""
@@ -186,7 +190,7 @@ class ProfileLeases:
         yield from store.write(room.key, version, parts)
         return _Free(free, Record(room.key, lease, version, parts=parts))
 
-    def _todays(self, parts: Parts, name: str) -> bytes:
+    def _in_todays_class(self, parts: Parts, name: str) -> bytes:
         assert self._game.profile_type
         if not parts:
             return format.codec_of(self._game.profile_type).encode(self._game.profile_type())

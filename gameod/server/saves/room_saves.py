@@ -13,7 +13,7 @@ from gameod.server.settings import ServerSettings
 from gameod.server.store.store import Store
 from gameod.server.store.tasks import Task
 
-LOCK_BYTES = 2
+KEY_LOCK_BYTES = 2
 """Enough to tell two rooms of one name apart, and too few to confirm a guess at a password."""
 OPENING_SECONDS = 1.0
 """If this mirror has not been the one to found for so long, what it has read may be outdated."""
@@ -33,7 +33,7 @@ class RoomSaves:
         self._store = store if uses_store(settings.game) else None
         name = context.name
         if context.lock and not settings.game.persistent:  # such a name is not its opener's alone
-            name += f"/{context.lock[:LOCK_BYTES].hex()}"
+            name += f"/{context.lock[:KEY_LOCK_BYTES].hex()}"
         if not needs_store(settings.game):  # it takes no lease, so it must never meet a world
             name += "/match"
         self._key = room_key(settings.game_name, settings.group, name)

@@ -103,10 +103,8 @@ class Replicas:
         return remote.asked[number]
 
     def _ask_own(self, request: Request) -> Future[Any]:
-        copies = isinstance(request, ListChanges) or (
-            isinstance(request, Peek) and request.any_disk
-        )
-        if not (self.votes or copies):
+        is_copying = isinstance(request, Peek) and request.any_disk
+        if not (self.votes or is_copying or isinstance(request, ListChanges)):
             return _answered(Failed(f"the disk of mirror {self.me} is new, and has to catch up"))
         return self.disk.submit(request)
 
