@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, MutableMapping
 from random import Random
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -30,6 +31,14 @@ TICK_SECONDS = 0.05
 PLAN_SECONDS = 1.0
 
 
+class _Rank(NamedTuple):
+    """Of one mirror or relay of an entry. The least is the best."""
+
+    unmeasured: bool
+    vacancy: Vacancy
+    rtt: float = math.inf
+
+
 class Browser(EndpointNode):
     """Lists what the directories and the local network offer, and probes each for its RTT."""
 
@@ -41,10 +50,10 @@ class Browser(EndpointNode):
         random: Random,
         known: MutableMapping[str, str] | None = None,
     ) -> None:
-        super().__init__(endpoint := new_endpoint(self._run, None, random, now))
+        super().__init__(new_endpoint(self._run, None, random, now))
         known = {} if known is None else known
         sources = directories(directory)
-        self._reader = ListReader(endpoint, sources, known) if sources else None
+        self._reader = ListReader(self._endpoint, sources, known) if sources else None
         self.settled = False
         """Whether the directory has answered or failed, and the first measurements are over."""
         self._rows: list[ListRow] = []
@@ -95,7 +104,7 @@ class Browser(EndpointNode):
             if probe.done:
                 self._forget(address)
                 self._results[address] = self._running.pop(address)
-                self._touch(address)
+                self._mark_stale(address)
         if now >= self._plan_at:
             self._plan(now)
         while self._waiting and len(self._running) < MAX_PROBES and self._probe_bucket.allows(now):
@@ -112,7 +121,8 @@ class Browser(EndpointNode):
         before = {row.listing.key: row for row in self._rows}
         self._rows, self._plan_at = rows, -math.inf
         for row in rows:
-            if before.pop(key := row.listing.key, None) != row:
+            key = row.listing.key
+            if before.pop(key, None) != row:
                 self._contacts[key] = {
                     _address(contact): contact.vacancy for contact in row.contacts
                 }
@@ -136,17 +146,16 @@ class Browser(EndpointNode):
                 due[address] = last.began + min(period, RETRY_SECONDS)
             else:
                 due[address] = last.began + period
-        ripe = [address for address, at in due.items() if at <= now]
-        ripe = [address for address in ripe if address not in self._running]
-        self._waiting = sorted(ripe, key=due.__getitem__)[::-1]
+        overdue = [each for each, at in due.items() if at <= now and each not in self._running]
+        self._waiting = sorted(overdue, key=due.__getitem__)[::-1]
         self._plan_at = now + PLAN_SECONDS
 
     def _forget(self, address: Address) -> None:
         if address in self._results:
-            self._touch(address)
+            self._mark_stale(address)
             del self._results[address]
 
-    def _touch(self, address: Address) -> None:
+    def _mark_stale(self, address: Address) -> None:
         self._stale.update(key for key, contacts in self._contacts.items() if address in contacts)
         if listing := self._results[address].listing:
             self._stale.add(listing.key)
@@ -172,19 +181,21 @@ class Browser(EndpointNode):
         distinct = {(p.address.fingerprint, p.address.port): p.listing for p in probes if p.listing}
         listing = row.listing if row else together(list(distinct.values()))
         contacts = self._contacts.get(key, {}) | {a: self._results[a].vacancy for a in local}
-        ranks: dict[Address, tuple[bool, Vacancy, float]] = {}
+        ranks: dict[Address, _Rank] = {}
         for address, vacancy in contacts.items():
             if not (probe := self._results.get(address)):
-                ranks.setdefault(address, (True, vacancy, math.inf))
+                ranks.setdefault(address, _Rank(unmeasured=True, vacancy=vacancy))
             elif probe.listing and listing.room not in ("", DEFAULT_ROOM):
-                ranks[probe.address] = False, vacancy, probe.rtt  # a probe tells of the main room
+                # A probe tells only of the main room's vacancy.
+                ranks[probe.address] = _Rank(unmeasured=False, vacancy=vacancy, rtt=probe.rtt)
             elif probe.listing and probe.listing.key == key and probe.vacancy is not Vacancy.NONE:
-                ranks[probe.address] = False, max(vacancy, probe.vacancy), probe.rtt
-        best = sorted(ranks, key=ranks.__getitem__)
+                worse = max(vacancy, probe.vacancy)
+                ranks[probe.address] = _Rank(unmeasured=False, vacancy=worse, rtt=probe.rtt)
+        best = min(ranks.values(), default=None)
         return _entry(
             listing,
-            best,
-            rtt=ranks[best[0]][2] if best and not ranks[best[0]][0] else None,
+            sorted(ranks, key=ranks.__getitem__),
+            rtt=best.rtt if best and not best.unmeasured else None,
             endpoints=row.size if row else len(distinct),
             lan=bool(local),
             full=all(vacancy is Vacancy.NONE for vacancy in contacts.values()),

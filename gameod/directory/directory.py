@@ -26,12 +26,11 @@ from gameod.directory.registry import MemoryRegistry, Registration, Registry
 from gameod.net.endpoint import Endpoint, EndpointNode, TlsConnection
 from gameod.net.handshake import MAX_FRAME, Farewell
 from gameod.net.message import Malformed, Message, encode
-from gameod.net.rate_limits import AddressBuckets, source
+from gameod.net.rate_limits import MAX_PER_ADDRESS, AddressBuckets, source
 from gameod.net.token_bucket import TokenBucket
 from gameod.protocol.directory_client import DirectoryEnvelope
 from gameod.protocol.handshake import new_endpoint
 
-MAX_PER_ADDRESS = 256
 RENEWAL_RATE, RENEWAL_BURST = 2, 20
 """For each registration: a second, and at once."""
 PAGE_RATE, PAGE_BURST = 100, 500
@@ -64,9 +63,9 @@ class Directory(EndpointNode):
         most: int = MAX_REGISTRATIONS,
         most_per_address: int = MAX_PER_ADDRESS,
     ) -> None:
-        self._handler = _RequestHandler(registry or MemoryRegistry(), key, most, most_per_address)
-        self._handler.endpoint = new_endpoint(self._handler.tick, self._handler, random, now)
-        super().__init__(self._handler.endpoint)
+        handler = _RequestHandler(registry or MemoryRegistry(), key, most, most_per_address)
+        handler.endpoint = new_endpoint(handler.tick, handler, random, now)
+        super().__init__(handler.endpoint)
 
 
 class _RequestHandler:
@@ -113,7 +112,8 @@ class _RequestHandler:
     def _refuse(
         self, connection: TlsConnection, reason: str, now: float, final: bool = False
     ) -> None:
-        self.endpoint.disconnect(connection, farewell := Farewell(reason, final))
+        farewell = Farewell(reason, final)
+        self.endpoint.disconnect(connection, farewell)
         self.failed(connection, farewell, now)
 
     def _register(self, connection: TlsConnection, request: Register, now: float) -> None:
@@ -121,16 +121,17 @@ class _RequestHandler:
         listing, vacancy = checked(request.claim, connection.security.binding)
         if not (host := hosts.named_by(seen, contact.host)):
             self._refuse(connection, f"others cannot be sent to {contact.host}", now, final=True)
-        elif registrant := self._by_stream.get(connection.stream) or self._admit(
-            connection, request.credentials, now
-        ):
-            if not registrant.renewals.allows(now):
-                self._refuse(connection, "too many renewals", now)
-                return
-            registrant.renewals.spend(1)
-            contact = ListedAddress(host, contact.port, contact.fingerprint, vacancy, contact.web)
-            self._registry.put(registrant.lease, Registration(source(seen), contact, listing), now)
-            self.endpoint.send(connection, wrap(Leased()))
+            return
+        known = self._by_stream.get(connection.stream)
+        if not (registrant := known or self._admit(connection, request.credentials, now)):
+            return
+        if not registrant.renewals.allows(now):
+            self._refuse(connection, "too many renewals", now)
+            return
+        registrant.renewals.spend(1)
+        contact = ListedAddress(host, contact.port, contact.fingerprint, vacancy, contact.web)
+        self._registry.put(registrant.lease, Registration(source(seen), contact, listing), now)
+        self.endpoint.send(connection, wrap(Leased()))
 
     def _admit(
         self, connection: TlsConnection, credentials: Credentials, now: float
@@ -148,9 +149,8 @@ class _RequestHandler:
             reason = f"the directory is full, with {self._most} servers and relays"
         else:
             self.endpoint.admit(connection)
-            registrant = _Registrant(
-                connection, lease, TokenBucket(RENEWAL_RATE, RENEWAL_BURST, now)
-            )
+            renewals = TokenBucket(RENEWAL_RATE, RENEWAL_BURST, now)
+            registrant = _Registrant(connection, lease, renewals)
             self._by_stream[connection.stream] = self._by_lease[lease] = registrant
             return registrant
         self._refuse(connection, reason, now, final=True)
@@ -168,7 +168,8 @@ class _RequestHandler:
         left = PAGE_BYTES
         for group in self._registry.groups(after):
             row = _row(group, reader)
-            if (left := left - len(encode(row))) < 0:
+            left -= len(encode(row))
+            if left < 0:
                 break
             rows.append(row)
         self.endpoint.send(connection, wrap(Page(rows, more=left < 0)))

@@ -11,11 +11,15 @@ NEAR_ENOUGH = 0.04
 
 def best_match(entries: Iterable[Entry], game: str) -> Entry | None:
     """Of the open ones that are about as near as the nearest, the one with the most people."""
-    rtts = [
-        (math.inf if entry.rtt is None else entry.rtt, entry)
+    joinable = [
+        entry
         for entry in entries
         if entry.kind == "join" and entry.game == game and entry.address and not entry.password
     ]
-    limit = min((rtt for rtt, _ in rtts), default=0) + NEAR_ENOUGH
-    near = [(entry.bots - entry.players, rtt, entry) for rtt, entry in rtts if rtt <= limit]
-    return min(near, key=lambda rank: rank[:2])[2] if near else None
+    limit = min(map(_rtt, joinable), default=0) + NEAR_ENOUGH
+    near = [entry for entry in joinable if _rtt(entry) <= limit]
+    return max(near, key=lambda entry: (entry.players - entry.bots, -_rtt(entry)), default=None)
+
+
+def _rtt(entry: Entry) -> float:
+    return math.inf if entry.rtt is None else entry.rtt

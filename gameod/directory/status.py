@@ -1,10 +1,10 @@
 """What a directory's status page and metrics are made of, as JSON values."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from gameod.directory.claims import together
-from gameod.directory.messages import MAX_CONTACTS
-from gameod.directory.registry import Registration, Registry
+from gameod.directory.messages import MAX_CONTACTS, ListedAddress, Listing
+from gameod.directory.registry import Registry
 from gameod.net.address import DEFAULT_ROOM, Address
 from gameod.net.text import printable
 
@@ -12,32 +12,46 @@ MAX_SHOWN = 200
 """Entries in the list. The counts include the rest."""
 
 
+class _Group(NamedTuple):
+    """A match with its mirrors, or a broadcast with its relays."""
+
+    listing: Listing
+    contacts: list[ListedAddress]
+
+    @property
+    def people(self) -> int:
+        return max(self.listing.players - self.listing.bots, 0) + self.listing.spectators
+
+
 def directory_figures(registry: Registry) -> dict[str, Any]:
-    entries = [_entry(group) for group in registry.groups("")]
-    entries.sort(key=lambda entry: -entry["people"])
+    groups = _fullest_first(registry)
     counts = {}
     for kind in "join", "watch":
-        alike = [entry for entry in entries if entry["kind"] == kind]
-        sums = {key: sum(entry[key] for entry in alike) for key in ("endpoints", "people")}
-        counts[kind] = {"entries": len(alike), **sums}
-    shown = entries[:MAX_SHOWN]
-    for entry in shown:
-        entry |= {key: printable(entry[key]) for key in ("title", "game", "room")}
-        entry["doors"] = [
-            str(Address(each.contact.host, each.contact.port)) for each in entry["doors"]
-        ]
-    return {"counts": counts, "entries": shown}
+        alike = [group for group in groups if group.listing.kind == kind]
+        counts[kind] = {
+            "entries": len(alike),
+            "endpoints": sum(len(group.contacts) for group in alike),
+            "people": sum(group.people for group in alike),
+        }
+    return {"counts": counts, "entries": [_entry(group) for group in groups[:MAX_SHOWN]]}
 
 
 def browsable_matches(registry: Registry) -> list[dict[str, Any]]:
     """For the directory's page, the fullest first. Only one with `--web` has a link."""
-    groups = sorted(registry.groups(""), key=lambda group: -_entry(group)["people"])
-    return [_match(group) for group in groups[:MAX_SHOWN]]
+    return [_match(group) for group in _fullest_first(registry)[:MAX_SHOWN]]
 
 
-def _match(group: list[Registration]) -> dict[str, Any]:
-    listing = together([each.listing for each in group])
-    contacts = [each.contact for each in group if each.contact.web]
+def _fullest_first(registry: Registry) -> list[_Group]:
+    groups = [
+        _Group(together([each.listing for each in group]), [each.contact for each in group])
+        for group in registry.groups("")
+    ]
+    return sorted(groups, key=lambda group: -group.people)
+
+
+def _match(group: _Group) -> dict[str, Any]:
+    listing = group.listing
+    contacts = [contact for contact in group.contacts if contact.web]
     link = ""
     if best := min(contacts, key=lambda contact: contact.vacancy, default=None):
         room = listing.room or DEFAULT_ROOM
@@ -54,17 +68,17 @@ def _match(group: list[Registration]) -> dict[str, Any]:
     }
 
 
-def _entry(group: list[Registration]) -> dict[str, Any]:
-    listing = together([each.listing for each in group])
+def _entry(group: _Group) -> dict[str, Any]:
+    listing = group.listing
     return {
         "kind": listing.kind,
-        "title": listing.title,
-        "game": listing.game,
-        "room": listing.room,
+        "title": printable(listing.title),
+        "game": printable(listing.game),
+        "room": printable(listing.room),
         "password": listing.password,
-        "people": max(listing.players - listing.bots, 0) + listing.spectators,
+        "people": group.people,
         "bots": listing.bots,
         "seats": listing.seats,
-        "endpoints": len(group),
-        "doors": group[:MAX_CONTACTS],
+        "endpoints": len(group.contacts),
+        "addresses": [str(Address(each.host, each.port)) for each in group.contacts[:MAX_CONTACTS]],
     }

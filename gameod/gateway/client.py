@@ -99,7 +99,8 @@ class LeaseHolder(Dialler):
         )
 
     def tick(self, now: float) -> None:
-        stall = max(now - self._ticked_at - RENEW_SECONDS, 0)  # is no silence of the gateway's
+        # Time for which this process did not run does not count as the gateway's silence.
+        stall = max(now - self._ticked_at - RENEW_SECONDS, 0)
         self._ticked_at = now
         self._heard_at += stall
         self._udp_at += stall

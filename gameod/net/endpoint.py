@@ -82,8 +82,8 @@ class TlsConnection:
     full: bool = False
     """Whether the driver is pushing back."""
     received: int = 0
+    """Bytes."""
     frames_received: int = 0
-    """Bytes, and frames."""
     frames: Frames = Factory(lambda: Frames(handshake.MAX_FRAME))
     discards: TokenBucket | None = None
 
@@ -152,7 +152,7 @@ class Endpoint:
         self._run = run
         self._acceptor = acceptor
         self._random = random
-        self._ticked = self._swept = now
+        self._ticked_at = self._flushed_at = now
         self._numbers = itertools.count(1)
         self._connections: dict[int, TlsConnection] = {}
         self._unadmitted: OrderedDict[int, TlsConnection] = OrderedDict()
@@ -191,10 +191,8 @@ class Endpoint:
         try:
             while stream in self._connections and (message := connection.frames.take()) is not None:
                 connection.frames_received += 1
-                if (
-                    connection.frames_received > MAX_UNADMITTED_FRAMES
-                    and connection in self._accept_queue
-                ):
+                is_flood = connection.frames_received > MAX_UNADMITTED_FRAMES
+                if is_flood and connection in self._accept_queue:
                     raise Malformed(f"over {MAX_UNADMITTED_FRAMES} messages before a hello")
                 if connection.tunnel:
                     self._tunnelled(message, connection, now)
@@ -234,8 +232,8 @@ class Endpoint:
             self.on_stray_datagram(data, source, now)
 
     def tick(self, now: float) -> float:
-        stalled = now - self._ticked
-        self._ticked = self.now = now
+        stalled = now - self._ticked_at
+        self._ticked_at = self.now = now
         self.processing_delay.note(0, now)
         self.processing_delay.share_among(len(self._routes))
         if stalled > STALL:
@@ -246,9 +244,9 @@ class Endpoint:
                 break
             self._fail(connection, Farewell("no answer", final=False), now)
         due = self._run(now)
-        if now - self._swept < self.flush_seconds:
+        if now - self._flushed_at < self.flush_seconds:
             return due
-        self._swept = now
+        self._flushed_at = now
         for route in list(self._routes.values()):
             link = route.link
             is_due = now >= link.flush_at

@@ -47,7 +47,8 @@ def branches(children: Children) -> Iterator[Branch]:
 def report(spectators: int, children: Children) -> Tree:
     kept, left = list[Branch](), MAX_BYTES
     for branch in branches(children):
-        if (left := left - len(encode(branch))) < 0 or len(kept) == MAX_BRANCHES:
+        left -= len(encode(branch))
+        if left < 0 or len(kept) == MAX_BRANCHES:
             break
         kept.append(branch)
     relays = _sum(1 + tree.relays_below for _, tree in children)

@@ -305,7 +305,7 @@ function relay(status) {
 
 function directory(status) {
   const { join, watch } = status.counts;
-  const list = (kind, title, people, doors) => {
+  const list = (kind, title, people, places) => {
     const rows = status.entries
       .filter((each) => each.kind === kind)
       .map((each) => [
@@ -313,7 +313,7 @@ function directory(status) {
         text([each.game, each.room].filter(Boolean).join(", ")),
         whole(each.people),
         whole(each.seats),
-        text(each.doors.join(", ")),
+        text(each.addresses.join(", ")),
       ]);
     const more = status.counts[kind].entries - rows.length;
     return card(
@@ -321,7 +321,7 @@ function directory(status) {
       title,
       [
         rows.length
-          ? table(["Title", "Game", people, "#Seats", doors], rows)
+          ? table(["Title", "Game", people, "#Seats", places], rows)
           : !more && nothing("None is listed."),
         more > 0 && nothing(`${whole(more)} more are listed.`),
       ],
