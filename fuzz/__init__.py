@@ -15,7 +15,7 @@ _PARSERS = {
         "broadcast/format": "images packets speech subscription_protocol",
         "directory": "claims messages shared",
         "net": "deflate delta framing handshake",
-        "net/link": "cipher fragments link reliable_channel",
+        "net/link": "cipher fragments link path_challenge reliable_channel",
         "protocol": "handshake",
         "protocol/codec": "game_codec",
     },

@@ -95,7 +95,7 @@ def test_chunks_keep_to_their_space_and_hold_each_message_once(messages, spaces)
     for message in messages:
         sender.put(message)
     for space in [*spaces, 100] * 150:
-        chunks = sender.take(space, 0)
+        chunks = sender.take(space)
         assert sum(len(data) + CHUNK_OVERHEAD for _, data in chunks) <= space
         received += receiver.take(chunks)
         for number, _ in chunks:

@@ -25,6 +25,8 @@ _ALL = (1 << WINDOW) - 1
 
 
 class Cipher:
+    __slots__ = "_opener", "_sealer", "counter", "id", "missing", "newest"
+
     def __init__(self, binding: bytes, dialler: bool, counter: int = 1) -> None:
         secret = HKDF(SHA256(), 64 + ID_BYTES, None, b"gameod datagrams 1").derive(binding)
         keys = ChaCha20Poly1305(secret[:32]), ChaCha20Poly1305(secret[32:64])

@@ -27,8 +27,8 @@ class FragmentSender(reliable_channel.Sender):
         if label is not None:
             self._unsent_labels.append(label)
 
-    def take(self, space: int, spare: int) -> list[reliable_channel.Chunk]:
-        chunks = super().take(space, spare)
+    def take(self, space: int) -> list[reliable_channel.Chunk]:
+        chunks = super().take(space)
         if not self.unsent:
             self._sent_labels.extend((self._next, label) for label in self._unsent_labels)
             self._unsent_labels.clear()

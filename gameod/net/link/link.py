@@ -1,6 +1,5 @@
 """An encrypted datagram session: payloads that may be lost, and messages that may not."""
 
-import hmac
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
@@ -9,21 +8,13 @@ from attrs import define
 
 from gameod.net.delta import HISTORY_BYTES
 from gameod.net.handshake import Farewell
-from gameod.net.link import reliable_channel
+from gameod.net.link import path_challenge, reliable_channel
 from gameod.net.link.cipher import MAX_DATAGRAM, OVERHEAD, WINDOW, Cipher
 from gameod.net.link.congestion_control import IP_HEADERS, CongestionController, Departure
 from gameod.net.link.fragments import FragmentReceiver, FragmentSender
 from gameod.net.link.liveness import MIN_ACK_GAP, MIN_SILENCE, AckGaps
-from gameod.net.link.packet import (
-    BEFORE_FRAGMENTS,
-    BLANK,
-    CHALLENGE_BYTES,
-    PADDING,
-    TOKEN_BYTES,
-    Fields,
-    Packet,
-    read_packet,
-)
+from gameod.net.link.packet import BEFORE_FRAGMENTS, Fields, Packet, read_packet
+from gameod.net.link.path_challenge import CHALLENGE_BYTES, PADDING
 from gameod.net.link.reliable_channel import PIECE_OVERHEAD, Chunk
 from gameod.net.link.sleep import ANSWER_SECONDS, MAX_SLEEP_SILENCE, SLEEP_SECONDS, LinkSleep
 from gameod.net.message import Malformed, Message, encode
@@ -111,8 +102,6 @@ class Link:
     sleep: LinkSleep
     began: float
     acked_at: float
-    flush_at: float
-    """Until then, `flush` would surely do nothing."""
     stream_lost_at: float | None
     """When the TLS stream was lost, until an acknowledgement shows that the link lives on."""
     page_closed: bool
@@ -142,6 +131,8 @@ class Link:
     _sent_at: float
     _newest_at: float
     _sample_at: float
+    _flush_at: float | None
+    """None until `flush_at` is next read. Whatever sends, receives, queues or wakes forgets it."""
     _gaps: AckGaps
     _owed: int
     """Datagrams received since the last was sent."""
@@ -167,7 +158,8 @@ class Link:
         self.congestion = CongestionController()
         self.sleep = LinkSleep(now, self.dialler)
         self.began = self.acked_at = self._newest_at = now
-        self.flush_at = self._sample_at = _AT_ONCE
+        self._sample_at = _AT_ONCE
+        self._flush_at = None
         self.stream_lost_at = None
         self.page_closed = self.wait_for_timeouts = False
         self.repeats = True
@@ -255,7 +247,7 @@ class Link:
         """Call it before sending what needs an answer. Silence counts from now."""
         if self.sleep.drowsy:
             self.acked_at = now
-        self.flush_at = _AT_ONCE
+        self._flush_at = None
         self.sleep.wake(now)
 
     # Sending
@@ -264,8 +256,8 @@ class Link:
         """Queue a reliable message. The endpoint closes a link past `MAX_BACKLOG`."""
         data = message if type(message) is bytes else encode(message)
         size, sender = len(data), self._sender
-        if not sender.unsent or size > self._largest_unsent:
-            self.flush_at = _AT_ONCE
+        self._flush_at = None
+        if size > self._largest_unsent or not sender.unsent:
             if size > MAX_MESSAGE_BYTES:
                 self.oversize = self.oversize or size
             else:
@@ -308,8 +300,16 @@ class Link:
             return
         chunks: Sequence[Chunk] = ()
         if (sender := self._sender).unsent or sender.unacked:
-            chunks = sender.take(MAX_PAYLOAD - len(payload), self.spare(now) - len(payload))
+            chunks = self._take(sender, len(payload), now)
         self._send(now, payload, label, chunks)
+
+    def _take(self, sender: reliable_channel.Sender, used: int, now: float) -> list[Chunk]:
+        """For a datagram with so many bytes already. Repeats wait while anything is unsent."""
+        chunks = sender.take(MAX_PAYLOAD - used)
+        has_others = not sender.unsent and len(sender.unacked) > len(chunks)
+        if has_others and (spare := self.spare(now)) > used:
+            sender.add_repeats(chunks, spare - used)
+        return chunks
 
     def _send_with_fragments(
         self, now: float, payload: bytes, label: Any, fragments: FragmentSender
@@ -321,8 +321,8 @@ class Link:
         used = len(payload)
         taken = {}
         for sender in senders:
-            taken[sender] = sender.take(MAX_PAYLOAD - used, self.spare(now) - used)
-            used += sum(len(data) + reliable_channel.CHUNK_OVERHEAD for _, data in taken[sender])
+            taken[sender] = self._take(sender, used, now)
+            used += reliable_channel.size_of(taken[sender])
         self._send(now, payload, label, taken[self._sender], taken[fragments])
 
     def _send(
@@ -335,22 +335,43 @@ class Link:
     ) -> None:
         assert self.path is not None
         counter, flight, congestion = self.cipher.counter, self._flight, self.congestion
-        packet = self._packet(now, payload, chunks)
+        rest: Fields = ()
         # Either makes it as long as a challenge, so it gets no padding.
         if self.sleep.idle:
-            packet = (*packet, *BEFORE_FRAGMENTS, fragments, True)
+            rest = (*BEFORE_FRAGMENTS, fragments, True)
         elif fragments:
-            packet = (*packet, *BEFORE_FRAGMENTS, fragments)
-        size = self._seal_and_send(packet, self.path) + IP_HEADERS
+            rest = (*BEFORE_FRAGMENTS, fragments)
+        size = self._transmit(now, self.path, payload, chunks, rest) + IP_HEADERS
         due = congestion.sent(size, now)
         flight[counter] = _Sent(now, size, due, congestion.total, label, chunks, fragments)
-        self._sent_at, self._owed = now, 0
-        self.flush_at = self._next_flush()
+        self._sent_at, self._owed, self._flush_at = now, 0, None
         if len(flight) > MAX_IN_FLIGHT:
             self._lose(flight.pop(next(iter(flight))))
 
+    def _transmit(
+        self, now: float, path: Path, payload: bytes, chunks: Sequence[Chunk], rest: Fields
+    ) -> int:
+        """`rest` has the fields of a `Packet` after `slack`. Returns the datagram's size."""
+        cipher = self.cipher
+        time = math.floor((now - self.began) * 1e3 + 0.5)
+        delay = math.floor((now - self._newest_at) * 1e3 + 0.5)
+        packet: Fields = time, cipher.newest, cipher.missing, delay, payload, chunks, self._slack.ms
+        plain = encode(packet + rest)
+        if self.dialler and len(plain) < CHALLENGE_BYTES:
+            plain = encode(packet + PADDING)
+        datagram = cipher.seal(plain)
+        self.bytes_sent += len(datagram)
+        self._output(datagram, path)
+        return len(datagram)
+
+    @property
+    def flush_at(self) -> float:
+        """Until then, or until the link is next used, `flush` would surely do nothing."""
+        if self._flush_at is None:
+            self._flush_at = self._next_flush()
+        return self._flush_at
+
     def _next_flush(self) -> float:
-        """Whatever makes one due sooner than this must also set `flush_at`."""
         sender, fragments = self._sender, self._fragments
         if sender.unsent or sender.resend or (fragments and (fragments.unsent or fragments.resend)):
             return _AT_ONCE
@@ -385,34 +406,19 @@ class Link:
             self.send(now)
         if self.path is not None and now - self._sent_at >= keepalive:
             self._keep_alive(now)
-        self.flush_at = self._next_flush()
+        self._flush_at = None
 
     def _keep_alive(self, now: float) -> None:
         """For a link that may not send as usual."""
         if self.congestion.ready(now):
-            self._send(now, b"", None, self._sender.take(PROBE_SPACE, 0))
+            self._send(now, b"", None, self._sender.take(PROBE_SPACE))
         elif now - self._sent_at >= HEARTBEAT:
             self._send(now, b"", None, ())
 
     def probe(self, now: float) -> None:
         """Try UDP while tunnelled. If it works, the challenge that comes back moves the link."""
         assert self.place
-        self._seal_and_send(self._packet(now, b"", ()), self.place)
-
-    def _packet(self, now: float, payload: bytes, chunks: Sequence[Chunk]) -> Fields:
-        time = int((now - self.began) * 1e3 + 0.5)
-        delay = int((now - self._newest_at) * 1e3 + 0.5)
-        return time, self.cipher.newest, self.cipher.missing, delay, payload, chunks, self._slack.ms
-
-    def _seal_and_send(self, packet: Fields, path: Path) -> int:
-        plain = encode(packet)
-        if self.dialler and len(plain) < CHALLENGE_BYTES:  # so that a challenge is no larger
-            plain = encode((*packet, *PADDING))
-        datagram = self.cipher.seal(plain)
-        size = len(datagram)
-        self.bytes_sent += size
-        self._output(datagram, path)
-        return size
+        self._transmit(now, self.place, payload=b"", chunks=(), rest=())
 
     # Receiving
 
@@ -425,17 +431,15 @@ class Link:
         packet: Packet = read_packet(plain)
         self.bytes_received += len(datagram)
         self._owed += 1
-        if self._owed >= _OWED:
-            self.flush_at = _AT_ONCE
+        self._flush_at = None
         if newest := counter == self.cipher.newest:
             self._newest_at = now
             if packet.idle or self.sleep.other_idle:
                 self._hear_of_sleep(packet, now)
         if packet.challenge and self.place:
             self.path = self.place
-            self._seal_and_send(
-                (*self._packet(now, b"", ()), b"", packet.challenge[:TOKEN_BYTES]), self.place
-            )
+            response = path_challenge.response(packet)
+            self._transmit(now, self.place, payload=b"", chunks=(), rest=response)
         elif not self.dialler and path != self.path:
             self._follow_path(path, packet, newest, len(plain))
         self._take_acks(packet, now)
@@ -471,12 +475,12 @@ class Link:
         if isinstance(path, int):
             if newest:
                 self.path = path
-            return
-        challenge = hmac.digest(self._challenge_key, repr(path).encode(), "sha256")[:TOKEN_BYTES]
-        if hmac.compare_digest(packet.response, challenge):
+        elif path_challenge.is_answered(self._challenge_key, path, packet):
             self.path = path
         elif newest and size >= CHALLENGE_BYTES:
-            self._seal_and_send((*BLANK, challenge), path)
+            datagram = self.cipher.seal(path_challenge.challenge(self._challenge_key, path))
+            self.bytes_sent += len(datagram)
+            self._output(datagram, path)
 
     def _take_acks(self, packet: Packet, now: float) -> None:
         ack, flight = packet.ack, self._flight
@@ -528,7 +532,6 @@ class Link:
     def _lose(self, sent: _Sent) -> None:
         if not sent.lost:
             sent.lost = True
-            self.flush_at = _AT_ONCE
             self._report(sent, delivered=False)
 
     def _report(self, sent: _Sent, delivered: bool) -> None:

@@ -5,11 +5,8 @@ from typing import Annotated
 from msgspec import Meta
 
 from gameod.net.link.reliable_channel import Chunk
-from gameod.net.message import Message, decoder, encode
+from gameod.net.message import Message, decoder
 from gameod.net.timing import ProcessingDelay
-
-TOKEN_BYTES = 8
-"""Of a path challenge, and of its response."""
 
 
 class Packet(Message, frozen=True):
@@ -35,8 +32,5 @@ class Packet(Message, frozen=True):
 
 read_packet = decoder(Packet)
 Fields = tuple[object, ...]
-"""The start of a `Packet`, which is sent without the defaults that end it."""
-BLANK: Fields = 0, 0, 0, 0, b"", [], 0
-PADDING = b"", b"", bytes(4)
-BEFORE_FRAGMENTS = b"", b"", b""
-CHALLENGE_BYTES = len(encode((*BLANK, bytes(TOKEN_BYTES))))
+"""Some of a `Packet`'s, in order. It is sent without the defaults that end it."""
+BEFORE_FRAGMENTS: Fields = b"", b"", b""

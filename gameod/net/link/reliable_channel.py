@@ -28,8 +28,15 @@ COPIES = 4
 _read_pieces = decoder(Annotated[list[bytes], Meta(min_length=1)])
 
 
+def size_of(chunks: list[Chunk]) -> int:
+    """The most bytes that they take in a packet."""
+    return sum(len(data) + CHUNK_OVERHEAD for _, data in chunks)
+
+
 class Sender:
     """Cuts messages into chunks, and keeps each until it is acknowledged."""
+
+    __slots__ = "_copies", "_next", "resend", "unacked", "unsent", "unsent_bytes"
 
     def __init__(self, first: int = 0) -> None:
         self.unsent: deque[bytes | memoryview] = deque()
@@ -47,70 +54,60 @@ class Sender:
 
     @property
     def waiting(self) -> bool:
-        return bool(self.resend) or (bool(self.unsent) and self._window_open)
+        return bool(self.resend or (self.unsent and self._is_window_open()))
 
-    @property
-    def _window_open(self) -> bool:
+    def _is_window_open(self) -> bool:
         return self._next - next(iter(self.unacked), self._next) < WINDOW
 
-    def take(self, space: int, spare: int) -> list[Chunk]:
-        """Lost chunks, then a new one, in `space` bytes; and repeats, if all stays in `spare`."""
-        room = space - CHUNK_OVERHEAD
-        fits = self.unsent_bytes + ARRAY_OVERHEAD <= room
-        if fits and not self.unacked:
-            return [self._take_new(room)] if self.unsent else []
-        if not fits and room >= SMALLEST and not self.resend and self._window_open:
-            return [self._take_new(room)]
-        if spare <= 0 and not (self.unsent or self.resend):
-            return []
-        return self._choose(space, spare)
+    def take(self, space: int) -> list[Chunk]:
+        """Lost chunks, and then a new one, in `space` bytes."""
+        chunks: list[Chunk] = []
+        if self.resend:
+            space = self._add_again(chunks, sorted(self.resend), space)
+        room = space - CHUNK_OVERHEAD - ARRAY_OVERHEAD
+        is_worth_it = room >= self.unsent_bytes or room >= SMALLEST - ARRAY_OVERHEAD
+        if self.unsent and is_worth_it and self._is_window_open():
+            number = self._next
+            self._next += 1
+            self.unacked[number] = data = encode(self._cut(room))
+            self._copies[number] = 1
+            chunks.append((number, data))
+        return chunks
 
-    def _choose(self, space: int, spare: int) -> list[Chunk]:
-        chosen: dict[int, bytes] = {}
-        used = 0
+    def add_repeats(self, chunks: list[Chunk], space: int) -> None:
+        """Add chunks that are still on their way, so that all take no more than `space` bytes."""
+        taken = dict(chunks)
+        numbers = [n for n, copies in self._copies.items() if copies < COPIES and n not in taken]
+        self._add_again(chunks, numbers, space - size_of(chunks))
 
-        def choose(number: int, limit: int) -> None:
-            nonlocal used
-            size = len(self.unacked[number]) + CHUNK_OVERHEAD
-            if used + size <= limit and number not in chosen:
-                chosen[number] = self.unacked[number]
-                used += size
+    def _add_again(self, chunks: list[Chunk], numbers: list[int], space: int) -> int:
+        """Those that fit. Returns the space that is left."""
+        for number in numbers:
+            data = self.unacked[number]
+            if len(data) + CHUNK_OVERHEAD <= space:
+                space -= len(data) + CHUNK_OVERHEAD
+                chunks.append((number, data))
                 self.resend.discard(number)
                 self._copies[number] += 1
-
-        for number in sorted(self.resend):
-            choose(number, space)
-        room = space - used - CHUNK_OVERHEAD
-        least = min(self.unsent_bytes + ARRAY_OVERHEAD, SMALLEST)
-        if self.unsent and self._window_open and room >= least:
-            number, data = self._take_new(room)
-            chosen[number] = data
-            used += len(data) + CHUNK_OVERHEAD
-        if not self.unsent:
-            for number, copies in self._copies.items():
-                if copies < COPIES:
-                    choose(number, min(space, spare))
-        return list(chosen.items())
-
-    def _take_new(self, room: int) -> Chunk:
-        number, data = self._next, encode(self._cut(room - ARRAY_OVERHEAD))
-        self.unacked[number] = data
-        self._copies[number] = 1
-        self._next += 1
-        return number, data
+        return space
 
     def _cut(self, room: int) -> list[bytes | memoryview]:
         """The next pieces: as many messages as fit, and the start of the one that does not."""
-        unsent, pieces, left = self.unsent, [], room
-        while unsent and (size := len(unsent[0]) + PIECE_OVERHEAD) <= left:
-            pieces.append(unsent.popleft())
+        pieces: list[bytes | memoryview] = []
+        unsent, left = self.unsent, room
+        while unsent:
+            message = unsent.popleft()
+            size = len(message) + PIECE_OVERHEAD
+            if size > left:
+                view = memoryview(message)  # whose rest is then not copied for each chunk
+                pieces.append(view[:left])
+                unsent.appendleft(view[left:])
+                self.unsent_bytes -= room - left + len(pieces[-1])
+                return pieces
+            pieces.append(message)
             left -= size
-        start: bytes | memoryview = b""
-        if unsent:
-            message = memoryview(unsent[0])  # whose rest is then not copied for each chunk
-            start, unsent[0] = message[:left], message[left:]
-        pieces.append(start)
-        self.unsent_bytes -= room - left + len(start)
+        self.unsent_bytes = 0
+        pieces.append(b"")
         return pieces
 
     def delivered(self, number: int) -> None:
@@ -125,6 +122,8 @@ class Sender:
 
 class Receiver:
     """Puts chunks in order. A message may have up to `limit` bytes."""
+
+    __slots__ = "_early", "_next", "_unfinished", "limit"
 
     def __init__(self, limit: int, first: int = 0) -> None:
         self.limit = limit
