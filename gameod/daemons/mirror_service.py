@@ -19,7 +19,7 @@ from gameod.daemons.storage.match_log import MatchLogFile
 from gameod.daemons.store.threaded_disk import ThreadedDisk
 from gameod.daemons.watchdog import Watchdog
 from gameod.directory.listed import ListedServer, Publicity
-from gameod.runtime.driver import Driver, note
+from gameod.runtime.driver import Driver, note, warn
 from gameod.runtime.loops import Loop
 from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.tls.identity import Identity
@@ -158,6 +158,6 @@ class MirrorService(Service):
         await announcement_ended
         await router_closed
         if self._disk and (lost := self._disk.close()):
-            note(f"{lost} results could not be stored, and are in this log alone", True)
+            warn(f"{lost} results could not be stored, and are in this log alone")
         if self._log:
             self._log.close()

@@ -23,7 +23,7 @@ from gameod.daemons.store.opening import with_file, with_store
 from gameod.daemons.workers import channel, options
 from gameod.errors import ServiceError, one_line
 from gameod.protocol.admin import PATIENCE, Answer, Pending
-from gameod.runtime.driver import note
+from gameod.runtime.driver import warn
 from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.shortages import log_shortages_briefly, shortages_explained
 from gameod.server.admin.people import people
@@ -97,7 +97,7 @@ class _Worker:
             with shortages_explained():
                 self._service = self._make_service(start)
         except (ValueError, ServiceError) as error:
-            note(f"cannot start: {one_line(error)}", True)
+            warn(f"cannot start: {one_line(error)}")
             self.end()
             return
         self._service.startService()

@@ -114,4 +114,4 @@ class _Lease(Dialler):
         if farewell.final not in self._logged:
             self._logged.add(farewell.final)
             where = f"not listed in the directory at {self.address}"
-            self._endpoint.log(f"{where}: {farewell.reason}; will keep trying", True)
+            self._endpoint.log(f"{where}: {farewell.reason}; will keep trying", warning=True)

@@ -159,7 +159,7 @@ class LeaseHolder(Dialler):
         if farewell.final not in self._logged:
             self._logged.add(farewell.final)
             text = f"no port at the gateway {self.address}: {self.problem}; will keep trying"
-            self._endpoint.log(text, True)
+            self._endpoint.log(text, warning=True)
 
     def _begin(self, connection: TlsConnection, granted: LeaseGranted, now: float) -> None:
         endpoint, host = self._endpoint, granted.host or self.address.host
@@ -195,7 +195,7 @@ class LeaseHolder(Dialler):
         if now - self._udp_at > NO_UDP_SECONDS and not self._has_warned_of_udp:
             self._has_warned_of_udp = True
             where = Address(*self.place)
-            self._endpoint.log(f"UDP does not reach {where}, so players will use TCP", True)
+            self._endpoint.log(f"UDP does not reach {where}, so players will use TCP", warning=True)
 
     def _fetch(self, waiting: VisitorWaiting, now: float) -> None:
         assert self.place

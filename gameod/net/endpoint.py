@@ -266,7 +266,7 @@ class Endpoint:
     def act(self, action: Action) -> None:
         self._actions.append(action)
 
-    def log(self, text: str, warning: bool = False, /, **fields: str) -> None:
+    def log(self, text: str, /, warning: bool = False, **fields: str) -> None:
         self.act(LogLine(printable(text, 100_000), warning, fields))
 
     def dial(

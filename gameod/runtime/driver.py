@@ -52,10 +52,15 @@ _log = Logger("gameod")
 S = TypeVar("S", bound=Stream)
 
 
-def note(text: str, warning: bool = False, /, **fields: str) -> None:
+def note(text: str, /, warning: bool = False, **fields: str) -> None:
+    """One line for the operator's log. `fields` say what it is about, for a log in JSON."""
     level = LogLevel.warn if warning else LogLevel.info
     about = {name: printable(value) for name, value in fields.items()}
     _log.emit(level, "{text}", text=printable(text, 10_000), gameod_fields=about)
+
+
+def warn(text: str, /, **fields: str) -> None:
+    note(text, warning=True, **fields)
 
 
 class Driver:

@@ -64,7 +64,7 @@ class RoomContext:
     wake: Callable[[float], None] = lambda _: None
     """Call it with the time before giving the room anything to do, in case it is asleep."""
 
-    def log(self, text: str, warning: bool = False, /, **fields: str) -> None:
+    def log(self, text: str, /, warning: bool = False, **fields: str) -> None:
         """Mirrors leave an unwanted room at slightly different times, which is no news."""
         if self.name == DEFAULT_ROOM:
             self.endpoint.log(text, warning, room=self.name, **fields)
@@ -72,7 +72,7 @@ class RoomContext:
             self.endpoint.log(f"room {self.name}: {text}", warning, room=self.name, **fields)
 
     def warn(self, text: str) -> None:
-        self.log(text, True)
+        self.log(text, warning=True)
 
     def guarded(
         self, work: Callable[Arguments, object], from_link: bool = True
@@ -98,4 +98,4 @@ class RoomContext:
         assert self.fault
         heading = f"room {self.name} has ended after an exception, {where}:"
         for line in heading, *"".join(traceback.format_exception(self.fault)).splitlines():
-            self.endpoint.log(line, True, room=self.name)
+            self.endpoint.log(line, warning=True, room=self.name)

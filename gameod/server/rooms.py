@@ -371,7 +371,7 @@ class Rooms:
         room.close(ended, comes_back=not is_stuck)
         if is_stuck:
             text = f"room {name} stays closed, since its save always leads to that: mend the game"
-            self._endpoint.log(text, True, room=name)
+            self._endpoint.log(text, warning=True, room=name)
 
     def _end_unsaved(self, room: Room, ended: RoomEnded, now: float) -> None:
         """Its match is lost. The players and the operator are told how the next one begins."""
@@ -383,4 +383,6 @@ class Rooms:
             advice = f"join again {when}"
         room.players.disconnect_all(Farewell(f"{ended.reason:.200}; {advice} for a new match"))
         room.close(ended)
-        self._endpoint.log(f"room {name} opens again {when}, with a new match", True, room=name)
+        self._endpoint.log(
+            f"room {name} opens again {when}, with a new match", warning=True, room=name
+        )

@@ -192,7 +192,9 @@ class Master:
             )
         if settings.director:
             buffer.director = settings.director(
-                programme.game, lambda text: self._endpoint.log(text, True), programme.version
+                programme.game,
+                lambda text: self._endpoint.log(text, warning=True),
+                programme.version,
             )
         buffer.on_frame = lambda frame: self.journal.add(
             frame, functools.partial(self._record, buffer, frame)

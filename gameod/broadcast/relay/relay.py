@@ -262,7 +262,7 @@ class Relay(EndpointNode):
     def _complain(self, text: str) -> None:
         if text != self._complaint:
             self._complaint = text
-            self._endpoint.log(text, True)
+            self._endpoint.log(text, warning=True)
 
     def _copy(self, connection: TlsConnection) -> bool:
         if self.programme and self.needs_content:

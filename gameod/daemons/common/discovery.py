@@ -14,7 +14,7 @@ from gameod.directory.directories import Directories
 from gameod.directory.listed import Publicity
 from gameod.errors import ServiceError
 from gameod.runtime.arguments import argument, secret_file
-from gameod.runtime.driver import note
+from gameod.runtime.driver import note, warn
 
 if TYPE_CHECKING:
     from gameod.connections.lan import LanAnnouncer
@@ -79,7 +79,7 @@ class Announcement:
         try:
             self._announcer = LanAnnouncer(self._interface, self._port)
         except ServiceError as error:
-            note(str(error), True)
+            warn(str(error))
         else:
             note("announced on the local network")
 

@@ -11,7 +11,7 @@ from gameod.gateway.client import LeaseHolder, ThroughGateway
 from gameod.net.address import WebScheme
 from gameod.net.endpoint import EndpointNode
 from gameod.net.node import Node, Place
-from gameod.runtime.driver import Driver, note
+from gameod.runtime.driver import Driver, note, warn
 from gameod.runtime.port_mapping import PortMapping
 from gameod.runtime.tls.identity import Identity
 
@@ -94,7 +94,7 @@ class InternetAccess:
     def _mapping_changed(self, news: Place | str) -> None:
         if isinstance(news, str):
             self.problem, self._endpoint.public_address = news, None
-            note(f"guests from the internet cannot join: {news}", True)
+            warn(f"guests from the internet cannot join: {news}")
             self._note_local_invites("")
         else:
             self.problem, self._endpoint.public_address = None, news

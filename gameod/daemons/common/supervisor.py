@@ -11,7 +11,7 @@ from twisted.logger import ILogObserver
 
 from gameod.daemons.monitoring import output
 from gameod.daemons.storage.certificate_renewal import OperatorCertificate
-from gameod.runtime.driver import note
+from gameod.runtime.driver import note, warn
 from gameod.runtime.files import disk
 from gameod.runtime.reactor import steady_reactor
 
@@ -71,7 +71,7 @@ class Supervisor(MultiService):
             try:
                 each.reopen()
             except OSError as error:
-                note(f"cannot reopen the log: {error.strerror}; the old file is written", True)
+                warn(f"cannot reopen the log: {error.strerror}; the old file is written")
         if reopen_files := getattr(self._daemon, "reopen_files", None):
             reopen_files()
         if self._certificate:

@@ -9,7 +9,7 @@ from gameod.daemons.common.internet import InternetAccess
 from gameod.game import AnyGame
 from gameod.net.address import Address
 from gameod.net.handshake import Contact
-from gameod.runtime.driver import Driver, note
+from gameod.runtime.driver import Driver, note, warn
 from gameod.runtime.tls.identity import Identity
 from gameod.server.placement import Placement
 from gameod.server.server import Server
@@ -122,7 +122,7 @@ def _installed(name: str) -> AnyGame | None:
     try:
         return installed_game(name)
     except ValueError as error:
-        note(f"browsers cannot watch: {error}", True)
+        warn(f"browsers cannot watch: {error}")
         return None
 
 

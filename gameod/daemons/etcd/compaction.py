@@ -4,7 +4,7 @@ import base64
 import math
 
 from gameod.daemons.etcd.client import Etcd, EtcdError
-from gameod.runtime.driver import note
+from gameod.runtime.driver import warn
 
 HISTORY_BYTES = 256 << 10
 """The fleet writes this much between compactions, and between one and two such spans are kept."""
@@ -41,7 +41,7 @@ class Compactor:
             # Or else another directory came first, or the member is lost, which the fleet logs.
             if "permission denied" in str(error) and not self._warned:
                 self._warned = True
-                note(f"cannot compact etcd ({error}): give it --auto-compaction-retention", True)
+                warn(f"cannot compact etcd ({error}): give it --auto-compaction-retention")
 
     async def _is_shared(self, prefix: dict[str, str]) -> bool:
         below = {"key": _NUL, "range_end": prefix["key"]}

@@ -19,7 +19,7 @@ from gameod.daemons.etcd.compaction import Compactor
 from gameod.directory.messages import LEASE_SECONDS
 from gameod.directory.registry import Registration
 from gameod.directory.shared import SharedRegistry
-from gameod.runtime.driver import note
+from gameod.runtime.driver import note, warn
 from gameod.runtime.reactor import steady_reactor
 
 ROUND_SECONDS = 0.5
@@ -93,7 +93,7 @@ class Fleet:
                 return
         if self.working is not False:
             why = "; ".join(failures[-len(self._etcd.urls) :])
-            note(f"not sharing the list through etcd: {why}; will keep trying", True)
+            warn(f"not sharing the list through etcd: {why}; will keep trying")
         self.working = False
 
     async def _renew(self) -> None:
@@ -132,7 +132,7 @@ class Fleet:
         record = base64.b64decode(pair.get("value", ""))
         if not (registration := self._registry.open(lease, record)) and not self._warned:
             self._warned = True
-            note("ignoring records in etcd: give every directory the same --secret-file", True)
+            warn("ignoring records in etcd: give every directory the same --secret-file")
         return _Copy(holder, lease, record, registration)
 
     async def _write(self) -> None:

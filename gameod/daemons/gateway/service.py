@@ -16,7 +16,7 @@ from gameod.gateway.lease import Quota
 from gameod.gateway.wire import DEFAULT_PORT
 from gameod.net.rate_limits import MAX_PER_ADDRESS as HANDSHAKES_PER_ADDRESS
 from gameod.runtime.arguments import argument, secret_file, whole_number
-from gameod.runtime.driver import Driver, note
+from gameod.runtime.driver import Driver, note, warn
 from gameod.runtime.tls.identity import Identity
 from gameod.web.gather import gathered_bundles
 from gameod.web.port import HttpPort
@@ -53,9 +53,7 @@ class GatewayService(Service):
         if self._runtime_port:
             note("it serves the browser's runtime for its hosts")
         if settings.https and not settings.secret:
-            note(
-                "without --secret-file, anyone can serve pages under this certificate's name", True
-            )
+            warn("without --secret-file, anyone can serve pages under this certificate's name")
         self.driver.start(self._gateway)
 
     def trouble(self) -> str | None:

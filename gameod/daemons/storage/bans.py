@@ -9,7 +9,7 @@ import msgspec
 
 from gameod.errors import explained
 from gameod.protocol.mirror_mirror import Ban, BanList
-from gameod.runtime.driver import note
+from gameod.runtime.driver import warn
 from gameod.runtime.files import disk
 from gameod.runtime.files.versioned import VersionedFile
 
@@ -53,7 +53,7 @@ class BanFile:
             _File(_File.NEWEST, rows).write(self._path)
         except OSError as error:
             if "bans" not in disk.failures:
-                note(f"cannot write {self._path}: {error.strerror}; bans wait in memory", True)
+                warn(f"cannot write {self._path}: {error.strerror}; bans wait in memory")
             disk.failed("bans", error, retry=functools.partial(self._retry, bans))
             raise
         disk.written("bans")

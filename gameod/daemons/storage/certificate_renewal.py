@@ -11,7 +11,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from gameod.errors import ServiceError, explained
-from gameod.runtime.driver import note
+from gameod.runtime.driver import note, warn
 from gameod.runtime.files.versioned import VersionedFile
 from gameod.runtime.tls.certificates import rollover
 from gameod.runtime.tls.identity import Identity, read_identity
@@ -38,7 +38,7 @@ class OperatorCertificate:
         self._first = self.identity
         self._recent: deque[Identity] = deque(maxlen=MAX_RECENT_KEYS)
         if os.name == "posix" and key_file.stat().st_mode & stat.S_IROTH:
-            note(f"every user may read the key {key_file}: run chmod o-r on it", True)
+            warn(f"every user may read the key {key_file}: run chmod o-r on it")
 
     @property
     def expiry(self) -> datetime.datetime:
@@ -49,7 +49,7 @@ class OperatorCertificate:
         if left < EXPIRY_WARNING:
             verb = "expires" if left.total_seconds() > 0 else "expired"
             when = f"{verb} on {self.expiry:%Y-%m-%d at %H:%M} UTC"
-            note(f"the certificate {self._chain_file} {when}: renew it, and send SIGHUP", True)
+            warn(f"the certificate {self._chain_file} {when}: renew it, and send SIGHUP")
 
     def reload(self, show: Callable[[Identity], None]) -> None:
         """The first key always vouches for a new one, since mirrors and directories name it."""
@@ -58,7 +58,7 @@ class OperatorCertificate:
             renewed = self._with_history(read, earlier=[self._first, *self._recent])
             show(renewed)
         except ServiceError as error:
-            note(f"keeping the certificate that is in use: {error}", True)
+            warn(f"keeping the certificate that is in use: {error}")
             return
         if renewed.certificate != self.identity.certificate:
             note(f"now using the renewed {self._chain_file}, with the key {renewed.fingerprint}")
@@ -80,7 +80,7 @@ class OperatorCertificate:
             try:
                 _History(1, [_pem(each).decode() for each in history]).write(path)
             except OSError as error:
-                note(f"cannot write {path}: {error.strerror}; a restart may break invites", True)
+                warn(f"cannot write {path}: {error.strerror}; a restart may break invites")
         extras = [_pem(each) for each in history if each != identity.certificate]
         return Identity(b"\n".join([identity.chain, *extras]), identity.key)
 

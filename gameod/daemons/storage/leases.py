@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gameod.errors import explained
 from gameod.gateway.reservations import Reservation
-from gameod.runtime.driver import note
+from gameod.runtime.driver import warn
 from gameod.runtime.files import disk
 from gameod.runtime.files.versioned import VersionedFile
 
@@ -33,7 +33,7 @@ class LeaseFile:
             _File(_File.NEWEST, leases).write(self._path)
         except OSError as error:
             if "leases" not in disk.failures:
-                note(f"cannot write {self._path}: {error.strerror}; leases wait in memory", True)
+                warn(f"cannot write {self._path}: {error.strerror}; leases wait in memory")
             disk.failed("leases", error, retry=functools.partial(self.write, leases))
         else:
             disk.written("leases")

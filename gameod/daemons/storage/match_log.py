@@ -9,7 +9,7 @@ import msgspec
 
 from gameod.errors import ServiceError, explained
 from gameod.net.node import MatchLogEntry
-from gameod.runtime.driver import note
+from gameod.runtime.driver import note, warn
 from gameod.runtime.files import disk
 
 MAX_UNWRITTEN = 16 << 20
@@ -87,7 +87,7 @@ class MatchLogFile:
                 self._written -= whole_lines
         except OSError as error:
             if not self._failing:
-                note(f"cannot write {self._path}: {error.strerror}; lines wait in memory", True)
+                warn(f"cannot write {self._path}: {error.strerror}; lines wait in memory")
             self._failing = True
             disk.failed("match_log", error, retry=self.flush)
         else:
@@ -101,7 +101,7 @@ class MatchLogFile:
         try:
             new = self._path.open("ab", buffering=0)
         except OSError as error:
-            note(f"cannot reopen {self._path}: {error.strerror}; the old file is written", True)
+            warn(f"cannot reopen {self._path}: {error.strerror}; the old file is written")
             return
         old, self._file = self._file, new
         if not os.path.sameopenfile(old.fileno(), new.fileno()):
@@ -115,7 +115,7 @@ class MatchLogFile:
         disk.written("match_log")
         if self._unwritten:
             lost = self._unwritten.count(b"\n")
-            note(f"{lost} lines never reached {self._path}", True)
+            warn(f"{lost} lines never reached {self._path}")
         with contextlib.suppress(OSError):
             self._file.close()
 

@@ -5,7 +5,7 @@ import itertools
 from pathlib import Path
 
 from gameod.errors import explained
-from gameod.runtime.driver import note
+from gameod.runtime.driver import note, warn
 from gameod.runtime.files import disk
 
 MAX_UNWRITTEN = 64 << 20
@@ -45,7 +45,7 @@ class RecordingFile:
                 del self._unwritten[: self._file.write(self._unwritten)]
         except OSError as error:
             if not self._failing:
-                note(f"cannot write {self.path}: {error.strerror}; it waits in memory", True)
+                warn(f"cannot write {self.path}: {error.strerror}; it waits in memory")
             self._failing = True
             disk.failed("recording", error, retry=self._flush)
             if len(self._unwritten) > MAX_UNWRITTEN:
@@ -58,7 +58,7 @@ class RecordingFile:
 
     def _end(self) -> None:
         if self._unwritten:
-            note(f"the recording {self.path} is cut short, since it could not be written", True)
+            warn(f"the recording {self.path} is cut short, since it could not be written")
         self._unwritten.clear()
         with contextlib.suppress(OSError):
             self._file.close()

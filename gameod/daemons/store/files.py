@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from gameod.daemons.store.database import Sqlite, StoreError
 from gameod.errors import explained
-from gameod.runtime.driver import note
+from gameod.runtime.driver import warn
 
 FOLDER = "saves"
 SUFFIX = ".sqlite"
@@ -117,7 +117,7 @@ def _take_over(own: Path) -> None:
         if left:
             # The log goes first, so that after a crash in between the next start finishes the move.
             _move(reversed(_with_logs(left[0])), reversed(_with_logs(own)))
-            note(f"the saves of {left[0].name} are now this server's, as {own.name}", True)
+            warn(f"the saves of {left[0].name} are now this server's, as {own.name}")
 
 
 def open_store(store: Path) -> Sqlite:

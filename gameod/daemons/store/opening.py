@@ -11,7 +11,7 @@ from gameod.daemons.store import files, results
 from gameod.daemons.store.database import Database, Refused, StoreError
 from gameod.daemons.store.threaded_disk import ThreadedDisk
 from gameod.errors import ServiceError, explained
-from gameod.runtime.driver import note
+from gameod.runtime.driver import note, warn
 from gameod.server.disk import DEFAULT_GROUP, ReadResults, needs_store
 from gameod.server.results import MAX_LISTED, Record
 from gameod.server.settings import ServerSettings
@@ -51,7 +51,7 @@ def with_store(
         except ServiceError as error:
             if needs_store(settings.game):
                 raise
-            note(f"{error}: results will be in the log alone, and no match will resume", True)
+            warn(f"{error}: results will be in the log alone, and no match will resume")
             return settings
         earlier = _earlier_results(database, settings)
         disk = ThreadedDisk(database, settings.game_name, on_close=lock.close)
@@ -112,7 +112,7 @@ def _earlier_results(database: Database, settings: ServerSettings) -> list[Recor
     except Refused:
         raise
     except StoreError as error:
-        note(f"the store cannot be reached yet: {error}", True)
+        warn(f"the store cannot be reached yet: {error}")
     database.rollback()
     return found
 

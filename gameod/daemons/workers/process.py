@@ -22,7 +22,7 @@ from twisted.python.failure import Failure
 from gameod.daemons.workers import channel
 from gameod.daemons.workers.channel import Ask, Channel, Heartbeat, Log, Reply, Request, ToWorker
 from gameod.protocol.admin import PATIENCE
-from gameod.runtime.driver import note
+from gameod.runtime.driver import note, warn
 from gameod.runtime.loops import Timer, TwistedLoop
 from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.streams import LINGER_SECONDS
@@ -165,7 +165,7 @@ class Worker(ProcessProtocol):
             self._kill(f"has been silent for {limit} s")
 
     def _kill(self, reason: str) -> None:
-        note(f"worker {self.number} {reason}, and is killed", True, worker=str(self.number))
+        warn(f"worker {self.number} {reason}, and is killed", worker=str(self.number))
         self._signal(signal.SIGKILL)
 
     def _signal(self, number: int) -> None:
@@ -203,7 +203,7 @@ class Worker(ProcessProtocol):
         if self._loop.now() - self._started_at > STEADY_SECONDS:
             self._wait = FIRST_WAIT
         text = f"worker {self.number} {what}; it is started again in {self._wait:g} s"
-        note(text, True, worker=str(self.number))
+        warn(text, worker=str(self.number))
         self._timer = self._loop.call_later(self._wait, self.start)
         self._wait = min(2 * self._wait, LONGEST_WAIT)
         self.restarts += 1

@@ -25,7 +25,8 @@ def room_for(size):
 @pytest.fixture(autouse=True)
 def notes(monkeypatch):
     monkeypatch.setattr(disk, "failures", {})
-    monkeypatch.setattr(recording_file, "note", lambda *_: None)
+    monkeypatch.setattr(recording_file, "note", lambda text: None)
+    monkeypatch.setattr(recording_file, "warn", lambda text: None)
 
 
 def test_a_recording_outlasts_a_full_disk_and_says_that_it_is_failing(tmp_path):
