@@ -12,13 +12,14 @@ from gameod.daemons.common import daemon
 from gameod.daemons.etcd import etcd_options
 from gameod.daemons.etcd.etcd_options import DEFAULT_PREFIX, Access
 from gameod.directory.credentials import fleet_key
-from gameod.directory.directory import MAX_PER_ADDRESS, Directory
+from gameod.directory.directory import Directory
 from gameod.directory.messages import DEFAULT_PORT, MAX_REGISTRATIONS
 from gameod.directory.registry import MemoryRegistry, Registry
 from gameod.directory.shared import SharedRegistry
 from gameod.directory.status import browsable_matches, directory_figures
 from gameod.errors import ServiceError
 from gameod.net.address import WebScheme
+from gameod.net.rate_limits import MAX_PER_ADDRESS
 from gameod.runtime.arguments import secret_file, whole_number
 from gameod.runtime.driver import Driver, note
 from gameod.runtime.tls.identity import Identity

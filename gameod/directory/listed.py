@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Collection, Mapping, MutableMapping
+from collections.abc import Callable, Collection, MutableMapping
 from random import Random
 
 from attrs import field, frozen
@@ -64,7 +64,7 @@ class Publicity:
         return self.lan or self.directory is not None
 
 
-Claims = Mapping[str, Callable[[bytes], Claim]]
+Claims = dict[str, Callable[[bytes], Claim]]
 """What is to be listed now, by room. Each makes its claim for a TLS connection's binding."""
 
 
