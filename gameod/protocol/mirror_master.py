@@ -27,8 +27,6 @@ class AirVote(Message, frozen=True, tag=41):
 
     proof: bytes
     mirror: Short
-    mirrors: int
-    """How many this one was configured with, or has lately been linked with if that is more."""
     uptime: float
     granted: bool
 

@@ -127,7 +127,6 @@ class _Admission:
         self._accounts = AccountChecks(endpoint, check) if check else None
 
     def tick(self, now: float) -> None:
-        self._votes.tick(self._rooms.main.failover.peers.linked, now)
         if self._accounts:
             self._accounts.tick(now)
 
@@ -294,8 +293,7 @@ class _Admission:
         if refusal := check_master(connection, hello, self._settings.secret):
             return refusal
         if hello.claim:
-            configured = self._rooms.main.failover.peers.configured
-            self._votes.answer(connection, hello.claim, configured, now)
+            self._votes.answer(connection, hello.claim, now)
             return None
         if not (room := self._rooms.named(hello.room.lower())):
             return Farewell("that room is not open yet", final=False)

@@ -93,6 +93,8 @@ class Beat(Message, frozen=True, tag="beat"):
     """That of the last echo which has come."""
     is_in_step: bool
     """Whether, until a later beat says otherwise, nothing airs before the standby has it."""
+    voters: Annotated[list[Short], Meta(max_length=65)]
+    """The mirrors that decide, should the two lose each other: the master's own and its others."""
 
 
 class Echo(Message, frozen=True, tag="echo"):

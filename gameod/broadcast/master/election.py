@@ -12,9 +12,15 @@ from gameod.net.handshake import Farewell
 from gameod.net.message import Malformed, Message
 from gameod.protocol.mirror_master import AirClaim, AirVote, MasterHello, prove_master
 
+Voters = frozenset[str]
+"""Mirrors, by name."""
+
 
 class Election:
     """A mirror votes once for each pairing, so at most one of the two gets a majority.
+
+    The two must count among the same mirrors. So the standby goes by the voters that the master
+    last named, and the master needs a majority in each of the `electorates` that those may be.
 
     `paired_at` is a time after which the other is known to have been paired still. A mirror that
     has started since then may have forgotten a vote for the other, so its vote does not count.
@@ -25,18 +31,25 @@ class Election:
         endpoint: Endpoint,
         settings: RelaySettings,
         claim: AirClaim,
+        electorates: Iterable[Voters],
         paired_at: float,
         begins_at: float,
     ) -> None:
         self._endpoint, self._secret = endpoint, settings.secret
         self._claim, self._paired_at = claim, paired_at
         self.begins_at = begins_at
-        self.is_won = self.is_lost = False
+        self._electorates = [voters for voters in electorates if voters]
         self._diallers = DiallerGroup(endpoint, self, settings.known, REDIAL)
         self._in_favour: set[str] = set()
         self._against: set[str] = set()
-        self._mirrors = 0
-        """The most that any of them has told of."""
+
+    @property
+    def is_won(self) -> bool:
+        return all(_is_majority(self._in_favour, voters) for voters in self._electorates)
+
+    @property
+    def is_lost(self) -> bool:
+        return any(_is_majority(self._against, voters) for voters in self._electorates)
 
     def tick(self, mirrors: Iterable[Address], now: float) -> None:
         if now >= self.begins_at:
@@ -65,10 +78,11 @@ class Election:
             self._against.add(message.mirror)
         elif message.uptime > now - self._paired_at:
             self._in_favour.add(message.mirror)
-        self._mirrors = max(self._mirrors, message.mirrors)
-        self.is_won = 2 * len(self._in_favour) > self._mirrors
-        self.is_lost = 2 * len(self._against) > self._mirrors
         self._diallers.fail(connection, Farewell("it has voted", final=False), now)
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         """It is dialled again."""
+
+
+def _is_majority(votes: set[str], voters: Voters) -> bool:
+    return 2 * len(votes & voters) > len(voters)

@@ -55,10 +55,12 @@ class MirrorConnection:
         """The last that the link carried."""
         self._address, self._mirror = self._servers[0], ""
         self._reported = Tree()
+        self.mirrors: frozenset[str] = frozenset()
+        """The names of those that were in the match when it last worked."""
 
     @property
     def following(self) -> str | None:
-        return f"{self._mirror} at {self._address}" if self._link else None
+        return f"{printable(self._mirror)} at {self._address}" if self._link else None
 
     @property
     def refusal(self) -> str | None:
@@ -128,7 +130,7 @@ class MirrorConnection:
         self._world = b""
         self._diallers.release(connection)
         self._complaints.clear()
-        self._mirror, self._reported = printable(message.mirror), Tree()
+        self._mirror, self._reported = message.mirror, Tree()
         self._endpoint.log(f"following mirror {self.following}")
         self._on_welcome(connection, message, now)
 
@@ -138,7 +140,9 @@ class MirrorConnection:
         self._diallers.learn(farewell.mirrors, address)
         if self._complaints.get(address) != farewell.reason:
             self._complaints[address] = farewell.reason
-            self._endpoint.log(f"cannot follow {address}: {farewell.reason}", farewell.final)
+            is_redirect = any(not other.host for other in farewell.mirrors)  # to a worker
+            prefix = f"{address} says" if is_redirect else f"cannot follow {address}"
+            self._endpoint.log(f"{prefix}: {farewell.reason}", farewell.final)
 
     # The link
 
@@ -151,6 +155,8 @@ class MirrorConnection:
                 self.frame_cutter.add(self._unpacked(message), now)
             return
         self._diallers.learn(message.others, self._address)
+        if message.working and not message.leave:
+            self.mirrors = frozenset([self._mirror, *(other.name for other in message.others)])
         if message.leave and message.others:
             self.ended(Farewell("it is stopping, or has no majority", final=False), now)
 

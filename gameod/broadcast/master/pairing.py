@@ -34,6 +34,8 @@ ELECTION_SECONDS = 30.0
 SAME_AGE_SECONDS = 5.0
 """Two shows whose ages differ by less may each seem the older, so their ranks decide."""
 TOKEN_BYTES = 16
+PATIENT_DIALS = 6
+"""The other takes this one as its standby only when it has dialled back, within so many dials."""
 
 
 class Pairing:
@@ -54,6 +56,9 @@ class Pairing:
         self.complaint = ""
         """Why the two last could not pair, unless they have since."""
         self._rank = random.randbytes(TOKEN_BYTES)
+        self._other_rank = b""
+        """Of the process that last answered at the other's address. No third is paired with."""
+        self._turned_down = 0
         self._id = self._offered_id = b""
         self._stream: ReplicationStream | None = None
         self._election: Election | None = None
@@ -133,11 +138,18 @@ class Pairing:
         if stream.has_resigned:
             self._go_on_air(now)
             return
+        if isinstance(stream, Leader):
+            electorates = stream.electorates
+        elif stream.voters:
+            electorates = {stream.voters}
+        else:  # the master may count among other mirrors, so only a new broadcast is safe
+            electorates, self._has_whole_copy = {self.master.mirror_connection.mirrors}, False
         self.standing = Standing.UNSURE_STANDBY if was_standby else Standing.UNSURE_MASTER
         self._election = Election(
             self._endpoint,
             self._settings,
             AirClaim(self._id, is_standby=was_standby),
+            electorates,
             paired_at=stream.paired_at,
             begins_at=now + (HEAD_START_SECONDS if was_standby else 0),
         )
@@ -188,7 +200,8 @@ class Pairing:
             reason = "wrong secret: the two masters need one --secret-file"
             self._endpoint.disconnect(connection, Farewell(reason))
             return
-        leads = self._meet(connection, hello, now) and self._should_lead(hello, now)
+        is_other = hello.rank == self._other_rank
+        leads = is_other and self._meet(connection, hello, now) and self._should_lead(hello, now)
         if leads:
             self._offered_id = self._random.randbytes(TOKEN_BYTES)
         self._endpoint.send(connection, self._hello(connection, now, leads))
@@ -207,13 +220,18 @@ class Pairing:
         if not self._is_proved(connection, message, dialler=False):
             self._dialler.failed(connection, Farewell("it does not know the secret"), now)
             return
+        self._other_rank = message.rank
         suits = self._meet(connection, message, now)
         is_as_said = self.standing in (self._said, Standing.IDLE) and not self._stream
         if suits and message.leads and is_as_said:
             self._follow(connection, message, now)
-        else:
-            self._dialler.disconnect()
-            self._dialler.back_off(now)
+            return
+        self._dialler.disconnect()
+        self._dialler.back_off(now)
+        is_waiting = suits and (self.standing, message.standing) == (Standing.IDLE, Standing.ON_AIR)
+        self._turned_down = self._turned_down + 1 if is_waiting else 0
+        if self._turned_down > PATIENT_DIALS:
+            self._complain("it does not reach this master at the address of its own --standby")
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         self._complain(farewell.reason)
@@ -279,12 +297,13 @@ class Pairing:
         self._go_on_air(now)
         self._dialler.disconnect()
         self._id, self.complaint = self._offered_id, ""
-        self._endpoint.log(f"the master at {self._other} is the standby")
+        self._endpoint.log(f"paired with the standby at {self._other}")
 
     def _follow(self, connection: TlsConnection, hello: StandbyHello, now: float) -> None:
         self._step_down(start_at=math.inf)
         self._dialler.connection = None
         self.standing, self._id, self.complaint = Standing.STANDBY, hello.pairing, ""
+        self._turned_down = 0
         self.master.show_began_at = now - hello.age if hello.age else None
         self._stream = Follower(self._endpoint, connection, self.master, now)
         self._endpoint.log(f"standing by for the master at {self._other}")

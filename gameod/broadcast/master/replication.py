@@ -18,6 +18,7 @@ from gameod.broadcast.format.standby_protocol import (
 )
 from gameod.broadcast.format.subscription_protocol import ChatLine
 from gameod.broadcast.format.talk_channel import TalkChannel
+from gameod.broadcast.master.election import Voters
 from gameod.broadcast.master.master import Master
 from gameod.content.pack.file import MAX_PACK_BYTES
 from gameod.net.endpoint import Endpoint, TlsConnection
@@ -55,6 +56,8 @@ class ReplicationStream:
         self.is_in_step = False
         self.paired_at = connection.began
         """The other end is known to have been paired still after this time."""
+        self.voters = Voters()
+        """Those of the last beat that the standby is known to have."""
         endpoint.admit(connection)
         connection.handler = self
 
@@ -97,6 +100,7 @@ class _SentBeat(NamedTuple):
     sent_at: float
     entries: int
     """The journal's count then."""
+    voters: Voters
 
 
 class Leader(ReplicationStream):
@@ -115,11 +119,16 @@ class Leader(ReplicationStream):
         self._on_followed = on_followed
         self.is_followed = False
         self._unanswered: deque[_SentBeat] = deque()
-        self._last_beat = _SentBeat(0, -math.inf, 0)
+        self._last_beat = _SentBeat(0, -math.inf, 0, Voters())
         self._echo: Echo | None = None
         self._beat_after_bulk = 1
         self._last_beat_in_step = -1
         self._max_backlog = MAX_BACKLOG
+
+    @property
+    def electorates(self) -> set[Voters]:
+        """Each set of voters that the standby may be going by."""
+        return {self.voters, *(beat.voters for beat in self._unanswered)}
 
     @property
     def _may_take_over(self) -> bool:
@@ -146,14 +155,14 @@ class Leader(ReplicationStream):
             self._master.journal.send = None
 
     def _beat(self, now: float) -> None:
-        journal = self._master.journal
-        self._last_beat = beat = _SentBeat(self._last_beat.number + 1, now, journal.count)
+        journal, voters = self._master.journal, self._master.mirror_connection.mirrors
+        self._last_beat = beat = _SentBeat(self._last_beat.number + 1, now, journal.count, voters)
         self._unanswered.append(beat)
         if self.is_in_step:
             self._last_beat_in_step = beat.number
             journal.hold()
         clock = self._echo.clock if self._echo else None
-        self._channel.send(Beat(beat.number, clock, self.is_in_step))
+        self._channel.send(Beat(beat.number, clock, self.is_in_step, sorted(voters)))
 
     def _send_entry(self, entry: JournalEntry) -> None:
         """The standby is out of step while it gets something large, or the broadcast would wait."""
@@ -180,7 +189,7 @@ class Leader(ReplicationStream):
             journal.send = self._send_entry
         elif self._unanswered and self._unanswered[0].number == said.number:
             beat, self._echo = self._unanswered.popleft(), said
-            self.paired_at = beat.sent_at
+            self.paired_at, self.voters = beat.sent_at, beat.voters
             journal.commit(beat.entries)
             if not self._may_take_over:
                 journal.release()
@@ -215,7 +224,7 @@ class Follower(ReplicationStream):
         if not isinstance(said, Beat):
             self._follow(said, now)
             return
-        self.is_in_step = said.is_in_step
+        self.is_in_step, self.voters = said.is_in_step, Voters(said.voters)
         if said.clock is not None:
             self.paired_at = said.clock
         self._echo(said.number, now)

@@ -3,8 +3,6 @@
 from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from gameod.broadcast.director.director import make_director
 from gameod.broadcast.format.cues import CameraShot, Framing
@@ -13,7 +11,7 @@ from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.relay.status import relay_trouble
 from gameod.content.delivery.library import Library
 from gameod.net.address import Address
-from gameod.testing import Conditions
+from gameod.testing import Conditions, Network
 from tests.broadcast.consoles import DIRECTOR, aired, cues, seated
 from tests.broadcast.pairs import OTHER, Pair
 from tests.broadcast.shows import GROUP, assert_saw_the_log, watching
@@ -180,7 +178,9 @@ def test_a_mirror_that_has_restarted_cannot_elect_a_second_master():
 
 
 @slow
-def test_mirrors_that_joined_by_naming_one_member_elect_one_master():
+@pytest.mark.parametrize(("apart", "winner"), [(0, "n"), (10, "m"), (65, "m")])
+def test_mirrors_that_joined_by_naming_one_member_elect_one_master(apart, winner):
+    """Mirror a names no other, so by itself it soon founds a match, which master m then airs."""
     pair = Pair(paired=False, cluster_options={"bots": 0})
     for name in "bc":
         pair.cluster.start(name, peers=(Address("a"),))
@@ -191,10 +191,36 @@ def test_mirrors_that_joined_by_naming_one_member_elect_one_master():
     pair.run(1)
     pair.cut("a", "bcn")
     pair.cut("m", "bc")
-    pair.run(10)
+    pair.run(apart)
     pair.cut("m", "n")
     pair.run(5)
-    assert pair.on_air() == ["n"]
+    assert pair.on_air() == [winner]
+
+
+@slow
+def test_two_masters_that_follow_different_servers_elect_one():
+    pair = Pair(paired=False)
+    pair.cluster.start("z", peers=())
+    pair.start("n", servers=(Address("z"),))
+    pair.expect_in_step()
+    pair.run(1)
+    pair.cut("m", "n")
+    pair.run(5)
+    assert pair.on_air() == ["m"]
+
+
+@slow
+def test_a_third_master_is_never_taken_for_the_standby():
+    pair = Pair()
+    master = pair.hosts["m"].node
+    pair.end("n", "kill")
+    third = pair.cluster.relay("t", standby=Address("m"), director=None)
+    pair.run(6)
+    assert master.pairing.contact.fingerprint == Network.fingerprint("n")
+    assert third.node.programme is None
+    assert "does not reach this master" in third.node.pairing.complaint
+    pair.start("n")
+    pair.expect_in_step()
 
 
 @slow
@@ -363,19 +389,20 @@ def survives_faults(seed):
     pair.network.browsers.add("s3")
     hosts = [pair.cluster.watch(name) for name in "mrm"]
     pair.run(4)
+    frozen_on_joining = [host.node.frozen_frames for host in hosts]  # until a lost packet is resent
+    assert max(frozen_on_joining) <= 15
     for _ in range(3):
         strike(pair, random)
         pair.run(random.uniform(2, 4))
     pair.run(12)
     assert len(pair.on_air()) == 1
-    for host in hosts:
-        assert_saw_the_log(pair.cluster, host)
+    for host, frozen in zip(hosts, frozen_on_joining, strict=True):
+        assert_saw_the_log(pair.cluster, host, frozen=frozen)
         assert len(list(host.node.playhead().frame_store.runs())) == 1
     pair.assert_recorded_the_log(pair.on_air()[0])
 
 
 @slow
-@settings(max_examples=3, derandomize=True, deadline=None)
-@given(st.integers(0, 10_000))
+@pytest.mark.parametrize("seed", [0, 933, 1474])
 def test_no_outcome_is_lost_or_repeated_through_any_faults_of_the_masters(seed):
     survives_faults(seed)
