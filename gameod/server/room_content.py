@@ -1,6 +1,7 @@
 """The content that one room serves: whichever arena its match is in."""
 
 import functools
+import math
 from collections.abc import Mapping
 
 from gameod.content.delivery.pack_server import PackServer
@@ -27,6 +28,9 @@ class RoomContent:
     @property
     def busy(self) -> bool:
         return bool(self._pack_server and self._pack_server.busy)
+
+    def due(self, now: float) -> float:
+        return self._pack_server.due(now) if self._pack_server else math.inf
 
     def open(self, connection: TlsConnection, link: Link, eager: bool, now: float) -> None:
         self._links.add(link)

@@ -36,9 +36,12 @@ PACE, STALLING_PACE = 1.5, 1.2
 """Of the rate. Where the stream stalls, pacing spaces more of the writes, and credits fewer."""
 STALLING_WEIGHT = 3
 """There a measurement counts for so many, since at 1 % loss two writes in three are held up."""
-STANDING_QUEUE = 0.001
+STANDING_QUEUE = 0.003
 """There the window also grows while some write of each round trip meets less queue than this, so
-that a few milliseconds of jitter do not hold it down."""
+that neither jitter nor TCP's own pacing holds it down."""
+PACING_SECONDS = 0.004
+"""Between a sender's turns there. No credits come during a stall, and a whole tick's writes would
+go as one burst."""
 STALLED_WINDOWS = 4
 """What may be uncredited during a stall: enough for a segment that is lost twice."""
 CHECK_SECONDS = 5.0
@@ -91,6 +94,10 @@ class FlowControl:
         """Whether it has yielded all that it will, so that any queue is now play's to answer."""
         least = self._forced or self.rate < MIN_RATE + 1
         return least and bool(self._queues) and self._queues[-1] > LONG_QUEUE
+
+    def needs_pacing(self, now: float) -> bool:
+        """Whether to ask `ready` every `PACING_SECONDS`, and not only at credits and ticks."""
+        return self._stalls.expected(now) and not self.narrow
 
     def size(self, playing: bool) -> int:
         """How many bytes to write at a time."""

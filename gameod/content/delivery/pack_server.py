@@ -6,6 +6,7 @@ import math
 from collections import OrderedDict
 from collections.abc import Callable
 
+from gameod.content.delivery.flow_control import PACING_SECONDS
 from gameod.content.delivery.pack_index import PackIndex
 from gameod.content.delivery.schedule import Method, Schedule
 from gameod.content.delivery.sender import Channel, ContentSender
@@ -47,6 +48,11 @@ class PackServer:
     @property
     def busy(self) -> bool:
         return bool(self._busy)
+
+    def due(self, now: float) -> float:
+        """When to call `tick` again, if that is sooner than the next game tick."""
+        is_pacing = any(sender.needs_pacing(now) for sender in self._busy.values())
+        return now + PACING_SECONDS if is_pacing else math.inf
 
     def open(self, key: object, channel: Channel, now: float) -> Callable[[bytes, float], None]:
         """Returns what takes the channel's bytes. A viewer that never speaks costs nothing."""

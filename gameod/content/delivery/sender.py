@@ -123,6 +123,9 @@ class ContentSender:
         """Whether it has something to write, and waits only for the link."""
         return self._begun and bool(self._unsent)
 
+    def needs_pacing(self, now: float) -> bool:
+        return self._flow.needs_pacing(now)
+
     def plan_is_due(self, now: float) -> bool:
         cost = max(self._schedule.in_scope / USUAL_IN_SCOPE, 1)
         due = now - self._planned_at >= cost * REPLAN_SECONDS[not self._stale]
