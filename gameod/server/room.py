@@ -189,6 +189,7 @@ class Room:
         self.sleep.review(None if must_watch or is_awaited else self._hosted, now)
         failover.peers.flush(now)
         self.due = now if match and self.load.lag else self._next_turn(tick, now)
+        self.due = min(self.due, self._content.due(now))
         if self.saves.match and self.saves.match.busy:
             self.due = min(self.due, now + SLICE_SECONDS)
 
