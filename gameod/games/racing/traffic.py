@@ -2,8 +2,10 @@
 changes. It is a cache for the bots: it decides no outcome.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from operator import or_
 from typing import Any
 
 from gameod.game import Track
@@ -12,9 +14,6 @@ from gameod.space.geometry import HEADINGS, UNIT
 RENEW_TICKS = 12
 MARGIN = 24_000 * UNIT
 """Micrometres: as far as a car gets between two renewals, and as far again for late news."""
-CELL = 96_000 * UNIT
-MAX_CELLS = 128
-"""More than span the largest arena. It bounds the work that a false position could cause."""
 
 Box = tuple[int, int, int, int]
 """Left, bottom, right and top."""
@@ -32,48 +31,52 @@ def whereabouts(track: Track[Any], tick: int) -> tuple[Any, int]:
     return car, car.distance + car.speed * driven
 
 
+class _Edges:
+    """The same edge of every car's box, in order. A set of cars has a bit for each."""
+
+    def __init__(self, edges: Sequence[int], bits: Sequence[int]) -> None:
+        order = sorted(range(len(edges)), key=edges.__getitem__)
+        self._edges = sorted(edges)
+        self._cars = list(accumulate(map(bits.__getitem__, order), or_, initial=0))
+
+    def up_to(self, place: int) -> int:
+        """The cars whose edge is at this place, or before it."""
+        return self._cars[bisect_right(self._edges, place)]
+
+
 class Traffic:
-    """Each car has a bit, which is set in every column and every row that its box touches."""
+    """A box around each car's unsettled corners, with the edges sorted along each axis."""
 
     def __init__(self) -> None:
-        self._boxes: list[tuple[int, int, int, int, int]] = []
-        """By the number of the bit: a `Box`, and then the player."""
-        self._columns: defaultdict[int, int] = defaultdict(int)
-        self._rows: defaultdict[int, int] = defaultdict(int)
+        self._players: list[int] = []
+        """By the number of their bit."""
+        self._edges: list[_Edges] = []
+        """In the order of a `Box`, unless there are no cars."""
         self._tick = -RENEW_TICKS
 
     def renew(self, tracks: Mapping[int, Track[Any]], tick: int) -> None:
-        """File each car under the box around its unsettled corners, unless that is recent."""
-        if 0 <= tick - self._tick < RENEW_TICKS and len(tracks) <= len(self._boxes):
+        """Find the boxes anew, unless they are recent."""
+        if 0 <= tick - self._tick < RENEW_TICKS and len(tracks) <= len(self._players):
             return
         self._tick = tick
-        boxes, columns, rows = self._boxes, self._columns, self._rows
-        boxes.clear()
-        columns.clear()
-        rows.clear()
-        for player, track in tracks.items():
-            left, bottom, right, top = _box_around(track, tick)
-            bit = 1 << len(boxes)
-            boxes.append((left, bottom, right, top, player))
-            for column in _cells(left, right):
-                columns[column] |= bit
-            for row in _cells(bottom, top):
-                rows[row] |= bit
+        self._players = list(tracks)
+        boxes = [_box_around(track, tick) for track in tracks.values()]
+        bits = [1 << number for number in range(len(boxes))]
+        self._edges = [_Edges(edges, bits) for edges in zip(*boxes, strict=True)]
 
     def near(self, box: Box) -> list[int]:
+        """The players whose boxes come within `MARGIN` of this one."""
+        if not self._players:
+            return []
         left, bottom, right, top = box
-        in_columns = in_rows = 0
-        for column in _cells(left, right):
-            in_columns |= self._columns[column]
-        for row in _cells(bottom, top):
-            in_rows |= self._rows[row]
-        players, cars = [], in_columns & in_rows
+        lefts, bottoms, rights, tops = self._edges
+        begun = lefts.up_to(right + MARGIN) & bottoms.up_to(top + MARGIN)
+        ended = rights.up_to(left - MARGIN - 1) | tops.up_to(bottom - MARGIN - 1)
+        players, cars = [], begun & ~ended
         while cars:
             number = cars.bit_length() - 1
             cars ^= 1 << number
-            x0, y0, x1, y1, player = self._boxes[number]
-            if x0 <= right and x1 >= left and y0 <= top and y1 >= bottom:
-                players.append(player)
+            players.append(self._players[number])
         return players
 
 
@@ -91,9 +94,4 @@ def _box_around(track: Track[Any], tick: int) -> Box:
             bottom = corner.y
         elif corner.y > top:
             top = corner.y
-    return left - MARGIN, bottom - MARGIN, right + MARGIN, top + MARGIN
-
-
-def _cells(low: int, high: int) -> range:
-    first, last = low // CELL, high // CELL
-    return range(first, last + 1 if last - first < MAX_CELLS else first + MAX_CELLS)
+    return left, bottom, right, top
