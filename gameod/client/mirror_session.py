@@ -17,8 +17,8 @@ from gameod.net.handshake import Farewell
 from gameod.net.link.link import Link
 from gameod.net.message import Malformed, Message
 from gameod.net.text import printable
-from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.codec.profiles import profile_codec
+from gameod.protocol.codec.shared import shared_codecs
 from gameod.protocol.events import Move
 from gameod.protocol.game_time import SharedTime
 from gameod.protocol.mirror_player import (
@@ -60,7 +60,7 @@ class MirrorSession:
         self.connection, self.address = connection, connection.address
         self.mirror = printable(welcome.mirror)
         self.link, self.game = link, game
-        self.codecs = GameCodecs(game)
+        self.codecs = shared_codecs(game)
         self.time = SharedTime(link)
         self.replica: Replica | None = None
         self.simulation = SettledWorld(game, self.codecs) if isinstance(game, Simulation) else None
@@ -151,7 +151,8 @@ class MirrorSession:
             self.replica.change(changes)
         self.replica.nearby.profiles = self._profiles
         self.settled = changes.tick
-        self.news += ((item.tick, read_news(item)) for item in changes.news)
+        for item in changes.news:
+            self.news.append((item.tick, read_news(item)))
         self.cues += map(read_outcome, changes.cues)
         return self.replica
 

@@ -1,6 +1,7 @@
 """A client's copy of the match, built from one mirror's changes and updates."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 from gameod.client.distant import DistantPoses
@@ -9,21 +10,22 @@ from gameod.game import AnyGame, Nearby, Outcome, Player, Track
 from gameod.net.message import Malformed
 from gameod.net.text import printable
 from gameod.protocol.codec.game_codec import Codec, GameCodecs
+from gameod.protocol.codec.shared import shared_decoder
 from gameod.protocol.codec.successive import SuccessiveDecoder
 from gameod.protocol.events import Move
 from gameod.protocol.mirror_player import COARSE_STEPS, Changes, News, Placed, Said, Update
 from gameod.protocol.outcomes import read_outcome
 from gameod.space.scenery import Scenery
 
-_PLAYER = Codec(Player)
+_read_player = shared_decoder(Codec(Player))
 MAX_EARLY_MOVES = 2048
 MAX_STATES = 256
 MAX_SETTLED_STATES = 8
 """Only those that come and are settled between two frames are needed."""
 
 
-def track_of(placed: Placed, game: AnyGame, codecs: GameCodecs) -> Track[Any]:
-    first = placed.tick, codecs.body.decode(placed.state)
+def track_of(placed: Placed, game: AnyGame, read_body: Callable[[bytes], Any]) -> Track[Any]:
+    first = placed.tick, read_body(placed.state)
     return Track(game.advance, placed.epoch, [first], placed.resting)
 
 
@@ -33,7 +35,9 @@ class Replica:
     ) -> None:
         if whole.match is None or whole.world is None:
             raise Malformed("changes came before the state that they change")
-        self._game, self._codecs = game, codecs
+        self._game = game
+        self._read_body = shared_decoder(codecs.body)
+        self._read_item = shared_decoder(codecs.item)
         self.match, self.held = whole.match, whole.held
         self.players: dict[int, Player] = {}
         self._worlds = SuccessiveDecoder(game.world_type, codecs.world)
@@ -51,10 +55,12 @@ class Replica:
         """Moves that overtook the change which begins their epoch."""
         self._gone: dict[int, Track[Any]] = {}
         """Tracks that left the scope. The moves of a return may have overtaken that news."""
+        self._unsettled: set[int] = set()
+        """The players whose tracks may have more than one state."""
         self.change(whole)
 
     def change(self, changes: Changes) -> None:
-        nearby, codecs = self.nearby, self._codecs
+        nearby = self.nearby
         self.held = changes.held
         if changes.world is not None:
             nearby.world = self._worlds.decode(changes.world)
@@ -64,7 +70,7 @@ class Replica:
                 self.players.pop(player, None)
                 self._gone.pop(player, None)
             else:
-                self.players[player] = _PLAYER.decode(data)
+                self.players[player] = _read_player(data)
                 if self.players[player].away and not self._game.keeps_away:
                     nearby.away[player] = self.players.pop(player)
                     self._gone.pop(player, None)
@@ -74,13 +80,11 @@ class Replica:
             if item is None:
                 nearby.scenery.remove(key)
             else:
-                nearby.scenery.put(key, codecs.item.decode(item))
+                nearby.scenery.put(key, self._read_item(item))
         nearby.scenery._take_changes()
         if changes.bodies:
             self._place(changes.bodies)
-        for player, track in self.confirmed.items():
-            if len(track.states) > 1 and track.states[1][0] <= changes.tick:
-                self.settled[player] += track._settle(changes.tick, self._game.rewind_ticks)
+        self._settle(changes.tick)
 
     def take(self, update: Update, moves: list[Move]) -> None:
         if update.tick >= self.update.tick:
@@ -88,6 +92,13 @@ class Replica:
             self._distant.take(update.distant)
         for move in moves:
             self._insert(move)
+
+    def _settle(self, tick: int) -> None:
+        for player in list(self._unsettled):
+            track = self.confirmed[player]
+            self.settled[player] += track._settle(tick, self._game.rewind_ticks)
+            if len(track.states) == 1:
+                self._unsettled.remove(player)
 
     def _place(self, bodies: dict[int, Placed | None]) -> None:
         for player, placed in bodies.items():
@@ -97,12 +108,14 @@ class Replica:
                     self._gone[player] = old
                 for known in (self.placed, self.confirmed, self.settled, self.nearby.tracks):
                     known.pop(player, None)
+                self._unsettled.discard(player)
                 continue
-            track = track_of(placed, self._game, self._codecs)
+            track = track_of(placed, self._game, self._read_body)
             if old and old.epoch == track.epoch and not old.resting:
                 for tick, body in old.states:
                     if tick >= placed.tick:
                         track._add(tick, body)
+            self._unsettled.add(player)
             self.placed[player] = placed
             self.settled[player] = deque(maxlen=MAX_SETTLED_STATES)
             self.confirmed[player] = self.nearby.tracks[player] = track
@@ -117,8 +130,9 @@ class Replica:
         if track is None or move.epoch > track.epoch:
             self._early.append(move)
         elif move.epoch == track.epoch and (track.resting or move.tick >= track.states[0][0]):
-            track._add(move.tick, self._codecs.body.decode(move.state), replacing=True)
+            track._add(move.tick, self._read_body(move.state), replacing=True)
             del track.states[:-MAX_STATES]
+            self._unsettled.add(move.player)
 
 
 def read_news(item: News) -> Outcome | Chat:

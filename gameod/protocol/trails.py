@@ -9,6 +9,7 @@ An event is `ago` ticks before the update's tick. The newest is a difference fro
 event in the update `back` before this one. An earlier one is a difference from the newest.
 """
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -24,6 +25,8 @@ MAX_OVERTAKEN = 60
 """A client reads no trails from an update that is so many before the newest that it has had."""
 MAX_BODIES = 1 << 16
 """In one update. It is more than a match has seats, and bounds what a client keeps."""
+KEPT_TRAILS = 1024
+"""Decoded ones. All the clients of a process that have a body in scope are sent the same."""
 
 _read_fields = decoder(Any)
 _FALSE_TRAIL = LookupError, TypeError, ValueError, OverflowError, RecursionError, StopIteration
@@ -73,15 +76,11 @@ class TrailReader:
         kept = self._baselines.setdefault(update.number, {})
         try:
             for trail in update.trails:
-                values = iter(trail)
-                player = next(values)
-                ago, back = divmod(next(values), MAX_BACK + 1)
+                player = trail[0]
+                _, back = divmod(trail[1], MAX_BACK + 1)
                 baseline = self._baselines[update.number - back][player] if back else None
-                kept[player] = newest = _move(update.tick - ago, player, baseline, values)
-                for when in values:
-                    ago, back = divmod(when, MAX_BACK + 1)
-                    moves.append(_move(update.tick - ago, player, newest if back else None, values))
-                moves.append(newest)
+                moves += _read_trail(encode(trail), update.tick, baseline)
+                kept[player] = moves[-1]
         except _FALSE_TRAIL as error:
             raise Malformed(f"a trail cannot be read ({error!r:.100})") from error
         if len(kept) > MAX_BODIES:
@@ -96,6 +95,19 @@ class TrailReader:
         for old in range(self._newest - span, min(number - span, self._newest + 1)):
             self._baselines.pop(old, None)
         self._newest = number
+
+
+@functools.lru_cache(KEPT_TRAILS)
+def _read_trail(trail: bytes, tick: int, baseline: Move | None) -> tuple[Move, ...]:
+    """Its events, oldest first."""
+    values = iter(_read_fields(trail))
+    player = next(values)
+    newest = _move(tick - next(values) // (MAX_BACK + 1), player, baseline, values)
+    earlier = []
+    for when in values:
+        ago, back = divmod(when, MAX_BACK + 1)
+        earlier.append(_move(tick - ago, player, newest if back else None, values))
+    return *earlier, newest
 
 
 def _move(tick: Any, player: Any, baseline: Move | None, values: Iterator[Any]) -> Move:

@@ -146,7 +146,8 @@ class Playback:
                 born[player] = None
                 self._newest.pop(player, None)
                 if placed:
-                    born[player] = self._newest[player] = track_of(placed, self.game, self._codecs)
+                    track = track_of(placed, self.game, self._codecs.body.decode)
+                    born[player] = self._newest[player] = track
             for player, back, data in cut.motions:
                 if track := self._newest.get(player):
                     track._add(cut.tick - back, self._codecs.body.decode(data))
