@@ -30,7 +30,8 @@ class _Sample(NamedTuple):
 class NetworkOverlay:
     """A field's change is the size of a delta of that field alone, for each update of the world.
 
-    A `Game`'s bodies count as one more field. A body is sent whole with each of its events.
+    A `Game`'s bodies count as one more field. Each of their events counts in full, although most
+    are sent as a smaller difference.
     """
 
     def __init__(self, game: AnyGame) -> None:

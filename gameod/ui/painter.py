@@ -129,3 +129,8 @@ class Painter(abc.ABC):
     def lobby(self, frame: Frame) -> Lobby | None:
         """None during play, and for a game that has no lobby."""
         return None
+
+
+def next_view(painter: Painter, view: str) -> str:
+    views = painter.views
+    return views[(views.index(view) + 1) % len(views)]

@@ -2,12 +2,16 @@
 
 It has the stand-in for pygame, and lacks what a browser lacks. It prints the last state that the
 page was sent, and how many calls crossed into JavaScript in each frame.
+
+With `--press KEY` for the recording, it plays on a simulated server and taps that key a few times.
+It then prints the camera's height in each frame.
 """
 
 import asyncio
 import json
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import MagicMock
@@ -33,8 +37,7 @@ def imitate_a_browser(has_numpy):
     return bindings
 
 
-def main(reference, recording=None):
-    bindings = imitate_a_browser(has_numpy=bool(recording))
+def start_screen(reference, **more):
     from gameod.browser import screen
     from gameod.catalog import find_game
 
@@ -48,8 +51,38 @@ def main(reference, recording=None):
         send=lambda kind, /, **fields: sent.update({kind: fields}),
         each_frame=timers.append,
         every=lambda seconds, call: timers.append(call),
+        **more,
     )
     screen.start(host)
+    return handlers, sent, timers
+
+
+def press(reference, key):
+    from gameod.catalog import find_game
+    from gameod.testing import Cluster
+
+    cluster = Cluster(find_game(reference), mirrors=1, rules=["min_players=1"])
+    connection = MagicMock(client=cluster.join("a").node)
+    cluster.run(5)  # past the countdown, in which the camera comes down
+    imitate_a_browser(has_numpy=True)
+    handlers, _, timers = start_screen(reference, connect=lambda **options: connection)
+    from gameod.drawing import Renderer
+
+    heights = []
+    Renderer.draw = lambda self, canvas, content, drawn: heights.append(drawn.camera.position[2])
+    handlers["join"](defaultdict(str))
+    for frame in range(FRAMES):
+        if frame == FRAMES - 5:
+            handlers["input"]({"inputs": [["key", key, down] for down in [True, False] * 10]})
+        time.sleep(0.02)
+        for call in timers:
+            call()
+    print(json.dumps(heights))
+
+
+def main(reference, recording=None):
+    bindings = imitate_a_browser(has_numpy=bool(recording))
+    handlers, sent, timers = start_screen(reference)
     calls = []
     if recording:
         handlers["recording"]({"data": Path(recording).read_bytes(), "password": ""})
@@ -65,4 +98,7 @@ def main(reference, recording=None):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if "--press" in sys.argv:
+        press(sys.argv[1], sys.argv[3])
+    else:
+        main(*sys.argv[1:])

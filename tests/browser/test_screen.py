@@ -35,3 +35,9 @@ def test_a_recording_is_drawn_with_few_calls_a_frame(game, recording, drawing):
     state = json.loads(result["sent"]["state"]["json"])
     assert state["players"]
     assert state["watch"]["seconds"] > 1
+
+
+def test_the_racing_camera_stays_where_its_player_puts_it():
+    *_, before, raised, _, _, _, later = run_worker("racing", "--press", "PAGEUP")
+    assert raised > before + 2
+    assert later > before + 2

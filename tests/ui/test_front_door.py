@@ -11,7 +11,7 @@ from gameod.daemons.hosting.pipe import HostReport
 from gameod.daemons.local import LocalMirrors
 from gameod.launch import launch
 from gameod.online import Status, connect
-from gameod.ui.app import match_screen
+from gameod.ui import notices
 from gameod.ui.app.app import App
 from gameod.ui.app.session import Session
 from gameod.ui.app.title_screen import title_of
@@ -107,8 +107,8 @@ def test_players_see_that_a_referee_holds_the_match(seat, monkeypatch):
 
     labels = []
     monkeypatch.setattr(Canvas, "label", lambda self, spans, *_: labels.append(spans[0][0]))
-    assert match_screen.HELD in labels_after("hold")
-    assert match_screen.HELD not in labels_after("start")
+    assert notices.HELD in labels_after("hold")
+    assert notices.HELD not in labels_after("start")
 
 
 def test_a_host_is_told_plainly_when_the_router_cannot_be_opened(hosting, monkeypatch):

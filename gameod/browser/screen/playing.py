@@ -8,26 +8,17 @@ from gameod.browser.host import Host
 from gameod.browser.screen.input import PageInput
 from gameod.browser.screen.standings import news, standings
 from gameod.client.client import Client
-from gameod.client.picture import Chat, Status
+from gameod.client.picture import Chat
 from gameod.game import TICK_RATE, Outcome
 from gameod.ui.hud import actions_beside
-from gameod.ui.painter import Frame, Painter
+from gameod.ui.notices import CHAT_CHIME, HELD, PLAYER_BANNERS, STALE_TICKS
+from gameod.ui.painter import Frame, Painter, next_view
 from gameod.ui.render.world import Content
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.palette import Colours
 from gameod.ui.toolkit.sound import Speaker
-from gameod.ui.toolkit.waves import melody
 
-STALE_TICKS = 3 * TICK_RATE // 2
-"""An outcome older than this, as after a time in the background, makes no sound and no effect."""
 MOST_OUTCOMES = 256
-CHIME = melody((1175, 1568), 0.06) * 0.5
-HELD = "The referee is holding the match: no new round begins"
-BANNERS = {
-    Status.CONNECTING: "Joining…",
-    Status.WAITING: "Waiting for a majority of the mirrors…",
-    Status.MOVING: "Lost the server. Looking for it, or for another mirror…",
-}
 
 
 class Playing:
@@ -45,6 +36,7 @@ class Playing:
         self._content = Content(self._client.content)
         self._colours = Colours()
         self._view = painter.views[0]
+        self._preferences: dict[str, float] = {}
         self._frame: Frame | None = None
         self._outcomes: deque[Outcome] = deque(maxlen=MOST_OUTCOMES)
         page_input.bind(actions_beside(painter.actions))
@@ -72,8 +64,7 @@ class Playing:
         if order == "ready":
             self._client.set_ready(bool(value))
         elif order == "view":
-            views = self.painter.views
-            self._view = views[(views.index(self._view) + 1) % len(views)]
+            self._view = next_view(self.painter, self._view)
 
     def poll(self) -> None:
         """Call a few times a second, even while no frame is drawn."""
@@ -87,7 +78,7 @@ class Playing:
             kind = "operator" if item.player == 0 else "team" if item.team else "player"
             colour = self._colours[item.player]
             self._host.send("chat", name=item.name, text=item.text, kind=kind, colour=colour)
-            self._speaker.play(CHIME)
+            self._speaker.play(CHAT_CHIME)
 
     def draw(self, canvas: Canvas, seconds: float, busy: float) -> None:
         self.steer()
@@ -143,12 +134,13 @@ class Playing:
             content=self._content,
             scores=client.game.scores(nearby.world),
             cues=client.cues(),
+            preferences=self._preferences,
         )
 
     def state(self) -> dict[str, Any]:
         """For `page/match.js`."""
         client, frame = self._client, self._frame
-        banner = BANNERS.get(client.status, HELD if client.held else "")
+        banner = PLAYER_BANNERS.get(client.status, HELD if client.held else "")
         if not frame:
             return {"banner": banner}
         hints = {**self.painter.hints}

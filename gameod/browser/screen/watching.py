@@ -21,11 +21,13 @@ from gameod.game import TICK_RATE
 from gameod.net.message import Malformed
 from gameod.net.text import CHAT_LIMIT, printable
 from gameod.ui.hud import actions_beside
-from gameod.ui.painter import Painter
+from gameod.ui.notices import SPECTATOR_BANNERS
+from gameod.ui.painter import Painter, next_view
 from gameod.ui.render.world import Content
 from gameod.ui.spectator import keys
 from gameod.ui.spectator.broadcast_picture import BroadcastPicture
 from gameod.ui.spectator.camera_choice import CameraChoice
+from gameod.ui.spectator.cameras import DRAG_DEGREES, WHEEL_CLIMB
 from gameod.ui.spectator.commands import RUN_UP, commands, weighty_marks
 from gameod.ui.spectator.remarks import speaker_name
 from gameod.ui.spectator.slides import Slides
@@ -33,18 +35,12 @@ from gameod.ui.spectator.statistics import draw_statistics
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.sound import Speaker
 
-BANNERS = {
-    Status.WAITING: "The match is off the air. Waiting for it…",
-    Status.MOVING: "Lost the broadcast. Looking for it…",
-}
 SURVEY_CHUNKS = 60
 """Of a recording, searched for marks in each poll."""
 MOST_MARKS = 120
 """The weightiest so many are put on the timeline."""
 CHAT_CHUNKS = 50
 """After a jump, only the remarks of the last so many chunks are shown."""
-DRAG_DEGREES = 0.2
-WHEEL_CLIMB = 0.15
 
 
 def open_recording(host: Host, data: bytes, password: str) -> RecordingPlayer:
@@ -137,8 +133,7 @@ class Watching:
         elif order == "watch_statistics":
             self._statistics = not self._statistics
         elif order == "view":
-            views = self.painter.views
-            self._cameras.view = views[(views.index(self._cameras.view) + 1) % len(views)]
+            self._cameras.view = next_view(self.painter, self._cameras.view)
         elif command := commands(self._viewing, self._cameras).get(order):
             command()
 
@@ -199,7 +194,7 @@ class Watching:
         return {
             **standings(self.painter, frame, next(iter(frame.followed), None)),
             "shown": True,
-            "banner": "" if behind else BANNERS.get(viewing.status, ""),
+            "banner": "" if behind else SPECTATOR_BANNERS.get(viewing.status, ""),
             "hints": self._input.hints(camera_hints | time_hints),
             "watch": {
                 "title": viewing.title,

@@ -24,11 +24,12 @@ from gameod.daemons.reloading import ReloadingServer, ServerState
 from gameod.net.address import Address
 from gameod.net.text import NAME_LIMIT
 from gameod.ui.app.app import DEFAULT_GAME, App
-from gameod.ui.app.match_screen import BANNERS, MatchScreen
+from gameod.ui.app.match_screen import MatchScreen
 from gameod.ui.app.reloading_app import ReloadingApp
 from gameod.ui.app.session import Session
 from gameod.ui.app.split_keys import MAX_PLAYERS, can_split
 from gameod.ui.app.title_screen import has_bots
+from gameod.ui.notices import PLAYER_BANNERS
 from gameod.ui.toolkit.window import Tile
 
 MAX_WINDOWS = 8
@@ -148,8 +149,8 @@ def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) ->
         if not app.measures.frame_seconds and (app.running or args.json):
             why = f" ({app.session.doing.lower()})" if app.session else ""
             raise Failure(f"no game came from {args.address or 'the server'} in time{why}")
-        if isinstance(app.match, MatchScreen) and app.match.client.status in BANNERS:
-            tell(f"at the end: {BANNERS[app.match.client.status]}")
+        if isinstance(app.match, MatchScreen) and app.match.client.status in PLAYER_BANNERS:
+            tell(f"at the end: {PLAYER_BANNERS[app.match.client.status]}")
         if args.screenshot:
             app.window.save_picture(args.screenshot)
         if args.json:

@@ -36,6 +36,7 @@ from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.palette import GOLD, NIGHT
 from gameod.ui.toolkit.settings import SettingsFile
 from gameod.ui.toolkit.waves import tone
+from gameod.ui.toolkit.widgets import dim
 from gameod.ui.toolkit.window import Tile, Window
 
 FRAME_SECONDS = 1 / 60
@@ -373,7 +374,7 @@ class App:
         if self.match:
             (self.split or self.match).draw(canvas, seconds, bool(menu), self.measures.busy)
             if menu:
-                canvas.panel((-9, -9, canvas.width + 18, canvas.height + 18), opacity=175)
+                dim(canvas, opacity=175)
             elif isinstance(self.session, Session) and self.session.speed > 1:
                 canvas.label([(SKIPPING, GOLD)], (canvas.width / 2, 70), 15, CENTRE)
         else:

@@ -10,12 +10,12 @@ from gameod.ui.toolkit.canvas import RIGHT, Box, Canvas
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.palette import ACCENT, GOLD, GOOD, MUTED, TEXT, WHITE
 from gameod.ui.toolkit.text_field import PASSWORD_LIMIT, Field
-from gameod.ui.toolkit.widgets import ON_OFF, PAD, Choice, Row
+from gameod.ui.toolkit.widgets import ON_OFF, PAD, Choice, Pager, Row
 
 if TYPE_CHECKING:
     from gameod.ui.app.app import App
 
-PAGE = 5
+GAMES_A_PAGE = 5
 
 
 class _Listed(Row):
@@ -53,7 +53,8 @@ class GameList(Menu):
 
     def __init__(self, app: "App") -> None:
         super().__init__("Find a game", self._list)
-        self._app, self._page, self._game = app, 0, app.game_name
+        self._app, self._game = app, app.game_name
+        self._pager = Pager(GAMES_A_PAGE)
         look = app.guarded(self._look)
         self._directory = Field(
             "Directory", look, app.settings.directory, hint="host:port, then Enter"
@@ -93,21 +94,12 @@ class GameList(Menu):
         return [entry for entry in entries if app.offered or entry.game == self._game]
 
     def _list(self) -> list[Row]:
-        entries = self._entries
-        pages = max(-(-len(entries) // PAGE), 1)
-        page = self._page % pages
+        entries, more = self._pager.page(self._entries)
         rows = [self._directory, Choice("Local network", self._app.settings, "search_lan", ON_OFF)]
         rows.append(Row("Quick join", self._join_any, "the best open match"))
-        rows += (
-            _Listed(each, partial(self._choose, each)) for each in entries[page * PAGE :][:PAGE]
-        )
-        if pages > 1:
-            rows.append(Row("More", self._turn, f"page {page + 1} of {pages}"))
+        rows += (_Listed(entry, partial(self._choose, entry)) for entry in entries)
         own = *own_rows(self._app), mirror_row(self._app)
-        return [*rows, self._password, *own, Row("Back", self._app.back)]
-
-    def _turn(self) -> None:
-        self._page += 1
+        return [*rows, *more, self._password, *own, Row("Back", self._app.back)]
 
     def _join_any(self) -> None:
         game = self._game

@@ -11,7 +11,7 @@ from gameod.ui.toolkit.canvas import CENTRE, Canvas
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.palette import ALARM, GOOD, MUTED, TEXT, Colour
 from gameod.ui.toolkit.qr_code import draw_qr_code
-from gameod.ui.toolkit.widgets import Row
+from gameod.ui.toolkit.widgets import Pager, Row
 
 if TYPE_CHECKING:
     from gameod.ui.app.app import App
@@ -61,22 +61,19 @@ class GuestsPage(Menu):
         self._session = session
         self._servers = session.servers
         self._answer = self._servers.report.answer
-        self._page = 0
+        self._pager = Pager(GUESTS_A_PAGE)
         self._shown_link = 0
 
     def _list(self) -> list[Row]:
-        app, guests = self._app, self._session.guests
+        app = self._app
         if self._servers.report.answer != self._answer:
             self._answer = self._servers.report.answer
             self.note = f"{self._answer.partition(';')[0]}."
-        pages = max(-(-len(guests) // GUESTS_A_PAGE), 1)
-        page = self._page % pages
+        guests, more = self._pager.page(self._session.guests)
         rows = [*invite_rows(app), *self._link_rows(), Row("To the game", app.close_menus)]
-        for name in guests[page * GUESTS_A_PAGE :][:GUESTS_A_PAGE]:
+        for name in guests:
             rows.append(Row(name, partial(app.open, partial(self._guest, name)), "kick or mute…"))
-        if pages > 1:
-            rows.append(Row("More", self._turn, f"page {page + 1} of {pages}"))
-        return rows
+        return rows + more
 
     @property
     def _link(self) -> str:
@@ -105,9 +102,6 @@ class GuestsPage(Menu):
             x = (canvas.width + self.width + QR_SIZE) / 2 + 20
             draw_qr_code(canvas, self._link, (x, top + QR_SIZE / 2 - QR_RAISED), QR_SIZE)
             canvas.text("Scan to join", (x, top - QR_RAISED - 8), 14, TEXT, CENTRE)
-
-    def _turn(self) -> None:
-        self._page += 1
 
     def _guest(self, name: str, app: "App") -> Menu:
         def order(label: str, verb: str) -> Row:

@@ -11,7 +11,7 @@ from gameod.ui.toolkit.canvas import CENTRE, Box, Canvas
 from gameod.ui.toolkit.controls import Action, caption, is_pad
 from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.palette import ACCENT, GOLD, MUTED, TEXT
-from gameod.ui.toolkit.widgets import VALUE, Choice, Row
+from gameod.ui.toolkit.widgets import VALUE, Choice, Pager, Row
 
 if TYPE_CHECKING:
     from gameod.ui.app.app import App
@@ -66,7 +66,7 @@ class KeysPage(Menu):
     def __init__(self, app: "App") -> None:
         super().__init__("Keys", self._list, HELP)
         self._app = app
-        self._page = 0
+        self._pager = Pager(KEYS_A_PAGE)
         self.column = 0
         self.player = 1 if app.split else 0
         """From 1 for a player of a split screen, who has keys of their own."""
@@ -90,20 +90,14 @@ class KeysPage(Menu):
         return super().handle(event, pressed)
 
     def _list(self) -> list[Row]:
-        app, actions = self._app, self._actions
-        pages = max(-(-len(actions) // KEYS_A_PAGE), 1)
-        page = self._page % pages
-        shown = actions[page * KEYS_A_PAGE :][:KEYS_A_PAGE]
+        app = self._app
+        shown, more = self._pager.page(self._actions)
         rows: list[Row] = []
         if can_split(app.game, app.painter_type):
             rows.append(Choice("Whose keys", self, "player", _PLAYERS))
-        if pages > 1:
-            rows.append(Row("More", self._turn, f"page {page + 1} of {pages}"))
+        rows += more
         rows += (_ActionRow(self, action, partial(self._ask, action)) for action in shown)
         return [*rows, Row("Restore the defaults", self._restore), Row("Back", app.back)]
-
-    def _turn(self) -> None:
-        self._page += 1
 
     def _restore(self) -> None:
         for action in self._actions:

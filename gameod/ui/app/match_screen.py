@@ -6,13 +6,14 @@ from collections.abc import Callable
 import pygame
 
 from gameod.client.client import Client
-from gameod.client.picture import Chat, Status
+from gameod.client.picture import Chat
 from gameod.game import TICK_RATE
 from gameod.ui import hud, network_overlay
 from gameod.ui.chat_box import ChatBox
 from gameod.ui.lobby import draw_lobby
 from gameod.ui.network_overlay import NetworkOverlay
-from gameod.ui.painter import Frame, Lobby, Painter
+from gameod.ui.notices import CHAT_CHIME, HELD, PLAYER_BANNERS, STALE_TICKS
+from gameod.ui.painter import Frame, Lobby, Painter, next_view
 from gameod.ui.render.world import Content
 from gameod.ui.render.world.overlay import StreamingOverlay
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
@@ -21,18 +22,7 @@ from gameod.ui.toolkit.menu import Menu
 from gameod.ui.toolkit.palette import GOLD, Colours
 from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.sound import Speaker
-from gameod.ui.toolkit.waves import melody
 from gameod.ui.toolkit.widgets import Row
-
-STALE_TICKS = 3 * TICK_RATE // 2
-"""An outcome older than this, as after a stall, makes no sound and no effect."""
-CHIME = melody((1175, 1568), 0.06) * 0.5
-HELD = "The referee is holding the match: no new round begins"
-BANNERS = {
-    Status.CONNECTING: "Joining…",
-    Status.WAITING: "Waiting for a majority of the mirrors…",
-    Status.MOVING: "Lost the server. Looking for another mirror…",
-}
 
 
 class MatchScreen:
@@ -106,8 +96,7 @@ class MatchScreen:
             say = functools.partial(self.client.say, team=True)
             self._chat = ChatBox(say, hint="To your team: Enter sends, Esc cancels")
         elif pressed in bindings["view"]:
-            views = self.painter.views
-            self.view = self._settings.view = views[(views.index(self.view) + 1) % len(views)]
+            self.view = self._settings.view = next_view(self.painter, self.view)
         elif pressed in bindings["streaming"]:
             self._hud.overlay = None if self._hud.overlay else StreamingOverlay()
         elif pressed in bindings["network"] and self.client.game:
@@ -134,22 +123,22 @@ class MatchScreen:
             if isinstance(item, Chat):
                 if not self._first:
                     self._hud.hear(item)
-                self._speaker.play(CHIME)
+                self._speaker.play(CHAT_CHIME)
             elif picture.tick - item.tick < STALE_TICKS:
                 outcomes.append(item)
         first = self._frame is None
         self.content.begin_frame(picture.tick / TICK_RATE, busy)
         frame = self._frame = Frame(
-            nearby,
-            picture,
-            client.me,
-            self._colours,
-            self._controls,
-            self._speaker,
-            self.view,
-            seconds,
-            outcomes,
-            self.content,
+            nearby=nearby,
+            picture=picture,
+            me=client.me,
+            colours=self._colours,
+            controls=self._controls,
+            speaker=self._speaker,
+            view=self.view,
+            seconds=seconds,
+            outcomes=outcomes,
+            content=self.content,
             scores=client.game.scores(nearby.world) if client.game else {},
             cues=client.cues(),
             preferences=self._settings.preferences,
@@ -177,7 +166,7 @@ class MatchScreen:
             canvas.label([(line, GOLD)], (middle, canvas.height - 80), 14, CENTRE)
         if self.client.held:
             canvas.label([(HELD, GOLD)], (middle, 22 if self._lobby else 70), 15, CENTRE)
-        if banner := BANNERS.get(self.client.status):
+        if banner := PLAYER_BANNERS.get(self.client.status):
             canvas.label([(banner, GOLD)], (middle, canvas.height * 0.42), 22, CENTRE)
 
     def _draw_chat(self, canvas: Canvas, frame: Frame) -> None:

@@ -24,6 +24,7 @@ from gameod.ui.network_overlay import NetworkOverlay
 from gameod.ui.sketch_painter import SketchPainter, painter_of
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
 from gameod.ui.toolkit.palette import ALARM, GOLD, GOOD, MUTED, TEXT
+from gameod.ui.toolkit.widgets import dim
 from gameod.ui.toolkit.window import Tile
 
 RESTART_KEY = "F5"
@@ -193,7 +194,7 @@ def _draw_notice(canvas: Canvas, state: ServerState) -> None:
 
 def _draw_error(canvas: Canvas, error: GameError) -> None:
     width = canvas.width - 2 * EDGE
-    canvas.panel((-9, -9, canvas.width + 18, canvas.height + 18), opacity=235)
+    dim(canvas, opacity=235)
     y = EDGE
     for line in canvas.wrap(error.message, 20, width)[:MAX_MESSAGE_LINES]:
         canvas.text(line, (EDGE, y), 20, ALARM)

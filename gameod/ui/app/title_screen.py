@@ -21,6 +21,7 @@ from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.controls import Controls
 from gameod.ui.toolkit.palette import NIGHT, Colours
 from gameod.ui.toolkit.sound import Speaker
+from gameod.ui.toolkit.widgets import dim
 
 BOTS = 3
 BEST_SKILL = 3
@@ -54,14 +55,14 @@ class TitleScreen:
             return
         self._demo = self._demo or _Demo(self._game, self._painter.hosting_rules)
         canvas.surface.fill(NIGHT)
-        if frame := self._demo.advance(seconds, self._painter.views[0]):
+        if frame := self._demo.advance(seconds, self._painter):
             wordless = canvas.part(canvas.surface.get_rect())
             wordless.wordless = True
             began = time.perf_counter()
             self._painter.draw(wordless, frame)
             self._demo.busy = time.perf_counter() - began
             frame.content.end_frame()
-        canvas.panel((-9, -9, canvas.width + 18, canvas.height + 18), opacity=VEIL)
+        dim(canvas, opacity=VEIL)
 
 
 class _Demo:
@@ -99,6 +100,7 @@ class _Demo:
         self._content = Content(self._player.node.content)
         self._colours = Colours()
         self._controls = Controls()
+        self._preferences: dict[str, float] = {}
         self._speaker = Speaker()
         self._speaker.volume = 0
         self.busy = 0.0
@@ -108,14 +110,14 @@ class _Demo:
     def seconds(self) -> float:
         return self._network.now
 
-    def advance(self, seconds: float, view: str) -> Frame | None:
+    def advance(self, seconds: float, painter: Painter) -> Frame | None:
         """None until the player has a seat."""
         self._network.run(seconds)
         self._network.poll(self._player)
         client = self._player.node
         if not client.nearby or client.me is None or client.problem:
             return None
-        self._colours.assign(client.nearby.players)
+        self._colours.assign(client.nearby.players, chosen=painter.colours(client.nearby))
         picture = client.picture()
         self._content.begin_frame(picture.tick / TICK_RATE, self.busy)
         return Frame(
@@ -125,11 +127,12 @@ class _Demo:
             colours=self._colours,
             controls=self._controls,
             speaker=self._speaker,
-            view=view,
+            view=painter.views[0],
             seconds=seconds,
             outcomes=[item for item in client.news() if isinstance(item, Outcome)],
             content=self._content,
             scores=self._game.scores(client.nearby.world),
             cues=client.cues(),
             is_backdrop=True,
+            preferences=self._preferences,
         )

@@ -33,10 +33,8 @@ class ConsoleControls:
         self, console: Console, buffer: ConsoleBuffer, slides: Sequence[tuple[str, bytes]]
     ) -> None:
         self.console, self.buffer, self.slides = console, buffer, list(slides)
-        self.playhead, self.air = (
-            Playhead(buffer.game, buffer.frame_store),
-            Playhead(buffer.game, buffer.air),
-        )
+        self.playhead = Playhead(buffer.game, buffer.frame_store)
+        self.air = Playhead(buffer.game, buffer.air)
         self._lookahead = Playhead(buffer.game, buffer.frame_store)
         self.framing, self.player, self.slide = Framing.CHASE, -1, 0
         self.mark: float | None = None
@@ -91,12 +89,12 @@ class ConsoleControls:
 
     def _actors(self) -> tuple[int, ...]:
         """A shot of two takes the nearest as the second."""
-        figures = self.playhead.actors()
+        actors = self.playhead.actors()
         if self.player < 0 or self.framing is Framing.OVERHEAD:
             return ()
-        if self.framing not in PAIRS or not (first := figures.pop(self.player, None)):
+        if self.framing not in PAIRS or not (first := actors.pop(self.player, None)):
             return (self.player,)
-        others = sorted(figures, key=lambda other: math.dist(figures[other][:2], first[:2]))
+        others = sorted(actors, key=lambda other: math.dist(actors[other][:2], first[:2]))
         return self.player, *others[:1]
 
     # Ordering

@@ -1,4 +1,4 @@
-"""The instruments below a console's monitors."""
+"""The panels below a console's monitors."""
 
 from collections.abc import Sequence
 
@@ -60,9 +60,9 @@ def draw_timeline(
     for mark in controls.moments(start, end):
         canvas.disc((across(mark.at), y + 10), 4.5, colours[mark.outcome.actors[0]])
     lines = [(console.audience, "audience", ALARM), (console.position, "you", ACCENT)]
-    for position, label, colour in lines + (
-        [(controls.mark, "mark", GOLD)] if controls.mark else []
-    ):
+    if controls.mark is not None:
+        lines.append((controls.mark, "mark", GOLD))
+    for position, label, colour in lines:
         canvas.surface.fill(colour, canvas.pixels((across(position) - 1, y - 3, 2, height + 6)))
         middle = min(max(across(position), x + 26), x + width - 14)
         canvas.text(label, (middle, y + height + 10), 11, colour, CENTRE)
@@ -92,14 +92,11 @@ def draw_choices(
         colour = ACCENT if framing is controls.framing else MUTED
         canvas.text(f"{row + 1}  {framing_name(framing)}", (x, y + 8 + 16 * row), 12, colour)
     players, driving, rows = controls.players, controls.driving, int(height // 16)
-    page = (
-        (players.index(controls.player) if controls.player in players else 0)
-        // (3 * rows)
-        * 3
-        * rows
-    )
+    a_page = 3 * rows
+    chosen = players.index(controls.player) if controls.player in players else 0
+    first = chosen - chosen % a_page
     places, column = [], (width - 84) / 3
-    for index, player in enumerate(players[page : page + 3 * rows]):
+    for index, player in enumerate(players[first : first + a_page]):
         left, top = x + 84 + column * (index // rows), y + 16 * (index % rows)
         places.append((place := (left, top, column - 2, 16.0), player))
         if player == controls.player:

@@ -63,11 +63,8 @@ class ConsoleScreen:
         commentator: Commentator | None,
         slides: Sequence[tuple[str, bytes]],
     ) -> None:
-        self.controls, self._console, self._directing = (
-            ConsoleControls(console, buffer, slides),
-            console,
-            directing,
-        )
+        self.controls = ConsoleControls(console, buffer, slides)
+        self._console, self._directing = console, directing
         self._commentator, self.voice = commentator, Voice()
         self._content, self._colours = Content(console.content), Colours()
         self._preview, self._programme = (

@@ -55,6 +55,7 @@ class BroadcastPicture:
         self._silence.volume = 0
         self._speaker, self._controls = speaker or self._silence, Controls()
         self._rig, self._fallback_shots = CameraRig(), FallbackShots()
+        self._preferences: dict[str, float] = {}
         self._replay: Playhead | None = None
         self._shown = -math.inf
 
@@ -77,8 +78,8 @@ class BroadcastPicture:
             self._shown = -math.inf
         self.cue = cue
 
-        def aim(figures: Mapping[int, Actor]) -> Viewpoint:
-            return self._rig.viewpoint(cue, position, figures)
+        def aim(actors: Mapping[int, Actor]) -> Viewpoint:
+            return self._rig.viewpoint(cue, position, actors)
 
         if frame := self.shoot(canvas, source, aim, cue.shot.actors, seconds, busy, directed=True):
             self.slides.draw(canvas, playhead, cue.image)
@@ -115,10 +116,24 @@ class BroadcastPicture:
         self.colours.assign(nearby.players, chosen=self.painter.colours(nearby))
         if busy is not None:
             self.content.begin_frame(picture.tick / TICK_RATE, busy)
-        parts = self.colours, self._controls, speaker, self.view, min(max(aged, 1e-6), 0.1)
-        viewpoint = aim(playhead.actors(picture))
-        more = outcomes, self.content, viewpoint, followed, playhead.game.scores(nearby.world)
-        frame = Frame(nearby, picture, None, *parts, *more, cues=cues, is_backdrop=self.is_backdrop)
+        frame = Frame(
+            nearby=nearby,
+            picture=picture,
+            me=None,
+            colours=self.colours,
+            controls=self._controls,
+            speaker=speaker,
+            view=self.view,
+            seconds=min(max(aged, 1e-6), 0.1),
+            outcomes=outcomes,
+            content=self.content,
+            viewpoint=aim(playhead.actors(picture)),
+            followed=followed,
+            scores=playhead.game.scores(nearby.world),
+            cues=cues,
+            is_backdrop=self.is_backdrop,
+            preferences=self._preferences,
+        )
         if directed and (lobby := self.painter.lobby(frame)) and lobby.viewpoint:
             frame = evolve(frame, viewpoint=lobby.viewpoint)
         self.painter.draw(canvas, frame)

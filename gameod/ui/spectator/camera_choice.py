@@ -36,7 +36,7 @@ class CameraChoice:
             None,
             broadcast_picture.colours,
         )
-        self._survey: OverviewCamera | None = None
+        self._overview: OverviewCamera | None = None
         self._since = self._seen = self._shot_span = 0.0
 
     def choose(self, mode: Mode) -> None:
@@ -49,7 +49,7 @@ class CameraChoice:
             else:
                 self.follow(subject)
             return
-        self.mode, self._survey = mode, None
+        self.mode, self._overview = mode, None
         self.free_camera = FreeCamera(self.frame.viewpoint) if mode is Mode.FLY else None
 
     def follow(self, player: int) -> None:
@@ -78,11 +78,11 @@ class CameraChoice:
         elif self.mode is Mode.OVERVIEW:
             flat = "top" in main.painter.views
             main.view = "top" if flat else self.view
-            self._survey = self._survey or OverviewCamera(
+            self._overview = self._overview or OverviewCamera(
                 playhead.game, flat, self._shot_span * flat
             )
             aspect = (canvas.width - 2 * INSET[0]) / canvas.height + 0.2
-            aim = partial(self._survey.viewpoint, nearby, aspect=aspect, seconds=seconds)
+            aim = partial(self._overview.viewpoint, nearby, aspect=aspect, seconds=seconds)
             self.frame = main.shoot(canvas, playhead, aim, (), seconds, busy)
             self._draw_inset(canvas, playhead, seconds)
         else:

@@ -15,8 +15,12 @@ from gameod.ui.toolkit.controls import Controls
 HEIGHTS = 1.0, 2000.0
 TURN = 100
 """Degrees a second."""
+DRAG_DEGREES = 0.2
+"""For each pixel that the mouse is dragged."""
+WHEEL_CLIMB = 0.15
+"""The share of its height by which a notch of the wheel moves a free camera."""
 SMALLEST_SPAN = 12
-SURVEY_FOV, SURVEY_PITCH = 70, -62
+OVERVIEW_FOV, OVERVIEW_PITCH = 70, -62
 """Wide and low, since a game may have fog."""
 
 
@@ -45,7 +49,7 @@ class FreeCamera:
         self._x += ahead * math.cos(turn) + right * math.sin(turn)
         self._y += ahead * math.sin(turn) - right * math.cos(turn)
 
-    def viewpoint(self, figures: Mapping[int, Actor]) -> Viewpoint:
+    def viewpoint(self, actors: Mapping[int, Actor]) -> Viewpoint:
         turn = math.radians(self._yaw)
         reach = self._z / math.tan(math.radians(max(-self._pitch, 20)))
         focus = self._x + reach * math.cos(turn), self._y + reach * math.sin(turn)
@@ -69,7 +73,7 @@ class OverviewCamera:
     def viewpoint(
         self,
         nearby: Nearby[Any, Any],
-        figures: Mapping[int, Actor],
+        actors: Mapping[int, Actor],
         aspect: float,
         seconds: float,
     ) -> Viewpoint:
@@ -78,7 +82,7 @@ class OverviewCamera:
             ends = [self._game.extent(item)[:4] for item in nearby.scenery.values()]
             points = np.reshape(np.array(ends, float), (-1, 2)) / self._game.metre
             self._scenery, self._stale = [points.min(0), points.max(0)] if ends else [], 1
-        if places := [*self._scenery, *((each.x, each.y) for each in figures.values())]:
+        if places := [*self._scenery, *((each.x, each.y) for each in actors.values())]:
             wanted = np.concatenate([np.min(places, 0), -np.max(places, 0)])
             box = wanted if self._box is None else self._box
             rate = np.where(wanted < box, ease(seconds, 0.25), ease(seconds, 5))
@@ -86,9 +90,7 @@ class OverviewCamera:
         left, low, right, high = (0,) * 4 if self._box is None else self._box * (1, 1, -1, -1)
         x, y = (left + right) / 2, (low + high) / 2
         span = max(1.3 * (high - low), 1.3 * (right - left) / aspect, self._least)
-        distance, tilt = (
-            span / 2 / math.tan(math.radians(SURVEY_FOV / 2)),
-            math.radians(SURVEY_PITCH),
-        )
+        distance = span / 2 / math.tan(math.radians(OVERVIEW_FOV / 2))
+        tilt = math.radians(OVERVIEW_PITCH)
         eye = x, y - distance * math.cos(tilt), -distance * math.sin(tilt)
-        return Viewpoint(eye, 90, SURVEY_PITCH, SURVEY_FOV, (x, y), span)
+        return Viewpoint(eye, 90, OVERVIEW_PITCH, OVERVIEW_FOV, (x, y), span)

@@ -7,7 +7,7 @@ from gameod.ui.hud import ranked
 from gameod.ui.painter import Frame, Painter
 from gameod.ui.spectator.statistics import draw_statistics
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
-from gameod.ui.toolkit.palette import ACCENT, GOLD, MUTED, NIGHT, TEXT
+from gameod.ui.toolkit.palette import ACCENT, GOLD, MUTED, TEXT
 
 MATCH_END = "match_end"
 """The type of the outcome with which any game says that its match is over."""
@@ -66,7 +66,3 @@ def draw_closing(
         draw_results(canvas, painter, frame, outcomes, title)
     else:
         canvas.headline(title, (canvas.width / 2, canvas.height / 2), 42, TEXT)
-
-
-def dim(canvas: Canvas) -> None:
-    canvas.panel((-9, -9, canvas.width + 18, canvas.height + 18), NIGHT, 170)

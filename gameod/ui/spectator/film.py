@@ -26,6 +26,7 @@ from gameod.ui.spectator.voice import samples
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.palette import NIGHT, TEXT
 from gameod.ui.toolkit.waves import RATE
+from gameod.ui.toolkit.widgets import dim
 
 BLOCK, RUN_IN = 50, 2
 """The chunks of commentary decoded at a time, and those before them that settle the decoder."""
@@ -71,10 +72,8 @@ class Film:
             painter, content = painter_of(playhead.game)(), Content(recording_player.content)
             content.pace.is_offline = True
             self._broadcast_picture = playhead, BroadcastPicture(painter, content, self._mixdown)
-        broadcast_picture, since = (
-            self._broadcast_picture[1],
-            int(playhead.position) - place + scene.chunks.start,
-        )
+        _, broadcast_picture = self._broadcast_picture
+        since = int(playhead.position) - place + scene.chunks.start
         cue = Cue(since, scene.shot) if scene.shot else playhead.cue(playhead.position)
         broadcast_picture.content.pace.capacity = 1
         broadcast_picture.is_backdrop = bool(scene.card)
@@ -98,7 +97,7 @@ class Film:
     ) -> None:
         title, outcomes = self._recording_player.title, self._recording_player.outcomes_so_far()
         if scene.card:
-            cards.dim(canvas)
+            dim(canvas, opacity=170)
             heading = title or playhead.game.title or "The match"
             if scene.card == "title":
                 cards.draw_title(canvas, frame, heading, "Highlights")

@@ -9,17 +9,18 @@ import pygame
 from gameod.broadcast.viewer.playhead import Playhead
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
 from gameod.broadcast.viewer.spectator import Spectator
-from gameod.client.picture import Status
 from gameod.net.message import Malformed
 from gameod.net.text import printable
 from gameod.ui import hud
 from gameod.ui.chat_box import ChatBox
-from gameod.ui.painter import Frame, Painter
+from gameod.ui.notices import SPECTATOR_BANNERS
+from gameod.ui.painter import Frame, Painter, next_view
 from gameod.ui.render.world import Content
 from gameod.ui.render.world.overlay import WIDTH, StreamingOverlay
 from gameod.ui.spectator import graphics, keys
 from gameod.ui.spectator.broadcast_picture import BroadcastPicture
 from gameod.ui.spectator.camera_choice import CameraChoice
+from gameod.ui.spectator.cameras import DRAG_DEGREES, WHEEL_CLIMB
 from gameod.ui.spectator.commands import commands
 from gameod.ui.spectator.statistics import draw_statistics
 from gameod.ui.spectator.timeline import Timeline
@@ -30,16 +31,13 @@ from gameod.ui.toolkit.palette import ALARM, GOLD, GOOD, MUTED, TEXT
 from gameod.ui.toolkit.settings import UserSettings
 from gameod.ui.toolkit.sound import Speaker
 
-BANNERS = {
-    Status.WAITING: "The match is off the air. Waiting for it…",
-    Status.MOVING: "Lost the broadcast. Looking for it…",
-}
 BANNER_SECONDS = 0.7
 """A shorter freeze is not worth a banner."""
+REPEATING_ACTIONS = "watch_back", "watch_on"
+"""They are done again for as long as their key is held."""
 POINTER_SECONDS = 3
 HINT_SECONDS = 10
 """The hints go so long after the last key or move of the mouse."""
-DRAG_DEGREES = 0.2
 
 
 class SpectatorScreen:
@@ -61,10 +59,8 @@ class SpectatorScreen:
         self._controls, self._speaker, self._settings = controls, speaker, settings
         self.content, self._library = Content(viewing.content), viewing.content
         self.broadcast_picture = BroadcastPicture(painter, self.content, speaker)
-        self.camera_choice, self._timeline = (
-            CameraChoice(self.broadcast_picture, controls),
-            Timeline(viewing),
-        )
+        self.camera_choice = CameraChoice(self.broadcast_picture, controls)
+        self._timeline = Timeline(viewing)
         self.view = painter.views[0]
         self._kiosk, self._name, self._voice = kiosk, name or settings.name, Voice()
         self._overlay: StreamingOverlay | None = None
@@ -104,10 +100,11 @@ class SpectatorScreen:
             return True
         elif not self._timeline.handle(event):
             self._point(event)
-            held = key_of(event) if event.type == pygame.KEYDOWN else None
+            repeated = key_of(event) if event.type == pygame.KEYDOWN else None
             for action, inputs in self._controls.bindings.items():
-                if (held or pressed if action in ("watch_back", "watch_on") else pressed) in inputs:
-                    self._commands().get(action, bool)()
+                key = (repeated or pressed) if action in REPEATING_ACTIONS else pressed
+                if key in inputs and (command := self._commands().get(action)):
+                    command()
         if isinstance(self.viewing, RecordingPlayer) and self._handling != before:
             self.viewing.closes = False  # whoever moves about in it may want to go back at its end
         if event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
@@ -139,8 +136,7 @@ class SpectatorScreen:
         self._overlay = None if self._overlay else StreamingOverlay()
 
     def _next_view(self) -> None:
-        views = self.painter.views
-        self.view = views[(views.index(self.view) + 1) % len(views)]
+        self.view = next_view(self.painter, self.view)
 
     def _open_chat(self) -> None:
         if isinstance(self.viewing, Spectator):
@@ -157,7 +153,7 @@ class SpectatorScreen:
         elif free_camera and event.type == pygame.MOUSEMOTION and any(event.buttons):
             free_camera.look(*(step * DRAG_DEGREES / self._scale for step in event.rel))
         elif free_camera and event.type == pygame.MOUSEWHEEL:
-            free_camera.climb(-0.15 * event.y)
+            free_camera.climb(-WHEEL_CLIMB * event.y)
 
     # Drawing
 
@@ -178,7 +174,7 @@ class SpectatorScreen:
         except Malformed as error:
             viewing.problem = printable(f"the broadcast cannot be shown: {error}")
         behind = isinstance(viewing, Spectator) and viewing.behind
-        banner = None if behind else BANNERS.get(viewing.status)
+        banner = None if behind else SPECTATOR_BANNERS.get(viewing.status)
         self._troubled = self._troubled + seconds if banner else 0
         if banner and self._troubled > BANNER_SECONDS and not covered:
             canvas.label([(banner, GOLD)], (canvas.width / 2, canvas.height * 0.72), 22, CENTRE)

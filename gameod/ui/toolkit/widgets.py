@@ -1,12 +1,13 @@
 """The rows of a menu: buttons and choices."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from attrs import define, field
 
 from gameod.ui.toolkit.canvas import CENTRE, RIGHT, Box, Canvas
-from gameod.ui.toolkit.palette import ACCENT, MUTED, PLAYERS, TEXT, WHITE
+from gameod.ui.toolkit.palette import ACCENT, MUTED, NIGHT, PLAYERS, TEXT, WHITE
 
 ON_OFF = {True: "On", False: "Off"}
 PAD = 14
@@ -15,6 +16,8 @@ VALUE = 0.36
 """Where a row's value begins, as a share of its width."""
 LABEL_GAP = 4
 """The least space between a label and its value."""
+
+T = TypeVar("T")
 
 
 def _nothing() -> None:
@@ -128,3 +131,28 @@ class Swatches(Choice):
             tall = 24 if chosen else 11
             swatch = x + index * step + 1, y + (height - tall) / 2, step - 2, tall
             canvas.panel(swatch, colour, 255 if chosen else 190, WHITE if chosen else None)
+
+
+class Pager:
+    """Shows a long list in a menu, `size` items at a time."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._turns = 0
+
+    def page(self, items: Sequence[T]) -> tuple[Sequence[T], list[Row]]:
+        """The items to show, and the row that leads to the next page if there is more than one."""
+        pages = math.ceil(len(items) / self._size)
+        if pages <= 1:
+            return items, []
+        page = self._turns % pages
+        shown = items[page * self._size : (page + 1) * self._size]
+        return shown, [Row("More", self._turn, f"page {page + 1} of {pages}")]
+
+    def _turn(self) -> None:
+        self._turns += 1
+
+
+def dim(canvas: Canvas, opacity: int) -> None:
+    """Darken all of it, for a menu or a card. The panel's round corners lie outside."""
+    canvas.panel((-9, -9, canvas.width + 18, canvas.height + 18), NIGHT, opacity)
