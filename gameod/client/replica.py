@@ -76,12 +76,7 @@ class Replica:
                     self._gone.pop(player, None)
         if changes.cleared:
             nearby.scenery.clear()
-        for key, item in changes.scenery.items():
-            if item is None:
-                nearby.scenery.remove(key)
-            else:
-                nearby.scenery.put(key, self._read_item(item))
-        nearby.scenery._take_changes()
+        nearby.scenery._follow(changes.scenery, self._read_item)
         if changes.bodies:
             self._place(changes.bodies)
         self._settle(changes.tick)

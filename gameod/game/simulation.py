@@ -100,3 +100,8 @@ class Simulation(Game[World, Any, Input]):
 
 
 AnySimulation = Simulation[Any, Any]
+
+
+def idle_body(game: Game[Any, Any, Any]) -> Any:
+    """What a seat in a `Simulation` has while its player holds the default input."""
+    return game.body_type(0, game.command_type())

@@ -18,7 +18,7 @@ from gameod.protocol.mirror_player import (
 from gameod.server.bans import Bans
 from gameod.server.cluster.failover import Failover
 from gameod.server.hosted_match import HostedMatch
-from gameod.server.players.home import join_of, no_seat
+from gameod.server.players.home import SUPERSEDED, join_of, no_seat
 from gameod.server.players.player_input import PlayerInput
 from gameod.server.players.player_session import PlayerSession, introduce, seat_token
 from gameod.server.room_content import RoomContent
@@ -29,7 +29,6 @@ from gameod.versions import version_of
 
 MAX_PLAYER_BACKLOG = 4 << 20
 """Bytes of messages. A player who is further behind does better to connect anew."""
-_SUPERSEDED = Farewell("a newer connection has the seat", final=False)
 
 
 class RoomPlayers:
@@ -90,7 +89,7 @@ class RoomPlayers:
         player_input = PlayerInput(settings.game, self._codecs.command, schedule)
         session = PlayerSession(self._context, hello, connection.security.host, link, player_input)
         if old := self.sessions.get(session.token):
-            self.disconnect(old, _SUPERSEDED)
+            self.disconnect(old, SUPERSEDED)
             player_input.take_over(old.input)
         self.sessions[session.token] = session
         self._log(session, f"has connected from {session.host}")
@@ -108,7 +107,7 @@ class RoomPlayers:
             others = failover.alternatives()
             return Farewell("this mirror has no majority", final=False, mirrors=others)
         if old := self.sessions.get(token):
-            return _SUPERSEDED if old.hello.visit >= hello.visit else None
+            return SUPERSEDED if old.hello.visit >= hello.visit else None
         seated = timeline.by_token if timeline else {}
         if token in seated:
             return None

@@ -76,6 +76,15 @@ class Scenery(Mapping[int, Item], Generic[Item]):
         if self._unsaved is not None:
             self._unsaved.add(key)
 
+    def _follow(self, items: Mapping[int, bytes | None], read: Callable[[bytes], Item]) -> None:
+        """Take a mirror's changes into a copy, which passes on none. None removes an item."""
+        for key, item in items.items():
+            if item is None:
+                self.remove(key)
+            else:
+                self.put(key, read(item))
+        self._changed.clear()
+
     def _take_unsaved(self) -> set[int] | None:
         unsaved, self._unsaved = self._unsaved, set()
         return unsaved

@@ -51,6 +51,8 @@ COMPARE_TICKS = 6
 """Between two looks at the seats and the chat, and as many again for each step of batching."""
 ABSENT_TICKS = TICK_RATE
 """Settled ticks for which a player who went without a farewell may yet prove to have moved."""
+SUPERSEDED = Farewell("a newer connection has the seat", final=False)
+_SEATED_ELSEWHERE = Farewell("the seat is at another mirror", final=False)
 
 
 def no_seat(settings: ServerSettings, timeline: SettledTimeline | None, join: Join) -> Farewell:
@@ -258,7 +260,7 @@ class Home:
             if answers:
                 events.append(Present(tick, player, seat.doubted))
             elif answers is False:
-                self.refused.append((session, Farewell("a newer connection has the seat", False)))
+                self.refused.append((session, SUPERSEDED))
                 self._departed[seat.token] = tick
         return events
 
@@ -290,7 +292,7 @@ class Home:
         seat = self._seat(session.token)
         if seat and seat.visit > hello.visit:
             if seat.home != self._me:
-                self.refused.append((session, Farewell("the seat is at another mirror", False)))
+                self.refused.append((session, _SEATED_ELSEWHERE))
             elif given.player is not None:  # the mirror that it was moving to has been lost
                 self._take_requests(session, seat, tick, events)
         elif seat and seat.visit == hello.visit and self._me in (seat.home, seat.heir):

@@ -160,12 +160,7 @@ class ReplayDispatcher(Dispatcher):
             nearby.away = dict(self._state.timeline.away)
         if changes.cleared:
             nearby.scenery.clear()
-        for key, item in changes.scenery.items():
-            if item is None:
-                nearby.scenery.remove(key)
-            else:
-                nearby.scenery.put(key, codecs.item.decode(item))
-        nearby.scenery._take_changes()
+        nearby.scenery._follow(changes.scenery, codecs.item.decode)
         inputs = inputs_after(copy.inputs, self._inputs, changes, nearby.players, codecs)
         wake_at = self._state.timeline.wake_at
         self._copy = Settled(nearby, changes.tick, inputs, wake_at, changes.held)

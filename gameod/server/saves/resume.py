@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from gameod.game import AnyGame, Simulation
+from gameod.game.simulation import idle_body
 from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.store import Record
 from gameod.rules import change_rules
@@ -112,7 +113,7 @@ class SavedRoom:
     def _read_things(self, state: TimelineState) -> None:
         game, reader = self._game, self._reader
         if isinstance(game, Simulation):
-            held = self._codecs.body.encode(game.body_type(0, game.command_type()))
+            held = self._codecs.body.encode(idle_body(game))
             state.bodies = dict.fromkeys(state.players, held)
         else:
             bodies = read_part(self._parts, format.BODIES, dict[int, bytes], self._name)

@@ -5,11 +5,12 @@ from typing import Any, TypeVar
 import msgspec
 
 from gameod.game import AnyGame, Simulation
+from gameod.game.simulation import idle_body
 from gameod.net.message import Malformed
 from gameod.protocol.codec.by_name import Converter, Unconvertible, by_name
 from gameod.protocol.codec.game_codec import Codec, GameCodecs
 from gameod.protocol.codec.profiles import profile_codec
-from gameod.server.simulation.settled_timeline import _STATE, SettledTimeline
+from gameod.server.simulation.settled_timeline import STATE_CODEC, SettledTimeline
 
 Key = TypeVar("Key")
 
@@ -53,10 +54,10 @@ def resume(
     except Unconvertible as error:
         converter.losses[f"the world begins anew, since {error}"] = None
         world = fresh
-    state = _STATE.decode(checkpoint.snapshot)
+    state = STATE_CODEC.decode(checkpoint.snapshot)
     state.world = codecs.world.encode(world)
     if isinstance(game, Simulation):
-        held = codecs.body.encode(game.body_type(0, game.command_type()))
+        held = codecs.body.encode(idle_body(game))
         state.bodies = dict.fromkeys(checkpoint.bodies, held)
     else:
         state.bodies = _encoded(converter, checkpoint.bodies, game.body_type, codecs.body, "body")
@@ -64,7 +65,7 @@ def resume(
     named = checkpoint.profiles if game.profile_type else {}
     profiles = _encoded(converter, named, game.profile_type, profile_codec(game), "profile")
     state.profiles = {id: state.profiles[id]._replace(data=data) for id, data in profiles.items()}
-    timeline = SettledTimeline.restore(game, codecs, _STATE.encode(state))
+    timeline = SettledTimeline.restore(game, codecs, STATE_CODEC.encode(state))
     timeline.await_new_clients()
     return timeline, list(converter.losses)
 

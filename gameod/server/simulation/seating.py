@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from gameod.game import TICK_RATE, AnyGame, Player, Simulation, Step
+from gameod.game.simulation import idle_body
 from gameod.game.step import NEVER
 from gameod.protocol.events import (
     Event,
@@ -238,7 +239,7 @@ class Seating:
 
     def _release_input(self, player: int) -> None:
         if isinstance(self._game, Simulation) and player in self._bodies:
-            self._bodies[player] = self._game.body_type(0, self._game.command_type())
+            self._bodies[player] = idle_body(self._game)
 
     def _seat(
         self,

@@ -9,6 +9,7 @@ from typing import Any
 from attrs import define, evolve
 
 from gameod.game import AnyGame, Player, Simulation, Step
+from gameod.game.simulation import idle_body
 from gameod.net.message import encode
 from gameod.protocol.codec.game_codec import Codec, GameCodecs
 from gameod.protocol.events import (
@@ -56,7 +57,7 @@ class TimelineState:
     profiles: dict[str, Holding]
 
 
-_STATE = Codec(TimelineState)
+STATE_CODEC = Codec(TimelineState)
 
 
 class SettledTimeline:
@@ -108,7 +109,7 @@ class SettledTimeline:
         self.world = start(rules, seed)
 
     def snapshot(self) -> bytes:
-        return _STATE.encode(self.state())
+        return STATE_CODEC.encode(self.state())
 
     def state(self) -> TimelineState:
         """It shares the seats, the players and the admin state."""
@@ -140,7 +141,7 @@ class SettledTimeline:
         cls, game: AnyGame, codecs: GameCodecs, snapshot: bytes
     ) -> "SettledTimeline":
         """It is whole once `load_scenery` says so."""
-        return cls.from_state(game, codecs, _STATE.decode(snapshot))
+        return cls.from_state(game, codecs, STATE_CODEC.decode(snapshot))
 
     @classmethod
     def from_state(
@@ -260,7 +261,7 @@ class SettledTimeline:
         """In a `Simulation` each seat has a body, which holds its input."""
         game = self._game
         for player in self.players.keys() - self.bodies.keys():
-            self.bodies[player] = game.body_type(0, game.command_type())
+            self.bodies[player] = idle_body(game)
             self.seats[player].born = self.tick
             settled.placed.add(player)
         step.inputs = {player: self.bodies[player].input for player in sorted(self.players)}
