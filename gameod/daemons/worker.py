@@ -154,9 +154,7 @@ class _Worker:
         if not isinstance(result, Pending):
             return result
         deadline = service.driver.now() + PATIENCE
-        while not result.done():
-            if service.driver.now() > deadline:
-                raise ValueError(result.overdue)
+        while not result.poll(deadline, service.driver.now()):
             await deferLater(self._reactor, POLL_SECONDS)
         return result.answer
 

@@ -37,6 +37,13 @@ class Pending(NamedTuple):
     done: Callable[[], bool]
     overdue: str = "the mirrors have not agreed on it yet; it may still take effect"
 
+    def poll(self, deadline: float, now: float) -> bool:
+        """Whether the answer holds by now. Raises ValueError if it is refused or overdue."""
+        is_done = self.done()
+        if not is_done and now > deadline:
+            raise ValueError(self.overdue)
+        return is_done
+
 
 def _proof(secret: str, connection: TlsConnection, dialler: bool) -> bytes:
     return prove(secret, b" admin " + connection.security.binding, dialler)
@@ -84,14 +91,12 @@ class AdminServer:
         waiting, self._waiting = self._waiting, []
         for connection, pending, deadline in waiting:
             try:
-                done = pending.done()
+                is_done = pending.poll(deadline, now)
             except ValueError as error:
                 self._endpoint.disconnect(connection, Farewell(str(error)))
                 continue
-            if done:
+            if is_done:
                 self._answer(connection, pending.answer, now)
-            elif now > deadline:
-                self._endpoint.disconnect(connection, Farewell(pending.overdue))
             else:
                 self._waiting.append((connection, pending, deadline))
         for connection in list(self._unsent):

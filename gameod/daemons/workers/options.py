@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from attrs import evolve
 
+from gameod.daemons.local import free_ports
 from gameod.directory.directories import Directories
 from gameod.errors import ServiceError
 from gameod.net.address import DEFAULT_ROOM, Address
@@ -62,36 +63,18 @@ def worker_ports(args: argparse.Namespace) -> tuple[int, ...]:
     """Those after `--port`, or any for 0. Raises ServiceError, while that reaches the terminal."""
     host = args.interface or "0.0.0.0"
     if not args.port:
-        return _any_free_ports(host, args.workers)
+        return tuple(sorted(free_ports(args.workers, host)))
     ports = range(args.port + 1, args.port + 1 + args.workers)
     for port in ports:
         try:
-            _try_port(host, port)
+            socket.create_server((host, port), family=family(host)).close()
+            bound(host, port).close()
         except OSError as error:
             raise ServiceError(
                 f"cannot listen on port {port}: {os.strerror(error.errno or 0)}; "
                 f"--workers {args.workers} takes the ports {args.port} to {ports[-1]}"
             ) from error
     return tuple(ports)
-
-
-def _any_free_ports(host: str, count: int) -> tuple[int, ...]:
-    ports: set[int] = set()
-    for _ in range(20 * count):  # one that is free for TCP may be taken for UDP
-        try:
-            ports.add(_try_port(host, 0))
-        except OSError:
-            continue
-        if len(ports) == count:
-            return tuple(sorted(ports))
-    raise ServiceError("cannot find free ports for the workers")
-
-
-def _try_port(host: str, port: int) -> int:
-    with socket.create_server((host, port), family=family(host)) as tcp:
-        port = tcp.getsockname()[1]
-        bound(host, port).close()
-    return port
 
 
 def of_worker(args: argparse.Namespace, placement: Placement, worker: int) -> dict[str, Any]:
