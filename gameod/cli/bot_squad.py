@@ -1,7 +1,8 @@
 """The bots of one process of `gameod bots`.
 
-A further process reads its `Squad` from standard input, so that no password is in the process
-list. It plays until its time is up or that input ends, and then writes a `SquadReport`.
+A further process writes an empty line once it has loaded. It then reads its `Squad` from standard
+input, so that no password is in the process list. It plays until its time is up or that input ends,
+and then writes a `SquadReport`.
 """
 
 import contextlib
@@ -31,6 +32,7 @@ POLL_SECONDS = 0.05
 GC_THRESHOLDS = 10_000, 2, 150
 """Each bot has a whole match of its own, so a search of the whole heap for cycles can take a
 second, in which nobody steers. With these it waits for some five million new objects."""
+_CANNOT_START = "cannot start another process of bots"
 
 
 class Squad(msgspec.Struct, kw_only=True):
@@ -146,11 +148,17 @@ def _connect(squad: Squad, connections: list[Connection]) -> None:
 class SquadProcess:
     """A squad that plays in a process of its own."""
 
-    def __init__(self, squad: Squad) -> None:
-        with explained("cannot start another process of bots"):
+    def __init__(self) -> None:
+        with explained(_CANNOT_START):
             self._process: subprocess.Popen[bytes] = launch_module(__name__)
-            assert self._process.stdin
-            self._reports = io.BufferedReader(cast(io.RawIOBase, self._process.stdout))
+        self._reports = io.BufferedReader(cast(io.RawIOBase, self._process.stdout))
+
+    def wait_until_loaded(self) -> None:
+        self._reports.readline()
+
+    def begin(self, squad: Squad) -> None:
+        assert self._process.stdin
+        with explained(_CANNOT_START):
             self._process.stdin.write(msgspec.json.encode(squad) + b"\n")
 
     def wait(self) -> None:
@@ -180,6 +188,8 @@ def main() -> None:
     reports = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     orders = os.fdopen(os.dup(0), "rb", buffering=0)
+    with contextlib.suppress(OSError):  # the first process has gone, and its orders end too
+        os.write(reports.fileno(), b"\n")
     if not (line := orders.readline()):
         return
     stop = threading.Event()

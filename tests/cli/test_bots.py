@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from gameod.cli import bot_squad
 from gameod.cli.main import main
 from gameod.daemons.local import free_ports
 from gameod.game import TICK_RATE
@@ -58,6 +59,26 @@ def test_several_processes_share_the_bots_and_give_one_report(machine, until_int
         bots.end(signal.SIGINT)
     report = bots.report()
     assert (report["joined"], report["connected_at_end"]) == (5, 5)
+
+
+@pytest.mark.slow
+def test_no_bot_begins_before_every_process_has_loaded(monkeypatch, tmp_path):
+    loading, seen = tmp_path / "loading", []
+    loading.touch()
+    (tmp_path / "late_squad.py").write_text(
+        f"import os\nfrom gameod.cli.bot_squad import main\nos.remove({str(loading)!r})\nmain()\n"
+    )
+    launch, connect = bot_squad.launch_module, bot_squad.connect
+
+    def spy(*arguments, **options):
+        seen.append(loading.exists())
+        return connect(*arguments, **options)
+
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(bot_squad, "launch_module", lambda _: launch("late_squad"))
+    monkeypatch.setattr(bot_squad, "connect", spy)
+    assert main(["bots", f"127.0.0.1:{free_ports(1)[0]}", "--count=2", "--processes=2"]) == 1
+    assert seen == [False]
 
 
 def test_bots_play_a_game_that_is_not_installed(network, capsys):

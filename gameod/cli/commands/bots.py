@@ -90,7 +90,11 @@ def _play(squads: list[Squad]) -> list[SquadReport]:
     """The first squad plays in this process, which alone hears Ctrl-C."""
     others: list[SquadProcess] = []
     try:
-        others.extend(SquadProcess(squad) for squad in squads[1:])
+        others.extend(SquadProcess() for _ in squads[1:])
+        for other in others:  # or one squad might have left before another came
+            other.wait_until_loaded()
+        for other, squad in zip(others, squads[1:], strict=True):
+            other.begin(squad)
         reports = [play(squads[0], stop=threading.Event())]
         for other in others:
             try:
