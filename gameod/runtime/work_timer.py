@@ -17,9 +17,9 @@ class WorkTimer:
         self._depth += 1
 
     def __exit__(self, *exception: object) -> None:
-        self._total = self.seconds()
-        self._began = self._now()
         self._depth -= 1
+        if not self._depth:
+            self._total += self._now() - self._began
 
     def seconds(self) -> float:
         return self._total + self._now() - self._began if self._depth else self._total
