@@ -1,5 +1,6 @@
 """A client's link to one mirror, and what that mirror has told it."""
 
+import functools
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -18,7 +19,7 @@ from gameod.net.link.link import Link
 from gameod.net.message import Malformed, Message
 from gameod.net.text import printable
 from gameod.protocol.codec.profiles import profile_codec
-from gameod.protocol.codec.shared import shared_codecs
+from gameod.protocol.codec.shared import KEPT_WORLDS, shared_codecs
 from gameod.protocol.events import Move
 from gameod.protocol.game_time import SharedTime
 from gameod.protocol.mirror_player import (
@@ -43,6 +44,8 @@ MAX_NEWS = 1024
 TUNNEL_SECONDS = 1.0
 """A link that has yet to prove itself gets so much longer, as it may be opening its tunnel. The
 whole wait must leave time to reach another mirror while a lost one's seats are kept."""
+
+_next_world = functools.lru_cache(KEPT_WORLDS)(apply_delta)
 
 
 class MirrorSession:
@@ -130,7 +133,7 @@ class MirrorSession:
 
     def _change(self, changes: Changes) -> None:
         if changes.world is not None:
-            self._world = apply_delta(self._world if changes.match is None else b"", changes.world)
+            self._world = _next_world(self._world if changes.match is None else b"", changes.world)
             changes = replace(changes, world=self._world)
         replica = self._apply(changes)
         if self.simulation:

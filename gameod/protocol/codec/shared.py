@@ -11,6 +11,8 @@ from gameod.protocol.codec.game_codec import Codec, GameCodecs
 T = TypeVar("T")
 KEPT_VALUES = 1024
 """More than a crowd makes in the few updates within which all its clients read the same one."""
+KEPT_WORLDS = 2
+"""Encoded ones, which may be large: the newest, and the last for a client that is behind."""
 
 _codecs: WeakValueDictionary[int, GameCodecs] = WeakValueDictionary()
 """By the identity of their game, which they keep alive."""

@@ -9,9 +9,15 @@ from msgspec import Raw
 from gameod import classes
 from gameod.net.message import decoder
 from gameod.protocol.codec.game_codec import CACHED_CLASSES, Codec
+from gameod.protocol.codec.shared import KEPT_WORLDS
 
 T = TypeVar("T")
-_split = decoder(list[Raw])
+_read_fields = decoder(list[Raw])
+
+
+@functools.lru_cache(KEPT_WORLDS)
+def _split(data: bytes) -> tuple[bytes, ...]:
+    return tuple(map(bytes, _read_fields(data)))
 
 
 @functools.lru_cache(CACHED_CLASSES)
@@ -27,7 +33,7 @@ class SuccessiveDecoder(Generic[T]):
     def __init__(self, cls: type[T], codec: Codec[T]) -> None:
         self._cls: Callable[..., T] = cls
         self._codec = codec
-        self._encoded: dict[str, Raw] = {}
+        self._encoded: dict[str, bytes] = {}
         self._values: dict[str, Any] = {}
 
     def decode(self, data: bytes) -> T:
@@ -40,6 +46,6 @@ class SuccessiveDecoder(Generic[T]):
     def _decode_fields(self, data: bytes) -> T:
         for (name, codec), field in zip(_field_codecs(self._cls), _split(data), strict=True):
             if self._encoded.get(name) != field:
-                self._values[name] = codec.decode(bytes(field))
-                self._encoded[name] = field.copy()
+                self._values[name] = codec.decode(field)
+                self._encoded[name] = field
         return self._cls(**self._values)
