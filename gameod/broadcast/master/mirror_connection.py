@@ -178,5 +178,7 @@ class MirrorConnection:
     def ended(self, farewell: Farewell, now: float) -> None:
         if self._link:
             self._leave("the master relay is moving")
-            self._endpoint.log(f"lost the mirror at {self._address}: {farewell.reason}", True)
+            self._endpoint.log(
+                f"lost the mirror at {self._address}: {farewell.reason}", warning=True
+            )
             self._diallers[self._address].back_off(now)

@@ -133,7 +133,7 @@ class Pairing:
             return
         was_standby = self.standing is Standing.STANDBY
         whom = "master" if was_standby else "standby"
-        self._endpoint.log(f"lost the {whom} at {self._other}: {stream.loss}", True)
+        self._endpoint.log(f"lost the {whom} at {self._other}: {stream.loss}", warning=True)
         self._has_whole_copy = stream.is_in_step or stream.has_resigned
         if stream.has_resigned:
             self._go_on_air(now)
@@ -159,10 +159,12 @@ class Pairing:
         if election.is_won:
             self._go_on_air(now)
         elif election.is_lost:
-            self._endpoint.log(f"the mirrors have chosen the master at {self._other}", True)
+            self._endpoint.log(f"the mirrors have chosen the master at {self._other}", warning=True)
             self._step_down(start_at=math.inf)
         elif now - election.begins_at > ELECTION_SECONDS:
-            self._endpoint.log("no majority of the mirrors has voted: the broadcast ends", True)
+            self._endpoint.log(
+                "no majority of the mirrors has voted: the broadcast ends", warning=True
+            )
             self._step_down(start_at=now)
 
     def _go_on_air(self, now: float) -> None:
@@ -311,4 +313,4 @@ class Pairing:
     def _complain(self, reason: str) -> None:
         if reason != self.complaint and not self._stream:
             self.complaint = reason
-            self._endpoint.log(f"cannot pair with {self._other}: {reason}", True)
+            self._endpoint.log(f"cannot pair with {self._other}: {reason}", warning=True)
