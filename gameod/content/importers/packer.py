@@ -125,7 +125,8 @@ class _Packer:
 
     def _surface(self, surface: Surface, look: PlannedMaterial) -> bytes:
         colour = WHITE if look.colour is None else look.colour
-        part = Part(self._builder.nurbs(surface), self._texture(look), colour, True, look.glows)
+        shape = self._builder.nurbs(surface)
+        part = Part(shape, self._texture(look), colour, two_sided=True, glows=look.glows)
         return self._builder.model([part], y_up=False)
 
     def _model(self, path: Path, shape: PlannedShape) -> bytes:

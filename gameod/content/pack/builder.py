@@ -24,6 +24,7 @@ from gameod.content.pack.reach import box_corners, box_of
 from gameod.content.pack.rigging import ModelAnimation, encode_animation
 from gameod.content.pack.scene import (
     FARTHEST,
+    IDENTITY,
     MAX_PRELOAD,
     MAX_THINGS,
     Key,
@@ -49,7 +50,6 @@ SCOPE_PER_RADIUS = 20
 LEAST_SCOPE = 20
 
 _T = TypeVar("_T")
-_AS_IT_IS = (1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0)
 _read_thing, _read_setting = decoder(Thing), decoder(Setting)
 
 
@@ -137,7 +137,7 @@ class PackBuilder:
         source, animation = self._models[model]
         parts = []
         for part in source.parts:
-            matrices = np.array(part.copies or [_AS_IT_IS], float).reshape(-1, 3, 4)
+            matrices = np.array(part.copies or [IDENTITY], float).reshape(-1, 3, 4)
             matrices[:, :, 3] -= origin[[1, 2, 0]] if source.y_up else origin
             copies = tuple(map(tuple, matrices.reshape(-1, 12).tolist()))
             parts.append(msgspec.structs.replace(part, copies=copies))
@@ -263,7 +263,7 @@ def _point(place: Sequence[float]) -> Point:
 
 def _copied(box: Box, part: Part) -> NDArray[np.float64]:
     """The corners of a box around its shape, wherever the part stands."""
-    matrices = np.array(part.copies or [_AS_IT_IS], float).reshape(-1, 3, 4)
+    matrices = np.array(part.copies or [IDENTITY], float).reshape(-1, 3, 4)
     corners = np.column_stack([box_corners(box), np.ones(8)])
     placed: NDArray[np.float64] = (matrices @ corners.T).swapaxes(1, 2).reshape(-1, 3)
     return placed
@@ -275,7 +275,7 @@ def _compact(part: Part) -> Part:
         tuple(int(n) if float(n).is_integer() and abs(n) < 2**31 else float(n) for n in matrix)
         for matrix in part.copies
     )
-    return msgspec.structs.replace(part, copies=() if copies == (_AS_IT_IS,) else copies)
+    return msgspec.structs.replace(part, copies=() if copies == (IDENTITY,) else copies)
 
 
 def _checked(read: Callable[[bytes], _T], value: _T, what: str) -> _T:

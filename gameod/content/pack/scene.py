@@ -36,6 +36,7 @@ Real = Annotated[float, Meta(ge=-1e12, le=1e12)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
 Matrix = Annotated[tuple[Real, ...], Meta(min_length=12, max_length=12)]
 """The top three rows of a 4 by 4 transform."""
+IDENTITY: Matrix = (1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0)
 Share = Annotated[float, Meta(ge=0, le=1)]
 Extent = Annotated[tuple[Real, ...], Meta(min_length=6, max_length=6)]
 """The least x, y and z of a box, then the greatest."""

@@ -9,8 +9,17 @@ import numpy as np
 from gameod.content.codecs.animation.curves import MAX_SECONDS, TICKS, Curves, Tracks
 from gameod.content.codecs.animation.rig import INTERPOLATIONS, PATHS
 from gameod.content.codecs.animation.skeleton import MAX_NODES
+from gameod.content.codecs.byte_planes import from_planes, to_planes
 from gameod.content.codecs.files import BARE
-from gameod.content.codecs.mesh.arrays import Ints, leads, pair_keys, split_keys
+from gameod.content.codecs.mesh.arrays import (
+    Ints,
+    group_starts,
+    leads,
+    pair_keys,
+    split_keys,
+    unzigzag,
+    zigzag,
+)
 from gameod.net.message import Malformed
 
 VERSION = 1
@@ -80,7 +89,7 @@ class HeldKeys:
 
     def _read_stamps(self, owners: Ints, frame_gaps: Ints, tracks: int) -> Ints:
         running = frame_gaps.cumsum()
-        first = np.maximum.accumulate(np.arange(len(owners)) * leads(owners))
+        first = group_starts(leads(owners))
         frames = running - (running - frame_gaps)[first]
         if not ((owners >= 0) & (owners < tracks)).all():
             raise Malformed("a clip has a key of a track that it lacks")
@@ -158,9 +167,7 @@ def _checked(table: Ints) -> Ints:
 
 
 def _deflate(numbers: Ints) -> bytes:
-    """Signs are folded, and the bytes of each significance are kept together."""
-    folded = ((numbers << 1) ^ (numbers >> 63)).astype(">u4")
-    return zlib.compress(folded.view(np.uint8).reshape(-1, 4).T.tobytes(), 9, BARE)
+    return zlib.compress(to_planes(zigzag(numbers), ">u4"), 9, BARE)
 
 
 def _inflate(body: bytes) -> Ints:
@@ -171,6 +178,4 @@ def _inflate(body: bytes) -> Ints:
         raise Malformed(f"a clip's record cannot be inflated ({error})") from error
     if not inflate.eof or inflate.unused_data or len(data) % 4 or len(data) < 8:
         raise Malformed("a clip's record is not of the size that it should be")
-    planes = np.frombuffer(data, np.uint8).reshape(4, -1)
-    folded = np.frombuffer(planes.T.tobytes(), ">u4").astype(np.int64)
-    return (folded >> 1) ^ -(folded & 1)
+    return unzigzag(from_planes(data, ">u4").astype(np.int64))

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from gameod.content.codecs.animation.rig import Joint, Rig, RigNode
 from gameod.content.codecs.animation.skeleton import MAX_NODES, Skeleton
+from gameod.content.codecs.byte_planes import from_planes, to_planes
 from gameod.content.codecs.files import FileDecoder, decode_file, encode_file
 from gameod.content.codecs.mesh.arrays import Floats
 from gameod.content.codecs.mesh.deformation import MAX_JOINTS
@@ -33,7 +34,7 @@ def encode_rig(skeleton: Skeleton) -> list[bytes]:
     joints = [(skeleton.index(joint.node), bool(joint.rigid)) for joint in skeleton.joints]
     transforms = _without_noise(skeleton.rest[: 3 * len(nodes)])
     binds = _without_noise(skeleton.inverse_binds[:, :3].swapaxes(1, 2).reshape(-1, 3))
-    data = encode((nodes, joints, _to_planes(transforms), _to_planes(binds)))
+    data = encode((nodes, joints, to_planes(transforms, ">f4"), to_planes(binds, ">f4")))
     if len(data) > MAX_RIG_BYTES:
         raise ValueError(f"a rig and its names may take up to {MAX_RIG_BYTES:,} bytes")
     return encode_file(data)
@@ -45,9 +46,9 @@ def decode_rig(bodies: Sequence[bytes]) -> Skeleton:
         raise Malformed(f"a rig has more than {MAX_RIG_BYTES:,} bytes")
     nodes, joints, transform_bytes, bind_bytes = _read(decode_file(bodies))
     try:
-        transforms = _from_planes(transform_bytes).reshape(3, len(nodes), 4).swapaxes(0, 1).tolist()
+        transforms = _read_floats(transform_bytes).reshape(3, len(nodes), 4).swapaxes(0, 1).tolist()
         binds = np.zeros((len(joints), 4, 4))
-        binds[:, :3] = _from_planes(bind_bytes).reshape(len(joints), 4, 3).swapaxes(1, 2)
+        binds[:, :3] = _read_floats(bind_bytes).reshape(len(joints), 4, 3).swapaxes(1, 2)
         names = [name for name, _, _ in nodes]
         rig_nodes = [
             RigNode(name, None if parent is None else names[parent], t[:3], r, s[:3], morphs)
@@ -70,12 +71,6 @@ def _without_noise(rows: Floats) -> Floats:
     return rounded
 
 
-def _to_planes(numbers: Floats) -> bytes:
-    """Big-endian 32-bit floats: all first bytes, then all second bytes, and so on."""
-    return np.ascontiguousarray(numbers, ">f4").view(np.uint8).reshape(-1, 4).T.tobytes()
-
-
-def _from_planes(data: bytes) -> Floats:
-    planes = np.frombuffer(data, np.uint8).reshape(4, len(data) // 4)
+def _read_floats(data: bytes) -> Floats:
     with np.errstate(invalid="ignore"):  # a signalling NaN, which the skeleton refuses
-        return np.frombuffer(planes.T.tobytes(), ">f4").astype(np.float64)
+        return from_planes(data, ">f4").astype(np.float64)

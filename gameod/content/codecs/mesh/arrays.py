@@ -57,6 +57,11 @@ def leads(keys: Ints) -> Flags:
     return flags
 
 
+def group_starts(is_first: Flags) -> Ints:
+    """For each entry, where its group begins."""
+    return np.maximum.accumulate(np.arange(len(is_first)) * is_first)
+
+
 def roots(links: Ints) -> Ints:
     """Where each chain of links ends, at an entry that links to itself. There must be no loop."""
     while ((further := links[links]) != links).any():
@@ -67,6 +72,15 @@ def roots(links: Ints) -> Ints:
 def bit_length(values: Ints) -> Ints:
     lengths: Ints = np.frexp(values)[1].astype(np.int64)
     return lengths
+
+
+def zigzag(signed: Ints) -> Ints:
+    """0, -1, 1, -2 and so on become 0, 1, 2, 3."""
+    return (signed << 1) ^ (signed >> 63)
+
+
+def unzigzag(unsigned: Ints) -> Ints:
+    return (unsigned >> 1) ^ -(unsigned & 1)
 
 
 def cross(a: Vectors, b: Vectors) -> Vectors:
@@ -98,7 +112,7 @@ def number_rows(rows: Ints) -> tuple[Ints, Ints]:
     return rows[order[new]], numbers
 
 
-class RowIndex:
+class GrowingArray:
     """An array that grows at its end, in time proportional to what is added."""
 
     def __init__(self, *width: int) -> None:

@@ -14,7 +14,7 @@ In the last three, the symbol gives the number's bit length, and its tail follow
 import numpy as np
 from attrs import frozen
 
-from gameod.content.codecs.mesh.arrays import Ints, bit_length, leads, roots
+from gameod.content.codecs.mesh.arrays import Ints, bit_length, leads, roots, unzigzag, zigzag
 from gameod.content.codecs.mesh.entropy import EntropyReader, EntropyWriter, Odds
 from gameod.content.codecs.mesh.steps import Steps
 from gameod.net.message import Malformed
@@ -44,14 +44,6 @@ class Hints:
     context: Ints
 
 
-def _fold(signed: Ints) -> Ints:
-    return (signed << 1) ^ (signed >> 63)
-
-
-def _unfold(folded: Ints) -> Ints:
-    return (folded >> 1) ^ -(folded & 1)
-
-
 class Coordinates:
     def __init__(self, contexts: int, tops: Ints) -> None:
         """Each axis runs from 0 to its top."""
@@ -71,8 +63,8 @@ class Coordinates:
         numbers = np.zeros((7, len(values)), np.int64)
         numbers[4] = 1 << _SHORT
         numbers[4, order[again]] = order[again] - order[again - 1] - 1
-        numbers[5] = _fold(rank - self._known.searchsorted(hints.axis << BITS | guess))
-        numbers[6] = _fold(values - guess)
+        numbers[5] = zigzag(rank - self._known.searchsorted(hints.axis << BITS | guess))
+        numbers[6] = zigzag(values - guess)
         lengths = bit_length(numbers)
         symbols = lengths + np.array([0, 1, 2, 3, _REPEAT, _KNOWN, 0])[:, None]
         symbols[6] = _OFFSET + (lengths[6] - hints.spread + _LEVEL) % _LONG
@@ -100,7 +92,7 @@ class Coordinates:
             + known * (symbols - _KNOWN)
             + repeat * (symbols - _REPEAT)
         )
-        signed = _unfold(numbers)
+        signed = unzigzag(numbers)
         rank = known * (self._known.searchsorted(hints.axis << BITS | guess) + signed)
         source = each - repeat * (numbers + 1)
         if ((rank < 0) | (rank >= len(self._known)) | (source < 0)).any():

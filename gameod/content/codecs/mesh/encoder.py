@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from gameod.content.codecs.mesh.arrays import (
+    GrowingArray,
     Ints,
-    RowIndex,
     ahead,
     behind,
     corners_of,
@@ -98,7 +98,7 @@ class _Encoder:
         self._steps = self._effort = self._count = 0
         self._number = np.full(len(surface.places), -1)
         """What the decoder calls each of the surface's points, once it has it."""
-        self._source = RowIndex()
+        self._source = GrowingArray()
         """The surface's corner for each of the decoder's."""
 
     def end_record(self) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 
 from gameod.content.codecs.mesh.arrays import (
     Flags,
+    GrowingArray,
     Ints,
-    RowIndex,
     bit_length,
     corners_of,
     cross,
@@ -50,12 +50,12 @@ class Refinement(enum.IntEnum):
 
 class Level:
     def __init__(self, grid: Quantiser) -> None:
-        self.places = RowIndex(3)
+        self.places = GrowingArray(3)
         """Of each point."""
-        self.point = RowIndex()
+        self.point = GrowingArray()
         """Of each corner."""
         self.paint = Paint(grid.paint_tops) if len(grid.paint_tops) else None
-        self.normals = RowIndex(3)
+        self.normals = GrowingArray(3)
         """Of each point: the sum of its faces', by their areas."""
         self._version, self._tops = grid.version, grid.tops
         self._starts = Odds(8, [24, 12, 6, 4, 3, 2, 2] + [1] * (_LAST_START - 6))

@@ -9,12 +9,13 @@ from attrs import frozen
 
 from gameod.content.codecs.mesh.arrays import (
     Flags,
+    GrowingArray,
     Ints,
-    RowIndex,
     ahead,
     behind,
     bit_length,
     dot,
+    group_starts,
     leads,
     roots,
 )
@@ -49,13 +50,13 @@ class Bare:
 
 class Paint:
     def __init__(self, tops: Ints) -> None:
-        self.wedge = RowIndex()
+        self.wedge = GrowingArray()
         """Of each corner."""
-        self.values, self.owner = RowIndex(len(tops)), RowIndex()
+        self.values, self.owner = GrowingArray(len(tops)), GrowingArray()
         """Each wedge's paint and point. Wedge 0 is blank, and stands in where there is no other."""
         self.values.add(np.zeros((1, len(tops)), np.int64))
         self.owner.add(np.array([-1]))
-        self._latest = RowIndex()
+        self._latest = GrowingArray()
         """Each point's newest wedge."""
         self._choices = Odds(4 * (_LOOSE + 1), [2, 1, 2, 1, 2])
         self._fresh = Coordinates(4 * min(len(tops), _OWN_ODDS + 1), tops)
@@ -107,7 +108,12 @@ class Paint:
 
     def write(self, writer: EntropyWriter, bare: Bare, places: Ints, values: Ints) -> None:
         each, known = np.arange(len(values)), self.values.all
-        offers = [values[each - 1], values[_firsts(bare)], known[bare.near[0]], known[bare.other]]
+        offers = [
+            values[each - 1],
+            values[group_starts(bare.head)],
+            known[bare.near[0]],
+            known[bare.other],
+        ]
         fits = (np.array([*offers, values]) == values).all(2)
         fits[:_AS_NEAR, bare.head] = False
         choices = fits.argmax(0)
@@ -167,10 +173,8 @@ class Paint:
         self._latest.add(np.zeros(points - len(self._latest.all), np.int64))
         np.maximum.at(self._latest.all, bare.point[new], wedge[new])
 
-        links = np.where(choices == _AS_FIRST, _firsts(bare), each - (choices == _AS_BEFORE))
+        links = np.where(
+            choices == _AS_FIRST, group_starts(bare.head), each - (choices == _AS_BEFORE)
+        )
         self.wedge.add(np.zeros((bare.corner >= len(self.wedge.all)).sum(), np.int64))
         self.wedge.all[bare.corner] = wedge[roots(links)]
-
-
-def _firsts(bare: Bare) -> Ints:
-    return np.maximum.accumulate(np.arange(len(bare.head)) * bare.head)

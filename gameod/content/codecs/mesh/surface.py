@@ -9,6 +9,7 @@ from gameod.content.codecs.mesh.arrays import (
     Ints,
     ahead,
     behind,
+    group_starts,
     leads,
     number_rows,
     pair_keys,
@@ -94,7 +95,7 @@ def _pair_edges(spot: Ints) -> Ints:
     order = keys.argsort(kind="stable")
     keys = keys[order]
     back = pair_keys(end, spot)[order]
-    nth = each - np.maximum.accumulate(each * leads(keys))
+    nth = each - group_starts(leads(keys))
     match = keys.searchsorted(back) + nth
     found = (keys.take(match, mode="clip") == back) & (match < len(keys)) & (keys >= 0)
     across = np.full(len(spot), -1)

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from gameod.content.animation import Animator
 from gameod.content.codecs.unit import Kind
-from gameod.content.pack.scene import Model, Part, Wrap, read_model
+from gameod.content.pack.scene import IDENTITY, Model, Part, Wrap, read_model
 from gameod.net.message import Malformed
 from gameod.ui.render.assets.decoding import DecodeCache, Decoded, DecodedImage, DecodedShape
 from gameod.ui.render.camera import Floats, Indices
@@ -23,7 +23,6 @@ PAINT_COLUMNS = 22
 
 GAMMA = 2.2
 BRIGHTEST_EMISSION = 100
-_AS_IT_IS = (1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0)
 
 
 @frozen(eq=False)
@@ -47,7 +46,7 @@ class ModelArrays:
             unit for part in parts for unit in (part.shape, part.image, part.emissive_image) if unit
         ]
         axes = [2, 0, 1] if model and model.y_up else [0, 1, 2]
-        copies = [np.reshape(part.source.copies or [_AS_IT_IS], (-1, 3, 4)) for part in parts]
+        copies = [np.reshape(part.source.copies or [IDENTITY], (-1, 3, 4)) for part in parts]
         self.part: Indices = np.arange(len(parts)).repeat([len(each) for each in copies])
         """Of each piece."""
         matrices = np.concatenate([np.empty((0, 3, 4)), *copies])[:, axes]

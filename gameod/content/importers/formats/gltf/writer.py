@@ -22,10 +22,9 @@ from gameod.content.importers.formats.gltf.materials import (
 )
 from gameod.content.importers.formats.gltf.rig_writer import RigWriter, placing, write_clips
 from gameod.content.importers.formats.parts import WHITE, SourceModel, SourcePart, Transform
-from gameod.content.pack.scene import AlphaMode, Matrix, Sampler
+from gameod.content.pack.scene import IDENTITY, AlphaMode, Matrix, Sampler
 
 _WRAP_CODES = {wrap: code for code, wrap in WRAPS.items()}
-_AS_IT_IS: Matrix = (1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0)
 
 
 def write_glb(model: SourceModel) -> bytes:
@@ -56,7 +55,7 @@ class _Writer:
             self._geometry[id(mesh)] = self._arrays(still)
         primitive = self._geometry[id(mesh)] | self._material(part)
         index = self.file.add("meshes", {"primitives": [primitive]})
-        for copy in part.copies or [_AS_IT_IS]:
+        for copy in part.copies or [IDENTITY]:
             matrix = _transform(copy)
             matrix[:3, 3] += matrix[:3, :3] @ origin
             self.file.add_node({"mesh": index, **placing(matrix)})
@@ -74,7 +73,7 @@ class _Writer:
             if whole.morphs is None or len(whole.morphs) != len(skeleton.weights_of(morph_node)):
                 whole, morph_node = evolve(whole, morphs=None, morph_normals=None), ""
             material = self._material(part)
-            for copy in part.copies or [_AS_IT_IS]:
+            for copy in part.copies or [IDENTITY]:
                 if copy not in rigs:
                     rigs[copy] = RigWriter(self.file, skeleton, _transform(copy))
                 for node, mesh in rigs[copy].split(whole):
