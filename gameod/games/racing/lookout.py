@@ -6,7 +6,7 @@ it has an event or a new claim comes near. This is a cache: it decides nothing.
 """
 
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from attrs import define
 
@@ -14,25 +14,13 @@ from gameod.game import Step
 from gameod.space import Grid
 from gameod.space.geometry import HEADINGS, UNIT, Exact, Line, first_touch
 
+if TYPE_CHECKING:
+    from gameod.games.racing.state import Car
+
 AHEAD = 40_000
 """Millimetres."""
 CELL = 2 * AHEAD * UNIT
 """Of the grid of claims. Most claims lie in one or two, with few others."""
-
-
-class Mover(Protocol):
-    """What the lookout needs to know of a car."""
-
-    @property
-    def x(self) -> int: ...
-    @property
-    def y(self) -> int: ...
-    @property
-    def heading(self) -> int: ...
-    @property
-    def distance(self) -> int: ...
-    @property
-    def speed(self) -> int: ...
 
 
 @define
@@ -46,7 +34,7 @@ class _Claim:
     due: int = -1
     """The tick at which the car is next looked at."""
 
-    def covers(self, car: Mover) -> bool:
+    def covers(self, car: "Car") -> bool:
         """Whether it holds the car's next step."""
         return self.line == (car.x, car.y, car.heading) and car.distance + car.speed <= self.reach
 
@@ -72,7 +60,7 @@ class Lookout:
         awake.update(step.before)
         if len(claims) != len(bodies) or step.left:
             awake.update(self._count(bodies))
-        cars: dict[int, Mover] = {player: bodies[player] for player in awake if player in bodies}
+        cars: dict[int, Car] = {player: bodies[player] for player in awake if player in bodies}
         for player, car in cars.items():
             claim = claims.get(player)
             if claim is None or not claim.covers(car):
@@ -107,7 +95,7 @@ class Lookout:
             self.grid.discard(player)
         return present - self._claims.keys()
 
-    def _claim(self, player: int, car: Mover) -> None:
+    def _claim(self, player: int, car: "Car") -> None:
         """Begin or lengthen a car's claim, and rouse those whose clear way it crosses."""
         line, reach = Line(car.x, car.y, car.heading), car.distance + car.speed + AHEAD
         claim = self._claims.setdefault(player, _Claim(line, reach=0))
