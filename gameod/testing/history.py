@@ -1,6 +1,7 @@
 """Everything that simulated mirrors published and settled, and what must be true of it."""
 
 import json
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -36,6 +37,11 @@ class _Match:
     reached: dict[Member, int] = Factory(dict)
     effects: dict[tuple[int, int, int], list[bytes]] = Factory(dict)
     """Those that a home applied, by player, epoch and tick."""
+
+    @property
+    def last_tick(self) -> int:
+        """The last that any mirror settled."""
+        return max(self.reached.values(), default=0)
 
 
 def _describe(line: bytes | None) -> str:
@@ -114,7 +120,7 @@ class History(Observer):
         """Every mirror settled what one server would have, given the accepted events unpruned."""
         for key, match in self.matches.items():
             self._check_cuts(match)
-            truth = self._replay(key, max(match.reached.values(), default=0))
+            truth = self._replay(key, match.last_tick)
             ticks = [json.loads(line)["tick"] for line in truth]
             for member, reached in match.reached.items():
                 if self.is_corrupted(member):
@@ -216,11 +222,8 @@ class History(Observer):
 
         if not drops or not changes(len(drops)):
             return f"{text}; pruning does not explain it"
-        innocent, guilty = 0, len(drops)
-        while guilty - innocent > 1:
-            middle = (innocent + guilty) // 2
-            innocent, guilty = (innocent, middle) if changes(middle) else (middle, guilty)
-        source, player, tick = next(iter(drops[guilty - 1]))
+        fewest = bisect_left(range(len(drops)), True, lo=1, key=changes)
+        source, player, tick = next(iter(drops[fewest - 1]))
         moves = (e for e in self.matches[key].published[source] if isinstance(e, Move))
         state = next(move.state for move in moves if (move.player, move.tick) == (player, tick))
         return (

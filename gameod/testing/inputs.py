@@ -66,7 +66,7 @@ class InputWatcher:
         history = self._cluster.history
         for key, match in history.matches.items():
             held: dict[SeatKey, int] = {}
-            for timeline, settled in history.replay(key, max(match.reached.values(), default=0)):
+            for timeline, settled in history.replay(key, match.last_tick):
                 for player in {move.player for move in settled.moves} & timeline.seats.keys():
                     seat, body = (key, player, timeline.seats[player].born), timeline.bodies[player]
                     if problem := _problem(self._sent[seat], held.get(seat, 0), body):

@@ -68,7 +68,7 @@ class OnceWatcher:
         unchanged = type(game).check_action is Game.check_action
         for key, match in history.matches.items():
             counts: dict[SeatKey, int] = defaultdict(int)
-            for timeline, settled in history.replay(key, max(match.reached.values(), default=0)):
+            for timeline, settled in history.replay(key, match.last_tick):
                 for event, effects in settled.applied:
                     if match.effects[event.player, event.epoch, event.tick] != effects:
                         raise Violation(

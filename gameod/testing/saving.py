@@ -67,7 +67,7 @@ def check_resumed(cluster: Cluster) -> None:
     }
     ticks, passed = {timeline.tick for timeline in starts.values()}, set()
     for key, match in history.matches.items() if starts else ():
-        for timeline, _ in history.replay(key, max(match.reached.values(), default=0)):
+        for timeline, _ in history.replay(key, match.last_tick):
             if timeline.tick in ticks:
                 passed.add(_contents(timeline, codecs))
     for key, timeline in starts.items():

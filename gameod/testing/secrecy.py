@@ -73,7 +73,7 @@ class SecrecyWatcher:
             self._look_at(client)
         for match, record in history.matches.items():
             outcomes: list[tuple[int, Announced]] = []
-            for timeline, settled in history.replay(match, max(record.reached.values(), default=0)):
+            for timeline, settled in history.replay(match, record.last_tick):
                 news = settled.news(timeline.tick)
                 outcomes += ((player, item) for player, item in news if isinstance(item, Announced))
                 for knowledge in self._known[match].get(timeline.tick, ()):

@@ -3,6 +3,7 @@
 import itertools
 import json
 import traceback
+from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -231,13 +232,14 @@ class StoryChecker:
             return
         moves = [e for _, piece in pruned for e in piece.events if isinstance(e, Move) and e.span]
         moves.sort(key=lambda move: move.tick)
-        innocent, guilty = 0, len(moves)
-        while guilty - innocent > 1:
-            middle = (innocent + guilty) // 2
-            wrong = self._changed(truth, play.ending(_only(moves[:middle], whole)))
-            innocent, guilty = (innocent, middle) if wrong else (middle, guilty)
-        move = moves[guilty - 1]
-        tick, change = self._changed(truth, play.ending(_only(moves[:guilty], whole))) or (0, "")
+
+        def change_from(count: int) -> tuple[int, str] | None:
+            """What changes if only the first so many replacements are made."""
+            return self._changed(truth, play.ending(_only(moves[:count], whole)))
+
+        fewest = bisect_left(range(len(moves)), True, lo=1, key=lambda n: bool(change_from(n)))
+        move = moves[fewest - 1]
+        tick, change = change_from(fewest) or (0, "")
         raise Fault(
             max(tick or self._ticks, move.tick),
             f"pruning changes {change}\nobsolete, at {place_of(self._game.obsolete)}, let player "
