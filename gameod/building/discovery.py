@@ -11,8 +11,8 @@ from typing import Any
 from attrs import Factory, define
 
 from gameod.catalog import GROUP
+from gameod.web.game_files import SHIPPED_GAMES, is_within
 
-SHIPPED_GAMES = "gameod.games."
 _NAMING_CALLS = "launch", "host"
 _NAMING_MEMBERS = "painter", "content", "earlier_versions"
 _REFERENCE = re.compile(r"([A-Za-z_][\w.]*):[A-Za-z_][\w.]*")
@@ -94,7 +94,7 @@ def _own_modules(graph: Any, named: Named) -> Iterator[tuple[str, Path]]:
         package = name.partition(".")[0]
         depth = name.count(".") + (file.stem == "__init__")
         is_beside = package != "gameod" and _resolved(file.parents[depth]) in folders
-        if is_beside or package in packages or name.startswith(SHIPPED_GAMES):
+        if is_beside or package in packages or is_within(name, SHIPPED_GAMES):
             yield name, file
 
 

@@ -13,7 +13,7 @@ from gameod.daemons.common.arena import served_pack
 from gameod.game import AnyGame
 from gameod.runtime.files.user_folder import home
 from gameod.runtime.frozen import pack_name
-from gameod.web.game_files import GameFiles, game_files
+from gameod.web.game_files import GameFiles, game_files, is_within
 
 NEEDLESS = (
     *("doctest", "pydoc", "setuptools", "pkg_resources", "pytest", "tkinter"),
@@ -70,7 +70,7 @@ def make_plan(reference: str, content: str, with_av: bool, work: Path) -> Plan:
     game, name = find_game(reference), game_name(reference)
     own = game_files(game)
     libraries = set(filter(_exists, own.libraries))
-    if not with_av and any(_within(library, "av") for library in libraries):
+    if not with_av and any(is_within(library, "av") for library in libraries):
         raise ValueError("the game imports PyAV, which holds GPL codecs: give --with-av to take it")
     if with_av and not _exists("av"):
         raise ValueError("--with-av needs PyAV: pip install av")
@@ -137,10 +137,6 @@ def _exists(module: str) -> bool:
         return False
 
 
-def _within(module: str, package: str) -> bool:
-    return f"{module}.".startswith(f"{package}.")
-
-
 def _excluded(modules: set[str]) -> list[str]:
     """Another library of the game's may need any of the `NEEDLESS`, so it keeps them all."""
     known = {
@@ -157,4 +153,4 @@ def _excluded(modules: set[str]) -> list[str]:
     excluded = [*GPL, *FOR_3D * is_flat]
     if all(module.partition(".")[0] in known for module in modules):
         excluded += NEEDLESS
-    return [name for name in excluded if not any(_within(module, name) for module in modules)]
+    return [name for name in excluded if not any(is_within(module, name) for module in modules)]

@@ -64,7 +64,12 @@ def _is_a_game(kind: type) -> bool:
 
 
 def _is_shipped(module: str) -> bool:
-    return f"{module}.".startswith(f"{SHIPPED_GAMES}.")
+    return is_within(module, SHIPPED_GAMES)
+
+
+def is_within(module: str, *packages: str) -> bool:
+    """Whether it is one of them, or lies below one."""
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
 
 
 def _home(game: AnyGame) -> tuple[ModuleType, str]:
@@ -128,7 +133,7 @@ class _Search:
             return
         self._found.files[path.as_posix()] = file
         try:
-            nodes = list(_reachable(ast.parse(file.read_bytes(), file)))
+            nodes = list(reachable_nodes(ast.parse(file.read_bytes(), file)))
         except SyntaxError as error:
             raise ValueError(f"cannot read {file}: {error}") from error
         for node in nodes:
@@ -173,12 +178,13 @@ def _is_hidden(path: Path, folder: Path) -> bool:
     return any(part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts)
 
 
-def _reachable(node: ast.AST) -> Iterator[ast.AST]:
+def reachable_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """All but what is run only as a script, or is only for a type checker."""
     yield node
     is_skipped = isinstance(node, ast.If) and ast.unparse(node.test) in _NEVER_TRUE
     children = node.orelse if is_skipped else ast.iter_child_nodes(node)  # type: ignore[attr-defined]
     for child in children:
-        yield from _reachable(child)
+        yield from reachable_nodes(child)
 
 
 def _imported(node: ast.AST, package: str) -> list[str]:

@@ -20,7 +20,7 @@ from attrs import frozen
 from gameod.errors import ServiceError, explained
 from gameod.game import AnyGame
 from gameod.web.bundles import Files, bundle
-from gameod.web.game_files import GameFiles, game_files
+from gameod.web.game_files import GameFiles, game_files, is_within
 from gameod.web.gather import PACKAGE, Runtime, read_files, runtime_folder
 from gameod.web.http import FOREVER, Response
 
@@ -225,7 +225,7 @@ class GameSite:
         if not (prepared := self._games[type(offer.game)]):
             raise Unavailable("This game cannot be shown in a browser.")
         found, game_bundle = prepared
-        imports_numpy = any(f"{name}.".startswith(_dotted(USES_NUMPY)) for name in found.libraries)
+        imports_numpy = any(is_within(name, *USES_NUMPY) for name in found.libraries)
         runtime = dict(self._runtime)
         if not (imports_numpy or offer.has_content or offer.kind == "watch"):
             del runtime["numpy"]
@@ -248,19 +248,18 @@ def moved_page(port: int) -> Response:
     """Leads to the same link at another port. Only the browser knows the host that it dialled."""
     script = f"const url = new URL(location); url.port = {port}; location.replace(url);"
     body = f'<!doctype html><html lang="en"><title>gameod</title><script>{script}</script>'
-    policy = f"default-src 'none'; script-src 'sha256-{_script_hash(script)}'"
-    return Response(body.encode(), HTML, headers={"Content-Security-Policy": policy})
+    return Response(body.encode(), HTML, headers=_allowing_only(script))
 
 
 def _waiting_page(words: str) -> Response:
     body = WAITING_PAGE.format(words=html.escape(words), script=RETRY_SCRIPT).encode()
-    policy = f"default-src 'none'; script-src 'sha256-{_script_hash(RETRY_SCRIPT)}'"
-    headers = {"Content-Security-Policy": policy}
-    return Response(body, HTML, HTTPStatus.SERVICE_UNAVAILABLE, headers)
+    return Response(body, HTML, HTTPStatus.SERVICE_UNAVAILABLE, _allowing_only(RETRY_SCRIPT))
 
 
-def _dotted(modules: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(f"{module}." for module in modules)
+def _allowing_only(script: str) -> dict[str, str]:
+    """The headers of a page that may run this script and load nothing."""
+    policy = f"default-src 'none'; script-src 'sha256-{_script_hash(script)}'"
+    return {"Content-Security-Policy": policy}
 
 
 def _worker_files(runtime: Runtime) -> Files:

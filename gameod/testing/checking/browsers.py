@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from gameod.game import AnyGame
-from gameod.web.game_files import game_files
+from gameod.web.game_files import game_files, reachable_nodes
 
 STAND_IN = "gameod.browser.standins.pygame"
 """It is only looked at here, which needs no browser."""
@@ -52,7 +52,7 @@ def _defined(tree: ast.AST) -> Iterator[str]:
 
 
 def _first_uses(tree: ast.AST, methods: set[str]) -> dict[str, int]:
-    nodes = list(_in_a_browser(tree))
+    nodes = list(reachable_nodes(tree))
     aliases: dict[str, str] = {}
     uses: list[tuple[int, str | None]] = []
     for node in nodes:
@@ -67,17 +67,6 @@ def _first_uses(tree: ast.AST, methods: set[str]) -> dict[str, int]:
             elif node.attr in methods:
                 uses.append((node.lineno, f"the method {node.attr}"))
     return {name: line for line, name in sorted(uses, key=lambda use: -use[0]) if name}
-
-
-def _in_a_browser(node: ast.AST) -> Iterator[ast.AST]:
-    """All but what is run only as a script, or is only for a type checker."""
-    if isinstance(node, ast.If) and {"__name__", "TYPE_CHECKING"} & {
-        *ast.unparse(node.test).split()
-    }:
-        return
-    yield node
-    for child in ast.iter_child_nodes(node):
-        yield from _in_a_browser(child)
 
 
 def _imports(node: ast.AST) -> list[tuple[str, str]]:
