@@ -15,8 +15,8 @@ from gameod.broadcast.format.layers import Remark
 from gameod.broadcast.format.packets import Lock, PacketKind
 from gameod.broadcast.format.subscription_protocol import (
     LINE_ID_BYTES,
-    ChatBatch,
     ChatLine,
+    ChatPost,
     Heard,
     write_control,
 )
@@ -36,11 +36,6 @@ MAX_WAITING, MAX_REMEMBERED = 16, 4096
 RESERVED = ("director", "commentator", OPERATOR)
 
 _read = decoder(tuple[int, str, str])
-
-
-def allowance(limit: tuple[float, int], now: float) -> TokenBucket:
-    """A budget allows anything while it is above nothing, so it holds just over a line less."""
-    return TokenBucket(limit[0], limit[1] - 0.999, now)
 
 
 def checked_remark(name: str, text: str) -> Remark:
@@ -87,24 +82,24 @@ class ChatReceiver:
         self._budgets: dict[Path | str, TokenBucket] = {}
         self._passed: deque[bytes] = deque(maxlen=256)
 
-    def hear(self, say: ChatBatch, path: Path, host: str, now: float) -> None:
+    def hear(self, post: ChatPost, path: Path, host: str, now: float) -> None:
         subscription = self._publisher.subscriptions.get(path)
-        if not (subscription and subscription.nonce == say.nonce and self._publisher.chat):
+        if not (subscription and subscription.nonce == post.nonce and self._publisher.chat):
             return
-        if say.line.id not in self._passed:
+        if post.line.id not in self._passed:
             budgets = [self._budget(source(host), HOST, now)]
             budgets += [] if subscription.relay else [self._budget(path, SPECTATOR, now)]
-            if not all(budget.allows(now) for budget in budgets):
+            if not all(budget.left(now) >= 1 for budget in budgets):
                 return
             for budget in budgets:
                 budget.spend(1)
-            self._passed.append(say.line.id)
-            self._pass_on(say.line, now)
-        heard = Heard(say.nonce, say.line.id)  # smaller than what it answers
+            self._passed.append(post.line.id)
+            self._pass_on(post.line, now)
+        heard = Heard(post.nonce, post.line.id)  # smaller than what it answers
         self._publisher.send(write_control(heard), [path])
 
     def _budget(self, whose: Path | str, limit: tuple[float, int], now: float) -> TokenBucket:
-        budget = self._budgets[whose] = self._budgets.pop(whose, allowance(limit, now))
+        budget = self._budgets[whose] = self._budgets.pop(whose, TokenBucket(*limit, now))
         if len(self._budgets) > MAX_REMEMBERED:
             del self._budgets[next(iter(self._budgets))]
         return budget
@@ -114,7 +109,7 @@ class ChatQueue:
     """The master's end: opens and checks each line, and holds it for the next chunk."""
 
     def __init__(self, lock: Lock, now: float) -> None:
-        self._lock, self._budget = lock, allowance(EVERYONE, now)
+        self._lock, self._budget = lock, TokenBucket(*EVERYONE, now)
         self._said: deque[bytes] = deque(maxlen=256)
         """More than can be said before a line is stale."""
         self._waiting: deque[Remark] = deque(maxlen=MAX_WAITING)
@@ -123,15 +118,13 @@ class ChatQueue:
 
     def hear(self, line: ChatLine, chunk: int, now: float) -> None:
         try:
-            stamp, name, text = _read(
-                self._lock.open(PacketKind.CONTROL, int.from_bytes(line.id), line.data)
-            )
+            plain = self._lock.open(PacketKind.CONTROL, int.from_bytes(line.id), line.data)
+            stamp, name, text = _read(plain)
             remark = checked_remark(name, text)
         except (Malformed, ValueError):
             return
         fresh = max(chunk - STALE_CHUNKS, self.first_chunk) <= stamp <= chunk
-        if fresh and line.id not in self._said and self._budget.allows(now):
-            self._budget.spend(1)
+        if fresh and line.id not in self._said and self._budget.take(1, now):
             self._said.append(line.id)
             self._waiting.append(remark)
 

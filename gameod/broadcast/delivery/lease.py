@@ -9,8 +9,8 @@ from gameod.broadcast.format.subscription_protocol import (
     Answer,
     Ask,
     Bye,
-    ChatBatch,
     ChatLine,
+    ChatPost,
     Offer,
     Seek,
     tree_proof,
@@ -89,7 +89,7 @@ class Lease:
         return True
 
     def say(self, line: ChatLine) -> None:
-        self._send(write_control(ChatBatch(self.nonce, line)), self.path)
+        self._send(write_control(ChatPost(self.nonce, line)), self.path)
 
     def end(self) -> None:
         self._send(write_control(Bye(self.nonce)), self.path)

@@ -10,7 +10,7 @@ from collections.abc import MutableMapping
 from random import Random
 from typing import Protocol
 
-from gameod.broadcast.delivery.chat import SPECTATOR, ChatSender, allowance, checked_remark, seal
+from gameod.broadcast.delivery.chat import SPECTATOR, ChatSender, checked_remark, seal
 from gameod.broadcast.delivery.fec import sign_on_group
 from gameod.broadcast.delivery.lease import Lease
 from gameod.broadcast.delivery.packet_history import BEHIND_SECONDS, FROM_START, PacketHistory
@@ -53,6 +53,7 @@ from gameod.net.handshake import Farewell, TunnelledDatagram
 from gameod.net.link.link import Path
 from gameod.net.message import Malformed
 from gameod.net.node import Datagram, Place
+from gameod.net.token_bucket import TokenBucket
 from gameod.net.udp_addresses import is_group, reachable
 from gameod.protocol.relay_viewer import RelayWelcome
 
@@ -100,7 +101,7 @@ class SubscriberListener(Protocol):
     ) -> None:
         """A broadcast begins, or another replaces it."""
 
-    def listed(self, connection: TlsConnection, listing: RelayWelcome, now: float) -> bool:
+    def welcomed(self, connection: TlsConnection, welcome: RelayWelcome, now: float) -> bool:
         """A trusted relay has answered. Returns whether its content channel is now in use."""
 
     def packet(self, packet: SignedPacket, now: float) -> None:
@@ -145,11 +146,11 @@ class Subscriber:
         self.lock: Lock | None = None
         """Set by the listener in `broadcast_began`. Where there is a password, `say` needs it."""
         self._chat_sender = ChatSender()
-        self._lines = allowance(SPECTATOR, endpoint.now)
+        self._lines = TokenBucket(*SPECTATOR, endpoint.now)
         self._public_key, self._past_keys = b"", set[bytes]()
         self._rtt = FIRST_RTT
         self._began_at = endpoint.now
-        self._listed_at = -math.inf
+        self._welcomed_at = -math.inf
         self._saw_the_last = False
         self._batch_end: tuple[int, int] | None = None
         """The kind, and the part or `seq`, of the last of as many packets as can be asked for."""
@@ -168,7 +169,7 @@ class Subscriber:
                 (address.host, address.port), self._public_key[:2], endpoint.act
             )
         else:
-            self.upstream = Upstream(endpoint, address, known, random, self._listed, self.take)
+            self.upstream = Upstream(endpoint, address, known, random, self._welcomed, self.take)
 
     def transport(self, now: float) -> str:
         multicast = self.multicast_source
@@ -180,8 +181,8 @@ class Subscriber:
         started = self.history.cursor is not None and self.history.newest >= 0
         return self.history.lag(now) if started else now - self._began_at
 
-    def is_following(self, listing: RelayWelcome) -> bool:
-        return bool(listing.programme) and read_programme(listing.programme).key == self._public_key
+    def is_following(self, welcome: RelayWelcome) -> bool:
+        return bool(welcome.programme) and read_programme(welcome.programme).key == self._public_key
 
     def say(self, name: str, text: str, now: float) -> None:
         """Send a line to the spectators' chat. Raises ValueError with a line for the user."""
@@ -191,9 +192,8 @@ class Subscriber:
         if not lease.answer.chat:
             raise ValueError("this broadcast has no chat")
         lock = self.lock or Lock.of(self.programme, "")
-        if not self._lines.allows(now):
+        if not self._lines.take(1, now):
             raise ValueError("too many lines: wait a moment")
-        self._lines.spend(1)
         self.pass_on(seal(remark, self.history.newest_chunk, lock, self._random), now)
 
     def pass_on(self, line: ChatLine, now: float) -> None:
@@ -291,35 +291,31 @@ class Subscriber:
     def _age(self, packet: SignedPacket, now: float) -> float:
         return self.history.lag(now) + (self.history.next_chunk - packet.chunk) * CHUNK_SECONDS
 
-    def _listed(self, connection: TlsConnection, listing: RelayWelcome, now: float) -> None:
+    def _welcomed(self, connection: TlsConnection, welcome: RelayWelcome, now: float) -> None:
         assert connection.address and self.upstream
-        programme = read_programme(listing.programme) if listing.programme else None
+        programme = read_programme(welcome.programme) if welcome.programme else None
         if self._chosen and not (programme and programme.key.hex() == self._chosen):
             self.upstream.answered = self.programme is not None
-            self.upstream.failed(
-                connection, Farewell("it does not carry the broadcast in the invite"), now
-            )
+            farewell = Farewell("it does not carry the broadcast in the invite")
+            self.upstream.failed(connection, farewell, now)
             return
-        self._listed_at, self._host = now, connection.security.host
+        self._welcomed_at, self._host = now, connection.security.host
         self._rtt = (now - connection.began) / HANDSHAKE_RTTS
         self._has_udp = connection.security.has_udp
         place = self._host, connection.address.port
         if connection.address == self.upstream.named and self._has_udp:
             self.relay_source.home = place
-            self._home_group = listing.group
+            self._home_group = welcome.group
         replaces = self.programme is None or self.lag(now) > STARVED_SECONDS
         if programme and programme.key not in {self._public_key, *self._past_keys} and replaces:
-            self._begin_broadcast(programme, listing.programme, now)
-        self._in_use = self._listener.listed(connection, listing, now)
+            self._begin_broadcast(programme, welcome.programme, now)
+        self._in_use = self._listener.welcomed(connection, welcome, now)
         if not programme or programme.key != self._public_key:
             return
         paths: list[Path] = [place, connection.stream] if self._has_udp else [connection.stream]
         self.relay_source.consider(paths, first=True)
-        if (
-            (group := self._home_group or listing.group)
-            and self._multicast
-            and not self.multicast_source
-        ):
+        group = self._home_group or welcome.group
+        if group and self._multicast and not self.multicast_source:
             with contextlib.suppress(ValueError):
                 sign_on_group(group)
                 self.multicast_source = MulticastSource(
@@ -403,7 +399,7 @@ class Subscriber:
         if connection is None:
             if starved or needs_stream or needs_content:
                 upstream.open(now)
-        elif self._listed_at > connection.began and not (self._in_use and needs_content):
+        elif self._welcomed_at > connection.began and not (self._in_use and needs_content):
             by_udp = lease and lease.answer and not isinstance(lease.path, int)
             if starved:
                 upstream.wait(now)

@@ -52,7 +52,7 @@ class Upstream(Dialler):
         self.refusal: Farewell | None = None
         """Why the last attempt failed, with the address."""
         self.answered = False
-        self._listed = False
+        self._welcomed = False
         self._bytes_before = self._bytes_seen = 0
         self._seen_at = 0.0
         self._ticked_at, self._reads_until = endpoint.now, -math.inf
@@ -66,7 +66,7 @@ class Upstream(Dialler):
     def open(self, now: float) -> None:
         self.address = self._addresses[0]
         if self.dial(now):
-            self._listed = False
+            self._welcomed = False
 
     def learn_standby(self, contact: Contact) -> None:
         address = contact.address(self.named)
@@ -82,7 +82,7 @@ class Upstream(Dialler):
         self._ticked_at = now
         if not self.connection or self.bytes_received != self._bytes_seen:
             self._bytes_seen, self._seen_at = self.bytes_received, now
-        may_move = self._listed and len(self._addresses) > 1 and now >= self._reads_until
+        may_move = self._welcomed and len(self._addresses) > 1 and now >= self._reads_until
         silence = now - self._seen_at
         if silence > STALL_SECONDS or (may_move and silence > patience):
             self.close(now, useful=False)
@@ -121,13 +121,13 @@ class Upstream(Dialler):
 
     def message_received(self, connection: TlsConnection, message: Message, now: float) -> None:
         assert connection.address
-        if isinstance(message, TunnelledDatagram) and self._listed:
+        if isinstance(message, TunnelledDatagram) and self._welcomed:
             self._on_carried(message.data, connection.stream, now)
-        elif isinstance(message, Ping) and self._listed:
+        elif isinstance(message, Ping) and self._welcomed:
             self.echoed_at = now
-        elif isinstance(message, RelayWelcome) and not self._listed:
+        elif isinstance(message, RelayWelcome) and not self._welcomed:
             self._endpoint.admit(connection)
-            self._listed, self.answered, self.refusal = True, True, None
+            self._welcomed, self.answered, self.refusal = True, True, None
             self._held_since = self._pinged_at = now
             above = [contact.address(connection.address) for contact in message.lineage[1:]]
             for address in above:

@@ -13,12 +13,13 @@ from gameod.broadcast.director import schedule
 from gameod.broadcast.director.camera import CameraRig
 from gameod.broadcast.director.interest import most_interesting
 from gameod.broadcast.director.lookahead import Blind, Life, Lookahead, Moment
-from gameod.broadcast.director.replays import KEPT_CHUNKS, Replayer
+from gameod.broadcast.director.replays import Replayer
 from gameod.broadcast.director.schedule import chunks
 from gameod.broadcast.director.shot_planner import Previous, ShotPlanner, Subject
 from gameod.broadcast.director.taste import Taste, read_taste
 from gameod.broadcast.director.wide_shot import ground_in_play, wide_shot
 from gameod.broadcast.format.cues import CameraShot, Cue, Framing
+from gameod.broadcast.format.director_orders import REPLAY_REACH
 from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import KEYFRAME_CHUNKS
 from gameod.catalog import installed_game
@@ -112,7 +113,7 @@ class Director:
         while lookahead.end < min(cut, number + chunks(self._cuts.longest + SIGHT_BEYOND)):
             lookahead.read(frame_store.frames[lookahead.end], number)
         if number % KEYFRAME_CHUNKS == 0:
-            lookahead.forget(number - KEPT_CHUNKS)
+            lookahead.forget(number - REPLAY_REACH)
         self._replayer.earn()
         if self._plans:
             self._revise(self._plans[-1], number)

@@ -8,9 +8,8 @@ from gameod.broadcast.director.lookahead import Lookahead, Moment
 from gameod.broadcast.director.schedule import chunks
 from gameod.broadcast.director.taste import Taste
 from gameod.broadcast.format.cues import CameraShot, Clip, Cue, Framing
+from gameod.broadcast.format.director_orders import REPLAY_REACH
 
-KEPT_CHUNKS = 150
-"""Spectators draw a replay from their own frame store, so it is of what aired in the last 30 s."""
 FRESH_CHUNKS = 60
 """What was shown live is not worth showing again after this."""
 BEFORE, AFTER = 6, 2
@@ -97,4 +96,4 @@ class Replayer:
 
 def _is_still_kept(replay: PlannedReplay) -> bool:
     oldest = min(cue.shown(cue.since) for cue in replay.cues)
-    return oldest >= max(replay.end - KEPT_CHUNKS, 0)
+    return oldest >= max(replay.end - REPLAY_REACH, 0)

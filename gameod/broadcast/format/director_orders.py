@@ -14,7 +14,7 @@ from gameod.net.text import checked_chat
 MAX_ORDERS = 256
 MAX_ACTORS = 4
 REPLAY_REACH = 150
-"""How many chunks a replay may go back."""
+"""How many chunks a replay may go back. Spectators draw it from the frames that they have kept."""
 
 Number = Annotated[int, Meta(ge=0, le=2**32)]
 Length = Annotated[int, Meta(ge=1, le=300)]

@@ -132,7 +132,7 @@ class ChatLine(Message, frozen=True):
     data: Annotated[bytes, Meta(max_length=800)]
 
 
-class ChatBatch(Message, frozen=True, tag=5):
+class ChatPost(Message, frozen=True, tag=5):
     nonce: Tag
     line: ChatLine
 
@@ -144,7 +144,7 @@ class Heard(Message, frozen=True, tag=6):
     id: bytes
 
 
-ControlMessage = Ask | Cookie | Answer | Meet | Bye | ChatBatch | Heard
+ControlMessage = Ask | Cookie | Answer | Meet | Bye | ChatPost | Heard
 _read = decoder(ControlMessage)
 
 

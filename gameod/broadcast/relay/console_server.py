@@ -136,7 +136,7 @@ class ConsoleServer:
             self._endpoint.log(f"a console has joined from {connection.security.host}")
 
     def secured(self, connection: TlsConnection, now: float) -> None:
-        """The tls_server has seen to that."""
+        """Never called: a console's connection is secured before it is handed over."""
 
     def failed(self, connection: TlsConnection, farewell: Farewell, now: float) -> None:
         """Its orders still air, up to where it had come."""

@@ -14,7 +14,7 @@ from gameod.broadcast.delivery.publisher import Publisher
 from gameod.broadcast.delivery.subscriber import Subscriber
 from gameod.broadcast.format.packets import PacketKind, Programme, SignedPacket
 from gameod.broadcast.format.recording import BroadcastWriter, Recorder
-from gameod.broadcast.format.subscription_protocol import Ask, ChatBatch, Meet, Offer, read_control
+from gameod.broadcast.format.subscription_protocol import Ask, ChatPost, Meet, Offer, read_control
 from gameod.broadcast.master.delay_buffer import DelayBuffer
 from gameod.broadcast.master.master import Master
 from gameod.broadcast.master.mixer import Mixer
@@ -53,7 +53,7 @@ class Relay(EndpointNode):
         make_endpoint: Callable[..., Endpoint] = new_endpoint,
     ) -> None:
         self.settings, self._recorder = settings, recorder
-        self._tls_server = TlsServer(settings, self._listing, self._take)
+        self._tls_server = TlsServer(settings, self._welcome, self._take)
         super().__init__(endpoint := make_endpoint(self._run, self._tls_server, random, now))
         self._tls_server.endpoint, endpoint.on_stray_datagram = endpoint, self._take
         self.publisher = Publisher(self._send, settings.max_spectators, random)
@@ -298,28 +298,27 @@ class Relay(EndpointNode):
         if self._recorder and not self.master:
             self._writer, self._has_started = self._recorder.programme(raw), False
 
-    def listed(self, connection: TlsConnection, listing: RelayWelcome, now: float) -> bool:
+    def welcomed(self, connection: TlsConnection, welcome: RelayWelcome, now: float) -> bool:
         assert connection.address
-        if any(contact.name == self._me.name for contact in listing.lineage):
+        if any(contact.name == self._me.name for contact in welcome.lineage):
             self._complain(
                 f"refused a loop: {connection.address} gets its broadcast from this relay"
             )
             return False
-        above = (contact.address(connection.address) for contact in listing.lineage[:31])
         self._lineage = [self._me]
-        for contact, address in zip(listing.lineage, above, strict=False):
+        for contact in welcome.lineage[:31]:
+            address = contact.address(connection.address)
             self._lineage.append(
                 Contact(contact.name, address.host, address.port, contact.fingerprint)
             )
-        return (
-            listing.content and listing.programme == self._raw_programme and self._copy(connection)
-        )
+        has_our_content = welcome.content and welcome.programme == self._raw_programme
+        return has_our_content and self._copy(connection)
 
     def packet(self, packet: SignedPacket, now: float) -> None:
         self.publisher.publish(packet, now)
-        if packet.kind == PacketKind.KEYFRAME and (
-            keyframe := self.publisher.history.keyframe(packet.chunk)
-        ):
+        if packet.kind != PacketKind.KEYFRAME:
+            return
+        if keyframe := self.publisher.history.keyframe(packet.chunk):
             if self._fec_sender:
                 self._fec_sender.keyframe(keyframe, now)
             if self._writer:
@@ -344,7 +343,7 @@ class Relay(EndpointNode):
             if self._writer:
                 self._writer.signed(chunk)
 
-    def _listing(self) -> RelayWelcome:
+    def _welcome(self) -> RelayWelcome:
         content, sharers = self._tls_server.pack_server is not None, self._introducer.has_content
         me, *above = self._lineage
         if public := self._endpoint.public_address:
@@ -360,11 +359,10 @@ class Relay(EndpointNode):
             if self._subscriber and not isinstance(path, int):
                 self._subscriber.take(data, path, now)
         elif message := read_control(data):
-            if (subscription := self.publisher.hear(message, path, now)) and isinstance(
-                message, Ask
-            ):
+            subscription = self.publisher.hear(message, path, now)
+            if subscription and isinstance(message, Ask):
                 self._introducer.hear(subscription, message, now)
-            elif isinstance(message, ChatBatch):
+            elif isinstance(message, ChatPost):
                 self._chat_receiver.hear(message, path, self._tls_server.host(path), now)
             elif self._subscriber:
                 self._subscriber.hear(message, now)

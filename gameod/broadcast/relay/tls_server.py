@@ -44,7 +44,7 @@ class TlsServer:
     def __init__(
         self,
         settings: RelaySettings,
-        listing: Callable[[], RelayWelcome],
+        welcome: Callable[[], RelayWelcome],
         carried: Callable[[bytes, int, float], None],
     ) -> None:
         self.pack_server: PackServer | None = None
@@ -54,7 +54,7 @@ class TlsServer:
         """Takes over the streams of consoles."""
         self.pairing: Callable[[TlsConnection, StandbyHello, float], None] | None = None
         """Takes over those of the other master."""
-        self._listing, self._carried = listing, carried
+        self._welcome, self._carried = welcome, carried
         self._most = settings.max_spectators + 4 * MAX_RELAYS
         self._per_address = settings.max_per_address
         self._addresses = Counter[str]()
@@ -107,7 +107,7 @@ class TlsServer:
             self._addresses[address] += 1
             messages = TokenBucket(MESSAGE_RATE, MESSAGE_BURST, now)
             self._streams[connection.stream] = _WatchStream(connection, messages)
-            self.endpoint.send(connection, self._listing())
+            self.endpoint.send(connection, self._welcome())
             self._supply(self.pack_server, connection, now - connection.began, now)
 
     def supply(self, connection: TlsConnection, rtt: float, now: float) -> bool:

@@ -61,9 +61,8 @@ class Playhead:
             return False
         near = self._playback.remembers(position) and number - self._next < MEMORY
         if not (near and all(self._chunk(each) for each in range(self._next, number))):
-            start = (
-                keyframe if number - keyframe < MEMORY else number - KEYFRAME_CHUNKS
-            )  # large keyframes are rare
+            # A large match has few keyframes, so the last one may be far back.
+            start = keyframe if number - keyframe < MEMORY else number - KEYFRAME_CHUNKS
             self._playback, self._next = Playback(self.game, MEMORY), start
             self._playback.start(start, self.frame_store.state_before(start))
         while self._next <= number + 1 and (chunk := self._chunk(self._next)):

@@ -95,8 +95,8 @@ class Spectator(Viewing, EndpointNode):
         self._state = FrameState()
         """After the last chunk that has come."""
         self._coming: deque[Mark] = deque()
-        self._cues: deque[Mark] = deque(maxlen=MAX_CUES)
         """The outcomes that have come, but that the picture has yet to reach."""
+        self._cues: deque[Mark] = deque(maxlen=MAX_CUES)
         self._playhead: Playhead | None = None
         self._news: deque[Outcome] = deque(maxlen=MAX_NEWS)
         self._marks: deque[Mark] = deque(maxlen=MAX_NEWS)
@@ -233,15 +233,15 @@ class Spectator(Viewing, EndpointNode):
                 programme, self._lock, has_relay=self._subscriber.upstream is not None
             )
 
-    def listed(self, connection: TlsConnection, listing: RelayWelcome, now: float) -> bool:
+    def welcomed(self, connection: TlsConnection, welcome: RelayWelcome, now: float) -> bool:
         self._heard_at = now
-        if not listing.programme and not self._playback:
+        if not welcome.programme and not self._playback:
             self.status = Status.WAITING
-        if not (self._download and listing.content and self.needs_content and not self.problem):
+        if not (self._download and welcome.content and self.needs_content and not self.problem):
             return False
-        if not self._subscriber.is_following(listing):
+        if not self._subscriber.is_following(welcome):
             return False
-        self._download.attach(self._endpoint, connection, self._peers and listing.sharers, now)
+        self._download.attach(self._endpoint, connection, self._peers and welcome.sharers, now)
         return True
 
     def packet(self, packet: SignedPacket, now: float) -> None:

@@ -9,7 +9,7 @@ from gameod.broadcast.format.layers import Remark
 from gameod.broadcast.format.packets import Lock, PacketKind
 from gameod.broadcast.format.subscription_protocol import (
     Ask,
-    ChatBatch,
+    ChatPost,
     Cookie,
     read_control,
     write_control,
@@ -40,7 +40,7 @@ def subscribed(c, place):
     assert isinstance(cookie, Cookie)
     c.network.send(write_control(Ask(nonce, cookie.cookie, False)), place, MASTER)
     c.run(0.02)
-    return lambda line: c.network.send(write_control(ChatBatch(nonce, line)), place, MASTER)
+    return lambda line: c.network.send(write_control(ChatPost(nonce, line)), place, MASTER)
 
 
 def line(c, text, name="eve", lock=None, age=0):
@@ -81,7 +81,7 @@ def test_a_password_hides_the_chat_and_keeps_strangers_and_echoes_out():
     programme, heard = c.master.node.programme, overhear(c)
     viewer.node.say("ada", "the plan")
     c.run(0.5)
-    [overheard] = [w.line for data, *_ in heard if isinstance(w := read_control(data), ChatBatch)]
+    [overheard] = [w.line for data, *_ in heard if isinstance(w := read_control(data), ChatPost)]
     assert not any(b"the plan" in data for data, *_ in heard)
     stranger(overheard), stranger(line(c, "clear"))
     stranger(line(c, "guessed", lock=Lock("sesame", programme.salt)))
@@ -99,7 +99,7 @@ def test_lines_are_checked_and_limited_and_no_answer_is_larger():
             viewer.node.say(name, text)
         subscribed(c, (name, 1))(line(c, text, name))
     heard = overhear(c)
-    c.network.send(write_control(ChatBatch(bytes(8), line(c, "unproved"))), ("nobody", 1), MASTER)
+    c.network.send(write_control(ChatPost(bytes(8), line(c, "unproved"))), ("nobody", 1), MASTER)
     for number in range(20):
         one(line(c, f"{number}"))
     c.run(0.6)
