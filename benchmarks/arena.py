@@ -17,7 +17,6 @@ from benchmarks.support.routes import plough, roam
 from benchmarks.support.table import Row
 from gameod.client.net_stats import NetStats
 from gameod.content.pack.file import write_pack
-from gameod.daemons.local import free_ports
 from gameod.game import TICK_RATE
 from gameod.games.racing import arena
 from gameod.net.address import Address
@@ -25,6 +24,7 @@ from gameod.net.link.cipher import OVERHEAD
 from gameod.net.link.congestion_control import IP_HEADERS
 from gameod.net.link.link import SEND_INTERVAL
 from gameod.online import connect
+from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor, steady_reactor
 from tests.processes import Machine
 

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from benchmarks.support import bare
 from benchmarks.support.pair import linked, run_until
 from benchmarks.support.table import Row, interleaved
-from gameod.daemons.local import free_ports
+from gameod.runtime.ports import free_ports
 from gameod.runtime.tls.identity import new_identity
 
 MESSAGE = bytes(range(32))

@@ -5,7 +5,7 @@ import time
 
 from benchmarks.support.pair import linked, run_until
 from benchmarks.support.table import Row, interleaved
-from gameod.daemons.local import free_ports
+from gameod.runtime.ports import free_ports
 
 BATCH = 1000
 MESSAGES = [b"%032d" % number for number in range(BATCH)]

@@ -36,8 +36,8 @@ from gameod.client.client import Client
 from gameod.client.picture import Status
 from gameod.connections.connection import connect, watch
 from gameod.content.pack.file import write_pack
-from gameod.daemons.local import free_ports
 from gameod.net.address import Address
+from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor
 from tests import processes
 from tests.content.scenes import crowd

@@ -1,8 +1,6 @@
 """Mirrors in processes of their own on this machine, for playing alone, hosting and demos."""
 
-import contextlib
 import secrets
-import socket
 import string
 import time
 from typing import Any, Self
@@ -18,9 +16,9 @@ from gameod.directory.listed import Publicity
 from gameod.errors import ServiceError, explained
 from gameod.net.address import Address
 from gameod.net.text import CHAT_LIMIT, printable
-from gameod.runtime.datagrams import bound
 from gameod.runtime.files.user_folder import home, own_fingerprints
-from gameod.runtime.hosts import family, lan_hosts
+from gameod.runtime.hosts import lan_hosts
+from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import signals_held
 from gameod.runtime.tls.identity import kept_identity, new_identity
 
@@ -181,16 +179,3 @@ class LocalMirrors:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-
-
-def free_ports(count: int, host: str = _LOOPBACK) -> list[int]:
-    """Different port numbers that are free just now, for both TCP and UDP."""
-    ports: list[int] = []
-    with explained("cannot find a free port"), contextlib.ExitStack() as held:
-        while len(ports) < count:
-            tcp = held.enter_context(socket.socket(family(host)))
-            tcp.bind((host, 0))
-            port = tcp.getsockname()[1]
-            with contextlib.suppress(OSError), bound(host, port):
-                ports.append(port)
-    return ports

@@ -10,11 +10,11 @@ import pytest
 
 from gameod.client.picture import Chat, Status
 from gameod.connections.connection import connect
-from gameod.daemons.local import free_ports
 from gameod.errors import ServiceError
 from gameod.net.address import Address
 from gameod.net.node import Datagram, Dial, Write
 from gameod.runtime.files.user_folder import KnownServers
+from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor
 from gameod.runtime.tls.identity import new_identity
 from tests.processes import posix_only, until

@@ -3,7 +3,7 @@
 import json
 import urllib.request
 
-from gameod.daemons.local import free_ports
+from gameod.runtime.ports import free_ports
 from tests.daemons.test_broadcast import RULES
 from tests.processes import FOREGROUND, SECRET, until
 

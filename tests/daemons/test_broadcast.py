@@ -5,8 +5,8 @@ import signal
 import pytest
 
 from gameod.content.pack.file import write_pack
-from gameod.daemons.local import free_ports
 from gameod.daemons.relay import Options, makeService
+from gameod.runtime.ports import free_ports
 from tests.broadcast.shows import public
 from tests.content.scenes import crowd
 from tests.processes import FOREGROUND, GAMEOD, SECRET, SHORT_ROUNDS, posix_only, until

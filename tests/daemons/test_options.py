@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gameod.daemons.local import free_ports
 from gameod.daemons.server import Options, makeService
 from gameod.errors import ServiceError
 from gameod.runtime import arguments
+from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor
 from gameod.runtime.tls.identity import kept_identity, new_identity
 from tests.processes import SECRET

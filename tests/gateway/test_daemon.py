@@ -11,11 +11,11 @@ from async_upnp_client.const import HttpRequest
 
 from gameod.connections.browsing import browse
 from gameod.daemons import gateway, relay, server
-from gameod.daemons.local import free_ports
 from gameod.daemons.storage.leases import LeaseFile
 from gameod.errors import ServiceError
 from gameod.gateway.reservations import Reservation
 from gameod.runtime.port_mapping import PortMapping
+from gameod.runtime.ports import free_ports
 from gameod.runtime.upnp import OneHostRequester
 from tests.gateway.homes import daemon, invite, metrics
 from tests.processes import GAMEOD, PATIENCE, SECRET, TAG, posix_only, until

@@ -5,7 +5,7 @@ import signal
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
-from gameod.daemons.local import free_ports
+from gameod.runtime.ports import free_ports
 from tests.gateway.homes import daemon
 from tests.processes import SECRET, TAG, until
 from tests.web.browsers import LAN_HOST, link_of, web_mirrors, web_server

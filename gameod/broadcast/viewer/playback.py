@@ -149,8 +149,8 @@ class Playback:
                     track = track_of(placed, self.game, self._codecs.body.decode)
                     born[player] = self._newest[player] = track
             for player, back, data in cut.motions:
-                if track := self._newest.get(player):
-                    track._add(cut.tick - back, self._codecs.body.decode(data))
+                if newest := self._newest.get(player):
+                    newest._add(cut.tick - back, self._codecs.body.decode(data))
             self._staged.append((chunk.position(cut.tick), cut, born))
 
     def _apply(self, cut: Cut, born: Tracks) -> None:

@@ -10,13 +10,13 @@ from typing import Any
 import msgspec
 from attrs import evolve
 
-from gameod.daemons.local import free_ports
 from gameod.directory.directories import Directories
 from gameod.errors import ServiceError
 from gameod.net.address import DEFAULT_ROOM, Address
 from gameod.runtime import arguments
 from gameod.runtime.datagrams import bound
 from gameod.runtime.hosts import family
+from gameod.runtime.ports import free_ports
 from gameod.server.placement import Placement
 
 AUTO = "auto"

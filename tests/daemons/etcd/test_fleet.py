@@ -13,7 +13,6 @@ from twisted.logger import capturedLogs, formatEvent
 from gameod.connections.browsing import browse
 from gameod.daemons import directory, server
 from gameod.daemons.etcd import compaction, fleet
-from gameod.daemons.local import free_ports
 from gameod.directory import reader
 from gameod.directory.directories import Directories
 from gameod.directory.messages import ListedAddress, RelayClaim
@@ -23,6 +22,7 @@ from gameod.net.endpoint import EndpointNode
 from gameod.online import connect
 from gameod.protocol.handshake import new_endpoint
 from gameod.runtime.driver import Driver
+from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor
 from tests.daemons.etcd.etcds import cluster
 from tests.daemons.monitoring.test_metrics import samples

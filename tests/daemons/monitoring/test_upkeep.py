@@ -12,10 +12,10 @@ import pytest
 
 from gameod.catalog import find_game
 from gameod.connections.connection import connect
-from gameod.daemons.local import free_ports
 from gameod.daemons.monitoring import output
 from gameod.daemons.monitoring.logs import ROTATE_BYTES, LogFileOutput
 from gameod.net.address import Address
+from gameod.runtime.ports import free_ports
 from tests.connections.test_connection import settle, visit
 from tests.daemons.monitoring.test_monitor import Daemon
 from tests.daemons.test_broadcast import broadcast

@@ -8,8 +8,9 @@ from random import Random
 import pytest
 
 from gameod.client.picture import Status
-from gameod.daemons.local import LocalMirrors, free_ports
+from gameod.daemons.local import LocalMirrors
 from gameod.online import connect
+from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor
 from tests.daemons.store.postgres import PASSWORD
 from tests.processes import GAMEOD, SHORT_ROUNDS, posix_only, until
