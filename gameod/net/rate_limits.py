@@ -1,12 +1,12 @@
 """Keeps one address, or a crowd of strangers, from using up a daemon's places, time or log."""
 
-import functools
 import ipaddress
 import math
 from collections import OrderedDict
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from gameod.net.caches import transient_cache
 from gameod.net.token_bucket import TokenBucket
 
 MAX_PER_ADDRESS = 256
@@ -19,7 +19,7 @@ REPEAT_SECONDS = 60.0
 T = TypeVar("T")
 
 
-@functools.lru_cache(8192)
+@transient_cache(8192)
 def source(host: str) -> str:
     """What counts as one address: one IPv6 customer has a whole /64."""
     try:

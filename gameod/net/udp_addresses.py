@@ -1,12 +1,12 @@
 """UDP addresses that one machine tells another of."""
 
-import functools
 import ipaddress
 from typing import Annotated
 
 from msgspec import Meta
 
 from gameod.net.address import Address
+from gameod.net.caches import transient_cache
 from gameod.net.handshake import Port
 from gameod.net.node import Place
 
@@ -14,7 +14,7 @@ SentPlace = tuple[Annotated[str, Meta(pattern=r"\A[\w.:%-]{1,64}\Z")], Port]
 """A `Place` as a message holds it."""
 
 
-@functools.lru_cache(4096)
+@transient_cache(4096)
 def is_group(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_multicast

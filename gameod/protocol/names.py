@@ -11,6 +11,7 @@ from importlib import resources
 import msgspec
 import precis_i18n
 
+from gameod.net.caches import transient_cache
 from gameod.net.text import without_ignorables
 
 OPERATOR = "operator"
@@ -56,7 +57,7 @@ def folded(name: str) -> str:
     return _NICKNAME.apply_five_rules(without_ignorables(name))
 
 
-@functools.lru_cache(4096)
+@transient_cache(4096)
 def skeletons(name: str) -> frozenset[str]:
     """Two names look alike if they share one of these.
 

@@ -14,6 +14,7 @@ import threading
 from array import array
 from collections.abc import Sequence
 
+from gameod.net.caches import transient_cache
 from gameod.net.node import Place
 
 AVAILABLE = sys.platform == "linux"
@@ -98,8 +99,8 @@ class BatchedCalls:
         self._recvmmsg = libc.recvmmsg
         self._family = family
         self._buffers = _Buffers(family)
-        self._name_of = functools.lru_cache(KNOWN_ADDRESSES)(self._pack_address)
-        self._place_of = functools.lru_cache(KNOWN_ADDRESSES)(self._unpack_address)
+        self._name_of = transient_cache(KNOWN_ADDRESSES)(self._pack_address)
+        self._place_of = transient_cache(KNOWN_ADDRESSES)(self._unpack_address)
 
     def send(self, descriptor: int, datagrams: Sequence[tuple[bytes, Place]]) -> int:
         """Send up to `BATCH`, as far as the first that fails. Returns how many went."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
+from gameod.net.caches import transient_cache
 from gameod.net.rate_limits import source
 from gameod.net.text import checked_shown_name
 from gameod.protocol.mirror_mirror import MAX_BANS, Ban, BanList
@@ -16,7 +17,7 @@ NAME, ADDRESS, KEY = "name ", "address ", "key "
 """How a subject begins."""
 
 
-@functools.lru_cache(2 * MAX_BANS)
+@transient_cache(2 * MAX_BANS)
 def network_of(text: str) -> Network | None:
     try:
         return ipaddress.ip_network(text, strict=False)

@@ -22,8 +22,11 @@ Record = dict[str, Any]
 class Results:
     """A server's newest results. `keep` stores each new one, and may return it with its time."""
 
-    def __init__(self, kept: Iterable[Record], keep: Callable[[Record], object]) -> None:
+    def __init__(
+        self, kept: Iterable[Record], keep: Callable[[Record], object], has_store: bool = False
+    ) -> None:
         self._keep = keep
+        self._most_recent = 0 if has_store else MAX_LISTED
         self.last: dict[str, Record] = {}
         """By the room's name."""
         self._recent: dict[tuple[object, ...], Record] = {}
@@ -49,7 +52,7 @@ class Results:
     def _remember(self, record: Record) -> None:
         key = record["room"], record["match"], record["tick"], record["reason"]
         self._recent[key] = {name: record[name] for name in _LISTED if name in record}
-        if len(self._recent) > MAX_LISTED:
+        if len(self._recent) > self._most_recent:
             del self._recent[next(iter(self._recent))]
         self.last.pop(record["room"], None)
         self.last[record["room"]] = record

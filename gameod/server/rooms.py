@@ -116,7 +116,7 @@ class Rooms:
         self._private_names: set[str] = set()
         """Those that a spare room cannot have, since a player's private room is saved so."""
         self.draining = False
-        self.results = Results(settings.results, settings.keep_result)
+        self.results = Results(settings.results, settings.keep_result, has_store=store is not None)
         self.overload = Overload(settings.work_clock, endpoint.now)
         self._reviewed_at = endpoint.now
         self._mirrors_in_reach, self._known_bans = 0, bans.shared

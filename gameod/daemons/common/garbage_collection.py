@@ -1,8 +1,9 @@
-"""When a daemon's process looks for garbage that refers to itself."""
+"""When a daemon's process empties its caches, and looks for garbage that refers to itself."""
 
 import gc
 import time
 
+from gameod.net.caches import clear_transient_caches
 from gameod.runtime.reactor import steady_reactor
 
 SWEEP_SECONDS = 10.0
@@ -22,6 +23,7 @@ def tune_garbage_collection() -> None:
 def _sweep() -> None:
     """Python goes by the count of new objects, and would leave closed rooms for hours."""
     began = time.thread_time()
+    clear_transient_caches()
     gc.collect()
     wait = max((time.thread_time() - began) / SWEEP_SHARE, SWEEP_SECONDS)
     steady_reactor().callLater(wait, _sweep)

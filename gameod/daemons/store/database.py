@@ -12,8 +12,11 @@ from gameod.errors import ServiceError
 FORMAT = 1
 ROWS_A_STATEMENT = 200
 """Each statement hands the interpreter's lock over and back, so one for each row would be slow."""
-CACHE_KIB = 256
+CACHE_KIB = 64
 """SQLite's own 2 MB would fill over hours, with pages that the system has cached anyway."""
+CACHED_STATEMENTS = 24
+"""Enough for those that recur. Each number of rows makes another, which keeps a copy of its last
+values, so Python's 128 would fill with old saves."""
 
 _TABLES = (
     "TABLE gameod_meta (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -137,7 +140,12 @@ class Sqlite(Database):
 
     def _connect(self, mode: str) -> sqlite3.Connection:
         try:
-            return sqlite3.connect(f"{self._address}?mode={mode}", uri=True, isolation_level=None)
+            return sqlite3.connect(
+                f"{self._address}?mode={mode}",
+                uri=True,
+                isolation_level=None,
+                cached_statements=CACHED_STATEMENTS,
+            )
         except sqlite3.Error as error:
             raise StoreError(f"cannot open {self.name}: {error}") from error
 

@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar, get_args
 
 from gameod.classes import is_union
 from gameod.game import AnyGame
+from gameod.net.caches import transient_cache
 from gameod.net.message import Malformed, decoder, encode
 from gameod.protocol.codec.defaults import with_defaults
 from gameod.protocol.codec.fields import holds, misfit
@@ -146,7 +147,7 @@ class GameCodecs:
     def read_body(self) -> Callable[[bytes], Any]:
         """As `body.decode`, but bodies that cannot be changed are shared by all who read them."""
         decode = self.body.decode
-        return functools.lru_cache(KEPT_BODIES)(decode) if self.body.immutable else decode
+        return transient_cache(KEPT_BODIES)(decode) if self.body.immutable else decode
 
     def public_body(self, state: bytes) -> bytes:
         """The body of an event, as those who are not mirrors may have it."""

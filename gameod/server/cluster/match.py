@@ -27,6 +27,8 @@ from gameod.server.simulation.settled_timeline import SettledTimeline
 
 ITEMS_PER_LOAD = 400
 """Of a snapshot's scenery: a few milliseconds' work, so that a joining mirror is never silent."""
+DESCRIBED_LINES = 4
+"""Of the match log, in the report of a mismatch."""
 
 
 @define(eq=False)
@@ -284,13 +286,14 @@ class Match:
             return None
         timeline, match_log = self.state.timeline, self.state.match_log
         pending = [(m, s.between(timeline.tick, s.frontier)) for m, s in self.event_logs.items()]
+        lines = match_log.history.after(0)
         return Snapshot(
             view=self.view.number,
             state=timeline.snapshot(),
             pending=pending,
             count=match_log.count,
-            lines=list(match_log.lines),
-            details=list(match_log.details),
+            lines=[(line.text, line.digest) for line in lines],
+            details=[line.details for line in lines],
             news=self.state.news.snapshot(),
             lease=self.state.lease,
         )
@@ -322,11 +325,12 @@ class Match:
     def describe(self) -> str:
         """The settled state as JSON, for the log of a mismatch."""
         assert self.state
-        timeline, lines = self.state.timeline, list(self.state.match_log.lines)[-4:]
+        timeline, match_log = self.state.timeline, self.state.match_log
+        lines = match_log.history.after(match_log.count - DESCRIBED_LINES)
         state = {
             "tick": timeline.tick,
             "world": repr(timeline.world),
             "bodies": {player: repr(body) for player, body in timeline.bodies.items()},
-            "outcomes": [msgspec.Raw(line) for line, _ in lines],
+            "outcomes": [msgspec.Raw(line.text) for line in lines],
         }
         return msgspec.json.encode(state).decode()

@@ -10,9 +10,8 @@ from gameod.game import Outcome
 from gameod.protocol.events import Member
 from gameod.protocol.log_lines import log_line
 from gameod.protocol.mirror_mirror import ClusterView, Digest
+from gameod.server.cluster.line_history import Line, LineHistory
 
-HISTORY_BYTES = 512 << 10
-"""How much of the log is kept for mirrors that join."""
 KEPT_CONFIRMED = 64
 """Lines that stay however large they are, to compare with a peer whose report is behind."""
 
@@ -28,32 +27,26 @@ class MatchLog:
         lines: list[tuple[bytes, bytes]],
         details: Iterable[bytes] = (),
     ) -> None:
+        """`lines` and their `details` are the newest, up to number `count`, as in a `Snapshot`."""
         self.room, self._match = room, match
         self.count = count
-        self.lines = deque(lines)
-        """The newest lines, up to number `count`, each with the digest of the log so far."""
-        self.details = deque(details)
-        """For each of `lines`, the details that players were given, as JSON."""
-        self._bytes = sum(len(line) for line, _ in lines)
-        self.confirmed = count - len(lines)
+        kept = [Line(*line, given) for line, given in zip(lines, details, strict=False)]
+        self.confirmed = count - len(kept)
+        self.history = LineHistory(first=self.confirmed + 1)
+        for line in kept:
+            self.history.append(line)
+        self.digest = Digest(match, count, kept[-1].digest if kept else b"")
         self._agreed: dict[Member, int] = {}
         self.differing: dict[Member, Digest] = {}
-
-    @property
-    def digest(self) -> Digest:
-        return Digest(self._match, self.count, self.lines[-1][1] if self.lines else b"")
 
     def add(self, outcome: Outcome) -> bytes:
         fields = log_line(outcome, room=self.room, match=self._match, seq=self.count + 1)
         line = msgspec.json.encode(fields)
-        self.details.append(msgspec.json.encode(dict(outcome.details)))
-        self.lines.append((line, hashlib.sha256(self.digest.digest + line).digest()[:16]))
+        digest = hashlib.sha256(self.digest.digest + line).digest()[:16]
+        self.history.append(Line(line, digest, msgspec.json.encode(dict(outcome.details))))
+        self.history.trim(needed_after=self.confirmed - KEPT_CONFIRMED)
         self.count += 1
-        self._bytes += len(line)
-        least = self.count - self.confirmed + KEPT_CONFIRMED
-        while self._bytes > HISTORY_BYTES and len(self.lines) > least:
-            self._bytes -= len(self.lines.popleft()[0])
-            self.details.popleft()
+        self.digest = Digest(self._match, self.count, digest)
         return line
 
     def compare(self, member: Member, reports: deque[Digest]) -> bool:
@@ -61,10 +54,9 @@ class MatchLog:
         agreed = member not in self.differing
         while reports and reports[0].count <= self.count:
             report = reports.popleft()
-            back = self.count - report.count
-            if report.match != self._match or back >= len(self.lines):
+            if report.match != self._match or report.count < self.history.first:
                 continue
-            if self.lines[-1 - back][1] == report.digest:
+            if self.history[report.count].digest == report.digest:
                 self._agreed[member] = report.count
             else:
                 self.differing[member] = report
@@ -81,4 +73,4 @@ class MatchLog:
             if not view.is_quorum(agreeing | {me}):
                 break
             self.confirmed += 1
-            yield self.confirmed, self.lines[self.confirmed - self.count - 1][0]
+            yield self.confirmed, self.history[self.confirmed].text

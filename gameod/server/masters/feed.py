@@ -171,11 +171,8 @@ class Feed:
                 queue.append(_Kept(update, self._tracker.world))
             return queue
         missed = match_log.count - (master.count if same else 0) if master.match else 0
-        kept = list(zip(match_log.lines, match_log.details, strict=True))
-        news: list[Any] = [
-            _announce_late(line, details)
-            for (line, _), details in (kept[-missed:] if missed > 0 else [])
-        ]
+        lines = match_log.history.after(match_log.count - missed)
+        news: list[Any] = [_announce_late(line.text, line.details) for line in lines]
         whole = replace(self._tracker.whole(), news=news)
         update = FeedUpdate(whole.tick, match_log.count, whole, [])
         return deque([_Kept(update, self._tracker.world)])

@@ -4,13 +4,13 @@ All of it follows from events, so every mirror has the same. That is why names a
 keys that an event carries: another mirror's Unicode tables might give other keys.
 """
 
-import functools
 import zlib
 from collections import Counter
 
 from attrs import Factory, define, field, frozen
 
 from gameod.game import TICK_RATE, Player
+from gameod.net.caches import transient_cache
 from gameod.protocol.codec.limits import MAX_SEATS
 from gameod.protocol.events import AdminEvent, Join, Verb
 from gameod.protocol.names import skeletons
@@ -26,7 +26,7 @@ _DIGIT_SKELETONS = str.maketrans("01", "ol")
 Keys = tuple[int, ...]
 
 
-@functools.lru_cache(4096)
+@transient_cache(4096)
 def name_keys(name: str) -> Keys:
     """The CRC of the name in small letters, and then of each skeleton. Not for the settled step.
 
