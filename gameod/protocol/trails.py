@@ -27,6 +27,8 @@ MAX_BODIES = 1 << 16
 """In one update. It is more than a match has seats, and bounds what a client keeps."""
 KEPT_TRAILS = 1024
 """Decoded ones. All the clients of a process that have a body in scope are sent the same."""
+KEPT_DIFFERENCES = 1024
+"""Players know of one event by different updates, and a trail is repeated until acknowledged."""
 
 _read_fields = decoder(Any)
 _FALSE_TRAIL = LookupError, TypeError, ValueError, OverflowError, RecursionError, StopIteration
@@ -44,19 +46,24 @@ def write_trail(moves: Sequence[Move], tick: int, baseline: Move | None, back: i
 def _event(move: Move, tick: int, baseline: Move | None, back: int) -> list[Any]:
     """As a difference wherever that is possible and shorter."""
     when = (tick - move.tick) * (MAX_BACK + 1)
-    whole = [when, move.epoch, move.state]
-    if baseline is None or baseline.epoch != move.epoch or back > MAX_BACK:
-        return whole
-    old = _read_fields(baseline.state)
-    new = _read_fields(move.state)
-    if len(move.state) > MAX_BODY_BYTES or not comparable(old, new):
-        return whole
+    if baseline and baseline.epoch == move.epoch and back <= MAX_BACK:
+        is_small = len(move.state) <= MAX_BODY_BYTES
+        if is_small and (changes := _changes(baseline.state, move.state)):
+            return [when + back, *changes]
+    return [when, move.epoch, move.state]
+
+
+@functools.lru_cache(KEPT_DIFFERENCES)
+def _changes(old_state: bytes, new_state: bytes) -> list[Any] | None:
+    """Their difference, if they have one that is no longer than the new state."""
+    old, new = _read_fields(old_state), _read_fields(new_state)
+    if not comparable(old, new):
+        return None
     changes = difference(old, new)
     try:
-        is_shorter = len(encode(changes)) <= len(move.state)
+        return changes if len(encode(changes)) <= len(new_state) else None
     except OverflowError:
-        return whole
-    return [when + back, *changes] if is_shorter else whole
+        return None
 
 
 class TrailReader:

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from clients.hamlet import Hamlet
 from clients.tag import Tag
 from gameod.broadcast.format import frames, packets, subscription_protocol
+from gameod.classes import field_types
 from gameod.content.delivery import messages
 from gameod.game import Between
 from gameod.games.racing import Racing
@@ -95,7 +96,7 @@ def values(hint):
         return st.sampled_from(hint)
     hints = typing.get_type_hints(hint, include_extras=True)
     is_message = issubclass(hint, Message)
-    names = hint.__struct_fields__ if is_message else [f.name for f in attrs.fields(hint) if f.init]
+    names = hint.__struct_fields__ if is_message else field_types(hint)
     return st.builds(hint, **{name: values(hints[name]) for name in names})
 
 

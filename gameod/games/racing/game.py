@@ -50,19 +50,18 @@ class Racing(Game[Race, Car, Drive]):
         return Car(car.x, car.y, car.heading, car.distance, speed, car.corners, 0, idle)
 
     def advance(self, body: Car, ticks: int) -> Car:
-        car = body
-        held = min(car.hold, ticks)
-        distance = car.distance + car.speed * (ticks - held)
-        idle = min(car.idle + ticks, state.MAX_IDLE)
-        return Car(
-            car.x, car.y, car.heading, distance, car.speed, car.corners, car.hold - held, idle
-        )
+        x, y, heading, distance, speed, corners, hold, idle = body
+        held = hold if hold < ticks else ticks
+        distance += speed * (ticks - held)
+        idle = idle + ticks if idle + ticks < state.MAX_IDLE else state.MAX_IDLE
+        return Car(x, y, heading, distance, speed, corners, hold - held, idle)
 
     def step(self, world: Race, step: Step[Car]) -> None:
         settle(world, step)
 
     def pose(self, body: Car) -> Pose:
-        return Pose(*body.position, body.heading, state.METRE)
+        x, y = body.position
+        return Pose(x, y, body.heading, state.METRE)
 
     def think(self, bot: Bot[Car], nearby: LiveRace) -> Drive | None:
         return drive(bot, nearby)
@@ -83,7 +82,8 @@ class Racing(Game[Race, Car, Drive]):
         return envelope_is_clear(run, nearby)
 
     def reach(self, body: Car) -> Extent:
-        return body.x, body.y, *body.position, 0
+        x, y = body.position
+        return body.x, body.y, x, y, 0
 
     def extent(self, item: Wall) -> Extent:
         return item.extent

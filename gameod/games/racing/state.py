@@ -6,7 +6,7 @@ is its last corner plus a whole distance along its heading, so its wall is exact
 
 import enum
 from fractions import Fraction
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from attrs import Attribute, Factory, define, field, frozen
 
@@ -89,9 +89,8 @@ class Drive:
     throttle: int = 0
 
 
-@frozen
-class Car:
-    """A player's body."""
+class Car(NamedTuple):
+    """A player's body. A tuple is made in under half the time of a frozen class's instance."""
 
     x: int
     y: int

@@ -197,6 +197,7 @@ def test_an_update_that_was_overtaken_for_long_is_sent_again_and_is_no_baseline(
 def test_events_stay_exact_through_loss_and_a_change_of_mirror(planted, monkeypatch):
     if planted:
         real = trails.difference
+        monkeypatch.setattr(trails, "_changes", trails._changes.__wrapped__)
         monkeypatch.setattr(trails, "difference", lambda old, new: real(old, [*new[:-1], 1]))
     c = cluster(conditions=Conditions(latency=0.02, jitter=0.03, loss=0.1), bots=1)
     watcher = BaselineWatcher(c)
