@@ -2,6 +2,8 @@
 
 import math
 
+from attrs import define
+
 WINDOW_SECONDS = 5.0
 """Long enough to hold one trip that met no queue, and too short for clocks to drift much."""
 RTT_SAMPLES = 8
@@ -11,12 +13,13 @@ CALM_SAMPLE_RATE, MAX_CALM_GAP = 2000, 0.48
 as much as sending a datagram; and the most seconds between two on one link."""
 
 
+@define
 class WindowedMinimum:
     """The least of the values seen in the last one to two windows, so that it follows drift."""
 
-    def __init__(self) -> None:
-        self.value = self._recent = math.inf
-        self._since = -math.inf
+    value: float = math.inf
+    _recent: float = math.inf
+    _since: float = -math.inf
 
     def add(self, sample: float, now: float) -> None:
         if now - self._since > WINDOW_SECONDS:
@@ -51,6 +54,8 @@ class ProcessingDelay:
 
 class RttEstimator:
     """A link's smoothed RTT. Its one-way delays include the difference between the two clocks."""
+
+    __slots__ = "_back", "_out", "measured", "rtt", "variation"
 
     def __init__(self, rtt: float) -> None:
         self.rtt = rtt

@@ -71,7 +71,7 @@ class DatagramSocket:
         """Seconds for which datagrams gather after a read of so many. Only for Twisted's loop."""
         self._resting: Timer | None = None
         self._last_read = 0
-        """How many datagrams the last wake found, which is the guess for the next."""
+        """How many datagrams came together last, which is the guess for the next read."""
         for size in (RECEIVE_BUFFER // 8, RECEIVE_BUFFER):
             with contextlib.suppress(OSError):  # macOS refuses what Linux would trim
                 self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, size)
@@ -109,7 +109,7 @@ class DatagramSocket:
             arrivals = self._read_batches(self._batched)
         else:
             arrivals = self._read_each()
-        self._last_read = len(arrivals)
+        self._last_read = len(arrivals) or self._last_read
         if self.rest and self.rest_after <= len(arrivals) < READS_PER_WAKE and not self._resting:
             self._loop.remove_reader(self)
             self._resting = self._loop.call_later(self.rest, self._wake)

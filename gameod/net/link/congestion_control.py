@@ -10,6 +10,7 @@ about capacity, so only heavy loss slows a link.
 import math
 from collections import deque
 
+from attrs import Factory, define
 from msgspec import Struct
 
 from gameod.net.timing import WindowedMinimum
@@ -88,37 +89,43 @@ class _Sample(Struct, frozen=True):
     """The seconds so far that the wire took to carry them, or a little more."""
 
 
+@define(eq=False)
 class CongestionController:
     """Paces one link. It is told of each datagram sent, delivered or lost, and of its delay."""
 
-    def __init__(self) -> None:
-        self.rate = self._former_rate = START_RATE
-        self.loss = 0.0
-        self.jitter, self._tolerance = 0.0, QUEUE_LIMIT
-        self.slack = 0.0
-        """How much delay the two ends may be causing themselves, by being busy."""
-        self.shared_at, self.shared_rate = -math.inf, 0.0
-        """When content last went the same way, and how fast. It yields to a queue, so play
-        need not."""
-        self._free_at = self._limited_at = self._slowed_at = self._resumed_at = -math.inf
-        self._sampled_at: float | None = None
-        self._swift_samples = 0
-        self.total = 0
-        """Bytes sent so far."""
-        self._delivered = self._loss_run = 0
-        self._wire_time = WindowedMinimum()
-        """Of the best trip, at least this much was spent putting the datagram on the wire."""
-        self._oldest = math.inf
-        """When the first datagram that was delivered since the last sample left."""
-        self._samples: deque[_Sample] = deque(maxlen=THROUGHPUT_SAMPLES)
-        self._samples_since_gap = 0
-        self._queues: deque[float] = deque(maxlen=2)
-        self._seconds_clear = FAST_GROWTH_AFTER
-        """Seconds for which no queue has been seen."""
-        self._paused_for = 0.0
-        """The delay that the last pause should have removed, until it is seen to have gone."""
-        self._standing_delay = 0.0
-        """Delay that pausing does not cure: a longer route, or a queue of other people's."""
+    rate: float = START_RATE
+    _former_rate: float = START_RATE
+    loss: float = 0.0
+    jitter: float = 0.0
+    _tolerance: float = QUEUE_LIMIT
+    slack: float = 0.0
+    """How much delay the two ends may be causing themselves, by being busy."""
+    shared_at: float = -math.inf
+    shared_rate: float = 0.0
+    """When content last went the same way, and how fast. It yields to a queue, so play need not."""
+    _free_at: float = -math.inf
+    _limited_at: float = -math.inf
+    _slowed_at: float = -math.inf
+    _resumed_at: float = -math.inf
+    _sampled_at: float | None = None
+    _swift_samples: int = 0
+    total: int = 0
+    """Bytes sent so far."""
+    _delivered: int = 0
+    _loss_run: int = 0
+    _wire_time: WindowedMinimum = Factory(WindowedMinimum)
+    """Of the best trip, at least this much was spent putting the datagram on the wire."""
+    _oldest: float = math.inf
+    """When the first datagram that was delivered since the last sample left."""
+    _samples: deque[_Sample] = Factory(lambda: deque(maxlen=THROUGHPUT_SAMPLES))
+    _samples_since_gap: int = 0
+    _queues: deque[float] = Factory(lambda: deque(maxlen=2))
+    _seconds_clear: float = FAST_GROWTH_AFTER
+    """Seconds for which no queue has been seen."""
+    _paused_for: float = 0.0
+    """The delay that the last pause should have removed, until it is seen to have gone."""
+    _standing_delay: float = 0.0
+    """Delay that pausing does not cure: a longer route, or a queue of other people's."""
 
     def ready(self, now: float) -> bool:
         """Whether a datagram may go now. Ask only when there is one to send."""

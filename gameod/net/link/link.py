@@ -16,7 +16,13 @@ from gameod.net.link.liveness import MIN_ACK_GAP, MIN_SILENCE, AckGaps
 from gameod.net.link.packet import BEFORE_FRAGMENTS, Fields, Packet, read_packet
 from gameod.net.link.path_challenge import CHALLENGE_BYTES, PADDING
 from gameod.net.link.reliable_channel import PIECE_OVERHEAD, Chunk
-from gameod.net.link.sleep import ANSWER_SECONDS, MAX_SLEEP_SILENCE, SLEEP_SECONDS, LinkSleep
+from gameod.net.link.sleep import (
+    ANSWER_SECONDS,
+    MAX_SLEEP_SILENCE,
+    SLEEP_SECONDS,
+    UNASKED_SECONDS,
+    LinkSleep,
+)
 from gameod.net.message import Malformed, Message, encode
 from gameod.net.node import Place
 from gameod.net.timing import ProcessingDelay, RttEstimator
@@ -112,8 +118,6 @@ class Link:
     """The most bytes to which repeats may fill a datagram."""
     bytes_received: int
     bytes_sent: int
-    oversize: int
-    """The size of a message that was too large to send. The endpoint then ends the link."""
     fragment_above: int
     """The simulator lowers it, so that any game's payloads go in fragments."""
     _output: Callable[[bytes, Path], None]
@@ -121,8 +125,6 @@ class Link:
     _challenge_key: bytes
     _sender: reliable_channel.Sender
     _receiver: reliable_channel.Receiver
-    _largest_unsent: int
-    """The size of the largest message since nothing waited."""
     _fragments: FragmentSender | None
     """None until a payload needs it, which on most links is never."""
     _reassembly: FragmentReceiver
@@ -132,7 +134,7 @@ class Link:
     _newest_at: float
     _sample_at: float
     _flush_at: float | None
-    """None until `flush_at` is next read. Whatever sends, receives, queues or wakes forgets it."""
+    """None until `flush_at` is next read. Each use of the link forgets it, or finds it anew."""
     _gaps: AckGaps
     _owed: int
     """Datagrams received since the last was sent."""
@@ -156,7 +158,7 @@ class Link:
         self.cipher = Cipher(binding, self.dialler, first_number)
         self.timing = RttEstimator(rtt)
         self.congestion = CongestionController()
-        self.sleep = LinkSleep(now, self.dialler)
+        self.sleep = LinkSleep(SLEEP_SECONDS if self.dialler else UNASKED_SECONDS, woke_at=now)
         self.began = self.acked_at = self._newest_at = now
         self._sample_at = _AT_ONCE
         self._flush_at = None
@@ -164,13 +166,13 @@ class Link:
         self.page_closed = self.wait_for_timeouts = False
         self.repeats = True
         self.repeat_limit = self.fragment_above = MAX_PAYLOAD
-        self.bytes_received = self.bytes_sent = self.oversize = 0
+        self.bytes_received = self.bytes_sent = 0
         self._output = output
         self._slack = slack or ProcessingDelay()
         self._challenge_key = challenge_key
         self._sender = reliable_channel.Sender(first_number)
         self._receiver = reliable_channel.Receiver(message_limit, first_number)
-        self._largest_unsent = self._owed = 0
+        self._owed = 0
         self._fragments = None
         self._reassembly = FragmentReceiver(message_limit, first_number)
         self._first_number = first_number
@@ -218,8 +220,13 @@ class Link:
     @property
     def backlog(self) -> int:
         """Bytes of messages that wait, besides the largest, which may be a whole state."""
-        largest = self._largest_unsent + PIECE_OVERHEAD
+        largest = self._sender.largest + PIECE_OVERHEAD
         return max(self._sender.unsent_bytes - largest, 0)
+
+    @property
+    def oversize(self) -> int:
+        """The size of a message that is too large to send, or 0. The endpoint ends such a link."""
+        return self._sender.largest if self._sender.largest > MAX_MESSAGE_BYTES else 0
 
     def spare(self, now: float) -> int:
         """How large a datagram may be made by repeating what is not yet acknowledged."""
@@ -254,16 +261,8 @@ class Link:
 
     def send_message(self, message: Message | bytes) -> None:
         """Queue a reliable message. The endpoint closes a link past `MAX_BACKLOG`."""
-        data = message if type(message) is bytes else encode(message)
-        size, sender = len(data), self._sender
+        self._sender.put(message if type(message) is bytes else encode(message))
         self._flush_at = None
-        if size > self._largest_unsent or not sender.unsent:
-            if size > MAX_MESSAGE_BYTES:
-                self.oversize = self.oversize or size
-            else:
-                self._largest_unsent = size
-        if not self.oversize:
-            sender.put(data)
 
     def ready(self, now: float) -> bool:
         """Whether to send a payload now."""
@@ -344,9 +343,10 @@ class Link:
         size = self._transmit(now, self.path, payload, chunks, rest) + IP_HEADERS
         due = congestion.sent(size, now)
         flight[counter] = _Sent(now, size, due, congestion.total, label, chunks, fragments)
-        self._sent_at, self._owed, self._flush_at = now, 0, None
+        self._sent_at, self._owed = now, 0
         if len(flight) > MAX_IN_FLIGHT:
             self._lose(flight.pop(next(iter(flight))))
+        self._flush_at = self._next_flush()  # now, while the link is in the CPU's cache
 
     def _transmit(
         self, now: float, path: Path, payload: bytes, chunks: Sequence[Chunk], rest: Fields
@@ -375,7 +375,7 @@ class Link:
         sender, fragments = self._sender, self._fragments
         if sender.unsent or sender.resend or (fragments and (fragments.unsent or fragments.resend)):
             return _AT_ONCE
-        if self.wait_for_timeouts or self.oversize or self._owed >= _OWED:
+        if self.wait_for_timeouts or self._owed >= _OWED:
             return _AT_ONCE
         if self.sleep.asleep:
             keepalive = self._sent_at + self.sleep.keepalive
@@ -431,7 +431,6 @@ class Link:
         packet: Packet = read_packet(plain)
         self.bytes_received += len(datagram)
         self._owed += 1
-        self._flush_at = None
         if newest := counter == self.cipher.newest:
             self._newest_at = now
             if packet.idle or self.sleep.other_idle:
@@ -447,6 +446,7 @@ class Link:
         heard_at = now - packet.ack_delay / 1000
         if heard_at > self.acked_at and newest and self.timing.measured:
             self.acked_at = heard_at
+        self._flush_at = None
         if packet.chunks:
             deliver = self.listener.message
             for message in self._receiver.take(packet.chunks):

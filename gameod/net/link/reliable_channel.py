@@ -5,9 +5,10 @@ is part of a message which a later chunk ends, and is often empty. So one call o
 all the messages in a chunk.
 """
 
-from collections import deque
+import bisect
 from typing import Annotated
 
+from attrs import Factory, define
 from msgspec import Meta
 
 from gameod.net.message import Malformed, decoder, encode
@@ -33,24 +34,36 @@ def size_of(chunks: list[Chunk]) -> int:
     return sum(len(data) + CHUNK_OVERHEAD for _, data in chunks)
 
 
+@define(eq=False)
 class Sender:
     """Cuts messages into chunks, and keeps each until it is acknowledged."""
 
-    __slots__ = "_copies", "_next", "resend", "unacked", "unsent", "unsent_bytes"
-
-    def __init__(self, first: int = 0) -> None:
-        self.unsent: deque[bytes | memoryview] = deque()
-        """Messages that wait for their first datagram. The first may be the rest of one."""
-        self.unsent_bytes = 0
-        """Theirs, each with its `PIECE_OVERHEAD`."""
-        self._next = first
-        self.unacked: dict[int, bytes] = {}
-        self._copies: dict[int, int] = {}
-        self.resend: set[int] = set()
+    _next: int = 0
+    unsent: list[bytes | memoryview] = Factory(list)
+    """Empty unless a message waits. Those before `_first` have gone, and that one may in part."""
+    _first: int = 0
+    _ends: list[int] = Factory(list)
+    """For each of `unsent`, what `_put_bytes` was after it."""
+    _put_bytes: int = 0
+    _cut_bytes: int = 0
+    """Of all messages so far, each with its `PIECE_OVERHEAD`."""
+    largest: int = 0
+    """The size of the largest message since nothing waited."""
+    unacked: dict[int, bytes] = Factory(dict)
+    _copies: dict[int, int] = Factory(dict)
+    resend: set[int] = Factory(set)
 
     def put(self, message: bytes) -> None:
+        size = len(message)
+        if size > self.largest:
+            self.largest = size
+        self._put_bytes = end = self._put_bytes + size + PIECE_OVERHEAD
+        self._ends.append(end)
         self.unsent.append(message)
-        self.unsent_bytes += len(message) + PIECE_OVERHEAD
+
+    @property
+    def unsent_bytes(self) -> int:
+        return self._put_bytes - self._cut_bytes
 
     @property
     def waiting(self) -> bool:
@@ -65,7 +78,7 @@ class Sender:
         if self.resend:
             space = self._add_again(chunks, sorted(self.resend), space)
         room = space - CHUNK_OVERHEAD - ARRAY_OVERHEAD
-        is_worth_it = room >= self.unsent_bytes or room >= SMALLEST - ARRAY_OVERHEAD
+        is_worth_it = room >= SMALLEST - ARRAY_OVERHEAD or room >= self.unsent_bytes
         if self.unsent and is_worth_it and self._is_window_open():
             number = self._next
             self._next += 1
@@ -93,21 +106,25 @@ class Sender:
 
     def _cut(self, room: int) -> list[bytes | memoryview]:
         """The next pieces: as many messages as fit, and the start of the one that does not."""
-        pieces: list[bytes | memoryview] = []
-        unsent, left = self.unsent, room
-        while unsent:
-            message = unsent.popleft()
-            size = len(message) + PIECE_OVERHEAD
-            if size > left:
-                view = memoryview(message)  # whose rest is then not copied for each chunk
-                pieces.append(view[:left])
-                unsent.appendleft(view[left:])
-                self.unsent_bytes -= room - left + len(pieces[-1])
-                return pieces
-            pieces.append(message)
-            left -= size
-        self.unsent_bytes = 0
-        pieces.append(b"")
+        unsent, ends, first = self.unsent, self._ends, self._first
+        limit = self._cut_bytes + room
+        last = bisect.bisect_right(ends, limit, first)
+        pieces = unsent[first:last]
+        if pieces:
+            self._cut_bytes = ends[last - 1]
+        start: bytes | memoryview = b""
+        if last < len(unsent):
+            message = memoryview(unsent[last])  # whose rest is then not copied for each chunk
+            left = limit - self._cut_bytes
+            start, unsent[last] = message[:left], message[left:]
+            self._cut_bytes += len(start)
+        else:
+            self.largest = 0
+        pieces.append(start)
+        if 2 * last >= len(unsent):  # any sooner, and a long queue would be moved for each chunk
+            del unsent[:last], ends[:last]
+            last = 0
+        self._first = last
         return pieces
 
     def delivered(self, number: int) -> None:
@@ -120,16 +137,14 @@ class Sender:
             self.resend.add(number)
 
 
+@define(eq=False)
 class Receiver:
     """Puts chunks in order. A message may have up to `limit` bytes."""
 
-    __slots__ = "_early", "_next", "_unfinished", "limit"
-
-    def __init__(self, limit: int, first: int = 0) -> None:
-        self.limit = limit
-        self._unfinished = bytearray()
-        self._next = first
-        self._early: dict[int, bytes] = {}
+    limit: int
+    _next: int = 0
+    _unfinished: bytearray = Factory(bytearray)
+    _early: dict[int, bytes] = Factory(dict)
 
     def take(self, chunks: list[Chunk]) -> list[bytes]:
         """The messages that these chunks complete."""

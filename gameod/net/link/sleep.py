@@ -9,6 +9,8 @@ wakes the link.
 import math
 from collections.abc import Callable
 
+from attrs import define
+
 SLEEP_SECONDS = 1.0
 """Between the datagrams of a link that is asleep."""
 ANSWER_SECONDS, UNASKED_SECONDS = 0.9 * SLEEP_SECONDS, 1.25 * SLEEP_SECONDS
@@ -22,17 +24,21 @@ MAX_SLEEP_SILENCE = 3.25 * SLEEP_SECONDS
 player time to reach another mirror while a lost one's seats are kept."""
 
 
+@define
 class LinkSleep:
     """One end's part in that."""
 
-    def __init__(self, now: float, dialler: bool) -> None:
-        self.keepalive = SLEEP_SECONDS if dialler else UNASKED_SECONDS
-        self.idle = self.other_idle = self.drowsy = self.asleep = False
-        self.on_wake: Callable[[float], None] | None = None
-        """Called with the time when the link stops being drowsy."""
-        self._woke_at = now
-        self._first_idle = math.inf
-        """The counter of the first datagram that says so."""
+    keepalive: float
+    """While it is asleep."""
+    _woke_at: float
+    idle: bool = False
+    other_idle: bool = False
+    drowsy: bool = False
+    asleep: bool = False
+    on_wake: Callable[[float], None] | None = None
+    """Called with the time when the link stops being drowsy."""
+    _first_idle: float = math.inf
+    """The counter of the first datagram that says so."""
 
     def offer(self, next_counter: int, acked_at: float) -> None:
         if not self.idle and acked_at > self._woke_at + AWAKE_SECONDS:
