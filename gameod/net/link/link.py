@@ -178,7 +178,7 @@ class Link:
         self._first_number = first_number
         self._flight = {}
         self._sent_at = now - KEEPALIVE
-        self._gaps = AckGaps(mean=SEND_INTERVAL)
+        self._gaps = AckGaps(mean=SEND_INTERVAL, mean_unheard=SEND_INTERVAL)
 
     # How the link is doing
 
@@ -202,7 +202,8 @@ class Link:
         """Whether the other end seems not to hear us, or we not to hear it."""
         if self.stream_lost_at is not None:
             unheard = now - max(self._newest_at, self.acked_at)
-            if unheard > TIMEOUT_GAPS * self._gaps.mean + MIN_ACK_GAP:
+            gap = min(self._gaps.mean, max(self._gaps.mean_unheard, SEND_INTERVAL))
+            if unheard > TIMEOUT_GAPS * gap + MIN_ACK_GAP:
                 return True
         return self.is_quiet(now)
 
@@ -431,6 +432,7 @@ class Link:
         packet: Packet = read_packet(plain)
         self.bytes_received += len(datagram)
         self._owed += 1
+        previous_at = self._newest_at
         if newest := counter == self.cipher.newest:
             self._newest_at = now
             if packet.idle or self.sleep.other_idle:
@@ -441,7 +443,7 @@ class Link:
             self._transmit(now, self.place, payload=b"", chunks=(), rest=response)
         elif not self.dialler and path != self.path:
             self._follow_path(path, packet, newest, len(plain))
-        self._take_acks(packet, now)
+        self._take_acks(packet, previous_at, now)
         # Behind a queue, packets repeat one acknowledgement, yet each says that we are heard.
         heard_at = now - packet.ack_delay / 1000
         if heard_at > self.acked_at and newest and self.timing.measured:
@@ -482,7 +484,8 @@ class Link:
             self.bytes_sent += len(datagram)
             self._output(datagram, path)
 
-    def _take_acks(self, packet: Packet, now: float) -> None:
+    def _take_acks(self, packet: Packet, previous_at: float, now: float) -> None:
+        """`previous_at` is when the datagram before this one came."""
         ack, flight = packet.ack, self._flight
         if ack >= self.cipher.counter:
             raise Malformed("an acknowledgement of what was never sent")
@@ -500,7 +503,7 @@ class Link:
                 congestion.lost()
                 self._lose(flight.pop(counter))
         if (now >= self._sample_at or self.stream_lost_at is not None) and newest and newest.timed:
-            self._measure(newest, packet, now)
+            self._measure(newest, packet, previous_at, now)
 
     def _is_lost(self, missing: _Sent, age: int, newest: _Sent | None) -> bool:
         if self.wait_for_timeouts and not missing.lost:
@@ -512,9 +515,9 @@ class Link:
         reordering = REORDER_JITTERS * self.congestion.jitter
         return missing.time < newest.time - REORDER_SECONDS - reordering
 
-    def _measure(self, sent: Departure, packet: Packet, now: float) -> None:
+    def _measure(self, sent: Departure, packet: Packet, previous_at: float, now: float) -> None:
         if self.timing.measured and not self.sleep.drowsy:
-            self._gaps.add(now - self.acked_at)
+            self._gaps.add(now - self.acked_at, unheard=now - previous_at)
         if self.stream_lost_at is not None and sent.time > self.stream_lost_at:
             self.stream_lost_at = None
         self.acked_at = now

@@ -25,9 +25,13 @@ class AckGaps:
     """The seconds between a link's acknowledgements."""
 
     mean: float
+    mean_unheard: float
+    """Of the part of a gap in which nothing at all came. A link that is seldom measured dates an
+    acknowledgement from when it was earned, which adds its wait at the other end to `mean`."""
     longest: float = 0.0
 
-    def add(self, gap: float) -> None:
+    def add(self, gap: float, unheard: float) -> None:
+        self.mean_unheard += (min(unheard, gap, MAX_ACK_GAP) - self.mean_unheard) / ACK_GAP_SAMPLES
         usual = MIN_ACK_GAP if gap < MIN_ACK_GAP else min(gap, MAX_ACK_GAP)
         self.mean += (usual - self.mean) / ACK_GAP_SAMPLES
         self.longest *= 1 - (gap if gap < 1 else 1) / GAP_MEMORY_SECONDS
