@@ -1,5 +1,6 @@
 """A room in which nothing happens costs little, and wakes for whatever does."""
 
+import itertools
 from random import Random
 
 import pytest
@@ -10,6 +11,8 @@ from gameod.games.brawl import Brawl
 from gameod.games.racing import Racing
 from gameod.net.address import Address
 from gameod.testing import Cluster, Conditions
+from gameod.testing.once import OnceWatcher
+from gameod.testing.stories import FAULTS, FaultInjector, random_conditions
 from tests.clusters import NEAR, lines, notes
 from tests.server.spies import Spies, Walk, Walker
 from tests.server.turns import Play, SecretTurns, Turns
@@ -208,4 +211,51 @@ def test_each_action_counts_once_through_sleep_loss_and_lost_mirrors(game, seed)
     assert sleeps
     assert all(player.nearby.world.played == list(range(5)) for player in players)
     assert not any("differ" in notes(c, name) for name in c.names)
+    c.check()
+
+
+def mend(c):
+    c.heal()
+    for source, target in itertools.permutations(c.names, 2):
+        c.network.change(source, target, rate=0, udp=True, loss=0)
+    for name in c.names:
+        c.overload(name)
+        if name not in c.mirrors:
+            c.start(name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_sleeping_room_survives_the_simulators_faults_and_sleeps_again(seed):
+    """The simulator's own stories play in the main room, which never sleeps."""
+    random = Random(seed)
+    game = [Turns, SecretTurns][seed % 2]()
+    conditions = random_conditions(random)
+    c = Cluster(game, 3, seed=seed, conditions=conditions, drift=0.002, rules=["turn_seconds=600"])
+    c.expect_whole(20)
+    players = [enter(c, random.choice(c.names)) for _ in range(2)]
+    once = OnceWatcher(c)
+    for player in players:
+        once.watch(player)
+    assert c.network.run_until(lambda: is_asleep(c), 30)
+    seats, match = [player.me for player in players], rooms(c)[0].failover.match.id
+    injector = FaultInjector(c, random)
+    for card in range(2):
+        c.network.notes.append((c.network.now, "fault", getattr(injector, random.choice(FAULTS))()))
+        c.run(random.choice([0, 0.5, 2, 5]))
+        if random.random() < 0.5:
+            random.choice(players).act(Play(card, hidden=random.random() < 0.5))
+        else:
+            players[0].say("still there?")
+        c.run(random.choice([0, 2]))
+    mend(c)
+    assert c.network.run_until(lambda: c.whole() and is_asleep(c), 40)
+    assert all(player.status is Status.PLAYING for player in players)
+    players[0].act(Play(9))
+    assert soon(c, lambda: all(9 in player.nearby.world.played for player in players), 5)
+    [view] = {room.failover.match.view for room in rooms(c)}
+    assert len(view.members) == 3
+    if view.match == match:
+        assert [player.me for player in players] == seats
+    once.check()
     c.check()
