@@ -9,7 +9,7 @@ from gameod.games.brawl.ruins.plan import Gift
 from gameod.games.brawl.state import Standing
 from gameod.games.brawl.view import shapes
 from gameod.games.brawl.view.cast import STEP_METRES, WRECK_SECONDS, Cast, DrawnFighter
-from gameod.games.brawl.view.lens import Lens
+from gameod.games.brawl.view.player_camera import PlayerCamera
 from gameod.painter import Frame
 
 SINKING_SECONDS = 0.6
@@ -18,12 +18,14 @@ _ANY_WIDTH = 9
 """A figure is as large as fits its size, so the height decides."""
 
 
-def add_fighters(draw_list: DrawList, frame: Frame, cast: Cast, lens: Lens) -> None:
+def add_fighters(
+    draw_list: DrawList, frame: Frame, cast: Cast, player_camera: PlayerCamera
+) -> None:
     """Each is a plain stand-in until the pack's model has come, or if the pack has none."""
     camera, tick = draw_list.camera, frame.picture.tick
     has_model = frame.content.has_model(fighter.NAME)
     for player, actor in cast.actors.items():
-        if actor is lens.inside or not _in_view(camera, actor.x, actor.y, 1.5):
+        if actor is player_camera.inside or not _in_view(camera, actor.x, actor.y, 1.5):
             continue
         standing = frame.nearby.world.standings.get(player, Standing())
         shimmer = 0.45 + 0.25 * math.sin(cast.now * 25) if tick < standing.shielded else 0

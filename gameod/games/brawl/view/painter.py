@@ -1,4 +1,4 @@
-"""Puts the brawl's controls, camera, scene, visor and sound together."""
+"""Puts the brawl's controls, camera, scene, HUD and sound together."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,10 +8,10 @@ from gameod.drawing import Renderer, Viewpoint
 from gameod.game import TICK_RATE, Outcome
 from gameod.games.brawl.ruins.plan import METRE, SIDE, Gift
 from gameod.games.brawl.state import Bout, Fighter, Fire, Order, Phase, Standing
-from gameod.games.brawl.view import hands, scene, visor
+from gameod.games.brawl.view import hud, input_reader, scene
 from gameod.games.brawl.view.cast import Cast
 from gameod.games.brawl.view.gunfire import Gunfire
-from gameod.games.brawl.view.lens import Lens
+from gameod.games.brawl.view.player_camera import PlayerCamera
 from gameod.games.brawl.view.radar import draw_radar
 from gameod.games.brawl.view.shapes import GIFT_COLOURS
 from gameod.games.brawl.view.sounds import Soundtrack
@@ -24,7 +24,7 @@ OVER_THE_RUINS = Viewpoint((_MIDDLE, _MIDDLE - 30, 12), 90, -16, 55, (_MIDDLE, _
 
 class BrawlPainter(Painter):
     tagline = "Find the beacon. Hold it. Fell whoever comes."
-    actions = hands.ACTIONS
+    actions = input_reader.ACTIONS
     hints: ClassVar[Mapping[str, Sequence[str]]] = {
         "walk": ("forward", "step_left", "backward", "step_right"),
         "turn": ("turn_left", "turn_right"),
@@ -43,18 +43,19 @@ class BrawlPainter(Painter):
     }
 
     def __init__(self) -> None:
-        self._hands, self._cast, self._lens = hands.Hands(), Cast(), Lens()
-        self._renderer, self._gunfire, self._visor = Renderer(), Gunfire(), visor.Visor()
+        self._input, self._cast = input_reader.InputReader(), Cast()
+        self._player_camera = PlayerCamera()
+        self._renderer, self._gunfire, self._hud = Renderer(), Gunfire(), hud.Hud()
         self._weapon, self._soundtrack = HeldWeapon(), Soundtrack()
         self._shots: list[Fire] = []
 
     def commands(self, controls: Controls, tick: int, body: Fighter | None) -> list[Order]:
-        before = self._hands.sensitivity
-        orders = self._hands.orders(controls, tick, body)
-        if self._hands.sensitivity != before:
-            self._visor.announce([(f"Mouse speed {self._hands.sensitivity:.0%}", TEXT)])
-        if body and self._hands.fire:
-            self._shots.append(self._cast.fire(self._hands.fire, body, tick))
+        before = self._input.sensitivity
+        orders = self._input.orders(controls, tick, body)
+        if self._input.sensitivity != before:
+            self._hud.announce([(f"Mouse speed {self._input.sensitivity:.0%}", TEXT)])
+        if body and self._input.fire:
+            self._shots.append(self._cast.fire(self._input.fire, body, tick))
         return orders
 
     def take_actions(self) -> list[Fire]:
@@ -63,29 +64,29 @@ class BrawlPainter(Painter):
 
     def draw(self, canvas: Canvas, frame: Frame) -> None:
         bout: Bout = frame.nearby.world
-        cast, lens, gunfire = self._cast, self._lens, self._gunfire
+        cast, player_camera, gunfire = self._cast, self._player_camera, self._gunfire
         cast.update(frame)
-        camera = lens.camera(canvas.surface.get_size(), frame, cast, self._hands)
-        gunfire.update(frame, cast, camera, lens.inside)
-        self._visor.update(frame, cast)
-        draw_list = scene.describe(camera, frame, cast, lens)
+        camera = player_camera.camera(canvas.surface.get_size(), frame, cast, self._input)
+        gunfire.update(frame, cast, camera, player_camera.inside)
+        self._hud.update(frame, cast)
+        draw_list = scene.describe(camera, frame, cast, player_camera)
         gunfire.add_to(draw_list, cast.now)
-        if me := lens.inside:
+        if me := player_camera.inside:
             charged = frame.picture.tick < bout.standings.get(frame.me or 0, Standing()).charged
             colour = GIFT_COLOURS[Gift.CHARGE] if charged else me.colour
             self._weapon.add_to(draw_list, cast, me, colour, frame.seconds)
         self._renderer.draw(canvas, frame.content, draw_list)
-        x, y, _ = lens.subject or camera.position.tolist()
+        x, y, _ = player_camera.subject or camera.position.tolist()
         self._soundtrack.play(frame, cast, (x, y), camera.yaw)
         if frame.is_backdrop:
             return
         if bout.phase is Phase.FIGHT:
-            visor.draw_names(canvas, frame, cast, camera)
-            visor.draw_fallen(canvas, frame, lens.killer)
-            self._visor.draw(canvas, frame, camera, me)
+            hud.draw_names(canvas, frame, cast, camera)
+            hud.draw_fallen(canvas, frame, player_camera.killer)
+            self._hud.draw(canvas, frame, camera, me)
             draw_radar(canvas, frame, cast, camera)
         else:
-            visor.dim(canvas)
+            hud.dim(canvas)
 
     def report(self, outcome: Outcome, frame: Frame) -> Spans:
         details, colours = outcome.details, [frame.colours[actor] for actor in outcome.actors]

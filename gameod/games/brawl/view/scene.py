@@ -12,7 +12,7 @@ from gameod.games.brawl.state import BEACON_RADIUS, PULSE_TICKS, SCOPE, Bout, Pi
 from gameod.games.brawl.view import desert, shapes
 from gameod.games.brawl.view.cast import Cast
 from gameod.games.brawl.view.fighters import add_fighters
-from gameod.games.brawl.view.lens import Lens
+from gameod.games.brawl.view.player_camera import PlayerCamera
 from gameod.painter import WHITE, Frame
 
 STAND_IN = (222, 190, 150)
@@ -46,10 +46,10 @@ _ORNAMENTS = np.array(
 _CASTERS = np.vstack([_BOXES, _ORNAMENTS])
 
 
-def describe(camera: Camera, frame: Frame, cast: Cast, lens: Lens) -> DrawList:
+def describe(camera: Camera, frame: Frame, cast: Cast, player_camera: PlayerCamera) -> DrawList:
     """A camera that a director puts far from its subject sees farther into the fog."""
     bout: Bout = frame.nearby.world
-    away = math.dist(lens.subject, camera.position) if lens.subject else 0
+    away = math.dist(player_camera.subject, camera.position) if player_camera.subject else 0
     sight = min(SCOPE / METRE + away, math.hypot(0.6 * VIEWER_SCOPE, camera.position[2]))
     beacon = bout.beacon[0] / METRE, bout.beacon[1] / METRE
     fighters = [(actor.x, actor.y, 0.22, 0.22, 1.8) for actor in cast.actors.values()]
@@ -59,15 +59,16 @@ def describe(camera: Camera, frame: Frame, cast: Cast, lens: Lens) -> DrawList:
         floor=desert.GROUND,
         weather=desert.EVENING._replace(sight=sight),
         glow=0.5,
-        without=_in_the_way(camera, lens.subject) if lens.subject else (),
+        without=_in_the_way(camera, player_camera.subject) if player_camera.subject else (),
         shadow_boxes=np.vstack([_within(_CASTERS, camera, SHADOW_METRES + away), *fighters]),
     )
     draw_list.facets += _stand_ins(camera, frame, sight)
-    add_fighters(draw_list, frame, cast, lens)
+    add_fighters(draw_list, frame, cast, player_camera)
     draw_list.facets += _pickups(camera, frame, cast.now)
     _add_ring(draw_list, beacon, frame.picture.tick)
     _add_beam(draw_list, beacon)
-    if (GEM_CLEARANCE if lens.subject else 0) <= math.dist(beacon, camera.position[:2]) < sight:
+    clearance = GEM_CLEARANCE if player_camera.subject else 0
+    if clearance <= math.dist(beacon, camera.position[:2]) < sight:
         draw_list.facets.append(shapes.gem((*beacon, GEM_HEIGHT), 1, shapes.BEACON, 50 * cast.now))
     return draw_list
 

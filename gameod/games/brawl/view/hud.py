@@ -40,7 +40,7 @@ PICKED = {
 }
 
 
-class Visor:
+class Hud:
     def __init__(self) -> None:
         self._now = 0.0
         self._marker = -math.inf, WHITE
@@ -76,10 +76,8 @@ class Visor:
             elif outcome.type == "hit":
                 self._marker = self._now, WHITE
             else:
-                self._marker, points = (
-                    (self._now + 0.2, ALARM),
-                    frame.nearby.world.rules.frag_points,
-                )
+                self._marker = self._now + 0.2, ALARM
+                points = frame.nearby.world.rules.frag_points
                 name = outcome.details["victim"], frame.colours[victim]
                 self.announce([("You felled", TEXT), name, (f"+{points}", GOLD)])
 

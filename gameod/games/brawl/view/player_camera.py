@@ -6,13 +6,13 @@ from gameod.drawing import Camera, ease, shortest_turn
 from gameod.games.brawl.ruins.plan import METRE
 from gameod.games.brawl.state import EYES, Bout, Phase
 from gameod.games.brawl.view.cast import Cast, DrawnFighter
-from gameod.games.brawl.view.hands import Hands
+from gameod.games.brawl.view.input_reader import InputReader
 from gameod.painter import Frame
 
 FOV = 62
 
 
-class Lens:
+class PlayerCamera:
     def __init__(self) -> None:
         self.inside: DrawnFighter | None = None
         """The fighter through whose eyes it looks."""
@@ -21,7 +21,9 @@ class Lens:
         self.killer: int | None = None
         self._at, self._yaw, self._pitch = [0.0, 0.0, 0.0], 0.0, 0.0
 
-    def camera(self, size: tuple[int, int], frame: Frame, cast: Cast, hands: Hands) -> Camera:
+    def camera(
+        self, size: tuple[int, int], frame: Frame, cast: Cast, input_reader: InputReader
+    ) -> Camera:
         bout: Bout = frame.nearby.world
         self.inside = self.subject = None
         for outcome in frame.outcomes:
@@ -34,10 +36,10 @@ class Lens:
             return Camera.at(size, frame.viewpoint)
         if me := cast.actors.get(frame.me or 0):
             self.inside, self.killer = me, None
-            hands.look(frame.controls, frame.seconds, frame.picture.tick, me.body)
+            input_reader.look(frame.controls, frame.seconds, frame.picture.tick, me.body)
             bob = 0.035 * me.pace * math.cos(2 * me.phase)
             self._at = [me.x, me.y, EYES / METRE + bob]
-            self._yaw, self._pitch = hands.yaw, hands.pitch
+            self._yaw, self._pitch = input_reader.yaw, input_reader.pitch
         elif bout.phase is Phase.FIGHT and frame.me and self._at[2]:
             self._rise(frame, cast)
         else:

@@ -38,7 +38,7 @@ WIND_UP = 0.3
 IDLE_TICKS = TICK_RATE // 2
 
 
-class Hands:
+class InputReader:
     def __init__(self) -> None:
         self.yaw = self.pitch = 0.0
         """Degrees. The camera has these at once, ahead of the body."""
@@ -89,10 +89,8 @@ class Hands:
     def look(self, controls: Controls, seconds: float, tick: float, body: Fighter) -> None:
         """Turn by the keys and sticks. While the player does nothing, follow the body's aim."""
         self._adopt(body)
-        left, up = (
-            _tapped_axis(controls, "turn_left", "turn_right"),
-            _tapped_axis(controls, "look_up", "look_down"),
-        )
+        left = _tapped_axis(controls, "turn_left", "turn_right")
+        up = _tapped_axis(controls, "look_up", "look_down")
         self._turning = self._turning + seconds if left or up else 0
         rate = TURN_RATE * seconds * min(0.2 + self._turning / WIND_UP, 1)
         self._turn(left * abs(left) * rate, up * abs(up) * rate / 2)
