@@ -69,8 +69,8 @@ class _Stopwatch(History):
 
 def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     p = parameters
-    fields = [Entrants(p.workload, p.mirrors, p.bots, seed) for seed in range(p.seeds)]
-    references = workers.map(partial(record, seconds=p.seconds), fields, "Recording")
+    races = [Entrants(p.workload, p.mirrors, p.bots, seed) for seed in range(p.seeds)]
+    references = workers.map(partial(record, seconds=p.seconds), races, "Recording")
     rows = workers.map(partial(trial, p), list(itertools.product(references, WAYS)), "Racing")
     findings = []
     for way, label in WAYS.items():
@@ -92,7 +92,7 @@ def trial(parameters: Parameters, case: tuple[Reference, str]) -> Row:
     (reference, way), watch = case, _Stopwatch()
     policy = find_policy(parameters.prune_policy)
     heat = Heat(
-        reference.field,
+        reference.entrants,
         reference.script,
         policy=policy,
         make_event_sender=SENDERS[way],
@@ -111,7 +111,7 @@ def trial(parameters: Parameters, case: tuple[Reference, str]) -> Row:
         raise Violation("no car turned: give more --bots or --seconds")
     return {
         "resend": way,
-        "seed": reference.field.seed,
+        "seed": reference.entrants.seed,
         **{f"p{p}_ms": 1000 * float(np.percentile(watch.delays, p)) for p in PERCENTILES},
         "longest_ms": 1000 * max(watch.delays),
         "arrived": len(watch.delays),

@@ -1,6 +1,7 @@
 """The crashes that the automatic director shows, beside following the leader and chance."""
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from random import Random
@@ -21,14 +22,14 @@ from gameod.experiments.harness.options import number, option, whole_number
 from gameod.experiments.harness.results import ExperimentResult, Finding, Row, column
 from gameod.experiments.harness.workers import Workers
 from gameod.experiments.workloads.contact_sheet import pictures
-from gameod.experiments.workloads.race_footage import STEPS, Footage, develop, race
+from gameod.experiments.workloads.race_footage import STILLS_A_CHUNK, Footage, footage_of, race
 from gameod.experiments.workloads.shot_judge import (
     LINGER_SECONDS,
-    SECONDS,
-    Verdict,
-    dub,
+    STILL_SECONDS,
+    Take,
+    decoded_cues,
     judge,
-    shoot,
+    takes_of,
 )
 from gameod.experiments.workloads.story_judge import judge_story
 
@@ -77,7 +78,7 @@ class ChaseDirector:
 
 
 def _by_chance(footage: Footage, random: Random, cue: Cue, number: int) -> int | None:
-    cars, actors = footage.stills[number * STEPS].figures, cue.shot.actors
+    cars, actors = footage.stills[number * STILLS_A_CHUNK].cars, cue.shot.actors
     if actors and actors[0] in cars and number < cue.since + chunks(4):
         return actors[0]
     return random.choice(sorted(cars.keys() - set(actors)) or [*cars] or [None])
@@ -93,19 +94,19 @@ def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     return ExperimentResult(rows, findings, partial(_plot, rows, *trials[0][1:]), [note])
 
 
-def trial(parameters: Parameters, seed: int) -> tuple[list[Row], FrameStore, list[Verdict]]:
+def trial(parameters: Parameters, seed: int) -> tuple[list[Row], FrameStore, list[Take]]:
     """A row for each way, and what the contact sheet needs."""
     frame_store = race(parameters.cars, parameters.rounds, seed)
-    footage, rows, sheet = develop(frame_store, parameters.rounds), list[Row](), list[Verdict]()
+    footage, rows, sheet = footage_of(frame_store, parameters.rounds), list[Row](), list[Take]()
     directors: list[tuple[ShotChooser, int]] = [
         (make_director("racing", print), chunks(max(parameters.delay - MAX_HOLD, 0))),
         (make_director("racing", print), 0),
-        (ChaseDirector(lambda cue, number: footage.stills[number * STEPS].leader), 0),
+        (ChaseDirector(lambda cue, number: footage.stills[number * STILLS_A_CHUNK].leader), 0),
         (ChaseDirector(partial(_by_chance, footage, Random(seed))), 0),
     ]
     for way, (director, ahead) in zip(WAYS, directors, strict=True):
-        cues, size = dub(frame_store, director, ahead)
-        takes, rate = shoot(footage, cues), size / (len(cues) * CHUNK_SECONDS)
+        cues, size = decoded_cues(frame_store, director, ahead)
+        takes, rate = takes_of(footage, cues), size / (len(cues) * CHUNK_SECONDS)
         counts = judge(footage, takes) | judge_story(footage, takes)
         rows.append({"way": way, "seed": seed, **counts, "bytes_per_second": rate})
         sheet = sheet or _one_of_each_shot(takes[: footage.end], footage)
@@ -118,12 +119,12 @@ def _first_end(footage: Footage) -> int:
     return max(max(c.stills) for c in footage.crashes if c.outcome.details["round"] == 1)
 
 
-def _one_of_each_shot(takes: Sequence[Verdict], footage: Footage) -> list[Verdict]:
+def _one_of_each_shot(takes: Sequence[Take], footage: Footage) -> list[Take]:
     """Just before its subject crashes, or else its middle."""
     chosen = []
     for shot, group in itertools.groupby(takes, lambda take: take.cue.shot):
         run = list(group)
-        alive = [t for t in run if set(shot.actors[:1]) <= footage.stills[t.still].figures.keys()]
+        alive = [t for t in run if set(shot.actors[:1]) <= footage.stills[t.still].cars.keys()]
         chosen.append(alive[-3] if 3 <= len(alive) < len(run) else run[len(run) // 2])
     return chosen
 
@@ -139,9 +140,9 @@ def _percent(rows: Sequence[Row], way: str, part: str, whole: str) -> Interval:
 
 def _findings(rows: Sequence[Row], way: str) -> list[Finding]:
     def finding(what: str, measured: str, target: str = "", met: bool | None = None) -> Finding:
-        return Finding(
-            f"{what}: {way}", measured, *((target, met) if way == WAYS[0] else ("", None))
-        )
+        if way != WAYS[0]:  # only the director has targets
+            return Finding(f"{what}: {way}", measured)
+        return Finding(f"{what}: {way}", measured, target, met)
 
     findings = []
     for what, (part, whole, least) in SHARES.items():
@@ -164,7 +165,7 @@ def _findings(rows: Sequence[Row], way: str) -> list[Finding]:
             "Shortest shot",
             f"{shortest:.1f} s; the mean is {seconds / shots:.1f}",
             "at least 2 s",
-            shortest > 2 - SECONDS / 2,
+            shortest > 2 - STILL_SECONDS / 2,
         ),
         finding(
             f"Shots over {LINGER_SECONDS} s on a dead car",
@@ -176,8 +177,8 @@ def _findings(rows: Sequence[Row], way: str) -> list[Finding]:
     ]
 
 
-def _plot(rows: Sequence[Row], frame_store: FrameStore, takes: Sequence[Verdict]) -> Figure:
-    lines = -(-len(takes) // SHEET_COLUMNS)
+def _plot(rows: Sequence[Row], frame_store: FrameStore, takes: Sequence[Take]) -> Figure:
+    lines = math.ceil(len(takes) / SHEET_COLUMNS)
     figure = Figure(figsize=(13, 2 + 2.05 * lines), layout="constrained")
     grid = figure.add_gridspec(2, 1, height_ratios=[2, 2.05 * lines + 0.01])
     top, sheet = (figure.add_subfigure(grid[row]) for row in range(2))

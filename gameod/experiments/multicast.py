@@ -31,6 +31,8 @@ WAYS = {
     "unicast": "unicast",
 }
 TARGETS = {"parity": (0.1, 1, 3), "repair": (0.1, 0.1, 0.1), "unicast": (0.1, 0.1, 0.1)}
+SCHEMES = "parity", "no parity", "full states"
+"""Each has a relay and a group of its own."""
 WARM_UP = 10
 
 
@@ -80,12 +82,10 @@ def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     for way, label in WAYS.items():
         for loss, target in zip(LOSSES, TARGETS.get(way, (None,) * 3), strict=True):
             share = _frozen(rows, way, loss)
-            goal = (
-                ("", None) if target is None else (f"at most {target:g} %", share.value <= target)
-            )
+            goal = () if target is None else (f"at most {target:g} %", share.value <= target)
             findings.append(Finding(f"Frozen: {label}, {loss}", f"{share:.2f} %", *goal))
     sent = {
-        way: mean(column(rows, "bytes_per_second", way=way, loss="none")).value for way in _CASTS
+        way: mean(column(rows, "bytes_per_second", way=way, loss="none")).value for way in SCHEMES
     }
     ratio = sent["parity"] / sent["no parity"]
     findings += [
@@ -96,9 +96,6 @@ def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
         Finding("  the full states' scheme", f"{sent['full states']:,.0f} B/s"),
     ]
     return ExperimentResult(rows, findings, partial(_plot, rows))
-
-
-_CASTS = ("parity", "no parity", "full states")
 
 
 def trial(parameters: Parameters, seed: int) -> list[Row]:
@@ -116,19 +113,19 @@ def trial(parameters: Parameters, seed: int) -> list[Row]:
         ),
     }
     network.run(2)
-    cases = [(way, "none") for way in _CASTS]
+    cases = [(way, "none") for way in SCHEMES]
     cases += list(itertools.product(WAYS, LOSSES)) * parameters.spectators
-    casters = [relays.get(way, relays["parity"]) for way, _ in cases]
-    hosts = [_watch(cluster, way, relay) for (way, _), relay in zip(cases, casters, strict=True)]
+    senders = [relays.get(way, relays["parity"]) for way, _ in cases]
+    hosts = [_watch(cluster, way, relay) for (way, _), relay in zip(cases, senders, strict=True)]
     network.run(WARM_UP)
 
     def counts() -> list[tuple[int, int, int]]:
         return [
             (host.node.frames, host.node.frozen_frames, network.bytes_sent(relay.name, host.name))
-            for host, relay in zip(hosts, casters, strict=True)
+            for host, relay in zip(hosts, senders, strict=True)
         ]
 
-    for (_, loss), host, relay in zip(cases, hosts, casters, strict=True):
+    for (_, loss), host, relay in zip(cases, hosts, senders, strict=True):
         share, burst = LOSSES.get(loss, (0, 1))
         network.change(relay.name, host.name, loss=share, burst=burst)
     before = counts()

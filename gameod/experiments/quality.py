@@ -83,13 +83,13 @@ def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
 def trial(parameters: Parameters, case: tuple[float, Method, int]) -> list[Row]:
     """A row for each second since the player began to connect."""
     speed, method, seed = case
-    pack, line = parameters.gallery.pack(seed), AccessLink(speed)
-    late_join = LateJoin(pack, line, seed, make_pack_server=partial(PackServer, method=method))
+    pack, link = parameters.gallery.pack(seed), AccessLink(speed)
+    late_join = LateJoin(pack, link, seed, make_pack_server=partial(PackServer, method=method))
     rows: list[Row] = []
     for second in range(1, parameters.seconds + 1):
         for _ in late_join.steps(1, 0.1):
             late_join.look(walk(seed, late_join.seconds))
-        scores = _score(late_join, pack, line, method, walk(seed, second))
+        scores = _score(late_join, pack, link, method, walk(seed, second))
         rows.append(
             {"kilobits": speed, "method": method.value, "seed": seed, "second": second, **scores}
         )
@@ -97,14 +97,14 @@ def trial(parameters: Parameters, case: tuple[float, Method, int]) -> list[Row]:
 
 
 def _score(
-    late_join: LateJoin, pack: Pack, line: AccessLink, method: Method, pose: WalkerPose
+    late_join: LateJoin, pack: Pack, link: AccessLink, method: Method, pose: WalkerPose
 ) -> Row:
     things, required, drawn = late_join.in_view(pose), 0, 0
     for sight, names in things:
         units = [pack.units[name] for name in names]
         whole = all(late_join.held(unit.name) == len(unit.records) for unit in units)
         for unit in units:
-            records = optimal(len(unit.records), sight, line.rate, capacity=1)
+            records = optimal(len(unit.records), sight, link.rate, capacity=1)
             required += size(unit, records)
             if whole or method is not Method.WHOLE_OBJECTS:
                 drawn += size(unit, min(records, late_join.held(unit.name)))

@@ -86,11 +86,8 @@ def trial(parameters: Parameters, case: tuple[str, float, int]) -> Row:
     """From the first packet until the player has a seat, the race, and every base in view."""
     scene, speed, seed = case
     pack = _arena() if scene == "arena" else parameters.gallery.pack(seed)
-    late_join, pose, seated = (
-        LateJoin(pack, AccessLink(speed), seed, parameters.bots),
-        _pose(scene, seed),
-        math.inf,
-    )
+    late_join = LateJoin(pack, AccessLink(speed), seed, parameters.bots)
+    pose, seated = _pose(scene, seed), math.inf
     preloaded = [late_join.units(unit) for unit in pack.scene.setting.preload.values()]
     checked = -1
     for _ in late_join.steps(PATIENCE, 0.005):
@@ -98,10 +95,8 @@ def trial(parameters: Parameters, case: tuple[str, float, int]) -> Row:
         if not late_join.playing or late_join.library.bytes_received == checked:
             continue
         checked = late_join.library.bytes_received
-        seated, things = (
-            min(seated, late_join.seconds),
-            [units for _, units in late_join.in_view(pose)],
-        )
+        seated = min(seated, late_join.seconds)
+        things = [units for _, units in late_join.in_view(pose)]
         if all(map(late_join.held, itertools.chain(*things, *preloaded))):
             return {
                 "scene": scene,

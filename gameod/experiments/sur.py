@@ -54,23 +54,23 @@ class Parameters:
 
 def run(parameters: Parameters, workers: Workers) -> ExperimentResult:
     p = parameters
-    fields = [
+    races = [
         Entrants(workload, mirrors, p.bots, seed)
         for mirrors in sorted(p.mirrors, reverse=True)  # the slowest first, to keep workers busy
         for workload, seed in itertools.product(p.workloads, range(p.seeds))
     ]
     cases = [
         Capped(reference, policy, cap, p.loss / 100)
-        for reference in workers.map(partial(record, seconds=p.seconds), fields, "Recording")
-        for cap in _caps(p, reference.field)
+        for reference in workers.map(partial(record, seconds=p.seconds), races, "Recording")
+        for cap in _caps(p, reference.entrants)
         for policy in dict.fromkeys((p.prune_policy, "none"))
     ]
     return summary(p, workers.map(replay, cases, "Racing"))
 
 
-def _caps(parameters: Parameters, field: Entrants) -> list[int]:
-    swept = parameters.caps if field.mirrors == parameters.mirrors[0] else ()
-    return sorted({*swept, TARGET_CAPS[field.workload]})
+def _caps(parameters: Parameters, entrants: Entrants) -> list[int]:
+    swept = parameters.caps if entrants.mirrors == parameters.mirrors[0] else ()
+    return sorted({*swept, TARGET_CAPS[entrants.workload]})
 
 
 def summary(parameters: Parameters, rows: Sequence[Row]) -> ExperimentResult:

@@ -43,7 +43,9 @@ class Workers:
             return map(trial, cases)
         # On Ctrl-C the workers end at once and say nothing. They start here, before the bar's
         # thread, since a process with threads cannot safely fork.
-        pool = ProcessPoolExecutor(jobs, None, signal.signal, (signal.SIGINT, signal.SIG_DFL))
+        pool = ProcessPoolExecutor(
+            jobs, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
+        )
         results = pool.map(trial, cases)
 
         def gather() -> Iterator[T]:

@@ -22,7 +22,7 @@ WARM_UP = 3.0
 class Reference:
     """The race as it went with no cap, no loss and no pruning, each event sent once."""
 
-    field: Entrants
+    entrants: Entrants
     seconds: float
     script: Commands
     log: list[dict[str, Any]]
@@ -42,8 +42,8 @@ class Capped:
     loss: float
 
 
-def record(field: Entrants, seconds: float) -> Reference:
-    heat = Heat(field, policy=POLICIES["none"], make_event_sender=ResendOnGap)
+def record(entrants: Entrants, seconds: float) -> Reference:
+    heat = Heat(entrants, policy=POLICIES["none"], make_event_sender=ResendOnGap)
     heat.lead_in()
     before = {link: heat.network.bytes_sent(*link) for link in heat.links}
     first = heat.matches[0].frontier
@@ -62,12 +62,12 @@ def record(field: Entrants, seconds: float) -> Reference:
         "events_per_car_second": len(moves) / lasted / max(fmean(driving), 1),
         "turn_share": sum(move.critical for move in moves) / max(len(moves), 1),
     }
-    return Reference(field, seconds, heat.game.script, heat.cluster.log("a"), needs, workload)
+    return Reference(entrants, seconds, heat.game.script, heat.cluster.log("a"), needs, workload)
 
 
 def replay(case: Capped) -> Row:
     reference = case.reference
-    heat = Heat(reference.field, reference.script, policy=find_policy(case.policy))
+    heat = Heat(reference.entrants, reference.script, policy=find_policy(case.policy))
     if heat.start != reference.log[0]:
         raise Violation("a trial did not begin as its recording did")
     network, players = heat.network, []
@@ -89,7 +89,7 @@ def replay(case: Capped) -> Row:
     log = heat.cluster.log("a")
     faithful = log == reference.log[: len(log)]
     return {
-        **asdict(reference.field),
+        **asdict(reference.entrants),
         "policy": case.policy,
         "cap_percent": case.cap,
         "sur_mirrors": 1 / fmean(at_mirrors),

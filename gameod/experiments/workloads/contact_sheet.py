@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gameod.broadcast.format.frame_store import FrameStore
 from gameod.content.delivery.library import Library
 from gameod.experiments.workloads.race_footage import played
-from gameod.experiments.workloads.shot_judge import SCREEN, SECONDS, Verdict
+from gameod.experiments.workloads.shot_judge import SCREEN, STILL_SECONDS, Take
 from gameod.game import TICK_RATE
 from gameod.games.racing import arena
 from gameod.games.racing.view import RacePainter
@@ -27,8 +27,8 @@ MOST_DRAWINGS = 200
 
 
 def pictures(
-    frame_store: FrameStore, takes: Sequence[Verdict]
-) -> Iterator[tuple[Verdict, NDArray[np.uint8]]]:
+    frame_store: FrameStore, takes: Sequence[Take]
+) -> Iterator[tuple[Take, NDArray[np.uint8]]]:
     """In the order of the match, which for replays is not that of the show."""
     surface, content = pygame.Surface(SCREEN, depth=32), Content(Library.of(arena.make()))
     painter, colours, controls, speaker = RacePainter(), Colours(), Controls(), Speaker()
@@ -36,7 +36,7 @@ def pictures(
     speaker.volume, due = 0, sorted(takes, key=lambda take: -take.still)
     for index, (playback, outcomes) in enumerate(played(frame_store)):
         while due and index >= due[-1].still - RUN_UP and (nearby := playback.nearby):
-            take, seconds = due[-1], SECONDS
+            take, seconds = due[-1], STILL_SECONDS
             colours.assign(nearby.players)
             for _ in range(MOST_DRAWINGS):
                 content.begin_frame(playback.tick / TICK_RATE, 0)

@@ -55,17 +55,15 @@ class LateJoin:
     """A bot drives the player's car. The camera is moved apart from it, with `look`."""
 
     def __init__(
-        self, pack: Pack | None, line: AccessLink, seed: int, bots: int = BOTS, **settings: Any
+        self, pack: Pack | None, link: AccessLink, seed: int, bots: int = BOTS, **settings: Any
     ) -> None:
         cluster = Cluster(Racing(), 1, seed=seed, rules=RULES, bots=bots, content=pack, **settings)
         self.network = network = cluster.network
         network.run(LEAD_IN + network.random.random())
-        network.change("a", "p1", latency=line.round_trip / 2, rate=line.rate)
+        network.change("a", "p1", latency=link.round_trip / 2, rate=link.rate)
         self.library, self._began = Library(), network.now
-        self.server, self.player = (
-            cluster.mirrors["a"],
-            cluster.join("a", content=self.library, skill=2),
-        )
+        self.server = cluster.mirrors["a"]
+        self.player = cluster.join("a", content=self.library, skill=2)
         self._pack_index = PackIndex(pack) if pack else None
 
     @property
@@ -75,7 +73,7 @@ class LateJoin:
 
     @property
     def received(self) -> int:
-        """Every byte that has been put on the line to the player, headers included."""
+        """Every byte that has been put on the link to the player, headers included."""
         return self.network.bytes_sent("a", "p1")
 
     @property

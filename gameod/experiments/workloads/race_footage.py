@@ -20,8 +20,8 @@ from gameod.games.racing.state import METRE
 from gameod.testing import Cluster, Violation
 from gameod.ui.render.camera import Floats
 
-STEPS = 6
-"""Pictures to a chunk, which makes 30 a second."""
+STILLS_A_CHUNK = 6
+"""Which makes 30 a second."""
 RULES: list[str] = []
 TAIL_SECONDS = 30
 """The match goes on after the last round that counts, so that its replays have competition."""
@@ -31,7 +31,7 @@ class Still(NamedTuple):
     """The cars as a spectator draws them at one instant."""
 
     tick: float
-    figures: dict[int, Actor]
+    cars: dict[int, Actor]
     leader: int | None
     """The car with the highest score."""
 
@@ -99,27 +99,27 @@ def played(frame_store: FrameStore) -> Iterator[tuple[Playback, list[Outcome]]]:
         chunk = Chunk.read(number, state, data)
         playback.add(chunk)
         coming += chunk.marks
-    for index in range(len(frame_store.frames) * STEPS):
-        playback.advance(index / STEPS)
+    for index in range(len(frame_store.frames) * STILLS_A_CHUNK):
+        playback.advance(index / STILLS_A_CHUNK)
         news = []
-        while coming and coming[0].at <= index / STEPS:
+        while coming and coming[0].at <= index / STILLS_A_CHUNK:
             news.append(coming.popleft().outcome)
         yield playback, news
 
 
-def figures(playback: Playback) -> dict[int, Actor]:
+def _cars(playback: Playback) -> dict[int, Actor]:
     bodies = playback.picture().bodies.items()
     return {p: Actor(b.x / METRE, b.y / METRE, b.facing, 1.0) for p, b in bodies}
 
 
-def develop(frame_store: FrameStore, rounds: int) -> Footage:
+def footage_of(frame_store: FrameStore, rounds: int) -> Footage:
     outcomes = [outcome for _, news in played(frame_store) for outcome in news]
     crashes = [FilmedCrash(outcome, {}) for outcome in outcomes if outcome.type == "crash"]
     stills, end, filmed = [], 0, list[FilmedRound]()
     start = go = 0
     for index, (playback, news) in enumerate(played(frame_store)):
         scores = playback.nearby.world.scores if playback.nearby else {}
-        cars = figures(playback)
+        cars = _cars(playback)
         leader = max(cars, key=lambda player: scores.get(player, 0), default=None)
         stills.append(Still(playback.tick, cars, leader))
         for crash in crashes:

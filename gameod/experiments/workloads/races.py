@@ -76,22 +76,22 @@ class Entrants:
 class Heat:
     """One run of a race, from the start of its first round."""
 
-    def __init__(self, field: Entrants, script: Commands | None = None, **settings: Any) -> None:
-        self.game = ScriptedRacing(field.workload, script)
+    def __init__(self, entrants: Entrants, script: Commands | None = None, **settings: Any) -> None:
+        self.game = ScriptedRacing(entrants.workload, script)
         self.cluster = cluster = Cluster(
             self.game,
-            field.mirrors,
-            seed=field.seed,
+            entrants.mirrors,
+            seed=entrants.seed,
             rules=RULES,
-            bots=field.bots,
-            max_players=field.mirrors * (field.bots + 1),
+            bots=entrants.bots,
+            max_players=entrants.mirrors * (entrants.bots + 1),
             max_lag_seconds=math.inf,  # lag is what the experiments measure
             **settings,
         )
         self.network = network = cluster.network
         self.links = list(itertools.permutations(cluster.names, 2))
         pairs = list(itertools.combinations(cluster.names, 2))
-        for (a, b), seconds in zip(pairs, spread(LATENCY, len(pairs), field.seed), strict=True):
+        for (a, b), seconds in zip(pairs, spread(LATENCY, len(pairs), entrants.seed), strict=True):
             network.change(a, b, latency=seconds)
         if not network.run_until(lambda: cluster.log("a"), 20, step=1 / TICK_RATE):
             raise Violation("the first round did not start")

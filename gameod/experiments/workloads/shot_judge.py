@@ -14,7 +14,7 @@ from gameod.broadcast.format.frame_store import FrameStore
 from gameod.broadcast.format.frames import CHUNK_SECONDS, KEYFRAME_CHUNKS, FrameState, with_layers
 from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.settings import ShotChooser
-from gameod.experiments.workloads.race_footage import STEPS, FilmedCrash, Footage
+from gameod.experiments.workloads.race_footage import STILLS_A_CHUNK, FilmedCrash, Footage
 from gameod.game import TICK_RATE
 from gameod.games.racing.view.scene import WALL_HEIGHT
 from gameod.space.viewpoint import Viewpoint
@@ -33,10 +33,10 @@ LOW, STEEP = 30, 50
 ALONE_SECONDS = 4
 LINGER_SECONDS = 1.5
 """Longer on a dead car is lingering. The players' own camera stays for 1.6 s."""
-SECONDS = CHUNK_SECONDS / STEPS
+STILL_SECONDS = CHUNK_SECONDS / STILLS_A_CHUNK
 
 
-class Verdict(NamedTuple):
+class Take(NamedTuple):
     """One picture of the show."""
 
     cue: Cue
@@ -44,27 +44,27 @@ class Verdict(NamedTuple):
     viewpoint: Viewpoint
 
 
-def dub(frame_store: FrameStore, director: ShotChooser, ahead: int) -> tuple[list[Cue], int]:
+def decoded_cues(
+    frame_store: FrameStore, director: ShotChooser, ahead: int
+) -> tuple[list[Cue], int]:
     """The cue at each chunk as a spectator decodes it, and the bytes that the cues took."""
     state, cues, size, last = FrameState(), list[Cue](), 0, None
     for number, frame in frame_store.frames.items():
         cue = director.cue(frame_store, number, min(number + 1 + ahead, len(frame_store.frames)))
-        chunk = with_layers(
-            frame, Layers(cue if cue != last or number % KEYFRAME_CHUNKS == 0 else None)
-        )
+        is_sent = cue != last or number % KEYFRAME_CHUNKS == 0
+        chunk = with_layers(frame, Layers(cue if is_sent else None))
         cues.append(state.read(chunk).layers.cue or cues[-1])
         size, last = size + len(chunk) - len(frame), cue
     return cues, size
 
 
-def shoot(footage: Footage, cues: Sequence[Cue]) -> list[Verdict]:
+def takes_of(footage: Footage, cues: Sequence[Cue]) -> list[Take]:
     rig, takes = CameraRig(), []
     for index in range(len(footage.stills)):
-        cue, position = cues[index // STEPS], index / STEPS
-        still = math.floor(cue.shown(position) * STEPS + 1e-6)
-        takes.append(
-            Verdict(cue, still, rig.viewpoint(cue, position, footage.stills[still].figures))
-        )
+        cue, position = cues[index // STILLS_A_CHUNK], index / STILLS_A_CHUNK
+        still = math.floor(cue.shown(position) * STILLS_A_CHUNK + 1e-6)
+        viewpoint = rig.viewpoint(cue, position, footage.stills[still].cars)
+        takes.append(Take(cue, still, viewpoint))
     return takes
 
 
@@ -98,25 +98,25 @@ def elevation(viewpoint: Viewpoint) -> float:
     return math.degrees(math.atan2(z - CAR_MIDDLE, math.dist((x, y), viewpoint.focus)))
 
 
-def shows(footage: Footage, crash: FilmedCrash, take: Verdict, points: int = MOSTLY) -> bool:
+def shows(footage: Footage, crash: FilmedCrash, take: Take, points: int = MOSTLY) -> bool:
     """Whether the car is in frame, large enough, and has so many points unhidden."""
-    car = footage.stills[take.still].figures[crash.outcome.actors[0]]
+    car = footage.stills[take.still].cars[crash.outcome.actors[0]]
     camera, walls = Camera.at(SCREEN, take.viewpoint), crash.stills[take.still]
     seen = int(visible(camera.position, car, walls).sum())
     return in_frame(camera, car, LEAST_PIXELS) and seen >= points
 
 
-def _showings(crash: FilmedCrash, takes: Sequence[Verdict]) -> Iterator[list[Verdict]]:
+def _showings(crash: FilmedCrash, takes: Sequence[Take]) -> Iterator[list[Take]]:
     """Each unbroken run of pictures that has every still of its last second."""
     first = min(crash.stills)
-    later = takes[first : first + round(35 / SECONDS)]
+    later = takes[first : first + round(35 / STILL_SECONDS)]
     for within, group in itertools.groupby(later, lambda take: take.still in crash.stills):
         run = list(group)
         if within and {take.still for take in run} == crash.stills.keys():
             yield run
 
 
-def judge(footage: Footage, takes: Sequence[Verdict]) -> dict[str, float]:
+def judge(footage: Footage, takes: Sequence[Take]) -> dict[str, float]:
     """Counts, and seconds."""
     counts = dict.fromkeys(("crashes", "live", "shown", "low", "pairs", "both"), 0.0)
     counts |= dict.fromkeys(("lone_crashes", "lone_live", "lone_shown", "plain"), 0.0)
@@ -135,18 +135,18 @@ def judge(footage: Footage, takes: Sequence[Verdict]) -> dict[str, float]:
             counts[f"{prefix}shown"] += bool(good)
         counts["plain"] += bool(live and all(shows(footage, crash, t, PLAINLY) for t in live))
         counts["low"] += bool(live and elevation(live[-1].viewpoint) < LOW)
-        cars, others = footage.stills[max(crash.stills)].figures, crash.outcome.actors[1:]
+        cars, others = footage.stills[max(crash.stills)].cars, crash.outcome.actors[1:]
         if live and others and others[0] in cars:
             counts["pairs"] += 1
             counts["both"] += in_frame(Camera.at(SCREEN, live[-1].viewpoint), cars[others[0]])
     return counts | _editing(footage, takes[: footage.end])
 
 
-def _from_above(take: Verdict) -> bool:
+def _from_above(take: Take) -> bool:
     return take.cue.shot.framing is Framing.OVERHEAD or elevation(take.viewpoint) > STEEP
 
 
-def _editing(footage: Footage, takes: Sequence[Verdict]) -> dict[str, float]:
+def _editing(footage: Footage, takes: Sequence[Take]) -> dict[str, float]:
     cuts = [
         index
         for index, (a, b) in enumerate(itertools.pairwise(takes), 1)
@@ -156,19 +156,17 @@ def _editing(footage: Footage, takes: Sequence[Verdict]) -> dict[str, float]:
     for start, end in itertools.pairwise([0, *cuts, len(takes)]):
         shot = takes[start].cue.shot
         dead = (
-            a not in footage.stills[t.still].figures
-            for t in takes[start:end]
-            for a in shot.actors[:1]
+            a not in footage.stills[t.still].cars for t in takes[start:end] for a in shot.actors[:1]
         )
-        stays.append(sum(dead) * SECONDS)
+        stays.append(sum(dead) * STILL_SECONDS)
     framings = np.bincount([take.cue.shot.framing for take in takes], minlength=len(Framing))
     return {
-        "seconds": len(takes) * SECONDS,
+        "seconds": len(takes) * STILL_SECONDS,
         "shots": len(stays),
-        "shortest": min(np.diff([0, *cuts, math.inf])) * SECONDS,
+        "shortest": min(np.diff([0, *cuts, math.inf])) * STILL_SECONDS,
         "lingering": sum(stay > LINGER_SECONDS for stay in stays),
         "longest_on_dead": max(stays),
-        "from_above": sum(map(_from_above, takes)) * SECONDS,
-        "replay": sum(bool(take.cue.clip) for take in takes) * SECONDS,
-        **{framing.name.lower(): framings[framing] * SECONDS for framing in Framing},
+        "from_above": sum(map(_from_above, takes)) * STILL_SECONDS,
+        "replay": sum(bool(take.cue.clip) for take in takes) * STILL_SECONDS,
+        **{framing.name.lower(): framings[framing] * STILL_SECONDS for framing in Framing},
     }

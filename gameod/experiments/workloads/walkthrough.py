@@ -19,7 +19,7 @@ SAMPLED = 6
 
 
 class _Screen:
-    """Draws the content alone: no cars, walls or instruments."""
+    """Draws the content alone: no cars, walls or HUD."""
 
     def __init__(self, late_join: LateJoin) -> None:
         self.content, self.busy = Content(late_join.library), 0.0

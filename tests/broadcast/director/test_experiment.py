@@ -7,8 +7,8 @@ from gameod.experiments import director
 from gameod.experiments.harness.results import column
 from gameod.experiments.harness.workers import Workers
 from gameod.experiments.workloads import race_footage
-from gameod.experiments.workloads.race_footage import STEPS, Footage, Still
-from gameod.experiments.workloads.shot_judge import SCREEN, in_frame, judge, shoot, visible
+from gameod.experiments.workloads.race_footage import STILLS_A_CHUNK, Footage, Still
+from gameod.experiments.workloads.shot_judge import SCREEN, in_frame, judge, takes_of, visible
 from gameod.ui.render.camera import Camera
 
 CAR = Actor(0, 0, 90, 1)
@@ -26,12 +26,14 @@ def test_the_judge_wants_the_car_whole_and_large_enough(x, y, good):
 
 @pytest.mark.parametrize(("pitch", "overhead"), [(45, 0), (52, 4)])
 def test_the_judge_finds_a_short_shot_a_dead_car_and_a_high_camera_by_any_name(pitch, overhead):
-    stills = [Still(2 * index, {1: CAR} if index < 60 else {}, 1) for index in range(20 * STEPS)]
+    stills = [
+        Still(2 * index, {1: CAR} if index < 60 else {}, 1) for index in range(20 * STILLS_A_CHUNK)
+    ]
     first, second = (
         CameraShot(framing, (1,), pitch=pitch) for framing in (Framing.DOLLY, Framing.ORBIT)
     )
     footage = Footage(stills, [], len(stills))
-    verdict = judge(footage, shoot(footage, [Cue(0, first)] * 5 + [Cue(5, second)] * 15))
+    verdict = judge(footage, takes_of(footage, [Cue(0, first)] * 5 + [Cue(5, second)] * 15))
     found = [verdict[name] for name in ("shortest", "lingering", "longest_on_dead", "from_above")]
     assert found == pytest.approx([1, 1, 2, overhead])
 
