@@ -46,7 +46,7 @@ POOLS = [(x, y) for x, y in spots(LAVA) if tile_at(x, y - TILE) != LAVA]
 class ShoveSketch(Sketch):
     size = SIZE
     world_size = WIDTH, HEIGHT
-    zoom = 1  # a closer shot would cut off the instruments
+    zoom = 1  # a closer shot would cut off the HUD
     tagline = "Climb to the flag, and keep the others off it."
     buttons: ClassVar[Mapping[str, Sequence[str]]] = {
         "jump": ("SPACE", "Z", "pad:a"),

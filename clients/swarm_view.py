@@ -61,7 +61,7 @@ NEWS = {
 class SwarmSketch(Sketch):
     size = SIZE
     world_size = WIDTH, HEIGHT
-    zoom = 1  # a closer shot would cut off the instruments
+    zoom = 1  # a closer shot would cut off the HUD
     tagline = "Aim with the mouse. Stand by a fallen comrade to revive them."
     split_screen = False
     buttons: ClassVar[Mapping[str, Sequence[str]]] = {
@@ -104,7 +104,7 @@ class SwarmSketch(Sketch):
             radius, width = BLAST_RADIUS * (0.5 + age / 2), round(1 + 40 * (1 - age))
             pygame.draw.circle(screen, "#ffe2a0", scene.to_screen(place), radius, width)
         self.sparks.draw(screen, scene)
-        draw_instruments(screen, scene)
+        draw_hud(screen, scene)
 
     def react(self, scene: Scene[World, Input]) -> None:
         self.blasts = [blast for blast in self.blasts if 0 <= scene.tick - blast[0] < FLASH_TICKS]
@@ -177,7 +177,7 @@ def draw_bar(screen: pygame.Surface, bar: pygame.Rect, filled: float, colour: st
     pygame.draw.rect(screen, colour, (bar.left, bar.top, bar.width * filled, bar.height))
 
 
-def draw_instruments(screen: pygame.Surface, scene: Scene[World, Input]) -> None:
+def draw_hud(screen: pygame.Surface, scene: Scene[World, Input]) -> None:
     """A radar, and the player's own health and bomb."""
     scale = 3 / TILE
     radar = pygame.Rect(SIZE[0] - 3 * COLUMNS - 10, SIZE[1] - 3 * ROWS - 10, 3 * COLUMNS, 3 * ROWS)

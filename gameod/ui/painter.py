@@ -15,7 +15,7 @@ from gameod.ui.toolkit.controls import Action, Controls
 from gameod.ui.toolkit.palette import Colour, Colours
 from gameod.ui.toolkit.sound import Speaker
 
-INSTRUMENTS = "scores", "hints", "connection", "news"
+HUD_PARTS = "scores", "hints", "connection", "news"
 """What the window draws over every game, unless its painter has it `hidden`."""
 
 
@@ -48,7 +48,7 @@ class Frame:
     cues: Sequence[Outcome] = ()
     """Those since the last frame. In a `Simulation` they come as soon as they are predicted."""
     is_backdrop: bool = False
-    """Whether bots are playing behind the menus. Text is then not shown, and instruments need not
+    """Whether bots are playing behind the menus. Text is then not shown, and the HUD need not
     be drawn."""
     preferences: MutableMapping[str, float] = Factory(dict)
     """Numbers for the painter to keep with the player's settings, such as a camera's distance."""
@@ -99,7 +99,7 @@ class Painter(abc.ABC):
 
     @abc.abstractmethod
     def draw(self, canvas: Canvas, frame: Frame) -> None:
-        """Draw the world, and the game's own instruments."""
+        """Draw the world, and the game's own HUD."""
 
     @property
     def typing(self) -> bool:

@@ -10,7 +10,7 @@ from attrs import evolve
 from gameod.catalog import load
 from gameod.game import AnyGame, Outcome, Pose, Simulation
 from gameod.net.text import printable
-from gameod.ui.painter import INSTRUMENTS, Frame, Painter
+from gameod.ui.painter import HUD_PARTS, Frame, Painter
 from gameod.ui.sketch import Keys, Place, Scene, Sketch
 from gameod.ui.sketching.camera import Framing, frame_place, frame_shot
 from gameod.ui.sketching.input import MOVES, Pixel, SketchInput, button_action
@@ -39,7 +39,7 @@ def painter_of(game: AnyGame) -> type[Painter]:
     if not (isinstance(found, type) and issubclass(found, Painter)):
         raise ValueError(f"the game {type(game).__name__} has no painter, so it cannot be shown")
     for name in found.hidden:
-        check_name(name, INSTRUMENTS, "instrument")
+        check_name(name, HUD_PARTS, "part of the HUD")
     return found
 
 
@@ -58,10 +58,10 @@ def _sketch_beside(game: AnyGame) -> type[Sketch] | None:
 
 
 def sketch_painter(game: AnyGame, sketch: type[Sketch]) -> type[Painter]:
-    """Raises ValueError for a misspelt input or instrument."""
+    """Raises ValueError for a misspelt input or part of the HUD."""
     hidden = _names(sketch.hidden)
     for name in hidden:
-        check_name(name, (*INSTRUMENTS, "labels", "pointer", "move"), "instrument")
+        check_name(name, (*HUD_PARTS, "labels", "pointer", "move"), "part of the HUD")
     if isinstance(game, Simulation) and type(game).scores is Simulation.scores:
         hidden = (*hidden, "scores")
     buttons = [

@@ -1,4 +1,4 @@
-"""What a sketch is given: the mouse, text, sounds, a scrolling camera and the instruments."""
+"""What a sketch is given: the mouse, text, sounds, a scrolling camera and the HUD."""
 
 import io
 import math
@@ -24,7 +24,7 @@ from tests.ui.seats import Seat, click, down, tap, typed
 GRASS = (0, 90, 0)
 SIZE = 320, 180
 START = 1000, 500
-INSTRUMENTS = ("labels", "scores", "hints", "connection", "news")
+HUD_PARTS = ("labels", "scores", "hints", "connection", "news")
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class MeadowSketch(Sketch):
     size = SIZE
     world_size = 4000, 1000
     buttons = {"jump": ("SPACE", "mouse:right", "T")}  # noqa: RUF012
-    hidden = INSTRUMENTS
+    hidden = HUD_PARTS
 
     def __init__(self):
         self.font = pygame.font.Font(None, 12)
@@ -243,9 +243,9 @@ def test_the_camera_follows_the_player(meadow):
     assert tuple(map(math.floor, scene.to_screen(scene.places[scene.me]))) == (160, 90)
 
 
-@pytest.mark.parametrize("shown", [None, *INSTRUMENTS])
-def test_each_instrument_can_be_hidden_by_itself(monkeypatch, shown):
-    monkeypatch.setattr(MeadowSketch, "hidden", set(INSTRUMENTS) - {shown})
+@pytest.mark.parametrize("shown", [None, *HUD_PARTS])
+def test_each_part_of_the_hud_can_be_hidden_by_itself(monkeypatch, shown):
+    monkeypatch.setattr(MeadowSketch, "hidden", set(HUD_PARTS) - {shown})
     seat = Seat(Meadow(), (), window=(640, 360))
     with closing(seat.window):
         seat.frame(*click((5, 5)))
@@ -315,7 +315,7 @@ def test_the_overlay_has_the_round_trip_and_the_bytes_of_each_field(meadow):
         ({"buttons": {"jump": "space"}}, "no input 'space'; did you mean 'SPACE'"),
         ({"buttons": {"jump": ("ENTER",)}}, "did you mean 'RETURN'"),
         ({"buttons": {"fire": ("mouse:lfet",)}}, "did you mean 'mouse:left'"),
-        ({"hidden": "score"}, "no instrument 'score'; did you mean 'scores'"),
+        ({"hidden": "score"}, "no part of the HUD 'score'; did you mean 'scores'"),
     ],
 )
 def test_a_misspelt_name_in_a_sketch_is_refused(members, message):

@@ -49,7 +49,7 @@ class BroadcastPicture:
         self.cue: Cue | None = None
         """The last that `draw` obeyed. It has a clip only if that was shown."""
         self.is_backdrop = False
-        """Whether a card is to cover the picture, which then needs no instruments."""
+        """Whether a card is to cover the picture, which then needs no HUD."""
         self.slides, self.logo = Slides(), Slides(is_logo=True)
         self._silence = Speaker()
         self._silence.volume = 0
