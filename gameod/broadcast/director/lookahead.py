@@ -147,10 +147,8 @@ class Lookahead:
         for moment in self.moments:
             if moment.aftermath and moment.life.end < moment.at + AFTERMATH_CHUNKS:
                 cause = next(m for m in self.moments if m.at == moment.at and m.fatal)
-                moment.weight, moment.actors = (
-                    cause.weight + 1,
-                    (moment.life.player, cause.life.player),
-                )
+                moment.weight = cause.weight + 1
+                moment.actors = moment.life.player, cause.life.player
                 moment.aftermath, moment.replayed = False, True
 
     def starting_ground(self, position: float) -> Actor | None:

@@ -247,10 +247,8 @@ class Relay(EndpointNode):
             own = [] if isinstance(lease.path, int) else [lease.path]
             if own and own != publisher.relays_above[:1]:
                 self._endpoint.log(f"fed by the relay at {Address(*own[0])}")
-            publisher.above, publisher.relays_above = (
-                lease.answer.above,
-                [*own, *lease.answer.others],
-            )
+            publisher.above = lease.answer.above
+            publisher.relays_above = [*own, *lease.answer.others]
             publisher.chat = lease.answer.chat
         if subscriber.upstream and subscriber.upstream.refusal:
             self._complain(subscriber.upstream.refusal.reason)

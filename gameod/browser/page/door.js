@@ -3,7 +3,8 @@ import { byId, cssColour, element, sentence, setText } from "./dom.js";
 import { link, manifest, settings } from "./session/session.js";
 
 const MOST_RECORDING_MB = 500; // The worker has at most 4 GB, and holds a recording several times.
-const DOWNLOADED = 0.85; // How full the bar is then. One that moved would slow a phone's start.
+// How full the bar is after the download. An animated bar would slow a phone's start.
+const DOWNLOADED = 0.85;
 const VISIT = `visit ${location.pathname}`;
 
 const watching = manifest.kind === "watch";

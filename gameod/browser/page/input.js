@@ -1,8 +1,8 @@
 // Reads the keyboard, the mouse, fingers on the picture and gamepads. The worker is sent lists:
 //   key NAME DOWN, text TEXT, move X Y RIGHT DOWN, button NUMBER DOWN X Y, pad NUMBER DOWN,
 //   axis NUMBER VALUE, touch ACTION LEVEL, release
-// Places are in CSS pixels of the picture. Names and numbers
-// are SDL's, so a key is known by its place on the keyboard.
+// Places are in CSS pixels of the picture. Names and numbers are SDL's, so a key is known by its
+// place on the keyboard.
 import { byId } from "./dom.js";
 
 const KEY_NAMES = {

@@ -111,10 +111,8 @@ def _write(film: Film, output: Path) -> None:
 
     from gameod.ui.spectator.video import write_gif, write_mp4
 
-    write, console = (
-        write_gif if output.suffix.lower() == ".gif" else write_mp4,
-        Console(stderr=True),
-    )
+    write = write_gif if output.suffix.lower() == ".gif" else write_mp4
+    console = Console(stderr=True)
     with explained(f"cannot write {output}"), replacing(output) as draft:
         pictures, hidden = write(film, draft.name), not console.is_terminal
         try:

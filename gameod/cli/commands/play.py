@@ -167,13 +167,9 @@ def _run_and_report(args: argparse.Namespace, app: App) -> None:
 
     if (args.host or _is_web_on_lan(args)) and app.match and app.session:
         printer.show_invites(app.session.invites)
-    if (
-        _is_web_on_lan(args)
-        and app.match
-        and isinstance(app.session, Session)
-        and app.session.servers
-    ):
-        printer.show_links(app.session.servers.links())
+    servers = app.session.servers if isinstance(app.session, Session) else None
+    if _is_web_on_lan(args) and app.match and servers:
+        printer.show_links(servers.links())
     app.run(args.seconds or math.inf, until=print_news)
 
 
@@ -186,7 +182,7 @@ def _open_first_window(args: argparse.Namespace) -> App:
 
 
 def _default_bots(app: App) -> int:
-    return max(app.settings.bots, app.painter_type.hosting_bots) * has_bots(app.game)
+    return max(app.settings.bots, app.painter_type.hosting_bots) if has_bots(app.game) else 0
 
 
 def _own_servers(args: argparse.Namespace, app: App, **options: Any) -> LocalMirrors:
@@ -195,7 +191,8 @@ def _own_servers(args: argparse.Namespace, app: App, **options: Any) -> LocalMir
     if args.host or args.web or args.router or args.gateway:
         options |= {"password": args.password or "", "public": args.host, "web": args.web}
         options |= internet.host_options(args)
-    options["port"] = args.port or app.settings.port * (args.host or _is_web_on_lan(args))
+    usual_port = app.settings.port if args.host or _is_web_on_lan(args) else 0
+    options["port"] = args.port or usual_port
     return app.servers(
         rules=args.rules, bots=bots, bot_skill=skill, content=args.content, title="Demo", **options
     )
@@ -215,7 +212,7 @@ def _join_options(args: argparse.Namespace, app: App) -> dict[str, Any]:
         "choices": args.choose,
         "account_token": args.account_token_file or "",
         "ready": True,
-        "skill": 3 * args.autopilot,
+        "skill": 3 if args.autopilot else 0,
         "upload_kb": args.upload if args.share or app.settings.share else 0,
     }
 

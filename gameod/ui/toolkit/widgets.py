@@ -12,8 +12,8 @@ from gameod.ui.toolkit.palette import ACCENT, MUTED, NIGHT, PLAYERS, TEXT, WHITE
 ON_OFF = {True: "On", False: "Off"}
 PAD = 14
 MOST_TABS = 3
-VALUE = 0.36
-"""Where a row's value begins, as a share of its width."""
+VALUE, VALUE_END = 0.36, 0.965
+"""Where a row's value begins and ends, as a share of its width."""
 LABEL_GAP = 4
 """The least space between a label and its value."""
 
@@ -87,6 +87,11 @@ class Choice(Row):
             canvas.polygon([(tip, middle), (base, middle - 5), (base, middle + 5)], colour)
 
 
+def _option_at(share: float, count: int) -> int:
+    """Which of so many options, side by side, lies this far along a row."""
+    return min(int((share - VALUE) / (VALUE_END - VALUE) * count), count - 1)
+
+
 class Tabs(Choice):
     """A choice that shows its options side by side, if they are few."""
 
@@ -95,8 +100,7 @@ class Tabs(Choice):
         if len(values) > MOST_TABS:
             super().click(share)
         elif share > VALUE:
-            place = int((share - VALUE) / (0.965 - VALUE) * len(values))
-            self.choose(values[min(place, len(values) - 1)])
+            self.choose(values[_option_at(share, len(values))])
 
     def draw_value(self, canvas: Canvas, box: Box, focused: bool) -> None:
         if len(self._options) > MOST_TABS:
@@ -119,9 +123,7 @@ class Swatches(Choice):
 
     def click(self, share: float) -> None:
         if share > VALUE:
-            self.choose(
-                min(int((share - VALUE) / (0.965 - VALUE) * len(PLAYERS)), len(PLAYERS) - 1)
-            )
+            self.choose(_option_at(share, len(PLAYERS)))
 
     def draw_value(self, canvas: Canvas, box: Box, focused: bool) -> None:
         x, y, width, height = box
