@@ -37,8 +37,8 @@ WHITENESS = 0.8
 MOST_LEAN = 10
 TOP_SCALE = 1.25
 """Cars are drawn so much larger from above."""
-SIGHT = 300
-"""Metres within which the rim has posts."""
+SIGHT, SIGHT_STEP = 300, 20
+"""Metres within which the rim has posts, and which the camera moves until they are chosen anew."""
 SPECK_PIXELS, PLAIN_PIXELS = 3, 8
 """To a metre. A car that is smaller is a speck of light, or a plain wedge if it has no model."""
 
@@ -138,19 +138,20 @@ def _add_fence(draw_list: DrawList, layout: Layout, rim: Colour) -> None:
     """The rim. A side that the camera is outside of would hide the race, so it is only a line."""
     low, high = layout.inset, layout.size - layout.inset
     x, y, _ = draw_list.camera.position.tolist()
-    panes, posts, rails, tops, feet = _fence(low, high, (y > low, x < high, y < high, x > low))
+    sides = y > low, x < high, y < high, x > low
+    panes, thin, tops, feet = _fence(low, high, sides, round(x / SIGHT_STEP), round(y / SIGHT_STEP))
     draw_list.glass(panes, mix(rim, BLACK, 0.84))
-    near = (np.abs(posts[0, :, 0] - x) < SIGHT) & (np.abs(posts[0, :, 1] - y) < SIGHT)
-    thin = np.concatenate([posts.compress(near, 1), rails], 1)
     draw_list.lines(thin[0], thin[1], mix(rim, GROUND, 0.5))
     draw_list.lines(tops[0], tops[1], mix(rim, WHITE, 0.3), width=2)
     draw_list.lines(feet[0], feet[1], mix(rim, WHITE, 0.2), width=3)
 
 
-@lru_cache(1)
-def _fence(low: float, high: float, sides: tuple[bool, ...]) -> tuple[Floats, ...]:
-    """The panes of those sides; the starts and ends of their posts, rails and top rails; and those
-    of the foot of every side."""
+@lru_cache(4)
+def _fence(
+    low: float, high: float, sides: tuple[bool, ...], column: int, row: int
+) -> tuple[Floats, ...]:
+    """The panes of those sides; the starts and ends of their posts and rails, and of their top
+    rails; and those of the foot of every side. The camera's place is in steps of SIGHT_STEP."""
     corners, up = _square(low, high), np.array([0, 0, RIM_HEIGHT])
     around = np.array([corners, corners[[1, 2, 3, 0]]])
     a, b = around[:, list(sides)]
@@ -158,7 +159,9 @@ def _fence(low: float, high: float, sides: tuple[bool, ...]) -> tuple[Floats, ..
     feet, tops = (a + np.multiply.outer(shares, b - a)).reshape(-1, 3), np.array([a, b]) + up
     rails = np.hstack([tops - up / 3, tops - up * 2 / 3])
     panes = np.stack([a, b, b + up, a + up], 1)
-    return panes, np.array([feet, feet + up]), rails, tops, around + up / 50
+    gaps = np.abs(feet[:, :2] - (column * SIGHT_STEP, row * SIGHT_STEP)).max(axis=1)
+    near = feet[gaps < SIGHT + SIGHT_STEP / 2]
+    return panes, np.hstack([np.array([near, near + up]), rails]), tops, around + up / 50
 
 
 def _placed(racer: Racer, points: list[tuple[float, float]]) -> list[tuple[float, float, float]]:
