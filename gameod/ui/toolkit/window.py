@@ -1,10 +1,12 @@
 """The window and the clipboard."""
 
 import ctypes
+import gc
 import math
 import os
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,6 +56,15 @@ class Tile(NamedTuple):
         return box
 
 
+@cache
+def freeze_imports() -> None:
+    """Hide all that has been made so far from the garbage collector, once in a process.
+
+    A full collection would otherwise search every module's objects, for as long as several frames.
+    """
+    gc.freeze()
+
+
 class Window:
     """Raises ServiceError if there is no display."""
 
@@ -80,6 +91,7 @@ class Window:
         with suppress(RuntimeError):  # no gamepads, then
             controller.init()
         self.pump = EventPump()
+        freeze_imports()
 
     @property
     def surface(self) -> pygame.Surface:
