@@ -10,7 +10,7 @@ from pyodide.ffi import JsException
 
 from gameod.browser.screen.stand_in import bindings
 from gameod.ui.render.gpu import device
-from gameod.ui.render.gpu.device import DeviceError, Floats32, Row, Target
+from gameod.ui.render.gpu.device import Block, DeviceError, Floats32, Target
 from gameod.ui.render.gpu.gpu import Gpu
 
 NO_WEBGL = (
@@ -60,8 +60,11 @@ class WebGlDevice:
     def release(self, handle: int) -> None:
         _call("release", handle)
 
-    def run(self, uniforms: Floats32, data: Floats32, commands: list[Row]) -> None:
-        table = np.fromiter(chain.from_iterable(commands), np.int32)
+    def run(self, uniforms: Floats32, data: Floats32, commands: list[Block]) -> None:
+        for block in commands:
+            if block.prepared is None:
+                block.prepared = np.fromiter(chain.from_iterable(block.rows), np.int32)
+        table = np.concatenate([block.prepared for block in commands])
         _call("run", uniforms, data, table.reshape(-1, device.COMMAND_WIDTH))
 
 

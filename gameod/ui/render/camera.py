@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -29,19 +30,41 @@ class Camera:
         turn, tilt = math.radians(yaw), math.radians(pitch)
         cos, sin, flat, rise = math.cos(turn), math.sin(turn), math.cos(tilt), math.sin(tilt)
         right, down = (sin, -cos, 0), (cos * rise, sin * rise, -flat)
-        self.axes = np.array([right, down, (cos * flat, sin * flat, rise)])
+        forward = cos * flat, sin * flat, rise
+        self.axes = np.array([right, down, forward])
         self.right, self.forward = self.axes[0], self.axes[2]
         x, y, focal = size[0] / 2, size[1] / 2, self.focal
-        self._centre = np.array([x, y])
-        self._lens = np.array([(focal, 0, x), (0, focal, y), (0, 0, 1)]) @ self.axes
-        wide, high = (x + 0.5) / focal, (y + 0.5) / focal
-        planes = (0, 0, 1), (1, 0, wide), (-1, 0, wide), (0, 1, high), (0, -1, high)
-        self._planes = np.array(planes) @ self.axes
-        self._offsets = self._planes @ self.position
-        self._offsets[0] += NEAR
-        self._lengths = np.array([[math.hypot(*plane)] for plane in planes])
-        self._factors: list[float] = self._lens.ravel().tolist()
+        self._centre = x, y
+        self._factors = [
+            *(focal * side + x * ahead for side, ahead in zip(right, forward, strict=True)),
+            *(focal * side + y * ahead for side, ahead in zip(down, forward, strict=True)),
+            *forward,
+        ]
         self._eye: list[float] = self.position.tolist()
+
+    # Most pictures on a GPU need none of these arrays.
+
+    @cached_property
+    def _lens(self) -> Floats:
+        return np.array(self._factors).reshape(3, 3)
+
+    @cached_property
+    def _planes(self) -> Floats:
+        """The normals of the near plane and the four sides, pointing inwards."""
+        wide, high = ((half + 0.5) / self.focal for half in self._centre)
+        planes = (0, 0, 1), (1, 0, wide), (-1, 0, wide), (0, 1, high), (0, -1, high)
+        normals: Floats = np.array(planes) @ self.axes
+        return normals
+
+    @cached_property
+    def _offsets(self) -> Floats:
+        offsets: Floats = self._planes @ self.position
+        offsets[0] += NEAR
+        return offsets
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        return np.array([[math.hypot(*normal)] for normal in self._planes.tolist()])
 
     @classmethod
     def above(cls, size: tuple[int, int], x: float, y: float, span: float) -> "Camera":

@@ -1,6 +1,7 @@
 """Draws a `DrawList` with whichever back end the canvas has."""
 
 from gameod.ui.render.draw_list import DrawList
+from gameod.ui.render.gpu.batches import Batcher
 from gameod.ui.render.gpu.gpu import Gpu
 from gameod.ui.render.software.backend import SoftwareBackend
 from gameod.ui.render.world import Content
@@ -12,6 +13,7 @@ class Renderer:
 
     def __init__(self) -> None:
         self._software: SoftwareBackend | None = None
+        self._batcher = Batcher()
 
     def draw(self, canvas: Canvas, content: Content, draw_list: DrawList) -> None:
         """Cover the whole canvas. It also tells the server where the camera is.
@@ -19,8 +21,8 @@ class Renderer:
         On a GPU, `canvas.surface` is afterwards another surface: a transparent one over the
         picture. Draw on it as usual, but do not read it or use pygame's `BLEND_` flags.
         """
-        gpu = canvas.gpu
-        if isinstance(gpu, Gpu) and gpu.draw(draw_list, content.assets, canvas.viewport):
+        gpu, assets = canvas.gpu, content.assets
+        if isinstance(gpu, Gpu) and gpu.draw(draw_list, assets, canvas.viewport, self._batcher):
             canvas.uncover()
             return
         self._software = self._software or SoftwareBackend()

@@ -166,6 +166,11 @@ class _Samples:
         moved: Reals = self._resting[:count] + self._pulls[:count] @ offsets.T
         return moved
 
+    def until_key(self, seconds: float) -> float:
+        times = self._starts + seconds * 1000 % self._periods
+        keys = self._times.take(self._times.searchsorted(times, "right"), mode="clip")
+        return float((keys - times).min(initial=np.inf)) / 1000
+
 
 class NurbsDecoder:
     """Raises only Malformed, and then changes nothing."""
@@ -225,6 +230,10 @@ class NurbsDecoder:
         count = quadtree.count(level)
         uv = quadtree.places()[:count, ::-1].copy()
         return Mesh(self._samples.at(seconds, count), quadtree.faces(level), uv)
+
+    def until_key(self, seconds: float) -> float:
+        """The seconds from this game time to the next key of any track."""
+        return self._samples.until_key(seconds)
 
 
 def _surface(definition: _Definition) -> Surface:

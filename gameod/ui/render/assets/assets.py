@@ -22,8 +22,8 @@ _D = TypeVar("_D", bound=Decoded)
 _NONE = Instances(
     table=ModelTable(()), model=np.empty(0, np.intp), matrices=np.empty((0, 3, 4)), figures=()
 )
-KEPT_TABLES = 8
-"""Enough for each view of a split screen to keep its own."""
+KEPT_TABLES = 16
+"""Enough for each view of a split screen to keep its own, with the scene and without."""
 
 
 class Assets:
@@ -47,6 +47,11 @@ class Assets:
     @property
     def behind(self) -> bool:
         return self.decoded.behind or self._culling.behind or self.refining
+
+    @property
+    def scene_edition(self) -> object:
+        """Differs whenever the scene has other things."""
+        return self.library.setting, id(self.library.things), len(self.library.things)
 
     def begin_frame(self, seconds: float, decoding_seconds: float) -> None:
         self.decoded.work(decoding_seconds)
@@ -99,12 +104,7 @@ class Assets:
         self, draw_list: DrawList, figures: Iterable[Figure], limits: Limits
     ) -> Instances:
         """The figures and the scene's things. It also tells the server where the camera is."""
-        camera, setting = draw_list.camera, self.library.setting
-        scale = 1.0
-        if draw_list.arena and setting and setting.arena:
-            scale = draw_list.arena * 100 / setting.arena
-        self._look(camera, scale)
-        self.lacking |= not self.library.covered
+        camera, scale = draw_list.camera, self.look(draw_list)
         if not self.library.things:
             return self.figures(figures)._replace(scale=scale)
         without = map(_centimetres, draw_list.without)
@@ -117,9 +117,14 @@ class Assets:
                 numbers[number] = len(models)
                 models.append(model)
             else:
-                self.lacking = True
+                self.lacking |= bool(seen.needed[seen.models == number].any())
         of_things = np.array(numbers, np.intp)[seen.models]
-        there = (of_things >= 0) & (seen.gaps < (draw_list.weather.sight or math.inf))
+        sight = draw_list.weather.sight or math.inf
+        if limits.leeway:
+            sight += limits.leeway.metres
+        has_model = of_things >= 0
+        there = has_model & (seen.gaps < sight)
+        instance = there.cumsum() + (len(own.model) - 1)
         return Instances(
             table=self._table_of(tuple(models)),
             model=np.concatenate([own.model, of_things[there]]),
@@ -127,7 +132,19 @@ class Assets:
             figures=own.figures,
             brightness=draw_list.brightness,
             scale=scale,
+            moving={int(instance[row]): thing for row, thing in seen.moving.items() if there[row]},
+            is_whole=bool(has_model.all()) and not self._culling.behind,
         )
+
+    def look(self, draw_list: DrawList) -> float:
+        """Tell the server where the camera is. Returns by how much the scene is enlarged."""
+        setting = self.library.setting
+        scale = 1.0
+        if draw_list.arena and setting and setting.arena:
+            scale = draw_list.arena * 100 / setting.arena
+        self._look(draw_list.camera, scale)
+        self.lacking |= not self.library.covered
+        return scale
 
     def poses(self, instances: Instances, shown: Indices) -> dict[int, tuple[Poses, int]]:
         poses = poses_of(instances, shown, self.seconds)

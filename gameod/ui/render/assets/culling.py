@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gameod.content.codecs.mesh.arrays import Flags
 from gameod.content.delivery.library import Library
 from gameod.content.delivery.viewer_scope import VISIBLE
 from gameod.content.pack.scene import Point, Thing
-from gameod.ui.render.assets.instances import placement
+from gameod.ui.render.assets.instances import placement, thing_placement
 from gameod.ui.render.camera import Camera, Floats, Indices
 
 NEW_A_FRAME = 500
@@ -25,6 +26,17 @@ _MATRIX = slice(_MOVES + 1, _ROWS)
 _LENGTHS = slice(_X, _SCOPE + 1)
 
 
+class Leeway(NamedTuple):
+    """How far a camera may move and turn, while what was chosen for it still has all it sees."""
+
+    metres: float
+    radians: float
+
+    def widened(self, radii: Floats, distances: Floats) -> Floats:
+        """A ball of such a radius is in view now, if the true one may come into view."""
+        return (radii + self.metres) * (1 + self.radians) + self.radians * distances
+
+
 class Limits(NamedTuple):
     """What a back end wants of the scene."""
 
@@ -32,6 +44,7 @@ class Limits(NamedTuple):
     """The most in one picture: those that look largest."""
     around: float = 0
     """Metres from the camera within which a thing out of view counts too, for its shadow."""
+    leeway: Leeway | None = None
 
 
 class Seen(NamedTuple):
@@ -43,6 +56,10 @@ class Seen(NamedTuple):
     """(n, 3, 4)"""
     gaps: Floats
     """Along the ground, from the camera to the edge of each. Infinite if it has left the scope."""
+    needed: Flags
+    """False for those that only the leeway lets in."""
+    moving: dict[int, Thing]
+    """Those that follow keys, by their rows."""
 
 
 class Culling:
@@ -75,25 +92,35 @@ class Culling:
         balls = self._table[_LENGTHS, : len(self._things)] * scale
         for at in without:
             balls[_SCOPE, self._standing.get(at, [])] = -np.inf
-        x, y, _ = camera.position.tolist()
+        x, y, z = camera.position.tolist()
         distances = np.hypot(balls[_X] - x, balls[_Y] - y) - balls[_STRAY]
         gaps = distances - balls[_RADIUS]
-        shown = camera.touches(balls[:_STRAY], balls[_STRAY] + balls[_RADIUS])
+        radii = balls[_STRAY] + balls[_RADIUS]
+        shown = needed = camera.touches(balls[:_STRAY], radii)
         if limits.around:
-            shown |= gaps < limits.around
+            needed |= gaps < limits.around
+        if leeway := limits.leeway:
+            away = np.hypot(distances + balls[_STRAY], balls[_Z] - z)
+            shown = camera.touches(balls[:_STRAY], leeway.widened(radii, away))
+            shown |= gaps < limits.around + leeway.metres
         near = (shown & (distances <= sight + balls[_SCOPE])).nonzero()[0]
         chosen = self._largest(near, balls[_RADIUS][near] / np.maximum(distances[near], 1), limits)
         table = self._table.take(chosen, axis=1)
         matrices = table[_MATRIX].T.reshape(-1, 3, 4)
         gaps = gaps[chosen]
-        for row in table[_MOVES].nonzero()[0].tolist():
-            thing = self._things[chosen[row]]
-            *at, turn = thing.place(seconds)
-            matrices[row] = placement(at, turn, 0, thing.scale)
-            distance = math.hypot(at[0] * scale - x, at[1] * scale - y)
+        moving = {row: self._things[chosen[row]] for row in table[_MOVES].nonzero()[0].tolist()}
+        for row, thing in moving.items():
+            matrices[row] = matrix = thing_placement(thing, seconds)
+            distance = math.hypot(matrix[0][3] * scale - x, matrix[1][3] * scale - y)
             is_in_scope = distance <= sight + thing.scope / 100 * scale
             gaps[row] = distance - thing.radius / 100 * scale if is_in_scope else math.inf
-        return Seen(models=table[_MODEL].astype(np.intp), matrices=matrices * scale, gaps=gaps)
+        return Seen(
+            models=table[_MODEL].astype(np.intp),
+            matrices=matrices * scale,
+            gaps=gaps,
+            needed=needed[chosen],
+            moving=moving,
+        )
 
     def _largest(self, things: Indices, sizes: Floats, limits: Limits) -> Indices:
         """As many as are allowed, in falling order of the `sizes` that they seem to have."""

@@ -1,6 +1,7 @@
 """Decodes what a library holds, a little in each frame, and only as far as it can be shown."""
 
 import abc
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -82,6 +83,10 @@ class DecodedShape(Decoded):
 
     def mesh_at(self, level: int, seconds: float) -> Mesh:
         return self._moving.mesh(seconds, level + 1) if self._moving else self.levels[level]
+
+    def until_key(self, seconds: float) -> float:
+        """The seconds from this game time for which each of its points goes on moving evenly."""
+        return self._moving.until_key(seconds) if self._moving else math.inf
 
     def _work(self) -> Iterator[bool]:
         base = self._base(Kind.MESH, Kind.NURBS)

@@ -2,13 +2,14 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gameod.content.animation import Poses, Posing
+from gameod.content.pack.scene import Thing
 from gameod.ui.render.assets.model_arrays import (
     FLASH,
     GLOWS,
@@ -28,6 +29,8 @@ _ONES = np.ones(3)
 
 Matrix = tuple[tuple[float, float, float, float], ...]
 """Three rows."""
+Finish = tuple[float, ...]
+"""Of a figure: its tint's red, green and blue, its flash, and whether it is tinted at all."""
 
 
 class Instances(NamedTuple):
@@ -42,6 +45,10 @@ class Instances(NamedTuple):
     brightness: float = 1
     scale: float = 1
     """By which the scene has been enlarged."""
+    moving: Mapping[int, Thing] = {}
+    """Those of the things that follow keys, by their instances in rising order."""
+    is_whole: bool = True
+    """False if a thing is left out because it or its model is not ready."""
 
     @property
     def has_things(self) -> bool:
@@ -54,6 +61,8 @@ class Pieces(NamedTuple):
     parts: Sequence[DecodedPart]
     part: Indices
     instance: Indices
+    row: Indices
+    """In the table of models."""
     matrices: Floats
     """From its shape's vertices to the world."""
     paints: NDArray[np.float32]
@@ -65,11 +74,11 @@ class Pieces(NamedTuple):
 
 
 def pieces_of(instances: Instances, camera: Camera, most: int) -> Pieces:
-    """Of the first instances, as many as have at most so many. There must be some instance."""
+    """Of the first instances, as many as have at most so many."""
     table = instances.table
     counts = table.sizes[instances.model]
     ends = counts.cumsum()
-    if ends[-1] > most:
+    if len(ends) and ends[-1] > most:
         counts[max(1, int(ends.searchsorted(most, "right"))) :] = 0
     instance = np.arange(len(counts)).repeat(counts)
     row = (table.ends[instances.model] - ends)[instance] + np.arange(len(instance))
@@ -79,11 +88,16 @@ def pieces_of(instances: Instances, camera: Camera, most: int) -> Pieces:
     radii = lengths(placed[:, :, 5])
     distances = lengths(centres - camera.position)
     paints = table.paints.take(row, axis=0)
-    _paint(paints, instance, instances)
+    own = int(instance.searchsorted(len(instances.figures)))
+    if own:
+        paint_figures(paints[:own], instance[:own], figure_finishes(instances.figures))
+    if instances.brightness != 1:
+        paints[own:, TINT] *= instances.brightness
     return Pieces(
         parts=table.parts,
         part=table.part[row],
         instance=instance,
+        row=row,
         matrices=placed[:, :, :4],
         paints=paints,
         centres=centres,
@@ -116,17 +130,16 @@ def poses_of(instances: Instances, shown: Indices, seconds: float) -> dict[int, 
     return poses
 
 
-def _paint(paints: NDArray[np.float32], instance: Indices, instances: Instances) -> None:
-    own = int(instance.searchsorted(len(instances.figures)))
-    if instances.brightness != 1:
-        paints[own:, TINT] *= instances.brightness
-    if not own:
-        return
-    rows = [(*figure.tint, figure.flash, min(figure.tint) < 255) for figure in instances.figures]
+def figure_finishes(figures: Sequence[Figure]) -> list[Finish]:
+    return [(*figure.tint, figure.flash, min(figure.tint) < 255) for figure in figures]
+
+
+def paint_figures(paints: NDArray[np.float32], figure: Indices, finishes: list[Finish]) -> None:
+    """Change the models' own paints of some pieces to those of the figures that they are of."""
     # A column for each piece, since numpy is slow along short rows.
-    table = np.array(rows, np.float32).T.take(instance[:own], axis=1)
+    table = np.array(finishes, np.float32).T.take(figure, axis=1)
     tints, flashes, is_tinted = table[:3] / 255, table[3], table[4]
-    mine = paints[:own].T
+    mine = paints.T
     mine[SHEEN] = PAINT * is_tinted * tints * mine[TINT]
     whiteness = 0.06 + 0.5 * mine[GLOWS]
     mine[TINT] *= whiteness + (1 - whiteness) * tints
@@ -142,6 +155,12 @@ def placement(at: Sequence[float], yaw: float, roll: float, size: float) -> Matr
         (sin, cos * up, -cos * side, at[1]),
         (0, side * size, up * size, at[2]),
     )
+
+
+def thing_placement(thing: Thing, seconds: float) -> Matrix:
+    """At a game time, before the scene is enlarged."""
+    *at, turn = thing.place(seconds)
+    return placement(at, turn, 0, thing.scale)
 
 
 def figure_placement(figure: Figure, model: ModelArrays) -> list[float]:

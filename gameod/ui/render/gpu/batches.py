@@ -1,176 +1,186 @@
-"""Groups the pieces of models into instanced draws, each as detailed as its size deserves."""
+"""Turns a selection of pieces into instanced draws, with meshes and textures that the GPU has."""
 
-import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
-from attrs import evolve
+from attrs import evolve, frozen
 
 from gameod.content.animation import Poses
-from gameod.content.codecs.mesh.arrays import Flags
 from gameod.content.codecs.shapes import Mesh
 from gameod.content.pack.scene import Sampler
 from gameod.ui.render.assets.assets import Assets
-from gameod.ui.render.assets.culling import LARGEST, TOO_LARGE
 from gameod.ui.render.assets.decoding import DecodedImage, DecodedShape
-from gameod.ui.render.assets.instances import Instances, Pieces, lengths, pieces_of
-from gameod.ui.render.assets.model_arrays import (
-    BLENDED,
-    FIRST_JOINT,
-    INSIDE_OUT,
-    JOINTS,
-    OWN,
-    TWO_SIDED,
-    DecodedPart,
-)
-from gameod.ui.render.camera import Camera, Indices
+from gameod.ui.render.assets.model_arrays import FIRST_JOINT, JOINTS, DecodedPart
+from gameod.ui.render.draw_list import DrawList
 from gameod.ui.render.gpu.commands import CommandBuffer
 from gameod.ui.render.gpu.device import Floats32, State
-from gameod.ui.render.gpu.uniforms import ShadowView
+from gameod.ui.render.gpu.selection import PAINT, TIER_RATIO, TIERS, Group, Selection
+from gameod.ui.render.gpu.uniforms import ShadowView, has_mirror
 from gameod.ui.render.gpu.uploads import Look, Uploads
 
 PIECE_TEXELS, JOINT_TEXELS = 8, 3
-MOST_PIECES = 20_000
-TRIANGLES = 60_000, 1_000_000
-"""What a picture may have, at a capacity of 0 and of 1."""
 MOST_TRIANGLES = 1 << 17
 """Of one shape. Decoding a record of a finer one would hold up a frame."""
-DETAIL = 40, 120
-"""Triangles to a pixel of a piece's radius, at a capacity of 0 and of 1."""
-TIER_RATIO = 4
-"""Pieces whose wishes for triangles are within this factor share a level, and so a draw."""
-TIERS = 10
-STYLES = 4 * TIERS
-"""Of a part: a tier, whether it is inside out, and whether it is of a figure."""
 TEXELS_TO_A_TRIANGLE = 0.4
 """Across a texture, since both wishes grow with the piece's radius in the picture."""
 MOST_TEXELS = 2048
 MOST_MOVING = 12
 """Surfaces that are deformed in one picture."""
 MOVING_TRIANGLES = 512
-MOST_MORPHED = 32
 MORPHED_TRIANGLES = 32_000
 """Of one picture. The processor morphs them, so each has at most half of what is left."""
 
-_TIER_TRIANGLES = float(TIER_RATIO) ** np.arange(TIERS)
 _CULLING = State.CULL_BACK.value, State.CULL_FRONT.value
+_SKIN = slice(PAINT.start + FIRST_JOINT, PAINT.start + JOINTS + 1)
 
 Batch = tuple[Look, int, int, int]
 """Pieces of one look: their first texel, how many there are, and how many of the first are near
 enough to cast shadows."""
 
 
-class Batcher:
-    """Makes the batches of one picture: the opaque, and then the blended from far to near."""
+@frozen(eq=False)
+class Run:
+    """Batches that are drawn one after another. The same object serves while they are the same."""
 
-    def __init__(self, assets: Assets, uploads: Uploads, commands: CommandBuffer) -> None:
-        self._assets, self._uploads, self._commands = assets, uploads, commands
+    batches: list[Batch]
+    own: bool
+    """Whether they are of figures."""
+
+
+class Batches(NamedTuple):
+    """Of one picture."""
+
+    figures: Run
+    things: Run
+    blended: list[Run]
+    """From far to near. The others are opaque."""
+    triangles: int
+
+
+class Batcher:
+    """Makes the batches of one camera's pictures, and keeps what the next picture can use."""
+
+    def __init__(self) -> None:
+        self._selection: Selection | None = None
+        self._selected_for: object = None
+        self._looks: list[Look] = []
+        """Of each group of the selection."""
+        self._edition = 0
+        """That of the uploads, when they were found."""
+        self._batched_for: object = None
+        self._batches = _batches([], [], first=0)
+
+    def select(self, draw_list: DrawList, assets: Assets, shadow: ShadowView | None) -> Selection:
+        """It also tells the server where the camera is."""
+        scale = assets.look(draw_list)
+        figures = assets.figures(draw_list.figures)
+        without = [tuple(at) for at in draw_list.without]
+        # All that a selection depends on, but for where the camera and the pieces are.
+        conditions = (
+            assets,
+            assets.scene_edition,
+            round(assets.pace.capacity, 1),
+            scale,
+            without,
+            draw_list.brightness,
+            draw_list.weather.sight,
+            draw_list.camera.size,
+            shadow and shadow.radius,
+            has_mirror(draw_list),
+            figures.table.models,
+            [(figure.name, *figure.size) for figure in figures.figures],
+        )
+        last = self._selection
+        if last and conditions == self._selected_for and last.follow(draw_list.camera, figures):
+            return last
+        speed = last.speed if last else 0
+        self._selection = Selection(assets, evolve(draw_list, without=without), shadow, speed)
+        self._selected_for = conditions
+        return self._selection
+
+    def batches(self, selection: Selection, looks: "Looks", commands: CommandBuffer) -> Batches:
+        """It also writes their records."""
+        groups = selection.groups
+        morphs = _pose(selection, looks.assets, commands)
+        first, records = commands.reserve(len(selection.records), PIECE_TEXELS)
+        records[:] = selection.records
+
+        conditions, edition = (selection, first, looks.uploads), looks.uploads.edition
+        if conditions == self._batched_for and edition == self._edition:
+            found = self._looks.copy()
+            for index in selection.deformed:
+                found[index] = looks.of(groups[index], morphs.get(groups[index].start))
+        else:
+            found = [looks.of(group, morphs.get(group.start)) for group in groups]
+        if conditions != self._batched_for or found != self._looks:
+            self._batches = _batches(groups, found, first)
+        self._batched_for, self._edition, self._looks = conditions, edition, found
+        return self._batches
+
+
+def _batches(groups: list[Group], looks: list[Look], first: int) -> Batches:
+    figures: list[Batch] = []
+    things: list[Batch] = []
+    blended: list[Batch] = []
+    triangles = 0
+    for group, look in zip(groups, looks, strict=True):
+        kind = blended if look.blended else figures if look.own else things
+        kind.append((look, first + PIECE_TEXELS * group.start, group.total, group.casters))
+        triangles += group.total * look.triangles
+    runs = [Run(list(run), own) for own, run in groupby(blended, key=lambda batch: batch[0].own)]
+    return Batches(Run(figures, own=True), Run(things, own=False), runs, triangles)
+
+
+def _pose(selection: Selection, assets: Assets, commands: CommandBuffer) -> dict[int, Floats32]:
+    """Send the joints, and tell each piece's record where its own are.
+
+    Returns the morph weights of the records that have any.
+    """
+    poses = assets.poses(selection.instances, selection.owners)
+    if not poses:
+        return {}
+    firsts: dict[Poses, int] = {}
+    skins = np.zeros((len(selection.instances.model), 2), np.float32)
+    for instance, (posed, row) in poses.items():
+        count, joints = posed.joints.shape[:2]
+        if posed not in firsts:
+            firsts[posed], records = commands.reserve(count * joints, JOINT_TEXELS)
+            records[:] = posed.joints.reshape(-1, 12)
+        skins[instance] = firsts[posed] + JOINT_TEXELS * joints * row, joints
+    selection.records[:, _SKIN] = skins[selection.owners]
+
+    morphs = {}
+    for group in selection.groups:
+        if group.morphed and (pose := poses.get(int(selection.owners[group.start]))):
+            posed, row = pose
+            weights = posed.morph_weights(group.part.source.morph_node)[row]
+            if weights.any():
+                morphs[group.start] = weights
+    return morphs
+
+
+class Looks:
+    """Finds the meshes and textures of one picture, and asks for finer ones."""
+
+    def __init__(self, assets: Assets, uploads: Uploads) -> None:
+        self.assets, self.uploads = assets, uploads
         self._moved: dict[DecodedShape, tuple[int, int]] = {}
         self._morphed: Counter[DecodedShape] = Counter()
         self._morphed_triangles = 0
 
-    def batches(
-        self, instances: Instances, camera: Camera, shadow: ShadowView | None
-    ) -> list[Batch]:
-        if not len(instances.model):
-            return []
-        pieces = pieces_of(instances, camera, MOST_PIECES)
-        largest = LARGEST * instances.scale
-        if pieces.radii.max(initial=0) >= largest:
-            self._assets.complain(TOO_LARGE)
-        casts = np.zeros(len(pieces.part), np.bool_)
-        if shadow:
-            gaps = lengths(pieces.centres - shadow.middle) - pieces.radii
-            casts = gaps < 1.4 * shadow.radius
-        seen = camera.touches(pieces.centres.T, pieces.radii) & (pieces.pixels > 0.5)
-        kept = ((seen | casts) & (pieces.radii < largest)).nonzero()[0]
-        if not len(kept):
-            return []
-        tiers = self._tiers(pieces, seen, kept)
-        morphs = self._pose(instances, pieces, kept)
-        paints = pieces.paints.take(kept, axis=0)
-        flags = (paints[:, INSIDE_OUT] + 2 * paints[:, OWN]).astype(np.intp)
-        keys = pieces.part[kept] * STYLES + flags * TIERS + (TIERS - 1 - tiers)
-        depths = np.where(paints[:, BLENDED], -pieces.distances[kept], -np.inf)
-        order = np.lexsort((~casts[kept], keys, depths))
-        kept, keys = kept[order], keys[order]
-        casts = casts[kept]
-        first, records = self._commands.reserve(len(kept), PIECE_TEXELS)
-        records[:, :12] = pieces.matrices.take(kept, axis=0).reshape(-1, 12)
-        records[:, 12:] = paints.take(order, axis=0)[:, :TWO_SIDED]
-
-        begins = np.concatenate([[True], keys[1:] != keys[:-1]])
-        if morphs:  # each has a mesh of its own
-            alone = np.isin(kept, list(morphs))
-            begins[1:] |= alone[1:] | alone[:-1]
-        starts = begins.nonzero()[0]
-        totals = np.concatenate([starts[1:], [len(kept)]]) - starts
-        casters = np.add.reduceat(casts, starts, dtype=np.intp)
-        looks = self._looks(pieces, keys[starts], map(morphs.get, kept[starts].tolist()))
-        self._assets.triangles += int(totals @ [look.triangles for look in looks])
-        firsts = first + PIECE_TEXELS * starts
-        return list(zip(looks, firsts.tolist(), totals.tolist(), casters.tolist(), strict=True))
-
-    def _pose(self, instances: Instances, pieces: Pieces, kept: Indices) -> dict[int, Floats32]:
-        """Send the joints, and tell each piece's paint where its own are.
-
-        Returns the morph weights of the largest pieces that have any.
-        """
-        poses = self._assets.poses(instances, pieces.instance[kept])
-        if not poses:
-            return {}
-        firsts: dict[Poses, int] = {}
-        skins = np.zeros((len(instances.model), 2), np.float32)
-        for instance, (posed, row) in poses.items():
-            count, joints = posed.joints.shape[:2]
-            if posed not in firsts:
-                firsts[posed], records = self._commands.reserve(count * joints, JOINT_TEXELS)
-                records[:] = posed.joints.reshape(-1, 12)
-            skins[instance] = firsts[posed] + JOINT_TEXELS * joints * row, joints
-        pieces.paints[:, FIRST_JOINT : JOINTS + 1] = skins[pieces.instance]
-
-        morphing = np.array([part.shape.levels[0].morphs is not None for part in pieces.parts])
-        candidates = kept[morphing[pieces.part[kept]]]
-        morphs = {}
-        for piece in candidates[np.argsort(-pieces.pixels[candidates])][:MOST_MORPHED].tolist():
-            if pose := poses.get(int(pieces.instance[piece])):
-                node = pieces.parts[pieces.part[piece]].source.morph_node
-                if (weights := pose[0].morph_weights(node)[pose[1]]).any():
-                    morphs[piece] = weights
-        return morphs
-
-    def _tiers(self, pieces: Pieces, seen: Flags, kept: Indices) -> Indices:
-        """The power of TIER_RATIO that each may have in triangles, within the picture's budget."""
-        capacity = self._assets.pace.capacity
-        detail = DETAIL[0] + (DETAIL[1] - DETAIL[0]) * capacity
-        budget = TRIANGLES[0] + (TRIANGLES[1] - TRIANGLES[0]) * capacity
-        # What only casts a shadow needs less.
-        pixels = (pieces.pixels * (1 + pieces.paints[:, OWN]) * (0.1 + 0.9 * seen))[kept]
-        wishes = np.maximum(detail * pixels, 1)
-        powers = np.log(wishes) / math.log(TIER_RATIO)
-        tiers: Indices = np.minimum(powers + 0.7, TIERS - 1).astype(np.intp)
-        counts = np.array([part.shape.counts[-1] for part in pieces.parts], float)
-        finest = counts[pieces.part[kept]]
-        while np.minimum(_TIER_TRIANGLES[tiers], finest).sum() > budget and tiers.any():
-            tiers = np.maximum(tiers - 1, 0)
-        return tiers
-
-    def _looks(
-        self, pieces: Pieces, keys: Indices, morphs: Iterable[Floats32 | None]
-    ) -> list[Look]:
+    def of(self, group: Group, morph_weights: Floats32 | None) -> Look:
         """That of a part which is not deformed is kept from picture to picture."""
-        known, looks = self._uploads.known, []
-        for key, weights in zip(keys.tolist(), morphs, strict=True):
-            part, style = pieces.parts[key // STYLES], key % STYLES
-            look = known.get((part, style)) if weights is None else None
-            if not look:
-                look = self._look(part, style, weights)
-                if weights is None and not part.shape.moves:
-                    known[part, style] = look
-            looks.append(look)
-        return looks
+        key = part, style = group[:2]
+        if morph_weights is not None or part.shape.moves:
+            return self._look(part, style, morph_weights)
+        look = self.uploads.known.get(key)
+        if not look:
+            look = self._look(part, style, None)
+            self.uploads.known[key] = look
+        return look
 
     def _look(self, part: DecodedPart, style: int, morph_weights: Floats32 | None) -> Look:
         flags, tier = divmod(style, TIERS)
@@ -190,10 +200,10 @@ class Batcher:
     def texture(self, image: DecodedImage | None, sampler: Sampler, texels: float) -> int:
         """Also asks for so many texels across."""
         if not image:
-            return self._uploads.white
-        if image.wanted < texels and not self._uploads.full:
+            return self.uploads.white
+        if image.wanted < texels and not self.uploads.full:
             image.wanted = max(image.wanted, min(texels, MOST_TEXELS))
-        return self._uploads.texture(image, sampler)
+        return self.uploads.texture(image, sampler)
 
     def _mesh(self, shape: DecodedShape, wish: int, weights: Floats32 | None) -> tuple[int, int]:
         """Its handle and its triangles."""
@@ -201,19 +211,19 @@ class Batcher:
             wish = min(wish, (MORPHED_TRIANGLES - self._morphed_triangles) // 2)
         if shape.moves:
             wish = min(wish, MOVING_TRIANGLES)
-        if shape.wanted < wish and not self._uploads.full:
+        if shape.wanted < wish and not self.uploads.full:
             shape.wanted = wish
         level = bisect_right(shape.counts, wish, 1) - 1
         if weights is not None:
             self._morphed[shape] += 1
             self._morphed_triangles += shape.counts[level]
             mesh = _morphed(shape.levels[level], weights)
-            return self._uploads.deformed(shape, level, self._morphed[shape], mesh), len(mesh.faces)
+            return self.uploads.morphed(shape, level, self._morphed[shape], mesh), len(mesh.faces)
         # The finest tier of a part comes first, and the others share its deformed mesh.
         if shape.moves and shape not in self._moved and len(self._moved) < MOST_MOVING:
-            mesh = shape.mesh_at(level, self._assets.seconds)
-            self._moved[shape] = self._uploads.deformed(shape, level, 0, mesh), len(mesh.faces)
-        return self._moved.get(shape) or self._uploads.mesh(shape, level)
+            handle = self.uploads.moving(shape, level, self.assets.seconds)
+            self._moved[shape] = handle, shape.counts[level]
+        return self._moved.get(shape) or self.uploads.mesh(shape, level)
 
 
 def _morphed(mesh: Mesh, weights: Floats32) -> Mesh:

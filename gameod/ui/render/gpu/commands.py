@@ -6,6 +6,7 @@ import numpy as np
 
 from gameod.ui.render.gpu.device import (
     DATA_WIDTH,
+    Block,
     Command,
     Device,
     DeviceError,
@@ -32,9 +33,30 @@ class Variant(IntEnum):
 _VARIANTS = len(Variant)
 
 
+def target_row(target: int, viewport: tuple[int, int, int, int], clear: bool) -> Row:
+    return Command.TARGET, target, *viewport, clear, 0, 0, 0, 0
+
+
+def draw_row(
+    program: int,
+    mesh: int,
+    records: tuple[int, int],
+    variant: int,
+    state: int,
+    textures: tuple[int, int, int, int],
+) -> Row:
+    """`records` are the first texel, and how many there are. The mesh has COPIES copies."""
+    first, count = records
+    instances = -(-count // COPIES)
+    variant += _VARIANTS * count
+    return Command.DRAW, program, mesh, instances, first, variant, state, *textures
+
+
 class CommandBuffer:
     def __init__(self) -> None:
-        self.rows: list[Row] = []
+        self._blocks: list[Block] = []
+        self._rows: list[Row] = []
+        """Those since the last block."""
         self._data: Floats32 = np.zeros((16 * DATA_WIDTH, 4), np.float32)
         self._texels = 0
 
@@ -50,10 +72,10 @@ class CommandBuffer:
         return first, self._data[first : self._texels].reshape(count, 4 * texels)
 
     def target(self, target: int, viewport: tuple[int, int, int, int], clear: bool) -> None:
-        self.rows.append((Command.TARGET, target, *viewport, clear, 0, 0, 0, 0))
+        self._rows.append(target_row(target, viewport, clear))
 
     def resolve(self, source: int, destination: int) -> None:
-        self.rows.append((Command.RESOLVE, source, destination, 0, 0, 0, 0, 0, 0, 0, 0))
+        self._rows.append((Command.RESOLVE, source, destination, 0, 0, 0, 0, 0, 0, 0, 0))
 
     def draw(
         self,
@@ -64,19 +86,26 @@ class CommandBuffer:
         state: int,
         textures: tuple[int, int, int, int],
     ) -> None:
-        """`records` are the first texel, and how many there are. The mesh has COPIES copies."""
-        first, count = records
-        if count:
-            instances = -(-count // COPIES)
-            variant += _VARIANTS * count
-            self.rows.append(
-                (Command.DRAW, program, mesh, instances, first, variant, state, *textures)
-            )
+        """As `draw_row`, if there are any records."""
+        if records[1]:
+            self._rows.append(draw_row(program, mesh, records, variant, state, textures))
+
+    def add(self, block: Block) -> None:
+        if block.rows:
+            self._end_block()
+            self._blocks.append(block)
 
     def clear(self) -> None:
-        self.rows = []
+        self._blocks = []
+        self._rows = []
         self._texels = 0
 
     def run(self, device: Device, uniforms: Floats32) -> None:
         used = max(1, -(-self._texels // DATA_WIDTH)) * DATA_WIDTH
-        device.run(uniforms, self._data[:used], self.rows)
+        self._end_block()
+        device.run(uniforms, self._data[:used], self._blocks)
+
+    def _end_block(self) -> None:
+        if self._rows:
+            self._blocks.append(Block(self._rows))
+            self._rows = []

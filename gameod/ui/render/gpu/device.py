@@ -5,9 +5,10 @@ content, a picture is one call of `run`.
 """
 
 from enum import IntEnum, IntFlag
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from attrs import define
 from numpy.typing import NDArray
 
 Floats32 = NDArray[np.float32]
@@ -25,6 +26,15 @@ SCREEN = 0
 COMMAND_WIDTH = 11
 Row = tuple[int, ...]
 """A command, of COMMAND_WIDTH numbers."""
+
+
+@define(eq=False)
+class Block:
+    """Commands in a row. They do not change once run, and later pictures may run them again."""
+
+    rows: list[Row]
+    prepared: Any = None
+    """For the device to keep what it has made of them."""
 
 
 class Command(IntEnum):
@@ -96,5 +106,5 @@ class Device(Protocol):
 
     def release(self, handle: int) -> None: ...
 
-    def run(self, uniforms: Floats32, data: Floats32, commands: list[Row]) -> None:
+    def run(self, uniforms: Floats32, data: Floats32, commands: list[Block]) -> None:
         """`data` is whole rows of that texture."""

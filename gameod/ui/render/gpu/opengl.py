@@ -19,6 +19,7 @@ from gameod.ui.render.gpu.device import (
     SAMPLERS,
     SCREEN,
     VERTEX_FLOATS,
+    Block,
     Command,
     DeviceError,
     Floats32,
@@ -111,6 +112,7 @@ class OpenGLDevice:
         self._data: Any = None
         self._overlay: Any = None
         self._presenter: Any = None
+        self._framebuffer: Any = None
 
     @property
     def accelerated(self) -> bool:
@@ -176,9 +178,11 @@ class OpenGLDevice:
         for part in parts:
             part.release()
 
-    def run(self, uniforms: Floats32, data: Floats32, commands: list[Row]) -> None:
+    def run(self, uniforms: Floats32, data: Floats32, commands: list[Block]) -> None:
+        for block in commands:
+            block.prepared = block.prepared or self._calls_for(block.rows)
         self._upload(uniforms, data)
-        self._call(self._calls_for(commands))
+        self._call(commands)
 
     # What the owner of the context calls
 
@@ -291,13 +295,11 @@ class OpenGLDevice:
     def _calls_for(self, commands: list[Row]) -> list[_Call]:
         """Without those that would set what is set already."""
         calls: list[_Call] = []
-        framebuffer = None
         state = -1
         bound: Row = 0, 0, 0, 0
         draw = Command.DRAW.value
         for row in commands:
             if row[0] != draw:
-                framebuffer = self._targets[row[1]].framebuffer
                 state = -1
                 calls.append((self._change_target, row))
                 continue
@@ -305,7 +307,7 @@ class OpenGLDevice:
             array = self._meshes[mesh].arrays.get(program) or self._vertex_array(mesh, program)
             if wanted != state:
                 state = wanted
-                calls.append((self._set_state, (framebuffer, *_settings(state))))
+                calls.append((self._set_state, _settings(state)))
             if (textures := row[7:]) != bound:
                 for unit, texture in enumerate(textures):
                     if texture and texture != bound[unit]:
@@ -315,15 +317,17 @@ class OpenGLDevice:
         return calls
 
     @_in_driver
-    def _call(self, calls: list[_Call]) -> None:
-        for function, argument in calls:
-            function(argument)
+    def _call(self, blocks: list[Block]) -> None:
+        for block in blocks:
+            for function, argument in block.prepared:
+                function(argument)
 
     def _change_target(self, row: Row) -> None:
         framebuffer = self._targets[row[1]].framebuffer
         if row[0] == Command.RESOLVE:
             self._gl.copy_framebuffer(self._targets[row[2]].framebuffer, framebuffer)
             return
+        self._framebuffer = framebuffer
         framebuffer.viewport = row[2:6]
         framebuffer.depth_mask = True
         framebuffer.use()
@@ -331,11 +335,11 @@ class OpenGLDevice:
             framebuffer.clear()
 
     def _set_state(self, state: tuple[Any, ...]) -> None:
-        framebuffer, capabilities, blending, face, depth_mask = state
+        capabilities, blending, face, depth_mask = state
         self._gl.enable_only(capabilities)
         self._gl.blend_func = blending
         self._gl.cull_face = face
-        framebuffer.depth_mask = depth_mask
+        self._framebuffer.depth_mask = depth_mask
 
     @_in_driver
     def _vertex_array(self, mesh: int, program: int) -> Any:

@@ -3,7 +3,7 @@
 from collections import deque
 from typing import NamedTuple
 
-from gameod.ui.render.gpu.device import Device, Target
+from gameod.ui.render.gpu.device import Block, Device, Target
 
 GLOW_ROWS = 270
 """Of the finest level of the glow, so that it spreads equally far at every size."""
@@ -36,6 +36,8 @@ class PictureTargets:
         while rows >= LEAST_GLOW_ROWS or not self.glow:
             self.glow.append(target(rows / size[1], Target.COLOUR))
             rows /= 2
+        self.glowing: Block | None = None
+        """The commands that make the glow, which are the same for every picture."""
 
     def release(self, device: Device) -> None:
         for target in self.multisampled, self.resolved, self.mirror, *self.glow:

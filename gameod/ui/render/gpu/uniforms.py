@@ -65,6 +65,11 @@ def shadow_view(draw_list: DrawList, side: int) -> ShadowView | None:
     return ShadowView(middle, radius, rows, texel)
 
 
+def has_mirror(draw_list: DrawList) -> bool:
+    """Whether the floor reflects what stands on it."""
+    return bool(draw_list.floor and draw_list.floor.gloss) and not draw_list.flat
+
+
 def uniforms_of(
     draw_list: DrawList, scale: float, shadow: ShadowView | None, floor_light: float | None
 ) -> Floats32:
@@ -75,7 +80,7 @@ def uniforms_of(
     # Haze lies along the ground, so there is none between a map and its camera.
     haze_rate = math.hypot(*forward[:2]) / (HAZE_METRES * max(scale, 1))
     lamps = [*weather.lamps, *[((0, 0, 1), (0, 0, 0))] * LAMPS][:LAMPS]
-    focus = _NOTHING if draw_list.focus is None else (*np.ravel(draw_list.focus), CLEARING)
+    focus = _NOTHING if draw_list.focus is None else (*np.array(draw_list.focus).flat, CLEARING)
     plain = *_shares(floor.colour), 0
     rows = [
         (*camera.position.tolist(), _near_plane(camera, draw_list.flat)),

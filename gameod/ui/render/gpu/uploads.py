@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from attrs import define
 
-from gameod.content.codecs.mesh.arrays import Floats
 from gameod.content.codecs.shapes import Mesh, Pixels
 from gameod.content.pack.scene import Sampler, Wrap
 from gameod.ui.render.assets.decoding import DecodedImage, DecodedShape
-from gameod.ui.render.gpu.device import VERTEX_FLOATS, Device, Floats32
+from gameod.ui.render.gpu.device import VERTEX_FLOATS, Device
+from gameod.ui.render.gpu.vertices import Motion, vertices_of
 from gameod.ui.render.sky import Sky
 
 UPLOAD_SECONDS = 0.0007
@@ -48,6 +48,7 @@ class _Resident:
     used: int
     """The number of the last picture that did."""
     source: object = None
+    motion: Motion | None = None
 
 
 class Uploads:
@@ -58,6 +59,8 @@ class Uploads:
         self._last_drawn: dict[DecodedShape, Mesh] = {}
         self.known: dict[Hashable, Look] = {}
         """For callers to remember looks in. It is cleared whenever there may be better ones."""
+        self.edition = 0
+        """Rises whenever it is. A look of an earlier edition must not be drawn."""
         self._picture = 0
         self._bytes = 0
         self.white = device.create_texture(1, 1, repeat_u=True, repeat_v=True, nearest=False)
@@ -74,7 +77,7 @@ class Uploads:
     def begin_picture(self, has_improved: bool, spare_seconds: float) -> None:
         self._picture += 1
         if has_improved or self._picture % (KEPT_PICTURES // 8) == 0:
-            self.known.clear()
+            self._forget_looks()
         end = time.perf_counter() + max(UPLOAD_SECONDS, UPLOAD_SHARE * spare_seconds)
         while self._jobs:
             key = next(iter(self._jobs))
@@ -100,14 +103,17 @@ class Uploads:
         resident.used = self._picture
         return resident.handle, len(mesh.faces)
 
-    def deformed(self, shape: DecodedShape, level: int, copy: int, mesh: Mesh) -> int:
+    def morphed(self, shape: DecodedShape, level: int, copy: int, mesh: Mesh) -> int:
         """A level of a shape, with the vertices of `mesh` for this picture."""
-        key = shape.levels[level], copy
-        if key not in self._resident:
-            self._keep(key, self._create_mesh(mesh), _mesh_bytes(mesh))
-        resident = self._resident[key]
-        resident.used = self._picture
-        self._device.write_mesh(resident.handle, 0, _vertices(mesh, shape, slice(None)))
+        handle = self._copy_of(shape.levels[level], copy).handle
+        self._device.write_mesh(handle, 0, vertices_of(mesh, shape, slice(None)))
+        return handle
+
+    def moving(self, shape: DecodedShape, level: int, seconds: float) -> int:
+        """A level of a moving surface, as it is at this game time."""
+        resident = self._copy_of(shape.levels[level], 0)
+        resident.motion = resident.motion or Motion(shape, level)
+        self._device.write_mesh(resident.handle, 0, resident.motion.vertices(seconds))
         return resident.handle
 
     def texture(self, image: DecodedImage, sampler: Sampler) -> int:
@@ -130,6 +136,15 @@ class Uploads:
         self._resident[sky].used = self._picture
         return self._resident[sky].handle
 
+    def _copy_of(self, mesh: Mesh, copy: int) -> _Resident:
+        """With room for its vertices, which the caller writes."""
+        key = mesh, copy
+        if key not in self._resident:
+            self._keep(key, self._create_mesh(mesh), _mesh_bytes(mesh))
+        resident = self._resident[key]
+        resident.used = self._picture
+        return resident
+
     def _create_mesh(self, mesh: Mesh) -> int:
         indices = np.ascontiguousarray(mesh.faces, np.uint32).ravel()
         return self._device.create_mesh(len(mesh.positions), indices)
@@ -140,7 +155,7 @@ class Uploads:
         step = len(mesh.positions) if shape.curved else VERTICES_A_STEP
         for first in range(0, len(mesh.positions), step):
             yield
-            vertices = _vertices(mesh, shape, slice(first, first + step))
+            vertices = vertices_of(mesh, shape, slice(first, first + step))
             self._device.write_mesh(handle, first, vertices)
         self._keep(mesh, handle, _mesh_bytes(mesh))
 
@@ -170,12 +185,16 @@ class Uploads:
             self._release(key)
         self._resident[key] = _Resident(handle, size, self._picture, source)
         self._bytes += size
+        self._forget_looks()
+
+    def _forget_looks(self) -> None:
         self.known.clear()
+        self.edition += 1
 
     def _release(self, key: Hashable) -> None:
         resident = self._resident.pop(key)
         self._device.release(resident.handle)
-        self.known.clear()
+        self._forget_looks()
         self._bytes -= resident.size
 
     def _release_unused(self) -> None:
@@ -187,33 +206,3 @@ class Uploads:
 
 def _mesh_bytes(mesh: Mesh) -> int:
     return 4 * (VERTEX_FLOATS * len(mesh.positions) + mesh.faces.size)
-
-
-def _vertices(mesh: Mesh, shape: DecodedShape, some: slice) -> Floats32:
-    """In the order of the device's ATTRIBUTES. A normal of zero stands for the face's own."""
-    positions = (mesh.positions[some] - shape.origin) / shape.scale
-    vertices = np.zeros((len(positions), VERTEX_FLOATS), np.float32)
-    vertices[:, :3] = positions
-    if mesh.normals is not None:
-        vertices[:, 3:6] = mesh.normals[some]
-    elif shape.curved:
-        vertices[:, 3:6] = _smooth_normals(positions, mesh)
-    if mesh.uv is not None:
-        vertices[:, 6:8] = mesh.uv[some]
-    vertices[:, 8:12] = 1 if mesh.colours is None else mesh.colours[some] / 255
-    if mesh.joints is not None and mesh.weights is not None:
-        vertices[:, 12 : 12 + mesh.joints.shape[1]] = mesh.joints[some]
-        vertices[:, 16 : 16 + mesh.weights.shape[1]] = mesh.weights[some]
-    return vertices
-
-
-def _smooth_normals(positions: Floats, mesh: Mesh) -> Floats:
-    """The work is on rows of x, y and z, which numpy takes faster than a row for each point."""
-    corners = positions.T.take(mesh.faces.T, axis=1)
-    # With x and y repeated after z, a cross product needs only slices.
-    edges = (corners[:, 1:] - corners[:, :1]).take((0, 1, 2, 0, 1), axis=0)
-    areas = edges[1:4, 0] * edges[2:, 1] - edges[2:, 0] * edges[1:4, 1]
-    vertices = mesh.faces.ravel()
-    sums = np.array([np.bincount(vertices, axis, len(positions)) for axis in areas.repeat(3, 1)])
-    normals: Floats = sums / np.maximum(np.sqrt((sums * sums).sum(axis=0)), 1e-30)
-    return normals.T
