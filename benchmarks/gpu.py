@@ -4,8 +4,9 @@
 
 The race and its lap are those of `benchmarks.frames`: the whole default arena, 16 cars and 2,000
 walls, through the real painter and HUD. The case with 20,000 walls has each of those cut in ten.
-The cases take turns of 20 frames, and every third frame of the lap is drawn (in a quick run every
-twelfth). Times are the thread's CPU time, less that within the calls of OpenGL.
+The cases take turns, each with 20 consecutive frames. Every third such run of the lap is timed (in
+a quick run every twelfth). Between runs, OpenGL's cases go on refining content frame by frame as
+in play, without the driver. Times are the thread's CPU time, less that within the calls of OpenGL.
 OpenGL is held at its full detail, while the software chooses its own.
 
 It needs no display. A driver that draws on the processor gets every call, but is told to fill one
@@ -19,6 +20,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 
@@ -34,46 +36,70 @@ from gameod.ui import hud
 from gameod.ui.render.displays import Offscreen
 from gameod.ui.render.world import Content
 from gameod.ui.toolkit.sound import Speaker
+from gameod.ui.toolkit.window import freeze_imports
 
 import pygame  # isort: skip  (gameod.ui hides its greeting)
 
 SIZE = 1920, 1080
 TURN = 20
+LEAD_IN = 60
+"""Frames that are made before each run, so that the last explosion's sparks are in flight."""
+GLIMPSE = 10
+"""Before those, one frame in so many is made, to ask for the content that comes into view."""
 MEDIAN, WORST = 4, 8
 """The limits, in milliseconds: the second is for the 99th percentile."""
 FRAME = 1000 / 60
 
 
 class Case:
-    def __init__(self, screen, pack, race, own, stride, view="chase"):
+    def __init__(self, screen, pack, race, own, view="chase"):
         self.screen, self.content = screen, Content(Library.of(pack))
         self.device = screen.screen.device if screen.screen else SimpleNamespace(driver_seconds=0)
         self.window = SimpleNamespace(speaker=Speaker())
-        self.frames = frames(*race, own, view, self.window, self.content, stride)
+        self.frames = frames(*race, own, view, self.window, self.content)
         self.hud = hud.Hud(RacePainter())
-        self.times = [0.0]
-        self.decoding = [0.0]
+        self.busy = 0.0
+        self.times = []
+        self.decoding = []
         """That part of each time."""
-        self.refining = [False]
+        self.refining = []
         """Whether each frame decoded or uploaded anything."""
 
     def step(self):
+        """Time the next frame."""
+        decoding = self.draw()
+        self.times.append(1000 * self.busy)
+        self.decoding.append(1000 * decoding)
+        self.refining.append(self.content.decoding)
+
+    def skip(self, count):
+        """Pass over so many frames. The last is drawn, since it follows another case's."""
+        with patch.object(self.device, "run", lambda *_: None, create=True):
+            for left in reversed(range(1, count)):
+                matters = self.content.decoding or left < LEAD_IN or left % GLIMPSE == 0
+                if self.screen.screen and matters:
+                    self.draw()
+                else:
+                    next(self.frames)
+        self.draw()
+
+    def draw(self):
+        """Returns the seconds that decoding took."""
         frame = next(self.frames)
         self.window.speaker.next_frame()
         if self.screen.screen:
             self.content.pace.capacity = 1
         began = time.thread_time() - self.device.driver_seconds
-        self.content.begin_frame(frame.picture.tick / 60, self.times[-1] / 1000)
-        self.decoding.append(1000 * (time.thread_time() - self.device.driver_seconds - began))
+        self.content.begin_frame(frame.picture.tick / 60, self.busy)
+        decoding = time.thread_time() - self.device.driver_seconds - began
         self.hud.draw(self.screen.canvas(), frame, Figures("a", ping_ms=20, sur=30))
         if self.screen.screen:
             self.screen.screen.send_canvas()
-        self.times.append(1000 * (time.thread_time() - self.device.driver_seconds - began))
-
-        self.refining.append(self.content.decoding)
+        self.busy = time.thread_time() - self.device.driver_seconds - began
+        return decoding
 
     def percentiles(self):
-        return np.percentile(self.times[1 + WARM_UP :], (50, 99))
+        return np.percentile(self.times, (50, 99))
 
 
 def tenfold(nearby):
@@ -104,7 +130,7 @@ def fill_one_pixel(device):
 def refinement(screen):
     """While a mesh of 60,000 triangles and a texture of 2048 by 2048 are decoded and uploaded."""
     own = [Car(100 * METRE, 100 * METRE, 45, 0, 0, 9999)] * 5000
-    case = Case(screen, heavy_pack(), round_of(4, 200, 200)[:2], own, stride=1)
+    case = Case(screen, heavy_pack(), round_of(4, 200, 200)[:2], own)
     while not case.content.complete:
         case.step()
     case.step()
@@ -126,6 +152,7 @@ def spread(times):
 def rows(quick: bool, rasterise: bool = False, pictures: Path | None = None) -> Iterator[Row]:
     os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
     pygame.display.init()
+    freeze_imports()  # as a window does
     with closing(Offscreen(SIZE, "gl")) as screen:
         if not screen.screen:
             yield Row("OpenGL", "not available here")
@@ -140,22 +167,27 @@ def rows(quick: bool, rasterise: bool = False, pictures: Path | None = None) -> 
             yield from refinement(screen)
 
 
-def lap(screen, stride, pictures):
+def lap(screen, every, pictures):
     pack, (nearby, cars, route) = arena.make(), round_of(*CROWDED)
-    own = list(driven(route, stride))
-    own = own[:1] * WARM_UP + own
-    gl = Case(screen, pack, (nearby, cars), own, stride)
+    driving = list(driven(route, stride=1))
+    own = driving[:1] * WARM_UP + driving
+    gl = Case(screen, pack, (nearby, cars), own)
     cases = {
         "gl": gl,
-        "tenfold": Case(screen, pack, (tenfold(round_of(*CROWDED)[0]), cars), own, stride),
-        "top": Case(screen, pack, (nearby, cars), own, stride, view="top"),
-        "software": Case(Offscreen(SIZE, "software"), pack, (nearby, cars), own, stride),
+        "tenfold": Case(screen, pack, (tenfold(round_of(*CROWDED)[0]), cars), own),
+        "top": Case(screen, pack, (nearby, cars), own, view="top"),
+        "software": Case(Offscreen(SIZE, "software"), pack, (nearby, cars), own),
     }
-    for first in range(0, len(own), TURN):
+    for case in cases.values():
+        for _ in range(WARM_UP - 1):
+            case.draw()
+    firsts = range(0, len(driving) - TURN, every * TURN)
+    for first in firsts:
         for name, case in cases.items():
-            for _ in own[first : first + TURN]:
+            case.skip((every - 1) * TURN if first else 1)
+            for _ in range(TURN):
                 case.step()
-            if pictures and first <= len(own) // 2 < first + TURN:
+            if pictures and first == firsts[len(firsts) // 2]:
                 pictures.mkdir(parents=True, exist_ok=True)
                 pygame.image.save(case.screen.picture(), pictures / f"{name}.png")
     (median, worst), (more, _), (top, _), (software, _) = (c.percentiles() for c in cases.values())
@@ -165,7 +197,7 @@ def lap(screen, stride, pictures):
         f"{MEDIAN} ms, {WORST} ms",
         bool(median <= MEDIAN and worst <= WORST),
     )
-    times, refining = (np.array(each[1 + WARM_UP :]) for each in (gl.times, gl.refining))
+    times, refining = np.array(gl.times), np.array(gl.refining)
     for what, chosen in ("refine content", refining), ("do not", ~refining):
         if chosen.any():
             yield Row(f"  the {chosen.sum()} frames that {what}", spread(times[chosen]))
