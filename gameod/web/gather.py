@@ -127,7 +127,9 @@ def _build(folder: Path) -> None:
     contents = tomllib.loads((RECIPE / "contents.toml").read_text(encoding="utf-8"))
     wheels = folder / "wheels"
     target = "--python-version", contents["python"], "--platform", contents["platform"]
-    pip_install("download the browser's libraries", "wheels.txt", wheels, *target)
+    # The pip that comes with Python 3.11 checks the wheels against its own Python, not the target.
+    unchecked = "--ignore-requires-python"
+    pip_install("download the browser's libraries", "wheels.txt", wheels, *target, unchecked)
     node = Node(folder / "node")
     quietly = "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"
     with tempfile.TemporaryDirectory() as cache:  # a service may have no home folder for npm's
