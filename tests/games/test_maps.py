@@ -58,6 +58,7 @@ def test_a_file_gives_its_map(tmp_path, text):
         ("x = 25", "x = nan", "x must be a number"),
         ("x = 25", "x = 38", "block 1: it is where cars start"),
         ("12.5", "12,5", "not valid TOML.*line 7"),
+        ("12.5", "\xa012.5", "line 7.*no-break space"),
         ("angle = 90", "angle = 22.5", "whole degrees"),
         ("[[block]]", "[block]", "double brackets"),
         ("width = 8", "width = 8\nzone = 3", "zone belongs at the top"),

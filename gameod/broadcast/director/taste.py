@@ -93,7 +93,7 @@ def _shipped() -> dict[str, Any]:
 
 def read_taste(data: bytes = b"") -> Taste:
     """The shipped taste, with what this TOML changes. Raises ValueError with one line."""
-    given = read_toml(data, VERSION, "speed = 0.5 or keep_line = true, with plain spaces")
+    given = read_toml(data, VERSION, "speed = 0.5 or keep_line = true")
     parts: dict[str, Any] = {}
     for name, table in given.items():
         if name not in _RANGES:

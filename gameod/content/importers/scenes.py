@@ -22,7 +22,7 @@ from gameod.content.importers.plan import (
     Warn,
 )
 from gameod.content.importers.root import Root
-from gameod.content.importers.tables import Table, read_toml
+from gameod.content.importers.tables import Table, read_scene_file
 from gameod.content.pack.builder import Waypoint
 from gameod.content.pack.file import check_name
 from gameod.content.pack.scene import FARTHEST, MAX_KEYS, MAX_THINGS
@@ -43,7 +43,7 @@ _FLAG = ("size", "seconds", *_LOOK, *_PLACING)
 
 def plan_scene(path: Path, root: Root, exact: bool, warn: Warn) -> Plan:
     """With `exact`, every image is, whatever the file says."""
-    top = Table(path, str(path), read_toml(path), _TOP)
+    top = Table(path, str(path), read_scene_file(path), _TOP)
     plan = Plan(top.number("arena", 1, _FAR, 200), top.number("scope", 1, _FAR, 300))
     if "start" in top:
         start = top.table("start", ("at", "turn"))

@@ -1,44 +1,32 @@
 """Reads the values of a TOML file that a person typed. Each error names the key and the fix."""
 
-import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-from gameod.tomlfile import nearest, shown
+from gameod.tomlfile import nearest, parse_toml, shown
 
 MAX_BYTES = 2**24
 _SLASHES = 'write paths with forward slashes, as in "models/tower.glb"'
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_scene_file(path: Path) -> dict[str, Any]:
     """Raises ValueError with one line."""
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path}: a scene file may have at most {MAX_BYTES // 2**20} MiB")
     try:
-        text = path.read_text("utf-8-sig")
-        return tomllib.loads(text)
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    except RecursionError as error:
-        raise ValueError(f"{path}: its lists are nested too deeply") from error
+        return parse_toml(path.read_bytes(), _advise)
     except ValueError as error:
-        raise ValueError(f"{path}: not valid TOML: {error}{_hint(text, str(error))}") from error
+        raise ValueError(f"{path}: {error}") from error
 
 
-def _hint(text: str, error: str) -> str:
-    number = error.rpartition("at line ")[2].partition(",")[0]
-    line = text.split("\n")[int(number) - 1] if number.isdigit() else ""
+def _advise(line: str, error: str) -> str:
     if "\\" in line:
-        return f"; {_SLASHES}"
-    if any(quote in line for quote in "\u201c\u201d\u2018\u2019"):
-        return '; use straight quotes, as in "tower.glb"'
-    if "\xa0" in line:
-        return "; the line has a no-break space: type its spaces again"
+        return _SLASHES
     if "twice" in error:
-        return "; give each of many tables double brackets, as in [[object]]"
-    return f"; look at: {line.strip()[:60]}" if line.strip() else ""
+        return "give each of many tables double brackets, as in [[object]]"
+    return f"look at: {line.strip()[:60]}" if line.strip() else "close each bracket and quote"
 
 
 class Table:

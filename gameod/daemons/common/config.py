@@ -17,7 +17,7 @@ from gameod.runtime import arguments
 from gameod.tomlfile import MAX_BYTES, read_toml, shown, unknown
 
 VERSION = 1
-_EXAMPLE = """port = 7460, name = "a" or key = 'C:\\keys\\a.pem', with plain quotes and spaces"""
+_EXAMPLE = """port = 7460, name = "a" or key = 'C:\\keys\\a.pem'"""
 
 Parsers = Mapping[str, Callable[[], argparse.ArgumentParser]]
 """Of every daemon, by its name, which is also that of its table."""
