@@ -29,7 +29,12 @@ def add_sharing(parser: ArgumentParser, about: str) -> None:
     )
 
 
-def check_screenshot(path: Path | None) -> None:
+def add_game(parser: ArgumentParser) -> None:
+    about = "a .py file or module:attribute, if not installed"
+    parser.add_argument("--game", metavar="GAME", help=about)
+
+
+def check_output(path: Path | None) -> None:
     """Before the run, and not after it."""
     if path and (path.is_dir() or not path.parent.is_dir()):
         raise Failure(f"cannot write {path}: name a file in a folder that exists")

@@ -10,7 +10,6 @@ import functools
 import gc
 import io
 import math
-import os
 import subprocess
 import threading
 import time
@@ -24,7 +23,7 @@ from gameod.client.client import Client
 from gameod.client.picture import Figures, Status
 from gameod.connections.bad_link import BadLink
 from gameod.connections.connection import Connection, close_all, connect
-from gameod.daemons.hosting.child_process import launch_module
+from gameod.daemons.hosting.child_process import launch_module, parent_pipes
 from gameod.errors import ServiceError, explained, one_line
 from gameod.runtime.shortages import allow_many_files
 
@@ -184,12 +183,9 @@ class SquadProcess:
 
 
 def main() -> None:
-    # The report has the pipe to itself, whatever a game prints.
-    reports = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    orders = os.fdopen(os.dup(0), "rb", buffering=0)
+    orders, reports = parent_pipes()
     with contextlib.suppress(OSError):  # the first process has gone, and its orders end too
-        os.write(reports.fileno(), b"\n")
+        reports.write(b"\n")
     if not (line := orders.readline()):
         return
     stop = threading.Event()
@@ -205,8 +201,8 @@ def main() -> None:
         answer = play(msgspec.json.decode(line, type=Squad), stop)
     except (ValueError, ServiceError) as error:
         answer = str(error)
-    with contextlib.suppress(OSError), reports:  # the first process has gone
-        reports.write(msgspec.json.encode(answer))
+    with contextlib.suppress(OSError), io.BufferedWriter(reports) as pipe:  # it has gone
+        pipe.write(msgspec.json.encode(answer))
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser, microphone: str) -> None:
     add("--director-file", type=secret_file, required=True, metavar="FILE", help=about)
     source("--sound", type=Path, metavar="FILE", help="speak from a sound file")
     source("--microphone", nargs="?", const="", metavar="NAME", help=microphone)
-    add("--game", help="a .py file or module:attribute, if not installed")
+    arguments.add_game(parser)
     add("--seconds", type=arguments.positive_number, metavar="S", help="end after so long")
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
     arguments.add_renderer(parser)
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser, microphone: str) -> None:
 def run(
     args: argparse.Namespace, directing: bool, images: Sequence[Path] = (), headless: bool = False
 ) -> int:
-    arguments.check_screenshot(args.screenshot)
+    arguments.check_output(args.screenshot)
     exit_on_sigterm()
     slides = [(path.name, read_slide(path)) for path in images]
     try:

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from gameod.cli.failure import Failure
-from gameod.errors import ServiceError, one_line
+from gameod.cli.failure import Failure, tell
+from gameod.errors import ServiceError
 from gameod.runtime.arguments import Parser
 from gameod.runtime.frozen import enter_files_folder
 from gameod.runtime.shortages import print_failures_in_callbacks, shortages_explained
@@ -52,7 +52,7 @@ def main(argv: Sequence[str] | None = None, game: str | None = None) -> int:
             return _run(list(sys.argv[1:] if argv is None else argv), game)
     except (Failure, ServiceError) as failure:
         hint = ": give it with --password-file" * str(failure).endswith("needs a password")
-        print(f"gameod: {one_line(failure)}{hint}", file=sys.stderr)
+        tell(f"{failure}{hint}")
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -5,7 +5,6 @@ and then each `ServerState`. It lives as long as that input. It writes a line to
 """
 
 import contextlib
-import os
 import subprocess
 import sys
 import threading
@@ -15,7 +14,7 @@ from typing import IO, Any, Self
 import msgspec
 
 from gameod.connections.bad_link import BadLink
-from gameod.daemons.hosting.child_process import STOP_SECONDS, launch_module
+from gameod.daemons.hosting.child_process import STOP_SECONDS, launch_module, parent_pipes
 from gameod.daemons.reloading import ServerState
 from gameod.errors import ServiceError, explained, one_line
 from gameod.runtime.files.user_folder import own_fingerprints
@@ -130,10 +129,7 @@ def _play(settings: WindowSettings, first: _FirstWindow) -> str:
 
 
 def main() -> None:
-    # The requests have the pipe to themselves, whatever a game prints.
-    requests = os.fdopen(os.dup(1), "wb", buffering=0)
-    os.dup2(2, 1)
-    lines = os.fdopen(os.dup(0), "rb", buffering=0)
+    lines, requests = parent_pipes()
     if not (line := lines.readline()):
         return
     settings = msgspec.json.decode(line, type=WindowSettings)

@@ -5,7 +5,6 @@
 
 import contextlib
 import functools
-import os
 import random
 import sys
 import threading
@@ -26,6 +25,7 @@ from gameod.daemons.common.garbage_collection import tune_garbage_collection
 from gameod.daemons.directory import DirectoryService
 from gameod.daemons.handover import Checkpointer
 from gameod.daemons.hosting import pipe, reachability
+from gameod.daemons.hosting.child_process import parent_pipes
 from gameod.daemons.hosting.friends import GuestService, grant_of, host_objection, with_internet
 from gameod.daemons.hosting.pipe import READY, ChildSettings, HostReport, Order, SpeedOrder
 from gameod.daemons.mirror_service import MirrorService, wall_clock
@@ -175,12 +175,8 @@ def _mirror(child: ChildSettings, loop: VariableSpeedLoop, parent: _Parent) -> M
 
 def main() -> None:
     pipe.is_server = True
-    # The answer has the pipe to itself, whatever a game prints.
-    answer = os.fdopen(os.dup(1), "wb", buffering=0)
-    os.dup2(2, 1)
+    orders, answer = parent_pipes()
     guard_standard_streams()
-    # Unbuffered, since Python cannot exit while a thread waits in a buffered read.
-    orders = os.fdopen(os.dup(0), "rb", buffering=0)
     if not (line := orders.readline()):
         return
     print_failures_in_callbacks()

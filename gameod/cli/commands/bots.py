@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--password-file", type=arguments.password_file, default=None, metavar="FILE")
     about = "for a private room on a server that has a password too"
     add("--room-password-file", type=arguments.password_file, metavar="FILE", help=about)
-    add("--game", metavar="GAME", help="a .py file or module:attribute, if not installed")
+    arguments.add_game(parser)
     add("--json", action="store_true", help="print the report as JSON")
     bad_link.add_options(parser)
 

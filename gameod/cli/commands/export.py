@@ -13,6 +13,7 @@ import pygame
 from rich.console import Console
 from rich.progress import track
 
+from gameod.atomic_file import replacing
 from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.viewer.highlights import Highlight, highlights, with_cards
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
@@ -20,7 +21,6 @@ from gameod.catalog import games_with
 from gameod.cli import arguments
 from gameod.cli.failure import Failure, exit_on_sigterm
 from gameod.cli.recordings import check_playable, open_recording
-from gameod.content.pack.file import replacing
 from gameod.errors import explained, one_line
 from gameod.ui.render.displays import Offscreen
 from gameod.ui.spectator.film import Film
@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--fps", type=arguments.whole_number(1, 60), help="default: 30, and 15 for a GIF")
     add("--no-game-sounds", action="store_true", help="an MP4 with the commentary alone")
     add("--password-file", type=arguments.password_file, dest="password", metavar="FILE")
-    add("--game", metavar="GAME", help="a .py file or module:attribute, if not installed")
+    arguments.add_game(parser)
     arguments.add_renderer(parser)
 
 
@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
     size, fps = args.size or DEFAULTS[kind][0], args.fps or DEFAULTS[kind][1]
     if kind == ".gif" and fps > GIF_FPS:
         raise Failure(f"a GIF can have at most {GIF_FPS} pictures a second")
-    arguments.check_screenshot(output)
+    arguments.check_output(output)
     recording = open_recording(args.recording, args.password or "")
     check_playable(recording, args.recording)
     if output.exists() and output.samefile(args.recording):

@@ -116,7 +116,7 @@ def _quick(args: argparse.Namespace, tries: int = 3) -> int:
 
 def play(args: argparse.Namespace, mirrors: int = 1, broadcast: bool = False) -> int:
     """Join `args.address` or, without one, start so many mirrors and join the first."""
-    arguments.check_screenshot(args.screenshot)
+    arguments.check_output(args.screenshot)
     with _open_first_window(args) as app, contextlib.ExitStack() as opened:
         if app.file.problem:
             tell(app.file.problem)

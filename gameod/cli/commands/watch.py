@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--peers", action=argparse.BooleanOptionalAction, help=about)
     add("--no-multicast", action="store_true", help="join no multicast group")
     add("--multicast-interface", default="", metavar="NAME", help="an adapter's name or address")
-    add("--game", metavar="GAME", help="a .py file or module:attribute, if not installed")
+    arguments.add_game(parser)
     add("--view", choices=("top", "chase"), help="default: the game's first")
     add("--seconds", type=arguments.positive_number, metavar="S", help="end after so long")
     add("--screenshot", type=Path, metavar="PNG", help="save the last frame")
@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    arguments.check_screenshot(args.screenshot)
+    arguments.check_output(args.screenshot)
     seen: list[Outcome] = []
     source = _first_source(args)
 

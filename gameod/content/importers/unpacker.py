@@ -3,7 +3,6 @@
 import functools
 import io
 import math
-import secrets
 import shutil
 from collections.abc import Iterator
 from itertools import accumulate
@@ -12,6 +11,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from PIL import Image
 
+from gameod.atomic_file import draft_beside, replacing
 from gameod.content.codecs.animation.clip_records import decode_clip
 from gameod.content.codecs.animation.keyframes import keyframes_of
 from gameod.content.codecs.animation.rig import Rig
@@ -25,7 +25,7 @@ from gameod.content.codecs.unit import Chain, Kind, Unit
 from gameod.content.importers.formats.parts import settings_of
 from gameod.content.importers.models import SourceModel, SourcePart, write_glb
 from gameod.content.importers.plan import Warn
-from gameod.content.pack.file import Pack, check_name, replacing
+from gameod.content.pack.file import Pack, check_name
 from gameod.content.pack.scene import Model, Part
 
 MAX_UNPACKED = 2**33
@@ -119,7 +119,7 @@ def _write_folder(
     output = output.resolve()
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise ValueError(f"it unpacks as a folder, and {output} is in use; name a new or empty one")
-    draft, count = output.with_name(f".gameod-{secrets.token_hex(4)}.part"), 0
+    draft, count = draft_beside(output), 0
     try:
         draft.mkdir()
         for name, unit in _paths(contents):

@@ -10,16 +10,15 @@ Numbers are big-endian. A unit's base record says how many records it has.
 import io
 import os
 import re
-import secrets
 import struct
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO
 
 from attrs import frozen
 
+from gameod.atomic_file import replacing
 from gameod.content.codecs.unit import HASH_BYTES, Chain, Kind, Unit, digest
 from gameod.content.pack.scene import Model, PackScene, read_model, references
 from gameod.net.message import Malformed, decoder, encode
@@ -105,23 +104,6 @@ def parse_pack(data: bytes) -> Pack:
     except ValueError as error:
         raise Malformed(str(error)) from error
     return pack
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is whole."""
-    path = Path(os.path.realpath(path))
-    if path.exists() and not path.is_file():
-        raise OSError("it is a folder or a device")
-    draft = path.with_name(f".gameod-{secrets.token_hex(4)}.part")
-    try:
-        with draft.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def check_name(name: str) -> None:

@@ -1,6 +1,7 @@
 """A server's process, as the program that has started it sees it."""
 
 import contextlib
+import io
 import os
 import subprocess
 import sys
@@ -30,6 +31,17 @@ def launch_module(name: str) -> subprocess.Popen[bytes]:
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
+
+
+def parent_pipes() -> tuple[io.FileIO, io.FileIO]:
+    """In a child of `launch_module`: the pipes from its parent and to it.
+
+    Whatever a game prints then goes to standard error. They are unbuffered, since Python cannot
+    exit while a thread waits in a buffered read.
+    """
+    to_parent = io.FileIO(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return io.FileIO(os.dup(0), "rb"), to_parent
 
 
 class Child:

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import msgspec
 
+from gameod.atomic_file import draft_beside
 from gameod.errors import explained
 from gameod.net.player_key import SEED_BYTES
 from gameod.runtime.files.private import write_private
@@ -40,7 +41,7 @@ def own_key() -> bytes:
     path = key_path()
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".gameod-{secrets.token_hex(4)}.part")
+        draft = draft_beside(path)
         write_key(draft, secrets.token_bytes(SEED_BYTES))
         try:
             with contextlib.suppress(FileExistsError):  # of clients that start together, one wins

@@ -1,12 +1,11 @@
 """JSON files that carry the version of their format."""
 
-import os
-import tempfile
 from pathlib import Path
 from typing import ClassVar, Self
 
 import msgspec
 
+from gameod.atomic_file import replacing
 from gameod.errors import ServiceError
 
 
@@ -34,12 +33,5 @@ class VersionedFile(msgspec.Struct):
     def write(self, path: Path) -> None:
         """A reader finds the old file or the new one, whatever happens meanwhile."""
         path.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=path.parent)
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(self.encoded())
-                file.flush()
-                os.fsync(descriptor)
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        with replacing(path, mode=0o600) as file:
+            file.write(self.encoded())
