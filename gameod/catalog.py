@@ -138,7 +138,7 @@ def _only_game(module: ModuleType, file: str) -> type:
     own = [kind for kind in kinds if kind.__module__ == module.__name__]
     games = own or [kind for kind in kinds if kind not in (Game, Simulation)]
     if not games:
-        raise ValueError(f"{file} has no subclass of gameod.game.Game")
+        raise ValueError(f"{file} has no subclass of gameod.game's Simulation or Game")
     if len(games) > 1:
         choices = " or ".join(f"{file}:{kind.__name__}" for kind in games)
         raise ValueError(f"{file} has several games: give {choices}")
