@@ -4,7 +4,6 @@ import contextlib
 import gc
 import statistics
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from typing import NamedTuple
 from benchmarks.support import bare
 from benchmarks.support.crowd import PER_MOMENT, PER_SOCKET, Cache, Crowd
 from benchmarks.support.pair import run_until
-from benchmarks.support.processes import cpu, megabytes
+from benchmarks.support.processes import cpu, megabytes, temporary_machine
 from benchmarks.support.routes import plough, roam
 from benchmarks.support.table import Row
 from gameod.client.net_stats import NetStats
@@ -26,7 +25,6 @@ from gameod.net.link.link import SEND_INTERVAL
 from gameod.online import connect
 from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor, steady_reactor
-from tests.processes import Machine
 
 ROOT = Path(__file__).parents[1]
 TARGET = 1000
@@ -117,7 +115,7 @@ def _machine():
     gc.collect()
     gc.disable()  # a pause of the crowd's would count against the server
     try:
-        with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
+        with temporary_machine() as machine:
             yield machine
     finally:
         gc.enable()

@@ -1,14 +1,11 @@
 """What racing's bots cost: a real server's own, and the real clients of `gameod bots`."""
 
-import contextlib
 import signal
-import tempfile
 import time
-from pathlib import Path
 
-from benchmarks.support.processes import cpu, megabytes
+from benchmarks.support.processes import cpu, megabytes, temporary_machine
 from benchmarks.support.table import Row
-from tests.processes import Machine, until
+from tests.processes import until
 
 COUNTDOWN = 2
 WARM_UP = 3
@@ -16,12 +13,6 @@ WARM_UP = 3
 RULES = "round_seconds=3600", f"countdown_seconds={COUNTDOWN}"
 ROOM_SEATS = 16
 TARGET = 500
-
-
-@contextlib.contextmanager
-def _machine():
-    with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
-        yield machine
 
 
 def _cores(process, server, rooms, seconds):
@@ -35,7 +26,7 @@ def _cores(process, server, rooms, seconds):
 
 def own_bots(count, seconds):
     """The server's cores, and whether it let every bot think as often as it should."""
-    with _machine() as machine:
+    with temporary_machine() as machine:
         options = "--bots", count, "--max-players", count
         server = machine.server(*options, rules=[*RULES, f"min_players={count}"])
         return _cores(server, server, 1, seconds), "overloaded" not in server.out
@@ -43,7 +34,7 @@ def own_bots(count, seconds):
 
 def network_bots(count, seats, seconds):
     """The cores and the megabytes of one process of bots, and its report."""
-    with _machine() as machine:
+    with temporary_machine() as machine:
         rooms = [f"room-{number}" for number in range(count // seats)]
         options = ["--max-players", seats, "--max-per-address", 2 * count]
         options += [f"--room={room}" for room in rooms]

@@ -14,15 +14,12 @@ of that speed and round trip would. Its times are by the wall clock, so use an i
 import argparse
 import gc
 import os
-import sys
 import tempfile
 import time
 import tracemalloc
 from collections import Counter, deque
 from pathlib import Path
 from statistics import fmean, median, quantiles
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.support.line import FAR, PORT, carrying, enter_namespace, open_line, serving
 from gameod.client.picture import Status

@@ -17,17 +17,16 @@ import functools
 import itertools
 import signal
 import statistics
-import tempfile
 import time
-from pathlib import Path
 from random import Random
 
 from benchmarks.support import distance
 from benchmarks.support.line import enter_namespace
+from benchmarks.support.processes import temporary_machine
 from gameod.games.racing import Racing
 from gameod.net.link.link import SEND_INTERVAL
 from gameod.testing import Cluster, Conditions
-from tests.processes import SECRET, Machine, agreed_lines, until
+from tests.processes import SECRET, agreed_lines, until
 from tests.racing_log import check_log
 
 PLAYERS = 6
@@ -55,7 +54,7 @@ def far_apart(machine):
 
 
 def run(start, ending, index):
-    with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
+    with temporary_machine() as machine:
         mirrors, addresses = start(machine)
         for mirror in mirrors:
             mirror.expect_members(3)

@@ -22,19 +22,17 @@ import random
 import selectors
 import socket
 import statistics
-import tempfile
 import time
-from pathlib import Path
 
 from OpenSSL import SSL
 
-from benchmarks.support.processes import cpu, megabytes
+from benchmarks.support.processes import cpu, megabytes, temporary_machine
 from gameod.client.picture import Status
 from gameod.connections.connection import close_all, connect
 from gameod.net.node import Datagram
 from gameod.runtime.reactor import run_reactor
 from gameod.runtime.shortages import allow_many_files
-from tests.processes import FOREGROUND, Machine, until
+from tests.processes import FOREGROUND, until
 
 PLAYERS = 8
 OWN, OTHERS = ["127.0.0.1"], [f"127.0.1.{n}" for n in range(1, 251)]
@@ -230,8 +228,8 @@ def main():
     parser.add_argument("--idle", type=int, default=1000, help="connections")
     parser.add_argument("--party", type=int, default=200)
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
-        os.environ["GAMEOD_HOME"] = folder
+    with temporary_machine() as machine:
+        os.environ["GAMEOD_HOME"] = str(machine.folder)
         allow_many_files()
         run(machine, args)
 

@@ -14,18 +14,17 @@ import socket
 import statistics
 import struct
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.support.forwarding import LOOPBACK
-from benchmarks.support.processes import cpu, megabytes
+from benchmarks.support.processes import cpu, megabytes, temporary_machine
 from benchmarks.support.table import Row
 from gameod.runtime.shortages import allow_many_files
 from tests.gateway.homes import daemon, invite, metrics
-from tests.processes import Machine, until
+from tests.processes import until
 
 PLAYERS, RATE = 1000, 20
 MOST_RATIO, MOST_ADDED_MS, MOST_LOST = 2, 2, 0.001
@@ -127,7 +126,7 @@ def measure(machine, count, quick) -> Iterator[Row]:
 def rows(quick: bool) -> Iterator[Row]:
     allow_many_files()
     for count in 1, 16:
-        with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
+        with temporary_machine() as machine:
             yield from measure(machine, count, quick)
 
 

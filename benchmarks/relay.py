@@ -16,13 +16,11 @@ import signal
 import socket
 import statistics
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from benchmarks.support.lease_holder import LeaseHolder
-from benchmarks.support.processes import cpu, megabytes
+from benchmarks.support.processes import cpu, megabytes, temporary_machine
 from benchmarks.support.table import Row, interleaved
 from gameod.broadcast.format.packets import unbundled
 from gameod.broadcast.format.subscription_protocol import ASK_SECONDS
@@ -31,7 +29,7 @@ from gameod.net.link.congestion_control import IP_HEADERS
 from gameod.runtime import mmsg
 from tests.broadcast.shows import public
 from tests.daemons.test_broadcast import relay, watch
-from tests.processes import SECRET, Machine, until
+from tests.processes import SECRET, until
 
 SPECTATORS, MOST_RATIO = 20_000, 2
 PER_PROCESS, PER_ADDRESS = 10_000, 200
@@ -173,7 +171,7 @@ def true_to(log, seen):
 
 def rows(quick: bool) -> Iterator[Row]:
     resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
-    with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
+    with temporary_machine() as machine:
         (machine.folder / "secret").write_text(SECRET)
         secret = "--secret-file", "secret"
         server = machine.server("--bots", 16, "--bot-skill", 3, *secret, rules=RULES)

@@ -12,12 +12,10 @@ action until the other player has its result.
 import argparse
 import gc
 import statistics
-import tempfile
 import time
-from pathlib import Path
 from random import Random
 
-from benchmarks.support.processes import cpu, megabytes
+from benchmarks.support.processes import cpu, megabytes, temporary_machine
 from gameod.client.client import Client
 from gameod.client.picture import Status
 from gameod.games.racing import Racing
@@ -25,7 +23,7 @@ from gameod.net.address import Address
 from gameod.runtime.driver import Driver
 from gameod.runtime.reactor import run_reactor, steady_reactor
 from gameod.runtime.shortages import allow_many_files
-from tests.processes import Machine, until
+from tests.processes import until
 from tests.server import turns
 
 IDLE_ROOMS = 16
@@ -170,7 +168,7 @@ def main():
     seconds = 5 if args.quick else 20
     allow_many_files()
     gc.disable()  # or its pauses would silence thousands of clients
-    with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
+    with temporary_machine() as machine:
         if args.part == "idle":
             idle(machine, seconds)
         else:

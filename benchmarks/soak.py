@@ -22,14 +22,13 @@ import shutil
 import signal
 import statistics
 import sys
-import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.support import census
-from benchmarks.support.processes import cpu, megabytes
+from benchmarks.support.processes import cpu, megabytes, temporary_machine
 from gameod.broadcast.viewer.spectator import Spectator
 from gameod.catalog import find_game
 from gameod.client.client import Client
@@ -42,7 +41,7 @@ from gameod.runtime.reactor import run_reactor
 from tests import processes
 from tests.content.scenes import crowd
 from tests.gateway.homes import invite
-from tests.processes import SECRET, Machine, until
+from tests.processes import SECRET, until
 from tests.web.raw_browser import BrowserDriver
 
 ROOT = Path(__file__).parents[1]
@@ -242,8 +241,8 @@ def main():
     minutes, warm_up = (0.5, 0.1) if args.quick else (args.minutes, args.warm_up)
     chromium = not args.quick and shutil.which("chromium") is not None
     processes.PATIENCE = PATIENCE
-    with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
-        os.environ["GAMEOD_HOME"] = folder
+    with temporary_machine() as machine:
+        os.environ["GAMEOD_HOME"] = str(machine.folder)
         os.environ["PYTHONPATH"] = str(ROOT)
         soak(machine, minutes, warm_up, chromium)
 

@@ -10,19 +10,17 @@ holds a lease at a relay below and times the chunks, which normally come every 0
 
 import signal
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from benchmarks.relay import RULES, Listener, report_of, true_to
+from benchmarks.support.processes import temporary_machine
 from benchmarks.support.table import Row
 from gameod.broadcast.delivery.packet_history import BEHIND_SECONDS
 from gameod.broadcast.format.subscription_protocol import ASK_SECONDS
 from gameod.net.address import Address
 from tests.daemons.masters import Masters
 from tests.daemons.test_broadcast import relay, watch
-from tests.processes import Machine
 
 WATCH_SECONDS, POLL_SECONDS = 4.5, 0.005
 FAULTS = {"kill -9": signal.SIGKILL, "silence": signal.SIGSTOP, "SIGTERM": signal.SIGTERM}
@@ -60,7 +58,7 @@ def pause_after(fault, masters, listener):
 
 
 def rows(quick: bool) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
+    with temporary_machine() as machine:
         bots = "--bots", 16, "--bot-skill", 3
         masters = Masters(machine, "--delay", 0, server_options=bots, rules=RULES)
         first = masters.addresses[masters.in_step()]

@@ -18,14 +18,12 @@ import math
 import multiprocessing
 import os
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from benchmarks.support.processes import temporary_machine
 from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.format.packets import MAX_DATA, MAX_PACKET
 from gameod.broadcast.format.speech import RATE
@@ -40,7 +38,7 @@ from gameod.net.message import encode
 from gameod.ui.console.microphone import BLOCK, Microphone
 from gameod.ui.spectator.voice import Voice
 from gameod.ui.toolkit import sound
-from tests.processes import FOREGROUND, SECRET, Machine
+from tests.processes import FOREGROUND, SECRET
 
 PORTS = 7471, 7472, 7473
 DIRECTOR = "the secret of this benchmark's commentator"
@@ -146,7 +144,7 @@ def main():
     if args.inside:
         measure(args.inside, args.seconds)
         return
-    with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
+    with temporary_machine() as machine:
         ports, chance = f"{PORTS[0]}-{PORTS[-1]}", f"numgen random mod 100 < {args.loss}"
         machine.isolate(
             f"th dport {ports} {chance}",
@@ -168,9 +166,9 @@ def main():
             where = "--port", port, "--interface", "127.0.0.1", "--state-dir", "state"
             machine.run(*FOREGROUND, "gameod-relay", *where, *role).expect("broadcasting")
             role = "--upstream", f"127.0.0.1:{port}"
-        inside = machine.run(
-            sys.executable, Path(__file__).resolve(), "--inside", folder, "--seconds", args.seconds
-        )
+        options = "--inside", machine.folder, "--seconds", args.seconds
+        environment = {"PYTHONPATH": Path(__file__).resolve().parents[1]}
+        inside = machine.run(sys.executable, "-m", "benchmarks.voice", *options, env=environment)
         failed = inside.popen.wait(args.seconds + 120)
         print(inside.err if failed else f"{inside.out}packets dropped: {machine.dropped()}")
         sys.exit(failed)

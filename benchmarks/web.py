@@ -14,14 +14,12 @@ import resource
 import socket
 import statistics
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from benchmarks.relay import RULES, share_of
 from benchmarks.support.lease_holder import LeaseHolder
-from benchmarks.support.processes import megabytes
+from benchmarks.support.processes import megabytes, temporary_machine
 from benchmarks.support.stock_pyodide import stock_page
 from benchmarks.support.table import Row, interleaved
 from gameod.broadcast.format.subscription_protocol import ASK_SECONDS
@@ -35,7 +33,7 @@ from gameod.protocol.relay_viewer import WatchHello
 from gameod.runtime.driver import Driver
 from gameod.runtime.reactor import run_reactor, run_until_fired
 from gameod.web.gather import gather
-from tests.processes import SECRET, Machine, until
+from tests.processes import SECRET, until
 from tests.runtime.nodes import turn_until
 from tests.web.browsers import Tab, chromium, link_of, web_relay, web_server
 from tests.web.raw_browser import BrowserDriver, RawBrowser
@@ -197,7 +195,7 @@ PARTS = {part.__name__: part for part in (visits, players, spectators)}
 
 def rows(quick: bool, parts=PARTS) -> Iterator[Row]:
     for name in parts:
-        with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
+        with temporary_machine() as machine:
             yield from PARTS[name](machine, quick)
 
 

@@ -10,14 +10,12 @@ import os
 import re
 import signal
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
-from benchmarks.support.processes import cpu_of
+from benchmarks.support.processes import cpu_of, temporary_machine
 from benchmarks.support.table import Row
-from tests.processes import Machine, until
+from tests.processes import until
 
 ROOMS = "main", "other"
 RULES = "countdown_seconds=0", "pause_seconds=0", "lobby_seconds=0", "arena_size=600"
@@ -57,10 +55,10 @@ def seconds_to_return(server, players):
 
 def rows(quick: bool) -> Iterator[Row]:
     players, seconds = (20, 4) if quick else (60, 10)
-    with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
+    with temporary_machine() as machine:
         _, (alone,) = play(machine, players, seconds)
     yield Row(f"Two rooms of {players} players in one process", f"{alone:.3f} of a core")
-    with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
+    with temporary_machine() as machine:
         server, (front, *workers) = play(machine, players, seconds, "--workers=2")
         share = max(workers) / sum(workers)
         measured = f"{workers[0]:.3f} and {workers[1]:.3f} of a core, and the front {front:.3f}"

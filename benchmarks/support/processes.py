@@ -1,6 +1,16 @@
-"""What a process of `tests.processes` takes, as Linux counts it."""
+"""Real processes, as `tests.processes` runs them, and what each takes as Linux counts it."""
 
+import contextlib
+import tempfile
 from pathlib import Path
+
+from tests.processes import Machine
+
+
+@contextlib.contextmanager
+def temporary_machine():
+    with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
+        yield machine
 
 
 def cpu(process):
