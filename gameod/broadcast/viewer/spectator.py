@@ -147,7 +147,7 @@ class Spectator(Viewing, EndpointNode):
         """Why a relay that has answered gives no picture yet."""
         if not (programme := self._subscriber.programme):
             return "The relay has yet to reach its match"
-        return f"The broadcast begins {programme.delay:g} s after its match and its master relay"
+        return f"The broadcast runs {programme.delay:g} s late, and has yet to begin"
 
     @property
     def bytes_received(self) -> int:

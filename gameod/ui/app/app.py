@@ -204,12 +204,7 @@ class App:
             self._overlays.append(GuestsPage(self, session))
 
     def watch(self, address: Address, password: str = "") -> None:
-        connect_to = partial(watch, address, password=password, **self._options())
-        self.begin(
-            Kiosk(connect_to(), lambda _: connect_to())
-            if self._kiosk
-            else SpectatorSession(connect_to())
-        )
+        self.begin(SpectatorSession(watch(address, password=password, **self._options())))
 
     def begin(self, session: Session | SpectatorSession) -> None:
         self._save()
