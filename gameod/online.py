@@ -88,9 +88,8 @@ class AsyncConnection(BaseConnection[End]):
             self._check()
 
     async def close(self) -> None:
-        """Say goodbye, and wait up to a second for that to be sent."""
+        """Wait up to a second for the last actions to settle, and as long to say goodbye."""
         stopped, future = self._stop(), self._loop.future()
-        self._changed()
         stopped.addCallback(lambda _: self._wake(future))
         await future
 

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Generic
 
 from twisted.internet.defer import Deferred
@@ -19,6 +20,10 @@ from gameod.runtime.multicast import Multicast
 
 REDIAL_SECONDS = 2.0
 """For so long a first connection that is refused is tried again: the server may be starting."""
+LAST_ACTIONS_SECONDS = 1.0
+"""For so long a player who leaves waits until their actions are settled. The farewell goes on the
+stream, so it would overtake one whose datagram is lost or late."""
+_CHECK_SECONDS = 0.01
 
 End = TypeVar("End", bound=Client | Spectator, default=Client)
 
@@ -136,10 +141,24 @@ class BaseConnection(Generic[End]):
             return self.client.updates
         return self.client.nearby.tick if self.client.nearby else None
 
+    @property
+    def _is_acting(self) -> bool:
+        client = self.client
+        return isinstance(client, Client) and not self._over and bool(client.unsettled_actions())
+
     def _stop(self) -> Deferred[None]:
+        stopped: Deferred[None] = Deferred()
+        self._stop_after_actions(stopped, deadline=self._loop.now() + LAST_ACTIONS_SECONDS)
+        return stopped
+
+    def _stop_after_actions(self, stopped: Deferred[None], deadline: float) -> None:
+        if self._is_acting and self._loop.now() < deadline:
+            again = partial(self._stop_after_actions, stopped, deadline)
+            self._loop.call_later(_CHECK_SECONDS, again)
+            return
         if not self._left:
             self._left = True
             self.client.leave()
             if self._bad_link_node:
                 self._bad_link_node.flush()
-        return self._driver.stop()
+        self._driver.stop().chainDeferred(stopped)

@@ -67,7 +67,7 @@ class Connection(BaseConnection[End]):
         self._check()
 
     def close(self) -> None:
-        """Say goodbye, and wait up to a second for that to be sent."""
+        """Wait up to a second for the last actions to settle, and as long to say goodbye."""
         close_all([self])
 
     def __enter__(self) -> Self:

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from gameod.catalog import read_rules
 from gameod.client.picture import Chat, Status
 from gameod.connections.connection import connect
 from gameod.errors import ServiceError
@@ -17,8 +18,9 @@ from gameod.runtime.files.user_folder import KnownServers
 from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor
 from gameod.runtime.tls.identity import new_identity
-from tests.processes import posix_only, until
+from tests.processes import PATIENCE, posix_only, until
 from tests.runtime.nodes import issue, turn_until
+from tests.server.tally import Bodiless, Note
 
 HERE = "127.0.0.1"
 
@@ -50,6 +52,13 @@ def replace_server(network, driver, port, identity):
     return network.server(identity, port)[0]
 
 
+def lose_datagrams(connection, seconds):
+    """Those that it sends from now on."""
+    driver = connection._driver
+    send, until_then = driver._udp.send, driver.now() + seconds
+    driver._udp.send = lambda datagrams: send(datagrams if driver.now() > until_then else [])
+
+
 def test_connections_work_side_by_side_and_one_after_another(network):
     address = f"{HERE}:{network.server()[1]}"
     with connect(address, name="ada") as ada:
@@ -61,6 +70,21 @@ def test_connections_work_side_by_side_and_one_after_another(network):
             bob.close()
             bob.poll()
             until(lambda: len(ada.client.nearby.players) == 1, pause=ada.poll)
+
+
+def test_the_last_action_before_closing_counts_although_its_datagram_is_lost(network):
+    game = Bodiless()
+    _, port = network.server(game=game, game_name="tally", rules=read_rules(game, ()))
+    with connect(f"{HERE}:{port}", name="bob", games=lambda _: game) as bob:
+        with connect(f"{HERE}:{port}", name="ada", games=lambda _: game) as ada:
+            ada.seated(PATIENCE)
+            ada.act(Note(1))
+            until(lambda: not ada.client.unsettled_actions(), pause=ada.poll)
+            until(lambda: bob.client.nearby and bob.nearby.world.notes, pause=bob.poll)
+            lose_datagrams(ada, seconds=0.05)
+            ada.act(Note(2))
+        until(lambda: ada.me not in bob.nearby.players, pause=bob.poll)
+        assert bob.nearby.world.notes == {ada.me: [1, 2]}
 
 
 def test_each_refusal_names_its_cause(network):
