@@ -1,6 +1,7 @@
 """Real browsers, which can reach only this machine, and daemons that serve them."""
 
 import contextlib
+import re
 import shutil
 
 import pytest
@@ -22,13 +23,15 @@ CHROMIUM_ARGUMENTS = [
 ]
 BROWSER_PATIENCE = 3 * PATIENCE
 """Seconds. Pyodide takes long to start on a busy machine."""
+NO_REGISTRY = r"from versions: none|npm (error|ERR!) network|ECONNREFUSED"
+"""What pip and npm say without one. Any other failure to gather the runtime fails the test."""
 
 
 def gathered_runtime():
     try:
         return gather()
     except ServiceError as error:
-        if "cannot download" in str(error):
+        if re.search(NO_REGISTRY, str(error)):
             pytest.skip(f"the browser's runtime needs a package registry: {error}")
         raise
 
