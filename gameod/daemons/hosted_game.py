@@ -96,7 +96,8 @@ def host(
     the program's own loop under `if __name__ == "__main__":`. A `port` of 0 is any that is free.
     Without `guests` only this machine can join. With `lan` it is listed there under `title`.
     With `web` browsers can join, and with `router` or a `gateway` guests from the internet.
-    With `friends` any guest may run a mirror, so that the match outlasts this server.
+    With `friends` any guest may run a mirror, so that the match outlasts this server. For guests
+    from the internet that needs a password.
     Raises ValueError for a bad game, rule or number.
     """
     # Here, since a program that only joins need not wait for the server's modules.

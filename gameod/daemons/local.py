@@ -49,6 +49,8 @@ class LocalMirrors:
             raise ServiceError(f"there can be 1 to 26 local mirrors, not {count}")
         if not 0 <= port <= 65536 - count:
             raise ServiceError(f"the port must be from 1 to {65536 - count}, not {port}")
+        if options.friends and (options.router or options.gateway) and not options.password:
+            raise ServiceError("set a password, or any stranger could run a guest's mirror")
         self._children: list[Child] = []
         identity = kept_identity(home() / "host") if public else new_identity()
         own_fingerprints.add(identity.fingerprint)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from gameod.online import host
+from gameod.online import ServiceError, host
 from tests.processes import TAG, Machine
 
 PROGRAM = """
@@ -74,3 +74,9 @@ def test_one_that_hosts_when_it_is_imported_is_told_so_and_does_not_multiply(tmp
 def test_a_bad_option_is_refused_at_once(options, cause):
     with pytest.raises(ValueError, match=cause):
         host(TAG, guests=False, **options)
+
+
+@pytest.mark.parametrize("route", [{"router": True}, {"gateway": "127.0.0.1:9"}])
+def test_strangers_on_the_internet_are_never_offered_a_mirror(route):
+    with pytest.raises(ServiceError, match="set a password"):
+        host(TAG, friends=True, **route)

@@ -27,7 +27,8 @@ NO_SCREEN = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
 
 
 def window(home, name, *options):
-    command = *GAMEOD, "play", "--game", GAME, "--name", name, *options
+    (home.folder / "password").write_text("sesame")
+    command = *GAMEOD, "play", "--game", GAME, "--name", name, "--password-file=password", *options
     return home.run(*command, env=NO_SCREEN | ROUTER_ON)
 
 
