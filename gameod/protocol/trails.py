@@ -13,6 +13,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from gameod.net.caches import transient_cache
 from gameod.net.message import Malformed, decoder, encode
 from gameod.protocol.codec.differences import apply_difference, comparable, difference
 from gameod.protocol.codec.limits import MAX_BODY_BYTES
@@ -53,7 +54,7 @@ def _event(move: Move, tick: int, baseline: Move | None, back: int) -> list[Any]
     return [when, move.epoch, move.state]
 
 
-@functools.lru_cache(KEPT_DIFFERENCES)
+@transient_cache(KEPT_DIFFERENCES)
 def _changes(old_state: bytes, new_state: bytes) -> list[Any] | None:
     """Their difference, if they have one that is no longer than the new state."""
     old, new = _read_fields(old_state), _read_fields(new_state)
