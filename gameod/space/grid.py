@@ -1,18 +1,19 @@
 """A cell grid that finds what may lie near a place."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 
 Cell = tuple[int, int]
 Extent = tuple[float, float, float, float, float]
 """(x0, y0, x1, y1, radius): the points within `radius` of a segment."""
-
+_Whole = tuple[int, int, int, int, int]
 
 MAX_CELLS = 4096
 _NONE: set[int] = set()
 
 
-def _whole(extent: Extent) -> tuple[int, int, int, int, int]:
+def _whole(extent: Extent) -> _Whole:
     """One of whole numbers that covers it."""
     x0, y0, x1, y1, radius = extent
     if type(x0 + y0 + x1 + y1 + radius) is int:
@@ -25,17 +26,17 @@ class Grid:
 
     def __init__(self, cell: int) -> None:
         self._cell = cell
-        self._keys: dict[Cell, set[int]] = {}
+        self._keys: defaultdict[Cell, set[int]] = defaultdict(set)
         self._cells: dict[int, tuple[Cell, ...]] = {}
         """Tuples, which the garbage collector skips. A set for each key would make it pause long
         enough for a mirror to be cut."""
 
     def add(self, key: int, extent: Extent) -> list[Cell]:
         """File `key` under `extent`, as well as wherever it already is. Returns those cells."""
-        cells = self._covering(extent)
+        cells = self._covering(_whole(extent))
         new_cells = []
         for cell in cells:
-            keys = self._keys.setdefault(cell, set())
+            keys = self._keys[cell]
             if key not in keys:
                 keys.add(key)
                 new_cells.append(cell)
@@ -68,8 +69,8 @@ class Grid:
         """The keys filed under any of these cells."""
         return _NONE.union(*filter(None, map(self._keys.get, cells)))
 
-    def _covering(self, extent: Extent) -> list[Cell]:
-        x0, y0, x1, y1, radius = _whole(extent)
+    def _covering(self, extent: _Whole) -> list[Cell]:
+        x0, y0, x1, y1, radius = extent
         size = self._cell
         if x1 < x0:
             x0, y0, x1, y1 = x1, y1, x0, y0
@@ -80,10 +81,11 @@ class Grid:
         for column in range(first, last + 1):
             low, high, slack = y0, y1, radius
             if first != last and x0 != x1:  # only the part of the segment over this column
-                left = max(x0, column * size - radius)
-                right = min(x1, (column + 1) * size + radius)
-                low = y0 + (y1 - y0) * (left - x0) // (x1 - x0)
-                high = y0 + (y1 - y0) * (right - x0) // (x1 - x0)
+                left, right = column * size - radius, (column + 1) * size + radius
+                if left > x0:
+                    low = y0 + (y1 - y0) * (left - x0) // (x1 - x0)
+                if right < x1:
+                    high = y0 + (y1 - y0) * (right - x0) // (x1 - x0)
                 slack += 1
             if high < low:
                 low, high = high, low

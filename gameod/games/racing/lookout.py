@@ -8,14 +8,14 @@ it has an event or a new claim comes near. This is a cache: it decides nothing.
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from attrs import define
+from attrs import Factory, define
 
 from gameod.game import Step
 from gameod.space import Grid
-from gameod.space.geometry import HEADINGS, UNIT, Exact, Line, first_touch
+from gameod.space.geometry import HEADINGS, UNIT, Line, first_touch
 
 if TYPE_CHECKING:
-    from gameod.games.racing.state import Car
+    from gameod.games.racing.state import Car, Wall
 
 AHEAD = 40_000
 """Millimetres."""
@@ -28,7 +28,9 @@ class _Claim:
     """The first `reach` millimetres of a car's line."""
 
     line: Line
-    reach: int
+    reach: int = 0
+    cells: list[tuple[int, int]] = Factory(list)
+    """Of the part that lay ahead of the car when `reach` was set."""
     clear: int = -1
     """The distance up to which the line is known to touch nothing."""
     due: int = -1
@@ -47,11 +49,11 @@ class Lookout:
         self._calendar: dict[int, set[int]] = {}
         self._roused: set[int] = set()
 
-    def laid(self, owner: int, line: Line, length: Exact) -> None:
+    def laid(self, wall: "Wall") -> None:
         """A wall now stands. The end of a pruned span may have left it longer than its claim."""
-        claim = self._claims.get(owner)
-        if claim is None or claim.line != line or claim.reach < length:
-            self._roused.update(self.grid.near(line.stretch(0, int(length) + 1)))
+        claim, length = self._claims.get(wall.owner), wall.length
+        if claim is None or claim.line != (wall.x, wall.y, wall.heading) or claim.reach < length:
+            self._roused.update(self.grid.near(wall.line.stretch(0, int(length) + 1)))
 
     def endangered(self, step: Step[Any], size: int, inset: int, closing: int) -> list[int]:
         """The rim stands `inset` from the edge, and closes by at most `closing` in a tick."""
@@ -98,13 +100,14 @@ class Lookout:
     def _claim(self, player: int, car: "Car") -> None:
         """Begin or lengthen a car's claim, and rouse those whose clear way it crosses."""
         line, reach = Line(car.x, car.y, car.heading), car.distance + car.speed + AHEAD
-        claim = self._claims.setdefault(player, _Claim(line, reach=0))
-        if claim.line != line:
+        if (claim := self._claims.get(player)) is None:
+            claim = self._claims[player] = _Claim(line)
+        elif claim.line != line:
             self.grid.discard(player)
             claim.line, claim.reach = line, 0
-        cells = self.grid.add(player, line.stretch(claim.reach, reach))
+        claim.cells = self.grid.add(player, line.stretch(min(claim.reach, car.distance), reach))
         claim.reach, claim.clear = reach, -1
-        for other in self.grid.within(cells):
+        for other in self.grid.within(claim.cells):
             theirs = self._claims[other]
             if theirs is not claim and _touches(theirs, claim):
                 self._roused.add(other)
@@ -112,9 +115,8 @@ class Lookout:
     def _look(self, player: int, start: int, step: Step[Any]) -> int:
         claim = self._claims[player]
         line, clear = claim.line, claim.reach
-        extent = line.stretch(start, clear)
-        obstacles = [(wall.line, wall.length) for wall in step.scenery.near(extent)]
-        for other in self.grid.near(extent):
+        obstacles = [(wall, wall.length) for wall in step.scenery.near(line.stretch(start, clear))]
+        for other in self.grid.within(claim.cells):
             if other != player:
                 obstacles.append((self._claims[other].line, self._claims[other].reach))
         for wall, length in obstacles:

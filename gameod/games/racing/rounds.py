@@ -65,7 +65,7 @@ def _judge(race: Race, step: Step[Car]) -> None:
 
 def _lay(race: Race, step: Step[Car], wall: Wall) -> None:
     step.scenery.put(wall.key, wall)
-    race.lookout.laid(wall.owner, wall.line, wall.length)
+    race.lookout.laid(wall)
 
 
 def _field(race: Race, step: Step[Car]) -> dict[int, Player]:
