@@ -1,5 +1,6 @@
 """The players who are connected to one room at this mirror: admitting and disconnecting them."""
 
+import math
 from random import Random
 
 from msgspec.structs import replace
@@ -29,6 +30,9 @@ from gameod.versions import version_of
 
 MAX_PLAYER_BACKLOG = 4 << 20
 """Bytes of messages. A player who is further behind does better to connect anew."""
+REVIEW_RATE, MAX_REVIEW_GAP = 2000, 0.18
+"""Sessions that are reviewed in a second while there is no news for them, so that a crowd is not
+gone through in every update; and the most seconds between two reviews of one."""
 
 
 class RoomPlayers:
@@ -53,6 +57,9 @@ class RoomPlayers:
         self._hosted: HostedMatch | None = None
         self._checked_bans: BanList | None = bans.shared
         """The list against which every session has been checked."""
+        self._news: tuple[MirrorList, float] | None = None
+        """The mirrors and the clock's speed at the last review. None once anyone has come."""
+        self._review_due = -math.inf
 
     @property
     def _timeline(self) -> SettledTimeline | None:
@@ -92,6 +99,7 @@ class RoomPlayers:
             self.disconnect(old, SUPERSEDED)
             player_input.take_over(old.input)
         self.sessions[session.token] = session
+        self._news = None
         self._log(session, f"has connected from {session.host}")
         self._content.open(connection, link, hello.eager, now)
         if hosted:
@@ -126,7 +134,11 @@ class RoomPlayers:
     def review(self, mirror_list: MirrorList, now: float) -> None:
         """Disconnect the silent and the banned, and keep the rest told of the time and mirrors."""
         new_bans = self._checked_bans is not self._bans.shared
-        self._checked_bans = self._bans.shared
+        news = mirror_list, self._failover.clock.speed
+        if now < self._review_due and news == self._news and not new_bans:
+            return
+        self._checked_bans, self._news = self._bans.shared, news
+        self._review_due = now + min(len(self.sessions) / REVIEW_RATE, MAX_REVIEW_GAP)
         for session in list(self.sessions.values()):
             link = session.link
             for what, queue in ("a command", session.input.queue), ("an action", session.actions):

@@ -8,10 +8,12 @@ from gameod.games.racing.state import Rules
 from gameod.protocol.codec.game_codec import GameCodecs
 from gameod.protocol.codec.limits import MAX_SEATS
 from gameod.protocol.events import AdminEvent, Join, Leave, Member, Range, Verb
+from gameod.server import room_players
 from gameod.server.events.event_log import EventLog
 from gameod.server.simulation.admin_state import name_keys
 from gameod.server.simulation.settled_timeline import SettledTimeline
 from gameod.testing import Cluster
+from tests.clusters import ROOMY, cluster, driving
 
 
 class Impatient(Racing):
@@ -92,3 +94,17 @@ def test_the_largest_room_races_on_two_mirrors_and_is_broadcast():
     late = c.join("a").node
     assert c.network.run_until(lambda: late.status is Status.CLOSED, 2)
     c.check()
+
+
+def test_a_newcomer_and_a_stopping_mirror_do_not_wait_for_a_crowds_next_review(monkeypatch):
+    monkeypatch.setattr(room_players, "REVIEW_RATE", 0.001)
+    monkeypatch.setattr(room_players, "MAX_REVIEW_GAP", 60)
+    c = cluster(3, ROOMY)
+    driving(c, c.join("a"))
+    newcomer = c.join("a").node
+    assert c.network.run_until(lambda: newcomer.status is Status.PLAYING, 1)
+    c.run(1)
+    sessions = list(c.mirrors["a"].node.room.players.sessions.values())
+    c.mirrors["a"].node.room.drain(c.mirrors["a"].now)
+    c.run(0.1)
+    assert [session.mirror_list.leave for session in sessions] == [True, True]

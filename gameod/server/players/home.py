@@ -223,9 +223,10 @@ class Home:
                 events.append(Release(tick, player, rest=stopping or is_bot))
             elif session or is_bot:
                 self._driven[player] = seat, session.input if session else None
-                commanded = session and session.input.queue.due is not None
-                if seat.resting or seat.effects or commanded:
+                if seat.resting or seat.effects:
                     self.schedule.due[player] = 0
+                elif session and (due := session.input.queue.due) is not None:
+                    self.schedule.due[player] = due
                 if is_bot and self._settings.game.action_type:
                     self._actions[player] = actions.get(player) or self._new_action_queue(seat)
                 continue
