@@ -2,9 +2,30 @@ import json
 import shutil
 import subprocess
 
+import pygame
 import pytest
 
+from gameod.ui.toolkit.settings import UserSettings
+from gameod.ui.toolkit.window import Window
 from tests.processes import GAMEOD, Machine, until
+
+
+def test_a_window_waits_for_a_display_that_starts_afresh(monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+    window, init = Window(UserSettings(full_screen=True)), pygame.display.init
+    drivers = ["offscreen", "absent", "dummy"]
+
+    def init_on_the_next_driver():
+        monkeypatch.setenv("SDL_VIDEODRIVER", drivers.pop(0))
+        init()
+
+    monkeypatch.setattr(pygame.display, "init", init_on_the_next_driver)
+    try:
+        window.toggle_full_screen()
+        assert pygame.display.get_driver() == "dummy"
+    finally:
+        window.close()
 
 
 @pytest.mark.skipif(not all(map(shutil.which, ("Xvfb", "xdotool"))), reason="needs Xvfb, xdotool")

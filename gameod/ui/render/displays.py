@@ -12,7 +12,7 @@ from gameod.errors import one_line
 from gameod.ui.render.gpu.device import DeviceError
 from gameod.ui.render.gpu.gpu import Gpu
 from gameod.ui.toolkit.canvas import Canvas
-from gameod.ui.toolkit.display import SMALLEST, Display, library_chatter_hidden
+from gameod.ui.toolkit.display import SMALLEST, Display, close_window, library_chatter_hidden
 from gameod.ui.toolkit.layer import Layer
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class GlDisplay(Display):
         self.lost = False
         if self.screen:
             self.screen = None
-            _close_window()
+            close_window()
         try:
             if self._usable is None:
                 self._usable = self._forced or _has_hardware()
@@ -98,7 +98,7 @@ class GlDisplay(Display):
         except DeviceError as error:
             self._give_up(error)
             self.screen = None
-            _close_window()
+            close_window()
         super().open(size, flags)
 
     @property
@@ -208,7 +208,7 @@ def _has_hardware() -> bool:
     if pygame.display.get_driver() in WITHOUT_SCREEN:
         return False
     accelerated = _open_window(SMALLEST, pygame.HIDDEN).accelerated
-    _close_window()
+    close_window()
     return accelerated
 
 
@@ -227,12 +227,6 @@ def _open_window(size: tuple[int, int], flags: int) -> OpenGLDevice:
     except pygame.error as error:
         raise DeviceError(str(error)) from error
     return _device(standalone=False)
-
-
-def _close_window() -> None:
-    with library_chatter_hidden():
-        pygame.display.quit()
-        pygame.display.init()
 
 
 def _device(standalone: bool) -> OpenGLDevice:

@@ -1,8 +1,9 @@
 """How a window's pictures reach the screen. This one does without a GPU."""
 
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pygame
@@ -10,6 +11,7 @@ import pygame
 from gameod.ui.toolkit.canvas import Canvas
 
 SMALLEST = 240, 135
+RECONNECT_TRIES, RECONNECT_SECONDS = 100, 0.05
 
 
 class Display:
@@ -47,6 +49,23 @@ class Display:
         picture = self.surface.copy()
         picture.set_clip(None)
         return picture
+
+
+def close_window() -> None:
+    """So that the next is a new one. Raises pygame.error if the display has gone.
+
+    An X server starts afresh when its last client leaves, and meanwhile turns clients away. SDL
+    then falls back on a driver that shows nothing, unless it has been told which to use.
+    """
+    driver = pygame.display.get_driver()
+    for _ in range(RECONNECT_TRIES):
+        with library_chatter_hidden(), suppress(pygame.error):
+            pygame.display.quit()
+            pygame.display.init()
+            if pygame.display.get_driver() == driver:
+                return
+        time.sleep(RECONNECT_SECONDS)
+    raise pygame.error("the display has gone")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from pygame._sdl2 import controller
 
 from gameod.errors import ServiceError, explained
 from gameod.ui.toolkit.canvas import Canvas
-from gameod.ui.toolkit.display import SMALLEST, Display, library_chatter_hidden
+from gameod.ui.toolkit.display import SMALLEST, Display, close_window, library_chatter_hidden
 from gameod.ui.toolkit.event_pump import EventPump
 from gameod.ui.toolkit.palette import NIGHT, PLAYERS
 from gameod.ui.toolkit.settings import UserSettings
@@ -124,8 +124,7 @@ class Window:
         self.remember_size()
         self._settings.full_screen = not self._settings.full_screen
         if not self._settings.full_screen:  # a window that was full screen keeps that size
-            pygame.display.quit()
-            pygame.display.init()
+            close_window()
         self._open()
 
     def remember_size(self) -> None:
