@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pygame
 import pytest
 
 from gameod.drawing import Renderer
@@ -83,6 +84,20 @@ def test_the_camera_glances_back_and_keeps_a_distance_that_the_player_sets(seate
     assert seat.match._settings.preferences["camera_distance"] == pytest.approx(1.65, abs=0.05)
     seat.frame(down("C"))
     assert (drawn[-1].camera.yaw - ahead.yaw) % 360 == pytest.approx(180, abs=2)
+
+
+def test_the_map_keeps_up_with_the_car(seated):
+    seat = seated([*ROOMY, "arena_size=80"])
+    corner = seat.window.surface.get_rect().inflate(-260, -120)
+    corner.bottomright = 320, 180
+    shown, first = seat.window.surface.subsurface(corner), seat.car.position
+    for _ in range(20):
+        seat.window.surface.fill("black")
+        seat.frame()
+        arrow = np.argwhere((pygame.surfarray.array3d(shown) == 255).all(2)).mean(0)
+        x, y = np.array(seat.car.position) / METRE / 80 * 44
+        assert math.dist(arrow + corner.topleft, (272 + x, 176 - y)) < 2.5
+    assert math.dist(seat.car.position, first) > 7 * METRE
 
 
 def test_teammates_have_shades_of_one_colour():

@@ -23,6 +23,9 @@ from gameod.painter import (
 )
 
 MARKS = 18
+UNLIT = (36, 42, 74)
+FINENESS = 3
+"""A mark is drawn so much larger and then shrunk, for smooth edges."""
 
 
 def draw_speed(canvas: Canvas, racer: Racer) -> None:
@@ -36,17 +39,35 @@ def draw_speed(canvas: Canvas, racer: Racer) -> None:
 
 @lru_cache(MARKS + 1)
 def _dial(lit: int, own: Colour, scale: float) -> pygame.Surface:
-    """Drawn large and then shrunk, for smooth edges."""
-    size = round(108 * scale), round(100 * scale)
-    canvas = Canvas(pygame.Surface((3 * size[0], 3 * size[1]), pygame.SRCALPHA))
-    canvas.scale = 3 * scale
-    canvas.panel((0, 0, 108, 100), opacity=170)
+    dial = _face(scale).copy()
     for mark in range(MARKS):
-        colour = mix(own, WHITE, (mark / MARKS) ** 3) if mark < lit else (36, 42, 74)
-        first, last = (math.radians(215 - 250 * (mark + part) / MARKS) for part in (0.15, 0.85))
-        corners = (first, 45), (last, 45), (last, 38), (first, 38)
-        canvas.polygon([(54 + r * math.cos(t), 54 - r * math.sin(t)) for t, r in corners], colour)
-    return pygame.transform.smoothscale(canvas.surface, size)
+        colour = mix(own, WHITE, (mark / MARKS) ** 3) if mark < lit else UNLIT
+        dial.blit(*_mark(mark, colour, scale))
+    return dial
+
+
+@lru_cache(2)
+def _face(scale: float) -> pygame.Surface:
+    canvas = Canvas(pygame.Surface((round(108 * scale), round(100 * scale)), pygame.SRCALPHA))
+    canvas.scale = scale
+    canvas.panel((0, 0, 108, 100), opacity=170)
+    return canvas.surface
+
+
+@lru_cache(8 * MARKS)
+def _mark(mark: int, colour: Colour, scale: float) -> tuple[pygame.Surface, tuple[int, int]]:
+    """Its image, and the pixel of the dial at which that goes."""
+    first, last = (math.radians(215 - 250 * (mark + part) / MARKS) for part in (0.15, 0.85))
+    corners = (first, 45), (last, 45), (last, 38), (first, 38)
+    xs = [(54 + radius * math.cos(turn)) * scale for turn, radius in corners]
+    ys = [(54 - radius * math.sin(turn)) * scale for turn, radius in corners]
+    left, top = int(min(xs)), int(min(ys))
+    width, height = int(max(xs)) - left + 2, int(max(ys)) - top + 2
+    large = pygame.Surface((FINENESS * width, FINENESS * height), pygame.SRCALPHA)
+    large.fill((*colour, 0))
+    outline = [((x - left) * FINENESS, (y - top) * FINENESS) for x, y in zip(xs, ys, strict=True)]
+    pygame.draw.polygon(large, colour, outline)
+    return pygame.transform.smoothscale(large, (width, height)), (left, top)
 
 
 def draw_tags(canvas: Canvas, frame: Frame, layout: Layout, camera: Camera) -> None:

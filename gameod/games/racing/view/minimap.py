@@ -19,29 +19,74 @@ OVERHANG = ARROW_LENGTH + 1
 OPACITY = 225
 SPECK_FRAMES = 15
 """The distant cars are known only roughly, and are put on the map once in so many."""
+STILL_FRAMES = 4
+"""While no car has moved by a pixel of the map, it is drawn anew once in so many."""
+MOST_LINES = 32
+"""Settled walls that are drawn one by one, before they are plotted on the ground together."""
 
+Point = tuple[float, float]
 Words = NDArray[np.uint32]
-"""Pixels whose bytes are red, green, blue and alpha."""
+"""Pixels whose bytes are blue, green, red and alpha, which pygame copies fastest."""
 
 
 class Minimap:
-    """Keeps the settled walls and the distant cars as a picture, and draws the rest over it."""
+    """Keeps the settled walls and the distant cars as a ground, and draws the rest over that."""
 
     def __init__(self) -> None:
         self._walls: Words = np.zeros((0, 0), np.uint32)
-        self._ground = pygame.Surface((0, 0))
-        self._edition = self._drawn = -1
-        self._frames = 0
-        self._shown: object = None
+        self._ground = self._picture = pygame.Surface((0, 0))
+        self._edition = self._plotted = -1
+        self._frames = self._pictured_frame = 0
+        self._ground_for: object = None
+        self._pictured_for: object = None
+        self._pictured_points: list[Point] = []
 
     def draw(self, canvas: Canvas, layout: Layout, followed: int | None, rim: Colour) -> None:
-        x, y = canvas.width - MARGIN - MAP_SIDE, canvas.height - MARGIN - MAP_SIDE
-        side, width = round(MAP_SIDE * canvas.scale), canvas.stroke(0.8)
-        inset, margin = round(layout.inset / layout.size * side), round(OVERHANG * canvas.scale)
-        self._update(layout, side, inset, width, margin)
+        side, margin = round(MAP_SIDE * canvas.scale), round(OVERHANG * canvas.scale)
+        factor = side / layout.size
+        cars = {
+            player: (margin + racer.x * factor, margin + side - racer.y * factor)
+            for player, racer in layout.racers.items()
+        }
+        arrow: list[Point] = []
+        if followed in cars:
+            yaw = layout.racers[followed].yaw
+            arrow = _arrow(cars.pop(followed), yaw, ARROW_LENGTH * canvas.scale)
+        self._frames += 1
+        conditions, points = (
+            (side, margin, layout.size, followed, [*cars]),
+            [*cars.values(), *arrow],
+        )
+        if layout.leapt or conditions != self._pictured_for or not self._is_current(points):
+            self._pictured_for, self._pictured_points = conditions, points
+            self._pictured_frame = self._frames
+            self._picture = self._arena(canvas, layout, rim, side, margin)
+            for player, at in cars.items():
+                colour = mix(layout.racers[player].colour, WHITE, 0.3)
+                pygame.draw.circle(self._picture, colour, at, 2.8 * canvas.scale)
+            if arrow:
+                pygame.draw.polygon(self._picture, WHITE, arrow)
+                pygame.draw.aalines(self._picture, WHITE, True, arrow)
+        inwards = MARGIN + MAP_SIDE + margin / canvas.scale
+        canvas.blit(self._picture, (canvas.width - inwards, canvas.height - inwards))
+
+    def _is_current(self, points: list[Point]) -> bool:
+        """Whether the last picture is recent, and has each of these within a pixel."""
+        return (
+            self._frames - self._pictured_frame < STILL_FRAMES
+            and len(points) == len(self._pictured_points)
+            and max(map(math.dist, points, self._pictured_points), default=0) < 1
+        )
+
+    def _arena(
+        self, canvas: Canvas, layout: Layout, rim: Colour, side: int, margin: int
+    ) -> pygame.Surface:
+        """A new picture of all but the near cars."""
+        inset, width = round(layout.inset / layout.size * side), canvas.stroke(0.8)
+        self._update_ground(layout, side, inset, width, margin)
         picture, factor = self._ground.copy(), side / layout.size
         left, bottom = margin, margin + side - 1
-        for x0, y0, _, x1, y1, _, *colour in layout.walls[layout.settled :].tolist():
+        for x0, y0, _, x1, y1, _, *colour in layout.walls[self._plotted :].tolist():
             start = left + x0 * factor, bottom - y0 * factor
             end = left + x1 * factor, bottom - y1 * factor
             pygame.draw.line(picture, colour, start, end, width)
@@ -50,45 +95,38 @@ class Minimap:
         if layout.zone_radius:
             centre, radius = picture.get_rect().center, layout.zone_radius * factor
             pygame.draw.circle(picture, layout.zone_colour, centre, radius, canvas.stroke(1))
-        for player, racer in layout.racers.items():
-            at = margin + racer.x * factor, margin + side - racer.y * factor
-            if player == followed:
-                _draw_arrow(picture, at, racer.yaw, ARROW_LENGTH * canvas.scale)
-            else:
-                pygame.draw.circle(picture, mix(racer.colour, WHITE, 0.3), at, 2.8 * canvas.scale)
-        canvas.blit(picture, (x - margin / canvas.scale, y - margin / canvas.scale))
+        return picture
 
-    def _update(self, layout: Layout, side: int, inset: int, width: int, margin: int) -> None:
+    def _update_ground(
+        self, layout: Layout, side: int, inset: int, width: int, margin: int
+    ) -> None:
         if (layout.edition, side) != (self._edition, len(self._walls)):
             self._walls = np.zeros((side, side), np.uint32)
-            self._edition, self._drawn = layout.edition, 0
-        if self._drawn < layout.settled:
-            _plot(self._walls, layout.walls[self._drawn : layout.settled], layout.size, width)
-            self._drawn = layout.settled
-        self._frames += bool(layout.distant)
+            self._edition, self._plotted = layout.edition, 0
+        if layout.settled - self._plotted > MOST_LINES:
+            _plot(self._walls, layout.walls[self._plotted : layout.settled], layout.size, width)
+            self._plotted = layout.settled
         specks = 1 + self._frames // SPECK_FRAMES if layout.distant else 0
-        shown = self._edition, self._drawn, side, inset, margin, specks
-        if shown == self._shown:
+        conditions = self._edition, self._plotted, side, inset, margin, specks
+        if conditions == self._ground_for:
             return
-        self._shown = shown
-        pixels = np.full((side, side), _words(np.array([LOST_FLOOR]))[0])
-        pixels[inset : side - inset, inset : side - inset] = _words(np.array([FLOOR]))[0]
+        self._ground_for = conditions
+        whole = np.zeros((side + 2 * margin,) * 2, np.uint32)
+        pixels = whole[margin : margin + side, margin : margin + side]
+        lost_floor, floor, speck = _words(np.array([LOST_FLOOR, FLOOR, MUTED]))
+        pixels[:] = lost_floor
+        pixels[inset : side - inset, inset : side - inset] = floor
         np.copyto(pixels, self._walls, where=self._walls > 0)
         if poses := layout.distant.values():
             places = np.array([[pose.x for pose in poses], [pose.y for pose in poses]])
             x, y = (places * (side / layout.size / METRE)).astype(np.intp).clip(0, side - 1)
-            pixels[side - 1 - y, x] = _words(np.array([MUTED]))[0]
-        # Blitting is several times faster from a surface of the usual layout.
-        self._ground = pygame.Surface((side + 2 * margin,) * 2, pygame.SRCALPHA)
-        image = pygame.image.frombuffer(pixels.tobytes(), (side, side), "RGBA")
-        self._ground.blit(image, (margin, margin))
+            pixels[side - 1 - y, x] = speck
+        self._ground = pygame.image.frombuffer(whole.tobytes(), whole.shape, "BGRA")
 
 
-def _draw_arrow(picture: pygame.Surface, at: tuple[float, float], yaw: float, size: float) -> None:
+def _arrow(at: Point, yaw: float, size: float) -> list[Point]:
     turns = [math.radians(yaw + corner) for corner in (0, 140, -140)]
-    corners = [(at[0] + size * math.cos(turn), at[1] - size * math.sin(turn)) for turn in turns]
-    pygame.draw.polygon(picture, WHITE, corners)
-    pygame.draw.aalines(picture, WHITE, True, corners)
+    return [(at[0] + size * math.cos(turn), at[1] - size * math.sin(turn)) for turn in turns]
 
 
 def _plot(pixels: Words, walls: Floats, arena: float, width: int) -> None:
@@ -107,5 +145,5 @@ def _plot(pixels: Words, walls: Floats, arena: float, width: int) -> None:
 
 def _words(colours: Floats) -> Words:
     channels = np.full((len(colours), 4), OPACITY, np.uint8)
-    channels[:, :3] = colours
+    channels[:, :3] = colours[:, ::-1]
     return channels.view(np.uint32)[:, 0]
