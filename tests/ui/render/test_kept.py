@@ -7,9 +7,9 @@ from attrs import evolve
 from gameod.content.codecs.nurbs import waving_flag
 from gameod.content.pack.builder import PackBuilder
 from gameod.content.pack.scene import AlphaMode, Part
-from gameod.drawing import Camera, DrawList, Figure, Floor, Renderer
+from gameod.drawing import Camera, DrawList, Figure, Floor, Renderer, Weather
 from gameod.ui.render.gpu import batches
-from tests.ui.render.pictures import bright, drawn, pixels_of
+from tests.ui.render.pictures import at, bright, drawn, pixels_of
 from tests.ui.render.test_either import place
 from tests.ui.stagings import BLUE, EYE, GREEN, RED, SIZE, WHITE, board, content_of, image
 
@@ -84,6 +84,23 @@ def test_figures_drive_into_view_jump_and_change(gl, selections):
     figures += [[CARD._replace(size=(0, 0, 0))], [CARD], [], [far, CARD], [CARD, far]]
     shots = [DrawList(EYE, figures=each) for each in figures]
     assert assert_as_if_nothing_were_kept(gl, boards(), shots, selections) < len(shots) / 3
+
+
+def test_what_is_past_the_fog_does_not_show_when_a_figure_is_fast(gl, selections):
+    pack = boards()
+    pack.place(board(pack, low=0, high=1, half=0.5), (49, 0, 5), 180, scale=4)
+    still = DrawList(EYE, weather=Weather(haze=WHITE, sight=40))
+    shots = [evolve(still, figures=[CARD._replace(at=(10, 16 - 2 * n, 4))]) for n in range(9)]
+    assert_as_if_nothing_were_kept(gl, pack, shots, selections)
+
+
+def test_a_far_thing_above_the_view_is_mirrored_in_the_floor(gl):
+    pack = PackBuilder()
+    pack.place(board(pack, RED, low=0, high=4), (70, 0, 40), 180, scale=2)
+    camera = Camera(SIZE, (0, 0, 2), 0, -30, 40)
+    pixels = drawn(gl, DrawList(camera, floor=Floor(colour=(0, 0, 0), gloss=1)), content_of(pack))
+    red, green, _ = at(pixels, (70, 0, -44), camera)
+    assert red > green + 10
 
 
 def test_a_thing_is_dimmed_and_left_out_at_once(gl, selections):

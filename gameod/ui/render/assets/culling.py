@@ -24,6 +24,7 @@ _X, _Y, _Z, _STRAY, _RADIUS, _SCOPE, _MODEL, _MOVES = range(8)
 _ROWS = _MOVES + 1 + 12
 _MATRIX = slice(_MOVES + 1, _ROWS)
 _LENGTHS = slice(_X, _SCOPE + 1)
+_MIRROR = np.array([[1], [1], [-1]])
 
 
 class Leeway(NamedTuple):
@@ -45,6 +46,8 @@ class Limits(NamedTuple):
     around: float = 0
     """Metres from the camera within which a thing out of view counts too, for its shadow."""
     leeway: Leeway | None = None
+    mirrored: bool = False
+    """Whether a thing counts too if only its reflection in the floor is in view."""
 
 
 class Seen(NamedTuple):
@@ -57,7 +60,7 @@ class Seen(NamedTuple):
     gaps: Floats
     """Along the ground, from the camera to the edge of each. Infinite if it has left the scope."""
     needed: Flags
-    """False for those that only the leeway lets in."""
+    """False for those that only the leeway or a reflection lets in."""
     moving: dict[int, Thing]
     """Those that follow keys, by their rows."""
 
@@ -100,9 +103,11 @@ class Culling:
         if limits.around:
             needed |= gaps < limits.around
         if leeway := limits.leeway:
-            away = np.hypot(distances + balls[_STRAY], balls[_Z] - z)
-            shown = camera.touches(balls[:_STRAY], leeway.widened(radii, away))
-            shown |= gaps < limits.around + leeway.metres
+            away = np.hypot(distances + balls[_STRAY], np.abs(balls[_Z]) + abs(z))
+            radii = leeway.widened(radii, away)
+            shown = camera.touches(balls[:_STRAY], radii) | (gaps < limits.around + leeway.metres)
+        if limits.mirrored:
+            shown = shown | camera.touches(balls[:_STRAY] * _MIRROR, radii)
         near = (shown & (distances <= sight + balls[_SCOPE])).nonzero()[0]
         chosen = self._largest(near, balls[_RADIUS][near] / np.maximum(distances[near], 1), limits)
         table = self._table.take(chosen, axis=1)

@@ -90,7 +90,7 @@ class Selection:
         metres = min(most, max(least, speed * MOST_PICTURES))
         self._leeway = Leeway(metres=metres, radians=LEEWAY_SHARE * fov)
         around = shadow.radius if shadow else 0
-        limits = Limits(MOST_THINGS, around=around, leeway=self._leeway)
+        limits = Limits(MOST_THINGS, around, self._leeway, mirrored=has_mirror(draw_list))
         self.instances = instances = assets.instances(draw_list, draw_list.figures, limits)
         self._units = [unit for model in instances.table.models for unit in model.units]
 
@@ -98,7 +98,7 @@ class Selection:
         movers = np.zeros(len(instances.model), np.bool_)
         movers[[*range(len(instances.figures)), *instances.moving]] = True
         moves = movers[pieces.instance]
-        kept, keys, casts = self._choose(pieces, moves, shadow, has_mirror(draw_list))
+        kept, keys, casts = self._choose(pieces, moves, shadow, limits.mirrored)
         self.groups = _groups(pieces, kept, keys, casts, self._morphed(pieces, kept))
         self.deformed = [
             index

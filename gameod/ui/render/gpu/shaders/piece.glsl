@@ -100,6 +100,8 @@ void main() {
     vec3 offset = world - eye.xyz;
     vec3 face = normalize(cross(dFdx(offset), dFdy(offset)));
     if (base.a < emissive_and_cutoff.w || world.z < UNDERGROUND) discard;
+    // What lies past the fog would show against the sky, if it happened to have been chosen.
+    if (ambient.w > 0.0 && own_and_mirrored_uv.x == 0 && length(offset) > ambient.w) discard;
     if (focus.w > 0.0 && own_and_mirrored_uv.x == 0 && VARIANT == MAIN && hides_focus()) discard;
 
     vec3 back = normalize((VARIANT == MIRROR ? eye.xyz * vec3(1.0, 1.0, -1.0) : eye.xyz) - world);
