@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 from benchmarks.support.forwarding import LOOPBACK
 from benchmarks.support.processes import cpu, megabytes, temporary_machine
-from benchmarks.support.table import Row
+from benchmarks.support.table import Row, parser_for, print_rows
 from gameod.runtime.shortages import allow_many_files
 from tests.gateway.homes import daemon, invite, metrics
 from tests.processes import until
@@ -131,5 +131,4 @@ def rows(quick: bool) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    for row in rows("--quick" in sys.argv):
-        print(f"{row.what}: {row.measured}", flush=True)
+    print_rows(rows(parser_for(__doc__).parse_args().quick))

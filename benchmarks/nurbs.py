@@ -7,6 +7,7 @@ evaluates the surface in homogeneous coordinates. The error is the largest over 
 share of the surface's diagonal.
 """
 
+import argparse
 import time
 from collections.abc import Callable
 from functools import partial
@@ -54,6 +55,7 @@ def microseconds(update: Callable[[float], object]) -> float:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     print(ROW.format("surface", "level", "triangles", "error", "update us", "direct us", "ratio"))
     for name, surface in (("flag", waving_flag()), ("canopy", canopy())):
         base, *refinements = encode_nurbs(surface)

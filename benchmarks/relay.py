@@ -15,13 +15,12 @@ import resource
 import signal
 import socket
 import statistics
-import sys
 import time
 from collections.abc import Iterator
 
 from benchmarks.support.lease_holder import LeaseHolder
 from benchmarks.support.processes import cpu, megabytes, temporary_machine
-from benchmarks.support.table import Row, interleaved
+from benchmarks.support.table import Row, interleaved, parser_for, print_rows
 from gameod.broadcast.format.packets import unbundled
 from gameod.broadcast.format.subscription_protocol import ASK_SECONDS
 from gameod.net.address import Address
@@ -219,5 +218,4 @@ def rows(quick: bool) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    for row in rows("--quick" in sys.argv):
-        print(*row, sep=" | ")
+    print_rows(rows(parser_for(__doc__).parse_args().quick))

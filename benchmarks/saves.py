@@ -12,7 +12,6 @@ a second. A join is the store's whole part in it, in real time: reading the prof
 lease and naming the room, with both syncs.
 """
 
-import argparse
 import contextlib
 import gc
 import tempfile
@@ -23,7 +22,7 @@ from random import Random
 
 from attrs import Factory, define, frozen
 
-from benchmarks.support.table import Row, interleaved
+from benchmarks.support.table import Row, interleaved, parser_for, print_rows
 from gameod.daemons.store.database import Sqlite
 from gameod.daemons.store.records import Records
 from gameod.daemons.store.threaded_disk import ThreadedDisk
@@ -217,7 +216,4 @@ def rows(quick):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    for row in rows(parser.parse_args().quick):
-        print(f"{row.what}: {row.measured}")
+    print_rows(rows(parser_for(__doc__).parse_args().quick))

@@ -9,14 +9,13 @@ decrypts, steps the settled world, rolls back, smooths, and gives its picture an
 `step` and `poses` are taken out of it. Bytes include IP and UDP headers.
 """
 
-import argparse
 import gc
 import statistics
 import time
 from dataclasses import dataclass
 from random import Random
 
-from benchmarks.support.table import Row
+from benchmarks.support.table import Row, parser_for, print_rows
 from gameod.game import TICK_RATE, Pose, Simulation
 from gameod.net.link.congestion_control import IP_HEADERS
 from gameod.space import Dice
@@ -162,7 +161,4 @@ def rows(quick):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    for row in rows(parser.parse_args().quick):
-        print(f"{row.what}: {row.measured}")
+    print_rows(rows(parser_for(__doc__).parse_args().quick))

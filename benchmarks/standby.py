@@ -9,13 +9,12 @@ holds a lease at a relay below and times the chunks, which normally come every 0
 """
 
 import signal
-import sys
 import time
 from collections.abc import Iterator
 
 from benchmarks.relay import RULES, Listener, report_of, true_to
 from benchmarks.support.processes import temporary_machine
-from benchmarks.support.table import Row
+from benchmarks.support.table import Row, parser_for, print_rows
 from gameod.broadcast.delivery.packet_history import BEHIND_SECONDS
 from gameod.broadcast.format.subscription_protocol import ASK_SECONDS
 from gameod.net.address import Address
@@ -81,5 +80,4 @@ def rows(quick: bool) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    for row in rows("--quick" in sys.argv):
-        print(*row, sep=" | ")
+    print_rows(rows(parser_for(__doc__).parse_args().quick))

@@ -13,7 +13,6 @@ import random
 import resource
 import socket
 import statistics
-import sys
 import time
 from collections.abc import Iterator
 
@@ -21,7 +20,7 @@ from benchmarks.relay import RULES, share_of
 from benchmarks.support.lease_holder import LeaseHolder
 from benchmarks.support.processes import megabytes, temporary_machine
 from benchmarks.support.stock_pyodide import stock_page
-from benchmarks.support.table import Row, interleaved
+from benchmarks.support.table import Row, interleaved, parser_for, print_rows
 from gameod.broadcast.format.subscription_protocol import ASK_SECONDS
 from gameod.client.client import Client
 from gameod.client.picture import Status
@@ -200,5 +199,9 @@ def rows(quick: bool, parts=PARTS) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    for row in rows("--quick" in sys.argv, [name for name in sys.argv if name in PARTS] or PARTS):
-        print(*row, sep=" | ", flush=True)
+    parser = parser_for(__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)} (default: all)")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - set(PARTS):
+        parser.error(f"there is no part {min(unknown)!r}")
+    print_rows(rows(args.quick, args.parts or PARTS))

@@ -9,12 +9,11 @@ process's CPU time is taken while they play. Then a worker is killed.
 import os
 import re
 import signal
-import sys
 import time
 from collections.abc import Iterator
 
 from benchmarks.support.processes import cpu_of, temporary_machine
-from benchmarks.support.table import Row
+from benchmarks.support.table import Row, parser_for, print_rows
 from tests.processes import until
 
 ROOMS = "main", "other"
@@ -68,5 +67,4 @@ def rows(quick: bool) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    for row in rows("--quick" in sys.argv):
-        print(f"{row.what}: {row.measured}", flush=True)
+    print_rows(rows(parser_for(__doc__).parse_args().quick))

@@ -63,6 +63,13 @@ class TcpPort(tcp.Port):
         restrict_to_family(sock)
         return sock
 
+    def _getLogPrefix(self, applicationObject: object) -> str:
+        """Twisted logs that this is "starting on" the port, once for each family."""
+        return "TCP over IPv6" if self.addressFamily == socket.AF_INET6 else "TCP over IPv4"
+
+    def _logConnectionLostMsg(self) -> None:
+        """Its owner says why it closes."""
+
 
 class StreamFactory(protocol.Factory):
     """Hands a dialled TCP connection to its stream."""

@@ -1,11 +1,12 @@
 """Mirrors and players of one match, running the production code on a simulated network."""
 
+import contextlib
 import functools
 import hashlib
 import itertools
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from random import Random
 from typing import Any
 
@@ -66,7 +67,8 @@ class Cluster:
         if saves or store or needs_store(game):
             self.disks = {name: store or SimulatedDisk() for name in self.names}
         self._drift = drift
-        self._costs: dict[tuple[str, str], float] = {}
+        self._costs: dict[str, dict[str, float]] = {}
+        """By mirror, the seconds that each method of the game takes there."""
         rules = tuple(rules)
         parsed = read_rules(game, rules)
         settings.setdefault("open_rules", open_rules(game, (), rules))
@@ -213,24 +215,31 @@ class Cluster:
 
     def overload(self, name: str, *, think: float = 0, step: float = 0) -> None:
         """Make each call of the game's `think` and `step` take so many seconds at this mirror."""
-        if not (self._costs or think or step):
-            return
-        if not self._costs:
-            self._charge("think")
-            self._charge("step")
-        self._costs[name, "think"], self._costs[name, "step"] = think, step
+        self._costs[name] = {"think": think, "step": step} if think or step else {}
+        self.network.around_call = self._charging
 
-    def _charge(self, method: str) -> None:
-        network, call = self.network, getattr(self.game, method)
+    @contextlib.contextmanager
+    def _charging(self, name: str) -> Iterator[None]:
+        """The game is the caller's, so its methods are replaced only during one call of a node."""
+        costs, attributes = self._costs.get(name, {}), vars(self.game)
+        own = {method: attributes[method] for method in costs if method in attributes}
+        for method, seconds in costs.items():
+            attributes[method] = functools.partial(
+                self._charge, getattr(self.game, method), seconds
+            )
+        try:
+            yield
+        finally:
+            for method in costs:
+                del attributes[method]
+            attributes.update(own)
 
-        def charged(*arguments: Any) -> Any:
-            if host := network.calling:
-                network.spend(self._costs.get((host.name, method), 0))
-                if host.paused_until > network.now + MAX_TURN:
-                    raise Violation(f"stall: mirror {host.name} did not answer for {MAX_TURN:g} s")
-            return call(*arguments)
-
-        setattr(self.game, method, charged)
+    def _charge(self, method: Callable[..., Any], seconds: float, *arguments: Any) -> Any:
+        network = self.network
+        network.spend(seconds)
+        if (host := network.calling) and host.paused_until > network.now + MAX_TURN:
+            raise Violation(f"stall: mirror {host.name} did not answer for {MAX_TURN:g} s")
+        return method(*arguments)
 
     def heal(self) -> None:
         """Bring every link up. Loss and delay stay as they are."""

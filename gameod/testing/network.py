@@ -6,6 +6,7 @@ import itertools
 import math
 from collections import defaultdict, deque
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from random import Random
 from typing import Final, Generic, TypeVar
 
@@ -152,6 +153,8 @@ class Network:
         self.stream_losses: list[str] = []
         """Each time that a node read something other than the next that was written to it."""
         self.calling: Host[Node] | None = None
+        self.around_call: Callable[[str], AbstractContextManager[object]] = nullcontext
+        """Is entered for each call of a node, with the name of its machine."""
         self.worked: dict[str, float] = defaultdict(float)
         """Seconds by machine. Work takes no time, unless it calls `spend`."""
         self.forwarded: dict[Place, Callable[[Visit], None]] = {}
@@ -332,7 +335,8 @@ class Network:
             self.at(host.paused_until + 1e-6 * last, lambda: self._call(host, call, last))
             return
         self.calling = host
-        call(host.node, host.now)
+        with self.around_call(host.name):
+            call(host.node, host.now)
         self.calling = None
         self._act(host)
 

@@ -41,6 +41,17 @@ def actions_beside(game_actions: Sequence[Action]) -> list[Action]:
     return [*game_actions, *own]
 
 
+def player_hints(painter: Painter, on_a_team: bool) -> dict[str, Sequence[str]]:
+    """The game's hints, and those of the window's actions that are of use in it."""
+    hints = dict(painter.hints)
+    if len(painter.views) > 1:
+        hints["view"] = ["view"]
+    hints["chat"] = ["chat"]
+    if on_a_team:
+        hints["team chat"] = ["team_chat"]
+    return hints
+
+
 class Hud:
     def __init__(self, painter: Painter) -> None:
         self.painter = painter
@@ -85,13 +96,8 @@ class Hud:
             self._draw_hints(canvas, frame)
 
     def _draw_hints(self, canvas: Canvas, frame: Frame) -> None:
-        hints, y = dict(self.painter.hints), canvas.height - MARGIN - 8
-        if not self.is_split:
-            if len(self.painter.views) > 1:
-                hints["view"] = ["view"]
-            hints["chat"] = ["chat"]
-            if self.on_a_team:
-                hints["team chat"] = ["team_chat"]
+        hints = self.painter.hints if self.is_split else player_hints(self.painter, self.on_a_team)
+        y = canvas.height - MARGIN - 8
         size = SPLIT_HINT_SIZE if self.is_split else HINT_SIZE
         draw_hints(canvas, frame.controls, hints, y, menu=not self.is_split, size=size)
 

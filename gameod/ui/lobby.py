@@ -6,7 +6,7 @@ from gameod.ui.hud import ranked
 from gameod.ui.painter import Frame, Lobby
 from gameod.ui.toolkit.canvas import CENTRE, RIGHT, Canvas
 from gameod.ui.toolkit.menu import WIDTH
-from gameod.ui.toolkit.palette import ACCENT, GOLD, GOOD, MUTED, TEXT
+from gameod.ui.toolkit.palette import ACCENT, EDGE, GOLD, GOOD, MUTED, TEXT
 
 SKILLS = {0: "Mixed", 1: "Easy", 2: "Normal", 3: "Hard"}
 MOST_ROWS = 8
@@ -21,7 +21,7 @@ def draw_lobby(canvas: Canvas, frame: Frame, lobby: Lobby, scores: Mapping[int, 
     mine = [key for key in order[MOST_ROWS:] if key == frame.me]
     shown = order[: MOST_ROWS - len(mine)] + mine
     height = ROW * len(shown) + 38
-    canvas.panel((x, top, WIDTH, height), opacity=225, edge=(36, 42, 84))
+    canvas.panel((x, top, WIDTH, height), opacity=225, edge=EDGE)
     more = f"  (and {len(order) - len(shown)} more here)" if len(order) > len(shown) else ""
     canvas.text(lobby.note + more, (canvas.width / 2, top + 17), 13, MUTED, CENTRE)
     for row, key in enumerate(shown):

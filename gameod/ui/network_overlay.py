@@ -9,7 +9,7 @@ from gameod.game import AnyGame, Nearby, Simulation
 from gameod.net.delta import make_delta
 from gameod.protocol.codec.game_codec import Codec
 from gameod.ui.toolkit.canvas import RIGHT, Canvas, Point
-from gameod.ui.toolkit.palette import ACCENT, MUTED, TEXT
+from gameod.ui.toolkit.palette import ACCENT, EDGE, MUTED, TEXT
 
 WIDTH = 290
 ROW = 16
@@ -94,7 +94,7 @@ class NetworkOverlay:
         """`at` is its top left corner."""
         connection, fields = self.connection_rows(), self.field_rows()[:MAX_FIELDS]
         height = ROW * (len(connection) + len(fields) + 1.5) + PAD
-        canvas.panel((*at, WIDTH, height), opacity=225, edge=(36, 42, 84))
+        canvas.panel((*at, WIDTH, height), opacity=225, edge=EDGE)
         left, middle, right = at[0] + PAD, at[0] + WIDTH - 110, at[0] + WIDTH - PAD
         y = at[1] + (PAD + ROW) / 2
         for label, value in connection:

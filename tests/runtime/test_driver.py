@@ -219,6 +219,16 @@ def test_a_fault_in_a_node_is_logged_and_stops_neither_ticks_nor_datagrams(netwo
     assert server.datagrams[0][0] == b"second"
 
 
+@needs_ipv6
+def test_the_log_tells_the_two_families_apart(network):
+    with capturedLogs() as events:
+        port = network.recorder("").port
+    assert sorted(map(formatEvent, events)) == [
+        f"TCP over IPv4 starting on {port}",
+        f"TCP over IPv6 starting on {port}",
+    ]
+
+
 def test_a_note_stays_one_line_of_text(network):
     with capturedLogs() as events:
         network.recorder().do(LogLine("{log_time} %s\n\x1b[2J", warning=True))

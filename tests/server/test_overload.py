@@ -33,6 +33,15 @@ def count_thoughts(c, monkeypatch):
     return thoughts
 
 
+def test_an_overload_leaves_the_game_as_it_was():
+    c = cluster(1, bots=2, rules=ROOMY)
+    before = dict(vars(c.game))
+    c.overload("a", step=0.001)
+    c.run(2)
+    assert c.network.worked["a"] > 0
+    assert vars(c.game) == before
+
+
 def test_bots_think_less_but_each_in_turn_and_the_clock_keeps_time(monkeypatch):
     c = cluster(1, bots=20, rules=ROOMY)
     thoughts = count_thoughts(c, monkeypatch)

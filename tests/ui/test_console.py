@@ -16,6 +16,7 @@ from gameod.broadcast.format.images import is_fit
 from gameod.connections.slides import read_slide
 from gameod.daemons.relay import Options, makeService
 from gameod.errors import ServiceError
+from gameod.ui.console.loop import ConsoleLoop
 from gameod.ui.console.screen import ConsoleScreen
 from gameod.ui.toolkit.canvas import Canvas
 from gameod.ui.toolkit.settings import UserSettings
@@ -63,6 +64,16 @@ def test_keys_give_orders_which_the_preview_shows_and_a_commentator_gives_none(t
         ahead = console.ahead
         press("LEFT")
         assert console.ahead == pytest.approx(ahead - 1)
+    finally:
+        window.close()
+
+
+def test_the_window_keeps_its_title_in_full_screen():
+    window = Window(UserSettings())
+    try:
+        ConsoleLoop(None, window, directing=True, commentator=None, slides=[])
+        window.toggle_full_screen()
+        assert pygame.display.get_caption()[0] == "gameod: director"
     finally:
         window.close()
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from random import Random
 
 from gameod.broadcast.delivery.publisher import Publisher
+from gameod.broadcast.format.frames import CHUNK_SECONDS
 from gameod.broadcast.format.packets import PacketKind, SignedPacket
 from gameod.broadcast.format.subscription_protocol import MAX_PEER_DEPTH, Ask, ControlMessage, Offer
 from gameod.net.endpoint import Endpoint
@@ -18,6 +19,8 @@ UPLOAD_MARGIN = 1.5
 MAX_TOKENS = 16
 USUAL_RATE = 3000.0
 """Bytes a second that a broadcast is taken to need until it has been measured."""
+RATE_SECONDS = 20
+"""The time constant of that measure."""
 
 
 class Sharer:
@@ -65,8 +68,8 @@ class Sharer:
 
     def publish(self, packet: SignedPacket, now: float) -> None:
         if packet.kind == PacketKind.CHUNK:
-            # The mean over about 20 s; the first packet of a chunk marks a fifth of a second.
-            self._rate += (len(packet.raw) + IP_HEADERS - (packet.part == 0) * self._rate / 5) / 20
+            seconds = CHUNK_SECONDS if packet.part == 0 else 0
+            self._rate += (len(packet.raw) + IP_HEADERS - self._rate * seconds) / RATE_SECONDS
             self.publisher.publish(packet, now)
 
     def _send(self, data: bytes, paths: Sequence[Path]) -> None:

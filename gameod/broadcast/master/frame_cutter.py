@@ -66,11 +66,12 @@ class FrameCutter:
     def add(self, update: FeedUpdate, now: float) -> None:
         """Updates from two mirrors may overlap. Changes can be made twice, but news only once."""
         changes, whole = update.changes, _is_whole(update)
+        is_known = update.tick < self.tick if changes else update.tick <= self.tick
         if changes and changes.match is not None and changes.match != self.match:
             self.match = changes.match
             self.tick = update.tick
             self.count = 0
-        elif update.tick < self.tick + (not whole and not changes) or not self.match:
+        elif is_known or not self.match:
             return
         elif whole and update.tick > self.tick + GAP_TICKS:
             self._has_gap = True

@@ -61,7 +61,7 @@ class Viewing(abc.ABC):
 
     @abc.abstractmethod
     def news(self) -> list[Outcome]:
-        """The outcomes since the last call. The details of each are its line of the log.
+        """The outcomes since the last call.
 
         One with a negative weight was missed for too long to have its actors or its picture.
         """

@@ -10,7 +10,7 @@ from gameod.browser.screen.standings import news, standings
 from gameod.client.client import Client
 from gameod.client.picture import Chat
 from gameod.game import TICK_RATE, Outcome
-from gameod.ui.hud import actions_beside
+from gameod.ui.hud import actions_beside, player_hints
 from gameod.ui.notices import CHAT_CHIME, HELD, PLAYER_BANNERS, STALE_TICKS
 from gameod.ui.painter import Frame, Painter, next_view
 from gameod.ui.render.world import Content
@@ -143,18 +143,12 @@ class Playing:
         banner = PLAYER_BANNERS.get(client.status, HELD if client.held else "")
         if not frame:
             return {"banner": banner}
-        hints = {**self.painter.hints}
-        if len(self.painter.views) > 1:
-            hints["view"] = ["view"]
-        hints["chat"] = ["chat"]
-        if client.on_a_team:
-            hints["team chat"] = ["team_chat"]
         ready = self._is_ready
         return {
             **standings(self.painter, frame, frame.me),
             "shown": True,
             "banner": banner,
-            "hints": self._input.hints(hints),
+            "hints": self._input.hints(player_hints(self.painter, client.on_a_team)),
             "ready": ready,
             "sittingOut": not (
                 ready or frame.me in frame.scores or frame.me in frame.picture.bodies

@@ -159,7 +159,7 @@ class LentPort(protocol.Factory):
 
     def _listen_at(self, host: str) -> None:
         """A firewall lets an answer in only from the address that was dialled."""
-        listener = _QuietPort(self.lease.port, self, socket.SOMAXCONN, host, steady_reactor())
+        listener = TcpPort(self.lease.port, self, socket.SOMAXCONN, host, steady_reactor())
         listener.startListening()
         self._tcp.append(listener)
         udp = self._read(bound(host, self.lease.port))
@@ -182,13 +182,6 @@ class LentPort(protocol.Factory):
                 udp.send(unsent)
                 unsent.clear()
         self.ports.rest_soon()
-
-
-class _QuietPort(TcpPort):
-    """The gateway logs each lease itself."""
-
-    def _logConnectionLostMsg(self) -> None:
-        pass
 
 
 @implementer(IHandshakeListener)

@@ -3,7 +3,7 @@
 import math
 
 from gameod.game import TICK_RATE
-from gameod.games.racing.course import LiveRace, fresh_walls
+from gameod.games.racing.course import LiveRace, finished_walls
 from gameod.games.racing.state import Car, Wall
 from gameod.games.racing.traffic import whereabouts
 from gameod.space.geometry import HEADINGS, Line, first_touch
@@ -52,7 +52,7 @@ class Sight:
                 growth = 0 if player == me else ANTICIPATION * car.speed
                 walls.append((car, distance + growth))
                 if track.states[0][1].corners != car.corners:
-                    *unsettled, _ = fresh_walls(player, track, car)
+                    unsettled = finished_walls(player, track, car)
                     walls += [(wall, wall.numerator) for wall in unsettled]
         for wall, length in walls:
             if (touch := first_touch(line, 0, room, wall, length)) is not None:

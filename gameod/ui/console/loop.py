@@ -34,7 +34,7 @@ class ConsoleLoop:
         self.running = True
         self._began = time.perf_counter()
         self._busy = 0.0
-        pygame.display.set_caption("gameod: director" if directing else "gameod: commentator")
+        window.set_title("gameod: director" if directing else "gameod: commentator")
 
     def step(self) -> None:
         console = self._connection.console

@@ -1,5 +1,6 @@
 """The panels below a console's monitors."""
 
+import math
 from collections.abc import Sequence
 
 from gameod.broadcast.format.cues import Cue, Framing
@@ -109,7 +110,7 @@ def draw_choices(
 def draw_keys(canvas: Canvas, box: Box, keys: Sequence[tuple[str, str]]) -> None:
     x, y, width, height = _titled(canvas, box, "KEYS")
     rows = int(height // 16)
-    column = width / -(-len(keys) // rows)
+    column = width / math.ceil(len(keys) / rows)
     for index, (key, does) in enumerate(keys):
         left, line = x + column * (index // rows), y + 8 + 16 * (index % rows)
         canvas.text(key, (left, line), 11, ACCENT, fit=50)

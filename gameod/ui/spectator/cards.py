@@ -7,7 +7,7 @@ from gameod.ui.hud import ranked
 from gameod.ui.painter import Frame, Painter
 from gameod.ui.spectator.statistics import draw_statistics
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
-from gameod.ui.toolkit.palette import ACCENT, GOLD, MUTED, TEXT
+from gameod.ui.toolkit.palette import ACCENT, EDGE, GOLD, MUTED, TEXT
 
 MATCH_END = "match_end"
 """The type of the outcome with which any game says that its match is over."""
@@ -24,7 +24,7 @@ def draw_title(canvas: Canvas, frame: Frame, title: str, note: str) -> None:
     more = len(players) - len(shown)
     height = 128 + NAME_ROW * (len(rows) + bool(more))
     x, top = canvas.width / 2, (canvas.height - height) / 2
-    canvas.panel((x - CARD_WIDTH / 2, top, CARD_WIDTH, height), opacity=215, edge=(36, 42, 84))
+    canvas.panel((x - CARD_WIDTH / 2, top, CARD_WIDTH, height), opacity=215, edge=EDGE)
     size = min(40, 40 * (CARD_WIDTH - 50) / max(canvas.measure(title, 40), 1))
     canvas.headline(title, (x, top + 44), size, ACCENT)
     canvas.text(note, (x, top + 92), 18, GOLD, CENTRE, fit=CARD_WIDTH - 30)

@@ -7,7 +7,7 @@ from gameod.game import Outcome
 from gameod.ui.hud import ranked
 from gameod.ui.painter import Frame, Painter
 from gameod.ui.toolkit.canvas import RIGHT, Canvas
-from gameod.ui.toolkit.palette import ACCENT, GOLD, MUTED, TEXT
+from gameod.ui.toolkit.palette import ACCENT, EDGE, GOLD, MUTED, TEXT
 
 MOST_ROWS, MOST_COLUMNS = 16, 4
 ROW, COLUMN, NAMES = 19, 82, 150
@@ -51,7 +51,7 @@ def draw_statistics(
     order = order[: most - len(extra)] + extra
     width, height = NAMES + COLUMN * len(table) + 20, ROW * len(order) + 62
     x, top = (canvas.width - width) / 2, (canvas.height - height) / 2 - 20
-    canvas.panel((x, top, width, height), opacity=240, edge=(36, 42, 84))
+    canvas.panel((x, top, width, height), opacity=240, edge=EDGE)
     canvas.text(title, (x + 14, top + 18), 14, ACCENT, fit=width - 28)
     rows = [(player, top + 52 + ROW * (row + 0.5)) for row, player in enumerate(order)]
     for player, y in rows:

@@ -1,5 +1,6 @@
 """Writes a film as MP4 or GIF. Importing this needs PyAV. Each writer yields after each picture."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -69,7 +70,7 @@ def write_gif(film: Film, path: str) -> Iterator[None]:
 
 
 def _palette(film: Film) -> Image.Image:
-    numbers = range(0, film.length, -(-film.length // SAMPLES))
+    numbers = range(0, film.length, math.ceil(film.length / SAMPLES))
     pixels = np.vstack([np.asarray(_image(film.picture(number))) for number in numbers])
     return Image.fromarray(pixels).quantize(COLOURS, Image.Quantize.FASTOCTREE)
 

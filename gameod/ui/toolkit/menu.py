@@ -7,7 +7,7 @@ import pygame
 
 from gameod.ui.toolkit.canvas import CENTRE, Canvas
 from gameod.ui.toolkit.controls import key_of
-from gameod.ui.toolkit.palette import ACCENT, ALARM, MUTED, NIGHT, Colour, mix
+from gameod.ui.toolkit.palette import ACCENT, ALARM, EDGE, MUTED, NIGHT, Colour, mix
 from gameod.ui.toolkit.text_field import Field
 from gameod.ui.toolkit.widgets import Row
 
@@ -131,7 +131,7 @@ class Menu:
         for index, row in enumerate(rows):
             box, focused = (x, top + index * pitch, self.width, pitch * 0.89), index == focus
             fill: Colour = mix(NIGHT, ACCENT, 0.22) if focused else NIGHT
-            canvas.panel(box, fill, 225, ACCENT if focused else (36, 42, 84))
+            canvas.panel(box, fill, 225, ACCENT if focused else EDGE)
             row.draw(canvas, box, focused)
             self._boxes.append(canvas.pixels(box))
         for index, line in enumerate(lines):

@@ -9,6 +9,7 @@ Colour = tuple[int, int, int]
 BLACK = (0, 0, 0)
 WHITE = (255, 255, 255)
 NIGHT = (7, 8, 22)
+EDGE = (36, 42, 84)
 TEXT = (228, 236, 255)
 MUTED = (140, 152, 192)
 ACCENT = (0, 225, 255)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gameod.games.racing.arena.forms import box, joined, lying, skin, turned
+from gameod.games.racing.arena.forms import box, copy_at, joined, lying, skin, turned
 from gameod.packs import Mesh, PackBuilder, Part
 
 PAINT, DARK, GLASS = 0xD8D8D8FF, 0x485068FF, 0x283050FF
@@ -26,12 +26,12 @@ def cars(pack: PackBuilder) -> Iterator[bytes]:
         body: Sequence[Mesh], cockpit: tuple[int, int], jets: Sequence[int], axles: int
     ) -> bytes:
         """In centimetres: the cockpit's x and z, the z of each jet, and the x of the wheels."""
-        wheels = tuple(_at(x, 0, 48, 48, 30, 48) for x in (axles, -axles))
+        wheels = tuple(copy_at(x, 0, 48, (48, 30, 48)) for x in (axles, -axles))
         parts = [
             Part(pack.mesh(joined(*body)), None, PAINT),
-            Part(canopy, None, GLASS, copies=(_at(cockpit[0], 0, cockpit[1], 70, 24, 34),)),
-            Part(jet, None, DARK, copies=tuple(_at(-115, 0, z, 30, 22, 22) for z in jets)),
-            Part(flame, glows=True, copies=tuple(_at(-146, 0, z, 11, 22, 22) for z in jets)),
+            Part(canopy, None, GLASS, copies=(copy_at(cockpit[0], 0, cockpit[1], (70, 24, 34)),)),
+            Part(jet, None, DARK, copies=tuple(copy_at(-115, 0, z, (30, 22, 22)) for z in jets)),
+            Part(flame, glows=True, copies=tuple(copy_at(-146, 0, z, (11, 22, 22)) for z in jets)),
             Part(wheel, None, GLASS, copies=wheels),
         ]
         return pack.model(parts, y_up=False)
@@ -66,7 +66,3 @@ def _fin(x: float, z: float, height: float) -> Mesh:
     fin = box((x - 60, -4, z), (x, 4, z + height))
     fin[..., 0] -= (fin[..., 2] - z) * (fin[..., 0] - x + 70) / 90
     return skin(fin)
-
-
-def _at(x: int, y: int, z: int, length: int, width: int, height: int) -> tuple[float, ...]:
-    return length, 0, 0, x, 0, width, 0, y, 0, 0, height, z

@@ -143,9 +143,8 @@ def _draw_status(canvas: Canvas, frame: Frame) -> None:
         cars = sum(race.teams.get(player) == team for player in driving)
         status.append((str(cars), side_colour(frame, team)))
         status.append(("v", MUTED))
-    status = status[:-1] if race.team_scores else status
     if race.team_scores:
-        status.append(("driving", MUTED))
+        status[-1] = "driving", MUTED  # in place of the last "v"
     elif len(driving) == 2 and race.phase is Phase.RACING:
         one, other = ((name_of(frame, p), frame.colours[p]) for p in sorted(driving))
         status += [("DUEL", TEXT), one, ("v", MUTED), other]

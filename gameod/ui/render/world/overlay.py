@@ -17,6 +17,7 @@ from gameod.ui.toolkit.canvas import CENTRE, RIGHT, Canvas, Point
 from gameod.ui.toolkit.palette import (
     ACCENT,
     ALARM,
+    EDGE,
     GOLD,
     GOOD,
     MUTED,
@@ -54,7 +55,7 @@ class StreamingOverlay:
 
     def _paint(self, canvas: Canvas, content: Content) -> None:
         library = content.library
-        canvas.panel((0, 0, WIDTH, HEIGHT), opacity=225, edge=(36, 42, 84))
+        canvas.panel((0, 0, WIDTH, HEIGHT), opacity=225, edge=EDGE)
         if not (library.setting and library.viewer):
             words = "This server has no content" if library.covered else "Waiting for content"
             canvas.text(words, (WIDTH / 2, HEIGHT / 2), 12, MUTED, CENTRE)
@@ -151,7 +152,7 @@ def _draw_arrival(canvas: Canvas, library: Library, unit: Holding, y: float) -> 
     preload = library.setting.preload if library.setting else {}
     names = (name for name, known in preload.items() if known == unit.name)
     canvas.text(next(names, f"{unit.kind.name.lower()} {unit.name.hex()[:4]}"), (10, y), 11, fit=80)
-    canvas.surface.fill((36, 42, 84), canvas.pixels((92, y - 3, 70, 6)))
+    canvas.surface.fill(EDGE, canvas.pixels((92, y - 3, 70, 6)))
     done = canvas.pixels((92, y - 3, 70 * unit.count / unit.total, 6))
     canvas.surface.fill(_colour([unit]), done)
     canvas.text(f"{unit.count}/{unit.total}", (WIDTH - 10, y), 11, TEXT, RIGHT)
