@@ -1,6 +1,5 @@
 """A client's link to one mirror, and what that mirror has told it."""
 
-import functools
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -16,10 +15,11 @@ from gameod.net.delta import apply_delta
 from gameod.net.endpoint import TlsConnection
 from gameod.net.handshake import Farewell
 from gameod.net.link.link import Link
+from gameod.net.memo import Memo
 from gameod.net.message import Malformed, Message
 from gameod.net.text import printable
 from gameod.protocol.codec.profiles import profile_codec
-from gameod.protocol.codec.shared import KEPT_WORLDS, shared_codecs
+from gameod.protocol.codec.shared import KEPT_WORLD_BYTES, shared_codecs
 from gameod.protocol.events import Move
 from gameod.protocol.game_time import SharedTime
 from gameod.protocol.mirror_player import (
@@ -45,7 +45,12 @@ TUNNEL_SECONDS = 1.0
 """A link that has yet to prove itself gets so much longer, as it may be opening its tunnel. The
 whole wait must leave time to reach another mirror while a lost one's seats are kept."""
 
-_next_world = functools.lru_cache(KEPT_WORLDS)(apply_delta)
+_next_worlds: Memo[tuple[bytes, bytes], bytes] = Memo(
+    work_out=lambda step: apply_delta(*step),
+    size_of=lambda step, after: sum(map(len, step)) + len(after),
+    capacity=KEPT_WORLD_BYTES,
+)
+"""By the last world and the delta from it."""
 
 
 class MirrorSession:
@@ -133,7 +138,7 @@ class MirrorSession:
 
     def _change(self, changes: Changes) -> None:
         if changes.world is not None:
-            self._world = _next_world(self._world if changes.match is None else b"", changes.world)
+            self._world = _next_worlds[self._world if changes.match is None else b"", changes.world]
             changes = replace(changes, world=self._world)
         replica = self._apply(changes)
         if self.simulation:

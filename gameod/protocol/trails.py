@@ -9,14 +9,15 @@ An event is `ago` ticks before the update's tick. The newest is a difference fro
 event in the update `back` before this one. An earlier one is a difference from the newest.
 """
 
-import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gameod.net.caches import transient_cache
+from gameod.net.memo import Memo
 from gameod.net.message import Malformed, decoder, encode
 from gameod.protocol.codec.differences import apply_difference, comparable, difference
 from gameod.protocol.codec.limits import MAX_BODY_BYTES
+from gameod.protocol.codec.shared import KEPT_BYTES
 from gameod.protocol.events import Move
 from gameod.protocol.mirror_player import Update
 
@@ -26,10 +27,11 @@ MAX_OVERTAKEN = 60
 """A client reads no trails from an update that is so many before the newest that it has had."""
 MAX_BODIES = 1 << 16
 """In one update. It is more than a match has seats, and bounds what a client keeps."""
-KEPT_TRAILS = 1024
-"""Decoded ones. All the clients of a process that have a body in scope are sent the same."""
 KEPT_DIFFERENCES = 1024
 """Players know of one event by different updates, and a trail is repeated until acknowledged."""
+
+_SentTrail = tuple[bytes, int, Move | None]
+"""A trail, the tick of its update, and its baseline."""
 
 _read_fields = decoder(Any)
 _FALSE_TRAIL = LookupError, TypeError, ValueError, OverflowError, RecursionError, StopIteration
@@ -87,7 +89,7 @@ class TrailReader:
                 player = trail[0]
                 _, back = divmod(trail[1], MAX_BACK + 1)
                 baseline = self._baselines[update.number - back][player] if back else None
-                moves += _read_trail(encode(trail), update.tick, baseline)
+                moves += _trails[encode(trail), update.tick, baseline]
                 kept[player] = moves[-1]
         except _FALSE_TRAIL as error:
             raise Malformed(f"a trail cannot be read ({error!r:.100})") from error
@@ -105,9 +107,9 @@ class TrailReader:
         self._newest = number
 
 
-@functools.lru_cache(KEPT_TRAILS)
-def _read_trail(trail: bytes, tick: int, baseline: Move | None) -> tuple[Move, ...]:
+def _read_trail(sent: _SentTrail) -> tuple[Move, ...]:
     """Its events, oldest first."""
+    trail, tick, baseline = sent
     values = iter(_read_fields(trail))
     player = next(values)
     newest = _move(tick - next(values) // (MAX_BACK + 1), player, baseline, values)
@@ -116,6 +118,18 @@ def _read_trail(trail: bytes, tick: int, baseline: Move | None) -> tuple[Move, .
         ago, back = divmod(when, MAX_BACK + 1)
         earlier.append(_move(tick - ago, player, newest if back else None, values))
     return *earlier, newest
+
+
+def _size_of(sent: _SentTrail, moves: tuple[Move, ...]) -> int:
+    trail, _, baseline = sent
+    size = len(trail) + (len(baseline.state) if baseline else 0)
+    for move in moves:
+        size += len(move.state)
+    return size
+
+
+_trails = Memo(_read_trail, _size_of, KEPT_BYTES)
+"""All the clients of a process that have a body in scope are sent the same."""
 
 
 def _move(tick: Any, player: Any, baseline: Move | None, values: Iterator[Any]) -> Move:

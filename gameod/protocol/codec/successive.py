@@ -7,17 +7,20 @@ from typing import Any, Generic, TypeVar
 from msgspec import Raw
 
 from gameod import classes
+from gameod.net.memo import Memo
 from gameod.net.message import decoder
 from gameod.protocol.codec.game_codec import CACHED_CLASSES, Codec
-from gameod.protocol.codec.shared import KEPT_WORLDS
+from gameod.protocol.codec.shared import KEPT_WORLD_BYTES
 
 T = TypeVar("T")
 _read_fields = decoder(list[Raw])
 
 
-@functools.lru_cache(KEPT_WORLDS)
 def _split(data: bytes) -> tuple[bytes, ...]:
     return tuple(map(bytes, _read_fields(data)))
+
+
+_fields = Memo(_split, lambda data, _: 2 * len(data), KEPT_WORLD_BYTES)
 
 
 @functools.lru_cache(CACHED_CLASSES)
@@ -44,7 +47,7 @@ class SuccessiveDecoder(Generic[T]):
             return self._codec.decode(data)
 
     def _decode_fields(self, data: bytes) -> T:
-        for (name, codec), field in zip(_field_codecs(self._cls), _split(data), strict=True):
+        for (name, codec), field in zip(_field_codecs(self._cls), _fields[data], strict=True):
             if self._encoded.get(name) != field:
                 self._values[name] = codec.decode(field)
                 self._encoded[name] = field
