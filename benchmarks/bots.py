@@ -24,6 +24,17 @@ def _cores(process, server, rooms, seconds):
     return (cpu(process) - used) / (time.monotonic() - began)
 
 
+def _driving(server):
+    """The cars that are left in each room's newest round. A bot that has crashed costs less."""
+    cars = {}
+    for line in server.outcomes():
+        if line["type"] == "round_start":
+            cars[line["room"]] = len(line["players"])
+        elif line["type"] == "crash":
+            cars[line["room"]] -= 1
+    return sum(cars.values())
+
+
 def own_bots(count, seconds):
     """The server's cores, and whether it let every bot think as often as it should."""
     with temporary_machine() as machine:
@@ -33,7 +44,7 @@ def own_bots(count, seconds):
 
 
 def network_bots(count, seats, seconds):
-    """The cores and the megabytes of one process of bots, and its report."""
+    """One process of bots: its cores, its megabytes, how many still drive, and its report."""
     with temporary_machine() as machine:
         rooms = [f"room-{number}" for number in range(count // seats)]
         options = ["--max-players", seats, "--max-per-address", 2 * count]
@@ -43,18 +54,19 @@ def network_bots(count, seats, seconds):
         addresses = [f"{server.address}/{room}" for room in rooms]
         bots = machine.bots(*addresses, "--count", count, "--skill", 1)
         cores, memory = _cores(bots, server, len(rooms), seconds), megabytes(bots)
+        driving = _driving(server)
         bots.end(signal.SIGINT)
-        return cores, memory, bots.report()
+        return cores, memory, driving, bots.report()
 
 
 def _network_rows(count, seats, seconds):
-    cores, memory, report = network_bots(count, seats, seconds)
+    cores, memory, driving, report = network_bots(count, seats, seconds)
     what = "Network bots in " + ("one arena" if seats == count else f"rooms of {seats}")
     kept_up = report["connected_at_end"] == count and report["sur"] >= 8 and not report["saturated"]
     measured = f"{count} on {cores:.2f} of a core" + ("" if kept_up else ", falling behind")
     yield Row(what, measured, str(TARGET), kept_up) if count >= TARGET else Row(what, measured)
-    playing = f"{report['connected_at_end']}; {report['sur']:.1f}; {memory:.0f} MB"
-    yield Row("  playing at the end; mean SUR; memory", playing)
+    playing = f"{report['connected_at_end']}; {driving}; {report['sur']:.1f}; {memory:.0f} MB"
+    yield Row("  playing at the end; driving; mean SUR; memory", playing)
 
 
 def rows(quick):
