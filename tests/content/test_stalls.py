@@ -1,10 +1,13 @@
 """Content on a lossy link, where TCP holds the stream up for each retransmission."""
 
 import statistics
+from collections import deque
+from random import Random
 
 import pytest
 from attrs import evolve
 
+from gameod.content.delivery.flow_control import USUAL, FlowControl
 from gameod.content.delivery.stalls import MEMORY_SECONDS, Stalls
 from gameod.testing import Conditions
 from tests.content.scenes import BROADBAND, Draft, serving, viewer
@@ -42,6 +45,35 @@ def test_a_jump_that_stays_is_soon_believed():
     assert held[5]
     assert not any(held[200:])
     assert not stalls.expected(1)
+
+
+def test_the_credits_that_end_a_long_stall_are_no_queue():
+    stalls = Stalls()
+    assert not stalls.held_up(0, RTT, 0, now=0)
+    assert stalls.held_up(0.05, RTT, 0, now=0.1)
+    assert all(stalls.held_up(0.5 - number * GAP, RTT, 0, now=0.6) for number in range(100))
+    assert not stalls.held_up(0, RTT, 0, now=0.6 + RTT)
+    assert stalls.expected(1)
+
+
+def rate_between_busy_machines(seed, seconds=10):
+    """Over a lossy link that never queues. Each end is held up for up to 14 ms at a time."""
+    random, flow, coming = Random(seed), FlowControl(RTT, now=0), deque()
+    now = 0
+    while now < seconds:
+        while coming and coming[0][0] <= now:
+            flow.credit(coming.popleft()[1], now)
+        delay = RTT + random.uniform(0, 0.014)
+        while flow.ready(now):
+            flow.wrote(USUAL, now)
+            is_lost = random.random() < 0.02
+            coming.append((now + delay + is_lost * 1.25 * RTT, flow.sent))
+        now += random.uniform(0, 0.014)
+    return flow.acked / seconds
+
+
+def test_the_jitter_of_busy_machines_is_not_taken_for_a_queue():
+    assert statistics.median(map(rate_between_busy_machines, range(9))) > 2 * BROADBAND.rate
 
 
 def downloading(link, seconds):

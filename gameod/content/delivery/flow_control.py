@@ -39,6 +39,9 @@ STALLING_WEIGHT = 3
 STANDING_QUEUE = 0.003
 """There the window also grows while some write of each round trip meets less queue than this, so
 that neither jitter nor TCP's own pacing holds it down."""
+LASTING_RTTS = 3
+"""And it shrinks only for a queue that has stood for so many round trips. A smaller window takes
+fewer measurements in each, so jitter would else look ever more like a queue."""
 PACING_SECONDS = 0.004
 """Between a sender's turns there. No credits come during a stall, and a whole tick's writes would
 go as one burst."""
@@ -181,13 +184,13 @@ class FlowControl:
         if len(self._queues) == 1:  # there is nothing to compare it with
             return
         newest, queue = self._queues[-1], min(self._queues)
-        growing = self._starting and newest <= 2 * brief
-        self._starting = growing or (self._starting and queue < brief and newest < 10 * brief)
-        self.narrow = not self._starting and rate < NARROW * (1.3 if self.narrow else 1)
         standing, weight = self._standing_queue(newest, now), 1
         if self._stalls.expected(now):
             queue = min(queue, standing + QUEUE - STANDING_QUEUE)
             weight = STALLING_WEIGHT
+        growing = self._starting and newest <= 2 * brief
+        self._starting = growing or (self._starting and queue < brief and newest < 10 * brief)
+        self.narrow = not self._starting and rate < NARROW * (1.3 if self.narrow else 1)
         step = min(weight * size / self._window, 1)
         if growing:
             self._window += limited * (FIRST_WINDOW if len(self._queues) == 2 else size)
@@ -213,14 +216,19 @@ class FlowControl:
         self._window = max(self._window, MIN_RATE * (self._rtt + self._target))
 
     def _standing_queue(self, newest: float, now: float) -> float:
-        """The least delay of the last round trip, which jitter and bursts do not raise."""
+        """The least delay of the last round trip, which jitter and bursts do not raise.
+
+        Until it has lasted, it counts for no more than would hold the window as it is.
+        """
         recent = self._recent_queues
         while recent and recent[-1][1] >= newest:
             recent.pop()
         recent.append((now, newest))
-        while recent[0][0] < now - self._rtt:
+        while recent[0][0] < now - LASTING_RTTS * self._rtt:
             recent.popleft()
-        return recent[0][1]
+        _, lasting = recent[0]
+        current = next(delay for time, delay in recent if time >= now - self._rtt)
+        return min(current, max(lasting, STANDING_QUEUE + self.slack))
 
     def _delivered(self) -> float:
         """The bytes a second that have lately arrived: behind a queue, the wire's own rate."""

@@ -23,6 +23,7 @@ class Stalls:
         """What the last write met that was not held up."""
         self._jumped_at: float | None = None
         """When a delay first came that may be a stall's, until it has gone or is believed."""
+        self._believe_at = math.inf
         self._released_at = self._ended_at = -math.inf
 
     def expected(self, now: float) -> bool:
@@ -38,7 +39,10 @@ class Stalls:
         if excess > max(JUMP_RTTS * rtt, LEAST_JUMP) + noise:
             if self._jumped_at is None:
                 self._jumped_at = now
-            if now - self._jumped_at < max(PATIENCE_RTTS * rtt, LEAST_PATIENCE):
+            if now - self._jumped_at >= max(PATIENCE_RTTS * rtt, LEAST_PATIENCE):
+                # These credits may be the end of a long stall. A queue would delay later ones too.
+                self._believe_at = min(self._believe_at, now + rtt)
+            if now < self._believe_at:
                 self._released_at = now
                 return True
             self._ended_at = -math.inf
@@ -46,5 +50,5 @@ class Stalls:
             return True
         elif self._jumped_at is not None:
             self._ended_at = now
-        self._queue, self._jumped_at = delay, None
+        self._queue, self._jumped_at, self._believe_at = delay, None, math.inf
         return False
