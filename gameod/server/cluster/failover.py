@@ -95,6 +95,8 @@ class Failover:
         """The match and the number of the last line that went to the match log."""
         self._successors: list[Contact] = []
         """Those that went on when this mirror stopped, for players who were slow to move."""
+        self._departed: Member | None = None
+        """Who this mirror was when it stopped. A late copy of an earlier view still names them."""
         self._reviewed_at = -math.inf
 
     @property
@@ -255,7 +257,7 @@ class Failover:
                     self.restart("the others go on without this mirror")
                 return
             match.install(decision)
-        elif not match and me in view.members:
+        elif not match and me in view.members and me != self._departed:
             if view.number == 1:
                 self.clock.set((view.at - 1) / TICK_RATE, now)
                 self._context.rules = decision.rules
@@ -282,7 +284,7 @@ class Failover:
 
         Its status then names this mirror as a former member, which is a reason to restart.
         """
-        self._successors = self.alternatives()
+        self._successors, self._departed = self.alternatives(), self.peers.me
         self.match, self.hurry_until = None, 0
         self.membership.look(None, now)
 

@@ -234,6 +234,18 @@ def test_either_of_a_pair_may_hand_over_to_the_other():
     assert names(c, "b") == "b"
 
 
+def test_a_mirror_that_has_handed_over_does_not_return_to_an_earlier_view():
+    c = cluster(bots=1, conditions=Conditions(latency=0.05))
+    c.run(2)
+    host, earlier = c.mirrors["b"], c.match("b").decision
+    host.node.drain(host.now)
+    assert c.network.run_until(lambda: c.match("b") is None, 2, step=0.005)
+    c.mirrors["a"].node.room.failover.peers.linked["b"].link.send_message(earlier)
+    c.run(0.5)
+    assert notes(c, "b").count("view 1") == 1
+    assert names(c, "a") == "ac"
+
+
 def test_a_lone_server_that_stops_tells_its_players():
     c = cluster(1)
     client = c.join("a").node
