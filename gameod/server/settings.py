@@ -50,6 +50,9 @@ class Observer:
 
     def installed(self, decision: Decision) -> None: ...
 
+    def placed(self, match: str, me: Member, timeline: SettledTimeline, players: set[int]) -> None:
+        """The tick just settled has spawned or removed these players' bodies, or rehomed them."""
+
     def settled(self, match: str, me: Member, tick: int, lines: dict[int, bytes]) -> None:
         """New lines of the log by number, up to `tick`, before any other mirror has agreed."""
 

@@ -1,6 +1,7 @@
 """Everything that simulated mirrors published and settled, and what must be true of it."""
 
 import json
+import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
@@ -37,11 +38,17 @@ class _Match:
     reached: dict[Member, int] = Factory(dict)
     effects: dict[tuple[int, int, int], list[bytes]] = Factory(dict)
     """Those that a home applied, by player, epoch and tick."""
+    starts: dict[tuple[int, int], set[bytes]] = Factory(lambda: defaultdict(set))
+    """The bodies that mirrors began an epoch with, by player and epoch. Sound mirrors agree."""
 
     @property
     def last_tick(self) -> int:
         """The last that any mirror settled."""
         return max(self.reached.values(), default=0)
+
+
+def _tick_of(line: bytes) -> int:
+    return int(json.loads(line)["tick"])
 
 
 def _describe(line: bytes | None) -> str:
@@ -91,6 +98,11 @@ class History(Observer):
         if self.matches[view.match].decisions.setdefault(view.number, decision) != decision:
             raise Violation(f"two different views were agreed as number {view.number}")
 
+    def placed(self, match: str, me: Member, timeline: SettledTimeline, players: set[int]) -> None:
+        for player in players & timeline.bodies.keys():
+            start = self._codecs.body.encode(timeline.bodies[player])
+            self.matches[match].starts[player, timeline.seats[player].epoch].add(start)
+
     def settled(self, match: str, me: Member, tick: int, lines: dict[int, bytes]) -> None:
         self.matches[match].lines[me].update(lines)
         self.matches[match].reached[me] = tick
@@ -116,12 +128,28 @@ class History(Observer):
                 return any(source in self.corrupted for run in drops for source, _, _ in run)
         return False
 
+    def has_seen_a_jump(self, member: Member) -> bool:
+        matches = (match for match in self.matches.values() if member in match.reached)
+        return any(self._first_jump(match) < math.inf for match in matches)
+
+    def _first_jump(self, match: _Match) -> float:
+        """The tick at which a corrupted mirror first moved a body that it had spawned elsewhere.
+
+        The rules allow no such event, so no `obsolete` foresees it. From then on the mirrors must
+        still agree on one log, but it need not be the one that they would have had unpruned.
+        """
+        events = (event for source in self.corrupted for event in match.published.get(source, ()))
+        moves = (event for event in events if isinstance(event, Move))
+        jumps = (move.tick for move in moves if len(match.starts[move.player, move.epoch]) > 1)
+        return min(jumps, default=math.inf)
+
     def check(self) -> None:
         """Every mirror settled what one server would have, given the accepted events unpruned."""
         for key, match in self.matches.items():
             self._check_cuts(match)
             truth = self._replay(key, match.last_tick)
-            ticks = [json.loads(line)["tick"] for line in truth]
+            ticks = [_tick_of(line) for line in truth]
+            jump = self._first_jump(match)
             for member, reached in match.reached.items():
                 if self.is_corrupted(member):
                     continue
@@ -132,10 +160,9 @@ class History(Observer):
                 )
                 for number in range(start, max(due, *lines, 0) + 1):
                     right = truth[number - 1] if number <= len(truth) else None
-                    if lines.get(number) != right:
-                        raise Violation(
-                            self._explain(key, member, number, lines.get(number), right)
-                        )
+                    got = lines.get(number)
+                    if got != right and any(_tick_of(line) < jump for line in (got, right) if line):
+                        raise Violation(self._explain(key, member, number, got, right))
 
     @staticmethod
     def _check_cuts(match: _Match) -> None:
@@ -212,7 +239,7 @@ class History(Observer):
             text = (
                 f"outcome {number} on mirror {me.name}, {_describe(got)}, differs in its positions"
             )
-        until = min(json.loads(line)["tick"] for line in (got, right) if line)
+        until = min(_tick_of(line) for line in (got, right) if line)
         drops = self._drops(self.matches[key], me, until)
         truth = self._replay(key, until)
 

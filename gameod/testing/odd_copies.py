@@ -67,10 +67,11 @@ def corrupt(cluster: Cluster) -> str:
 
 
 def check_differences(cluster: Cluster) -> None:
-    """No states differed but those that were corrupted."""
+    """No states differed but those that were corrupted, or that saw a corrupted one's body jump."""
     history = cluster.history
     for me, other, fields in history.differences:
-        if not (history.is_corrupted(me) or history.is_corrupted(other)):
+        is_corrupted = history.is_corrupted(me) or history.is_corrupted(other)
+        if not (is_corrupted or history.has_seen_a_jump(me)):
             raise Violation(f"mirrors {me.name} and {other.name} differ in {', '.join(fields)}")
 
 

@@ -257,6 +257,7 @@ class Match:
             self.checksums.settled(timeline, self.view)
             if settled.placed:
                 state.live.replace(sorted(settled.placed))
+                self._observer.placed(self.id, self.me, timeline, settled.placed)
             for outcome in (*settled.unannounced, *settled.outcomes):
                 line = match_log.add(outcome)
                 lines[match_log.count] = line

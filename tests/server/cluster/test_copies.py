@@ -9,7 +9,9 @@ from attrs import define, evolve
 from clients.tag import Tag
 from gameod.broadcast.format.recording import Recorder, read_recording
 from gameod.broadcast.viewer.recording_player import RecordingPlayer
+from gameod.cli.commands.simulate import QUICK_RACE
 from gameod.content.pack.file import read_pack
+from gameod.games.racing import Racing
 from gameod.online import Status
 from gameod.server.cluster.agreement import SharedSettings
 from gameod.server.events.pruning import POLICIES
@@ -169,6 +171,22 @@ def test_a_difference_in_large_scenery_is_found_without_a_false_one_before_it():
     spoil_scenery(timeline(cluster, "b"))
     cluster.run(0.6)
     assert [fields for _, _, fields in cluster.history.differences] == [["scenery"]] * 2
+
+
+def test_mirrors_keep_one_log_when_a_corrupted_one_starts_its_car_in_anothers_place():
+    rules = (*QUICK_RACE, "map=pinwheel", "mode=zone", "zone_seconds=1", "teams=2")
+    cluster = Cluster(Racing(), 3, rules=rules, bots=2, conditions=Conditions(latency=0.04))
+    cluster.expect_whole(10)
+    odd = cluster.match("c").me
+    race = timeline(cluster, "c").world
+    assert cluster.network.run_until(lambda: race.due is not None, 5)
+    assert cluster.network.run_until(lambda: cluster.settled("c") >= race.due - 3, 5, 0.01)
+    corrupt(cluster)
+    assert cluster.history.has_seen_a_jump(odd)
+    cluster.expect_whole(10)
+    cluster.run(3)
+    cluster.check()
+    check_differences(cluster)
 
 
 class Careless(Coins):
