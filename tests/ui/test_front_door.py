@@ -132,7 +132,7 @@ def test_the_hosts_choices_reach_the_server_and_a_guest_runs_no_mirror_unasked(m
             choose(app, label)
         assert "gateway" in app.menu.problem
         give(app, *tap("DOWN", "DOWN", "DOWN"), typed("gate.test:9"), *tap("RETURN"))
-        assert "set a password" in app.menu.problem
+        assert "Set a password" in app.menu.problem
         give(app, *tap("UP", "UP"), typed("sesame"), *tap("RETURN"))
         app.back()
         choose(app, "Join a game")
