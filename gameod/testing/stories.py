@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import math
 import traceback
 from collections import Counter
 from collections.abc import Iterable
@@ -28,6 +29,8 @@ PROGRESS_SECONDS = 12.0
 """The deadline for progress once a majority can talk, and for a healed cluster to be whole."""
 ROUND_TRIPS = 60
 """Added to the deadline, for slow links."""
+RELINKING_BYTES = 4000
+"""Added too, at the lowest cap on a link: what a mirror sends to link again after a restart."""
 SMALL_STREAM_BUFFER = 1000
 """Bytes. The little that mirrors send fills it in a fraction of a second."""
 HOPPER_STAYS = 0.5
@@ -272,6 +275,13 @@ def simulate(
     return report
 
 
+def _lowest_cap(cluster: Cluster) -> float:
+    """In bytes a second, between the running mirrors."""
+    pairs = itertools.permutations(cluster.mirrors, 2)
+    rates = (cluster.network.conditions(*pair).rate for pair in pairs)
+    return min(filter(None, rates), default=math.inf)
+
+
 def _tell(
     cluster: Cluster,
     random: Random,
@@ -300,7 +310,7 @@ def _tell(
     if crashes:
         notes.append((cluster.network.now, "fault", returner.crash(machine=random.random() < 0.5)))
     if cluster.majority_can_talk() and all_disks_vote(cluster):
-        cluster.expect_progress(deadline)
+        cluster.expect_progress(deadline + RELINKING_BYTES / _lowest_cap(cluster))
     else:
         cluster.run(random.uniform(0, 2))
     hopper.stop()
