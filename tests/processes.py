@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from gameod.runtime.ports import free_ports
+from tests.ports import free_ports
 
 TWISTD = (sys.executable, "-c", "from twisted.scripts.twistd import run; run()")
 FOREGROUND = (*TWISTD, "-n", *(["--pidfile="] if os.name == "posix" else []))

@@ -11,8 +11,8 @@ from gameod.cli import bot_squad
 from gameod.cli.main import main
 from gameod.game import TICK_RATE
 from gameod.games.racing import Racing
-from gameod.runtime.ports import free_ports
 from tests.daemons.conftest import home, machine, network
+from tests.ports import free_ports
 from tests.processes import GAMEOD, SHORT_ROUNDS, posix_only, until
 
 __all__ = ["home", "machine", "network"]

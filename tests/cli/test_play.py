@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from gameod.runtime.ports import free_ports
+from tests.ports import free_ports
 from tests.processes import GAMEOD, Machine, until
 
 HEADLESS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}

@@ -15,9 +15,9 @@ from gameod.errors import ServiceError
 from gameod.net.address import Address
 from gameod.net.node import Datagram, Dial, Write
 from gameod.runtime.files.user_folder import KnownServers
-from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor
 from gameod.runtime.tls.identity import new_identity
+from tests.ports import free_ports
 from tests.processes import PATIENCE, posix_only, until
 from tests.runtime.nodes import issue, turn_until
 from tests.server.tally import Bodiless, Note

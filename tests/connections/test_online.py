@@ -17,8 +17,8 @@ from clients.tag import SIZE, Direction
 from gameod import online
 from gameod.connections import base
 from gameod.online import BadLink, Chat, Disconnected, Refused
-from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor, steady_reactor
+from tests.ports import free_ports
 from tests.processes import FOREGROUND, PATIENCE, SECRET, TAG, Machine, until
 from tests.runtime.nodes import turn_until
 

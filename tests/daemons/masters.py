@@ -3,8 +3,8 @@
 import json
 import urllib.request
 
-from gameod.runtime.ports import free_ports
 from tests.daemons.test_broadcast import RULES
+from tests.ports import free_ports
 from tests.processes import FOREGROUND, SECRET, until
 
 

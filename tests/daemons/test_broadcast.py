@@ -6,9 +6,9 @@ import pytest
 
 from gameod.content.pack.file import write_pack
 from gameod.daemons.relay import Options, makeService
-from gameod.runtime.ports import free_ports
 from tests.broadcast.shows import public
 from tests.content.scenes import crowd
+from tests.ports import free_ports
 from tests.processes import FOREGROUND, GAMEOD, SECRET, SHORT_ROUNDS, posix_only, until
 
 pytestmark = [posix_only, pytest.mark.slow]

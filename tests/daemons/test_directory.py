@@ -13,7 +13,7 @@ from gameod.connections.addresses import directory_address
 from gameod.connections.browsing import browse
 from gameod.daemons.local import LocalMirrors
 from gameod.net.address import Address
-from gameod.runtime.ports import free_ports
+from tests.ports import free_ports
 from tests.processes import FOREGROUND, GAMEOD, SECRET, TAG, posix_only, until
 
 TITLE = "[bold]Cup $(x) <b>"

@@ -9,9 +9,9 @@ import pytest
 from gameod.daemons.server import Options, makeService
 from gameod.errors import ServiceError
 from gameod.runtime import arguments
-from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor
 from gameod.runtime.tls.identity import kept_identity, new_identity
+from tests.ports import free_ports
 from tests.processes import SECRET
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gameod.runtime.ports import free_ports
+from tests.ports import free_ports
 from tests.processes import FOREGROUND, Machine, posix_only, until
 from tests.server import hoard
 

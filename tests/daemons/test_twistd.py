@@ -10,8 +10,8 @@ import pytest
 from gameod.client.picture import Status
 from gameod.connections.connection import connect
 from gameod.runtime.files.user_folder import KnownServers
-from gameod.runtime.ports import free_ports
 from tests.connections.test_connection import settle, visit
+from tests.ports import free_ports
 from tests.processes import FOREGROUND, SHORT_ROUNDS, TWISTD, posix_only, until
 from tests.runtime.nodes import issue
 

@@ -20,6 +20,7 @@ from gameod.runtime.driver import Driver
 from gameod.runtime.reactor import run_reactor
 from tests.daemons.monitoring.test_monitor import Daemon
 from tests.daemons.test_trust import install
+from tests.ports import free_ports
 from tests.processes import SECRET, posix_only, until
 from tests.runtime.nodes import issue
 from tests.server.saves import market
@@ -48,23 +49,11 @@ def enter():
         yield enter
 
 
-def free_runs(count, length):
-    """The first ports of so many runs of free ones, below those that the system hands out."""
-    firsts = []
-    for first in random.sample(range(10_000, 20_000, length), 200):
-        with contextlib.suppress(OSError):
-            for port in range(first, first + length):
-                socket.create_server(("127.0.0.1", port)).close()
-            firsts.append(first)
-        if len(firsts) == count:
-            return firsts
-    pytest.fail("no free ports")
-
-
 def serve(machine, *options, workers=2, port=0):
     (machine.folder / "admin").write_text(SECRET)
     own = f"--game={GAME}", "--admin-file=admin", *([f"--workers={workers}"] if workers else [])
-    server = machine.server(*own, *options, port=port or free_runs(1, 3)[0], rules=())
+    port = port or free_ports(3)[0]
+    server = machine.server(*own, "--room=room-2", *options, port=port, rules=())
     server.expect("invite: ")
     return server
 
@@ -208,7 +197,7 @@ def test_what_does_not_go_with_workers_is_refused_in_one_line(words, message, ca
 
 @pytest.mark.slow
 def test_a_workers_port_that_is_in_use_stops_the_start(machine):
-    (port,) = free_runs(1, 3)
+    port = free_ports(3)[0]
     with socket.create_server(("127.0.0.1", port + 2)):
         complaint = machine.server("--workers=2", port=port).complaint()
     assert f"port {port + 2}" in complaint

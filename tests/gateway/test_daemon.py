@@ -15,9 +15,9 @@ from gameod.daemons.storage.leases import LeaseFile
 from gameod.errors import ServiceError
 from gameod.gateway.reservations import Reservation
 from gameod.runtime.port_mapping import PortMapping
-from gameod.runtime.ports import free_ports
 from gameod.runtime.upnp import OneHostRequester
 from tests.gateway.homes import daemon, invite, metrics
+from tests.ports import free_ports
 from tests.processes import GAMEOD, PATIENCE, SECRET, TAG, posix_only, until
 
 LOOPBACK = "--interface=127.0.0.1"

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from gameod.net.node import Datagram, Dial, Fanout
-from gameod.runtime.ports import free_ports
+from tests.ports import free_ports
 from tests.processes import FOREGROUND, GAMEOD, SECRET, until
 from tests.runtime.nodes import turn_until
 

@@ -12,8 +12,8 @@ from twisted.logger import capturedLogs, formatEvent
 
 from gameod.net.node import Close, Datagram, Dial, LogLine, Write
 from gameod.runtime.datagrams import READS_PER_WAKE, RECEIVE_BUFFER
-from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor, steady_reactor
+from tests.ports import free_ports
 from tests.runtime.nodes import issue, needs_ipv6, turn_until
 
 HERE = "127.0.0.1"

@@ -5,8 +5,8 @@ import signal
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
-from gameod.runtime.ports import free_ports
 from tests.gateway.homes import daemon
+from tests.ports import free_ports
 from tests.processes import SECRET, TAG, until
 from tests.web.browsers import LAN_HOST, link_of, web_mirrors, web_server
 from tests.web.screens import SMALL, assert_quiet, hold_until, native_player, shown

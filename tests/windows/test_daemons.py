@@ -66,7 +66,7 @@ def test_a_client_with_that_many_sockets_hears_of_a_refused_connection(windows):
 import socket
 from gameod.online import Refused, connect
 from gameod.runtime.datagrams import DatagramSocket, bound
-from gameod.runtime.ports import free_ports
+from tests.ports import free_ports
 from gameod.runtime.loops import TwistedLoop
 
 loop, heard = TwistedLoop(), []
@@ -97,7 +97,7 @@ def test_a_connection_asks_for_timers_of_one_millisecond(windows):
     client = windows.script("""
 import ctypes
 from gameod.online import connect
-from gameod.runtime.ports import free_ports
+from tests.ports import free_ports
 
 winmm = ctypes.windll.winmm
 ask = winmm.timeBeginPeriod

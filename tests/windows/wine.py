@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gameod.runtime.ports import free_ports
+from tests.ports import free_ports
 from tests.processes import TWISTD, Machine
 
 ROOT = Path(__file__).parents[2]

@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from gameod.runtime.ports import free_ports
+from tests.ports import free_ports
 from tests.processes import until
 
 

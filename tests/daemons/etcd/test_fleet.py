@@ -22,12 +22,12 @@ from gameod.net.endpoint import EndpointNode
 from gameod.online import connect
 from gameod.protocol.handshake import new_endpoint
 from gameod.runtime.driver import Driver
-from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor
 from tests.daemons.etcd.etcds import cluster
 from tests.daemons.monitoring.test_metrics import samples
 from tests.daemons.test_directory import daemon
 from tests.directory.fleets import programme
+from tests.ports import free_ports
 from tests.processes import PATIENCE, SECRET, posix_only, until
 from tests.runtime.nodes import issue, turn_until
 

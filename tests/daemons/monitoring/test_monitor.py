@@ -17,8 +17,8 @@ from gameod.client.picture import Status
 from gameod.connections.connection import connect
 from gameod.daemons.monitoring.logs import json_line
 from gameod.daemons.monitoring.web import MAX_CONNECTIONS
-from gameod.runtime.ports import free_ports
 from tests.daemons.test_twistd import TWIST
+from tests.ports import free_ports
 from tests.processes import FOREGROUND, PATIENCE, SECRET, Machine, posix_only, until
 from tests.runtime.nodes import turn_until
 

@@ -15,11 +15,11 @@ from gameod.connections.connection import connect
 from gameod.daemons.monitoring import output
 from gameod.daemons.monitoring.logs import ROTATE_BYTES, LogFileOutput
 from gameod.net.address import Address
-from gameod.runtime.ports import free_ports
 from tests.connections.test_connection import settle, visit
 from tests.daemons.monitoring.test_monitor import Daemon
 from tests.daemons.test_broadcast import broadcast
 from tests.daemons.test_trust import install
+from tests.ports import free_ports
 from tests.processes import FOREGROUND, PATIENCE, TAG, posix_only, until
 from tests.runtime.nodes import issue
 

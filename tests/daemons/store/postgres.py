@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from gameod.runtime.ports import free_ports
+from tests.ports import free_ports
 from tests.processes import until
 
 PASSWORD = "correct-horse-battery"

@@ -10,9 +10,9 @@ import pytest
 from gameod.client.picture import Status
 from gameod.daemons.local import LocalMirrors
 from gameod.online import connect
-from gameod.runtime.ports import free_ports
 from gameod.runtime.reactor import run_reactor
 from tests.daemons.store.postgres import PASSWORD
+from tests.ports import free_ports
 from tests.processes import GAMEOD, SHORT_ROUNDS, posix_only, until
 from tests.server.saves import market
 from tests.server.saves.market import Fair, Give, Take, minted
