@@ -3,8 +3,10 @@
     python -m benchmarks.soak [--minutes M] [--warm-up M] [--quick]
 
 Three mirrors race a bot each, with a master relay and a relay below it. Two more run Hamlet,
-which saves its world and its players' profiles. That relay and one of Hamlet's mirrors are behind a
-gateway. This process keeps bots and spectators there, some of them on WebSockets, as a browser is.
+which saves its world and its players' profiles, and has a master too. That relay and one of
+Hamlet's mirrors are behind a gateway.
+
+This process keeps bots and spectators there, some of them on WebSockets, as a browser is.
 Each stays for some seconds and is replaced by another, and one bot in five vanishes without a
 farewell. Some go to a room whose name changes all the time, so rooms open and close. Some stream
 the arena. A real Chromium, if there is one, loads the page and plays every five minutes.
@@ -23,7 +25,7 @@ import signal
 import statistics
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +55,7 @@ ROOM_SECONDS, VISIT_SECONDS = 120, 20
 LENT_PORT = 20_001
 SAMPLE_SECONDS = 5
 PATIENCE = 300
-"""Seconds. Eight daemons that start together on a busy machine take longer than a test waits."""
+"""Seconds. Nine daemons that start together on a busy machine take longer than a test waits."""
 CHROMIUM_SECONDS = 300
 CHROMIUM = """
 import sys
@@ -173,6 +175,9 @@ def start(machine):
     daemons["relays-a"] = daemon("relay", "master", "--port=0", "--web", *master)
     below = "--upstream", invite(daemons["relays-a"]), *gateway
     daemons["relays-b"] = daemon("relay", "relay", "--port=0", "--web", *below)
+    hamlets = [invite(daemons[f"hamlet-{letter}"]) for letter in "ab"]
+    master = "--server", *hamlets, "--secret-file=secret", f"--game={GAMES['hamlet']}"
+    daemons["village"] = daemon("relay", "village", "--port=0", *master)
     return daemons
 
 
@@ -194,7 +199,7 @@ def print_row(title, cells):
 
 def soak(machine, minutes, warm_up, chromium):
     daemons = start(machine)
-    addresses = {"racing": [], "hamlet": [], "relays": [], "gateway": []}
+    addresses = defaultdict(list)
     for name, process in daemons.items():
         addresses[name.partition("-")[0]].append(invite(process))
     visitors = Visitors(addresses)

@@ -107,6 +107,8 @@ class MirrorStatus(Message, frozen=True, tag=1):
     """The last match that it gave up for want of a majority."""
     speed: Speed = FULL_SPEED
     """The fastest that it can keep up with."""
+    broadcast: bool = False
+    """Whether a master relay follows the room or has done, so that any mirror may get it next."""
 
 
 class MirrorAddress(Message, frozen=True, tag=11):

@@ -52,13 +52,16 @@ class HostedMatch:
         else:
             self._tracker = ChangeTracker(state, codecs.public)
             self.dispatcher = Dispatcher(settings, state, self._tracker)
-        self._feed = Feed(state, self._tracker, codecs.public_body)
+        self._public_body = codecs.public_body
+        self._feed: Feed | None = None
+        """None until the room is broadcast, since its history costs time and memory."""
         self._skipped = 0
         self._me = match.me
 
     def add(self, settled: SettledTick) -> None:
         self._tracker.add(settled)
-        self._feed.add(settled)
+        if self._feed:
+            self._feed.add(settled)
         if isinstance(self.dispatcher, ViewDispatcher | ReplayDispatcher):
             self.dispatcher.add(settled)
         # Or the time at which a home looks at its seats would tell of a hidden body's spawn.
@@ -95,7 +98,12 @@ class HostedMatch:
             self.dispatcher.send_settled(keys, sessions, tick)
         else:
             self.dispatcher.send_settled(changes, sessions, tick)
-        self._feed.update(changes, masters, tick)
+        if self._feed:
+            self._feed.update(changes, masters, tick)
+
+    def begin_feed(self) -> None:
+        """Call it just after `send_settled`. A feed that has begun goes on."""
+        self._feed = self._feed or Feed(self.state, self._tracker, self._public_body)
 
     def _send_profile(self, session: PlayerSession) -> None:
         timeline = self.state.timeline

@@ -127,6 +127,7 @@ class Room:
             self.context.endpoint.disconnect(connection, farewell)
         else:
             self.masters.admit(connection, hello, now)
+            self.failover.membership.broadcast = True
 
     def submit(self, event: AdminEvent) -> int:
         """Returns the tick at which it takes effect. Raises ValueError."""
@@ -322,6 +323,8 @@ class Room:
         if hosted.settled_due(self.load.batch):
             self.players.review(self._mirror_list, now)
             hosted.send_settled(sessions, self.masters, tick)
+            if failover.membership.broadcast:
+                hosted.begin_feed()
         age = match.mean_age(tick / TICK_RATE, own=True)
         age = min(age, self.age + self.sleep.awake_for(now))
         self.age += (age - self.age) / UPDATES_A_SECOND

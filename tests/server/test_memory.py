@@ -4,6 +4,8 @@ import gc
 import tracemalloc
 from contextlib import contextmanager
 
+import pytest
+
 from gameod.game import Outcome
 from gameod.net.caches import clear_transient_caches
 from gameod.protocol.events import Member
@@ -12,7 +14,9 @@ from gameod.protocol.names import skeletons
 from gameod.server.cluster.line_history import HISTORY_BYTES
 from gameod.server.cluster.match_log import MatchLog
 from gameod.server.results import Results
+from gameod.testing import Cluster
 from tests.clusters import cluster, driving
+from tests.server.hoard import Hoard
 
 
 @contextmanager
@@ -40,6 +44,21 @@ def test_a_full_history_takes_less_room_than_its_text():
             list(log.confirm(alone, me))
         assert in_use() < HISTORY_BYTES / 2
     assert log.history.first > 1
+
+
+@pytest.mark.parametrize("broadcast", [False, True])
+def test_a_world_that_keeps_changing_is_not_kept_once_for_each_change(broadcast):
+    size = 100_000
+    c = Cluster(Hoard(), 1, rules=[f"world_bytes={size}", "change_ticks=3"], bots=1)
+    if broadcast:
+        master = c.relay("m")
+        c.run(2)
+        assert c.network.bytes_sent("a", "m") > size
+        c.network.stop(master)
+    with tracing() as in_use:
+        c.run(4)
+        assert in_use() < 15 * size
+    assert c.match("a").state.timeline.world.changes > 60
 
 
 def test_a_sweep_forgets_the_names_of_those_who_came():

@@ -327,6 +327,7 @@ class Failover:
             occupied=membership.occupied,
             abandoned=membership.abandoned,
             speed=self.speed,
+            broadcast=membership.broadcast,
         )
         for peer in self.peers.linked.values():
             if match:

@@ -60,6 +60,8 @@ class Membership:
         """Whether players would do better elsewhere, which is not so while a match is founded."""
         self.occupied = False
         """Whether people play in this mirror's match, or wait here to. The room says so."""
+        self.broadcast = False
+        """Whether a master relay has ever followed the room, here or at another mirror."""
         self.abandoned = ""
         self.rivals: list[Peer] = []
         """Those in another working match that takes precedence, while people keep this one going.
@@ -87,6 +89,7 @@ class Membership:
             and (match.state or any(peer.status.has_state for peer in self.members))
         )
         self._has_worked |= self.working
+        self.broadcast |= any(peer.status.broadcast for peer in self.alive)
         left_out = self._left_out(not self.working and self._any_working(), now)
         self.stranded = not self.working and (self._has_worked or left_out > STRAGGLER_SECONDS)
         self.rivals = [peer for peer in self.alive if match and self._outranks(peer, match)]

@@ -2,12 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from gameod.game import TICK_RATE
 from gameod.net.address import Address
 from gameod.net.delta import DeltaSeries
 from gameod.net.handshake import Farewell
@@ -19,13 +18,10 @@ from gameod.protocol.outcomes import announce
 from gameod.protocol.relay_tree import Tree
 from gameod.server.cluster.match import MatchState
 from gameod.server.events.packer import LARGE_BODY_BYTES
+from gameod.server.masters.history import FeedHistory, WorldUpdate
 from gameod.server.players.changes import ChangeTracker, no_changes
 from gameod.server.simulation.settled_tick import SettledTick
 
-KEPT_TICKS = 15 * TICK_RATE
-"""A master that comes from another mirror within this time misses nothing at all."""
-MAX_KEPT_WORLD_BYTES = 32 << 20
-"""That time is shorter where the worlds of its updates would come to more than this."""
 UNSEEN = -1
 """The weight of an outcome that is sent late, without its actors or its picture."""
 
@@ -47,26 +43,13 @@ def _announce_late(line: bytes, details: bytes) -> Announced:
     return Announced(head.type, head.tick, [], UNSEEN, details, source)
 
 
-class _Kept(NamedTuple):
-    """An update that is kept for masters which have yet to get it."""
-
-    update: FeedUpdate
-    world: bytes
-    """As it was after the update, whether or not that changed it."""
-
-    @property
-    def new_bytes(self) -> int:
-        changes = self.update.changes
-        return len(changes.world or b"") if changes else 0
-
-
 class MasterSession:
     """A master relay's seat. It takes none from the players, and the match does not know of it."""
 
     def __init__(self, hello: MasterHello, link: Link, host: str) -> None:
         self.link, self._host, self.tree = link, host, Tree()
         self.match, self.tick, self.count = hello.match, hello.tick, hello.count
-        self.queue: deque[_Kept] | None = None
+        self.queue: deque[WorldUpdate] | None = None
         self.world = b""
         """The last that was sent on this link."""
         self.motions = DeltaSeries()
@@ -94,17 +77,17 @@ class MasterSession:
 
 
 class Feed:
-    """Keeps the last seconds' updates, and sends each once a majority has its outcomes."""
+    """Keeps the last seconds' updates, and sends each once a majority has its outcomes.
+
+    Begin it just after the tracker's difference is taken.
+    """
 
     def __init__(
         self, state: MatchState, tracker: ChangeTracker, public_body: Callable[[bytes], bytes]
     ) -> None:
         self._match, self._timeline, self._match_log = state.match, state.timeline, state.match_log
         self._tracker, self._public_body = tracker, public_body
-        self._history: deque[_Kept] = deque()
-        self._world_bytes = 0
-        self._floor: int | None = None
-        """The tick after which `_history` has everything."""
+        self._history = FeedHistory(state.timeline.tick, tracker.world, tracker.delta)
         self._motions: list[Motion] = []
         self._news: list[Announced] = []
 
@@ -119,37 +102,29 @@ class Feed:
 
     def update(self, changes: Changes | None, masters: list[MasterSession], frontier: int) -> None:
         """`changes` is the tracker's difference, taken just now."""
-        tick, history = self._timeline.tick, self._history
-        if self._floor is None:
-            self._floor = tick
-        if changes or not history or history[-1].update.tick < tick:
+        tick, world = self._timeline.tick, self._tracker.world
+        if changes or self._history.tick < tick:
             motions = [m for m in self._motions if not changes or m[0] not in changes.bodies]
             motions = self._tracker.shown_motions(motions)
-            changes = changes and replace(changes, news=[*self._news])
+            changes = changes and replace(changes, world=None, news=[*self._news])
             update = FeedUpdate(tick, self._match_log.count, changes, motions)
-            history.append(_Kept(update, self._tracker.world))
-            self._world_bytes += history[-1].new_bytes
+            self._history.add(update, world)
             self._motions, self._news = [], []
             for master in masters:
                 if master.queue is not None:
-                    master.queue.append(history[-1])
-        horizon = tick - KEPT_TICKS
-        while history[0].update.tick < horizon or self._world_bytes > MAX_KEPT_WORLD_BYTES:
-            oldest = history.popleft()
-            self._floor = oldest.update.tick
-            self._world_bytes -= oldest.new_bytes
+                    master.queue.append(WorldUpdate(update, world))
         for master in masters:
             if master.queue is None:
-                master.queue = self._resume(master, self._floor)
+                master.queue = self._resume(master)
             while master.queue and master.queue[0].update.count <= self._match_log.confirmed:
                 self._send(master, master.queue.popleft(), frontier)
 
-    def _send(self, master: MasterSession, kept: _Kept, frontier: int) -> None:
+    def _send(self, master: MasterSession, kept: WorldUpdate, frontier: int) -> None:
         update, changes = kept.update, kept.update.changes
         if master.match == self._match and update.tick < master.tick:
             return  # another mirror has taken it further
         whole = changes is not None and changes.match is not None
-        if whole or kept.world is not master.world:
+        if whole or kept.world != master.world:
             changes = changes or no_changes(update.tick)
             changes = replace(changes, world=self._tracker.delta(master.world, kept.world))
             master.world = kept.world
@@ -162,17 +137,17 @@ class Feed:
         master.link.send_message(update)
         master.match, master.tick, master.count = self._match, update.tick, update.count
 
-    def _resume(self, master: MasterSession, floor: int) -> deque[_Kept]:
+    def _resume(self, master: MasterSession) -> deque[WorldUpdate]:
         match_log, same = self._match_log, master.match == self._match
-        if same and master.tick >= floor:
-            queue = deque(kept for kept in self._history if kept.update.tick > master.tick)
+        if same and master.tick >= self._history.floor:
+            queue = deque(self._history.after(master.tick))
             if changes := self._tracker.restatement():
                 update = FeedUpdate(changes.tick, match_log.count, changes, [])
-                queue.append(_Kept(update, self._tracker.world))
+                queue.append(WorldUpdate(update, self._tracker.world))
             return queue
         missed = match_log.count - (master.count if same else 0) if master.match else 0
         lines = match_log.history.after(match_log.count - missed)
         news: list[Any] = [_announce_late(line.text, line.details) for line in lines]
         whole = replace(self._tracker.whole(), news=news)
         update = FeedUpdate(whole.tick, match_log.count, whole, [])
-        return deque([_Kept(update, self._tracker.world)])
+        return deque([WorldUpdate(update, self._tracker.world)])

@@ -10,6 +10,7 @@ from gameod.net.address import Address
 from gameod.testing import Cluster
 from tests.broadcast.shows import assert_saw_the_log, public_log, show, watching
 from tests.clusters import cluster
+from tests.server.hoard import Hoard
 
 
 def said(host):
@@ -56,6 +57,27 @@ def test_the_master_moves_to_another_mirror_without_losing_or_repeating_an_outco
     c.run(delay + 14)
     assert_saw_the_log(c, host)
     assert "following mirror b" in said(c.master) or "following mirror c" in said(c.master)
+
+
+def test_a_mirror_that_never_had_the_master_gives_it_each_world_that_it_missed():
+    c = Cluster(Hoard(), 3, rules=["world_bytes=3000", "change_ticks=15"], bots=1)
+    c.expect_whole(5)
+    master = c.relay("m", delay=3)
+    c.run(6)
+    host, true, seen = watching(c), {}, {}
+    c.network.change("m", "a", up=False)
+    for _ in range(240):
+        c.run(0.05)
+        c.network.poll(host)
+        for worlds, world in (
+            (true, c.match("c").state.timeline.world),
+            (seen, host.node.nearby.world),
+        ):
+            worlds[world.changes] = world.goods
+    assert "lost the mirror at a" in said(master)
+    during = range(min(true), max(seen))
+    assert len(during) > 10
+    assert [seen.get(number) for number in during] == [true[number] for number in during]
 
 
 def test_after_a_long_absence_the_master_still_gives_every_outcome_once():
