@@ -33,7 +33,7 @@ def match(tmp_path_factory):
     c.run(3)
     c.admin("a", "start")
     assert c.network.run_until(lambda: lines(c, "a", "match_end"), 60)
-    c.run(9)
+    c.run(11)
     master.node.close(master.now)
     return file.getvalue(), lines(c, "a", "match_end")[0]
 
@@ -72,7 +72,7 @@ def test_before_the_match_a_card_has_the_title_and_the_players(shoot):
 
 def test_after_the_match_a_table_has_the_winner_the_scores_and_the_takedowns(shoot, match):
     end = match[1]
-    picture, words = shoot(at_clock(end["tick"] / 60 + 7))
+    picture, words = shoot(at_clock(end["tick"] / 60 + 9.5))  # after any replay
     assert {f"{end['winner']} wins", "Results", "Takedowns", *end["scores"]} <= set(words)
     first = words.index("Score") + 1
     assert words[first : first + 3] == [str(s) for s in sorted(end["scores"].values())[::-1]]
