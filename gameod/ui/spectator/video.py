@@ -24,8 +24,9 @@ SAME = 14
 def write_mp4(film: Film, path: str) -> Iterator[None]:
     with av.open(path, "w", "mp4", options={"movflags": "+faststart"}) as file:
         video = file.add_stream("h264", film.fps, {"crf": "23", "preset": "veryfast"})
-        (video.width, video.height), video.pix_fmt = film.size, "yuv420p"
-        video.codec_context.colorspace = BT601
+        codec = video.codec_context
+        (codec.width, codec.height), codec.pix_fmt = film.size, "yuv420p"
+        codec.colorspace = BT601
         audio = file.add_stream("aac", RATE, layout="stereo") if film.has_sound else None
         blocks, heard = film.sound(), 0
         for number in range(film.length):
@@ -53,7 +54,8 @@ def write_gif(film: Film, path: str) -> Iterator[None]:
     table[-1, 0] = 0  # the transparent one, for what has not changed
     with av.open(path, "w", "gif") as file:
         video = file.add_stream("gif", film.fps)
-        (video.width, video.height), video.pix_fmt = film.size, "pal8"
+        codec = video.codec_context
+        (codec.width, codec.height), codec.pix_fmt = film.size, "pal8"
         shown = None
         for number in range(film.length):
             image = _image(film.picture(number))
