@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import socket
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -32,7 +31,7 @@ from gameod.runtime.accept_queue import AcceptQueue
 from gameod.runtime.datagrams import Addressed
 from gameod.runtime.loops import Loop, Timer, TwistedLoop
 from gameod.runtime.multicast import Multicast
-from gameod.runtime.reactor import run_reactor, steady_reactor
+from gameod.runtime.reactor import run_reactor
 from gameod.runtime.shortages import allow_many_files
 from gameod.runtime.sockets import EVERYWHERE, Sockets, lacks_ipv6
 from gameod.runtime.streams import Stream, TcpPort, TlsStream
@@ -114,7 +113,7 @@ class Driver:
         for host in [interface] if interface else EVERYWHERE.values():
             kind = "TCP"
             try:
-                listener = TcpPort(port, factory, socket.SOMAXCONN, host, steady_reactor())
+                listener = TcpPort(port, factory, host)
                 listener.startListening()
                 self._ports.append(listener)
                 port, kind = listener.socket.getsockname()[1], "UDP"

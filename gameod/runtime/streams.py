@@ -17,11 +17,14 @@ from gameod.net.address import numeric
 from gameod.net.node import STREAM_BUFFER, STREAM_LIMIT, STREAM_OVERRUN, Security
 from gameod.runtime.datagrams import restrict_to_family
 from gameod.runtime.loops import Loop, Timer
+from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.tls.contexts import Answering, Dialling
 
 LINGER_SECONDS = 1.0
 """How long a closing stream may take to deliver what was written."""
 _REDIAL_SECONDS = 0.2
+BACKLOG = max(socket.SOMAXCONN, 4096)
+"""A Python that was built for old Linux systems, as conda's is, says that the most is 128."""
 
 DENIED_ALERT, BUSY_ALERT = (b"\x15\x03\x03\x00\x02\x02" + bytes([code]) for code in (49, 80))
 """TLS's access_denied and internal_error (RFC 8446, 6): refusals that cost no handshake."""
@@ -57,6 +60,9 @@ class Owner(Protocol):
 
 class TcpPort(tcp.Port):
     """A listening port that takes only its own address family."""
+
+    def __init__(self, port: int, factory: protocol.Factory, host: str) -> None:
+        super().__init__(port, factory, BACKLOG, host, steady_reactor())
 
     def createInternetSocket(self) -> socket.socket:
         sock: socket.socket = super().createInternetSocket()  # type: ignore[no-untyped-call]

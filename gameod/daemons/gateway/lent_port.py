@@ -29,7 +29,6 @@ from gameod.runtime.datagrams import Addressed, DatagramSocket, bound
 from gameod.runtime.driver import Driver
 from gameod.runtime.hosts import family, own_hosts
 from gameod.runtime.loops import Timer, TwistedLoop
-from gameod.runtime.reactor import steady_reactor
 from gameod.runtime.sockets import EVERYWHERE, lacks_ipv6
 from gameod.runtime.streams import LINGER_SECONDS, TcpPort, tls_around
 from gameod.runtime.tls.contexts import Answering, Dialling
@@ -159,7 +158,7 @@ class LentPort(protocol.Factory):
 
     def _listen_at(self, host: str) -> None:
         """A firewall lets an answer in only from the address that was dialled."""
-        listener = TcpPort(self.lease.port, self, socket.SOMAXCONN, host, steady_reactor())
+        listener = TcpPort(self.lease.port, self, host)
         listener.startListening()
         self._tcp.append(listener)
         udp = self._read(bound(host, self.lease.port))
