@@ -12,6 +12,7 @@ from gameod.broadcast.format.layers import Layers
 from gameod.broadcast.format.speech import CHUNK_SAMPLES, RATE, speech_of
 from gameod.connections.opus import LOOKAHEAD, Decoder, Samples
 from gameod.errors import ServiceError
+from gameod.ui.toolkit.sound_stream import SoundStream
 
 CHANNEL = 1
 """Of pygame's mixer. The hums have the one before."""
@@ -40,6 +41,7 @@ class Voice:
 
     def __init__(self) -> None:
         self.volume = 1.0
+        self._stream = SoundStream(CHANNEL)
         self._decoder: Decoder | None = None
         self._unable = False
         self._decoded: dict[int, Samples] = {}
@@ -52,7 +54,7 @@ class Voice:
         if speed != 1 or self._unable or not (pygame.mixer and pygame.mixer.get_init()):
             self._stop()
             return
-        channel, due = pygame.mixer.Channel(CHANNEL), position + LEAD
+        stream, due = self._stream, position + LEAD
         if self._queued is not None and not self._in_step(self._queued, due):
             self._stop()
         if self._queued is None:
@@ -60,11 +62,11 @@ class Voice:
             if not (_speech(layers_of, chunk) or _speech(layers_of, chunk + 1)):
                 return
             pygame.mixer.set_reserved(CHANNEL + 1)
-            channel.play(self._sound(layers_of, chunk, due - chunk))
+            stream.play(self._piece(layers_of, chunk, due - chunk))
             self._queued = chunk
-        if not channel.get_queue():
+        if not stream.has_queued:
             self._queued += 1
-            channel.queue(self._sound(layers_of, self._queued))
+            stream.queue(self._piece(layers_of, self._queued))
 
     def close(self) -> None:
         self._stop()
@@ -74,27 +76,25 @@ class Voice:
 
         One slow frame looks like an error too, so a small one must be seen twice running.
         """
-        channel = pygame.mixer.Channel(CHANNEL)
-        if channel.get_queue():
+        if self._stream.has_queued:
             self._late |= due > queued + TOLERANCE
             return queued - 1 - JUMP < due < queued + JUMP
         self._errors = self._errors + 1 if self._late or due < queued - TOLERANCE else 0
         self._late = False
-        return channel.get_busy() and queued - JUMP < due < queued + 1 and self._errors < 2
+        return self._stream.is_playing and queued - JUMP < due < queued + 1 and self._errors < 2
 
     def _stop(self) -> None:
         if self._queued is not None and pygame.mixer.get_init():
-            channel = pygame.mixer.Channel(CHANNEL)
-            channel.play(pygame.mixer.Sound(buffer=bytes(4)))  # `stop` would begin what is queued
+            self._stream.stop()
         self._queued, self._late, self._errors = None, False, 0
 
-    def _sound(self, layers_of: LayersOf, chunk: int, skipped: float = 0) -> pygame.mixer.Sound:
+    def _piece(self, layers_of: LayersOf, chunk: int, skipped: float = 0) -> bytes:
         rate, _, channels = pygame.mixer.get_init()
         count = round(rate * CHUNK_SECONDS)
         times = np.arange(min(int(skipped * count), count - 1), count) * CHUNK_SAMPLES / count
         wave = np.interp(times, np.arange(CHUNK_SAMPLES), self._decode(layers_of, chunk))
         wave = np.repeat(wave * min(self.volume, 1), channels)
-        return pygame.mixer.Sound(buffer=wave.astype(np.int16).tobytes())
+        return wave.astype(np.int16).tobytes()
 
     def _decode(self, layers_of: LayersOf, chunk: int) -> Samples:
         """The decoder must have each chunk once, and in order."""

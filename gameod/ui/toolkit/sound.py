@@ -2,6 +2,7 @@
 
 import io
 import math
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -10,6 +11,7 @@ import numpy as np
 import pygame
 
 from gameod.ui.toolkit.listener import Hum, Listener, Place
+from gameod.ui.toolkit.sound_stream import SoundStream
 from gameod.ui.toolkit.waves import RATE, Floats
 
 __all__ = ["Hum", "Speaker", "decode"]
@@ -18,6 +20,8 @@ Gains = tuple[float, float]
 
 CHUNK = 2600
 """Samples of the hums made at a time: a few frames, so a stalled loop falls silent by itself."""
+DRY_SECONDS = 3 * CHUNK / RATE
+"""So long after the last were made, the hums have ended, whatever the mixer says is queued."""
 
 _PHASE = np.linspace(0, math.tau, 1024, endpoint=False)
 _ENGINE = np.sum([np.sin(k * _PHASE + k * k) / k**1.1 for k in (1, 2, 3, 4, 6, 8, 12)], 0) / 2.5
@@ -32,6 +36,8 @@ class Speaker:
         self._fresh: dict[int, Floats] = {}
         """This frame's waves. Keeping each stops another from taking its id."""
         self._hums: dict[int, tuple[float, float, Gains]] = {}  # phase, pitch, gains
+        self._hum_stream = SoundStream(0)
+        self._hummed_at = -math.inf
         with suppress(pygame.error, NotImplementedError):
             pygame.mixer.init(RATE, -16, 2, 512, allowedchanges=0)
             pygame.mixer.set_num_channels(12)
@@ -58,11 +64,19 @@ class Speaker:
 
     def hum(self, hums: Mapping[int, Hum]) -> None:
         """Keep the nearest few of these going, gliding from their last pitch. Call each frame."""
-        if self.audible and (hums or self._hums) and not pygame.mixer.Channel(0).get_queue():
-            pygame.mixer.Channel(0).queue(_sound(self._glide(hums, CHUNK)))
+        if not (self.audible and (hums or self._hums)):
+            return
+        stream, now = self._hum_stream, time.monotonic()
+        if now - self._hummed_at > DRY_SECONDS:
+            stream.play(_samples(self._glide(hums, CHUNK)))
+        elif not stream.has_queued:
+            stream.queue(_samples(self._glide(hums, CHUNK)))
+        else:
+            return
+        self._hummed_at = now
 
     def _begin(self, stereo: Floats) -> None:
-        _sound(stereo).play()
+        pygame.mixer.Sound(buffer=_samples(stereo)).play()
 
     def _glide(self, hums: Mapping[int, Hum], count: int) -> Floats:
         """Each hum's pitch and gains go evenly from their last values to the new ones."""
@@ -109,8 +123,8 @@ def decode(data: bytes) -> Floats:
     return np.frombuffer(sound.get_raw(), np.int16).reshape(-1, 2) / 32_768
 
 
-def _sound(stereo: Floats) -> pygame.mixer.Sound:
+def _samples(stereo: Floats) -> bytes:
     samples = np.empty(stereo.shape, np.int16)
     for ear in range(2):
         np.multiply(stereo[:, ear].clip(-1, 1), 32_000, out=samples[:, ear], casting="unsafe")
-    return pygame.mixer.Sound(buffer=samples.tobytes())
+    return samples.tobytes()
