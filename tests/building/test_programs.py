@@ -38,7 +38,8 @@ def test_gameod_build_makes_a_small_zip_of_tag(machine):
     host_and_join(machine, run, TAG)
     assert "built without" in run("pack", "art").complaint()
     licensed = {file.split("/")[2].lower() for file in files if "tag-licences/" in file}
-    assert licensed >= {"python", "gameod", "twisted", "pygame", "numpy", "cryptography"}
+    assert licensed >= {"python", "gameod", "twisted", "numpy", "cryptography"}
+    assert licensed & {"pygame", "pygame-ce"}
     assert [file for file in files if re.search("avcodec|x264|readline|moderngl", file)] == []
     assert made["zip_bytes"] < 50_000_000
 

@@ -37,7 +37,8 @@ def test_each_missing_call_is_told_once_with_its_line_and_the_check_passes(tmp_p
     (tmp_path / "lacking.py").write_text(source)
     with pytest.warns(UserWarning, match="that a browser has") as caught:
         check_game(str(tmp_path / "lacking.py"), stories=1, seconds=0.5)
-    told = {(Path(w.filename).name, w.lineno, str(w.message).split(" is ")[0]) for w in caught}
+    ours = [w for w in caught if w.category is UserWarning]
+    told = {(Path(w.filename).name, w.lineno, str(w.message).split(" is ")[0]) for w in ours}
     assert told == {
         ("lacking_view.py", 4, "pygame.mask"),
         ("lacking_view.py", 10, "pygame.transform.laplacian"),
