@@ -106,9 +106,9 @@ class Database(abc.ABC):
         self.execute(sql, name, value, value)
 
     def check_format(self) -> None:
-        if "gameod_meta" not in self._tables():
+        if "gameod_meta" not in self._tables() or not (found := self.meta("format")):
             raise Refused(f"{self.name} is no store of gameod's")
-        if (found := self.meta("format")) != str(FORMAT):
+        if found != str(FORMAT):
             raise Refused(
                 f"{self.name} has format {found}, and this gameod reads {FORMAT}: upgrade it"
             )

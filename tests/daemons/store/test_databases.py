@@ -74,6 +74,7 @@ def test_a_damaged_record_is_refused_by_name(harm):
     [
         ("UPDATE gameod_meta SET value = '2'", "has format 2"),
         ("DROP TABLE gameod_meta", "is no store"),
+        ("DELETE FROM gameod_meta", "is no store"),
         (b"not a database, but a letter that is long enough" * 20, "is damaged"),
         (b"", "is no store"),
     ],
