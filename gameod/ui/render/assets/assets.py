@@ -24,6 +24,8 @@ _NONE = Instances(
 )
 KEPT_TABLES = 16
 """Enough for each view of a split screen to keep its own, with the scene and without."""
+MOST_MOVING = 12
+"""Surfaces that are deformed in one picture."""
 
 
 class Assets:

@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from gameod.content.animation import Poses
 from gameod.content.codecs.shapes import Mesh
 from gameod.content.pack.scene import Sampler
-from gameod.ui.render.assets.assets import Assets
+from gameod.ui.render.assets.assets import MOST_MOVING, Assets
 from gameod.ui.render.assets.decoding import DecodedImage, DecodedShape
 from gameod.ui.render.assets.model_arrays import FIRST_JOINT, JOINTS, DecodedPart
 from gameod.ui.render.draw_list import DrawList
@@ -27,8 +27,6 @@ MOST_TRIANGLES = 1 << 17
 TEXELS_TO_A_TRIANGLE = 0.4
 """Across a texture, since both wishes grow with the piece's radius in the picture."""
 MOST_TEXELS = 2048
-MOST_MOVING = 12
-"""Surfaces that are deformed in one picture."""
 MOVING_TRIANGLES = 512
 MORPHED_TRIANGLES = 32_000
 """Of one picture. The processor morphs them, so each has at most half of what is left."""

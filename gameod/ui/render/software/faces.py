@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gameod.ui.render.assets.assets import Assets
+from gameod.ui.render.assets.assets import MOST_MOVING, Assets
 from gameod.ui.render.assets.culling import LARGEST, TOO_LARGE
 from gameod.ui.render.assets.instances import Instances, pieces_of
 from gameod.ui.render.assets.model_arrays import (
@@ -32,8 +32,6 @@ DETAILS = (40, 28, 20, 14, 10, 7, 5, 3.5, 2.5, 1.7, 1, 0)
 PIECE_COST = 6
 """What a piece costs besides its triangles, in triangles."""
 MOST_PIECES = 2000
-MOST_MOVING = 12
-"""Surfaces that are deformed in one frame."""
 
 
 class Faces(NamedTuple):
