@@ -25,6 +25,7 @@ from gameod.connections.bad_link import BadLink
 from gameod.connections.connection import Connection, close_all, connect
 from gameod.daemons.hosting.child_process import launch_module, parent_pipes
 from gameod.errors import ServiceError, explained, one_line
+from gameod.net.address import Address
 from gameod.runtime.shortages import allow_many_files
 
 POLL_SECONDS = 0.05
@@ -48,14 +49,16 @@ class Squad(msgspec.Struct, kw_only=True):
     game: str | None
     link: BadLink | None
 
+    def invite_of(self, number: int) -> str:
+        return self.invites[number % len(self.invites)]
+
 
 class SquadReport(msgspec.Struct, kw_only=True):
     figures: list[Figures]
     """Of each bot that got a seat."""
     playing: int
-    waiting: bool
-    """Whether a server still lacked a majority at the end."""
     problems: list[str]
+    """Of each bot that was closed, or never got a seat."""
     load: float
     """The share of the time for which the process worked, or waited for a core to do so."""
     interrupted: bool
@@ -116,8 +119,11 @@ def play(squad: Squad, stop: threading.Event) -> SquadReport:
         return SquadReport(
             figures=[client.figures for client in joined],
             playing=sum(client.status is Status.PLAYING for client in joined),
-            waiting=any(client.status is Status.WAITING for client in clients),
-            problems=[one_line(client.problem) for client in clients if client.problem],
+            problems=[
+                _problem(client, squad.invite_of(number))
+                for client, number in zip(clients, squad.numbers, strict=True)
+                if client.problem or client not in joined
+            ],
             load=meter.load(),
             interrupted=interrupted,
         )
@@ -125,12 +131,21 @@ def play(squad: Squad, stop: threading.Event) -> SquadReport:
         close_all(connections)
 
 
+def _problem(client: Client, invite: str) -> str:
+    if client.problem:
+        return one_line(client.problem)
+    address = Address.parse(invite)
+    if client.status is Status.WAITING:
+        return f"{address} is still waiting for a majority of its mirrors"
+    return f"{address} did not answer in time"
+
+
 def _connect(squad: Squad, connections: list[Connection]) -> None:
     games = functools.cache(games_with(squad.game))  # a search of the installed games is slow
     for number in squad.numbers:
         turn, place = divmod(number, len(squad.invites))
         connection = connect(
-            squad.invites[place],
+            squad.invite_of(number),
             name=f"{squad.prefix}{number + 1}",
             colour=number % 256,
             password=squad.password,

@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+import socket
 import time
 
 import pytest
@@ -43,20 +44,30 @@ def test_bots_that_take_all_their_time_say_so(network, capsys, monkeypatch):
     assert "more --processes" in err
 
 
-@pytest.mark.parametrize("until_interrupted", [False, pytest.param(True, marks=posix_only)])
+def test_a_bot_that_is_still_dialling_at_the_end_is_reported_with_its_address(network, capsys):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        addresses = [f"127.0.0.1:{port}" for port in (network.server()[1], silent.getsockname()[1])]
+        assert main(["bots", *addresses, "--count=2", "--seconds=3"]) == 0
+    assert f"1 of 2 bots: {addresses[1]} did not answer in time" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [None, *(pytest.param(each, marks=posix_only) for each in (signal.SIGINT, signal.SIGTERM))],
+)
 @pytest.mark.slow
-def test_several_processes_share_the_bots_and_give_one_report(machine, until_interrupted):
+def test_several_processes_share_the_bots_and_give_one_report(machine, ending):
     server = machine.server(rules=[*SHORT_ROUNDS, "match_points=1000000"])
     server.expect_members(1)
-    seconds = () if until_interrupted else ("--seconds", 15)
+    seconds = () if ending else ("--seconds", 15)
     options = "--count", 5, "--processes", 3, "--name", "b", "--json", *seconds
     bots = machine.run(*GAMEOD, "bots", server.address, *options)
     for number in range(1, 6):
         server.expect(f"'b{number}' has connected")
-    if until_interrupted:
+    if ending:
         seated_by = until(server.outcomes)[-1]["tick"] + 8 * TICK_RATE
         until(lambda: server.outcomes()[-1]["tick"] > seated_by)
-        bots.end(signal.SIGINT)
+        bots.end(ending)
     report = bots.report()
     assert (report["joined"], report["connected_at_end"]) == (5, 5)
 

@@ -4,6 +4,7 @@ import argparse
 import json
 import math
 import secrets
+import signal
 import statistics
 import threading
 from collections import Counter
@@ -49,13 +50,17 @@ def run(args: argparse.Namespace) -> int:
             f"--count {args.count} needs {needed} open files and sockets, and the limit is "
             f"{allowed}: raise it with ulimit -n"
         )
-    with bad_input():
-        reports = _play(_squads(args, processes))
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C, with a report
+    try:
+        with bad_input():
+            reports = _play(_squads(args, processes))
+    finally:
+        signal.signal(signal.SIGTERM, before)
     problems = Counter(problem for report in reports for problem in report.problems)
     if not any(report.figures for report in reports):
         if reports[0].interrupted:
             raise KeyboardInterrupt
-        raise Failure(f"no bot could join: {'; '.join(problems) or _why_not(reports)}")
+        raise Failure(f"no bot could join: {'; '.join(problems)}")
     for problem, count in problems.items():
         tell(f"{count} of {args.count} bots: {problem}")
     summary = _summary(reports)
@@ -106,12 +111,6 @@ def _play(squads: list[Squad]) -> list[SquadReport]:
         for other in others:
             other.stop()
     return reports + [other.report() for other in others]
-
-
-def _why_not(reports: list[SquadReport]) -> str:
-    if any(report.waiting for report in reports):
-        return "the server is still waiting for a majority of its mirrors"
-    return "no server answered in time"
 
 
 def _summary(reports: list[SquadReport]) -> dict[str, Any]:
