@@ -221,7 +221,7 @@ class Client(EndpointNode):
             mean_sur=stats.mean_rate(now),
             age_ms=1000 * stats.age(now),
             longest_gap_ms=1000 * max(stats.longest_gap, stats.waiting(now)),
-            longest_rest_ms=1000 * longest_rest / TICK_RATE,
+            longest_rest_ms=1000 * max(longest_rest / TICK_RATE, stats.longest_outage),
             failovers=self._failover.failovers,
             bytes_received=self._failover.bytes_received,
             rollback_ticks=self._view.rollback.depth if self._view else 0,
@@ -389,7 +389,10 @@ class Client(EndpointNode):
         else:
             self._status = Status.CONNECTING if self._me is None else Status.MOVING
         if was is Status.PLAYING and self._status is not was:
+            self._net_stats.stop_playing(now)
             self._stand_still()
+        elif self._status is Status.PLAYING and self._status is not was:
+            self._net_stats.begin_playing(now)
 
     def _new_predictor(self, home: MirrorSession) -> Predictor | HeldInput:
         if not isinstance(home.game, Simulation):

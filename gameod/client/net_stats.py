@@ -6,6 +6,9 @@ import math
 class NetStats:
     def __init__(self) -> None:
         self.longest_gap = 0.0
+        self.longest_outage = 0.0
+        """Between two times of playing. It goes by no ticks, so it may span two matches."""
+        self._stopped_at: float | None = None
         self._heard_at: float | None = None
         self._age = 0.0
         self._total = self._seconds = 0.0
@@ -23,6 +26,13 @@ class NetStats:
         self._total, self._seconds = self._total + mean * gap, self._seconds + gap
         self._recent += (mean - self._recent) * -math.expm1(-gap)
         self._age = self._age + gap if age is None else max(min(age, self._age + gap), 0)
+
+    def stop_playing(self, now: float) -> None:
+        self._stopped_at = now
+
+    def begin_playing(self, now: float) -> None:
+        if self._stopped_at is not None:
+            self.longest_outage = max(self.longest_outage, now - self._stopped_at)
 
     def excuse(self, now: float) -> None:
         """The room has had no news until now, so the scene has grown no older."""
