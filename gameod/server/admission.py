@@ -10,10 +10,12 @@ from gameod.net.handshake import Farewell, Ping, prove
 from gameod.net.message import Malformed, Message
 from gameod.net.player_key import check_proof, key_fingerprint, player_id
 from gameod.net.rate_limits import MAX_PER_ADDRESS, AddressBuckets, source, too_many
-from gameod.net.text import checked_name, checked_room
+from gameod.net.text import checked_name, checked_room, printable
 from gameod.protocol.admin import AdminServer
 from gameod.protocol.friend_host import MirrorGrant, MirrorOffer
 from gameod.protocol.gateway_host import LeaseRequest
+from gameod.protocol.master_console import ConsoleHello
+from gameod.protocol.master_standby import StandbyHello
 from gameod.protocol.mirror_master import MasterHello
 from gameod.protocol.mirror_mirror import MirrorHello
 from gameod.protocol.mirror_player import Expelled, PlayerHello
@@ -36,6 +38,13 @@ from gameod.server.store.store import Store
 
 JOIN_RATE, JOIN_BURST = 1 / 64, 4
 """A second and at once, for each player that an address may have. A final refusal counts too."""
+_MISTAKEN_FOR: dict[type[Message], str] = {
+    WatchHello: "a relay: join it with `gameod play`",
+    StandbyHello: "a master relay",
+    ConsoleHello: "a master relay",
+    LeaseRequest: "a gateway",
+}
+"""By a hello that is meant for another kind of daemon."""
 
 
 class Admission:
@@ -88,12 +97,10 @@ class Admission:
             refusal = self._master(connection, message, now)
         elif isinstance(message, AdminHello):
             self._admin_server.hear(connection, message, now)
-        elif isinstance(message, WatchHello):
-            refusal = Farewell("this is a game server and not a relay: join it with `gameod play`")
         elif isinstance(message, MirrorOffer):
             refusal = self._friend(connection, message)
-        elif isinstance(message, LeaseRequest):
-            refusal = Farewell("this is a game server and not a gateway")
+        elif mistaken_for := _MISTAKEN_FOR.get(type(message)):
+            refusal = Farewell(f"this is a game server and not {mistaken_for}")
         else:
             raise Malformed("not a hello")
         if refusal:
@@ -232,7 +239,7 @@ class Admission:
             self._votes.answer(connection, hello.claim, now)
             return None
         if not (room := self._rooms.named(hello.room.lower())):
-            return Farewell("that room is not open yet", final=False)
+            return Farewell(f"the room {printable(hello.room, 40)} is not open yet", final=False)
         if refusal := check_privacy(hello, self._settings, room.context.lock):
             return refusal
         room.admit_master(connection, hello, now)

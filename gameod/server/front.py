@@ -46,6 +46,10 @@ class Front(EndpointNode):
             self._endpoint.send(connection, message)
         elif isinstance(message, AdminHello):
             self._admin_server.hear(connection, message, now)
+        elif isinstance(message, MirrorHello):
+            reason = "different settings: mirrors must have the same --workers"
+            self._endpoint.warn(f"refused a mirror at {connection.security.host}: {reason}", now)
+            self._endpoint.disconnect(connection, Farewell(reason))
         else:
             self._endpoint.disconnect(connection, self._farewell(message))
 
@@ -55,8 +59,6 @@ class Front(EndpointNode):
             return placement.redirect(
                 message.room, settings.name, settings.fingerprint, at_port=placement.front_port
             )
-        if isinstance(message, MirrorHello):
-            return Farewell("different settings: mirrors must have the same --workers")
         return Farewell("this is a game server: join it with `gameod play`")
 
 

@@ -185,6 +185,7 @@ def test_bans_and_the_certificate_are_one_and_no_worker_outlives_its_parent(
         ("--workers Auto --gateway g", "--gateway gets only one"),
         ("--workers 2 --router", "--router gets only one"),
         ("--workers 2 --port 65534", "port 65534 is too high"),
+        ("--workers 2 --port 7460 --http-port 7462", "--http-port 7462 is a worker's"),
     ],
 )
 def test_what_does_not_go_with_workers_is_refused_in_one_line(words, message, capsys, tmp_path):

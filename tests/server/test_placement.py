@@ -181,6 +181,8 @@ def test_players_and_a_broadcast_outlast_their_worker_and_the_others_never_notic
     assert c.seated("a2") == {"room-2": 2}
     assert victim.status is newcomer.status is bystander.status is Status.PLAYING
     assert (victim.figures.failovers, bystander.figures.failovers) == (1, 0)
+    assert victim.figures.longest_rest_ms > 2000
+    assert bystander.figures.longest_rest_ms == 0
     assert c.mirrors["a2"].node.room.masters
     assert "bad input" not in str(master.notes)
     c.check()
@@ -209,6 +211,17 @@ def test_mirrors_with_other_numbers_of_workers_are_refused():
 
 
 @pytest.mark.slow
+def test_both_logs_name_the_option_if_only_one_mirror_has_workers():
+    c = Machines()
+    settings = evolve(c._own("b"), peers=(Address("a"),))
+    plain = c.network.start(
+        "b", DEFAULT_PORT, lambda now: ListedServer(settings, Publicity(), Random(0), now)
+    )
+    c.run(2)
+    for host in c.fronts["a"], plain:
+        assert "must have the same --workers" in str(host.notes)
+
+
 def test_a_directory_lists_every_workers_rooms_and_each_opens_spares_of_its_own():
     c = Machines(directory=DIRECTORY, max_players=1)
     c.network.start("d", DIRECTORY.port, lambda now: Directory(Random(0), now))

@@ -57,6 +57,11 @@ def check(args: argparse.Namespace) -> None:
     for port in args.port, *(peer.port for peer in args.peer or ()):
         if port + args.workers > LAST_PORT:
             raise ValueError(f"port {port} is too high: each worker takes one of those after it")
+    if args.port and args.http_port and args.port < args.http_port <= args.port + args.workers:
+        raise ValueError(
+            f"--http-port {args.http_port} is a worker's: --workers {args.workers} takes the ports "
+            f"{args.port} to {args.port + args.workers}"
+        )
 
 
 def worker_ports(args: argparse.Namespace) -> tuple[int, ...]:

@@ -119,6 +119,17 @@ def test_a_master_with_the_wrong_secret_gets_nothing():
     assert c.network.bytes_sent("a", "m") < 2000
 
 
+@pytest.mark.parametrize(
+    ("mistake", "complaint"),
+    [
+        ({"standby": Address("a")}, "this is a game server and not a master relay"),
+        ({"servers": (Address("a", room="mian"),)}, "the room mian is not open yet"),
+    ],
+)
+def test_a_master_with_a_mistaken_address_is_told_the_cause(mistake, complaint):
+    assert complaint in said(show(warm=3, **mistake).master)
+
+
 def test_the_ending_airs_after_the_server_has_died():
     c = show(warm=0, delay=30)
     c.run(32)
