@@ -111,13 +111,13 @@ def _module_at(path: Path) -> ModuleType:
     """Loads the file once, under its own name unless that is taken. It may import its siblings."""
     if not (path := path.expanduser().resolve()).is_file():
         raise ValueError("there is no such file")
+    _search(path.parent)
     for module in list(sys.modules.values()):
         file = getattr(module, "__dict__", {}).get("__file__") or ""
         if file.endswith(path.name) and Path(file).resolve() == path:
             if module.__name__ == "__main__":  # or its sketch would import other classes by name
                 sys.modules.setdefault(path.stem, module)
             return module
-    _search(path.parent)
     name = path.stem
     found = name.isidentifier() and name not in sys.modules and importlib.util.find_spec(name)
     if not (found and Path(found.origin or "").resolve() == path):

@@ -86,3 +86,12 @@ def test_a_game_that_runs_as_a_program_is_the_module_that_its_sketch_imports(tmp
         assert load(f"{program.__file__}:Action") is importlib.import_module("village").Action
     finally:
         sys.modules.pop("village", None)
+
+
+def test_a_file_that_was_imported_from_a_package_still_finds_its_siblings(tmp_path, monkeypatch):
+    (folder := tmp_path / "shelf").mkdir()
+    (folder / "shelved.py").write_text("VIEW = 'shelved_view:COLOUR'\n")
+    (folder / "shelved_view.py").write_text("COLOUR = 'teal'\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    load("shelf.shelved:VIEW")
+    assert load(load(f"{folder / 'shelved.py'}:VIEW")) == "teal"
