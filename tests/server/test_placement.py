@@ -210,7 +210,6 @@ def test_mirrors_with_other_numbers_of_workers_are_refused():
     assert not c.mirrors["a1"].node.room.failover.peers.linked
 
 
-@pytest.mark.slow
 def test_both_logs_name_the_option_if_only_one_mirror_has_workers():
     c = Machines()
     settings = evolve(c._own("b"), peers=(Address("a"),))
@@ -222,6 +221,7 @@ def test_both_logs_name_the_option_if_only_one_mirror_has_workers():
         assert "must have the same --workers" in str(host.notes)
 
 
+@pytest.mark.slow
 def test_a_directory_lists_every_workers_rooms_and_each_opens_spares_of_its_own():
     c = Machines(directory=DIRECTORY, max_players=1)
     c.network.start("d", DIRECTORY.port, lambda now: Directory(Random(0), now))
