@@ -86,7 +86,11 @@ class HostedMatch:
         return due
 
     def send_settled(
-        self, sessions: Collection[PlayerSession], masters: list[MasterSession], tick: int
+        self,
+        sessions: Collection[PlayerSession],
+        masters: list[MasterSession],
+        tick: int,
+        broadcast: bool,
     ) -> None:
         for session in sessions if self._game.action_type else ():
             session.confirm_actions(self.state.timeline)
@@ -100,10 +104,8 @@ class HostedMatch:
             self.dispatcher.send_settled(changes, sessions, tick)
         if self._feed:
             self._feed.update(changes, masters, tick)
-
-    def begin_feed(self) -> None:
-        """Call it just after `send_settled`. A feed that has begun goes on."""
-        self._feed = self._feed or Feed(self.state, self._tracker, self._public_body)
+        elif broadcast:
+            self._feed = Feed(self.state, self._tracker, self._public_body)
 
     def _send_profile(self, session: PlayerSession) -> None:
         timeline = self.state.timeline

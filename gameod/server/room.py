@@ -322,9 +322,7 @@ class Room:
         sessions = self.players.sessions.values()
         if hosted.settled_due(self.load.batch):
             self.players.review(self._mirror_list, now)
-            hosted.send_settled(sessions, self.masters, tick)
-            if failover.membership.broadcast:
-                hosted.begin_feed()
+            hosted.send_settled(sessions, self.masters, tick, failover.membership.broadcast)
         age = match.mean_age(tick / TICK_RATE, own=True)
         age = min(age, self.age + self.sleep.awake_for(now))
         self.age += (age - self.age) / UPDATES_A_SECOND
