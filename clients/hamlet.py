@@ -37,6 +37,16 @@ Tile = tuple[Annotated[int, range(COLUMNS)], Annotated[int, range(ROWS)]]
 Direction = Annotated[int, range(-1, 2)]
 
 
+@frozen
+class Receipt:
+    """For an offer. Once its listing has gone from that land's market, it is worth the price."""
+
+    land: int
+    listing: int
+    want: Good
+    price: int
+
+
 @define
 class Settler:
     """The profile."""
@@ -45,6 +55,8 @@ class Settler:
     craft: Good | None = None
     """They gather three times as much of this, which is a reason to trade."""
     renown: int = 0
+    receipts: list[Receipt] = Factory(list)
+    """Kept here so that the world holds nothing for sellers who never return."""
 
 
 @frozen
@@ -80,13 +92,12 @@ class Listing:
 class Land:
     """The world."""
 
+    id: int
     places: dict[int, tuple[int, int]] = Factory(dict)
     renown: dict[int, int] = Factory(dict)
     """Copied from the profiles, which only their own players can see."""
     market: dict[int, Listing] = Factory(dict)
     offers_made: int = 0
-    owed: dict[str, dict[Good, int]] = Factory(dict)
-    """What sellers have earned, by id, until they are here to take it."""
     settlers: int = 0
 
 
@@ -133,7 +144,7 @@ class Hamlet(Simulation[Land, Walk]):
         tiles = [(x, y) for x in range(COLUMNS) for y in range(ROWS)]
         for index, tile in enumerate(Dice(seed).sample(tiles, WILD_PLOTS)):
             scenery.put(key_of(tile), Plot(tile, GOODS[index % len(GOODS)]))
-        return Land()
+        return Land(id=seed)
 
     def step(self, world: Land, step: Step[Walk]) -> None:
         for player in step.joined:
@@ -142,10 +153,9 @@ class Hamlet(Simulation[Land, Walk]):
         world.renown = {player: world.renown[player] for player in step.players}
         for player, action in step.actions:
             act(world, step, player, action)
-        for player, who in step.players.items() if world.owed else ():
-            for good, amount in world.owed.pop(who.id, {}).items():
-                step.profiles[player].goods[good] += amount
-                step.tell(player, "paid", good=good, amount=amount)
+        if step.joined or step.actions:
+            for player in step.players:
+                pay(world, step, player)
 
     def poses(self, world: Land) -> dict[int, Pose]:
         return {player: Pose(x, y, radius=12) for player, (x, y) in world.places.items()}
@@ -252,21 +262,33 @@ def offer(world: Land, step: Step[Walk], player: int, offered: Offer) -> None:
         settler.goods[offered.give] -= offered.amount
         world.offers_made += 1
         world.market[world.offers_made] = Listing(offered, who.id, who.name)
+        settler.receipts.append(Receipt(world.id, world.offers_made, offered.want, offered.price))
 
 
 def buy(world: Land, step: Step[Walk], player: int, number: int) -> None:
     settler, who, listing = step.profiles[player], step.players[player], world.market[number]
     offered = listing.offer
-    if listing.seller != who.id:
-        if settler.goods[offered.want] < offered.price:
-            return
+    if listing.seller == who.id:
+        withdrawn = Receipt(world.id, number, offered.want, offered.price)
+        settler.receipts = [receipt for receipt in settler.receipts if receipt != withdrawn]
+    elif settler.goods[offered.want] < offered.price:
+        return
+    else:
         settler.goods[offered.want] -= offered.price
-        owed = world.owed.setdefault(listing.seller, {})
-        owed[offered.want] = owed.get(offered.want, 0) + offered.price
         bought = f"{offered.amount} {offered.give}"
         step.outcome("trade", player, 20, player=who.name, seller=listing.seller_name, of=bought)
     settler.goods[offered.give] += offered.amount
     del world.market[number]
+
+
+def pay(world: Land, step: Step[Walk], player: int) -> None:
+    """For whatever of theirs has sold here."""
+    settler = step.profiles[player]
+    for receipt in list(settler.receipts):
+        if receipt.land == world.id and receipt.listing not in world.market:
+            settler.receipts.remove(receipt)
+            settler.goods[receipt.want] += receipt.price
+            step.tell(player, "paid", good=receipt.want, amount=receipt.price)
 
 
 def bargains(world: Land, settler: Settler, id: str) -> Iterator[Offer | Buy]:
