@@ -90,13 +90,21 @@ class WaitingLine(Generic[T]):
 
 
 class AddressBuckets:
-    """A token bucket for each of the `most` addresses that were seen last."""
+    """A token bucket for each of the `most` addresses that were seen last.
+
+    One that has filled up again is as good as new, so it is let go. Ask for it at each use.
+    """
 
     def __init__(self, rate: float, burst: float, most: int = 16384) -> None:
         self._rate, self._burst, self._most = rate, burst, most
         self._buckets: OrderedDict[str, TokenBucket] = OrderedDict()
 
+    def __len__(self) -> int:
+        return len(self._buckets)
+
     def of(self, host: str, now: float) -> TokenBucket:
+        while self._buckets and next(iter(self._buckets.values())).is_full(now):
+            self._buckets.popitem(last=False)
         address = source(host)
         bucket = self._buckets.pop(address, None) or TokenBucket(self._rate, self._burst, now)
         self._buckets[address] = bucket

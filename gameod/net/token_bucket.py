@@ -11,6 +11,9 @@ class TokenBucket:
     def allows(self, now: float) -> bool:
         return self.left(now) > 0
 
+    def is_full(self, now: float) -> bool:
+        return self.left(now) >= self._burst
+
     def take(self, amount: float, now: float) -> bool:
         """Spend it, if there is that much."""
         if enough := self.left(now) >= amount:

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gameod.net.rate_limits import AddressBuckets, WaitingLine, WarningLimiter, source
+from gameod.net.token_bucket import TokenBucket
 
 
 @pytest.mark.parametrize(
@@ -65,6 +66,22 @@ def test_each_address_has_its_own_allowance_and_only_so_many_are_remembered():
     assert [takes("a"), takes("a"), takes("a"), takes("b")] == [True, True, False, True]
     assert [takes("a", 1), takes("a", 1)] == [True, False]
     assert all(takes(host, 1) for host in "cdea")
+
+
+def test_an_address_is_forgotten_once_its_allowance_is_whole_again():
+    allowances = AddressBuckets(1, 2)
+    for second in range(100):
+        assert allowances.of(f"192.0.2.{second}", second).take(2, second)
+    assert len(allowances) == 2
+
+
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 2), st.integers(1, 3))))
+def test_forgetting_gives_no_address_more_or_less(requests):
+    allowances, now = AddressBuckets(1, 3), 0
+    kept = {host: TokenBucket(1, 3, now) for host in "abc"}
+    for host, pause, amount in requests:
+        now += pause
+        assert allowances.of(host, now).take(amount, now) == kept[host].take(amount, now)
 
 
 def test_a_flood_of_complaints_makes_a_few_lines_which_count_the_rest():
