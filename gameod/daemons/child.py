@@ -6,10 +6,11 @@
 import contextlib
 import functools
 import random
+import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import IO, Any
 
 import attrs
@@ -173,6 +174,29 @@ def _mirror(child: ChildSettings, loop: VariableSpeedLoop, parent: _Parent) -> M
     return service
 
 
+class _Ending:
+    """Stops the reactor once, though a logout both signals this process and ends its parent."""
+
+    def __init__(self, leave_with_parent: Callable[[], Awaitable[None]]) -> None:
+        self._leave_with_parent = leave_with_parent
+        self._reactor = steady_reactor()
+        self._has_begun = False
+
+    def on_signal(self, *_: object) -> None:
+        self._reactor.callFromThread(lambda: Deferred.fromCoroutine(self._end(with_parent=False)))
+
+    def on_parent_gone(self) -> None:
+        self._reactor.callFromThread(lambda: Deferred.fromCoroutine(self._end(with_parent=True)))
+
+    async def _end(self, with_parent: bool) -> None:
+        if self._has_begun:
+            return
+        self._has_begun = True
+        if with_parent:
+            await self._leave_with_parent()
+        self._reactor.stop()
+
+
 def main() -> None:
     pipe.is_server = True
     orders, answer = parent_pipes()
@@ -200,25 +224,28 @@ def main() -> None:
         checkpointer = Checkpointer(child.handover, game, service.main_room)
         checkpointer.start()
 
-    async def end() -> None:
+    async def leave_with_parent() -> None:
         loop.set_speed(1, time.perf_counter())
         if checkpointer:
             checkpointer.hand_over()
         if isinstance(service, MirrorService | GuestService):
             has_guests = child.options.takes_guests and not child.peers
             await service.leave(HANDOVER_SECONDS if has_guests or child.role == "guest" else 0)
-        reactor.stop()
+
+    ending = _Ending(leave_with_parent)
 
     def watch_parent() -> None:
         for line in orders:
             reactor.callFromThread(parent.obey, msgspec.json.decode(line, type=Order))
-        reactor.callFromThread(lambda: Deferred.fromCoroutine(end()))
+        ending.on_parent_gone()
 
     service.startService()
     tune_garbage_collection()
     reactor.addSystemEventTrigger("before", "shutdown", service.stopService)
     threading.Thread(target=watch_parent, daemon=True).start()
-    parent.write(READY)
+    for number in signal.SIGINT, signal.SIGTERM:
+        reactor.callWhenRunning(signal.signal, number, ending.on_signal)  # in place of Twisted's
+    reactor.callWhenRunning(parent.write, READY)
     reactor.run()
 
 

@@ -4,10 +4,12 @@ import os
 import signal
 import socket
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
+from gameod.catalog import games_with
 from gameod.connections.browsing import browse
 from gameod.connections.connection import connect, watch
 from gameod.daemons.local import LocalMirrors
@@ -106,6 +108,24 @@ def test_nothing_is_left_when_the_parent_is_ended(machine, how):
     parent.wait()
     until(lambda: not any(map(runs, children)))
     assert (parent.err, list(temporary.iterdir())) == ("", [])
+
+
+@needs_proc
+@pytest.mark.parametrize("signal_after", [0, 0.03])
+@pytest.mark.slow
+def test_a_mirror_ends_cleanly_when_a_logout_signals_it_and_ends_its_parent(capfd, signal_after):
+    game, others = "tests.server.saves.market:Fair", set(children_of(os.getpid()))
+    games = games_with(game)
+    with LocalMirrors(game=game) as mirrors:
+        until(mirrors.ready)
+        (child,) = set(children_of(os.getpid())) - others
+        with connect(mirrors.addresses[0], name="ada", games=games) as ada:
+            until(lambda: ada.client.profile, pause=ada.poll)
+            logout = threading.Timer(signal_after, os.kill, [child, signal.SIGTERM])
+            logout.start()
+            mirrors.stop()
+            logout.join()
+    assert capfd.readouterr().err == ""
 
 
 def test_a_public_host_has_invites_that_work_and_keeps_its_certificate(machine):
