@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from PyInstaller.config import CONF
-from PyInstaller.utils.hooks import collect_data_files
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 from gameod.building.discovery import find_named, write_metadata
 
@@ -14,6 +14,8 @@ UNUSED_DATA = "browser/**", "building/**", "cli/starter/**", "web/**", "**/*.pyi
 
 # PyAV's wheels hold GPL codecs. `--hidden-import av` takes them all the same.
 excludedimports = ["av", "hypothesis", "psycopg", "treq"]
+# attrs imports some of its modules by name, when Twisted or a game first uses them.
+hiddenimports = [*collect_submodules("attr"), *collect_submodules("attrs")]
 datas = [
     *collect_data_files("gameod", excludes=UNUSED_DATA),
     *collect_data_files("confusable_homoglyphs", includes=["confusables.json"]),
