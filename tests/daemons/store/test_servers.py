@@ -150,9 +150,12 @@ def test_a_race_goes_on_and_its_result_is_shared(machine, enter, postgres):
 def test_a_backup_brings_back_a_server_whose_file_is_damaged(machine, enter):
     server = serve(machine)
     give(enter(server.address, "ada"))
-    eventually(
-        lambda: "ada0" not in admin(machine, server, "export", "ada")["export"]["profile"]["coins"]
-    )
+
+    def is_stored():
+        profile = admin(machine, server, "export", "ada")["export"]["profile"]
+        return profile is not None and "ada0" not in profile["coins"]
+
+    eventually(is_stored)
     assert gameod(machine, "store", "backup", "state", "backup.sqlite").wait() == 0
     assert "in use" in gameod(machine, "store", "restore", "state", "backup.sqlite").complaint()
     server.end()
